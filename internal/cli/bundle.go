@@ -91,7 +91,7 @@ func (a *app) bundle(ctx context.Context, file string, allowPartial, noCloud boo
 		return err
 	}
 	if file == "-" {
-		err, a.out = write(os.Stdout), a.errOut
+		err, a.out = write(a.rawOut), a.errOut
 	} else {
 		err = writeWhole(file, write)
 	}

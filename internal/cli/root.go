@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -41,8 +42,10 @@ var errInterrupted = errors.New("interrupted")
 type app struct {
 	in          *os.File
 	out, errOut *report.Printer
-	progress    *report.Progress
-	connection  *genericclioptions.ConfigFlags
+	// rawOut is standard output for what is not text to be read, such as a bundle.
+	rawOut     io.Writer
+	progress   *report.Progress
+	connection *genericclioptions.ConfigFlags
 	// reach holds the flags that lie over the file's eks block.
 	reach config.EKS
 	// azureCluster lies over the file's azure block.
@@ -60,10 +63,8 @@ type app struct {
 	offline      bool
 }
 
-// Main runs the command line and returns the exit status.
+// Main runs this process's command line and returns the exit status.
 func Main() int {
-	a := &app{in: os.Stdin, out: report.NewPrinter(os.Stdout), errOut: report.NewPrinter(os.Stderr), format: textFormat, timeout: defaultTimeout, parallel: defaultParallel}
-	a.progress = report.NewProgress(a.errOut)
 	// Whatever the libraries log also comes back as an error.
 	klog.SetLogger(logr.Discard())
 
@@ -77,10 +78,25 @@ func Main() int {
 		<-signals
 		signal.Stop(signals)
 		cancel(errInterrupted)
-		a.progress.Progress("", "Stopping and cleaning up. Ctrl-C again stops at once.")
 	}()
+	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
 
-	err := a.root().ExecuteContext(ctx)
+// Run runs one command line and returns the exit status. Cancelling ctx interrupts it.
+func Run(ctx context.Context, args []string, stdin *os.File, stdout, stderr io.Writer) int {
+	a := &app{
+		in: stdin, rawOut: stdout, out: report.NewPrinter(stdout), errOut: report.NewPrinter(stderr),
+		format: textFormat, timeout: defaultTimeout, parallel: defaultParallel,
+	}
+	a.progress = report.NewProgress(a.errOut)
+	stop := context.AfterFunc(ctx, func() { a.progress.Progress("", "Stopping and cleaning up. Ctrl-C again stops at once.") })
+	defer stop()
+
+	root := a.root()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
 	if err != nil && ctx.Err() != nil && !errors.Is(err, errInterrupted) {
 		err = errInterrupted
 	} else if err == nil && a.out.Err() != nil && !errors.Is(a.out.Err(), syscall.EPIPE) {

@@ -51,9 +51,12 @@ type Waiter struct {
 
 // Until looks until look is done or fails, or the time is up.
 func (w Waiter) Until(ctx context.Context, look func(context.Context) (State, error)) error {
-	start := time.Now()
-	clock, said, saidAt := start, "", start
+	clock := Clock(ctx)
+	start := clock.Now()
+	progressed, said, saidAt := start, "", time.Now()
 	for pause := firstPause; ; pause = min(pause*5/4, longestPause) {
+		// Read first, so that the last look begins after the time is up, however long a look takes.
+		now := clock.Now()
 		state, err := look(ctx)
 		switch {
 		case ctx.Err() != nil:
@@ -69,11 +72,11 @@ func (w Waiter) Until(ctx context.Context, look func(context.Context) (State, er
 			said, saidAt = state.For, time.Now()
 			w.Say("waiting for " + said)
 		}
-		if state.Patient && time.Since(start) < longestPatience {
-			clock = time.Now()
+		if state.Patient && now.Sub(start) < longestPatience {
+			progressed = clock.Now()
 		}
-		if time.Since(clock) > w.Timeout {
-			return &TimeoutError{For: state.For, After: time.Since(start).Round(time.Second)}
+		if now.Sub(progressed) > w.Timeout {
+			return &TimeoutError{For: state.For, After: now.Sub(start).Round(time.Second)}
 		}
 		if err := Sleep(ctx, pause); err != nil {
 			return err
