@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,7 +16,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/klog/v2"
 
 	"dormer.dev/dormer/lab"
 	"dormer.dev/dormer/lab/controlplane"
@@ -25,31 +23,6 @@ import (
 	"dormer.dev/dormer/lab/tools"
 	"dormer.dev/dormer/lab/winhost"
 )
-
-// program is the built dormer.
-var program string
-
-func TestMain(m *testing.M) {
-	if flag.Parse(); testing.Short() {
-		return
-	}
-	klog.SetLogger(klog.Logger{})
-	dir, err := os.MkdirTemp("", "dormer-build-")
-	if err == nil {
-		program, err = tools.Build(context.Background(), "cmd/dormer", dir)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	status := m.Run()
-	_ = os.RemoveAll(dir)
-	given := func(name string) string { return flag.Lookup("test." + name).Value.String() }
-	if ranAllOfEKS := given("run")+given("list") == "" && (given("skip") == "" || given("skip") == "Crash"); ranAllOfEKS {
-		status = max(status, reportUnusedActions())
-	}
-	os.Exit(status)
-}
 
 // world is a lab and a user's folder.
 type world struct {
