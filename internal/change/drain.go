@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -91,9 +93,14 @@ func (e eviction) Do(ctx context.Context, run *plan.Run) error {
 
 // run takes what becomes of the node if a budget holds, for the error.
 func (e eviction) run(ctx context.Context, run *plan.Run, fate string) error {
+	// The helper's own Timeout knows only the real clock.
+	limited, cancel := context.WithCancel(ctx)
+	defer cancel()
+	timer := wait.Clock(ctx).AfterFunc(run.Wait.Timeout, cancel)
+	defer timer.Stop()
 	refusals := &refusalLog{say: run.Say}
 	helper := &drain.Helper{
-		Ctx: ctx, Client: run.Client, Timeout: run.Wait.Timeout, GracePeriodSeconds: -1,
+		Ctx: limited, Client: run.Client, GracePeriodSeconds: -1,
 		IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, Out: io.Discard, ErrOut: refusals,
 		Force: !e.sparesBare, EvictErrorRetryDelay: run.Wait.Timeout / 120,
 	}
@@ -106,17 +113,45 @@ func (e eviction) run(ctx context.Context, run *plan.Run, fate string) error {
 		helper.SkipWaitForDeleteTimeoutSeconds = 1
 	}
 	err := drain.RunNodeDrain(helper, e.node.Name)
-	if last := refusals.latest(); err != nil && last != "" {
-		return fmt.Errorf("%s %s, because %s. Scale that workload down or change its PodDisruptionBudget, and run the command again", e.node.Name, fate, last)
+	if err == nil || limited.Err() == nil {
+		return err
 	}
-	return err
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+
+	// The time is up. The pods that are left say why: a budget that refused at first may have let its pod go since.
+	gaveUp := fmt.Sprintf("gave up after %s waiting for the pods of %s to end", run.Wait.Timeout, e.node.Name)
+	helper.Ctx = ctx
+	left, failures := helper.GetPodsForDeletion(e.node.Name)
+	if len(failures) > 0 {
+		return fmt.Errorf("%s: %w", gaveUp, errors.Join(failures...))
+	}
+	pods := left.Pods()
+	var terminating []string
+	for _, pod := range pods {
+		name := pod.Name + " -n " + pod.Namespace
+		if pod.DeletionTimestamp != nil {
+			terminating = append(terminating, name)
+		} else if refusals.has(name) {
+			return fmt.Errorf("%s %s, because %s. Scale that workload down or change its PodDisruptionBudget, and run the command again",
+				e.node.Name, fate, heldBack+name)
+		}
+	}
+	if len(terminating) == 0 || len(terminating) < len(pods) {
+		return fmt.Errorf("%s: %w", gaveUp, err)
+	}
+	return fmt.Errorf("%s; still terminating: %s", gaveUp, words.List(terminating))
 }
+
+const heldBack = "a disruption budget holds back the pod "
 
 // refusalLog turns the drain library's complaints into progress.
 type refusalLog struct {
 	say   func(string)
 	mutex sync.Mutex
-	last  string
+	// pods are those that a budget has refused, each as "NAME -n NAMESPACE".
+	pods []string
 }
 
 func (l *refusalLog) Write(line []byte) (int, error) {
@@ -124,17 +159,17 @@ func (l *refusalLog) Write(line []byte) (int, error) {
 	defer l.mutex.Unlock()
 	pod, found := strings.CutPrefix(string(line), "error when evicting pods/")
 	pod, _, _ = strings.Cut(strings.ReplaceAll(pod, `"`, ""), " (will retry")
-	if message := "a disruption budget holds back the pod " + pod; found && strings.Contains(string(line), "disruption budget") && message != l.last {
-		l.last = message
-		l.say(message)
+	if found && strings.Contains(string(line), "disruption budget") && !slices.Contains(l.pods, pod) {
+		l.pods = append(l.pods, pod)
+		l.say(heldBack + pod)
 	}
 	return len(line), nil
 }
 
-func (l *refusalLog) latest() string {
+func (l *refusalLog) has(pod string) bool {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.last
+	return slices.Contains(l.pods, pod)
 }
 
 // DeleteNode is the step that deletes a Node.

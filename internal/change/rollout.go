@@ -43,6 +43,7 @@ func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
 	var best int32
 	var last string
 	var moved time.Time
+	clock := wait.Clock(ctx)
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		set, err := run.Client.AppsV1().DaemonSets(r.daemonSet.Namespace).Get(ctx, r.daemonSet.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
@@ -53,9 +54,9 @@ func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
 		wanted, updated, available := set.Status.DesiredNumberScheduled, set.Status.UpdatedNumberScheduled, set.Status.NumberAvailable
 		now := fmt.Sprintf("%d of %d pods updated, %d available", updated, wanted, available)
 		if now != last {
-			last, moved = now, time.Now()
+			last, moved = now, clock.Now()
 		}
-		switch still := time.Since(moved) - time.Duration(set.Spec.MinReadySeconds)*time.Second; {
+		switch still := clock.Since(moved) - time.Duration(set.Spec.MinReadySeconds)*time.Second; {
 		case set.Status.ObservedGeneration < set.Generation:
 			return wait.For("the controller to see " + r.daemonSet.String()), nil
 		case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType, min(updated, available) >= wanted:

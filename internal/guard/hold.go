@@ -57,12 +57,13 @@ func holdPins(s *snapshot.Snapshot, p *plan.Plan, nodes []*corev1.Node) {
 }
 
 func (h *hold) Do(ctx context.Context, run *plan.Run) error {
-	start := time.Now()
+	clock := wait.Clock(ctx)
+	start := clock.Now()
 	if err := h.pin.Do(ctx, run); err != nil {
 		return err
 	}
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		over := time.Since(start) >= h.watch
+		over := clock.Since(start) >= h.watch
 		for _, ref := range h.sets {
 			set, err := run.Client.AppsV1().DaemonSets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {

@@ -135,10 +135,11 @@ func (s *session) dismissClients(ctx context.Context) error {
 	if len(last) == 0 {
 		return nil
 	}
-	deadline := time.Now().Add(min(patience, s.wait.Timeout/2))
+	clock := wait.Clock(ctx)
+	deadline := clock.Now().Add(min(patience, s.wait.Timeout/2))
 	return s.wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		pods, err := s.list(ctx, s.namespace, s.selector(), cluster.Pods)
-		if err != nil || time.Now().After(deadline) {
+		if err != nil || clock.Now().After(deadline) {
 			return wait.Done, err
 		}
 		var clients, running []*cluster.Object

@@ -70,6 +70,7 @@ func (s *session) settle(ctx context.Context, probes []*probe, arrived func(*pro
 		}
 	}
 	err := s.wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		now := wait.Clock(ctx).Now()
 		pods, events, err := s.look(ctx)
 		if err != nil {
 			return wait.Done, err
@@ -80,7 +81,8 @@ func (s *session) settle(ctx context.Context, probes []*probe, arrived func(*pro
 				continue
 			}
 			event := events[p.pod.Name]
-			if p.judge(pods[p.pod.Name], event, arrived, s.wait.Timeout); p.settled {
+			p.judge(pods[p.pod.Name], event, arrived, now, s.wait.Timeout)
+			if p.settled {
 				continue
 			}
 			waiting = append(waiting, p.node.Name)
@@ -112,7 +114,7 @@ func (s *session) settle(ctx context.Context, probes []*probe, arrived func(*pro
 	return nil
 }
 
-func (p *probe) judge(pod *corev1.Pod, event corev1.Event, arrived func(*probe) bool, timeout time.Duration) {
+func (p *probe) judge(pod *corev1.Pod, event corev1.Event, arrived func(*probe) bool, now time.Time, timeout time.Duration) {
 	if pod == nil {
 		p.settled, p.failure = true, "someone deleted the pod"
 		return
@@ -130,9 +132,9 @@ func (p *probe) judge(pod *corev1.Pod, event corev1.Event, arrived func(*probe) 
 	case p.failure == "":
 		p.troubleSince = time.Time{}
 	case p.troubleSince.IsZero():
-		p.troubleSince = time.Now()
+		p.troubleSince = now
 	default:
-		p.settled = time.Since(p.troubleSince) > min(patienceWith(p.failure), timeout) && event.Reason != "Pulling"
+		p.settled = now.Sub(p.troubleSince) > min(patienceWith(p.failure), timeout) && event.Reason != "Pulling"
 	}
 }
 
