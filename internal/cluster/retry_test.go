@@ -7,10 +7,36 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 // hangUp stands for no status at all.
 const hangUp = 0
+
+// answering is a server that answers with a status. It needs no socket, so the pauses take no time under synctest.
+type answering func(body string) (status int)
+
+func (a answering) RoundTrip(request *http.Request) (*http.Response, error) {
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		return nil, err
+	}
+	status := a(string(body))
+	if status == hangUp {
+		return nil, io.EOF
+	}
+	return &http.Response{StatusCode: status, Body: http.NoBody}, nil
+}
+
+func post(transport http.RoundTripper, path string) (status int) {
+	response, err := (&http.Client{Transport: transport}).Post("http://cluster.invalid"+path, "text/plain", strings.NewReader("content"))
+	if err != nil {
+		return hangUp
+	}
+	_ = response.Body.Close()
+	return response.StatusCode
+}
 
 func TestRetrying(t *testing.T) {
 	for name, test := range map[string]struct {
@@ -34,28 +60,49 @@ func TestRetrying(t *testing.T) {
 		"a gateway to one that never has, too": {first: true, answers: []int{502}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			var asked atomic.Int64
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if body, _ := io.ReadAll(r.Body); string(body) != "content" {
-					t.Errorf("the body is %q", body)
+			synctest.Test(t, func(t *testing.T) {
+				asked := 0
+				transport := &retrying{next: answering(func(body string) int {
+					if body != "content" {
+						t.Errorf("the body is %q", body)
+					}
+					asked++
+					return test.answers[min(asked, len(test.answers))-1]
+				})}
+				transport.answered.Store(!test.first)
+				got, want := post(transport, test.path), test.answers[len(test.answers)-1]
+				if got != want || asked != len(test.answers) {
+					t.Fatalf("got %d after %d tries, want %d after %d", got, asked, want, len(test.answers))
 				}
-				status := test.answers[min(int(asked.Add(1)), len(test.answers))-1]
-				if status == hangUp {
-					panic(http.ErrAbortHandler)
-				}
-				w.WriteHeader(status)
-			}))
-			defer server.Close()
-			transport := &retrying{next: server.Client().Transport}
-			transport.answered.Store(!test.first)
+			})
+		})
+	}
+}
 
-			got := hangUp
-			if response, err := (&http.Client{Transport: transport}).Post(server.URL+test.path, "text/plain", strings.NewReader("content")); err == nil {
-				got, _ = response.StatusCode, response.Body.Close()
-			}
-			if want := test.answers[len(test.answers)-1]; got != want || int(asked.Load()) != len(test.answers) {
-				t.Fatalf("got %d after %d tries, want %d after %d", got, asked.Load(), want, len(test.answers))
+func TestHowLongARequestIsSentAgain(t *testing.T) {
+	for name, test := range map[string]struct {
+		// The server hangs up for as long as away, and then answers with status.
+		away, ends   time.Duration
+		status, want int
+	}{
+		"the server is back in time":    {away: 19 * time.Second, status: 200, ends: 19 * time.Second, want: 200},
+		"it stays away":                 {away: time.Hour, ends: 20 * time.Second, want: hangUp},
+		"it stays busy":                 {status: 429, ends: 20 * time.Second, want: 429},
+		"it refuses after it warmed up": {away: time.Millisecond, status: 403, ends: 10 * time.Second, want: 403},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			transport := &retrying{next: answering(func(string) int {
+				if time.Since(start) < test.away {
+					return hangUp
+				}
+				return test.status
+			})}
+			transport.answered.Store(true)
+			got := post(transport, "")
+			// Tries are a second apart.
+			if took := time.Since(start); got != test.want || took < test.ends || took > test.ends+time.Second {
+				t.Errorf("%s: got %d after %s, want %d after %s", name, got, took, test.want, test.ends)
 			}
 		})
 	}
