@@ -19,6 +19,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/lab/inputs"
 )
 
 const (
@@ -364,10 +365,7 @@ func TestGeneratedNamesFollowFromTheFlags(t *testing.T) {
 
 // The examples are eksctl's, so the project does not hold them. DORMER_EKSCTL names a checkout of it.
 func TestEksctlsOwnExamples(t *testing.T) {
-	folder := os.Getenv("DORMER_EKSCTL")
-	if folder == "" {
-		t.Skip("DORMER_EKSCTL names no folder")
-	}
+	folder := inputs.Eksctl.FolderOrSkip(t)
 	files, _ := filepath.Glob(filepath.Join(folder, "examples", "*.yaml"))
 	pages, _ := filepath.Glob(filepath.Join(folder, "userdocs", "src", "usage", "*.md"))
 	counts := map[string]int{}

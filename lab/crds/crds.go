@@ -1,9 +1,8 @@
 // Package crds gives the lab's API server custom kinds: with their upstream
-// schemas where those are at hand, and without a schema otherwise.
+// schemas where inputs.CRDs is there, as SET/GROUP_PLURAL.yaml.gz, and without a schema otherwise.
 package crds
 
 import (
-	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -12,20 +11,16 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/yaml"
 
+	"dormer.dev/dormer/lab/inputs"
 	"dormer.dev/dormer/lab/tools"
 )
-
-// Variable names the folder of upstream CRDs, which holds SET/GROUP_PLURAL.yaml.gz.
-const Variable = "DORMER_CRDS"
 
 // CRD is one kind, served in one version, since the lab has no conversion webhook.
 type CRD struct {
@@ -39,27 +34,14 @@ type CRD struct {
 	Labels   map[string]string
 }
 
-// Folder is where the upstream CRDs are, or empty. By default it is ../shared/crds beside the checkout.
-func Folder() string {
-	if named := os.Getenv(Variable); named != "" {
-		return named
-	}
-	_, source, _, _ := runtime.Caller(0)
-	beside := filepath.Join(filepath.Dir(source), "../../../shared/crds")
-	if _, err := os.Stat(beside); err != nil {
-		return ""
-	}
-	return beside
-}
-
-var warnOnce = sync.OnceFunc(func() {
-	fmt.Fprintf(os.Stderr, "lab: custom resources are NOT validated: their CRDs have no schema. %s names a folder of upstream CRDs; see docs/testing.md.\n", Variable)
-})
-
 // Install creates the CRDs, and returns once discovery lists them all.
 func Install(ctx context.Context, client kubernetes.Interface, crds ...CRD) error {
+	folder, err := inputs.CRDs.Folder()
+	if err != nil {
+		return err
+	}
 	for _, crd := range crds {
-		definition, err := crd.definition(Folder())
+		definition, err := crd.definition(folder)
 		if err != nil {
 			return err
 		}
@@ -111,18 +93,14 @@ type version struct {
 }
 
 func (c CRD) definition(folder string) (d definition, err error) {
-	switch {
-	case c.Set == "":
+	d = c.schemaless()
+	if c.Set != "" && folder != "" {
+		d, err = c.upstream(folder)
+	}
+	if c.Optional && errors.Is(err, os.ErrNotExist) {
 		d = c.schemaless()
-	case folder == "":
-		warnOnce()
-		d = c.schemaless()
-	default:
-		if d, err = c.upstream(folder); c.Optional && errors.Is(err, os.ErrNotExist) {
-			d = c.schemaless()
-		} else if err != nil {
-			return d, fmt.Errorf("reading the upstream CRD of %s (%s is %s): %w", c.Kind, Variable, cmp.Or(os.Getenv(Variable), "not set"), err)
-		}
+	} else if err != nil {
+		return d, fmt.Errorf("reading the upstream CRD of %s in %s: %w", c.Kind, folder, err)
 	}
 	d.APIVersion, d.Kind = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 	d.Metadata = metav1.ObjectMeta{Name: c.Plural + "." + c.Group, Labels: c.Labels}
@@ -146,8 +124,20 @@ func (c CRD) schemaless() (d definition) {
 	return d
 }
 
+// sameSpec names the file to read in place of one that the folder lacks.
+// Calico generates the spec of a kind from one Go type, for its storage group and for its public group.
+var sameSpec = map[string]string{
+	"calico-v3.32.1/crd.projectcalico.org_tiers":                 "calico-api-v3.32.1/projectcalico.org_tiers",
+	"calico-v3.32.1/crd.projectcalico.org_globalnetworkpolicies": "calico-api-v3.32.1/projectcalico.org_globalnetworkpolicies",
+}
+
 func (c CRD) upstream(folder string) (d definition, err error) {
-	file, err := os.Open(filepath.Join(folder, c.Set, c.Group+"_"+c.Plural+".yaml.gz"))
+	name, wanted := c.Set+"/"+c.Group+"_"+c.Plural, c.Version
+	file, err := os.Open(filepath.Join(folder, name+".yaml.gz"))
+	if errors.Is(err, os.ErrNotExist) && sameSpec[name] != "" {
+		wanted = "v3"
+		file, err = os.Open(filepath.Join(folder, sameSpec[name]+".yaml.gz"))
+	}
 	if err != nil {
 		return d, err
 	}
@@ -162,12 +152,13 @@ func (c CRD) upstream(folder string) (d definition, err error) {
 	}
 	var served []string
 	for _, v := range d.Spec.Versions {
-		if v.Served && v.Name == c.Version {
+		if v.Served && v.Name == wanted {
+			d.Spec.Group, v.Name = c.Group, c.Version
 			d.Spec.Versions = []version{v}
 			return d, nil
 		} else if v.Served {
 			served = append(served, v.Name)
 		}
 	}
-	return d, fmt.Errorf("it serves %s, and not %s", strings.Join(served, " and "), c.Version)
+	return d, fmt.Errorf("it serves %s, and not %s", strings.Join(served, " and "), wanted)
 }

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"dormer.dev/dormer/lab/inputs"
 	"dormer.dev/dormer/lab/tools"
 )
 
@@ -16,23 +17,40 @@ import (
 var program string
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); testing.Short() {
+	flag.Parse()
+	if testing.Short() {
 		return
 	}
-	klog.SetLogger(klog.Logger{})
-	dir, err := os.MkdirTemp("", "dormer-build-")
-	if err == nil {
-		program, err = tools.Build(context.Background(), "cmd/dormer", dir)
-	}
+	status, err := buildAndRun(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	status := m.Run()
-	_ = os.RemoveAll(dir)
 	given := func(name string) string { return flag.Lookup("test." + name).Value.String() }
 	if ranAllOfEKS := given("run")+given("list") == "" && (given("skip") == "" || given("skip") == "Crash"); ranAllOfEKS {
 		status = max(status, reportUnusedActions())
 	}
 	os.Exit(status)
+}
+
+func buildAndRun(m *testing.M) (status int, err error) {
+	if err := tools.DisableTestCache(); err != nil {
+		return 0, err
+	}
+	used, err := inputs.Describe(inputs.Corpus, inputs.CRDs, inputs.Charts)
+	if err != nil {
+		return 0, err
+	}
+	fmt.Print(used)
+	klog.SetLogger(klog.Logger{})
+	dir, err := os.MkdirTemp("", "dormer-build-")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	program, err = tools.Build(context.Background(), "cmd/dormer", dir)
+	if err != nil {
+		return 0, err
+	}
+	return m.Run(), nil
 }

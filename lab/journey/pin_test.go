@@ -27,6 +27,7 @@ import (
 
 	"dormer.dev/dormer/lab"
 	"dormer.dev/dormer/lab/controlplane"
+	"dormer.dev/dormer/lab/inputs"
 	"dormer.dev/dormer/lab/sim"
 	"dormer.dev/dormer/lab/tools"
 )
@@ -57,22 +58,6 @@ func (w *world) templatedIn(text string) []templated {
 	}
 }
 
-// corpus is the manifests in DORMER_CORPUS by their names.
-func (w *world) corpus() map[string]string {
-	if os.Getenv("DORMER_CORPUS") == "" {
-		w.t.Skip("DORMER_CORPUS names no folder")
-	}
-	paths, err := filepath.Glob(filepath.Join(os.Getenv("DORMER_CORPUS"), "*.yaml"))
-	w.must(err)
-	files := map[string]string{}
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		w.must(err)
-		files[filepath.Base(path)] = string(text)
-	}
-	return files
-}
-
 // binds counts the pods with such placement that the scheduler binds to a cluster's one Windows node.
 func (w *world) binds(specs []corev1.PodSpec, taints ...corev1.Taint) (count int) {
 	ctx, node := w.t.Context(), sim.NewNode("win", corev1.Windows, corev1.NodeSystemInfo{})
@@ -80,7 +65,8 @@ func (w *world) binds(specs []corev1.PodSpec, taints ...corev1.Taint) (count int
 	node.Status.Capacity = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1000")}
 	_, err := w.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
 	w.must(err)
-	w.keepReady(ctx, node.Name)
+	stop := w.keepReady(node)
+	defer stop()
 	var names []string
 	for i, spec := range specs {
 		pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}, NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, OS: spec.OS}}
@@ -132,7 +118,7 @@ func (w *world) pinsForTheScheduler(files map[string]string, isForWindows func(c
 	taint := corev1.Taint{Key: "os", Value: "windows", Effect: corev1.TaintEffectNoSchedule}
 	strays, accepted := w.binds(linux[0]), w.binds(windows[0], taint)
 	w.t.Logf("before: %d of %d Linux workloads bound without the taint, and %d of %d Windows ones with it", strays, len(linux[0]), accepted, len(windows[0]))
-	equal(w, "there was something to mend", strays > 0 && accepted < len(windows[0]), true)
+	equal(w, "there was something to fix", strays > 0 && accepted < len(windows[0]), true)
 	equal(w, "Linux workloads on Windows", w.binds(linux[1]), 0)
 	equal(w, "Windows workloads past the taint", w.binds(windows[1], taint), len(windows[1]))
 }
@@ -162,7 +148,8 @@ func TestPinnedFilesSatisfyTheScheduler(t *testing.T) {
 		w.pinsForTheScheduler(files, func(spec corev1.PodSpec) bool { return strings.Contains(spec.Containers[0].Image, "server") })
 	})
 	w.part("corpus", func(w *world) {
-		w.pinsForTheScheduler(w.corpus(), func(spec corev1.PodSpec) bool { return spec.NodeSelector[corev1.LabelOSStable] == "windows" })
+		selectsWindows := func(spec corev1.PodSpec) bool { return spec.NodeSelector[corev1.LabelOSStable] == "windows" }
+		w.pinsForTheScheduler(w.corpus().files, selectsWindows)
 	})
 }
 
@@ -266,10 +253,7 @@ func TestPinAsksTheRegistry(t *testing.T) {
 
 // Public charts stay out of the project. docs/pin.md says how its figures come of this test.
 func TestPinOnAFolderOfCharts(t *testing.T) {
-	folder := os.Getenv("DORMER_CHARTS")
-	if folder == "" {
-		t.Skip("DORMER_CHARTS names no folder")
-	}
+	folder := inputs.Charts.FolderOrSkip(t)
 	w := &world{t: t, home: t.TempDir()}
 	charts, err := filepath.Glob(filepath.Join(folder, "*", "Chart.yaml"))
 	w.must(err)

@@ -1,9 +1,9 @@
 package journey
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -114,18 +114,18 @@ func TestPinsThatLast(t *testing.T) {
 	w.part("a pin that is undone stops apply", func(w *world) {
 		w.kubectl(daemonSet("healed", "argocd.argoproj.io/tracking-id: 'logs:apps/DaemonSet:default/healed'", "agent", all), "create -f -")
 		w.settle()
-		ctx, stop := context.WithCancel(w.t.Context())
-		defer stop()
-		go func() {
-			// It waits for the rollout, so that only a look after it can notice.
+		// The pin is undone after its rollout, so that only a later look can notice, and before that look is answered.
+		healing := w.through(func(reply http.ResponseWriter, r *http.Request, api http.Handler) {
 			sets := w.Client.AppsV1().DaemonSets("default")
-			_ = tools.Until(ctx, func() bool {
-				set, err := sets.Get(ctx, "healed", metav1.GetOptions{})
-				return err == nil && set.Status.ObservedGeneration > 1 && set.Status.UpdatedNumberScheduled == set.Status.DesiredNumberScheduled
-			})
-			_, _ = sets.Patch(ctx, "healed", types.MergePatchType, []byte(`{"spec":{"template":{"spec":{"nodeSelector":null}}}}`), metav1.PatchOptions{})
-		}()
-		w.dormer(2, applyUnprobed).failsWith("the pin of DaemonSet default/healed was undone", "Argo CD application logs", "dormer pin --write")
+			set, err := sets.Get(r.Context(), "healed", metav1.GetOptions{})
+			if err == nil && set.Status.ObservedGeneration > 1 && set.Status.UpdatedNumberScheduled == set.Status.DesiredNumberScheduled {
+				const unpin = `{"spec":{"template":{"spec":{"nodeSelector":null}}}}`
+				_, _ = sets.Patch(r.Context(), "healed", types.MergePatchType, []byte(unpin), metav1.PatchOptions{})
+			}
+			api.ServeHTTP(reply, r)
+		})
+		healing.dormer(2, applyUnprobed).
+			failsWith("the pin of DaemonSet default/healed was undone", "Argo CD application logs", "dormer pin --write")
 		w.awaitOutput("get nodes -o name -l kubernetes.io/os=windows", "")
 		w.kubectl("", "delete daemonset healed")
 	})
@@ -161,7 +161,7 @@ func TestPinsThatLast(t *testing.T) {
 	})
 	w.part("the warning over the corpus", func(w *world) {
 		var sets []*appsv1.DaemonSet
-		for _, text := range w.corpus() {
+		for _, text := range w.corpus().files {
 			for _, object := range w.templatedIn(text) {
 				// Every workload is tried as a DaemonSet.
 				spec := object.Spec.Template.Spec

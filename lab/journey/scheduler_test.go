@@ -2,15 +2,14 @@ package journey
 
 import (
 	"context"
-	"encoding/csv"
+	cryptorand "crypto/rand"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -109,16 +108,46 @@ func (d dice) pod(forWindows bool, node string) corev1.PodSpec {
 	return spec
 }
 
-// keepReady stands in for the node's kubelet, and returns once the node takes pods.
-func (w *world) keepReady(ctx context.Context, name string) {
-	go func() {
+// keepReady stands in for the node's kubelet until stop is called. It returns once the node takes pods.
+func (w *world) keepReady(node *corev1.Node) (stop func()) {
+	ctx, cancel := context.WithCancel(w.t.Context())
+	// The label tells this node from an earlier one of its name, which a cache may still hold.
+	const label = "lab.dormer.dev/canary"
+	canary := "canary-" + strings.ToLower(cryptorand.Text())
+	labeled := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, label, canary)
+	_, err := w.Client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, labeled, metav1.PatchOptions{})
+	w.must(err)
+	var heartbeat sync.WaitGroup
+	heartbeat.Go(func() {
+		const ready = `{"status":{"conditions":[{"type":"Ready","status":"True","lastHeartbeatTime":%q}]}}`
 		for ctx.Err() == nil {
-			ready := fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","status":"True","lastHeartbeatTime":%q}]}}`, time.Now().Format(time.RFC3339))
-			_, _ = w.Client.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, []byte(ready), metav1.PatchOptions{}, "status")
+			patch := fmt.Appendf(nil, ready, time.Now().Format(time.RFC3339))
+			_, _ = w.Client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 			_ = tools.Sleep(ctx, 2*time.Second)
 		}
-	}()
-	w.awaitOutput(`get node `+name+` -o jsonpath={.spec.taints[?(@.key=="`+corev1.TaintNodeNotReady+`")].key}`, "")
+	})
+
+	// The scheduler and the DaemonSet controller each learn in their own time that the not-ready taint is gone, and until
+	// then they refuse every workload. Both know it once a DaemonSet that tolerates only the other taints has a bound pod.
+	spec := corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}, NodeSelector: map[string]string{label: canary}}
+	for _, taint := range node.Spec.Taints {
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists})
+	}
+	_, err = w.Client.AppsV1().DaemonSets(metav1.NamespaceSystem).Create(ctx, daemonSetOf(canary, spec), metav1.CreateOptions{})
+	w.must(err)
+	w.eventually(func() string {
+		bound := metav1.ListOptions{LabelSelector: "name=" + canary, FieldSelector: "spec.nodeName=" + node.Name}
+		pods, err := w.Client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, bound)
+		w.must(err)
+		if len(pods.Items) == 0 {
+			return node.Name + " takes no pods"
+		}
+		return ""
+	})
+	return func() {
+		cancel()
+		heartbeat.Wait()
+	}
 }
 
 // bound waits for the scheduler's word on each workload, and lists those that got onto the node.
@@ -192,7 +221,8 @@ func (w *world) schedule(d dice, node *corev1.Node, outcomes map[string]int) {
 	w.kubectl(file, "create -f -")
 	w.kubectl("", "create namespace "+namespace)
 	w.awaitOutput("get serviceaccounts -o name -n "+namespace, "serviceaccount/default")
-	w.keepReady(ctx, node.Name)
+	stop := w.keepReady(node)
+	defer stop()
 
 	var pods []*corev1.Pod
 	var admitted []string
@@ -229,30 +259,4 @@ func (w *world) schedule(d dice, node *corev1.Node, outcomes map[string]int) {
 	w.kubectl("", "-n "+namespace+" delete daemonsets --all --wait=false")
 	w.must(w.Client.CoreV1().Pods(namespace).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 	w.kubectl("", "delete node "+node.Name)
-}
-
-// The corpus is other people's manifests, so the project does not hold it. docs/testing.md gives its format.
-func TestPlacementAgreesWithACorpus(t *testing.T) {
-	folder := os.Getenv("DORMER_CORPUS")
-	if folder == "" {
-		t.Skip("DORMER_CORPUS names no folder")
-	}
-	w := &world{t: t, home: t.TempDir()}
-	table, err := os.Open(filepath.Join(folder, "expected.tsv"))
-	w.must(err)
-	defer table.Close()
-	reader := csv.NewReader(table)
-	reader.Comma = '\t'
-	rows, err := reader.ReadAll()
-	w.must(err)
-	equal(w, "columns", rows[0], []string{"file", "kind", "name", "meant_for", "lands_untainted", "lands_tainted"})
-	for _, row := range rows[1:] {
-		for i, taint := range []string{"none", "os=windows:NoSchedule"} {
-			said := decode[answer](w.dormer(0, "check -o json --fail-on never --taint "+taint+" "+filepath.Join(folder, row[0])))
-			if said.lands(row[1], row[2], row[3] == "windows") != (row[4+i] == "yes") {
-				t.Errorf("with the taint %s, check disagrees with %v", taint, row)
-			}
-		}
-	}
-	t.Logf("%d rows", len(rows)-1)
 }
