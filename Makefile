@@ -44,9 +44,9 @@ demo:
 	@bin/lab demo $(SCENARIO)
 
 lab:
-	@scripts/tools.sh lab aws 1.34
+	@scripts/tools.sh lab aws 1.34 1.33
 	@go build -o bin/lab ./lab/cmd/lab
-	@bin/lab up
+	@bin/lab up $(SCENARIO)
 
 picture:
 	@scripts/tools.sh lab 1.34

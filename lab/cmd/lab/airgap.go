@@ -14,7 +14,10 @@ import (
 	"dormer.dev/dormer/lab/winhost"
 )
 
-var airGapped = scenario{lab.Options{Hosts: 2}, whatIsReal + "The public registries are simulated too. The company's registry is go-containerregistry's.\n\nStarting two Linux nodes with Flannel and a log agent, and two Windows hosts...\n", scene.airGap}
+const onAirGap = whatIsReal + "The public registries are simulated too. The company's registry is go-containerregistry's.\n" +
+	"\nStarting two Linux nodes with Flannel and a log agent, and two Windows hosts...\n"
+
+const pushMirror = "mirror --check --push"
 
 const closedNetwork = `apiVersion: dormer.dev/v1alpha1
 kind: WindowsNodes
@@ -29,7 +32,8 @@ mirror:
 extraCAs: [` + lab.CompanyCAFile + `]
 `
 
-func (s scene) airGap(ctx context.Context) error {
+// setUpAirGap saves the mirror's folder, and then cuts the lab off from its internet.
+func (s scene) setUpAirGap(ctx context.Context) error {
 	for _, host := range s.Hosts {
 		host.Change(func(state *winhost.State) { state.Containers = "Installed" })
 	}
@@ -43,7 +47,14 @@ func (s scene) airGap(ctx context.Context) error {
 	s.Mirror.Stop()
 	s.Internet.Cut.Store(true)
 	fmt.Println("\n(The download sites and the public registries are stopped now.)")
-	if err := s.command(ctx, "mirror --check --push"); err != nil {
+	return nil
+}
+
+func (s scene) airGap(ctx context.Context) error {
+	if err := s.setUpAirGap(ctx); err != nil {
+		return err
+	}
+	if err := s.command(ctx, pushMirror); err != nil {
 		return err
 	}
 

@@ -7,9 +7,7 @@ import (
 	"os"
 	"time"
 
-	"dormer.dev/dormer/lab"
 	"dormer.dev/dormer/lab/capi"
-	"dormer.dev/dormer/lab/controlplane"
 )
 
 const whatIsRealOnAzure = `The lab, all on loopback:
@@ -20,29 +18,31 @@ Nothing here runs on real Azure or real Windows.
 
 const azureCluster = capi.Namespace + "/" + capi.ClusterName
 
-var (
-	onAzure    = scenario{lab.Options{Azure: &capi.Options{}}, whatIsRealOnAzure + "\nStarting a management cluster, and a cluster laid out as DKP's are...\n", scene.azure}
-	newOnAzure = scenario{lab.Options{Azure: &capi.Options{Empty: true}}, whatIsRealOnAzure + "\nStarting a management cluster...\n", scene.newAzure}
-)
-
-func (s scene) azure(ctx context.Context) error {
-	return s.throughAzure(ctx, "init --azure-cluster "+azureCluster, "apply --yes --allow-outage", "remove --all --restore --allow-outage --yes")
-}
-
-func (s scene) newAzure(ctx context.Context) error {
-	return s.throughAzure(ctx, "init --new --azure-cluster "+azureCluster, "apply --yes", "remove --yes --delete-cluster "+azureCluster)
-}
-
-// throughAzure fails if a second apply writes to either cluster, or if a Windows VM outlasts remove.
-func (s scene) throughAzure(ctx context.Context, initialize, apply, remove string) error {
-	start, management := time.Now(), s.Azure.Management
-	s.kubeconfig = management.Kubeconfig(controlplane.Operator)
+func (s scene) setUpAzure(ctx context.Context) error {
+	initialize := "init --azure-cluster " + azureCluster
+	if s.scenario.options.Azure.Empty {
+		initialize = "init --new --azure-cluster " + azureCluster
+	}
 	if err := s.command(ctx, initialize); err != nil {
 		return err
 	}
 	fmt.Println("(The lab fills in any empty fields with its own account, and adds its download site.)")
 	written, err := os.ReadFile(s.Path("dormer.yaml"))
-	if err := errors.Join(err, os.WriteFile(s.Path("dormer.yaml"), []byte(s.FillInAzure(string(written))), 0o600)); err != nil {
+	return errors.Join(err, os.WriteFile(s.Path("dormer.yaml"), []byte(s.FillInAzure(string(written))), 0o600))
+}
+
+func (s scene) azure(ctx context.Context) error {
+	return s.throughAzure(ctx, "apply --yes --allow-outage", "remove --all --restore --allow-outage --yes")
+}
+
+func (s scene) newAzure(ctx context.Context) error {
+	return s.throughAzure(ctx, "apply --yes", "remove --yes --delete-cluster "+azureCluster)
+}
+
+// throughAzure fails if a second apply writes to either cluster, or if a Windows VM outlasts remove.
+func (s scene) throughAzure(ctx context.Context, apply, remove string) error {
+	start, management := time.Now(), s.Azure.Management
+	if err := s.setUpAzure(ctx); err != nil {
 		return err
 	}
 	vms := len(s.Azure.VMs())

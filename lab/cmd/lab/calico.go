@@ -15,6 +15,11 @@ var (
 		"\nStarting three Linux nodes with Calico (IPIP and BGP) and a log agent, and two bare Windows hosts...\n"
 )
 
+func (s scene) setUpCalico(ctx context.Context) error {
+	go s.Network.Balance(ctx, s.Linux[1].Machine)
+	return s.initialize(ctx)
+}
+
 // calico is the main demo on another network, which must be as it was afterwards.
 func (s scene) calico(ctx context.Context) error {
 	installation := func() (string, error) {
@@ -24,9 +29,6 @@ func (s scene) calico(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	balancing, stop := context.WithCancel(ctx)
-	defer stop()
-	go s.Network.Balance(balancing, s.Linux[1].Machine)
 	if err := s.fromInitToRemove(ctx, "verify --load-balancer"); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"dormer.dev/dormer/lab/controlplane"
 	"dormer.dev/dormer/lab/tools"
 )
 
@@ -16,10 +17,8 @@ import (
 func (s scene) prepare(ctx context.Context, line string) *exec.Cmd {
 	fmt.Println("\n$ dormer " + line)
 	cmd := tools.Command(ctx, s.Dir, s.dormer, strings.Fields(line)...)
-	cmd.Env = append(cmd.Env, "KUBECONFIG="+s.kubeconfig, "TERM="+os.Getenv("TERM"), "NO_COLOR="+os.Getenv("NO_COLOR"))
-	if cmd.Env = append(cmd.Env, s.Env()...); s.AWS != nil {
-		cmd.Env = append(cmd.Env, s.AWS.Env()...)
-	}
+	cmd.Env = append(cmd.Env, "TERM="+os.Getenv("TERM"), "NO_COLOR="+os.Getenv("NO_COLOR"))
+	cmd.Env = append(cmd.Env, s.env(controlplane.Operator)...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd
 }
@@ -59,11 +58,11 @@ func (s scene) initialize(ctx context.Context) error {
 	return errors.Join(err, os.WriteFile(s.Path("dormer.yaml"), append(written, s.Settings()...), 0o600))
 }
 
-func (s scene) demo(ctx context.Context) error { return s.fromInitToRemove(ctx, "verify") }
+func (s scene) kubeadm(ctx context.Context) error { return s.fromInitToRemove(ctx, "verify") }
 
 func (s scene) fromInitToRemove(ctx context.Context, verify string) error {
 	start := time.Now()
-	if err := s.initialize(ctx); err != nil {
+	if err := s.scenario.setUp(s, ctx); err != nil {
 		return err
 	}
 	for _, line := range []string{"plan", "apply --yes --allow-outage", verify, "status"} {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"strings"
 
 	"dormer.dev/dormer/lab/tools"
 )
@@ -23,9 +23,9 @@ spec:
       containers: [{name: iis, image: "registry.example.com/shop:windows-ltsc2019", resources: {limits: {memory: 800m}}}]
 `
 
-// diagnose checks a cluster before it has Windows nodes, and again once things have gone wrong.
-func (s scene) diagnose(ctx context.Context) error {
-	if err := errors.Join(s.ends(ctx, 1, "check"), s.initialize(ctx)); err != nil {
+// setUpBroken joins the hosts, and then lets two things go wrong.
+func (s scene) setUpBroken(ctx context.Context) error {
+	if err := s.initialize(ctx); err != nil {
 		return err
 	}
 	if err := errors.Join(s.command(ctx, "apply --yes --allow-outage"), s.command(ctx, "check")); err != nil {
@@ -34,7 +34,25 @@ func (s scene) diagnose(ctx context.Context) error {
 	fmt.Println("\n(Someone deletes kube-proxy for Windows, and deploys an old application.)")
 	_, deleted := s.Kubectl(ctx, "", "-n", "kube-system", "delete", "daemonset", "dormer-kube-proxy-windows", "--cascade=foreground")
 	_, created := s.Kubectl(ctx, legacyApp, "create", "-f", "-")
-	if err := errors.Join(deleted, created, tools.Sleep(ctx, 3*time.Second)); err != nil {
+	if err := errors.Join(deleted, created); err != nil {
+		return err
+	}
+	// The check is to find both pods failing, and not still starting.
+	if err := tools.Until(ctx, func() bool {
+		reasons, _ := s.Kubectl(ctx, "", "-n", "default", "get", "pods", "-l", "app=shop", "-o", "jsonpath={..waiting.reason}")
+		return strings.Count(reasons, "ErrImagePull") == 2
+	}); err != nil {
+		return err
+	}
+	return nil
+}
+
+// diagnose checks a cluster before it has Windows nodes, and again once things have gone wrong.
+func (s scene) diagnose(ctx context.Context) error {
+	if err := s.ends(ctx, 1, "check"); err != nil {
+		return err
+	}
+	if err := s.setUpBroken(ctx); err != nil {
 		return err
 	}
 	defer fmt.Print("\n" + whatIsReal)

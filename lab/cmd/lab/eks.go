@@ -19,40 +19,63 @@ Nothing here runs on real AWS or real Windows.
 
 const restore = "remove --all --restore --yes"
 
+func (s scene) setUpEKS(ctx context.Context) error {
+	return s.command(ctx, "init --managed-elsewhere none")
+}
+
 // eks adds a managed group to a cluster that the kubeconfig names.
 func (s scene) eks(ctx context.Context) error {
-	return s.fromApplyToRemove(ctx, restore, "init --managed-elsewhere none", "verify", "status", "check")
+	return s.fromApplyToRemove(ctx, restore, "verify", "status", "check")
+}
+
+func (s scene) setUpNewEKS(ctx context.Context) error {
+	return s.command(ctx, "init --new --eks-cluster shop --region "+s.AWS.Region)
 }
 
 // newEKS goes from an empty account to a mixed cluster, and back.
 func (s scene) newEKS(ctx context.Context) error {
-	s.kubeconfig = s.Path("kubeconfig")
-	return s.fromApplyToRemove(ctx, "remove --delete-cluster shop --yes", "init --new --eks-cluster shop --region "+s.AWS.Region, "verify", "status", "check")
+	return s.fromApplyToRemove(ctx, "remove --delete-cluster shop --yes", "verify", "status", "check")
 }
 
-// privateEKS has no kubeconfig, no public endpoint, and no route out.
+// describeJumpHost puts the jump host where a user has it, in ~/.ssh/config.
+func (s scene) describeJumpHost() error {
+	login, err := os.ReadFile(s.AWS.JumpHost().ConfigFile)
+	return errors.Join(err, os.MkdirAll(s.Path(".ssh"), 0o700), os.WriteFile(s.Path(".ssh/config"), login, 0o600))
+}
+
+func (s scene) initByName() string {
+	return "init --eks-cluster " + s.AWS.ClusterName + " --managed-elsewhere none"
+}
+
+func (s scene) initByJumpHost() string {
+	return s.initByName() + " --jump-host " + s.AWS.JumpHost().Name
+}
+
+func (s scene) setUpPrivateEKS(ctx context.Context) error {
+	if err := s.describeJumpHost(); err != nil {
+		return err
+	}
+	return s.command(ctx, s.initByJumpHost()+" --create-endpoints --force")
+}
+
+// privateEKS has no kubeconfig, no public endpoint, and no route out. It first shows the two refusals that a user meets.
 func (s scene) privateEKS(ctx context.Context) error {
-	jump := s.AWS.JumpHost()
-	login, err := os.ReadFile(jump.ConfigFile)
-	if err := errors.Join(err, os.Mkdir(s.Path(".ssh"), 0o700), os.WriteFile(s.Path(".ssh/config"), login, 0o600)); err != nil {
+	if err := errors.Join(s.describeJumpHost(), s.ends(ctx, 2, s.initByName())); err != nil {
 		return err
 	}
-	s.kubeconfig = s.Path("none")
-	initialize := "init --eks-cluster " + s.AWS.ClusterName + " --managed-elsewhere none"
-	if err := s.ends(ctx, 2, initialize); err != nil {
+	if err := errors.Join(s.command(ctx, s.initByJumpHost()), s.ends(ctx, 2, "apply --yes")); err != nil {
 		return err
 	}
-	initialize += " --jump-host " + jump.Name
-	if err := errors.Join(s.command(ctx, initialize), s.ends(ctx, 2, "apply --yes")); err != nil {
-		return err
-	}
-	return s.fromApplyToRemove(ctx, restore, initialize+" --create-endpoints --force", "verify --allow-partial", "status")
+	return s.fromApplyToRemove(ctx, restore, "verify --allow-partial", "status")
 }
 
 // fromApplyToRemove fails if a second apply writes, or if remove leaves AWS other than it was.
-func (s scene) fromApplyToRemove(ctx context.Context, remove, initialize string, then ...string) error {
+func (s scene) fromApplyToRemove(ctx context.Context, remove string, then ...string) error {
 	start, inventory := time.Now(), s.AWS.Inventory()
-	for _, line := range append([]string{initialize, "apply --yes"}, then...) {
+	if err := s.scenario.setUp(s, ctx); err != nil {
+		return err
+	}
+	for _, line := range append([]string{"apply --yes"}, then...) {
 		if err := s.command(ctx, line); err != nil {
 			return err
 		}

@@ -6,17 +6,13 @@ import (
 	"fmt"
 	"strings"
 
-	"dormer.dev/dormer/lab"
 	"dormer.dev/dormer/lab/tools"
 )
 
-var upgraded = scenario{
-	lab.Options{Release: tools.Previous, Hosts: 2},
-	whatIsReal + "\nStarting Kubernetes " + tools.Previous + " with Flannel, and two bare Windows hosts...\n", scene.upgrade,
-}
+const onPrevious = whatIsReal + "\nStarting Kubernetes " + tools.Previous + " with Flannel, and two bare Windows hosts...\n"
 
-// upgrade moves the real control plane up one minor release, and has the hosts follow under a disruption budget.
-func (s scene) upgrade(ctx context.Context) error {
+// setUpUpgrade joins the hosts, and then moves the real control plane up one minor release.
+func (s scene) setUpUpgrade(ctx context.Context) error {
 	if err := s.initialize(ctx); err != nil {
 		return err
 	}
@@ -31,7 +27,12 @@ func (s scene) upgrade(ctx context.Context) error {
 	if err := s.Upgrade(ctx, tools.Newest); err != nil {
 		return err
 	}
-	if err := s.UpgradeLinux(ctx); err != nil {
+	return s.UpgradeLinux(ctx)
+}
+
+// upgrade has the hosts follow the control plane under a disruption budget.
+func (s scene) upgrade(ctx context.Context) error {
+	if err := s.setUpUpgrade(ctx); err != nil {
 		return err
 	}
 	watching, stop := context.WithCancel(ctx)
