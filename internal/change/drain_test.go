@@ -137,7 +137,10 @@ func TestADrainGivesUpByTheContextsClock(t *testing.T) {
 		clock := testclock.NewFakeClock(time.Now())
 		time.AfterFunc(5*time.Minute, func() { clock.Step(2 * time.Minute) })
 		client := nodeRunning(drainedPod{name: "a", held: forever})
-		got := perform(wait.WithClock(t.Context(), clock), client, 2*time.Minute, evictionFrom(corev1.ConditionTrue))
+		// A wait that misses the step would otherwise never end.
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+		defer cancel()
+		got := perform(wait.WithClock(ctx, clock), client, 2*time.Minute, evictionFrom(corev1.ConditionTrue))
 		got.expect(t, 5*time.Minute, time.Second, "a disruption budget holds back the pod a -n shop")
 	})
 }

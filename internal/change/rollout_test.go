@@ -2,6 +2,7 @@ package change
 
 import (
 	"cmp"
+	"context"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -114,6 +115,9 @@ func TestAStandstillIsMeasuredOnTheContextsClock(t *testing.T) {
 		time.AfterFunc(time.Minute, func() { clock.Step(20 * time.Second) })
 		time.AfterFunc(2*time.Minute, func() { clock.Step(time.Nanosecond) })
 		client := rollingOut(appsv1.DaemonSetSpec{}, []rolloutStage{{0, 1, 2}})
-		perform(wait.WithClock(t.Context(), clock), client, time.Hour, agentRollout(true)).expect(t, 2*time.Minute, 2*time.Second, "")
+		// A wait that misses the step would otherwise never end.
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+		defer cancel()
+		perform(wait.WithClock(ctx, clock), client, time.Hour, agentRollout(true)).expect(t, 2*time.Minute, 2*time.Second, "")
 	})
 }

@@ -105,7 +105,10 @@ func TestTheWatchEndsByTheContextsClock(t *testing.T) {
 		clock, start := testclock.NewFakeClock(time.Now()), time.Now()
 		time.AfterFunc(time.Minute, func() { clock.Step(2*time.Second - time.Nanosecond) })
 		time.AfterFunc(2*time.Minute, func() { clock.Step(time.Nanosecond) })
-		err := newTwoPins(metav1.ObjectMeta{}).run(wait.WithClock(t.Context(), clock))
+		// A wait that misses the step would otherwise never end.
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+		defer cancel()
+		err := newTwoPins(metav1.ObjectMeta{}).run(wait.WithClock(ctx, clock))
 		if err != nil || time.Since(start).Truncate(time.Minute) != 2*time.Minute {
 			t.Errorf("it ended after %s, error %v", time.Since(start), err)
 		}

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -104,7 +105,10 @@ func TestTroubleIsTimedOnTheContextsClock(t *testing.T) {
 		s, p := server.open(t, time.Hour)
 		time.AfterFunc(time.Minute, func() { clock.Step(30 * time.Second) })
 		time.AfterFunc(2*time.Minute, func() { clock.Step(time.Nanosecond) })
-		must(t, s.settle(wait.WithClock(t.Context(), clock), []*probe{p}, isReady, "probe servers"))
+		// A wait that misses the step would otherwise never end.
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+		defer cancel()
+		must(t, s.settle(wait.WithClock(ctx, clock), []*probe{p}, isReady, "probe servers"))
 		server.expectEnd(t, 2*time.Minute)
 	})
 }
@@ -168,7 +172,10 @@ func TestClientsAreAwaitedOnTheContextsClock(t *testing.T) {
 		s, p := server.open(t, time.Hour)
 		s.clients = []*probe{p}
 		time.AfterFunc(time.Minute, func() { clock.Step(31 * time.Second) })
-		must(t, s.dismissClients(wait.WithClock(t.Context(), clock)))
+		// A wait that misses the step would otherwise never end.
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+		defer cancel()
+		must(t, s.dismissClients(wait.WithClock(ctx, clock)))
 		server.expectEnd(t, time.Minute)
 	})
 }

@@ -158,7 +158,10 @@ func TestOnlyTheContextsClockEndsAWait(t *testing.T) {
 		clock, ended := testclock.NewFakeClock(time.Now()), make(chan error, 1)
 		said, waiter := make(chan string, 1), newWaiter()
 		waiter.Say = func(line string) { said <- line }
-		go func() { ended <- waiter.Until(WithClock(t.Context(), clock), neverDone) }()
+		// A wait that misses the step would otherwise never end.
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour)
+		defer cancel()
+		go func() { ended <- waiter.Until(WithClock(ctx, clock), neverDone) }()
 
 		// Whoever steps the clock needs this line first.
 		<-said
