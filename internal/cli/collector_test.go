@@ -4,8 +4,15 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"testing"
-	"time"
 )
+
+// collect returns when a garbage collection has ended and the runtime has got to its cleanups.
+func collect() {
+	cleaned := make(chan struct{})
+	runtime.AddCleanup(new([32]byte), func(done chan struct{}) { close(done) }, cleaned)
+	runtime.GC()
+	<-cleaned
+}
 
 func TestCollectorFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
@@ -13,12 +20,13 @@ func TestCollectorFollowsTheHeap(t *testing.T) {
 	await := func(what string, holds func(percent uint64) bool) {
 		t.Helper()
 		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+		// Cleanups run in no fixed order, so the pace may be some collections behind.
 		for range 1000 {
-			runtime.GC()
-			if metrics.Read(percent); holds(percent[0].Value.Uint64()) {
+			collect()
+			metrics.Read(percent)
+			if holds(percent[0].Value.Uint64()) {
 				return
 			}
-			time.Sleep(10 * time.Millisecond)
 		}
 		t.Fatalf("%s may grow by %d%%", what, percent[0].Value.Uint64())
 	}

@@ -43,7 +43,8 @@ func jsonItems(count int, typed bool) string {
 	return `  "items": [` + "\n" + strings.Join(items, ",\n") + "\n  ]"
 }
 
-var itemStart = regexp.MustCompile(`^( {0,2}- | {2})(apiVersion: v1|metadata:)$|^ {4}\{$`)
+// itemStart has one anchor for all its forms, so that it does not scan the long lines.
+var itemStart = regexp.MustCompile(`^(( {0,2}- | {2})(apiVersion: v1|metadata:)| {4}\{)$`)
 
 // podsIn finds by its look the line on which each item starts.
 func podsIn(text string) []string {

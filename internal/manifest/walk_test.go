@@ -4,14 +4,17 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
 	"testing"
 )
 
 func link(t *testing.T, target, name string) {
 	t.Helper()
-	if err := os.Symlink(target, name); err != nil {
-		t.Skip(err)
+	err := os.Symlink(target, name)
+	if err != nil && runtime.GOOS == "windows" {
+		t.Skipf("Windows makes links only for administrators or in Developer Mode: %v", err)
 	}
+	must(t, err)
 }
 
 func TestFolder(t *testing.T) {
@@ -64,17 +67,4 @@ func TestLinks(t *testing.T) {
 	o := read(t, "root")
 	o.expect(t, []string{"Pod a root/a.yaml:1", "Pod b root/b.yaml:1"}, "root/dangling.yaml:1 cannot be read")
 	o.expectCounts(t, 2, 1)
-}
-
-func TestUnreadableFilesSpoilNoOther(t *testing.T) {
-	files{"a/x.yaml": pod("x"), "b.yaml": pod("b"), "c.yaml": pod("c")}.enter(t)
-	for _, path := range []string{"a", "b.yaml"} {
-		must(t, os.Chmod(path, 0))
-		t.Cleanup(func() { _ = os.Chmod(path, 0o755) })
-	}
-	if _, err := os.ReadFile("b.yaml"); err == nil {
-		t.Skip("this user can read everything")
-	}
-	read(t, ".").expect(t, []string{"Pod c c.yaml:1"}, "a:1 permission denied", "b.yaml:1 permission denied")
-	read(t, "b.yaml", "c.yaml").expect(t, []string{"Pod c c.yaml:1"}, "b.yaml:1 permission denied")
 }

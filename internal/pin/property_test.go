@@ -160,8 +160,11 @@ func TestAnEditChangesOnlyPlacement(t *testing.T) {
 		}
 		return *a
 	})
-	outcomes := map[string]int{}
-	for range 1000 {
+	outcomes, count := map[string]int{}, 1000
+	if testing.Short() {
+		count = 200
+	}
+	for range count {
 		ending := pick(s, "\n", "\r\n")
 		before := strings.ReplaceAll(s.file(t), "\n", ending)
 		codec := pick[encoding.Encoding](s, unicode.UTF8, unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,

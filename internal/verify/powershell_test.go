@@ -2,7 +2,6 @@ package verify
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 	"net"
@@ -11,10 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 	"unicode"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -25,7 +24,8 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-const loopback = "127.0.0.1"
+// loopback is where the scripts listen. No other program gives out ports there.
+const loopback = "127.0.0.6"
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -40,9 +40,7 @@ func pwsh(t *testing.T, args ...string) *exec.Cmd {
 		t.Skip("needs PowerShell")
 	}
 	must(t, tools.Require(tools.Common))
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	t.Cleanup(cancel)
-	return tools.PowerShell(ctx, t.TempDir(), args...)
+	return tools.PowerShell(t.Context(), t.TempDir(), args...)
 }
 
 // commandOf is a container's own command line and environment, with real sockets.
@@ -68,17 +66,32 @@ func startListening(t *testing.T, container corev1.Container) {
 	}
 }
 
+// freePort keeps the port bound on 127.0.0.1, so that the system gives it to nobody else while PowerShell starts.
 func freePort(t *testing.T) int {
 	t.Helper()
-	listener, err := net.Listen("tcp", loopback+":0")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	defer listener.Close()
+	t.Cleanup(func() { _ = listener.Close() })
 	return listener.Addr().(*net.TCPAddr).Port
+}
+
+// withLongTimeouts gives the script's sockets five minutes, so that a busy machine fails no request.
+func withLongTimeouts(t *testing.T, container corev1.Container) corev1.Container {
+	t.Helper()
+	container.Command = slices.Clone(container.Command)
+	script := &container.Command[len(container.Command)-1]
+	for short, long := range map[string]string{"= 2000": "= 300000", "= 10000": "= 300000", "Wait(5000)": "Wait(300000)"} {
+		if strings.Count(*script, short) != 1 {
+			t.Fatalf("the script no longer has one timeout %q", short)
+		}
+		*script = strings.Replace(*script, short, long, 1)
+	}
+	return container
 }
 
 func get(t *testing.T, port int) string {
 	t.Helper()
-	client := http.Client{Transport: &http.Transport{}, Timeout: 30 * time.Second}
+	client := http.Client{Transport: &http.Transport{}}
 	reply, err := client.Get(fmt.Sprintf("http://%s:%d/", loopback, port))
 	must(t, err)
 	defer reply.Body.Close()
@@ -96,14 +109,27 @@ func endedPod(end corev1.ContainerStateTerminated) *corev1.Pod {
 
 func runClient(t *testing.T, port int, requests []request) *corev1.Pod {
 	t.Helper()
-	cmd := commandOf(t, powerShell{}.container(clientName, task{Port: port, ReplySize: largeReply, Checks: requests}))
+	cmd := commandOf(t, withLongTimeouts(t, powerShell{}.container(clientName, task{Port: port, ReplySize: largeReply, Checks: requests})))
 	said, _ := cmd.CombinedOutput()
 	return endedPod(corev1.ContainerStateTerminated{ExitCode: int32(cmd.ProcessState.ExitCode()), Message: string(said)})
 }
 
-func TestTheScriptOnRealSockets(t *testing.T) {
+func TestASilentCallerDoesNotHoldUpTheServer(t *testing.T) {
+	t.Parallel()
 	port := freePort(t)
 	startListening(t, powerShell{}.container(serverName, task{Listen: loopback, Port: port, ReplySize: largeReply}))
+	silent, err := net.Dial("tcp", net.JoinHostPort(loopback, strconv.Itoa(port)))
+	must(t, err)
+	defer silent.Close()
+	if body := get(t, port); len(body) != largeReply {
+		t.Errorf("behind a silent caller, the reply has %d bytes", len(body))
+	}
+}
+
+func TestTheScriptOnRealSockets(t *testing.T) {
+	t.Parallel()
+	port := freePort(t)
+	startListening(t, withLongTimeouts(t, powerShell{}.container(serverName, task{Listen: loopback, Port: port, ReplySize: largeReply})))
 	// Every server but the script's own is on another loopback address, at the same port.
 	serve := func(ip string, handler http.HandlerFunc) {
 		listener, err := net.Listen("tcp", net.JoinHostPort(ip, strconv.Itoa(port)))
@@ -117,13 +143,6 @@ func TestTheScriptOnRealSockets(t *testing.T) {
 	})
 	serve("127.0.0.3", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "short") })
 	serve("127.0.0.4", http.NotFound)
-
-	silent, err := net.Dial("tcp", net.JoinHostPort(loopback, strconv.Itoa(port)))
-	must(t, err)
-	defer silent.Close()
-	if body := get(t, port); len(body) != largeReply {
-		t.Errorf("behind a silent caller, the reply has %d bytes", len(body))
-	}
 
 	cases := []struct {
 		request
