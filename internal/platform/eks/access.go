@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -113,6 +115,21 @@ func (k *Cluster) planLostItems(b change.Basis, p *plan.Plan) {
 			then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run) error { return k.putItemBack(ctx, run, role) })
 		}
 	}
+}
+
+// planRelease finishes a write to aws-auth that was cut off before dormer had taken itself out of managedFields.
+// The items are right by then, so no other step would.
+func (k *Cluster) planRelease(p *plan.Plan) {
+	isDormer := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.Manager }
+	if k.awsAuth == nil || !slices.ContainsFunc(k.awsAuth.Meta.ManagedFields, isDormer) {
+		return
+	}
+	step := &plan.Step{
+		ID: "release/aws-auth", Description: "Take dormer out of the managedFields of " + snapshot.AWSAuth.String(),
+		Reason: "An earlier run was cut off. Until this is done, a server-side apply of the ConfigMap can conflict with dormer.",
+		Access: snapshot.AWSAuth.Access("get", "patch"),
+	}
+	then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run) error { return run.Client.Disown(ctx, snapshot.AWSAuth) })
 }
 
 func (k *Cluster) planEntry(p *plan.Plan, one pool, step *plan.Step) {

@@ -24,6 +24,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	k.planPools(b, p, pools)
 	k.noteLag(b, p, pools)
 	k.planLostItems(b, p)
+	k.planRelease(p)
 	k.noteCreated(p)
 	for _, name := range k.poolNames(b.Config) {
 		if first(pools, func(one pool) bool { return one.Name == name }) == nil && len(b.NodesOf(name)) == 0 {

@@ -51,7 +51,9 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 			p.Add(step)
 		}
 	}
-	if k.planLostItems(b, p); len(pools) > 0 || target.All {
+	k.planLostItems(b, p)
+	k.planRelease(p)
+	if len(pools) > 0 || target.All {
 		k.removeAccess(b, p, pools)
 	}
 	for _, pool := range pools {
