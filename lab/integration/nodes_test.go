@@ -1,0 +1,84 @@
+package integration
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/kubeadm"
+)
+
+func TestCutWhileLabellingAndTaintingNodes(t *testing.T) {
+	mark := func(b change.Basis, p *plan.Plan) {
+		pool := b.Config.Pools[0]
+		for _, node := range b.NodesOf(pool.Name) {
+			b.Mark(p, node, pool.NodeLabels(), pool.NodeTaints())
+		}
+	}
+	sweep{
+		files:  []string{"windows.yaml"},
+		do:     planned("pools: [{name: win, windows: 2022, labels: {team: shop}}]", mark),
+		writes: []string{"PUT nodes/win-1", "PUT nodes/win-2"},
+	}.run(t)
+	node := mustGet[corev1.Node](t, "Node win-1")
+	equal(t, "the label", node.Labels["team"], "shop")
+	equal(t, "the number of taints", len(node.Spec.Taints), 1)
+}
+
+func TestCutWhileRemovingNodes(t *testing.T) {
+	sweep{
+		files: []string{"kubeadm.yaml", "windows.yaml", "shop.yaml"}, do: removePool,
+		writes: []string{"PUT nodes/win-1", "POST pods/web-1/eviction", "POST pods/web-2/eviction", "DELETE nodes/win-1", "DELETE nodes/win-2"},
+	}.run(t)
+}
+
+// upgrading has what an upgrade writes to the cluster, without the work on the host between TakeOut and PutBack.
+var upgrading = planned(onePool, func(b change.Basis, p *plan.Plan) {
+	for _, node := range b.NodesOf("win") {
+		if node.Annotations["dormer.dev/installed"] == "v1 new" && !change.IsUpgrading(node) {
+			continue
+		}
+		upgrade := step("upgrade/"+node.Name, func(ctx context.Context, run *plan.Run) error {
+			if err := change.TakeOut(ctx, run, node.Name); err != nil {
+				return err
+			}
+			return change.PutBack(ctx, run, node.Name, "v1 new")
+		})
+		upgrade.Impact, upgrade.Access = b.Outage(p, node)
+		p.Then(upgrade)
+	}
+})
+
+func TestCutWhileANodeIsTakenOutAndPutBack(t *testing.T) {
+	sweep{
+		files: []string{"windows.yaml", "shop.yaml"}, do: upgrading,
+		writes: []string{"PUT nodes/win-1", "POST pods/web-1/eviction", "PUT nodes/win-2"},
+	}.run(t)
+	equal(t, "win-1 is cordoned", mustGet[corev1.Node](t, "Node win-1").Spec.Unschedulable, false)
+	equal(t, "win-2 keeps the cordon that it had", mustGet[corev1.Node](t, "Node win-2").Spec.Unschedulable, true)
+}
+
+// The real join needs a host. This one has its tracking and its token, and registers no node, so remove must find both by the ledger.
+func TestCutWhileMakingAJoinToken(t *testing.T) {
+	const id = "join/win-9"
+	joined := ownConfigMap("shop", "joined")
+	joining := onKubeadm(onePool, func(k *kubeadm.Cluster, b change.Basis, p *plan.Plan) error {
+		join := step(id, func(ctx context.Context, run *plan.Run) error {
+			if _, err := k.NewToken(ctx, run.Client, run.Wait, time.Hour, nil); err != nil {
+				return err
+			}
+			return run.Client.Apply(ctx, joined)
+		})
+		join.Tracking = plan.WhileRunning
+		if b.Snapshot.OwnObject(joined.Ref) == nil || b.Ledger.IsUnfinished(id) {
+			p.Then(join)
+		}
+		return nil
+	})
+	tokens := sweep{files: []string{"kubeadm.yaml"}, do: joining, undo: removeAll, writes: []string{"POST secrets"}}
+	tokens.run(t)
+}

@@ -1,0 +1,5 @@
+# Someone else's ConfigMap.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: theirs, namespace: shop}
+data: {size: small, colour: red}

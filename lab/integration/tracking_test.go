@@ -1,0 +1,38 @@
+package integration
+
+import (
+	"context"
+	"testing"
+
+	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/plan"
+)
+
+// leaveTrace stands for work that the cluster does not show, such as a restart. The sweep sees the trace, and no planner looks at it.
+func leaveTrace(ctx context.Context, run *plan.Run) error {
+	return run.Client.Apply(ctx, ownConfigMap("shop", "trace"))
+}
+
+func sweepWithTrace(t *testing.T, planner func(b change.Basis, p *plan.Plan)) {
+	t.Helper()
+	sweep{files: []string{"kubeadm.yaml"}, do: planned(onePool, planner), undo: removeAll, writes: []string{"PATCH configmaps/trace"}}.run(t)
+}
+
+func installSettings(b change.Basis, p *plan.Plan) {
+	running := step("install", leaveTrace)
+	running.Tracking = plan.WhileRunning
+	b.Ensure(p, running, ownConfigMap("shop", "settings"))
+}
+
+func TestCutWhileAStepIsListedAsRunning(t *testing.T) {
+	sweepWithTrace(t, installSettings)
+}
+
+func TestCutWhileVerificationIsOwed(t *testing.T) {
+	verifying := func(b change.Basis, p *plan.Plan) {
+		b.NoVerify = false
+		b.Ensure(p, &plan.Step{ID: "install"}, ownConfigMap("shop", "settings"))
+		b.VerifyAll(p, true, func(ctx context.Context, run *plan.Run) ([]string, error) { return nil, leaveTrace(ctx, run) })
+	}
+	sweepWithTrace(t, verifying)
+}
