@@ -120,7 +120,7 @@ type Cloud struct {
 	mutex      sync.Mutex
 	calls      []Call
 	faults     Faults
-	onCall     func(Call, When)
+	onCall     func(context.Context, Call, When)
 	newborn    map[string]int
 	pages      []*element
 	images     []*image

@@ -92,9 +92,10 @@ func TestFaults(t *testing.T) {
 	w.part("a caller dies on either side of a write", func(w *world) {
 		for when, want := range map[aws.When]int{aws.Before: 0, aws.After: 1} {
 			ctx, die := context.WithCancel(w.ctx)
-			w.AWS.OnCall(func(call aws.Call, now aws.When) {
+			w.AWS.OnCall(func(request context.Context, call aws.Call, now aws.When) {
 				if call.Writes && now == when {
 					die()
+					<-request.Done()
 				}
 			})
 			name := fmt.Sprint("dying-", when)

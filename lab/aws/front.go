@@ -2,6 +2,7 @@ package aws
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -9,9 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-
-	"dormer.dev/dormer/lab/tools"
 )
 
 // Call is one request of the product's, whether or not it succeeded.
@@ -65,8 +63,8 @@ func (c *Cloud) SetFaults(faults Faults) {
 }
 
 // OnCall replaces the hook around the product's calls. It may use the Cloud, and may run for
-// several calls at once. A write is dropped if the product has died by the end of Before.
-func (c *Cloud) OnCall(hook func(Call, When)) {
+// several calls at once. Its context ends when the caller hangs up, and the call is dropped if that is so by the end of Before.
+func (c *Cloud) OnCall(hook func(context.Context, Call, When)) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.onCall = hook
@@ -146,8 +144,8 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 		hook := c.onCall
 		c.mutex.Unlock()
 		if hook != nil && key == productKey {
-			// The server needs an instant to notice a closed connection.
-			if hook(call, Before); call.Writes && tools.Sleep(in.Context(), 20*time.Millisecond) != nil {
+			hook(in.Context(), call, Before)
+			if in.Context().Err() != nil {
 				return
 			}
 		}
@@ -164,7 +162,7 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 		r.service.answer(answer, result, err)
 		c.mutex.Unlock()
 		if hook != nil && key == productKey {
-			hook(call, After)
+			hook(in.Context(), call, After)
 		}
 		_, _ = w.Write(answer.body)
 	}

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"dormer.dev/dormer/lab/tools"
 )
@@ -72,10 +71,9 @@ func (c *Cloud) bootWith(userData string) *boot {
 		c.boots[userData] = b
 		c.running.Go(func() {
 			defer b.done.Store(true)
-			ctx, cancel := context.WithTimeout(c.life, 2*time.Minute)
-			defer cancel()
-			if b.err = b.run(ctx, dir, userData); b.err == nil {
-				b.err = b.readKubeletArgs(ctx, dir, c.site.Release)
+			b.err = b.run(c.life, dir, userData)
+			if b.err == nil {
+				b.err = b.readKubeletArgs(c.life, dir, c.site.Release)
 			}
 		})
 	}

@@ -125,10 +125,13 @@ func (w *world) equal(got, want any) {
 	}
 }
 
+// waitLimit only ends a test that has already failed.
+const waitLimit = 5 * time.Minute
+
 // await waits until what look gives, printed, holds want.
 func (w *world) await(want string, look func() any) {
 	w.t.Helper()
-	ctx, cancel := context.WithTimeout(w.ctx, 90*time.Second)
+	ctx, cancel := context.WithTimeout(w.ctx, waitLimit)
 	defer cancel()
 	for got := fmt.Sprint(look()); !strings.Contains(got, want); got = fmt.Sprint(look()) {
 		if tools.Sleep(ctx, 150*time.Millisecond) != nil {

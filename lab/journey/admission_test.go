@@ -231,10 +231,10 @@ func TestVerifyUnderAdmission(t *testing.T) {
 		w.kubectl("", "create namespace rationed")
 		w.kubectl("", "create quota share -n rationed --hard=limits.cpu=0,limits.memory=3Gi")
 		w.awaitRefusal("rationed", "must specify limits")
-		w.dormer(2, "verify -n rationed --timeout 2s").failsWith("quota of namespace rationed", "limits.cpu=0")
+		w.timesOutAt("room in the quota", 2, "verify -n rationed").failsWith("quota of namespace rationed", "limits.cpu=0")
 		w.wantNoProbes()
-		r := w.begin("verify -n rationed")
-		w.awaitSaying(r, "room in the quota")
+		r := w.beginOnClock("verify -n rationed")
+		w.awaitSaying(r.run, "room in the quota")
 		w.kubectl("", `patch quota share -n rationed -p {"spec":{"hard":{"limits.cpu":"4"}}}`)
 		r.ends(0).says("All 15 checks pass")
 	})
@@ -246,7 +246,8 @@ func TestVerifyUnderAdmission(t *testing.T) {
 	})
 	w.part("a sidecar that does not run on Windows", func(w *world) {
 		addingSidecar(corev1.Windows, "logs", "registry.example.com/missing/shipper:1")
-		w.dormer(1, "verify --timeout 20s").says("the container logs, which does not run", "changed the probe pod").omits("cannot pull the probe image")
+		w.givesUpOnProbes(1, "verify").says("the container logs, which does not run", "changed the probe pod").
+			omits("cannot pull the probe image")
 		equal(w, "pods with a Linux image on Windows", len(w.Registry.TakeStrays()), 1)
 	})
 	w.part("a default node selector", func(w *world) {
@@ -255,7 +256,7 @@ func TestVerifyUnderAdmission(t *testing.T) {
 				spec.NodeSelector["team"] = "shop"
 			}
 		})
-		w.dormer(1, "verify --timeout 10s").says("the node selector team=shop", "changed the probe pod")
+		w.givesUpOnProbes(1, "verify").says("the node selector team=shop", "changed the probe pod")
 		admit(nil)
 	})
 	w.part("a NetworkPolicy", func(w *world) {

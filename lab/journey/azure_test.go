@@ -107,7 +107,16 @@ func TestAzureFromInitToRemove(t *testing.T) {
 
 	w.part("an image that does not exist shows the Machine's condition, and costs no node", func(w *world) {
 		w.edit("# image: {id: /subscriptions/.../images/windows/versions/1.0.0}", "image: {version: 1.34.0}")
-		w.dormer(2, "apply --yes --timeout 3s").failsWith("InfrastructureReady is False", "GalleryImageNotFound")
+		r := w.beginOnClock("apply --yes")
+		w.awaitSaying(r.run, "GalleryImageNotFound")
+		// Each new stage of a Machine starts the timeout again, so one step may not do. No other wait follows.
+		w.eventually(func() string {
+			if r.step(pastTimeout) {
+				return "it has not given up: " + r.String()
+			}
+			return ""
+		})
+		r.ends(2).failsWith("InfrastructureReady is False", "GalleryImageNotFound")
 		w.windowsVMs(1, false)
 	})
 

@@ -27,8 +27,8 @@ import (
 // meddler gets each of dormer's requests, and may pass it on to the API server.
 type meddler func(w http.ResponseWriter, r *http.Request, api http.Handler)
 
-// kubeconfigThrough writes a kubeconfig of the operator's that leads to a control plane through a meddler.
-func (w *world) kubeconfigThrough(plane *controlplane.ControlPlane, meddle meddler) string {
+// kubeconfigThrough writes a kubeconfig of a user's that leads to a control plane through a meddler.
+func (w *world) kubeconfigThrough(plane *controlplane.ControlPlane, user controlplane.User, meddle meddler) string {
 	transport, err := rest.TransportFor(rest.AnonymousClientConfig(plane.Config))
 	w.must(err)
 	api := &httputil.ReverseProxy{
@@ -43,14 +43,15 @@ func (w *world) kubeconfigThrough(plane *controlplane.ControlPlane, meddle meddl
 	authority, err := cert.EncodeCertificates(server.Certificate())
 	w.must(err)
 	path := filepath.Join(w.t.TempDir(), "kubeconfig")
-	w.must(plane.WriteKubeconfig(path, controlplane.Operator, server.URL, authority))
+	w.must(plane.WriteKubeconfig(path, user, server.URL, authority))
 	return path
 }
 
 // through is the same world, with a meddler in front of each API server.
 func (w *world) through(meddle meddler) *world {
 	other := *w
-	if other.kubeconfig = w.kubeconfigThrough(w.ControlPlane, meddle); w.Azure == nil {
+	other.kubeconfig = w.kubeconfigThrough(w.ControlPlane, controlplane.Operator, meddle)
+	if w.Azure == nil {
 		return &other
 	}
 	// A cluster that is still to be made has no such Secret.
@@ -60,8 +61,21 @@ func (w *world) through(meddle meddler) *world {
 		w.must(err)
 		w.manage(fmt.Sprintf(`patch %s -p {"data":{"value":%q}}`, secret, base64.StdEncoding.EncodeToString(content)))
 	}
-	other.kubeconfig = w.kubeconfigThrough(w.Azure.Management, meddle)
+	other.kubeconfig = w.kubeconfigThrough(w.Azure.Management, controlplane.Operator, meddle)
 	return &other
+}
+
+// stuckAt is the same world, in which the chosen requests get no answer. It keeps dormer at one point until the test kills it.
+func (w *world) stuckAt(chosen func(*http.Request) bool) *world {
+	return w.through(func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if !chosen(r) {
+			api.ServeHTTP(w, r)
+			return
+		}
+		// The server notices a closed connection only once the body is read.
+		bodyOf(r)
+		<-r.Context().Done()
+	})
 }
 
 // isStep is true of every write but the lock's renewals, which come by the clock.

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"dormer.dev/dormer/lab"
@@ -223,7 +225,14 @@ func TestCalicoIsGuarded(t *testing.T) {
 	w.part("a run is killed in the outage", func(w *world) {
 		w.kubectl(leftListener, "create -f -")
 		w.awaitOutput("-n calico-system get pod listener -o jsonpath={.status.phase}", "Running")
-		r := w.begin(applyUnprobed)
+		var changed atomic.Bool
+		r := w.stuckAt(func(r *http.Request) bool {
+			if isStep(r) && strings.HasSuffix(r.URL.Path, "/installations/default") && strings.Contains(bodyOf(r), "Disabled") {
+				changed.Store(true)
+				return false
+			}
+			return changed.Load()
+		}).begin(applyUnprobed)
 		w.awaitOutput("get installation default -o jsonpath={.spec.calicoNetwork.bgp}", "Disabled")
 		equal(w, "the probes that are left", w.kubectl("", "-n calico-system get pods -o name -l dormer.dev/probe-of"), "")
 		w.must(r.cmd.Process.Kill())

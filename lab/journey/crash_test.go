@@ -2,6 +2,7 @@ package journey
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"dormer.dev/dormer/lab"
@@ -10,15 +11,17 @@ import (
 // stretch is a part of the main job. The cluster's, the host's and the
 // verification's together hold every write of an apply.
 type stretch struct {
-	apply       string
-	leastWrites int
-	start       func(t *testing.T) *world
+	apply string
+	// writes must be among those that are cut, and afterWaits among those that are also cut before they land.
+	writes, afterWaits []string
+	start              func(t *testing.T) *world
 	// undo leads back to the start, from any point.
 	undo func(w *world)
 }
 
 var clusterStretch = stretch{
-	apply: applyAll, leastWrites: 45,
+	apply:  applyAll,
+	writes: slices.Concat(clusterWrites, probeWrites), afterWaits: []string{ledgerWrite, "POST pods"},
 	start: func(t *testing.T) *world {
 		w := start(t, lab.Options{})
 		w.addAgent("agent")
@@ -28,7 +31,8 @@ var clusterStretch = stretch{
 }
 
 var hostStretch = stretch{
-	apply: "apply --yes --until join/win-1", leastWrites: 11,
+	apply:  "apply --yes --until join/win-1",
+	writes: hostWrites, afterWaits: []string{"POST secrets", "DELETE secrets"},
 	start: func(t *testing.T) *world {
 		w := start(t, lab.Options{Hosts: 1})
 		w.dormer(0, applyAll+" --no-verify --until flannel/vni")
@@ -39,7 +43,8 @@ var hostStretch = stretch{
 
 // The node stays between its rounds. A missing RuntimeClass gives apply something to do, and so to verify.
 var verificationStretch = stretch{
-	apply: "apply --yes", leastWrites: 17,
+	apply:  "apply --yes",
+	writes: probeWrites, afterWaits: []string{"DELETE pods/dormer-"},
 	start: func(t *testing.T) *world {
 		w := start(t, lab.Options{Hosts: 1})
 		w.dormer(0, applyAll)
@@ -62,34 +67,40 @@ func (s stretch) sweep(t *testing.T, finish bool) {
 	s.undo(w)
 	var when string
 	defer func() { t.Log("the last cut:", when) }()
-	round := func(n int, how cut) (reached bool) {
-		write := wire.interrupt(s.apply, n, how)
-		if write == "" {
-			return false
+	round := func(how cut, chosen func(writeID) bool) *trip {
+		tripped := wire.interrupt(s.apply, how, chosen)
+		if tripped == nil {
+			return nil
 		}
-		when = fmt.Sprintf("write %d (%s), %s", n, write, how)
+		when = fmt.Sprintf("%s (number %d of its kind), %s", tripped.name, tripped.id.nth, how)
 		if finish {
 			w.dormer(0, s.apply)
 			w.wantState(after, "after the apply that followed "+when)
 		}
 		s.undo(w)
 		w.wantState(before, "after undoing "+when)
-		return true
+		return tripped
 	}
-	writes, cutBefore := 0, 0
-	for round(writes+1, killedAfter) {
-		if writes++; !finish || !wire.eventful {
+	var cutAfter, cutBefore trips
+	for {
+		tripped := round(killedAfter, cutAfter.lacks)
+		if tripped == nil {
+			break
+		}
+		cutAfter = append(cutAfter, tripped)
+		if !finish || !tripped.eventful {
 			continue
 		}
-		if !round(writes, killedBefore) {
-			// The number of writes varies a little, and this run got to its end.
+		if again := round(killedBefore, func(id writeID) bool { return id == tripped.id }); again != nil {
+			cutBefore = append(cutBefore, again)
+		} else {
+			// The write was a retry that this run did not need, so it got to its end.
 			s.undo(w)
 		}
-		cutBefore++
 	}
-	t.Logf("%d writes, %d of them also cut before they land", writes, cutBefore)
-	if writes < s.leastWrites || finish && cutBefore < 2 {
-		t.Fatalf("want at least %d writes, and some that follow a wait", s.leastWrites)
+	w.wantWrites(string(killedAfter), cutAfter.names(), s.writes...)
+	if finish {
+		w.wantWrites(string(killedBefore), cutBefore.names(), s.afterWaits...)
 	}
 }
 
@@ -100,20 +111,24 @@ func TestCrashInProbes(t *testing.T)            { verificationStretch.sweep(t, t
 
 func TestCrashAtHostOrInProbesThenRemove(t *testing.T) {
 	both := hostStretch
-	both.apply, both.leastWrites = "apply --yes", 25
+	both.apply, both.writes = "apply --yes", slices.Concat(hostWrites, probeWrites)
 	both.sweep(t, false)
 }
 
 func TestCrashInRemove(t *testing.T) {
 	w := clusterStretch.start(t)
 	wire, before := newTripwire(w), w.steadyState()
-	for n := 1; ; n++ {
+	var cutAfter trips
+	for {
 		w.dormer(0, applyUnprobed)
-		write := wire.interrupt(removeUnprobed, n, killedAfter)
+		tripped := wire.interrupt(removeUnprobed, killedAfter, cutAfter.lacks)
 		clusterStretch.undo(w)
-		if w.wantState(before, "after the remove that followed "+write); write == "" {
-			equal(w, "remove had many writes", n > 15, true)
-			return
+		if tripped == nil {
+			break
 		}
+		w.wantState(before, "after the remove that followed "+tripped.name)
+		cutAfter = append(cutAfter, tripped)
 	}
+	w.wantState(before, "after a remove that was not cut")
+	w.wantWrites(string(killedAfter), cutAfter.names(), clusterRemovals...)
 }

@@ -2,7 +2,7 @@ package journey
 
 import (
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +12,11 @@ import (
 	"dormer.dev/dormer/lab/tigera"
 	"dormer.dev/dormer/lab/tools"
 )
+
+var calicoRemovals = []string{
+	"DELETE daemonsets/dormer-kube-proxy-windows", "DELETE runtimeclasses/windows-2022", ledgerWrite, "PATCH installations/default",
+	"DELETE configmaps/kubernetes-services-endpoint", "PATCH ipamconfigs/default", "DELETE configmaps/dormer-ledger",
+}
 
 func TestCrashUnderCalico(t *testing.T) {
 	w := start(t, lab.Options{Calico: &tigera.Options{}})
@@ -25,17 +30,20 @@ func TestCrashUnderCalico(t *testing.T) {
 	w.dormer(0, applyUnprobed)
 	changed, after := w.calicoState(), w.steadyState()
 
-	r.killThroughout(removeUnprobed, 15)
+	r.killThroughout(removeUnprobed, calicoRemovals...)
 	wantUndone("after the killed removes")
-	r.killThroughout(applyUnprobed, 10)
+	r.killThroughout(applyUnprobed, "POST configmaps", ledgerWrite, "PATCH runtimeclasses/windows-2022", "PATCH installations/default",
+		"PATCH ipamconfigs/default", "PATCH configmaps/kubernetes-services-endpoint", "PATCH daemonsets/dormer-kube-proxy-windows")
 	w.wantCalico(changed, sim.CalicoVXLAN)
 	w.wantState(after, "after the killed applies")
 	w.dormer(0, removeUnprobed)
 
-	for _, writes := range []int{3, 6, 11} {
-		r.kill(applyUnprobed, writes)
+	for _, last := range []string{
+		"POST configmaps", "PATCH installations/default", "PATCH ipamconfigs/default", "PATCH configmaps/dormer-kube-proxy-windows",
+	} {
+		r.killUpTo(applyUnprobed, last)
 		w.dormer(0, removeUnprobed)
-		wantUndone(fmt.Sprintf("after undoing %d writes", writes))
+		wantUndone("after undoing the writes up to " + last)
 	}
 }
 
@@ -54,25 +62,25 @@ func TestCrashOnAzure(t *testing.T) {
 		return len(strings.Fields(w.manage("get azuremachinetemplates,kubeadmconfigtemplates,machinedeployments -l dormer.dev/pool -o name")))
 	}
 
-	r.killThroughout(applyUnprobed, 18)
+	r.killThroughout(applyUnprobed, "PATCH installations/default", "PATCH daemonsets/dormer-kube-proxy-windows",
+		"PATCH azuremachinetemplates/", "PATCH kubeadmconfigtemplates/", "PATCH machinedeployments/")
 	w.windowsVMs(1, false)
 	w.writesNowhere(func() { w.dormer(0, applyUnprobed).says("Nothing to do") })
 	w.dormer(0, "verify")
 
 	w.configureAzure("size: 1, subnet: apps, image: {id: " + capi.NSSMImage + "}")
-	r.killThroughout(applyUnprobed, 5)
+	r.killThroughout(applyUnprobed, "PATCH azuremachinetemplates/", "PATCH machinedeployments/", "DELETE azuremachinetemplates/")
 	w.windowsVMs(1, true)
 	equal(w, "a group and its two templates", poolObjects(), 3)
 
 	const removePool = "remove --pool win --yes"
-	r.killThroughout(removePool, 5)
+	r.killThroughout(removePool, "DELETE machinedeployments/", "DELETE azuremachinetemplates/", "DELETE kubeadmconfigtemplates/")
 	w.windowsVMs(0, true)
-	for writes := 1; poolObjects() == 0; writes++ {
-		equal(w, "kills", r.kill(applyUnprobed, writes), writes)
-	}
-	equal(w, "the pool is half made", poolObjects() < 3, true)
+	r.killUpTo(applyUnprobed, "PATCH azuremachinetemplates/")
+	equal(w, "the pool is half made", slices.Contains([]int{1, 2}, poolObjects()), true)
 
-	r.killThroughout(removeUnprobed, 15)
+	r.killThroughout(removeUnprobed, "DELETE azuremachinetemplates/", "DELETE daemonsets/dormer-kube-proxy-windows",
+		"DELETE runtimeclasses/windows-2022", "PATCH installations/default", "DELETE configmaps/dormer-ledger")
 	w.wantOnlyTheLockOnManagement()
 	equal(w, "Calico's objects", w.calicoState(), calico)
 	w.wantState(before, "after the killed removes")
@@ -84,12 +92,13 @@ func TestCrashOfANewClusterOnAzure(t *testing.T) {
 	w.write("dormer.yaml", w.FillInAzure(w.read("dormer.yaml")))
 	r := newRatchet(w)
 
-	r.killThroughout("apply --yes --no-verify", 10)
+	r.killThroughout("apply --yes --no-verify",
+		"PATCH clusters/", "PATCH azureclusters/", "PATCH kubeadmcontrolplanes/", "PATCH machinedeployments/")
 	w.windowsVMs(1, false)
 	w.read(capi.ClusterName + ".kubeconfig")
 	w.writesNowhere(func() { w.dormer(0, "apply --yes --no-verify").says("Nothing to do") })
 
-	r.killThroughout("remove --yes --delete-cluster "+capi.ClusterName, 4)
+	r.killThroughout("remove --yes --delete-cluster "+capi.ClusterName, "DELETE clusters/")
 	w.wantOnlyTheLockOnManagement()
 	equal(w, "VMs", len(w.Azure.VMs()), 0)
 }
@@ -101,7 +110,7 @@ func TestCrashInUpgrade(t *testing.T) {
 	w.kubectl("", "delete pdb shop")
 	w.must(errors.Join(w.Upgrade(t.Context(), tools.Newest), w.UpgradeLinux(t.Context())))
 
-	newRatchet(w).killThroughout("apply --yes", 8)
+	newRatchet(w).killThroughout("apply --yes", "PUT nodes/win-1", "POST pods/shop-", "POST services", "DELETE namespaces/dormer-verify-")
 	w.wantKubelets(w.Version)
 	w.settle()
 	equal(w, "kube-proxy", proxyOf(w.Hosts[0]).Version, w.Version)

@@ -209,7 +209,7 @@ func TestEKSPrivate(t *testing.T) {
 	w.dormer(0, "check --fail-on warning")
 	w.dormer(0, "verify --linux-image "+aws.ECR+"/agnhost:2.56").says("checks pass").omits("not tried")
 	w.kubectl(string(try(os.ReadFile("../../examples/servercore.yaml")).ok(w)), "apply -f -")
-	w.kubectl("", "rollout status deployment servercore --timeout 90s")
+	w.awaitRollout("servercore")
 
 	w.must(w.AWS.EnterVPC())
 	reach("ssm: true", "")

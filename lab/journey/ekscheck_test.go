@@ -97,7 +97,11 @@ func TestCheckReadsAWS(t *testing.T) {
 		deleteEntry()
 		createEntry("EC2_WINDOWS")
 		w.awaitRules()
-		time.Sleep(4 * time.Second)
+		// The rule allows for IAM's clock being a little ahead of that of EKS.
+		const clockSkew = 2 * time.Second
+		which := &eks.DescribeAccessEntryInput{ClusterName: &w.AWS.ClusterName, PrincipalArn: &role}
+		entry := try(w.eks().DescribeAccessEntry(ctx, which)).ok(w)
+		w.awaitSecondAfter(entry.AccessEntry.CreatedAt.Add(clockSkew))
 		try(w.iam().RemoveRoleFromInstanceProfile(ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &right.InstanceProfile, RoleName: new("mine")})).ok(w)
 		for _, policy := range nodePolicies {
 			try(w.iam().DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: new("mine"), PolicyArn: new("arn:aws:iam::aws:policy/" + policy)})).ok(w)

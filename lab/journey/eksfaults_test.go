@@ -1,6 +1,7 @@
 package journey
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -54,16 +55,19 @@ func TestEKSNamesWhatFailed(t *testing.T) {
 }
 
 // killEach runs a command again and again, each time killing it with the answer to its first
-// writing call lost, until it ends by itself. It lists those calls.
-func (w *world) killEach(line string, most int) (killed []string) {
+// writing call lost, until it ends by itself or was killed at the action last, if one is given. It lists those calls.
+func (w *world) killEach(line, last string) (killed []string) {
 	w.t.Helper()
 	defer w.AWS.OnCall(nil)
-	for len(killed) < most {
+	for !slices.Contains(killed, last) {
+		if len(killed) == mostKills {
+			w.t.Fatalf("%s does not get to its end: %q", line, killed)
+		}
 		var mutex sync.Mutex
 		var at string
 		mutex.Lock()
 		var victim *run
-		w.AWS.OnCall(func(call aws.Call, when aws.When) {
+		w.AWS.OnCall(func(_ context.Context, call aws.Call, when aws.When) {
 			mutex.Lock()
 			defer mutex.Unlock()
 			if call.Writes && when == aws.After && at == "" {
@@ -74,16 +78,17 @@ func (w *world) killEach(line string, most int) (killed []string) {
 		mutex.Unlock()
 		_ = victim.cmd.Wait()
 		mutex.Lock()
-		last := at
+		action := at
 		mutex.Unlock()
-		if w.expireLock(); last == "" && strings.Contains(victim.String(), "the plan no longer holds") {
+		w.expireLock()
+		if action == "" && strings.Contains(victim.String(), "the plan no longer holds") {
 			// AWS has finished what the last run began.
 			continue
-		} else if last == "" {
+		} else if action == "" {
 			victim.ends(0)
 			break
 		}
-		killed = append(killed, last)
+		killed = append(killed, action)
 	}
 	return killed
 }
@@ -92,16 +97,12 @@ func TestEKSSurvivesBeingKilled(t *testing.T) {
 	w := startEKS(t, aws.Options{})
 	w.write("dormer.yaml", twoKinds)
 	before := w.AWS.Inventory()
-	const endless = 60
-	applied := w.killEach(applyQuickly, endless)
-	t.Log(len(applied), applied)
-	equal(w, "killed at the last writes too", slices.Contains(applied, "eks:CreateNodegroup") && slices.Contains(applied, "autoscaling:CreateAutoScalingGroup") && len(applied) < endless, true)
+	w.wantWrites("apply", w.killEach(applyQuickly, ""), "eks:CreateNodegroup", "autoscaling:CreateAutoScalingGroup")
 	w.wantNodes(2)
 	w.changesNothing(func() { w.dormer(0, applyQuickly) })
 	w.dormer(0, "verify")
 
-	removed := w.killEach(removeAll, endless)
-	t.Log(len(removed), removed)
+	w.wantWrites("remove", w.killEach(removeAll, ""), "eks:DeleteNodegroup", "autoscaling:DeleteAutoScalingGroup")
 	equal(w, "the account", w.AWS.Inventory(), before)
 }
 
@@ -110,13 +111,14 @@ func TestEKSRemovesHalfAnApply(t *testing.T) {
 	w.pool("size: 1, group: self-managed", "")
 	before, roles := w.AWS.Inventory(), w.kubectl("", mapRoles)
 	// One of each kind of half: a value, a bare security group, a bare role, an empty profile, a template with no group.
-	for _, writes := range []int{2, 3, 7, 10, 12} {
+	for _, last := range []string{
+		"eks:UpdateAddon", "ec2:CreateSecurityGroup", "iam:CreateRole", "iam:CreateInstanceProfile", "ec2:CreateLaunchTemplate",
+	} {
 		w.pool("size: 1, group: self-managed", "")
-		killed := w.killEach(applyQuickly, writes)
-		t.Log(killed[len(killed)-1])
+		w.wantWrites("apply", w.killEach(applyQuickly, last), last)
 		w.write("dormer.yaml", "{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, pools: [{name: other, windows: 2022}]}")
 		w.dormer(0, removeAll)
-		equal(w, "the account after "+killed[len(killed)-1], w.AWS.Inventory(), before)
+		equal(w, "the account after "+last, w.AWS.Inventory(), before)
 		equal(w, "aws-auth", w.kubectl("", mapRoles), roles)
 	}
 }

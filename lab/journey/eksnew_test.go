@@ -58,8 +58,7 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 				"cluster/kubeconfig adds", "cluster/linux adds", "cluster/dns adds", "cluster/windows adds",
 			})
 		})
-		const endless = 80
-		killed := w.killEach("apply --yes --until cluster/dns", endless)
+		killed := w.killEach("apply --yes --until cluster/dns", "")
 		w.t.Log(len(killed), killed)
 		equal(w, "killed at the last write too", killed[len(killed)-1], "eks:TagResource")
 		equal(w, "VPCs", len(w.stock("vpc")), len(slices.DeleteFunc(slices.Clone(before), func(line string) bool { return !strings.HasPrefix(line, "vpc ") }))+1)
@@ -99,7 +98,7 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 		w.must(os.Remove(filepath.Join(w.home, "dormer.yaml")))
 		w.changesNothing(func() { w.dormer(2, deleteShop+" --region eu-west-1").failsWith(*theirs + " (database)") })
 		try(w.ec2().DeleteSecurityGroup(w.t.Context(), &ec2.DeleteSecurityGroupInput{GroupId: theirs})).ok(w)
-		killed := w.killEach(deleteShop+" --region eu-west-1", 40)
+		killed := w.killEach(deleteShop+" --region eu-west-1", "")
 		w.t.Log(len(killed), killed)
 		equal(w, "the account", w.AWS.Inventory(), before)
 		equal(w, "the kubeconfig names the cluster", strings.Contains(w.read("kubeconfig"), "shop"), false)

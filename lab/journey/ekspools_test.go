@@ -55,7 +55,7 @@ func TestEKSScalesAndRolls(t *testing.T) {
 			apply("size: 1", 1)
 			firstNode := w.windowsNodes()[0].Name
 			w.kubectl(guardedApp, "apply -f -")
-			w.kubectl("", "rollout status deployment app --timeout 60s")
+			w.awaitRollout("app")
 
 			apply("size: 3", 3).omits("\ngroup/win", "drain/")
 			apply("size: 2", 2).says("drain/", "shrink/win")
@@ -68,14 +68,14 @@ func TestEKSScalesAndRolls(t *testing.T) {
 			// Another type is another group, and the old one waits for the disruption budget.
 			w.pool("group: "+kind+", size: 1, maxSize: 4, autoscaler: true, instanceTypes: [m5.xlarge]", "")
 			w.dormer(0, "apply --yes --until verify").says("It replaces dormer-win-", "checks pass")
-			w.dormer(2, applyQuickly+" --timeout 3s").failsWith("a disruption budget holds back the pod app-")
+			w.timesOutAt("a disruption budget holds back", 2, applyQuickly).failsWith("a disruption budget holds back the pod app-")
 			w.wantNodes(2)
 			w.pool("group: "+kind+", size: 1", "")
 			w.refuses("would have nowhere to go", "kubectl uncordon "+firstNode)
 			w.kubectl("", "delete poddisruptionbudget app")
 			apply("size: 1, maxSize: 4, autoscaler: true, instanceTypes: [m5.xlarge]", 1).omits("\ngroup/win")
 			equal(w, "the type", w.instanceOf(w.windowsNodes()[0]).InstanceType, "m5.xlarge")
-			w.kubectl("", "rollout status deployment app --timeout 60s")
+			w.awaitRollout("app")
 
 			hints := try(w.scaling().DescribeAutoScalingGroups(t.Context(), &autoscaling.DescribeAutoScalingGroupsInput{})).ok(w).AutoScalingGroups[0].Tags
 			equal(w, "the autoscaler learns the build", slices.ContainsFunc(hints, func(tag scalingtypes.TagDescription) bool {

@@ -1,11 +1,12 @@
 package journey
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
-	"time"
 
 	"dormer.dev/dormer/lab"
 	"dormer.dev/dormer/lab/controlplane"
@@ -48,7 +49,7 @@ func TestSavedPlan(t *testing.T) {
 func TestOneRunAtATime(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	w.configure("hosts: [win-1]", "")
-	w.Registry.SetPullTime(time.Hour)
+	w.Registry.HoldPulls()
 	stuck := func() *run {
 		r := w.begin(applyAll)
 		w.awaitSaying(r, "join/win-1: waiting for win-1")
@@ -63,10 +64,13 @@ func TestOneRunAtATime(t *testing.T) {
 	w.must(killed.cmd.Process.Kill())
 	killed.ends(-1)
 	// It waits for the dead run's lock. What changes meanwhile is not what it showed.
-	next := w.begin("remove --all --yes")
-	w.awaitSaying(next, "to expire")
-	w.kubectl("", "delete runtimeclass windows-2022")
-	next.ends(2).failsWith("plan no longer holds", "RuntimeClass windows-2022")
+	change := sync.OnceFunc(func() { w.kubectl("", "delete runtimeclass windows-2022") })
+	w.through(func(w http.ResponseWriter, r *http.Request, api http.Handler) {
+		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/leases/dormer-lock") {
+			change()
+		}
+		api.ServeHTTP(w, r)
+	}).dormer(2, "remove --all --yes").says("to expire").failsWith("plan no longer holds", "RuntimeClass windows-2022")
 	w.dormer(0, removeAll)
 }
 

@@ -8,23 +8,25 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"dormer.dev/dormer/lab"
+	"dormer.dev/dormer/lab/sim"
+	"dormer.dev/dormer/lab/winhost"
 )
 
 // moody answers each request first with 429 and then with 500. A write then lands, and its reply is lost.
 type moody struct {
 	mutex sync.Mutex
 	tries map[string]int
-	lost  int
+	lost  []string
 }
 
 func (m *moody) serve(w http.ResponseWriter, r *http.Request, api http.Handler) {
@@ -36,7 +38,7 @@ func (m *moody) serve(w http.ResponseWriter, r *http.Request, api http.Handler) 
 	m.tries[request]++
 	try := m.tries[request]
 	if try == 3 && isStep(r) {
-		m.lost++
+		m.lost = append(m.lost, nameOfWrite(r))
 	}
 	m.mutex.Unlock()
 	switch {
@@ -175,16 +177,20 @@ func TestFaultsOnTheWay(t *testing.T) {
 		w.writesNothing(func() { w.dormer(0, applyAll).says("Nothing to do") })
 		user.dormer(0, removeUnprobed)
 		w.wantState(before, "after remove")
-		if w.t.Log(server.lost, "replies lost"); server.lost < 80 {
-			w.t.Fatal("want at least 80")
-		}
+		server.mutex.Lock()
+		defer server.mutex.Unlock()
+		w.wantWrites("replies lost", server.lost, slices.Concat(clusterWrites, hostWrites, probeWrites, hostRemovals, clusterRemovals)...)
 	})
 	w.part("SSH drops during a download, and stays away between two steps", func(w *world) {
 		const waiting = "waiting for the host to answer again"
 		reconnect := make(chan func(), 1)
-		r := w.once("/secrets", func() { reconnect <- host.Disconnect() }).begin(applyUnprobed)
+		w.Mirror.Stalled.Lock()
+		resume := sync.OnceFunc(w.Mirror.Stalled.Unlock)
+		defer resume()
+		r := w.once("/secrets", func() { reconnect <- host.Disconnect() }).begin(applyUnprobed + " --offline")
 		w.awaitSaying(r, "downloading containerd")
 		host.Disconnect()()
+		resume()
 		w.awaitSaying(r, "join/win-1: "+waiting)
 		(<-reconnect)()
 		r.ends(0)
@@ -209,13 +215,16 @@ func TestFaultsOnTheWay(t *testing.T) {
 	})
 	w.part("the API server restarts", func(w *world) {
 		w.dormer(0, "remove --host win-1 --yes")
+		// The run cannot finish before the restart, and the host waits for as long as that takes.
+		w.Network.SetFaults(sim.Faults{Stalled: true})
+		host.Change(func(s *winhost.State) { s.ClockStopped = true })
 		r := w.begin("apply --yes")
 		w.awaitSaying(r, "starting containerd")
-		began := time.Now()
 		w.must(w.RestartAPIServer(w.t.Context()))
-		// On a busy machine a restart can outlast the lock, and then the run must stop.
-		if slow := time.Since(began) > 12*time.Second; r.cmd.Wait() != nil && slow {
-			w.t.Log(r.ends(2))
+		w.Network.SetFaults(sim.Faults{})
+		// A restart that outlasts the lock must stop the run. Nothing else may.
+		if r.cmd.Wait() != nil {
+			r.ends(2).failsWith("lock Lease kube-system/dormer-lock was lost")
 			w.expireLock()
 			r = w.begin("apply --yes")
 		}

@@ -11,7 +11,6 @@ import (
 	"dormer.dev/dormer/lab"
 	"dormer.dev/dormer/lab/controlplane"
 	"dormer.dev/dormer/lab/sim"
-	"dormer.dev/dormer/lab/tools"
 )
 
 // refusingOnTheNewTunnel acts like a webhook that the move has cut off.
@@ -61,7 +60,9 @@ func TestFlannelsManifestIsAppliedAgain(t *testing.T) {
 	// The same values written again look like new ones, but cost no restart.
 	manifest("--set=flannel.vni=4096,flannel.backendPort=4789")
 	w.dormer(0, applyAll+" --until flannel/vni")
-	w.must(tools.Sleep(t.Context(), 2*time.Second))
+	for _, started := range strings.Fields(w.kubectl("", "-n kube-flannel get pods -l app=flannel -o jsonpath={..running.startedAt}")) {
+		w.awaitSecondAfter(try(time.Parse(time.RFC3339, started)).ok(w))
+	}
 	manifest("--set=flannel.vni=4096,flannel.backendPort=4789,flannel.backend=VXLAN")
 	// The listeners find the port taken only after they were seen to run.
 	w.Network.SetFaults(sim.Faults{Stalled: true})
@@ -81,10 +82,14 @@ const reportedVNIs = `get nodes -o jsonpath={.items[*].metadata.annotations.flan
 // wantClosedPortFound applies twice. The first run's listeners still hold the port when the second begins.
 func (w *world) wantClosedPortFound(network string) {
 	w.t.Helper()
-	faults := sim.Faults{Closed: []sim.Port{{Protocol: corev1.ProtocolUDP, Number: 4789}}}
-	for _, faults.Linger = range []time.Duration{8 * time.Second, 0} {
-		w.Network.SetFaults(faults)
-		w.dormer(2, applyAll).omits("restarting").failsWith("UDP 4789 does not pass", network+" is as it was")
+	closed := []sim.Port{{Protocol: corev1.ProtocolUDP, Number: 4789}}
+	w.Network.SetFaults(sim.Faults{Closed: closed, Linger: true})
+	first := w.dormer(2, applyAll)
+	second := w.begin(applyAll)
+	w.awaitSaying(second, "probe pods to end")
+	w.Network.SetFaults(sim.Faults{Closed: closed})
+	for _, r := range []*run{first, second.ends(2)} {
+		r.omits("restarting").failsWith("UDP 4789 does not pass", network+" is as it was")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"dormer.dev/dormer/lab"
 )
@@ -104,14 +105,6 @@ func TestAnUnpinnedDaemonSetStrays(t *testing.T) {
 	equal(w, "strays", len(w.Registry.TakeStrays()), 1)
 }
 
-func TestAKubeletTakesBackTheNodeControllersMark(t *testing.T) {
-	w := start(t, lab.Options{})
-	pod := strings.Fields(w.kubectl("", "-n kube-flannel get pods -o name"))[0]
-	const ready = ` -o jsonpath={.status.conditions[?(@.type=="Ready")].status}`
-	equal(w, "the mark", w.kubectl("", "-n kube-flannel patch "+pod+` --subresource=status -p {"status":{"conditions":[{"type":"Ready","status":"False"}]}}`+ready), "False")
-	w.awaitOutput("-n kube-flannel get "+pod+ready, "True")
-}
-
 func TestAPinWaitsAlthoughOnePodIsNeverReady(t *testing.T) {
 	w := start(t, lab.Options{ExtraWorkers: 2})
 	w.kubectl(daemonSet("holder", "", "agent", "hostNetwork: true, nodeSelector: {kubernetes.io/hostname: linux-1}"), "create -f -")
@@ -121,6 +114,10 @@ func TestAPinWaitsAlthoughOnePodIsNeverReady(t *testing.T) {
 	w.kubectl(ingress.Replace(daemonSet("ingress", "", "agent", "tolerations: [{operator: Exists}], hostNetwork: true")), "create -f -")
 	const counts = "get daemonset ingress -o jsonpath={.status.updatedNumberScheduled},{.status.numberAvailable}"
 	w.awaitOutput(counts, "4,3")
-	w.dormer(0, applyAll+" --timeout 12s --no-verify --until pin/default/ingress").says("had 1 pod not ready before")
+	r := w.beginOnClock(applyUnprobed + " --until pin/default/ingress")
+	w.awaitSaying(r.run, "4 of 4 pods updated, 3 available")
+	// Long enough for a standstill and for the watch on the pins, and far from the timeout.
+	r.step(time.Minute)
+	r.ends(0).says("had 1 pod not ready before")
 	equal(w, "updated and available pods", w.kubectl("", counts), "4,3")
 }

@@ -266,6 +266,7 @@ func TestAHostOutlastsAnAbsentAPIServer(t *testing.T) {
 	w.must(listener.Close())
 	w.configure("hosts: []", "kubeadm: {apiEndpoint: '"+endpoint+"'}")
 	w.dormer(0, "export join-script --no-token")
+	w.Hosts[0].Change(func(s *winhost.State) { s.ClockStopped = true })
 	script := w.beginAtConsole(w.Hosts[0], "dormer-win.ps1", "-Action Prepare", "waiting for the API server")
 	listener, err = net.Listen("tcp", endpoint)
 	w.must(err)
@@ -321,7 +322,8 @@ func TestRemoveHosts(t *testing.T) {
 		})
 	})
 	w.part("a disruption budget holds", func(w *world) {
-		w.dormer(2, "remove --host win-1 --yes --timeout 3s").failsWith("disruption budget holds back the pod shop-")
+		w.timesOutAt("a disruption budget holds back", 2, "remove --host win-1 --yes").
+			failsWith("disruption budget holds back the pod shop-")
 		equal(w, "the kubelet runs", w.Hosts[0].State().Service("kubelet").Running, true)
 		w.dormer(0, "plan").says("win-1 is cordoned")
 		w.kubectl("", "delete pdb shop")
@@ -371,7 +373,12 @@ func TestTimeOutGivesADiagnosis(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	w.configure("hosts: [win-1]", "images: {hostProcess: registry.example.com/windows/missing:1}")
 	w.dormer(0, applyAll+" --until kube-proxy/windows")
-	w.dormer(2, "apply --yes --timeout 8s").says("[image-missing]", "ErrImagePull").failsWith("join/win-1: gave up", "win-1 to get its pod network")
+	r := w.beginOnClock("apply --yes")
+	w.awaitSaying(r.run, "waiting for win-1 to get its pod network")
+	// The diagnosis reads the state of the node's pods, which are Flannel's and kube-proxy's.
+	w.awaitOutput("get pods -A --field-selector spec.nodeName=win-1 -o jsonpath={..waiting.reason}", "ErrImagePull ErrImagePull")
+	r.step(pastTimeout)
+	r.ends(2).says("[image-missing]", "ErrImagePull").failsWith("join/win-1: gave up", "win-1 to get its pod network")
 	w.configure("hosts: [win-1]", "")
 	w.dormer(0, "apply --yes").says("Finish joining", "All 15 checks pass")
 }

@@ -74,7 +74,7 @@ func mainJob(t *testing.T, release string) {
 			}
 			return ""
 		})
-		w.kubectl("", "wait --for=condition=Ready node/win-1")
+		w.kubectl("", "wait --for=condition=Ready node/win-1 --timeout "+waitLimit.String())
 		w.awaitOutput("get node win-1 -o jsonpath={.spec.taints[*].key}", "os")
 		w.dormer(0, "verify").says("All 27 checks pass")
 	})

@@ -16,7 +16,8 @@ type ratchet struct {
 	mutex  sync.Mutex
 	seen   map[string]bool
 	victim *run
-	killed bool
+	// killed names the write at which the victim was killed.
+	killed string
 }
 
 func newRatchet(w *world) *ratchet {
@@ -45,51 +46,60 @@ func (r *ratchet) serve(w http.ResponseWriter, request *http.Request, api http.H
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	switch {
-	case r.victim == nil || r.seen[write] && !r.killed:
+	case r.victim == nil || r.seen[write] && r.killed == "":
 		api.ServeHTTP(w, request)
 		return
-	case !r.killed:
+	case r.killed == "":
 		api.ServeHTTP(httptest.NewRecorder(), request)
-		r.seen[write], r.killed = true, true
+		r.seen[write], r.killed = true, nameOfWrite(request)
 		_ = r.victim.cmd.Process.Kill()
 	}
 	panic(http.ErrAbortHandler)
 }
 
-// kill runs a command until it ends by itself or has been killed that often, and returns how often it was.
-func (r *ratchet) kill(line string, most int) (kills int) {
+// mostKills ends a sweep of a command that never gets to its end.
+const mostKills = 200
+
+// kill runs a command until it ends by itself or has been killed at enough writes, and names those.
+func (r *ratchet) kill(line string, enough func(writes []string) bool) (writes []string) {
 	r.t.Helper()
 	seen := map[string]bool{}
-	for stale := 0; kills < most; {
+	for stale := 0; !enough(writes); {
+		if len(writes) == mostKills {
+			r.t.Fatalf("%s does not get to its end: %q", line, writes)
+		}
 		r.mutex.Lock()
 		victim := r.begin(line + " --parallel 1")
-		r.seen, r.victim, r.killed = seen, victim, false
+		r.seen, r.victim, r.killed = seen, victim, ""
 		r.mutex.Unlock()
 		_ = victim.cmd.Wait()
 		r.mutex.Lock()
 		killed := r.killed
 		r.victim = nil
 		r.mutex.Unlock()
-		switch r.expireLock(); {
-		case killed:
-			kills, stale = kills+1, 0
+		r.expireLock()
+		switch {
+		case killed != "":
+			writes, stale = append(writes, killed), 0
 		case stale < 3 && strings.Contains(victim.String(), "the plan no longer holds"):
 			// A controller has just finished what the last run began.
 			stale++
 		default:
 			victim.ends(0)
-			return kills
+			return writes
 		}
 	}
-	return kills
+	return writes
 }
 
-// killThroughout fails unless the command gets to its end, and was killed at least that often on the way.
-func (r *ratchet) killThroughout(line string, least int) {
+// killUpTo kills a command at each write up to the named one, and leaves the job there.
+func (r *ratchet) killUpTo(line, last string) {
 	r.t.Helper()
-	const endless = 100
-	kills := r.kill(line, endless)
-	if r.t.Logf("%s: killed at %d writes", line, kills); kills < least || kills == endless {
-		r.t.Fatalf("want at least %d, and an end", least)
-	}
+	r.wantWrites(line, r.kill(line, func(writes []string) bool { return hasWrite(writes, last) }), last)
+}
+
+// killThroughout fails unless the command gets to its end, and was killed at the named writes among others.
+func (r *ratchet) killThroughout(line string, want ...string) {
+	r.t.Helper()
+	r.wantWrites(line, r.kill(line, func([]string) bool { return false }), want...)
 }

@@ -82,7 +82,7 @@ func TestVerifyWithoutTheInternet(t *testing.T) {
 		w.dormer(0, "verify --probe powershell "+privateProbe).says("All 27 checks pass", "win-1: "+serverCore+"2022", "win-2: "+serverCore+"2025")
 	})
 	w.part("a Linux image that cannot be pulled", func(w *world) {
-		r := w.dormer(2, "verify --probe powershell --node win-1 --timeout 15s -o json")
+		r := w.givesUpOnProbes(2, "verify --probe powershell --node win-1 -o json")
 		r.says("ErrImagePull").failsWith("9 checks could not be tried", "--linux-image", "--allow-partial")
 		w.wantOnlyLinuxUntried(r)
 	})
@@ -103,7 +103,8 @@ func TestVerifyWithoutTheInternet(t *testing.T) {
 		w.Network.SetFaults(sim.Faults{})
 	})
 	w.part("a tag that is not cached", func(w *world) {
-		w.dormer(1, "verify --node win-1 --without-linux --timeout 3s --servercore-image 2022="+serverCore+"2022-amd64").says("cannot pull", "--servercore-image")
+		w.givesUpOnProbes(1, "verify --node win-1 --without-linux --servercore-image 2022="+serverCore+"2022-amd64").
+			says("cannot pull", "--servercore-image")
 		w.dormer(2, "verify --servercore-image 2016=core").failsWith("2019, 2022 or 2025")
 		w.write("bad.yaml", pools+"verify: {probe: cmd, serverCoreImages: {2016: core, 2022: a b}}")
 		w.dormer(2, "verify -f bad.yaml").failsWith("auto, agnhost or powershell", "serverCoreImages.2016", "serverCoreImages.2022")
@@ -111,7 +112,8 @@ func TestVerifyWithoutTheInternet(t *testing.T) {
 	w.part("apply goes on, and says what is not proved", func(w *world) {
 		w.write("dormer.yaml", fmt.Sprintf("%sverify: {probe: powershell, serverCoreImages: {2025: registry.example.com/servercore:ltsc2025}}\n%s", pools, w.Settings()))
 		w.kubectl("", "delete runtimeclass windows-2025")
-		t.Log(w.dormer(0, "apply --yes --timeout 20s").says("not proved", "images.linuxProbe", "win-2: registry.example.com/servercore:ltsc2025", "12 pass, 0 fail, 15 not tried"))
+		t.Log(w.givesUpOnProbes(0, "apply --yes").
+			says("not proved", "images.linuxProbe", "win-2: registry.example.com/servercore:ltsc2025", "12 pass, 0 fail, 15 not tried"))
 		w.writesNothing(func() { w.dormer(0, "apply --yes") })
 	})
 	w.part("the example", func(w *world) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -16,6 +17,22 @@ const (
 	killedAfter  cut = "killed with its reply lost"
 )
 
+// writeID identifies a write across runs. It is counted among those of its own kind,
+// so that a retry of one, which only some runs need, does not renumber the others.
+type writeID struct {
+	// kind is the method and the resource, such as "POST pods".
+	kind string
+	nth  int
+}
+
+// trip is a write that was interrupted.
+type trip struct {
+	id   writeID
+	name string
+	// eventful says that dormer waited, or a host changed, between this write and the one before.
+	eventful bool
+}
+
 // tripwire stands between dormer and the API server, and interrupts one write.
 type tripwire struct {
 	*world
@@ -26,12 +43,11 @@ type tripwire struct {
 
 	mutex   sync.Mutex
 	how     cut
-	toGo    int
+	chosen  func(writeID) bool
+	counts  map[string]int
 	victim  *run
-	tripped string
-	// eventful says that dormer waited, or a host changed, between the write that tripped and the one before.
-	eventful bool
-	gap      gap
+	tripped *trip
+	gap     gap
 }
 
 // gap is what has happened since dormer's last write.
@@ -85,27 +101,34 @@ func (wire *tripwire) serve(w http.ResponseWriter, r *http.Request, api http.Han
 	if wire.before != nil {
 		wire.before(r.Method, r.URL.Path)
 	}
-	if wire.toGo--; wire.how == "" || wire.toGo > 0 {
-		if wire.toGo == 1 {
-			wire.gap.open(wire.machines())
-		}
+	if wire.victim == nil {
 		api.ServeHTTP(w, r)
 		return
 	}
-	if wire.toGo == 0 {
-		wire.tripped, wire.eventful = r.Method+" "+r.URL.Path, wire.gap.isEventful(wire.machines())
-		if wire.how != killedBefore {
-			api.ServeHTTP(httptest.NewRecorder(), r)
-		}
-		_ = wire.victim.cmd.Process.Kill()
+	if wire.tripped != nil {
+		panic(http.ErrAbortHandler)
 	}
+	name := nameOfWrite(r)
+	kind, _, _ := strings.Cut(name, "/")
+	wire.counts[kind]++
+	id := writeID{kind: kind, nth: wire.counts[kind]}
+	if !wire.chosen(id) {
+		wire.gap.open(wire.machines())
+		api.ServeHTTP(w, r)
+		return
+	}
+	wire.tripped = &trip{id: id, name: name, eventful: wire.gap.isEventful(wire.machines())}
+	if wire.how != killedBefore {
+		api.ServeHTTP(httptest.NewRecorder(), r)
+	}
+	_ = wire.victim.cmd.Process.Kill()
 	panic(http.ErrAbortHandler)
 }
 
-// interrupt runs dormer up to its nth write, and names that write. It is empty if dormer had fewer.
-func (wire *tripwire) interrupt(line string, n int, how cut) string {
+// interrupt runs dormer up to the first chosen write. It returns nil if dormer got to its end.
+func (wire *tripwire) interrupt(line string, how cut, chosen func(writeID) bool) *trip {
 	wire.mutex.Lock()
-	wire.how, wire.toGo, wire.tripped = how, n, ""
+	wire.how, wire.chosen, wire.counts, wire.tripped = how, chosen, map[string]int{}, nil
 	wire.gap.open(nil)
 	victim := wire.begin(line + " --parallel 1")
 	wire.victim = victim
@@ -113,9 +136,23 @@ func (wire *tripwire) interrupt(line string, n int, how cut) string {
 	err := victim.cmd.Wait()
 	wire.mutex.Lock()
 	defer wire.mutex.Unlock()
-	if wire.tripped == "" && err != nil {
+	if wire.tripped == nil && err != nil {
 		wire.t.Fatalf("it failed by itself: %s", victim)
 	}
 	wire.expireLock()
 	return wire.tripped
+}
+
+// trips are the writes that a sweep has interrupted so far.
+type trips []*trip
+
+func (t *trips) lacks(id writeID) bool {
+	return !slices.ContainsFunc(*t, func(earlier *trip) bool { return earlier.id == id })
+}
+
+func (t *trips) names() (names []string) {
+	for _, tripped := range *t {
+		names = append(names, tripped.name)
+	}
+	return names
 }

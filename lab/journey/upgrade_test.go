@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -77,13 +78,15 @@ func TestUpgradeInPlace(t *testing.T) {
 	})
 	w.part("a budget that holds leaves the node as it was", func(w *world) {
 		w.kubectl("", `patch pdb shop --type merge -p {"spec":{"minAvailable":3}}`)
-		w.dormer(2, apply+" --timeout 3s").failsWith("win-1 is not upgraded", "disruption budget holds back the pod shop-")
+		w.timesOutAt("a disruption budget holds back", 2, apply).
+			failsWith("win-1 is not upgraded", "disruption budget holds back the pod shop-")
 		w.wantKubelets(old, old, old)
 		w.kubectl("", `patch pdb shop --type merge -p {"spec":{"minAvailable":2}}`)
 	})
 	w.part("a node that does not return is rolled back, and the rest are untouched", func(w *world) {
 		first.Change(func(s *winhost.State) { s.BrokenKubelet = now })
-		w.dormer(2, apply+" --timeout 20s").omits("draining win-2").failsWith("upgrade/win-1: The kubelet does not stay up", "win-1 is back on its old programs")
+		w.dormer(2, apply).omits("draining win-2").
+			failsWith("upgrade/win-1: The kubelet does not stay up", "win-1 is back on its old programs")
 		first.Change(func(s *winhost.State) { s.BrokenKubelet = "" })
 		w.wantKubelets(old, old, old)
 		w.settle()
@@ -99,7 +102,7 @@ func TestUpgradeInPlace(t *testing.T) {
 	})
 	w.part("the next apply finishes what a kill left, and keeps the user's cordon", func(w *world) {
 		w.kubectl("", "cordon win-2")
-		for _, phrase := range []string{"draining win-1", "stopping the node"} {
+		killAt := func(w *world, phrase string) {
 			killed := w.begin(apply)
 			w.awaitSaying(killed, phrase)
 			w.awaitOutput("get node win-1 -o jsonpath={.spec.unschedulable}", "true")
@@ -107,8 +110,14 @@ func TestUpgradeInPlace(t *testing.T) {
 			_ = killed.cmd.Wait()
 			w.expireLock()
 		}
+		listsPodsToEvict := func(r *http.Request) bool { return r.URL.Query().Get("fieldSelector") == "spec.nodeName=win-1" }
+		killAt(w.stuckAt(listsPodsToEvict), "draining win-1")
+		// The script cannot finish while kube-proxy does not start.
+		w.Network.SetFaults(sim.Faults{Stalled: true})
+		killAt(w, "stopping the node")
 		// The worst moment: the old file is moved away, and the new one is not there.
 		first.Reboot()
+		w.Network.SetFaults(sim.Faults{})
 		w.must(os.RemoveAll(first.Path(`C:\k\kubelet.exe`)))
 		w.dormer(0, "status").says("upgrade of win-1 is not finished")
 
@@ -131,7 +140,7 @@ func TestUpgradeInPlace(t *testing.T) {
 			}
 		}
 		byHand.Change(func(s *winhost.State) { s.BrokenKubelet = now })
-		runs("dormer-win.ps1", "-Action Upgrade -WaitSeconds 1", "the old programs are back", false)
+		runs("dormer-win.ps1", "-Action Upgrade", "the old programs are back", false)
 		equal(w, "the kubelet runs", byHand.State().Service("kubelet").Running, true)
 		byHand.Change(func(s *winhost.State) { s.BrokenKubelet = "" })
 		runs("dormer-win.ps1", "-Action Upgrade", "Upgrade is done", true)

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +28,12 @@ type matrix struct {
 // failing runs verify, and checks which checks fail and that one cause explains them all.
 func (w *world) failing(flags, cause string, checks ...string) {
 	w.t.Helper()
-	r := w.dormer(1, "verify -o json "+flags)
+	w.wantFailed(w.dormer(1, "verify -o json "+flags), cause, checks...)
+}
+
+// wantFailed is failing for a verify that has already run.
+func (w *world) wantFailed(r *run, cause string, checks ...string) {
+	w.t.Helper()
 	var failed []string
 	for _, cell := range decode[matrix](r).Cells {
 		if cell.Outcome != "fail" {
@@ -88,8 +93,10 @@ func TestVerifyNamesTheCause(t *testing.T) {
 			w.dormer(2, "verify --load-balancer-annotation a=b").failsWith("needs --load-balancer")
 			w.dormer(2, "verify --load-balancer --load-balancer-annotation internal").failsWith("KEY=VALUE")
 		})
-		r := w.begin("verify --load-balancer --load-balancer-annotation example.com/scheme=a,b --timeout 8s")
+		r := w.beginOnClock("verify --load-balancer --load-balancer-annotation example.com/scheme=a,b")
 		w.awaitOutput(`get services -A -o jsonpath={.items[?(@.spec.type=="LoadBalancer")].metadata.annotations}`, `{"example.com/scheme":"a,b"}`)
+		w.awaitSaying(r.run, "waiting for the load balancer's address")
+		r.step(pastTimeout)
 		t.Log(r.ends(1).says("15 pass, 1 fail", "Nothing gave the Service a load balancer"))
 
 		w.balance(w.Linux[1].Machine, func() {
@@ -98,7 +105,8 @@ func TestVerifyNamesTheCause(t *testing.T) {
 		})
 		// A machine outside the pod network has no way to the pod.
 		w.balance(w.Network.Attach(corev1.Linux, "127.0.1.99", func(sim.Port) bool { return true }), func() {
-			w.failing("--load-balancer --timeout 8s", "does not come through", "load-balancer")
+			r := w.timesOutAt("waiting for the page at", 1, "verify -o json --load-balancer")
+			w.wantFailed(r, "does not come through", "load-balancer")
 		})
 	})
 	w.part("wrong VNI", func(w *world) {
@@ -136,8 +144,9 @@ func TestVerifyNamesTheCause(t *testing.T) {
 		w.Hosts[0].Change(func(s *winhost.State) { s.Rules = rules })
 	})
 	w.part("an image for another build", func(w *world) {
-		w.failing("--timeout 3s --windows-image registry.example.com/agnhost:ltsc2019", "no variant", "placement")
-		t.Log(w.dormer(1, "verify --timeout 3s --windows-image registry.example.com/missing/agnhost").says("not tried", "cannot pull"))
+		r := w.givesUpOnProbes(1, "verify -o json --windows-image registry.example.com/agnhost:ltsc2019")
+		w.wantFailed(r, "no variant", "placement")
+		t.Log(w.givesUpOnProbes(1, "verify --windows-image registry.example.com/missing/agnhost").says("not tried", "cannot pull"))
 	})
 	w.wantNoProbes()
 }
@@ -171,12 +180,25 @@ func TestVerifyIsAGoodGuest(t *testing.T) {
 		w.wantNoProbes()
 	})
 	w.part("a pull that outlasts the time-out", func(w *world) {
-		w.Registry.SetPullTime(14 * time.Second)
-		w.dormer(0, "verify --timeout 10s --image registry.example.com/slow/agnhost:1").says("to be pulled on win-1", "All 15 checks pass")
+		const pulling = "to be pulled on win-1"
+		release := w.Registry.HoldPulls()
+		var looks atomic.Int32
+		w.watchingProbes(0, "verify --image registry.example.com/slow/agnhost:1", func(r *clockedRun, _ string) {
+			if !strings.Contains(r.stderr.String(), pulling) {
+				return
+			}
+			// A wait that did not allow for the pull would give up after the second look.
+			switch looks.Add(1) {
+			case 1:
+				r.step(pastTimeout)
+			case 3:
+				release()
+			}
+		}).says(pulling, "All 15 checks pass")
 	})
 	w.part("Ctrl-C", func(w *world) {
 		w.wantNoProbes()
-		w.Registry.SetPullTime(time.Hour)
+		w.Registry.HoldPulls()
 		r := w.begin("verify --image registry.example.com/slower/agnhost:1")
 		w.awaitSaying(r, "to be pulled")
 		pods, err := w.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{LabelSelector: "dormer.dev/probe"})

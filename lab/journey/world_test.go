@@ -140,12 +140,12 @@ func (w *world) helm(line string) {
 	w.must(err)
 }
 
-// patience ends a wait that has failed. Some span a whole apply, on a machine that other journeys keep busy.
-const patience = 3 * time.Minute
+// waitLimit only ends a test that has already failed. Some waits span a whole apply, on a machine that other journeys keep busy.
+const waitLimit = 5 * time.Minute
 
 func (w *world) settle() {
 	w.t.Helper()
-	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(w.t.Context(), waitLimit)
 	defer cancel()
 	w.must(w.Settle(ctx))
 }
@@ -171,7 +171,7 @@ func (w *world) awaitWindowsNodes(count int) {
 // eventually fails with the last complaint unless there soon is none.
 func (w *world) eventually(complaint func() string) {
 	w.t.Helper()
-	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(w.t.Context(), waitLimit)
 	defer cancel()
 	var last string
 	if tools.Until(ctx, func() bool { last = complaint(); return last == "" }) != nil {
@@ -188,6 +188,18 @@ func (w *world) awaitOutput(line, want string) {
 		}
 		return ""
 	})
+}
+
+// awaitRollout waits until all pods of a Deployment are up to date and available.
+func (w *world) awaitRollout(deployment string) {
+	w.t.Helper()
+	w.kubectl("", "rollout status deployment "+deployment+" --timeout "+waitLimit.String())
+}
+
+// awaitSecondAfter waits until a new time stamp, which has whole seconds only, would be later than the given one.
+func (w *world) awaitSecondAfter(stamp time.Time) {
+	w.t.Helper()
+	w.must(tools.Until(w.t.Context(), func() bool { return time.Now().Truncate(time.Second).After(stamp) }))
 }
 
 var (

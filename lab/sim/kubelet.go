@@ -212,7 +212,7 @@ func (k *Kubelet) watchPods(ctx context.Context, running *sync.WaitGroup) {
 		k.mutex.Unlock()
 		worker.shownUnready.Store(!isReady(pod.Status))
 		if event.Type == watch.Deleted || pod.DeletionTimestamp != nil {
-			time.AfterFunc(k.Machine.network.currentFaults().Linger, worker.terminate)
+			running.Go(worker.stop)
 		}
 	}
 }

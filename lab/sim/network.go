@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -42,8 +41,8 @@ type Faults struct {
 	BadTunnel Tunnel
 	// LowMTU loses large packets to and from Windows.
 	LowMTU bool
-	// Linger is how long a deleted pod runs on, and holds its ports.
-	Linger time.Duration
+	// Linger keeps deleted pods on the host's network running, and holding their ports.
+	Linger bool
 	// Stalled keeps the programs of new containers on the host's network from starting.
 	Stalled bool
 }

@@ -70,6 +70,12 @@ func (w *podWorker) run(ctx context.Context) {
 	})
 }
 
+// stop ends a pod that was deleted.
+func (w *podWorker) stop() {
+	_ = tools.Until(w.life, func() bool { return !w.pod.Spec.HostNetwork || !w.kubelet.Machine.network.currentFaults().Linger })
+	w.terminate()
+}
+
 func (w *podWorker) runContainers(ctx context.Context) {
 	if os := w.pod.Spec.OS; os != nil && os.Name != w.kubelet.Machine.OS {
 		w.update(func(s *corev1.PodStatus) {

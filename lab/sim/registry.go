@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -19,10 +19,11 @@ type Registry struct {
 	// Internet is nil where there is none.
 	Internet *Internet
 
-	mutex    sync.Mutex
-	pullTime time.Duration
-	strays   []string
-	access   map[string]Access
+	held atomic.Bool
+
+	mutex  sync.Mutex
+	strays []string
+	access map[string]Access
 }
 
 // Access is where a node gets images from. The zero Access has nothing cached, and reaches every registry.
@@ -56,11 +57,10 @@ func (r *Registry) spares(node *corev1.Node, container corev1.Container) bool {
 	return container.ImagePullPolicy != corev1.PullAlways && slices.Contains(r.accessOf(node.Name).Cached, container.Image)
 }
 
-// SetPullTime makes each later pull on Windows take a while.
-func (r *Registry) SetPullTime(d time.Duration) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.pullTime = d
+// HoldPulls keeps pulls on Windows from finishing until release is called.
+func (r *Registry) HoldPulls() (release func()) {
+	r.held.Store(true)
+	return func() { r.held.Store(false) }
 }
 
 // TakeStrays lists every pod with a Linux image that was bound to a Windows node since the last call.
@@ -110,8 +110,5 @@ func (r *Registry) Pull(ctx context.Context, node *corev1.Node, e Egress, image 
 			return errPlatform
 		}
 	}
-	r.mutex.Lock()
-	delay := r.pullTime
-	r.mutex.Unlock()
-	return tools.Sleep(ctx, delay)
+	return tools.Until(ctx, func() bool { return !r.held.Load() })
 }

@@ -144,7 +144,8 @@ func (h *Host) join(ctx context.Context, c *call, file string) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	// As long as the real kubeadm waits.
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
 	if err := tools.Until(ctx, func() bool { return h.exists(clientCert) }); err != nil {
 		return fmt.Errorf("timed out waiting for the kubelet to perform the TLS Bootstrap: %w", err)

@@ -11,6 +11,25 @@ function Invoke-Lab {
     if ($LASTEXITCODE -ne 0) { throw "$said" }
 }
 
+# Scripts time their waits by Get-Date. Time is skipped only in a wait that cannot end well, so no other is cut short.
+$global:LabHoursSkipped = 0
+
+function Get-Date {
+    [CmdletBinding()] param()
+    $lab = Read-Lab
+    if ($lab.ClockStopped) { [datetime]$lab.BootTime } else { [datetime]::Now.AddHours($global:LabHoursSkipped) }
+}
+
+function Start-Sleep {
+    [CmdletBinding()] param([int]$Seconds, [int]$Milliseconds)
+    $lab = Read-Lab
+    if ($lab.BrokenKubelet -and ($lab.Services | Where-Object { $_.Name -eq 'kubelet' -and -not $_.Running })) {
+        $global:LabHoursSkipped++
+    } else {
+        [Threading.Thread]::Sleep(1000 * $Seconds + $Milliseconds)
+    }
+}
+
 function Get-CimInstance {
     [CmdletBinding()] param([ValidateSet('Win32_Service', 'Win32_OperatingSystem', 'Win32_LogicalDisk')]$ClassName, $Filter)
     $lab = Read-Lab

@@ -23,7 +23,10 @@ type State struct {
 	// PowerShellLogin makes PowerShell the login shell, in place of cmd.
 	PowerShellLogin bool
 	// BrokenKubelet is a version whose service starts, and ends at once for one of its flags.
+	// A script that waits for it times out at once.
 	BrokenKubelet string
+	// ClockStopped keeps every wait of a script from timing out.
+	ClockStopped bool
 	// PoliciesLost has HNS forget the load balancers of a kube-proxy that runs on. Traffic is not affected.
 	PoliciesLost bool
 
