@@ -63,7 +63,8 @@ func (c *Cloud) addImage(i image) string {
 func (c *Cloud) PublishImages() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	date := c.created.UTC().AddDate(0, 0, -30)
+	// A fixed date, since an image's ID follows from its name.
+	date := time.Date(2025, time.November, 11, 0, 0, 0, 0, time.UTC)
 	if last := c.newest(func(i *image) bool { return i.family != "" }); last != nil {
 		date = last.date.AddDate(0, 0, 1)
 	} else {

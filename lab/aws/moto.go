@@ -27,7 +27,9 @@ var listening = regexp.MustCompile(`Running on (http://127\.0\.0\.1:\d+)\s`)
 func (c *Cloud) startMoto() error {
 	log := &sim.Log{}
 	// Python's collector, left as it is, takes a quarter of moto's time.
-	const server = "import gc; gc.set_threshold(500000); from moto.server import main; main()"
+	// The seed gives the account the same IDs in every run, which fixtures can name.
+	const server = "import gc; gc.set_threshold(500000); from moto.moto_api._internal import mock_random; mock_random.seed(1); " +
+		"from moto.server import main; main()"
 	cmd := tools.Command(c.life, c.dir, tools.Path(tools.AWS, "bin/python"), "-c", server, "-H", "127.0.0.1", "-p", "0")
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.Env = append(cmd.Env, "MOTO_IAM_LOAD_MANAGED_POLICIES=true", "MOTO_EC2_LOAD_DEFAULT_AMIS=false",

@@ -156,11 +156,16 @@ func (o *Operator) Install(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	return tools.Until(ctx, func() bool {
+	err = tools.Until(ctx, func() bool {
 		var is installation
 		exists, err := o.get(ctx, o.client.Resource(installations), "default", &is)
 		return err == nil && (!exists || is.Status.CalicoVersion != "")
 	})
+	if err != nil {
+		complaints, _ := o.Complaints(context.WithoutCancel(ctx))
+		return fmt.Errorf("waiting for the Tigera operator, which reports %q: %w", complaints, err)
+	}
+	return nil
 }
 
 func privileged(namespace string) string {

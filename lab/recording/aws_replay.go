@@ -1,0 +1,205 @@
+package recording
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// account answers reads as AWS would with these resources.
+type account struct {
+	objects objects
+	// unanswered is told of each request that is no read, or that the replay cannot answer truly.
+	unanswered func(error)
+}
+
+// awsError is the code with which AWS refuses a call.
+type awsError string
+
+func (e awsError) Error() string { return string(e) }
+
+var (
+	errNotRecorded = errors.New("planning must only read, and a read needs an entry in aws_calls.go")
+	signedFor      = regexp.MustCompile(`/(\w+)/aws4_request`)
+)
+
+func (a *account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	service := signedFor.FindStringSubmatch(r.Header.Get("Authorization"))[1]
+	body, _ := io.ReadAll(r.Body)
+	answer, err := a.answer(service, r, body)
+	if err != nil {
+		code, refused := errors.AsType[awsError](err)
+		if !refused {
+			a.unanswered(fmt.Errorf("%s %s %s %s: %w", service, r.Method, r.URL, body, err))
+			code = "NotRecorded"
+		}
+		w.WriteHeader(http.StatusBadRequest)
+		answer = code.body(service)
+	}
+	_, _ = w.Write(answer)
+}
+
+func (e awsError) body(service string) []byte {
+	code := nested("Code", []byte(e))
+	switch service {
+	case "eks", "ssm":
+		return fmt.Appendf(nil, `{"__type": %q}`, e)
+	case "ec2":
+		return nested("Response/Errors/Error", code)
+	}
+	return nested("ErrorResponse/Error", code)
+}
+
+func (a *account) answer(service string, r *http.Request, body []byte) ([]byte, error) {
+	switch {
+	case service == "eks" && r.Method == http.MethodGet:
+		return a.answerEKS(r.URL)
+	case r.Header.Get("X-Amz-Target") == "AmazonSSM.GetParameter":
+		var input struct{ Name string }
+		if err := json.Unmarshal(body, &input); err != nil {
+			return nil, err
+		}
+		return a.describe(parameterKind, input.Name, "Parameter", "ParameterNotFound")
+	}
+	params, _ := url.ParseQuery(string(body))
+	action := params.Get("Action")
+	result, err := a.answerQuery(action, params)
+	if service != "ec2" {
+		result = nested(action+"Result", result)
+	}
+	return nested(action+"Response", result), err
+}
+
+// resource is an object without the fields that name it in a recording.
+func resource(o object) json.RawMessage { return o.without("apiVersion", "kind", "metadata").json() }
+
+func (a *account) describe(kind, name, field string, missing awsError) ([]byte, error) {
+	o, found := a.objects.find(kind, name)
+	if !found {
+		return nil, missing
+	}
+	return json.Marshal(map[string]json.RawMessage{field: resource(o)})
+}
+
+func (a *account) answerEKS(address *url.URL) ([]byte, error) {
+	const missing = awsError("ResourceNotFoundException")
+	if address.Path == addonSchemaPath {
+		if schema, found := a.objects.find(addonSchemaKind, address.Query().Get("addonName")); found {
+			return resource(schema), nil
+		}
+		return nil, missing
+	}
+	// The last part may be an ARN, with slashes of its own.
+	path := strings.SplitN(strings.TrimPrefix(address.Path, "/"), "/", 4)
+	collections := []eksCollection{eksClusters}
+	if len(path) > 2 {
+		if _, found := a.objects.find(eksCluster, path[1]); !found {
+			return nil, missing
+		}
+		path, collections = path[2:], ofEKSCluster
+	}
+	i := slices.IndexFunc(collections, func(c eksCollection) bool { return c.path == path[0] })
+	if i < 0 {
+		return nil, errNotRecorded
+	}
+	collection := collections[i]
+	if len(path) == 2 {
+		return a.describe(collection.kind, path[1], collection.item, missing)
+	}
+	var names []string
+	for _, o := range a.objects.ofKind(collection.kind) {
+		names = append(names, o.GetName())
+	}
+	return json.Marshal(map[string][]string{collection.list: names})
+}
+
+func (a *account) answerQuery(action string, params url.Values) ([]byte, error) {
+	if i := slices.IndexFunc(listCalls, func(call listCall) bool { return call.action == action }); i >= 0 {
+		return a.list(listCalls[i], params)
+	}
+	i := slices.IndexFunc(getCalls, func(call getCall) bool { return call.action == action })
+	if i < 0 {
+		return nil, errNotRecorded
+	}
+	call := getCalls[i]
+	o, found := a.objects.find(call.kind, params.Get(call.param))
+	if !found {
+		return nil, awsError(call.missing)
+	}
+	answer := elementOf(call.service, "", resource(o))
+	if params.Has("Attribute") {
+		return encodeXML(answer.all(params.Get("Attribute"))), nil
+	}
+	return encodeXML(answer.Children), nil
+}
+
+func (a *account) list(call listCall, params url.Values) ([]byte, error) {
+	names := numbered(params, call.param)
+	for _, name := range names {
+		if _, found := a.objects.find(call.kind, name); !found && call.missing != "" {
+			return nil, awsError(call.missing)
+		}
+	}
+	var items []element
+	for _, o := range a.objects.ofKind(call.kind).sorted() {
+		item := elementOf(call.service, itemName(call.service), resource(o))
+		passes, err := passesFilters(call.service, item, params)
+		if err != nil {
+			return nil, err
+		}
+		if passes && (names == nil || slices.Contains(names, o.GetName())) {
+			items = append(items, item)
+		}
+	}
+	return nested(call.list, encodeXML(items)), nil
+}
+
+// numbered reads a list such as ImageId.1, ImageId.2.
+func numbered(params url.Values, name string) (values []string) {
+	for i := 1; params.Has(fmt.Sprint(name, ".", i)); i++ {
+		values = append(values, params.Get(fmt.Sprint(name, ".", i)))
+	}
+	return values
+}
+
+// filterPaths says where in an item each filter looks.
+var filterPaths = map[string]string{
+	"image-id": "imageId", "instance-state-name": "instanceState/name", "subnet-id": "subnetId", "vpc-id": "vpcId", "tag-key": "Tags/member/Key",
+}
+
+func passesFilters(service string, item element, params url.Values) (bool, error) {
+	filters, values := "Filter.", ".Value"
+	if service != "ec2" {
+		filters, values = "Filters.member.", ".Values.member"
+	}
+	for i := 1; params.Has(fmt.Sprint(filters, i, ".Name")); i++ {
+		name, wanted := params.Get(fmt.Sprint(filters, i, ".Name")), numbered(params, fmt.Sprint(filters, i, values))
+		var found []element
+		if key, isTag := strings.CutPrefix(name, "tag:"); isTag {
+			found = tagValues(item, key)
+		} else if path := filterPaths[name]; path != "" {
+			found = item.all(path)
+		} else {
+			return false, fmt.Errorf("the filter %s needs an entry in filterPaths", name)
+		}
+		if !slices.ContainsFunc(found, func(e element) bool { return slices.Contains(wanted, e.Text) }) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func tagValues(item element, key string) []element {
+	for _, tag := range item.all("tagSet/item") {
+		if slices.ContainsFunc(tag.all("key"), func(e element) bool { return e.Text == key }) {
+			return tag.all("value")
+		}
+	}
+	return nil
+}

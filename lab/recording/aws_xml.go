@@ -1,0 +1,103 @@
+package recording
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// element is any XML of AWS's query protocol.
+type element struct {
+	XMLName  xml.Name
+	Text     string    `xml:",chardata"`
+	Children []element `xml:",any"`
+}
+
+// itemName is what a service calls the members of a list.
+func itemName(service string) string {
+	if service == "ec2" {
+		return "item"
+	}
+	return "member"
+}
+
+// all finds the elements at a path such as "subnetSet/item".
+func (e element) all(path string) []element {
+	name, rest, deeper := strings.Cut(path, "/")
+	var found []element
+	for _, child := range e.Children {
+		switch {
+		case child.XMLName.Local != name:
+		case deeper:
+			found = append(found, child.all(rest)...)
+		default:
+			found = append(found, child)
+		}
+	}
+	return found
+}
+
+// json gives the element as a list, an object or a string, and nil if it is empty.
+func (e element) json(service string) json.RawMessage {
+	var items []json.RawMessage
+	fields := map[string]json.RawMessage{}
+	for _, child := range e.Children {
+		switch name, value := child.XMLName.Local, child.json(service); {
+		case value == nil:
+		case name == itemName(service):
+			items = append(items, value)
+		default:
+			fields[name] = value
+		}
+	}
+	var data []byte
+	switch {
+	case len(items) > 0:
+		data, _ = json.Marshal(items)
+	case len(fields) > 0:
+		data, _ = json.Marshal(fields)
+	case len(e.Children) == 0 && strings.TrimSpace(e.Text) != "":
+		data, _ = json.Marshal(e.Text)
+	}
+	return data
+}
+
+// elementOf is the reverse of element.json.
+func elementOf(service, name string, value json.RawMessage) element {
+	e := element{XMLName: xml.Name{Local: name}}
+	var items []json.RawMessage
+	var fields map[string]json.RawMessage
+	switch {
+	case json.Unmarshal(value, &items) == nil:
+		for _, item := range items {
+			e.Children = append(e.Children, elementOf(service, itemName(service), item))
+		}
+	case json.Unmarshal(value, &fields) == nil:
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			e.Children = append(e.Children, elementOf(service, key, fields[key]))
+		}
+	case json.Unmarshal(value, &e.Text) != nil:
+		// A fixture may leave a number or a boolean unquoted.
+		e.Text = string(value)
+	}
+	return e
+}
+
+// nested wraps XML in the elements of a path such as "reservationSet/item".
+func nested(path string, content []byte) []byte {
+	for _, name := range slices.Backward(strings.Split(path, "/")) {
+		content = fmt.Appendf(nil, "<%s>%s</%[1]s>", name, content)
+	}
+	return content
+}
+
+func encodeXML(elements []element) []byte {
+	var text bytes.Buffer
+	// Every element has a name, so this cannot fail.
+	_ = xml.NewEncoder(&text).Encode(elements)
+	return text.Bytes()
+}

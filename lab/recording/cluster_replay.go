@@ -1,0 +1,163 @@
+package recording
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
+)
+
+const apiServerKind = "RecordedAPIServer"
+
+// apiServer is what a recording holds of the server itself, as one more object.
+type apiServer struct {
+	Version       string   `json:"version"`
+	GroupVersions []string `json:"groupVersions"`
+	// Forbidden lists the resources that the user may not read, such as nodes. Only a fixture sets it.
+	Forbidden []string `json:"forbidden,omitempty"`
+	// NoAnonymous refuses requests without credentials. Only a fixture sets it.
+	NoAnonymous bool `json:"noAnonymous,omitempty"`
+}
+
+func (a apiServer) object() object {
+	data, _ := json.Marshal(a)
+	o, _ := parseObject(data)
+	o.SetAPIVersion("v1")
+	o.SetKind(apiServerKind)
+	return o
+}
+
+// cluster answers reads as an API server with these objects would.
+type cluster struct {
+	apiServer
+	objects objects
+	// unanswered is told of each request that is no read, or that the replay cannot answer truly.
+	unanswered func(error)
+}
+
+func newCluster(all objects, unanswered func(error)) (*cluster, error) {
+	c := &cluster{objects: all.sorted(), unanswered: unanswered}
+	server, found := all.find(apiServerKind, "")
+	if !found {
+		return c, nil
+	}
+	return c, json.Unmarshal(server.json(), &c.apiServer)
+}
+
+func (c *cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	answer, err := c.answer(r)
+	if err != nil {
+		refusal, isStatus := errors.AsType[*apierrors.StatusError](err)
+		if !isStatus {
+			c.unanswered(fmt.Errorf("%s %s: %w", r.Method, r.URL, err))
+			refusal = apierrors.NewBadRequest(err.Error())
+		}
+		status := refusal.Status()
+		status.APIVersion, status.Kind = "v1", "Status"
+		w.WriteHeader(int(status.Code))
+		answer, _ = json.Marshal(status)
+	}
+	_, _ = w.Write(answer)
+}
+
+func (c *cluster) answer(r *http.Request) ([]byte, error) {
+	switch {
+	case r.Method != http.MethodGet:
+		return nil, errors.New("planning must only read")
+	case c.NoAnonymous && r.Header.Get("Authorization") == "":
+		return nil, apierrors.NewUnauthorized("Unauthorized")
+	case r.URL.Path == "/version":
+		return json.Marshal(version.Info{GitVersion: c.Version})
+	case r.URL.Path == "/apis":
+		return json.Marshal(c.groups())
+	}
+	asked, err := parseRequest(r)
+	if err != nil {
+		return nil, err
+	}
+	resource := asked.resource.GroupResource()
+	switch {
+	case slices.Contains(c.Forbidden, resource.Resource):
+		return nil, apierrors.NewForbidden(resource, asked.name, errors.New("the user may not read it"))
+	case !slices.Contains(c.GroupVersions, asked.resource.GroupVersion().String()):
+		return nil, apierrors.NewNotFound(resource, asked.name)
+	}
+	items := []json.RawMessage{}
+	for _, o := range c.objects {
+		if asked.picks(o) {
+			items = append(items, o.json())
+		}
+	}
+	switch {
+	case asked.name == "":
+		return json.Marshal(struct {
+			Items []json.RawMessage `json:"items"`
+		}{items})
+	case len(items) == 0:
+		return nil, apierrors.NewNotFound(resource, asked.name)
+	}
+	return items[0], nil
+}
+
+func (c *cluster) groups() (list metav1.APIGroupList) {
+	for _, groupVersion := range c.GroupVersions {
+		if name, version, named := strings.Cut(groupVersion, "/"); named {
+			only := metav1.GroupVersionForDiscovery{GroupVersion: groupVersion, Version: version}
+			group := metav1.APIGroup{Name: name, PreferredVersion: only, Versions: []metav1.GroupVersionForDiscovery{only}}
+			list.Groups = append(list.Groups, group)
+		}
+	}
+	return list
+}
+
+// request is a get, or without a name a list.
+type request struct {
+	resource        schema.GroupVersionResource
+	namespace, name string
+	labels          labels.Selector
+	fields          fields.Selector
+}
+
+func parseRequest(r *http.Request) (request, error) {
+	var asked request
+	path := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
+	if path[0] == "api" {
+		path = slices.Insert(path, 1, "")
+	}
+	if len(path) >= 6 && path[3] == "namespaces" {
+		asked.namespace = path[4]
+		path = slices.Delete(path, 3, 5)
+	}
+	if len(path) != 4 && len(path) != 5 {
+		return asked, errors.New("a recording holds only objects")
+	}
+	asked.resource = schema.GroupVersionResource{Group: path[1], Version: path[2], Resource: path[3]}
+	asked.name = strings.Join(path[4:], "")
+	var badLabels, badFields error
+	asked.labels, badLabels = labels.Parse(r.URL.Query().Get("labelSelector"))
+	asked.fields, badFields = fields.ParseSelector(r.URL.Query().Get("fieldSelector"))
+	return asked, errors.Join(badLabels, badFields)
+}
+
+func (r request) picks(o object) bool {
+	resource, _ := meta.UnsafeGuessKindToResource(o.GroupVersionKind())
+	if resource != r.resource || r.name != "" && r.name != o.GetName() || r.namespace != "" && r.namespace != o.GetNamespace() {
+		return false
+	}
+	values := fields.Set{}
+	for _, requirement := range r.fields.Requirements() {
+		values[requirement.Field] = o.text(requirement.Field)
+	}
+	return r.fields.Matches(values) && r.labels.Matches(labels.Set(o.GetLabels()))
+}
