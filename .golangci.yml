@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 30m
-  build-tags: [wine]
+  build-tags: [full, wine]
 linters:
   enable:
     - bodyclose

@@ -4,7 +4,7 @@ DORMER_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/dormer/tools
 export DORMER_TOOLS
 export CGO_ENABLED = 0
 
-.PHONY: build install dist test test-wine lint bench demo lab picture
+.PHONY: build install dist test test-full record test-wine lint bench demo lab picture
 
 build:
 	go build -o bin/dormer ./cmd/dormer
@@ -18,9 +18,24 @@ dist:
 	GOFLAGS=-trimpath go run ./release
 
 # A journey waits for about half its time, so four at once keep two cores busy.
+# Nothing comes from the test cache, which does not see the programs that tests start.
+GO_TEST = go test -vet=off -count=1 -parallel 4
+
 test:
+	@scripts/tools.sh lab helm3 aws 1.34 1.33
+	@go run ./lab/cmd/inputs
+	$(GO_TEST) -timeout 30m ./...
+
+test-full:
 	@scripts/tools.sh lab helm3 aws terraform 1.34 1.33 1.29
-	go test -vet=off -parallel 4 -timeout 80m ./...
+	@go run ./lab/cmd/inputs
+	$(GO_TEST) -timeout 2h -tags full ./...
+
+# Records again the clusters that the golden plans start from, and refreshes the golden files.
+record:
+	@scripts/tools.sh lab aws 1.34 1.33
+	$(GO_TEST) -timeout 30m -tags full ./lab/journey -run TestRecordings -record
+	go test ./lab/plans -update
 
 # Needs Debian's wine and binutils-mingw-w64-x86-64.
 test-wine:
@@ -29,7 +44,7 @@ test-wine:
 # The linter's cache holds absolute paths, so one shared between checkouts reports on the wrong files.
 lint:
 	@scripts/tools.sh lint
-	go vet ./...
+	go vet -tags full ./...
 	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache $(DORMER_TOOLS)/lint/bin/golangci-lint run
 
 # PARTS picks from: size start-up hosts 3000 30000 30000-yaml 150000. The default is all but the last two.

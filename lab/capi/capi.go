@@ -71,10 +71,11 @@ type Cloud struct {
 	running sync.WaitGroup
 
 	// mutex is held for a round of the controllers.
-	mutex     sync.Mutex
-	machines  []*machine
-	made      int
-	furnished bool
+	mutex    sync.Mutex
+	machines []*machine
+	// named counts the Machines so far, and made their VMs.
+	named, made int
+	furnished   bool
 	// said holds the last status that was written to each object.
 	said    map[string]string
 	trouble error

@@ -2,6 +2,7 @@ package capi
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,10 +46,13 @@ func (m *machine) problem() error {
 }
 
 func (r *round) addMachine(ctx context.Context, group string, from recipe) error {
-	m := &machine{name: group + "-" + rand.String(5) + "-" + rand.String(5), group: group, recipe: from, stop: func() {}}
+	// As random as Cluster API's to look at, but the same in every run, so that a new recording keeps its names.
+	r.named++
+	letters := rand.SafeEncodeString(fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, group, r.named))))
+	m := &machine{name: group + "-" + letters[:5] + "-" + letters[5:10], group: group, recipe: from, stop: func() {}}
 	meta := metav1.ObjectMeta{Labels: map[string]string{clusterNameLabel: r.cluster.Name, deploymentNameLabel: group}}
 	if group == "" {
-		m.name = r.plane.Name + "-" + rand.String(5)
+		m.name = r.plane.Name + "-" + letters[:5]
 		delete(meta.Labels, deploymentNameLabel)
 	}
 	meta.Name = m.name

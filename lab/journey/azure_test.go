@@ -34,28 +34,6 @@ func TestAzureFromInitToRemove(t *testing.T) {
 		w.edit("# tags: {owner: team-a}", `tags: {owner: "a: b, 'c'"}`)
 	})
 
-	w.part("what Cluster API would accept and then not do is refused", func(w *world) {
-		good := w.read("dormer.yaml")
-		for _, wrong := range [][3]string{
-			{"version: " + w.Version, "version: v1.33.4", "would make no Machine"},
-			{"subnet: apps", "diskSize: 200", "subnets for nodes: batch, apps"},
-			{"windows: 2022", "windows: 2019", "no longer publishes"},
-		} {
-			w.edit(wrong[0], wrong[1])
-			w.writesNowhere(func() { w.dormer(2, applyAll).failsWith(wrong[2]) })
-			w.write("dormer.yaml", good)
-		}
-		for _, state := range [][4]string{
-			{"cluster " + capi.ClusterName, `{"spec":{"paused":true}}`, `{"spec":{"paused":false}}`, "is paused"},
-			{"kubeadmcontrolplane " + capi.ClusterName + "-control-plane", `{"spec":{"version":"v1.34.99"}}`, `{"spec":{"version":"` + w.Version + `"}}`, "on its way to v1.34.99"},
-		} {
-			w.manage("patch --type merge " + state[0] + " -p " + state[1])
-			w.writesNowhere(func() { w.dormer(2, applyAll).failsWith(state[3]) })
-			w.manage("patch --type merge " + state[0] + " -p " + state[2])
-		}
-		w.writesNowhere(func() { w.dormer(2, "remove --yes --delete-cluster "+azureCluster).failsWith("dormer did not create") })
-	})
-
 	w.part("the exported objects pass strict validation", func(w *world) {
 		w.writesNowhere(func() { w.dormer(0, "export manifests") })
 		w.wantStrictlyValid("dormer-manifests", 3)
@@ -161,66 +139,4 @@ func (w *world) wantStrictlyValid(folder string, objects int) {
 	if got := strings.Count(said, "created (server dry run)"); got != objects {
 		w.t.Fatalf("want %d objects, got: %s", objects, said)
 	}
-}
-
-func TestAzureOnV1beta1ManagingItself(t *testing.T) {
-	w := startAzure(t, capi.Options{Old: true, SelfManaged: true, Topology: true})
-
-	w.part("a class without a Windows worker gives a choice", func(w *world) {
-		w.dormer(0, "init").says(azureCluster)
-		w.writesNothing(func() { w.dormer(2, applyAll).failsWith("no Windows worker class", "standalone: true") })
-	})
-
-	w.part("a standalone pool joins under nssm", func(w *world) {
-		w.configureAzure("size: 1, standalone: true, subnet: batch")
-		w.dormer(0, "export manifests")
-		w.wantStrictlyValid("dormer-manifests", 3)
-		w.dormer(0, applyAll).says("holds the client secret").omits(capi.Password, "cloud-node-manager/windows")
-		w.windowsVMs(1, true)
-		w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
-		w.dormer(0, "remove --pool win --yes")
-		w.windowsVMs(0, true)
-		w.wantManaged(ownOnManagement, "")
-	})
-
-	w.part("a class with one gets an entry in the topology", func(w *world) {
-		w.must(w.Azure.AddWindowsClass(w.t.Context()))
-		w.configure("taints: [], azure: {size: 1}", "")
-		w.dormer(2, "plan").failsWith("register with the taints [os=windows:NoSchedule]")
-		w.configure("azure: {size: 1}", "")
-		w.dormer(0, "apply --yes")
-		w.windowsVMs(1, true)
-		w.wantManaged("get cluster "+capi.ClusterName+" -o jsonpath={.spec.topology.workers.machineDeployments[*].class}", "windows")
-		w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
-		w.dormer(0, "remove --all --yes --no-verify")
-		w.windowsVMs(0, true)
-		w.wantManaged(ownOnManagement, "")
-	})
-
-	w.part("a new cluster's objects are valid in this version too", func(w *world) {
-		w.dormer(0, "init --new --azure-cluster "+capi.Namespace+"/second -f second.yaml")
-		w.write("second.yaml", w.FillInAzure(w.read("second.yaml")))
-		w.dormer(0, "export manifests -f second.yaml --out second")
-		w.wantStrictlyValid("second", 10)
-	})
-}
-
-func TestAzureTopologyOnV1beta2(t *testing.T) {
-	w := startAzure(t, capi.Options{SelfManaged: true, Topology: true})
-	const topology = "get cluster " + capi.ClusterName + " -o jsonpath={.spec.topology}"
-	before := w.manage(topology)
-	w.must(w.Azure.AddWindowsClass(t.Context()))
-	w.dormer(0, "init --size 0")
-	w.edit("class: windows", "class: windows")
-
-	w.manage("label cluster " + capi.ClusterName + " kustomize.toolkit.fluxcd.io/name=fleet")
-	w.writesNothing(func() { w.dormer(2, applyAll).failsWith("Flux Kustomization fleet", "class: windows") })
-	w.manage("label cluster " + capi.ClusterName + " kustomize.toolkit.fluxcd.io/name-")
-
-	w.dormer(0, applyUnprobed)
-	w.wantManaged("get machinedeployments -l dormer.dev/pool=win -o jsonpath={..spec.replicas}", "0")
-	w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
-	w.dormer(0, "remove --pool win --yes")
-	w.wantManaged(topology, before)
-	w.wantManaged(ownOnManagement, "")
 }

@@ -24,12 +24,6 @@ func startAzure(t *testing.T, options capi.Options) *world {
 	return w
 }
 
-// configureAzure writes dormer.yaml with one pool, given its azure block.
-func (w *world) configureAzure(pool string) {
-	w.t.Helper()
-	w.configure("azure: {"+pool+"}", fmt.Sprintf("azure: {cluster: %s, namespace: %s}", capi.ClusterName, capi.Namespace))
-}
-
 // edit replaces a part of dormer.yaml, which must be there.
 func (w *world) edit(old, now string) {
 	w.t.Helper()
@@ -90,4 +84,10 @@ func (w *world) wantStepsInOrder(want ...string) {
 	if got := slices.DeleteFunc(slices.Clone(steps), func(step string) bool { return !slices.Contains(want, step) }); !slices.Equal(got, want) {
 		w.t.Fatalf("want %q among the steps %q", want, steps)
 	}
+}
+
+// configureAzure writes dormer.yaml with one pool, given its azure block.
+func (w *world) configureAzure(pool string) {
+	w.t.Helper()
+	w.configure("azure: {"+pool+"}", fmt.Sprintf("azure: {cluster: %s, namespace: %s}", capi.ClusterName, capi.Namespace))
 }

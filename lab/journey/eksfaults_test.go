@@ -13,47 +13,6 @@ import (
 const twoKinds = `{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, pools: [
   {name: a, windows: 2022, eks: {size: 1}}, {name: b, windows: 2022, eks: {size: 1, group: self-managed}}]}`
 
-func TestEKSOutlastsFaults(t *testing.T) {
-	w := startEKS(t, aws.Options{})
-	w.write("dormer.yaml", twoKinds)
-	w.AWS.SetFaults(aws.Faults{Throttle: 4, OneItemPages: true, IAMDelay: 3})
-	w.fromApplyToRemove(func() { w.wantNodes(2) })
-}
-
-func TestEKSNamesWhatFailed(t *testing.T) {
-	w := startEKS(t, aws.Options{})
-	before := w.AWS.Inventory()
-	w.AWS.SetFaults(aws.Faults{Throttle: 1})
-	w.refuses("AWS throttled eks:DescribeCluster", "again")
-	for _, action := range []string{"eks:DescribeCluster", "ec2:DescribeSubnets", "iam:GetRole", "ssm:GetParameter", "autoscaling:DescribeAutoScalingGroups"} {
-		w.AWS.SetFaults(aws.Faults{Deny: []string{action}})
-		w.refuses("AWS denies you "+action, "docs/eks.md")
-	}
-	for _, action := range []string{"eks:UpdateAddon", "ec2:AuthorizeSecurityGroupIngress", "iam:CreateRole", "iam:PassRole", "eks:CreateNodegroup"} {
-		w.AWS.SetFaults(aws.Faults{Deny: []string{action}})
-		w.dormer(2, applyQuickly).failsWith("AWS denies you", action, "docs/eks.md")
-	}
-
-	w.AWS.SetFaults(aws.Faults{Degrade: aws.CreateFailed})
-	w.dormer(2, applyQuickly).failsWith("is CREATE_FAILED", "To go on")
-	w.dormer(1, "check").says("eks-node-group-unhealthy")
-	w.AWS.SetFaults(aws.Faults{})
-	w.dormer(0, applyQuickly).says("It has failed, and is made anew")
-	working := w.windowsNodes()[0].Name
-
-	// The nodes that work stay until their successors do.
-	w.pool("size: 1, instanceTypes: [m5.xlarge]", "")
-	w.AWS.SetFaults(aws.Faults{Degrade: aws.Degraded})
-	w.dormer(2, applyQuickly).failsWith("is DEGRADED", "To go on")
-	equal(w, "the old node is cordoned", w.node(working).Spec.Unschedulable, false)
-	w.pool("size: 1", "")
-	w.dormer(0, applyQuickly)
-	equal(w, "groups", len(w.stock("nodegroup")), 1)
-	equal(w, "the node", w.windowsNodes()[0].Name, working)
-	w.dormer(0, removeAll)
-	equal(w, "the account", w.AWS.Inventory(), before)
-}
-
 // killEach runs a command again and again, each time killing it with the answer to its first
 // writing call lost, until it ends by itself or was killed at the action last, if one is given. It lists those calls.
 func (w *world) killEach(line, last string) (killed []string) {
@@ -104,21 +63,4 @@ func TestEKSSurvivesBeingKilled(t *testing.T) {
 
 	w.wantWrites("remove", w.killEach(removeAll, ""), "eks:DeleteNodegroup", "autoscaling:DeleteAutoScalingGroup")
 	equal(w, "the account", w.AWS.Inventory(), before)
-}
-
-func TestEKSRemovesHalfAnApply(t *testing.T) {
-	w := startEKS(t, aws.Options{AuthMode: aws.ConfigMap})
-	w.pool("size: 1, group: self-managed", "")
-	before, roles := w.AWS.Inventory(), w.kubectl("", mapRoles)
-	// One of each kind of half: a value, a bare security group, a bare role, an empty profile, a template with no group.
-	for _, last := range []string{
-		"eks:UpdateAddon", "ec2:CreateSecurityGroup", "iam:CreateRole", "iam:CreateInstanceProfile", "ec2:CreateLaunchTemplate",
-	} {
-		w.pool("size: 1, group: self-managed", "")
-		w.wantWrites("apply", w.killEach(applyQuickly, last), last)
-		w.write("dormer.yaml", "{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, pools: [{name: other, windows: 2022}]}")
-		w.dormer(0, removeAll)
-		equal(w, "the account after "+last, w.AWS.Inventory(), before)
-		equal(w, "aws-auth", w.kubectl("", mapRoles), roles)
-	}
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"dormer.dev/dormer/lab/aws"
 )
@@ -31,22 +30,9 @@ func startEmptyAccount(t *testing.T) *world {
 func TestEKSFromNothingToNothing(t *testing.T) {
 	w := startEmptyAccount(t)
 	before := w.AWS.Inventory()
-	w.part("what would fail halfway is refused first", func(w *world) {
-		for _, refused := range []struct{ pool, cluster, says string }{
-			{"size: 1", "connect: aws", "only when asked to"},
-			{"instanceTypes: [m6g.large]", "new: {}", "Windows does not run on m6g.large"},
-			{"keyPair: lost", "new: {}", `no key pair "lost"`},
-			{"size: 1", "new: {zones: [eu-west-1a, eu-west-1z]}", "cannot use eu-west-1z"},
-			{"size: 1", "new: {subnets: [subnet-01234567, subnet-89abcdef]}", "no subnet subnet-01234567"},
-			{"size: 1", "new: {publicAPIFrom: [10.0.0.0/8]}", "belongs under apiFrom"},
-			{"size: 1", "new: {}, linuxPools: [{name: gpu, taints: ['gpu=yes:NoSchedule']}]", "would take CoreDNS"},
-		} {
-			w.pool(refused.pool, "cluster: shop, "+refused.cluster)
-			w.refuses(refused.says)
-		}
+	w.part("an image that does not exist is found before anything is made", func(w *world) {
 		w.configure("prePull: [registry.k8s.io/missing:1]", "eks: {cluster: shop, new: {}}")
 		w.refuses("registry.k8s.io/missing:1", "does not exist")
-		w.changesNothing(func() { w.dormer(0, deleteShop).says("has no cluster shop") })
 	})
 
 	w.pool("size: 1", "cluster: shop, tags: {team: a}, new: {zones: [eu-west-1a, eu-west-1b]}")
@@ -103,50 +89,4 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 		equal(w, "the account", w.AWS.Inventory(), before)
 		equal(w, "the kubeconfig names the cluster", strings.Contains(w.read("kubeconfig"), "shop"), false)
 	})
-}
-
-func TestEKSNewAndPrivate(t *testing.T) {
-	w := startEmptyAccount(t)
-	before, jump := w.AWS.Inventory(), w.AWS.JumpHost()
-	w.AWS.SetFaults(aws.Faults{OneItemPages: true, IAMDelay: 2})
-	w.configure("eks: {size: 1}", "eks: {cluster: shop, new: {private: true, apiFrom: ["+w.AWS.BastionRange+"]}}\nssh: {configFile: "+jump.ConfigFile+"}")
-	w.dormer(0, "plan --out new.plan").says("no way out", "VPC endpoint com.amazonaws.eu-west-1.ecr.dkr").omits("NAT")
-	w.dormer(2, "apply --yes --plan new.plan").failsWith("all of the cluster but its Windows side is ready", "--jump-host")
-	equal(w, "ways out", slices.Concat(w.stock("internet-gateway"), w.stock("nat-gateway")), nil)
-	equal(w, "endpoints", len(w.stock("vpc-endpoint")), 5)
-
-	through := " --jump-host " + jump.Name
-	w.dormer(0, "apply --yes"+through).says("servercore:ltsc2022").omits("cluster/")
-	w.dormer(0, "verify --linux-image "+aws.ECR+"/agnhost:2.56"+through).says("checks pass").omits("not tried")
-	w.dormer(0, "remove --all --dry-run"+through).says("its Linux pools need them").omits("delete/endpoints")
-
-	w.kubectl("", "create service loadbalancer web --tcp=80")
-	w.awaitOutput("get service web -o jsonpath={.status.loadBalancer.ingress[0].ip}", "127.0.3.2")
-	w.changesNothing(func() {
-		w.dormer(2, deleteShop).failsWith("holds the load balancer", "Run this where the cluster answers")
-	})
-	w.dormer(0, deleteShop+through)
-	equal(w, "the account", w.AWS.Inventory(), before)
-}
-
-func TestEKSNewInTheUsersSubnets(t *testing.T) {
-	w, ctx := startEmptyAccount(t), t.Context()
-	// The default VPC's subnets are public.
-	subnets := try(w.ec2().DescribeSubnets(ctx, &ec2.DescribeSubnetsInput{})).ok(w).Subnets[:2]
-	vpc := subnets[0].VpcId
-	gateway := try(w.ec2().CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{})).ok(w).InternetGateway.InternetGatewayId
-	try(w.ec2().AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{VpcId: vpc, InternetGatewayId: gateway})).ok(w)
-	table := try(w.ec2().DescribeRouteTables(ctx, &ec2.DescribeRouteTablesInput{Filters: []ec2types.Filter{{Name: new("vpc-id"), Values: []string{*vpc}}}})).ok(w).RouteTables[0]
-	try(w.ec2().CreateRoute(ctx, &ec2.CreateRouteInput{RouteTableId: table.RouteTableId, DestinationCidrBlock: new("0.0.0.0/0"), GatewayId: gateway})).ok(w)
-	bastion := *try(w.ec2().CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{GroupName: new("bastion"), Description: new("theirs"), VpcId: vpc})).ok(w).GroupId
-	before := w.AWS.Inventory()
-
-	own := "cluster: shop, linuxPools: [{name: system, size: 1}], new: {subnets: [" + *subnets[0].SubnetId + ", " + *subnets[1].SubnetId + "], apiFrom: ["
-	w.pool("size: 1", own+"sg-01234567]}")
-	w.refuses("has no security group sg-01234567")
-	w.pool("size: 1, group: self-managed", own+bastion+"]}")
-	w.dormer(0, "plan").omits("cluster/vpc", "two Linux nodes")
-	w.accept()
-	w.dormer(0, deleteShop)
-	equal(w, "the account", w.AWS.Inventory(), before)
 }

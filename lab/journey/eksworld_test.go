@@ -2,7 +2,6 @@ package journey
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -46,17 +45,6 @@ func documented(statements ...string) (actions []string) {
 // usedActions holds every action that any journey needed.
 var usedActions sync.Map
 
-// reportUnusedActions gives a failing status if the policies allow what no journey needed.
-func reportUnusedActions() (status int) {
-	for _, action := range documented() {
-		if _, used := usedActions.Load(action); !used && !slices.Contains(documented("AskedByAWSItself"), action) {
-			fmt.Println("FAIL: docs/iam allows", action, "and no journey needs it")
-			status = 1
-		}
-	}
-	return status
-}
-
 func (w *world) wantAllowed(calls []aws.Call, allowed []string) {
 	w.t.Helper()
 	for _, call := range calls {
@@ -98,9 +86,8 @@ func (g got[T]) ok(w *world) T {
 	return g.value
 }
 
-func (w *world) ec2() *ec2.Client             { return ec2.NewFromConfig(w.AWS.Config()) }
-func (w *world) eks() *eks.Client             { return eks.NewFromConfig(w.AWS.Config()) }
-func (w *world) iam() *iam.Client             { return iam.NewFromConfig(w.AWS.Config()) }
+func (w *world) ec2() *ec2.Client { return ec2.NewFromConfig(w.AWS.Config()) }
+
 func (w *world) scaling() *autoscaling.Client { return autoscaling.NewFromConfig(w.AWS.Config()) }
 
 // callsOf lists the calls that work makes.
@@ -152,6 +139,16 @@ func (w *world) instanceOf(node corev1.Node) ec2types.Instance {
 	return try(w.ec2().DescribeInstances(w.t.Context(), &ec2.DescribeInstancesInput{InstanceIds: []string{id}})).ok(w).Reservations[0].Instances[0]
 }
 
+const (
+	mapRoles     = "-n kube-system get configmap aws-auth -o jsonpath={.data.mapRoles}"
+	windowsIPAM  = "-n kube-system get configmap amazon-vpc-cni -o jsonpath={.data.enable-windows-ipam}"
+	applyQuickly = "apply --yes --no-verify"
+)
+
+func (w *world) eks() *eks.Client { return eks.NewFromConfig(w.AWS.Config()) }
+
+func (w *world) iam() *iam.Client { return iam.NewFromConfig(w.AWS.Config()) }
+
 func (w *world) attach(role string, policies ...string) {
 	w.t.Helper()
 	for _, policy := range policies {
@@ -174,9 +171,3 @@ func (w *world) admit(group, from string) {
 		GroupId: &group, IpPermissions: []ec2types.IpPermission{{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &from}}}},
 	})).ok(w)
 }
-
-const (
-	mapRoles     = "-n kube-system get configmap aws-auth -o jsonpath={.data.mapRoles}"
-	windowsIPAM  = "-n kube-system get configmap amazon-vpc-cni -o jsonpath={.data.enable-windows-ipam}"
-	applyQuickly = "apply --yes --no-verify"
-)

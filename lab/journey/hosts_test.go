@@ -2,19 +2,15 @@ package journey
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"golang.org/x/crypto/ssh"
-
 	"dormer.dev/dormer/lab"
 	"dormer.dev/dormer/lab/controlplane"
 	"dormer.dev/dormer/lab/sim"
-	"dormer.dev/dormer/lab/tools"
 	"dormer.dev/dormer/lab/winhost"
 )
 
@@ -25,12 +21,6 @@ func TestOneClearErrorThenCarryOn(t *testing.T) {
 		w.t.Helper()
 		w.writesNothing(func() { w.dormer(2, applyAll).failsWith(phrases...) })
 	}
-	w.part("a bad configuration", func(w *world) {
-		w.write("bad.yaml", "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n  - name: win\n    windows: 2016\n")
-		w.writesNothing(func() {
-			w.dormer(2, applyAll+" -f bad.yaml").failsWith("bad.yaml:5: pools[0].windows", "2019, 2022 or 2025")
-		})
-	})
 	w.part("another cluster", func(w *world) {
 		w.write("other.yaml", w.read("dormer.yaml")+"cluster: {id: 0-0-0}\n")
 		w.writesNothing(func() {
@@ -151,54 +141,6 @@ func TestHostsAreCheckedFirst(t *testing.T) {
 	w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 }
 
-func TestWaysToLogIn(t *testing.T) {
-	w := start(t, lab.Options{Hosts: 2})
-	jump, target := w.Hosts[0], w.Hosts[1]
-	configure := func(host, settings string) {
-		w.write("dormer.yaml", fmt.Sprintf("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools: [{name: win, windows: 2022, hosts: [{address: '%s', %s}]}]\nssh: {user: %s, %s}\n",
-			target.Address, host, winhost.User(), settings))
-	}
-	known, key := "knownHostsFile: "+w.Path("known_hosts"), "identityFile: "+w.Path("id_ed25519")
-
-	w.part("no key", func(w *world) {
-		configure("", known)
-		w.dormer(2, "plan").failsWith("accepts no key", "administrators_authorized_keys")
-	})
-	w.part("a key file and a pinned host key", func(w *world) {
-		text, err := os.ReadFile(target.HostKeyFile() + ".pub")
-		w.must(err)
-		public, _, _, _, err := ssh.ParseAuthorizedKey(text)
-		w.must(err)
-		configure("hostKey: '"+ssh.FingerprintSHA256(public)+"'", key)
-		w.dormer(0, "plan")
-		configure("hostKey: 'SHA256:"+strings.Repeat("A", 43)+"'", key)
-		w.dormer(2, "plan").failsWith("has changed")
-	})
-	w.part("an agent", func(w *world) {
-		socket := w.Path("agent")
-		agent := tools.Command(w.t.Context(), w.home, tools.Path(tools.Common, "bin/ssh-agent"), "-D", "-a", socket)
-		w.must(agent.Start())
-		w.t.Cleanup(func() { _ = agent.Wait() })
-		w.env = []string{"SSH_AUTH_SOCK=" + socket}
-		w.eventually(func() string {
-			add := tools.Command(w.t.Context(), w.home, tools.Path(tools.Common, "bin/ssh-add"), w.Path("id_ed25519"))
-			add.Env = append(add.Env, w.env...)
-			if _, err := tools.Output(add); err != nil {
-				return err.Error()
-			}
-			return ""
-		})
-		configure("", known)
-		w.dormer(0, "plan")
-	})
-	w.part("a jump host", func(w *world) {
-		configure("", fmt.Sprintf("%s, %s, jumpHost: '%s@%s'", known, key, winhost.User(), jump.Address))
-		w.dormer(0, "plan")
-		jump.Change(func(s *winhost.State) { s.Offline = true })
-		w.dormer(2, "plan").failsWith("jump host: cannot reach " + jump.Address)
-	})
-}
-
 func TestJoinByScript(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1, NoAnonymous: true})
 	host := w.Hosts[0]
@@ -255,130 +197,4 @@ func TestJoinByScript(t *testing.T) {
 	w.writesNothing(func() { line = w.dormer(0, "export join-script --no-token").stdout.String() })
 	succeeds(strings.Replace(line, "Check", "Leave", 1), "Leave is done")
 	equal(w, "files", host.Files(), []string{"Users/Administrator/dormer-win.ps1"})
-}
-
-func TestAHostOutlastsAnAbsentAPIServer(t *testing.T) {
-	w := start(t, lab.Options{Hosts: 1})
-	// No other test uses this address, so the port stays free.
-	listener, err := net.Listen("tcp", "127.0.3.77:0")
-	w.must(err)
-	endpoint := listener.Addr().String()
-	w.must(listener.Close())
-	w.configure("hosts: []", "kubeadm: {apiEndpoint: '"+endpoint+"'}")
-	w.dormer(0, "export join-script --no-token")
-	w.Hosts[0].Change(func(s *winhost.State) { s.ClockStopped = true })
-	script := w.beginAtConsole(w.Hosts[0], "dormer-win.ps1", "-Action Prepare", "waiting for the API server")
-	listener, err = net.Listen("tcp", endpoint)
-	w.must(err)
-	defer listener.Close()
-	if said, err := script.wait(); err != nil || !strings.Contains(said, "Prepare is done") {
-		t.Fatalf("got %v: %s", err, said)
-	}
-}
-
-const guardedApplication = `apiVersion: apps/v1
-kind: Deployment
-metadata: {name: shop}
-spec:
-  selector: {matchLabels: {app: shop}}
-  template:
-    metadata: {labels: {app: shop}}
-    spec:
-      runtimeClassName: windows-2022
-      nodeSelector: {kubernetes.io/hostname: win-1}
-      containers: [{name: shop, image: "registry.example.com/windows/shop:ltsc2022"}]
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata: {name: shop}
-spec: {minAvailable: 1, selector: {matchLabels: {app: shop}}}
----
-apiVersion: v1
-kind: Pod
-metadata: {name: bare}
-spec:
-  runtimeClassName: windows-2022
-  nodeSelector: {kubernetes.io/hostname: win-2}
-  containers: [{name: bare, image: "registry.example.com/windows/shop:ltsc2022"}]
-`
-
-func TestRemoveHosts(t *testing.T) {
-	w := start(t, lab.Options{Hosts: 2})
-	w.dormer(0, applyUnprobed)
-	w.kubectl(guardedApplication, "create -f -")
-	w.settle()
-
-	w.part("what is missing from the file is only reported", func(w *world) {
-		whole := w.read("dormer.yaml")
-		w.writesNothing(func() {
-			w.configure("hosts: [win-1]", "")
-			w.dormer(0, "apply").says("host of node win-2 is not in the file", "Nothing to do")
-			w.write("dormer.yaml", strings.Replace(w.read("dormer.yaml"), "name: win, windows: 2022, hosts: [win-1]", "name: other, windows: 2022", 1))
-			w.dormer(0, "apply").says("Pool win (win-1 and win-2) is not in the file", "Nothing to do")
-			w.write("dormer.yaml", whole)
-			w.dormer(2, "remove").failsWith("--host or --pool")
-			w.dormer(2, "remove --yes --host linux-1").failsWith(`"linux-1" is neither`)
-			w.dormer(0, "remove --host win-1 --dry-run").says("drain/win-1  [restarts 1 pod]")
-		})
-	})
-	w.part("a disruption budget holds", func(w *world) {
-		w.timesOutAt("a disruption budget holds back", 2, "remove --host win-1 --yes").
-			failsWith("disruption budget holds back the pod shop-")
-		equal(w, "the kubelet runs", w.Hosts[0].State().Service("kubelet").Running, true)
-		w.dormer(0, "plan").says("win-1 is cordoned")
-		w.kubectl("", "delete pdb shop")
-		w.dormer(0, "remove --host win-1 --yes").says("Take win-1 out of the file")
-		equal(w, "files", w.Hosts[0].Files(), nil)
-	})
-	w.part("a host that cannot be reset is listed", func(w *world) {
-		w.Hosts[1].Change(func(s *winhost.State) { s.Offline = true })
-		w.writesNothing(func() { w.dormer(2, "remove --pool win --yes").failsWith("Pod default/bare", "--force") })
-		w.dormer(0, "remove --pool win --yes --force").says("Host win-2 could not be reset")
-		w.awaitOutput("get nodes -o name -l kubernetes.io/os=windows", "")
-		w.Hosts[1].Change(func(s *winhost.State) { s.Offline = false })
-		w.dormer(0, "remove --host win-2 --yes").omits("could not be reset")
-		equal(w, "files", w.Hosts[1].Files(), nil)
-	})
-}
-
-func TestJoinStraightAfterRemove(t *testing.T) {
-	w := start(t, lab.Options{Hosts: 1})
-	w.dormer(0, applyUnprobed)
-	const podsOfTheNode = "get pods -o name --field-selector spec.nodeName=win-1 "
-	proxy := "-n kube-system " + w.kubectl("", podsOfTheNode+"-n kube-system")
-	w.kubectl("", "patch "+proxy+` --type=merge -p {"metadata":{"finalizers":["example.com/held"]}}`)
-	w.dormer(0, "remove --all --yes")
-
-	again := w.begin(applyUnprobed)
-	w.awaitSaying(again, "the finalizers of Pod kube-system/dormer-kube-proxy-windows-")
-	equal(w, "the pods left", strings.Count(w.kubectl("", podsOfTheNode+"-A"), "pod/"), 1)
-	equal(w, "the Windows nodes", w.kubectl("", "get nodes -o name -l kubernetes.io/os=windows"), "")
-	w.kubectl("", "patch "+proxy+` --type=merge -p {"metadata":{"finalizers":null}}`)
-	again.ends(0)
-}
-
-func TestFirstNodeIsProvedBeforeTheRest(t *testing.T) {
-	w := start(t, lab.Options{Hosts: 2})
-	w.Network.SetFaults(sim.Faults{LowMTU: true})
-	for _, step := range []string{"verify/first", "verify/joined"} {
-		w.dormer(1, applyAll).says("MTU").failsWith(step + ": 2 checks failed")
-		w.awaitOutput("get nodes -o name -l kubernetes.io/os=windows", "node/win-1")
-	}
-	w.dormer(0, "status").says("Not finished yet")
-	w.Network.SetFaults(sim.Faults{})
-	w.dormer(0, "apply --yes").says("All 27 checks pass")
-}
-
-func TestTimeOutGivesADiagnosis(t *testing.T) {
-	w := start(t, lab.Options{Hosts: 1})
-	w.configure("hosts: [win-1]", "images: {hostProcess: registry.example.com/windows/missing:1}")
-	w.dormer(0, applyAll+" --until kube-proxy/windows")
-	r := w.beginOnClock("apply --yes")
-	w.awaitSaying(r.run, "waiting for win-1 to get its pod network")
-	// The diagnosis reads the state of the node's pods, which are Flannel's and kube-proxy's.
-	w.awaitOutput("get pods -A --field-selector spec.nodeName=win-1 -o jsonpath={..waiting.reason}", "ErrImagePull ErrImagePull")
-	r.step(pastTimeout)
-	r.ends(2).says("[image-missing]", "ErrImagePull").failsWith("join/win-1: gave up", "win-1 to get its pod network")
-	w.configure("hosts: [win-1]", "")
-	w.dormer(0, "apply --yes").says("Finish joining", "All 15 checks pass")
 }

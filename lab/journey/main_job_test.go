@@ -15,7 +15,6 @@ import (
 )
 
 func TestMainJobOnNewest(t *testing.T) { mainJob(t, tools.Newest) }
-func TestMainJobOnOldest(t *testing.T) { mainJob(t, tools.Oldest) }
 
 func mainJob(t *testing.T, release string) {
 	w := start(t, lab.Options{Release: release, ExtraWorkers: 1, Hosts: 2})

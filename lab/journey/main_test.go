@@ -16,6 +16,9 @@ import (
 // program is the built dormer.
 var program string
 
+// afterAllJourneys gives an exit status for what can be judged only once every journey has run.
+var afterAllJourneys = func() int { return 0 }
+
 func TestMain(m *testing.M) {
 	flag.Parse()
 	if testing.Short() {
@@ -26,10 +29,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	given := func(name string) string { return flag.Lookup("test." + name).Value.String() }
-	if ranAllOfEKS := given("run")+given("list") == "" && (given("skip") == "" || given("skip") == "Crash"); ranAllOfEKS {
-		status = max(status, reportUnusedActions())
-	}
+	status = max(status, afterAllJourneys())
 	os.Exit(status)
 }
 

@@ -245,7 +245,7 @@ func (r *recorder) state() recording.State {
 }
 
 // particular is what a replay cannot share with its lab: addresses, folders, and a kubeconfig that dormer has written.
-var particular = regexp.MustCompile(`https://127\.0\.\d+\.\d+:\d+|/\S+kubeconfig`)
+var particular = regexp.MustCompile(`https?://127\.0\.\d+\.\d+:\d+|/\S+kubeconfig`)
 
 func (r *recorder) differenceFromLab(state recording.State) (difference string) {
 	replayed := &world{t: r.t, home: r.t.TempDir()}

@@ -2,7 +2,6 @@ package journey
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,9 +10,7 @@ import (
 	"testing"
 
 	"dormer.dev/dormer/lab"
-	"dormer.dev/dormer/lab/capi"
 	"dormer.dev/dormer/lab/sim"
-	"dormer.dev/dormer/lab/tigera"
 	"dormer.dev/dormer/lab/tools"
 	"dormer.dev/dormer/lab/winhost"
 )
@@ -64,11 +61,6 @@ func TestUpgradeInPlace(t *testing.T) {
 		w.dormer(0, "status").says("Ready,behind", "due on win-1, win-2 and win-3: kubelet "+old+" to "+now)
 		equal(w, "steps", w.steps(""), []string{"stage/win-1 adds", "stage/win-2 adds", "upgrade/win-1 restarts", "upgrade/win-2 restarts", "verify adds"})
 		w.t.Log(w.dormer(0, "plan --skip-hosts").says("The kubelet of win-3 is "+old, "-Action Upgrade"))
-	})
-	w.part("a pod that would be lost is refused", func(w *world) {
-		w.kubectl("{apiVersion: v1, kind: Pod, metadata: {name: bare}, spec: {nodeName: win-2, containers: [{name: bare, image: registry.example.com/windows/shop:ltsc2022}]}}", "create -f -")
-		w.dormer(2, "plan --skip-hosts").failsWith("win-2 must be drained", "Pod default/bare")
-		w.kubectl("", "delete pod bare")
 	})
 	untouched := proxyOf(second)
 	w.part("a bad file is found before any drain", func(w *world) {
@@ -158,17 +150,6 @@ func TestUpgradeInPlace(t *testing.T) {
 				w.must(os.WriteFile(file, append(content, "v0.27.0"...), 0o700))
 			}
 		}
-		needs := map[string][]string{}
-		for _, step := range decode[struct {
-			Steps []struct {
-				ID    string
-				Needs []string
-			}
-		}](w.dormer(0, "plan --skip-hosts -o json")).Steps {
-			needs[step.ID] = step.Needs
-		}
-		equal(w, "what the second waits for", needs["upgrade/win-2"], []string{"stage/win-1", "stage/win-2", "stage/win-3"})
-		equal(w, "what the third waits for", needs["upgrade/win-3"], []string{"upgrade/win-1"})
 		w.dormer(0, "apply --yes").says("flanneld v0.27.0", "replacing flanneld", "has these programs already", "checks pass").omits("draining win-3")
 		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 		w.dormer(0, "status").omits("behind", "cordoned")
@@ -176,56 +157,4 @@ func TestUpgradeInPlace(t *testing.T) {
 		// A dormer that is killed leaves its script in the home folder.
 		equal(w, "files", slices.DeleteFunc(first.Files(), func(file string) bool { return strings.HasSuffix(file, "/node.ps1") }), []string{})
 	})
-}
-
-func TestUpgradeWithContainerdUnderCalico(t *testing.T) {
-	w := start(t, lab.Options{Release: tools.Previous, Hosts: 1, Calico: &tigera.Options{}})
-	host := w.Hosts[0]
-	// So that the check lets a host pass whose containerd cannot start.
-	w.configure("hosts: [win-1], allowReboot: true", "")
-	w.dormer(0, applyUnprobed)
-	runtime := w.node("win-1").Status.NodeInfo.ContainerRuntimeVersion
-	containerd := host.Path(`C:\Program Files\containerd\containerd.exe`)
-	content, err := os.ReadFile(containerd)
-	w.must(err)
-	program, _, _ := strings.Cut(string(content), "\n")
-	w.must(errors.Join(os.WriteFile(containerd, []byte(program+"\n2.0.0"), 0o700), w.Upgrade(t.Context(), tools.Newest), w.UpgradeLinux(t.Context())))
-
-	w.part("a rollback that fails leaves the node cordoned", func(w *world) {
-		host.Change(func(s *winhost.State) { s.Containers = "Available" })
-		w.dormer(2, "apply --yes").failsWith("failed to start service containerd", "Rolling win-1 back failed too")
-		equal(w, "cordoned", w.node("win-1").Spec.Unschedulable, true)
-		w.dormer(0, "status").says("upgrade of win-1 is not finished")
-	})
-	w.part("the next apply takes it up", func(w *world) {
-		host.Change(func(s *winhost.State) { s.Containers = "Installed" })
-		w.dormer(0, "apply --yes").says("Finish upgrading win-1", "replacing containerd", "checks pass").omits("flanneld")
-		w.wantKubelets(w.Version)
-		equal(w, "the runtime", w.node("win-1").Status.NodeInfo.ContainerRuntimeVersion, runtime)
-		equal(w, "kube-proxy", proxyOf(host).Version, w.Version)
-		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
-	})
-}
-
-func TestUpgradeOnAzure(t *testing.T) {
-	w := start(t, lab.Options{Release: tools.Previous, Azure: &capi.Options{SelfManaged: true}})
-	old := w.Version
-	w.configureAzure("size: 1, subnet: apps, version: " + old)
-	w.dormer(0, applyUnprobed)
-	before := w.windowsVMs(1, false)[0].Name
-	w.must(w.Upgrade(t.Context(), tools.Newest))
-	w.manage("patch --type merge kubeadmcontrolplane " + capi.ClusterName + `-control-plane -p {"spec":{"version":"` + w.Version + `"}}`)
-	w.must(w.UpgradeLinux(t.Context()))
-	w.awaitOutput("get kubeadmcontrolplanes -A -o jsonpath={..status.version}", w.Version)
-
-	w.dormer(0, "status").says("due on " + before + ": kubelet " + old + " to " + w.Version)
-	w.writesNothing(func() {
-		w.dormer(0, "apply --yes").says("Nothing to do", "The kubelet of "+before+" is "+old, "azure.version of pool win")
-	})
-	w.configureAzure("size: 1, subnet: apps")
-	w.wantStepsInOrder("pool/win restarts", "pool/win/clear deletes", "verify adds")
-	w.dormer(0, "apply --yes")
-	w.wantKubelets(w.Version)
-	equal(w, "kube-proxy", proxyOf(w.windowsVMs(1, false)[0].Host).Version, w.Version)
-	w.dormer(0, "status").omits("behind")
 }

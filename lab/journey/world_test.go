@@ -134,12 +134,6 @@ func (w *world) kubectl(input, line string) string {
 	return out
 }
 
-func (w *world) helm(line string) {
-	w.t.Helper()
-	_, err := w.Helm(w.t.Context(), strings.Fields(line)...)
-	w.must(err)
-}
-
 // waitLimit only ends a test that has already failed. Some waits span a whole apply, on a machine that other journeys keep busy.
 const waitLimit = 5 * time.Minute
 
@@ -194,12 +188,6 @@ func (w *world) awaitOutput(line, want string) {
 func (w *world) awaitRollout(deployment string) {
 	w.t.Helper()
 	w.kubectl("", "rollout status deployment "+deployment+" --timeout "+waitLimit.String())
-}
-
-// awaitSecondAfter waits until a new time stamp, which has whole seconds only, would be later than the given one.
-func (w *world) awaitSecondAfter(stamp time.Time) {
-	w.t.Helper()
-	w.must(tools.Until(w.t.Context(), func() bool { return time.Now().Truncate(time.Second).After(stamp) }))
 }
 
 var (
@@ -378,3 +366,15 @@ const (
 	applyUnprobed  = applyAll + " --no-verify"
 	removeUnprobed = removeAll + " --no-verify"
 )
+
+func (w *world) helm(line string) {
+	w.t.Helper()
+	_, err := w.Helm(w.t.Context(), strings.Fields(line)...)
+	w.must(err)
+}
+
+// awaitSecondAfter waits until a new time stamp, which has whole seconds only, would be later than the given one.
+func (w *world) awaitSecondAfter(stamp time.Time) {
+	w.t.Helper()
+	w.must(tools.Until(w.t.Context(), func() bool { return time.Now().Truncate(time.Second).After(stamp) }))
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,8 @@ import (
 var update = flag.Bool("update", false, "Rewrite the golden files with what dormer prints now")
 
 func TestPlans(t *testing.T) {
+	// Thousands of short commands make little but garbage.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	loaded := fixtures{}
 	for _, name := range namesOf(t, ".txtar") {
 		if strings.HasPrefix(name, "recorded/") {
@@ -83,13 +86,13 @@ func compare(t *testing.T, golden, got string) {
 // Each lab has its own ports and certificate authority, and digests follow from those.
 // Masking them keeps a new recording from changing every golden file.
 var (
-	labPort   = regexp.MustCompile(`(127\.0\.\d+\.\d+):\d{5}\b`)
+	labPort   = regexp.MustCompile(`(127\.0\.\d+\.\d+:|KUBERNETES_SERVICE_PORT: \\?")\d{5}\b`)
 	authority = regexp.MustCompile(`LS0tLS1CRUdJTi[\w+/=]+`)
-	digest    = regexp.MustCompile(`\b[0-9a-f]{16}\b`)
+	digest    = regexp.MustCompile(`\b([0-9a-f]{16}|[0-9a-f]{64})\b`)
 )
 
 func masked(text string) string {
-	text = labPort.ReplaceAllString(text, "$1:PORT")
+	text = labPort.ReplaceAllString(text, "${1}PORT")
 	text = authority.ReplaceAllString(text, "CERTIFICATE")
 	return digest.ReplaceAllString(text, "DIGEST")
 }
@@ -129,7 +132,9 @@ func enter(t *testing.T, home string, env []string) {
 	}
 }
 
-// transcript is the command's text, and then an outline of its JSON. Of a refused plan's text it keeps only the error.
+var notes = regexp.MustCompile(`(?m)^Notes\n(  .*\n)+`)
+
+// transcript is the command's text, and then an outline of its JSON. Of a refused plan's text it keeps the notes and the error.
 func (c command) transcript(t *testing.T) string {
 	args := c.args
 	switch args[0] {
@@ -151,7 +156,7 @@ func (c command) transcript(t *testing.T) string {
 	}
 	shown := text.String() + text.stdout + text.ending()
 	if c.refused {
-		shown = text.String() + text.ending()
+		shown = text.String() + notes.FindString(text.stdout) + text.ending()
 	}
 	return shown + outline(t, asJSON.stdout, text)
 }

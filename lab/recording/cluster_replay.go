@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,13 +41,17 @@ func (a apiServer) object() object {
 // cluster answers reads as an API server with these objects would.
 type cluster struct {
 	apiServer
-	objects objects
+	objects map[schema.GroupVersionResource]objects
 	// unanswered is told of each request that is no read, or that the replay cannot answer truly.
 	unanswered func(error)
 }
 
 func newCluster(all objects, unanswered func(error)) (*cluster, error) {
-	c := &cluster{objects: all.sorted(), unanswered: unanswered}
+	c := &cluster{objects: map[schema.GroupVersionResource]objects{}, unanswered: unanswered}
+	for _, o := range all.sorted() {
+		resource, _ := meta.UnsafeGuessKindToResource(o.GroupVersionKind())
+		c.objects[resource] = append(c.objects[resource], o)
+	}
 	server, found := all.find(apiServerKind, "")
 	if !found {
 		return c, nil
@@ -93,17 +98,15 @@ func (c *cluster) answer(r *http.Request) ([]byte, error) {
 	case !slices.Contains(c.GroupVersions, asked.resource.GroupVersion().String()):
 		return nil, apierrors.NewNotFound(resource, asked.name)
 	}
-	items := []json.RawMessage{}
-	for _, o := range c.objects {
+	var items [][]byte
+	for _, o := range c.objects[asked.resource] {
 		if asked.picks(o) {
 			items = append(items, o.json())
 		}
 	}
 	switch {
 	case asked.name == "":
-		return json.Marshal(struct {
-			Items []json.RawMessage `json:"items"`
-		}{items})
+		return fmt.Appendf(nil, `{"items": [%s]}`, bytes.Join(items, []byte(","))), nil
 	case len(items) == 0:
 		return nil, apierrors.NewNotFound(resource, asked.name)
 	}
@@ -151,8 +154,7 @@ func parseRequest(r *http.Request) (request, error) {
 }
 
 func (r request) picks(o object) bool {
-	resource, _ := meta.UnsafeGuessKindToResource(o.GroupVersionKind())
-	if resource != r.resource || r.name != "" && r.name != o.GetName() || r.namespace != "" && r.namespace != o.GetNamespace() {
+	if r.name != "" && r.name != o.GetName() || r.namespace != "" && r.namespace != o.GetNamespace() {
 		return false
 	}
 	values := fields.Set{}

@@ -3,16 +3,18 @@ package recording
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/tools/clientcmd/api"
-	"k8s.io/client-go/util/cert"
 )
 
 // Replay answers reads from a State, on loopback and from within this process.
@@ -20,7 +22,9 @@ type Replay struct {
 	// Env is the environment in which dormer finds the replay and nothing else.
 	Env []string
 
-	cluster, management, aws *httptest.Server
+	servers []*httptest.Server
+	// names holds each server's URL, and then its name.
+	names []string
 
 	mutex      sync.Mutex
 	unanswered []error
@@ -28,67 +32,74 @@ type Replay struct {
 
 // Replay writes dormer.yaml and a kubeconfig into a user's folder.
 func (s State) Replay(home string) (*Replay, error) {
-	r := &Replay{
-		cluster: httptest.NewUnstartedServer(nil), management: httptest.NewUnstartedServer(nil), aws: httptest.NewUnstartedServer(nil),
-	}
-	r.cluster.StartTLS()
-	r.management.StartTLS()
-	r.aws.Start()
-	if err := r.serve(s, home); err != nil {
+	r := &Replay{}
+	if err := r.start(s, home); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
 }
 
-func (r *Replay) serve(s State, home string) error {
-	authority, err := cert.EncodeCertificates(r.cluster.Certificate())
+func (r *Replay) start(s State, home string) error {
+	workload, err := newCluster(s[clusterPart], r.note)
 	if err != nil {
 		return err
 	}
-	own, err := kubeconfig(r.cluster.URL, authority)
-	if err != nil {
-		return err
-	}
-	users := own
+	// Handshakes would take most of the tests' time, but a client sends a kubeconfig's token only over TLS.
+	server := r.serve("cluster", workload, workload.NoAnonymous)
+	secrets := corev1.SchemeGroupVersion.WithResource("secrets")
+	workload.objects[secrets] = withKubeconfig(workload.objects[secrets], server)
+	account := r.serve("aws", &account{objects: withEndpoint(s[awsPart], server), unanswered: r.note}, false)
 	if s[managementPart] != nil {
-		users, err = kubeconfig(r.management.URL, authority)
+		management, err := newCluster(withKubeconfig(s[managementPart], server), r.note)
 		if err != nil {
 			return err
 		}
+		server = r.serve("management", management, false)
 	}
-	var badCluster, badManagement error
-	r.cluster.Config.Handler, badCluster = newCluster(withKubeconfig(s[clusterPart], own), r.note)
-	r.management.Config.Handler, badManagement = newCluster(withKubeconfig(s[managementPart], own), r.note)
-	r.aws.Config.Handler = &account{objects: withEndpoint(s[awsPart], r.cluster.URL, authority), unanswered: r.note}
-	config, badConfig := s[configPart].yaml()
-
+	config, err := s[configPart].yaml()
+	if err != nil {
+		return err
+	}
 	const closedPort = "http://127.0.0.1:1"
 	kubeconfigFile := filepath.Join(home, "kubeconfig")
 	r.Env = []string{
 		"HOME=" + home, "KUBECONFIG=" + kubeconfigFile, "HTTPS_PROXY=" + closedPort, "HTTP_PROXY=" + closedPort,
-		"AWS_ACCESS_KEY_ID=REPLAY", "AWS_SECRET_ACCESS_KEY=dummy", "AWS_REGION=" + region, "AWS_ENDPOINT_URL=" + r.aws.URL,
+		"AWS_ACCESS_KEY_ID=REPLAY", "AWS_SECRET_ACCESS_KEY=dummy", "AWS_REGION=" + region, "AWS_ENDPOINT_URL=" + account,
 		"AWS_EC2_METADATA_DISABLED=true",
 	}
-	return errors.Join(badCluster, badManagement, badConfig,
-		os.WriteFile(kubeconfigFile, users, 0o600), os.WriteFile(filepath.Join(home, configPart), config, 0o600))
+	return errors.Join(os.WriteFile(kubeconfigFile, kubeconfig(server), 0o600), os.WriteFile(filepath.Join(home, configPart), config, 0o600))
 }
 
-func kubeconfig(server string, authority []byte) ([]byte, error) {
-	const name = "replay"
-	return clientcmd.Write(api.Config{
-		CurrentContext: name, Contexts: map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
-		Clusters:  map[string]*api.Cluster{name: {Server: server, CertificateAuthorityData: authority}},
-		AuthInfos: map[string]*api.AuthInfo{name: {Token: "dummy"}},
-	})
+// serve returns the handler's URL.
+func (r *Replay) serve(name string, handler http.Handler, withTLS bool) string {
+	server := httptest.NewUnstartedServer(handler)
+	// A client may hang up on a connection that it turned out not to need.
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	if withTLS {
+		server.StartTLS()
+	} else {
+		server.Start()
+	}
+	r.servers = append(r.servers, server)
+	r.names = append(r.names, server.URL, "https://"+name+".test")
+	return server.URL
+}
+
+func kubeconfig(server string) []byte {
+	return fmt.Appendf(nil, `current-context: replay
+contexts: [{name: replay, context: {cluster: replay, user: replay}}]
+clusters: [{name: replay, cluster: {server: %q, insecure-skip-tls-verify: true}}]
+users: [{name: replay, user: {token: dummy}}]
+`, server)
 }
 
 // withKubeconfig has Cluster API's Secret lead to the replay, unless a fixture gives it data.
-func withKubeconfig(all objects, kubeconfig []byte) objects {
+func withKubeconfig(all objects, server string) objects {
 	var result objects
 	for _, o := range all {
 		if o.GetKind() == "Secret" && strings.HasSuffix(o.GetName(), "-kubeconfig") && o.Object["data"] == nil {
 			o = o.without()
-			_ = unstructured.SetNestedField(o.Object, base64.StdEncoding.EncodeToString(kubeconfig), "data", "value")
+			_ = unstructured.SetNestedField(o.Object, base64.StdEncoding.EncodeToString(kubeconfig(server)), "data", "value")
 		}
 		result = append(result, o)
 	}
@@ -96,13 +107,12 @@ func withKubeconfig(all objects, kubeconfig []byte) objects {
 }
 
 // withEndpoint has the EKS cluster's endpoint lead to the replay.
-func withEndpoint(all objects, server string, authority []byte) objects {
+func withEndpoint(all objects, server string) objects {
 	var result objects
 	for _, o := range all {
 		if o.GetKind() == eksCluster && o.text("endpoint") != "" {
 			o = o.without()
 			o.Object["endpoint"] = server
-			_ = unstructured.SetNestedField(o.Object, base64.StdEncoding.EncodeToString(authority), "certificateAuthority", "data")
 		}
 		result = append(result, o)
 	}
@@ -117,13 +127,13 @@ func (r *Replay) note(unanswered error) {
 
 // Named replaces the replay's addresses in text, which differ from run to run, with names.
 func (r *Replay) Named(text string) string {
-	return strings.NewReplacer(r.cluster.URL, "https://cluster.test", r.management.URL, "https://management.test").Replace(text)
+	return strings.NewReplacer(r.names...).Replace(text)
 }
 
 // Close fails if dormer tried to write, or asked for what a recording does not hold.
 func (r *Replay) Close() error {
-	r.cluster.Close()
-	r.management.Close()
-	r.aws.Close()
+	for _, server := range r.servers {
+		server.Close()
+	}
 	return errors.Join(r.unanswered...)
 }

@@ -73,7 +73,7 @@ func (k *Cluster) planGroup(b change.Basis, p *plan.Plan, pool config.Pool, g gr
 			start = oneNode
 		}
 		first = k.groupStep(id, pool, g, start, g.stored(start), missing)
-		first.Description = fmt.Sprintf("Set up pool %s with %s of Windows Server %d", pool.Name, start, pool.Windows)
+		first.Description = fmt.Sprintf("Set up pool %s for Windows Server %d with %s", pool.Name, pool.Windows, start)
 		if replaces && have > 0 {
 			first.Description, first.Impact = "Replace the machines of pool "+pool.Name, plan.Impact{Effect: plan.Restarts, Pods: k.podsIn(b, pool.Name)}
 			first.Reason = "Cluster API adds a new machine before it drains and deletes an old one, within disruption budgets."

@@ -1,3 +1,5 @@
+//go:build full
+
 package journey
 
 import (
@@ -104,10 +106,13 @@ func (s stretch) sweep(t *testing.T, finish bool) {
 	}
 }
 
-func TestCrashInCluster(t *testing.T)           { clusterStretch.sweep(t, true) }
+func TestCrashInCluster(t *testing.T) { clusterStretch.sweep(t, true) }
+
 func TestCrashInClusterThenRemove(t *testing.T) { clusterStretch.sweep(t, false) }
-func TestCrashAtHost(t *testing.T)              { hostStretch.sweep(t, true) }
-func TestCrashInProbes(t *testing.T)            { verificationStretch.sweep(t, true) }
+
+func TestCrashAtHost(t *testing.T) { hostStretch.sweep(t, true) }
+
+func TestCrashInProbes(t *testing.T) { verificationStretch.sweep(t, true) }
 
 func TestCrashAtHostOrInProbesThenRemove(t *testing.T) {
 	both := hostStretch

@@ -1,3 +1,5 @@
+//go:build full
+
 package journey
 
 import (
@@ -121,15 +123,6 @@ func TestApplyUnderAdmission(t *testing.T) {
 	w.settle()
 	const flannelPods = "-n kube-flannel get pods -l app=flannel -o name"
 
-	w.part("a webhook that the outage could cut off", func(w *world) {
-		w.kubectl(inClusterWebhook, "create -f -")
-		w.writesNothing(func() {
-			w.dormer(2, applyAll).failsWith("policies.example.com", "Leave the namespace kube-flannel out")
-		})
-		w.dormer(0, "plan --no-verify").says("policies.example.com")
-		w.kubectl(strings.Replace(inClusterWebhook, "name: kube-flannel", "name: shop", 1), "apply -f -")
-		w.dormer(0, "plan").omits("policies.example.com")
-	})
 	w.part("a pin whose pods would not come back", func(w *world) {
 		admit(demandingLimitsIn("kube-system"))
 		w.dormer(2, applyAll).failsWith("kube-system/agent were not restarted", "it has no limits")

@@ -1,0 +1,11 @@
+//go:build full
+
+package journey
+
+import (
+	"testing"
+
+	"dormer.dev/dormer/lab/tools"
+)
+
+func TestMainJobOnOldest(t *testing.T) { mainJob(t, tools.Oldest) }
