@@ -18,24 +18,25 @@ dist:
 	GOFLAGS=-trimpath go run ./release
 
 # A journey waits for about half its time, so four at once keep two cores busy.
+# The journeys are named first, so that they start first.
 # Nothing comes from the test cache, which does not see the programs that tests start.
 GO_TEST = go test -vet=off -count=1 -parallel 4
 
 test:
 	@scripts/tools.sh lab helm3 aws 1.34 1.33
 	@go run ./lab/cmd/inputs
-	$(GO_TEST) -timeout 30m ./...
+	$(GO_TEST) -timeout 40m ./lab/journey ./...
 
 test-full:
 	@scripts/tools.sh lab helm3 aws terraform 1.34 1.33 1.29
 	@go run ./lab/cmd/inputs
-	$(GO_TEST) -timeout 2h -tags full ./...
+	$(GO_TEST) -timeout 2h -tags full ./lab/journey ./...
 
 # Records again the clusters that the golden plans start from, and refreshes the golden files.
 record:
 	@scripts/tools.sh lab aws 1.34 1.33
 	$(GO_TEST) -timeout 30m -tags full ./lab/journey -run TestRecordings -record
-	go test ./lab/plans -update
+	go test ./lab/golden -update
 
 # Needs Debian's wine and binutils-mingw-w64-x86-64.
 test-wine:

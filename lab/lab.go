@@ -83,6 +83,9 @@ type Lab struct {
 	running sync.WaitGroup
 }
 
+// startLimit only ends a start that has failed. A lab takes some ten seconds, and a hundred times that on an overloaded machine.
+const startLimit = 20 * time.Minute
+
 // Start returns a lab whose Linux side is up.
 func Start(ctx context.Context, options Options) (*Lab, error) {
 	release := cmp.Or(options.Release, tools.Newest)
@@ -99,7 +102,7 @@ func Start(ctx context.Context, options Options) (*Lab, error) {
 	}
 	l := &Lab{Dir: dir, Internet: internet, Registry: &sim.Registry{Internet: internet}}
 	l.life, l.stop = context.WithCancel(context.WithoutCancel(ctx))
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 	if options.EKS != nil {
 		err = l.startEKS(ctx, release, *options.EKS)

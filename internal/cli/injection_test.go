@@ -46,6 +46,9 @@ func (f fixture) commands(t *testing.T) (commands []string) {
 
 // Each text of each fixture that shows in a printed command is given a tail that a shell would run.
 func TestNoTextBecomesACommandInAFix(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs every rule hundreds of times")
+	}
 	tried := 0
 	for _, rule := range rules {
 		if rule.Find == nil {

@@ -69,6 +69,9 @@ func jsonDump(count int) string {
 
 func TestLists(t *testing.T) {
 	for size, n := range sizes {
+		if size != "small" && testing.Short() {
+			continue
+		}
 		plain, typed := yamlItems(n, false), yamlItems(n, true)
 		for name, test := range map[string]struct{ text, list string }{
 			"kubectl YAML":         {yamlDump(n), "List"},

@@ -176,6 +176,9 @@ func bomb(first, step string) string {
 }
 
 func TestHostileDocumentsTakeLittleMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads very large documents")
+	}
 	nested := func(depth int, inner string) string {
 		return strings.Repeat("[", depth) + inner + strings.Repeat("]", depth)
 	}

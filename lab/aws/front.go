@@ -19,6 +19,8 @@ type Call struct {
 	Writes bool
 	// Implies holds the other actions that the request needs, such as iam:PassRole.
 	Implies []string
+	// Refused tells the hook, after a call, that it changed nothing.
+	Refused bool
 }
 
 // When tells the two sides of a call apart.
@@ -162,6 +164,7 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 		r.service.answer(answer, result, err)
 		c.mutex.Unlock()
 		if hook != nil && key == productKey {
+			call.Refused = err != nil
 			hook(in.Context(), call, After)
 		}
 		_, _ = w.Write(answer.body)

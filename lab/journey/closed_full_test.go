@@ -3,19 +3,154 @@
 package journey
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"dormer.dev/dormer/lab"
 	"dormer.dev/dormer/lab/aws"
 	"dormer.dev/dormer/lab/capi"
+	"dormer.dev/dormer/lab/controlplane"
 	"dormer.dev/dormer/lab/sim"
 	"dormer.dev/dormer/lab/winhost"
 )
+
+const (
+	ownRegistry = sim.CompanyRegistry + "/dormer"
+	slowImage   = serverCore + "2022"
+)
+
+func (w *world) trustsCompany() string { return "extraCAs: [" + w.Path(lab.CompanyCAFile) + "]\n" }
+
+// upstream writes dormer.yaml with the downloads at their makers' URLs.
+func (w *world) upstream(pool, more string) {
+	w.t.Helper()
+	w.write("dormer.yaml", fmt.Sprintf("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n  - {name: win, windows: 2022, %s}\n%s\n%s%s", pool, more, w.SSHSettings(), w.Mirror.Checksums))
+}
+
+func (w *world) asksNobody(work func()) {
+	w.t.Helper()
+	before := w.Internet.Asked.Load()
+	work()
+	equal(w, "connections to sites", w.Internet.Asked.Load()-before, 0)
+}
+
+// runsOnWindows starts a pod, and waits until it runs.
+func (w *world) runsOnWindows(name, image string) {
+	w.t.Helper()
+	w.kubectl(fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {runtimeClassName: windows-2022, containers: [{name: app, image: %q}]}}", name, image), "create -f -")
+	w.awaitOutput("get pod "+name+" -o jsonpath={.status.phase}{.status.containerStatuses[0].state.waiting.message}", "Running")
+	w.kubectl("", "delete pod "+name)
+}
+
+func TestClosedNetworkOnKubeadm(t *testing.T) {
+	w := start(t, lab.Options{Hosts: 1})
+	host, programs := w.Hosts[0], filepath.Join("carried/files/dl.k8s.io", w.Version, "bin/windows/amd64")
+	closed := "mirror: {folder: carried, registry: " + ownRegistry + "}\n" + w.trustsCompany()
+	const pool, app = "hosts: [win-1], prePull: [" + slowImage + "]", "ghcr.io/shop/windows-app:1"
+	refused := func(w *world, flags string, phrases ...string) {
+		w.t.Helper()
+		w.writesNothing(func() { w.dormer(2, applyAll+flags).omits("Check the hosts").failsWith(phrases...) })
+		equal(w, "files on the host", host.Files(), nil)
+	}
+
+	w.part("a dead link or a wrong build stops the plan", func(w *world) {
+		w.upstream("hosts: [win-1], prePull: ["+serverCore+"2019, quay.io/agent:1]", "images: {pause: registry.k8s.io/missing:1}")
+		w.edit("downloads:\n", "downloads:\n  kubelet: {url: 'https://dl.k8s.io/gone.exe'}\n")
+		refused(w, "", "https://dl.k8s.io/gone.exe does not exist", "downloads.kubelet.url", "registry.k8s.io/missing:1, for every pod's sandbox, does not exist",
+			"is built for Server 2019, and does not run on Server 2022", "quay.io/agent:1, for prePull of pool win, has no variant for Windows")
+		w.asksNobody(func() { w.dormer(0, "plan --offline --skip-hosts") })
+		w.dormer(0, "plan --until flannel/vni")
+	})
+	w.part("a site that this machine does not reach is a note", func(w *world) {
+		w.upstream(pool, "images: {pause: registry.example.com/pause:1}")
+		w.dormer(0, "plan --skip-hosts").says("Whether registry.example.com has pause:1 is not known").omits("Whether dl.k8s.io", "Whether github.com", "Whether mcr")
+	})
+	w.part("the folder is saved with no cluster, and carried", func(w *world) {
+		w.upstream(pool, closed)
+		type listing struct{ Files, Images []struct{ Source string } }
+		far := *w
+		far.kubeconfig = "none"
+		far.dormer(2, "mirror").failsWith("--kubernetes")
+		w.asksNobody(func() {
+			listed := decode[listing](far.dormer(0, "mirror -o json --kubernetes "+w.Version))
+			equal(w, "the list", listed, decode[listing](w.dormer(0, "mirror -o json")))
+			equal(w, "files and images", []int{len(listed.Files), len(listed.Images)}, []int{8, 4})
+		})
+		refused(w, "", "carried is no mirror")
+		far.dormer(0, "mirror --save --folder outside --image "+app+" --kubernetes "+w.Version)
+		w.must(os.Rename(filepath.Join(w.home, "outside"), filepath.Join(w.home, "carried")))
+		w.Mirror.Stop()
+		w.Internet.Cut.Store(true)
+		refused(w, "", ownRegistry+"/pause:3.10.2, for every pod's sandbox, is not in the mirror", "--push")
+		far.dormer(0, "mirror --check --push").says("Checked 8 files and 5 images: 0 problems", "Pushed 5 images")
+	})
+	w.part("a corrupt or missing file is named before any host is touched", func(w *world) {
+		kubelet, kubeadm := w.read(programs+"/kubelet.exe"), w.read(programs+"/kubeadm.exe")
+		w.write(programs+"/kubelet.exe", kubelet+"x")
+		w.must(os.Remove(filepath.Join(w.home, programs, "kubeadm.exe")))
+		refused(w, " --offline", "kubelet.exe is corrupt", "kubeadm.exe is missing")
+		w.dormer(1, "mirror --check").says("kubelet.exe is corrupt", "kubeadm.exe is missing", "2 problems")
+		w.dormer(0, "export join-script --no-token")
+		beside := host.Path(`C:\Users\Administrator\files`)
+		w.must(os.CopyFS(beside, os.DirFS(filepath.Join(w.home, "carried/files"))))
+		said, err := w.console(host, "dormer-win.ps1", "-Action Prepare")
+		if err == nil || !strings.Contains(said, "kubelet.exe does not have the checksum") || !strings.Contains(said, "kubeadm.exe is missing") {
+			w.t.Fatal(err, said)
+		}
+		w.must(errors.Join(os.RemoveAll(beside), os.Remove(host.Path(`C:\Users\Administrator\dormer-win.ps1`))))
+		equal(w, "what the script left", host.Files(), nil)
+		w.write(programs+"/kubelet.exe", kubelet)
+		w.write(programs+"/kubeadm.exe", kubeadm)
+	})
+	w.part("the host gets over SFTP only what it lacks", func(w *world) {
+		// This one has lost its dormer, and would wait hours for a file.
+		orphan := w.beginAtConsole(host, "dormer-win.ps1", "-Action Prepare -Report", "dormer-send: ")
+		w.dormer(0, "apply --yes --until prepare/win-1").says("copying containerd", "copying kubelet", "pulling "+ownRegistry+"/windows/servercore:ltsc2022")
+		if said, err := orphan.wait(); err == nil || !strings.Contains(said, "that run takes over") {
+			w.t.Fatal(err, said)
+		}
+		w.must(os.Remove(host.Path(`C:\Users\Administrator\dormer-win.ps1`)))
+		w.must(os.WriteFile(host.Path(`C:\k\kubelet.exe`), []byte("damaged"), 0o600))
+		w.dormer(0, applyAll).says("copying kubelet", "All 15 checks pass").omits("copying containerd", "copying kubeadm", "pulling ", "is not known")
+		equal(w, "what was pulled before the join", slices.Contains(host.Pulled(), slowImage), true)
+		equal(w, "what SFTP left", slices.ContainsFunc(host.Files(), func(file string) bool { return strings.HasPrefix(file, "Users/") }), false)
+		w.runsOnWindows("by-its-own-name", app)
+		w.asksNobody(func() { w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") }) })
+	})
+	w.part("a proxy takes effect on a host that has joined", func(w *world) {
+		w.Internet.Cut.Store(false)
+		w.Registry.SetAccess("win-1", sim.Access{NoInternet: true})
+		w.upstream(pool, closed+"proxy: {url: '"+w.Internet.Proxy()+"', except: ['*.corp.example']}")
+		w.wantStepsInOrder("settings/win-1 restarts", "flannel/windows restarts", "kube-proxy/windows restarts")
+		w.dormer(0, "apply --yes --no-verify")
+		for _, service := range []string{"containerd", "kubelet"} {
+			equal(w, "the proxy of "+service, host.Variable(service, "HTTPS_PROXY"), w.Internet.Proxy())
+			direct := strings.Split(host.Variable(service, "NO_PROXY"), ",")
+			for _, want := range []string{controlplane.ServiceCIDR, controlplane.PodCIDR, ".svc", ".corp.example"} {
+				equal(w, want+" is excepted", slices.Contains(direct, want), true)
+			}
+		}
+		w.runsOnWindows("through-the-proxy", "ghcr.io/shop/windows-other:1")
+		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
+
+		w.upstream("hosts: []", closed)
+		w.dormer(0, "plan").says("Node win-1 joined with another mirror, proxy", "-Action Configure")
+	})
+	w.part("and is taken back with the mirror and the CA", func(w *world) {
+		w.Registry.SetAccess("win-1", sim.Access{})
+		w.upstream("hosts: [win-1]", "")
+		w.dormer(0, "apply --yes --until settings/win-1")
+		egress := host.Egress()
+		equal(w, "what is left", fmt.Sprint(egress.Proxy, host.Variable("kubelet", "HTTPS_PROXY"), len(egress.Roots), egress.Mirror != nil, w.node("win-1").Labels["dormer.dev/egress"]), "0 false")
+	})
+}
 
 func TestClosedNetworkOnAzure(t *testing.T) {
 	w := startAzure(t, capi.Options{})

@@ -1,9 +1,7 @@
 package journey
 
 import (
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -139,62 +137,4 @@ func TestHostsAreCheckedFirst(t *testing.T) {
 	w.dormer(0, "apply --yes --no-verify")
 	w.awaitOutput("get runtimeclass windows-2022 -o jsonpath={.scheduling.tolerations[*].key}", "newer legacy")
 	w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
-}
-
-func TestJoinByScript(t *testing.T) {
-	w := start(t, lab.Options{Hosts: 1, NoAnonymous: true})
-	host := w.Hosts[0]
-	host.Change(func(s *winhost.State) { s.Containers = "Available" })
-	w.configure("hosts: []", "")
-	console := func(line string) (string, error) {
-		script := w.read("dormer-win.ps1")
-		equal(w, "the script holds a token", bootstrapToken.MatchString(script), false)
-		w.must(os.WriteFile(filepath.Join(host.Path(`C:\Users\Administrator`), "dormer-win.ps1"), []byte(script), 0o600))
-		var output sim.Log
-		err := host.Run(t.Context(), line, &output)
-		return output.String(), err
-	}
-	succeeds := func(line, phrase string) {
-		t.Helper()
-		if said, err := console(line); err != nil || !strings.Contains(said, phrase) {
-			t.Fatalf("want %q, got %v: %s", phrase, err, said)
-		}
-	}
-	w.writesNothing(func() { w.dormer(2, "export join-script").failsWith("not ready for Windows", "flannel/vni") })
-	w.dormer(0, applyAll).says("Pool win has no hosts", "dormer export join-script --pool win")
-	line := strings.TrimSpace(w.dormer(0, "export join-script").stdout.String())
-
-	// 3010 is 194 in the eight bits that Linux keeps.
-	if said, err := console(line); fmt.Sprint(err) != "exit status 194" || !strings.Contains(said, "must restart") || host.State().Reboots > 0 {
-		t.Fatalf("want a request to restart, got %v: %s", err, said)
-	}
-	host.Reboot()
-	w.kubectl("", "-n kube-system delete secrets -l app.kubernetes.io/managed-by=dormer")
-	if said, err := console(line); err == nil || !strings.Contains(said, "The join token has expired") || bootstrapToken.MatchString(said) {
-		t.Fatalf("want word of the token, without the token, got %v: %s", err, said)
-	}
-	line = strings.TrimSpace(w.dormer(0, "export join-script").stdout.String())
-	succeeds(line, "joining as win-1")
-	succeeds(line, "has joined already")
-	w.awaitWindowsNodes(1)
-	w.dormer(0, "verify").says("All 15 checks pass")
-	w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
-
-	for _, listed := range []string{"win-1", "{address: win-1, nodeName: another}"} {
-		w.configure("hosts: ["+listed+"]", "")
-		w.dormer(2, "plan").failsWith("has joined already", "Set nodeName to win-1")
-	}
-	w.configure("hosts: []", "")
-
-	w.kubectl("", "delete node win-1")
-	w.kubectl("", "delete pods -A --force --field-selector spec.nodeName=win-1")
-	succeeds(line+" -Reregister", "removing the network flannel.4096")
-	w.awaitWindowsNodes(1)
-	w.dormer(0, "verify").says("All 15 checks pass")
-
-	w.dormer(0, "remove --all --yes").says("host of win-1 is not reset", "-Action Leave")
-	equal(w, "dormer's tokens", w.kubectl("", "get secrets -A -o name -l app.kubernetes.io/managed-by=dormer"), "")
-	w.writesNothing(func() { line = w.dormer(0, "export join-script --no-token").stdout.String() })
-	succeeds(strings.Replace(line, "Check", "Leave", 1), "Leave is done")
-	equal(w, "files", host.Files(), []string{"Users/Administrator/dormer-win.ps1"})
 }

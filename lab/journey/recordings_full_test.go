@@ -226,7 +226,7 @@ func (r *recorder) recordUnsettled(name, about string) {
 	}
 	archive := &txtar.Archive{Comment: []byte(header), Files: try(state.PatchesFrom(r.last)).ok(r.world)}
 	if *saveRecordings {
-		r.must(os.WriteFile("../plans/testdata/recorded/"+name+".txtar", txtar.Format(archive), 0o644))
+		r.must(os.WriteFile("../golden/testdata/recorded/"+name+".txtar", txtar.Format(archive), 0o644))
 	}
 	r.last, r.lastName = state, "recorded/"+name
 }

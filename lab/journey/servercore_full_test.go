@@ -18,6 +18,11 @@ import (
 	"dormer.dev/dormer/lab/winhost"
 )
 
+const (
+	serverCore   = "mcr.microsoft.com/windows/servercore:ltsc"
+	privateProbe = "--linux-image registry.example.com/agnhost:1"
+)
+
 var needLinuxPods = []string{
 	"large-reply-from-linux", "large-reply-from-windows", "linux-dns", "linux-to-linux-pod", "linux-to-linux-service",
 	"linux-to-windows-pod", "linux-to-windows-service", "windows-to-linux-pod", "windows-to-linux-service",

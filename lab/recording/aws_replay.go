@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// account answers reads as AWS would with these resources.
+// account answers reads as AWS would with these resources. The SDK ignores the fields that name them in a recording.
 type account struct {
 	objects objects
 	// unanswered is told of each request that is no read, or that the replay cannot answer truly.
@@ -76,22 +76,19 @@ func (a *account) answer(service string, r *http.Request, body []byte) ([]byte, 
 	return nested(action+"Response", result), err
 }
 
-// resource is an object without the fields that name it in a recording.
-func resource(o object) json.RawMessage { return o.without("apiVersion", "kind", "metadata").json() }
-
 func (a *account) describe(kind, name, field string, missing awsError) ([]byte, error) {
 	o, found := a.objects.find(kind, name)
 	if !found {
 		return nil, missing
 	}
-	return json.Marshal(map[string]json.RawMessage{field: resource(o)})
+	return json.Marshal(map[string]json.RawMessage{field: o.json()})
 }
 
 func (a *account) answerEKS(address *url.URL) ([]byte, error) {
 	const missing = awsError("ResourceNotFoundException")
 	if address.Path == addonSchemaPath {
 		if schema, found := a.objects.find(addonSchemaKind, address.Query().Get("addonName")); found {
-			return resource(schema), nil
+			return schema.json(), nil
 		}
 		return nil, missing
 	}
@@ -132,7 +129,7 @@ func (a *account) answerQuery(action string, params url.Values) ([]byte, error) 
 	if !found {
 		return nil, awsError(call.missing)
 	}
-	answer := elementOf(call.service, "", resource(o))
+	answer := elementOf(call.service, "", o.Object)
 	if params.Has("Attribute") {
 		return encodeXML(answer.all(params.Get("Attribute"))), nil
 	}
@@ -148,7 +145,7 @@ func (a *account) list(call listCall, params url.Values) ([]byte, error) {
 	}
 	var items []element
 	for _, o := range a.objects.ofKind(call.kind).sorted() {
-		item := elementOf(call.service, itemName(call.service), resource(o))
+		item := elementOf(call.service, itemName(call.service), o.Object)
 		passes, err := passesFilters(call.service, item, params)
 		if err != nil {
 			return nil, err

@@ -66,23 +66,21 @@ func (e element) json(service string) json.RawMessage {
 	return data
 }
 
-// elementOf is the reverse of element.json.
-func elementOf(service, name string, value json.RawMessage) element {
+// elementOf is the reverse of element.json, for a value as encoding/json decodes it.
+func elementOf(service, name string, value any) element {
 	e := element{XMLName: xml.Name{Local: name}}
-	var items []json.RawMessage
-	var fields map[string]json.RawMessage
-	switch {
-	case json.Unmarshal(value, &items) == nil:
-		for _, item := range items {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
 			e.Children = append(e.Children, elementOf(service, itemName(service), item))
 		}
-	case json.Unmarshal(value, &fields) == nil:
-		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			e.Children = append(e.Children, elementOf(service, key, fields[key]))
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			e.Children = append(e.Children, elementOf(service, key, value[key]))
 		}
-	case json.Unmarshal(value, &e.Text) != nil:
+	default:
 		// A fixture may leave a number or a boolean unquoted.
-		e.Text = string(value)
+		e.Text = fmt.Sprint(value)
 	}
 	return e
 }

@@ -84,7 +84,7 @@ func listGroup(ctx context.Context, client dynamic.Interface, group *metav1.APIR
 			return nil, fmt.Errorf("listing %s: %w", resource.Name, err)
 		}
 		for _, item := range list.Items {
-			if o := (object{item}); !isNoise(o) {
+			if o := (object{Unstructured: item}); !isNoise(o) {
 				all = append(all, trimmed(o))
 			}
 		}

@@ -33,6 +33,7 @@ type apiServer struct {
 func (a apiServer) object() object {
 	data, _ := json.Marshal(a)
 	o, _ := parseObject(data)
+	o = o.without()
 	o.SetAPIVersion("v1")
 	o.SetKind(apiServerKind)
 	return o

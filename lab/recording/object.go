@@ -24,11 +24,16 @@ const (
 )
 
 // object is a Kubernetes object, or an AWS resource in the same form. It is never changed, so states can share it.
-type object struct{ unstructured.Unstructured }
+type object struct {
+	unstructured.Unstructured
+	// encoded is set for an object as it was parsed, so that a replay need not encode it for each request.
+	encoded []byte
+}
 
 func parseObject(data []byte) (object, error) {
-	var o object
-	return o, json.Unmarshal(data, &o.Object)
+	o := object{encoded: data}
+	err := json.Unmarshal(data, &o.Object)
+	return o, err
 }
 
 func (o object) String() string {
@@ -37,6 +42,9 @@ func (o object) String() string {
 
 // json cannot fail, since every object was decoded from JSON.
 func (o object) json() []byte {
+	if o.encoded != nil {
+		return o.encoded
+	}
 	data, _ := json.Marshal(o.Object)
 	return data
 }
@@ -47,9 +55,9 @@ func (o object) text(field string) string {
 	return value
 }
 
-// without is a copy that lacks the top-level keys.
+// without is a copy that lacks the top-level keys. Only such a copy may be changed.
 func (o object) without(keys ...string) object {
-	rest := object{*o.DeepCopy()}
+	rest := object{Unstructured: *o.DeepCopy()}
 	for _, key := range keys {
 		delete(rest.Object, key)
 	}
@@ -167,6 +175,7 @@ func (all objects) patchesFrom(earlier objects) (objects, error) {
 }
 
 func (o object) naming(target object) object {
+	o = o.without()
 	o.SetKind(target.GetKind())
 	o.SetNamespace(target.GetNamespace())
 	o.SetName(target.GetName())

@@ -49,6 +49,7 @@ func (s State) patch(file txtar.File) error {
 	for _, patch := range patches {
 		if file.Name == configPart {
 			// It holds one object, which a patch need not name.
+			patch = patch.without()
 			patch.SetKind("WindowsNodes")
 		}
 		s[file.Name], err = s[file.Name].patched(patch)
