@@ -104,3 +104,64 @@ kind: Node
 metadata: {name: win-2, labels: {kubernetes.io/os: windows, kubernetes.io/hostname: win-2, node.kubernetes.io/windows-build: 10.0.20348}}
 spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
 status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# fires: error now Node win-2
+# The broken DaemonSet is not the node manager.
+# also: locked-out-of-windows
+# says: Read the log
+apiVersion: v1
+kind: Node
+metadata: {name: linux-3, labels: {kubernetes.io/os: linux}}
+spec: {providerID: "azure:///vm/linux-3"}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}, {key: node.cloudprovider.kubernetes.io/uninitialized, value: "true", effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: cloud-node-manager-windows, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}, containers: [{name: cloud-node-manager, image: "mcr.microsoft.com/oss/kubernetes/azure-cloud-node-manager:v1.34.1"}]}}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error now Node win-2
+# The advice for Azure is not given on AWS.
+# says: Read the log
+apiVersion: v1
+kind: Node
+metadata: {name: linux-3, labels: {kubernetes.io/os: linux}}
+spec: {providerID: "aws:///eu-west-1a/i-0a4"}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}, {key: node.cloudprovider.kubernetes.io/uninitialized, value: "true", effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# fires: error now Node win-2
+# Only the second node has no providerID.
+apiVersion: v1
+kind: Node
+metadata: {name: linux-3, labels: {kubernetes.io/os: linux}}
+spec: {providerID: "azure:///vm/linux-3"}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-1, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}], providerID: "azure:///vm/win-1"}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}

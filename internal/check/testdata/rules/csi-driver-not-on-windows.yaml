@@ -117,3 +117,77 @@ apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata: {name: fast}
 provisioner: smb.csi.k8s.io
+
+# quiet: a Linux node is listed after the Windows node that has it
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], volumes: [{name: data, csi: {driver: smb.csi.k8s.io}}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSINode
+metadata: {name: win-1}
+spec: {drivers: [{name: smb.csi.k8s.io}]}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSINode
+metadata: {name: worker-1}
+spec: {drivers: [{name: smb.csi.k8s.io}]}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: worker-1, labels: {kubernetes.io/os: linux}}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# quiet: its pod runs all the same
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], volumes: [{name: data, csi: {driver: smb.csi.k8s.io}}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSINode
+metadata: {name: win-1}
+spec: {drivers: []}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+
+# fires: error CSIDriver smb.csi.k8s.io
+# The DaemonSet that is locked out is another driver's.
+# also: locked-out-of-windows
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], volumes: [{name: data, csi: {driver: smb.csi.k8s.io}}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSINode
+metadata: {name: win-1}
+spec: {drivers: []}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: ebs-csi-node-windows, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error CSIDriver smb.csi.k8s.io
+# A fault of the driver's Linux DaemonSet does not explain it.
+# also: may-land-on-windows
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], volumes: [{name: data, csi: {driver: smb.csi.k8s.io}}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSINode
+metadata: {name: win-1}
+spec: {drivers: []}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: csi-smb-node, namespace: shop}
+spec: {template: {spec: {tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}

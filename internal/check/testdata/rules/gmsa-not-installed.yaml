@@ -62,3 +62,21 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], serviceAccountName: web, securityContext: {windowsOptions: {gmsaCredentialSpecName: webapp}}, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error MutatingWebhookConfiguration gmsa-webhook
+# The only webhook is another one.
+# whole: v1.34.1
+# also: gmsa-use-not-permitted
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], securityContext: {windowsOptions: {gmsaCredentialSpecName: webapp}}, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: windows.k8s.io/v1
+kind: GMSACredentialSpec
+metadata: {name: webapp}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {name: istio}
+webhooks: [{name: sidecar-injector.istio.io}]

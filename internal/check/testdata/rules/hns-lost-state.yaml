@@ -166,3 +166,78 @@ kind: Pod
 metadata: {name: web-7d4b9c6f5-x2k8q, namespace: shop, labels: {pod-template-hash: 7d4b9c6f5}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-7d4b9c6f5, uid: web-7d4b9c6f5, controller: true}]}
 spec: {nodeName: win-1}
 status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+
+# quiet: the message does not come from HNS
+# also: windows-pod-not-starting
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: web-5d8f-a.1, namespace: shop}
+involvedObject: {apiVersion: v1, kind: Pod, name: web-5d8f-a, namespace: shop}
+type: Warning
+reason: FailedCreatePodSandBox
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'failed to mount layer: Element not found.'
+
+# fires: error now Node win-2
+# A missing pod network explains only one of two nodes.
+# also: hns-network-missing
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: web-5d8f-a.1, namespace: shop}
+involvedObject: {apiVersion: v1, kind: Pod, name: web-5d8f-a, namespace: shop}
+type: Warning
+reason: FailedCreatePodSandBox
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'hnsCall failed in Win32: Element not found. (0x490)'
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-b, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-2}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: web-5d8f-b.1, namespace: shop}
+involvedObject: {apiVersion: v1, kind: Pod, name: web-5d8f-b, namespace: shop}
+type: Warning
+reason: FailedCreatePodSandBox
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'hnsCall failed in Win32: Element not found. (0x490)'
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-2}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Running}], processes: []}
+  hns: {networks: []}

@@ -50,3 +50,32 @@ spec:
   version: 1
   time: "2030-01-01T12:00:00Z"
   programs: {services: [{name: kubelet, state: Running}, {name: containerd, state: Running}], processes: [{name: kube-proxy, started: "2030-01-01T10:00:00Z"}]}
+
+# fires: error now Node win-1
+# The rejected flag is on another machine.
+# also: kubelet-rejects-configuration
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-1}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Stopped}], processes: []}
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-2}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Stopped}], processes: []}
+  logs: {files: [{program: kubelet, file: 0.log, lines: ['unknown flag: --logtostderr']}]}
+
+# quiet: the node is Ready without a kubelet service
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-1}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [], processes: []}

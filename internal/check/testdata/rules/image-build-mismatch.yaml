@@ -247,3 +247,137 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1.0.2004"}]}}}
+
+# fires: warning Deployment shop/web
+# Its ready pod is on the other build.
+# with: mixed
+# says: land on Server 2022
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1-ltsc2019"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.17763}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-2}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+
+# fires: warning Deployment shop/web
+# Its pod on that build is not ready.
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1-ltsc2019"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+
+# fires: error Deployment shop/web
+# A ready pod does not outweigh the manifest.
+# with: mixed
+# image: shop/web:1 17763
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+
+# fires: error now Deployment shop/web
+# The second container fails, so its image is named.
+# with: mixed
+# says: shop/log:1-ltsc2019 is built for
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1-ltsc2019"}, {name: log, image: "shop/log:1-ltsc2019"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: log, image: "shop/log:1-ltsc2019", state: {waiting: {reason: CreateContainerError, message: 'The container operating system does not match the host operating system.'}}}]}
+
+# fires: error now Deployment shop/web
+# A HostProcess pod does fail on its image.
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ErrImagePull, message: 'no match for platform in manifest: not found'}}}]}
+
+# fires: error now Deployment shop/web
+# The registry cannot be read, and the pod shows the fault.
+# with: mixed
+# image: shop/web:1 unreadable
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: CreateContainerError, message: 'The container operating system does not match the host operating system.'}}}]}
+
+# quiet: the manifest has a variant for each of two builds
+# with: mixed
+# image: shop/web:1 17763 20348
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.17763}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# quiet: a taint keeps it off the other build
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1-ltsc2022"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.17763}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}, {key: gpu, value: "true", effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# quiet: the build of the node is unknown
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1-ltsc2022"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}

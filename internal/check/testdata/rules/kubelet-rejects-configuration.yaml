@@ -62,3 +62,46 @@ spec:
   version: 1
   time: "2030-01-01T12:00:00Z"
   notSeen: no answer
+
+# fires: error now Node win-2
+# The service was caught running between two failures.
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-2}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Running, started: "2030-01-01T11:59:55Z"}], processes: []}
+  logs: {files: [{program: kubelet, file: 0.log, lines: ['unknown flag: --logtostderr']}]}
+
+# quiet: the kubelet has run for an hour since
+# also: node-not-ready
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-2}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Running, started: "2030-01-01T11:00:00Z"}], processes: []}
+  logs: {files: [{program: kubelet, file: 0.log, lines: ['unknown flag: --logtostderr']}]}
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-1}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Running}], processes: []}
+  logs: {files: []}

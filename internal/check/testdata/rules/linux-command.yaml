@@ -47,3 +47,29 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "mcr.microsoft.com/windows/servercore:ltsc2022", command: [powershell.exe]}]}}}
+
+# quiet: Nano Server has cmd
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "mcr.microsoft.com/windows/nanoserver:ltsc2022", command: [cmd]}]}}}
+
+# quiet: a HostProcess container uses the node's PowerShell
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}, containers: [{name: app, image: "mcr.microsoft.com/windows/nanoserver:ltsc2022", command: [powershell]}]}}}
+
+# fires: warning Deployment shop/web
+# The container that fails is another one.
+# also: windows-pod-not-starting
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}, {name: log, image: "shop/web:1", command: [/bin/sh]}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: CreateContainerError, message: 'The system cannot find the file specified.'}}}]}

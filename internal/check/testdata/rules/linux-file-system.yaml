@@ -142,3 +142,60 @@ kind: StorageClass
 metadata: {name: scratch}
 provisioner: ebs.csi.aws.com
 parameters: {fsType: ext4}
+
+# fires: error Deployment shop/web
+# EFS is NFS.
+# says: is nfs
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data, namespace: shop}
+spec: {volumeName: efs}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: efs}
+spec: {csi: {driver: efs.csi.aws.com, volumeHandle: fs-1}}
+
+# quiet: an empty storageClassName does not mean the default class
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data, namespace: shop}
+spec: {storageClassName: ""}
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: standard, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}
+provisioner: ebs.csi.aws.com
+parameters: {fsType: ext4}
+
+# quiet: it is bound to a hostPath volume, so the class does not count
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data, namespace: shop}
+spec: {volumeName: local}
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: standard, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}
+provisioner: ebs.csi.aws.com
+parameters: {fsType: ext4}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: local}
+spec: {hostPath: {path: 'C:\data'}}

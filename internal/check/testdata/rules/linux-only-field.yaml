@@ -44,3 +44,17 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], os: {name: windows}, securityContext: {runAsNonRoot: true}, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error Deployment shop/web
+# Only the second container is privileged.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}, {name: log, image: "shop/web:1", securityContext: {privileged: true}}]}}}
+
+# fires: warning Deployment shop/web
+# A HostProcess pod ignores privileged.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}, containers: [{name: app, image: "shop/web:1", securityContext: {privileged: true}}]}}}

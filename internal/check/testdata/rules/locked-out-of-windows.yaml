@@ -301,3 +301,100 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: spot, operator: Exists}], containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error Deployment shop/web
+# The node with the fewest taints comes first.
+# with: mixed
+# says: such as win-1
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: gpu, value: "true", effect: NoSchedule}, {key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# fires: error Deployment shop/web
+# The node with the fewest taints comes last.
+# with: linux
+# says: such as win-2
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-1, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: gpu, value: "true", effect: NoSchedule}, {key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# fires: warning DaemonSet shop/web
+# It tolerates the last pool only.
+# with: mixed
+# says: gpu=true:NoSchedule
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-0, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: gpu, value: "true", effect: NoSchedule}, {key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# fires: error Deployment shop/web
+# It tolerates only the pool that it does not select.
+# with: mixed
+# says: gpu=true:NoSchedule
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows, pool: gpu}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348, pool: gpu}}
+spec: {taints: [{key: gpu, value: "true", effect: NoSchedule}, {key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# quiet: it names both systems, and its selector matches Linux nodes only
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux, windows]}]}]}}}, tolerations: [{key: os, value: windows}], nodeSelector: {disk: ssd}, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: linux-3, labels: {kubernetes.io/os: linux, disk: ssd}}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# quiet: its RuntimeClass names the second of two nodes that are alike
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {runtimeClassName: second, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: second}
+handler: runhcs-wcow-process
+scheduling: {nodeSelector: {kubernetes.io/os: windows, kubernetes.io/hostname: win-2}, tolerations: [{key: os, value: windows}]}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348, kubernetes.io/hostname: win-2}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}

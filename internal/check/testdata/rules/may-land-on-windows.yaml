@@ -577,3 +577,117 @@ apiVersion: batch/v1
 kind: Job
 metadata: {generateName: migrate-, namespace: shop}
 spec: {template: {spec: {NodeSelector: {kubernetes.io/os: linux}, tolerations: [{operator: Exists}], containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error Deployment shop/web
+# Only the second Windows node has no taint.
+# with: mixed
+# says: such as win-2
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# fires: error now Deployment shop/web
+# A ready pod on Linux does not excuse the one on Windows.
+# with: mixed
+# says: on win-1
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: linux-1}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-b, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ErrImagePull, message: 'no match for platform in manifest: not found'}}}]}
+
+# fires: error Deployment shop/web
+# A pod that completed on Linux says nothing about Windows.
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: linux-1}
+status: {phase: Succeeded}
+
+# fires: error Deployment shop/web
+# Only one of its two images has a Windows variant.
+# with: mixed
+# image: shop/web:1 linux 20348
+# image: shop/log:1 linux
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}, {name: log, image: "shop/log:1"}]}}}
+
+# fires: error Deployment shop/web
+# An image that the registry lacks is no Windows image.
+# with: mixed
+# image: shop/web:1 missing
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error Deployment shop/web
+# A startup taint keeps nothing off for long.
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: karpenter.sh/unregistered, effect: NoExecute}, {key: ebs.csi.aws.com/agent-not-ready, effect: NoExecute}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# quiet: the ready pod on Windows comes before a broken one
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-b, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+
+# quiet: its pod fails on a Linux node
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: linux-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ErrImagePull, message: 'no match for platform in manifest: not found'}}}]}

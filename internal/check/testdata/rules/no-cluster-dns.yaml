@@ -70,3 +70,15 @@ spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations:
 
 # skipped: GKE may use Cloud DNS
 # whole: v1.34.1-gke.100
+
+# quiet: OpenShift runs its own
+# whole: v1.34.1
+apiVersion: v1
+kind: Node
+metadata: {name: linux-3, labels: {kubernetes.io/os: linux}}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: dns-default, namespace: openshift-dns}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}, containers: [{name: dns, image: "openshift/release:4"}]}}}

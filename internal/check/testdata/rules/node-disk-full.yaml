@@ -51,3 +51,18 @@ type: Warning
 reason: Failed
 lastTimestamp: "2030-01-01T11:58:00Z"
 message: 'Failed to pull image "shop/web:1": There is not enough space on the disk.'
+
+# quiet: DiskPressure is false
+# with: mixed
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}, {type: DiskPressure, status: "False"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# quiet: the full disk is on a Linux node
+# with: mixed
+apiVersion: v1
+kind: Node
+metadata: {name: linux-3, labels: {kubernetes.io/os: linux}}
+status: {conditions: [{type: Ready, status: "True"}, {type: DiskPressure, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}

@@ -78,3 +78,89 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+
+# quiet: it is being deleted
+# with: mixed
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}, deletionTimestamp: "2030-01-01T11:58:00Z"}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# quiet: its stopped kubelet explains it
+# with: mixed
+# also: host-service-stopped
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-2}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Stopped}], processes: []}
+
+# fires: error now Node win-2
+# The stopped kubelet is on another node.
+# with: mixed
+# also: host-service-stopped
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-1}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Stopped}], processes: []}
+
+# fires: error now Node win-2
+# A stopped kubelet explains only one of two nodes.
+# with: mixed
+# also: host-service-stopped
+# says: win-3
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-3, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-2}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Stopped}], processes: []}
+
+# fires: error now Node win-2
+# A stopped kube-proxy does not explain it.
+# with: mixed
+# also: host-service-stopped
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-2}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Running}, {name: kube-proxy, state: Stopped}], processes: []}

@@ -65,3 +65,10 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {securityContext: {runAsUser: 1000, windowsOptions: {runAsUserName: ContainerUser}}, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: warning Deployment shop/web
+# Only its image name suggests Windows.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {tolerations: [{key: os, value: windows}], securityContext: {runAsUser: 1000}, containers: [{name: app, image: "mcr.microsoft.com/windows/servercore:ltsc2022"}]}}}

@@ -138,3 +138,25 @@ apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: none}, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# quiet: spec.os and nodeName both name Windows
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {os: {name: windows}, nodeName: win-1, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+
+# quiet: spec.os and nodeName both name Linux
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {os: {name: linux}, nodeName: linux-1, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# quiet: its nodeName is a node whose system is unknown
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], nodeName: new-1, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: new-1}

@@ -87,3 +87,55 @@ kind: RuntimeClass
 metadata: {name: plain}
 handler: runc
 scheduling: {nodeSelector: {kubernetes.io/os: linux}}
+
+# fires: error RuntimeClass win
+# Windows has no runc.
+# with: mixed
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: win}
+handler: runc
+scheduling: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {runtimeClassName: win, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# quiet: only the second Windows node runs Docker
+# with: mixed
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: win}
+handler: docker
+scheduling: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {runtimeClassName: win, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1, containerRuntimeVersion: "docker://20.10.9"}}
+
+# fires: error RuntimeClass win
+# Only a Linux node runs Docker.
+# with: mixed
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: win}
+handler: docker
+scheduling: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {runtimeClassName: win, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: linux-3, labels: {kubernetes.io/os: linux}}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1, containerRuntimeVersion: "docker://20.10.9"}}

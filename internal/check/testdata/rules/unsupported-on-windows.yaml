@@ -72,3 +72,22 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}, dnsPolicy: ClusterFirstWithHostNet, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error Deployment shop/web
+# An ordinary volume follows the two that Windows lacks.
+# says: an emptyDir with a medium
+# says: an NFS volume
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], volumes: [{name: a, emptyDir: {medium: Memory}}, {name: b, nfs: {server: files, path: /b}}, {name: c, emptyDir: {}}], containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error Deployment shop/web
+# An ordinary container follows the one that uses them.
+# says: volumeDevices
+# says: mountPropagation
+# says: huge pages
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1", volumeDevices: [{name: a, devicePath: /dev/a}], volumeMounts: [{name: b, mountPath: /b, mountPropagation: HostToContainer}], resources: {limits: {hugepages-2Mi: 2Mi}}}, {name: log, image: "shop/web:1", resources: {limits: {cpu: "1"}}}]}}}

@@ -250,3 +250,269 @@ kind: Pod
 metadata: {name: web-7d4b9c6f5-x2k8q, namespace: shop, labels: {pod-template-hash: 7d4b9c6f5}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-7d4b9c6f5, uid: web-7d4b9c6f5, controller: true}]}
 spec: {}
 status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: '0/3 nodes are available: 1 Insufficient cpu, 2 node(s) didn''t match Pod''s node affinity/selector.'}]}
+
+# fires: error now Deployment shop/web
+# It names both systems, and its pod on Windows does not start.
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux, windows]}]}]}}}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: linux-1}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-b, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: CreateContainerConfigError, message: 'secret "db" not found'}}}]}
+
+# quiet: it names both systems, and only its pod on Linux does not start
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux, windows]}]}]}}}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: linux-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: CreateContainerConfigError, message: 'secret "db" not found'}}}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-b, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+
+# fires: error now Deployment shop/web
+# Two pods of one workload do not put the fault on the node.
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: web-5d8f-a.1, namespace: shop}
+involvedObject: {apiVersion: v1, kind: Pod, name: web-5d8f-a, namespace: shop}
+type: Warning
+reason: FailedCreatePodSandBox
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'failed to create containerd task: timeout'
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-b, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: web-5d8f-b.1, namespace: shop}
+involvedObject: {apiVersion: v1, kind: Pod, name: web-5d8f-b, namespace: shop}
+type: Warning
+reason: FailedCreatePodSandBox
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'failed to create containerd task: timeout'
+
+# fires: error now Deployment shop/web
+# The node that is not Ready runs Linux.
+# with: mixed
+# also: node-not-ready
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: linux-3, labels: {kubernetes.io/os: linux}}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: '0/4 nodes are available: 1 Insufficient cpu, 1 node(s) had untolerated taint {node.kubernetes.io/unreachable: }.'}]}
+
+# fires: error now Deployment shop/web
+# One Windows node is down, and the other is full.
+# with: mixed
+# also: node-not-ready
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: '0/4 nodes are available: 1 Insufficient cpu.'}]}
+
+# quiet: the scheduler names the taint of a Windows node that is down
+# with: mixed
+# also: node-not-ready
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: Unknown, message: Kubelet stopped posting node status.}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: '0/4 nodes are available: 1 node(s) had untolerated taint {node.kubernetes.io/unreachable: }.'}]}
+
+# quiet: its node has no pod network
+# with: mixed
+# also: hns-network-missing
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: web-5d8f-a.1, namespace: shop}
+involvedObject: {apiVersion: v1, kind: Pod, name: web-5d8f-a, namespace: shop}
+type: Warning
+reason: FailedCreatePodSandBox
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'failed to create containerd task: timeout'
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-1}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Running}], processes: []}
+  hns: {networks: []}
+
+# fires: error now Deployment shop/web
+# The node without a pod network is another one.
+# with: mixed
+# also: hns-network-missing
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: web-5d8f-a.1, namespace: shop}
+involvedObject: {apiVersion: v1, kind: Pod, name: web-5d8f-a, namespace: shop}
+type: Warning
+reason: FailedCreatePodSandBox
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'failed to create containerd task: timeout'
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-2}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Running}], processes: []}
+  hns: {networks: []}
+
+# fires: error now Deployment shop/web
+# Two workloads get no sandbox, each on a different node.
+# with: mixed
+# also: hns-network-missing
+# says: do not start
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: api, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: web-5d8f-a.1, namespace: shop}
+involvedObject: {apiVersion: v1, kind: Pod, name: web-5d8f-a, namespace: shop}
+type: Warning
+reason: FailedCreatePodSandBox
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'failed to create containerd task: timeout'
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: api-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: api-5d8f, controller: true}]}
+spec: {nodeName: win-2}
+status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ContainerCreating}}}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: api-5d8f-a.1, namespace: shop}
+involvedObject: {apiVersion: v1, kind: Pod, name: api-5d8f-a, namespace: shop}
+type: Warning
+reason: FailedCreatePodSandBox
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'failed to create containerd task: timeout'
+---
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsHost
+metadata: {name: win-2}
+spec:
+  version: 1
+  time: "2030-01-01T12:00:00Z"
+  programs: {services: [{name: kubelet, state: Running}], processes: []}
+  hns: {networks: []}

@@ -45,3 +45,21 @@ spec: {calicoNetwork: {bgp: Enabled, ipPools: [{cidr: 192.168.0.0/16, encapsulat
 
 # skipped: the input shows no Installation
 # with: operated
+
+# fires: error now Installation default
+# An IPv6 pool without encapsulation does not count.
+# whole: v1.34.1
+# with: linux operated windows agent strict endpoint
+apiVersion: operator.tigera.io/v1
+kind: Installation
+metadata: {name: default}
+spec: {serviceCIDRs: [10.96.0.0/12], calicoNetwork: {bgp: Enabled, windowsDataplane: HNS, ipPools: [{cidr: 192.168.0.0/16, encapsulation: VXLAN}, {cidr: "fd00::/48", encapsulation: None}]}}
+
+# quiet: the operator ignores an Installation of another name
+# whole: v1.34.1
+# with: linux operated windows agent strict endpoint
+# with: installation
+apiVersion: operator.tigera.io/v1
+kind: Installation
+metadata: {name: backup}
+spec: {serviceCIDRs: [10.96.0.0/12], calicoNetwork: {bgp: Enabled, windowsDataplane: HNS, ipPools: [{cidr: 192.168.0.0/16, encapsulation: VXLAN}]}}

@@ -71,3 +71,12 @@ spec: {kubernetesProvider: EKS}
 
 # skipped: the input need not hold it
 # with: installation
+
+# fires: error now IPAMConfig default
+# Only an IPAMConfig of another name is strict.
+# whole: v1.34.1
+# with: linux operated windows agent installation endpoint
+apiVersion: crd.projectcalico.org/v1
+kind: IPAMConfig
+metadata: {name: backup}
+spec: {strictAffinity: true}

@@ -199,3 +199,13 @@ kind: Node
 metadata: {name: win-1, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}
 spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
 status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1+rke2r1}}
+
+# fires: error now ConfigMap kube-flannel/kube-flannel-cfg
+# One node runs with a valid VNI that is not the configured one.
+# whole: v1.34.1
+# with: linux vni-4096 windows right
+# says: VNI 4097 on linux-3
+apiVersion: v1
+kind: Node
+metadata: {name: linux-3, labels: {kubernetes.io/os: linux}, annotations: {flannel.alpha.coreos.com/backend-data: '{"VNI":4097}'}}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}

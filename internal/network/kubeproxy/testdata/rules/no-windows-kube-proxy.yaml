@@ -270,3 +270,38 @@ status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion:
 
 # skipped: the input need not hold every DaemonSet
 # with: linux calico
+
+# quiet: a ready pod comes before its pending replacement
+# whole: v1.34.1
+# with: linux calico
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: kube-proxy-windows, namespace: kube-system}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}, containers: [{name: kube-proxy, image: "sigwindowstools/kube-proxy:v1.34.1-calico-hostprocess"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: kube-proxy-windows-a, namespace: kube-system, ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: kube-proxy-windows, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: kube-proxy-windows-b, namespace: kube-system, ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: kube-proxy-windows, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending}
+
+# fires: error now DaemonSet kube-system/kube-proxy-windows
+# The pod is pending on a node that is not new.
+# whole: v1.34.1
+# with: linux calico
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: kube-proxy-windows, namespace: kube-system}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}, containers: [{name: kube-proxy, image: "sigwindowstools/kube-proxy:v1.34.1-calico-hostprocess"}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: kube-proxy-windows-a, namespace: kube-system, ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: kube-proxy-windows, controller: true}]}
+spec: {nodeName: win-1}
+status: {phase: Pending}

@@ -30,3 +30,17 @@ apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureMachineTemplate
 metadata: {name: shop-linux, namespace: fleet}
 spec: {template: {spec: {vmSize: Standard_D4s_v5, osDisk: {osType: Linux, diskSizeGB: 128}}}}
+
+# fires: error AzureMachineTemplate fleet/shop-win
+# Only its marketplace offer says Windows.
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachineTemplate
+metadata: {name: shop-win, namespace: fleet}
+spec: {template: {spec: {image: {marketplace: {publisher: shop, offer: capi-windows}}}}}
+
+# quiet: only the Linux template leaves osType out
+# with: deployment machine bootstrap
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachineTemplate
+metadata: {name: shop-linux, namespace: fleet}
+spec: {template: {spec: {image: {computeGallery: {name: capi-ubun2-2404}}}}}

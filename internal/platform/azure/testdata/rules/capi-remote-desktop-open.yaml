@@ -37,3 +37,16 @@ spec:
         - {name: no-rdp, direction: Inbound, protocol: Tcp, source: "*", destinationPorts: "3389", action: Deny}
         - {name: ssh, direction: Inbound, protocol: Tcp, source: "*", destinationPorts: "22"}
         - {name: ping, direction: Inbound, protocol: Icmp, source: "*", destinationPorts: "*"}
+
+# fires: warning AzureCluster fleet/shop
+# The rule admits every port.
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureCluster
+metadata: {name: shop, namespace: fleet}
+spec: {networkSpec: {subnets: [{securityGroup: {securityRules: [{name: all, direction: Inbound, protocol: Tcp, source: "*", destinationPorts: "*"}]}}]}}
+
+# quiet: one rule is outbound, and the other starts above the port
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureCluster
+metadata: {name: shop, namespace: fleet}
+spec: {networkSpec: {subnets: [{securityGroup: {securityRules: [{name: out, direction: Outbound, protocol: Tcp, source: "*", destinationPorts: "3389"}, {name: high, direction: Inbound, protocol: Tcp, source: "*", destinationPorts: "3390-4000"}]}}]}}

@@ -49,3 +49,10 @@ apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane
 metadata: {name: blog-control-plane, namespace: fleet}
 spec: {version: v1.32.9}
+
+# quiet: a cluster of the same name is in another namespace
+# with: deployment machine bootstrap control-plane
+apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+kind: KubeadmControlPlane
+metadata: {name: shop-control-plane, namespace: dev}
+spec: {version: v1.32.1}

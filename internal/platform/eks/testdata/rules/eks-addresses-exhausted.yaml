@@ -60,3 +60,31 @@ spec: {amiFamily: Custom, amiSelectorTerms: [{id: ami-0123456789abcdef0}]}
 
 # skipped: the input has no pods
 # with: linux windows
+
+# quiet: the subnet is full
+# whole: v1.34.1-eks-113cf36
+# with: linux add-ons webhook windows ipam web
+# with: unscheduled
+# also: eks-subnet-exhausted
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0b7, node: ip-10-0-2-7, windows: true, running: true, clusterTag: true, profile: p, subnet: subnet-1}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 0, routeTable: rtb-1}]
+
+# quiet: the event is about a Linux node
+# whole: v1.34.1-eks-113cf36
+# with: linux add-ons webhook windows ipam web
+apiVersion: v1
+kind: Event
+metadata: {name: ip-10-0-1-4.1, namespace: default}
+involvedObject: {apiVersion: v1, kind: Node, name: ip-10-0-1-4}
+type: Warning
+reason: InsufficientCidrBlocks
+lastTimestamp: "2030-01-01T11:58:00Z"
+message: 'The subnet has no free prefix'

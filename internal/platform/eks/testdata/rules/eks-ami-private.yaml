@@ -44,3 +44,29 @@ spec:
   groups: [{name: theirs, managed: true, autoScalingGroup: eks-theirs, sizes: {desired: 1}, image: ami-2}]
 
 # skipped: AWS was not read
+
+# quiet: the group is for Linux
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0b7, node: ip-10-0-2-7, windows: true, running: true, clusterTag: true, profile: p}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  images: {}
+  groups: [{name: linux, linux: true, image: ami-9}]
+
+# quiet: the instance with the private image is in another group
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0b7, node: ip-10-0-2-7, windows: true, running: true, clusterTag: true, profile: p, group: other, image: ami-9}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  images: {}
+  groups: [{name: theirs, managed: true, autoScalingGroup: eks-theirs}]

@@ -128,3 +128,110 @@ spec:
   securityGroups: []
 
 # skipped: AWS was not read
+
+# fires: error now Instance i-0c1
+# It has not joined, and does not call the script.
+# says: does not call
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0c1, windows: true, running: true, clusterTag: true, profile: p, subnet: subnet-1, bootstrap: {powershell: true, calls: false}}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
+
+# quiet: EKS adds the call for a managed group
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0c1, windows: true, running: true, clusterTag: true, profile: p, subnet: subnet-1, bootstrap: {powershell: true, calls: false, serviceCIDR: 10.96.0.0/16}, group: eks-theirs}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
+  groups: [{name: theirs, managed: true, autoScalingGroup: eks-theirs}]
+
+# fires: error now Instance i-0c1
+# It names the endpoint of another cluster.
+# says: another endpoint
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0c1, windows: true, running: true, clusterTag: true, profile: p, subnet: subnet-1, bootstrap: {powershell: true, calls: true, endpoint: 'https://old.example', serviceCIDR: 10.96.0.0/16}}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
+
+# quiet: the endpoint differs only in case and a final slash
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0c1, windows: true, running: true, clusterTag: true, profile: p, subnet: subnet-1, bootstrap: {powershell: true, calls: true, endpoint: 'https://API.example/', serviceCIDR: 10.96.0.0/16}}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
+
+# fires: error now Instance i-0b7
+# It passes the wrong Service CIDR.
+# says: 10.100.0.0/16
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0b7, node: ip-10-0-2-7, windows: true, running: true, clusterTag: true, profile: p, subnet: subnet-1, bootstrap: {powershell: true, calls: true, serviceCIDR: 10.100.0.0/16}}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
+
+# quiet: the guess is right for a subnet outside 10.0.0.0/8
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.100.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0b7, node: ip-10-0-2-7, windows: true, running: true, clusterTag: true, profile: p, subnet: subnet-1, bootstrap: {powershell: true, calls: true}}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 192.168.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
+
+# quiet: an isolated node is given both the endpoint and the CA
+# also: eks-missing-endpoints
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0c1, windows: true, running: true, clusterTag: true, profile: p, subnet: subnet-1, bootstrap: {powershell: true, calls: true, endpoint: 'https://api.example', ca: true, serviceCIDR: 10.96.0.0/16}}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1, isolated: true}]
+
+# fires: error now Instance i-0c1
+# An isolated node is given the CA and no endpoint.
+# also: eks-missing-endpoints
+# says: no route out
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0c1, windows: true, running: true, clusterTag: true, profile: p, subnet: subnet-1, bootstrap: {powershell: true, calls: true, ca: true, serviceCIDR: 10.96.0.0/16}}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1, isolated: true}]

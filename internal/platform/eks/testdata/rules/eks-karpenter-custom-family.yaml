@@ -60,3 +60,14 @@ apiVersion: karpenter.sh/v1
 kind: NodePool
 metadata: {name: windows}
 spec: {template: {spec: {nodeClassRef: {name: main}, requirements: [{key: kubernetes.io/os, operator: In, values: [windows]}]}}}
+
+# quiet: the pool rules Windows out
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: linux}
+spec: {template: {spec: {nodeClassRef: {name: main}, requirements: [{key: kubernetes.io/os, operator: NotIn, values: [windows]}, {key: team, operator: In, values: [windows]}]}}}
+---
+apiVersion: karpenter.k8s.aws/v1
+kind: EC2NodeClass
+metadata: {name: main}
+spec: {amiFamily: AL2023}

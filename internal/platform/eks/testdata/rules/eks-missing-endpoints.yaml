@@ -56,3 +56,15 @@ spec:
   endpoints: []
 
 # skipped: AWS was not read
+
+# quiet: only a stopped instance is in the isolated subnet
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0c1, windows: true, running: false, clusterTag: true, profile: p, subnet: subnet-1}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+  subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1, isolated: true}]

@@ -60,3 +60,28 @@ spec:
   entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS, created: '2029-06-01T00:00:00Z'}}
 
 # skipped: AWS was not read
+
+# fires: warning IAMRole win
+# The node has joined without the worker policy.
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0b7, node: ip-10-0-2-7, windows: true, running: true, clusterTag: true, profile: p}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: []}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
+
+# fires: error now IAMRole cluster
+# Its inline policy evidently does not do as well.
+# with: web stuck
+apiVersion: dormer.dev/v1alpha1
+kind: AWSAccount
+metadata: {name: aws}
+spec:
+  cluster: {name: prod, arn: 'arn:aws:eks:eu-west-1:111122223333:cluster/prod', region: eu-west-1, endpoint: 'https://api.example', role: 'arn:aws:iam::111122223333:role/cluster', authMode: API, vpc: vpc-1, securityGroup: sg-c, serviceCIDR: 10.96.0.0/16, privateEndpoint: true}
+  instances: [{id: i-0b7, node: ip-10-0-2-7, windows: true, running: true, clusterTag: true, profile: p}]
+  profiles: {p: {role: win}}
+  roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}, cluster: {arn: 'arn:aws:iam::111122223333:role/cluster', inlinePolicies: true}}
+  entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}

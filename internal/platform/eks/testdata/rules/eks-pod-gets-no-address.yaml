@@ -150,3 +150,43 @@ type: Warning
 reason: InsufficientCidrBlocks
 lastTimestamp: "2030-01-01T11:58:00Z"
 message: "InsufficientCidrBlocks: The specified subnet does not have enough free cidr blocks to satisfy the request"
+
+# quiet: its container asks for the address itself
+# whole: v1.34.1-eks-113cf36
+# with: linux add-ons webhook windows ipam
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [windows]}]}]}}}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1", resources: {limits: {vpc.amazonaws.com/PrivateIPv4Address: "1"}}}]}}}
+
+# fires: error Deployment shop/web
+# Its RuntimeClass has no selector.
+# whole: v1.34.1-eks-113cf36
+# with: linux add-ons webhook windows ipam
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [windows]}]}]}}}, tolerations: [{key: os, value: windows}], runtimeClassName: plain, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: plain}
+handler: runhcs-wcow-process
+
+# quiet: it names both systems, and no pod fails
+# whole: v1.34.1-eks-113cf36
+# with: linux add-ons webhook windows ipam
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux, windows]}]}]}}}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error now Deployment shop/web
+# It names both systems, and its pod on Windows has no address.
+# whole: v1.34.1-eks-113cf36
+# with: linux add-ons webhook windows ipam
+# with: stuck
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux, windows]}]}]}}}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/web:1"}]}}}
