@@ -30,6 +30,8 @@ type leaseServer struct {
 	writes []time.Time
 	// The server answers nothing from awayFrom until awayUntil.
 	awayFrom, awayUntil time.Time
+	// refusesUpdates is a server that answers at once, as one does when the user has lost the right.
+	refusesUpdates bool
 }
 
 func (s *leaseServer) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -58,6 +60,8 @@ func (s *leaseServer) serve(request *http.Request) (status int) {
 		return http.StatusNotFound
 	case request.Method == http.MethodGet:
 		return http.StatusOK
+	case request.Method == http.MethodPut && s.refusesUpdates:
+		return http.StatusForbidden
 	case request.Method == http.MethodDelete:
 		s.lease = nil
 		return http.StatusOK
@@ -170,6 +174,16 @@ func TestASecondRunIsRefusedAtTheFirstRenewalThatItSees(t *testing.T) {
 		}
 		if err := <-first; err != nil {
 			t.Errorf("the first run: %v", err)
+		}
+	})
+}
+
+func TestARunWhoseRenewalsAreRefusedStopsBeforeItsLeaseExpires(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, kept, err := (&leaseServer{refusesUpdates: true}).work(t.Context(), time.Minute)
+		// That is the first try after 20 seconds.
+		if !errors.Is(err, ErrLockLost) || kept != 21*time.Second {
+			t.Errorf("it kept the lock %s; error %v", kept, err)
 		}
 	})
 }

@@ -3,17 +3,128 @@
 package journey
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"dormer.dev/dormer/lab"
 	"dormer.dev/dormer/lab/capi"
+	"dormer.dev/dormer/lab/sim"
 	"dormer.dev/dormer/lab/tigera"
 	"dormer.dev/dormer/lab/tools"
 	"dormer.dev/dormer/lab/winhost"
 )
+
+func TestUpgradeInPlace(t *testing.T) {
+	w := start(t, lab.Options{Release: tools.Previous, Hosts: 3})
+	const apply = "apply --yes --no-verify"
+	old, first, second, byHand := w.Version, w.Hosts[0], w.Hosts[1], w.Hosts[2]
+	w.dormer(0, applyUnprobed)
+	w.must(w.AddGuardedShop(t.Context()))
+	w.configure("hosts: [win-1, win-2]", "")
+	w.must(w.Upgrade(t.Context(), tools.Newest))
+	now := w.Version
+
+	w.part("nothing moves while an API server may be old", func(w *world) {
+		w.writesNothing(func() { w.dormer(0, apply).says("part-way from "+old+" to "+now, "Nothing to do") })
+		w.dormer(0, "status").says("part-way").omits("behind")
+		w.dormer(0, "export join-script --no-token")
+		equal(w, "the script names the new version", strings.Contains(w.read("dormer-win.ps1"), now), false)
+		w.write("old.ps1", w.read("dormer-win.ps1"))
+		w.must(w.UpgradeLinux(w.t.Context()))
+	})
+	w.part("status and plan show who lags", func(w *world) {
+		w.dormer(0, "status").says("Ready,behind", "due on win-1, win-2 and win-3: kubelet "+old+" to "+now)
+		equal(w, "steps", w.steps(""), []string{"stage/win-1 adds", "stage/win-2 adds", "upgrade/win-1 restarts", "upgrade/win-2 restarts", "verify adds"})
+		w.t.Log(w.dormer(0, "plan --skip-hosts").says("The kubelet of win-3 is "+old, "-Action Upgrade"))
+	})
+	untouched := proxyOf(second)
+	w.part("a bad file is found before any drain", func(w *world) {
+		w.Mirror.Corrupt.Store(true)
+		w.dormer(2, apply).omits("draining").failsWith("stage/win-1", "has the checksum")
+		w.Mirror.Corrupt.Store(false)
+	})
+	w.part("a budget that holds leaves the node as it was", func(w *world) {
+		w.kubectl("", `patch pdb shop --type merge -p {"spec":{"minAvailable":3}}`)
+		w.timesOutAt("a disruption budget holds back", 2, apply).
+			failsWith("win-1 is not upgraded", "disruption budget holds back the pod shop-")
+		w.wantKubelets(old, old, old)
+		w.kubectl("", `patch pdb shop --type merge -p {"spec":{"minAvailable":2}}`)
+	})
+	w.part("a node that does not return is rolled back, and the rest are untouched", func(w *world) {
+		first.Change(func(s *winhost.State) { s.BrokenKubelet = now })
+		w.dormer(2, apply).omits("draining win-2").
+			failsWith("upgrade/win-1: The kubelet does not stay up", "win-1 is back on its old programs")
+		first.Change(func(s *winhost.State) { s.BrokenKubelet = "" })
+		w.wantKubelets(old, old, old)
+		w.settle()
+		equal(w, "its kube-proxy", proxyOf(first).Version, old)
+		equal(w, "the other's kube-proxy", proxyOf(second), untouched)
+	})
+	w.part("so is one that returns and fails its probes", func(w *world) {
+		w.Network.SetFaults(sim.Faults{LowMTU: true})
+		w.dormer(1, "apply --yes").says("MTU").failsWith("upgrade/win-1", "checks failed", "back on its old programs")
+		w.Network.SetFaults(sim.Faults{})
+		w.wantKubelets(old, old, old)
+		equal(w, "the other's kube-proxy", proxyOf(second), untouched)
+	})
+	w.part("the next apply finishes what a kill left, and keeps the user's cordon", func(w *world) {
+		w.kubectl("", "cordon win-2")
+		listsPodsToEvict := func(r *http.Request) bool { return r.URL.Query().Get("fieldSelector") == "spec.nodeName=win-1" }
+		w.stuckAt(listsPodsToEvict).killUpgradeAt("draining win-1")
+		w.killUpgradeInTheSwap()
+		w.dormer(0, "status").says("upgrade of win-1 is not finished")
+
+		ctx, stop := context.WithCancel(w.t.Context())
+		fewest := w.WatchShop(ctx)
+		w.dormer(0, apply).says("Finish upgrading win-1", "cordoned now, and stays so")
+		stop()
+		equal(w, "the budget was kept", <-fewest >= 2, true)
+		w.wantKubelets(now, now+",true", old)
+		w.kubectl("", "uncordon win-2")
+		w.settle()
+		equal(w, "kube-proxy", []string{proxyOf(first).Version, proxyOf(second).Version, proxyOf(byHand).Version}, []string{now, now, old})
+	})
+	w.part("the exported script upgrades a host, and rolls back by itself", func(w *world) {
+		w.dormer(0, "export join-script --no-token")
+		runs := func(script, arguments, phrase string, succeeds bool) {
+			w.t.Helper()
+			if said, err := w.console(byHand, script, arguments); (err == nil) != succeeds || !strings.Contains(said, phrase) {
+				w.t.Fatalf("want %q from %s, got %v: %s", phrase, arguments, err, said)
+			}
+		}
+		byHand.Change(func(s *winhost.State) { s.BrokenKubelet = now })
+		runs("dormer-win.ps1", "-Action Upgrade", "the old programs are back", false)
+		equal(w, "the kubelet runs", byHand.State().Service("kubelet").Running, true)
+		byHand.Change(func(s *winhost.State) { s.BrokenKubelet = "" })
+		runs("dormer-win.ps1", "-Action Upgrade", "Upgrade is done", true)
+		w.wantKubelets(now, now, now)
+		runs("old.ps1", "-Action Upgrade", "Export it again", false)
+	})
+	w.part("a network program is replaced where it differs, on several hosts at once", func(w *world) {
+		w.configure("maxUnavailable: 2, hosts: [win-1, win-2, win-3]", "")
+		w.kubectl("", "delete pdb shop")
+		for i, host := range w.Hosts {
+			w.kubectl("", fmt.Sprintf(`patch node win-%d -p {"metadata":{"annotations":{"dormer.dev/installed":"v1\u0020flanneld=v0.27.0@0"}}}`, i+1))
+			if file := host.Path(`C:\k\flanneld.exe`); host != byHand {
+				content, err := os.ReadFile(file)
+				w.must(err)
+				w.must(os.WriteFile(file, append(content, "v0.27.0"...), 0o700))
+			}
+		}
+		w.dormer(0, "apply --yes").says("flanneld v0.27.0", "replacing flanneld", "has these programs already", "checks pass").omits("draining win-3")
+		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
+		w.dormer(0, "status").omits("behind", "cordoned")
+		w.dormer(0, "remove --host win-1 --yes")
+		// A dormer that is killed leaves its script in the home folder.
+		equal(w, "files", slices.DeleteFunc(first.Files(), func(file string) bool { return strings.HasSuffix(file, "/node.ps1") }), []string{})
+	})
+}
 
 func TestUpgradeWithContainerdUnderCalico(t *testing.T) {
 	w := start(t, lab.Options{Release: tools.Previous, Hosts: 1, Calico: &tigera.Options{}})
