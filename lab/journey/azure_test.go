@@ -74,13 +74,15 @@ func TestAzureFromInitToRemove(t *testing.T) {
 		w.manage(gate + `"op":"remove"}]`)
 	})
 
-	w.part("a smaller size deletes a machine and keeps the other", func(w *world) {
+	w.part("a smaller range deletes a machine and keeps the other", func(w *world) {
 		kept := w.windowsVMs(2, false)[0].Name
-		w.edit("size: 2", "size: 1")
+		w.edit("size: 2", "minSize: 0\n      maxSize: 1")
 		w.wantStepsInOrder("pool/win/size deletes")
 		if w.dormer(0, "apply --yes --no-verify"); w.windowsVMs(1, false)[0].Name != kept {
 			w.t.Fatal("scaling replaced a machine")
 		}
+		w.edit("minSize: 0\n      maxSize: 1", "size: 1")
+		w.dormer(0, "apply --yes --no-verify")
 	})
 
 	w.part("an image that does not exist shows the Machine's condition, and costs no node", func(w *world) {
@@ -124,6 +126,11 @@ func TestAzureFromInitToRemove(t *testing.T) {
 		w.writesNowhere(func() { w.dormer(0, "apply --yes --no-verify").says("Nothing to do") })
 	})
 
+	w.part("a smaller size deletes the machine", func(w *world) {
+		w.edit("minSize: 1\n      maxSize: 5", "size: 0")
+		w.dormer(0, "apply --yes --no-verify")
+		w.windowsVMs(0, true)
+	})
 	w.part("remove leaves nothing", func(w *world) {
 		w.dormer(0, removeAll)
 		w.wantManaged(ownOnManagement, "")

@@ -28,6 +28,26 @@ metadata: {name: use-webapp, namespace: shop}
 roleRef: {kind: ClusterRole, name: use-webapp}
 subjects: [{kind: ServiceAccount, name: web, namespace: shop}]
 
+# fires: error Deployment shop/web
+# whole: v1.34.1
+# The binding is for a service account of the same name in another namespace.
+# says: --serviceaccount=shop:web
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], serviceAccountName: web, securityContext: {windowsOptions: {gmsaCredentialSpecName: webapp}}, containers: [{name: app, image: "shop/web:1"}]}}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: use-webapp}
+rules: [{apiGroups: [windows.k8s.io], resources: [gmsacredentialspecs], verbs: [use], resourceNames: [webapp]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: use-webapp, namespace: shop}
+roleRef: {kind: ClusterRole, name: use-webapp}
+subjects: [{kind: ServiceAccount, name: web, namespace: staging}]
+
 # fires: error ServiceAccount shop/web
 # whole: v1.34.1
 apiVersion: apps/v1
