@@ -9,6 +9,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/lab/tools"
@@ -26,7 +27,7 @@ spec: {holderIdentity: someone, leaseDurationSeconds: 30, renewTime: %q}`
 
 func lockHolder(t *testing.T) string {
 	t.Helper()
-	return *mustGet[coordinationv1.Lease](t, lockObject).Spec.HolderIdentity
+	return ptr.Deref(mustGet[coordinationv1.Lease](t, lockObject).Spec.HolderIdentity, "nobody")
 }
 
 func TestTheLockIsHeldDuringARunAndReleasedHoweverItEnds(t *testing.T) {
