@@ -18,19 +18,20 @@ dist:
 	GOFLAGS=-trimpath go run ./release
 
 # A journey waits for about half its time, so four at once keep two cores busy.
-# The journeys are named first, so that they start first.
 # Nothing comes from the test cache, which does not see the programs that tests start.
-GO_TEST = go test -vet=off -count=1 -parallel 4
+GO_TEST = go test -vet=off -count=1 -parallel 4 -p 3
+# The two slowest start first, and the others take turns beside them.
+ALL_PACKAGES = ./lab/journey ./lab/integration ./...
 
 test:
 	@scripts/tools.sh lab helm3 aws 1.34 1.33
 	@go run ./lab/cmd/inputs
-	$(GO_TEST) -timeout 40m ./lab/journey ./...
+	$(GO_TEST) -timeout 40m $(ALL_PACKAGES)
 
 test-full:
 	@scripts/tools.sh lab helm3 aws terraform 1.34 1.33 1.29
 	@go run ./lab/cmd/inputs
-	$(GO_TEST) -timeout 2h -tags full ./lab/journey ./...
+	$(GO_TEST) -timeout 2h -tags full $(ALL_PACKAGES)
 
 # Records again the clusters that the golden plans start from, and refreshes the golden files.
 record:
