@@ -72,6 +72,8 @@ func TestUpgradeOfOneHost(t *testing.T) {
 		w.dormer(2, applyQuickly).says("Finish upgrading win-1").failsWith("The kubelet does not stay up", "back on its old programs")
 		host.Change(func(s *winhost.State) { s.BrokenKubelet = "" })
 		w.wantKubelets(old)
+		// The Node would still show the old version if no kubelet ran at all.
+		equal(w, "the kubelet runs", host.State().Service("kubelet").Running, true)
 	})
 	w.part("a node that fails its probes is rolled back", func(w *world) {
 		w.Network.SetFaults(sim.Faults{LowMTU: true})
