@@ -76,7 +76,10 @@ func TestAzureFromInitToRemove(t *testing.T) {
 
 	w.part("a smaller range deletes a machine and keeps the other", func(w *world) {
 		kept := w.windowsVMs(2, false)[0].Name
-		w.edit("size: 2", "minSize: 0\n      maxSize: 1")
+		// In two runs, since Cluster API itself brings a size into the first range that a pool gets.
+		w.edit("size: 2", "minSize: 0\n      maxSize: 2")
+		w.dormer(0, "apply --yes --no-verify")
+		w.edit("maxSize: 2", "maxSize: 1")
 		w.wantStepsInOrder("pool/win/size deletes")
 		if w.dormer(0, "apply --yes --no-verify"); w.windowsVMs(1, false)[0].Name != kept {
 			w.t.Fatal("scaling replaced a machine")
