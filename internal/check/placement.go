@@ -91,7 +91,7 @@ func (in *Input) isPortable(w *Subject) bool {
 func mayLandOnWindows(in *Input) {
 	for _, w := range in.Subjects {
 		if w.Intent == placement.ForWindows || w.Intent == placement.ForBoth || w.ReadyOnWindows || w.startedOnWindows || in.isPortable(w) ||
-			w.Meta.Annotations[placement.LeaveAloneAnnotation] == "true" || w.IsDaemon() && slices.Contains(in.LeaveAlone, w.Ref.Key()) {
+			w.Meta.Annotations[placement.LeaveAloneAnnotation] == "true" || placement.IsListed(in.LeaveAlone, w.Ref) {
 			continue
 		}
 		landed := where(w.Troubled, func(pod *snapshot.Pod) bool { return pod.Node != "" })

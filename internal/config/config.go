@@ -60,7 +60,19 @@ type Config struct {
 
 	// Sources holds, by its name in the mirror, the name that an image had.
 	Sources map[string]string `json:"-"`
+	// Origin lets a message give its advice in the form that the user wrote.
+	Origin Origin `json:"-"`
 }
+
+// Origin is what a configuration was read from.
+type Origin int
+
+// The origins.
+const (
+	OwnFile Origin = iota
+	EksctlFile
+	EksctlFlags
+)
 
 // Cluster ties the file to one cluster.
 type Cluster struct {

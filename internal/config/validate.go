@@ -34,7 +34,6 @@ var (
 	fingerprint = regexp.MustCompile(`^SHA256:[A-Za-z0-9+/]{43}$`)
 	imageName   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/:@-]*$`)
 	plainURL    = regexp.MustCompile(`^[A-Za-z0-9._~:/%+,=@-]+$`)
-	workload    = regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9.-]+$`)
 )
 
 // require records a problem unless ok. allowed says what would be accepted.
@@ -68,8 +67,9 @@ func (r *reader) validate(c *Config) {
 		name, port, err := net.SplitHostPort(endpoint)
 		r.require(err == nil && isHost(name) && isPort(port), "kubeadm.apiEndpoint", endpoint, "use host:port, such as 10.0.0.10:6443")
 	}
-	for i, name := range c.LeaveAlone {
-		r.require(workload.MatchString(name), fmt.Sprintf("leaveAlone[%d]", i), name, "use the DaemonSet's namespace/name")
+	for i, entry := range c.LeaveAlone {
+		_, valid := ParseLeaveAlone(entry)
+		r.require(valid, fmt.Sprintf("leaveAlone[%d]", i), entry, AllowedLeaveAlone)
 	}
 	r.validateEKS(c.EKS)
 	r.validateNewEKS(c)

@@ -32,7 +32,7 @@ func Plan(b change.Basis, p *plan.Plan) {
 		edit, entered := b.Ledger.EditOf(id)
 		p.Satisfied(id)
 		switch {
-		case set.DeletionTimestamp != nil || slices.Contains(b.Config.LeaveAlone, workload.Ref.Key()):
+		case set.DeletionTimestamp != nil || placement.IsListed(b.Config.LeaveAlone, workload.Ref):
 		case placement.Follows(s, workload, nodes):
 			pin(b, p, id, set)
 		case entered && b.Ledger.IsUnfinished(id) && edit.HeldBy(cluster.Wrap(cluster.DaemonSets, set)):

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
 )
@@ -67,8 +68,9 @@ func FollowsInCEL(nodes []*corev1.Node, leaveAlone []string) (variables []admiss
 	define("windowsOptions", celWindowsOptions)
 	forWindows := define("forWindows", fmt.Sprintf(celForWindows, windows.ImageNamePattern()))
 	exempt := define("exempt", fmt.Sprintf(`has(variables.pod.runtimeClassName) || has(variables.pod.nodeName) ||
-		object.metadata.?annotations[?%q].orValue("") == "true" || request.namespace + "/" + object.metadata.name in %s`,
-		LeaveAloneAnnotation, cluster.JSON(append([]string{}, leaveAlone...))))
+		object.metadata.?annotations[?%q].orValue("") == "true" ||
+		[object.metadata.name, "*"].exists(name, request.namespace + "/" + name in %s)`,
+		LeaveAloneAnnotation, cluster.JSON(listedDaemonSets(leaveAlone))))
 	var lands []string
 	for i, node := range nodes {
 		parts := []string{strings.ReplaceAll(celSelects, "LABELS", define(fmt.Sprint("labels", i), string(cluster.JSON(node.Labels))))}
@@ -80,4 +82,15 @@ func FollowsInCEL(nodes []*corev1.Node, leaveAlone []string) (variables []admiss
 		lands = append(lands, define(fmt.Sprint("landsOnPool", i), strings.Join(parts, " && ")))
 	}
 	return variables, fmt.Sprintf("!%s && (%s) && !%s", exempt, cmp.Or(strings.Join(lands, " || "), "false"), forWindows)
+}
+
+// listedDaemonSets gives the entries of leaveAlone that cover DaemonSets, as namespace/name or namespace/*.
+func listedDaemonSets(leaveAlone []string) []string {
+	keys := []string{}
+	for _, entry := range leaveAlone {
+		if listed, _ := config.ParseLeaveAlone(entry); listed.HasKind(cluster.DaemonSets.Kind) {
+			keys = append(keys, listed.Namespace+"/"+cmp.Or(listed.Name, "*"))
+		}
+	}
+	return keys
 }

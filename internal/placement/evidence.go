@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -71,11 +70,6 @@ func (e evidence) weighPod(s *snapshot.Snapshot, spec *corev1.PodSpec) {
 	}
 }
 
-// mayName allows for a manifest that leaves its namespace to the installer.
-func mayName(key string, ref cluster.Ref) bool {
-	return key == ref.Key() || ref.Namespace == "" && strings.HasSuffix(key, "/"+ref.Name)
-}
-
 // isForWindows passes over a toleration of everything, which says nothing of a system.
 func isForWindows(t corev1.Toleration, pools []config.Pool) bool {
 	return strings.EqualFold(t.Value, string(corev1.Windows)) || slices.ContainsFunc(pools, func(pool config.Pool) bool {
@@ -92,7 +86,7 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 	switch {
 	case w.Meta.Annotations[LeaveAloneAnnotation] == "true":
 		return Mend{Why: "it has the annotation " + LeaveAloneAnnotation}
-	case w.IsDaemon() && slices.ContainsFunc(wish.LeaveAlone, func(key string) bool { return mayName(key, w.Ref) }):
+	case IsListed(wish.LeaveAlone, w.Ref):
 		return Mend{Why: "it is listed under leaveAlone"}
 	case StatedIntent(s, w) == ForBoth:
 		return Mend{Why: "its affinity names both systems"}
