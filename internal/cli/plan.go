@@ -128,11 +128,19 @@ func needsHosts(p *plan.Plan) bool {
 // inspect asks the sites and then the hosts that the steps need. After a dead link, no host is logged in to.
 func (s *session) inspect(ctx context.Context, found *survey, p *plan.Plan, options plan.Options, skipHosts bool) error {
 	blockers := len(p.Blockers)
-	if err := s.confirmLinks(ctx, found, p, options); err != nil || len(p.Blockers) > blockers || !needsHosts(p) {
+	if err := s.confirmLinks(ctx, found, p, options); err != nil || len(p.Blockers) > blockers {
 		return err
 	}
+	return s.inspectHosts(ctx, "apply", found, p, skipHosts)
+}
+
+// inspectHosts takes the name of the command that carries the plan out.
+func (s *session) inspectHosts(ctx context.Context, command string, found *survey, p *plan.Plan, skipHosts bool) error {
+	if !needsHosts(p) {
+		return nil
+	}
 	if skipHosts {
-		p.Note("The hosts were not checked. apply checks them before it changes anything.")
+		p.Note("The hosts were not checked. " + command + " checks them before it changes anything.")
 		return nil
 	}
 	return s.during("hosts", "Check the hosts", func(wait.Waiter) error {

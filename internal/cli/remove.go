@@ -16,7 +16,7 @@ import (
 func (a *app) removeCommand() *cobra.Command {
 	var target platform.Target
 	var consent consent
-	var noVerify, dryRun bool
+	var noVerify, dryRun, skipHosts bool
 	cmd := &cobra.Command{
 		Use:   "remove (--host HOST | --pool POOL | --all | --delete-cluster NAME)",
 		Short: "Drain and take out a host, a pool, or all of dormer's work",
@@ -33,6 +33,10 @@ It deletes only what dormer made. Changes to other people's objects stay unless
 				return errors.New("say what to remove: --host or --pool, or else --all")
 			case target.Restore && !target.All:
 				return errors.New("--restore needs --all: the changes that it reverses are needed while any Windows node stays")
+			case target.Forget && !some:
+				return errors.New("--forget needs --host or --pool: name the machines that are gone")
+			case skipHosts && !dryRun:
+				return errors.New("--skip-hosts needs --dry-run: each machine is identified before its node is drained")
 			}
 			s, err := a.openToPlan(cmd.Context(), func() (*config.Config, error) {
 				c, err := a.loadConfigIfAny()
@@ -48,6 +52,9 @@ It deletes only what dormer made. Changes to other people's objects stay unless
 				return err
 			}
 			found, p, err := s.planRemoval(cmd.Context(), target, noVerify)
+			if err == nil {
+				err = s.inspectHosts(cmd.Context(), "remove", found, p, skipHosts)
+			}
 			if err != nil {
 				return err
 			}
@@ -71,6 +78,8 @@ It deletes only what dormer made. Changes to other people's objects stay unless
 	flags.StringVar(&target.Cluster, "delete-cluster", "", "The whole cluster `[NAMESPACE/]NAME`, if dormer created it; on EKS without a file, add --region")
 	flags.BoolVar(&target.Restore, "restore", false, "With --all: also reverse the changes to other people's objects")
 	flags.BoolVar(&target.Force, "force", false, "Also evict pods that no controller would start again, and remove a pool whose workloads fit no other node")
+	flags.BoolVar(&target.Forget, "forget", false, "Do not reset the machines, because they are gone for good or were reset by hand")
+	flags.BoolVar(&skipHosts, "skip-hosts", false, "With --dry-run: do not contact the hosts")
 	flags.BoolVar(&noVerify, "no-verify", false, "Run no probe pods, before or after")
 	flags.BoolVar(&dryRun, "dry-run", false, "Show the steps and change nothing")
 	flags.IntVar(&a.parallel, "parallel", defaultParallel, "How many steps or hosts to work on at once")

@@ -10,7 +10,6 @@ import (
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/report"
 	"dormer.dev/dormer/internal/snapshot"
-	"dormer.dev/dormer/internal/words"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -36,8 +35,8 @@ func (a *app) statusCommand() *cobra.Command {
 			}
 			if record, err := plan.ReadRecord(cmd.Context(), s.client); err != nil {
 				notes = append(notes, fmt.Sprintf("Whether any work is unfinished is not known: %v.", err))
-			} else if len(record.Unfinished) > 0 {
-				notes = append(notes, fmt.Sprintf("Not finished yet: %s. See `dormer plan`.", words.List(record.Unfinished)))
+			} else {
+				notes = append(notes, record.Notes()...)
 			}
 			show(a, report.NewStatus(seen, s.config, notes), a.out.Status)
 			return nil

@@ -104,7 +104,7 @@ func (e *Executor) admit(ctx context.Context, p *Plan) error {
 }
 
 // runAll starts each step once those it needs are done. After a failure it
-// starts no more, and lets those under way finish.
+// starts no more, unless the failed step is Isolated, and lets those under way finish.
 func (e *Executor) runAll(ctx context.Context, ledger *Ledger, p *Plan) ([]*Result, error) {
 	results := make([]*Result, len(p.Steps))
 	byID := map[string]*Result{}
@@ -128,10 +128,11 @@ func (e *Executor) runAll(ctx context.Context, ledger *Ledger, p *Plan) ([]*Resu
 	ended := make(chan *Result)
 	waiting := slices.Clone(p.Steps)
 	var failures []error
+	halted := false
 	for running := 0; ; running-- {
 		waiting = slices.DeleteFunc(waiting, func(step *Step) bool {
 			blocked := slices.ContainsFunc(step.Needs, func(id string) bool { return byID[id].Status != Done })
-			if blocked || running >= max(e.Parallel, 1) || len(failures) > 0 || ctx.Err() != nil {
+			if blocked || running >= max(e.Parallel, 1) || halted || ctx.Err() != nil {
 				return false
 			}
 			running++
@@ -149,6 +150,7 @@ func (e *Executor) runAll(ctx context.Context, ledger *Ledger, p *Plan) ([]*Resu
 		if result.Status = Done; result.err != nil {
 			result.Status, result.Error = Failed, result.err.Error()
 			failures = append(failures, fmt.Errorf("%s: %w", result.ID, result.err))
+			halted = halted || !p.Step(result.ID).Isolated
 		}
 	}
 	if ctx.Err() != nil && (len(waiting) > 0 || len(failures) > 0) {

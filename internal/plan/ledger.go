@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/words"
 )
 
 const (
@@ -47,6 +48,8 @@ type Record struct {
 	Outside []Outside `json:"outside,omitempty"`
 	// Unfinished lists steps that must run again whatever the cluster shows.
 	Unfinished []string `json:"unfinished,omitempty"`
+	// Resets lists the machines whose reset was begun and never succeeded.
+	Resets []Reset `json:"resets,omitempty"`
 }
 
 // ReadRecord reads the ledger. A cluster without one has an empty Record.
@@ -81,6 +84,18 @@ func parseRecord(ref cluster.Ref, text string) (Record, error) {
 		return record, fmt.Errorf("%s is incomplete; put it back from a backup, or delete it and lose the values that --restore needs", ref)
 	}
 	return record, nil
+}
+
+// Notes tells the user what work is left.
+func (r Record) Notes() []string {
+	var notes []string
+	if len(r.Unfinished) > 0 {
+		notes = append(notes, fmt.Sprintf("Not finished yet: %s. See `dormer plan`.", words.List(r.Unfinished)))
+	}
+	for _, reset := range r.Resets {
+		notes = append(notes, reset.Note())
+	}
+	return notes
 }
 
 // IsUnfinished reports whether a step was begun or owed, and never succeeded.
@@ -192,7 +207,7 @@ func (l *Ledger) rewrite(ctx context.Context, change func(*Record)) error {
 	case stored == nil:
 		meta := metav1.ObjectMeta{Name: l.ref.Name, Labels: cluster.OwnLabels()}
 		_, err = configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: meta, Data: data}, metav1.CreateOptions{})
-	case len(record.Entries)+len(record.Outside)+len(record.Unfinished) == 0:
+	case len(record.Entries)+len(record.Outside)+len(record.Unfinished)+len(record.Resets) == 0:
 		return l.client.Delete(ctx, l.ref, stored.UID)
 	default:
 		stored.Data = data

@@ -90,6 +90,9 @@ type Step struct {
 	// OnManagement marks a step whose client, ledger and access are the management cluster's.
 	OnManagement bool `json:"onManagement,omitempty"`
 
+	// Isolated marks a step whose failure stops only the steps that need it. The run still fails.
+	Isolated bool `json:"-"`
+
 	// OnHost marks a step that logs in to a machine.
 	OnHost   bool             `json:"-"`
 	Access   []cluster.Access `json:"-"`

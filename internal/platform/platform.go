@@ -45,6 +45,8 @@ type Target struct {
 	Restore bool
 	// Force evicts pods that no controller would start again.
 	Force bool
+	// Forget gives up on the machines, and does not try to reset them.
+	Forget bool
 }
 
 // Detect names the platform of a cluster whose configuration does not.

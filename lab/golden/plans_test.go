@@ -156,7 +156,7 @@ func (c command) transcript(t *testing.T) string {
 }
 
 // addedFlags keep a command from contacting hosts and download sites, and from writing.
-var addedFlags = map[string][]string{"plan": {"--offline", "--skip-hosts"}, "remove": {"--dry-run"}}
+var addedFlags = map[string][]string{"plan": {"--offline", "--skip-hosts"}, "remove": {"--dry-run", "--skip-hosts"}}
 
 type result struct {
 	line           string

@@ -1,0 +1,54 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// Reset is a machine that is still to be reset. It holds all that finds and identifies
+// the machine, since its Node and its entry in the file may be gone by the next try.
+type Reset struct {
+	// Host is the host's ID, or the node's name for a machine that joined by script.
+	Host string `json:"host"`
+	Pool string `json:"pool,omitempty"`
+	// Addresses are where to log in, the preferred one first.
+	Addresses []string `json:"addresses,omitempty"`
+	// Node, NodeIP and SystemUUID are what its Node reported, if it had one.
+	Node       string `json:"node,omitempty"`
+	NodeIP     string `json:"nodeIP,omitempty"`
+	SystemUUID string `json:"systemUUID,omitempty"`
+}
+
+// Note says how to finish the reset.
+func (r Reset) Note() string {
+	return fmt.Sprintf("Host %s has not been reset, so its kubelet may still have access to the cluster. "+
+		"`dormer remove --host %[1]s` tries again. If the machine is gone for good, add --forget.", r.Host)
+}
+
+// ResetOf finds the unfinished reset of a host.
+func (r Record) ResetOf(host string) (Reset, bool) {
+	if i := slices.IndexFunc(r.Resets, func(reset Reset) bool { return reset.Host == host }); i >= 0 {
+		return r.Resets[i], true
+	}
+	return Reset{}, false
+}
+
+// BeginReset records a machine before it is touched.
+func (l *Ledger) BeginReset(ctx context.Context, reset Reset) error {
+	return l.update(ctx, func(r *Record) {
+		if i := slices.IndexFunc(r.Resets, func(other Reset) bool { return other.Host == reset.Host }); i >= 0 {
+			r.Resets[i] = reset
+		} else {
+			r.Resets = append(r.Resets, reset)
+		}
+	})
+}
+
+// EndReset deletes the record of a machine. In the same write, it takes steps off the list of unfinished ones.
+func (l *Ledger) EndReset(ctx context.Context, host string, steps ...string) error {
+	return l.update(ctx, func(r *Record) {
+		r.Resets = slices.DeleteFunc(r.Resets, func(reset Reset) bool { return reset.Host == host })
+		r.finish(steps)
+	})
+}
