@@ -15,6 +15,7 @@ rules:
   - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: *read}
   - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: *read}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: *read}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: *read}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings, clusterroles, rolebindings, roles], verbs: *read}
   - {apiGroups: [storage.k8s.io], resources: [csinodes, storageclasses], verbs: *read}
   - {apiGroups: [windows.k8s.io], resources: [gmsacredentialspecs], verbs: *read}

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -25,17 +27,24 @@ var OwnKinds = []cluster.Kind{
 	cluster.RuntimeClasses, cluster.ConfigMaps, cluster.DaemonSets, cluster.AdmissionPolicies, cluster.AdmissionPolicyBindings,
 }
 
+// DisruptionBudgets is the kind of Snapshot.Budgets.
+var DisruptionBudgets = cluster.Kind{APIVersion: "policy/v1", Kind: "PodDisruptionBudget", Resource: "poddisruptionbudgets"}
+
 // WebhookKinds lists the kinds that put webhooks in the way of new objects.
 var WebhookKinds = []cluster.Kind{cluster.MutatingWebhooks, cluster.ValidatingWebhooks}
 
 // Read lists what planning needs, whole. A kind that the user may not list is no error here:
 // see Require.
 func Read(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
-	s := newSnapshot()
+	x := &examiner{builder: newBuilder(), Input: Input{Client: client}}
+	s, mutex := x.Snapshot, &x.mutex
+	s.Time = time.Now()
 	if err := s.readVersion(ctx, client); err != nil {
 		return nil, err
 	}
-	var mutex sync.Mutex
+	if err := x.readGroups(ctx); err != nil {
+		return nil, err
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	read := func(kind cluster.Kind, list func() error) {
 		group.Go(func() error {
@@ -57,7 +66,11 @@ func Read(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
 	read(cluster.Nodes, func() error {
 		return pages(ctx, core.Nodes().List, func(l *corev1.NodeList) {
 			for _, node := range l.Items {
-				node.ManagedFields, node.Status.Images = nil, nil
+				node.Status.Images = nil
+				// On Windows nodes they show who set a label.
+				if OS(&node) != corev1.Windows {
+					node.ManagedFields = nil
+				}
 				s.Nodes = append(s.Nodes, node)
 			}
 		})
@@ -65,8 +78,21 @@ func Read(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
 	read(cluster.Pods, func() error {
 		return pages(ctx, core.Pods("").List, func(l *corev1.PodList) {
 			for i := range l.Items {
-				s.Pods = append(s.Pods, Summarize(&l.Items[i]))
+				pod := &l.Items[i]
+				s.demands[[2]string{pod.Namespace, pod.Name}] = NewDemands(pod)
+				x.addPod(pod)
 			}
+		})
+	})
+	read(DisruptionBudgets, func() error {
+		list := client.PolicyV1().PodDisruptionBudgets("").List
+		return pages(ctx, list, func(l *policyv1.PodDisruptionBudgetList) { s.Budgets = append(s.Budgets, l.Items...) })
+	})
+	read(cluster.PersistentVolumes, func() error { return pages(ctx, core.PersistentVolumes().List, s.addVolumes) })
+	readWhole := []cluster.Kind{cluster.Pods, cluster.DaemonSets, cluster.Deployments, cluster.StatefulSets}
+	group.Go(func() error {
+		return x.listAll(ctx, func(kind cluster.Kind) bool {
+			return slices.Contains(WorkloadKinds(), kind) && !slices.Contains(readWhole, kind)
 		})
 	})
 	read(cluster.DaemonSets, func() error {
@@ -104,7 +130,18 @@ func Read(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
 		return nil, err
 	}
 	s.Own = slices.Concat(own...)
-	return s, nil
+	return x.finish(), nil
+}
+
+func (s *Snapshot) addVolumes(list *corev1.PersistentVolumeList) {
+	for _, volume := range list.Items {
+		if claim := volume.Spec.ClaimRef; claim != nil && volume.Status.Phase != corev1.VolumeReleased {
+			kept := corev1.PersistentVolumeSpec{NodeAffinity: volume.Spec.NodeAffinity}
+			kept.HostPath = volume.Spec.HostPath
+			ref := cluster.PersistentVolumeClaims.Named(claim.Namespace, claim.Name)
+			s.Volumes[ref] = &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: volume.Name}, Spec: kept}
+		}
+	}
 }
 
 func (s *Snapshot) readVersion(ctx context.Context, client *cluster.Client) error {

@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -37,12 +38,20 @@ type Snapshot struct {
 	RuntimeClasses []nodev1.RuntimeClass
 	Pods           []Pod
 
-	// The rest of what rules read, which only Examine fills in.
-
 	// Time is when the input was current, if it says.
 	Time time.Time
 	// Others holds the workloads of other kinds, and the owners of pods that are known only by those pods.
 	Others []Workload
+
+	// What decides whether a pod can move, which only Read fills in.
+
+	Budgets []policyv1.PodDisruptionBudget
+	// Volumes holds the PersistentVolumes that are bound, by their claims.
+	Volumes map[cluster.Ref]*corev1.PersistentVolume
+	demands map[[2]string]*Demands
+
+	// The rest of what rules read, which only Examine fills in.
+
 	// Events holds the latest event of each object but pods, which carry their own.
 	Events []Event
 	// Hosts holds the reports of the Windows machines that were asked.
@@ -70,6 +79,7 @@ type index struct {
 
 func newSnapshot() *Snapshot {
 	return &Snapshot{
+		Volumes: map[cluster.Ref]*corev1.PersistentVolume{}, demands: map[[2]string]*Demands{},
 		configMaps: map[cluster.Ref]*corev1.ConfigMap{}, objects: map[cluster.Kind][]*cluster.Object{}, sources: map[types.UID]manifest.Source{},
 		coverage: coverage{denied: map[cluster.Ref]bool{}, listed: map[cluster.Ref]bool{}, unserved: map[cluster.Kind]bool{}, present: map[cluster.Kind]bool{}},
 	}

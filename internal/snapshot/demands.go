@@ -1,0 +1,77 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/resource"
+)
+
+// Demands is what a pod asks of a node, and what it keeps there. Only Read collects it.
+type Demands struct {
+	Labels       map[string]string
+	NodeSelector map[string]string
+	Affinity     *corev1.Affinity
+	Tolerations  []corev1.Toleration
+	Spread       []corev1.TopologySpreadConstraint
+	RuntimeClass *string
+	Requests     corev1.ResourceList
+	HostPorts    []corev1.ContainerPort
+
+	// Claims names its PersistentVolumeClaims, and EmptyDirs its emptyDir volumes.
+	Claims, EmptyDirs []string
+	// HostPaths lists the files and folders of the node that it can write to.
+	HostPaths []string
+
+	Created     time.Time
+	Terminating bool
+}
+
+// DemandsOf is nil unless the snapshot comes from Read.
+func (s *Snapshot) DemandsOf(pod *Pod) *Demands { return s.demands[[2]string{pod.Namespace, pod.Name}] }
+
+// NewDemands collects them from a whole pod.
+func NewDemands(pod *corev1.Pod) *Demands {
+	spec := &pod.Spec
+	d := &Demands{
+		Labels: pod.Labels, NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations,
+		Spread: spec.TopologySpreadConstraints, RuntimeClass: spec.RuntimeClassName,
+		Requests: resource.PodRequests(pod, resource.PodResourcesOptions{}),
+		Created:  pod.CreationTimestamp.Time, Terminating: pod.DeletionTimestamp != nil,
+	}
+	var written []string
+	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
+		for _, port := range container.Ports {
+			if port.HostPort != 0 {
+				d.HostPorts = append(d.HostPorts, port)
+			}
+		}
+		for _, mount := range container.VolumeMounts {
+			if !mount.ReadOnly {
+				written = append(written, mount.Name)
+			}
+		}
+	}
+	for _, volume := range spec.Volumes {
+		switch {
+		case volume.PersistentVolumeClaim != nil:
+			d.Claims = append(d.Claims, volume.PersistentVolumeClaim.ClaimName)
+		case volume.EmptyDir != nil:
+			d.EmptyDirs = append(d.EmptyDirs, volume.Name)
+		case volume.HostPath != nil && slices.Contains(written, volume.Name) && holdsData(volume.HostPath):
+			d.HostPaths = append(d.HostPaths, volume.HostPath.Path)
+		}
+	}
+	return d
+}
+
+// holdsData is false for a socket, a named pipe or a device, which every node has anew.
+func holdsData(source *corev1.HostPathVolumeSource) bool {
+	endpoints := []corev1.HostPathType{corev1.HostPathSocket, corev1.HostPathCharDev, corev1.HostPathBlockDev}
+	if source.Type != nil && slices.Contains(endpoints, *source.Type) {
+		return false
+	}
+	return !strings.HasPrefix(strings.ReplaceAll(source.Path, `\`, "/"), "//./") && !strings.HasSuffix(source.Path, ".sock")
+}
