@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -36,13 +37,13 @@ var fallbackRules = []Rule{{
 // unstarted lists the pods of a Windows workload that fail before their program has a say, and a DaemonSet's that fail at all.
 func unstarted(w *Subject) []*snapshot.Pod {
 	return where(w.Troubled, func(pod *snapshot.Pod) bool {
-		exited := !pod.Pending && !Mentions(pod.Trouble, "Image", "CreateContainer", "hcs")
+		exited := !pod.Pending && !fragment.AnyIn(pod.Trouble, fragment.Image, fragment.NotCreated)
 		return !pod.Finished && (!exited || w.IsDaemon()) && (pod.Node != "" || w.Intent == placement.ForWindows)
 	})
 }
 
 func isUnwired(w *Subject, pod *snapshot.Pod) bool {
-	return !w.Pod.HostNetwork && Mentions(pod.Why(), "NetworkNotReady", "FailedCreatePodSandBox")
+	return !w.Pod.HostNetwork && fragment.AnyIn(pod.Why(), fragment.NetworkNotReady, fragment.FailedSandbox)
 }
 
 // unwiredNodes names the nodes on which no sandbox comes up for several workloads. The fault is then the node's.
@@ -117,11 +118,11 @@ func reportUnstarted(in *Input, w *Subject, pods []*snapshot.Pod, noneUp bool) {
 	}
 	if exited := strings.HasPrefix(pod.Trouble, "exit code") && !strings.Contains(pod.Trouble, ":"); exited {
 		f.Fix = fmt.Sprintf("kubectl -n %s logs %s -c %s --previous", words.Shell(pod.Namespace), words.Shell(pod.Name), words.Shell(pod.Container))
-	} else if Mentions(pod.Why(), "corrupted and unreadable") {
+	} else if fragment.CorruptedFile.In(pod.Why()) {
 		f.Message, f.Fix = "Its image is broken.", in.Edit(w, "Name the tag of the next patch release")
 	}
 	// A node that is down, or has no network, stops every pod for it. The scheduler does not always name the taint.
-	if pod.Node == "" && (noneUp || Mentions(pod.Why(), corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, UninitializedTaint)) {
+	if pod.Node == "" && (noneUp || fragment.NodeNotUp.In(pod.Why())) {
 		f.Unless = func(other *Finding) bool {
 			return other.Now && slices.Contains(other.Symptoms, NotReady) && (len(other.Nodes) == 0 || in.IsWindows(other.Nodes[0]))
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"k8s.io/component-helpers/auth/rbac/validation"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -71,14 +71,14 @@ func missingCredentialSpecs(in *Input) {
 	}
 	for _, w := range in.Subjects {
 		for _, name := range snapshot.CredentialSpecsOf(w.Pod) {
-			if !exists[name] && !in.Lacks(cluster.CredentialSpecs) && (w.RefusedFor("cred spec "+name+" does not exist") != "" || in.Sees(cluster.CredentialSpecs, "")) {
+			if !exists[name] && !in.Lacks(cluster.CredentialSpecs) && (w.RefusedFor(fragment.MissingCredSpec.Naming(name)) != "" || in.Sees(cluster.CredentialSpecs, "")) {
 				users[name] = append(users[name], w)
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(users)) {
 		in.flagAll(users[name], cluster.CredentialSpecs.Named("", name), "There is no GMSACredentialSpec "+name+".",
-			"Create it from what New-CredentialSpec prints on a machine of the domain, or name one that exists.", name+" does not exist")
+			"Create it from what New-CredentialSpec prints on a machine of the domain, or name one that exists.", fragment.MissingCredSpec.Naming(name))
 	}
 }
 
@@ -137,7 +137,7 @@ func useOf(spec string) rbacv1.PolicyRule {
 }
 
 func forbiddenCredentialSpecs(in *Input) {
-	const refusal = "not authorized to `use`"
+	refusal := fragment.ForbiddenCredSpec
 	type need struct{ namespace, account, spec string }
 	var needs []need
 	granted, users := grantsOf(in), map[need][]*Subject{}
@@ -168,13 +168,13 @@ func forbiddenCredentialSpecs(in *Input) {
 }
 
 func failingGMSAWebhook(in *Input) {
-	refused := where(in.Subjects, func(w *Subject) bool { return failedGMSACall.MatchString(w.Refused) })
+	refused := where(in.Subjects, func(w *Subject) bool { return fragment.FailedGMSAWebhook.In(w.Refused) })
 	if len(refused) == 0 {
 		return
 	}
 	ref, _ := gmsaWebhook(in)
 	fix := "Bring the webhook's pods back: kubectl get deployments -A | grep gmsa"
-	if strings.Contains(refused[0].Refused, "x509") {
+	if fragment.BadCertificate.In(refused[0].Refused) {
 		fix = "Issue the webhook's certificate again, so that it matches the caBundle here: " + ref.Kubectl("get") + " -o yaml"
 	}
 	f := in.Report(ref, nil, "The API server cannot call it, so no pod can be created.", fix).Said(refused[0].Ref.String() + ": " + refused[0].Refused)
@@ -182,5 +182,3 @@ func failingGMSAWebhook(in *Input) {
 		f.said = append(f.said, w.Refused)
 	}
 }
-
-var failedGMSACall = regexp.MustCompile(`failed calling webhook "[^"]*gmsa`)

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -95,13 +96,13 @@ func (h host) runs(names ...string) bool {
 }
 
 // logged is a program's latest line with one of the signs, or with no signs its latest of all. It may be empty.
-func (h host) logged(program string, signs ...string) string {
+func (h host) logged(program string, signs ...fragment.Fragment) string {
 	if h.Logs == nil {
 		return ""
 	}
 	for _, file := range slices.Backward(h.Logs.Files) {
 		for _, line := range slices.Backward(file.Lines) {
-			if file.Program == program && (signs == nil || Mentions(line, signs...)) {
+			if file.Program == program && (signs == nil || fragment.AnyIn(line, signs...)) {
 				return file.File + ": " + line
 			}
 		}

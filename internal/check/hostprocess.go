@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -34,7 +35,7 @@ func bareHostNetworks(in *Input) {
 		if w.Pod.HostNetwork && !w.IsHostProcess() {
 			fix := in.Set(w, "securityContext.windowsOptions", []byte(`{"hostProcess":true,"runAsUserName":"NT AUTHORITY\\Local service"}`))
 			w.proved(in.Flag(w, "It sets hostNetwork, which Windows gives only to HostProcess pods.", "Take out hostNetwork, or make it one. "+fix)).
-				Seen(w.Failing("hcnCreateNetwork", "network host not found"))
+				Seen(w.Failing(fragment.NoHostNetwork))
 		}
 	}
 }
@@ -63,7 +64,7 @@ func invalidHostProcesses(in *Input) {
 	for _, w := range in.ForWindows() {
 		for _, c := range w.Containers() {
 			if fault, fix := hostProcessFault(w, c); fault != "" && w.IsHostProcess() {
-				w.proved(in.Flag(w, "It is a HostProcess pod, but "+fault+".", in.Edit(w, fix))).Said(w.RefusedFor("ostProcess"))
+				w.proved(in.Flag(w, "It is a HostProcess pod, but "+fault+".", in.Edit(w, fix))).Said(w.RefusedFor(fragment.HostProcess))
 				break
 			}
 		}
@@ -91,7 +92,7 @@ func unadmittedHostProcesses(in *Input) {
 		if !w.IsHostProcess() {
 			continue
 		}
-		refused := w.RefusedFor("violates PodSecurity")
+		refused := w.RefusedFor(fragment.PodSecurity)
 		if problem, fix := HostProcessBar(in.Snapshot, w.Namespace()); problem != "" {
 			w.proved(in.Flag(w, problem, fix)).Said(refused)
 		} else if refused != "" {

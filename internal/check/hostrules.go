@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -85,23 +86,17 @@ func unseenHosts(in *Input) {
 	}
 }
 
-// rejections are the words with which a program refuses to start, and none that it says of a pod.
-var rejections = []string{
-	"unknown flag", "unknown shorthand flag", "cannot set feature gate", "unrecognized feature gate", "feature gate not enabled", "invalid configuration", "invalid argument \"", "invalid argument \\\"",
-	"failed to validate kubelet", "ci_missing_jinja_var",
-}
-
 func rejectingKubelets(in *Input) {
 	for _, h := range in.hostsWith("programs", "logs") {
 		// A service that is started again and again may be caught running.
 		service, _ := named(h.Programs.Services, "kubelet")
 		settled := h.runs("kubelet") && (h.node != nil && snapshot.NotReady(h.node) == "" || !service.Started.IsZero() && h.Time.Sub(service.Started) > time.Minute)
-		line := h.logged("kubelet", rejections...)
+		line := h.logged("kubelet", fragment.RejectedConfiguration, fragment.UnfilledVariable)
 		if line == "" || settled {
 			continue
 		}
 		fix := "Correct that on the service's command line (sc.exe qc kubelet), in its start script or in its config file. Then: Start-Service kubelet"
-		if strings.Contains(line, "ci_missing_jinja_var") {
+		if fragment.UnfilledVariable.In(line) {
 			fix = "cloudbase-init did not fill in a variable of the bootstrap template. Name the node by {{ ds.meta_data[\"local_hostname\"] }}, and replace the machine."
 		}
 		in.reportHost(h, "The kubelet of "+h.Name+" refuses its configuration.", fix, line)
@@ -110,7 +105,7 @@ func rejectingKubelets(in *Input) {
 
 func rejectingProxies(in *Input) {
 	for _, h := range in.hostsWith("programs", "logs") {
-		if line := h.logged("kube-proxy", rejections...); line != "" && !h.runs("kube-proxy", "kubeproxy") {
+		if line := h.logged("kube-proxy", fragment.RejectedConfiguration, fragment.UnfilledVariable); line != "" && !h.runs("kube-proxy", "kubeproxy") {
 			in.reportHost(h, "kube-proxy on "+h.Name+" refuses its configuration.", "Take that flag or gate out of its start script, or use the script of its own release.", line)
 		}
 	}
@@ -232,7 +227,7 @@ func stalePolicies(in *Input) {
 
 func wrongAdapters(in *Input) {
 	for _, h := range in.hostsWith("logs", "hns", "system") {
-		line := h.logged("network", "adapter was not found", "ould not find interface", "ailed to find any valid interface", "ailed to find interface")
+		line := h.logged("network", fragment.NoAdapter, fragment.NoInterface)
 		if line == "" || h.hasPodNetwork() {
 			continue
 		}
@@ -250,7 +245,7 @@ func wrongAdapters(in *Input) {
 
 func cutOffAgents(in *Input) {
 	for _, h := range in.hostsWith("logs", "hns") {
-		if line := h.logged("network", "failed to query kubeadm's config map", "error retrieving pod spec"); line != "" && !h.hasPodNetwork() {
+		if line := h.logged("network", fragment.KubeadmConfigUnread, fragment.PodSpecUnread); line != "" && !h.hasPodNetwork() {
 			in.reportHost(h, "The pod network's agent on "+h.Name+" gets no answer that it can use from the API server.",
 				"Give it the API server's real address. For Calico, that is the ConfigMap kubernetes-services-endpoint in tigera-operator.", line)
 		}
@@ -259,7 +254,7 @@ func cutOffAgents(in *Input) {
 
 func missingCSIProxies(in *Input) {
 	for _, h := range in.hostsWith("logs", "programs") {
-		if line := h.logged("storage", `csi-proxy-`); line != "" && !h.runs("csiproxy", "csi-proxy") {
+		if line := h.logged("storage", fragment.CSIProxy); line != "" && !h.runs("csiproxy", "csi-proxy") {
 			in.reportHost(h, "A storage driver on "+h.Name+" cannot open the pipes of csi-proxy, which does not run.", "Run csi-proxy on the node, or switch the driver to its HostProcess mode.", line)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -165,11 +166,11 @@ func (in *Input) suitableBuild(w *Subject) string {
 // lacksPauseImage reports whether a pod fails on the image that holds its sandbox, which is the node's affair.
 func lacksPauseImage(pod *snapshot.Pod) bool {
 	why := pod.Why()
-	return Mentions(why, "FailedCreatePodSandBox") && !Mentions(why, diskFull) && (Mentions(why, "sandbox image") || Mentions(why, wrongSystem...))
+	return fragment.FailedSandbox.In(why) && !fragment.DiskFull.In(why) && fragment.AnyIn(why, fragment.SandboxImage, fragment.WrongSystem)
 }
 
 func unusablePauseImages(in *Input) {
-	failing := where(in.Failing("FailedCreatePodSandBox"), lacksPauseImage)
+	failing := where(in.Failing(fragment.FailedSandbox), lacksPauseImage)
 	in.ReportNodes(in.nodesOf(failing), "The pause image of %s cannot be pulled, or is not for its Windows build.",
 		"In containerd's config.toml on the node, name one that it can pull and that has its build, such as "+windows.PauseImage+". Then: Restart-Service -Force containerd; Start-Service kubelet").Seen(failing)
 }
@@ -211,8 +212,8 @@ var (
 
 func missingImages(in *Input) {
 	for _, w := range in.ForWindows() {
-		failing := slices.DeleteFunc(w.Failing("InvalidImageName", "manifest unknown", ": not found"), func(pod *snapshot.Pod) bool {
-			return pod.Image == "" || Mentions(pod.Why(), wrongSystem...) || !Mentions(pod.Trouble, "Image")
+		failing := slices.DeleteFunc(w.Failing(fragment.MissingImage), func(pod *snapshot.Pod) bool {
+			return pod.Image == "" || fragment.WrongSystem.In(pod.Why()) || !fragment.Image.In(pod.Trouble)
 		})
 		message := ""
 		for _, c := range w.Containers() {

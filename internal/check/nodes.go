@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
@@ -72,7 +73,7 @@ func isLeaving(node *corev1.Node) bool {
 }
 
 func lacksNetwork(node *corev1.Node) bool {
-	return Mentions(snapshot.NotReady(node), "NetworkPluginNotReady", "cni plugin not initialized")
+	return fragment.NoNetworkPlugin.In(snapshot.NotReady(node))
 }
 
 func nodesNotReady(in *Input) {
@@ -298,7 +299,7 @@ func uninitializedNodes(in *Input) {
 }
 
 func lostHNS(in *Input) {
-	failing := slices.DeleteFunc(in.Failing("Element not found", "The network was not found"), func(pod *snapshot.Pod) bool { return !Mentions(pod.Why(), "hns", "hcn", "HNS", "HCN") })
+	failing := slices.DeleteFunc(in.Failing(fragment.LostNetwork), func(pod *snapshot.Pod) bool { return !fragment.HNS.In(pod.Why()) })
 	f := in.ReportNodes(in.nodesOf(failing), "HNS on %s has lost its state.",
 		"Restart the pod network's agent and kube-proxy there, and delete the pods. If that does not help, replace the node.").Seen(failing)
 	// A network that its agent never created is not found either.

@@ -14,6 +14,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -61,14 +62,9 @@ var placementRules = []Rule{{
 	Why:     "Service meshes and instrumentation inject Linux images. The pod then fails on a container that its template does not have.",
 }}
 
-// wrongSystem is what a runtime says of an image for another system or build.
-var wrongSystem = slices.Concat(wrongBuild, []string{"no match for platform", "cannot be used on this platform", "failed to register layer", "no matching manifest"})
-
-var wrongBuild = []string{"does not match the host operating system", "0xc0370101"}
-
 // wrongImages lists the pods whose own image does not suit their node. A full disk and the pause image fail in the same words.
 func (w *Subject) wrongImages() []*snapshot.Pod {
-	return where(w.Failing(wrongSystem...), func(pod *snapshot.Pod) bool { return !Mentions(pod.Why(), diskFull) && !lacksPauseImage(pod) })
+	return where(w.Failing(fragment.WrongSystem), func(pod *snapshot.Pod) bool { return !fragment.DiskFull.In(pod.Why()) && !lacksPauseImage(pod) })
 }
 
 // SelectOS says how to give a workload the node selector for a system.
@@ -189,7 +185,7 @@ func lockedOut(in *Input) {
 			f.Now = f.Severity == Error && w.IsDaemon() && !in.Assumes()
 			// Pods do not wait because of a node that is only assumed.
 			f.Seen(where(w.unscheduled(), func(pod *snapshot.Pod) bool {
-				return !in.Assumes() || !in.Covers(cluster.Nodes, "") && len(taints) > 0 && Mentions(pod.Why(), "{"+taints[0].Key+": "+taints[0].Value+"}")
+				return !in.Assumes() || !in.Covers(cluster.Nodes, "") && len(taints) > 0 && fragment.Taint.Naming(taints[0].Key, taints[0].Value).In(pod.Why())
 			}))
 		}
 	}
@@ -228,7 +224,7 @@ func mayLandOnLinux(in *Input) {
 			continue
 		}
 		landed := where(w.Pods, func(pod *snapshot.Pod) bool {
-			return in.isLinux(pod.Node) && (Mentions(pod.Why(), wrongSystem...) || Mentions(pod.Why(), "PodOS"))
+			return in.isLinux(pod.Node) && fragment.AnyIn(pod.Why(), fragment.WrongSystem, fragment.RejectedForOS)
 		})
 		unseen := len(in.linux.nodes) == 0
 		if len(in.linux.takers(in.Snapshot, w)) == 0 && (!unseen || w.Pod.NodeName != "") && (!w.FromPod || len(landed) == 0) {
@@ -306,7 +302,8 @@ func isSystem(os corev1.OSName) bool { return os == corev1.Linux || os == corev1
 func contradictions(in *Input) {
 	for _, w := range in.Subjects {
 		if message := contradiction(in, w); message != "" {
-			in.Flag(w, message, in.Edit(w, "Make them name the same system")).Seen(append(w.unscheduled(), w.Failing("PodOS")...)).Said(w.RefusedFor("conflict", "for a linux pod"))
+			in.Flag(w, message, in.Edit(w, "Make them name the same system")).Seen(append(w.unscheduled(), w.Failing(fragment.RejectedForOS)...)).
+				Said(w.RefusedFor(fragment.SelectorConflict, fragment.NotForLinuxPod))
 		}
 	}
 }
@@ -319,14 +316,14 @@ func missingRuntimeClasses(in *Input) {
 			continue
 		}
 		// Admission does not know the classes that are only assumed.
-		refused := w.RefusedFor(fmt.Sprintf("RuntimeClass %q not found", name)) != "" && (in.Assumes() || in.hasUnknownClass(w))
+		refused := w.RefusedFor(fragment.MissingRuntimeClass.Naming(name)) != "" && (in.Assumes() || in.hasUnknownClass(w))
 		if refused || in.hasUnknownClass(w) && in.Sees(cluster.RuntimeClasses, "") {
 			users[name] = append(users[name], w)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(users)) {
 		in.flagAll(users[name], cluster.RuntimeClasses.Named("", name), fmt.Sprintf("There is no RuntimeClass %s.", name),
-			"Create it, or name one that exists. `dormer apply` creates windows-YEAR for each pool.", "RuntimeClass")
+			"Create it, or name one that exists. `dormer apply` creates windows-YEAR for each pool.", fragment.RuntimeClass)
 	}
 }
 
@@ -336,7 +333,7 @@ func wrongHandlers(in *Input) {
 		if name := w.Pod.RuntimeClassName; name != nil {
 			used[*name] = true
 			if w.Intent == placement.ForWindows {
-				failing[*name] = append(failing[*name], w.Failing("no runtime for")...)
+				failing[*name] = append(failing[*name], w.Failing(fragment.UnknownHandler)...)
 			}
 		}
 	}
@@ -406,7 +403,7 @@ func injectedContainers(in *Input) {
 		pods := where(w.wrongImages(), func(pod *snapshot.Pod) bool { return w.isInjected(pod.Container) })
 		if len(pods) == 0 {
 			// While it backs off, a kubelet may not say why the pull failed.
-			pods = where(w.Failing("ImagePullBackOff"), func(pod *snapshot.Pod) bool { return w.isInjected(pod.Container) && hasInjectedName(pod.Container) })
+			pods = where(w.Failing(fragment.PullBackOff), func(pod *snapshot.Pod) bool { return w.isInjected(pod.Container) && hasInjectedName(pod.Container) })
 		}
 		var meshed bool
 		if namespace := in.Namespace(w.Namespace()); namespace != nil {

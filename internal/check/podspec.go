@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -97,7 +98,7 @@ func numericUsers(in *Input) {
 				change += ", and set securityContext.windowsOptions.runAsUserName: ContainerUser instead"
 			}
 			w.proved(in.Flag(w, "It sets runAsUser, and Windows has no numeric users.", in.Edit(w, change))).
-				Seen(w.Failing("not supported by windows", "run as uid")).Said(w.RefusedFor("runAsUser"))
+				Seen(w.Failing(fragment.NumericUser)).Said(w.RefusedFor(fragment.RunAsUser))
 		}
 	}
 }
@@ -118,9 +119,9 @@ func linuxOnlyFields(in *Input) {
 			return c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
 		})
 		if w.Pod.OS != nil && w.Pod.OS.Name == corev1.Windows {
-			f.As(Error).Said(w.RefusedFor("cannot be set for a windows pod")).Message = "It sets " + fields + ", which the API server refuses together with spec.os.name: windows."
+			f.As(Error).Said(w.RefusedFor(fragment.NotForWindowsPod)).Message = "It sets " + fields + ", which the API server refuses together with spec.os.name: windows."
 		} else if privileged && !w.IsHostProcess() {
-			w.proved(f.As(Error)).Seen(w.Failing("rivileged")).Message = "It asks for privileged, and Windows has HostProcess containers instead."
+			w.proved(f.As(Error)).Seen(w.Failing(fragment.Privileged)).Message = "It asks for privileged, and Windows has HostProcess containers instead."
 		}
 	}
 }
@@ -136,8 +137,8 @@ func restrictedWithoutOS(in *Input) {
 			continue
 		}
 		refused := ""
-		if Mentions(w.Refused, `violates PodSecurity "restricted`) {
-			refused = w.RefusedFor("seccompProfile", "unrestricted capabilities", "allowPrivilegeEscalation")
+		if fragment.RestrictedLevel.In(w.Refused) {
+			refused = w.RefusedFor(fragment.LinuxRestriction)
 		}
 		if refused != "" || in.isRestricted(w) {
 			w.proved(in.Flag(w, "Pod Security's restricted level asks it for fields that only Linux has, since it sets no spec.os.", in.Set(w, "os", []byte(`{"name":"windows"}`)))).Said(refused)
@@ -149,7 +150,7 @@ func restrictedWithoutOS(in *Input) {
 
 func nonRootAdministrators(in *Input) {
 	for _, w := range in.ForWindows() {
-		failing, fix := w.Failing("regarded as root identity", "break non-root policy"), in.Edit(w, "Set securityContext.windowsOptions.runAsUserName: ContainerUser")
+		failing, fix := w.Failing(fragment.RootUser), in.Edit(w, "Set securityContext.windowsOptions.runAsUserName: ContainerUser")
 		named := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
 			return w.runsAsNonRoot(c) && strings.EqualFold(ptr.Deref(w.options(c).RunAsUserName, ""), "ContainerAdministrator")
 		})
@@ -186,7 +187,7 @@ func unsupportedFeatures(in *Input) {
 			if len(found) == 1 && found["mountPropagation"] {
 				f.As(Warning)
 			}
-			f.Seen(w.Failing("only cifs mount", "tmpfs", "hugepages", "volumeDevices", "MapVolume"))
+			f.Seen(w.Failing(fragment.UnsupportedVolume))
 		} else if w.Pod.DNSPolicy == corev1.DNSClusterFirstWithHostNet && !w.Pod.HostNetwork {
 			in.Flag(w, "Its dnsPolicy is ClusterFirstWithHostNet, which Windows does not support.", in.Set(w, "dnsPolicy", []byte(`"ClusterFirst"`))).As(Warning)
 		}
@@ -204,7 +205,7 @@ func unusableMounts(in *Input) {
 		for _, c := range w.Containers() {
 			mounts = append(mounts, c.VolumeMounts...)
 		}
-		failing := w.Failing("can not be C drive", "hostPath type check failed", "failed to prepare subPath")
+		failing := w.Failing(fragment.UnusableMount)
 		if w.ReadyOnWindows && len(failing) == 0 {
 			continue
 		}
@@ -213,12 +214,13 @@ func unusableMounts(in *Input) {
 		part := slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return m.SubPath+m.SubPathExpr != "" })
 		switch {
 		case root >= 0 && !w.IsHostProcess():
-			w.proved(in.Flag(w, "It mounts its volume "+mounts[root].Name+" over drive C.", in.Edit(w, "Mount it on a folder, or on another drive such as D:")).As(Error)).Seen(w.Failing("C drive"))
+			w.proved(in.Flag(w, "It mounts its volume "+mounts[root].Name+" over drive C.", in.Edit(w, "Mount it on a folder, or on another drive such as D:")).As(Error)).Seen(w.Failing(fragment.DriveC))
 		case host >= 0:
 			path := w.Pod.Volumes[host].HostPath.Path
-			in.Flag(w, "It mounts the node's "+path+", which only Linux has.", in.Edit(w, `Take that volume out. The runtime's socket is \\.\pipe\containerd-containerd on Windows`)).Seen(w.Failing(path))
+			in.Flag(w, "It mounts the node's "+path+", which only Linux has.", in.Edit(w, `Take that volume out. The runtime's socket is \\.\pipe\containerd-containerd on Windows`)).
+				Seen(w.Failing(fragment.LinuxPath.Naming(path)))
 		case part >= 0:
-			in.Flag(w, "It mounts a subPath of its volume "+mounts[part].Name+", which Kubernetes does not support on Windows.", in.Edit(w, "Mount the whole volume")).Seen(w.Failing("subPath"))
+			in.Flag(w, "It mounts a subPath of its volume "+mounts[part].Name+", which Kubernetes does not support on Windows.", in.Edit(w, "Mount the whole volume")).Seen(w.Failing(fragment.SubPath))
 		}
 	}
 }
@@ -231,7 +233,7 @@ var (
 func linuxCommands(in *Input) {
 	for _, w := range in.ForWindows() {
 		// During a rollout, the pods of the last version still run well.
-		failing := w.Failing("cannot find the file", "cannot find the path")
+		failing := w.Failing(fragment.MissingFile)
 		for _, c := range w.Containers() {
 			if len(c.Command) == 0 || w.ReadyOnWindows && len(failing) == 0 {
 				continue
@@ -248,7 +250,7 @@ func linuxCommands(in *Input) {
 
 func unknownUsers(in *Input) {
 	for _, w := range in.ForWindows() {
-		if failing := w.Failing("failed to create user process token", "user name or password is incorrect"); len(failing) > 0 {
+		if failing := w.Failing(fragment.UnknownUser); len(failing) > 0 {
 			in.Flag(w, "Its runAsUserName is no account that Windows can log on.", in.Edit(w, `Use ContainerUser, or for a HostProcess pod NT AUTHORITY\SYSTEM, Local service or NetworkService`)).Seen(failing)
 		}
 	}

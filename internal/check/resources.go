@@ -10,6 +10,7 @@ import (
 	podresources "k8s.io/component-helpers/resource"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/placement"
 )
 
@@ -42,9 +43,6 @@ var resourceRules = []Rule{{
 // noUnit is the most bytes that can only be a slip: 800m, 2 for 2000m as the API server writes it back, or 512 for 512Mi.
 const noUnit = 1 << 16
 
-// starved is what a runtime says of a container with too little memory to start.
-var starved = []string{"paging file is too small", "ot enough memory", "context deadline exceeded"}
-
 func thousandths(in *Input) {
 	tiny := func(q resource.Quantity) bool { return !q.IsZero() && q.CmpInt64(noUnit) <= 0 }
 	for _, w := range in.Subjects {
@@ -63,7 +61,7 @@ func thousandths(in *Input) {
 			}
 			f := in.Flag(w, fmt.Sprintf("Its container %s has memory: %s, which is %g bytes.", c.Name, &amount, amount.AsApproximateFloat64()), in.Edit(w, fmt.Sprintf("Write %dMi", meant)))
 			if w.Intent == placement.ForWindows && isLimit {
-				w.proved(f).Seen(w.Failing(starved...))
+				w.proved(f).Seen(w.Failing(fragment.LowMemory))
 			} else {
 				f.As(Warning)
 			}
@@ -76,8 +74,8 @@ func lowLimits(in *Input) {
 	least := resource.MustParse("64Mi")
 	for _, w := range in.ForWindows() {
 		for _, c := range w.Containers() {
-			if limit := c.Resources.Limits.Memory(); limit.Value() > noUnit && limit.Cmp(least) < 0 && !w.IsHostProcess() && (!w.ReadyOnWindows || len(w.Failing(starved...)) > 0) {
-				in.Flag(w, fmt.Sprintf("Its container %s may use only %s.", c.Name, limit), in.Edit(w, "Raise the limit to 200Mi or more")).Seen(w.Failing(starved...))
+			if limit := c.Resources.Limits.Memory(); limit.Value() > noUnit && limit.Cmp(least) < 0 && !w.IsHostProcess() && (!w.ReadyOnWindows || len(w.Failing(fragment.LowMemory)) > 0) {
+				in.Flag(w, fmt.Sprintf("Its container %s may use only %s.", c.Name, limit), in.Edit(w, "Raise the limit to 200Mi or more")).Seen(w.Failing(fragment.LowMemory))
 				break
 			}
 		}
@@ -140,10 +138,8 @@ func unreserved(in *Input) {
 	}
 }
 
-const diskFull = "not enough space on the disk"
-
 func fullDisks(in *Input) {
-	failing := in.Failing(diskFull, corev1.TaintNodeDiskPressure)
+	failing := in.Failing(fragment.DiskFull, fragment.DiskPressure)
 	full := nodeNames(failing)
 	nodes := in.WindowsNodes(func(node *corev1.Node) bool {
 		return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {

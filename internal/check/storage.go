@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -109,8 +109,6 @@ func (s storage) volumesOf(in *Input, w *Subject) []volume {
 	return volumes
 }
 
-var unregisteredDriver = regexp.MustCompile(`driver name (\S+) not found in the list of registered CSI drivers`)
-
 func absentDrivers(in *Input) {
 	registered, nodesSeen := map[string]bool{}, false
 	for _, node := range snapshot.All[storagev1.CSINode](in.Snapshot, cluster.CSINodes) {
@@ -129,8 +127,8 @@ func absentDrivers(in *Input) {
 			}
 		}
 		for _, pod := range w.Troubled {
-			if match := unregisteredDriver.FindStringSubmatch(pod.Why()); match != nil {
-				failing[match[1]], users[match[1]] = append(failing[match[1]], pod), append(users[match[1]], w.Ref.String())
+			if named := fragment.UnregisteredDriver.Names(pod.Why()); named != nil {
+				failing[named[0]], users[named[0]] = append(failing[named[0]], pod), append(users[named[0]], w.Ref.String())
 			}
 		}
 	}
@@ -149,7 +147,7 @@ func absentDrivers(in *Input) {
 
 func missingProxies(in *Input) {
 	for _, w := range in.ForWindows() {
-		if failing := where(w.Failing("csi-proxy-"), func(pod *snapshot.Pod) bool { return Mentions(pod.Why(), "pipe") }); len(failing) > 0 {
+		if failing := where(w.Failing(fragment.CSIProxy), func(pod *snapshot.Pod) bool { return fragment.Pipe.In(pod.Why()) }); len(failing) > 0 {
 			in.Flag(w, "It cannot open the pipes of csi-proxy.", "Run csi-proxy on each Windows node, or turn on the driver's HostProcess mode, often windows.useHostProcessContainers.").Seen(failing)
 		}
 	}
@@ -161,7 +159,7 @@ func linuxFileSystems(in *Input) {
 		for _, v := range s.volumesOf(in, w) {
 			if slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "btrfs", "nfs", "block"}, strings.ToLower(v.fileSystem)) {
 				w.proved(in.Flag(w, fmt.Sprintf("Its volume %s is %s, which Windows does not mount.", v.claim, v.fileSystem),
-					"Claim from a StorageClass with csi.storage.k8s.io/fstype: ntfs, or use SMB for a shared volume.")).Seen(w.Failing("FailedMount"))
+					"Claim from a StorageClass with csi.storage.k8s.io/fstype: ntfs, or use SMB for a shared volume.")).Seen(w.Failing(fragment.FailedMount))
 				break
 			}
 		}

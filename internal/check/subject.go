@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
@@ -102,7 +103,7 @@ func (in *Input) weighIntent(w *Subject) {
 		}
 	}
 	// Only a Windows image gets as far as having its build compared.
-	if windowsOnly || slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool { return Mentions(pod.Trouble, wrongBuild...) }) {
+	if windowsOnly || slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool { return fragment.WrongBuild.In(pod.Trouble) }) {
 		w.Intent = placement.ForWindows
 	} else if known < len(w.Pod.Containers) {
 		w.Intent = placement.IntentOf(in.Snapshot, w.Workload)
@@ -152,12 +153,12 @@ func (in *Input) ForWindows() []*Subject {
 }
 
 // Failing lists the troubled pods against which one of the signs is said.
-func (w *Subject) Failing(signs ...string) []*snapshot.Pod {
-	return slices.DeleteFunc(slices.Clone(w.Troubled), func(pod *snapshot.Pod) bool { return !Mentions(pod.Why(), signs...) })
+func (w *Subject) Failing(signs ...fragment.Fragment) []*snapshot.Pod {
+	return slices.DeleteFunc(slices.Clone(w.Troubled), func(pod *snapshot.Pod) bool { return !fragment.AnyIn(pod.Why(), signs...) })
 }
 
 // Failing lists such pods of all workloads.
-func (in *Input) Failing(signs ...string) []*snapshot.Pod {
+func (in *Input) Failing(signs ...fragment.Fragment) []*snapshot.Pod {
 	var pods []*snapshot.Pod
 	for _, w := range in.Subjects {
 		pods = append(pods, w.Failing(signs...)...)
@@ -165,7 +166,7 @@ func (in *Input) Failing(signs ...string) []*snapshot.Pod {
 	return pods
 }
 
-// Mentions reports whether text holds one of the signs.
+// Mentions reports whether a name holds one of the signs. A message is matched by a fragment instead, which a bundle keeps.
 func Mentions(text string, signs ...string) bool {
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
 }
@@ -175,8 +176,8 @@ func (w *Subject) unscheduled() []*snapshot.Pod {
 }
 
 // RefusedFor is why its pods are refused, if that mentions one of the signs.
-func (w *Subject) RefusedFor(signs ...string) string {
-	if Mentions(w.Refused, signs...) {
+func (w *Subject) RefusedFor(signs ...fragment.Fragment) string {
+	if fragment.AnyIn(w.Refused, signs...) {
 		return w.Refused
 	}
 	return ""
@@ -223,7 +224,7 @@ func (in *Input) Flag(w *Subject, message, fix string) *Finding {
 
 // flagAll adds one finding for workloads that lack the same thing: on the workload if it is alone, else on that thing.
 // Their controllers' reports are evidence where they hold one of the signs.
-func (in *Input) flagAll(users []*Subject, lacking cluster.Ref, message, fix string, signs ...string) *Finding {
+func (in *Input) flagAll(users []*Subject, lacking cluster.Ref, message, fix string, signs ...fragment.Fragment) *Finding {
 	if len(users) == 1 {
 		return in.Flag(users[0], message, fix).Said(users[0].RefusedFor(signs...))
 	}

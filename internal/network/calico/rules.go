@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -176,7 +177,7 @@ func looseAffinity(in *check.Input) {
 	if found, _ := operated(in); !found.Is.hasOwnIPAM() {
 		return
 	}
-	failing, ref := in.Failing("strict affinity should not be false"), ipamRef
+	failing, ref := in.Failing(fragment.LooseAffinity), ipamRef
 	for _, config := range snapshot.All[ipamConfig](in.Snapshot, cluster.CalicoIPAMConfigs) {
 		if config.Ref == ref {
 			if !config.Is.Spec.StrictAffinity {
@@ -191,21 +192,18 @@ func looseAffinity(in *check.Input) {
 }
 
 func noEndpoint(in *check.Input) {
-	const (
-		unreached = "failed to query kubeadm's config map"
-		lookUp    = "Take the address from `kubectl -n default get endpoints kubernetes`, and check it twice, since Linux nodes use it too:\n"
-	)
+	const lookUp = "Take the address from `kubectl -n default get endpoints kubernetes`, and check it twice, since Linux nodes use it too:\n"
 	found, exists := operatesWindows(in)
 	if !exists {
 		for _, w := range agents(in, true) {
-			if failing := w.Failing(unreached); len(failing) > 0 {
+			if failing := w.Failing(fragment.KubeadmConfigUnread); len(failing) > 0 {
 				in.Flag(w, "It calls the API server by its Service, which does not work before Calico does.",
 					in.Edit(w, "Set KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT in each container to the server's real address")).Seen(failing)
 			}
 		}
 		return
 	}
-	ref, failing := snapshot.CalicoEndpoint, in.Failing(unreached)
+	ref, failing := snapshot.CalicoEndpoint, in.Failing(fragment.KubeadmConfigUnread)
 	set := lookUp + check.Patch(ref, []byte(`{"data":{"KUBERNETES_SERVICE_HOST":"HOST","KUBERNETES_SERVICE_PORT":"PORT"}}`))
 	switch configMap, known := in.Data(ref); {
 	case known && configMap == nil:

@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -112,7 +113,7 @@ func retunnel(linux *Install, configMap *corev1.ConfigMap, vni int) string {
 }
 
 func wrongTunnel(in *check.Input) {
-	linux, failing := cmp.Or(seen(in), &Install{}), in.Failing("required to be greater than or equal to")
+	linux, failing := cmp.Or(seen(in), &Install{}), in.Failing(fragment.LowVNI)
 	configMap, conf := configured(in, linux)
 	if configMap != nil && conf.Backend.Type != "vxlan" {
 		return
@@ -163,7 +164,7 @@ func wrongAdapter(in *check.Input) {
 		if !w.Runs("flannel") {
 			continue
 		}
-		if failing := w.Failing("An adapter was not found", "Failed to find any valid interface", "failed to get default interface"); len(failing) > 0 {
+		if failing := w.Failing(fragment.NoAdapter, fragment.NoDefaultInterface); len(failing) > 0 {
 			in.Flag(w, "It does not find the node's network adapter.", in.Edit(w, "Give flanneld --iface with the node's address, or --iface-regex")).Seen(failing)
 		} else if slices.ContainsFunc(w.Troubled, func(pod *snapshot.Pod) bool { return silentExit.MatchString(pod.Trouble) }) {
 			in.Skip("only its log says why " + w.Ref.String() + " exits")

@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -20,8 +21,6 @@ const (
 	ipamKey         = "enable-windows-ipam"
 	prefixKey       = "enable-windows-prefix-delegation"
 	addOnManager    = "eks"
-	unaddressed     = "does not have label " + addressResource
-	noneLeft        = "Insufficient " + addressResource
 	noPrefix        = "InsufficientCidrBlocks"
 	vpcCNIImage     = "amazon-k8s-cni"
 	restoreWebhook  = "EKS installs it with the control plane. Restore it from a backup, or ask AWS Support to."
@@ -38,7 +37,7 @@ var (
 var addressRules = []check.Rule{{
 	Name: "eks-windows-ipam-off", Severity: check.Error, Symptoms: stopsPods, When: isEKS, Find: ipamOff, Next: snapshot.VPCCNI.Kubectl("get") + " -o yaml",
 	Summary: "EKS is not told to hand out addresses to Windows pods",
-	Why:     "It is off by default. Pods fail with \"pod " + unaddressed + "\", and those created meanwhile must be created again.",
+	Why:     "It is off by default. Pods fail with \"pod does not have label " + addressResource + "\", and those created meanwhile must be created again.",
 }, {
 	Name: "eks-ipam-set-by-hand", Severity: check.Warning, When: isEKS, Find: ipamByHand,
 	Summary: "Windows addresses were turned on by editing a ConfigMap that the add-on or Helm owns",
@@ -83,7 +82,7 @@ func starved(in *check.Input) []*snapshot.Pod {
 	var pods []*snapshot.Pod
 	for _, w := range in.Subjects {
 		if asksForAddress(in, w) {
-			pods = append(pods, w.Failing(unaddressed, noneLeft)...)
+			pods = append(pods, w.Failing(fragment.NoAddressLabel, fragment.NoAddressLeft)...)
 		}
 	}
 	return pods
@@ -246,7 +245,7 @@ func podsWithoutAddresses(in *check.Input) {
 		return
 	}
 	for _, w := range in.Subjects {
-		failing := w.Failing(unaddressed)
+		failing := w.Failing(fragment.NoAddressLabel)
 		if w.Pod.HostNetwork || w.Intent != placement.ForWindows && (w.Intent != placement.ForBoth || len(failing) == 0) {
 			continue
 		}
@@ -279,7 +278,7 @@ func leavesNone(other *check.Finding) bool {
 }
 
 func exhaustedAddresses(in *check.Input) {
-	waiting := in.Failing(noneLeft)
+	waiting := in.Failing(fragment.NoAddressLeft)
 	configMap, _ := in.ConfigMap(snapshot.VPCCNI.Namespace, snapshot.VPCCNI.Name)
 	switch fragmented := nodeEvent(in, noPrefix, in.Windows); {
 	case fragmented != "":
@@ -289,7 +288,7 @@ func exhaustedAddresses(in *check.Input) {
 	case len(waiting) == 0:
 	case in.Assumes() && in.Covers(cluster.Nodes, ""):
 		for _, w := range in.Subjects {
-			if failing := w.Failing(noneLeft); len(failing) > 0 {
+			if failing := w.Failing(fragment.NoAddressLeft); len(failing) > 0 {
 				in.Flag(w, "Its pods wait for an address, and there is no Windows node.",
 					"Add one. For Cluster Autoscaler to, tag the group with k8s.io/cluster-autoscaler/node-template/resources/"+addressResource+" and .../label/kubernetes.io/os.").
 					Seen(failing).Unless = func(other *check.Finding) bool {

@@ -8,6 +8,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -214,7 +215,7 @@ func missingEndpoints(in *check.Input) {
 
 func (g group) hasPrivateImage(f *facts) bool {
 	_, visible := f.Images[g.Image]
-	return g.Image != "" && !visible || slices.ContainsFunc(g.Issues, func(i issue) bool { return check.Mentions(i.Message, "Not authorized for images") })
+	return g.Image != "" && !visible || slices.ContainsFunc(g.Issues, func(i issue) bool { return fragment.PrivateAMI.In(i.Message) })
 }
 
 func privateImages(in *check.Input) {

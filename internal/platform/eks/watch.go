@@ -16,6 +16,7 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -31,14 +32,14 @@ var remedies = map[string]string{
 }
 
 func (i issue) remedy() string {
-	switch text := strings.ToLower(i.Message); {
-	case strings.Contains(text, "not authorized for images"):
+	switch {
+	case fragment.PrivateAMI.In(i.Message):
 		return "the AMI has gone private, so name another under eks.ami, or leave that out"
-	case strings.Contains(text, "kms"):
+	case fragment.KMS.In(i.Message):
 		return "let the role AWSServiceRoleForAutoScaling use the volume's key"
-	case strings.Contains(text, "vcpu"):
+	case fragment.VCPUQuota.In(i.Message):
 		return remedies["InstanceLimitExceeded"]
-	case strings.Contains(text, "capacity"), strings.Contains(text, "not supported in your requested"):
+	case fragment.NoCapacity.In(i.Message):
 		return "list more or other types under eks.instanceTypes"
 	}
 	return cmp.Or(remedies[i.Code], "mend that in AWS")

@@ -1,0 +1,94 @@
+package fragment
+
+// No rule matches the fragments of this file. They tell a bundle's reader where a pod stopped, and with which error.
+
+// Error codes.
+var (
+	// An HRESULT or an NTSTATUS that is an error, in hexadecimal and as a signed number.
+	_ = messages.pattern(`\b0[xX][8cC][[:xdigit:]]{7}\b`)
+	_ = messages.pattern(`-(?:107|21[34])\d{7}\b`)
+	// A Win32 code, as hcsshim puts it after the error's text.
+	_ = messages.pattern(`\(0x0*[[:xdigit:]]{1,4}\)`)
+	_ = messages.pattern(`(?i)\b(?:exit ?(?:code|status)|error ?code|errno|(?:system|win32|windows|mount) error|status ?code|hresult)` +
+		`[ :=(]{1,3}(?:-?\d{1,5}|0x0*[[:xdigit:]]{1,4}|(?:21[45]|322|429)\d{7})\b`)
+	_ = messages.pattern(`rpc error: code = (?:Canceled|Unknown|InvalidArgument|DeadlineExceeded|NotFound|AlreadyExists|PermissionDenied|` +
+		`ResourceExhausted|FailedPrecondition|Aborted|OutOfRange|Unimplemented|Internal|Unavailable|DataLoss|Unauthenticated) desc =`)
+	_ = messages.phrases("401 Unauthorized", "403 Forbidden", "404 Not Found", "429 Too Many Requests", "503 Service Unavailable")
+)
+
+// Objects and addresses.
+var (
+	_ = messages.pattern(`(?:image|reference|volume|container|webhook|service account|serviceaccount|cred spec) "([^"\s]+)"`)
+	_ = messages.pattern(`dial (?:tcp|udp) (?:\d{1,3}\.){3}\d{1,3}:\d{1,5}\b`)
+	_ = messages.pattern(`AWS denies ([\w:]+)`)
+	_ = messages.pattern(`\b\d{1,4}/\d{1,4} nodes are available`)
+	_ = messages.pattern(`\b\d{1,4} (?:node\(s\)|Insufficient)`)
+)
+
+// The reasons that the kubelet, the scheduler and the controllers give. Pods are summarised by these.
+var _ = messages.phrases(
+	"ContainerCreating", "PodInitializing", "CrashLoopBackOff", "ErrImagePull", "ErrImageNeverPull", "ImageInspectError", "RegistryUnavailable",
+	"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PreStartHookError", "PostStartHookError", "StartError",
+	"ContainerCannotRun", "ContainerStatusUnknown", "ContainersNotReady", "OOMKilled", "Completed", "PodCompleted", "PodFailed", "Evicted",
+	"DeadlineExceeded", "NodeAffinity", "NodeLost", "NodeShutdown", "OutOfcpu", "OutOfmemory", "OutOfpods", "UnexpectedAdmissionError",
+	"PodOSNotSupported", "PodOSSelectorNodeLabelDoesNotMatch", "Unschedulable", "SchedulingGated", "SchedulerError",
+	"KubeletReady", "KubeletNotReady", "KubeletHasSufficientMemory", "KubeletHasInsufficientMemory", "KubeletHasNoDiskPressure",
+	"KubeletHasDiskPressure", "KubeletHasSufficientPID", "NodeStatusUnknown", "NodeStatusNeverUpdated", "FailedCreate", "Error",
+)
+
+// What the control plane says.
+var _ = messages.phrases(
+	"Error creating", "is forbidden", "is invalid", "exceeded quota", "failed quota", "admission webhook", "denied the request",
+	"Internal error occurred", "failed calling webhook", "failed to call webhook", "no endpoints available for service", "pod rejected",
+	"error looking up service account", `violates PodSecurity "baseline`, "host namespaces", "hostNetwork", "runAsNonRoot", "runAsUserName",
+	"Insufficient cpu", "Insufficient memory", "Too many pods", "had untolerated taint", "didn't match Pod's node affinity/selector",
+	"were unschedulable", "didn't have free ports", "had volume node affinity conflict", "unbound immediate PersistentVolumeClaims",
+	"didn't match pod anti-affinity rules", "didn't match pod topology spread constraints", "Preemption is not helpful for scheduling",
+	"No preemption victims found for incoming pod", "preemption", "Kubelet stopped posting node status", "Kubelet never posted node status",
+	"InsufficientCidrBlocks", "is not supported", "Instances failed to join the kubernetes cluster",
+)
+
+// What the kubelet, containerd and the plugins say.
+var _ = messages.phrases(
+	"kubelet is posting ready status", "kubelet has sufficient memory available", "kubelet has no disk pressure", "kubelet has disk pressure",
+	"kubelet has sufficient PID available", "container runtime network not ready", "NetworkReady=false", "Network plugin returns error",
+	"container runtime is down", "PLEG is not healthy", "Pod was rejected", "Failed to admit pod", "The node was low on resource",
+	"MountVolume.SetUp failed for", "MountVolume.MountDevice failed for", "AttachVolume.Attach failed for", "Multi-Attach error for",
+	"Unable to attach or mount volumes", "FormatAndMount failed", "format disk failed", "NewSmbGlobalMapping failed", "chown",
+	"Failed to create pod sandbox", "failed to setup network for sandbox", "failed to get sandbox image", "failed to get sandbox runtime",
+	"failed (add)", "no IP addresses available in range set", "hnsCall failed in Win32", "failed in Win32",
+	"Pulling image", "Successfully pulled image", "Back-off pulling image", "Failed to pull image", "failed to pull and unpack image",
+	"failed to resolve reference", "no match for platform in manifest", "pull access denied", "no basic auth credentials", "failed to extract layer",
+	"failed to create containerd task", "failed to create shim task", "failed to generate spec", "failed to start container", "failed to logon user",
+	"hcs::CreateComputeSystem", "hcs::System::CreateProcess", "hcs::System::Start", "executable file not found", "restarting failed container",
+	"not found", "command failed", "failed to parse kubelet flag", "is not supported on Windows",
+)
+
+// What Windows and the network say.
+var _ = messages.phrases(
+	"The container operating system does not match", "The system cannot find the file specified", "The system cannot find the path specified",
+	"The paging file is too small for this operation to complete", "There is not enough space on the disk", "The file or directory is corrupted",
+	"The user name or password is incorrect", "An adapter was not found", "Access is denied", "The parameter is incorrect",
+	"The object already exists", "The directory name is invalid", "The network path was not found", "The network name cannot be found",
+	"The specified module could not be found", "being used by another process", "The RPC server is unavailable", "Insufficient system resources",
+	"connection refused", "actively refused it", "connection reset by peer", "i/o timeout", "timed out", "no such host", "no route to host",
+	"unreachable network", "proxyconnect", "TLS handshake timeout", "failed to verify certificate", "certificate signed by unknown authority",
+	"certificate has expired", "Unauthorized", "permission denied",
+)
+
+// The flags and feature gates at which a kubelet or a kube-proxy on Windows commonly stops.
+var _ = messages.phrases(
+	"--network-plugin", "--cni-bin-dir", "--cni-conf-dir", "--logtostderr", "--alsologtostderr", "--log-dir", "--log-file", "--container-runtime",
+	"--image-pull-progress-deadline", "--pod-infra-container-image", "--cloud-config", "--cloud-provider", "--azure-container-registry-config",
+	"--keep-terminated-pod-volumes", "--cgroups-per-qos", "--enforce-node-allocatable", "--feature-gates", "--source-vip",
+	"IPv6DualStack", "WindowsHostProcessContainers", "WinOverlay", "WinDSR",
+)
+
+// What dormer says of a host or an account that it could not read.
+var _ = messages.phrases(
+	"cannot reach", "over SSH", "jump host", "no answer", "it hung up during the login", "accepts no key for the user",
+	"the session is not elevated; log in as a member of Administrators", "the script's report is cut short",
+	"no host of the configuration is this node, so there is no way to it over SSH", "its kubelet has stopped reporting, so no pod would start there",
+	"there are no AWS credentials", "the AWS credentials cannot be used", "AWS does not accept your credentials", "AWS throttled", "AWS refused",
+	"got no answer from AWS", "Sign in as for the AWS CLI, or name a profile with --profile",
+)

@@ -1,0 +1,70 @@
+// Package fragment is the allow-list for free text. Rules match messages by its entries, and a bundle
+// keeps exactly those entries of a message, so a rule cannot read text that a bundle withholds.
+package fragment
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Fragment is a piece of text that dormer recognises, in any of its wordings.
+// Only this package can make one, and each belongs to an allow-list.
+type Fragment struct {
+	phrases []string
+	// Each group of pattern is a variable part, which stays only if it is the name of a known object.
+	pattern *regexp.Regexp
+	// names, if set, are what the groups must be for In.
+	names []string
+}
+
+// allowList holds the fragments that stay of one sort of text.
+type allowList []Fragment
+
+// phrases adds a fragment of fixed text.
+func (l *allowList) phrases(wordings ...string) Fragment {
+	*l = append(*l, Fragment{phrases: wordings})
+	return Fragment{phrases: wordings}
+}
+
+// pattern adds a fragment that varies. What the expression matches outside its groups always stays,
+// so that must have a narrow shape, such as an error code's.
+func (l *allowList) pattern(expression string) Fragment {
+	f := Fragment{pattern: regexp.MustCompile(expression)}
+	*l = append(*l, f)
+	return f
+}
+
+// In reports whether text holds the fragment.
+func (f Fragment) In(text string) bool {
+	switch {
+	case f.pattern == nil:
+		return slices.ContainsFunc(f.phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+	case f.names == nil:
+		return f.pattern.MatchString(text)
+	}
+	return slices.ContainsFunc(f.pattern.FindAllStringSubmatch(text, -1), func(match []string) bool { return slices.Equal(match[1:], f.names) })
+}
+
+// AnyIn reports whether text holds one of the fragments.
+func AnyIn(text string, fragments ...Fragment) bool {
+	return slices.ContainsFunc(fragments, func(f Fragment) bool { return f.In(text) })
+}
+
+// Naming narrows a fragment to the places where its variable parts are these names.
+func (f Fragment) Naming(names ...string) Fragment {
+	f.names = names
+	return f
+}
+
+// Names lists the fragment's variable parts in text.
+func (f Fragment) Names(text string) []string {
+	if f.pattern == nil {
+		return nil
+	}
+	var names []string
+	for _, match := range f.pattern.FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1:]...)
+	}
+	return names
+}

@@ -1,0 +1,56 @@
+package fragment
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// commands is the allow-list for the words of a container's command line.
+var commands allowList
+
+var (
+	// The programs by which rules know a workload.
+	_ = commands.phrases("flanneld", "flannel", "kube-proxy", "coredns", "kube-dns", "cloud-node-manager", "cilium", "antrea")
+	// The shells, and the folders that only Linux has.
+	_ = commands.pattern(`^(?:/(?:usr/)?s?bin/)?(?:sh|bash)$|^/(?:usr/)?s?bin/`)
+	_ = commands.pattern(`(?i)^(?:powershell|pwsh|cmd)(?:\.exe)?$`)
+)
+
+// settings lists, in lower case, the values that rules compare a flag, a variable, an annotation or a ConfigMap's key with.
+var settings = []string{
+	"true", "false", "t", "f", "1", "0", "none", "linux", "windows",
+	// Load balancers.
+	"internal", "external", "internet-facing",
+	// Pod networks.
+	"vxlan", "host-gw", "udp", "wireguard", "ipsec", "ipip", "extension", "alloc", "bird", "all()", "projectcalico.org/orchestrator == 'k8s'",
+	// The kubelet's flags.
+	"azure", "pods", "ipv6dualstack", "windowshostprocesscontainers", "node.cloudprovider.kubernetes.io/uninitialized", "noschedule", "prefernoschedule",
+	// The groups of aws-auth.
+	"system:bootstrappers", "system:nodes", "system:masters", "eks:kube-proxy-windows",
+}
+
+var listItem = regexp.MustCompile(`[^,=:]+`)
+
+// Setting keeps a value that is a known word, an address or a time. Of a list such as a=true,b=false it keeps the known words.
+func Setting(value string) string {
+	isWord := func(text string) bool { return slices.Contains(settings, strings.ToLower(strings.TrimSpace(text))) }
+	_, notAddress := netip.ParseAddr(value)
+	_, notCIDR := netip.ParsePrefix(value)
+	_, notTime := time.Parse(time.RFC3339, value)
+	// The zone of an IPv6 address is free text.
+	if value == "" || isWord(value) || notAddress == nil && !strings.Contains(value, "%") || notCIDR == nil || notTime == nil {
+		return value
+	}
+	if !slices.ContainsFunc(listItem.FindAllString(value, -1), isWord) {
+		return Withheld
+	}
+	return listItem.ReplaceAllStringFunc(value, func(item string) string {
+		if isWord(item) {
+			return item
+		}
+		return Withheld
+	})
+}
