@@ -15,10 +15,10 @@ import (
 	"dormer.dev/dormer/internal/placement"
 )
 
-// need is one of the two things that a workload can lack: where it goes, or a toleration.
+// need is one of the things that a workload can lack: its system (selector), its builds (affinity), or its tolerations.
 type need struct {
-	workload  *pin.Workload
-	tolerance bool
+	workload *pin.Workload
+	field    field
 }
 
 // prove renders the whole chart, and lists the needs that the settings meet. It fails if they change anything else.
@@ -68,17 +68,22 @@ func (s *search) met(items []manifest.Item) ([]need, error) {
 			// To say again what it says already does no harm.
 			mend.Selector = placement.OSSelector(mend.OS)
 		}
-		selected, narrowed := maps.Equal(after.NodeSelector, wholeOf(before, mend).NodeSelector), equality.Semantic.DeepEqual(after.Affinity, mend.Affinity(before))
+		selected := maps.Equal(after.NodeSelector, wholeOf(before, mend).NodeSelector)
+		narrowed := equality.Semantic.DeepEqual(after.Affinity, mend.Affinity(before))
+		hasBuilds := narrowed || sameAffinity(after.Affinity, mend.BuildAffinity(before))
 		wanted := slices.Concat(before.Tolerations, mend.Tolerations)
-		if !selected && !maps.Equal(after.NodeSelector, before.NodeSelector) || !narrowed && !sameAffinity(after.Affinity, before.Affinity) ||
+		if !selected && !maps.Equal(after.NodeSelector, before.NodeSelector) || !hasBuilds && !sameAffinity(after.Affinity, before.Affinity) ||
 			!includes(after.Tolerations, before.Tolerations) || !includes(wanted, after.Tolerations) {
 			return nil, fmt.Errorf("that changes the placement of %s in another way", w.Ref)
 		}
 		if len(w.Selector) > 0 && (selected || narrowed) {
-			needs = append(needs, need{w, false})
+			needs = append(needs, need{w, selector})
+		}
+		if len(w.Builds) > 0 && hasBuilds {
+			needs = append(needs, need{w, affinity})
 		}
 		if len(w.Tolerations) > 0 && includes(after.Tolerations, wanted) {
-			needs = append(needs, need{w, true})
+			needs = append(needs, need{w, tolerations})
 		}
 	}
 	return needs, nil

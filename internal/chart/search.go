@@ -74,6 +74,9 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 	}
 	for _, w := range s.open() {
 		w.Stuck = cmp.Or(s.refusals[w], "no value reaches its "+string(s.lacks(w)[0]))
+		if s.lacks(w)[0] == affinity {
+			w.Stuck += "; it takes an affinity to select several Windows builds, and --windows YEAR selects one by the nodeSelector"
+		}
 	}
 	return &Result{
 		Result: pin.Result{Workloads: workloads, Notes: slices.Concat(whole.notes, judge.Notes)},
@@ -82,10 +85,12 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 }
 
 func (s *search) lacks(w *pin.Workload) (fields []field) {
-	if len(w.Selector) > 0 && !slices.Contains(s.done, need{w, false}) {
+	if len(w.Selector) > 0 && !slices.Contains(s.done, need{w, selector}) {
 		fields = append(fields, selector, affinity)
+	} else if len(w.Builds) > 0 && !slices.Contains(s.done, need{w, affinity}) {
+		fields = append(fields, affinity)
 	}
-	if len(w.Tolerations) > 0 && !slices.Contains(s.done, need{w, true}) {
+	if len(w.Tolerations) > 0 && !slices.Contains(s.done, need{w, tolerations}) {
 		fields = append(fields, tolerations)
 	}
 	return fields
@@ -157,12 +162,17 @@ func (s *search) offers(l lead) []offer {
 		if !slices.Contains(s.lacks(w), cmp.Or(map[field]field{nodeAffinity: affinity}[l.field], l.field)) {
 			continue
 		}
+		mend := w.Mend
+		if slices.Contains(s.done, need{w, selector}) {
+			// The affinity must not make the selector needless: EKS gives a Windows pod its address only if it has one.
+			mend.Selector = nil
+		}
 		only := &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: w.Affinity(w.Pod).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+			RequiredDuringSchedulingIgnoredDuringExecution: mend.Affinity(w.Pod).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
 		}}
 		for _, one := range []setting{
 			s.set(l.key, corev1.PodSpec{NodeSelector: w.Selector, Tolerations: w.Tolerations, Affinity: only}, false),
-			s.set(l.key, wholeOf(w.Pod, w.Mend), true),
+			s.set(l.key, wholeOf(w.Pod, mend), true),
 		} {
 			if slices.ContainsFunc(tried, func(other setting) bool { return reflect.DeepEqual(other, one) }) {
 				continue

@@ -24,10 +24,10 @@ import (
 
 type pinOptions struct {
 	pin.Options
-	chart           chart.Release
-	write, exitCode bool
-	release         int
-	taints          []string
+	chart               chart.Release
+	write, exitCode     bool
+	release             int
+	taints, linuxTaints []string
 }
 
 func (a *app) pinCommand() *cobra.Command {
@@ -37,6 +37,8 @@ func (a *app) pinCommand() *cobra.Command {
 		Short: "Keep each workload on its own system, in manifests, streams and Helm values",
 		Long: `Give Linux workloads the node selector that keeps them off Windows, and Windows
 workloads the selector, toleration and build that they lack. It needs no cluster.
+A workload that only hints at Windows needs a decision: it is not edited, and the
+exit status is 1.
 
 With paths it prints a diff, which --write applies. With - it filters a stream, as
 a Helm post-renderer does. With --chart it prints the values that pin the chart.`,
@@ -59,6 +61,7 @@ a Helm post-renderer does. With --chart it prints the values that pin the chart.
 	addChoice(cmd, &o.OS, "os", "", "The system of the workloads that do not select one", corev1.Linux, corev1.Windows)
 	flags.IntVar(&o.release, "windows", 0, "The `YEAR` of Windows for the Windows workloads that do not select a build")
 	flags.StringSliceVar(&o.taints, "taint", nil, "A `TAINT` of the Windows nodes, or none (default: the configuration's, or "+config.DefaultTaint+")")
+	flags.StringSliceVar(&o.linuxTaints, "linux-taint", nil, "A `TAINT` of the Linux nodes, such as Rancher's cattle.io/os=linux:NoSchedule")
 	flags.BoolVar(&o.AskRegistries, "images", false, "Ask registries what each image is built for")
 	flags.StringVar(&o.chart.Chart, "chart", "", "Print the Helm values that pin the `CHART` in this folder or archive")
 	flags.StringArrayVar(&o.chart.ValuesFiles, "values", nil, "A `FILE` of values that you install the chart with; may be repeated")
@@ -82,6 +85,11 @@ func (o pinOptions) validate(paths []string, format format) error {
 	case isStream && (format != textFormat || o.exitCode):
 		return errors.New("a stream comes out as it went in, so -o json and --exit-code do not apply")
 	}
+	for _, taint := range o.linuxTaints {
+		if !config.IsTaint(taint) {
+			return fmt.Errorf("--linux-taint %q: %s", taint, config.AllowedTaints)
+		}
+	}
 	return nil
 }
 
@@ -97,10 +105,11 @@ func (a *app) pin(ctx context.Context, paths []string, o pinOptions) error {
 		return err
 	}
 	o.Pools, o.LeaveAlone, o.Release = node.pools(c), c.LeaveAlone, windows.Release(o.release)
+	o.LinuxTaints = config.Pool{Taints: o.linuxTaints}.NodeTaints()
 	var shown report.Pin
 	switch {
 	case slices.Contains(paths, "-"):
-		return a.pinStream(ctx, o)
+		shown, err = a.pinStream(ctx, o)
 	case o.chart.Chart != "":
 		shown, err = a.pinChart(ctx, o)
 	default:
@@ -112,21 +121,23 @@ func (a *app) pin(ctx context.Context, paths []string, o pinOptions) error {
 	return err
 }
 
-// pinStream succeeds although it leaves a workload, since Helm and pipelines would stop on any other status.
-func (a *app) pinStream(ctx context.Context, o pinOptions) error {
+// pinStream writes the whole stream even if a workload is left. The exit status then stops Helm, which shows the summary only on failure.
+func (a *app) pinStream(ctx context.Context, o pinOptions) (report.Pin, error) {
 	if term.IsTerminal(int(a.in.Fd())) {
-		return errors.New("standard input is a terminal; pipe manifests into `dormer pin -`")
+		return report.Pin{}, errors.New("standard input is a terminal; pipe manifests into `dormer pin -`")
 	}
 	data, err := io.ReadAll(a.in)
 	if err != nil {
-		return fmt.Errorf("reading standard input: %w", err)
+		return report.Pin{}, fmt.Errorf("reading standard input: %w", err)
 	}
 	edited, result, err := pin.Stream(ctx, data, o.Options)
-	if err == nil {
-		a.out.Raw(string(edited))
-		a.errOut.PinSummary(report.NewPin(result), "")
+	if err != nil {
+		return report.Pin{}, err
 	}
-	return err
+	shown := report.NewPin(result)
+	a.out.Raw(string(edited))
+	a.errOut.PinSummary(shown, "")
+	return shown, nil
 }
 
 func (a *app) pinFiles(ctx context.Context, paths []string, o pinOptions) (report.Pin, error) {
@@ -138,10 +149,13 @@ func (a *app) pinFiles(ctx context.Context, paths []string, o pinOptions) (repor
 		return report.Pin{}, err
 	}
 	shown, next := report.NewPin(result), "No file needs an edit."
-	if shown.Written = o.write && len(result.Files) > 0; shown.Written {
+	shown.Written = o.write && len(result.Files) > 0
+	if shown.Written {
 		next = "Edited " + words.Count(len(result.Files), "file") + "."
 	} else if len(result.Files) > 0 {
 		next = "Nothing was written; --write edits " + words.Count(len(result.Files), "file") + "."
+	} else if len(shown.With(report.Conflict, report.Unreached)) > 0 {
+		next = "No file was edited."
 	}
 	show(a, shown, func(shown report.Pin) {
 		a.out.Diffs(shown.Files)
@@ -164,6 +178,8 @@ func (a *app) pinChart(ctx context.Context, o pinOptions) (report.Pin, error) {
 		next = "`dormer pin -` as a Helm post-renderer pins what no value reaches; see docs/pin.md."
 	} else if len(shown.With(report.Pinned)) > 0 {
 		next = "Give Helm these values after your own. Rendered again, the chart differs only in placement."
+	} else if len(shown.With(report.Conflict)) > 0 {
+		next = "Record the decision in your values, and run this again."
 	}
 	show(a, shown, func(shown report.Pin) {
 		a.out.Raw(shown.Chart.Values)

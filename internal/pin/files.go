@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"dormer.dev/dormer/internal/manifest"
@@ -177,10 +176,11 @@ func (j *Judge) settle(w *Workload, uses []*Workload) {
 	own := placement.MendOf(j.known, w.Workload, j.wish)
 	differs := func(use *Workload) bool {
 		// A use that lacks nothing may select another build.
-		judged := use.IsNeeded() || w.Selector[corev1.LabelWindowsBuild] != ""
-		lacksOther := judged && (!maps.Equal(use.Selector, w.Selector) || !slices.Equal(use.Tolerations, w.Tolerations))
+		judged := use.IsNeeded() || w.SelectsBuild()
+		lacksOther := judged && !use.AddsSame(w.Mend)
 		// A patch that sets the field may replace it whole.
 		patched := len(w.Selector) > 0 && !maps.Equal(use.Pod.NodeSelector, w.Pod.NodeSelector) ||
+			len(w.Builds) > 0 && !equality.Semantic.DeepEqual(use.Pod.Affinity, w.Pod.Affinity) ||
 			len(w.Tolerations) > 0 && !equality.Semantic.DeepEqual(use.Pod.Tolerations, w.Pod.Tolerations)
 		return use.OS != w.OS || lacksOther || use.IsNeeded() && patched
 	}

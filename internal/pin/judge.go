@@ -59,13 +59,19 @@ func Workloads(items []manifest.Item) ([]*Workload, error) {
 	return all, errors.Join(problems...)
 }
 
-// NewJudge learns the RuntimeClasses among the objects, and judges their workloads.
+// NewJudge learns the RuntimeClasses and nodes among the objects, and judges their workloads.
 func NewJudge(ctx context.Context, items []manifest.Item, options Options) (*Judge, []*Workload, error) {
 	j := &Judge{known: &snapshot.Snapshot{}, wish: options.Wish}
 	for _, item := range items {
 		var class nodev1.RuntimeClass
 		if item.Kind == cluster.RuntimeClasses.Kind && json.Unmarshal(item.JSON, &class) == nil {
 			j.known.RuntimeClasses = append(j.known.RuntimeClasses, class)
+		}
+		if item.Kind == cluster.Nodes.Kind && item.APIVersion == cluster.Nodes.APIVersion {
+			var node corev1.Node
+			if json.Unmarshal(item.JSON, &node) == nil {
+				j.known.Nodes = append(j.known.Nodes, node)
+			}
 		}
 	}
 	var taints []corev1.Taint

@@ -48,7 +48,7 @@ func TestEdits(t *testing.T) {
 }
 
 func TestEvidence(t *testing.T) {
-	const app, core, tolerated = "containers: [{name: a, image: 'corp/app:1.4'}]", "containers: [{name: a, image: 'corp/iis:ltsc2019'}]", " +os"
+	const app, core, tolerated = "containers: [{name: a, image: 'corp/app:1.4'}]", "containers: [{name: a, image: 'mcr.microsoft.com/windows:ltsc2019'}]", " +os"
 	const onWindows = "windows kubernetes.io/os=windows"
 	stating := func(os corev1.OSName, release windows.Release) func(*Options) {
 		return func(o *Options) { o.OS, o.Release = os, release }
@@ -73,7 +73,7 @@ func TestEvidence(t *testing.T) {
 		{"DaemonSet", app + ", runtimeClassName: windows-2022", "windows" + tolerated, nil},
 		{"Job", app + ", runtimeClassName: wintun-vm", "linux kubernetes.io/os=linux presumed", nil},
 		{"Job", app + ", nodeSelector: {dormer.dev/pool: win}", onWindows + tolerated, nil},
-		{"Job", app + ", tolerations: [{key: os, operator: Exists}]", "conflict: it tolerates a taint for Windows, but nothing else says that it is for Windows; --os or --images settles it", nil},
+		{"Job", app + ", tolerations: [{key: os, operator: Exists}]", "conflict: it tolerates the taint os, which suggests Windows", nil},
 		{"Job", app + ", runtimeClassName: windows-2022, nodeSelector: {node.kubernetes.io/windows-build: 10.0.17763}", "conflict: its selector, affinity and RuntimeClass agree on no Windows build", nil},
 		{"Job", app + ", runtimeClassName: gvisor", "linux kubernetes.io/os=linux presumed", nil},
 		{"Job", app, "linux kubernetes.io/os=linux", registry(windows.Variants{Linux: true})},
@@ -86,13 +86,13 @@ func TestEvidence(t *testing.T) {
 		{"Job", app + ", os: {name: Windows}", `conflict: its spec.os is "Windows", and Kubernetes takes only linux and windows`, nil},
 		{"Job", core, "conflict: its images need Windows Server 2019, and --windows says 2022", stating("", 2022)},
 		{"Job", core + ", runtimeClassName: windows-2022", "conflict: its images need Windows Server 2019, and it asks for another build", nil},
-		{"Job", core + ", os: {name: linux}", "conflict: its spec.os is linux, but the name of its image corp/iis:ltsc2019 suggests Windows", nil},
+		{"Job", core + ", os: {name: linux}", "conflict: its spec.os is linux, but its image mcr.microsoft.com/windows:ltsc2019 is one of Microsoft's Windows base images", nil},
 		{"Job", app + ", os: {name: windows}, nodeSelector: {kubernetes.io/os: linux}", "conflict: it selects Linux, but its spec.os is windows", nil},
 		{"Job", app, "conflict: its image corp/app:1.4 is built only for Linux, but --os says windows", func(o *Options) {
 			registry(windows.Variants{Linux: true})(o)
 			o.OS = corev1.Windows
 		}},
-		{"Job", app + ", tolerations: [{key: os, value: windows}]", "conflict: it tolerates a taint for Windows, but nothing else says that it is for Windows; --os or --images settles it", nil},
+		{"Job", app + ", tolerations: [{key: os, value: windows}]", "conflict: it tolerates the taint os=windows, which suggests Windows", nil},
 	} {
 		options := usual()
 		if c.with != nil {

@@ -35,7 +35,8 @@ type scribe struct {
 func pick[T any](s *scribe, items ...T) T { return items[s.IntN(len(items))] }
 
 func (s *scribe) pod(name int) string {
-	fields := []string{`containers: [{name: a, image: "` + pick(s, "app:1", "app:1", "nanoserver:ltsc2022", "servercore:1809") + `", args: ["größer # }", "it's", "two\nlines\n\n"]}]`}
+	image := pick(s, "app:1", "app:1", "mcr.microsoft.com/windows/nanoserver:ltsc2022", "mcr.microsoft.com/windows/servercore:1809")
+	fields := []string{`containers: [{name: a, image: "` + image + `", args: ["größer # }", "it's", "two\nlines\n\n"]}]`}
 	for _, options := range [][]string{
 		{"nodeSelector: {}", "nodeSelector: null", "nodeSelector: {disk: ssd}", "nodeSelector: {disk: ssd, zone: a}"},
 		{"tolerations: []", "tolerations: ~", `tolerations: [{key: "a]'", operator: Exists}]`, "tolerations: [{key: a}, {key: b}]"},
@@ -134,7 +135,9 @@ func takeOut(spec *corev1.PodSpec, w *Workload) (found int) {
 	spec.Tolerations = slices.DeleteFunc(spec.Tolerations, func(t corev1.Toleration) bool { return slices.Contains(w.Tolerations, t) })
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
 		terms := spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
-		terms[0].MatchExpressions = slices.DeleteFunc(terms[0].MatchExpressions, func(r corev1.NodeSelectorRequirement) bool { return len(r.Values) == 1 && isAdded(r.Key, r.Values[0]) })
+		terms[0].MatchExpressions = slices.DeleteFunc(terms[0].MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
+			return len(r.Values) == 1 && isAdded(r.Key, r.Values[0]) || len(w.Builds) > 0 && slices.Equal(r.Values, w.Builds)
+		})
 		if len(terms[0].MatchExpressions) == 0 {
 			spec.Affinity.NodeAffinity = nil
 		}

@@ -47,7 +47,8 @@ const (
 		has(c.windowsOptions.runAsUserName) && !variables.contexts.exists(other, has(other.runAsUser))))`
 
 	celForWindows = `variables.rulesOutLinux || (has(variables.pod.os) ? variables.pod.os.name == "windows" :
-		variables.namesWindows || variables.windowsOptions || variables.pod.containers.exists(c, c.?image.orValue("").matches(%q)))`
+		variables.namesWindows || variables.windowsOptions ||
+		(variables.pod.containers + variables.pod.?initContainers.orValue([])).exists(c, c.?image.orValue("").matches(%q)))`
 )
 
 // FollowsInCEL is Follows for an admission policy on DaemonSets. A policy sees no
@@ -66,7 +67,7 @@ func FollowsInCEL(nodes []*corev1.Node, leaveAlone []string) (variables []admiss
 	define("rulesOutLinux", known.Replace(celRulesOutLinux))
 	define("namesWindows", known.Replace(celNamesWindows))
 	define("windowsOptions", celWindowsOptions)
-	forWindows := define("forWindows", fmt.Sprintf(celForWindows, windows.ImageNamePattern()))
+	forWindows := define("forWindows", fmt.Sprintf(celForWindows, windows.BaseImagePattern))
 	exempt := define("exempt", fmt.Sprintf(`has(variables.pod.runtimeClassName) || has(variables.pod.nodeName) ||
 		object.metadata.?annotations[?%q].orValue("") == "true" ||
 		[object.metadata.name, "*"].exists(name, request.namespace + "/" + name in %s)`,

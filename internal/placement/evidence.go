@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -33,9 +32,38 @@ func isHostProcess(spec *corev1.PodSpec) bool {
 }
 
 // evidence holds the strongest thing that speaks for each system.
-type evidence map[corev1.OSName]string
+type evidence map[corev1.OSName]fact
 
-func (e evidence) add(os corev1.OSName, why string) { e[os] = cmp.Or(e[os], why) }
+type fact struct {
+	why string
+	// byName is set where only the name of an image or a RuntimeClass says so.
+	byName bool
+}
+
+func (e evidence) has(os corev1.OSName) bool { return e[os].why != "" }
+
+func (e evidence) add(os corev1.OSName, f fact) {
+	if !e.has(os) || e[os].byName && !f.byName {
+		e[os] = f
+	}
+}
+
+func (e evidence) weighPod(s *snapshot.Snapshot, spec *corev1.PodSpec) {
+	if pool := spec.NodeSelector[config.PoolLabel]; pool != "" {
+		e.add(corev1.Windows, fact{why: "it selects the Windows pool " + pool})
+	}
+	if spec.OS != nil {
+		e.add(spec.OS.Name, fact{why: "its spec.os is " + string(spec.OS.Name)})
+	}
+	class, name := s.ClassOf(spec), ptr.Deref(spec.RuntimeClassName, "")
+	if class != nil && class.Handler == windows.ProcessIsolationHandler || class == nil && WindowsClassName.MatchString(name) {
+		e.add(corev1.Windows, fact{why: "its RuntimeClass is " + name, byName: class == nil})
+	}
+	// A chart for both systems may set the other options on its Linux pods too.
+	if isHostProcess(spec) || !e.has(corev1.Linux) && hasWindowsOptions(spec) {
+		e.add(corev1.Windows, fact{why: "it has windowsOptions"})
+	}
+}
 
 // weighImages reports whether every image is known to run on both systems.
 func (e evidence) weighImages(spec *corev1.PodSpec, asked map[string]windows.Variants) (portable bool) {
@@ -43,40 +71,30 @@ func (e evidence) weighImages(spec *corev1.PodSpec, asked map[string]windows.Var
 	portable = len(images) > 0
 	for _, image := range images {
 		onLinux, onWindows := asked[image].Linux, len(asked[image].Builds) > 0
-		switch portable = portable && onLinux && onWindows; {
+		portable = portable && onLinux && onWindows
+		switch {
 		case onLinux && onWindows:
 		case onLinux:
-			e.add(corev1.Linux, "its image "+image+" is built only for Linux")
+			e.add(corev1.Linux, fact{why: "its image " + image + " is built only for Linux"})
 		case onWindows:
-			e.add(corev1.Windows, "its image "+image+" is built only for Windows")
-		case windows.LooksLikeWindowsImage(image):
-			e.add(corev1.Windows, "the name of its image "+image+" suggests Windows")
+			e.add(corev1.Windows, fact{why: "its image " + image + " is built only for Windows"})
+		case windows.IsBaseImage(image):
+			e.add(corev1.Windows, fact{why: "its image " + image + " is one of Microsoft's Windows base images", byName: true})
 		}
 	}
 	return portable
 }
 
-func (e evidence) weighPod(s *snapshot.Snapshot, spec *corev1.PodSpec) {
-	if spec.OS != nil {
-		e.add(spec.OS.Name, "its spec.os is "+string(spec.OS.Name))
-	}
-	class, name := s.ClassOf(spec), ptr.Deref(spec.RuntimeClassName, "")
-	if class != nil && class.Handler == windows.ProcessIsolationHandler || class == nil && WindowsClassName.MatchString(name) {
-		e.add(corev1.Windows, "its RuntimeClass is "+name)
-	}
-	// A chart for both systems may set the other options on its Linux pods too.
-	if isHostProcess(spec) || e[corev1.Linux] == "" && hasWindowsOptions(spec) {
-		e.add(corev1.Windows, "it has windowsOptions")
-	}
-}
+// HowToDecide tells the owner of a workload that needs a decision how to record one in the workload.
+const HowToDecide = "Give its pods the nodeSelector " + corev1.LabelOSStable + ": linux or windows. " +
+	"If it runs on both, annotate it " + LeaveAloneAnnotation + "=true."
 
-// isForWindows passes over a toleration of everything, which says nothing of a system.
-func isForWindows(t corev1.Toleration, pools []config.Pool) bool {
-	return strings.EqualFold(t.Value, string(corev1.Windows)) || slices.ContainsFunc(pools, func(pool config.Pool) bool {
-		return slices.ContainsFunc(pool.NodeTaints(), func(taint corev1.Taint) bool {
-			return taint.Key == t.Key && (t.Operator == corev1.TolerationOpExists || t.Value == taint.Value) && cmp.Or(t.Effect, taint.Effect) == taint.Effect
-		})
-	})
+// Doubt says why a workload needs a decision before it can be pinned, as in "it tolerates the taint windows". It is empty if it needs none.
+func Doubt(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) string {
+	if m := systemOf(s, w, wish); m.Conflict {
+		return m.Why
+	}
+	return ""
 }
 
 // systemOf differs from IntentOf in that stronger evidence does not outweigh weaker: an edit on a wrong guess stops a workload.
@@ -90,36 +108,51 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 		return Mend{Why: "it is listed under leaveAlone"}
 	case StatedIntent(s, w) == ForBoth:
 		return Mend{Why: "its affinity names both systems"}
-	case w.Pod.NodeName != "":
+	case w.Pod.NodeName != "" && !w.FromPod:
 		return Mend{Why: "its nodeName decides where it runs"}
 	case w.Pod.OS != nil && w.Pod.OS.Name != corev1.Linux && w.Pod.OS.Name != corev1.Windows:
 		return conflict("its spec.os is %q, and Kubernetes takes only linux and windows", w.Pod.OS.Name)
 	case !onLinux && !onWindows:
 		return conflict("its selector, affinity and RuntimeClass admit neither Linux nor Windows")
 	case !onWindows:
-		e.add(corev1.Linux, "it selects Linux")
+		e.add(corev1.Linux, fact{why: "it selects Linux"})
 	case !onLinux:
-		e.add(corev1.Windows, "it selects Windows")
-	}
-	if pool := w.Pod.NodeSelector[config.PoolLabel]; pool != "" {
-		e.add(corev1.Windows, "it selects the Windows pool "+pool)
+		e.add(corev1.Windows, fact{why: "it selects Windows"})
 	}
 	e.weighPod(s, w.Pod)
 	portable := e.weighImages(w.Pod, wish.Images)
-	if wish.OS != "" && onLinux && onWindows {
-		e.add(wish.OS, "--os says "+string(wish.OS))
+	open := onLinux && onWindows
+	if open && wish.OS != "" {
+		e.add(wish.OS, fact{why: "--os says " + string(wish.OS)})
+	} else if open && e.has(corev1.Windows) && !e.has(corev1.Linux) && w.Pod.OS == nil {
+		e.add(corev1.Linux, fact{why: linuxHint(w.Pod, wish.Images)})
 	}
 	switch {
-	case e[corev1.Linux] != "" && e[corev1.Windows] != "":
-		return conflict("%s, but %s", e[corev1.Linux], e[corev1.Windows])
-	case e[corev1.Linux] != "":
+	case e.has(corev1.Linux) && e.has(corev1.Windows):
+		return conflict("%s, but %s", e[corev1.Linux].why, e[corev1.Windows].why)
+	case e.has(corev1.Linux):
 		return Mend{OS: corev1.Linux}
-	case e[corev1.Windows] != "":
+	case e[corev1.Windows].byName:
+		return Mend{OS: corev1.Windows, ByName: []string{e[corev1.Windows].why}}
+	case e.has(corev1.Windows):
 		return Mend{OS: corev1.Windows}
 	case portable:
 		return Mend{Why: "its images are built for both systems"}
-	case slices.ContainsFunc(w.Pod.Tolerations, func(t corev1.Toleration) bool { return isForWindows(t, wish.Pools) }):
-		return conflict("it tolerates a taint for Windows, but nothing else says that it is for Windows; --os or --images settles it")
 	}
-	return Mend{OS: corev1.Linux, Presumed: true}
+	return presume(s, w, wish)
+}
+
+// presume judges a workload of which nothing is known for certain.
+func presume(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
+	if hint := cmp.Or(w.WindowsSign(), placementHint(s, w, wish.Pools)); hint != "" {
+		return conflict("%s", hint)
+	}
+	hint := nameHint(w, wish.Images)
+	switch {
+	case hint == "":
+		return Mend{OS: corev1.Linux, Presumed: true}
+	case isReadyOn(s, w, corev1.Linux):
+		return Mend{OS: corev1.Linux}
+	}
+	return conflict("%s", hint)
 }

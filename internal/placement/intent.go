@@ -56,20 +56,30 @@ func StatedIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 	return Unstated
 }
 
-// Follows reports whether a workload that is not meant for Windows could land on
-// one of the nodes, and nothing says that it should be left so.
+// provenIntent counts Microsoft's base images beside what the workload states, and no hint.
+func provenIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
+	intent := StatedIntent(s, workload)
+	if intent == Unstated && slices.ContainsFunc(ImagesOf(workload.Pod), windows.IsBaseImage) {
+		return ForWindows
+	}
+	return intent
+}
+
+// Follows reports whether a workload that is not known to be for Windows could land on one of the nodes, and nothing says that it should
+// be left so. A hint of Windows does not exempt it: ask Doubt before pinning it to Linux.
 func Follows(s *snapshot.Snapshot, workload snapshot.Workload, nodes []*corev1.Node) bool {
-	if intent := IntentOf(s, workload); intent == ForWindows || intent == ForBoth || workload.Meta.Annotations[LeaveAloneAnnotation] == "true" {
+	intent := provenIntent(s, workload)
+	if intent == ForWindows || intent == ForBoth || workload.Meta.Annotations[LeaveAloneAnnotation] == "true" {
 		return false
 	}
-	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return FitOn(s, workload, node).Lands() }) &&
-		!runsOnWindows(s, workload)
+	fitOn := Fitter(s, workload)
+	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fitOn(node).Lands() }) && !isReadyOn(s, workload, corev1.Windows)
 }
 
 // LockedOutBy returns the taint that keeps a Windows workload off every node it
 // selects, or nil.
 func LockedOutBy(s *snapshot.Snapshot, workload snapshot.Workload, nodes []*corev1.Node) *corev1.Taint {
-	if intent := IntentOf(s, workload); intent != ForWindows && intent != ForBoth {
+	if intent := provenIntent(s, workload); intent != ForWindows && intent != ForBoth {
 		return nil
 	}
 	var taint *corev1.Taint
@@ -83,8 +93,19 @@ func LockedOutBy(s *snapshot.Snapshot, workload snapshot.Workload, nodes []*core
 	return taint
 }
 
-func runsOnWindows(s *snapshot.Snapshot, workload snapshot.Workload) bool {
-	return slices.ContainsFunc(s.PodsOf(workload.Meta.UID), func(pod snapshot.Pod) bool { return pod.Ready && s.IsWindows(pod.Node) })
+// isReadyOn reports whether a pod of the workload is ready on a node of that system.
+func isReadyOn(s *snapshot.Snapshot, workload snapshot.Workload, os corev1.OSName) bool {
+	for i := range s.Pods {
+		pod := &s.Pods[i]
+		owned := pod.Owner.Name == workload.Ref.Name && pod.Owner == workload.Ref || pod.Controller != "" && pod.Controller == workload.Meta.UID
+		if !owned || !pod.Ready {
+			continue
+		}
+		if node := s.Node(pod.Node); node != nil && snapshot.OS(node) == os {
+			return true
+		}
+	}
+	return false
 }
 
 // Admits reports whether a workload's selector, affinity and RuntimeClass let it onto nodes of an operating system.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,8 @@ type Wish struct {
 	Release windows.Release
 	// Pools gives the taints to tolerate. There is at least one.
 	Pools []config.Pool
+	// LinuxTaints are those that the user says every Linux node has.
+	LinuxTaints []corev1.Taint
 	// Images holds what registries said, if they were asked.
 	Images     map[string]windows.Variants
 	LeaveAlone []string
@@ -36,13 +39,27 @@ type Mend struct {
 	Conflict bool
 	// Presumed is set where nothing at all speaks for a system.
 	Presumed bool
+	// ByName lists the decisions that rest on a name alone.
+	ByName []string
 
-	Selector    map[string]string
+	Selector map[string]string
+	// Builds is set where several Windows builds run it, but not all. Only an affinity can select those.
+	Builds      []string
 	Tolerations []corev1.Toleration
 }
 
 // IsNeeded reports whether there is anything to add.
-func (m Mend) IsNeeded() bool { return len(m.Selector)+len(m.Tolerations) > 0 }
+func (m Mend) IsNeeded() bool { return len(m.Selector)+len(m.Builds)+len(m.Tolerations) > 0 }
+
+// AddsSame reports whether two mends add the same fields.
+func (m Mend) AddsSame(other Mend) bool {
+	return maps.Equal(m.Selector, other.Selector) && slices.Equal(m.Builds, other.Builds) && slices.Equal(m.Tolerations, other.Tolerations)
+}
+
+// SelectsBuild reports whether it narrows the workload to some Windows builds.
+func (m Mend) SelectsBuild() bool {
+	return m.Selector[corev1.LabelWindowsBuild] != "" || len(m.Builds) > 0
+}
 
 func conflict(format string, args ...any) Mend {
 	return Mend{Conflict: true, Why: fmt.Sprintf(format, args...)}
@@ -58,6 +75,8 @@ func MendOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 		m.Selector = OSSelector(m.OS)
 	}
 	if m.OS == corev1.Linux {
+		stated := Untolerated(s, w, &corev1.Node{Spec: corev1.NodeSpec{Taints: wish.LinuxTaints}})
+		m.Tolerations = Tolerate(slices.Concat(stated, LinuxTaints(s, w, s.NodesOf(corev1.Linux))))
 		return m
 	}
 	able := ableReleases(w.Pod, wish.Images)
@@ -72,17 +91,39 @@ func MendOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 		return conflict("its images need Windows Server %d, and it asks for another build", able[0])
 	case !chosen && wish.Release != 0 && !slices.Contains(able, wish.Release):
 		return conflict("its images need Windows Server %d, and --windows says %d", able[0], wish.Release)
-	case !chosen && (len(able) < len(windows.Releases) || wish.Release != 0 && !isHostProcess(w.Pod)):
-		release := able[0]
-		if i := slices.IndexFunc(wish.Pools, func(pool config.Pool) bool { return slices.Contains(able, pool.Windows) }); i >= 0 {
-			release = wish.Pools[i].Windows
-		}
-		m.Selector = merged(m.Selector, map[string]string{corev1.LabelWindowsBuild: cmp.Or(wish.Release, release).Build()})
+	case chosen || isHostProcess(w.Pod):
+	case wish.Release != 0:
+		m.Selector = merged(m.Selector, map[string]string{corev1.LabelWindowsBuild: wish.Release.Build()})
+	case len(able) < len(windows.Releases):
+		m.selectBuilds(able)
+		m.ByName = append(m.ByName, buildsByTag(w.Pod, wish.Images)...)
 	}
 	spec := *w.Pod
-	spec.NodeSelector, w.Pod = merged(spec.NodeSelector, m.Selector), &spec
+	spec.NodeSelector, spec.Affinity = merged(spec.NodeSelector, m.Selector), m.BuildAffinity(w.Pod)
+	w.Pod = &spec
 	m.Tolerations = Tolerate(barring(s, w, wish.Pools))
 	return m
+}
+
+func (m *Mend) selectBuilds(releases []windows.Release) {
+	if len(releases) == 1 {
+		m.Selector = merged(m.Selector, map[string]string{corev1.LabelWindowsBuild: releases[0].Build()})
+		return
+	}
+	for _, release := range releases {
+		m.Builds = append(m.Builds, release.Build())
+	}
+}
+
+// buildsByTag names the images of which only the tag told the build.
+func buildsByTag(spec *corev1.PodSpec, images map[string]windows.Variants) []string {
+	var told []string
+	for _, image := range ImagesOf(spec) {
+		if build := windows.BuildInTag(image); build != 0 && len(images[image].Builds) == 0 {
+			told = append(told, fmt.Sprintf("the tag %s says that it is built for %s", windows.Tag(image), windows.Name(build)))
+		}
+	}
+	return slices.Compact(told)
 }
 
 // ableReleases lists the releases that run all of a pod's images, as far as is known.
@@ -137,12 +178,29 @@ func barring(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Pool) []c
 	return slices.MinFunc(selected, func(a, b []corev1.Taint) int { return len(a) - len(b) })
 }
 
-// Affinity is the pod's own, narrowed as the selector would narrow it.
+// requirements is what it asks of a node, in the terms of an affinity.
+func (m Mend) requirements() []corev1.NodeSelectorRequirement {
+	all := Requirements(&corev1.PodSpec{NodeSelector: m.Selector})
+	if len(m.Builds) > 0 {
+		all = append(all, corev1.NodeSelectorRequirement{Key: corev1.LabelWindowsBuild, Operator: corev1.NodeSelectorOpIn, Values: m.Builds})
+	}
+	return all
+}
+
+// Affinity is the pod's own, narrowed to the selector and the builds.
 func (m Mend) Affinity(spec *corev1.PodSpec) *corev1.Affinity {
 	affinity := cmp.Or(spec.Affinity.DeepCopy(), &corev1.Affinity{})
 	affinity.NodeAffinity = cmp.Or(affinity.NodeAffinity, &corev1.NodeAffinity{})
-	affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = narrowed(spec, m.Selector)
+	affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = narrowed(spec, m.requirements())
 	return affinity
+}
+
+// BuildAffinity is the affinity that goes with the selector: the pod's own, narrowed to the builds if there are any.
+func (m Mend) BuildAffinity(spec *corev1.PodSpec) *corev1.Affinity {
+	if len(m.Builds) == 0 {
+		return spec.Affinity
+	}
+	return Mend{Builds: m.Builds}.Affinity(spec)
 }
 
 // Ways lists the pod's spec as it is once mended: by its nodeSelector, or else by its affinity.
@@ -155,6 +213,9 @@ func (m Mend) Ways(spec *corev1.PodSpec, written json.RawMessage) []json.RawMess
 		}
 		written = manifest.With(written, []string{"tolerations"}, cluster.JSON(all))
 	}
+	if len(m.Builds) > 0 {
+		written = manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, Mend{Builds: m.Builds}.requirements())))
+	}
 	if len(m.Selector) == 0 {
 		return []json.RawMessage{written}
 	}
@@ -162,5 +223,5 @@ func (m Mend) Ways(spec *corev1.PodSpec, written json.RawMessage) []json.RawMess
 	for key, value := range m.Selector {
 		selected = manifest.With(selected, []string{"nodeSelector", key}, cluster.JSON(value))
 	}
-	return []json.RawMessage{selected, manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, m.Selector)))}
+	return []json.RawMessage{selected, manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, m.requirements())))}
 }

@@ -2,11 +2,14 @@ package placement
 
 import (
 	"encoding/json"
+	"path"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/snapshot"
 )
 
 // Pin is one field of a pod spec and the value that keeps the pod on Linux.
@@ -24,14 +27,13 @@ func LinuxPins(spec *corev1.PodSpec) []Pin {
 	if len(spec.NodeSelector) == 0 {
 		pins = append(pins, Pin{[]string{"nodeSelector"}, cluster.JSON(OSSelector(corev1.Linux))})
 	}
-	return append(pins, Pin{requiredPath, cluster.JSON(narrowed(spec, OSSelector(corev1.Linux)))})
+	return append(pins, Pin{requiredPath, cluster.JSON(narrowed(spec, Mend{Selector: OSSelector(corev1.Linux)}.requirements()))})
 }
 
 var requiredPath = []string{"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"}
 
-// narrowed is the pod's required affinity, once it asks for the labels too.
-func narrowed(spec *corev1.PodSpec, labels map[string]string) *corev1.NodeSelector {
-	added := Requirements(&corev1.PodSpec{NodeSelector: labels})
+// narrowed is the pod's required affinity, once it has the added requirements too.
+func narrowed(spec *corev1.PodSpec, added []corev1.NodeSelectorRequirement) *corev1.NodeSelector {
 	terms := slices.Clone(requiredTerms(spec))
 	// Terms are alternatives, so each needs the requirement. An empty one
 	// matches no node, and must stay so.
@@ -44,6 +46,38 @@ func narrowed(spec *corev1.PodSpec, labels map[string]string) *corev1.NodeSelect
 		terms = []corev1.NodeSelectorTerm{{MatchExpressions: added}}
 	}
 	return &corev1.NodeSelector{NodeSelectorTerms: terms}
+}
+
+// LinuxTaints lists the taints that only mark a node as Linux, such as Rancher's cattle.io/os=linux, and that a Linux workload must tolerate
+// to run on the nodes that it selects. A taint that sets a node aside for some purpose is never listed.
+func LinuxTaints(s *snapshot.Snapshot, w snapshot.Workload, linuxNodes []*corev1.Node) []corev1.Taint {
+	isMarked := func(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, marksLinux) }
+	if !slices.ContainsFunc(linuxNodes, isMarked) {
+		return nil
+	}
+	var needed []corev1.Taint
+	fitOn, pinned := Fitter(s, w), !Admits(s, w, corev1.Windows)
+	for _, node := range linuxNodes {
+		node = Settled(node)
+		fit := fitOn(node)
+		// One that selects Linux and has a node is not edited, as that would restart it for nothing.
+		if fit.Lands() && pinned {
+			return nil
+		}
+		if !fit.Selected || fit.Taint == nil || slices.Contains(needed, *fit.Taint) {
+			continue
+		}
+		taints := Untolerated(s, w, node)
+		if !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return !marksLinux(taint) }) {
+			needed = append(needed, taints...)
+		}
+	}
+	return needed
+}
+
+func marksLinux(taint corev1.Taint) bool {
+	says := func(word string) bool { return isLinux(word) || strings.EqualFold(word, "linux-only") }
+	return says(taint.Value) || says(path.Base(taint.Key)) && !isNegative(taint.Value)
 }
 
 // OSSelector is the nodeSelector for an operating system.

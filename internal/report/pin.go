@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/pin"
+	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -42,7 +43,9 @@ type PinnedWorkload struct {
 	Outcome  PinOutcome      `json:"outcome"`
 	OS       corev1.OSName   `json:"os,omitempty"`
 	Presumed bool            `json:"presumed,omitempty"`
-	Reason   string          `json:"reason,omitempty"`
+	// ByName is set where the edit rests on a name alone, which Reason then gives.
+	ByName bool   `json:"byName,omitempty"`
+	Reason string `json:"reason,omitempty"`
 
 	name string
 }
@@ -64,7 +67,9 @@ type PinnedChart struct {
 func NewPin(result *pin.Result) Pin {
 	shown := Pin{Workloads: []PinnedWorkload{}, Files: []PinnedFile{}, Notes: orEmpty(result.Notes)}
 	for _, w := range result.Workloads {
-		one := PinnedWorkload{objectOf(w.Ref), w.Source, Already, w.OS, w.Presumed, w.Why, w.Ref.String()}
+		one := PinnedWorkload{
+			Object: objectOf(w.Ref), Source: w.Source, Outcome: Already, OS: w.OS, Presumed: w.Presumed, Reason: w.Why, name: w.Ref.String(),
+		}
 		switch {
 		case w.Stuck != "":
 			one.Outcome, one.Reason = Unreached, w.Stuck
@@ -73,7 +78,7 @@ func NewPin(result *pin.Result) Pin {
 		case w.OS == "":
 			one.Outcome = LeftAlone
 		case w.IsNeeded():
-			one.Outcome = Pinned
+			one.Outcome, one.ByName, one.Reason = Pinned, len(w.ByName) > 0, strings.Join(w.ByName, ", and ")
 		}
 		shown.Workloads = append(shown.Workloads, one)
 	}
@@ -126,9 +131,16 @@ func (p *Printer) PinSummary(shown Pin, next string) {
 		}
 	}
 	pinned := shown.With(Pinned)
-	list(bold, "Only presumed to be for Linux (--images asks the registry, and --os states it):", slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return !w.Presumed }))
+	list(bold, "Only presumed to be for Linux (--images asks the registry, and --os states it):",
+		slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return !w.Presumed }))
+	list(bold, "Decided by a name alone (--images asks the registry):",
+		slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return !w.ByName }))
 	list(bold, "Left alone:", shown.With(LeftAlone))
-	list(yellow, "Left as it is, because the evidence conflicts:", shown.With(Conflict))
+	list(yellow, "Needs a decision, and was not edited:", shown.With(Conflict))
+	if len(shown.With(Conflict)) > 0 {
+		p.paragraph(plain, "To decide: ", placement.HowToDecide+
+			" Or pass --images to ask the registries, or --os for all workloads that select no system. Where two fields disagree, correct one.")
+	}
 	list(yellow, "Not pinned:", shown.With(Unreached))
 	for _, note := range shown.Notes {
 		p.paragraph(plain, "Note: ", note)
@@ -140,7 +152,7 @@ func (p *Printer) PinSummary(shown Pin, next string) {
 		what  string
 	}{
 		{len(pinned) - forWindows, "for Linux"}, {forWindows, "for Windows"}, {len(shown.With(Already)), "pinned already"},
-		{len(shown.With(LeftAlone)), "left alone"}, {len(shown.With(Conflict, Unreached)), "left to you"},
+		{len(shown.With(LeftAlone)), "left alone"}, {len(shown.With(Conflict)), "to decide"}, {len(shown.With(Unreached)), "not pinned"},
 	} {
 		if part.count > 0 {
 			parts = append(parts, fmt.Sprint(part.count, " ", part.what))

@@ -73,6 +73,7 @@ func redactMeta(meta *metav1.ObjectMeta) {
 }
 
 func redactTemplate(template *corev1.PodTemplateSpec) {
+	noteWindowsSign(&template.ObjectMeta, &template.Spec)
 	redactMeta(&template.ObjectMeta)
 	redactPodSpec(&template.Spec)
 }
@@ -147,6 +148,7 @@ func redactEnv(env []corev1.EnvVar) []corev1.EnvVar {
 }
 
 func redactPod(pod *corev1.Pod) {
+	noteWindowsSign(&pod.ObjectMeta, &pod.Spec)
 	redactMeta(&pod.ObjectMeta)
 	redactPodSpec(&pod.Spec)
 	was := pod.Status

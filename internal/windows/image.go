@@ -1,9 +1,6 @@
 package windows
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // Default images. The configuration can override each.
 const (
@@ -18,42 +15,6 @@ const (
 // ProcessIsolationHandler is containerd's built-in handler for Windows containers.
 const ProcessIsolationHandler = "runhcs-wcow-process"
 
-var windowsImageName = regexp.MustCompile(`(?i)^mcr\.microsoft\.com/(windows|dotnet/framework)[/:]|` +
-	`servercore|nanoserver|ltsc20\d\d|windows-host-process|[:-]hostprocess|:(.*[-_.])?windows([-_.]|$)`)
-
-// ImageNamePattern is the regular expression of LooksLikeWindowsImage.
-func ImageNamePattern() string { return windowsImageName.String() }
-
-// LooksLikeWindowsImage reports whether an image's name suggests Windows.
-// It is a hint: only the image's manifest can tell.
-func LooksLikeWindowsImage(image string) bool { return windowsImageName.MatchString(image) }
-
-// tagBuilds lists what a tag contains, and the build that it then is for.
-var tagBuilds = []struct {
-	sign  *regexp.Regexp
-	build int
-}{
-	{sign("ltsc2025", "26100"), 26100}, {sign("ltsc2022", "20348"), 20348}, {sign("ltsc2019", "1809", "17763"), 17763}, {sign("ltsc2016", "14393"), 14393},
-	{sign("1803"), 17134}, {sign("1903"), 18362}, {sign("1909"), 18363}, {sign("2004"), 19041}, {sign("20h2"), 19042},
-}
-
-// sign takes four digits after a number and a dot for part of the application's own version, as in 1.0.2004.
-func sign(words ...string) *regexp.Regexp {
-	for i, word := range words {
-		if words[i] = `(^|[-_.])` + word; len(word) == 4 {
-			words[i] = `(^|[-_]|\D\.)` + word
-		}
-	}
-	return regexp.MustCompile(`(?i)(` + strings.Join(words, "|") + `)([-_.]|$)`)
-}
-
-// Tag is an image's tag, or empty.
-func Tag(image string) string {
-	name, _, _ := strings.Cut(image, "@")
-	_, tag, _ := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	return tag
-}
-
 // SplitImage gives an image's registry and the rest, with all filled in that containerd would.
 func SplitImage(image string) (registry, rest string) {
 	registry, rest, found := strings.Cut(image, "/")
@@ -65,8 +26,8 @@ func SplitImage(image string) (registry, rest string) {
 	}
 	switch name, digest, pinned := strings.Cut(rest, "@"); {
 	case pinned:
-		rest = strings.TrimSuffix(name, ":"+Tag(name)) + "@" + digest
-	case Tag(rest) == "":
+		rest = strings.TrimSuffix(name, ":"+Tag(image)) + "@" + digest
+	case !strings.Contains(rest, ":"):
 		rest += ":latest"
 	}
 	return registry, rest
@@ -76,16 +37,6 @@ func SplitImage(image string) (registry, rest string) {
 func FullImage(image string) string {
 	registry, rest := SplitImage(image)
 	return registry + "/" + rest
-}
-
-// BuildInTag is the build number that a Windows image's tag suggests, or 0.
-func BuildInTag(image string) int {
-	for _, candidate := range tagBuilds {
-		if candidate.sign.MatchString(Tag(image)) {
-			return candidate.build
-		}
-	}
-	return 0
 }
 
 // Runs is containerd's rule for process isolation: before Server 2022 the builds

@@ -1,0 +1,29 @@
+package snapshot
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"dormer.dev/dormer/internal/windows"
+)
+
+// signAnnotation carries a sign of Windows past redaction, which drops the commands, variables and probes that show it.
+// It is set only in snapshots and bundles, and quotes nothing but a container's name.
+const signAnnotation = "dormer.dev/windows-sign"
+
+func noteWindowsSign(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
+	if meta.Annotations[signAnnotation] != "" {
+		return
+	}
+	if sign := windows.SignIn(spec); sign != "" {
+		metav1.SetMetaDataAnnotation(meta, signAnnotation, sign)
+	}
+}
+
+// WindowsSign says what in the workload's commands, paths or options suggests Windows. It is empty if nothing does.
+func (w Workload) WindowsSign() string {
+	if sign := w.Annotations[signAnnotation]; sign != "" {
+		return sign
+	}
+	return windows.SignIn(w.Pod)
+}

@@ -1,0 +1,111 @@
+package windows
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+)
+
+// parse reads the name and tag of an image. The library drops a tag that stands beside a digest, so the digest is cut off first.
+func parse(image string) (name.Tag, error) {
+	named, _, _ := strings.Cut(image, "@")
+	return name.NewTag(named, name.WithDefaultTag(""))
+}
+
+// Tag is an image's tag. It is empty if there is none, or if the reference is not valid.
+func Tag(image string) string {
+	reference, _ := parse(image)
+	return reference.TagStr()
+}
+
+// BaseImagePattern matches the images that Microsoft publishes for Windows alone. It is a pattern so that an admission policy can use it too.
+const BaseImagePattern = `^mcr\.microsoft\.com(:443)?/(windows([/:@]|$)|dotnet/framework/|` +
+	`oss/kubernetes/windows-host-process-containers-base-image([:@]|$)|[^:@]+:[^@]*(nanoserver|servercore))`
+
+var baseImage = regexp.MustCompile(BaseImagePattern)
+
+// IsBaseImage reports whether an image is one of Microsoft's Windows base images. No other name settles what an image is built for.
+func IsBaseImage(image string) bool {
+	reference, err := parse(image)
+	return err == nil && baseImage.MatchString(strings.ToLower(reference.Context().Name())+":"+reference.TagStr())
+}
+
+var (
+	baseName   = regexp.MustCompile(`(?i)servercore|nanoserver|ltsc20\d\d|windows-host-process|[:-]hostprocess|dotnet/framework/`)
+	windowsTag = regexp.MustCompile(`(?i)(^|[-_.])windows([-_.]|$)`)
+	linuxTag   = regexp.MustCompile(`(?i)(^|[-_.])(linux|alpine|ubuntu|debian|bookworm|bullseye|trixie|jammy|noble|distroless)([-_.\d]|$)`)
+)
+
+// LooksLikeWindowsImage reports whether an image is named as Windows images usually are. Unless it is a base image, that is only a hint.
+func LooksLikeWindowsImage(image string) bool {
+	reference, err := parse(image)
+	if err != nil {
+		// A placeholder for the version leaves the rest of the name readable.
+		return baseImage.MatchString(image) || baseName.MatchString(image) || windowsTag.MatchString(image[strings.LastIndex(image, ":")+1:])
+	}
+	return IsBaseImage(image) || baseName.MatchString(reference.RepositoryStr()+":"+reference.TagStr()) || windowsTag.MatchString(reference.TagStr())
+}
+
+// ImageHintsAtWindows reports whether any word of an image's repository or tag suggests Windows. The registry's name does not count.
+func ImageHintsAtWindows(image string) bool {
+	reference, _ := parse(image)
+	return LooksLikeWindowsImage(image) || InName(reference.RepositoryStr()) || InName(reference.TagStr()) ||
+		len(buildsInTag(reference.TagStr())) > 0 && !ImageHintsAtLinux(image)
+}
+
+// ImageHintsAtLinux reports whether an image's tag names Linux or one of its distributions.
+func ImageHintsAtLinux(image string) bool { return linuxTag.MatchString(Tag(image)) }
+
+// variable matches the placeholders of shells, Kubernetes, Helm, sed scripts and CI systems.
+var variable = regexp.MustCompile(`\$\{[^}]*\}?|\$\([^)]*\)?|\$\w+|\{\{.*\}\}|#\{[^}]*\}#?|%\w+%|<[^>]+>|__[A-Za-z]\w*__|` +
+	`\b([A-Z]+_)*(IMAGE|TAG|VERSION|PLACEHOLDER|REPLACE_?ME|CHANGE_?ME)(_[A-Z]+)*\b`)
+
+// Unresolved says why a text is not yet the name of an image, as the end of a sentence. It is empty for a name.
+func Unresolved(image string) string {
+	if found := variable.FindString(image); found != "" {
+		return "holds the unresolved variable " + found
+	}
+	// ko replaces such a reference with a Linux image that it builds.
+	if _, err := parse(strings.TrimSpace(image)); err != nil && !strings.HasPrefix(image, "ko://") {
+		return "is not a valid image reference"
+	}
+	return ""
+}
+
+// tagBuilds lists what a tag contains, and the build that it then is for.
+var tagBuilds = []struct {
+	sign  *regexp.Regexp
+	build int
+}{
+	{sign("ltsc2025", "26100"), 26100}, {sign("ltsc2022", "20348"), 20348}, {sign("ltsc2019", "1809", "17763"), 17763}, {sign("ltsc2016", "14393"), 14393},
+	{sign("1803"), 17134}, {sign("1903"), 18362}, {sign("1909"), 18363}, {sign("2004"), 19041}, {sign("20h2"), 19042},
+}
+
+// sign takes four digits after a number and a dot for part of the application's own version, as in 1.0.2004.
+func sign(words ...string) *regexp.Regexp {
+	for i, word := range words {
+		if words[i] = `(^|[-_.])` + word; len(word) == 4 {
+			words[i] = `(^|[-_]|\D\.)` + word
+		}
+	}
+	return regexp.MustCompile(`(?i)(` + strings.Join(words, "|") + `)([-_.]|$)`)
+}
+
+func buildsInTag(tag string) []int {
+	var builds []int
+	for _, candidate := range tagBuilds {
+		if candidate.sign.MatchString(tag) {
+			builds = append(builds, candidate.build)
+		}
+	}
+	return builds
+}
+
+// BuildInTag is the build number that a Windows image's tag suggests. It is 0 if the tag names none, or several.
+func BuildInTag(image string) int {
+	if builds := buildsInTag(Tag(image)); len(builds) == 1 {
+		return builds[0]
+	}
+	return 0
+}

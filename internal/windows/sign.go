@@ -1,0 +1,179 @@
+package windows
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// SignIn says what in a pod's commands, paths or options suggests Windows, or is empty.
+// It quotes no text of the pod but the name of a container or volume, since commands and variables can hold secrets.
+func SignIn(spec *corev1.PodSpec) string {
+	containers := slices.Concat(spec.Containers, spec.InitContainers)
+	for _, c := range spec.EphemeralContainers {
+		containers = append(containers, corev1.Container(c.EphemeralContainerCommon))
+	}
+	for i := range containers {
+		if field, sign := signInContainer(&containers[i]); sign != "" {
+			return fmt.Sprintf("its container %s has %s in its %s", containers[i].Name, sign, field)
+		}
+	}
+	for i := range spec.Volumes {
+		if sign := signInVolume(&spec.Volumes[i]); sign != "" {
+			return fmt.Sprintf("its volume %s has %s", spec.Volumes[i].Name, sign)
+		}
+	}
+	if spec.SecurityContext != nil && namesAccount(spec.SecurityContext.WindowsOptions) {
+		return "it has a Windows account in its windowsOptions"
+	}
+	return ""
+}
+
+func signInContainer(c *corev1.Container) (field, sign string) {
+	note := func(where, found string) {
+		if sign == "" {
+			field, sign = where, found
+		}
+	}
+	note("command or args", signInCommand(slices.Concat(c.Command, c.Args)))
+	note("workingDir", signInPath(c.WorkingDir))
+	note("terminationMessagePath", signInPath(c.TerminationMessagePath))
+	for _, mount := range c.VolumeMounts {
+		note("volumeMounts", cmp.Or(signInPath(mount.MountPath), signInPath(mount.SubPath), signInPath(mount.SubPathExpr)))
+	}
+	for _, variable := range c.Env {
+		note("env", signInText(variable.Value))
+	}
+	for _, probe := range []*corev1.Probe{c.StartupProbe, c.LivenessProbe, c.ReadinessProbe} {
+		if probe != nil && probe.Exec != nil {
+			note("probes", signInCommand(probe.Exec.Command))
+		}
+	}
+	hooks := ptr.Deref(c.Lifecycle, corev1.Lifecycle{})
+	for _, hook := range []*corev1.LifecycleHandler{hooks.PostStart, hooks.PreStop} {
+		if hook != nil && hook.Exec != nil {
+			note("lifecycle hooks", signInCommand(hook.Exec.Command))
+		}
+	}
+	if c.SecurityContext != nil && namesAccount(c.SecurityContext.WindowsOptions) {
+		note("windowsOptions", "a Windows account")
+	}
+	if _, asks := c.Resources.Limits["vpc.amazonaws.com/PrivateIPv4Address"]; asks {
+		note("resources", "the address that EKS gives to Windows pods")
+	}
+	return field, sign
+}
+
+func namesAccount(o *corev1.WindowsSecurityContextOptions) bool {
+	return o != nil && cmp.Or(o.RunAsUserName, o.GMSACredentialSpecName, o.GMSACredentialSpec) != nil
+}
+
+func signInVolume(v *corev1.Volume) string {
+	var fsType *string
+	switch {
+	case v.HostPath != nil:
+		return signInPath(v.HostPath.Path)
+	case v.CSI != nil:
+		fsType = v.CSI.FSType
+	case v.AzureDisk != nil:
+		fsType = v.AzureDisk.FSType
+	case v.AWSElasticBlockStore != nil:
+		fsType = &v.AWSElasticBlockStore.FSType
+	}
+	if strings.EqualFold(ptr.Deref(fsType, ""), "ntfs") {
+		return "the file system NTFS"
+	}
+	return ""
+}
+
+const windowsPath = "a Windows path"
+
+var pathField = regexp.MustCompile(`(?i)\\|^/?[a-z]:(/|$)|^/(inetpub|programdata|program files[^/]*|windows/(system32|temp))(/|$)`)
+
+// signInPath reads a field that holds nothing but a path.
+func signInPath(value string) string {
+	if value == "" || !pathField.MatchString(value) {
+		return ""
+	}
+	return cmp.Or(signInText(value), windowsPath)
+}
+
+// wordStart is what may stand before a path in a command or a variable.
+const wordStart = `(^|[\s"'=,;(|@>]|///)`
+
+// textSigns are tried only on a text that holds their needle, because every variable of every pod passes here.
+var textSigns = []struct {
+	needle  string
+	pattern *regexp.Regexp
+	sign    string
+}{
+	{"pipe", regexp.MustCompile(`[\\/]{2}\.[\\/]+pipe[\\/]|npipe:`), "a named pipe"},
+	// In a format such as "A:\n", the backslash starts an escape.
+	{`:\`, regexp.MustCompile(wordStart + `([C-Ec-e]:\\|[A-Za-z]:\\([^nrt("]|$))`), windowsPath},
+	{":/", regexp.MustCompile(wordStart + `[A-Zc-e]:/([^/]|$)`), windowsPath},
+	{`\\`, regexp.MustCompile(wordStart + `\\\\(\?|\w[\w.-]+)\\+[\w$]`), windowsPath},
+	{`.\`, regexp.MustCompile(`(^|[\s"'=])\.\.?\\\w[\w-]{2}`), windowsPath},
+	{"HK", regexp.MustCompile(`\b(HKLM|HKCU|HKEY_[A-Z_]+):?\\`), "a key of the Windows registry"},
+	{"%", regexp.MustCompile(`(?i)%(program(files|data)|system(root|drive)|windir|(local)?appdata|temp|userprofile|computername|path)%`), "a Windows variable"},
+	{"SANDBOX", regexp.MustCompile(`CONTAINER_SANDBOX_MOUNT_POINT`), "a Windows variable"},
+	{".exe", regexp.MustCompile(`(?i)\bpowershell\.exe\b`), "powershell.exe"},
+	{".exe", regexp.MustCompile(`(?i)\bcmd\.exe\b`), "cmd.exe"},
+}
+
+func signInText(text string) string {
+	for _, candidate := range textSigns {
+		if strings.Contains(text, candidate.needle) && candidate.pattern.MatchString(text) {
+			return candidate.sign
+		}
+	}
+	return ""
+}
+
+var (
+	// Programs that only Windows has. pwsh and dotnet run on Linux too.
+	windowsPrograms = []string{"powershell", "cmd", "iisreset", "w3svc", "msiexec", "netsh", "robocopy", "xcopy", "cscript", "tasklist", "reg", "sc"}
+	windowsEndings  = []string{".exe", ".bat", ".cmd", ".ps1", ".vbs"}
+	// Linux programs that run, build or download such files.
+	linuxPrograms = []string{"sh", "bash", "ash", "dash", "mono", "wine", "wine64"}
+)
+
+func signInCommand(line []string) string {
+	text := strings.Join(line, " ")
+	if sign := signInText(text); sign != "" {
+		return sign
+	}
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r <= ' ' || r == '"' || r == '\'' || r == ';' })
+	if len(words) == 0 {
+		return ""
+	}
+	if slices.Contains(windowsPrograms, words[0]) {
+		return "the program " + words[0]
+	}
+	hasPwsh := false
+	for i, word := range words {
+		program, ending := path.Base(word), path.Ext(word)
+		hasPwsh = hasPwsh || program == "pwsh"
+		switch {
+		case i > 0 && words[i-1] == "powershell" && word[0] == '-', i > 0 && words[i-1] == "cmd" && (word == "/c" || word == "/s"):
+			return "the program " + words[i-1]
+		case slices.Contains(linuxPrograms, program):
+			return ""
+		case word[0] == '-' && !strings.Contains(word, "="), strings.Contains(word, "://"), ending == ".ps1" && hasPwsh:
+		case slices.Contains(windowsEndings, ending):
+			return "a " + ending + " file"
+		}
+	}
+	return ""
+}
+
+// IsLinuxProgram reports whether a command starts with a path that only Linux has.
+func IsLinuxProgram(command []string) bool {
+	return len(command) > 0 && !strings.HasSuffix(command[0], ".exe") &&
+		slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin"}, path.Dir(command[0]))
+}
