@@ -2,12 +2,9 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -36,7 +33,7 @@ the next apply finishes the job. With nothing to do, it writes nothing.`,
 	a.addPlanFlags(cmd, &options, &consent.full)
 	a.addProbeFlags(cmd)
 	consent.addFlags(cmd)
-	cmd.Flags().StringVar(&planFile, "plan", "", "Do exactly what this `FILE` from plan --out holds, or nothing")
+	cmd.Flags().Var(fileName{&planFile}, "plan", "Do exactly what this `FILE` from plan --out holds, or nothing")
 	for _, savedInThePlan := range []string{"file", "until", "no-verify"} {
 		cmd.MarkFlagsMutuallyExclusive("plan", savedInThePlan)
 	}
@@ -44,31 +41,22 @@ the next apply finishes the job. With nothing to do, it writes nothing.`,
 }
 
 func (a *app) applySaved(ctx context.Context, path string, consent consent) error {
-	data, err := os.ReadFile(path)
+	saved, c, err := a.loadSaved(path, "apply")
 	if err != nil {
 		return err
 	}
-	saved, err := plan.ParseSaved(path, data)
-	if err != nil {
-		return err
-	}
-	c, err := config.Parse("its configuration", saved.Config)
-	if err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	a.file, c.Cluster.ID = path, saved.ClusterID
 	s, err := a.connect(ctx, c)
 	if err != nil {
 		return err
 	}
-	return s.apply(ctx, saved.Options, consent, saved.Plan())
+	return s.apply(ctx, saved.Options, consent, saved)
 }
 
-// apply holds the plan against saved, unless that is nil.
-func (s *session) apply(ctx context.Context, options plan.Options, consent consent, saved *plan.Plan) error {
+// apply compares the plan with saved, unless that is nil.
+func (s *session) apply(ctx context.Context, options plan.Options, consent consent, saved *plan.Saved) error {
 	found, p, err := s.plan(ctx, options)
-	if err == nil && saved != nil && p.Refusal() == nil {
-		err = saved.Same(p)
+	if err == nil && saved != nil {
+		err = s.requireSame(saved, found, p)
 	}
 	if err == nil {
 		err = s.inspect(ctx, found, p, options, false)

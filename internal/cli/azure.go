@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
@@ -98,7 +97,7 @@ func (s *session) planAzureCreation(ctx context.Context, options plan.Options) (
 		return nil, nil, err
 	}
 	found, err := s.surveyManagement(ctx)
-	if err := errors.Join(err, s.requireCluster(s.management.ID)); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
 	p := creation.Plan(s.config, func(ctx context.Context, _ *plan.Run) (*plan.Plan, error) {
@@ -118,14 +117,8 @@ func (s *session) planAzureDeletion(ctx context.Context) (*survey, *plan.Plan, e
 	if s.management == nil {
 		return nil, nil, errors.New("--delete-cluster: the kubeconfig names that cluster itself; name its management cluster with --kubeconfig or --context")
 	}
-	id := s.management.ID
-	if wanted := s.config.Cluster.ID; wanted != "" && wanted != id && s.client != nil {
-		if system, _ := s.client.Get(ctx, cluster.Namespaces.Named("", metav1.NamespaceSystem)); system != nil {
-			id = string(system.Meta.UID)
-		}
-	}
 	found, err := s.surveyManagement(ctx)
-	if err := errors.Join(err, s.requireCluster(id)); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
 	p, err := s.management.PlanDeletion(ctx)

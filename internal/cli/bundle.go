@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -77,6 +75,13 @@ func (a *app) bundle(ctx context.Context, file string, allowPartial, noCloud boo
 	if err != nil {
 		return err
 	}
+	var destination *output.File
+	if file != "-" {
+		destination, err = a.prepareOutput(file, bundleOutput, c)
+	}
+	if err != nil {
+		return err
+	}
 	input, err := a.liveInput(ctx, c, noCloud)
 	if err != nil {
 		return err
@@ -93,7 +98,7 @@ func (a *app) bundle(ctx context.Context, file string, allowPartial, noCloud boo
 	if file == "-" {
 		err, a.out = write(a.rawOut), a.errOut
 	} else {
-		err = writeWhole(file, write)
+		err = destination.Stream(zippedFor(file, write))
 	}
 	if err != nil {
 		return err
@@ -120,26 +125,13 @@ func (a *app) bundle(ctx context.Context, file string, allowPartial, noCloud boo
 	return nil
 }
 
-// writeWhole creates a file that only its owner reads, whole or not at all.
-func writeWhole(file string, write func(io.Writer) error) error {
-	if _, err := os.Lstat(file); err == nil {
-		return fmt.Errorf("%s exists; delete it, or name another with --out", file)
+// zippedFor compresses what write writes, if the file's name asks for that.
+func zippedFor(file string, write func(io.Writer) error) func(io.Writer) error {
+	if !strings.HasSuffix(file, ".gz") {
+		return write
 	}
-	draft, err := os.CreateTemp(filepath.Dir(file), ".dormer-*")
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("cannot write %s: %w", file, cause.Err)
-	} else if err != nil {
-		return err
+	return func(out io.Writer) error {
+		zipped := gzip.NewWriter(out)
+		return errors.Join(write(zipped), zipped.Close())
 	}
-	defer os.Remove(draft.Name())
-	if strings.HasSuffix(file, ".gz") {
-		zipped := gzip.NewWriter(draft)
-		err = errors.Join(write(zipped), zipped.Close())
-	} else {
-		err = write(draft)
-	}
-	if err := errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), file)
 }

@@ -140,7 +140,7 @@ func (o checkOptions) pools(c *config.Config) []config.Pool {
 
 // liveInput reads the cluster. What is forbidden across it is looked for in the user's own namespace.
 func (a *app) liveInput(ctx context.Context, c *config.Config, noCloud bool) (snapshot.Input, error) {
-	s, err := a.open(ctx, func() (*config.Config, error) { return c, nil })
+	s, err := a.open(ctx, loaded(c))
 	if err != nil {
 		return snapshot.Input{}, err
 	}

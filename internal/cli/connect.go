@@ -72,7 +72,23 @@ func (a *app) reachOf(c *config.Config) (config.EKS, error) {
 	return reach, nil
 }
 
+// connect refuses a cluster other than the configuration's, so that no command has to remember to.
 func (a *app) connect(ctx context.Context, c *config.Config) (*session, error) {
+	s, err := a.connectToAny(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.identify(ctx); err != nil {
+		return nil, err
+	}
+	if a.unidentified != nil && !a.deletesCluster {
+		a.errOut.Line("Warning: " + a.unidentified.Error() + ".")
+	}
+	return s, nil
+}
+
+// connectToAny does not look at cluster.id. It is for status, which is documented to show any cluster.
+func (a *app) connectToAny(ctx context.Context, c *config.Config) (*session, error) {
 	reach, err := a.reachOf(c)
 	if err := errors.Join(err, nameAzureCluster(c, "--azure-cluster", a.azureCluster)); err != nil {
 		return nil, err
@@ -160,16 +176,23 @@ func (a *app) open(ctx context.Context, load func() (*config.Config, error)) (*s
 
 // openToPlan also takes a cluster that is not there yet.
 func (a *app) openToPlan(ctx context.Context, load func() (*config.Config, error)) (*session, error) {
-	c, err := load()
-	if err != nil {
-		if err = a.retranslate(ctx, err); err == nil {
-			c, err = load()
-		}
-	}
+	c, err := a.load(ctx, load)
 	if err != nil {
 		return nil, err
 	}
 	return a.connect(ctx, c)
+}
+
+// load gives a ClusterConfig that is refused at first a second try.
+func (a *app) load(ctx context.Context, load func() (*config.Config, error)) (*config.Config, error) {
+	c, err := load()
+	if err == nil {
+		return c, nil
+	}
+	if err := a.retranslate(ctx, err); err != nil {
+		return nil, err
+	}
+	return load()
 }
 
 // cloud reads what only a cluster's cloud shows.

@@ -20,9 +20,8 @@ func (s *session) planEKSCreation(ctx context.Context, options plan.Options) (*s
 	if creation == nil || err != nil {
 		return nil, nil, err
 	}
-	// A saved plan knows the cluster by its ARN.
-	if id := s.config.Cluster.ID; id != "" && id != creation.Snapshot().ID() {
-		return nil, nil, fmt.Errorf("%s is for the cluster %s, and %s is still to be created; check --profile and --region, or take cluster.id out", s.file, id, creation.Snapshot().ID())
+	if s.unidentified != nil {
+		return nil, nil, s.unidentified
 	}
 	p := creation.Plan(func(ctx context.Context, _ *plan.Run) (*plan.Plan, error) {
 		if s.unreached = s.dial(ctx); s.unreached == nil {
@@ -31,7 +30,7 @@ func (s *session) planEKSCreation(ctx context.Context, options plan.Options) (*s
 		if s.unreached != nil {
 			return nil, fmt.Errorf("all of the cluster but its Windows side is ready, and `dormer apply` with the same configuration carries on from wherever the API server answers. It does not here: %w", s.unreached)
 		}
-		s.created, s.config.Cluster.ID = true, ""
+		s.created = true
 		_, rest, err := s.plan(ctx, plan.Options{NoVerify: options.NoVerify})
 		if err == nil {
 			rest.Reached = s.client
@@ -60,11 +59,10 @@ func (s *session) planEKSDeletion(ctx context.Context) (*survey, *plan.Plan, err
 	if err != nil {
 		return nil, nil, err
 	}
+	// A cluster that is gone, or going already, has no identity left to compare.
 	id, unread := deletion.ID()
-	if unread != nil && s.config.Cluster.ID != "" {
-		return nil, nil, fmt.Errorf("%s is for the cluster %s, and dormer cannot tell whether this is it: %w", s.file, s.config.Cluster.ID, unread)
-	} else if err := s.requireCluster(id); err != nil {
-		return nil, nil, err
+	if s.unidentified != nil && (id != "" || unread != nil) {
+		return nil, nil, s.unidentified
 	}
 	return &survey{Basis: change.Basis{Snapshot: deletion.Snapshot(), Config: s.config}, managementOnly: true}, deletion.Plan(), nil
 }

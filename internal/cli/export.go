@@ -39,6 +39,9 @@ func (a *app) manifestsCommand() *cobra.Command {
 		Short: "Write dormer's objects as YAML, and changes to other objects as patches",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := export.CheckFolder(folder); err != nil {
+				return err
+			}
 			s, err := a.openToPlan(cmd.Context(), a.loadConfig)
 			if err != nil {
 				return err
@@ -69,13 +72,13 @@ func (a *app) manifestsCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *session) choosePool(name string) (config.Pool, error) {
+func (a *app) choosePool(c *config.Config, name string) (config.Pool, error) {
 	var names []string
-	for _, pool := range s.config.Pools {
-		if pool.Name == name || name == "" && len(s.config.Pools) == 1 {
+	for _, pool := range c.Pools {
+		if pool.Name == name || name == "" && len(c.Pools) == 1 {
 			return pool, nil
 		}
 		names = append(names, pool.Name)
 	}
-	return config.Pool{}, fmt.Errorf("name a pool of %s with --pool: %s", s.file, strings.Join(names, ", "))
+	return config.Pool{}, fmt.Errorf("name a pool of %s with --pool: %s", a.file, strings.Join(names, ", "))
 }

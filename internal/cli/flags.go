@@ -52,6 +52,20 @@ func addChoice[T ~string](cmd *cobra.Command, value *T, name, shorthand, usage s
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.allowed, cobra.ShellCompDirectiveNoFileComp))
 }
 
+// fileName is a flag that refuses to be empty. An unset shell variable must not turn "save the plan" into "carry it out".
+type fileName struct{ value *string }
+
+func (f fileName) String() string { return *f.value }
+func (f fileName) Type() string   { return "string" }
+
+func (f fileName) Set(value string) error {
+	if value == "" {
+		return errors.New("name a file")
+	}
+	*f.value = value
+	return nil
+}
+
 // show writes a result in the format that was asked for.
 func show[T any](a *app, document T, asText func(T)) {
 	if a.format == jsonFormat {
@@ -75,8 +89,16 @@ func (a *app) addCommonFlags(cmd *cobra.Command, moreFormats ...format) {
 	a.addOutputFlag(cmd, moreFormats...)
 }
 
-func (a *app) addProbeFlags(cmd *cobra.Command) {
+func addFullFlag(cmd *cobra.Command, full *bool) {
+	cmd.Flags().BoolVar(full, "full", false, "Print new objects whole")
+}
+
+func (a *app) addProbeNamespaceFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&a.namespace, "namespace", "n", "", "An existing namespace for probe pods (default: a new one, deleted afterwards)")
+}
+
+func (a *app) addProbeFlags(cmd *cobra.Command) {
+	a.addProbeNamespaceFlag(cmd)
 	cmd.Flags().DurationVar(&a.timeout, "timeout", defaultTimeout, "How long to wait for any one thing; pulling an image stops the clock")
 }
 

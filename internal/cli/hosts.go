@@ -34,6 +34,9 @@ type hostReader struct {
 }
 
 func (r hostReader) read(ctx context.Context, seen *snapshot.Snapshot) ([]snapshot.Host, error) {
+	if r.inPods && r.unidentified != nil {
+		return nil, fmt.Errorf("--host-pod runs pods as SYSTEM, so it needs to know the cluster: %w", r.unidentified)
+	}
 	nodes := seen.NodesOf(corev1.Windows)
 	var reports []snapshot.Host
 	if r.overSSH {

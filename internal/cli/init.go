@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/eksctl"
-	"dormer.dev/dormer/internal/export"
+	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/report"
 	"dormer.dev/dormer/internal/snapshot"
@@ -43,8 +43,8 @@ With --from it converts an eksctl ClusterConfig, and contacts nothing.`,
 			"  dormer init --eks-cluster shop --region eu-west-1 --new\n  dormer init --from cluster.yaml",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := os.Lstat(a.file); err == nil && !force {
-				return fmt.Errorf("%s exists already; --force overwrites it", a.file)
+			if err := a.prepareConfigOutput(draft.SSH, from, force); err != nil {
+				return err
 			}
 			if groups.New = create; cmd.Flags().Changed("from") {
 				return a.convert(cmd.Flags(), from, groups)
@@ -93,6 +93,23 @@ With --from it converts an eksctl ClusterConfig, and contacts nothing.`,
 	return cmd
 }
 
+// prepareConfigOutput checks the file that init writes. Not even --force lets it replace a file that init reads.
+func (a *app) prepareConfigOutput(login config.SSH, from string, force bool) error {
+	if a.file == "-" {
+		return nil
+	}
+	inputs := append(a.credentialFiles(&config.Config{SSH: login}), output.Input{Path: from, Role: "the ClusterConfig to convert"})
+	file, err := output.Prepare(a.file, configOutput, inputs)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Lstat(a.file); err == nil && !force {
+		return fmt.Errorf("%s exists already; --force overwrites it", a.file)
+	}
+	a.configOutput = file
+	return nil
+}
+
 func (s *session) initialize(ctx context.Context, draft config.Draft) error {
 	seen, err := snapshot.Read(ctx, s.client)
 	if err == nil {
@@ -132,12 +149,12 @@ func (a *app) writeConfig(text string, done initialized, summary, advice string)
 		a.out.Line(strings.TrimSuffix(text, "\n"))
 		return nil
 	}
-	if err := export.WriteFile(a.file, []byte(text)); err != nil {
+	if err := a.configOutput.Write([]byte(text)); err != nil {
 		return err
 	}
 	next := "dormer plan"
 	if a.fileNamed {
-		next += " -f " + a.file
+		next += " -f " + words.Shell(a.file)
 	}
 	show(a, done, func(initialized) {
 		a.out.Line(fmt.Sprintf("%s\nWrote %s. %s, then run: %s", summary, a.file, advice, next))

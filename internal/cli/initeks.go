@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -84,11 +83,6 @@ func (a *app) convert(flags *pflag.FlagSet, from string, options eksctl.Options)
 	for name := range strings.FieldsSeq("pool windows host ssh-user ssh-key allow-reboot install-flannel size instance-type create-endpoints managed-elsewhere eks-cluster azure-cluster") {
 		if flags.Changed(name) {
 			return errors.New("--" + name + " cannot be used with --from; edit the file that it writes")
-		}
-	}
-	if source, err := os.Stat(from); err == nil {
-		if target, err := os.Stat(a.file); err == nil && os.SameFile(source, target) {
-			return errors.New("this would overwrite " + from + " with its own conversion; name another file with -f")
 		}
 	}
 	source, err := a.readClusterConfig(from)

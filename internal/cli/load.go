@@ -126,6 +126,11 @@ func (a *app) retranslate(ctx context.Context, refusal error) error {
 	return err
 }
 
+// loaded is for a caller of open that has the configuration already.
+func loaded(c *config.Config) func() (*config.Config, error) {
+	return func() (*config.Config, error) { return c, nil }
+}
+
 func (a *app) loadConfig() (*config.Config, error) {
 	result, err := a.loadEither()
 	if errors.Is(err, fs.ErrNotExist) {

@@ -156,7 +156,8 @@ func (s *session) listNeeds(ctx context.Context, options mirrorOptions) (_ mirro
 			notes = append(notes, "This is for a kubeadm cluster with Flannel. For Calico, add --calico VERSION; for another platform, set platform in the file.")
 		}
 	} else if site.Platform != "eks" && site.Kubernetes == nil {
-		if site, err = s.readSite(ctx); err != nil {
+		site, err = s.readSite(ctx)
+		if err != nil {
 			return mirror.Needs{}, nil, fmt.Errorf("%w\nWith no cluster at hand, name its version with --kubernetes", err)
 		}
 	}
@@ -169,7 +170,7 @@ func (s *session) listNeeds(ctx context.Context, options mirrorOptions) (_ mirro
 }
 
 func (s *session) readSite(ctx context.Context) (mirror.Site, error) {
-	connected, err := s.open(ctx, func() (*config.Config, error) { return s.config, nil })
+	connected, err := s.open(ctx, loaded(s.config))
 	if err != nil {
 		return mirror.Site{}, err
 	}
@@ -177,7 +178,7 @@ func (s *session) readSite(ctx context.Context) (mirror.Site, error) {
 	if err != nil {
 		return mirror.Site{}, err
 	}
-	if err := errors.Join(seen.Require(cluster.Nodes, cluster.DaemonSets), connected.requireCluster(seen.ID())); err != nil {
+	if err := seen.Require(cluster.Nodes, cluster.DaemonSets); err != nil {
 		return mirror.Site{}, err
 	}
 	return s.siteOf(seen), nil

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/export"
 	"dormer.dev/dormer/internal/mirror"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
@@ -20,7 +18,7 @@ func (a *app) addPlanFlags(cmd *cobra.Command, options *plan.Options, full *bool
 	a.addCommonFlags(cmd)
 	cmd.Flags().StringVar(&options.Until, "until", "", "Do only this `STEP` and those it needs, such as an outage in its own window")
 	cmd.Flags().BoolVar(&options.NoVerify, "no-verify", false, "Run no probe pods, before or after")
-	cmd.Flags().BoolVar(full, "full", false, "Print new objects whole")
+	addFullFlag(cmd, full)
 	cmd.Flags().IntVar(&a.parallel, "parallel", defaultParallel, "How many steps or hosts to work on at once")
 }
 
@@ -37,7 +35,15 @@ changes nothing there or on the hosts, which it checks over SSH. Unless
 		Example: "  dormer plan --out change.plan\n  dormer plan --exit-code --skip-hosts",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := a.openToPlan(cmd.Context(), a.loadConfig)
+			c, err := a.load(cmd.Context(), a.loadConfig)
+			if err != nil {
+				return err
+			}
+			file, err := a.prepareOutput(out, planOutput, c)
+			if err != nil {
+				return err
+			}
+			s, err := a.connect(cmd.Context(), c)
 			if err != nil {
 				return err
 			}
@@ -52,8 +58,8 @@ changes nothing there or on the hosts, which it checks over SSH. Unless
 			if err := p.Refusal(); err != nil {
 				return err
 			}
-			if out != "" {
-				if err := a.save(out, p.Save(found.Snapshot.ID(), cluster.JSON(s.config), options)); err != nil {
+			if file != nil {
+				if err := a.save(file, found, p, plan.Saved{Config: cluster.JSON(s.config), Options: options}); err != nil {
 					return err
 				}
 			}
@@ -64,7 +70,8 @@ changes nothing there or on the hosts, which it checks over SSH. Unless
 		},
 	}
 	a.addPlanFlags(cmd, &options, &full)
-	cmd.Flags().StringVar(&out, "out", "", "Save the plan to this `FILE`, for apply --plan")
+	a.addProbeNamespaceFlag(cmd)
+	cmd.Flags().Var(fileName{&out}, "out", "Save the plan to this `FILE`, for show and apply --plan")
 	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "Exit with 1 if there are steps")
 	cmd.Flags().BoolVar(&skipHosts, "skip-hosts", false, "Do not contact the hosts")
 	return cmd
@@ -72,18 +79,6 @@ changes nothing there or on the hosts, which it checks over SSH. Unless
 
 func (a *app) showPlan(found *survey, p *plan.Plan, full bool) {
 	show(a, report.NewPlan(report.ClusterOf(found.Snapshot), p), func(shown report.Plan) { a.out.Plan(shown, full) })
-}
-
-func (a *app) save(path string, saved plan.Saved) error {
-	data, err := json.MarshalIndent(saved, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := export.WriteFile(path, append(data, '\n')); err != nil {
-		return err
-	}
-	a.errOut.Line("Saved. To do exactly this: dormer apply --plan " + path)
-	return nil
 }
 
 // plan reads the cluster and works out the steps.

@@ -22,6 +22,7 @@ import (
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/eksctl"
+	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/report"
 	"dormer.dev/dormer/internal/verify"
 )
@@ -50,10 +51,18 @@ type app struct {
 	reach config.EKS
 	// azureCluster lies over the file's azure block.
 	azureCluster string
+	// deletesCluster is set for remove --delete-cluster, which goes on although the cluster may not answer.
+	deletesCluster bool
+	// unidentified says why cluster.id could not be compared with the cluster's. It is nil if it was, or if there is none.
+	unidentified error
 
 	file string
 	// fileNamed is set where -f was given, so that a missing file is never passed over.
 	fileNamed bool
+	// fileIsPlan is set where file is a saved plan.
+	fileIsPlan bool
+	// configOutput is where init writes, unless that is standard output.
+	configOutput *output.File
 	// retranslated stands in for a ClusterConfig that was refused at first.
 	retranslated *eksctl.Result
 	format       format
@@ -154,7 +163,7 @@ Exit status: 0 all is well; 1 the answer is no; 2 it could not be done.`,
 	flags.BoolVar(&a.offline, "offline", false, "Contact only the cluster, the hosts and the cloud's API")
 
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.initCommand(), a.checkCommand(), a.planCommand(), a.applyCommand(), a.verifyCommand(), a.statusCommand(), a.removeCommand(), a.exportCommand(),
-		a.pinCommand(), a.bundleCommand(), a.mirrorCommand(), a.eksctlCommand(), a.versionCommand())
+	root.AddCommand(a.initCommand(), a.checkCommand(), a.planCommand(), a.showCommand(), a.applyCommand(), a.verifyCommand(), a.statusCommand(),
+		a.removeCommand(), a.exportCommand(), a.pinCommand(), a.bundleCommand(), a.mirrorCommand(), a.eksctlCommand(), a.versionCommand())
 	return root
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dormer.dev/dormer/internal/export"
+	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/kubeadm"
@@ -52,11 +53,7 @@ join token, which is the one thing written to the cluster.`,
 			if options.out != "" && !plainFileName.MatchString(filepath.Base(options.out)) {
 				return errScriptName
 			}
-			s, err := a.open(cmd.Context(), a.loadConfig)
-			if err != nil {
-				return err
-			}
-			return s.exportJoinScript(cmd.Context(), options)
+			return a.exportJoinScript(cmd.Context(), options)
 		},
 	}
 	a.addCommonFlags(cmd)
@@ -68,8 +65,20 @@ join token, which is the one thing written to the cluster.`,
 	return cmd
 }
 
-func (s *session) exportJoinScript(ctx context.Context, options joinScriptOptions) error {
-	pool, err := s.choosePool(options.pool)
+func (a *app) exportJoinScript(ctx context.Context, options joinScriptOptions) error {
+	c, err := a.load(ctx, a.loadConfig)
+	if err != nil {
+		return err
+	}
+	pool, err := a.choosePool(c, options.pool)
+	if err != nil {
+		return err
+	}
+	file, err := a.prepareOutput(cmp.Or(options.out, "dormer-"+pool.Name+".ps1"), joinScriptOutput, c)
+	if err != nil {
+		return err
+	}
+	s, err := a.open(ctx, loaded(c))
 	if err != nil {
 		return err
 	}
@@ -86,11 +95,8 @@ func (s *session) exportJoinScript(ctx context.Context, options joinScriptOption
 			return err
 		}
 	}
-	done := exportedScript{File: options.out}
-	if done.File == "" {
-		done.File = "dormer-" + pool.Name + ".ps1"
-	}
-	if err := export.WriteFile(done.File, built.Script(s.config, pool)); err != nil {
+	done := exportedScript{File: file.Path}
+	if err := file.Write(built.Script(s.config, pool)); err != nil {
 		return err
 	}
 	arguments, advice := []string{"-Action", "Check"}, "To check a host, copy it there and run this as an administrator. -Action Upgrade upgrades a drained one, and -Action Leave resets one."
@@ -136,7 +142,11 @@ It changes nothing, suits any cluster, and writes a JSON file that "dormer check
 			if !plainFileName.MatchString(filepath.Base(file)) {
 				return errScriptName
 			}
-			if err := export.WriteFile(file, []byte(host.DiagnoseScript)); err != nil {
+			script, err := a.prepareOutput(file, diagnoseScriptOutput, config.Empty())
+			if err != nil {
+				return err
+			}
+			if err := script.Write([]byte(host.DiagnoseScript)); err != nil {
 				return err
 			}
 			show(a, exportedScript{File: file, Command: host.Command(filepath.Base(file))}, func(done exportedScript) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,14 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Show pools and nodes: readiness, Windows build, versions and pods",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := a.open(cmd.Context(), a.loadConfigIfAny)
+			c, err := a.load(cmd.Context(), a.loadConfigIfAny)
+			if err != nil {
+				return err
+			}
+			s, err := a.connectToAny(cmd.Context(), c)
+			if err == nil {
+				err = s.unreached
+			}
 			if err != nil {
 				return err
 			}
@@ -30,7 +38,7 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			var notes []string
-			if s.requireCluster(seen.ID()) != nil {
+			if _, isOther := errors.AsType[*otherClusterError](s.identify(cmd.Context())); isOther {
 				s.config, notes = config.Empty(), []string{a.file + " is for another cluster, so its pools are not shown."}
 			}
 			if record, err := plan.ReadRecord(cmd.Context(), s.client); err != nil {

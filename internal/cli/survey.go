@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -57,7 +56,7 @@ func (s *session) survey(ctx context.Context) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(seen.Require(planningReads...), s.requireCluster(seen.ID())); err != nil {
+	if err := seen.Require(planningReads...); err != nil {
 		return nil, err
 	}
 	if s.namespace != "" && seen.Namespace(s.namespace) == nil {
@@ -75,19 +74,6 @@ func (s *session) survey(ctx context.Context) (*survey, error) {
 		return nil, err
 	}
 	return found, nil
-}
-
-// requireCluster refuses a cluster other than the file's. An id that could not be read is empty.
-func (s *session) requireCluster(id string) error {
-	reached := s.client
-	if m := s.management; m != nil && (id == m.ID || s.config.Azure.New != nil && s.config.Cluster.ID == m.ID) {
-		// The file of a new cluster is older than the cluster, and so is tied to the management cluster.
-		id, reached = m.ID, m.Client
-	}
-	if wanted := s.config.Cluster.ID; wanted != "" && id != "" && id != wanted {
-		return fmt.Errorf("%s is for the cluster %s, and the one at %s is %s; check --context, or correct cluster.id if the cluster was rebuilt", s.file, wanted, reached.Config.Host, id)
-	}
-	return nil
 }
 
 func (s *session) prober(locked bool) *verify.Prober {

@@ -23,6 +23,9 @@ func (a *app) terraformCommand() *cobra.Command {
 resources of the AWS provider, for Terraform or OpenTofu. It only reads.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := export.CheckFolder(folder); err != nil {
+				return err
+			}
 			s, err := a.openToPlan(cmd.Context(), a.loadConfig)
 			if err != nil {
 				return err

@@ -27,7 +27,7 @@ the command that launches one, with its tag, its profile and its security groups
 			if err != nil {
 				return err
 			}
-			pool, err := s.choosePool(name)
+			pool, err := a.choosePool(s.config, name)
 			if err != nil {
 				return err
 			}

@@ -9,12 +9,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/verify"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/windows"
@@ -125,14 +123,9 @@ func (s *session) verify(ctx context.Context, options verifyOptions) error {
 	prober.LinuxImage = cmp.Or(options.linuxImage, options.image, prober.LinuxImage)
 	prober.WindowsImage = cmp.Or(options.windowsImage, options.image, prober.WindowsImage)
 
-	// Someone who may use only one namespace can still verify.
-	system, err := s.client.Get(ctx, cluster.Namespaces.Named("", metav1.NamespaceSystem))
-	if err != nil && !apierrors.IsForbidden(err) {
-		return fmt.Errorf("cannot use the cluster at %s: %w", s.client.Config.Host, err)
-	} else if system != nil {
-		if err := s.requireCluster(string(system.Meta.UID)); err != nil {
-			return err
-		}
+	// This says best why a cluster cannot be used, and needs no permission.
+	if _, err := snapshot.ReadIdentity(ctx, s.client); err != nil {
+		return err
 	}
 	if err := s.client.Require(ctx, prober.Access()); err != nil {
 		return err

@@ -9,16 +9,30 @@ import (
 	"strings"
 )
 
-// WriteFolder writes all files or none. The folder must be new or empty, so
-// that nothing is overwritten and no stale file is mixed in.
-func WriteFolder(folder string, files []File) (err error) {
-	entries, err := os.ReadDir(folder)
-	existed := err == nil
-	if len(entries) > 0 {
+// CheckFolder refuses a folder that is neither new nor empty, so that nothing is overwritten and no stale file is mixed in.
+func CheckFolder(folder string) error {
+	if folder == "" {
+		return errors.New("--out is empty; name a new or empty folder")
+	}
+	// Its files' paths are cleaned too, which turns "missing/.." into the working folder.
+	entries, err := os.ReadDir(filepath.Clean(folder))
+	switch {
+	case len(entries) > 0:
 		return fmt.Errorf("%s is not empty; name another folder with --out, or delete it", folder)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("--out must name a new or empty folder: %w", err)
+	}
+	return nil
+}
+
+// WriteFolder writes all files or none, into a folder that CheckFolder accepts.
+func WriteFolder(folder string, files []File) (err error) {
+	if err := CheckFolder(folder); err != nil {
 		return err
 	}
+	folder = filepath.Clean(folder)
+	_, err = os.Lstat(folder)
+	existed := err == nil
 	defer func() {
 		if err == nil {
 			return
@@ -39,24 +53,6 @@ func WriteFolder(folder string, files []File) (err error) {
 		if err := os.WriteFile(path, []byte(file.Content), 0o644); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// WriteFile replaces a file whole or not at all.
-func WriteFile(path string, content []byte) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		// A device or a pipe cannot be replaced, and a folder gives the right error.
-		return os.WriteFile(path, content, 0o644)
-	}
-	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	err := os.WriteFile(draft, content, 0o644)
-	if err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft)
-		return fmt.Errorf("writing %s: %w", path, errors.Unwrap(err))
 	}
 	return nil
 }

@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"dormer.dev/dormer/internal/output"
 )
 
 const (
@@ -94,8 +96,9 @@ func (f Folder) write(name string, content io.Reader, want string) error {
 		return err
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
+	defer draft.Close()
 	got, err := sum(io.TeeReader(content, draft))
-	if err := errors.Join(err, draft.Chmod(0o644), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(err, draft.Chmod(0o644)); err != nil {
 		return err
 	}
 	if want != "" && got != want {
@@ -104,7 +107,7 @@ func (f Folder) write(name string, content io.Reader, want string) error {
 	if err := os.MkdirAll(filepath.Dir(f.place(name)), 0o755); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), f.place(name))
+	return output.Replace(f.place(name), draft)
 }
 
 func sum(content io.Reader) (string, error) {

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"slices"
@@ -63,14 +62,11 @@ func read(t *testing.T, file string) []byte {
 // The files in testdata are what format version 1 stores. They never change.
 func TestStoredFormatsOpenWhole(t *testing.T) {
 	record, err := parseRecord(LedgerRef, string(read(t, "ledger-v1.json")))
-	saved, failed := ParseSaved("f", read(t, "plan-v1.json"))
-	if err := errors.Join(err, failed); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
-	for file, again := range map[string]json.RawMessage{"ledger-v1.json": cluster.JSON(record), "plan-v1.json": cluster.JSON(saved)} {
-		if diff := cmp.Diff(cluster.YAML(read(t, file)), cluster.YAML(again)); diff != "" {
-			t.Errorf("%s:\n%s", file, diff)
-		}
+	if diff := cmp.Diff(cluster.YAML(read(t, "ledger-v1.json")), cluster.YAML(cluster.JSON(record))); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -78,11 +74,6 @@ func TestUnreadableFormatsAreRefused(t *testing.T) {
 	for text, want := range map[string]string{`{"version": 2}`: "newer dormer", `{"version": 1`: "damaged", `{}`: "incomplete", `{"version": 1, "entries": [{}]}`: "incomplete"} {
 		if _, err := parseRecord(LedgerRef, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("ledger %s: %v", text, err)
-		}
-	}
-	for text, want := range map[string]string{`{"kind": "Plan", "version": 2}`: "format version 2", `kind: WindowsNodes`: "not a plan", `{"kind": "Plan", "version": 1}`: "not a whole plan"} {
-		if _, err := ParseSaved("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("plan %s: %v", text, err)
 		}
 	}
 }

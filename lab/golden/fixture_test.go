@@ -28,6 +28,9 @@ type command struct {
 	refused bool
 }
 
+// testdata is absolute, since a test enters its user's folder.
+var testdata, _ = filepath.Abs("testdata")
+
 // fixtures holds each that has been read, since many start from the same recording.
 type fixtures map[string]*fixture
 
@@ -35,7 +38,7 @@ func (all fixtures) load(name string) (*fixture, error) {
 	if known := all[name]; known != nil {
 		return known, nil
 	}
-	archive, err := txtar.ParseFile(filepath.Join("testdata", name+".txtar"))
+	archive, err := txtar.ParseFile(filepath.Join(testdata, name+".txtar"))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,191 @@
+// Package output writes the files that commands make. A file is written whole or not at all, never over an
+// input, and is open to nobody who could not read the file that it replaces.
+package output
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Input is a file that a command depends on.
+type Input struct {
+	Path string
+	// Role names it in an error, such as "the kubeconfig".
+	Role string
+}
+
+// Kind is a kind of output.
+type Kind struct {
+	// Name is its noun in an error, such as "a saved plan".
+	Name string
+	// Recognizes reports whether a file that starts with this text may be replaced. If it is nil, none may.
+	Recognizes func(start []byte) bool
+	// Private makes a new file readable by its owner alone.
+	Private bool
+}
+
+// File is a place for an output that has been checked.
+type File struct {
+	Path string
+	kind Kind
+}
+
+// Prepare refuses a path that the output must not or cannot go to. It leaves nothing behind, so call it before any other work.
+func Prepare(path string, kind Kind, inputs []Input) (*File, error) {
+	for _, input := range inputs {
+		if input.Path != "" && isSame(path, input.Path) {
+			return nil, fmt.Errorf("%s is %s, and dormer does not overwrite its input; name another file", path, input.Role)
+		}
+	}
+	file := &File{path, kind}
+	target, err := file.target()
+	if err != nil || target == "" {
+		return file, err
+	}
+	draft, err := createDraft(target, 0o600)
+	if err != nil {
+		return nil, file.failure(err)
+	}
+	return file, errors.Join(draft.Close(), os.Remove(draft.Name()))
+}
+
+// isSame sees through links and relative paths, also where the file is still to be made.
+func isSame(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil || errB == nil {
+		// A terminal or the null device can be read and written at once.
+		return errA == nil && errB == nil && infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+	}
+	folderA, errA := os.Stat(folderOf(a) + ".")
+	folderB, errB := os.Stat(folderOf(b) + ".")
+	return errA == nil && errB == nil && filepath.Base(a) == filepath.Base(b) && os.SameFile(folderA, folderB)
+}
+
+// folderOf does not clean the path as filepath.Dir does, since "link/.." is not the folder of the link.
+func folderOf(path string) string {
+	folder, _ := filepath.Split(path)
+	return folder
+}
+
+// target is the path to rename a draft to. It is empty for a device or a pipe, which is written to directly.
+func (f *File) target() (string, error) {
+	if _, err := os.Lstat(f.Path); errors.Is(err, fs.ErrNotExist) && f.Path != "" {
+		return f.Path, nil
+	}
+	info, err := os.Stat(f.Path)
+	switch {
+	case err != nil:
+		return "", f.failure(err)
+	case info.IsDir():
+		return "", fmt.Errorf("%s is a folder; name a file", f.Path)
+	case f.kind.Recognizes == nil:
+		return "", fmt.Errorf("%s exists; delete it, or name another file", f.Path)
+	case info.Mode()&(fs.ModeCharDevice|fs.ModeNamedPipe) != 0:
+		return "", nil
+	case !info.Mode().IsRegular():
+		return "", fmt.Errorf("%s is not a regular file; name another file", f.Path)
+	case info.Mode().Perm()&0o200 == 0:
+		return "", fmt.Errorf("%s is read-only; delete it, or name another file", f.Path)
+	}
+	start, err := readStart(f.Path)
+	if err != nil {
+		return "", f.failure(err)
+	}
+	if len(bytes.TrimSpace(start)) > 0 && !f.kind.Recognizes(start) {
+		return "", fmt.Errorf("%s exists and is not %s, so dormer does not overwrite it; delete it, or name another file", f.Path, f.kind.Name)
+	}
+	// A link stays a link.
+	return filepath.EvalSymlinks(f.Path)
+}
+
+// readStart gives UTF-8, also for a file that Windows PowerShell has re-encoded.
+func readStart(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	const enough = 1 << 20
+	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), enough))
+}
+
+// Write makes content the whole of the file.
+func (f *File) Write(content []byte) error {
+	return f.Stream(func(out io.Writer) error {
+		_, err := out.Write(content)
+		return f.failure(err)
+	})
+}
+
+// Stream makes what write writes the whole of the file. If anything fails, an earlier file stays as it was.
+func (f *File) Stream(write func(io.Writer) error) error {
+	target, err := f.target()
+	if err != nil {
+		return err
+	}
+	if target == "" {
+		device, err := os.OpenFile(f.Path, os.O_WRONLY, 0)
+		if err != nil {
+			return f.failure(err)
+		}
+		return errors.Join(write(device), device.Close())
+	}
+	mode := fs.FileMode(0o644)
+	if _, err := os.Stat(target); err == nil || f.kind.Private {
+		mode = 0o600
+	}
+	draft, err := createDraft(target, mode)
+	if err != nil {
+		return f.failure(err)
+	}
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+	if err := write(draft); err != nil {
+		return err
+	}
+	// Another file may have appeared there while this one was made.
+	if _, err := f.target(); err != nil {
+		return err
+	}
+	return f.failure(Replace(target, draft))
+}
+
+// createDraft lets the umask narrow the mode, which os.CreateTemp and a later Chmod would not.
+func createDraft(target string, mode fs.FileMode) (*os.File, error) {
+	return os.OpenFile(folderOf(target)+".dormer-"+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+}
+
+// Replace closes a finished draft and renames it to target. If a file is there, the draft first takes its permissions.
+func Replace(target string, draft *os.File) error {
+	old, err := os.Stat(target)
+	if err == nil {
+		err = inherit(draft, target, old)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), target)
+}
+
+// failure names the user's file in place of the draft.
+func (f *File) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", f.Path, err)
+}

@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	savedKind = "Plan"
+	// A removal has a version of its own, so that a dormer that knows only the first does not take it for a plan to apply.
+	applyVersion   = 1
+	removalVersion = 2
+
+	maxSavedSize = 16 << 20
+	// maxSavedObjects is more than a real plan of that size has. Empty objects take a hundred times their size in memory.
+	maxSavedObjects = 1 << 19
+)
+
+// Options are the flags that shape a plan.
+type Options struct {
+	Until    string `json:"until,omitempty"`
+	NoVerify bool   `json:"noVerify,omitempty"`
+	// Namespace is where the probes run.
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// Removal is what `remove` was asked to take out. It holds no consent, which is given when the plan is carried out.
+type Removal struct {
+	Hosts   []string `json:"hosts,omitempty"`
+	Pools   []string `json:"pools,omitempty"`
+	All     bool     `json:"all,omitempty"`
+	Cluster string   `json:"deleteCluster,omitempty"`
+	Restore bool     `json:"restore,omitempty"`
+	Forget  bool     `json:"forget,omitempty"`
+
+	// ClusterUID is the UID of kube-system in a cluster to delete, if it answered. A rebuilt cluster has the same name and ARN.
+	ClusterUID string `json:"clusterUID,omitempty"`
+
+	// These name the cluster where the command line did, since `remove` needs no configuration.
+	EKSCluster   string `json:"eksCluster,omitempty"`
+	Region       string `json:"region,omitempty"`
+	AzureCluster string `json:"azureCluster,omitempty"`
+}
+
+// Saved is a plan as a file. It holds no action: carrying it out plans again from
+// Config, and goes on only if the result is the same.
+type Saved struct {
+	Kind      string `json:"kind"`
+	Version   int    `json:"version"`
+	ClusterID string `json:"clusterID"`
+
+	// These are only shown, and older files lack them.
+	Server     string    `json:"server,omitempty"`
+	Kubernetes string    `json:"kubernetes,omitempty"`
+	SavedAt    time.Time `json:"savedAt,omitzero"`
+	Notes      []string  `json:"notes,omitempty"`
+	Later      int       `json:"later,omitempty"`
+
+	// Remove is nil in a plan for `apply`.
+	Remove *Removal `json:"remove,omitempty"`
+	// Config is nil in a removal that was planned without a configuration.
+	Config   json.RawMessage   `json:"config,omitempty"`
+	Options  Options           `json:"options"`
+	Versions map[string]string `json:"versions"`
+	Steps    []*Step           `json:"steps"`
+}
+
+// Save gives the file of a plan. about says what it was planned from, and for which cluster.
+func (p *Plan) Save(about Saved) ([]byte, error) {
+	about.Kind, about.Version = savedKind, about.formatVersion()
+	about.Versions, about.Steps, about.Notes, about.Later = p.Versions, append([]*Step{}, p.Steps...), p.Notes, p.CutOff()
+	data, err := json.MarshalIndent(about, "", "  ")
+	return append(data, '\n'), err
+}
+
+func (s *Saved) formatVersion() int {
+	if s.Remove != nil {
+		return removalVersion
+	}
+	return applyVersion
+}
+
+// ReadSaved reads what Save gave. name is used in errors.
+func ReadSaved(name string, file io.Reader) (*Saved, error) {
+	// Windows PowerShell re-encodes what passes through it.
+	text := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	data, err := io.ReadAll(io.LimitReader(text, maxSavedSize+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(data) > maxSavedSize:
+		return nil, fmt.Errorf("%s is larger than %d MiB, so it is not a saved plan", name, maxSavedSize>>20)
+	case bytes.Count(data, []byte("{")) > maxSavedObjects:
+		return nil, fmt.Errorf("%s holds more than %d objects, so it is not a saved plan", name, maxSavedObjects)
+	}
+	const saver = "`dormer plan --out` or `dormer remove --out`"
+	var saved Saved
+	err = json.Unmarshal(data, &saved)
+	switch {
+	case saved.Kind == savedKind && saved.Version > removalVersion:
+		return nil, fmt.Errorf("%s is a plan of format version %d, and this dormer reads up to %d; use the dormer that saved it",
+			name, saved.Version, removalVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not a plan saved by %s: %w", name, saver, err)
+	case saved.Kind != savedKind:
+		return nil, fmt.Errorf("%s is not a plan saved by %s", name, saver)
+	case !saved.isWhole():
+		return nil, fmt.Errorf("%s is not a whole plan saved by %s", name, saver)
+	}
+	return &saved, nil
+}
+
+func (s *Saved) isWhole() bool {
+	return s.Version == s.formatVersion() && s.ClusterID != "" && (s.Config != nil || s.Remove != nil) && s.Steps != nil &&
+		!slices.ContainsFunc(s.Steps, func(step *Step) bool { return step == nil || step.ID == "" })
+}
+
+// Plan is the saved plan in a form that can be shown and compared, but not carried out.
+func (s *Saved) Plan() *Plan { return &Plan{Steps: s.Steps, Versions: s.Versions, Notes: s.Notes} }

@@ -1,0 +1,122 @@
+package golden
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+const (
+	otherCluster = "-- dormer.yaml --\ncluster: {id: 0-0-0}\n"
+	noNamespaces = "-- cluster.yaml --\nkind: RecordedAPIServer\nforbidden: [namespaces]\n"
+)
+
+// connecting holds, for each command that takes dormer.yaml to a cluster, the flags to try it with.
+var connecting = map[string][]string{
+	"check":              {"", "--hosts", "--live kubeconfig", "--allow-partial"},
+	"plan":               {"--offline --skip-hosts"},
+	"apply":              {"--offline --yes"},
+	"verify":             {""},
+	"remove":             {"--all --yes", "--all --dry-run", "--pool win --out removal.plan"},
+	"export manifests":   {""},
+	"export terraform":   {""},
+	"export join-script": {"", "--no-token"},
+	"export user-data":   {""},
+	"bundle":             {"", "--hosts", "--host-pod --yes", "--out -"},
+	"mirror":             {""},
+}
+
+// exempt says why cluster.id does not stop the other commands.
+var exempt = map[string]string{
+	"status": "is documented to show any cluster",
+	"init":   "reads no configuration",
+
+	"show": offline, "pin": offline, "export diagnose-script": offline, "version": offline,
+
+	"eksctl create cluster": eksctl, "eksctl create nodegroup": eksctl, "eksctl utils install-vpc-controllers": eksctl,
+}
+
+const (
+	offline = "contacts no cluster"
+	eksctl  = "reads only a ClusterConfig, which has no cluster.id"
+)
+
+// commandsUnder asks as a shell's completion does.
+func (u user) commandsUnder(parent string) (names []string) {
+	for line := range strings.Lines(command{}.run(u.T, append(strings.Fields("__complete "+parent), "")).stdout) {
+		name, _, isCommand := strings.Cut(line, "\t")
+		if isCommand && name != "help" && name != "completion" && !strings.HasPrefix(name, "-") {
+			names = append(names, u.commandsUnder(strings.TrimSpace(parent+" "+name))...)
+		}
+	}
+	if names == nil {
+		return []string{parent}
+	}
+	return names
+}
+
+func TestEveryCommandRefusesAnotherCluster(t *testing.T) {
+	for _, fixture := range []string{"flannel-applied", "eks-applied", "eks-new-applied", "azure-applied", "azure-new-applied"} {
+		t.Run(fixture, func(t *testing.T) {
+			u := userOf(t, "recorded/"+fixture, otherCluster)
+			names := u.commandsUnder("")
+			if len(names) != len(connecting)+len(exempt) {
+				t.Errorf("each of these belongs in connecting or in exempt: %q", names)
+			}
+			for _, name := range names {
+				if connecting[name] == nil && exempt[name] == "" {
+					t.Errorf("say whether %s connects to a cluster", name)
+				}
+				// For these, the file alone says what to mirror.
+				if name == "mirror" && (strings.HasPrefix(fixture, "eks") || fixture == "azure-new-applied") {
+					continue
+				}
+				for _, flags := range connecting[name] {
+					if refusal := u.isRefused(name+" "+flags, "dormer.yaml is for the cluster 0-0-0, and the one at"); refusal.stdout != "" {
+						t.Errorf("%s%s", refusal.line, refusal.stdout)
+					}
+				}
+			}
+			if entries, _ := os.ReadDir("."); len(entries) != 2 {
+				t.Errorf("want only dormer.yaml and the kubeconfig, got %v", entries)
+			}
+			u.finds(u.runs("status").stdout, "dormer.yaml is for another cluster")
+		})
+	}
+}
+
+func TestNoClusterIsCreatedOrDeletedForAnotherClustersFile(t *testing.T) {
+	for fixture, lines := range map[string][]string{
+		"recorded/eks-new-fresh":            {"apply --offline --yes", "export terraform"},
+		"recorded/eks-new-applied":          {"remove --yes --delete-cluster shop"},
+		"eks-new/delete-cluster-unreadable": {"remove --yes --delete-cluster shop"},
+		"recorded/azure-new-fresh":          {"apply --offline --yes", "export manifests"},
+		"recorded/azure-new-applied":        {"remove --yes --delete-cluster fleet/myazurecluster"},
+		"azure-new/delete-half-done":        {"remove --yes --delete-cluster fleet/myazurecluster"},
+	} {
+		t.Run(fixture, func(t *testing.T) {
+			u := userOf(t, fixture, otherCluster)
+			for _, line := range lines {
+				u.isRefused(line, "dormer.yaml is for the cluster 0-0-0")
+			}
+		})
+	}
+}
+
+func TestAUserWhoCannotSeeWhichClusterItIs(t *testing.T) {
+	const unknown = "dormer cannot tell whether this is it: you lack permission to get the namespace kube-system"
+	t.Run("reads, and is told", func(t *testing.T) {
+		u := userOf(t, "recorded/flannel-applied", otherCluster+noNamespaces)
+		u.finds(u.runs("check --allow-partial").stderr, "Warning: ", unknown)
+		u.finds(u.runs("bundle --allow-partial").stderr, "Warning: ", unknown)
+		u.isRefused("bundle --allow-partial --host-pod --yes --out pods.json", "--host-pod runs pods as SYSTEM", unknown)
+		u.isRefused("remove --all --yes", "namespaces")
+		u.must(os.Remove("dormer.yaml"))
+		if said := u.runs("check --allow-partial").stderr; said != "" {
+			t.Errorf("without a file there is nothing to warn of, and check says %s", said)
+		}
+	})
+	t.Run("deletes no cluster", func(t *testing.T) {
+		userOf(t, "recorded/eks-new-applied", otherCluster+noNamespaces).isRefused("remove --yes --delete-cluster shop", unknown)
+	})
+}
