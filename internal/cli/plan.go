@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/mirror"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
@@ -81,10 +82,11 @@ func (a *app) showPlan(found *survey, p *plan.Plan, full bool) {
 	show(a, report.NewPlan(report.ClusterOf(found.Snapshot), p), func(shown report.Plan) { a.out.Plan(shown, full) })
 }
 
-// plan reads the cluster and works out the steps.
-func (s *session) plan(ctx context.Context, options plan.Options) (*survey, *plan.Plan, error) {
+// plan reads the cluster and works out the steps. joining is for a command that lets nodes into pools without a step.
+func (s *session) plan(ctx context.Context, options plan.Options, joining ...config.Pool) (*survey, *plan.Plan, error) {
 	found, p, err := s.planSteps(ctx, options)
 	if err == nil {
+		found.gate(p, options, joining)
 		mirror.Refuse(s.config, s.siteOfSurvey(found).Platform, p)
 	}
 	return found, p, err

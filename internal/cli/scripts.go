@@ -82,7 +82,7 @@ func (a *app) exportJoinScript(ctx context.Context, options joinScriptOptions) e
 	if err != nil {
 		return err
 	}
-	found, p, err := s.plan(ctx, plan.Options{NoVerify: true})
+	found, p, err := s.plan(ctx, plan.Options{NoVerify: true}, pool)
 	if err != nil {
 		return err
 	}

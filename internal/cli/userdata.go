@@ -31,7 +31,7 @@ the command that launches one, with its tag, its profile and its security groups
 			if err != nil {
 				return err
 			}
-			found, p, err := s.plan(cmd.Context(), plan.Options{NoVerify: true})
+			found, p, err := s.plan(cmd.Context(), plan.Options{NoVerify: true}, pool)
 			if err != nil {
 				return err
 			}

@@ -50,6 +50,7 @@ func schema(t *testing.T) []byte {
 		field(path).Enum = enum
 	}
 	field("EKS.managedElsewhere").Items.Enum = choices(Delegable...)
+	field("leaveAlone").Items.Pattern = leaveAloneEntry.String()
 	field("downloads").PropertyNames = &jsonschema.Schema{Enum: choices(windows.DownloadNames...)}
 	hosts := field("Pool.hosts")
 	hosts.Items = &jsonschema.Schema{OneOf: []*jsonschema.Schema{{Type: "string"}, hosts.Items}}
@@ -84,6 +85,9 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 		head + "pools: [{name: a, windows: 2022, host: one}]":          false,
 		head + "pools: [{name: a, windows: 2022, eks: {group: spot}}]": false,
 		head + "pools: [{name: a, windows: 2022, eks: {size: two}}]":   false,
+	}
+	for entry, want := range map[string]bool{"a/b": true, "a/*": true, "CronJob/a/b": true, "a": false, "'*/*'": false, "a/b*": false, "a/b/c/d": false} {
+		valid[head+"pools: [{name: a, windows: 2022}]\nleaveAlone: ["+entry+"]"] = want
 	}
 	for _, example := range manualsExamples(t) {
 		valid[example] = true

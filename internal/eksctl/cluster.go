@@ -27,8 +27,7 @@ func (t *translation) cluster(root *config.Value) {
 		t.fail(name, "is missing; name the cluster")
 	}
 	e.Tags = t.tags(t.field(metadata, "tags"), "eks.tags")
-	// eksctl ignores them too.
-	t.field(metadata, "annotations")
+	t.annotations = t.field(metadata, "annotations")
 	t.readSubnets(t.field(t.field(root, "vpc"), "subnets"))
 	private := t.field(root, "privateCluster")
 	if t.isolated = t.truth(t.field(private, "enabled"), false); t.isolated && t.truth(t.field(private, "skipEndpointCreation"), false) {

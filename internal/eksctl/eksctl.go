@@ -28,6 +28,8 @@ type Options struct {
 
 	// lineNotes are about the flags beside the source.
 	lineNotes []string
+	// flaggedLeaveAlone adds to the source's own list.
+	flaggedLeaveAlone []string
 }
 
 // Result is a whole translation.
@@ -97,11 +99,17 @@ func (s *Source) Translate(options Options) (*Result, error) {
 		Options: options, fromFlags: s.file == "",
 		config: &config.Config{APIVersion: config.APIVersion, Kind: config.Kind, Platform: "eks", Pools: []config.Pool{}, EKS: config.EKS{Connect: config.ConnectByAWS}},
 	}
+	t.config.Origin = config.EksctlFile
+	if t.fromFlags {
+		t.config.Origin = config.EksctlFlags
+	}
 	if t.header(s.root) {
 		t.cluster(s.root)
 		t.groups(s.root)
 		t.finish(s.root, "")
 		t.nameWhatIsUnnamed()
+		// After the names, which must not depend on it.
+		t.config.LeaveAlone = t.leaveAlone(t.annotations)
 		t.validate(t.config)
 	}
 	if len(t.problems) == 0 {
@@ -126,6 +134,8 @@ type translation struct {
 	// subnets are those that the source lists, and isolated is set for a privateCluster.
 	subnets  []subnet
 	isolated bool
+	// annotations are those under metadata.
+	annotations *config.Value
 	// chosen are the groups that were read.
 	chosen []*config.Value
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
@@ -45,6 +46,8 @@ func selfManaged(fields string) string { return "nodeGroups: [{name: g, " + fiel
 // brief is a configuration as JSON without quotes, for a table to quote from.
 func brief(c *config.Config) string { return strings.ReplaceAll(string(cluster.JSON(c)), `"`, "") }
 
+var anyOrigin = cmpopts.IgnoreFields(config.Config{}, "Origin")
+
 // wantWhole checks that a configuration survives dormer's own file and a saved plan.
 func wantWhole(t *testing.T, c *config.Config) {
 	t.Helper()
@@ -53,8 +56,8 @@ func wantWhole(t *testing.T, c *config.Config) {
 		t.Fatal(err)
 	}
 	for _, data := range [][]byte{[]byte(text), cluster.JSON(c)} {
-		if back, err := config.Parse("dormer.yaml", data); err != nil || !cmp.Equal(c, back) {
-			t.Errorf("%v %s in\n%s", err, cmp.Diff(c, back), data)
+		if back, err := config.Parse("dormer.yaml", data); err != nil || !cmp.Equal(c, back, anyOrigin) {
+			t.Errorf("%v %s in\n%s", err, cmp.Diff(c, back, anyOrigin), data)
 		}
 	}
 }
@@ -297,15 +300,35 @@ func TestFlagsSayWhatFieldsDo(t *testing.T) {
 		{CreateNodeGroup, "--cluster shop --name g --spot --instance-types m5.large,c5.large --node-labels a=b,c=d --node-volume-size 100 --node-volume-type gp2 --ssh-access --ssh-public-key k " +
 			"--node-security-groups sg-01234567 --instance-name n --subnet-ids " + subnetA,
 			managed("spot: true, instanceTypes: [m5.large, c5.large], labels: {a: b, c: d}, volumeSize: 100, volumeType: gp2, ssh: {publicKeyName: k}, securityGroups: {attachIDs: [sg-01234567]}, instanceName: n, subnets: [" + subnetA + "]")},
+		{CreateNodeGroup, "-c shop g --node-taints os=windows:NoSchedule,a:NoExecute" + windows,
+			managed(core + ", taints: [{key: os, value: windows, effect: NoSchedule}, {key: a, effect: NoExecute}]")},
 		{InstallVPCControllers, "--name=shop", ""},
 	} {
 		got, err := typed(c.command, "-r eu-west-1 "+c.line, "")
 		want, wrong := translate(head+c.text, Options{New: c.command == CreateCluster})
 		if err != nil || wrong != nil {
 			t.Errorf("%s: %v, %v", c.line, err, wrong)
-		} else if diff := cmp.Diff(want.Config, got.Config); diff != "" {
+		} else if diff := cmp.Diff(want.Config, got.Config, anyOrigin); diff != "" {
 			t.Errorf("%s: %s", c.line, diff)
 		}
+	}
+}
+
+func annotated(leaveAlone string) string {
+	return strings.Replace(head, "}", ", annotations: {team: shop, dormer.dev/leave-alone: "+leaveAlone+"}}", 1)
+}
+
+func TestLeaveAlone(t *testing.T) {
+	both, err := typed(CreateNodeGroup, "--leave-alone Job/e/f,a/b", annotated(`"a/b, c/*"`)+managed(core))
+	if err != nil || !slices.Equal(both.Config.LeaveAlone, []string{"a/b", "c/*", "Job/e/f"}) {
+		t.Fatal(both, err)
+	}
+	wantWhole(t, both.Config)
+	// The command is repeated with the flag after a refusal, and must find the cluster that it has made.
+	first, _ := typed(CreateCluster, "", "")
+	second, err := typed(CreateCluster, "--leave-alone a/b", "")
+	if err != nil || first.Config.EKS.Cluster != second.Config.EKS.Cluster {
+		t.Errorf("the flag changes the cluster's name: %v", err)
 	}
 }
 
@@ -336,6 +359,10 @@ func TestMistakesInFlags(t *testing.T) {
 		{CreateNodeGroup, "-c shop --managed false", "", "--managed=false"},
 		{CreateNodeGroup, "-c shop --include a", "", "name it with -f"},
 		{CreateNodeGroup, "--nodes 3", head, "--nodes: cannot be used with -f"},
+		{CreateNodeGroup, "-c shop --node-taints os=windows", "", `--node-taints: "os=windows" is not allowed`},
+		{CreateNodeGroup, "-c shop --leave-alone web", "", `--leave-alone: "web" is not allowed`},
+		{CreateNodeGroup, "", annotated("a/b c/d"), `f:3: metadata.annotations.dormer.dev/leave-alone: "a/b c/d" is not allowed`},
+		{CreateNodeGroup, "", annotated("[a/b]"), "must be a single value"},
 		{CreateCluster, "--name a b", "", "two names"},
 		{CreateCluster, "--fargate --with-oidc", "", "--fargate: dormer does not carry this out; leave it out\n--with-oidc: "},
 		{CreateCluster, "--without-nodegroup --nodes 3", "", "--nodes: cannot be used with --without-nodegroup"},

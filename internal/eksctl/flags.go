@@ -69,6 +69,7 @@ var flags = []flag{
 	{creating, "node-volume-size", word, ".volumeSize", "80", "The volume's size in `GIB`"},
 	{creating, "node-volume-type", word, ".volumeType", "gp3", "Its `TYPE`: gp3 or gp2"},
 	{creating, "node-labels", keyValues, ".labels", "", "The nodes' labels, as `KEY=VALUE,...`"},
+	{creating, "node-taints", list, ".taints", "", "The nodes' `TAINTS`, such as " + config.DefaultTaint + " (not in eksctl)"},
 	{creating, "node-private-networking P", onOrOff, ".privateNetworking", "", "Use the private subnets, not the public ones"},
 	{creating, "node-zones", list, ".availabilityZones", "", "Use only the subnets in these `ZONES`"},
 	{CreateNodeGroup, "subnet-ids", list, ".subnets", "", "Use the subnets with these `IDS`"},

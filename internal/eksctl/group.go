@@ -149,6 +149,11 @@ func (g *group) taints() (taints []string) {
 		entries = g.items(v)
 	}
 	for i, entry := range entries {
+		if g.fromFlags {
+			// dormer's own validation judges these, which are in its own form.
+			taints, g.origins[item(g.pool+".taints", i)] = append(taints, entry.Text), entry
+			continue
+		}
 		var key, value, effect string
 		if v.Shape == config.Mapping {
 			text := g.text(entry)

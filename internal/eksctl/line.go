@@ -32,6 +32,8 @@ func AddFlags(command Command, set *pflag.FlagSet) *Line {
 	case CreateCluster:
 		set.BoolVar(&l.options.NoGroups, "without-nodegroup", false, "Make none of the groups")
 	}
+	set.StringSliceVar(&l.options.flaggedLeaveAlone, leaveAloneFlag, nil,
+		"`WORKLOADS` that may land on Windows, as namespace/name or namespace/* (not in eksctl)")
 	for _, f := range l.flags() {
 		name, short, _ := strings.Cut(f.names, " ")
 		switch f.takes {

@@ -23,34 +23,40 @@ const pinPrefix = "pin/"
 var podSpecPath = []string{"spec", "template", "spec"}
 
 // Plan adds the pins, one after another, and then the RuntimeClasses and the admission warning.
+// Gate deals with what it does not pin.
 func Plan(b change.Basis, p *plan.Plan) {
-	s, nodes := b.Snapshot, b.TargetNodes()
+	s, finder, pools := b.Snapshot, newStrayFinder(b), b.TargetNodes()
 	for i := range s.DaemonSets {
 		set := &s.DaemonSets[i]
 		workload := snapshot.DaemonSetWorkload(set)
 		id := pinPrefix + workload.Ref.Key()
 		edit, entered := b.Ledger.EditOf(id)
 		p.Satisfied(id)
-		switch {
+		switch found := finder.judge(workload); {
 		case set.DeletionTimestamp != nil || placement.IsListed(b.Config.LeaveAlone, workload.Ref):
-		case placement.Follows(s, workload, nodes):
+		case found != nil && found.isPinnable():
 			pin(b, p, id, set)
 		case entered && b.Ledger.IsUnfinished(id) && edit.HeldBy(cluster.Wrap(cluster.DaemonSets, set)):
 			step := &plan.Step{ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was cut off."}
 			p.Then(alter(b, step, set, change.Alteration{Entry: id, Edit: &edit, Resumed: true}))
 		}
-		if taint := placement.LockedOutBy(s, workload, nodes); taint != nil {
+		if taint := placement.LockedOutBy(s, workload, pools); taint != nil {
 			p.Note(fmt.Sprintf("%s is meant for Windows, but does not tolerate the taint %s. It will not run on the pools' nodes until it does.", workload.Ref, taint.ToString()))
 		}
 	}
-	holdPins(s, p, nodes)
-	noteOtherWorkloads(s, p, nodes)
+	holdPins(s, p, finder.nodes)
 	runtimeClasses(b, p)
 	policy(b, p)
 }
 
 func pin(b change.Basis, p *plan.Plan, id string, set *appsv1.DaemonSet) {
 	object := cluster.Wrap(cluster.DaemonSets, set)
+	if nodes := unlabelledNodes(b.Snapshot, snapshot.DaemonSetWorkload(set)); len(nodes) > 0 {
+		label := corev1.LabelOSStable + "=linux"
+		p.Block(fmt.Sprintf("Pinning %s would take it off the nodes that lack the label %s: %s.", object.Ref, label, words.List(nodes)),
+			fmt.Sprintf("If they run Linux: kubectl label nodes %s %s --overwrite\nOtherwise keep it off Windows at its source.", strings.Join(nodes, " "), label))
+		return
+	}
 	var edits []cluster.Edit
 	for _, way := range placement.LinuxPins(&set.Spec.Template.Spec) {
 		edits = append(edits, cluster.NewEdit(object, slices.Concat(podSpecPath, way.Path), way.Value))
@@ -79,21 +85,17 @@ func pin(b change.Basis, p *plan.Plan, id string, set *appsv1.DaemonSet) {
 	p.Patches = append(p.Patches, plan.Patch{Edit: edits[free], Instructions: "Keeps it off Windows. " + step.Reason})
 }
 
-// noteOtherWorkloads names what could stray but is not pinned here: it moves
-// only when a pod is made, and a pin would restart it for certain.
-func noteOtherWorkloads(s *snapshot.Snapshot, p *plan.Plan, nodes []*corev1.Node) {
-	var strays []string
-	for _, workload := range s.Workloads() {
-		if workload.Ref.Type != cluster.DaemonSets && placement.Follows(s, workload, nodes) {
-			strays = append(strays, workload.Ref.String())
-			if owner, managed := (&cluster.Object{Meta: *workload.Meta}).Keeper(); managed {
-				strays[len(strays)-1] += " (managed by " + owner.String() + ")"
-			}
+// unlabelledNodes names the nodes that take a DaemonSet now, and that its pin would not select.
+func unlabelledNodes(s *snapshot.Snapshot, w snapshot.Workload) []string {
+	var names []string
+	fitOn := placement.Fitter(s, w)
+	for i := range s.Nodes {
+		node := &s.Nodes[i]
+		if snapshot.OS(node) != corev1.Windows && node.Labels[corev1.LabelOSStable] != string(corev1.Linux) && fitOn(node).Lands() {
+			names = append(names, node.Name)
 		}
 	}
-	if len(strays) > 0 {
-		p.Note(fmt.Sprintf("No taint of the pools stops %s, so new pods could land on Windows. Give each the nodeSelector %s: linux; `dormer check` says where, and `dormer pin` does it in manifests and charts.", words.List(strays), corev1.LabelOSStable))
-	}
+	return names
 }
 
 // Restore adds the steps that take the pins out again, newest first.

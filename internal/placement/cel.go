@@ -52,7 +52,7 @@ const (
 )
 
 // FollowsInCEL is Follows for an admission policy on DaemonSets. A policy sees no
-// other object, so it passes over a DaemonSet that names a RuntimeClass or a node.
+// other object, so it skips a DaemonSet that names a RuntimeClass, a pool or a node.
 func FollowsInCEL(nodes []*corev1.Node, leaveAlone []string) (variables []admissionv1.Variable, expression string) {
 	known := strings.NewReplacer("BUILD", fmt.Sprintf("%q", corev1.LabelWindowsBuild), "SYSTEM", fmt.Sprintf("[%q, %q]", corev1.LabelOSStable, BetaOSLabel))
 	define := func(name, expression string) string {
@@ -68,10 +68,10 @@ func FollowsInCEL(nodes []*corev1.Node, leaveAlone []string) (variables []admiss
 	define("namesWindows", known.Replace(celNamesWindows))
 	define("windowsOptions", celWindowsOptions)
 	forWindows := define("forWindows", fmt.Sprintf(celForWindows, windows.BaseImagePattern))
-	exempt := define("exempt", fmt.Sprintf(`has(variables.pod.runtimeClassName) || has(variables.pod.nodeName) ||
+	exempt := define("exempt", fmt.Sprintf(`has(variables.pod.runtimeClassName) || has(variables.pod.nodeName) || %q in variables.selector ||
 		object.metadata.?annotations[?%q].orValue("") == "true" ||
 		[object.metadata.name, "*"].exists(name, request.namespace + "/" + name in %s)`,
-		LeaveAloneAnnotation, cluster.JSON(listedDaemonSets(leaveAlone))))
+		config.PoolLabel, LeaveAloneAnnotation, cluster.JSON(listedDaemonSets(leaveAlone))))
 	var lands []string
 	for i, node := range nodes {
 		parts := []string{strings.ReplaceAll(celSelects, "LABELS", define(fmt.Sprint("labels", i), string(cluster.JSON(node.Labels))))}

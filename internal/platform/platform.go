@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -26,6 +26,8 @@ type Platform interface {
 	Describe() []string
 	// Plan adds the steps that lead to the configuration. It does no I/O.
 	Plan(b change.Basis, p *plan.Plan)
+	// Intakes says what the plan means for the nodes of each Windows pool. It does no I/O.
+	Intakes(b change.Basis, p *plan.Plan) []guard.Intake
 	// Inspect asks the machines that the plan's steps need, and blocks the plan for what they answer.
 	Inspect(ctx context.Context, b change.Basis, p *plan.Plan, parallel int)
 	// Remove adds the steps that take the target out. It does no I/O.
@@ -88,7 +90,7 @@ func Begin(b change.Basis) *plan.Plan {
 	return p
 }
 
-// requireDNSHome makes sure that cluster DNS, which does not run on Windows, stays on Linux.
+// requireDNSHome makes sure that cluster DNS, which does not run on Windows, has a Linux node.
 func requireDNSHome(b change.Basis, p *plan.Plan) {
 	s := b.Snapshot
 	dns := s.ClusterDNS()
@@ -103,10 +105,6 @@ func requireDNSHome(b change.Basis, p *plan.Plan) {
 	})
 	if len(check.DNSHomes(s)) == 0 && !onFargate && len(b.Config.EKS.LinuxPools) == 0 {
 		p.Block(fmt.Sprintf("No Linux node would take %s, and it does not run on Windows.", workload.Ref), "Add a Linux node, or let it tolerate the taints of one.")
-	}
-	if placement.Follows(s, workload, b.TargetNodes()) {
-		p.Block(fmt.Sprintf("%s could land on the pools' nodes, where it does not run.", workload.Ref),
-			fmt.Sprintf("Give its pods the nodeSelector %s: linux, or keep the pools' taint.", corev1.LabelOSStable))
 	}
 }
 

@@ -66,7 +66,7 @@ func TestOnlyFollowersArePinned(t *testing.T) {
 	}
 	w.kubectl(pause(strings.Join([]string{
 		daemonSet("follows", "", "agent", all),
-		daemonSet("by-key", "", "agent", "tolerations: [{key: os, operator: Exists}]"),
+		daemonSet("by-effect", "", "agent", "tolerations: [{effect: NoSchedule, operator: Exists}]"),
 		daemonSet("two-terms", "", "agent", all+"nodeSelector: {kubernetes.io/arch: amd64}, "+
 			requiring("{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux]}]}, {matchExpressions: [{key: gpu, operator: DoesNotExist}]}")),
 		daemonSet("cni-helper", "", "agent", all+"volumes: [{name: cni, hostPath: {path: /etc/cni/net.d}}]"),
@@ -82,7 +82,7 @@ func TestOnlyFollowersArePinned(t *testing.T) {
 	pins := func() []string {
 		return slices.DeleteFunc(w.steps("--skip-hosts"), func(step string) bool { return !strings.HasPrefix(step, "pin/") })
 	}
-	equal(w, "pins", pins(), []string{"pin/default/by-key restarts", "pin/default/cni-helper outage", "pin/default/follows restarts", "pin/default/ingress outage", "pin/default/two-terms restarts"})
+	equal(w, "pins", pins(), []string{"pin/default/by-effect restarts", "pin/default/cni-helper outage", "pin/default/follows restarts", "pin/default/ingress outage", "pin/default/two-terms restarts"})
 	w.dormer(0, applyAll).says("DaemonSet default/locked-out is meant for Windows")
 	const onWindows = "get pods --field-selector spec.nodeName=win-1 -o jsonpath={.items[*].metadata.labels.app}"
 	w.awaitOutput(onWindows, "annotated both for-windows")
@@ -92,10 +92,33 @@ func TestOnlyFollowersArePinned(t *testing.T) {
 	equal(w, "pins", pins(), nil)
 
 	w.kubectl("", `patch daemonset follows --type=merge -p {"spec":{"template":{"spec":{"nodeSelector":{"disk":"fast"}}}}}`)
-	w.kubectl(daemonSet("by-key", "", "agent", "nodeSelector: {kubernetes.io/os: linux}"), "replace --force -f -")
-	w.dormer(0, removeAll).says("Forget the pin of DaemonSet default/follows", "Forget the pin of DaemonSet default/by-key")
-	w.awaitOutput("get daemonset by-key -o jsonpath={.spec.template.spec.nodeSelector}", `{"kubernetes.io/os":"linux"}`)
+	w.kubectl(daemonSet("by-effect", "", "agent", "nodeSelector: {kubernetes.io/os: linux}"), "replace --force -f -")
+	w.dormer(0, removeAll).says("Forget the pin of DaemonSet default/follows", "Forget the pin of DaemonSet default/by-effect")
+	w.awaitOutput("get daemonset by-effect -o jsonpath={.spec.template.spec.nodeSelector}", `{"kubernetes.io/os":"linux"}`)
 	w.awaitOutput("get daemonset follows -o jsonpath={.spec.template.spec.nodeSelector}", `{"disk":"fast","kubernetes.io/os":"linux"}`)
+}
+
+func TestNoHostJoinsWhileADeploymentCouldLandOnIt(t *testing.T) {
+	w := start(t, lab.Options{Hosts: 1})
+	const all = "tolerations: [{operator: Exists}]"
+	asDeployment := strings.NewReplacer("kind: DaemonSet", "kind: Deployment", "  selector:", "  replicas: 6\n  selector:")
+	w.write("apps.yaml", asDeployment.Replace(daemonSet("tolerant", "", "web", all)+daemonSet("plain", "", "web", "")))
+	w.kubectl(w.read("apps.yaml")+daemonSet("logs", "", "agent", all), "apply -f -")
+	w.settle()
+	w.configure("taints: [], hosts: [win-1]", "")
+	w.writesNothing(func() {
+		w.dormer(2, applyUnprobed).failsWith("Deployment default/plain", "Deployment default/tolerant", "taints: [os=windows:NoSchedule]")
+	})
+	w.dormer(0, applyUnprobed+" --until pin/default/logs")
+	w.awaitOutput("get nodes -o name -l kubernetes.io/os=windows", "")
+
+	w.dormer(0, "pin apps.yaml --write")
+	w.kubectl(w.read("apps.yaml"), "apply -f -")
+	w.settle()
+	w.dormer(0, applyUnprobed).says("join/win-1")
+	w.kubectl("", "rollout restart deployment tolerant plain")
+	w.settle()
+	equal(w, "strays", len(w.Registry.TakeStrays()), 0)
 }
 
 // This is the control of every other test: without a pin, the lab does notice.

@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/guard"
+	"dormer.dev/dormer/internal/plan"
+)
+
+// gate refuses a plan that would let Linux workloads onto Windows nodes. It comes after --until, which may have cut the joins off.
+// joining lists the pools for which the command hands out the means to join, whatever the plan holds.
+func (found *survey) gate(p *plan.Plan, options plan.Options, joining []config.Pool) {
+	if found.platform == nil {
+		// The cluster is still to be made. The stage that reaches it plans again.
+		return
+	}
+	var intakes []guard.Intake
+	for _, pool := range joining {
+		intakes = append(intakes, guard.Intake{Pool: pool, Grows: true})
+	}
+	if intakes == nil {
+		intakes = found.platform.Intakes(found.Basis, p)
+	}
+	guard.Gate(found.Basis, p, intakes, options.Until != "")
+}

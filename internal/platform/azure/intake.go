@@ -1,0 +1,37 @@
+package azure
+
+import (
+	"strconv"
+
+	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/guard"
+	"dormer.dev/dormer/internal/plan"
+)
+
+// Intakes says what the plan's steps do to the nodes of each pool.
+func (k *Cluster) Intakes(b change.Basis, p *plan.Plan) []guard.Intake {
+	var intakes []guard.Intake
+	for _, pool := range b.Config.Pools {
+		wanted, id := sizeOf(pool), "pool/"+pool.Name
+		in := guard.Intake{Pool: pool, Nodes: k.nodesOf(b.Snapshot, pool.Name), Autoscaled: wanted.autoscaled}
+		if guard.HasStep(p, id, id+"/size") {
+			in.Grows, in.Changes, in.Maintained = k.grows(pool.Name, wanted, len(in.Nodes)), guard.HasStep(p, id), true
+		}
+		for _, node := range in.Nodes {
+			in.Changes = in.Changes || guard.HasStep(p, "node/"+node.Name)
+		}
+		intakes = append(intakes, in)
+	}
+	return intakes
+}
+
+// grows reports whether the pool is to have more nodes than it has asked for so far, or the autoscaler more room.
+func (k *Cluster) grows(pool string, wanted size, nodes int) bool {
+	live := groupOf(k.groups, k.Name, pool)
+	if live.Object == nil || nodes == 0 && wanted.least > 0 {
+		return true
+	}
+	// Without an autoscaler there is no such annotation.
+	most, _ := strconv.Atoi(live.Meta.Annotations[maxSizeAnnotation])
+	return wanted.least > live.Is.Spec.Replicas || wanted.most > max(most, live.Is.Spec.Replicas)
+}

@@ -1,0 +1,49 @@
+package eks
+
+import (
+	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/guard"
+	"dormer.dev/dormer/internal/plan"
+)
+
+// Intakes says what the plan's steps, or an export, do to the nodes of each Windows pool. A group that others made is not dormer's to refuse.
+func (k *Cluster) Intakes(b change.Basis, p *plan.Plan) []guard.Intake {
+	var intakes []guard.Intake
+	for _, one := range k.pools(b.Config) {
+		if one.isLinux() {
+			continue
+		}
+		in := guard.Intake{Pool: one.Pool, Nodes: k.nodesIn(one.Name), Autoscaled: one.EKS.Autoscaler}
+		switch k.keeperOf(one.Name) {
+		case "":
+			c := k.courseOf(b, one)
+			launches := guard.HasStep(p, groupStep+one.Name, scaleStep+one.Name)
+			in.Grows, in.Changes = launches && c.grows(), launches && c.replacesNodes()
+			in.Maintained = c.replacesNodes() || guard.HasStep(p, shrinkStep+one.Name)
+		case byTerraform:
+			size, _, _ := one.EKS.Sizes()
+			in.External, in.Grows = true, !one.isManual() && !one.EKS.Autoscaler && size > len(in.Nodes)
+			in.Changes = k.exportedFirewall(one.Name).tags[settingsTag] != k.groupSettings(one)
+			in.Maintained = in.Changes
+		default:
+			continue
+		}
+		intakes = append(intakes, in)
+	}
+	return intakes
+}
+
+// grows reports whether the pool is to have more nodes than it has asked for so far, or an autoscaler more room.
+func (c course) grows() bool {
+	var had sizes
+	for _, g := range c.old {
+		had.Wanted, had.Most = had.Wanted+g.Sizes.Wanted, had.Most+g.Sizes.Most
+	}
+	if !c.isNew {
+		had.Wanted, had.Most = max(had.Wanted, c.group.Sizes.Wanted), max(had.Most, c.group.Sizes.Most)
+	}
+	if len(c.nodes) == 0 {
+		had.Wanted = 0
+	}
+	return c.isNew && len(c.old) == 0 || c.target.Wanted > had.Wanted || c.EKS.Autoscaler && c.target.Most > had.Most
+}

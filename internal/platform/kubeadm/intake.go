@@ -1,0 +1,28 @@
+package kubeadm
+
+import (
+	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/guard"
+	"dormer.dev/dormer/internal/plan"
+)
+
+// Intakes says what the plan's steps do to the nodes of each pool.
+func (k *Cluster) Intakes(b change.Basis, p *plan.Plan) []guard.Intake {
+	var intakes []guard.Intake
+	members := k.members(b)
+	for _, pool := range b.Config.Pools {
+		in := guard.Intake{Pool: pool, Nodes: b.NodesOf(pool.Name)}
+		for _, m := range members {
+			if m.pool.Name == pool.Name {
+				// A host whose Node exists has joined, even if its step is still to be finished.
+				in.Grows = in.Grows || m.node == nil && guard.HasStep(p, m.joinStep())
+				in.Maintained = in.Maintained || guard.HasStep(p, m.upgradeStep(), m.settingsStep())
+			}
+		}
+		for _, node := range in.Nodes {
+			in.Changes = in.Changes || guard.HasStep(p, "node/"+node.Name)
+		}
+		intakes = append(intakes, in)
+	}
+	return intakes
+}
