@@ -68,11 +68,14 @@ func load(release Release) (*renderer, error) {
 		r.capabilities.KubeVersion = *version
 	}
 	for _, file := range release.ValuesFiles {
-		data, err := os.ReadFile(file)
+		data, err := manifest.ReadText(file)
 		if err != nil {
 			return nil, fmt.Errorf("--values: %w", err)
 		}
-		more, err := loader.LoadValues(bytes.NewReader(manifest.Text(data)))
+		if err := manifest.CheckLimits(data); err != nil {
+			return nil, fmt.Errorf("--values: %s: %w", file, err)
+		}
+		more, err := loader.LoadValues(bytes.NewReader(data))
 		if err != nil {
 			line, message := manifest.SyntaxProblem(data, err)
 			return nil, fmt.Errorf("--values: %s:%d: %s", file, line, message)
@@ -83,7 +86,8 @@ func load(release Release) (*renderer, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no folder or archive %s; for a chart in a repository, first: helm pull %[1]s", release.Chart)
 	}
-	if r.chart, err = loader.Load(release.Chart); err == nil {
+	r.chart, err = loadChart(release.Chart)
+	if err == nil {
 		err = chartutil.ProcessDependencies(r.chart, r.given)
 	}
 	if err != nil {

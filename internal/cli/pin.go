@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"slices"
 
@@ -14,8 +13,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/chart"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/pin"
 	"dormer.dev/dormer/internal/report"
 	"dormer.dev/dormer/internal/windows"
@@ -126,7 +127,7 @@ func (a *app) pinStream(ctx context.Context, o pinOptions) (report.Pin, error) {
 	if term.IsTerminal(int(a.in.Fd())) {
 		return report.Pin{}, errors.New("standard input is a terminal; pipe manifests into `dormer pin -`")
 	}
-	data, err := io.ReadAll(a.in)
+	data, err := bounded.ReadAll(a.in, manifest.FileLimit)
 	if err != nil {
 		return report.Pin{}, fmt.Errorf("reading standard input: %w", err)
 	}

@@ -6,13 +6,14 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"dormer.dev/dormer/internal/bounded"
 )
 
 const pemStart = "-----BEGIN "
@@ -29,7 +30,7 @@ func (r *reader) readAuthorities(entries []string) {
 			if where = entry; !filepath.IsAbs(entry) {
 				entry = filepath.Join(r.dir, entry)
 			}
-			if data, err = os.ReadFile(entry); err != nil {
+			if data, err = bounded.ReadFile(entry, maxFileSize); err != nil {
 				r.fail(field, err.Error())
 				continue
 			}

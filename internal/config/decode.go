@@ -46,15 +46,19 @@ func resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-func (r *reader) withinBudget(field string) bool {
-	if r.values++; r.values == maxValues {
+// withinBudget counts long text as several values, since each alias of it may be copied into a path or a message.
+func (r *reader) withinBudget(field string, node *yaml.Node) bool {
+	const bytesInValue = 128
+	wasWithin := r.values < maxValues
+	r.values += 1 + (len(field)+len(node.Value))/bytesInValue
+	if wasWithin && r.values >= maxValues {
 		r.fail(field, fmt.Sprintf("the file expands to more than %d values", maxValues))
 	}
 	return r.values < maxValues
 }
 
 func (r *reader) decode(node *yaml.Node, into reflect.Value, field string) {
-	if node = resolve(node); isNull(node) || !r.withinBudget(field) {
+	if node = resolve(node); isNull(node) || !r.withinBudget(field, node) {
 		return
 	}
 	switch into.Kind() {
@@ -149,7 +153,7 @@ type entry struct {
 func (r *reader) entries(node *yaml.Node, parent string) []entry {
 	var entries []entry
 	seen := map[string]*yaml.Node{}
-	for queue := []*yaml.Node{node}; len(queue) > 0 && r.withinBudget(parent); queue = queue[1:] {
+	for queue := []*yaml.Node{node}; len(queue) > 0 && r.withinBudget(parent, queue[0]); queue = queue[1:] {
 		mapping := resolve(queue[0])
 		if mapping.Kind != yaml.MappingNode {
 			r.fail(parent, "must be a set of \"name: value\" lines")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -14,10 +13,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/manifest"
 )
 
-const maxFileSize = 1 << 20
+const maxFileSize = bounded.MiB
 
 // Problem is one mistake in the file.
 type Problem struct {
@@ -46,19 +46,11 @@ func (e *Error) Error() string {
 
 // Read is apart from ParseFile for a caller that must look at the bytes: a pipe can be read only once.
 func Read(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > maxFileSize {
+	data, err := bounded.ReadFile(path, maxFileSize)
+	if bounded.Exceeded(err) {
 		return nil, fmt.Errorf("%s is larger than 1 MiB, so it is not a dormer configuration", path)
 	}
-	return data, nil
+	return data, err
 }
 
 // ParseFile takes relative paths in the configuration from its file's folder.

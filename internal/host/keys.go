@@ -14,6 +14,8 @@ import (
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"dormer.dev/dormer/internal/bounded"
 )
 
 // keyring is the keys offered at one login.
@@ -53,7 +55,7 @@ func (h hop) keys() (*keyring, error) {
 }
 
 func (k *keyring) addFile(file string) error {
-	data, err := os.ReadFile(file)
+	data, err := bounded.ReadFile(file, bounded.MiB)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kevinburke/ssh_config"
 
+	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/config"
 )
 
@@ -58,7 +59,7 @@ func readSSHConfig(path string) (*ssh_config.Config, error) {
 	var err error
 	file := expandHome(cmp.Or(path, "~/.ssh/config"))
 	if path != "none" {
-		data, err = os.ReadFile(file)
+		data, err = bounded.ReadFile(file, 16*bounded.MiB)
 	}
 	if err != nil && (path != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, fmt.Errorf("ssh.configFile: %w", err)

@@ -17,6 +17,8 @@ type backlog struct {
 
 func (b *backlog) isEmpty() bool { return len(b.chunks) == 0 }
 
+func (b *backlog) isFull() bool { return len(b.chunks) >= mostWaiting }
+
 // add ignores errors, since neither this level nor a write to memory can fail.
 func (b *backlog) add(c chunk) {
 	if b.packer == nil {

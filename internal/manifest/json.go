@@ -105,16 +105,20 @@ func (s *jsonSplitter) startsWith(text string) bool {
 
 // skipDocument goes on to the next line on which a document can start.
 func (s *jsonSplitter) skipDocument() error {
-	for {
-		if _, err := readLine(s.in); errors.Is(err, io.EOF) {
+	for skipped := 0; skipped <= FileLimit; {
+		line, err := readLine(s.in)
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if s.at.Line++; s.startsWith("{") || s.startsWith(logsStart) {
+		s.at.Line++
+		skipped += len(line)
+		if s.startsWith("{") || s.startsWith(logsStart) {
 			return nil
 		}
 	}
+	return errAbandoned
 }
 
 // invalidJSON is given the text from the fault on.
@@ -218,6 +222,8 @@ func (s *jsonSplitter) items(list header, waiting *backlog) error {
 		var err error
 		switch item.text, err = s.value(make([]byte, 0, 4096)); {
 		case err != nil:
+		case waiting.isFull():
+			*waiting, err = backlog{}, &syntaxError{tooLarge}
 		case list.Kind != "" && list.APIVersion != "" || waiting.isEmpty() && leadingHeader.Match(item.text[:min(len(item.text), 200)]):
 			s.emit(item)
 		default:
@@ -254,7 +260,7 @@ func (s *jsonSplitter) document(within *header) error {
 			return s.items(own, &waiting)
 		}
 		// Its line breaks are put back, so that lines can be counted.
-		whole.text = append(append(append(whole.text, bytes.Repeat([]byte("\n"), s.at.Line-line)...), key...), ':')
+		whole.text = append(append(append(whole.text, bytes.Repeat([]byte("\n"), min(s.at.Line-line, pieceLimit))...), key...), ':')
 		start := len(whole.text)
 		whole.text, err = s.value(whole.text)
 		if value := whole.text[start:]; err == nil && len(value) < 200 {
@@ -330,9 +336,9 @@ func (c chunk) parseJSON() parsed {
 	}
 	items := newItem(own, c.list, c.text, c.source)
 	if items == nil && own == (header{}) {
-		return parsed{}
+		return parsed{strays: []Source{c.source}}
 	}
-	if thorough || items == nil || own.Kind != "" && own.isList() {
+	if thorough || items == nil || own.Kind != "" && own.isList() || misspelling(items[0]) != "" {
 		if nodes, err := documents(jsonAsYAML(c.text)); err == nil {
 			return c.convert(nodes)
 		}

@@ -45,7 +45,10 @@ func misspelling(item Item) string {
 		return fmt.Sprintf("Kubernetes has no kind %q; write %s", item.Kind, kind)
 	case kind != "" && group != strings.ToLower(group):
 		return fmt.Sprintf("Kubernetes has no apiVersion %q; write it in lower case", item.APIVersion)
-	case kind == "" && len(groups) > 0 && slices.Contains([]string{"", "apps", "batch"}, group):
+	case len(groups) == 0 && (group == "apps" || group == "batch"):
+		return fmt.Sprintf("Kubernetes has no kind %q in %s", item.Kind, item.APIVersion)
+	// The group of a custom resource has a dot.
+	case kind == "" && len(groups) > 0 && !strings.Contains(group, "."):
 		// Of apps and extensions, the first is the one still served.
 		right := slices.Min(slices.Collect(maps.Keys(groups)))
 		if _, moved := groups["networking.k8s.io"]; moved {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,6 +19,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -37,6 +37,8 @@ type build struct {
 	kustomizations map[string]*types.Kustomization
 	originals      map[string][]original
 	items          []Item
+	// size and values count all that was read, which kustomize holds at once.
+	size, values int
 	// problems are those of the files whose objects were built.
 	problems []Problem
 	// err is why it does not build, and at is where. The first is kept,
@@ -61,12 +63,12 @@ func patchFiles(k *types.Kustomization) []string {
 
 // IsPatch reports whether a kustomization in the file's folder, or in one above, uses it as a patch.
 func IsPatch(file string) bool {
-	file = realPath(file)
+	file = RealPath(file)
 	for folder, below := filepath.Dir(file), file; folder != below; folder, below = filepath.Dir(folder), folder {
 		for _, name := range konfig.RecognizedKustomizationFileNames() {
 			var k types.Kustomization
-			text, err := os.ReadFile(filepath.Join(folder, name))
-			if err == nil && k.Unmarshal(text) == nil && slices.ContainsFunc(patchFiles(&k), func(patch string) bool { return realPath(join(folder, patch)) == file }) {
+			text, err := ReadText(filepath.Join(folder, name))
+			if err == nil && k.Unmarshal(text) == nil && slices.ContainsFunc(patchFiles(&k), func(patch string) bool { return RealPath(join(folder, patch)) == file }) {
 				return true
 			}
 		}
@@ -104,15 +106,20 @@ var (
 	download      = regexp.MustCompile(`(?i)"([^"=]*=)?https?:`)
 )
 
-// vet finds what kustomize must not be given: aliases that it would expand
-// without end, and settings of its own plugins that name a URL.
+// vet finds what kustomize must not be given: what is too large, aliases that it would expand
+// without end, objects that it would lose, and settings of its own plugins that name a URL.
 func vet(text []byte) error {
+	if err := checkSize(text); err != nil {
+		return err
+	}
 	roots, _ := documents(text)
 	v := newConverter(chunk{text: text})
 	for _, root := range roots {
 		switch data := v.appendValue(nil, root, true); {
 		case v.budget < 0:
 			return errors.New(endless)
+		case appendedObjects(root) != nil:
+			return errors.New("objects follow each other here with no --- between them")
 		case builtinPlugin.Match(data) && download.Match(data):
 			return errors.New("a plugin here may download a file, and dormer downloads nothing")
 		}
@@ -138,7 +145,7 @@ func (b *build) fail(at Source, err error) error {
 
 // shown spells a real path the way the user spelled the kustomization's.
 func (b *build) shown(path string) string {
-	relative, err := filepath.Rel(realPath(folderOf(b.path)), path)
+	relative, err := filepath.Rel(RealPath(folderOf(b.path)), path)
 	if err != nil {
 		return path
 	}
@@ -151,18 +158,32 @@ func folderOf(path string) string {
 	return cmp.Or(folder, ".")
 }
 
+// readForKustomize decodes manifests, and leaves the files of generators as they are.
+func readForKustomize(path string) ([]byte, error) {
+	switch {
+	case isSpecial(path):
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case hasManifestName(path) || isKustomization(path):
+		return ReadText(path)
+	}
+	return bounded.ReadFile(path, FileLimit)
+}
+
 func (b *build) ReadFile(path string) ([]byte, error) {
-	data, err := b.FileSystem.ReadFile(path)
-	if err != nil {
+	at := Source{b.shown(path), 1}
+	data, err := readForKustomize(path)
+	if bounded.Exceeded(err) {
+		return nil, b.fail(at, errors.Unwrap(err))
+	} else if err != nil {
 		return nil, err
 	}
-	if hasManifestName(path) || isKustomization(path) {
-		data = Text(data)
-	}
-	b.used[realPath(path)] = data
-	at := Source{b.shown(path), 1}
+	b.used[RealPath(path)] = data
 	if err := vet(data); err != nil {
 		return nil, b.fail(at, err)
+	}
+	b.size, b.values = b.size+len(data), b.values+countValues(data)
+	if b.size > FileLimit || b.values > fileValues {
+		return nil, b.fail(at, errors.New("its files are too large together: the limit is 64 MiB and about 1,000,000 values"))
 	}
 	if !isKustomization(path) {
 		return data, nil
@@ -221,12 +242,16 @@ func (b *build) run() (err error) {
 	options := krusty.MakeDefaultOptions()
 	// As Flux builds. The files are the user's own, and are only read.
 	options.LoadRestrictions = types.LoadRestrictionsNone
-	all, err := krusty.MakeKustomizer(options).Run(b, realPath(folderOf(b.path)))
+	all, err := krusty.MakeKustomizer(options).Run(b, RealPath(folderOf(b.path)))
 	if err != nil {
 		return err
 	}
 	for _, built := range all.Resources() {
 		item := Item{APIVersion: built.GetApiVersion(), Kind: built.GetKind(), Source: b.sourceOf(built)}
+		if isEncrypted(item.Kind) || isEncrypted(item.APIVersion) {
+			// Finding its source has reported it.
+			continue
+		}
 		if err := built.SetOrigin(nil); err != nil {
 			return err
 		}
@@ -243,12 +268,12 @@ func (r *reader) kustomize() {
 	var builds []*build
 	folders := map[string]bool{}
 	for _, path := range r.kustomizations {
-		if folder := realPath(folderOf(path)); !folders[folder] {
+		if folder := RealPath(folderOf(path)); !folders[folder] {
 			folders[folder], builds = true, append(builds, runKustomize(path))
 		}
 	}
 	for _, b := range builds {
-		own := filepath.Join(realPath(folderOf(b.path)), filepath.Base(b.path))
+		own := filepath.Join(RealPath(folderOf(b.path)), filepath.Base(b.path))
 		isBase := func(other *build) bool { return other != b && other.err == nil && other.kustomizations[own] != nil }
 		if slices.ContainsFunc(builds, isBase) {
 			continue
@@ -291,8 +316,13 @@ func (r *reader) settle(b *build) []string {
 		}
 		// A patch would pass for an object that lacks nearly everything, so only its syntax is checked.
 		for _, patch := range files(patchFiles(b.kustomizations[path])) {
-			data, _ := b.FileSystem.ReadFile(patch)
-			if _, err := documents(Text(data)); err != nil {
+			data, err := ReadText(patch)
+			if err == nil {
+				err = checkSize(data)
+			}
+			if err != nil {
+				r.report(Problem{Source: Source{patch, 1}, Message: unreadable(err)})
+			} else if _, err := documents(data); err != nil {
 				line, message := SyntaxProblem(data, err)
 				r.report(Problem{Source: Source{patch, line}, Message: message})
 			}
@@ -339,7 +369,7 @@ type original struct {
 func (b *build) originalsIn(file string) []original {
 	if _, read := b.originals[file]; !read {
 		b.originals[file] = nil
-		result := readStream(file, bytes.NewReader(b.used[realPath(file)]), func(item Item) func() {
+		result := readStream(file, bytes.NewReader(b.used[RealPath(file)]), FileLimit, func(item Item) func() {
 			o := original{Kind: item.Kind, source: item.Source}
 			_ = json.Unmarshal(item.JSON, &o)
 			return func() { b.originals[file] = append(b.originals[file], o) }

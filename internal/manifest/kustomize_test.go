@@ -119,7 +119,7 @@ func TestOverlayBehindALinkPointsAtRealFiles(t *testing.T) {
 	tree.enter(t)
 	link(t, "deep/prod", "current")
 	o := read(t, "current")
-	if len(o.items) != 3 || o.items[1].Source != (Source{realPath("deep/base/pods.yaml"), 9}) {
+	if len(o.items) != 3 || o.items[1].Source != (Source{RealPath("deep/base/pods.yaml"), 9}) {
 		t.Errorf("got %v and %v", o.items, o.Problems)
 	}
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"regexp"
@@ -25,7 +26,7 @@ var (
 
 // locate finds the objects of a text, in the order of Parse.
 func locate(text []byte) ([]place, error) {
-	if start, err := asText(bytes.NewReader(text)); err != nil || !isJSON(start) {
+	if decoded, size, err := decode(bytes.NewReader(text)); err != nil || !isJSON(bufio.NewReaderSize(decoded, size)) {
 		return locateIn(text, 0, len(text), false)
 	}
 	// JSON values may follow each other with nothing between, which is not YAML.

@@ -9,20 +9,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"runtime"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
 const (
-	// wholeLimit is the size up to which a list is parsed in one piece.
-	wholeLimit = 2 << 20
-	// pieceLimit bounds what cannot be cut up. Parsing takes thirty times as much, and no object is this large.
-	pieceLimit = 16 << 20
-
-	tooLarge = "this is too large for one object; save a list as kubectl get -o yaml or -o json writes it"
-	cutOff   = "it ends early; was it cut off?"
+	cutOff    = "it ends early; was it cut off?"
+	encrypted = "this object is encrypted with SOPS, so it is not read"
 )
 
 // Source is a place in a file.
@@ -46,10 +40,14 @@ type Item struct {
 type Problem struct {
 	Source  Source
 	Message string
-	// Harmless is set where the object was read all the same.
+	// Harmless is set where the object was read all the same, or is not meant to be.
 	Harmless bool
 	// Duplicate marks a repeated key.
 	Duplicate bool
+	// Appended marks one that repeats because another object starts.
+	Appended bool
+	// HidesWorkload marks an encrypted object whose keys are those of a workload.
+	HidesWorkload bool
 }
 
 // Summary is what was read.
@@ -122,48 +120,13 @@ type parsed struct {
 	nodes []*yaml.Node
 	// resembles is set for text that fails to parse, but speaks of Kubernetes.
 	resembles bool
+	// strays are the documents and items that are something other than objects.
+	strays []Source
 }
 
 func (p *parsed) add(more parsed) {
 	p.items, p.problems, p.resembles = append(p.items, more.items...), append(p.problems, more.problems...), p.resembles || more.resembles
-}
-
-// file is what came of a file.
-type file struct {
-	objects   int
-	resembles bool
-	problems  []Problem
-}
-
-// readStream holds only a few chunks at a time, so memory does not grow with the file.
-func readStream(name string, in io.Reader, handle Handler) file {
-	text, err := asText(in)
-	if err != nil {
-		return file{resembles: true, problems: []Problem{{Source: Source{name, 1}, Message: unreadable(err)}}}
-	}
-	split := splitYAML
-	if isJSON(text) {
-		split = splitJSON
-	}
-	var result file
-	pending := make(chan chan func(), 8*runtime.GOMAXPROCS(0))
-	emit := func(c chunk) {
-		done := make(chan func(), 1)
-		pending <- done
-		go func() { done <- result.prepare(c.parse(), handle) }()
-	}
-	var end Source
-	go func() {
-		defer close(pending)
-		end, err = split(Source{name, 1}, text, emit)
-	}()
-	for done := range pending {
-		(<-done)()
-	}
-	if err != nil {
-		result.resembles, result.problems = true, append(result.problems, Problem{Source: end, Message: unreadable(err)})
-	}
-	return result
+	p.strays = append(p.strays, more.strays...)
 }
 
 func unreadable(err error) string {
@@ -176,20 +139,10 @@ func unreadable(err error) string {
 	return "it cannot be read: " + err.Error()
 }
 
-func (f *file) prepare(p parsed, handle Handler) func() {
-	var takes []func()
-	for _, item := range p.items {
-		takes = append(takes, handle(item))
-	}
-	return func() {
-		f.objects, f.resembles, f.problems = f.objects+len(p.items), f.resembles || p.resembles, append(f.problems, p.problems...)
-		for _, take := range takes {
-			take()
-		}
-	}
-}
-
 func (c chunk) parse() parsed {
+	if c.fault == "" && isTooLarge(c.text) {
+		c.fault = tooLarge
+	}
 	switch {
 	case c.fault != "":
 		return parsed{problems: []Problem{{Source: c.source, Message: c.fault}}, resembles: bytes.Contains(c.text, []byte("apiVersion"))}
@@ -206,9 +159,12 @@ func resemblesManifest(text []byte) bool {
 
 // Parse reads the objects of a file that is in memory.
 func Parse(name string, data []byte) (items []Item, problems []Problem) {
-	result := readStream(name, bytes.NewReader(data), func(item Item) func() { return func() { items = append(items, item) } })
+	result := readStream(name, bytes.NewReader(data), FileLimit, func(item Item) func() { return func() { items = append(items, item) } })
 	return items, result.problems
 }
+
+// IsEncrypted reports whether the problem is that SOPS has encrypted even the object's type.
+func (p Problem) IsEncrypted() bool { return p.Message == encrypted }
 
 // IsTemplate reports whether the problem is that the file is a Helm template.
 func (p Problem) IsTemplate() bool { return p.Message == templateAdvice }

@@ -47,7 +47,13 @@ func templateLine(text []byte, fault int) int {
 // SyntaxProblem says where and why text is not YAML, naming what pasting brings
 // in and an editor does not show.
 func SyntaxProblem(text []byte, err error) (line int, message string) {
-	text = Text(text)
+	text, sizeErr := Text(text)
+	if sizeErr == nil {
+		sizeErr = checkSize(text)
+	}
+	if sizeErr != nil {
+		return 1, sizeErr.Error()
+	}
 	line, message = faultIn(text, err)
 	message = "not valid YAML: " + message
 	lines := strings.Split(string(text), "\n")

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"io/fs"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -14,12 +15,15 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+
+	"dormer.dev/dormer/internal/bounded"
 )
 
 const byteOrderMark = "\ufeff"
 
-// asText undoes gzip, UTF-16 and UTF-32, drops a byte order mark, and makes every line end in a line feed.
-func asText(in io.Reader) (*bufio.Reader, error) {
+// decode undoes gzip, UTF-16 and UTF-32, drops a byte order mark, and makes every line end in a line feed.
+// It also gives the size of a buffer that holds the whole text, or wholeLimit of it.
+func decode(in io.Reader) (io.Reader, int, error) {
 	raw, size := bufio.NewReader(in), wholeLimit
 	if held, inMemory := in.(*bytes.Reader); inMemory {
 		// Decoding makes three bytes of one at most.
@@ -28,7 +32,7 @@ func asText(in io.Reader) (*bufio.Reader, error) {
 	if start, _ := raw.Peek(2); string(start) == "\x1f\x8b" {
 		unzipped, err := gzip.NewReader(raw)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		raw, size = bufio.NewReader(unzipped), wholeLimit
 	}
@@ -47,7 +51,7 @@ func asText(in io.Reader) (*bufio.Reader, error) {
 	case !bytes.Contains(start, []byte("\n")) && bytes.Count(start, []byte("\r")) > 1:
 		in = returnsAsFeeds{raw}
 	}
-	return bufio.NewReaderSize(in, size), nil
+	return in, size, nil
 }
 
 // wideEncoding goes by the byte order mark, or else by the zeros beside ASCII. It returns nil for UTF-8.
@@ -73,13 +77,33 @@ func (r returnsAsFeeds) Read(p []byte) (int, error) {
 }
 
 // Text is a file's content as UTF-8, however it was saved. What cannot be decoded stays as it is.
-func Text(data []byte) []byte {
-	if text, err := asText(bytes.NewReader(data)); err == nil {
-		if all, err := io.ReadAll(text); err == nil {
-			return asUTF8(all)
-		}
+// It fails only if the text is larger than FileLimit.
+func Text(data []byte) ([]byte, error) {
+	decoded, _, err := decode(bytes.NewReader(data))
+	var text []byte
+	if err == nil {
+		text, err = bounded.ReadAll(decoded, FileLimit)
 	}
-	return data
+	switch {
+	case err == nil:
+		return asUTF8(text), nil
+	case bounded.Exceeded(err):
+		return nil, err
+	}
+	return data, nil
+}
+
+// ReadText reads a file, and gives its Text. Every error names the file.
+func ReadText(path string) ([]byte, error) {
+	data, err := bounded.ReadFile(path, FileLimit)
+	if err != nil {
+		return nil, err
+	}
+	text, err := Text(data)
+	if err != nil {
+		return nil, &fs.PathError{Op: "unpack", Path: path, Err: err}
+	}
+	return text, nil
 }
 
 // asUTF8 takes stray bytes for Windows-1252, in which Notepad and Word save curly quotes.
@@ -98,15 +122,20 @@ func asUTF8(text []byte) []byte {
 	return out
 }
 
-// readLine's result lasts until the next read. Of an endless line it keeps just over pieceLimit.
+// readLine's result lasts until the next read. Of a long line it keeps just over pieceLimit, and past FileLimit it gives up.
 func readLine(in *bufio.Reader) ([]byte, error) {
 	line, err := in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
 		line = bytes.Clone(line)
 	}
-	for errors.Is(err, bufio.ErrBufferFull) {
+	for size := len(line); errors.Is(err, bufio.ErrBufferFull); {
+		if size > FileLimit {
+			return line, errAbandoned
+		}
 		var more []byte
-		if more, err = in.ReadSlice('\n'); len(line) <= pieceLimit {
+		more, err = in.ReadSlice('\n')
+		size += len(more)
+		if len(line) <= pieceLimit {
 			line = append(line, more...)
 		}
 	}

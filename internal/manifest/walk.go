@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +12,20 @@ import (
 // Read reads files, folders and, for the path "-", stdin. What is wrong inside
 // a file is a Problem, and the rest is still read.
 func Read(paths []string, stdin io.Reader, handle Handler) (Summary, error) {
-	r := &reader{handle: handle, done: map[string]bool{}, reported: map[Problem]bool{}}
+	return newReader(math.MaxInt-1, handle).read(paths, stdin)
+}
+
+// ReadAll is Read for a caller that keeps every object, so no file may be larger than FileLimit.
+func ReadAll(paths []string) (items []Item, summary Summary, err error) {
+	summary, err = newReader(FileLimit, func(item Item) func() { return func() { items = append(items, item) } }).read(paths, nil)
+	return items, summary, err
+}
+
+func newReader(limit int, handle Handler) *reader {
+	return &reader{limit: limit, handle: handle, done: map[string]bool{}, reported: map[Problem]bool{}}
+}
+
+func (r *reader) read(paths []string, stdin io.Reader) (Summary, error) {
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		switch {
@@ -52,6 +66,7 @@ type input struct {
 
 type reader struct {
 	Summary
+	limit          int
 	handle         Handler
 	kustomizations []string
 	inputs         []input
@@ -62,7 +77,8 @@ type reader struct {
 	reported map[Problem]bool
 }
 
-func realPath(path string) string {
+// RealPath is absolute and has no links, so it is the same however a file is reached.
+func RealPath(path string) string {
 	// Not filepath.Abs, which drops ".." before the links are resolved, and the working folder may be one.
 	if folder, err := os.Getwd(); err == nil && !filepath.IsAbs(path) && filepath.Separator == '/' {
 		path = folder + "/" + path
@@ -76,7 +92,7 @@ func realPath(path string) string {
 
 // isNew is true once for each file, by whatever path it is reached.
 func (r *reader) isNew(path string) bool {
-	path = realPath(path)
+	path = RealPath(path)
 	done := r.done[path]
 	r.done[path] = true
 	return !done
@@ -108,7 +124,7 @@ func (r *reader) file(in input) {
 
 // stream passes over what is no manifest. If the user named it, it must at least parse.
 func (r *reader) stream(name string, in io.Reader, named bool) {
-	result := readStream(name, in, r.handle)
+	result := readStream(name, in, r.limit, r.handle)
 	if result.objects == 0 && !result.resembles && (!named || len(result.problems) == 0) {
 		r.PassedOver++
 		return
@@ -159,7 +175,7 @@ func join(folder, relative string) string {
 	}
 	path := filepath.Join(folder, relative)
 	if strings.Contains(folder+relative, "..") {
-		if actual := filepath.Join(realPath(folder), relative); realPath(actual) != realPath(path) {
+		if actual := filepath.Join(RealPath(folder), relative); RealPath(actual) != RealPath(path) {
 			return actual
 		}
 	}

@@ -70,7 +70,9 @@ func (c chunk) parseYAML() parsed {
 		// One broken item of a dump spoils no other, whatever its size.
 		var all parsed
 		s := &yamlSplitter{current: c, emit: func(item chunk) { all.add(item.parse()) }}
-		if s.startList(); s.list != nil {
+		s.emitAppended()
+		s.startList()
+		if s.list != nil || len(s.current.text) < len(c.text) {
 			s.endDocument(0)
 			if len(all.problems) > 0 {
 				return all
@@ -143,6 +145,10 @@ func (v *converter) object(node *yaml.Node, list *header) {
 	if !v.enter(node) {
 		return
 	}
+	if objects := appendedObjects(node); objects != nil {
+		v.appended(objects, list)
+		return
+	}
 	before := len(v.problems)
 	v.spoiled = false
 	members := v.members(node)
@@ -153,12 +159,28 @@ func (v *converter) object(node *yaml.Node, list *header) {
 		v.objects(node.Content, own)
 		return
 	case own.isList() && (sequence.Kind == yaml.SequenceNode || sequence.Tag == "!!null"):
+		for i := before; i < len(v.problems); i++ {
+			// The objects under the first of the two are not read.
+			v.problems[i].Harmless = v.problems[i].Harmless && !strings.HasPrefix(v.problems[i].Message, `the key "items"`)
+		}
 		v.listed(sequence, own)
+		return
+	case isEncrypted(own.APIVersion) || isEncrypted(own.Kind):
+		spec := v.appendValue(nil, find(members, "spec"), true)
+		hidden := bytes.Contains(spec, []byte(`"containers":`)) || sequence.Kind == yaml.SequenceNode
+		v.problems = append(v.problems, Problem{Source: v.at(node.Line), Message: encrypted, Harmless: true, HidesWorkload: hidden})
+		v.resembles = true
+		return
+	case own.Kind == "List" && own.APIVersion == "v1" && slices.ContainsFunc(members, isForeignToList):
+		v.spoil(node.Line, "this List does not hold its objects as a sequence under items")
+		v.resembles = true
 		return
 	}
 	items := newItem(own, list, nil, v.at(node.Line))
-	named := func(m member) bool { return strings.Trim(m.name, curlyQuotes+invisible+`"`) == "metadata" }
-	hasMetadata, hasType := slices.ContainsFunc(members, named), version.Kind != 0 || kind.Kind != 0
+	has := func(key string) bool {
+		return slices.ContainsFunc(members, func(m member) bool { return strings.EqualFold(strings.Trim(m.name, curlyQuotes+invisible+`"`), key) })
+	}
+	hasMetadata, hasType := has("metadata"), version.Kind != 0 || kind.Kind != 0 || has("apiVersion") && has("kind")
 	meant := hasMetadata && (hasType || resemblesManifest(v.text)) && (list == nil || !list.cut)
 	if items == nil && !meant && valuesFile.MatchString(v.source.File) {
 		v.appendMembers(nil, members, true)
@@ -170,6 +192,8 @@ func (v *converter) object(node *yaml.Node, list *header) {
 		if v.problems = v.problems[:before]; v.spoiled && helmAction.Match(v.text) {
 			v.spoiled = false
 			v.spoil(node.Line, templateAdvice)
+		} else if (node.Tag != "!!null" && node.Value != "" || len(members) > 0) && (list == nil || !list.cut) {
+			v.strays = append(v.strays, v.at(node.Line))
 		}
 		return
 	}
@@ -185,6 +209,12 @@ func (v *converter) object(node *yaml.Node, list *header) {
 		items[0].JSON = bytes.Clone(v.scratch)
 		v.items, v.nodes = append(v.items, items...), append(v.nodes, node)
 	}
+}
+
+func isEncrypted(value string) bool { return strings.HasPrefix(value, "ENC[") }
+
+func isForeignToList(m member) bool {
+	return m.name != "apiVersion" && m.name != "kind" && m.name != "metadata"
 }
 
 // listed reads the items of a list.

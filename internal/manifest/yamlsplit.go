@@ -20,6 +20,10 @@ type yamlSplitter struct {
 	list    *header
 	dash    string
 	waiting backlog
+	// listKeys holds the list's own keys so far.
+	listKeys map[string]bool
+	// skipped counts the bytes that the current chunk had no room for.
+	skipped int
 }
 
 var (
@@ -34,6 +38,15 @@ func splitYAML(at Source, in *bufio.Reader, emit func(chunk)) (Source, error) {
 	s := &yamlSplitter{emit: emit, current: chunk{source: at}}
 	for inLogs := false; ; at.Line++ {
 		line, err := readLine(in)
+		if s.waiting.isFull() {
+			emit(chunk{text: []byte("apiVersion"), source: at, fault: tooLarge})
+			return at, errAbandoned
+		}
+		if s.skipped > FileLimit || errors.Is(err, errAbandoned) {
+			s.extend(line)
+			emit(s.current)
+			err = errAbandoned
+		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			// What is left over is only part of an object.
 			s.waiting.release(header{cut: true}, emit)
@@ -67,10 +80,17 @@ func isMarker(line []byte, marker string) bool {
 }
 
 func (s *yamlSplitter) add(line []byte, number int) {
+	if s.list != nil && s.endsList(line) {
+		s.endDocument(number)
+	}
 	switch {
 	case s.list == nil:
 		small := len(s.current.text) <= wholeLimit
-		if s.extend(line); small && len(s.current.text) > wholeLimit {
+		s.extend(line)
+		if small && len(s.current.text) > wholeLimit {
+			s.emitAppended()
+		}
+		if small && len(s.current.text) > wholeLimit {
 			s.startList()
 		}
 	case isMarker(line, s.dash):
@@ -83,10 +103,47 @@ func (s *yamlSplitter) add(line []byte, number int) {
 	}
 }
 
+// endsList reports whether a line starts something that was appended to a large list.
+func (s *yamlSplitter) endsList(line []byte) bool {
+	if len(line) == 0 || line[0] <= ' ' || line[0] == '#' || isMarker(line, s.dash) {
+		return false
+	}
+	if match := listKey.FindSubmatch(line); match != nil {
+		// A bare sequence has no keys at all.
+		return s.listKeys[string(match[1])] || !s.listKeys["items"]
+	}
+	return s.current.text == nil
+}
+
+// emitAppended emits the whole objects at the start of the document so far, and keeps the last.
+func (s *yamlSplitter) emitAppended() {
+	var keys []string
+	var offsets []int
+	offset := 0
+	for line := range bytes.Lines(s.current.text) {
+		if line[0] > ' ' {
+			if match := topKey.FindSubmatch(line); match != nil {
+				keys, offsets = append(keys, string(match[1])), append(offsets, offset)
+			}
+		}
+		offset += len(line)
+	}
+	done := 0
+	for _, start := range objectStarts(keys) {
+		size := offsets[start] - done
+		before := chunk{text: s.current.text[:size:size], source: s.current.source}
+		s.current.text, done = s.current.text[size:], offsets[start]
+		s.current.source.Line += bytes.Count(before.text, []byte("\n"))
+		s.emit(before)
+	}
+}
+
 func (s *yamlSplitter) extend(line []byte) {
 	if len(s.current.text) > pieceLimit {
+		s.skipped += len(line)
 		return
 	}
+	s.skipped = 0
 	if s.current.text = append(s.current.text, line...); len(s.current.text) > pieceLimit {
 		s.current.fault = tooLarge
 	}
@@ -101,6 +158,7 @@ func (s *yamlSplitter) noteKey(line []byte) bool {
 	match := listKey.FindSubmatch(line)
 	if match != nil {
 		s.list.set(string(match[1]), string(match[2]))
+		s.listKeys[string(match[1])] = true
 		s.endItem(0)
 	}
 	return match != nil
@@ -113,9 +171,11 @@ func (s *yamlSplitter) startList() {
 	if match == nil {
 		match = itemsStart.FindSubmatchIndex(text)
 	}
-	if match == nil || s.current.fault != "" {
+	// A sequence of anything but objects is one value, and has the limits of one.
+	if match == nil || s.current.fault != "" || !bytes.Contains(text[match[2]:], []byte("metadata")) {
 		return
 	}
+	s.listKeys = map[string]bool{}
 	s.list, s.dash, s.current.text = &header{}, string(text[match[2]:match[3]])+"-", nil
 	for line := range bytes.Lines(text[:match[2]]) {
 		s.noteKey(line)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/output"
 )
 
@@ -38,10 +39,13 @@ type mark struct {
 	Version int    `json:"version"`
 }
 
+// mostJSON bounds the mark, the index and each manifest. Registries have the same limit for a manifest.
+const mostJSON = 4 * bounded.MiB
+
 // Open fails unless the folder is one that this dormer reads.
 func Open(path string) (Folder, error) {
 	f := Folder{path}
-	data, err := os.ReadFile(f.place(markFile))
+	data, err := bounded.ReadFile(f.place(markFile), mostJSON)
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, fmt.Errorf("%s is no mirror: it has no %s", path, markFile)
 	} else if err != nil {

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"dormer.dev/dormer/internal/bounded"
 )
 
 const (
@@ -24,7 +25,7 @@ func nameOf(image v1.Descriptor) string { return image.Annotations[nameAnnotatio
 // index lists the images that are whole.
 func (f Folder) index() (v1.IndexManifest, error) {
 	index := v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex}
-	data, err := os.ReadFile(f.place(indexFile))
+	data, err := bounded.ReadFile(f.place(indexFile), mostJSON)
 	if errors.Is(err, fs.ErrNotExist) {
 		return index, nil
 	} else if err != nil {
@@ -77,7 +78,7 @@ func (f Folder) manifest(of v1.Descriptor) (manifest, error) {
 	if err := f.holds(blobName(of.Digest), of.Digest.Hex); err != nil {
 		return manifest{}, err
 	}
-	raw, err := os.ReadFile(f.place(blobName(of.Digest)))
+	raw, err := bounded.ReadFile(f.place(blobName(of.Digest)), mostJSON)
 	if err != nil {
 		return manifest{}, err
 	}

@@ -2,11 +2,9 @@ package report
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/manifest"
@@ -83,8 +81,7 @@ func NewPin(result *pin.Result) Pin {
 		shown.Workloads = append(shown.Workloads, one)
 	}
 	for _, file := range result.Files {
-		path := filepath.ToSlash(file.Path)
-		shown.Files = append(shown.Files, PinnedFile{file.Path, udiff.Unified(path, path, string(manifest.Text(file.Before)), string(manifest.Text(file.After)))})
+		shown.Files = append(shown.Files, PinnedFile{file.Path, file.Diff()})
 	}
 	return shown
 }

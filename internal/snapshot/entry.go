@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -89,13 +88,8 @@ func isMisfit(err error) bool {
 }
 
 // unmarshal minds the case of keys as the API server does, for which nodeselector is no selector.
-// What a cluster has stored is spelt right.
-func unmarshal[T any](data []byte, into *T, stored bool) error {
-	read := kjson.Unmarshal
-	if stored {
-		read = json.Unmarshal
-	}
-	err := read(data, into)
+func unmarshal[T any](data []byte, into *T) error {
+	err := kjson.Unmarshal(data, into)
 	if errors.Is(err, resource.ErrFormatWrong) || errors.Is(err, resource.ErrSuffix) || errors.Is(err, resource.ErrNumeric) {
 		return errors.New("one of its quantities is not written like 500m, 512Mi or 2Gi (there is no MB or GB)")
 	}
@@ -104,7 +98,7 @@ func unmarshal[T any](data []byte, into *T, stored bool) error {
 
 func decodeAs[T any](data []byte, enter func(*T) *entry) (*entry, error) {
 	object := new(T)
-	err := unmarshal(data, object, bytes.Contains(data, []byte(`"uid"`)))
+	err := unmarshal(data, object)
 	if err != nil && !isMisfit(err) {
 		return nil, err
 	}
@@ -187,13 +181,13 @@ func workloadEntry(kind examined, object *cluster.Object) (*entry, error) {
 		return e, nil
 	}
 	var template corev1.PodTemplateSpec
-	err := unmarshal(spec, &template.Spec, object.Meta.UID != "")
+	err := unmarshal(spec, &template.Spec)
 	parent := kind.podPath[:len(kind.podPath)-1]
 	if len(parent) == 0 {
 		// The operator's own fields stand among the pod's.
 		err, template.Spec.Resources = nil, nil
 	} else if meta, _ := object.Lookup(slices.Concat(parent, []string{"metadata"})); meta != nil {
-		_ = json.Unmarshal(meta, &template.ObjectMeta)
+		_ = unmarshal(meta, &template.ObjectMeta)
 	}
 	if err != nil && !isMisfit(err) {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
@@ -205,7 +206,7 @@ func (c *Creation) awaitControlPlane(ctx context.Context, run *plan.Run) error {
 func writeKubeconfig(run *plan.Run, path string, text []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
-		if there, _ := os.ReadFile(path); !bytes.Equal(there, text) {
+		if there, _ := bounded.ReadFile(path, len(text)); !bytes.Equal(there, text) {
 			run.Note(path + " holds something else, and is left as it is. `clusterctl get kubeconfig` prints the cluster's.")
 		}
 		return nil

@@ -1,0 +1,67 @@
+package manifest
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Outputs that were joined with >> have no --- between them. YAML takes them for one mapping
+// with repeated keys, of which only the last would count.
+
+// topKey matches a line that starts with a key of the document itself.
+var topKey = regexp.MustCompile(`^["']?([A-Za-z]\w*)["']?:(?:\s|$)`)
+
+// objectStarts takes the keys of a mapping, and gives the index of each that starts another object.
+func objectStarts(keys []string) (starts []int) {
+	seen := map[string]bool{}
+	hasBody := func() bool { return seen["metadata"] || seen["items"] }
+	for i, key := range keys {
+		if seen[key] && hasBody() && (key == "apiVersion" || key == "kind" || key == keys[0]) {
+			starts, seen = append(starts, i), map[string]bool{}
+		}
+		seen[key] = true
+	}
+	if len(starts) > 0 && !hasBody() {
+		// One object that states its type twice, as some charts render it.
+		return starts[:len(starts)-1]
+	}
+	return starts
+}
+
+// appendedObjects cuts a mapping into the objects that it was joined from. It returns nil for anything else.
+func appendedObjects(node *yaml.Node) (objects []*yaml.Node) {
+	if node.Kind != yaml.MappingNode {
+		return nil
+	}
+	keys := make([]string, 0, len(node.Content)/2)
+	for pair := range slices.Chunk(node.Content, 2) {
+		keys = append(keys, pair[0].Value)
+	}
+	starts := objectStarts(keys)
+	if len(starts) == 0 || !slices.Contains(keys, "kind") {
+		return nil
+	}
+	from := 0
+	for _, to := range append(starts, len(keys)) {
+		object := *node
+		object.Content = node.Content[2*from : 2*to]
+		object.Line, object.Column = object.Content[0].Line, object.Content[0].Column
+		objects, from = append(objects, &object), to
+	}
+	return objects
+}
+
+// appended reads each of the objects. Joined lists are dumps, which nobody applies, so only other objects get a warning.
+func (v *converter) appended(objects []*yaml.Node, list *header) {
+	isList := func(object *yaml.Node) bool { return written(object, "items").key != nil }
+	for i, object := range objects {
+		if i > 0 && (!isList(object) || !isList(objects[i-1])) {
+			message := fmt.Sprintf("another object starts here with no --- before it, so kubectl would lose the one at line %d", v.at(objects[i-1].Line).Line)
+			v.problems = append(v.problems, Problem{Source: v.at(object.Line), Message: message, Harmless: true, Duplicate: true, Appended: true})
+		}
+		v.object(object, list)
+	}
+}

@@ -1,0 +1,92 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"dormer.dev/dormer/internal/bounded"
+)
+
+const (
+	// wholeLimit is the size up to which a list is parsed in one piece.
+	wholeLimit = 2 * bounded.MiB
+	// pieceLimit bounds what cannot be cut up. No object is this large.
+	pieceLimit = 16 * bounded.MiB
+	// FileLimit bounds a file that is held in memory whole, once it is unpacked.
+	FileLimit = 64 * bounded.MiB
+
+	// A parser's memory goes by the number of values, at several hundred bytes each, and a value can be two bytes of text.
+	pieceValues = 500_000
+	fileValues  = 1_000_000
+	// mostProblems and mostWaiting bound what is remembered of a file that is read as a stream.
+	mostProblems = 100_000
+	mostWaiting  = 1_000_000
+
+	tooLarge = "this is too large for one object, which may have 16 MiB and about 500,000 values; " +
+		"save a list as kubectl get -o yaml or -o json writes it"
+)
+
+var (
+	// errAbandoned ends the reading of a file that is far past a limit, since it may never end by itself.
+	errAbandoned     = errors.New("it is too large, so the rest of it is not read")
+	errTooManyValues = errors.New("it is too large to be parsed in one piece: the limit is about 1,000,000 values")
+)
+
+// countValues estimates the values of YAML or JSON by their punctuation, before a parser allocates them.
+func countValues(text []byte) int {
+	count := 0
+	for i, b := range text {
+		switch b {
+		case ',', ':', '[', '{':
+			count++
+		case '-', '?':
+			if i+1 == len(text) || text[i+1] <= ' ' {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func isTooLarge(piece []byte) bool {
+	return len(piece) > pieceLimit || len(piece) > pieceValues && countValues(piece) > pieceValues
+}
+
+// checkSize applies the limits of an object to each document of text, and those of a file to the whole.
+func checkSize(text []byte) error {
+	start, end := 0, 0
+	for line := range bytes.Lines(text) {
+		if isMarker(line, "---") {
+			if isTooLarge(text[start:end]) {
+				break
+			}
+			start = end
+		}
+		end += len(line)
+	}
+	if isTooLarge(text[start:end]) {
+		return fmt.Errorf("the document at line %d is too large: the limit is 16 MiB and about 500,000 values", 1+bytes.Count(text[:start], []byte("\n")))
+	}
+	if countValues(text) > fileValues {
+		return errTooManyValues
+	}
+	return nil
+}
+
+// CheckLimits refuses YAML or JSON that another library must not be given, because of its size or its aliases.
+func CheckLimits(text []byte) error {
+	if err := checkSize(text); err != nil {
+		return err
+	}
+	// The other library reports what does not parse.
+	roots, _ := documents(text)
+	v := newConverter(chunk{text: text})
+	for _, root := range roots {
+		v.scratch = v.appendValue(v.scratch[:0], root, true)
+	}
+	if v.budget < 0 {
+		return errors.New(endless)
+	}
+	return nil
+}

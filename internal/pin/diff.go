@@ -1,0 +1,60 @@
+package pin
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"dormer.dev/dormer/internal/manifest"
+)
+
+// Diff is the edit as a patch for `git apply` and `patch -p1`, run in the working folder.
+func (f File) Diff() string {
+	before, after := f.Before, f.After
+	if bytes.IndexByte(before, 0) >= 0 || bytes.IndexByte(before, '\n') < 0 {
+		// UTF-16, or lines that end in CR alone. Neither tool reads those, so the diff is for people. The sizes were checked on reading.
+		before, _ = manifest.Text(before)
+		after, _ = manifest.Text(after)
+	}
+	name := diffName(patchedPath(f.Path))
+	return udiff.Unified(name, name, string(before), string(after))
+}
+
+// patchedPath resolves links, which neither tool follows. With "./" in front, the path suits `patch -p0` too.
+func patchedPath(path string) string {
+	folder, err := os.Getwd()
+	if err != nil {
+		return path
+	}
+	relative, err := filepath.Rel(manifest.RealPath(folder), manifest.RealPath(path))
+	if err != nil || !filepath.IsLocal(relative) {
+		return filepath.ToSlash(path)
+	}
+	return "./" + filepath.ToSlash(relative)
+}
+
+// diffName spells a path as git does: a tab ends one that has a space, and other odd ones are quoted as in C.
+func diffName(path string) string {
+	var escaped strings.Builder
+	for _, b := range []byte(path) {
+		switch {
+		case b == '"' || b == '\\':
+			escaped.Write([]byte{'\\', b})
+		case b < ' ' || b > '~':
+			fmt.Fprintf(&escaped, `\%03o`, b)
+		default:
+			escaped.WriteByte(b)
+		}
+	}
+	switch {
+	case escaped.Len() > len(path) || strings.HasSuffix(path, " "):
+		return `"` + escaped.String() + `"`
+	case strings.Contains(path, " "):
+		return path + "\t"
+	}
+	return path
+}
