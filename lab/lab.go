@@ -283,7 +283,7 @@ func (l *Lab) startHosts(ctx context.Context, count int) error {
 		}
 		l.Hosts = append(l.Hosts, host)
 		ip, port, _ := net.SplitHostPort(host.Address)
-		config += fmt.Sprintf("Host %s\n  HostName %s\n  Port %s\n", name, ip, port)
+		config += fmt.Sprintf("Host %s %s\n  HostName %[2]s\n  Port %s\n", name, ip, port)
 	}
 	config += fmt.Sprintf("Host *\n  User %s\n  IdentityFile %s\n  UserKnownHostsFile %s\n", winhost.User(), l.Path("id_ed25519"), l.Path("known_hosts"))
 	return errors.Join(os.WriteFile(l.Path("ssh_config"), []byte(config), 0o600), l.TrustHosts())

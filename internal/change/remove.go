@@ -39,6 +39,9 @@ func (b Basis) RefuseRestoreBesideOthers(p *plan.Plan) {
 // CleanUp ends the plan that removes everything: it deletes what killed runs
 // may have left, and lists what stays. also is the platform's share, and may be nil.
 func (b Basis) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, also plan.ActionFunc) {
+	if restore {
+		b.requireLedger(p)
+	}
 	for _, entry := range b.Ledger.Entries {
 		if !restore && p.Step("restore/"+entry.Step) == nil {
 			p.Note(fmt.Sprintf("The change to %s of %s stays, because reversing it restarts Linux pods. It is recorded in %s, for --restore.", entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef))

@@ -33,6 +33,23 @@ type connection struct {
 	close context.CancelFunc
 }
 
+func (m Machine) connect(ctx context.Context) (*connection, error) {
+	connection, failures := connect(ctx, m.Host)
+	if failures == nil {
+		return connection, nil
+	}
+	for _, address := range m.Fallbacks {
+		other := m.Host
+		other.Address = address
+		connection, err := connect(ctx, other)
+		if err == nil {
+			return connection, nil
+		}
+		failures = fmt.Errorf("%w; %w", failures, err)
+	}
+	return nil, failures
+}
+
 func connect(ctx context.Context, host config.Host) (*connection, error) {
 	hops, err := route(host)
 	if err != nil {

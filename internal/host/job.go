@@ -48,7 +48,7 @@ func (j job) run(ctx context.Context, say func(string)) (Facts, error) {
 	if i := slices.IndexFunc(j.arguments, func(word string) bool { return !plainWord.MatchString(word) }); i >= 0 {
 		return Facts{}, fmt.Errorf("%q cannot be passed to the script", j.arguments[i])
 	}
-	connection, err := connect(ctx, j.Host)
+	connection, err := j.connect(ctx)
 	if err != nil {
 		return Facts{}, offlineError{err}
 	}
@@ -67,7 +67,7 @@ func (j job) run(ctx context.Context, say func(string)) (Facts, error) {
 
 // tidy deletes the folder of a job that finished just as a new pod network cut the connection. It holds no secret, so one try will do.
 func (j job) tidy(ctx context.Context) {
-	connection, err := connect(ctx, j.Host)
+	connection, err := j.connect(ctx)
 	if err != nil {
 		return
 	}

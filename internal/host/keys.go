@@ -82,7 +82,11 @@ func dialAgent() (io.ReadWriteCloser, error) {
 }
 
 // HostKeyError means that a host is not known to be the one that was meant.
-type HostKeyError struct{ message string }
+type HostKeyError struct {
+	message string
+	// Changed is set if another key is on record for the address.
+	Changed bool
+}
 
 func (e *HostKeyError) Error() string { return e.message }
 
@@ -115,12 +119,12 @@ func (h hop) trust(client *ssh.ClientConfig) error {
 		case knownhosts.IsHostKeyChanged(err):
 			return h.changedKey(key, strings.Join(files, " and "))
 		case knownhosts.IsHostUnknown(err) && h.jump:
-			return &HostKeyError{fmt.Sprintf("the host key of %s is unknown: %s %s. Log in there once with ssh, and compare it", h.address, key.Type(), ssh.FingerprintSHA256(key))}
+			return &HostKeyError{message: fmt.Sprintf("the host key of %s is unknown: %s %s. Log in there once with ssh, and compare it", h.address, key.Type(), ssh.FingerprintSHA256(key))}
 		case knownhosts.IsHostUnknown(err):
-			return &HostKeyError{fmt.Sprintf("the host key of %s is unknown: %s %s. Compare it on the host (ssh-keygen -l -f on its key in C:\\ProgramData\\ssh), "+
+			return &HostKeyError{message: fmt.Sprintf("the host key of %s is unknown: %s %s. Compare it on the host (ssh-keygen -l -f on its key in C:\\ProgramData\\ssh), "+
 				"then log in once with ssh, or set it as the host's hostKey", h.address, key.Type(), ssh.FingerprintSHA256(key))}
 		case err != nil:
-			return &HostKeyError{fmt.Sprintf("the host key of %s is not accepted: %v", h.address, err)}
+			return &HostKeyError{message: fmt.Sprintf("the host key of %s is not accepted: %v", h.address, err)}
 		}
 		return nil
 	}
@@ -128,6 +132,6 @@ func (h hop) trust(client *ssh.ClientConfig) error {
 }
 
 func (h hop) changedKey(key ssh.PublicKey, record string) error {
-	return &HostKeyError{fmt.Sprintf("the host key of %s has changed: it is now %s %s, which does not match %s. "+
+	return &HostKeyError{Changed: true, message: fmt.Sprintf("the host key of %s has changed: it is now %s %s, which does not match %s. "+
 		"If the host was rebuilt, correct that entry; if not, someone may be in between", h.address, key.Type(), ssh.FingerprintSHA256(key), record)}
 }

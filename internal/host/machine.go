@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +33,8 @@ type Facts struct {
 	Joined      bool      `json:"joined"`
 	Problems    []Problem `json:"problems"`
 	Error       string    `json:"error"`
+	// Identity is nil if a problem kept the script from reading it.
+	Identity *Identity `json:"identity"`
 	// Outdated names the downloads that an upgrade would replace.
 	Outdated []string `json:"outdated"`
 	// Report is all that DiagnoseScript says.
@@ -54,17 +57,17 @@ func (f Facts) failure() error {
 
 // Machine is a host and the script for its pool.
 type Machine struct {
-	Host   config.Host
-	Script []byte
+	Host config.Host
+	// Fallbacks are addresses to try if no login can be made at the host's own.
+	Fallbacks []string
+	Expected  Expected
+	Script    []byte
 	// Files is the folder from which the script gets those that it asks for, if any.
 	Files string
 }
 
 func (m Machine) job(action string, flags ...string) job {
-	arguments := append([]string{"-Action", action, "-Report", "-HostID", m.Host.ID()}, flags...)
-	if m.Host.NodeName != "" {
-		arguments = append(arguments, "-NodeName", m.Host.NodeName)
-	}
+	arguments := slices.Concat([]string{"-Action", action, "-Report"}, m.Expected.arguments(), flags)
 	if m.Host.NodeIP != "" {
 		arguments = append(arguments, "-NodeIP", m.Host.NodeIP)
 	}
@@ -72,8 +75,10 @@ func (m Machine) job(action string, flags ...string) job {
 }
 
 // Check looks at the host and changes nothing. What stands in the way is in the facts.
-func (m Machine) Check(ctx context.Context) (Facts, error) {
-	job := m.job("Check")
+func (m Machine) Check(ctx context.Context) (Facts, error) { return m.look(ctx, "Check") }
+
+func (m Machine) look(ctx context.Context, action string) (Facts, error) {
+	job := m.job(action)
 	job.mayBeGone = true
 	facts, err := job.persist(ctx, wait.Waiter{Timeout: reconnectTime, Say: func(string) {}})
 	if err == nil && facts.Error != "" {

@@ -145,6 +145,9 @@ type Plan struct {
 	// Managing is the same for the management cluster, where there is one. It comes last.
 	Managing *Files
 
+	// AsksHosts is set if hosts must be inspected although no step logs in to them.
+	AsksHosts bool
+
 	// Reached is set by a Stage whose cluster did not answer when the run began.
 	Reached *cluster.Client
 

@@ -174,7 +174,9 @@ func applyToLinux(settings string) job {
 	})
 }
 
+// remove forgets the machines, since there are none to log in to.
 func remove(target platform.Target) job {
+	target.Forget = true
 	return onKubeadm(onePool, func(k *kubeadm.Cluster, b change.Basis, p *plan.Plan) error { return k.Remove(b, p, target) })
 }
 

@@ -69,11 +69,15 @@ func TestJoinByScript(t *testing.T) {
 	w.awaitWindowsNodes(1)
 	w.dormer(0, "verify").says("All 15 checks pass")
 
-	w.dormer(0, "remove --all --yes").says("host of win-1 is not reset", "-Action Leave")
-	equal(w, "dormer's tokens", w.kubectl("", "get secrets -A -o name -l app.kubernetes.io/managed-by=dormer"), "")
+	// Without an ssh block, nothing says how to log in.
+	w.write("dormer.yaml", strings.Replace(w.read("dormer.yaml"), w.SSHSettings(), "", 1))
+	w.dormer(2, "remove --all --yes").failsWith("host win-1 could not be reset", "-Action Leave -NodeName win-1")
 	w.writesNothing(func() { line = w.dormer(0, "export join-script --no-token").stdout.String() })
-	succeeds(strings.Replace(line, "Check", "Leave", 1), "Leave is done")
+	succeeds(strings.Replace(line, "Check", "Leave -NodeName win-1", 1), "Leave is done")
 	equal(w, "files", host.Files(), []string{"Users/Administrator/dormer-win.ps1"})
+	w.dormer(0, "remove --host win-1 --forget --yes")
+	w.dormer(0, "remove --all --yes")
+	equal(w, "dormer's tokens", w.kubectl("", "get secrets -A -o name -l app.kubernetes.io/managed-by=dormer"), "")
 }
 
 func TestWaysToLogIn(t *testing.T) {
@@ -184,10 +188,12 @@ func TestRemoveHosts(t *testing.T) {
 		w.dormer(0, "remove --host win-1 --yes").says("Take win-1 out of the file")
 		equal(w, "files", w.Hosts[0].Files(), nil)
 	})
-	w.part("a host that cannot be reset is listed", func(w *world) {
+	w.part("a host that cannot be reset can be forgotten", func(w *world) {
 		w.Hosts[1].Change(func(s *winhost.State) { s.Offline = true })
 		w.writesNothing(func() { w.dormer(2, "remove --pool win --yes").failsWith("Pod default/bare", "--force") })
-		w.dormer(0, "remove --pool win --yes --force").says("Host win-2 could not be reset")
+		w.dormer(2, "remove --pool win --yes --force").failsWith("host win-2 could not be reset")
+		w.dormer(0, "remove --host win-2 --forget --yes --force")
+		w.dormer(0, "status").omits("has not been reset")
 		w.awaitOutput("get nodes -o name -l kubernetes.io/os=windows", "")
 		w.Hosts[1].Change(func(s *winhost.State) { s.Offline = false })
 		w.dormer(0, "remove --host win-2 --yes").omits("could not be reset")

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"dormer.dev/dormer/lab/controlplane"
 	"dormer.dev/dormer/lab/sim"
@@ -71,7 +72,8 @@ func Start(ctx context.Context, site Site, dir, name, ip string) (*Host, error) 
 	}
 	h.Change(func(s *State) {
 		*s = State{
-			Name: strings.ToUpper(name), Build: 20348, FreeGB: 80, Elevated: true, Containers: "Available", BootTime: time.Now().Add(-time.Hour),
+			Name: strings.ToUpper(name), UUID: string(uuid.NewUUID()),
+			Build: 20348, FreeGB: 80, Elevated: true, Containers: "Available", BootTime: time.Now().Add(-time.Hour),
 			Addresses: []Address{{IPAddress: ip, InterfaceAlias: "Ethernet"}}, Routes: []Route{{LinkLocalRoute, "127.0.0.1"}},
 		}
 	})

@@ -79,6 +79,7 @@ func (f kubeletFlags) node(state State, version, runtime string) *corev1.Node {
 	build := fmt.Sprintf("10.0.%d", state.Build)
 	node := sim.NewNode(cmp.Or(f["hostname-override"], strings.ToLower(state.Name)), corev1.Windows,
 		corev1.NodeSystemInfo{KubeletVersion: version, KernelVersion: build + ".4052", ContainerRuntimeVersion: "containerd://" + runtime})
+	node.Status.NodeInfo.SystemUUID = strings.ToUpper(state.UUID)
 	node.Labels[corev1.LabelWindowsBuild] = build
 	items := func(flag string) []string { return strings.FieldsFunc(f[flag], func(r rune) bool { return r == ',' }) }
 	for _, label := range items("node-labels") {

@@ -67,6 +67,7 @@ function Install-WindowsFeature {
 function Get-ItemProperty {
     [CmdletBinding()] param([ValidatePattern('^HKLM:\\')]$Path, $Name)
     if ($Path -eq 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion' -and $Name -eq 'UBR') { return [pscustomobject]@{ UBR = 4052 } }
+    if ($Path -eq 'HKLM:\SYSTEM\HardwareConfig' -and $Name -eq 'LastConfig' -and (Read-Lab).UUID) { return [pscustomobject]@{ LastConfig = "{$((Read-Lab).UUID)}" } }
     $policy = (Read-Lab).Policies | Where-Object { $_.Key -eq $Path -and $_.Name -eq $Name }
     if ($policy) { [pscustomobject]@{ $Name = $policy.Value } } else { Write-Error "Cannot find path '$Path' because it does not exist." }
 }

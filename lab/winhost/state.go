@@ -10,7 +10,9 @@ const LinkLocalRoute = "169.254.0.7/32"
 
 // State is the machine beside its files. The cmdlets of profile.ps1 read it as JSON.
 type State struct {
-	Name     string
+	Name string
+	// UUID is the firmware's, in lower case. A clone may have the same.
+	UUID     string
 	Build    int
 	FreeGB   int
 	Elevated bool

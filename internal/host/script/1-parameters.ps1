@@ -7,6 +7,7 @@ Written by dormer for one pool of one cluster. It holds no secret and is safe to
 run again. Run it as an administrator, in Windows PowerShell 5.1.
 
   Check    says what stands in the way, and changes nothing
+  Identify says which node this machine is, and changes nothing
   Prepare  checks, then installs the Containers feature, containerd and Kubernetes
   Join     prepares, then joins the cluster
   Stage    fetches and verifies newer programs, while the node goes on working
@@ -16,17 +17,21 @@ run again. Run it as an administrator, in Windows PowerShell 5.1.
   Configure  gives a node this script's mirror, proxy, CAs and images to pull
   Leave    resets the node and removes what Prepare and Join installed
 
+With -NodeName, every action refuses a machine that is another node.
+
 Exit status: 0 done; 1 failed; 3010 restart Windows, then run the same command again.
 #>
 [CmdletBinding()]
 param(
-    [ValidateSet('Check', 'Prepare', 'Join', 'Stage', 'Upgrade', 'Rollback', 'Configure', 'Leave')]
+    [ValidateSet('Check', 'Identify', 'Prepare', 'Join', 'Stage', 'Upgrade', 'Rollback', 'Configure', 'Leave')]
     [string]$Action = 'Join',
     # A bootstrap token, or a file that holds one. The file is deleted once read.
     [string]$Token,
     [string]$TokenFile,
-    # The computer's name by default.
+    # The node that this machine is, or is to be. A new node gets the computer's name by default.
     [string]$NodeName,
+    # The systemUUID that the Node reports. A machine with another, such as a clone, is refused.
+    [string]$SystemUUID,
     # Needed where the host has more than one IPv4 address.
     [string]$NodeIP,
     [switch]$AllowReboot,

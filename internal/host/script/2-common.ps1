@@ -2,6 +2,7 @@ $BinFolder = 'C:\k'
 $ContainerdFolder = 'C:\Program Files\containerd'
 $Containerd = "$ContainerdFolder\containerd.exe"
 $CriSocket = 'npipe:////./pipe/containerd-containerd'
+$ClientCertificate = 'C:\var\lib\kubelet\pki\kubelet-client-current.pem'
 $StateFolder = 'C:\ProgramData\dormer'
 # Says that the folders below are dormer's, and for which cluster.
 $ClusterMark = "$StateFolder\cluster"
@@ -66,7 +67,7 @@ function Stop-NodeService([string]$Name) {
 
 # The kubelet writes its kubeconfig before it has a certificate, so both count.
 function Test-Joined {
-    (Test-Path 'C:\etc\kubernetes\kubelet.conf') -and (Test-Path 'C:\var\lib\kubelet\pki\kubelet-client-current.pem')
+    (Test-Path 'C:\etc\kubernetes\kubelet.conf') -and (Test-Path $ClientCertificate)
 }
 
 function Invoke-Kubeadm([string[]]$Arguments) {

@@ -2,7 +2,7 @@ $LeastFreeGB = 15
 
 function New-Problem([string]$Problem, [string]$Fix) { @{ problem = $Problem; fix = $Fix } }
 
-function Get-Policy([string]$Key, [string]$Name) {
+function Get-RegistryValue([string]$Key, [string]$Name) {
     Get-ItemProperty -Path $Key -Name $Name -ErrorAction SilentlyContinue | ForEach-Object { $_.$Name }
 }
 
@@ -72,12 +72,12 @@ function Find-ApiProblem {
 }
 
 function Find-PolicyProblem {
-    if ((Get-Policy 'HKLM:\SYSTEM\CurrentControlSet\Policies\Microsoft\FVE' 'FDVDenyWriteAccess') -eq 1) {
+    if ((Get-RegistryValue 'HKLM:\SYSTEM\CurrentControlSet\Policies\Microsoft\FVE' 'FDVDenyWriteAccess') -eq 1) {
         New-Problem 'Group Policy denies writing to fixed drives without BitLocker, and every container has such a drive.' 'Turn off "Deny write access to fixed drives not protected by BitLocker" for Kubernetes nodes.'
     }
     $ignoring = @('Domain', 'Private', 'Public' | Where-Object {
             $key = "HKLM:\SOFTWARE\Policies\Microsoft\WindowsFirewall\${_}Profile"
-            (Get-Policy $key 'AllowLocalPolicyMerge') -eq 0 -and (Get-Policy $key 'EnableFirewall') -ne 0
+            (Get-RegistryValue $key 'AllowLocalPolicyMerge') -eq 0 -and (Get-RegistryValue $key 'EnableFirewall') -ne 0
         })
     $active = @(Get-NetConnectionProfile | ForEach-Object { "$($_.NetworkCategory)" -replace 'Authenticated' })
     if (-not ($ignoring | Where-Object { $active -contains $_ })) { return }
@@ -95,7 +95,7 @@ function Get-HostAddress {
     }
 }
 
-function Find-IdentityProblem($Facts) {
+function Find-NameOrAddressProblem($Facts) {
     if ($Facts.nodeName -cnotmatch '^[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?\z') {
         New-Problem "'$($Facts.nodeName)' cannot be a node's name." 'Set nodeName for the host (-NodeName by hand): lower-case letters, digits and dashes.'
     }
@@ -124,11 +124,15 @@ function Read-Facts($Facts) {
     $Facts.problems = @(Find-SessionProblem)
     if ($Facts.problems) { return }
     $Facts.problems = @(Find-OwnerProblem)
-    if ($Facts.problems -or $Action -eq 'Leave') { return }
+    if ($Facts.problems) { return }
+    $Facts.identity = Get-Identity
+    $Facts.problems = @(Find-WrongMachineProblem $Facts.identity)
+    $Facts.joined = Test-Joined
+    if ($Facts.problems -or 'Identify', 'Leave' -contains $Action) { return }
     $system = Get-CimInstance -ClassName Win32_OperatingSystem
     $Facts.bootTime = $system.LastBootUpTime.ToUniversalTime().ToString('s')
     Read-Progress $Facts
     if (-not $Facts.joined) {
-        $Facts.problems = @(Find-MachineProblem $system; Find-ApiProblem; Find-PolicyProblem; Find-IdentityProblem $Facts; Find-FileProblem)
+        $Facts.problems = @(Find-MachineProblem $system; Find-ApiProblem; Find-PolicyProblem; Find-NameOrAddressProblem $Facts; Find-FileProblem)
     }
 }

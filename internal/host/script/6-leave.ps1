@@ -1,8 +1,8 @@
 # The Containers feature stays, since removing it takes a restart. So do the
 # images in C:\ProgramData\containerd, which only containerd can delete safely.
-function Remove-Node {
+function Remove-Node($Facts) {
     if (Find-Service kubelet) {
-        Write-Step 'resetting the node'
+        Write-Step "resetting the node $($Facts.identity.nodeName)"
         Start-Service -Name containerd
         Reset-Kubeadm
         Stop-NodeService kubelet
@@ -30,9 +30,12 @@ function Remove-Networks {
     }
 }
 
-function Reset-Host {
-    if (-not (Test-Path $ClusterMark)) { return Write-Step 'dormer has installed nothing here' }
-    Invoke-Alone { Remove-Node }
-    # The folder holds the lock, for which a later run may be waiting.
-    if (Test-Latest) { Remove-Folder $StateFolder }
+# A reset that cuts its own connection is run again, and then finds nothing to do. So both runs end with the same words.
+function Reset-Host($Facts) {
+    if (Test-Path $ClusterMark) {
+        Invoke-Alone { Assert-Machine; Remove-Node $Facts }
+        # The folder holds the lock, for which a later run may be waiting.
+        if (Test-Latest) { Remove-Folder $StateFolder }
+    }
+    Write-Step "none of dormer's services or programs are left on this host"
 }

@@ -14,7 +14,11 @@ function Invoke-Action($Facts) {
     Read-Facts $Facts
     if ($Facts.problems) { return 1 }
     if ($Action -eq 'Check') { return 0 }
-    if ($Action -eq 'Leave') { Reset-Host; return 0 }
+    if ($Action -eq 'Identify') {
+        Write-Step $(if ($Facts.identity.nodeName) { "this machine is node $($Facts.identity.nodeName)" } else { 'this machine is not a node' })
+        return 0
+    }
+    if ($Action -eq 'Leave') { Reset-Host $Facts; return 0 }
     if ($Action -eq 'Join' -and -not $Facts.joined -and $Token -cnotmatch '^[a-z0-9]{6}\.[a-z0-9]{16}\z') {
         throw 'Pass a bootstrap token with -Token. "dormer export join-script" makes one.'
     }
@@ -22,6 +26,7 @@ function Invoke-Action($Facts) {
     if ($adds) { Set-ClusterMark }
     Invoke-Alone {
         # An earlier run may have got further in the meantime.
+        Assert-Machine
         Read-Progress $Facts
         switch ($Action) {
             'Stage' { Initialize-Upgrade $Facts }
@@ -34,8 +39,9 @@ function Invoke-Action($Facts) {
     if ($adds -and -not $Facts.joined -and $Facts.needsReboot) { 3010 } else { 0 }
 }
 
+$ExpectedName = $NodeName
 if (-not $NodeName) { $NodeName = "$(Invoke-System hostname.exe)".Trim().ToLowerInvariant() }
-$Facts = @{ nodeName = $NodeName; nodeIP = $NodeIP; bootTime = ''; needsReboot = $false; joined = $false; outdated = @(); problems = @(); error = '' }
+$Facts = @{ nodeName = $NodeName; nodeIP = $NodeIP; bootTime = ''; needsReboot = $false; joined = $false; identity = $null; outdated = @(); problems = @(); error = '' }
 try {
     if ($TokenFile) {
         $Token = (Read-Text $TokenFile).Trim()

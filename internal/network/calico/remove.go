@@ -26,6 +26,10 @@ func reachesLinux(step string) bool {
 // Remove adds the steps that undo Plan, once the nodes are gone. What would interrupt Linux is reversed only
 // with restore, or if its step was cut off. Call it after DeleteOwn and before CleanUp; without Calico it adds nothing.
 func (f *Facts) Remove(b change.Basis, p *plan.Plan, restore bool) {
+	if restore {
+		b.RequireRecord(p, f.installation.Object)
+		b.RequireRecord(p, f.endpoint.Object)
+	}
 	stays := f.whyWindowsStays(b)
 	for _, id := range undoOrder {
 		edit, entered := b.Ledger.EditOf(id)

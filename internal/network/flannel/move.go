@@ -120,6 +120,11 @@ func MoveBack(b change.Basis, p *plan.Plan, restore bool) {
 	if alteration.Resumed || restore && entered {
 		moveBack(b, p, alteration)
 	}
+	if in := Find(b.Snapshot); restore && in != nil {
+		if configMap, _, err := in.conf(b.Snapshot); err == nil {
+			b.RequireRecord(p, cluster.Wrap(cluster.ConfigMaps, configMap))
+		}
+	}
 }
 
 func moveBack(b change.Basis, p *plan.Plan, alteration change.Alteration) {

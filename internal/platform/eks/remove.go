@@ -170,6 +170,7 @@ func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {
 		k.restoreKeys(b, p)
 	}
 	if restore {
+		b.RequireRecord(p, k.vpcCNI)
 		k.restoreAddOn(b, p)
 		k.restoreClusterRole(b, p)
 		guard.Restore(b, p)

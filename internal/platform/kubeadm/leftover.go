@@ -21,6 +21,8 @@ func (m member) clearEarlierNode(ctx context.Context, run *plan.Run, facts host.
 		return err
 	}
 	if facts.Joined {
+		// It is this name's Node that is gone, so no other machine may be stopped.
+		m.Expected.NodeName = facts.NodeName
 		if err := m.Suspend(ctx, run.Wait); err != nil {
 			return err
 		}

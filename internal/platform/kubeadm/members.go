@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,8 +16,9 @@ import (
 )
 
 const (
-	kubeletPort = 10250
-	joinPrefix  = "join/"
+	kubeletPort    = 10250
+	joinPrefix     = "join/"
+	settingsPrefix = "settings/"
 )
 
 // member is a host of the file.
@@ -59,15 +61,31 @@ func (k *Cluster) members(b change.Basis) []member {
 				return node.Name == m.Host.NodeName || ip != "" && (ip == m.Host.NodeIP || ip == address)
 			})
 		}
+		record, _ := resetOf(b, m.Host.ID(), members[i].node)
+		members[i].Expected = host.Expected{HostID: m.Host.ID(), NodeName: m.Host.NodeName, SystemUUID: record.SystemUUID}
+		if node := members[i].node; node != nil {
+			members[i].Expected.NodeName = node.Name
+		}
 	}
 	return members
+}
+
+var uuid = regexp.MustCompile(`^[0-9A-F][0-9A-F-]*$`)
+
+// systemUUID is empty unless the kubelet has reported one.
+func systemUUID(node *corev1.Node) string {
+	return uuid.FindString(strings.ToUpper(node.Status.NodeInfo.SystemUUID))
+}
+
+func isListed(members []member, id string) bool {
+	return slices.ContainsFunc(members, func(m member) bool { return m.Host.ID() == id })
 }
 
 // abandoned lists the IDs of hosts that left the file before their joining was finished.
 func abandoned(b change.Basis, members []member) []string {
 	var ids []string
 	for _, step := range b.Ledger.Unfinished {
-		if id, isJoin := strings.CutPrefix(step, joinPrefix); isJoin && !slices.ContainsFunc(members, func(m member) bool { return m.Host.ID() == id }) {
+		if id, isJoin := strings.CutPrefix(step, joinPrefix); isJoin && !isListed(members, id) {
 			ids = append(ids, id)
 		}
 	}

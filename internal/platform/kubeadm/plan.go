@@ -1,17 +1,13 @@
 package kubeadm
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/change"
-	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
@@ -62,8 +58,9 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 		joins = append(joins, k.joinStep(m, needs, change.Installed(k.downloads(b.Config))))
 	}
 	for _, id := range abandoned(b, members) {
-		p.Note(fmt.Sprintf("Host %s was being joined and is no longer in the file. Put it back to finish or reset it; `dormer remove --host %[1]s` only forgets it.", id))
+		p.Note(fmt.Sprintf("Host %s was being joined and is no longer in the file. Put it back to finish, or reset it with `dormer remove --host %[1]s`.", id))
 	}
+	planResets(b, p, members)
 	nodes := b.AddNodes(p, joins, rejoining)
 	// After the joins, since new nodes make room for what is drained.
 	k.planUpgrades(b, p, members)
@@ -95,41 +92,4 @@ func planNode(b change.Basis, p *plan.Plan, members []member, pool config.Pool, 
 			"dormer does not upgrade Windows. Add a pool for the new release, and remove the old one afterwards.")
 	}
 	b.Mark(p, node, labels, pool.NodeTaints())
-}
-
-func (k *Cluster) prepareStep(b change.Basis, m member) *plan.Step {
-	var files []string
-	for _, download := range k.downloads(b.Config) {
-		if m.Files != "" {
-			download.URL = "from the mirror's folder: " + download.Path
-		}
-		files = append(files, strings.TrimSpace(download.URL+" "+download.SHA256)+"\n")
-	}
-	reason := "If the Containers feature is missing, Windows is restarted."
-	if !m.pool.AllowReboot {
-		reason = "Windows is not restarted."
-	}
-	changes := []plan.Change{{Object: "Downloads on " + m.Host.Address, After: strings.Join(files, "")}}
-	if egress := k.egress(b.Config, m.pool); egress.Digest != "" {
-		changes = append(changes, plan.Change{Object: "Settings on " + m.Host.Address, After: describe(egress)})
-	}
-	return &plan.Step{
-		ID: m.prepareStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
-		Description: fmt.Sprintf("Install containerd %s and Kubernetes %s on %s", windows.ContainerdVersion, k.snapshot.NodeVersion(), m.Host.Address),
-		Reason:      "Each download is checked against its checksum, and the firewall is opened for the kubelet and VXLAN. " + reason,
-		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}, {Name: "allowReboot", Value: strconv.FormatBool(m.pool.AllowReboot)}},
-		Changes:     changes,
-		Access:      slices.Concat(cluster.Pods.Named("", "").Access("list", "delete"), cluster.Nodes.Named("", "").Access("get")),
-		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-			// From here on the host holds something of dormer's, and `remove` must know of it without a Node.
-			if err := run.Ledger.Begin(ctx, m.joinStep()); err != nil {
-				return err
-			}
-			facts, err := m.Prepare(ctx, run.Wait, m.pool.AllowReboot)
-			if err != nil {
-				return err
-			}
-			return m.clearEarlierNode(ctx, run, facts)
-		}),
-	}
 }

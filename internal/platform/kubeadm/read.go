@@ -46,6 +46,9 @@ type Cluster struct {
 	caCert               []byte
 	caCertHash           string
 	publicClusterInfo    bool
+
+	// leaving is set by Remove: the machines that Inspect must identify.
+	leaving []leaver
 }
 
 // Read is the platform's Reader.

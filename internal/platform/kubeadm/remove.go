@@ -16,103 +16,86 @@ import (
 	"dormer.dev/dormer/internal/network/flannel"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
-	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
 
-const resetByHand = "Until it is reset, its kubelet can register again. On the host, run the script from `dormer export join-script --no-token` with -Action Leave."
-
-// Remove undoes Plan in reverse: nodes first, so that no pin is lifted while one stands.
+// Remove undoes Plan in reverse: machines first, so that no pin is lifted while one could still be a node.
 func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) error {
-	members := k.members(b)
-	nodes, unjoined, err := choose(b, members, target)
+	all := k.leavers(b)
+	chosen, err := choose(b, all, target)
 	if err != nil {
 		return err
 	}
+	var nodes []*corev1.Node
+	for _, l := range chosen {
+		if l.node != nil {
+			nodes = append(nodes, l.node)
+		}
+	}
 	drained := b.Drain(p, nodes, target.Force)
 	var listed []string
-	for _, node := range nodes {
-		last := drained[node.Name]
-		if m, found := memberOf(members, node); found {
-			step := resetStep(m)
-			step.Needs, last = []string{last}, step.ID
-			p.Add(step)
-			listed = append(listed, m.Host.Address)
-		} else {
-			p.Note(fmt.Sprintf("The host of %s is not reset, because no file says how to reach it. %s", node.Name, resetByHand))
+	for _, l := range chosen {
+		step := l.resetStep()
+		if target.Forget {
+			step = l.forgetStep()
 		}
-		p.Add(change.DeleteNode(node, last))
-	}
-	for _, m := range unjoined {
-		p.Add(resetStep(m))
-	}
-	for _, id := range abandoned(b, members) {
-		if target.All || slices.Contains(target.Hosts, id) {
-			p.Note(fmt.Sprintf("Host %s was prepared and is not reset, because no file says how to reach it. %s", id, resetByHand))
-			p.Add(&plan.Step{
-				ID: "forget/" + id, Description: "Forget that " + id + " was being joined", Impact: plan.Impact{Effect: plan.Deletes},
-				Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return run.Ledger.Finish(ctx, joinPrefix+id) }),
-			})
+		p.Add(step)
+		if step.OnHost {
+			k.leaving = append(k.leaving, l)
+		}
+		if l.node != nil {
+			step.Needs = []string{drained[l.node.Name]}
+			p.Add(change.DeleteNode(l.node, step.ID))
+		}
+		if l.listed {
+			listed = append(listed, l.Host.Address)
 		}
 	}
 	if target.All {
 		k.removeAll(b, p, target.Restore)
-	} else if len(listed) > 0 {
-		p.Note(fmt.Sprintf("Take %s out of the file too, or the next apply joins it again.", words.List(listed)))
+		k.askUnused(p, all)
+	} else if len(listed) == 1 {
+		p.Note(fmt.Sprintf("Take %s out of the file too, or the next apply joins it again.", listed[0]))
+	} else if len(listed) > 1 {
+		p.Note(fmt.Sprintf("Take %s out of the file too, or the next apply joins them again.", words.List(listed)))
 	}
 	return nil
 }
 
-// choose finds the target's nodes, and its hosts that hold something of dormer's without being nodes.
-func choose(b change.Basis, members []member, target platform.Target) (nodes []*corev1.Node, unjoined []member, err error) {
-	for _, pool := range target.Pools {
-		if _, listed := b.Config.Pool(pool); !listed && len(b.NodesOf(pool)) == 0 {
-			return nil, nil, platform.UnknownPool(pool)
+// askUnused has Inspect ask the file's other hosts too, before the cluster loses what protects it from them.
+func (k *Cluster) askUnused(p *plan.Plan, all []leaver) {
+	for _, l := range all {
+		if !l.used && len(p.Steps) > 0 {
+			k.leaving, p.AsksHosts = append(k.leaving, l), true
 		}
 	}
-	unmatched := slices.Clone(target.Hosts)
-	named := func(names ...string) bool {
-		is := func(name string) bool {
-			return name != "" && slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
-		}
-		unmatched = slices.DeleteFunc(unmatched, is)
-		return slices.ContainsFunc(target.Hosts, is)
-	}
-	namesHost := func(m member) bool { return named(m.Host.Address, m.Host.ID(), m.Host.NodeName) }
-	covers := func(pool string) bool { return target.All || slices.Contains(target.Pools, pool) }
-	for _, node := range change.PoolNodes(b.Snapshot) {
-		m, listed := memberOf(members, node)
-		byHost := listed && namesHost(m)
-		if named(node.Name, node.Labels[config.HostLabel], snapshot.InternalIP(node)) || byHost || covers(node.Labels[config.PoolLabel]) {
-			nodes = append(nodes, node)
-		}
-	}
-	for _, m := range members {
-		if m.node == nil && (namesHost(m) || covers(m.pool.Name) && b.Ledger.IsUnfinished(m.joinStep())) {
-			unjoined = append(unjoined, m)
-		}
-	}
-	if named(abandoned(b, members)...); len(unmatched) > 0 {
-		return nil, nil, fmt.Errorf("%q is neither a host of the file nor a node that dormer added; `dormer status` lists them", unmatched[0])
-	}
-	return nodes, unjoined, nil
 }
 
-// resetStep does not fail for a host that is gone or broken, since that is often why it is removed.
-func resetStep(m member) *plan.Step {
-	return &plan.Step{
-		ID: "reset/" + m.Host.ID(), OnHost: true, Impact: plan.Impact{Effect: plan.Deletes},
-		Description: "Take Kubernetes and containerd off " + m.Host.Address,
-		Reason:      "The Containers feature and pulled images stay.",
-		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-			if err := m.Leave(ctx, run.Wait); ctx.Err() != nil {
-				return context.Cause(ctx)
-			} else if err != nil {
-				run.Note(fmt.Sprintf("Host %s could not be reset: %v. `dormer remove --host %[1]s` tries again. %[3]s", m.Host.Address, err, resetByHand))
-			}
-			return run.Ledger.Finish(ctx, m.joinStep())
-		}),
+// choose finds the target's machines. A host that dormer is not known to have touched is taken only by name.
+func choose(b change.Basis, all []leaver, target platform.Target) ([]leaver, error) {
+	for _, pool := range target.Pools {
+		_, listed := b.Config.Pool(pool)
+		if !listed && !slices.ContainsFunc(all, func(l leaver) bool { return l.record.Pool == pool }) {
+			return nil, platform.UnknownPool(pool)
+		}
 	}
+	for _, name := range target.Hosts {
+		if !slices.ContainsFunc(all, func(l leaver) bool { return l.isCalled(name) }) {
+			return nil, fmt.Errorf("%q is neither a host of the file nor a node that dormer added; `dormer status` lists them", name)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(l leaver) bool {
+		covered := l.used && (target.All || slices.Contains(target.Pools, l.record.Pool))
+		return !covered && !slices.ContainsFunc(target.Hosts, l.isCalled)
+	}), nil
+}
+
+func (l leaver) isCalled(name string) bool {
+	names := []string{l.record.Host, l.record.Node, l.record.NodeIP, l.Host.Address, l.Host.NodeName, l.Expected.HostID}
+	if l.node != nil {
+		names = append(names, l.node.Labels[config.HostLabel])
+	}
+	return name != "" && slices.ContainsFunc(names, func(own string) bool { return strings.EqualFold(own, name) })
 }
 
 func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {

@@ -23,7 +23,7 @@ import (
 // egressLabel holds the digest of the settings that a host has, so that planning needs no login.
 const egressLabel = "dormer.dev/egress"
 
-func (m member) settingsStep() string { return "settings/" + m.Host.ID() }
+func (m member) settingsStep() string { return settingsPrefix + m.Host.ID() }
 
 func (k *Cluster) egress(c *config.Config, pool config.Pool) config.Egress {
 	own := strings.Split(k.serviceCIDR+","+k.podCIDR, ",")
@@ -51,7 +51,7 @@ func (k *Cluster) planSettings(b change.Basis, p *plan.Plan) {
 				p.Then(settingsStep(b, m, egress))
 			default:
 				p.Note(fmt.Sprintf("Node %s joined with another mirror, proxy, CA or prePull than the file has now, and keeps them, since its host is not in the file. "+
-					"Run the script from `dormer export join-script --no-token --pool %s` there with -Action Configure, and then: kubectl label node %[1]s --overwrite %[3]s=%[4]s",
+					"Run the script from `dormer export join-script --no-token --pool %s` there with -Action Configure -NodeName %[1]s, and then: kubectl label node %[1]s --overwrite %[3]s=%[4]s",
 					node.Name, pool.Name, egressLabel, egress.Digest))
 			}
 		}
@@ -63,7 +63,7 @@ func settingsStep(b change.Basis, m member, egress config.Egress) *plan.Step {
 	return &plan.Step{
 		ID: m.settingsStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Restarts, Pods: len(pods)}, Tracking: plan.WhileRunning,
 		Description: "Give " + m.Host.Address + " the file's mirror, proxy, CAs and images to pull",
-		Reason:      "It joined with others. A new mirror or proxy restarts containerd and the kubelet, which containers normally outlive. The node is not drained.",
+		Reason:      "The host has other settings now. A new mirror or proxy restarts containerd and the kubelet, which containers normally outlive. The node is not drained.",
 		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},
 		Changes:     []plan.Change{{Object: "Settings on " + m.Host.Address, After: describe(egress)}},
 		Access:      cluster.Nodes.Named("", m.node.Name).Access("get", "patch"),

@@ -1,0 +1,42 @@
+package host
+
+import (
+	"context"
+	"slices"
+)
+
+// Expected says which machine an address must lead to. The script refuses to act on any other.
+type Expected struct {
+	HostID string
+	// NodeName and SystemUUID are empty where they are not known.
+	NodeName, SystemUUID string
+}
+
+func (e Expected) arguments() []string {
+	arguments := []string{"-HostID", e.HostID}
+	if e.NodeName != "" {
+		arguments = append(arguments, "-NodeName", e.NodeName)
+	}
+	if e.SystemUUID != "" {
+		arguments = append(arguments, "-SystemUUID", e.SystemUUID)
+	}
+	return arguments
+}
+
+// Identity is what a machine says about itself.
+type Identity struct {
+	// NodeName is its kubelet's name, and is empty if it has no kubelet.
+	NodeName   string   `json:"nodeName"`
+	SystemUUID string   `json:"systemUUID"`
+	Addresses  []string `json:"addresses"`
+}
+
+// SameMachine reports whether two answers came from one machine. Clones can share a name,
+// a host key and even a UUID, but two machines cannot work with the same addresses.
+func (i Identity) SameMachine(other Identity) bool {
+	sameAddresses := slices.Equal(slices.Sorted(slices.Values(i.Addresses)), slices.Sorted(slices.Values(other.Addresses)))
+	return len(i.Addresses) > 0 && sameAddresses && i.SystemUUID == other.SystemUUID
+}
+
+// Identify is the part of Check that a reset needs: whether the machine is the expected one, and dormer's to reset.
+func (m Machine) Identify(ctx context.Context) (Facts, error) { return m.look(ctx, "Identify") }
