@@ -136,7 +136,7 @@ func reportMismatch(in *Input, w *Subject, image string, failing []*snapshot.Pod
 	}
 	fix := in.Edit(w, "Use an image built for "+windows.Name(buildOf(node)))
 	if build := in.suitableBuild(w); build != "" {
-		fix = in.Set(w, "nodeSelector", cluster.JSON(map[string]string{corev1.LabelWindowsBuild: build}))
+		fix = in.selectBuilds(w, build)
 	}
 	f := in.Flag(w, fmt.Sprintf("%s is built for %s, and can land on %s.", image, words.List(names), windows.Name(buildOf(node))), fix)
 	if !certain && len(failing) == 0 {

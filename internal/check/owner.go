@@ -9,7 +9,7 @@ import (
 )
 
 // pinnedRules are those whose findings `dormer pin` mends.
-var pinnedRules = []string{"may-land-on-windows", "locked-out-of-windows", "may-land-on-linux"}
+var pinnedRules = []string{"may-land-on-windows", "locked-out-of-windows", "may-land-on-linux", "locked-out-of-linux"}
 
 // throughOwner ends the fix for a live workload that a tool keeps.
 func (in *Input) throughOwner(w *Subject) string {

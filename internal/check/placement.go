@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	nodev1 "k8s.io/api/node/v1"
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
@@ -34,10 +33,15 @@ var placementRules = []Rule{{
 }, {
 	Name: "may-land-on-linux", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onWorkloads, Find: mayLandOnLinux,
 	Summary: "A Windows workload could be put on a Linux node",
-	Why:     "Neither spec.os nor a toleration sends a pod to Windows; only a selector, an affinity or a RuntimeClass does. Where only the image's name suggests Windows, this is a warning.",
+	Why: "Neither spec.os nor a toleration sends a pod to Windows; only a selector, an affinity or a RuntimeClass does. " +
+		"Where only a hint suggests Windows, such as a command, a path or an image's name, or where the image holds a variable, this is a warning.",
+}, {
+	Name: "locked-out-of-linux", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: lockedOutOfLinux,
+	Summary: "A Linux workload does not tolerate the taint that marks Linux nodes",
+	Why:     "Rancher taints the Linux nodes of a mixed cluster with cattle.io/os=linux:NoSchedule. A selector for Linux alone then leaves a pod no node.",
 }, {
 	Name: "placement-contradicts-itself", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: contradictions,
-	Summary: "spec.os, the node selector, the RuntimeClass and nodeName disagree",
+	Summary: "spec.os, the node selector, the RuntimeClass, nodeName and the base image disagree",
 	Why:     "The kubelet turns away a pod whose spec.os is not its own, and admission one whose selector conflicts with its RuntimeClass.",
 }, {
 	Name: "runtime-class-missing", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: missingRuntimeClasses,
@@ -65,11 +69,6 @@ var placementRules = []Rule{{
 // wrongImages lists the pods whose own image does not suit their node. A full disk and the pause image fail in the same words.
 func (w *Subject) wrongImages() []*snapshot.Pod {
 	return where(w.Failing(fragment.WrongSystem), func(pod *snapshot.Pod) bool { return !fragment.DiskFull.In(pod.Why()) && !lacksPauseImage(pod) })
-}
-
-// SelectOS says how to give a workload the node selector for a system.
-func (in *Input) SelectOS(w *Subject, os corev1.OSName) string {
-	return in.Set(w, "nodeSelector", cluster.JSON(placement.OSSelector(os)))
 }
 
 func (in *Input) such(nodes []*corev1.Node) string {
@@ -101,8 +100,8 @@ func mayLandOnWindows(in *Input) {
 			continue
 		}
 		fix := in.SelectOS(w, corev1.Linux)
-		if slices.ContainsFunc(w.Pod.Tolerations, func(t corev1.Toleration) bool { return strings.EqualFold(t.Value, string(corev1.Windows)) }) {
-			fix += "\nIf it is meant for Windows, as its toleration suggests, select windows instead."
+		if doubt := in.doubt(w); doubt != "" {
+			fix = fmt.Sprintf("It needs a decision: %s. If it is meant for Windows, select windows instead. For Linux:\n%s", doubt, fix)
 		}
 		switch {
 		case len(w.Lands) > 0 && w.Pod.NodeName != "" && !w.FromPod:
@@ -215,6 +214,7 @@ func (in *Input) runsOnLinux(w *Subject) bool {
 }
 
 func mayLandOnLinux(in *Input) {
+	undecided(in)
 	for _, w := range in.ForWindows() {
 		if !placement.Admits(in.Snapshot, w.Workload, corev1.Linux) || in.runsOnLinux(w) || contradiction(in, w) != "" {
 			continue
@@ -237,6 +237,9 @@ func mayLandOnLinux(in *Input) {
 		}
 		if w.Hinted && len(landed) == 0 {
 			f.As(Warning).Message = "Its image's name suggests Windows (a hint; --images can tell), but no selector keeps it off Linux."
+			if !slices.ContainsFunc(placement.ImagesOf(w.Pod), windows.IsBaseImage) {
+				f.Fix += "\nIf it is meant for Linux, select linux instead."
+			}
 		}
 		if w.Pod.NodeName != "" && !w.FromPod {
 			f.Message, f.Fix = "It seems meant for Windows, and its nodeName is a Linux node.", "Take out nodeName. "+f.Fix
@@ -269,6 +272,8 @@ func contradiction(in *Input, w *Subject) string {
 		return fmt.Sprintf("Its pods have the label %s: %s, and a kubelet of another system turns them away.", corev1.LabelOSStable, label)
 	case named && !admits(snapshot.OS(node)):
 		return fmt.Sprintf("Its nodeName %s runs %s, which its selector, affinity or RuntimeClass rules out.", node.Name, snapshot.OS(node))
+	case w.Intent == placement.ForLinux && in.baseImageOf(w) != "":
+		return fmt.Sprintf("It is meant for Linux, and its image %s is one of Microsoft's Windows base images.", in.baseImageOf(w))
 	case w.Pod.OS == nil:
 		return ""
 	case !isSystem(w.Pod.OS.Name):
@@ -360,9 +365,7 @@ func wrongHandlers(in *Input) {
 	}
 }
 
-func isHyperV(class *nodev1.RuntimeClass) bool {
-	return class != nil && strings.Contains(class.Handler, "hypervisor")
-}
+var isHyperV = placement.IsHyperV
 
 func supersededLabels(in *Input) {
 	for _, w := range in.Subjects {

@@ -89,7 +89,7 @@ func (in *Input) weighIntent(w *Subject) {
 	w.Intent = placement.StatedIntent(in.Snapshot, w.Workload)
 	// A pod that runs well on Linux outweighs an image's name, and Windows options that a chart sets for both systems.
 	if w.Pod.OS == nil && w.Intent != placement.ForBoth && w.Intent != placement.ForLinux && !w.IsHostProcess() && placement.Admits(in.Snapshot, w.Workload, corev1.Linux) &&
-		slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool { return pod.Ready && in.isLinux(pod.Node) }) {
+		in.isReadyOnLinux(w) {
 		w.Intent = placement.Unstated
 		return
 	}
@@ -252,7 +252,12 @@ func RunsPodNetwork(w *Subject) bool {
 // Set says how to give a field of a workload's pods a value: a command for an
 // object of a cluster, and a snippet for one in a file or one that cannot be patched.
 func (in *Input) Set(w *Subject, field string, value json.RawMessage) string {
-	path, change := w.PodPath(), cluster.Nest(strings.Split(field, "."), value)
+	return in.merge(w, cluster.Nest(strings.Split(field, "."), value))
+}
+
+// merge is Set for a part of a pod's spec, which may hold several fields.
+func (in *Input) merge(w *Subject, change json.RawMessage) string {
+	path := w.PodPath()
 	if w.Ref.Type == cluster.Pods || w.Ref.Type == cluster.Jobs || w.FromPod || in.Source(w.Meta.UID) != (manifest.Source{}) {
 		return snippet(cmp.Or(strings.Join(path, "."), "its pods' spec"), cluster.JSON(w.Pod), change)
 	}

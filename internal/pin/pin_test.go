@@ -86,7 +86,8 @@ func TestEvidence(t *testing.T) {
 		{"Job", app + ", os: {name: Windows}", `conflict: its spec.os is "Windows", and Kubernetes takes only linux and windows`, nil},
 		{"Job", core, "conflict: its images need Windows Server 2019, and --windows says 2022", stating("", 2022)},
 		{"Job", core + ", runtimeClassName: windows-2022", "conflict: its images need Windows Server 2019, and it asks for another build", nil},
-		{"Job", core + ", os: {name: linux}", "conflict: its spec.os is linux, but its image mcr.microsoft.com/windows:ltsc2019 is one of Microsoft's Windows base images", nil},
+		{"Job", core + ", os: {name: linux}",
+			"conflict: its spec.os is linux, but its image mcr.microsoft.com/windows:ltsc2019 is one of Microsoft's Windows base images", nil},
 		{"Job", app + ", os: {name: windows}, nodeSelector: {kubernetes.io/os: linux}", "conflict: it selects Linux, but its spec.os is windows", nil},
 		{"Job", app, "conflict: its image corp/app:1.4 is built only for Linux, but --os says windows", func(o *Options) {
 			registry(windows.Variants{Linux: true})(o)

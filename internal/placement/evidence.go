@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/config"
@@ -29,6 +31,11 @@ func ImagesOf(spec *corev1.PodSpec) []string {
 
 func isHostProcess(spec *corev1.PodSpec) bool {
 	return slices.ContainsFunc(snapshot.WindowsOptionsOf(spec), func(o *corev1.WindowsSecurityContextOptions) bool { return ptr.Deref(o.HostProcess, false) })
+}
+
+// IsHyperV reports whether a RuntimeClass, which may be nil, runs each pod in a virtual machine. Its image then need not match the node's build.
+func IsHyperV(class *nodev1.RuntimeClass) bool {
+	return class != nil && strings.Contains(class.Handler, "hypervisor")
 }
 
 // evidence holds the strongest thing that speaks for each system.
@@ -122,6 +129,9 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 	e.weighPod(s, w.Pod)
 	portable := e.weighImages(w.Pod, wish.Images)
 	open := onLinux && onWindows
+	if open && wish.OS == corev1.Linux && len(e) == 0 && !portable {
+		return Mend{OS: corev1.Linux, Despite: presume(s, w, wish).Why}
+	}
 	if open && wish.OS != "" {
 		e.add(wish.OS, fact{why: "--os says " + string(wish.OS)})
 	} else if open && e.has(corev1.Windows) && !e.has(corev1.Linux) && w.Pod.OS == nil {

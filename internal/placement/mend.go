@@ -41,6 +41,8 @@ type Mend struct {
 	Presumed bool
 	// ByName lists the decisions that rest on a name alone.
 	ByName []string
+	// Despite is the sign of Windows that --os linux overruled, if any.
+	Despite string
 
 	Selector map[string]string
 	// Builds is set where several Windows builds run it, but not all. Only an affinity can select those.
@@ -79,7 +81,7 @@ func MendOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 		m.Tolerations = Tolerate(slices.Concat(stated, LinuxTaints(s, w, s.NodesOf(corev1.Linux))))
 		return m
 	}
-	able := ableReleases(w.Pod, wish.Images)
+	able := ableReleases(s, w.Pod, wish.Images)
 	admitted := slices.DeleteFunc(slices.Clone(able), func(r windows.Release) bool { return !admitsRelease(s, w, r) })
 	chosen := slices.ContainsFunc(windows.Releases, func(r windows.Release) bool { return !admitsRelease(s, w, r) })
 	switch {
@@ -127,9 +129,9 @@ func buildsByTag(spec *corev1.PodSpec, images map[string]windows.Variants) []str
 }
 
 // ableReleases lists the releases that run all of a pod's images, as far as is known.
-func ableReleases(spec *corev1.PodSpec, images map[string]windows.Variants) []windows.Release {
+func ableReleases(s *snapshot.Snapshot, spec *corev1.PodSpec, images map[string]windows.Variants) []windows.Release {
 	able := slices.Clone(windows.Releases)
-	if isHostProcess(spec) {
+	if isHostProcess(spec) || IsHyperV(s.ClassOf(spec)) {
 		return able
 	}
 	for _, image := range ImagesOf(spec) {

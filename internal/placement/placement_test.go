@@ -74,6 +74,25 @@ func TestWhichDaemonSetsFollow(t *testing.T) {
 	}
 }
 
+func TestAHintExemptsNothingAndNeedsADecision(t *testing.T) {
+	const named, running = "containers: [{image: 'example.com:5000/compiler:1-windows'}]", "containers: [{image: app, command: [app.exe]}]"
+	for _, c := range []struct {
+		spec                string
+		readyOnLinux, doubt bool
+	}{
+		{named, false, true}, {named, true, false}, {running, false, true}, {running, true, true}, {"containers: [{image: app}]", false, false},
+	} {
+		w := workload(t, cluster.DaemonSets, tolerant+c.spec)
+		s := &snapshot.Snapshot{
+			Nodes: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "linux", Labels: OSSelector(corev1.Linux)}}},
+			Pods:  []snapshot.Pod{{Owner: w.Ref, Node: "linux", Ready: c.readyOnLinux}},
+		}
+		if doubt := Doubt(s, w, Wish{}); !Follows(s, w, pool) || (doubt != "") != c.doubt {
+			t.Errorf("%+v: follows is %t, and the doubt is %q", c, Follows(s, w, pool), doubt)
+		}
+	}
+}
+
 func TestEveryPinKeepsOffWindowsAndOnLinux(t *testing.T) {
 	linux := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}}}
 	for spec, follows := range following {

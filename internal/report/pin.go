@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func NewPin(result *pin.Result) Pin {
 		case w.OS == "":
 			one.Outcome = LeftAlone
 		case w.IsNeeded():
-			one.Outcome, one.ByName, one.Reason = Pinned, len(w.ByName) > 0, strings.Join(w.ByName, ", and ")
+			one.Outcome, one.ByName, one.Reason = Pinned, len(w.ByName) > 0, cmp.Or(w.Despite, strings.Join(w.ByName, ", and "))
 		}
 		shown.Workloads = append(shown.Workloads, one)
 	}
@@ -132,6 +133,8 @@ func (p *Printer) PinSummary(shown Pin, next string) {
 		slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return !w.Presumed }))
 	list(bold, "Decided by a name alone (--images asks the registry):",
 		slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return !w.ByName }))
+	list(yellow, "Pinned to Linux as --os says, despite a sign of Windows:",
+		slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return w.ByName || w.Reason == "" }))
 	list(bold, "Left alone:", shown.With(LeftAlone))
 	list(yellow, "Needs a decision, and was not edited:", shown.With(Conflict))
 	if len(shown.With(Conflict)) > 0 {

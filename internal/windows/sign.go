@@ -17,6 +17,9 @@ import (
 func SignIn(spec *corev1.PodSpec) string {
 	containers := slices.Concat(spec.Containers, spec.InitContainers)
 	for _, c := range spec.EphemeralContainers {
+		if ImageHintsAtWindows(c.Image) {
+			return fmt.Sprintf("its container %s has a word for Windows in its image", c.Name)
+		}
 		containers = append(containers, corev1.Container(c.EphemeralContainerCommon))
 	}
 	for i := range containers {

@@ -101,7 +101,7 @@ func TestPinnedFilesSatisfyTheScheduler(t *testing.T) {
 			spec := d.pod(false, "win")
 			if spec.RuntimeClassName = nil; i%4 == 0 {
 				spec.Affinity, spec.NodeSelector = nil, pick(d, nil, map[string]string{corev1.LabelArchStable: "amd64"}, map[string]string{corev1.LabelOSStable: "windows"})
-				spec.Containers[0].Image = pick(d, "nanoserver:ltsc2022", "servercore")
+				spec.Containers[0].Image = "mcr.microsoft.com/windows/" + pick(d, "nanoserver:ltsc2022", "servercore")
 			} else {
 				// Tolerating the pool's taint by its key is a sign that pin leaves to the user.
 				spec.Tolerations = slices.DeleteFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == "os" && t.Operator == corev1.TolerationOpExists })

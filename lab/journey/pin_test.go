@@ -117,6 +117,24 @@ func TestPinWithHelm(t *testing.T) {
 		stated := w.helmIn(tools.Common, "template shop --post-renderer dormer --post-renderer-args --os=windows --post-renderer-args --windows=2019")
 		equal(w, "workloads for Server 2019", strings.Count(stated, "10.0.17763"), 11)
 	})
+	w.part("a workload that needs a decision stops Helm, which shows why", func(w *world) {
+		w.must(os.CopyFS(filepath.Join(w.home, "orders"), os.DirFS("testdata/orders")))
+		w.dormer(1, "pin --chart orders").says("Needs a decision", "powershell.exe").omits("os: linux\n")
+		cmd := tools.Command(w.t.Context(), w.home, tools.Path(tools.Common, "bin/helm"), "template", "orders", "--post-renderer", "dormer")
+		cmd.Env = append(append(cmd.Env, w.Env()...), "PATH="+filepath.Dir(program))
+		said, err := cmd.CombinedOutput()
+		if err == nil || !strings.Contains(string(said), "Needs a decision") {
+			w.t.Errorf("%v: %s", err, said)
+		}
+	})
+	w.part("values for every build, and for tainted Linux nodes", func(w *world) {
+		w.write("pin.yaml", w.dormer(0, "pin --chart orders --os windows").says("Decided by a name alone").stdout.String())
+		spec := w.templatedIn(w.helmIn(tools.Common, "template orders -f pin.yaml"))[0].Spec.Template.Spec
+		equal(w, "the selector", spec.NodeSelector, map[string]string{corev1.LabelOSStable: "windows"})
+		equal(w, "both builds", strings.Contains(asJSON(spec.Affinity), `["10.0.20348","10.0.26100"]`), true)
+		w.dormer(0, "pin --chart orders --values pin.yaml --exit-code")
+		w.dormer(0, "pin --chart orders --os linux --linux-taint cattle.io/os=linux:NoSchedule").says("key: cattle.io/os", "despite a sign")
+	})
 	w.part("a schema is not downloaded", func(w *world) {
 		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { w.t.Error("it was") }))
 		defer server.Close()

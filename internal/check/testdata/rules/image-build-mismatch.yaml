@@ -381,3 +381,23 @@ kind: Node
 metadata: {name: win-2, labels: {kubernetes.io/os: windows}}
 spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
 status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# fires: warning Deployment shop/web
+# says: 10.0.20348
+# says: 10.0.26100
+apiVersion: v1
+kind: Node
+metadata: {name: win-8, labels: {kubernetes.io/os: windows, kubernetes.io/hostname: win-8, node.kubernetes.io/windows-build: 10.0.17763}}
+spec: {taints: []}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-9, labels: {kubernetes.io/os: windows, kubernetes.io/hostname: win-9, node.kubernetes.io/windows-build: 10.0.20348}}
+spec: {taints: []}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, containers: [{name: app, image: "shop/web:1-ltsc2022"}]}}}

@@ -227,3 +227,46 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {os: {name: windows}, nodeName: linux-1, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: warning Deployment shop/web
+# with: mixed
+# says: needs a decision: its container app has powershell.exe in its probes
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {containers: [{name: app, image: "shop/web:1", livenessProbe: {exec: {command: [powershell.exe, -Command, Get-Service]}}}]}}}
+
+# fires: warning Deployment shop/web
+# says: unresolved variable ${IMAGE}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {containers: [{name: app, image: "${IMAGE}"}]}}}
+
+# quiet: its selector has decided
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}, containers: [{name: app, image: "shop/web:1", livenessProbe: {exec: {command: [powershell.exe, -Command, Get-Service]}}}]}}}
+
+# quiet: the registry has decided
+# with: mixed
+# image: shop/web:1 linux
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {containers: [{name: app, image: "shop/web:1", livenessProbe: {exec: {command: [powershell.exe, -Command, Get-Service]}}}]}}}
+
+# quiet: it runs well on Linux despite a Windows path
+# with: mixed
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {containers: [{name: app, image: "shop/web:1", env: [{name: SHARE, value: 'D:\data'}]}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
+spec: {nodeName: linux-1}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}

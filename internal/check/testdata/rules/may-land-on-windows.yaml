@@ -691,3 +691,31 @@ kind: Pod
 metadata: {name: web-5d8f-a, namespace: shop, labels: {pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f, controller: true}]}
 spec: {nodeName: linux-1}
 status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ErrImagePull, message: 'no match for platform in manifest: not found'}}}]}
+
+# fires: error Deployment shop/web
+# with: mixed
+# says: needs a decision: its container app has a Windows path in its workingDir
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {tolerations: [{operator: Exists}], containers: [{name: app, image: "shop/web:1", workingDir: 'C:\app'}]}}}
+
+# fires: error Deployment shop/web
+# says: key: cattle.io/os
+# says: --linux-taint cattle.io/os=linux:NoSchedule
+apiVersion: v1
+kind: Node
+metadata: {name: linux-9, labels: {kubernetes.io/os: linux, kubernetes.io/hostname: linux-9}}
+spec: {taints: [{key: cattle.io/os, value: linux, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: win-9, labels: {kubernetes.io/os: windows, kubernetes.io/hostname: win-9}}
+spec: {taints: []}
+status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {containers: [{name: app, image: "shop/web:1"}]}}}

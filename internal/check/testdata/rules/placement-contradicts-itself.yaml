@@ -160,3 +160,16 @@ spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations:
 apiVersion: v1
 kind: Node
 metadata: {name: new-1}
+
+# fires: error Deployment shop/web
+# says: Windows base images
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}, containers: [{name: app, image: "mcr.microsoft.com/dotnet/framework/aspnet:4.8"}]}}}
+
+# quiet: a word in another image's name is only a hint
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}, containers: [{name: app, image: "shop/compiler:1-windows"}]}}}

@@ -6,7 +6,7 @@ agent:
   nodeSelector: null
 legacy:
   placeOn: {}
-  image: registry.example.com/legacy:ltsc2019
+  image: mcr.microsoft.com/dotnet/framework/aspnet:4.8-windowsservercore-ltsc2019
   tolerations: [{key: spot, operator: Exists}]
 queue: {}
 migrate: {}

@@ -1,0 +1,105 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/windows"
+	"dormer.dev/dormer/internal/words"
+)
+
+// This file keeps check's advice on selectors the same as what pin would do.
+
+func (in *Input) wish() placement.Wish {
+	return placement.Wish{Pools: in.Pools, Images: in.Images, LeaveAlone: in.LeaveAlone}
+}
+
+// doubt says why a workload that states no system needs a decision. A pod that is ready on Linux shows that it may run there.
+func (in *Input) doubt(w *Subject) string {
+	if w.Intent != placement.Unstated || in.isReadyOnLinux(w) {
+		return ""
+	}
+	return placement.Doubt(in.Snapshot, w.Workload, in.wish())
+}
+
+func (in *Input) isReadyOnLinux(w *Subject) bool {
+	return slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool { return pod.Ready && in.isLinux(pod.Node) })
+}
+
+// undecided reports the workloads that may be meant for Windows and could land on Linux, unless may-land-on-windows reports them.
+func undecided(in *Input) {
+	for _, w := range in.Subjects {
+		reported := len(w.Lands) > 0 && !w.ReadyOnWindows && !w.startedOnWindows
+		if reported || w.FromPod || !placement.Admits(in.Snapshot, w.Workload, corev1.Linux) {
+			continue
+		}
+		doubt := in.doubt(w)
+		if doubt == "" || contradiction(in, w) != "" || len(in.linux.nodes) > 0 && len(in.linux.takers(in.Snapshot, w)) == 0 {
+			continue
+		}
+		fix := "If it is meant for Linux, select linux instead; --images can tell. For Windows:\n" + in.SelectOS(w, corev1.Windows)
+		in.Flag(w, fmt.Sprintf("It needs a decision: %s. If it is meant for Windows, no selector keeps it off Linux.", doubt), fix).As(Warning)
+	}
+}
+
+// baseImageOf is a Windows base image of the workload, or empty.
+func (in *Input) baseImageOf(w *Subject) string {
+	for _, c := range w.Containers() {
+		if windows.IsBaseImage(c.Image) && !in.Images[c.Image].Linux {
+			return c.Image
+		}
+	}
+	return ""
+}
+
+func (in *Input) linuxTaints(w *Subject) []corev1.Taint {
+	return placement.LinuxTaints(in.Snapshot, w.Workload, in.linux.candidates(in.Snapshot, w))
+}
+
+// SelectOS says how to give a workload the node selector for a system, with the toleration that marked Linux nodes need.
+func (in *Input) SelectOS(w *Subject, os corev1.OSName) string {
+	selector, taints := placement.OSSelector(os), in.linuxTaints(w)
+	if os != corev1.Linux || len(taints) == 0 {
+		return in.Set(w, "nodeSelector", cluster.JSON(selector))
+	}
+	maps.Copy(selector, w.Pod.NodeSelector)
+	change := struct {
+		NodeSelector map[string]string   `json:"nodeSelector"`
+		Tolerations  []corev1.Toleration `json:"tolerations"`
+	}{selector, slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints))}
+	return in.merge(w, cluster.JSON(change)) + linuxTaintAdvice(taints[0])
+}
+
+func linuxTaintAdvice(taint corev1.Taint) string {
+	return fmt.Sprintf("\nThe Linux nodes are tainted, so give `dormer pin` the flag --linux-taint %s.", words.Shell(taint.ToString()))
+}
+
+func lockedOutOfLinux(in *Input) {
+	for _, w := range in.Subjects {
+		if w.Intent != placement.ForLinux || w.FromPod || w.Pod.NodeName != "" || in.hasUnknownClass(w) {
+			continue
+		}
+		taints := in.linuxTaints(w)
+		if len(taints) == 0 || len(in.linux.takers(in.Snapshot, w)) > 0 {
+			continue
+		}
+		fix := in.Set(w, "tolerations", cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))) + linuxTaintAdvice(taints[0])
+		in.Flag(w, fmt.Sprintf("It is meant for Linux, and does not tolerate the taint %s of the Linux nodes.", taints[0].ToString()), fix).Seen(w.unscheduled())
+	}
+}
+
+// selectBuilds says how to keep a workload on the builds that run its images. It names only the one build if the workload has chosen another.
+func (in *Input) selectBuilds(w *Subject, build string) string {
+	mend := placement.MendOf(in.Snapshot, w.Workload, in.wish())
+	if len(mend.Builds) == 0 {
+		return in.Set(w, "nodeSelector", cluster.JSON(map[string]string{corev1.LabelWindowsBuild: build}))
+	}
+	required := mend.BuildAffinity(w.Pod).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	return in.Set(w, "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution", cluster.JSON(required))
+}

@@ -1,0 +1,214 @@
+package pin
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/windows"
+)
+
+// judge passes a Deployment through a stream, after the other objects.
+func judge(t *testing.T, options Options, template string, others ...string) (w *Workload, edited bool) {
+	t.Helper()
+	object := "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {matchLabels: {a: b}}, template: {" + template + "}}}"
+	before := strings.Join(append(others, object), "\n---\n")
+	after, result, err := Stream(t.Context(), []byte("---\n"+before), options)
+	must(t, err)
+	return result.Workloads[0], string(after) != "---\n"+before
+}
+
+func withContainer(fields string) string {
+	return "spec: {containers: [{name: app, image: 'corp/app:1', " + fields + "}]}"
+}
+
+func withImage(image string) string {
+	return "spec: {containers: [{name: app, image: '" + image + "'}]}"
+}
+
+func withSpec(fields string) string {
+	return "spec: {containers: [{name: app, image: 'corp/app:1'}], " + fields + "}"
+}
+
+func withLabels(labels string) string {
+	return "metadata: {labels: {" + labels + "}}, " + withImage("corp/app:1")
+}
+
+func requiring(expression string) string {
+	return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{" + expression + "}]}]}}}"
+}
+
+func preferring(expression string) string {
+	return "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{" + expression + "}]}}]}}"
+}
+
+const digest = "@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+func TestASignOfWindowsNeedsADecision(t *testing.T) {
+	for _, c := range [][2]string{
+		{withContainer(`command: [PowerShell.exe, -File, run]`), "powershell.exe in its command"},
+		{withContainer(`command: [powershell, -Command, run]`), "the program powershell"},
+		{withContainer(`args: [cmd, /c, run]`), "the program cmd"},
+		{withContainer(`command: [tini, cmd, /C, run]`), "the program cmd"},
+		{withContainer(`command: [Orders.EXE]`), "a .exe file"},
+		{withContainer(`args: [start.bat]`), "a .bat file"},
+		{withContainer(`command: [dotnet, 'c:/app/web.dll']`), "a Windows path"},
+		{withContainer(`command: [pwsh, '.\start']`), "a Windows path"},
+		{withContainer(`args: ['--logs=D:\new']`), "a Windows path"},
+		{withContainer(`command: [/bin/sh, -c, 'cp a C:\app']`), "a Windows path"},
+		{withContainer(`workingDir: /inetpub/wwwroot`), "in its workingDir"},
+		{withContainer(`volumeMounts: [{name: a, mountPath: 'd:'}]`), "in its volumeMounts"},
+		{withContainer(`volumeMounts: [{name: a, mountPath: '\data'}]`), "in its volumeMounts"},
+		{withContainer(`env: [{name: A, value: '\\files\share'}]`), "a Windows path in its env"},
+		{withContainer(`env: [{name: A, value: 'npipe:////./pipe/docker_engine'}]`), "a named pipe"},
+		{withContainer(`env: [{name: A, value: '%ProgramData%/app'}]`), "a Windows variable"},
+		{withContainer(`startupProbe: {exec: {command: [check.cmd]}}`), "in its probes"},
+		{withContainer(`lifecycle: {preStop: {exec: {command: [iisreset, /stop]}}}`), "in its lifecycle hooks"},
+		{withContainer(`securityContext: {runAsUser: 1, windowsOptions: {runAsUserName: ContainerUser}}`), "a Windows account"},
+		{withSpec(`volumes: [{name: v, hostPath: {path: '\\.\pipe\containerd'}}]`), "its volume v has a named pipe"},
+		{withSpec(`volumes: [{name: v, csi: {driver: d, fsType: NTFS}}]`), "NTFS"},
+		{withSpec(`initContainers: [{name: first, image: corp/init, command: [setup.ps1]}]`), "its container first"},
+		{withSpec(`ephemeralContainers: [{name: debug, image: corp/debug, command: [cmd.exe]}]`), "its container debug"},
+		{withSpec(`ephemeralContainers: [{name: debug, image: 'corp/debug:nanoserver'}]`), "its container debug"},
+		{withSpec(`initContainers: [{name: first, image: 'corp/init:nanoserver'}]`), "corp/init:nanoserver"},
+		{withSpec(`nodeSelector: {agentpool: akswin}`), "agentpool=akswin"},
+		{withSpec(`nodeSelector: {cloud.google.com/gke-os-distribution: windows_ltsc}`), "windows_ltsc"},
+		{withSpec(`nodeSelector: {example.com/windows: 'true'}`), "example.com/windows=true"},
+		{withSpec(`nodeSelector: {team: legacy}`), "a label of the Windows pool win"},
+		{withSpec(requiring(`key: karpenter.sh/nodepool, operator: In, values: [general, win22]`)), "win22"},
+		{withSpec(preferring(`key: kubernetes.io/os, operator: NotIn, values: [linux]`)), "it prefers"},
+		{withSpec(preferring(`key: node.kubernetes.io/windows-build, operator: Exists`)), "it prefers"},
+		{withSpec(`tolerations: [{key: dedicated, value: win}]`), "dedicated=win"},
+		{withSpec(`tolerations: [{key: example.com/Windows, operator: Exists}]`), "example.com/Windows"},
+		{withSpec(`runtimeClassName: runhcs-wcow-process`), "RuntimeClass"},
+		{withLabels(`platform: Windows`), "platform=Windows"},
+		{withImage("corp/app:1-win2019"), "suggests Windows"},
+		{withImage("corp/app:2-20348"), "suggests Windows"},
+		{withImage("corp/app:2-windows" + digest), "suggests Windows"},
+		{withImage("corp/windows/app"), "suggests Windows"},
+		{withImage("corp.example/sync-windows-users:1"), "suggests Windows"},
+		{withImage("corp.example:5000/sync-windows-users:1"), "suggests Windows"},
+		{withImage("golang:1.22-nanoserver-ltsc2022"), "suggests Windows"},
+		{withImage("mirror.example/mcr.microsoft.com/dotnet/framework/aspnet:4.8"), "suggests Windows"},
+		{withImage("mcr.microsoft.com.example/windows/servercore:ltsc2022"), "suggests Windows"},
+		{withImage("${IMAGE}"), "variable ${IMAGE}"},
+		{withImage("$(registry)/app:1"), "variable $(registry)"},
+		{withImage("corp/app:$TAG"), "variable $TAG"},
+		{withImage("corp/app:{{ tag }}"), "variable {{ tag }}"},
+		{withImage("corp/app:__BuildId__"), "variable __BuildId__"},
+		{withImage("corp/app:IMAGE_TAG"), "variable IMAGE_TAG"},
+		{withImage("corp/app@${DIGEST}"), "variable ${DIGEST}"},
+		{withImage("@app@"), "not a valid image reference"},
+	} {
+		template, want, options := c[0], c[1], usual()
+		options.Pools[0].Labels = map[string]string{"team": "legacy"}
+		if w, edited := judge(t, options, template); edited || !w.Conflict || !strings.Contains(w.Why, want) {
+			t.Errorf("%s: got %q, want a decision because of %q", template, describe(w.Mend), want)
+		}
+		for _, options.OS = range []corev1.OSName{corev1.Linux, corev1.Windows} {
+			if w, edited := judge(t, options, template); !edited || w.OS != options.OS || (w.OS == corev1.Linux) != strings.Contains(w.Despite, want) {
+				t.Errorf("%s: --os %s gives %q", template, options.OS, describe(w.Mend))
+			}
+		}
+	}
+}
+
+func TestWhatOnlyResemblesASignIsNone(t *testing.T) {
+	for _, template := range []string{
+		withContainer(`command: [pwsh, -File, /app/start.ps1]`),
+		withContainer(`command: [/opt/microsoft/powershell/7/pwsh, -Command, '$env:HOME']`),
+		withContainer(`command: [mono, Server.exe]`),
+		withContainer(`command: [dotnet, Web.dll]`),
+		withContainer(`command: [sh, -c, 'printf "A:\n"; sed "s/a:\(.*\)/\1/"; go build -o app.exe; date +%d%m%Y']`),
+		withContainer(`args: [--window-size=5, --health.cmd, 'https://example.com/setup.exe', '--match=\\d\\w+', 'x:/data']`),
+		withContainer(`env: [{name: GOOS, value: windows}, {name: URL, value: 'https://a.blob.core.windows.net/b'}]`),
+		withContainer(`volumeMounts: [{name: a, mountPath: /dashboards/windows-nodes}]`),
+		withContainer(`securityContext: {windowsOptions: {hostProcess: false}}`),
+		withSpec(`tolerations: [{operator: Exists}, {key: os, value: linux}, {key: maintenance-window, operator: Exists}]`),
+		withSpec(`nodeSelector: {team: darwin, site: winnipeg, kind: digital-twin, windows: 'false'}`),
+		withSpec(requiring(`key: pool, operator: NotIn, values: [windows]`)),
+		withSpec(requiring(`key: dormer.dev/pool, operator: DoesNotExist`)),
+		withSpec(preferring(`key: kubernetes.io/os, operator: NotIn, values: [windows]`)),
+		withLabels(`window-size: '5', windowSize: '5', app: winston, windows: 'false'`),
+		withImage("corp/darwin-builder:1"),
+		withImage("corp/sliding-window:1.0.2004"),
+		withImage("corp/app:ubuntu-2004"),
+		withImage("windows.example:1809/app"),
+		withImage("corp/app:1.0-SNAPSHOT" + digest),
+		withImage("mcr.microsoft.com/dotnet/aspnet:8.0"),
+		withImage("mcr.microsoft.com/powershell:7.4"),
+		withImage("ko://example.com/Corp/app"),
+	} {
+		if w, edited := judge(t, usual(), template); !edited || !w.Presumed {
+			t.Errorf("%s: got %q", template, describe(w.Mend))
+		}
+	}
+}
+
+func TestBaseImagesAreEvidenceAndAreReported(t *testing.T) {
+	for _, image := range []string{
+		"mcr.microsoft.com/windows/server:ltsc2025", "mcr.microsoft.com:443/windows/nanoserver" + digest, "MCR.microsoft.com/dotnet/framework/aspnet:4.8",
+		"mcr.microsoft.com/dotnet/aspnet:8.0-nanoserver-ltsc2022" + digest, windows.HostProcessImage,
+	} {
+		if w, edited := judge(t, usual(), withImage(image)); !edited || w.OS != corev1.Windows || !strings.Contains(fmt.Sprint(w.ByName), image) {
+			t.Errorf("%s: got %q, because %v", image, describe(w.Mend), w.ByName)
+		}
+	}
+	w, _ := judge(t, usual(), "spec: {os: {name: windows}, containers: [{name: app, image: 'corp/app:1-ltsc2019'}]}")
+	if !strings.Contains(fmt.Sprint(w.ByName), "the tag 1-ltsc2019") {
+		t.Errorf("a build that only a tag tells is reported as %v", w.ByName)
+	}
+}
+
+func TestConflictingSignsNeedADecision(t *testing.T) {
+	const base = "{name: app, image: 'mcr.microsoft.com/windows/nanoserver:ltsc2022'}"
+	for template, want := range map[string]string{
+		"spec: {containers: [" + base + "], initContainers: [{name: b, image: busybox, command: [/bin/sh]}]}": "runs /bin/sh, but",
+		"spec: {containers: [" + base + ", {name: b, image: 'nginx:1-alpine'}]}":                              "suggests Linux, but",
+		"spec: {containers: [" + base + "], nodeSelector: {kubernetes.io/os: linux}}":                         "it selects Linux, but",
+	} {
+		if w, edited := judge(t, usual(), template); edited || !w.Conflict || !strings.Contains(w.Why, want) {
+			t.Errorf("%s: got %q", template, describe(w.Mend))
+		}
+	}
+}
+
+func TestTheRegistryOutweighsAName(t *testing.T) {
+	const image = "corp/compiler:1-windows"
+	options := usual()
+	options.Images = map[string]windows.Variants{image: {Linux: true}}
+	if w, _ := judge(t, options, withImage(image)); w.OS != corev1.Linux || w.Presumed {
+		t.Errorf("got %q", describe(w.Mend))
+	}
+}
+
+func TestNodesInTheInputAreEvidence(t *testing.T) {
+	node := func(name, labels, taints string) string {
+		return fmt.Sprintf("{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {%s}}, spec: {taints: [%s]}}", name, labels, taints)
+	}
+	const rancher, master = "{key: cattle.io/os, value: linux, effect: NoSchedule}", "{key: master, effect: NoSchedule}"
+	nodes := []string{
+		node("a", "kubernetes.io/os: linux", rancher+", "+master), node("b", "kubernetes.io/os: linux", rancher),
+		node("c", "kubernetes.io/os: windows, pool: blue", ""),
+	}
+	for template, want := range map[string]string{
+		withImage("corp/app:1"):                             "linux kubernetes.io/os=linux +cattle.io/os presumed",
+		withSpec("nodeSelector: {kubernetes.io/os: linux}"): "linux +cattle.io/os",
+		withSpec("tolerations: [" + rancher + "]"):          "linux kubernetes.io/os=linux presumed",
+		withSpec("nodeSelector: {pool: blue}"):              "conflict: its selector or affinity matches only Windows nodes",
+	} {
+		if w, _ := judge(t, usual(), template, nodes...); describe(w.Mend) != want {
+			t.Errorf("%s: got %q, want %q", template, describe(w.Mend), want)
+		}
+	}
+}
+
+func TestHyperVIsolationNeedsNoBuild(t *testing.T) {
+	const class = "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: vm}, handler: runhcs-wcow-hypervisor}"
+	w, _ := judge(t, usual(), "spec: {runtimeClassName: vm, containers: [{name: app, image: 'mcr.microsoft.com/windows:ltsc2019'}]}", class)
+	if w.OS != corev1.Windows || w.SelectsBuild() {
+		t.Errorf("got %q", describe(w.Mend))
+	}
+}

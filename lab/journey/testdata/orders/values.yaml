@@ -1,0 +1,3 @@
+nodeSelector: {}
+affinity: {}
+tolerations: []
