@@ -32,6 +32,8 @@ func isKustomization(path string) bool {
 type build struct {
 	filesys.FileSystem
 	path string
+	// added, if set, is what Flux or Argo CD adds to the kustomization at path. That need not exist then.
+	added *types.Kustomization
 	// used holds the files that were read, by their real paths.
 	used           map[string][]byte
 	kustomizations map[string]*types.Kustomization
@@ -59,21 +61,6 @@ func patchFiles(k *types.Kustomization) []string {
 		paths = append(paths, string(patch))
 	}
 	return paths
-}
-
-// IsPatch reports whether a kustomization in the file's folder, or in one above, uses it as a patch.
-func IsPatch(file string) bool {
-	file = RealPath(file)
-	for folder, below := filepath.Dir(file), file; folder != below; folder, below = filepath.Dir(folder), folder {
-		for _, name := range konfig.RecognizedKustomizationFileNames() {
-			var k types.Kustomization
-			text, err := ReadText(filepath.Join(folder, name))
-			if err == nil && k.Unmarshal(text) == nil && slices.ContainsFunc(patchFiles(&k), func(patch string) bool { return RealPath(join(folder, patch)) == file }) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // remoteReference finds a file or base that kustomize would download.
@@ -172,6 +159,10 @@ func readForKustomize(path string) ([]byte, error) {
 func (b *build) ReadFile(path string) ([]byte, error) {
 	at := Source{b.shown(path), 1}
 	data, err := readForKustomize(path)
+	isExtended := b.added != nil && path == b.path
+	if isExtended && !exists(path) {
+		data, err = []byte("kind: Kustomization"), nil
+	}
 	if bounded.Exceeded(err) {
 		return nil, b.fail(at, errors.Unwrap(err))
 	} else if err != nil {
@@ -197,6 +188,10 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 		return nil, b.fail(at, err)
 	}
 	k.FixKustomization()
+	if isExtended {
+		k.Resources, k.Components = append(k.Resources, b.added.Resources...), append(k.Components, b.added.Components...)
+		k.Patches, k.Images = append(k.Patches, b.added.Patches...), append(k.Images, b.added.Images...)
+	}
 	b.kustomizations[path] = k
 	if reference := remoteReference(k); reference != "" {
 		at.Line += bytes.Count(data[:max(bytes.Index(data, []byte(reference)), 0)], []byte("\n"))
@@ -221,9 +216,9 @@ func (b *build) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	return b.FileSystem.CleanedAbs(path)
 }
 
-func runKustomize(path string) *build {
+func runKustomize(path string, added *types.Kustomization) *build {
 	b := &build{
-		FileSystem: filesys.MakeFsOnDisk(), path: path,
+		FileSystem: filesys.MakeFsOnDisk(), path: path, added: added,
 		used: map[string][]byte{}, kustomizations: map[string]*types.Kustomization{}, originals: map[string][]original{},
 	}
 	if err := b.run(); err != nil || b.err != nil {
@@ -266,10 +261,10 @@ func (b *build) run() (err error) {
 // kustomize reads what each kustomization builds, unless another builds on it.
 func (r *reader) kustomize() {
 	var builds []*build
-	folders := map[string]bool{}
+	r.built = map[string]bool{}
 	for _, path := range r.kustomizations {
-		if folder := RealPath(folderOf(path)); !folders[folder] {
-			folders[folder], builds = true, append(builds, runKustomize(path))
+		if folder := RealPath(folderOf(path)); !r.built[folder] {
+			r.built[folder], builds = true, append(builds, runKustomize(path, nil))
 		}
 	}
 	for _, b := range builds {

@@ -56,6 +56,8 @@ type Summary struct {
 	// PassedOver counts the files in folders that are not manifests.
 	PassedOver int
 	Problems   []Problem
+	// built holds the real folders of the kustomizations.
+	built map[string]bool
 }
 
 // Handler is called on several goroutines. The functions that it returns are

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -32,18 +31,32 @@ type Result struct {
 	Notes     []string
 }
 
-// Stream mends the objects of a stream, and passes on all else as it is.
+// Stream pins the workloads of a stream, and passes on all else as it is.
 func Stream(ctx context.Context, data []byte, options Options) ([]byte, *Result, error) {
+	text, err := manifest.Text(data)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", streamName, err)
+	}
 	items, problems := manifest.Parse(streamName, data)
 	r := &Result{}
 	if err := r.weigh(problems); err != nil {
 		return nil, nil, err
 	}
+	hidden := setAsideEncrypted(items, problems)
 	j, workloads, err := NewJudge(ctx, items, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	r.Workloads, r.Notes = workloads, append(r.Notes, j.Notes...)
+	r.Workloads, r.Notes = slices.Concat(workloads, hidden), append(r.Notes, j.Notes...)
+	hasSOPS := isSOPS(text)
+	for _, w := range workloads {
+		// A stream joins many files, so only the documents that SOPS marked count. It marks a list, and not its items.
+		item := items[w.Item]
+		if hasSOPS && (item.List != "" || manifest.At(item.JSON, "sops") != nil) {
+			w.leave(sopsReason)
+		}
+		r.leavePart(w, partReason(w, item))
+	}
 	edited, err := edit(streamName, data, items, workloads)
 	return edited, r, err
 }
@@ -55,8 +68,7 @@ func Files(ctx context.Context, paths []string, options Options) (*Result, error
 			return nil, fmt.Errorf("%s is neither a file nor a folder; `dormer pin -` filters a stream", path)
 		}
 	}
-	var items []manifest.Item
-	summary, err := manifest.Read(paths, nil, func(item manifest.Item) func() { return func() { items = append(items, item) } })
+	items, summary, err := manifest.ReadAll(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -68,33 +80,27 @@ func Files(ctx context.Context, paths []string, options Options) (*Result, error
 		}
 	}
 	items = slices.DeleteFunc(items, func(item manifest.Item) bool { return templates[item.Source.File] })
-	if err := r.weigh(slices.DeleteFunc(summary.Problems, func(p manifest.Problem) bool { return templates[p.Source.File] })); err != nil {
+	problems := slices.DeleteFunc(summary.Problems, func(p manifest.Problem) bool { return templates[p.Source.File] })
+	if err := r.weigh(problems); err != nil {
 		return nil, err
 	}
 	switch {
 	case len(templates) > 0 && len(items) == 0:
 		return nil, fmt.Errorf("%s holds only Helm templates; %s", words.List(paths), chartAdvice)
 	case len(templates) > 0:
-		r.Notes = append(r.Notes, fmt.Sprintf("Helm templates were passed over (%s); %s.", words.List(slices.Sorted(maps.Keys(templates))), chartAdvice))
-	case len(items) == 0:
+		r.Notes = append(r.Notes, fmt.Sprintf("Helm templates were skipped (%s); %s.", words.List(slices.Sorted(maps.Keys(templates))), chartAdvice))
+	case len(items) == 0 && !slices.ContainsFunc(problems, manifest.Problem.IsEncrypted):
 		return nil, fmt.Errorf("there is no Kubernetes object in %s", words.List(paths))
 	}
-	j, built, err := NewJudge(ctx, items, options)
-	if err != nil {
+	hidden := setAsideEncrypted(items, problems)
+	e := &editor{Result: r, items: items}
+	for _, path := range paths {
+		e.named = append(e.named, manifest.RealPath(path))
+	}
+	if err := e.run(ctx, summary, options); err != nil {
 		return nil, err
 	}
-	r.Notes = append(r.Notes, j.Notes...)
-	byFile := map[string][]*Workload{}
-	for _, w := range built {
-		byFile[w.Source.File] = append(byFile[w.Source.File], w)
-	}
-	for _, path := range slices.Sorted(maps.Keys(byFile)) {
-		if manifest.IsPatch(path) {
-			r.Notes = append(r.Notes, path+" is a patch, and shows only part of a workload; name its kustomization's folder.")
-		} else if err := errors.Join(context.Cause(ctx), r.file(j, path, byFile[path], isAmong(path, paths))); err != nil {
-			return nil, err
-		}
-	}
+	r.Workloads = append(r.Workloads, hidden...)
 	return r, nil
 }
 
@@ -105,6 +111,8 @@ func (r *Result) weigh(problems []manifest.Problem) error {
 	var faults []error
 	for _, problem := range problems {
 		switch {
+		case problem.HidesWorkload:
+			// It is listed among the workloads.
 		case problem.Harmless:
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s.", problem.Source, problem.Message))
 		case problem.IsTemplate():
@@ -114,57 +122,6 @@ func (r *Result) weigh(problems []manifest.Problem) error {
 		}
 	}
 	return errors.Join(faults...)
-}
-
-// isAmong is false for a base that a kustomization takes from elsewhere, and that other overlays may use too.
-func isAmong(file string, paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool {
-		relative, err := filepath.Rel(path, file)
-		return err == nil && filepath.IsLocal(relative)
-	})
-}
-
-// file takes the workloads that came of one file, after any kustomizations.
-func (r *Result) file(j *Judge, path string, built []*Workload, named bool) error {
-	if !slices.ContainsFunc(built, func(w *Workload) bool { return w.IsNeeded() }) {
-		r.Workloads = append(r.Workloads, built...)
-		return nil
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	items, _ := manifest.Parse(path, data)
-	written, err := Workloads(items)
-	if err != nil {
-		return err
-	}
-	var editable []*Workload
-	for _, w := range written {
-		// Several objects may share a line.
-		alone := !slices.ContainsFunc(written, func(other *Workload) bool { return other != w && other.Source == w.Source })
-		isUse := func(use *Workload) bool { return use.Source == w.Source && (alone || use.Ref == w.Ref) }
-		uses := slices.DeleteFunc(slices.Clone(built), func(use *Workload) bool { return !isUse(use) })
-		if built = slices.DeleteFunc(built, isUse); len(uses) == 0 {
-			continue
-		}
-		j.settle(w, uses)
-		if r.Workloads = append(r.Workloads, w); w.IsNeeded() && !named {
-			w.Stuck = "a kustomization takes it from outside the paths that were named; name its folder too"
-		} else if w.Stuck == "" {
-			editable = append(editable, w)
-		}
-	}
-	for _, w := range built {
-		if r.Workloads = append(r.Workloads, w); w.IsNeeded() {
-			w.Stuck = "a kustomization makes it; pipe the output of kustomize build through `dormer pin -`"
-		}
-	}
-	edited, err := edit(path, data, items, editable)
-	if err == nil && !slices.Equal(edited, data) {
-		r.Files = append(r.Files, File{path, data, edited})
-	}
-	return err
 }
 
 // settle gives a workload in a file what every use of it lacks. Patches may have changed those.
@@ -192,7 +149,7 @@ func (j *Judge) settle(w *Workload, uses []*Workload) {
 func edit(name string, data []byte, items []manifest.Item, workloads []*Workload) ([]byte, error) {
 	var growths []manifest.Growth
 	for _, w := range workloads {
-		if w.IsNeeded() {
+		if w.IsNeeded() && w.Stuck == "" {
 			growths = append(growths, manifest.Growth{Item: w.Item, Path: w.Path, Ways: w.Ways(w.Pod, manifest.At(items[w.Item].JSON, w.Path...))})
 		}
 	}

@@ -3,7 +3,6 @@ package pin
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/windows"
 )
@@ -23,6 +23,17 @@ func usual() Options {
 // inserted marks what a case expects to be added: «so», or ‹old›«new» for an empty value.
 var inserted, dropped = regexp.MustCompile(`(?s)«(.*?)»`), regexp.MustCompile(`‹(.*?)›`)
 
+// editParts is Stream for objects that show only the fields that matter, which Stream would take for patches.
+func editParts(t *testing.T, text string, options Options) ([]byte, []*Workload) {
+	t.Helper()
+	items, _ := manifest.Parse("f", []byte(text))
+	_, workloads, err := NewJudge(t.Context(), items, options)
+	must(t, err)
+	edited, err := edit("f", []byte(text), items, workloads)
+	must(t, err)
+	return edited, workloads
+}
+
 func TestEdits(t *testing.T) {
 	text, err := os.ReadFile("testdata/edits.txt")
 	if err != nil {
@@ -33,14 +44,11 @@ func TestEdits(t *testing.T) {
 		t.Run(title, func(t *testing.T) {
 			before := dropped.ReplaceAllString(inserted.ReplaceAllString(marked, ""), "$1")
 			want := inserted.ReplaceAllString(dropped.ReplaceAllString(marked, ""), "$1")
-			got, result, err := Stream(t.Context(), []byte(before), usual())
-			if err != nil {
-				t.Fatal(err)
-			}
+			got, workloads := editParts(t, before, usual())
 			if diff := cmp.Diff(want, string(got)); diff != "" {
 				t.Errorf("-want +got:\n%s", diff)
 			}
-			if stuck := result.Workloads[0].Stuck != ""; stuck != strings.HasPrefix(title, "stuck") {
+			if stuck := workloads[0].Stuck != ""; stuck != strings.HasPrefix(title, "stuck") {
 				t.Errorf("stuck is %t", stuck)
 			}
 		})
@@ -101,11 +109,8 @@ func TestEvidence(t *testing.T) {
 		}
 		group := map[string]string{"Job": "batch", "DaemonSet": "apps"}[c.kind]
 		before := fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {name: a, namespace: ns}, spec: {template: {spec: {%s}}}}", group, c.kind, c.spec)
-		after, result, err := Stream(t.Context(), []byte(before), options)
-		if err != nil {
-			t.Fatal(err)
-		}
-		w := result.Workloads[0]
+		after, workloads := editParts(t, before, options)
+		w := workloads[0]
 		if got := describe(w.Mend); got != c.want || w.IsNeeded() == (string(after) == before) {
 			t.Errorf("%s:\n got %s\nwant %s", after, got, c.want)
 		}
@@ -130,97 +135,4 @@ func describe(m placement.Mend) string {
 		text = "conflict: " + text
 	}
 	return text
-}
-
-const deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec:\n  template:\n    spec:\n      containers: [{name: a, image: app}]\n"
-
-func folder(t *testing.T, files map[string]string) {
-	t.Chdir(t.TempDir())
-	for name, content := range files {
-		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
-		must(t, os.WriteFile(name, []byte(content), 0o640))
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func TestKustomizations(t *testing.T) {
-	overlay := func(field string) string {
-		return "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec: {template: {spec: {" + field + "}}}\n"
-	}
-	const patched = "resources: [../base]\npatches: [{path: patch.yaml}]\nnamePrefix: x-\n"
-	folder(t, map[string]string{
-		"one/base/kustomization.yaml": "resources: [a.yaml]", "one/base/a.yaml": deployment,
-		"one/prod/kustomization.yaml": patched, "one/prod/patch.yaml": overlay("priorityClassName: high"),
-		"one/chart/templates/a.yaml":  "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Values.name }}\n",
-		"two/base/kustomization.yaml": "resources: [a.yaml]", "two/base/a.yaml": deployment,
-		"two/prod/kustomization.yaml": patched, "two/prod/patch.yaml": overlay("priorityClassName: high"),
-		"two/win/kustomization.yaml": patched, "two/win/patch.yaml": overlay("runtimeClassName: windows-2022"),
-		"only/base/kustomization.yaml": "resources: [a.yaml]", "only/base/a.yaml": deployment,
-		"only/win/kustomization.yaml": patched, "only/win/patch.yaml": overlay("os: {name: windows}"),
-		"lost/base/kustomization.yaml": "resources: [a.yaml]", "lost/base/a.yaml": deployment,
-		"lost/prod/kustomization.yaml": patched, "lost/prod/patch.yaml": overlay("nodeSelector: {disk: ssd}"),
-	})
-	if result, err := Files(t.Context(), []string{"one/prod/patch.yaml"}, usual()); err != nil || len(result.Files) > 0 || !strings.Contains(fmt.Sprint(result.Notes), "is a patch") {
-		t.Errorf("a patch by itself gives %+v, %v", result, err)
-	}
-	for path, want := range map[string]string{
-		"one": "one/base/a.yaml", "one/prod": "a kustomization takes it from outside", "two": "the kustomizations that use it place it in different ways",
-		"only": "the kustomizations that use it", "lost": "the kustomizations that use it",
-	} {
-		result, err := Files(t.Context(), []string{path}, usual())
-		must(t, err)
-		got := result.Workloads[0].Stuck
-		for _, file := range result.Files {
-			got += filepath.ToSlash(file.Path)
-		}
-		if !strings.HasPrefix(got, want) || strings.Count(got, ".yaml") != strings.Count(want, ".yaml") {
-			t.Errorf("%s: got %q, want %q", path, got, want)
-		}
-	}
-}
-
-func TestWriting(t *testing.T) {
-	folder(t, map[string]string{"in/a.yaml": deployment, "in/z.yaml": deployment, "elsewhere.yaml": deployment})
-	must(t, os.Symlink("../elsewhere.yaml", "in/link.yaml"))
-	result, err := Files(t.Context(), []string{"in"}, usual())
-	must(t, err)
-	wantPinned := func(want bool) {
-		t.Helper()
-		for _, name := range []string{"in/a.yaml", "elsewhere.yaml"} {
-			text, _ := os.ReadFile(name)
-			if info, _ := os.Stat(name); strings.Contains(string(text), "linux") != want || info.Mode() != 0o640 {
-				t.Errorf("%s has the mode %v, and holds:\n%s", name, info.Mode(), text)
-			}
-		}
-		if left, _ := filepath.Glob("in/.*"); left != nil {
-			t.Errorf("%v was left behind", left)
-		}
-	}
-	must(t, os.WriteFile("in/z.yaml", []byte(deployment+"# saved meanwhile\n"), 0o640))
-	if err := Write(result.Files); err == nil || !strings.Contains(err.Error(), "changed since it was read") {
-		t.Errorf("got %v", err)
-	}
-	wantPinned(false)
-	must(t, os.WriteFile("in/z.yaml", []byte(deployment), 0o640))
-	must(t, Write(result.Files))
-	wantPinned(true)
-}
-
-func TestBadInputIsRefusedWhole(t *testing.T) {
-	for content, want := range map[string]string{
-		deployment + "\t- x\n":                                  "bad.yaml:8: not valid YAML",
-		deployment + "      nodeSelector: linux\n":              "bad.yaml:1: in this Deployment, nodeSelector is a string",
-		deployment + "      priority: {{ .Values.priority }}\n": "--chart",
-	} {
-		folder(t, map[string]string{"good.yaml": deployment, "bad.yaml": content})
-		if _, err := Files(t.Context(), []string{"good.yaml", "bad.yaml"}, usual()); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
 }

@@ -6,57 +6,131 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 
+	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/manifest"
+	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/words"
 )
 
+// replacement is a file whose new content is on disk.
+type replacement struct {
+	File
+	// target is the file itself, so that a symbolic link stays a link.
+	target string
+	info   os.FileInfo
+	draft  *draft
+	// inPlace is set where a new file could not stand in for the old: that has other names, or attributes that cannot be copied.
+	inPlace bool
+}
+
 // Write replaces each file in one step, and none until all their successors are on disk.
 func Write(files []File) error {
-	type swap struct{ draft, target string }
-	var swaps []swap
+	var all, linked []*replacement
 	defer func() {
-		for _, s := range swaps {
-			_ = os.Remove(s.draft)
+		for _, r := range all {
+			r.draft.discard()
 		}
 	}()
+	swept := map[string]bool{}
 	for _, file := range files {
-		// A link stays a link.
-		target, err := filepath.EvalSymlinks(file.Path)
-		var draft string
-		if err == nil {
-			draft, err = prepare(target, file)
-			swaps = append(swaps, swap{draft, target})
+		r := &replacement{File: file, target: manifest.RealPath(file.Path)}
+		if folder := filepath.Dir(r.target); !swept[folder] {
+			swept[folder] = true
+			removeOldDrafts(folder)
+		}
+		all = append(all, r)
+		err := r.prepare(len(all))
+		if err == nil && r.inPlace {
+			if slices.ContainsFunc(linked, func(other *replacement) bool {
+				return os.SameFile(r.info, other.info) && !bytes.Equal(r.After, other.After)
+			}) {
+				err = errors.New("a hard link to it needs a different edit")
+			}
+			linked = append(linked, r)
 		}
 		if err != nil {
 			return fmt.Errorf("no file was changed, because %s cannot be replaced: %w", file.Path, err)
 		}
 	}
-	for i, s := range swaps {
-		if err := os.Rename(s.draft, s.target); err != nil {
-			return fmt.Errorf("%s cannot be replaced, after %s had been; another run does the rest: %w", files[i].Path, words.Count(i, "file"), err)
+	for i, r := range all {
+		if err := r.commit(); err != nil {
+			return fmt.Errorf("%s cannot be replaced, after %s had been; another run does the rest: %w", r.Path, words.Count(i, "file"), err)
 		}
 	}
 	return nil
 }
 
-// prepare names the draft even where it fails, so that it is removed.
-func prepare(target string, file File) (string, error) {
-	info, err := os.Stat(target)
+var draftName = regexp.MustCompile(`^\.dormer-[0-9A-Z]+\.tmp$`)
+
+// removeOldDrafts cleans up after a run that was killed.
+func removeOldDrafts(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if entry.Type().IsRegular() && draftName.MatchString(entry.Name()) {
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+}
+
+// prepare is told how many drafts there are with this one.
+func (r *replacement) prepare(count int) (err error) {
+	r.info, err = os.Stat(r.target)
 	if err != nil {
-		return "", err
-	} else if info.Mode().Perm()&0o200 == 0 {
-		return "", errors.New("it is read-only")
+		return err
 	}
-	if now, err := os.ReadFile(target); err != nil {
-		return "", err
-	} else if !bytes.Equal(now, file.Before) {
-		return "", errors.New("it has changed since it was read")
+	if r.info.Mode().Perm()&0o200 == 0 {
+		return errors.New("it is read-only")
 	}
-	draft, err := os.CreateTemp(filepath.Dir(target), ".dormer-*.tmp")
+	now, err := bounded.ReadFile(r.target, manifest.FileLimit)
 	if err != nil {
-		return "", err
+		return err
 	}
-	keepOwner(draft, info)
-	_, err = draft.Write(file.After)
-	return draft.Name(), errors.Join(err, draft.Chmod(info.Mode().Perm()), draft.Sync(), draft.Close())
+	if !bytes.Equal(now, r.Before) {
+		return errors.New("it has changed since it was read")
+	}
+	r.draft, err = newDraft(filepath.Dir(r.target), count)
+	if err != nil {
+		return err
+	}
+	_, err = r.draft.file.Write(r.After)
+	r.inPlace = hasHardLinks(r.target, r.info) || copyAttributes(r.draft.file, r.target) != nil
+	if err == nil && r.inPlace {
+		var file *os.File
+		file, err = os.OpenFile(r.target, os.O_WRONLY, 0)
+		if err == nil {
+			err = file.Close()
+		}
+	}
+	return errors.Join(err, r.draft.rest())
+}
+
+func (r *replacement) commit() error {
+	if !r.inPlace {
+		if err := r.draft.publish(); err != nil {
+			return err
+		}
+		return output.Replace(r.target, r.draft.file)
+	}
+	// The draft has shown that there is room. It now makes way, so that a full disk has that room again.
+	r.draft.discard()
+	if err := overwrite(r.target, r.After); err != nil {
+		return errors.Join(err, overwrite(r.target, r.Before))
+	}
+	return nil
+}
+
+// overwrite writes with a single call and does not empty the file first, so that a kill finds no moment between two steps.
+func overwrite(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(content, 0)
+	if err == nil {
+		err = errors.Join(file.Truncate(int64(len(content))), file.Sync())
+	}
+	return errors.Join(err, file.Close())
 }

@@ -14,7 +14,8 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-const agent = "# Keep this.\r\napiVersion: apps/v1\r\nkind: DaemonSet\r\nmetadata:\r\n  name: agent\r\nspec:\r\n  template:\r\n    spec:\r\n" +
+const agent = "# Keep this.\r\napiVersion: apps/v1\r\nkind: DaemonSet\r\nmetadata:\r\n  name: agent\r\nspec:\r\n" +
+	"  selector: {matchLabels: {app: agent}}\r\n  template:\r\n    metadata: {labels: {app: agent}}\r\n    spec:\r\n" +
 	"      tolerations:\r\n        - operator: Exists\r\n      containers:\r\n        - name: agent\r\n          image: busybox\r\n"
 
 // Go needs ProcessPrng, which Wine has from 8.15 on. An older function does the same.

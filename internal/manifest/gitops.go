@@ -1,0 +1,158 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"dormer.dev/dormer/internal/bounded"
+)
+
+const fluxGroup, argoGroup = "kustomize.toolkit.fluxcd.io/", "argoproj.io/"
+
+// delivery is a Flux Kustomization or an Argo CD Application that changes what it takes from a folder.
+// Both add their changes to the folder's kustomization, and then build it.
+type delivery struct {
+	// name is its kind and name.
+	name   string
+	source Source
+	folder string
+	types.Kustomization
+}
+
+// changes are the fields that the two have in common.
+type changes struct {
+	Patches    []types.Patch
+	Components []string
+}
+
+func fluxDelivery(spec json.RawMessage) []delivery {
+	var flux struct {
+		changes
+		Path                  string
+		Images                []types.Image
+		PatchesStrategicMerge []json.RawMessage
+		PatchesJSON6902       []struct {
+			Patch  json.RawMessage
+			Target *types.Selector
+		}
+	}
+	// What does not fit is left out, and Flux would refuse it.
+	_ = json.Unmarshal(spec, &flux)
+	for _, patch := range flux.PatchesStrategicMerge {
+		flux.Patches = append(flux.Patches, types.Patch{Patch: string(patch)})
+	}
+	for _, patch := range flux.PatchesJSON6902 {
+		flux.Patches = append(flux.Patches, types.Patch{Patch: string(patch.Patch), Target: patch.Target})
+	}
+	return []delivery{{folder: flux.Path, Kustomization: types.Kustomization{Patches: flux.Patches, Components: flux.Components, Images: flux.Images}}}
+}
+
+func argoDeliveries(spec json.RawMessage) (all []delivery) {
+	type source struct {
+		Path      string
+		Kustomize struct {
+			changes
+			Images []string
+		}
+	}
+	var argo struct {
+		Source  source
+		Sources []source
+	}
+	_ = json.Unmarshal(spec, &argo)
+	for _, s := range append(argo.Sources, argo.Source) {
+		d := delivery{folder: s.Path, Kustomization: types.Kustomization{Patches: s.Kustomize.Patches, Components: s.Kustomize.Components}}
+		for _, image := range s.Kustomize.Images {
+			d.Images = append(d.Images, argoImage(image))
+		}
+		all = append(all, d)
+	}
+	return all
+}
+
+// argoImage reads [OLD=]NAME[:TAG][@DIGEST], as `kustomize edit set image` does.
+func argoImage(text string) types.Image {
+	var image types.Image
+	if old, rest, renamed := strings.Cut(text, "="); renamed {
+		image.Name, text = old, rest
+	}
+	image.NewName, image.Digest, _ = strings.Cut(text, "@")
+	if colon := strings.LastIndex(image.NewName, ":"); colon > strings.LastIndex(image.NewName, "/") {
+		image.NewName, image.NewTag = image.NewName[:colon], image.NewName[colon+1:]
+	}
+	image.Name = cmp.Or(image.Name, image.NewName)
+	return image
+}
+
+// deliveriesIn takes a real path.
+func deliveriesIn(path string) (all []delivery) {
+	data, _ := bounded.ReadFile(path, pieceLimit)
+	if !bytes.Contains(data, []byte(fluxGroup)) && !bytes.Contains(data, []byte(argoGroup)) {
+		return nil
+	}
+	items, _ := Parse(path, data)
+	for _, item := range items {
+		var found []delivery
+		if item.Kind == "Kustomization" && strings.HasPrefix(item.APIVersion, fluxGroup) {
+			found = fluxDelivery(At(item.JSON, "spec"))
+		} else if item.Kind == "Application" && strings.HasPrefix(item.APIVersion, argoGroup) {
+			found = argoDeliveries(At(item.JSON, "spec"))
+		}
+		for _, d := range found {
+			d.name = fmt.Sprintf("the %s %s", item.Kind, bytes.Trim(At(item.JSON, "metadata", "name"), `"`))
+			d.source, d.folder = item.Source, sourceFolder(path, d.folder)
+			if d.folder != "" && len(d.Patches)+len(d.Components)+len(d.Images) > 0 {
+				all = append(all, d)
+			}
+		}
+	}
+	return all
+}
+
+// sourceFolder finds a path that starts at the root of a file's repository. Where that is not known, any folder above may be it.
+func sourceFolder(file, relative string) string {
+	for _, root := range append([]string{repositoryOf(file)}, ancestors(file)...) {
+		if folder := filepath.Join(root, relative); root != "" && exists(folder) {
+			return RealPath(folder)
+		}
+	}
+	return ""
+}
+
+// kustomizationIn may give an empty path.
+func kustomizationIn(folder string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if path := filepath.Join(folder, name); exists(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// resourcesIn lists what Flux puts into the kustomization that it makes for a folder without one.
+func resourcesIn(folder string) (paths []string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		switch path := filepath.Join(folder, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case entry.IsDir() && kustomizationIn(path) != "":
+			paths = append(paths, path)
+		case entry.IsDir():
+			paths = append(paths, resourcesIn(path)...)
+		case slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)) && !isSpecial(path):
+			if data, _ := bounded.ReadFile(path, FileLimit); resemblesManifest(data) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}

@@ -1,0 +1,204 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
+
+	"dormer.dev/dormer/internal/words"
+)
+
+// Overlay is something that builds on a file: a kustomization, a Flux Kustomization or an Argo CD Application.
+type Overlay struct {
+	// Name says which, and where it is.
+	Name string
+	// Items are what it builds, or Err is why it does not.
+	Items []Item
+	Err   error
+}
+
+// Uses is what the rest of a repository does with a file.
+type Uses struct {
+	// PatchIn names a kustomization that lists it as a patch, perhaps in a comment.
+	PatchIn    string
+	IsResource bool
+	// Overlays leaves out those whose objects were read already.
+	Overlays []*Overlay
+}
+
+// graph holds which kustomization refers to what, by real paths. A kustomization goes by its folder.
+type graph struct {
+	// files holds the file of each kustomization, and isComponent marks those that do not build alone.
+	files       map[string]string
+	isComponent map[string]bool
+	// users lists the kustomizations that take objects from a file or a folder.
+	users      map[string][]string
+	patchIn    map[string]string
+	commented  map[string]string
+	deliveries []delivery
+}
+
+// UsesOf looks beyond the paths that were read, in the whole repository of each file. The result goes by the given paths.
+func (s Summary) UsesOf(files []string) map[string]Uses {
+	g := &graph{
+		files: map[string]string{}, isComponent: map[string]bool{}, users: map[string][]string{},
+		patchIn: map[string]string{}, commented: map[string]string{},
+	}
+	everywhere := &search{visit: g.add, depths: map[string]int{}, seen: map[string]bool{}}
+	for _, file := range files {
+		everywhere.around(RealPath(file))
+		// The file may be a link into another tree.
+		everywhere.around(filepath.Join(RealPath(folderOf(file)), filepath.Base(file)))
+	}
+	all, built := map[string]Uses{}, map[string]*Overlay{}
+	for _, file := range files {
+		path := RealPath(file)
+		uses := Uses{PatchIn: g.patchIn[path], IsResource: len(g.users[path]) > 0}
+		if !uses.IsResource {
+			uses.PatchIn = cmp.Or(uses.PatchIn, g.commented[path])
+		}
+		add := func(name string, run func() *build) {
+			if built[name] == nil {
+				built[name] = overlayOf(name, run())
+			}
+			uses.Overlays = append(uses.Overlays, built[name])
+		}
+		reached := g.above(path)
+		for _, folder := range slices.Sorted(maps.Keys(reached)) {
+			if g.isTop(folder) && !s.built[folder] {
+				add("the kustomization "+nearby(folder), func() *build { return runKustomize(g.files[folder], nil) })
+			}
+		}
+		for _, d := range g.deliveries {
+			if d.takesFrom(reached) {
+				add(fmt.Sprintf("%s (%s:%d, for %s)", d.name, nearby(d.source.File), d.source.Line, nearby(d.folder)), d.build)
+			}
+		}
+		all[file] = uses
+	}
+	return all
+}
+
+func overlayOf(name string, b *build) *Overlay {
+	overlay := &Overlay{Name: name, Items: b.items}
+	if b.err != nil {
+		overlay.Err = fmt.Errorf("%s: %s", Source{nearby(b.at.File), b.at.Line}, words.OneLine(b.err.Error()))
+	}
+	return overlay
+}
+
+// nearby spells a real path from the working folder, if it lies in that.
+func nearby(path string) string {
+	folder, _ := os.Getwd()
+	if relative, err := filepath.Rel(RealPath(folder), path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
+
+// add takes any manifest. A kustomization is read leniently, since one that does not build still shows what it is meant to use.
+func (g *graph) add(path string) {
+	if !isKustomization(path) {
+		g.deliveries = append(g.deliveries, deliveriesIn(path)...)
+		return
+	}
+	text, err := ReadText(path)
+	if err != nil || CheckLimits(text) != nil {
+		return
+	}
+	var k types.Kustomization
+	_ = yaml.Unmarshal(text, &k)
+	k.FixKustomization()
+	folder := filepath.Dir(path)
+	g.files[folder], g.isComponent[folder] = path, k.Kind == types.ComponentKind
+	for _, name := range slices.Concat(k.Resources, k.Components) {
+		used := RealPath(join(folder, name))
+		g.users[used] = append(g.users[used], folder)
+	}
+	for _, name := range patchFiles(&k) {
+		g.patchIn[RealPath(join(folder, name))] = nearby(path)
+	}
+	for _, name := range commentedPatches(string(text)) {
+		g.commented[RealPath(join(folder, name))] = nearby(path)
+	}
+}
+
+var (
+	listOfFiles   = regexp.MustCompile(`^[#\s]*(patches\w*|resources|bases|components|crds|generators|transformers|\w+Generator):`)
+	fileInComment = regexp.MustCompile(`[^\s"',:#\[{]+\.(?:ya?ml|json)\b`)
+)
+
+// commentedPatches lists the files that comments name under a key for patches, which may be in a comment too.
+func commentedPatches(text string) (names []string) {
+	inPatches := false
+	for line := range strings.Lines(text) {
+		if match := listOfFiles.FindStringSubmatch(line); match != nil {
+			inPatches = strings.HasPrefix(match[1], "patches")
+		}
+		if _, comment, found := strings.Cut(line, "#"); found && inPatches {
+			names = append(names, fileInComment.FindAllString(comment, -1)...)
+		}
+	}
+	return names
+}
+
+// above holds a file, and every kustomization that builds on it through any number of others.
+func (g *graph) above(file string) map[string]bool {
+	reached := map[string]bool{file: true}
+	for queue := []string{file}; len(queue) > 0; queue = queue[1:] {
+		for _, user := range g.users[queue[0]] {
+			if !reached[user] {
+				reached[user], queue = true, append(queue, user)
+			}
+		}
+	}
+	return reached
+}
+
+// isTop is true of a kustomization that is deployed by itself.
+func (g *graph) isTop(folder string) bool {
+	return g.files[folder] != "" && !g.isComponent[folder] && !slices.ContainsFunc(g.users[folder], func(user string) bool { return !g.isComponent[user] })
+}
+
+func (d delivery) takesFrom(reached map[string]bool) bool {
+	if slices.ContainsFunc(d.Components, func(name string) bool { return reached[RealPath(join(d.folder, name))] }) {
+		return true
+	}
+	if kustomizationIn(d.folder) != "" {
+		return reached[d.folder]
+	}
+	for path := range reached {
+		if IsInside(path, d.folder) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d delivery) build() *build {
+	path := kustomizationIn(d.folder)
+	if path == "" {
+		path = filepath.Join(d.folder, konfig.DefaultKustomizationFileName())
+		for _, resource := range resourcesIn(d.folder) {
+			// Kustomize takes no absolute path for a folder.
+			relative, _ := filepath.Rel(d.folder, resource)
+			d.Resources = append(d.Resources, relative)
+		}
+	}
+	return runKustomize(path, &d.Kustomization)
+}
+
+// IsInside reports whether a path is a folder or lies in it, going by their spelling.
+func IsInside(path, folder string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}

@@ -1,0 +1,154 @@
+package pin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/manifest"
+	"dormer.dev/dormer/internal/words"
+)
+
+// editor traces the workloads that were read back to their files, and edits those that it may.
+type editor struct {
+	*Result
+	// named holds the real paths of what the user named, and items what they build.
+	named []string
+	items []manifest.Item
+	judge *Judge
+	// uses has an entry for each file with a workload that lacks something.
+	uses     map[string]manifest.Uses
+	overlays map[*manifest.Overlay]*overlay
+	// rendered counts the edited files that helm template wrote.
+	rendered int
+}
+
+func (e *editor) run(ctx context.Context, summary manifest.Summary, options Options) error {
+	judge, built, err := NewJudge(ctx, e.items, options)
+	if err != nil {
+		return err
+	}
+	e.judge, e.Notes = judge, append(e.Notes, judge.Notes...)
+	byFile := groupByFile(built)
+	paths := slices.Sorted(maps.Keys(byFile))
+	e.uses = summary.UsesOf(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return !slices.ContainsFunc(byFile[path], func(w *Workload) bool { return w.IsNeeded() || w.Conflict })
+	}))
+	e.overlays, err = judgeOverlays(ctx, e.items, e.uses, options)
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if err := e.file(path, byFile[path]); err != nil {
+			return err
+		}
+	}
+	if e.rendered > 0 {
+		e.Notes = append(e.Notes, fmt.Sprintf("Helm rendered %s of these, and rendering again would undo the edit; %s.", words.Count(e.rendered, "file"), chartAdvice))
+	}
+	return nil
+}
+
+// groupByFile gives a file one spelling, however many links lead to it.
+func groupByFile(workloads []*Workload) map[string][]*Workload {
+	byFile, realPaths, spellings := map[string][]*Workload{}, map[string]string{}, map[string]string{}
+	for _, w := range workloads {
+		path := w.Source.File
+		if realPaths[path] == "" {
+			realPaths[path] = manifest.RealPath(path)
+		}
+		if spellings[realPaths[path]] == "" {
+			spellings[realPaths[path]] = path
+		}
+		w.Source.File = spellings[realPaths[path]]
+		byFile[w.Source.File] = append(byFile[w.Source.File], w)
+	}
+	return byFile
+}
+
+// outsideReason is set for a file that others may depend on, since it is not under a path that the user named.
+func (e *editor) outsideReason(path string) string {
+	target := manifest.RealPath(path)
+	if slices.ContainsFunc(e.named, func(folder string) bool { return manifest.IsInside(target, folder) }) {
+		return ""
+	}
+	return "a kustomization or a link takes it from outside the paths that were named; name " + target + " or its folder too"
+}
+
+// file takes the workloads that came of one file, after any kustomizations.
+func (e *editor) file(path string, built []*Workload) error {
+	var patch string
+	if uses, searched := e.uses[path]; searched {
+		patch = patchReason(path, uses)
+	}
+	for _, w := range built {
+		e.leavePart(w, cmp.Or(patch, partReason(w, e.items[w.Item])))
+	}
+	if !slices.ContainsFunc(built, func(w *Workload) bool { return w.IsNeeded() && w.Stuck == "" }) {
+		e.Workloads = append(e.Workloads, built...)
+		return nil
+	}
+	data, err := bounded.ReadFile(path, manifest.FileLimit)
+	if err != nil {
+		return err
+	}
+	text, err := manifest.Text(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if reason := ownerReason(path, text); reason != "" {
+		for _, w := range built {
+			w.leave(reason)
+		}
+		e.Workloads = append(e.Workloads, built...)
+		return nil
+	}
+	items, _ := manifest.Parse(path, data)
+	written, err := Workloads(items)
+	if err != nil {
+		return err
+	}
+	edited, err := edit(path, data, items, e.trace(path, written, built))
+	if err == nil && !slices.Equal(edited, data) {
+		e.Files = append(e.Files, File{path, data, edited})
+		if bytes.HasPrefix(text, []byte("# Source: ")) || bytes.Contains(text, []byte("\n# Source: ")) {
+			e.rendered++
+		}
+	}
+	return err
+}
+
+// trace gives the workloads that are written in a file what their built forms lack, and lists those that were built.
+func (e *editor) trace(path string, written, built []*Workload) (used []*Workload) {
+	outside := e.outsideReason(path)
+	for _, w := range written {
+		isOwn := func(use *Workload) bool { return isUse(use, w, written) }
+		uses := slices.DeleteFunc(slices.Clone(built), func(use *Workload) bool { return !isOwn(use) })
+		if len(uses) == 0 {
+			continue
+		}
+		built, used = slices.DeleteFunc(built, isOwn), append(used, w)
+		e.judge.settle(w, uses)
+		if w.IsNeeded() && outside != "" {
+			w.Stuck = outside
+		}
+		for _, use := range uses {
+			w.Stuck = cmp.Or(use.Stuck, w.Stuck)
+		}
+		if w.IsNeeded() && w.Stuck == "" {
+			w.Stuck = e.overlayReason(w, written, uses)
+		}
+	}
+	for _, w := range built {
+		w.leave("a kustomization makes it; pipe the output of kustomize build through `dormer pin -`")
+	}
+	e.Workloads = append(append(e.Workloads, used...), built...)
+	return used
+}

@@ -1,0 +1,90 @@
+package pin
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/manifest"
+	"dormer.dev/dormer/internal/words"
+)
+
+// overlay is one from outside the named paths, with the workloads that it makes of each file to edit.
+type overlay struct {
+	byFile map[string][]*Workload
+	err    error
+}
+
+// judgeOverlays judges only what comes from the given files, so that no registry is asked about other images.
+func judgeOverlays(ctx context.Context, named []manifest.Item, uses map[string]manifest.Uses, options Options) (map[*manifest.Overlay]*overlay, error) {
+	describesCluster := func(item manifest.Item) bool {
+		return item.Kind == cluster.RuntimeClasses.Kind || item.Kind == cluster.Nodes.Kind
+	}
+	files, all := map[string]string{}, map[*manifest.Overlay]*overlay{}
+	for file := range uses {
+		files[manifest.RealPath(file)] = file
+	}
+	items := slices.DeleteFunc(slices.Clone(named), func(item manifest.Item) bool { return !describesCluster(item) })
+	madeBy := map[int]*overlay{}
+	for _, file := range slices.Sorted(maps.Keys(uses)) {
+		for _, built := range uses[file].Overlays {
+			if all[built] != nil {
+				continue
+			}
+			o := &overlay{byFile: map[string][]*Workload{}, err: built.Err}
+			all[built] = o
+			for _, item := range built.Items {
+				item.Source.File = files[manifest.RealPath(item.Source.File)]
+				if item.Source.File == "" && !describesCluster(item) {
+					continue
+				}
+				if _, err := Workloads([]manifest.Item{item}); err != nil {
+					o.err = err
+					continue
+				}
+				madeBy[len(items)], items = o, append(items, item)
+			}
+		}
+	}
+	_, workloads, err := NewJudge(ctx, items, options)
+	for _, w := range workloads {
+		if o := madeBy[w.Item]; o != nil {
+			o.byFile[w.Source.File] = append(o.byFile[w.Source.File], w)
+		}
+	}
+	return all, err
+}
+
+// isUse reports whether a built workload was made from w, which is one of those that are written in a file.
+func isUse(use, w *Workload, written []*Workload) bool {
+	// Several objects may share a line.
+	sharesLine := func(other *Workload) bool { return other != w && other.Source == w.Source }
+	return use.Source == w.Source && (use.Ref == w.Ref || !slices.ContainsFunc(written, sharesLine))
+}
+
+// overlayReason says why the edit that the named paths want for w may break an overlay elsewhere, or nothing.
+func (e *editor) overlayReason(w *Workload, written, uses []*Workload) string {
+	for _, built := range e.uses[w.Source.File].Overlays {
+		o := e.overlays[built]
+		if o.err != nil {
+			return fmt.Sprintf("%s uses it and does not build (%s), so the effect of an edit is not known; fix that, or pin it by hand",
+				built.Name, words.OneLine(o.err.Error()))
+		}
+		all := slices.Clone(uses)
+		for _, use := range o.byFile[w.Source.File] {
+			// What a patch has renamed cannot be traced, and may come from any workload of its kind.
+			isOthers := func(other *Workload) bool { return other.Ref.Type == use.Ref.Type && isUse(use, other, written) }
+			if use.Ref.Type == w.Ref.Type && (isUse(use, w, written) || !slices.ContainsFunc(written, isOthers)) {
+				all = append(all, use)
+			}
+		}
+		trial := *w
+		e.judge.settle(&trial, all)
+		if trial.Stuck != "" {
+			return built.Name + " builds on it and places it differently; pin it in the patches of each overlay"
+		}
+	}
+	return ""
+}

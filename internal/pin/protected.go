@@ -1,0 +1,171 @@
+package pin
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/manifest"
+	"dormer.dev/dormer/internal/snapshot"
+)
+
+const (
+	encryptedValue = "ENC[AES256_GCM,"
+	sopsReason     = "SOPS has encrypted its file, which would no longer decrypt after an edit; " +
+		"`sops -d FILE | dormer pin -` shows what to add with `sops edit FILE`"
+)
+
+var (
+	// SOPS puts its key at the top of every document, and its checksum covers the plain values too.
+	sopsInBlock = regexp.MustCompile(`(?m)^["']?sops["']?:`)
+	sopsInFlow  = regexp.MustCompile(`["']?sops["']?\s*:\s*\{`)
+
+	// generatedMark counts in any comment that starts a line, and generatedHeader only in those that start the file.
+	generatedMark   = regexp.MustCompile(`DO NOT EDIT|Code generated|@generated`)
+	generatedHeader = regexp.MustCompile(`(?i)\b(do not|don['’]?t|never|not to) (\w+ly |hand[- ])?(edit|modify)|@generated|\b(auto|machine)[- ]?generated|` +
+		`\b(automatically|code|is|was|been) generated|\bgenerated (automatically|by|code|file|from|using|via|with)\b|\bbe overwritten`)
+	generatedName = regexp.MustCompile(`^gotk-components\.|^zz_generated|\.generated\.`)
+	// JSON has no comments, so generators write a member in place of one.
+	jsonComment = regexp.MustCompile(`"(?:_\w*|//|#|\$comment)"\s*:\s*"([^"]*)"`)
+
+	patchDirective = regexp.MustCompile(`[{,]\s*"\$(patch|retainKeys|setElementOrder/\w+|deleteFromPrimitiveList/\w+)"\s*:`)
+)
+
+func isSOPS(text []byte) bool {
+	return bytes.Contains(text, []byte("sops")) && (sopsInBlock.Match(text) || bytes.Contains(text, []byte(encryptedValue)) && sopsInFlow.Match(text))
+}
+
+// generatorSign gives what shows that a program writes the file, or nothing.
+func generatorSign(path string, text []byte) string {
+	inHeader := true
+	for line := range bytes.Lines(text) {
+		content := bytes.TrimSpace(line)
+		isComment := bytes.HasPrefix(content, []byte("#")) || bytes.HasPrefix(content, []byte("--- #"))
+		inHeader = inHeader && (isComment || len(content) == 0 || string(content) == "---" || content[0] == '%')
+		if isComment && (inHeader && generatedHeader.Match(content) || line[0] > ' ' && generatedMark.Match(content)) {
+			return fmt.Sprintf("it says %.100q", bytes.Trim(content, "#- "))
+		}
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		for _, comment := range jsonComment.FindAllSubmatch(text, -1) {
+			if generatedHeader.Match(comment[1]) {
+				return fmt.Sprintf("it says %.100q", comment[1])
+			}
+		}
+	}
+	if generatedName.MatchString(filepath.Base(path)) {
+		return "going by its name"
+	}
+	return ""
+}
+
+// ownerReason says why a file that another program owns must stay as it is, or nothing.
+func ownerReason(path string, text []byte) string {
+	if isSOPS(text) {
+		return sopsReason
+	}
+	if sign := generatorSign(path, text); sign != "" {
+		return "its file is generated (" + sign + "), so an edit would be lost; " +
+			"pin the generator's input, pipe its output through `dormer pin -`, or add a kustomize patch"
+	}
+	return ""
+}
+
+// patchReason says why a file is taken for a patch, or nothing.
+func patchReason(path string, uses manifest.Uses) string {
+	switch {
+	case uses.PatchIn != "":
+		return "its file is listed as a patch in " + uses.PatchIn + "; run `dormer pin` on that folder and its base"
+	case !uses.IsResource && filepath.Base(filepath.Dir(manifest.RealPath(path))) == "patches":
+		return "its file lies in a folder of patches; run `dormer pin` on the kustomization that uses it, and its base"
+	}
+	return ""
+}
+
+// partReason says why an object is only a part of a workload, or nothing. The rest of the workload may be for the other system.
+func partReason(w *Workload, item manifest.Item) string {
+	lack := missingPart(w, item)
+	if lack == "" {
+		return ""
+	}
+	return "it " + lack + ", so it is a patch or only a part of a workload; run `dormer pin` on the whole workload or its kustomization"
+}
+
+func missingPart(w *Workload, item manifest.Item) string {
+	kind := w.Ref.Type
+	lacksImage := func(c corev1.Container) bool { return strings.TrimSpace(c.Image) == "" }
+	switch {
+	case patchDirective.Match(item.JSON):
+		return "has a directive such as $patch"
+	case len(w.Path) == 1 && kind != cluster.Pods:
+		// An operator's resource, such as a Prometheus, names no container and no image of its own.
+		return ""
+	case len(w.Pod.Containers) == 0:
+		return "has no containers"
+	case slices.ContainsFunc(slices.Concat(w.Pod.InitContainers, w.Pod.Containers), lacksImage):
+		return "has a container without an image"
+	case (kind.Group() == "apps" || kind.Group() == "apps.kruise.io" || kind.Kind == "Rollout") && isEmpty(manifest.At(item.JSON, "spec", "selector")):
+		return "has no selector"
+	case (kind == cluster.Jobs || kind == cluster.CronJobs) && w.Pod.RestartPolicy == "":
+		return "has no restartPolicy"
+	}
+	return ""
+}
+
+func isEmpty(value json.RawMessage) bool {
+	return value == nil || string(value) == "null" || string(value) == "{}"
+}
+
+// setAsideEncrypted gives the workloads that SOPS hides too much of, and blanks their items so that nothing judges them.
+func setAsideEncrypted(items []manifest.Item, problems []manifest.Problem) (hidden []*Workload) {
+	add := func(kind cluster.Kind, name string, source manifest.Source) {
+		view := snapshot.Workload{Ref: kind.Named("", name), Meta: &metav1.ObjectMeta{}, Pod: &corev1.PodSpec{}}
+		hidden = append(hidden, &Workload{Workload: view, Source: source, Stuck: sopsReason})
+	}
+	for _, problem := range problems {
+		if problem.HidesWorkload {
+			add(cluster.Kind{Kind: "Workload"}, "(encrypted)", problem.Source)
+		}
+	}
+	for i, item := range items {
+		if !bytes.Contains(item.JSON, []byte(encryptedValue)) {
+			continue
+		}
+		w, path, err := snapshot.WorkloadOf(item)
+		if err != nil || path != nil && strings.Contains(w.Pod.NodeSelector[corev1.LabelOSStable], encryptedValue) {
+			var name string
+			if json.Unmarshal(manifest.At(item.JSON, "metadata", "name"), &name) != nil || strings.Contains(name, encryptedValue) {
+				name = "(encrypted)"
+			}
+			add(cluster.Kind{APIVersion: item.APIVersion, Kind: item.Kind}, name, item.Source)
+			items[i] = manifest.Item{}
+		}
+	}
+	return hidden
+}
+
+// leavePart marks a workload that is known only in part. If it lacks nothing, no work remains and a note is enough.
+func (r *Result) leavePart(w *Workload, reason string) {
+	switch {
+	case reason == "" || w.Stuck != "":
+	case w.IsNeeded() || w.Conflict:
+		w.Stuck = reason
+	case w.OS != "":
+		r.Notes = append(r.Notes, fmt.Sprintf("%s (%s): %s.", w.Ref, w.Source, reason))
+	}
+}
+
+// leave marks a workload that would otherwise be edited.
+func (w *Workload) leave(reason string) {
+	if w.IsNeeded() && w.Stuck == "" {
+		w.Stuck = reason
+	}
+}
