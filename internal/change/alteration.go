@@ -36,6 +36,9 @@ type Alteration struct {
 // Attach makes the alteration the action of step. live is the edited object as it was read, or nil.
 func (a Alteration) Attach(step *plan.Step, live *cluster.Object) {
 	step.Action = a
+	if step.Impact.Effect != plan.Deletes {
+		step.Impact.Effect = plan.Changes
+	}
 	if a.Prober != nil {
 		step.Access = append(step.Access, a.Prober.Access()...)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,10 +14,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 	testclock "k8s.io/utils/clock/testing"
 
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
 )
 
@@ -25,41 +29,73 @@ const forever = 24 * time.Hour
 // drainedPod says how the cluster treats the eviction of a pod.
 type drainedPod struct {
 	name string
+	// of names its ReplicaSet, which by default is its alone.
+	of             string
+	bare, emptyDir bool
 	// held is how long a disruption budget refuses.
 	held time.Duration
 	// hangs leaves the pod terminating.
 	hangs   bool
 	refusal error
+	// replacedOn is the node of the pod that replaces it, "nowhere" or empty for no such pod. That is ready after starts.
+	replacedOn string
+	starts     time.Duration
 }
 
-func nodeRunning(pods ...drainedPod) *fake.Clientset {
+func (d drainedPod) object(name, node string, ready corev1.ConditionStatus) *corev1.Pod {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, UID: types.UID(name)}, Spec: corev1.PodSpec{NodeName: node},
+		Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: ready}}},
+	}
+	if d.of == "" {
+		d.of = d.name
+	}
+	if !d.bare {
+		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: d.of, Controller: new(true)}}
+	}
+	if d.emptyDir {
+		pod.Spec.Volumes = []corev1.Volume{{Name: "cache", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+	}
+	return pod
+}
+
+func nodeRunning(t *testing.T, pods ...drainedPod) *fake.Clientset {
 	var objects []runtime.Object
 	for _, pod := range pods {
-		objects = append(objects, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: pod.name}})
+		objects = append(objects, pod.object(pod.name, "win-1", corev1.ConditionTrue))
 	}
 	client, start := fake.NewSimpleClientset(objects...), time.Now()
-	client.Resources = []*metav1.APIResourceList{{
-		GroupVersion: "v1", APIResources: []metav1.APIResource{{Name: "pods/eviction", Kind: "Eviction", Group: "policy", Version: "v1"}},
-	}}
 	client.PrependReactor("create", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
-		meta := action.(clienttesting.CreateAction).GetObject().(*policyv1.Eviction).ObjectMeta
-		switch pod := pods[slices.IndexFunc(pods, func(pod drainedPod) bool { return pod.name == meta.Name })]; {
+		name, resource := action.(clienttesting.CreateAction).GetObject().(*policyv1.Eviction).Name, action.GetResource()
+		pod := pods[slices.IndexFunc(pods, func(pod drainedPod) bool { return pod.name == name })]
+		switch {
 		case pod.refusal != nil:
 			return true, nil, pod.refusal
 		case time.Since(start) < pod.held:
 			return true, nil, apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
 		case pod.hangs:
-			meta.DeletionTimestamp = new(metav1.Now())
-			return true, nil, client.Tracker().Update(action.GetResource(), &corev1.Pod{ObjectMeta: meta}, meta.Namespace)
+			terminating := pod.object(name, "win-1", corev1.ConditionTrue)
+			terminating.DeletionTimestamp = new(metav1.Now())
+			return true, nil, client.Tracker().Update(resource, terminating, "shop")
+		case pod.replacedOn == "nowhere":
+			_ = client.Tracker().Add(pod.object(name+"-next", "", corev1.ConditionFalse))
+		case pod.replacedOn != "":
+			_ = client.Tracker().Add(pod.object(name+"-next", pod.replacedOn, corev1.ConditionFalse))
+			timer := time.AfterFunc(pod.starts, func() {
+				_ = client.Tracker().Update(resource, pod.object(name+"-next", pod.replacedOn, corev1.ConditionTrue), "shop")
+			})
+			t.Cleanup(func() { timer.Stop() })
 		}
-		return true, nil, client.Tracker().Delete(action.GetResource(), meta.Namespace, meta.Name)
+		return true, nil, client.Tracker().Delete(resource, "shop", name)
 	})
 	return client
 }
 
-func evictionFrom(ready corev1.ConditionStatus) eviction {
+func drainOf(ready corev1.ConditionStatus) plan.ActionFunc {
 	status := corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}}
-	return eviction{node: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "win-1"}, Status: status}}
+	return func(ctx context.Context, run *plan.Run) error {
+		return drain(ctx, run, &snapshot.Snapshot{}, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "win-1"}, Status: status})
+	}
 }
 
 func TestWhenADrainEnds(t *testing.T) {
@@ -67,9 +103,13 @@ func TestWhenADrainEnds(t *testing.T) {
 		timeout = 10 * time.Minute
 		aIsHeld = "a disruption budget holds back the pod a -n shop"
 		bIsHeld = "a disruption budget holds back the pod b -n shop"
-		gaveUp  = "gave up after 10m0s waiting for the pods of win-1 to end"
+		bIsLast = "the pod b -n shop is the only ready one of ReplicaSet shop/web"
+		gaveUp  = "waiting for the pods of win-1 to end: a -n shop"
 	)
 	twoBudgets := apierrors.NewInternalError(errors.New("this pod has more than one PodDisruptionBudget"))
+	replicas := func(node string, starts time.Duration) []drainedPod {
+		return []drainedPod{{name: "a", of: "web", replacedOn: node, starts: starts}, {name: "b", of: "web"}}
+	}
 	for name, test := range map[string]struct {
 		pods     []drainedPod
 		nodeDown bool
@@ -81,42 +121,40 @@ func TestWhenADrainEnds(t *testing.T) {
 		"a budget lifts": {pods: []drainedPod{{name: "a", held: 9 * time.Minute}}, ends: 9 * time.Minute, said: []string{aIsHeld}},
 		"a budget holds": {
 			pods: []drainedPod{{name: "a", held: forever}, {name: "b"}}, ends: timeout, said: []string{aIsHeld},
-			failure: "win-1 stays cordoned, because " + aIsHeld + ". Scale that workload down or change its PodDisruptionBudget",
+			failure: "win-1 stays cordoned, because " + aIsHeld + ". Give that workload more ready pods or change its PodDisruptionBudget",
 		},
-		"one of two budgets holds": {
-			pods: []drainedPod{{name: "a", held: time.Minute}, {name: "b", held: forever}}, ends: timeout,
+		"each pod that goes restarts the clock": {
+			pods: []drainedPod{{name: "a", held: time.Minute}, {name: "b", held: forever}}, ends: timeout + time.Minute,
 			said: []string{aIsHeld, bIsHeld}, failure: "because " + bIsHeld,
 		},
-		"a pod does not end": {
-			pods: []drainedPod{{name: "a", hangs: true}, {name: "b"}}, ends: timeout, failure: gaveUp + "; still terminating: a -n shop",
-		},
+		"a pod does not end": {pods: []drainedPod{{name: "a", hangs: true}, {name: "b"}}, ends: timeout, failure: gaveUp},
 		"a budget lifts, and its pod does not end": {
-			pods: []drainedPod{{name: "a", held: time.Minute, hangs: true}}, ends: timeout,
-			said: []string{aIsHeld}, failure: gaveUp + "; still terminating: a -n shop",
+			pods: []drainedPod{{name: "a", held: time.Minute, hangs: true}}, ends: timeout, said: []string{aIsHeld}, failure: gaveUp,
 		},
-		"an eviction fails": {pods: []drainedPod{{name: "a", refusal: twoBudgets}}, failure: "more than one PodDisruptionBudget"},
-		"an eviction fails beside a budget that lifts": {
-			pods: []drainedPod{{name: "a", held: time.Minute}, {name: "b", refusal: twoBudgets}}, ends: time.Minute,
-			said: []string{aIsHeld}, failure: "more than one PodDisruptionBudget",
+		"an eviction fails":               {pods: []drainedPod{{name: "a", refusal: twoBudgets}}, failure: "more than one PodDisruptionBudget"},
+		"no kubelet will confirm the end": {pods: []drainedPod{{name: "a", hangs: true}}, nodeDown: true},
+
+		"the last ready replica waits for the first": {pods: replicas("win-2", 4*time.Minute), ends: 4 * time.Minute, said: []string{bIsLast}},
+		"the first never gets ready":                 {pods: replicas("win-2", forever), ends: timeout, said: []string{bIsLast}, failure: "because " + bIsLast},
+		"the first comes back to the same node":      {pods: replicas("win-1", time.Second), ends: timeout, said: []string{bIsLast}, failure: "because " + bIsLast},
+		"a single replica does not wait":             {pods: []drainedPod{{name: "a", replacedOn: "win-2", starts: forever}}},
+		"a replacement finds no node after all": {
+			pods: []drainedPod{{name: "a", replacedOn: "nowhere"}}, ends: timeout, failure: "win-1 is drained and still there",
 		},
-		"an eviction fails beside a pod that does not end": {
-			pods: []drainedPod{{name: "a", hangs: true}, {name: "b", refusal: twoBudgets}}, ends: timeout,
-			failure: "more than one PodDisruptionBudget",
-		},
-		"no kubelet will confirm the end": {pods: []drainedPod{{name: "a", hangs: true}}, nodeDown: true, ends: 2 * time.Second},
+		"a bare pod has come since the plan":  {pods: []drainedPod{{name: "a", refusal: twoBudgets}, {name: "b", bare: true}}, failure: "pass --force"},
+		"an emptyDir has come since the plan": {pods: []drainedPod{{name: "a", emptyDir: true}}, failure: "pass --delete-emptydir-data"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				action := evictionFrom(corev1.ConditionTrue)
+				action := drainOf(corev1.ConditionTrue)
 				if test.nodeDown {
-					action = evictionFrom(corev1.ConditionUnknown)
+					action = drainOf(corev1.ConditionUnknown)
 				}
-				got := perform(t.Context(), nodeRunning(test.pods...), timeout, action)
-				// A refused eviction is tried again every 5 seconds.
-				got.expect(t, test.ends, 5*time.Second, test.failure)
-				slices.Sort(got.said)
-				if !slices.Equal(got.said, test.said) {
-					t.Errorf("it said %q, want %q", got.said, test.said)
+				got := perform(t.Context(), nodeRunning(t, test.pods...), timeout, action)
+				got.expect(t, test.ends, 7*time.Second, test.failure)
+				said := slices.DeleteFunc(got.said, func(line string) bool { return strings.HasPrefix(line, "waiting for ") })
+				if !slices.Equal(said, test.said) {
+					t.Errorf("it said %q, want %q", said, test.said)
 				}
 			})
 		})
@@ -127,7 +165,7 @@ func TestAnInterruptedDrainBlamesNoBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Minute, errors.New("interrupted"))
 		defer cancel()
-		got := perform(ctx, nodeRunning(drainedPod{name: "a", held: forever}), 10*time.Minute, evictionFrom(corev1.ConditionTrue))
+		got := perform(ctx, nodeRunning(t, drainedPod{name: "a", held: forever}), 10*time.Minute, drainOf(corev1.ConditionTrue))
 		got.expect(t, time.Minute, 5*time.Second, "interrupted")
 	})
 }
@@ -135,12 +173,12 @@ func TestAnInterruptedDrainBlamesNoBudget(t *testing.T) {
 func TestADrainGivesUpByTheContextsClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		clock := testclock.NewFakeClock(time.Now())
-		time.AfterFunc(5*time.Minute, func() { clock.Step(2 * time.Minute) })
-		client := nodeRunning(drainedPod{name: "a", held: forever})
+		time.AfterFunc(5*time.Minute, func() { clock.Step(3 * time.Minute) })
+		client := nodeRunning(t, drainedPod{name: "a", held: forever})
 		// A wait that misses the step would otherwise never end.
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()
-		got := perform(wait.WithClock(ctx, clock), client, 2*time.Minute, evictionFrom(corev1.ConditionTrue))
-		got.expect(t, 5*time.Minute, time.Second, "a disruption budget holds back the pod a -n shop")
+		got := perform(wait.WithClock(ctx, clock), client, 2*time.Minute, drainOf(corev1.ConditionTrue))
+		got.expect(t, 5*time.Minute, 2*time.Second, "a disruption budget holds back the pod a -n shop")
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -58,4 +59,13 @@ status: {nodeInfo: {kubeletVersion: %s, containerRuntimeVersion: "containerd://%
 			}
 		})
 	}
+}
+
+func examine(t *testing.T, documents ...string) *snapshot.Snapshot {
+	t.Helper()
+	s, files, err := snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(strings.Join(documents, "\n---\n"))})
+	if err != nil || len(files.Problems) > 0 {
+		t.Fatal(err, files.Problems)
+	}
+	return s
 }

@@ -2,15 +2,15 @@ package change
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
-	"dormer.dev/dormer/internal/words"
+	"dormer.dev/dormer/internal/snapshot"
 )
 
 // upgradeAnnotation is on a Node from its cordon to the end of its upgrade, and says whose the cordon is.
@@ -25,21 +25,37 @@ const (
 // IsUpgrading reports whether a node's upgrade was begun and not ended.
 func IsUpgrading(node *corev1.Node) bool { return node.Annotations[upgradeAnnotation] != "" }
 
-// Outage describes a node's being taken out and put back, and blocks the plan for the pods that would be lost.
-func (b Basis) Outage(p *plan.Plan, node *corev1.Node) (plan.Impact, []cluster.Access) {
-	pods := evictable(b.Snapshot, node.Name)
-	if bare := unmanaged(pods); len(bare) > 0 {
-		p.Block(fmt.Sprintf("%s must be drained for its upgrade, and runs %s, which no controller would start again.", node.Name, words.List(bare)), "Move or delete them.")
-	}
-	access := slices.Concat(cluster.Nodes.Named("", node.Name).Access("get", "update"), evictionAccess())
+// UpgradeAccess is what a step needs that takes a node out and puts it back.
+func (b Basis) UpgradeAccess(node *corev1.Node) []cluster.Access {
+	access := slices.Concat(cluster.Nodes.Named("", node.Name).Access("get", "update"), EvictionAccess())
 	if !b.NoVerify {
 		access = append(access, b.Prober.Access()...)
 	}
-	return plan.Impact{Effect: plan.Restarts, Pods: len(pods)}, access
+	return access
+}
+
+// Maintenance is what TakeOut and PutBack do to the nodes in drained, while all those of batch are out.
+func Maintenance(batch []*corev1.Node, drained ...*corev1.Node) []impact.Operation {
+	returning := slices.DeleteFunc(slices.Clone(batch), func(node *corev1.Node) bool {
+		return node.Spec.Unschedulable && node.Annotations[upgradeAnnotation] != uncordonAfter
+	})
+	return []impact.Operation{impact.Cordon(snapshot.Names(batch)), impact.Drain(snapshot.Names(drained)), impact.Uncordon(snapshot.Names(returning))}
+}
+
+// Batch picks the nodes to take out together after the plan's steps so far: the first of the waiting ones, and as many more as do no harm, up to most.
+func (b Basis) Batch(p *plan.Plan, waiting []*corev1.Node, most int) []*corev1.Node {
+	for size := min(most, len(waiting)); size > 1; size /= 2 {
+		batch := waiting[:size]
+		suffers := func(w impact.Workload) bool { return w.Outage+w.Blocked != "" }
+		if !slices.ContainsFunc(p.Forecast(b.Snapshot, Maintenance(batch, batch...)...), suffers) {
+			return batch
+		}
+	}
+	return waiting[:1]
 }
 
 // TakeOut cordons and drains a node for its upgrade.
-func TakeOut(ctx context.Context, run *plan.Run, name string) error {
+func (b Basis) TakeOut(ctx context.Context, run *plan.Run, name string) error {
 	var taken *corev1.Node
 	err := updateNode(ctx, run, name, func(node *corev1.Node) {
 		if !node.Spec.Unschedulable {
@@ -53,7 +69,8 @@ func TakeOut(ctx context.Context, run *plan.Run, name string) error {
 	if err != nil {
 		return err
 	}
-	return eviction{node: taken, sparesBare: true}.run(ctx, run, "is not upgraded")
+	evict := &eviction{seen: b.Snapshot, node: taken, fate: "is not upgraded"}
+	return evict.Do(ctx, run)
 }
 
 // PutBack undoes TakeOut, and leaves a cordon that was there before it. installed, unless empty, is recorded as the installedAnnotation.

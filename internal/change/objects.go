@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -28,6 +30,9 @@ func (b Basis) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object)
 		}
 		if object.Ref.Type == cluster.DaemonSets {
 			b.weighDaemonSet(p, step, &action, object.Ref)
+		}
+		if class, err := snapshot.Decode[nodev1.RuntimeClass](object); err == nil && object.Ref.Type == cluster.RuntimeClasses {
+			step.Does = append(step.Does, impact.SetClass{Class: &class.Is})
 		}
 		step.Changes = append(step.Changes, difference)
 		step.Access = append(step.Access, object.Ref.Access("get", "create", "patch")...)
@@ -55,7 +60,7 @@ func (b Basis) weighDaemonSet(p *plan.Plan, step *plan.Step, action *applyObject
 		p.Block(fmt.Sprintf("%s exists, and dormer did not create it.", ref), "Rename or delete it.")
 	}
 	if pods := b.Snapshot.PodsOf(live.UID); len(pods) > 0 {
-		step.Impact = plan.Impact{Effect: plan.Restarts, Pods: len(pods)}
+		step.Does = append(step.Does, impact.Restart{DaemonSet: ref})
 		action.rollouts = append(action.rollouts, NewRollout(ref, pods))
 	}
 }
@@ -96,6 +101,9 @@ func Delete(p *plan.Plan, step *plan.Step, objects []*cluster.Object) {
 	for _, object := range objects {
 		step.Changes = append(step.Changes, plan.Change{Object: object.Ref.String()})
 		step.Access = append(step.Access, object.Ref.Access("get", "delete")...)
+		if object.Ref.Type == cluster.RuntimeClasses {
+			step.Does = append(step.Does, impact.DeleteClass(object.Ref.Name))
+		}
 	}
 	if len(objects) > 0 {
 		step.Action = deleteObjects(objects)

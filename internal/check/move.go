@@ -66,15 +66,6 @@ func (in *Input) bestProspect(w *Subject, nodes []*corev1.Node) prospect {
 	})
 }
 
-func unmet(selector map[string]string, node *corev1.Node) (pairs []string) {
-	for _, key := range slices.Sorted(maps.Keys(selector)) {
-		if node.Labels[key] != selector[key] {
-			pairs = append(pairs, key+"="+selector[key])
-		}
-	}
-	return pairs
-}
-
 func (in *Input) placementObstacles(w *Subject, node *corev1.Node) (found []obstacle) {
 	class := in.ClassOf(w.Pod)
 	for _, release := range windows.Releases {
@@ -84,11 +75,11 @@ func (in *Input) placementObstacles(w *Subject, node *corev1.Node) (found []obst
 		}
 	}
 	if class != nil && class.Scheduling != nil {
-		if pairs := unmet(class.Scheduling.NodeSelector, node); pairs != nil {
+		if pairs := placement.Unmet(class.Scheduling.NodeSelector, node); pairs != nil {
 			found = append(found, obstacle{why: fmt.Sprintf("its RuntimeClass %s selects %s", class.Name, words.List(pairs)), fix: "set runtimeClassName to " + in.Move.Release.RuntimeClass()})
 		}
 	}
-	if pairs := unmet(w.Pod.NodeSelector, node); pairs != nil {
+	if pairs := placement.Unmet(w.Pod.NodeSelector, node); pairs != nil {
 		found = append(found, obstacle{why: "its nodeSelector asks for " + words.List(pairs), fix: "change or drop that selector"})
 	}
 	bound := w.Workload
@@ -200,58 +191,4 @@ func heldBack(in *Input) {
 			f.As(Warning)
 		}
 	}
-}
-
-// Displaced is a workload that loses nodes, and is not sure to run on any other.
-type Displaced struct {
-	Ref cluster.Ref
-	// Why says what keeps it off the remaining node that suits it best. It is empty where only Untold stands in the way.
-	Why string
-	// Untold lists its images of which nothing says whether they run there.
-	Untold []string
-}
-
-// Displace judges the workloads that run or could run on the nodes that leave against those that stay and take pods.
-// DaemonSets go with their nodes. Resources and volumes are left aside. A pool that has no node now counts with one that it would get.
-func Displace(s *snapshot.Snapshot, pools []config.Pool, leaves func(*corev1.Node) bool) []Displaced {
-	in := NewInput(s, Options{})
-	asked := askedLabels(s, s.Workloads())
-	stays := func(node *corev1.Node) bool {
-		return !leaves(node) && !node.Spec.Unschedulable && snapshot.NotReady(node) == "" && !isLeaving(node)
-	}
-	linux := s.NodesOf(corev1.Linux)
-	going := in.WindowsNodes(leaves)
-	for _, pool := range pools {
-		if future := placement.FutureNode(pool, ""); leaves(future) && !slices.ContainsFunc(going, func(node *corev1.Node) bool { return node.Labels[config.PoolLabel] == pool.Name }) {
-			going = append(going, future)
-		}
-	}
-	leaving := map[corev1.OSName]*fleet{corev1.Windows: newFleet(going, asked), corev1.Linux: newFleet(where(linux, leaves), asked)}
-	staying := map[corev1.OSName]*fleet{corev1.Windows: newFleet(in.WindowsNodes(stays), asked), corev1.Linux: newFleet(where(linux, stays), asked)}
-	var displaced []Displaced
-	for _, w := range in.Subjects {
-		systems := []corev1.OSName{corev1.Linux}
-		if w.Intent == placement.ForBoth {
-			systems = append(systems, corev1.Windows)
-		} else if usesWindows(w) {
-			systems[0] = corev1.Windows
-		}
-		affected := slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool { return in.Node(pod.Node) != nil && leaves(in.Node(pod.Node)) })
-		var homes []*corev1.Node
-		for _, os := range systems {
-			affected, homes = affected || len(leaving[os].takers(s, w)) > 0, append(homes, staying[os].candidates(s, w)...)
-		}
-		// A drain has its own word for a bare pod.
-		if !affected || w.IsDaemon() || w.Ref.Type == cluster.Pods {
-			continue
-		}
-		if len(homes) == 0 {
-			displaced = append(displaced, Displaced{Ref: w.Ref, Why: "no other " + words.Capital(string(systems[0])) + " node takes pods"})
-		} else if best := in.bestProspect(w, homes); len(best.obstacles) == 0 && len(best.untold) > 0 && w.ReadyOnWindows {
-			displaced = append(displaced, Displaced{Ref: w.Ref, Why: "its pods run only on a Windows whose images the others do not run, and nothing shows that " + words.List(best.untold) + " is built for both"})
-		} else if len(best.obstacles)+len(best.untold) > 0 {
-			displaced = append(displaced, Displaced{w.Ref, best.why(), best.untold})
-		}
-	}
-	return displaced
 }

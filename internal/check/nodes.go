@@ -67,8 +67,8 @@ func hasTaint(node *corev1.Node, keys ...string) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(keys, t.Key) })
 }
 
-// isLeaving reports whether an autoscaler is taking the node away, or it has been deleted.
-func isLeaving(node *corev1.Node) bool {
+// IsLeaving reports whether an autoscaler is taking the node away, or it has been deleted.
+func IsLeaving(node *corev1.Node) bool {
 	return node.DeletionTimestamp != nil || hasTaint(node, "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted")
 }
 
@@ -81,7 +81,7 @@ func nodesNotReady(in *Input) {
 	byReason := map[string][]*corev1.Node{}
 	for i := range in.Nodes {
 		// A node in a manifest has no status, and says nothing.
-		if why := snapshot.NotReady(&in.Nodes[i]); why != "" && in.Nodes[i].Status.NodeInfo.KubeletVersion != "" && !isLeaving(&in.Nodes[i]) {
+		if why := snapshot.NotReady(&in.Nodes[i]); why != "" && in.Nodes[i].Status.NodeInfo.KubeletVersion != "" && !IsLeaving(&in.Nodes[i]) {
 			key := string(snapshot.OS(&in.Nodes[i])) + why
 			if byReason[key] == nil {
 				reasons = append(reasons, key)

@@ -17,7 +17,7 @@ import (
 const eksctlTimeout = 25 * time.Minute
 
 const eksctlConsent = `As in eksctl, it does not ask. But a step that deletes needs your answer or --yes,
-and one that can interrupt Linux traffic needs --allow-outage.`
+and one that causes an outage needs --allow-outage.`
 
 func (a *app) eksctlCommand() *cobra.Command {
 	cluster := a.eksctlAction(eksctl.CreateCluster, &cobra.Command{

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"dormer.dev/dormer/internal/check"
@@ -16,18 +15,6 @@ import (
 	"dormer.dev/dormer/internal/verify"
 	"dormer.dev/dormer/internal/wait"
 )
-
-// consent is what the user agreed to beforehand, and how much they want to see first.
-type consent struct {
-	yes, allowOutage, full bool
-	// unlessDeleting is agreement to any plan that deletes nothing, as eksctl's commands give it.
-	unlessDeleting bool
-}
-
-func (c *consent) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "Do not ask; required without a terminal")
-	cmd.Flags().BoolVar(&c.allowOutage, "allow-outage", false, "Allow steps that can interrupt Linux traffic")
-}
 
 // execute shows a plan, carries it out, and shows what became of it.
 func (s *session) execute(ctx context.Context, found *survey, p *plan.Plan, consent consent, replan func(context.Context) (*plan.Plan, error)) error {
@@ -42,7 +29,7 @@ func (s *session) execute(ctx context.Context, found *survey, p *plan.Plan, cons
 		reader.Plan(shown, consent.full)
 	}
 	executor := plan.Executor{
-		Client: s.client, Observer: s.progress, AllowOutage: consent.allowOutage, Parallel: s.parallel, Timeout: s.timeout,
+		Client: s.client, Observer: s.progress, Consent: consent.Consent, Parallel: s.parallel, Timeout: s.timeout,
 		Confirm: func(ctx context.Context, asked *plan.Plan) (err error) {
 			s.progress.Aside(func() {
 				if asked != p {

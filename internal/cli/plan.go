@@ -87,6 +87,7 @@ func (s *session) plan(ctx context.Context, options plan.Options, joining ...con
 	found, p, err := s.planSteps(ctx, options)
 	if err == nil {
 		found.gate(p, options, joining)
+		p.Weigh(found.Snapshot)
 		mirror.Refuse(s.config, s.siteOfSurvey(found).Platform, p)
 	}
 	return found, p, err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
@@ -20,8 +19,8 @@ type removeOptions struct {
 	removal plan.Removal
 	consent consent
 	// out saves the plan, and planFile names one that was saved.
-	out, planFile                      string
-	force, noVerify, dryRun, skipHosts bool
+	out, planFile               string
+	noVerify, dryRun, skipHosts bool
 }
 
 func (a *app) removeCommand() *cobra.Command {
@@ -52,7 +51,6 @@ With --out it only saves the plan, which --plan carries out later.`,
 	flags.StringVar(&o.removal.Cluster, "delete-cluster", "",
 		"The whole cluster `[NAMESPACE/]NAME`, if dormer created it; on EKS without a file, add --region")
 	flags.BoolVar(&o.removal.Restore, "restore", false, "With --all: also reverse the changes to other people's objects")
-	flags.BoolVar(&o.force, "force", false, "Also evict pods that no controller would start again, and remove a pool whose workloads fit no other node")
 	flags.BoolVar(&o.removal.Forget, "forget", false, "Do not reset the machines, because they are gone for good or were reset by hand")
 	flags.BoolVar(&o.skipHosts, "skip-hosts", false, "With --dry-run or --out: do not contact the hosts")
 	flags.BoolVar(&o.noVerify, "no-verify", false, "Run no probe pods, before or after")
@@ -98,7 +96,7 @@ func (a *app) remove(ctx context.Context, o removeOptions) error {
 	if err != nil {
 		return err
 	}
-	target := platform.Target{Hosts: r.Hosts, Pools: r.Pools, All: r.All, Cluster: r.Cluster, Restore: r.Restore, Forget: r.Forget, Force: o.force}
+	target := platform.Target{Hosts: r.Hosts, Pools: r.Pools, All: r.All, Cluster: r.Cluster, Restore: r.Restore, Forget: r.Forget}
 	found, p, err := s.planRemoval(ctx, target, request.Options.NoVerify)
 	if err == nil && o.planFile != "" {
 		err = s.requireSame(request, found, p)
@@ -116,6 +114,10 @@ func (a *app) remove(ctx context.Context, o removeOptions) error {
 		})
 	}
 	a.showPlan(found, p, o.consent.full)
+	// A dry run fails for stranded workloads as the removal would. A saved plan gets its consent when it is carried out.
+	if file == nil && p.Needs(plan.ForceFlag) && !o.consent.Force {
+		return p.RefusalWithout(o.consent.Consent)
+	}
 	if err := p.Refusal(); err != nil || file == nil {
 		return err
 	}
@@ -181,17 +183,6 @@ func (s *session) planRemoval(ctx context.Context, target platform.Target, noVer
 	if err := found.platform.Remove(found.Basis, p, target); err != nil {
 		return nil, nil, err
 	}
-	return found, p, s.refuseStranding(ctx, p, target)
-}
-
-// refuseStranding reads the cluster as check does, since planning knows too few kinds of workload.
-func (s *session) refuseStranding(ctx context.Context, p *plan.Plan, target platform.Target) error {
-	if len(target.Pools) == 0 {
-		return nil
-	}
-	seen, _, err := snapshot.Examine(ctx, snapshot.Input{Client: s.client})
-	if err == nil {
-		change.RefuseStranding(p, seen, s.config, target.Pools, target.Force)
-	}
-	return err
+	p.Weigh(found.Snapshot)
+	return found, p, nil
 }

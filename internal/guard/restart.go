@@ -9,6 +9,7 @@ import (
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -25,14 +26,14 @@ func alter(b change.Basis, step *plan.Step, set *appsv1.DaemonSet, alteration ch
 		alteration.Before = b.Readmission(step, set, alteration.Before)
 	}
 	alteration.Settle = change.NewRollout(object.Ref, pods)
-	step.Impact = plan.Impact{Effect: plan.Restarts, Pods: len(pods)}
+	restart := impact.Restart{DaemonSet: object.Ref, Only: corev1.Linux}
 	if role := vitalRole(set); role != "" && set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
-		step.Impact.Effect = plan.Outage
-		step.Reason = strings.TrimSpace(step.Reason + " It " + role + ", so its restart can interrupt Linux workloads.")
+		restart.Interrupts = "it " + role + ", so its restart can interrupt Linux workloads"
 		if b.CanProbe() {
 			alteration.Prober = b.Prober
 		}
 	}
+	step.Does = append(step.Does, restart)
 	alteration.Attach(step, object)
 	return step
 }

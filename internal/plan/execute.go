@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/words"
 )
 
 // Status is how a step ended.
@@ -51,8 +51,8 @@ type Executor struct {
 	Management *Management
 	Observer   Observer
 	// Confirm returns an error unless the user agrees to the plan.
-	Confirm     func(ctx context.Context, p *Plan) error
-	AllowOutage bool
+	Confirm func(ctx context.Context, p *Plan) error
+	Consent Consent
 	// Parallel limits the steps that run at once.
 	Parallel int
 	// Timeout limits each wait.
@@ -74,7 +74,7 @@ func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(cont
 		if err != nil {
 			return err
 		}
-		if err := now.Refusal(); err != nil {
+		if err := now.RefusalWithout(e.Consent); err != nil {
 			return err
 		}
 		if err := approved.Same(now); err != nil {
@@ -91,14 +91,11 @@ func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(cont
 
 // admit tests all that can be tested before the first write.
 func (e *Executor) admit(ctx context.Context, p *Plan) error {
-	if err := p.Refusal(); err != nil || len(p.Steps) == 0 {
-		return err
+	if !p.weighed && slices.ContainsFunc(p.Steps, func(step *Step) bool { return step.Does != nil }) {
+		return errors.New("nothing was changed, because the plan's impact was not worked out; this is a bug in dormer")
 	}
-	if outages := p.IDs(Outage); len(outages) > 0 && !e.AllowOutage {
-		return &RefusedError{[]Blocker{{
-			Problem: words.List(outages) + " can interrupt Linux traffic.",
-			Fix:     "Pick a maintenance window and pass --allow-outage.",
-		}}}
+	if err := p.RefusalWithout(e.Consent); err != nil || len(p.Steps) == 0 {
+		return err
 	}
 	return e.requireAccess(ctx, p)
 }
@@ -128,6 +125,7 @@ func (e *Executor) runAll(ctx context.Context, ledger *Ledger, p *Plan) ([]*Resu
 	ended := make(chan *Result)
 	waiting := slices.Clone(p.Steps)
 	var failures []error
+	var evictions sync.Mutex
 	halted := false
 	for running := 0; ; running-- {
 		waiting = slices.DeleteFunc(waiting, func(step *Step) bool {
@@ -137,6 +135,7 @@ func (e *Executor) runAll(ctx context.Context, ledger *Ledger, p *Plan) ([]*Resu
 			}
 			running++
 			run := e.newRun(e.ledgerOf(step, ledger), step, byID)
+			run.Evictions = &evictions
 			go func() {
 				run.result.err = e.runOne(ctx, run)
 				ended <- run.result

@@ -10,24 +10,8 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
 )
-
-// Effect is the worst that a step does.
-type Effect string
-
-// The effects, mildest first.
-const (
-	Adds     Effect = "adds"
-	Restarts Effect = "restarts"
-	Outage   Effect = "outage"
-	Deletes  Effect = "deletes"
-)
-
-// Impact is a step's effect and the number of pods that feel it.
-type Impact struct {
-	Effect Effect `json:"effect"`
-	Pods   int    `json:"pods,omitempty"`
-}
 
 // Change is a thing before and after a step, as text. Either side may be empty.
 type Change struct {
@@ -93,6 +77,9 @@ type Step struct {
 	// Isolated marks a step whose failure stops only the steps that need it. The run still fails.
 	Isolated bool `json:"-"`
 
+	// Does lists what the step does to nodes and pods, from which Weigh works out its Impact.
+	Does []impact.Operation `json:"-"`
+
 	// OnHost marks a step that logs in to a machine.
 	OnHost   bool             `json:"-"`
 	Access   []cluster.Access `json:"-"`
@@ -153,6 +140,7 @@ type Plan struct {
 
 	cutOff    []*Step
 	satisfied []string
+	weighed   bool
 }
 
 // New returns an empty plan.
@@ -246,7 +234,7 @@ func (e *RefusedError) Error() string {
 	var text strings.Builder
 	text.WriteString("nothing was changed, because:")
 	for _, blocker := range e.Blockers {
-		fmt.Fprintf(&text, "\n\n  %s\n    %s", blocker.Problem, strings.ReplaceAll(blocker.Fix, "\n", "\n    "))
+		fmt.Fprintf(&text, "\n\n  %s\n    %s", strings.ReplaceAll(blocker.Problem, "\n", "\n  "), strings.ReplaceAll(blocker.Fix, "\n", "\n    "))
 	}
 	return text.String()
 }

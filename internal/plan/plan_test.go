@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
 )
 
 func TestUntilKeepsWhatTheStepNeeds(t *testing.T) {
@@ -29,13 +30,16 @@ func TestUntilKeepsWhatTheStepNeeds(t *testing.T) {
 
 func TestWhatCountsAsAnotherPlan(t *testing.T) {
 	build := func(change func(*Step)) *Plan {
-		step := &Step{ID: "a", Impact: Impact{Restarts, 3}, Changes: []Change{{"thing", "1", "2"}}, Inputs: []Input{{Name: "script", Value: "x"}}}
+		step := &Step{ID: "a", Impact: Impact{Effect: Restarts, Pods: 3}, Changes: []Change{{"thing", "1", "2"}}, Inputs: []Input{{Name: "script", Value: "x"}}}
 		change(step)
 		return &Plan{Steps: []*Step{step}}
 	}
 	for want, change := range map[string]func(*Step){
 		"<nil>":                      func(s *Step) { s.Impact.Pods, s.Reason = 9, "other words" },
 		`is now "outage"`:            func(s *Step) { s.Impact.Effect = Outage },
+		`is now "deletes"`:           func(s *Step) { s.Impact.Effect = Deletes },
+		"now needs --force":          func(s *Step) { s.Impact.Workloads = []impact.Workload{{Stranded: "no node takes it"}} },
+		"nil":                        func(s *Step) { s.Impact = Impact{Effect: Changes} },
 		"change to thing differs":    func(s *Step) { s.Changes[0].Before = "0" },
 		"input script differs":       func(s *Step) { s.Inputs[0].Value = "y" },
 		"step a is no longer needed": func(s *Step) { s.ID = "b" },

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/wait"
@@ -15,6 +16,10 @@ type Run struct {
 	Ledger *Ledger
 	Wait   wait.Waiter
 	Step   *Step
+	// Consent is for harm that has arisen since the plan was made.
+	Consent Consent
+	// Evictions is held by a step while it decides on evictions and makes them.
+	Evictions *sync.Mutex
 
 	executor *Executor
 	result   *Result
@@ -22,7 +27,7 @@ type Run struct {
 }
 
 func (e *Executor) newRun(ledger *Ledger, step *Step, results map[string]*Result) *Run {
-	run := &Run{Client: e.Client, Ledger: ledger, Step: step, executor: e, result: results[step.ID], inputs: slices.Clone(step.Inputs)}
+	run := &Run{Client: e.Client, Ledger: ledger, Step: step, Consent: e.Consent, executor: e, result: results[step.ID], inputs: slices.Clone(step.Inputs)}
 	if step.OnManagement {
 		run.Client = e.Management.Client
 	}
@@ -57,7 +62,7 @@ func (r *Run) Inputs(name string) []string {
 }
 
 // Stage is work that can be planned only when it is reached, such as that on a
-// cluster which does not answer yet. If it does more than add, the user is asked again.
+// cluster which does not answer yet. If it restarts or deletes anything, the user is asked again.
 type Stage func(ctx context.Context, run *Run) (*Plan, error)
 
 // Do plans the stage and carries it out.
@@ -73,7 +78,7 @@ func (s Stage) Do(ctx context.Context, run *Run) error {
 	if err := executor.admit(ctx, p); err != nil {
 		return err
 	}
-	if len(p.IDs(Adds)) < len(p.Steps) {
+	if len(p.IDs(Adds, Changes)) < len(p.Steps) {
 		if err := executor.Confirm(ctx, p); err != nil {
 			return err
 		}

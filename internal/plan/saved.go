@@ -14,8 +14,8 @@ func (e *ChangedError) Error() string {
 	return "nothing was changed, because the plan no longer holds:\n  " + strings.Join(e.Differences, "\n  ") + "\nMake a new plan."
 }
 
-// Same is a *ChangedError unless now does exactly what p does. Pod counts and
-// wording are not compared.
+// Same is a *ChangedError unless now does exactly what p does. Wording is not
+// compared, and the impact only if it has grown.
 func (p *Plan) Same(now *Plan) error {
 	var differences []string
 	for _, name := range slices.Sorted(maps.Keys(p.Versions)) {
@@ -42,8 +42,8 @@ func (p *Plan) Same(now *Plan) error {
 }
 
 func (s *Step) differenceFrom(now *Step) string {
-	if s.Impact.Effect != now.Impact.Effect {
-		return fmt.Sprintf("its impact was %q and is now %q", s.Impact.Effect, now.Impact.Effect)
+	if worse := now.Impact.worseThan(s.Impact); worse != "" {
+		return worse
 	}
 	if change, found := firstUnshared(s.Changes, now.Changes); found {
 		return "the change to " + change.Object + " differs"

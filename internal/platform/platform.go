@@ -45,8 +45,6 @@ type Target struct {
 	Cluster string
 	// Restore also reverses the changes to other people's objects.
 	Restore bool
-	// Force evicts pods that no controller would start again.
-	Force bool
 	// Forget gives up on the machines, and does not try to reset them.
 	Forget bool
 }

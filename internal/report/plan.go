@@ -8,7 +8,6 @@ import (
 
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
-	"dormer.dev/dormer/internal/words"
 )
 
 // Cluster says which cluster a report is about.
@@ -39,31 +38,19 @@ func NewPlan(c Cluster, p *plan.Plan) Plan {
 	return Plan{c, p.Versions, orEmpty(p.Steps), p.CutOff(), orEmpty(p.Notes), orEmpty(p.Blockers)}
 }
 
-func impact(i plan.Impact) cell {
-	switch {
-	case i.Effect == plan.Adds:
-		return cell{green, "adds"}
-	case i.Effect == plan.Restarts:
-		return cell{yellow, "restarts " + words.Count(i.Pods, "pod")}
-	case i.Pods > 0:
-		return cell{red, fmt.Sprintf("%s, %s", i.Effect, words.Count(i.Pods, "pod"))}
-	}
-	return cell{red, string(i.Effect)}
-}
-
 // Plan shows each step. Unless full is set, a new object is named and not printed.
 // The blockers are left to the error that follows.
 func (p *Printer) Plan(shown Plan, full bool) {
 	p.styled(bold, "Cluster "+shown.Cluster.String())
-	counts, folded := map[plan.Effect]int{}, false
+	folded := false
 	for _, step := range shown.Steps {
-		counts[step.Impact.Effect]++
-		label := impact(step.Impact)
+		label := impactLabel(step.Impact)
 		p.write("\n" + p.paint(bold, step.ID) + "  " + p.paint(label.style, "["+label.text+"]") + "\n")
 		p.paragraph(plain, "    ", step.Description+".")
 		if step.Reason != "" {
 			p.paragraph(faint, "    ", step.Reason)
 		}
+		p.workloads(step.Impact)
 		for _, input := range step.Inputs {
 			if full || input.From != "" || input.Name == "node" {
 				p.paragraph(plain, "    ", input.Name+": "+input.Shown())
@@ -77,7 +64,7 @@ func (p *Printer) Plan(shown Plan, full bool) {
 	p.Line("")
 	switch {
 	case len(shown.Steps) > 0:
-		p.paragraph(bold, "", summary(shown, counts))
+		p.paragraph(bold, "", summary(shown))
 	case shown.Later > 0:
 		p.Line(fmt.Sprintf("Nothing to do up to that step. --until leaves %d for later.", shown.Later))
 	case len(shown.Blockers) == 0:
@@ -88,30 +75,11 @@ func (p *Printer) Plan(shown Plan, full bool) {
 	}
 }
 
-func summary(shown Plan, counts map[plan.Effect]int) string {
-	var parts []string
-	for _, kind := range []struct {
-		effect plan.Effect
-		phrase string
-	}{{plan.Adds, "adding"}, {plan.Restarts, "restarting pods"}, {plan.Outage, "with an outage"}, {plan.Deletes, "deleting"}} {
-		if counts[kind.effect] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[kind.effect], kind.phrase))
-		}
-	}
-	text := fmt.Sprintf("%s: %s.", words.Count(len(shown.Steps), "step"), strings.Join(parts, ", "))
-	if shown.Later > 0 {
-		text += fmt.Sprintf(" --until leaves %d for later.", shown.Later)
-	}
-	if counts[plan.Outage] > 0 {
-		text += " An outage needs --allow-outage."
-	}
-	return text
-}
-
 // change reports whether it left the content out.
 func (p *Printer) change(change plan.Change, full bool) (folded bool) {
 	const indent, long = "    ", 8
-	switch lines := strings.Count(change.After, "\n"); {
+	lines := strings.Count(change.After, "\n")
+	switch {
 	case change.Before == "" && change.After == "":
 		p.styled(red, indent+"- "+change.Object)
 		return false
@@ -119,7 +87,11 @@ func (p *Printer) change(change plan.Change, full bool) (folded bool) {
 		p.styled(green, fmt.Sprintf("%s+ %s (%d lines)", indent, change.Object, lines))
 		return true
 	}
-	p.Line(indent + "~ " + change.Object)
+	if change.Before == "" && lines >= long {
+		p.styled(green, indent+"+ "+change.Object)
+	} else {
+		p.Line(indent + "~ " + change.Object)
+	}
 	before, after := endLine(change.Before), endLine(change.After)
 	diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
 	for i, hunk := range diff.Hunks {

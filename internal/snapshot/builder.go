@@ -122,6 +122,7 @@ func (b *builder) finish() *Snapshot {
 	}
 	slices.SortStableFunc(b.Others, func(x, y Workload) int { return cmp.Compare(x.Ref.String(), y.Ref.String()) })
 
+	b.owners = owners
 	for i := range b.Pods {
 		pod := &b.Pods[i]
 		pod.Owner = cmp.Or(owners[pod.Owner], pod.Owner)

@@ -63,6 +63,8 @@ type Snapshot struct {
 	configMaps map[cluster.Ref]*corev1.ConfigMap
 	objects    map[cluster.Kind][]*cluster.Object
 	sources    map[types.UID]manifest.Source
+	// owners holds, for each workload, the one that made it, or itself.
+	owners map[cluster.Ref]cluster.Ref
 	coverage
 
 	indexed sync.Once

@@ -61,6 +61,11 @@ func (p *Pod) Why() string {
 // IsHistory reports whether the pod has finished, unless a kubelet refused it for its OS, as it will the next.
 func (p *Pod) IsHistory() bool { return p.Finished && !strings.HasPrefix(p.Trouble, "PodOS") }
 
+// IsUnschedulable reports whether the scheduler has found no node for the pod.
+func (p *Pod) IsUnschedulable() bool {
+	return p.Node == "" && strings.HasPrefix(p.Trouble, corev1.PodReasonUnschedulable)
+}
+
 // hashLabels holds, for each kind that makes ReplicaSets, the label with which their names end.
 var hashLabels = map[string]cluster.Kind{"pod-template-hash": cluster.Deployments, "rollouts-pod-template-hash": rollouts}
 

@@ -1,12 +1,14 @@
 package snapshot
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
 )
@@ -99,4 +101,33 @@ func WindowsOptionsOf(spec *corev1.PodSpec) []*corev1.WindowsSecurityContextOpti
 		}
 	}
 	return all
+}
+
+// IsBatch reports whether the pods of a kind run to an end.
+func IsBatch(kind cluster.Kind) bool {
+	return kind == cluster.Jobs || kind == cluster.CronJobs || kind.Kind == "ScaledJob"
+}
+
+// Scale is how many pods a workload asks for, and which are its own.
+type Scale struct {
+	Replicas int
+	Selector *metav1.LabelSelector
+}
+
+// Scales covers Deployments and StatefulSets. Of other workloads, only their pods show it.
+func (s *Snapshot) Scales() map[cluster.Ref]Scale {
+	scales := map[cluster.Ref]Scale{}
+	for _, d := range s.Deployments {
+		scales[cluster.Deployments.Named(d.Namespace, d.Name)] = Scale{int(ptr.Deref(d.Spec.Replicas, 1)), d.Spec.Selector}
+	}
+	for _, set := range s.StatefulSets {
+		scales[cluster.StatefulSets.Named(set.Namespace, set.Name)] = Scale{int(ptr.Deref(set.Spec.Replicas, 1)), set.Spec.Selector}
+	}
+	return scales
+}
+
+// OwnerOf is the Pod.Owner of a pod that may be newer than the snapshot.
+func (s *Snapshot) OwnerOf(pod *corev1.Pod) cluster.Ref {
+	owner := ownerOf(pod)
+	return cmp.Or(s.owners[owner], owner)
 }

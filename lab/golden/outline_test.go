@@ -2,6 +2,7 @@ package golden
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -20,13 +21,34 @@ type document struct {
 type step struct {
 	ID           string          `json:"id"`
 	Needs        []string        `json:"needs,omitempty"`
-	Impact       json.RawMessage `json:"impact"`
+	Impact       impact          `json:"impact"`
 	Inputs       json.RawMessage `json:"inputs,omitempty"`
 	OnManagement bool            `json:"onManagement,omitempty"`
 
 	Description string                                   `json:"description,omitempty"`
 	Reason      string                                   `json:"reason,omitempty"`
 	Changes     []struct{ Object, Before, After string } `json:"changes,omitempty"`
+}
+
+type impact struct {
+	Effect    string     `json:"effect"`
+	Pods      int        `json:"pods,omitempty"`
+	Consent   []string   `json:"consent,omitempty"`
+	Workloads []workload `json:"workloads,omitempty"`
+}
+
+type workload struct {
+	Object struct {
+		Type            struct{ APIVersion, Kind, Resource string }
+		Namespace, Name string
+	}
+	Pods, Ready, ReadyAtWorst  int
+	Outage, Stranded, DataLoss string
+}
+
+// MarshalJSON keeps a step's line short. The reasons are in the text.
+func (w workload) MarshalJSON() ([]byte, error) {
+	return json.Marshal(fmt.Sprintf("%s: %d of %d ready", w.Object.Name, w.ReadyAtWorst, w.Ready))
 }
 
 // parsePlan returns nil for a command that failed before it had a plan.
@@ -51,6 +73,9 @@ func (d *document) outlineBeside(t *testing.T, text string) string {
 	phrases := append([]string{d.Cluster.Server, d.Cluster.Kubernetes}, d.Notes...)
 	for _, s := range d.Steps {
 		phrases = append(phrases, s.ID, s.Description, s.Reason)
+		for _, w := range s.Impact.Workloads {
+			phrases = append(phrases, w.Outage, w.Stranded, w.DataLoss)
+		}
 		for _, change := range s.Changes {
 			phrases = append(phrases, change.Object)
 		}

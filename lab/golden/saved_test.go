@@ -14,7 +14,7 @@ const (
 	planLine   = "plan --offline --skip-hosts"
 	removeLine = "remove --skip-hosts"
 	// A replay takes no write, so a saved removal is only planned again and compared.
-	savedRemoval = "remove --skip-hosts --dry-run --plan "
+	savedRemoval = "remove --skip-hosts --dry-run --force --plan "
 )
 
 func TestASavedPlanIsShownAsItWasPlanned(t *testing.T) {
@@ -122,7 +122,7 @@ func TestASavedPlanIsCarriedOutOnlyByItsOwnCommand(t *testing.T) {
 
 func TestARefusedPlanIsNotSaved(t *testing.T) {
 	u := userOf(t, "kubeadm/refused-remove-bare-pod", "")
-	u.isRefused(removeLine+" --all --out removal.plan", "--force")
+	u.isRefused(removeLine+" --all --out removal.plan", "could never evict")
 	u.isRefused(planLine+" --namespace missing --out change.plan", `--namespace: the cluster has no namespace "missing"`)
 	if saved, _ := filepath.Glob("*.plan"); len(saved) > 0 {
 		t.Errorf("saved %v", saved)

@@ -2,6 +2,7 @@ package golden
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,10 @@ func userOf(t *testing.T, name, patches string) user {
 	}
 	// A command that should have been refused earlier fails here, and dials no host.
 	const noHosts = "-- dormer.yaml --\nssh: {configFile: missing}\n"
+	// These have a disruption budget, which would refuse the removal of their last node.
+	if slices.Contains([]string{"recorded/flannel-applied", "recorded/eks-applied", "recorded/azure-applied"}, name) {
+		patches = "-- cluster.yaml --\nkind: PodDisruptionBudget\nmetadata: {name: shop, namespace: default}\n$delete: true\n" + patches
+	}
 	state, err := f.state.Patched(txtar.Parse([]byte(noHosts + patches)).Files)
 	if err != nil {
 		t.Fatal(err)

@@ -29,7 +29,9 @@ import (
 	"dormer.dev/dormer/lab/controlplane"
 )
 
-// This file puts dormer's parts together as its commands do, with --yes, --allow-outage and --no-verify.
+// This file puts dormer's parts together as its commands do, with --yes, every flag of consent, and --no-verify.
+
+var toAll = plan.Consent{Outage: true, Force: true, DeleteEmptyDirData: true}
 
 const onePool = "pools: [{name: win, windows: 2022}]\n"
 
@@ -68,7 +70,7 @@ func newSession(t *testing.T, user controlplane.User, w *wire) *session {
 	})
 	must(t, err)
 	agree := func(context.Context, *plan.Plan) error { return nil }
-	s.Executor = plan.Executor{Client: client, Observer: silence{}, Confirm: agree, AllowOutage: true, Parallel: 1, Timeout: waitTimeout}
+	s.Executor = plan.Executor{Client: client, Observer: silence{}, Confirm: agree, Consent: toAll, Parallel: 1, Timeout: waitTimeout}
 	return s
 }
 
@@ -138,6 +140,7 @@ func planned(settings string, planner func(b change.Basis, p *plan.Plan)) job {
 		}
 		p := plan.New()
 		planner(b, p)
+		p.Weigh(b.Snapshot)
 		return p, nil
 	}
 }
@@ -153,7 +156,9 @@ func onKubeadm(settings string, planner func(k *kubeadm.Cluster, b change.Basis,
 			return nil, err
 		}
 		p := plan.New()
-		return p, planner(found.(*kubeadm.Cluster), b, p)
+		err = planner(found.(*kubeadm.Cluster), b, p)
+		p.Weigh(b.Snapshot)
+		return p, err
 	}
 }
 

@@ -46,7 +46,7 @@ func TestARefusalComesBeforeAnyWrite(t *testing.T) {
 		{"dormer-lock-shop in namespace shop", controlplane.Operator, func(s *session, _ *plan.Plan) {
 			s.Management = plan.Beside(s.Client, "shop", "shop")
 		}},
-		{"pass --allow-outage", controlplane.Operator, func(s *session, _ *plan.Plan) { s.AllowOutage = false }},
+		{"pass --allow-outage", controlplane.Operator, func(s *session, _ *plan.Plan) { s.Consent = plan.Consent{} }},
 		{"a blocker", controlplane.Operator, func(_ *session, p *plan.Plan) { p.Block("There is a blocker.", "Lift it.") }},
 		{"the user said no", controlplane.Operator, func(s *session, _ *plan.Plan) {
 			s.Confirm = func(context.Context, *plan.Plan) error { return errors.New("the user said no") }

@@ -16,7 +16,7 @@ func TestCutWhileLabellingAndTaintingNodes(t *testing.T) {
 	mark := func(b change.Basis, p *plan.Plan) {
 		pool := b.Config.Pools[0]
 		for _, node := range b.NodesOf(pool.Name) {
-			b.Mark(p, node, pool.NodeLabels(), pool.NodeTaints())
+			b.Mark(p, node, change.MarksOf(pool))
 		}
 	}
 	sweep{
@@ -43,12 +43,12 @@ var upgrading = planned(onePool, func(b change.Basis, p *plan.Plan) {
 			continue
 		}
 		upgrade := step("upgrade/"+node.Name, func(ctx context.Context, run *plan.Run) error {
-			if err := change.TakeOut(ctx, run, node.Name); err != nil {
+			if err := b.TakeOut(ctx, run, node.Name); err != nil {
 				return err
 			}
 			return change.PutBack(ctx, run, node.Name, "v1 new")
 		})
-		upgrade.Impact, upgrade.Access = b.Outage(p, node)
+		upgrade.Does, upgrade.Access = change.Maintenance([]*corev1.Node{node}, node), b.UpgradeAccess(node)
 		p.Then(upgrade)
 	}
 })

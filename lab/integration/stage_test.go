@@ -13,12 +13,12 @@ import (
 // managementNamespace stands for a management cluster. The operator has the role dormer:manage there.
 const managementNamespace = "clusters"
 
-func TestAStageAsksAgainIfItDoesMoreThanAdd(t *testing.T) {
+func TestAStageAsksAgainIfItRestartsPods(t *testing.T) {
 	for _, c := range []struct {
 		effect    plan.Effect
 		questions int
 		runs      bool
-	}{{plan.Adds, 1, true}, {plan.Restarts, 2, false}, {plan.Outage, 1, false}} {
+	}{{plan.Adds, 1, true}, {plan.Changes, 1, true}, {plan.Restarts, 2, false}, {plan.Outage, 1, false}} {
 		t.Run(string(c.effect), func(t *testing.T) {
 			startWith(t)
 			questions, ran := 0, false
@@ -27,9 +27,12 @@ func TestAStageAsksAgainIfItDoesMoreThanAdd(t *testing.T) {
 				return nil
 			})
 			inner.Impact.Effect = c.effect
+			if c.effect == plan.Outage {
+				inner.Impact.Consent = []string{plan.AllowOutageFlag}
+			}
 			outer := planOf(step("later", plan.Stage(func(context.Context, *plan.Run) (*plan.Plan, error) { return planOf(inner), nil }).Do))
 			s := asOperator(t)
-			s.AllowOutage = false
+			s.Consent = plan.Consent{}
 			s.Confirm = func(_ context.Context, asked *plan.Plan) error {
 				questions++
 				if asked != outer {

@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/words"
 )
@@ -34,9 +35,13 @@ func addition(id, description, reason string) *plan.Step {
 	return &plan.Step{ID: id, Description: description, Reason: reason, Impact: plan.Impact{Effect: plan.Adds}}
 }
 
+// outage is a step that changes Calico on the Linux nodes.
 func outage(id, description, reason string) *plan.Step {
-	return &plan.Step{ID: id, Description: description, Reason: reason, Impact: plan.Impact{Effect: plan.Outage}}
+	restart := impact.Restart{DaemonSet: linuxAgentRef, Interrupts: "Calico changes on every Linux node, which can interrupt pod traffic"}
+	return &plan.Step{ID: id, Description: description, Reason: reason, Does: []impact.Operation{restart}}
 }
+
+func restartsLinux(step *plan.Step) bool { return len(step.Does) > 0 }
 
 // set adds the setting's step, unless it is done or the field's owner must do it.
 func (f *Facts) set(b change.Basis, p *plan.Plan, s setting) {
@@ -64,7 +69,7 @@ func (f *Facts) set(b change.Basis, p *plan.Plan, s setting) {
 	}
 	if s.met {
 		s.Reason = "An earlier run was cut off before the operator had carried it out."
-	} else if s.Impact.Effect == plan.Outage && b.CanProbe() {
+	} else if restartsLinux(s.Step) && b.CanProbe() {
 		s.Reason += " The old value goes back if Linux fails afterwards."
 	}
 	alter(b, p, s.Step, alteration, s.in)
@@ -72,12 +77,11 @@ func (f *Facts) set(b change.Basis, p *plan.Plan, s setting) {
 
 // alter adds a step that edits an object and waits for the operator.
 func alter(b change.Basis, p *plan.Plan, step *plan.Step, alteration change.Alteration, live *cluster.Object) {
-	if step.Impact.Effect == plan.Outage {
+	if restartsLinux(step) {
 		if down := change.NotReadyLinuxNodes(b.Snapshot); len(down) > 0 {
 			p.Block(fmt.Sprintf("Calico must change on every Linux node, and %s cannot take part: not Ready.", words.List(down)), "Mend or delete it first.")
 		}
 		if agent := b.Snapshot.DaemonSet(namespace, linuxAgentRef.Name); agent != nil {
-			step.Impact.Pods = int(agent.Status.DesiredNumberScheduled)
 			alteration.Before = b.Readmission(step, agent, alteration.Before)
 		}
 		if b.CanProbe() {

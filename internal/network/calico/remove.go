@@ -86,9 +86,9 @@ func (f *Facts) undo(b change.Basis, p *plan.Plan, alteration change.Alteration)
 			Impact: plan.Impact{Effect: plan.Deletes}, Access: edit.Object.Access("get", "patch"), Action: alteration,
 		})
 	case reachesLinux(alteration.Entry):
-		alter(b, p, outage(id, "Put back "+field, "Calico changes on every Linux node."), alteration, objects[i])
+		alter(b, p, outage(id, "Put back "+field, ""), alteration, objects[i])
 	default:
-		alter(b, p, &plan.Step{ID: id, Description: "Put back " + field, Impact: plan.Impact{Effect: plan.Deletes}}, alteration, objects[i])
+		alter(b, p, &plan.Step{ID: id, Description: "Put back " + field}, alteration, objects[i])
 	}
 }
 

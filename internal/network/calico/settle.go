@@ -31,7 +31,7 @@ type settle struct {
 
 func newSettle(s *snapshot.Snapshot, step *plan.Step) settle {
 	agent := s.DaemonSet(namespace, linuxAgentRef.Name)
-	if agent == nil || step.Impact.Effect != plan.Outage {
+	if agent == nil || !restartsLinux(step) {
 		return settle{}
 	}
 	rollout := change.NewRollout(linuxAgentRef, s.PodsOf(agent.UID))

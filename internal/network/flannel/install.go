@@ -16,6 +16,7 @@ import (
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -62,10 +63,16 @@ func keepInstalled(b change.Basis, p *plan.Plan, in *Install, conf netConf) {
 func Uninstall(b change.Basis, p *plan.Plan, restore bool) {
 	installed := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool { return !IsInstalled(o) })
 	if restore {
-		change.Delete(p, &plan.Step{
-			ID: "restore/" + installStep, Description: "Delete the Flannel that dormer installed",
-			Reason: "The cluster is left without a pod network, as it was.", Impact: plan.Impact{Effect: plan.Outage},
-		}, installed)
+		step := &plan.Step{ID: "restore/" + installStep, Description: "Delete the Flannel that dormer installed"}
+		for _, object := range installed {
+			if object.Ref.Type == cluster.DaemonSets {
+				step.Does = append(step.Does, impact.Restart{DaemonSet: object.Ref, Together: true, Interrupts: "the cluster is left without a pod network, as it was"})
+			}
+		}
+		if step.Does == nil {
+			step.Impact.Effect = plan.Deletes
+		}
+		change.Delete(p, step, installed)
 	} else if len(installed) > 0 {
 		p.Note("The Flannel that dormer installed stays, because Linux pods use it. `dormer remove --all --restore --allow-outage` deletes it.")
 	}

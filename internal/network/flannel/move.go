@@ -7,12 +7,15 @@ import (
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/verify"
 	"dormer.dev/dormer/internal/words"
 )
 
 const moveStep = "flannel/vni"
+
+const restartStops = "all its pods restart together, and until they are back, pod traffic between nodes stops, DNS included"
 
 // move adds the step that takes the Linux nodes to a tunnel that Windows speaks.
 // firstTime is set before the Windows side exists.
@@ -60,7 +63,6 @@ func move(b change.Basis, p *plan.Plan, in *Install, configMap *corev1.ConfigMap
 	}
 	alteration.Before = proof
 	step.Access = verify.UDPAccess(in.set.Namespace)
-	step.Reason += " All its Linux pods restart together; until they are back, pod traffic between nodes stops, DNS included."
 	if proof.Wanted {
 		step.Reason += fmt.Sprintf(" UDP %d between the nodes is proved first.", Port)
 	}
@@ -83,7 +85,7 @@ func restartWith(b change.Basis, p *plan.Plan, in *Install, step *plan.Step, alt
 	alteration.Before = b.Readmission(step, in.set, alteration.Before)
 	alteration.Settle = restart{in, nodes}
 	alteration.Attach(step, live)
-	step.Impact = plan.Impact{Effect: plan.Outage, Pods: len(nodes)}
+	step.Does = []impact.Operation{impact.Restart{DaemonSet: in.ref(), Together: true, Interrupts: restartStops}}
 	step.Access = append(step.Access, cluster.Pods.Named(in.set.Namespace, "").Access("list", "delete")...)
 	p.Then(step)
 }
@@ -137,7 +139,6 @@ func moveBack(b change.Basis, p *plan.Plan, alteration change.Alteration) {
 			if alteration.Resumed = alteration.Resumed || in.isSplit(b.Snapshot); !own {
 				step.Description = "Restart Flannel with what its ConfigMap holds"
 			}
-			step.Reason = "All its Linux pods restart together; until they are back, pod traffic between nodes stops, DNS included."
 			restartWith(b, p, in, step, alteration, cluster.Wrap(cluster.ConfigMaps, configMap))
 			return
 		}

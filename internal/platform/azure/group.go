@@ -78,7 +78,7 @@ func (k *Cluster) inTopology(b change.Basis, p *plan.Plan, pool config.Pool) gro
 		p.Managing.Patches = append(p.Managing.Patches, patch)
 	}
 	for _, node := range k.nodesOf(b.Snapshot, pool.Name) {
-		b.Mark(p, node, pool.NodeLabels(), nil)
+		b.Mark(p, node, change.Marks{Labels: pool.NodeLabels()})
 	}
 	if label := config.PoolLabel + "=" + pool.Name; !slices.Contains(class.labels, label) {
 		p.Note(fmt.Sprintf("dormer labels the nodes of pool %s as they join. One that Cluster API adds later has no kube-proxy until the next apply, unless the class %s has %s in its kubelet's node-labels.", pool.Name, class.name, label))

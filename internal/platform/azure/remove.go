@@ -13,6 +13,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/guard"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
@@ -36,9 +37,9 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 	for _, name := range names {
 		nodes = append(nodes, k.nodesOf(b.Snapshot, name)...)
 	}
-	b.Drain(p, nodes, target.Force)
+	b.Drain(p, nodes)
 	for _, name := range names {
-		k.removePool(p, name)
+		k.removePool(p, name, b.Leaving(name, k.nodesOf(b.Snapshot, name)))
 		if _, listed := b.Config.Pool(name); listed && !target.All {
 			p.Note(fmt.Sprintf("Take pool %s out of the file too, or the next apply adds it again.", name))
 		}
@@ -75,11 +76,11 @@ func (k *Cluster) poolsInLedger() (names []string) {
 	return names
 }
 
-func (k *Cluster) removePool(p *plan.Plan, name string) {
+func (k *Cluster) removePool(p *plan.Plan, name string, leaving impact.Leave) {
 	id, live := "pool/"+name, groupOf(k.groups, k.Name, name)
 	step := &plan.Step{
 		ID: id + "/delete", Description: "Delete the machines of pool " + name, Reason: "Cluster API deletes each VM, its disk and its node.",
-		Impact: plan.Impact{Effect: plan.Deletes}, OnManagement: true, Tracking: plan.WhileRunning,
+		Impact: plan.Impact{Effect: plan.Deletes}, OnManagement: true, Tracking: plan.WhileRunning, Does: []impact.Operation{leaving},
 	}
 	k.requireMachines(p, config.Pool{Name: name}, nil, false)
 	stored, inTopology := k.entryOf(name)

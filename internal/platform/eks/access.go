@@ -112,7 +112,7 @@ func (k *Cluster) planLostItems(b change.Basis, p *plan.Plan) {
 	for _, id := range b.Ledger.Unfinished {
 		if role, lost := strings.CutPrefix(id, keepStep); lost {
 			step := &plan.Step{ID: id, Description: "See that aws-auth still maps the role " + role, Reason: "EKS drops a role's item with its last managed group.", Access: editsRoles}
-			then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run) error { return k.putItemBack(ctx, run, role) })
+			then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run) error { return k.putItemBack(ctx, run, role) })
 		}
 	}
 }
@@ -129,7 +129,7 @@ func (k *Cluster) planRelease(p *plan.Plan) {
 		Reason: "An earlier run was cut off. Until this is done, a server-side apply of the ConfigMap can conflict with dormer.",
 		Access: snapshot.AWSAuth.Access("get", "patch"),
 	}
-	then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run) error { return run.Client.Disown(ctx, snapshot.AWSAuth) })
+	then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run) error { return run.Client.Disown(ctx, snapshot.AWSAuth) })
 }
 
 func (k *Cluster) planEntry(p *plan.Plan, one pool, step *plan.Step) {

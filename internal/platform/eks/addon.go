@@ -16,6 +16,7 @@ import (
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -55,7 +56,7 @@ func (k *Cluster) planAddOn(b change.Basis, p *plan.Plan) {
 	}
 	step := k.addOnStep(addOnStep, "Turn on addresses for Windows pods in the add-on "+addOnName, before, after)
 	if step.Tracking = plan.WhileRunning; len(after) == 0 {
-		step.Description, step.Reason, step.Impact = "Bring "+snapshot.VPCCNI.String()+" in line with the add-on's values", whyAddresses, plan.Impact{Effect: plan.Adds}
+		step.Description, step.Reason, step.Does = "Bring "+snapshot.VPCCNI.String()+" in line with the add-on's values", whyAddresses, nil
 	}
 	for _, t := range off {
 		step.Changes = append(step.Changes, plan.Change{Object: snapshot.VPCCNI.String() + ", data." + t.key, Before: "false", After: "true"})
@@ -85,7 +86,7 @@ func (k *Cluster) addOnStep(id, description string, before, after values) *plan.
 		}
 		return text
 	}
-	step := &plan.Step{ID: id, Description: description, Reason: mayRestart, Impact: plan.Impact{Effect: plan.Restarts, Pods: len(k.awsNodePods())}}
+	step := &plan.Step{ID: id, Description: description, Reason: mayRestart, Does: []impact.Operation{impact.Restart{DaemonSet: awsNode}}}
 	if len(after) > 0 {
 		step.Changes = []plan.Change{{Object: fmt.Sprintf("Add-on %s %s, its values", addOnName, k.AddOn.Version), Before: shown(before), After: shown(after)}}
 	}

@@ -214,6 +214,7 @@ func (n *Creation) planLinux(ctx context.Context, _ *plan.Run) (*plan.Plan, erro
 		return nil, err
 	}
 	k.planPools(n.basis(), p, slices.DeleteFunc(k.pools(n.config), func(one pool) bool { return !one.isLinux() }))
+	p.Weigh(n.Snapshot())
 	return p, nil
 }
 

@@ -13,14 +13,23 @@ import (
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
 )
 
-func (k *Cluster) deleteGroupStep(g group, reason string) *plan.Step {
+// deleteGroupStep also drains those of the group's nodes that no step of p does.
+func (k *Cluster) deleteGroupStep(p *plan.Plan, g group, reason string) *plan.Step {
+	nodes := nodesOf(k.nodesIn(g.Pool), g.Name)
+	drained := slices.DeleteFunc(snapshot.Names(nodes), func(name string) bool { return p.Step("drain/"+name) == nil })
 	step := &plan.Step{
 		ID: "delete/" + g.Name, Description: "Delete " + g.String() + " with its instances", Reason: reason, Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
 		Changes: []plan.Change{{Object: g.title()}, {Object: "Launch template " + g.Name}},
+		Does:    []impact.Operation{impact.Cordon(snapshot.Names(nodes)), impact.Drain(snapshot.Names(nodes)), impact.Leave(nodes)},
+	}
+	if len(drained) < len(nodes) {
+		step.Access = slices.Concat(step.Access, change.EvictionAccess(), cluster.Nodes.Named("", "").Access("update"))
 	}
 	// With its last group EKS takes the role out of aws-auth, although others may need it there.
 	roles, err := k.roleMap()
@@ -33,12 +42,12 @@ func (k *Cluster) deleteGroupStep(g group, reason string) *plan.Step {
 	}
 	step.Action = inAWS(func(ctx context.Context, run *plan.Run) error {
 		if !keeps {
-			return k.deleteGroup(ctx, run, g)
+			return k.deleteGroup(ctx, run, g, drained)
 		}
 		if err := run.Ledger.Begin(ctx, keepStep+g.Role); err != nil {
 			return err
 		}
-		if err := k.deleteGroup(ctx, run, g); err != nil {
+		if err := k.deleteGroup(ctx, run, g, drained); err != nil {
 			return err
 		}
 		return k.putItemBack(ctx, run, g.Role)
@@ -46,11 +55,11 @@ func (k *Cluster) deleteGroupStep(g group, reason string) *plan.Step {
 	return step
 }
 
-func (k *Cluster) deleteGroup(ctx context.Context, run *plan.Run, g group) error {
+func (k *Cluster) deleteGroup(ctx context.Context, run *plan.Run, g group, drained []string) error {
 	nodes, err := listNodes(ctx, run.Client, config.GroupLabel+"="+g.Name)
 	for i := range nodes {
-		if err == nil && !nodes[i].Spec.Unschedulable {
-			err = change.Empty(ctx, run, &nodes[i])
+		if err == nil && !slices.Contains(drained, nodes[i].Name) {
+			err = change.Empty(ctx, run, k.seen, &nodes[i])
 		}
 	}
 	switch {

@@ -83,7 +83,8 @@ func (d *Deletion) Plan() *plan.Plan {
 	released := p.Tips()
 	for _, g := range k.Groups {
 		if g.Own {
-			step := k.deleteGroupStep(g, "Its pods are not drained.")
+			step := k.deleteGroupStep(p, g, "Its pods are not drained.")
+			step.Does = nil
 			step.Needs = released
 			p.Add(step)
 		}

@@ -43,7 +43,7 @@ func (k *Cluster) planClusterRole(p *plan.Plan) {
 		handOver(p, fmt.Sprintf("The cluster's role %s lacks %s, and is managed elsewhere.", name, controllerPolicy),
 			fmt.Sprintf("resource \"aws_iam_role_policy_attachment\" \"windows_addresses\" {\n  role       = %q\n  policy_arn = %q\n}", name, policy))
 	default:
-		then(p, plan.Adds, &plan.Step{
+		then(p, plan.Changes, &plan.Step{
 			ID: clusterRoleStep, Description: "Let the cluster's role assign addresses to Windows pods", Changes: []plan.Change{{Object: "IAM role " + name, After: policy}},
 		}, func(ctx context.Context, run *plan.Run) error {
 			if err := run.Ledger.EnterOutside(ctx, plan.Outside{Step: clusterRoleStep, Object: "the policies of IAM role " + name, After: policy}); err != nil {
@@ -105,7 +105,7 @@ func (k *Cluster) planAddresses(b change.Basis, p *plan.Plan) {
 		switch p.Satisfied(id); {
 		case k.isOn(t) && !b.Ledger.IsUnfinished(id):
 		case k.isOn(t):
-			p.Then(&plan.Step{ID: id, Description: "Finish setting " + t.key, Impact: plan.Impact{Effect: plan.Adds}, Action: change.Alteration{Entry: id}})
+			p.Then(&plan.Step{ID: id, Description: "Finish setting " + t.key, Impact: plan.Impact{Effect: plan.Changes}, Action: change.Alteration{Entry: id}})
 		case owned:
 			p.Hand(edit, fmt.Sprintf("%s is not true in %s, and %s owns that field.", t.key, snapshot.VPCCNI, owner), setThere)
 		case k.settings.Elsewhere(config.AddOn):

@@ -10,6 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
@@ -21,6 +23,7 @@ type stockImage struct{ id, release string }
 type instanceType struct {
 	addresses  int
 	nitro, x86 bool
+	capacity   corev1.ResourceList
 }
 
 // readChoices looks up the images, instance types and key pairs that the file names.
@@ -75,7 +78,13 @@ func (k *Cluster) describeType(ctx context.Context, name string) (*instanceType,
 	if len(all) == 0 || all[0].NetworkInfo == nil || all[0].ProcessorInfo == nil {
 		return nil, err
 	}
+	capacity := corev1.ResourceList{}
+	if cpu, memory := all[0].VCpuInfo, all[0].MemoryInfo; cpu != nil && memory != nil {
+		capacity[corev1.ResourceCPU] = *resource.NewQuantity(int64(aws.ToInt32(cpu.DefaultVCpus)), resource.DecimalSI)
+		capacity[corev1.ResourceMemory] = *resource.NewQuantity(aws.ToInt64(memory.SizeInMiB)<<20, resource.BinarySI)
+	}
 	return &instanceType{
+		capacity:  capacity,
 		addresses: int(aws.ToInt32(all[0].NetworkInfo.Ipv4AddressesPerInterface)),
 		nitro:     all[0].Hypervisor == ec2types.InstanceTypeHypervisorNitro || aws.ToBool(all[0].BareMetal),
 		x86:       slices.Contains(all[0].ProcessorInfo.SupportedArchitectures, ec2types.ArchitectureTypeX8664),

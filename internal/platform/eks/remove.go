@@ -13,6 +13,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/guard"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
@@ -38,7 +39,7 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 		return err
 	}
 	nodes = append(nodes, k.linuxNodesOf(b, p, pools)...)
-	drained := b.Drain(p, nodes, target.Force)
+	drained := b.Drain(p, nodes)
 	for _, node := range nodes {
 		k.removeNode(p, node, drained[node.Name], slices.Contains(pools, node.Labels[config.PoolLabel]))
 	}
@@ -46,8 +47,11 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 	for _, pool := range pools {
 		k.refuseRemoval(p, pool)
 		for _, g := range k.groupsOf(pool) {
-			step := k.deleteGroupStep(g, "")
+			step := k.deleteGroupStep(p, g, "")
 			step.Needs = emptied
+			if len(k.nodesIn(pool)) == 0 {
+				step.Does = append(step.Does, b.Leaving(pool, nil))
+			}
 			p.Add(step)
 		}
 	}
@@ -123,6 +127,7 @@ func (k *Cluster) removeNode(p *plan.Plan, node *corev1.Node, drained string, wh
 		p.Add(&plan.Step{
 			ID: "delete/" + node.Name, Needs: []string{drained}, Description: "End the instance " + machine.ID + ", and delete its Node",
 			Reason: "Its group launches another. For fewer nodes, lower eks.size and apply.", Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
+			Does: []impact.Operation{impact.Leave{node}, impact.Replacement(node)},
 			Action: inAWS(func(ctx context.Context, run *plan.Run) error {
 				return k.terminate(ctx, run, []instance{*machine}, false)
 			}),

@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -107,7 +108,7 @@ func (k *Cluster) planGroups(b change.Basis, p *plan.Plan, pools, kept []pool) {
 		k.noteCourse(p, c)
 		// A group that failed cannot be mended, and holds the name.
 		if i := slices.IndexFunc(c.old, func(g group) bool { return g.Name == c.group.Name }); i >= 0 {
-			p.Then(k.deleteGroupStep(c.old[i], "It has failed, and is made anew."))
+			p.Then(k.deleteGroupStep(p, c.old[i], "It has failed, and is made anew."))
 			c.old = slices.Delete(c.old, i, i+1)
 		}
 		p.Satisfied(groupStep+one.Name, scaleStep+one.Name, shrinkStep+one.Name)
@@ -175,7 +176,8 @@ func (k *Cluster) launchStep(b change.Basis, c course) *plan.Step {
 	}
 	step := &plan.Step{
 		ID: groupStep + c.Name, Description: "Wait for the first node of " + c.group.String(), Reason: "An earlier run was cut off.",
-		Impact: plan.Impact{Effect: plan.Adds}, Tracking: plan.WhileRunning, Action: inAWS(func(ctx context.Context, run *plan.Run) error { return k.launch(ctx, run, c) }),
+		Impact: plan.Impact{Effect: plan.Adds}, Does: k.joining(c, c.group.Sizes.Wanted), Tracking: plan.WhileRunning,
+		Action: inAWS(func(ctx context.Context, run *plan.Run) error { return k.launch(ctx, run, c) }),
 	}
 	if c.isNew {
 		step.Description, step.Reason = fmt.Sprintf("Create %s with %s", c.group, words.Count(c.group.Sizes.Wanted, "node")), k.density(c.pool)
@@ -197,6 +199,9 @@ func (k *Cluster) scaleStep(b change.Basis, c course) *plan.Step {
 		return nil
 	}
 	step := c.sizeStep(scaleStep, plan.Adds)
+	if c.target.Wanted > len(nodesOf(c.nodes, c.group.Name)) {
+		step.Does = k.joining(c, c.target.Wanted)
+	}
 	step.Tracking, step.Action = plan.Owed, inAWS(func(ctx context.Context, run *plan.Run) error {
 		return cmp.Or(k.scale(ctx, run, c), run.Ledger.Finish(ctx, shrinkStep+c.Name))
 	})
@@ -227,7 +232,7 @@ func (k *Cluster) planLeftovers(b change.Basis, p *plan.Plan, courses []course) 
 			nodes = append(nodes, k.nodesOn(surplus[c.Name])...)
 		}
 	}
-	b.Drain(p, nodes, false)
+	b.Drain(p, nodes)
 	sideBySide(p, courses, func(c course) *plan.Step {
 		leaving, shrinks := surplus[c.Name]
 		if !shrinks {
@@ -237,13 +242,13 @@ func (k *Cluster) planLeftovers(b change.Basis, p *plan.Plan, courses []course) 
 		for _, i := range leaving {
 			step.Changes = append(step.Changes, plan.Change{Object: strings.TrimSpace("Instance " + i.ID + " " + i.Node)})
 		}
-		step.Tracking, step.Access = plan.WhileRunning, deletesNodes
+		step.Tracking, step.Access, step.Does = plan.WhileRunning, deletesNodes, []impact.Operation{impact.Leave(k.nodesOn(leaving))}
 		step.Action = inAWS(func(ctx context.Context, run *plan.Run) error { return k.shrink(ctx, run, c, leaving) })
 		return step
 	})
 	for _, c := range courses {
 		for _, g := range c.old {
-			p.Then(k.deleteGroupStep(g, ""))
+			p.Then(k.deleteGroupStep(p, g, ""))
 		}
 		k.removeTemplates(p, c.Name, c.group.Name)
 	}

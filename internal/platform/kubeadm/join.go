@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,9 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/network/kubeproxy"
+	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -32,6 +35,7 @@ func (k *Cluster) joinStep(m member, needs []string, installed string) *plan.Ste
 		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},
 		Access:      slices.Concat(tokens.Access("create", "deletecollection"), cluster.Nodes.Named("", "").Access("get", "update")),
 		Action:      join{k, m, installed},
+		Does:        []impact.Operation{impact.Join{cmp.Or(m.node, placement.FutureNode(m.pool, cmp.Or(m.Host.NodeName, m.Host.ID())))}},
 	}
 	if len(m.pool.Taints) > 0 {
 		step.Reason = "It registers with the taint " + strings.Join(m.pool.Taints, " and ") + "."
@@ -71,6 +75,9 @@ func (j join) Do(ctx context.Context, run *plan.Run) error {
 	// A host that had joined before may have older programs than the script's.
 	if err == nil && len(facts.Outdated) == 0 {
 		err = change.RecordInstalled(ctx, run, name, j.installed)
+	}
+	if err == nil {
+		err = change.RecordMarks(ctx, run, name, change.MarksOf(j.pool))
 	}
 	if err != nil {
 		return err

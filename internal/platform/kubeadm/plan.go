@@ -68,13 +68,13 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 }
 
 func planNode(b change.Basis, p *plan.Plan, members []member, pool config.Pool, node *corev1.Node) {
-	labels := pool.NodeLabels()
+	marks := change.MarksOf(pool)
 	m, listed := memberOf(members, node)
 	switch {
 	case listed && m.pool.Name != pool.Name:
 		return
 	case listed:
-		labels[config.HostLabel] = m.Host.ID()
+		marks.Labels[config.HostLabel] = m.Host.ID()
 		if m.Host.NodeName != "" && m.Host.NodeName != node.Name {
 			p.Note(fmt.Sprintf("Host %s joined as %s. The nodeName %s takes effect only if it is removed and joins again.", m.Host.Address, node.Name, m.Host.NodeName))
 		}
@@ -91,5 +91,5 @@ func planNode(b change.Basis, p *plan.Plan, members []member, pool config.Pool, 
 		p.Block(fmt.Sprintf("Node %s runs Windows build %s, and its pool %s now says %d.", node.Name, build, pool.Name, pool.Windows),
 			"dormer does not upgrade Windows. Add a pool for the new release, and remove the old one afterwards.")
 	}
-	b.Mark(p, node, labels, pool.NodeTaints())
+	b.Mark(p, node, marks)
 }

@@ -32,7 +32,7 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 			nodes = append(nodes, l.node)
 		}
 	}
-	drained := b.Drain(p, nodes, target.Force)
+	drained := b.Drain(p, nodes)
 	var listed []string
 	for _, l := range chosen {
 		step := l.resetStep()

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,7 +47,7 @@ func (k *Cluster) planSettings(b change.Basis, p *plan.Plan) {
 			switch {
 			case node.Labels[egressLabel] == egress.Digest && (!listed || !b.Ledger.IsUnfinished(m.settingsStep())):
 			case listed:
-				p.Then(settingsStep(b, m, egress))
+				p.Then(settingsStep(m, egress))
 			default:
 				p.Note(fmt.Sprintf("Node %s joined with another mirror, proxy, CA or prePull than the file has now, and keeps them, since its host is not in the file. "+
 					"Run the script from `dormer export join-script --no-token --pool %s` there with -Action Configure -NodeName %[1]s, and then: kubectl label node %[1]s --overwrite %[3]s=%[4]s",
@@ -58,10 +57,9 @@ func (k *Cluster) planSettings(b change.Basis, p *plan.Plan) {
 	}
 }
 
-func settingsStep(b change.Basis, m member, egress config.Egress) *plan.Step {
-	pods := slices.DeleteFunc(b.Snapshot.PodsOn(m.node.Name), func(pod snapshot.Pod) bool { return pod.ControllerKind == cluster.DaemonSets.Kind })
+func settingsStep(m member, egress config.Egress) *plan.Step {
 	return &plan.Step{
-		ID: m.settingsStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Restarts, Pods: len(pods)}, Tracking: plan.WhileRunning,
+		ID: m.settingsStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Changes}, Tracking: plan.WhileRunning,
 		Description: "Give " + m.Host.Address + " the file's mirror, proxy, CAs and images to pull",
 		Reason:      "The host has other settings now. A new mirror or proxy restarts containerd and the kubelet, which containers normally outlive. The node is not drained.",
 		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},

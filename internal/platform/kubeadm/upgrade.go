@@ -26,7 +26,8 @@ import (
 func (m member) stageStep() string   { return "stage/" + m.Host.ID() }
 func (m member) upgradeStep() string { return "upgrade/" + m.Host.ID() }
 
-// planUpgrades has every host fetch its files before any is drained. Then each pool in turn is upgraded, maxUnavailable hosts at a time.
+// planUpgrades has every host fetch its files before any is drained. Then each pool in turn is upgraded,
+// up to maxUnavailable hosts at a time.
 func (k *Cluster) planUpgrades(b change.Basis, p *plan.Plan, members []member) {
 	due := dueForUpgrade(b, p, members)
 	for _, m := range due {
@@ -41,14 +42,22 @@ func (k *Cluster) planUpgrades(b change.Basis, p *plan.Plan, members []member) {
 		}
 	}
 	for _, pool := range pools {
-		before, atOnce := p.Tips(), max(pool.MaxUnavailable, 1)
-		ofPool := slices.DeleteFunc(slices.Clone(due), func(m member) bool { return m.pool.Name != pool.Name })
-		for i, m := range ofPool {
-			step := upgrade{m, b, change.Installed(k.downloads(b.Config)), shared}.step(p)
-			if step.Needs = before; i >= atOnce {
-				step.Needs = []string{ofPool[i-atOnce].upgradeStep()}
+		waiting := slices.DeleteFunc(slices.Clone(due), func(m member) bool { return m.pool.Name != pool.Name })
+		for len(waiting) > 0 {
+			var nodes []*corev1.Node
+			for _, m := range waiting {
+				nodes = append(nodes, m.node)
 			}
-			p.Add(step)
+			before, batch := p.Tips(), b.Batch(p, nodes, pool.MaxUnavailable)
+			if len(batch) < min(pool.MaxUnavailable, len(waiting)) {
+				p.Note(fmt.Sprintf("Fewer hosts of pool %s are upgraded at once than its maxUnavailable allows, to keep its workloads available.", pool.Name))
+			}
+			for _, m := range waiting[:len(batch)] {
+				step := upgrade{m, b, change.Installed(k.downloads(b.Config)), shared}.step()
+				step.Needs, step.Does = before, change.Maintenance(batch, m.node)
+				p.Add(step)
+			}
+			waiting = waiting[len(batch):]
 		}
 	}
 }
@@ -123,14 +132,13 @@ type roll struct {
 	failed atomic.Bool
 }
 
-func (u upgrade) step(p *plan.Plan) *plan.Step {
+func (u upgrade) step() *plan.Step {
 	step := &plan.Step{
-		ID: u.upgradeStep(), OnHost: true, Action: u,
+		ID: u.upgradeStep(), OnHost: true, Action: u, Access: u.basis.UpgradeAccess(u.node),
 		Description: "Upgrade " + u.node.Name + " in place",
 		Reason:      "It is drained within disruption budgets, and proved before it takes pods again. If it does not come back, its old programs are put back and the roll stops.",
 		Inputs:      []plan.Input{{Name: outdatedOutput, From: u.stageStep()}},
 	}
-	step.Impact, step.Access = u.basis.Outage(p, u.node)
 	if u.basis.NoVerify {
 		step.Reason = strings.Replace(step.Reason, "proved", "must be Ready", 1)
 	}
@@ -165,7 +173,7 @@ func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
 		return fmt.Errorf("%s was not touched, because another host has failed", name)
 	}
 	run.Say("draining " + name)
-	if err := change.TakeOut(ctx, run, name); err != nil {
+	if err := u.basis.TakeOut(ctx, run, name); err != nil {
 		// Only an earlier run can have touched the host.
 		if begun {
 			return fmt.Errorf("%w\n%s stays cordoned, since an earlier run began its upgrade", err, name)

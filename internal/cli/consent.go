@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"dormer.dev/dormer/internal/plan"
+)
+
+// consent is what the user agreed to beforehand, and how much they want to see first.
+type consent struct {
+	plan.Consent
+	yes, full bool
+	// unlessDeleting is agreement to any plan that deletes nothing, as eksctl's commands give it.
+	unlessDeleting bool
+}
+
+func (c *consent) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVarP(&c.yes, "yes", "y", false, "Do not ask; required without a terminal")
+	outage := flags.VarPF(outageFlag{&c.Consent}, "allow-outage", "", "Allow an outage in any step, or only in each `STEP` named, separated by commas")
+	outage.NoOptDefVal = anyStep
+	flags.BoolVar(&c.Force, "force", false, "Go on although a workload could not be scheduled again, or would lose its volume")
+	flags.BoolVar(&c.DeleteEmptyDirData, "delete-emptydir-data", false, "Evict pods although the data in their emptyDir volumes is lost")
+}
+
+const anyStep = "all"
+
+// outageFlag is a switch, or a list of steps. A step that is not in the plan is no error, since an earlier run may have done it.
+type outageFlag struct{ *plan.Consent }
+
+func (f outageFlag) String() string { return strings.Join(f.OutageIn, ",") }
+func (outageFlag) Type() string     { return "steps" }
+
+func (f outageFlag) Set(value string) error {
+	allowed, err := strconv.ParseBool(value)
+	switch steps := strings.Split(value, ","); {
+	case err == nil || value == anyStep:
+		f.Outage = allowed || value == anyStep
+	case slices.Contains(steps, ""):
+		return errors.New("name steps as `dormer plan` shows them, or leave out the = to allow any")
+	default:
+		f.OutageIn = append(f.OutageIn, steps...)
+	}
+	return nil
+}

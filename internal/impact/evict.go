@@ -1,0 +1,147 @@
+package impact
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
+)
+
+// Drain evicts the pods of cordoned nodes as dormer does: within disruption budgets, and a workload's last
+// ready pod only once another has taken its place, if one can.
+type Drain []string
+
+func (names Drain) apply(m *model) {
+	for _, n := range m.named(names) {
+		for _, p := range inOrderOfEviction(n.pods) {
+			if p.workload.isDaemon() || p.workload.isStatic() {
+				continue
+			}
+			effect := m.effectOn(p.workload)
+			effect.Blocked = cmp.Or(effect.Blocked, m.refusal(p))
+			m.evict(p, ignoresCordon(m.successor(p)))
+		}
+	}
+}
+
+// inOrderOfEviction starts with the pods that are not ready, which cost nothing. Then the smallest go first and
+// scatter, which leaves the least room for the largest: the real order is not known, so this takes a bad one.
+func inOrderOfEviction(pods []*pod) []*pod {
+	return slices.SortedStableFunc(slices.Values(pods), func(a, b *pod) int {
+		if a.isReady() != b.isReady() && b.isReady() {
+			return -1
+		} else if a.isReady() != b.isReady() {
+			return 1
+		}
+		return cmp.Or(a.Requests.Memory().Cmp(*b.Requests.Memory()), a.Requests.Cpu().Cmp(*b.Requests.Cpu()), cmp.Compare(a.ordinal(), b.ordinal()))
+	})
+}
+
+func ignoresCordon(spec *corev1.PodSpec) bool {
+	return placement.Tolerates(spec.Tolerations, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+}
+
+// evict ends a pod and schedules its replacement. One that may return to the same node does not count as moved.
+func (m *model) evict(p *pod, mayReturn bool) {
+	w, from, wasReady := p.workload, p.node, p.isReady()
+	effect := m.effectOn(w)
+	effect.Pods++
+	if len(p.EmptyDirs) > 0 && !w.isDaemon() {
+		effect.DataLoss = "the data in its emptyDir " + words.List(p.EmptyDirs) + " is deleted"
+	}
+	unbind(p)
+	p.evictedIn, p.starting = m.step(), false
+	left := w.ready()
+	effect.ReadyAtWorst = min(effect.ReadyAtWorst, left)
+	switch {
+	case w.isBare():
+		effect.Stranded = "no controller would create it again"
+		forget(p)
+	case mayReturn:
+		p.heldBy = from
+		m.pending = append(m.pending, p)
+	case !m.schedule(p):
+		m.pending = append(m.pending, p)
+	}
+	if wasReady && left == 0 && w.serves() {
+		effect.Outage = cmp.Or(effect.Outage, m.outageOf(p))
+	}
+}
+
+// outageOf judges the eviction of a workload's last ready pod. It is empty where a single replica merely moves.
+func (m *model) outageOf(p *pod) string {
+	const none = "it would have no ready pod"
+	switch budgets := m.budgetsOf(p); {
+	case p.heldBy != nil:
+		return none + ", since it tolerates the cordon and its new pods may return to the same node"
+	case p.node == nil:
+		return none + ", since " + m.whyPending(p)
+	case p.workload.replicas > 1:
+		return none + " while the only ready one of its " + words.Count(p.workload.replicas, "replica") + " moves"
+	case len(budgets) > 0:
+		return fmt.Sprintf("%s while its only replica moves, and it has the %s", none, budgets[0].ref)
+	}
+	return ""
+}
+
+// Relabel gives a node these labels and taints in place of its own. dormer moves the pods that a new NoExecute taint
+// would evict before it sets the taint. What it cannot move, Kubernetes then evicts without regard to budgets.
+type Relabel struct{ Node *corev1.Node }
+
+func (r Relabel) apply(m *model) {
+	n := m.byName[r.Node.Name]
+	before := n.Node
+	n.Node, n.changedIn, n.opened = placement.Settled(r.Node), m.step(), true
+	evicting := placement.NewNoExecute(before, n.Node)
+	ended := map[*workload]int{}
+	for _, p := range inOrderOfEviction(n.pods) {
+		w := p.workload
+		// The DaemonSet controller ends a pod whose node it no longer selects.
+		unselected := w.isDaemon() && m.fit(p, before).Selected && !m.fit(p, n.Node).Selected
+		if w.own || w.isStatic() || placement.Tolerates(p.Tolerations, evicting...) && !unselected {
+			continue
+		}
+		effect := m.effectOn(w)
+		if refusal := m.refusal(p); refusal != "" {
+			effect.Outage = cmp.Or(effect.Outage, "Kubernetes would evict its pods although "+refusal)
+		}
+		if p.isReady() {
+			ended[w]++
+		}
+		successor := m.successor(p)
+		m.evict(p, !w.isDaemon() && ignoresCordon(successor) && !placement.Tolerates(successor.Tolerations, evicting...))
+	}
+	for w, pods := range ended {
+		if effect := m.effectOn(w); effect.Outage != "" {
+			effect.ReadyAtWorst = max(min(effect.ReadyAtWorst, effect.Ready-pods), 0)
+		}
+	}
+	m.retry(everyPod)
+}
+
+// successor is the spec of the pod that would replace p. The running pod shows what admission adds, which
+// the template does not. Only its RuntimeClass is merged anew, since a step may have changed that.
+func (m *model) successor(p *pod) *corev1.PodSpec {
+	if w := p.workload; w.isDaemon() && w.template != nil {
+		return w.template
+	}
+	return placement.WithClass(p.spec(), m.classes[ptr.Deref(p.RuntimeClass, "")])
+}
+
+func (p *pod) spec() *corev1.PodSpec {
+	spec := &corev1.PodSpec{NodeSelector: p.NodeSelector, Affinity: p.Affinity, Tolerations: placement.Lasting(p.Tolerations)}
+	if template := p.workload.template; template != nil {
+		spec.NodeName = template.NodeName
+	}
+	return spec
+}
+
+func (m *model) fit(p *pod, n *corev1.Node) placement.Fit {
+	return placement.FitOn(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: m.successor(p)}, n)
+}

@@ -1,0 +1,78 @@
+// Package impact forecasts what the steps of a plan do to workloads. It carries their operations out on a
+// model of the cluster, as the controllers and the scheduler would, and reports the worst moment of each step.
+package impact
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/snapshot"
+)
+
+// Operation is one thing that a step does to nodes or pods.
+type Operation interface{ apply(*model) }
+
+// Workload is what one step does to one workload. Each reason is a phrase, and empty where that harm does not occur.
+type Workload struct {
+	Object cluster.Ref `json:"object"`
+	// Pods counts those that the step ends.
+	Pods int `json:"pods"`
+	// Ready counts its ready pods before the step, and ReadyAtWorst the fewest during it.
+	Ready        int `json:"ready"`
+	ReadyAtWorst int `json:"readyAtWorst"`
+
+	// Outage says why it has no ready pod, or fewer than its disruption budget allows.
+	Outage string `json:"outage,omitempty"`
+	// Stranded says why it could not be scheduled again, or which data stays on a node that leaves.
+	Stranded string `json:"stranded,omitempty"`
+	// DataLoss names the emptyDir volumes that go with its pods.
+	DataLoss string `json:"dataLoss,omitempty"`
+
+	// Blocked says why its disruption budget would never allow an eviction.
+	Blocked string `json:"-"`
+	// Waits is set if one of its pods has no node when the step ends.
+	Waits bool `json:"-"`
+}
+
+// IsHarmed reports whether the step does more to the workload than restart it.
+func (w Workload) IsHarmed() bool { return w.Outage+w.Stranded+w.DataLoss+w.Blocked != "" }
+
+// Forecast is the answer for a whole plan.
+type Forecast struct {
+	// Steps lists, for each step, the workloads that feel it.
+	Steps [][]Workload
+	// Doubts are sentences on what the snapshot does not show.
+	Doubts []string
+	// Unread lists the kinds on which the forecast depends, and which the user may not list.
+	Unread []cluster.Kind
+}
+
+// Weigh forecasts steps that run one after another. Each starts from what the earlier ones leave.
+func Weigh(s *snapshot.Snapshot, steps ...[]Operation) Forecast {
+	forecast := Forecast{Steps: make([][]Workload, len(steps))}
+	if !slices.ContainsFunc(steps, func(operations []Operation) bool { return len(operations) > 0 }) {
+		return forecast
+	}
+	m := newModel(s)
+	for _, operations := range steps {
+		m.effects = append(m.effects, map[*workload]*Workload{})
+		for _, operation := range operations {
+			operation.apply(m)
+		}
+		for w, effect := range m.effects[m.step()] {
+			effect.Waits = effect.Waits || w.hasPendingPod()
+		}
+	}
+	m.findStranded()
+	for i, effects := range m.effects {
+		for _, effect := range slices.SortedFunc(maps.Values(effects), byObject) {
+			forecast.Steps[i] = append(forecast.Steps[i], *effect)
+		}
+	}
+	forecast.Doubts, forecast.Unread = m.doubts, m.unread
+	return forecast
+}
+
+func byObject(a, b *Workload) int { return cmp.Compare(a.Object.String(), b.Object.String()) }

@@ -1,0 +1,233 @@
+package impact
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+
+	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/snapshot"
+)
+
+// startTime is how long a pod that shows no fault counts as going to be ready. Windows containers take minutes.
+// A drain waits for such a pod, so a wrong guess stops the run and causes no outage.
+const startTime = 5 * time.Minute
+
+// model is the cluster as the operations so far have left it.
+type model struct {
+	s         *snapshot.Snapshot
+	images    *check.Portability
+	nodes     []*node
+	byName    map[string]*node
+	workloads []*workload
+	byRef     map[cluster.Ref]*workload
+	// pods holds each namespace's pods, and repelling those with a required anti-affinity.
+	pods      map[string][]*pod
+	repelling []*pod
+	pending   []*pod
+	classes   map[string]*nodev1.RuntimeClass
+	// classChanged holds the last step that changed each RuntimeClass.
+	classChanged map[string]int
+	budgets      map[string][]*budget
+
+	// effects has an entry for each step so far.
+	effects []map[*workload]*Workload
+	doubts  []string
+	unread  []cluster.Kind
+}
+
+type node struct {
+	*corev1.Node
+	// was is the node before the plan. It is nil for one that the plan adds.
+	was  *corev1.Node
+	pods []*pod
+	// down is set while it is not Ready.
+	down bool
+	// cordoned is set while it takes no pods, and closed if that was so before the plan.
+	cordoned, closed bool
+	gone             bool
+	// opened is set once a step has made it available to pods that it did not take before.
+	opened bool
+	// changedIn is the last step that relabelled or removed it, or -1.
+	changedIn int
+}
+
+type workload struct {
+	ref cluster.Ref
+	// template is nil for a workload that is known only by its pods.
+	template *corev1.PodSpec
+	pods     []*pod
+	replicas int
+	// ordered is set where a pod is created only once those before it are ready.
+	ordered bool
+	// own marks what dormer made. The plan keeps it in step with the nodes.
+	own bool
+}
+
+// pod stands for a pod and for those that replace it.
+type pod struct {
+	*snapshot.Demands
+	workload        *workload
+	namespace, name string
+	// node is nil while it is pending, and origin is its node before the plan.
+	node, origin *node
+	// healthy is set if it is ready wherever it runs.
+	healthy bool
+	// starting is set while it is in the phase Pending, in which no budget protects it.
+	starting bool
+	// heldBy is a node that is being emptied, to which the scheduler may send the pod back.
+	heldBy *node
+	// evictedIn is the last step that evicted it, or -1.
+	evictedIn int
+}
+
+func (p *pod) isReady() bool { return p.healthy && p.node != nil && !p.node.down }
+
+func (w *workload) isDaemon() bool { return w.ref.Type.Kind == cluster.DaemonSets.Kind }
+func (w *workload) isBare() bool   { return w.ref.Type == cluster.Pods }
+
+// isStatic reports whether a kubelet runs it from a file.
+func (w *workload) isStatic() bool { return w.ref.Type.Kind == cluster.Nodes.Kind }
+
+// serves is false for work that runs to an end, which nobody expects to be ready.
+func (w *workload) serves() bool { return !w.isBare() && !snapshot.IsBatch(w.ref.Type) }
+
+func (w *workload) ready() int { return count(w.pods, (*pod).isReady) }
+
+func (w *workload) hasPendingPod() bool {
+	return slices.ContainsFunc(w.pods, func(p *pod) bool { return p.node == nil })
+}
+
+func count(pods []*pod, match func(*pod) bool) (n int) {
+	for _, p := range pods {
+		if match(p) {
+			n++
+		}
+	}
+	return n
+}
+
+func newModel(s *snapshot.Snapshot) *model {
+	m := &model{
+		s: s, images: check.NewPortability(s), byName: map[string]*node{}, byRef: map[cluster.Ref]*workload{}, pods: map[string][]*pod{},
+		classes: map[string]*nodev1.RuntimeClass{}, classChanged: map[string]int{}, budgets: map[string][]*budget{},
+	}
+	for i := range s.RuntimeClasses {
+		m.classes[s.RuntimeClasses[i].Name] = &s.RuntimeClasses[i]
+	}
+	for i := range s.Nodes {
+		live := &s.Nodes[i]
+		n := m.addNode(live)
+		n.was, n.down, n.closed = n.Node, snapshot.NotReady(live) != "", live.Spec.Unschedulable || check.IsLeaving(live)
+		n.cordoned = n.closed
+	}
+	for _, known := range s.Workloads() {
+		w := m.workloadOf(known.Ref)
+		w.own = known.Meta.Labels[cluster.ManagedByLabel] == cluster.Manager
+		if !known.FromPod && known.Meta.DeletionTimestamp == nil {
+			w.template = known.Pod
+		}
+	}
+	for _, set := range s.StatefulSets {
+		m.workloadOf(cluster.StatefulSets.Named(set.Namespace, set.Name)).ordered = set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	}
+	for i := range s.Pods {
+		m.addPod(&s.Pods[i])
+	}
+	scales := s.Scales()
+	for _, w := range m.workloads {
+		w.replicas = len(w.pods)
+		if scale, known := scales[w.ref]; known {
+			w.replicas = scale.Replicas
+		}
+	}
+	// A pod that was created a moment ago gets a node without any step.
+	m.retry(func(p *pod) bool { return p.evictedIn < 0 && p.healthy && p.starting })
+	return m
+}
+
+func (m *model) addNode(object *corev1.Node) *node {
+	n := &node{Node: placement.Settled(object), changedIn: -1}
+	m.nodes, m.byName[n.Name] = append(m.nodes, n), n
+	return n
+}
+
+func (m *model) workloadOf(ref cluster.Ref) *workload {
+	if m.byRef[ref] == nil {
+		m.byRef[ref] = &workload{ref: ref}
+		m.workloads = append(m.workloads, m.byRef[ref])
+	}
+	return m.byRef[ref]
+}
+
+func (m *model) addPod(seen *snapshot.Pod) {
+	demands, on := m.s.DemandsOf(seen), m.byName[seen.Node]
+	isProbe := seen.Own && seen.Controller == ""
+	if seen.Finished || demands.Terminating || isProbe || on == nil && seen.Node != "" {
+		return
+	}
+	w := m.workloadOf(seen.Owner)
+	p := &pod{Demands: demands, workload: w, namespace: seen.Namespace, name: seen.Name, origin: on, evictedIn: -1}
+	w.pods, m.pods[p.namespace] = append(w.pods, p), append(m.pods[p.namespace], p)
+	if len(repulsions(p.Affinity)) > 0 {
+		m.repelling = append(m.repelling, p)
+	}
+	faultless := seen.Trouble == ""
+	p.starting = seen.Pending && (on != nil || faultless)
+	if on == nil {
+		// What the scheduler has refused for want of a node runs once there is one.
+		p.healthy = faultless || seen.IsUnschedulable()
+		m.pending = append(m.pending, p)
+		return
+	}
+	young := m.s.Time.Sub(cmp.Or(seen.Started, demands.Created)) < startTime
+	p.healthy = seen.Ready || faultless && (young || on.down)
+	bind(p, on)
+}
+
+func bind(p *pod, n *node) { p.node, p.heldBy, n.pods = n, nil, append(n.pods, p) }
+
+func unbind(p *pod) {
+	p.node.pods = slices.DeleteFunc(p.node.pods, func(other *pod) bool { return other == p })
+	p.node = nil
+}
+
+// forget takes out a pod that nothing replaces.
+func forget(p *pod) {
+	if p.node != nil {
+		unbind(p)
+	}
+	p.workload.pods = slices.DeleteFunc(p.workload.pods, func(other *pod) bool { return other == p })
+}
+
+// step is the index of the step under way.
+func (m *model) step() int { return len(m.effects) - 1 }
+
+// effectOn must be called before the step changes the workload.
+func (m *model) effectOn(w *workload) *Workload { return m.effectIn(m.step(), w) }
+
+func (m *model) effectIn(step int, w *workload) *Workload {
+	if m.effects[step][w] == nil {
+		m.effects[step][w] = &Workload{Object: w.ref, Ready: w.ready(), ReadyAtWorst: w.ready()}
+	}
+	return m.effects[step][w]
+}
+
+// depend records that the answer depends on a kind, in case the user may not list it.
+func (m *model) depend(kind cluster.Kind) {
+	if m.s.IsDenied(kind) && !slices.Contains(m.unread, kind) {
+		m.unread = append(m.unread, kind)
+	}
+}
+
+func (m *model) doubt(sentence string) {
+	if !slices.Contains(m.doubts, sentence) {
+		m.doubts = append(m.doubts, sentence)
+	}
+}

@@ -1,0 +1,148 @@
+package impact
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/words"
+)
+
+// Join adds nodes that become Ready. A resource that a node does not list as allocatable counts as plentiful.
+type Join []*corev1.Node
+
+func (nodes Join) apply(m *model) {
+	for _, object := range nodes {
+		if n := m.byName[object.Name]; n != nil && !n.gone {
+			n.down, n.opened = false, true
+			continue
+		}
+		m.addNode(object).opened = true
+	}
+	m.retry(everyPod)
+}
+
+// Successors gives count nodes of a pool as they will register. Each takes its capacity and the labels that the
+// platform sets, such as a zone, from one of the nodes in like, which may be empty. The names start with prefix.
+func Successors(pool config.Pool, prefix string, count int, like []*corev1.Node) Join {
+	var nodes Join
+	for i := range count {
+		node := placement.FutureNode(pool, fmt.Sprintf("%s-%d", prefix, i+1))
+		if pool.Windows == 0 {
+			node.Labels[corev1.LabelOSStable], node.Labels[placement.BetaOSLabel] = string(corev1.Linux), string(corev1.Linux)
+			delete(node.Labels, corev1.LabelWindowsBuild)
+		}
+		if len(like) > 0 {
+			old := like[i%len(like)]
+			node.Status.Allocatable = old.Status.Allocatable.DeepCopy()
+			for key, value := range old.Labels {
+				if _, set := node.Labels[key]; platformLabel.MatchString(key) && (!set || strings.HasSuffix(key, "/arch")) {
+					node.Labels[key] = value
+				}
+			}
+		}
+		nodes = append(nodes, node)
+	}
+	return nodes
+}
+
+// platformLabel matches the labels of Kubernetes, the clouds and storage drivers. Others came from a file or were set by hand.
+var platformLabel = regexp.MustCompile(`^[^/]*\b(kubernetes\.io|k8s\.io|amazonaws|aws|azure|csi)\b[^/]*/`)
+
+// Replacement is the node that a group launches in place of one that it has lost.
+func Replacement(old *corev1.Node) Join {
+	node := old.DeepCopy()
+	node.Name, node.Spec.Unschedulable = "the replacement of "+old.Name, false
+	node.Labels[corev1.LabelHostname] = node.Name
+	return Join{node}
+}
+
+// Cordon stops new pods from going to the nodes.
+type Cordon []string
+
+func (names Cordon) apply(m *model) {
+	for _, n := range m.named(names) {
+		n.cordoned = true
+	}
+}
+
+// Uncordon gives the nodes back to the scheduler, Ready.
+type Uncordon []string
+
+func (names Uncordon) apply(m *model) {
+	for _, n := range m.named(names) {
+		n.cordoned, n.closed, n.down, n.opened = false, false, false, true
+	}
+	m.retry(everyPod)
+}
+
+// Leave takes nodes out of the cluster for good. They must have been drained.
+type Leave []*corev1.Node
+
+func (nodes Leave) apply(m *model) {
+	for _, object := range nodes {
+		n := m.byName[object.Name]
+		if n == nil {
+			// A pool without nodes leaves as the node that it would get.
+			n = m.addNode(object)
+			n.was = n.Node
+		}
+		n.gone, n.changedIn = true, m.step()
+		for _, p := range slices.Clone(n.pods) {
+			forget(p)
+		}
+		m.strandHostData(n)
+	}
+	// A node that is gone no longer counts as an empty place to spread to.
+	m.retry(func(p *pod) bool { return p.heldBy != nil || len(p.Spread) > 0 })
+}
+
+// strandHostData reports the workloads that have written to the node's own disk. They start elsewhere, without that data.
+func (m *model) strandHostData(n *node) {
+	for _, w := range m.workloads {
+		for _, p := range w.pods {
+			if p.origin != n || p.evictedIn < 0 || w.isDaemon() {
+				continue
+			}
+			paths := slices.Clone(p.HostPaths)
+			for _, volume := range m.volumesOf(p) {
+				if volume.Spec.HostPath != nil {
+					paths = append(paths, volume.Spec.HostPath.Path)
+				}
+			}
+			if len(paths) > 0 {
+				m.strand(p.evictedIn, w, fmt.Sprintf("what it wrote to the hostPath %s stays on %s", words.List(paths), n.Name))
+			}
+		}
+	}
+}
+
+// SetClass creates or changes a RuntimeClass.
+type SetClass struct{ Class *nodev1.RuntimeClass }
+
+func (set SetClass) apply(m *model) {
+	m.classes[set.Class.Name], m.classChanged[set.Class.Name] = set.Class, m.step()
+}
+
+// DeleteClass deletes the RuntimeClass of that name.
+type DeleteClass string
+
+func (name DeleteClass) apply(m *model) {
+	m.classes[string(name)], m.classChanged[string(name)] = nil, m.step()
+}
+
+// named skips the nodes that the model does not have.
+func (m *model) named(names []string) (nodes []*node) {
+	for _, name := range names {
+		if n := m.byName[name]; n != nil && !n.gone {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}

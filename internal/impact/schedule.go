@@ -1,0 +1,260 @@
+package impact
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/utils/ptr"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
+)
+
+// obstacle is what keeps a pod off a node. The later the test, the closer the node came.
+type obstacle int
+
+const (
+	otherSystem obstacle = iota
+	notSelected
+	tainted
+	otherBuild
+	volumeElsewhere
+	// The rest can pass, as pods come and go.
+	noRoom
+	otherPods
+	noObstacle
+)
+
+// applicant is a pod that is to be scheduled, with what is worked out once for all nodes.
+type applicant struct {
+	*pod
+	m       *model
+	next    *corev1.PodSpec
+	fit     func(*corev1.Node) placement.Fit
+	volumes []*corev1.PersistentVolume
+}
+
+func (m *model) applicant(p *pod) *applicant {
+	spec := m.successor(p)
+	return &applicant{pod: p, m: m, next: spec, fit: placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec}), volumes: m.volumesOf(p)}
+}
+
+func (m *model) volumesOf(p *pod) (volumes []*corev1.PersistentVolume) {
+	for _, claim := range p.Claims {
+		m.depend(cluster.PersistentVolumes)
+		if volume := m.s.Volumes[cluster.PersistentVolumeClaims.Named(p.namespace, claim)]; volume != nil {
+			volumes = append(volumes, volume)
+		}
+	}
+	return volumes
+}
+
+func reaches(volume *corev1.PersistentVolume, n *corev1.Node) bool {
+	if volume.Spec.NodeAffinity == nil || volume.Spec.NodeAffinity.Required == nil {
+		return true
+	}
+	matches, _ := scheduling.MatchNodeSelectorTerms(n, volume.Spec.NodeAffinity.Required)
+	return matches
+}
+
+// lastingObstacle leaves the node's other pods aside.
+func (a *applicant) lastingObstacle(n *corev1.Node) obstacle {
+	if !a.m.images.RunsOn(a.workload.ref, snapshot.OS(n)) && (a.origin == nil || !a.healthy || snapshot.OS(a.origin.Node) != snapshot.OS(n)) {
+		return otherSystem
+	}
+	switch fit := a.fit(n); {
+	case !fit.Selected:
+		return notSelected
+	case fit.Taint != nil:
+		return tainted
+	case a.buildMismatch(n) != "":
+		return otherBuild
+	case slices.ContainsFunc(a.volumes, func(volume *corev1.PersistentVolume) bool { return !reaches(volume, n) }):
+		return volumeElsewhere
+	}
+	return noObstacle
+}
+
+// buildMismatch is empty for the build that the pod comes from: it fares no worse there.
+func (a *applicant) buildMismatch(n *corev1.Node) string {
+	if a.origin != nil && a.origin.Labels[corev1.LabelWindowsBuild] == n.Labels[corev1.LabelWindowsBuild] {
+		return ""
+	}
+	why, _ := a.m.images.Mismatch(a.workload.ref, n)
+	return why
+}
+
+func (a *applicant) obstacleOn(n *node, others *neighbours) obstacle {
+	switch lasting := a.lastingObstacle(n.Node); {
+	case lasting != noObstacle:
+		return lasting
+	case a.shortage(n) != "":
+		return noRoom
+	case others.conflict(n) != "":
+		return otherPods
+	}
+	return noObstacle
+}
+
+// shortage names what the node has too little of, or is empty.
+func (a *applicant) shortage(n *node) string {
+	allocatable := n.Status.Allocatable
+	if most, limited := allocatable[corev1.ResourcePods]; limited && int64(len(n.pods)) >= most.Value() {
+		return "room for another pod"
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Requests)) {
+		free, listed := allocatable[name]
+		if !listed && (n.was == nil || len(allocatable) == 0) {
+			continue
+		}
+		free = free.DeepCopy()
+		for _, other := range n.pods {
+			free.Sub(other.Requests[name])
+		}
+		if wanted := a.Requests[name]; !wanted.IsZero() && wanted.Cmp(free) > 0 {
+			return fmt.Sprintf("%s of %s free", wanted.String(), name)
+		}
+	}
+	for _, port := range a.HostPorts {
+		taken := func(other corev1.ContainerPort) bool {
+			return other.HostPort == port.HostPort && other.Protocol == port.Protocol
+		}
+		if slices.ContainsFunc(n.pods, func(other *pod) bool { return slices.ContainsFunc(other.HostPorts, taken) }) {
+			return fmt.Sprintf("the host port %d free", port.HostPort)
+		}
+	}
+	return ""
+}
+
+// candidates lists the nodes that take pods. A pod that was pending before the plan stays so on the nodes that no step has opened.
+func (m *model) candidates(p *pod) []*node {
+	return slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool {
+		if p.workload.isDaemon() {
+			return n != p.origin || n.gone
+		}
+		return n.gone || n.down || n.cordoned || p.evictedIn < 0 && !p.starting && !n.opened
+	})
+}
+
+// schedule binds a pod to the emptiest node that takes it, and reports whether there was one.
+func (m *model) schedule(p *pod) bool {
+	if m.lacksClass(p) || p.waitsFor() != nil {
+		return false
+	}
+	a := m.applicant(p)
+	others, nodes := a.neighbours(), m.candidates(p)
+	slices.SortStableFunc(nodes, func(x, y *node) int { return cmp.Compare(len(x.pods), len(y.pods)) })
+	for _, n := range nodes {
+		if a.obstacleOn(n, others) == noObstacle {
+			bind(p, n)
+			return true
+		}
+	}
+	return false
+}
+
+func everyPod(*pod) bool { return true }
+
+// retry schedules pending pods until no more find a node. One may make way for the next, as in a StatefulSet.
+func (m *model) retry(wanted func(*pod) bool) {
+	for before := -1; before != len(m.pending); {
+		before = len(m.pending)
+		m.pending = slices.DeleteFunc(m.pending, func(p *pod) bool {
+			if !wanted(p) || p.heldBy != nil && p.heldBy.cordoned && !p.heldBy.gone {
+				return false
+			}
+			p.heldBy = nil
+			return m.schedule(p)
+		})
+	}
+}
+
+func (m *model) lacksClass(p *pod) bool {
+	name := ptr.Deref(p.RuntimeClass, "")
+	_, changed := m.classChanged[name]
+	return changed && m.classes[name] == nil
+}
+
+// ordinal is a pod's place in its StatefulSet, or 0.
+func (p *pod) ordinal() int {
+	n, _ := strconv.Atoi(strings.TrimPrefix(p.name, p.workload.ref.Name+"-"))
+	return n
+}
+
+// waitsFor finds the pod before p in a StatefulSet that keeps p from being created, or nil.
+func (p *pod) waitsFor() *pod {
+	if !p.workload.ordered || p.evictedIn < 0 {
+		return nil
+	}
+	for _, other := range p.workload.pods {
+		if other.ordinal() < p.ordinal() && !other.isReady() {
+			return other
+		}
+	}
+	return nil
+}
+
+// whyPending explains the obstacle on the node that comes closest.
+func (m *model) whyPending(p *pod) string {
+	if before := p.waitsFor(); before != nil && before.node != nil {
+		return fmt.Sprintf("a StatefulSet creates %s only once %s is ready", p.name, before.name)
+	} else if before != nil {
+		return m.whyPending(before)
+	}
+	return m.explain(p, m.candidates(p))
+}
+
+func (m *model) explain(p *pod, nodes []*node) string {
+	a := m.applicant(p)
+	others, closest := a.neighbours(), otherSystem
+	var best *node
+	for _, n := range nodes {
+		if found := a.obstacleOn(n, others); found > closest {
+			best, closest = n, found
+		}
+	}
+	switch closest {
+	case otherSystem:
+		return "no other " + m.images.SystemOf(p.workload.ref) + " node takes pods"
+	case notSelected:
+		return a.whyNotSelected(best.Node)
+	case tainted:
+		return "it does not tolerate the taint " + a.fit(best.Node).Taint.ToString()
+	case otherBuild:
+		return a.buildMismatch(best.Node)
+	case volumeElsewhere:
+		i := slices.IndexFunc(a.volumes, func(volume *corev1.PersistentVolume) bool { return !reaches(volume, best.Node) })
+		return "no other node that it fits can reach its PersistentVolume " + a.volumes[i].Name
+	case noRoom:
+		return "no other node has " + a.shortage(best)
+	case otherPods:
+		return others.conflict(best)
+	}
+	if m.lacksClass(p) {
+		return "its RuntimeClass " + *p.RuntimeClass + " is deleted"
+	}
+	return "no other node takes it"
+}
+
+func (a *applicant) whyNotSelected(n *corev1.Node) string {
+	if class := a.m.classes[ptr.Deref(a.RuntimeClass, "")]; class != nil && class.Scheduling != nil {
+		if pairs := placement.Unmet(class.Scheduling.NodeSelector, n); pairs != nil {
+			return fmt.Sprintf("its RuntimeClass %s selects %s", class.Name, words.List(pairs))
+		}
+	}
+	if pairs := placement.Unmet(a.next.NodeSelector, n); pairs != nil {
+		return "its nodeSelector asks for " + words.List(pairs)
+	}
+	if a.next.NodeName != "" {
+		return "it is bound to the node " + a.next.NodeName
+	}
+	return "its node affinity matches no other node"
+}

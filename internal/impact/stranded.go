@@ -1,0 +1,142 @@
+package impact
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
+)
+
+// findStranded judges the cluster as the whole plan leaves it, since a later step may give back what an earlier one took.
+func (m *model) findStranded() {
+	for _, p := range m.pending {
+		if p.evictedIn >= 0 && p.heldBy == nil {
+			m.strand(p.evictedIn, p.workload, m.whyPending(p))
+		}
+	}
+	changed := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool { return n.changedIn < 0 || n.was == nil })
+	if len(changed)+len(m.classChanged) == 0 {
+		return
+	}
+	for _, w := range m.workloads {
+		if !w.own && !w.isBare() && !w.isStatic() && !m.isStranded(w) {
+			m.findHomeless(w, changed)
+		}
+	}
+	if len(changed) == 0 {
+		return
+	}
+	m.findLostVolumes(changed)
+	var unseen []string
+	for _, kind := range snapshot.WorkloadKinds() {
+		if m.s.IsDenied(kind) {
+			unseen = append(unseen, kind.Resource)
+		}
+	}
+	if len(unseen) > 0 {
+		m.doubt("You may not list " + words.List(unseen) + ", so those that have no pod now were not checked for a node to go to.")
+	}
+}
+
+func (m *model) strand(step int, w *workload, why string) {
+	effect := m.effectIn(step, w)
+	effect.Stranded = cmp.Or(effect.Stranded, why)
+}
+
+func (m *model) isStranded(w *workload) bool {
+	return slices.ContainsFunc(m.effects, func(effects map[*workload]*Workload) bool { return effects[w] != nil && effects[w].Stranded != "" })
+}
+
+// findHomeless reports a workload whose next pod had a node before the plan and has none after it. It may run
+// on for now, under a new NoSchedule taint, or have no pod at this moment, as a CronJob does.
+func (m *model) findHomeless(w *workload, changed []*node) {
+	pods := w.pods
+	if len(pods) == 0 && w.template != nil {
+		pods = []*pod{{Demands: snapshot.NewDemands(&corev1.Pod{Spec: *w.template}), workload: w, namespace: w.ref.Namespace, evictedIn: -1}}
+	}
+	for _, p := range pods {
+		step, home := m.lastLoss(p, changed)
+		if step < 0 {
+			continue
+		}
+		moved := *p
+		moved.origin = cmp.Or(p.origin, home)
+		homes := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool {
+			// A node that is cordoned or down for a while is still the home of the pods on it.
+			return n.gone || (n.closed || n.down) && n != p.node && (n.changedIn < 0 || n.was == nil)
+		})
+		a := m.applicant(&moved)
+		i := slices.IndexFunc(homes, func(n *node) bool { return a.lastingObstacle(n.Node) == noObstacle })
+		if i >= 0 && m.lacksClass(p) {
+			step = m.classChanged[*p.RuntimeClass]
+		}
+		if i < 0 || m.lacksClass(p) {
+			m.strand(step, w, m.explain(&moved, homes))
+			return
+		}
+		m.doubtImages(&moved, homes[i])
+	}
+}
+
+// lastLoss finds the last step that changed a node which the pod fitted before the plan, or else its RuntimeClass. It gives -1 for none.
+func (m *model) lastLoss(p *pod, changed []*node) (step int, home *node) {
+	class := ptr.Deref(p.RuntimeClass, "")
+	classStep, classChanged := m.classChanged[class]
+	spec := p.workload.template
+	if !p.workload.isDaemon() || spec == nil {
+		spec = placement.WithClass(p.spec(), m.s.RuntimeClass(class))
+	}
+	fit := placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec})
+	fitted := func(n *node) bool {
+		return n.was != nil && (n == p.origin || m.images.RunsOn(p.workload.ref, snapshot.OS(n.was)) && fit(n.was).Lands())
+	}
+	step = -1
+	for _, n := range changed {
+		// A DaemonSet goes with its nodes.
+		if n.changedIn > step && (!n.gone || !p.workload.isDaemon()) && fitted(n) {
+			step, home = n.changedIn, n
+		}
+	}
+	if step < 0 && classChanged {
+		if i := slices.IndexFunc(m.nodes, func(n *node) bool { return !n.gone && fitted(n) }); i >= 0 {
+			return classStep, m.nodes[i]
+		}
+	}
+	return step, home
+}
+
+func (m *model) doubtImages(p *pod, home *node) {
+	if p.origin.Labels[corev1.LabelWindowsBuild] == home.Labels[corev1.LabelWindowsBuild] {
+		return
+	}
+	if _, unknown := m.images.Mismatch(p.workload.ref, home.Node); len(unknown) > 0 {
+		m.doubt(fmt.Sprintf("Nothing shows whether %s, of %s, runs on the remaining nodes' Windows. `dormer check --images` can tell.",
+			words.List(unknown), p.workload.ref))
+	}
+}
+
+// findLostVolumes reports the claims that no pod uses now, and whose volumes only nodes that leave can reach.
+func (m *model) findLostVolumes(changed []*node) {
+	if slices.ContainsFunc(changed, func(n *node) bool { return n.gone }) {
+		m.depend(cluster.PersistentVolumes)
+	}
+	for _, claim := range slices.SortedFunc(maps.Keys(m.s.Volumes), func(a, b cluster.Ref) int { return cmp.Compare(a.Key(), b.Key()) }) {
+		volume := m.s.Volumes[claim]
+		i := slices.IndexFunc(changed, func(n *node) bool { return reaches(volume, n.was) })
+		if i < 0 || slices.ContainsFunc(m.nodes, func(n *node) bool { return !n.gone && reaches(volume, n.Node) }) {
+			continue
+		}
+		inUse := slices.ContainsFunc(m.pods[claim.Namespace], func(p *pod) bool { return slices.Contains(p.Claims, claim.Name) && m.isStranded(p.workload) })
+		if !inUse {
+			m.strand(changed[i].changedIn, m.workloadOf(claim), fmt.Sprintf("no node but %s can reach its PersistentVolume %s", changed[i].Name, volume.Name))
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
+)
+
+// The flags by which a user consents to each kind of harm.
+const (
+	AllowOutageFlag = "--allow-outage"
+	ForceFlag       = "--force"
+	EmptyDirFlag    = "--delete-emptydir-data"
+)
+
+// Consent is the harm that the user has agreed to.
+type Consent struct {
+	// Outage allows one in any step, and OutageIn in the steps named.
+	Outage   bool
+	OutageIn []string
+	// Force allows workloads to be stranded.
+	Force              bool
+	DeleteEmptyDirData bool
+}
+
+// harm is one kind that needs consent.
+type harm struct {
+	flag    string
+	reason  func(impact.Workload) string
+	given   func(c Consent, step string) bool
+	heading string
+	advice  func(steps []string) string
+}
+
+var harms = []harm{{
+	flag: AllowOutageFlag, reason: func(w impact.Workload) string { return w.Outage },
+	given:   func(c Consent, step string) bool { return c.Outage || slices.Contains(c.OutageIn, step) },
+	heading: "The plan causes an outage:",
+	advice: func(steps []string) string {
+		return fmt.Sprintf("Pick a maintenance window and pass %s. To consent to these steps only: %[1]s=%s", AllowOutageFlag, strings.Join(steps, ","))
+	},
+}, {
+	flag: ForceFlag, reason: func(w impact.Workload) string { return w.Stranded },
+	given:   func(c Consent, _ string) bool { return c.Force },
+	heading: "The plan strands workloads, which could not be scheduled again or would lose their volumes:",
+	advice: func([]string) string {
+		return "Give each a node that takes it, move its data, or delete it. To go on all the same, pass " + ForceFlag + "."
+	},
+}, {
+	flag: EmptyDirFlag, reason: func(w impact.Workload) string { return w.DataLoss },
+	given:   func(c Consent, _ string) bool { return c.DeleteEmptyDirData },
+	heading: "The plan evicts pods that have local data:",
+	advice:  func([]string) string { return "If that data may go, pass " + EmptyDirFlag + ", as for kubectl drain." },
+}}
+
+// Needs reports whether a step needs the consent of that flag.
+func (p *Plan) Needs(flag string) bool {
+	return slices.ContainsFunc(p.Steps, func(step *Step) bool { return slices.Contains(step.Impact.Consent, flag) })
+}
+
+// unconsented has a blocker for each kind of harm that the plan does without consent. Each names all the workloads.
+func (p *Plan) unconsented(consent Consent) []Blocker {
+	var blockers []Blocker
+	for _, h := range harms {
+		problem, named := h.heading, map[cluster.Ref]bool{}
+		var steps []string
+		for _, step := range p.Steps {
+			if !slices.Contains(step.Impact.Consent, h.flag) || h.given(consent, step.ID) {
+				continue
+			}
+			steps = append(steps, step.ID)
+			for _, w := range step.Impact.Workloads {
+				if h.reason(w) != "" && !named[w.Object] {
+					named[w.Object] = true
+					problem += fmt.Sprintf("\n- %s, in %s: %s.", w.Object, step.ID, h.reason(w))
+				}
+			}
+		}
+		if len(steps) > 0 {
+			blockers = append(blockers, Blocker{Problem: problem, Fix: h.advice(steps)})
+		}
+	}
+	return blockers
+}
+
+// RefusalWithout is a *RefusedError if anything blocks the plan, or it needs more consent. It gives all the reasons at once.
+func (p *Plan) RefusalWithout(consent Consent) error {
+	if blockers := slices.Concat(p.Blockers, p.unconsented(consent)); len(blockers) > 0 {
+		return &RefusedError{blockers}
+	}
+	return nil
+}

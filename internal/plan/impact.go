@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/snapshot"
+)
+
+// Effect is the worst that a step does.
+type Effect string
+
+// A planner says whether a step adds, changes or deletes things. Only Weigh finds that it restarts pods or causes an outage.
+const (
+	Adds     Effect = "adds"
+	Changes  Effect = "changes"
+	Restarts Effect = "restarts"
+	Outage   Effect = "outage"
+	Deletes  Effect = "deletes"
+)
+
+// severity orders the effects on workloads.
+var severity = map[Effect]int{Restarts: 1, Outage: 2}
+
+// Impact is a step's effect, and who feels it.
+type Impact struct {
+	Effect Effect `json:"effect"`
+	// Pods counts those that the step ends.
+	Pods      int               `json:"pods,omitempty"`
+	Workloads []impact.Workload `json:"workloads,omitempty"`
+	// Consent lists the flags without which the step is refused.
+	Consent []string `json:"consent,omitempty"`
+}
+
+// On is what the step does to a workload. It is zero for one that does not feel the step.
+func (i Impact) On(workload cluster.Ref) impact.Workload {
+	if n := slices.IndexFunc(i.Workloads, func(w impact.Workload) bool { return w.Object == workload }); n >= 0 {
+		return i.Workloads[n]
+	}
+	return impact.Workload{}
+}
+
+// Forecast is what the steps so far would do, followed by one more step with these operations.
+func (p *Plan) Forecast(s *snapshot.Snapshot, next ...impact.Operation) []impact.Workload {
+	return impact.Weigh(s, append(p.operations(), next)...).Steps[len(p.Steps)]
+}
+
+func (p *Plan) operations() [][]impact.Operation {
+	all := make([][]impact.Operation, len(p.Steps))
+	for i, step := range p.Steps {
+		all[i] = step.Does
+	}
+	return all
+}
+
+// Weigh completes each step's Impact from what it does, and blocks a drain that could never end. Call it once, when the steps are final.
+func (p *Plan) Weigh(s *snapshot.Snapshot) {
+	forecast := impact.Weigh(s, p.operations()...)
+	blocked := map[cluster.Ref]bool{}
+	for i, step := range p.Steps {
+		step.weigh(forecast.Steps[i])
+		for _, w := range step.Impact.Workloads {
+			if w.Blocked == "" || blocked[w.Object] {
+				continue
+			}
+			blocked[w.Object] = true
+			p.Block(fmt.Sprintf("%s could never evict the pods of %s: %s.", step.ID, w.Object, w.Blocked),
+				"No flag makes a drain bypass a disruption budget. Give the workload more replicas or another node, change the budget, or delete the workload.")
+		}
+	}
+	for _, doubt := range forecast.Doubts {
+		p.Note(doubt)
+	}
+	for _, kind := range forecast.Unread {
+		p.Block(fmt.Sprintf("You lack permission to list %s across the cluster, so dormer cannot tell what the steps would do to workloads.", kind.Resource),
+			"Ask for that permission. The role dormer:read in deploy/roles.yaml has it.")
+	}
+	p.weighed = true
+}
+
+func (s *Step) weigh(workloads []impact.Workload) {
+	i := &s.Impact
+	i.Effect, i.Workloads = cmp.Or(i.Effect, Changes), workloads
+	edits := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Before != "" })
+	joins := slices.ContainsFunc(s.Does, func(o impact.Operation) bool { _, is := o.(impact.Join); return is })
+	if i.Effect == Adds && edits && !joins {
+		i.Effect = Changes
+	}
+	for _, w := range workloads {
+		i.Pods += w.Pods
+	}
+	for _, h := range harms {
+		if slices.ContainsFunc(workloads, func(w impact.Workload) bool { return h.reason(w) != "" }) {
+			i.Consent = append(i.Consent, h.flag)
+		}
+	}
+	switch {
+	case i.Effect == Deletes:
+	case slices.Contains(i.Consent, AllowOutageFlag):
+		i.Effect = Outage
+	case i.Pods > 0:
+		i.Effect = Restarts
+	}
+}
+
+// worseThan says how the impact exceeds one that was approved, or is empty. Pods come and go, so a milder one is no difference.
+func (i Impact) worseThan(approved Impact) string {
+	if severity[i.Effect] > severity[approved.Effect] || (i.Effect == Deletes) != (approved.Effect == Deletes) {
+		return fmt.Sprintf("its impact was %q and is now %q", approved.Effect, i.Effect)
+	}
+	for _, w := range i.Workloads {
+		for _, h := range harms {
+			// A plan of the first release names no workloads, and labels the whole step.
+			labelled := h.flag == AllowOutageFlag && approved.Effect == Outage && approved.Workloads == nil
+			if h.reason(w) != "" && h.reason(approved.On(w.Object)) == "" && !labelled {
+				return fmt.Sprintf("it now needs %s for %s: %s", h.flag, w.Object, h.reason(w))
+			}
+		}
+	}
+	return ""
+}

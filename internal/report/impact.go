@@ -1,0 +1,80 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
+)
+
+// impactLabel is what stands in brackets after a step's ID.
+func impactLabel(i plan.Impact) cell {
+	label := cell{red, string(i.Effect)}
+	switch {
+	case i.Effect == plan.Adds:
+		label.style = green
+	case i.Effect == plan.Changes:
+		label.style = yellow
+	case i.Effect == plan.Restarts:
+		label = cell{yellow, "restarts " + words.Count(i.Pods, "pod")}
+	case i.Pods > 0:
+		label.text += ", " + words.Count(i.Pods, "pod")
+	}
+	for _, harm := range []struct{ flag, word string }{
+		{plan.AllowOutageFlag, string(plan.Outage)}, {plan.ForceFlag, "strands workloads"}, {plan.EmptyDirFlag, "deletes emptyDir data"},
+	} {
+		if slices.Contains(i.Consent, harm.flag) && harm.word != string(i.Effect) {
+			label = cell{red, label.text + ", " + harm.word}
+		}
+	}
+	return label
+}
+
+// workloads names those that a step harms, and those whose only pod it restarts.
+func (p *Printer) workloads(i plan.Impact) {
+	var single []string
+	for _, w := range i.Workloads {
+		for _, harm := range []struct{ word, reason string }{{"outage", w.Outage}, {"stranded", w.Stranded}, {"data loss", w.DataLoss}} {
+			if harm.reason != "" {
+				p.paragraph(red, "    "+harm.word+": ", fmt.Sprintf("%s: %s.", w.Object, harm.reason))
+			}
+		}
+		interrupted := w.Ready > 0 && w.ReadyAtWorst == 0 || snapshot.IsBatch(w.Object.Type)
+		if interrupted && w.Pods > 0 && w.Outage+w.Stranded == "" {
+			single = append(single, w.Object.String())
+		}
+	}
+	if len(single) > 0 {
+		p.paragraph(yellow, "    restart: ", "Down until a new pod is ready: "+strings.Join(single, ", ")+".")
+	}
+}
+
+func summary(shown Plan) string {
+	var parts []string
+	p := &plan.Plan{Steps: shown.Steps}
+	for _, kind := range []struct {
+		effect plan.Effect
+		phrase string
+	}{
+		{plan.Adds, "adding"}, {plan.Changes, "changing"}, {plan.Restarts, "restarting pods"}, {plan.Outage, "with an outage"}, {plan.Deletes, "deleting"},
+	} {
+		if n := len(p.IDs(kind.effect)); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, kind.phrase))
+		}
+	}
+	text := fmt.Sprintf("%s: %s.", words.Count(len(shown.Steps), "step"), strings.Join(parts, ", "))
+	if shown.Later > 0 {
+		text += fmt.Sprintf(" --until leaves %d for later.", shown.Later)
+	}
+	for _, need := range []struct{ flag, harm string }{
+		{plan.AllowOutageFlag, "An outage"}, {plan.ForceFlag, "Stranding a workload"}, {plan.EmptyDirFlag, "Deleting emptyDir data"},
+	} {
+		if p.Needs(need.flag) {
+			text += fmt.Sprintf(" %s needs %s.", need.harm, need.flag)
+		}
+	}
+	return text
+}
