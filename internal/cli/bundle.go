@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -27,44 +28,52 @@ type bundled struct {
 	NotSeen []string `json:"notSeen,omitempty"`
 }
 
+type bundleOptions struct {
+	file                                   string
+	allowPartial, noCloud, includeMessages bool
+}
+
 func (a *app) bundleCommand() *cobra.Command {
-	var file string
-	var allowPartial, noCloud bool
+	var options bundleOptions
 	hosts := hostReader{app: a}
 	cmd := &cobra.Command{
 		Use:   "bundle",
-		Short: "Write what check reads to a file, without secrets",
+		Short: "Write what check reads to a file, with free text withheld",
 		Long: `Write the objects that "dormer check" reads to one file, for support or for a closed network.
 "dormer check FILE" then finds what it would find live.
 
-The file holds names, labels, images, node addresses and error messages. It holds no
-Secret, and of ConfigMaps, variables, arguments and annotations only what a rule reads.
+The file holds names, labels, images, mount paths and addresses as they are. It holds no Secret.
+Of messages, logs, commands, variables, annotations and ConfigMaps it holds only what dormer
+recognises: known phrases and settings, error codes, addresses and the names of objects. The rest
+is left out, or marked <withheld>.
 
 It writes nothing to the cluster, but for the pods of --host-pod.`,
 		Example: "  dormer bundle --out cluster.json.gz\n  dormer check cluster.json.gz",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if file == "" {
-				file = time.Now().UTC().Format("dormer-bundle-20060102-150405.json.gz")
+			if options.file == "" {
+				options.file = time.Now().UTC().Format("dormer-bundle-20060102-150405.json.gz")
 			}
-			return a.bundle(cmd.Context(), file, allowPartial, noCloud, hosts)
+			return a.bundle(cmd.Context(), options, hosts)
 		},
 	}
 	a.addCommonFlags(cmd)
-	cmd.Flags().BoolVar(&noCloud, "no-cloud", false, noCloudUsage)
+	cmd.Flags().BoolVar(&options.noCloud, "no-cloud", false, noCloudUsage)
 	cmd.Flags().BoolVar(&hosts.overSSH, "hosts", false, hostsUsage)
 	cmd.Flags().BoolVar(&hosts.inPods, "host-pod", false, "Read the same in a short-lived HostProcess pod on each Windows node that SSH has not reached; asks first")
 	cmd.Flags().StringVar(&hosts.only, "node", "", "With --hosts or --host-pod: ask only this `NODE`")
 	cmd.Flags().BoolVarP(&hosts.yes, "yes", "y", false, "Do not ask; required for --host-pod without a terminal")
 	cmd.Flags().DurationVar(&a.timeout, "timeout", defaultTimeout, "How long to wait for each such pod")
-	cmd.Flags().StringVar(&file, "out", "", "The new `FILE`, compressed if it ends in .gz, or - (default: dormer-bundle-TIME.json.gz)")
+	cmd.Flags().StringVar(&options.file, "out", "", "The new `FILE`, compressed if it ends in .gz, or - (default: dormer-bundle-TIME.json.gz)")
 	cmd.Flags().StringVarP(&a.namespace, "namespace", "n", "", "The `NAMESPACE` in which to read what is forbidden across the cluster")
-	cmd.Flags().BoolVar(&allowPartial, "allow-partial", false, "Do not exit with 2 where a read is forbidden or a host is not seen")
+	cmd.Flags().BoolVar(&options.allowPartial, "allow-partial", false, "Do not exit with 2 where a read is forbidden or a host is not seen")
+	cmd.Flags().BoolVar(&options.includeMessages, "include-messages", false,
+		"Keep whole messages and error lines of logs. They can hold passwords, tokens and keys, which then go to whoever gets the file")
 	return cmd
 }
 
-func (a *app) bundle(ctx context.Context, file string, allowPartial, noCloud bool, hosts hostReader) error {
-	asksHosts := hosts.overSSH || hosts.inPods
+func (a *app) bundle(ctx context.Context, options bundleOptions, hosts hostReader) error {
+	file, asksHosts := options.file, hosts.overSSH || hosts.inPods
 	if hosts.only != "" && !asksHosts {
 		return errors.New("--node picks the node for --hosts or --host-pod; pass one of them")
 	}
@@ -82,7 +91,7 @@ func (a *app) bundle(ctx context.Context, file string, allowPartial, noCloud boo
 	if err != nil {
 		return err
 	}
-	input, err := a.liveInput(ctx, c, noCloud)
+	input, err := a.liveInput(ctx, c, options.noCloud)
 	if err != nil {
 		return err
 	}
@@ -91,7 +100,7 @@ func (a *app) bundle(ctx context.Context, file string, allowPartial, noCloud boo
 	}
 	var seen *snapshot.Snapshot
 	write := func(out io.Writer) (err error) {
-		input.Bundle = out
+		input.Bundle = newBundle(out, c, options.includeMessages)
 		seen, _, err = snapshot.Examine(ctx, input)
 		return err
 	}
@@ -109,7 +118,8 @@ func (a *app) bundle(ctx context.Context, file string, allowPartial, noCloud boo
 		if asksHosts {
 			held = append(held, words.Count(b.Hosts, "host report"))
 		}
-		a.out.Line(fmt.Sprintf("Wrote %s to %s. It is JSON, so read it before you pass it on.", words.List(held), b.File))
+		a.out.Line(fmt.Sprintf("Wrote %s to %s.", words.List(held), b.File))
+		a.out.Line(contents(options.includeMessages))
 		for _, report := range seen.Hosts {
 			if report.NotSeen != "" {
 				a.out.Line(report.Name + " was not seen: " + report.NotSeen)
@@ -117,12 +127,34 @@ func (a *app) bundle(ctx context.Context, file string, allowPartial, noCloud boo
 		}
 		a.out.Forbidden(b.Denied)
 	})
-	if len(seen.Denied()) > 0 && !allowPartial {
+	if len(seen.Denied()) > 0 && !options.allowPartial {
 		return errors.New("some reads were forbidden, so the bundle is incomplete; --allow-partial accepts that")
-	} else if len(unseen) > 0 && !allowPartial {
+	} else if len(unseen) > 0 && !options.allowPartial {
 		return fmt.Errorf("%s could not be seen, so the bundle is incomplete; --allow-partial accepts that", words.List(unseen))
 	}
 	return nil
+}
+
+// newBundle knows the names of the rules, and the taints that check assumes where it sees no Windows node.
+func newBundle(out io.Writer, c *config.Config, includeMessages bool) *snapshot.Bundle {
+	bundle := &snapshot.Bundle{Out: out, IncludeMessages: includeMessages}
+	for _, rule := range rules {
+		bundle.Names = append(bundle.Names, rule.Name)
+	}
+	for _, pool := range (checkOptions{}).pools(c) {
+		for _, taint := range pool.NodeTaints() {
+			bundle.Names = append(bundle.Names, taint.Key, taint.Value)
+		}
+	}
+	return bundle
+}
+
+// contents tells the user what to weigh before passing the file on.
+func contents(includeMessages bool) string {
+	if includeMessages {
+		return "It holds whole messages, which can contain passwords, tokens and keys. It is JSON: read it before you pass it on."
+	}
+	return "It holds names, labels, images, paths and addresses. Text that dormer does not recognise is withheld; --include-messages keeps messages whole."
 }
 
 // zippedFor compresses what write writes, if the file's name asks for that.

@@ -46,6 +46,8 @@ type fixture struct {
 	images               map[string]windows.Variants
 	move                 check.Move
 	says, also           []string
+	// bundle, if set, is written by run.
+	bundle *snapshot.Bundle
 }
 
 func fixturesOf(t *testing.T, rule string) []fixture {
@@ -113,7 +115,7 @@ func (f *fixture) obey(t *testing.T, name, value, testdata string) {
 }
 
 func (f fixture) run(t *testing.T) *check.Result {
-	seen, files, err := snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(f.text)})
+	seen, files, err := snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(f.text), Bundle: f.bundle})
 	if err != nil {
 		t.Fatal(err)
 	}

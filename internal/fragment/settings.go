@@ -14,9 +14,21 @@ var commands allowList
 var (
 	// The programs by which rules know a workload.
 	_ = commands.phrases("flanneld", "flannel", "kube-proxy", "coredns", "kube-dns", "cloud-node-manager", "cilium", "antrea")
-	// The shells, and the folders that only Linux has.
-	_ = commands.pattern(`^(?:/(?:usr/)?s?bin/)?(?:sh|bash)$|^/(?:usr/)?s?bin/`)
+	// The shells, and what in another program's path tells its system.
+	_ = commands.pattern(`^(?:/(?:usr/)?s?bin/)?(?:sh|bash)$|^/(?:usr/(?:local/)?)?s?bin/|/|\.exe$`)
 	_ = commands.pattern(`(?i)^(?:powershell|pwsh|cmd)(?:\.exe)?$`)
+	// The runtime's socket on Windows, as kubeadm is given it.
+	_ = commands.pattern(`^npipe:`)
+)
+
+// signs is the allow-list for the annotation in which a snapshot notes why a pod seems to be for Windows.
+var signs allowList
+
+var (
+	_ = signs.pattern(`^its (?:container|volume) (\S+) has|^it has`)
+	_ = signs.pattern(`in its (?:command or args|workingDir|terminationMessagePath|volumeMounts|env|probes|lifecycle hooks|windowsOptions|resources)$`)
+	_ = signs.pattern(`a \.(?:exe|bat|cmd|ps1|vbs) file|the program(?: powershell| cmd)?|(?:powershell|cmd)\.exe`)
+	_ = signs.phrases("a Windows path", "a Windows account", "a Windows variable", "a named pipe", "a key of the Windows registry", "the file system NTFS")
 )
 
 // settings lists, in lower case, the values that rules compare a flag, a variable, an annotation or a ConfigMap's key with.

@@ -11,6 +11,11 @@ const Withheld = "<withheld>"
 // Message keeps the recognised fragments of what a program said. isKnown tells the names of objects.
 func Message(text string, isKnown func(name string) bool) string { return messages.keep(text, isKnown) }
 
+// WindowsSign keeps the recognised fragments of what windows.SignIn says of a pod.
+func WindowsSign(text string, isKnown func(name string) bool) string {
+	return signs.keep(text, isKnown)
+}
+
 // Command keeps the recognised fragments of one word of a command line.
 func Command(word string) string { return commands.keep(word, func(string) bool { return false }) }
 

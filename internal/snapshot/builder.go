@@ -2,7 +2,7 @@ package snapshot
 
 import (
 	"cmp"
-	"fmt"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"time"
@@ -27,6 +27,7 @@ type builder struct {
 	inFiles map[cluster.Ref]bool
 	// namespaces is for coverage.noteListed.
 	namespaces map[cluster.Kind][]string
+	bundle     *bundleWriter
 }
 
 type namedEvent struct {
@@ -46,13 +47,14 @@ func (e *entry) ref() cluster.Ref { return e.kind.Named(e.meta.Namespace, e.meta
 func (b *builder) add(e *entry) {
 	if b.present[e.kind] = true; e.put != nil {
 		e.put(b)
+		b.bundle.write(e)
 	}
 }
 
 // addFromFile gives an object that no cluster has stored a UID, by which its source is found.
 func (b *builder) addFromFile(e *entry, item manifest.Item) {
 	if e.meta.UID == "" {
-		e.meta.UID = types.UID(fmt.Sprint("file-", len(b.sources)))
+		e.meta.UID = types.UID(rand.Text())
 	} else if item.List != "" {
 		b.noteListed(e.ref(), item.List, b.namespaces)
 	}

@@ -2,11 +2,15 @@ package snapshot
 
 import (
 	"bufio"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -28,20 +32,40 @@ type bundleHeader struct {
 	Version    int            `json:"version"`
 	Time       time.Time      `json:"time"`
 	Kubernetes string         `json:"kubernetes"`
+	Partial    bool           `json:"partial,omitempty"`
 	Denied     []cluster.Ref  `json:"denied,omitempty"`
 	Listed     []cluster.Ref  `json:"listed,omitempty"`
 	Unserved   []cluster.Kind `json:"unserved,omitempty"`
 }
 
-// bundleWriter does nothing if it is nil. A failure to write shows at its close.
-type bundleWriter struct{ *bufio.Writer }
+// Bundle says where and how to write all that is kept of the input.
+type Bundle struct {
+	Out io.Writer
+	// IncludeMessages keeps messages as a live check prints them, and not only their recognised fragments.
+	IncludeMessages bool
+	// Names may stay in messages and annotations, although no object has them.
+	Names []string
+}
 
-func newBundleWriter(out io.Writer) *bundleWriter {
-	if out == nil {
+// bundleWriter does nothing if it is nil. A message may name an object that is read after it, so
+// the objects wait until all names are known. They wait compressed, since a cluster's pods are large.
+type bundleWriter struct {
+	withholder
+	out     io.Writer
+	kinds   []cluster.Kind
+	waiting bytes.Buffer
+	zipper  *gzip.Writer
+}
+
+func newBundleWriter(bundle *Bundle) *bundleWriter {
+	if bundle == nil {
 		return nil
 	}
-	w := &bundleWriter{bufio.NewWriter(out)}
-	_, _ = w.WriteString(`{"apiVersion":"v1","kind":"List","items":[` + "\n")
+	w := &bundleWriter{out: bundle.Out, withholder: withholder{
+		names: setOf(strings.Join(bundle.Names, " ")), includeMessages: bundle.IncludeMessages,
+		messages: map[[sha256.Size]byte]string{}, alike: map[string]int{},
+	}}
+	w.zipper, _ = gzip.NewWriterLevel(&w.waiting, gzip.BestSpeed)
 	return w
 }
 
@@ -52,25 +76,57 @@ func (w *bundleWriter) write(e *entry) {
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(e.body(), &fields)
 	fields["apiVersion"], fields["kind"], fields["metadata"] = cluster.JSON(e.kind.APIVersion), cluster.JSON(e.kind.Kind), cluster.JSON(e.meta)
-	_, _ = w.Write(append(cluster.JSON(fields), ",\n"...))
+	object := cluster.JSON(fields)
+	w.learn(e.kind, object)
+	w.kinds = append(w.kinds, e.kind)
+	_, _ = w.zipper.Write(object)
 }
 
 func (w *bundleWriter) close(s *Snapshot) error {
 	if w == nil {
 		return nil
 	}
-	unserved := slices.Collect(maps.Keys(s.unserved))
-	_, _ = w.Write(append(cluster.JSON(bundleHeader{bundleAPI, bundleKind, bundleVersion, s.Time, s.GitVersion, s.deniedRefs(), sortedRefs(s.listed), unserved}), "\n]}\n"...))
-	return w.Flush()
+	header := bundleHeader{
+		APIVersion: bundleAPI, Kind: bundleKind, Version: bundleVersion, Time: s.Time, Kubernetes: s.GitVersion,
+		Partial: s.partial, Denied: s.deniedRefs(), Listed: sortedRefs(s.listed), Unserved: slices.Collect(maps.Keys(s.unserved)),
+	}
+	for _, ref := range header.Denied {
+		w.names[ref.Name] = true
+	}
+	_ = w.zipper.Close()
+	unzipped, err := gzip.NewReader(&w.waiting)
+	if err != nil {
+		return err
+	}
+	// A failure to write shows at the flush.
+	out, objects := bufio.NewWriter(w.out), json.NewDecoder(unzipped)
+	_, _ = out.WriteString(`{"apiVersion":"v1","kind":"List","items":[` + "\n")
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	// People read a bundle before they pass it on, so the marker keeps its brackets.
+	encoder.SetEscapeHTML(false)
+	for _, kind := range w.kinds {
+		var object json.RawMessage
+		if err := objects.Decode(&object); err != nil {
+			return err
+		}
+		line.Reset()
+		if err := encoder.Encode(w.withhold(kind, object)); err != nil {
+			return err
+		}
+		_, _ = fmt.Fprintf(out, "%s,\n", bytes.TrimSpace(line.Bytes()))
+	}
+	_, _ = fmt.Fprintf(out, "%s\n]}\n", cluster.JSON(header))
+	return out.Flush()
 }
 
-// readBundleHeader makes the input speak for a whole cluster, but for what was denied.
+// readBundleHeader makes the input speak for what the bundle was made from: a whole cluster, but for what was denied.
 func (b *builder) readBundleHeader(item manifest.Item) []manifest.Problem {
 	var header bundleHeader
 	if err := json.Unmarshal(item.JSON, &header); err != nil || header.Version != bundleVersion {
 		return []manifest.Problem{{Source: item.Source, Message: fmt.Sprintf("this bundle has format version %d, and this dormer reads %d; use a newer dormer", header.Version, bundleVersion)}}
 	}
-	b.partial, b.Time, b.GitVersion = false, header.Time, header.Kubernetes
+	b.partial, b.Time, b.GitVersion = header.Partial, header.Time, header.Kubernetes
 	clear(b.listed)
 	for _, ref := range header.Denied {
 		b.denied[ref] = true

@@ -35,14 +35,14 @@ type Input struct {
 	Machines func(context.Context, *Snapshot) ([]Host, error)
 	// Management, if set, has the kinds of Cluster API in place of Client.
 	Management *Management
-	// Bundle, if set, receives all that is kept of the cluster.
-	Bundle io.Writer
+	// Bundle, if set, is written once all is read.
+	Bundle *Bundle
 }
 
 // Examine reads all that rules need. A read that is forbidden is no error: see Denied.
 func Examine(ctx context.Context, in Input) (*Snapshot, manifest.Summary, error) {
 	b := newBuilder()
-	b.partial = true
+	b.partial, b.bundle = true, newBundleWriter(in.Bundle)
 	var misread []manifest.Problem
 	summary, err := manifest.Read(in.Paths, in.Stdin, func(item manifest.Item) func() {
 		if item.APIVersion == bundleAPI && item.Kind == bundleKind {
@@ -69,7 +69,8 @@ func Examine(ctx context.Context, in Input) (*Snapshot, manifest.Summary, error)
 	if err != nil {
 		return nil, summary, err
 	}
-	return b.finish(), summary, nil
+	s := b.finish()
+	return s, summary, b.bundle.close(s)
 }
 
 func misfit(kind string, err error) string {
@@ -83,8 +84,7 @@ func misfit(kind string, err error) string {
 type examiner struct {
 	*builder
 	Input
-	mutex  sync.Mutex
-	bundle *bundleWriter
+	mutex sync.Mutex
 	// versions holds the version in which the cluster serves each group.
 	versions map[string]string
 	// skips, if set, picks objects to leave out.
@@ -98,7 +98,7 @@ var (
 )
 
 func (x *examiner) run(ctx context.Context) error {
-	x.partial, x.Time, x.bundle = false, time.Now().Truncate(time.Second), newBundleWriter(x.Bundle)
+	x.partial, x.Time = false, time.Now().Truncate(time.Second)
 	if err := x.readVersion(ctx, x.Client); err != nil {
 		return err
 	}
@@ -130,10 +130,7 @@ func (x *examiner) run(ctx context.Context) error {
 	if err := errors.Join(x.readManagement(ctx), x.readCloud(ctx)); err != nil {
 		return err
 	}
-	if err := x.readHosts(ctx); err != nil {
-		return err
-	}
-	return x.bundle.close(x.Snapshot)
+	return x.readHosts(ctx)
 }
 
 func (x *examiner) readCloud(ctx context.Context) error {
@@ -291,6 +288,5 @@ func (x *examiner) enter(e *entry) {
 	defer x.mutex.Unlock()
 	if !x.inFiles[e.ref()] {
 		x.add(e)
-		x.bundle.write(e)
 	}
 }

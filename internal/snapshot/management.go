@@ -28,7 +28,7 @@ func (x *examiner) readManagement(ctx context.Context) error {
 	if m == nil {
 		return nil
 	}
-	there := &examiner{builder: x.builder, Input: Input{Client: m.Client}, bundle: x.bundle, skips: m.isForeign}
+	there := &examiner{builder: x.builder, Input: Input{Client: m.Client}, skips: m.isForeign}
 	if err := there.readGroups(ctx); err != nil {
 		return err
 	}

@@ -18,8 +18,8 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// Everything is redacted as it is read, so a bundle holds exactly what the rules saw.
-// Each of these lists what stays; whatever it does not name goes.
+// Objects are cut down as they are read, to what rules see and findings may print. What of that goes
+// into a bundle is decided in withhold.go. Each of these lists what stays; whatever it does not name goes.
 var (
 	keptAnnotation = regexp.MustCompile(`^(dormer\.dev/|meta\.helm\.sh/|argocd\.argoproj\.io/tracking-id$|cluster\.x-k8s\.io/cluster-|capacity\.cluster-autoscaler\.|storageclass\.kubernetes\.io/|` +
 		`sidecar\.istio\.io/inject$)|(backend-data|load-balancer-(internal|scheme|type|source-ranges))$`)
@@ -28,7 +28,7 @@ var (
 	keptKubeletArg = regexp.MustCompile(`^(feature-gates|cloud-provider|cloud-config|azure-container-registry-config|register-with-taints|cgroups-per-qos|enforce-node-allocatable|` +
 		`pod-infra-container-image|network-plugin|logtostderr|log-dir)$`)
 	networkProgram = regexp.MustCompile(`^[^=]*(flannel|kube-proxy)[^=]*$`)
-	programName    = regexp.MustCompile(`^[\w./\\:-]+$`)
+	programName    = regexp.MustCompile(`^[\w./\\:<>-]+$`)
 	// PartialServiceName is a Service's name that only Linux's search list completes.
 	PartialServiceName = regexp.MustCompile(`([a-z0-9][a-z0-9-]*\.[a-z0-9][a-z0-9-]*\.svc)(?:[^.\w-]|$)`)
 	credential         = regexp.MustCompile(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b|eyJ[\w-]{10,}\.[\w.-]+|://[^/\s@]+@|(?i:` +
@@ -53,6 +53,7 @@ func IsInfrastructure(spec *corev1.PodSpec) bool {
 	})
 }
 
+// redactMessage masks the usual forms of secrets in a message that a finding prints whole. A bundle does not rely on it.
 func redactMessage(text string) string {
 	const longest = 2048
 	if text == "" {

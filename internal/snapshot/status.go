@@ -52,7 +52,8 @@ type Event struct {
 
 // Why is all that is said against the pod.
 func (p *Pod) Why() string {
-	if p.Event == nil || !p.Event.Warning || strings.Contains(p.Trouble, p.Event.Message) {
+	// Any other reason than Failed names a stage, so it is worth a repeated message.
+	if p.Event == nil || !p.Event.Warning || p.Event.Reason == "Failed" && strings.Contains(p.Trouble, p.Event.Message) {
 		return p.Trouble
 	}
 	return strings.TrimPrefix(p.Trouble+"; "+join(p.Event.Reason, p.Event.Message), "; ")

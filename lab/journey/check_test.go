@@ -41,6 +41,15 @@ func (a answer) errors() []string {
 	return found
 }
 
+// withoutEvidence leaves what a bundle must answer as the cluster does.
+func (a answer) withoutEvidence() answer {
+	a.Findings = slices.Clone(a.Findings)
+	for i := range a.Findings {
+		a.Findings[i].Evidence = nil
+	}
+	return a
+}
+
 func (w *world) check(flags string) answer {
 	w.t.Helper()
 	return decode[answer](w.dormer(0, "check -o json --fail-on never "+flags))
@@ -161,7 +170,9 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 		w.dormer(0, "bundle --out -").says("flannel").omits(secret, `"Secret"`, "certificate-authority")
 		offline := *w
 		offline.kubeconfig = filepath.Join(w.home, "none")
-		equal(w, "the bundle's answer", offline.check("cluster.json.gz"), live)
+		equal(w, "the bundle's answer", offline.check("cluster.json.gz").withoutEvidence(), live.withoutEvidence())
+		w.dormer(0, "bundle --include-messages --out whole.json").says("can contain passwords")
+		equal(w, "the answer with whole messages", offline.check("whole.json"), live)
 	})
 	w.part("dumps say the same", func(w *world) {
 		live := w.check("").errors()
@@ -193,7 +204,7 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 		said := guest.check("-n shop --allow-partial")
 		equal(w, "skipped for want of nodes", slices.Contains(said.Skipped, struct{ Rule, Reason string }{"node-not-ready", "listing nodes is forbidden"}), true)
 		guest.dormer(2, "bundle -n shop --out partial.json").failsWith("incomplete")
-		equal(w, "the partial bundle's answer", guest.check("-n shop partial.json"), said)
+		equal(w, "the partial bundle's answer", guest.check("-n shop partial.json").withoutEvidence(), said.withoutEvidence())
 	})
 	w.part("the fixes work as they are printed", func(w *world) {
 		for _, f := range w.check("").Findings {

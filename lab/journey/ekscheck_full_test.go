@@ -88,7 +88,9 @@ func TestCheckReadsAWS(t *testing.T) {
 		w.dormer(0, "bundle --out cluster.json")
 		offline := *w
 		offline.kubeconfig = filepath.Join(w.home, "none")
-		equal(w, "calls for a bundle", len(w.callsOf(func() { equal(w, "the bundle's answer", offline.check("cluster.json"), live) })), 0)
+		var bundled answer
+		equal(w, "calls for a bundle", len(w.callsOf(func() { bundled = offline.check("cluster.json") })), 0)
+		equal(w, "the bundle's answer", bundled.withoutEvidence(), live.withoutEvidence())
 		equal(w, "calls without the cloud", len(w.callsOf(func() { w.dormer(0, "check --no-cloud").says("only in AWS") })), 0)
 
 		w.AWS.SetFaults(aws.Faults{Deny: []string{"ec2:DescribeSubnets"}})

@@ -5,7 +5,7 @@
 # fires: error now Deployment shop/web
 # whole: v1.34.1-eks-113cf36
 # with: linux add-ons webhook windows ipam stuck
-# says: kubernetes.io/os: windows
+# says: "kubernetes.io/os":"windows"
 # says: pod web-5d8f-x7k2p
 apiVersion: apps/v1
 kind: Deployment

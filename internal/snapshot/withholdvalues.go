@@ -1,0 +1,208 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/fragment"
+)
+
+// These are the allow-lists for values that have a form of their own. Each leaves text that gives rules the same answer.
+
+const flannelData = "backend-data"
+
+var (
+	// imageShape has room for the placeholders of guides and templates, and none for a login or a query.
+	imageShape     = regexp.MustCompile(`^[\w./:${}()<>-]*(@sha\d+:[[:xdigit:]]+)?$`)
+	nameAnnotation = regexp.MustCompile(`^(meta\.helm\.sh/release-name(space)?|cluster\.x-k8s\.io/cluster-name(space)?)$`)
+	objectName     = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
+	labelList      = regexp.MustCompile(`^[\w./-]+=[\w.-]*(,[\w./-]+=[\w.-]*)*$`)
+	ruleName       = regexp.MustCompile(`[^, ]+`)
+	filePath       = regexp.MustCompile(`^(/[\w.-]+)+$`)
+	eksEndpoint    = regexp.MustCompile(`(?i)^https://[[:xdigit:]]+\.\w{3}\.[a-z]{2}(-[a-z]+)+-\d\.eks\.amazonaws\.com(\.cn)?/?$`)
+	roleARN        = regexp.MustCompile(`(?i)^arn:aws[a-z-]*:iam::\d+:role/[\w+=,.@/-]+$`)
+)
+
+func ifShaped(shape *regexp.Regexp, text string) string {
+	if text == "" || shape.MatchString(text) {
+		return text
+	}
+	return fragment.Withheld
+}
+
+func (w *withholder) ifKnown(name string) string {
+	if w.isKnown(name) {
+		return name
+	}
+	return fragment.Withheld
+}
+
+// imageName drops a login that someone has put before the registry.
+func imageName(image string) string {
+	name, digest, hasDigest := strings.Cut(image, "@sha256:")
+	if login := strings.LastIndex(name, "@"); login >= 0 {
+		name = fragment.Withheld + "/" + name[login+1:]
+	}
+	if hasDigest {
+		name += "@sha256:" + digest
+	}
+	return ifShaped(imageShape, name)
+}
+
+func (w *withholder) annotation(key, value string) string {
+	switch {
+	case nameAnnotation.MatchString(key):
+		return ifShaped(objectName, value)
+	case key == "argocd.argoproj.io/tracking-id":
+		application, _, _ := strings.Cut(value, ":")
+		return ifShaped(objectName, application) + ":" + fragment.Withheld
+	case key == "capacity.cluster-autoscaler.kubernetes.io/labels":
+		return ifShaped(labelList, value)
+	case key == signAnnotation:
+		return fragment.WindowsSign(value, w.isKnown)
+	case key == "dormer.dev/ignore":
+		return ruleName.ReplaceAllStringFunc(value, w.ifKnown)
+	case strings.HasSuffix(key, flannelData):
+		var data struct{ VNI int }
+		if json.Unmarshal([]byte(value), &data) == nil {
+			return string(cluster.JSON(data))
+		}
+	}
+	return fragment.Setting(value)
+}
+
+// commandWord judges a word that redactCommand has kept.
+func (w *withholder) commandWord(previous, word string) string {
+	if flag := keptFlag.FindString(word); flag != "" {
+		return flag + w.flannelSetting(word[len(flag):])
+	}
+	if keptFlag.MatchString(previous) && !strings.Contains(previous, "=") && !strings.HasSuffix(previous, "mgr") {
+		return w.flannelSetting(word)
+	}
+	return fragment.Command(word)
+}
+
+// flannelSetting keeps a switch, the prefix of annotations that nodes have, and the path of a file on a volume.
+func (w *withholder) flannelSetting(value string) string {
+	if w.isKnown(strings.TrimRight(value, "/-")) || filePath.MatchString(value) && w.isMounted(value) {
+		return value
+	}
+	return fragment.Setting(value)
+}
+
+func (w *withholder) isMounted(file string) bool {
+	for i, c := range file {
+		if c == '/' && i > 0 && (w.names[file[:i]] || w.names[file[:i+1]]) {
+			return true
+		}
+	}
+	return false
+}
+
+// variable judges a value that redactEnv has kept.
+func (w *withholder) variable(value string) string {
+	parts := strings.Split(value, ".")
+	if len(parts) != 3 || !PartialServiceName.MatchString(value) {
+		return w.flannelSetting(value)
+	}
+	// The marker's brackets would keep this from being a Service's name.
+	for i, part := range parts[:2] {
+		parts[i] = strings.Trim(w.ifKnown(part), "<>")
+	}
+	return strings.Join(parts, ".")
+}
+
+// bootstrapParameter judges what was read from an instance's user data.
+func (w *withholder) bootstrapParameter(value string) string {
+	if value == "(computed)" || eksEndpoint.MatchString(value) {
+		return value
+	}
+	// Rules compare these in any case.
+	for name := range w.names {
+		if strings.EqualFold(name, strings.TrimSuffix(value, "/")) {
+			return value
+		}
+	}
+	return fragment.Setting(value)
+}
+
+// configValue judges a value that redactConfigMap has kept.
+func configValue(key, value string) string {
+	const apiService = "kubernetes.default"
+	var conf netConf
+	var kubelet struct {
+		ClusterDNS []string `json:"clusterDNS"`
+	}
+	switch {
+	case json.Unmarshal([]byte(value), &conf) == nil && conf.Network != "":
+		conf.Network = fragment.Setting(conf.Network)
+		backend := &conf.Backend
+		for _, raw := range []*json.RawMessage{&conf.EnableIPv6, &backend.Type, &backend.VNI, &backend.Port, &backend.DirectRouting, &backend.GBP} {
+			*raw = scalarSetting(*raw)
+		}
+		// Without a slash it would not pass for Flannel's when it is read again.
+		if !strings.Contains(conf.Network, "/") {
+			conf.Network += "/"
+		}
+		return string(cluster.JSON(conf))
+	case key == "mapRoles":
+		return nodeRoles(value)
+	case key == "kubelet" && json.Unmarshal([]byte(value), &kubelet) == nil:
+		for i, address := range kubelet.ClusterDNS {
+			kubelet.ClusterDNS[i] = fragment.Setting(address)
+		}
+		return string(cluster.JSON(kubelet))
+	case strings.HasPrefix(value, apiService):
+		return apiService
+	}
+	return fragment.Setting(value)
+}
+
+// scalarSetting keeps a number or a boolean, and of anything else what Setting does.
+func scalarSetting(raw json.RawMessage) json.RawMessage {
+	switch value := decodeTree(raw).(type) {
+	case nil, bool, json.Number:
+		return raw
+	case string:
+		return cluster.JSON(fragment.Setting(value))
+	}
+	return cluster.JSON([]string{fragment.Withheld})
+}
+
+// nodeRoles writes the nodes' items of aws-auth again. A fault of the text is kept as a fault, without the text.
+func nodeRoles(text string) string {
+	const nodeName = "{{EC2PrivateDNSName}}"
+	type item struct {
+		RoleARN  string   `json:"rolearn"`
+		Username string   `json:"username"`
+		Groups   []string `json:"groups"`
+	}
+	var items []item
+	if yaml.Unmarshal([]byte(text), &items) != nil {
+		return fragment.Withheld
+	}
+	var lines []string
+	for _, role := range slices.DeleteFunc(items, func(role item) bool { return !strings.Contains(role.Username, "EC2PrivateDNSName") }) {
+		role.RoleARN = ifShaped(roleARN, role.RoleARN)
+		if role.Username != "system:node:"+nodeName {
+			role.Username = fragment.Withheld + nodeName
+		}
+		for i, group := range role.Groups {
+			role.Groups[i] = fragment.Setting(group)
+		}
+		lines = append(lines, string(cluster.JSON(role)))
+	}
+	if _, err := yaml.YAMLToJSONStrict([]byte(text)); err != nil {
+		lines = append(lines, `{"repeated key":"<withheld>","repeated key":"<withheld>"}`)
+	}
+	kept := "[" + strings.Join(lines, ",") + "]"
+	if HasSecondDocument(text) {
+		kept += "\n---\n[]"
+	}
+	return kept
+}
