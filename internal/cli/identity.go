@@ -60,7 +60,7 @@ func (s *session) identify(ctx context.Context) error {
 		s.unidentified = s.cannotIdentify(wanted, err)
 		return nil
 	case isEKSByName:
-		return fmt.Errorf("%w\nCheck --profile and --region. For a cluster that is still to be created, take cluster.id out", s.cannotIdentify(wanted, err))
+		return fmt.Errorf("%w\nIf the cluster is still to be created, take cluster.id out", s.cannotIdentify(wanted, err))
 	}
 	return err
 }

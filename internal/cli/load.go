@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/eksctl"
@@ -37,10 +37,9 @@ func (a *app) loadEither() (*eksctl.Result, error) {
 func (a *app) readClusterConfig(path string) (*eksctl.Source, error) {
 	read := config.Read
 	if path == "-" {
-		const most = 1 << 20
 		path, read = "stdin", func(string) ([]byte, error) {
-			data, err := io.ReadAll(io.LimitReader(a.in, most+1))
-			if len(data) > most {
+			data, err := bounded.ReadAll(a.in, bounded.MiB)
+			if bounded.Exceeded(err) {
 				err = errors.New("standard input holds more than 1 MiB, so it is no ClusterConfig")
 			}
 			return data, err

@@ -66,7 +66,7 @@ func (a *app) showSaved(path string, full bool) error {
 		// An older file names its cluster only by its ID.
 		shown.Cluster.Server = cmp.Or(where.Server, where.ID)
 		a.out.Plan(shown.Plan, full)
-		a.out.Line("\nPlanned by:  " + words.Arguments(plannedBy(saved)))
+		a.out.Line("\nPlanned as:  " + words.Arguments(plannedBy(saved)))
 		a.out.Line("Cluster ID:  " + where.ID)
 		if !saved.SavedAt.IsZero() {
 			a.out.Line("Saved at:    " + saved.SavedAt.Format(time.RFC3339))

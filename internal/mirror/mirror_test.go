@@ -266,3 +266,15 @@ func TestAFolderWithTheUsersDraftsIsNoMirror(t *testing.T) {
 	_, err := Create(folder)
 	wantError(t, err, "holds other things")
 }
+
+func TestARewrittenFileKeepsItsMode(t *testing.T) {
+	f := must(Create(t.TempDir()))
+	if err := os.Chmod(f.place(markFile), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	before := must(os.Stat(f.place(markFile))).Mode()
+	err := writeJSON(f, markFile, mark{folderKind, folderVersion})
+	if after := must(os.Stat(f.place(markFile))).Mode(); err != nil || after != before {
+		t.Errorf("the mode was %v and is %v: %v", before, after, err)
+	}
+}

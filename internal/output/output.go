@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -58,6 +59,12 @@ func Prepare(path string, kind Kind, inputs []Input) (*File, error) {
 	return file, errors.Join(draft.Close(), os.Remove(draft.Name()))
 }
 
+// Check refuses what stands at a path, as Prepare does. It only reads, and the folder need not exist yet.
+func (k Kind) Check(path string) error {
+	_, err := (&File{path, k}).target()
+	return err
+}
+
 // isSame sees through links and relative paths, also where the file is still to be made.
 func isSame(a, b string) bool {
 	infoA, errA := os.Stat(a)
@@ -95,7 +102,7 @@ func (f *File) target() (string, error) {
 	case !info.Mode().IsRegular():
 		return "", fmt.Errorf("%s is not a regular file; name another file", f.Path)
 	case info.Mode().Perm()&0o200 == 0:
-		return "", fmt.Errorf("%s is read-only; delete it, or name another file", f.Path)
+		return "", fmt.Errorf("%s is read-only; make it writable, or name another file", f.Path)
 	}
 	start, err := readStart(f.Path)
 	if err != nil {
@@ -176,7 +183,16 @@ func Replace(target string, draft *os.File) error {
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), target)
+	err = os.Rename(draft.Name(), target)
+	if !errors.Is(err, syscall.EBUSY) {
+		return err
+	}
+	// A single file that is mounted into a container can only be written in place.
+	content, err := os.ReadFile(draft.Name())
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(target, content, 0o600)
 }
 
 // failure names the user's file in place of the draft.

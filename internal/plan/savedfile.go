@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"dormer.dev/dormer/internal/bounded"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 	applyVersion   = 1
 	removalVersion = 2
 
-	maxSavedSize = 16 << 20
+	maxSavedSize = 16 * bounded.MiB
 	// maxSavedObjects is more than a real plan of that size has. Empty objects take a hundred times their size in memory.
 	maxSavedObjects = 1 << 19
 )
@@ -91,12 +93,12 @@ func (s *Saved) formatVersion() int {
 func ReadSaved(name string, file io.Reader) (*Saved, error) {
 	// Windows PowerShell re-encodes what passes through it.
 	text := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	data, err := io.ReadAll(io.LimitReader(text, maxSavedSize+1))
+	data, err := bounded.ReadAll(text, maxSavedSize)
 	switch {
+	case bounded.Exceeded(err):
+		return nil, fmt.Errorf("%s is larger than %d MiB, so it is not a saved plan", name, maxSavedSize/bounded.MiB)
 	case err != nil:
 		return nil, err
-	case len(data) > maxSavedSize:
-		return nil, fmt.Errorf("%s is larger than %d MiB, so it is not a saved plan", name, maxSavedSize>>20)
 	case bytes.Count(data, []byte("{")) > maxSavedObjects:
 		return nil, fmt.Errorf("%s holds more than %d objects, so it is not a saved plan", name, maxSavedObjects)
 	}

@@ -98,7 +98,7 @@ func TestARemovalIsSavedWithoutAConfiguration(t *testing.T) {
 			if diff := cmp.Diff(planned, u.runs(savedRemoval+"removal.plan").stdout); diff != "" {
 				t.Error(diff)
 			}
-			u.finds(u.runs("show removal.plan").stdout, "Planned by:  dormer remove --dry-run "+strings.Join(strings.Fields(flags)[:2], " "))
+			u.finds(u.runs("show removal.plan").stdout, "Planned as:  dormer remove --dry-run "+strings.Join(strings.Fields(flags)[:2], " "))
 		})
 	}
 }

@@ -73,8 +73,9 @@ func TestANewClusterOnAzure(t *testing.T) {
 		w.writesNowhere(func() {
 			w.dormer(0, "remove --all --dry-run").says("The cluster itself stays").omits("cluster/delete")
 			w.dormer(2, "remove --yes --delete-cluster other").failsWith("the configuration is for " + azureCluster)
+			w.dormer(0, "remove --out removal.plan --delete-cluster "+capi.ClusterName)
 		})
-		w.dormer(0, "remove --yes --delete-cluster "+capi.ClusterName)
+		w.dormer(0, "remove --yes --plan removal.plan")
 		if w.wantManaged(ownOnManagement, ""); len(w.Azure.VMs()) > 0 {
 			w.t.Fatalf("VMs are left: %+v", w.Azure.VMs())
 		}

@@ -35,7 +35,8 @@ func TestANewClusterOnEKS(t *testing.T) {
 
 	w.kubectl("", "create service loadbalancer web --tcp=80")
 	w.awaitOutput("get service web -o jsonpath={.status.loadBalancer.ingress[0].ip}", "127.0.3.2")
-	w.dormer(0, deleteShop)
+	w.changesNothing(func() { w.dormer(0, deleteShop+" --out removal.plan") })
+	w.dormer(0, "remove --plan removal.plan --yes")
 	equal(w, "the account", w.AWS.Inventory(), before)
 	equal(w, "the kubeconfig names the cluster", strings.Contains(w.read("kubeconfig"), "shop"), false)
 }

@@ -78,10 +78,12 @@ func mainJob(t *testing.T, release string) {
 		w.dormer(0, "verify").says("All 27 checks pass")
 	})
 	w.part("remove keeps what would restart Linux", func(w *world) {
-		w.dormer(0, "remove --all --yes").says("agent-a stays", "kube-flannel-cfg stays")
+		w.writesNothing(func() { w.as(controlplane.Reader).dormer(0, "remove --all --out removal.plan") })
+		w.dormer(0, "remove --plan removal.plan --yes").says("agent-a stays", "kube-flannel-cfg stays")
 		w.wantTunnel(windowsTunnel)
 		w.writesNothing(func() {
 			w.dormer(0, "remove --all").says("Nothing to do")
+			w.dormer(2, "remove --plan removal.plan --yes").failsWith("no longer needed")
 			w.dormer(2, "remove --all --restore --yes").failsWith("--allow-outage")
 		})
 	})

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math"
 	"os"
@@ -22,6 +21,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/network/calico"
+	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
@@ -204,18 +204,21 @@ func (c *Creation) awaitControlPlane(ctx context.Context, run *plan.Run) error {
 
 // writeKubeconfig never writes over a file, and lets only its owner read the new one.
 func writeKubeconfig(run *plan.Run, path string, text []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
+	if _, err := os.Lstat(path); err == nil {
 		if there, _ := bounded.ReadFile(path, len(text)); !bytes.Equal(there, text) {
 			run.Note(path + " holds something else, and is left as it is. `clusterctl get kubeconfig` prints the cluster's.")
 		}
 		return nil
-	} else if err != nil {
+	}
+	file, err := output.Prepare(path, output.Kind{Private: true}, nil)
+	if err != nil {
 		return err
 	}
-	_, err = file.Write(text)
+	if err := file.Write(text); err != nil {
+		return err
+	}
 	run.Note("The cluster's kubeconfig is in " + path + ". It gives full control of the cluster: keep it out of version control.")
-	return errors.Join(err, file.Close())
+	return nil
 }
 
 func (c *Creation) awaitLinux(ctx context.Context, run *plan.Run) error {

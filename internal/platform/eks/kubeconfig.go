@@ -2,14 +2,18 @@ package eks
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/output"
 )
 
 // kubeconfig is the user's, in which a cluster goes by its ARN, as with the AWS CLI.
@@ -26,19 +30,21 @@ func (a *Account) kubeconfig(c *config.Config) kubeconfig {
 
 func (k kubeconfig) path() string { return k.files.GetDefaultFilename() }
 
+// kubeconfigOutput tells a kubeconfig from other YAML, which the library reads as a kubeconfig with no entries.
+var kubeconfigOutput = output.Kind{
+	Name: "a kubeconfig", Private: true,
+	Recognizes: regexp.MustCompile(`\bkind"?:\s*["']?Config\b|\b(clusters|contexts|users|current-context)"?:|^(\s*(#.*|\{\}|---))*\s*$`).Match,
+}
+
 func (k kubeconfig) check() error {
 	if _, err := k.files.GetStartingConfig(); err != nil {
 		return fmt.Errorf("the kubeconfig cannot be read: %w", err)
 	}
-	return nil
+	return kubeconfigOutput.Check(k.path())
 }
 
 func (k kubeconfig) add(c clusterFacts) error {
 	authority, err := c.authority()
-	if err != nil {
-		return err
-	}
-	all, err := k.files.GetStartingConfig()
 	if err != nil {
 		return err
 	}
@@ -49,13 +55,17 @@ func (k kubeconfig) add(c clusterFacts) error {
 	if profile := cmp.Or(k.settings.Profile, os.Getenv("AWS_PROFILE")); profile != "" {
 		signIn.Env = []clientapi.ExecEnvVar{{Name: "AWS_PROFILE", Value: profile}}
 	}
+	all, err := readKubeconfig(k.path())
+	if err != nil {
+		return err
+	}
 	all.Clusters[c.ARN] = &clientapi.Cluster{Server: c.Endpoint, CertificateAuthorityData: authority, ProxyURL: k.settings.Proxy}
 	all.AuthInfos[c.ARN], all.Contexts[c.ARN] = &clientapi.AuthInfo{Exec: signIn}, &clientapi.Context{Cluster: c.ARN, AuthInfo: c.ARN}
 	all.CurrentContext = c.ARN
 	if err := os.MkdirAll(filepath.Dir(k.path()), 0o700); err != nil {
 		return err
 	}
-	return clientcmd.ModifyConfig(k.files, *all, false)
+	return writeKubeconfig(k.path(), all)
 }
 
 func (k kubeconfig) holds(c clusterFacts) bool {
@@ -64,14 +74,44 @@ func (k kubeconfig) holds(c clusterFacts) bool {
 }
 
 func (k kubeconfig) remove(c clusterFacts) error {
-	all, err := k.files.GetStartingConfig()
+	for _, path := range k.files.GetLoadingPrecedence() {
+		all, err := readKubeconfig(path)
+		if err != nil {
+			return err
+		}
+		if all.Clusters[c.ARN] == nil && all.AuthInfos[c.ARN] == nil && all.Contexts[c.ARN] == nil && all.CurrentContext != c.ARN {
+			continue
+		}
+		delete(all.Clusters, c.ARN)
+		delete(all.AuthInfos, c.ARN)
+		delete(all.Contexts, c.ARN)
+		if all.CurrentContext == c.ARN {
+			all.CurrentContext = ""
+		}
+		if err := writeKubeconfig(path, all); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readKubeconfig(path string) (*clientapi.Config, error) {
+	all, err := clientcmd.LoadFromFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return clientapi.NewConfig(), nil
+	}
+	return all, err
+}
+
+// writeKubeconfig does not use clientcmd.ModifyConfig, which empties the file first. A full disk would lose every other cluster's credentials.
+func writeKubeconfig(path string, all *clientapi.Config) error {
+	data, err := clientcmd.Write(*all)
 	if err != nil {
 		return err
 	}
-	delete(all.Clusters, c.ARN)
-	delete(all.AuthInfos, c.ARN)
-	if delete(all.Contexts, c.ARN); all.CurrentContext == c.ARN {
-		all.CurrentContext = ""
+	file, err := output.Prepare(path, kubeconfigOutput, nil)
+	if err != nil {
+		return err
 	}
-	return clientcmd.ModifyConfig(k.files, *all, false)
+	return file.Write(data)
 }
