@@ -19,6 +19,7 @@ type Basis struct {
 	Snapshot *snapshot.Snapshot
 	Config   *config.Config
 	Ledger   plan.Record
+	Owners   Owners
 	// Locked is set if dormer's Lease exists, held or left behind.
 	Locked bool
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -16,16 +17,26 @@ import (
 )
 
 // Ensure makes step the one that creates or updates objects of dormer's own,
-// and adds it to the plan unless they are as they should be.
+// and adds it to the plan unless they are as they should be. It leaves an object
+// that another tool has taken over, and a shared one that follows another file.
 func (b Basis) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object) {
-	p.Objects = append(p.Objects, objects...)
 	action := applyObjects{after: step.Action}
 	step.Impact.Effect = plan.Adds
 	for _, object := range objects {
 		difference := plan.Change{Object: object.Ref.String(), After: cluster.YAML(object.JSON)}
-		if live := b.Snapshot.OwnObject(object.Ref); live != nil && live.Meets(object) {
+		live := b.Snapshot.OwnObject(object.Ref)
+		if live != nil && isShared(object.Ref) && b.Owners.sharedBy != "" {
+			if !live.HasContentOf(object) {
+				p.Note(fmt.Sprintf("%s serves the pools of all files, and follows the oldest (owner %s). This file asks for other settings, which take effect only if that file has them too.",
+					object.Ref, b.Owners.sharedBy))
+			}
 			continue
-		} else if live != nil {
+		}
+		p.Objects = append(p.Objects, object)
+		if live != nil {
+			if isLeftToTool(p, live, object) || live.Meets(object) {
+				continue
+			}
 			difference.Before = cluster.YAML(live.Project(object))
 		}
 		if object.Ref.Type == cluster.DaemonSets {
@@ -44,6 +55,15 @@ func (b Basis) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object)
 	} else {
 		p.Satisfied(step.ID)
 	}
+}
+
+// isLeftToTool reports whether a tool has taken the object over, and says so if its copy is out of date.
+func isLeftToTool(p *plan.Plan, live, desired *cluster.Object) bool {
+	tool, taken := live.TakenOver()
+	if taken && !live.HasContentOf(desired) {
+		p.Note(fmt.Sprintf("%s is out of date. dormer does not change it, because %s manages it. %s", live.Ref, tool, tool.HowToRefresh()))
+	}
+	return taken
 }
 
 func (b Basis) weighDaemonSet(p *plan.Plan, step *plan.Step, action *applyObjects, ref cluster.Ref) {
@@ -94,9 +114,9 @@ func (a applyObjects) Do(ctx context.Context, run *plan.Run) error {
 }
 
 // Delete makes step the one that deletes objects of dormer's own, last first,
-// and adds it to the plan if there are any.
+// and adds it to the plan if there are any. It leaves those that a tool would put back.
 func Delete(p *plan.Plan, step *plan.Step, objects []*cluster.Object) {
-	objects = slices.Clone(objects)
+	objects = LeaveToTools(p, objects)
 	slices.Reverse(objects)
 	for _, object := range objects {
 		step.Changes = append(step.Changes, plan.Change{Object: object.Ref.String()})
@@ -109,6 +129,28 @@ func Delete(p *plan.Plan, step *plan.Step, objects []*cluster.Object) {
 		step.Action = deleteObjects(objects)
 		p.Then(step)
 	}
+}
+
+// LeaveToTools returns the objects that dormer can delete, and says where to delete the others.
+func LeaveToTools(p *plan.Plan, objects []*cluster.Object) (free []*cluster.Object) {
+	var tools []cluster.Owner
+	names := map[cluster.Owner][]string{}
+	for _, object := range objects {
+		tool, taken := object.TakenOver()
+		if !taken {
+			free = append(free, object)
+			continue
+		}
+		if names[tool] == nil {
+			tools = append(tools, tool)
+		}
+		names[tool] = append(names[tool], object.Ref.String())
+	}
+	for _, tool := range tools {
+		p.Note(fmt.Sprintf("dormer does not delete what %s manages, since that would put it back. When this run is done, delete these from its source: %s.",
+			tool, strings.Join(names[tool], ", ")))
+	}
+	return free
 }
 
 type deleteObjects []*cluster.Object

@@ -15,10 +15,15 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// DeleteOwn adds the step that deletes the objects that dormer created, but for those to keep.
+// DeleteOwn adds the step that deletes the objects that dormer created, but for those to keep and those of other files.
 func (b Basis) DeleteOwn(p *plan.Plan, keep func(*cluster.Object) bool) {
 	objects := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool {
-		return plan.IsLedger(o.Ref) || verify.IsProbe(o) || keep(o)
+		others := !isShared(o.Ref) && !b.Owners.Owns(o)
+		if others && b.Owners.Alone() {
+			p.Note(fmt.Sprintf("%s stays, because it belongs to %s. `dormer remove --all` deletes it with that file, or with `owner: %s` in this one.",
+				o.Ref, Owner{Name: ownerOf(o)}, ownerOf(o)))
+		}
+		return others || plan.IsLedger(o.Ref) || verify.IsProbe(o) || keep(o)
 	})
 	Delete(p, &plan.Step{ID: "delete-objects", Description: "Delete the objects that dormer created", Impact: plan.Impact{Effect: plan.Deletes}}, objects)
 }
@@ -44,7 +49,7 @@ func (b Basis) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, also
 	}
 	for _, entry := range b.Ledger.Entries {
 		if !restore && p.Step("restore/"+entry.Step) == nil {
-			p.Note(fmt.Sprintf("The change to %s of %s stays, because reversing it restarts Linux pods. It is recorded in %s, for --restore.", entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef))
+			p.Note(fmt.Sprintf("The change to %s of %s stays. It is recorded in %s, for --restore.", entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef))
 		}
 	}
 	probes := slices.ContainsFunc(b.Snapshot.Own, func(o *cluster.Object) bool { return verify.IsProbe(o) && o.Meta.DeletionTimestamp == nil }) ||

@@ -171,7 +171,10 @@ func lockedOut(in *Input) {
 			if w.IsDaemon() && w.Pod.RuntimeClassName != nil {
 				message += " A DaemonSet gets no tolerations from its RuntimeClass."
 			}
-			f = in.Flag(w, message, in.Set(w, "tolerations", cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))))
+			f = in.reportOldExport(w, barred[0], taints[0])
+			if f == nil {
+				f = in.Flag(w, message, in.Set(w, "tolerations", cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))))
+			}
 		case !lands && len(in.targets.nodes) > 0 && w.Intent == placement.ForWindows:
 			f = selectsNothing(in, w)
 		default:

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/eksctl"
@@ -123,6 +124,7 @@ func (s *session) initialize(ctx context.Context, draft config.Draft) error {
 		return err
 	}
 	draft.Platform, draft.ClusterID = platform.Detect(seen), seen.ID()
+	draft.Owner = change.NameForNewFile(seen, draft.Pool, found.Pools(s.config))
 	if err := errors.Join(s.completeForEKS(ctx, &draft, found), s.completeForAzure(ctx, &draft, found)); err != nil {
 		return err
 	}

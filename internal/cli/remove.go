@@ -180,7 +180,7 @@ func (s *session) planRemoval(ctx context.Context, target platform.Target, noVer
 	}
 	found.NoVerify = noVerify
 	p := plan.New()
-	if err := found.platform.Remove(found.Basis, p, target); err != nil {
+	if err := platform.Remove(found.platform, found.Basis, p, target); err != nil {
 		return nil, nil, err
 	}
 	p.Weigh(found.Snapshot)

@@ -69,6 +69,7 @@ func (s *session) survey(ctx context.Context) (*survey, error) {
 	if found.Ledger, err = plan.ReadRecord(ctx, s.client); err != nil {
 		return nil, err
 	}
+	found.Owners = change.FindOwners(seen, s.config, found.Ledger, found.platform.Pools(s.config))
 	lease, err := s.client.Get(ctx, plan.LockRef)
 	if found.Locked = lease != nil; err != nil && !apierrors.IsForbidden(err) {
 		return nil, err

@@ -142,8 +142,13 @@ func (c *Client) Apply(ctx context.Context, object *Object) error {
 	if err != nil {
 		return err
 	}
-	if live != nil && !live.IsOwn() {
-		return fmt.Errorf("%s exists and dormer did not create it; rename or delete it", object.Ref)
+	if live != nil {
+		if !live.IsOwn() {
+			return fmt.Errorf("%s exists and dormer did not create it; rename or delete it", object.Ref)
+		}
+		if tool, taken := live.TakenOver(); taken {
+			return fmt.Errorf("%s manages %s, so dormer does not change it. %s", tool, object.Ref, tool.HowToRefresh())
+		}
 	}
 	err = c.request("PATCH", object.Ref).SetHeader("Content-Type", string(types.ApplyPatchType)).
 		Param("fieldManager", Manager).Param("force", "true").Body([]byte(object.JSON)).Do(ctx).Error()

@@ -91,8 +91,11 @@ func Own(kind Kind, typed metav1.ObjectMetaAccessor) *Object {
 	return object
 }
 
-// IsOwn reports whether dormer created the object.
-func (o *Object) IsOwn() bool { return o.Meta.Labels[ManagedByLabel] == Manager }
+// IsOwn reports whether dormer created or exported the object.
+func (o *Object) IsOwn() bool {
+	label := o.Meta.Labels[ManagedByLabel]
+	return label == Manager || label == helmLabel && o.Meta.Annotations[contentAnnotation] != ""
+}
 
 // Project returns the object as far as desired speaks of it, without the fields
 // that the server or other people added. Comparing locally lets a read-only

@@ -27,6 +27,10 @@ type Owner struct {
 }
 
 func (o Owner) String() string {
+	if o.Name == "" {
+		// Only its field manager shows the tool.
+		return "the " + string(o.Tool)
+	}
 	return fmt.Sprintf("%s %s", o.Tool, Ref{Namespace: o.Namespace, Name: o.Name}.Key())
 }
 

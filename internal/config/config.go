@@ -39,6 +39,7 @@ type Config struct {
 	APIVersion string              `json:"apiVersion"`
 	Kind       string              `json:"kind"`
 	Platform   string              `json:"platform,omitempty"`
+	Owner      string              `json:"owner,omitempty"`
 	Cluster    Cluster             `json:"cluster,omitzero"`
 	Pools      []Pool              `json:"pools"`
 	SSH        SSH                 `json:"ssh,omitzero"`

@@ -18,6 +18,8 @@ type Draft struct {
 	// About describes the cluster, for the comment at the top.
 	About               string
 	Platform, ClusterID string
+	// Owner is set where the cluster has another file's pools.
+	Owner string
 
 	Pool           string
 	Windows        windows.Release
@@ -53,6 +55,9 @@ func (d Draft) Render() string {
 	identity := "cluster:\n  id: " + scalar(d.ClusterID) + " # Commands that write refuse any other cluster.\n"
 	if d.EKS.New != nil {
 		identity = ""
+	}
+	if d.Owner != "" {
+		identity += "owner: " + scalar(d.Owner) + " # The cluster has pools already. This name keeps this file apart from the one that made them.\n"
 	}
 	fmt.Fprintf(&text, `# For the cluster %s.
 apiVersion: %s

@@ -60,6 +60,7 @@ func (r *reader) validate(c *Config) {
 	r.require(c.APIVersion == APIVersion, "apiVersion", c.APIVersion, "use "+APIVersion)
 	r.require(c.Kind == Kind, "kind", c.Kind, "use "+Kind)
 	r.require(c.Platform == "" || slices.Contains(Platforms, c.Platform), "platform", c.Platform, "use kubeadm, eks or azure, or leave it out")
+	r.require(c.Owner == "" || len(validation.IsDNS1123Label(c.Owner)) == 0, "owner", c.Owner, "use up to 63 lower-case letters, digits and dashes")
 	// On EKS an empty list still has a meaning: Windows is turned on for groups that others make.
 	r.require(len(c.Pools) > 0 || c.Pools != nil && c.Platform == "eks", "pools", "", "list at least one pool, with a name and a Windows release")
 	r.validateSSH(c.SSH, "ssh")

@@ -26,11 +26,13 @@ var policySince = version.MajorMinor(1, 30)
 // policy adds the warning about the next DaemonSet that would follow onto Windows, or takes it out once the file no longer asks for it.
 func policy(b change.Basis, p *plan.Plan) {
 	p.Satisfied(policyStep)
+	own := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool {
+		return o.Ref.Type != cluster.AdmissionPolicies && o.Ref.Type != cluster.AdmissionPolicyBindings || !b.Owners.Owns(o)
+	})
 	switch {
+	case len(b.Config.Pools) == 0 && len(change.PoolNodes(b.Snapshot)) > 0, len(b.Owners.Names()) == 0:
+		// A file with no Windows pool has no say in the warning about other pools.
 	case !b.Config.AdmissionWarning:
-		own := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool {
-			return o.Ref.Type != cluster.AdmissionPolicies && o.Ref.Type != cluster.AdmissionPolicyBindings
-		})
 		change.Delete(p, &plan.Step{
 			ID: policyStep, Description: "Delete the warning about new DaemonSets", Reason: "The file no longer has admissionWarning: true.", Impact: plan.Impact{Effect: plan.Deletes},
 		}, own)
@@ -44,7 +46,18 @@ func policy(b change.Basis, p *plan.Plan) {
 			ID: policyStep, Description: "Warn whoever installs a DaemonSet that would follow onto Windows",
 			Reason: "The API server itself gives the warning, to kubectl and Helm. It denies nothing, even if the policy fails.",
 		}, policyObjects(b)...)
+		change.Delete(p, &plan.Step{
+			ID: policyStep + "/clear", Description: "Delete the warning that this file had under another owner", Impact: plan.Impact{Effect: plan.Deletes},
+		}, slices.DeleteFunc(own, func(o *cluster.Object) bool { return o.Ref.Name == policyNameOf(b.Owners) }))
 	}
+}
+
+// policyNameOf gives each file a policy of its own, which warns about its pools.
+func policyNameOf(owners change.Owners) string {
+	if owners.Name() == change.DefaultOwner {
+		return policyName
+	}
+	return policyName + "-" + owners.Name()
 }
 
 func policyObjects(b change.Basis) []*cluster.Object {
@@ -53,8 +66,8 @@ func policyObjects(b change.Basis) []*cluster.Object {
 		nodes = append(nodes, placement.FutureNode(pool, ""))
 	}
 	variables, follows := placement.FollowsInCEL(nodes, b.Config.LeaveAlone)
-	meta := metav1.ObjectMeta{Name: policyName}
-	return []*cluster.Object{
+	meta := metav1.ObjectMeta{Name: policyNameOf(b.Owners)}
+	objects := []*cluster.Object{
 		cluster.Own(cluster.AdmissionPolicies, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 			FailurePolicy: new(admissionv1.Ignore),
 			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
@@ -69,7 +82,11 @@ func policyObjects(b change.Basis) []*cluster.Object {
 			}},
 		}}),
 		cluster.Own(cluster.AdmissionPolicyBindings, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-			PolicyName: policyName, ValidationActions: []admissionv1.ValidationAction{admissionv1.Warn},
+			PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Warn},
 		}}),
 	}
+	for i, object := range objects {
+		objects[i] = b.Owners.Marked(object)
+	}
+	return objects
 }

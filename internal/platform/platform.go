@@ -24,6 +24,8 @@ import (
 type Platform interface {
 	// Describe lists what was found, a short phrase each.
 	Describe() []string
+	// Pools lists the Windows pools that the platform holds anything of. It may leave out those that have nodes.
+	Pools(c *config.Config) []string
 	// Plan adds the steps that lead to the configuration. It does no I/O.
 	Plan(b change.Basis, p *plan.Plan)
 	// Intakes says what the plan means for the nodes of each Windows pool. It does no I/O.
@@ -76,8 +78,10 @@ func Begin(b change.Basis) *plan.Plan {
 			p.Note("Kubernetes no longer lists Windows Server 2019 from 1.35 on. Prefer 2022 or 2025.")
 		}
 	}
+	b.Owners.RefuseConflicts(p)
+	b.Owners.NoteNewFile(p)
 	var strays []string
-	for _, node := range change.PoolNodes(s) {
+	for _, node := range b.OwnNodes() {
 		if pool := node.Labels[config.PoolLabel]; !slices.Contains(strays, pool) {
 			if _, listed := b.Config.Pool(pool); !listed {
 				strays = append(strays, pool)
@@ -107,7 +111,10 @@ func requireDNSHome(b change.Basis, p *plan.Plan) {
 }
 
 // NoteUnlisted says that a pool which has left the file, and has no nodes, stays.
-func NoteUnlisted(p *plan.Plan, pool string) {
+func NoteUnlisted(b change.Basis, p *plan.Plan, pool string) {
+	if b.Owners.IsOthers(pool) {
+		return
+	}
 	p.Note(fmt.Sprintf("Pool %s is not in the file, and is left as it is. `dormer remove --pool %[1]s` takes it out.", pool))
 }
 

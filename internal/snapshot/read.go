@@ -45,6 +45,8 @@ func Read(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
 	if err := x.readGroups(ctx); err != nil {
 		return nil, err
 	}
+	// The context of the group ends with its Wait.
+	outer := ctx
 	group, ctx := errgroup.WithContext(ctx)
 	read := func(kind cluster.Kind, list func() error) {
 		group.Go(func() error {
@@ -130,6 +132,9 @@ func Read(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
 		return nil, err
 	}
 	s.Own = slices.Concat(own...)
+	if err := s.readHelmExports(outer, client); err != nil {
+		return nil, err
+	}
 	return x.finish(), nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/wait"
@@ -33,6 +34,7 @@ func (m *Management) PlanDeletion(ctx context.Context) (*plan.Plan, error) {
 	case live.Is.Spec.Paused:
 		p.Block(fmt.Sprintf("%s is paused, so Cluster API would not delete its machines.", m.ref()), "Set its spec.paused to false.")
 	default:
+		refuseDeletionUnderTool(p, live.Object)
 		p.Then(&plan.Step{
 			ID: "cluster/delete", Description: "Delete the cluster " + m.Name + ", with every workload in it", OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes},
 			Reason:  "Cluster API deletes its VMs and its network, and, if it made the resource group, all else in that group, such as the disks of volumes.",
@@ -49,6 +51,7 @@ func (m *Management) PlanDeletion(ctx context.Context) (*plan.Plan, error) {
 		}
 		rest = append(rest, objectsOf(found)...)
 	}
+	rest = change.LeaveToTools(p, rest)
 	if len(rest) > 0 {
 		p.Then(deletion("cluster/clear", "Delete what Cluster API leaves of the cluster's objects", rest))
 	}

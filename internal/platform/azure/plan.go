@@ -50,7 +50,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 
 	for _, name := range k.poolNames() {
 		if _, listed := b.Config.Pool(name); !listed && len(b.NodesOf(name)) == 0 {
-			platform.NoteUnlisted(p, name)
+			platform.NoteUnlisted(b, p, name)
 		}
 	}
 	if created := b.Config.Azure.New; created != nil {
@@ -62,6 +62,9 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 func (k *Cluster) planGroup(b change.Basis, p *plan.Plan, pool config.Pool, g group) (first *plan.Step, rest []*plan.Step) {
 	id, wanted := "pool/"+pool.Name, sizeOf(pool)
 	p.Satisfied(id, id+"/size", id+"/clear")
+	if k.isLeftToTool(p, pool, g) {
+		return nil, nil
+	}
 	stored, have := g.stored(wanted), groupOf(k.groups, k.Name, pool.Name).Is.Spec.Replicas
 	missing := slices.DeleteFunc(g.wantedTemplates(), func(wanted *cluster.Object) bool {
 		return slices.ContainsFunc(k.templatesOf(pool.Name), func(o *cluster.Object) bool { return o.Ref == wanted.Ref })
@@ -99,6 +102,7 @@ func (k *Cluster) planGroup(b change.Basis, p *plan.Plan, pool config.Pool, g gr
 	old := slices.DeleteFunc(k.templatesOf(pool.Name), func(o *cluster.Object) bool {
 		return slices.ContainsFunc(g.wantedTemplates(), func(wanted *cluster.Object) bool { return o.Ref == wanted.Ref })
 	})
+	old = change.LeaveToTools(p, old)
 	if len(old) > 0 {
 		rest = append(rest, deletion(id+"/clear", "Delete the templates that pool "+pool.Name+" no longer uses", old))
 	}

@@ -157,6 +157,11 @@ func (m *Management) isOwn(o *cluster.Object) bool {
 	return o.IsOwn() && o.Meta.Labels[clusterLabel] == m.Name
 }
 
+// Pools lists the pools of which anything is left.
+func (k *Cluster) Pools(*config.Config) []string {
+	return slices.Concat(k.poolNames(), k.poolsInLedger())
+}
+
 // poolNames lists the pools of which the management cluster holds anything.
 func (k *Cluster) poolNames() []string {
 	var names []string

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/windows"
@@ -17,6 +18,25 @@ func refuseForeignSettings(p *plan.Plan, pool config.Pool) {
 	if len(pool.Hosts) > 0 || !reflect.ValueOf(pool.EKS).IsZero() {
 		p.Block(fmt.Sprintf("Pool %s has hosts or an eks block, and here Cluster API makes the machines.", pool.Name), "Take them out, and give the pool an azure block with its size.")
 	}
+}
+
+// isLeftToTool reports whether a tool applies the pool's MachineDeployment from an export, and blocks the plan if that is out of date.
+func (k *Cluster) isLeftToTool(p *plan.Plan, pool config.Pool, g group) bool {
+	own, isOwn := g.(ownGroup)
+	live := groupOf(k.groups, k.Name, pool.Name)
+	if !isOwn || live.Object == nil {
+		return false
+	}
+	tool, taken := live.TakenOver()
+	if taken && !live.HasContentOf(own.at(sizeOf(pool))) {
+		p.Blockers = append(p.Blockers, plan.Blocker{
+			Problem: fmt.Sprintf("Pool %s differs from the file, and %s is managed by %s, which would undo a change.", pool.Name, live.Ref, tool),
+			Fix:     tool.HowToRefresh() + " The pool's objects are in the export's folder management.", Owned: true,
+		})
+		// The new export must not hold what Cluster API would accept and then not carry out.
+		k.requireMachines(p, pool, g, own.replacesMachines() || sizeOf(pool).least > live.Is.Spec.Replicas)
+	}
+	return taken
 }
 
 // requireMachines blocks a change that Cluster API would accept, and then not carry out.
@@ -83,5 +103,13 @@ func (k *Cluster) nodeSubnets() (names []string) {
 func (k *Cluster) requireSubnet(p *plan.Plan, pool config.Pool) {
 	if names, chosen := k.nodeSubnets(), pool.Azure.Subnet; chosen == "" && len(names) > 1 || chosen != "" && !slices.Contains(names, chosen) {
 		p.Block(fmt.Sprintf("Pool %s names none of the cluster's subnets for nodes: %s.", pool.Name, strings.Join(names, ", ")), "Set the pool's azure.subnet to one of them.")
+	}
+}
+
+// refuseDeletionUnderTool blocks the deletion of an exported object that a tool would put back.
+func refuseDeletionUnderTool(p *plan.Plan, live *cluster.Object) {
+	if tool, taken := live.TakenOver(); taken {
+		p.Block(fmt.Sprintf("%s is managed by %s, which would put it back.", live.Ref, tool),
+			"Delete it from that source, and wait until the tool has deleted it from the management cluster. Then run this command again for the rest.")
 	}
 }

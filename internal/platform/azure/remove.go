@@ -93,6 +93,7 @@ func (k *Cluster) removePool(p *plan.Plan, name string, leaving impact.Leave) {
 		}
 	} else if standalone {
 		step.Changes, step.Access = []plan.Change{{Object: live.Ref.String()}}, live.Ref.Access("delete")
+		refuseDeletionUnderTool(p, live.Object)
 	}
 	step.Action = plan.ActionFunc(func(ctx context.Context, run *plan.Run) (err error) {
 		if inTopology {
@@ -114,7 +115,7 @@ func (k *Cluster) removePool(p *plan.Plan, name string, leaving impact.Leave) {
 		return errors.Join(run.Ledger.Strike(ctx, entryInLedger(name)), run.Ledger.Finish(ctx, id, id+"/size"))
 	})
 	p.Then(step)
-	if templates := k.templatesOf(name); len(templates) > 0 {
+	if templates := change.LeaveToTools(p, k.templatesOf(name)); len(templates) > 0 {
 		p.Then(deletion(id+"/clear", "Delete the templates of pool "+name, templates))
 	}
 }

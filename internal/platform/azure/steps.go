@@ -69,7 +69,7 @@ func creation(id string, objects []*cluster.Object) *plan.Step {
 	return step
 }
 
-// deletion is a step that deletes objects on the management cluster, last first. There must be some.
+// deletion is a step that deletes objects on the management cluster, last first. There must be some, and none that a tool has taken over.
 func deletion(id, description string, objects []*cluster.Object) *plan.Step {
 	step := &plan.Step{ID: id, Description: description, OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes}}
 	change.Delete(plan.New(), step, objects)

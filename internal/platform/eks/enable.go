@@ -86,6 +86,10 @@ const whyAddresses = "Until then, EKS gives no Windows pod an address."
 // planAddresses turns Windows addresses on wherever the ConfigMap is made from.
 func (k *Cluster) planAddresses(b change.Basis, p *plan.Plan) {
 	p.Satisfied(addOnStep)
+	if owner := b.Owners.SharedBy(); owner != "" && k.settings.PrefixDelegation && !k.isOn(prefixSwitch) {
+		p.Block("eks.prefixDelegation applies to all Windows nodes, and would make another file (owner "+owner+") replace its nodes.",
+			"Turn it on in that file first, or leave it out of this one.")
+	}
 	if k.AddOn != nil {
 		k.planAddOn(b, p)
 		return
@@ -94,6 +98,10 @@ func (k *Cluster) planAddresses(b change.Basis, p *plan.Plan) {
 		configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: snapshot.VPCCNI.Namespace, Name: snapshot.VPCCNI.Name}, Data: map[string]string{}}
 		for _, t := range k.toggles() {
 			configMap.Data[t.key] = "true"
+		}
+		if k.isOn(prefixSwitch) && !b.Owners.Alone() {
+			// Another file's nodes may have been launched for prefixes.
+			configMap.Data[prefixSwitch.key] = "true"
 		}
 		b.Ensure(p, &plan.Step{ID: keyStepPrefix + ipamKey, Description: "Turn on addresses for Windows pods", Reason: whyAddresses}, cluster.Own(cluster.ConfigMaps, configMap))
 		return

@@ -27,8 +27,10 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	k.planRelease(p)
 	k.noteCreated(p)
 	for _, name := range k.poolNames(b.Config) {
-		if first(pools, func(one pool) bool { return one.Name == name }) == nil && len(b.NodesOf(name)) == 0 {
-			platform.NoteUnlisted(p, name)
+		// A file with Linux pools alone leaves no record, so such a pool may be any file's.
+		unknown := k.isLinuxPool(b.Config, name) && !b.Owners.Alone()
+		if first(pools, func(one pool) bool { return one.Name == name }) == nil && len(b.NodesOf(name)) == 0 && !unknown {
+			platform.NoteUnlisted(b, p, name)
 		}
 	}
 }

@@ -101,6 +101,11 @@ func (k *Cluster) poolNames(c *config.Config) []string {
 	return distinct(names, same)
 }
 
+// Pools lists the Windows pools of which anything is left.
+func (k *Cluster) Pools(c *config.Config) []string {
+	return slices.DeleteFunc(k.poolNames(config.Empty()), func(name string) bool { return k.isLinuxPool(c, name) })
+}
+
 // isLinuxPool goes by the file, and for a pool that has left it, by its security group.
 func (k *Cluster) isLinuxPool(c *config.Config, name string) bool {
 	wall := k.ownFirewall(name)

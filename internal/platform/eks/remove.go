@@ -157,20 +157,29 @@ func (k *Cluster) refuseRemoval(p *plan.Plan, pool string) {
 }
 
 func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {
-	others := len(change.ForeignNodes(b.Snapshot)) > 0 || slices.ContainsFunc(k.Groups, func(g group) bool { return !g.Own })
-	if restore && len(b.Ledger.Entries)+len(b.Ledger.Outside) > 0 {
-		b.RefuseRestoreBesideOthers(p)
-	}
+	foreignGroups := slices.DeleteFunc(slices.Clone(k.Groups), func(g group) bool { return g.Own })
+	others := len(change.ForeignNodes(b.Snapshot))+len(foreignGroups) > 0
 	ownEndpoints := slices.ContainsFunc(k.Endpoints, func(e endpoint) bool { return e.Own })
+	if restore && (len(b.Ledger.Entries)+len(b.Ledger.Outside) > 0 || ownEndpoints) {
+		k.refuseRestoreBesideOthers(b, p, foreignGroups)
+	}
 	switch {
 	case ownEndpoints && slices.ContainsFunc(k.Firewalls, func(wall firewall) bool { return wall.Own && wall.tags[linuxTag] != "" }):
 		p.Note("The VPC endpoints that dormer created stay, since its Linux pools need them.")
 	case ownEndpoints && others && !restore:
-		p.Note("The VPC endpoints that dormer created stay, since other Windows nodes may need them. --restore deletes them.")
+		p.Note("The VPC endpoints that dormer created stay, since other Windows nodes may need them. Once those are gone, this command deletes them.")
 	default:
 		k.removeEndpoints(p)
 	}
-	b.DeleteOwn(p, func(o *cluster.Object) bool { return o.Ref == snapshot.VPCCNI && (others || k.AddOn != nil) })
+	keepsConfigMap := b.Snapshot.OwnObject(snapshot.VPCCNI) != nil && (others || k.AddOn != nil)
+	switch {
+	case keepsConfigMap && k.AddOn != nil:
+		p.Note(fmt.Sprintf("dormer created %s, and it stays, because the add-on %s now uses it.", snapshot.VPCCNI, addOnName))
+	case keepsConfigMap:
+		p.Note(fmt.Sprintf("dormer created %s, and it stays, because Windows nodes or groups that dormer did not add need it. Once those are gone, this command deletes it.",
+			snapshot.VPCCNI))
+	}
+	b.DeleteOwn(p, func(o *cluster.Object) bool { return o.Ref == snapshot.VPCCNI && keepsConfigMap })
 	if restore || !others && k.AddOn == nil {
 		k.restoreKeys(b, p)
 	}
@@ -186,4 +195,19 @@ func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {
 		}
 	}
 	b.CleanUp(p, restore, nil, nil)
+}
+
+// refuseRestoreBesideOthers also counts a Windows group that has no node now, since it can launch one at any time.
+func (k *Cluster) refuseRestoreBesideOthers(b change.Basis, p *plan.Plan, foreignGroups []group) {
+	if len(change.ForeignNodes(b.Snapshot)) > 0 {
+		b.RefuseRestoreBesideOthers(p)
+		return
+	}
+	for _, g := range foreignGroups {
+		// staysAfterAll has refused for the group of a pool that Terraform made.
+		if g.exportedPool == "" || !slices.Contains(k.poolNames(b.Config), g.exportedPool) {
+			p.Block(fmt.Sprintf("dormer did not create the Windows node group %s, and any node that it launches needs what --restore reverses.", g.Name),
+				"Delete that group first, or leave out --restore.")
+		}
+	}
 }

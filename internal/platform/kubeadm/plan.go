@@ -58,7 +58,11 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 		joins = append(joins, k.joinStep(m, needs, change.Installed(k.downloads(b.Config))))
 	}
 	for _, id := range abandoned(b, members) {
-		p.Note(fmt.Sprintf("Host %s was being joined and is no longer in the file. Put it back to finish, or reset it with `dormer remove --host %[1]s`.", id))
+		if b.Owners.Alone() {
+			p.Note(fmt.Sprintf("Host %s was being joined and is no longer in the file. Put it back to finish, or reset it with `dormer remove --host %[1]s`.", id))
+		} else {
+			p.Note(fmt.Sprintf("Host %s was being joined, by this file or another. Applying the file that lists it finishes that.", id))
+		}
 	}
 	planResets(b, p, members)
 	nodes := b.AddNodes(p, joins, rejoining)

@@ -148,6 +148,9 @@ func isPublic(ctx context.Context, client *cluster.Client) (bool, error) {
 	return err == nil, nil
 }
 
+// Pools has none to add, since here a pool is only its nodes.
+func (*Cluster) Pools(*config.Config) []string { return nil }
+
 // Describe lists what was found.
 func (k *Cluster) Describe() []string {
 	name := "no pod network that dormer knows"

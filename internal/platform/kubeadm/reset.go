@@ -86,6 +86,7 @@ func (l leaver) forget(ctx context.Context, run *plan.Run) error {
 func planResets(b change.Basis, p *plan.Plan, members []member) {
 	for _, record := range b.Ledger.Resets {
 		switch node := b.Snapshot.Node(record.Node); {
+		case b.Owners.IsOthers(record.Pool) && !isListed(members, record.Host):
 		case node == nil && isListed(members, record.Host):
 			// Its prepare step deletes the record.
 		case node != nil && isReady(node) && !node.Spec.Unschedulable:

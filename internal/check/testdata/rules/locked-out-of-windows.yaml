@@ -398,3 +398,44 @@ kind: Node
 metadata: {name: win-2, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348, kubernetes.io/hostname: win-2}}
 spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
 status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1}}
+
+# fires: error RuntimeClass windows-2022
+# with: mixed
+# says: new pods of Deployment shop/web stay Pending
+# says: Flux Kustomization windows applies it from an export
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: windows-2022, labels: {app.kubernetes.io/managed-by: dormer, kustomize.toolkit.fluxcd.io/name: windows}}
+handler: runhcs-wcow-process
+scheduling: {nodeSelector: {team: shop, kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}]}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: shop-1, labels: {kubernetes.io/os: windows, team: shop, dormer.dev/pool: shop}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}, {key: team, value: shop, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {runtimeClassName: windows-2022, containers: [{name: app, image: "shop/web:1"}]}}}
+
+# fires: error Deployment shop/web
+# with: mixed
+# says: does not tolerate the taint team=shop:NoSchedule
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: windows-2022, labels: {app.kubernetes.io/managed-by: dormer}}
+handler: runhcs-wcow-process
+scheduling: {nodeSelector: {team: shop, kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}]}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: shop-1, labels: {kubernetes.io/os: windows, team: shop, dormer.dev/pool: shop}}
+spec: {taints: [{key: os, value: windows, effect: NoSchedule}, {key: team, value: shop, effect: NoSchedule}]}
+status: {conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec: {template: {spec: {runtimeClassName: windows-2022, containers: [{name: app, image: "shop/web:1"}]}}}
