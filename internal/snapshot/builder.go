@@ -53,7 +53,8 @@ func (b *builder) add(e *entry) {
 
 // addFromFile gives an object that no cluster has stored a UID, by which its source is found.
 func (b *builder) addFromFile(e *entry, item manifest.Item) {
-	if e.meta.UID == "" {
+	// A manifest that was copied from a dump and renamed keeps the UID, and is another object all the same.
+	if _, taken := b.sources[e.meta.UID]; e.meta.UID == "" || taken && !b.inFiles[e.ref()] {
 		e.meta.UID = types.UID(rand.Text())
 	} else if item.List != "" {
 		b.noteListed(e.ref(), item.List, b.namespaces)
