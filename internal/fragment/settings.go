@@ -15,7 +15,7 @@ var (
 	// The programs by which rules know a workload.
 	_ = commands.phrases("flanneld", "flannel", "kube-proxy", "coredns", "kube-dns", "cloud-node-manager", "cilium", "antrea")
 	// The shells, and what in another program's path tells its system.
-	_ = commands.pattern(`^(?:/(?:usr/)?s?bin/)?(?:sh|bash)$|^/(?:usr/(?:local/)?)?s?bin/|/|\.exe$`)
+	_ = commands.pattern(`^(?:/(?:usr/)?s?bin/)?(?:sh|bash)$|^/(?:usr/(?:local/)?)?s?bin/|:?/|\.exe$`)
 	_ = commands.pattern(`(?i)^(?:powershell|pwsh|cmd)(?:\.exe)?$`)
 	// The runtime's socket on Windows, as kubeadm is given it.
 	_ = commands.pattern(`^npipe:`)
