@@ -70,7 +70,7 @@ func FollowsInCEL(nodes []*corev1.Node, leaveAlone []string) (variables []admiss
 	forWindows := define("forWindows", fmt.Sprintf(celForWindows, windows.BaseImagePattern))
 	exempt := define("exempt", fmt.Sprintf(`has(variables.pod.runtimeClassName) || has(variables.pod.nodeName) || %q in variables.selector ||
 		object.metadata.?annotations[?%q].orValue("") == "true" ||
-		[object.metadata.name, "*"].exists(name, request.namespace + "/" + name in %s)`,
+		%s.exists(key, key == request.namespace + "/" + object.metadata.name || key == request.namespace + "/*")`,
 		config.PoolLabel, LeaveAloneAnnotation, cluster.JSON(listedDaemonSets(leaveAlone))))
 	var lands []string
 	for i, node := range nodes {
