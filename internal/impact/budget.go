@@ -107,7 +107,7 @@ func (m *model) refusal(p *pod) string {
 }
 
 func (b *budget) shortfall(ready int) string {
-	return fmt.Sprintf("%s needs %s, and only %d would be left", b.ref, words.Count(b.needed, "ready pod"), ready)
+	return fmt.Sprintf("%s needs %s, and %d would be left", b.ref, words.Count(b.needed, "ready pod"), ready)
 }
 
 // whyShort is a clause on the budget's pods that have no node, or empty.

@@ -22,6 +22,7 @@ func (m *model) findStranded() {
 			m.strand(p.evictedIn, p.workload, m.whyPending(p))
 		}
 	}
+	m.findRivals()
 	changed := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool { return n.changedIn < 0 || n.was == nil })
 	if len(changed)+len(m.classChanged) == 0 {
 		return
@@ -43,6 +44,28 @@ func (m *model) findStranded() {
 	}
 	if len(unseen) > 0 {
 		m.doubt("You may not list " + words.List(unseen) + ", so those that have no pod now were not checked for a node to go to.")
+	}
+}
+
+// findRivals reports the workloads whose pods took the room that a pending one lacks. The scheduler may leave those out instead.
+func (m *model) findRivals() {
+	seen := map[*workload]bool{}
+	for _, p := range m.pending {
+		if p.evictedIn < 0 || seen[p.workload] {
+			continue
+		}
+		seen[p.workload] = true
+		a := m.applicant(p)
+		for _, n := range m.candidates(p) {
+			if a.lastingObstacle(n.Node) != noObstacle || a.shortage(n) == "" {
+				continue
+			}
+			for _, rival := range n.pods {
+				if rival.evictedIn >= 0 && rival.workload != p.workload && (len(rival.Requests) > 0 || len(p.Requests) == 0) && len(p.HostPorts) == 0 {
+					m.strand(rival.evictedIn, rival.workload, "the remaining nodes lack the room for both it and "+p.workload.ref.String())
+				}
+			}
+		}
 	}
 }
 

@@ -1,0 +1,88 @@
+package forecast
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/guard"
+	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/plan"
+)
+
+// A trial's change is built from the steps that the platforms share. Only the work on machines is left out.
+var changes = []struct {
+	name string
+	plan func(*trial, change.Basis, *plan.Plan)
+}{
+	{"remove", (*trial).remove}, {"taint", (*trial).taint}, {"upgrade", (*trial).upgrade}, {"pin", (*trial).pin}, {"roll", (*trial).roll},
+}
+
+func (x *trial) remove(b change.Basis, p *plan.Plan) {
+	nodes := b.NodesOf(poolName)
+	x.takeAway(b, p, nodes[:pick(x.dice, 1, 1, 1+x.dice.IntN(len(nodes)))])
+}
+
+func (x *trial) takeAway(b change.Basis, p *plan.Plan, nodes []*corev1.Node) {
+	drained := b.Drain(p, nodes)
+	for _, node := range nodes {
+		step := change.DeleteNode(node, drained[node.Name])
+		deleteNode := step.Action
+		step.Action = plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
+			if err := deleteNode.Do(ctx, run); err != nil {
+				return err
+			}
+			return x.powerOff(ctx, x.namespace, node.Name)
+		})
+		p.Add(step)
+	}
+}
+
+// taint changes the pool's taints, or takes its label away.
+func (x *trial) taint(b change.Basis, p *plan.Plan) {
+	pool := &b.Config.Pools[0]
+	pool.Taints = pick(x.dice,
+		[]string{"os=windows:NoSchedule", "tier=legacy:NoExecute"}, []string{"dedicated=win:NoExecute"},
+		[]string{"os=windows:NoSchedule", "team=shop:NoSchedule"}, pool.Taints)
+	if x.dice.IntN(3) == 0 {
+		delete(pool.Labels, "tier")
+	}
+	guard.Plan(b, p)
+	for _, node := range b.NodesOf(poolName) {
+		b.Mark(p, node, change.MarksOf(*pool))
+	}
+}
+
+func (x *trial) upgrade(b change.Basis, p *plan.Plan) {
+	most := pick(x.dice, 1, 2, 4)
+	for waiting := b.NodesOf(poolName); len(waiting) > 0; {
+		before, batch := p.Tips(), b.Batch(p, waiting, most)
+		for _, node := range batch {
+			p.Add(&plan.Step{
+				ID: "upgrade/" + node.Name, Needs: before, Does: change.Maintenance(batch, node), Access: b.UpgradeAccess(node),
+				Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
+					if err := b.TakeOut(ctx, run, node.Name); err != nil {
+						return err
+					}
+					return change.PutBack(ctx, run, node.Name, "")
+				}),
+			})
+		}
+		waiting = waiting[len(batch):]
+	}
+}
+
+func (*trial) pin(b change.Basis, p *plan.Plan) { guard.Plan(b, p) }
+
+// roll replaces the nodes by as many, or by one fewer.
+func (x *trial) roll(b change.Basis, p *plan.Plan) {
+	old := b.NodesOf(poolName)
+	next := impact.Successors(b.Config.Pools[0], fmt.Sprint("win-", x.namespace, "-next"), max(len(old)-x.dice.IntN(2), 1), old)
+	p.Then(&plan.Step{
+		ID: "launch", Does: []impact.Operation{next},
+		Action: plan.ActionFunc(func(ctx context.Context, _ *plan.Run) error { return x.register(ctx, next...) }),
+	})
+	x.takeAway(b, p, old)
+}

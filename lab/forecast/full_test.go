@@ -1,0 +1,5 @@
+//go:build full
+
+package forecast
+
+const defaultTrials = 100
