@@ -20,8 +20,8 @@ dist:
 # A journey waits for about half its time, so four at once keep two cores busy.
 # Nothing comes from the test cache, which does not see the programs that tests start.
 GO_TEST = go test -vet=off -count=1 -parallel 4 -p 3
-# The two slowest start first, and the others take turns beside them.
-ALL_PACKAGES = ./lab/journey ./lab/integration ./...
+# The slowest start first, and the others take turns beside them.
+ALL_PACKAGES = ./lab/journey ./lab/integration ./lab/forecast ./...
 
 test:
 	@scripts/tools.sh lab helm3 aws 1.34 1.33

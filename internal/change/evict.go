@@ -174,7 +174,7 @@ func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*
 func (e *eviction) holdForReplica(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*hold, error) {
 	owner := e.seen.OwnerOf(pod)
 	scale, known := e.scales[owner]
-	exempt := owner.Type == cluster.Pods || snapshot.IsBatch(owner.Type) || run.Step.Impact.On(owner).Outage != ""
+	exempt := owner.Type == cluster.Pods || snapshot.IsBatch(owner.Type.Kind) || run.Step.Impact.On(owner).Outage != ""
 	if exempt || known && scale.Replicas < 2 || !snapshot.Summarize(pod).Ready || snapshot.NotReady(e.node) != "" {
 		return nil, nil
 	}
@@ -233,7 +233,7 @@ func (e *eviction) awaitScheduled(ctx context.Context, run *plan.Run) error {
 				return wait.Done, err
 			}
 			i := slices.IndexFunc(replicas, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0 })
-			if i >= 0 && !snapshot.IsBatch(owner.Type) {
+			if i >= 0 && !snapshot.IsBatch(owner.Type.Kind) {
 				return wait.For(fmt.Sprintf("a node for the pod %s (%s)", nameOf(replicas[i]), snapshot.Summarize(replicas[i]).Trouble)), nil
 			}
 		}

@@ -14,9 +14,21 @@ import (
 // Operation is one thing that a step does to nodes or pods.
 type Operation interface{ apply(*model) }
 
+// Object names a workload.
+type Object struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// ObjectOf leaves out the API version.
+func ObjectOf(ref cluster.Ref) Object { return Object{ref.Type.Kind, ref.Namespace, ref.Name} }
+
+func (o Object) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
+
 // Workload is what one step does to one workload. Each reason is a phrase, and empty where that harm does not occur.
 type Workload struct {
-	Object cluster.Ref `json:"object"`
+	Object Object `json:"object"`
 	// Pods counts those that the step ends.
 	Pods int `json:"pods"`
 	// Ready counts its ready pods before the step, and ReadyAtWorst the fewest during it.

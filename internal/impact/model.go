@@ -96,7 +96,7 @@ func (w *workload) isBare() bool   { return w.ref.Type == cluster.Pods }
 func (w *workload) isStatic() bool { return w.ref.Type.Kind == cluster.Nodes.Kind }
 
 // serves is false for work that runs to an end, which nobody expects to be ready.
-func (w *workload) serves() bool { return !w.isBare() && !snapshot.IsBatch(w.ref.Type) }
+func (w *workload) serves() bool { return !w.isBare() && !snapshot.IsBatch(w.ref.Type.Kind) }
 
 func (w *workload) ready() int { return count(w.pods, (*pod).isReady) }
 
@@ -214,7 +214,7 @@ func (m *model) effectOn(w *workload) *Workload { return m.effectIn(m.step(), w)
 
 func (m *model) effectIn(step int, w *workload) *Workload {
 	if m.effects[step][w] == nil {
-		m.effects[step][w] = &Workload{Object: w.ref, Ready: w.ready(), ReadyAtWorst: w.ready()}
+		m.effects[step][w] = &Workload{Object: ObjectOf(w.ref), Ready: w.ready(), ReadyAtWorst: w.ready()}
 	}
 	return m.effects[step][w]
 }

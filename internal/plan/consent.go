@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
 )
 
@@ -65,7 +64,7 @@ func (p *Plan) Needs(flag string) bool {
 func (p *Plan) unconsented(consent Consent) []Blocker {
 	var blockers []Blocker
 	for _, h := range harms {
-		problem, named := h.heading, map[cluster.Ref]bool{}
+		problem, named := h.heading, map[impact.Object]bool{}
 		var steps []string
 		for _, step := range p.Steps {
 			if !slices.Contains(step.Impact.Consent, h.flag) || h.given(consent, step.ID) {

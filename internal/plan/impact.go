@@ -36,7 +36,9 @@ type Impact struct {
 }
 
 // On is what the step does to a workload. It is zero for one that does not feel the step.
-func (i Impact) On(workload cluster.Ref) impact.Workload {
+func (i Impact) On(workload cluster.Ref) impact.Workload { return i.on(impact.ObjectOf(workload)) }
+
+func (i Impact) on(workload impact.Object) impact.Workload {
 	if n := slices.IndexFunc(i.Workloads, func(w impact.Workload) bool { return w.Object == workload }); n >= 0 {
 		return i.Workloads[n]
 	}
@@ -59,7 +61,7 @@ func (p *Plan) operations() [][]impact.Operation {
 // Weigh completes each step's Impact from what it does, and blocks a drain that could never end. Call it once, when the steps are final.
 func (p *Plan) Weigh(s *snapshot.Snapshot) {
 	forecast := impact.Weigh(s, p.operations()...)
-	blocked := map[cluster.Ref]bool{}
+	blocked := map[impact.Object]bool{}
 	for i, step := range p.Steps {
 		step.weigh(forecast.Steps[i])
 		for _, w := range step.Impact.Workloads {
@@ -115,7 +117,7 @@ func (i Impact) worseThan(approved Impact) string {
 		for _, h := range harms {
 			// A plan of the first release names no workloads, and labels the whole step.
 			labelled := h.flag == AllowOutageFlag && approved.Effect == Outage && approved.Workloads == nil
-			if h.reason(w) != "" && h.reason(approved.On(w.Object)) == "" && !labelled {
+			if h.reason(w) != "" && h.reason(approved.on(w.Object)) == "" && !labelled {
 				return fmt.Sprintf("it now needs %s for %s: %s", h.flag, w.Object, h.reason(w))
 			}
 		}

@@ -42,7 +42,7 @@ func (p *Printer) workloads(i plan.Impact) {
 				p.paragraph(red, "    "+harm.word+": ", fmt.Sprintf("%s: %s.", w.Object, harm.reason))
 			}
 		}
-		interrupted := w.Ready > 0 && w.ReadyAtWorst == 0 || snapshot.IsBatch(w.Object.Type)
+		interrupted := w.Ready > 0 && w.ReadyAtWorst == 0 || snapshot.IsBatch(w.Object.Kind)
 		if interrupted && w.Pods > 0 && w.Outage+w.Stranded == "" {
 			single = append(single, w.Object.String())
 		}

@@ -104,8 +104,8 @@ func WindowsOptionsOf(spec *corev1.PodSpec) []*corev1.WindowsSecurityContextOpti
 }
 
 // IsBatch reports whether the pods of a kind run to an end.
-func IsBatch(kind cluster.Kind) bool {
-	return kind == cluster.Jobs || kind == cluster.CronJobs || kind.Kind == "ScaledJob"
+func IsBatch(kind string) bool {
+	return kind == cluster.Jobs.Kind || kind == cluster.CronJobs.Kind || kind == "ScaledJob"
 }
 
 // Scale is how many pods a workload asks for, and which are its own.

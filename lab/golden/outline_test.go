@@ -38,10 +38,7 @@ type impact struct {
 }
 
 type workload struct {
-	Object struct {
-		Type            struct{ APIVersion, Kind, Resource string }
-		Namespace, Name string
-	}
+	Object                     struct{ Kind, Namespace, Name string }
 	Pods, Ready, ReadyAtWorst  int
 	Outage, Stranded, DataLoss string
 }
