@@ -24,7 +24,7 @@ type files map[string][]byte
 // commonFiles is what every archive holds beside its program.
 func commonFiles(dormer string) (files, error) {
 	all, checkout := files{}, os.DirFS(".")
-	for _, top := range []string{"README.md", "LICENSE", schemaFile, "deploy", "docs", "examples"} {
+	for _, top := range []string{"README.md", "CHANGELOG.md", "LICENSE", schemaFile, "deploy", "docs", "examples"} {
 		err := fs.WalkDir(checkout, top, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
 				all[path], err = fs.ReadFile(checkout, path)
