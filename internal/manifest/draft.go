@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"golang.org/x/text/encoding"
@@ -42,9 +41,6 @@ func Grow(data []byte, growths []Growth) (edited []byte, failed []int, err error
 	d.text, err = codec.NewDecoder().Bytes(data)
 	if again, _ := codec.NewEncoder().Bytes(d.text); err != nil || !bytes.Equal(again, data) {
 		return nil, nil, errors.New("its encoding is damaged, so it cannot be written back as it was")
-	}
-	if countValues(d.text) > fileValues {
-		return nil, nil, fmt.Errorf("%w; split it into smaller files", errTooManyValues)
 	}
 	if d.places, err = locate(d.text); err != nil || len(d.places) != len(d.items) {
 		return nil, nil, errors.Join(errors.New("its objects can be read, but not edited in this form; save them as plain YAML or JSON"), err)

@@ -364,7 +364,7 @@ type original struct {
 func (b *build) originalsIn(file string) []original {
 	if _, read := b.originals[file]; !read {
 		b.originals[file] = nil
-		result := readStream(file, bytes.NewReader(b.used[RealPath(file)]), FileLimit, func(item Item) func() {
+		result := readStream(file, bytes.NewReader(b.used[RealPath(file)]), func(item Item) func() {
 			o := original{Kind: item.Kind, source: item.Source}
 			_ = json.Unmarshal(item.JSON, &o)
 			return func() { b.originals[file] = append(b.originals[file], o) }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 
 	"dormer.dev/dormer/internal/bounded"
 )
@@ -30,7 +31,7 @@ const (
 var (
 	// errAbandoned ends the reading of a file that is far past a limit, since it may never end by itself.
 	errAbandoned     = errors.New("it is too large, so the rest of it is not read")
-	errTooManyValues = errors.New("it is too large to be parsed in one piece: the limit is about 1,000,000 values")
+	errTooManyValues = errors.New("it is too large to be held in memory whole: the limit is about 1,000,000 values")
 )
 
 // countValues estimates the values of YAML or JSON by their punctuation, before a parser allocates them.
@@ -72,6 +73,23 @@ func checkSize(text []byte) error {
 		return errTooManyValues
 	}
 	return nil
+}
+
+// measure applies the limits of a whole file before any of it is parsed, and tells whether it looks like a manifest.
+// Any other fault is left for the parser to report.
+func measure(in io.Reader) (resembles bool, err error) {
+	decoded, _, err := decode(in)
+	var text []byte
+	if err == nil {
+		text, err = io.ReadAll(bounded.Reader(decoded, FileLimit))
+	}
+	switch {
+	case bounded.Exceeded(err):
+		return resemblesManifest(text), err
+	case countValues(text) > fileValues:
+		return resemblesManifest(text), errTooManyValues
+	}
+	return false, nil
 }
 
 // CheckLimits refuses YAML or JSON that another library must not be given, because of its size or its aliases.

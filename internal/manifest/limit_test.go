@@ -85,3 +85,14 @@ func TestKustomizeHasTheLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestLimitsOfAFileThatIsKeptWhole(t *testing.T) {
+	many := strings.Repeat("---\n"+head, fileValues/4)
+	files{"in/many.yaml": many, "in/a.yaml": pod("a"), "in/numbers.json": "[" + strings.Repeat("1,", fileValues) + "1]"}.enter(t)
+	items, summary, err := ReadAll([]string{"in"})
+	must(t, err)
+	outcome{summary, items}.expect(t, []string{"Pod a in/a.yaml:1"}, "in/many.yaml:1 too large")
+	if items, problems := Parse("f", []byte(many)); len(items) > 0 || !saysTooLarge(problems) {
+		t.Errorf("got %d objects and %v", len(items), problems)
+	}
+}

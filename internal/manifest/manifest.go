@@ -161,7 +161,10 @@ func resemblesManifest(text []byte) bool {
 
 // Parse reads the objects of a file that is in memory.
 func Parse(name string, data []byte) (items []Item, problems []Problem) {
-	result := readStream(name, bytes.NewReader(data), FileLimit, func(item Item) func() { return func() { items = append(items, item) } })
+	if _, err := measure(bytes.NewReader(data)); err != nil {
+		return nil, []Problem{{Source: Source{name, 1}, Message: unreadable(err)}}
+	}
+	result := readStream(name, bytes.NewReader(data), func(item Item) func() { return func() { items = append(items, item) } })
 	return items, result.problems
 }
 

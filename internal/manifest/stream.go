@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -38,13 +37,13 @@ func (s *stoppable) Read(p []byte) (int, error) {
 	return s.Reader.Read(p)
 }
 
-// readStream holds only a few chunks at a time, so memory does not grow with the file. limit bounds the unpacked text.
-func readStream(name string, in io.Reader, limit int, handle Handler) file {
+// readStream holds only a few chunks at a time, so memory does not grow with the file.
+func readStream(name string, in io.Reader, handle Handler) file {
 	decoded, size, err := decode(in)
 	if err != nil {
 		return file{resembles: true, problems: []Problem{{Source: Source{name, 1}, Message: unreadable(err)}}}
 	}
-	source := &stoppable{Reader: bounded.Reader(decoded, limit)}
+	source := &stoppable{Reader: decoded}
 	text, split := bufio.NewReaderSize(source, size), splitYAML
 	if isJSON(text) {
 		split = splitJSON
@@ -110,7 +109,7 @@ func (f *file) finish(end Source, err error) {
 	}
 	if err != nil {
 		// A folder may hold large files of other sorts.
-		f.resembles = f.resembles || !bounded.Exceeded(err) && !errors.Is(err, errAbandoned)
+		f.resembles = f.resembles || !errors.Is(err, errAbandoned)
 		f.problems = append(f.problems, Problem{Source: end, Message: unreadable(err)})
 	}
 }

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,17 +11,19 @@ import (
 // Read reads files, folders and, for the path "-", stdin. What is wrong inside
 // a file is a Problem, and the rest is still read.
 func Read(paths []string, stdin io.Reader, handle Handler) (Summary, error) {
-	return newReader(math.MaxInt-1, handle).read(paths, stdin)
+	return newReader(handle).read(paths, stdin)
 }
 
-// ReadAll is Read for a caller that keeps every object, so no file may be larger than FileLimit.
+// ReadAll is Read for a caller that keeps every object, so each file must be within the limits of a whole one.
 func ReadAll(paths []string) (items []Item, summary Summary, err error) {
-	summary, err = newReader(FileLimit, func(item Item) func() { return func() { items = append(items, item) } }).read(paths, nil)
+	r := newReader(func(item Item) func() { return func() { items = append(items, item) } })
+	r.keepsAll = true
+	summary, err = r.read(paths, nil)
 	return items, summary, err
 }
 
-func newReader(limit int, handle Handler) *reader {
-	return &reader{limit: limit, handle: handle, done: map[string]bool{}, reported: map[Problem]bool{}}
+func newReader(handle Handler) *reader {
+	return &reader{handle: handle, done: map[string]bool{}, reported: map[Problem]bool{}}
 }
 
 func (r *reader) read(paths []string, stdin io.Reader) (Summary, error) {
@@ -66,7 +67,7 @@ type input struct {
 
 type reader struct {
 	Summary
-	limit          int
+	keepsAll       bool
 	handle         Handler
 	kustomizations []string
 	inputs         []input
@@ -119,12 +120,26 @@ func (r *reader) file(in input) {
 		return
 	}
 	defer opened.Close()
+	if r.keepsAll {
+		resembles, err := measure(opened)
+		if err != nil && !resembles && !in.named {
+			r.PassedOver++
+			return
+		}
+		if err == nil {
+			_, err = opened.Seek(0, io.SeekStart)
+		}
+		if err != nil {
+			r.report(Problem{Source: Source{in.path, 1}, Message: unreadable(err)})
+			return
+		}
+	}
 	r.stream(in.path, opened, in.named)
 }
 
 // stream passes over what is no manifest. If the user named it, it must at least parse.
 func (r *reader) stream(name string, in io.Reader, named bool) {
-	result := readStream(name, in, r.limit, r.handle)
+	result := readStream(name, in, r.handle)
 	if result.objects == 0 && !result.resembles && (!named || len(result.problems) == 0) {
 		r.PassedOver++
 		return

@@ -51,7 +51,8 @@ func (e *editor) run(ctx context.Context, summary manifest.Summary, options Opti
 		}
 	}
 	if e.rendered > 0 {
-		e.Notes = append(e.Notes, fmt.Sprintf("Helm rendered %s of these, and rendering again would undo the edit; %s.", words.Count(e.rendered, "file"), chartAdvice))
+		const note = "The edits include the output of `helm template` in %s, and rendering again would undo them; %s."
+		e.Notes = append(e.Notes, fmt.Sprintf(note, words.Count(e.rendered, "file"), chartAdvice))
 	}
 	return nil
 }

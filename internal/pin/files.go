@@ -33,13 +33,13 @@ type Result struct {
 
 // Stream pins the workloads of a stream, and passes on all else as it is.
 func Stream(ctx context.Context, data []byte, options Options) ([]byte, *Result, error) {
-	text, err := manifest.Text(data)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", streamName, err)
-	}
 	items, problems := manifest.Parse(streamName, data)
 	r := &Result{}
 	if err := r.weigh(problems); err != nil {
+		return nil, nil, err
+	}
+	text, err := manifest.Text(data)
+	if err != nil {
 		return nil, nil, err
 	}
 	hidden := setAsideEncrypted(items, problems)
