@@ -97,7 +97,7 @@ func buildMismatches(in *Input) {
 			variants, asked := in.Images[pod.Image]
 			return w.isInjected(pod.Container) || asked && variants.Err == nil && len(variants.Builds) == 0
 		})
-		if (w.IsHostProcess() || isHyperV(in.ClassOf(w.Pod))) && len(failing) == 0 {
+		if (w.IsHostProcess() || placement.IsHyperV(in.ClassOf(w.Pod))) && len(failing) == 0 {
 			continue
 		}
 		reported := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return reportMismatch(in, w, c.Image, failing) })

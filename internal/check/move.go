@@ -98,7 +98,7 @@ func (in *Input) placementObstacles(w *Subject, node *corev1.Node) (found []obst
 }
 
 func (in *Input) imageObstacles(w *Subject, node *corev1.Node) (found []obstacle, untold []string) {
-	if w.IsHostProcess() || isHyperV(in.ClassOf(w.Pod)) || snapshot.OS(node) != corev1.Windows || buildOf(node) == 0 {
+	if w.IsHostProcess() || placement.IsHyperV(in.ClassOf(w.Pod)) || snapshot.OS(node) != corev1.Windows || buildOf(node) == 0 {
 		return nil, nil
 	}
 	// A pod that runs on a build whose images the node runs too outweighs a tag.

@@ -357,7 +357,7 @@ func wrongHandlers(in *Input) {
 			continue
 		}
 		fix := fmt.Sprintf("A handler cannot be changed, so create the class again with handler: %s. First: %s", windows.ProcessIsolationHandler, ref.Kubectl("delete"))
-		if isHyperV(class) {
+		if placement.IsHyperV(class) {
 			in.Report(ref, &class.ObjectMeta, "Its handler asks for Hyper-V isolation, which Kubernetes does not support.", fix).As(Warning).Seen(failing)
 		} else if class.Handler == "docker" && !hasDocker || class.Handler == "runc" || len(failing) > 0 {
 			f := in.Report(ref, &class.ObjectMeta, fmt.Sprintf("containerd on Windows has no handler %s.", class.Handler), fix).Seen(failing)
@@ -367,8 +367,6 @@ func wrongHandlers(in *Input) {
 		}
 	}
 }
-
-var isHyperV = placement.IsHyperV
 
 func supersededLabels(in *Input) {
 	for _, w := range in.Subjects {

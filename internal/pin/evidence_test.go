@@ -76,6 +76,7 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 		{withSpec(`nodeSelector: {agentpool: akswin}`), "agentpool=akswin"},
 		{withSpec(`nodeSelector: {cloud.google.com/gke-os-distribution: windows_ltsc}`), "windows_ltsc"},
 		{withSpec(`nodeSelector: {example.com/windows: 'true'}`), "example.com/windows=true"},
+		{withSpec(`nodeSelector: {dormer.dev/pool: other}`), "may be a Windows pool"},
 		{withSpec(`nodeSelector: {team: legacy}`), "a label of the Windows pool win"},
 		{withSpec(requiring(`key: karpenter.sh/nodepool, operator: In, values: [general, win22]`)), "win22"},
 		{withSpec(preferring(`key: kubernetes.io/os, operator: NotIn, values: [linux]`)), "it prefers"},
@@ -190,13 +191,14 @@ func TestNodesInTheInputAreEvidence(t *testing.T) {
 	}
 	const rancher, master = "{key: cattle.io/os, value: linux, effect: NoSchedule}", "{key: master, effect: NoSchedule}"
 	nodes := []string{
-		node("a", "kubernetes.io/os: linux", rancher+", "+master), node("b", "kubernetes.io/os: linux", rancher),
+		node("a", "kubernetes.io/os: linux", rancher+", "+master), node("b", "kubernetes.io/os: linux, dormer.dev/pool: system", rancher),
 		node("c", "kubernetes.io/os: windows, pool: blue", ""),
 	}
 	for template, want := range map[string]string{
 		withImage("corp/app:1"):                             "linux kubernetes.io/os=linux +cattle.io/os presumed",
 		withSpec("nodeSelector: {kubernetes.io/os: linux}"): "linux +cattle.io/os",
 		withSpec("tolerations: [" + rancher + "]"):          "linux kubernetes.io/os=linux presumed",
+		withSpec("nodeSelector: {dormer.dev/pool: system}"): "linux kubernetes.io/os=linux +cattle.io/os presumed",
 		withSpec("nodeSelector: {pool: blue}"):              "conflict: its selector or affinity matches only Windows nodes",
 	} {
 		if w, _ := judge(t, usual(), template, nodes...); describe(w.Mend) != want {

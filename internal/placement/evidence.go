@@ -55,8 +55,10 @@ func (e evidence) add(os corev1.OSName, f fact) {
 	}
 }
 
-func (e evidence) weighPod(s *snapshot.Snapshot, spec *corev1.PodSpec) {
-	if pool := spec.NodeSelector[config.PoolLabel]; pool != "" {
+func (e evidence) weighPod(s *snapshot.Snapshot, spec *corev1.PodSpec, pools []config.Pool) {
+	// The Linux pools that dormer makes have this label too.
+	pool := spec.NodeSelector[config.PoolLabel]
+	if pool != "" && slices.ContainsFunc(pools, func(known config.Pool) bool { return known.Name == pool }) {
 		e.add(corev1.Windows, fact{why: "it selects the Windows pool " + pool})
 	}
 	if spec.OS != nil {
@@ -126,7 +128,7 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 	case !onLinux:
 		e.add(corev1.Windows, fact{why: "it selects Windows"})
 	}
-	e.weighPod(s, w.Pod)
+	e.weighPod(s, w.Pod, wish.Pools)
 	portable := e.weighImages(w.Pod, wish.Images)
 	open := onLinux && onWindows
 	if open && wish.OS == corev1.Linux && len(e) == 0 && !portable {

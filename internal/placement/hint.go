@@ -26,6 +26,10 @@ func placementHint(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Poo
 		if pool := poolWith(r, pools); pool != "" && !selectsLinuxNode(s, w) {
 			return fmt.Sprintf("it selects nodes by %s, a label of the Windows pool %s", describe(r), pool)
 		}
+		asksForPool := r.Key == config.PoolLabel && (r.Operator == corev1.NodeSelectorOpIn || r.Operator == corev1.NodeSelectorOpExists)
+		if asksForPool && !selectsLinuxNode(s, w) {
+			return "it selects nodes by " + describe(r) + ", which may be a Windows pool"
+		}
 	}
 	for _, r := range preferences(w.Pod) {
 		if asksForWindows(r) {
@@ -78,7 +82,7 @@ func asksForWindows(r corev1.NodeSelectorRequirement) bool {
 	case corev1.NodeSelectorOpNotIn:
 		return slices.ContainsFunc(r.Values, isLinux)
 	}
-	return r.Key == config.PoolLabel || slices.ContainsFunc(r.Values, windows.InNodeName) ||
+	return slices.ContainsFunc(r.Values, windows.InNodeName) ||
 		windows.InNodeName(r.Key) && !slices.ContainsFunc(r.Values, isNegative)
 }
 

@@ -23,7 +23,7 @@ import (
 
 // binds counts the pods with such placement that the scheduler binds to a cluster's one Windows node.
 func (w *world) binds(specs []corev1.PodSpec, taints ...corev1.Taint) (count int) {
-	ctx, node := w.t.Context(), sim.NewNode("win", corev1.Windows, corev1.NodeSystemInfo{})
+	ctx, node := w.t.Context(), sim.NewNode("node-1", corev1.Windows, corev1.NodeSystemInfo{})
 	node.Labels[corev1.LabelWindowsBuild], node.Spec.Taints = "10.0.20348", taints
 	node.Status.Capacity = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1000")}
 	_, err := w.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
@@ -98,7 +98,7 @@ func TestPinnedFilesSatisfyTheScheduler(t *testing.T) {
 	w.part("random", func(w *world) {
 		files := map[string]string{}
 		for i := range 80 {
-			spec := d.pod(false, "win")
+			spec := d.pod(false, "node-1")
 			if spec.RuntimeClassName = nil; i%4 == 0 {
 				spec.Affinity, spec.NodeSelector = nil, pick(d, nil, map[string]string{corev1.LabelArchStable: "amd64"}, map[string]string{corev1.LabelOSStable: "windows"})
 				spec.Containers[0].Image = "mcr.microsoft.com/windows/" + pick(d, "nanoserver:ltsc2022", "servercore")
