@@ -64,8 +64,8 @@ func TestCalicoFromApplyToRemove(t *testing.T) {
 		w.writesNothing(func() {
 			equal(w, "findings", w.calicoFindings(), []string{"calico-api-endpoint", "calico-encapsulation", "calico-strict-affinity", "calico-windows-off"})
 			equal(w, "steps", w.steps("--skip-hosts --until kube-proxy/windows"), []string{
-				"runtimeclass/windows-2022 adds", "calico/encapsulation outage", "calico/bgp outage", "calico/strict-affinity adds",
-				"calico/api-endpoint outage", "calico/service-range adds", "calico/windows adds", "kube-proxy/windows adds",
+				"runtimeclass/windows-2022 adds", "calico/encapsulation outage", "calico/bgp outage", "calico/strict-affinity changes",
+				"calico/api-endpoint outage", "calico/service-range changes", "calico/windows changes", "kube-proxy/windows adds",
 			})
 			w.dormer(2, "apply --yes").failsWith("calico/encapsulation", "--allow-outage")
 		})

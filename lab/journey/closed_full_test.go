@@ -128,7 +128,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		w.Internet.Cut.Store(false)
 		w.Registry.SetAccess("win-1", sim.Access{NoInternet: true})
 		w.upstream(pool, closed+"proxy: {url: '"+w.Internet.Proxy()+"', except: ['*.corp.example']}")
-		w.wantStepsInOrder("settings/win-1 restarts", "flannel/windows restarts", "kube-proxy/windows restarts")
+		w.wantStepsInOrder("settings/win-1 changes", "flannel/windows restarts", "kube-proxy/windows restarts")
 		w.dormer(0, "apply --yes --no-verify")
 		for _, service := range []string{"containerd", "kubelet"} {
 			equal(w, "the proxy of "+service, host.Variable(service, "HTTPS_PROXY"), w.Internet.Proxy())

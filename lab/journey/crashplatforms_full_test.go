@@ -112,7 +112,11 @@ func TestCrashInUpgrade(t *testing.T) {
 	w.kubectl("", "delete pdb shop")
 	w.must(errors.Join(w.Upgrade(t.Context(), tools.Newest), w.UpgradeLinux(t.Context())))
 
-	newRatchet(w).killThroughout("apply --yes", "PUT nodes/win-1", "POST pods/shop-", "POST services", "DELETE namespaces/dormer-verify-")
+	// The shop has no other node to go to.
+	w.writesNothing(func() {
+		w.dormer(2, "apply --yes").failsWith("Deployment default/shop, in upgrade/win-1", "--allow-outage")
+	})
+	newRatchet(w).killThroughout(applyAll, "PUT nodes/win-1", "POST pods/shop-", "POST services", "DELETE namespaces/dormer-verify-")
 	w.wantKubelets(w.Version)
 	w.settle()
 	equal(w, "kube-proxy", proxyOf(w.Hosts[0]).Version, w.Version)

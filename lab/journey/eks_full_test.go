@@ -96,6 +96,7 @@ func TestEKSPrivate(t *testing.T) {
 
 	w.must(w.AWS.EnterVPC())
 	reach("ssm: true", "")
-	w.dormer(0, removeAll)
+	w.changesNothing(func() { w.dormer(2, removeAll).failsWith("Deployment default/servercore", "--force") })
+	w.dormer(0, removeAll+" --force")
 	equal(w, "the account", w.AWS.Inventory(), before)
 }

@@ -39,7 +39,7 @@ func TestEKSByAccessEntry(t *testing.T) {
 		t.Log(w.read("dormer.yaml"))
 		w.as(controlplane.Reader).dormer(0, "plan").says("5 pods on each t3.medium", "may restart aws-node")
 		equal(w, "steps", w.steps(""), []string{
-			"pin/kube-system/agent restarts", "runtimeclass/windows-2022 adds", "eks/cluster-role adds", "eks/addon restarts", "security-group/win adds",
+			"pin/kube-system/agent restarts", "runtimeclass/windows-2022 adds", "eks/cluster-role changes", "eks/addon restarts", "security-group/win adds",
 			"role/win adds", "access/win adds", "group/win adds", "verify/first adds", "scale/win adds", "verify adds",
 		})
 	})

@@ -19,10 +19,8 @@ import (
 	"dormer.dev/dormer/lab/aws"
 )
 
-const guardedApp = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {selector: {matchLabels: {app: app}}, template: {metadata: {labels: {app: app}},
-  spec: {runtimeClassName: windows-2022, containers: [{name: app, image: "registry.example.com/app:windows-ltsc2022"}]}}}}
----
-{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: app}, spec: {maxUnavailable: 0, selector: {matchLabels: {app: app}}}}`
+const singleApp = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {selector: {matchLabels: {app: app}}, template: {metadata: {labels: {app: app}},
+  spec: {runtimeClassName: windows-2022, containers: [{name: app, image: "registry.example.com/app:windows-ltsc2022"}]}}}}`
 
 func (w *world) wantNodes(count int) {
 	w.t.Helper()
@@ -56,7 +54,8 @@ func scaleAndRoll(t *testing.T, kind string) {
 	}
 	apply("size: 1", 1)
 	firstNode := w.windowsNodes()[0].Name
-	w.kubectl(guardedApp, "apply -f -")
+	w.kubectl(singleApp, "apply -f -")
+	w.forbidEvictions("app")
 	w.awaitRollout("app")
 
 	apply("size: 3", 3).omits("\ngroup/win", "drain/")
@@ -70,7 +69,10 @@ func scaleAndRoll(t *testing.T, kind string) {
 	// Another type is another group, and the old one waits for the disruption budget.
 	w.pool("group: "+kind+", size: 1, maxSize: 4, autoscaler: true, instanceTypes: [m5.xlarge]", "")
 	w.dormer(0, "apply --yes --until verify").says("It replaces dormer-win-", "checks pass")
-	w.timesOutAt("a disruption budget holds back", 2, applyQuickly).failsWith("a disruption budget holds back the pod app-")
+	w.refuses("could never evict the pods of Deployment default/app")
+	w.kubectl("", "delete poddisruptionbudget app")
+	w.once("/nodes/"+firstNode, func() { w.forbidEvictions("app") }).
+		timesOutAt("a disruption budget holds back", 2, applyQuickly).failsWith("a disruption budget holds back the pod app-")
 	w.wantNodes(2)
 	w.pool("group: "+kind+", size: 1", "")
 	w.refuses("would have nowhere to go", "kubectl uncordon "+firstNode)
@@ -104,7 +106,8 @@ func scaleAndRoll(t *testing.T, kind string) {
 	w.dormer(0, "remove --yes --host "+replaced).says("Its group launches another")
 	w.wantNodes(2)
 	equal(w, "the node is still there", strings.Contains(w.kubectl("", "get nodes"), replaced), false)
-	w.dormer(0, removeAll)
+	w.changesNothing(func() { w.dormer(2, removeAll).failsWith("Deployment default/app", "--force") })
+	w.dormer(0, removeAll+" --force")
 	equal(w, "the account", w.AWS.Inventory(), before)
 }
 
@@ -181,7 +184,7 @@ pools:
 	}
 	equal(w, "groups that admit RDP", openTo(), 1)
 	file("")
-	equal(w, "steps", w.steps("--no-verify"), []string{"security-group/full adds", "role/full deletes"})
+	equal(w, "steps", w.steps("--no-verify"), []string{"security-group/full changes", "role/full deletes"})
 	w.dormer(0, applyQuickly)
 	equal(w, "groups that admit RDP", openTo(), 0)
 

@@ -110,6 +110,14 @@ func (w *world) once(path string, happen func()) *world {
 	})
 }
 
+// forbidEvictions gives the pods of an application a disruption budget that lets none go, in place of any of that name.
+func (w *world) forbidEvictions(app string) {
+	w.t.Helper()
+	w.kubectl("", "delete pdb --ignore-not-found "+app)
+	w.kubectl("", fmt.Sprintf("create pdb %s --selector app=%[1]s --max-unavailable 0", app))
+	w.awaitOutput("get pdb "+app+" -o jsonpath={.status.observedGeneration}", "1")
+}
+
 func TestFaultsInTheCluster(t *testing.T) {
 	w := start(t, lab.Options{})
 	w.addAgent("agent")

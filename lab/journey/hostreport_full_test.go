@@ -19,10 +19,11 @@ func TestMoveToANewWindows(t *testing.T) {
 
 	w.dormer(0, "apply --yes --no-verify")
 	w.writesNothing(func() {
-		w.dormer(2, "remove --pool win --yes").failsWith("Deployment default/shop would fit no remaining node: its RuntimeClass windows-2022", "--force")
-		w.dormer(0, "remove --pool win --force --dry-run").says("would fit no remaining node")
+		w.dormer(2, "remove --pool win --yes").failsWith("Deployment default/shop, in drain/win-1: its RuntimeClass windows-2022", "--force")
+		w.dormer(2, "remove --pool win --yes --force --allow-outage").failsWith("could never evict the pods of Deployment default/shop")
 	})
 	w.kubectl("", `patch deployment shop --type merge -p {"spec":{"template":{"spec":{"runtimeClassName":"windows-2025"}}}}`)
+	w.awaitRollout("shop")
 	w.dormer(0, "check --windows 2025").omits("would-not-run-on-release")
 	w.dormer(0, "remove --pool win --yes")
 	w.awaitOutput("get pods -l app=shop --field-selector status.phase=Running -o jsonpath={..nodeName}", "win-2 win-2 win-2")

@@ -180,12 +180,16 @@ func TestRemoveHosts(t *testing.T) {
 	w.settle()
 
 	w.part("a disruption budget holds", func(w *world) {
-		w.timesOutAt("a disruption budget holds back", 2, "remove --host win-1 --yes").
-			failsWith("disruption budget holds back the pod shop-")
+		// The shop selects this node, so it has no other.
+		const remove = "remove --host win-1 --yes --force --allow-outage"
+		w.writesNothing(func() { w.dormer(2, remove).failsWith("could never evict the pods of Deployment default/shop") })
+		w.kubectl("", "delete pdb shop")
+		w.once("/nodes/win-1", func() { w.forbidEvictions("shop") }).
+			timesOutAt("a disruption budget holds back", 2, remove).failsWith("disruption budget holds back the pod shop-")
 		equal(w, "the kubelet runs", w.Hosts[0].State().Service("kubelet").Running, true)
 		w.dormer(0, "plan").says("win-1 is cordoned")
 		w.kubectl("", "delete pdb shop")
-		w.dormer(0, "remove --host win-1 --yes").says("Take win-1 out of the file")
+		w.dormer(0, remove).says("Take win-1 out of the file")
 		equal(w, "files", w.Hosts[0].Files(), nil)
 	})
 	w.part("a host that cannot be reset can be forgotten", func(w *world) {

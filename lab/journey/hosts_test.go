@@ -131,12 +131,13 @@ func TestHostsAreCheckedFirst(t *testing.T) {
 	w.awaitOutput("get node web-1 -o jsonpath={.metadata.labels.team},{.spec.taints[*].key}", "web,legacy")
 
 	w.configure("labels: {team: shop}, taints: ['legacy:NoSchedule'], hosts: [{address: win-1, nodeName: web-1}]", "")
-	equal(w, "steps", w.steps(""), []string{"node/web-1 adds", "verify adds"})
+	equal(w, "steps", w.steps(""), []string{"node/web-1 changes", "verify adds"})
 	w.dormer(0, "apply --yes --no-verify")
 	equal(w, "label", w.node("web-1").Labels["team"], "shop")
 
 	w.configure("taints: ['newer:NoSchedule'], hosts: [win-1]", "")
 	w.dormer(0, "apply --yes --no-verify")
-	w.awaitOutput("get runtimeclass windows-2022 -o jsonpath={.scheduling.tolerations[*].key}", "newer legacy")
+	w.awaitOutput("get node web-1 -o jsonpath={.metadata.labels.team},{.spec.taints[*].key}", ",newer")
+	w.awaitOutput("get runtimeclass windows-2022 -o jsonpath={.scheduling.tolerations[*].key}", "newer")
 	w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 }

@@ -37,7 +37,7 @@ func mainJob(t *testing.T, release string) {
 			})
 			reader.dormer(1, "plan --exit-code --skip-hosts --offline").says("(known after join/win-1)", "[restarts 3 pods]", `+     "VNI": 4096`)
 			reader.dormer(0, "status").says("no Windows nodes", "2 hosts to join")
-			w.dormer(2, "apply --yes").failsWith("flannel/vni can interrupt Linux traffic", "--allow-outage")
+			w.dormer(2, "apply --yes").failsWith("DaemonSet kube-flannel/kube-flannel-ds, in flannel/vni", "--allow-outage")
 			w.dormer(2, "apply --allow-outage").failsWith("no terminal", "--yes")
 		})
 		equal(w, "files on a host that was only checked", w.Hosts[0].Files(), nil)

@@ -51,7 +51,7 @@ func recordFlannel(t *testing.T) {
 	r.dormer(0, applyAll)
 	r.must(r.AddGuardedShop(t.Context()))
 	r.record("applied", "Both hosts have joined. They run the three pods of the Deployment shop, which has a disruption budget.")
-	r.kubectl("", "delete deployment,pdb shop")
+	r.kubectl("", "delete deployment,pdb shop --cascade=foreground")
 	r.dormer(0, "remove --all --yes")
 	r.record("removed", "remove --all has run, without --restore.")
 }
@@ -251,7 +251,7 @@ func (r *recorder) differenceFromLab(state recording.State) (difference string) 
 	replayed := &world{t: r.t, home: r.t.TempDir()}
 	replay := try(state.Replay(replayed.home)).ok(r.world)
 	replayed.env = replay.Env
-	for _, line := range []string{"plan --offline --skip-hosts", "remove --all --restore --dry-run"} {
+	for _, line := range []string{"plan --offline --skip-hosts", "remove --all --restore --dry-run --skip-hosts"} {
 		difference += cmp.Diff(outputOf(r.begin(line)), outputOf(replayed.begin(line)))
 	}
 	r.must(replay.Close())

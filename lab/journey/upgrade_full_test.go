@@ -50,11 +50,19 @@ func TestUpgradeInPlace(t *testing.T) {
 		w.Mirror.Corrupt.Store(false)
 	})
 	w.part("a budget that holds leaves the node as it was", func(w *world) {
-		w.kubectl("", `patch pdb shop --type merge -p {"spec":{"minAvailable":3}}`)
-		w.timesOutAt("a disruption budget holds back", 2, apply).
+		keep := func(pods int) {
+			w.kubectl("", fmt.Sprintf(`patch pdb shop --type merge -p {"spec":{"minAvailable":%d}}`, pods))
+			w.awaitOutput("get pdb shop -o jsonpath={.status.desiredHealthy}", fmt.Sprint(pods))
+		}
+		keep(3)
+		w.writesNothing(func() {
+			w.dormer(2, apply).failsWith("upgrade/win-1 could never evict the pods of Deployment default/shop")
+		})
+		keep(2)
+		w.once("/nodes/win-1", func() { keep(3) }).timesOutAt("a disruption budget holds back", 2, apply).
 			failsWith("win-1 is not upgraded", "disruption budget holds back the pod shop-")
 		w.wantKubelets(old, old, old)
-		w.kubectl("", `patch pdb shop --type merge -p {"spec":{"minAvailable":2}}`)
+		keep(2)
 	})
 	w.part("a node that does not return is rolled back, and the rest are untouched", func(w *world) {
 		first.Change(func(s *winhost.State) { s.BrokenKubelet = now })

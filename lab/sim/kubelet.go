@@ -77,7 +77,9 @@ func NewNode(name string, os corev1.OSName, info corev1.NodeSystemInfo) *corev1.
 // Run returns when ctx ends and the pods have stopped. Like a real kubelet, it
 // registers only at its start.
 func (k *Kubelet) Run(ctx context.Context) (err error) {
-	if k.client, err = kubernetes.NewForConfig(k.Config); err != nil {
+	config := rest.CopyConfig(k.Config)
+	config.UserAgent = k.userAgent()
+	if k.client, err = kubernetes.NewForConfig(config); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(k.Machine.IP, "0"))
@@ -113,6 +115,15 @@ func (k *Kubelet) Run(ctx context.Context) (err error) {
 		_ = tools.Sleep(ctx, 200*time.Millisecond)
 	}
 	return nil
+}
+
+// userAgent starts with the program's name, which the API server puts into managedFields.
+func (k *Kubelet) userAgent() string {
+	info, program := k.Node.Status.NodeInfo, "kubelet"
+	if info.OperatingSystem == string(corev1.Windows) {
+		program += ".exe"
+	}
+	return fmt.Sprintf("%s/%s (%s/%s) kubernetes/unknown", program, info.KubeletVersion, info.OperatingSystem, info.Architecture)
 }
 
 // insist sends a request until the API server has judged it, as a real kubelet does.
