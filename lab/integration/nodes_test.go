@@ -2,31 +2,67 @@ package integration
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/kubeadm"
 )
 
-func TestCutWhileLabellingAndTaintingNodes(t *testing.T) {
-	mark := func(b change.Basis, p *plan.Plan) {
+// marking gives the nodes the labels and taints of a pool with these fields.
+func marking(fields string) job {
+	return planned("pools: [{name: win, windows: 2022, "+fields+"}]", func(b change.Basis, p *plan.Plan) {
 		pool := b.Config.Pools[0]
 		for _, node := range b.NodesOf(pool.Name) {
 			b.Mark(p, node, change.MarksOf(pool))
 		}
-	}
+	})
+}
+
+func TestCutWhileLabellingAndTaintingNodes(t *testing.T) {
 	sweep{
 		files:  []string{"windows.yaml"},
-		do:     planned("pools: [{name: win, windows: 2022, labels: {team: shop}}]", mark),
+		do:     marking("labels: {team: shop}"),
 		writes: []string{"PUT nodes/win-1", "PUT nodes/win-2"},
 	}.run(t)
 	node := mustGet[corev1.Node](t, "Node win-1")
 	equal(t, "the label", node.Labels["team"], "shop")
 	equal(t, "the number of taints", len(node.Spec.Taints), 1)
+}
+
+var evictingTaint = marking("labels: {team: shop}, taints: ['spot:NoExecute']")
+
+// noticeEarlyTaint fails where Kubernetes would evict the pods of shop.yaml by itself, all at once.
+func noticeEarlyTaint(ctx context.Context) error {
+	node, err := get[corev1.Node](ctx, "Node win-1")
+	if err != nil || !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }) {
+		return err
+	}
+	pods, err := server.Client.CoreV1().Pods("shop").List(ctx, metav1.ListOptions{})
+	if err == nil && len(pods.Items) > 0 {
+		return errors.New("win-1 has a NoExecute taint, and still runs " + pods.Items[0].Name)
+	}
+	return err
+}
+
+func TestCutWhileMovingPodsAheadOfANoExecuteTaint(t *testing.T) {
+	sweep{
+		files: []string{"windows.yaml", "spare.yaml", "shop.yaml"}, controllers: controllers{noticeEarlyTaint}, do: evictingTaint,
+		writes: []string{"PUT nodes/win-1", "POST pods/web-1/eviction", "POST pods/web-2/eviction", "PUT nodes/win-2"},
+	}.run(t)
+	equal(t, "the taints", mustGet[corev1.Node](t, "Node win-1").Spec.Taints, []corev1.Taint{{Key: "spot", Effect: corev1.TaintEffectNoExecute}})
+}
+
+// A run that is cut off can leave the taint that keeps moved pods from coming back. The old file must take that off too.
+func TestCutWhileANoExecuteTaintComesAndTheFileIsReverted(t *testing.T) {
+	plain := marking("")
+	sweep{files: []string{"windows.yaml"}, before: plain, do: evictingTaint, undo: plain, writes: []string{"PUT nodes/win-1"}}.run(t)
 }
 
 func TestCutWhileRemovingNodes(t *testing.T) {

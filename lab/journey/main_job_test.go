@@ -65,6 +65,8 @@ func mainJob(t *testing.T, release string) {
 		})
 	})
 	w.part("the sample runs, and status counts it", checkSample)
+	w.part("a NoExecute taint comes without an outage, and goes with the file", checkNoExecuteComesAndGoes)
+	w.part("harm to workloads is refused without its flag", checkHarmNeedsConsent)
 	w.part("a host comes back from a restart", func(w *world) {
 		w.Hosts[0].Reboot()
 		w.eventually(func() string {
