@@ -12,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/platform/kubeadm"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -177,6 +178,9 @@ func (s *session) planRemoval(ctx context.Context, target platform.Target, noVer
 	}
 	if err != nil {
 		return nil, nil, err
+	}
+	if _, hasHosts := found.platform.(*kubeadm.Cluster); target.Forget && !hasHosts {
+		return nil, nil, errors.New("--forget is for the hosts of a kubeadm cluster; dormer resets no machine on this platform, so leave it out")
 	}
 	found.NoVerify = noVerify
 	p := plan.New()

@@ -99,7 +99,8 @@ func (a *app) exportJoinScript(ctx context.Context, options joinScriptOptions) e
 	if err := file.Write(built.Script(s.config, pool)); err != nil {
 		return err
 	}
-	arguments, advice := []string{"-Action", "Check"}, "To check a host, copy it there and run this as an administrator. -Action Upgrade upgrades a drained one, and -Action Leave resets one."
+	arguments, advice := []string{"-Action", "Check"}, "To check a host, copy it there and run this as an administrator.\n"+
+		"-Action Upgrade upgrades a drained node, and -Action Leave resets one. Add -NodeName NAME, so that the script refuses any other node."
 	if !options.noToken {
 		waiter := wait.Waiter{Timeout: time.Minute, Say: func(string) {}}
 		token, err := built.NewToken(ctx, s.client, waiter, options.tokenLife, nil)

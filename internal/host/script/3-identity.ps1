@@ -29,13 +29,15 @@ function Find-WrongMachineProblem($Identity) {
     $node, $removes = $Identity.nodeName, ('Identify', 'Leave' -contains $Action)
     # A join that failed may be tried again under another name.
     $isNode = $node -and ($removes -or (Test-Joined))
-    $fix = if ($Report) { "Correct the host's address or nodeName, or its entry in the SSH configuration." } else { 'Run the script on the right machine, or correct its arguments.' }
+    $fix = 'Run the script on the right machine, or correct its arguments.'
+    if ($Report) { $fix = "Correct the host's address or nodeName, or its entry in the SSH configuration." }
     if ($isNode -and $ExpectedName -and $node -ne $ExpectedName) {
         New-Problem "The machine is node $node, not $ExpectedName." $fix
     } elseif ($SystemUUID -and $Identity.systemUUID -and $Identity.systemUUID -ne $SystemUUID) {
         New-Problem "The machine has the system UUID $($Identity.systemUUID), and the node has $SystemUUID, so it is another machine or a clone." $fix
     } elseif ($isNode -and $HostID -and -not $ExpectedName -and $Identity.hostID -ne $HostID -and ($Identity.hostID -or $removes)) {
-        New-Problem "The machine is node $node, and did not join as the host $HostID." "If it is the right machine, list it in the file with the nodeName $node. Otherwise correct its address."
+        $fix = "If it is the right machine, list it in the file with the nodeName $node. Otherwise correct its address."
+        New-Problem "The machine is node $node, and did not join as the host $HostID." $fix
     }
 }
 

@@ -142,7 +142,7 @@ func judgeLeaver(b change.Basis, p *plan.Plan, l leaver, said answer) {
 	case untrusted != nil && untrusted.Changed:
 		block(untrusted.Error()+".", "It may be another machine. "+correct)
 	case said.err != nil:
-		step.Reason = fmt.Sprintf("The host could not be checked: %s. If this step fails too, the host is remembered for the next remove, and the pins stay.", said.err)
+		step.Reason = "The host could not be checked: " + said.err.Error() + ". If this step fails, the next remove tries again, and the pins stay."
 		p.Note(fmt.Sprintf("Host %s could not be checked, so its reset will probably fail. If it is gone for good, run `%s`.", l.name(), l.forgetCommand()))
 	case l.node == nil && said.Identity != nil && b.Snapshot.Node(said.Identity.NodeName) != nil:
 		block("The machine is node "+said.Identity.NodeName+", which has not been drained.", correct+" To remove that node, name it in --host.")

@@ -151,3 +151,13 @@ func TestTwoNodesOfOneHostGetAStepEach(t *testing.T) {
 		t.Errorf("got %v, want %v", ids, want)
 	}
 }
+
+func TestAReturningHostIsLabelledByThePodsThatItLoses(t *testing.T) {
+	k, b := clusterWith(t, "a")
+	b.Snapshot.Pods = []snapshot.Pod{{Name: "web-1", Node: "gone"}, {Name: "web-2", Node: "gone"}, {Name: "web-3", Node: "up"}}
+	step := k.prepareStep(b, k.members(b)[2])
+	describePreparation(b, step, joined("gone", "2", "192.0.2.4").Facts)
+	if step.Impact.Effect != plan.Restarts || step.Impact.Pods != 2 || !strings.Contains(step.Reason, "deletes the 2 pods") {
+		t.Errorf("got %v: %s", step.Impact, step.Reason)
+	}
+}

@@ -67,14 +67,16 @@ func describePreparation(b change.Basis, step *plan.Step, facts host.Facts) {
 	case step == nil:
 		return
 	case facts.Joined:
+		step.Impact.Effect = plan.Changes
 		step.Description = "Prepare " + facts.NodeName + " to register again, since its Node was deleted"
-		step.Reason = "Its kubelet is stopped and its pod network is made anew, so it loses all pods that still run there. Nothing is installed, and " + noRestart
+		step.Reason = "Its kubelet is stopped and its pod network is made anew, so it loses all pods that still run there. " + noRestart
 	case facts.NeedsReboot:
 		step.Reason = installs + "Windows will restart, because it lacks the Containers feature."
 	default:
 		step.Reason = installs + noRestart
 	}
 	if pods := b.Snapshot.PodsOn(facts.NodeName); len(pods) > 0 {
+		step.Impact.Effect, step.Impact.Pods = plan.Restarts, len(pods)
 		step.Reason += fmt.Sprintf(" dormer deletes the %s that the cluster still lists on %s.", words.Count(len(pods), "pod"), facts.NodeName)
 	}
 }

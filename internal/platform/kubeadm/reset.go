@@ -87,11 +87,12 @@ func planResets(b change.Basis, p *plan.Plan, members []member) {
 	for _, record := range b.Ledger.Resets {
 		switch node := b.Snapshot.Node(record.Node); {
 		case b.Owners.IsOthers(record.Pool) && !isListed(members, record.Host):
+		case b.Owners.IsOthers(record.Pool):
 		case node == nil && isListed(members, record.Host):
 			// Its prepare step deletes the record.
 		case node != nil && isReady(node) && !node.Spec.Unschedulable:
 			p.Add(&plan.Step{
-				ID: "keep/" + record.Host, Impact: plan.Impact{Effect: plan.Adds},
+				ID: "keep/" + record.Host, Impact: plan.Impact{Effect: plan.Changes},
 				Description: "Cancel the unfinished removal of " + record.Host,
 				Reason:      "Node " + node.Name + " is Ready and has been uncordoned.",
 				Action:      plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return run.Ledger.EndReset(ctx, record.Host) }),
