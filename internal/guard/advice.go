@@ -16,7 +16,7 @@ import (
 )
 
 // bullet starts an item of a list in a refusal.
-const bullet = "\n    - "
+const bullet = "\n  - "
 
 // String names the workload, and says who manages it and what is in doubt.
 func (w stray) String() string {

@@ -69,7 +69,8 @@ func TestTheAdvisedLinesWork(t *testing.T) {
 			if tainted := refusalOf(advised[0], ""); tainted != "<nil>" {
 				t.Errorf("with %s: %s", advised[0], tainted)
 			}
-			if rest := refusalOf("taints: []", advised[1]); strings.Contains(rest, "- Deployment shop/app-0") || !strings.Contains(rest, "8 workloads") {
+			rest := refusalOf("taints: []", advised[1])
+			if strings.Contains(rest, "- Deployment shop/app-0") || !strings.Contains(rest, "8 workloads") {
 				t.Errorf("with %s: %s", advised[1], rest)
 			}
 		})

@@ -8,6 +8,7 @@ import (
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -20,8 +21,8 @@ type Intake struct {
 	Nodes []*corev1.Node
 	// Grows is set if the pool gets more nodes, or an autoscaler gets room for more.
 	Grows bool
-	// Changes is set if its nodes are replaced, or get other labels or taints.
-	Changes bool
+	// Replaced is set if new nodes take the place of those that it has.
+	Replaced bool
 	// Maintained is set if its nodes are upgraded, replaced or made fewer.
 	Maintained bool
 	Autoscaled bool
@@ -41,30 +42,37 @@ func Gate(b change.Basis, p *plan.Plan, intakes []Intake, partial bool) {
 	}
 	maintenance := slices.ContainsFunc(intakes, func(in Intake) bool { return len(in.Nodes) > 0 && in.Maintained })
 	var exposures []exposure
+	opens := false
 	for _, in := range intakes {
 		// Nodes that come with no step must not hold up other work, but the cluster is not reported as ready for them.
 		awaited := len(in.Nodes) == 0 && !maintenance || in.Autoscaled && len(p.Steps) == 0
+		var changes []transition
 		switch {
 		case partial && in.External:
 		case in.Grows || awaited && !partial:
-			exposures = append(exposures, expose(b, in.Pool, strays, nil))
-		case in.Changes && len(in.Nodes) > 0:
-			// Replacing nodes does no new harm, unless they lose a taint or gain a label on the way.
-			if opened := expose(b, in.Pool, strays, in.Nodes); len(opened.strays) > 0 {
-				exposures = append(exposures, opened)
-			}
+			changes = []transition{{after: futureNodes(b, in.Pool)}}
+		case in.Replaced && len(in.Nodes) > 0:
+			changes = []transition{{before: settled(in.Nodes...), after: futureNodes(b, in.Pool)}}
+		default:
+			changes = relabellings(p, in.Nodes)
+		}
+		opens = opens || slices.ContainsFunc(changes, transition.mayOpen)
+		exposed := slices.DeleteFunc(slices.Clone(strays), func(w *stray) bool {
+			return !slices.ContainsFunc(changes, func(c transition) bool { return w.landsOn(s, c.after) && !w.landsOn(s, c.before) })
+		})
+		if len(exposed) > 0 {
+			exposures = append(exposures, exposure{in.Pool, exposed})
 		}
 	}
 	unread := s.Require(snapshot.WorkloadKinds()...)
 	switch {
 	case unread == nil:
-	case len(exposures) > 0 || slices.ContainsFunc(intakes, Intake.losesTaint):
+	case opens:
 		p.Block("dormer cannot tell whether a Linux workload could land on Windows, because "+strings.ReplaceAll(unread.Error(), "\n  ", bullet),
 			"Ask for those permissions. The ClusterRole dormer:read in deploy/roles.yaml has them.")
 	default:
 		p.Note("You may not list every kind of workload, so dormer cannot tell whether one could land on Windows. It adds no node until it can.")
 	}
-	exposures = slices.DeleteFunc(exposures, func(e exposure) bool { return len(e.strays) == 0 })
 	refused := func(w *stray) bool {
 		return slices.ContainsFunc(exposures, func(e exposure) bool { return slices.Contains(e.strays, w) })
 	}
@@ -74,32 +82,51 @@ func Gate(b change.Basis, p *plan.Plan, intakes []Intake, partial bool) {
 	}
 }
 
-// losesTaint reports whether nodes that change have a taint that their pool does not.
-func (in Intake) losesTaint() bool {
-	wanted := in.Pool.NodeTaints()
-	return in.Changes && slices.ContainsFunc(in.Nodes, func(node *corev1.Node) bool {
-		return slices.ContainsFunc(placement.Settled(node).Spec.Taints, func(taint corev1.Taint) bool {
-			return !slices.ContainsFunc(wanted, func(other corev1.Taint) bool { return other.ToString() == taint.ToString() })
-		})
-	})
-}
-
 // exposure is a pool, and the workloads that the plan would let onto it.
 type exposure struct {
 	pool   config.Pool
 	strays []*stray
 }
 
-// expose leaves out the workloads that one of the present nodes takes already.
-func expose(b change.Basis, pool config.Pool, strays []*stray, present []*corev1.Node) exposure {
-	var before []*corev1.Node
-	for _, node := range present {
-		before = append(before, placement.Settled(node))
+// transition holds nodes as they are, and what takes their place. It does new harm only to workloads that could not land before.
+type transition struct{ before, after []*corev1.Node }
+
+// mayOpen reports whether nodes are added or lose a taint, which is all that can be judged without seeing the workloads.
+func (t transition) mayOpen() bool {
+	if len(t.before) == 0 {
+		return true
 	}
-	after := futureNodes(b, pool)
-	return exposure{pool, slices.DeleteFunc(slices.Clone(strays), func(w *stray) bool {
-		return !w.landsOn(b.Snapshot, after) || w.landsOn(b.Snapshot, before)
-	})}
+	return slices.ContainsFunc(t.before[0].Spec.Taints, func(taint corev1.Taint) bool {
+		return !slices.ContainsFunc(t.after[0].Spec.Taints, func(kept corev1.Taint) bool { return kept.ToString() == taint.ToString() })
+	})
+}
+
+// relabellings lists the changes that the plan makes to the labels and taints of the nodes.
+func relabellings(p *plan.Plan, nodes []*corev1.Node) []transition {
+	var all []transition
+	for _, step := range p.Steps {
+		for _, operation := range step.Does {
+			relabel, ok := operation.(impact.Relabel)
+			if !ok {
+				continue
+			}
+			if i := slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Name == relabel.Node.Name }); i >= 0 {
+				all = append(all, transition{before: settled(nodes[i]), after: settled(relabel.Node)})
+			}
+		}
+	}
+	return all
+}
+
+// settled gives the nodes without the taints that come and go, dormer's own among them.
+func settled(nodes ...*corev1.Node) []*corev1.Node {
+	var all []*corev1.Node
+	for _, node := range nodes {
+		node = placement.Settled(node)
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "dormer.dev/") })
+		all = append(all, node)
+	}
+	return all
 }
 
 // HasStep reports whether the plan holds one of the steps.

@@ -54,7 +54,8 @@ func pin(b change.Basis, p *plan.Plan, id string, set *appsv1.DaemonSet) {
 	if nodes := unlabelledNodes(b.Snapshot, snapshot.DaemonSetWorkload(set)); len(nodes) > 0 {
 		label := corev1.LabelOSStable + "=linux"
 		p.Block(fmt.Sprintf("Pinning %s would take it off the nodes that lack the label %s: %s.", object.Ref, label, words.List(nodes)),
-			fmt.Sprintf("If they run Linux: kubectl label nodes %s %s --overwrite\nOtherwise keep it off Windows at its source.", strings.Join(nodes, " "), label))
+			"If they run Linux: kubectl label nodes "+strings.Join(nodes, " ")+" "+label+" --overwrite\n"+
+				"Otherwise keep it off Windows at its source.")
 		return
 	}
 	var edits []cluster.Edit

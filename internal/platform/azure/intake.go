@@ -15,10 +15,7 @@ func (k *Cluster) Intakes(b change.Basis, p *plan.Plan) []guard.Intake {
 		wanted, id := sizeOf(pool), "pool/"+pool.Name
 		in := guard.Intake{Pool: pool, Nodes: k.nodesOf(b.Snapshot, pool.Name), Autoscaled: wanted.autoscaled}
 		if guard.HasStep(p, id, id+"/size") {
-			in.Grows, in.Changes, in.Maintained = k.grows(pool.Name, wanted, len(in.Nodes)), guard.HasStep(p, id), true
-		}
-		for _, node := range in.Nodes {
-			in.Changes = in.Changes || guard.HasStep(p, "node/"+node.Name)
+			in.Grows, in.Replaced, in.Maintained = k.grows(pool.Name, wanted, len(in.Nodes)), guard.HasStep(p, id), true
 		}
 		intakes = append(intakes, in)
 	}

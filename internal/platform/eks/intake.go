@@ -18,13 +18,13 @@ func (k *Cluster) Intakes(b change.Basis, p *plan.Plan) []guard.Intake {
 		case "":
 			c := k.courseOf(b, one)
 			launches := guard.HasStep(p, groupStep+one.Name, scaleStep+one.Name)
-			in.Grows, in.Changes = launches && c.grows(), launches && c.replacesNodes()
+			in.Grows, in.Replaced = launches && c.grows(), launches && c.replacesNodes()
 			in.Maintained = c.replacesNodes() || guard.HasStep(p, shrinkStep+one.Name)
 		case byTerraform:
 			size, _, _ := one.EKS.Sizes()
 			in.External, in.Grows = true, !one.isManual() && !one.EKS.Autoscaler && size > len(in.Nodes)
-			in.Changes = k.exportedFirewall(one.Name).tags[settingsTag] != k.groupSettings(one)
-			in.Maintained = in.Changes
+			in.Replaced = k.exportedFirewall(one.Name).tags[settingsTag] != k.groupSettings(one)
+			in.Maintained = in.Replaced
 		default:
 			continue
 		}

@@ -19,9 +19,6 @@ func (k *Cluster) Intakes(b change.Basis, p *plan.Plan) []guard.Intake {
 				in.Maintained = in.Maintained || guard.HasStep(p, m.upgradeStep(), m.settingsStep())
 			}
 		}
-		for _, node := range in.Nodes {
-			in.Changes = in.Changes || guard.HasStep(p, "node/"+node.Name)
-		}
 		intakes = append(intakes, in)
 	}
 	return intakes
