@@ -284,6 +284,14 @@ func TestMainJobBesideRealAddOns(t *testing.T) {
 		slices.Sort(planned)
 		equal(w, "the pins of the plan", planned, wantPinned)
 	})
+	w.part("without the taint, the refusal lists what the scheduler would put on Windows", func(w *world) {
+		w.write("untainted.yaml", "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools: [{name: win, windows: 2022, taints: []}]\n")
+		refusal := w.dormer(2, "plan --offline -f untainted.yaml").stderr.String()
+		for _, a := range linux {
+			listed := strings.Contains(refusal, "- "+a.kind+" "+a.String()+"\n") || strings.Contains(refusal, "- "+a.kind+" "+a.String()+" (")
+			equal(w, a.String()+" is listed", listed, a.landsUntainted && a.kind != "DaemonSet")
+		}
+	})
 	w.part("apply and verify", func(w *world) {
 		w.dormer(0, applyUnprobed)
 		equal(w, "the add-ons that were changed", w.changedAddOns(all), wantPinned)

@@ -136,6 +136,17 @@ func TestEksctlAddsWindowsToACluster(t *testing.T) {
 		})
 		w.kubectl("", "delete daemonset ingress")
 	})
+	w.part("beside a Deployment that could land on the group", func(w *world) {
+		w.kubectl("", "create deployment web --image registry.example.com/web:1.0")
+		w.changesNothing(func() {
+			w.dormer(2, create+" --yes").failsWith("Deployment default/web", "--node-taints=os=windows:NoSchedule", "--leave-alone=")
+			for _, flag := range []string{" --node-taints=os=windows:NoSchedule", " --leave-alone=default/*"} {
+				w.write("translated.yaml", w.dormer(0, create+flag+" --dry-run").stdout.String())
+				w.dormer(0, "plan -f translated.yaml").omits("default/web")
+			}
+		})
+		w.kubectl("", "delete deployment web --cascade=foreground")
+	})
 	w.part("the commands", func(w *world) {
 		addDaemonSet(w, "agent", "")
 		w.dormer(0, create).says("pin/default/agent", "checks pass")

@@ -127,11 +127,15 @@ func TestPinsThatLast(t *testing.T) {
 	const policies = "get validatingadmissionpolicies,validatingadmissionpolicybindings -o name"
 	w.part("the warning", func(w *world) {
 		w.configure("labels: {tier: '3', zone: a}", "  - {name: spot, windows: 2019, labels: {tier: '1', disk: b}, taints: ['os=a:NoExecute', 'spot:NoSchedule', 'soft=a:PreferNoSchedule']}\n"+
-			"admissionWarning: true\nleaveAlone: [default/listed]")
+			"admissionWarning: true\nleaveAlone: [default/listed, Deployment/default/web, other/*]")
 		w.dormer(0, applyUnprobed).says("admission-warning")
 		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 		awaitWarning(w, follower, true)
 		equal(w, "a warning under leaveAlone", w.warns(daemonSetOf("listed", follower.Spec.Template.Spec)), false)
+		equal(w, "a warning where only a Deployment of its name is listed", w.warns(daemonSetOf("web", follower.Spec.Template.Spec)), true)
+		forPool := daemonSetOf("for-pool", follower.Spec.Template.Spec)
+		forPool.Spec.Template.Spec.NodeSelector = map[string]string{config.PoolLabel: "win"}
+		equal(w, "a warning for one that selects a pool", w.warns(forPool), false)
 		chart, err := filepath.Abs("testdata/agents")
 		w.must(err)
 		helm := tools.Command(w.t.Context(), w.home, tools.Path(tools.Common, "bin/helm"), "install", "agents", chart, "--kubeconfig", w.Kubeconfig(controlplane.Lab))
@@ -170,6 +174,14 @@ func TestPinsThatLast(t *testing.T) {
 		w.dormer(0, applyUnprobed)
 		awaitWarning(w, daemonSetOf("bare", corev1.PodSpec{Containers: follower.Spec.Template.Spec.Containers}), true)
 		w.warnsAsPlacementSays(sets)
+	})
+	w.part("no warning in a namespace that is left alone", func(w *world) {
+		w.configure("", "admissionWarning: true\nleaveAlone: [default/*]")
+		w.dormer(0, applyUnprobed)
+		awaitWarning(w, follower, false)
+		w.configure("", "admissionWarning: true")
+		w.dormer(0, applyUnprobed)
+		awaitWarning(w, follower, true)
 	})
 	w.part("a policy that breaks lets all through, and goes", func(w *world) {
 		w.kubectl("", `patch validatingadmissionpolicy dormer-follows-onto-windows --type=json -p [{"op":"replace","path":"/spec/variables/0/expression","value":"dyn(object.spec.missing)"}]`)
