@@ -263,8 +263,11 @@ func TestNewTaintsAndLabels(t *testing.T) {
 		"a DaemonSet is evicted":    {of(two, app{kind: "DaemonSet", on: "a b"}), taint(noExecute, "a"), []string{"web stranded"}},
 		"NoSchedule":                {of(two, app{on: "a b"}), taint(noSchedule, "a", "b"), []string{"web stranded: .*tier:NoSchedule"}},
 		"NoSchedule on one of two":  {of(two, app{on: "a b"}), taint(noSchedule, "a"), nil},
-		"a label goes":              {of(team, app{on: "a a", selector: "team: shop"}), unlabel, []string{"web stranded: .*team=shop"}},
-		"a DaemonSet's label goes":  {of(team, app{kind: "DaemonSet", on: "a", selector: "team: shop"}), unlabel, []string{"web outage", "web stranded"}},
+		"another's taint kept it off already": {
+			of(host{name: "a", labels: "team: shop", spec: "taints: [{key: theirs, effect: NoSchedule}]"}, app{on: "a a"}), unlabel, nil,
+		},
+		"a label goes":             {of(team, app{on: "a a", selector: "team: shop"}), unlabel, []string{"web stranded: .*team=shop"}},
+		"a DaemonSet's label goes": {of(team, app{kind: "DaemonSet", on: "a", selector: "team: shop"}), unlabel, []string{"web outage", "web stranded"}},
 	})
 }
 
