@@ -122,7 +122,7 @@ func (a *app) pin(ctx context.Context, paths []string, o pinOptions) error {
 	return err
 }
 
-// pinStream writes the whole stream even if a workload is left. The exit status then stops Helm, which shows the summary only on failure.
+// pinStream writes the whole stream even if a workload is left. The exit status then stops Helm, which would hide a mere warning.
 func (a *app) pinStream(ctx context.Context, o pinOptions) (report.Pin, error) {
 	if term.IsTerminal(int(a.in.Fd())) {
 		return report.Pin{}, errors.New("standard input is a terminal; pipe manifests into `dormer pin -`")

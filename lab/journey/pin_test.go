@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,12 +52,16 @@ func (w *world) templatedIn(text string) []templated {
 	}
 }
 
-// helmIn runs one of the Helms with no cluster, and dormer on its PATH.
-func (w *world) helmIn(set, line string) string {
-	w.t.Helper()
+// helmCommand is one of the Helms with no cluster, and dormer on its PATH.
+func (w *world) helmCommand(set, line string) *exec.Cmd {
 	cmd := tools.Command(w.t.Context(), w.home, tools.Path(set, "bin/helm"), strings.Fields(line)...)
 	cmd.Env = append(append(cmd.Env, w.Env()...), "PATH="+filepath.Dir(program))
-	out, err := tools.Output(cmd)
+	return cmd
+}
+
+func (w *world) helmIn(set, line string) string {
+	w.t.Helper()
+	out, err := tools.Output(w.helmCommand(set, line))
 	w.must(err)
 	return out
 }
@@ -117,14 +122,18 @@ func TestPinWithHelm(t *testing.T) {
 		stated := w.helmIn(tools.Common, "template shop --post-renderer dormer --post-renderer-args --os=windows --post-renderer-args --windows=2019")
 		equal(w, "workloads for Server 2019", strings.Count(stated, "10.0.17763"), 11)
 	})
-	w.part("a workload that needs a decision stops Helm, which shows why", func(w *world) {
+	w.part("a workload that needs a decision stops Helm", func(w *world) {
 		w.must(os.CopyFS(filepath.Join(w.home, "orders"), os.DirFS("testdata/orders")))
 		w.dormer(1, "pin --chart orders").says("Needs a decision", "powershell.exe").omits("os: linux\n")
-		cmd := tools.Command(w.t.Context(), w.home, tools.Path(tools.Common, "bin/helm"), "template", "orders", "--post-renderer", "dormer")
-		cmd.Env = append(append(cmd.Env, w.Env()...), "PATH="+filepath.Dir(program))
-		said, err := cmd.CombinedOutput()
-		if err == nil || !strings.Contains(string(said), "Needs a decision") {
-			w.t.Errorf("%v: %s", err, said)
+		for _, c := range []struct{ set, args, want string }{
+			{tools.Helm3, " --post-renderer-args pin --post-renderer-args -", "Needs a decision"},
+			// Helm 4 drops what a plugin writes to standard error.
+			{tools.Common, "", `plugin "dormer" exited with error`},
+		} {
+			said, err := w.helmCommand(c.set, "template orders --post-renderer dormer"+c.args).CombinedOutput()
+			if err == nil || !strings.Contains(string(said), c.want) {
+				w.t.Errorf("%v: %s", err, said)
+			}
 		}
 	})
 	w.part("values for every build, and for tainted Linux nodes", func(w *world) {
