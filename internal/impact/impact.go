@@ -44,7 +44,7 @@ type Workload struct {
 
 	// Blocked says why its disruption budget would never allow an eviction.
 	Blocked string `json:"-"`
-	// Waits is set if one of its pods has no node when the step ends.
+	// Waits is set if one of its pods has no node after one of the step's operations.
 	Waits bool `json:"-"`
 }
 
@@ -72,9 +72,9 @@ func Weigh(s *snapshot.Snapshot, steps ...[]Operation) Forecast {
 		m.effects = append(m.effects, map[*workload]*Workload{})
 		for _, operation := range operations {
 			operation.apply(m)
-		}
-		for w, effect := range m.effects[m.step()] {
-			effect.Waits = effect.Waits || w.hasPendingPod()
+			for w, effect := range m.effects[m.step()] {
+				effect.Waits = effect.Waits || w.hasPendingPod()
+			}
 		}
 	}
 	m.findStranded()

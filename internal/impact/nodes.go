@@ -42,7 +42,7 @@ func Successors(pool config.Pool, prefix string, count int, like []*corev1.Node)
 			old := like[i%len(like)]
 			node.Status.Allocatable = old.Status.Allocatable.DeepCopy()
 			for key, value := range old.Labels {
-				if _, set := node.Labels[key]; platformLabel.MatchString(key) && (!set || strings.HasSuffix(key, "/arch")) {
+				if _, set := node.Labels[key]; isPlatforms(key) && (!set || strings.HasSuffix(key, "/arch")) {
 					node.Labels[key] = value
 				}
 			}
@@ -52,7 +52,11 @@ func Successors(pool config.Pool, prefix string, count int, like []*corev1.Node)
 	return nodes
 }
 
-// platformLabel matches the labels of Kubernetes, the clouds and storage drivers. Others came from a file or were set by hand.
+// isPlatforms reports whether a label is one of Kubernetes, a cloud or a storage driver. Others came from a file or were set by hand.
+func isPlatforms(key string) bool {
+	return platformLabel.MatchString(key) && !strings.HasPrefix(key, "node-role.") && !strings.HasPrefix(key, "node-restriction.")
+}
+
 var platformLabel = regexp.MustCompile(`^[^/]*\b(kubernetes\.io|k8s\.io|amazonaws|aws|azure|csi)\b[^/]*/`)
 
 // Replacement is the node that a group launches in place of one that it has lost.
