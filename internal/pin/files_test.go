@@ -152,7 +152,10 @@ func TestKustomizations(t *testing.T) {
 			with(harmless(), overlay("clusters/eu/1/2/3/4/5/6", "../../../../../../../../apps/a/prod", windows)), "apps", "", "clusters/eu/1/2/3/4/5/6 builds",
 		},
 		"a component": {
-			files{"win/" + k: "{kind: Component, patches: [{path: p.yaml}]}", "win/p.yaml": windows, "prod/" + k: "{resources: [../" + base + "], components: [../win]}"},
+			files{
+				"win/" + k: "{kind: Component, patches: [{path: p.yaml}]}", "win/p.yaml": windows,
+				"prod/" + k: "{resources: [../" + base + "], components: [../win]}",
+			},
 			base, "", differently,
 		},
 		"an overlay that renames":        {files{"apps/a/win/" + k: rename, edited: "# a\n" + deployment}, base, "", differently},
@@ -173,9 +176,13 @@ func TestKustomizations(t *testing.T) {
 		"a shared patch": {
 			files{"prod/" + k: "{resources: [../" + base + "], patches: [{path: ../shared/p.yaml}]}", "shared/p.yaml": deployment}, "shared", "", "a patch in prod/" + k,
 		},
-		"an unused patch":           {files{"patches/p.yaml": deployment}, "patches", "", "folder of patches"},
-		"a commented-out patch":     {files{base + "/" + k: "resources: [a.yaml]\n# patches:\n# - path: p.yaml\n", base + "/p.yaml": deployment}, base, edited, "a patch in"},
-		"a commented-out resource":  {files{base + "/" + k: "resources:\n- a.yaml\n# - b.yaml\n", base + "/b.yaml": deployment}, base, edited + " " + base + "/b.yaml", ""},
+		"an unused patch": {files{"patches/p.yaml": deployment}, "patches", "", "folder of patches"},
+		"a commented-out patch": {
+			files{base + "/" + k: "resources: [a.yaml]\n# patches:\n# - path: p.yaml\n", base + "/p.yaml": deployment}, base, edited, "a patch in",
+		},
+		"a commented-out resource": {
+			files{base + "/" + k: "resources:\n- a.yaml\n# - b.yaml\n", base + "/b.yaml": deployment}, base, edited + " " + base + "/b.yaml", "",
+		},
 		"a chart among the folders": {files{"chart/templates/a.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Values.name }}\n"}, ".", edited, ""},
 		"Argo CD's images": {
 			files{"argo.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: a}\n" +
