@@ -8,6 +8,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/mirror"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
@@ -108,6 +109,7 @@ func (s *session) planSteps(ctx context.Context, options plan.Options) (*survey,
 	found.NoVerify = options.NoVerify
 	p := platform.Begin(found.Basis)
 	found.platform.Plan(found.Basis, p)
+	guard.TrimClasses(found.Basis, p)
 	return found, p, until(p, options.Until)
 }
 

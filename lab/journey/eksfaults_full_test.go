@@ -118,7 +118,7 @@ func TestEKSRemovesHalfAnApply(t *testing.T) {
 	} {
 		w.pool("size: 1, group: self-managed", "")
 		w.wantWrites("apply", w.killEach(applyQuickly, last), last)
-		w.write("dormer.yaml", "{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, pools: [{name: other, windows: 2022}]}")
+		w.write("dormer.yaml", "{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, owner: default, pools: [{name: other, windows: 2022}]}")
 		w.dormer(0, removeAll)
 		equal(w, "the account after "+last, w.AWS.Inventory(), before)
 		equal(w, "aws-auth", w.kubectl("", mapRoles), roles)
