@@ -45,11 +45,13 @@ type Owners struct {
 	conflicts []plan.Blocker
 	// isNew is set where the cluster shows no sign of this file.
 	isNew bool
+	// fromEksctl is set for eksctl's flags and files, which have no field for an owner.
+	fromEksctl bool
 }
 
 // FindOwners works out which owner the file is. existing lists the Windows pools that the platform holds anything of.
 func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.Record, existing []string) Owners {
-	o := Owners{existing: withNodePools(s, existing)}
+	o := Owners{existing: withNodePools(s, existing), fromEksctl: c.Origin == config.EksctlFlags || c.Origin == config.EksctlFile}
 	known := readOwners(s, o.existing)
 	// A machine that is still to be reset keeps its pool in a record, but is no sign of an owner that has none.
 	for _, reset := range ledger.Resets {
@@ -164,8 +166,15 @@ func (o *Owners) refuse(problem string, owner Owner) {
 	}
 	o.conflicts = append(o.conflicts, plan.Blocker{
 		Problem: problem,
-		Fix:     fmt.Sprintf("If you mean a new pool, give it another name and hosts of its own. If the pool is this file's, set `owner: %s` in the file.", name),
+		Fix:     "If you mean a new pool, give it another name and hosts of its own. If the pool is this file's, " + o.howToName(name, "the file"),
 	})
+}
+
+func (o Owners) howToName(owner, file string) string {
+	if o.fromEksctl {
+		return fmt.Sprintf("turn it into a dormer.yaml with `dormer init --from` or --dry-run, and set `owner: %s` there.", owner)
+	}
+	return fmt.Sprintf("set `owner: %s` in %s.", owner, file)
 }
 
 // sharedPools lists the owner's pools that the file lists, by their name or by all of their hosts.
@@ -244,7 +253,8 @@ func (o Owners) RefuseConflicts(p *plan.Plan) {
 
 // NoteNewFile tells the user of a file that is not the cluster's first how it was recognized.
 func (o Owners) NoteNewFile(p *plan.Plan) {
-	if !o.isNew || o.own.named || o.own.Name == "" {
+	// Each of eksctl's commands names only the groups that it adds.
+	if !o.isNew || o.own.named || o.own.Name == "" || o.fromEksctl {
 		return
 	}
 	for _, other := range o.inUse() {
@@ -257,7 +267,7 @@ func (o Owners) ifSameFile(other Owner) string {
 	if !o.isNew && (o.own.named || other.Name != DefaultOwner) {
 		return ""
 	}
-	return fmt.Sprintf(" If that is an earlier version of this file, set `owner: %s` in this one.", other.Name)
+	return " If that is an earlier version of this file, " + o.howToName(other.Name, "this one")
 }
 
 func poolsPhrase(pools []string) string {

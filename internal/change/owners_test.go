@@ -93,3 +93,11 @@ func TestFindOwners(t *testing.T) {
 		})
 	}
 }
+
+func TestEksctlsFileIsToldToConvert(t *testing.T) {
+	c, p := &config.Config{Origin: config.EksctlFile, Pools: []config.Pool{{Name: "a"}}}, plan.New()
+	FindOwners(withRecords([]string{"x!:a"}), c, plan.Record{}, nil).RefuseConflicts(p)
+	if len(p.Blockers) != 1 || !strings.Contains(p.Blockers[0].Fix, "`dormer init --from` or --dry-run, and set `owner: x` there") {
+		t.Errorf("want one refusal that says how to get a file with an owner, got %v", p.Blockers)
+	}
+}

@@ -124,7 +124,7 @@ func (e exposure) taintAdvice(b change.Basis) string {
 		how = "Give the group in the ClusterConfig this line:\n  taints: [" + strings.Join(all, ", ") + "]"
 	}
 	return fmt.Sprintf("%s pool %s. Windows pods then need its toleration, which the RuntimeClass %s or `dormer pin` adds. %s",
-		effect, e.pool.Name, e.pool.Windows.RuntimeClass(), how)
+		effect, e.pool.Name, b.ClassesOf(e.pool.Windows)[0], how)
 }
 
 func leaveAloneAdvice(c *config.Config, example cluster.Ref) string {
