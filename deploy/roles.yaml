@@ -101,6 +101,8 @@ rules:
   - {apiGroups: [addons.cluster.x-k8s.io], resources: [helmchartproxies], verbs: &own [create, delete, patch]}
   - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: *own}
   - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machinedeployments], verbs: *own}
+  # To annotate the Machines that a roll or a smaller size deletes.
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [patch]}
   - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: *own}
   - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azureclusteridentities, azureclusters, azuremachinetemplates], verbs: *own}
 ---

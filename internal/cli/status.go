@@ -41,10 +41,9 @@ func (a *app) statusCommand() *cobra.Command {
 			if _, isOther := errors.AsType[*otherClusterError](s.identify(cmd.Context())); isOther {
 				s.config, notes = config.Empty(), []string{a.file + " is for another cluster, so its pools are not shown."}
 			}
-			if record, err := plan.ReadRecord(cmd.Context(), s.client); err != nil {
-				notes = append(notes, fmt.Sprintf("Whether any work is unfinished is not known: %v.", err))
-			} else {
-				notes = append(notes, record.Notes()...)
+			notes = append(notes, unfinishedWork(plan.ReadRecord(cmd.Context(), s.client))...)
+			if s.management != nil {
+				notes = append(notes, unfinishedWork(s.management.ReadRecord(cmd.Context()))...)
 			}
 			show(a, report.NewStatus(seen, s.config, notes), a.out.Status)
 			return nil
@@ -52,4 +51,11 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 	a.addCommonFlags(cmd)
 	return cmd
+}
+
+func unfinishedWork(record plan.Record, unread error) []string {
+	if unread != nil {
+		return []string{fmt.Sprintf("Whether any work is unfinished is not known: %v.", unread)}
+	}
+	return record.Notes()
 }

@@ -69,6 +69,7 @@ var (
 	KarpenterNodePools     = Kind{"karpenter.sh/v1", "NodePool", "nodepools"}
 	KubeadmConfigTemplates = Kind{"bootstrap.cluster.x-k8s.io/v1beta2", "KubeadmConfigTemplate", "kubeadmconfigtemplates"}
 	KubeadmControlPlanes   = Kind{"controlplane.cluster.x-k8s.io/v1beta2", "KubeadmControlPlane", "kubeadmcontrolplanes"}
+	Machines               = Kind{"cluster.x-k8s.io/v1beta2", "Machine", "machines"}
 	MachineDeployments     = Kind{"cluster.x-k8s.io/v1beta2", "MachineDeployment", "machinedeployments"}
 )
 

@@ -45,7 +45,7 @@ func (e *Executor) requireAccess(ctx context.Context, p *Plan) error {
 	own, managing := homeAccess(LockRef, LedgerRef), []cluster.Access(nil)
 	for _, step := range p.Steps {
 		if step.OnManagement {
-			managing = append(managing, step.Access...)
+			managing, own = append(managing, step.Access...), append(own, step.WorkloadAccess...)
 		} else {
 			own = append(own, step.Access...)
 		}

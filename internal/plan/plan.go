@@ -74,6 +74,9 @@ type Step struct {
 	// OnManagement marks a step whose client, ledger and access are the management cluster's.
 	OnManagement bool `json:"onManagement,omitempty"`
 
+	// WorkloadAccess is what such a step needs in the cluster itself too.
+	WorkloadAccess []cluster.Access `json:"-"`
+
 	// Isolated marks a step whose failure stops only the steps that need it. The run still fails.
 	Isolated bool `json:"-"`
 

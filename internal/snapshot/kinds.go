@@ -85,6 +85,7 @@ var examinedKinds = []examined{
 	{Kind: cluster.KarpenterNodePools, global: true, keep: "spec.template.spec.requirements spec.template.spec.nodeClassRef.name"},
 	{Kind: cluster.EC2NodeClasses, global: true, keep: "spec.amiFamily spec.amiSelectorTerms.alias"},
 	{Kind: cluster.MachineDeployments, keep: "spec.clusterName spec.template.spec.version spec.template.spec.bootstrap.configRef.name spec.template.spec.infrastructureRef.name"},
+	{Kind: cluster.Machines, keep: "spec.clusterName"},
 	{Kind: cluster.KubeadmControlPlanes, keep: "spec.version spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraArgs.feature-gates"},
 	// Of these, redactBootstrap keeps only what is no secret.
 	{Kind: cluster.KubeadmConfigTemplates, keep: under("spec.template.spec", "joinConfiguration.nodeRegistration preKubeadmCommands postKubeadmCommands")},

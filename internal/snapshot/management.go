@@ -20,7 +20,10 @@ type Management struct {
 	Namespace, Cluster string
 }
 
-var onManagement = []cluster.Kind{cluster.MachineDeployments, cluster.KubeadmControlPlanes, cluster.KubeadmConfigTemplates, cluster.AzureMachineTemplates, cluster.AzureClusters}
+var onManagement = []cluster.Kind{
+	cluster.MachineDeployments, cluster.Machines, cluster.KubeadmControlPlanes,
+	cluster.KubeadmConfigTemplates, cluster.AzureMachineTemplates, cluster.AzureClusters,
+}
 
 // readManagement lists the kinds of Cluster API in the Cluster's namespace, less what belongs to other clusters.
 func (x *examiner) readManagement(ctx context.Context) error {

@@ -22,6 +22,7 @@ import (
 // into a bundle is decided in withhold.go. Each of these lists what stays; whatever it does not name goes.
 var (
 	keptAnnotation = regexp.MustCompile(`^(dormer\.dev/|meta\.helm\.sh/|argocd\.argoproj\.io/tracking-id$|cluster\.x-k8s\.io/cluster-|capacity\.cluster-autoscaler\.|storageclass\.kubernetes\.io/|` +
+		`pre-drain\.delete\.hook\.machine\.cluster\.x-k8s\.io/dormer$|` +
 		`sidecar\.istio\.io/inject$)|(backend-data|load-balancer-(internal|scheme|type|source-ranges))$`)
 	keptVariable   = regexp.MustCompile(`^(FLANNELD_(KUBE_SUBNET_MGR|NET_CONFIG_PATH|KUBE_ANNOTATION_PREFIX)|CALICO_NETWORKING_BACKEND|AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG|ENABLE_IPv6)$`)
 	keptFlag       = regexp.MustCompile(`^--?(kube-subnet-mgr|net-config-path|kube-annotation-prefix)(=|$)`)

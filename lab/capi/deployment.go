@@ -55,10 +55,14 @@ func (r *round) reconcileDeployments(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// After the groups, so that an annotation which was set before a change to one is seen with it.
+	if err := r.readMachines(ctx); err != nil {
+		return err
+	}
 	groups = slices.DeleteFunc(groups, func(group object[deploymentSpec]) bool { return group.Spec.ClusterName != r.cluster.Name })
 	for _, m := range slices.Clone(r.machines) {
 		if m.group != "" && !slices.ContainsFunc(groups, func(group object[deploymentSpec]) bool { return group.Name == m.group }) {
-			err = errors.Join(err, r.deleteMachine(ctx, m))
+			err = errors.Join(err, r.startDeleting(ctx, m))
 		}
 	}
 	for _, group := range groups {
@@ -67,7 +71,7 @@ func (r *round) reconcileDeployments(ctx context.Context) error {
 		err = errors.Join(err, r.setStatus(ctx, deployments, group.ObjectMeta, fmt.Sprintf(`"observedGeneration": %d, "replicas": %d, %q: %d, "readyReplicas": %d, "conditions": [%s]`,
 			group.Generation, len(all), r.api.pick("updatedReplicas", "upToDateReplicas"), len(current), len(ready), condition(r.api.pick("MachineSetReady", "MachinesReady"), held))))
 	}
-	return errors.Join(err, r.collectSecrets(ctx))
+	return errors.Join(err, r.reconcileDeletions(ctx), r.collectSecrets(ctx))
 }
 
 func (r *round) membersOf(group object[deploymentSpec]) (all, current, ready []*machine) {
@@ -78,27 +82,57 @@ func (r *round) membersOf(group object[deploymentSpec]) (all, current, ready []*
 		if all = append(all, m); m.recipe == group.Spec.Template.Spec {
 			current = append(current, m)
 		}
-		if m.ready {
+		if m.ready && !m.deleting {
 			ready = append(ready, m)
 		}
 	}
 	return all, current, ready
 }
 
-// roll makes one move, with a surge of one and none unavailable.
-func (r *round) roll(ctx context.Context, group object[deploymentSpec]) error {
-	all, current, ready := r.membersOf(group)
-	wanted, from := *group.Spec.Replicas, group.Spec.Template.Spec
+// inOrderOfDeletion is that of a MachineSet's default policy, which is called Random.
+func inOrderOfDeletion(all []*machine) []*machine {
+	priority := func(m *machine) int {
+		_, marked := m.annotations[deleteAnnotation]
+		return slices.Index([]bool{m.deleting, marked, !m.ready, true}, true)
+	}
+	return slices.SortedFunc(slices.Values(all), func(a, b *machine) int {
+		return cmp.Or(cmp.Compare(priority(a), priority(b)), cmp.Compare(a.name, b.name))
+	})
+}
+
+// surplus lists the Machines that the MachineSets would delete now, with none unavailable.
+func surplus(all, current []*machine, wanted, available int) []*machine {
+	leaving := slices.Clone(inOrderOfDeletion(current)[:max(len(current)-wanted, 0)])
+	room := len(all) - len(leaving) - wanted
 	for _, m := range all {
-		if m.recipe != from && (!m.ready || len(ready) > wanted) {
-			return r.deleteMachine(ctx, m)
+		// A Machine that is being deleted has left its set's size, and counts once more as a scale-down that is pending.
+		if m.deleting {
+			room -= 2
+		} else if !m.ready && slices.Contains(current, m) && !slices.Contains(leaving, m) {
+			room--
 		}
 	}
-	switch {
-	case len(current) > wanted:
-		return r.deleteMachine(ctx, current[len(current)-1])
-	case len(current) == wanted || len(all) > wanted:
-		return nil
+	for _, m := range inOrderOfDeletion(all) {
+		if room <= 0 || m.deleting || slices.Contains(current, m) || m.ready && available <= wanted {
+			continue
+		}
+		leaving, room = append(leaving, m), room-1
+		if m.ready {
+			available--
+		}
+	}
+	return leaving
+}
+
+// roll makes one move, with a surge of one. A Machine counts towards the surge until it has gone.
+func (r *round) roll(ctx context.Context, group object[deploymentSpec]) (err error) {
+	all, current, ready := r.membersOf(group)
+	wanted, from := *group.Spec.Replicas, group.Spec.Template.Spec
+	for _, m := range surplus(all, current, wanted, len(ready)) {
+		err = errors.Join(err, r.startDeleting(ctx, m))
+	}
+	if err != nil || len(current) >= wanted || len(all) > wanted {
+		return err
 	}
 	own, err := version.ParseSemantic(from.Version)
 	switch plane := r.plane.Spec.Version; {

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
@@ -36,6 +35,10 @@ type machine struct {
 
 	node  *corev1.Node
 	ready bool
+
+	annotations map[string]string
+	// hasNodeRef stays set once the Machine has had a node.
+	deleting, hasNodeRef bool
 }
 
 func (m *machine) problem() error {
@@ -55,36 +58,13 @@ func (r *round) addMachine(ctx context.Context, group string, from recipe) error
 		m.name = r.plane.Name + "-" + letters[:5]
 		delete(meta.Labels, deploymentNameLabel)
 	}
-	meta.Name = m.name
+	meta.Name, meta.Finalizers = m.name, []string{machineFinalizer}
 	err := r.api.put(ctx, machines, meta, fmt.Sprintf(`"spec": {"clusterName": %q, "version": %q, "bootstrap": {"dataSecretName": %q}, "infrastructureRef": %s}`,
 		r.cluster.Name, from.Version, m.name, r.api.reference(kind{azureGroup, "AzureMachine", ""}, m.name)))
 	if err == nil {
 		r.machines = append(r.machines, m)
 	}
 	return err
-}
-
-// deleteMachine does not drain: it stops the VM, and clears the node and its pods away.
-func (r *round) deleteMachine(ctx context.Context, m *machine) error {
-	m.stop()
-	if m.running.Wait(); m.vm != nil {
-		core := r.site.ControlPlane.Client.CoreV1()
-		if err := core.Nodes().Delete(ctx, m.vm.Name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
-			return err
-		}
-		pods, err := core.Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + m.vm.Name})
-		if err != nil {
-			return err
-		}
-		for _, pod := range pods.Items {
-			_ = core.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
-		}
-	}
-	if err := r.api.delete(ctx, machines, m.name); err != nil {
-		return err
-	}
-	r.machines = slices.DeleteFunc(r.machines, func(other *machine) bool { return other == m })
-	return nil
 }
 
 func (r *round) reconcileMachines(ctx context.Context) error {
@@ -114,6 +94,7 @@ func (r *round) reportMachine(ctx context.Context, m *machine) (err error) {
 		err = r.initializeLinux(ctx, m.node)
 	case m.node != nil && m.node.Spec.ProviderID == sim.AzureProviderID(m.vm.Name):
 		phase, nodeRef, err = "Running", fmt.Sprintf(`, "nodeRef": {"name": %q}`, m.node.Name), r.claim(ctx, m)
+		m.hasNodeRef = true
 		m.ready = err == nil && slices.ContainsFunc(m.node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 		})
@@ -123,6 +104,9 @@ func (r *round) reportMachine(ctx context.Context, m *machine) (err error) {
 	}
 	if err != nil {
 		return err
+	}
+	if m.deleting {
+		phase = "Deleting"
 	}
 	return r.setStatus(ctx, machines, metav1.ObjectMeta{Name: m.name}, fmt.Sprintf(`"phase": %q, "conditions": [%s, %s, %s]%s`, phase,
 		condition(r.api.pick("BootstrapReady", "BootstrapConfigReady"), m.bootstrap), condition("InfrastructureReady", m.problem()), condition("NodeHealthy", health), nodeRef))

@@ -23,6 +23,16 @@ func TestAzureOnV1beta1ManagingItself(t *testing.T) {
 		w.dormer(0, applyAll).says("holds the client secret").omits(capi.Password, "cloud-node-manager/windows")
 		w.windowsVMs(1, true)
 		w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
+	})
+
+	w.part("remove takes off the hooks of a roll that was killed", func(w *world) {
+		w.configureAzure("size: 1, standalone: true, subnet: batch, image: {version: 1.34.0}")
+		killed := w.begin(applyUnprobed)
+		w.awaitSaying(killed, "GalleryImageNotFound")
+		w.must(killed.cmd.Process.Kill())
+		_ = killed.cmd.Wait()
+		w.expireLock()
+		w.dormer(0, "plan").says("Cluster API cannot delete")
 		w.dormer(0, "remove --pool win --yes")
 		w.windowsVMs(0, true)
 		w.wantManaged(ownOnManagement, "")
@@ -37,6 +47,15 @@ func TestAzureOnV1beta1ManagingItself(t *testing.T) {
 		w.windowsVMs(1, true)
 		w.wantManaged("get cluster "+capi.ClusterName+" -o jsonpath={.spec.topology.workers.machineDeployments[*].class}", "windows")
 		w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
+
+		w.configure("azure: {size: 2}", "")
+		w.dormer(0, applyUnprobed)
+		first, second := w.windowsVMs(2, true)[0].Name, w.windowsVMs(2, true)[1].Name
+		w.kubectl("", "cordon "+first)
+		w.configure("azure: {size: 1}", "")
+		w.dormer(0, applyUnprobed).says("drain/" + first)
+		equal(w, "the machine that stays", w.windowsVMs(1, true)[0].Name, second)
+
 		w.dormer(0, "remove --all --yes --no-verify")
 		w.windowsVMs(0, true)
 		w.wantManaged(ownOnManagement, "")

@@ -1,7 +1,9 @@
 package journey
 
 import (
+	"context"
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,7 +82,7 @@ func TestAzureFromInitToRemove(t *testing.T) {
 		w.edit("size: 2", "minSize: 0\n      maxSize: 2")
 		w.dormer(0, "apply --yes --no-verify")
 		w.edit("maxSize: 2", "maxSize: 1")
-		w.wantStepsInOrder("pool/win/size deletes")
+		w.wantStepsInOrder("cordon changes", "pool/win/size deletes")
 		if w.dormer(0, "apply --yes --no-verify"); w.windowsVMs(1, false)[0].Name != kept {
 			w.t.Fatal("scaling replaced a machine")
 		}
@@ -99,14 +101,34 @@ func TestAzureFromInitToRemove(t *testing.T) {
 			}
 			return ""
 		})
-		r.ends(2).failsWith("InfrastructureReady is False", "GalleryImageNotFound")
+		r.ends(2).failsWith("InfrastructureReady is False", "GalleryImageNotFound", "until the next apply has drained it")
 		w.windowsVMs(1, false)
+		w.dormer(0, "status").says("Not finished yet: pool/win.")
+		w.dormer(1, "check --fail-on warning").says("capi-held-machine")
 	})
 
-	w.part("a new image rolls the pool, and the old templates go", func(w *world) {
+	w.part("a new image rolls the pool, keeps a pod of a workload without a budget, and the old templates go", func(w *world) {
 		w.edit("image: {version: 1.34.0}", "image: {id: "+capi.NSSMImage+"}")
+		w.must(w.AddGuardedShop(w.t.Context()))
+		w.kubectl("", "scale deployment shop --replicas 2")
+		w.awaitOutput("get deployment shop -o jsonpath={.status.replicas},{.status.readyReplicas}", "2,2")
+		w.writesNowhere(func() {
+			w.dormer(2, "apply --yes").failsWith("pool/win could never evict the pods of Deployment default/shop")
+		})
+		w.kubectl("", "delete pdb shop")
 		w.wantStepsInOrder("pool/win restarts", "pool/win/clear deletes", "verify adds")
+
+		watching, stop := context.WithCancel(w.t.Context())
+		defer stop()
+		fewest := w.WatchShop(watching)
+		w.killRollAtItsDrain()
+		w.dormer(0, "plan").says("Finish replacing the machines of pool win", "Cluster API cannot delete")
 		w.dormer(0, "apply --yes").omits("not for production")
+		stop()
+		if <-fewest == 0 {
+			w.t.Fatal("the Deployment had no ready pod during the roll")
+		}
+		w.dormer(0, "check").omits("capi-held-machine")
 		w.windowsVMs(1, true)
 		name := w.manage("get " + windowsGroup + " -o jsonpath={.spec.template.spec.infrastructureRef.name}")
 		w.wantManaged("get azuremachinetemplates,kubeadmconfigtemplates -l dormer.dev/pool -o jsonpath={..metadata.name}", name+" "+name)
@@ -131,8 +153,11 @@ func TestAzureFromInitToRemove(t *testing.T) {
 
 	w.part("a smaller size deletes the machine", func(w *world) {
 		w.edit("minSize: 1\n      maxSize: 5", "size: 0")
-		w.dormer(0, "apply --yes --no-verify")
+		w.awaitOutput("get deployment shop -o jsonpath={.status.readyReplicas}", "2")
+		w.writesNowhere(func() { w.dormer(2, "apply --yes").failsWith("Deployment default/shop", "--allow-outage", "--force") })
+		w.dormer(0, "apply --yes --no-verify --allow-outage --force")
 		w.windowsVMs(0, true)
+		w.kubectl("", "delete deployment shop")
 	})
 	w.part("remove leaves nothing", func(w *world) {
 		w.dormer(0, removeAll)
@@ -140,6 +165,20 @@ func TestAzureFromInitToRemove(t *testing.T) {
 		w.awaitOutput("get daemonsets,configmaps,runtimeclasses -A -l app.kubernetes.io/managed-by=dormer -o name", "")
 		w.writesNowhere(func() { w.dormer(0, removeAll) })
 	})
+}
+
+// killRollAtItsDrain kills an apply before its first eviction, when the old Machine is being deleted and waits for dormer.
+func (w *world) killRollAtItsDrain() {
+	w.t.Helper()
+	const secret = "secret " + capi.ClusterName + "-kubeconfig"
+	direct := w.manage("get " + secret + " -o jsonpath={.data}")
+	killed := w.stuckAt(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/eviction") }).begin("apply --yes")
+	w.awaitSaying(killed, "draining ")
+	w.must(killed.cmd.Process.Kill())
+	_ = killed.cmd.Wait()
+	w.expireLock()
+	// The proxy that stuckAt has put there ends with this part.
+	w.manage("patch " + secret + ` -p {"data":` + direct + "}")
 }
 
 // wantStrictlyValid has the API server and the webhooks judge the management cluster's side of an export.

@@ -179,7 +179,7 @@ func TestUpgradeOnAzure(t *testing.T) {
 		w.dormer(0, "apply --yes").says("Nothing to do", "The kubelet of "+before+" is "+old, "azure.version of pool win")
 	})
 	w.configureAzure("size: 1, subnet: apps")
-	w.wantStepsInOrder("pool/win restarts", "pool/win/clear deletes", "verify adds")
+	w.wantStepsInOrder("pool/win changes", "pool/win/clear deletes", "verify adds")
 	w.dormer(0, "apply --yes")
 	w.wantKubelets(w.Version)
 	equal(w, "kube-proxy", proxyOf(w.windowsVMs(1, false)[0].Host).Version, w.Version)

@@ -14,7 +14,6 @@ import (
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/network/kubeproxy"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -40,12 +39,12 @@ func firstUnmet(conditions []condition, order []string) string {
 	return ""
 }
 
-func describe(member snapshot.Typed[liveMachine]) string {
+func describe(member poolMachine) string {
 	status := member.Is.Status
 	return strings.TrimSuffix(fmt.Sprintf("Machine %s is %s; %s", member.Ref.Name, cmp.Or(status.Phase, "new"), firstUnmet(status.Conditions, machineConditions)), "; ")
 }
 
-func (m *Management) machinesOf(ctx context.Context, group string) ([]snapshot.Typed[liveMachine], error) {
+func (m *Management) machinesOf(ctx context.Context, group string) ([]poolMachine, error) {
 	return list[liveMachine](ctx, m.Client, m.machines, m.Namespace, clusterNameLabel+"="+m.Name+","+deploymentNameLabel+"="+group)
 }
 
@@ -59,51 +58,67 @@ func (seen progress) at(stage, waitingFor string) wait.State {
 }
 
 // nodeCheck says what a Machine's node still lacks, or is empty.
-type nodeCheck func(ctx context.Context, member snapshot.Typed[liveMachine]) (string, error)
+type nodeCheck func(ctx context.Context, member poolMachine) (string, error)
 
 // awaitGroup returns once a MachineDeployment has its size, in machines of its present templates that pass the check.
 func (m *Management) awaitGroup(ctx context.Context, waiter wait.Waiter, selector string, s size, lacks nodeCheck) error {
 	seen := progress{}
 	return waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		groups, err := list[liveDeployment](ctx, m.Client, m.deployments, m.Namespace, clusterNameLabel+"="+m.Name+","+selector)
-		if err != nil || len(groups) == 0 {
-			return wait.For("Cluster API to make the MachineDeployment"), err
-		}
-		group, status := groups[0], groups[0].Is.Status
-		wanted := group.Is.Spec.Replicas
-		if status.ObservedGeneration < group.Meta.Generation || wanted < s.least || wanted > s.most {
-			return wait.For("Cluster API to see the change to " + group.Ref.String()), nil
-		}
-		members, err := m.machinesOf(ctx, group.Ref.Name)
-		if err != nil {
-			return wait.Done, err
-		}
-		var troubles, phases []string
-		for _, member := range members {
-			trouble := describe(member)
-			if phases = append(phases, member.Is.Status.Phase); member.Meta.DeletionTimestamp == nil && member.Is.Status.NodeRef.Name != "" {
-				if trouble, err = lacks(ctx, member); err != nil {
-					return wait.Done, err
-				}
-			}
-			if trouble != "" {
-				troubles = append(troubles, strings.TrimSuffix(trouble+"; "+member.Is.Status.FailureMessage, "; "))
-			}
-		}
-		ready, current := len(members)-len(troubles), max(status.UpdatedReplicas, status.UpToDateReplicas)
-		if len(members) == wanted && ready == wanted && current == wanted && status.Replicas == wanted {
-			return wait.Done, nil
-		}
-		slices.Sort(phases)
-		counts := fmt.Sprintf("%s (%d of %s, %d up to date, %d ready)", group.Ref, len(members), words.Count(wanted, "machine"), current, ready)
-		return seen.at(fmt.Sprint(counts, phases), strings.TrimSuffix(counts+": "+cmp.Or(append(troubles, firstUnmet(status.Conditions, groupConditions))...), ": ")), nil
+		look, err := m.lookAtGroup(ctx, selector, s, lacks, seen)
+		return look.state, err
 	})
+}
+
+// groupLook is one look at a MachineDeployment. It has no members until Cluster API has seen the change.
+type groupLook struct {
+	state wait.State
+	// troubled lists the members that are being deleted, have no node, or fail the check.
+	members, troubled []poolMachine
+}
+
+func (m *Management) lookAtGroup(ctx context.Context, selector string, s size, lacks nodeCheck, seen progress) (look groupLook, err error) {
+	groups, err := list[liveDeployment](ctx, m.Client, m.deployments, m.Namespace, clusterNameLabel+"="+m.Name+","+selector)
+	if err != nil || len(groups) == 0 {
+		return groupLook{state: wait.For("Cluster API to make the MachineDeployment")}, err
+	}
+	group, status := groups[0], groups[0].Is.Status
+	wanted := group.Is.Spec.Replicas
+	if status.ObservedGeneration < group.Meta.Generation || wanted < s.least || wanted > s.most {
+		return groupLook{state: wait.For("Cluster API to see the change to " + group.Ref.String())}, nil
+	}
+	if look.members, err = m.machinesOf(ctx, group.Ref.Name); err != nil {
+		return look, err
+	}
+	var troubles, phases []string
+	for _, member := range look.members {
+		trouble := describe(member)
+		phases = append(phases, member.Is.Status.Phase)
+		if !isDeleting(member) && member.Is.Status.NodeRef.Name != "" {
+			if trouble, err = lacks(ctx, member); err != nil {
+				return look, err
+			}
+		}
+		if trouble != "" {
+			troubles = append(troubles, strings.TrimSuffix(trouble+"; "+member.Is.Status.FailureMessage, "; "))
+			look.troubled = append(look.troubled, member)
+		}
+	}
+	all := len(look.members)
+	ready, current := all-len(troubles), max(status.UpdatedReplicas, status.UpToDateReplicas)
+	if all == wanted && ready == wanted && current == wanted && status.Replicas == wanted {
+		return look, nil
+	}
+	slices.Sort(phases)
+	counts := fmt.Sprintf("%s (%d of %s, %d up to date, %d ready)", group.Ref, all, words.Count(wanted, "machine"), current, ready)
+	cause := cmp.Or(append(troubles, firstUnmet(status.Conditions, groupConditions))...)
+	look.state = seen.at(fmt.Sprint(counts, phases), strings.TrimSuffix(counts+": "+cause, ": "))
+	return look, nil
 }
 
 // readyIn wants the node Ready. It gives labels, if any, to one that registered without its pool's:
 // a worker class need not know them, and without them no kube-proxy comes.
 func readyIn(workload *cluster.Client, labels map[string]string) nodeCheck {
-	return func(ctx context.Context, member snapshot.Typed[liveMachine]) (string, error) {
+	return func(ctx context.Context, member poolMachine) (string, error) {
 		nodes := workload.CoreV1().Nodes()
 		node, err := nodes.Get(ctx, member.Is.Status.NodeRef.Name, metav1.GetOptions{})
 		if err == nil && labels != nil && node.Labels[config.PoolLabel] == "" {
@@ -117,23 +132,6 @@ func readyIn(workload *cluster.Client, labels map[string]string) nodeCheck {
 		}
 		return fmt.Sprintf("%s; its node %s is not Ready: %s", describe(member), node.Name, snapshot.NotReady(node)), nil
 	}
-}
-
-// awaitPool waits for Cluster API, and then for what it knows nothing of.
-func (k *Cluster) awaitPool(ctx context.Context, run *plan.Run, pool config.Pool, s size) error {
-	err := k.awaitGroup(ctx, run.Wait, config.PoolLabel+"="+pool.Name, s, readyIn(k.workload, pool.NodeLabels()))
-	if err != nil {
-		return err
-	}
-	nodes, err := k.presentNodes([]config.Pool{pool})(ctx, run)
-	onWorkload := *run
-	onWorkload.Client = k.workload
-	for _, node := range nodes {
-		if err == nil {
-			err = kubeproxy.Await(ctx, &onWorkload, node)
-		}
-	}
-	return err
 }
 
 // presentNodes names the pools' nodes as they are when it is called.

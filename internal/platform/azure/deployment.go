@@ -81,6 +81,9 @@ func sizeOf(pool config.Pool) size {
 	return size{least, most, pool.Azure.Autoscaled()}
 }
 
+// nearest is the count within the range that is closest to the given one.
+func (s size) nearest(count int) int { return min(max(count, s.least), s.most) }
+
 // replicas is left out for the autoscaler, so that no apply undoes its work.
 func (s size) replicas() *int {
 	if s.autoscaled {
@@ -160,9 +163,16 @@ func (g ownGroup) stored(s size) json.RawMessage {
 }
 
 func (g ownGroup) replacesMachines() bool {
-	live := groupOf(g.groups, g.Name, g.pool.Name).Is.Spec.Template.Spec
-	return live.Version != g.kubernetes || live.InfrastructureRef.Name != g.vm.Ref.Name || live.Bootstrap.ConfigRef.Name != g.bootstrap.Ref.Name
+	return groupOf(g.groups, g.Name, g.pool.Name).Is.Spec.Template.Spec.recipe() != g.recipe()
 }
+
+func (g ownGroup) recipe() string {
+	spec := machineSpec{Version: g.kubernetes, InfrastructureRef: reference{Name: g.vm.Ref.Name}}
+	spec.Bootstrap.ConfigRef.Name = g.bootstrap.Ref.Name
+	return spec.recipe()
+}
+
+func (g ownGroup) nodeShape() (vmSize string, labels []string) { return g.machine.VMSize, nil }
 
 func (g ownGroup) write(ctx context.Context, run *plan.Run, s size) error {
 	return run.Client.Apply(ctx, g.at(s))

@@ -23,6 +23,10 @@ type group interface {
 	render(size) json.RawMessage
 	stored(size) json.RawMessage
 	replacesMachines() bool
+	// recipe is that of the wanted machines. It is empty while only Cluster API can tell.
+	recipe() string
+	// nodeShape gives the VM size, and as KEY=VALUE the labels that nodes get beside the pool's.
+	nodeShape() (vmSize string, labels []string)
 	wantedTemplates() []*cluster.Object
 	access() []cluster.Access
 	write(context.Context, *plan.Run, size) error

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/snapshot"
@@ -57,11 +58,19 @@ type liveControlPlane struct {
 	Status struct{ Version string }
 }
 
+type strategy struct {
+	Type          string
+	RollingUpdate struct{ MaxSurge *intstr.IntOrString }
+}
+
 type liveDeployment struct {
 	Spec struct {
 		ClusterName string
 		Replicas    int
 		Template    struct{ Spec machineSpec }
+		// v1beta2 has it under rollout.
+		Strategy strategy
+		Rollout  struct{ Strategy strategy }
 	}
 	Status struct {
 		ObservedGeneration                          int64

@@ -1,9 +1,13 @@
 package azure
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
@@ -12,12 +16,19 @@ import (
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
 
+// unpaced ends an export, whose objects Cluster API acts on without dormer.
+const unpaced = "Cluster API now makes the machines. When their nodes are Ready, run `dormer verify`.\n\n" +
+	"If these files replace machines or lower a size, Cluster API picks and drains the machines itself, and dormer cannot pace that. " +
+	"It evicts all pods of a node at once, deletes their emptyDir data, and waits without end for a disruption budget that cannot be met. " +
+	"Give each workload that must stay up a PodDisruptionBudget first."
+
 // Plan pins, sets up the network and the cloud provider, proves one node of each new pool, and only then adds the rest.
 func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
-	p.Managing = &plan.Files{Next: "Cluster API now makes the machines. When their nodes are Ready, run `dormer verify`."}
+	p.Managing = &plan.Files{Next: unpaced}
 	guard.Plan(b, p)
 	edits := len(p.Patches)
 	k.calico.Plan(b, p, calico.Cluster{APIEndpoint: k.object.Is.endpoint(), ServiceCIDR: k.serviceCIDR, Azure: true})
@@ -26,29 +37,48 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	}
 	k.planNodeManager(b, p)
 
-	var rest []*plan.Step
+	var growing, last []*plan.Step
+	var surplus []*corev1.Node
 	anyNew, anyNodes := false, false
 	for _, pool := range b.Config.Pools {
 		g := k.groupFor(b, p, pool)
 		if g == nil {
 			continue
 		}
-		first, later := k.planGroup(b, p, pool, g)
-		if first != nil {
-			p.Then(first)
-		} else {
+		steps := k.planGroup(b, p, pool, g)
+		switch {
+		case steps.first == nil:
 			b.NoteLag(p, k.nodesOf(b.Snapshot, pool.Name), k.remedyForLag(pool, g))
+		case steps.shrinks:
+			last = append(last, steps.first)
+		default:
+			p.Then(steps.first)
+			anyNew = true
 		}
-		rest, anyNew, anyNodes = append(rest, later...), anyNew || first != nil, anyNodes || sizeOf(pool).most > 0
+		if steps.size != nil && steps.shrinks {
+			last = append(last, steps.size)
+		} else if steps.size != nil {
+			growing = append(growing, steps.size)
+		}
+		if steps.clear != nil {
+			last = append(last, steps.clear)
+		}
+		surplus, anyNodes = append(surplus, steps.surplus...), anyNodes || sizeOf(pool).most > 0
 	}
 	nodes := k.presentNodes(b.Config.Pools)
-	b.VerifyFirst(p, slices.ContainsFunc(rest, func(step *plan.Step) bool { return step.Impact.Effect == plan.Adds }), anyNew, nodes)
-	for _, step := range rest {
+	b.VerifyFirst(p, len(growing) > 0, anyNew, nodes)
+	for _, step := range growing {
+		p.Then(step)
+	}
+	// Pools shrink last, so that their pods can go to the nodes that other pools gain.
+	b.Drain(p, surplus)
+	for _, step := range last {
 		p.Then(step)
 	}
 	b.VerifyAll(p, anyNodes, nodes)
 
 	for _, name := range k.poolNames() {
+		k.noteHeld(p, name)
 		if _, listed := b.Config.Pool(name); !listed && len(b.NodesOf(name)) == 0 {
 			platform.NoteUnlisted(b, p, name)
 		}
@@ -58,55 +88,86 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	}
 }
 
-// planGroup gives the step that makes or replaces a pool's machines, or nil, and those that wait for its proof.
-func (k *Cluster) planGroup(b change.Basis, p *plan.Plan, pool config.Pool, g group) (first *plan.Step, rest []*plan.Step) {
+// poolSteps is the work on one pool. Each step may be nil.
+type poolSteps struct {
+	// first makes or replaces the machines, size waits for their verification, and clear deletes old templates.
+	first, size, clear *plan.Step
+	// shrinks is set if first and size must wait until the surplus is drained.
+	shrinks bool
+	surplus []*corev1.Node
+}
+
+func (k *Cluster) planGroup(b change.Basis, p *plan.Plan, pool config.Pool, g group) (steps poolSteps) {
 	id, wanted := "pool/"+pool.Name, sizeOf(pool)
 	p.Satisfied(id, id+"/size", id+"/clear")
+	r, held := k.newRollout(b.Snapshot, pool, g, wanted), slices.ContainsFunc(k.membersOf(pool.Name), isHeld)
 	if k.isLeftToTool(p, pool, g) {
-		return nil, nil
+		if held {
+			steps.first = &plan.Step{ID: id, Description: "Finish replacing the machines of pool " + pool.Name, Reason: k.howReplaced(pool)}
+			k.follow(steps.first, r, false, func(context.Context, *plan.Run) error { return nil })
+		}
+		return steps
 	}
-	stored, have := g.stored(wanted), groupOf(k.groups, k.Name, pool.Name).Is.Spec.Replicas
+	stored := g.stored(wanted)
 	missing := slices.DeleteFunc(g.wantedTemplates(), func(wanted *cluster.Object) bool {
 		return slices.ContainsFunc(k.templatesOf(pool.Name), func(o *cluster.Object) bool { return o.Ref == wanted.Ref })
 	})
-	replaces := stored != nil && g.replacesMachines()
-	if stored == nil || replaces || len(missing) > 0 || have == 0 && wanted.least > 0 || k.ledger.IsUnfinished(id) {
-		start := wanted
-		if have <= 1 && wanted.least > 1 || stored == nil && wanted.autoscaled {
-			start = oneNode
-		}
-		first = k.groupStep(id, pool, g, start, g.stored(start), missing)
-		first.Description = fmt.Sprintf("Set up pool %s for Windows Server %d with %s", pool.Name, pool.Windows, start)
-		if replaces && have > 0 {
-			first.Description, first.Impact = "Replace the machines of pool "+pool.Name, plan.Impact{Effect: plan.Restarts, Pods: k.podsIn(b, pool.Name)}
-			first.Reason = "Cluster API adds a new machine before it drains and deletes an old one, within disruption budgets."
-		}
-		if start.most < have {
-			first.Impact = plan.Impact{Effect: plan.Deletes}
-		}
-		if stored = g.render(start); start != wanted {
-			have = start.least
+	setsUp := stored == nil || r.replaces || held || len(missing) > 0 || r.from == 0 && wanted.least > 0 || k.ledger.IsUnfinished(id)
+	if setsUp && (r.from <= 1 && wanted.least > 1 || stored == nil && wanted.autoscaled) {
+		r = k.newRollout(b.Snapshot, pool, g, oneNode)
+	}
+	steps.shrinks, steps.surplus = r.shrinks(), nodesOn(b.Snapshot, r.surplus)
+	r.noteCordoned(p)
+	if setsUp {
+		steps.first = k.groupStep(id, r, g.stored(r.to), missing)
+		k.describeFirst(steps.first, r)
+		r.noteUnknownSize(p)
+		stored, r = g.render(r.to), k.then(r, wanted)
+	}
+	if asYAML(stored) != asYAML(g.render(wanted)) || r.shrinks() || k.ledger.IsUnfinished(id+"/size") {
+		steps.size = k.groupStep(id+"/size", r, stored, nil)
+		steps.size.Description = fmt.Sprintf("Bring pool %s to %s", pool.Name, wanted)
+		if len(r.surplus) > 0 {
+			steps.size.Reason = "dormer marks the drained machines, so that Cluster API deletes those and no others."
 		}
 	}
-	if asYAML(stored) != asYAML(g.render(wanted)) || k.ledger.IsUnfinished(id+"/size") {
-		step := k.groupStep(id+"/size", pool, g, wanted, stored, nil)
-		step.Description = fmt.Sprintf("Bring pool %s to %s", pool.Name, wanted)
-		if wanted.most < have {
-			step.Impact.Effect, step.Reason = plan.Deletes, "Cluster API picks the machines, and drains each within disruption budgets before it deletes it."
-		}
-		rest = append(rest, step)
-	}
-	if first != nil || len(rest) > 0 {
-		k.requireMachines(p, pool, g, first != nil || wanted.least > have)
+	if steps.first != nil || steps.size != nil {
+		k.requireMachines(p, pool, g, steps.first != nil || r.count > r.from)
 	}
 	old := slices.DeleteFunc(k.templatesOf(pool.Name), func(o *cluster.Object) bool {
 		return slices.ContainsFunc(g.wantedTemplates(), func(wanted *cluster.Object) bool { return o.Ref == wanted.Ref })
 	})
 	old = change.LeaveToTools(p, old)
 	if len(old) > 0 {
-		rest = append(rest, deletion(id+"/clear", "Delete the templates that pool "+pool.Name+" no longer uses", old))
+		steps.clear = deletion(id+"/clear", "Delete the templates that pool "+pool.Name+" no longer uses", old)
 	}
-	return first, rest
+	return steps
+}
+
+func (k *Cluster) describeFirst(step *plan.Step, r rollout) {
+	switch {
+	case len(r.outdated) == 0:
+		step.Description = fmt.Sprintf("Set up pool %s for Windows Server %d with %s", r.pool.Name, r.pool.Windows, r.to)
+	case r.replaces:
+		step.Description, step.Reason = "Replace the machines of pool "+r.pool.Name, k.howReplaced(r.pool)
+	default:
+		step.Description, step.Reason = "Finish replacing the machines of pool "+r.pool.Name, k.howReplaced(r.pool)
+	}
+}
+
+func (k *Cluster) howReplaced(pool config.Pool) string {
+	if groupOf(k.groups, k.Name, pool.Name).Is.surge() == 0 {
+		return "With this pool's rollout strategy, an old machine goes before its successor comes. dormer drains each before Cluster API deletes it."
+	}
+	return "Cluster API adds a new machine, dormer drains an old one within disruption budgets, and Cluster API then deletes it."
+}
+
+// noteCordoned names the nodes that stay and take no pods, as after a shrink that was cut off and then taken back.
+func (r rollout) noteCordoned(p *plan.Plan) {
+	cordoned := snapshot.Names(slices.DeleteFunc(nodesOn(r.seen, r.current), func(node *corev1.Node) bool { return !node.Spec.Unschedulable }))
+	if len(cordoned) > 0 {
+		p.Note(fmt.Sprintf("Cordoned in pool %s: %s. To use them: kubectl uncordon %s", r.pool.Name, words.List(cordoned), strings.Join(cordoned, " ")))
+	}
 }
 
 func asYAML(data json.RawMessage) string {
@@ -114,17 +175,6 @@ func asYAML(data json.RawMessage) string {
 		return ""
 	}
 	return cluster.YAML(data)
-}
-
-func (k *Cluster) podsIn(b change.Basis, pool string) (count int) {
-	for _, node := range k.nodesOf(b.Snapshot, pool) {
-		for _, pod := range b.Snapshot.PodsOn(node.Name) {
-			if pod.ControllerKind != cluster.DaemonSets.Kind {
-				count++
-			}
-		}
-	}
-	return count
 }
 
 // remedyForLag says what keeps a pool that no step replaces behind the control plane.

@@ -95,19 +95,23 @@ func (k *Cluster) removePool(p *plan.Plan, name string, leaving impact.Leave) {
 		step.Changes, step.Access = []plan.Change{{Object: live.Ref.String()}}, live.Ref.Access("delete")
 		refuseDeletionUnderTool(p, live.Object)
 	}
+	held := slices.ContainsFunc(k.membersOf(name), isHeld)
+	if held {
+		step.Access = append(step.Access, k.machineAccess()...)
+	}
 	step.Action = plan.ActionFunc(func(ctx context.Context, run *plan.Run) (err error) {
+		if held {
+			if err := k.releaseAll(ctx, name); err != nil {
+				return err
+			}
+		}
 		if inTopology {
 			err = k.dropEntry(ctx, run, name)
 		} else if standalone {
 			err = run.Client.Delete(ctx, live.Ref, live.Meta.UID)
 		}
-		// Machines can outlast their MachineDeployment.
-		group := k.Name + "-" + name
-		if live.Object != nil {
-			group = live.Ref.Name
-		}
 		if err == nil {
-			err = k.awaitGone(ctx, run.Wait, group)
+			err = k.awaitGone(ctx, run.Wait, k.groupName(name))
 		}
 		if err != nil {
 			return err

@@ -63,6 +63,12 @@ var Rules = []check.Rule{{
 	Summary: "A Windows pool may scale to zero, and does not tell the autoscaler its system",
 	Why:     "With no node to copy, the autoscaler can take the pool for Linux, and never grows it for a Windows pod.",
 }, {
+	Name: "capi-held-machine", Severity: check.Warning, When: func(in *check.Input) bool { return in.Holds(cluster.Machines) },
+	Find: heldMachines, Next: "dormer plan",
+	Summary: "A Machine waits for dormer to drain it",
+	Why: "While `dormer apply` replaces a pool's machines, a hook keeps Cluster API from deleting the old ones. " +
+		"If that run stops, the hook also holds up the autoscaler and health checks.",
+}, {
 	Name: "capi-remote-desktop-open", Severity: check.Warning, When: func(in *check.Input) bool { return in.Holds(cluster.AzureClusters) }, Find: openDesktops,
 	Summary: "A security rule admits Remote Desktop from any address",
 	Why:     "Guides open RDP to set a node up, and it stays open.",
@@ -76,6 +82,14 @@ var removed = []struct {
 	{"network-plugin", "", 24}, {"logtostderr", "", 26}, {"log-dir", "", 26}, {"feature-gates", "IPv6DualStack", 25}, {"feature-gates", hostProcessGate, hostProcessGateGone},
 	{"cloud-provider", "azure", 29}, {"azure-container-registry-config", "", 30}, {"cloud-config", "", 34}, {"pod-infra-container-image", "", 35},
 	{"cgroups-per-qos", "true", 0}, {"enforce-node-allocatable", "pods", 0},
+}
+
+func heldMachines(in *check.Input) {
+	for _, m := range where(snapshot.All[liveMachine](in.Snapshot, cluster.Machines), isHeld) {
+		in.Report(m.Ref, &m.Meta, "dormer has not finished replacing it, and Cluster API cannot delete it until then.",
+			"Unless `dormer apply` is running now, run it again. "+
+				"To let Cluster API evict all its pods at once instead: "+m.Ref.Kubectl("annotate")+" "+drainHook+"-")
+	}
 }
 
 func removedFlags(in *check.Input) {

@@ -3,52 +3,84 @@ package azure
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 )
 
-// groupStep creates the templates, writes the pool at a size, and waits for its nodes.
-func (k *Cluster) groupStep(id string, pool config.Pool, g group, s size, before json.RawMessage, templates []*cluster.Object) *plan.Step {
-	step := creation(id, templates)
-	create, difference := step.Action, plan.Change{Object: g.title(), Before: asYAML(before), After: asYAML(g.render(s))}
+// groupStep creates the templates, writes the pool at a size, and sees the rollout through.
+func (k *Cluster) groupStep(id string, r rollout, before json.RawMessage, templates []*cluster.Object) *plan.Step {
+	step, g := creation(id, templates), r.group
+	create, difference := step.Action, plan.Change{Object: g.title(), Before: asYAML(before), After: asYAML(g.render(r.to))}
 	if difference.Before != difference.After {
 		step.Changes = append(step.Changes, difference)
 	}
-	step.Tracking, step.Access = plan.WhileRunning, append(step.Access, g.access()...)
-	step.Action = plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
+	for _, m := range r.surplus {
+		step.Changes = append(step.Changes, plan.Change{Object: m.Ref.String()})
+	}
+	step.Access = append(step.Access, g.access()...)
+	k.follow(step, r, before == nil || len(templates) > 0, func(ctx context.Context, run *plan.Run) error {
 		if err := create.Do(ctx, run); err != nil {
 			return err
 		}
-		if err := k.enterRange(ctx, run, pool, g, s); err != nil {
+		if err := k.prepare(ctx, r); err != nil {
 			return err
 		}
-		if err := g.write(ctx, run, s); err != nil {
+		if err := k.enterRange(ctx, run, r); err != nil {
 			return err
 		}
-		return k.awaitPool(ctx, run, pool, s)
+		return g.write(ctx, run, r.to)
 	})
 	return step
 }
 
+// follow makes a step that starts a rollout wait for it, and drain the machines that it replaces.
+func (k *Cluster) follow(step *plan.Step, r rollout, creates bool, start plan.ActionFunc) {
+	step.OnManagement, step.Tracking = true, plan.WhileRunning
+	step.Impact.Effect, step.Does = r.effect(creates), r.does(groupOf(k.groups, k.Name, r.pool.Name).Is.surge())
+	drains := r.replaces || slices.ContainsFunc(k.membersOf(r.pool.Name), isHeld)
+	if drains || r.shrinks() || slices.ContainsFunc(r.current, hasOwnAnnotation) {
+		step.Access = append(step.Access, k.machineAccess()...)
+	}
+	if drains {
+		step.WorkloadAccess = append(change.EvictionAccess(), cluster.Nodes.Named("", "").Access("get", "update")...)
+	}
+	step.Action = plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
+		err := start(ctx, run)
+		if err == nil {
+			err = k.awaitPool(ctx, run, r, r.to)
+		}
+		switch {
+		case err == nil:
+			return k.releaseAll(ctx, r.pool.Name)
+		case len(r.outdated) > 0:
+			// The hooks stay. Without them Cluster API would go on, and evict what dormer has held back.
+			return fmt.Errorf("%w\nThe old machines of pool %s that are left keep running. "+
+				"Cluster API deletes none of them until the next apply has drained it", err, r.pool.Name)
+		}
+		return err
+	})
+}
+
 // enterRange brings an autoscaled pool's size into its range, which neither Cluster API nor the autoscaler does.
-func (k *Cluster) enterRange(ctx context.Context, run *plan.Run, pool config.Pool, g group, s size) error {
-	known := groupOf(k.groups, k.Name, pool.Name)
-	if !s.autoscaled || known.Object == nil {
+func (k *Cluster) enterRange(ctx context.Context, run *plan.Run, r rollout) error {
+	known := groupOf(k.groups, k.Name, r.pool.Name)
+	if !r.to.autoscaled || known.Object == nil {
 		return nil
 	}
 	live, err := get[liveDeployment](ctx, run.Client, known.Ref)
-	nearest := min(max(live.Is.Spec.Replicas, s.least), s.most)
+	nearest := r.to.nearest(live.Is.Spec.Replicas)
 	if err != nil || nearest == live.Is.Spec.Replicas {
 		return err
 	}
 	fixed := size{least: nearest, most: nearest}
-	if err := g.write(ctx, run, fixed); err != nil {
+	if err := r.group.write(ctx, run, fixed); err != nil {
 		return err
 	}
-	return k.awaitPool(ctx, run, pool, fixed)
+	return k.awaitPool(ctx, run, r, fixed)
 }
 
 // creation is a step that creates objects on the management cluster, in order.

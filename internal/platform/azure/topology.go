@@ -19,7 +19,7 @@ var entriesPath = []string{"spec", "topology", "workers", "machineDeployments"}
 
 // workerClass is a Windows worker of the cluster's ClusterClass.
 type workerClass struct {
-	name string
+	name, vmSize string
 	// taints and labels are those that its nodes register with, less the taints that go by themselves.
 	taints, labels []string
 }
@@ -52,18 +52,18 @@ func (k *Cluster) readClass(ctx context.Context) error {
 		vm, noVM := get[template[vmSpec]](ctx, k.Client, k.vms.Named(namespace, cmp.Or(worker.Infrastructure.TemplateRef.Name, worker.Template.Infrastructure.Ref.Name)))
 		join, noJoin := get[template[liveBootstrap]](ctx, k.Client, k.bootstraps.Named(namespace, cmp.Or(worker.Bootstrap.TemplateRef.Name, worker.Template.Bootstrap.Ref.Name)))
 		if err = errors.Join(err, noVM, noJoin); vm.Is.Spec.Template.Spec.OSDisk.OSType == "Windows" {
-			k.windowsClasses = append(k.windowsClasses, newWorkerClass(worker.Class, join.Is.Spec.Template.Spec))
+			k.windowsClasses = append(k.windowsClasses, newWorkerClass(worker.Class, vm.Is.Spec.Template.Spec.VMSize, join.Is.Spec.Template.Spec))
 		}
 	}
 	return err
 }
 
-func newWorkerClass(name string, join liveBootstrap) workerClass {
+func newWorkerClass(name, vmSize string, join liveBootstrap) workerClass {
 	node := join.JoinConfiguration.NodeRegistration
 	items := func(flag string) []string {
 		return strings.FieldsFunc(node.KubeletExtraArgs[flag], func(r rune) bool { return r == ',' })
 	}
-	class := workerClass{name: name, taints: items("register-with-taints"), labels: items("node-labels")}
+	class := workerClass{name: name, vmSize: vmSize, taints: items("register-with-taints"), labels: items("node-labels")}
 	if len(class.taints) == 0 {
 		for _, taint := range node.Taints {
 			class.taints = append(class.taints, taint.ToString())
@@ -188,6 +188,18 @@ func (g topologyGroup) stored(size) json.RawMessage {
 func (g topologyGroup) replacesMachines() bool {
 	live, _ := g.entryOf(g.pool.Name)
 	return live.Class != g.class.name
+}
+
+// recipe is not known for another class, whose templates Cluster API copies under new names.
+func (g topologyGroup) recipe() string {
+	if g.replacesMachines() {
+		return ""
+	}
+	return groupOf(g.groups, g.Name, g.pool.Name).Is.Spec.Template.Spec.recipe()
+}
+
+func (g topologyGroup) nodeShape() (vmSize string, labels []string) {
+	return g.class.vmSize, g.class.labels
 }
 
 func (topologyGroup) wantedTemplates() []*cluster.Object { return nil }
