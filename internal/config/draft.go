@@ -52,7 +52,7 @@ func scalar(text string) string {
 // Render writes the file, with what most people set next as comments.
 func (d Draft) Render() string {
 	var text strings.Builder
-	identity := "cluster:\n  id: " + scalar(d.ClusterID) + " # Commands that write refuse any other cluster.\n"
+	identity := "cluster:\n  id: " + scalar(d.ClusterID) + " # dormer refuses any other cluster.\n"
 	if d.EKS.New != nil {
 		identity = ""
 	}

@@ -66,11 +66,17 @@ func (p *Plan) unconsented(consent Consent) []Blocker {
 	for _, h := range harms {
 		problem, named := h.heading, map[impact.Object]bool{}
 		var steps []string
+		refused := false
 		for _, step := range p.Steps {
-			if !slices.Contains(step.Impact.Consent, h.flag) || h.given(consent, step.ID) {
+			if !slices.Contains(step.Impact.Consent, h.flag) {
 				continue
 			}
+			// The advice names the steps that have consent too, so that it can take the place of the flag that was passed.
 			steps = append(steps, step.ID)
+			if h.given(consent, step.ID) {
+				continue
+			}
+			refused = true
 			for _, w := range step.Impact.Workloads {
 				if h.reason(w) != "" && !named[w.Object] {
 					named[w.Object] = true
@@ -78,7 +84,7 @@ func (p *Plan) unconsented(consent Consent) []Blocker {
 				}
 			}
 		}
-		if len(steps) > 0 {
+		if refused {
 			blockers = append(blockers, Blocker{Problem: problem, Fix: h.advice(steps)})
 		}
 	}
