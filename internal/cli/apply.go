@@ -18,7 +18,7 @@ func (a *app) applyCommand() *cobra.Command {
 		Long: `Bring the cluster to what the configuration says. If it is stopped at any point,
 the next apply finishes the job. With nothing to do, it writes nothing.`,
 		Example: "  dormer apply --allow-outage --until flannel/vni\n  dormer apply\n  dormer apply --plan change.plan --allow-outage --yes",
-		Args:    cobra.NoArgs,
+		Args:    consent.noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if planFile != "" {
 				return a.applySaved(cmd.Context(), planFile, consent)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/words"
 )
 
 // consent is what the user agreed to beforehand, and how much they want to see first.
@@ -26,6 +28,14 @@ func (c *consent) addFlags(cmd *cobra.Command) {
 	outage.NoOptDefVal = anyStep
 	flags.BoolVar(&c.Force, "force", false, "Go on although a workload could not be scheduled again, or would lose its volume")
 	flags.BoolVar(&c.DeleteEmptyDirData, "delete-emptydir-data", false, "Evict pods although the data in their emptyDir volumes is lost")
+}
+
+// noArgs refuses arguments. The value of --allow-outage is optional, so a step that follows it after a space arrives as one.
+func (c *consent) noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && c.Outage {
+		return fmt.Errorf("%s takes no arguments; to name a step, write %s=%s", cmd.Name(), plan.AllowOutageFlag, words.Shell(args[0]))
+	}
+	return cobra.NoArgs(cmd, args)
 }
 
 const anyStep = "all"

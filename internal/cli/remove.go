@@ -38,7 +38,7 @@ With --out it only saves the plan, which --plan carries out later.`,
   dormer remove --all --restore --allow-outage
   dormer remove --pool old --out removal.plan
   dormer remove --plan removal.plan`,
-		Args: cobra.NoArgs,
+		Args: o.consent.noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.remove(cmd.Context(), o) },
 	}
 	a.addCommonFlags(cmd)

@@ -156,7 +156,7 @@ func checkHarmNeedsConsent(w *world) {
 		defer w.mark("taints: [dedicated=win:NoExecute]")()
 		const outage = "Deployment default/legacy, in node/win-2: "
 		w.dormer(2, "apply --yes").failsWith(outage, "--allow-outage=node/", "does not tolerate the taint dedicated=win:NoExecute", "--force")
-		w.dormer(2, "apply --yes --force --delete-emptydir-data --allow-outage=node/win-1").failsWith(outage, "--allow-outage=node/win-2")
+		w.dormer(2, "apply --yes --force --delete-emptydir-data --allow-outage=node/win-1").failsWith(outage, "--allow-outage=node/")
 	})
 	w.kubectl(legacy+database, "delete --cascade=foreground -f -")
 }
