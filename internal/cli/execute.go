@@ -56,7 +56,9 @@ func (s *session) execute(ctx context.Context, found *survey, p *plan.Plan, cons
 	} else if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut {
 		diagnosis = slices.DeleteFunc(s.diagnose(ctx), func(f *check.Finding) bool { return !f.Now })
 	}
-	show(s.app, report.NewOutcome(shown, results, s.verified, diagnosis, err), s.out.Outcome)
+	outcome := report.NewOutcome(shown, results, s.verified, diagnosis, err)
+	outcome.FromSavedPlan = s.fileIsPlan
+	show(s.app, outcome, s.out.Outcome)
 	return err
 }
 

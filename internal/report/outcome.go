@@ -18,6 +18,8 @@ type Outcome struct {
 	// Diagnosis is what was found wrong after a time-out.
 	Diagnosis []verify.Cause `json:"diagnosis,omitempty"`
 	Error     string         `json:"error,omitempty"`
+	// FromSavedPlan is set for a run with --plan, which refuses a plan that has been partly carried out.
+	FromSavedPlan bool `json:"-"`
 }
 
 // NewOutcome describes a run. err may be nil.
@@ -54,11 +56,16 @@ func (p *Printer) Outcome(outcome Outcome) {
 		notes = append(notes, result.Notes...)
 	}
 	p.Notes(notes)
-	if done := counts[plan.Done]; done == len(outcome.Results) {
+	done := counts[plan.Done]
+	if done == len(outcome.Results) {
 		p.styled(bold, fmt.Sprintf("\nDone: %s.", words.Count(done, "step")))
-	} else {
-		p.styled(bold, fmt.Sprintf("\nStopped: %d done, %d failed, %d not started. The same command carries on from here.", done, counts[plan.Failed], counts[plan.NotStarted]))
+		return
 	}
+	next := "The same command carries on from here."
+	if outcome.FromSavedPlan && done > 0 {
+		next = "To carry on from here, make a new plan."
+	}
+	p.styled(bold, fmt.Sprintf("\nStopped: %d done, %d failed, %d not started. %s", done, counts[plan.Failed], counts[plan.NotStarted], next))
 }
 
 func (p *Printer) cause(cause verify.Cause) {

@@ -27,3 +27,18 @@ func TestOtherPeoplesTextCannotSteerATerminal(t *testing.T) {
 		t.Fatalf("%q", got)
 	}
 }
+
+func TestAPartlyDoneSavedPlanIsNotToBeRunAgain(t *testing.T) {
+	const again, anew = "The same command carries on", "make a new plan"
+	for _, c := range []struct {
+		saved bool
+		first plan.Status
+		want  string
+	}{{false, plan.Done, again}, {true, plan.Failed, again}, {true, plan.Done, anew}} {
+		var out strings.Builder
+		NewPrinter(&out).Outcome(Outcome{FromSavedPlan: c.saved, Results: []*plan.Result{{Status: c.first}, {Status: plan.NotStarted}}})
+		if !strings.Contains(out.String(), c.want) {
+			t.Errorf("%+v: %s", c, &out)
+		}
+	}
+}
