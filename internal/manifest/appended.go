@@ -18,13 +18,22 @@ var topKey = regexp.MustCompile(`^["']?([A-Za-z]\w*)["']?:(?:\s|$)`)
 func objectStarts(keys []string) (starts []int) {
 	seen := map[string]bool{}
 	hasBody := func() bool { return seen["metadata"] || seen["items"] }
+	// second is where an object last repeated its metadata.
+	second := 0
 	for i, key := range keys {
+		if key == "metadata" && seen[key] {
+			second = i
+		}
 		if seen[key] && hasBody() && (key == "apiVersion" || key == "kind" || key == keys[0]) {
 			starts, seen = append(starts, i), map[string]bool{}
 		}
 		seen[key] = true
 	}
 	if len(starts) > 0 && !hasBody() {
+		if last := len(starts) - 1; seen["apiVersion"] && seen["kind"] && second > 0 && (last == 0 || second > starts[last-1]) {
+			// Another object, which states its type after its metadata.
+			return append(starts[:last], second)
+		}
 		// One object that states its type twice, as some charts render it.
 		return starts[:len(starts)-1]
 	}

@@ -21,6 +21,9 @@ func TestNothingIsSkippedInSilence(t *testing.T) {
 		"other orders": {
 			pod("a") + "\n# next\n" + kindFirst + oneItem, []string{"Pod a f:1", "Pod k f:10", "Pod i f:15"}, []string{"f:10 no ---", "f:13 no ---"},
 		},
+		"the second states its type last": {
+			oneItem + "metadata: {name: b}\nkind: Pod\napiVersion: v1\n", []string{"Pod i f:3", "Pod b f:6"}, []string{"f:6 no ---"},
+		},
 		"in an item of a list": {
 			"apiVersion: v1\nkind: List\nitems:\n" + asItem(pod("a")+pod("b")), []string{"Pod a f:4", "Pod b f:11"}, []string{"f:11 no ---"},
 		},
