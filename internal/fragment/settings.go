@@ -27,8 +27,9 @@ var signs allowList
 var (
 	_ = signs.pattern(`^its (?:container|volume) (\S+) has|^it has`)
 	_ = signs.pattern(`in its (?:command or args|workingDir|terminationMessagePath|volumeMounts|env|probes|lifecycle hooks|windowsOptions|resources)$`)
-	_ = signs.pattern(`a \.(?:exe|bat|cmd|ps1|vbs) file|the program(?: powershell| cmd)?|(?:powershell|cmd)\.exe`)
+	_ = signs.pattern(`a \.(?:exe|bat|cmd|ps1|vbs|msi) file|the program(?: powershell| cmd)?|(?:powershell|cmd)\.exe`)
 	_ = signs.phrases("a Windows path", "a Windows account", "a Windows variable", "a named pipe", "a key of the Windows registry", "the file system NTFS")
+	_ = signs.phrases("a Windows command", "an annotation for Windows")
 )
 
 // settings lists, in lower case, the values that rules compare a flag, a variable, an annotation or a ConfigMap's key with.

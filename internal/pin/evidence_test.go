@@ -85,6 +85,28 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 		{withSpec(`tolerations: [{key: example.com/Windows, operator: Exists}]`), "example.com/Windows"},
 		{withSpec(`runtimeClassName: runhcs-wcow-process`), "RuntimeClass"},
 		{withLabels(`platform: Windows`), "platform=Windows"},
+		{withContainer(`command: [pwsh, -c, 'Start-Service W3SVC']`), "a Windows command"},
+		{withContainer(`command: [ping, -t, localhost]`), "a Windows command"},
+		{withContainer(`command: [ServiceMonitor, w3svc]`), "the program servicemonitor"},
+		{withContainer(`command: [dotnet, 'bin\Web.dll']`), "a Windows path"},
+		{withContainer(`command: [pwsh, -c, 'ls $env:ProgramFiles']`), "a Windows variable"},
+		{withContainer(`args: ['%APP_HOME%\run']`), "a Windows variable"},
+		{withContainer(`args: ['-oC:\out']`), "a Windows path"},
+		{withContainer(`args: [setup.msi]`), "a .msi file"},
+		{withContainer(`workingDir: /Users/ContainerUser`), "in its workingDir"},
+		{withContainer(`env: [{name: A, value: 'L:\temp'}]`), "a Windows path in its env"},
+		{withContainer(`env: [{name: A, value: 'file:C:\logs'}]`), "a Windows path in its env"},
+		{withContainer(`env: [{name: A, value: Orders.exe}]`), "a .exe file in its env"},
+		{withContainer(`env: [{name: OS, value: Windows_NT}]`), "a Windows variable"},
+		{withSpec(`nodeSelector: {kubernetes.io/hostname: ec2amaz-4k2j1}`), "ec2amaz"},
+		{withSpec(`runtimeClassName: hyperv`), "RuntimeClass"},
+		{withSpec(`topologySpreadConstraints: [{topologyKey: node.kubernetes.io/windows-build}]`), "it spreads"},
+		{"metadata: {annotations: {io.microsoft.container.processor.count: '2'}}, " + withImage("corp/app:1"), "an annotation for Windows"},
+		{withImage("corp/app:1-server2022"), "suggests Windows"},
+		{withImage("corp/app:1-ltsc"), "suggests Windows"},
+		{withImage("corp/winservice:1"), "suggests Windows"},
+		{withImage("corp/aspnet:4.8"), "suggests Windows"},
+		{withImage("microsoft/dotnet-framework:4.7"), "suggests Windows"},
 		{withImage("corp/app:1-win2019"), "suggests Windows"},
 		{withImage("corp/app:2-20348"), "suggests Windows"},
 		{withImage("corp/app:2-windows" + digest), "suggests Windows"},
@@ -116,6 +138,13 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 	}
 }
 
+func TestANamespaceNamedForWindowsNeedsADecision(t *testing.T) {
+	pod := "{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: windows-apps}, " + withImage("corp/app:1") + "}"
+	if w, _ := judge(t, usual(), withImage("corp/app:1"), pod); !w.Conflict || !strings.Contains(w.Why, "its namespace") {
+		t.Errorf("got %q", describe(w.Mend))
+	}
+}
+
 func TestWhatOnlyResemblesASignIsNone(t *testing.T) {
 	for _, template := range []string{
 		withContainer(`command: [pwsh, -File, /app/start.ps1]`),
@@ -133,6 +162,10 @@ func TestWhatOnlyResemblesASignIsNone(t *testing.T) {
 		withSpec(requiring(`key: dormer.dev/pool, operator: DoesNotExist`)),
 		withSpec(preferring(`key: kubernetes.io/os, operator: NotIn, values: [windows]`)),
 		withLabels(`window-size: '5', windowSize: '5', app: winston, windows: 'false'`),
+		withContainer(`command: [ping, -t, '5', localhost]`),
+		withContainer(`command: [start-service, '--match=^app\.json', '--format=%d%\n']`),
+		withContainer(`env: [{name: A, value: 'https://example.com/setup.exe'}, {name: B, value: 'a:\n b'}]`),
+		withImage("corp/sqlserver2022:1"),
 		withImage("corp/darwin-builder:1"),
 		withImage("corp/sliding-window:1.0.2004"),
 		withImage("corp/app:ubuntu-2004"),

@@ -41,8 +41,13 @@ func placementHint(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Poo
 			return "it tolerates the taint " + strings.TrimSuffix(t.Key+"="+t.Value, "=") + ", which suggests Windows"
 		}
 	}
-	if class := ptr.Deref(w.Pod.RuntimeClassName, ""); windows.InName(class) {
+	if class := ptr.Deref(w.Pod.RuntimeClassName, ""); windows.InName(class) || class == "hyperv" {
 		return "the name of its RuntimeClass " + class + " suggests Windows"
+	}
+	for _, spread := range w.Pod.TopologySpreadConstraints {
+		if windows.InName(spread.TopologyKey) {
+			return "it spreads its pods by " + spread.TopologyKey + ", which suggests Windows"
+		}
 	}
 	if selectsOnlyWindowsNodes(s, w) {
 		return "its selector or affinity matches only Windows nodes"
@@ -159,6 +164,9 @@ func nameHint(w snapshot.Workload, asked map[string]windows.Variants) string {
 	}
 	if windows.InName(w.Ref.Name) {
 		return "its name suggests Windows"
+	}
+	if windows.InName(w.Ref.Namespace) {
+		return "the name of its namespace suggests Windows"
 	}
 	return ""
 }

@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -15,7 +17,7 @@ func noteWindowsSign(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
 	if meta.Annotations[signAnnotation] != "" {
 		return
 	}
-	if sign := windows.SignIn(spec); sign != "" {
+	if sign := cmp.Or(windows.SignIn(spec), windows.SignInAnnotations(meta.Annotations)); sign != "" {
 		metav1.SetMetaDataAnnotation(meta, signAnnotation, sign)
 	}
 }
@@ -25,5 +27,5 @@ func (w Workload) WindowsSign() string {
 	if sign := w.Annotations[signAnnotation]; sign != "" {
 		return sign
 	}
-	return windows.SignIn(w.Pod)
+	return cmp.Or(windows.SignIn(w.Pod), windows.SignInAnnotations(w.Annotations))
 }

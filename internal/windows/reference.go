@@ -34,7 +34,9 @@ func IsBaseImage(image string) bool {
 var (
 	baseName   = regexp.MustCompile(`(?i)servercore|nanoserver|ltsc20\d\d|windows-host-process|[:-]hostprocess|dotnet/framework/`)
 	windowsTag = regexp.MustCompile(`(?i)(^|[-_.])windows([-_.]|$)`)
-	linuxTag   = regexp.MustCompile(`(?i)(^|[-_.])(linux|alpine|ubuntu|debian|bookworm|bullseye|trixie|jammy|noble|distroless)([-_.\d]|$)`)
+	// frameworkImage matches copies of the images of .NET Framework, whose versions 3.5 and 4 .NET itself never had.
+	frameworkImage = regexp.MustCompile(`dotnet-?framework|(^|/)(aspnet|wcf):(3\.5|4\.[5-8])`)
+	linuxTag       = regexp.MustCompile(`(?i)(^|[-_.])(linux|alpine|ubuntu|debian|bookworm|bullseye|trixie|jammy|noble|distroless)([-_.\d]|$)`)
 )
 
 // LooksLikeWindowsImage reports whether an image is named as Windows images usually are. Unless it is a base image, that is only a hint.
@@ -51,6 +53,7 @@ func LooksLikeWindowsImage(image string) bool {
 func ImageHintsAtWindows(image string) bool {
 	reference, _ := parse(image)
 	return LooksLikeWindowsImage(image) || InName(reference.RepositoryStr()) || InName(reference.TagStr()) ||
+		frameworkImage.MatchString(reference.RepositoryStr()+":"+reference.TagStr()) ||
 		len(buildsInTag(reference.TagStr())) > 0 && !ImageHintsAtLinux(image)
 }
 

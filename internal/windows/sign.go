@@ -38,6 +38,16 @@ func SignIn(spec *corev1.PodSpec) string {
 	return ""
 }
 
+// SignInAnnotations says whether a pod has an annotation that only Windows' kubelet or runtime reads, or is empty.
+func SignInAnnotations(annotations map[string]string) string {
+	for key := range annotations {
+		if strings.Contains(key, "windows.kubernetes.io/") || strings.HasPrefix(key, "io.microsoft.") {
+			return "it has an annotation for Windows"
+		}
+	}
+	return ""
+}
+
 func signInContainer(c *corev1.Container) (field, sign string) {
 	note := func(where, found string) {
 		if sign == "" {
@@ -51,7 +61,7 @@ func signInContainer(c *corev1.Container) (field, sign string) {
 		note("volumeMounts", cmp.Or(signInPath(mount.MountPath), signInPath(mount.SubPath), signInPath(mount.SubPathExpr)))
 	}
 	for _, variable := range c.Env {
-		note("env", signInText(variable.Value))
+		note("env", signInVariable(variable.Value))
 	}
 	for _, probe := range []*corev1.Probe{c.StartupProbe, c.LivenessProbe, c.ReadinessProbe} {
 		if probe != nil && probe.Exec != nil {
@@ -97,7 +107,7 @@ func signInVolume(v *corev1.Volume) string {
 
 const windowsPath = "a Windows path"
 
-var pathField = regexp.MustCompile(`(?i)\\|^/?[a-z]:(/|$)|^/(inetpub|programdata|program files[^/]*|windows/(system32|temp))(/|$)`)
+var pathField = regexp.MustCompile(`(?i)\\|^/?[a-z]:(/|$)|^/(inetpub|programdata|program files[^/]*|windows/(system32|temp)|users/container\w+)(/|$)`)
 
 // signInPath reads a field that holds nothing but a path.
 func signInPath(value string) string {
@@ -119,14 +129,29 @@ var textSigns = []struct {
 	{"pipe", regexp.MustCompile(`[\\/]{2}\.[\\/]+pipe[\\/]|npipe:`), "a named pipe"},
 	// In a format such as "A:\n", the backslash starts an escape.
 	{`:\`, regexp.MustCompile(wordStart + `([C-Ec-e]:\\|[A-Za-z]:\\([^nrt("]|$))`), windowsPath},
+	{`:\`, regexp.MustCompile(`(^|=)[A-Za-z]:\\\w{2}|([\[{:]|(^|\s)-\w)[C-E]:\\`), windowsPath},
+	{`\`, regexp.MustCompile(`(^|[\s=])[\w.-]+(\\\w[\w.-]*)+\.(dll|config|json|xml|ya?ml|ini|log|js)($|\s)`), windowsPath},
 	{":/", regexp.MustCompile(wordStart + `[A-Zc-e]:/([^/]|$)`), windowsPath},
 	{`\\`, regexp.MustCompile(wordStart + `\\\\(\?|\w[\w.-]+)\\+[\w$]`), windowsPath},
 	{`.\`, regexp.MustCompile(`(^|[\s"'=])\.\.?\\\w[\w-]{2}`), windowsPath},
 	{"HK", regexp.MustCompile(`\b(HKLM|HKCU|HKEY_[A-Z_]+):?\\`), "a key of the Windows registry"},
 	{"%", regexp.MustCompile(`(?i)%(program(files|data)|system(root|drive)|windir|(local)?appdata|temp|userprofile|computername|path)%`), "a Windows variable"},
+	{`%\`, regexp.MustCompile(`%[A-Za-z_]{3,}%\\\w{2}`), "a Windows variable"},
+	{"nv:", regexp.MustCompile(`(?i)\$\{?env:(program(files|data)|system(root|drive)|windir|(local)?appdata|userprofile|computername)\b`), "a Windows variable"},
+	{"Windows_NT", regexp.MustCompile(`^Windows_NT$`), "a Windows variable"},
 	{"SANDBOX", regexp.MustCompile(`CONTAINER_SANDBOX_MOUNT_POINT`), "a Windows variable"},
 	{".exe", regexp.MustCompile(`(?i)\bpowershell\.exe\b`), "powershell.exe"},
 	{".exe", regexp.MustCompile(`(?i)\bcmd\.exe\b`), "cmd.exe"},
+}
+
+var programFile = regexp.MustCompile(`(?i)^[\w./-]+\.(exe|bat)$`)
+
+// signInVariable also knows a value that is nothing but the name of a program.
+func signInVariable(value string) string {
+	if ending := strings.ToLower(path.Ext(value)); slices.Contains(windowsEndings, ending) && programFile.MatchString(value) {
+		return "a " + ending + " file"
+	}
+	return signInText(value)
 }
 
 func signInText(text string) string {
@@ -140,8 +165,14 @@ func signInText(text string) string {
 
 var (
 	// Programs that only Windows has. pwsh and dotnet run on Linux too.
-	windowsPrograms = []string{"powershell", "cmd", "iisreset", "w3svc", "msiexec", "netsh", "robocopy", "xcopy", "cscript", "tasklist", "reg", "sc"}
-	windowsEndings  = []string{".exe", ".bat", ".cmd", ".ps1", ".vbs"}
+	windowsPrograms = []string{
+		"powershell", "cmd", "iisreset", "w3svc", "msiexec", "netsh", "robocopy", "xcopy", "cscript", "tasklist", "reg", "sc",
+		"servicemonitor", "logmonitor", "w3wp", "appcmd", "schtasks", "wmic", "icacls", "regsvr32", "dism", "wscript",
+	}
+	windowsEndings = []string{".exe", ".bat", ".cmd", ".ps1", ".vbs", ".msi"}
+	// Cmdlets that pwsh lacks on Linux, and the Windows forms of commands that both systems have. Linux's ping -t takes a number.
+	windowsCommand = regexp.MustCompile(`\b((Start|Stop|Restart|Get|Set|New)-Service|` +
+		`[A-Z][a-z]+-(Windows(Optional)?Feature|Web[sS]ite|WebAppPool|WmiObject|CimInstance|EventLog|WinEvent))\b|^ping -t [a-z]|^ping \S+ -t$|^timeout /[tT] `)
 	// Linux programs that run, build or download such files.
 	linuxPrograms = []string{"sh", "bash", "ash", "dash", "mono", "wine", "wine64"}
 )
@@ -157,6 +188,9 @@ func signInCommand(line []string) string {
 	}
 	if slices.Contains(windowsPrograms, words[0]) {
 		return "the program " + words[0]
+	}
+	if !slices.Contains(linuxPrograms, path.Base(words[0])) && windowsCommand.MatchString(text) {
+		return "a Windows command"
 	}
 	hasPwsh := false
 	for i, word := range words {

@@ -7,8 +7,9 @@ import (
 )
 
 var (
-	windowsWord = regexp.MustCompile(`windows|servercore|nanoserver|ltsc\d|hostprocess|runhcs|^(wcow|iis\d*|w2k\d+|ws20(16|19|22|25)|netfx\d*|net4[5-8]\d?)$|` +
-		`^(ms)?win(srv|svr|server|core|os|x64|amd64|pool|node|nodes|np|ng|agent|worker|workers|app|apps)?(\d\w*)?$`)
+	windowsWord = regexp.MustCompile(`windows|servercore|nanoserver|ltsc\d|hostprocess|runhcs|` +
+		`^(wcow|iis\d*|w2k\d+|(ws|server)20(16|19|22|25)|netfx\d*|net4[5-8]\d?|ltsc|nanosrv|ec2amaz|\d+win)$|` +
+		`^(ms)?win(srv|svr|server|core|os|x64|amd64|pool|node|nodes|np|ng|agent|worker|workers|app|apps|svc|service|services)?(\d\w*)?$`)
 	// nodeWord allows for the short names of node pools, as in npwin and winp1. AKS allows only six characters.
 	nodeWord    = regexp.MustCompile(`^win|win(\d\w*|pool|np)?$`)
 	englishWord = regexp.MustCompile(`^win(d|e|g|k|ner|ning|ni|ston|ter|ch)|(dar|t|ed|er|ir|bald|god|good|cyg|sher)win\d*$`)
