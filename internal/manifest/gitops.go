@@ -106,6 +106,8 @@ func deliveriesIn(path string) (all []delivery) {
 			found = fluxDelivery(At(item.JSON, "spec"))
 		} else if item.Kind == "Application" && strings.HasPrefix(item.APIVersion, argoGroup) {
 			found = argoDeliveries(At(item.JSON, "spec"))
+		} else if item.Kind == "ApplicationSet" && strings.HasPrefix(item.APIVersion, argoGroup) {
+			found = argoDeliveries(At(item.JSON, "spec", "template", "spec"))
 		}
 		for _, d := range found {
 			d.name = fmt.Sprintf("the %s %s", item.Kind, bytes.Trim(At(item.JSON, "metadata", "name"), `"`))

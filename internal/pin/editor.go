@@ -92,7 +92,8 @@ func (e *editor) file(path string, built []*Workload) error {
 	for _, w := range built {
 		e.leavePart(w, cmp.Or(patch, partReason(w, e.items[w.Item])))
 	}
-	if !slices.ContainsFunc(built, func(w *Workload) bool { return w.IsNeeded() && w.Stuck == "" }) {
+	needsEdit := slices.ContainsFunc(built, func(w *Workload) bool { return w.IsNeeded() && w.Stuck == "" })
+	if !needsEdit && !slices.ContainsFunc(built, func(w *Workload) bool { return w.Conflict }) {
 		e.Workloads = append(e.Workloads, built...)
 		return nil
 	}
@@ -104,9 +105,9 @@ func (e *editor) file(path string, built []*Workload) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if reason := ownerReason(path, text); reason != "" {
+	if reason := ownerReason(path, text); reason != "" || !needsEdit {
 		for _, w := range built {
-			w.leave(reason)
+			w.leaveToOwner(reason)
 		}
 		e.Workloads = append(e.Workloads, built...)
 		return nil

@@ -53,7 +53,7 @@ func Stream(ctx context.Context, data []byte, options Options) ([]byte, *Result,
 		// A stream joins many files, so only the documents that SOPS marked count. It marks a list, and not its items.
 		item := items[w.Item]
 		if hasSOPS && (item.List != "" || manifest.At(item.JSON, "sops") != nil) {
-			w.leave(sopsReason)
+			w.leaveToOwner(sopsReason)
 		}
 		r.leavePart(w, partReason(w, item))
 	}

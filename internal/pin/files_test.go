@@ -74,6 +74,7 @@ func TestFilesThatAreNeverEdited(t *testing.T) {
 		"SOPS with CRLF":           {strings.ReplaceAll(deployment+sopsKey, "\n", "\r\n"), "SOPS", true},
 		"SOPS in JSON":             {"{" + jsonPod + `, "sops": {"mac": "` + sealed + `"}}`, "SOPS", true},
 		"SOPS around a list":       {"apiVersion: v1\nkind: List\nitems: [{" + jsonPod + "}]\n" + sopsKey, "SOPS", true},
+		"SOPS and a hint":          {deployment + "      runtimeClassName: hyperv\n" + sopsKey, "Windows), and SOPS", true},
 		"an encrypted number":      {deployment + "      priority: " + sealed + "\n" + sopsKey, "SOPS", true},
 		"an encrypted selector":    {deployment + "      nodeSelector:\n        kubernetes.io/os: " + sealed + "\n" + sopsKey, "SOPS", true},
 		"an encrypted workload":    {sealedHeader + "spec:\n  containers:\n  - name: " + sealed + "\n" + sopsKey, "SOPS", true},
@@ -82,6 +83,12 @@ func TestFilesThatAreNeverEdited(t *testing.T) {
 		"a mark after a licence":   {"\ufeff# Copyright\n\n# @generated\n" + deployment, "generated", false},
 		"a mark in lower case":     {"# Please don't edit this file by hand\n" + deployment, "generated", false},
 		"a mark further down":      {"apiVersion: v1\nkind: Namespace\nmetadata: {name: n1}\n---\n# DO NOT EDIT\n" + deployment, "generated", false},
+		"a mark of one word":       {"# generated\n" + deployment, "generated", false},
+		"a mark with a date":       {"# Generated: 2026-01-01\n" + deployment, "generated", false},
+		"a mark with hyphens":      {"# DO-NOT-EDIT\n" + deployment, "generated", false},
+		"Ansible's mark":           {"# Ansible managed\n" + deployment, "generated", false},
+		"a named source":           {"# Rendered from app.jsonnet\n" + deployment, "generated", false},
+		"a warning of loss":        {"# Local changes will be lost\n" + deployment, "generated", false},
 		"a mark in JSON":           {`{"_comment": "Auto-generated", ` + jsonPod + "}", "generated", false},
 		"a patch for memory":       {patchOf("containers: [{name: a, resources: {limits: {memory: 2Gi}}}]"), "without an image", true},
 		"a patch for the image":    {patchOf("containers: [{name: a, image: app}]"), "no selector", true},
@@ -171,6 +178,7 @@ func TestKustomizations(t *testing.T) {
 		"Flux on a plain folder":    {flux("path: ./apps, " + setClass), edited, "", differently},
 		"Flux's harmless changes":   {flux("path: ./apps, images: [{name: app, newTag: '2'}]"), base, edited, ""},
 		"Flux on another folder":    {flux("path: ./clusters, " + setClass), base, edited, ""},
+		"a generator's file name":   {files{"out/app.gen.yaml": deployment}, "out", "", "generated"},
 		"Flux's own components":     {files{"flux/gotk-components.yaml": deployment}, "flux", "", "generated"},
 		"a whole object as a patch": {overlay("apps/a/prod", "../base", deployment), "apps/a/prod/p.yaml", "", "a patch in apps/a/prod/" + k},
 		"a shared patch": {
@@ -184,6 +192,11 @@ func TestKustomizations(t *testing.T) {
 			files{base + "/" + k: "resources:\n- a.yaml\n# - b.yaml\n", base + "/b.yaml": deployment}, base, edited + " " + base + "/b.yaml", "",
 		},
 		"a chart among the folders": {files{"chart/templates/a.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Values.name }}\n"}, ".", edited, ""},
+		"an ApplicationSet's patches": {
+			files{"argo.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: a}\n" +
+				"spec: {template: {spec: {source: {path: " + base + ", kustomize: {" + setClass + "}}}}}\n"},
+			base, "", "the ApplicationSet a",
+		},
 		"Argo CD's images": {
 			files{"argo.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: a}\n" +
 				"spec: {sources: [{path: " + base + ", kustomize: {images: ['app=" + nano + ":ltsc2022']}}]}\n"},

@@ -30,9 +30,12 @@ var (
 
 	// generatedMark counts in any comment that starts a line, and generatedHeader only in those that start the file.
 	generatedMark   = regexp.MustCompile(`DO NOT EDIT|Code generated|@generated`)
-	generatedHeader = regexp.MustCompile(`(?i)\b(do not|don['’]?t|never|not to) (\w+ly |hand[- ])?(edit|modify)|@generated|\b(auto|machine)[- ]?generated|` +
-		`\b(automatically|code|is|was|been) generated|\bgenerated (automatically|by|code|file|from|using|via|with)\b|\bbe overwritten`)
-	generatedName = regexp.MustCompile(`^gotk-components\.|^zz_generated|\.generated\.`)
+	generatedHeader = regexp.MustCompile(`(?i)\b(do[-_ ]not|don['’]?t|never|not to)[-_ ](\w+ly |hand[- ])?(edit|modify|change this file)|` +
+		`@generated|\b(auto|machine)[- ]?generated|` +
+		`\b(automatically|code|is|was|been) generated|\bgenerated (automatically|by|code|file|from|using|via|with)\b|\bbe overwritten|` +
+		`^[-#\s]*(generated\W*$|generated(:| on | at )|rendered (by|from) )|\b(changes|edits)\b.* be lost|` +
+		`\bansible managed|\bmanaged by (ansible|puppet|chef|salt|terraform)`)
+	generatedName = regexp.MustCompile(`^gotk-components\.|^zz_generated|[._-]generated\.|\.gen\.`)
 	// JSON has no comments, so generators write a member in place of one.
 	jsonComment = regexp.MustCompile(`"(?:_\w*|//|#|\$comment)"\s*:\s*"([^"]*)"`)
 
@@ -161,6 +164,14 @@ func (r *Result) leavePart(w *Workload, reason string) {
 	case w.OS != "":
 		r.Notes = append(r.Notes, fmt.Sprintf("%s (%s): %s.", w.Ref, w.Source, reason))
 	}
+}
+
+// leaveToOwner also marks a workload that needs a decision, since the usual advice for that is to edit the file by hand.
+func (w *Workload) leaveToOwner(reason string) {
+	if w.Conflict && w.Stuck == "" && reason != "" {
+		w.Stuck = "it needs a decision (" + w.Why + "), and " + reason
+	}
+	w.leave(reason)
 }
 
 // leave marks a workload that would otherwise be edited.
