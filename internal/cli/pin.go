@@ -151,11 +151,12 @@ func (a *app) pinFiles(ctx context.Context, paths []string, o pinOptions) (repor
 	}
 	shown, next := report.NewPin(result), "No file needs an edit."
 	shown.Written = o.write && len(result.Files) > 0
-	if shown.Written {
+	switch {
+	case shown.Written:
 		next = "Edited " + words.Count(len(result.Files), "file") + "."
-	} else if len(result.Files) > 0 {
+	case len(result.Files) > 0:
 		next = "Nothing was written; --write edits " + words.Count(len(result.Files), "file") + "."
-	} else if len(shown.With(report.Conflict, report.Unreached)) > 0 {
+	case len(shown.With(report.Conflict, report.Unreached)) > 0:
 		next = "No file was edited."
 	}
 	show(a, shown, func(shown report.Pin) {
@@ -175,11 +176,12 @@ func (a *app) pinChart(ctx context.Context, o pinOptions) (report.Pin, error) {
 	}
 	shown, next := report.NewPin(&result.Result), "No value is needed."
 	shown.Chart = &report.PinnedChart{Name: result.Name, Version: result.Version, Values: result.Values}
-	if len(shown.With(report.Unreached)) > 0 {
+	switch {
+	case len(shown.With(report.Unreached)) > 0:
 		next = "`dormer pin -` as a Helm post-renderer pins what no value reaches; see docs/pin.md."
-	} else if len(shown.With(report.Pinned)) > 0 {
+	case len(shown.With(report.Pinned)) > 0:
 		next = "Give Helm these values after your own. Rendered again, the chart differs only in placement."
-	} else if len(shown.With(report.Conflict)) > 0 {
+	case len(shown.With(report.Conflict)) > 0:
 		next = "Record the decision in your values, and run this again."
 	}
 	show(a, shown, func(shown report.Pin) {

@@ -28,7 +28,7 @@ func (a *app) save(file *output.File, found *survey, p *plan.Plan, about plan.Sa
 	if err := file.Write(data); err != nil {
 		return err
 	}
-	a.errOut.Line("Saved. To do exactly this: " + commandLineOf(&about, file.Path))
+	a.errOut.Line("Saved. To do exactly this: " + commandLineOf(&about, p, file.Path))
 	return nil
 }
 
@@ -40,8 +40,15 @@ func commandOf(saved *plan.Saved) string {
 	return "apply"
 }
 
-func commandLineOf(saved *plan.Saved, path string) string {
-	return "dormer " + commandOf(saved) + " --plan " + words.Shell(path)
+// commandLineOf has the flags of consent that the plan needs.
+func commandLineOf(saved *plan.Saved, p *plan.Plan, path string) string {
+	line := "dormer " + commandOf(saved) + " --plan " + words.Shell(path)
+	for _, flag := range []string{plan.AllowOutageFlag, plan.ForceFlag, plan.EmptyDirFlag} {
+		if p.Needs(flag) {
+			line += " " + flag
+		}
+	}
+	return line
 }
 
 func readSaved(path string) (*plan.Saved, error) {
@@ -105,7 +112,7 @@ func (s *session) requireSame(saved *plan.Saved, found *survey, p *plan.Plan) er
 		}
 		return fmt.Errorf("%s is for the cluster %s, and this one is %s; check --context, --profile and --region", s.file, saved.ClusterID, id)
 	}
-	if p.Refusal() != nil {
+	if len(p.Blockers) > 0 {
 		return nil
 	}
 	return saved.Plan().Same(p)

@@ -60,7 +60,7 @@ func (a *app) showSaved(path string, full bool) error {
 		return err
 	}
 	where := report.Cluster{ID: saved.ClusterID, Server: saved.Server, Kubernetes: cmp.Or(saved.Kubernetes, saved.Versions["kubernetes"])}
-	shown := shownPlan{report.NewPlan(where, saved.Plan()), saved.SavedAt, saved.Remove, saved.Options, commandLineOf(saved, path)}
+	shown := shownPlan{report.NewPlan(where, saved.Plan()), saved.SavedAt, saved.Remove, saved.Options, commandLineOf(saved, saved.Plan(), path)}
 	shown.Later = saved.Later
 	show(a, shown, func(shown shownPlan) {
 		// An older file names its cluster only by its ID.

@@ -45,7 +45,9 @@ func (m Machine) connect(ctx context.Context) (*connection, error) {
 		if err == nil {
 			return connection, nil
 		}
-		failures = fmt.Errorf("%w; %w", failures, err)
+		if !strings.Contains(failures.Error(), err.Error()) {
+			failures = fmt.Errorf("%w; %w", failures, err)
+		}
 	}
 	return nil, failures
 }

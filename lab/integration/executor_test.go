@@ -105,6 +105,15 @@ func TestNoStepStartsAfterAFailure(t *testing.T) {
 	equal(t, "the unfinished steps", readLedger(t).Unfinished, []string{"broken", "owed"})
 }
 
+func TestAnIsolatedFailureStopsOnlyTheStepsThatNeedIt(t *testing.T) {
+	startWith(t)
+	broken := step("broken", func(context.Context, *plan.Run) error { return errors.New("it broke") })
+	broken.Isolated = true
+	results, err := asOperator(t).execute(planOf(broken, step("dependent", nothing, "broken"), step("unrelated", nothing)))
+	wantError(t, err, "broken: it broke")
+	equal(t, "the statuses", []plan.Status{results[0].Status, results[1].Status, results[2].Status}, []plan.Status{plan.Failed, plan.NotStarted, plan.Done})
+}
+
 func TestAStepThatUntilLeavesOutIsStillOwed(t *testing.T) {
 	startWith(t)
 	owed := step("owed", nothing, "first")

@@ -51,12 +51,13 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 			listed = append(listed, l.Host.Address)
 		}
 	}
-	if target.All {
+	switch {
+	case target.All:
 		k.removeAll(b, p, target.Restore)
 		k.askUnused(p, all)
-	} else if len(listed) == 1 {
+	case len(listed) == 1:
 		p.Note(fmt.Sprintf("Take %s out of the file too, or the next apply joins it again.", listed[0]))
-	} else if len(listed) > 1 {
+	case len(listed) > 1:
 		p.Note(fmt.Sprintf("Take %s out of the file too, or the next apply joins them again.", words.List(listed)))
 	}
 	return nil

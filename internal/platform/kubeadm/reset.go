@@ -50,7 +50,7 @@ func (l leaver) reset(ctx context.Context, run *plan.Run) error {
 	if l.node != nil {
 		stays = "Node " + l.node.Name + " stays cordoned, and the pins stay in place"
 	}
-	return fmt.Errorf("host %s could not be reset: %w\n%s. The same command tries again.\n%s", l.name(), err, stays, l.byHand())
+	return fmt.Errorf("host %s could not be reset: %w\n%s. The next `dormer remove` of it tries again.\n%s", l.name(), err, stays, l.byHand())
 }
 
 func (l leaver) byHand() string {
