@@ -241,7 +241,8 @@ func TestEKSManualPool(t *testing.T) {
 	w.dormer(0, "verify")
 
 	w.changesNothing(func() { w.dormer(2, removeAll).failsWith("which dormer did not launch", "--instance-ids "+id) })
-	w.dormer(0, "remove --yes --host "+id).says("it runs on")
+	w.dormer(2, "remove --yes --host "+id).failsWith("stays cordoned", "--instance-ids "+id)
+	w.awaitOutput("get nodes -l dormer.dev/pool=win -o jsonpath={.items[*].spec.unschedulable}", "true")
 	w.terminate(id)
 	w.wantNodes(0)
 	w.dormer(0, removeAll)

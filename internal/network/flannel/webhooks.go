@@ -18,9 +18,15 @@ import (
 // Flannel. If the restart cuts it off, no pod can be made to end the outage.
 func refuseDeadlock(b change.Basis, p *plan.Plan, in *Install, resumed bool) {
 	namespace := b.Snapshot.Namespace(in.set.Namespace)
+	refuse := p.Block
+	// A cluster that is half moved must go on.
+	if resumed || b.NoVerify {
+		refuse = func(problem, fix string) { p.Note(problem + " " + fix) }
+	}
 	for _, kind := range snapshot.WebhookKinds {
 		if b.Snapshot.IsDenied(kind) {
-			p.Note(fmt.Sprintf("You may not list %s, so it is not known whether a webhook could keep Flannel from restarting.", kind.Resource))
+			refuse(fmt.Sprintf("You may not list %s, so it is not known whether a webhook could keep Flannel from restarting.", kind.Resource),
+				"Ask for that permission. The role dormer:read in deploy/roles.yaml has it.")
 		}
 		// The two kinds agree in all that is read here.
 		for _, configuration := range snapshot.All[admissionv1.ValidatingWebhookConfiguration](b.Snapshot, kind) {
@@ -30,12 +36,10 @@ func refuseDeadlock(b change.Basis, p *plan.Plan, in *Install, resumed bool) {
 				}
 				problem := fmt.Sprintf("Flannel's new pods need an answer from the webhook %s of %s, which their restart can cut off. Then no pod could be made to end the outage.", hook.Name, configuration.Ref)
 				fix := fmt.Sprintf("Leave the namespace %s out of its namespaceSelector, in the settings of whatever installed it.", namespace.Name)
-				// A cluster that is half moved must go on, and conditions may leave Flannel out.
-				if resumed || b.NoVerify || len(hook.MatchConditions) > 0 {
-					p.Note(problem + " " + fix)
-				} else {
-					p.Block(problem, fix)
+				if len(hook.MatchConditions) > 0 {
+					fix += " dormer does not evaluate its matchConditions."
 				}
+				refuse(problem, fix)
 			}
 		}
 	}

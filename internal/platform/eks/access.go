@@ -100,6 +100,18 @@ func (k *Cluster) planAccess(p *plan.Plan, one pool) {
 	}
 }
 
+// refuseLinuxItem blocks a new group for which EKS would map the role as Linux, where dormer may not correct that.
+func (k *Cluster) refuseLinuxItem(p *plan.Plan, c course) {
+	owner := k.awsAuthOwner()
+	if k.Cluster.AuthMode != byConfigMap || owner == "" || !c.isNew || !c.isManaged() || c.isStock() || c.isLinux() {
+		return
+	}
+	p.Block(fmt.Sprintf("Pool %s: for a managed group with a named image, EKS maps the role as Linux, and its nodes lose Services and DNS. "+
+		"dormer cannot correct that, since %s %s.", c.Name, snapshot.AWSAuth, owner),
+		"Leave out the image ID, reservedMemory and maxPods, so that EKS picks the image. Or set eks.group to "+config.SelfManaged+
+			", or turn on the authentication mode API_AND_CONFIG_MAP.")
+}
+
 func (k *Cluster) putItemBack(ctx context.Context, run *plan.Run, role string) error {
 	if err := mapRole(ctx, run.Client, k.Cluster.roleARN(role)); err != nil {
 		return err

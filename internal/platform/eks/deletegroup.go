@@ -31,13 +31,8 @@ func (k *Cluster) deleteGroupStep(p *plan.Plan, g group, reason string) *plan.St
 	if len(drained) < len(nodes) {
 		step.Access = slices.Concat(step.Access, change.EvictionAccess(), cluster.Nodes.Named("", "").Access("update"))
 	}
-	// With its last group EKS takes the role out of aws-auth, although others may need it there.
-	roles, err := k.roleMap()
-	needed := k.Cluster.AuthMode == byConfigMap || k.Entries[g.Role] == nil || k.Roles[g.Role] != nil && !k.Roles[g.Role].Own
-	keeps := g.Managed && needed && err == nil && roles.admitsWindows(k.Cluster.roleARN(g.Role))
-	if owner := k.awsAuthOwner(); keeps && owner != "" {
-		keeps, step.Reason = false, strings.TrimSpace(fmt.Sprintf("%s EKS may take the role %s out of aws-auth, which %s; apply it there again if other nodes have that role.", reason, g.Role, owner))
-	} else if keeps {
+	keeps := k.mayLoseItem(g) && k.awsAuthOwner() == ""
+	if keeps {
 		step.Access = slices.Concat(step.Access, editsRoles)
 	}
 	step.Action = inAWS(func(ctx context.Context, run *plan.Run) error {
@@ -53,6 +48,36 @@ func (k *Cluster) deleteGroupStep(p *plan.Plan, g group, reason string) *plan.St
 		return k.putItemBack(ctx, run, g.Role)
 	})
 	return step
+}
+
+// mayLoseItem reports whether others may need the item of the group's role in aws-auth, which EKS takes out with the role's last managed group.
+func (k *Cluster) mayLoseItem(g group) bool {
+	roles, err := k.roleMap()
+	needed := k.Cluster.AuthMode == byConfigMap || k.Entries[g.Role] == nil || k.Roles[g.Role] != nil && !k.Roles[g.Role].Own
+	return g.Managed && needed && err == nil && roles.admitsWindows(k.Cluster.roleARN(g.Role))
+}
+
+// refuseLostRoles blocks a plan that would lock nodes out of the cluster, where dormer may not put their role back into aws-auth.
+func (k *Cluster) refuseLostRoles(b change.Basis, p *plan.Plan, leaving []string) {
+	owner, inUse := k.awsAuthOwner(), k.rolesInUse(b.Config, leaving)
+	if owner == "" {
+		return
+	}
+	goes := func(g group) bool { return p.Step("delete/"+g.Name) != nil }
+	for _, role := range distinct(k.Groups, func(g group) string { return when(goes(g) && k.mayLoseItem(g), g.Role) }) {
+		gets := func(step string, fits func(pool) bool) bool {
+			return slices.ContainsFunc(k.pools(b.Config), func(one pool) bool { return fits(one) && one.roleName() == role && p.Step(step+one.Name) != nil })
+		}
+		hasEntry := k.Cluster.AuthMode != byConfigMap && (k.Entries[role] != nil || gets("access/", func(pool) bool { return true }))
+		keepsGroup := slices.ContainsFunc(k.allGroups, func(g group) bool { return g.Managed && g.Role == role && !goes(g) })
+		getsGroup := gets(groupStep, pool.isManaged)
+		if slices.Contains(inUse, role) && !hasEntry && !keepsGroup && !getsGroup {
+			p.Block(fmt.Sprintf("EKS takes the role %s out of aws-auth with its last managed group, and other nodes need it. dormer cannot put it back, since %s %s.",
+				role, snapshot.AWSAuth, owner),
+				"Keep a managed group with that role, or give those nodes another role. Or turn on the authentication mode API_AND_CONFIG_MAP, and then run:\n"+
+					k.Cluster.createEntry(k.roleARNOf(role)))
+		}
+	}
 }
 
 func (k *Cluster) deleteGroup(ctx context.Context, run *plan.Run, g group, drained []string) error {

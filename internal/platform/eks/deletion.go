@@ -141,9 +141,15 @@ func (d *Deletion) refuse(p *plan.Plan) {
 	d.refuseInstances(p, scaling)
 	if c := d.Cluster.Cluster; len(d.found.vpcs) > 0 {
 		d.refuseFirewalls(p)
-		d.refuseBalancers(p)
+		d.refuseBalancers(p, d.tenants)
 	} else if left := distinct(d.Firewalls, func(wall firewall) string { return when(wall.ID != c.Firewall && c.madeByKubernetes(wall), wall.ID) }); len(left) > 0 {
 		p.Note(fmt.Sprintf("Kubernetes made %s in %s, which is yours. Delete any that is still there afterwards.", words.List(left), c.VPC))
+		if d.claims.unread != nil {
+			// In a VPC of the user's, only a security group shows that a load balancer is this cluster's.
+			d.refuseBalancers(p, slices.DeleteFunc(slices.Clone(d.tenants), func(t tenant) bool {
+				return !slices.ContainsFunc(t.firewalls, func(id string) bool { return slices.Contains(left, id) })
+			}))
+		}
 	}
 }
 
@@ -173,8 +179,8 @@ func (d *Deletion) refuseFirewalls(p *plan.Plan) {
 	}
 }
 
-func (d *Deletion) refuseBalancers(p *plan.Plan) {
-	balancers := distinct(d.tenants, func(t tenant) string { return when(!d.claims.has(t.balancer()), t.balancer()) })
+func (d *Deletion) refuseBalancers(p *plan.Plan, tenants []tenant) {
+	balancers := distinct(tenants, func(t tenant) string { return when(!d.claims.has(t.balancer()), t.balancer()) })
 	fix := "Delete each in EC2. If its Service has just been deleted, wait a minute."
 	if d.claims.unread != nil {
 		fix = "Run this where the cluster answers, or delete each in EC2. The cluster does not answer here: " + d.claims.unread.Error()

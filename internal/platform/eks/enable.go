@@ -60,9 +60,15 @@ func (k *Cluster) restoreClusterRole(b change.Basis, p *plan.Plan) {
 		return
 	}
 	name := lastPart(k.Cluster.Role)
+	if slices.ContainsFunc(k.seen.NodesOf(corev1.Linux), offersPodInterfaces) {
+		then(p, plan.Changes, &plan.Step{
+			ID: "restore/" + clusterRoleStep, Description: "Forget the change to the cluster's role",
+			Reason: controllerPolicy + " stays on " + name + ", because Linux nodes now offer security groups for pods, which need it too.",
+		}, func(ctx context.Context, run *plan.Run) error { return run.Ledger.Strike(ctx, clusterRoleStep) })
+		return
+	}
 	then(p, plan.Deletes, &plan.Step{
 		ID: "restore/" + clusterRoleStep, Description: "Take " + controllerPolicy + " off the cluster's role",
-		Reason:  "Security groups for Linux pods need it too. If you have begun to use those, leave out --restore.",
 		Changes: []plan.Change{{Object: "IAM role " + name, Before: entered.After}},
 	}, func(ctx context.Context, run *plan.Run) error {
 		if err := discard(ctx, run, name, k.api.IAM.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &name, PolicyArn: &entered.After}); err != nil {
@@ -70,6 +76,12 @@ func (k *Cluster) restoreClusterRole(b change.Basis, p *plan.Plan) {
 		}
 		return run.Ledger.Strike(ctx, clusterRoleStep)
 	})
+}
+
+// offersPodInterfaces reports whether security groups for pods are on for the node.
+func offersPodInterfaces(node *corev1.Node) bool {
+	offered := node.Status.Allocatable["vpc.amazonaws.com/pod-eni"]
+	return !offered.IsZero()
 }
 
 func (k *Cluster) isOn(t toggle) bool { return k.vpcCNI != nil && isOn(dataOf(k.vpcCNI, t.key)) }

@@ -22,6 +22,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	k.planAddresses(b, p)
 	k.planLegacy(p)
 	k.planPools(b, p, pools)
+	k.refuseLostRoles(b, p, nil)
 	k.noteLag(b, p, pools)
 	k.planLostItems(b, p)
 	k.planRelease(p)

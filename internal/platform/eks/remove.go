@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/change"
@@ -40,8 +42,11 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 	}
 	nodes = append(nodes, k.linuxNodesOf(b, p, pools)...)
 	drained := b.Drain(p, nodes)
+	var runOn []instance
 	for _, node := range nodes {
-		k.removeNode(p, node, drained[node.Name], slices.Contains(pools, node.Labels[config.PoolLabel]))
+		if left := k.removeNode(p, node, drained[node.Name], slices.Contains(pools, node.Labels[config.PoolLabel])); left != nil {
+			runOn = append(runOn, *left)
+		}
 	}
 	emptied := p.Tips()
 	for _, pool := range pools {
@@ -55,6 +60,7 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 			p.Add(step)
 		}
 	}
+	k.refuseLostRoles(b, p, pools)
 	k.planLostItems(b, p)
 	k.planRelease(p)
 	if len(pools) > 0 || target.All {
@@ -68,6 +74,7 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 			p.Note(fmt.Sprintf("Take pool %s out of the file too, or the next apply makes it again.", pool))
 		}
 	}
+	k.deleteOnceEnded(p, runOn, drained)
 	if target.All {
 		k.removeAll(b, p, target.Restore)
 	}
@@ -118,7 +125,8 @@ func chooseNodes(b change.Basis, pools, hosts []string) ([]*corev1.Node, error) 
 }
 
 // removeNode takes out a node that has been drained, unless it goes with its group.
-func (k *Cluster) removeNode(p *plan.Plan, node *corev1.Node, drained string, wholePool bool) {
+// It returns the node's instance instead if that runs and is not dormer's to end.
+func (k *Cluster) removeNode(p *plan.Plan, node *corev1.Node, drained string, wholePool bool) *instance {
 	machine := first(k.Instances, func(i instance) bool { return i.Node == node.Name })
 	g := first(k.Groups, func(g group) bool { return g.Own && g.Name == node.Labels[config.GroupLabel] })
 	switch {
@@ -132,10 +140,41 @@ func (k *Cluster) removeNode(p *plan.Plan, node *corev1.Node, drained string, wh
 				return k.terminate(ctx, run, []instance{*machine}, false)
 			}),
 		})
+	case machine != nil && !machine.ending && !wholePool:
+		return machine
 	default:
-		if p.Add(change.DeleteNode(node, drained)); machine != nil && !wholePool {
-			p.Note("dormer did not launch " + machine.ID + ", so it runs on, and can register again. To end it: " + k.Cluster.terminateCommand(machine.ID))
-		}
+		p.Add(change.DeleteNode(node, drained))
+	}
+	return nil
+}
+
+// deleteOnceEnded keeps each Node while its instance exists, since a kubelet whose Node is deleted registers again without the cordon.
+// The steps come last, so that their failure stops no other.
+func (k *Cluster) deleteOnceEnded(p *plan.Plan, machines []instance, drained map[string]string) {
+	ids, others := distinct(machines, func(i instance) string { return i.ID }), p.Tips()
+	for _, machine := range machines {
+		step := change.DeleteNode(k.seen.Node(machine.Node), drained[machine.Node])
+		step.Needs = distinct(slices.Concat(step.Needs, others), same)
+		step.Description += ", if its instance has ended"
+		step.Reason = "dormer did not launch " + machine.ID + ", and does not end it. While it exists, the Node stays cordoned and the run stops here. " +
+			"After the drain, run: " + k.Cluster.terminateCommand(machine.ID)
+		deleteNode := step.Action
+		step.Action = inAWS(func(ctx context.Context, run *plan.Run) error {
+			all, err := describeInstances(ctx, k.api, filter("vpc-id", k.Cluster.VPC))
+			if err != nil {
+				return err
+			}
+			left := distinct(all, func(said ec2types.Instance) string {
+				id, ending := aws.ToString(said.InstanceId), said.State != nil && said.State.Name == ec2types.InstanceStateNameShuttingDown
+				return when(!ending && slices.Contains(ids, id), id)
+			})
+			if slices.Contains(left, machine.ID) {
+				return fmt.Errorf("%s is drained and stays cordoned, because dormer did not launch its instance. EKS deletes the Node once you have run: %s",
+					machine.Node, k.Cluster.terminateCommand(left...))
+			}
+			return deleteNode.Do(ctx, run)
+		})
+		p.Add(step)
 	}
 }
 

@@ -106,6 +106,7 @@ func (k *Cluster) planGroups(b change.Basis, p *plan.Plan, pools, kept []pool) {
 	for _, one := range pools {
 		c := k.courseOf(b, one)
 		k.noteCourse(p, c)
+		k.refuseLinuxItem(p, c)
 		// A group that failed cannot be mended, and holds the name.
 		if i := slices.IndexFunc(c.old, func(g group) bool { return g.Name == c.group.Name }); i >= 0 {
 			p.Then(k.deleteGroupStep(p, c.old[i], "It has failed, and is made anew."))
