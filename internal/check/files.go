@@ -27,10 +27,21 @@ func fixFor(problem manifest.Problem) string {
 		return "Put a line with --- between the two objects."
 	case problem.Duplicate:
 		return "Merge the two into one."
+	case problem.Unbuilt != "":
+		return "Fix the file. Until then, the kustomization's files are checked as they stand. If kubectl builds it, check that: kubectl kustomize " +
+			words.Shell(problem.Unbuilt) + " | dormer check -"
 	case problem.IsEncrypted():
 		return "Check the decrypted file: sops -d " + words.Shell(problem.Source.File) + " | dormer check -"
 	}
 	return "Fix the file."
+}
+
+// throughSOPS rewords a finding about an object that SOPS has encrypted in part.
+func (f *Finding) throughSOPS() {
+	f.Message = manifest.ShortenEncrypted(f.Message)
+	if f.Fix != "" {
+		f.Fix = "Open the file with `sops edit`, since it would no longer decrypt after any other edit.\n" + manifest.ShortenEncrypted(f.Fix)
+	}
 }
 
 func reportProblems(in *Input, duplicates bool) {

@@ -100,7 +100,7 @@ func mayLandOnWindows(in *Input) {
 			continue
 		}
 		fix := in.SelectOS(w, corev1.Linux)
-		if doubt := in.doubt(w); doubt != "" {
+		if doubt := in.doubt(w, in.wish()); doubt != "" {
 			fix = fmt.Sprintf("It needs a decision: %s. If it is meant for Windows, select windows instead. For Linux:\n%s", doubt, fix)
 		}
 		switch {

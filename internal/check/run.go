@@ -44,6 +44,11 @@ func Run(in *Input, rules []Rule) *Result {
 			in.rule.Find(in)
 		}
 	}
+	for _, f := range in.findings {
+		if in.IsEncrypted(f.Source) {
+			f.throughSOPS()
+		}
+	}
 	result.Findings, result.Skipped = in.findings, in.skipped
 	result.hide(isEffect(in.findings))
 	result.Ignore(func(f *Finding) bool {

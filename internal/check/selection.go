@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -21,11 +22,11 @@ func (in *Input) wish() placement.Wish {
 }
 
 // doubt says why a workload that states no system needs a decision. A pod that is ready on Linux shows that it may run there.
-func (in *Input) doubt(w *Subject) string {
+func (in *Input) doubt(w *Subject, wish placement.Wish) string {
 	if w.Intent != placement.Unstated || in.isReadyOnLinux(w) {
 		return ""
 	}
-	return placement.Doubt(in.Snapshot, w.Workload, in.wish())
+	return placement.Doubt(in.Snapshot, w.Workload, wish)
 }
 
 func (in *Input) isReadyOnLinux(w *Subject) bool {
@@ -34,12 +35,15 @@ func (in *Input) isReadyOnLinux(w *Subject) bool {
 
 // undecided reports the workloads that may be meant for Windows and could land on Linux, unless may-land-on-windows reports them.
 func undecided(in *Input) {
+	// Many Linux workloads select a label of their own, which is no reason for a warning.
+	wish := in.wish()
+	wish.SignsOnly = true
 	for _, w := range in.Subjects {
 		reported := len(w.Lands) > 0 && !w.ReadyOnWindows && !w.startedOnWindows
 		if reported || w.FromPod || !placement.Admits(in.Snapshot, w.Workload, corev1.Linux) {
 			continue
 		}
-		doubt := in.doubt(w)
+		doubt := in.doubt(w, wish)
 		if doubt == "" || contradiction(in, w) != "" || len(in.linux.nodes) > 0 && len(in.linux.takers(in.Snapshot, w)) == 0 {
 			continue
 		}
@@ -73,10 +77,14 @@ func (in *Input) SelectOS(w *Subject, os corev1.OSName) string {
 		NodeSelector map[string]string   `json:"nodeSelector"`
 		Tolerations  []corev1.Toleration `json:"tolerations"`
 	}{selector, slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints))}
-	return in.merge(w, cluster.JSON(change)) + linuxTaintAdvice(taints[0])
+	return in.merge(w, cluster.JSON(change)) + in.linuxTaintAdvice(taints[0])
 }
 
-func linuxTaintAdvice(taint corev1.Taint) string {
+// linuxTaintAdvice is empty where the nodes are in files, since pin then finds the taint by itself.
+func (in *Input) linuxTaintAdvice(taint corev1.Taint) string {
+	if in.Source(in.linux.nodes[0].UID) != (manifest.Source{}) {
+		return ""
+	}
 	return fmt.Sprintf("\nThe Linux nodes are tainted, so give `dormer pin` the flag --linux-taint %s.", words.Shell(taint.ToString()))
 }
 
@@ -89,7 +97,7 @@ func lockedOutOfLinux(in *Input) {
 		if len(taints) == 0 || len(in.linux.takers(in.Snapshot, w)) > 0 {
 			continue
 		}
-		fix := in.Set(w, "tolerations", cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))) + linuxTaintAdvice(taints[0])
+		fix := in.Set(w, "tolerations", cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))) + in.linuxTaintAdvice(taints[0])
 		in.Flag(w, fmt.Sprintf("It is meant for Linux, and does not tolerate the taint %s of the Linux nodes.", taints[0].ToString()), fix).Seen(w.unscheduled())
 	}
 }

@@ -275,8 +275,7 @@ func (r *reader) kustomize() {
 		}
 		// A component is not meant to build alone.
 		if k := b.kustomizations[own]; b.err != nil && (k == nil || k.Kind != types.ComponentKind) {
-			why := words.OneLine(b.err.Error())
-			r.report(Problem{Source: b.at, Message: fmt.Sprintf("it does not build: %s. Its files are checked as they stand; or try: kubectl kustomize %s | dormer check -", why, filepath.Dir(b.path))})
+			r.report(Problem{Source: b.at, Message: "it does not build: " + words.OneLine(b.err.Error()), Unbuilt: filepath.Dir(b.path)})
 		}
 		for _, problem := range b.problems {
 			r.report(problem)

@@ -48,6 +48,8 @@ type Problem struct {
 	Appended bool
 	// HidesWorkload marks an encrypted object whose keys are those of a workload.
 	HidesWorkload bool
+	// Unbuilt is the folder of a kustomization that does not build. Its files were read as they stand.
+	Unbuilt string
 }
 
 // Summary is what was read.

@@ -40,6 +40,8 @@ type graph struct {
 	// files holds the file of each kustomization, and isComponent marks those that do not build alone.
 	files       map[string]string
 	isComponent map[string]bool
+	// alters marks those that may change a pod.
+	alters map[string]bool
 	// users lists the kustomizations that take objects from a file or a folder.
 	users      map[string][]string
 	patchIn    map[string]string
@@ -50,7 +52,7 @@ type graph struct {
 // UsesOf looks beyond the paths that were read, in the whole repository of each file. The result goes by the given paths.
 func (s Summary) UsesOf(files []string) map[string]Uses {
 	g := &graph{
-		files: map[string]string{}, isComponent: map[string]bool{}, users: map[string][]string{},
+		files: map[string]string{}, isComponent: map[string]bool{}, alters: map[string]bool{}, users: map[string][]string{},
 		patchIn: map[string]string{}, commented: map[string]string{},
 	}
 	everywhere := &search{visit: g.add, depths: map[string]int{}, seen: map[string]bool{}}
@@ -74,7 +76,9 @@ func (s Summary) UsesOf(files []string) map[string]Uses {
 		}
 		reached := g.above(path)
 		for _, folder := range slices.Sorted(maps.Keys(reached)) {
-			if g.isTop(folder) && !s.built[folder] {
+			// An overlay may be deployed by itself, even if another builds on it and undoes its changes.
+			isTop := g.isTop(folder)
+			if isTop && !s.built[folder] || !isTop && g.alters[folder] && !g.isComponent[folder] {
 				add("the kustomization "+nearby(folder), func() *build { return runKustomize(g.files[folder], nil) })
 			}
 		}
@@ -120,6 +124,7 @@ func (g *graph) add(path string) {
 	k.FixKustomization()
 	folder := filepath.Dir(path)
 	g.files[folder], g.isComponent[folder] = path, k.Kind == types.ComponentKind
+	g.alters[folder] = alteringKey.Match(text)
 	for _, name := range slices.Concat(k.Resources, k.Components) {
 		used := RealPath(join(folder, name))
 		g.users[used] = append(g.users[used], folder)
@@ -133,6 +138,7 @@ func (g *graph) add(path string) {
 }
 
 var (
+	alteringKey   = regexp.MustCompile(`\b(patches\w*|images|imageTags|components|replacements|transformers)["']?\s*:`)
 	listOfFiles   = regexp.MustCompile(`^[#\s]*(patches\w*|resources|bases|components|crds|generators|transformers|\w+Generator):`)
 	fileInComment = regexp.MustCompile(`[^\s"',:#\[{]+\.(?:ya?ml|json)\b`)
 )
@@ -164,7 +170,7 @@ func (g *graph) above(file string) map[string]bool {
 	return reached
 }
 
-// isTop is true of a kustomization that is deployed by itself.
+// isTop is true of a kustomization that no other builds on.
 func (g *graph) isTop(folder string) bool {
 	return g.files[folder] != "" && !g.isComponent[folder] && !slices.ContainsFunc(g.users[folder], func(user string) bool { return !g.isComponent[user] })
 }

@@ -102,6 +102,27 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 		{withSpec(`runtimeClassName: hyperv`), "RuntimeClass"},
 		{withSpec(`topologySpreadConstraints: [{topologyKey: node.kubernetes.io/windows-build}]`), "it spreads"},
 		{"metadata: {annotations: {io.microsoft.container.processor.count: '2'}}, " + withImage("corp/app:1"), "an annotation for Windows"},
+		{withSpec(`nodeSelector: {pool: legacy}`), "pool=legacy, and nothing shows"},
+		{withSpec(`nodeSelector: {eks.amazonaws.com/nodegroup: ng-2, kubernetes.io/arch: amd64}`), "nodegroup=ng-2, and nothing shows"},
+		{withSpec(`nodeSelector: {kubernetes.io/hostname: web-2}`), "nothing shows"},
+		{withSpec(`nodeSelector: {node-role.kubernetes.io/legacy: ''}`), "nothing shows"},
+		{withSpec(requiring(`key: legacy, operator: Exists`)), "legacy Exists, and nothing shows"},
+		{withSpec(requiring(`key: generation, operator: Lt, values: ['3']`)), "nothing shows"},
+		{withSpec(`nodeSelector: {topology.kubernetes.io/zone: '${ZONE}'}`), "variable ${ZONE}"},
+		{withSpec(requiring(`key: kubernetes.io/os, operator: NotIn, values: ['$(other)']`)), "variable $(other)"},
+		{withSpec(preferring(`key: '${KEY}', operator: Exists`)), "variable ${KEY}"},
+		{withSpec(`tolerations: [{key: dedicated, value: __POOL__}]`), "variable __POOL__"},
+		{withSpec(`runtimeClassName: '${CLASS}'`), "variable ${CLASS}"},
+		{withSpec(`tolerations: [{key: node.kubernetes.io/os, operator: Exists}]`), "the taint node.kubernetes.io/os"},
+		{withSpec(`tolerations: [{key: example.com/os-type, value: other}]`), "os-type=other"},
+		{withContainer(`env: [{name: TARGET_OS, value: windows}]`), "a setting for Windows in its env"},
+		{withContainer(`env: [{name: RID, value: win-x64}]`), "a setting for Windows"},
+		{withContainer(`env: [{name: IS_WINDOWS, value: 'true'}]`), "a setting for Windows"},
+		{withContainer(`workingDir: /Windows`), "in its workingDir"},
+		{withImage("corp/app:1.2-nano"), "suggests Windows"},
+		{withImage("corp/app:1.2-21H2"), "suggests Windows"},
+		{withImage("corp/app:core2022"), "suggests Windows"},
+		{withImage("corp/app:10.0.25398.1"), "suggests Windows"},
 		{withImage("corp/app:1-server2022"), "suggests Windows"},
 		{withImage("corp/app:1-ltsc"), "suggests Windows"},
 		{withImage("corp/winservice:1"), "suggests Windows"},
@@ -157,7 +178,14 @@ func TestWhatOnlyResemblesASignIsNone(t *testing.T) {
 		withContainer(`volumeMounts: [{name: a, mountPath: /dashboards/windows-nodes}]`),
 		withContainer(`securityContext: {windowsOptions: {hostProcess: false}}`),
 		withSpec(`tolerations: [{operator: Exists}, {key: os, value: linux}, {key: maintenance-window, operator: Exists}]`),
-		withSpec(`nodeSelector: {team: darwin, site: winnipeg, kind: digital-twin, windows: 'false'}`),
+		withSpec(preferring(`key: site, operator: In, values: [darwin, winnipeg, digital-twin]`)),
+		withSpec(preferring(`key: windows, operator: In, values: ['false']`)),
+		withSpec(`nodeSelector: {kubernetes.io/arch: amd64, topology.kubernetes.io/zone: a, node.kubernetes.io/instance-type: m5.large}`),
+		withSpec(`nodeSelector: {node-role.kubernetes.io/control-plane: '', nvidia.com/gpu.present: 'true', pool: linux-large}`),
+		withSpec(`tolerations: [{key: node.kubernetes.io/os, value: linux}, {key: os, value: ubuntu}, {key: chaos, operator: Exists}]`),
+		withContainer(`env: [{name: CHARSET, value: windows-1252}, {name: IS_WINDOWS, value: 'false'}]`),
+		withImage("corp/nano:1.0.1709"),
+		withImage("corp/app:nano-alpine"),
 		withSpec(requiring(`key: pool, operator: NotIn, values: [windows]`)),
 		withSpec(requiring(`key: dormer.dev/pool, operator: DoesNotExist`)),
 		withSpec(preferring(`key: kubernetes.io/os, operator: NotIn, values: [windows]`)),
@@ -209,11 +237,11 @@ func TestConflictingSignsNeedADecision(t *testing.T) {
 	}
 }
 
-func TestTheRegistryOutweighsAName(t *testing.T) {
+func TestTheRegistryOutweighsANameAndAnUnknownLabel(t *testing.T) {
 	const image = "corp/compiler:1-windows"
 	options := usual()
 	options.Images = map[string]windows.Variants{image: {Linux: true}}
-	if w, _ := judge(t, options, withImage(image)); w.OS != corev1.Linux || w.Presumed {
+	if w, _ := judge(t, options, "spec: {nodeSelector: {pool: legacy}, containers: [{name: app, image: '"+image+"'}]}"); w.OS != corev1.Linux || w.Presumed {
 		t.Errorf("got %q", describe(w.Mend))
 	}
 }
@@ -224,7 +252,7 @@ func TestNodesInTheInputAreEvidence(t *testing.T) {
 	}
 	const rancher, master = "{key: cattle.io/os, value: linux, effect: NoSchedule}", "{key: master, effect: NoSchedule}"
 	nodes := []string{
-		node("a", "kubernetes.io/os: linux", rancher+", "+master), node("b", "kubernetes.io/os: linux, dormer.dev/pool: system", rancher),
+		node("a", "kubernetes.io/os: linux", rancher+", "+master), node("b", "kubernetes.io/os: linux, dormer.dev/pool: system, disk: ssd", rancher),
 		node("c", "kubernetes.io/os: windows, pool: blue", ""),
 	}
 	for template, want := range map[string]string{
@@ -232,6 +260,8 @@ func TestNodesInTheInputAreEvidence(t *testing.T) {
 		withSpec("nodeSelector: {kubernetes.io/os: linux}"): "linux +cattle.io/os",
 		withSpec("tolerations: [" + rancher + "]"):          "linux kubernetes.io/os=linux presumed",
 		withSpec("nodeSelector: {dormer.dev/pool: system}"): "linux kubernetes.io/os=linux +cattle.io/os presumed",
+		withSpec("nodeSelector: {disk: ssd}"):               "linux kubernetes.io/os=linux +cattle.io/os presumed",
+		withSpec("nodeSelector: {disk: hdd}"):               "conflict: it selects nodes by disk=hdd, and nothing shows that those run Linux",
 		withSpec("nodeSelector: {pool: blue}"):              "conflict: its selector or affinity matches only Windows nodes",
 	} {
 		if w, _ := judge(t, usual(), template, nodes...); describe(w.Mend) != want {

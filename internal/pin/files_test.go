@@ -75,6 +75,7 @@ func TestFilesThatAreNeverEdited(t *testing.T) {
 		"SOPS in JSON":             {"{" + jsonPod + `, "sops": {"mac": "` + sealed + `"}}`, "SOPS", true},
 		"SOPS around a list":       {"apiVersion: v1\nkind: List\nitems: [{" + jsonPod + "}]\n" + sopsKey, "SOPS", true},
 		"SOPS and a hint":          {deployment + "      runtimeClassName: hyperv\n" + sopsKey, "Windows), and SOPS", true},
+		"an encrypted label":       {deployment + "      nodeSelector:\n        pool: " + sealed + "\n" + sopsKey, "pool=ENC[...], and", true},
 		"an encrypted number":      {deployment + "      priority: " + sealed + "\n" + sopsKey, "SOPS", true},
 		"an encrypted selector":    {deployment + "      nodeSelector:\n        kubernetes.io/os: " + sealed + "\n" + sopsKey, "SOPS", true},
 		"an encrypted workload":    {sealedHeader + "spec:\n  containers:\n  - name: " + sealed + "\n" + sopsKey, "SOPS", true},
@@ -142,6 +143,9 @@ func TestKustomizations(t *testing.T) {
 	const rename = `{resources: [../base], images: [{name: app, newName: ` + nano + `}],
  patches: [{target: {name: a}, patch: '[{"op": "replace", "path": "/metadata/name", "value": "z"}]'}]}`
 	harmless := func() files { return overlay("apps/a/prod", "../base", patchOf("priorityClassName: high")) }
+	undone := func() files {
+		return with(overlay("apps/a/win", "../base", windows), overlay("apps/a/back", "../win", patchOf("runtimeClassName: null")))
+	}
 	for name, test := range map[string]struct {
 		more                 files
 		path, edited, reason string
@@ -158,6 +162,9 @@ func TestKustomizations(t *testing.T) {
 		"several levels": {
 			with(harmless(), overlay("clusters/eu/1/2/3/4/5/6", "../../../../../../../../apps/a/prod", windows)), "apps", "", "clusters/eu/1/2/3/4/5/6 builds",
 		},
+		"an overlay that another undoes":             {undone(), base, "", "the kustomization apps/a/win builds on it"},
+		"an overlay that another undoes, both named": {undone(), ".", "", "the kustomization apps/a/win builds on it"},
+		"a harmless overlay under another":           {with(harmless(), files{"eu/" + k: "resources: [../apps/a/prod]"}), ".", edited, ""},
 		"a component": {
 			files{
 				"win/" + k: "{kind: Component, patches: [{path: p.yaml}]}", "win/p.yaml": windows,
@@ -214,6 +221,14 @@ func TestKustomizations(t *testing.T) {
 		t.Chdir(base)
 		expect(t, ".", "", differently)
 	})
+}
+
+func TestAKustomizationThatDoesNotBuildIsRefused(t *testing.T) {
+	folder(t, files{k: "resources: [a.yaml, gone.yaml]", "a.yaml": deployment})
+	_, err := Files(t.Context(), []string{"."}, usual())
+	if err == nil || !strings.Contains(err.Error(), "does not build") || strings.Contains(err.Error(), "checked") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestBadInputIsRefusedWhole(t *testing.T) {

@@ -20,6 +20,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"dormer.dev/dormer/internal/windows"
 )
 
 var seed = flag.Uint64("seed", 1, "The seed of the random files")
@@ -163,6 +165,9 @@ func TestAnEditChangesOnlyPlacement(t *testing.T) {
 		}
 		return *a
 	})
+	// The pods select labels of which nothing is known, so the image has to settle their system.
+	options := usual()
+	options.Images = map[string]windows.Variants{"app:1": {Linux: true}}
 	outcomes, count := map[string]int{}, 1000
 	if testing.Short() {
 		count = 200
@@ -174,7 +179,7 @@ func TestAnEditChangesOnlyPlacement(t *testing.T) {
 			unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM), unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM))
 		saved, err := codec.NewEncoder().Bytes([]byte(before))
 		must(t, err)
-		edited, result, err := Stream(t.Context(), saved, usual())
+		edited, result, err := Stream(t.Context(), saved, options)
 		if err != nil {
 			t.Fatalf("with -seed %d: %v:\n%s", *seed, err, before)
 		}
@@ -187,7 +192,7 @@ func TestAnEditChangesOnlyPlacement(t *testing.T) {
 		if !isSubsequence(null.ReplaceAllString(before, ""), after) || strings.Count(after, "\n") != strings.Count(after, ending) {
 			fail("text was lost, or line ends are mixed")
 		}
-		if again, _, _ := Stream(t.Context(), edited, usual()); !bytes.Equal(again, edited) {
+		if again, _, _ := Stream(t.Context(), edited, options); !bytes.Equal(again, edited) {
 			fail("a second run changed it again")
 		}
 		pods := podsIn(t, after)

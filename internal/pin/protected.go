@@ -17,11 +17,8 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-const (
-	encryptedValue = "ENC[AES256_GCM,"
-	sopsReason     = "SOPS has encrypted its file, which would no longer decrypt after an edit; " +
-		"`sops -d FILE | dormer pin -` shows what to add with `sops edit FILE`"
-)
+const sopsReason = "SOPS has encrypted its file, which would no longer decrypt after an edit; " +
+	"`sops -d FILE | dormer pin -` shows what to add with `sops edit FILE`"
 
 var (
 	// SOPS puts its key at the top of every document, and its checksum covers the plain values too.
@@ -43,7 +40,7 @@ var (
 )
 
 func isSOPS(text []byte) bool {
-	return bytes.Contains(text, []byte("sops")) && (sopsInBlock.Match(text) || bytes.Contains(text, []byte(encryptedValue)) && sopsInFlow.Match(text))
+	return bytes.Contains(text, []byte("sops")) && (sopsInBlock.Match(text) || bytes.Contains(text, []byte(manifest.EncryptedValue)) && sopsInFlow.Match(text))
 }
 
 // generatorSign gives what shows that a program writes the file, or nothing.
@@ -139,13 +136,13 @@ func setAsideEncrypted(items []manifest.Item, problems []manifest.Problem) (hidd
 		}
 	}
 	for i, item := range items {
-		if !bytes.Contains(item.JSON, []byte(encryptedValue)) {
+		if !item.IsEncrypted() {
 			continue
 		}
 		w, path, err := snapshot.WorkloadOf(item)
-		if err != nil || path != nil && strings.Contains(w.Pod.NodeSelector[corev1.LabelOSStable], encryptedValue) {
+		if err != nil || path != nil && strings.Contains(w.Pod.NodeSelector[corev1.LabelOSStable], manifest.EncryptedValue) {
 			var name string
-			if json.Unmarshal(manifest.At(item.JSON, "metadata", "name"), &name) != nil || strings.Contains(name, encryptedValue) {
+			if json.Unmarshal(manifest.At(item.JSON, "metadata", "name"), &name) != nil || strings.Contains(name, manifest.EncryptedValue) {
 				name = "(encrypted)"
 			}
 			add(cluster.Kind{APIVersion: item.APIVersion, Kind: item.Kind}, name, item.Source)
@@ -169,7 +166,7 @@ func (r *Result) leavePart(w *Workload, reason string) {
 // leaveToOwner also marks a workload that needs a decision, since the usual advice for that is to edit the file by hand.
 func (w *Workload) leaveToOwner(reason string) {
 	if w.Conflict && w.Stuck == "" && reason != "" {
-		w.Stuck = "it needs a decision (" + w.Why + "), and " + reason
+		w.Stuck = "it needs a decision (" + manifest.ShortenEncrypted(w.Why) + "), and " + reason
 	}
 	w.leave(reason)
 }

@@ -160,6 +160,9 @@ func presume(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 		return conflict("%s", hint)
 	}
 	hint := nameHint(w, wish.Images)
+	if hint == "" && !wish.SignsOnly {
+		hint = unknownPlacement(s, w)
+	}
 	switch {
 	case hint == "":
 		return Mend{OS: corev1.Linux, Presumed: true}

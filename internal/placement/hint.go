@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -123,9 +124,15 @@ func selectsOnlyWindowsNodes(s *snapshot.Snapshot, w snapshot.Workload) bool {
 	return !selectsLinuxNode(s, w) && selectsNodeOf(s, w, corev1.Windows) && len(s.NodesOf(corev1.Linux)) > 0
 }
 
+// systemKey matches the key of a taint that tells a node's system.
+var systemKey = regexp.MustCompile(`(?i)(^|[/._-])(os([._-]?(type|name|family))?|operating[._-]?system)$`)
+
 // isForWindows is false for a toleration of everything, which says nothing of a system.
 func isForWindows(t corev1.Toleration, pools []config.Pool) bool {
 	if windows.InNodeName(t.Value) || windows.InNodeName(t.Key) && !isNegative(t.Value) {
+		return true
+	}
+	if systemKey.MatchString(t.Key) && !windows.NamesLinux(t.Value) {
 		return true
 	}
 	return slices.ContainsFunc(pools, func(pool config.Pool) bool {

@@ -28,6 +28,8 @@ type Wish struct {
 	// Images holds what registries said, if they were asked.
 	Images     map[string]windows.Variants
 	LeaveAlone []string
+	// SignsOnly presumes Linux even where it is not known which nodes a workload asks for. It is for reports, never for edits.
+	SignsOnly bool
 }
 
 // Mend is what a workload's source lacks.

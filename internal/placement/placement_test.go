@@ -81,6 +81,7 @@ func TestAHintExemptsNothingAndNeedsADecision(t *testing.T) {
 		readyOnLinux, doubt bool
 	}{
 		{named, false, true}, {named, true, false}, {running, false, true}, {running, true, true}, {"containers: [{image: app}]", false, false},
+		{"containers: [{image: app, workingDir: /Windows}]", false, true},
 	} {
 		w := workload(t, cluster.DaemonSets, tolerant+c.spec)
 		s := &snapshot.Snapshot{
@@ -89,6 +90,25 @@ func TestAHintExemptsNothingAndNeedsADecision(t *testing.T) {
 		}
 		if doubt := Doubt(s, w, Wish{}); !Follows(s, w, pool) || (doubt != "") != c.doubt {
 			t.Errorf("%+v: follows is %t, and the doubt is %q", c, Follows(s, w, pool), doubt)
+		}
+	}
+}
+
+func TestALabelIsKnownByALinuxNodeOrAReadyPod(t *testing.T) {
+	w := workload(t, cluster.DaemonSets, "nodeSelector: {pool: legacy}, containers: [{image: app}]")
+	for _, c := range []struct {
+		pool                    string
+		ready, signsOnly, doubt bool
+	}{
+		{pool: "other", doubt: true}, {pool: "legacy"}, {pool: "other", ready: true}, {pool: "other", signsOnly: true},
+	} {
+		labels := map[string]string{corev1.LabelOSStable: "linux", "pool": c.pool}
+		s := &snapshot.Snapshot{
+			Nodes: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "linux", Labels: labels}}},
+			Pods:  []snapshot.Pod{{Owner: w.Ref, Node: "linux", Ready: c.ready}},
+		}
+		if doubt := Doubt(s, w, Wish{SignsOnly: c.signsOnly}); (doubt != "") != c.doubt {
+			t.Errorf("%+v: the doubt is %q", c, doubt)
 		}
 	}
 }

@@ -64,6 +64,9 @@ func (b *builder) addFromFile(e *entry, item manifest.Item) {
 		return
 	}
 	b.inFiles[e.ref()], b.sources[e.meta.UID] = true, item.Source
+	if item.IsEncrypted() {
+		b.encrypted[item.Source] = true
+	}
 	b.add(e)
 }
 

@@ -63,6 +63,7 @@ type Snapshot struct {
 	configMaps map[cluster.Ref]*corev1.ConfigMap
 	objects    map[cluster.Kind][]*cluster.Object
 	sources    map[types.UID]manifest.Source
+	encrypted  map[manifest.Source]bool
 	// owners holds, for each workload, the one that made it, or itself.
 	owners map[cluster.Ref]cluster.Ref
 	coverage
@@ -83,7 +84,8 @@ func newSnapshot() *Snapshot {
 	return &Snapshot{
 		Volumes: map[cluster.Ref]*corev1.PersistentVolume{}, demands: map[[2]string]*Demands{},
 		configMaps: map[cluster.Ref]*corev1.ConfigMap{}, objects: map[cluster.Kind][]*cluster.Object{}, sources: map[types.UID]manifest.Source{},
-		coverage: coverage{denied: map[cluster.Ref]bool{}, listed: map[cluster.Ref]bool{}, unserved: map[cluster.Kind]bool{}, present: map[cluster.Kind]bool{}},
+		encrypted: map[manifest.Source]bool{},
+		coverage:  coverage{denied: map[cluster.Ref]bool{}, listed: map[cluster.Ref]bool{}, unserved: map[cluster.Kind]bool{}, present: map[cluster.Kind]bool{}},
 	}
 }
 
@@ -108,6 +110,9 @@ func (s *Snapshot) lookUp() *index {
 
 // Source is the place in a file that an object came from. It is zero for one from a cluster.
 func (s *Snapshot) Source(uid types.UID) manifest.Source { return s.sources[uid] }
+
+// IsEncrypted reports whether SOPS has encrypted a part of the object at that place.
+func (s *Snapshot) IsEncrypted(source manifest.Source) bool { return s.encrypted[source] }
 
 // Typed is an object, with the fields that a rule wants of it.
 type Typed[T any] struct {

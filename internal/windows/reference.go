@@ -36,7 +36,10 @@ var (
 	windowsTag = regexp.MustCompile(`(?i)(^|[-_.])windows([-_.]|$)`)
 	// frameworkImage matches copies of the images of .NET Framework, whose versions 3.5 and 4 .NET itself never had.
 	frameworkImage = regexp.MustCompile(`dotnet-?framework|(^|/)(aspnet|wcf):(3\.5|4\.[5-8])`)
-	linuxTag       = regexp.MustCompile(`(?i)(^|[-_.])(linux|alpine|ubuntu|debian|bookworm|bullseye|trixie|jammy|noble|distroless)([-_.\d]|$)`)
+	// releaseTag matches short names of Windows' editions, and the releases and builds that tagBuilds lacks.
+	releaseTag = sign("nano", `(nano|core|srv)(1809|2016|2019|2022|2025)`, `2[0-9]h[12]`, "1607", "1709",
+		"16299", "17134", "1836[23]", "1904[1-5]", "22621", "22631", "25398", `kb\d{7}`)
+	linuxTag = regexp.MustCompile(`(?i)(^|[-_.])(linux|alpine|ubuntu|debian|bookworm|bullseye|trixie|jammy|noble|distroless)([-_.\d]|$)`)
 )
 
 // LooksLikeWindowsImage reports whether an image is named as Windows images usually are. Unless it is a base image, that is only a hint.
@@ -54,19 +57,25 @@ func ImageHintsAtWindows(image string) bool {
 	reference, _ := parse(image)
 	return LooksLikeWindowsImage(image) || InName(reference.RepositoryStr()) || InName(reference.TagStr()) ||
 		frameworkImage.MatchString(reference.RepositoryStr()+":"+reference.TagStr()) ||
-		len(buildsInTag(reference.TagStr())) > 0 && !ImageHintsAtLinux(image)
+		(len(buildsInTag(reference.TagStr())) > 0 || releaseTag.MatchString(reference.TagStr())) && !ImageHintsAtLinux(image)
 }
 
 // ImageHintsAtLinux reports whether an image's tag names Linux or one of its distributions.
-func ImageHintsAtLinux(image string) bool { return linuxTag.MatchString(Tag(image)) }
+func ImageHintsAtLinux(image string) bool { return NamesLinux(Tag(image)) }
+
+// NamesLinux reports whether a word of a tag or a label's value is Linux or one of its distributions.
+func NamesLinux(text string) bool { return linuxTag.MatchString(text) }
 
 // variable matches the placeholders of shells, Kubernetes, Helm, sed scripts and CI systems.
 var variable = regexp.MustCompile(`\$\{[^}]*\}?|\$\([^)]*\)?|\$\w+|\{\{.*\}\}|#\{[^}]*\}#?|%\w+%|<[^>]+>|__[A-Za-z]\w*__|` +
 	`\b([A-Z]+_)*(IMAGE|TAG|VERSION|PLACEHOLDER|REPLACE_?ME|CHANGE_?ME)(_[A-Z]+)*\b`)
 
+// VariableIn is the first placeholder in a text, or empty.
+func VariableIn(text string) string { return variable.FindString(text) }
+
 // Unresolved says why a text is not yet the name of an image, as the end of a sentence. It is empty for a name.
 func Unresolved(image string) string {
-	if found := variable.FindString(image); found != "" {
+	if found := VariableIn(image); found != "" {
 		return "holds the unresolved variable " + found
 	}
 	// ko replaces such a reference with a Linux image that it builds.

@@ -61,7 +61,7 @@ func signInContainer(c *corev1.Container) (field, sign string) {
 		note("volumeMounts", cmp.Or(signInPath(mount.MountPath), signInPath(mount.SubPath), signInPath(mount.SubPathExpr)))
 	}
 	for _, variable := range c.Env {
-		note("env", signInVariable(variable.Value))
+		note("env", cmp.Or(signInVariable(variable.Value), signInSetting(variable)))
 	}
 	for _, probe := range []*corev1.Probe{c.StartupProbe, c.LivenessProbe, c.ReadinessProbe} {
 		if probe != nil && probe.Exec != nil {
@@ -107,7 +107,7 @@ func signInVolume(v *corev1.Volume) string {
 
 const windowsPath = "a Windows path"
 
-var pathField = regexp.MustCompile(`(?i)\\|^/?[a-z]:(/|$)|^/(inetpub|programdata|program files[^/]*|windows/(system32|temp)|users/container\w+)(/|$)`)
+var pathField = regexp.MustCompile(`(?i)\\|^/?[a-z]:(/|$)|^/(inetpub|programdata|program files[^/]*|windows|users/(container\w+|administrator|public))(/|$)`)
 
 // signInPath reads a field that holds nothing but a path.
 func signInPath(value string) string {
@@ -152,6 +152,20 @@ func signInVariable(value string) string {
 		return "a " + ending + " file"
 	}
 	return signInText(value)
+}
+
+var (
+	systemValue  = regexp.MustCompile(`(?i)^(windows([-_/ ]?(server|core|amd64|x64|ltsc|1809|20\d\d|1[01]))*|win(32|64|20\d\d|\d*-x(64|86)))$`)
+	systemSwitch = regexp.MustCompile(`(?i)(^|_)(is|on|use)_?windows$`)
+)
+
+// signInSetting knows a variable that names the system, as TARGET_OS=windows does. GOOS only tells a compiler what to build.
+func signInSetting(variable corev1.EnvVar) string {
+	isOn := variable.Value == "1" || strings.EqualFold(variable.Value, "true")
+	if variable.Name != "GOOS" && systemValue.MatchString(variable.Value) || isOn && systemSwitch.MatchString(variable.Name) {
+		return "a setting for Windows"
+	}
+	return ""
 }
 
 func signInText(text string) string {

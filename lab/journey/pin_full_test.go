@@ -102,9 +102,10 @@ func TestPinnedFilesSatisfyTheScheduler(t *testing.T) {
 			if spec.RuntimeClassName = nil; i%4 == 0 {
 				spec.Affinity, spec.NodeSelector = nil, pick(d, nil, map[string]string{corev1.LabelArchStable: "amd64"}, map[string]string{corev1.LabelOSStable: "windows"})
 				spec.Containers[0].Image = "mcr.microsoft.com/windows/" + pick(d, "nanoserver:ltsc2022", "servercore")
-			} else {
-				// Tolerating the pool's taint by its key is a sign that pin leaves to the user.
-				spec.Tolerations = slices.DeleteFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == "os" && t.Operator == corev1.TolerationOpExists })
+			} else if len(spec.NodeSelector) > 0 || spec.Affinity != nil ||
+				slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == "os" }) {
+				// An unknown label or a toleration for a system would need a decision. The scheduler ignores this field.
+				spec.OS = &corev1.PodOS{Name: corev1.Linux}
 			}
 			files[fmt.Sprint(i, ".yaml")] = w.asYAML(daemonSetOf(fmt.Sprint("w", i), spec))
 		}

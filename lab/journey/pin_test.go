@@ -106,11 +106,11 @@ func TestPinWithHelm(t *testing.T) {
 	})
 	w.part("the user's own values, and an archive", func(w *world) {
 		w.helmIn(tools.Common, "package shop")
-		w.write("own.yaml", "fixed: {enabled: false}\napi: {nodeSelector: {team: shop}}\n")
+		w.write("own.yaml", "fixed: {enabled: false}\napi: {nodeSelector: {topology.kubernetes.io/zone: a}}\n")
 		w.write("pin.yaml", decode[pinAnswer](w.dormer(0, "pin --chart shop-1.0.0.tgz --values own.yaml -o json")).Chart.Values)
 		rendered := w.helmIn(tools.Common, "template shop -f own.yaml -f pin.yaml")
 		equal(w, "unpinned", w.unpinned(rendered), nil)
-		equal(w, "the user's selector stays", strings.Contains(rendered, `{"kubernetes.io/os":"linux","team":"shop"}`), true)
+		equal(w, "the user's selector stays", strings.Contains(rendered, `{"kubernetes.io/os":"linux","topology.kubernetes.io/zone":"a"}`), true)
 		equal(w, "values", w.dormer(0, "pin --chart shop --values own.yaml --values pin.yaml --exit-code").stdout.String(), "{}\n")
 		// Most of the chart takes no toleration.
 		w.dormer(1, "pin --chart shop --values own.yaml --os windows --windows 2019").says("windows-build: 10.0.17763", "no value reaches its tolerations").omits("os: linux")

@@ -14,7 +14,7 @@ legacy:
     value: windows
 migrate:
   nodeSelector:
-    disk: ssd
+    kubernetes.io/arch: amd64
     kubernetes.io/os: linux
 nodeSelector:
   kubernetes.io/os: linux

@@ -702,7 +702,6 @@ spec: {template: {spec: {tolerations: [{operator: Exists}], containers: [{name: 
 
 # fires: error Deployment shop/web
 # says: key: cattle.io/os
-# says: --linux-taint cattle.io/os=linux:NoSchedule
 apiVersion: v1
 kind: Node
 metadata: {name: linux-9, labels: {kubernetes.io/os: linux, kubernetes.io/hostname: linux-9}}

@@ -6,4 +6,4 @@ spec:
     spec:
       restartPolicy: Never
       containers: [{name: main, image: "registry.example.com/migrate:1"}]
-      nodeSelector: {{ (.Values.migrate).nodeSelector | default (dict "disk" "ssd") | toJson }}
+      nodeSelector: {{ (.Values.migrate).nodeSelector | default (dict "kubernetes.io/arch" "amd64") | toJson }}
