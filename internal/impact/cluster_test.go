@@ -90,7 +90,8 @@ func (a app) String() string {
 		template = "jobTemplate: {spec: {" + template + "}}"
 	}
 	nodes := strings.Fields(a.on)
-	objects := []string{fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: shop, uid: %[3]s}\nspec: {replicas: %d, %s, %s}", api, kind, name, len(nodes), template, a.spec)}
+	const workload = "apiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: shop, uid: %[3]s}\nspec: {replicas: %d, %s, %s}"
+	objects := []string{fmt.Sprintf(workload, api, kind, name, len(nodes), template, a.spec)}
 	owner := fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %[3]s, controller: true}]", api, kind, name)
 	if kind == "Pod" {
 		objects, owner = nil, ""
@@ -115,7 +116,10 @@ status: {%s}`, name, i, created, owner, strings.TrimRight(node, "!~-"), spec, st
 }
 
 func budgetOf(name, spec string) string {
-	return fmt.Sprintf("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: %s, namespace: shop}\nspec: {selector: {matchLabels: {app: web}}, %s}", name, spec)
+	return fmt.Sprintf(`apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: %s, namespace: shop}
+spec: {selector: {matchLabels: {app: web}}, %s}`, name, spec)
 }
 
 // volumeOn is bound to the claim data, and can be reached from the nodes with that label.

@@ -162,15 +162,21 @@ func TestOrdinaryJobsNeedNoConsent(t *testing.T) {
 
 func TestOutages(t *testing.T) {
 	run(t, map[string]test{
-		"one replica moves":               {of(two, app{on: "a"}), upgrade("a"), []string{"web restart"}},
-		"one replica with a budget moves": {of(two, app{on: "a"}, text(budgetOf("web", "maxUnavailable: 1"))), upgrade("a"), []string{"web outage: .*PodDisruptionBudget"}},
-		"one replica has nowhere to go":   {of(host{name: "a"}, app{on: "a"}), upgrade("a"), []string{"web outage: .*no other Windows node"}},
-		"both nodes at once":              {of(two, app{on: "a b"}), upgrade("a", "b"), []string{"web outage"}},
-		"the other replica crashes":       {of(two, app{on: "a b!"}), upgrade("a"), []string{"web outage: .*only ready one of its 2"}},
-		"it is down already":              {of(two, app{on: "a! a!"}), upgrade("a", "b"), nil},
-		"a Job is only restarted":         {of(two, app{kind: "Job", on: "a b"}), upgrade("a", "b"), []string{"web restart"}},
-		"it tolerates the cordon":         {of(two, app{on: "a a", pod: "tolerations: [{operator: Exists}]"}), remove("a"), []string{"web outage: .*cordon"}},
-		"the other node is down":          {of(host{name: "a"}, host{name: "b", down: true}, app{on: "a a"}), upgrade("a"), []string{"web outage"}},
+		"one replica moves": {of(two, app{on: "a"}), upgrade("a"), []string{"web restart"}},
+		"one replica with a budget moves": {
+			of(two, app{on: "a"}, text(budgetOf("web", "maxUnavailable: 1"))), upgrade("a"),
+			[]string{"web outage: .*PodDisruptionBudget"},
+		},
+		"one replica has nowhere to go": {of(host{name: "a"}, app{on: "a"}), upgrade("a"), []string{"web outage: .*no other Windows node"}},
+		"both nodes at once":            {of(two, app{on: "a b"}), upgrade("a", "b"), []string{"web outage"}},
+		"the other replica crashes":     {of(two, app{on: "a b!"}), upgrade("a"), []string{"web outage: .*only ready one of its 2"}},
+		"it is down already":            {of(two, app{on: "a! a!"}), upgrade("a", "b"), nil},
+		"a Job is only restarted":       {of(two, app{kind: "Job", on: "a b"}), upgrade("a", "b"), []string{"web restart"}},
+		"it tolerates the cordon": {
+			of(two, app{on: "a a", pod: "tolerations: [{operator: Exists}]"}), remove("a"),
+			[]string{"web outage: .*cordon"},
+		},
+		"the other node is down": {of(host{name: "a"}, host{name: "b", down: true}, app{on: "a a"}), upgrade("a"), []string{"web outage"}},
 		"the other node is Linux": {
 			of(host{name: "a"}, host{name: "b", os: "linux"}, app{on: "a a", selector: "kubernetes.io/hostname: a"}), upgrade("a"), []string{"web outage: .*no other Windows"},
 		},
@@ -187,7 +193,10 @@ func TestOutages(t *testing.T) {
 func TestBudgetsThatCanNeverBeMet(t *testing.T) {
 	failed := budgetOf("web", "maxUnavailable: 1") + "\nstatus: {conditions: [{type: DisruptionAllowed, reason: SyncFailed, message: no scale}]}"
 	run(t, map[string]test{
-		"all must stay":    {of(two, app{on: "a b"}, text(budgetOf("web", "maxUnavailable: 0"))), upgrade("a"), []string{"web blocked: .*needs 2 ready pods"}},
+		"all must stay": {
+			of(two, app{on: "a b"}, text(budgetOf("web", "maxUnavailable: 0"))), upgrade("a"),
+			[]string{"web blocked: .*needs 2 ready pods"},
+		},
 		"51% rounds up":    {of(two, app{on: "a b"}, text(budgetOf("web", "minAvailable: 51%"))), upgrade("a"), []string{"web blocked"}},
 		"two budgets":      {of(two, app{on: "a b"}, atLeast1, text(budgetOf("other", "minAvailable: 1"))), upgrade("a"), []string{"web blocked: both"}},
 		"it has no status": {of(two, app{on: "a b"}, text(failed)), upgrade("a"), []string{"web blocked: .*no scale"}},
@@ -208,7 +217,10 @@ func TestStranding(t *testing.T) {
 	const hostname, zone = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 	inZone := host{name: "a", labels: zone + ": z1, team: shop"}
 	run(t, map[string]test{
-		"a local volume":            {of(two, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), remove("a"), []string{"web outage", "web stranded: .*PersistentVolume disk"}},
+		"a local volume": {
+			of(two, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), remove("a"),
+			[]string{"web outage", "web stranded: .*PersistentVolume disk"},
+		},
 		"a local volume, upgraded":  {of(two, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), upgrade("a"), []string{"web outage: .*disk"}},
 		"a volume that no pod uses": {of(two, text(volumeOn(hostname, "a"))), remove("a"), []string{"data stranded: no node but a"}},
 		"a volume of the zone":      {of(inZone, app{on: "a", pod: usesClaim}, text(volumeOn(zone, "z1"))), roll(1, "a"), []string{"web restart"}},
@@ -218,13 +230,19 @@ func TestStranding(t *testing.T) {
 		"a bare pod":                {of(two, app{kind: "Pod", on: "a"}), upgrade("a"), []string{"web-0 stranded: no controller"}},
 		"anti-affinity":             {of(two, app{on: "a b", pod: apart}), remove("a"), []string{"web stranded: pod anti-affinity"}},
 		"a spread, once a is gone":  {of(two, app{on: "a b", pod: spread}), remove("a"), nil},
-		"no room":                   {of(two, app{on: "a b b", container: oneProcessor}), remove("a"), []string{"web stranded: no other node has 1 of cpu free"}},
+		"no room": {
+			of(two, app{on: "a b b", container: oneProcessor}), remove("a"),
+			[]string{"web stranded: no other node has 1 of cpu free"},
+		},
 		"room for one of two": {
 			of(two, app{on: "a b", container: oneProcessor}, app{name: "api", on: "a", container: oneProcessor}), remove("a"),
 			[]string{"web stranded", "api stranded: .*room for both"},
 		},
-		"a roll to fewer nodes":   {of(two, app{on: "a a b", container: oneProcessor}), roll(1, "a", "b"), []string{"web stranded: .*cpu"}},
-		"a roll loses a label":    {of(inZone, app{kind: "CronJob", selector: "team: shop"}), roll(1, "a"), []string{"web stranded: its nodeSelector asks for team=shop"}},
+		"a roll to fewer nodes": {of(two, app{on: "a a b", container: oneProcessor}), roll(1, "a", "b"), []string{"web stranded: .*cpu"}},
+		"a roll loses a label": {
+			of(inZone, app{kind: "CronJob", selector: "team: shop"}), roll(1, "a"),
+			[]string{"web stranded: its nodeSelector asks for team=shop"},
+		},
 		"an image that 2025 runs": {of(old, next, app{}), remove("a"), nil},
 		"an image of 2019":        {of(old, next, app{image: "app:ltsc2019"}), remove("a"), []string{"web stranded: .*suggests Server 2019"}},
 		"an image that ran only on 2019": {
@@ -239,12 +257,18 @@ func TestStranding(t *testing.T) {
 		"another taint": {
 			of(old, host{name: "b", spec: "taints: [{key: new, effect: NoSchedule}]"}, app{}), remove("a"), []string{"web stranded: .*taint new:NoSchedule"},
 		},
-		"a cordoned node is no home": {of(old, host{name: "b", spec: "unschedulable: true"}, app{}), remove("a"), []string{"web stranded: no other Windows"}},
+		"a cordoned node is no home": {
+			of(old, host{name: "b", spec: "unschedulable: true"}, app{}), remove("a"),
+			[]string{"web stranded: no other Windows"},
+		},
 		"a pool with no node now": {
 			of(next, app{kind: "CronJob", selector: "dormer.dev/pool: old"}), only(Leave{placement.FutureNode(config.Pool{Name: "old", Windows: 2022}, "")}),
 			[]string{"web stranded: its nodeSelector asks for dormer.dev/pool=old"},
 		},
-		"its class is deleted": {of(two, text(class), app{on: "a b", pod: usesClass}), only(DeleteClass("windows-2022")), []string{"web stranded: its RuntimeClass"}},
+		"its class is deleted": {
+			of(two, text(class), app{on: "a b", pod: usesClass}), only(DeleteClass("windows-2022")),
+			[]string{"web stranded: its RuntimeClass"},
+		},
 	})
 }
 
@@ -253,16 +277,25 @@ func TestNewTaintsAndLabels(t *testing.T) {
 	unlabel := relabel(func(node *corev1.Node) { delete(node.Labels, "team") }, "a")
 	team := host{name: "a", labels: "team: shop"}
 	run(t, map[string]test{
-		"NoExecute, and the class tolerates it": {of(two, text(class), app{on: "a b", pod: usesClass}, atLeast1), inTurn(tolerant, taint(noExecute, "a", "b")), nil},
-		"the same on one node":                  {of(host{name: "a"}, text(class), app{on: "a a", pod: usesClass}), inTurn(tolerant, taint(noExecute, "a")), nil},
+		"NoExecute, and the class tolerates it": {
+			of(two, text(class), app{on: "a b", pod: usesClass}, atLeast1), inTurn(tolerant, taint(noExecute, "a", "b")),
+			nil,
+		},
+		"the same on one node": {
+			of(host{name: "a"}, text(class), app{on: "a a", pod: usesClass}), inTurn(tolerant, taint(noExecute, "a")),
+			nil,
+		},
 		"NoExecute, and nothing tolerates it": {
 			of(two, app{on: "a a b b"}, text(budgetOf("web", "minAvailable: 3"))), taint(noExecute, "a", "b"), []string{"web outage: .*needs 3", "web stranded: .*tier:NoExecute"},
 		},
-		"it is tolerated":           {of(two, app{on: "a b", pod: "tolerations: [{key: tier, operator: Exists}]"}), taint(noExecute, "a", "b"), nil},
-		"it is tolerated for a bit": {of(two, app{on: "a b", pod: "tolerations: [{key: tier, operator: Exists, tolerationSeconds: 60}]"}), taint(noExecute, "a", "b"), []string{"web outage", "web stranded"}},
-		"a DaemonSet is evicted":    {of(two, app{kind: "DaemonSet", on: "a b"}), taint(noExecute, "a"), []string{"web stranded"}},
-		"NoSchedule":                {of(two, app{on: "a b"}), taint(noSchedule, "a", "b"), []string{"web stranded: .*tier:NoSchedule"}},
-		"NoSchedule on one of two":  {of(two, app{on: "a b"}), taint(noSchedule, "a"), nil},
+		"it is tolerated": {of(two, app{on: "a b", pod: "tolerations: [{key: tier, operator: Exists}]"}), taint(noExecute, "a", "b"), nil},
+		"it is tolerated for a bit": {
+			of(two, app{on: "a b", pod: "tolerations: [{key: tier, operator: Exists, tolerationSeconds: 60}]"}), taint(noExecute, "a", "b"),
+			[]string{"web outage", "web stranded"},
+		},
+		"a DaemonSet is evicted":   {of(two, app{kind: "DaemonSet", on: "a b"}), taint(noExecute, "a"), []string{"web stranded"}},
+		"NoSchedule":               {of(two, app{on: "a b"}), taint(noSchedule, "a", "b"), []string{"web stranded: .*tier:NoSchedule"}},
+		"NoSchedule on one of two": {of(two, app{on: "a b"}), taint(noSchedule, "a"), nil},
 		"another's taint kept it off already": {
 			of(host{name: "a", labels: "team: shop", spec: "taints: [{key: theirs, effect: NoSchedule}]"}, app{on: "a a"}), unlabel, nil,
 		},
@@ -279,15 +312,21 @@ func TestRestartsOfDaemonSets(t *testing.T) {
 	}
 	atLeast2 := text(budgetOf("web", "minAvailable: 2"))
 	run(t, map[string]test{
-		"one at a time":        {of(three, paced("a b c", ""), atLeast2), restart, nil},
-		"all at once":          {of(three, paced("a b c", "rollingUpdate: {maxUnavailable: 100%}")), restart, []string{"web outage: .*3 pods at once"}},
-		"more than its budget": {of(three, paced("a b c", "rollingUpdate: {maxUnavailable: 34%}"), atLeast2), restart, []string{"web outage: .*and 1 would be left"}},
-		"a surge":              {of(three, paced("a b c", "rollingUpdate: {maxSurge: 100%, maxUnavailable: 0}"), atLeast2), restart, nil},
-		"OnDelete":             {of(three, paced("a", "type: OnDelete")), restart, nil},
-		"its only pod":         {of(three, paced("a", "")), restart, []string{"web restart"}},
-		"one crashes anyway":   {of(three, paced("a b!", "")), restart, nil},
-		"together":             {of(three, paced("a b", "type: OnDelete")), only(Restart{DaemonSet: ref, Together: true}), []string{"web outage"}},
-		"others depend on it":  {of(three, paced("a b", "")), only(Restart{DaemonSet: ref, Interrupts: "traffic stops"}), []string{"web outage: traffic stops"}},
+		"one at a time": {of(three, paced("a b c", ""), atLeast2), restart, nil},
+		"all at once":   {of(three, paced("a b c", "rollingUpdate: {maxUnavailable: 100%}")), restart, []string{"web outage: .*3 pods at once"}},
+		"more than its budget": {
+			of(three, paced("a b c", "rollingUpdate: {maxUnavailable: 34%}"), atLeast2), restart,
+			[]string{"web outage: .*and 1 would be left"},
+		},
+		"a surge":            {of(three, paced("a b c", "rollingUpdate: {maxSurge: 100%, maxUnavailable: 0}"), atLeast2), restart, nil},
+		"OnDelete":           {of(three, paced("a", "type: OnDelete")), restart, nil},
+		"its only pod":       {of(three, paced("a", "")), restart, []string{"web restart"}},
+		"one crashes anyway": {of(three, paced("a b!", "")), restart, nil},
+		"together":           {of(three, paced("a b", "type: OnDelete")), only(Restart{DaemonSet: ref, Together: true}), []string{"web outage"}},
+		"others depend on it": {
+			of(three, paced("a b", "")), only(Restart{DaemonSet: ref, Interrupts: "traffic stops"}),
+			[]string{"web outage: traffic stops"},
+		},
 		"a taint came after its pod": {
 			of(host{name: "a", spec: "taints: [{key: new, effect: NoSchedule}]"}, text(hosts("b", "c")), paced("a b c", "")), restart, []string{"web stranded: its pod on a"},
 		},
