@@ -19,6 +19,7 @@ type Drain []string
 
 func (names Drain) apply(m *model) {
 	for _, n := range m.named(names) {
+		m.repeatOutages(n, everyPod)
 		for _, p := range inOrderOfEviction(n.pods) {
 			if p.workload.isDaemon() || p.workload.isStatic() {
 				continue
@@ -26,6 +27,23 @@ func (names Drain) apply(m *model) {
 			effect := m.effectOn(p.workload)
 			effect.Blocked = cmp.Or(effect.Blocked, m.refusal(p))
 			m.evict(p, ignoresCordon(m.successor(p)))
+		}
+	}
+}
+
+// repeatOutages is for the workloads to which moving a pod was an outage in an earlier step. The scheduler may have
+// sent that pod to this node, and not to the one that the model chose. evicted picks the pods that this step would end there.
+func (m *model) repeatOutages(n *node, evicted func(*pod) bool) {
+	for _, effects := range m.effects[:m.step()] {
+		for w, earlier := range effects {
+			mayBeHere := func(p *pod) bool {
+				moved := p.evictedIn >= 0 && p.node != nil && p.node != n && (!n.cordoned || n.cordonedIn > p.evictedIn)
+				return moved && !n.down && evicted(p) && m.applicant(p).lastingObstacle(n.Node) == noObstacle
+			}
+			if earlier.Outage != "" && !w.isDaemon() && slices.ContainsFunc(w.pods, mayBeHere) {
+				effect := m.effectOn(w)
+				effect.Outage = cmp.Or(effect.Outage, "an earlier step may move its pod to this node, and moving it again is another outage")
+			}
 		}
 	}
 }
@@ -96,9 +114,10 @@ type Relabel struct{ Node *corev1.Node }
 
 func (r Relabel) apply(m *model) {
 	n := m.byName[r.Node.Name]
-	before := n.Node
-	n.Node, n.changedIn, n.opened = placement.Settled(r.Node), m.step(), true
-	evicting := placement.NewNoExecute(before, n.Node)
+	before, after := n.Node, placement.Settled(r.Node)
+	evicting := placement.NewNoExecute(before, after)
+	m.repeatOutages(n, func(p *pod) bool { return !placement.Tolerates(m.successor(p).Tolerations, evicting...) })
+	n.Node, n.changedIn, n.opened = after, m.step(), true
 	ended := map[*workload]int{}
 	for _, p := range inOrderOfEviction(n.pods) {
 		w := p.workload

@@ -346,3 +346,26 @@ func TestWhatCannotBeReadIsNotTakenForHarmless(t *testing.T) {
 		t.Errorf("the doubts are %q", forecast.Doubts)
 	}
 }
+
+func TestAnOutageIsForecastWhereverThePodMayHaveGone(t *testing.T) {
+	s := read(t, three.String(), app{on: "a"}.String(), budgetOf("web", "maxUnavailable: 1"))
+	for name, c := range map[string]struct {
+		steps steps
+		want  []int
+	}{
+		"upgrades":       {inTurn(upgrade("a"), upgrade("b"), upgrade("c")), []int{0, 1, 2}},
+		"the other way":  {inTurn(upgrade("a"), upgrade("c"), upgrade("b")), []int{0, 1, 2}},
+		"taints":         {taint(noExecute, "a", "c", "b"), []int{0, 1, 2}},
+		"cordoned first": {remove("a", "b"), []int{1}},
+	} {
+		var got []int
+		for i, workloads := range Weigh(s, c.steps(s)...).Steps {
+			if slices.ContainsFunc(workloads, func(w Workload) bool { return w.Outage != "" }) {
+				got = append(got, i)
+			}
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: the steps with an outage are %v, want %v", name, got, c.want)
+		}
+	}
+}

@@ -51,7 +51,9 @@ type node struct {
 	down bool
 	// cordoned is set while it takes no pods, and closed if that was so before the plan.
 	cordoned, closed bool
-	gone             bool
+	// cordonedIn is the step that cordoned it.
+	cordonedIn int
+	gone       bool
 	// opened is set once a step has made it available to pods that it did not take before.
 	opened bool
 	// changedIn is the last step that relabelled or removed it, or -1.

@@ -72,7 +72,9 @@ type Cordon []string
 
 func (names Cordon) apply(m *model) {
 	for _, n := range m.named(names) {
-		n.cordoned = true
+		if !n.cordoned {
+			n.cordoned, n.cordonedIn = true, m.step()
+		}
 	}
 }
 

@@ -28,7 +28,7 @@ func TestSavedPlan(t *testing.T) {
 	w.kubectl("", "-n kube-system delete daemonset newcomer")
 
 	w.write("other.plan", strings.Replace(saved, `"clusterID": "`, `"clusterID": "other-`, 1))
-	w.write("older.plan", strings.Replace(saved, `"kubernetes": "`+w.Version, `"kubernetes": "v1.33.0`, 1))
+	w.write("older.plan", strings.ReplaceAll(saved, `"kubernetes": "`+w.Version, `"kubernetes": "v1.33.0`))
 	w.writesNothing(func() {
 		w.dormer(2, applyAll+" --plan other.plan").failsWith("is for the cluster other-")
 		w.dormer(2, applyAll+" --plan older.plan").failsWith("kubernetes was v1.33.0")
