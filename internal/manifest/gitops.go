@@ -102,11 +102,12 @@ func deliveriesIn(path string) (all []delivery) {
 	items, _ := Parse(path, data)
 	for _, item := range items {
 		var found []delivery
-		if item.Kind == "Kustomization" && strings.HasPrefix(item.APIVersion, fluxGroup) {
+		switch {
+		case item.Kind == "Kustomization" && strings.HasPrefix(item.APIVersion, fluxGroup):
 			found = fluxDelivery(At(item.JSON, "spec"))
-		} else if item.Kind == "Application" && strings.HasPrefix(item.APIVersion, argoGroup) {
+		case item.Kind == "Application" && strings.HasPrefix(item.APIVersion, argoGroup):
 			found = argoDeliveries(At(item.JSON, "spec"))
-		} else if item.Kind == "ApplicationSet" && strings.HasPrefix(item.APIVersion, argoGroup) {
+		case item.Kind == "ApplicationSet" && strings.HasPrefix(item.APIVersion, argoGroup):
 			found = argoDeliveries(At(item.JSON, "spec", "template", "spec"))
 		}
 		for _, d := range found {
