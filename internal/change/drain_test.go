@@ -161,6 +161,24 @@ func TestWhenADrainEnds(t *testing.T) {
 	}
 }
 
+func TestAReplicaThatGetsReadyDuringADrainIsKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := drainedPod{name: "a", of: "web"}, drainedPod{name: "b", of: "web"}
+		client, lists := nodeRunning(t, a, b), 0
+		client.PrependReactor("list", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
+			lists++
+			ready := corev1.ConditionTrue
+			if lists == 1 {
+				ready = corev1.ConditionFalse
+			}
+			_ = client.Tracker().Update(action.GetResource(), b.object("b", "win-1", ready), "shop")
+			return false, nil, nil
+		})
+		got := perform(t.Context(), client, time.Minute, drainOf(corev1.ConditionTrue))
+		got.expect(t, time.Minute, 7*time.Second, "the pod b -n shop is the only ready one")
+	})
+}
+
 func TestAnInterruptedDrainBlamesNoBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Minute, errors.New("interrupted"))

@@ -175,7 +175,7 @@ func (e *eviction) holdForReplica(ctx context.Context, run *plan.Run, pod *corev
 	owner := e.seen.OwnerOf(pod)
 	scale, known := e.scales[owner]
 	exempt := owner.Type == cluster.Pods || snapshot.IsBatch(owner.Type.Kind) || run.Step.Impact.On(owner).Outage != ""
-	if exempt || known && scale.Replicas < 2 || !snapshot.Summarize(pod).Ready || snapshot.NotReady(e.node) != "" {
+	if exempt || known && scale.Replicas < 2 || snapshot.NotReady(e.node) != "" {
 		return nil, nil
 	}
 	replicas, err := e.replicasOf(ctx, run, pod)
@@ -189,7 +189,9 @@ func (e *eviction) holdForReplica(ctx context.Context, run *plan.Run, pod *corev
 	relieves := func(other *corev1.Pod) bool {
 		return other.UID != pod.UID && snapshot.Summarize(other).Ready && (other.Spec.NodeName != e.node.Name || e.staysOrIsAwaited(other))
 	}
-	if e.scales[owner].Replicas < 2 || slices.ContainsFunc(replicas, relieves) {
+	// The pod may have become ready since the node's pods were listed, and another may have been evicted on the strength of that.
+	ready := slices.ContainsFunc(replicas, func(now *corev1.Pod) bool { return now.UID == pod.UID && snapshot.Summarize(now).Ready })
+	if e.scales[owner].Replicas < 2 || !ready || slices.ContainsFunc(replicas, relieves) {
 		return nil, nil
 	}
 	return &hold{
