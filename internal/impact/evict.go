@@ -38,6 +38,8 @@ func (m *model) repeatOutages(n *node, evicted func(*pod) bool) {
 		for w, earlier := range effects {
 			mayBeHere := func(p *pod) bool {
 				moved := p.evictedIn >= 0 && p.node != nil && p.node != n && (!n.cordoned || n.cordonedIn > p.evictedIn)
+				// One that tolerates the cordon may have gone to any node.
+				moved = moved || p.heldBy != nil
 				return moved && !n.down && evicted(p) && m.applicant(p).lastingObstacle(n.Node) == noObstacle
 			}
 			if earlier.Outage != "" && !w.isDaemon() && slices.ContainsFunc(w.pods, mayBeHere) {

@@ -348,18 +348,21 @@ func TestWhatCannotBeReadIsNotTakenForHarmless(t *testing.T) {
 }
 
 func TestAnOutageIsForecastWhereverThePodMayHaveGone(t *testing.T) {
-	s := read(t, three.String(), app{on: "a"}.String(), budgetOf("web", "maxUnavailable: 1"))
+	single := read(t, three.String(), app{on: "a"}.String(), budgetOf("web", "maxUnavailable: 1"))
+	tolerant := read(t, three.String(), app{on: "a b", pod: "tolerations: [{operator: Exists}]"}.String())
 	for name, c := range map[string]struct {
+		s     *snapshot.Snapshot
 		steps steps
 		want  []int
 	}{
-		"upgrades":       {inTurn(upgrade("a"), upgrade("b"), upgrade("c")), []int{0, 1, 2}},
-		"the other way":  {inTurn(upgrade("a"), upgrade("c"), upgrade("b")), []int{0, 1, 2}},
-		"taints":         {taint(noExecute, "a", "c", "b"), []int{0, 1, 2}},
-		"cordoned first": {remove("a", "b"), []int{1}},
+		"upgrades":                {single, inTurn(upgrade("a"), upgrade("b"), upgrade("c")), []int{0, 1, 2}},
+		"the other way":           {single, inTurn(upgrade("a"), upgrade("c"), upgrade("b")), []int{0, 1, 2}},
+		"taints":                  {single, taint(noExecute, "a", "c", "b"), []int{0, 1, 2}},
+		"cordoned first":          {single, remove("a", "b"), []int{1}},
+		"it tolerates the cordon": {tolerant, remove("a", "b", "c"), []int{2, 3}},
 	} {
 		var got []int
-		for i, workloads := range Weigh(s, c.steps(s)...).Steps {
+		for i, workloads := range Weigh(c.s, c.steps(c.s)...).Steps {
 			if slices.ContainsFunc(workloads, func(w Workload) bool { return w.Outage != "" }) {
 				got = append(got, i)
 			}
