@@ -234,7 +234,8 @@ func (c *Client) patch(ctx context.Context, ref Ref, decide func(live *Object) (
 		err = c.request("PATCH", ref).SetHeader("Content-Type", string(types.JSONPatchType)).
 			Param("fieldManager", Manager).Body([]byte(JSON(operations))).Do(ctx).Error()
 		// The server tries the operations before it compares versions, and they may not fit a newer object.
-		if apierrors.IsInvalid(err) {
+		// An object may also be deleted since it was read, and decide then gets nil.
+		if apierrors.IsInvalid(err) || apierrors.IsNotFound(err) {
 			if now, unread := c.Get(ctx, ref); unread == nil && (now == nil || now.Meta.ResourceVersion != live.Meta.ResourceVersion) {
 				return apierrors.NewConflict(schema.GroupResource{Resource: ref.Type.Resource}, ref.Name, err)
 			}

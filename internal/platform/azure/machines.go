@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
@@ -130,17 +129,12 @@ func annotationPath(key string) []string { return []string{"metadata", "annotati
 
 // annotate keeps a value that is there.
 func (k *Cluster) annotate(ctx context.Context, m poolMachine, key, value string) error {
-	err := k.Client.Rewrite(ctx, m.Ref, annotationPath(key), func(live *cluster.Object) (json.RawMessage, error) {
+	return k.Client.Rewrite(ctx, m.Ref, annotationPath(key), func(live *cluster.Object) (json.RawMessage, error) {
 		if _, set := live.Meta.Annotations[key]; set {
 			return nil, nil
 		}
 		return cluster.JSON(value), nil
 	})
-	// Cluster API may finish deleting a Machine between the read and the write.
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }
 
 func (k *Cluster) release(ctx context.Context, m poolMachine) error {
