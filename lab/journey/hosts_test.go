@@ -77,6 +77,8 @@ func (w *world) bringsBackDeletedNode() {
 	w.dormer(2, "remove --all --yes").failsWith("win-1 has no Node, but is still joined")
 	w.dormer(0, "apply --yes --until prepare/win-1").says("to register again", "loses all pods")
 	equal(w, "the host's networks", w.Hosts[0].State().Networks, []winhost.HNSNetwork{})
+	// The new Node would be Ready at once, and then not Ready while Flannel starts.
+	equal(w, "Flannel's CNI file is left", slices.Contains(w.Hosts[0].Files(), "etc/cni/net.d/10-flannel.conflist"), false)
 	w.dormer(0, "apply --yes").says("has joined already", "All 15 checks pass")
 	equal(w, "the old pods", slices.DeleteFunc(strings.Fields(w.kubectl("", podsOfTheNode)), func(pod string) bool { return !slices.Contains(old, pod) }), []string{})
 	equal(w, "kube-proxy's restarts", w.kubectl("", "-n kube-system get pods -l app.kubernetes.io/name=dormer-kube-proxy-windows -o jsonpath={..restartCount}"), "0")

@@ -98,5 +98,8 @@ function Suspend-Node {
     Write-Step 'its Node is gone, so its pod network is made anew'
     Stop-NodeService kubelet
     Stop-Daemons
+    # With this file the new Node would be Ready, and get pods, before it has a network. Flannel's pod writes
+    # it again. Calico's file stays, since only a new Calico pod would bring it back.
+    Remove-File 'C:\etc\cni\net.d\10-flannel.conflist'
     Remove-Networks
 }
