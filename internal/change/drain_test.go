@@ -136,8 +136,10 @@ func TestWhenADrainEnds(t *testing.T) {
 
 		"the last ready replica waits for the first": {pods: replicas("win-2", 4*time.Minute), ends: 4 * time.Minute, said: []string{bIsLast}},
 		"the first never gets ready":                 {pods: replicas("win-2", forever), ends: timeout, said: []string{bIsLast}, failure: "because " + bIsLast},
-		"the first comes back to the same node":      {pods: replicas("win-1", time.Second), ends: timeout, said: []string{bIsLast}, failure: "because " + bIsLast},
-		"a single replica does not wait":             {pods: []drainedPod{{name: "a", replacedOn: "win-2", starts: forever}}},
+		"the first comes back to the same node": {
+			pods: replicas("win-1", time.Second), ends: timeout, said: []string{bIsLast}, failure: "because " + bIsLast,
+		},
+		"a single replica does not wait": {pods: []drainedPod{{name: "a", replacedOn: "win-2", starts: forever}}},
 		"a replacement finds no node after all": {
 			pods: []drainedPod{{name: "a", replacedOn: "nowhere"}}, ends: timeout, failure: "win-1 is drained and still there",
 		},

@@ -27,8 +27,8 @@ func (b Basis) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object)
 		live := b.Snapshot.OwnObject(object.Ref)
 		if live != nil && isShared(object.Ref) && b.Owners.sharedBy != "" {
 			if !live.HasContentOf(object) {
-				p.Note(fmt.Sprintf("%s serves the pools of all files, and follows the oldest (owner %s). This file asks for other settings, which take effect only if that file has them too.",
-					object.Ref, b.Owners.sharedBy))
+				p.Note(fmt.Sprintf("%s serves the pools of all files, and follows the oldest (owner %s). "+
+					"This file asks for other settings, which take effect only if that file has them too.", object.Ref, b.Owners.sharedBy))
 			}
 			continue
 		}

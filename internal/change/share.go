@@ -75,7 +75,8 @@ func (b Basis) LeaveToOthers(p *plan.Plan, restore bool) {
 	var kept []*cluster.Object
 	for _, class := range ownClasses(b.Snapshot) {
 		if users := b.usersOf(class.Ref.Name, staying); b.Owners.Owns(class) && len(users) > 0 {
-			p.Note(fmt.Sprintf("%s stays, because %s can use it to run on another file's nodes. Once no workload does, run this command again.", class.Ref, words.List(users)))
+			p.Note(fmt.Sprintf("%s stays, because %s can use it to run on another file's nodes. Once no workload does, run this command again.",
+				class.Ref, words.List(users)))
 			kept = append(kept, class)
 		}
 	}

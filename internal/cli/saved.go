@@ -43,9 +43,9 @@ func commandOf(saved *plan.Saved) string {
 // commandLineOf has the flags of consent that the plan needs.
 func commandLineOf(saved *plan.Saved, p *plan.Plan, path string) string {
 	line := "dormer " + commandOf(saved) + " --plan " + words.Shell(path)
-	for _, flag := range []string{plan.AllowOutageFlag, plan.ForceFlag, plan.EmptyDirFlag} {
-		if p.Needs(flag) {
-			line += " " + flag
+	for _, harm := range plan.Harms {
+		if p.Needs(harm.Flag) {
+			line += " " + harm.Flag
 		}
 	}
 	return line

@@ -119,10 +119,10 @@ func (h hop) trust(client *ssh.ClientConfig) error {
 		case knownhosts.IsHostKeyChanged(err):
 			return h.changedKey(key, strings.Join(files, " and "))
 		case knownhosts.IsHostUnknown(err) && h.jump:
-			return &HostKeyError{message: fmt.Sprintf("the host key of %s is unknown: %s %s. Log in there once with ssh, and compare it", h.address, key.Type(), ssh.FingerprintSHA256(key))}
+			return unknownKey(h.address, key, "Log in there once with ssh, and compare it")
 		case knownhosts.IsHostUnknown(err):
-			return &HostKeyError{message: fmt.Sprintf("the host key of %s is unknown: %s %s. Compare it on the host (ssh-keygen -l -f on its key in C:\\ProgramData\\ssh), "+
-				"then log in once with ssh, or set it as the host's hostKey", h.address, key.Type(), ssh.FingerprintSHA256(key))}
+			return unknownKey(h.address, key, `Compare it on the host (ssh-keygen -l -f on its key in C:\ProgramData\ssh), `+
+				"then log in once with ssh, or set it as the host's hostKey")
 		case err != nil:
 			return &HostKeyError{message: fmt.Sprintf("the host key of %s is not accepted: %v", h.address, err)}
 		}
@@ -134,4 +134,8 @@ func (h hop) trust(client *ssh.ClientConfig) error {
 func (h hop) changedKey(key ssh.PublicKey, record string) error {
 	return &HostKeyError{Changed: true, message: fmt.Sprintf("the host key of %s has changed: it is now %s %s, which does not match %s. "+
 		"If the host was rebuilt, correct that entry; if not, someone may be in between", h.address, key.Type(), ssh.FingerprintSHA256(key), record)}
+}
+
+func unknownKey(address string, key ssh.PublicKey, advice string) error {
+	return &HostKeyError{message: fmt.Sprintf("the host key of %s is unknown: %s %s. %s", address, key.Type(), ssh.FingerprintSHA256(key), advice)}
 }

@@ -48,9 +48,6 @@ type Workload struct {
 	Waits bool `json:"-"`
 }
 
-// IsHarmed reports whether the step does more to the workload than restart it.
-func (w Workload) IsHarmed() bool { return w.Outage+w.Stranded+w.DataLoss+w.Blocked != "" }
-
 // Forecast is the answer for a whole plan.
 type Forecast struct {
 	// Steps lists, for each step, the workloads that feel it.

@@ -78,12 +78,13 @@ func roll(count int, names ...string) steps {
 func harmsIn(forecast Forecast) (lines []string) {
 	for _, workloads := range forecast.Steps {
 		for _, w := range workloads {
+			earlier := len(lines)
 			for kind, why := range map[string]string{"outage": w.Outage, "stranded": w.Stranded, "data": w.DataLoss, "blocked": w.Blocked} {
 				if why != "" {
 					lines = append(lines, fmt.Sprintf("%s %s: %s", w.Object.Name, kind, why))
 				}
 			}
-			if !w.IsHarmed() && w.Ready > 0 && w.ReadyAtWorst == 0 {
+			if len(lines) == earlier && w.Ready > 0 && w.ReadyAtWorst == 0 {
 				lines = append(lines, w.Object.Name+" restart")
 			}
 		}
@@ -178,7 +179,8 @@ func TestOutages(t *testing.T) {
 		},
 		"the other node is down": {of(host{name: "a"}, host{name: "b", down: true}, app{on: "a a"}), upgrade("a"), []string{"web outage"}},
 		"the other node is Linux": {
-			of(host{name: "a"}, host{name: "b", os: "linux"}, app{on: "a a", selector: "kubernetes.io/hostname: a"}), upgrade("a"), []string{"web outage: .*no other Windows"},
+			of(host{name: "a"}, host{name: "b", os: "linux"}, app{on: "a a", selector: "kubernetes.io/hostname: a"}),
+			upgrade("a"), []string{"web outage: .*no other Windows"},
 		},
 		"a spread waits for the cordoned node": {of(two, app{on: "a b", pod: spread}), inTurn(upgrade("a"), upgrade("b")), nil},
 		"a killed upgrade left a pod pending": {
@@ -252,7 +254,8 @@ func TestStranding(t *testing.T) {
 		"a DaemonSet goes with its nodes":  {of(old, app{kind: "DaemonSet", on: "a"}), remove("a"), nil},
 		"what never fitted":                {of(old, next, app{selector: "team: none"}), remove("a"), nil},
 		"the last Linux node": {
-			of(host{name: "a", os: "linux"}, next, app{image: "nginx", selector: "kubernetes.io/os: linux"}), remove("a"), []string{"web stranded: no other Linux node"},
+			of(host{name: "a", os: "linux"}, next, app{image: "nginx", selector: "kubernetes.io/os: linux"}),
+			remove("a"), []string{"web stranded: no other Linux node"},
 		},
 		"another taint": {
 			of(old, host{name: "b", spec: "taints: [{key: new, effect: NoSchedule}]"}, app{}), remove("a"), []string{"web stranded: .*taint new:NoSchedule"},
@@ -286,7 +289,8 @@ func TestNewTaintsAndLabels(t *testing.T) {
 			nil,
 		},
 		"NoExecute, and nothing tolerates it": {
-			of(two, app{on: "a a b b"}, text(budgetOf("web", "minAvailable: 3"))), taint(noExecute, "a", "b"), []string{"web outage: .*needs 3", "web stranded: .*tier:NoExecute"},
+			of(two, app{on: "a a b b"}, text(budgetOf("web", "minAvailable: 3"))),
+			taint(noExecute, "a", "b"), []string{"web outage: .*needs 3", "web stranded: .*tier:NoExecute"},
 		},
 		"it is tolerated": {of(two, app{on: "a b", pod: "tolerations: [{key: tier, operator: Exists}]"}), taint(noExecute, "a", "b"), nil},
 		"it is tolerated for a bit": {
@@ -328,7 +332,8 @@ func TestRestartsOfDaemonSets(t *testing.T) {
 			[]string{"web outage: traffic stops"},
 		},
 		"a taint came after its pod": {
-			of(host{name: "a", spec: "taints: [{key: new, effect: NoSchedule}]"}, text(hosts("b", "c")), paced("a b c", "")), restart, []string{"web stranded: its pod on a"},
+			of(host{name: "a", spec: "taints: [{key: new, effect: NoSchedule}]"}, text(hosts("b", "c")), paced("a b c", "")),
+			restart, []string{"web stranded: its pod on a"},
 		},
 	})
 }

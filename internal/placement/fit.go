@@ -68,24 +68,17 @@ func FitOn(s *snapshot.Snapshot, workload snapshot.Workload, node *corev1.Node) 
 
 // Fitter is FitOn for many nodes: it reads the workload once.
 func Fitter(s *snapshot.Snapshot, workload snapshot.Workload) func(*corev1.Node) Fit {
-	spec := *workload.Pod
+	spec := WithClass(workload.Pod, s.ClassOf(workload.Pod))
+	for key, value := range workload.Pod.NodeSelector {
+		if spec.NodeSelector[key] != value {
+			// The class selects another value, so admission rejects the pod.
+			return func(*corev1.Node) Fit { return Fit{} }
+		}
+	}
 	if workload.IsDaemon() {
 		// The controller picks nodes before admission merges a RuntimeClass in, so the class's
 		// tolerations come too late. Its selector still keeps the pod from being bound.
-		spec.Tolerations = slices.Concat(spec.Tolerations, daemonTolerations(spec.HostNetwork))
-	}
-	if class := s.ClassOf(&spec); class != nil && class.Scheduling != nil {
-		spec.NodeSelector = maps.Clone(class.Scheduling.NodeSelector)
-		for key, value := range workload.Pod.NodeSelector {
-			if other, ok := spec.NodeSelector[key]; ok && other != value {
-				// Admission rejects the pod.
-				return func(*corev1.Node) Fit { return Fit{} }
-			}
-		}
-		spec.NodeSelector = merged(spec.NodeSelector, workload.Pod.NodeSelector)
-		if !workload.IsDaemon() {
-			spec.Tolerations = slices.Concat(spec.Tolerations, class.Scheduling.Tolerations)
-		}
+		spec.Tolerations = slices.Concat(workload.Pod.Tolerations, daemonTolerations(spec.HostNetwork))
 	}
 	required, bound, tolerations := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity), spec.NodeName, spec.Tolerations
 	skipsScheduler := bound != "" && !workload.IsDaemon()

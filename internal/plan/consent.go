@@ -25,31 +25,39 @@ type Consent struct {
 	DeleteEmptyDirData bool
 }
 
-// harm is one kind that needs consent.
-type harm struct {
-	flag    string
-	reason  func(impact.Workload) string
+// Harm is one kind of harm that needs consent.
+type Harm struct {
+	Flag string
+	// Reason says why a workload suffers it, and is empty if the workload does not.
+	Reason func(impact.Workload) string
+	// Name stands before a reason, Label stands in a step's label, and Subject begins the sentence "... needs Flag".
+	Name, Label, Subject string
+
 	given   func(c Consent, step string) bool
 	heading string
 	advice  func(steps []string) string
 }
 
-var harms = []harm{{
-	flag: AllowOutageFlag, reason: func(w impact.Workload) string { return w.Outage },
+// Harms lists every kind, in the order in which plans and refusals name them.
+var Harms = []Harm{{
+	Flag: AllowOutageFlag, Reason: func(w impact.Workload) string { return w.Outage },
+	Name: "outage", Label: string(Outage), Subject: "An outage",
 	given:   func(c Consent, step string) bool { return c.Outage || slices.Contains(c.OutageIn, step) },
 	heading: "The plan causes an outage:",
 	advice: func(steps []string) string {
 		return fmt.Sprintf("Pick a maintenance window and pass %s. To consent to these steps only: %[1]s=%s", AllowOutageFlag, strings.Join(steps, ","))
 	},
 }, {
-	flag: ForceFlag, reason: func(w impact.Workload) string { return w.Stranded },
+	Flag: ForceFlag, Reason: func(w impact.Workload) string { return w.Stranded },
+	Name: "stranded", Label: "strands workloads", Subject: "Stranding a workload",
 	given:   func(c Consent, _ string) bool { return c.Force },
 	heading: "The plan strands workloads, which could not be scheduled again or would lose their volumes:",
 	advice: func([]string) string {
 		return "Give each a node that takes it, move its data, or delete it. To go on all the same, pass " + ForceFlag + "."
 	},
 }, {
-	flag: EmptyDirFlag, reason: func(w impact.Workload) string { return w.DataLoss },
+	Flag: EmptyDirFlag, Reason: func(w impact.Workload) string { return w.DataLoss },
+	Name: "data loss", Label: "deletes emptyDir data", Subject: "Deleting emptyDir data",
 	given:   func(c Consent, _ string) bool { return c.DeleteEmptyDirData },
 	heading: "The plan evicts pods that have local data:",
 	advice:  func([]string) string { return "If that data may go, pass " + EmptyDirFlag + ", as for kubectl drain." },
@@ -63,12 +71,12 @@ func (p *Plan) Needs(flag string) bool {
 // unconsented has a blocker for each kind of harm that the plan does without consent. Each names all the workloads.
 func (p *Plan) unconsented(consent Consent) []Blocker {
 	var blockers []Blocker
-	for _, h := range harms {
+	for _, h := range Harms {
 		problem, named := h.heading, map[impact.Object]bool{}
 		var steps []string
 		refused := false
 		for _, step := range p.Steps {
-			if !slices.Contains(step.Impact.Consent, h.flag) {
+			if !slices.Contains(step.Impact.Consent, h.Flag) {
 				continue
 			}
 			// The advice names the steps that have consent too, so that it can take the place of the flag that was passed.
@@ -78,9 +86,9 @@ func (p *Plan) unconsented(consent Consent) []Blocker {
 			}
 			refused = true
 			for _, w := range step.Impact.Workloads {
-				if h.reason(w) != "" && !named[w.Object] {
+				if h.Reason(w) != "" && !named[w.Object] {
 					named[w.Object] = true
-					problem += fmt.Sprintf("\n- %s, in %s: %s.", w.Object, step.ID, h.reason(w))
+					problem += fmt.Sprintf("\n- %s, in %s: %s.", w.Object, step.ID, h.Reason(w))
 				}
 			}
 		}

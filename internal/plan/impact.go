@@ -94,9 +94,9 @@ func (s *Step) weigh(workloads []impact.Workload) {
 	for _, w := range workloads {
 		i.Pods += w.Pods
 	}
-	for _, h := range harms {
-		if slices.ContainsFunc(workloads, func(w impact.Workload) bool { return h.reason(w) != "" }) {
-			i.Consent = append(i.Consent, h.flag)
+	for _, h := range Harms {
+		if slices.ContainsFunc(workloads, func(w impact.Workload) bool { return h.Reason(w) != "" }) {
+			i.Consent = append(i.Consent, h.Flag)
 		}
 	}
 	switch {
@@ -114,11 +114,11 @@ func (i Impact) worseThan(approved Impact) string {
 		return fmt.Sprintf("its impact was %q and is now %q", approved.Effect, i.Effect)
 	}
 	for _, w := range i.Workloads {
-		for _, h := range harms {
+		for _, h := range Harms {
 			// A plan of the first release names no workloads, and labels the whole step.
-			labelled := h.flag == AllowOutageFlag && approved.Effect == Outage && approved.Workloads == nil
-			if h.reason(w) != "" && h.reason(approved.on(w.Object)) == "" && !labelled {
-				return fmt.Sprintf("it now needs %s for %s: %s", h.flag, w.Object, h.reason(w))
+			labelled := h.Flag == AllowOutageFlag && approved.Effect == Outage && approved.Workloads == nil
+			if h.Reason(w) != "" && h.Reason(approved.on(w.Object)) == "" && !labelled {
+				return fmt.Sprintf("it now needs %s for %s: %s", h.Flag, w.Object, h.Reason(w))
 			}
 		}
 	}

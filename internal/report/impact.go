@@ -23,11 +23,9 @@ func impactLabel(i plan.Impact) cell {
 	case i.Pods > 0:
 		label.text += ", " + words.Count(i.Pods, "pod")
 	}
-	for _, harm := range []struct{ flag, word string }{
-		{plan.AllowOutageFlag, string(plan.Outage)}, {plan.ForceFlag, "strands workloads"}, {plan.EmptyDirFlag, "deletes emptyDir data"},
-	} {
-		if slices.Contains(i.Consent, harm.flag) && harm.word != string(i.Effect) {
-			label = cell{red, label.text + ", " + harm.word}
+	for _, harm := range plan.Harms {
+		if slices.Contains(i.Consent, harm.Flag) && harm.Label != string(i.Effect) {
+			label = cell{red, label.text + ", " + harm.Label}
 		}
 	}
 	return label
@@ -37,9 +35,9 @@ func impactLabel(i plan.Impact) cell {
 func (p *Printer) workloads(i plan.Impact) {
 	var single []string
 	for _, w := range i.Workloads {
-		for _, harm := range []struct{ word, reason string }{{"outage", w.Outage}, {"stranded", w.Stranded}, {"data loss", w.DataLoss}} {
-			if harm.reason != "" {
-				p.paragraph(red, "    "+harm.word+": ", fmt.Sprintf("%s: %s.", w.Object, harm.reason))
+		for _, harm := range plan.Harms {
+			if reason := harm.Reason(w); reason != "" {
+				p.paragraph(red, "    "+harm.Name+": ", fmt.Sprintf("%s: %s.", w.Object, reason))
 			}
 		}
 		interrupted := w.Ready > 0 && w.ReadyAtWorst == 0 || snapshot.IsBatch(w.Object.Kind)
@@ -69,11 +67,9 @@ func summary(shown Plan) string {
 	if shown.Later > 0 {
 		text += fmt.Sprintf(" --until leaves %d for later.", shown.Later)
 	}
-	for _, need := range []struct{ flag, harm string }{
-		{plan.AllowOutageFlag, "An outage"}, {plan.ForceFlag, "Stranding a workload"}, {plan.EmptyDirFlag, "Deleting emptyDir data"},
-	} {
-		if p.Needs(need.flag) {
-			text += fmt.Sprintf(" %s needs %s.", need.harm, need.flag)
+	for _, harm := range plan.Harms {
+		if p.Needs(harm.Flag) {
+			text += fmt.Sprintf(" %s needs %s.", harm.Subject, harm.Flag)
 		}
 	}
 	return text

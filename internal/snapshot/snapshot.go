@@ -85,7 +85,9 @@ func newSnapshot() *Snapshot {
 		Volumes: map[cluster.Ref]*corev1.PersistentVolume{}, demands: map[[2]string]*Demands{},
 		configMaps: map[cluster.Ref]*corev1.ConfigMap{}, objects: map[cluster.Kind][]*cluster.Object{}, sources: map[types.UID]manifest.Source{},
 		encrypted: map[manifest.Source]bool{},
-		coverage:  coverage{denied: map[cluster.Ref]bool{}, listed: map[cluster.Ref]bool{}, unserved: map[cluster.Kind]bool{}, present: map[cluster.Kind]bool{}},
+		coverage: coverage{
+			denied: map[cluster.Ref]bool{}, listed: map[cluster.Ref]bool{}, unserved: map[cluster.Kind]bool{}, present: map[cluster.Kind]bool{},
+		},
 	}
 }
 

@@ -137,7 +137,10 @@ var textSigns = []struct {
 	{"HK", regexp.MustCompile(`\b(HKLM|HKCU|HKEY_[A-Z_]+):?\\`), "a key of the Windows registry"},
 	{"%", regexp.MustCompile(`(?i)%(program(files|data)|system(root|drive)|windir|(local)?appdata|temp|userprofile|computername|path)%`), "a Windows variable"},
 	{`%\`, regexp.MustCompile(`%[A-Za-z_]{3,}%\\\w{2}`), "a Windows variable"},
-	{"nv:", regexp.MustCompile(`(?i)\$\{?env:(program(files|data)|system(root|drive)|windir|(local)?appdata|userprofile|computername)\b`), "a Windows variable"},
+	{
+		"nv:", regexp.MustCompile(`(?i)\$\{?env:(program(files|data)|system(root|drive)|windir|(local)?appdata|userprofile|computername)\b`),
+		"a Windows variable",
+	},
 	{"Windows_NT", regexp.MustCompile(`^Windows_NT$`), "a Windows variable"},
 	{"SANDBOX", regexp.MustCompile(`CONTAINER_SANDBOX_MOUNT_POINT`), "a Windows variable"},
 	{".exe", regexp.MustCompile(`(?i)\bpowershell\.exe\b`), "powershell.exe"},

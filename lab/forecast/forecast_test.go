@@ -258,7 +258,7 @@ func (x *trial) awaitEvictions() {
 func (c *tally) add(forecast impact.Workload, outage, restarted bool) {
 	for count, holds := range map[*int]bool{
 		&c.workloads: true, &c.outagesForecast: forecast.Outage != "", &c.outages: outage || restarted && forecast.Outage != "",
-		&c.strandedForecast: forecast.Stranded != "", &c.singleRestarts: restarted && !forecast.IsHarmed(),
+		&c.strandedForecast: forecast.Stranded != "", &c.singleRestarts: restarted && forecast.Outage+forecast.Stranded == "",
 	} {
 		if holds {
 			*count++

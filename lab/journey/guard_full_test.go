@@ -82,7 +82,10 @@ func TestOnlyFollowersArePinned(t *testing.T) {
 	pins := func() []string {
 		return slices.DeleteFunc(w.steps("--skip-hosts"), func(step string) bool { return !strings.HasPrefix(step, "pin/") })
 	}
-	equal(w, "pins", pins(), []string{"pin/default/by-effect restarts", "pin/default/cni-helper outage", "pin/default/follows restarts", "pin/default/ingress outage", "pin/default/two-terms restarts"})
+	equal(w, "pins", pins(), []string{
+		"pin/default/by-effect restarts", "pin/default/cni-helper outage", "pin/default/follows restarts",
+		"pin/default/ingress outage", "pin/default/two-terms restarts",
+	})
 	w.dormer(0, applyAll).says("DaemonSet default/locked-out is meant for Windows")
 	const onWindows = "get pods --field-selector spec.nodeName=win-1 -o jsonpath={.items[*].metadata.labels.app}"
 	w.awaitOutput(onWindows, "annotated both for-windows")

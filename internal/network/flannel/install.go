@@ -66,7 +66,9 @@ func Uninstall(b change.Basis, p *plan.Plan, restore bool) {
 		step := &plan.Step{ID: "restore/" + installStep, Description: "Delete the Flannel that dormer installed"}
 		for _, object := range installed {
 			if object.Ref.Type == cluster.DaemonSets {
-				step.Does = append(step.Does, impact.Restart{DaemonSet: object.Ref, Together: true, Interrupts: "the cluster is left without a pod network, as it was"})
+				step.Does = append(step.Does, impact.Restart{
+					DaemonSet: object.Ref, Together: true, Interrupts: "the cluster is left without a pod network, as it was",
+				})
 			}
 		}
 		if step.Does == nil {

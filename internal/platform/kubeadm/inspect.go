@@ -120,7 +120,8 @@ func conflictOf(b change.Basis, members, earlier []member, answers []answer, m m
 	}
 	return host.Problem{
 		Problem: "it has joined already, as " + node.Name + ".",
-		Fix:     "Set nodeName to " + node.Name + " for the host, so that dormer knows the two are one. If that is not the machine you meant, correct its address.",
+		Fix: "Set nodeName to " + node.Name + " for the host, so that dormer knows the two are one. " +
+			"If that is not the machine you meant, correct its address.",
 	}, node.Labels[config.PoolLabel] != ""
 }
 
@@ -168,7 +169,7 @@ func judgeUnused(b change.Basis, p *plan.Plan, l leaver, said answer) {
 	case said.err != nil:
 		p.Note(fmt.Sprintf("Host %s is not a node, and could not be checked for a kubelet: %s", l.name(), words.Sentence(said.err.Error())))
 	case said.Joined && b.Snapshot.Node(said.Identity.NodeName) == nil:
-		p.Block(fmt.Sprintf("Host %s has no Node, but is still joined as %s, and would register again when its kubelet restarts.", l.name(), said.Identity.NodeName),
-			"Reset it first: dormer remove --host "+words.Shell(l.name()))
+		p.Block(fmt.Sprintf("Host %s has no Node, but is still joined as %s, and would register again when its kubelet restarts.",
+			l.name(), said.Identity.NodeName), "Reset it first: dormer remove --host "+words.Shell(l.name()))
 	}
 }

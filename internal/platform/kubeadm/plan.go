@@ -59,7 +59,8 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	}
 	for _, id := range abandoned(b, members) {
 		if b.Owners.Alone() {
-			p.Note(fmt.Sprintf("Host %s was being joined and is no longer in the file. Put it back to finish, or reset it with `dormer remove --host %[1]s`.", id))
+			p.Note(fmt.Sprintf("Host %s was being joined and is no longer in the file. "+
+				"Put it back to finish, or reset it with `dormer remove --host %[1]s`.", id))
 		} else {
 			p.Note(fmt.Sprintf("Host %s was being joined, by this file or another. Applying the file that lists it finishes that.", id))
 		}

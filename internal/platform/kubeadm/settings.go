@@ -49,8 +49,9 @@ func (k *Cluster) planSettings(b change.Basis, p *plan.Plan) {
 			case listed:
 				p.Then(settingsStep(m, egress))
 			default:
-				p.Note(fmt.Sprintf("Node %s joined with another mirror, proxy, CA or prePull than the file has now, and keeps them, since its host is not in the file. "+
-					"Run the script from `dormer export join-script --no-token --pool %s` there with -Action Configure -NodeName %[1]s, and then: kubectl label node %[1]s --overwrite %[3]s=%[4]s",
+				p.Note(fmt.Sprintf("Node %s joined with another mirror, proxy, CA or prePull than the file has now, "+
+					"and keeps them, since its host is not in the file. Run the script from `dormer export join-script --no-token --pool %s` "+
+					"there with -Action Configure -NodeName %[1]s, and then: kubectl label node %[1]s --overwrite %[3]s=%[4]s",
 					node.Name, pool.Name, egressLabel, egress.Digest))
 			}
 		}
@@ -61,10 +62,11 @@ func settingsStep(m member, egress config.Egress) *plan.Step {
 	return &plan.Step{
 		ID: m.settingsStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Changes}, Tracking: plan.WhileRunning,
 		Description: "Give " + m.Host.Address + " the file's mirror, proxy, CAs and images to pull",
-		Reason:      "The host has other settings now. A new mirror or proxy restarts containerd and the kubelet, which containers normally outlive. The node is not drained.",
-		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},
-		Changes:     []plan.Change{{Object: "Settings on " + m.Host.Address, After: describe(egress)}},
-		Access:      cluster.Nodes.Named("", m.node.Name).Access("get", "patch"),
+		Reason: "The host has other settings now. A new mirror or proxy restarts containerd and the kubelet, " +
+			"which containers normally outlive. The node is not drained.",
+		Inputs:  []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},
+		Changes: []plan.Change{{Object: "Settings on " + m.Host.Address, After: describe(egress)}},
+		Access:  cluster.Nodes.Named("", m.node.Name).Access("get", "patch"),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			if err := m.Configure(ctx, run.Wait); err != nil {
 				return err

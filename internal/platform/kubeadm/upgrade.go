@@ -90,7 +90,8 @@ func dueForUpgrade(b change.Basis, p *plan.Plan, members []member) []member {
 	}
 	for _, pool := range b.Config.Pools {
 		unlisted := slices.DeleteFunc(b.NodesOf(pool.Name), func(node *corev1.Node) bool { _, listed := memberOf(members, node); return listed })
-		b.NoteLag(p, unlisted, fmt.Sprintf("The file does not say how to reach such a host: drain its node, and run the script from `dormer export join-script --no-token --pool %s` there with -Action Upgrade -NodeName NODE.", pool.Name))
+		b.NoteLag(p, unlisted, fmt.Sprintf("The file does not say how to reach such a host: drain its node, "+
+			"and run the script from `dormer export join-script --no-token --pool %s` there with -Action Upgrade -NodeName NODE.", pool.Name))
 	}
 	return append(begun, due...)
 }
