@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -108,12 +111,15 @@ func deliveriesIn(path string) (all []delivery) {
 		case item.Kind == "Application" && strings.HasPrefix(item.APIVersion, argoGroup):
 			found = argoDeliveries(At(item.JSON, "spec"))
 		case item.Kind == "ApplicationSet" && strings.HasPrefix(item.APIVersion, argoGroup):
-			found = argoDeliveries(At(item.JSON, "spec", "template", "spec"))
+			found = generated(argoDeliveries(At(item.JSON, "spec", "template", "spec")), At(item.JSON, "spec", "generators"))
 		}
 		for _, d := range found {
+			if len(d.Patches)+len(d.Components)+len(d.Images) == 0 {
+				continue
+			}
 			d.name = fmt.Sprintf("the %s %s", item.Kind, bytes.Trim(At(item.JSON, "metadata", "name"), `"`))
-			d.source, d.folder = item.Source, sourceFolder(path, d.folder)
-			if d.folder != "" && len(d.Patches)+len(d.Components)+len(d.Images) > 0 {
+			for _, folder := range sourceFolders(path, d.folder) {
+				d.source, d.folder = item.Source, folder
 				all = append(all, d)
 			}
 		}
@@ -121,14 +127,56 @@ func deliveriesIn(path string) (all []delivery) {
 	return all
 }
 
-// sourceFolder finds a path that starts at the root of a file's repository. Where that is not known, any folder above may be it.
-func sourceFolder(file, relative string) string {
-	for _, root := range append([]string{repositoryOf(file)}, ancestors(file)...) {
-		if folder := filepath.Join(root, relative); root != "" && exists(folder) {
-			return RealPath(folder)
+var (
+	// placeholder matches a parameter of an ApplicationSet, or a variable that Flux substitutes.
+	placeholder = regexp.MustCompile(`\{\{.*?\}\}|\$\{.*?\}`)
+	jsonValue   = regexp.MustCompile(`:\s*"([^"]+)"`)
+)
+
+// generated fills in the paths that start with a parameter. That can be any value of the generators, such as a pattern of folders.
+func generated(templates []delivery, generators json.RawMessage) (all []delivery) {
+	for _, d := range templates {
+		at := placeholder.FindStringIndex(d.folder)
+		if at == nil || at[0] > 0 {
+			all = append(all, d)
+			continue
+		}
+		rest := d.folder[at[1]:]
+		for _, value := range jsonValue.FindAllSubmatch(generators, -1) {
+			d.folder = string(value[1])
+			if hasManifestName(d.folder) {
+				// The generator for files gives the folder of each.
+				d.folder = filepath.Dir(d.folder)
+			}
+			d.folder += rest
+			all = append(all, d)
 		}
 	}
-	return ""
+	return all
+}
+
+// sourceFolders finds a path that starts at the root of a file's repository. Where that is not known, any folder above may be it.
+// A placeholder stands for any name.
+func sourceFolders(file, relative string) (folders []string) {
+	pattern := path.Join(".", filepath.ToSlash(placeholder.ReplaceAllString(relative, "*")))
+	roots := ancestors(file)
+	if root := repositoryOf(file); root != "" && strings.Contains(pattern, "*") {
+		roots = []string{root}
+	} else if root != "" {
+		roots = slices.Insert(roots, 0, root)
+	}
+	for _, root := range roots {
+		matches, _ := fs.Glob(os.DirFS(root), pattern)
+		for _, match := range matches {
+			if info, err := os.Stat(filepath.Join(root, match)); err == nil && info.IsDir() {
+				folders = append(folders, RealPath(filepath.Join(root, match)))
+			}
+		}
+		if folders != nil {
+			break
+		}
+	}
+	return folders
 }
 
 // kustomizationIn may give an empty path.

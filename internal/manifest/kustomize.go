@@ -34,6 +34,8 @@ type build struct {
 	path string
 	// added, if set, is what Flux or Argo CD adds to the kustomization at path. That need not exist then.
 	added *types.Kustomization
+	// local holds the files and folders that stand in for URLs.
+	local map[reference]string
 	// used holds the files that were read, by their real paths.
 	used           map[string][]byte
 	kustomizations map[string]*types.Kustomization
@@ -192,10 +194,12 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 		k.Resources, k.Components = append(k.Resources, b.added.Resources...), append(k.Components, b.added.Components...)
 		k.Patches, k.Images = append(k.Patches, b.added.Patches...), append(k.Images, b.added.Images...)
 	}
+	b.replaceURLs(filepath.Dir(path), k.Resources)
+	b.replaceURLs(filepath.Dir(path), k.Components)
 	b.kustomizations[path] = k
-	if reference := remoteReference(k); reference != "" {
-		at.Line += bytes.Count(data[:max(bytes.Index(data, []byte(reference)), 0)], []byte("\n"))
-		return nil, b.fail(at, fmt.Errorf("it uses %s, and dormer downloads nothing", reference))
+	if url := remoteReference(k); url != "" {
+		at.Line += bytes.Count(data[:max(bytes.Index(data, []byte(url)), 0)], []byte("\n"))
+		return nil, b.fail(at, fmt.Errorf("it uses %s, and dormer downloads nothing", url))
 	}
 	for _, text := range inlined(k) {
 		if err := vet([]byte(text)); err != nil {
@@ -204,6 +208,15 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 	}
 	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 	return yaml.Marshal(k)
+}
+
+func (b *build) replaceURLs(folder string, entries []string) {
+	for i, entry := range entries {
+		if path := b.local[reference{folder, entry}]; path != "" {
+			// Kustomize takes no absolute path for a folder.
+			entries[i], _ = filepath.Rel(folder, path)
+		}
+	}
 }
 
 // CleanedAbs is how kustomize finds a file before it reads it. A kustomization
@@ -216,9 +229,9 @@ func (b *build) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	return b.FileSystem.CleanedAbs(path)
 }
 
-func runKustomize(path string, added *types.Kustomization) *build {
+func runKustomize(path string, added *types.Kustomization, local map[reference]string) *build {
 	b := &build{
-		FileSystem: filesys.MakeFsOnDisk(), path: path, added: added,
+		FileSystem: filesys.MakeFsOnDisk(), path: path, added: added, local: local,
 		used: map[string][]byte{}, kustomizations: map[string]*types.Kustomization{}, originals: map[string][]original{},
 	}
 	if err := b.run(); err != nil || b.err != nil {
@@ -264,7 +277,7 @@ func (r *reader) kustomize() {
 	r.built = map[string]bool{}
 	for _, path := range r.kustomizations {
 		if folder := RealPath(folderOf(path)); !r.built[folder] {
-			r.built[folder], builds = true, append(builds, runKustomize(path, nil))
+			r.built[folder], builds = true, append(builds, runKustomize(path, nil, nil))
 		}
 	}
 	for _, b := range builds {

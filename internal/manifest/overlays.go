@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -47,15 +48,21 @@ type graph struct {
 	patchIn    map[string]string
 	commented  map[string]string
 	deliveries []delivery
+	urls       ownURLs
+	// local holds the files and folders that URLs lead to.
+	local map[reference]string
 }
 
+// reference is an entry of the kustomization in a folder.
+type reference struct{ folder, entry string }
+
 // UsesOf looks beyond the paths that were read, in the whole repository of each file. The result goes by the given paths.
-func (s Summary) UsesOf(files []string) map[string]Uses {
+func (s Summary) UsesOf(ctx context.Context, files []string) map[string]Uses {
 	g := &graph{
 		files: map[string]string{}, isComponent: map[string]bool{}, alters: map[string]bool{}, users: map[string][]string{},
-		patchIn: map[string]string{}, commented: map[string]string{},
+		patchIn: map[string]string{}, commented: map[string]string{}, urls: ownURLs{}, local: map[reference]string{},
 	}
-	everywhere := &search{visit: g.add, depths: map[string]int{}, seen: map[string]bool{}}
+	everywhere := &search{visit: func(path string) { g.add(ctx, path) }, depths: map[string]int{}, seen: map[string]bool{}}
 	for _, file := range files {
 		everywhere.around(RealPath(file))
 		// The file may be a link into another tree.
@@ -79,12 +86,13 @@ func (s Summary) UsesOf(files []string) map[string]Uses {
 			// An overlay may be deployed by itself, even if another builds on it and undoes its changes.
 			isTop := g.isTop(folder)
 			if isTop && !s.built[folder] || !isTop && g.alters[folder] && !g.isComponent[folder] {
-				add("the kustomization "+nearby(folder), func() *build { return runKustomize(g.files[folder], nil) })
+				add("the kustomization "+nearby(folder), func() *build { return runKustomize(g.files[folder], nil, g.local) })
 			}
 		}
 		for _, d := range g.deliveries {
 			if d.takesFrom(reached) {
-				add(fmt.Sprintf("%s (%s:%d, for %s)", d.name, nearby(d.source.File), d.source.Line, nearby(d.folder)), d.build)
+				name := fmt.Sprintf("%s (%s:%d, for %s)", d.name, nearby(d.source.File), d.source.Line, nearby(d.folder))
+				add(name, func() *build { return d.build(g.local) })
 			}
 		}
 		all[file] = uses
@@ -110,7 +118,7 @@ func nearby(path string) string {
 }
 
 // add takes any manifest. A kustomization is read leniently, since one that does not build still shows what it is meant to use.
-func (g *graph) add(path string) {
+func (g *graph) add(ctx context.Context, path string) {
 	if !isKustomization(path) {
 		g.deliveries = append(g.deliveries, deliveriesIn(path)...)
 		return
@@ -127,6 +135,13 @@ func (g *graph) add(path string) {
 	g.alters[folder] = alteringKey.Match(text)
 	for _, name := range slices.Concat(k.Resources, k.Components) {
 		used := RealPath(join(folder, name))
+		if remote.MatchString(name) {
+			used = g.urls.resolve(ctx, path, name)
+			if used == "" || used == folder {
+				continue
+			}
+			g.local[reference{folder, name}] = used
+		}
 		g.users[used] = append(g.users[used], folder)
 	}
 	for _, name := range patchFiles(&k) {
@@ -190,7 +205,7 @@ func (d delivery) takesFrom(reached map[string]bool) bool {
 	return false
 }
 
-func (d delivery) build() *build {
+func (d delivery) build(local map[reference]string) *build {
 	path := kustomizationIn(d.folder)
 	if path == "" {
 		path = filepath.Join(d.folder, konfig.DefaultKustomizationFileName())
@@ -200,7 +215,7 @@ func (d delivery) build() *build {
 			d.Resources = append(d.Resources, relative)
 		}
 	}
-	return runKustomize(path, &d.Kustomization)
+	return runKustomize(path, &d.Kustomization, local)
 }
 
 // IsInside reports whether a path is a folder or lies in it, going by their spelling.

@@ -20,8 +20,9 @@ type editor struct {
 	named []string
 	items []manifest.Item
 	judge *Judge
-	// uses has an entry for each file with a workload that lacks something.
+	// uses and markings have an entry for each file with a workload that lacks something.
 	uses     map[string]manifest.Uses
+	markings map[string]manifest.Marking
 	overlays map[*manifest.Overlay]*overlay
 	// rendered counts the edited files that helm template wrote.
 	rendered int
@@ -35,9 +36,10 @@ func (e *editor) run(ctx context.Context, summary manifest.Summary, options Opti
 	e.judge, e.Notes = judge, append(e.Notes, judge.Notes...)
 	byFile := groupByFile(built)
 	paths := slices.Sorted(maps.Keys(byFile))
-	e.uses = summary.UsesOf(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+	lacking := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return !slices.ContainsFunc(byFile[path], func(w *Workload) bool { return w.IsNeeded() || w.Conflict })
-	}))
+	})
+	e.uses, e.markings = summary.UsesOf(ctx, lacking), manifest.Markings(ctx, lacking)
 	e.overlays, err = judgeOverlays(ctx, e.items, e.uses, options)
 	if err != nil {
 		return err
@@ -105,7 +107,7 @@ func (e *editor) file(path string, built []*Workload) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if reason := ownerReason(path, text); reason != "" || !needsEdit {
+	if reason := ownerReason(path, text, e.markings[path]); reason != "" || !needsEdit {
 		for _, w := range built {
 			w.leaveToOwner(reason)
 		}

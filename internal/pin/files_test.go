@@ -136,12 +136,17 @@ func TestKustomizations(t *testing.T) {
 		return a
 	}
 	flux := func(spec string) files {
-		return files{"clusters/prod/apps.yaml": "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\nspec: {" + spec + "}\n"}
+		const start = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\n"
+		return files{"clusters/prod/apps.yaml": start + "spec: {" + spec + "}\n"}
 	}
 	const setClass = `patches: [{target: {kind: Deployment}, patch: '[{"op": "add", "path": "/spec/template/spec/runtimeClassName", "value": "windows-2022"}]'}]`
 	const nano = "mcr.microsoft.com/windows/nanoserver"
 	const rename = `{resources: [../base], images: [{name: app, newName: ` + nano + `}],
  patches: [{target: {name: a}, patch: '[{"op": "replace", "path": "/metadata/name", "value": "z"}]'}]}`
+	appSet := func(generator, path string) files {
+		return files{"argo.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: a}\n" +
+			"spec: {generators: [" + generator + "], template: {spec: {source: {path: '" + path + "', kustomize: {" + setClass + "}}}}}\n"}
+	}
 	harmless := func() files { return overlay("apps/a/prod", "../base", patchOf("priorityClassName: high")) }
 	undone := func() files {
 		return with(overlay("apps/a/win", "../base", windows), overlay("apps/a/back", "../win", patchOf("runtimeClassName: null")))
@@ -176,7 +181,10 @@ func TestKustomizations(t *testing.T) {
 		"an overlay that does not build": {overlay("apps/a/win", "../base, gone.yaml", windows), base, "", "does not build"},
 		"an overlay of something else":   {with(overlay("apps/b", "b.yaml, gone.yaml", windows), files{"apps/b/b.yaml": deployment}), base, edited, ""},
 		"a selector from the kustomization": {
-			files{base + "/" + k: "{resources: [a.yaml], labels: [{pairs: {app: a}, includeSelectors: true}]}", edited: patchOf("containers: [{name: a, image: app}]")},
+			files{
+				base + "/" + k: "{resources: [a.yaml], labels: [{pairs: {app: a}, includeSelectors: true}]}",
+				edited:         patchOf("containers: [{name: a, image: app}]"),
+			},
 			base, edited, "",
 		},
 		"an encrypted Secret":       {files{base + "/" + k: "resources: [a.yaml, s.yaml]", base + "/s.yaml": sealedSecret}, base, edited, ""},
@@ -189,7 +197,8 @@ func TestKustomizations(t *testing.T) {
 		"Flux's own components":     {files{"flux/gotk-components.yaml": deployment}, "flux", "", "generated"},
 		"a whole object as a patch": {overlay("apps/a/prod", "../base", deployment), "apps/a/prod/p.yaml", "", "a patch in apps/a/prod/" + k},
 		"a shared patch": {
-			files{"prod/" + k: "{resources: [../" + base + "], patches: [{path: ../shared/p.yaml}]}", "shared/p.yaml": deployment}, "shared", "", "a patch in prod/" + k,
+			files{"prod/" + k: "{resources: [../" + base + "], patches: [{path: ../shared/p.yaml}]}", "shared/p.yaml": deployment},
+			"shared", "", "a patch in prod/" + k,
 		},
 		"an unused patch": {files{"patches/p.yaml": deployment}, "patches", "", "folder of patches"},
 		"a commented-out patch": {
@@ -198,12 +207,13 @@ func TestKustomizations(t *testing.T) {
 		"a commented-out resource": {
 			files{base + "/" + k: "resources:\n- a.yaml\n# - b.yaml\n", base + "/b.yaml": deployment}, base, edited + " " + base + "/b.yaml", "",
 		},
-		"a chart among the folders": {files{"chart/templates/a.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Values.name }}\n"}, ".", edited, ""},
-		"an ApplicationSet's patches": {
-			files{"argo.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: a}\n" +
-				"spec: {template: {spec: {source: {path: " + base + ", kustomize: {" + setClass + "}}}}}\n"},
-			base, "", "the ApplicationSet a",
-		},
+		"a chart among the folders":   {files{"chart/templates/a.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Values.name }}\n"}, ".", edited, ""},
+		"an ApplicationSet's patches": {appSet("", base), base, "", "the ApplicationSet a"},
+		"a parameter in a path":       {appSet("{clusters: {}}", "apps/{{name}}/base"), base, "", differently},
+		"a path from a list":          {appSet("{list: {elements: [{dir: apps/a}]}}", "{{.dir}}/base"), base, "", differently},
+		"a path from folders":         {appSet("{git: {directories: [{path: 'apps/*/base'}]}}", "{{.path.path}}"), base, "", differently},
+		"a path from other folders":   {appSet("{git: {directories: [{path: 'windows/*'}]}}", "{{path}}"), base, edited, ""},
+		"a variable in Flux's path":   {flux("path: './apps/${APP}/base', " + setClass), base, "", differently},
 		"Argo CD's images": {
 			files{"argo.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: a}\n" +
 				"spec: {sources: [{path: " + base + ", kustomize: {images: ['app=" + nano + ":ltsc2022']}}]}\n"},

@@ -68,13 +68,21 @@ func generatorSign(path string, text []byte) string {
 }
 
 // ownerReason says why a file that another program owns must stay as it is, or nothing.
-func ownerReason(path string, text []byte) string {
+func ownerReason(path string, text []byte, marking manifest.Marking) string {
 	if isSOPS(text) {
 		return sopsReason
 	}
-	if sign := generatorSign(path, text); sign != "" {
+	sign := generatorSign(path, text)
+	if sign == "" && marking.Generated != "" {
+		sign = ".gitattributes marks it " + marking.Generated
+	}
+	if sign != "" {
 		return "its file is generated (" + sign + "), so an edit would be lost; " +
 			"pin the generator's input, pipe its output through `dormer pin -`, or add a kustomize patch"
+	}
+	if marking.Err != nil {
+		return fmt.Sprintf("a .gitattributes file marks generated files, and Git could not tell whether its file is one (%v); "+
+			"run `dormer pin` where Git works, or pipe the file through `dormer pin -`", marking.Err)
 	}
 	return ""
 }

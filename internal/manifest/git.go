@@ -1,0 +1,115 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"dormer.dev/dormer/internal/words"
+)
+
+// git runs a command that only reads, and gives its output.
+func git(ctx context.Context, folder, input string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Stdin = folder, strings.NewReader(input)
+	// In a hook, Git's variables lead to the repository of the hook.
+	for _, variable := range cmd.Environ() {
+		if !strings.HasPrefix(variable, "GIT_") {
+			cmd.Env = append(cmd.Env, variable)
+		}
+	}
+	out, err := cmd.Output()
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("git %s: %s", failed, words.OneLine(string(failed.Stderr)))
+	}
+	return string(out), err
+}
+
+// generatedAttribute matches the attributes by which GitHub and GitLab know a generated file.
+var generatedAttribute = regexp.MustCompile(`(linguist|gitlab)-generated`)
+
+// Marking is what the .gitattributes files above a file say of it.
+type Marking struct {
+	// Generated is the attribute that marks it as generated, if any.
+	Generated string
+	// Err is set if some files there are marked, and Git could not tell which.
+	Err error
+}
+
+// Markings asks Git about files, but only where a .gitattributes file has such an attribute. The result goes by the given paths.
+func Markings(ctx context.Context, files []string) map[string]Marking {
+	roots, byRoot := map[string]string{}, map[string][]string{}
+	for _, file := range files {
+		path := RealPath(file)
+		root, known := roots[filepath.Dir(path)]
+		if !known {
+			root = attributesRoot(path)
+			roots[filepath.Dir(path)] = root
+		}
+		if root != "" {
+			byRoot[root] = append(byRoot[root], file)
+		}
+	}
+	all := map[string]Marking{}
+	for root, files := range byRoot {
+		generated, err := generatedIn(ctx, root, files)
+		for _, file := range files {
+			all[file] = Marking{generated[pathFrom(root, file)], err}
+		}
+	}
+	return all
+}
+
+// attributesRoot gives the highest folder whose .gitattributes applies to a real path. It is empty if none names generated files.
+func attributesRoot(path string) (root string) {
+	marks := false
+	for _, folder := range ancestors(path) {
+		if file := filepath.Join(folder, ".gitattributes"); exists(file) && !isSpecial(file) {
+			text, _ := ReadText(file)
+			root, marks = folder, marks || generatedAttribute.Match(text)
+		}
+		if exists(filepath.Join(folder, ".git")) {
+			break
+		}
+	}
+	if !marks {
+		return ""
+	}
+	return root
+}
+
+func pathFrom(root, file string) string {
+	relative, _ := filepath.Rel(root, RealPath(file))
+	return filepath.ToSlash(relative)
+}
+
+// generatedIn gives the attribute of each generated file, by its path from root.
+// Git gets an empty repository, so it answers for an unpacked archive too, and runs nothing that a checkout's configuration names.
+func generatedIn(ctx context.Context, root string, files []string) (map[string]string, error) {
+	empty, err := os.MkdirTemp("", "dormer-git-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(empty)
+	if _, err := git(ctx, empty, "", "init", "--quiet", "--bare", "--template="); err != nil {
+		return nil, err
+	}
+	var paths strings.Builder
+	for _, file := range files {
+		paths.WriteString("./" + pathFrom(root, file) + "\x00")
+	}
+	out, err := git(ctx, root, paths.String(), "--git-dir="+RealPath(empty), "--work-tree=.",
+		"check-attr", "-z", "--stdin", "linguist-generated", "gitlab-generated")
+	generated := map[string]string{}
+	for fields := strings.Split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
+		if value := fields[2]; value != "unspecified" && value != "unset" && value != "false" {
+			generated[strings.TrimPrefix(fields[0], "./")] = fields[1]
+		}
+	}
+	return generated, err
+}
