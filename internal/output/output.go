@@ -147,24 +147,67 @@ func (f *File) Stream(write func(io.Writer) error) error {
 		}
 		return errors.Join(write(device), device.Close())
 	}
+	draft, err := f.draft(target)
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if err := write(draft.content); err != nil {
+		return err
+	}
+	return draft.Commit()
+}
+
+// Draft is the next content of a file, which has not replaced it yet.
+type Draft struct {
+	file    *File
+	target  string
+	content *os.File
+}
+
+// NewDraft puts content on disk beside a path. The caller has made sure that a file there may be replaced.
+func NewDraft(path string, content []byte) (*Draft, error) {
+	file := &File{path, Kind{Recognizes: func([]byte) bool { return true }}}
+	target, err := file.target()
+	if err != nil {
+		return nil, err
+	}
+	draft, err := file.draft(target)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := draft.content.Write(content); err != nil {
+		draft.Discard()
+		return nil, file.failure(err)
+	}
+	return draft, nil
+}
+
+func (f *File) draft(target string) (*Draft, error) {
 	mode := fs.FileMode(0o644)
 	if _, err := os.Stat(target); err == nil || f.kind.Private {
 		mode = 0o600
 	}
-	draft, err := createDraft(target, mode)
+	content, err := createDraft(target, mode)
 	if err != nil {
-		return f.failure(err)
+		return nil, f.failure(err)
 	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
-	if err := write(draft); err != nil {
-		return err
-	}
+	return &Draft{f, target, content}, nil
+}
+
+// Commit replaces the file.
+func (d *Draft) Commit() error {
 	// Another file may have appeared there while this one was made.
-	if _, err := f.target(); err != nil {
+	if _, err := d.file.target(); err != nil {
 		return err
 	}
-	return f.failure(Replace(target, draft))
+	return d.file.failure(Replace(d.target, d.content))
+}
+
+// Discard does no harm after Commit.
+func (d *Draft) Discard() {
+	_ = d.content.Close()
+	_ = os.Remove(d.content.Name())
 }
 
 // createDraft lets the umask narrow the mode, which os.CreateTemp and a later Chmod would not.
@@ -188,11 +231,7 @@ func Replace(target string, draft *os.File) error {
 		return err
 	}
 	// A single file that is mounted into a container can only be written in place.
-	content, err := os.ReadFile(draft.Name())
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(target, content, 0o600)
+	return overwrite(target, draft.Name(), fill)
 }
 
 // failure names the user's file in place of the draft.

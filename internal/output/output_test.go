@@ -101,3 +101,26 @@ func TestAFileThatAppearsMeanwhileIsKept(t *testing.T) {
 	}
 	wantFile(t, "file", "mine", 0o600)
 }
+
+func TestAWriteInPlaceThatFailsLosesNothing(t *testing.T) {
+	full := errors.New("the disk is full")
+	// The second failure is that of putting the old content back.
+	for failures, want := range []struct{ file, copy string }{{"the new report", ""}, {"old report", ""}, {"garbled", "the new report"}} {
+		enter(t)
+		must(t, os.WriteFile("file", []byte("old report"), 0o600), os.Link("file", "link"), os.WriteFile("draft", []byte("the new report"), 0o600))
+		left := failures
+		err := overwrite("file", "draft", func(file *os.File, content []byte) error {
+			wantFile(t, "file"+copySuffix, "the new report", 0o600)
+			if left == 0 {
+				return fill(file, content)
+			}
+			left--
+			return errors.Join(fill(file, []byte("garbled")), full)
+		})
+		wantFile(t, "link", want.file, 0o600)
+		kept, _ := os.ReadFile("file" + copySuffix)
+		if errors.Is(err, full) != (failures > 0) || string(kept) != want.copy || (CheckFinished("file") == nil) != (want.copy == "") {
+			t.Errorf("after %d failures: got %v, and the copy %q", failures, err, kept)
+		}
+	}
+}

@@ -72,6 +72,9 @@ func Files(ctx context.Context, paths []string, options Options) (*Result, error
 	if err != nil {
 		return nil, err
 	}
+	if err := checkFinished(items, summary.Problems); err != nil {
+		return nil, err
+	}
 	// A repository may hold charts beside its manifests.
 	r, templates := &Result{}, map[string]bool{}
 	for _, problem := range summary.Problems {

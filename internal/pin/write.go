@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,7 +27,7 @@ type replacement struct {
 	inPlace bool
 }
 
-// Write replaces each file in one step, and none until all their successors are on disk.
+// Write replaces each file in one step where it can, and none until all their successors are on disk.
 func Write(files []File) error {
 	var all, linked []*replacement
 	defer func() {
@@ -61,6 +62,22 @@ func Write(files []File) error {
 		}
 	}
 	return nil
+}
+
+// checkFinished refuses the files that a killed run may have left half written, whether or not they still parse.
+func checkFinished(items []manifest.Item, problems []manifest.Problem) error {
+	read := map[string]bool{}
+	for _, item := range items {
+		read[item.Source.File] = true
+	}
+	for _, problem := range problems {
+		read[problem.Source.File] = true
+	}
+	var unfinished []error
+	for _, path := range slices.Sorted(maps.Keys(read)) {
+		unfinished = append(unfinished, output.CheckFinished(manifest.RealPath(path)))
+	}
+	return errors.Join(unfinished...)
 }
 
 var draftName = regexp.MustCompile(`^\.dormer-[0-9A-Z]+\.tmp$`)
@@ -108,29 +125,11 @@ func (r *replacement) prepare(count int) (err error) {
 }
 
 func (r *replacement) commit() error {
-	if !r.inPlace {
-		if err := r.draft.publish(); err != nil {
-			return err
-		}
-		return output.Replace(r.target, r.draft.file)
-	}
-	// The draft has shown that there is room. It now makes way, so that a full disk has that room again.
-	r.draft.discard()
-	if err := overwrite(r.target, r.After); err != nil {
-		return errors.Join(err, overwrite(r.target, r.Before))
-	}
-	return nil
-}
-
-// overwrite writes with a single call and does not empty the file first, so that a kill finds no moment between two steps.
-func overwrite(path string, content []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
+	if err := r.draft.publish(); err != nil {
 		return err
 	}
-	_, err = file.WriteAt(content, 0)
-	if err == nil {
-		err = errors.Join(file.Truncate(int64(len(content))), file.Sync())
+	if r.inPlace {
+		return output.Overwrite(r.target, r.draft.file)
 	}
-	return errors.Join(err, file.Close())
+	return output.Replace(r.target, r.draft.file)
 }

@@ -25,7 +25,7 @@ func expectPinned(t *testing.T, want bool, names ...string) {
 			t.Errorf("%s has the mode %v, and holds:\n%s", name, info.Mode(), text)
 		}
 	}
-	if left, _ := filepath.Glob("in/.dormer-*"); left != nil {
+	if left, _ := filepath.Glob("in/*.dormer-*"); left != nil {
 		t.Errorf("%v was left behind", left)
 	}
 }
@@ -59,6 +59,15 @@ func TestLinksStayLinks(t *testing.T) {
 	must(t, unix.Stat("in/a.yaml", &stat))
 	if _, err := os.Readlink("in/soft.yaml"); err != nil || stat.Nlink != 3 {
 		t.Errorf("got %v, and %d hard links", err, stat.Nlink)
+	}
+}
+
+func TestAFileThatMayBeHalfWrittenIsRefused(t *testing.T) {
+	for _, half := range []string{deployment, deployment + "\t- x\n"} {
+		folder(t, files{"in/a.yaml": half, "in/a.yaml.dormer-new": deployment})
+		if _, err := Files(t.Context(), []string{"in"}, usual()); err == nil || !strings.Contains(err.Error(), "a.yaml.dormer-new") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 
