@@ -74,26 +74,46 @@ func lookUp(value any, path []string) any {
 	return value
 }
 
-// put returns over with a value at a path, and changes neither. Helm merges tables
-// but replaces lists, so a list on the way is repeated whole from base.
+// put sets a value at a path in over, which it changes in place and which shares nothing with base or value.
+// Helm merges tables but replaces lists, so a list on the way is repeated whole from base.
 func put(over, base any, path []string, value any) any {
 	if len(path) == 0 {
-		return within(over, value)
+		return within(over, clone(value))
 	}
-	if list, isList := base.([]any); isList {
-		if repeated, found := over.([]any); found {
-			list = repeated
+	if _, isList := base.([]any); isList {
+		list, isRepeated := over.([]any)
+		if !isRepeated {
+			list, _ = clone(base).([]any)
 		}
-		list = slices.Clone(list)
 		if i, err := strconv.Atoi(path[0]); err == nil && i < len(list) {
 			list[i] = put(list[i], list[i], path[1:], value)
 		}
 		return list
 	}
-	table, had := values{}, asTable(over)
-	maps.Copy(table, had)
-	table[path[0]] = put(had[path[0]], asTable(base)[path[0]], path[1:], value)
+	table := asTable(over)
+	if table == nil {
+		table = values{}
+	}
+	table[path[0]] = put(table[path[0]], asTable(base)[path[0]], path[1:], value)
 	return table
+}
+
+func clone(value any) any {
+	switch value := value.(type) {
+	case values:
+		table := make(values, len(value))
+		for name, item := range value {
+			table[name] = clone(item)
+		}
+		return table
+	case []any:
+		list := slices.Clone(value)
+		for i, item := range list {
+			list[i] = clone(item)
+		}
+		return list
+	}
+	return value
 }
 
 func asTable(value any) values {
@@ -101,14 +121,13 @@ func asTable(value any) values {
 	return table
 }
 
-// within merges two tables, as Helm does.
+// within merges a table into an old one, as Helm does.
 func within(old, value any) any {
 	if asTable(old) == nil || asTable(value) == nil {
 		return value
 	}
-	both := maps.Clone(asTable(old))
-	maps.Copy(both, asTable(value))
-	return both
+	maps.Copy(asTable(old), asTable(value))
+	return old
 }
 
 var reference = regexp.MustCompile(`\.Values((?:\.\w+)+)`)

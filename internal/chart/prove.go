@@ -63,15 +63,15 @@ func (s *search) met(items []manifest.Item) ([]need, error) {
 		if found[w] == nil {
 			return nil, fmt.Errorf("that drops %s", w.Ref)
 		}
-		before, after, mend := w.Pod, found[w].Pod, w.Mend
-		if mend.OS != "" && mend.Selector == nil {
+		before, after, fix := w.Pod, found[w].Pod, w.Mend
+		if fix.OS != "" && fix.Selector == nil {
 			// To say again what it says already does no harm.
-			mend.Selector = placement.OSSelector(mend.OS)
+			fix.Selector = placement.OSSelector(fix.OS)
 		}
-		selected := maps.Equal(after.NodeSelector, wholeOf(before, mend).NodeSelector)
-		narrowed := equality.Semantic.DeepEqual(after.Affinity, mend.Affinity(before))
-		hasBuilds := narrowed || sameAffinity(after.Affinity, mend.BuildAffinity(before))
-		wanted := slices.Concat(before.Tolerations, mend.Tolerations)
+		selected := maps.Equal(after.NodeSelector, wholeOf(before, fix).NodeSelector)
+		narrowed := equality.Semantic.DeepEqual(after.Affinity, fix.Affinity(before))
+		hasBuilds := narrowed || sameAffinity(after.Affinity, fix.BuildAffinity(before))
+		wanted := slices.Concat(before.Tolerations, fix.Tolerations)
 		if !selected && !maps.Equal(after.NodeSelector, before.NodeSelector) || !hasBuilds && !sameAffinity(after.Affinity, before.Affinity) ||
 			!includes(after.Tolerations, before.Tolerations) || !includes(wanted, after.Tolerations) {
 			return nil, fmt.Errorf("that changes the placement of %s in another way", w.Ref)
@@ -100,10 +100,10 @@ func includes(all, some []corev1.Toleration) bool {
 	})
 }
 
-// wholeOf is each field as it is once mended.
-func wholeOf(pod *corev1.PodSpec, mend placement.Mend) corev1.PodSpec {
-	whole := corev1.PodSpec{NodeSelector: map[string]string{}, Affinity: mend.Affinity(pod), Tolerations: slices.Concat(pod.Tolerations, mend.Tolerations)}
+// wholeOf is each field as it is once fixed.
+func wholeOf(pod *corev1.PodSpec, fix placement.Mend) corev1.PodSpec {
+	whole := corev1.PodSpec{NodeSelector: map[string]string{}, Affinity: fix.Affinity(pod), Tolerations: slices.Concat(pod.Tolerations, fix.Tolerations)}
 	maps.Copy(whole.NodeSelector, pod.NodeSelector)
-	maps.Copy(whole.NodeSelector, mend.Selector)
+	maps.Copy(whole.NodeSelector, fix.Selector)
 	return whole
 }

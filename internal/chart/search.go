@@ -110,7 +110,7 @@ func (s *search) hidden(named []key) []key {
 		scopes, fields = append(scopes, strings.Split(folder, "/charts/")[1:]), append(fields, s.lacks(w)...)
 	}
 	slices.Sort(fields)
-	return hiddenKeys(s.base, named, scopes, slices.Compact(fields))
+	return hiddenKeys(s.base, named, slices.CompactFunc(scopes, slices.Equal), slices.Compact(fields))
 }
 
 // offer is a setting, and the needs that it meets by itself.
@@ -126,6 +126,9 @@ func (s *search) try(ctx context.Context, keys []key) {
 	}
 	var offers []offer
 	for _, l := range s.probe(ctx, keys) {
+		if ctx.Err() != nil {
+			return
+		}
 		offers = append(offers, s.offers(l)...)
 	}
 	gain := func(o offer) int {
@@ -162,17 +165,17 @@ func (s *search) offers(l lead) []offer {
 		if !slices.Contains(s.lacks(w), cmp.Or(map[field]field{nodeAffinity: affinity}[l.field], l.field)) {
 			continue
 		}
-		mend := w.Mend
+		fix := w.Mend
 		if slices.Contains(s.done, need{w, selector}) {
 			// The affinity must not make the selector needless: EKS gives a Windows pod its address only if it has one.
-			mend.Selector = nil
+			fix.Selector = nil
 		}
 		only := &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: mend.Affinity(w.Pod).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+			RequiredDuringSchedulingIgnoredDuringExecution: fix.Affinity(w.Pod).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
 		}}
 		for _, one := range []setting{
 			s.set(l.key, corev1.PodSpec{NodeSelector: w.Selector, Tolerations: w.Tolerations, Affinity: only}, false),
-			s.set(l.key, wholeOf(w.Pod, mend), true),
+			s.set(l.key, wholeOf(w.Pod, fix), true),
 		} {
 			if slices.ContainsFunc(tried, func(other setting) bool { return reflect.DeepEqual(other, one) }) {
 				continue

@@ -178,7 +178,7 @@ func (a *app) check(ctx context.Context, paths []string, options checkOptions) e
 	}
 	tuneCollector()
 	input.Paths, input.Stdin = paths, a.in
-	seen, files, err := snapshot.Examine(ctx, input)
+	seen, files, err := examine(ctx, input)
 	if err != nil {
 		return err
 	}

@@ -127,11 +127,15 @@ func (a *app) pinStream(ctx context.Context, o pinOptions) (report.Pin, error) {
 	if term.IsTerminal(int(a.in.Fd())) {
 		return report.Pin{}, errors.New("standard input is a terminal; pipe manifests into `dormer pin -`")
 	}
-	data, err := bounded.ReadAll(a.in, manifest.FileLimit)
-	if err != nil {
-		return report.Pin{}, fmt.Errorf("reading standard input: %w", err)
-	}
-	edited, result, err := pin.Stream(ctx, data, o.Options)
+	var edited []byte
+	result, err := untilInterrupted(ctx, func() (result *pin.Result, err error) {
+		data, err := bounded.ReadAll(a.in, manifest.FileLimit)
+		if err != nil {
+			return nil, fmt.Errorf("reading standard input: %w", err)
+		}
+		edited, result, err = pin.Stream(ctx, data, o.Options)
+		return result, err
+	})
 	if err != nil {
 		return report.Pin{}, err
 	}
@@ -142,7 +146,7 @@ func (a *app) pinStream(ctx context.Context, o pinOptions) (report.Pin, error) {
 }
 
 func (a *app) pinFiles(ctx context.Context, paths []string, o pinOptions) (report.Pin, error) {
-	result, err := pin.Files(ctx, paths, o.Options)
+	result, err := untilInterrupted(ctx, func() (*pin.Result, error) { return pin.Files(ctx, paths, o.Options) })
 	if err == nil && o.write {
 		err = pin.Write(result.Files)
 	}
@@ -170,7 +174,7 @@ func (a *app) pinChart(ctx context.Context, o pinOptions) (report.Pin, error) {
 	// Helm would remark on each value that is only tried.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	o.chart.Namespace = cmp.Or(o.chart.Namespace, metav1.NamespaceDefault)
-	result, err := chart.Pin(ctx, o.chart, o.Options)
+	result, err := untilInterrupted(ctx, func() (*chart.Result, error) { return chart.Pin(ctx, o.chart, o.Options) })
 	if err != nil {
 		return report.Pin{}, err
 	}

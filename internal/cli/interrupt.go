@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+
+	"dormer.dev/dormer/internal/manifest"
+	"dormer.dev/dormer/internal/snapshot"
+)
+
+// untilInterrupted gives the result of work, or stops waiting for it when ctx ends. It is for work that changes
+// nothing and cannot be cancelled: Helm, kustomize and a read from a pipe take no context.
+func untilInterrupted[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}
+
+// examine is snapshot.Examine that stops on a signal while it reads files. With a cluster it may have to clean up, and stops by itself.
+func examine(ctx context.Context, input snapshot.Input) (*snapshot.Snapshot, manifest.Summary, error) {
+	if input.Client != nil {
+		return snapshot.Examine(ctx, input)
+	}
+	type examined struct {
+		seen  *snapshot.Snapshot
+		files manifest.Summary
+	}
+	result, err := untilInterrupted(ctx, func() (e examined, err error) {
+		e.seen, e.files, err = snapshot.Examine(ctx, input)
+		return e, err
+	})
+	return result.seen, result.files, err
+}
