@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -30,6 +32,16 @@ func (a *app) exportCommand() *cobra.Command {
 type exportedFolder struct {
 	Folder string        `json:"folder"`
 	Files  []export.File `json:"files"`
+	// Deleted lists the files of an earlier export that this one no longer has.
+	Deleted []string `json:"deleted,omitempty"`
+}
+
+// exportSubject tells apart the exports that must not replace each other, since a GitOps tool would prune the objects of the first.
+func (found *survey) exportSubject() string {
+	if found.managementOnly {
+		return "creating the cluster " + cmp.Or(path.Join(found.Config.Azure.Namespace, found.Config.Azure.Cluster), found.Config.EKS.Cluster)
+	}
+	return fmt.Sprintf("the owner %s in the cluster %s", found.Owners.Name(), found.Snapshot.ID())
 }
 
 func (a *app) manifestsCommand() *cobra.Command {
@@ -39,28 +51,32 @@ func (a *app) manifestsCommand() *cobra.Command {
 		Short: "Write dormer's objects as YAML, and changes to other objects as patches",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := export.CheckFolder(folder); err != nil {
+			if err := export.CheckRefresh(folder); err != nil {
 				return err
 			}
 			s, err := a.openToPlan(cmd.Context(), a.loadConfig)
 			if err != nil {
 				return err
 			}
-			_, p, err := s.plan(cmd.Context(), plan.Options{NoVerify: true})
+			found, p, err := s.plan(cmd.Context(), plan.Options{NoVerify: true})
 			if err != nil {
 				return err
 			}
 			files, err := export.Manifests(p)
-			if err == nil {
-				err = export.WriteFolder(folder, files)
+			if err != nil {
+				return err
 			}
+			deleted, err := export.Refresh(folder, found.exportSubject(), files)
 			if err != nil {
 				return err
 			}
 			if p.Managing != nil {
 				p.Objects, p.Patches = append(p.Objects, p.Managing.Objects...), append(p.Patches, p.Managing.Patches...)
 			}
-			show(a, exportedFolder{folder, files}, func(exportedFolder) {
+			show(a, exportedFolder{folder, files, deleted}, func(exportedFolder) {
+				if len(deleted) > 0 {
+					a.out.Line(fmt.Sprintf("Deleted %s, which the export no longer has.", words.List(deleted)))
+				}
 				a.out.Line(fmt.Sprintf("Wrote %s and %s to %s. Follow %s.", words.Count(len(p.Objects), "object"),
 					words.Count(len(p.Patches), "patch file"), folder, filepath.Join(folder, "README.md")))
 			})
@@ -68,7 +84,7 @@ func (a *app) manifestsCommand() *cobra.Command {
 		},
 	}
 	a.addCommonFlags(cmd)
-	cmd.Flags().StringVar(&folder, "out", "dormer-manifests", "A new or empty `FOLDER`")
+	cmd.Flags().StringVar(&folder, "out", "dormer-manifests", "A new or empty `FOLDER`, or an earlier export to refresh")
 	return cmd
 }
 

@@ -41,7 +41,7 @@ resources of the AWS provider, for Terraform or OpenTofu. It only reads.`,
 			if err != nil {
 				return err
 			}
-			show(a, exportedFolder{folder, files}, func(exportedFolder) {
+			show(a, exportedFolder{Folder: folder, Files: files}, func(exportedFolder) {
 				a.out.Line(fmt.Sprintf("Wrote %s and %s to %s. Follow %s.", words.Count(len(module.Files), "Terraform file"),
 					words.Count(len(p.Objects)+len(p.Patches), "manifest"), folder, filepath.Join(folder, "README.md")))
 			})

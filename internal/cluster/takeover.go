@@ -40,9 +40,9 @@ func (o *Object) HasContentOf(desired *Object) bool {
 // HowToRefresh says how to bring the exported objects that the tool applies up to date.
 func (o Owner) HowToRefresh() string {
 	if o.Tool == Helm {
-		return "Run `dormer export manifests --out NEW-FOLDER`, put its files in place of the exported ones in the chart, and upgrade the release."
+		return "Run `dormer export manifests --out FOLDER` again, put its files in the chart, and upgrade the release."
 	}
-	return fmt.Sprintf("Run `dormer export manifests --out NEW-FOLDER`, commit its files in place of the exported ones, and wait until %s has applied them.", o)
+	return fmt.Sprintf("Run `dormer export manifests --out FOLDER` on the exported folder, commit it, and wait until %s has applied it.", o)
 }
 
 // Annotated returns a copy of one of dormer's objects with more annotations. They do not count in the digest of its content.

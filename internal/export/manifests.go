@@ -10,6 +10,8 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
+const patchFolder = "patches"
+
 // File is one exported file. Its path has forward slashes.
 type File struct {
 	Path    string `json:"path"`
@@ -60,7 +62,7 @@ func patchPath(patch plan.Patch) string {
 	if strings.Contains(patch.Edit.Object.Type.Group(), ".") {
 		name = strings.TrimSuffix(name, ".yaml") + "_" + patch.Edit.Path[len(patch.Edit.Path)-1] + ".yaml"
 	}
-	return "patches/" + name
+	return patchFolder + "/" + name
 }
 
 func instructions(p *plan.Plan) string {

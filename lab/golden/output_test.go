@@ -65,3 +65,19 @@ func TestAnEarlierOutputIsReplacedAndKeepsItsMode(t *testing.T) {
 	}
 	u.isRefused("export diagnose-script --out join.ps1", "is not dormer's diagnose script")
 }
+
+func TestAnExportOfManifestsIsRefreshed(t *testing.T) {
+	u := userOf(t, "recorded/flannel-applied", "")
+	const policy = "dormer-manifests/validatingadmissionpolicy_dormer-follows-onto-windows.yaml"
+	configuration := u.read("dormer.yaml")
+	u.write("dormer.yaml", configuration+"admissionWarning: true\n")
+	u.runs("export manifests")
+	u.finds(u.read(policy), "kind: ValidatingAdmissionPolicy")
+	u.write("dormer.yaml", configuration)
+	u.finds(u.runs("export manifests").stdout, "Deleted validatingadmissionpolicy_")
+	if _, err := os.Stat(policy); err == nil || strings.Contains(u.read("dormer-manifests/kustomization.yaml"), "admissionpolicy") {
+		t.Error("the export still has the policy")
+	}
+	u.write("dormer.yaml", "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\nowner: team-b\npools: [{name: team-b, windows: 2022}]\n")
+	u.isRefused("export manifests", "holds the export for the owner default in the cluster ", "is for the owner team-b")
+}

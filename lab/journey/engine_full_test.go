@@ -81,7 +81,7 @@ func TestExportedManifestsDoTheSameJob(t *testing.T) {
 	w.addAgent("agent")
 	w.writesNothing(func() {
 		w.as(controlplane.Reader).dormer(0, "export manifests --out out").says("5 objects and 2 patch files")
-		w.dormer(2, "export manifests --out out").failsWith("not empty")
+		w.dormer(0, "export manifests --out out").omits("Deleted")
 	})
 	t.Log(w.read("out/README.md"))
 	folder := filepath.Join(w.home, "out")

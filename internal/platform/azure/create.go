@@ -118,7 +118,8 @@ func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
 	p.Versions["kubernetes"], p.Versions["calico"], p.Versions["cloud-provider-azure"] = c.Version, calicoChart, cloudChart
 	p.Managing = &plan.Files{
 		Objects: append(c.objects(), c.addOns()...),
-		Next:    "Cluster API now makes the cluster. When its Linux nodes are Ready, run `dormer export manifests` again for the Windows side, or `dormer apply`.",
+		Next: "Cluster API now makes the cluster. When its Linux nodes are Ready, " +
+			"run `dormer export manifests` with another --out for the Windows side, or `dormer apply`.",
 	}
 	if c.refuse(p, file); len(c.present) == 0 {
 		p.Note(ifMoved)
