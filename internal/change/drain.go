@@ -26,7 +26,7 @@ func (b Basis) Drain(p *plan.Plan, nodes []*corev1.Node) map[string]string {
 		Does: []impact.Operation{impact.Cordon(snapshot.Names(nodes))}, Access: cluster.Nodes.Named("", "").Access("get", "update"),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			for _, node := range nodes {
-				if err := updateNode(ctx, run, node.Name, cordoned); err != nil && !apierrors.IsNotFound(err) {
+				if err := updateNode(ctx, run, node.Name, cordoned); unlessGone(err) != nil {
 					return err
 				}
 			}
@@ -56,9 +56,10 @@ func DownFirst(nodes []*corev1.Node) []*corev1.Node {
 }
 
 // Empty cordons and drains a node that is to leave, for a step that does more than that. seen is the snapshot of the plan.
+// A node that has gone meanwhile is no error.
 func Empty(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *corev1.Node) error {
 	if err := updateNode(ctx, run, node.Name, cordoned); err != nil {
-		return err
+		return unlessGone(err)
 	}
 	return drain(ctx, run, seen, node)
 }
@@ -70,6 +71,14 @@ func drain(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *co
 		return err
 	}
 	return e.awaitScheduled(ctx, run)
+}
+
+// unlessGone drops the error for a Node that an autoscaler or a cloud has deleted.
+func unlessGone(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }
 
 func cordoned(node *corev1.Node) { node.Spec.Unschedulable = true }

@@ -91,10 +91,18 @@ func nodeRunning(t *testing.T, pods ...drainedPod) *fake.Clientset {
 	return client
 }
 
-func drainOf(ready corev1.ConditionStatus) plan.ActionFunc {
+func nodeThatIs(ready corev1.ConditionStatus) *corev1.Node {
 	status := corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}}
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "win-1"}, Status: status}
+}
+
+func drainOf(ready corev1.ConditionStatus) plan.ActionFunc {
 	return func(ctx context.Context, run *plan.Run) error {
-		return drain(ctx, run, &snapshot.Snapshot{}, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "win-1"}, Status: status})
+		node, err := run.Client.CoreV1().Nodes().Create(ctx, nodeThatIs(ready), metav1.CreateOptions{})
+		if err != nil {
+			return err
+		}
+		return drain(ctx, run, &snapshot.Snapshot{}, node)
 	}
 }
 

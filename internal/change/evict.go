@@ -36,6 +36,8 @@ type eviction struct {
 	// fate is what becomes of the node if a pod cannot be moved, for the error.
 	fate string
 
+	// down is set while the node is not Ready. That may have changed since node was read.
+	down   bool
 	scales map[cluster.Ref]snapshot.Scale
 	// pods holds those that were on the node at the start. A replacement that comes to the same node is left alone.
 	pods map[types.UID]bool
@@ -52,6 +54,9 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 		// Two drains must not each take the other's pod for the one that stays.
 		run.Evictions.Lock()
 		defer run.Evictions.Unlock()
+		if err := e.lookAtNode(ctx, run); err != nil {
+			return wait.Done, err
+		}
 		pods, err := e.remaining(ctx, run)
 		if err != nil || len(pods) == 0 {
 			return wait.Done, err
@@ -68,6 +73,12 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 		return fmt.Errorf("%s %s, because %s. %s, and run the command again", e.node.Name, e.fate, held.why, held.fix)
 	}
 	return err
+}
+
+func (e *eviction) lookAtNode(ctx context.Context, run *plan.Run) error {
+	live, err := run.Client.CoreV1().Nodes().Get(ctx, e.node.Name, metav1.GetOptions{})
+	e.down = err != nil || snapshot.NotReady(live) != ""
+	return unlessGone(err)
 }
 
 // hold is why a pod has not been evicted yet.
@@ -99,7 +110,7 @@ func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod,
 		pod, summary := &list.Items[i], snapshot.Summarize(&list.Items[i])
 		stays := summary.ControllerKind == cluster.DaemonSets.Kind || summary.ControllerKind == cluster.Nodes.Kind || e.only != nil && !e.only(pod)
 		// No kubelet will confirm the end of a pod on a node that is down.
-		ended := summary.Finished || pod.DeletionTimestamp != nil && snapshot.NotReady(e.node) != ""
+		ended := summary.Finished || pod.DeletionTimestamp != nil && e.down
 		if stays || ended || !first && !e.pods[pod.UID] {
 			continue
 		}
@@ -175,7 +186,9 @@ func (e *eviction) holdForReplica(ctx context.Context, run *plan.Run, pod *corev
 	owner := e.seen.OwnerOf(pod)
 	scale, known := e.scales[owner]
 	exempt := owner.Type == cluster.Pods || snapshot.IsBatch(owner.Type.Kind) || run.Step.Impact.On(owner).Outage != ""
-	if exempt || known && scale.Replicas < 2 || snapshot.NotReady(e.node) != "" {
+	// Pods on a node that is down for only a moment still serve.
+	staysDown := e.down && snapshot.NotReady(e.node) != ""
+	if exempt || known && scale.Replicas < 2 || staysDown {
 		return nil, nil
 	}
 	replicas, err := e.replicasOf(ctx, run, pod)

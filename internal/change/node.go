@@ -105,7 +105,7 @@ func (r relabel) Do(ctx context.Context, run *plan.Run) error {
 			return err
 		}
 	}
-	return updateNode(ctx, run, r.node.Name, r.putOn)
+	return unlessGone(updateNode(ctx, run, r.node.Name, r.putOn))
 }
 
 // moveAhead moves the pods that the taints would evict all at once. Those with an outage that the plan has shown are left to Kubernetes.
@@ -146,12 +146,12 @@ func (r relabel) moveAhead(ctx context.Context, run *plan.Run, taints []corev1.T
 }
 
 func (r relabel) setDraining(ctx context.Context, run *plan.Run, on bool) error {
-	return updateNode(ctx, run, r.node.Name, func(node *corev1.Node) {
+	return unlessGone(updateNode(ctx, run, r.node.Name, func(node *corev1.Node) {
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isDraining)
 		if on {
 			setTaint(node, drainingTaint)
 		}
-	})
+	}))
 }
 
 func updateNode(ctx context.Context, run *plan.Run, name string, change func(*corev1.Node)) error {

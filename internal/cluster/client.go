@@ -167,7 +167,7 @@ func (c *Client) Accept(ctx context.Context, desired *Object) (differs bool, err
 	}
 	patch := Nest([]string{"metadata", "annotations", admittedAnnotation}, JSON(live.admitted(desired)))
 	err = c.request("PATCH", desired.Ref).SetHeader("Content-Type", string(types.MergePatchType)).Param("fieldManager", Manager).Body([]byte(patch)).Do(ctx).Error()
-	if err != nil {
+	if err != nil && !apierrors.IsNotFound(err) {
 		return true, fmt.Errorf("writing %s: %w", desired.Ref, err)
 	}
 	return true, nil

@@ -67,12 +67,15 @@ func Plan(b change.Basis, p *plan.Plan, apiEndpoint string, network Network) {
 
 // Await waits until dormer's kube-proxy is ready on a node.
 func Await(ctx context.Context, run *plan.Run, node string) error {
+	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) { return Look(ctx, run.Client, node) })
+}
+
+// Look is one look of Await, for a wait that has more to watch.
+func Look(ctx context.Context, client *cluster.Client, node string) (wait.State, error) {
 	options := metav1.ListOptions{LabelSelector: hostprocess.Selector(daemonSet), FieldSelector: "spec.nodeName=" + node}
-	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		pods, err := run.Client.CoreV1().Pods(daemonSet.Namespace).List(ctx, options)
-		if err != nil || slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return snapshot.Summarize(&pod).Ready }) {
-			return wait.Done, err
-		}
-		return wait.For("kube-proxy on " + node), nil
-	})
+	pods, err := client.CoreV1().Pods(daemonSet.Namespace).List(ctx, options)
+	if err != nil || slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return snapshot.Summarize(&pod).Ready }) {
+		return wait.Done, err
+	}
+	return wait.For("kube-proxy on " + node), nil
 }

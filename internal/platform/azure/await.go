@@ -72,6 +72,7 @@ func (m *Management) awaitGroup(ctx context.Context, waiter wait.Waiter, selecto
 // groupLook is one look at a MachineDeployment. It has no members until Cluster API has seen the change.
 type groupLook struct {
 	state wait.State
+	group liveDeployment
 	// troubled lists the members that are being deleted, have no node, or fail the check.
 	members, troubled []poolMachine
 }
@@ -86,6 +87,7 @@ func (m *Management) lookAtGroup(ctx context.Context, selector string, s size, l
 	if status.ObservedGeneration < group.Meta.Generation || wanted < s.least || wanted > s.most {
 		return groupLook{state: wait.For("Cluster API to see the change to " + group.Ref.String())}, nil
 	}
+	look.group = group.Is
 	if look.members, err = m.machinesOf(ctx, group.Ref.Name); err != nil {
 		return look, err
 	}

@@ -18,23 +18,24 @@ import (
 
 // prepare sees to it that Cluster API deletes no machine which dormer has not drained: its own drain evicts all pods of a node at once.
 // The surplus is drained already and is marked to go first. The machines that another recipe makes outdated get the hook.
-func (k *Cluster) prepare(ctx context.Context, r rollout) error {
+// It returns the outdated ones, which need not be the plan's: an autoscaler or a health check may have added or deleted some.
+func (k *Cluster) prepare(ctx context.Context, r rollout) (outdated []poolMachine, err error) {
 	known := groupOf(k.groups, k.Name, r.pool.Name)
 	if known.Object == nil {
-		return nil
+		return nil, nil
 	}
 	live, err := get[liveDeployment](ctx, k.Client, known.Ref)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	members, err := k.machinesOf(ctx, known.Ref.Name)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	members = slices.DeleteFunc(members, isDeleting)
 	surplus := where(members, func(m poolMachine) bool { return among(r.surplus, m) })
 	if min(live.Is.Spec.Replicas, len(members))-len(surplus) > r.to.most {
-		return fmt.Errorf("pool %s has grown since the plan was made, so Cluster API would delete a machine that is not drained; "+
+		return nil, fmt.Errorf("pool %s has grown since the plan was made, so Cluster API would delete a machine that is not drained; "+
 			"run the command again", r.pool.Name)
 	}
 	for _, m := range members {
@@ -44,29 +45,21 @@ func (k *Cluster) prepare(ctx context.Context, r rollout) error {
 			err = k.annotate(ctx, m, drainHook, live.Is.Spec.Template.Spec.recipe())
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return where(members, func(m poolMachine) bool { return r.replaces && !among(surplus, m) && !among(r.current, m) }), nil
 }
 
 // awaitPool drains each held machine when Cluster API comes to it. It returns once the pool has the size, and its nodes have kube-proxy.
-func (k *Cluster) awaitPool(ctx context.Context, run *plan.Run, r rollout, s size) error {
+// outdated is what prepare returned.
+func (k *Cluster) awaitPool(ctx context.Context, run *plan.Run, r rollout, s size, outdated []poolMachine) error {
 	onWorkload := *run
 	onWorkload.Client = k.workload
 	for {
-		due, usable, err := k.awaitTurn(ctx, run.Wait, r, s)
-		if err != nil {
+		due, err := k.awaitTurn(ctx, run.Wait, r, s, outdated)
+		if err != nil || due.Object == nil {
 			return err
-		}
-		// Cluster API knows nothing of kube-proxy.
-		for _, m := range usable {
-			if err := kubeproxy.Await(ctx, &onWorkload, m.Is.Status.NodeRef.Name); err != nil {
-				return err
-			}
-		}
-		if due.Object == nil {
-			return nil
 		}
 		if err := k.drain(ctx, &onWorkload, r, due); err != nil {
 			return err
@@ -74,29 +67,53 @@ func (k *Cluster) awaitPool(ctx context.Context, run *plan.Run, r rollout, s siz
 	}
 }
 
-// awaitTurn returns a Machine that waits for its drain once the new ones are Ready, or none once the rollout is complete.
-func (k *Cluster) awaitTurn(ctx context.Context, waiter wait.Waiter, r rollout, s size) (due poolMachine, usable []poolMachine, err error) {
+// awaitTurn returns a Machine that waits for its drain once the new ones can take pods, or none once the rollout is complete.
+// Each look judges everything again, since a new machine may be deleted, or its node go down, while another is awaited.
+func (k *Cluster) awaitTurn(ctx context.Context, waiter wait.Waiter, r rollout, s size, outdated []poolMachine) (due poolMachine, err error) {
 	seen, lacks := progress{}, readyIn(k.workload, r.pool.NodeLabels())
 	err = waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		look, err := k.lookAtGroup(ctx, config.PoolLabel+"="+r.pool.Name, s, lacks, seen)
 		if err != nil {
 			return wait.Done, err
 		}
-		// Right after the write, the status may still say that all is up to date, and the hooks would come off too soon.
+		var usable []poolMachine
+		due, usable = look.nextToDrain(r.surplus)
 		gone := func(m poolMachine) bool { return !among(look.members, m) }
-		if look.state == wait.Done && r.replaces && len(r.outdated) > 0 && !slices.ContainsFunc(r.outdated, gone) {
+		switch {
+		case due.Object != nil:
+		case look.state != wait.Done:
+			return look.state, nil
+		case len(outdated) > 0 && !slices.ContainsFunc(outdated, gone):
+			// Right after the write, the status may still say that all is up to date, and the hooks would come off too soon.
 			return wait.For("Cluster API to start replacing the machines of pool " + r.pool.Name), nil
+		default:
+			usable = look.members
 		}
-		fresh := where(look.members, func(m poolMachine) bool { return !isHeld(m) && !isDeleting(m) && !among(r.surplus, m) })
-		waiting := where(look.members, func(m poolMachine) bool { return isHeld(m) && isDeleting(m) })
-		if len(waiting) > 0 && !slices.ContainsFunc(fresh, func(m poolMachine) bool { return among(look.troubled, m) }) {
-			due, usable = waiting[0], fresh
-			return wait.Done, nil
+		// Cluster API knows nothing of kube-proxy.
+		for _, m := range usable {
+			state, err := kubeproxy.Look(ctx, k.workload, m.Is.Status.NodeRef.Name)
+			if err != nil || state != wait.Done {
+				return seen.at(state.For, state.For), err
+			}
 		}
-		usable = look.members
-		return look.state, nil
+		return wait.Done, nil
 	})
-	return due, usable, err
+	return due, err
+}
+
+// nextToDrain gives a Machine that waits at the hook, and the new ones that take its pods. It gives none until those are Ready.
+func (look groupLook) nextToDrain(surplus []poolMachine) (due poolMachine, fresh []poolMachine) {
+	waiting := where(look.members, func(m poolMachine) bool { return isHeld(m) && isDeleting(m) })
+	fresh = where(look.members, func(m poolMachine) bool { return !isHeld(m) && !isDeleting(m) && !among(surplus, m) })
+	if len(waiting) == 0 || slices.ContainsFunc(fresh, func(m poolMachine) bool { return among(look.troubled, m) }) {
+		return poolMachine{}, nil
+	}
+	// Cluster API deletes an old machine at once if its node is not Ready for a moment, and only then adds the successor.
+	isOutdated := waiting[0].Meta.Annotations[drainHook] != look.group.Spec.Template.Spec.recipe()
+	if isOutdated && len(look.members) < look.group.Spec.Replicas+look.group.surge() {
+		return poolMachine{}, nil
+	}
+	return waiting[0], fresh
 }
 
 // drain empties a Machine's node, if it has one, and lets Cluster API go on.

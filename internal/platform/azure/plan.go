@@ -104,7 +104,7 @@ func (k *Cluster) planGroup(b change.Basis, p *plan.Plan, pool config.Pool, g gr
 	if k.isLeftToTool(p, pool, g) {
 		if held {
 			steps.first = &plan.Step{ID: id, Description: "Finish replacing the machines of pool " + pool.Name, Reason: k.howReplaced(pool)}
-			k.follow(steps.first, r, false, func(context.Context, *plan.Run) error { return nil })
+			k.follow(steps.first, r, false, func(ctx context.Context, run *plan.Run) error { return k.awaitPool(ctx, run, r, r.to, nil) })
 		}
 		return steps
 	}

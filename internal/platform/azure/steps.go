@@ -26,19 +26,23 @@ func (k *Cluster) groupStep(id string, r rollout, before json.RawMessage, templa
 		if err := create.Do(ctx, run); err != nil {
 			return err
 		}
-		if err := k.prepare(ctx, r); err != nil {
+		outdated, err := k.prepare(ctx, r)
+		if err != nil {
 			return err
 		}
-		if err := k.enterRange(ctx, run, r); err != nil {
+		if err := k.enterRange(ctx, run, r, outdated); err != nil {
 			return err
 		}
-		return g.write(ctx, run, r.to)
+		if err := g.write(ctx, run, r.to); err != nil {
+			return err
+		}
+		return k.awaitPool(ctx, run, r, r.to, outdated)
 	})
 	return step
 }
 
-// follow makes a step that starts a rollout wait for it, and drain the machines that it replaces.
-func (k *Cluster) follow(step *plan.Step, r rollout, creates bool, start plan.ActionFunc) {
+// follow completes a step whose action sees a rollout through, and takes the hooks off once that has succeeded.
+func (k *Cluster) follow(step *plan.Step, r rollout, creates bool, roll plan.ActionFunc) {
 	step.OnManagement, step.Tracking = true, plan.WhileRunning
 	step.Impact.Effect, step.Does = r.effect(creates), r.does(groupOf(k.groups, k.Name, r.pool.Name).Is.surge())
 	drains := r.replaces || slices.ContainsFunc(k.membersOf(r.pool.Name), isHeld)
@@ -49,10 +53,7 @@ func (k *Cluster) follow(step *plan.Step, r rollout, creates bool, start plan.Ac
 		step.WorkloadAccess = append(change.EvictionAccess(), cluster.Nodes.Named("", "").Access("get", "update")...)
 	}
 	step.Action = plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-		err := start(ctx, run)
-		if err == nil {
-			err = k.awaitPool(ctx, run, r, r.to)
-		}
+		err := roll(ctx, run)
 		switch {
 		case err == nil:
 			return k.releaseAll(ctx, r.pool.Name)
@@ -66,7 +67,7 @@ func (k *Cluster) follow(step *plan.Step, r rollout, creates bool, start plan.Ac
 }
 
 // enterRange brings an autoscaled pool's size into its range, which neither Cluster API nor the autoscaler does.
-func (k *Cluster) enterRange(ctx context.Context, run *plan.Run, r rollout) error {
+func (k *Cluster) enterRange(ctx context.Context, run *plan.Run, r rollout, outdated []poolMachine) error {
 	known := groupOf(k.groups, k.Name, r.pool.Name)
 	if !r.to.autoscaled || known.Object == nil {
 		return nil
@@ -80,7 +81,7 @@ func (k *Cluster) enterRange(ctx context.Context, run *plan.Run, r rollout) erro
 	if err := r.group.write(ctx, run, fixed); err != nil {
 		return err
 	}
-	return k.awaitPool(ctx, run, r, fixed)
+	return k.awaitPool(ctx, run, r, fixed, outdated)
 }
 
 // creation is a step that creates objects on the management cluster, in order.

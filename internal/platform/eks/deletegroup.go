@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
+	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
@@ -80,13 +81,24 @@ func (k *Cluster) refuseLostRoles(b change.Basis, p *plan.Plan, leaving []string
 	}
 }
 
-func (k *Cluster) deleteGroup(ctx context.Context, run *plan.Run, g group, drained []string) error {
-	nodes, err := listNodes(ctx, run.Client, config.GroupLabel+"="+g.Name)
-	for i := range nodes {
-		if err == nil && !slices.Contains(drained, nodes[i].Name) {
-			err = change.Empty(ctx, run, k.seen, &nodes[i])
+// emptyGroup drains the group's nodes, but for those that are drained, and returns them all.
+// It lists them again after each drain, since an autoscaler may answer the evicted pods with a node of this very group.
+func (k *Cluster) emptyGroup(ctx context.Context, run *plan.Run, g group, drained []string) ([]corev1.Node, error) {
+	for drained = slices.Clone(drained); ; {
+		nodes, err := listNodes(ctx, run.Client, config.GroupLabel+"="+g.Name)
+		next := first(nodes, func(node corev1.Node) bool { return !slices.Contains(drained, node.Name) })
+		if next == nil {
+			return nodes, err
 		}
+		if err := change.Empty(ctx, run, k.seen, next); err != nil {
+			return nil, err
+		}
+		drained = append(drained, next.Name)
 	}
+}
+
+func (k *Cluster) deleteGroup(ctx context.Context, run *plan.Run, g group, drained []string) error {
+	nodes, err := k.emptyGroup(ctx, run, g, drained)
 	switch {
 	case err != nil || strings.HasPrefix(strings.ToUpper(g.Status), "DELET") && g.Status != "DELETE_FAILED":
 	case g.Managed:
@@ -100,7 +112,7 @@ func (k *Cluster) deleteGroup(ctx context.Context, run *plan.Run, g group, drain
 	err = slowly(run).Until(ctx, func(ctx context.Context) (wait.State, error) {
 		live, err := k.reread(ctx, g)
 		if live != nil && live.Status == "DELETE_FAILED" {
-			return wait.Done, fmt.Errorf("EKS could not delete %s: %v. Mend that, and run the command again", g, live.Issues)
+			return wait.Done, fmt.Errorf("EKS could not delete %s: %v. Fix that, and run the command again", g, live.Issues)
 		} else if live != nil {
 			return wait.For(g.String() + " to go"), err
 		}

@@ -1,0 +1,169 @@
+package azure
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/wait"
+)
+
+// moment is a pool of size 1 at some time: its Machines as NAME:TRAIT:TRAIT, separated by spaces. Each has a node of its name.
+//
+//	old       it has the hook, with another recipe than the MachineDeployment's
+//	held      it has the hook, with the same recipe
+//	deleting  Cluster API has begun to delete it
+//	down      its node is not Ready
+//	bare      its node has no kube-proxy
+type moment string
+
+func (m moment) has(machine, trait string) bool {
+	return slices.ContainsFunc(strings.Fields(string(m)), func(one string) bool {
+		parts := strings.Split(one, ":")
+		return parts[0] == machine && slices.Contains(parts, trait)
+	})
+}
+
+func (m moment) machines() (items []string) {
+	for one := range strings.FieldsSeq(string(m)) {
+		name, _, _ := strings.Cut(one, ":")
+		meta := fmt.Sprintf(`"name": %q, "namespace": "fleet"`, name)
+		for trait, value := range map[string]string{"old": "earlier", "held": machineSpec{}.recipe()} {
+			if m.has(name, trait) {
+				meta += fmt.Sprintf(`, "annotations": {%q: %q}`, drainHook, value)
+			}
+		}
+		if m.has(name, "deleting") {
+			meta += `, "deletionTimestamp": "2030-01-01T00:00:00Z"`
+		}
+		items = append(items, fmt.Sprintf(`{"metadata": {%s}, "status": {"nodeRef": {"name": %q}}}`, meta, name))
+	}
+	return items
+}
+
+// story answers for both clusters, and goes on to its next moment each minute. The status always says that one machine is up to date.
+type story struct {
+	start    time.Time
+	moments  []moment
+	maxSurge int
+}
+
+func (s story) RoundTrip(request *http.Request) (*http.Response, error) {
+	now := s.moments[min(int(time.Since(s.start).Minutes()), len(s.moments)-1)]
+	readyUnless := func(machine, trait string) string {
+		status := "True"
+		if !now.has(machine, machine) || now.has(machine, trait) {
+			status = "False"
+		}
+		return fmt.Sprintf(`{"metadata": {"name": %q}, "status": {"conditions": [{"type": "Ready", "status": %q}]}}`, machine, status)
+	}
+	group := fmt.Sprintf(`{"metadata": {"name": "c-win", "namespace": "fleet", "labels": {%q: "win"}},
+		"spec": {"clusterName": "c", "replicas": 1, "strategy": {"rollingUpdate": {"maxSurge": %d}}},
+		"status": {"replicas": %d, "updatedReplicas": 1}}`, config.PoolLabel, s.maxSurge, len(now.machines()))
+	var body string
+	switch parent, name := path.Split(request.URL.Path); {
+	case name == "machinedeployments":
+		body = `{"items": [` + group + `]}`
+	case name == "machines":
+		body = `{"items": [` + strings.Join(now.machines(), ",") + `]}`
+	case name == "pods":
+		body = `{"items": [` + readyUnless(strings.TrimPrefix(request.URL.Query().Get("fieldSelector"), "spec.nodeName="), "bare") + `]}`
+	case path.Base(parent) == "nodes":
+		body = readyUnless(name, "down")
+	case path.Base(parent) == "machines":
+		body = fmt.Sprintf(`{"metadata": {"name": %q}}`, name)
+	default:
+		body = group
+	}
+	header := http.Header{"Content-Type": {"application/json"}}
+	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(body))}, nil
+}
+
+func (s story) cluster(t *testing.T) *Cluster {
+	s.start = time.Now()
+	client, err := cluster.NewClient(&rest.Config{Host: "http://cluster.invalid", Transport: s})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := &Management{Management: plan.Beside(client, "fleet", "c"), Namespace: "fleet", Name: "c"}
+	m.deployments = cluster.Kind{APIVersion: "cluster.x-k8s.io/v1beta1", Kind: "MachineDeployment", Resource: "machinedeployments"}
+	m.machines = cluster.Kind{APIVersion: "cluster.x-k8s.io/v1beta1", Kind: "Machine", Resource: "machines"}
+	groups, err := list[liveDeployment](t.Context(), client, m.deployments, m.Namespace, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Cluster{Management: m, workload: client, groups: groups}
+}
+
+func TestWhenARollGoesOn(t *testing.T) {
+	for name, test := range map[string]struct {
+		// The wait must end at the last moment, with the Machine to drain, or with none if the roll is complete.
+		moments []moment
+		due     string
+		noSurge bool
+	}{
+		"the successor is Ready and has kube-proxy":        {moments: []moment{"a:old:deleting b:down", "a:old:deleting b:bare", "a:old:deleting b"}, due: "a"},
+		"the old node flapped, so it is deleted too early": {moments: []moment{"a:old:deleting", "a:old:deleting b"}, due: "a"},
+		"the strategy adds no machine first":               {moments: []moment{"a:old:deleting"}, due: "a", noSurge: true},
+		"no successor comes for one that is up to date":    {moments: []moment{"a:held:deleting"}, due: "a"},
+		"the successor goes down as kube-proxy starts":     {moments: []moment{"a:old:deleting b:bare", "a:old:deleting b:down", "a:old:deleting b"}, due: "a"},
+		"the successor is replaced before kube-proxy":      {moments: []moment{"a:old:deleting b:bare", "a:old:deleting", "a:old:deleting c"}, due: "a"},
+		"the last machine is replaced before kube-proxy":   {moments: []moment{"b:bare", "c"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := story{moments: test.moments, maxSurge: 1}
+				if test.noSurge {
+					s.maxSurge = 0
+				}
+				s.expectTurn(t, s.cluster(t), nil, test.due)
+			})
+		})
+	}
+}
+
+func TestAStaleStatusDoesNotEndARollOfMachinesThatThePlanDidNotSee(t *testing.T) {
+	for name, planned := range map[string][]poolMachine{
+		"the pool had no machine":        nil,
+		"a health check has replaced it": {{Object: &cluster.Object{Ref: cluster.Ref{Name: "gone"}}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := story{moments: []moment{"a:old", "a:old:deleting b"}, maxSurge: 1}
+				k := s.cluster(t)
+				outdated, err := k.prepare(t.Context(), rollout{pool: config.Pool{Name: "win"}, to: oneNode, replaces: true, outdated: planned})
+				if err != nil {
+					t.Fatal(err)
+				}
+				s.expectTurn(t, k, outdated, "a")
+			})
+		})
+	}
+}
+
+func (s story) expectTurn(t *testing.T, k *Cluster, outdated []poolMachine, want string) {
+	start, waiter := time.Now(), wait.Waiter{Timeout: 10 * time.Minute, Say: func(string) {}}
+	due, err := k.awaitTurn(t.Context(), waiter, rollout{pool: config.Pool{Name: "win"}, seen: &snapshot.Snapshot{}}, oneNode, outdated)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := ""
+	if due.Object != nil {
+		got = due.Ref.Name
+	}
+	if at := int(time.Since(start).Minutes()); got != want || at != len(s.moments)-1 {
+		t.Errorf("got the Machine %q at moment %d, want %q at the last", got, at, want)
+	}
+}
