@@ -9,7 +9,6 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
-	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -90,12 +89,4 @@ func DeleteNode(node *corev1.Node, needs string) *plan.Step {
 		ID: "delete/" + node.Name, Needs: []string{needs}, Description: "Delete " + object.Ref.String(), Does: []impact.Operation{impact.Leave{node}},
 		Impact: plan.Impact{Effect: plan.Deletes}, Access: object.Ref.Access("get", "delete"), Action: deleteObjects{object},
 	}
-}
-
-// Leaving is the end of a pool with these nodes. One that has none now, as under an autoscaler, counts with a node that it would get.
-func (b Basis) Leaving(name string, nodes []*corev1.Node) impact.Leave {
-	if pool, listed := b.Config.Pool(name); listed && len(nodes) == 0 {
-		return impact.Leave{placement.FutureNode(pool, "")}
-	}
-	return nodes
 }

@@ -71,7 +71,8 @@ func missingCredentialSpecs(in *Input) {
 	}
 	for _, w := range in.Subjects {
 		for _, name := range snapshot.CredentialSpecsOf(w.Pod) {
-			if !exists[name] && !in.Lacks(cluster.CredentialSpecs) && (w.RefusedFor(fragment.MissingCredSpec.Naming(name)) != "" || in.Sees(cluster.CredentialSpecs, "")) {
+			if !exists[name] && !in.Lacks(cluster.CredentialSpecs) &&
+				(w.RefusedFor(fragment.MissingCredSpec.Naming(name)) != "" || in.Sees(cluster.CredentialSpecs, "")) {
 				users[name] = append(users[name], w)
 			}
 		}

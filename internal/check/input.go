@@ -24,7 +24,9 @@ const IgnoreAnnotation = "dormer.dev/ignore"
 // Options is what rules know beside the snapshot.
 type Options struct {
 	// Pools are what `apply` would add. They are judged against where the input has no Windows node.
-	Pools      []config.Pool
+	Pools []config.Pool
+	// Configured are the pools of dormer.yaml. What could land on their next nodes is reported beside Windows nodes that exist too.
+	Configured []config.Pool
 	LeaveAlone []string
 	Move       Move
 	// OnlyHost, if set, is the one machine whose report is missed.
@@ -45,17 +47,20 @@ type Input struct {
 
 	// targets are the Windows nodes that placement is judged against, real or assumed.
 	targets, linux *fleet
-	rule           *Rule
-	findings       []*Finding
-	skipped        []Skipped
+	// future holds the pools' next nodes, in all the forms for which `apply` refuses to add one.
+	future   *fleet
+	rule     *Rule
+	findings []*Finding
+	skipped  []Skipped
 }
 
 // NewInput prepares what all rules share. With no Windows node, it adds the
 // RuntimeClasses that `apply` would to the snapshot.
 func NewInput(s *snapshot.Snapshot, options Options) *Input {
 	in := &Input{Snapshot: s, Options: options, Windows: s.NodesOf(corev1.Windows)}
-	targets := in.Windows
+	targets, pools := in.Windows, options.Configured
 	if in.Assumes() {
+		pools = options.Pools
 		taints := map[windows.Release][]corev1.Taint{}
 		for _, pool := range options.Pools {
 			targets, taints[pool.Windows] = append(targets, placement.FutureNode(pool, "")), append(taints[pool.Windows], pool.NodeTaints()...)
@@ -66,9 +71,13 @@ func NewInput(s *snapshot.Snapshot, options Options) *Input {
 			}
 		}
 	}
+	var future []*corev1.Node
+	for _, pool := range pools {
+		future = append(future, placement.FutureNodes(s, pool)...)
+	}
 	workloads := s.Workloads()
 	asked := askedLabels(s, workloads)
-	in.targets, in.linux = newFleet(targets, asked), newFleet(s.NodesOf(corev1.Linux), asked)
+	in.targets, in.future, in.linux = newFleet(targets, asked), newFleet(future, asked), newFleet(s.NodesOf(corev1.Linux), asked)
 	in.Subjects = in.subjects(workloads)
 	return in
 }

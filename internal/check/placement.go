@@ -83,6 +83,14 @@ func (in *Input) isPortable(w *Subject) bool {
 	return in.Images != nil && len(w.Pod.Containers) > 0 && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return len(in.Images[c.Image].Builds) == 0 })
 }
 
+// mayLandOn lists the Windows nodes that would take a workload's pods, or else those that a pool could get.
+func (in *Input) mayLandOn(w *Subject) []*corev1.Node {
+	if len(w.Lands) > 0 || !placement.Admits(in.Snapshot, w.Workload, corev1.Windows) {
+		return w.Lands
+	}
+	return in.future.takers(in.Snapshot, w)
+}
+
 func mayLandOnWindows(in *Input) {
 	for _, w := range in.Subjects {
 		if w.Intent == placement.ForWindows || w.Intent == placement.ForBoth || w.ReadyOnWindows || w.startedOnWindows || in.isPortable(w) ||
@@ -91,7 +99,8 @@ func mayLandOnWindows(in *Input) {
 		}
 		landed := where(w.Troubled, func(pod *snapshot.Pod) bool { return pod.Node != "" })
 		stuck := where(landed, func(pod *snapshot.Pod) bool { return !pod.Finished })
-		if len(w.Lands) == 0 && len(stuck) == 0 || len(stuck) == 0 && contradiction(in, w) != "" {
+		lands := in.mayLandOn(w)
+		if len(lands) == 0 && len(stuck) == 0 || len(stuck) == 0 && contradiction(in, w) != "" {
 			continue
 		}
 		// The class may well hold the selector. If there is no such class, no pod is created.
@@ -104,12 +113,12 @@ func mayLandOnWindows(in *Input) {
 			fix = fmt.Sprintf("It needs a decision: %s. If it is meant for Windows, select windows instead. For Linux:\n%s", doubt, fix)
 		}
 		switch {
-		case len(w.Lands) > 0 && w.Pod.NodeName != "" && !w.FromPod:
+		case len(lands) > 0 && w.Pod.NodeName != "" && !w.FromPod:
 			in.Flag(w, "Its nodeName is a Windows node, and nothing says that it is meant for Windows.", in.Edit(w, "Take out nodeName")).Seen(landed)
-		case len(w.Lands) > 0 && isTainted(w.Lands[0]) && w.Pod.NodeName == "":
-			in.Flag(w, "It selects no operating system and tolerates the taint of "+in.such(w.Lands)+".", fix).Seen(landed)
-		case len(w.Lands) > 0:
-			in.Flag(w, "It selects no operating system, and no taint keeps it off "+in.such(w.Lands)+".", fix).Seen(landed)
+		case len(lands) > 0 && isTainted(lands[0]) && w.Pod.NodeName == "":
+			in.Flag(w, "It selects no operating system and tolerates the taint of "+in.such(lands)+".", fix).Seen(landed)
+		case len(lands) > 0:
+			in.Flag(w, "It selects no operating system, and no taint keeps it off "+in.such(lands)+".", fix).Seen(landed)
 		case w.FromPod && w.IsDaemon() && w.Intent == placement.Unstated:
 			// The one pod that stands for it is bound to another node.
 			in.Flag(w, "It selects no operating system, and has pods on Windows.", fix).Seen(stuck)

@@ -119,7 +119,8 @@ func linuxOnlyFields(in *Input) {
 			return c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
 		})
 		if w.Pod.OS != nil && w.Pod.OS.Name == corev1.Windows {
-			f.As(Error).Said(w.RefusedFor(fragment.NotForWindowsPod)).Message = "It sets " + fields + ", which the API server refuses together with spec.os.name: windows."
+			f.As(Error).Said(w.RefusedFor(fragment.NotForWindowsPod))
+			f.Message = "It sets " + fields + ", which the API server refuses together with spec.os.name: windows."
 		} else if privileged && !w.IsHostProcess() {
 			w.proved(f.As(Error)).Seen(w.Failing(fragment.Privileged)).Message = "It asks for privileged, and Windows has HostProcess containers instead."
 		}
@@ -214,13 +215,16 @@ func unusableMounts(in *Input) {
 		part := slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return m.SubPath+m.SubPathExpr != "" })
 		switch {
 		case root >= 0 && !w.IsHostProcess():
-			w.proved(in.Flag(w, "It mounts its volume "+mounts[root].Name+" over drive C.", in.Edit(w, "Mount it on a folder, or on another drive such as D:")).As(Error)).Seen(w.Failing(fragment.DriveC))
+			fix := in.Edit(w, "Mount it on a folder, or on another drive such as D:")
+			w.proved(in.Flag(w, "It mounts its volume "+mounts[root].Name+" over drive C.", fix).As(Error)).Seen(w.Failing(fragment.DriveC))
 		case host >= 0:
 			path := w.Pod.Volumes[host].HostPath.Path
-			in.Flag(w, "It mounts the node's "+path+", which only Linux has.", in.Edit(w, `Take that volume out. The runtime's socket is \\.\pipe\containerd-containerd on Windows`)).
+			in.Flag(w, "It mounts the node's "+path+", which only Linux has.",
+				in.Edit(w, `Take that volume out. The runtime's socket is \\.\pipe\containerd-containerd on Windows`)).
 				Seen(w.Failing(fragment.LinuxPath.Naming(path)))
 		case part >= 0:
-			in.Flag(w, "It mounts a subPath of its volume "+mounts[part].Name+", which Kubernetes does not support on Windows.", in.Edit(w, "Mount the whole volume")).Seen(w.Failing(fragment.SubPath))
+			in.Flag(w, "It mounts a subPath of its volume "+mounts[part].Name+", which Kubernetes does not support on Windows.",
+				in.Edit(w, "Mount the whole volume")).Seen(w.Failing(fragment.SubPath))
 		}
 	}
 }

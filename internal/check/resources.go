@@ -74,8 +74,11 @@ func lowLimits(in *Input) {
 	least := resource.MustParse("64Mi")
 	for _, w := range in.ForWindows() {
 		for _, c := range w.Containers() {
-			if limit := c.Resources.Limits.Memory(); limit.Value() > noUnit && limit.Cmp(least) < 0 && !w.IsHostProcess() && (!w.ReadyOnWindows || len(w.Failing(fragment.LowMemory)) > 0) {
-				in.Flag(w, fmt.Sprintf("Its container %s may use only %s.", c.Name, limit), in.Edit(w, "Raise the limit to 200Mi or more")).Seen(w.Failing(fragment.LowMemory))
+			limit := c.Resources.Limits.Memory()
+			tooLow := limit.Value() > noUnit && limit.Cmp(least) < 0
+			if tooLow && !w.IsHostProcess() && (!w.ReadyOnWindows || len(w.Failing(fragment.LowMemory)) > 0) {
+				in.Flag(w, fmt.Sprintf("Its container %s may use only %s.", c.Name, limit), in.Edit(w, "Raise the limit to 200Mi or more")).
+					Seen(w.Failing(fragment.LowMemory))
 				break
 			}
 		}

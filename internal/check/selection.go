@@ -39,7 +39,7 @@ func undecided(in *Input) {
 	wish := in.wish()
 	wish.SignsOnly = true
 	for _, w := range in.Subjects {
-		reported := len(w.Lands) > 0 && !w.ReadyOnWindows && !w.startedOnWindows
+		reported := len(in.mayLandOn(w)) > 0 && !w.ReadyOnWindows && !w.startedOnWindows
 		if reported || w.FromPod || !placement.Admits(in.Snapshot, w.Workload, corev1.Linux) {
 			continue
 		}
@@ -104,10 +104,10 @@ func lockedOutOfLinux(in *Input) {
 
 // selectBuilds says how to keep a workload on the builds that run its images. It names only the one build if the workload has chosen another.
 func (in *Input) selectBuilds(w *Subject, build string) string {
-	mend := placement.MendOf(in.Snapshot, w.Workload, in.wish())
-	if len(mend.Builds) == 0 {
+	fix := placement.MendOf(in.Snapshot, w.Workload, in.wish())
+	if len(fix.Builds) == 0 {
 		return in.Set(w, "nodeSelector", cluster.JSON(map[string]string{corev1.LabelWindowsBuild: build}))
 	}
-	required := mend.BuildAffinity(w.Pod).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	required := fix.BuildAffinity(w.Pod).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	return in.Set(w, "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution", cluster.JSON(required))
 }

@@ -121,7 +121,7 @@ func (s *session) planAzureDeletion(ctx context.Context) (*survey, *plan.Plan, e
 	if err != nil {
 		return nil, nil, err
 	}
-	p, err := s.management.PlanDeletion(ctx)
+	p, err := s.management.PlanDeletion(ctx, s.client, s.unreached)
 	return found, p, err
 }
 

@@ -185,7 +185,10 @@ func (a *app) check(ctx context.Context, paths []string, options checkOptions) e
 	if len(paths) > 0 && files.Files == 0 && len(files.Problems) == 0 {
 		return fmt.Errorf("there is no Kubernetes object in %s", cmp.Or(words.List(slices.DeleteFunc(paths, func(path string) bool { return path == "-" })), "the standard input"))
 	}
-	known := check.Options{Pools: options.pools(c), LeaveAlone: c.LeaveAlone, Problems: files.Problems, OnlyHost: options.node, Move: check.Move{Release: windows.Release(options.release), Pools: c.Pools}}
+	known := check.Options{
+		Pools: options.pools(c), Configured: c.Pools, LeaveAlone: c.LeaveAlone, Problems: files.Problems, OnlyHost: options.node,
+		Move: check.Move{Release: windows.Release(options.release), Pools: c.Pools},
+	}
 	if options.images {
 		images := check.ImagesToRead(seen)
 		a.progress.Progress("", "Asking registries about "+words.Count(len(images), "image"))

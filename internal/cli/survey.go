@@ -93,7 +93,7 @@ func (s *session) diagnose(ctx context.Context) []*check.Finding {
 	if err != nil {
 		return nil
 	}
-	result := check.Run(check.NewInput(seen, check.Options{Pools: s.config.Pools, LeaveAlone: s.config.LeaveAlone}), rules)
+	result := check.Run(check.NewInput(seen, check.Options{Pools: s.config.Pools, Configured: s.config.Pools, LeaveAlone: s.config.LeaveAlone}), rules)
 	return slices.DeleteFunc(result.Findings, func(f *check.Finding) bool { return f.Local })
 }
 

@@ -45,11 +45,14 @@ func names(strays []*stray) string {
 func note(p *plan.Plan, strays []*stray) {
 	var linux []*stray
 	for _, w := range strays {
-		if w.doubt == "" {
+		switch {
+		case w.obstacle != nil:
+			p.Note(w.obstacle.Problem + " dormer adds no node until it is pinned.\n" + w.obstacle.Fix)
+		case w.doubt != "":
+			p.Note(fmt.Sprintf("%s. It could land on Windows, and dormer adds no node until you decide. %s", w, placement.HowToDecide))
+		default:
 			linux = append(linux, w)
-			continue
 		}
-		p.Note(fmt.Sprintf("%s. It could land on Windows, and dormer adds no node until you decide. %s", w, placement.HowToDecide))
 	}
 	if len(linux) > 0 {
 		p.Note(fmt.Sprintf("%s could land on Windows, and dormer adds no node while that is so. "+
@@ -103,7 +106,7 @@ func (e exposure) taintAdvice(b change.Basis) string {
 		return ""
 	}
 	tainted.Taints = append(slices.Clone(e.pool.Taints), config.DefaultTaint)
-	nodes := futureNodes(b, tainted)
+	nodes := placement.FutureNodes(b.Snapshot, tainted)
 	stopped := slices.DeleteFunc(slices.Clone(e.strays), func(w *stray) bool { return w.landsOn(b.Snapshot, nodes) })
 	if len(stopped) == 0 {
 		return ""

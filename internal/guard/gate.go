@@ -42,6 +42,7 @@ func Gate(b change.Basis, p *plan.Plan, intakes []Intake, partial bool) {
 	}
 	maintenance := slices.ContainsFunc(intakes, func(in Intake) bool { return len(in.Nodes) > 0 && in.Maintained })
 	var exposures []exposure
+	var refused []*stray
 	opens := false
 	for _, in := range intakes {
 		// Nodes that come with no step must not hold up other work, but the cluster is not reported as ready for them.
@@ -50,9 +51,9 @@ func Gate(b change.Basis, p *plan.Plan, intakes []Intake, partial bool) {
 		switch {
 		case partial && in.External:
 		case in.Grows || awaited && !partial:
-			changes = []transition{{after: futureNodes(b, in.Pool)}}
+			changes = []transition{{after: placement.FutureNodes(b.Snapshot, in.Pool)}}
 		case in.Replaced && len(in.Nodes) > 0:
-			changes = []transition{{before: settled(in.Nodes...), after: futureNodes(b, in.Pool)}}
+			changes = []transition{{before: settled(in.Nodes...), after: placement.FutureNodes(b.Snapshot, in.Pool)}}
 		default:
 			changes = relabellings(p, in.Nodes)
 		}
@@ -60,6 +61,9 @@ func Gate(b change.Basis, p *plan.Plan, intakes []Intake, partial bool) {
 		exposed := slices.DeleteFunc(slices.Clone(strays), func(w *stray) bool {
 			return !slices.ContainsFunc(changes, func(c transition) bool { return w.landsOn(s, c.after) && !w.landsOn(s, c.before) })
 		})
+		refused = append(refused, exposed...)
+		// A DaemonSet that apply cannot pin has a refusal of its own.
+		exposed = slices.DeleteFunc(exposed, func(w *stray) bool { return w.obstacle != nil })
 		if len(exposed) > 0 {
 			exposures = append(exposures, exposure{in.Pool, exposed})
 		}
@@ -73,12 +77,20 @@ func Gate(b change.Basis, p *plan.Plan, intakes []Intake, partial bool) {
 	default:
 		p.Note("You may not list every kind of workload, so dormer cannot tell whether one could land on Windows. It adds no node until it can.")
 	}
-	refused := func(w *stray) bool {
-		return slices.ContainsFunc(exposures, func(e exposure) bool { return slices.Contains(e.strays, w) })
+	var noted, listed []*stray
+	for _, w := range strays {
+		switch {
+		case !slices.Contains(refused, w):
+			noted = append(noted, w)
+		case w.obstacle != nil:
+			p.Blockers = append(p.Blockers, *w.obstacle)
+		default:
+			listed = append(listed, w)
+		}
 	}
-	note(p, slices.DeleteFunc(slices.Clone(strays), refused))
-	if len(exposures) > 0 {
-		p.Block(refusal(b, exposures, slices.DeleteFunc(strays, func(w *stray) bool { return !refused(w) })))
+	note(p, noted)
+	if len(listed) > 0 {
+		p.Block(refusal(b, exposures, listed))
 	}
 }
 

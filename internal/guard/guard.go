@@ -35,7 +35,9 @@ func Plan(b change.Basis, p *plan.Plan) {
 		switch found := finder.judge(workload); {
 		case set.DeletionTimestamp != nil || placement.IsListed(b.Config.LeaveAlone, workload.Ref):
 		case found != nil && found.isPinnable():
-			pin(b, p, id, set)
+			pin(b, p, id, set, found.pin)
+		case found != nil && found.obstacle != nil && found.obstacle.Owned:
+			p.Patches = append(p.Patches, plan.Patch{Edit: found.pin, Instructions: found.obstacle.Fix, Owned: true})
 		case entered && b.Ledger.IsUnfinished(id) && edit.HeldBy(cluster.Wrap(cluster.DaemonSets, set)):
 			step := &plan.Step{ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was cut off."}
 			p.Then(alter(b, step, set, change.Alteration{Entry: id, Edit: &edit, Resumed: true}))
@@ -49,41 +51,48 @@ func Plan(b change.Basis, p *plan.Plan) {
 	policy(b, p)
 }
 
-func pin(b change.Basis, p *plan.Plan, id string, set *appsv1.DaemonSet) {
+// pinOf gives the edit that pins a DaemonSet, and why apply cannot make it, or nil.
+func pinOf(s *snapshot.Snapshot, set *appsv1.DaemonSet) (cluster.Edit, *plan.Blocker) {
 	object := cluster.Wrap(cluster.DaemonSets, set)
-	if nodes := unlabelledNodes(b.Snapshot, snapshot.DaemonSetWorkload(set)); len(nodes) > 0 {
+	if nodes := unlabelledNodes(s, snapshot.DaemonSetWorkload(set)); len(nodes) > 0 {
 		label := corev1.LabelOSStable + "=linux"
-		p.Block(fmt.Sprintf("Pinning %s would take it off the nodes that lack the label %s: %s.", object.Ref, label, words.List(nodes)),
-			"If they run Linux: kubectl label nodes "+strings.Join(nodes, " ")+" "+label+" --overwrite\n"+
-				"Otherwise keep it off Windows at its source.")
-		return
+		return cluster.Edit{}, &plan.Blocker{
+			Problem: fmt.Sprintf("Pinning %s would take it off the nodes that lack the label %s: %s.", object.Ref, label, words.List(nodes)),
+			Fix: "If they run Linux: kubectl label nodes " + strings.Join(nodes, " ") + " " + label + " --overwrite\n" +
+				"Otherwise keep it off Windows at its source.",
+		}
 	}
 	var edits []cluster.Edit
 	for _, way := range placement.LinuxPins(&set.Spec.Template.Spec) {
-		edits = append(edits, cluster.NewEdit(object, slices.Concat(podSpecPath, way.Path), way.Value))
-	}
-	free := slices.IndexFunc(edits, func(edit cluster.Edit) bool {
-		_, owned := object.FieldOwner(edit.Path)
-		return !owned
-	})
-	owner, managed := object.Keeper()
-	if free < 0 {
-		if !managed {
-			owner, _ = object.FieldOwner(edits[0].Path)
+		edit := cluster.NewEdit(object, slices.Concat(podSpecPath, way.Path), way.Value)
+		if _, owned := object.FieldOwner(edit.Path); !owned {
+			return edit, nil
 		}
-		p.Hand(edits[0], fmt.Sprintf("%s would follow onto Windows, and %s owns the fields that could stop it.", object.Ref, owner),
-			fmt.Sprintf("Add %s: linux to its pods' nodeSelector there. If it does run on Windows, list %s under leaveAlone.\n%s", corev1.LabelOSStable, object.Ref.Key(), owner.HowToPin()))
-		return
+		edits = append(edits, edit)
 	}
+	owner, managed := object.Keeper()
+	if !managed {
+		owner, _ = object.FieldOwner(edits[0].Path)
+	}
+	return edits[0], &plan.Blocker{
+		Problem: fmt.Sprintf("%s would follow onto Windows, and %s owns the fields that could stop it.", object.Ref, owner),
+		Fix: fmt.Sprintf("Add %s: linux to its pods' nodeSelector there. If it does run on Windows, list %s under leaveAlone.\n%s",
+			corev1.LabelOSStable, object.Ref.Key(), owner.HowToPin()),
+		Owned: true,
+	}
+}
+
+func pin(b change.Basis, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cluster.Edit) {
+	object := cluster.Wrap(cluster.DaemonSets, set)
 	step := &plan.Step{
 		ID: id, Description: "Pin " + object.Ref.String() + " to Linux",
 		Reason: "It names no operating system and no taint of the pools stops it, so it would start on Windows and fail there.",
 	}
-	p.Then(alter(b, step, set, change.Alteration{Entry: id, Edit: &edits[free]}))
-	if managed {
+	p.Then(alter(b, step, set, change.Alteration{Entry: id, Edit: &edit}))
+	if owner, managed := object.Keeper(); managed {
 		step.Reason += fmt.Sprintf(" It is managed by %s: %s.\n%s", owner, owner.Undoes(), owner.HowToPin())
 	}
-	p.Patches = append(p.Patches, plan.Patch{Edit: edits[free], Instructions: "Keeps it off Windows. " + step.Reason})
+	p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: "Keeps it off Windows. " + step.Reason})
 }
 
 // unlabelledNodes names the nodes that take a DaemonSet now, and that its pin would not select.

@@ -10,6 +10,7 @@ import (
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -22,10 +23,15 @@ type stray struct {
 	byOldPods bool
 	// doubt says why it cannot be presumed to be for Linux, or is empty.
 	doubt string
+	// pin is the edit for a DaemonSet that is not in doubt. obstacle says why apply cannot make it, or is nil.
+	pin      cluster.Edit
+	obstacle *plan.Blocker
 }
 
 // isPinnable reports whether apply pins it by itself.
-func (w stray) isPinnable() bool { return w.Ref.Type == cluster.DaemonSets && w.doubt == "" }
+func (w stray) isPinnable() bool {
+	return w.Ref.Type == cluster.DaemonSets && w.doubt == "" && w.obstacle == nil
+}
 
 func (w stray) landsOn(s *snapshot.Snapshot, nodes []*corev1.Node) bool {
 	return slices.ContainsFunc(w.forms, func(form snapshot.Workload) bool { return lands(s, form, nodes) })
@@ -44,7 +50,10 @@ type strayFinder struct {
 }
 
 func newStrayFinder(b change.Basis) strayFinder {
-	f := strayFinder{Basis: b, nodes: targets(b), pods: map[cluster.Ref][]*snapshot.Pod{}}
+	f := strayFinder{Basis: b, nodes: b.TargetNodes(), pods: map[cluster.Ref][]*snapshot.Pod{}}
+	for _, pool := range b.Config.Pools {
+		f.nodes = append(f.nodes, placement.FutureNodes(b.Snapshot, pool)...)
+	}
 	for i := range b.Snapshot.Pods {
 		pod := &b.Snapshot.Pods[i]
 		f.pods[pod.Owner] = append(f.pods[pod.Owner], pod)
@@ -77,6 +86,9 @@ func (f strayFinder) judge(w snapshot.Workload) *stray {
 	verdict := placement.MendOf(s, forms[0], wish)
 	if verdict.OS == corev1.Windows || verdict.Conflict || !placement.Follows(s, forms[0], f.nodes) {
 		return nil
+	}
+	if w.Ref.Type == cluster.DaemonSets {
+		found.pin, found.obstacle = pinOf(s, s.DaemonSet(w.Ref.Namespace, w.Ref.Name))
 	}
 	return found
 }

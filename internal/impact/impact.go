@@ -5,6 +5,7 @@ package impact
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 
 	"dormer.dev/dormer/internal/cluster"
@@ -24,7 +25,7 @@ type Object struct {
 // ObjectOf leaves out the API version.
 func ObjectOf(ref cluster.Ref) Object { return Object{ref.Type.Kind, ref.Namespace, ref.Name} }
 
-func (o Object) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
+func (o Object) String() string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
 
 // Workload is what one step does to one workload. Each reason is a phrase, and empty where that harm does not occur.
 type Workload struct {

@@ -265,7 +265,7 @@ func TestStranding(t *testing.T) {
 			[]string{"web stranded: no other Windows"},
 		},
 		"a pool with no node now": {
-			of(next, app{kind: "CronJob", selector: "dormer.dev/pool: old"}), only(Leave{placement.FutureNode(config.Pool{Name: "old", Windows: 2022}, "")}),
+			of(next, app{kind: "CronJob", selector: "dormer.dev/pool: old"}), only(EmptyPool{Before: &config.Pool{Name: "old", Windows: 2022}}),
 			[]string{"web stranded: its nodeSelector asks for dormer.dev/pool=old"},
 		},
 		"its class is deleted": {

@@ -21,10 +21,12 @@ const startTime = 5 * time.Minute
 
 // model is the cluster as the operations so far have left it.
 type model struct {
-	s         *snapshot.Snapshot
-	images    *check.Portability
-	nodes     []*node
-	byName    map[string]*node
+	s      *snapshot.Snapshot
+	images *check.Portability
+	nodes  []*node
+	byName map[string]*node
+	// toCome holds the nodes that an empty pool would get.
+	toCome    []*node
 	workloads []*workload
 	byRef     map[cluster.Ref]*workload
 	// pods holds each namespace's pods, and repelling those with a required anti-affinity.

@@ -94,11 +94,6 @@ type Leave []*corev1.Node
 func (nodes Leave) apply(m *model) {
 	for _, object := range nodes {
 		n := m.byName[object.Name]
-		if n == nil {
-			// A pool without nodes leaves as the node that it would get.
-			n = m.addNode(object)
-			n.was = n.Node
-		}
 		n.gone, n.changedIn = true, m.step()
 		for _, p := range slices.Clone(n.pods) {
 			forget(p)

@@ -96,6 +96,7 @@ func (m *model) findHomeless(w *workload, changed []*node) {
 			// A node that is cordoned or down for a while is still the home of the pods on it.
 			return n.gone || (n.closed || n.down) && n != p.node && (n.changedIn < 0 || n.was == nil)
 		})
+		homes = append(homes, m.toCome...)
 		a := m.applicant(&moved)
 		i := slices.IndexFunc(homes, func(n *node) bool { return a.lastingObstacle(n.Node) == noObstacle })
 		if i >= 0 && m.lacksClass(p) {
@@ -155,7 +156,7 @@ func (m *model) findLostVolumes(changed []*node) {
 	for _, claim := range slices.SortedFunc(maps.Keys(m.s.Volumes), func(a, b cluster.Ref) int { return cmp.Compare(a.Key(), b.Key()) }) {
 		volume := m.s.Volumes[claim]
 		i := slices.IndexFunc(changed, func(n *node) bool { return reaches(volume, n.was) })
-		if i < 0 || slices.ContainsFunc(m.nodes, func(n *node) bool { return !n.gone && reaches(volume, n.Node) }) {
+		if i < 0 || slices.ContainsFunc(slices.Concat(m.nodes, m.toCome), func(n *node) bool { return !n.gone && reaches(volume, n.Node) }) {
 			continue
 		}
 		inUse := slices.ContainsFunc(m.pods[claim.Namespace], func(p *pod) bool { return slices.Contains(p.Claims, claim.Name) && m.isStranded(p.workload) })

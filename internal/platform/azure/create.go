@@ -185,8 +185,7 @@ func (c *Creation) awaitControlPlane(ctx context.Context, run *plan.Run) error {
 	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		live, err := get[liveCluster](ctx, c.Client, c.ref())
 		status := live.Is.Status
-		if err != nil || status.ControlPlaneReady || status.Initialization.ControlPlaneInitialized ||
-			slices.ContainsFunc(status.Conditions, func(c condition) bool { return c.Type == "ControlPlaneInitialized" && c.Status == "True" }) {
+		if err != nil || live.Is.isInitialized() {
 			return wait.Done, err
 		}
 		unmet := firstUnmet(status.Conditions, clusterConditions)

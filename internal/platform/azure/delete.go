@@ -13,8 +13,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// PlanDeletion deletes a cluster that dormer made. It reads the management cluster alone, since the other may not answer.
-func (m *Management) PlanDeletion(ctx context.Context) (*plan.Plan, error) {
+// PlanDeletion deletes a cluster that dormer made. Of that cluster it reads only the volumes. workload is nil where unreached says why.
+func (m *Management) PlanDeletion(ctx context.Context, workload *cluster.Client, unreached error) (*plan.Plan, error) {
 	live, err := get[liveCluster](ctx, m.Client, m.ref())
 	ledger, failed := m.ReadRecord(ctx)
 	role, unknown := m.Role(ctx)
@@ -35,12 +35,19 @@ func (m *Management) PlanDeletion(ctx context.Context) (*plan.Plan, error) {
 		p.Block(fmt.Sprintf("%s is paused, so Cluster API would not delete its machines.", m.ref()), "Set its spec.paused to false.")
 	default:
 		refuseDeletionUnderTool(p, live.Object)
-		p.Then(&plan.Step{
+		step := &plan.Step{
 			ID: "cluster/delete", Description: "Delete the cluster " + m.Name + ", with every workload in it", OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes},
 			Reason:  "Cluster API deletes its VMs and its network, and, if it made the resource group, all else in that group, such as the disks of volumes.",
 			Changes: []plan.Change{{Object: m.ref().String()}}, Access: m.ref().Access("get", "delete"),
 			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return m.deleteCluster(ctx, run, live.Object) }),
-		})
+		}
+		p.Then(step)
+		// A deletion that has begun cannot be stopped, so there is nothing left to consent to.
+		if live.Meta.DeletionTimestamp == nil {
+			if err := m.weighVolumes(ctx, p, step, live.Is, change.ReadVolumes(ctx, workload, unreached)); err != nil {
+				return nil, err
+			}
+		}
 	}
 	// The identity comes first, and so goes last: the provider needs it to the end.
 	var rest []*cluster.Object

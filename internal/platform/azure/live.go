@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,14 +42,20 @@ type liveCluster struct {
 	}
 }
 
+// isInitialized reports whether the cluster has ever had an API server.
+func (c liveCluster) isInitialized() bool {
+	return c.Status.ControlPlaneReady || c.Status.Initialization.ControlPlaneInitialized ||
+		slices.ContainsFunc(c.Status.Conditions, func(c condition) bool { return c.Type == "ControlPlaneInitialized" && c.Status == "True" })
+}
+
 func (c liveCluster) endpoint() string {
 	return net.JoinHostPort(c.Spec.ControlPlaneEndpoint.Host, strconv.Itoa(c.Spec.ControlPlaneEndpoint.Port))
 }
 
 type liveAzureCluster struct {
 	Spec struct {
-		Location    string
-		NetworkSpec struct{ Subnets []struct{ Name, Role string } }
+		Location, ResourceGroup string
+		NetworkSpec             struct{ Subnets []struct{ Name, Role string } }
 	}
 }
 

@@ -120,6 +120,11 @@ func (k *Cluster) planGroup(b change.Basis, p *plan.Plan, pool config.Pool, g gr
 	r.noteCordoned(p)
 	if setsUp {
 		steps.first = k.groupStep(id, r, g.stored(r.to), missing)
+		if r.replaces {
+			vmSize, labels := g.nodeShape()
+			after := workerClass{vmSize: vmSize, taints: pool.Taints, labels: labels}.shape(pool)
+			steps.first.Does = append(steps.first.Does, k.ifEmpty(b.Snapshot, pool, &after)...)
+		}
 		k.describeFirst(steps.first, r)
 		r.noteUnknownSize(p)
 		stored, r = g.render(r.to), k.then(r, wanted)

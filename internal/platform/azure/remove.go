@@ -39,8 +39,10 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 	}
 	b.Drain(p, nodes)
 	for _, name := range names {
-		k.removePool(p, name, b.Leaving(name, k.nodesOf(b.Snapshot, name)))
-		if _, listed := b.Config.Pool(name); listed && !target.All {
+		pool, listed := b.Config.Pool(name)
+		pool.Name = name
+		k.removePool(p, name, append(k.ifEmpty(b.Snapshot, pool, nil), impact.Leave(k.nodesOf(b.Snapshot, name))))
+		if listed && !target.All {
 			p.Note(fmt.Sprintf("Take pool %s out of the file too, or the next apply adds it again.", name))
 		}
 	}
@@ -76,11 +78,11 @@ func (k *Cluster) poolsInLedger() (names []string) {
 	return names
 }
 
-func (k *Cluster) removePool(p *plan.Plan, name string, leaving impact.Leave) {
+func (k *Cluster) removePool(p *plan.Plan, name string, does []impact.Operation) {
 	id, live := "pool/"+name, groupOf(k.groups, k.Name, name)
 	step := &plan.Step{
 		ID: id + "/delete", Description: "Delete the machines of pool " + name, Reason: "Cluster API deletes each VM, its disk and its node.",
-		Impact: plan.Impact{Effect: plan.Deletes}, OnManagement: true, Tracking: plan.WhileRunning, Does: []impact.Operation{leaving},
+		Impact: plan.Impact{Effect: plan.Deletes}, OnManagement: true, Tracking: plan.WhileRunning, Does: does,
 	}
 	k.requireMachines(p, config.Pool{Name: name}, nil, false)
 	stored, inTopology := k.entryOf(name)

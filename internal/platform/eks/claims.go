@@ -12,7 +12,6 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/wait"
-	"dormer.dev/dormer/internal/words"
 )
 
 var ingresses = cluster.Kind{APIVersion: "networking.k8s.io/v1", Kind: "Ingress", Resource: "ingresses"}
@@ -24,8 +23,7 @@ type claims struct {
 	// balancers lists the Services and Ingresses that have a load balancer.
 	balancers []cluster.Ref
 	// names holds, for each of those, text that contains its load balancer's name.
-	names   []string
-	volumes []string
+	names []string
 	// unread says why the lists are empty.
 	unread error
 }
@@ -53,10 +51,6 @@ func (c *claims) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	volumes, err := c.client.CoreV1().PersistentVolumes().List(ctx, all)
-	if err != nil {
-		return err
-	}
 	for _, service := range services.Items {
 		if service.Spec.Type == corev1.ServiceTypeLoadBalancer {
 			c.balancers = append(c.balancers, cluster.Services.Named(service.Namespace, service.Name))
@@ -72,14 +66,6 @@ func (c *claims) read(ctx context.Context) error {
 			c.balancers, c.names = append(c.balancers, route.Ref), append(c.names, string(typed.Status))
 		}
 	}
-	c.volumes = distinct(volumes.Items, func(v corev1.PersistentVolume) string {
-		if v.Spec.CSI != nil {
-			return v.Spec.CSI.VolumeHandle
-		} else if v.Spec.AWSElasticBlockStore != nil {
-			return lastPart(v.Spec.AWSElasticBlockStore.VolumeID)
-		}
-		return ""
-	})
 	return nil
 }
 
@@ -90,10 +76,7 @@ func (c claims) has(balancer string) bool {
 // plan deletes the load balancers while their controllers still run.
 func (c claims) plan(p *plan.Plan) {
 	if c.unread != nil {
-		p.Note("The cluster does not answer here, so dormer cannot see its load balancers and volumes, which outlive it.")
-	}
-	if len(c.volumes) > 0 {
-		p.Note("These volumes hold the data of PersistentVolumes. They stay, and are paid for until you delete them: " + words.List(c.volumes) + ".")
+		p.Note("The cluster does not answer here, so dormer cannot see its load balancers, which outlive it.")
 	}
 	if len(c.balancers) == 0 {
 		return

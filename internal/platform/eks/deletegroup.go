@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -100,7 +99,7 @@ func (k *Cluster) emptyGroup(ctx context.Context, run *plan.Run, g group, draine
 func (k *Cluster) deleteGroup(ctx context.Context, run *plan.Run, g group, drained []string) error {
 	nodes, err := k.emptyGroup(ctx, run, g, drained)
 	switch {
-	case err != nil || strings.HasPrefix(strings.ToUpper(g.Status), "DELET") && g.Status != "DELETE_FAILED":
+	case err != nil || g.isGoing():
 	case g.Managed:
 		err = discard(ctx, run, g.String(), k.api.EKS.DeleteNodegroup, &ekssdk.DeleteNodegroupInput{ClusterName: &k.Cluster.Name, NodegroupName: &g.Name})
 	default:

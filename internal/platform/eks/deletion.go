@@ -10,6 +10,7 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
@@ -29,6 +30,7 @@ type Deletion struct {
 	tenants    []tenant
 	fargate    []string
 	claims     claims
+	volumes    change.Volumes
 	kubeconfig kubeconfig
 }
 
@@ -62,7 +64,7 @@ func (a *Account) ReadDeletion(ctx context.Context, c *config.Config, client *cl
 		return nil, err
 	}
 	if d.tenants, err = describeTenants(ctx, a.api, facts); err == nil && d.exists && facts.Status != "DELETING" {
-		d.claims = readClaims(ctx, client, unreached)
+		d.claims, d.volumes = readClaims(ctx, client, unreached), change.ReadVolumes(ctx, client, unreached)
 		d.fargate, err = awsapi.All(ctx, a.api.EKS.ListFargateProfiles, &ekssdk.ListFargateProfilesInput{ClusterName: &facts.Name},
 			func(page *ekssdk.ListFargateProfilesOutput) []string { return page.FargateProfileNames })
 	}
@@ -89,6 +91,7 @@ func (d *Deletion) Plan() *plan.Plan {
 			p.Add(step)
 		}
 	}
+	d.weighVolumes(p)
 	for _, pool := range k.poolNames(config.Empty()) {
 		k.removeTemplates(p, pool, "")
 		k.removeRole(p, pool)

@@ -188,6 +188,7 @@ type group struct {
 	Issues []issue `json:"issues,omitempty"`
 
 	template templateRef
+	shape    nodeShape
 	// lagging is set where EKS's count is not that of the Auto Scaling group.
 	lagging bool
 	// hinted is set once its Auto Scaling group has the tags for an autoscaler.
@@ -213,6 +214,11 @@ type templateRef struct{ id, version string }
 // isLost reports whether the group can only be deleted.
 func (g group) isLost() bool {
 	return strings.HasSuffix(g.Status, "_FAILED") || strings.HasPrefix(strings.ToUpper(g.Status), "DELET")
+}
+
+// isGoing reports whether AWS is deleting it.
+func (g group) isGoing() bool {
+	return strings.HasPrefix(strings.ToUpper(g.Status), "DELET") && g.Status != "DELETE_FAILED"
 }
 
 func (g group) String() string {

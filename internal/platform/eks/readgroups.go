@@ -62,7 +62,7 @@ func describeManaged(ctx context.Context, api *awsapi.Client, c clusterFacts, na
 	g := &group{
 		mark: c.markOf(said.Tags), Name: name, Managed: true, Status: string(said.Status), Created: aws.ToTime(said.CreatedAt), Role: lastPart(aws.ToString(said.NodeRole)),
 		Windows: strings.HasPrefix(string(said.AmiType), "WINDOWS"), Linux: said.Tags[linuxTag] != "", settings: said.Tags[settingsTag], release: said.Tags[releaseTag],
-		eksctlName: said.Tags[eksctlTag], exportedPool: c.exportedPool(said.Tags), subnets: said.Subnets,
+		eksctlName: said.Tags[eksctlTag], exportedPool: c.exportedPool(said.Tags), subnets: said.Subnets, shape: shapeOfManaged(said),
 	}
 	if s := said.ScalingConfig; s != nil {
 		g.Sizes = newSizes(s.MinSize, s.DesiredSize, s.MaxSize)
@@ -85,7 +85,7 @@ func describeManaged(ctx context.Context, api *awsapi.Client, c clusterFacts, na
 	behind, err := describeSelfManaged(ctx, api, c, g.Scaling)
 	if behind != nil {
 		g.lagging, g.Sizes.Wanted, g.leaving = g.Sizes.Wanted != behind.Sizes.Wanted, behind.Sizes.Wanted, behind.leaving
-		g.hinted = behind.hinted
+		g.hinted, g.shape.release = behind.hinted, behind.shape.release
 	}
 	return g, err
 }
@@ -119,6 +119,7 @@ func selfManaged(c clusterFacts, said scalingtypes.AutoScalingGroup) group {
 	g := group{
 		mark: c.markOf(tagged), Name: name, Scaling: name, Status: aws.ToString(said.Status), Created: aws.ToTime(said.CreatedTime),
 		Sizes: newSizes(said.MinSize, said.DesiredCapacity, said.MaxSize), settings: tagged[settingsTag], release: tagged[releaseTag],
+		shape:  shapeInTags(tagged),
 		hinted: tagged[addressesTag] != "", eksctlName: tagged[eksctlTag], exportedPool: c.exportedPool(tagged), subnets: strings.Split(aws.ToString(said.VPCZoneIdentifier), ","),
 	}
 	for _, i := range said.Instances {

@@ -51,12 +51,11 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 	emptied := p.Tips()
 	for _, pool := range pools {
 		k.refuseRemoval(p, pool)
+		listed, _ := b.Config.Pool(pool)
+		listed.Name = pool
 		for _, g := range k.groupsOf(pool) {
 			step := k.deleteGroupStep(p, g, "")
-			step.Needs = emptied
-			if len(k.nodesIn(pool)) == 0 {
-				step.Does = append(step.Does, b.Leaving(pool, nil))
-			}
+			step.Needs, step.Does = emptied, append(step.Does, k.ifEmpty(g, listed, nil)...)
 			p.Add(step)
 		}
 	}
@@ -215,8 +214,8 @@ func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {
 	case keepsConfigMap && k.AddOn != nil:
 		p.Note(fmt.Sprintf("dormer created %s, and it stays, because the add-on %s now uses it.", snapshot.VPCCNI, addOnName))
 	case keepsConfigMap:
-		p.Note(fmt.Sprintf("dormer created %s, and it stays, because Windows nodes or groups that dormer did not add need it. Once those are gone, this command deletes it.",
-			snapshot.VPCCNI))
+		p.Note(fmt.Sprintf("dormer created %s, and it stays, because Windows nodes or groups that dormer did not add need it. "+
+			"Once those are gone, this command deletes it.", snapshot.VPCCNI))
 	}
 	b.DeleteOwn(p, func(o *cluster.Object) bool { return o.Ref == snapshot.VPCCNI && keepsConfigMap })
 	if restore || !others && k.AddOn == nil {

@@ -249,7 +249,9 @@ func (k *Cluster) planLeftovers(b change.Basis, p *plan.Plan, courses []course) 
 	})
 	for _, c := range courses {
 		for _, g := range c.old {
-			p.Then(k.deleteGroupStep(p, g, ""))
+			step := k.deleteGroupStep(p, g, "")
+			step.Does = append(step.Does, k.ifEmpty(g, c.Pool, &c.Pool)...)
+			p.Then(step)
 		}
 		k.removeTemplates(p, c.Name, c.group.Name)
 	}

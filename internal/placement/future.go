@@ -1,4 +1,4 @@
-package guard
+package placement
 
 import (
 	"cmp"
@@ -8,48 +8,44 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// targets lists the nodes of all pools, as they are and as they will be.
-func targets(b change.Basis) []*corev1.Node {
-	nodes := b.TargetNodes()
-	for _, pool := range b.Config.Pools {
-		nodes = append(nodes, futureNodes(b, pool)...)
-	}
-	return nodes
-}
-
-// futureNodes lists the forms that a node of the pool can have once the plan is carried out.
+// FutureNodes lists the forms that a node of the pool can have once the file is applied.
 // A workload may select by labels that the file does not set, such as a zone, so those are foreseen too.
-func futureNodes(b change.Basis, pool config.Pool) []*corev1.Node {
-	nodes := []*corev1.Node{placement.FutureNode(pool, "")}
-	add := func(name string, labelSets ...map[string]string) {
-		node := placement.FutureNode(pool, name)
-		labels := map[string]string{}
-		for _, set := range append(labelSets, node.Labels) {
-			maps.Copy(labels, set)
-		}
-		node.Labels = labels
+func FutureNodes(s *snapshot.Snapshot, pool config.Pool) []*corev1.Node {
+	nodes := []*corev1.Node{FutureNode(pool, "")}
+	add := func(name string, labels map[string]string) {
+		node := FutureNode(pool, name)
+		node.Labels = merged(labels, node.Labels)
 		nodes = append(nodes, node)
 	}
 	for _, host := range pool.Hosts {
 		if host.NodeName != "" {
-			add(host.NodeName)
+			add(host.NodeName, nil)
 		}
 	}
-	for _, node := range b.NodesOf(pool.Name) {
-		add(node.Name, node.Labels)
-	}
-	for _, zone := range zoneLabels(b.Snapshot) {
-		for _, machine := range machineLabels(b, pool) {
-			add("", zone, machine)
+	for _, node := range s.NodesOf(corev1.Windows) {
+		if node.Labels[config.PoolLabel] == pool.Name {
+			add(node.Name, node.Labels)
 		}
+	}
+	for _, labels := range CloudLabels(s, pool) {
+		add("", labels)
 	}
 	return nodes
+}
+
+// CloudLabels lists the sets of labels that a cloud provider may give a node of the pool: one for each zone and type of machine.
+func CloudLabels(s *snapshot.Snapshot, pool config.Pool) (sets []map[string]string) {
+	machines := machineLabels(s, pool)
+	for _, zone := range zoneLabels(s) {
+		for _, machine := range machines {
+			sets = append(sets, merged(zone, machine))
+		}
+	}
+	return sets
 }
 
 // zoneLabels lists the different sets of topology labels that a cloud provider has given to nodes.
@@ -71,14 +67,15 @@ func zoneLabels(s *snapshot.Snapshot) []map[string]string {
 }
 
 // machineLabels lists what a cloud provider will say of each type of machine in the pool.
-func machineLabels(b change.Basis, pool config.Pool) []map[string]string {
+func machineLabels(s *snapshot.Snapshot, pool config.Pool) []map[string]string {
 	ofType := func(name string) map[string]string {
 		return map[string]string{corev1.LabelInstanceTypeStable: name, corev1.LabelInstanceType: name}
 	}
-	if b.Config.Azure.Cluster != "" {
+	onAzure := slices.ContainsFunc(s.Nodes, func(node corev1.Node) bool { return strings.HasPrefix(node.Spec.ProviderID, "azure://") })
+	if onAzure && len(pool.Hosts) == 0 {
 		return []map[string]string{ofType(cmp.Or(pool.Azure.VMSize, config.DefaultVMSize))}
 	}
-	if !b.Snapshot.IsEKS() {
+	if !s.IsEKS() {
 		return []map[string]string{nil}
 	}
 	var sets []map[string]string

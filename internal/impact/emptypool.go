@@ -1,0 +1,40 @@
+package impact
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/placement"
+)
+
+// EmptyPool changes or ends a pool that has no node now, as under an autoscaler. Workloads still count on the nodes that it would get.
+// Nothing says that those will come, so no pod is moved there.
+type EmptyPool struct {
+	// After is nil if the pool ends.
+	Before, After *config.Pool
+}
+
+func (e EmptyPool) apply(m *model) {
+	for _, object := range m.nodesToCome(*e.Before) {
+		m.nodes = append(m.nodes, &node{Node: object, was: object, gone: true, changedIn: m.step()})
+	}
+	if e.After != nil {
+		for _, object := range m.nodesToCome(*e.After) {
+			m.toCome = append(m.toCome, &node{Node: object, changedIn: -1})
+		}
+	}
+}
+
+// nodesToCome gives a node of the pool for each zone and type of machine.
+func (m *model) nodesToCome(pool config.Pool) []*corev1.Node {
+	var like []*corev1.Node
+	for _, labels := range placement.CloudLabels(m.s, pool) {
+		like = append(like, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
+	}
+	nodes := Successors(pool, pool.Name, max(len(like), 1), like)
+	for _, node := range nodes {
+		node.Name = "a new node of pool " + pool.Name
+	}
+	return nodes
+}
