@@ -68,7 +68,10 @@ func NamesLinux(text string) bool { return linuxTag.MatchString(text) }
 
 // variable matches the placeholders of shells, Kubernetes, Helm, sed scripts and CI systems.
 var variable = regexp.MustCompile(`\$\{[^}]*\}?|\$\([^)]*\)?|\$\w+|\{\{.*\}\}|#\{[^}]*\}#?|%\w+%|<[^>]+>|__[A-Za-z]\w*__|` +
-	`\b([A-Z]+_)*(IMAGE|TAG|VERSION|PLACEHOLDER|REPLACE_?ME|CHANGE_?ME)(_[A-Z]+)*\b`)
+	`\b([A-Z]+_)*(IMAGE|TAG|VERSION|PLACEHOLDER|REPLACE_?ME|CHANGE_?ME)(_[A-Z]+)*\b|\b_[A-Z][A-Z_]*_\b`)
+
+// standIn matches a repository or a tag that a pipeline is meant to replace.
+var standIn = regexp.MustCompile(`(?i)(^|[/:])(placeholder|(change|replace)[-_]?me|to[-_]be[-_]replaced)(:|$)`)
 
 // VariableIn is the first placeholder in a text, or empty.
 func VariableIn(text string) string { return variable.FindString(text) }
@@ -77,6 +80,9 @@ func VariableIn(text string) string { return variable.FindString(text) }
 func Unresolved(image string) string {
 	if found := VariableIn(image); found != "" {
 		return "holds the unresolved variable " + found
+	}
+	if standIn.MatchString(image) {
+		return "is only a placeholder"
 	}
 	// ko replaces such a reference with a Linux image that it builds.
 	if _, err := parse(strings.TrimSpace(image)); err != nil && !strings.HasPrefix(image, "ko://") {

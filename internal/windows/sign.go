@@ -80,6 +80,9 @@ func signInContainer(c *corev1.Container) (field, sign string) {
 	if _, asks := c.Resources.Limits["vpc.amazonaws.com/PrivateIPv4Address"]; asks {
 		note("resources", "the address that EKS gives to Windows pods")
 	}
+	if _, asks := c.Resources.Limits["microsoft.com/directx"]; asks {
+		note("resources", "a DirectX device")
+	}
 	return field, sign
 }
 
@@ -160,6 +163,9 @@ func signInVariable(value string) string {
 var (
 	systemValue  = regexp.MustCompile(`(?i)^(windows([-_/ ]?(server|core|amd64|x64|ltsc|1809|20\d\d|1[01]))*|win(32|64|20\d\d|\d*-x(64|86)))$`)
 	systemSwitch = regexp.MustCompile(`(?i)(^|_)(is|on|use)_?windows$`)
+	systemName   = regexp.MustCompile(`(?i)^(comspec|pathext|systemroot|systemdrive|windir)$`)
+	// systemFlag matches the start of an argument that names the system, as --os=windows does.
+	systemFlag = regexp.MustCompile(`(?i)^--?(\w+-)?(os|platform)(=|$)`)
 )
 
 // signInSetting knows a variable that names the system, as TARGET_OS=windows does. GOOS only tells a compiler what to build.
@@ -168,7 +174,20 @@ func signInSetting(variable corev1.EnvVar) string {
 	if variable.Name != "GOOS" && systemValue.MatchString(variable.Value) || isOn && systemSwitch.MatchString(variable.Name) {
 		return "a setting for Windows"
 	}
+	if systemName.MatchString(variable.Name) {
+		return "a Windows variable"
+	}
 	return ""
+}
+
+// setsSystem reports whether the first of some arguments is a flag for the system, with Windows as its value.
+func setsSystem(args []string) bool {
+	flag := systemFlag.FindString(args[0])
+	value := args[0][len(flag):]
+	if value == "" && len(args) > 1 {
+		value = args[1]
+	}
+	return flag != "" && systemValue.MatchString(value)
 }
 
 func signInText(text string) string {
@@ -185,11 +204,13 @@ var (
 	windowsPrograms = []string{
 		"powershell", "cmd", "iisreset", "w3svc", "msiexec", "netsh", "robocopy", "xcopy", "cscript", "tasklist", "reg", "sc",
 		"servicemonitor", "logmonitor", "w3wp", "appcmd", "schtasks", "wmic", "icacls", "regsvr32", "dism", "wscript",
+		"choco", "winget", "winlogbeat", "setx", "taskkill",
 	}
 	windowsEndings = []string{".exe", ".bat", ".cmd", ".ps1", ".vbs", ".msi"}
 	// Cmdlets that pwsh lacks on Linux, and the Windows forms of commands that both systems have. Linux's ping -t takes a number.
 	windowsCommand = regexp.MustCompile(`\b((Start|Stop|Restart|Get|Set|New)-Service|` +
-		`[A-Z][a-z]+-(Windows(Optional)?Feature|Web[sS]ite|WebAppPool|WmiObject|CimInstance|EventLog|WinEvent))\b|^ping -t [a-z]|^ping \S+ -t$|^timeout /[tT] `)
+		`[A-Z][a-z]+-(Windows(Optional)?Feature|Web[sS]ite|WebAppPool|WmiObject|CimInstance|EventLog|WinEvent))\b|` +
+		`^net (start|stop|use) |^ping -t [a-z]|^ping \S+ -t$|^timeout /[tT] `)
 	// Linux programs that run, build or download such files.
 	linuxPrograms = []string{"sh", "bash", "ash", "dash", "mono", "wine", "wine64"}
 )
@@ -218,6 +239,8 @@ func signInCommand(line []string) string {
 			return "the program " + words[i-1]
 		case slices.Contains(linuxPrograms, program):
 			return ""
+		case word[0] == '-' && setsSystem(words[i:]):
+			return "a setting for Windows"
 		case word[0] == '-' && !strings.Contains(word, "="), strings.Contains(word, "://"), ending == ".ps1" && hasPwsh:
 		case slices.Contains(windowsEndings, ending):
 			return "a " + ending + " file"
