@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"regexp"
@@ -30,7 +31,7 @@ var builtIn = sync.OnceValue(func() map[string]map[string]string {
 	return kinds
 })
 
-// misspelling says what is wrong with a type, which would otherwise pass for a custom resource that no rule reads.
+// misspelling says what is wrong with a type or a pod's place, for which no rule would read the object.
 func misspelling(item Item) string {
 	if !kindName.MatchString(item.Kind) {
 		return fmt.Sprintf("%q cannot be a kind, which has only plain letters and digits", item.Kind)
@@ -56,5 +57,24 @@ func misspelling(item Item) string {
 		}
 		return fmt.Sprintf("there is no %s in %s; its apiVersion is like %s", item.Kind, item.APIVersion, schema.GroupVersion{Group: right, Version: "v1"})
 	}
+	if group == "apps" || group == "batch" {
+		return misplacedPod(item)
+	}
 	return ""
+}
+
+// misplacedPod finds containers under a misspelt or wrongly indented key. Their workload would pass for one without pods.
+func misplacedPod(item Item) string {
+	// What comes from an API server is valid, and a dump has many such objects.
+	if bytes.Contains(item.JSON, []byte(`"resourceVersion"`)) || !bytes.Contains(item.JSON, []byte(`"containers":`)) {
+		return ""
+	}
+	path := []string{"spec", "template", "spec", "containers"}
+	if item.Kind == "CronJob" {
+		path = append([]string{"spec", "jobTemplate"}, path...)
+	}
+	if item.Kind == "ControllerRevision" || At(item.JSON, path...) != nil {
+		return ""
+	}
+	return fmt.Sprintf("the containers of this %s are not under %s; check the keys above them and their indentation", item.Kind, strings.Join(path, "."))
 }

@@ -197,7 +197,11 @@ func (v *converter) object(node *yaml.Node, list *header) {
 		}
 		return
 	}
-	if v.scratch = v.appendMembers(v.scratch[:0], members, false); items == nil {
+	v.scratch = v.appendMembers(v.scratch[:0], members, false)
+	if items != nil {
+		items[0].JSON = bytes.Clone(v.scratch)
+	}
+	if items == nil {
 		v.spoil(node.Line, "this object lacks its apiVersion or its kind")
 	} else if why := misspelling(items[0]); why != "" && (hasMetadata || sequence.Kind == yaml.SequenceNode) {
 		if helmAction.MatchString(own.APIVersion + own.Kind) {
@@ -205,8 +209,8 @@ func (v *converter) object(node *yaml.Node, list *header) {
 		}
 		v.spoil(node.Line, why)
 	}
-	if v.resembles = true; !v.spoiled {
-		items[0].JSON = bytes.Clone(v.scratch)
+	v.resembles = true
+	if !v.spoiled {
 		v.items, v.nodes = append(v.items, items...), append(v.nodes, node)
 	}
 }
