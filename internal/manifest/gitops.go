@@ -111,7 +111,7 @@ func deliveriesIn(path string) (all []delivery) {
 		case item.Kind == "Application" && strings.HasPrefix(item.APIVersion, argoGroup):
 			found = argoDeliveries(At(item.JSON, "spec"))
 		case item.Kind == "ApplicationSet" && strings.HasPrefix(item.APIVersion, argoGroup):
-			found = generated(argoDeliveries(At(item.JSON, "spec", "template", "spec")), At(item.JSON, "spec", "generators"))
+			found = fillPaths(argoDeliveries(At(item.JSON, "spec", "template", "spec")), At(item.JSON, "spec", "generators"))
 		}
 		for _, d := range found {
 			if len(d.Patches)+len(d.Components)+len(d.Images) == 0 {
@@ -133,8 +133,8 @@ var (
 	jsonValue   = regexp.MustCompile(`:\s*"([^"]+)"`)
 )
 
-// generated fills in the paths that start with a parameter. That can be any value of the generators, such as a pattern of folders.
-func generated(templates []delivery, generators json.RawMessage) (all []delivery) {
+// fillPaths fills in the paths that start with a parameter. That can be any value of the generators, such as a pattern of folders.
+func fillPaths(templates []delivery, generators json.RawMessage) (all []delivery) {
 	for _, d := range templates {
 		at := placeholder.FindStringIndex(d.folder)
 		if at == nil || at[0] > 0 {

@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
+	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -128,13 +130,16 @@ func (g *graph) add(ctx context.Context, path string) {
 		return
 	}
 	var k types.Kustomization
-	_ = yaml.Unmarshal(text, &k)
+	if yaml.Unmarshal(text, &k) != nil && len(k.Resources) == 0 {
+		k.Resources = pathInText.FindAllString(string(text), -1)
+	}
 	k.FixKustomization()
 	folder := filepath.Dir(path)
 	g.files[folder], g.isComponent[folder] = path, k.Kind == types.ComponentKind
 	g.alters[folder] = alteringKey.Match(text)
 	for _, name := range slices.Concat(k.Resources, k.Components) {
-		used := RealPath(join(folder, name))
+		// On Windows, kustomize takes backslashes too.
+		used := RealPath(join(folder, strings.ReplaceAll(name, `\`, "/")))
 		if remote.MatchString(name) {
 			used = g.urls.resolve(ctx, path, name)
 			if used == "" || used == folder {
@@ -144,7 +149,7 @@ func (g *graph) add(ctx context.Context, path string) {
 		}
 		g.users[used] = append(g.users[used], folder)
 	}
-	for _, name := range patchFiles(&k) {
+	for _, name := range slices.Concat(patchFiles(&k), transformerPatches(folder, k.Transformers)) {
 		g.patchIn[RealPath(join(folder, name))] = nearby(path)
 	}
 	for _, name := range commentedPatches(string(text)) {
@@ -155,8 +160,30 @@ func (g *graph) add(ctx context.Context, path string) {
 var (
 	alteringKey   = regexp.MustCompile(`\b(patches\w*|images|imageTags|components|replacements|transformers)["']?\s*:`)
 	listOfFiles   = regexp.MustCompile(`^[#\s]*(patches\w*|resources|bases|components|crds|generators|transformers|\w+Generator):`)
+	pathInText    = regexp.MustCompile(`[^\s"',\[\]{}]*/[^\s"',\[\]{}]*`)
 	fileInComment = regexp.MustCompile(`[^\s"',:#\[{]+\.(?:ya?ml|json)\b`)
 )
+
+// transformerPatches lists the files that kustomize's own transformers apply as patches. An entry is a file or the YAML itself.
+func transformerPatches(folder string, transformers []string) (names []string) {
+	for _, entry := range transformers {
+		text := []byte(entry)
+		if path := join(folder, entry); exists(path) && !isSpecial(path) {
+			text, _ = bounded.ReadFile(path, pieceLimit)
+		}
+		items, _ := Parse(entry, text)
+		for _, item := range items {
+			var patch struct {
+				Path  string
+				Paths []string
+			}
+			if strings.HasPrefix(item.Kind, "Patch") && json.Unmarshal(item.JSON, &patch) == nil {
+				names = append(append(names, patch.Path), patch.Paths...)
+			}
+		}
+	}
+	return names
+}
 
 // commentedPatches lists the files that comments name under a key for patches, which may be in a comment too.
 func commentedPatches(text string) (names []string) {

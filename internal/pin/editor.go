@@ -107,14 +107,14 @@ func (e *editor) file(path string, built []*Workload) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if reason := ownerReason(path, text, e.markings[path]); reason != "" || !needsEdit {
+	items, _ := manifest.Parse(path, data)
+	if reason := ownerReason(path, text, items, e.markings[path]); reason != "" || !needsEdit {
 		for _, w := range built {
 			w.leaveToOwner(reason)
 		}
 		e.Workloads = append(e.Workloads, built...)
 		return nil
 	}
-	items, _ := manifest.Parse(path, data)
 	written, err := Workloads(items)
 	if err != nil {
 		return err

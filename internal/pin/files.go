@@ -48,7 +48,7 @@ func Stream(ctx context.Context, data []byte, options Options) ([]byte, *Result,
 		return nil, nil, err
 	}
 	r.Workloads, r.Notes = slices.Concat(workloads, hidden), append(r.Notes, j.Notes...)
-	hasSOPS := isSOPS(text)
+	hasSOPS := isSOPS(text, items)
 	for _, w := range workloads {
 		// A stream joins many files, so only the documents that SOPS marked count. It marks a list, and not its items.
 		item := items[w.Item]

@@ -74,9 +74,10 @@ func (e *editor) overlayReason(w *Workload, written, uses []*Workload) string {
 		}
 		all := slices.Clone(uses)
 		for _, use := range o.byFile[w.Source.File] {
-			// What a patch has renamed cannot be traced, and may come from any workload of its kind.
-			isOthers := func(other *Workload) bool { return other.Ref.Type == use.Ref.Type && isUse(use, other, written) }
-			if use.Ref.Type == w.Ref.Type && (isUse(use, w, written) || !slices.ContainsFunc(written, isOthers)) {
+			// What a patch has renamed cannot be traced, and may come from any workload of its kind, or of any if the kind is new.
+			isOfKind := func(other *Workload) bool { return other.Ref.Type == use.Ref.Type }
+			isSource := func(other *Workload) bool { return isOfKind(other) && isUse(use, other, written) }
+			if isSource(w) || isOfKind(w) && !slices.ContainsFunc(written, isSource) || !slices.ContainsFunc(written, isOfKind) {
 				all = append(all, use)
 			}
 		}

@@ -22,25 +22,34 @@ const sopsReason = "SOPS has encrypted its file, which would no longer decrypt a
 
 var (
 	// SOPS puts its key at the top of every document, and its checksum covers the plain values too.
-	sopsInBlock = regexp.MustCompile(`(?m)^["']?sops["']?:`)
+	sopsInBlock = regexp.MustCompile(`(?m)^["']?sops["']?\s*:`)
 	sopsInFlow  = regexp.MustCompile(`["']?sops["']?\s*:\s*\{`)
 
 	// generatedMark counts in any comment that starts a line, and generatedHeader only in those that start the file.
-	generatedMark   = regexp.MustCompile(`DO NOT EDIT|Code generated|@generated`)
-	generatedHeader = regexp.MustCompile(`(?i)\b(do[-_ ]not|don['’]?t|never|not to)[-_ ](\w+ly |hand[- ])?(edit|modify|change this file)|` +
+	generatedMark   = regexp.MustCompile(`DO NOT EDIT|Code generated|@generated|(?i:generated\b.*\bdo not (edit|modify))`)
+	generatedHeader = regexp.MustCompile(`(?i)\b(do[-_ ]not|don['’]?t|never|not to)[-_ ](\w+ly |hand[- ])?(edit|modify|(change|touch)( this file|\W*$))|` +
+		`\b(maintained|created|written|updated) automatically|^[-#\s]*output of\b|` +
 		`@generated|\b(auto|machine)[- ]?generated|` +
 		`\b(automatically|code|is|was|been) generated|\bgenerated (automatically|by|code|file|from|using|via|with)\b|\bbe overwritten|` +
 		`^[-#\s]*(generated\W*$|generated(:| on | at )|rendered (by|from) )|\b(changes|edits)\b.* be lost|` +
 		`\bansible managed|\bmanaged by (ansible|puppet|chef|salt|terraform)`)
-	generatedName = regexp.MustCompile(`^gotk-components\.|^zz_generated|[._-]generated\.|\.gen\.`)
+	generatedName   = regexp.MustCompile(`^gotk-components\.|^zz_generated|[._-]generated\.|\.gen\.`)
+	generatedFolder = regexp.MustCompile(`(?i)^[._]*generated_*$`)
 	// JSON has no comments, so generators write a member in place of one.
 	jsonComment = regexp.MustCompile(`"(?:_\w*|//|#|\$comment)"\s*:\s*"([^"]*)"`)
 
+	yttOverlay     = regexp.MustCompile(`(?m)^\s*#@\s*overlay/`)
 	patchDirective = regexp.MustCompile(`[{,]\s*"\$(patch|retainKeys|setElementOrder/\w+|deleteFromPrimitiveList/\w+)"\s*:`)
 )
 
-func isSOPS(text []byte) bool {
-	return bytes.Contains(text, []byte("sops")) && (sopsInBlock.Match(text) || bytes.Contains(text, []byte(manifest.EncryptedValue)) && sopsInFlow.Match(text))
+// isSOPS reads the text too, since a list or a document that is encrypted whole gives no item with the key.
+func isSOPS(text []byte, items []manifest.Item) bool {
+	if !bytes.Contains(text, []byte("sops")) {
+		return false
+	}
+	hasKey := func(item manifest.Item) bool { return manifest.At(item.JSON, "sops") != nil }
+	isInFlow := bytes.Contains(text, []byte(manifest.EncryptedValue)) && sopsInFlow.Match(text)
+	return sopsInBlock.Match(text) || isInFlow || slices.ContainsFunc(items, hasKey)
 }
 
 // generatorSign gives what shows that a program writes the file, or nothing.
@@ -64,13 +73,19 @@ func generatorSign(path string, text []byte) string {
 	if generatedName.MatchString(filepath.Base(path)) {
 		return "going by its name"
 	}
+	if generatedFolder.MatchString(filepath.Base(filepath.Dir(manifest.RealPath(path)))) {
+		return "going by the name of its folder"
+	}
 	return ""
 }
 
 // ownerReason says why a file that another program owns must stay as it is, or nothing.
-func ownerReason(path string, text []byte, marking manifest.Marking) string {
-	if isSOPS(text) {
+func ownerReason(path string, text []byte, items []manifest.Item, marking manifest.Marking) string {
+	if isSOPS(text, items) {
 		return sopsReason
+	}
+	if yttOverlay.Match(text) {
+		return "its file is an overlay for ytt, which is a patch; pipe the output of ytt through `dormer pin -`"
 	}
 	sign := generatorSign(path, text)
 	if sign == "" && marking.Generated != "" {
