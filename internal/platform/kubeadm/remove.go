@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,8 +82,11 @@ func choose(b change.Basis, all []leaver, target platform.Target) ([]leaver, err
 		}
 	}
 	for _, name := range target.Hosts {
-		if !slices.ContainsFunc(all, func(l leaver) bool { return l.isCalled(name) }) {
+		switch called := calledBy(all, name); {
+		case len(called) == 0:
 			return nil, fmt.Errorf("%q is neither a host of the file nor a node that dormer added; `dormer status` lists them", name)
+		case !isOneMachine(called):
+			return nil, ambiguous(all, name)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(l leaver) bool {
@@ -91,12 +95,56 @@ func choose(b change.Basis, all []leaver, target platform.Target) ([]leaver, err
 	}), nil
 }
 
-func (l leaver) isCalled(name string) bool {
-	names := []string{l.record.Host, l.record.Node, l.record.NodeIP, l.Host.Address, l.Host.NodeName, l.Expected.HostID}
-	if l.node != nil {
-		names = append(names, l.node.Labels[config.HostLabel])
+// names lists what --host takes for the machine. Some are empty.
+func (l leaver) names() []string {
+	return []string{l.record.Host, l.record.Node, l.record.NodeIP, l.Host.Address, l.Host.NodeName, l.Expected.HostID, l.hostLabel()}
+}
+
+func (l leaver) hostLabel() string {
+	if l.node == nil {
+		return ""
 	}
-	return name != "" && slices.ContainsFunc(names, func(own string) bool { return strings.EqualFold(own, name) })
+	return l.node.Labels[config.HostLabel]
+}
+
+func (l leaver) isCalled(name string) bool {
+	return name != "" && slices.ContainsFunc(l.names(), func(own string) bool { return strings.EqualFold(own, name) })
+}
+
+func calledBy(all []leaver, name string) []leaver {
+	return slices.DeleteFunc(slices.Clone(all), func(l leaver) bool { return !l.isCalled(name) })
+}
+
+// isOneMachine is also true of the Nodes that a host has left by joining under several names.
+// A clone has the host's label too, but is Ready at another address.
+func isOneMachine(some []leaver) bool {
+	readyAt := map[string]bool{}
+	for _, l := range some {
+		if l.hostLabel() == "" || l.hostLabel() != some[0].hostLabel() {
+			return len(some) == 1
+		}
+		if isReady(l.node) {
+			readyAt[l.record.NodeIP] = true
+		}
+	}
+	return len(readyAt) <= 1
+}
+
+// ambiguous refuses a name of several machines, such as the SSH alias of one that is the node name of another.
+func ambiguous(all []leaver, name string) error {
+	text := fmt.Sprintf("nothing was changed, because %q names more than one machine:", name)
+	for _, l := range calledBy(all, name) {
+		text += "\n  - the host " + l.name()
+		if l.record.Node != "" {
+			text += ", whose node is " + l.record.Node
+		}
+		if i := slices.IndexFunc(l.names(), func(own string) bool { return len(calledBy(all, own)) == 1 }); i >= 0 {
+			text += ": pass --host " + words.Shell(l.names()[i])
+		} else {
+			text += ": list it in the file under another address, and pass that"
+		}
+	}
+	return errors.New(text)
 }
 
 func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {
