@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/words"
 )
 
 // The flags by which a user consents to each kind of harm.
@@ -93,10 +94,19 @@ func (p *Plan) unconsented(consent Consent) []Blocker {
 			}
 		}
 		if refused {
-			blockers = append(blockers, Blocker{Problem: problem, Fix: h.advice(steps)})
+			blockers = append(blockers, Blocker{Problem: problem, Fix: p.unknownSteps(h, consent) + h.advice(steps)})
 		}
 	}
 	return blockers
+}
+
+// unknownSteps is a sentence on the steps that have consent and are not in the plan, or empty. They may be misspelt.
+func (p *Plan) unknownSteps(h Harm, consent Consent) string {
+	unknown := slices.DeleteFunc(slices.Clone(consent.OutageIn), func(id string) bool { return p.Step(id) != nil })
+	if h.Flag != AllowOutageFlag || len(unknown) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The plan has no step called %s; %s takes whole names. ", words.List(unknown), h.Flag)
 }
 
 // RefusalWithout is a *RefusedError if anything blocks the plan, or it needs more consent. It gives all the reasons at once.

@@ -21,4 +21,8 @@ func TestOutageAdviceKeepsTheStepsThatHaveConsent(t *testing.T) {
 	if blockers := p.unconsented(Consent{OutageIn: []string{"drain/db", "drain/web"}}); len(blockers) > 0 {
 		t.Errorf("with the advised flag: %+v", blockers)
 	}
+	blockers = p.unconsented(Consent{OutageIn: []string{"drain/db", "web"}})
+	if len(blockers) != 1 || !strings.HasPrefix(blockers[0].Fix, "The plan has no step called web;") {
+		t.Errorf("with part of a name: %+v", blockers)
+	}
 }
