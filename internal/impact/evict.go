@@ -75,6 +75,13 @@ func (m *model) evict(p *pod, mayReturn bool) {
 	if len(p.EmptyDirs) > 0 && !w.isDaemon() {
 		effect.DataLoss = "the data in its emptyDir " + words.List(p.EmptyDirs) + " is deleted"
 	}
+	effect.Interrupted = effect.Interrupted || p.RunsOnce || snapshot.IsBatch(w.ref.Type.Kind)
+	if retries, limited := m.retries[p.controller]; limited {
+		m.retries[p.controller]--
+		if retries <= 0 {
+			effect.Stranded = "the eviction would fail the Job for good, since it allows no more retries; let it finish first"
+		}
+	}
 	unbind(p)
 	p.evictedIn, p.starting = m.step(), false
 	left := w.ready()

@@ -35,6 +35,8 @@ type Workload struct {
 	// Ready counts its ready pods before the step, and ReadyAtWorst the fewest during it.
 	Ready        int `json:"ready"`
 	ReadyAtWorst int `json:"readyAtWorst"`
+	// Interrupted is set if the step ends a pod that runs to completion, as a Job's does.
+	Interrupted bool `json:"interrupted,omitempty"`
 
 	// Outage says why it has no ready pod, or fewer than its disruption budget allows.
 	Outage string `json:"outage,omitempty"`

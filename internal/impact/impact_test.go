@@ -161,6 +161,39 @@ func TestOrdinaryJobsNeedNoConsent(t *testing.T) {
 	}
 }
 
+func TestANodeUnderPressureTakesNoPods(t *testing.T) {
+	for _, key := range []string{corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodeNetworkUnavailable} {
+		a, b := host{name: "a"}, host{name: "b", spec: "taints: [{key: " + key + ", effect: NoSchedule}]"}
+		run(t, map[string]test{
+			key + "/removal":    {of(a, b, app{on: "a a"}), remove("a"), []string{"web outage", "web stranded: the node b, .*" + key}},
+			key + "/upgrade":    {of(a, b, app{on: "a"}), upgrade("a"), []string{"web outage: .*" + key}},
+			key + "/third node": {of(a, b, host{name: "c"}, app{on: "a a"}), remove("a"), nil},
+			key + "/tolerated":  {of(a, b, app{on: "a a", pod: "tolerations: [{key: " + key + ", operator: Exists}]"}), remove("a"), nil},
+			key + "/no pod now": {of(a, b, app{kind: "CronJob"}), remove("a"), nil},
+		})
+	}
+}
+
+func TestAnEvictionThatFailsAJob(t *testing.T) {
+	job := func(on, spec string) app { return app{kind: "Job", on: on, spec: spec} }
+	policy := func(action string) string {
+		return "podFailurePolicy: {rules: [{action: " + action + ", onPodConditions: [{type: DisruptionTarget}]}]}"
+	}
+	const failedTwice = text("kind: Job\nmetadata: {name: web, namespace: shop}\nstatus: {failed: 2}")
+	fails, restarts := []string{"web stranded: .*no more retries"}, []string{"web restart"}
+	run(t, map[string]test{
+		"no retry":               {of(two, job("a", "backoffLimit: 0")), upgrade("a"), fails},
+		"on another node":        {of(two, job("b", "backoffLimit: 0")), upgrade("a"), nil},
+		"one retry":              {of(two, job("a", "backoffLimit: 1")), upgrade("a"), restarts},
+		"one retry for two pods": {of(two, job("a a", "backoffLimit: 1")), upgrade("a"), fails},
+		"one retry, moved twice": {of(two, job("a", "backoffLimit: 1")), inTurn(upgrade("a"), upgrade("b")), append(restarts, fails...)},
+		"retries used up":        {of(two, job("a", "backoffLimit: 2"), failedTwice), upgrade("a"), fails},
+		"no retry for an index":  {of(two, job("a", "backoffLimitPerIndex: 0")), upgrade("a"), fails},
+		"evictions are ignored":  {of(two, job("a", "backoffLimit: 0, "+policy("Ignore"))), upgrade("a"), restarts},
+		"an eviction fails it":   {of(two, job("a", policy("FailJob"))), upgrade("a"), fails},
+	})
+}
+
 func TestOutages(t *testing.T) {
 	run(t, map[string]test{
 		"one replica moves": {of(two, app{on: "a"}), upgrade("a"), []string{"web restart"}},
@@ -218,12 +251,18 @@ func TestStranding(t *testing.T) {
 	readOnly.container = "volumeMounts: [{name: data, readOnly: true}]"
 	const hostname, zone = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 	inZone := host{name: "a", labels: zone + ": z1, team: shop"}
+	ephemeral := text(strings.Replace(volumeOn(hostname, "a"), "name: data", "name: web-0-tmp", 1))
 	run(t, map[string]test{
 		"a local volume": {
 			of(two, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), remove("a"),
 			[]string{"web outage", "web stranded: .*PersistentVolume disk"},
 		},
-		"a local volume, upgraded":  {of(two, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), upgrade("a"), []string{"web outage: .*disk"}},
+		"a local volume, upgraded": {of(two, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), upgrade("a"), []string{"web outage: .*disk"}},
+		"a local volume, with the last node": {
+			of(host{name: "a"}, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), remove("a"),
+			[]string{"web outage", "web stranded: no other Windows node", "data stranded: .*PersistentVolume disk"},
+		},
+		"an ephemeral local volume": {of(two, app{on: "a b", pod: "volumes: [{name: tmp, ephemeral: {}}]"}, ephemeral), remove("a"), nil},
 		"a volume that no pod uses": {of(two, text(volumeOn(hostname, "a"))), remove("a"), []string{"data stranded: no node but a"}},
 		"a volume of the zone":      {of(inZone, app{on: "a", pod: usesClaim}, text(volumeOn(zone, "z1"))), roll(1, "a"), []string{"web restart"}},
 		"a hostPath":                {of(two, hostPath), remove("a"), []string{`web stranded: .*C:\\data stays on a`}},

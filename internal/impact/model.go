@@ -2,12 +2,14 @@ package impact
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
@@ -37,6 +39,8 @@ type model struct {
 	// classChanged holds the last step that changed each RuntimeClass.
 	classChanged map[string]int
 	budgets      map[string][]*budget
+	// retries holds how many more evictions each Job survives.
+	retries map[types.UID]int
 
 	// effects has an entry for each step so far.
 	effects []map[*workload]*Workload
@@ -51,6 +55,8 @@ type node struct {
 	pods []*pod
 	// down is set while it is not Ready.
 	down bool
+	// pressures are the taints of its conditions, such as a full disk. Nothing says that they end during the run.
+	pressures []corev1.Taint
 	// cordoned is set while it takes no pods, and closed if that was so before the plan.
 	cordoned, closed bool
 	// cordonedIn is the step that cordoned it.
@@ -79,6 +85,7 @@ type pod struct {
 	*snapshot.Demands
 	workload        *workload
 	namespace, name string
+	controller      types.UID
 	// node is nil while it is pending, and origin is its node before the plan.
 	node, origin *node
 	// healthy is set if it is ready wherever it runs.
@@ -121,6 +128,7 @@ func newModel(s *snapshot.Snapshot) *model {
 	m := &model{
 		s: s, images: check.NewPortability(s), byName: map[string]*node{}, byRef: map[cluster.Ref]*workload{}, pods: map[string][]*pod{},
 		classes: map[string]*nodev1.RuntimeClass{}, classChanged: map[string]int{}, budgets: map[string][]*budget{},
+		retries: maps.Clone(s.JobRetries),
 	}
 	for i := range s.RuntimeClasses {
 		m.classes[s.RuntimeClasses[i].Name] = &s.RuntimeClasses[i]
@@ -130,6 +138,9 @@ func newModel(s *snapshot.Snapshot) *model {
 		n := m.addNode(live)
 		n.was, n.down, n.closed = n.Node, snapshot.NotReady(live) != "", live.Spec.Unschedulable || check.IsLeaving(live)
 		n.cordoned = n.closed
+		if !n.down {
+			n.pressures = placement.Pressures(live)
+		}
 	}
 	for _, known := range s.Workloads() {
 		w := m.workloadOf(known.Ref)
@@ -177,7 +188,7 @@ func (m *model) addPod(seen *snapshot.Pod) {
 		return
 	}
 	w := m.workloadOf(seen.Owner)
-	p := &pod{Demands: demands, workload: w, namespace: seen.Namespace, name: seen.Name, origin: on, evictedIn: -1}
+	p := &pod{Demands: demands, workload: w, namespace: seen.Namespace, name: seen.Name, controller: seen.Controller, origin: on, evictedIn: -1}
 	w.pods, m.pods[p.namespace] = append(w.pods, p), append(m.pods[p.namespace], p)
 	if len(repulsions(p.Affinity)) > 0 {
 		m.repelling = append(m.repelling, p)

@@ -28,6 +28,7 @@ const (
 	otherBuild
 	volumeElsewhere
 	// The rest can pass, as pods come and go.
+	underPressure
 	noRoom
 	otherPods
 	noObstacle
@@ -96,12 +97,24 @@ func (a *applicant) obstacleOn(n *node, others *neighbours) obstacle {
 	switch lasting := a.lastingObstacle(n.Node); {
 	case lasting != noObstacle:
 		return lasting
+	case a.pressure(n) != "":
+		return underPressure
 	case a.shortage(n) != "":
 		return noRoom
 	case others.conflict(n) != "":
 		return otherPods
 	}
 	return noObstacle
+}
+
+// pressure is the key of a taint by which a condition of the node keeps the pod off, or empty. A DaemonSet's pods tolerate them.
+func (a *applicant) pressure(n *node) string {
+	for _, taint := range n.pressures {
+		if !a.workload.isDaemon() && !placement.Tolerates(a.next.Tolerations, taint) {
+			return taint.Key
+		}
+	}
+	return ""
 }
 
 // shortage names what the node has too little of, or is empty.
@@ -233,6 +246,8 @@ func (m *model) explain(p *pod, nodes []*node) string {
 	case volumeElsewhere:
 		i := slices.IndexFunc(a.volumes, func(volume *corev1.PersistentVolume) bool { return !reaches(volume, best.Node) })
 		return "no other node that it fits can reach its PersistentVolume " + a.volumes[i].Name
+	case underPressure:
+		return fmt.Sprintf("the node %s, which it fits, has the taint %s", best.Name, a.pressure(best))
 	case noRoom:
 		return "no other node has " + a.shortage(best)
 	case otherPods:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -28,7 +29,7 @@ func (m *model) findStranded() {
 		return
 	}
 	for _, w := range m.workloads {
-		if !w.own && !w.isBare() && !w.isStatic() && !m.isStranded(w) {
+		if !w.own && !w.isBare() && !w.isStatic() && m.whyStranded(w) == "" {
 			m.findHomeless(w, changed)
 		}
 	}
@@ -74,8 +75,14 @@ func (m *model) strand(step int, w *workload, why string) {
 	effect.Stranded = cmp.Or(effect.Stranded, why)
 }
 
-func (m *model) isStranded(w *workload) bool {
-	return slices.ContainsFunc(m.effects, func(effects map[*workload]*Workload) bool { return effects[w] != nil && effects[w].Stranded != "" })
+// whyStranded is the first reason, which is the one that a refusal gives, or empty.
+func (m *model) whyStranded(w *workload) string {
+	for _, effects := range m.effects {
+		if effect := effects[w]; effect != nil && effect.Stranded != "" {
+			return effect.Stranded
+		}
+	}
+	return ""
 }
 
 // findHomeless reports a workload whose next pod had a node before the plan and has none after it. It may run
@@ -148,7 +155,8 @@ func (m *model) doubtImages(p *pod, home *node) {
 	}
 }
 
-// findLostVolumes reports the claims that no pod uses now, and whose volumes only nodes that leave can reach.
+// findLostVolumes reports the claims whose volumes only nodes that leave can reach, unless a workload's reason names the volume.
+// A workload that merely lacks a node can get another later, so that reason does not stand for the loss of its data.
 func (m *model) findLostVolumes(changed []*node) {
 	if slices.ContainsFunc(changed, func(n *node) bool { return n.gone }) {
 		m.depend(cluster.PersistentVolumes)
@@ -159,8 +167,10 @@ func (m *model) findLostVolumes(changed []*node) {
 		if i < 0 || slices.ContainsFunc(slices.Concat(m.nodes, m.toCome), func(n *node) bool { return !n.gone && reaches(volume, n.Node) }) {
 			continue
 		}
-		inUse := slices.ContainsFunc(m.pods[claim.Namespace], func(p *pod) bool { return slices.Contains(p.Claims, claim.Name) && m.isStranded(p.workload) })
-		if !inUse {
+		named := slices.ContainsFunc(m.pods[claim.Namespace], func(p *pod) bool {
+			return slices.Contains(p.Claims, claim.Name) && strings.HasSuffix(m.whyStranded(p.workload), "PersistentVolume "+volume.Name)
+		})
+		if !named {
 			m.strand(changed[i].changedIn, m.workloadOf(claim), fmt.Sprintf("no node but %s can reach its PersistentVolume %s", changed[i].Name, volume.Name))
 		}
 	}

@@ -139,13 +139,19 @@ func Tolerate(taints []corev1.Taint) []corev1.Toleration {
 // Settled returns the node without the taints that Kubernetes sets and lifts by
 // itself as conditions come and go.
 func Settled(node *corev1.Node) *corev1.Node {
-	passing := []string{
-		corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable, corev1.TaintNodeNetworkUnavailable,
-		corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure,
-	}
+	passing := append([]string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable}, pressures...)
 	settled := *node
 	settled.Spec.Taints = slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(passing, t.Key) })
 	return &settled
+}
+
+var pressures = []string{
+	corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeNetworkUnavailable,
+}
+
+// Pressures lists the taints that Settled leaves out, and that keep new pods off a node which is Ready and not cordoned.
+func Pressures(node *corev1.Node) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return !slices.Contains(pressures, t.Key) })
 }
 
 // Untolerated lists all taints of a node that keep a workload off.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/plan"
-	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -31,22 +30,28 @@ func impactLabel(i plan.Impact) cell {
 	return label
 }
 
-// workloads names those that a step harms, and those whose only pod it restarts.
+// workloads names those that a step harms, those whose only pod it restarts, and those whose work it interrupts.
 func (p *Printer) workloads(i plan.Impact) {
-	var single []string
+	var single, interrupted []string
 	for _, w := range i.Workloads {
 		for _, harm := range plan.Harms {
 			if reason := harm.Reason(w); reason != "" {
 				p.paragraph(red, "    "+harm.Name+": ", fmt.Sprintf("%s: %s.", w.Object, reason))
 			}
 		}
-		interrupted := w.Ready > 0 && w.ReadyAtWorst == 0 || snapshot.IsBatch(w.Object.Kind)
-		if interrupted && w.Pods > 0 && w.Outage+w.Stranded == "" {
+		switch {
+		case w.Pods == 0 || w.Outage+w.Stranded != "":
+		case w.Interrupted:
+			interrupted = append(interrupted, w.Object.String())
+		case w.Ready > 0 && w.ReadyAtWorst == 0:
 			single = append(single, w.Object.String())
 		}
 	}
 	if len(single) > 0 {
 		p.paragraph(yellow, "    restart: ", "Down until a new pod is ready: "+strings.Join(single, ", ")+".")
+	}
+	if len(interrupted) > 0 {
+		p.paragraph(yellow, "    restart: ", "Work in progress ends, and starts again if its controller retries: "+strings.Join(interrupted, ", ")+".")
 	}
 }
 

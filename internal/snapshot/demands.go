@@ -24,9 +24,13 @@ type Demands struct {
 	Claims, EmptyDirs []string
 	// HostPaths lists the files and folders of the node that it can write to.
 	HostPaths []string
+	// ephemeral names the claims that Kubernetes makes for this pod alone.
+	ephemeral []string
 
 	Created     time.Time
 	Terminating bool
+	// RunsOnce is set if its containers are not restarted when they succeed.
+	RunsOnce bool
 }
 
 // DemandsOf is nil unless the snapshot comes from Read.
@@ -40,6 +44,7 @@ func NewDemands(pod *corev1.Pod) *Demands {
 		Spread: spec.TopologySpreadConstraints, RuntimeClass: spec.RuntimeClassName,
 		Requests: resource.PodRequests(pod, resource.PodResourcesOptions{}),
 		Created:  pod.CreationTimestamp.Time, Terminating: pod.DeletionTimestamp != nil,
+		RunsOnce: spec.RestartPolicy == corev1.RestartPolicyNever || spec.RestartPolicy == corev1.RestartPolicyOnFailure,
 	}
 	var written []string
 	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
@@ -58,6 +63,8 @@ func NewDemands(pod *corev1.Pod) *Demands {
 		switch {
 		case volume.PersistentVolumeClaim != nil:
 			d.Claims = append(d.Claims, volume.PersistentVolumeClaim.ClaimName)
+		case volume.Ephemeral != nil:
+			d.ephemeral = append(d.ephemeral, pod.Name+"-"+volume.Name)
 		case volume.EmptyDir != nil:
 			d.EmptyDirs = append(d.EmptyDirs, volume.Name)
 		case volume.HostPath != nil && slices.Contains(written, volume.Name) && holdsData(volume.HostPath):

@@ -193,8 +193,17 @@ func workloadEntry(kind examined, object *cluster.Object) (*entry, error) {
 		return nil, err
 	}
 	redactTemplate(&template)
+	retries, limited := 0, false
+	if kind.Kind == cluster.Jobs {
+		retries, limited = retriesOf(object.JSON)
+	}
 	object.JSON = nil
-	e.put = func(b *builder) { b.Others = append(b.Others, templated(kind.Kind, &object.Meta, &template)) }
+	e.put = func(b *builder) {
+		b.Others = append(b.Others, templated(kind.Kind, &object.Meta, &template))
+		if limited {
+			b.JobRetries[object.Meta.UID] = retries
+		}
+	}
 	e.body = func() json.RawMessage { return cluster.Nest(parent, cluster.JSON(template)) }
 	return e, err
 }

@@ -132,6 +132,7 @@ func Read(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
 		return nil, err
 	}
 	s.Own = slices.Concat(own...)
+	s.dropEphemeralVolumes()
 	if err := s.readHelmExports(outer, client); err != nil {
 		return nil, err
 	}
@@ -145,6 +146,14 @@ func (s *Snapshot) addVolumes(list *corev1.PersistentVolumeList) {
 			kept.HostPath = volume.Spec.HostPath
 			ref := cluster.PersistentVolumeClaims.Named(claim.Namespace, claim.Name)
 			s.Volumes[ref] = &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: volume.Name}, Spec: kept}
+		}
+	}
+}
+
+func (s *Snapshot) dropEphemeralVolumes() {
+	for pod, demands := range s.demands {
+		for _, claim := range demands.ephemeral {
+			delete(s.Volumes, cluster.PersistentVolumeClaims.Named(pod[0], claim))
 		}
 	}
 }

@@ -46,9 +46,11 @@ type Snapshot struct {
 	// What decides whether a pod can move, which only Read fills in.
 
 	Budgets []policyv1.PodDisruptionBudget
-	// Volumes holds the PersistentVolumes that are bound, by their claims.
+	// Volumes holds the PersistentVolumes that are bound, by their claims. It leaves out ephemeral ones, which end with their pods.
 	Volumes map[cluster.Ref]*corev1.PersistentVolume
-	demands map[[2]string]*Demands
+	// JobRetries holds, for each Job that counts evictions as failures, how many more it survives.
+	JobRetries map[types.UID]int
+	demands    map[[2]string]*Demands
 
 	// The rest of what rules read, which only Examine fills in.
 
@@ -82,7 +84,7 @@ type index struct {
 
 func newSnapshot() *Snapshot {
 	return &Snapshot{
-		Volumes: map[cluster.Ref]*corev1.PersistentVolume{}, demands: map[[2]string]*Demands{},
+		Volumes: map[cluster.Ref]*corev1.PersistentVolume{}, JobRetries: map[types.UID]int{}, demands: map[[2]string]*Demands{},
 		configMaps: map[cluster.Ref]*corev1.ConfigMap{}, objects: map[cluster.Kind][]*cluster.Object{}, sources: map[types.UID]manifest.Source{},
 		encrypted: map[manifest.Source]bool{},
 		coverage: coverage{

@@ -40,6 +40,7 @@ type impact struct {
 type workload struct {
 	Object                     struct{ Kind, Namespace, Name string }
 	Pods, Ready, ReadyAtWorst  int
+	Interrupted                bool
 	Outage, Stranded, DataLoss string
 }
 
