@@ -9,19 +9,13 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/impact"
-	"dormer.dev/dormer/internal/network/kubeproxy"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
-	"dormer.dev/dormer/internal/snapshot"
-	"dormer.dev/dormer/internal/wait"
 )
 
 // joinTokenLife covers one join of a host that is prepared already.
@@ -62,16 +56,7 @@ func (j join) Do(ctx context.Context, run *plan.Run) error {
 		name = j.node.Name
 	}
 	run.Output(change.NodeOutput, name)
-	err = run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		node, err := run.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-		switch {
-		case apierrors.IsNotFound(err):
-			return wait.For(name + " to register"), nil
-		case err == nil && snapshot.NotReady(node) != "":
-			return wait.For(name + " to get its pod network and be Ready"), nil
-		}
-		return wait.Done, err
-	})
+	err = awaitReady(ctx, run, name, nil)
 	// A host that had joined before may have older programs than the script's.
 	if err == nil && len(facts.Outdated) == 0 {
 		err = change.RecordInstalled(ctx, run, name, j.installed)
@@ -82,7 +67,7 @@ func (j join) Do(ctx context.Context, run *plan.Run) error {
 	if err != nil {
 		return err
 	}
-	return kubeproxy.Await(ctx, run, name)
+	return awaitNetwork(ctx, run, name)
 }
 
 // runScript lets the token live no longer than the script runs.

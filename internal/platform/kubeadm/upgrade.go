@@ -10,16 +10,13 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/network/kubeproxy"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
-	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -231,20 +228,8 @@ func (u upgrade) rollBack(ctx context.Context, run *plan.Run, cause error) error
 
 // await returns once the node is Ready with its kube-proxy, and with that kubelet unless it is nil.
 func (u upgrade) await(ctx context.Context, run *plan.Run, kubelet *version.Version) error {
-	name := u.node.Name
-	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		node, err := run.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return wait.Done, err
-		} else if own := snapshot.KubeletVersion(node); kubelet != nil && (own == nil || !own.EqualTo(kubelet)) {
-			return wait.For(fmt.Sprintf("%s to report the kubelet v%s", name, kubelet)), nil
-		} else if snapshot.NotReady(node) != "" {
-			return wait.For(name + " to be Ready"), nil
-		}
-		return wait.Done, nil
-	})
-	if err != nil {
+	if err := awaitReady(ctx, run, u.node.Name, kubelet); err != nil {
 		return err
 	}
-	return kubeproxy.Await(ctx, run, name)
+	return awaitNetwork(ctx, run, u.node.Name)
 }
