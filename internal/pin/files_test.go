@@ -144,7 +144,8 @@ func TestKustomizations(t *testing.T) {
 		const start = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\n"
 		return files{"clusters/prod/apps.yaml": start + "spec: {" + spec + "}\n"}
 	}
-	const setClass = `patches: [{target: {kind: Deployment}, patch: '[{"op": "add", "path": "/spec/template/spec/runtimeClassName", "value": "windows-2022"}]'}]`
+	const setClass = `patches: [{target: {kind: Deployment}, ` +
+		`patch: '[{"op": "add", "path": "/spec/template/spec/runtimeClassName", "value": "windows-2022"}]'}]`
 	const nano = "mcr.microsoft.com/windows/nanoserver"
 	const rename = `{resources: [../base], images: [{name: app, newName: ` + nano + `}],
  patches: [{target: {name: a}, patch: '[{"op": "replace", "path": "/metadata/name", "value": "z"}]'}]}`
