@@ -34,10 +34,11 @@ func (b Basis) ForgetPools(p *plan.Plan, pools []string) {
 }
 
 // RefuseOthers blocks a removal that names a pool of another file, or takes out one of its nodes.
-// Without a file, the user speaks for the whole cluster. Without any record, the pool may well have been this file's.
+// Without a file, the user speaks for the whole cluster. Without any record, the pool may well have been
+// this file's, unless the file names its owner.
 func (b Basis) RefuseOthers(p *plan.Plan, pools []string) {
 	for _, other := range b.Owners.others {
-		if b.Config.Pools == nil || !other.recorded && !b.Owners.own.recorded {
+		if b.Config.Pools == nil || !other.recorded && !b.Owners.own.recorded && !b.Owners.own.named {
 			continue
 		}
 		for _, pool := range other.Pools {
