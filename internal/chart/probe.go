@@ -78,7 +78,7 @@ func (s *search) probe(ctx context.Context, keys []key) []lead {
 	for i, k := range keys {
 		label := map[string]string{fmt.Sprint("dormer-probe-", i): "x"}
 		settings = append(settings, s.set(k, corev1.PodSpec{
-			NodeSelector: label, Affinity: placement.Mend{Selector: label}.Affinity(&corev1.PodSpec{}),
+			NodeSelector: label, Affinity: placement.Fix{Selector: label}.Affinity(&corev1.PodSpec{}),
 			Tolerations: []corev1.Toleration{{Key: fmt.Sprint("dormer-probe-", i), Operator: corev1.TolerationOpExists}},
 		}, false))
 	}

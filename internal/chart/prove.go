@@ -63,7 +63,7 @@ func (s *search) met(items []manifest.Item) ([]need, error) {
 		if found[w] == nil {
 			return nil, fmt.Errorf("that drops %s", w.Ref)
 		}
-		before, after, fix := w.Pod, found[w].Pod, w.Mend
+		before, after, fix := w.Pod, found[w].Pod, w.Fix
 		if fix.OS != "" && fix.Selector == nil {
 			// To say again what it says already does no harm.
 			fix.Selector = placement.OSSelector(fix.OS)
@@ -101,7 +101,7 @@ func includes(all, some []corev1.Toleration) bool {
 }
 
 // wholeOf is each field as it is once fixed.
-func wholeOf(pod *corev1.PodSpec, fix placement.Mend) corev1.PodSpec {
+func wholeOf(pod *corev1.PodSpec, fix placement.Fix) corev1.PodSpec {
 	whole := corev1.PodSpec{NodeSelector: map[string]string{}, Affinity: fix.Affinity(pod), Tolerations: slices.Concat(pod.Tolerations, fix.Tolerations)}
 	maps.Copy(whole.NodeSelector, pod.NodeSelector)
 	maps.Copy(whole.NodeSelector, fix.Selector)

@@ -165,7 +165,7 @@ func (s *search) offers(l lead) []offer {
 		if !slices.Contains(s.lacks(w), cmp.Or(map[field]field{nodeAffinity: affinity}[l.field], l.field)) {
 			continue
 		}
-		fix := w.Mend
+		fix := w.Fix
 		if slices.Contains(s.done, need{w, selector}) {
 			// The affinity must not make the selector needless: EKS gives a Windows pod its address only if it has one.
 			fix.Selector = nil

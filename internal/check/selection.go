@@ -104,7 +104,7 @@ func lockedOutOfLinux(in *Input) {
 
 // selectBuilds says how to keep a workload on the builds that run its images. It names only the one build if the workload has chosen another.
 func (in *Input) selectBuilds(w *Subject, build string) string {
-	fix := placement.MendOf(in.Snapshot, w.Workload, in.wish())
+	fix := placement.FixFor(in.Snapshot, w.Workload, in.wish())
 	if len(fix.Builds) == 0 {
 		return in.Set(w, "nodeSelector", cluster.JSON(map[string]string{corev1.LabelWindowsBuild: build}))
 	}

@@ -83,7 +83,7 @@ func (f strayFinder) judge(w snapshot.Workload) *stray {
 		return found
 	}
 	// With no doubt of the system, a conflict is about the build of Windows.
-	verdict := placement.MendOf(s, forms[0], wish)
+	verdict := placement.FixFor(s, forms[0], wish)
 	if verdict.OS == corev1.Windows || verdict.Conflict || !placement.Follows(s, forms[0], f.nodes) {
 		return nil
 	}

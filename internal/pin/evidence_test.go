@@ -157,11 +157,11 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 		template, want, options := c[0], c[1], usual()
 		options.Pools[0].Labels = map[string]string{"team": "legacy"}
 		if w, edited := judge(t, options, template); edited || !w.Conflict || !strings.Contains(w.Why, want) {
-			t.Errorf("%s: got %q, want a decision because of %q", template, describe(w.Mend), want)
+			t.Errorf("%s: got %q, want a decision because of %q", template, describe(w.Fix), want)
 		}
 		for _, options.OS = range []corev1.OSName{corev1.Linux, corev1.Windows} {
 			if w, edited := judge(t, options, template); !edited || w.OS != options.OS || (w.OS == corev1.Linux) != strings.Contains(w.Despite, want) {
-				t.Errorf("%s: --os %s gives %q", template, options.OS, describe(w.Mend))
+				t.Errorf("%s: --os %s gives %q", template, options.OS, describe(w.Fix))
 			}
 		}
 	}
@@ -170,7 +170,7 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 func TestANamespaceNamedForWindowsNeedsADecision(t *testing.T) {
 	pod := "{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: windows-apps}, " + withImage("corp/app:1") + "}"
 	if w, _ := judge(t, usual(), withImage("corp/app:1"), pod); !w.Conflict || !strings.Contains(w.Why, "its namespace") {
-		t.Errorf("got %q", describe(w.Mend))
+		t.Errorf("got %q", describe(w.Fix))
 	}
 }
 
@@ -214,7 +214,7 @@ func TestWhatOnlyResemblesASignIsNone(t *testing.T) {
 		withImage("ko://example.com/Corp/app"),
 	} {
 		if w, edited := judge(t, usual(), template); !edited || !w.Presumed {
-			t.Errorf("%s: got %q", template, describe(w.Mend))
+			t.Errorf("%s: got %q", template, describe(w.Fix))
 		}
 	}
 }
@@ -225,7 +225,7 @@ func TestBaseImagesAreEvidenceAndAreReported(t *testing.T) {
 		"mcr.microsoft.com/dotnet/aspnet:8.0-nanoserver-ltsc2022" + digest, windows.HostProcessImage,
 	} {
 		if w, edited := judge(t, usual(), withImage(image)); !edited || w.OS != corev1.Windows || !strings.Contains(fmt.Sprint(w.ByName), image) {
-			t.Errorf("%s: got %q, because %v", image, describe(w.Mend), w.ByName)
+			t.Errorf("%s: got %q, because %v", image, describe(w.Fix), w.ByName)
 		}
 	}
 	w, _ := judge(t, usual(), "spec: {os: {name: windows}, containers: [{name: app, image: 'corp/app:1-ltsc2019'}]}")
@@ -242,7 +242,7 @@ func TestConflictingSignsNeedADecision(t *testing.T) {
 		"spec: {containers: [" + base + "], nodeSelector: {kubernetes.io/os: linux}}":                         "it selects Linux, but",
 	} {
 		if w, edited := judge(t, usual(), template); edited || !w.Conflict || !strings.Contains(w.Why, want) {
-			t.Errorf("%s: got %q", template, describe(w.Mend))
+			t.Errorf("%s: got %q", template, describe(w.Fix))
 		}
 	}
 }
@@ -252,7 +252,7 @@ func TestTheRegistryOutweighsANameAndAnUnknownLabel(t *testing.T) {
 	options := usual()
 	options.Images = map[string]windows.Variants{image: {Linux: true}}
 	if w, _ := judge(t, options, "spec: {nodeSelector: {pool: legacy}, containers: [{name: app, image: '"+image+"'}]}"); w.OS != corev1.Linux || w.Presumed {
-		t.Errorf("got %q", describe(w.Mend))
+		t.Errorf("got %q", describe(w.Fix))
 	}
 }
 
@@ -274,8 +274,8 @@ func TestNodesInTheInputAreEvidence(t *testing.T) {
 		withSpec("nodeSelector: {disk: hdd}"):               "conflict: it selects nodes by disk=hdd, and nothing shows that those run Linux",
 		withSpec("nodeSelector: {pool: blue}"):              "conflict: its selector or affinity matches only Windows nodes",
 	} {
-		if w, _ := judge(t, usual(), template, nodes...); describe(w.Mend) != want {
-			t.Errorf("%s: got %q, want %q", template, describe(w.Mend), want)
+		if w, _ := judge(t, usual(), template, nodes...); describe(w.Fix) != want {
+			t.Errorf("%s: got %q, want %q", template, describe(w.Fix), want)
 		}
 	}
 }
@@ -284,6 +284,6 @@ func TestHyperVIsolationNeedsNoBuild(t *testing.T) {
 	const class = "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: vm}, handler: runhcs-wcow-hypervisor}"
 	w, _ := judge(t, usual(), "spec: {runtimeClassName: vm, containers: [{name: app, image: 'mcr.microsoft.com/windows:ltsc2019'}]}", class)
 	if w.OS != corev1.Windows || w.SelectsBuild() {
-		t.Errorf("got %q", describe(w.Mend))
+		t.Errorf("got %q", describe(w.Fix))
 	}
 }

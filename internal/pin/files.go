@@ -129,15 +129,15 @@ func (r *Result) weigh(problems []manifest.Problem) error {
 
 // settle gives a workload in a file what every use of it lacks. Patches may have changed those.
 func (j *Judge) settle(w *Workload, uses []*Workload) {
-	w.Mend = uses[max(slices.IndexFunc(uses, func(use *Workload) bool { return use.IsNeeded() }), 0)].Mend
+	w.Fix = uses[max(slices.IndexFunc(uses, func(use *Workload) bool { return use.IsNeeded() }), 0)].Fix
 	if !w.IsNeeded() {
 		return
 	}
-	own := placement.MendOf(j.known, w.Workload, j.wish)
+	own := placement.FixFor(j.known, w.Workload, j.wish)
 	differs := func(use *Workload) bool {
 		// A use that lacks nothing may select another build.
 		judged := use.IsNeeded() || w.SelectsBuild()
-		lacksOther := judged && !use.AddsSame(w.Mend)
+		lacksOther := judged && !use.AddsSame(w.Fix)
 		// A patch that sets the field may replace it whole.
 		patched := len(w.Selector) > 0 && !maps.Equal(use.Pod.NodeSelector, w.Pod.NodeSelector) ||
 			len(w.Builds) > 0 && !equality.Semantic.DeepEqual(use.Pod.Affinity, w.Pod.Affinity) ||

@@ -29,7 +29,7 @@ type Options struct {
 // Workload is one that was read, and what it lacks.
 type Workload struct {
 	snapshot.Workload
-	placement.Mend
+	placement.Fix
 	Source manifest.Source
 	// Item is its place among the objects that it was read with, and Path that of its pod's spec in it.
 	Item int
@@ -89,7 +89,7 @@ func NewJudge(ctx context.Context, items []manifest.Item, options Options) (*Jud
 		err = j.ask(ctx, workloads)
 	}
 	for _, w := range workloads {
-		w.Mend = placement.MendOf(j.known, w.Workload, j.wish)
+		w.Fix = placement.FixFor(j.known, w.Workload, j.wish)
 	}
 	return j, workloads, err
 }

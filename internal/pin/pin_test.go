@@ -111,13 +111,13 @@ func TestEvidence(t *testing.T) {
 		before := fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {name: a, namespace: ns}, spec: {template: {spec: {%s}}}}", group, c.kind, c.spec)
 		after, workloads := editParts(t, before, options)
 		w := workloads[0]
-		if got := describe(w.Mend); got != c.want || w.IsNeeded() == (string(after) == before) {
+		if got := describe(w.Fix); got != c.want || w.IsNeeded() == (string(after) == before) {
 			t.Errorf("%s:\n got %s\nwant %s", after, got, c.want)
 		}
 	}
 }
 
-func describe(m placement.Mend) string {
+func describe(m placement.Fix) string {
 	text := string(m.OS) + m.Why
 	if os := m.Selector[corev1.LabelOSStable]; os != "" {
 		text += " kubernetes.io/os=" + os

@@ -107,18 +107,18 @@ func Doubt(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) string {
 }
 
 // systemOf differs from IntentOf in that stronger evidence does not outweigh weaker: an edit on a wrong guess stops a workload.
-func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
+func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Fix {
 	onLinux, onWindows := Admits(s, w, corev1.Linux), Admits(s, w, corev1.Windows)
 	e := evidence{}
 	switch {
 	case w.Meta.Annotations[LeaveAloneAnnotation] == "true":
-		return Mend{Why: "it has the annotation " + LeaveAloneAnnotation}
+		return Fix{Why: "it has the annotation " + LeaveAloneAnnotation}
 	case IsListed(wish.LeaveAlone, w.Ref):
-		return Mend{Why: "it is listed under leaveAlone"}
+		return Fix{Why: "it is listed under leaveAlone"}
 	case StatedIntent(s, w) == ForBoth:
-		return Mend{Why: "its affinity names both systems"}
+		return Fix{Why: "its affinity names both systems"}
 	case w.Pod.NodeName != "" && !w.FromPod:
-		return Mend{Why: "its nodeName decides where it runs"}
+		return Fix{Why: "its nodeName decides where it runs"}
 	case w.Pod.OS != nil && w.Pod.OS.Name != corev1.Linux && w.Pod.OS.Name != corev1.Windows:
 		return conflict("its spec.os is %q, and Kubernetes takes only linux and windows", w.Pod.OS.Name)
 	case !onLinux && !onWindows:
@@ -132,7 +132,7 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 	portable := e.weighImages(w.Pod, wish.Images)
 	open := onLinux && onWindows
 	if open && wish.OS == corev1.Linux && len(e) == 0 && !portable {
-		return Mend{OS: corev1.Linux, Despite: presume(s, w, wish).Why}
+		return Fix{OS: corev1.Linux, Despite: presume(s, w, wish).Why}
 	}
 	if open && wish.OS != "" {
 		e.add(wish.OS, fact{why: "--os says " + string(wish.OS)})
@@ -143,19 +143,19 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 	case e.has(corev1.Linux) && e.has(corev1.Windows):
 		return conflict("%s, but %s", e[corev1.Linux].why, e[corev1.Windows].why)
 	case e.has(corev1.Linux):
-		return Mend{OS: corev1.Linux}
+		return Fix{OS: corev1.Linux}
 	case e[corev1.Windows].byName:
-		return Mend{OS: corev1.Windows, ByName: []string{e[corev1.Windows].why}}
+		return Fix{OS: corev1.Windows, ByName: []string{e[corev1.Windows].why}}
 	case e.has(corev1.Windows):
-		return Mend{OS: corev1.Windows}
+		return Fix{OS: corev1.Windows}
 	case portable:
-		return Mend{Why: "its images are built for both systems"}
+		return Fix{Why: "its images are built for both systems"}
 	}
 	return presume(s, w, wish)
 }
 
 // presume judges a workload of which nothing is known for certain.
-func presume(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
+func presume(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Fix {
 	if hint := cmp.Or(w.WindowsSign(), placementHint(s, w, wish.Pools)); hint != "" {
 		return conflict("%s", hint)
 	}
@@ -165,9 +165,9 @@ func presume(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 	}
 	switch {
 	case hint == "":
-		return Mend{OS: corev1.Linux, Presumed: true}
+		return Fix{OS: corev1.Linux, Presumed: true}
 	case isReadyOn(s, w, corev1.Linux):
-		return Mend{OS: corev1.Linux}
+		return Fix{OS: corev1.Linux}
 	}
 	return conflict("%s", hint)
 }

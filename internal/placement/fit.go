@@ -1,5 +1,5 @@
 // Package placement answers three questions about a workload: which operating
-// system it is for, where it can land, and which edit mends that.
+// system it is for, where it can land, and which edit fixes that.
 package placement
 
 import (

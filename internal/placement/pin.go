@@ -27,7 +27,7 @@ func LinuxPins(spec *corev1.PodSpec) []Pin {
 	if len(spec.NodeSelector) == 0 {
 		pins = append(pins, Pin{[]string{"nodeSelector"}, cluster.JSON(OSSelector(corev1.Linux))})
 	}
-	return append(pins, Pin{requiredPath, cluster.JSON(narrowed(spec, Mend{Selector: OSSelector(corev1.Linux)}.requirements()))})
+	return append(pins, Pin{requiredPath, cluster.JSON(narrowed(spec, Fix{Selector: OSSelector(corev1.Linux)}.requirements()))})
 }
 
 var requiredPath = []string{"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"}

@@ -32,8 +32,8 @@ type Wish struct {
 	SignsOnly bool
 }
 
-// Mend is what a workload's source lacks.
-type Mend struct {
+// Fix is what a workload's source lacks.
+type Fix struct {
 	// OS is empty for a workload that is to stay as it is, and Why then says why.
 	OS  corev1.OSName
 	Why string
@@ -53,35 +53,35 @@ type Mend struct {
 }
 
 // IsNeeded reports whether there is anything to add.
-func (m Mend) IsNeeded() bool { return len(m.Selector)+len(m.Builds)+len(m.Tolerations) > 0 }
+func (f Fix) IsNeeded() bool { return len(f.Selector)+len(f.Builds)+len(f.Tolerations) > 0 }
 
-// AddsSame reports whether two mends add the same fields.
-func (m Mend) AddsSame(other Mend) bool {
-	return maps.Equal(m.Selector, other.Selector) && slices.Equal(m.Builds, other.Builds) && slices.Equal(m.Tolerations, other.Tolerations)
+// AddsSame reports whether two fixes add the same fields.
+func (f Fix) AddsSame(other Fix) bool {
+	return maps.Equal(f.Selector, other.Selector) && slices.Equal(f.Builds, other.Builds) && slices.Equal(f.Tolerations, other.Tolerations)
 }
 
 // SelectsBuild reports whether it narrows the workload to some Windows builds.
-func (m Mend) SelectsBuild() bool {
-	return m.Selector[corev1.LabelWindowsBuild] != "" || len(m.Builds) > 0
+func (f Fix) SelectsBuild() bool {
+	return f.Selector[corev1.LabelWindowsBuild] != "" || len(f.Builds) > 0
 }
 
-func conflict(format string, args ...any) Mend {
-	return Mend{Conflict: true, Why: fmt.Sprintf(format, args...)}
+func conflict(format string, args ...any) Fix {
+	return Fix{Conflict: true, Why: fmt.Sprintf(format, args...)}
 }
 
-// MendOf decides which system a workload is for, and what it lacks to land there and nowhere else.
-func MendOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
-	m := systemOf(s, w, wish)
+// FixFor decides which system a workload is for, and what it lacks to land there and nowhere else.
+func FixFor(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Fix {
+	f := systemOf(s, w, wish)
 	switch {
-	case m.OS == "":
-		return m
+	case f.OS == "":
+		return f
 	case Admits(s, w, corev1.Linux) && Admits(s, w, corev1.Windows):
-		m.Selector = OSSelector(m.OS)
+		f.Selector = OSSelector(f.OS)
 	}
-	if m.OS == corev1.Linux {
+	if f.OS == corev1.Linux {
 		stated := Untolerated(s, w, &corev1.Node{Spec: corev1.NodeSpec{Taints: wish.LinuxTaints}})
-		m.Tolerations = Tolerate(slices.Concat(stated, LinuxTaints(s, w, s.NodesOf(corev1.Linux))))
-		return m
+		f.Tolerations = Tolerate(slices.Concat(stated, LinuxTaints(s, w, s.NodesOf(corev1.Linux))))
+		return f
 	}
 	able := ableReleases(s, w.Pod, wish.Images)
 	admitted := slices.DeleteFunc(slices.Clone(able), func(r windows.Release) bool { return !admitsRelease(s, w, r) })
@@ -97,25 +97,25 @@ func MendOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Mend {
 		return conflict("its images need Windows Server %d, and --windows says %d", able[0], wish.Release)
 	case chosen || isHostProcess(w.Pod):
 	case wish.Release != 0:
-		m.Selector = merged(m.Selector, map[string]string{corev1.LabelWindowsBuild: wish.Release.Build()})
+		f.Selector = merged(f.Selector, map[string]string{corev1.LabelWindowsBuild: wish.Release.Build()})
 	case len(able) < len(windows.Releases):
-		m.selectBuilds(able)
-		m.ByName = append(m.ByName, buildsByTag(w.Pod, wish.Images)...)
+		f.selectBuilds(able)
+		f.ByName = append(f.ByName, buildsByTag(w.Pod, wish.Images)...)
 	}
 	spec := *w.Pod
-	spec.NodeSelector, spec.Affinity = merged(spec.NodeSelector, m.Selector), m.BuildAffinity(w.Pod)
+	spec.NodeSelector, spec.Affinity = merged(spec.NodeSelector, f.Selector), f.BuildAffinity(w.Pod)
 	w.Pod = &spec
-	m.Tolerations = Tolerate(barring(s, w, wish.Pools))
-	return m
+	f.Tolerations = Tolerate(barring(s, w, wish.Pools))
+	return f
 }
 
-func (m *Mend) selectBuilds(releases []windows.Release) {
+func (f *Fix) selectBuilds(releases []windows.Release) {
 	if len(releases) == 1 {
-		m.Selector = merged(m.Selector, map[string]string{corev1.LabelWindowsBuild: releases[0].Build()})
+		f.Selector = merged(f.Selector, map[string]string{corev1.LabelWindowsBuild: releases[0].Build()})
 		return
 	}
 	for _, release := range releases {
-		m.Builds = append(m.Builds, release.Build())
+		f.Builds = append(f.Builds, release.Build())
 	}
 }
 
@@ -183,49 +183,49 @@ func barring(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Pool) []c
 }
 
 // requirements is what it asks of a node, in the terms of an affinity.
-func (m Mend) requirements() []corev1.NodeSelectorRequirement {
-	all := Requirements(&corev1.PodSpec{NodeSelector: m.Selector})
-	if len(m.Builds) > 0 {
-		all = append(all, corev1.NodeSelectorRequirement{Key: corev1.LabelWindowsBuild, Operator: corev1.NodeSelectorOpIn, Values: m.Builds})
+func (f Fix) requirements() []corev1.NodeSelectorRequirement {
+	all := Requirements(&corev1.PodSpec{NodeSelector: f.Selector})
+	if len(f.Builds) > 0 {
+		all = append(all, corev1.NodeSelectorRequirement{Key: corev1.LabelWindowsBuild, Operator: corev1.NodeSelectorOpIn, Values: f.Builds})
 	}
 	return all
 }
 
 // Affinity is the pod's own, narrowed to the selector and the builds.
-func (m Mend) Affinity(spec *corev1.PodSpec) *corev1.Affinity {
+func (f Fix) Affinity(spec *corev1.PodSpec) *corev1.Affinity {
 	affinity := cmp.Or(spec.Affinity.DeepCopy(), &corev1.Affinity{})
 	affinity.NodeAffinity = cmp.Or(affinity.NodeAffinity, &corev1.NodeAffinity{})
-	affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = narrowed(spec, m.requirements())
+	affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = narrowed(spec, f.requirements())
 	return affinity
 }
 
 // BuildAffinity is the affinity that goes with the selector: the pod's own, narrowed to the builds if there are any.
-func (m Mend) BuildAffinity(spec *corev1.PodSpec) *corev1.Affinity {
-	if len(m.Builds) == 0 {
+func (f Fix) BuildAffinity(spec *corev1.PodSpec) *corev1.Affinity {
+	if len(f.Builds) == 0 {
 		return spec.Affinity
 	}
-	return Mend{Builds: m.Builds}.Affinity(spec)
+	return Fix{Builds: f.Builds}.Affinity(spec)
 }
 
-// Ways lists the pod's spec as it is once mended: by its nodeSelector, or else by its affinity.
-func (m Mend) Ways(spec *corev1.PodSpec, written json.RawMessage) []json.RawMessage {
-	if len(m.Tolerations) > 0 {
+// Ways lists the pod's spec as it is once fixed: by its nodeSelector, or else by its affinity.
+func (f Fix) Ways(spec *corev1.PodSpec, written json.RawMessage) []json.RawMessage {
+	if len(f.Tolerations) > 0 {
 		var all []json.RawMessage
 		_ = json.Unmarshal(manifest.At(written, "tolerations"), &all)
-		for _, toleration := range m.Tolerations {
+		for _, toleration := range f.Tolerations {
 			all = append(all, cluster.JSON(toleration))
 		}
 		written = manifest.With(written, []string{"tolerations"}, cluster.JSON(all))
 	}
-	if len(m.Builds) > 0 {
-		written = manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, Mend{Builds: m.Builds}.requirements())))
+	if len(f.Builds) > 0 {
+		written = manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, Fix{Builds: f.Builds}.requirements())))
 	}
-	if len(m.Selector) == 0 {
+	if len(f.Selector) == 0 {
 		return []json.RawMessage{written}
 	}
 	selected := written
-	for key, value := range m.Selector {
+	for key, value := range f.Selector {
 		selected = manifest.With(selected, []string{"nodeSelector", key}, cluster.JSON(value))
 	}
-	return []json.RawMessage{selected, manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, m.requirements())))}
+	return []json.RawMessage{selected, manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, f.requirements())))}
 }
