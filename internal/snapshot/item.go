@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/manifest"
@@ -33,7 +34,7 @@ func WorkloadOf(item manifest.Item) (Workload, []string, error) {
 	if usable := err == nil && e.put != nil; !usable || metav1.GetControllerOfNoCopy(&object.Meta) != nil {
 		return Workload{}, nil, nil
 	}
-	b := &builder{Snapshot: &Snapshot{}}
+	b := &builder{Snapshot: &Snapshot{JobRetries: map[types.UID]int{}}}
 	e.put(b)
 	return b.Others[0], kind.podPath, nil
 }
