@@ -30,8 +30,8 @@ const forever = 24 * time.Hour
 type drainedPod struct {
 	name string
 	// of names its ReplicaSet, which by default is its alone.
-	of             string
-	bare, emptyDir bool
+	of                       string
+	bare, emptyDir, runsOnce bool
 	// held is how long a disruption budget refuses.
 	held time.Duration
 	// hangs leaves the pod terminating.
@@ -52,6 +52,9 @@ func (d drainedPod) object(name, node string, ready corev1.ConditionStatus) *cor
 	}
 	if !d.bare {
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: d.of, Controller: new(true)}}
+	}
+	if d.runsOnce {
+		pod.Spec.RestartPolicy = corev1.RestartPolicyNever
 	}
 	if d.emptyDir {
 		pod.Spec.Volumes = []corev1.Volume{{Name: "cache", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
@@ -146,6 +149,9 @@ func TestWhenADrainEnds(t *testing.T) {
 		"the first never gets ready":                 {pods: replicas("win-2", forever), ends: timeout, said: []string{bIsLast}, failure: "because " + bIsLast},
 		"the first comes back to the same node": {
 			pods: replicas("win-1", time.Second), ends: timeout, said: []string{bIsLast}, failure: "because " + bIsLast,
+		},
+		"pods that run to completion do not wait": {
+			pods: []drainedPod{{name: "a", of: "flow", runsOnce: true}, {name: "b", of: "flow", runsOnce: true}},
 		},
 		"a single replica does not wait": {pods: []drainedPod{{name: "a", replacedOn: "win-2", starts: forever}}},
 		"a replacement finds no node after all": {

@@ -185,7 +185,9 @@ func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*
 func (e *eviction) holdForReplica(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*hold, error) {
 	owner := e.seen.OwnerOf(pod)
 	scale, known := e.scales[owner]
-	exempt := owner.Type == cluster.Pods || snapshot.IsBatch(owner.Type.Kind) || run.Step.Impact.On(owner).Outage != ""
+	// Pods that run to completion are no replicas of each other, whatever controller made them.
+	runsOnce := snapshot.IsBatch(owner.Type.Kind) || snapshot.NewDemands(pod).RunsOnce
+	exempt := owner.Type == cluster.Pods || runsOnce || run.Step.Impact.On(owner).Outage != ""
 	// Pods on a node that is down for only a moment still serve.
 	staysDown := e.down && snapshot.NotReady(e.node) != ""
 	if exempt || known && scale.Replicas < 2 || staysDown {

@@ -25,7 +25,7 @@ func git(ctx context.Context, folder, input string, args ...string) (string, err
 	}
 	out, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = fmt.Errorf("git %s: %s", failed, words.OneLine(string(failed.Stderr)))
+		err = fmt.Errorf("git %w: %s", failed, words.OneLine(string(failed.Stderr)))
 	}
 	return string(out), err
 }

@@ -8,9 +8,6 @@ import (
 
 func runGit(t *testing.T, args ...string) {
 	t.Helper()
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip(err)
-	}
 	// Under a hook, the variable names the repository of these tests.
 	t.Setenv("GIT_DIR", ".git")
 	if out, err := exec.CommandContext(t.Context(), "git", args...).CombinedOutput(); err != nil {
