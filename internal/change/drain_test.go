@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,9 +30,9 @@ const forever = 24 * time.Hour
 // drainedPod says how the cluster treats the eviction of a pod.
 type drainedPod struct {
 	name string
-	// of names its ReplicaSet, which by default is its alone.
-	of                       string
-	bare, emptyDir, runsOnce bool
+	// of names its ReplicaSet or Job, which by default is its alone.
+	of                            string
+	bare, emptyDir, runsOnce, job bool
 	// held is how long a disruption budget refuses.
 	held time.Duration
 	// hangs leaves the pod terminating.
@@ -52,6 +53,9 @@ func (d drainedPod) object(name, node string, ready corev1.ConditionStatus) *cor
 	}
 	if !d.bare {
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: d.of, Controller: new(true)}}
+	}
+	if d.job {
+		pod.OwnerReferences[0].APIVersion, pod.OwnerReferences[0].Kind = "batch/v1", "Job"
 	}
 	if d.runsOnce {
 		pod.Spec.RestartPolicy = corev1.RestartPolicyNever
@@ -171,6 +175,58 @@ func TestWhenADrainEnds(t *testing.T) {
 				said := slices.DeleteFunc(got.said, func(line string) bool { return strings.HasPrefix(line, "waiting for ") })
 				if !slices.Equal(said, test.said) {
 					t.Errorf("it said %q, want %q", said, test.said)
+				}
+			})
+		})
+	}
+}
+
+func TestADrainFailsNoJob(t *testing.T) {
+	const timeout = 10 * time.Minute
+	ignoresEvictions := &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
+		Action: batchv1.PodFailurePolicyActionIgnore, OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget}},
+	}}}
+	for name, test := range map[string]struct {
+		retries        int32
+		policy         *batchv1.PodFailurePolicy
+		deleted, force bool
+		runs, ends     time.Duration
+		evictions      int
+		failure        string
+	}{
+		"it finishes":              {runs: 3 * time.Minute, ends: 3 * time.Minute},
+		"it runs on":               {runs: forever, ends: timeout, failure: "would fail its Job, which has no retry left. Let it finish or pass --force"},
+		"one retry for two pods":   {retries: 1, runs: time.Minute, ends: time.Minute, evictions: 1},
+		"a retry for each pod":     {retries: 2, runs: forever, evictions: 2},
+		"evictions do not count":   {policy: ignoresEvictions, runs: forever, evictions: 2},
+		"the Job has been deleted": {deleted: true, runs: forever, evictions: 2},
+		"the user has consented":   {force: true, runs: forever, evictions: 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				pods := []drainedPod{{name: "a", of: "report", job: true}, {name: "b", of: "report", job: true}}
+				client := nodeRunning(t, pods...)
+				if !test.deleted {
+					_ = client.Tracker().Add(&batchv1.Job{
+						ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "report"},
+						Spec:       batchv1.JobSpec{BackoffLimit: &test.retries, PodFailurePolicy: test.policy},
+					})
+				}
+				defer time.AfterFunc(test.runs, func() {
+					for _, pod := range pods {
+						finished := pod.object(pod.name, "win-1", corev1.ConditionFalse)
+						finished.Status.Phase = corev1.PodSucceeded
+						_ = client.Tracker().Update(corev1.SchemeGroupVersion.WithResource("pods"), finished, "shop")
+					}
+				}).Stop()
+				got := perform(t.Context(), client, timeout, plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
+					run.Consent.Force = test.force
+					return drainOf(corev1.ConditionTrue)(ctx, run)
+				}))
+				got.expect(t, test.ends, 7*time.Second, test.failure)
+				evictions := slices.DeleteFunc(client.Actions(), func(a clienttesting.Action) bool { return a.GetSubresource() != "eviction" })
+				if len(evictions) != test.evictions {
+					t.Errorf("it evicted %d pods, want %d", len(evictions), test.evictions)
 				}
 			})
 		})

@@ -23,7 +23,8 @@ import (
 // EvictionAccess is what a step needs to evict pods.
 func EvictionAccess() []cluster.Access {
 	pods := cluster.Pods.Named("", "")
-	return append(pods.Access("list"), cluster.Access{Verb: "create", Object: pods, Subresource: "eviction"})
+	evict := cluster.Access{Verb: "create", Object: pods, Subresource: "eviction"}
+	return slices.Concat(pods.Access("list"), []cluster.Access{evict}, cluster.Jobs.Named("", "").Access("get"))
 }
 
 // eviction moves the pods of one node. kubectl's drain evicts them all at once, and so takes down a workload that
@@ -43,11 +44,14 @@ type eviction struct {
 	pods map[types.UID]bool
 	// moved holds one evicted pod of each workload.
 	moved map[cluster.Ref]*corev1.Pod
-	said  map[string]bool
+	// retries holds how many more evictions each Job survives. A Job is read once, since its status counts an eviction late.
+	retries map[types.UID]int
+	said    map[string]bool
 }
 
 func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
-	e.scales, e.moved, e.said = e.seen.Scales(), map[cluster.Ref]*corev1.Pod{}, map[string]bool{}
+	e.scales, e.moved = e.seen.Scales(), map[cluster.Ref]*corev1.Pod{}
+	e.retries, e.said = map[types.UID]int{}, map[string]bool{}
 	var held *hold
 	fewest := -1
 	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
@@ -80,9 +84,6 @@ func (e *eviction) lookAtNode(ctx context.Context, run *plan.Run) error {
 	e.down = err != nil || snapshot.NotReady(live) != ""
 	return unlessGone(err)
 }
-
-// hold is why a pod has not been evicted yet.
-type hold struct{ waitingFor, why, fix string }
 
 func nameOf(pod *corev1.Pod) string { return pod.Name + " -n " + pod.Namespace }
 
@@ -142,6 +143,9 @@ func (e *eviction) evictSome(ctx context.Context, run *plan.Run, pods []*corev1.
 		}
 		held, err := e.holdForReplica(ctx, run, pod)
 		if held == nil && err == nil {
+			held, err = e.holdForJob(ctx, run, pod)
+		}
+		if held == nil && err == nil {
 			held, err = e.evict(ctx, run, pod)
 		}
 		if err != nil {
@@ -167,6 +171,9 @@ func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*
 	switch {
 	case err == nil:
 		e.moved[e.seen.OwnerOf(pod)] = pod
+		if job := jobOf(pod); job != nil {
+			e.retries[job.UID]--
+		}
 	case apierrors.IsTooManyRequests(err):
 		return &hold{
 			waitingFor: "a disruption budget to let the pod " + nameOf(pod) + " go", why: "a disruption budget holds back the pod " + nameOf(pod),
@@ -179,65 +186,6 @@ func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*
 		return nil, err
 	}
 	return nil, nil
-}
-
-// holdForReplica keeps the last ready pod of a workload that has several replicas, until another is ready.
-func (e *eviction) holdForReplica(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*hold, error) {
-	owner := e.seen.OwnerOf(pod)
-	scale, known := e.scales[owner]
-	// Pods that run to completion are no replicas of each other, whatever controller made them.
-	runsOnce := snapshot.IsBatch(owner.Type.Kind) || snapshot.NewDemands(pod).RunsOnce
-	exempt := owner.Type == cluster.Pods || runsOnce || run.Step.Impact.On(owner).Outage != ""
-	// Pods on a node that is down for only a moment still serve.
-	staysDown := e.down && snapshot.NotReady(e.node) != ""
-	if exempt || known && scale.Replicas < 2 || staysDown {
-		return nil, nil
-	}
-	replicas, err := e.replicasOf(ctx, run, pod)
-	if err != nil {
-		return nil, err
-	}
-	if !known {
-		e.scales[owner] = snapshot.Scale{Replicas: len(replicas)}
-	}
-	// A new pod that has come back to this node ends with it.
-	relieves := func(other *corev1.Pod) bool {
-		return other.UID != pod.UID && snapshot.Summarize(other).Ready && (other.Spec.NodeName != e.node.Name || e.staysOrIsAwaited(other))
-	}
-	// The pod may have become ready since the node's pods were listed, and another may have been evicted on the strength of that.
-	ready := slices.ContainsFunc(replicas, func(now *corev1.Pod) bool { return now.UID == pod.UID && snapshot.Summarize(now).Ready })
-	if e.scales[owner].Replicas < 2 || !ready || slices.ContainsFunc(replicas, relieves) {
-		return nil, nil
-	}
-	return &hold{
-		waitingFor: "another pod of " + owner.String() + " to be ready", why: "the pod " + nameOf(pod) + " is the only ready one of " + owner.String(),
-		fix: "Find out why its other pods are not ready (`dormer check` may say)",
-	}, nil
-}
-
-// staysOrIsAwaited reports whether a pod on the node is one that need not go, or one whose own eviction is still to come.
-func (e *eviction) staysOrIsAwaited(pod *corev1.Pod) bool {
-	return e.pods[pod.UID] || e.only != nil && !e.only(pod)
-}
-
-// replicasOf lists the pods of a pod's workload that have not ended.
-func (e *eviction) replicasOf(ctx context.Context, run *plan.Run, pod *corev1.Pod) ([]*corev1.Pod, error) {
-	owner, options := e.seen.OwnerOf(pod), metav1.ListOptions{}
-	if selector := e.scales[owner].Selector; selector != nil {
-		options.LabelSelector = metav1.FormatLabelSelector(selector)
-	}
-	list, err := run.Client.CoreV1().Pods(pod.Namespace).List(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	var replicas []*corev1.Pod
-	for i := range list.Items {
-		other := &list.Items[i]
-		if e.seen.OwnerOf(other) == owner && other.DeletionTimestamp == nil && !snapshot.Summarize(other).Finished {
-			replicas = append(replicas, other)
-		}
-	}
-	return replicas, nil
 }
 
 // awaitScheduled returns once the evicted workloads have nodes for all their pods. The forecast cannot know all that

@@ -9,13 +9,17 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// retriesOf is how many more evictions a Job survives. Its controller counts each as a failure,
-// unless a pod failure policy says otherwise.
 func retriesOf(data json.RawMessage) (retries int, limited bool) {
 	var job batchv1.Job
 	if unmarshal(data, &job) != nil {
 		return 0, false
 	}
+	return Retries(&job)
+}
+
+// Retries is how many more evictions a Job survives. Its controller counts each as a failure,
+// unless a pod failure policy says otherwise.
+func Retries(job *batchv1.Job) (retries int, limited bool) {
 	switch action := onEviction(job.Spec.PodFailurePolicy); {
 	case action == batchv1.PodFailurePolicyActionIgnore:
 		return 0, false
