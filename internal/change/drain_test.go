@@ -55,7 +55,7 @@ func (d drainedPod) object(name, node string, ready corev1.ConditionStatus) *cor
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: d.of, Controller: new(true)}}
 	}
 	if d.job {
-		pod.OwnerReferences[0].APIVersion, pod.OwnerReferences[0].Kind = "batch/v1", "Job"
+		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: d.of, UID: types.UID(d.of), Controller: new(true)}}
 	}
 	if d.runsOnce {
 		pod.Spec.RestartPolicy = corev1.RestartPolicyNever

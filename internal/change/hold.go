@@ -2,7 +2,6 @@ package change
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -85,16 +84,14 @@ func (e *eviction) holdForJob(ctx context.Context, run *plan.Run, pod *corev1.Po
 	}
 	if _, known := e.retries[job.UID]; !known {
 		live, err := run.Client.BatchV1().Jobs(pod.Namespace).Get(ctx, job.Name, metav1.GetOptions{})
-		retries, limited := 0, false
-		if err == nil {
-			retries, limited = snapshot.Retries(live)
-		} else if !apierrors.IsNotFound(err) {
+		switch {
+		case apierrors.IsNotFound(err):
+			e.retries[job.UID] = snapshot.NoRetryLimit
+		case err != nil:
 			return nil, err
+		default:
+			e.retries[job.UID] = snapshot.Retries(live)
 		}
-		if !limited {
-			retries = math.MaxInt
-		}
-		e.retries[job.UID] = retries
 	}
 	if e.retries[job.UID] > 0 {
 		return nil, nil

@@ -193,14 +193,14 @@ func workloadEntry(kind examined, object *cluster.Object) (*entry, error) {
 		return nil, err
 	}
 	redactTemplate(&template)
-	retries, limited := 0, false
+	retries := NoRetryLimit
 	if kind.Kind == cluster.Jobs {
-		retries, limited = retriesOf(object.JSON)
+		retries = retriesOf(object.JSON)
 	}
 	object.JSON = nil
 	e.put = func(b *builder) {
 		b.Others = append(b.Others, templated(kind.Kind, &object.Meta, &template))
-		if limited {
+		if retries != NoRetryLimit {
 			b.JobRetries[object.Meta.UID] = retries
 		}
 	}

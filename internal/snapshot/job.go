@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"encoding/json"
+	"math"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -9,25 +10,28 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-func retriesOf(data json.RawMessage) (retries int, limited bool) {
+// NoRetryLimit is the retries of a Job that no number of evictions fails.
+const NoRetryLimit = math.MaxInt
+
+func retriesOf(data json.RawMessage) int {
 	var job batchv1.Job
 	if unmarshal(data, &job) != nil {
-		return 0, false
+		return NoRetryLimit
 	}
 	return Retries(&job)
 }
 
 // Retries is how many more evictions a Job survives. Its controller counts each as a failure,
 // unless a pod failure policy says otherwise.
-func Retries(job *batchv1.Job) (retries int, limited bool) {
+func Retries(job *batchv1.Job) int {
 	switch action := onEviction(job.Spec.PodFailurePolicy); {
 	case action == batchv1.PodFailurePolicyActionIgnore:
-		return 0, false
+		return NoRetryLimit
 	case action != batchv1.PodFailurePolicyActionCount, ptr.Deref(job.Spec.BackoffLimitPerIndex, 1) == 0:
-		return 0, true
+		return 0
 	}
 	const defaultLimit = 6
-	return max(int(ptr.Deref(job.Spec.BackoffLimit, defaultLimit)-job.Status.Failed), 0), true
+	return max(int(ptr.Deref(job.Spec.BackoffLimit, defaultLimit)-job.Status.Failed), 0)
 }
 
 func onEviction(policy *batchv1.PodFailurePolicy) batchv1.PodFailurePolicyAction {
