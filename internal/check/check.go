@@ -147,5 +147,5 @@ type Rule struct {
 }
 
 // Common lists the rules that hold for every cluster.
-var Common = slices.Concat(fileRules, placementRules, imageRules, podRules, hostProcessRules, resourceRules, nodeRules, serviceRules, storageRules, gmsaRules, moveRules,
-	hostRules, hostNetworkRules, fallbackRules, unseenCauses)
+var Common = slices.Concat(fileRules, placementRules, imageRules, podRules, hostProcessRules, resourceRules, nodeRules, serviceRules, storageRules,
+	gmsaRules, moveRules, hostRules, hostNetworkRules, fallbackRules, unseenCauses)

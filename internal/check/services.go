@@ -61,7 +61,8 @@ func noClusterDNS(in *Input) {
 		if strings.Contains(in.GitVersion, "-gke.") {
 			in.Skip("GKE can serve DNS from outside the cluster")
 		} else if !other && in.Sees(cluster.Deployments, metav1.NamespaceSystem) {
-			in.Report(cluster.Deployments.Named(metav1.NamespaceSystem, "coredns"), nil, "The cluster has no CoreDNS Deployment.", InstallDNS(in.Snapshot)).Now = true
+			coreDNS := cluster.Deployments.Named(metav1.NamespaceSystem, "coredns")
+			in.Report(coreDNS, nil, "The cluster has no CoreDNS Deployment.", InstallDNS(in.Snapshot)).Now = true
 		}
 		return
 	}

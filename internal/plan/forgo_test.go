@@ -12,7 +12,7 @@ func TestAForgoneStepFailsAloneInThePlanThatIsMadeUnderTheLock(t *testing.T) {
 	build := func(context.Context) (*Plan, error) {
 		p := New()
 		for _, id := range []string{"first", "forgone", "last"} {
-			p.Then(&Step{ID: id, Action: ActionFunc(func(context.Context, *Run) error { ran = append(ran, id); return nil })})
+			p.Add(&Step{ID: id, Action: ActionFunc(func(context.Context, *Run) error { ran = append(ran, id); return nil })})
 		}
 		return p, nil
 	}

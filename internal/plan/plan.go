@@ -165,18 +165,11 @@ func (p *Plan) Then(step *Step) {
 	p.Add(step)
 }
 
-// Forgo makes a step fail with cause, without starting its work, while all others run. Those that needed it need what it needs instead.
+// Forgo makes a step fail with cause, without starting its work. All steps that do not need it still run.
 func (p *Plan) Forgo(id string, cause error) {
 	step := p.Step(id)
 	step.forgone, step.Isolated, step.Tracking = cause, true, Untracked
 	step.Action = ActionFunc(func(context.Context, *Run) error { return cause })
-	for _, other := range p.Steps {
-		if i := slices.Index(other.Needs, id); i >= 0 {
-			// Steps may share one slice of needs.
-			needs := slices.Concat(other.Needs[:i], step.Needs, other.Needs[i+1:])
-			other.Needs = slices.Compact(slices.Sorted(slices.Values(needs)))
-		}
-	}
 }
 
 // Satisfied names steps that are done unless they are added, so that Until takes them for no mistake.

@@ -197,7 +197,8 @@ func (c *Cloud) checkClusterVPC(k *cluster) error {
 func (c *Cloud) makeClusterGroup(s *script, name string) string {
 	id := s.tagged("CreateSecurityGroup", "security-group", map[string]string{"Name": name, c.clusterTag(): "owned", "aws:eks:cluster-name": c.ClusterName},
 		"GroupName", name, "VpcId", c.VPC.ID,
-		"GroupDescription", "EKS created security group applied to ENI that is attached to EKS Control Plane master nodes, as well as any managed workloads.").Get("groupId")
+		"GroupDescription", "EKS created security group applied to ENI that is attached to EKS Control Plane master nodes, "+
+			"as well as any managed workloads.").Get("groupId")
 	s.allow(id, "-1", "-1", "-1", id)
 	return id
 }

@@ -208,7 +208,8 @@ func (c *Cloud) describeImages(form url.Values) (*element, error) {
 		}
 		if shown {
 			item := record("item", "imageId", i.id, "name", i.name, "imageOwnerId", i.owner, "imageState", "available", "isPublic", alias != "self",
-				"architecture", i.architecture(), "creationDate", c.creationOf(i).Format("2006-01-02T15:04:05.000Z"), "rootDeviceType", "ebs", "rootDeviceName", root,
+				"architecture", i.architecture(), "creationDate", c.creationOf(i).Format("2006-01-02T15:04:05.000Z"),
+				"rootDeviceType", "ebs", "rootDeviceName", root,
 				"blockDeviceMapping/item/deviceName", root, "blockDeviceMapping/item/ebs/volumeSize", gib)
 			set.Children = append(set.Children, i.withPlatform(item))
 		}

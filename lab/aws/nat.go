@@ -82,7 +82,8 @@ func (c *Cloud) describeNATs(form url.Values) (*element, error) {
 			e.At("failureCode").Text, e.At("failureMessage").Text = nat.failure.code, nat.failure.message
 		}
 		fields := map[string][]string{
-			"nat-gateway-id": e.Texts("natGatewayId"), "vpc-id": e.Texts("vpcId"), "subnet-id": e.Texts("subnetId"), "state": {nat.state}, "tag-key": e.Texts("tagSet/item/key"),
+			"nat-gateway-id": e.Texts("natGatewayId"), "vpc-id": e.Texts("vpcId"), "subnet-id": e.Texts("subnetId"),
+			"state": {nat.state}, "tag-key": e.Texts("tagSet/item/key"),
 		}
 		for _, tag := range e.All("tagSet/item") {
 			fields["tag:"+tag.Get("key")] = tag.Texts("value")

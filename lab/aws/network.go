@@ -53,7 +53,10 @@ func readNetwork(s *script) network {
 		}
 	}
 	for _, e := range s.do(ec2, "DescribeRouteTables").All("routeTableSet/item") {
-		t := routeTable{id: e.Get("routeTableId"), vpc: e.Get("vpcId"), main: slices.Contains(e.Texts("associationSet/item/main"), "true"), associations: map[string]string{}}
+		t := routeTable{
+			id: e.Get("routeTableId"), vpc: e.Get("vpcId"), associations: map[string]string{},
+			main: slices.Contains(e.Texts("associationSet/item/main"), "true"),
+		}
 		for _, route := range e.All("routeSet/item") {
 			if route.Get("destinationCidrBlock") == anywhere {
 				t.out = cmp.Or(route.Get("natGatewayId"), route.Get("gatewayId"))
@@ -161,7 +164,8 @@ func (c *Cloud) checkNetwork(r *request) error {
 		return c.checkNoInterface("subnet-id", subnet)
 	case "DeleteVpc":
 		groups, err := c.moto.call(ec2, params("DescribeSecurityGroups", "Filter.1.Name", "vpc-id", "Filter.1.Value.1", vpc))
-		if len(groups.All("securityGroupInfo/item")) > 1 || seen.hasGateway(vpc) || slices.ContainsFunc(seen.endpoints, func(e endpoint) bool { return e.vpc == vpc }) {
+		if len(groups.All("securityGroupInfo/item")) > 1 || seen.hasGateway(vpc) ||
+			slices.ContainsFunc(seen.endpoints, func(e endpoint) bool { return e.vpc == vpc }) {
 			return dependent(vpc)
 		}
 		return err

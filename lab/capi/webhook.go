@@ -107,7 +107,8 @@ func (c *Cloud) serveWebhooks(ctx context.Context) error {
 	_, err := c.api.client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(ctx, &registrationv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: "cluster-api"},
 		Webhooks: []registrationv1.MutatingWebhook{{
-			Name: "default." + coreGroup, AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(webhookTimeout)),
+			Name: "default." + coreGroup, AdmissionReviewVersions: []string{"v1"},
+			SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(webhookTimeout)),
 			ClientConfig: registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update},

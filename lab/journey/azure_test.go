@@ -189,9 +189,7 @@ func (w *world) killRollAtItsDrain() {
 	direct := w.manage("get " + secret + " -o jsonpath={.data}")
 	killed := w.stuckAt(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/eviction") }).begin("apply --yes")
 	w.awaitSaying(killed, "draining ")
-	w.must(killed.cmd.Process.Kill())
-	_ = killed.cmd.Wait()
-	w.expireLock()
+	w.kill(killed)
 	// The proxy that stuckAt has put there ends with this part.
 	w.manage("patch " + secret + ` -p {"data":` + direct + "}")
 }

@@ -81,7 +81,8 @@ func (w *world) windowsVMs(count int, nssm bool) []capi.VM {
 	for _, vm := range vms {
 		node := w.node(vm.Name)
 		taints := slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == capi.OutdatedTaint })
-		if vm.NSSM != nssm || len(taints) != 1 || taints[0].ToString() != "os=windows:NoSchedule" || node.Spec.ProviderID == "" || node.Labels["dormer.dev/pool"] != "win" {
+		if vm.NSSM != nssm || len(taints) != 1 || taints[0].ToString() != "os=windows:NoSchedule" ||
+			node.Spec.ProviderID == "" || node.Labels["dormer.dev/pool"] != "win" {
 			w.t.Fatalf("%s has nssm %t, the taints %v, the providerID %q and the labels %v", vm.Name, vm.NSSM, taints, node.Spec.ProviderID, node.Labels)
 		}
 	}

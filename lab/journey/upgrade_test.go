@@ -43,9 +43,7 @@ func (w *world) killUpgradeAt(phrase string) {
 	killed := w.begin(applyQuickly)
 	w.awaitSaying(killed, phrase)
 	w.awaitOutput("get node win-1 -o jsonpath={.spec.unschedulable}", "true")
-	w.must(killed.cmd.Process.Kill())
-	_ = killed.cmd.Wait()
-	w.expireLock()
+	w.kill(killed)
 }
 
 // killUpgradeInTheSwap leaves win-1 at the worst moment: its old kubelet is moved away, and the new one is not there.

@@ -321,6 +321,14 @@ func (r *run) failsWith(phrases ...string) {
 	r.t.Log("error: " + errors[1])
 }
 
+// kill ends a dormer with no warning, and lets the next one take its lock.
+func (w *world) kill(r *run) {
+	w.t.Helper()
+	w.must(r.cmd.Process.Kill())
+	_ = r.cmd.Wait()
+	w.expireLock()
+}
+
 // awaitSaying waits for a phrase from a dormer that is still running.
 func (w *world) awaitSaying(r *run, phrase string) {
 	w.t.Helper()

@@ -56,13 +56,14 @@ type Kubelet struct {
 	MaxPods int64
 	// Addresses gives the range or the one address for a pod, where that is not from the node's podCIDR.
 	Addresses func(*corev1.Pod) (netip.Prefix, error)
+	// Images has the names of those that were pulled. A machine whose kubelet restarts gives each the same one.
+	Images *sync.Map
 	// Down makes the node report that it is not Ready.
 	Down atomic.Bool
 
 	client kubernetes.Interface
 	mutex  sync.Mutex
 	pods   map[types.UID]*podWorker
-	pulled sync.Map
 }
 
 // NewNode is a node as a kubelet first describes it.
@@ -86,7 +87,7 @@ func (k *Kubelet) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	k.pods = map[types.UID]*podWorker{}
+	k.pods, k.Images = map[types.UID]*podWorker{}, cmp.Or(k.Images, &sync.Map{})
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(k.serveLogs)}}
 	server.StartTLS()
 	defer server.Close()

@@ -35,9 +35,9 @@ func runKubelet(t *testing.T, client *fake.Clientset) {
 	k := &Kubelet{
 		Node:    NewNode("linux-1", corev1.Linux, corev1.NodeSystemInfo{}),
 		Machine: NewNetwork(client, "cluster.local").Attach(corev1.Linux, "127.0.1.1", func(Port) bool { return true }),
-		Runtime: plainRuntime{}, Registry: &Registry{}, client: client, pods: map[types.UID]*podWorker{},
+		Runtime: plainRuntime{}, Registry: &Registry{}, client: client, pods: map[types.UID]*podWorker{}, Images: &sync.Map{},
 	}
-	k.pulled.Store("agent", true)
+	k.Images.Store("agent", true)
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() { k.watchPods(t.Context(), &running) })

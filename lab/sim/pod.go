@@ -220,20 +220,22 @@ func (k *Kubelet) egress() Egress {
 
 func (k *Kubelet) pullSandbox() error {
 	e := k.egress()
-	if _, present := k.pulled.Load(e.Sandbox); present || e.Sandbox == "" {
+	if _, present := k.Images.Load(e.Sandbox); present || e.Sandbox == "" {
 		return nil
 	}
 	if err := k.Registry.Fetch(k.Node.Name, e, e.Sandbox); err != nil {
 		return fmt.Errorf("failed to get sandbox image %q: %w", e.Sandbox, err)
 	}
-	k.pulled.Store(e.Sandbox, true)
+	k.Images.Store(e.Sandbox, true)
 	return nil
 }
 
 func (w *podWorker) pull(ctx context.Context, spec corev1.Container) error {
 	image := spec.Image
 	e := w.kubelet.egress()
-	if _, present := w.kubelet.pulled.Load(image); present || w.kubelet.Registry.spares(w.kubelet.Node, spec) || spec.ImagePullPolicy != corev1.PullAlways && slices.Contains(e.Pulled, image) {
+	_, present := w.kubelet.Images.Load(image)
+	prePulled := spec.ImagePullPolicy != corev1.PullAlways && slices.Contains(e.Pulled, image)
+	if present || prePulled || w.kubelet.Registry.spares(w.kubelet.Node, spec) {
 		return nil
 	}
 	w.event(ctx, corev1.EventTypeNormal, "Pulling", fmt.Sprintf("Pulling image %q", image))
@@ -242,7 +244,7 @@ func (w *podWorker) pull(ctx context.Context, spec corev1.Container) error {
 		w.event(ctx, corev1.EventTypeWarning, "Failed", err.Error())
 		return err
 	}
-	w.kubelet.pulled.Store(image, true)
+	w.kubelet.Images.Store(image, true)
 	w.event(ctx, corev1.EventTypeNormal, "Pulled", fmt.Sprintf("Successfully pulled image %q", image))
 	return nil
 }

@@ -66,7 +66,9 @@ func (h *Host) calicoNode(ctx context.Context, c *sim.Container) error {
 		s.CalicoBoot = s.BootTime
 	})
 	list, err := json.Marshal(calicoList{calicoNetwork, []calicoPlugin{newCalicoPlugin(c.Pod, pools)}})
-	if err := errors.Join(err, h.leaveCalicoTraces(), h.machine.SetTunnel(sim.CalicoVXLAN), h.write(h.Path(`C:\opt\cni\bin\calico.exe`), nil), h.write(h.Path(`C:\etc\cni\net.d\10-calico.conflist`), list)); err != nil {
+	err = errors.Join(err, h.leaveCalicoTraces(), h.machine.SetTunnel(sim.CalicoVXLAN),
+		h.write(h.Path(`C:\opt\cni\bin\calico.exe`), nil), h.write(h.Path(`C:\etc\cni\net.d\10-calico.conflist`), list))
+	if err != nil {
 		return err
 	}
 	stop, err := c.Stack.Listen(sim.CalicoHealth, 1)

@@ -51,6 +51,8 @@ type Host struct {
 	machine *sim.Machine
 	life    context.Context
 	running sync.WaitGroup
+	// images are those that the kubelet had containerd pull.
+	images sync.Map
 
 	mutex sync.Mutex
 	state State
@@ -63,7 +65,8 @@ type Host struct {
 func Start(ctx context.Context, site Site, dir, name, ip string) (*Host, error) {
 	h := &Host{site: site, dir: dir, life: ctx, stops: map[string]func(){}}
 	h.machine = site.Network.Attach(corev1.Windows, ip, h.admits)
-	err := errors.Join(os.MkdirAll(h.home(), 0o755), h.write(filepath.Join(dir, "config/powershell/profile.ps1"), slices.Concat(profile, permissionsProfile, []byte(EgressProfile))), h.NewHostKey())
+	standIns := slices.Concat(profile, permissionsProfile, []byte(EgressProfile))
+	err := errors.Join(os.MkdirAll(h.home(), 0o755), h.write(filepath.Join(dir, "config/powershell/profile.ps1"), standIns), h.NewHostKey())
 	for _, name := range []string{"whoami", "hostname", "cmd", "curl", "tar", "sc", "schtasks", "shutdown", "powershell"} {
 		err = errors.Join(err, h.write(h.Path(`C:\Windows\System32\`+name+".exe"), Executable(site.Standin, name, "")))
 	}

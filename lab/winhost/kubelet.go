@@ -146,7 +146,7 @@ func (h *Host) startKubelet(line string) error {
 	}
 	kubelet := &sim.Kubelet{
 		Node:    flags.node(h.State(), version, versionOf(h.Path(`C:\Program Files\containerd\containerd.exe`))),
-		Machine: h.machine, Runtime: windowsRuntime{h, config.ClusterDNS[0]}, Registry: h.site.Registry,
+		Machine: h.machine, Runtime: windowsRuntime{h, config.ClusterDNS[0]}, Registry: h.site.Registry, Images: &h.images,
 	}
 	if err := errors.Join(config.limit(kubelet, flags), h.makeKubeletFolders(config, flags)); err != nil {
 		return err

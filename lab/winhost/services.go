@@ -58,7 +58,8 @@ func (h *Host) startService(name string) (err error) {
 	}
 	switch {
 	case err != nil:
-	case name == "kubelet" && state.BrokenKubelet != "" && slices.Contains(append(strings.Fields(service.PathName), versionOf(h.Path(`C:\k\kubelet.exe`))), state.BrokenKubelet):
+	case name == "kubelet" && state.BrokenKubelet != "" &&
+		slices.Contains(append(strings.Fields(service.PathName), versionOf(h.Path(`C:\k\kubelet.exe`))), state.BrokenKubelet):
 		return h.write(h.Path(kubeletLog), []byte(`E0101 00:00:00.000000    4120 run.go:72] "command failed" err="failed to parse kubelet flag: unknown flag: --windows-priorityclass"`+"\n"))
 	case name == "kubelet":
 		err = h.startKubelet(service.PathName)

@@ -169,7 +169,8 @@ func missingCloudTaints(in *check.Input) {
 			if len(registration.Taints) > 0 && registration.KubeletExtraArgs["register-with-taints"] == "" {
 				fix = "Add {key: " + check.UninitializedTaint + `, value: "true", effect: PreferNoSchedule} to nodeRegistration.taints: `
 			}
-			in.Report(p.bootstrap.Ref, &p.bootstrap.Meta, "It uses the external cloud provider, and does not register nodes with that provider's taint.", fix+howToEdit(p.bootstrap.Object))
+			in.Report(p.bootstrap.Ref, &p.bootstrap.Meta, "It uses the external cloud provider, and does not register nodes with that provider's taint.",
+				fix+howToEdit(p.bootstrap.Object))
 		}
 	}
 }
@@ -201,7 +202,8 @@ func frozenImages(in *check.Input) {
 func wrongOSTypes(in *check.Input) {
 	for _, p := range withTemplate(in, cluster.AzureMachineTemplates) {
 		if osType := p.machine.spec.OSDisk.OSType; osType != "Windows" {
-			in.Report(p.machine.Ref, &p.machine.Meta, fmt.Sprintf("Its osDisk.osType is %s, and the pool is for Windows.", cmp.Or(osType, "Linux by default")), howToReplace(p.machine.Object)+"set osDisk.osType: Windows.")
+			in.Report(p.machine.Ref, &p.machine.Meta, fmt.Sprintf("Its osDisk.osType is %s, and the pool is for Windows.", cmp.Or(osType, "Linux by default")),
+				howToReplace(p.machine.Object)+"set osDisk.osType: Windows.")
 		}
 	}
 }
@@ -220,7 +222,8 @@ func mismatchedVersions(in *check.Input) {
 			in.Skip("the input does not show the control plane of the cluster " + name)
 		} else if theirs, err := version.ParseGeneric(planes[i].Is.Spec.Version); err == nil && theirs.Minor() != p.version.Minor() {
 			f := in.Report(p.deployment.Ref, &p.deployment.Meta, fmt.Sprintf("It is at %s and its control plane at %s, so it gets no new Machine.", p.version, theirs),
-				fmt.Sprintf("Set spec.template.spec.version to v%s, with a machine template whose image has that version: %s", theirs, howToEdit(p.deployment.Object)))
+				fmt.Sprintf("Set spec.template.spec.version to v%s, with a machine template whose image has that version: %s",
+					theirs, howToEdit(p.deployment.Object)))
 			if p.version.LessThan(theirs) {
 				f.As(check.Warning)
 			}
@@ -268,7 +271,8 @@ func openDesktops(in *check.Input) {
 	for _, c := range snapshot.All[azureCluster](in.Snapshot, cluster.AzureClusters) {
 		for _, subnet := range c.Is.Spec.NetworkSpec.Subnets {
 			if i := slices.IndexFunc(subnet.SecurityGroup.SecurityRules, securityRule.opensDesktop); i >= 0 {
-				in.Report(c.Ref, &c.Meta, "Its rule "+subnet.SecurityGroup.SecurityRules[i].Name+" admits Remote Desktop from any address.", "Name your own addresses as its source: "+howToEdit(c.Object))
+				in.Report(c.Ref, &c.Meta, "Its rule "+subnet.SecurityGroup.SecurityRules[i].Name+" admits Remote Desktop from any address.",
+					"Name your own addresses as its source: "+howToEdit(c.Object))
 			}
 		}
 	}

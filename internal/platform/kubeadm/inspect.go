@@ -85,7 +85,7 @@ func judgeMembers(b change.Basis, p *plan.Plan, members, asked []member, answers
 		}
 		// Where there is no other work, a refusal says more than a run that only fails.
 		if len(said.Problems) > 0 && m.canWait(p) && len(p.Steps) > 1 {
-			postponeRefused(p, m, said.Problems)
+			postponeSettings(p, m, problemsAsError(said.Problems))
 			continue
 		}
 		for _, problem := range said.Problems {

@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -79,24 +80,20 @@ func (m member) canWait(p *plan.Plan) bool {
 	return p.Step(m.settingsStep()) != nil && !slices.ContainsFunc(p.Steps, other) && m.node.Labels[egressLabel] == m.setup.Egress.Digest
 }
 
-// postponeSettings makes the step of a host that gave no answer fail alone, so that the others are still secured and joined.
+// postponeSettings makes a host's step fail alone, so that the other hosts are still secured and joined.
 func postponeSettings(p *plan.Plan, m member, cause error) {
-	p.Forgo(m.settingsStep(), fmt.Errorf("%s keeps its old settings, since it could not be checked: %w", m.Host.Address, cause))
-	p.Step(m.settingsStep()).Reason = "The host could not be checked, so this step will fail. No other step needs it."
-	p.Note(fmt.Sprintf("Host %s could not be checked: %s Fix that and apply again, or take the host out of the file for now.",
+	p.Forgo(m.settingsStep(), fmt.Errorf("%s keeps its old settings: %w", m.Host.Address, cause))
+	p.Step(m.settingsStep()).Reason = "The host did not pass its checks, so this step will fail. No other step needs it."
+	p.Note(fmt.Sprintf("Host %s keeps its old settings: %s Apply again once that is fixed, or take the host out of the file for now.",
 		m.Host.Address, words.Sentence(cause.Error())))
 }
 
-// postponeRefused does the same for a host that its script refuses.
-func postponeRefused(p *plan.Plan, m member, problems []host.Problem) {
+func problemsAsError(problems []host.Problem) error {
 	var said []string
 	for _, problem := range problems {
 		said = append(said, problem.Problem, problem.Fix)
 	}
-	text := strings.Join(said, " ")
-	p.Forgo(m.settingsStep(), fmt.Errorf("%s keeps its old settings: %s", m.Host.Address, text))
-	p.Step(m.settingsStep()).Reason = "The host did not pass its checks, so this step will fail. No other step needs it."
-	p.Note(fmt.Sprintf("Host %s keeps its old settings: %s", m.Host.Address, text))
+	return errors.New(strings.Join(said, " "))
 }
 
 // noteUnlisted says how to update the nodes whose hosts dormer cannot log in to.

@@ -28,7 +28,7 @@ func TestAHostWithoutAnAnswerKeepsNoOtherFromJoining(t *testing.T) {
 	}
 
 	p := inspect("")
-	wantPlan(t, p, "", "Host silent could not be checked")
+	wantPlan(t, p, "", "Host silent keeps its old settings: No route.")
 	if needs := p.Step("join/new").Needs; len(needs) > 0 {
 		t.Errorf("the join needs %v", needs)
 	}

@@ -100,7 +100,8 @@ func run(ctx context.Context, kubeconfig, workload string, serving webhook.Optio
 		return err
 	}
 	workloads, err := clustercache.SetupWithManager(ctx, manager, clustercache.Options{
-		SecretClient: kubeconfigFile{manager.GetAPIReader(), workload}, Cache: setup.ClusterCacheCacheOptions(), Client: setup.ClusterCacheClientOptions(name, 20, 30),
+		SecretClient: kubeconfigFile{manager.GetAPIReader(), workload},
+		Cache:        setup.ClusterCacheCacheOptions(), Client: setup.ClusterCacheClientOptions(name, 20, 30),
 	}, controller.Options{})
 	if err != nil {
 		return err
