@@ -68,6 +68,8 @@ type Machine struct {
 	Script    []byte
 	// Files is the folder from which the script gets those that it asks for, if any.
 	Files string
+	// IsDown is set where the node does not work now, so that a restart or a rollback does not wait for its pods.
+	IsDown bool
 }
 
 func (m Machine) job(action string, flags ...string) job {
@@ -77,6 +79,9 @@ func (m Machine) job(action string, flags ...string) job {
 	}
 	if m.Host.ProviderID != "" {
 		arguments = append(arguments, "-ProviderID", m.Host.ProviderID)
+	}
+	if m.IsDown {
+		arguments = append(arguments, "-NodeIsDown")
 	}
 	return job{Machine: m, folder: "dormer-" + rand.String(10), arguments: arguments}
 }

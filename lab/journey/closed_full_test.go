@@ -146,10 +146,24 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 	w.part("and is taken back with the mirror and the CA", func(w *world) {
 		w.Registry.SetAccess("win-1", sim.Access{})
 		w.upstream("hosts: [win-1]", "")
-		w.dormer(0, "apply --yes --no-verify --until restart/win-1")
+		w.dormer(0, "apply --yes --no-verify")
 		egress := host.Egress()
 		equal(w, "what is left", fmt.Sprint(egress.Proxy, host.Variable("kubelet", "HTTPS_PROXY"), len(egress.Roots), egress.Mirror != nil, w.node("win-1").Labels["dormer.dev/egress"]), "0 false")
 	})
+}
+
+func TestJoinThatStuckOnAWrongMirror(t *testing.T) {
+	w := start(t, lab.Options{Hosts: 1})
+	w.upstream("hosts: [win-1]", "mirror: {registry: "+sim.CompanyRegistry+"/typo}\n")
+	stuck := w.begin(applyAll + " --offline --no-verify")
+	w.awaitSaying(stuck, "win-1 to get its pod network and be Ready")
+	w.kill(stuck)
+
+	// The node's network pods name the old mirror, so it cannot be Ready until their DaemonSets have changed too.
+	w.upstream("hosts: [win-1]", "")
+	w.dormer(0, applyAll).says("restart/win-1", "does not wait for it", "checks pass")
+	equal(w, "the node is cordoned", w.node("win-1").Spec.Unschedulable, false)
+	w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 }
 
 func TestClosedNetworkOnAzure(t *testing.T) {

@@ -45,6 +45,8 @@ param(
     [switch]$SettingsOnly,
     # How long Upgrade or Configure waits for the node to come back.
     [int]$WaitSeconds = 300,
+    # With Configure or Rollback, waits only for the kubelet, since the node did not work before.
+    [switch]$NodeIsDown,
     # With Join, brings back a node whose Node was deleted. Its pod network is made anew.
     [switch]$Reregister,
     # dormer passes these two when it runs the script itself.

@@ -95,7 +95,7 @@ function Wait-Node([int]$Seconds) {
     while ($true) {
         if ((Find-Service kubelet).State -ne 'Running') {
             $missing = 'The kubelet does not stay up'
-        } elseif (-not (Test-KubeProxy)) {
+        } elseif (-not $NodeIsDown -and -not (Test-KubeProxy)) {
             $missing = 'The kubelet has not started kube-proxy'
         } else {
             return

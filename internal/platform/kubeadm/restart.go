@@ -47,6 +47,14 @@ func (k *Cluster) planNewRoutes(b change.Basis, p *plan.Plan, members []member) 
 	k.planRoll(b, p, begun, slices.DeleteFunc(due, func(m member) bool { return change.IsUpgrading(m.node) }))
 }
 
+// isDownBeforeNewRoute reports whether a node that is due for a new route is not Ready. Its restart cannot wait for it,
+// since its network pods may name images in the old mirror until their DaemonSets have changed.
+func (m member) isDownBeforeNewRoute(b change.Basis) bool {
+	// A half-done restart may itself be the reason, unless the node has never finished its join.
+	downBefore := !change.IsUpgrading(m.node) || b.Ledger.IsUnfinished(m.joinStep())
+	return m.setup.causeFor(m.node) == newRoute && snapshot.NotReady(m.node) != "" && downBefore
+}
+
 // dueForRestart lists the hosts whose services need other settings, and notes those that wait. An upgrade brings the settings with it.
 func dueForRestart(b change.Basis, p *plan.Plan, members, upgraded []member) []member {
 	var due []member
@@ -93,6 +101,8 @@ func (u upgrade) settingsOnlyStep() *plan.Step {
 	}
 	if change.IsUpgrading(u.node) {
 		step.Description, step.Reason = "Finish restarting the kubelet and containerd of "+u.node.Name, "An earlier run did not see it through."
+	} else if u.IsDown {
+		step.Reason = "It is not Ready, perhaps because of its old mirror or proxy. It is drained within disruption budgets, and this step does not wait for it."
 	}
 	return step
 }

@@ -93,6 +93,30 @@ func TestAKilledRestartLeavesTheProgramsAlone(t *testing.T) {
 	}
 }
 
+func TestANewRouteWaitsOnlyForANodeThatWorked(t *testing.T) {
+	for name, c := range map[string]struct {
+		ready            corev1.ConditionStatus
+		egress           string
+		halfDone, isDown bool
+	}{
+		"Ready":                          {ready: corev1.ConditionTrue, egress: "earlier"},
+		"down":                           {ready: corev1.ConditionFalse, egress: "earlier", isDown: true},
+		"down since its restart began":   {ready: corev1.ConditionFalse, egress: "earlier", halfDone: true},
+		"down, and the route is not new": {ready: corev1.ConditionFalse},
+	} {
+		k, b := clusterWith(t, "other", windowsNode("other", "other", "BB", "192.0.2.3", c.ready))
+		node := b.Snapshot.Node("other")
+		node.Labels[egressLabel] = c.egress
+		if c.halfDone {
+			node.Spec.Unschedulable = true
+			node.Annotations = map[string]string{"dormer.dev/upgrading": "uncordon-after", "dormer.dev/restarting": "true"}
+		}
+		if got := k.members(b)[2].isDownBeforeNewRoute(b); got != c.isDown {
+			t.Errorf("%s: %t", name, got)
+		}
+	}
+}
+
 func TestANewImageToPullDrainsNoHostOfTheFirstRelease(t *testing.T) {
 	for name, c := range map[string]struct {
 		pending string

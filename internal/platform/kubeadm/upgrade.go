@@ -61,7 +61,9 @@ func (k *Cluster) planRoll(b change.Basis, p *plan.Plan, upgraded, restarted []m
 			}
 			for _, m := range waiting[:len(batch)] {
 				work := upgrade{member: m, basis: b, roll: shared, settingsOnly: isListed(restarted, m.Host.ID()) || m.finishesRestart(b)}
-				if !work.settingsOnly {
+				if work.settingsOnly {
+					work.IsDown = m.isDownBeforeNewRoute(b)
+				} else {
 					work.installed = change.Installed(k.downloads(b.Config))
 				}
 				step := work.step()
@@ -282,7 +284,7 @@ func (u upgrade) replace(ctx context.Context, run *plan.Run) error {
 	if err := onHost(ctx, run.Wait); err != nil {
 		return err
 	}
-	if err := u.await(ctx, run, u.kubelet()); err != nil || u.basis.NoVerify {
+	if err := u.await(ctx, run, u.kubelet()); err != nil || u.basis.NoVerify || u.IsDown {
 		return err
 	}
 	u.probing.Lock()
@@ -310,8 +312,11 @@ func (u upgrade) rollBack(ctx context.Context, run *plan.Run, cause error) error
 	return fmt.Errorf("%w\n%s is back on its old %s, and the roll has stopped", cause, name, u.subject())
 }
 
-// await returns once the node is Ready with its kube-proxy, and with that kubelet unless it is nil.
+// await returns once the node is Ready with its kube-proxy, and with that kubelet unless it is nil. It does not wait for one that was down.
 func (u upgrade) await(ctx context.Context, run *plan.Run, kubelet *version.Version) error {
+	if u.IsDown {
+		return nil
+	}
 	if err := awaitReady(ctx, run, u.node.Name, kubelet); err != nil {
 		return err
 	}
