@@ -54,6 +54,7 @@ func (k *Cluster) groupFor(b change.Basis, p *plan.Plan, pool config.Pool) group
 	g := k.newOwnGroup(b.Config, pool, kubernetes)
 	g.offerRevision(b.Config, p)
 	g.noteTooManyPods(p)
+	g.requireMemory(b.Snapshot, p)
 	wanted := append(g.wantedTemplates(), g.at(sizeOf(pool)))
 	for _, other := range append(k.templates(), objectsOf(k.groups)...) {
 		if slices.ContainsFunc(wanted, func(o *cluster.Object) bool { return o.Ref == other.Ref }) && !k.isOwn(other) {
