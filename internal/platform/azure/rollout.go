@@ -76,9 +76,10 @@ func (r rollout) shrinks() bool { return r.count < r.from }
 
 // successors foresees nodes of the pool. They are like its present ones, as far as the file and the worker class allow.
 func (k *Cluster) successors(r rollout, count int) impact.Join {
-	nodes := impact.Successors(r.pool, "new-"+r.pool.Name, count, k.nodesOf(r.seen, r.pool.Name))
+	like := k.nodesOf(r.seen, r.pool.Name)
+	nodes := impact.Successors(r.pool, "new-"+r.pool.Name, count, like)
 	vmSize, labels := r.group.nodeShape()
-	for _, node := range nodes {
+	for i, node := range nodes {
 		for _, pair := range labels {
 			key, value, _ := strings.Cut(pair, "=")
 			node.Labels[key] = value
@@ -92,8 +93,28 @@ func (k *Cluster) successors(r rollout, count int) impact.Join {
 		if own, isOwn := r.group.(ownGroup); isOwn {
 			own.foreseeRoom(node.Status.Allocatable)
 		}
+		if len(like) > 0 {
+			leaveRoomForDaemonSets(node.Status.Allocatable, r.seen, like[i%len(like)])
+		}
 	}
 	return nodes
+}
+
+// leaveRoomForDaemonSets takes off what they use on a present node, since the forecast starts none of their pods on a new one.
+func leaveRoomForDaemonSets(allocatable corev1.ResourceList, s *snapshot.Snapshot, present *corev1.Node) {
+	for _, pod := range s.PodsOn(present.Name) {
+		demands := s.DemandsOf(&pod)
+		if pod.ControllerKind != cluster.DaemonSets.Kind || pod.Finished || demands.Terminating {
+			continue
+		}
+		for name, room := range allocatable {
+			room.Sub(demands.Requests[name])
+			if name == corev1.ResourcePods {
+				room.Set(room.Value() - 1)
+			}
+			allocatable[name] = room
+		}
+	}
 }
 
 // resizes reports whether VMs of that size give way to another. Until its class changes, a topology's nodes
