@@ -123,3 +123,30 @@ func TestAnEksctlFileReplacesAGroupOnlyForAHopLimitThatItStates(t *testing.T) {
 	u.must(os.WriteFile("cluster.yaml", []byte(group+", disablePodIMDS: false}]}"), 0o600))
 	u.finds(u.runs(planLine+" -f cluster.yaml").stdout, "whose hop limit for instance metadata is 1")
 }
+
+// The file that init --new writes has no entry for the Linux pool.
+func TestTheLinesOfferedForTheDefaultLinuxPoolReplaceItsGroup(t *testing.T) {
+	offer := regexp.MustCompile("ool linux .*? `(.*?)` to the top-level eks block")
+	for name, reason := range map[string]string{"eks-new/released": "whose hop limit", "eks-new/newer-linux": "whose release of Amazon Linux"} {
+		t.Run(name, func(t *testing.T) {
+			plan := userOf(t, name, "").runs(planLine).stdout
+			line := offer.FindStringSubmatch(plan)
+			if line == nil {
+				t.Fatalf("no line is offered in:\n%s", plan)
+			}
+			u := userOf(t, name, "-- dormer.yaml --\neks:\n  "+line[1]+"\n")
+			plan = u.runs(planLine).stdout
+			u.finds(plan, "It replaces dormer-linux-f0a5c546, "+reason)
+			u.omits(plan, "group/win", "is not in the file")
+		})
+	}
+}
+
+func TestAnEksctlFileIsOfferedNoFieldThatItCannotHold(t *testing.T) {
+	u := userOf(t, "eks-new/newer-linux", "")
+	u.write("cluster.yaml", `{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: shop, region: eu-west-1},
+  managedNodeGroups: [{name: linux, privateNetworking: true, disablePodIMDS: true, ssh: {enableSsm: false}}]}`)
+	u.finds(u.runs(planLine+" -f cluster.yaml").stdout, "`ami: latest` to its entry in eks.linuxPools of the dormer.yaml that `dormer init --from`")
+	u.runs("init --from cluster.yaml --force")
+	u.finds(u.runs(planLine).stdout, "`ami: latest` to its entry in eks.linuxPools, which")
+}

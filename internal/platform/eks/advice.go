@@ -29,8 +29,8 @@ func (k *Cluster) imageAdvice(c course) string {
 		note = fmt.Sprintf("Pool %s names %s."+expiry, c.Name, c.image, running.privateFrom())
 	case c.isNew:
 	case c.hasNewerLinux(c.group):
-		note = fmt.Sprintf("Pool %s runs Amazon Linux %s, and the newest release is %s. Add `ami: %s` to %s, which replaces its nodes.",
-			c.Name, c.group.version, c.release, config.LatestAMI, c.block())
+		note = fmt.Sprintf("Pool %s runs Amazon Linux %s, and the newest release is %s. Add %s, which replaces its nodes.",
+			c.Name, c.group.version, c.release, c.addition("ami: "+config.LatestAMI))
 	case c.image != "" && c.group.release != c.image:
 		note = fmt.Sprintf("Pool %s runs %s, and Amazon's newest image is %s. With eks.ami set to %s, apply replaces the nodes.",
 			c.Name, c.group.release, c.image, config.LatestAMI)
@@ -39,12 +39,16 @@ func (k *Cluster) imageAdvice(c course) string {
 	return note
 }
 
-// block is where the file has the pool's settings.
-func (p pool) block() string {
-	if p.isLinux() {
-		return "its entry in eks.linuxPools"
+// addition gives the line that sets one of the pool's fields, and says where it goes.
+func (p pool) addition(setting string) string {
+	place := "its eks block"
+	if p.implied {
+		// An entry of another name would make a second pool.
+		setting, place = "linuxPools: [{name: "+p.Name+", "+setting+"}]", "the top-level eks block"
+	} else if p.isLinux() {
+		place = "its entry in eks.linuxPools"
 	}
-	return "its eks block"
+	return "`" + setting + "` to " + place + when(p.inEksctlFile, " of the dormer.yaml that `dormer init --from` or --dry-run gives")
 }
 
 func (c course) metadataAdvice() string {
@@ -53,11 +57,11 @@ func (c course) metadataAdvice() string {
 		return ""
 	case c.hops > hostOnly:
 		return fmt.Sprintf("Every pod of pool %s can take its node's AWS role. "+
-			"To end that, add `disablePodIMDS: true` to %s, which replaces its nodes. "+
-			"If pods need that role, add `disablePodIMDS: false`.", c.Name, c.block())
+			"To end that, add %s, which replaces its nodes. "+
+			"If pods need that role, add `disablePodIMDS: false`.", c.Name, c.addition("disablePodIMDS: true"))
 	case c.isNew && len(c.old) == 0 && len(c.EKS.Policies) > 0:
-		return fmt.Sprintf("Only pods in the host's network can use the policies of pool %s. If others need them, add `disablePodIMDS: false` to %s.",
-			c.Name, c.block())
+		return fmt.Sprintf("Only pods in the host's network can use the policies of pool %s. If others need them, add %s.",
+			c.Name, c.addition("disablePodIMDS: false"))
 	}
 	return ""
 }
@@ -71,7 +75,7 @@ func (k *Cluster) memoryAdvice(c course) string {
 		// No one line changes that here, so it is said once.
 		return when(c.isNew, risk+" Give each pod a memory limit, or use a self-managed group.")
 	}
-	return risk + " Add `reservedMemory: " + config.AdvisedReserve + "` to its eks block" + when(!c.isNew, ", which replaces its nodes") + "."
+	return risk + " Add " + c.addition("reservedMemory: "+config.AdvisedReserve) + when(!c.isNew, ", which replaces its nodes") + "."
 }
 
 func (c course) zoneAdvice() string {

@@ -38,6 +38,8 @@ type pool struct {
 	autoscaled bool
 	// inEksctlFile is set where the user cannot add fields of dormer's.
 	inEksctlFile bool
+	// implied is set for the Linux pool that a new cluster gets where the file lists none.
+	implied bool
 }
 
 // linuxPools lists those of the file, as pools with no Windows release. A new cluster has at least one.
@@ -67,6 +69,7 @@ func (k *Cluster) pools(c *config.Config) []pool {
 			p.egress = k.egress(c, listed)
 		}
 		p.hops, p.autoscaled, p.inEksctlFile = k.hopsFor(p), k.isAutoscaled(p), c.Origin == config.EksctlFile || c.Origin == config.EksctlFlags
+		p.implied = p.isLinux() && len(c.EKS.LinuxPools) == 0
 		p.subnets, p.placed = k.place(p)
 		pools = append(pools, p)
 	}
