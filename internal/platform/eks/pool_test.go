@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,42 @@ func TestWhatReplacesNodes(t *testing.T) {
 	}
 	if len(seen) != len(changes)+2 {
 		t.Errorf("%d changes give %d digests", len(changes)+2, len(seen))
+	}
+}
+
+// The first release gave these names and digests for this file, which sets every field that is part of a digest.
+func TestEveryFieldKeepsItsReleasedDigest(t *testing.T) {
+	const file = `
+apiVersion: dormer.dev/v1alpha1
+kind: WindowsNodes
+proxy: {url: 'http://proxy.example:3128'}
+eks:
+  prefixDelegation: true
+  tags: {cost: shop}
+  linuxPools: [{name: linux, labels: {a: b}, taints: ['c=d:NoSchedule'], instanceTypes: [m6g.large], policies: [P]}]
+pools:
+  - {name: managed, windows: 2019, labels: {a: b}, eks: {edition: full, publicSubnets: true, zones: [eu-west-1b, eu-west-1a], tags: {Name: web}}}
+  - name: own
+    windows: 2022
+    taints: []
+    eks: {group: self-managed, ami: ami-01234567, instanceTypes: [m6i.large, m5.large], spot: true, autoscaler: true, maxSize: 3,
+      subnets: [subnet-01234567], securityGroups: [sg-01234567], role: 'arn:aws:iam::111122223333:role/r', keyPair: k,
+      volumeSize: 100, volumeType: gp2, kmsKey: k, reservedMemory: 1Gi, maxPods: 20, preBootstrapCommands: [a, b]}
+`
+	c, err := config.Parse("file", []byte(file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	k := clusterWith(nil)
+	k.settings = c.EKS
+	var got []string
+	for _, one := range k.pools(c) {
+		g := k.newGroup(one)
+		got = append(got, g.Name+" "+g.settings)
+	}
+	released := []string{"dormer-linux-e9d1a181 v1-921f577c409201bb", "dormer-managed-05b2e69c v1-b92444650eb7dd84", "dormer-own-9cf425d0 v1-2df6d9b30538409a"}
+	if !slices.Equal(got, released) {
+		t.Errorf("got %q, want %q", got, released)
 	}
 }
 
