@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,7 +42,7 @@ the command that launches one, with its tag, its profile and its security groups
 			if err := cmp.Or(p.Refusal(), err); err != nil {
 				return err
 			}
-			if pending := slices.DeleteFunc(p.IDs(), eks.IsAboutGroups); len(pending) > 0 {
+			if pending := eks.NeededByInstances(p); len(pending) > 0 {
 				return errors.New("the cluster is not ready for an instance: " + words.List(pending) + " must be done first. Run `dormer apply`")
 			}
 			show(a, launch, func(eks.Launch) {

@@ -82,6 +82,9 @@ type Step struct {
 	// Isolated marks a step whose failure stops only the steps that need it. The run still fails.
 	Isolated bool `json:"-"`
 
+	// Housekeeping marks a step that gives a new node nothing that it needs, such as one that only records or revokes.
+	Housekeeping bool `json:"-"`
+
 	// Does lists what the step does to nodes and pods, from which Weigh works out its Impact.
 	Does []impact.Operation `json:"-"`
 

@@ -89,6 +89,7 @@ func (k *Cluster) planFirewall(p *plan.Plan, one pool) {
 	})
 	k.noteUnusedRules(p, one)
 	step := &plan.Step{ID: "security-group/" + one.Name, Description: "Let pool " + one.Name + " and the rest of the cluster reach each other"}
+	step.Housekeeping = len(rules) == 0
 	if needless := k.needlessRules(one); len(needless) > 0 {
 		closing = append(closing, needless...)
 		step.Reason = "The pool admits these Linux nodes through another security group, and a rule that names theirs keeps it from being deleted."

@@ -2,9 +2,11 @@ package eks
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/plan"
 )
 
 // Launch is what an instance needs in order to join a manual pool.
@@ -44,4 +46,12 @@ func (k *Cluster) Launch(c *config.Config, name string) (Launch, error) {
 		k.Cluster.cli("ec2 run-instances"), l.Image, one.EKS.InstanceTypes[0], l.Subnets[0], strings.Join(l.SecurityGroups, " "), l.InstanceProfile,
 		k.Cluster.tag(), one.hops, k.Images[l.Image].device, one.EKS.VolumeSize, one.EKS.VolumeType, UserDataFile)
 	return l, nil
+}
+
+// NeededByInstances lists the steps that must be done before an instance of a manual pool can join. Those about groups are not among them.
+func NeededByInstances(p *plan.Plan) []string {
+	aboutGroups := []string{groupStep, scaleStep, shrinkStep, tuneStep, tagsStep, "cordon", "drain/", "delete/"}
+	return slices.DeleteFunc(p.IDs(), func(id string) bool {
+		return p.Step(id).Housekeeping || slices.ContainsFunc(aboutGroups, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
+	})
 }

@@ -123,7 +123,7 @@ func (k *Cluster) planBoundaries(p *plan.Plan, pools []pool) {
 		if one.EKS.Role != "" || found == nil || !found.Own || !k.lacksBoundary(found) || len(k.policyWork(one).attach) > 0 {
 			continue
 		}
-		step.Changes = []plan.Change{k.boundaryChange(found)}
+		step.Changes, step.Housekeeping = []plan.Change{k.boundaryChange(found)}, true
 		then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run) error { return k.setBoundary(ctx, run, found) })
 	}
 }

@@ -81,7 +81,7 @@ func (k *Cluster) planRole(p *plan.Plan, one pool) {
 
 	step := &plan.Step{ID: "role/" + one.Name, Description: "Give pool " + one.Name + " its identity in AWS"}
 	if len(work.attach) == 0 && !work.fillProfile {
-		step.Description = "Bring the role of pool " + one.Name + " in line with the file"
+		step.Description, step.Housekeeping = "Bring the role of pool "+one.Name+" in line with the file", true
 	}
 	if len(work.attach)+len(work.detach) > 0 {
 		step.Changes = append(step.Changes, plan.Change{Object: "IAM role " + name, Before: strings.Join(work.detach, "\n"), After: strings.Join(work.attach, "\n")})

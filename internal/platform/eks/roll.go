@@ -26,12 +26,6 @@ const (
 	tagsStep   = "tags/"
 )
 
-// IsAboutGroups reports whether a step concerns only nodes that dormer launches, so that no other node waits for it.
-func IsAboutGroups(step string) bool {
-	prefixes := []string{groupStep, scaleStep, shrinkStep, tuneStep, tagsStep, "cordon", "drain/", "delete/"}
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(step, prefix) })
-}
-
 // currentGroup finds the group that is as the file says, if any, and lists the pool's others.
 // A stock image stays until it goes private, unless the file asks for the latest.
 func (k *Cluster) currentGroup(one pool) (current *group, others []group) {
