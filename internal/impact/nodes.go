@@ -9,8 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 
+	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -52,6 +54,33 @@ func Successors(pool config.Pool, prefix string, count int, like []*corev1.Node)
 	return nodes
 }
 
+// WithDaemonSetsOf takes from each node's room what DaemonSets use on the node in like that it was made after.
+// The model starts none of their pods on a new node. Call it last, once the nodes have their own capacity.
+func (nodes Join) WithDaemonSetsOf(s *snapshot.Snapshot, like []*corev1.Node) Join {
+	if len(like) == 0 {
+		return nodes
+	}
+	for i, node := range nodes {
+		for _, pod := range s.PodsOn(like[i%len(like)].Name) {
+			demands := s.DemandsOf(&pod)
+			if pod.ControllerKind == cluster.DaemonSets.Kind && !pod.Finished && !demands.Terminating {
+				subtractPod(node.Status.Allocatable, demands.Requests)
+			}
+		}
+	}
+	return nodes
+}
+
+func subtractPod(allocatable, requests corev1.ResourceList) {
+	for name, room := range allocatable {
+		room.Sub(requests[name])
+		if name == corev1.ResourcePods {
+			room.Set(room.Value() - 1)
+		}
+		allocatable[name] = room
+	}
+}
+
 // isPlatforms reports whether a label is one of Kubernetes, a cloud or a storage driver. Others came from a file or were set by hand.
 func isPlatforms(key string) bool {
 	return platformLabel.MatchString(key) && !strings.HasPrefix(key, "node-role.") && !strings.HasPrefix(key, "node-restriction.")
@@ -60,11 +89,11 @@ func isPlatforms(key string) bool {
 var platformLabel = regexp.MustCompile(`^[^/]*\b(kubernetes\.io|k8s\.io|amazonaws|aws|azure|csi)\b[^/]*/`)
 
 // Replacement is the node that a group launches in place of one that it has lost.
-func Replacement(old *corev1.Node) Join {
+func Replacement(s *snapshot.Snapshot, old *corev1.Node) Join {
 	node := old.DeepCopy()
 	node.Name, node.Spec.Unschedulable = "the replacement of "+old.Name, false
 	node.Labels[corev1.LabelHostname] = node.Name
-	return Join{node}
+	return Join{node}.WithDaemonSetsOf(s, []*corev1.Node{old})
 }
 
 // Cordon stops new pods from going to the nodes.

@@ -79,7 +79,7 @@ func (k *Cluster) successors(r rollout, count int) impact.Join {
 	like := k.nodesOf(r.seen, r.pool.Name)
 	nodes := impact.Successors(r.pool, "new-"+r.pool.Name, count, like)
 	vmSize, labels := r.group.nodeShape()
-	for i, node := range nodes {
+	for _, node := range nodes {
 		for _, pair := range labels {
 			key, value, _ := strings.Cut(pair, "=")
 			node.Labels[key] = value
@@ -93,28 +93,8 @@ func (k *Cluster) successors(r rollout, count int) impact.Join {
 		if own, isOwn := r.group.(ownGroup); isOwn {
 			own.foreseeRoom(node.Status.Allocatable)
 		}
-		if len(like) > 0 {
-			leaveRoomForDaemonSets(node.Status.Allocatable, r.seen, like[i%len(like)])
-		}
 	}
-	return nodes
-}
-
-// leaveRoomForDaemonSets takes off what they use on a present node, since the forecast starts none of their pods on a new one.
-func leaveRoomForDaemonSets(allocatable corev1.ResourceList, s *snapshot.Snapshot, present *corev1.Node) {
-	for _, pod := range s.PodsOn(present.Name) {
-		demands := s.DemandsOf(&pod)
-		if pod.ControllerKind != cluster.DaemonSets.Kind || pod.Finished || demands.Terminating {
-			continue
-		}
-		for name, room := range allocatable {
-			room.Sub(demands.Requests[name])
-			if name == corev1.ResourcePods {
-				room.Set(room.Value() - 1)
-			}
-			allocatable[name] = room
-		}
-	}
+	return nodes.WithDaemonSetsOf(r.seen, like)
 }
 
 // resizes reports whether VMs of that size give way to another. Until its class changes, a topology's nodes

@@ -168,7 +168,7 @@ func (k *Cluster) refuseImage(one pool, block func(problem, fix string)) {
 	case current != nil:
 		// Its nodes run, whatever has become of their image.
 	case one.image == "" && one.Windows == windows.Server2025 && k.seen.Version.Minor() < 35:
-		block("EKS has Windows Server 2025 from Kubernetes 1.35 on, and the cluster runs "+k.Cluster.Version+".", "Use 2022, or upgrade the cluster.")
+		block("EKS has Windows Server 2025 from Kubernetes 1.35 on, and the cluster runs "+k.Cluster.Version+".", "Use 2022, or a newer Kubernetes.")
 	case one.image == "":
 		block("Amazon publishes no image at "+k.Cluster.parameter(one.Pool)+".", "Use another release, or name an image under eks.ami.")
 	case !visible:

@@ -134,7 +134,7 @@ func (k *Cluster) removeNode(p *plan.Plan, node *corev1.Node, drained string, wh
 		p.Add(&plan.Step{
 			ID: "delete/" + node.Name, Needs: []string{drained}, Description: "End the instance " + machine.ID + ", and delete its Node",
 			Reason: "Its group launches another. For fewer nodes, lower eks.size and apply.", Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
-			Does: []impact.Operation{impact.Leave{node}, impact.Replacement(node)},
+			Does: []impact.Operation{impact.Leave{node}, impact.Replacement(k.seen, node)},
 			Action: inAWS(func(ctx context.Context, run *plan.Run) error {
 				return k.terminate(ctx, run, []instance{*machine}, false)
 			}),

@@ -33,7 +33,7 @@ func (k *Cluster) joining(c course, size int) []impact.Operation {
 		}
 		k.limit(node, c.pool)
 	}
-	return []impact.Operation{nodes}
+	return []impact.Operation{nodes.WithDaemonSetsOf(k.seen, like)}
 }
 
 // limit leaves a node no more for pods than the pool's kubelet will.
