@@ -118,12 +118,17 @@ func (r *reader) decodeStruct(node *yaml.Node, into reflect.Value, field string)
 }
 
 func (r *reader) decodeScalar(node *yaml.Node, into reflect.Value, field string) {
+	isCommand := strings.Contains(field, ".preBootstrapCommands[") || strings.Contains(field, ".preJoinCommands[")
 	switch {
 	case node.Kind != yaml.ScalarNode && strings.Contains(field, ".taints["):
 		r.fail(field, "must be text such as "+DefaultTaint)
+	case node.Kind != yaml.ScalarNode && isCommand:
+		r.fail(field, `must be text; YAML reads a command as fields or a list if it holds ": " or starts with a bracket, so put it in quotes`)
+	case node.Kind != yaml.ScalarNode && into.Kind() == reflect.Bool:
+		r.fail(field, "must be true or false")
 	case node.Kind != yaml.ScalarNode:
 		r.fail(field, "must be a single value, not a list or a set of fields")
-	case strings.ContainsAny(node.Value, "‘’“”") && !strings.Contains(field, ".preBootstrapCommands[") && !strings.Contains(field, ".preJoinCommands["):
+	case strings.ContainsAny(node.Value, "‘’“”") && !isCommand:
 		r.fail(field, fmt.Sprintf("%s holds a curly quote; use straight quotes or none", node.Value))
 	case into.Kind() == reflect.String:
 		into.SetString(node.Value)

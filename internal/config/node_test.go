@@ -30,6 +30,7 @@ func TestMistakesInNodeFieldsAreNamed(t *testing.T) {
 		{"", "maxPods: 2", "3 to 1000"}, {"", "maxPods: -1", "3 to 1000"},
 		{"", "firewallPorts: [0]", "1 to 65535"}, {"", "firewallPorts: [65536]", "1 to 65535"}, {"", "firewallPorts: [90-80]", "1 to 65535"},
 		{"", "firewallPorts: [80/sctp]", "8125/udp"}, {"", "firewallPorts: [80, 80/tcp]", "repeats"}, {"", "preJoinCommands: [' ']", "is empty"},
+		{"", "preJoinCommands: [Write-Host state: done]", "put it in quotes"}, {"", "defenderExclusions: [a.exe]", "true or false"},
 		{"platform: eks\n", "reservedMemory: 2Gi", "eks.reservedMemory"}, {"platform: eks\n", "maxPods: 20", "eks.maxPods"},
 		{"platform: eks\n", "firewallPorts: [80]", "eks.securityGroups"}, {"platform: eks\n", "preJoinCommands: [a]", "eks.preBootstrapCommands"},
 		{"platform: eks\n", "defenderExclusions: true", "Add-MpPreference"},
