@@ -79,11 +79,22 @@ func (b Basis) VerifyAll(p *plan.Plan, anyNodes bool, pick Picker) *plan.Step {
 	last := b.proof(verifyStep, pick)
 	last.Description, last.Tracking = "Prove scheduling, DNS and traffic on every node of the pools", plan.Owed
 	// Every plan that probes a Windows node has this step, so it says this for all of them.
-	last.Reason = "Probes are pods, a Secret, and Services that open NodePorts on all nodes. They are deleted afterwards."
+	last.Reason = describeProbes(b.Config.Verify.Skip)
 	if p.Satisfied(verifyStep); !b.NoVerify && anyNodes && (len(p.Steps) > 0 || b.Ledger.IsUnfinished(verifyStep)) {
 		p.Then(last)
 	}
 	return last
+}
+
+func describeProbes(skipped []string) string {
+	pods, services := "pods, a Secret,", "Services that open NodePorts on all nodes"
+	if slices.Contains(skipped, string(verify.SecretVolume)) {
+		pods = "pods"
+	}
+	if slices.Contains(skipped, string(verify.LinuxToWindowsNodePort)) {
+		services = "Services"
+	}
+	return "Probes are " + pods + " and " + services + ". They are deleted afterwards."
 }
 
 func fromInputs(_ context.Context, run *plan.Run) ([]string, error) {

@@ -3,9 +3,13 @@
 package journey
 
 import (
+	"bytes"
+	"io"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -100,6 +104,7 @@ func TestVerifyBeyondThePodNetwork(t *testing.T) {
 			"windows-to-api-server": "not-tried", "windows-to-api-service": "not-tried", "linux-to-windows-node-port": "not-tried",
 		})
 	})
+	w.part("the file skips checks", checkSkippingByTheFile)
 	w.part("a NetworkPolicy, and no Linux pod to compare with", func(w *world) {
 		w.kubectl(networkPolicies, "create -n default -f -")
 		w.withFaults(sim.Faults{APIClosedToPods: true})
@@ -125,6 +130,37 @@ func TestVerifyBeyondThePodNetwork(t *testing.T) {
 		equal(w, "some callers are hidden", w.Network.HiddenCallers.Load() > 0, true)
 	})
 	w.wantNoProbes()
+}
+
+// checkSkippingByTheFile breaks two paths, and follows the advice to skip their checks.
+func checkSkippingByTheFile(w *world) {
+	w.withFaults(sim.Faults{NoNodePorts: []corev1.OSName{corev1.Windows}, UsersCannotRead: true})
+	var nodePort, secret atomic.Bool
+	watched := w.through(func(reply http.ResponseWriter, r *http.Request, api http.Handler) {
+		switch nameOfWrite(r) {
+		case "POST secrets":
+			secret.Store(true)
+		case "POST services":
+			// A body that is cut short fails at the API server.
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			nodePort.CompareAndSwap(false, bytes.Contains(body, []byte(corev1.ServiceTypeNodePort)))
+		}
+		api.ServeHTTP(reply, r)
+	})
+	created := func() []bool { return []bool{nodePort.Swap(false), secret.Swap(false)} }
+	watched.dormer(1, "verify").says("add linux-to-windows-node-port to verify.skip", "add secret-volume to verify.skip")
+	equal(w, "a NodePort and a Secret were made", created(), []bool{true, true})
+
+	file := w.read("dormer.yaml")
+	w.t.Cleanup(func() { w.write("dormer.yaml", file) })
+	w.write("dormer.yaml", file+"\nverify: {skip: [linux-to-windows-node-port, secret-volume]}\n")
+	w.wantOutcomes(watched.dormer(0, "verify -o json"), map[string]string{"linux-to-windows-node-port": "skipped", "secret-volume": "skipped"})
+	// apply verifies only if it has something to do.
+	w.kubectl("", "delete runtimeclass windows-2022")
+	watched.dormer(0, "apply --yes").says("19 pass, 0 fail, 0 not tried, 2 skipped", "take it out of verify.skip")
+	equal(w, "a NodePort and a Secret were made", created(), []bool{false, false})
+	w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
 }
 
 // noVolumesPolicy also refuses the plain pod by which a test sees that a policy is in force.
