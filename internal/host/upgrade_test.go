@@ -10,12 +10,13 @@ function Write-Text($Path, $Text) { $files[$Path] = $Text }
 function Read-Text($Path) { $files[$Path] }
 function Test-Path($Path, $LiteralPath) { $LiteralPath -or $files.ContainsKey($Path) }
 function Remove-File($Path) { $files.Remove($Path) }
-'Write-Step', 'Remove-Folder', 'Get-NodeFile', 'Stop-Node', 'Start-Service', 'Wait-Node' | ForEach-Object { Set-Item "function:$_" {} }
+function Write-Step($Message) { if ($Message -like 'putting*') { Write-Host $Message } }
+'Remove-Folder', 'Get-NodeFile', 'Stop-Node', 'Start-Service', 'Wait-Node' | ForEach-Object { Set-Item "function:$_" {} }
 function Install-From { throw 'cut off' }
 foreach ($kind in $SettingsSwap, '') {
     Restart-Node $kind {}
     try { Restore-Previous } catch { "$_ [$($files[$SwapMark])]" }
 }
 `
-	wantFromParts(t, code, "cut off [settings]\ncut off []", "6-upgrade")
+	wantFromParts(t, code, "putting the old settings back\ncut off [settings]\nputting the old programs back\ncut off []", "6-upgrade")
 }

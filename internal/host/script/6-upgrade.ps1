@@ -168,8 +168,9 @@ function Update-Node($Facts) {
 
 function Restore-Previous {
     if (-not (Test-Path "$PreviousFolder\whole")) { return Write-Step 'no upgrade has changed the programs' }
-    Write-Step 'putting the old programs back'
-    Write-Text $SwapMark (Read-Text "$PreviousFolder\whole")
+    $mark = Read-Text "$PreviousFolder\whole"
+    Write-Step "putting the old $(if ($mark) { $mark } else { 'programs' }) back"
+    Write-Text $SwapMark $mark
     # Windows may restart a kubelet that crashed at any moment, so the node is stopped once more when the files are back.
     try { Stop-Node } catch { Write-Verbose "The node is starting: $_" }
     Install-From $PreviousFolder (Get-NodeFile)
