@@ -217,9 +217,15 @@ func TestAHostIsSecuredAndSetUpAtTheJoin(t *testing.T) {
 		}
 	})
 	w.part("what leaves the file leaves the host, without a drain", func(w *world) {
-		w.configure("hosts: [win-1], defenderExclusions: true, firewallPorts: [9182]", "")
+		w.configure("hosts: [win-1], firewallPorts: [9182]", "")
 		w.dormer(0, applyQuickly).says("settings/win-1").omits("draining")
 		equal(w, "the range is open", host.State().Admits("UDP", 9050, ""), false)
+		equal(w, "exclusions", host.Exclusions(), []string{own})
+	})
+	w.part("what returns to the file returns to the host, and leaves with it", func(w *world) {
+		w.configure("hosts: [win-1], defenderExclusions: true, firewallPorts: [9182]", "")
+		w.dormer(0, applyQuickly).says("settings/win-1").omits("draining")
+		equal(w, "exclusions", host.Exclusions(), []string{own, `C:\Program Files\containerd\containerd.exe`})
 		w.dormer(0, "remove --host win-1 --yes")
 		equal(w, "exclusions", host.Exclusions(), []string{own})
 		equal(w, "a log's copy is left", slices.ContainsFunc(host.Files(), func(file string) bool { return strings.HasPrefix(file, "var/") }), false)

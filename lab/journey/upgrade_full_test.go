@@ -146,6 +146,12 @@ func TestUpgradeWithContainerdUnderCalico(t *testing.T) {
 	w.must(err)
 	program, _, _ := strings.Cut(string(content), "\n")
 	w.must(errors.Join(os.WriteFile(containerd, []byte(program+"\n2.0.0"), 0o700), w.Upgrade(t.Context(), tools.Newest), w.UpgradeLinux(t.Context())))
+	// The Node's labels stay current, so only the upgrade itself can bring these back.
+	const pluginFlag = ` --volume-plugin-dir=C:\k\volume-plugins`
+	host.Change(func(s *winhost.State) {
+		kubelet := s.Service("kubelet")
+		kubelet.PathName, s.Tasks = strings.Replace(kubelet.PathName, pluginFlag, "", 1), nil
+	})
 
 	w.part("a rollback that fails leaves the node cordoned", func(w *world) {
 		host.Change(func(s *winhost.State) { s.Containers = "Available" })
@@ -157,6 +163,8 @@ func TestUpgradeWithContainerdUnderCalico(t *testing.T) {
 		host.Change(func(s *winhost.State) { s.Containers = "Installed" })
 		w.dormer(0, "apply --yes").says("Finish upgrading win-1", "replacing containerd", "checks pass").omits("flanneld")
 		w.wantKubelets(w.Version)
+		equal(w, "the command line has"+pluginFlag, strings.Contains(kubeletCommand(host), pluginFlag), true)
+		equal(w, "scheduled tasks", len(host.State().Tasks), 1)
 		equal(w, "the runtime", w.node("win-1").Status.NodeInfo.ContainerRuntimeVersion, runtime)
 		equal(w, "kube-proxy", proxyOf(host).Version, w.Version)
 		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
