@@ -16,11 +16,14 @@ const (
 	NoCloud = "none"
 )
 
-// ClockCheck is the one of HostChecks that dormer judges itself. The host's script judges the others.
-const ClockCheck = "clock"
+// Those of HostChecks that dormer judges itself. The host's script judges the others, and the memory of a new host.
+const (
+	ClockCheck  = "clock"
+	MemoryCheck = "memory"
+)
 
 // HostChecks lists the tests of a new host that a pool may skip.
-var HostChecks = []string{"patch-level", "memory", ClockCheck, "adapter-team", "virtual-switch"}
+var HostChecks = []string{"patch-level", MemoryCheck, ClockCheck, "adapter-team", "virtual-switch"}
 
 // providerID admits only what stays one word on a command line.
 var providerID = regexp.MustCompile(`^[a-z][a-z0-9.-]*://[A-Za-z0-9._:/-]+$`)

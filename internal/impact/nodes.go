@@ -2,6 +2,7 @@ package impact
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -115,6 +116,22 @@ func (names Uncordon) apply(m *model) {
 		n.cordoned, n.closed, n.down, n.opened = false, false, false, true
 	}
 	m.retry(everyPod)
+}
+
+// Resize changes what a node offers to the pods that it takes from now on. The resources that it does not name stay as they are.
+type Resize struct {
+	Node        string
+	Allocatable corev1.ResourceList
+}
+
+func (r Resize) apply(m *model) {
+	for _, n := range m.named([]string{r.Node}) {
+		allocatable := corev1.ResourceList{}
+		maps.Copy(allocatable, n.Status.Allocatable)
+		maps.Copy(allocatable, r.Allocatable)
+		n.Node = n.DeepCopy()
+		n.Status.Allocatable = allocatable
+	}
 }
 
 // Leave takes nodes out of the cluster for good. They must have been drained.

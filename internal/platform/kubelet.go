@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 
@@ -14,12 +16,17 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// defaultMaxPods is the kubelet's own.
-const defaultMaxPods = 110
+// The kubelet's own defaults on Windows.
+const (
+	defaultMaxPods        = 110
+	defaultEvictionMemory = "500Mi"
+)
 
-// KubeletSettings is the part of a cluster's KubeletConfiguration that dormer's flags replace.
+// KubeletSettings is the part of a cluster's KubeletConfiguration that decides what a node offers to pods.
 type KubeletSettings struct {
 	SystemReserved map[string]string `json:"systemReserved"`
+	KubeReserved   map[string]string `json:"kubeReserved"`
+	EvictionHard   map[string]string `json:"evictionHard"`
 	MaxPods        int               `json:"maxPods"`
 }
 
@@ -54,4 +61,30 @@ func (s KubeletSettings) MaxPodsFor(pool config.Pool, addresses int) int {
 		return addresses
 	}
 	return pool.MaxPods
+}
+
+// AllocatableFor is the memory and the number of pods that a node of the pool will offer. It has no memory if the capacity lists none.
+func (s KubeletSettings) AllocatableFor(pool config.Pool, addresses int, capacity corev1.ResourceList) corev1.ResourceList {
+	pods := cmp.Or(s.MaxPodsFor(pool, addresses), s.MaxPods, defaultMaxPods)
+	allocatable := corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(int64(pods), resource.DecimalSI)}
+	if total := capacity.Memory().Value(); total > 0 {
+		kept := bytesOf(cmp.Or(pool.ReservedMemory, config.DefaultReservedMemory), total) + bytesOf(s.KubeReserved["memory"], total) +
+			bytesOf(cmp.Or(s.EvictionHard["memory.available"], defaultEvictionMemory), total)
+		allocatable[corev1.ResourceMemory] = *resource.NewQuantity(max(total-kept, 0), resource.BinarySI)
+	}
+	return allocatable
+}
+
+// bytesOf reads an amount, or a percentage of the total. Other text counts as zero, since no kubelet would start with it.
+func bytesOf(text string, total int64) int64 {
+	if number, isShare := strings.CutSuffix(text, "%"); isShare {
+		percent, _ := strconv.ParseFloat(number, 64)
+		// The kubelet takes 100% for no threshold.
+		if percent >= 100 {
+			return 0
+		}
+		return int64(float64(total) * percent / 100)
+	}
+	amount, _ := resource.ParseQuantity(text)
+	return amount.Value()
 }

@@ -96,6 +96,10 @@ func (k *Kubelet) Run(ctx context.Context) (err error) {
 	node.Status.Capacity = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourceMemory: resource.MustParse("16Gi"), corev1.ResourcePods: *resource.NewQuantity(cmp.Or(k.MaxPods, 110), resource.DecimalSI)}
 	allocatable := node.Status.Capacity.Memory().DeepCopy()
 	allocatable.Sub(k.ReservedMemory)
+	// A Windows kubelet runs even if it reserves more than the machine has.
+	if allocatable.Sign() < 0 {
+		allocatable.Set(0)
+	}
 	node.Status.Allocatable = node.Status.Capacity.DeepCopy()
 	node.Status.Allocatable[corev1.ResourceMemory] = allocatable
 	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: k.Machine.IP}, {Type: corev1.NodeHostName, Address: node.Name}}

@@ -73,6 +73,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	nodes := b.AddNodes(p, joins, rejoining)
 	// After the joins, since new nodes make room for what is drained.
 	k.planUpgrades(b, p, members)
+	k.foreseeRoom(p, members)
 	b.VerifyNodes(p, nodes)
 	addIsolatedSettings(p, isolated)
 }
