@@ -174,6 +174,7 @@ func TestEmpty(t *testing.T) {
 		try(w.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: address})).fails(w, "InvalidIPAddress.InUse")
 		try(w.ec2.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: nat})).ok(w)
 		w.await("deleted", func() any { return nats()[0].State })
+		try(w.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: address})).fails(w, "InvalidNetworkInterfaceID.NotFound")
 		try(w.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: address})).ok(w)
 
 		try(w.ec2.DeleteRouteTable(ctx, &ec2.DeleteRouteTableInput{RouteTableId: publicTable})).fails(w, violation)
