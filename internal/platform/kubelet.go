@@ -16,10 +16,13 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// The kubelet's own defaults on Windows.
 const (
-	defaultMaxPods        = 110
-	defaultEvictionMemory = "500Mi"
+	// defaultMaxPods is the kubelet's own.
+	defaultMaxPods = 110
+	// EvictionMemory is the free memory, in bytes, below which a kubelet on Windows evicts pods by default.
+	EvictionMemory = 500 << 20
+	// LeastPodMemory, in bytes, must be left beside a pool's reservedMemory on kubeadm and Azure.
+	LeastPodMemory = 1 << 30
 )
 
 // KubeletSettings is the part of a cluster's KubeletConfiguration that decides what a node offers to pods.
@@ -69,7 +72,7 @@ func (s KubeletSettings) AllocatableFor(pool config.Pool, addresses int, capacit
 	allocatable := corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(int64(pods), resource.DecimalSI)}
 	if total := capacity.Memory().Value(); total > 0 {
 		kept := bytesOf(cmp.Or(pool.ReservedMemory, config.DefaultReservedMemory), total) + bytesOf(s.KubeReserved["memory"], total) +
-			bytesOf(cmp.Or(s.EvictionHard["memory.available"], defaultEvictionMemory), total)
+			bytesOf(cmp.Or(s.EvictionHard["memory.available"], strconv.Itoa(EvictionMemory)), total)
 		allocatable[corev1.ResourceMemory] = *resource.NewQuantity(max(total-kept, 0), resource.BinarySI)
 	}
 	return allocatable

@@ -50,7 +50,6 @@ func (g ownGroup) noteTooManyPods(p *plan.Plan) {
 
 // requireMemory blocks a reservedMemory that leaves pods next to nothing. Any node of the pool's VM size tells how much there is.
 func (g ownGroup) requireMemory(s *snapshot.Snapshot, p *plan.Plan) {
-	const leastForPods = 1 << 30
 	reserved, err := apiresource.ParseQuantity(g.pool.ReservedMemory)
 	i := slices.IndexFunc(s.Nodes, func(node corev1.Node) bool {
 		return strings.EqualFold(node.Labels[corev1.LabelInstanceTypeStable], g.machine.VMSize) && !node.Status.Capacity.Memory().IsZero()
@@ -58,7 +57,7 @@ func (g ownGroup) requireMemory(s *snapshot.Snapshot, p *plan.Plan) {
 	if err != nil || i < 0 {
 		return
 	}
-	if memory := s.Nodes[i].Status.Capacity.Memory().Value(); memory-reserved.Value() < leastForPods {
+	if memory := s.Nodes[i].Status.Capacity.Memory().Value(); memory-reserved.Value() < platform.LeastPodMemory {
 		p.Block(fmt.Sprintf("Pool %s has reservedMemory %s, and a VM of the size %s has %dMi. That leaves less than 1Gi for pods.",
 			g.pool.Name, g.pool.ReservedMemory, g.machine.VMSize, memory>>20), "Lower reservedMemory, or give the pool a larger azure.vmSize.")
 	}

@@ -14,6 +14,7 @@ import (
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
@@ -140,13 +141,11 @@ func (k *Cluster) refusePool(p *plan.Plan, one pool) (refused bool) {
 // refuseReserve blocks a new group whose kubelet would keep all memory from pods.
 // A manual pool is judged by its nodes first, since their type need not be in the file.
 func (k *Cluster) refuseReserve(p *plan.Plan, one pool, block func(problem, fix string)) {
-	// Below this much free memory, the kubelet on Windows evicts pods.
-	const evictionThreshold = 500 << 20
 	if one.reserve() == "" || one.placed {
 		return
 	}
 	reserve := resource.MustParse(one.reserve())
-	leavesRoom := func(memory *resource.Quantity) bool { return memory.Value() > reserve.Value()+evictionThreshold }
+	leavesRoom := func(memory *resource.Quantity) bool { return memory.Value() > reserve.Value()+platform.EvictionMemory }
 	if one.isManual() && slices.ContainsFunc(k.nodesIn(one.Name), func(node *corev1.Node) bool { return leavesRoom(node.Status.Capacity.Memory()) }) {
 		block = func(problem, _ string) {
 			p.Note("Pool " + one.Name + ": " + problem + " Name the type of its instances under eks.instanceTypes, which `dormer export user-data` goes by.")

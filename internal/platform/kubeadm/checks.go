@@ -12,15 +12,15 @@ import (
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 )
 
 const (
 	// leastMemoryMB admits a machine of 4 GB, of which the firmware keeps some.
-	leastMemoryMB = 3584
-	// leastPodMemoryMB must be left beside the reserved memory.
-	leastPodMemoryMB = 1024
+	leastMemoryMB    = 3584
+	leastPodMemoryMB = platform.LeastPodMemory >> 20
 	// mostClockSkew is how far back Kubernetes dates a new certificate. It is Kerberos' limit too.
 	mostClockSkew = 5 * time.Minute
 )
