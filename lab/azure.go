@@ -17,7 +17,8 @@ func (l *Lab) startAzure(ctx context.Context, options capi.Options) (err error) 
 	}
 	site := winhost.Site{ControlPlane: l.ControlPlane, Network: l.Network, Registry: l.Registry, Standin: l.Path("standin"), AuthorizedKeys: l.Path("id_ed25519.pub")}
 	l.Azure, err = capi.Start(ctx, l.life, l.Path("azure"), capi.Site{Site: site, Tigera: l.Tigera}, options)
-	if l.running.Go(l.Azure.Close); err != nil || options.Empty {
+	l.running.Go(l.Azure.Close)
+	if err != nil || options.Empty {
 		return err
 	}
 	return l.AwaitLinux(ctx)

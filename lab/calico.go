@@ -7,10 +7,12 @@ import (
 )
 
 func (l *Lab) startCalico(ctx context.Context, options tigera.Options) (err error) {
-	if l.Tigera, err = tigera.Start(ctx, l.life, l.ControlPlane, l.Path("tigera"), options.V3CRDs); err != nil {
+	l.Tigera, err = tigera.Start(ctx, l.life, l.ControlPlane, l.Path("tigera"), options.V3CRDs)
+	if err != nil {
 		return err
 	}
-	if l.running.Go(l.Tigera.Wait); options.Later {
+	l.running.Go(l.Tigera.Wait)
+	if options.Later {
 		return nil
 	}
 	if err := l.Tigera.Install(ctx, options); err != nil {

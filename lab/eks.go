@@ -9,14 +9,17 @@ import (
 )
 
 func (l *Lab) startEKS(ctx context.Context, release string, options aws.Options) (err error) {
-	if l.AWS, err = aws.Start(ctx, l.Path("aws"), options); err != nil {
+	l.AWS, err = aws.Start(ctx, l.Path("aws"), options)
+	if err != nil {
 		return err
 	}
-	if l.ControlPlane, err = controlplane.Start(ctx, l.Path("control-plane"), controlplane.Options{Release: release, Hosted: l.AWS.Hosting()}); err != nil {
+	l.ControlPlane, err = controlplane.Start(ctx, l.Path("control-plane"), controlplane.Options{Release: release, Hosted: l.AWS.Hosting()})
+	if err != nil {
 		return err
 	}
 	l.Network = sim.NewNetwork(l.Client, aws.Domain)
-	if l.Linux, err = l.AWS.Host(ctx, aws.Site{ControlPlane: l.ControlPlane, Network: l.Network, Registry: l.Registry}); err != nil || options.Empty {
+	l.Linux, err = l.AWS.Host(ctx, aws.Site{ControlPlane: l.ControlPlane, Network: l.Network, Registry: l.Registry})
+	if err != nil || options.Empty {
 		return err
 	}
 	return l.AwaitLinux(ctx)

@@ -114,7 +114,8 @@ func Start(ctx context.Context, options Options) (*Lab, error) {
 			err = errors.Join(l.startHosts(ctx, options.Hosts), l.startLinux(ctx, options))
 		}
 	}
-	if err = errors.Join(err, os.WriteFile(l.Path(publicCAFile), internet.PublicCA, 0o600), os.WriteFile(l.Path(CompanyCAFile), internet.CompanyCA, 0o600)); err != nil {
+	err = errors.Join(err, os.WriteFile(l.Path(publicCAFile), internet.PublicCA, 0o600), os.WriteFile(l.Path(CompanyCAFile), internet.CompanyCA, 0o600))
+	if err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
@@ -133,7 +134,8 @@ func (l *Lab) Close() error {
 	if l.Mirror != nil {
 		l.Mirror.Stop()
 	}
-	if l.Internet.Close(); l.ControlPlane != nil {
+	l.Internet.Close()
+	if l.ControlPlane != nil {
 		l.Stop()
 	}
 	return os.RemoveAll(l.Dir)

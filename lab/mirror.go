@@ -107,7 +107,8 @@ func (m *Mirror) serve(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	if _, _ = w.Write(content); m.Corrupt.Load() && path.Ext(r.URL.Path) != ".sha256" {
+	_, _ = w.Write(content)
+	if m.Corrupt.Load() && path.Ext(r.URL.Path) != ".sha256" {
 		_, _ = w.Write([]byte("tampered"))
 	}
 }

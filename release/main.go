@@ -111,10 +111,12 @@ func (t *target) pack(scratch, version string, common files) (archive []byte, er
 		return nil, err
 	}
 	all := maps.Clone(common)
-	if all[t.program()], err = os.ReadFile(path); err != nil {
+	all[t.program()], err = os.ReadFile(path)
+	if err != nil {
 		return nil, err
 	}
-	if all["NOTICES"], err = t.notices(); err != nil {
+	all["NOTICES"], err = t.notices()
+	if err != nil {
 		return nil, err
 	}
 	write, extension := all.tarball, "tar.gz"

@@ -42,7 +42,8 @@ func TestTokenIsRenewedBeforeItEnds(t *testing.T) {
 			text, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(answer.Request.Header.Get("Authorization"), "Bearer k8s-aws-v1."))
 			signed, _ := url.Parse(string(text))
 			at, err := time.Parse("20060102T150405Z", signed.Query().Get("X-Amz-Date"))
-			if signings[at] = true; err != nil || time.Since(at) > 10*time.Minute || !strings.Contains(signed.Query().Get("X-Amz-SignedHeaders"), "x-k8s-aws-id") {
+			signings[at] = true
+			if err != nil || time.Since(at) > 10*time.Minute || !strings.Contains(signed.Query().Get("X-Amz-SignedHeaders"), "x-k8s-aws-id") {
 				t.Fatalf("at %s the token is %s", time.Now(), text)
 			}
 			time.Sleep(time.Minute)

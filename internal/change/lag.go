@@ -121,7 +121,8 @@ func (b Basis) NoteLag(p *plan.Plan, nodes []*corev1.Node, remedy string) {
 	names := map[Lag][]string{}
 	for _, node := range nodes {
 		if lags := LagOf(b.Snapshot, b.Config, node); len(lags) > 0 && lags[0].Program == "kubelet" {
-			if names[lags[0]] = append(names[lags[0]], node.Name); len(names[lags[0]]) == 1 {
+			names[lags[0]] = append(names[lags[0]], node.Name)
+			if len(names[lags[0]]) == 1 {
 				order = append(order, lags[0])
 			}
 		}

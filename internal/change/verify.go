@@ -28,10 +28,12 @@ func (b Basis) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []
 	anyJoined := false
 	for _, pool := range b.Config.Pools {
 		for _, node := range b.NodesOf(pool.Name) {
-			if nodes = append(nodes, plan.Input{Name: NodeOutput, Value: node.Name}); slices.Contains(rejoining, node.Name) {
+			nodes = append(nodes, plan.Input{Name: NodeOutput, Value: node.Name})
+			if slices.Contains(rejoining, node.Name) {
 				continue
 			}
-			if anyJoined = true; snapshot.NotReady(node) == "" && !IsUpgrading(node) {
+			anyJoined = true
+			if snapshot.NotReady(node) == "" && !IsUpgrading(node) {
 				ready = append(ready, node.Name)
 			}
 		}
@@ -47,10 +49,12 @@ func (b Basis) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []
 	}
 	for i, join := range joins {
 		join.Needs, nodes = slices.Concat(gate, join.Needs), append(nodes, plan.Input{Name: NodeOutput, From: join.ID})
-		if p.Add(join); i > 0 || len(joins) == 1 {
+		p.Add(join)
+		if i > 0 || len(joins) == 1 {
 			continue
 		}
-		if gate = []string{join.ID}; !b.NoVerify {
+		gate = []string{join.ID}
+		if !b.NoVerify {
 			first := b.verification(verifyFirstStep, nodes[len(nodes)-1])
 			first.Needs, gate = gate, []string{first.ID}
 			p.Add(first)
@@ -69,7 +73,8 @@ type Picker func(ctx context.Context, run *plan.Run) ([]string, error)
 
 // VerifyFirst proves the nodes that there are before more follow, if any are new or were never proved.
 func (b Basis) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick Picker) {
-	if p.Satisfied(verifyFirstStep); moreFollow && !b.NoVerify && (anyNew || b.Ledger.IsUnfinished(verifyStep)) {
+	p.Satisfied(verifyFirstStep)
+	if moreFollow && !b.NoVerify && (anyNew || b.Ledger.IsUnfinished(verifyStep)) {
 		p.Then(b.proof(verifyFirstStep, pick))
 	}
 }
@@ -80,7 +85,8 @@ func (b Basis) VerifyAll(p *plan.Plan, anyNodes bool, pick Picker) *plan.Step {
 	last.Description, last.Tracking = "Prove scheduling, DNS and traffic on every node of the pools", plan.Owed
 	// Every plan that probes a Windows node has this step, so it says this for all of them.
 	last.Reason = describeProbes(b.Config.Verify.Skip)
-	if p.Satisfied(verifyStep); !b.NoVerify && anyNodes && (len(p.Steps) > 0 || b.Ledger.IsUnfinished(verifyStep)) {
+	p.Satisfied(verifyStep)
+	if !b.NoVerify && anyNodes && (len(p.Steps) > 0 || b.Ledger.IsUnfinished(verifyStep)) {
 		p.Then(last)
 	}
 	return last

@@ -165,7 +165,8 @@ func namedKeys(root *helm.Chart, base values) []key {
 func hiddenKeys(base values, named []key, scopes [][]string, fields []field) []key {
 	var keys []key
 	for _, k := range named {
-		if k.asText = true; lookUp(base, k.path) == nil {
+		k.asText = true
+		if lookUp(base, k.path) == nil {
 			keys = append(keys, k)
 		}
 	}

@@ -35,7 +35,8 @@ func (s *search) set(k key, pod corev1.PodSpec, whole bool) setting {
 		data = cluster.JSON(pod.Affinity.NodeAffinity)
 	}
 	var value any
-	if _ = json.Unmarshal(data, &value); k.asText {
+	_ = json.Unmarshal(data, &value)
+	if k.asText {
 		value = cluster.YAML(data)
 	}
 	switch old := lookUp(s.base, k.path).(type) {

@@ -45,10 +45,12 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 		return nil, err
 	}
 	s := &search{whole: whole, refusals: map[*pin.Workload]string{}}
-	if s.items, err = whole.render(nil); err != nil {
+	s.items, err = whole.render(nil)
+	if err != nil {
 		return nil, fmt.Errorf("the chart does not render; give it the values that you install it with, by --values: %w", err)
 	}
-	if s.base, err = util.CoalesceValues(whole.chart, whole.given); err != nil {
+	s.base, err = util.CoalesceValues(whole.chart, whole.given)
+	if err != nil {
 		return nil, err
 	}
 	judge, workloads, err := pin.NewJudge(ctx, s.items, options)
@@ -139,7 +141,8 @@ func (s *search) try(ctx context.Context, keys []key) {
 			return cmp.Or(gain(b)-gain(a), len(cluster.JSON(s.values([]setting{a.setting})))-len(cluster.JSON(s.values([]setting{b.setting}))))
 		})
 		best := offers[0]
-		if offers = offers[1:]; gain(best) == 0 {
+		offers = offers[1:]
+		if gain(best) == 0 {
 			return
 		}
 		with := append(slices.Clone(s.chosen), best.setting)

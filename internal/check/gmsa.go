@@ -149,7 +149,8 @@ func forbiddenCredentialSpecs(in *Input) {
 				continue
 			}
 			if w.RefusedFor(refusal) != "" || in.Sees(cluster.ClusterRoles, "") && in.Sees(cluster.ClusterRoleBindings, "") && in.Sees(cluster.RoleBindings, n.namespace) && in.Sees(cluster.Roles, n.namespace) {
-				if users[n] = append(users[n], w); len(users[n]) == 1 {
+				users[n] = append(users[n], w)
+				if len(users[n]) == 1 {
 					needs = append(needs, n)
 				}
 			}

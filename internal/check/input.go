@@ -160,7 +160,8 @@ func (in *Input) WindowsNodes(match func(*corev1.Node) bool) []*corev1.Node {
 // Prerequisite marks something that Windows nodes need: broken now where there
 // are any, and a warning where they are yet to come.
 func (in *Input) Prerequisite(f *Finding) *Finding {
-	if f.Now = !in.Assumes(); !f.Now {
+	f.Now = !in.Assumes()
+	if !f.Now {
 		f.Severity = Warning
 	}
 	return f

@@ -106,7 +106,8 @@ func numericUsers(in *Input) {
 func linuxOnlyFields(in *Input) {
 	for _, w := range in.ForWindows() {
 		set := securityFields(w)
-		if delete(set, "runAsUser"); len(set) == 0 {
+		delete(set, "runAsUser")
+		if len(set) == 0 {
 			continue
 		}
 		names := slices.Sorted(maps.Keys(set))

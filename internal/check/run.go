@@ -37,10 +37,12 @@ func Run(in *Input, rules []Rule) *Result {
 	result := &Result{hostless: len(in.Hosts) == 0}
 	in.findings, in.skipped = nil, nil
 	for i := range rules {
-		if in.rule = &rules[i]; in.rule.When != nil && !in.rule.When(in) {
+		in.rule = &rules[i]
+		if in.rule.When != nil && !in.rule.When(in) {
 			continue
 		}
-		if result.applied = append(result.applied, in.rule); in.rule.Find != nil && (!in.rule.OnHosts || !result.hostless) && in.canRead(in.rule.Reads) {
+		result.applied = append(result.applied, in.rule)
+		if in.rule.Find != nil && (!in.rule.OnHosts || !result.hostless) && in.canRead(in.rule.Reads) {
 			in.rule.Find(in)
 		}
 	}

@@ -55,7 +55,8 @@ func storageOf(in *Input) storage {
 		s.volumes[volume.Ref.Name] = volume.Is.Spec
 	}
 	for _, class := range snapshot.All[storagev1.StorageClass](in.Snapshot, cluster.StorageClasses) {
-		if s.classes[class.Ref.Name] = class.Is; class.Meta.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" {
+		s.classes[class.Ref.Name] = class.Is
+		if class.Meta.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" {
 			s.classes[""] = class.Is
 		}
 	}

@@ -54,7 +54,8 @@ func (s *session) reachAzure(ctx context.Context) error {
 	if err != nil || role == azure.WorkloadOnly {
 		return err
 	}
-	if s.management = m; role == azure.SelfManaged {
+	s.management = m
+	if role == azure.SelfManaged {
 		return nil
 	}
 	// Creating and deleting a cluster need no more, so the commands that do decide.
@@ -101,7 +102,8 @@ func (s *session) planAzureCreation(ctx context.Context, options plan.Options) (
 		return nil, nil, err
 	}
 	p := creation.Plan(s.config, func(ctx context.Context, _ *plan.Run) (*plan.Plan, error) {
-		if s.client, s.unreached = s.management.Workload(ctx); s.unreached != nil {
+		s.client, s.unreached = s.management.Workload(ctx)
+		if s.unreached != nil {
 			return nil, s.unreached
 		}
 		_, rest, err := s.plan(ctx, plan.Options{NoVerify: options.NoVerify})

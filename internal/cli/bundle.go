@@ -95,7 +95,8 @@ func (a *app) bundle(ctx context.Context, options bundleOptions, hosts hostReade
 	if err != nil {
 		return err
 	}
-	if hosts.client, hosts.config = input.Client, c; asksHosts {
+	hosts.client, hosts.config = input.Client, c
+	if asksHosts {
 		input.Machines = hosts.read
 	}
 	var seen *snapshot.Snapshot

@@ -131,7 +131,8 @@ func (o checkOptions) pools(c *config.Config) []config.Pool {
 		pools = []config.Pool{{Name: "win", Windows: windows.Server2022, Taints: []string{config.DefaultTaint}}}
 	}
 	for i := range pools {
-		if pools[i].Windows = cmp.Or(windows.Release(o.release), pools[i].Windows); o.taints != nil {
+		pools[i].Windows = cmp.Or(windows.Release(o.release), pools[i].Windows)
+		if o.taints != nil {
 			pools[i].Taints = slices.DeleteFunc(slices.Clone(o.taints), func(taint string) bool { return taint == noTaint })
 		}
 	}
@@ -169,7 +170,8 @@ func (a *app) check(ctx context.Context, paths []string, options checkOptions) e
 	}
 	var input snapshot.Input
 	if len(paths) == 0 || options.live || options.hosts {
-		if input, err = a.liveInput(ctx, c, options.noCloud); err != nil {
+		input, err = a.liveInput(ctx, c, options.noCloud)
+		if err != nil {
 			return err
 		}
 	}
@@ -192,7 +194,8 @@ func (a *app) check(ctx context.Context, paths []string, options checkOptions) e
 	if options.images {
 		images := check.ImagesToRead(seen)
 		a.progress.Progress("", "Asking registries about "+words.Count(len(images), "image"))
-		if known.Images, err = registry.Read(ctx, images); err != nil {
+		known.Images, err = registry.Read(ctx, images)
+		if err != nil {
 			return err
 		}
 	}

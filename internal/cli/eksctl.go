@@ -93,7 +93,8 @@ func (a *app) eksctlAction(command eksctl.Command, cmd *cobra.Command) *cobra.Co
 
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if a.timeout = run.timeout; a.timeout <= 0 {
+		a.timeout = run.timeout
+		if a.timeout <= 0 {
 			return errors.New("--timeout must be more than 0")
 		} else if a.reach.Cluster != "" || a.azureCluster != "" {
 			return fmt.Errorf("name the cluster as eksctl does; see `%s --help`", cmd.CommandPath())
@@ -106,8 +107,10 @@ func (a *app) eksctlAction(command eksctl.Command, cmd *cobra.Command) *cobra.Co
 
 func (a *app) runEksctl(ctx context.Context, run *eksctlRun, args []string, command string) (err error) {
 	var file *eksctl.Source
-	if a.file = run.line.File; a.file != "" {
-		if file, err = a.readClusterConfig(a.file); err != nil {
+	a.file = run.line.File
+	if a.file != "" {
+		file, err = a.readClusterConfig(a.file)
+		if err != nil {
 			return err
 		}
 	}

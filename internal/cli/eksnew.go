@@ -24,7 +24,8 @@ func (s *session) planEKSCreation(ctx context.Context, options plan.Options) (*s
 		return nil, nil, s.unidentified
 	}
 	p := creation.Plan(func(ctx context.Context, _ *plan.Run) (*plan.Plan, error) {
-		if s.unreached = s.dial(ctx); s.unreached == nil {
+		s.unreached = s.dial(ctx)
+		if s.unreached == nil {
 			_, s.unreached = snapshot.ReadIdentity(ctx, s.client)
 		}
 		if s.unreached != nil {

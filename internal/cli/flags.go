@@ -37,7 +37,8 @@ func (c choice[T]) String() string { return string(*c.value) }
 func (c choice[T]) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c choice[T]) Set(value string) error {
-	if *c.value = T(value); !slices.Contains(c.allowed, value) {
+	*c.value = T(value)
+	if !slices.Contains(c.allowed, value) {
 		return errors.New("use " + words.Or(c.allowed))
 	}
 	return nil

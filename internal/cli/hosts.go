@@ -85,7 +85,8 @@ func (r hostReader) readOverSSH(ctx context.Context, nodes []*corev1.Node) []sna
 	inParallel(len(hosts), func(i int) {
 		name := nodeNameOf(hosts[i], nodes)
 		report, err := host.Diagnose(ctx, hosts[i])
-		if report.Name = cmp.Or(name, report.Name, hosts[i].ID()); err != nil {
+		report.Name = cmp.Or(name, report.Name, hosts[i].ID())
+		if err != nil {
 			report = snapshot.UnseenHost(report.Name, err)
 		}
 		reports[i] = report
@@ -134,7 +135,8 @@ func (r hostReader) readInPods(ctx context.Context, seen *snapshot.Snapshot, rep
 			if err == nil {
 				*due[i], err = host.ReadReport(output)
 			}
-			if due[i].Name = names[i]; err != nil {
+			due[i].Name = names[i]
+			if err != nil {
 				*due[i] = snapshot.UnseenHost(names[i], err)
 			}
 		})

@@ -47,7 +47,8 @@ With --from it converts an eksctl ClusterConfig, and contacts nothing.`,
 			if err := a.prepareConfigOutput(draft.SSH, from, force); err != nil {
 				return err
 			}
-			if groups.New = create; cmd.Flags().Changed("from") {
+			groups.New = create
+			if cmd.Flags().Changed("from") {
 				return a.convert(cmd.Flags(), from, groups)
 			} else if len(groups.Include)+len(groups.Exclude) > 0 {
 				return errors.New("--include and --exclude choose among the groups of a ClusterConfig; name it with --from")
@@ -137,7 +138,8 @@ func (s *session) writeDraft(draft config.Draft, done initialized, advice string
 	draft.About = fmt.Sprintf("%s: %s", done.Cluster, strings.Join(done.Found, ", "))
 	if key := draft.SSH.IdentityFile; key != "" && !strings.HasPrefix(key, "~") && filepath.Dir(s.file) != "." {
 		// The file's paths start at its own folder, and the flag's at this one.
-		if draft.SSH.IdentityFile, err = filepath.Abs(key); err != nil {
+		draft.SSH.IdentityFile, err = filepath.Abs(key)
+		if err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,8 @@ func (s *session) completeForEKS(ctx context.Context, draft *config.Draft, found
 	draft.EKS.Proxy = storableProxy(reach.Proxy)
 	draft.EKS.Cluster, draft.EKS.Region = cluster.Identity()
 	draft.StockImage = cluster.NeedsStockImage()
-	if draft.Isolated = cluster.IsIsolated(); elsewhere != nil || !term.IsTerminal(int(s.in.Fd())) {
+	draft.Isolated = cluster.IsIsolated()
+	if elsewhere != nil || !term.IsTerminal(int(s.in.Fd())) {
 		return nil
 	}
 	s.errOut.Line("What Terraform or another tool manages, its next run would undo. For those, dormer prints the change instead of making it.")

@@ -28,7 +28,8 @@ func (s *session) siteOfFile() mirror.Site {
 	case c.EKS.Cluster != "" || s.reach.Cluster != "" || hasBlock(func(p config.Pool) reflect.Value { return reflect.ValueOf(p.EKS) }):
 		site.Platform = "eks"
 	}
-	if site.Platform = cmp.Or(c.Platform, site.Platform); c.Azure.New != nil {
+	site.Platform = cmp.Or(c.Platform, site.Platform)
+	if c.Azure.New != nil {
 		site.Kubernetes, _ = version.ParseSemantic(c.Azure.New.Version)
 	}
 	return site

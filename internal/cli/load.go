@@ -62,7 +62,8 @@ func (a *app) translated(result *eksctl.Result, err error) (*config.Config, erro
 	if err != nil {
 		return nil, err
 	}
-	if a.errOut.Notes(result.Notes); len(result.Notes) > 0 {
+	a.errOut.Notes(result.Notes)
+	if len(result.Notes) > 0 {
 		a.errOut.Line("")
 	}
 	return result.Config, nil

@@ -102,7 +102,8 @@ func (s *session) mirror(ctx context.Context, options mirrorOptions) (err error)
 	var needs mirror.Needs
 	var notes []string
 	if options.lists() {
-		if needs, notes, err = s.listNeeds(ctx, options); err != nil {
+		needs, notes, err = s.listNeeds(ctx, options)
+		if err != nil {
 			return err
 		}
 	}
@@ -117,7 +118,8 @@ func (s *session) mirror(ctx context.Context, options mirrorOptions) (err error)
 			}
 			return held
 		})
-		if folder, err = mirror.Create(target.Folder); err == nil {
+		folder, err = mirror.Create(target.Folder)
+		if err == nil {
 			err = s.during("save", "Fetch what the folder lacks", func(w wait.Waiter) error { return client.Save(ctx, folder, needs, w.Say) })
 		}
 	} else if !options.lists() {
@@ -138,7 +140,8 @@ func (s *session) mirror(ctx context.Context, options mirrorOptions) (err error)
 	if err != nil {
 		return err
 	}
-	if show(s.app, done, s.out.Mirror); damaged {
+	show(s.app, done, s.out.Mirror)
+	if damaged {
 		return errNo
 	}
 	return nil
@@ -147,7 +150,8 @@ func (s *session) mirror(ctx context.Context, options mirrorOptions) (err error)
 func (s *session) listNeeds(ctx context.Context, options mirrorOptions) (_ mirror.Needs, notes []string, err error) {
 	site := s.siteOfFile()
 	if options.kubernetes != "" {
-		if site.Kubernetes, err = version.ParseSemantic(options.kubernetes); err != nil {
+		site.Kubernetes, err = version.ParseSemantic(options.kubernetes)
+		if err != nil {
 			return mirror.Needs{}, nil, fmt.Errorf("--kubernetes: %w", err)
 		}
 		if options.calico != "" {

@@ -147,7 +147,8 @@ func (f fixture) test(t *testing.T, rule string) {
 	if !slices.Equal(found, want) {
 		t.Errorf("got %q, want %q: %s", found, want, said)
 	}
-	if slices.Sort(others); !slices.Equal(others, slices.Sorted(slices.Values(f.also))) {
+	slices.Sort(others)
+	if !slices.Equal(others, slices.Sorted(slices.Values(f.also))) {
 		t.Errorf("the other rules with an error are %v, want %v", others, f.also)
 	}
 	for _, phrase := range f.says {

@@ -107,7 +107,8 @@ func (a *app) exportJoinScript(ctx context.Context, options joinScriptOptions) e
 		if err != nil {
 			return err
 		}
-		if arguments, done.Expires = []string{"-Action", "Join", "-Token", token.Secret}, token.Expires; pool.AllowReboot {
+		arguments, done.Expires = []string{"-Action", "Join", "-Token", token.Secret}, token.Expires
+		if pool.AllowReboot {
 			arguments = append(arguments, "-AllowReboot")
 		}
 		advice = fmt.Sprintf("Copy it to each host and run this as an administrator, and again after a restart. Then run `dormer verify`.\nThe token is a secret, and lasts until %s.", token.Expires.Format(time.RFC3339))

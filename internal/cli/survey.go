@@ -63,15 +63,18 @@ func (s *session) survey(ctx context.Context) (*survey, error) {
 		return nil, fmt.Errorf("--namespace: the cluster has no namespace %q", s.namespace)
 	}
 	found := &survey{Basis: change.Basis{Snapshot: seen, Config: s.config, Prober: s.prober(true), Verified: func(r *verify.Result) { s.verified = r }}}
-	if found.platform, err = s.readPlatform(ctx, seen); err != nil {
+	found.platform, err = s.readPlatform(ctx, seen)
+	if err != nil {
 		return nil, err
 	}
-	if found.Ledger, err = plan.ReadRecord(ctx, s.client); err != nil {
+	found.Ledger, err = plan.ReadRecord(ctx, s.client)
+	if err != nil {
 		return nil, err
 	}
 	found.Owners = change.FindOwners(seen, s.config, found.Ledger, found.platform.Pools(s.config))
 	lease, err := s.client.Get(ctx, plan.LockRef)
-	if found.Locked = lease != nil; err != nil && !apierrors.IsForbidden(err) {
+	found.Locked = lease != nil
+	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	return found, nil

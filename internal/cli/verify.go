@@ -116,7 +116,8 @@ func (s *session) verify(ctx context.Context, options verifyOptions) error {
 		return err
 	}
 	prober := s.prober(false)
-	if prober.Balancer, err = options.balancer(); err != nil {
+	prober.Balancer, err = options.balancer()
+	if err != nil {
 		return err
 	}
 	prober.Domain, prober.WithoutLinux = options.domain, options.withoutLinux

@@ -129,7 +129,8 @@ func (c *Client) Pages(ctx context.Context, scope Ref, options metav1.ListOption
 				return err
 			}
 		}
-		if options.Continue = page.Metadata.Continue; options.Continue == "" {
+		options.Continue = page.Metadata.Continue
+		if options.Continue == "" {
 			return nil
 		}
 	}

@@ -35,7 +35,8 @@ func NewEdit(object *Object, path []string, value json.RawMessage) Edit {
 func (o *Object) Lookup(path []string) (json.RawMessage, int) {
 	value := o.JSON
 	for depth, key := range path {
-		if value = asFields(value)[key]; value == nil {
+		value = asFields(value)[key]
+		if value == nil {
 			return nil, depth
 		}
 	}

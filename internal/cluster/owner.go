@@ -89,7 +89,8 @@ func Manages(entry metav1.ManagedFieldsEntry, path []string) bool {
 	}
 	set := JSON(entry.FieldsV1)
 	for _, key := range path {
-		if set = asFields(set)["f:"+key]; set == nil {
+		set = asFields(set)["f:"+key]
+		if set == nil {
 			return false
 		}
 	}

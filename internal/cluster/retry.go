@@ -82,7 +82,8 @@ func (r *retrying) mayPass(request *http.Request, response *http.Response, err e
 		return r.answered.Load()
 	}
 	status, answeredBefore := response.StatusCode, r.answered.Swap(true)
-	if answers[status]++; response.Header.Get("Retry-After") != "" {
+	answers[status]++
+	if response.Header.Get("Retry-After") != "" {
 		// client-go obeys it.
 		return false
 	}

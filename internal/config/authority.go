@@ -27,10 +27,12 @@ func (r *reader) readAuthorities(entries []string) {
 			r.fail(field, "is empty; name a file with a certificate")
 			continue
 		} else if !strings.Contains(entry, pemStart) {
-			if where = entry; !filepath.IsAbs(entry) {
+			where = entry
+			if !filepath.IsAbs(entry) {
 				entry = filepath.Join(r.dir, entry)
 			}
-			if data, err = bounded.ReadFile(entry, maxFileSize); err != nil {
+			data, err = bounded.ReadFile(entry, maxFileSize)
+			if err != nil {
 				r.fail(field, err.Error())
 				continue
 			}

@@ -19,7 +19,8 @@ func (d Draft) renderAzure(text *strings.Builder) {
 		}
 	}
 	fmt.Fprintf(text, "    azure:\n      size: %d # Or minSize and maxSize, for the cluster autoscaler.\n", d.Size)
-	if inPool("class", pool.Class); pool.Class == "" {
+	inPool("class", pool.Class)
+	if pool.Class == "" {
 		inPool("vmSize", cmp.Or(pool.VMSize, DefaultVMSize))
 		inPool("version", pool.Version)
 		inPool("subnet", pool.Subnet)

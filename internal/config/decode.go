@@ -58,7 +58,8 @@ func (r *reader) withinBudget(field string, node *yaml.Node) bool {
 }
 
 func (r *reader) decode(node *yaml.Node, into reflect.Value, field string) {
-	if node = resolve(node); isNull(node) || !r.withinBudget(field, node) {
+	node = resolve(node)
+	if isNull(node) || !r.withinBudget(field, node) {
 		return
 	}
 	switch into.Kind() {

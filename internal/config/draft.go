@@ -121,7 +121,8 @@ func (d Draft) renderHosts(text *strings.Builder) {
 // Validate judges the draft as the file would be, leaving out the lines, which no user has seen.
 func (d Draft) Validate() error {
 	_, err := Parse(DefaultFile, []byte(d.Render()))
-	if d.Platform = "eks"; err == nil && d.InstanceType != "" {
+	d.Platform = "eks"
+	if err == nil && d.InstanceType != "" {
 		// The platform is not known yet, and each shows other flags.
 		_, err = Parse(DefaultFile, []byte(d.Render()))
 	}

@@ -124,7 +124,8 @@ func (c *Config) EgressOf(pool Pool, own ...string) Egress {
 		var direct []string
 		for _, name := range slices.Concat(alwaysDirect, own, c.Proxy.Except) {
 			// curl knows no wildcard, and takes a leading dot as Go does.
-			if name = strings.TrimPrefix(name, "*"); name != "" && !slices.Contains(direct, name) {
+			name = strings.TrimPrefix(name, "*")
+			if name != "" && !slices.Contains(direct, name) {
 				direct = append(direct, name)
 			}
 		}

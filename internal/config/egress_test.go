@@ -106,7 +106,8 @@ func TestCertificatesAsPeopleSaveThem(t *testing.T) {
 			return nil, err
 		}
 		saved, _ := json.Marshal(c)
-		if c, err = Parse("a plan", saved); err != nil {
+		c, err = Parse("a plan", saved)
+		if err != nil {
 			return nil, err
 		}
 		return c.EgressOf(Pool{}).Authorities, nil

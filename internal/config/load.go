@@ -68,7 +68,8 @@ func ParseFile(path string, data []byte) (*Config, error) {
 		c.Mirror.Folder = filepath.Join(dir, folder)
 	}
 	if created := c.Azure.New; created != nil {
-		if created.Kubeconfig = created.WithDefaults(c.Azure.Cluster).Kubeconfig; !filepath.IsAbs(created.Kubeconfig) {
+		created.Kubeconfig = created.WithDefaults(c.Azure.Cluster).Kubeconfig
+		if !filepath.IsAbs(created.Kubeconfig) {
 			created.Kubeconfig = filepath.Join(dir, created.Kubeconfig)
 		}
 	}

@@ -84,7 +84,8 @@ func (w *renderer) node(field string) (*yaml.Node, error) {
 			if err != nil {
 				return nil, err
 			}
-			if inner = strings.TrimPrefix(field+"."+key.Value, "."); !w.explained[inner] {
+			inner = strings.TrimPrefix(field+"."+key.Value, ".")
+			if !w.explained[inner] {
 				key.HeadComment, w.explained[inner] = remarks[inner], true
 			}
 			node.Content = append(node.Content, key)

@@ -47,7 +47,8 @@ func ParseTree(name string, data []byte) (*Value, error) {
 
 func (r *reader) tree(node *yaml.Node, key, field string, depth int) *Value {
 	value := &Value{Key: key, Field: field, Line: r.line(field)}
-	switch node = resolve(node); {
+	node = resolve(node)
+	switch {
 	case isNull(node) || !r.withinBudget(field, node):
 	case depth == maxDepth:
 		r.fail(field, fmt.Sprintf("is nested more than %d deep", maxDepth))

@@ -30,7 +30,8 @@ func (t *translation) cluster(root *config.Value) {
 	t.annotations = t.field(metadata, "annotations")
 	t.readSubnets(t.field(t.field(root, "vpc"), "subnets"))
 	private := t.field(root, "privateCluster")
-	if t.isolated = t.truth(t.field(private, "enabled"), false); t.isolated && t.truth(t.field(private, "skipEndpointCreation"), false) {
+	t.isolated = t.truth(t.field(private, "enabled"), false)
+	if t.isolated && t.truth(t.field(private, "skipEndpointCreation"), false) {
 		e.Endpoints = config.SharedEndpoints
 	} else if t.isolated && t.New {
 		e.Endpoints = config.CreateEndpoints
@@ -57,7 +58,8 @@ func (t *translation) newCluster(root, metadata *config.Value) {
 	created := &config.NewEKS{}
 	t.config.EKS.New = created
 	version := t.carry(metadata, "version", "eks.new.version")
-	if created.Version = t.text(version); created.Version == "auto" || created.Version == "default" {
+	created.Version = t.text(version)
+	if created.Version == "auto" || created.Version == "default" {
 		created.Version = ""
 	}
 	t.refuseAll(metadata, "forceUpdateVersion rollbackConfig")
@@ -115,7 +117,8 @@ func (t *translation) addOn(addOn *config.Value) {
 		return
 	}
 	version := t.field(addOn, "version")
-	if t.only(version, "latest"); version.Text != "" {
+	t.only(version, "latest")
+	if version.Text != "" {
 		t.remark("the add-on gets the version that EKS gives the cluster by default.", version)
 	}
 	// A new cluster has nothing to conflict with.

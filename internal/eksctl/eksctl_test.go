@@ -304,7 +304,8 @@ func TestAClusterThatIsThere(t *testing.T) {
 	if _, err := translate(head+managed(core), Options{Exclude: []string{"h"}}); err == nil || !strings.Contains(err.Error(), "--exclude h: matches no group") {
 		t.Error(err)
 	}
-	if _, err = translate(text+"\nvcp: {}", Options{}); !errors.As(err, &refused) || refused.Cluster != nil {
+	_, err = translate(text+"\nvcp: {}", Options{})
+	if !errors.As(err, &refused) || refused.Cluster != nil {
 		t.Errorf("a problem outside the groups gives %v", err)
 	}
 }
@@ -472,7 +473,8 @@ func TestEksctlsOwnExamples(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(counts); counts["Windows true, new true, loads true"] == 0 {
+	t.Log(counts)
+	if counts["Windows true, new true, loads true"] == 0 {
 		t.Error("there is no Windows example in", folder)
 	}
 }

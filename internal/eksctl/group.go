@@ -46,7 +46,8 @@ func (t *translation) groups(root *config.Value) {
 	for _, list := range []string{selfManagedList, managedList} {
 		for _, v := range t.items(t.field(root, list)) {
 			name := t.field(v, "name").Text
-			switch names = append(names, name); {
+			names = append(names, name)
+			switch {
 			case t.NoGroups, matches(t.Exclude, name), len(t.Include) > 0 && !matches(t.Include, name):
 			case slices.Contains(t.Existing, name):
 				t.remark("Group " + name + " exists, and dormer did not make it, so it is left alone.")
@@ -70,7 +71,8 @@ func (t *translation) groups(root *config.Value) {
 
 func (g *group) translate() {
 	c := g.config
-	if g.family(); g.isWindows() {
+	g.family()
+	if g.isWindows() {
 		g.pool = item("pools", len(c.Pools))
 		g.machines = g.pool + ".eks"
 	} else {
@@ -119,7 +121,8 @@ func (g *group) family() {
 	switch match := windowsFamily.FindStringSubmatch(name); {
 	case match != nil:
 		year, _ := strconv.Atoi(match[1])
-		if g.release = windows.Release(year); strings.EqualFold(match[2], "full") {
+		g.release = windows.Release(year)
+		if strings.EqualFold(match[2], "full") {
 			g.spec.Edition = "full"
 		}
 	case strings.EqualFold(name, "AmazonLinux2"):
@@ -200,7 +203,8 @@ func (g *group) tagsAndAutoscaler() {
 		// A generated name follows from the tags, so it cannot be a part of them.
 		stem := strings.Join(slices.DeleteFunc([]string{g.config.EKS.Cluster, g.name, "Node"}, func(part string) bool { return part == "" }), "-")
 		spec.Tags = with(spec.Tags, "Name", strings.TrimPrefix(prefix.Text+"-"+cmp.Or(name.Text, stem), "-"))
-		if g.origins[g.machines+".tags.Name"] = name; name.Text == "" {
+		g.origins[g.machines+".tags.Name"] = name
+		if name.Text == "" {
 			g.origins[g.machines+".tags.Name"] = prefix
 		}
 	}
@@ -211,7 +215,8 @@ func (g *group) tagsAndAutoscaler() {
 		discovered = true
 		g.remark("the group is tagged for Cluster Autoscaler, and its size is left to that.", propagate)
 	}
-	if spec.Autoscaler = discovered; discovered {
+	spec.Autoscaler = discovered
+	if discovered {
 		_, _, most := spec.Sizes()
 		spec.MaxSize = &most
 	}

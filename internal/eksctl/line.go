@@ -116,7 +116,8 @@ func (l *Line) text(name string) string { return l.set.Lookup(name).Value.String
 func (l *Line) takeName(args []string) error {
 	flag := "name"
 	if l.command == InstallVPCControllers {
-		if flag = "cluster"; l.set.Changed("name") {
+		flag = "cluster"
+		if l.set.Changed("name") {
 			args = append(args, l.text("name"))
 		}
 	}

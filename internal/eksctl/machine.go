@@ -155,7 +155,8 @@ func (g *group) login() {
 	}
 	const imports = "dormer imports no key; run `aws ec2 import-key-pair`, and name that key pair with ssh.publicKeyName or --ssh-public-key"
 	// eksctl takes a path at which there is no file for a key pair's name.
-	switch spec.KeyPair = cmp.Or(name.Text, file.Text); {
+	spec.KeyPair = cmp.Or(name.Text, file.Text)
+	switch {
 	case key.Text != "":
 		g.fail(key, imports)
 	case strings.ContainsAny(file.Text, `/\~`) || strings.HasSuffix(file.Text, ".pub"):

@@ -82,10 +82,12 @@ func instructions(p *plan.Plan) string {
 			step("Change "+patch.Edit.Object.String(), strings.ReplaceAll(patch.Instructions, "\n", "\n\n")+"\n\n"+how)
 		}
 	}
-	if patches(false); len(p.Objects) > 0 {
+	patches(false)
+	if len(p.Objects) > 0 {
 		step("Create dormer's objects", strings.Join(append(slices.Clone(p.Cautions), "    kubectl apply -k ."), "\n\n"))
 	}
-	if patches(true); p.Managing != nil {
+	patches(true)
+	if p.Managing != nil {
 		managementSteps(p.Managing, step)
 	} else if p.Next != "" {
 		step("Add the nodes", p.Next)

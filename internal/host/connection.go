@@ -74,7 +74,8 @@ func followOnce(ctx context.Context, hops []hop) (_ *connection, err error) {
 	dial := (&net.Dialer{}).DialContext
 	var client *ssh.Client
 	for i, hop := range hops {
-		if client, err = hop.login(ctx, dial); err != nil {
+		client, err = hop.login(ctx, dial)
+		if err != nil {
 			cancel()
 			if i < len(hops)-1 {
 				err = fmt.Errorf("jump host: %w", err)

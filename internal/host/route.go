@@ -88,7 +88,8 @@ func (c sshConfig) hops(alias string, login config.SSH, defaultUser string, dept
 		port = strconv.Itoa(login.Port)
 	}
 	last := hop{address: net.JoinHostPort(name, port), user: cmp.Or(login.User, c.get(alias, "User"), defaultUser), keyFile: expandHome(login.IdentityFile)}
-	if last.knownAs = last.address; c.get(alias, "HostKeyAlias") != "" {
+	last.knownAs = last.address
+	if c.get(alias, "HostKeyAlias") != "" {
 		last.knownAs = net.JoinHostPort(c.get(alias, "HostKeyAlias"), "22")
 	}
 	tokens := strings.NewReplacer("%d", "~", "%h", name, "%r", last.user, "%p", port, "%%", "%", `"`, "")

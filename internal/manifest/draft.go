@@ -42,7 +42,8 @@ func Grow(data []byte, growths []Growth) (edited []byte, failed []int, err error
 	if again, _ := codec.NewEncoder().Bytes(d.text); err != nil || !bytes.Equal(again, data) {
 		return nil, nil, errors.New("its encoding is damaged, so it cannot be written back as it was")
 	}
-	if d.places, err = locate(d.text); err != nil || len(d.places) != len(d.items) {
+	d.places, err = locate(d.text)
+	if err != nil || len(d.places) != len(d.items) {
 		return nil, nil, errors.Join(errors.New("its objects can be read, but not edited in this form; save them as plain YAML or JSON"), err)
 	}
 	edited = data

@@ -220,7 +220,8 @@ func (s *jsonSplitter) items(list header, waiting *backlog) error {
 		}
 		item := chunk{source: s.at, json: true, edited: s.edited, list: &list}
 		var err error
-		switch item.text, err = s.value(make([]byte, 0, 4096)); {
+		item.text, err = s.value(make([]byte, 0, 4096))
+		switch {
 		case err != nil:
 		case waiting.isFull():
 			*waiting, err = backlog{}, &syntaxError{tooLarge}
@@ -272,7 +273,8 @@ func (s *jsonSplitter) document(within *header) error {
 	own.cut = err != nil
 	waiting.release(own, s.emit)
 	// What is left of a list shows that the file is a manifest, even if it had no items.
-	if whole.text = append(bytes.TrimSuffix(whole.text, []byte(",")), '}'); err == nil && (!hasItems || own.Kind != "") {
+	whole.text = append(bytes.TrimSuffix(whole.text, []byte(",")), '}')
+	if err == nil && (!hasItems || own.Kind != "") {
 		s.emit(whole)
 	}
 	return err
@@ -309,7 +311,8 @@ func (s *jsonSplitter) value(text []byte) ([]byte, error) {
 			case b == '}' || b == ']':
 				depth--
 			}
-			if text = append(text, b); depth == 0 && !quoted && (b == '"' || b == '}' || b == ']') {
+			text = append(text, b)
+			if depth == 0 && !quoted && (b == '"' || b == '}' || b == ']') {
 				_, err = s.in.Discard(i + 1)
 				return text, err
 			}

@@ -263,7 +263,8 @@ func (b *build) run() (err error) {
 		if err := built.SetOrigin(nil); err != nil {
 			return err
 		}
-		if item.JSON, err = built.MarshalJSON(); err != nil {
+		item.JSON, err = built.MarshalJSON()
+		if err != nil {
 			return fmt.Errorf("%s: %w", item.Source, err)
 		}
 		b.items = append(b.items, item)

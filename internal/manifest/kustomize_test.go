@@ -28,7 +28,8 @@ func TestOverlayIsReadOnceHoweverItIsNamed(t *testing.T) {
 			overlay().enter(t)
 			o := read(t, strings.Fields(paths)...)
 			o.expect(t, overlayBuilds)
-			if o.expectCounts(t, 6, 0); !t.Failed() {
+			o.expectCounts(t, 6, 0)
+			if !t.Failed() {
 				expectAs(t, o.items[0], pod("prod-web")+"  nodeSelector: {kubernetes.io/os: windows}\n")
 			}
 		})

@@ -35,7 +35,8 @@ func yamlItems(count int, typed bool) string {
 func jsonItems(count int, typed bool) string {
 	items := make([]string, count)
 	for i := range items {
-		if items[i] = "    {\n"; !typed {
+		items[i] = "    {\n"
+		if !typed {
 			items[i] += `      "apiVersion": "v1",` + "\n" + `      "kind": "Pod",` + "\n"
 		}
 		items[i] += fmt.Sprintf(`      "metadata": {"name": "p%d", "uid": "u%d"},`+"\n"+`      "spec": {"args": ["]} \" \\", "%s"]}`+"\n    }", i, i, padding)
@@ -95,7 +96,8 @@ func TestLists(t *testing.T) {
 			for _, saving := range savedAs {
 				t.Run(size+"/"+name+"/"+saving, func(t *testing.T) {
 					o := readText(t, savings[saving](test.text))
-					if o.expect(t, podsIn(test.text)); len(o.items) != n {
+					o.expect(t, podsIn(test.text))
+					if len(o.items) != n {
 						t.Fatalf("%d items, want %d", len(o.items), n)
 					}
 					for _, item := range o.items {
@@ -237,12 +239,14 @@ func TestDumpIsHandledWhileItIsRead(t *testing.T) {
 			in := io.MultiReader(strings.NewReader(text[:most]), opened, strings.NewReader(text[most:]))
 			_, err := Read([]string{"-"}, in, func(Item) func() {
 				return func() {
-					if seen++; seen == 50 {
+					seen++
+					if seen == 50 {
 						close(opened)
 					}
 				}
 			})
-			if must(t, err); seen != 200 {
+			must(t, err)
+			if seen != 200 {
 				t.Errorf("%d items", seen)
 			}
 		})

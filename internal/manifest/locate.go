@@ -120,7 +120,8 @@ func insideFlow(text []byte, at int) (open, last int) {
 		case b == '[' || b == '{':
 			depth++
 		case b == ']' || b == '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return open, last
 			}
 		case (b == '"' || b == '\'') && bytes.IndexByte([]byte("[{,:'"), text[last-1]) >= 0:

@@ -38,7 +38,8 @@ func With(object json.RawMessage, path []string, value json.RawMessage) json.Raw
 		return value
 	}
 	fields := fieldsOf(object)
-	if fields[path[0]] = With(fields[path[0]], path[1:], value); fields[path[0]] == nil {
+	fields[path[0]] = With(fields[path[0]], path[1:], value)
+	if fields[path[0]] == nil {
 		delete(fields, path[0])
 	}
 	return mustJSON(fields)

@@ -118,7 +118,8 @@ func resolve(node *yaml.Node) *yaml.Node {
 // enter counts a node against the budget, and tells whether to go into it. leave must follow either way.
 func (v *converter) enter(node *yaml.Node) bool {
 	v.budget -= nodeCost + len(node.Value)
-	if v.depth++; v.depth > mostDepth {
+	v.depth++
+	if v.depth > mostDepth {
 		v.budget = -1
 	}
 	return v.budget >= 0
@@ -189,7 +190,8 @@ func (v *converter) object(node *yaml.Node, list *header) {
 		return
 	} else if items == nil && !meant {
 		// A template can make a whole object out of one action.
-		if v.problems = v.problems[:before]; v.spoiled && helmAction.Match(v.text) {
+		v.problems = v.problems[:before]
+		if v.spoiled && helmAction.Match(v.text) {
 			v.spoiled = false
 			v.spoil(node.Line, templateAdvice)
 		} else if (node.Tag != "!!null" && node.Value != "" || len(members) > 0) && (list == nil || !list.cut) {
@@ -225,7 +227,8 @@ func isForeignToList(m member) bool {
 func (v *converter) listed(sequence *yaml.Node, list header) {
 	items := sequence.Content
 	v.resembles = v.resembles || list.APIVersion != ""
-	if list.cut = list.APIVersion != "" && list.Kind == ""; !list.cut {
+	list.cut = list.APIVersion != "" && list.Kind == ""
+	if !list.cut {
 		v.objects(items, list)
 		return
 	}
@@ -261,7 +264,8 @@ func (s *memberSet) put(m member) (earlier member) {
 		earlier, s.members[i] = s.members[i], m
 		return earlier
 	}
-	if s.members = append(s.members, m); s.index != nil {
+	s.members = append(s.members, m)
+	if s.index != nil {
 		s.index[m.name] = len(s.members) - 1
 	} else if len(s.members) > 32 {
 		s.index = map[string]int{}
@@ -281,7 +285,8 @@ func (v *converter) members(node *yaml.Node) []member {
 	set := memberSet{members: make([]member, 0, len(node.Content)/2)}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := resolve(pair[0]), resolve(pair[1])
-		switch v.budget -= nodeCost + len(key.Value); {
+		v.budget -= nodeCost + len(key.Value)
+		switch {
 		case key.Kind != yaml.ScalarNode:
 			// {{ x }} is a mapping whose key is a mapping.
 			v.spoil(key.Line, templateAdvice)

@@ -31,7 +31,8 @@ func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := readText(t, head+body+"\n")
-			if o.expect(t, []string{"Pod x f:1"}); !t.Failed() {
+			o.expect(t, []string{"Pod x f:1"})
+			if !t.Failed() {
 				expectAs(t, o.items[0], head+body+"\n")
 			}
 		})
@@ -54,7 +55,8 @@ func TestDuplicateKeyWarnsAndTheLastCounts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := readText(t, test.text)
-			if o.expect(t, []string{"Pod x f:1"}, test.problem); t.Failed() {
+			o.expect(t, []string{"Pod x f:1"}, test.problem)
+			if t.Failed() {
 				return
 			}
 			if p := o.Problems[0]; !p.Harmless || !p.Duplicate {
@@ -124,7 +126,8 @@ func TestBrokenDocumentIsNamedAndSpoilsNoOther(t *testing.T) {
 			t.Run(name+"/"+saving, func(t *testing.T) {
 				after := fmt.Sprint("Pod b f:", 10+strings.Count(test.text, "\n"))
 				o := readText(t, savings[saving](pod("a")+"---\n"+test.text+"---\n"+pod("b")))
-				if o.expect(t, []string{"Pod a f:1", after}, fmt.Sprintf("f:%d %s", 8+test.line, test.message)); o.Problems[0].Harmless {
+				o.expect(t, []string{"Pod a f:1", after}, fmt.Sprintf("f:%d %s", 8+test.line, test.message))
+				if o.Problems[0].Harmless {
 					t.Error("it is marked harmless")
 				}
 			})

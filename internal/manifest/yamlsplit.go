@@ -53,7 +53,8 @@ func splitYAML(at Source, in *bufio.Reader, emit func(chunk)) (Source, error) {
 			return at, err
 		}
 		// Files that were joined each bring their own.
-		switch line = bytes.TrimPrefix(line, []byte(byteOrderMark)); {
+		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		switch {
 		case inLogs || bytes.HasPrefix(line, []byte(logsStart)):
 			inLogs = !bytes.Contains(line, []byte(logsEnd))
 			s.endDocument(at.Line + 1)
@@ -66,7 +67,8 @@ func splitYAML(at Source, in *bufio.Reader, emit func(chunk)) (Source, error) {
 			s.add(line, at.Line)
 		}
 		if err != nil {
-			if s.endDocument(0); inLogs {
+			s.endDocument(0)
+			if inLogs {
 				emit(chunk{source: at, fault: cutOff})
 			}
 			return at, nil
@@ -144,7 +146,8 @@ func (s *yamlSplitter) extend(line []byte) {
 		return
 	}
 	s.skipped = 0
-	if s.current.text = append(s.current.text, line...); len(s.current.text) > pieceLimit {
+	s.current.text = append(s.current.text, line...)
+	if len(s.current.text) > pieceLimit {
 		s.current.fault = tooLarge
 	}
 }
@@ -197,7 +200,8 @@ func (s *yamlSplitter) endItem(next int) {
 	s.current = chunk{source: Source{item.source.File, next}}
 	kind := strings.Repeat(" ", len(s.dash)+1) + "kind:"
 	namesKind := bytes.HasPrefix(item.text, []byte(kind)) || bytes.Contains(item.text, []byte("\n"+kind))
-	switch item.list = &known; {
+	item.list = &known
+	switch {
 	case item.text == nil:
 	case item.fault != "", s.waiting.isEmpty() && (namesKind || known.Kind != "" && known.APIVersion != ""):
 		s.emit(item)

@@ -61,7 +61,8 @@ func (c *Client) get(ctx context.Context, address string, peek bool) (io.ReadClo
 		return nil, err
 	}
 	// Otherwise an archive that is served as gzip-encoded would be unpacked.
-	if request.Header.Set("Accept-Encoding", "identity"); peek {
+	request.Header.Set("Accept-Encoding", "identity")
+	if peek {
 		request.Header.Set("Range", fmt.Sprint("bytes=0-", mostChecksum-1))
 	}
 	response, err := (&http.Client{Transport: c.transport}).Do(request)

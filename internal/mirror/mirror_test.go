@@ -100,7 +100,8 @@ func TestSavingCarriesOnAndLeavesNothingHalfWritten(t *testing.T) {
 	var asked atomic.Int32
 	site := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		program, checksum := strings.CutSuffix(r.URL.Path, ".sha256")
-		switch asked.Add(1); {
+		asked.Add(1)
+		switch {
 		case checksum:
 			_, _ = fmt.Fprintf(w, "%X *a name\r\n", sha256.Sum256([]byte(program)))
 		case cut.Load() && program == "/b":

@@ -83,7 +83,8 @@ func (p *pusher) push(ctx context.Context, image v1.Descriptor, target string) (
 	if err != nil {
 		return pushed, err
 	}
-	if pushed.Digest = top.Digest.String(); p.foreign && p.pinned {
+	pushed.Digest = top.Digest.String()
+	if p.foreign && p.pinned {
 		pushed.Note = "Its digest fixes the URLs of its base layers, where containerd will look for them. Name it by a tag for nodes that have no internet."
 	} else if p.foreign {
 		pushed.Note = "It has another digest there, because the URLs of its foreign base layers were taken out."

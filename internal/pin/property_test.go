@@ -61,7 +61,8 @@ func (s *scribe) restyle(node *yamlv3.Node, inFlow, share bool) {
 		}
 		return
 	}
-	if inFlow = inFlow || s.IntN(6) == 0; !inFlow {
+	inFlow = inFlow || s.IntN(6) == 0
+	if !inFlow {
 		node.Style = 0
 	}
 	for i, child := range node.Content {
@@ -79,12 +80,14 @@ func (s *scribe) restyle(node *yamlv3.Node, inFlow, share bool) {
 		if sharable && s.anchors[name] != nil && s.IntN(2) == 0 {
 			anchor := pick(s, s.anchors[name]...)
 			alias := &yamlv3.Node{Kind: yamlv3.AliasNode, Value: anchor.Anchor, Alias: anchor}
-			if node.Content[i] = alias; anchor.Kind == yamlv3.MappingNode && s.IntN(2) == 0 {
+			node.Content[i] = alias
+			if anchor.Kind == yamlv3.MappingNode && s.IntN(2) == 0 {
 				node.Content[i] = &yamlv3.Node{Kind: yamlv3.MappingNode, Content: []*yamlv3.Node{{Kind: yamlv3.ScalarNode, Value: "<<"}, alias}}
 			}
 			continue
 		}
-		if s.restyle(child, inFlow, share); sharable {
+		s.restyle(child, inFlow, share)
+		if sharable {
 			s.count++
 			child.Anchor, s.anchors[name] = fmt.Sprint("a", s.count), append(s.anchors[name], child)
 		}
@@ -109,7 +112,8 @@ func (s *scribe) file(t *testing.T) string {
 	s.anchors = map[string][]*yamlv3.Node{}
 	s.restyle(document.Content[0], false, s.IntN(2) == 0)
 	encoder := yamlv3.NewEncoder(&out)
-	if encoder.SetIndent(2 + s.IntN(3)); s.IntN(2) == 0 {
+	encoder.SetIndent(2 + s.IntN(3))
+	if s.IntN(2) == 0 {
 		encoder.CompactSeqIndent()
 	}
 	must(t, encoder.Encode(&document))
@@ -212,7 +216,8 @@ func TestAnEditChangesOnlyPlacement(t *testing.T) {
 			fail("more changed: " + diff)
 		}
 	}
-	if t.Log(outcomes); len(outcomes) != 4 {
+	t.Log(outcomes)
+	if len(outcomes) != 4 {
 		t.Error("the files are too much alike")
 	}
 }

@@ -169,7 +169,8 @@ func barring(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Pool) []c
 	var selected, all [][]corev1.Taint
 	for _, pool := range pools {
 		node := FutureNode(pool, "")
-		if all = append(all, Untolerated(s, w, node)); FitOn(s, w, node).Selected {
+		all = append(all, Untolerated(s, w, node))
+		if FitOn(s, w, node).Selected {
 			selected = append(selected, all[len(all)-1])
 		}
 	}

@@ -152,7 +152,8 @@ func (e *Executor) runAll(ctx context.Context, ledger *Ledger, p *Plan) ([]*Resu
 			break
 		}
 		result := <-ended
-		if result.Status = Done; result.err != nil {
+		result.Status = Done
+		if result.err != nil {
 			result.Status, result.Error = Failed, result.err.Error()
 			failures = append(failures, fmt.Errorf("%s: %w", result.ID, result.err))
 			halted = halted || !p.Step(result.ID).Isolated

@@ -96,7 +96,8 @@ func read(ctx context.Context, puller *remote.Puller, reference name.Reference) 
 	variants := windows.Variants{Err: err}
 	for _, platform := range platforms {
 		build, _ := windows.ParseBuild(platform.OSVersion)
-		if variants.Linux = variants.Linux || platform.OS == "linux"; platform.OS == "windows" && !slices.Contains(variants.Builds, build) {
+		variants.Linux = variants.Linux || platform.OS == "linux"
+		if platform.OS == "windows" && !slices.Contains(variants.Builds, build) {
 			variants.Builds = append(variants.Builds, build)
 		}
 	}

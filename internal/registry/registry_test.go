@@ -39,7 +39,8 @@ func startSite(t *testing.T) *site {
 	count := func(path string, change int) bool {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if s.busy += change; s.open && change > 0 {
+		s.busy += change
+		if s.open && change > 0 {
 			s.asked[path]++
 			s.busiest = max(s.busiest, s.busy)
 		}
@@ -72,7 +73,8 @@ func (s *site) push(t *testing.T, path string, variants ...string) string {
 			t.Fatal(err)
 		}
 		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: os, OSVersion: version, Architecture: "amd64"}}})
-		if pushed = image; len(variants) > 1 {
+		pushed = image
+		if len(variants) > 1 {
 			pushed = index
 		}
 	}

@@ -31,7 +31,8 @@ func (p *Printer) JUnit(result *verify.Result, allowPartial bool) {
 		}
 		suites.AddSuite(suite)
 	}
-	if p.write(xml.Header); p.err == nil {
+	p.write(xml.Header)
+	if p.err == nil {
 		p.err = suites.WriteXML(p.out)
 	}
 }

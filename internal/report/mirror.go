@@ -63,7 +63,8 @@ func (p *Printer) Mirror(m Mirror) {
 		images = append(images, cells(plain, image.Source, image.For))
 	}
 	for _, image := range m.Pushed {
-		if pushed = append(pushed, cells(plain, image.Name, fmt.Sprintf("%.19s", image.Digest))); image.Note != "" {
+		pushed = append(pushed, cells(plain, image.Name, fmt.Sprintf("%.19s", image.Digest)))
+		if image.Note != "" {
 			m.Notes = append(m.Notes, image.Source+": "+image.Note)
 		}
 	}

@@ -64,7 +64,8 @@ func harmless(text string) string {
 }
 
 func (p *Printer) paint(s style, text string) string {
-	if text = harmless(text); p.colour && s != plain && text != "" {
+	text = harmless(text)
+	if p.colour && s != plain && text != "" {
 		return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 	}
 	return text

@@ -65,7 +65,8 @@ func (p *Progress) Ended(step *plan.Step, err error) {
 		if err != nil {
 			word = cell{red, "failed"}
 		}
-		if p.log(step.ID, fmt.Sprintf("%s after %s", word.text, took)); p.printer.terminal != nil {
+		p.log(step.ID, fmt.Sprintf("%s after %s", word.text, took))
+		if p.printer.terminal != nil {
 			p.printer.write(fmt.Sprintf("%s %s %s\n", p.printer.paint(word.style, word.text), harmless(step.ID), p.printer.paint(faint, took.String())))
 		}
 	})

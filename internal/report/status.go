@@ -78,7 +78,8 @@ func NewStatus(s *snapshot.Snapshot, c *config.Config, notes []string) Status {
 		if i < 0 {
 			i, status.Pools = len(status.Pools), append(status.Pools, PoolStatus{Name: shown.Pool, Windows: shown.Windows})
 		}
-		if status.Pools[i].Nodes++; shown.Ready {
+		status.Pools[i].Nodes++
+		if shown.Ready {
 			status.Pools[i].Ready++
 		}
 	}

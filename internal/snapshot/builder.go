@@ -45,7 +45,8 @@ func newBuilder() *builder {
 func (e *entry) ref() cluster.Ref { return e.kind.Named(e.meta.Namespace, e.meta.Name) }
 
 func (b *builder) add(e *entry) {
-	if b.present[e.kind] = true; e.put != nil {
+	b.present[e.kind] = true
+	if e.put != nil {
 		e.put(b)
 		b.bundle.write(e)
 	}

@@ -73,10 +73,12 @@ func decode(kind examined, data []byte) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if redactMeta(&object.Meta); kind.podPath != nil {
+	redactMeta(&object.Meta)
+	if kind.podPath != nil {
 		return workloadEntry(kind, object)
 	}
-	if object.JSON = keep(data, strings.Fields(kind.keep)); kind.Kind == cluster.KubeadmConfigTemplates {
+	object.JSON = keep(data, strings.Fields(kind.keep))
+	if kind.Kind == cluster.KubeadmConfigTemplates {
 		object.JSON = redactBootstrap(object.JSON)
 	}
 	return &entry{kind.Kind, &object.Meta, func(b *builder) { b.objects[kind.Kind] = append(b.objects[kind.Kind], object) }, func() json.RawMessage { return object.JSON }}, nil

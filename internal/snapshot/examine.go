@@ -63,7 +63,8 @@ func Examine(ctx context.Context, in Input) (*Snapshot, manifest.Summary, error)
 		}
 	})
 	summary.Problems = append(summary.Problems, misread...)
-	if err = cmp.Or(err, context.Cause(ctx)); err == nil && in.Client != nil {
+	err = cmp.Or(err, context.Cause(ctx))
+	if err == nil && in.Client != nil {
 		err = (&examiner{builder: b, Input: in}).run(ctx)
 	}
 	if err != nil {
@@ -174,7 +175,8 @@ func (x *examiner) needs() (kinds []cluster.Kind, configMaps []cluster.Ref) {
 	for _, w := range workloads {
 		gmsa, claims = gmsa || len(CredentialSpecsOf(w.Pod)) > 0, claims || len(w.Claims) > 0
 		for _, volume := range w.Pod.Volumes {
-			if claims = claims || volume.PersistentVolumeClaim != nil || volume.CSI != nil || volume.Ephemeral != nil; volume.ConfigMap != nil && w.Ref.Type == cluster.DaemonSets && w.Runs("flannel") {
+			claims = claims || volume.PersistentVolumeClaim != nil || volume.CSI != nil || volume.Ephemeral != nil
+			if volume.ConfigMap != nil && w.Ref.Type == cluster.DaemonSets && w.Runs("flannel") {
 				wanted[cluster.ConfigMaps.Named(w.Ref.Namespace, volume.ConfigMap.Name)] = true
 			}
 		}
@@ -185,7 +187,8 @@ func (x *examiner) needs() (kinds []cluster.Kind, configMaps []cluster.Ref) {
 	if claims {
 		kinds = slices.Concat(kinds, forClaims)
 	}
-	if wanted[KubeletConfig] = true; x.IsEKS() {
+	wanted[KubeletConfig] = true
+	if x.IsEKS() {
 		wanted[AWSAuth], wanted[VPCCNI] = true, true
 	}
 	if x.Holds(cluster.CalicoInstallations) {
@@ -213,10 +216,12 @@ func (x *examiner) listOrNote(ctx context.Context, kind examined) error {
 	}
 	err := x.list(ctx, kind, "")
 	if apierrors.IsForbidden(err) {
-		if note(x.denied, ""); kind.global || x.Namespace == "" {
+		note(x.denied, "")
+		if kind.global || x.Namespace == "" {
 			return nil
 		}
-		if err = x.list(ctx, kind, x.Namespace); err == nil {
+		err = x.list(ctx, kind, x.Namespace)
+		if err == nil {
 			note(x.listed, x.Namespace)
 		}
 	}

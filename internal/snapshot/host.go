@@ -162,7 +162,8 @@ func ParseHost(data []byte) (Host, error) {
 	}
 	err := json.Unmarshal(data, &document)
 	host := document.Spec
-	switch host.Name = document.Metadata.Name; {
+	host.Name = document.Metadata.Name
+	switch {
 	case host.Version > hostVersion:
 		return Host{}, fmt.Errorf("it has format version %d, and this dormer reads up to %d; use a newer dormer", host.Version, hostVersion)
 	case err != nil:

@@ -121,7 +121,8 @@ func Read(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
 	own := make([][]*cluster.Object, len(OwnKinds))
 	for i, kind := range OwnKinds {
 		read(kind, func() (err error) {
-			if own[i], err = client.List(ctx, kind.Named("", ""), cluster.OwnSelector); apierrors.IsNotFound(err) {
+			own[i], err = client.List(ctx, kind.Named("", ""), cluster.OwnSelector)
+			if apierrors.IsNotFound(err) {
 				// An older cluster does not serve the kind.
 				return nil
 			}

@@ -277,7 +277,8 @@ func HasSecondDocument(text string) bool {
 // redactConfigMap reports whether anything of it is worth keeping.
 func redactConfigMap(configMap *corev1.ConfigMap) bool {
 	ref, managers := cluster.ConfigMaps.Named(configMap.Namespace, configMap.Name), configMap.ManagedFields
-	if redactMeta(&configMap.ObjectMeta); ref == VPCCNI {
+	redactMeta(&configMap.ObjectMeta)
+	if ref == VPCCNI {
 		// They tell the add-on's value from one set by hand.
 		configMap.ManagedFields = managers
 	}

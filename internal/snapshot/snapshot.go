@@ -106,7 +106,8 @@ func (s *Snapshot) lookUp() *index {
 		}
 		for i := range s.Pods {
 			pod := &s.Pods[i]
-			if s.index.podsOf[pod.Controller] = append(s.index.podsOf[pod.Controller], i); !pod.Finished {
+			s.index.podsOf[pod.Controller] = append(s.index.podsOf[pod.Controller], i)
+			if !pod.Finished {
 				s.index.podsOn[pod.Node] = append(s.index.podsOn[pod.Node], i)
 			}
 		}
@@ -128,7 +129,8 @@ type Typed[T any] struct {
 
 // Decode reads an object that may be nil, and fails if it does not fit T.
 func Decode[T any](object *cluster.Object) (typed Typed[T], err error) {
-	if typed.Object = object; object == nil {
+	typed.Object = object
+	if object == nil {
 		return typed, nil
 	}
 	if err := json.Unmarshal(object.JSON, &typed.Is); err != nil {

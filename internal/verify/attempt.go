@@ -27,7 +27,8 @@ type attempt struct {
 
 // aim returns the attempt at a server, or none if that server is not up.
 func aim(cell *Cell, from *corev1.Node, to *server, do action, host string) []attempt {
-	if cell.Peer = to.node.Name; cell.Node == to.node.Name {
+	cell.Peer = to.node.Name
+	if cell.Node == to.node.Name {
 		cell.Peer = from.Name
 	}
 	if to.failure != "" {
@@ -150,7 +151,8 @@ func (s *session) dismissClients(ctx context.Context) error {
 		var clients, running []*cluster.Object
 		for _, pod := range pods {
 			if i := slices.IndexFunc(last, func(p *probe) bool { return p.pod.Name == pod.Meta.Name }); i >= 0 {
-				if clients = append(clients, pod); !snapshot.Summarize(last[i].pod).Finished {
+				clients = append(clients, pod)
+				if !snapshot.Summarize(last[i].pod).Finished {
 					running = append(running, pod)
 				}
 			}

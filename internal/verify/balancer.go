@@ -44,14 +44,16 @@ func (s *session) balance(ctx context.Context, cell *Cell, from *server) error {
 	var failure error
 	// An address shows minutes before it answers, so each has the whole time-out.
 	err := s.wait.Until(ctx, func(ctx context.Context) (state wait.State, err error) {
-		if url, err = s.balancerURL(ctx, service.Name); url == "" {
+		url, err = s.balancerURL(ctx, service.Name)
+		if url == "" {
 			state = wait.For("the load balancer's address")
 		}
 		return state, err
 	})
 	if err == nil {
 		err = s.wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-			if failure = fetchPage(ctx, url); failure == nil {
+			failure = fetchPage(ctx, url)
+			if failure == nil {
 				return wait.Done, nil
 			}
 			return wait.For("the page at " + url), nil

@@ -203,7 +203,8 @@ func (r *Result) explain(findings []*check.Finding) {
 		if cell.Cause != nil {
 			continue
 		}
-		if cell.Cause = podCause(cell, r.setupOf(cell.Node)); cell.Cause == nil && cell.Outcome == Fail {
+		cell.Cause = podCause(cell, r.setupOf(cell.Node))
+		if cell.Cause == nil && cell.Outcome == Fail {
 			root := r.root(cell)
 			cell.Cause = r.causeOf(root, findings)
 			if len(r.policies) > 0 && cell.Cause.Rule == "" && !slices.Contains([]Check{Placement, Logs, SecretVolume, EmptyDirVolume}, root.Check) {

@@ -99,7 +99,8 @@ func get(t *testing.T, port int) string {
 	must(t, err)
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	if must(t, err); reply.StatusCode != http.StatusOK {
+	must(t, err)
+	if reply.StatusCode != http.StatusOK {
 		t.Fatal(reply.Status)
 	}
 	return string(body)

@@ -84,7 +84,8 @@ func TestWithoutLinuxDNSRestsOnTheWindowsService(t *testing.T) {
 	for _, check := range []Check{DNSShortName, DNSFullName, WindowsToWindowsService} {
 		result.Cell("win", check).Outcome = Fail
 	}
-	if result.explain(nil); !strings.Contains(result.Cell("win", DNSShortName).Cause.Fix, "EC2_WINDOWS") {
+	result.explain(nil)
+	if !strings.Contains(result.Cell("win", DNSShortName).Cause.Fix, "EC2_WINDOWS") {
 		t.Error(result.Cell("win", DNSShortName).Cause)
 	}
 }

@@ -122,7 +122,8 @@ func (p *probe) judge(pod *corev1.Pod, event corev1.Event, arrived func(*probe) 
 	}
 	p.pod = pod
 	summary := snapshot.Summarize(p.withoutAnswers())
-	if p.failure = summary.Trouble; p.failure == "" && event.Type == corev1.EventTypeWarning {
+	p.failure = summary.Trouble
+	if p.failure == "" && event.Type == corev1.EventTypeWarning {
 		p.failure = event.Reason + ": " + event.Message
 	}
 	switch {

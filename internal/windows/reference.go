@@ -103,7 +103,8 @@ var tagBuilds = []struct {
 // sign takes four digits after a number and a dot for part of the application's own version, as in 1.0.2004.
 func sign(words ...string) *regexp.Regexp {
 	for i, word := range words {
-		if words[i] = `(^|[-_.])` + word; len(word) == 4 {
+		words[i] = `(^|[-_.])` + word
+		if len(word) == 4 {
 			words[i] = `(^|[-_]|\D\.)` + word
 		}
 	}

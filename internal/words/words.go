@@ -43,7 +43,8 @@ func OneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // ends in a question or in a command that reads standard input.
 func Sentence(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
-	if text = string(unicode.ToUpper(first)) + text[size:]; strings.HasSuffix(text, "?") || strings.HasSuffix(text, " -") {
+	text = string(unicode.ToUpper(first)) + text[size:]
+	if strings.HasSuffix(text, "?") || strings.HasSuffix(text, " -") {
 		return text
 	}
 	return strings.TrimSuffix(text, ".") + "."

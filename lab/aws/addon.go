@@ -148,7 +148,8 @@ func (c *Cloud) judgeDNS(a *addon) error {
 }
 
 func (c *Cloud) removeAddon(a *addon) error {
-	if delete(c.addons, a.Name); a.preserve {
+	delete(c.addons, a.Name)
+	if a.preserve {
 		return nil
 	}
 	delete(c.installed, a.Name)
@@ -166,7 +167,8 @@ func (c *Cloud) removeAddon(a *addon) error {
 func (c *Cloud) UpdateAddon(resolveConflicts string) error {
 	var a *addon
 	if err := c.locked(func() error {
-		if a = c.addons[cniAddon]; a == nil {
+		a = c.addons[cniAddon]
+		if a == nil {
 			return errors.New("the cluster has no add-on")
 		}
 		_, err := c.updateAddon(&request{body: fmt.Appendf(nil, `{"resolveConflicts": %q}`, resolveConflicts)}, a)

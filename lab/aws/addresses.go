@@ -97,7 +97,8 @@ func (c *Cloud) runAddresses() error {
 		m, known := windows[node.Name]
 		var capacity int64
 		if on && known {
-			if capacity = m.kind.addresses - 1; state.prefixes && m.kind.nitro {
+			capacity = m.kind.addresses - 1
+			if state.prefixes && m.kind.nitro {
 				capacity *= 16
 			}
 			err = errors.Join(err, c.annotatePods(node.Name, m.pods))

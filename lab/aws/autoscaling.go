@@ -52,7 +52,8 @@ func (s sizes) resized(form url.Values) (sizes, error) {
 	read("MinSize", &s.Min)
 	read("MaxSize", &s.Max)
 	s.Desired = min(max(s.Desired, s.Min), s.Max)
-	if read("DesiredCapacity", &s.Desired); !s.valid() {
+	read("DesiredCapacity", &s.Desired)
+	if !s.valid() {
 		return s, refuse("ValidationError", "Desired capacity:%d must be between the specified min size:%d and max size:%d", s.Desired, s.Min, s.Max)
 	}
 	return s, nil

@@ -163,7 +163,8 @@ func Start(ctx context.Context, dir string, options Options) (*Cloud, error) {
 		addons: map[string]*addon{}, installed: map[string]bool{}, nats: map[string]*natLife{}, balancers: map[string]*balancer{},
 		otherBalancers: map[string]map[string]string{}, logGroups: map[string]int{},
 	}
-	if c.ECR = c.registryOf(accountID); !options.Empty {
+	c.ECR = c.registryOf(accountID)
+	if !options.Empty {
 		c.name(readyMade)
 	}
 	c.PlaceBastion()
@@ -206,7 +207,8 @@ func (c *Cloud) Host(ctx context.Context, site Site) ([]*sim.Kubelet, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.running.Go(c.control); c.options.Empty {
+	c.running.Go(c.control)
+	if c.options.Empty {
 		return nil, nil
 	}
 	var linux []*sim.Kubelet
@@ -273,7 +275,8 @@ func (c *Cloud) control() {
 		err := c.locked(func() error {
 			return errors.Join(c.runNATs(), c.runCluster(), c.runAddons(), c.runBalancers(), c.runScalingGroups(), c.look(), c.runMachines(), c.runNodegroups())
 		})
-		if err = errors.Join(err, c.runAddresses()); err != nil && err.Error() != said && c.life.Err() == nil {
+		err = errors.Join(err, c.runAddresses())
+		if err != nil && err.Error() != said && c.life.Err() == nil {
 			said = err.Error()
 			fmt.Fprintln(os.Stderr, "lab: aws:", said)
 		}

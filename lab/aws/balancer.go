@@ -51,14 +51,16 @@ func (c *Cloud) keepBalancer(name string, service *corev1.Service) (err error) {
 	services := c.site.Client.CoreV1().Services(service.Namespace)
 	if !slices.Contains(service.Finalizers, balancerFinalizer) {
 		service.Finalizers = append(service.Finalizers, balancerFinalizer)
-		if service, err = services.Update(c.life, service, metav1.UpdateOptions{}); err != nil {
+		service, err = services.Update(c.life, service, metav1.UpdateOptions{})
+		if err != nil {
 			return err
 		}
 	}
 	if c.balancers[name] == nil {
 		c.balancers[name], err = c.makeBalancer(name)
 	}
-	if c.balancers[name].wanted = time.Now(); err == nil && len(service.Status.LoadBalancer.Ingress) == 0 {
+	c.balancers[name].wanted = time.Now()
+	if err == nil && len(service.Status.LoadBalancer.Ingress) == 0 {
 		service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: balancerAddress}}
 		_, err = services.UpdateStatus(c.life, service, metav1.UpdateOptions{})
 	}

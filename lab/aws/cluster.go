@@ -162,7 +162,8 @@ func (c *Cloud) checkClusterVPC(k *cluster) error {
 		if !found {
 			return invalid("The subnet ID '%s' does not exist", id)
 		}
-		if v.ID = cmp.Or(v.ID, subnet.vpc); subnet.vpc != v.ID {
+		v.ID = cmp.Or(v.ID, subnet.vpc)
+		if subnet.vpc != v.ID {
 			return invalid("Subnets specified must belong to the same VPC")
 		}
 	}
@@ -208,7 +209,8 @@ func (c *Cloud) adopt(k *cluster) {
 	k.Name, k.ARN, k.Version, k.Status, k.changed = c.ClusterName, c.ARN, c.site.Release, creating, time.Now()
 	k.vpcRange = c.seen.Load().vpcs[k.VPC.ID]
 	k.peer = peer{append([]string{c.VPC.ClusterGroup}, k.VPC.Groups...), k.vpcRange.Addr().Next()}
-	if c.cluster, c.Endpoint = k, "https://"+c.site.Endpoint; !k.admitsOperator() {
+	c.cluster, c.Endpoint = k, "https://"+c.site.Endpoint
+	if !k.admitsOperator() {
 		c.Endpoint = strings.Replace(c.Endpoint, "127.0.0.1", controlplane.PrivateAddress, 1)
 	}
 }
@@ -246,7 +248,8 @@ func (c *Cloud) runCluster() error {
 		s := c.asAWS()
 		s.unplug(k.interfaces)
 		// EKS leaves its group behind if something still uses it.
-		if s.do(ec2, "DeleteSecurityGroup", "GroupId", k.VPC.OwnGroup); s.err != nil && asAPIError(s.err).code != "DependencyViolation" {
+		s.do(ec2, "DeleteSecurityGroup", "GroupId", k.VPC.OwnGroup)
+		if s.err != nil && asAPIError(s.err).code != "DependencyViolation" {
 			return s.err
 		}
 	}

@@ -83,7 +83,8 @@ func (s service) answer(w http.ResponseWriter, result any, err error) {
 	status := http.StatusOK
 	if err != nil {
 		e := asAPIError(err)
-		switch status = e.status; s {
+		status = e.status
+		switch s {
 		case eks, ssm, kms, logs:
 			w.Header().Set("X-Amzn-Errortype", e.code)
 			result = object{"__type": e.code, "message": e.message}

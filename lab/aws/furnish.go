@@ -72,7 +72,8 @@ func (s *script) allow(group, protocol, from, to, source string) {
 func (c *Cloud) buildAccount() error {
 	s, v := c.asAWS(), &c.VPC
 	// moto loads a service at its first call, which would otherwise hold up the product's.
-	if s.do(autoscaling, "DescribeAutoScalingGroups"); c.options.Empty {
+	s.do(autoscaling, "DescribeAutoScalingGroups")
+	if c.options.Empty {
 		s.do(iam, "ListRoles")
 		return cmp.Or(s.err, c.look())
 	}
@@ -176,10 +177,12 @@ func (c *Cloud) furnish(ctx context.Context) error {
 	k := newCluster()
 	k.Role, k.Access.Mode, k.Created = roleARN(clusterRole), c.options.AuthMode, timestamp{c.created}
 	k.VPC.ID, k.VPC.Groups, k.VPC.Private, k.VPC.Public = v.ID, []string{v.ControlPlaneGroup}, true, !c.options.Private
-	if k.VPC.Subnets = slices.Clone(v.PrivateSubnets); v.PublicSubnet != "" {
+	k.VPC.Subnets = slices.Clone(v.PrivateSubnets)
+	if v.PublicSubnet != "" {
 		k.VPC.Subnets = append(k.VPC.Subnets, v.PublicSubnet)
 	}
-	if slices.Sort(k.VPC.Subnets); c.options.IPv6 {
+	slices.Sort(k.VPC.Subnets)
+	if c.options.IPv6 {
 		k.Network = clusterNetwork{Family: "ipv6", IPv6Services: "fd00:1ab::/108"}
 	}
 	c.adopt(k)

@@ -131,7 +131,8 @@ func (c *Cloud) replaceMapping(role string, with ...mapping) error {
 		if err != nil {
 			return err
 		}
-		if auth.Data["mapRoles"] = string(text); auth.UID == "" {
+		auth.Data["mapRoles"] = string(text)
+		if auth.UID == "" {
 			_, err = configMaps.Create(c.life, auth, metav1.CreateOptions{FieldManager: "vpcLambda"})
 		} else {
 			_, err = configMaps.Update(c.life, auth, metav1.UpdateOptions{FieldManager: "vpcLambda"})

@@ -218,7 +218,8 @@ func (c *Cloud) describeImages(form url.Values) (*element, error) {
 }
 
 func (i *image) withPlatform(e *element) *element {
-	if e.At("platformDetails").Text = "Linux/UNIX"; i.year != 0 {
+	e.At("platformDetails").Text = "Linux/UNIX"
+	if i.year != 0 {
 		e.At("platform").Text, e.At("platformDetails").Text = "windows", "Windows"
 	}
 	return e

@@ -79,7 +79,8 @@ func (c *Cloud) Inventory() []string {
 			add("nat-gateway", id)
 		}
 		for _, t := range seen.tables {
-			if add("route-table", t.id); t.out != "" {
+			add("route-table", t.id)
+			if t.out != "" {
 				add("route", t.id, t.out)
 			}
 			for subnet := range t.associations {

@@ -74,15 +74,18 @@ func (c *Cloud) runMachine(i instance, groups []string) error {
 		}
 		c.machines[i.id] = m
 	}
-	if m.instance = i; m.boot != nil && !m.boot.done.Load() {
+	m.instance = i
+	if m.boot != nil && !m.boot.done.Load() {
 		return nil
 	}
 	if m.booted.IsZero() {
 		m.booted = time.Now()
 	}
 	c.site.Registry.SetAccess(i.dnsName, c.imageAccess(m))
-	if m.refusal = c.checkAccess(i, groups); m.node == nil {
-		if m.refusal = errors.Join(c.checkBoot(m), m.refusal); m.refusal == nil {
+	m.refusal = c.checkAccess(i, groups)
+	if m.node == nil {
+		m.refusal = errors.Join(c.checkBoot(m), m.refusal)
+		if m.refusal == nil {
 			m.node, m.refusal = c.startNode(m)
 		}
 	}
@@ -98,7 +101,8 @@ func (c *Cloud) runMachine(i instance, groups []string) error {
 	c.setProxy(m.node, m.boot != nil && slices.Contains(groups, proxyGroup))
 	if !m.registered {
 		_, err := c.site.Client.CoreV1().Nodes().Get(c.life, i.dnsName, metav1.GetOptions{})
-		if m.registered = err == nil; !m.registered {
+		m.registered = err == nil
+		if !m.registered {
 			m.refusal = context.Cause(m.life)
 		}
 	}

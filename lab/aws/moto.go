@@ -73,7 +73,8 @@ func (m *moto) call(s service, form url.Values) (*element, error) {
 	if failures := append(answer.All("Errors/Error"), answer.All("Error")...); len(failures) > 0 {
 		return answer, &apiError{response.StatusCode, failures[0].Get("Code"), failures[0].Get("Message")}
 	}
-	if err = cmp.Or(err, malformed); err != nil || response.StatusCode != http.StatusOK {
+	err = cmp.Or(err, malformed)
+	if err != nil || response.StatusCode != http.StatusOK {
 		return answer, fmt.Errorf("moto cannot do %s:%s: %s: %.300s", s, action, response.Status, body)
 	}
 	return answer, nil

@@ -78,7 +78,8 @@ func (c *Cloud) describeNATs(form url.Values) (*element, error) {
 	set := answer.At("natGatewaySet")
 	set.Children = slices.DeleteFunc(set.Children, func(e *element) bool {
 		nat := c.nats[e.Get("natGatewayId")]
-		if e.At("state").Text, e.At("connectivityType").Text = nat.state, "public"; nat.state == natFailed {
+		e.At("state").Text, e.At("connectivityType").Text = nat.state, "public"
+		if nat.state == natFailed {
 			e.At("failureCode").Text, e.At("failureMessage").Text = nat.failure.code, nat.failure.message
 		}
 		fields := map[string][]string{

@@ -47,7 +47,8 @@ func (c *Cloud) startNode(m *machine) (*node, error) {
 	}
 	id, os, version := m.id, corev1.Linux, c.site.Version
 	if m.boot != nil {
-		if os = corev1.Windows; m.image.kubernetes != c.site.Release {
+		os = corev1.Windows
+		if m.image.kubernetes != c.site.Release {
 			version = "v" + m.image.kubernetes + ".0" + versionSuffix
 		}
 	}
@@ -80,7 +81,8 @@ func (c *Cloud) startNode(m *machine) (*node, error) {
 	k.Machine.DirectReturn.Store(m.boot != nil && m.image.year > 2019)
 	c.instanceAt.Store(k.Machine.IP, id)
 	n := &node{kubelet: k, podRange: netip.PrefixFrom(netip.AddrFrom4(pods), 24), ended: make(chan struct{})}
-	if c.nodes++; m.boot == nil {
+	c.nodes++
+	if m.boot == nil {
 		n.linux = setUpLinux(k, n.podRange)
 		n.linux.Networked.Store(c.checkCNI(m) == nil)
 	}

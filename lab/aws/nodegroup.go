@@ -160,7 +160,8 @@ func (c *Cloud) updateNodegroup(r *request, g *nodegroup) (any, error) {
 
 func (c *Cloud) deleteNodegroup(r *request, g *nodegroup) (any, error) {
 	s := c.asAWS()
-	if g.Status = deleting; c.groups[g.scaling.name] != nil {
+	g.Status = deleting
+	if c.groups[g.scaling.name] != nil {
 		s.do(autoscaling, "DeleteAutoScalingGroup", "AutoScalingGroupName", g.scaling.name, "ForceDelete", "true")
 	}
 	answer, err := describeNodegroup(r, g)
@@ -230,7 +231,8 @@ func (c *Cloud) dress(g *nodegroup, m *machine) error {
 			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&gone) })
 		}
 		node.Spec.Taints = append(node.Spec.Taints, taints...)
-		if _, err = nodes.Update(c.life, node, metav1.UpdateOptions{}); err == nil {
+		_, err = nodes.Update(c.life, node, metav1.UpdateOptions{})
+		if err == nil {
 			m.outfit = outfit{labels, taints}
 		}
 		return err

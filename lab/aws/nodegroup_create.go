@@ -50,7 +50,8 @@ func (c *Cloud) createNodegroup(r *request) (any, error) {
 	if err := cmp.Or(c.mapNodeRole(role, kind), c.provision(g, l)); err != nil {
 		return nil, err
 	}
-	if g.fate = r.faults.Degrade; g.fate != "" {
+	g.fate = r.faults.Degrade
+	if g.fate != "" {
 		c.faults.Degrade = ""
 		g.scaling.sabotage = "Could not launch On-Demand Instances. VcpuLimitExceeded - You have requested more vCPU capacity than your current vCPU limit allows"
 	}
@@ -86,7 +87,8 @@ func (c *Cloud) nodegroupLaunch(g *nodegroup) (l launch, err error) {
 		if t.ID != "" && t.Name != "" {
 			return l, invalid("Either provide launch template ID or launch template name in the request.")
 		}
-		if t.ID, l, err = c.template(t.ID, t.Name, t.Version); err != nil {
+		t.ID, l, err = c.template(t.ID, t.Name, t.Version)
+		if err != nil {
 			return l, err
 		}
 		t.Name, t.Version = l.name, "1"
@@ -116,7 +118,8 @@ func (c *Cloud) nodegroupLaunch(g *nodegroup) (l launch, err error) {
 	if len(l.groups) == 0 {
 		l.groups = []string{c.VPC.ClusterGroup}
 	}
-	if g.Version = cmp.Or(g.Version, c.site.Release); custom {
+	g.Version = cmp.Or(g.Version, c.site.Release)
+	if custom {
 		g.image = l.rest.Get("ImageId")
 		g.AMIType, g.Release = customType, g.image
 		return l, nil
@@ -215,7 +218,8 @@ func (c *Cloud) provision(g *nodegroup, l launch) error {
 		member := fmt.Sprintf("Tags.member.%d.", i+1)
 		maps.Copy(group, url.Values{member + "Key": {tag[0]}, member + "Value": {tag[1]}, member + "PropagateAtLaunch": {"true"}})
 	}
-	if s.send(autoscaling, group); s.err == nil {
+	s.send(autoscaling, group)
+	if s.err == nil {
 		// One set of sizes, so that what an autoscaler does shows in the node group.
 		g.scaling = c.groups[name]
 		g.Size, g.Resources = &g.scaling.size, object{"autoScalingGroups": []object{{"name": name}}}

@@ -26,7 +26,8 @@ func (c *Cloud) paged(r *request) (answer *element, err error) {
 		return c.query(r)
 	default:
 		r.form = without(r.form, "MaxResults", "MaxItems", "MaxRecords")
-		if answer, err = c.query(r); err != nil {
+		answer, err = c.query(r)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +59,8 @@ func (c *Cloud) paged(r *request) (answer *element, err error) {
 // namesPage is a page of one of EKS's lists. Its token is the last name.
 func namesPage(r *request, field string, names []string) object {
 	names = slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return name <= r.URL.Query().Get("nextToken") })
-	if slices.Sort(names); r.faults.OneItemPages && len(names) > 1 {
+	slices.Sort(names)
+	if r.faults.OneItemPages && len(names) > 1 {
 		return object{field: names[:1], "nextToken": names[0]}
 	}
 	return object{field: names}

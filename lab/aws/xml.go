@@ -16,7 +16,8 @@ type element = awsquery.Element
 func parseXML(data []byte) (*element, error) {
 	var tidy func(*element)
 	tidy = func(e *element) {
-		if e.XMLName.Space = ""; len(e.Children) > 0 {
+		e.XMLName.Space = ""
+		if len(e.Children) > 0 {
 			e.Text = ""
 		}
 		for _, child := range e.Children {

@@ -50,14 +50,17 @@ func Run(ctx context.Context, names []string) error {
 		return err
 	}
 	b := &bench{kubectl: tools.Path(tools.Newest, "bin/kubectl")}
-	if b.dir, err = os.MkdirTemp("", "dormer-bench-"); err != nil {
+	b.dir, err = os.MkdirTemp("", "dormer-bench-")
+	if err != nil {
 		return err
 	}
 	defer b.close()
-	if b.dormer, err = tools.Build(ctx, "cmd/dormer", b.dir); err != nil {
+	b.dormer, err = tools.Build(ctx, "cmd/dormer", b.dir)
+	if err != nil {
 		return err
 	}
-	if b.stopwatch, err = tools.Build(ctx, "lab/cmd/stopwatch", b.dir); err != nil {
+	b.stopwatch, err = tools.Build(ctx, "lab/cmd/stopwatch", b.dir)
+	if err != nil {
 		return err
 	}
 	for _, part := range chosen {
@@ -78,7 +81,8 @@ func (b *bench) close() {
 func choose(names []string) (chosen []part, err error) {
 	var known []string
 	for _, part := range parts {
-		if known = append(known, part.name); slices.Contains(names, part.name) || len(names) == 0 && !part.optional {
+		known = append(known, part.name)
+		if slices.Contains(names, part.name) || len(names) == 0 && !part.optional {
 			chosen = append(chosen, part)
 		}
 	}

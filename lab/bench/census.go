@@ -36,7 +36,8 @@ func (c census) inFindings(output []byte) error {
 			strays = append(strays, finding.Object.Namespace+"/"+finding.Object.Name)
 		}
 	}
-	if slices.Sort(strays); !slices.Equal(strays, c.Strays) {
+	slices.Sort(strays)
+	if !slices.Equal(strays, c.Strays) {
 		return fmt.Errorf("it says that %v may land on Windows, which is true of %v", strays, c.Strays)
 	}
 	return c.compare(answer.Read.Nodes, answer.Read.Workloads, answer.Read.Pods)

@@ -59,7 +59,8 @@ func (s scale) measure(b *bench, ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if printRatio(took[0], took[1], 1.2); s.kubectlRounds > 0 {
+	printRatio(took[0], took[1], 1.2)
+	if s.kubectlRounds > 0 {
 		printRatio(took[0], took[2], 0.2)
 		printRatio(took[3], took[2], 0.3)
 	}
@@ -72,7 +73,8 @@ func (s scale) measure(b *bench, ctx context.Context) error {
 func (b *bench) grow(ctx context.Context, nodes int) (err error) {
 	fmt.Fprintf(os.Stderr, "\nFilling the cluster to %d nodes...\n", nodes)
 	if b.plane == nil {
-		if b.plane, err = controlplane.Start(ctx, filepath.Join(b.dir, "control-plane"), controlplane.Options{Release: tools.Newest, Still: true}); err != nil {
+		b.plane, err = controlplane.Start(ctx, filepath.Join(b.dir, "control-plane"), controlplane.Options{Release: tools.Newest, Still: true})
+		if err != nil {
 			return err
 		}
 	}

@@ -90,7 +90,8 @@ func Start(ctx, life context.Context, dir string, site Site, options Options) (c
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return c, err
 	}
-	if c.SSHKey, err = winhost.WriteKey(filepath.Join(dir, "key")); err != nil {
+	c.SSHKey, err = winhost.WriteKey(filepath.Join(dir, "key"))
+	if err != nil {
 		return c, err
 	}
 	c.SSHKey = strings.TrimSpace(c.SSHKey)
@@ -114,7 +115,8 @@ func (c *Cloud) startManagement(ctx context.Context) (err error) {
 	if !c.options.SelfManaged {
 		// The real Cluster API leaves much to the garbage collector.
 		options := controlplane.Options{Release: tools.Newest, Still: !c.options.Real}
-		if c.Management, err = controlplane.Start(ctx, filepath.Join(c.dir, "management"), options); err != nil {
+		c.Management, err = controlplane.Start(ctx, filepath.Join(c.dir, "management"), options)
+		if err != nil {
 			return err
 		}
 	}
@@ -134,7 +136,8 @@ func (c *Cloud) startManagement(ctx context.Context) (err error) {
 
 // Close returns once everything has ended after life did.
 func (c *Cloud) Close() {
-	if c.running.Wait(); c.Management != nil && !c.options.SelfManaged {
+	c.running.Wait()
+	if c.Management != nil && !c.options.SelfManaged {
 		c.Management.Stop()
 	}
 }

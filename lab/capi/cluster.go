@@ -59,7 +59,8 @@ func (c *Cloud) reconcile(ctx context.Context) error {
 }
 
 func (r *round) reconcileInfrastructure(ctx context.Context) (err error) {
-	if r.azure, err = get[azureClusterSpec](ctx, r.api, azureClusters, r.cluster.Spec.InfrastructureRef.Name); err != nil {
+	r.azure, err = get[azureClusterSpec](ctx, r.api, azureClusters, r.cluster.Spec.InfrastructureRef.Name)
+	if err != nil {
 		return err
 	}
 	return r.once("infrastructure"+string(r.cluster.UID), "made", func() error {
@@ -102,7 +103,8 @@ func (r *round) logIn(ctx context.Context) error {
 
 // reconcileControlPlane makes one machine whatever the replicas, and cannot upgrade it.
 func (r *round) reconcileControlPlane(ctx context.Context) (err error) {
-	if r.plane, err = get[controlPlaneSpec](ctx, r.api, controlPlanes, r.cluster.Spec.ControlPlaneRef.Name); err != nil {
+	r.plane, err = get[controlPlaneSpec](ctx, r.api, controlPlanes, r.cluster.Spec.ControlPlaneRef.Name)
+	if err != nil {
 		return err
 	}
 	if len(r.machines) == 0 {
@@ -152,7 +154,8 @@ func (r *round) furnish(ctx context.Context, node string) error {
 
 // deleteCluster takes what the Cluster owns with it. An identity and a HelmChartProxy belong to none.
 func (r *round) deleteCluster(ctx context.Context) (err error) {
-	if r.azure, err = get[azureClusterSpec](ctx, r.api, azureClusters, r.cluster.Spec.InfrastructureRef.Name); err != nil {
+	r.azure, err = get[azureClusterSpec](ctx, r.api, azureClusters, r.cluster.Spec.InfrastructureRef.Name)
+	if err != nil {
 		return err
 	}
 	if err := r.logIn(ctx); err != nil {

@@ -64,7 +64,8 @@ func (r *round) membersOf(group object[deploymentSpec]) (all, current, ready []*
 		if m.group != group.Name {
 			continue
 		}
-		if all = append(all, m); m.recipe == group.Spec.Template.Spec {
+		all = append(all, m)
+		if m.recipe == group.Spec.Template.Spec {
 			current = append(current, m)
 		}
 		if m.ready && !m.deleting {

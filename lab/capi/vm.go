@@ -114,7 +114,8 @@ func (r *round) collectSecrets(ctx context.Context) error {
 // userData is a machine's bootstrap configuration, with the content of its Secrets filled in.
 func (r *round) userData(ctx context.Context, m *machine) (bootstrapSpec, error) {
 	spec := r.plane.Spec.KubeadmConfigSpec
-	if spec.JoinConfiguration = spec.InitConfiguration; m.group != "" {
+	spec.JoinConfiguration = spec.InitConfiguration
+	if m.group != "" {
 		template, err := get[templated[bootstrapSpec]](ctx, r.api, bootstraps, m.recipe.Bootstrap.ConfigRef.Name)
 		if err != nil {
 			return spec, err
@@ -141,7 +142,8 @@ func (r *round) provision(ctx context.Context, m *machine) {
 		err = r.writeAzureJSON(ctx, template)
 	}
 	var data bootstrapSpec
-	if m.refusal = err; err == nil {
+	m.refusal = err
+	if err == nil {
 		data, m.bootstrap = r.userData(ctx, m)
 	}
 	if m.problem() == nil {
@@ -169,7 +171,8 @@ func (r *round) makeVM(m *machine, spec vmSpec, data bootstrapSpec) {
 	r.made++
 	boot, ip := r.bootLinux, fmt.Sprint("127.0.5.", 10+r.made)
 	if boots.build > 0 {
-		if boot, m.refusal = r.bootWindows, r.startWindows(life, vm, boots, ip); m.refusal != nil {
+		boot, m.refusal = r.bootWindows, r.startWindows(life, vm, boots, ip)
+		if m.refusal != nil {
 			m.stop()
 			return
 		}
@@ -195,7 +198,8 @@ func (c *Cloud) bootLinux(ctx context.Context, m *machine, ip string, data boots
 		return errors.New("the node is not named after its VM")
 	}
 	node := sim.NewNode(m.vm.Name, corev1.Linux, corev1.NodeSystemInfo{KubeletVersion: c.site.ControlPlane.Version})
-	if node.Spec.Taints = registration.Taints; m.group == "" {
+	node.Spec.Taints = registration.Taints
+	if m.group == "" {
 		const role = "node-role.kubernetes.io/control-plane"
 		node.Labels[role], node.Spec.Taints = "", []corev1.Taint{{Key: role, Effect: corev1.TaintEffectNoSchedule}}
 	}

@@ -36,7 +36,8 @@ func write(host *winhost.Host, path string, content []byte) error {
 
 // startWindows boots an image as image-builder makes them: with containerd, kubeadm and a kubelet service, and no kube-proxy.
 func (c *Cloud) startWindows(life context.Context, vm *VM, boots image, ip string) (err error) {
-	if vm.Host, err = winhost.Start(life, c.site.Site, filepath.Join(c.dir, fmt.Sprint(c.made)), vm.Name, ip); err != nil {
+	vm.Host, err = winhost.Start(life, c.site.Site, filepath.Join(c.dir, fmt.Sprint(c.made)), vm.Name, ip)
+	if err != nil {
 		return err
 	}
 	for _, name := range []string{"kubelet", "kubeadm", "kube-log-runner"} {

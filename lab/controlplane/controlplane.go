@@ -132,7 +132,8 @@ func (c *ControlPlane) start(ctx, life context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	if c.Version = version.GitVersion; options.Still {
+	c.Version = version.GitVersion
+	if options.Still {
 		return nil
 	}
 

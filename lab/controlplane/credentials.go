@@ -77,7 +77,8 @@ func (c *ControlPlane) writeUsers() (err error) {
 	if err := errors.Join(err, os.WriteFile(c.path("tokens.csv"), []byte(table), 0o600)); err != nil {
 		return err
 	}
-	if c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig(Lab)); err != nil {
+	c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig(Lab))
+	if err != nil {
 		return err
 	}
 	c.Config.QPS, c.Config.WarningHandler = -1, rest.NoWarnings{}
@@ -105,7 +106,8 @@ func (c *ControlPlane) writeKeys() error {
 	if err != nil {
 		return err
 	}
-	if c.CACert, err = cert.EncodeCertificates(ca); err != nil {
+	c.CACert, err = cert.EncodeCertificates(ca)
+	if err != nil {
 		return err
 	}
 	server, err := cert.EncodeCertificates(&x509.Certificate{Raw: signed})

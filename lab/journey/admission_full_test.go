@@ -29,7 +29,8 @@ type admitter func(request *admissionv1.AdmissionRequest, spec *corev1.PodSpec) 
 func (admit admitter) answer(request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
 	var pod corev1.Pod
 	path := "/spec"
-	if _ = json.Unmarshal(request.Object.Raw, &pod); request.Kind.Kind == "DaemonSet" {
+	_ = json.Unmarshal(request.Object.Raw, &pod)
+	if request.Kind.Kind == "DaemonSet" {
 		var set appsv1.DaemonSet
 		_ = json.Unmarshal(request.Object.Raw, &set)
 		path, pod.Spec = "/spec/template/spec", set.Spec.Template.Spec
@@ -49,7 +50,8 @@ func (w *world) webhook() func(admitter) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		_ = json.NewDecoder(r.Body).Decode(&review)
-		if review.Response = (&admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}); *current.Load() != nil {
+		review.Response = (&admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true})
+		if *current.Load() != nil {
 			review.Response = current.Load().answer(review.Request)
 		}
 		_ = json.NewEncoder(reply).Encode(review)

@@ -64,7 +64,8 @@ func azureFromInitToRemove(w *world) {
 		for _, vm := range w.windowsVMs(2, false) {
 			excluded, err := os.ReadFile(vm.Host.Path(`C:\Windows\defender-exclusions.txt`))
 			cloud, missing := os.ReadFile(vm.Host.Path(`C:\k\azure.json`))
-			if w.must(errors.Join(err, missing)); !strings.Contains(string(excluded), "calico-ipam.exe") || !strings.Contains(string(cloud), "useManagedIdentityExtension") {
+			w.must(errors.Join(err, missing))
+			if !strings.Contains(string(excluded), "calico-ipam.exe") || !strings.Contains(string(cloud), "useManagedIdentityExtension") {
 				w.t.Fatalf("Defender excludes %q, and azure.json is %q", excluded, cloud)
 			}
 			if len(vm.Name) != 15 || vm.Subnet != "apps" || vm.Tags["owner"] != "a: b, 'c'" || !slices.Equal(vm.SSHKeys, []string{w.Azure.SSHKey}) {
@@ -98,7 +99,8 @@ func azureFromInitToRemove(w *world) {
 		w.dormer(0, "apply --yes --no-verify")
 		w.edit("maxSize: 2", "maxSize: 1")
 		w.wantStepsInOrder("cordon changes", "pool/win/size deletes")
-		if w.dormer(0, "apply --yes --no-verify"); w.windowsVMs(1, false)[0].Name != kept {
+		w.dormer(0, "apply --yes --no-verify")
+		if w.windowsVMs(1, false)[0].Name != kept {
 			w.t.Fatal("scaling replaced a machine")
 		}
 		w.edit("minSize: 0\n      maxSize: 1", "size: 1")

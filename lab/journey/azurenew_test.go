@@ -52,13 +52,15 @@ func newClusterOnAzure(w *world) {
 			}
 		}
 		info, err := os.Stat(filepath.Join(w.home, kubeconfig))
-		if w.must(err); info.Mode().Perm() != 0o600 {
+		w.must(err)
+		if info.Mode().Perm() != 0o600 {
 			w.t.Fatalf("the kubeconfig has the mode %s", info.Mode())
 		}
 		w.dormer(0, "status --kubeconfig "+kubeconfig).says("win")
 		_, token, _ := strings.Cut(w.read(kubeconfig), "token: ")
 		for _, secret := range []string{capi.Password, strings.TrimSpace(token)} {
-			if applied.omits(secret); strings.Contains(w.read("new.plan")+w.read("dormer.yaml"), secret) {
+			applied.omits(secret)
+			if strings.Contains(w.read("new.plan")+w.read("dormer.yaml"), secret) {
 				w.t.Fatal("a credential is in the plan or the file")
 			}
 		}
@@ -79,7 +81,8 @@ func newClusterOnAzure(w *world) {
 			w.dormer(0, "remove --out removal.plan --delete-cluster "+capi.ClusterName)
 		})
 		w.dormer(0, "remove --yes --plan removal.plan")
-		if w.wantManaged(ownOnManagement, ""); len(w.Azure.VMs()) > 0 {
+		w.wantManaged(ownOnManagement, "")
+		if len(w.Azure.VMs()) > 0 {
 			w.t.Fatalf("VMs are left: %+v", w.Azure.VMs())
 		}
 		w.awaitManaged("get secrets -o name", "secret/"+capi.LoginSecret)

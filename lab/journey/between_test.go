@@ -97,7 +97,8 @@ func (w *world) expireLock() {
 	expire := func(plane *controlplane.ControlPlane, namespace, name string) {
 		_, _ = plane.Client.CoordinationV1().Leases(namespace).Patch(w.t.Context(), name, types.MergePatchType, past, metav1.PatchOptions{})
 	}
-	if expire(w.ControlPlane, metav1.NamespaceSystem, "dormer-lock"); w.Azure != nil {
+	expire(w.ControlPlane, metav1.NamespaceSystem, "dormer-lock")
+	if w.Azure != nil {
 		expire(w.Azure.Management, capi.Namespace, "dormer-lock-"+capi.ClusterName)
 	}
 }

@@ -175,7 +175,8 @@ func TestCalicoByHelmOnAzure(t *testing.T) {
 		allowed := func(from tigera.Endpoint) (open []string) {
 			for _, to := range []string{"168.63.129.16:80", "168.63.129.16:53", "192.0.2.9:80", "192.0.2.9:443"} {
 				allows, err := w.Tigera.Allows(t.Context(), from, netip.MustParseAddrPort(to))
-				if w.must(err); allows {
+				w.must(err)
+				if allows {
 					open = append(open, to)
 				}
 			}

@@ -59,7 +59,8 @@ func (w *world) check(flags string) answer {
 func (w *world) awaitErrors(want ...string) (said answer) {
 	w.t.Helper()
 	w.eventually(func() string {
-		if said = w.check(""); !slices.Equal(said.errors(), want) {
+		said = w.check("")
+		if !slices.Equal(said.errors(), want) {
 			return fmt.Sprintf("want the errors %q, got %+v", want, said.Findings)
 		}
 		return ""

@@ -70,7 +70,8 @@ func (w *world) wantAllowed(calls []aws.Call, allowed []string) {
 			w.t.Errorf("%s sets tags, and no ec2:CreateAction in docs/iam lists it", call.Action)
 		}
 		for _, action := range append([]string{call.Action}, call.Implies...) {
-			if usedActions.Store(action, true); !slices.Contains(allowed, action) {
+			usedActions.Store(action, true)
+			if !slices.Contains(allowed, action) {
 				w.t.Errorf("%s needs %s, which docs/iam does not allow here", call.Action, action)
 			}
 		}

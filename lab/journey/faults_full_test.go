@@ -89,7 +89,8 @@ func (w *world) withExpiringToken(at string, renews bool) *world {
 	kubeconfig, err := clientcmd.LoadFromFile(user.kubeconfig)
 	w.must(errors.Join(err, tokens.issue()))
 	for _, login := range kubeconfig.AuthInfos {
-		if tokens.real, login.Token = login.Token, "1"; renews {
+		tokens.real, login.Token = login.Token, "1"
+		if renews {
 			*login = api.AuthInfo{Exec: &api.ExecConfig{
 				APIVersion: clientauthentication.SchemeGroupVersion.String(), Command: "cat", Args: []string{tokens.file}, InteractiveMode: api.NeverExecInteractiveMode,
 			}}

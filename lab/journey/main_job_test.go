@@ -112,7 +112,8 @@ func checkHosts(w *world) {
 		}
 		for _, file := range w.Hosts[i].Files() {
 			content, err := os.ReadFile(w.Hosts[i].Path(`C:\` + file))
-			if w.must(err); strings.ContainsAny(file, `\:`) || strings.HasPrefix(file, "Users/") || bootstrapToken.Match(content) {
+			w.must(err)
+			if strings.ContainsAny(file, `\:`) || strings.HasPrefix(file, "Users/") || bootstrapToken.Match(content) {
 				w.t.Errorf("%s on %s is a stray file, or holds a token", file, name)
 			}
 		}

@@ -33,7 +33,8 @@ func (w *world) binds(specs []corev1.PodSpec, taints ...corev1.Taint) (count int
 	var names []string
 	for i, spec := range specs {
 		pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}, NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, OS: spec.OS}}
-		if pod.Name = fmt.Sprint("p", i); spec.Affinity != nil {
+		pod.Name = fmt.Sprint("p", i)
+		if spec.Affinity != nil {
 			pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
 		}
 		pod.Labels, names = map[string]string{"name": pod.Name}, append(names, pod.Name)
@@ -99,7 +100,8 @@ func TestPinnedFilesSatisfyTheScheduler(t *testing.T) {
 		files := map[string]string{}
 		for i := range 80 {
 			spec := d.pod(false, "node-1")
-			if spec.RuntimeClassName = nil; i%4 == 0 {
+			spec.RuntimeClassName = nil
+			if i%4 == 0 {
 				spec.Affinity, spec.NodeSelector = nil, pick(d, nil, map[string]string{corev1.LabelArchStable: "amd64"}, map[string]string{corev1.LabelOSStable: "windows"})
 				spec.Containers[0].Image = "mcr.microsoft.com/windows/" + pick(d, "nanoserver:ltsc2022", "servercore")
 			} else if len(spec.NodeSelector) > 0 || spec.Affinity != nil ||
@@ -126,14 +128,16 @@ func TestPinOnAFolderOfCharts(t *testing.T) {
 	equal(w, "there are charts", len(charts) > 0, true)
 	for _, file := range charts {
 		r := w.begin("pin -o json --kube-version 1.34.0 --chart " + filepath.Dir(file))
-		if _ = r.cmd.Wait(); r.cmd.ProcessState.ExitCode() > 1 {
+		_ = r.cmd.Wait()
+		if r.cmd.ProcessState.ExitCode() > 1 {
 			t.Errorf("%s", r)
 			continue
 		}
 		said, outcomes := decode[pinAnswer](r), map[string]int{}
 		var left []string
 		for _, one := range said.Workloads {
-			if outcomes[one.Outcome]++; one.Outcome != "pinned" && one.Outcome != "already-pinned" {
+			outcomes[one.Outcome]++
+			if one.Outcome != "pinned" && one.Outcome != "already-pinned" {
 				left = append(left, one.Object.Kind+" "+one.Object.Name)
 			}
 		}

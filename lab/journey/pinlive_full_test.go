@@ -43,7 +43,8 @@ func (w *world) warnsAsPlacementSays(sets []*appsv1.DaemonSet) {
 	verdicts := map[bool]int{}
 	for _, set := range sets {
 		follows := placement.Follows(&snapshot.Snapshot{}, snapshot.DaemonSetWorkload(set), nodes)
-		if verdicts[follows]++; w.warns(set) != follows {
+		verdicts[follows]++
+		if w.warns(set) != follows {
 			w.t.Errorf("with -seed %d, placement says %t of %s", *seed, follows, asJSON(set))
 		}
 	}

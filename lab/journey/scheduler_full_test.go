@@ -217,7 +217,8 @@ func (w *world) schedule(d dice, node *corev1.Node, outcomes map[string]int) {
 		meta := metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{"name": name}}
 		pod := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: pick(d, "Pod", "DaemonSet")}, ObjectMeta: meta, Spec: d.pod(i%2 == 0, node.Name)}
 		options := metav1.CreateOptions{}
-		if pods = append(pods, pod); pod.Kind == "Pod" {
+		pods = append(pods, pod)
+		if pod.Kind == "Pod" {
 			file += asJSON(pod)
 		} else {
 			set := &appsv1.DaemonSet{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: pod.Kind}, ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{
@@ -238,7 +239,8 @@ func (w *world) schedule(d dice, node *corev1.Node, outcomes map[string]int) {
 	said := decode[answer](w.dormer(0, "check all.json -o json --fail-on never"))
 	for _, pod := range pods {
 		forWindows := pod.Spec.OS != nil
-		if outcomes[fmt.Sprintf("%s,windows=%t,bound=%t", pod.Kind, forWindows, bound[pod.Name])]++; said.lands(pod.Kind, pod.Name, forWindows) != bound[pod.Name] {
+		outcomes[fmt.Sprintf("%s,windows=%t,bound=%t", pod.Kind, forWindows, bound[pod.Name])]++
+		if said.lands(pod.Kind, pod.Name, forWindows) != bound[pod.Name] {
 			w.t.Errorf("with -seed %d, bound is %t for the %s %s on %s", *seed, bound[pod.Name], pod.Kind, asJSON(pod.Spec), strings.Join(strings.SplitN(file, "\n", 4)[:3], "\n"))
 		}
 	}

@@ -35,7 +35,8 @@ func (w *world) wantFailed(r *run, cause string, checks ...string) {
 		if cell.Outcome != "fail" {
 			continue
 		}
-		if failed = append(failed, cell.Check); cell.Cause.Rule != cause && !strings.Contains(cell.Cause.Message, cause) {
+		failed = append(failed, cell.Check)
+		if cell.Cause.Rule != cause && !strings.Contains(cell.Cause.Message, cause) {
 			w.t.Fatalf("%s should have the cause %q in %s", cell.Check, cause, r)
 		}
 	}

@@ -214,7 +214,8 @@ func (w *world) writesNothing(work func()) {
 	w.must(err)
 	work()
 	after, err := w.Writes()
-	if w.must(err); len(after) > len(before) {
+	w.must(err)
+	if len(after) > len(before) {
 		w.t.Fatalf("it wrote:\n%s", strings.Join(after[len(before):], "\n"))
 	}
 }
@@ -244,7 +245,8 @@ func (w *world) leastKubeconfig(line string) string {
 
 func (w *world) command(line string) *run {
 	words := strings.Fields(line)
-	if words = slices.Concat(w.launcher, words); w.launcher == nil {
+	words = slices.Concat(w.launcher, words)
+	if w.launcher == nil {
 		words = slices.Insert(words, 0, program)
 	}
 	r := &run{t: w.t, line: line, cmd: tools.Command(w.t.Context(), w.home, words[0], words[1:]...), secrets: w.secrets(), stdout: &sim.Log{}, stderr: &sim.Log{}}

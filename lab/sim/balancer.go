@@ -27,7 +27,8 @@ func (n *Network) Balance(ctx context.Context, entry *Machine) {
 		}
 		exists := map[types.UID]bool{}
 		for _, service := range list.Items {
-			if exists[service.UID] = true; service.Spec.Type == corev1.ServiceTypeLoadBalancer && servers[service.UID] == nil {
+			exists[service.UID] = true
+			if service.Spec.Type == corev1.ServiceTypeLoadBalancer && servers[service.UID] == nil {
 				if server, err := n.balance(ctx, entry, &service); err == nil {
 					servers[service.UID] = server
 				}

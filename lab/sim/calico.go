@@ -107,7 +107,8 @@ func (l *Linux) calicoNode(ctx context.Context, c *Container) error {
 		if err := l.Machine.SetTunnel(tunnel); err != nil {
 			return err
 		}
-		if l.Networked.Store(true); !ready {
+		l.Networked.Store(true)
+		if !ready {
 			stop, err := c.Stack.Listen(CalicoHealth, 1)
 			if err != nil {
 				return err

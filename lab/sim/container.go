@@ -47,7 +47,8 @@ func (w *podWorker) newContainer(ctx context.Context, spec corev1.Container, sta
 	}
 	fields := map[string]string{"spec.nodeName": k.Node.Name, "status.hostIP": k.Machine.IP, "metadata.name": w.pod.Name, "metadata.namespace": w.pod.Namespace}
 	for _, variable := range spec.Env {
-		if c.Env[variable.Name] = variable.Value; variable.ValueFrom != nil && variable.ValueFrom.FieldRef != nil {
+		c.Env[variable.Name] = variable.Value
+		if variable.ValueFrom != nil && variable.ValueFrom.FieldRef != nil {
 			c.Env[variable.Name] = fields[variable.ValueFrom.FieldRef.FieldPath]
 		}
 	}

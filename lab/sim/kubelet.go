@@ -80,7 +80,8 @@ func NewNode(name string, os corev1.OSName, info corev1.NodeSystemInfo) *corev1.
 func (k *Kubelet) Run(ctx context.Context) (err error) {
 	config := rest.CopyConfig(k.Config)
 	config.UserAgent = k.userAgent()
-	if k.client, err = kubernetes.NewForConfig(config); err != nil {
+	k.client, err = kubernetes.NewForConfig(config)
+	if err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(k.Machine.IP, "0"))

@@ -281,7 +281,8 @@ func (s *Stack) send(dialled, ip string, port Port, read bool) error {
 	defer n.mutex.Unlock()
 	to := n.pods[ip]
 	if i := slices.IndexFunc(n.machines, func(m *Machine) bool { return m.IP == ip }); i >= 0 {
-		if to = n.machines[i].Stack; !n.reaches(from, to.machine, port) {
+		to = n.machines[i].Stack
+		if !n.reaches(from, to.machine, port) {
 			return errTimeout
 		}
 	} else if to == nil || dialled != ip && from.proxies == 0 || !s.isUnmasked(dialled) || !n.carries(from, to.machine, port) {

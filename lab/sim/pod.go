@@ -196,7 +196,8 @@ func (w *podWorker) runContainer(ctx context.Context, i int, stack *Stack) bool 
 	}
 	again := w.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways || err != nil && w.pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
 	set(func(s *corev1.ContainerStatus) {
-		if s.State, s.Ready = end, false; again {
+		s.State, s.Ready = end, false
+		if again {
 			s.State, s.LastTerminationState, s.RestartCount = waiting("CrashLoopBackOff", "back-off restarting failed container"), end, s.RestartCount+1
 		}
 	})

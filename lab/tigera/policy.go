@@ -85,7 +85,8 @@ func (o *Operator) Allows(ctx context.Context, from Endpoint, to netip.AddrPort)
 		}
 		// A tier that does not exist still ends in a denial.
 		if !slices.ContainsFunc(tiers, func(t tier) bool { return t.Metadata.Name == name }) {
-			if tiers = append(tiers, tier{Metadata: metav1.ObjectMeta{Name: name}}); name == "default" {
+			tiers = append(tiers, tier{Metadata: metav1.ObjectMeta{Name: name}})
+			if name == "default" {
 				tiers[len(tiers)-1].Spec.Order = ptr.To(1e6)
 			}
 		}
@@ -98,7 +99,8 @@ func (o *Operator) Allows(ctx context.Context, from Endpoint, to netip.AddrPort)
 		for _, p := range byTier[t.Metadata.Name] {
 			action = cmp.Or(action, p.action(to))
 		}
-		if action = cmp.Or(action, t.Spec.DefaultAction, "Deny"); len(byTier[t.Metadata.Name]) > 0 && action != "Pass" {
+		action = cmp.Or(action, t.Spec.DefaultAction, "Deny")
+		if len(byTier[t.Metadata.Name]) > 0 && action != "Pass" {
 			return action == "Allow", nil
 		}
 	}

@@ -269,7 +269,8 @@ func (o *Operator) Complaints(ctx context.Context) (said []string, err error) {
 			Status struct{ Conditions []metav1.Condition }
 		}
 		_, failed := o.get(ctx, o.client.Resource(statuses), name, &status)
-		if err = errors.Join(err, failed); slices.ContainsFunc(status.Status.Conditions, func(c metav1.Condition) bool { return c.Status == metav1.ConditionTrue }) {
+		err = errors.Join(err, failed)
+		if slices.ContainsFunc(status.Status.Conditions, func(c metav1.Condition) bool { return c.Status == metav1.ConditionTrue }) {
 			said = append(said, name+": "+status.Status.Conditions[0].Message)
 		}
 	}

@@ -188,7 +188,8 @@ func (o *Operator) run(ctx context.Context, changed <-chan struct{}) {
 		}
 		// Slow enough that whoever does not wait for the effect is caught.
 		_ = tools.Sleep(ctx, 200*time.Millisecond)
-		if again = nil; o.reconcile(ctx) != nil {
+		again = nil
+		if o.reconcile(ctx) != nil {
 			again = time.After(time.Second)
 		}
 	}

@@ -48,7 +48,8 @@ func (s Script) RunWarm(ctx context.Context) (err error) {
 	select {
 	case shell = <-idle:
 	default:
-		if shell, err = startWarmShell(s.Env); err != nil {
+		shell, err = startWarmShell(s.Env)
+		if err != nil {
 			return err
 		}
 	}

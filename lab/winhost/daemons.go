@@ -42,7 +42,8 @@ func (h *Host) kubeconfig(c *call, file string) (*rest.Config, error) {
 	}
 	for _, cluster := range loaded.Clusters {
 		cluster.Server = strings.Replace(cluster.Server, "//"+sim.EndpointName+":", "//127.0.0.1:", 1)
-		if cluster.CertificateAuthority = h.path(c, cluster.CertificateAuthority); cluster.Server != "https://"+h.site.ControlPlane.Endpoint {
+		cluster.CertificateAuthority = h.path(c, cluster.CertificateAuthority)
+		if cluster.Server != "https://"+h.site.ControlPlane.Endpoint {
 			return nil, fmt.Errorf("dial %s: i/o timeout", cluster.Server)
 		}
 	}

@@ -53,7 +53,8 @@ func (h *Host) parseKubelet(line string) (version string, flags kubeletFlags, er
 	var portable []string
 	for _, word := range words[at+1:] {
 		name, value, _ := strings.Cut(strings.TrimPrefix(word, "--"), "=")
-		if flags[name] = value; name != "windows-service" && name != "windows-priorityclass" && name != "config" {
+		flags[name] = value
+		if name != "windows-service" && name != "windows-priorityclass" && name != "config" {
 			portable = append(portable, word)
 		}
 	}
@@ -216,7 +217,8 @@ func (h *Host) bootstrap(ctx context.Context, flags kubeletFlags, name string) e
 		},
 	}, metav1.CreateOptions{})
 	for err == nil && len(request.Status.Certificate) == 0 {
-		if err = tools.Sleep(ctx, 25*time.Millisecond); err == nil {
+		err = tools.Sleep(ctx, 25*time.Millisecond)
+		if err == nil {
 			request, err = requests.Get(ctx, request.Name, metav1.GetOptions{})
 		}
 	}

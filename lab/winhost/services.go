@@ -68,7 +68,8 @@ func (h *Host) startService(name string) (err error) {
 	case !h.exists(`C:\Program Files\containerd\containerd-shim-runhcs-v1.exe`):
 		err = errors.New("runtime io.containerd.runhcs.v1 binary not installed")
 	}
-	if err = errors.Join(err, h.readAtStart(name)); err != nil {
+	err = errors.Join(err, h.readAtStart(name))
+	if err != nil {
 		return fmt.Errorf("failed to start service %s: %w", name, err)
 	}
 	return h.changeService(name, func(s *Service) { s.Running = true })

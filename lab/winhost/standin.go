@@ -122,7 +122,8 @@ func (h *Host) path(c *call, name string) string {
 			return filepath.Join(c.env["LAB_MOUNTS"], rest)
 		}
 	}
-	if path = h.Path(path); strings.HasPrefix(path, h.dir+"/") {
+	path = h.Path(path)
+	if strings.HasPrefix(path, h.dir+"/") {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(c.dir, path)

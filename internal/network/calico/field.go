@@ -57,7 +57,8 @@ func (f *Facts) set(b change.Basis, p *plan.Plan, s setting) {
 			p.Patches[len(p.Patches)-1].Last = patch.Last
 			return
 		}
-		if alteration.Edit = &edit; s.before != nil {
+		alteration.Edit = &edit
+		if s.before != nil {
 			alteration.Before, s.Reason = s.before, strings.TrimSpace(s.Reason+" "+s.proof)
 		}
 		if s.ID != endpointStep {

@@ -98,7 +98,8 @@ func readState(ctx context.Context, client *cluster.Client, kinds store) (s stat
 // Read never returns nil facts without an error, and asks nothing of a cluster that shows no sign of Calico.
 // It adds the Calico objects that dormer created to s.Own, so call it once for a snapshot.
 func Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot) (f *Facts, err error) {
-	if f = (&Facts{}); network.BesidesFlannel(s) != network.Calico && operatorOf(s) == nil {
+	f = (&Facts{})
+	if network.BesidesFlannel(s) != network.Calico && operatorOf(s) == nil {
 		return f, nil
 	}
 	var tier snapshot.Typed[struct{}]

@@ -110,7 +110,8 @@ func hasReadyWindows(in *check.Input) bool {
 // required marks a setting without which the operator refuses a whole Installation that has Windows on.
 func required(in *check.Input, f *check.Finding) *check.Finding {
 	found, _ := operated(in)
-	if in.Prerequisite(f); found.Is.isOnWindows() {
+	in.Prerequisite(f)
+	if found.Is.isOnWindows() {
 		f.As(check.Error)
 	}
 	return f

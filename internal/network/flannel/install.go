@@ -54,7 +54,8 @@ func keepInstalled(b change.Basis, p *plan.Plan, in *Install, conf netConf) {
 		return
 	}
 	p.Satisfied(installStep)
-	if p.Objects = append(p.Objects, linuxObjects(b, conf)...); in.container.Image != b.Config.Images.Flannel {
+	p.Objects = append(p.Objects, linuxObjects(b, conf)...)
+	if in.container.Image != b.Config.Images.Flannel {
 		p.Note(fmt.Sprintf("%s runs %s, and dormer does not change a pod network that runs. To move to %s, use kubectl set image.", in.ref(), in.container.Image, b.Config.Images.Flannel))
 	}
 }

@@ -136,7 +136,8 @@ func moveBack(b change.Basis, p *plan.Plan, alteration change.Alteration) {
 		own := err == nil && alteration.Edit != nil && alteration.Edit.OwnIn(cluster.Wrap(cluster.ConfigMaps, configMap))
 		// Pods that run with other values than their ConfigMap's split the cluster at their next restart.
 		if own || err == nil && (alteration.Resumed || len(in.nodesOff(b.Snapshot, conf.Backend.VNI)) > 0) {
-			if alteration.Resumed = alteration.Resumed || in.isSplit(b.Snapshot); !own {
+			alteration.Resumed = alteration.Resumed || in.isSplit(b.Snapshot)
+			if !own {
 				step.Description = "Restart Flannel with what its ConfigMap holds"
 			}
 			restartWith(b, p, in, step, alteration, cluster.Wrap(cluster.ConfigMaps, configMap))

@@ -47,7 +47,8 @@ func missingProxy(in *check.Input) {
 	var sets []*check.Subject
 	for _, w := range in.ForWindows() {
 		// Antrea does kube-proxy's work itself.
-		if networked = networked || check.RunsPodNetwork(w); !w.IsDaemon() || !w.Runs(program) && !w.Runs("antrea") {
+		networked = networked || check.RunsPodNetwork(w)
+		if !w.IsDaemon() || !w.Runs(program) && !w.Runs("antrea") {
 			continue
 		}
 		sets = append(sets, w)

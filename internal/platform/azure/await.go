@@ -107,7 +107,8 @@ func (m *Management) lookAtGroup(ctx context.Context, selector string, s size, l
 		return groupLook{state: wait.For("Cluster API to see the change to " + group.Ref.String())}, nil
 	}
 	look.group = group.Is
-	if look.members, err = m.machinesOf(ctx, group.Ref.Name); err != nil {
+	look.members, err = m.machinesOf(ctx, group.Ref.Name)
+	if err != nil {
 		return look, err
 	}
 	var troubles, phases []string
@@ -115,7 +116,8 @@ func (m *Management) lookAtGroup(ctx context.Context, selector string, s size, l
 		trouble := describe(member)
 		phases = append(phases, member.Is.Status.Phase)
 		if !isDeleting(member) && member.Is.Status.NodeRef.Name != "" {
-			if trouble, err = lacks(ctx, member); err != nil {
+			trouble, err = lacks(ctx, member)
+			if err != nil {
 				return look, err
 			}
 		}

@@ -122,14 +122,16 @@ func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
 		Next: "Cluster API now makes the cluster. When its Linux nodes are Ready, " +
 			"run `dormer export manifests` with another --out for the Windows side, or `dormer apply`.",
 	}
-	if c.refuse(p, file); len(c.present) == 0 {
+	c.refuse(p, file)
+	if len(c.present) == 0 {
 		p.Note(ifMoved)
 	}
 	create := func(id, description string, objects []*cluster.Object) {
 		step := creation(id, slices.DeleteFunc(objects, func(wanted *cluster.Object) bool {
 			return slices.ContainsFunc(c.present, func(o *cluster.Object) bool { return o.Ref == wanted.Ref })
 		}))
-		if p.Satisfied(id); len(step.Changes) > 0 {
+		p.Satisfied(id)
+		if len(step.Changes) > 0 {
 			step.Description = description
 			p.Then(step)
 		}

@@ -84,7 +84,8 @@ func (k *Cluster) inTopology(b change.Basis, p *plan.Plan, pool config.Pool) gro
 	if asYAML(g.stored(s)) != asYAML(g.render(s)) {
 		patch := plan.Patch{Edit: g.edit(s), Instructions: "Adds pool " + pool.Name + " to the topology."}
 		owner, owned := k.object.Owner()
-		if patch.Owned = owned; owned {
+		patch.Owned = owned
+		if owned {
 			patch.Instructions = fmt.Sprintf("Put this entry into %s there:\n%s", strings.Join(entriesPath, "."), cluster.YAML(g.render(s)))
 			p.Blockers = append(p.Blockers, plan.Blocker{Problem: fmt.Sprintf("%s manages %s, and would undo a change to its topology.", owner, k.ref()), Fix: patch.Instructions, Owned: true})
 		}

@@ -147,7 +147,8 @@ func list[T any](ctx context.Context, client *cluster.Client, kind cluster.Kind,
 	}
 	all := make([]snapshot.Typed[T], len(objects))
 	for i, object := range objects {
-		if all[i], err = snapshot.Decode[T](object); err != nil {
+		all[i], err = snapshot.Decode[T](object)
+		if err != nil {
 			return nil, err
 		}
 	}

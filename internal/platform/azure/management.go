@@ -44,7 +44,8 @@ func Open(ctx context.Context, client *cluster.Client, settings config.Azure) (*
 	m := &Management{Namespace: settings.ClusterNamespace(), Name: settings.Cluster}
 	m.Management = plan.Beside(client, m.Namespace, m.Name)
 	var err error
-	if m.kinds, err = discover(ctx, client); err != nil {
+	m.kinds, err = discover(ctx, client)
+	if err != nil {
 		return nil, err
 	}
 	system, err := client.Get(ctx, cluster.Namespaces.Named("", metav1.NamespaceSystem))

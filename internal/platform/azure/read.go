@@ -77,7 +77,8 @@ func (m *Management) Read(ctx context.Context, client *cluster.Client, s *snapsh
 
 func (m *Management) readObjects(ctx context.Context) (k *Cluster, err error) {
 	k = &Cluster{Management: m}
-	if k.object, err = get[liveCluster](ctx, m.Client, m.ref()); err != nil {
+	k.object, err = get[liveCluster](ctx, m.Client, m.ref())
+	if err != nil {
 		return nil, err
 	} else if k.object.Object == nil {
 		return nil, m.absent(ctx)

@@ -53,7 +53,8 @@ func (a *Account) Learn(name string, settings *rest.Config) {
 	}
 	for pattern, text := range map[*regexp.Regexp]string{namedByARN: name, namedByEksctl: name, endpointHost: settings.Host} {
 		if match := pattern.FindStringSubmatch(text); match != nil {
-			if s.Region = cmp.Or(s.Region, match[pattern.SubexpIndex("region")]); pattern != endpointHost {
+			s.Region = cmp.Or(s.Region, match[pattern.SubexpIndex("region")])
+			if pattern != endpointHost {
 				s.Cluster = cmp.Or(s.Cluster, match[pattern.SubexpIndex("name")])
 			}
 		}
@@ -160,7 +161,8 @@ func (a *Account) open(ctx context.Context, client *cluster.Client, seen *snapsh
 	}
 	names := []string{a.Settings.Cluster}
 	if a.Settings.Cluster == "" {
-		if names, err = awsapi.All(ctx, api.EKS.ListClusters, &ekssdk.ListClustersInput{}, func(page *ekssdk.ListClustersOutput) []string { return page.Clusters }); err != nil {
+		names, err = awsapi.All(ctx, api.EKS.ListClusters, &ekssdk.ListClustersInput{}, func(page *ekssdk.ListClustersOutput) []string { return page.Clusters })
+		if err != nil {
 			return nil, awsapi.Explain(err)
 		}
 	}

@@ -33,12 +33,14 @@ func TestLearnFromAKubeconfig(t *testing.T) {
 			settings.ExecProvider = &clientapi.ExecConfig{Command: line[0], Args: line[1:], Env: []clientapi.ExecEnvVar{{Name: "AWS_PROFILE", Value: "fromEnv"}}}
 		}
 		var a Account
-		if a.Learn(c.name, settings); a.Settings.Cluster+" "+a.Settings.Region+" "+a.Settings.Profile != c.want {
+		a.Learn(c.name, settings)
+		if a.Settings.Cluster+" "+a.Settings.Region+" "+a.Settings.Profile != c.want {
 			t.Errorf("%+v gives %+v", c, a.Settings)
 		}
 	}
 	a := Account{Settings: config.EKS{Cluster: "named"}}
-	if a.Learn("other.eu-west-1.eksctl.io", &rest.Config{}); a.Settings.Cluster != "named" {
+	a.Learn("other.eu-west-1.eksctl.io", &rest.Config{})
+	if a.Settings.Cluster != "named" {
 		t.Errorf("the kubeconfig overrode the file: %+v", a.Settings)
 	}
 }

@@ -89,7 +89,8 @@ func unmappedRole(in *check.Input, f *facts, name string, these []instance) {
 		if !seen || roles == nil || roles.admitsWindows(arn) {
 			return
 		}
-		if message = "Nothing maps it, so " + namesOf(these) + " cannot sign in."; roles.of(arn) != nil {
+		message = "Nothing maps it, so " + namesOf(these) + " cannot sign in."
+		if roles.of(arn) != nil {
 			message = fmt.Sprintf("Its item in aws-auth is not that of a Windows node, with %s, so pods on %s reach no Service and no DNS.", proxyGroup, namesOf(these))
 		}
 	}

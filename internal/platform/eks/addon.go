@@ -39,7 +39,8 @@ func (k *Cluster) planAddOn(b change.Basis, p *plan.Plan) {
 		if valueIsOn(k.AddOn.values, t.value) {
 			continue
 		}
-		if before[t.value], after[t.value] = current[t.value], cluster.JSON("true"); !strings.Contains(k.addOnSchema, `"`+t.value+`"`) {
+		before[t.value], after[t.value] = current[t.value], cluster.JSON("true")
+		if !strings.Contains(k.addOnSchema, `"`+t.value+`"`) {
 			p.Block(fmt.Sprintf("%s %s has no value %s.", addOnName, k.AddOn.Version, t.value), "Update the add-on first. dormer never changes its version.")
 		}
 		terraform = append(terraform, "    "+t.value+` = "true"`)
@@ -55,7 +56,8 @@ func (k *Cluster) planAddOn(b change.Basis, p *plan.Plan) {
 		return
 	}
 	step := k.addOnStep(addOnStep, "Turn on addresses for Windows pods in the add-on "+addOnName, before, after)
-	if step.Tracking = plan.WhileRunning; len(after) == 0 {
+	step.Tracking = plan.WhileRunning
+	if len(after) == 0 {
 		step.Description, step.Reason, step.Does = "Bring "+snapshot.VPCCNI.String()+" in line with the add-on's values", whyAddresses, nil
 	}
 	for _, t := range off {
@@ -104,7 +106,8 @@ func (k *Cluster) awsNodePods() []snapshot.Pod {
 func (k *Cluster) updateAddOn(ctx context.Context, run *plan.Run, changes values) error {
 	var live *addOn
 	err := run.Wait.Until(ctx, func(ctx context.Context) (state wait.State, err error) {
-		if live, err = describeAddOn(ctx, k.api, k.Cluster.Name, addOnName); live != nil && strings.HasSuffix(live.status, "ING") {
+		live, err = describeAddOn(ctx, k.api, k.Cluster.Name, addOnName)
+		if live != nil && strings.HasSuffix(live.status, "ING") {
 			state = wait.For("the add-on, which is " + live.status)
 		}
 		return state, err
@@ -182,8 +185,10 @@ func (k *Cluster) restoreAddOn(b change.Basis, p *plan.Plan) {
 		if !found {
 			continue
 		}
-		if entered = append(entered, change.Step); bytes.Equal(current[t.value], []byte(change.After)) {
-			if ours[t.value], theirs[t.value] = current[t.value], nil; change.Before != "" {
+		entered = append(entered, change.Step)
+		if bytes.Equal(current[t.value], []byte(change.After)) {
+			ours[t.value], theirs[t.value] = current[t.value], nil
+			if change.Before != "" {
 				theirs[t.value] = []byte(change.Before)
 			}
 		}

@@ -29,7 +29,8 @@ const longestDelay = 2 * time.Minute
 func persist(ctx context.Context, waiter wait.Waiter, waitingFor string, passes func(error) bool, call func() error) error {
 	var last error
 	err := waiter.Until(ctx, func(context.Context) (wait.State, error) {
-		if last = call(); last != nil && passes(last) {
+		last = call()
+		if last != nil && passes(last) {
 			return wait.For(waitingFor), wait.Sleep(ctx, 200*time.Millisecond)
 		}
 		return wait.Done, nil

@@ -144,7 +144,8 @@ func (n *Creation) planControlPlane(add adder) {
 			Changes: []plan.Change{{Object: "Security group " + n.apiAccess().name, After: "TCP 443 from " + strings.Join(closed, ", ")}},
 		}, func(ctx context.Context, run *plan.Run) (err error) {
 			if n.apiFirewall.ID == "" {
-				if n.apiFirewall.ID, err = n.apiAccess().create(ctx, run, api); err != nil {
+				n.apiFirewall.ID, err = n.apiAccess().create(ctx, run, api)
+				if err != nil {
 					return err
 				}
 			}

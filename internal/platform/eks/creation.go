@@ -98,7 +98,8 @@ func (a *Account) readCreation(ctx context.Context, c *config.Config, live *clus
 	if len(n.spec.Subnets) > 0 {
 		readNetwork = n.readSubnets
 	}
-	if n.found, err = readFoundation(ctx, a.api, facts); err != nil {
+	n.found, err = readFoundation(ctx, a.api, facts)
+	if err != nil {
 		return nil, awsapi.Explain(err)
 	}
 	for _, wall := range n.found.firewalls {

@@ -41,7 +41,8 @@ func TestAGroupWhoseNodesComeAndGoIsDrainedWhole(t *testing.T) {
 			cordoned = append(cordoned, node.Name)
 		}
 	}
-	if slices.Sort(cordoned); !slices.Equal(cordoned, []string{"comes", "stays"}) {
+	slices.Sort(cordoned)
+	if !slices.Equal(cordoned, []string{"comes", "stays"}) {
 		t.Errorf("it drained %q", cordoned)
 	}
 }

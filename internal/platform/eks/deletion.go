@@ -52,7 +52,8 @@ func (a *Account) ReadDeletion(ctx context.Context, c *config.Config, client *cl
 	if err != nil {
 		return nil, err
 	}
-	if d.found, err = readFoundation(ctx, a.api, facts); err != nil {
+	d.found, err = readFoundation(ctx, a.api, facts)
+	if err != nil {
 		return nil, awsapi.Explain(err)
 	}
 	for _, vpc := range d.found.vpcs {
@@ -74,7 +75,8 @@ func (a *Account) ReadDeletion(ctx context.Context, c *config.Config, client *cl
 			return nil, awsapi.Explain(err)
 		}
 	}
-	if d.tenants, err = describeTenants(ctx, a.api, facts); err == nil && d.exists && facts.Status != "DELETING" {
+	d.tenants, err = describeTenants(ctx, a.api, facts)
+	if err == nil && d.exists && facts.Status != "DELETING" {
 		d.claims, d.volumes = readClaims(ctx, client, unreached), change.ReadVolumes(ctx, client, unreached)
 		d.fargate, err = awsapi.All(ctx, a.api.EKS.ListFargateProfiles, &ekssdk.ListFargateProfilesInput{ClusterName: &facts.Name},
 			func(page *ekssdk.ListFargateProfilesOutput) []string { return page.FargateProfileNames })
@@ -144,7 +146,8 @@ func (d *Deletion) refuse(p *plan.Plan) {
 	d.refuseProtected(p)
 	var groups, scaling []string
 	for _, g := range d.allGroups {
-		if scaling = append(scaling, g.Scaling); !g.Own {
+		scaling = append(scaling, g.Scaling)
+		if !g.Own {
 			groups = append(groups, g.String())
 		}
 	}

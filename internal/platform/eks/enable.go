@@ -122,7 +122,8 @@ func (k *Cluster) planAddresses(b change.Basis, p *plan.Plan) {
 		id, edit := keyStepPrefix+t.key, keyEdit(k.vpcCNI, t)
 		owner, owned := ownerOf(k.vpcCNI, edit.Path)
 		setThere := fmt.Sprintf(`Set %s: "true" there, or the chart's value %s.`, t.key, t.value)
-		switch p.Satisfied(id); {
+		p.Satisfied(id)
+		switch {
 		case k.isOn(t) && !b.Ledger.IsUnfinished(id):
 		case k.isOn(t):
 			p.Then(&plan.Step{ID: id, Description: "Finish setting " + t.key, Impact: plan.Impact{Effect: plan.Changes}, Action: change.Alteration{Entry: id}})
@@ -180,7 +181,8 @@ func (k *Cluster) planLegacy(p *plan.Plan) {
 	found := first(k.seen.Deployments, func(d appsv1.Deployment) bool {
 		return cluster.Deployments.Named(d.Namespace, d.Name) == legacyDeployment
 	})
-	if p.Satisfied(legacyStep); found == nil {
+	p.Satisfied(legacyStep)
+	if found == nil {
 		return
 	}
 	const why = "While it exists, EKS hands out no address to Windows pods."

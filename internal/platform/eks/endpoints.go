@@ -137,7 +137,8 @@ func (k *Cluster) createEndpoints(ctx context.Context, run *plan.Run, gaps []gap
 	for _, g := range gaps {
 		e := g.endpoint(k.Cluster, own)
 		if e.isInterface() && wall == "" {
-			if wall, err = k.ensureFirewall(ctx, run, k.endpointsFirewall(own)); err != nil {
+			wall, err = k.ensureFirewall(ctx, run, k.endpointsFirewall(own))
+			if err != nil {
 				return err
 			}
 		}

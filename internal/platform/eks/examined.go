@@ -64,7 +64,8 @@ func namesOf(instances []instance) string {
 // report adds a finding that is broken now on these instances.
 func report(in *check.Input, object cluster.Ref, instances []instance, message, fix string) *check.Finding {
 	f := in.Report(object, nil, message, fix)
-	if f.Now = true; !slices.ContainsFunc(instances, func(i instance) bool { return i.Node == "" }) {
+	f.Now = true
+	if !slices.ContainsFunc(instances, func(i instance) bool { return i.Node == "" }) {
 		f.Nodes = distinct(instances, func(i instance) string { return i.Node })
 	}
 	return f

@@ -93,7 +93,8 @@ func (k *Cluster) Terraform(c *config.Config, p *plan.Plan) (*Module, error) {
 	if err := x.adopt(); err != nil {
 		return nil, err
 	}
-	if x.writePools(p, pools); k.Cluster.AuthMode == byConfigMap {
+	x.writePools(p, pools)
+	if k.Cluster.AuthMode == byConfigMap {
 		x.notes = append(x.notes, "The cluster maps roles in aws-auth, which Terraform can only own whole, so the module leaves it alone. Until each pool's role has its item there, its nodes do not join, or have no DNS. `dormer apply` adds that one item afterwards.")
 	}
 	return x.module(false), nil
@@ -160,21 +161,24 @@ func (n *Creation) Terraform() (*Module, *plan.Plan) {
 	if n.found.role != nil && n.found.role.tags[exportTag] == c.ARN {
 		n.found.role = nil
 	}
-	if n.refuse(p); len(n.found.vpcs) > 0 || n.found.role != nil {
+	n.refuse(p)
+	if len(n.found.vpcs) > 0 || n.found.role != nil {
 		p.Block("dormer has begun to create this cluster itself.", "Finish with `dormer apply`, or "+n.startAnew())
 	}
 	p.Versions["kubernetes"] = n.spec.Version
 	guard.Plan(n.basis(), p)
 
 	x := newExporter(k)
-	if n.tags = n.tags.exported(); n.layout != nil {
+	n.tags = n.tags.exported()
+	if n.layout != nil {
 		n.layout = newLayout(c.Name, n.spec, n.tags)
 		x.ground = n.layout.hcl(x.file("vpc"))
 		n.foreseeLayout()
 	}
 	f := x.file("cluster")
 	role, attachments := n.clusterRole().hcl(f, "control_plane")
-	if c.Role = role.Ref("arn"); len(n.spec.APIFrom) > 0 {
+	c.Role = role.Ref("arn")
+	if len(n.spec.APIFrom) > 0 {
 		wall, _ := n.apiAccess().hcl(f, "api_access")
 		n.apiFirewall.ID = wall.Ref("id")
 	}

@@ -107,7 +107,8 @@ func (k *Cluster) planFirewall(p *plan.Plan, one pool) {
 	for _, r := range closing {
 		show("").Before += fmt.Sprintf("%s from %s\n", r.ports(), r.Source)
 	}
-	if p.Satisfied(step.ID); len(step.Changes) == 0 {
+	p.Satisfied(step.ID)
+	if len(step.Changes) == 0 {
 		return
 	}
 	then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run) error {
@@ -163,7 +164,8 @@ func (k *Cluster) ensureFirewall(ctx context.Context, run *plan.Run, wall securi
 			return "", err
 		}
 	}
-	if id, err = k.firewallOf(ctx, run, wall.tags[poolTag]); err != nil {
+	id, err = k.firewallOf(ctx, run, wall.tags[poolTag])
+	if err != nil {
 		return "", err
 	}
 	return id, wall.authorize(ctx, run, k.api, id)

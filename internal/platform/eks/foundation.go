@@ -80,7 +80,8 @@ func readFoundation(ctx context.Context, api *awsapi.Client, c clusterFacts) (*f
 		return err
 	})
 	reading.Go(func() (err error) {
-		if f.role, err = newReader(api, c, nil).describeRole(ctx, c.clusterRoleName()); awsapi.IsMissing(err) {
+		f.role, err = newReader(api, c, nil).describeRole(ctx, c.clusterRoleName())
+		if awsapi.IsMissing(err) {
 			return nil
 		}
 		return err

@@ -148,7 +148,8 @@ func untaggedInstances(in *check.Input) {
 		return
 	}
 	for _, these := range f.windowsBy(byLauncher) {
-		if these = slices.DeleteFunc(these, func(i instance) bool { return i.Tagged || i.Node != "" }); len(these) > 0 {
+		these = slices.DeleteFunc(these, func(i instance) bool { return i.Tagged || i.Node != "" })
+		if len(these) > 0 {
 			fix := fmt.Sprintf("%s --resources %s --tags %s", f.Cluster.cli("ec2 create-tags"), words.Arguments(distinct(these, func(i instance) string { return i.ID })), words.Shell("Key="+f.Cluster.tag()+",Value=owned"))
 			if these[0].Group != "" {
 				fix += "\nGive the group that tag too, to pass on at launch."

@@ -39,7 +39,8 @@ func newLayout(name string, spec config.NewEKS, own tags) *layout {
 		l.subnets = append(l.subnets, table.subnets...)
 		return table
 	}
-	if l.private = add("private", "kubernetes.io/role/internal-elb", 0); spec.Private {
+	l.private = add("private", "kubernetes.io/role/internal-elb", 0)
+	if spec.Private {
 		return l
 	}
 	l.public = add("public", "kubernetes.io/role/elb", mostZones)
@@ -74,7 +75,8 @@ func usableZones(ctx context.Context, api *awsapi.Client) ([]string, error) {
 // recognise marks what exists, and lists what exists and is no part of the layout, as after a change to the file.
 func (l *layout) recognise(found *foundation) (strays []string) {
 	for _, vpc := range found.vpcs[:min(1, len(found.vpcs))] {
-		if l.vpc.id, l.vpc.hostnames = aws.ToString(vpc.VpcId), found.hostnames; aws.ToString(vpc.CidrBlock) != l.vpc.cidr {
+		l.vpc.id, l.vpc.hostnames = aws.ToString(vpc.VpcId), found.hostnames
+		if aws.ToString(vpc.CidrBlock) != l.vpc.cidr {
 			strays = append(strays, l.vpc.id)
 		}
 	}

@@ -13,7 +13,8 @@ import (
 // Plan pins, turns Windows on, gives each pool its way into the cluster, and only then launches instances.
 func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	pools := k.pools(b.Config)
-	if k.refuseCluster(p); len(p.Blockers) > 0 {
+	k.refuseCluster(p)
+	if len(p.Blockers) > 0 {
 		return
 	}
 	b = k.withProber(b)

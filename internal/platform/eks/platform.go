@@ -112,16 +112,19 @@ func (k *Cluster) poolReadings(c *config.Config) []reading {
 }
 
 func (k *Cluster) readObjects(ctx context.Context, client *cluster.Client) (err error) {
-	if k.vpcCNI, err = client.Get(ctx, snapshot.VPCCNI); err != nil {
+	k.vpcCNI, err = client.Get(ctx, snapshot.VPCCNI)
+	if err != nil {
 		return err
 	}
 	if k.Cluster.AuthMode != byAPI {
-		if k.awsAuth, err = client.Get(ctx, snapshot.AWSAuth); err != nil {
+		k.awsAuth, err = client.Get(ctx, snapshot.AWSAuth)
+		if err != nil {
 			return err
 		}
 	}
 	hook, err := client.Get(ctx, webhook)
-	if k.lacksWebhook = hook == nil && err == nil; apierrors.IsForbidden(err) {
+	k.lacksWebhook = hook == nil && err == nil
+	if apierrors.IsForbidden(err) {
 		return nil
 	}
 	return err

@@ -58,7 +58,8 @@ func (k *Cluster) pools(c *config.Config) []pool {
 	var pools []pool
 	for _, listed := range slices.Concat(linuxPools(c), c.Pools) {
 		p := pool{Pool: listed, own: k.Cluster.nameFor(listed.Name), tags: k.Cluster.ownTags(listed.Name, c.EKS.Tags, listed.EKS.Tags)}
-		if p.EKS = p.EKS.WithDefaults(); p.isLinux() {
+		p.EKS = p.EKS.WithDefaults()
+		if p.isLinux() {
 			p.tags[linuxTag], p.release = "true", *cmp.Or(k.linuxReleases[k.linuxParameter(p.EKS)], new(""))
 		} else if p.EKS.OwnAMI() {
 			p.image = p.EKS.AMI

@@ -33,14 +33,17 @@ func (k *Cluster) readChoices(ctx context.Context, c *config.Config) (err error)
 	var parameters, types, keys []string
 	for _, pool := range slices.Concat(c.Pools, linuxPools(c)) {
 		spec := pool.EKS.WithDefaults()
-		if types, keys = append(types, spec.InstanceTypes...), append(keys, spec.KeyPair); !spec.OwnAMI() && pool.Windows != 0 {
+		types, keys = append(types, spec.InstanceTypes...), append(keys, spec.KeyPair)
+		if !spec.OwnAMI() && pool.Windows != 0 {
 			parameters = append(parameters, k.Cluster.parameter(pool))
 		}
 	}
-	if k.stock, err = byName(ctx, parameters, k.describeStock); err != nil {
+	k.stock, err = byName(ctx, parameters, k.describeStock)
+	if err != nil {
 		return err
 	}
-	if k.types, err = byName(ctx, types, k.describeType); err != nil {
+	k.types, err = byName(ctx, types, k.describeType)
+	if err != nil {
 		return err
 	}
 	if err := cmp.Or(k.readOfferings(ctx, c), k.readLinuxReleases(ctx, c)); err != nil {
@@ -79,7 +82,8 @@ func (k *Cluster) describeStock(ctx context.Context, parameter string) (*stockIm
 		Release string `json:"release_version"`
 	}
 	if json.Unmarshal([]byte(aws.ToString(out.Parameter.Value)), &said) != nil || said.Image == "" {
-		if out, err = k.api.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: new(parameter + "/image_id")}); err != nil {
+		out, err = k.api.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: new(parameter + "/image_id")})
+		if err != nil {
 			return nil, err
 		}
 		said.Image = aws.ToString(out.Parameter.Value)

@@ -80,7 +80,8 @@ func describeManaged(ctx context.Context, api *awsapi.Client, c clusterFacts, na
 	if said.Resources == nil || len(said.Resources.AutoScalingGroups) == 0 {
 		return g, nil
 	}
-	if g.Scaling = aws.ToString(said.Resources.AutoScalingGroups[0].Name); !g.Own {
+	g.Scaling = aws.ToString(said.Resources.AutoScalingGroups[0].Name)
+	if !g.Own {
 		return g, nil
 	}
 	// An autoscaler sets the count there, and EKS learns of it later.

@@ -49,7 +49,8 @@ func (r *reader) readInstances(ctx context.Context) error {
 			hops:      int(aws.ToInt32(cmp.Or(said.MetadataOptions, &ec2types.InstanceMetadataOptionsResponse{}).HttpPutResponseHopLimit)),
 			Firewalls: distinct(said.SecurityGroups, func(g ec2types.GroupIdentifier) string { return aws.ToString(g.GroupId) }),
 		}
-		if _, one.Tagged = tagged[r.Cluster.tag()]; said.IamInstanceProfile != nil {
+		_, one.Tagged = tagged[r.Cluster.tag()]
+		if said.IamInstanceProfile != nil {
 			one.Profile = lastPart(aws.ToString(said.IamInstanceProfile.Arn))
 		}
 		if one.Windows || one.Node != "" {

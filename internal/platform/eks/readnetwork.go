@@ -17,7 +17,8 @@ func (r *reader) readNetwork(ctx context.Context) (err error) {
 	if err := r.readSubnets(ctx); err != nil {
 		return err
 	}
-	if r.Firewalls, err = describeFirewalls(ctx, r.api, r.Cluster); err != nil {
+	r.Firewalls, err = describeFirewalls(ctx, r.api, r.Cluster)
+	if err != nil {
 		return err
 	}
 	r.Endpoints, err = describeEndpoints(ctx, r.api, r.Cluster)

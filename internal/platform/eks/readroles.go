@@ -16,7 +16,8 @@ import (
 // readRoles reads the profiles of all instances, and the roles of the cluster and of what runs Windows.
 // more names further profiles and roles, which may not exist.
 func (r *reader) readRoles(ctx context.Context, more ...string) (err error) {
-	if r.Profiles, err = byName(ctx, append(distinct(r.Instances, func(i instance) string { return i.Profile }), more...), r.describeProfile); err != nil {
+	r.Profiles, err = byName(ctx, append(distinct(r.Instances, func(i instance) string { return i.Profile }), more...), r.describeProfile)
+	if err != nil {
 		return err
 	}
 	names := slices.Concat(more, []string{lastPart(r.Cluster.Role)}, distinct(r.instances(func(i instance) bool { return i.Windows }), r.roleOf))

@@ -108,7 +108,8 @@ func (k *Cluster) planRole(p *plan.Plan, one pool) {
 	if slices.Contains(work.detach, ssmPolicy) {
 		step.Reason += " If something else attaches " + ssmPolicy + " to every role, set eks.ssm to true."
 	}
-	if p.Satisfied(step.ID); len(step.Changes) > 0 {
+	p.Satisfied(step.ID)
+	if len(step.Changes) > 0 {
 		then(p, effect, step, func(ctx context.Context, run *plan.Run) error { return k.setUpRole(ctx, run, one, work) })
 	}
 }

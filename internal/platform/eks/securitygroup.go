@@ -84,7 +84,8 @@ func (r rule) hcl(f *terraform.File, name, own string) *terraform.Block {
 	} else {
 		b.Text("referenced_security_group_id", source)
 	}
-	if b.Text("ip_protocol", r.Protocol); r.Protocol != anyProtocol {
+	b.Text("ip_protocol", r.Protocol)
+	if r.Protocol != anyProtocol {
 		b.Number("from_port", r.From).Number("to_port", r.To)
 	}
 	return b

@@ -48,7 +48,8 @@ func (c clusterFacts) ownTags(pool string, more ...map[string]string) tags {
 	for _, these := range more {
 		maps.Copy(all, these)
 	}
-	if all[clusterTag] = c.ARN; pool != "" {
+	all[clusterTag] = c.ARN
+	if pool != "" {
 		all[poolTag] = pool
 	}
 	return all

@@ -99,7 +99,8 @@ func (w *watcher) recovers(problems ...issue) bool {
 // start makes a change, which may be nil, and waits until the group has that many nodes that can run pods.
 func (w *watcher) start(ctx context.Context, run *plan.Run, count int, change func() error) error {
 	failed, err := w.failedLaunch(ctx)
-	if w.stale = aws.ToString(failed.ActivityId); err == nil && change != nil {
+	w.stale = aws.ToString(failed.ActivityId)
+	if err == nil && change != nil {
 		err = change()
 	}
 	if err != nil {
@@ -152,7 +153,8 @@ func (w *watcher) look(ctx context.Context, run *plan.Run, count int) (wait.Stat
 	// An autoscaler may have lowered the count meanwhile.
 	ready, count := len(nodes)-len(unready), min(count, live.Sizes.Wanted)
 	state := wait.State{For: fmt.Sprintf("%s (%d of %s ready)", live, ready, words.Count(count, "node")), Patient: ready > w.best}
-	switch w.best = max(w.best, ready); {
+	w.best = max(w.best, ready)
+	switch {
 	case ready >= count && !strings.HasSuffix(live.Status, "ING"):
 		return wait.Done, nil
 	case len(unready) > 0:

@@ -42,7 +42,8 @@ func (k *Cluster) joinStep(m member, needs []string, installed string) *plan.Ste
 	if len(m.pool.Taints) > 0 {
 		step.Reason = "It registers with the taint " + strings.Join(m.pool.Taints, " and ") + "."
 	}
-	if step.Reason += " Its join token is deleted once used."; m.node != nil {
+	step.Reason += " Its join token is deleted once used."
+	if m.node != nil {
 		step.Description, step.Reason = "Finish joining "+m.Host.Address+" as "+m.node.Name, "An earlier run did not see it become Ready."
 	}
 	return step

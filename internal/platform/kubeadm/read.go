@@ -70,7 +70,8 @@ func Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *
 		return nil, err
 	}
 	var err error
-	if k.calico, err = calico.Read(ctx, client, s); err != nil {
+	k.calico, err = calico.Read(ctx, client, s)
+	if err != nil {
 		return nil, err
 	}
 	k.publicClusterInfo, err = k.isPublic(ctx, client)
@@ -81,7 +82,8 @@ func (k *Cluster) interpret(overrides config.Kubeadm) error {
 	var denied error
 	value := func(ref cluster.Ref, key string) string {
 		configMap, err := k.snapshot.ConfigMap(ref.Namespace, ref.Name)
-		if denied = errors.Join(denied, err); configMap == nil {
+		denied = errors.Join(denied, err)
+		if configMap == nil {
 			return ""
 		}
 		return configMap.Data[key]

@@ -47,7 +47,8 @@ func counter[P page](list func(context.Context, metav1.ListOptions) (P, error), 
 					return 0, err
 				}
 				count += meta.LenList(page)
-				if options.Continue = page.GetContinue(); options.Continue == "" {
+				options.Continue = page.GetContinue()
+				if options.Continue == "" {
 					break
 				}
 			}

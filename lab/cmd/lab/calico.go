@@ -33,7 +33,8 @@ func (s scene) calico(ctx context.Context) error {
 		return err
 	}
 	after, err := installation()
-	if fmt.Printf("Calico's Installation is as it was before: %t.\n", after == before); after != before {
+	fmt.Printf("Calico's Installation is as it was before: %t.\n", after == before)
+	if after != before {
 		return errors.Join(err, errors.New("dormer broke a promise"))
 	}
 	return nil
