@@ -15,10 +15,10 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-// Readmission returns an action for step that fails unless the API server would take a new pod of the DaemonSet,
+// CheckAdmission returns an action for step that fails unless the API server would take a new pod of the DaemonSet,
 // and goes on with next, which may be nil.
 // Its running pods prove nothing, since a policy or a quota may be younger than they are.
-func (b Basis) Readmission(step *plan.Step, set *appsv1.DaemonSet, next plan.Action) plan.Action {
+func (b Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan.Action) plan.Action {
 	// A policy may judge the user otherwise than the controller, so there must be a way past.
 	if b.NoVerify {
 		return next

@@ -12,12 +12,12 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// ErrNeedless is how an Alteration's Before says that the effect is there already.
-var ErrNeedless = errors.New("there is nothing to change")
+// ErrNotNeeded is how an Alteration's Before says that the effect is there already.
+var ErrNotNeeded = errors.New("there is nothing to change")
 
-// Alteration is an edit of someone else's object, or its reversal, together
+// ReversiblePatch is an edit of someone else's object, or its reversal, together
 // with the restart that gives it effect.
-type Alteration struct {
+type ReversiblePatch struct {
 	// Entry names the edit in the ledger.
 	Entry string
 	// Edit is nil where the field's owner has made it, and only the restart is left.
@@ -36,7 +36,7 @@ type Alteration struct {
 }
 
 // Attach makes the alteration the action of step. live is the edited object as it was read, or nil.
-func (a Alteration) Attach(step *plan.Step, live *cluster.Object) {
+func (a ReversiblePatch) Attach(step *plan.Step, live *cluster.Object) {
 	step.Action = a
 	if step.Impact.Effect != plan.Deletes {
 		step.Impact.Effect = plan.Changes
@@ -52,7 +52,7 @@ func (a Alteration) Attach(step *plan.Step, live *cluster.Object) {
 	if a.Reverse {
 		difference.Before, difference.After = difference.After, difference.Before
 	}
-	if a.Reverse && a.Edit.OwnIn(live) || !a.Reverse && !a.Edit.HeldBy(live) {
+	if a.Reverse && a.Edit.OwnIn(live) || !a.Reverse && !a.Edit.IsAppliedTo(live) {
 		step.Changes = append(step.Changes, difference)
 	}
 }
@@ -66,14 +66,14 @@ func shown(value json.RawMessage) string {
 }
 
 // Do carries out the alteration.
-func (a Alteration) Do(ctx context.Context, run *plan.Run) error {
+func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 	if !a.Resumed {
 		if err := a.probe(ctx, run, "before the change"); err != nil {
 			return fmt.Errorf("this step changed nothing, because Linux does not pass its probes as it is (--no-verify goes on without them): %w", err)
 		}
 	}
 	if a.Before != nil {
-		if err := a.Before.Do(ctx, run); errors.Is(err, ErrNeedless) {
+		if err := a.Before.Do(ctx, run); errors.Is(err, ErrNotNeeded) {
 			return nil
 		} else if err != nil {
 			return err
@@ -101,11 +101,11 @@ func (a Alteration) Do(ctx context.Context, run *plan.Run) error {
 }
 
 // move writes the ledger first, so that a run killed here is noticed.
-func (a Alteration) move(ctx context.Context, run *plan.Run, reverse bool) (err error) {
+func (a ReversiblePatch) move(ctx context.Context, run *plan.Run, reverse bool) (err error) {
 	if a.Edit == nil || reverse {
 		err = run.Ledger.Begin(ctx, a.Entry)
 	} else {
-		err = run.Ledger.Enter(ctx, a.Entry, *a.Edit)
+		err = run.Ledger.Record(ctx, a.Entry, *a.Edit)
 	}
 	switch {
 	case err != nil || a.Edit == nil:
@@ -114,7 +114,7 @@ func (a Alteration) move(ctx context.Context, run *plan.Run, reverse bool) (err 
 	case reverse:
 		err = run.Client.Undo(ctx, *a.Edit)
 	default:
-		err = run.Client.Make(ctx, *a.Edit)
+		err = run.Client.ApplyEdit(ctx, *a.Edit)
 	}
 	if err != nil || a.Settle == nil {
 		return err
@@ -122,14 +122,14 @@ func (a Alteration) move(ctx context.Context, run *plan.Run, reverse bool) (err 
 	return a.Settle.Do(ctx, run)
 }
 
-func (a Alteration) close(ctx context.Context, run *plan.Run, reverse bool) error {
+func (a ReversiblePatch) close(ctx context.Context, run *plan.Run, reverse bool) error {
 	if reverse {
-		return run.Ledger.Strike(ctx, a.Entry)
+		return run.Ledger.Delete(ctx, a.Entry)
 	}
 	return run.Ledger.Finish(ctx, a.Entry)
 }
 
-func (a Alteration) probe(ctx context.Context, run *plan.Run, when string) error {
+func (a ReversiblePatch) probe(ctx context.Context, run *plan.Run, when string) error {
 	if a.Prober == nil {
 		return nil
 	}

@@ -17,11 +17,11 @@ import (
 // RestartFlag asks for the restarts on Windows nodes that would otherwise wait.
 const RestartFlag = "--restart-services"
 
-// Basis is what planners decide from.
-type Basis struct {
+// Input is what planners decide from.
+type Input struct {
 	Snapshot *snapshot.Snapshot
 	Config   *config.Config
-	Ledger   plan.Record
+	Ledger   plan.State
 	Owners   Owners
 	// Locked is set if dormer's Lease exists, held or left behind.
 	Locked bool
@@ -44,12 +44,12 @@ func PoolNodes(s *snapshot.Snapshot) []*corev1.Node {
 }
 
 // NodesOf lists the nodes of a pool.
-func (b Basis) NodesOf(pool string) []*corev1.Node {
+func (b Input) NodesOf(pool string) []*corev1.Node {
 	return slices.DeleteFunc(PoolNodes(b.Snapshot), func(node *corev1.Node) bool { return node.Labels[config.PoolLabel] != pool })
 }
 
 // TargetNodes lists the pools' nodes as they are and as new ones will register.
-func (b Basis) TargetNodes() []*corev1.Node {
+func (b Input) TargetNodes() []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, pool := range b.Config.Pools {
 		nodes = append(nodes, placement.FutureNode(pool, ""))
@@ -59,7 +59,7 @@ func (b Basis) TargetNodes() []*corev1.Node {
 			}
 		}
 		for _, node := range b.NodesOf(pool.Name) {
-			nodes = append(nodes, placement.Settled(node))
+			nodes = append(nodes, placement.WithoutTransientTaints(node))
 		}
 	}
 	return nodes
@@ -71,6 +71,6 @@ func NotReadyLinuxNodes(s *snapshot.Snapshot) []string {
 }
 
 // CanProbe reports whether Linux probes are wanted and have a node to run on.
-func (b Basis) CanProbe() bool {
+func (b Input) CanProbe() bool {
 	return !b.NoVerify && len(NotReadyLinuxNodes(b.Snapshot)) < len(b.Snapshot.NodesOf(corev1.Linux))
 }

@@ -14,9 +14,9 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Drain adds the steps that empty nodes which are to leave, and returns the ID of each node's last one.
+// Plan adds the steps that empty nodes which are to leave, and returns the ID of each node's last one.
 // All are cordoned first, so that no pod moves twice. They are drained one at a time, in the order of the forecast.
-func (b Basis) Drain(p *plan.Plan, nodes []*corev1.Node) map[string]string {
+func (b Input) Plan(p *plan.Plan, nodes []*corev1.Node) map[string]string {
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -25,7 +25,7 @@ func (b Basis) Drain(p *plan.Plan, nodes []*corev1.Node) map[string]string {
 		Does: []impact.Operation{impact.Cordon(snapshot.Names(nodes))}, Access: cluster.Nodes.Named("", "").Access("get", "update"),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			for _, node := range nodes {
-				if err := updateNode(ctx, run, node.Name, cordoned); unlessGone(err) != nil {
+				if err := UpdateNode(ctx, run, node.Name, cordoned); unlessGone(err) != nil {
 					return err
 				}
 			}
@@ -34,7 +34,7 @@ func (b Basis) Drain(p *plan.Plan, nodes []*corev1.Node) map[string]string {
 	}
 	p.Then(previous)
 	last := map[string]string{}
-	for _, node := range DownFirst(nodes) {
+	for _, node := range NotReadyFirst(nodes) {
 		step := &plan.Step{
 			ID: "drain/" + node.Name, Needs: []string{previous.ID},
 			Description: "Evict the pods of " + node.Name + ", within their disruption budgets",
@@ -47,17 +47,17 @@ func (b Basis) Drain(p *plan.Plan, nodes []*corev1.Node) map[string]string {
 	return last
 }
 
-// DownFirst orders nodes for a drain. The pods of one that is not Ready may be ready elsewhere, and so let others go.
-func DownFirst(nodes []*corev1.Node) []*corev1.Node {
+// NotReadyFirst orders nodes for a drain. The pods of one that is not Ready may be ready elsewhere, and so let others go.
+func NotReadyFirst(nodes []*corev1.Node) []*corev1.Node {
 	isUp := func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" }
 	down := slices.DeleteFunc(slices.Clone(nodes), isUp)
 	return append(down, slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return !isUp(node) })...)
 }
 
-// Empty cordons and drains a node that is to leave, for a step that does more than that. seen is the snapshot of the plan.
+// Node cordons and drains a node that is to leave, for a step that does more than that. seen is the snapshot of the plan.
 // A node that has gone meanwhile is no error.
-func Empty(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *corev1.Node) error {
-	if err := updateNode(ctx, run, node.Name, cordoned); err != nil {
+func Node(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *corev1.Node) error {
+	if err := UpdateNode(ctx, run, node.Name, cordoned); err != nil {
 		return unlessGone(err)
 	}
 	return drain(ctx, run, seen, node)

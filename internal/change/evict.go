@@ -69,9 +69,9 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 		fewest = len(pods)
 		held, err = e.evictSome(ctx, run, pods)
 		if held != nil {
-			return wait.State{For: held.waitingFor, Patient: advanced}, err
+			return wait.State{For: held.waitingFor, PausesTimeout: advanced}, err
 		}
-		return wait.State{For: fmt.Sprintf("the pods of %s to end: %s", e.node.Name, words.List(namesOf(pods))), Patient: advanced}, err
+		return wait.State{For: fmt.Sprintf("the pods of %s to end: %s", e.node.Name, words.List(namesOf(pods))), PausesTimeout: advanced}, err
 	})
 	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut && held != nil {
 		return fmt.Errorf("%s %s, because %s. %s, and run the command again", e.node.Name, e.fate, held.why, held.fix)

@@ -48,10 +48,10 @@ func TestADrainOfANodeThatHasChangedSinceThePlan(t *testing.T) {
 
 func TestANodeThatHasBeenDeletedNeedsNoStep(t *testing.T) {
 	node, seen := nodeThatIs(corev1.ConditionTrue), &snapshot.Snapshot{}
-	evicting := Marks{Taints: []corev1.Taint{{Key: "team", Effect: corev1.TaintEffectNoExecute}}}
+	evicting := NodeMetadata{Taints: []corev1.Taint{{Key: "team", Effect: corev1.TaintEffectNoExecute}}}
 	for name, action := range map[string]plan.Action{
-		"a drain": plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return Empty(ctx, run, seen, node) }),
-		"a label": relabel{seen: seen, node: node, wanted: Marks{Labels: map[string]string{"team": "a"}}},
+		"a drain": plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return Node(ctx, run, seen, node) }),
+		"a label": relabel{seen: seen, node: node, wanted: NodeMetadata{Labels: map[string]string{"team": "a"}}},
 		"a taint": relabel{seen: seen, node: node, wanted: evicting},
 	} {
 		if err := perform(t.Context(), nodeRunning(t), time.Minute, action).err; err != nil {

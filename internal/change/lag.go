@@ -15,19 +15,19 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// installedAnnotation on a Node lists the pinned downloads that dormer put on its host, since a kubelet reports few of them.
-const installedAnnotation = "dormer.dev/installed"
+// InstalledAnnotation on a Node lists the pinned downloads that dormer put on its host, since a kubelet reports few of them.
+const InstalledAnnotation = "dormer.dev/installed"
 
 const installedFormat = "v1"
 
-// Lag is a program of a node that is behind.
-type Lag struct {
+// Difference is a program of a node that is behind.
+type Difference struct {
 	Program string `json:"program"`
 	Has     string `json:"has"`
 	Wants   string `json:"wants"`
 }
 
-func (l Lag) String() string { return fmt.Sprintf("%s %s to %s", l.Program, l.Has, l.Wants) }
+func (l Difference) String() string { return fmt.Sprintf("%s %s to %s", l.Program, l.Has, l.Wants) }
 
 // edition tells two files apart, also where the configuration names another under the pinned version.
 func edition(download windows.Download) string {
@@ -52,7 +52,7 @@ func pinned() []windows.Download {
 }
 
 func installedOn(node *corev1.Node) map[string]string {
-	items, editions := strings.Fields(node.Annotations[installedAnnotation]), map[string]string{}
+	items, editions := strings.Fields(node.Annotations[InstalledAnnotation]), map[string]string{}
 	if len(items) > 0 && items[0] == installedFormat {
 		for _, item := range items[1:] {
 			name, value, _ := strings.Cut(item, "=")
@@ -62,25 +62,25 @@ func installedOn(node *corev1.Node) map[string]string {
 	return editions
 }
 
-// LagOf lists what a node has that is older than it could be. Only a host that dormer installed lags in more than its kubelet.
-func LagOf(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) []Lag {
+// Behind lists what a node has that is older than it could be. Only a host that dormer installed lags in more than its kubelet.
+func Behind(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) []Difference {
 	lags, _ := compare(s, c, node)
 	return lags
 }
 
-// LeadOf lists what a node has that is newer than what dormer would install.
-func LeadOf(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) []Lag {
+// Ahead lists what a node has that is newer than what dormer would install.
+func Ahead(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) []Difference {
 	_, leads := compare(s, c, node)
 	return leads
 }
 
-func compare(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) (lags, leads []Lag) {
+func compare(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) (lags, leads []Difference) {
 	if own, wanted := snapshot.KubeletVersion(node), s.NodeVersion(); own != nil && wanted != nil {
 		// AWS patches its images and its control planes at different times.
 		if s.IsEKS() {
 			own, wanted = version.MajorMinor(own.Major(), own.Minor()), version.MajorMinor(wanted.Major(), wanted.Minor())
 		}
-		if kubelet := (Lag{"kubelet", "v" + own.String(), "v" + wanted.String()}); own.LessThan(wanted) {
+		if kubelet := (Difference{"kubelet", "v" + own.String(), "v" + wanted.String()}); own.LessThan(wanted) {
 			lags = append(lags, kubelet)
 		} else if wanted.LessThan(own) {
 			leads = append(leads, kubelet)
@@ -97,11 +97,11 @@ func compare(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) (lags, l
 		switch wanted := version.MustParseGeneric(download.Version); {
 		case err != nil:
 		case wanted.LessThan(own):
-			leads = append(leads, Lag{download.Name, has, download.Version})
+			leads = append(leads, Difference{download.Name, has, download.Version})
 		case own.LessThan(wanted):
-			lags = append(lags, Lag{download.Name, has, download.Version})
+			lags = append(lags, Difference{download.Name, has, download.Version})
 		case recorded && had != edition(download):
-			lags = append(lags, Lag{download.Name, had, edition(download)})
+			lags = append(lags, Difference{download.Name, had, edition(download)})
 		}
 	}
 	return lags, leads
@@ -115,12 +115,12 @@ func MixedControlPlane(s *snapshot.Snapshot) string {
 	return ""
 }
 
-// NoteLag names the nodes of a pool whose kubelet is behind the control plane. remedy is a sentence.
-func (b Basis) NoteLag(p *plan.Plan, nodes []*corev1.Node, remedy string) {
-	var order []Lag
-	names := map[Lag][]string{}
+// NoteKubelets names the nodes of a pool whose kubelet is behind the control plane. remedy is a sentence.
+func (b Input) NoteKubelets(p *plan.Plan, nodes []*corev1.Node, remedy string) {
+	var order []Difference
+	names := map[Difference][]string{}
 	for _, node := range nodes {
-		if lags := LagOf(b.Snapshot, b.Config, node); len(lags) > 0 && lags[0].Program == "kubelet" {
+		if lags := Behind(b.Snapshot, b.Config, node); len(lags) > 0 && lags[0].Program == "kubelet" {
 			names[lags[0]] = append(names[lags[0]], node.Name)
 			if len(names[lags[0]]) == 1 {
 				order = append(order, lags[0])

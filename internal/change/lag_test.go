@@ -54,7 +54,7 @@ status: {nodeInfo: {kubeletVersion: %s, containerRuntimeVersion: "containerd://%
 				fmt.Sprintf("{apiVersion: dormer.dev/v1alpha1, kind: Bundle, version: 1, kubernetes: %s}", c.server))
 			file := config.Empty()
 			file.Downloads = map[string]config.Download{"containerd": {SHA256: c.checksum}}
-			if got, want := fmt.Sprint(LagOf(s, file, s.Node("win")), LeadOf(s, file, s.Node("win"))), fmt.Sprintf("[%s] [%s]", c.lags, c.leads); got != want {
+			if got, want := fmt.Sprint(Behind(s, file, s.Node("win")), Ahead(s, file, s.Node("win"))), fmt.Sprintf("[%s] [%s]", c.lags, c.leads); got != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
 		})

@@ -11,7 +11,7 @@ import (
 )
 
 // RequireRecord refuses --restore if dormer has changed someone else's object, and the ledger has lost the old value. object may be nil.
-func (b Basis) RequireRecord(p *plan.Plan, object *cluster.Object) {
+func (b Input) RequireRecord(p *plan.Plan, object *cluster.Object) {
 	if object == nil || object.IsOwn() || !wasEdited(object.Meta.ManagedFields) {
 		return
 	}
@@ -30,13 +30,13 @@ func wasEdited(entries []metav1.ManagedFieldsEntry) bool {
 }
 
 // requireLedger is RequireRecord for the pins. It also speaks up for an empty ledger, since a change in a cloud account leaves no other trace.
-func (b Basis) requireLedger(p *plan.Plan) {
+func (b Input) requireLedger(p *plan.Plan) {
 	for i := range b.Snapshot.DaemonSets {
 		if set := &b.Snapshot.DaemonSets[i]; wasEdited(set.ManagedFields) {
 			b.RequireRecord(p, cluster.Wrap(cluster.DaemonSets, set))
 		}
 	}
-	if len(b.Ledger.Entries)+len(b.Ledger.Outside) == 0 {
+	if len(b.Ledger.Entries)+len(b.Ledger.External) == 0 {
 		p.Note(fmt.Sprintf("%s records no change, so --restore reverses none. If that ledger was deleted, dormer cannot restore what it held.", plan.LedgerRef))
 	}
 }

@@ -34,7 +34,7 @@ func IsRestarting(node *corev1.Node) bool {
 }
 
 // UpgradeAccess is what a step needs that takes a node out and puts it back.
-func (b Basis) UpgradeAccess(node *corev1.Node) []cluster.Access {
+func (b Input) UpgradeAccess(node *corev1.Node) []cluster.Access {
 	access := slices.Concat(cluster.Nodes.Named("", node.Name).Access("get", "update"), EvictionAccess())
 	if !b.NoVerify {
 		access = append(access, b.Prober.Access()...)
@@ -51,7 +51,7 @@ func Maintenance(batch []*corev1.Node, drained ...*corev1.Node) []impact.Operati
 }
 
 // Batch picks the nodes to take out together after the plan's steps so far: the first of the waiting ones, and as many more as do no harm, up to most.
-func (b Basis) Batch(p *plan.Plan, waiting []*corev1.Node, most int) []*corev1.Node {
+func (b Input) Batch(p *plan.Plan, waiting []*corev1.Node, most int) []*corev1.Node {
 	for size := min(most, len(waiting)); size > 1; size /= 2 {
 		batch := waiting[:size]
 		suffers := func(w impact.Workload) bool { return w.Outage+w.Blocked != "" }
@@ -62,19 +62,19 @@ func (b Basis) Batch(p *plan.Plan, waiting []*corev1.Node, most int) []*corev1.N
 	return waiting[:1]
 }
 
-// TakeOut cordons and drains a node for its upgrade.
-func (b Basis) TakeOut(ctx context.Context, run *plan.Run, name string) error {
+// StartUpgrade cordons and drains a node for its upgrade.
+func (b Input) StartUpgrade(ctx context.Context, run *plan.Run, name string) error {
 	return b.takeOut(ctx, run, name, false)
 }
 
-// TakeOutForRestart is TakeOut for a change of the settings alone.
-func (b Basis) TakeOutForRestart(ctx context.Context, run *plan.Run, name string) error {
+// StartRestart is TakeOut for a change of the settings alone.
+func (b Input) StartRestart(ctx context.Context, run *plan.Run, name string) error {
 	return b.takeOut(ctx, run, name, true)
 }
 
-func (b Basis) takeOut(ctx context.Context, run *plan.Run, name string, settingsOnly bool) error {
+func (b Input) takeOut(ctx context.Context, run *plan.Run, name string, settingsOnly bool) error {
 	var taken *corev1.Node
-	err := updateNode(ctx, run, name, func(node *corev1.Node) {
+	err := UpdateNode(ctx, run, name, func(node *corev1.Node) {
 		delete(node.Annotations, restartAnnotation)
 		if settingsOnly {
 			metav1.SetMetaDataAnnotation(&node.ObjectMeta, restartAnnotation, "true")
@@ -94,23 +94,23 @@ func (b Basis) takeOut(ctx context.Context, run *plan.Run, name string, settings
 	return evict.Do(ctx, run)
 }
 
-// PutBack undoes TakeOut, and leaves a cordon that was there before it. installed, unless empty, is recorded as the installedAnnotation.
-func PutBack(ctx context.Context, run *plan.Run, name, installed string) error {
-	return updateNode(ctx, run, name, func(node *corev1.Node) {
+// FinishUpgrade undoes TakeOut, and leaves a cordon that was there before it. installed, unless empty, is recorded as the installedAnnotation.
+func FinishUpgrade(ctx context.Context, run *plan.Run, name, installed string) error {
+	return UpdateNode(ctx, run, name, func(node *corev1.Node) {
 		if node.Annotations[upgradeAnnotation] == uncordonAfter {
 			node.Spec.Unschedulable = false
 		}
 		delete(node.Annotations, upgradeAnnotation)
 		delete(node.Annotations, restartAnnotation)
 		if installed != "" {
-			metav1.SetMetaDataAnnotation(&node.ObjectMeta, installedAnnotation, installed)
+			metav1.SetMetaDataAnnotation(&node.ObjectMeta, InstalledAnnotation, installed)
 		}
 	})
 }
 
 // RecordInstalled sets a node's installedAnnotation.
 func RecordInstalled(ctx context.Context, run *plan.Run, name, installed string) error {
-	return updateNode(ctx, run, name, func(node *corev1.Node) {
-		metav1.SetMetaDataAnnotation(&node.ObjectMeta, installedAnnotation, installed)
+	return UpdateNode(ctx, run, name, func(node *corev1.Node) {
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, InstalledAnnotation, installed)
 	})
 }

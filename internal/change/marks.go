@@ -24,8 +24,8 @@ const marksAnnotation = "dormer.dev/applied"
 // csiAnnotation is on a Node whose kubelet has registered a storage driver. The kubelet then sets that driver's labels as its own.
 const csiAnnotation = "csi.volume.kubernetes.io/nodeid"
 
-// Marks are the labels and taints that the file gives a node.
-type Marks struct {
+// NodeMetadata are the labels and taints that the file gives a node.
+type NodeMetadata struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []corev1.Taint    `json:"taints,omitempty"`
 
@@ -33,42 +33,42 @@ type Marks struct {
 	registered bool
 }
 
-// MarksOf are those of a pool whose kubelets dormer sets up.
-func MarksOf(pool config.Pool) Marks {
-	return Marks{Labels: pool.NodeLabels(), Taints: pool.NodeTaints(), registered: true}
+// MetadataOf are those of a pool whose kubelets dormer sets up.
+func MetadataOf(pool config.Pool) NodeMetadata {
+	return NodeMetadata{Labels: pool.NodeLabels(), Taints: pool.NodeTaints(), registered: true}
 }
 
-func (m Marks) has(taint corev1.Taint) bool {
+func (m NodeMetadata) has(taint corev1.Taint) bool {
 	return slices.ContainsFunc(m.Taints, func(t corev1.Taint) bool { return t.ToString() == taint.ToString() })
 }
 
-func (m Marks) recordOn(node *corev1.Node) {
+func (m NodeMetadata) recordOn(node *corev1.Node) {
 	m.Labels = maps.Clone(m.Labels)
 	maps.DeleteFunc(m.Labels, func(key, _ string) bool { return isDormers(key) })
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, marksAnnotation, string(cluster.JSON(m)))
 }
 
-// RecordMarks notes what a node has registered with, unless it has a record already.
-func RecordMarks(ctx context.Context, run *plan.Run, name string, marks Marks) error {
-	return updateNode(ctx, run, name, func(node *corev1.Node) {
+// RecordMetadata notes what a node has registered with, unless it has a record already.
+func RecordMetadata(ctx context.Context, run *plan.Run, name string, marks NodeMetadata) error {
+	return UpdateNode(ctx, run, name, func(node *corev1.Node) {
 		if _, recorded := recordedOn(node); !recorded {
 			marks.recordOn(node)
 		}
 	})
 }
 
-func recordedOn(node *corev1.Node) (marks Marks, recorded bool) {
+func recordedOn(node *corev1.Node) (marks NodeMetadata, recorded bool) {
 	err := json.Unmarshal([]byte(node.Annotations[marksAnnotation]), &marks)
 	return marks, err == nil
 }
 
-// StaleMarks lists what dormer put on a node and is no longer wanted. A value that someone has changed since is theirs.
-func (b Basis) StaleMarks(node *corev1.Node, wanted Marks) Marks {
+// StaleMetadata lists what dormer put on a node and is no longer wanted. A value that someone has changed since is theirs.
+func (b Input) StaleMetadata(node *corev1.Node, wanted NodeMetadata) NodeMetadata {
 	put, recorded := recordedOn(node)
 	if !recorded {
 		put = b.deduceMarks(node, wanted.registered)
 	}
-	stale := Marks{Labels: map[string]string{}}
+	stale := NodeMetadata{Labels: map[string]string{}}
 	for key, value := range put.Labels {
 		_, isWanted := wanted.Labels[key]
 		if has, found := node.Labels[key]; found && has == value && !isWanted {
@@ -85,8 +85,8 @@ func (b Basis) StaleMarks(node *corev1.Node, wanted Marks) Marks {
 
 // deduceMarks is for a node without a record, such as one that joined by script. Its labels show who set them.
 // Its taints do not, but dormer's RuntimeClass tolerates only taints that came from a file.
-func (b Basis) deduceMarks(node *corev1.Node, byKubelet bool) Marks {
-	put := Marks{Labels: map[string]string{}}
+func (b Input) deduceMarks(node *corev1.Node, byKubelet bool) NodeMetadata {
+	put := NodeMetadata{Labels: map[string]string{}}
 	for key, value := range node.Labels {
 		if isSetBy(node, key, cluster.Manager) && !isDormers(key) || byKubelet && isRegistered(node, key) && node.Annotations[csiAnnotation] == "" {
 			put.Labels[key] = value
@@ -107,7 +107,7 @@ func (b Basis) deduceMarks(node *corev1.Node, byKubelet bool) Marks {
 }
 
 // unknownLabels is a note on the labels that may have come from the file or from a storage driver, or empty.
-func unknownLabels(node *corev1.Node, wanted Marks) string {
+func unknownLabels(node *corev1.Node, wanted NodeMetadata) string {
 	if _, recorded := recordedOn(node); recorded || !wanted.registered || node.Annotations[csiAnnotation] == "" {
 		return ""
 	}

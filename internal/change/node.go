@@ -25,11 +25,11 @@ var drainingTaint = corev1.Taint{Key: "dormer.dev/draining", Effect: corev1.Tain
 
 func isDraining(taint corev1.Taint) bool { return taint.MatchTaint(&drainingTaint) }
 
-// Mark adds the step that gives a node the file's labels and taints, since a kubelet sets them only when it
+// UpdateMetadata adds the step that gives a node the file's labels and taints, since a kubelet sets them only when it
 // registers. It takes off those that dormer put there and that have left the file.
-func (b Basis) Mark(p *plan.Plan, node *corev1.Node, wanted Marks) {
+func (b Input) UpdateMetadata(p *plan.Plan, node *corev1.Node, wanted NodeMetadata) {
 	ref := cluster.Nodes.Named("", node.Name)
-	action := relabel{seen: b.Snapshot, node: node, wanted: wanted, stale: b.StaleMarks(node, wanted)}
+	action := relabel{seen: b.Snapshot, node: node, wanted: wanted, stale: b.StaleMetadata(node, wanted)}
 	marked := node.DeepCopy()
 	action.putOn(marked)
 	if note := unknownLabels(node, wanted); note != "" {
@@ -55,7 +55,7 @@ func (b Basis) Mark(p *plan.Plan, node *corev1.Node, wanted Marks) {
 type relabel struct {
 	seen          *snapshot.Snapshot
 	node          *corev1.Node
-	wanted, stale Marks
+	wanted, stale NodeMetadata
 }
 
 func (r relabel) putOn(node *corev1.Node) {
@@ -105,7 +105,7 @@ func (r relabel) Do(ctx context.Context, run *plan.Run) error {
 			return err
 		}
 	}
-	return unlessGone(updateNode(ctx, run, r.node.Name, r.putOn))
+	return unlessGone(UpdateNode(ctx, run, r.node.Name, r.putOn))
 }
 
 // moveAhead moves the pods that the taints would evict all at once. Those with an outage that the plan has shown are left to Kubernetes.
@@ -146,7 +146,7 @@ func (r relabel) moveAhead(ctx context.Context, run *plan.Run, taints []corev1.T
 }
 
 func (r relabel) setDraining(ctx context.Context, run *plan.Run, on bool) error {
-	return unlessGone(updateNode(ctx, run, r.node.Name, func(node *corev1.Node) {
+	return unlessGone(UpdateNode(ctx, run, r.node.Name, func(node *corev1.Node) {
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isDraining)
 		if on {
 			setTaint(node, drainingTaint)
@@ -154,7 +154,7 @@ func (r relabel) setDraining(ctx context.Context, run *plan.Run, on bool) error 
 	}))
 }
 
-func updateNode(ctx context.Context, run *plan.Run, name string, change func(*corev1.Node)) error {
+func UpdateNode(ctx context.Context, run *plan.Run, name string, change func(*corev1.Node)) error {
 	nodes := run.Client.CoreV1().Nodes()
 	return cluster.RetryOnConflict(func() error {
 		node, err := nodes.Get(ctx, name, metav1.GetOptions{})

@@ -19,12 +19,12 @@ import (
 // Ensure makes step the one that creates or updates objects of dormer's own,
 // and adds it to the plan unless they are as they should be. It leaves an object
 // that another tool has taken over, and a shared one that follows another file.
-func (b Basis) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object) {
+func (b Input) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object) {
 	b.EnsureDaemon(p, step, &impact.Restart{}, objects...)
 }
 
 // EnsureDaemon is Ensure with what a change of the DaemonSet among the objects does to its pods. restart is nil if they run on.
-func (b Basis) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Restart, objects ...*cluster.Object) {
+func (b Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Restart, objects ...*cluster.Object) {
 	action := applyObjects{after: step.Action}
 	step.Impact.Effect = plan.Adds
 	for _, object := range objects {
@@ -39,7 +39,7 @@ func (b Basis) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Resta
 		}
 		p.Objects = append(p.Objects, object)
 		if live != nil {
-			if isLeftToTool(p, live, object) || live.Meets(object) {
+			if isLeftToTool(p, live, object) || live.Satisfies(object) {
 				continue
 			}
 			difference.Before = cluster.YAML(live.Project(object))
@@ -64,14 +64,14 @@ func (b Basis) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Resta
 
 // isLeftToTool reports whether a tool has taken the object over, and says so if its copy is out of date.
 func isLeftToTool(p *plan.Plan, live, desired *cluster.Object) bool {
-	tool, taken := live.TakenOver()
+	tool, taken := live.AdoptedBy()
 	if taken && !live.HasContentOf(desired) {
 		p.Note(fmt.Sprintf("%s is out of date. dormer does not change it, because %s manages it. %s", live.Ref, tool, tool.HowToRefresh()))
 	}
 	return taken
 }
 
-func (b Basis) weighDaemonSet(p *plan.Plan, step *plan.Step, action *applyObjects, ref cluster.Ref, restart *impact.Restart) {
+func (b Input) weighDaemonSet(p *plan.Plan, step *plan.Step, action *applyObjects, ref cluster.Ref, restart *impact.Restart) {
 	live := b.Snapshot.DaemonSet(ref.Namespace, ref.Name)
 	if live == nil {
 		// Nodes that have joined already need its pods before they are verified.
@@ -122,7 +122,7 @@ func (a applyObjects) Do(ctx context.Context, run *plan.Run) error {
 // Delete makes step the one that deletes objects of dormer's own, last first,
 // and adds it to the plan if there are any. It leaves those that a tool would put back.
 func Delete(p *plan.Plan, step *plan.Step, objects []*cluster.Object) {
-	objects = LeaveToTools(p, objects)
+	objects = SkipManaged(p, objects)
 	slices.Reverse(objects)
 	for _, object := range objects {
 		step.Changes = append(step.Changes, plan.Change{Object: object.Ref.String()})
@@ -137,12 +137,12 @@ func Delete(p *plan.Plan, step *plan.Step, objects []*cluster.Object) {
 	}
 }
 
-// LeaveToTools returns the objects that dormer can delete, and says where to delete the others.
-func LeaveToTools(p *plan.Plan, objects []*cluster.Object) (free []*cluster.Object) {
+// SkipManaged returns the objects that dormer can delete, and says where to delete the others.
+func SkipManaged(p *plan.Plan, objects []*cluster.Object) (free []*cluster.Object) {
 	var tools []cluster.Owner
 	names := map[cluster.Owner][]string{}
 	for _, object := range objects {
-		tool, taken := object.TakenOver()
+		tool, taken := object.AdoptedBy()
 		if !taken {
 			free = append(free, object)
 			continue

@@ -50,7 +50,7 @@ type Owners struct {
 }
 
 // FindOwners works out which owner the file is. existing lists the Windows pools that the platform holds anything of.
-func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.Record, existing []string) Owners {
+func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, existing []string) Owners {
 	o := Owners{existing: withNodePools(s, existing), fromEksctl: c.Origin == config.EksctlFlags || c.Origin == config.EksctlFile}
 	known := readOwners(s, o.existing)
 	// A machine that is still to be reset keeps its pool in a record, but is no sign of an owner that has none.
@@ -220,14 +220,14 @@ func (o Owners) Name() string { return cmp.Or(o.own.Name, DefaultOwner) }
 
 // Names lists the owners whose objects are this file's, its own name first.
 func (o Owners) Names() []string {
-	if o.own.Name == "" && !o.Alone() {
+	if o.own.Name == "" && !o.IsOnlyOwner() {
 		return nil
 	}
 	return append([]string{o.Name()}, o.merged...)
 }
 
-// Alone reports whether no other file has a pool in the cluster.
-func (o Owners) Alone() bool { return len(o.inUse()) == 0 }
+// IsOnlyOwner reports whether no other file has a pool in the cluster.
+func (o Owners) IsOnlyOwner() bool { return len(o.inUse()) == 0 }
 
 // SharedBy names the other owner whose file the shared objects follow. It is empty where they follow this file.
 func (o Owners) SharedBy() string { return o.sharedBy }
@@ -236,8 +236,8 @@ func (o Owners) inUse() []Owner {
 	return slices.DeleteFunc(slices.Clone(o.others), func(other Owner) bool { return len(other.Pools) == 0 })
 }
 
-// IsOthers reports whether a pool belongs to another file.
-func (o Owners) IsOthers(pool string) bool {
+// BelongsToAnother reports whether a pool belongs to another file.
+func (o Owners) BelongsToAnother(pool string) bool {
 	return slices.ContainsFunc(o.others, func(other Owner) bool { return slices.Contains(other.Pools, pool) })
 }
 

@@ -77,7 +77,7 @@ func TestFindOwners(t *testing.T) {
 					c.Pools = append(c.Pools, config.Pool{Name: pool})
 				}
 			}
-			owners, p := FindOwners(withRecords(test.records), c, plan.Record{}, strings.Fields(test.existing)), plan.New()
+			owners, p := FindOwners(withRecords(test.records), c, plan.State{}, strings.Fields(test.existing)), plan.New()
 			owners.RefuseConflicts(p)
 			if refused := p.Refusal() != nil; refused != test.refused {
 				t.Fatalf("refused = %t, want %t: %v", refused, test.refused, p.Refusal())
@@ -85,7 +85,7 @@ func TestFindOwners(t *testing.T) {
 			if test.refused {
 				return
 			}
-			others := slices.DeleteFunc([]string{"a", "b", "c", "old"}, func(pool string) bool { return !owners.IsOthers(pool) })
+			others := slices.DeleteFunc([]string{"a", "b", "c", "old"}, func(pool string) bool { return !owners.BelongsToAnother(pool) })
 			got := [3]string{strings.Join(owners.Names(), " "), strings.Join(others, " "), owners.SharedBy()}
 			if want := [3]string{test.names, test.others, test.sharedBy}; got != want {
 				t.Errorf("names, others' pools and shared objects' owner = %q, want %q", got, want)
@@ -96,7 +96,7 @@ func TestFindOwners(t *testing.T) {
 
 func TestEksctlsFileIsToldToConvert(t *testing.T) {
 	c, p := &config.Config{Origin: config.EksctlFile, Pools: []config.Pool{{Name: "a"}}}, plan.New()
-	FindOwners(withRecords([]string{"x!:a"}), c, plan.Record{}, nil).RefuseConflicts(p)
+	FindOwners(withRecords([]string{"x!:a"}), c, plan.State{}, nil).RefuseConflicts(p)
 	if len(p.Blockers) != 1 || !strings.Contains(p.Blockers[0].Fix, "`dormer init --from` or --dry-run, and set `owner: x` there") {
 		t.Errorf("want one refusal that says how to get a file with an owner, got %v", p.Blockers)
 	}

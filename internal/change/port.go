@@ -9,8 +9,8 @@ import (
 	"dormer.dev/dormer/internal/verify"
 )
 
-// PortProof shows that a pod network's new UDP port is open before anything depends on it.
-type PortProof struct {
+// PortCheck shows that a pod network's new UDP port is open before anything depends on it.
+type PortCheck struct {
 	Prober             *verify.Prober
 	Network, Namespace string
 	Port               int
@@ -18,12 +18,12 @@ type PortProof struct {
 	Wanted bool
 	// MayBeInUse is set where the network itself may hold the port already.
 	MayBeInUse bool
-	// Settles is set where the port is all that is in doubt.
-	Settles bool
+	// OnlyPortInDoubt is set where the port is all that is in doubt.
+	OnlyPortInDoubt bool
 }
 
 // Do returns ErrNeedless if the network holds the port and that settles it.
-func (proof PortProof) Do(ctx context.Context, run *plan.Run) error {
+func (proof PortCheck) Do(ctx context.Context, run *plan.Run) error {
 	var err error
 	if proof.Wanted {
 		run.Say(fmt.Sprintf("proving UDP %d between the Linux nodes", proof.Port))
@@ -33,9 +33,9 @@ func (proof PortProof) Do(ctx context.Context, run *plan.Run) error {
 	if err != nil && !held {
 		return fmt.Errorf("%w. %s is as it was", err, proof.Network)
 	}
-	if err := proof.Prober.ReleaseUDP(ctx, run.Wait, proof.Namespace); err != nil || !held || !proof.Settles {
+	if err := proof.Prober.ReleaseUDP(ctx, run.Wait, proof.Namespace); err != nil || !held || !proof.OnlyPortInDoubt {
 		return err
 	}
 	run.Note(fmt.Sprintf("%s holds UDP %d already, so it was not restarted.", proof.Network, proof.Port))
-	return ErrNeedless
+	return ErrNotNeeded
 }

@@ -97,7 +97,7 @@ func (o Owners) Marked(object *cluster.Object) *cluster.Object {
 }
 
 // ClassesOf names the file's RuntimeClasses for a release: those that it has, or else the one to create.
-func (b Basis) ClassesOf(release windows.Release) []string {
+func (b Input) ClassesOf(release windows.Release) []string {
 	var names []string
 	plain := release.RuntimeClass()
 	for _, class := range ownClasses(b.Snapshot) {
@@ -117,7 +117,7 @@ func (b Basis) ClassesOf(release windows.Release) []string {
 
 // Recorded returns a RuntimeClass with the file's record, which keeps a pool that has left the file until the pool is removed.
 // The default owner's class does not get a step for its first record alone.
-func (b Basis) Recorded(class *cluster.Object, release windows.Release) *cluster.Object {
+func (b Input) Recorded(class *cluster.Object, release windows.Release) *cluster.Object {
 	pools := linuxPools(b.Config)
 	for _, pool := range b.Config.Pools {
 		if pool.Windows == release {
@@ -125,7 +125,7 @@ func (b Basis) Recorded(class *cluster.Object, release windows.Release) *cluster
 		}
 	}
 	if live := b.Snapshot.OwnObject(class.Ref); live != nil {
-		if !hasRecord(live) && !b.Owners.own.named && live.Meets(class) {
+		if !hasRecord(live) && !b.Owners.own.named && live.Satisfies(class) {
 			return class
 		}
 		pools = append(pools, slices.DeleteFunc(recordedPools(live), func(pool string) bool { return !slices.Contains(b.Owners.existing, pool) })...)
@@ -150,7 +150,7 @@ func forgetPools(p *plan.Plan, classes []*cluster.Object, pools []string) {
 	for _, class := range classes {
 		before := recordedPools(class)
 		after := without(before, pools)
-		if _, taken := class.TakenOver(); taken || len(after) == len(before) {
+		if _, taken := class.AdoptedBy(); taken || len(after) == len(before) {
 			continue
 		}
 		value := strings.Join(after, ",")

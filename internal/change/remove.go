@@ -16,10 +16,10 @@ import (
 )
 
 // DeleteOwn adds the step that deletes the objects that dormer created, but for those to keep and those of other files.
-func (b Basis) DeleteOwn(p *plan.Plan, keep func(*cluster.Object) bool) {
+func (b Input) DeleteOwn(p *plan.Plan, keep func(*cluster.Object) bool) {
 	objects := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool {
 		others := !isShared(o.Ref) && !b.Owners.Owns(o)
-		if others && b.Owners.Alone() {
+		if others && b.Owners.IsOnlyOwner() {
 			p.Note(fmt.Sprintf("%s stays, because it belongs to %s. `dormer remove --all` deletes it with that file, or with `owner: %s` in this one.",
 				o.Ref, Owner{Name: ownerOf(o)}, ownerOf(o)))
 		}
@@ -34,7 +34,7 @@ func ForeignNodes(s *snapshot.Snapshot) []*corev1.Node {
 }
 
 // RefuseRestoreBesideOthers blocks a plan that would take from other Windows nodes what they need.
-func (b Basis) RefuseRestoreBesideOthers(p *plan.Plan) {
+func (b Input) RefuseRestoreBesideOthers(p *plan.Plan) {
 	if foreign := ForeignNodes(b.Snapshot); len(foreign) > 0 {
 		p.Block(fmt.Sprintf("dormer did not add %s, and what --restore reverses is needed while any Windows node stays.", words.List(snapshot.Names(foreign))),
 			"Take those nodes out first, or leave out --restore.")
@@ -43,7 +43,7 @@ func (b Basis) RefuseRestoreBesideOthers(p *plan.Plan) {
 
 // CleanUp ends the plan that removes everything: it deletes what killed runs
 // may have left, and lists what stays. also is the platform's share, and may be nil.
-func (b Basis) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, also plan.ActionFunc) {
+func (b Input) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, also plan.ActionFunc) {
 	if restore {
 		b.requireLedger(p)
 	}

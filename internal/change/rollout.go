@@ -67,6 +67,6 @@ func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
 		}
 		advanced := updated > best
 		best = max(best, updated)
-		return wait.State{Patient: advanced, For: fmt.Sprintf("%s to roll out (%s)", r.daemonSet, now)}, nil
+		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("%s to roll out (%s)", r.daemonSet, now)}, nil
 	})
 }

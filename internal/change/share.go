@@ -14,29 +14,29 @@ import (
 )
 
 // OwnPools lists the Windows pools that `remove --all` takes out beside another file's.
-func (b Basis) OwnPools() []string {
+func (b Input) OwnPools() []string {
 	pools := slices.DeleteFunc(slices.Clone(b.Owners.own.Pools), func(pool string) bool { return !slices.Contains(b.Owners.existing, pool) })
 	for _, pool := range b.Config.Pools {
 		pools = append(pools, pool.Name)
 	}
-	return slices.DeleteFunc(sortedSet(pools), b.Owners.IsOthers)
+	return slices.DeleteFunc(sortedSet(pools), b.Owners.BelongsToAnother)
 }
 
 // IsOnlyRecorded reports whether nothing is left of a pool but its name in a record, as after a removal that was cut off.
-func (b Basis) IsOnlyRecorded(pool string) bool {
+func (b Input) IsOnlyRecorded(pool string) bool {
 	recorded := slices.ContainsFunc(ownClasses(b.Snapshot), func(class *cluster.Object) bool { return slices.Contains(recordedPools(class), pool) })
 	return recorded && !slices.Contains(b.Owners.existing, pool) && !slices.Contains(listedPools(b.Config), pool)
 }
 
 // ForgetPools ends the removal of pools.
-func (b Basis) ForgetPools(p *plan.Plan, pools []string) {
+func (b Input) ForgetPools(p *plan.Plan, pools []string) {
 	forgetPools(p, ownClasses(b.Snapshot), pools)
 }
 
 // RefuseOthers blocks a removal that names a pool of another file, or takes out one of its nodes.
 // Without a file, the user speaks for the whole cluster. Without any record, the pool may well have been
 // this file's, unless the file names its owner.
-func (b Basis) RefuseOthers(p *plan.Plan, pools []string) {
+func (b Input) RefuseOthers(p *plan.Plan, pools []string) {
 	for _, other := range b.Owners.others {
 		if b.Config.Pools == nil || !other.recorded && !b.Owners.own.recorded && !b.Owners.own.named {
 			continue
@@ -56,7 +56,7 @@ func (b Basis) RefuseOthers(p *plan.Plan, pools []string) {
 }
 
 // LeaveToOthers ends `remove --all` where other files have pools: it deletes only the objects that are this file's alone.
-func (b Basis) LeaveToOthers(p *plan.Plan, restore bool) {
+func (b Input) LeaveToOthers(p *plan.Plan, restore bool) {
 	var staying []*corev1.Node
 	for _, other := range b.Owners.inUse() {
 		for _, pool := range other.Pools {
@@ -86,13 +86,13 @@ func (b Basis) LeaveToOthers(p *plan.Plan, restore bool) {
 }
 
 // usersOf names the workloads that use a RuntimeClass and fit one of the nodes.
-func (b Basis) usersOf(class string, nodes []*corev1.Node) (names []string) {
+func (b Input) usersOf(class string, nodes []*corev1.Node) (names []string) {
 	for _, workload := range b.Snapshot.Workloads() {
 		if name := workload.Pod.RuntimeClassName; name == nil || *name != class {
 			continue
 		}
 		fit := placement.Fitter(b.Snapshot, workload)
-		if slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fit(placement.Settled(node)).Lands() }) {
+		if slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fit(placement.WithoutTransientTaints(node)).Schedulable() }) {
 			names = append(names, workload.Ref.String())
 		}
 	}
@@ -100,6 +100,6 @@ func (b Basis) usersOf(class string, nodes []*corev1.Node) (names []string) {
 }
 
 // OwnNodes lists the nodes that joined through dormer, but for those of other files.
-func (b Basis) OwnNodes() []*corev1.Node {
-	return slices.DeleteFunc(PoolNodes(b.Snapshot), func(node *corev1.Node) bool { return b.Owners.IsOthers(node.Labels[config.PoolLabel]) })
+func (b Input) OwnNodes() []*corev1.Node {
+	return slices.DeleteFunc(PoolNodes(b.Snapshot), func(node *corev1.Node) bool { return b.Owners.BelongsToAnother(node.Labels[config.PoolLabel]) })
 }

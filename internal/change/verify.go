@@ -22,7 +22,7 @@ const NodeOutput = "node"
 
 // AddNodes adds steps that each add a node, and returns all nodes for VerifyNodes. One node is
 // proved before the others follow. rejoining names the nodes that such a step only finishes.
-func (b Basis) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []plan.Input {
+func (b Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []plan.Input {
 	var nodes []plan.Input
 	var ready []string
 	anyJoined := false
@@ -64,15 +64,15 @@ func (b Basis) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []
 }
 
 // VerifyNodes is VerifyAll for nodes that are known by name or by the step that adds them.
-func (b Basis) VerifyNodes(p *plan.Plan, nodes []plan.Input) {
+func (b Input) VerifyNodes(p *plan.Plan, nodes []plan.Input) {
 	b.VerifyAll(p, len(nodes) > 0, fromInputs).Inputs = nodes
 }
 
-// Picker names the nodes to verify when the probes run, for a platform whose nodes come and go by themselves.
-type Picker func(ctx context.Context, run *plan.Run) ([]string, error)
+// NodePicker names the nodes to verify when the probes run, for a platform whose nodes come and go by themselves.
+type NodePicker func(ctx context.Context, run *plan.Run) ([]string, error)
 
 // VerifyFirst proves the nodes that there are before more follow, if any are new or were never proved.
-func (b Basis) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick Picker) {
+func (b Input) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick NodePicker) {
 	p.Satisfied(verifyFirstStep)
 	if moreFollow && !b.NoVerify && (anyNew || b.Ledger.IsUnfinished(verifyStep)) {
 		p.Then(b.proof(verifyFirstStep, pick))
@@ -80,9 +80,9 @@ func (b Basis) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick Picker) {
 }
 
 // VerifyAll ends a plan that does anything, or finishes one that was cut off, with the proof of every node.
-func (b Basis) VerifyAll(p *plan.Plan, anyNodes bool, pick Picker) *plan.Step {
+func (b Input) VerifyAll(p *plan.Plan, anyNodes bool, pick NodePicker) *plan.Step {
 	last := b.proof(verifyStep, pick)
-	last.Description, last.Tracking = "Prove scheduling, DNS and traffic on every node of the pools", plan.Owed
+	last.Description, last.Tracking = "Prove scheduling, DNS and traffic on every node of the pools", plan.UntilDone
 	// Every plan that probes a Windows node has this step, so it says this for all of them.
 	last.Reason = describeProbes(b.Config.Verify.Skip)
 	p.Satisfied(verifyStep)
@@ -107,13 +107,13 @@ func fromInputs(_ context.Context, run *plan.Run) ([]string, error) {
 	return run.Inputs(NodeOutput), nil
 }
 
-func (b Basis) verification(id string, nodes ...plan.Input) *plan.Step {
+func (b Input) verification(id string, nodes ...plan.Input) *plan.Step {
 	step := b.proof(id, fromInputs)
 	step.Inputs = nodes
 	return step
 }
 
-func (b Basis) proof(id string, pick Picker) *plan.Step {
+func (b Input) proof(id string, pick NodePicker) *plan.Step {
 	return &plan.Step{
 		ID: id, Impact: plan.Impact{Effect: plan.Adds}, Access: b.Prober.Access(),
 		Description: "Prove scheduling, DNS and traffic on one node",
@@ -123,13 +123,13 @@ func (b Basis) proof(id string, pick Picker) *plan.Step {
 			if err != nil || len(nodes) == 0 {
 				return err
 			}
-			return b.Prove(ctx, run, nodes)
+			return b.RunProbes(ctx, run, nodes)
 		}),
 	}
 }
 
-// Prove runs the probes on nodes, cordoned or not.
-func (b Basis) Prove(ctx context.Context, run *plan.Run, nodes []string) error {
+// RunProbes runs the probes on nodes, cordoned or not.
+func (b Input) RunProbes(ctx context.Context, run *plan.Run, nodes []string) error {
 	result, err := b.Prober.Windows(ctx, run.Wait, nodes, b.Config.Verify)
 	if err != nil {
 		return err

@@ -34,9 +34,9 @@ func ReadVolumes(ctx context.Context, client *cluster.Client, unreached error) V
 	return Volumes{Items: list.Items}
 }
 
-// WeighLoss makes a step that deletes the machines of a cluster need --force, unless all volumes are known to outlive it.
+// AssessLoss makes a step that deletes the machines of a cluster need --force, unless all volumes are known to outlive it.
 // fate is the platform's word on a volume of the cloud's own: why it is lost, or that it stays.
-func (v Volumes) WeighLoss(step *plan.Step, of impact.Object, fate func(corev1.PersistentVolume) (lost string, stays bool)) {
+func (v Volumes) AssessLoss(step *plan.Step, of impact.Object, fate func(corev1.PersistentVolume) (lost string, stays bool)) {
 	lose := func(object impact.Object, why string) {
 		step.Impact.Workloads = append(step.Impact.Workloads, impact.Workload{Object: object, Stranded: why})
 		step.Impact.Consent = []string{plan.ForceFlag}

@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// Complaints are what someone on call can ask about, and the symptoms that each covers.
-var Complaints = map[string][]Symptom{
+// SymptomChoices are what someone on call can ask about, and the symptoms that each covers.
+var SymptomChoices = map[string][]Symptom{
 	"dns": {DNS, WindowsServices, WindowsTraffic}, "pending": {Pending}, "not-ready": {NotReady}, "image": {Image},
 }
 
 // Explains reports whether any of the symptoms falls under a complaint.
 func Explains(symptoms []Symptom, complaint string) bool {
-	return slices.ContainsFunc(symptoms, func(s Symptom) bool { return slices.Contains(Complaints[complaint], s) })
+	return slices.ContainsFunc(symptoms, func(s Symptom) bool { return slices.Contains(SymptomChoices[complaint], s) })
 }
 
 // Verdict is what became of a possible cause.
@@ -35,8 +35,8 @@ type Cause struct {
 	Next   string `json:"next"`
 }
 
-// OnlyComplaint keeps the findings that can explain a complaint, and lists every possible cause of it.
-func (r *Result) OnlyComplaint(complaint string) []Cause {
+// OnlySymptom keeps the findings that can explain a complaint, and lists every possible cause of it.
+func (r *Result) OnlySymptom(complaint string) []Cause {
 	// A file that could not be read may hold the cause.
 	unread := func(f *Finding) bool { return f.Object.Type == FileKind && f.Severity == Error }
 	r.drop(func(f *Finding) bool { return !Explains(f.Symptoms, complaint) && !unread(f) })

@@ -19,7 +19,7 @@ func (in *Input) reportOldExport(w *Subject, node *corev1.Node, taint corev1.Tai
 		return nil
 	}
 	object := &cluster.Object{Ref: cluster.RuntimeClasses.Named("", class.Name), Meta: class.ObjectMeta}
-	tool, taken := object.TakenOver()
+	tool, taken := object.AdoptedBy()
 	setByHand := slices.ContainsFunc(in.Pools, func(p config.Pool) bool { return p.Name == pool && !slices.Contains(p.Taints, taint.ToString()) })
 	if !object.IsOwn() || !taken || setByHand {
 		return nil

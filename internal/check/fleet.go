@@ -24,7 +24,7 @@ var leavingTaints = []string{
 
 // lasting is the node without the taints of its coming and going. To tolerate those is no fix, and they guard nothing for long.
 func lasting(node *corev1.Node) *corev1.Node {
-	node = placement.Settled(node)
+	node = placement.WithoutTransientTaints(node)
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 		arriving := strings.HasSuffix(t.Key, "/uninitialized") || strings.HasSuffix(t.Key, "/agent-not-ready") || t.Key == "karpenter.sh/unregistered"
 		return arriving || slices.Contains(leavingTaints, t.Key)
@@ -135,7 +135,7 @@ func (f *fleet) takers(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
 	var nodes []*corev1.Node
 	fitOn := placement.Fitter(s, w.Workload)
 	for _, node := range f.candidates(s, w) {
-		if fitOn(node).Lands() {
+		if fitOn(node).Schedulable() {
 			nodes = append(nodes, node)
 		}
 	}

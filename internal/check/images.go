@@ -153,7 +153,7 @@ func (in *Input) suitableBuild(w *Subject) string {
 		spec.NodeSelector, selecting.Pod = map[string]string{}, &spec
 		maps.Copy(spec.NodeSelector, w.Pod.NodeSelector)
 		spec.NodeSelector[corev1.LabelWindowsBuild] = build
-		if placement.FitOn(in.Snapshot, selecting, node).Lands() && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
+		if placement.FitOn(in.Snapshot, selecting, node).Schedulable() && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
 			builds, _ := in.buildsOf(c.Image)
 			return len(builds) > 0 && !runsAny(node, builds)
 		}) {

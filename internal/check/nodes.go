@@ -223,7 +223,7 @@ func (in *Input) badUpdate(patchLevel string) (message, fix string) {
 	build, revision := windows.ParseBuild(patchLevel)
 	for _, bad := range windows.BadUpdatesOf(build) {
 		// Pods on EKS have addresses of the VPC, and no overlay.
-		if bad.Holds(revision) && (!bad.OverlayOnly || !in.IsEKS()) {
+		if bad.Contains(revision) && (!bad.OverlayOnly || !in.IsEKS()) {
 			return "Windows on %s is at " + patchLevel + ", which " + bad.Fault + ".", "Install the cumulative update " + bad.Update + " or a later one."
 		}
 	}

@@ -13,7 +13,7 @@ var pinnedRules = []string{"may-land-on-windows", "locked-out-of-windows", "may-
 
 // throughOwner ends the fix for a live workload that a tool keeps.
 func (in *Input) throughOwner(w *Subject) string {
-	owner, managed := (&cluster.Object{Meta: *w.Meta}).Keeper()
+	owner, managed := (&cluster.Object{Meta: *w.Meta}).ManagingTool()
 	switch {
 	case !managed || in.Source(w.Meta.UID) != (manifest.Source{}):
 		return ""

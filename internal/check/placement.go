@@ -162,7 +162,7 @@ func lockedOut(in *Input) {
 		var barred []*corev1.Node
 		lands, fitOn := false, placement.Fitter(in.Snapshot, judged)
 		for _, node := range in.targets.candidates(in.Snapshot, w) {
-			if fit := fitOn(node); fit.Lands() {
+			if fit := fitOn(node); fit.Schedulable() {
 				lands = true
 			} else if fit.Selected {
 				// A DaemonSet is for every node. Another workload needs one, and is not to be let into pools that are set aside.

@@ -17,12 +17,12 @@ import (
 
 // This file keeps check's advice on selectors the same as what pin would do.
 
-func (in *Input) wish() placement.Wish {
-	return placement.Wish{Pools: in.Pools, Images: in.Images, LeaveAlone: in.LeaveAlone}
+func (in *Input) wish() placement.FixOptions {
+	return placement.FixOptions{Pools: in.Pools, Images: in.Images, LeaveAlone: in.LeaveAlone}
 }
 
 // doubt says why a workload that states no system needs a decision. A pod that is ready on Linux shows that it may run there.
-func (in *Input) doubt(w *Subject, wish placement.Wish) string {
+func (in *Input) doubt(w *Subject, wish placement.FixOptions) string {
 	if w.Intent != placement.Unstated || in.isReadyOnLinux(w) {
 		return ""
 	}

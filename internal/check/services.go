@@ -73,7 +73,7 @@ func noClusterDNS(in *Input) {
 		fix := ref.Kubectl("describe")
 		if dns.Spec.Replicas != nil && *dns.Spec.Replicas == 0 {
 			fix = ref.Kubectl("scale") + " --replicas=2"
-		} else if in.Covers(cluster.Nodes, "") && len(DNSHomes(in.Snapshot)) == 0 {
+		} else if in.Covers(cluster.Nodes, "") && len(NodesForDNS(in.Snapshot)) == 0 {
 			fix = "No Linux node would take it, and it does not run on Windows. Add two Linux nodes."
 		}
 		f := in.Report(ref, &dns.ObjectMeta, "CoreDNS has no ready pod.", fix)
@@ -81,15 +81,17 @@ func noClusterDNS(in *Input) {
 	}
 }
 
-// DNSHomes lists the Linux nodes that would take CoreDNS, which must exist.
-func DNSHomes(s *snapshot.Snapshot) []*corev1.Node {
+// NodesForDNS lists the Linux nodes that would take CoreDNS, which must exist.
+func NodesForDNS(s *snapshot.Snapshot) []*corev1.Node {
 	dns := snapshot.DeploymentWorkload(s.ClusterDNS())
-	return slices.DeleteFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool { return !placement.FitOn(s, dns, placement.Settled(node)).Lands() })
+	return slices.DeleteFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
+		return !placement.FitOn(s, dns, placement.WithoutTransientTaints(node)).Schedulable()
+	})
 }
 
 func loneDNSNode(in *Input) {
-	if dns := in.ClusterDNS(); dns != nil && !in.Assumes() && len(DNSHomes(in.Snapshot)) == 1 && in.Sees(cluster.Nodes, "") {
-		in.Report(cluster.Deployments.Named(dns.Namespace, dns.Name), &dns.ObjectMeta, DNSHomes(in.Snapshot)[0].Name+" is the only node that can run CoreDNS.", "Add a second Linux node.")
+	if dns := in.ClusterDNS(); dns != nil && !in.Assumes() && len(NodesForDNS(in.Snapshot)) == 1 && in.Sees(cluster.Nodes, "") {
+		in.Report(cluster.Deployments.Named(dns.Namespace, dns.Name), &dns.ObjectMeta, NodesForDNS(in.Snapshot)[0].Name+" is the only node that can run CoreDNS.", "Add a second Linux node.")
 	}
 }
 

@@ -88,7 +88,7 @@ func (s *session) readAzure(ctx context.Context, client *cluster.Client, seen *s
 // surveyManagement is for work that the management cluster does alone.
 func (s *session) surveyManagement(ctx context.Context) (*survey, error) {
 	seen, err := snapshot.ReadIdentity(ctx, s.management.Client)
-	return &survey{Basis: change.Basis{Snapshot: seen, Config: s.config}, managementOnly: true}, err
+	return &survey{Input: change.Input{Snapshot: seen, Config: s.config}, managementOnly: true}, err
 }
 
 // planAzureCreation gives a nil plan unless the cluster has still to be made.

@@ -79,7 +79,7 @@ Where the input has no Windows node, it judges against the one that "dormer appl
 	flags.StringSliceVar(&options.ignore, "ignore", nil, "Hide a `RULE`, or RULE=NAMESPACE/NAME for one object; may be repeated")
 	addChoice(cmd, &options.failOn, "fail-on", "", "Exit with 1 for a finding this bad", append(slices.Clone(check.Severities), never)...)
 	flags.BoolVar(&options.allowPartial, "allow-partial", false, "Do not exit with 2 where a read is forbidden or a host is not seen")
-	addChoice(cmd, &options.symptom, "symptom", "", "List each possible cause of this", slices.Sorted(maps.Keys(check.Complaints))...)
+	addChoice(cmd, &options.symptom, "symptom", "", "List each possible cause of this", slices.Sorted(maps.Keys(check.SymptomChoices))...)
 	flags.StringVar(&options.pod, "pod", "", "Only what can bear on this `[NAMESPACE/]POD`")
 	flags.StringVar(&options.node, "node", "", "Only what can bear on this `NODE`")
 	flags.BoolVar(&options.full, "full", false, "Show every finding with its own fix, and every rule that could not look")

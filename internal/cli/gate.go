@@ -13,12 +13,12 @@ func (found *survey) gate(p *plan.Plan, options plan.Options, joining []config.P
 		// The cluster is still to be made. The stage that reaches it plans again.
 		return
 	}
-	var intakes []guard.Intake
+	var intakes []guard.PoolChange
 	for _, pool := range joining {
-		intakes = append(intakes, guard.Intake{Pool: pool, Grows: true})
+		intakes = append(intakes, guard.PoolChange{Pool: pool, Grows: true})
 	}
 	if intakes == nil {
-		intakes = found.platform.Intakes(found.Basis, p)
+		intakes = found.platform.PoolChanges(found.Input, p)
 	}
-	guard.Gate(found.Basis, p, intakes, options.Until != "")
+	guard.RefuseUnpinned(found.Input, p, intakes, options.Until != "")
 }

@@ -128,7 +128,7 @@ func (r hostReader) readInPods(ctx context.Context, seen *snapshot.Snapshot, rep
 			return err
 		}
 	}
-	errand := hostprocess.Errand{Client: r.client, Image: r.config.Images.HostProcess, Script: host.DiagnoseScript, Arguments: []string{host.ReportFlag}}
+	errand := hostprocess.OneOffPod{Client: r.client, Image: r.config.Images.HostProcess, Script: host.DiagnoseScript, Arguments: []string{host.ReportFlag}}
 	return errand.Run(ctx, r.waiter(""), func(runOn func(string) (string, error)) {
 		inParallel(len(due), func(i int) {
 			output, err := runOn(names[i])

@@ -27,7 +27,7 @@ func addEKSDraftFlags(flags *pflag.FlagSet, draft *config.Draft) {
 	flags.StringVar(&draft.InstanceType, "instance-type", config.DefaultInstanceType, "EKS: their instance `TYPE`")
 	flags.BoolVar(&draft.CreateEndpoints, "create-endpoints", false, "EKS: let dormer create the VPC endpoints that private nodes need")
 	flags.StringSliceVar(&draft.EKS.ManagedElsewhere, "managed-elsewhere", nil,
-		"EKS: the `THINGS` that Terraform or another tool manages, of "+strings.Join(config.Delegable, ", ")+"; or "+nothingElsewhere+" (default: ask)")
+		"EKS: the `THINGS` that Terraform or another tool manages, of "+strings.Join(config.ManageableElsewhere, ", ")+"; or "+nothingElsewhere+" (default: ask)")
 }
 
 // completeForEKS records how the cluster was reached, and asks what dormer must leave to other tools.

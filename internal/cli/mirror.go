@@ -112,7 +112,7 @@ func (s *session) mirror(ctx context.Context, options mirrorOptions) (err error)
 	if options.save {
 		done.Saved = target.Folder
 		needs.Images = slices.DeleteFunc(needs.Images, func(image mirror.Image) bool {
-			held := target.Holds(image.Source)
+			held := target.Contains(image.Source)
 			if held {
 				done.Notes = append(done.Notes, image.Source+" is a name in the mirror's own registry, so it is neither saved nor pushed.")
 			}

@@ -89,7 +89,7 @@ func (s *session) plan(ctx context.Context, options plan.Options, joining ...con
 	found, p, err := s.planSteps(ctx, options)
 	if err == nil {
 		found.gate(p, options, joining)
-		p.Weigh(found.Snapshot)
+		p.AssessImpact(found.Snapshot)
 		mirror.Refuse(s.config, s.siteOfSurvey(found).Platform, p)
 	}
 	return found, p, err
@@ -108,9 +108,9 @@ func (s *session) planSteps(ctx context.Context, options plan.Options) (*survey,
 		return nil, nil, err
 	}
 	found.NoVerify, found.RestartServices = options.NoVerify, options.RestartServices
-	p := platform.Begin(found.Basis)
-	found.platform.Plan(found.Basis, p)
-	guard.TrimClasses(found.Basis, p)
+	p := platform.Begin(found.Input)
+	found.platform.Plan(found.Input, p)
+	guard.PruneRuntimeClasses(found.Input, p)
 	return found, p, until(p, options.Until)
 }
 
@@ -145,7 +145,7 @@ func (s *session) inspectHosts(ctx context.Context, command string, found *surve
 		return nil
 	}
 	return s.during("hosts", "Check the hosts", func(wait.Waiter) error {
-		found.platform.Inspect(ctx, found.Basis, p, s.parallel)
+		found.platform.Inspect(ctx, found.Input, p, s.parallel)
 		return context.Cause(ctx)
 	})
 }

@@ -184,9 +184,9 @@ func (s *session) planRemoval(ctx context.Context, target platform.Target, noVer
 	}
 	found.NoVerify = noVerify
 	p := plan.New()
-	if err := platform.Remove(found.platform, found.Basis, p, target); err != nil {
+	if err := platform.Remove(found.platform, found.Input, p, target); err != nil {
 		return nil, nil, err
 	}
-	p.Weigh(found.Snapshot)
+	p.AssessImpact(found.Snapshot)
 	return found, p, nil
 }

@@ -41,9 +41,9 @@ func (a *app) statusCommand() *cobra.Command {
 			if _, isOther := errors.AsType[*otherClusterError](s.identify(cmd.Context())); isOther {
 				s.config, notes = config.Empty(), []string{a.file + " is for another cluster, so its pools are not shown."}
 			}
-			notes = append(notes, unfinishedWork(plan.ReadRecord(cmd.Context(), s.client))...)
+			notes = append(notes, unfinishedWork(plan.ReadState(cmd.Context(), s.client))...)
 			if s.management != nil {
-				notes = append(notes, unfinishedWork(s.management.ReadRecord(cmd.Context()))...)
+				notes = append(notes, unfinishedWork(s.management.ReadState(cmd.Context()))...)
 			}
 			show(a, report.NewStatus(seen, s.config, notes), a.out.Status)
 			return nil
@@ -53,7 +53,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return cmd
 }
 
-func unfinishedWork(record plan.Record, unread error) []string {
+func unfinishedWork(record plan.State, unread error) []string {
 	if unread != nil {
 		return []string{fmt.Sprintf("Whether any work is unfinished is not known: %v.", unread)}
 	}

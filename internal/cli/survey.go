@@ -28,7 +28,7 @@ var planningReads = []cluster.Kind{
 
 // survey is all that was read before deciding.
 type survey struct {
-	change.Basis
+	change.Input
 	platform platform.Platform
 	// managementOnly is set where the snapshot is of the management cluster, and there is no platform.
 	managementOnly bool
@@ -62,12 +62,12 @@ func (s *session) survey(ctx context.Context) (*survey, error) {
 	if s.namespace != "" && seen.Namespace(s.namespace) == nil {
 		return nil, fmt.Errorf("--namespace: the cluster has no namespace %q", s.namespace)
 	}
-	found := &survey{Basis: change.Basis{Snapshot: seen, Config: s.config, Prober: s.prober(true), Verified: func(r *verify.Result) { s.verified = r }}}
+	found := &survey{Input: change.Input{Snapshot: seen, Config: s.config, Prober: s.prober(true), Verified: func(r *verify.Result) { s.verified = r }}}
 	found.platform, err = s.readPlatform(ctx, seen)
 	if err != nil {
 		return nil, err
 	}
-	found.Ledger, err = plan.ReadRecord(ctx, s.client)
+	found.Ledger, err = plan.ReadState(ctx, s.client)
 	if err != nil {
 		return nil, err
 	}

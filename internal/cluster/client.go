@@ -147,7 +147,7 @@ func (c *Client) Apply(ctx context.Context, object *Object) error {
 		if !live.IsOwn() {
 			return fmt.Errorf("%s exists and dormer did not create it; rename or delete it", object.Ref)
 		}
-		if tool, taken := live.TakenOver(); taken {
+		if tool, taken := live.AdoptedBy(); taken {
 			return fmt.Errorf("%s manages %s, so dormer does not change it. %s", tool, object.Ref, tool.HowToRefresh())
 		}
 	}
@@ -163,7 +163,7 @@ func (c *Client) Apply(ctx context.Context, object *Object) error {
 // someone's entry in a list. It records that, so that Meets does not take it for a change still to be made.
 func (c *Client) Accept(ctx context.Context, desired *Object) (differs bool, err error) {
 	live, err := c.Get(ctx, desired.Ref)
-	if err != nil || live == nil || live.Meets(desired) {
+	if err != nil || live == nil || live.Satisfies(desired) {
 		return false, err
 	}
 	patch := Nest([]string{"metadata", "annotations", admittedAnnotation}, JSON(live.admitted(desired)))

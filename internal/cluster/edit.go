@@ -53,8 +53,8 @@ func sameValue(a, b json.RawMessage) bool {
 // Field names the edited field.
 func (e Edit) Field() string { return strings.Join(e.Path, ".") }
 
-// HeldBy reports whether the field holds dormer's value.
-func (e Edit) HeldBy(object *Object) bool {
+// IsAppliedTo reports whether the field holds dormer's value.
+func (e Edit) IsAppliedTo(object *Object) bool {
 	value, _ := object.Lookup(e.Path)
 	return sameValue(value, e.After)
 }
@@ -69,7 +69,7 @@ func (e Edit) OwnIn(object *Object) bool {
 		}
 	}
 	// dormer has two entries where it has both applied and patched the field.
-	return e.HeldBy(object) && slices.Equal(slices.Compact(managers), []string{Manager})
+	return e.IsAppliedTo(object) && slices.Equal(slices.Compact(managers), []string{Manager})
 }
 
 // UndoneIn reports whether the field holds the value from before the edit.
@@ -104,14 +104,14 @@ func pointer(path []string) string {
 	return text.String()
 }
 
-// Make carries out an edit, unless it is already in place. It fails if someone
+// ApplyEdit carries out an edit, unless it is already in place. It fails if someone
 // has changed the field since the edit was planned.
-func (c *Client) Make(ctx context.Context, edit Edit) error {
+func (c *Client) ApplyEdit(ctx context.Context, edit Edit) error {
 	return c.patch(ctx, edit.Object, func(live *Object) ([]operation, error) {
 		switch {
 		case live == nil:
 			return nil, fmt.Errorf("%s no longer exists", edit.Object)
-		case edit.HeldBy(live):
+		case edit.IsAppliedTo(live):
 			return nil, nil
 		case !edit.UndoneIn(live):
 			return nil, fmt.Errorf("someone changed %s of %s since the plan was made; it is left as it is", edit.Field(), edit.Object)

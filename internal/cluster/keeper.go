@@ -23,8 +23,8 @@ const (
 	clusterAPIManager = "manager"
 )
 
-// Keepers cuts managedFields down to the names by which Keeper knows a tool.
-func Keepers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
+// KnownManagers cuts managedFields down to the names by which Keeper knows a tool.
+func KnownManagers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
 	var kept []metav1.ManagedFieldsEntry
 	for _, entry := range entries {
 		known := entry.Manager == eksManager || entry.Manager == clusterAPIManager || strings.HasPrefix(entry.Manager, "argocd-")
@@ -35,10 +35,10 @@ func Keepers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
 	return kept
 }
 
-// Keeper names the tool that would undo a patch of a workload.
-func (o *Object) Keeper() (Owner, bool) {
+// ManagingTool names the tool that would undo a patch of a workload.
+func (o *Object) ManagingTool() (Owner, bool) {
 	has := func(manager string) bool {
-		return slices.ContainsFunc(Keepers(o.Meta.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
+		return slices.ContainsFunc(KnownManagers(o.Meta.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
 	}
 	switch owner, managed := o.Owner(); {
 	case managed:

@@ -107,8 +107,8 @@ func (o *Object) Project(desired *Object) json.RawMessage {
 	return project(JSON(top), desired.JSON)
 }
 
-// Meets reports whether the object is as desired, or as admission made it when that was applied.
-func (o *Object) Meets(desired *Object) bool {
+// Satisfies reports whether the object is as desired, or as admission made it when that was applied.
+func (o *Object) Satisfies(desired *Object) bool {
 	return YAML(o.Project(desired)) == YAML(desired.JSON) || o.Meta.Annotations[admittedAnnotation] == o.admitted(desired)
 }
 

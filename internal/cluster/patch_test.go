@@ -57,7 +57,7 @@ func TestAnObjectThatChangesBetweenTheReadAndThePatch(t *testing.T) {
 		whenGone string
 	}{
 		"Make": {whenGone: "ConfigMap default/a no longer exists", do: func(ctx context.Context, c *Client) error {
-			return c.Make(ctx, Edit{Object: ref, Path: path, Before: own, After: JSON("new")})
+			return c.ApplyEdit(ctx, Edit{Object: ref, Path: path, Before: own, After: JSON("new")})
 		}},
 		"Rewrite": {do: func(ctx context.Context, c *Client) error {
 			return c.Rewrite(ctx, ref, path, func(*Object) (json.RawMessage, error) { return JSON("new"), nil })

@@ -13,8 +13,8 @@ const helmLabel = "Helm"
 // deliveryManagers are the field managers that show a tool which has left no label or annotation.
 var deliveryManagers = map[string]Tool{"kustomize-controller": Flux, "helm-controller": FluxHelm, "helm": Helm}
 
-// TakenOver names the tool that applies one of dormer's objects from an export, and would undo a change to it.
-func (o *Object) TakenOver() (Owner, bool) {
+// AdoptedBy names the tool that applies one of dormer's objects from an export, and would undo a change to it.
+func (o *Object) AdoptedBy() (Owner, bool) {
 	delivered := Object{Meta: o.Meta}
 	// A controller that adopts an object, as Cluster API does, does not write its spec.
 	delivered.Meta.OwnerReferences = nil

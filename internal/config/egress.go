@@ -41,8 +41,8 @@ func (m Mirror) Files() string {
 	return filepath.Join(m.Folder, "files")
 }
 
-// Holds reports whether an image's name is one of the mirror's own host.
-func (m Mirror) Holds(image string) bool {
+// Contains reports whether an image's name is one of the mirror's own host.
+func (m Mirror) Contains(image string) bool {
 	ours, _, _ := strings.Cut(m.Registry, "/")
 	theirs, _ := windows.SplitImage(image)
 	return ours == theirs
@@ -50,7 +50,7 @@ func (m Mirror) Holds(image string) bool {
 
 // Image is the name under which nodes ask for an image.
 func (m Mirror) Image(source string) string {
-	if m.Registry == "" || m.Holds(source) {
+	if m.Registry == "" || m.Contains(source) {
 		return source
 	}
 	_, rest := windows.SplitImage(source)

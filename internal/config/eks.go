@@ -97,8 +97,8 @@ const (
 	AdvisedReserve = "2Gi"
 )
 
-// Delegable lists what managedElsewhere may hold.
-var Delegable = []string{AddOn, ClusterRole, AWSAuth, SecurityGroups}
+// ManageableElsewhere lists what managedElsewhere may hold.
+var ManageableElsewhere = []string{AddOn, ClusterRole, AWSAuth, SecurityGroups}
 
 // Elsewhere reports whether another tool manages the thing.
 func (e EKS) Elsewhere(thing string) bool { return slices.Contains(e.ManagedElsewhere, thing) }

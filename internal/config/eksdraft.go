@@ -27,7 +27,7 @@ eks:
 	if e.New != nil {
 		renderNewEKS(text, *e.New)
 	} else {
-		fmt.Fprintf(text, "  # What Terraform or another tool manages, dormer prints instead of changing: %s.\n  managedElsewhere: [%s]\n", strings.Join(Delegable, ", "), strings.Join(things, ", "))
+		fmt.Fprintf(text, "  # What Terraform or another tool manages, dormer prints instead of changing: %s.\n  managedElsewhere: [%s]\n", strings.Join(ManageableElsewhere, ", "), strings.Join(things, ", "))
 	}
 	if d.CreateEndpoints {
 		text.WriteString(setting("endpoints", CreateEndpoints))

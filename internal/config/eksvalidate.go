@@ -51,7 +51,7 @@ func (r *reader) validateEKS(e EKS) {
 	} else if problem := ProxyProblem(e.Proxy); e.Proxy != "" {
 		r.require(problem == "", "eks.proxy", e.Proxy, problem)
 	}
-	r.each("eks.managedElsewhere", e.ManagedElsewhere, func(thing string) bool { return slices.Contains(Delegable, thing) }, "use any of "+strings.Join(Delegable, ", "))
+	r.each("eks.managedElsewhere", e.ManagedElsewhere, func(thing string) bool { return slices.Contains(ManageableElsewhere, thing) }, "use any of "+strings.Join(ManageableElsewhere, ", "))
 	r.require(e.PermissionsBoundary == "" || policyARN.MatchString(e.PermissionsBoundary), "eks.permissionsBoundary", e.PermissionsBoundary, "use a policy's ARN")
 	r.validateTags("eks.tags", e.Tags)
 }

@@ -50,7 +50,7 @@ func schema(t *testing.T) []byte {
 	} {
 		field(path).Enum = enum
 	}
-	field("EKS.managedElsewhere").Items.Enum = choices(Delegable...)
+	field("EKS.managedElsewhere").Items.Enum = choices(ManageableElsewhere...)
 	field("Verify.skip").Items.Enum = choices(SkippableChecks...)
 	field("NewEKS.logs").Items.Enum = choices(LogTypes...)
 	field("Pool.skipHostChecks").Items.Enum, field("Kubeadm.cloudProvider").Enum = choices(HostChecks...), choices(ExternalCloud, NoCloud)

@@ -21,7 +21,7 @@ const bullet = "\n  - "
 // String names the workload, and says who manages it and what is in doubt.
 func (w stray) String() string {
 	text := w.Ref.String()
-	if owner, managed := (&cluster.Object{Meta: *w.Meta}).Keeper(); managed {
+	if owner, managed := (&cluster.Object{Meta: *w.Meta}).ManagingTool(); managed {
 		text += " (managed by " + owner.String() + ")"
 	}
 	if w.byOldPods {
@@ -61,7 +61,7 @@ func note(p *plan.Plan, strays []*stray) {
 }
 
 // refusal lists every workload, and then the remedies, the one with the least work first.
-func refusal(b change.Basis, exposures []exposure, strays []*stray) (problem, fix string) {
+func refusal(b change.Input, exposures []exposure, strays []*stray) (problem, fix string) {
 	var pools, remedies []string
 	for _, e := range exposures {
 		pools = append(pools, "pool "+e.pool.Name)
@@ -100,7 +100,7 @@ func refusal(b change.Basis, exposures []exposure, strays []*stray) (problem, fi
 }
 
 // taintAdvice is empty unless the default taint would keep some of the workloads off the pool.
-func (e exposure) taintAdvice(b change.Basis) string {
+func (e exposure) taintAdvice(b change.Input) string {
 	taint, tainted := config.Pool{Taints: []string{config.DefaultTaint}}.NodeTaints()[0], e.pool
 	if slices.ContainsFunc(e.pool.NodeTaints(), func(other corev1.Taint) bool { return other.MatchTaint(&taint) }) {
 		return ""

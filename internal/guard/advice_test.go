@@ -25,7 +25,7 @@ func gated(c *config.Config) error {
 		s.Deployments = append(s.Deployments, app)
 	}
 	p := plan.New()
-	Gate(change.Basis{Snapshot: s, Config: c}, p, []Intake{{Pool: c.Pools[0], Grows: true}}, false)
+	RefuseUnpinned(change.Input{Snapshot: s, Config: c}, p, []PoolChange{{Pool: c.Pools[0], Grows: true}}, false)
 	return p.Refusal()
 }
 

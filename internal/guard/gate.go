@@ -14,8 +14,8 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// Intake is what a plan means for the nodes of one Windows pool.
-type Intake struct {
+// PoolChange is what a plan means for the nodes of one Windows pool.
+type PoolChange struct {
 	Pool config.Pool
 	// Nodes are those that the pool has now.
 	Nodes []*corev1.Node
@@ -30,9 +30,9 @@ type Intake struct {
 	External bool
 }
 
-// Gate refuses a plan that would let a Linux workload onto Windows nodes, and otherwise notes those that can land there already.
+// RefuseUnpinned refuses a plan that would let a Linux workload onto Windows nodes, and otherwise notes those that can land there already.
 // partial is set under --until. Such a run does not leave the cluster ready, so only its own steps count.
-func Gate(b change.Basis, p *plan.Plan, intakes []Intake, partial bool) {
+func RefuseUnpinned(b change.Input, p *plan.Plan, intakes []PoolChange, partial bool) {
 	s, finder := b.Snapshot, newStrayFinder(b)
 	var strays []*stray
 	for _, workload := range s.Workloads() {
@@ -40,7 +40,7 @@ func Gate(b change.Basis, p *plan.Plan, intakes []Intake, partial bool) {
 			strays = append(strays, found)
 		}
 	}
-	maintenance := slices.ContainsFunc(intakes, func(in Intake) bool { return len(in.Nodes) > 0 && in.Maintained })
+	maintenance := slices.ContainsFunc(intakes, func(in PoolChange) bool { return len(in.Nodes) > 0 && in.Maintained })
 	var exposures []exposure
 	var refused []*stray
 	opens := false
@@ -134,7 +134,7 @@ func relabellings(p *plan.Plan, nodes []*corev1.Node) []transition {
 func settled(nodes ...*corev1.Node) []*corev1.Node {
 	var all []*corev1.Node
 	for _, node := range nodes {
-		node = placement.Settled(node)
+		node = placement.WithoutTransientTaints(node)
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "dormer.dev/") })
 		all = append(all, node)
 	}

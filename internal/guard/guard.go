@@ -24,7 +24,7 @@ var podSpecPath = []string{"spec", "template", "spec"}
 
 // Plan adds the pins, one after another, and then the RuntimeClasses and the admission warning.
 // Gate deals with what it does not pin.
-func Plan(b change.Basis, p *plan.Plan) {
+func Plan(b change.Input, p *plan.Plan) {
 	s, finder, pools := b.Snapshot, newStrayFinder(b), b.TargetNodes()
 	for i := range s.DaemonSets {
 		set := &s.DaemonSets[i]
@@ -38,9 +38,9 @@ func Plan(b change.Basis, p *plan.Plan) {
 			pin(b, p, id, set, found.pin)
 		case found != nil && found.obstacle != nil && found.obstacle.Owned:
 			p.Patches = append(p.Patches, plan.Patch{Edit: found.pin, Instructions: found.obstacle.Fix, Owned: true})
-		case entered && b.Ledger.IsUnfinished(id) && edit.HeldBy(cluster.Wrap(cluster.DaemonSets, set)):
+		case entered && b.Ledger.IsUnfinished(id) && edit.IsAppliedTo(cluster.Wrap(cluster.DaemonSets, set)):
 			step := &plan.Step{ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was cut off."}
-			p.Then(alter(b, step, set, change.Alteration{Entry: id, Edit: &edit, Resumed: true}))
+			p.Then(alter(b, step, set, change.ReversiblePatch{Entry: id, Edit: &edit, Resumed: true}))
 		}
 		if taint := placement.LockedOutBy(s, workload, pools); taint != nil {
 			p.Note(fmt.Sprintf("%s is meant for Windows, but does not tolerate the taint %s. It will not run on the pools' nodes until it does.", workload.Ref, taint.ToString()))
@@ -70,7 +70,7 @@ func pinOf(s *snapshot.Snapshot, set *appsv1.DaemonSet) (cluster.Edit, *plan.Blo
 		}
 		edits = append(edits, edit)
 	}
-	owner, managed := object.Keeper()
+	owner, managed := object.ManagingTool()
 	if !managed {
 		owner, _ = object.FieldOwner(edits[0].Path)
 	}
@@ -82,14 +82,14 @@ func pinOf(s *snapshot.Snapshot, set *appsv1.DaemonSet) (cluster.Edit, *plan.Blo
 	}
 }
 
-func pin(b change.Basis, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cluster.Edit) {
+func pin(b change.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cluster.Edit) {
 	object := cluster.Wrap(cluster.DaemonSets, set)
 	step := &plan.Step{
 		ID: id, Description: "Pin " + object.Ref.String() + " to Linux",
 		Reason: "It names no operating system and no taint of the pools stops it, so it would start on Windows and fail there.",
 	}
-	p.Then(alter(b, step, set, change.Alteration{Entry: id, Edit: &edit}))
-	if owner, managed := object.Keeper(); managed {
+	p.Then(alter(b, step, set, change.ReversiblePatch{Entry: id, Edit: &edit}))
+	if owner, managed := object.ManagingTool(); managed {
 		step.Reason += fmt.Sprintf(" It is managed by %s: %s.\n%s", owner, owner.Undoes(), owner.HowToPin())
 	}
 	p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: "Keeps it off Windows. " + step.Reason})
@@ -101,7 +101,7 @@ func unlabelledNodes(s *snapshot.Snapshot, w snapshot.Workload) []string {
 	fitOn := placement.Fitter(s, w)
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
-		if snapshot.OS(node) != corev1.Windows && node.Labels[corev1.LabelOSStable] != string(corev1.Linux) && fitOn(node).Lands() {
+		if snapshot.OS(node) != corev1.Windows && node.Labels[corev1.LabelOSStable] != string(corev1.Linux) && fitOn(node).Schedulable() {
 			names = append(names, node.Name)
 		}
 	}
@@ -109,14 +109,14 @@ func unlabelledNodes(s *snapshot.Snapshot, w snapshot.Workload) []string {
 }
 
 // Restore adds the steps that take the pins out again, newest first.
-func Restore(b change.Basis, p *plan.Plan) {
+func Restore(b change.Input, p *plan.Plan) {
 	for _, entry := range slices.Backward(b.Ledger.Entries) {
 		if !strings.HasPrefix(entry.Step, pinPrefix) {
 			continue
 		}
 		ref := entry.Edit.Object
 		step := &plan.Step{ID: "restore/" + entry.Step, Description: "Take the pin out of " + ref.String()}
-		alteration := change.Alteration{Entry: entry.Step, Edit: &entry.Edit, Reverse: true, Resumed: b.Ledger.IsUnfinished(entry.Step)}
+		alteration := change.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true, Resumed: b.Ledger.IsUnfinished(entry.Step)}
 		set := b.Snapshot.DaemonSet(ref.Namespace, ref.Name)
 		if set != nil && (alteration.Resumed || entry.Edit.OwnIn(cluster.Wrap(cluster.DaemonSets, set))) {
 			p.Then(alter(b, step, set, alteration))

@@ -44,7 +44,7 @@ func holdPins(s *snapshot.Snapshot, p *plan.Plan, nodes []*corev1.Node) {
 		}
 		namespace, name, _ := strings.Cut(key, "/")
 		object := cluster.Wrap(cluster.DaemonSets, s.DaemonSet(namespace, name))
-		if owner, managed := object.Keeper(); managed && owner.Tool != cluster.Helm {
+		if owner, managed := object.ManagingTool(); managed && owner.Tool != cluster.Helm {
 			watch = longWatch
 		}
 		sets = append(sets, object.Ref)
@@ -71,20 +71,20 @@ func (h *hold) Do(ctx context.Context, run *plan.Run) error {
 			} else if err != nil {
 				return wait.Done, err
 			}
-			if placement.Follows(h.known, snapshot.DaemonSetWorkload(set), h.nodes) {
+			if placement.CanRunOnWindowsNode(h.known, snapshot.DaemonSetWorkload(set), h.nodes) {
 				return wait.Done, undone(cluster.Wrap(cluster.DaemonSets, set))
 			}
 		}
 		if over {
 			return wait.Done, nil
 		}
-		return wait.State{Patient: true, For: "a moment, to see that the pins stay"}, nil
+		return wait.State{PausesTimeout: true, For: "a moment, to see that the pins stay"}, nil
 	})
 }
 
 func undone(set *cluster.Object) error {
 	who, how := "a controller or an admission webhook", "Find it with `"+set.Ref.Kubectl("get")+" -o yaml --show-managed-fields`, and pin the DaemonSet in its source."
-	if owner, managed := set.Keeper(); managed {
+	if owner, managed := set.ManagingTool(); managed {
 		who, how = owner.String()+", it seems", owner.HowToPin()
 	}
 	return fmt.Errorf("the pin of %s was undone at once, by %s. It would follow onto Windows, so no node was added.\n%s", set.Ref, who, how)

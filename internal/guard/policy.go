@@ -24,7 +24,7 @@ const (
 var policySince = version.MajorMinor(1, 30)
 
 // policy adds the warning about the next DaemonSet that would follow onto Windows, or takes it out once the file no longer asks for it.
-func policy(b change.Basis, p *plan.Plan) {
+func policy(b change.Input, p *plan.Plan) {
 	p.Satisfied(policyStep)
 	own := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool {
 		return o.Ref.Type != cluster.AdmissionPolicies && o.Ref.Type != cluster.AdmissionPolicyBindings || !b.Owners.Owns(o)
@@ -60,12 +60,12 @@ func policyNameOf(owners change.Owners) string {
 	return policyName + "-" + owners.Name()
 }
 
-func policyObjects(b change.Basis) []*cluster.Object {
+func policyObjects(b change.Input) []*cluster.Object {
 	var nodes []*corev1.Node
 	for _, pool := range b.Config.Pools {
 		nodes = append(nodes, placement.FutureNode(pool, ""))
 	}
-	variables, follows := placement.FollowsInCEL(nodes, b.Config.LeaveAlone)
+	variables, follows := placement.CanRunOnWindowsNodeCEL(nodes, b.Config.LeaveAlone)
 	meta := metav1.ObjectMeta{Name: policyNameOf(b.Owners)}
 	objects := []*cluster.Object{
 		cluster.Own(cluster.AdmissionPolicies, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{

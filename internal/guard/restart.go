@@ -15,7 +15,7 @@ import (
 )
 
 // alter completes a step that changes a DaemonSet's template.
-func alter(b change.Basis, step *plan.Step, set *appsv1.DaemonSet, alteration change.Alteration) *plan.Step {
+func alter(b change.Input, step *plan.Step, set *appsv1.DaemonSet, alteration change.ReversiblePatch) *plan.Step {
 	object := cluster.Wrap(cluster.DaemonSets, set)
 	windows := snapshot.Names(b.Snapshot.NodesOf(corev1.Windows))
 	pods := slices.DeleteFunc(b.Snapshot.PodsOf(set.UID), func(pod snapshot.Pod) bool { return slices.Contains(windows, pod.Node) })
@@ -23,7 +23,7 @@ func alter(b change.Basis, step *plan.Step, set *appsv1.DaemonSet, alteration ch
 		pods = nil
 	}
 	if len(pods) > 0 {
-		alteration.Before = b.Readmission(step, set, alteration.Before)
+		alteration.Before = b.CheckAdmission(step, set, alteration.Before)
 	}
 	alteration.Settle = change.NewRollout(object.Ref, pods)
 	restart := impact.Restart{DaemonSet: object.Ref, Only: corev1.Linux}

@@ -26,7 +26,7 @@ type class struct {
 	live *nodev1.RuntimeClass
 }
 
-func classesOf(b change.Basis) (classes []class) {
+func classesOf(b change.Input) (classes []class) {
 	for _, release := range windows.Releases {
 		var taints []corev1.Taint
 		used := false
@@ -48,7 +48,7 @@ func classesOf(b change.Basis) (classes []class) {
 func classStep(name string) string { return "runtimeclass/" + name }
 
 // object is the class while the nodes are as given. A taint that has left the file stays tolerated for as long as one of them has it.
-func (c class) object(b change.Basis, nodes []*corev1.Node) *cluster.Object {
+func (c class) object(b change.Input, nodes []*corev1.Node) *cluster.Object {
 	wanted := placement.RuntimeClass(c.release, c.taints)
 	wanted.Name = c.name
 	if c.live != nil && c.live.Scheduling != nil {
@@ -67,13 +67,13 @@ func (c class) object(b change.Basis, nodes []*corev1.Node) *cluster.Object {
 	return b.Recorded(cluster.Own(cluster.RuntimeClasses, wanted), c.release)
 }
 
-func runtimeClasses(b change.Basis, p *plan.Plan) {
+func runtimeClasses(b change.Input, p *plan.Plan) {
 	for _, c := range classesOf(b) {
 		c.plan(b, p)
 	}
 }
 
-func (c class) plan(b change.Basis, p *plan.Plan) {
+func (c class) plan(b change.Input, p *plan.Plan) {
 	plain, wanted := c.release.RuntimeClass(), c.object(b, b.OwnNodes())
 	p.Satisfied(classStep(plain))
 	switch own := b.Snapshot.OwnObject(wanted.Ref); {
@@ -97,8 +97,8 @@ func (c class) plan(b change.Basis, p *plan.Plan) {
 	b.Ensure(p, step, wanted)
 }
 
-// TrimClasses ends a plan with the steps that take a toleration out of a RuntimeClass, once the plan has left no node with that taint.
-func TrimClasses(b change.Basis, p *plan.Plan) {
+// PruneRuntimeClasses ends a plan with the steps that take a toleration out of a RuntimeClass, once the plan has left no node with that taint.
+func PruneRuntimeClasses(b change.Input, p *plan.Plan) {
 	before := b.OwnNodes()
 	after := nodesAfter(p, before)
 	for _, c := range classesOf(b) {
@@ -108,7 +108,7 @@ func TrimClasses(b change.Basis, p *plan.Plan) {
 		if own == nil || during.HasContentOf(trimmed) {
 			continue
 		}
-		if _, taken := own.TakenOver(); taken {
+		if _, taken := own.AdoptedBy(); taken {
 			// Once the nodes have changed, the next plan asks for a new export.
 			continue
 		}
@@ -149,7 +149,7 @@ func nodesAfter(p *plan.Plan, nodes []*corev1.Node) []*corev1.Node {
 
 // refuseOldExport blocks the plan where a tool applies the class from an export, and going on without a new one would do harm.
 func refuseOldExport(p *plan.Plan, live, wanted *cluster.Object, untolerated []string) {
-	tool, taken := live.TakenOver()
+	tool, taken := live.AdoptedBy()
 	if !taken {
 		return
 	}

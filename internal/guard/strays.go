@@ -39,18 +39,18 @@ func (w stray) landsOn(s *snapshot.Snapshot, nodes []*corev1.Node) bool {
 
 func lands(s *snapshot.Snapshot, w snapshot.Workload, nodes []*corev1.Node) bool {
 	fitOn := placement.Fitter(s, w)
-	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fitOn(node).Lands() })
+	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fitOn(node).Schedulable() })
 }
 
 // strayFinder judges workloads by the rules of `dormer pin`, and by what their pods show.
 type strayFinder struct {
-	change.Basis
+	change.Input
 	nodes []*corev1.Node
 	pods  map[cluster.Ref][]*snapshot.Pod
 }
 
-func newStrayFinder(b change.Basis) strayFinder {
-	f := strayFinder{Basis: b, nodes: b.TargetNodes(), pods: map[cluster.Ref][]*snapshot.Pod{}}
+func newStrayFinder(b change.Input) strayFinder {
+	f := strayFinder{Input: b, nodes: b.TargetNodes(), pods: map[cluster.Ref][]*snapshot.Pod{}}
 	for _, pool := range b.Config.Pools {
 		f.nodes = append(f.nodes, placement.FutureNodes(b.Snapshot, pool)...)
 	}
@@ -72,7 +72,7 @@ func (f strayFinder) judge(w snapshot.Workload) *stray {
 		return nil
 	}
 	found := &stray{Workload: w, forms: forms, byOldPods: !w.FromPod && forms[0].Pod != w.Pod}
-	wish := placement.Wish{Pools: f.Config.Pools}
+	wish := placement.FixOptions{Pools: f.Config.Pools}
 	found.doubt = placement.Doubt(s, forms[0], wish)
 	if found.doubt != "" {
 		// With a sign of Windows and no Linux node that it selects, it is waiting for the pool.
@@ -84,7 +84,7 @@ func (f strayFinder) judge(w snapshot.Workload) *stray {
 	}
 	// With no doubt of the system, a conflict is about the build of Windows.
 	verdict := placement.FixFor(s, forms[0], wish)
-	if verdict.OS == corev1.Windows || verdict.Conflict || !placement.Follows(s, forms[0], f.nodes) {
+	if verdict.OS == corev1.Windows || verdict.Conflict || !placement.CanRunOnWindowsNode(s, forms[0], f.nodes) {
 		return nil
 	}
 	if w.Ref.Type == cluster.DaemonSets {

@@ -123,7 +123,7 @@ type Relabel struct{ Node *corev1.Node }
 
 func (r Relabel) apply(m *model) {
 	n := m.byName[r.Node.Name]
-	before, after := n.Node, placement.Settled(r.Node)
+	before, after := n.Node, placement.WithoutTransientTaints(r.Node)
 	evicting := placement.NewNoExecute(before, after)
 	m.repeatOutages(n, func(p *pod) bool { return !placement.Tolerates(m.successor(p).Tolerations, evicting...) })
 	n.Node, n.changedIn, n.opened = after, m.step(), true

@@ -55,14 +55,14 @@ type Workload struct {
 type Forecast struct {
 	// Steps lists, for each step, the workloads that feel it.
 	Steps [][]Workload
-	// Doubts are sentences on what the snapshot does not show.
-	Doubts []string
+	// Uncertainties are sentences on what the snapshot does not show.
+	Uncertainties []string
 	// Unread lists the kinds on which the forecast depends, and which the user may not list.
 	Unread []cluster.Kind
 }
 
-// Weigh forecasts steps that run one after another. Each starts from what the earlier ones leave.
-func Weigh(s *snapshot.Snapshot, steps ...[]Operation) Forecast {
+// Assess forecasts steps that run one after another. Each starts from what the earlier ones leave.
+func Assess(s *snapshot.Snapshot, steps ...[]Operation) Forecast {
 	forecast := Forecast{Steps: make([][]Workload, len(steps))}
 	if !slices.ContainsFunc(steps, func(operations []Operation) bool { return len(operations) > 0 }) {
 		return forecast
@@ -83,7 +83,7 @@ func Weigh(s *snapshot.Snapshot, steps ...[]Operation) Forecast {
 			forecast.Steps[i] = append(forecast.Steps[i], *effect)
 		}
 	}
-	forecast.Doubts, forecast.Unread = m.doubts, m.unread
+	forecast.Uncertainties, forecast.Unread = m.doubts, m.unread
 	return forecast
 }
 

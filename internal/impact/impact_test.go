@@ -89,7 +89,7 @@ func harmsIn(forecast Forecast) (lines []string) {
 			}
 		}
 	}
-	for _, doubt := range forecast.Doubts {
+	for _, doubt := range forecast.Uncertainties {
 		lines = append(lines, "doubt: "+doubt)
 	}
 	slices.Sort(lines)
@@ -117,7 +117,7 @@ func run(t *testing.T, tests map[string]test) {
 				objects = append(objects, object.String())
 			}
 			s := read(t, objects...)
-			got := harmsIn(Weigh(s, c.steps(s)...))
+			got := harmsIn(Assess(s, c.steps(s)...))
 			unexpected := slices.Clone(got)
 			for _, pattern := range c.want {
 				matches := regexp.MustCompile("^" + pattern).MatchString
@@ -379,15 +379,15 @@ func TestRestartsOfDaemonSets(t *testing.T) {
 
 func TestWhatCannotBeReadIsNotTakenForHarmless(t *testing.T) {
 	s := read(t, two.String(), app{on: "a b"}.String(), "kind: RecordedAPIServer\nforbidden: [poddisruptionbudgets, persistentvolumes, cronjobs]")
-	if got := Weigh(s, []Operation{Cordon{"a"}}).Unread; got != nil {
+	if got := Assess(s, []Operation{Cordon{"a"}}).Unread; got != nil {
 		t.Errorf("a cordon depends on %v", got)
 	}
-	forecast := Weigh(s, remove("a")(s)...)
+	forecast := Assess(s, remove("a")(s)...)
 	if want := []cluster.Kind{snapshot.DisruptionBudgets, cluster.PersistentVolumes}; !slices.Equal(forecast.Unread, want) {
 		t.Errorf("a removal depends on %v, want %v", forecast.Unread, want)
 	}
-	if !strings.Contains(fmt.Sprint(forecast.Doubts), "cronjobs") {
-		t.Errorf("the doubts are %q", forecast.Doubts)
+	if !strings.Contains(fmt.Sprint(forecast.Uncertainties), "cronjobs") {
+		t.Errorf("the doubts are %q", forecast.Uncertainties)
 	}
 }
 
@@ -406,7 +406,7 @@ func TestAnOutageIsForecastWhereverThePodMayHaveGone(t *testing.T) {
 		"it tolerates the cordon": {tolerant, remove("a", "b", "c"), []int{2, 3}},
 	} {
 		var got []int
-		for i, workloads := range Weigh(c.s, c.steps(c.s)...).Steps {
+		for i, workloads := range Assess(c.s, c.steps(c.s)...).Steps {
 			if slices.ContainsFunc(workloads, func(w Workload) bool { return w.Outage != "" }) {
 				got = append(got, i)
 			}

@@ -168,7 +168,7 @@ func newModel(s *snapshot.Snapshot) *model {
 }
 
 func (m *model) addNode(object *corev1.Node) *node {
-	n := &node{Node: placement.Settled(object), changedIn: -1}
+	n := &node{Node: placement.WithoutTransientTaints(object), changedIn: -1}
 	m.nodes, m.byName[n.Name] = append(m.nodes, n), n
 	return n
 }

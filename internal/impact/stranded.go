@@ -128,7 +128,7 @@ func (m *model) lastLoss(p *pod, changed []*node) (step int, home *node) {
 	fit := placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec})
 	fitted := func(n *node) bool {
 		runs := n.was != nil && (n == p.origin || m.images.RunsOn(p.workload.ref, snapshot.OS(n.was)))
-		return runs && fit(n.was).Lands() && !slices.ContainsFunc(m.volumesOf(p), func(v *corev1.PersistentVolume) bool { return !reaches(v, n.was) })
+		return runs && fit(n.was).Schedulable() && !slices.ContainsFunc(m.volumesOf(p), func(v *corev1.PersistentVolume) bool { return !reaches(v, n.was) })
 	}
 	step = -1
 	for _, n := range changed {

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// Growth asks that a mapping inside an object come to hold more.
-type Growth struct {
+// Insertion asks that a mapping inside an object come to hold more.
+type Insertion struct {
 	// Item counts the objects of the file, as Parse lists them.
 	Item int
 	Path []string
@@ -28,10 +28,10 @@ type draft struct {
 	places []place
 }
 
-// Grow edits a file by inserting text and filling empty values, and reads the
+// Insert edits a file by inserting text and filling empty values, and reads the
 // result again to prove that nothing else changed. It lists the items for
 // which no way passed that proof, and leaves those as they were.
-func Grow(data []byte, growths []Growth) (edited []byte, failed []int, err error) {
+func Insert(data []byte, growths []Insertion) (edited []byte, failed []int, err error) {
 	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
 		return nil, nil, errors.New("it is compressed; unpack it first")
 	}
@@ -47,9 +47,9 @@ func Grow(data []byte, growths []Growth) (edited []byte, failed []int, err error
 		return nil, nil, errors.Join(errors.New("its objects can be read, but not edited in this form; save them as plain YAML or JSON"), err)
 	}
 	edited = data
-	var accepted []Growth
-	var try func(batch []Growth)
-	try = func(batch []Growth) {
+	var accepted []Insertion
+	var try func(batch []Insertion)
+	try = func(batch []Insertion) {
 		all := slices.Concat(batch, accepted)
 		if result, err := codec.NewEncoder().Bytes(d.grown(all)); err == nil && d.proves(result, all) {
 			edited, accepted = result, all
@@ -58,7 +58,7 @@ func Grow(data []byte, growths []Growth) (edited []byte, failed []int, err error
 			try(batch[half:])
 			try(batch[:half])
 		} else if one := batch[0]; len(one.Ways) > 1 {
-			try([]Growth{{one.Item, one.Path, one.Ways[1:]}})
+			try([]Insertion{{one.Item, one.Path, one.Ways[1:]}})
 		} else {
 			failed = append(failed, one.Item)
 		}
@@ -86,7 +86,7 @@ func exactEncoding(data []byte) encoding.Encoding {
 }
 
 // proves reports whether a file holds exactly the objects that were asked for.
-func (d *draft) proves(data []byte, growths []Growth) bool {
+func (d *draft) proves(data []byte, growths []Insertion) bool {
 	want := slices.Clone(d.items)
 	for _, g := range growths {
 		want[g.Item].JSON = With(want[g.Item].JSON, g.Path, g.Ways[0])

@@ -55,9 +55,9 @@ type Problem struct {
 // Summary is what was read.
 type Summary struct {
 	Files int
-	// PassedOver counts the files in folders that are not manifests.
-	PassedOver int
-	Problems   []Problem
+	// Skipped counts the files in folders that are not manifests.
+	Skipped  int
+	Problems []Problem
 	// built holds the real folders of the kustomizations.
 	built map[string]bool
 }

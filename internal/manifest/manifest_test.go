@@ -88,8 +88,8 @@ func (o outcome) expect(t *testing.T, objects []string, problems ...string) {
 
 func (o outcome) expectCounts(t *testing.T, files, passedOver int) {
 	t.Helper()
-	if o.Files != files || o.PassedOver != passedOver {
-		t.Errorf("read %d files and passed over %d, want %d and %d", o.Files, o.PassedOver, files, passedOver)
+	if o.Files != files || o.Skipped != passedOver {
+		t.Errorf("read %d files and passed over %d, want %d and %d", o.Files, o.Skipped, files, passedOver)
 	}
 }
 

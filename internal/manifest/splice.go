@@ -30,7 +30,7 @@ type splicer struct {
 func membersOf(node *yaml.Node) []member { return newConverter(chunk{}).members(node) }
 
 // grown is the text with the first way of each growth.
-func (d *draft) grown(growths []Growth) []byte {
+func (d *draft) grown(growths []Insertion) []byte {
 	s := &splicer{text: d.text, grown: map[*yaml.Node]json.RawMessage{}}
 	for _, g := range growths {
 		s.place = d.places[g.Item]

@@ -53,7 +53,7 @@ func (r *reader) read(paths []string, stdin io.Reader) (Summary, error) {
 	}
 	for _, path := range r.others {
 		if r.isNew(path) {
-			r.PassedOver++
+			r.Skipped++
 		}
 	}
 	return r.Summary, nil
@@ -123,7 +123,7 @@ func (r *reader) file(in input) {
 	if r.keepsAll {
 		resembles, err := measure(opened)
 		if err != nil && !resembles && !in.named {
-			r.PassedOver++
+			r.Skipped++
 			return
 		}
 		if err == nil {
@@ -141,7 +141,7 @@ func (r *reader) file(in input) {
 func (r *reader) stream(name string, in io.Reader, named bool) {
 	result := readStream(name, in, r.handle)
 	if result.objects == 0 && !result.resembles && (!named || len(result.problems) == 0) {
-		r.PassedOver++
+		r.Skipped++
 		return
 	}
 	r.Files++

@@ -128,7 +128,7 @@ func (i Image) judge(found windows.Variants, mirror config.Mirror, verdict Verdi
 		fix = "Name another under " + i.Field + "."
 	}
 	// Elsewhere an unknown repository may be a private one in disguise.
-	missing := found.Missing || mirror.Holds(i.Name) && registry.IsUnknown(found.Err)
+	missing := found.Missing || mirror.Contains(i.Name) && registry.IsUnknown(found.Err)
 	switch site, _ := windows.SplitImage(i.Name); {
 	case missing && mirrored && i.fallsBack:
 		verdict.Note(fmt.Sprintf("%s is not in the mirror, so nodes will ask for %s itself. `dormer mirror --save --push` puts it there.", subject, i.Source))

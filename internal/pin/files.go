@@ -150,16 +150,16 @@ func (j *Judge) settle(w *Workload, uses []*Workload) {
 }
 
 func edit(name string, data []byte, items []manifest.Item, workloads []*Workload) ([]byte, error) {
-	var growths []manifest.Growth
+	var growths []manifest.Insertion
 	for _, w := range workloads {
 		if w.IsNeeded() && w.Stuck == "" {
-			growths = append(growths, manifest.Growth{Item: w.Item, Path: w.Path, Ways: w.Ways(w.Pod, manifest.At(items[w.Item].JSON, w.Path...))})
+			growths = append(growths, manifest.Insertion{Item: w.Item, Path: w.Path, Ways: w.Ways(w.Pod, manifest.At(items[w.Item].JSON, w.Path...))})
 		}
 	}
 	if growths == nil {
 		return data, nil
 	}
-	edited, failed, err := manifest.Grow(data, growths)
+	edited, failed, err := manifest.Insert(data, growths)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

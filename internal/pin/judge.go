@@ -22,7 +22,7 @@ import (
 
 // Options is what the user asked for.
 type Options struct {
-	placement.Wish
+	placement.FixOptions
 	AskRegistries bool
 }
 
@@ -41,7 +41,7 @@ type Workload struct {
 // Judge decides what workloads lack.
 type Judge struct {
 	known *snapshot.Snapshot
-	wish  placement.Wish
+	wish  placement.FixOptions
 	Notes []string
 }
 
@@ -61,7 +61,7 @@ func Workloads(items []manifest.Item) ([]*Workload, error) {
 
 // NewJudge learns the RuntimeClasses and nodes among the objects, and judges their workloads.
 func NewJudge(ctx context.Context, items []manifest.Item, options Options) (*Judge, []*Workload, error) {
-	j := &Judge{known: &snapshot.Snapshot{}, wish: options.Wish}
+	j := &Judge{known: &snapshot.Snapshot{}, wish: options.FixOptions}
 	for _, item := range items {
 		var class nodev1.RuntimeClass
 		if item.Kind == cluster.RuntimeClasses.Kind && json.Unmarshal(item.JSON, &class) == nil {

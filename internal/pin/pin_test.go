@@ -17,7 +17,7 @@ import (
 )
 
 func usual() Options {
-	return Options{Wish: placement.Wish{Pools: []config.Pool{{Name: "win", Windows: windows.Server2022, Taints: []string{config.DefaultTaint}}}}}
+	return Options{FixOptions: placement.FixOptions{Pools: []config.Pool{{Name: "win", Windows: windows.Server2022, Taints: []string{config.DefaultTaint}}}}}
 }
 
 // inserted marks what a case expects to be added: «so», or ‹old›«new» for an empty value.

@@ -51,9 +51,9 @@ const (
 		(variables.pod.containers + variables.pod.?initContainers.orValue([])).exists(c, c.?image.orValue("").matches(%q)))`
 )
 
-// FollowsInCEL is Follows for an admission policy on DaemonSets. A policy sees no
+// CanRunOnWindowsNodeCEL is Follows for an admission policy on DaemonSets. A policy sees no
 // other object, so it skips a DaemonSet that names a RuntimeClass, a pool or a node.
-func FollowsInCEL(nodes []*corev1.Node, leaveAlone []string) (variables []admissionv1.Variable, expression string) {
+func CanRunOnWindowsNodeCEL(nodes []*corev1.Node, leaveAlone []string) (variables []admissionv1.Variable, expression string) {
 	known := strings.NewReplacer("BUILD", fmt.Sprintf("%q", corev1.LabelWindowsBuild), "SYSTEM", fmt.Sprintf("[%q, %q]", corev1.LabelOSStable, BetaOSLabel))
 	define := func(name, expression string) string {
 		variables = append(variables, admissionv1.Variable{Name: name, Expression: words.OneLine(expression)})

@@ -99,7 +99,7 @@ const HowToDecide = "Give its pods the nodeSelector " + corev1.LabelOSStable + "
 	"If it runs on both, annotate it " + LeaveAloneAnnotation + "=true."
 
 // Doubt says why a workload needs a decision before it can be pinned, as in "it tolerates the taint windows". It is empty if it needs none.
-func Doubt(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) string {
+func Doubt(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) string {
 	if m := systemOf(s, w, wish); m.Conflict {
 		return m.Why
 	}
@@ -107,7 +107,7 @@ func Doubt(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) string {
 }
 
 // systemOf differs from IntentOf in that stronger evidence does not outweigh weaker: an edit on a wrong guess stops a workload.
-func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Fix {
+func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) Fix {
 	onLinux, onWindows := Admits(s, w, corev1.Linux), Admits(s, w, corev1.Windows)
 	e := evidence{}
 	switch {
@@ -155,7 +155,7 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Fix {
 }
 
 // presume judges a workload of which nothing is known for certain.
-func presume(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Fix {
+func presume(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) Fix {
 	if hint := cmp.Or(w.WindowsSign(), placementHint(s, w, wish.Pools)); hint != "" {
 		return conflict("%s", hint)
 	}

@@ -57,8 +57,8 @@ type Fit struct {
 	Taint *corev1.Taint
 }
 
-// Lands reports whether a pod could be bound to the node.
-func (f Fit) Lands() bool { return f.Selected && f.Taint == nil }
+// Schedulable reports whether a pod could be bound to the node.
+func (f Fit) Schedulable() bool { return f.Selected && f.Taint == nil }
 
 // FitOn judges as the scheduler and the DaemonSet controller do, leaving aside
 // resources and other pods, which change by the minute.
@@ -136,9 +136,9 @@ func Tolerate(taints []corev1.Taint) []corev1.Toleration {
 	return tolerations
 }
 
-// Settled returns the node without the taints that Kubernetes sets and lifts by
+// WithoutTransientTaints returns the node without the taints that Kubernetes sets and lifts by
 // itself as conditions come and go.
-func Settled(node *corev1.Node) *corev1.Node {
+func WithoutTransientTaints(node *corev1.Node) *corev1.Node {
 	passing := append([]string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable}, pressures...)
 	settled := *node
 	settled.Spec.Taints = slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(passing, t.Key) })

@@ -16,8 +16,8 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// Wish is what is known beside the workloads themselves.
-type Wish struct {
+// FixOptions is what is known beside the workloads themselves.
+type FixOptions struct {
 	// OS and Release are for workloads that do not say. Either may be zero.
 	OS      corev1.OSName
 	Release windows.Release
@@ -70,7 +70,7 @@ func conflict(format string, args ...any) Fix {
 }
 
 // FixFor decides which system a workload is for, and what it lacks to land there and nowhere else.
-func FixFor(s *snapshot.Snapshot, w snapshot.Workload, wish Wish) Fix {
+func FixFor(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) Fix {
 	f := systemOf(s, w, wish)
 	switch {
 	case f.OS == "":

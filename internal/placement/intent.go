@@ -65,15 +65,15 @@ func provenIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 	return intent
 }
 
-// Follows reports whether a workload that is not known to be for Windows could land on one of the nodes, and nothing says that it should
+// CanRunOnWindowsNode reports whether a workload that is not known to be for Windows could land on one of the nodes, and nothing says that it should
 // be left so. A hint of Windows does not exempt it: ask Doubt before pinning it to Linux.
-func Follows(s *snapshot.Snapshot, workload snapshot.Workload, nodes []*corev1.Node) bool {
+func CanRunOnWindowsNode(s *snapshot.Snapshot, workload snapshot.Workload, nodes []*corev1.Node) bool {
 	intent := provenIntent(s, workload)
 	if intent == ForWindows || intent == ForBoth || workload.Meta.Annotations[LeaveAloneAnnotation] == "true" {
 		return false
 	}
 	fitOn := Fitter(s, workload)
-	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fitOn(node).Lands() }) && !isReadyOn(s, workload, corev1.Windows)
+	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fitOn(node).Schedulable() }) && !isReadyOn(s, workload, corev1.Windows)
 }
 
 // LockedOutBy returns the taint that keeps a Windows workload off every node it
@@ -84,7 +84,7 @@ func LockedOutBy(s *snapshot.Snapshot, workload snapshot.Workload, nodes []*core
 	}
 	var taint *corev1.Taint
 	for _, node := range nodes {
-		if fit := FitOn(s, workload, node); fit.Lands() {
+		if fit := FitOn(s, workload, node); fit.Schedulable() {
 			return nil
 		} else if fit.Selected {
 			taint = fit.Taint

@@ -58,10 +58,10 @@ func LinuxTaints(s *snapshot.Snapshot, w snapshot.Workload, linuxNodes []*corev1
 	var needed []corev1.Taint
 	fitOn, pinned := Fitter(s, w), !Admits(s, w, corev1.Windows)
 	for _, node := range linuxNodes {
-		node = Settled(node)
+		node = WithoutTransientTaints(node)
 		fit := fitOn(node)
 		// One that selects Linux and has a node is not edited, as that would restart it for nothing.
-		if fit.Lands() && pinned {
+		if fit.Schedulable() && pinned {
 			return nil
 		}
 		if !fit.Selected || fit.Taint == nil || slices.Contains(needed, *fit.Taint) {

@@ -68,7 +68,7 @@ const withoutGPU = "key: gpu, operator: DoesNotExist"
 
 func TestWhichDaemonSetsFollow(t *testing.T) {
 	for spec, want := range following {
-		if got := Follows(seen, workload(t, cluster.DaemonSets, spec), pool); got != want {
+		if got := CanRunOnWindowsNode(seen, workload(t, cluster.DaemonSets, spec), pool); got != want {
 			t.Errorf("{%s}: follows is %t, want %t", spec, got, want)
 		}
 	}
@@ -88,8 +88,8 @@ func TestAHintExemptsNothingAndNeedsADecision(t *testing.T) {
 			Nodes: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "linux", Labels: OSSelector(corev1.Linux)}}},
 			Pods:  []snapshot.Pod{{Owner: w.Ref, Node: "linux", Ready: c.readyOnLinux}},
 		}
-		if doubt := Doubt(s, w, Wish{}); !Follows(s, w, pool) || (doubt != "") != c.doubt {
-			t.Errorf("%+v: follows is %t, and the doubt is %q", c, Follows(s, w, pool), doubt)
+		if doubt := Doubt(s, w, FixOptions{}); !CanRunOnWindowsNode(s, w, pool) || (doubt != "") != c.doubt {
+			t.Errorf("%+v: follows is %t, and the doubt is %q", c, CanRunOnWindowsNode(s, w, pool), doubt)
 		}
 	}
 }
@@ -107,7 +107,7 @@ func TestALabelIsKnownByALinuxNodeOrAReadyPod(t *testing.T) {
 			Nodes: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "linux", Labels: labels}}},
 			Pods:  []snapshot.Pod{{Owner: w.Ref, Node: "linux", Ready: c.ready}},
 		}
-		if doubt := Doubt(s, w, Wish{SignsOnly: c.signsOnly}); (doubt != "") != c.doubt {
+		if doubt := Doubt(s, w, FixOptions{SignsOnly: c.signsOnly}); (doubt != "") != c.doubt {
 			t.Errorf("%+v: the doubt is %q", c, doubt)
 		}
 	}
@@ -121,7 +121,7 @@ func TestEveryPinKeepsOffWindowsAndOnLinux(t *testing.T) {
 			if err := yaml.Unmarshal(cluster.Edit{Path: pin.Path, After: pin.Value}.MergePatch(), pinned.Pod); err != nil {
 				t.Fatal(err)
 			}
-			if follows && (FitOn(seen, pinned, pool[0]).Lands() || !FitOn(seen, pinned, linux).Lands()) {
+			if follows && (FitOn(seen, pinned, pool[0]).Schedulable() || !FitOn(seen, pinned, linux).Schedulable()) {
 				t.Errorf("{%s}: the pin of %v does not hold", spec, pin.Path)
 			}
 			if strings.Contains(spec, "nodeSelector: ") && pin.Path[0] == "nodeSelector" {

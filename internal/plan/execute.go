@@ -83,7 +83,7 @@ func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(cont
 		// Hosts are not asked a second time.
 		for _, step := range approved.Steps {
 			if step.forgone != nil {
-				now.Forgo(step.ID, step.forgone)
+				now.Fail(step.ID, step.forgone)
 			}
 		}
 		results, err = e.runAll(ctx, systemLedger(e.Client), now)
@@ -117,7 +117,7 @@ func (e *Executor) runAll(ctx context.Context, ledger *Ledger, p *Plan) ([]*Resu
 	}
 	owed := map[*Ledger][]string{}
 	for _, step := range slices.Concat(p.Steps, p.cutOff) {
-		if step.Tracking == Owed {
+		if step.Tracking == UntilDone {
 			in := e.ledgerOf(step, ledger)
 			owed[in] = append(owed[in], step.ID)
 		}

@@ -49,7 +49,7 @@ func (i Impact) on(workload impact.Object) impact.Workload {
 
 // Forecast is what the steps so far would do, followed by one more step with these operations.
 func (p *Plan) Forecast(s *snapshot.Snapshot, next ...impact.Operation) []impact.Workload {
-	return impact.Weigh(s, append(p.operations(), next)...).Steps[len(p.Steps)]
+	return impact.Assess(s, append(p.operations(), next)...).Steps[len(p.Steps)]
 }
 
 func (p *Plan) operations() [][]impact.Operation {
@@ -60,9 +60,9 @@ func (p *Plan) operations() [][]impact.Operation {
 	return all
 }
 
-// Weigh completes each step's Impact from what it does, and blocks a drain that could never end. Call it once, when the steps are final.
-func (p *Plan) Weigh(s *snapshot.Snapshot) {
-	forecast := impact.Weigh(s, p.operations()...)
+// AssessImpact completes each step's Impact from what it does, and blocks a drain that could never end. Call it once, when the steps are final.
+func (p *Plan) AssessImpact(s *snapshot.Snapshot) {
+	forecast := impact.Assess(s, p.operations()...)
 	blocked := map[impact.Object]bool{}
 	for i, step := range p.Steps {
 		step.weigh(forecast.Steps[i])
@@ -75,7 +75,7 @@ func (p *Plan) Weigh(s *snapshot.Snapshot) {
 				"No flag makes a drain bypass a disruption budget. Give the workload more replicas or another node, change the budget, or delete the workload.")
 		}
 	}
-	for _, doubt := range forecast.Doubts {
+	for _, doubt := range forecast.Uncertainties {
 		p.Note(doubt)
 	}
 	for _, kind := range forecast.Unread {

@@ -31,8 +31,8 @@ type Entry struct {
 	Edit cluster.Edit `json:"edit"`
 }
 
-// Outside is a change that is no edit of one field, such as one in a cloud account.
-type Outside struct {
+// ExternalChange is a change that is no edit of one field, such as one in a cloud account.
+type ExternalChange struct {
 	Step string `json:"step"`
 	// Object says what was changed, and Before and After hold what its platform needs to reverse that.
 	Object string `json:"object"`
@@ -40,20 +40,20 @@ type Outside struct {
 	After  string `json:"after,omitempty"`
 }
 
-// Record is the content of the ledger.
-type Record struct {
+// State is the content of the ledger.
+type State struct {
 	Version int `json:"version"`
 	// Entries are the changes to other people's objects, oldest first.
-	Entries []Entry   `json:"entries,omitempty"`
-	Outside []Outside `json:"outside,omitempty"`
+	Entries  []Entry          `json:"entries,omitempty"`
+	External []ExternalChange `json:"outside,omitempty"`
 	// Unfinished lists steps that must run again whatever the cluster shows.
 	Unfinished []string `json:"unfinished,omitempty"`
 	// Resets lists the machines whose reset was begun and never succeeded.
 	Resets []Reset `json:"resets,omitempty"`
 }
 
-// ReadRecord reads the ledger. A cluster without one has an empty Record.
-func ReadRecord(ctx context.Context, client *cluster.Client) (Record, error) {
+// ReadState reads the ledger. A cluster without one has an empty Record.
+func ReadState(ctx context.Context, client *cluster.Client) (State, error) {
 	_, record, err := systemLedger(client).read(ctx)
 	return record, err
 }
@@ -61,19 +61,19 @@ func ReadRecord(ctx context.Context, client *cluster.Client) (Record, error) {
 func systemLedger(client *cluster.Client) *Ledger { return &Ledger{client: client, ref: LedgerRef} }
 
 // read returns a nil ConfigMap if there is none.
-func (l *Ledger) read(ctx context.Context) (*corev1.ConfigMap, Record, error) {
+func (l *Ledger) read(ctx context.Context) (*corev1.ConfigMap, State, error) {
 	stored, err := l.client.CoreV1().ConfigMaps(l.ref.Namespace).Get(ctx, l.ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil, Record{Version: ledgerVersion}, nil
+		return nil, State{Version: ledgerVersion}, nil
 	} else if err != nil {
-		return nil, Record{}, fmt.Errorf("reading %s: %w", l.ref, err)
+		return nil, State{}, fmt.Errorf("reading %s: %w", l.ref, err)
 	}
 	record, err := parseRecord(l.ref, stored.Data[ledgerKey])
 	return stored, record, err
 }
 
-func parseRecord(ref cluster.Ref, text string) (Record, error) {
-	var record Record
+func parseRecord(ref cluster.Ref, text string) (State, error) {
+	var record State
 	err := json.Unmarshal([]byte(text), &record)
 	switch {
 	case record.Version > ledgerVersion:
@@ -87,7 +87,7 @@ func parseRecord(ref cluster.Ref, text string) (Record, error) {
 }
 
 // Notes tells the user what work is left.
-func (r Record) Notes() []string {
+func (r State) Notes() []string {
 	var notes []string
 	if len(r.Unfinished) > 0 {
 		notes = append(notes, fmt.Sprintf("Not finished yet: %s. See `dormer plan`.", words.List(r.Unfinished)))
@@ -99,25 +99,25 @@ func (r Record) Notes() []string {
 }
 
 // IsUnfinished reports whether a step was begun or owed, and never succeeded.
-func (r Record) IsUnfinished(step string) bool { return slices.Contains(r.Unfinished, step) }
+func (r State) IsUnfinished(step string) bool { return slices.Contains(r.Unfinished, step) }
 
 // EditOf finds the edit that a step entered.
-func (r Record) EditOf(step string) (cluster.Edit, bool) {
+func (r State) EditOf(step string) (cluster.Edit, bool) {
 	if i := r.index(step); i >= 0 {
 		return r.Entries[i].Edit, true
 	}
 	return cluster.Edit{}, false
 }
 
-// OutsideOf finds the outside change that a step entered.
-func (r Record) OutsideOf(step string) (Outside, bool) {
-	if i := slices.IndexFunc(r.Outside, func(o Outside) bool { return o.Step == step }); i >= 0 {
-		return r.Outside[i], true
+// ExternalChangeOf finds the outside change that a step entered.
+func (r State) ExternalChangeOf(step string) (ExternalChange, bool) {
+	if i := slices.IndexFunc(r.External, func(o ExternalChange) bool { return o.Step == step }); i >= 0 {
+		return r.External[i], true
 	}
-	return Outside{}, false
+	return ExternalChange{}, false
 }
 
-func (r Record) index(step string) int {
+func (r State) index(step string) int {
 	return slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Step == step })
 }
 
@@ -128,9 +128,9 @@ type Ledger struct {
 	mutex  sync.Mutex
 }
 
-// Enter records an edit before it is made, and its step as unfinished.
-func (l *Ledger) Enter(ctx context.Context, step string, edit cluster.Edit) error {
-	return l.update(ctx, func(r *Record) {
+// Record records an edit before it is made, and its step as unfinished.
+func (l *Ledger) Record(ctx context.Context, step string, edit cluster.Edit) error {
+	return l.update(ctx, func(r *State) {
 		if i := r.index(step); i >= 0 {
 			r.Entries[i].Edit = edit
 		} else {
@@ -140,22 +140,22 @@ func (l *Ledger) Enter(ctx context.Context, step string, edit cluster.Edit) erro
 	})
 }
 
-// EnterOutside records a change before it is made. A step that entered one before keeps its first Before.
-func (l *Ledger) EnterOutside(ctx context.Context, change Outside) error {
-	return l.update(ctx, func(r *Record) {
-		if i := slices.IndexFunc(r.Outside, func(o Outside) bool { return o.Step == change.Step }); i >= 0 {
-			r.Outside[i].After = change.After
+// RecordExternal records a change before it is made. A step that entered one before keeps its first Before.
+func (l *Ledger) RecordExternal(ctx context.Context, change ExternalChange) error {
+	return l.update(ctx, func(r *State) {
+		if i := slices.IndexFunc(r.External, func(o ExternalChange) bool { return o.Step == change.Step }); i >= 0 {
+			r.External[i].After = change.After
 		} else {
-			r.Outside = append(r.Outside, change)
+			r.External = append(r.External, change)
 		}
 	})
 }
 
-// Strike forgets the change of a step, once it has been reversed.
-func (l *Ledger) Strike(ctx context.Context, step string) error {
-	return l.update(ctx, func(r *Record) {
+// Delete forgets the change of a step, once it has been reversed.
+func (l *Ledger) Delete(ctx context.Context, step string) error {
+	return l.update(ctx, func(r *State) {
 		r.Entries = slices.DeleteFunc(r.Entries, func(e Entry) bool { return e.Step == step })
-		r.Outside = slices.DeleteFunc(r.Outside, func(o Outside) bool { return o.Step == step })
+		r.External = slices.DeleteFunc(r.External, func(o ExternalChange) bool { return o.Step == step })
 		r.finish([]string{step})
 	})
 }
@@ -165,20 +165,20 @@ func (l *Ledger) Begin(ctx context.Context, steps ...string) error {
 	if len(steps) == 0 {
 		return nil
 	}
-	return l.update(ctx, func(r *Record) { r.Unfinished = append(r.Unfinished, steps...) })
+	return l.update(ctx, func(r *State) { r.Unfinished = append(r.Unfinished, steps...) })
 }
 
 // Finish takes steps off the list of unfinished ones.
 func (l *Ledger) Finish(ctx context.Context, steps ...string) error {
-	return l.update(ctx, func(r *Record) { r.finish(steps) })
+	return l.update(ctx, func(r *State) { r.finish(steps) })
 }
 
-func (r *Record) finish(steps []string) {
+func (r *State) finish(steps []string) {
 	r.Unfinished = slices.DeleteFunc(r.Unfinished, func(step string) bool { return slices.Contains(steps, step) })
 }
 
 // update writes only a real change, and leaves no empty ledger behind.
-func (l *Ledger) update(ctx context.Context, change func(*Record)) error {
+func (l *Ledger) update(ctx context.Context, change func(*State)) error {
 	if l.client == nil {
 		// A cluster that is being made or deleted holds no ledger, and the cloud shows all that is done to it.
 		return nil
@@ -190,7 +190,7 @@ func (l *Ledger) update(ctx context.Context, change func(*Record)) error {
 	return retry.OnError(retry.DefaultRetry, again, func() error { return l.rewrite(ctx, change) })
 }
 
-func (l *Ledger) rewrite(ctx context.Context, change func(*Record)) error {
+func (l *Ledger) rewrite(ctx context.Context, change func(*State)) error {
 	configMaps := l.client.CoreV1().ConfigMaps(l.ref.Namespace)
 	stored, record, err := l.read(ctx)
 	if err != nil {
@@ -207,7 +207,7 @@ func (l *Ledger) rewrite(ctx context.Context, change func(*Record)) error {
 	case stored == nil:
 		meta := metav1.ObjectMeta{Name: l.ref.Name, Labels: cluster.OwnLabels()}
 		_, err = configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: meta, Data: data}, metav1.CreateOptions{})
-	case len(record.Entries)+len(record.Outside)+len(record.Unfinished)+len(record.Resets) == 0:
+	case len(record.Entries)+len(record.External)+len(record.Unfinished)+len(record.Resets) == 0:
 		return l.client.Delete(ctx, l.ref, stored.UID)
 	default:
 		stored.Data = data

@@ -17,8 +17,8 @@ type Management struct {
 	lock   cluster.Ref
 }
 
-// Beside is the Management of the cluster that the object of that name describes.
-func Beside(client *cluster.Client, namespace, name string) *Management {
+// NewManagement is the Management of the cluster that the object of that name describes.
+func NewManagement(client *cluster.Client, namespace, name string) *Management {
 	return &Management{
 		Client: client, lock: cluster.Leases.Named(namespace, LockRef.Name+"-"+name),
 		ledger: &Ledger{client: client, ref: cluster.ConfigMaps.Named(namespace, LedgerRef.Name+"-"+name)},
@@ -30,8 +30,8 @@ func IsLedger(ref cluster.Ref) bool {
 	return ref.Type == LedgerRef.Type && strings.HasPrefix(ref.Name, LedgerRef.Name)
 }
 
-// ReadRecord reads its ledger.
-func (m *Management) ReadRecord(ctx context.Context) (Record, error) {
+// ReadState reads its ledger.
+func (m *Management) ReadState(ctx context.Context) (State, error) {
 	_, record, err := m.ledger.read(ctx)
 	return record, err
 }

@@ -59,8 +59,8 @@ const (
 	Untracked Tracking = iota
 	// WhileRunning steps are listed from their start until they succeed.
 	WhileRunning
-	// Owed steps are listed from the start of the run, even one that stops short of them.
-	Owed
+	// UntilDone steps are listed from the start of the run, even one that stops short of them.
+	UntilDone
 )
 
 // Step is one piece of work.
@@ -164,12 +164,12 @@ func (p *Plan) Add(step *Step) { p.Steps = append(p.Steps, step) }
 
 // Then appends a step that comes after all steps so far.
 func (p *Plan) Then(step *Step) {
-	step.Needs = p.Tips()
+	step.Needs = p.Leaves()
 	p.Add(step)
 }
 
-// Forgo makes a step fail with cause, without starting its work. All steps that do not need it still run.
-func (p *Plan) Forgo(id string, cause error) {
+// Fail makes a step fail with cause, without starting its work. All steps that do not need it still run.
+func (p *Plan) Fail(id string, cause error) {
 	step := p.Step(id)
 	step.forgone, step.Isolated, step.Tracking = cause, true, Untracked
 	step.Action = ActionFunc(func(context.Context, *Run) error { return cause })
@@ -192,8 +192,8 @@ func (p *Plan) Block(problem, fix string) {
 	}
 }
 
-// Hand refuses the plan until a field's owner has made the edit.
-func (p *Plan) Hand(edit cluster.Edit, problem, instructions string) {
+// RequireOwnerChange refuses the plan until a field's owner has made the edit.
+func (p *Plan) RequireOwnerChange(edit cluster.Edit, problem, instructions string) {
 	p.Patches = append(p.Patches, Patch{Edit: edit, Instructions: instructions, Owned: true})
 	p.Blockers = append(p.Blockers, Blocker{Problem: problem, Fix: instructions, Owned: true})
 }
@@ -217,8 +217,8 @@ func (p *Plan) IDs(effects ...Effect) []string {
 	return ids
 }
 
-// Tips lists the steps that no other step needs.
-func (p *Plan) Tips() []string {
+// Leaves lists the steps that no other step needs.
+func (p *Plan) Leaves() []string {
 	needed := map[string]bool{}
 	for _, step := range p.Steps {
 		for _, id := range step.Needs {
@@ -244,8 +244,8 @@ func (p *Plan) Until(id string) error {
 	return nil
 }
 
-// CutOff counts the steps that Until left for later.
-func (p *Plan) CutOff() int { return len(p.cutOff) }
+// Postponed counts the steps that Until left for later.
+func (p *Plan) Postponed() int { return len(p.cutOff) }
 
 // RefusedError says why nothing was done.
 type RefusedError struct{ Blockers []Blocker }

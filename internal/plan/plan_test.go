@@ -23,7 +23,7 @@ func TestUntilKeepsWhatTheStepNeeds(t *testing.T) {
 	if err := p.Until("typo"); err == nil || !strings.Contains(err.Error(), "pin, outage, prepare, join") {
 		t.Fatal(err)
 	}
-	if err := p.Until("outage"); err != nil || !slices.Equal(p.IDs(), []string{"pin", "outage"}) || p.CutOff() != 2 {
+	if err := p.Until("outage"); err != nil || !slices.Equal(p.IDs(), []string{"pin", "outage"}) || p.Postponed() != 2 {
 		t.Fatal(err, p.IDs())
 	}
 }

@@ -27,7 +27,7 @@ func (r Reset) Note() string {
 }
 
 // ResetOf finds the unfinished reset of a host.
-func (r Record) ResetOf(host string) (Reset, bool) {
+func (r State) ResetOf(host string) (Reset, bool) {
 	if i := slices.IndexFunc(r.Resets, func(reset Reset) bool { return reset.Host == host }); i >= 0 {
 		return r.Resets[i], true
 	}
@@ -36,7 +36,7 @@ func (r Record) ResetOf(host string) (Reset, bool) {
 
 // BeginReset records a machine before it is touched.
 func (l *Ledger) BeginReset(ctx context.Context, reset Reset) error {
-	return l.update(ctx, func(r *Record) {
+	return l.update(ctx, func(r *State) {
 		if i := slices.IndexFunc(r.Resets, func(other Reset) bool { return other.Host == reset.Host }); i >= 0 {
 			r.Resets[i] = reset
 		} else {
@@ -47,7 +47,7 @@ func (l *Ledger) BeginReset(ctx context.Context, reset Reset) error {
 
 // EndReset deletes the record of a machine. In the same write, it takes steps off the list of unfinished ones.
 func (l *Ledger) EndReset(ctx context.Context, host string, steps ...string) error {
-	return l.update(ctx, func(r *Record) {
+	return l.update(ctx, func(r *State) {
 		r.Resets = slices.DeleteFunc(r.Resets, func(reset Reset) bool { return reset.Host == host })
 		r.finish(steps)
 	})

@@ -82,7 +82,7 @@ type Saved struct {
 // Save gives the file of a plan. about says what it was planned from, and for which cluster.
 func (p *Plan) Save(about Saved) ([]byte, error) {
 	about.Kind, about.Version = savedKind, about.formatVersion()
-	about.Versions, about.Steps, about.Notes, about.Later = p.Versions, append([]*Step{}, p.Steps...), p.Notes, p.CutOff()
+	about.Versions, about.Steps, about.Notes, about.Later = p.Versions, append([]*Step{}, p.Steps...), p.Notes, p.Postponed()
 	about.Leaving = p.Leaving
 	data, err := json.MarshalIndent(about, "", "  ")
 	return append(data, '\n'), err

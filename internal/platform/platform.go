@@ -27,13 +27,13 @@ type Platform interface {
 	// Pools lists the Windows pools that the platform holds anything of. It may leave out those that have nodes.
 	Pools(c *config.Config) []string
 	// Plan adds the steps that lead to the configuration. It does no I/O.
-	Plan(b change.Basis, p *plan.Plan)
-	// Intakes says what the plan means for the nodes of each Windows pool. It does no I/O.
-	Intakes(b change.Basis, p *plan.Plan) []guard.Intake
+	Plan(b change.Input, p *plan.Plan)
+	// PoolChanges says what the plan means for the nodes of each Windows pool. It does no I/O.
+	PoolChanges(b change.Input, p *plan.Plan) []guard.PoolChange
 	// Inspect asks the machines that the plan's steps need, and blocks the plan for what they answer.
-	Inspect(ctx context.Context, b change.Basis, p *plan.Plan, parallel int)
+	Inspect(ctx context.Context, b change.Input, p *plan.Plan, parallel int)
 	// Remove adds the steps that take the target out. It does no I/O.
-	Remove(b change.Basis, p *plan.Plan, target Target) error
+	Remove(b change.Input, p *plan.Plan, target Target) error
 }
 
 // Reader reads a platform's own facts.
@@ -66,7 +66,7 @@ func Detect(s *snapshot.Snapshot) string {
 }
 
 // Begin starts a plan with what must hold on every platform.
-func Begin(b change.Basis) *plan.Plan {
+func Begin(b change.Input) *plan.Plan {
 	s, p := b.Snapshot, plan.New()
 	p.Versions["kubernetes"] = s.GitVersion
 	if path := check.UpgradePath(s.Version); path != "" {
@@ -93,7 +93,7 @@ func Begin(b change.Basis) *plan.Plan {
 }
 
 // requireDNSHome makes sure that cluster DNS, which does not run on Windows, has a Linux node.
-func requireDNSHome(b change.Basis, p *plan.Plan) {
+func requireDNSHome(b change.Input, p *plan.Plan) {
 	s := b.Snapshot
 	dns := s.ClusterDNS()
 	if dns == nil {
@@ -105,14 +105,14 @@ func requireDNSHome(b change.Basis, p *plan.Plan) {
 	onFargate := slices.ContainsFunc(s.Pods, func(pod snapshot.Pod) bool {
 		return pod.Owner == workload.Ref && strings.HasPrefix(pod.Node, "fargate-")
 	})
-	if len(check.DNSHomes(s)) == 0 && !onFargate && len(b.Config.EKS.LinuxPools) == 0 {
+	if len(check.NodesForDNS(s)) == 0 && !onFargate && len(b.Config.EKS.LinuxPools) == 0 {
 		p.Block(fmt.Sprintf("No Linux node would take %s, and it does not run on Windows.", workload.Ref), "Add a Linux node, or let it tolerate the taints of one.")
 	}
 }
 
 // NoteUnlisted says that a pool which has left the file, and has no nodes, stays.
-func NoteUnlisted(b change.Basis, p *plan.Plan, pool string) {
-	if b.Owners.IsOthers(pool) {
+func NoteUnlisted(b change.Input, p *plan.Plan, pool string) {
+	if b.Owners.BelongsToAnother(pool) {
 		return
 	}
 	p.Note(fmt.Sprintf("Pool %s is not in the file, and is left as it is. `dormer remove --pool %[1]s` takes it out.", pool))

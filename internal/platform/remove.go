@@ -8,11 +8,11 @@ import (
 )
 
 // Remove plans a removal that leaves other files' pools and objects alone. A platform is asked to remove all only by the last file.
-func Remove(k Platform, b change.Basis, p *plan.Plan, target Target) error {
+func Remove(k Platform, b change.Input, p *plan.Plan, target Target) error {
 	if target.All || len(target.Pools) > 0 {
 		b.Owners.RefuseConflicts(p)
 	}
-	shared := target.All && !b.Owners.Alone()
+	shared := target.All && !b.Owners.IsOnlyOwner()
 	own := target
 	own.Pools = slices.DeleteFunc(slices.Clone(target.Pools), b.IsOnlyRecorded)
 	if shared {

@@ -28,7 +28,7 @@ type Check struct {
 type Read struct {
 	Server       string `json:"server,omitempty"`
 	Files        int    `json:"files"`
-	PassedOver   int    `json:"passedOver"`
+	Skipped      int    `json:"passedOver"`
 	Nodes        int    `json:"nodes"`
 	WindowsNodes int    `json:"windowsNodes"`
 	Workloads    int    `json:"workloads"`
@@ -66,7 +66,7 @@ type Finding struct {
 func NewCheck(in *check.Input, files manifest.Summary, result *check.Result, symptom string) Check {
 	shown := Check{
 		Findings: []Finding{}, Denied: in.Denied(), Ignored: result.Ignored,
-		Read: Read{in.Server, files.Files, files.PassedOver, len(in.Nodes), len(in.Windows), len(in.Subjects), len(in.Pods), 0},
+		Read: Read{in.Server, files.Files, files.Skipped, len(in.Nodes), len(in.Windows), len(in.Subjects), len(in.Pods), 0},
 	}
 	for _, host := range in.Hosts {
 		if host.NotSeen == "" {
@@ -74,7 +74,7 @@ func NewCheck(in *check.Input, files manifest.Summary, result *check.Result, sym
 		}
 	}
 	if symptom != "" {
-		shown.Causes = result.OnlyComplaint(symptom)
+		shown.Causes = result.OnlySymptom(symptom)
 	}
 	if assumption := in.Assumption(); assumption != "" {
 		shown.Notes = []string{assumption}
@@ -264,8 +264,8 @@ func (shown Check) summary() string {
 		from = append(from, words.Count(read.Files, "file"))
 	}
 	text := fmt.Sprintf("%s in %s, from %s.", found, words.List(seen), words.List(from))
-	if read.PassedOver > 0 {
-		text += fmt.Sprintf(" Passed over %s with no manifest.", words.Count(read.PassedOver, "file"))
+	if read.Skipped > 0 {
+		text += fmt.Sprintf(" Passed over %s with no manifest.", words.Count(read.Skipped, "file"))
 	}
 	return text
 }

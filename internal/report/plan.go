@@ -41,7 +41,7 @@ type Plan struct {
 
 // NewPlan describes a plan.
 func NewPlan(c Cluster, p *plan.Plan) Plan {
-	return Plan{c, p.Versions, orEmpty(p.Steps), p.CutOff(), orEmpty(p.Notes), orEmpty(p.Blockers)}
+	return Plan{c, p.Versions, orEmpty(p.Steps), p.Postponed(), orEmpty(p.Notes), orEmpty(p.Blockers)}
 }
 
 // Plan shows each step. Unless full is set, a new object is named and not printed.

@@ -25,7 +25,7 @@ type Rule struct {
 
 // NewRule describes one.
 func NewRule(rule check.Rule) Rule {
-	symptoms := slices.DeleteFunc(slices.Sorted(maps.Keys(check.Complaints)), func(complaint string) bool { return !check.Explains(rule.Symptoms, complaint) })
+	symptoms := slices.DeleteFunc(slices.Sorted(maps.Keys(check.SymptomChoices)), func(complaint string) bool { return !check.Explains(rule.Symptoms, complaint) })
 	return Rule{rule.Name, rule.Severity, rule.Summary, rule.Why, symptoms, rule.Next, rule.Find != nil, rule.OnHosts}
 }
 

@@ -50,7 +50,7 @@ type NodeStatus struct {
 	Pods     int             `json:"pods"`
 	Capacity int64           `json:"podCapacity"`
 	// Behind lists its programs that are older than they could be.
-	Behind []change.Lag `json:"behind,omitempty"`
+	Behind []change.Difference `json:"behind,omitempty"`
 	// Upgrading is set from the start of its upgrade to the end.
 	Upgrading bool `json:"upgrading,omitempty"`
 }
@@ -69,7 +69,7 @@ func NewStatus(s *snapshot.Snapshot, c *config.Config, notes []string) Status {
 	}
 	for _, node := range s.NodesOf(corev1.Windows) {
 		shown := nodeStatus(s, node)
-		shown.Behind, shown.Upgrading = change.LagOf(s, c, node), change.IsUpgrading(node)
+		shown.Behind, shown.Upgrading = change.Behind(s, c, node), change.IsUpgrading(node)
 		status.Nodes = append(status.Nodes, shown)
 		if shown.Pool == "" {
 			continue

@@ -72,7 +72,7 @@ func redactMeta(meta *metav1.ObjectMeta) {
 	}
 	// A manifest may leave the name to the API server.
 	meta.Name = cmp.Or(meta.Name, meta.GenerateName)
-	meta.ManagedFields, meta.Finalizers, meta.ResourceVersion, meta.GenerateName = cluster.Keepers(meta.ManagedFields), nil, "", ""
+	meta.ManagedFields, meta.Finalizers, meta.ResourceVersion, meta.GenerateName = cluster.KnownManagers(meta.ManagedFields), nil, "", ""
 }
 
 func redactTemplate(template *corev1.PodTemplateSpec) {

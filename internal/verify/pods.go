@@ -59,7 +59,7 @@ func (s *session) pod(role string, node *corev1.Node, containers ...corev1.Conta
 		Affinity: placement.Require(corev1.NodeSelectorTerm{MatchFields: []corev1.NodeSelectorRequirement{
 			{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node.Name}},
 		}}),
-		Tolerations:                   placement.Tolerate(append(placement.Settled(node).Spec.Taints, cordon)),
+		Tolerations:                   placement.Tolerate(append(placement.WithoutTransientTaints(node).Spec.Taints, cordon)),
 		Containers:                    containers,
 		SecurityContext:               podSecurity,
 		RestartPolicy:                 corev1.RestartPolicyNever,

@@ -93,7 +93,7 @@ func (s *session) settle(ctx context.Context, probes []*probe, arrived func(*pro
 		}
 		switch {
 		case len(pulling) > 0:
-			return wait.State{For: "the probe image to be pulled on " + words.List(pulling), Patient: true}, nil
+			return wait.State{For: "the probe image to be pulled on " + words.List(pulling), PausesTimeout: true}, nil
 		case len(waiting) > 0:
 			slices.Sort(waiting)
 			return wait.For(what + " on " + words.List(slices.Compact(waiting))), nil

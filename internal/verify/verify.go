@@ -84,7 +84,7 @@ func notReady(node *corev1.Node) bool { return snapshot.NotReady(node) != "" }
 func (p *Prober) usableLinuxNodes(ctx context.Context) ([]*corev1.Node, error) {
 	nodes, err := p.nodes(ctx, corev1.Linux)
 	nodes = slices.DeleteFunc(nodes, func(node *corev1.Node) bool {
-		passing := len(node.Spec.Taints) - len(placement.Settled(node).Spec.Taints)
+		passing := len(node.Spec.Taints) - len(placement.WithoutTransientTaints(node).Spec.Taints)
 		return notReady(node) || passing > 1 || passing == 1 && !node.Spec.Unschedulable
 	})
 	if err == nil && len(nodes) == 0 {

@@ -20,8 +20,8 @@ const (
 type State struct {
 	// For is what is still missing.
 	For string
-	// Patient stops the clock, for work that is slow but under way.
-	Patient bool
+	// PausesTimeout stops the clock, for work that is slow but under way.
+	PausesTimeout bool
 }
 
 // Done ends a wait.
@@ -72,7 +72,7 @@ func (w Waiter) Until(ctx context.Context, look func(context.Context) (State, er
 			said, saidAt = state.For, time.Now()
 			w.Say("waiting for " + said)
 		}
-		if state.Patient && now.Sub(start) < longestPatience {
+		if state.PausesTimeout && now.Sub(start) < longestPatience {
 			progressed = clock.Now()
 		}
 		if now.Sub(progressed) > w.Timeout {

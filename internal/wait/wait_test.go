@@ -19,7 +19,7 @@ func newWaiter() Waiter {
 func neverDone(context.Context) (State, error) { return For("a node"), nil }
 
 func TestWhenAWaitEnds(t *testing.T) {
-	pulling := State{For: "a pull", Patient: true}
+	pulling := State{For: "a pull", PausesTimeout: true}
 	for name, test := range map[string]struct {
 		// Looks give first and firstErr until change, and then after.
 		first, after State

@@ -37,8 +37,8 @@ func BadUpdatesOf(build int) []BadUpdates {
 	return spans
 }
 
-// Holds reports whether the span has the revision. The revision 0 is an unknown one.
-func (b BadUpdates) Holds(revision int) bool { return b.From <= revision && revision < b.Fixed }
+// Contains reports whether the span has the revision. The revision 0 is an unknown one.
+func (b BadUpdates) Contains(revision int) bool { return b.From <= revision && revision < b.Fixed }
 
 // FeatureOverrideHint names the registry value that Kubernetes' image-builder sets against network faults of a build. It may be empty.
 // dormer does not set it, because other images set the opposite.

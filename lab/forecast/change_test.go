@@ -15,18 +15,18 @@ import (
 // A trial's change is built from the steps that the platforms share. Only the work on machines is left out.
 var changes = []struct {
 	name string
-	plan func(*trial, change.Basis, *plan.Plan)
+	plan func(*trial, change.Input, *plan.Plan)
 }{
 	{"remove", (*trial).remove}, {"taint", (*trial).taint}, {"upgrade", (*trial).upgrade}, {"pin", (*trial).pin}, {"roll", (*trial).roll},
 }
 
-func (x *trial) remove(b change.Basis, p *plan.Plan) {
+func (x *trial) remove(b change.Input, p *plan.Plan) {
 	nodes := b.NodesOf(poolName)
 	x.takeAway(b, p, nodes[:pick(x.dice, 1, 1, 1+x.dice.IntN(len(nodes)))])
 }
 
-func (x *trial) takeAway(b change.Basis, p *plan.Plan, nodes []*corev1.Node) {
-	drained := b.Drain(p, nodes)
+func (x *trial) takeAway(b change.Input, p *plan.Plan, nodes []*corev1.Node) {
+	drained := b.Plan(p, nodes)
 	for _, node := range nodes {
 		step := change.DeleteNode(node, drained[node.Name])
 		deleteNode := step.Action
@@ -41,7 +41,7 @@ func (x *trial) takeAway(b change.Basis, p *plan.Plan, nodes []*corev1.Node) {
 }
 
 // taint changes the pool's taints, or takes its label away.
-func (x *trial) taint(b change.Basis, p *plan.Plan) {
+func (x *trial) taint(b change.Input, p *plan.Plan) {
 	pool := &b.Config.Pools[0]
 	pool.Taints = pick(x.dice,
 		[]string{"os=windows:NoSchedule", "tier=legacy:NoExecute"}, []string{"dedicated=win:NoExecute"},
@@ -51,22 +51,22 @@ func (x *trial) taint(b change.Basis, p *plan.Plan) {
 	}
 	guard.Plan(b, p)
 	for _, node := range b.NodesOf(poolName) {
-		b.Mark(p, node, change.MarksOf(*pool))
+		b.UpdateMetadata(p, node, change.MetadataOf(*pool))
 	}
 }
 
-func (x *trial) upgrade(b change.Basis, p *plan.Plan) {
+func (x *trial) upgrade(b change.Input, p *plan.Plan) {
 	most := pick(x.dice, 1, 2, 4)
 	for waiting := b.NodesOf(poolName); len(waiting) > 0; {
-		before, batch := p.Tips(), b.Batch(p, waiting, most)
+		before, batch := p.Leaves(), b.Batch(p, waiting, most)
 		for _, node := range batch {
 			p.Add(&plan.Step{
 				ID: "upgrade/" + node.Name, Needs: before, Does: change.Maintenance(batch, node), Access: b.UpgradeAccess(node),
 				Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-					if err := b.TakeOut(ctx, run, node.Name); err != nil {
+					if err := b.StartUpgrade(ctx, run, node.Name); err != nil {
 						return err
 					}
-					return change.PutBack(ctx, run, node.Name, "")
+					return change.FinishUpgrade(ctx, run, node.Name, "")
 				}),
 			})
 		}
@@ -74,10 +74,10 @@ func (x *trial) upgrade(b change.Basis, p *plan.Plan) {
 	}
 }
 
-func (*trial) pin(b change.Basis, p *plan.Plan) { guard.Plan(b, p) }
+func (*trial) pin(b change.Input, p *plan.Plan) { guard.Plan(b, p) }
 
 // roll replaces the nodes by as many, or by one fewer.
-func (x *trial) roll(b change.Basis, p *plan.Plan) {
+func (x *trial) roll(b change.Input, p *plan.Plan) {
 	old := b.NodesOf(poolName)
 	next := impact.Successors(b.Config.Pools[0], fmt.Sprint("win-", x.namespace, "-next"), max(len(old)-x.dice.IntN(2), 1), old)
 	p.Then(&plan.Step{

@@ -79,23 +79,23 @@ func (x *trial) config() *config.Config {
 	return c
 }
 
-func (x *trial) plan(planner func(change.Basis, *plan.Plan)) *plan.Plan {
-	b := change.Basis{Config: x.config(), NoVerify: true, Prober: &verify.Prober{Client: x.dormer, Locked: true}}
+func (x *trial) plan(planner func(change.Input, *plan.Plan)) *plan.Plan {
+	b := change.Input{Config: x.config(), NoVerify: true, Prober: &verify.Prober{Client: x.dormer, Locked: true}}
 	var reading, recalling error
 	b.Snapshot, reading = snapshot.Read(x.t.Context(), x.dormer)
-	b.Ledger, recalling = plan.ReadRecord(x.t.Context(), x.dormer)
+	b.Ledger, recalling = plan.ReadState(x.t.Context(), x.dormer)
 	must(x.t, errors.Join(reading, recalling))
 	p := plan.New()
 	planner(b, p)
-	p.Weigh(b.Snapshot)
+	p.AssessImpact(b.Snapshot)
 	return p
 }
 
 // planChange draws the same change each time that it is called.
-func (x *trial) planChange(planner func(*trial, change.Basis, *plan.Plan)) *plan.Plan {
+func (x *trial) planChange(planner func(*trial, change.Input, *plan.Plan)) *plan.Plan {
 	drawing := *x
 	drawing.dice = dice{rand.New(rand.NewPCG(x.changeSeed, 0))}
-	p := x.plan(func(b change.Basis, p *plan.Plan) { planner(&drawing, b, p) })
+	p := x.plan(func(b change.Input, p *plan.Plan) { planner(&drawing, b, p) })
 	for _, step := range p.Steps {
 		x.t.Logf("%s: %s %+v", step.ID, step.Impact.Effect, step.Impact.Workloads)
 	}
@@ -139,11 +139,11 @@ func (x *trial) setUp(linux bool) {
 		nodes = append(nodes, node)
 	}
 	must(x.t, x.register(ctx, nodes...))
-	x.execute(x.plan(func(b change.Basis, p *plan.Plan) {
+	x.execute(x.plan(func(b change.Input, p *plan.Plan) {
 		guard.Plan(b, p)
 		for _, node := range b.NodesOf(poolName) {
 			p.Then(&plan.Step{ID: "join/" + node.Name, Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-				return change.RecordMarks(ctx, run, node.Name, change.MarksOf(pool))
+				return change.RecordMetadata(ctx, run, node.Name, change.MetadataOf(pool))
 			})})
 		}
 	}))

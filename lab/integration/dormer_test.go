@@ -113,12 +113,12 @@ func planOf(steps ...*plan.Step) *plan.Plan { return &plan.Plan{Steps: steps} }
 
 func nothing(context.Context, *plan.Run) error { return nil }
 
-func read(ctx context.Context, client *cluster.Client, settings string) (change.Basis, error) {
-	b := change.Basis{NoVerify: true, Prober: &verify.Prober{Client: client, Locked: true}}
+func read(ctx context.Context, client *cluster.Client, settings string) (change.Input, error) {
+	b := change.Input{NoVerify: true, Prober: &verify.Prober{Client: client, Locked: true}}
 	var parsing, listing, recalling error
 	b.Config, parsing = config.Parse("dormer.yaml", []byte("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\n"+settings))
 	b.Snapshot, listing = snapshot.Read(ctx, client)
-	b.Ledger, recalling = plan.ReadRecord(ctx, client)
+	b.Ledger, recalling = plan.ReadState(ctx, client)
 	lease, err := client.Get(ctx, plan.LockRef)
 	b.Locked = lease != nil
 	if apierrors.IsForbidden(err) {
@@ -132,7 +132,7 @@ func read(ctx context.Context, client *cluster.Client, settings string) (change.
 type job func(s *session) (*plan.Plan, error)
 
 // planned is the job of a planner that needs no platform.
-func planned(settings string, planner func(b change.Basis, p *plan.Plan)) job {
+func planned(settings string, planner func(b change.Input, p *plan.Plan)) job {
 	return func(s *session) (*plan.Plan, error) {
 		b, err := read(s.ctx, s.Client, settings)
 		if err != nil {
@@ -140,12 +140,12 @@ func planned(settings string, planner func(b change.Basis, p *plan.Plan)) job {
 		}
 		p := plan.New()
 		planner(b, p)
-		p.Weigh(b.Snapshot)
+		p.AssessImpact(b.Snapshot)
 		return p, nil
 	}
 }
 
-func onKubeadm(settings string, planner func(k *kubeadm.Cluster, b change.Basis, p *plan.Plan) error) job {
+func onKubeadm(settings string, planner func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error) job {
 	return func(s *session) (*plan.Plan, error) {
 		b, err := read(s.ctx, s.Client, settings)
 		if err != nil {
@@ -157,14 +157,14 @@ func onKubeadm(settings string, planner func(k *kubeadm.Cluster, b change.Basis,
 		}
 		p := plan.New()
 		err = planner(found.(*kubeadm.Cluster), b, p)
-		p.Weigh(b.Snapshot)
+		p.AssessImpact(b.Snapshot)
 		return p, err
 	}
 }
 
 // apply is `dormer apply`.
 func apply(settings string) job {
-	return onKubeadm(settings, func(k *kubeadm.Cluster, b change.Basis, p *plan.Plan) error {
+	return onKubeadm(settings, func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error {
 		k.Plan(b, p)
 		return nil
 	})
@@ -172,7 +172,7 @@ func apply(settings string) job {
 
 // applyToLinux leaves out the last steps, which only create objects for the Windows nodes and need no sweep for each network.
 func applyToLinux(settings string) job {
-	return onKubeadm(settings, func(k *kubeadm.Cluster, b change.Basis, p *plan.Plan) error {
+	return onKubeadm(settings, func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error {
 		k.Plan(b, p)
 		p.Steps = slices.DeleteFunc(p.Steps, func(s *plan.Step) bool { return s.ID == "flannel/windows" || s.ID == "kube-proxy/windows" })
 		return nil
@@ -182,7 +182,7 @@ func applyToLinux(settings string) job {
 // remove forgets the machines, since there are none to log in to.
 func remove(target platform.Target) job {
 	target.Forget = true
-	return onKubeadm(onePool, func(k *kubeadm.Cluster, b change.Basis, p *plan.Plan) error { return k.Remove(b, p, target) })
+	return onKubeadm(onePool, func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error { return k.Remove(b, p, target) })
 }
 
 var (
@@ -196,15 +196,15 @@ func ownConfigMap(namespace, name string) *cluster.Object {
 	return cluster.Own(cluster.ConfigMaps, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}})
 }
 
-func readLedger(t *testing.T) plan.Record {
+func readLedger(t *testing.T) plan.State {
 	t.Helper()
-	record, err := plan.ReadRecord(t.Context(), asOperator(t).Client)
+	record, err := plan.ReadState(t.Context(), asOperator(t).Client)
 	must(t, err)
 	return record
 }
 
 // sortedLedger is for comparing: an edit that was undone and made again moves to the end.
-func sortedLedger(t *testing.T) plan.Record {
+func sortedLedger(t *testing.T) plan.State {
 	t.Helper()
 	record := readLedger(t)
 	slices.SortFunc(record.Entries, func(a, b plan.Entry) int { return strings.Compare(a.Step, b.Step) })

@@ -27,12 +27,12 @@ func editOf(t *testing.T, field, value string) cluster.Edit {
 
 func makeEdit(t *testing.T, edit cluster.Edit) error {
 	t.Helper()
-	return asOperator(t).do(change.Alteration{Entry: edit.Field(), Edit: &edit}.Do)
+	return asOperator(t).do(change.ReversiblePatch{Entry: edit.Field(), Edit: &edit}.Do)
 }
 
 func undoEdit(t *testing.T, edit cluster.Edit) {
 	t.Helper()
-	must(t, asOperator(t).do(change.Alteration{Entry: edit.Field(), Edit: &edit, Reverse: true}.Do))
+	must(t, asOperator(t).do(change.ReversiblePatch{Entry: edit.Field(), Edit: &edit, Reverse: true}.Do))
 }
 
 func theirData(t *testing.T) map[string]string {
@@ -77,7 +77,7 @@ func overtaking(t *testing.T, text string) *session {
 func TestAnEditIsRefusedIfItsFieldChangesWhileThePatchIsOnItsWay(t *testing.T) {
 	startWith(t, "settings.yaml")
 	s := overtaking(t, "data: {size: medium}")
-	wantError(t, s.Client.Make(s.ctx, editOf(t, "data.size", "large")), "someone changed data.size")
+	wantError(t, s.Client.ApplyEdit(s.ctx, editOf(t, "data.size", "large")), "someone changed data.size")
 	equal(t, "the size", theirData(t)["size"], "medium")
 }
 
@@ -86,7 +86,7 @@ func TestAnEditKeepsOtherFieldsThatChangedFirst(t *testing.T) {
 	edit := editOf(t, "data.size", "large")
 	must(t, patch(t.Context(), theirs, "data: {colour: blue}"))
 	s := overtaking(t, "data: {shape: round}")
-	must(t, s.Client.Make(s.ctx, edit))
+	must(t, s.Client.ApplyEdit(s.ctx, edit))
 	equal(t, "the data", theirData(t), map[string]string{"size": "large", "colour": "blue", "shape": "round"})
 	undoEdit(t, edit)
 	equal(t, "the data", theirData(t), map[string]string{"size": "small", "colour": "blue", "shape": "round"})
@@ -194,7 +194,7 @@ func TestRewriteKeepsWhatSomeoneWroteFirst(t *testing.T) {
 func TestCutWhileRewritingAListWithAnOutsideEntry(t *testing.T) {
 	const id = "item/green"
 	add := step(id, func(ctx context.Context, run *plan.Run) error {
-		if err := run.Ledger.EnterOutside(ctx, plan.Outside{Step: id, Object: "the item green"}); err != nil {
+		if err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: id, Object: "the item green"}); err != nil {
 			return err
 		}
 		return rewriteColours(ctx, run.Client, withGreen)
@@ -204,17 +204,17 @@ func TestCutWhileRewritingAListWithAnOutsideEntry(t *testing.T) {
 		if err := rewriteColours(ctx, run.Client, withoutGreen); err != nil {
 			return err
 		}
-		return run.Ledger.Strike(ctx, id)
+		return run.Ledger.Delete(ctx, id)
 	})
 	sweep{
 		files: []string{"settings.yaml"}, replaced: []string{"colour"}, writes: []string{"PATCH configmaps/theirs"},
-		do: planned(onePool, func(b change.Basis, p *plan.Plan) {
-			if _, entered := b.Ledger.OutsideOf(id); !entered || b.Ledger.IsUnfinished(id) {
+		do: planned(onePool, func(b change.Input, p *plan.Plan) {
+			if _, entered := b.Ledger.ExternalChangeOf(id); !entered || b.Ledger.IsUnfinished(id) {
 				p.Add(add)
 			}
 		}),
-		undo: planned(onePool, func(b change.Basis, p *plan.Plan) {
-			if _, entered := b.Ledger.OutsideOf(id); entered || b.Ledger.IsUnfinished(id) {
+		undo: planned(onePool, func(b change.Input, p *plan.Plan) {
+			if _, entered := b.Ledger.ExternalChangeOf(id); entered || b.Ledger.IsUnfinished(id) {
 				p.Add(takeOut)
 			}
 		}),

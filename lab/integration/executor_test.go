@@ -44,7 +44,7 @@ func TestARefusalComesBeforeAnyWrite(t *testing.T) {
 			p.Steps[len(p.Steps)-1].Access = cluster.Secrets.Named("shop", "").Access("get")
 		}},
 		{"dormer-lock-shop in namespace shop", controlplane.Operator, func(s *session, _ *plan.Plan) {
-			s.Management = plan.Beside(s.Client, "shop", "shop")
+			s.Management = plan.NewManagement(s.Client, "shop", "shop")
 		}},
 		{"pass --allow-outage", controlplane.Operator, func(s *session, _ *plan.Plan) { s.Consent = plan.Consent{} }},
 		{"a blocker", controlplane.Operator, func(_ *session, p *plan.Plan) { p.Block("There is a blocker.", "Lift it.") }},
@@ -94,7 +94,7 @@ func TestNoStepStartsAfterAFailure(t *testing.T) {
 	startWith(t)
 	broken := step("broken", func(context.Context, *plan.Run) error { return errors.New("it broke") })
 	owed := step("owed", nothing, "broken")
-	broken.Tracking, owed.Tracking = plan.WhileRunning, plan.Owed
+	broken.Tracking, owed.Tracking = plan.WhileRunning, plan.UntilDone
 	results, err := asOperator(t).execute(planOf(step("first", nothing), broken, step("unrelated", nothing), owed))
 	wantError(t, err, "broken: it broke")
 	var statuses []plan.Status
@@ -117,7 +117,7 @@ func TestAnIsolatedFailureStopsOnlyTheStepsThatNeedIt(t *testing.T) {
 func TestAStepThatUntilLeavesOutIsStillOwed(t *testing.T) {
 	startWith(t)
 	owed := step("owed", nothing, "first")
-	owed.Tracking = plan.Owed
+	owed.Tracking = plan.UntilDone
 	p := planOf(step("first", nothing), owed)
 	must(t, p.Until("first"))
 	_, err := asOperator(t).execute(p)

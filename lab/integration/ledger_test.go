@@ -13,26 +13,26 @@ import (
 func TestTheLedgerIsWrittenBeforeTheEdit(t *testing.T) {
 	startWith(t, "settings.yaml")
 	edit, s := editOf(t, "data.size", "large"), asOperator(t)
-	var atTheEdit plan.Record
+	var atTheEdit plan.State
 	s.wire.beforeWrite = func(write string) error {
 		if matches(write, "PATCH configmaps/theirs") {
 			atTheEdit = readLedger(t)
 		}
 		return nil
 	}
-	must(t, s.do(change.Alteration{Entry: "size", Edit: &edit}.Do))
+	must(t, s.do(change.ReversiblePatch{Entry: "size", Edit: &edit}.Do))
 	entries := []plan.Entry{{Step: "size", Edit: edit}}
-	equal(t, "the ledger when the edit was sent", atTheEdit, plan.Record{Version: 1, Entries: entries, Unfinished: []string{"size"}})
-	equal(t, "the ledger afterwards", readLedger(t), plan.Record{Version: 1, Entries: entries})
+	equal(t, "the ledger when the edit was sent", atTheEdit, plan.State{Version: 1, Entries: entries, Unfinished: []string{"size"}})
+	equal(t, "the ledger afterwards", readLedger(t), plan.State{Version: 1, Entries: entries})
 }
 
 func TestTheLedgerKeepsTheFirstBefore(t *testing.T) {
 	startWith(t)
-	for _, made := range []plan.Outside{{Before: "theirs", After: "first"}, {Before: "first", After: "second"}} {
+	for _, made := range []plan.ExternalChange{{Before: "theirs", After: "first"}, {Before: "first", After: "second"}} {
 		made.Step = "add-on"
-		must(t, asOperator(t).do(func(ctx context.Context, run *plan.Run) error { return run.Ledger.EnterOutside(ctx, made) }))
+		must(t, asOperator(t).do(func(ctx context.Context, run *plan.Run) error { return run.Ledger.RecordExternal(ctx, made) }))
 	}
-	equal(t, "the ledger", readLedger(t).Outside, []plan.Outside{{Step: "add-on", Before: "theirs", After: "second"}})
+	equal(t, "the ledger", readLedger(t).External, []plan.ExternalChange{{Step: "add-on", Before: "theirs", After: "second"}})
 }
 
 func TestTheLedgerGoesWhenItIsEmpty(t *testing.T) {

@@ -17,10 +17,10 @@ import (
 
 // marking gives the nodes the labels and taints of a pool with these fields.
 func marking(fields string) job {
-	return planned("pools: [{name: win, windows: 2022, "+fields+"}]", func(b change.Basis, p *plan.Plan) {
+	return planned("pools: [{name: win, windows: 2022, "+fields+"}]", func(b change.Input, p *plan.Plan) {
 		pool := b.Config.Pools[0]
 		for _, node := range b.NodesOf(pool.Name) {
-			b.Mark(p, node, change.MarksOf(pool))
+			b.UpdateMetadata(p, node, change.MetadataOf(pool))
 		}
 	})
 }
@@ -73,16 +73,16 @@ func TestCutWhileRemovingNodes(t *testing.T) {
 }
 
 // upgrading has what an upgrade writes to the cluster, without the work on the host between TakeOut and PutBack.
-var upgrading = planned(onePool, func(b change.Basis, p *plan.Plan) {
+var upgrading = planned(onePool, func(b change.Input, p *plan.Plan) {
 	for _, node := range b.NodesOf("win") {
 		if node.Annotations["dormer.dev/installed"] == "v1 new" && !change.IsUpgrading(node) {
 			continue
 		}
 		upgrade := step("upgrade/"+node.Name, func(ctx context.Context, run *plan.Run) error {
-			if err := b.TakeOut(ctx, run, node.Name); err != nil {
+			if err := b.StartUpgrade(ctx, run, node.Name); err != nil {
 				return err
 			}
-			return change.PutBack(ctx, run, node.Name, "v1 new")
+			return change.FinishUpgrade(ctx, run, node.Name, "v1 new")
 		})
 		upgrade.Does, upgrade.Access = change.Maintenance([]*corev1.Node{node}, node), b.UpgradeAccess(node)
 		p.Then(upgrade)
@@ -102,7 +102,7 @@ func TestCutWhileANodeIsTakenOutAndPutBack(t *testing.T) {
 func TestCutWhileMakingAJoinToken(t *testing.T) {
 	const id = "join/win-9"
 	joined := ownConfigMap("shop", "joined")
-	joining := onKubeadm(onePool, func(k *kubeadm.Cluster, b change.Basis, p *plan.Plan) error {
+	joining := onKubeadm(onePool, func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error {
 		join := step(id, func(ctx context.Context, run *plan.Run) error {
 			if _, err := k.NewToken(ctx, run.Client, run.Wait, time.Hour, nil); err != nil {
 				return err

@@ -42,7 +42,7 @@ func (w *world) warnsAsPlacementSays(sets []*appsv1.DaemonSet) {
 	}
 	verdicts := map[bool]int{}
 	for _, set := range sets {
-		follows := placement.Follows(&snapshot.Snapshot{}, snapshot.DaemonSetWorkload(set), nodes)
+		follows := placement.CanRunOnWindowsNode(&snapshot.Snapshot{}, snapshot.DaemonSetWorkload(set), nodes)
 		verdicts[follows]++
 		if w.warns(set) != follows {
 			w.t.Errorf("with -seed %d, placement says %t of %s", *seed, follows, asJSON(set))

@@ -84,13 +84,13 @@ func (s blockSupply) serveWindows(pools []Pool) (problems []string) {
 	wanted, got := make([]int, len(pools)), make([]int, len(pools))
 	for i, pool := range pools {
 		served := slices.DeleteFunc(slices.Clone(pool.Nodes), func(node *corev1.Node) bool { return !s.owners[node.Name] })
-		wanted[i] = max(0, pool.Most-len(served))
+		wanted[i] = max(0, pool.MaxNodes-len(served))
 		got[i] = s.take(s.windowsPoolsFor(pool.Pool), wanted[i])
 	}
 	for i, pool := range pools {
 		from := s.windowsPoolsFor(pool.Pool)
 		hasSpare := slices.ContainsFunc(from, func(p snapshot.Typed[ipPool]) bool { return s.free[p.Ref] > 0 })
-		if pool.Most > 0 && len(from) > 0 && !hasSpare {
+		if pool.MaxNodes > 0 && len(from) > 0 && !hasSpare {
 			problems = append(problems, fmt.Sprintf("Pool %s needs %s of pod addresses, "+
 				"one for each node that it may gain and one for a replacement, and Calico has %d free in %s.",
 				pool.Name, words.Count(wanted[i]+1, "more block"), got[i], refsOf(from)))

@@ -17,9 +17,9 @@ import (
 type Pool struct {
 	config.Pool
 	Nodes []*corev1.Node
-	// Most is the largest size that the configuration lets it reach. Grows is set if the cluster does not allow for that size yet.
-	Most  int
-	Grows bool
+	// MaxNodes is the largest size that the configuration lets it reach. Grows is set if the cluster does not allow for that size yet.
+	MaxNodes int
+	Grows    bool
 	// Subnet holds the addresses of its next nodes. It is empty if that is not known.
 	Subnet []netip.Prefix
 }

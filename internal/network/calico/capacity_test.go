@@ -118,7 +118,7 @@ func TestNodesThatCalicoCannotServeAreRefused(t *testing.T) {
 			for _, spec := range c.blocks {
 				f.blocks = append(f.blocks, typedFrom[block](t, cluster.Ref{}, spec))
 			}
-			pool := Pool{Pool: windowsPool, Most: c.windows, Grows: true, Subnet: c.subnet}
+			pool := Pool{Pool: windowsPool, MaxNodes: c.windows, Grows: true, Subnet: c.subnet}
 			pool.MaxPods = c.maxPods
 			p := plan.New()
 			f.refuseNodes(s, p, Cluster{Pools: []Pool{pool}, ComingLinux: c.coming})
@@ -140,7 +140,7 @@ func TestARollsExtraNodeCountsForTypha(t *testing.T) {
 	// The keys are the Linux and the Windows nodes. With 2 and 3, the lack is lasting and has its own message.
 	for nodes, want := range map[[2]int]bool{{1, 1}: true, {2, 1}: false, {2, 2}: true, {2, 3}: false, {3, 2}: false, {3, 396}: true} {
 		p := plan.New()
-		NoteExtraNode(&snapshot.Snapshot{}, p, Cluster{ComingLinux: nodes[0], Pools: []Pool{{Pool: windowsPool, Most: nodes[1]}}}, "win")
+		NoteExtraNode(&snapshot.Snapshot{}, p, Cluster{ComingLinux: nodes[0], Pools: []Pool{{Pool: windowsPool, MaxNodes: nodes[1]}}}, "win")
 		wantRefusal(t, p, "")
 		if noted := len(p.Notes) > 0; noted != want {
 			t.Errorf("%d Linux and %d Windows nodes give the notes %q", nodes[0], nodes[1], p.Notes)

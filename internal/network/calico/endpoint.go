@@ -32,7 +32,7 @@ func endpointMap(data map[string]string) *cluster.Object {
 }
 
 // planEndpoint gives the address in a ConfigMap of dormer's own.
-func (f *Facts) planEndpoint(b change.Basis, p *plan.Plan, c Cluster) {
+func (f *Facts) planEndpoint(b change.Input, p *plan.Plan, c Cluster) {
 	data, isOwn := f.endpoint.Is.Data, f.endpoint.Object != nil && f.endpoint.IsOwn()
 	s := setting{
 		Step: outage(endpointStep, "Tell Calico that the API server is at "+c.APIEndpoint,
@@ -56,7 +56,7 @@ func (f *Facts) planEndpoint(b change.Basis, p *plan.Plan, c Cluster) {
 			p.Note(fmt.Sprintf("%s names the API server as %s, and is left as it is. Windows nodes must reach that as well as %s.", endpointRef, endpointIn(data), c.APIEndpoint))
 		}
 	case s.in != nil && !wasGoingBack && (!isOwn || len(data) > 0):
-		p.Hand(cluster.NewEdit(s.in, s.path, s.value), fmt.Sprintf("%s gives no address that a Windows host reaches, and dormer did not write it.", endpointRef),
+		p.RequireOwnerChange(cluster.NewEdit(s.in, s.path, s.value), fmt.Sprintf("%s gives no address that a Windows host reaches, and dormer did not write it.", endpointRef),
 			fmt.Sprintf("Delete it, so that dormer tests %s and writes that. Or set %s and %s at its source, which in the operator's chart is kubernetesServiceEndpoint.", c.APIEndpoint, hostKey, portKey))
 		return
 	default:
@@ -73,7 +73,7 @@ func (f *Facts) planEndpoint(b change.Basis, p *plan.Plan, c Cluster) {
 
 // previousEndpoint is the ConfigMap's data for the address that Calico had before dormer gave it one.
 // Where nothing records that, it is the API server's Service, with which the operator starts.
-func (f *Facts) previousEndpoint(b change.Basis) json.RawMessage {
+func (f *Facts) previousEndpoint(b change.Input) json.RawMessage {
 	edit, entered := b.Ledger.EditOf(endpointStep)
 	if edit.Before != nil {
 		return edit.Before
@@ -118,7 +118,7 @@ func (f *Facts) callers(s *snapshot.Snapshot, endpoint string) []caller {
 	return all
 }
 
-func (f *Facts) testEndpoint(b change.Basis, p *plan.Plan, s *setting, endpoint string) {
+func (f *Facts) testEndpoint(b change.Input, p *plan.Plan, s *setting, endpoint string) {
 	if !b.CanProbe() {
 		if !slices.Contains(strings.Fields(f.proxy.Is.Data["kubeconfig.conf"]), "https://"+endpoint) {
 			p.Block(fmt.Sprintf("Nothing shows that Linux nodes reach the API server at %s, and a wrong address would break Calico on them.", endpoint),

@@ -46,14 +46,14 @@ func outage(id, description, reason string) *plan.Step {
 func restartsLinux(step *plan.Step) bool { return len(step.Does) > 0 }
 
 // set adds the setting's step, unless it is done or the field's owner must do it.
-func (f *Facts) set(b change.Basis, p *plan.Plan, s setting) {
-	alteration := change.Alteration{Entry: s.ID, Resumed: b.Ledger.IsUnfinished(s.ID)}
+func (f *Facts) set(b change.Input, p *plan.Plan, s setting) {
+	alteration := change.ReversiblePatch{Entry: s.ID, Resumed: b.Ledger.IsUnfinished(s.ID)}
 	switch entered, found := b.Ledger.EditOf(s.ID); {
 	case !s.met:
 		edit := cluster.NewEdit(s.in, s.path, s.value)
 		patch := plan.Patch{Edit: edit, Instructions: strings.TrimSpace(s.Description + ". " + s.Reason + " " + s.first), Last: s.ID == windowsStep}
 		if owner, owned := ownerOf(s.in, s.path); owned {
-			p.Hand(edit, fmt.Sprintf("%s of %s must change, and %s owns it.", edit.Field(), edit.Object, owner), strings.TrimSpace(s.Reason+" "+s.first)+"\n"+throughOwner(owner, edit))
+			p.RequireOwnerChange(edit, fmt.Sprintf("%s of %s must change, and %s owns it.", edit.Field(), edit.Object, owner), strings.TrimSpace(s.Reason+" "+s.first)+"\n"+throughOwner(owner, edit))
 			p.Patches[len(p.Patches)-1].Last = patch.Last
 			return
 		}
@@ -67,7 +67,7 @@ func (f *Facts) set(b change.Basis, p *plan.Plan, s setting) {
 	case !alteration.Resumed:
 		p.Satisfied(s.ID)
 		return
-	case found && entered.HeldBy(s.in):
+	case found && entered.IsAppliedTo(s.in):
 		alteration.Edit = &entered
 	}
 	if alteration.Edit != nil && s.previous != nil {
@@ -83,13 +83,13 @@ func (f *Facts) set(b change.Basis, p *plan.Plan, s setting) {
 }
 
 // alter adds a step that edits an object and waits for the operator.
-func (f *Facts) alter(b change.Basis, p *plan.Plan, step *plan.Step, alteration change.Alteration, live *cluster.Object) {
+func (f *Facts) alter(b change.Input, p *plan.Plan, step *plan.Step, alteration change.ReversiblePatch, live *cluster.Object) {
 	if restartsLinux(step) {
 		if down := change.NotReadyLinuxNodes(b.Snapshot); len(down) > 0 {
 			p.Block(fmt.Sprintf("Calico must change on every Linux node, and %s cannot take part: not Ready.", words.List(down)), "Mend or delete it first.")
 		}
 		if agent := b.Snapshot.DaemonSet(namespace, linuxAgentRef.Name); agent != nil {
-			alteration.Before = b.Readmission(step, agent, alteration.Before)
+			alteration.Before = b.CheckAdmission(step, agent, alteration.Before)
 		}
 		if b.CanProbe() {
 			alteration.Prober = b.Prober

@@ -62,6 +62,6 @@ func (f follower) await(ctx context.Context, run *plan.Run, endpoint string) err
 		advanced := progress > best
 		best = max(best, progress)
 		now := fmt.Sprintf("%d of %d pods updated, %d available", status.UpdatedReplicas, status.Replicas, status.AvailableReplicas)
-		return wait.State{Patient: advanced, For: fmt.Sprintf("%s to roll out (%s)", f.ref, now)}, nil
+		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("%s to roll out (%s)", f.ref, now)}, nil
 	})
 }

@@ -70,7 +70,7 @@ func (n NewCluster) Refuse(p *plan.Plan, linux int, pools []Pool) {
 	only.Spec.CIDR = n.PodCIDR
 	windows := 0
 	for _, pool := range pools {
-		windows += pool.Most
+		windows += pool.MaxNodes
 		refuseMaxPods(p, pool.Pool, only.windowsPods())
 	}
 	objectionIf(p, true)(typhaShortage(linux, windows))

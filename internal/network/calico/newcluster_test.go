@@ -48,7 +48,7 @@ func TestANewClusterIsRefusedBeforeItIsMade(t *testing.T) {
 		{"10.0.0.0/24", 2, 1, ""}, {"10.0.0.0/24", 2, 2, "has 4 blocks, and needs 5"},
 	} {
 		p := plan.New()
-		NewCluster{PodCIDR: c.podCIDR}.Refuse(p, c.linux, []Pool{{Pool: windowsPool, Most: c.windows}})
+		NewCluster{PodCIDR: c.podCIDR}.Refuse(p, c.linux, []Pool{{Pool: windowsPool, MaxNodes: c.windows}})
 		wantRefusal(t, p, c.want)
 	}
 }

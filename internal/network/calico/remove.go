@@ -25,7 +25,7 @@ func reachesLinux(step string) bool {
 
 // Remove adds the steps that undo Plan, once the nodes are gone. What would interrupt Linux is reversed only
 // with restore, or if its step was cut off. Call it after DeleteOwn and before CleanUp; without Calico it adds nothing.
-func (f *Facts) Remove(b change.Basis, p *plan.Plan, restore bool) {
+func (f *Facts) Remove(b change.Input, p *plan.Plan, restore bool) {
 	if restore {
 		b.RequireRecord(p, f.installation.Object)
 		b.RequireRecord(p, f.endpoint.Object)
@@ -41,7 +41,7 @@ func (f *Facts) Remove(b change.Basis, p *plan.Plan, restore bool) {
 		case stays != "":
 			p.Note("Calico keeps its settings for Windows, because " + stays + ".")
 		case restore || resumed || !reachesLinux(id):
-			f.undo(b, p, change.Alteration{Entry: id, Edit: &edit, Reverse: true, Resumed: resumed})
+			f.undo(b, p, change.ReversiblePatch{Entry: id, Edit: &edit, Reverse: true, Resumed: resumed})
 		}
 	}
 	if stays == "" && f.ipam.Object != nil && f.ipam.IsOwn() {
@@ -56,7 +56,7 @@ func (f *Facts) Remove(b change.Basis, p *plan.Plan, restore bool) {
 }
 
 // whyWindowsStays is empty unless Windows must stay on, and with it all that the operator demands for that.
-func (f *Facts) whyWindowsStays(b change.Basis) string {
+func (f *Facts) whyWindowsStays(b change.Input) string {
 	if !f.installation.Is.isOnWindows() {
 		return ""
 	}
@@ -73,7 +73,7 @@ func (f *Facts) whyWindowsStays(b change.Basis) string {
 	return ""
 }
 
-func (f *Facts) undo(b change.Basis, p *plan.Plan, alteration change.Alteration) {
+func (f *Facts) undo(b change.Input, p *plan.Plan, alteration change.ReversiblePatch) {
 	edit, id := alteration.Edit, "restore/"+alteration.Entry
 	field := edit.Field() + " of " + edit.Object.String()
 	objects := []*cluster.Object{f.installation.Object, f.ipam.Object, f.endpoint.Object}
@@ -97,7 +97,7 @@ func (f *Facts) undo(b change.Basis, p *plan.Plan, alteration change.Alteration)
 	}
 }
 
-func (f *Facts) keepsNamedEndpoint(b change.Basis, p *plan.Plan) bool {
+func (f *Facts) keepsNamedEndpoint(b change.Input, p *plan.Plan) bool {
 	endpoint := endpointIn(f.endpoint.Is.Data)
 	if endpoint == "" || !isName(endpoint) {
 		return false
@@ -106,7 +106,7 @@ func (f *Facts) keepsNamedEndpoint(b change.Basis, p *plan.Plan) bool {
 	return p.Step("restore/"+endpointStep) == nil || !edit.OwnIn(f.endpoint.Object)
 }
 
-func (f *Facts) turnsBGPOn(b change.Basis, p *plan.Plan) bool {
+func (f *Facts) turnsBGPOn(b change.Input, p *plan.Plan) bool {
 	edit, _ := b.Ledger.EditOf(bgpStep)
 	return p.Step("restore/"+bgpStep) != nil && edit.OwnIn(f.installation.Object)
 }

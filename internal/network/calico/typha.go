@@ -46,7 +46,7 @@ func countUncordoned(nodes []*corev1.Node) int {
 func largestFleet(s *snapshot.Snapshot, pools []Pool) int {
 	count := countUncordoned(s.NodesOf(corev1.Windows))
 	for _, pool := range pools {
-		count += pool.Most - countUncordoned(pool.Nodes)
+		count += pool.MaxNodes - countUncordoned(pool.Nodes)
 	}
 	return count
 }

@@ -127,7 +127,7 @@ func reportedVNI(node *corev1.Node, prefix string) int {
 // nodes lists the Linux nodes that Flannel is meant to run on.
 func (in *Install) nodes(s *snapshot.Snapshot) []*corev1.Node {
 	return slices.DeleteFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
-		return !placement.FitOn(s, snapshot.DaemonSetWorkload(in.set), placement.Settled(node)).Lands()
+		return !placement.FitOn(s, snapshot.DaemonSetWorkload(in.set), placement.WithoutTransientTaints(node)).Schedulable()
 	})
 }
 

@@ -36,7 +36,7 @@ const (
 func IsInstalled(object *cluster.Object) bool { return object.Meta.Labels[componentLabel] == component }
 
 // install adds Flannel for Linux, on the tunnel that Windows speaks from the start.
-func install(b change.Basis, p *plan.Plan, podCIDR string) netConf {
+func install(b change.Input, p *plan.Plan, podCIDR string) netConf {
 	conf := netConf{Network: podCIDR, Backend: backend{Type: "vxlan"}}.forWindows()
 	if network, err := netip.ParsePrefix(podCIDR); err != nil || !network.Addr().Is4() {
 		p.Block("The cluster has no IPv4 pod network range, and Flannel needs one.", "Set networking.podSubnet for kubeadm (kubeadm init --pod-network-cidr).")
@@ -49,7 +49,7 @@ func install(b change.Basis, p *plan.Plan, podCIDR string) netConf {
 }
 
 // keepInstalled lists the Linux side that dormer installed, but never updates it: that would be an outage.
-func keepInstalled(b change.Basis, p *plan.Plan, in *Install, conf netConf) {
+func keepInstalled(b change.Input, p *plan.Plan, in *Install, conf netConf) {
 	if b.Snapshot.OwnObject(in.ref()) == nil {
 		return
 	}
@@ -61,7 +61,7 @@ func keepInstalled(b change.Basis, p *plan.Plan, in *Install, conf netConf) {
 }
 
 // Uninstall deletes the Flannel that dormer installed, if restore asks for that.
-func Uninstall(b change.Basis, p *plan.Plan, restore bool) {
+func Uninstall(b change.Input, p *plan.Plan, restore bool) {
 	installed := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool { return !IsInstalled(o) })
 	if restore {
 		step := &plan.Step{ID: "restore/" + installStep, Description: "Delete the Flannel that dormer installed"}
@@ -95,7 +95,7 @@ func awaitLinuxNodes(ctx context.Context, run *plan.Run) error {
 }
 
 // linuxObjects starts with the Namespace, unless someone else made that.
-func linuxObjects(b change.Basis, conf netConf) []*cluster.Object {
+func linuxObjects(b change.Input, conf netConf) []*cluster.Object {
 	labels := map[string]string{componentLabel: component}
 	global := metav1.ObjectMeta{Name: installName, Labels: labels}
 	local := metav1.ObjectMeta{Name: installName, Labels: labels, Namespace: installNamespace}

@@ -19,14 +19,14 @@ const restartStops = "all its pods restart together, and until they are back, po
 
 // move adds the step that takes the Linux nodes to a tunnel that Windows speaks.
 // firstTime is set before the Windows side exists.
-func move(b change.Basis, p *plan.Plan, in *Install, configMap *corev1.ConfigMap, conf netConf, firstTime bool) {
+func move(b change.Input, p *plan.Plan, in *Install, configMap *corev1.ConfigMap, conf netConf, firstTime bool) {
 	s, wanted, live := b.Snapshot, conf.forWindows().Backend, cluster.Wrap(cluster.ConfigMaps, configMap)
 	off := in.nodesOff(s, wanted.VNI)
 	tunnel := fmt.Sprintf("VNI %d and UDP %d", wanted.VNI, Port)
 	step := &plan.Step{ID: moveStep, Description: "Restart Flannel with " + tunnel}
-	alteration := change.Alteration{Entry: moveStep, Resumed: b.Ledger.IsUnfinished(moveStep) || in.isSplit(s)}
+	alteration := change.ReversiblePatch{Entry: moveStep, Resumed: b.Ledger.IsUnfinished(moveStep) || in.isSplit(s)}
 	// The port is known to be free, and unproved, only while every node is on the old tunnel.
-	proof := change.PortProof{Prober: b.Prober, Network: "Flannel", Namespace: in.set.Namespace, Port: Port, Wanted: b.CanProbe() && !alteration.Resumed, MayBeInUse: len(off) == 0}
+	proof := change.PortCheck{Prober: b.Prober, Network: "Flannel", Namespace: in.set.Namespace, Port: Port, Wanted: b.CanProbe() && !alteration.Resumed, MayBeInUse: len(off) == 0}
 
 	switch {
 	case conf.Backend != wanted:
@@ -39,7 +39,7 @@ func move(b change.Basis, p *plan.Plan, in *Install, configMap *corev1.ConfigMap
 		if owner, owned := live.FieldOwner(edit.Path); owned {
 			// It must be known before the owner's values change, since the restart cannot wait then.
 			refuseDeadlock(b, p, in, alteration.Resumed)
-			p.Hand(edit, fmt.Sprintf("Flannel must move to %s, and %s owns its configuration.", tunnel, owner), throughOwner(owner, wanted))
+			p.RequireOwnerChange(edit, fmt.Sprintf("Flannel must move to %s, and %s owns its configuration.", tunnel, owner), throughOwner(owner, wanted))
 			return
 		}
 		alteration.Edit = &edit
@@ -48,12 +48,12 @@ func move(b change.Basis, p *plan.Plan, in *Install, configMap *corev1.ConfigMap
 		step.Reason = "Windows speaks VXLAN on no lower VNI and no other port."
 		p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: restartByHand(in)})
 	case len(off) > 0 || alteration.Resumed || firstTime && in.startedBefore(s, configMap):
-		if edit, entered := b.Ledger.EditOf(moveStep); entered && edit.HeldBy(live) {
+		if edit, entered := b.Ledger.EditOf(moveStep); entered && edit.IsAppliedTo(live) {
 			alteration.Edit = &edit
 		}
-		proof.MayBeInUse, proof.Settles = true, len(off) == 0
+		proof.MayBeInUse, proof.OnlyPortInDoubt = true, len(off) == 0
 		step.Reason = "Its configuration holds these values, but its pods read them only when they start."
-		if proof.Wanted && proof.Settles {
+		if proof.Wanted && proof.OnlyPortInDoubt {
 			step.Reason += " If they turn out to hold the port already, nothing is restarted."
 		}
 		p.Note("Flannel's pods are older than its configuration. To restart them by hand instead: " + restartByHand(in))
@@ -72,7 +72,7 @@ func move(b change.Basis, p *plan.Plan, in *Install, configMap *corev1.ConfigMap
 	restartWith(b, p, in, step, alteration, live)
 }
 
-func restartWith(b change.Basis, p *plan.Plan, in *Install, step *plan.Step, alteration change.Alteration, live *cluster.Object) {
+func restartWith(b change.Input, p *plan.Plan, in *Install, step *plan.Step, alteration change.ReversiblePatch, live *cluster.Object) {
 	if down := change.NotReadyLinuxNodes(b.Snapshot); len(down) > 0 {
 		p.Block(fmt.Sprintf("Flannel must restart on every Linux node, and %s cannot take part: not Ready.", words.List(down)),
 			"A node that is left out is cut off from the others. Mend or delete it first.")
@@ -82,7 +82,7 @@ func restartWith(b change.Basis, p *plan.Plan, in *Install, step *plan.Step, alt
 	}
 	refuseDeadlock(b, p, in, alteration.Resumed)
 	nodes := in.nodes(b.Snapshot)
-	alteration.Before = b.Readmission(step, in.set, alteration.Before)
+	alteration.Before = b.CheckAdmission(step, in.set, alteration.Before)
 	alteration.Settle = restart{in, nodes}
 	alteration.Attach(step, live)
 	step.Does = []impact.Operation{impact.Restart{DaemonSet: in.ref(), Together: true, Interrupts: restartStops}}
@@ -113,9 +113,9 @@ func restartByHand(in *Install) string {
 
 // MoveBack adds the step that puts the old tunnel back. Without restore, that
 // is only for a move that was cut off, which may have left Linux broken.
-func MoveBack(b change.Basis, p *plan.Plan, restore bool) {
+func MoveBack(b change.Input, p *plan.Plan, restore bool) {
 	edit, entered := b.Ledger.EditOf(moveStep)
-	alteration := change.Alteration{Entry: moveStep, Reverse: true, Resumed: b.Ledger.IsUnfinished(moveStep)}
+	alteration := change.ReversiblePatch{Entry: moveStep, Reverse: true, Resumed: b.Ledger.IsUnfinished(moveStep)}
 	if entered {
 		alteration.Edit = &edit
 	}
@@ -129,7 +129,7 @@ func MoveBack(b change.Basis, p *plan.Plan, restore bool) {
 	}
 }
 
-func moveBack(b change.Basis, p *plan.Plan, alteration change.Alteration) {
+func moveBack(b change.Input, p *plan.Plan, alteration change.ReversiblePatch) {
 	step := &plan.Step{ID: "restore/" + moveStep, Description: "Put Flannel's old VNI and port back"}
 	if in := Find(b.Snapshot); in != nil {
 		configMap, conf, err := in.conf(b.Snapshot)

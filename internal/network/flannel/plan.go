@@ -33,7 +33,7 @@ type Cluster struct {
 
 // Plan adds the steps that give the pools' nodes a pod network and Services.
 // in is nil where Flannel is to be installed.
-func Plan(b change.Basis, p *plan.Plan, c Cluster, in *Install) {
+func Plan(b change.Input, p *plan.Plan, c Cluster, in *Install) {
 	daemon := hostprocess.Daemon{Program: "flannel", APIEndpoint: c.APIEndpoint, Script: startScript}
 	var conf netConf
 	prefix := defaultPrefix

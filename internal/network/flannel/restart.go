@@ -57,7 +57,7 @@ func (r restart) Do(ctx context.Context, run *plan.Run) error {
 		}
 		advanced := len(behind) < fewest
 		fewest = min(fewest, len(behind))
-		return wait.State{Patient: advanced, For: fmt.Sprintf("Flannel to run with VNI %d on %s", conf.Backend.VNI, words.List(behind))}, nil
+		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("Flannel to run with VNI %d on %s", conf.Backend.VNI, words.List(behind))}, nil
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 
 // refuseDeadlock looks for a webhook that Flannel's new pods must pass, and that is itself reached through
 // Flannel. If the restart cuts it off, no pod can be made to end the outage.
-func refuseDeadlock(b change.Basis, p *plan.Plan, in *Install, resumed bool) {
+func refuseDeadlock(b change.Input, p *plan.Plan, in *Install, resumed bool) {
 	namespace := b.Snapshot.Namespace(in.set.Namespace)
 	refuse := p.Block
 	// A cluster that is half moved must go on.

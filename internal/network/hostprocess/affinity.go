@@ -15,7 +15,7 @@ import (
 // rivalsOn lists the other DaemonSets that would run the program on any of the nodes.
 func (d Daemon) rivalsOn(s *snapshot.Snapshot, nodes []*corev1.Node) (rivals []cluster.Ref) {
 	for _, other := range s.Workloads() {
-		lands := func(node *corev1.Node) bool { return placement.FitOn(s, other, node).Lands() }
+		lands := func(node *corev1.Node) bool { return placement.FitOn(s, other, node).Schedulable() }
 		if other.Ref.Type == cluster.DaemonSets && other.Ref != d.Ref() && other.Runs(d.Program) &&
 			placement.IntentOf(s, other) == placement.ForWindows && slices.ContainsFunc(nodes, lands) {
 			rivals = append(rivals, other.Ref)
@@ -25,7 +25,7 @@ func (d Daemon) rivalsOn(s *snapshot.Snapshot, nodes []*corev1.Node) (rivals []c
 }
 
 // syncedLabel is the second label of the pools' nodes. It is empty if another DaemonSet serves the nodes that have only that one.
-func (d Daemon) syncedLabel(b change.Basis) string {
+func (d Daemon) syncedLabel(b change.Input) string {
 	if b.SyncedPoolLabel == "" {
 		return ""
 	}

@@ -53,7 +53,7 @@ func (d Daemon) name() string { return "dormer-" + d.Program + "-windows" }
 func (d Daemon) Ref() cluster.Ref { return cluster.DaemonSets.Named(d.Namespace, d.name()) }
 
 // Plan adds step if the daemon is not as it should be, and what would keep it from running.
-func (d Daemon) Plan(b change.Basis, p *plan.Plan, step *plan.Step) {
+func (d Daemon) Plan(b change.Input, p *plan.Plan, step *plan.Step) {
 	if problem, fix := check.HostProcessBar(b.Snapshot, d.Namespace); problem != "" {
 		p.Block(problem, fix)
 	}

@@ -25,8 +25,8 @@ const (
 	errandLife = 30 * time.Minute
 )
 
-// Errand is a script that is run once on some nodes, as SYSTEM, from a namespace of its own.
-type Errand struct {
+// OneOffPod is a script that is run once on some nodes, as SYSTEM, from a namespace of its own.
+type OneOffPod struct {
 	Client    *cluster.Client
 	Image     string
 	Script    string
@@ -34,7 +34,7 @@ type Errand struct {
 }
 
 // Run hands work a function that runs the script on a node and returns its output. Whatever happens, the namespace is deleted afterwards.
-func (e Errand) Run(ctx context.Context, waiter wait.Waiter, work func(runOn func(node string) (string, error))) (err error) {
+func (e OneOffPod) Run(ctx context.Context, waiter wait.Waiter, work func(runOn func(node string) (string, error))) (err error) {
 	if err := e.sweep(ctx); err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (e Errand) Run(ctx context.Context, waiter wait.Waiter, work func(runOn fun
 	return context.Cause(ctx)
 }
 
-func (e Errand) sweep(ctx context.Context) error {
+func (e OneOffPod) sweep(ctx context.Context) error {
 	left, err := e.Client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: cluster.OwnSelector + "," + errandLabel})
 	if err != nil {
 		return fmt.Errorf("looking for what an earlier run left: %w", err)
@@ -77,7 +77,7 @@ func (e Errand) sweep(ctx context.Context) error {
 }
 
 // delete gives the pods no grace, since one on a node that is down would hold the namespace for ever.
-func (e Errand) delete(ctx context.Context, namespace string) error {
+func (e OneOffPod) delete(ctx context.Context, namespace string) error {
 	core := e.Client.CoreV1()
 	pods := core.Pods(namespace).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{})
 	if err := core.Namespaces().Delete(ctx, namespace, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
@@ -87,7 +87,7 @@ func (e Errand) delete(ctx context.Context, namespace string) error {
 }
 
 // pod names its node, so that it passes a cordon and a missing pod network.
-func (e Errand) pod(node string) *corev1.Pod {
+func (e OneOffPod) pod(node string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "errand-" + rand.String(8), Labels: cluster.OwnLabels()}, Spec: corev1.PodSpec{
 		NodeName: node, OS: &corev1.PodOS{Name: corev1.Windows}, NodeSelector: placement.OSSelector(corev1.Windows),
 		Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
@@ -104,7 +104,7 @@ func (e Errand) pod(node string) *corev1.Pod {
 	}}
 }
 
-func (e Errand) runOn(ctx context.Context, waiter wait.Waiter, namespace, node string) (string, error) {
+func (e OneOffPod) runOn(ctx context.Context, waiter wait.Waiter, namespace, node string) (string, error) {
 	pods, wanted := e.Client.CoreV1().Pods(namespace), e.pod(node)
 	err := waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		pod, err := pods.Get(ctx, wanted.Name, metav1.GetOptions{})

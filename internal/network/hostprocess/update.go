@@ -19,7 +19,7 @@ import (
 
 // ensure restarts running pods only for what the user asked for. What stems only from a newer dormer is written with the
 // update strategy OnDelete, so that new nodes get it and adding one host does not restart a pod on every other.
-func (d Daemon) ensure(b change.Basis, p *plan.Plan, step *plan.Step) {
+func (d Daemon) ensure(b change.Input, p *plan.Plan, step *plan.Step) {
 	image, restart := b.Config.Images.HostProcess, &impact.Restart{Rolling: true, Cuts: d.Cuts}
 	wanted := d.manifests(image)
 	// An object that does not decode counts as absent, and is written in full.
@@ -49,7 +49,7 @@ func (d Daemon) ensure(b change.Basis, p *plan.Plan, step *plan.Step) {
 		return
 	}
 	how := "pass " + change.RestartFlag
-	if _, taken := live.TakenOver(); taken {
+	if _, taken := live.AdoptedBy(); taken {
 		how = "delete them once the new export is applied"
 	}
 	p.Note(fmt.Sprintf("%s has %s from an older dormer. A pod takes the newer scripts when its node restarts or is upgraded. "+

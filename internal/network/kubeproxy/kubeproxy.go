@@ -39,7 +39,7 @@ type Network struct {
 }
 
 // Plan adds kube-proxy for the pools' nodes, under the Linux one's service account.
-func Plan(b change.Basis, p *plan.Plan, apiEndpoint string, network Network) {
+func Plan(b change.Input, p *plan.Plan, apiEndpoint string, network Network) {
 	linux := hostprocess.LinuxDaemonSet(b.Snapshot, func(c corev1.Container) bool { return snapshot.ContainerRuns(c, program) })
 	if linux == nil || linux.Namespace != daemonSet.Namespace {
 		p.Block("The cluster has no kube-proxy DaemonSet in kube-system. Windows needs kube-proxy, and dormer runs it under that one's service account.",
@@ -71,11 +71,11 @@ func Plan(b change.Basis, p *plan.Plan, apiEndpoint string, network Network) {
 
 // Await waits until dormer's kube-proxy is ready on a node.
 func Await(ctx context.Context, run *plan.Run, node string) error {
-	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) { return Look(ctx, run.Client, node) })
+	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) { return Status(ctx, run.Client, node) })
 }
 
-// Look is one look of Await, for a wait that has more to watch.
-func Look(ctx context.Context, client *cluster.Client, node string) (wait.State, error) {
+// Status is one look of Await, for a wait that has more to watch.
+func Status(ctx context.Context, client *cluster.Client, node string) (wait.State, error) {
 	options := metav1.ListOptions{LabelSelector: hostprocess.Selector(daemonSet), FieldSelector: "spec.nodeName=" + node}
 	pods, err := client.CoreV1().Pods(daemonSet.Namespace).List(ctx, options)
 	if err != nil || slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return snapshot.Summarize(&pod).Ready }) {

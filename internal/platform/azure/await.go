@@ -56,7 +56,7 @@ type progress map[string]time.Time
 func (seen progress) at(stage, waitingFor string) wait.State {
 	_, known := seen[stage]
 	seen[stage] = time.Time{}
-	return wait.State{For: waitingFor, Patient: !known}
+	return wait.State{For: waitingFor, PausesTimeout: !known}
 }
 
 // bootAllowance is added to the timeout while Azure makes a VM. Windows reports that it is ready only after
@@ -137,7 +137,7 @@ func (m *Management) lookAtGroup(ctx context.Context, selector string, s size, l
 	look.state = seen.at(fmt.Sprint(counts, phases), strings.TrimSuffix(counts+": "+cause, ": "))
 	for _, member := range look.members {
 		if seen.isBooting(member, wait.Clock(ctx).Now()) {
-			look.state.Patient = true
+			look.state.PausesTimeout = true
 		}
 	}
 	return look, nil
@@ -163,7 +163,7 @@ func readyIn(workload *cluster.Client, labels map[string]string) nodeCheck {
 }
 
 // presentNodes names the pools' nodes as they are when it is called.
-func (k *Cluster) presentNodes(pools []config.Pool) change.Picker {
+func (k *Cluster) presentNodes(pools []config.Pool) change.NodePicker {
 	return func(ctx context.Context, _ *plan.Run) ([]string, error) {
 		groups, err := list[liveDeployment](ctx, k.Client, k.deployments, k.Namespace, config.PoolLabel)
 		if err != nil {

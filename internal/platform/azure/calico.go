@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-func (k *Cluster) forCalico(b change.Basis) calico.Cluster {
+func (k *Cluster) forCalico(b change.Input) calico.Cluster {
 	c := calico.Cluster{APIEndpoint: k.object.Is.endpoint(), ServiceCIDR: k.serviceCIDR, Azure: true, Pools: k.calicoPools(b)}
 	// dormer goes on to the Windows side of its own cluster as soon as the first control plane node is up.
 	if k.isOwn(k.object.Object) {
@@ -28,11 +28,11 @@ func (k *Cluster) forCalico(b change.Basis) calico.Cluster {
 }
 
 // calicoPools tells Calico how large each pool may get, and in which subnet.
-func (k *Cluster) calicoPools(b change.Basis) (pools []calico.Pool) {
+func (k *Cluster) calicoPools(b change.Input) (pools []calico.Pool) {
 	for _, pool := range b.Config.Pools {
 		most := sizeOf(pool).most
 		pools = append(pools, calico.Pool{
-			Pool: pool, Nodes: k.nodesOf(b.Snapshot, pool.Name), Most: most, Grows: most > k.largestSize(pool), Subnet: k.subnetOf(pool),
+			Pool: pool, Nodes: k.nodesOf(b.Snapshot, pool.Name), MaxNodes: most, Grows: most > k.largestSize(pool), Subnet: k.subnetOf(pool),
 		})
 	}
 	return pools
@@ -70,7 +70,7 @@ func (c *Creation) refuseForCalico(p *plan.Plan, file *config.Config) {
 	}
 	var pools []calico.Pool
 	for _, pool := range file.Pools {
-		pools = append(pools, calico.Pool{Pool: pool, Most: sizeOf(pool).most})
+		pools = append(pools, calico.Pool{Pool: pool, MaxNodes: sizeOf(pool).most})
 	}
 	calico.NewCluster{PodCIDR: c.PodCIDR}.Refuse(p, c.ControlPlane.Size+c.Linux.Size, pools)
 }

@@ -54,7 +54,7 @@ func (m *Management) ReadCreation(ctx context.Context, settings config.Azure) (*
 		return nil, err
 	}
 	live, err := m.Client.Get(ctx, m.ref())
-	ledger, failed := m.ReadRecord(ctx)
+	ledger, failed := m.ReadState(ctx)
 	if err := errors.Join(err, failed); err != nil || live != nil && (!m.isOwn(live) || !ledger.IsUnfinished(linuxStep)) {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
 	then(&plan.Step{ID: "cluster/control-plane", Description: "Wait for the control plane, and write its kubeconfig to " + c.Kubeconfig, Access: cluster.Secrets.Named(c.Namespace, c.Name+"-kubeconfig").Access("get")},
 		plan.ActionFunc(c.awaitControlPlane))
 	create("cluster/add-ons", "Install the cloud provider and Calico from their charts", c.addOns())
-	then(&plan.Step{ID: linuxStep, Description: "Wait for the Linux nodes", Tracking: plan.Owed}, plan.ActionFunc(c.awaitLinux))
+	then(&plan.Step{ID: linuxStep, Description: "Wait for the Linux nodes", Tracking: plan.UntilDone}, plan.ActionFunc(c.awaitLinux))
 
 	last := &plan.Step{ID: "windows", Description: "Set up Calico for Windows, add the pools and verify them", Reason: "Its steps are planned once the cluster answers. If they do more than add, you are asked again."}
 	for _, pool := range file.Pools {

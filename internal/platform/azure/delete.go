@@ -16,7 +16,7 @@ import (
 // PlanDeletion deletes a cluster that dormer made. Of that cluster it reads only the volumes. workload is nil where unreached says why.
 func (m *Management) PlanDeletion(ctx context.Context, workload *cluster.Client, unreached error) (*plan.Plan, error) {
 	live, err := get[liveCluster](ctx, m.Client, m.ref())
-	ledger, failed := m.ReadRecord(ctx)
+	ledger, failed := m.ReadState(ctx)
 	role, unknown := m.Role(ctx)
 	if err := errors.Join(err, failed, unknown); err != nil {
 		return nil, err
@@ -58,12 +58,12 @@ func (m *Management) PlanDeletion(ctx context.Context, workload *cluster.Client,
 		}
 		rest = append(rest, objectsOf(found)...)
 	}
-	rest = change.LeaveToTools(p, rest)
+	rest = change.SkipManaged(p, rest)
 	if len(rest) > 0 {
 		p.Then(deletion("cluster/clear", "Delete what Cluster API leaves of the cluster's objects", rest))
 	}
 	steps := slices.Clone(ledger.Unfinished)
-	for _, outside := range ledger.Outside {
+	for _, outside := range ledger.External {
 		steps = append(steps, outside.Step)
 	}
 	if len(steps) > 0 {
@@ -71,7 +71,7 @@ func (m *Management) PlanDeletion(ctx context.Context, workload *cluster.Client,
 			ID: "clean-up", Description: "Forget the cluster's unfinished steps", OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes},
 			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) (err error) {
 				for _, step := range steps {
-					err = errors.Join(err, run.Ledger.Strike(ctx, step))
+					err = errors.Join(err, run.Ledger.Delete(ctx, step))
 				}
 				return err
 			}),

@@ -33,7 +33,7 @@ type group interface {
 }
 
 // groupFor gives nil if it has blocked the plan.
-func (k *Cluster) groupFor(b change.Basis, p *plan.Plan, pool config.Pool) group {
+func (k *Cluster) groupFor(b change.Input, p *plan.Plan, pool config.Pool) group {
 	refuseForeignSettings(p, pool)
 	live, inTopology := groupOf(k.groups, k.Name, pool.Name), k.object.Is.Spec.Topology != nil && !pool.Azure.Standalone
 	if _, entered := k.entryOf(pool.Name); entered && !inTopology || inTopology && live.Object != nil && k.isOwn(live.Object) {
@@ -65,7 +65,7 @@ func (k *Cluster) groupFor(b change.Basis, p *plan.Plan, pool config.Pool) group
 	return g
 }
 
-func (k *Cluster) inTopology(b change.Basis, p *plan.Plan, pool config.Pool) group {
+func (k *Cluster) inTopology(b change.Input, p *plan.Plan, pool config.Pool) group {
 	refuseNodeFields(b.Config, p, pool)
 	class, found := k.classFor(p, pool)
 	if !found {
@@ -92,7 +92,7 @@ func (k *Cluster) inTopology(b change.Basis, p *plan.Plan, pool config.Pool) gro
 		p.Managing.Patches = append(p.Managing.Patches, patch)
 	}
 	for _, node := range k.nodesOf(b.Snapshot, pool.Name) {
-		b.Mark(p, node, change.Marks{Labels: pool.NodeLabels()})
+		b.UpdateMetadata(p, node, change.NodeMetadata{Labels: pool.NodeLabels()})
 	}
 	if label := config.PoolLabel + "=" + pool.Name; !slices.Contains(class.labels, label) && !g.unlabelled {
 		p.Note(fmt.Sprintf("A node that Cluster API adds to pool %s by itself gets the label %s, and gets %s and the file's labels only at the next apply. "+

@@ -8,12 +8,12 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-// Intakes says what the plan's steps do to the nodes of each pool.
-func (k *Cluster) Intakes(b change.Basis, p *plan.Plan) []guard.Intake {
-	var intakes []guard.Intake
+// PoolChanges says what the plan's steps do to the nodes of each pool.
+func (k *Cluster) PoolChanges(b change.Input, p *plan.Plan) []guard.PoolChange {
+	var intakes []guard.PoolChange
 	for _, pool := range b.Config.Pools {
 		wanted, id := sizeOf(pool), "pool/"+pool.Name
-		in := guard.Intake{Pool: pool, Nodes: k.nodesOf(b.Snapshot, pool.Name), Autoscaled: wanted.autoscaled}
+		in := guard.PoolChange{Pool: pool, Nodes: k.nodesOf(b.Snapshot, pool.Name), Autoscaled: wanted.autoscaled}
 		if guard.HasStep(p, id, id+"/size") {
 			in.Grows, in.Replaced, in.Maintained = k.grows(pool.Name, wanted, len(in.Nodes)), guard.HasStep(p, id), true
 		}

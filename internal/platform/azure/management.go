@@ -42,7 +42,7 @@ type Management struct {
 // Open asks the cluster of the kubeconfig which kinds it serves.
 func Open(ctx context.Context, client *cluster.Client, settings config.Azure) (*Management, error) {
 	m := &Management{Namespace: settings.ClusterNamespace(), Name: settings.Cluster}
-	m.Management = plan.Beside(client, m.Namespace, m.Name)
+	m.Management = plan.NewManagement(client, m.Namespace, m.Name)
 	var err error
 	m.kinds, err = discover(ctx, client)
 	if err != nil {

@@ -21,7 +21,7 @@ const nodeManager = "cloud-node-manager"
 var nodeManagerScript string
 
 // planNodeManager makes sure of cloud-node-manager on Windows. Without it a node gets no providerID, and its Machine no node.
-func (k *Cluster) planNodeManager(b change.Basis, p *plan.Plan) {
+func (k *Cluster) planNodeManager(b change.Input, p *plan.Plan) {
 	s := b.Snapshot
 	for i := range s.DaemonSets {
 		workload := snapshot.DaemonSetWorkload(&s.DaemonSets[i])
@@ -53,13 +53,13 @@ func (k *Cluster) planNodeManager(b change.Basis, p *plan.Plan) {
 }
 
 // requireArrival blocks the plan unless the DaemonSet would start on each new node, with the taints of its first minutes.
-func requireArrival(b change.Basis, p *plan.Plan, manager snapshot.Workload) {
+func requireArrival(b change.Input, p *plan.Plan, manager snapshot.Workload) {
 	for _, pool := range b.Config.Pools {
 		node := placement.FutureNode(pool, "")
 		for _, key := range []string{check.UninitializedTaint, clusterAPITaint, corev1.TaintNodeNotReady} {
 			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: "true", Effect: corev1.TaintEffectNoSchedule})
 		}
-		if !placement.FitOn(b.Snapshot, manager, node).Lands() {
+		if !placement.FitOn(b.Snapshot, manager, node).Schedulable() {
 			p.Block(fmt.Sprintf("%s would not start on a new node of pool %s, whose Machine would then never get its node.", manager.Ref, pool.Name),
 				"Let it select every Windows node and tolerate every NoSchedule taint, as in the chart cloud-provider-azure.")
 		}

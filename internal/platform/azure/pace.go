@@ -103,7 +103,7 @@ func (k *Cluster) awaitTurn(
 		}
 		// Cluster API knows nothing of kube-proxy.
 		for _, m := range usable {
-			state, err := kubeproxy.Look(ctx, k.workload, m.Is.Status.NodeRef.Name)
+			state, err := kubeproxy.Status(ctx, k.workload, m.Is.Status.NodeRef.Name)
 			if err != nil || state != wait.Done {
 				return seen.at(state.For, state.For), err
 			}
@@ -139,7 +139,7 @@ func (k *Cluster) drain(ctx context.Context, onWorkload *plan.Run, r rollout, m 
 		node, err := k.workload.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 		if err == nil {
 			onWorkload.Say("draining " + name)
-			err = change.Empty(ctx, onWorkload, r.seen, node)
+			err = change.Node(ctx, onWorkload, r.seen, node)
 		}
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err

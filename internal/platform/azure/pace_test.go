@@ -107,7 +107,7 @@ func (s story) cluster(t *testing.T) *Cluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := &Management{Management: plan.Beside(client, "fleet", "c"), Namespace: "fleet", Name: "c"}
+	m := &Management{Management: plan.NewManagement(client, "fleet", "c"), Namespace: "fleet", Name: "c"}
 	m.deployments = cluster.Kind{APIVersion: "cluster.x-k8s.io/v1beta1", Kind: "MachineDeployment", Resource: "machinedeployments"}
 	m.machines = cluster.Kind{APIVersion: "cluster.x-k8s.io/v1beta1", Kind: "Machine", Resource: "machines"}
 	groups, err := list[liveDeployment](t.Context(), client, m.deployments, m.Namespace, "")

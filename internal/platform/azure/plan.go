@@ -27,7 +27,7 @@ const unpaced = "Cluster API now makes the machines. When their nodes are Ready,
 	"Give each workload that must stay up a PodDisruptionBudget first."
 
 // Plan pins, sets up the network and the cloud provider, proves one node of each new pool, and only then adds the rest.
-func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
+func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
 	p.Managing = &plan.Files{Next: unpaced}
 	guard.Plan(b, p)
 	edits := len(p.Patches)
@@ -52,7 +52,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 		steps := k.planGroup(b, p, pool, g)
 		switch {
 		case steps.first == nil:
-			b.NoteLag(p, k.nodesOf(b.Snapshot, pool.Name), k.remedyForLag(pool, g))
+			b.NoteKubelets(p, k.nodesOf(b.Snapshot, pool.Name), k.remedyForLag(pool, g))
 		case steps.shrinks:
 			last = append(last, steps.first)
 		default:
@@ -75,7 +75,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 		p.Then(step)
 	}
 	// Pools shrink last, so that their pods can go to the nodes that other pools gain.
-	b.Drain(p, surplus)
+	b.Plan(p, surplus)
 	for _, step := range last {
 		p.Then(step)
 	}
@@ -101,7 +101,7 @@ type poolSteps struct {
 	surplus []*corev1.Node
 }
 
-func (k *Cluster) planGroup(b change.Basis, p *plan.Plan, pool config.Pool, g group) (steps poolSteps) {
+func (k *Cluster) planGroup(b change.Input, p *plan.Plan, pool config.Pool, g group) (steps poolSteps) {
 	id, wanted := "pool/"+pool.Name, sizeOf(pool)
 	p.Satisfied(id, id+"/size", id+"/clear")
 	r, held := k.newRollout(b, pool, g, wanted), slices.ContainsFunc(k.membersOf(pool.Name), isHeld)
@@ -151,7 +151,7 @@ func (k *Cluster) planGroup(b change.Basis, p *plan.Plan, pool config.Pool, g gr
 	old := slices.DeleteFunc(k.templatesOf(pool.Name), func(o *cluster.Object) bool {
 		return slices.ContainsFunc(g.wantedTemplates(), func(wanted *cluster.Object) bool { return o.Ref == wanted.Ref })
 	})
-	old = change.LeaveToTools(p, old)
+	old = change.SkipManaged(p, old)
 	if len(old) > 0 {
 		steps.clear = deletion(id+"/clear", "Delete the templates that pool "+pool.Name+" no longer uses", old)
 	}

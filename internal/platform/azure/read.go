@@ -27,7 +27,7 @@ var kubeadmConfig = cluster.ConfigMaps.Named(metav1.NamespaceSystem, "kubeadm-co
 // Cluster is what was read of a Cluster API cluster on Azure.
 type Cluster struct {
 	*Management
-	ledger plan.Record
+	ledger plan.State
 
 	object       snapshot.Typed[liveCluster]
 	azure        snapshot.Typed[liveAzureCluster]
@@ -102,7 +102,7 @@ func (m *Management) readObjects(ctx context.Context) (k *Cluster, err error) {
 	note(failed)
 	k.joins, failed = list[template[liveBootstrap]](ctx, m.Client, m.bootstraps, m.Namespace, "")
 	note(failed)
-	k.ledger, failed = m.ReadRecord(ctx)
+	k.ledger, failed = m.ReadState(ctx)
 	return k, errors.Join(err, failed, k.readClass(ctx), k.readResourceSets(ctx))
 }
 
@@ -127,7 +127,7 @@ func (k *Cluster) Describe() []string {
 }
 
 // Inspect has nothing to ask: dormer logs in to no machine here.
-func (*Cluster) Inspect(context.Context, change.Basis, *plan.Plan, int) {}
+func (*Cluster) Inspect(context.Context, change.Input, *plan.Plan, int) {}
 
 // groupOf finds a pool's MachineDeployment, whether dormer or the topology made it.
 func groupOf(groups []snapshot.Typed[liveDeployment], clusterName, pool string) snapshot.Typed[liveDeployment] {

@@ -41,7 +41,7 @@ func (k *Cluster) isLeftToTool(p *plan.Plan, pool config.Pool, g group) bool {
 	if !isOwn || live.Object == nil {
 		return false
 	}
-	tool, taken := live.TakenOver()
+	tool, taken := live.AdoptedBy()
 	if taken && !live.HasContentOf(own.at(sizeOf(pool))) {
 		p.Blockers = append(p.Blockers, plan.Blocker{
 			Problem: fmt.Sprintf("Pool %s differs from the file, and %s is managed by %s, which would undo a change.", pool.Name, live.Ref, tool),
@@ -144,7 +144,7 @@ func (k *Cluster) requireSubnet(p *plan.Plan, pool config.Pool) {
 
 // refuseDeletionUnderTool blocks the deletion of an exported object that a tool would put back.
 func refuseDeletionUnderTool(p *plan.Plan, live *cluster.Object) {
-	if tool, taken := live.TakenOver(); taken {
+	if tool, taken := live.AdoptedBy(); taken {
 		p.Block(fmt.Sprintf("%s is managed by %s, which would put it back.", live.Ref, tool),
 			"Delete it from that source, and wait until the tool has deleted it from the management cluster. Then run this command again for the rest.")
 	}

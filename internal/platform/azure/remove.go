@@ -21,7 +21,7 @@ import (
 )
 
 // Remove undoes Plan in reverse: machines first, so that no pin is lifted while one stands.
-func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) error {
+func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) error {
 	if len(target.Hosts) > 0 {
 		return errors.New("--host: Cluster API would replace the machine. Lower the pool's size and apply; the annotation cluster.x-k8s.io/delete-machine on a Machine makes that one go first")
 	}
@@ -37,7 +37,7 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 	for _, name := range names {
 		nodes = append(nodes, k.nodesOf(b.Snapshot, name)...)
 	}
-	b.Drain(p, nodes)
+	b.Plan(p, nodes)
 	for _, name := range names {
 		pool, listed := b.Config.Pool(name)
 		pool.Name = name
@@ -67,7 +67,7 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 // poolsInLedger finds the pools of runs that were cut off.
 func (k *Cluster) poolsInLedger() (names []string) {
 	steps := slices.Clone(k.ledger.Unfinished)
-	for _, outside := range k.ledger.Outside {
+	for _, outside := range k.ledger.External {
 		steps = append(steps, outside.Step)
 	}
 	for _, step := range steps {
@@ -118,10 +118,10 @@ func (k *Cluster) removePool(p *plan.Plan, name string, does []impact.Operation)
 		if err != nil {
 			return err
 		}
-		return errors.Join(run.Ledger.Strike(ctx, entryInLedger(name)), run.Ledger.Finish(ctx, id, id+"/size"))
+		return errors.Join(run.Ledger.Delete(ctx, entryInLedger(name)), run.Ledger.Finish(ctx, id, id+"/size"))
 	})
 	p.Then(step)
-	if templates := change.LeaveToTools(p, k.templatesOf(name)); len(templates) > 0 {
+	if templates := change.SkipManaged(p, k.templatesOf(name)); len(templates) > 0 {
 		p.Then(deletion(id+"/clear", "Delete the templates of pool "+name, templates))
 	}
 }

@@ -36,12 +36,12 @@ type rollout struct {
 }
 
 // newRollout starts from the pool as it is.
-func (k *Cluster) newRollout(b change.Basis, pool config.Pool, g group, to size) rollout {
+func (k *Cluster) newRollout(b change.Input, pool config.Pool, g group, to size) rollout {
 	s := b.Snapshot
 	r := rollout{pool: pool, group: g, seen: s, to: to, from: groupOf(k.groups, k.Name, pool.Name).Is.Spec.Replicas}
 	r.count, r.replaces = to.nearest(r.from), g.stored(to) != nil && g.replacesMachines()
 	if !b.NoVerify {
-		r.verify, r.verifyAccess = b.Prove, b.Prober.Access()
+		r.verify, r.verifyAccess = b.RunProbes, b.Prober.Access()
 	}
 	isOutdated := func(m poolMachine) bool {
 		if isHeld(m) {

@@ -143,7 +143,7 @@ func (g topologyGroup) edit(s size) cluster.Edit {
 
 func (g topologyGroup) write(ctx context.Context, run *plan.Run, s size) error {
 	wanted := g.render(s)
-	if err := run.Ledger.EnterOutside(ctx, plan.Outside{Step: entryInLedger(g.pool.Name), Object: g.title(), After: string(wanted)}); err != nil {
+	if err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: entryInLedger(g.pool.Name), Object: g.title(), After: string(wanted)}); err != nil {
 		return err
 	}
 	return run.Client.Rewrite(ctx, g.ref(), entriesPath, func(live *cluster.Object) (json.RawMessage, error) {

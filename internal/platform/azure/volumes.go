@@ -27,7 +27,7 @@ func (m *Management) weighVolumes(ctx context.Context, p *plan.Plan, step *plan.
 	}
 	own := cmp.Or(azure.Is.Spec.ResourceGroup, m.Name)
 	var staying []string
-	volumes.WeighLoss(step, impact.ObjectOf(m.ref()), func(volume corev1.PersistentVolume) (lost string, stays bool) {
+	volumes.AssessLoss(step, impact.ObjectOf(m.ref()), func(volume corev1.PersistentVolume) (lost string, stays bool) {
 		group, isAzures := resourceGroupOf(volume)
 		switch {
 		case !isAzures:

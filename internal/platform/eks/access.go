@@ -91,7 +91,7 @@ func (k *Cluster) planAccess(p *plan.Plan, one pool) {
 		step.Changes, step.Access = []plan.Change{{Object: snapshot.AWSAuth.String() + ", data." + rolesKey, After: windowsItem(arn)}}, editsRoles
 		then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run) error {
 			if one.EKS.Role != "" {
-				if err := run.Ledger.EnterOutside(ctx, plan.Outside{Step: itemPrefix + name, Object: "the item for " + arn + " in aws-auth"}); err != nil {
+				if err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: itemPrefix + name, Object: "the item for " + arn + " in aws-auth"}); err != nil {
 					return err
 				}
 			}
@@ -120,7 +120,7 @@ func (k *Cluster) putItemBack(ctx context.Context, run *plan.Run, role string) e
 }
 
 // planLostItems mends what EKS dropped from aws-auth after a run that deleted a group was cut off.
-func (k *Cluster) planLostItems(b change.Basis, p *plan.Plan) {
+func (k *Cluster) planLostItems(b change.Input, p *plan.Plan) {
 	for _, id := range b.Ledger.Unfinished {
 		if role, lost := strings.CutPrefix(id, keepStep); lost {
 			step := &plan.Step{ID: id, Description: "See that aws-auth still maps the role " + role, Reason: "EKS drops a role's item with its last managed group.", Access: editsRoles}
@@ -185,7 +185,7 @@ func (k *Cluster) deleteEntry(ctx context.Context, run *plan.Run, e *entry) erro
 }
 
 // removeAccess unmaps the roles that dormer made for the pools, and those of the user's that it mapped and nothing needs any more.
-func (k *Cluster) removeAccess(b change.Basis, p *plan.Plan, leaving []string) {
+func (k *Cluster) removeAccess(b change.Input, p *plan.Plan, leaving []string) {
 	mapped := map[string]bool{}
 	for _, pool := range leaving {
 		name := k.Cluster.nameFor(pool)
@@ -195,7 +195,7 @@ func (k *Cluster) removeAccess(b change.Basis, p *plan.Plan, leaving []string) {
 		stays := !slices.Contains(leaving, e.Pool) && slices.Contains(k.poolNames(b.Config), e.Pool)
 		mapped[name] = mapped[name] || e.Own && !stays && (k.Roles[name] == nil || !k.Roles[name].Own)
 	}
-	for _, change := range b.Ledger.Outside {
+	for _, change := range b.Ledger.External {
 		if name, isItem := strings.CutPrefix(change.Step, itemPrefix); isItem {
 			mapped[name] = true
 		}
@@ -233,7 +233,7 @@ func (k *Cluster) rolesInUse(c *config.Config, leaving []string) (names []string
 	return names
 }
 
-func (k *Cluster) removeMapping(b change.Basis, p *plan.Plan, name string, ownRole bool) {
+func (k *Cluster) removeMapping(b change.Input, p *plan.Plan, name string, ownRole bool) {
 	arn, e := k.Cluster.roleARN(name), k.Entries[name]
 	step := &plan.Step{ID: "delete/access/" + name, Description: "Take the role " + name + " out of the cluster"}
 	if e != nil && (e.Own || ownRole) {
@@ -241,7 +241,7 @@ func (k *Cluster) removeMapping(b change.Basis, p *plan.Plan, name string, ownRo
 	} else {
 		e = nil
 	}
-	_, entered := b.Ledger.OutsideOf(itemPrefix + name)
+	_, entered := b.Ledger.ExternalChangeOf(itemPrefix + name)
 	roles, err := k.roleMap()
 	unmap := (ownRole || entered) && err == nil && (roles.of(arn) != nil || b.Ledger.IsUnfinished(keepStep+name))
 	if owner := k.awsAuthOwner(); unmap && owner != "" {
@@ -265,6 +265,6 @@ func (k *Cluster) removeMapping(b change.Basis, p *plan.Plan, name string, ownRo
 		if err != nil {
 			return err
 		}
-		return run.Ledger.Strike(ctx, itemPrefix+name)
+		return run.Ledger.Delete(ctx, itemPrefix+name)
 	})
 }

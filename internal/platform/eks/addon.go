@@ -27,7 +27,7 @@ var awsNode = cluster.DaemonSets.Named(metav1.NamespaceSystem, "aws-node")
 
 const mayRestart = "The add-on keeps its version and all other values, and overwrites no one's edit. EKS may restart aws-node; running pods keep their network."
 
-func (k *Cluster) planAddOn(b change.Basis, p *plan.Plan) {
+func (k *Cluster) planAddOn(b change.Input, p *plan.Plan) {
 	current, err := parseValues(k.AddOn.values)
 	if err != nil {
 		p.Block(words.Sentence(err.Error()), "Mend them: "+k.Cluster.eksCLI("describe-addon")+" --addon-name "+addOnName)
@@ -66,7 +66,7 @@ func (k *Cluster) planAddOn(b change.Basis, p *plan.Plan) {
 	step.Access = snapshot.VPCCNI.Access("get", "patch")
 	then(p, step.Impact.Effect, step, func(ctx context.Context, run *plan.Run) error {
 		for name := range after {
-			err := run.Ledger.EnterOutside(ctx, plan.Outside{Step: addOnStep + "/" + name, Object: name + " of the add-on " + addOnName, Before: string(before[name]), After: string(after[name])})
+			err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: addOnStep + "/" + name, Object: name + " of the add-on " + addOnName, Before: string(before[name]), After: string(after[name])})
 			if err != nil {
 				return err
 			}
@@ -146,7 +146,7 @@ func (k *Cluster) awaitUpdate(ctx context.Context, run *plan.Run, what string, i
 			return wait.Done, err
 		} else if out.Update.Status == ekstypes.UpdateStatusInProgress {
 			// EKS ends it in the end, and takes longer for more nodes.
-			return wait.State{For: "EKS to update " + what, Patient: true}, nil
+			return wait.State{For: "EKS to update " + what, PausesTimeout: true}, nil
 		}
 		reasons := distinct(out.Update.Errors, func(e ekstypes.ErrorDetail) string { return string(e.ErrorCode) + ": " + aws.ToString(e.ErrorMessage) })
 		return wait.Done, fmt.Errorf("EKS's update of %s ended as %s (%s). Mend that, and run the command again", what, out.Update.Status, strings.Join(reasons, "; "))
@@ -165,7 +165,7 @@ func (k *Cluster) alignKeys(ctx context.Context, run *plan.Run) error {
 		case isOn(dataOf(live, t.key)):
 			continue
 		}
-		if err := (change.Alteration{Entry: keyStepPrefix + t.key, Edit: new(keyEdit(live, t))}).Do(ctx, run); err != nil {
+		if err := (change.ReversiblePatch{Entry: keyStepPrefix + t.key, Edit: new(keyEdit(live, t))}).Do(ctx, run); err != nil {
 			return err
 		}
 	}
@@ -173,7 +173,7 @@ func (k *Cluster) alignKeys(ctx context.Context, run *plan.Run) error {
 }
 
 // restoreAddOn puts back each value that is still dormer's.
-func (k *Cluster) restoreAddOn(b change.Basis, p *plan.Plan) {
+func (k *Cluster) restoreAddOn(b change.Input, p *plan.Plan) {
 	var entered []string
 	var current values
 	if k.AddOn != nil {
@@ -181,7 +181,7 @@ func (k *Cluster) restoreAddOn(b change.Basis, p *plan.Plan) {
 	}
 	ours, theirs := values{}, values{}
 	for _, t := range []toggle{ipamSwitch, prefixSwitch} {
-		change, found := b.Ledger.OutsideOf(addOnStep + "/" + t.value)
+		change, found := b.Ledger.ExternalChangeOf(addOnStep + "/" + t.value)
 		if !found {
 			continue
 		}
@@ -204,7 +204,7 @@ func (k *Cluster) restoreAddOn(b change.Basis, p *plan.Plan) {
 		err := k.updateAddOn(ctx, run, theirs)
 		for _, id := range entered {
 			if err == nil {
-				err = run.Ledger.Strike(ctx, id)
+				err = run.Ledger.Delete(ctx, id)
 			}
 		}
 		return err

@@ -105,7 +105,7 @@ func awaitCluster(ctx context.Context, run *plan.Run, api *awsapi.Client, name s
 			return wait.Done, fmt.Errorf("EKS failed to create %s. Delete it with `dormer remove --delete-cluster %[1]s`, and apply again", name)
 		default:
 			// EKS takes ten minutes or more, and always ends.
-			return wait.State{For: "the control plane, which is " + live.Status, Patient: true}, nil
+			return wait.State{For: "the control plane, which is " + live.Status, PausesTimeout: true}, nil
 		}
 	})
 }

@@ -227,7 +227,7 @@ func (n *Creation) planLinux(ctx context.Context, _ *plan.Run) (*plan.Plan, erro
 	linux := slices.DeleteFunc(k.pools(n.config), func(one pool) bool { return !one.isLinux() })
 	k.planPools(n.basis(), p, linux)
 	k.planBoundaries(p, linux)
-	p.Weigh(n.Snapshot())
+	p.AssessImpact(n.Snapshot())
 	return p, nil
 }
 

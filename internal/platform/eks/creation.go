@@ -206,8 +206,8 @@ func (n *Creation) readSubnets(ctx context.Context) error {
 func (n *Creation) Snapshot() *snapshot.Snapshot { return n.foreseen.seen }
 
 // basis is for planners that see only AWS.
-func (n *Creation) basis() change.Basis {
-	return change.Basis{Snapshot: n.Snapshot(), Config: n.config, Prober: &verify.Prober{}, NoVerify: true}
+func (n *Creation) basis() change.Input {
+	return change.Input{Snapshot: n.Snapshot(), Config: n.config, Prober: &verify.Prober{}, NoVerify: true}
 }
 
 func (n *Creation) clusterRole() iamRole {

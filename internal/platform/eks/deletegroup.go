@@ -58,7 +58,7 @@ func (k *Cluster) mayLoseItem(g group) bool {
 }
 
 // refuseLostRoles blocks a plan that would lock nodes out of the cluster, where dormer may not put their role back into aws-auth.
-func (k *Cluster) refuseLostRoles(b change.Basis, p *plan.Plan, leaving []string) {
+func (k *Cluster) refuseLostRoles(b change.Input, p *plan.Plan, leaving []string) {
 	owner, inUse := k.awsAuthOwner(), k.rolesInUse(b.Config, leaving)
 	if owner == "" {
 		return
@@ -89,7 +89,7 @@ func (k *Cluster) emptyGroup(ctx context.Context, run *plan.Run, g group, draine
 		if next == nil {
 			return nodes, err
 		}
-		if err := change.Empty(ctx, run, k.seen, next); err != nil {
+		if err := change.Node(ctx, run, k.seen, next); err != nil {
 			return nil, err
 		}
 		drained = append(drained, next.Name)

@@ -95,7 +95,7 @@ func (d *Deletion) Plan() *plan.Plan {
 	k, c, p := d.Cluster, d.Cluster.Cluster, plan.New()
 	d.refuse(p)
 	d.claims.plan(p)
-	released := p.Tips()
+	released := p.Leaves()
 	for _, g := range k.Groups {
 		if g.Own {
 			step := k.deleteGroupStep(p, g, "Its pods are not drained.")

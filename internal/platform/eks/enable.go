@@ -46,7 +46,7 @@ func (k *Cluster) planClusterRole(p *plan.Plan) {
 		then(p, plan.Changes, &plan.Step{
 			ID: clusterRoleStep, Description: "Let the cluster's role assign addresses to Windows pods", Changes: []plan.Change{{Object: "IAM role " + name, After: policy}},
 		}, func(ctx context.Context, run *plan.Run) error {
-			if err := run.Ledger.EnterOutside(ctx, plan.Outside{Step: clusterRoleStep, Object: "the policies of IAM role " + name, After: policy}); err != nil {
+			if err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: clusterRoleStep, Object: "the policies of IAM role " + name, After: policy}); err != nil {
 				return err
 			}
 			return create(ctx, run, k.api.IAM.AttachRolePolicy, &iam.AttachRolePolicyInput{RoleName: &name, PolicyArn: &policy})
@@ -54,8 +54,8 @@ func (k *Cluster) planClusterRole(p *plan.Plan) {
 	}
 }
 
-func (k *Cluster) restoreClusterRole(b change.Basis, p *plan.Plan) {
-	entered, found := b.Ledger.OutsideOf(clusterRoleStep)
+func (k *Cluster) restoreClusterRole(b change.Input, p *plan.Plan) {
+	entered, found := b.Ledger.ExternalChangeOf(clusterRoleStep)
 	if !found {
 		return
 	}
@@ -64,7 +64,7 @@ func (k *Cluster) restoreClusterRole(b change.Basis, p *plan.Plan) {
 		then(p, plan.Changes, &plan.Step{
 			ID: "restore/" + clusterRoleStep, Description: "Forget the change to the cluster's role",
 			Reason: controllerPolicy + " stays on " + name + ", because Linux nodes now offer security groups for pods, which need it too.",
-		}, func(ctx context.Context, run *plan.Run) error { return run.Ledger.Strike(ctx, clusterRoleStep) })
+		}, func(ctx context.Context, run *plan.Run) error { return run.Ledger.Delete(ctx, clusterRoleStep) })
 		return
 	}
 	then(p, plan.Deletes, &plan.Step{
@@ -74,7 +74,7 @@ func (k *Cluster) restoreClusterRole(b change.Basis, p *plan.Plan) {
 		if err := discard(ctx, run, name, k.api.IAM.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &name, PolicyArn: &entered.After}); err != nil {
 			return err
 		}
-		return run.Ledger.Strike(ctx, clusterRoleStep)
+		return run.Ledger.Delete(ctx, clusterRoleStep)
 	})
 }
 
@@ -96,7 +96,7 @@ func (k *Cluster) toggles() []toggle {
 const whyAddresses = "Until then, EKS gives no Windows pod an address."
 
 // planAddresses turns Windows addresses on wherever the ConfigMap is made from.
-func (k *Cluster) planAddresses(b change.Basis, p *plan.Plan) {
+func (k *Cluster) planAddresses(b change.Input, p *plan.Plan) {
 	p.Satisfied(addOnStep)
 	if owner := b.Owners.SharedBy(); owner != "" && k.settings.PrefixDelegation && !k.isOn(prefixSwitch) {
 		p.Block("eks.prefixDelegation applies to all Windows nodes, and would make another file (owner "+owner+") replace its nodes.",
@@ -111,7 +111,7 @@ func (k *Cluster) planAddresses(b change.Basis, p *plan.Plan) {
 		for _, t := range k.toggles() {
 			configMap.Data[t.key] = "true"
 		}
-		if k.isOn(prefixSwitch) && !b.Owners.Alone() {
+		if k.isOn(prefixSwitch) && !b.Owners.IsOnlyOwner() {
 			// Another file's nodes may have been launched for prefixes.
 			configMap.Data[prefixSwitch.key] = "true"
 		}
@@ -126,17 +126,17 @@ func (k *Cluster) planAddresses(b change.Basis, p *plan.Plan) {
 		switch {
 		case k.isOn(t) && !b.Ledger.IsUnfinished(id):
 		case k.isOn(t):
-			p.Then(&plan.Step{ID: id, Description: "Finish setting " + t.key, Impact: plan.Impact{Effect: plan.Changes}, Action: change.Alteration{Entry: id}})
+			p.Then(&plan.Step{ID: id, Description: "Finish setting " + t.key, Impact: plan.Impact{Effect: plan.Changes}, Action: change.ReversiblePatch{Entry: id}})
 		case owned:
-			p.Hand(edit, fmt.Sprintf("%s is not true in %s, and %s owns that field.", t.key, snapshot.VPCCNI, owner), setThere)
+			p.RequireOwnerChange(edit, fmt.Sprintf("%s is not true in %s, and %s owns that field.", t.key, snapshot.VPCCNI, owner), setThere)
 		case k.settings.Elsewhere(config.AddOn):
-			p.Hand(edit, fmt.Sprintf("%s is not true in %s, and the VPC CNI is managed elsewhere.", t.key, snapshot.VPCCNI), setThere)
+			p.RequireOwnerChange(edit, fmt.Sprintf("%s is not true in %s, and the VPC CNI is managed elsewhere.", t.key, snapshot.VPCCNI), setThere)
 		default:
 			step := &plan.Step{
 				ID: id, Description: "Set " + t.key + " for the VPC CNI, which is no add-on here", Impact: plan.Impact{Effect: plan.Adds},
 				Reason: "Applying the VPC CNI's manifest again would turn it off, so set it there too.",
 			}
-			change.Alteration{Entry: id, Edit: &edit}.Attach(step, k.vpcCNI)
+			change.ReversiblePatch{Entry: id, Edit: &edit}.Attach(step, k.vpcCNI)
 			p.Then(step)
 			p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: whyAddresses})
 		}
@@ -154,11 +154,11 @@ func keyEdit(configMap *cluster.Object, t toggle) cluster.Edit {
 }
 
 // restoreKeys reverses dormer's edits of the ConfigMap, which restarts nothing.
-func (k *Cluster) restoreKeys(b change.Basis, p *plan.Plan) {
+func (k *Cluster) restoreKeys(b change.Input, p *plan.Plan) {
 	for _, entry := range slices.Backward(b.Ledger.Entries) {
 		if key, ours := strings.CutPrefix(entry.Step, keyStepPrefix); ours {
 			step := &plan.Step{ID: "restore/" + entry.Step, Description: "Put " + key + " back as it was", Impact: plan.Impact{Effect: plan.Deletes}}
-			change.Alteration{Entry: entry.Step, Edit: &entry.Edit, Reverse: true}.Attach(step, k.vpcCNI)
+			change.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true}.Attach(step, k.vpcCNI)
 			p.Then(step)
 		}
 	}

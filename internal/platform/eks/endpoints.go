@@ -111,7 +111,7 @@ func (k *Cluster) mayCreateEndpoints(p *plan.Plan, gaps []gap) bool {
 	return false
 }
 
-func (k *Cluster) planEndpoints(b change.Basis, p *plan.Plan, pools []pool) {
+func (k *Cluster) planEndpoints(b change.Input, p *plan.Plan, pools []pool) {
 	gaps := k.gaps(pools)
 	p.Satisfied(endpointsStep)
 	// One that is pending fills its gap, and serves no one yet.

@@ -77,7 +77,7 @@ func TestATagReplacesNoNodeOfTerraforms(t *testing.T) {
 		for _, replaces := range []bool{false, true} {
 			spec.Spot = replaces
 			c := &config.Config{Pools: []config.Pool{{Name: "win", Windows: 2022, EKS: spec}}}
-			in := k.Intakes(change.Basis{Config: c}, plan.New())[0]
+			in := k.PoolChanges(change.Input{Config: c}, plan.New())[0]
 			if stale := k.isExportStale(k.poolWith(spec)); in.Replaced != replaces || in.Maintained != replaces || !stale {
 				t.Errorf("%s, with spot %t: replaced %t, maintained %t, stale %t", kind, replaces, in.Replaced, in.Maintained, stale)
 			}

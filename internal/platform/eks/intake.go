@@ -6,14 +6,14 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-// Intakes says what the plan's steps, or an export, do to the nodes of each Windows pool. A group that others made is not dormer's to refuse.
-func (k *Cluster) Intakes(b change.Basis, p *plan.Plan) []guard.Intake {
-	var intakes []guard.Intake
+// PoolChanges says what the plan's steps, or an export, do to the nodes of each Windows pool. A group that others made is not dormer's to refuse.
+func (k *Cluster) PoolChanges(b change.Input, p *plan.Plan) []guard.PoolChange {
+	var intakes []guard.PoolChange
 	for _, one := range k.pools(b.Config) {
 		if one.isLinux() {
 			continue
 		}
-		in := guard.Intake{Pool: one.Pool, Nodes: k.nodesIn(one.Name), Autoscaled: one.autoscaled}
+		in := guard.PoolChange{Pool: one.Pool, Nodes: k.nodesIn(one.Name), Autoscaled: one.autoscaled}
 		switch k.keeperOf(one.Name) {
 		case "":
 			c := k.courseOf(b, one)

@@ -11,7 +11,7 @@ import (
 )
 
 // Plan pins, turns Windows on, gives each pool its way into the cluster, and only then launches instances.
-func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
+func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
 	pools := k.pools(b.Config)
 	k.refuseCluster(p)
 	if len(p.Blockers) > 0 {
@@ -31,7 +31,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	k.planCreated(p)
 	for _, name := range k.poolNames(b.Config) {
 		// A file with Linux pools alone leaves no record, so such a pool may be any file's.
-		unknown := k.isLinuxPool(b.Config, name) && !b.Owners.Alone()
+		unknown := k.isLinuxPool(b.Config, name) && !b.Owners.IsOnlyOwner()
 		if first(pools, func(one pool) bool { return one.Name == name }) == nil && len(b.NodesOf(name)) == 0 && !unknown {
 			platform.NoteUnlisted(b, p, name)
 		}
@@ -39,7 +39,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 }
 
 // planPools gives each pool its way into the cluster, and then its nodes.
-func (k *Cluster) planPools(b change.Basis, p *plan.Plan, pools []pool) {
+func (k *Cluster) planPools(b change.Input, p *plan.Plan, pools []pool) {
 	var own, kept []pool
 	for _, one := range pools {
 		if k.keeperOf(one.Name) == "" {
@@ -62,19 +62,19 @@ func (k *Cluster) planPools(b change.Basis, p *plan.Plan, pools []pool) {
 }
 
 // noteLag names the nodes that stay behind the control plane because no step replaces them.
-func (k *Cluster) noteLag(b change.Basis, p *plan.Plan, pools []pool) {
+func (k *Cluster) noteLag(b change.Input, p *plan.Plan, pools []pool) {
 	for _, one := range pools {
 		switch nodes := b.NodesOf(one.Name); {
 		case one.isManual() || k.keeperOf(one.Name) != "":
-			b.NoteLag(p, nodes, "dormer does not replace the instances of pool "+one.Name+": give them an AMI for Kubernetes "+k.Cluster.Version+".")
+			b.NoteKubelets(p, nodes, "dormer does not replace the instances of pool "+one.Name+": give them an AMI for Kubernetes "+k.Cluster.Version+".")
 		case one.EKS.OwnAMI() && p.Step(groupStep+one.Name) == nil:
-			b.NoteLag(p, nodes, "The kubelet is part of the AMI: name one for Kubernetes "+k.Cluster.Version+" in eks.ami of pool "+one.Name+".")
+			b.NoteKubelets(p, nodes, "The kubelet is part of the AMI: name one for Kubernetes "+k.Cluster.Version+" in eks.ami of pool "+one.Name+".")
 		}
 	}
 }
 
 // withProber spares the probes a wait for an image that no Linux node can pull.
-func (k *Cluster) withProber(b change.Basis) change.Basis {
+func (k *Cluster) withProber(b change.Input) change.Input {
 	linux := k.linuxSubnets()
 	prober := *b.Prober
 	prober.WithoutLinux = prober.LinuxImage == windows.ProbeImage && len(linux) > 0 && !slices.ContainsFunc(linux, func(s subnet) bool { return !s.Isolated })

@@ -217,4 +217,4 @@ func (k *Cluster) Delegable() []Thing {
 }
 
 // Inspect has no machine to ask.
-func (k *Cluster) Inspect(context.Context, change.Basis, *plan.Plan, int) {}
+func (k *Cluster) Inspect(context.Context, change.Input, *plan.Plan, int) {}

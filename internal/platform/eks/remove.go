@@ -23,7 +23,7 @@ import (
 )
 
 // Remove undoes Plan in reverse, and deletes in AWS only what carries dormer's tags for this cluster and pool.
-func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) error {
+func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) error {
 	b = k.withProber(b)
 	pools := k.poolNames(b.Config)
 	for _, name := range target.Pools {
@@ -41,14 +41,14 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 		return err
 	}
 	nodes = append(nodes, k.linuxNodesOf(b, p, pools)...)
-	drained := b.Drain(p, nodes)
+	drained := b.Plan(p, nodes)
 	var runOn []instance
 	for _, node := range nodes {
 		if left := k.removeNode(p, node, drained[node.Name], slices.Contains(pools, node.Labels[config.PoolLabel])); left != nil {
 			runOn = append(runOn, *left)
 		}
 	}
-	emptied := p.Tips()
+	emptied := p.Leaves()
 	for _, pool := range pools {
 		k.refuseRemoval(p, pool)
 		listed, _ := b.Config.Pool(pool)
@@ -96,19 +96,19 @@ func (k *Cluster) staysAfterAll(c *config.Config, p *plan.Plan, name string, res
 }
 
 // linuxNodesOf lists the Linux nodes of the pools, and blocks the plan if CoreDNS would have no other.
-func (k *Cluster) linuxNodesOf(b change.Basis, p *plan.Plan, pools []string) []*corev1.Node {
+func (k *Cluster) linuxNodesOf(b change.Input, p *plan.Plan, pools []string) []*corev1.Node {
 	stays := func(node *corev1.Node) bool { return !slices.Contains(pools, node.Labels[config.PoolLabel]) }
 	leaving := slices.DeleteFunc(b.Snapshot.NodesOf(corev1.Linux), stays)
 	if len(leaving) == 0 || b.Snapshot.ClusterDNS() == nil {
 		return leaving
 	}
-	if homes := check.DNSHomes(b.Snapshot); len(homes) > 0 && !slices.ContainsFunc(homes, stays) {
+	if homes := check.NodesForDNS(b.Snapshot); len(homes) > 0 && !slices.ContainsFunc(homes, stays) {
 		p.Block("No Linux node would be left for CoreDNS.", "Add another Linux pool first. `dormer remove --delete-cluster "+k.Cluster.Name+"` deletes a cluster that dormer created.")
 	}
 	return leaving
 }
 
-func chooseNodes(b change.Basis, pools, hosts []string) ([]*corev1.Node, error) {
+func chooseNodes(b change.Input, pools, hosts []string) ([]*corev1.Node, error) {
 	unmatched := slices.Clone(hosts)
 	nodes := slices.DeleteFunc(change.PoolNodes(b.Snapshot), func(node *corev1.Node) bool {
 		names := func(host string) bool {
@@ -150,7 +150,7 @@ func (k *Cluster) removeNode(p *plan.Plan, node *corev1.Node, drained string, wh
 // deleteOnceEnded keeps each Node while its instance exists, since a kubelet whose Node is deleted registers again without the cordon.
 // The steps come last, so that their failure stops no other.
 func (k *Cluster) deleteOnceEnded(p *plan.Plan, machines []instance, drained map[string]string) {
-	ids, others := distinct(machines, func(i instance) string { return i.ID }), p.Tips()
+	ids, others := distinct(machines, func(i instance) string { return i.ID }), p.Leaves()
 	for _, machine := range machines {
 		step := change.DeleteNode(k.seen.Node(machine.Node), drained[machine.Node])
 		step.Needs = distinct(slices.Concat(step.Needs, others), same)
@@ -194,11 +194,11 @@ func (k *Cluster) refuseRemoval(p *plan.Plan, pool string) {
 	}
 }
 
-func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {
+func (k *Cluster) removeAll(b change.Input, p *plan.Plan, restore bool) {
 	foreignGroups := slices.DeleteFunc(slices.Clone(k.Groups), func(g group) bool { return g.Own })
 	others := len(change.ForeignNodes(b.Snapshot))+len(foreignGroups) > 0
 	ownEndpoints := slices.ContainsFunc(k.Endpoints, func(e endpoint) bool { return e.Own })
-	if restore && (len(b.Ledger.Entries)+len(b.Ledger.Outside) > 0 || ownEndpoints) {
+	if restore && (len(b.Ledger.Entries)+len(b.Ledger.External) > 0 || ownEndpoints) {
 		k.refuseRestoreBesideOthers(b, p, foreignGroups)
 	}
 	switch {
@@ -227,7 +227,7 @@ func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {
 		k.restoreClusterRole(b, p)
 		guard.Restore(b, p)
 	}
-	for _, change := range b.Ledger.Outside {
+	for _, change := range b.Ledger.External {
 		if !restore && !strings.HasPrefix(change.Step, itemPrefix) {
 			p.Note(fmt.Sprintf("The change to %s stays, because reversing it can disturb Linux pods. It is recorded in %s, for --restore.", change.Object, plan.LedgerRef))
 		}
@@ -236,7 +236,7 @@ func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {
 }
 
 // refuseRestoreBesideOthers also counts a Windows group that has no node now, since it can launch one at any time.
-func (k *Cluster) refuseRestoreBesideOthers(b change.Basis, p *plan.Plan, foreignGroups []group) {
+func (k *Cluster) refuseRestoreBesideOthers(b change.Input, p *plan.Plan, foreignGroups []group) {
 	if len(change.ForeignNodes(b.Snapshot)) > 0 {
 		b.RefuseRestoreBesideOthers(p)
 		return

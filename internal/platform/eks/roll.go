@@ -55,7 +55,7 @@ type course struct {
 	kept bool
 }
 
-func (k *Cluster) courseOf(b change.Basis, one pool) course {
+func (k *Cluster) courseOf(b change.Input, one pool) course {
 	current, old := k.currentGroup(one)
 	c := course{pool: one, group: *cmp.Or(current, new(k.newGroup(one))), isNew: current == nil, old: old, nodes: k.nodesIn(one.Name)}
 	if one.isManual() {
@@ -98,7 +98,7 @@ func (c course) shown(s sizes) string {
 }
 
 // planGroups launches one node of each new group, proves them, launches the rest, proves all, and then takes out what is left over.
-func (k *Cluster) planGroups(b change.Basis, p *plan.Plan, pools, kept []pool) {
+func (k *Cluster) planGroups(b change.Input, p *plan.Plan, pools, kept []pool) {
 	var courses []course
 	for _, one := range pools {
 		c := k.courseOf(b, one)
@@ -130,7 +130,7 @@ func (k *Cluster) planGroups(b change.Basis, p *plan.Plan, pools, kept []pool) {
 
 // sideBySide adds a step for each course that has one, and reports whether any had.
 func sideBySide(p *plan.Plan, courses []course, stepFor func(course) *plan.Step) (added bool) {
-	before := p.Tips()
+	before := p.Leaves()
 	for _, c := range courses {
 		if step := stepFor(c); step != nil {
 			step.Needs, added = before, true
@@ -170,7 +170,7 @@ func (k *Cluster) noteCourse(p *plan.Plan, c course) {
 	}
 }
 
-func (k *Cluster) launchStep(b change.Basis, c course) *plan.Step {
+func (k *Cluster) launchStep(b change.Input, c course) *plan.Step {
 	if c.isManual() || !c.isNew && !b.Ledger.IsUnfinished(groupStep+c.Name) && c.group.Status != "CREATING" {
 		return nil
 	}
@@ -194,7 +194,7 @@ func (k *Cluster) launchStep(b change.Basis, c course) *plan.Step {
 	return step
 }
 
-func (k *Cluster) scaleStep(b change.Basis, c course) *plan.Step {
+func (k *Cluster) scaleStep(b change.Input, c course) *plan.Step {
 	// Before old nodes go, those of an earlier run are waited for and proved again.
 	owed := b.Ledger.IsUnfinished(scaleStep+c.Name) || b.Ledger.IsUnfinished(shrinkStep+c.Name) || !c.isNew && c.replacesNodes()
 	if c.isManual() || c.target.Wanted < c.group.Sizes.Wanted || c.target == c.group.Sizes && !owed {
@@ -204,7 +204,7 @@ func (k *Cluster) scaleStep(b change.Basis, c course) *plan.Step {
 	if c.target.Wanted > len(nodesOf(c.nodes, c.group.Name)) {
 		step.Does = k.joining(c, c.target.Wanted)
 	}
-	step.Tracking, step.Action = plan.Owed, inAWS(func(ctx context.Context, run *plan.Run) error {
+	step.Tracking, step.Action = plan.UntilDone, inAWS(func(ctx context.Context, run *plan.Run) error {
 		return cmp.Or(k.scale(ctx, run, c), run.Ledger.Finish(ctx, shrinkStep+c.Name))
 	})
 	return step
@@ -224,7 +224,7 @@ func (c course) sizeStep(prefix string, effect plan.Effect) *plan.Step {
 }
 
 // planLeftovers drains the nodes of old groups and those beyond a pool's size, and deletes them.
-func (k *Cluster) planLeftovers(b change.Basis, p *plan.Plan, courses []course) {
+func (k *Cluster) planLeftovers(b change.Input, p *plan.Plan, courses []course) {
 	var nodes []*corev1.Node
 	surplus := map[string][]instance{}
 	for _, c := range courses {
@@ -236,7 +236,7 @@ func (k *Cluster) planLeftovers(b change.Basis, p *plan.Plan, courses []course) 
 			nodes = append(nodes, k.nodesOn(surplus[c.Name])...)
 		}
 	}
-	b.Drain(p, nodes)
+	b.Plan(p, nodes)
 	sideBySide(p, courses, func(c course) *plan.Step {
 		leaving, shrinks := surplus[c.Name]
 		if !shrinks {

@@ -21,7 +21,7 @@ func (d *Deletion) weighVolumes(p *plan.Plan) {
 		return
 	}
 	of := impact.Object{Kind: "Cluster", Name: d.Cluster.Cluster.Name}
-	d.volumes.WeighLoss(p.Step("delete/"+running.Name), of, func(volume corev1.PersistentVolume) (string, bool) {
+	d.volumes.AssessLoss(p.Step("delete/"+running.Name), of, func(volume corev1.PersistentVolume) (string, bool) {
 		return "", volumeInAWS(volume) != ""
 	})
 }

@@ -152,7 +152,7 @@ func (w *watcher) look(ctx context.Context, run *plan.Run, count int) (wait.Stat
 	unready := slices.DeleteFunc(slices.Clone(nodes), func(node corev1.Node) bool { return snapshot.NotReady(&node) == "" && (w.linux || offers(&node)) })
 	// An autoscaler may have lowered the count meanwhile.
 	ready, count := len(nodes)-len(unready), min(count, live.Sizes.Wanted)
-	state := wait.State{For: fmt.Sprintf("%s (%d of %s ready)", live, ready, words.Count(count, "node")), Patient: ready > w.best}
+	state := wait.State{For: fmt.Sprintf("%s (%d of %s ready)", live, ready, words.Count(count, "node")), PausesTimeout: ready > w.best}
 	w.best = max(w.best, ready)
 	switch {
 	case ready >= count && !strings.HasSuffix(live.Status, "ING"):

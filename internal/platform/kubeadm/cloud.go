@@ -41,7 +41,7 @@ func (k *Cluster) needsProviderID(c *config.Config) bool {
 }
 
 // planCloud refuses to add a node that a cloud controller would delete while it waits for its pod network, or would never initialize.
-func (k *Cluster) planCloud(b change.Basis, p *plan.Plan, members []member) {
+func (k *Cluster) planCloud(b change.Input, p *plan.Plan, members []member) {
 	example := k.linuxProviderID()
 	var joining, unknown, exposed []string
 	for _, m := range members {

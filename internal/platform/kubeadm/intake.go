@@ -6,12 +6,12 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-// Intakes says what the plan's steps do to the nodes of each pool.
-func (k *Cluster) Intakes(b change.Basis, p *plan.Plan) []guard.Intake {
-	var intakes []guard.Intake
+// PoolChanges says what the plan's steps do to the nodes of each pool.
+func (k *Cluster) PoolChanges(b change.Input, p *plan.Plan) []guard.PoolChange {
+	var intakes []guard.PoolChange
 	members := k.members(b)
 	for _, pool := range b.Config.Pools {
-		in := guard.Intake{Pool: pool, Nodes: b.NodesOf(pool.Name)}
+		in := guard.PoolChange{Pool: pool, Nodes: b.NodesOf(pool.Name)}
 		for _, m := range members {
 			if m.pool.Name == pool.Name {
 				// A host whose Node exists has joined, even if its step is still to be finished.

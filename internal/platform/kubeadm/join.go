@@ -71,7 +71,7 @@ func (j join) Do(ctx context.Context, run *plan.Run) error {
 		err = change.RecordInstalled(ctx, run, name, j.installed)
 	}
 	if err == nil {
-		err = change.RecordMarks(ctx, run, name, change.MarksOf(j.pool))
+		err = change.RecordMetadata(ctx, run, name, change.MetadataOf(j.pool))
 	}
 	if err == nil {
 		err = awaitCloud(ctx, run, name)

@@ -41,7 +41,7 @@ func (m member) isInPool() bool {
 
 // members pairs the file's hosts with their nodes. The label decides; a node
 // that joined by script, or under another address, is known by name or address.
-func (k *Cluster) members(b change.Basis) []member {
+func (k *Cluster) members(b change.Input) []member {
 	var members []member
 	unclaimed := change.PoolNodes(b.Snapshot)
 	claim := func(matches func(*corev1.Node) bool) *corev1.Node {
@@ -90,7 +90,7 @@ func isListed(members []member, id string) bool {
 }
 
 // abandoned lists the IDs of hosts that left the file before their joining was finished.
-func abandoned(b change.Basis, members []member) []string {
+func abandoned(b change.Input, members []member) []string {
 	var ids []string
 	for _, step := range b.Ledger.Unfinished {
 		if id, isJoin := strings.CutPrefix(step, joinPrefix); isJoin && !isListed(members, id) {

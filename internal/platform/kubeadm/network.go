@@ -98,12 +98,12 @@ func (k *Cluster) refuseMaxPods(p *plan.Plan, pools []config.Pool) {
 }
 
 // calicoPools counts each pool's nodes, and its hosts that have yet to join.
-func (k *Cluster) calicoPools(b change.Basis) (pools []calico.Pool) {
+func (k *Cluster) calicoPools(b change.Input) (pools []calico.Pool) {
 	members := k.members(b)
 	for _, pool := range b.Config.Pools {
 		nodes := b.NodesOf(pool.Name)
 		joining := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.pool.Name != pool.Name || m.node != nil })
-		pools = append(pools, calico.Pool{Pool: pool, Nodes: nodes, Most: len(nodes) + len(joining), Grows: len(joining) > 0})
+		pools = append(pools, calico.Pool{Pool: pool, Nodes: nodes, MaxNodes: len(nodes) + len(joining), Grows: len(joining) > 0})
 	}
 	return pools
 }
@@ -122,7 +122,7 @@ func (k *Cluster) judgeAdapters(p *plan.Plan, asked []member, answers []answer) 
 	}
 }
 
-func (k *Cluster) planNetwork(b change.Basis, p *plan.Plan) {
+func (k *Cluster) planNetwork(b change.Input, p *plan.Plan) {
 	s := b.Snapshot
 	services, err := netip.ParsePrefix(k.serviceCIDR)
 	withoutRange := slices.IndexFunc(s.Nodes, func(node corev1.Node) bool { return node.Spec.PodCIDR == "" && snapshot.OS(&node) == corev1.Linux })

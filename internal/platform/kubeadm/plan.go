@@ -17,7 +17,7 @@ import (
 
 // Plan pins, sets up the network, and only then lets hosts join. Preparing a
 // host touches nothing else, so it runs alongside.
-func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
+func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
 	members := k.members(b)
 	isolated := k.planSettings(b, p, members)
 	k.planNewRoutes(b, p, members)
@@ -40,7 +40,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	k.planCloud(b, p, members)
 	noteChangedAddresses(p, members)
 
-	clusterReady := p.Tips()
+	clusterReady := p.Leaves()
 	var joins []*plan.Step
 	var rejoining []string
 	for _, m := range members {
@@ -62,7 +62,7 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 		joins = append(joins, k.joinStep(m, needs, change.Installed(k.downloads(b.Config))))
 	}
 	for _, id := range abandoned(b, members) {
-		if b.Owners.Alone() {
+		if b.Owners.IsOnlyOwner() {
 			p.Note(fmt.Sprintf("Host %s was being joined and is no longer in the file. "+
 				"Put it back to finish, or reset it with `dormer remove --host %[1]s`.", id))
 		} else {
@@ -78,8 +78,8 @@ func (k *Cluster) Plan(b change.Basis, p *plan.Plan) {
 	addIsolatedSettings(p, isolated)
 }
 
-func planNode(b change.Basis, p *plan.Plan, members []member, pool config.Pool, node *corev1.Node) {
-	marks := change.MarksOf(pool)
+func planNode(b change.Input, p *plan.Plan, members []member, pool config.Pool, node *corev1.Node) {
+	marks := change.MetadataOf(pool)
 	m, listed := memberOf(members, node)
 	switch {
 	case listed && m.pool.Name != pool.Name:
@@ -102,5 +102,5 @@ func planNode(b change.Basis, p *plan.Plan, members []member, pool config.Pool, 
 		p.Block(fmt.Sprintf("Node %s runs Windows build %s, and its pool %s now says %d.", node.Name, build, pool.Name, pool.Windows),
 			"dormer does not upgrade Windows. Add a pool for the new release, and remove the old one afterwards.")
 	}
-	b.Mark(p, node, marks)
+	b.UpdateMetadata(p, node, marks)
 }

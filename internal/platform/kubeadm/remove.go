@@ -21,7 +21,7 @@ import (
 )
 
 // Remove undoes Plan in reverse: machines first, so that no pin is lifted while one could still be a node.
-func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) error {
+func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) error {
 	all := k.leavers(b)
 	chosen, err := choose(b, all, target)
 	if err != nil {
@@ -33,7 +33,7 @@ func (k *Cluster) Remove(b change.Basis, p *plan.Plan, target platform.Target) e
 			nodes = append(nodes, l.node)
 		}
 	}
-	drained := b.Drain(p, nodes)
+	drained := b.Plan(p, nodes)
 	var listed []string
 	for _, l := range chosen {
 		step := l.resetStep()
@@ -74,7 +74,7 @@ func (k *Cluster) askUnused(p *plan.Plan, all []leaver) {
 }
 
 // choose finds the target's machines. A host that dormer is not known to have touched is taken only by name.
-func choose(b change.Basis, all []leaver, target platform.Target) ([]leaver, error) {
+func choose(b change.Input, all []leaver, target platform.Target) ([]leaver, error) {
 	for _, pool := range target.Pools {
 		_, listed := b.Config.Pool(pool)
 		if !listed && !slices.ContainsFunc(all, func(l leaver) bool { return l.record.Pool == pool }) {
@@ -147,7 +147,7 @@ func ambiguous(all []leaver, name string) error {
 	return errors.New(text)
 }
 
-func (k *Cluster) removeAll(b change.Basis, p *plan.Plan, restore bool) {
+func (k *Cluster) removeAll(b change.Input, p *plan.Plan, restore bool) {
 	if restore && (len(b.Ledger.Entries) > 0 || slices.ContainsFunc(b.Snapshot.Own, flannel.IsInstalled)) {
 		b.RefuseRestoreBesideOthers(p)
 	}

@@ -83,11 +83,11 @@ func (l leaver) forget(ctx context.Context, run *plan.Run) error {
 }
 
 // planResets reminds the user of the machines that `remove` could not reset, unless they are back in use.
-func planResets(b change.Basis, p *plan.Plan, members []member) {
+func planResets(b change.Input, p *plan.Plan, members []member) {
 	for _, record := range b.Ledger.Resets {
 		switch node := b.Snapshot.Node(record.Node); {
-		case b.Owners.IsOthers(record.Pool) && !isListed(members, record.Host):
-		case b.Owners.IsOthers(record.Pool):
+		case b.Owners.BelongsToAnother(record.Pool) && !isListed(members, record.Host):
+		case b.Owners.BelongsToAnother(record.Pool):
 		case node == nil && isListed(members, record.Host):
 			// Its prepare step deletes the record.
 		case node != nil && isReady(node) && !node.Spec.Unschedulable:

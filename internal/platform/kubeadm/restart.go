@@ -14,30 +14,30 @@ import (
 
 func (m member) restartStep() string { return "restart/" + m.Host.ID() }
 
-func (m member) restartCause(b change.Basis) restartCause {
+func (m member) restartCause(b change.Input) restartCause {
 	if !m.isInPool() {
 		return noCause
 	}
 	cause := m.setup.causeFor(m.node)
 	// A node with newer programs has a newer dormer's defaults, which this one would take back.
-	if len(change.LeadOf(b.Snapshot, b.Config, m.node)) > 0 && (cause == newDefaults || change.IsUpgrading(m.node)) {
+	if len(change.Ahead(b.Snapshot, b.Config, m.node)) > 0 && (cause == newDefaults || change.IsUpgrading(m.node)) {
 		return noCause
 	}
 	return cause
 }
 
 // finishesRestart reports whether a run left the host's restart half done, and no upgrade is due that would finish it too.
-func (m member) finishesRestart(b change.Basis) bool {
+func (m member) finishesRestart(b change.Input) bool {
 	if !change.IsRestarting(m.node) {
 		return false
 	}
-	lags, leads := change.LagOf(b.Snapshot, b.Config, m.node), change.LeadOf(b.Snapshot, b.Config, m.node)
+	lags, leads := change.Behind(b.Snapshot, b.Config, m.node), change.Ahead(b.Snapshot, b.Config, m.node)
 	return len(lags) == 0 || len(leads) > 0 || change.MixedControlPlane(b.Snapshot) != ""
 }
 
 // planNewRoutes restarts the hosts whose mirror or proxy has changed. It comes before the steps in the cluster, which may pull through them.
 // It takes a node that is not Ready too, since the old route may be the reason.
-func (k *Cluster) planNewRoutes(b change.Basis, p *plan.Plan, members []member) {
+func (k *Cluster) planNewRoutes(b change.Input, p *plan.Plan, members []member) {
 	due := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.restartCause(b) != newRoute })
 	if len(due) == 0 {
 		return
@@ -49,14 +49,14 @@ func (k *Cluster) planNewRoutes(b change.Basis, p *plan.Plan, members []member) 
 
 // isDownBeforeNewRoute reports whether a node that is due for a new route is not Ready. Its restart cannot wait for it,
 // since its network pods may name images in the old mirror until their DaemonSets have changed.
-func (m member) isDownBeforeNewRoute(b change.Basis) bool {
+func (m member) isDownBeforeNewRoute(b change.Input) bool {
 	// A half-done restart may itself be the reason, unless the node has never finished its join.
 	downBefore := !change.IsUpgrading(m.node) || b.Ledger.IsUnfinished(m.joinStep())
 	return m.setup.causeFor(m.node) == newRoute && snapshot.NotReady(m.node) != "" && downBefore
 }
 
 // dueForRestart lists the hosts whose services need other settings, and notes those that wait. An upgrade brings the settings with it.
-func dueForRestart(b change.Basis, p *plan.Plan, members, upgraded []member) []member {
+func dueForRestart(b change.Input, p *plan.Plan, members, upgraded []member) []member {
 	var due []member
 	var waiting []string
 	for _, m := range members {

@@ -34,7 +34,7 @@ func (k *Cluster) egress(c *config.Config, pool config.Pool) config.Egress {
 
 // planSettings gives hosts that have joined all that needs no restart. A change of the egress comes first, one host at a time,
 // since all that follows may need a new CA. It returns the other hosts that are due, for addIsolatedSettings.
-func (k *Cluster) planSettings(b change.Basis, p *plan.Plan, members []member) (isolated []member) {
+func (k *Cluster) planSettings(b change.Input, p *plan.Plan, members []member) (isolated []member) {
 	for _, m := range members {
 		p.Satisfied(m.settingsStep())
 		switch {
@@ -82,7 +82,7 @@ func (m member) canWait(p *plan.Plan) bool {
 
 // postponeSettings makes a host's step fail alone, so that the other hosts are still secured and joined.
 func postponeSettings(p *plan.Plan, m member, cause error) {
-	p.Forgo(m.settingsStep(), fmt.Errorf("%s keeps its old settings: %w", m.Host.Address, cause))
+	p.Fail(m.settingsStep(), fmt.Errorf("%s keeps its old settings: %w", m.Host.Address, cause))
 	p.Step(m.settingsStep()).Reason = "The host did not pass its checks, so this step will fail. No other step needs it."
 	p.Note(fmt.Sprintf("Host %s keeps its old settings: %s Apply again once that is fixed, or take the host out of the file for now.",
 		m.Host.Address, words.Sentence(cause.Error())))
@@ -97,7 +97,7 @@ func problemsAsError(problems []host.Problem) error {
 }
 
 // noteUnlisted says how to update the nodes whose hosts dormer cannot log in to.
-func (k *Cluster) noteUnlisted(b change.Basis, p *plan.Plan, members []member, pool config.Pool) {
+func (k *Cluster) noteUnlisted(b change.Input, p *plan.Plan, members []member, pool config.Pool) {
 	setup := k.setup(b.Config, pool)
 	var behind []string
 	// A host may differ from its labels, and only a drained node may restart.

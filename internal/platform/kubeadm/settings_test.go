@@ -20,7 +20,7 @@ func TestAHostWithoutAnAnswerKeepsNoOtherFromJoining(t *testing.T) {
 		b.Snapshot.Node("silent").Labels[egressLabel] = egress
 		members, p := k.members(b), plan.New()
 		isolated := k.planSettings(b, p, members)
-		p.Add(k.joinStep(members[3], p.Tips(), ""))
+		p.Add(k.joinStep(members[3], p.Leaves(), ""))
 		p.Steps = append(p.Steps, more...)
 		addIsolatedSettings(p, isolated)
 		judgeMembers(b, p, members, members[2:3], []answer{{err: noRoute}})
@@ -47,7 +47,7 @@ func TestOnlyAHostsOwnStepsNeedItsSettings(t *testing.T) {
 	b.NoVerify = true
 	members, p := k.members(b), plan.New()
 	isolated := k.planSettings(b, p, members)
-	p.Add(k.joinStep(members[3], p.Tips(), ""))
+	p.Add(k.joinStep(members[3], p.Leaves(), ""))
 	k.planRoll(b, p, nil, members[:1])
 	addIsolatedSettings(p, isolated)
 	for id, want := range map[string][]string{"settings/up": nil, "settings/other": nil, "join/new": nil, "restart/up": {"settings/up", "join/new"}} {

@@ -24,7 +24,7 @@ func (m member) stageStep() string   { return "stage/" + m.Host.ID() }
 func (m member) upgradeStep() string { return "upgrade/" + m.Host.ID() }
 
 // planUpgrades upgrades the hosts that lag, and restarts those whose services need other settings.
-func (k *Cluster) planUpgrades(b change.Basis, p *plan.Plan, members []member) {
+func (k *Cluster) planUpgrades(b change.Input, p *plan.Plan, members []member) {
 	begun, lagging := dueForUpgrade(b, p, members)
 	upgraded := slices.DeleteFunc(slices.Concat(begun, lagging), func(m member) bool {
 		return p.Step(m.upgradeStep()) != nil || m.finishesRestart(b) && p.Step(m.restartStep()) != nil
@@ -33,7 +33,7 @@ func (k *Cluster) planUpgrades(b change.Basis, p *plan.Plan, members []member) {
 }
 
 // planRoll has every host fetch its files before any is drained. Then it takes each pool in turn, up to maxUnavailable hosts at a time.
-func (k *Cluster) planRoll(b change.Basis, p *plan.Plan, upgraded, restarted []member) {
+func (k *Cluster) planRoll(b change.Input, p *plan.Plan, upgraded, restarted []member) {
 	for _, m := range upgraded {
 		if !m.finishesRestart(b) {
 			p.Add(k.stageStep(b, p, m))
@@ -55,7 +55,7 @@ func (k *Cluster) planRoll(b change.Basis, p *plan.Plan, upgraded, restarted []m
 			for _, m := range waiting {
 				nodes = append(nodes, m.node)
 			}
-			before, batch := p.Tips(), b.Batch(p, nodes, pool.MaxUnavailable)
+			before, batch := p.Leaves(), b.Batch(p, nodes, pool.MaxUnavailable)
 			if len(batch) < min(pool.MaxUnavailable, len(waiting)) {
 				p.Note(fmt.Sprintf("Fewer hosts of pool %s are upgraded at once than its maxUnavailable allows, to keep its workloads available.", pool.Name))
 			}
@@ -76,7 +76,7 @@ func (k *Cluster) planRoll(b change.Basis, p *plan.Plan, upgraded, restarted []m
 }
 
 // dueForUpgrade lists the hosts that a run left half done and those that lag, and notes the lagging nodes that it skips.
-func dueForUpgrade(b change.Basis, p *plan.Plan, members []member) (begun, due []member) {
+func dueForUpgrade(b change.Input, p *plan.Plan, members []member) (begun, due []member) {
 	mixed := change.MixedControlPlane(b.Snapshot)
 	if mixed != "" {
 		p.Note(fmt.Sprintf("%s. Until all API servers are there, no host's upgrade begins, and new hosts get v%s.", mixed, b.Snapshot.NodeVersion()))
@@ -86,7 +86,7 @@ func dueForUpgrade(b change.Basis, p *plan.Plan, members []member) (begun, due [
 		if !m.isInPool() {
 			continue
 		}
-		switch leads := change.LeadOf(b.Snapshot, b.Config, m.node); {
+		switch leads := change.Ahead(b.Snapshot, b.Config, m.node); {
 		case m.finishesRestart(b):
 			begun = append(begun, m)
 		case len(leads) > 0:
@@ -96,7 +96,7 @@ func dueForUpgrade(b change.Basis, p *plan.Plan, members []member) (begun, due [
 			}
 		case change.IsUpgrading(m.node):
 			begun = append(begun, m)
-		case mixed != "" || len(change.LagOf(b.Snapshot, b.Config, m.node)) == 0:
+		case mixed != "" || len(change.Behind(b.Snapshot, b.Config, m.node)) == 0:
 		case snapshot.NotReady(m.node) != "":
 			p.Note(fmt.Sprintf("Node %s lags, and is not upgraded while it is not Ready, since nothing could show that the upgrade worked.", m.node.Name))
 		default:
@@ -105,13 +105,13 @@ func dueForUpgrade(b change.Basis, p *plan.Plan, members []member) (begun, due [
 	}
 	for _, pool := range b.Config.Pools {
 		unlisted := slices.DeleteFunc(b.NodesOf(pool.Name), func(node *corev1.Node) bool { _, listed := memberOf(members, node); return listed })
-		b.NoteLag(p, unlisted, fmt.Sprintf("The file does not say how to reach such a host: drain its node, "+
+		b.NoteKubelets(p, unlisted, fmt.Sprintf("The file does not say how to reach such a host: drain its node, "+
 			"and run the script from `dormer export join-script --no-token --pool %s` there with -Action Upgrade -NodeName NODE.", pool.Name))
 	}
 	return begun, due
 }
 
-func (k *Cluster) stageStep(b change.Basis, p *plan.Plan, m member) *plan.Step {
+func (k *Cluster) stageStep(b change.Input, p *plan.Plan, m member) *plan.Step {
 	step := &plan.Step{
 		ID: m.stageStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
 		Description: fmt.Sprintf("Fetch the programs for Kubernetes v%s to %s", b.Snapshot.NodeVersion(), m.Host.Address),
@@ -138,7 +138,7 @@ const outdatedOutput = "programs to replace"
 // upgrade drains a node, replaces its programs and settings, and puts the old ones back if it does not return.
 type upgrade struct {
 	member
-	basis change.Basis
+	basis change.Input
 	// settingsOnly leaves the programs as they are, and then installed is empty.
 	settingsOnly bool
 	installed    string
@@ -182,7 +182,7 @@ func (u upgrade) programsStep() *plan.Step {
 		return step
 	}
 	difference := plan.Change{Object: "Programs on " + u.Host.Address}
-	for _, lag := range change.LagOf(u.basis.Snapshot, u.basis.Config, u.node) {
+	for _, lag := range change.Behind(u.basis.Snapshot, u.basis.Config, u.node) {
 		name := strings.Replace(lag.Program, "kubelet", "kubelet, kube-proxy and kubeadm", 1)
 		difference.Before += name + " " + lag.Has + "\n"
 		difference.After += name + " " + lag.Wants + "\n"
@@ -246,16 +246,16 @@ func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
 		return fmt.Errorf("%s was not touched, because another host has failed", name)
 	}
 	run.Say("draining " + name)
-	takeOut := u.basis.TakeOut
+	takeOut := u.basis.StartUpgrade
 	if u.settingsOnly {
-		takeOut = u.basis.TakeOutForRestart
+		takeOut = u.basis.StartRestart
 	}
 	if err := takeOut(ctx, run, name); err != nil {
 		// Only an earlier run can have touched the host.
 		if begun {
 			return fmt.Errorf("%w\n%s stays cordoned, since an earlier run began its upgrade", err, name)
 		} else if ctx.Err() == nil {
-			err = errors.Join(err, change.PutBack(ctx, run, name, ""))
+			err = errors.Join(err, change.FinishUpgrade(ctx, run, name, ""))
 		}
 		return err
 	}
@@ -273,7 +273,7 @@ func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
 	if err := u.recordServices(ctx, run); err != nil {
 		return err
 	}
-	return change.PutBack(ctx, run, name, u.installed)
+	return change.FinishUpgrade(ctx, run, name, u.installed)
 }
 
 func (u upgrade) replace(ctx context.Context, run *plan.Run) error {
@@ -289,7 +289,7 @@ func (u upgrade) replace(ctx context.Context, run *plan.Run) error {
 	}
 	u.probing.Lock()
 	defer u.probing.Unlock()
-	return u.basis.Prove(ctx, run, []string{u.node.Name})
+	return u.basis.RunProbes(ctx, run, []string{u.node.Name})
 }
 
 func (u upgrade) rollBack(ctx context.Context, run *plan.Run, cause error) error {
@@ -304,7 +304,7 @@ func (u upgrade) rollBack(ctx context.Context, run *plan.Run, cause error) error
 		err = u.await(ctx, run, was)
 	}
 	if err == nil {
-		err = change.PutBack(ctx, run, name, "")
+		err = change.FinishUpgrade(ctx, run, name, "")
 	}
 	if err != nil {
 		return fmt.Errorf("%w\nRolling %s back failed too, and it stays cordoned: %w\n`dormer check --hosts` may say why. The next apply takes up its upgrade first", cause, name, err)
