@@ -10,13 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/platform/azure"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // nameAzureCluster lays a flag's [NAMESPACE/]NAME over the file. A file that names another cluster is a mistake.
@@ -88,7 +88,7 @@ func (s *session) readAzure(ctx context.Context, client *cluster.Client, seen *s
 // surveyManagement is for work that the management cluster does alone.
 func (s *session) surveyManagement(ctx context.Context) (*survey, error) {
 	seen, err := snapshot.ReadIdentity(ctx, s.management.Client)
-	return &survey{Input: change.Input{Snapshot: seen, Config: s.config}, managementOnly: true}, err
+	return &survey{Input: steps.Input{Snapshot: seen, Config: s.config}, managementOnly: true}, err
 }
 
 // planAzureCreation gives a nil plan unless the cluster has still to be made.

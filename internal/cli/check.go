@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dormer.dev/dormer/internal/addon/kubeproxy"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/eksctl"
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/network/flannel"
-	"dormer.dev/dormer/internal/network/kubeproxy"
 	"dormer.dev/dormer/internal/platform/azure"
 	"dormer.dev/dormer/internal/platform/eks"
 	"dormer.dev/dormer/internal/registry"

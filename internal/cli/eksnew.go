@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // planEKSCreation gives a nil plan unless the file asks for a cluster that has still to be made.
@@ -38,7 +38,7 @@ func (s *session) planEKSCreation(ctx context.Context, options plan.Options) (*s
 		}
 		return rest, err
 	})
-	return &survey{Input: change.Input{Snapshot: creation.Snapshot(), Config: s.config}, managementOnly: true}, p, until(p, options.Until)
+	return &survey{Input: steps.Input{Snapshot: creation.Snapshot(), Config: s.config}, managementOnly: true}, p, until(p, options.Until)
 }
 
 // isForEKS reports whether the file or a flag says so, for a command that may have no cluster to ask.
@@ -65,5 +65,5 @@ func (s *session) planEKSDeletion(ctx context.Context) (*survey, *plan.Plan, err
 	if s.unidentified != nil && (id != "" || unread != nil) {
 		return nil, nil, s.unidentified
 	}
-	return &survey{Input: change.Input{Snapshot: deletion.Snapshot(), Config: s.config}, managementOnly: true}, deletion.Plan(), nil
+	return &survey{Input: steps.Input{Snapshot: deletion.Snapshot(), Config: s.config}, managementOnly: true}, deletion.Plan(), nil
 }

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps/guard"
 )
 
 // gate refuses a plan that would let Linux workloads onto Windows nodes. It comes after --until, which may have cut the joins off.

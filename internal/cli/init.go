@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/eksctl"
 	"dormer.dev/dormer/internal/output"
+	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/report"
 	"dormer.dev/dormer/internal/snapshot"
@@ -125,7 +125,7 @@ func (s *session) initialize(ctx context.Context, draft config.Draft) error {
 		return err
 	}
 	draft.Platform, draft.ClusterID = platform.Detect(seen), seen.ID()
-	draft.Owner = change.NameForNewFile(seen, draft.Pool, found.Pools(s.config))
+	draft.Owner = ownership.NameForNewFile(seen, draft.Pool, found.Pools(s.config))
 	if err := errors.Join(s.completeForEKS(ctx, &draft, found), s.completeForAzure(ctx, &draft, found)); err != nil {
 		return err
 	}

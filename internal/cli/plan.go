@@ -8,11 +8,11 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/mirror"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/report"
+	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/wait"
 )
 

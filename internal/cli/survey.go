@@ -9,13 +9,14 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/platform/kubeadm"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/verify"
 	"dormer.dev/dormer/internal/wait"
 )
@@ -28,7 +29,7 @@ var planningReads = []cluster.Kind{
 
 // survey is all that was read before deciding.
 type survey struct {
-	change.Input
+	steps.Input
 	platform platform.Platform
 	// managementOnly is set where the snapshot is of the management cluster, and there is no platform.
 	managementOnly bool
@@ -62,7 +63,7 @@ func (s *session) survey(ctx context.Context) (*survey, error) {
 	if s.namespace != "" && seen.Namespace(s.namespace) == nil {
 		return nil, fmt.Errorf("--namespace: the cluster has no namespace %q", s.namespace)
 	}
-	found := &survey{Input: change.Input{Snapshot: seen, Config: s.config, Prober: s.prober(true), Verified: func(r *verify.Result) { s.verified = r }}}
+	found := &survey{Input: steps.Input{Snapshot: seen, Config: s.config, Prober: s.prober(true), Verified: func(r *verify.Result) { s.verified = r }}}
 	found.platform, err = s.readPlatform(ctx, seen)
 	if err != nil {
 		return nil, err
@@ -71,7 +72,7 @@ func (s *session) survey(ctx context.Context) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	found.Owners = change.FindOwners(seen, s.config, found.Ledger, found.platform.Pools(s.config))
+	found.Owners = ownership.FindOwners(seen, s.config, found.Ledger, found.platform.Pools(s.config))
 	lease, err := s.client.Get(ctx, plan.LockRef)
 	found.Locked = lease != nil
 	if err != nil && !apierrors.IsForbidden(err) {

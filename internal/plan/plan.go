@@ -63,6 +63,16 @@ const (
 	UntilDone
 )
 
+// Target is what a step works on. Code that looks for a step uses this, and never takes an ID apart.
+type Target struct {
+	// Object is the Kubernetes object that the step changes, such as a Node or a DaemonSet.
+	Object cluster.Ref
+	// Host is the ID of a machine in the configuration.
+	Host string
+	// Pool is the name of the pool whose machines the step creates, resizes or deletes.
+	Pool string
+}
+
 // Step is one piece of work.
 type Step struct {
 	ID          string   `json:"id"`
@@ -72,6 +82,8 @@ type Step struct {
 	Impact      Impact   `json:"impact"`
 	Inputs      []Input  `json:"inputs,omitempty"`
 	Changes     []Change `json:"changes,omitempty"`
+
+	Target Target `json:"-"`
 
 	// OnManagement marks a step whose client, ledger and access are the management cluster's.
 	OnManagement bool `json:"onManagement,omitempty"`

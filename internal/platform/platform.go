@@ -10,13 +10,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -27,13 +27,13 @@ type Platform interface {
 	// Pools lists the Windows pools that the platform holds anything of. It may leave out those that have nodes.
 	Pools(c *config.Config) []string
 	// Plan adds the steps that lead to the configuration. It does no I/O.
-	Plan(b change.Input, p *plan.Plan)
+	Plan(b steps.Input, p *plan.Plan)
 	// PoolChanges says what the plan means for the nodes of each Windows pool. It does no I/O.
-	PoolChanges(b change.Input, p *plan.Plan) []guard.PoolChange
+	PoolChanges(b steps.Input, p *plan.Plan) []guard.PoolChange
 	// Inspect asks the machines that the plan's steps need, and blocks the plan for what they answer.
-	Inspect(ctx context.Context, b change.Input, p *plan.Plan, parallel int)
+	Inspect(ctx context.Context, b steps.Input, p *plan.Plan, parallel int)
 	// Remove adds the steps that take the target out. It does no I/O.
-	Remove(b change.Input, p *plan.Plan, target Target) error
+	Remove(b steps.Input, p *plan.Plan, target Target) error
 }
 
 // Reader reads a platform's own facts.
@@ -66,7 +66,7 @@ func Detect(s *snapshot.Snapshot) string {
 }
 
 // Begin starts a plan with what must hold on every platform.
-func Begin(b change.Input) *plan.Plan {
+func Begin(b steps.Input) *plan.Plan {
 	s, p := b.Snapshot, plan.New()
 	p.Versions["kubernetes"] = s.GitVersion
 	if path := check.UpgradePath(s.Version); path != "" {
@@ -93,7 +93,7 @@ func Begin(b change.Input) *plan.Plan {
 }
 
 // requireDNSHome makes sure that cluster DNS, which does not run on Windows, has a Linux node.
-func requireDNSHome(b change.Input, p *plan.Plan) {
+func requireDNSHome(b steps.Input, p *plan.Plan) {
 	s := b.Snapshot
 	dns := s.ClusterDNS()
 	if dns == nil {
@@ -111,7 +111,7 @@ func requireDNSHome(b change.Input, p *plan.Plan) {
 }
 
 // NoteUnlisted says that a pool which has left the file, and has no nodes, stays.
-func NoteUnlisted(b change.Input, p *plan.Plan, pool string) {
+func NoteUnlisted(b steps.Input, p *plan.Plan, pool string) {
 	if b.Owners.BelongsToAnother(pool) {
 		return
 	}

@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
@@ -50,7 +50,7 @@ type NodeStatus struct {
 	Pods     int             `json:"pods"`
 	Capacity int64           `json:"podCapacity"`
 	// Behind lists its programs that are older than they could be.
-	Behind []change.Difference `json:"behind,omitempty"`
+	Behind []skew.Difference `json:"behind,omitempty"`
 	// Upgrading is set from the start of its upgrade to the end.
 	Upgrading bool `json:"upgrading,omitempty"`
 }
@@ -69,7 +69,7 @@ func NewStatus(s *snapshot.Snapshot, c *config.Config, notes []string) Status {
 	}
 	for _, node := range s.NodesOf(corev1.Windows) {
 		shown := nodeStatus(s, node)
-		shown.Behind, shown.Upgrading = change.Behind(s, c, node), change.IsUpgrading(node)
+		shown.Behind, shown.Upgrading = skew.Behind(s, c, node), skew.IsUpgrading(node)
 		status.Nodes = append(status.Nodes, shown)
 		if shown.Pool == "" {
 			continue
@@ -95,7 +95,7 @@ func NewStatus(s *snapshot.Snapshot, c *config.Config, notes []string) Status {
 }
 
 func lagNotes(s *snapshot.Snapshot, nodes []NodeStatus) (notes []string) {
-	if mixed := change.MixedControlPlane(s); mixed != "" {
+	if mixed := skew.MixedControlPlane(s); mixed != "" {
 		notes = append(notes, mixed+", so Windows nodes stay at the older for now.")
 	}
 	behind := func(node NodeStatus) string {

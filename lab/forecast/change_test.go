@@ -6,29 +6,30 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
+	"dormer.dev/dormer/internal/steps/maintenance"
 )
 
 // A trial's change is built from the steps that the platforms share. Only the work on machines is left out.
 var changes = []struct {
 	name string
-	plan func(*trial, change.Input, *plan.Plan)
+	plan func(*trial, steps.Input, *plan.Plan)
 }{
 	{"remove", (*trial).remove}, {"taint", (*trial).taint}, {"upgrade", (*trial).upgrade}, {"pin", (*trial).pin}, {"roll", (*trial).roll},
 }
 
-func (x *trial) remove(b change.Input, p *plan.Plan) {
+func (x *trial) remove(b steps.Input, p *plan.Plan) {
 	nodes := b.NodesOf(poolName)
 	x.takeAway(b, p, nodes[:pick(x.dice, 1, 1, 1+x.dice.IntN(len(nodes)))])
 }
 
-func (x *trial) takeAway(b change.Input, p *plan.Plan, nodes []*corev1.Node) {
-	drained := b.Plan(p, nodes)
+func (x *trial) takeAway(b steps.Input, p *plan.Plan, nodes []*corev1.Node) {
+	drained := maintenance.PlanDrain(b, p, nodes)
 	for _, node := range nodes {
-		step := change.DeleteNode(node, drained[node.Name])
+		step := steps.DeleteNode(node, drained[node.Name])
 		deleteNode := step.Action
 		step.Action = plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			if err := deleteNode.Do(ctx, run); err != nil {
@@ -41,7 +42,7 @@ func (x *trial) takeAway(b change.Input, p *plan.Plan, nodes []*corev1.Node) {
 }
 
 // taint changes the pool's taints, or takes its label away.
-func (x *trial) taint(b change.Input, p *plan.Plan) {
+func (x *trial) taint(b steps.Input, p *plan.Plan) {
 	pool := &b.Config.Pools[0]
 	pool.Taints = pick(x.dice,
 		[]string{"os=windows:NoSchedule", "tier=legacy:NoExecute"}, []string{"dedicated=win:NoExecute"},
@@ -51,22 +52,22 @@ func (x *trial) taint(b change.Input, p *plan.Plan) {
 	}
 	guard.Plan(b, p)
 	for _, node := range b.NodesOf(poolName) {
-		b.UpdateMetadata(p, node, change.MetadataOf(*pool))
+		maintenance.UpdateMetadata(b, p, node, maintenance.MetadataOf(*pool))
 	}
 }
 
-func (x *trial) upgrade(b change.Input, p *plan.Plan) {
+func (x *trial) upgrade(b steps.Input, p *plan.Plan) {
 	most := pick(x.dice, 1, 2, 4)
 	for waiting := b.NodesOf(poolName); len(waiting) > 0; {
-		before, batch := p.Leaves(), b.Batch(p, waiting, most)
+		before, batch := p.Leaves(), maintenance.Batch(b, p, waiting, most)
 		for _, node := range batch {
 			p.Add(&plan.Step{
-				ID: "upgrade/" + node.Name, Needs: before, Does: change.Maintenance(batch, node), Access: b.UpgradeAccess(node),
+				ID: "upgrade/" + node.Name, Needs: before, Does: maintenance.UpgradeOperations(batch, node), Access: maintenance.UpgradeAccess(b, node),
 				Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-					if err := b.StartUpgrade(ctx, run, node.Name); err != nil {
+					if err := maintenance.StartUpgrade(ctx, run, b, node.Name); err != nil {
 						return err
 					}
-					return change.FinishUpgrade(ctx, run, node.Name, "")
+					return maintenance.FinishUpgrade(ctx, run, node.Name, "")
 				}),
 			})
 		}
@@ -74,10 +75,10 @@ func (x *trial) upgrade(b change.Input, p *plan.Plan) {
 	}
 }
 
-func (*trial) pin(b change.Input, p *plan.Plan) { guard.Plan(b, p) }
+func (*trial) pin(b steps.Input, p *plan.Plan) { guard.Plan(b, p) }
 
 // roll replaces the nodes by as many, or by one fewer.
-func (x *trial) roll(b change.Input, p *plan.Plan) {
+func (x *trial) roll(b steps.Input, p *plan.Plan) {
 	old := b.NodesOf(poolName)
 	next := impact.Successors(b.Config.Pools[0], fmt.Sprint("win-", x.namespace, "-next"), max(len(old)-x.dice.IntN(2), 1), old)
 	p.Then(&plan.Step{

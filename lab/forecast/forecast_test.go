@@ -11,14 +11,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/verify"
 )
 
@@ -79,8 +80,8 @@ func (x *trial) config() *config.Config {
 	return c
 }
 
-func (x *trial) plan(planner func(change.Input, *plan.Plan)) *plan.Plan {
-	b := change.Input{Config: x.config(), NoVerify: true, Prober: &verify.Prober{Client: x.dormer, Locked: true}}
+func (x *trial) plan(planner func(steps.Input, *plan.Plan)) *plan.Plan {
+	b := steps.Input{Config: x.config(), NoVerify: true, Prober: &verify.Prober{Client: x.dormer, Locked: true}}
 	var reading, recalling error
 	b.Snapshot, reading = snapshot.Read(x.t.Context(), x.dormer)
 	b.Ledger, recalling = plan.ReadState(x.t.Context(), x.dormer)
@@ -92,10 +93,10 @@ func (x *trial) plan(planner func(change.Input, *plan.Plan)) *plan.Plan {
 }
 
 // planChange draws the same change each time that it is called.
-func (x *trial) planChange(planner func(*trial, change.Input, *plan.Plan)) *plan.Plan {
+func (x *trial) planChange(planner func(*trial, steps.Input, *plan.Plan)) *plan.Plan {
 	drawing := *x
 	drawing.dice = dice{rand.New(rand.NewPCG(x.changeSeed, 0))}
-	p := x.plan(func(b change.Input, p *plan.Plan) { planner(&drawing, b, p) })
+	p := x.plan(func(b steps.Input, p *plan.Plan) { planner(&drawing, b, p) })
 	for _, step := range p.Steps {
 		x.t.Logf("%s: %s %+v", step.ID, step.Impact.Effect, step.Impact.Workloads)
 	}
@@ -139,11 +140,11 @@ func (x *trial) setUp(linux bool) {
 		nodes = append(nodes, node)
 	}
 	must(x.t, x.register(ctx, nodes...))
-	x.execute(x.plan(func(b change.Input, p *plan.Plan) {
+	x.execute(x.plan(func(b steps.Input, p *plan.Plan) {
 		guard.Plan(b, p)
 		for _, node := range b.NodesOf(poolName) {
 			p.Then(&plan.Step{ID: "join/" + node.Name, Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-				return change.RecordMetadata(ctx, run, node.Name, change.MetadataOf(pool))
+				return maintenance.RecordMetadata(ctx, run, node.Name, maintenance.MetadataOf(pool))
 			})})
 		}
 	}))

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 	clocktesting "k8s.io/utils/clock/testing"
 
-	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
@@ -113,8 +113,8 @@ func planOf(steps ...*plan.Step) *plan.Plan { return &plan.Plan{Steps: steps} }
 
 func nothing(context.Context, *plan.Run) error { return nil }
 
-func read(ctx context.Context, client *cluster.Client, settings string) (change.Input, error) {
-	b := change.Input{NoVerify: true, Prober: &verify.Prober{Client: client, Locked: true}}
+func read(ctx context.Context, client *cluster.Client, settings string) (steps.Input, error) {
+	b := steps.Input{NoVerify: true, Prober: &verify.Prober{Client: client, Locked: true}}
 	var parsing, listing, recalling error
 	b.Config, parsing = config.Parse("dormer.yaml", []byte("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\n"+settings))
 	b.Snapshot, listing = snapshot.Read(ctx, client)
@@ -132,7 +132,7 @@ func read(ctx context.Context, client *cluster.Client, settings string) (change.
 type job func(s *session) (*plan.Plan, error)
 
 // planned is the job of a planner that needs no platform.
-func planned(settings string, planner func(b change.Input, p *plan.Plan)) job {
+func planned(settings string, planner func(b steps.Input, p *plan.Plan)) job {
 	return func(s *session) (*plan.Plan, error) {
 		b, err := read(s.ctx, s.Client, settings)
 		if err != nil {
@@ -145,7 +145,7 @@ func planned(settings string, planner func(b change.Input, p *plan.Plan)) job {
 	}
 }
 
-func onKubeadm(settings string, planner func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error) job {
+func onKubeadm(settings string, planner func(k *kubeadm.Cluster, b steps.Input, p *plan.Plan) error) job {
 	return func(s *session) (*plan.Plan, error) {
 		b, err := read(s.ctx, s.Client, settings)
 		if err != nil {
@@ -164,7 +164,7 @@ func onKubeadm(settings string, planner func(k *kubeadm.Cluster, b change.Input,
 
 // apply is `dormer apply`.
 func apply(settings string) job {
-	return onKubeadm(settings, func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error {
+	return onKubeadm(settings, func(k *kubeadm.Cluster, b steps.Input, p *plan.Plan) error {
 		k.Plan(b, p)
 		return nil
 	})
@@ -172,7 +172,7 @@ func apply(settings string) job {
 
 // applyToLinux leaves out the last steps, which only create objects for the Windows nodes and need no sweep for each network.
 func applyToLinux(settings string) job {
-	return onKubeadm(settings, func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error {
+	return onKubeadm(settings, func(k *kubeadm.Cluster, b steps.Input, p *plan.Plan) error {
 		k.Plan(b, p)
 		p.Steps = slices.DeleteFunc(p.Steps, func(s *plan.Step) bool { return s.ID == "flannel/windows" || s.ID == "kube-proxy/windows" })
 		return nil
@@ -182,7 +182,7 @@ func applyToLinux(settings string) job {
 // remove forgets the machines, since there are none to log in to.
 func remove(target platform.Target) job {
 	target.Forget = true
-	return onKubeadm(onePool, func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error { return k.Remove(b, p, target) })
+	return onKubeadm(onePool, func(k *kubeadm.Cluster, b steps.Input, p *plan.Plan) error { return k.Remove(b, p, target) })
 }
 
 var (

@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
 )
@@ -27,12 +27,12 @@ func editOf(t *testing.T, field, value string) cluster.Edit {
 
 func makeEdit(t *testing.T, edit cluster.Edit) error {
 	t.Helper()
-	return asOperator(t).do(change.ReversiblePatch{Entry: edit.Field(), Edit: &edit}.Do)
+	return asOperator(t).do(steps.ReversiblePatch{Entry: edit.Field(), Edit: &edit}.Do)
 }
 
 func undoEdit(t *testing.T, edit cluster.Edit) {
 	t.Helper()
-	must(t, asOperator(t).do(change.ReversiblePatch{Entry: edit.Field(), Edit: &edit, Reverse: true}.Do))
+	must(t, asOperator(t).do(steps.ReversiblePatch{Entry: edit.Field(), Edit: &edit, Reverse: true}.Do))
 }
 
 func theirData(t *testing.T) map[string]string {
@@ -208,12 +208,12 @@ func TestCutWhileRewritingAListWithAnOutsideEntry(t *testing.T) {
 	})
 	sweep{
 		files: []string{"settings.yaml"}, replaced: []string{"colour"}, writes: []string{"PATCH configmaps/theirs"},
-		do: planned(onePool, func(b change.Input, p *plan.Plan) {
+		do: planned(onePool, func(b steps.Input, p *plan.Plan) {
 			if _, entered := b.Ledger.ExternalChangeOf(id); !entered || b.Ledger.IsUnfinished(id) {
 				p.Add(add)
 			}
 		}),
-		undo: planned(onePool, func(b change.Input, p *plan.Plan) {
+		undo: planned(onePool, func(b steps.Input, p *plan.Plan) {
 			if _, entered := b.Ledger.ExternalChangeOf(id); entered || b.Ledger.IsUnfinished(id) {
 				p.Add(takeOut)
 			}

@@ -6,7 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/guard"
+	"dormer.dev/dormer/internal/steps/guard"
 )
 
 func guarding(settings string) job { return planned(settings, guard.Plan) }

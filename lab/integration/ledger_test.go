@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -20,7 +20,7 @@ func TestTheLedgerIsWrittenBeforeTheEdit(t *testing.T) {
 		}
 		return nil
 	}
-	must(t, s.do(change.ReversiblePatch{Entry: "size", Edit: &edit}.Do))
+	must(t, s.do(steps.ReversiblePatch{Entry: "size", Edit: &edit}.Do))
 	entries := []plan.Entry{{Step: "size", Edit: edit}}
 	equal(t, "the ledger when the edit was sent", atTheEdit, plan.State{Version: 1, Entries: entries, Unfinished: []string{"size"}})
 	equal(t, "the ledger afterwards", readLedger(t), plan.State{Version: 1, Entries: entries})

@@ -10,17 +10,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/kubeadm"
+	"dormer.dev/dormer/internal/skew"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/maintenance"
 )
 
 // marking gives the nodes the labels and taints of a pool with these fields.
 func marking(fields string) job {
-	return planned("pools: [{name: win, windows: 2022, "+fields+"}]", func(b change.Input, p *plan.Plan) {
+	return planned("pools: [{name: win, windows: 2022, "+fields+"}]", func(b steps.Input, p *plan.Plan) {
 		pool := b.Config.Pools[0]
 		for _, node := range b.NodesOf(pool.Name) {
-			b.UpdateMetadata(p, node, change.MetadataOf(pool))
+			maintenance.UpdateMetadata(b, p, node, maintenance.MetadataOf(pool))
 		}
 	})
 }
@@ -73,18 +75,18 @@ func TestCutWhileRemovingNodes(t *testing.T) {
 }
 
 // upgrading has what an upgrade writes to the cluster, without the work on the host between TakeOut and PutBack.
-var upgrading = planned(onePool, func(b change.Input, p *plan.Plan) {
+var upgrading = planned(onePool, func(b steps.Input, p *plan.Plan) {
 	for _, node := range b.NodesOf("win") {
-		if node.Annotations["dormer.dev/installed"] == "v1 new" && !change.IsUpgrading(node) {
+		if node.Annotations["dormer.dev/installed"] == "v1 new" && !skew.IsUpgrading(node) {
 			continue
 		}
 		upgrade := step("upgrade/"+node.Name, func(ctx context.Context, run *plan.Run) error {
-			if err := b.StartUpgrade(ctx, run, node.Name); err != nil {
+			if err := maintenance.StartUpgrade(ctx, run, b, node.Name); err != nil {
 				return err
 			}
-			return change.FinishUpgrade(ctx, run, node.Name, "v1 new")
+			return maintenance.FinishUpgrade(ctx, run, node.Name, "v1 new")
 		})
-		upgrade.Does, upgrade.Access = change.Maintenance([]*corev1.Node{node}, node), b.UpgradeAccess(node)
+		upgrade.Does, upgrade.Access = maintenance.UpgradeOperations([]*corev1.Node{node}, node), maintenance.UpgradeAccess(b, node)
 		p.Then(upgrade)
 	}
 })
@@ -102,7 +104,7 @@ func TestCutWhileANodeIsTakenOutAndPutBack(t *testing.T) {
 func TestCutWhileMakingAJoinToken(t *testing.T) {
 	const id = "join/win-9"
 	joined := ownConfigMap("shop", "joined")
-	joining := onKubeadm(onePool, func(k *kubeadm.Cluster, b change.Input, p *plan.Plan) error {
+	joining := onKubeadm(onePool, func(k *kubeadm.Cluster, b steps.Input, p *plan.Plan) error {
 		join := step(id, func(ctx context.Context, run *plan.Run) error {
 			if _, err := k.NewToken(ctx, run.Client, run.Wait, time.Hour, nil); err != nil {
 				return err

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
 )
@@ -67,7 +67,7 @@ func stageOn(client *cluster.Client, reached bool) *plan.Step {
 }
 
 func TestCutInAStage(t *testing.T) {
-	staged := func(b change.Input, p *plan.Plan) {
+	staged := func(b steps.Input, p *plan.Plan) {
 		b.Ensure(p, &plan.Step{ID: "first"}, ownConfigMap("shop", "first"))
 		if len(p.Steps) > 0 || b.Ledger.IsUnfinished("later") {
 			p.Then(stageOn(b.Prober.Client, false))
@@ -77,14 +77,14 @@ func TestCutInAStage(t *testing.T) {
 }
 
 // managed is the job of a planner whose steps and ledger are on the management cluster.
-func managed(planner func(b change.Input, p *plan.Plan)) job {
+func managed(planner func(b steps.Input, p *plan.Plan)) job {
 	return func(s *session) (*plan.Plan, error) {
 		s.Management = plan.NewManagement(s.Client, managementNamespace, "shop")
 		record, err := s.Management.ReadState(s.ctx)
 		if err != nil {
 			return nil, err
 		}
-		return planned(onePool, func(b change.Input, p *plan.Plan) {
+		return planned(onePool, func(b steps.Input, p *plan.Plan) {
 			b.Ledger = record
 			planner(b, p)
 			for _, step := range p.Steps {
@@ -96,10 +96,10 @@ func managed(planner func(b change.Input, p *plan.Plan)) job {
 
 func TestCutOnTheManagementCluster(t *testing.T) {
 	pool := ownConfigMap(managementNamespace, "pool")
-	add := func(b change.Input, p *plan.Plan) {
+	add := func(b steps.Input, p *plan.Plan) {
 		b.Ensure(p, &plan.Step{ID: "pool", Tracking: plan.WhileRunning}, pool)
 	}
-	takeOut := func(b change.Input, p *plan.Plan) {
+	takeOut := func(b steps.Input, p *plan.Plan) {
 		b.DeleteOwn(p, func(*cluster.Object) bool { return false })
 		if b.Ledger.IsUnfinished("pool") {
 			p.Then(step("forget", func(ctx context.Context, run *plan.Run) error { return run.Ledger.Finish(ctx, "pool") }))
@@ -116,7 +116,7 @@ func TestCutOnTheManagementCluster(t *testing.T) {
 // While a cluster is created there is only the management cluster, and the stage takes the new cluster's lock and ledger.
 func TestCutInAStageThatReachesANewCluster(t *testing.T) {
 	creating := func(s *session) (*plan.Plan, error) {
-		p, err := managed(func(b change.Input, p *plan.Plan) {
+		p, err := managed(func(b steps.Input, p *plan.Plan) {
 			b.Ensure(p, &plan.Step{ID: "cluster"}, ownConfigMap(managementNamespace, "cluster"))
 			if len(p.Steps) > 0 || b.Ledger.IsUnfinished("later") {
 				p.Then(stageOn(b.Prober.Client, true))

@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -13,12 +13,12 @@ func leaveTrace(ctx context.Context, run *plan.Run) error {
 	return run.Client.Apply(ctx, ownConfigMap("shop", "trace"))
 }
 
-func sweepWithTrace(t *testing.T, planner func(b change.Input, p *plan.Plan)) {
+func sweepWithTrace(t *testing.T, planner func(b steps.Input, p *plan.Plan)) {
 	t.Helper()
 	sweep{files: []string{"kubeadm.yaml"}, do: planned(onePool, planner), undo: removeAll, writes: []string{"PATCH configmaps/trace"}}.run(t)
 }
 
-func installSettings(b change.Input, p *plan.Plan) {
+func installSettings(b steps.Input, p *plan.Plan) {
 	running := step("install", leaveTrace)
 	running.Tracking = plan.WhileRunning
 	b.Ensure(p, running, ownConfigMap("shop", "settings"))
@@ -29,7 +29,7 @@ func TestCutWhileAStepIsListedAsRunning(t *testing.T) {
 }
 
 func TestCutWhileVerificationIsOwed(t *testing.T) {
-	verifying := func(b change.Input, p *plan.Plan) {
+	verifying := func(b steps.Input, p *plan.Plan) {
 		b.NoVerify = false
 		b.Ensure(p, &plan.Step{ID: "install"}, ownConfigMap("shop", "settings"))
 		b.VerifyAll(p, true, func(ctx context.Context, run *plan.Run) ([]string, error) { return nil, leaveTrace(ctx, run) })

@@ -8,10 +8,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -46,8 +46,8 @@ func outage(id, description, reason string) *plan.Step {
 func restartsLinux(step *plan.Step) bool { return len(step.Does) > 0 }
 
 // set adds the setting's step, unless it is done or the field's owner must do it.
-func (f *Facts) set(b change.Input, p *plan.Plan, s setting) {
-	alteration := change.ReversiblePatch{Entry: s.ID, Resumed: b.Ledger.IsUnfinished(s.ID)}
+func (f *Facts) set(b steps.Input, p *plan.Plan, s setting) {
+	alteration := steps.ReversiblePatch{Entry: s.ID, Resumed: b.Ledger.IsUnfinished(s.ID)}
 	switch entered, found := b.Ledger.EditOf(s.ID); {
 	case !s.met:
 		edit := cluster.NewEdit(s.in, s.path, s.value)
@@ -83,9 +83,9 @@ func (f *Facts) set(b change.Input, p *plan.Plan, s setting) {
 }
 
 // alter adds a step that edits an object and waits for the operator.
-func (f *Facts) alter(b change.Input, p *plan.Plan, step *plan.Step, alteration change.ReversiblePatch, live *cluster.Object) {
+func (f *Facts) alter(b steps.Input, p *plan.Plan, step *plan.Step, alteration steps.ReversiblePatch, live *cluster.Object) {
 	if restartsLinux(step) {
-		if down := change.NotReadyLinuxNodes(b.Snapshot); len(down) > 0 {
+		if down := steps.NotReadyLinuxNodes(b.Snapshot); len(down) > 0 {
 			p.Block(fmt.Sprintf("Calico must change on every Linux node, and %s cannot take part: not Ready.", words.List(down)), "Mend or delete it first.")
 		}
 		if agent := b.Snapshot.DaemonSet(namespace, linuxAgentRef.Name); agent != nil {

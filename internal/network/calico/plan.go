@@ -8,10 +8,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/addon/kubeproxy"
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/network/kubeproxy"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/verify"
 )
 
@@ -63,7 +64,7 @@ type Cluster struct {
 //
 // kube-proxy runs on the nodes that have the label config.PoolLabel. It needs C:\k\kubelet.exe
 // there, and fetches the kube-proxy.exe of that version if the node lacks it.
-func (f *Facts) Plan(b change.Input, p *plan.Plan, c Cluster) {
+func (f *Facts) Plan(b steps.Input, p *plan.Plan, c Cluster) {
 	if !f.admits(b, p, c) {
 		return
 	}
@@ -93,7 +94,7 @@ func (f *Facts) Plan(b change.Input, p *plan.Plan, c Cluster) {
 	kubeproxy.Plan(b, p, c.APIEndpoint, kubeproxy.Network{Name: hnsNetwork, SourceVIP: sourceVIPScript})
 }
 
-func (f *Facts) planServiceRange(b change.Input, p *plan.Plan, c Cluster) {
+func (f *Facts) planServiceRange(b steps.Input, p *plan.Plan, c Cluster) {
 	step := addition(serviceRangeStep, "Tell Calico the Service range", "Windows must not translate traffic to it. Linux does not use the setting.")
 	if f.installation.Is.isOnWindows() && !f.lacksMoreThanServiceRange() {
 		step = outage(step.ID, step.Description,
@@ -106,7 +107,7 @@ func (f *Facts) planServiceRange(b change.Input, p *plan.Plan, c Cluster) {
 }
 
 // planEncapsulation writes the list whole, since it is one field to the API server, and changes one key of each entry.
-func (f *Facts) planEncapsulation(b change.Input, p *plan.Plan) {
+func (f *Facts) planEncapsulation(b steps.Input, p *plan.Plan) {
 	var entries []map[string]json.RawMessage
 	listed, _ := f.installation.Lookup(poolsPath)
 	// Read has decoded the same list.
@@ -124,7 +125,7 @@ func (f *Facts) planEncapsulation(b change.Input, p *plan.Plan) {
 	if proves {
 		s.proof = fmt.Sprintf("UDP %d between the nodes is proved first, unless VXLAN uses it already.", Port)
 	}
-	s.before = change.PortCheck{Prober: b.Prober, Network: "Calico", Namespace: namespace, Port: Port, Wanted: proves, MayBeInUse: true}.Do
+	s.before = network.PortCheck{Prober: b.Prober, Network: "Calico", Namespace: namespace, Port: Port, Wanted: proves, MayBeInUse: true}.Do
 	s.Access = verify.UDPAccess(namespace)
 	f.set(b, p, s)
 }
@@ -139,7 +140,7 @@ func own[T any](ref cluster.Ref, labels map[string]string, spec T) *cluster.Obje
 	return cluster.Own(ref.Type, &custom[T]{metav1.ObjectMeta{Name: ref.Name, Labels: labels}, spec})
 }
 
-func (f *Facts) planAffinity(b change.Input, p *plan.Plan) {
+func (f *Facts) planAffinity(b steps.Input, p *plan.Plan) {
 	step := addition(affinityStep, "Keep nodes from borrowing each other's pod addresses", "Windows cannot route a borrowed address. Running pods keep theirs.")
 	if f.ipam.Object == nil || f.ipam.IsOwn() {
 		// The stored form has no default for the second, and without it no node gets a block.

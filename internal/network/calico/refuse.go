@@ -10,11 +10,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
 )
@@ -32,7 +32,7 @@ var (
 const apiServerName = "calico-apiserver"
 
 // admits blocks the plan for all that stands in the way. It is false where there is nothing to plan on.
-func (f *Facts) admits(b change.Input, p *plan.Plan, c Cluster) bool {
+func (f *Facts) admits(b steps.Input, p *plan.Plan, c Cluster) bool {
 	before := len(p.Blockers)
 	switch name, is := network.BesidesFlannel(b.Snapshot), f.installation.Is; {
 	case name != network.Calico && (name != "" || !f.IsOperated()):

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // Keeps picks the objects that DeleteOwn must leave to Remove, since the operator may still need them.
@@ -25,7 +25,7 @@ func reachesLinux(step string) bool {
 
 // Remove adds the steps that undo Plan, once the nodes are gone. What would interrupt Linux is reversed only
 // with restore, or if its step was cut off. Call it after DeleteOwn and before CleanUp; without Calico it adds nothing.
-func (f *Facts) Remove(b change.Input, p *plan.Plan, restore bool) {
+func (f *Facts) Remove(b steps.Input, p *plan.Plan, restore bool) {
 	if restore {
 		b.RequireRecord(p, f.installation.Object)
 		b.RequireRecord(p, f.endpoint.Object)
@@ -41,11 +41,11 @@ func (f *Facts) Remove(b change.Input, p *plan.Plan, restore bool) {
 		case stays != "":
 			p.Note("Calico keeps its settings for Windows, because " + stays + ".")
 		case restore || resumed || !reachesLinux(id):
-			f.undo(b, p, change.ReversiblePatch{Entry: id, Edit: &edit, Reverse: true, Resumed: resumed})
+			f.undo(b, p, steps.ReversiblePatch{Entry: id, Edit: &edit, Reverse: true, Resumed: resumed})
 		}
 	}
 	if stays == "" && f.ipam.Object != nil && f.ipam.IsOwn() {
-		change.Delete(p, &plan.Step{ID: "restore/" + affinityStep, Description: "Let nodes borrow pod addresses again", Impact: plan.Impact{Effect: plan.Deletes}}, []*cluster.Object{f.ipam.Object})
+		steps.Delete(p, &plan.Step{ID: "restore/" + affinityStep, Description: "Let nodes borrow pod addresses again", Impact: plan.Impact{Effect: plan.Deletes}}, []*cluster.Object{f.ipam.Object})
 	}
 	if _, entered := b.Ledger.EditOf(endpointStep); !entered && f.endpoint.Object != nil && f.endpoint.IsOwn() && Keeps(f.endpoint.Object) {
 		p.Note(fmt.Sprintf("%s stays, because Calico on Linux uses it.", endpointRef))
@@ -56,14 +56,14 @@ func (f *Facts) Remove(b change.Input, p *plan.Plan, restore bool) {
 }
 
 // whyWindowsStays is empty unless Windows must stay on, and with it all that the operator demands for that.
-func (f *Facts) whyWindowsStays(b change.Input) string {
+func (f *Facts) whyWindowsStays(b steps.Input) string {
 	if !f.installation.Is.isOnWindows() {
 		return ""
 	}
 	edit, entered := b.Ledger.EditOf(windowsStep)
 	nodes, _ := f.installation.Lookup(windowsNodesPath)
 	switch {
-	case len(change.ForeignNodes(b.Snapshot)) > 0:
+	case len(steps.ForeignNodes(b.Snapshot)) > 0:
 		return "the cluster has Windows nodes that dormer did not add"
 	case !entered || !edit.OwnIn(f.installation.Object):
 		return "someone else has turned its Windows data plane on"
@@ -73,7 +73,7 @@ func (f *Facts) whyWindowsStays(b change.Input) string {
 	return ""
 }
 
-func (f *Facts) undo(b change.Input, p *plan.Plan, alteration change.ReversiblePatch) {
+func (f *Facts) undo(b steps.Input, p *plan.Plan, alteration steps.ReversiblePatch) {
 	edit, id := alteration.Edit, "restore/"+alteration.Entry
 	field := edit.Field() + " of " + edit.Object.String()
 	objects := []*cluster.Object{f.installation.Object, f.ipam.Object, f.endpoint.Object}
@@ -97,7 +97,7 @@ func (f *Facts) undo(b change.Input, p *plan.Plan, alteration change.ReversibleP
 	}
 }
 
-func (f *Facts) keepsNamedEndpoint(b change.Input, p *plan.Plan) bool {
+func (f *Facts) keepsNamedEndpoint(b steps.Input, p *plan.Plan) bool {
 	endpoint := endpointIn(f.endpoint.Is.Data)
 	if endpoint == "" || !isName(endpoint) {
 		return false
@@ -106,7 +106,7 @@ func (f *Facts) keepsNamedEndpoint(b change.Input, p *plan.Plan) bool {
 	return p.Step("restore/"+endpointStep) == nil || !edit.OwnIn(f.endpoint.Object)
 }
 
-func (f *Facts) turnsBGPOn(b change.Input, p *plan.Plan) bool {
+func (f *Facts) turnsBGPOn(b steps.Input, p *plan.Plan) bool {
 	edit, _ := b.Ledger.EditOf(bgpStep)
 	return p.Step("restore/"+bgpStep) != nil && edit.OwnIn(f.installation.Object)
 }

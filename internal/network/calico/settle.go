@@ -12,10 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/wait"
 )
 
@@ -25,16 +25,16 @@ var statuses = cluster.Kind{APIVersion: cluster.CalicoInstallations.APIVersion, 
 type settle struct {
 	kinds store
 	// rollout is nil for a step that restarts nothing.
-	rollout *change.Rollout
+	rollout *steps.Rollout
 	// inheritedDNS is set only for the step that changes calico-node's DNS policy, and followers only for the endpoint's.
 	inheritedDNS corev1.DNSPolicy
 	followers    []follower
 }
 
-func (f *Facts) newSettle(s *snapshot.Snapshot, step *plan.Step, alteration change.ReversiblePatch) settle {
+func (f *Facts) newSettle(s *snapshot.Snapshot, step *plan.Step, alteration steps.ReversiblePatch) settle {
 	result := settle{kinds: f.kinds}
 	if agent := s.DaemonSet(namespace, linuxAgentRef.Name); agent != nil && restartsLinux(step) {
-		result.rollout = new(change.NewRollout(linuxAgentRef, s.PodsOf(agent.UID)))
+		result.rollout = new(steps.NewRollout(linuxAgentRef, s.PodsOf(agent.UID)))
 	}
 	switch alteration.Entry {
 	case dnsStep:

@@ -6,9 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 const tierName = "dormer"
@@ -62,7 +62,7 @@ func blocksWireServer(policies []snapshot.Typed[policy]) bool {
 
 // planWireServer uses a tier of its own that only denies, and passes the rest on. In the default tier, the
 // policy would end the allow-by-default of every pod, and an Allow after it would override the user's policies.
-func (f *Facts) planWireServer(b change.Input, p *plan.Plan) {
+func (f *Facts) planWireServer(b steps.Input, p *plan.Plan) {
 	// A policy in the default tier can come after someone's Allow, so it serves only where there are no other tiers.
 	if f.isBefore(b.Snapshot, withTiers) {
 		p.Satisfied(wireServerStep)

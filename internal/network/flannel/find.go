@@ -14,8 +14,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/addon/hostprocess"
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/network/hostprocess"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 )

@@ -14,12 +14,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podsecurity "k8s.io/pod-security-admission/api"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
@@ -36,7 +36,7 @@ const (
 func IsInstalled(object *cluster.Object) bool { return object.Meta.Labels[componentLabel] == component }
 
 // install adds Flannel for Linux, on the tunnel that Windows speaks from the start.
-func install(b change.Input, p *plan.Plan, podCIDR string) netConf {
+func install(b steps.Input, p *plan.Plan, podCIDR string) netConf {
 	conf := netConf{Network: podCIDR, Backend: backend{Type: "vxlan"}}.forWindows()
 	if network, err := netip.ParsePrefix(podCIDR); err != nil || !network.Addr().Is4() {
 		p.Block("The cluster has no IPv4 pod network range, and Flannel needs one.", "Set networking.podSubnet for kubeadm (kubeadm init --pod-network-cidr).")
@@ -49,7 +49,7 @@ func install(b change.Input, p *plan.Plan, podCIDR string) netConf {
 }
 
 // keepInstalled lists the Linux side that dormer installed, but never updates it: that would be an outage.
-func keepInstalled(b change.Input, p *plan.Plan, in *Install, conf netConf) {
+func keepInstalled(b steps.Input, p *plan.Plan, in *Install, conf netConf) {
 	if b.Snapshot.OwnObject(in.ref()) == nil {
 		return
 	}
@@ -61,7 +61,7 @@ func keepInstalled(b change.Input, p *plan.Plan, in *Install, conf netConf) {
 }
 
 // Uninstall deletes the Flannel that dormer installed, if restore asks for that.
-func Uninstall(b change.Input, p *plan.Plan, restore bool) {
+func Uninstall(b steps.Input, p *plan.Plan, restore bool) {
 	installed := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool { return !IsInstalled(o) })
 	if restore {
 		step := &plan.Step{ID: "restore/" + installStep, Description: "Delete the Flannel that dormer installed"}
@@ -75,7 +75,7 @@ func Uninstall(b change.Input, p *plan.Plan, restore bool) {
 		if step.Does == nil {
 			step.Impact.Effect = plan.Deletes
 		}
-		change.Delete(p, step, installed)
+		steps.Delete(p, step, installed)
 	} else if len(installed) > 0 {
 		p.Note("The Flannel that dormer installed stays, because Linux pods use it. `dormer remove --all --restore --allow-outage` deletes it.")
 	}
@@ -87,7 +87,7 @@ func awaitLinuxNodes(ctx context.Context, run *plan.Run) error {
 		if err != nil {
 			return wait.Done, err
 		}
-		if down := change.NotReadyLinuxNodes(&snapshot.Snapshot{Nodes: nodes.Items}); len(down) > 0 {
+		if down := steps.NotReadyLinuxNodes(&snapshot.Snapshot{Nodes: nodes.Items}); len(down) > 0 {
 			return wait.For(words.List(down) + " to be Ready"), nil
 		}
 		return wait.Done, nil
@@ -95,7 +95,7 @@ func awaitLinuxNodes(ctx context.Context, run *plan.Run) error {
 }
 
 // linuxObjects starts with the Namespace, unless someone else made that.
-func linuxObjects(b change.Input, conf netConf) []*cluster.Object {
+func linuxObjects(b steps.Input, conf netConf) []*cluster.Object {
 	labels := map[string]string{componentLabel: component}
 	global := metav1.ObjectMeta{Name: installName, Labels: labels}
 	local := metav1.ObjectMeta{Name: installName, Labels: labels, Namespace: installNamespace}

@@ -5,10 +5,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/verify"
 	"dormer.dev/dormer/internal/words"
 )
@@ -19,14 +20,14 @@ const restartStops = "all its pods restart together, and until they are back, po
 
 // move adds the step that takes the Linux nodes to a tunnel that Windows speaks.
 // firstTime is set before the Windows side exists.
-func move(b change.Input, p *plan.Plan, in *Install, configMap *corev1.ConfigMap, conf netConf, firstTime bool) {
+func move(b steps.Input, p *plan.Plan, in *Install, configMap *corev1.ConfigMap, conf netConf, firstTime bool) {
 	s, wanted, live := b.Snapshot, conf.forWindows().Backend, cluster.Wrap(cluster.ConfigMaps, configMap)
 	off := in.nodesOff(s, wanted.VNI)
 	tunnel := fmt.Sprintf("VNI %d and UDP %d", wanted.VNI, Port)
 	step := &plan.Step{ID: moveStep, Description: "Restart Flannel with " + tunnel}
-	alteration := change.ReversiblePatch{Entry: moveStep, Resumed: b.Ledger.IsUnfinished(moveStep) || in.isSplit(s)}
+	alteration := steps.ReversiblePatch{Entry: moveStep, Resumed: b.Ledger.IsUnfinished(moveStep) || in.isSplit(s)}
 	// The port is known to be free, and unproved, only while every node is on the old tunnel.
-	proof := change.PortCheck{Prober: b.Prober, Network: "Flannel", Namespace: in.set.Namespace, Port: Port, Wanted: b.CanProbe() && !alteration.Resumed, MayBeInUse: len(off) == 0}
+	proof := network.PortCheck{Prober: b.Prober, Network: "Flannel", Namespace: in.set.Namespace, Port: Port, Wanted: b.CanProbe() && !alteration.Resumed, MayBeInUse: len(off) == 0}
 
 	switch {
 	case conf.Backend != wanted:
@@ -72,8 +73,8 @@ func move(b change.Input, p *plan.Plan, in *Install, configMap *corev1.ConfigMap
 	restartWith(b, p, in, step, alteration, live)
 }
 
-func restartWith(b change.Input, p *plan.Plan, in *Install, step *plan.Step, alteration change.ReversiblePatch, live *cluster.Object) {
-	if down := change.NotReadyLinuxNodes(b.Snapshot); len(down) > 0 {
+func restartWith(b steps.Input, p *plan.Plan, in *Install, step *plan.Step, alteration steps.ReversiblePatch, live *cluster.Object) {
+	if down := steps.NotReadyLinuxNodes(b.Snapshot); len(down) > 0 {
 		p.Block(fmt.Sprintf("Flannel must restart on every Linux node, and %s cannot take part: not Ready.", words.List(down)),
 			"A node that is left out is cut off from the others. Mend or delete it first.")
 	}
@@ -113,9 +114,9 @@ func restartByHand(in *Install) string {
 
 // MoveBack adds the step that puts the old tunnel back. Without restore, that
 // is only for a move that was cut off, which may have left Linux broken.
-func MoveBack(b change.Input, p *plan.Plan, restore bool) {
+func MoveBack(b steps.Input, p *plan.Plan, restore bool) {
 	edit, entered := b.Ledger.EditOf(moveStep)
-	alteration := change.ReversiblePatch{Entry: moveStep, Reverse: true, Resumed: b.Ledger.IsUnfinished(moveStep)}
+	alteration := steps.ReversiblePatch{Entry: moveStep, Reverse: true, Resumed: b.Ledger.IsUnfinished(moveStep)}
 	if entered {
 		alteration.Edit = &edit
 	}
@@ -129,7 +130,7 @@ func MoveBack(b change.Input, p *plan.Plan, restore bool) {
 	}
 }
 
-func moveBack(b change.Input, p *plan.Plan, alteration change.ReversiblePatch) {
+func moveBack(b steps.Input, p *plan.Plan, alteration steps.ReversiblePatch) {
 	step := &plan.Step{ID: "restore/" + moveStep, Description: "Put Flannel's old VNI and port back"}
 	if in := Find(b.Snapshot); in != nil {
 		configMap, conf, err := in.conf(b.Snapshot)

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net/netip"
 
-	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/addon/hostprocess"
+	"dormer.dev/dormer/internal/addon/kubeproxy"
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/network/hostprocess"
-	"dormer.dev/dormer/internal/network/kubeproxy"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -33,7 +33,7 @@ type Cluster struct {
 
 // Plan adds the steps that give the pools' nodes a pod network and Services.
 // in is nil where Flannel is to be installed.
-func Plan(b change.Input, p *plan.Plan, c Cluster, in *Install) {
+func Plan(b steps.Input, p *plan.Plan, c Cluster, in *Install) {
 	daemon := hostprocess.Daemon{Program: "flannel", APIEndpoint: c.APIEndpoint, Script: startScript}
 	var conf netConf
 	prefix := defaultPrefix

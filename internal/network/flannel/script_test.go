@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"dormer.dev/dormer/internal/network/hostprocess"
+	"dormer.dev/dormer/internal/addon/hostprocess"
 	"dormer.dev/dormer/lab/tools"
 )
 

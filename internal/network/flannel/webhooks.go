@@ -9,14 +9,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // refuseDeadlock looks for a webhook that Flannel's new pods must pass, and that is itself reached through
 // Flannel. If the restart cuts it off, no pod can be made to end the outage.
-func refuseDeadlock(b change.Input, p *plan.Plan, in *Install, resumed bool) {
+func refuseDeadlock(b steps.Input, p *plan.Plan, in *Install, resumed bool) {
 	namespace := b.Snapshot.Namespace(in.set.Namespace)
 	refuse := p.Block
 	// A cluster that is half moved must go on.

@@ -12,11 +12,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
@@ -163,7 +163,7 @@ func readyIn(workload *cluster.Client, labels map[string]string) nodeCheck {
 }
 
 // presentNodes names the pools' nodes as they are when it is called.
-func (k *Cluster) presentNodes(pools []config.Pool) change.NodePicker {
+func (k *Cluster) presentNodes(pools []config.Pool) steps.NodePicker {
 	return func(ctx context.Context, _ *plan.Run) ([]string, error) {
 		groups, err := list[liveDeployment](ctx, k.Client, k.deployments, k.Namespace, config.PoolLabel)
 		if err != nil {

@@ -7,14 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 )
 
-func (k *Cluster) forCalico(b change.Input) calico.Cluster {
+func (k *Cluster) forCalico(b steps.Input) calico.Cluster {
 	c := calico.Cluster{APIEndpoint: k.object.Is.endpoint(), ServiceCIDR: k.serviceCIDR, Azure: true, Pools: k.calicoPools(b)}
 	// dormer goes on to the Windows side of its own cluster as soon as the first control plane node is up.
 	if k.isOwn(k.object.Object) {
@@ -28,7 +28,7 @@ func (k *Cluster) forCalico(b change.Input) calico.Cluster {
 }
 
 // calicoPools tells Calico how large each pool may get, and in which subnet.
-func (k *Cluster) calicoPools(b change.Input) (pools []calico.Pool) {
+func (k *Cluster) calicoPools(b steps.Input) (pools []calico.Pool) {
 	for _, pool := range b.Config.Pools {
 		most := sizeOf(pool).most
 		pools = append(pools, calico.Pool{

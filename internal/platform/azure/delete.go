@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
@@ -44,7 +44,7 @@ func (m *Management) PlanDeletion(ctx context.Context, workload *cluster.Client,
 		p.Then(step)
 		// A deletion that has begun cannot be stopped, so there is nothing left to consent to.
 		if live.Meta.DeletionTimestamp == nil {
-			if err := m.weighVolumes(ctx, p, step, live.Is, change.ReadVolumes(ctx, workload, unreached)); err != nil {
+			if err := m.weighVolumes(ctx, p, step, live.Is, steps.ReadVolumes(ctx, workload, unreached)); err != nil {
 				return nil, err
 			}
 		}
@@ -58,7 +58,7 @@ func (m *Management) PlanDeletion(ctx context.Context, workload *cluster.Client,
 		}
 		rest = append(rest, objectsOf(found)...)
 	}
-	rest = change.SkipManaged(p, rest)
+	rest = steps.SkipManaged(p, rest)
 	if len(rest) > 0 {
 		p.Then(deletion("cluster/clear", "Delete what Cluster API leaves of the cluster's objects", rest))
 	}

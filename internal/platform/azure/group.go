@@ -10,10 +10,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/maintenance"
 )
 
 // group is a pool in the form in which the management cluster holds it.
@@ -33,7 +34,7 @@ type group interface {
 }
 
 // groupFor gives nil if it has blocked the plan.
-func (k *Cluster) groupFor(b change.Input, p *plan.Plan, pool config.Pool) group {
+func (k *Cluster) groupFor(b steps.Input, p *plan.Plan, pool config.Pool) group {
 	refuseForeignSettings(p, pool)
 	live, inTopology := groupOf(k.groups, k.Name, pool.Name), k.object.Is.Spec.Topology != nil && !pool.Azure.Standalone
 	if _, entered := k.entryOf(pool.Name); entered && !inTopology || inTopology && live.Object != nil && k.isOwn(live.Object) {
@@ -65,7 +66,7 @@ func (k *Cluster) groupFor(b change.Input, p *plan.Plan, pool config.Pool) group
 	return g
 }
 
-func (k *Cluster) inTopology(b change.Input, p *plan.Plan, pool config.Pool) group {
+func (k *Cluster) inTopology(b steps.Input, p *plan.Plan, pool config.Pool) group {
 	refuseNodeFields(b.Config, p, pool)
 	class, found := k.classFor(p, pool)
 	if !found {
@@ -92,7 +93,7 @@ func (k *Cluster) inTopology(b change.Input, p *plan.Plan, pool config.Pool) gro
 		p.Managing.Patches = append(p.Managing.Patches, patch)
 	}
 	for _, node := range k.nodesOf(b.Snapshot, pool.Name) {
-		b.UpdateMetadata(p, node, change.NodeMetadata{Labels: pool.NodeLabels()})
+		maintenance.UpdateMetadata(b, p, node, maintenance.NodeMetadata{Labels: pool.NodeLabels()})
 	}
 	if label := config.PoolLabel + "=" + pool.Name; !slices.Contains(class.labels, label) && !g.unlabelled {
 		p.Note(fmt.Sprintf("A node that Cluster API adds to pool %s by itself gets the label %s, and gets %s and the file's labels only at the next apply. "+

@@ -3,13 +3,13 @@ package azure
 import (
 	"strconv"
 
-	"dormer.dev/dormer/internal/change"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
 )
 
 // PoolChanges says what the plan's steps do to the nodes of each pool.
-func (k *Cluster) PoolChanges(b change.Input, p *plan.Plan) []guard.PoolChange {
+func (k *Cluster) PoolChanges(b steps.Input, p *plan.Plan) []guard.PoolChange {
 	var intakes []guard.PoolChange
 	for _, pool := range b.Config.Pools {
 		wanted, id := sizeOf(pool), "pool/"+pool.Name

@@ -7,12 +7,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/addon/hostprocess"
 	"dormer.dev/dormer/internal/check"
-	"dormer.dev/dormer/internal/network/hostprocess"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 const nodeManager = "cloud-node-manager"
@@ -21,7 +21,7 @@ const nodeManager = "cloud-node-manager"
 var nodeManagerScript string
 
 // planNodeManager makes sure of cloud-node-manager on Windows. Without it a node gets no providerID, and its Machine no node.
-func (k *Cluster) planNodeManager(b change.Input, p *plan.Plan) {
+func (k *Cluster) planNodeManager(b steps.Input, p *plan.Plan) {
 	s := b.Snapshot
 	for i := range s.DaemonSets {
 		workload := snapshot.DaemonSetWorkload(&s.DaemonSets[i])
@@ -53,7 +53,7 @@ func (k *Cluster) planNodeManager(b change.Input, p *plan.Plan) {
 }
 
 // requireArrival blocks the plan unless the DaemonSet would start on each new node, with the taints of its first minutes.
-func requireArrival(b change.Input, p *plan.Plan, manager snapshot.Workload) {
+func requireArrival(b steps.Input, p *plan.Plan, manager snapshot.Workload) {
 	for _, pool := range b.Config.Pools {
 		node := placement.FutureNode(pool, "")
 		for _, key := range []string{check.UninitializedTaint, clusterAPITaint, corev1.TaintNodeNotReady} {

@@ -8,11 +8,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
+	"dormer.dev/dormer/internal/addon/kubeproxy"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/network/kubeproxy"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/wait"
 )
 
@@ -139,7 +139,7 @@ func (k *Cluster) drain(ctx context.Context, onWorkload *plan.Run, r rollout, m 
 		node, err := k.workload.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 		if err == nil {
 			onWorkload.Say("draining " + name)
-			err = change.Node(ctx, onWorkload, r.seen, node)
+			err = maintenance.Drain(ctx, onWorkload, r.seen, node)
 		}
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err

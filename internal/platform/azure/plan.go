@@ -9,14 +9,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -27,7 +29,7 @@ const unpaced = "Cluster API now makes the machines. When their nodes are Ready,
 	"Give each workload that must stay up a PodDisruptionBudget first."
 
 // Plan pins, sets up the network and the cloud provider, proves one node of each new pool, and only then adds the rest.
-func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
+func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
 	p.Managing = &plan.Files{Next: unpaced}
 	guard.Plan(b, p)
 	edits := len(p.Patches)
@@ -49,25 +51,25 @@ func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
 		if g == nil {
 			continue
 		}
-		steps := k.planGroup(b, p, pool, g)
+		planned := k.planGroup(b, p, pool, g)
 		switch {
-		case steps.first == nil:
-			b.NoteKubelets(p, k.nodesOf(b.Snapshot, pool.Name), k.remedyForLag(pool, g))
-		case steps.shrinks:
-			last = append(last, steps.first)
+		case planned.first == nil:
+			skew.NoteKubelets(p, b.Snapshot, b.Config, k.nodesOf(b.Snapshot, pool.Name), k.remedyForLag(pool, g))
+		case planned.shrinks:
+			last = append(last, planned.first)
 		default:
-			p.Then(steps.first)
+			p.Then(planned.first)
 			anyNew = true
 		}
-		if steps.size != nil && steps.shrinks {
-			last = append(last, steps.size)
-		} else if steps.size != nil {
-			growing = append(growing, steps.size)
+		if planned.size != nil && planned.shrinks {
+			last = append(last, planned.size)
+		} else if planned.size != nil {
+			growing = append(growing, planned.size)
 		}
-		if steps.clear != nil {
-			last = append(last, steps.clear)
+		if planned.clear != nil {
+			last = append(last, planned.clear)
 		}
-		surplus, anyNodes = append(surplus, steps.surplus...), anyNodes || sizeOf(pool).most > 0
+		surplus, anyNodes = append(surplus, planned.surplus...), anyNodes || sizeOf(pool).most > 0
 	}
 	nodes := k.presentNodes(b.Config.Pools)
 	b.VerifyFirst(p, len(growing) > 0, anyNew, nodes)
@@ -75,7 +77,7 @@ func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
 		p.Then(step)
 	}
 	// Pools shrink last, so that their pods can go to the nodes that other pools gain.
-	b.Plan(p, surplus)
+	maintenance.PlanDrain(b, p, surplus)
 	for _, step := range last {
 		p.Then(step)
 	}
@@ -101,16 +103,16 @@ type poolSteps struct {
 	surplus []*corev1.Node
 }
 
-func (k *Cluster) planGroup(b change.Input, p *plan.Plan, pool config.Pool, g group) (steps poolSteps) {
+func (k *Cluster) planGroup(b steps.Input, p *plan.Plan, pool config.Pool, g group) (planned poolSteps) {
 	id, wanted := "pool/"+pool.Name, sizeOf(pool)
 	p.Satisfied(id, id+"/size", id+"/clear")
 	r, held := k.newRollout(b, pool, g, wanted), slices.ContainsFunc(k.membersOf(pool.Name), isHeld)
 	if k.isLeftToTool(p, pool, g) {
 		if held {
-			steps.first = &plan.Step{ID: id, Description: "Finish replacing the machines of pool " + pool.Name, Reason: k.howReplaced(r)}
-			k.follow(steps.first, r, false, func(ctx context.Context, run *plan.Run) error { return k.awaitPool(ctx, run, r, r.to, nil) })
+			planned.first = &plan.Step{ID: id, Description: "Finish replacing the machines of pool " + pool.Name, Reason: k.howReplaced(r)}
+			k.follow(planned.first, r, false, func(ctx context.Context, run *plan.Run) error { return k.awaitPool(ctx, run, r, r.to, nil) })
 		}
-		return steps
+		return planned
 	}
 	stored := g.stored(wanted)
 	missing := slices.DeleteFunc(g.wantedTemplates(), func(wanted *cluster.Object) bool {
@@ -120,17 +122,17 @@ func (k *Cluster) planGroup(b change.Input, p *plan.Plan, pool config.Pool, g gr
 	if setsUp && (r.from <= 1 && wanted.least > 1 || stored == nil && wanted.autoscaled) {
 		r = k.newRollout(b, pool, g, oneNode)
 	}
-	steps.shrinks, steps.surplus = r.shrinks(), nodesOn(b.Snapshot, r.surplus)
+	planned.shrinks, planned.surplus = r.shrinks(), nodesOn(b.Snapshot, r.surplus)
 	r.noteCordoned(p)
 	if setsUp {
-		steps.first = k.groupStep(id, r, g.stored(r.to), missing)
+		planned.first = k.groupStep(id, r, g.stored(r.to), missing)
 		if r.replaces {
 			vmSize, labels := g.nodeShape()
 			after := workerClass{vmSize: vmSize, taints: pool.Taints, labels: labels}.shape(pool)
-			steps.first.Does = append(steps.first.Does, k.ifEmpty(b.Snapshot, pool, &after)...)
+			planned.first.Does = append(planned.first.Does, k.ifEmpty(b.Snapshot, pool, &after)...)
 		}
-		k.describeFirst(steps.first, r)
-		describeEntry(steps.first, r)
+		k.describeFirst(planned.first, r)
+		describeEntry(planned.first, r)
 		r.noteUnknownSize(p)
 		if len(r.outdated) > 0 && groupOf(k.groups, k.Name, pool.Name).Is.surge() > 0 {
 			calico.NoteExtraNode(b.Snapshot, p, k.forCalico(b), pool.Name)
@@ -138,24 +140,24 @@ func (k *Cluster) planGroup(b change.Input, p *plan.Plan, pool config.Pool, g gr
 		stored, r = g.render(r.to), k.then(r, wanted)
 	}
 	if asYAML(stored) != asYAML(g.render(wanted)) || r.shrinks() || k.ledger.IsUnfinished(id+"/size") {
-		steps.size = k.groupStep(id+"/size", r, stored, nil)
-		steps.size.Description = fmt.Sprintf("Bring pool %s to %s", pool.Name, wanted)
+		planned.size = k.groupStep(id+"/size", r, stored, nil)
+		planned.size.Description = fmt.Sprintf("Bring pool %s to %s", pool.Name, wanted)
 		if len(r.surplus) > 0 {
-			steps.size.Reason = "dormer marks the drained machines, so that Cluster API deletes those and no others."
+			planned.size.Reason = "dormer marks the drained machines, so that Cluster API deletes those and no others."
 		}
-		describeEntry(steps.size, r)
+		describeEntry(planned.size, r)
 	}
-	if steps.first != nil || steps.size != nil {
-		k.requireMachines(p, pool, g, steps.first != nil || r.count > r.from)
+	if planned.first != nil || planned.size != nil {
+		k.requireMachines(p, pool, g, planned.first != nil || r.count > r.from)
 	}
 	old := slices.DeleteFunc(k.templatesOf(pool.Name), func(o *cluster.Object) bool {
 		return slices.ContainsFunc(g.wantedTemplates(), func(wanted *cluster.Object) bool { return o.Ref == wanted.Ref })
 	})
-	old = change.SkipManaged(p, old)
+	old = steps.SkipManaged(p, old)
 	if len(old) > 0 {
-		steps.clear = deletion(id+"/clear", "Delete the templates that pool "+pool.Name+" no longer uses", old)
+		planned.clear = deletion(id+"/clear", "Delete the templates that pool "+pool.Name+" no longer uses", old)
 	}
-	return steps
+	return planned
 }
 
 func (k *Cluster) describeFirst(step *plan.Step, r rollout) {

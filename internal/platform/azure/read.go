@@ -13,13 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 var kubeadmConfig = cluster.ConfigMaps.Named(metav1.NamespaceSystem, "kubeadm-config")
@@ -127,7 +127,7 @@ func (k *Cluster) Describe() []string {
 }
 
 // Inspect has nothing to ask: dormer logs in to no machine here.
-func (*Cluster) Inspect(context.Context, change.Input, *plan.Plan, int) {}
+func (*Cluster) Inspect(context.Context, steps.Input, *plan.Plan, int) {}
 
 // groupOf finds a pool's MachineDeployment, whether dormer or the topology made it.
 func groupOf(groups []snapshot.Typed[liveDeployment], clusterName, pool string) snapshot.Typed[liveDeployment] {

@@ -9,19 +9,20 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/wait"
 )
 
 // Remove undoes Plan in reverse: machines first, so that no pin is lifted while one stands.
-func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) error {
+func (k *Cluster) Remove(b steps.Input, p *plan.Plan, target platform.Target) error {
 	if len(target.Hosts) > 0 {
 		return errors.New("--host: Cluster API would replace the machine. Lower the pool's size and apply; the annotation cluster.x-k8s.io/delete-machine on a Machine makes that one go first")
 	}
@@ -37,7 +38,7 @@ func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) e
 	for _, name := range names {
 		nodes = append(nodes, k.nodesOf(b.Snapshot, name)...)
 	}
-	b.Plan(p, nodes)
+	maintenance.PlanDrain(b, p, nodes)
 	for _, name := range names {
 		pool, listed := b.Config.Pool(name)
 		pool.Name = name
@@ -121,7 +122,7 @@ func (k *Cluster) removePool(p *plan.Plan, name string, does []impact.Operation)
 		return errors.Join(run.Ledger.Delete(ctx, entryInLedger(name)), run.Ledger.Finish(ctx, id, id+"/size"))
 	})
 	p.Then(step)
-	if templates := change.SkipManaged(p, k.templatesOf(name)); len(templates) > 0 {
+	if templates := steps.SkipManaged(p, k.templatesOf(name)); len(templates) > 0 {
 		p.Then(deletion(id+"/clear", "Delete the templates of pool "+name, templates))
 	}
 }

@@ -8,12 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // rollout is what one step does to a pool's machines.
@@ -36,7 +36,7 @@ type rollout struct {
 }
 
 // newRollout starts from the pool as it is.
-func (k *Cluster) newRollout(b change.Input, pool config.Pool, g group, to size) rollout {
+func (k *Cluster) newRollout(b steps.Input, pool config.Pool, g group, to size) rollout {
 	s := b.Snapshot
 	r := rollout{pool: pool, group: g, seen: s, to: to, from: groupOf(k.groups, k.Name, pool.Name).Is.Spec.Replicas}
 	r.count, r.replaces = to.nearest(r.from), g.stored(to) != nil && g.replacesMachines()

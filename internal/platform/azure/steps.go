@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/maintenance"
 )
 
 // groupStep creates the templates, writes the pool at a size, and sees the rollout through.
@@ -50,7 +51,7 @@ func (k *Cluster) follow(step *plan.Step, r rollout, creates bool, roll plan.Act
 		step.Access = append(step.Access, k.machineAccess()...)
 	}
 	if drains {
-		step.WorkloadAccess = append(change.EvictionAccess(), cluster.Nodes.Named("", "").Access("get", "update")...)
+		step.WorkloadAccess = append(maintenance.EvictionAccess(), cluster.Nodes.Named("", "").Access("get", "update")...)
 		step.WorkloadAccess = append(step.WorkloadAccess, r.verifyAccess...)
 	}
 	if _, inTopology := r.group.(topologyGroup); inTopology {
@@ -109,6 +110,6 @@ func creation(id string, objects []*cluster.Object) *plan.Step {
 // deletion is a step that deletes objects on the management cluster, last first. There must be some, and none that a tool has taken over.
 func deletion(id, description string, objects []*cluster.Object) *plan.Step {
 	step := &plan.Step{ID: id, Description: description, OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes}}
-	change.Delete(plan.New(), step, objects)
+	steps.Delete(plan.New(), step, objects)
 	return step
 }

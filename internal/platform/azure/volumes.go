@@ -8,15 +8,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
 )
 
 // weighVolumes makes the deletion of a cluster need consent for the volumes that go with it, and names those that stay.
-func (m *Management) weighVolumes(ctx context.Context, p *plan.Plan, step *plan.Step, live liveCluster, volumes change.Volumes) error {
+func (m *Management) weighVolumes(ctx context.Context, p *plan.Plan, step *plan.Step, live liveCluster, volumes steps.Volumes) error {
 	if volumes.Unread != nil && !live.isInitialized() {
 		// A cluster that never had an API server has no volumes.
 		return nil

@@ -10,11 +10,11 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -120,7 +120,7 @@ func (k *Cluster) putItemBack(ctx context.Context, run *plan.Run, role string) e
 }
 
 // planLostItems mends what EKS dropped from aws-auth after a run that deleted a group was cut off.
-func (k *Cluster) planLostItems(b change.Input, p *plan.Plan) {
+func (k *Cluster) planLostItems(b steps.Input, p *plan.Plan) {
 	for _, id := range b.Ledger.Unfinished {
 		if role, lost := strings.CutPrefix(id, keepStep); lost {
 			step := &plan.Step{ID: id, Description: "See that aws-auth still maps the role " + role, Reason: "EKS drops a role's item with its last managed group.", Access: editsRoles}
@@ -185,7 +185,7 @@ func (k *Cluster) deleteEntry(ctx context.Context, run *plan.Run, e *entry) erro
 }
 
 // removeAccess unmaps the roles that dormer made for the pools, and those of the user's that it mapped and nothing needs any more.
-func (k *Cluster) removeAccess(b change.Input, p *plan.Plan, leaving []string) {
+func (k *Cluster) removeAccess(b steps.Input, p *plan.Plan, leaving []string) {
 	mapped := map[string]bool{}
 	for _, pool := range leaving {
 		name := k.Cluster.nameFor(pool)
@@ -233,7 +233,7 @@ func (k *Cluster) rolesInUse(c *config.Config, leaving []string) (names []string
 	return names
 }
 
-func (k *Cluster) removeMapping(b change.Input, p *plan.Plan, name string, ownRole bool) {
+func (k *Cluster) removeMapping(b steps.Input, p *plan.Plan, name string, ownRole bool) {
 	arn, e := k.Cluster.roleARN(name), k.Entries[name]
 	step := &plan.Step{ID: "delete/access/" + name, Description: "Take the role " + name + " out of the cluster"}
 	if e != nil && (e.Own || ownRole) {

@@ -13,12 +13,12 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
@@ -27,7 +27,7 @@ var awsNode = cluster.DaemonSets.Named(metav1.NamespaceSystem, "aws-node")
 
 const mayRestart = "The add-on keeps its version and all other values, and overwrites no one's edit. EKS may restart aws-node; running pods keep their network."
 
-func (k *Cluster) planAddOn(b change.Input, p *plan.Plan) {
+func (k *Cluster) planAddOn(b steps.Input, p *plan.Plan) {
 	current, err := parseValues(k.AddOn.values)
 	if err != nil {
 		p.Block(words.Sentence(err.Error()), "Mend them: "+k.Cluster.eksCLI("describe-addon")+" --addon-name "+addOnName)
@@ -135,7 +135,7 @@ func (k *Cluster) updateAddOn(ctx context.Context, run *plan.Run, changes values
 	if err := k.awaitUpdate(ctx, run, "the add-on", &ekssdk.DescribeUpdateInput{AddonName: new(addOnName), UpdateId: started.Update.Id}); err != nil {
 		return err
 	}
-	return change.NewRollout(awsNode, k.awsNodePods()).Do(ctx, run)
+	return steps.NewRollout(awsNode, k.awsNodePods()).Do(ctx, run)
 }
 
 func (k *Cluster) awaitUpdate(ctx context.Context, run *plan.Run, what string, input *ekssdk.DescribeUpdateInput) error {
@@ -165,7 +165,7 @@ func (k *Cluster) alignKeys(ctx context.Context, run *plan.Run) error {
 		case isOn(dataOf(live, t.key)):
 			continue
 		}
-		if err := (change.ReversiblePatch{Entry: keyStepPrefix + t.key, Edit: new(keyEdit(live, t))}).Do(ctx, run); err != nil {
+		if err := (steps.ReversiblePatch{Entry: keyStepPrefix + t.key, Edit: new(keyEdit(live, t))}).Do(ctx, run); err != nil {
 			return err
 		}
 	}
@@ -173,7 +173,7 @@ func (k *Cluster) alignKeys(ctx context.Context, run *plan.Run) error {
 }
 
 // restoreAddOn puts back each value that is still dormer's.
-func (k *Cluster) restoreAddOn(b change.Input, p *plan.Plan) {
+func (k *Cluster) restoreAddOn(b steps.Input, p *plan.Plan) {
 	var entered []string
 	var current values
 	if k.AddOn != nil {

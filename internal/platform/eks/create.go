@@ -9,8 +9,8 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/words"
 )
 

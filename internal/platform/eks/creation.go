@@ -12,11 +12,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/verify"
 	"dormer.dev/dormer/internal/words"
 )
@@ -206,8 +206,8 @@ func (n *Creation) readSubnets(ctx context.Context) error {
 func (n *Creation) Snapshot() *snapshot.Snapshot { return n.foreseen.seen }
 
 // basis is for planners that see only AWS.
-func (n *Creation) basis() change.Input {
-	return change.Input{Snapshot: n.Snapshot(), Config: n.config, Prober: &verify.Prober{}, NoVerify: true}
+func (n *Creation) basis() steps.Input {
+	return steps.Input{Snapshot: n.Snapshot(), Config: n.config, Prober: &verify.Prober{}, NoVerify: true}
 }
 
 func (n *Creation) clusterRole() iamRole {

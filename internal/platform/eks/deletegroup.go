@@ -10,12 +10,13 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/wait"
 )
 
@@ -29,7 +30,7 @@ func (k *Cluster) deleteGroupStep(p *plan.Plan, g group, reason string) *plan.St
 		Does:    []impact.Operation{impact.Cordon(snapshot.Names(nodes)), impact.Drain(snapshot.Names(nodes)), impact.Leave(nodes)},
 	}
 	if len(drained) < len(nodes) {
-		step.Access = slices.Concat(step.Access, change.EvictionAccess(), cluster.Nodes.Named("", "").Access("update"))
+		step.Access = slices.Concat(step.Access, maintenance.EvictionAccess(), cluster.Nodes.Named("", "").Access("update"))
 	}
 	keeps := k.mayLoseItem(g) && k.awsAuthOwner() == ""
 	if keeps {
@@ -58,7 +59,7 @@ func (k *Cluster) mayLoseItem(g group) bool {
 }
 
 // refuseLostRoles blocks a plan that would lock nodes out of the cluster, where dormer may not put their role back into aws-auth.
-func (k *Cluster) refuseLostRoles(b change.Input, p *plan.Plan, leaving []string) {
+func (k *Cluster) refuseLostRoles(b steps.Input, p *plan.Plan, leaving []string) {
 	owner, inUse := k.awsAuthOwner(), k.rolesInUse(b.Config, leaving)
 	if owner == "" {
 		return
@@ -89,7 +90,7 @@ func (k *Cluster) emptyGroup(ctx context.Context, run *plan.Run, g group, draine
 		if next == nil {
 			return nodes, err
 		}
-		if err := change.Node(ctx, run, k.seen, next); err != nil {
+		if err := maintenance.Drain(ctx, run, k.seen, next); err != nil {
 			return nil, err
 		}
 		drained = append(drained, next.Name)

@@ -10,11 +10,11 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -30,7 +30,7 @@ type Deletion struct {
 	tenants    []tenant
 	fargate    []string
 	claims     claims
-	volumes    change.Volumes
+	volumes    steps.Volumes
 	kubeconfig kubeconfig
 	// balancers names those that are tagged for the cluster in a VPC of the user's, unless balancersUnread says why not.
 	balancers       []string
@@ -77,7 +77,7 @@ func (a *Account) ReadDeletion(ctx context.Context, c *config.Config, client *cl
 	}
 	d.tenants, err = describeTenants(ctx, a.api, facts)
 	if err == nil && d.exists && facts.Status != "DELETING" {
-		d.claims, d.volumes = readClaims(ctx, client, unreached), change.ReadVolumes(ctx, client, unreached)
+		d.claims, d.volumes = readClaims(ctx, client, unreached), steps.ReadVolumes(ctx, client, unreached)
 		d.fargate, err = awsapi.All(ctx, a.api.EKS.ListFargateProfiles, &ekssdk.ListFargateProfilesInput{ClusterName: &facts.Name},
 			func(page *ekssdk.ListFargateProfilesOutput) []string { return page.FargateProfileNames })
 	}

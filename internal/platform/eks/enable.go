@@ -11,11 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 const (
@@ -54,7 +54,7 @@ func (k *Cluster) planClusterRole(p *plan.Plan) {
 	}
 }
 
-func (k *Cluster) restoreClusterRole(b change.Input, p *plan.Plan) {
+func (k *Cluster) restoreClusterRole(b steps.Input, p *plan.Plan) {
 	entered, found := b.Ledger.ExternalChangeOf(clusterRoleStep)
 	if !found {
 		return
@@ -96,7 +96,7 @@ func (k *Cluster) toggles() []toggle {
 const whyAddresses = "Until then, EKS gives no Windows pod an address."
 
 // planAddresses turns Windows addresses on wherever the ConfigMap is made from.
-func (k *Cluster) planAddresses(b change.Input, p *plan.Plan) {
+func (k *Cluster) planAddresses(b steps.Input, p *plan.Plan) {
 	p.Satisfied(addOnStep)
 	if owner := b.Owners.SharedBy(); owner != "" && k.settings.PrefixDelegation && !k.isOn(prefixSwitch) {
 		p.Block("eks.prefixDelegation applies to all Windows nodes, and would make another file (owner "+owner+") replace its nodes.",
@@ -126,7 +126,7 @@ func (k *Cluster) planAddresses(b change.Input, p *plan.Plan) {
 		switch {
 		case k.isOn(t) && !b.Ledger.IsUnfinished(id):
 		case k.isOn(t):
-			p.Then(&plan.Step{ID: id, Description: "Finish setting " + t.key, Impact: plan.Impact{Effect: plan.Changes}, Action: change.ReversiblePatch{Entry: id}})
+			p.Then(&plan.Step{ID: id, Description: "Finish setting " + t.key, Impact: plan.Impact{Effect: plan.Changes}, Action: steps.ReversiblePatch{Entry: id}})
 		case owned:
 			p.RequireOwnerChange(edit, fmt.Sprintf("%s is not true in %s, and %s owns that field.", t.key, snapshot.VPCCNI, owner), setThere)
 		case k.settings.Elsewhere(config.AddOn):
@@ -136,7 +136,7 @@ func (k *Cluster) planAddresses(b change.Input, p *plan.Plan) {
 				ID: id, Description: "Set " + t.key + " for the VPC CNI, which is no add-on here", Impact: plan.Impact{Effect: plan.Adds},
 				Reason: "Applying the VPC CNI's manifest again would turn it off, so set it there too.",
 			}
-			change.ReversiblePatch{Entry: id, Edit: &edit}.Attach(step, k.vpcCNI)
+			steps.ReversiblePatch{Entry: id, Edit: &edit}.Attach(step, k.vpcCNI)
 			p.Then(step)
 			p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: whyAddresses})
 		}
@@ -154,11 +154,11 @@ func keyEdit(configMap *cluster.Object, t toggle) cluster.Edit {
 }
 
 // restoreKeys reverses dormer's edits of the ConfigMap, which restarts nothing.
-func (k *Cluster) restoreKeys(b change.Input, p *plan.Plan) {
+func (k *Cluster) restoreKeys(b steps.Input, p *plan.Plan) {
 	for _, entry := range slices.Backward(b.Ledger.Entries) {
 		if key, ours := strings.CutPrefix(entry.Step, keyStepPrefix); ours {
 			step := &plan.Step{ID: "restore/" + entry.Step, Description: "Put " + key + " back as it was", Impact: plan.Impact{Effect: plan.Deletes}}
-			change.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true}.Attach(step, k.vpcCNI)
+			steps.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true}.Attach(step, k.vpcCNI)
 			p.Then(step)
 		}
 	}

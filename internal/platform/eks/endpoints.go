@@ -12,9 +12,9 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
@@ -111,7 +111,7 @@ func (k *Cluster) mayCreateEndpoints(p *plan.Plan, gaps []gap) bool {
 	return false
 }
 
-func (k *Cluster) planEndpoints(b change.Input, p *plan.Plan, pools []pool) {
+func (k *Cluster) planEndpoints(b steps.Input, p *plan.Plan, pools []pool) {
 	gaps := k.gaps(pools)
 	p.Satisfied(endpointsStep)
 	// One that is pending fills its gap, and serves no one yet.

@@ -10,8 +10,8 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 )
 
 func TestADefaultOfEksctlsReplacesNoGroup(t *testing.T) {
@@ -77,7 +77,7 @@ func TestATagReplacesNoNodeOfTerraforms(t *testing.T) {
 		for _, replaces := range []bool{false, true} {
 			spec.Spot = replaces
 			c := &config.Config{Pools: []config.Pool{{Name: "win", Windows: 2022, EKS: spec}}}
-			in := k.PoolChanges(change.Input{Config: c}, plan.New())[0]
+			in := k.PoolChanges(steps.Input{Config: c}, plan.New())[0]
 			if stale := k.isExportStale(k.poolWith(spec)); in.Replaced != replaces || in.Maintained != replaces || !stale {
 				t.Errorf("%s, with spot %t: replaced %t, maintained %t, stale %t", kind, replaces, in.Replaced, in.Maintained, stale)
 			}

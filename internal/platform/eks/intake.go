@@ -1,13 +1,13 @@
 package eks
 
 import (
-	"dormer.dev/dormer/internal/change"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
 )
 
 // PoolChanges says what the plan's steps, or an export, do to the nodes of each Windows pool. A group that others made is not dormer's to refuse.
-func (k *Cluster) PoolChanges(b change.Input, p *plan.Plan) []guard.PoolChange {
+func (k *Cluster) PoolChanges(b steps.Input, p *plan.Plan) []guard.PoolChange {
 	var intakes []guard.PoolChange
 	for _, one := range k.pools(b.Config) {
 		if one.isLinux() {

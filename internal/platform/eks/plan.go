@@ -3,15 +3,16 @@ package eks
 import (
 	"slices"
 
-	"dormer.dev/dormer/internal/change"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/skew"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/windows"
 )
 
 // Plan pins, turns Windows on, gives each pool its way into the cluster, and only then launches instances.
-func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
+func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
 	pools := k.pools(b.Config)
 	k.refuseCluster(p)
 	if len(p.Blockers) > 0 {
@@ -39,7 +40,7 @@ func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
 }
 
 // planPools gives each pool its way into the cluster, and then its nodes.
-func (k *Cluster) planPools(b change.Input, p *plan.Plan, pools []pool) {
+func (k *Cluster) planPools(b steps.Input, p *plan.Plan, pools []pool) {
 	var own, kept []pool
 	for _, one := range pools {
 		if k.keeperOf(one.Name) == "" {
@@ -62,19 +63,19 @@ func (k *Cluster) planPools(b change.Input, p *plan.Plan, pools []pool) {
 }
 
 // noteLag names the nodes that stay behind the control plane because no step replaces them.
-func (k *Cluster) noteLag(b change.Input, p *plan.Plan, pools []pool) {
+func (k *Cluster) noteLag(b steps.Input, p *plan.Plan, pools []pool) {
 	for _, one := range pools {
 		switch nodes := b.NodesOf(one.Name); {
 		case one.isManual() || k.keeperOf(one.Name) != "":
-			b.NoteKubelets(p, nodes, "dormer does not replace the instances of pool "+one.Name+": give them an AMI for Kubernetes "+k.Cluster.Version+".")
+			skew.NoteKubelets(p, b.Snapshot, b.Config, nodes, "dormer does not replace the instances of pool "+one.Name+": give them an AMI for Kubernetes "+k.Cluster.Version+".")
 		case one.EKS.OwnAMI() && p.Step(groupStep+one.Name) == nil:
-			b.NoteKubelets(p, nodes, "The kubelet is part of the AMI: name one for Kubernetes "+k.Cluster.Version+" in eks.ami of pool "+one.Name+".")
+			skew.NoteKubelets(p, b.Snapshot, b.Config, nodes, "The kubelet is part of the AMI: name one for Kubernetes "+k.Cluster.Version+" in eks.ami of pool "+one.Name+".")
 		}
 	}
 }
 
 // withProber spares the probes a wait for an image that no Linux node can pull.
-func (k *Cluster) withProber(b change.Input) change.Input {
+func (k *Cluster) withProber(b steps.Input) steps.Input {
 	linux := k.linuxSubnets()
 	prober := *b.Prober
 	prober.WithoutLinux = prober.LinuxImage == windows.ProbeImage && len(linux) > 0 && !slices.ContainsFunc(linux, func(s subnet) bool { return !s.Isolated })

@@ -14,12 +14,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // Cluster is what was read of an EKS cluster, for planning.
@@ -217,4 +217,4 @@ func (k *Cluster) Delegable() []Thing {
 }
 
 // Inspect has no machine to ask.
-func (k *Cluster) Inspect(context.Context, change.Input, *plan.Plan, int) {}
+func (k *Cluster) Inspect(context.Context, steps.Input, *plan.Plan, int) {}

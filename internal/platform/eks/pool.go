@@ -10,9 +10,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -110,7 +110,7 @@ func (k *Cluster) poolNames(c *config.Config) []string {
 	names := slices.Concat(distinct(slices.Concat(linuxPools(c), c.Pools), func(p config.Pool) string { return p.Name }),
 		distinct(k.Firewalls, func(wall firewall) string { return wall.Pool }), distinct(k.Groups, func(g group) string { return g.Pool }),
 		distinct(k.templates, func(t template) string { return t.Pool }))
-	for _, node := range change.PoolNodes(k.seen) {
+	for _, node := range ownership.PoolNodes(k.seen) {
 		names = append(names, node.Labels[config.PoolLabel])
 	}
 	return distinct(names, same)

@@ -10,20 +10,22 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/words"
 )
 
 // Remove undoes Plan in reverse, and deletes in AWS only what carries dormer's tags for this cluster and pool.
-func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) error {
+func (k *Cluster) Remove(b steps.Input, p *plan.Plan, target platform.Target) error {
 	b = k.withProber(b)
 	pools := k.poolNames(b.Config)
 	for _, name := range target.Pools {
@@ -41,7 +43,7 @@ func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) e
 		return err
 	}
 	nodes = append(nodes, k.linuxNodesOf(b, p, pools)...)
-	drained := b.Plan(p, nodes)
+	drained := maintenance.PlanDrain(b, p, nodes)
 	var runOn []instance
 	for _, node := range nodes {
 		if left := k.removeNode(p, node, drained[node.Name], slices.Contains(pools, node.Labels[config.PoolLabel])); left != nil {
@@ -96,7 +98,7 @@ func (k *Cluster) staysAfterAll(c *config.Config, p *plan.Plan, name string, res
 }
 
 // linuxNodesOf lists the Linux nodes of the pools, and blocks the plan if CoreDNS would have no other.
-func (k *Cluster) linuxNodesOf(b change.Input, p *plan.Plan, pools []string) []*corev1.Node {
+func (k *Cluster) linuxNodesOf(b steps.Input, p *plan.Plan, pools []string) []*corev1.Node {
 	stays := func(node *corev1.Node) bool { return !slices.Contains(pools, node.Labels[config.PoolLabel]) }
 	leaving := slices.DeleteFunc(b.Snapshot.NodesOf(corev1.Linux), stays)
 	if len(leaving) == 0 || b.Snapshot.ClusterDNS() == nil {
@@ -108,9 +110,9 @@ func (k *Cluster) linuxNodesOf(b change.Input, p *plan.Plan, pools []string) []*
 	return leaving
 }
 
-func chooseNodes(b change.Input, pools, hosts []string) ([]*corev1.Node, error) {
+func chooseNodes(b steps.Input, pools, hosts []string) ([]*corev1.Node, error) {
 	unmatched := slices.Clone(hosts)
-	nodes := slices.DeleteFunc(change.PoolNodes(b.Snapshot), func(node *corev1.Node) bool {
+	nodes := slices.DeleteFunc(ownership.PoolNodes(b.Snapshot), func(node *corev1.Node) bool {
 		names := func(host string) bool {
 			return host != "" && slices.Contains([]string{node.Name, instanceOf(node), snapshot.InternalIP(node)}, host)
 		}
@@ -142,7 +144,7 @@ func (k *Cluster) removeNode(p *plan.Plan, node *corev1.Node, drained string, wh
 	case machine != nil && !machine.ending && !wholePool:
 		return machine
 	default:
-		p.Add(change.DeleteNode(node, drained))
+		p.Add(steps.DeleteNode(node, drained))
 	}
 	return nil
 }
@@ -152,7 +154,7 @@ func (k *Cluster) removeNode(p *plan.Plan, node *corev1.Node, drained string, wh
 func (k *Cluster) deleteOnceEnded(p *plan.Plan, machines []instance, drained map[string]string) {
 	ids, others := distinct(machines, func(i instance) string { return i.ID }), p.Leaves()
 	for _, machine := range machines {
-		step := change.DeleteNode(k.seen.Node(machine.Node), drained[machine.Node])
+		step := steps.DeleteNode(k.seen.Node(machine.Node), drained[machine.Node])
 		step.Needs = distinct(slices.Concat(step.Needs, others), same)
 		step.Description += ", if its instance has ended"
 		step.Reason = "dormer did not launch " + machine.ID + ", and does not end it. While it exists, the Node stays cordoned and the run stops here. " +
@@ -194,9 +196,9 @@ func (k *Cluster) refuseRemoval(p *plan.Plan, pool string) {
 	}
 }
 
-func (k *Cluster) removeAll(b change.Input, p *plan.Plan, restore bool) {
+func (k *Cluster) removeAll(b steps.Input, p *plan.Plan, restore bool) {
 	foreignGroups := slices.DeleteFunc(slices.Clone(k.Groups), func(g group) bool { return g.Own })
-	others := len(change.ForeignNodes(b.Snapshot))+len(foreignGroups) > 0
+	others := len(steps.ForeignNodes(b.Snapshot))+len(foreignGroups) > 0
 	ownEndpoints := slices.ContainsFunc(k.Endpoints, func(e endpoint) bool { return e.Own })
 	if restore && (len(b.Ledger.Entries)+len(b.Ledger.External) > 0 || ownEndpoints) {
 		k.refuseRestoreBesideOthers(b, p, foreignGroups)
@@ -236,8 +238,8 @@ func (k *Cluster) removeAll(b change.Input, p *plan.Plan, restore bool) {
 }
 
 // refuseRestoreBesideOthers also counts a Windows group that has no node now, since it can launch one at any time.
-func (k *Cluster) refuseRestoreBesideOthers(b change.Input, p *plan.Plan, foreignGroups []group) {
-	if len(change.ForeignNodes(b.Snapshot)) > 0 {
+func (k *Cluster) refuseRestoreBesideOthers(b steps.Input, p *plan.Plan, foreignGroups []group) {
+	if len(steps.ForeignNodes(b.Snapshot)) > 0 {
 		b.RefuseRestoreBesideOthers(p)
 		return
 	}

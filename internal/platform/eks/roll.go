@@ -9,11 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -55,7 +56,7 @@ type course struct {
 	kept bool
 }
 
-func (k *Cluster) courseOf(b change.Input, one pool) course {
+func (k *Cluster) courseOf(b steps.Input, one pool) course {
 	current, old := k.currentGroup(one)
 	c := course{pool: one, group: *cmp.Or(current, new(k.newGroup(one))), isNew: current == nil, old: old, nodes: k.nodesIn(one.Name)}
 	if one.isManual() {
@@ -98,7 +99,7 @@ func (c course) shown(s sizes) string {
 }
 
 // planGroups launches one node of each new group, proves them, launches the rest, proves all, and then takes out what is left over.
-func (k *Cluster) planGroups(b change.Input, p *plan.Plan, pools, kept []pool) {
+func (k *Cluster) planGroups(b steps.Input, p *plan.Plan, pools, kept []pool) {
 	var courses []course
 	for _, one := range pools {
 		c := k.courseOf(b, one)
@@ -170,7 +171,7 @@ func (k *Cluster) noteCourse(p *plan.Plan, c course) {
 	}
 }
 
-func (k *Cluster) launchStep(b change.Input, c course) *plan.Step {
+func (k *Cluster) launchStep(b steps.Input, c course) *plan.Step {
 	if c.isManual() || !c.isNew && !b.Ledger.IsUnfinished(groupStep+c.Name) && c.group.Status != "CREATING" {
 		return nil
 	}
@@ -194,7 +195,7 @@ func (k *Cluster) launchStep(b change.Input, c course) *plan.Step {
 	return step
 }
 
-func (k *Cluster) scaleStep(b change.Input, c course) *plan.Step {
+func (k *Cluster) scaleStep(b steps.Input, c course) *plan.Step {
 	// Before old nodes go, those of an earlier run are waited for and proved again.
 	owed := b.Ledger.IsUnfinished(scaleStep+c.Name) || b.Ledger.IsUnfinished(shrinkStep+c.Name) || !c.isNew && c.replacesNodes()
 	if c.isManual() || c.target.Wanted < c.group.Sizes.Wanted || c.target == c.group.Sizes && !owed {
@@ -224,7 +225,7 @@ func (c course) sizeStep(prefix string, effect plan.Effect) *plan.Step {
 }
 
 // planLeftovers drains the nodes of old groups and those beyond a pool's size, and deletes them.
-func (k *Cluster) planLeftovers(b change.Input, p *plan.Plan, courses []course) {
+func (k *Cluster) planLeftovers(b steps.Input, p *plan.Plan, courses []course) {
 	var nodes []*corev1.Node
 	surplus := map[string][]instance{}
 	for _, c := range courses {
@@ -236,7 +237,7 @@ func (k *Cluster) planLeftovers(b change.Input, p *plan.Plan, courses []course) 
 			nodes = append(nodes, k.nodesOn(surplus[c.Name])...)
 		}
 	}
-	b.Plan(p, nodes)
+	maintenance.PlanDrain(b, p, nodes)
 	sideBySide(p, courses, func(c course) *plan.Step {
 		leaving, shrinks := surplus[c.Name]
 		if !shrinks {

@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
@@ -41,7 +41,7 @@ func (k *Cluster) needsProviderID(c *config.Config) bool {
 }
 
 // planCloud refuses to add a node that a cloud controller would delete while it waits for its pod network, or would never initialize.
-func (k *Cluster) planCloud(b change.Input, p *plan.Plan, members []member) {
+func (k *Cluster) planCloud(b steps.Input, p *plan.Plan, members []member) {
 	example := k.linuxProviderID()
 	var joining, unknown, exposed []string
 	for _, m := range members {

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -42,7 +42,7 @@ func ask[T any](ctx context.Context, machines []T, parallel int, question func(T
 }
 
 // Inspect asks each host that the plan would change who it is, and what stands in the way.
-func (k *Cluster) Inspect(ctx context.Context, b change.Input, p *plan.Plan, parallel int) {
+func (k *Cluster) Inspect(ctx context.Context, b steps.Input, p *plan.Plan, parallel int) {
 	if k.leaving != nil {
 		for i, said := range ask(ctx, k.leaving, parallel, leaver.Identify) {
 			judgeLeaver(b, p, k.leaving[i], said)
@@ -63,7 +63,7 @@ func (m member) logsIn(step *plan.Step) bool {
 	return step.OnHost && strings.HasSuffix(step.ID, "/"+m.Host.ID())
 }
 
-func judgeMembers(b change.Input, p *plan.Plan, members, asked []member, answers []answer) {
+func judgeMembers(b steps.Input, p *plan.Plan, members, asked []member, answers []answer) {
 	named := map[string]string{}
 	for i, m := range asked {
 		said := answers[i]
@@ -114,7 +114,7 @@ func judgeMembers(b change.Input, p *plan.Plan, members, asked []member, answers
 }
 
 // conflictOf finds a new host whose machine is another host's, or another node's.
-func conflictOf(b change.Input, members, earlier []member, answers []answer, m member, said answer) (host.Problem, bool) {
+func conflictOf(b steps.Input, members, earlier []member, answers []answer, m member, said answer) (host.Problem, bool) {
 	const listOnce = "List each machine once, or correct the address or its entry in the SSH configuration."
 	if m.node != nil || said.Identity == nil {
 		return host.Problem{}, false
@@ -147,7 +147,7 @@ func conflictOf(b change.Input, members, earlier []member, answers []answer, m m
 // differ reports whether two values are both known, and not the same.
 func differ(a, b string) bool { return a != "" && b != "" && a != b }
 
-func judgeLeaver(b change.Input, p *plan.Plan, l leaver, said answer) {
+func judgeLeaver(b steps.Input, p *plan.Plan, l leaver, said answer) {
 	step := p.Step(l.resetStepID())
 	if step == nil {
 		judgeUnused(b, p, l, said)
@@ -183,7 +183,7 @@ func (l leaver) wasReset(machine host.Identity) bool {
 }
 
 // judgeUnused keeps the pins for a host that the cluster knows nothing of, because someone has deleted its Node.
-func judgeUnused(b change.Input, p *plan.Plan, l leaver, said answer) {
+func judgeUnused(b steps.Input, p *plan.Plan, l leaver, said answer) {
 	switch {
 	case said.err != nil:
 		p.Note(fmt.Sprintf("Host %s is not a node, and could not be checked for a kubelet: %s", l.name(), words.Sentence(said.err.Error())))

@@ -11,12 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 func windowsNode(name, label, uuid, ip string, ready corev1.ConditionStatus) corev1.Node {
@@ -29,7 +29,7 @@ func windowsNode(name, label, uuid, ip string, ready corev1.ConditionStatus) cor
 }
 
 // clusterWith has the nodes up and down, and a pool with those and more hosts.
-func clusterWith(t *testing.T, hosts string, more ...corev1.Node) (*Cluster, change.Input) {
+func clusterWith(t *testing.T, hosts string, more ...corev1.Node) (*Cluster, steps.Input) {
 	t.Helper()
 	const file = "{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, pools: [{name: win, windows: 2022, allowReboot: true, hosts: [up, down, %s]}]}"
 	c, err := config.Parse("dormer.yaml", fmt.Appendf(nil, file, hosts))
@@ -40,7 +40,7 @@ func clusterWith(t *testing.T, hosts string, more ...corev1.Node) (*Cluster, cha
 		windowsNode("down", "down", "dd", "192.0.2.2", corev1.ConditionUnknown), windowsNode("up", "up", "AA", "192.0.2.1", corev1.ConditionTrue),
 	}
 	s := &snapshot.Snapshot{Version: version.MustParse("1.34.3"), Nodes: append(nodes, more...)}
-	return &Cluster{snapshot: s, calico: &calico.Facts{}}, change.Input{Snapshot: s, Config: c}
+	return &Cluster{snapshot: s, calico: &calico.Facts{}}, steps.Input{Snapshot: s, Config: c}
 }
 
 func fresh(name, uuid string, addresses ...string) answer {

@@ -1,13 +1,13 @@
 package kubeadm
 
 import (
-	"dormer.dev/dormer/internal/change"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
 )
 
 // PoolChanges says what the plan's steps do to the nodes of each pool.
-func (k *Cluster) PoolChanges(b change.Input, p *plan.Plan) []guard.PoolChange {
+func (k *Cluster) PoolChanges(b steps.Input, p *plan.Plan) []guard.PoolChange {
 	var intakes []guard.PoolChange
 	members := k.members(b)
 	for _, pool := range b.Config.Pools {

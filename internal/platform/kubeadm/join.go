@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/maintenance"
 )
 
 // tokenLife covers one join of a host that is prepared already. The pool's commands run after the token is made, and may install software.
@@ -64,14 +65,14 @@ func (j join) Do(ctx context.Context, run *plan.Run) error {
 	if j.node != nil {
 		name = j.node.Name
 	}
-	run.Output(change.NodeOutput, name)
+	run.Output(steps.NodeOutput, name)
 	err = awaitReady(ctx, run, name, nil)
 	// A host that had joined before may have older programs than the script's.
 	if err == nil && len(facts.Outdated) == 0 {
-		err = change.RecordInstalled(ctx, run, name, j.installed)
+		err = maintenance.RecordInstalled(ctx, run, name, j.installed)
 	}
 	if err == nil {
-		err = change.RecordMetadata(ctx, run, name, change.MetadataOf(j.pool))
+		err = maintenance.RecordMetadata(ctx, run, name, maintenance.MetadataOf(j.pool))
 	}
 	if err == nil {
 		err = awaitCloud(ctx, run, name)

@@ -8,11 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // leaver is a machine that `remove` can take out. The file, a Node or the ledger knows of it.
@@ -37,13 +38,13 @@ func (l leaver) name() string {
 }
 
 // leavers lists each machine once: the nodes, then the file's other hosts, then those that only the ledger knows.
-func (k *Cluster) leavers(b change.Input) []leaver {
+func (k *Cluster) leavers(b steps.Input) []leaver {
 	members := k.members(b)
 	var all []leaver
 	known := func(id string) bool {
 		return slices.ContainsFunc(all, func(l leaver) bool { return l.record.Host == id })
 	}
-	for _, node := range change.PoolNodes(b.Snapshot) {
+	for _, node := range ownership.PoolNodes(b.Snapshot) {
 		var l leaver
 		if m, listed := memberOf(members, node); listed {
 			l = listedLeaver(b, m)
@@ -76,7 +77,7 @@ func (k *Cluster) leavers(b change.Input) []leaver {
 	return all
 }
 
-func listedLeaver(b change.Input, m member) leaver {
+func listedLeaver(b steps.Input, m member) leaver {
 	record, begun := resetOf(b, m.Host.ID(), m.node)
 	record.Pool, record.Addresses = cmp.Or(record.Pool, m.pool.Name), []string{m.Host.Address}
 	l := leaver{Machine: m.Machine, record: record, listed: true, used: begun || b.Ledger.IsUnfinished(m.joinStep())}
@@ -84,7 +85,7 @@ func listedLeaver(b change.Input, m member) leaver {
 	return l
 }
 
-func unlistedRecord(b change.Input, node *corev1.Node) plan.Reset {
+func unlistedRecord(b steps.Input, node *corev1.Node) plan.Reset {
 	label := node.Labels[config.HostLabel]
 	record, _ := resetOf(b, cmp.Or(label, node.Name), node)
 	if len(record.Addresses) > 0 {
@@ -99,7 +100,7 @@ func unlistedRecord(b change.Input, node *corev1.Node) plan.Reset {
 }
 
 // resetOf is the ledger's record of a machine, or a new one, with what its Node reports now. node may be nil.
-func resetOf(b change.Input, id string, node *corev1.Node) (record plan.Reset, begun bool) {
+func resetOf(b steps.Input, id string, node *corev1.Node) (record plan.Reset, begun bool) {
 	i := slices.IndexFunc(b.Ledger.Resets, func(r plan.Reset) bool {
 		if node != nil && r.Node != "" {
 			return r.Node == node.Name
@@ -118,7 +119,7 @@ func resetOf(b change.Input, id string, node *corev1.Node) (record plan.Reset, b
 }
 
 // unlistedLeaver logs in with the file's ssh block.
-func (k *Cluster) unlistedLeaver(b change.Input, record plan.Reset) leaver {
+func (k *Cluster) unlistedLeaver(b steps.Input, record plan.Reset) leaver {
 	l := leaver{record: record, used: true}
 	if len(record.Addresses) == 0 {
 		return l

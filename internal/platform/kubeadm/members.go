@@ -9,10 +9,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -41,9 +42,9 @@ func (m member) isInPool() bool {
 
 // members pairs the file's hosts with their nodes. The label decides; a node
 // that joined by script, or under another address, is known by name or address.
-func (k *Cluster) members(b change.Input) []member {
+func (k *Cluster) members(b steps.Input) []member {
 	var members []member
-	unclaimed := change.PoolNodes(b.Snapshot)
+	unclaimed := ownership.PoolNodes(b.Snapshot)
 	claim := func(matches func(*corev1.Node) bool) *corev1.Node {
 		i := slices.IndexFunc(unclaimed, matches)
 		if i < 0 {
@@ -90,7 +91,7 @@ func isListed(members []member, id string) bool {
 }
 
 // abandoned lists the IDs of hosts that left the file before their joining was finished.
-func abandoned(b change.Input, members []member) []string {
+func abandoned(b steps.Input, members []member) []string {
 	var ids []string
 	for _, step := range b.Ledger.Unfinished {
 		if id, isJoin := strings.CutPrefix(step, joinPrefix); isJoin && !isListed(members, id) {

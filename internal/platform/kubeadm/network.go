@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/network"
@@ -16,6 +15,7 @@ import (
 	"dormer.dev/dormer/internal/network/flannel"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -98,7 +98,7 @@ func (k *Cluster) refuseMaxPods(p *plan.Plan, pools []config.Pool) {
 }
 
 // calicoPools counts each pool's nodes, and its hosts that have yet to join.
-func (k *Cluster) calicoPools(b change.Input) (pools []calico.Pool) {
+func (k *Cluster) calicoPools(b steps.Input) (pools []calico.Pool) {
 	members := k.members(b)
 	for _, pool := range b.Config.Pools {
 		nodes := b.NodesOf(pool.Name)
@@ -122,7 +122,7 @@ func (k *Cluster) judgeAdapters(p *plan.Plan, asked []member, answers []answer) 
 	}
 }
 
-func (k *Cluster) planNetwork(b change.Input, p *plan.Plan) {
+func (k *Cluster) planNetwork(b steps.Input, p *plan.Plan) {
 	s := b.Snapshot
 	services, err := netip.ParsePrefix(k.serviceCIDR)
 	withoutRange := slices.IndexFunc(s.Nodes, func(node corev1.Node) bool { return node.Spec.PodCIDR == "" && snapshot.OS(&node) == corev1.Linux })

@@ -7,17 +7,19 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/windows"
 )
 
 // Plan pins, sets up the network, and only then lets hosts join. Preparing a
 // host touches nothing else, so it runs alongside.
-func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
+func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
 	members := k.members(b)
 	isolated := k.planSettings(b, p, members)
 	k.planNewRoutes(b, p, members)
@@ -59,7 +61,7 @@ func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
 		default:
 			rejoining = append(rejoining, m.node.Name)
 		}
-		joins = append(joins, k.joinStep(m, needs, change.Installed(k.downloads(b.Config))))
+		joins = append(joins, k.joinStep(m, needs, skew.Installed(k.downloads(b.Config))))
 	}
 	for _, id := range abandoned(b, members) {
 		if b.Owners.IsOnlyOwner() {
@@ -78,8 +80,8 @@ func (k *Cluster) Plan(b change.Input, p *plan.Plan) {
 	addIsolatedSettings(p, isolated)
 }
 
-func planNode(b change.Input, p *plan.Plan, members []member, pool config.Pool, node *corev1.Node) {
-	marks := change.MetadataOf(pool)
+func planNode(b steps.Input, p *plan.Plan, members []member, pool config.Pool, node *corev1.Node) {
+	marks := maintenance.MetadataOf(pool)
 	m, listed := memberOf(members, node)
 	switch {
 	case listed && m.pool.Name != pool.Name:
@@ -95,12 +97,12 @@ func planNode(b change.Input, p *plan.Plan, members []member, pool config.Pool, 
 	if why := snapshot.NotReady(node); why != "" {
 		p.Note(fmt.Sprintf("Node %s is not Ready: %s", node.Name, why))
 	}
-	if node.Spec.Unschedulable && (!listed || !change.IsUpgrading(node)) {
+	if node.Spec.Unschedulable && (!listed || !skew.IsUpgrading(node)) {
 		p.Note(fmt.Sprintf("Node %s is cordoned. If a remove was stopped, run it again; to use the node: kubectl uncordon %[1]s", node.Name))
 	}
 	if build := node.Labels[corev1.LabelWindowsBuild]; build != "" && build != pool.Windows.Build() {
 		p.Block(fmt.Sprintf("Node %s runs Windows build %s, and its pool %s now says %d.", node.Name, build, pool.Name, pool.Windows),
 			"dormer does not upgrade Windows. Add a pool for the new release, and remove the old one afterwards.")
 	}
-	b.UpdateMetadata(p, node, marks)
+	maintenance.UpdateMetadata(b, p, node, marks)
 }

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
 )
@@ -20,7 +20,7 @@ const (
 	noRestart = "Windows is not restarted."
 )
 
-func (k *Cluster) prepareStep(b change.Input, m member) *plan.Step {
+func (k *Cluster) prepareStep(b steps.Input, m member) *plan.Step {
 	var files []string
 	for _, download := range k.downloads(b.Config) {
 		if m.Files != "" {
@@ -62,7 +62,7 @@ func (k *Cluster) prepareStep(b change.Input, m member) *plan.Step {
 }
 
 // describePreparation replaces what the step may do with what it will do, once its host has been checked. step is nil if --until left it out.
-func describePreparation(b change.Input, step *plan.Step, facts host.Facts) {
+func describePreparation(b steps.Input, step *plan.Step, facts host.Facts) {
 	switch {
 	case step == nil:
 		return

@@ -9,19 +9,20 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/guard"
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/network/flannel"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/guard"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/words"
 )
 
 // Remove undoes Plan in reverse: machines first, so that no pin is lifted while one could still be a node.
-func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) error {
+func (k *Cluster) Remove(b steps.Input, p *plan.Plan, target platform.Target) error {
 	all := k.leavers(b)
 	chosen, err := choose(b, all, target)
 	if err != nil {
@@ -33,7 +34,7 @@ func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) e
 			nodes = append(nodes, l.node)
 		}
 	}
-	drained := b.Plan(p, nodes)
+	drained := maintenance.PlanDrain(b, p, nodes)
 	var listed []string
 	for _, l := range chosen {
 		step := l.resetStep()
@@ -46,7 +47,7 @@ func (k *Cluster) Remove(b change.Input, p *plan.Plan, target platform.Target) e
 		}
 		if l.node != nil {
 			step.Needs = []string{drained[l.node.Name]}
-			p.Add(change.DeleteNode(l.node, step.ID))
+			p.Add(steps.DeleteNode(l.node, step.ID))
 		}
 		if l.listed {
 			listed = append(listed, l.Host.Address)
@@ -74,7 +75,7 @@ func (k *Cluster) askUnused(p *plan.Plan, all []leaver) {
 }
 
 // choose finds the target's machines. A host that dormer is not known to have touched is taken only by name.
-func choose(b change.Input, all []leaver, target platform.Target) ([]leaver, error) {
+func choose(b steps.Input, all []leaver, target platform.Target) ([]leaver, error) {
 	for _, pool := range target.Pools {
 		_, listed := b.Config.Pool(pool)
 		if !listed && !slices.ContainsFunc(all, func(l leaver) bool { return l.record.Pool == pool }) {
@@ -147,7 +148,7 @@ func ambiguous(all []leaver, name string) error {
 	return errors.New(text)
 }
 
-func (k *Cluster) removeAll(b change.Input, p *plan.Plan, restore bool) {
+func (k *Cluster) removeAll(b steps.Input, p *plan.Plan, restore bool) {
 	if restore && (len(b.Ledger.Entries) > 0 || slices.ContainsFunc(b.Snapshot.Own, flannel.IsInstalled)) {
 		b.RefuseRestoreBesideOthers(p)
 	}

@@ -8,9 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -83,7 +83,7 @@ func (l leaver) forget(ctx context.Context, run *plan.Run) error {
 }
 
 // planResets reminds the user of the machines that `remove` could not reset, unless they are back in use.
-func planResets(b change.Input, p *plan.Plan, members []member) {
+func planResets(b steps.Input, p *plan.Plan, members []member) {
 	for _, record := range b.Ledger.Resets {
 		switch node := b.Snapshot.Node(record.Node); {
 		case b.Owners.BelongsToAnother(record.Pool) && !isListed(members, record.Host):

@@ -11,12 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
@@ -34,7 +34,7 @@ func (k *Cluster) egress(c *config.Config, pool config.Pool) config.Egress {
 
 // planSettings gives hosts that have joined all that needs no restart. A change of the egress comes first, one host at a time,
 // since all that follows may need a new CA. It returns the other hosts that are due, for addIsolatedSettings.
-func (k *Cluster) planSettings(b change.Input, p *plan.Plan, members []member) (isolated []member) {
+func (k *Cluster) planSettings(b steps.Input, p *plan.Plan, members []member) (isolated []member) {
 	for _, m := range members {
 		p.Satisfied(m.settingsStep())
 		switch {
@@ -97,7 +97,7 @@ func problemsAsError(problems []host.Problem) error {
 }
 
 // noteUnlisted says how to update the nodes whose hosts dormer cannot log in to.
-func (k *Cluster) noteUnlisted(b change.Input, p *plan.Plan, members []member, pool config.Pool) {
+func (k *Cluster) noteUnlisted(b steps.Input, p *plan.Plan, members []member, pool config.Pool) {
 	setup := k.setup(b.Config, pool)
 	var behind []string
 	// A host may differ from its labels, and only a drained node may restart.

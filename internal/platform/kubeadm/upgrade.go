@@ -12,11 +12,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"dormer.dev/dormer/internal/change"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -24,7 +26,7 @@ func (m member) stageStep() string   { return "stage/" + m.Host.ID() }
 func (m member) upgradeStep() string { return "upgrade/" + m.Host.ID() }
 
 // planUpgrades upgrades the hosts that lag, and restarts those whose services need other settings.
-func (k *Cluster) planUpgrades(b change.Input, p *plan.Plan, members []member) {
+func (k *Cluster) planUpgrades(b steps.Input, p *plan.Plan, members []member) {
 	begun, lagging := dueForUpgrade(b, p, members)
 	upgraded := slices.DeleteFunc(slices.Concat(begun, lagging), func(m member) bool {
 		return p.Step(m.upgradeStep()) != nil || m.finishesRestart(b) && p.Step(m.restartStep()) != nil
@@ -33,7 +35,7 @@ func (k *Cluster) planUpgrades(b change.Input, p *plan.Plan, members []member) {
 }
 
 // planRoll has every host fetch its files before any is drained. Then it takes each pool in turn, up to maxUnavailable hosts at a time.
-func (k *Cluster) planRoll(b change.Input, p *plan.Plan, upgraded, restarted []member) {
+func (k *Cluster) planRoll(b steps.Input, p *plan.Plan, upgraded, restarted []member) {
 	for _, m := range upgraded {
 		if !m.finishesRestart(b) {
 			p.Add(k.stageStep(b, p, m))
@@ -55,7 +57,7 @@ func (k *Cluster) planRoll(b change.Input, p *plan.Plan, upgraded, restarted []m
 			for _, m := range waiting {
 				nodes = append(nodes, m.node)
 			}
-			before, batch := p.Leaves(), b.Batch(p, nodes, pool.MaxUnavailable)
+			before, batch := p.Leaves(), maintenance.Batch(b, p, nodes, pool.MaxUnavailable)
 			if len(batch) < min(pool.MaxUnavailable, len(waiting)) {
 				p.Note(fmt.Sprintf("Fewer hosts of pool %s are upgraded at once than its maxUnavailable allows, to keep its workloads available.", pool.Name))
 			}
@@ -64,10 +66,10 @@ func (k *Cluster) planRoll(b change.Input, p *plan.Plan, upgraded, restarted []m
 				if work.settingsOnly {
 					work.IsDown = m.isDownBeforeNewRoute(b)
 				} else {
-					work.installed = change.Installed(k.downloads(b.Config))
+					work.installed = skew.Installed(k.downloads(b.Config))
 				}
 				step := work.step()
-				step.Needs, step.Does = before, change.Maintenance(batch, m.node)
+				step.Needs, step.Does = before, maintenance.UpgradeOperations(batch, m.node)
 				p.Add(step)
 			}
 			waiting = waiting[len(batch):]
@@ -76,8 +78,8 @@ func (k *Cluster) planRoll(b change.Input, p *plan.Plan, upgraded, restarted []m
 }
 
 // dueForUpgrade lists the hosts that a run left half done and those that lag, and notes the lagging nodes that it skips.
-func dueForUpgrade(b change.Input, p *plan.Plan, members []member) (begun, due []member) {
-	mixed := change.MixedControlPlane(b.Snapshot)
+func dueForUpgrade(b steps.Input, p *plan.Plan, members []member) (begun, due []member) {
+	mixed := skew.MixedControlPlane(b.Snapshot)
 	if mixed != "" {
 		p.Note(fmt.Sprintf("%s. Until all API servers are there, no host's upgrade begins, and new hosts get v%s.", mixed, b.Snapshot.NodeVersion()))
 	}
@@ -86,17 +88,17 @@ func dueForUpgrade(b change.Input, p *plan.Plan, members []member) (begun, due [
 		if !m.isInPool() {
 			continue
 		}
-		switch leads := change.Ahead(b.Snapshot, b.Config, m.node); {
+		switch leads := skew.Ahead(b.Snapshot, b.Config, m.node); {
 		case m.finishesRestart(b):
 			begun = append(begun, m)
 		case len(leads) > 0:
 			p.Note(fmt.Sprintf("Node %s has %s %s, and this dormer would install the older %s, so its programs are left as they are.", m.node.Name, leads[0].Program, leads[0].Has, leads[0].Wants))
-			if change.IsUpgrading(m.node) {
+			if skew.IsUpgrading(m.node) {
 				p.Note(fmt.Sprintf("Node %s is cordoned for an upgrade that a newer dormer began. Finish it with that one.", m.node.Name))
 			}
-		case change.IsUpgrading(m.node):
+		case skew.IsUpgrading(m.node):
 			begun = append(begun, m)
-		case mixed != "" || len(change.Behind(b.Snapshot, b.Config, m.node)) == 0:
+		case mixed != "" || len(skew.Behind(b.Snapshot, b.Config, m.node)) == 0:
 		case snapshot.NotReady(m.node) != "":
 			p.Note(fmt.Sprintf("Node %s lags, and is not upgraded while it is not Ready, since nothing could show that the upgrade worked.", m.node.Name))
 		default:
@@ -105,13 +107,13 @@ func dueForUpgrade(b change.Input, p *plan.Plan, members []member) (begun, due [
 	}
 	for _, pool := range b.Config.Pools {
 		unlisted := slices.DeleteFunc(b.NodesOf(pool.Name), func(node *corev1.Node) bool { _, listed := memberOf(members, node); return listed })
-		b.NoteKubelets(p, unlisted, fmt.Sprintf("The file does not say how to reach such a host: drain its node, "+
+		skew.NoteKubelets(p, b.Snapshot, b.Config, unlisted, fmt.Sprintf("The file does not say how to reach such a host: drain its node, "+
 			"and run the script from `dormer export join-script --no-token --pool %s` there with -Action Upgrade -NodeName NODE.", pool.Name))
 	}
 	return begun, due
 }
 
-func (k *Cluster) stageStep(b change.Input, p *plan.Plan, m member) *plan.Step {
+func (k *Cluster) stageStep(b steps.Input, p *plan.Plan, m member) *plan.Step {
 	step := &plan.Step{
 		ID: m.stageStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
 		Description: fmt.Sprintf("Fetch the programs for Kubernetes v%s to %s", b.Snapshot.NodeVersion(), m.Host.Address),
@@ -138,7 +140,7 @@ const outdatedOutput = "programs to replace"
 // upgrade drains a node, replaces its programs and settings, and puts the old ones back if it does not return.
 type upgrade struct {
 	member
-	basis change.Input
+	basis steps.Input
 	// settingsOnly leaves the programs as they are, and then installed is empty.
 	settingsOnly bool
 	installed    string
@@ -159,11 +161,11 @@ func (u upgrade) step() *plan.Step {
 		step = u.settingsOnlyStep()
 	}
 	step.OnHost, step.Action = true, u
-	step.Access = slices.Concat(u.basis.UpgradeAccess(u.node), cluster.Nodes.Named("", u.node.Name).Access("patch"))
+	step.Access = slices.Concat(maintenance.UpgradeAccess(u.basis, u.node), cluster.Nodes.Named("", u.node.Name).Access("patch"))
 	if u.basis.NoVerify {
 		step.Reason = strings.Replace(step.Reason, "proved", "must be Ready", 1)
 	}
-	if u.node.Spec.Unschedulable && !change.IsUpgrading(u.node) {
+	if u.node.Spec.Unschedulable && !skew.IsUpgrading(u.node) {
 		step.Reason += " It is cordoned now, and stays so."
 	}
 	return step
@@ -176,13 +178,13 @@ func (u upgrade) programsStep() *plan.Step {
 			"If it does not come back, its old programs are put back and the roll stops.",
 		Inputs: []plan.Input{{Name: outdatedOutput, From: u.stageStep()}},
 	}
-	if change.IsUpgrading(u.node) {
+	if skew.IsUpgrading(u.node) {
 		// What the node reports may change by the second, and so stays out of the plan.
 		step.Description, step.Reason = "Finish upgrading "+u.node.Name, "An earlier run did not see it through."
 		return step
 	}
 	difference := plan.Change{Object: "Programs on " + u.Host.Address}
-	for _, lag := range change.Behind(u.basis.Snapshot, u.basis.Config, u.node) {
+	for _, lag := range skew.Behind(u.basis.Snapshot, u.basis.Config, u.node) {
 		name := strings.Replace(lag.Program, "kubelet", "kubelet, kube-proxy and kubeadm", 1)
 		difference.Before += name + " " + lag.Has + "\n"
 		difference.After += name + " " + lag.Wants + "\n"
@@ -223,7 +225,7 @@ func (u upgrade) recordServices(ctx context.Context, run *plan.Run) error {
 }
 
 func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
-	name, begun := u.node.Name, change.IsUpgrading(u.node)
+	name, begun := u.node.Name, skew.IsUpgrading(u.node)
 	outdated, err := u.differences(ctx, run)
 	if err != nil {
 		return err
@@ -236,7 +238,7 @@ func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
 		if err := u.recordServices(ctx, run); err != nil || u.settingsOnly {
 			return err
 		}
-		return change.RecordInstalled(ctx, run, name, u.installed)
+		return maintenance.RecordInstalled(ctx, run, name, u.installed)
 	}
 	if !begun && u.lacksOnlyDefaults(outdated) {
 		run.Say("the host has this mirror and proxy already")
@@ -246,16 +248,16 @@ func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
 		return fmt.Errorf("%s was not touched, because another host has failed", name)
 	}
 	run.Say("draining " + name)
-	takeOut := u.basis.StartUpgrade
+	takeOut := maintenance.StartUpgrade
 	if u.settingsOnly {
-		takeOut = u.basis.StartRestart
+		takeOut = maintenance.StartRestart
 	}
-	if err := takeOut(ctx, run, name); err != nil {
+	if err := takeOut(ctx, run, u.basis, name); err != nil {
 		// Only an earlier run can have touched the host.
 		if begun {
 			return fmt.Errorf("%w\n%s stays cordoned, since an earlier run began its upgrade", err, name)
 		} else if ctx.Err() == nil {
-			err = errors.Join(err, change.FinishUpgrade(ctx, run, name, ""))
+			err = errors.Join(err, maintenance.FinishUpgrade(ctx, run, name, ""))
 		}
 		return err
 	}
@@ -273,7 +275,7 @@ func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
 	if err := u.recordServices(ctx, run); err != nil {
 		return err
 	}
-	return change.FinishUpgrade(ctx, run, name, u.installed)
+	return maintenance.FinishUpgrade(ctx, run, name, u.installed)
 }
 
 func (u upgrade) replace(ctx context.Context, run *plan.Run) error {
@@ -298,13 +300,13 @@ func (u upgrade) rollBack(ctx context.Context, run *plan.Run, cause error) error
 	if err == nil {
 		// An earlier run's snapshot knew the old version, and this one's may not.
 		var was *version.Version
-		if !change.IsUpgrading(u.node) {
+		if !skew.IsUpgrading(u.node) {
 			was = snapshot.KubeletVersion(u.node)
 		}
 		err = u.await(ctx, run, was)
 	}
 	if err == nil {
-		err = change.FinishUpgrade(ctx, run, name, "")
+		err = maintenance.FinishUpgrade(ctx, run, name, "")
 	}
 	if err != nil {
 		return fmt.Errorf("%w\nRolling %s back failed too, and it stays cordoned: %w\n`dormer check --hosts` may say why. The next apply takes up its upgrade first", cause, name, err)

@@ -1,0 +1,301 @@
+// Package ownership tells which pools and objects belong to a configuration file, when several files share a cluster.
+package ownership
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
+)
+
+// Owner is one configuration file, as the cluster knows it.
+type Owner struct {
+	Name  string
+	Pools []string
+
+	// named is set where the file states its name. Otherwise it is recognized by its pools.
+	named bool
+	// recorded is set once a RuntimeClass holds its record, and hasClass for a RuntimeClass without one too.
+	recorded, hasClass bool
+	// unrecorded lists those of Pools that no record names.
+	unrecorded []string
+	// since is the time of its first RuntimeClass.
+	since time.Time
+}
+
+func (o Owner) String() string { return "another file (owner " + o.Name + ")" }
+
+// Owners says which part of dormer's work belongs to the file at hand. The zero value is that of a cluster's only file.
+type Owners struct {
+	snapshot *snapshot.Snapshot
+	config   *config.Config
+
+	own    Owner
+	others []Owner
+	// merged names other owners whose pools and objects this file takes over.
+	merged []string
+	// existing lists the Windows pools of which anything is left.
+	existing []string
+	// sharedBy names the other owner whose settings the shared objects follow, or is empty.
+	sharedBy  string
+	conflicts []plan.Blocker
+	// isNew is set where the cluster shows no sign of this file.
+	isNew bool
+	// fromEksctl is set for eksctl's flags and files, which have no field for an owner.
+	fromEksctl bool
+}
+
+// FindOwners works out which owner the file is. existing lists the Windows pools that the platform holds anything of.
+func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, existing []string) Owners {
+	o := Owners{snapshot: s, config: c, existing: withNodePools(s, existing), fromEksctl: c.Origin == config.EksctlFlags || c.Origin == config.EksctlFile}
+	known := readOwners(s, o.existing)
+	// A machine that is still to be reset keeps its pool in a record, but is no sign of an owner that has none.
+	for _, reset := range ledger.Resets {
+		o.existing = append(o.existing, reset.Pool)
+	}
+	o.own = Owner{Name: identify(s, c, known), named: c.Owner != ""}
+	position := slices.IndexFunc(known, func(owner Owner) bool { return owner.Name == o.own.Name })
+	if position >= 0 {
+		o.own.Pools, o.own.recorded = known[position].Pools, known[position].recorded
+	}
+	for i, owner := range known {
+		if i == position {
+			o.confirm(s, c, owner)
+			continue
+		}
+		other, stays := o.separate(s, c, owner, known)
+		if !stays {
+			continue
+		}
+		o.others = append(o.others, other)
+		// The oldest file keeps the shared objects, so that a newer one never changes what runs already.
+		if o.sharedBy == "" && len(other.Pools) > 0 && (position < 0 || i < position) {
+			o.sharedBy = other.Name
+		}
+	}
+	o.isNew = position < 0 && len(o.own.Pools) == 0
+	return o
+}
+
+func withNodePools(s *snapshot.Snapshot, pools []string) []string {
+	for _, node := range PoolNodes(s) {
+		pools = append(pools, node.Labels[config.PoolLabel])
+	}
+	return sortedSet(pools)
+}
+
+// identify names the file's owner. It is empty for a file that has nothing in the cluster, and lists no pool to add.
+func identify(s *snapshot.Snapshot, c *config.Config, known []Owner) string {
+	inUse := slices.DeleteFunc(slices.Clone(known), func(o Owner) bool { return len(o.Pools) == 0 })
+	sharing := slices.IndexFunc(known, func(o Owner) bool { return len(sharedPools(s, c, o)) > 0 })
+	// An owner whose pools were all removed still bears the name of its first one.
+	returning := slices.IndexFunc(known, func(o Owner) bool { return len(o.Pools) == 0 && !o.named && slices.Contains(listedPools(c), o.Name) })
+	switch {
+	case c.Owner != "":
+		return c.Owner
+	case sharing >= 0:
+		return known[sharing].Name
+	case returning >= 0:
+		return known[returning].Name
+	case len(c.Pools) == 0 && len(inUse) == 1 && (c.Pools == nil || !inUse[0].recorded):
+		return inUse[0].Name
+	case len(c.Pools) == 0 && len(inUse) > 0:
+		return ""
+	case !slices.ContainsFunc(inUse, func(o Owner) bool { return o.Name == DefaultOwner }):
+		return DefaultOwner
+	}
+	return freeName(c.Pools[0].Name, known)
+}
+
+// NameForNewFile is the owner that a new file with this pool should state. It is empty where no pool exists that it could be confused with.
+func NameForNewFile(s *snapshot.Snapshot, pool string, existing []string) string {
+	known := readOwners(s, withNodePools(s, existing))
+	if !slices.ContainsFunc(known, func(o Owner) bool { return len(o.Pools) > 0 }) {
+		return ""
+	}
+	return freeName(pool, known)
+}
+
+func freeName(pool string, known []Owner) string {
+	name := pool
+	for n := 2; name == DefaultOwner || slices.ContainsFunc(known, func(o Owner) bool { return o.Name == name }); n++ {
+		name = fmt.Sprintf("%.58s-%d", pool, n)
+	}
+	return name
+}
+
+// confirm refuses a file that has a pool's name in common with an owner, where something shows that it may be another file.
+func (o *Owners) confirm(s *snapshot.Snapshot, c *config.Config, owner Owner) {
+	shared := sharedPools(s, c, owner)
+	switch {
+	case c.Owner != "" || len(shared) == 0:
+	case owner.named:
+		o.refuse(fmt.Sprintf("The file that made %s has `owner: %s`, and this file names no owner.", poolsPhrase(shared), owner.Name), owner)
+	case listsOtherHosts(s, c, owner.Pools):
+		o.refuse(fmt.Sprintf("This file lists none of the hosts in %s, so another file may have made it.", poolsPhrase(shared)), owner)
+	}
+}
+
+// separate returns what another owner keeps, once this file has taken what it may. It refuses the file for any other pool of both.
+func (o *Owners) separate(s *snapshot.Snapshot, c *config.Config, other Owner, known []Owner) (Owner, bool) {
+	shared := sharedPools(s, c, other)
+	whole := len(shared) == len(other.Pools)
+	withoutFile := c.Pools == nil && !slices.ContainsFunc(known, func(k Owner) bool { return k.Name != o.own.Name && len(k.Pools) > 0 })
+	switch {
+	case withoutFile, c.Owner == DefaultOwner && !other.named && whole && len(shared) > 0:
+		o.merged, o.own.Pools = append(o.merged, other.Name), slices.Concat(o.own.Pools, other.Pools)
+		return other, false
+	case len(shared) == 0:
+	case c.Owner != "" && len(without(shared, other.unrecorded)) == 0 && (!whole || !other.hasClass) && !listsOtherHosts(s, c, shared):
+		// Files that were applied before there were records are told apart by naming one of them.
+		o.own.Pools, other.Pools = slices.Concat(o.own.Pools, shared), without(other.Pools, shared)
+	default:
+		o.refuse(fmt.Sprintf("This file lists %s, which belongs to %s.", poolsPhrase(shared), other), other)
+	}
+	return other, other.hasClass || len(other.Pools) > 0
+}
+
+func (o *Owners) refuse(problem string, owner Owner) {
+	name := owner.Name
+	if !owner.named && (o.own.Name == DefaultOwner || name == DefaultOwner) {
+		name = DefaultOwner
+	}
+	o.conflicts = append(o.conflicts, plan.Blocker{
+		Problem: problem,
+		Fix:     "If you mean a new pool, give it another name and hosts of its own. If the pool is this file's, " + o.howToName(name, "the file"),
+	})
+}
+
+func (o Owners) howToName(owner, file string) string {
+	if o.fromEksctl {
+		return fmt.Sprintf("turn it into a dormer.yaml with `dormer init --from` or --dry-run, and set `owner: %s` there.", owner)
+	}
+	return fmt.Sprintf("set `owner: %s` in %s.", owner, file)
+}
+
+// sharedPools lists the owner's pools that the file lists, by their name or by all of their hosts.
+func sharedPools(s *snapshot.Snapshot, c *config.Config, owner Owner) []string {
+	return slices.DeleteFunc(slices.Clone(owner.Pools), func(pool string) bool {
+		listed, all := countHosts(s, c, []string{pool})
+		return !slices.Contains(listedPools(c), pool) && (all == 0 || listed < all)
+	})
+}
+
+// listsOtherHosts reports whether both the file and the cluster have hosts in the pools, and no host is in both.
+func listsOtherHosts(s *snapshot.Snapshot, c *config.Config, pools []string) bool {
+	listed, all := countHosts(s, c, pools)
+	return all > 0 && listed == 0 && slices.ContainsFunc(c.Pools, func(pool config.Pool) bool {
+		return slices.Contains(pools, pool.Name) && len(pool.Hosts) > 0
+	})
+}
+
+// countHosts counts the nodes of the pools that joined over SSH, and those of them that the file lists.
+func countHosts(s *snapshot.Snapshot, c *config.Config, pools []string) (listed, all int) {
+	for _, node := range PoolNodes(s) {
+		if node.Labels[config.HostLabel] == "" || !slices.Contains(pools, node.Labels[config.PoolLabel]) {
+			continue
+		}
+		all++
+		if slices.ContainsFunc(c.Pools, func(pool config.Pool) bool { return listsHost(pool, node) }) {
+			listed++
+		}
+	}
+	return listed, all
+}
+
+func listsHost(pool config.Pool, node *corev1.Node) bool {
+	ip := snapshot.InternalIP(node)
+	return slices.ContainsFunc(pool.Hosts, func(host config.Host) bool {
+		address, _ := host.Endpoint()
+		return host.ID() == node.Labels[config.HostLabel] || host.NodeName == node.Name || ip != "" && (ip == host.NodeIP || ip == address)
+	})
+}
+
+// Name is the file's owner.
+func (o Owners) Name() string { return cmp.Or(o.own.Name, DefaultOwner) }
+
+// Names lists the owners whose objects are this file's, its own name first.
+func (o Owners) Names() []string {
+	if o.own.Name == "" && !o.IsOnlyOwner() {
+		return nil
+	}
+	return append([]string{o.Name()}, o.merged...)
+}
+
+// IsOnlyOwner reports whether no other file has a pool in the cluster.
+func (o Owners) IsOnlyOwner() bool { return len(o.inUse()) == 0 }
+
+// SharedBy names the other owner whose file the shared objects follow. It is empty where they follow this file.
+func (o Owners) SharedBy() string { return o.sharedBy }
+
+func (o Owners) inUse() []Owner {
+	return slices.DeleteFunc(slices.Clone(o.others), func(other Owner) bool { return len(other.Pools) == 0 })
+}
+
+// BelongsToAnother reports whether a pool belongs to another file.
+func (o Owners) BelongsToAnother(pool string) bool {
+	return slices.ContainsFunc(o.others, func(other Owner) bool { return slices.Contains(other.Pools, pool) })
+}
+
+// Owns reports whether an object that is not shared belongs to this file.
+func (o Owners) Owns(object *cluster.Object) bool { return slices.Contains(o.Names(), OwnerOf(object)) }
+
+// RefuseConflicts blocks the plan for each pool that may be this file's or another's.
+func (o Owners) RefuseConflicts(p *plan.Plan) {
+	for _, conflict := range o.conflicts {
+		p.Block(conflict.Problem, conflict.Fix)
+	}
+}
+
+// NoteNewFile tells the user of a file that is not the cluster's first how it was recognized.
+func (o Owners) NoteNewFile(p *plan.Plan) {
+	// Each of eksctl's commands names only the groups that it adds.
+	if !o.isNew || o.own.named || o.own.Name == "" || o.fromEksctl {
+		return
+	}
+	for _, other := range o.inUse() {
+		p.Note(fmt.Sprintf("This file has no pool in common with the cluster, so it leaves %s to %s.%s", poolsPhrase(other.Pools), other, o.ifSameFile(other)))
+	}
+}
+
+// ifSameFile is a sentence on how to take another owner's place, or is empty where this file cannot have been that owner.
+func (o Owners) ifSameFile(other Owner) string {
+	if !o.isNew && (o.own.named || other.Name != DefaultOwner) {
+		return ""
+	}
+	return " If that is an earlier version of this file, " + o.howToName(other.Name, "this one")
+}
+
+func poolsPhrase(pools []string) string {
+	if len(pools) == 1 {
+		return "pool " + pools[0]
+	}
+	return "the pools " + words.List(pools)
+}
+
+func sortedSet(names []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func without(names, dropped []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(dropped, name) })
+}
+
+// PoolNodes lists the nodes that joined through dormer, whether or not their
+// pool is still in the file.
+func PoolNodes(s *snapshot.Snapshot) []*corev1.Node {
+	return slices.DeleteFunc(s.NodesOf(corev1.Windows), func(node *corev1.Node) bool { return node.Labels[config.PoolLabel] == "" })
+}
+
+// NodesOf lists the nodes of a pool.
+func NodesOf(s *snapshot.Snapshot, pool string) []*corev1.Node {
+	return slices.DeleteFunc(PoolNodes(s), func(node *corev1.Node) bool { return node.Labels[config.PoolLabel] != pool })
+}

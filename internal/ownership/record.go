@@ -1,0 +1,167 @@
+package ownership
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/windows"
+)
+
+// DefaultOwner is the first file of a cluster, unless that names itself. It owns all that has no record.
+const DefaultOwner = "default"
+
+// A file's record is on its RuntimeClasses, since they are written before its first node, are exported, and are deleted after its last node.
+const (
+	ownerAnnotation = "dormer.dev/owner"
+	namedAnnotation = "dormer.dev/owner-named"
+	poolsAnnotation = "dormer.dev/pools"
+)
+
+// IsShared reports whether all files of a cluster use the one object. Of the other kinds, each file has its own.
+func IsShared(ref cluster.Ref) bool {
+	return ref.Type != cluster.RuntimeClasses && ref.Type != cluster.AdmissionPolicies && ref.Type != cluster.AdmissionPolicyBindings
+}
+
+func OwnerOf(object *cluster.Object) string {
+	return cmp.Or(object.Meta.Annotations[ownerAnnotation], DefaultOwner)
+}
+
+func hasRecord(class *cluster.Object) bool { return class.Meta.Annotations[ownerAnnotation] != "" }
+
+func recordedPools(class *cluster.Object) []string {
+	return strings.FieldsFunc(class.Meta.Annotations[poolsAnnotation], func(r rune) bool { return r == ',' })
+}
+
+func ownClasses(s *snapshot.Snapshot) []*cluster.Object {
+	return slices.DeleteFunc(slices.Clone(s.Own), func(o *cluster.Object) bool { return o.Ref.Type != cluster.RuntimeClasses })
+}
+
+// listedPools names the pools of the file, of either system.
+func listedPools(c *config.Config) []string {
+	names := linuxPools(c)
+	for _, pool := range c.Pools {
+		names = append(names, pool.Name)
+	}
+	return names
+}
+
+func linuxPools(c *config.Config) (names []string) {
+	for _, pool := range c.EKS.LinuxPools {
+		names = append(names, pool.Name)
+	}
+	return names
+}
+
+// readOwners lists the owners that the cluster shows, oldest first.
+func readOwners(s *snapshot.Snapshot, existing []string) []Owner {
+	var owners []Owner
+	named := func(name string) *Owner {
+		i := slices.IndexFunc(owners, func(o Owner) bool { return o.Name == name })
+		if i < 0 {
+			i, owners = len(owners), append(owners, Owner{Name: name})
+		}
+		return &owners[i]
+	}
+	unrecorded := existing
+	for _, class := range ownClasses(s) {
+		owner, created := named(OwnerOf(class)), class.Meta.CreationTimestamp.Time
+		if !owner.hasClass || created.Before(owner.since) {
+			owner.since = created
+		}
+		owner.hasClass, owner.recorded = true, owner.recorded || hasRecord(class)
+		owner.named = owner.named || class.Meta.Annotations[namedAnnotation] == "true"
+		owner.Pools = sortedSet(slices.Concat(owner.Pools, recordedPools(class)))
+		unrecorded = without(unrecorded, owner.Pools)
+	}
+	if len(unrecorded) > 0 {
+		first := named(DefaultOwner)
+		first.Pools, first.unrecorded = sortedSet(slices.Concat(first.Pools, unrecorded)), unrecorded
+	}
+	slices.SortStableFunc(owners, func(a, b Owner) int { return a.since.Compare(b.since) })
+	return owners
+}
+
+// Marked returns an admission policy or its binding as this file's. That of the default owner needs no mark.
+func (o Owners) Marked(object *cluster.Object) *cluster.Object {
+	if o.Name() == DefaultOwner {
+		return object
+	}
+	return object.Annotated(map[string]string{ownerAnnotation: o.Name()})
+}
+
+// ClassesOf names the file's RuntimeClasses for a release: those that it has, or else the one to create.
+func (o Owners) ClassesOf(release windows.Release) []string {
+	var names []string
+	plain := release.RuntimeClass()
+	for _, class := range ownClasses(o.snapshot) {
+		if name := class.Ref.Name; o.Owns(class) && (name == plain || strings.HasPrefix(name, plain+"-")) {
+			names = append(names, name)
+		}
+	}
+	isDormers := o.snapshot.OwnObject(cluster.RuntimeClasses.Named("", plain)) != nil
+	switch {
+	case len(names) > 0:
+		return names
+	case o.snapshot.RuntimeClass(plain) == nil, !isDormers && o.Name() == DefaultOwner:
+		return []string{plain}
+	}
+	return []string{plain + "-" + o.Name()}
+}
+
+// Recorded returns a RuntimeClass with the file's record, which keeps a pool that has left the file until the pool is removed.
+// The default owner's class does not get a step for its first record alone.
+func (o Owners) Recorded(class *cluster.Object, release windows.Release) *cluster.Object {
+	pools := linuxPools(o.config)
+	for _, pool := range o.config.Pools {
+		if pool.Windows == release {
+			pools = append(pools, pool.Name)
+		}
+	}
+	if live := o.snapshot.OwnObject(class.Ref); live != nil {
+		if !hasRecord(live) && !o.own.named && live.Satisfies(class) {
+			return class
+		}
+		pools = append(pools, slices.DeleteFunc(recordedPools(live), func(pool string) bool { return !slices.Contains(o.existing, pool) })...)
+	}
+	record := map[string]string{ownerAnnotation: o.Name(), poolsAnnotation: strings.Join(sortedSet(pools), ",")}
+	if o.own.named {
+		record[namedAnnotation] = "true"
+	}
+	return class.Annotated(record)
+}
+
+// Unrecorded lists the pools that the live class must name, and does not, for their nodes to count as this file's.
+func Unrecorded(live, wanted *cluster.Object) []string {
+	if OwnerOf(wanted) == DefaultOwner && OwnerOf(live) == DefaultOwner {
+		return nil
+	}
+	return without(recordedPools(wanted), recordedPools(live))
+}
+
+// forgetPools adds the steps that take removed pools out of the records, so that their names are free again.
+func forgetPools(p *plan.Plan, classes []*cluster.Object, pools []string) {
+	for _, class := range classes {
+		before := recordedPools(class)
+		after := without(before, pools)
+		if _, taken := class.AdoptedBy(); taken || len(after) == len(before) {
+			continue
+		}
+		value := strings.Join(after, ",")
+		p.Then(&plan.Step{
+			ID: "record/" + class.Ref.Name, Description: "Take " + poolsPhrase(without(before, after)) + " out of the record of its owner",
+			Impact: plan.Impact{Effect: plan.Deletes}, Access: class.Ref.Access("get", "patch"),
+			Changes: []plan.Change{{Object: class.Ref.String() + ", annotation " + poolsAnnotation, Before: strings.Join(before, ","), After: value}},
+			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
+				path := []string{"metadata", "annotations", poolsAnnotation}
+				return run.Client.Rewrite(ctx, class.Ref, path, func(*cluster.Object) (json.RawMessage, error) { return cluster.JSON(value), nil })
+			}),
+		})
+	}
+}

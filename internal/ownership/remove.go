@@ -1,0 +1,99 @@
+package ownership
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/words"
+)
+
+// OwnPools lists the Windows pools that `remove --all` takes out beside another file's.
+func (o Owners) OwnPools() []string {
+	pools := slices.DeleteFunc(slices.Clone(o.own.Pools), func(pool string) bool { return !slices.Contains(o.existing, pool) })
+	for _, pool := range o.config.Pools {
+		pools = append(pools, pool.Name)
+	}
+	return slices.DeleteFunc(sortedSet(pools), o.BelongsToAnother)
+}
+
+// IsOnlyRecorded reports whether nothing is left of a pool but its name in a record, as after a removal that was cut off.
+func (o Owners) IsOnlyRecorded(pool string) bool {
+	recorded := slices.ContainsFunc(ownClasses(o.snapshot), func(class *cluster.Object) bool { return slices.Contains(recordedPools(class), pool) })
+	return recorded && !slices.Contains(o.existing, pool) && !slices.Contains(listedPools(o.config), pool)
+}
+
+// ForgetPools ends the removal of pools.
+func (o Owners) ForgetPools(p *plan.Plan, pools []string) {
+	forgetPools(p, ownClasses(o.snapshot), pools)
+}
+
+// RefuseOthers blocks a removal that names a pool of another file, or takes out one of its nodes.
+// Without a file, the user speaks for the whole cluster. Without any record, the pool may well have been
+// this file's, unless the file names its owner.
+func (o Owners) RefuseOthers(p *plan.Plan, pools []string, resets []plan.Reset) {
+	for _, other := range o.others {
+		if o.config.Pools == nil || !other.recorded && !o.own.recorded && !o.own.named {
+			continue
+		}
+		for _, pool := range other.Pools {
+			loses := func(node *corev1.Node) bool {
+				return p.Step("drain/"+node.Name) != nil || p.Step("delete/"+node.Name) != nil
+			}
+			ends := func(reset plan.Reset) bool {
+				return reset.Pool == pool && (p.Step("reset/"+reset.Host) != nil || p.Step("forget/"+reset.Host) != nil)
+			}
+			if slices.Contains(pools, pool) || slices.ContainsFunc(NodesOf(o.snapshot, pool), loses) || slices.ContainsFunc(resets, ends) {
+				p.Block(fmt.Sprintf("Pool %s belongs to %s.", pool, other), "Name that file with -f."+o.ifSameFile(other))
+			}
+		}
+	}
+}
+
+// LeaveToOthers ends `remove --all` where other files have pools: it deletes only the objects that are this file's alone.
+func (o Owners) LeaveToOthers(p *plan.Plan, restore bool, deleteOwn func(p *plan.Plan, keep func(*cluster.Object) bool)) {
+	var staying []*corev1.Node
+	for _, other := range o.inUse() {
+		for _, pool := range other.Pools {
+			staying = append(staying, NodesOf(o.snapshot, pool)...)
+		}
+		switch {
+		case o.config.Pools == nil:
+			p.Block("Several files have pools in this cluster, and none was named.", "Name one with -f, or name the pools with --pool.")
+		case restore:
+			p.Block(fmt.Sprintf("What --restore reverses is still needed by %s, which has %s.", other, poolsPhrase(other.Pools)),
+				"Leave out --restore, and pass it when you remove the last file's pools."+o.ifSameFile(other))
+		default:
+			p.Note(fmt.Sprintf("dormer leaves %s to %s. The pins, the pod network and all else that files share stay until the last file is removed.%s",
+				poolsPhrase(other.Pools), other, o.ifSameFile(other)))
+		}
+	}
+	var kept []*cluster.Object
+	for _, class := range ownClasses(o.snapshot) {
+		if users := o.usersOf(class.Ref.Name, staying); o.Owns(class) && len(users) > 0 {
+			p.Note(fmt.Sprintf("%s stays, because %s can use it to run on another file's nodes. Once no workload does, run this command again.",
+				class.Ref, words.List(users)))
+			kept = append(kept, class)
+		}
+	}
+	deleteOwn(p, func(object *cluster.Object) bool { return IsShared(object.Ref) || slices.Contains(kept, object) })
+	forgetPools(p, kept, slices.Concat(o.own.Pools, listedPools(o.config)))
+}
+
+// usersOf names the workloads that use a RuntimeClass and fit one of the nodes.
+func (o Owners) usersOf(class string, nodes []*corev1.Node) (names []string) {
+	for _, workload := range o.snapshot.Workloads() {
+		if name := workload.Pod.RuntimeClassName; name == nil || *name != class {
+			continue
+		}
+		fit := placement.Fitter(o.snapshot, workload)
+		if slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fit(placement.WithoutTransientTaints(node)).Schedulable() }) {
+			names = append(names, workload.Ref.String())
+		}
+	}
+	return names
+}

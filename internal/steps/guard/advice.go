@@ -1,0 +1,144 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/words"
+)
+
+// bullet starts an item of a list in a refusal.
+const bullet = "\n  - "
+
+// String names the workload, and says who manages it and what is in doubt.
+func (w stray) String() string {
+	text := w.Ref.String()
+	if owner, managed := (&cluster.Object{Meta: *w.Meta}).ManagingTool(); managed {
+		text += " (managed by " + owner.String() + ")"
+	}
+	if w.byOldPods {
+		text += " (only its pods from an earlier template)"
+	}
+	if w.doubt != "" {
+		text += " needs a decision: " + w.doubt
+	}
+	return text
+}
+
+func names(strays []*stray) string {
+	var all []string
+	for _, w := range strays {
+		all = append(all, w.Ref.String())
+	}
+	return words.List(all)
+}
+
+// note names the workloads that could land on Windows although the plan does nothing to let them.
+func note(p *plan.Plan, strays []*stray) {
+	var linux []*stray
+	for _, w := range strays {
+		switch {
+		case w.obstacle != nil:
+			p.Note(w.obstacle.Problem + " dormer adds no node until it is pinned.\n" + w.obstacle.Fix)
+		case w.doubt != "":
+			p.Note(fmt.Sprintf("%s. It could land on Windows, and dormer adds no node until you decide. %s", w, placement.HowToDecide))
+		default:
+			linux = append(linux, w)
+		}
+	}
+	if len(linux) > 0 {
+		p.Note(fmt.Sprintf("%s could land on Windows, and dormer adds no node while that is so. "+
+			"`dormer pin` adds the nodeSelector %s: linux in manifests and charts.", names(linux), corev1.LabelOSStable))
+	}
+}
+
+// refusal lists every workload, and then the remedies, the one with the least work first.
+func refusal(b steps.Input, exposures []exposure, strays []*stray) (problem, fix string) {
+	var pools, remedies []string
+	for _, e := range exposures {
+		pools = append(pools, "pool "+e.pool.Name)
+		if advice := e.taintAdvice(b); advice != "" {
+			remedies = append(remedies, advice)
+		}
+	}
+	problem = fmt.Sprintf("%s could land on the Windows nodes of %s, where a Linux pod cannot start:",
+		words.Count(len(strays), "workload"), words.List(pools))
+	for _, w := range strays {
+		problem += bullet + w.String()
+	}
+	has := func(test func(w *stray) bool) bool { return slices.ContainsFunc(strays, test) }
+	if has(func(w *stray) bool { return w.doubt == "" && !w.byOldPods }) {
+		pin := "Give each Linux workload the nodeSelector " + corev1.LabelOSStable + ": linux at its source, and deploy it. " +
+			"`dormer pin --write FOLDER` does that for manifests, and `dormer pin --chart CHART` for a chart."
+		if has(func(w *stray) bool { return w.Ref.Type == cluster.Jobs || w.Ref.Type == cluster.Pods }) {
+			pin += " A Job or a Pod cannot be edited, so create it again, or wait until it has finished."
+		}
+		remedies = append(remedies, pin)
+	}
+	if has(func(w *stray) bool { return w.byOldPods }) {
+		remedies = append(remedies, "For pods from an earlier template, let the rollout or the Job finish, or delete those that are Pending.")
+	}
+	if has(func(w *stray) bool { return w.doubt != "" }) {
+		remedies = append(remedies, "dormer does not guess the system of a workload that needs a decision. "+placement.HowToDecide)
+	}
+	isDNS := func(w *stray) bool { return isClusterDNS(b.Snapshot, w.Workload) }
+	if i := slices.IndexFunc(strays, func(w *stray) bool { return !isDNS(w) }); i >= 0 {
+		remedies = append(remedies, leaveAloneAdvice(b.Config, strays[i].Ref))
+	}
+	if has(isDNS) {
+		remedies = append(remedies, "CoreDNS does not run on Windows, so leaveAlone does not cover it.")
+	}
+	return problem, strings.Join(remedies, "\n")
+}
+
+// taintAdvice is empty unless the default taint would keep some of the workloads off the pool.
+func (e exposure) taintAdvice(b steps.Input) string {
+	taint, tainted := config.Pool{Taints: []string{config.DefaultTaint}}.NodeTaints()[0], e.pool
+	if slices.ContainsFunc(e.pool.NodeTaints(), func(other corev1.Taint) bool { return other.MatchTaint(&taint) }) {
+		return ""
+	}
+	tainted.Taints = append(slices.Clone(e.pool.Taints), config.DefaultTaint)
+	nodes := placement.FutureNodes(b.Snapshot, tainted)
+	stopped := slices.DeleteFunc(slices.Clone(e.strays), func(w *stray) bool { return w.landsOn(b.Snapshot, nodes) })
+	if len(stopped) == 0 {
+		return ""
+	}
+	effect := "A taint keeps " + names(stopped) + " off"
+	if len(stopped) == len(e.strays) && len(stopped) > 1 {
+		effect = "A taint keeps all of them off"
+	}
+	how := fmt.Sprintf("Give the pool this line:\n  taints: [%s]", strings.Join(tainted.Taints, ", "))
+	switch b.Config.Origin {
+	case config.EksctlFlags:
+		how = "Add this flag:\n  --node-taints=" + strings.Join(tainted.Taints, ",")
+	case config.EksctlFile:
+		var all []string
+		for _, one := range tainted.NodeTaints() {
+			all = append(all, fmt.Sprintf("{key: %q, value: %q, effect: %s}", one.Key, one.Value, one.Effect))
+		}
+		how = "Give the group in the ClusterConfig this line:\n  taints: [" + strings.Join(all, ", ") + "]"
+	}
+	return fmt.Sprintf("%s pool %s. Windows pods then need its toleration, which the RuntimeClass %s or `dormer pin` adds. %s",
+		effect, e.pool.Name, b.Owners.ClassesOf(e.pool.Windows)[0], how)
+}
+
+func leaveAloneAdvice(c *config.Config, example cluster.Ref) string {
+	entries := append(slices.Clone(c.LeaveAlone), example.Type.Kind+"/"+example.Key())
+	how := "list it under leaveAlone, where namespace/* covers a namespace:\n  leaveAlone: [" + strings.Join(entries, ", ") + "]"
+	switch c.Origin {
+	case config.EksctlFlags:
+		how = "name it in this flag, where namespace/* covers a namespace:\n  --leave-alone=" + words.Shell(strings.Join(entries, ","))
+	case config.EksctlFile:
+		how = fmt.Sprintf("name it under the ClusterConfig's metadata, where namespace/* covers a namespace:\n  annotations: {%s: %q}",
+			placement.LeaveAloneAnnotation, strings.Join(entries, ","))
+	}
+	return "If a workload runs on Windows too, or you accept that its pods can fail there, " + how
+}

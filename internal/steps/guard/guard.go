@@ -1,0 +1,129 @@
+// Package guard keeps Linux workloads off the new nodes, and gives Windows
+// workloads a way onto them.
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/words"
+)
+
+const pinPrefix = "pin/"
+
+var podSpecPath = []string{"spec", "template", "spec"}
+
+// Plan adds the pins, one after another, and then the RuntimeClasses and the admission warning.
+// Gate deals with what it does not pin.
+func Plan(b steps.Input, p *plan.Plan) {
+	s, finder, pools := b.Snapshot, newStrayFinder(b), b.TargetNodes()
+	for i := range s.DaemonSets {
+		set := &s.DaemonSets[i]
+		workload := snapshot.DaemonSetWorkload(set)
+		id := pinPrefix + workload.Ref.Key()
+		edit, entered := b.Ledger.EditOf(id)
+		p.Satisfied(id)
+		switch found := finder.judge(workload); {
+		case set.DeletionTimestamp != nil || placement.IsListed(b.Config.LeaveAlone, workload.Ref):
+		case found != nil && found.isPinnable():
+			pin(b, p, id, set, found.pin)
+		case found != nil && found.obstacle != nil && found.obstacle.Owned:
+			p.Patches = append(p.Patches, plan.Patch{Edit: found.pin, Instructions: found.obstacle.Fix, Owned: true})
+		case entered && b.Ledger.IsUnfinished(id) && edit.IsAppliedTo(cluster.Wrap(cluster.DaemonSets, set)):
+			step := &plan.Step{ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was cut off."}
+			p.Then(alter(b, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit, Resumed: true}))
+		}
+		if taint := placement.LockedOutBy(s, workload, pools); taint != nil {
+			p.Note(fmt.Sprintf("%s is meant for Windows, but does not tolerate the taint %s. It will not run on the pools' nodes until it does.", workload.Ref, taint.ToString()))
+		}
+	}
+	holdPins(s, p, finder.nodes)
+	runtimeClasses(b, p)
+	policy(b, p)
+}
+
+// pinOf gives the edit that pins a DaemonSet, and why apply cannot make it, or nil.
+func pinOf(s *snapshot.Snapshot, set *appsv1.DaemonSet) (cluster.Edit, *plan.Blocker) {
+	object := cluster.Wrap(cluster.DaemonSets, set)
+	if nodes := unlabelledNodes(s, snapshot.DaemonSetWorkload(set)); len(nodes) > 0 {
+		label := corev1.LabelOSStable + "=linux"
+		return cluster.Edit{}, &plan.Blocker{
+			Problem: fmt.Sprintf("Pinning %s would take it off the nodes that lack the label %s: %s.", object.Ref, label, words.List(nodes)),
+			Fix: "If they run Linux: kubectl label nodes " + strings.Join(nodes, " ") + " " + label + " --overwrite\n" +
+				"Otherwise keep it off Windows at its source.",
+		}
+	}
+	var edits []cluster.Edit
+	for _, way := range placement.LinuxPins(&set.Spec.Template.Spec) {
+		edit := cluster.NewEdit(object, slices.Concat(podSpecPath, way.Path), way.Value)
+		if _, owned := object.FieldOwner(edit.Path); !owned {
+			return edit, nil
+		}
+		edits = append(edits, edit)
+	}
+	owner, managed := object.ManagingTool()
+	if !managed {
+		owner, _ = object.FieldOwner(edits[0].Path)
+	}
+	return edits[0], &plan.Blocker{
+		Problem: fmt.Sprintf("%s would follow onto Windows, and %s owns the fields that could stop it.", object.Ref, owner),
+		Fix: fmt.Sprintf("Add %s: linux to its pods' nodeSelector there. If it does run on Windows, list %s under leaveAlone.\n%s",
+			corev1.LabelOSStable, object.Ref.Key(), owner.HowToPin()),
+		Owned: true,
+	}
+}
+
+func pin(b steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cluster.Edit) {
+	object := cluster.Wrap(cluster.DaemonSets, set)
+	step := &plan.Step{
+		ID: id, Description: "Pin " + object.Ref.String() + " to Linux",
+		Reason: "It names no operating system and no taint of the pools stops it, so it would start on Windows and fail there.",
+	}
+	p.Then(alter(b, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit}))
+	if owner, managed := object.ManagingTool(); managed {
+		step.Reason += fmt.Sprintf(" It is managed by %s: %s.\n%s", owner, owner.Undoes(), owner.HowToPin())
+	}
+	p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: "Keeps it off Windows. " + step.Reason})
+}
+
+// unlabelledNodes names the nodes that take a DaemonSet now, and that its pin would not select.
+func unlabelledNodes(s *snapshot.Snapshot, w snapshot.Workload) []string {
+	var names []string
+	fitOn := placement.Fitter(s, w)
+	for i := range s.Nodes {
+		node := &s.Nodes[i]
+		if snapshot.OS(node) != corev1.Windows && node.Labels[corev1.LabelOSStable] != string(corev1.Linux) && fitOn(node).Schedulable() {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
+// Restore adds the steps that take the pins out again, newest first.
+func Restore(b steps.Input, p *plan.Plan) {
+	for _, entry := range slices.Backward(b.Ledger.Entries) {
+		if !strings.HasPrefix(entry.Step, pinPrefix) {
+			continue
+		}
+		ref := entry.Edit.Object
+		step := &plan.Step{ID: "restore/" + entry.Step, Description: "Take the pin out of " + ref.String()}
+		alteration := steps.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true, Resumed: b.Ledger.IsUnfinished(entry.Step)}
+		set := b.Snapshot.DaemonSet(ref.Namespace, ref.Name)
+		if set != nil && (alteration.Resumed || entry.Edit.OwnIn(cluster.Wrap(cluster.DaemonSets, set))) {
+			p.Then(alter(b, step, set, alteration))
+			continue
+		}
+		step.Description, step.Reason = "Forget the pin of "+ref.String(), "The field is no longer dormer's, so it is left as it is."
+		step.Impact.Effect, step.Access, step.Action = plan.Deletes, ref.Access("get", "patch"), alteration
+		p.Then(step)
+	}
+}

@@ -1,0 +1,93 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/ownership"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
+)
+
+const (
+	policyName = "dormer-follows-onto-windows"
+	policyStep = "admission-warning"
+)
+
+// policySince is the first release that serves admission policies unasked.
+var policySince = version.MajorMinor(1, 30)
+
+// policy adds the warning about the next DaemonSet that would follow onto Windows, or takes it out once the file no longer asks for it.
+func policy(b steps.Input, p *plan.Plan) {
+	p.Satisfied(policyStep)
+	own := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool {
+		return o.Ref.Type != cluster.AdmissionPolicies && o.Ref.Type != cluster.AdmissionPolicyBindings || !b.Owners.Owns(o)
+	})
+	switch {
+	case len(b.Config.Pools) == 0 && len(ownership.PoolNodes(b.Snapshot)) > 0, len(b.Owners.Names()) == 0:
+		// A file with no Windows pool has no say in the warning about other pools.
+	case !b.Config.AdmissionWarning:
+		steps.Delete(p, &plan.Step{
+			ID: policyStep, Description: "Delete the warning about new DaemonSets", Reason: "The file no longer has admissionWarning: true.", Impact: plan.Impact{Effect: plan.Deletes},
+		}, own)
+	case b.Snapshot.Version.LessThan(policySince):
+		p.Block(fmt.Sprintf("admissionWarning needs Kubernetes %s or later, and this cluster runs %s.", policySince, b.Snapshot.Version), "Take it out of the file until the cluster is upgraded.")
+	case b.Snapshot.Require(cluster.AdmissionPolicies, cluster.AdmissionPolicyBindings) != nil:
+		p.Block("admissionWarning is set, and you may not list admission policies and their bindings.",
+			fmt.Sprintf("Ask for list on %s and %s.", cluster.AdmissionPolicies.Resource, cluster.AdmissionPolicyBindings.Resource))
+	default:
+		b.Ensure(p, &plan.Step{
+			ID: policyStep, Description: "Warn whoever installs a DaemonSet that would follow onto Windows",
+			Reason: "The API server itself gives the warning, to kubectl and Helm. It denies nothing, even if the policy fails.",
+		}, policyObjects(b)...)
+		steps.Delete(p, &plan.Step{
+			ID: policyStep + "/clear", Description: "Delete the warning that this file had under another owner", Impact: plan.Impact{Effect: plan.Deletes},
+		}, slices.DeleteFunc(own, func(o *cluster.Object) bool { return o.Ref.Name == policyNameOf(b.Owners) }))
+	}
+}
+
+// policyNameOf gives each file a policy of its own, which warns about its pools.
+func policyNameOf(owners ownership.Owners) string {
+	if owners.Name() == ownership.DefaultOwner {
+		return policyName
+	}
+	return policyName + "-" + owners.Name()
+}
+
+func policyObjects(b steps.Input) []*cluster.Object {
+	var nodes []*corev1.Node
+	for _, pool := range b.Config.Pools {
+		nodes = append(nodes, placement.FutureNode(pool, ""))
+	}
+	variables, follows := placement.CanRunOnWindowsNodeCEL(nodes, b.Config.LeaveAlone)
+	meta := metav1.ObjectMeta{Name: policyNameOf(b.Owners)}
+	objects := []*cluster.Object{
+		cluster.Own(cluster.AdmissionPolicies, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			FailurePolicy: new(admissionv1.Ignore),
+			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
+				Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
+				Rule:       admissionv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{cluster.DaemonSets.Resource}},
+			}}}},
+			Variables: variables,
+			Validations: []admissionv1.Validation{{
+				Expression: "!(" + follows + ")",
+				MessageExpression: fmt.Sprintf(`"DaemonSet " + object.metadata.name + " would also start on the Windows nodes. Give its pods the nodeSelector %s: linux, as dormer pin does; if it runs on Windows too, annotate it %s=true"`,
+					corev1.LabelOSStable, placement.LeaveAloneAnnotation),
+			}},
+		}}),
+		cluster.Own(cluster.AdmissionPolicyBindings, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+			PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Warn},
+		}}),
+	}
+	for i, object := range objects {
+		objects[i] = b.Owners.Marked(object)
+	}
+	return objects
+}

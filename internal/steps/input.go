@@ -1,0 +1,76 @@
+// Package steps builds the steps that every platform needs: creating dormer's
+// objects, editing other people's, taking nodes out, and verifying.
+package steps
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/ownership"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/verify"
+)
+
+// RestartFlag asks for the restarts on Windows nodes that would otherwise wait.
+const RestartFlag = "--restart-services"
+
+// Input is what planners decide from.
+type Input struct {
+	Snapshot *snapshot.Snapshot
+	Config   *config.Config
+	Ledger   plan.State
+	Owners   ownership.Owners
+	// Locked is set if dormer's Lease exists, held or left behind.
+	Locked bool
+	// RestartServices is set by RestartFlag. Without it, a restart that no change of the file asks for only gets a note.
+	RestartServices bool
+	// SyncedPoolLabel, if set, marks the pools' nodes that the platform adds without config.PoolLabel.
+	SyncedPoolLabel string
+
+	// Prober is for actions, not for planners.
+	Prober   *verify.Prober
+	NoVerify bool
+	// Verified receives the matrix of each verification.
+	Verified func(*verify.Result)
+}
+
+// NodesOf lists the nodes of a pool.
+func (b Input) NodesOf(pool string) []*corev1.Node {
+	return ownership.NodesOf(b.Snapshot, pool)
+}
+
+// TargetNodes lists the pools' nodes as they are and as new ones will register.
+func (b Input) TargetNodes() []*corev1.Node {
+	var nodes []*corev1.Node
+	for _, pool := range b.Config.Pools {
+		nodes = append(nodes, placement.FutureNode(pool, ""))
+		for _, host := range pool.Hosts {
+			if host.NodeName != "" {
+				nodes = append(nodes, placement.FutureNode(pool, host.NodeName))
+			}
+		}
+		for _, node := range b.NodesOf(pool.Name) {
+			nodes = append(nodes, placement.WithoutTransientTaints(node))
+		}
+	}
+	return nodes
+}
+
+// NotReadyLinuxNodes names the Linux nodes that are not Ready.
+func NotReadyLinuxNodes(s *snapshot.Snapshot) []string {
+	return snapshot.Names(slices.DeleteFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" }))
+}
+
+// CanProbe reports whether Linux probes are wanted and have a node to run on.
+func (b Input) CanProbe() bool {
+	return !b.NoVerify && len(NotReadyLinuxNodes(b.Snapshot)) < len(b.Snapshot.NodesOf(corev1.Linux))
+}
+
+// OwnNodes lists the nodes that joined through dormer, but for those of other files.
+func (b Input) OwnNodes() []*corev1.Node {
+	return slices.DeleteFunc(ownership.PoolNodes(b.Snapshot), func(node *corev1.Node) bool { return b.Owners.BelongsToAnother(node.Labels[config.PoolLabel]) })
+}

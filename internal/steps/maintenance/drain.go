@@ -1,0 +1,85 @@
+// Package maintenance cordons, drains and relabels nodes. It evicts pods in the way that package impact predicts.
+package maintenance
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/words"
+)
+
+// PlanDrain adds the steps that empty nodes which are to leave, and returns the ID of each node's last one.
+// All are cordoned first, so that no pod moves twice. They are drained one at a time, in the order of the forecast.
+func PlanDrain(b steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]string {
+	if len(nodes) == 0 {
+		return nil
+	}
+	previous := &plan.Step{
+		ID: "cordon", Description: "Stop new pods from going to " + words.List(snapshot.Names(nodes)),
+		Does: []impact.Operation{impact.Cordon(snapshot.Names(nodes))}, Access: cluster.Nodes.Named("", "").Access("get", "update"),
+		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
+			for _, node := range nodes {
+				if err := updateNode(ctx, run, node.Name, cordoned); unlessGone(err) != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+	}
+	p.Then(previous)
+	last := map[string]string{}
+	for _, node := range NotReadyFirst(nodes) {
+		step := &plan.Step{
+			ID: "drain/" + node.Name, Needs: []string{previous.ID},
+			Description: "Evict the pods of " + node.Name + ", within their disruption budgets",
+			Does:        []impact.Operation{impact.Drain{node.Name}}, Access: EvictionAccess(),
+			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return drain(ctx, run, b.Snapshot, node) }),
+		}
+		p.Add(step)
+		previous, last[node.Name] = step, step.ID
+	}
+	return last
+}
+
+// NotReadyFirst orders nodes for a drain. The pods of one that is not Ready may be ready elsewhere, and so let others go.
+func NotReadyFirst(nodes []*corev1.Node) []*corev1.Node {
+	isUp := func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" }
+	down := slices.DeleteFunc(slices.Clone(nodes), isUp)
+	return append(down, slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return !isUp(node) })...)
+}
+
+// Drain cordons and drains a node that is to leave, for a step that does more than that. seen is the snapshot of the plan.
+// A node that has gone meanwhile is no error.
+func Drain(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *corev1.Node) error {
+	if err := updateNode(ctx, run, node.Name, cordoned); err != nil {
+		return unlessGone(err)
+	}
+	return drain(ctx, run, seen, node)
+}
+
+func drain(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *corev1.Node) error {
+	e := &eviction{seen: seen, node: node, fate: "stays cordoned"}
+	foreseen := slices.ContainsFunc(run.Step.Impact.Workloads, func(w impact.Workload) bool { return w.Waits })
+	if err := e.Do(ctx, run); err != nil || foreseen || run.Consent.Force {
+		return err
+	}
+	return e.awaitScheduled(ctx, run)
+}
+
+// unlessGone drops the error for a Node that an autoscaler or a cloud has deleted.
+func unlessGone(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+func cordoned(node *corev1.Node) { node.Spec.Unschedulable = true }

@@ -1,0 +1,211 @@
+package maintenance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/wait"
+	"dormer.dev/dormer/internal/words"
+)
+
+// EvictionAccess is what a step needs to evict pods.
+func EvictionAccess() []cluster.Access {
+	pods := cluster.Pods.Named("", "")
+	evict := cluster.Access{Verb: "create", Object: pods, Subresource: "eviction"}
+	return slices.Concat(pods.Access("list"), []cluster.Access{evict}, cluster.Jobs.Named("", "").Access("get"))
+}
+
+// eviction moves the pods of one node. kubectl's drain evicts them all at once, and so takes down a workload that
+// has no disruption budget and all its replicas there. This one keeps a ready pod of each, unless the plan said otherwise.
+type eviction struct {
+	seen *snapshot.Snapshot
+	node *corev1.Node
+	// only picks the pods to evict. If it is nil, all go.
+	only func(*corev1.Pod) bool
+	// fate is what becomes of the node if a pod cannot be moved, for the error.
+	fate string
+
+	// down is set while the node is not Ready. That may have changed since node was read.
+	down   bool
+	scales map[cluster.Ref]snapshot.Scale
+	// pods holds those that were on the node at the start. A replacement that comes to the same node is left alone.
+	pods map[types.UID]bool
+	// moved holds one evicted pod of each workload.
+	moved map[cluster.Ref]*corev1.Pod
+	// retries holds how many more evictions each Job survives. A Job is read once, since its status counts an eviction late.
+	retries map[types.UID]int
+	said    map[string]bool
+}
+
+func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
+	e.scales, e.moved = e.seen.Scales(), map[cluster.Ref]*corev1.Pod{}
+	e.retries, e.said = map[types.UID]int{}, map[string]bool{}
+	var held *hold
+	fewest := -1
+	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		// Two drains must not each take the other's pod for the one that stays.
+		run.Evictions.Lock()
+		defer run.Evictions.Unlock()
+		if err := e.lookAtNode(ctx, run); err != nil {
+			return wait.Done, err
+		}
+		pods, err := e.remaining(ctx, run)
+		if err != nil || len(pods) == 0 {
+			return wait.Done, err
+		}
+		advanced := len(pods) < fewest
+		fewest = len(pods)
+		held, err = e.evictSome(ctx, run, pods)
+		if held != nil {
+			return wait.State{For: held.waitingFor, PausesTimeout: advanced}, err
+		}
+		return wait.State{For: fmt.Sprintf("the pods of %s to end: %s", e.node.Name, words.List(namesOf(pods))), PausesTimeout: advanced}, err
+	})
+	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut && held != nil {
+		return fmt.Errorf("%s %s, because %s. %s, and run the command again", e.node.Name, e.fate, held.why, held.fix)
+	}
+	return err
+}
+
+func (e *eviction) lookAtNode(ctx context.Context, run *plan.Run) error {
+	live, err := run.Client.CoreV1().Nodes().Get(ctx, e.node.Name, metav1.GetOptions{})
+	e.down = err != nil || snapshot.NotReady(live) != ""
+	return unlessGone(err)
+}
+
+func nameOf(pod *corev1.Pod) string { return pod.Name + " -n " + pod.Namespace }
+
+func namesOf(pods []*corev1.Pod) (names []string) {
+	for _, pod := range pods {
+		names = append(names, nameOf(pod))
+	}
+	return names
+}
+
+// remaining lists the pods that are still to end. At its first call, it fails for one that needs more consent than the user gave.
+func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod, error) {
+	onNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", e.node.Name).String()}
+	list, err := run.Client.CoreV1().Pods("").List(ctx, onNode)
+	if err != nil {
+		return nil, err
+	}
+	first := e.pods == nil
+	if first {
+		e.pods = map[types.UID]bool{}
+	}
+	var pods []*corev1.Pod
+	var refusals []error
+	for i := range list.Items {
+		pod, summary := &list.Items[i], snapshot.Summarize(&list.Items[i])
+		stays := summary.ControllerKind == cluster.DaemonSets.Kind || summary.ControllerKind == cluster.Nodes.Kind || e.only != nil && !e.only(pod)
+		// No kubelet will confirm the end of a pod on a node that is down.
+		ended := summary.Finished || pod.DeletionTimestamp != nil && e.down
+		if stays || ended || !first && !e.pods[pod.UID] {
+			continue
+		}
+		e.pods[pod.UID], pods = true, append(pods, pod)
+		if pod.DeletionTimestamp == nil && !summary.Own {
+			refusals = append(refusals, e.requireConsent(run.Consent, pod))
+		}
+	}
+	return pods, errors.Join(refusals...)
+}
+
+// requireConsent is for a pod that has come since the plan was made.
+func (e *eviction) requireConsent(consent plan.Consent, pod *corev1.Pod) error {
+	switch {
+	case metav1.GetControllerOfNoCopy(pod) == nil && !consent.Force:
+		return fmt.Errorf("%s %s, because no controller would create the pod %s again; move it, or pass %s", e.node.Name, e.fate, nameOf(pod), plan.ForceFlag)
+	case len(snapshot.NewDemands(pod).EmptyDirs) > 0 && !consent.DeleteEmptyDirData:
+		return fmt.Errorf("%s %s, because the pod %s has an emptyDir; if its data may go, pass %s", e.node.Name, e.fate, nameOf(pod), plan.EmptyDirFlag)
+	}
+	return nil
+}
+
+// evictSome evicts each pod that may go now, and says what holds the first of the others.
+func (e *eviction) evictSome(ctx context.Context, run *plan.Run, pods []*corev1.Pod) (*hold, error) {
+	var first *hold
+	for _, pod := range pods {
+		if pod.DeletionTimestamp != nil {
+			continue
+		}
+		held, err := e.holdForReplica(ctx, run, pod)
+		if held == nil && err == nil {
+			held, err = e.holdForJob(ctx, run, pod)
+		}
+		if held == nil && err == nil {
+			held, err = e.evict(ctx, run, pod)
+		}
+		if err != nil {
+			return first, fmt.Errorf("evicting the pod %s: %w", nameOf(pod), err)
+		}
+		if held != nil && !e.said[held.why] {
+			e.said[held.why] = true
+			run.Say(held.why)
+		}
+		if first == nil {
+			first = held
+		}
+	}
+	return first, nil
+}
+
+func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*hold, error) {
+	err := run.Client.PolicyV1().Evictions(pod.Namespace).Evict(ctx, &policyv1.Eviction{
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		// A StatefulSet's next pod has the same name.
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+	})
+	switch {
+	case err == nil:
+		e.moved[e.seen.OwnerOf(pod)] = pod
+		if job := jobOf(pod); job != nil {
+			e.retries[job.UID]--
+		}
+	case apierrors.IsTooManyRequests(err):
+		return &hold{
+			waitingFor: "a disruption budget to let the pod " + nameOf(pod) + " go", why: "a disruption budget holds back the pod " + nameOf(pod),
+			fix: "Give that workload more ready pods or change its PodDisruptionBudget",
+		}, nil
+	case apierrors.IsInternalError(err):
+		// So the API server refuses a pod with two budgets. That does not pass, so the wait must not take it for a busy server.
+		return nil, errors.New(err.Error())
+	case !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return nil, err
+	}
+	return nil, nil
+}
+
+// awaitScheduled returns once the evicted workloads have nodes for all their pods. The forecast cannot know all that
+// the scheduler does, so this is the last check before a node goes for good.
+func (e *eviction) awaitScheduled(ctx context.Context, run *plan.Run) error {
+	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		for owner, evicted := range e.moved {
+			replicas, err := e.replicasOf(ctx, run, evicted)
+			if err != nil {
+				return wait.Done, err
+			}
+			i := slices.IndexFunc(replicas, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0 })
+			if i >= 0 && !snapshot.IsBatch(owner.Type.Kind) {
+				return wait.For(fmt.Sprintf("a node for the pod %s (%s)", nameOf(replicas[i]), snapshot.Summarize(replicas[i]).Trouble)), nil
+			}
+		}
+		return wait.Done, nil
+	})
+	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut {
+		return fmt.Errorf("%w\n%s is drained and still there. To use it again: kubectl uncordon %[2]s", err, e.node.Name)
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package maintenance
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/skew"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+)
+
+const (
+	uncordonAfter = "uncordon-after"
+	keepCordoned  = "keep-cordoned"
+)
+
+// UpgradeAccess is what a step needs that takes a node out and puts it back.
+func UpgradeAccess(b steps.Input, node *corev1.Node) []cluster.Access {
+	access := slices.Concat(cluster.Nodes.Named("", node.Name).Access("get", "update"), EvictionAccess())
+	if !b.NoVerify {
+		access = append(access, b.Prober.Access()...)
+	}
+	return access
+}
+
+// UpgradeOperations is what StartUpgrade and FinishUpgrade do to the nodes in drained, while all those of batch are out.
+func UpgradeOperations(batch []*corev1.Node, drained ...*corev1.Node) []impact.Operation {
+	returning := slices.DeleteFunc(slices.Clone(batch), func(node *corev1.Node) bool {
+		return node.Spec.Unschedulable && node.Annotations[skew.UpgradeAnnotation] != uncordonAfter
+	})
+	return []impact.Operation{impact.Cordon(snapshot.Names(batch)), impact.Drain(snapshot.Names(drained)), impact.Uncordon(snapshot.Names(returning))}
+}
+
+// Batch picks the nodes to take out together after the plan's steps so far: the first of the waiting ones, and as many more as do no harm, up to most.
+func Batch(b steps.Input, p *plan.Plan, waiting []*corev1.Node, most int) []*corev1.Node {
+	for size := min(most, len(waiting)); size > 1; size /= 2 {
+		batch := waiting[:size]
+		suffers := func(w impact.Workload) bool { return w.Outage+w.Blocked != "" }
+		if !slices.ContainsFunc(p.Forecast(b.Snapshot, UpgradeOperations(batch, batch...)...), suffers) {
+			return batch
+		}
+	}
+	return waiting[:1]
+}
+
+// StartUpgrade cordons and drains a node for its upgrade.
+func StartUpgrade(ctx context.Context, run *plan.Run, b steps.Input, name string) error {
+	return takeOut(ctx, run, b, name, false)
+}
+
+// StartRestart is TakeOut for a change of the settings alone.
+func StartRestart(ctx context.Context, run *plan.Run, b steps.Input, name string) error {
+	return takeOut(ctx, run, b, name, true)
+}
+
+func takeOut(ctx context.Context, run *plan.Run, b steps.Input, name string, settingsOnly bool) error {
+	var taken *corev1.Node
+	err := updateNode(ctx, run, name, func(node *corev1.Node) {
+		delete(node.Annotations, skew.RestartAnnotation)
+		if settingsOnly {
+			metav1.SetMetaDataAnnotation(&node.ObjectMeta, skew.RestartAnnotation, "true")
+		}
+		if !node.Spec.Unschedulable {
+			metav1.SetMetaDataAnnotation(&node.ObjectMeta, skew.UpgradeAnnotation, uncordonAfter)
+		} else if !skew.IsUpgrading(node) {
+			metav1.SetMetaDataAnnotation(&node.ObjectMeta, skew.UpgradeAnnotation, keepCordoned)
+		}
+		cordoned(node)
+		taken = node
+	})
+	if err != nil {
+		return err
+	}
+	evict := &eviction{seen: b.Snapshot, node: taken, fate: "is not upgraded"}
+	return evict.Do(ctx, run)
+}
+
+// FinishUpgrade undoes TakeOut, and leaves a cordon that was there before it. installed, unless empty, is recorded as the installedAnnotation.
+func FinishUpgrade(ctx context.Context, run *plan.Run, name, installed string) error {
+	return updateNode(ctx, run, name, func(node *corev1.Node) {
+		if node.Annotations[skew.UpgradeAnnotation] == uncordonAfter {
+			node.Spec.Unschedulable = false
+		}
+		delete(node.Annotations, skew.UpgradeAnnotation)
+		delete(node.Annotations, skew.RestartAnnotation)
+		if installed != "" {
+			metav1.SetMetaDataAnnotation(&node.ObjectMeta, skew.InstalledAnnotation, installed)
+		}
+	})
+}
+
+// RecordInstalled sets a node's installedAnnotation.
+func RecordInstalled(ctx context.Context, run *plan.Run, name, installed string) error {
+	return updateNode(ctx, run, name, func(node *corev1.Node) {
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, skew.InstalledAnnotation, installed)
+	})
+}

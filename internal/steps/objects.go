@@ -1,0 +1,188 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/ownership"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/wait"
+)
+
+// Ensure makes step the one that creates or updates objects of dormer's own,
+// and adds it to the plan unless they are as they should be. It leaves an object
+// that another tool has taken over, and a shared one that follows another file.
+func (b Input) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object) {
+	b.EnsureDaemon(p, step, &impact.Restart{}, objects...)
+}
+
+// EnsureDaemon is Ensure with what a change of the DaemonSet among the objects does to its pods. restart is nil if they run on.
+func (b Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Restart, objects ...*cluster.Object) {
+	action := applyObjects{after: step.Action}
+	step.Impact.Effect = plan.Adds
+	for _, object := range objects {
+		difference := plan.Change{Object: object.Ref.String(), After: cluster.YAML(object.JSON)}
+		live := b.Snapshot.OwnObject(object.Ref)
+		if live != nil && ownership.IsShared(object.Ref) && b.Owners.SharedBy() != "" {
+			if !live.HasContentOf(object) {
+				p.Note(fmt.Sprintf("%s serves the pools of all files, and follows the oldest (owner %s). "+
+					"This file asks for other settings, which take effect only if that file has them too.", object.Ref, b.Owners.SharedBy()))
+			}
+			continue
+		}
+		p.Objects = append(p.Objects, object)
+		if live != nil {
+			if isLeftToTool(p, live, object) || live.Satisfies(object) {
+				continue
+			}
+			difference.Before = cluster.YAML(live.Project(object))
+		}
+		if object.Ref.Type == cluster.DaemonSets {
+			b.weighDaemonSet(p, step, &action, object.Ref, restart)
+		}
+		if class, err := snapshot.Decode[nodev1.RuntimeClass](object); err == nil && object.Ref.Type == cluster.RuntimeClasses {
+			step.Does = append(step.Does, impact.SetClass{Class: &class.Is})
+		}
+		step.Changes = append(step.Changes, difference)
+		step.Access = append(step.Access, object.Ref.Access("get", "create", "patch")...)
+		action.objects = append(action.objects, object)
+	}
+	if len(action.objects) > 0 || b.Ledger.IsUnfinished(step.ID) {
+		step.Action = action
+		p.Then(step)
+	} else {
+		p.Satisfied(step.ID)
+	}
+}
+
+// isLeftToTool reports whether a tool has taken the object over, and says so if its copy is out of date.
+func isLeftToTool(p *plan.Plan, live, desired *cluster.Object) bool {
+	tool, taken := live.AdoptedBy()
+	if taken && !live.HasContentOf(desired) {
+		p.Note(fmt.Sprintf("%s is out of date. dormer does not change it, because %s manages it. %s", live.Ref, tool, tool.HowToRefresh()))
+	}
+	return taken
+}
+
+func (b Input) weighDaemonSet(p *plan.Plan, step *plan.Step, action *applyObjects, ref cluster.Ref, restart *impact.Restart) {
+	live := b.Snapshot.DaemonSet(ref.Namespace, ref.Name)
+	if live == nil {
+		// Nodes that have joined already need its pods before they are verified.
+		if nodes := ownership.PoolNodes(b.Snapshot); len(nodes) > 0 {
+			down := slices.DeleteFunc(nodes, func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" })
+			action.rollouts = append(action.rollouts, Rollout{daemonSet: ref, unready: int32(len(down))})
+		}
+		return
+	}
+	if b.Snapshot.OwnObject(ref) == nil {
+		p.Block(fmt.Sprintf("%s exists, and dormer did not create it.", ref), "Rename or delete it.")
+	}
+	if pods := b.Snapshot.PodsOf(live.UID); len(pods) > 0 && restart != nil {
+		restart.DaemonSet = ref
+		step.Does = append(step.Does, *restart)
+		action.rollouts = append(action.rollouts, NewRollout(ref, pods))
+	}
+}
+
+type applyObjects struct {
+	objects  []*cluster.Object
+	rollouts []Rollout
+	after    plan.Action
+}
+
+func (a applyObjects) Do(ctx context.Context, run *plan.Run) error {
+	for _, object := range a.objects {
+		if err := run.Client.Apply(ctx, object); err != nil {
+			return err
+		}
+		if differs, err := run.Client.Accept(ctx, object); err != nil {
+			return err
+		} else if differs {
+			run.Note(object.Ref.String() + " is not just as dormer wrote it: a webhook changed it, or someone added to it. That stays.")
+		}
+	}
+	for _, rollout := range a.rollouts {
+		if err := rollout.Do(ctx, run); err != nil {
+			return err
+		}
+	}
+	if a.after == nil {
+		return nil
+	}
+	return a.after.Do(ctx, run)
+}
+
+// Delete makes step the one that deletes objects of dormer's own, last first,
+// and adds it to the plan if there are any. It leaves those that a tool would put back.
+func Delete(p *plan.Plan, step *plan.Step, objects []*cluster.Object) {
+	objects = SkipManaged(p, objects)
+	slices.Reverse(objects)
+	for _, object := range objects {
+		step.Changes = append(step.Changes, plan.Change{Object: object.Ref.String()})
+		step.Access = append(step.Access, object.Ref.Access("get", "delete")...)
+		if object.Ref.Type == cluster.RuntimeClasses {
+			step.Does = append(step.Does, impact.DeleteClass(object.Ref.Name))
+		}
+	}
+	if len(objects) > 0 {
+		step.Action = deleteObjects(objects)
+		p.Then(step)
+	}
+}
+
+// SkipManaged returns the objects that dormer can delete, and says where to delete the others.
+func SkipManaged(p *plan.Plan, objects []*cluster.Object) (free []*cluster.Object) {
+	var tools []cluster.Owner
+	names := map[cluster.Owner][]string{}
+	for _, object := range objects {
+		tool, taken := object.AdoptedBy()
+		if !taken {
+			free = append(free, object)
+			continue
+		}
+		if names[tool] == nil {
+			tools = append(tools, tool)
+		}
+		names[tool] = append(names[tool], object.Ref.String())
+	}
+	for _, tool := range tools {
+		p.Note(fmt.Sprintf("dormer does not delete what %s manages, since that would put it back. When this run is done, delete these from its source: %s.",
+			tool, strings.Join(names[tool], ", ")))
+	}
+	return free
+}
+
+type deleteObjects []*cluster.Object
+
+func (objects deleteObjects) Do(ctx context.Context, run *plan.Run) error {
+	for _, object := range objects {
+		if err := run.Client.Delete(ctx, object.Ref, object.Meta.UID); err != nil {
+			return err
+		}
+	}
+	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		for _, object := range objects {
+			if live, err := run.Client.Get(ctx, object.Ref); err != nil || live != nil && live.Meta.UID == object.Meta.UID {
+				return wait.For(object.Ref.String() + " to go"), err
+			}
+		}
+		return wait.Done, nil
+	})
+}
+
+// DeleteNode is the step that deletes a Node.
+func DeleteNode(node *corev1.Node, needs string) *plan.Step {
+	object := cluster.Wrap(cluster.Nodes, node)
+	return &plan.Step{
+		ID: "delete/" + node.Name, Needs: []string{needs}, Description: "Delete " + object.Ref.String(), Does: []impact.Operation{impact.Leave{node}},
+		Impact: plan.Impact{Effect: plan.Deletes}, Access: object.Ref.Access("get", "delete"), Action: deleteObjects{object},
+	}
+}

@@ -1,0 +1,142 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/verify"
+	"dormer.dev/dormer/internal/wait"
+)
+
+// ErrNotNeeded is how an Alteration's Before says that the effect is there already.
+var ErrNotNeeded = errors.New("there is nothing to change")
+
+// ReversiblePatch is an edit of someone else's object, or its reversal, together
+// with the restart that gives it effect.
+type ReversiblePatch struct {
+	// Entry names the edit in the ledger.
+	Entry string
+	// Edit is nil where the field's owner has made it, and only the restart is left.
+	Edit    *cluster.Edit
+	Reverse bool
+	// Prober, if set, probes Linux before and after. If it fails after, the alteration is taken back.
+	Prober *verify.Prober
+	// Resumed is set where an earlier run was cut off, so that Linux may be broken just now.
+	Resumed bool
+	// Before runs ahead of the first write. It may be nil.
+	Before plan.Action
+	// Write, if set, makes or reverses the edit in place of a patch.
+	Write func(ctx context.Context, run *plan.Run, reverse bool) error
+	// Settle returns once the pods run with what the object now holds.
+	Settle plan.Action
+}
+
+// Attach makes the alteration the action of step. live is the edited object as it was read, or nil.
+func (a ReversiblePatch) Attach(step *plan.Step, live *cluster.Object) {
+	step.Action = a
+	if step.Impact.Effect != plan.Deletes {
+		step.Impact.Effect = plan.Changes
+	}
+	if a.Prober != nil {
+		step.Access = append(step.Access, a.Prober.Access()...)
+	}
+	if a.Edit == nil || live == nil {
+		return
+	}
+	step.Access = append(step.Access, a.Edit.Object.Access("get", "patch")...)
+	difference := plan.Change{Object: a.Edit.Object.String() + ", " + a.Edit.Field(), Before: shown(a.Edit.Before), After: shown(a.Edit.After)}
+	if a.Reverse {
+		difference.Before, difference.After = difference.After, difference.Before
+	}
+	if a.Reverse && a.Edit.OwnIn(live) || !a.Reverse && !a.Edit.IsAppliedTo(live) {
+		step.Changes = append(step.Changes, difference)
+	}
+}
+
+func shown(value json.RawMessage) string {
+	var text string
+	if value == nil || json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	return cluster.YAML(value)
+}
+
+// Do carries out the alteration.
+func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
+	if !a.Resumed {
+		if err := a.probe(ctx, run, "before the change"); err != nil {
+			return fmt.Errorf("this step changed nothing, because Linux does not pass its probes as it is (--no-verify goes on without them): %w", err)
+		}
+	}
+	if a.Before != nil {
+		if err := a.Before.Do(ctx, run); errors.Is(err, ErrNotNeeded) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	err := a.move(ctx, run, a.Reverse)
+	_, harmful := errors.AsType[*wait.TimeoutError](err)
+	if err == nil {
+		// A probe that cannot even be made counts too: a broken network makes webhooks refuse it.
+		err, harmful = a.probe(ctx, run, "after the change"), true
+	}
+	switch {
+	case err == nil:
+		return a.close(ctx, run, a.Reverse)
+	case !harmful || run.Step.Impact.Effect != plan.Outage || ctx.Err() != nil:
+		return err
+	case a.Edit == nil:
+		return fmt.Errorf("%w; dormer did not set these values, so put the old ones back through their owner, and restart the pods", err)
+	}
+	run.Say("putting the old values back")
+	if back := a.move(ctx, run, !a.Reverse); back != nil {
+		return fmt.Errorf("%w; putting the old values back failed too: %w", err, back)
+	}
+	return errors.Join(fmt.Errorf("the old values are back, because: %w", err), a.close(ctx, run, !a.Reverse))
+}
+
+// move writes the ledger first, so that a run killed here is noticed.
+func (a ReversiblePatch) move(ctx context.Context, run *plan.Run, reverse bool) (err error) {
+	if a.Edit == nil || reverse {
+		err = run.Ledger.Begin(ctx, a.Entry)
+	} else {
+		err = run.Ledger.Record(ctx, a.Entry, *a.Edit)
+	}
+	switch {
+	case err != nil || a.Edit == nil:
+	case a.Write != nil:
+		err = a.Write(ctx, run, reverse)
+	case reverse:
+		err = run.Client.Undo(ctx, *a.Edit)
+	default:
+		err = run.Client.ApplyEdit(ctx, *a.Edit)
+	}
+	if err != nil || a.Settle == nil {
+		return err
+	}
+	return a.Settle.Do(ctx, run)
+}
+
+func (a ReversiblePatch) close(ctx context.Context, run *plan.Run, reverse bool) error {
+	if reverse {
+		return run.Ledger.Delete(ctx, a.Entry)
+	}
+	return run.Ledger.Finish(ctx, a.Entry)
+}
+
+func (a ReversiblePatch) probe(ctx context.Context, run *plan.Run, when string) error {
+	if a.Prober == nil {
+		return nil
+	}
+	run.Say("probing Linux " + when)
+	result, err := a.Prober.Linux(ctx, run.Wait)
+	if err == nil && !result.Passed {
+		err = fmt.Errorf("%w %s, first %s", result.Err(), when, result.First())
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/ownership"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/verify"
+	"dormer.dev/dormer/internal/words"
+)
+
+// DeleteOwn adds the step that deletes the objects that dormer created, but for those to keep and those of other files.
+func (b Input) DeleteOwn(p *plan.Plan, keep func(*cluster.Object) bool) {
+	objects := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool {
+		others := !ownership.IsShared(o.Ref) && !b.Owners.Owns(o)
+		if others && b.Owners.IsOnlyOwner() {
+			p.Note(fmt.Sprintf("%s stays, because it belongs to %s. `dormer remove --all` deletes it with that file, or with `owner: %s` in this one.",
+				o.Ref, ownership.Owner{Name: ownership.OwnerOf(o)}, ownership.OwnerOf(o)))
+		}
+		return others || plan.IsLedger(o.Ref) || verify.IsProbe(o) || keep(o)
+	})
+	Delete(p, &plan.Step{ID: "delete-objects", Description: "Delete the objects that dormer created", Impact: plan.Impact{Effect: plan.Deletes}}, objects)
+}
+
+// ForeignNodes lists the Windows nodes that dormer did not add.
+func ForeignNodes(s *snapshot.Snapshot) []*corev1.Node {
+	return slices.DeleteFunc(s.NodesOf(corev1.Windows), func(node *corev1.Node) bool { return node.Labels[config.PoolLabel] != "" })
+}
+
+// RefuseRestoreBesideOthers blocks a plan that would take from other Windows nodes what they need.
+func (b Input) RefuseRestoreBesideOthers(p *plan.Plan) {
+	if foreign := ForeignNodes(b.Snapshot); len(foreign) > 0 {
+		p.Block(fmt.Sprintf("dormer did not add %s, and what --restore reverses is needed while any Windows node stays.", words.List(snapshot.Names(foreign))),
+			"Take those nodes out first, or leave out --restore.")
+	}
+}
+
+// CleanUp ends the plan that removes everything: it deletes what killed runs
+// may have left, and lists what stays. also is the platform's share, and may be nil.
+func (b Input) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, also plan.ActionFunc) {
+	if restore {
+		b.requireLedger(p)
+	}
+	for _, entry := range b.Ledger.Entries {
+		if !restore && p.Step("restore/"+entry.Step) == nil {
+			p.Note(fmt.Sprintf("The change to %s of %s stays. It is recorded in %s, for --restore.", entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef))
+		}
+	}
+	probes := slices.ContainsFunc(b.Snapshot.Own, func(o *cluster.Object) bool { return verify.IsProbe(o) && o.Meta.DeletionTimestamp == nil }) ||
+		slices.ContainsFunc(b.Snapshot.Pods, func(pod snapshot.Pod) bool { return pod.Own })
+	if len(p.Steps) == 0 && len(b.Ledger.Unfinished) == 0 && !b.Locked && !probes {
+		return
+	}
+	p.Then(&plan.Step{
+		ID: "clean-up", Description: "Delete whatever a run that was cut off has left", Impact: plan.Impact{Effect: plan.Deletes},
+		Access: slices.Concat(access, verify.SweepAccess()),
+		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
+			if also != nil {
+				if err := also(ctx, run); err != nil {
+					return err
+				}
+			}
+			if err := b.Prober.Sweep(ctx, run.Wait); err != nil {
+				return err
+			}
+			return run.Ledger.Finish(ctx, b.Ledger.Unfinished...)
+		}),
+	})
+}

@@ -1,0 +1,72 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/wait"
+	"dormer.dev/dormer/internal/words"
+)
+
+// standstill is how long a rollout must not move before it counts as having gone as far as it can.
+const standstill = 20 * time.Second
+
+// Rollout waits for a DaemonSet's controller to act on its template.
+type Rollout struct {
+	daemonSet cluster.Ref
+	// unready counts the pods that were not ready before. They may never be, and
+	// may hold up the rest, through no fault of the change.
+	unready int32
+}
+
+// NewRollout takes the DaemonSet's pods as they are before the change.
+func NewRollout(daemonSet cluster.Ref, pods []snapshot.Pod) Rollout {
+	r := Rollout{daemonSet: daemonSet}
+	for _, pod := range pods {
+		if !pod.Ready {
+			r.unready++
+		}
+	}
+	return r
+}
+
+// Do gives a large cluster its time: each step forward restarts the clock.
+func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
+	var best int32
+	var last string
+	var moved time.Time
+	clock := wait.Clock(ctx)
+	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		set, err := run.Client.AppsV1().DaemonSets(r.daemonSet.Namespace).Get(ctx, r.daemonSet.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return wait.Done, nil
+		} else if err != nil {
+			return wait.Done, err
+		}
+		wanted, updated, available := set.Status.DesiredNumberScheduled, set.Status.UpdatedNumberScheduled, set.Status.NumberAvailable
+		now := fmt.Sprintf("%d of %d pods updated, %d available", updated, wanted, available)
+		if now != last {
+			last, moved = now, clock.Now()
+		}
+		switch still := clock.Since(moved) - time.Duration(set.Spec.MinReadySeconds)*time.Second; {
+		case set.Status.ObservedGeneration < set.Generation:
+			return wait.For("the controller to see " + r.daemonSet.String()), nil
+		case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType, min(updated, available) >= wanted:
+			return wait.Done, nil
+		case r.unready > 0 && available >= wanted-r.unready && still > min(standstill, run.Wait.Timeout/2):
+			run.Note(fmt.Sprintf("%s had %s not ready before, and its rollout stands at %s.", r.daemonSet, words.Count(int(r.unready), "pod"), now))
+			return wait.Done, nil
+		}
+		advanced := updated > best
+		best = max(best, updated)
+		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("%s to roll out (%s)", r.daemonSet, now)}, nil
+	})
+}

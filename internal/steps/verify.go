@@ -1,0 +1,160 @@
+package steps
+
+import (
+	"context"
+	"slices"
+
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/skew"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/verify"
+	"dormer.dev/dormer/internal/words"
+)
+
+// The steps that verify.
+const (
+	verifyStep       = "verify"
+	verifyFirstStep  = "verify/first"
+	verifyJoinedStep = "verify/joined"
+)
+
+// NodeOutput is the output in which a step that adds a node gives its name.
+const NodeOutput = "node"
+
+// AddNodes adds steps that each add a node, and returns all nodes for VerifyNodes. One node is
+// proved before the others follow. rejoining names the nodes that such a step only finishes.
+func (b Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []plan.Input {
+	var nodes []plan.Input
+	var ready []string
+	anyJoined := false
+	for _, pool := range b.Config.Pools {
+		for _, node := range b.NodesOf(pool.Name) {
+			nodes = append(nodes, plan.Input{Name: NodeOutput, Value: node.Name})
+			if slices.Contains(rejoining, node.Name) {
+				continue
+			}
+			anyJoined = true
+			if snapshot.NotReady(node) == "" && !skew.IsUpgrading(node) {
+				ready = append(ready, node.Name)
+			}
+		}
+	}
+	p.Satisfied(verifyJoinedStep, verifyFirstStep)
+	var gate []string
+	if len(joins) > 0 && anyJoined && b.Ledger.IsUnfinished(verifyStep) && !b.NoVerify {
+		// An earlier run may have added a node and never proved it. Readiness stays out of the plan, which it would change.
+		joined := b.proof(verifyJoinedStep, func(context.Context, *plan.Run) ([]string, error) { return ready, nil })
+		joined.Description, joined.Needs = "Prove scheduling, DNS and traffic on the nodes that have joined", joins[0].Needs
+		p.Add(joined)
+		gate = []string{joined.ID}
+	}
+	for i, join := range joins {
+		join.Needs, nodes = slices.Concat(gate, join.Needs), append(nodes, plan.Input{Name: NodeOutput, From: join.ID})
+		p.Add(join)
+		if i > 0 || len(joins) == 1 {
+			continue
+		}
+		gate = []string{join.ID}
+		if !b.NoVerify {
+			first := b.verification(verifyFirstStep, nodes[len(nodes)-1])
+			first.Needs, gate = gate, []string{first.ID}
+			p.Add(first)
+		}
+	}
+	return nodes
+}
+
+// VerifyNodes is VerifyAll for nodes that are known by name or by the step that adds them.
+func (b Input) VerifyNodes(p *plan.Plan, nodes []plan.Input) {
+	b.VerifyAll(p, len(nodes) > 0, fromInputs).Inputs = nodes
+}
+
+// NodePicker names the nodes to verify when the probes run, for a platform whose nodes come and go by themselves.
+type NodePicker func(ctx context.Context, run *plan.Run) ([]string, error)
+
+// VerifyFirst proves the nodes that there are before more follow, if any are new or were never proved.
+func (b Input) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick NodePicker) {
+	p.Satisfied(verifyFirstStep)
+	if moreFollow && !b.NoVerify && (anyNew || b.Ledger.IsUnfinished(verifyStep)) {
+		p.Then(b.proof(verifyFirstStep, pick))
+	}
+}
+
+// VerifyAll ends a plan that does anything, or finishes one that was cut off, with the proof of every node.
+func (b Input) VerifyAll(p *plan.Plan, anyNodes bool, pick NodePicker) *plan.Step {
+	last := b.proof(verifyStep, pick)
+	last.Description, last.Tracking = "Prove scheduling, DNS and traffic on every node of the pools", plan.UntilDone
+	// Every plan that probes a Windows node has this step, so it says this for all of them.
+	last.Reason = describeProbes(b.Config.Verify.Skip)
+	p.Satisfied(verifyStep)
+	if !b.NoVerify && anyNodes && (len(p.Steps) > 0 || b.Ledger.IsUnfinished(verifyStep)) {
+		p.Then(last)
+	}
+	return last
+}
+
+func describeProbes(skipped []string) string {
+	pods, services := "pods, a Secret,", "Services that open NodePorts on all nodes"
+	if slices.Contains(skipped, string(verify.SecretVolume)) {
+		pods = "pods"
+	}
+	if slices.Contains(skipped, string(verify.LinuxToWindowsNodePort)) {
+		services = "Services"
+	}
+	return "Probes are " + pods + " and " + services + ". They are deleted afterwards."
+}
+
+func fromInputs(_ context.Context, run *plan.Run) ([]string, error) {
+	return run.Inputs(NodeOutput), nil
+}
+
+func (b Input) verification(id string, nodes ...plan.Input) *plan.Step {
+	step := b.proof(id, fromInputs)
+	step.Inputs = nodes
+	return step
+}
+
+func (b Input) proof(id string, pick NodePicker) *plan.Step {
+	return &plan.Step{
+		ID: id, Impact: plan.Impact{Effect: plan.Adds}, Access: b.Prober.Access(),
+		Description: "Prove scheduling, DNS and traffic on one node",
+		Reason:      "The other nodes join only if this passes.",
+		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
+			nodes, err := pick(ctx, run)
+			if err != nil || len(nodes) == 0 {
+				return err
+			}
+			return b.RunProbes(ctx, run, nodes)
+		}),
+	}
+}
+
+// RunProbes runs the probes on nodes, cordoned or not.
+func (b Input) RunProbes(ctx context.Context, run *plan.Run, nodes []string) error {
+	result, err := b.Prober.Windows(ctx, run.Wait, nodes, b.Config.Verify)
+	if err != nil {
+		return err
+	}
+	b.Verified(result)
+	if !result.Passed && !result.IsPartial() {
+		return result.Err()
+	}
+	// Windows works as far as can be told. A cluster that pulls nothing, or has strict rules, must still get its nodes.
+	report := func(gap, fix string) {
+		run.Say(gap)
+		if run.Step.ID == verifyStep {
+			run.Note(gap + " " + fix)
+		}
+	}
+	if count := result.LackingLinuxImage(); count > 0 {
+		gap := words.Count(count, "check") + " could not be tried without a Linux probe image."
+		report("Traffic between Windows and Linux pods is not proved: "+gap, verify.LinuxImageFix)
+	}
+	if blocked := result.BlockedChecks(); len(blocked) > 0 {
+		report("The cluster's rules kept "+words.List(blocked)+" from being tried.", "`dormer verify` shows why, and what to change.")
+	}
+	if skipped := result.SkippedChecks(); len(skipped) > 0 {
+		report("Verification skipped "+words.List(skipped)+".", "To run a check, take it out of verify.skip.")
+	}
+	return nil
+}

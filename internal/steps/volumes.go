@@ -1,0 +1,64 @@
+package steps
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/words"
+)
+
+// Volumes is what was read of the PersistentVolumes of a cluster that is to be deleted.
+type Volumes struct {
+	Items []corev1.PersistentVolume
+	// Unread says why nothing is known of them.
+	Unread error
+}
+
+// ReadVolumes does not wait long, since such a cluster may not answer. client is nil where unreached says why.
+func ReadVolumes(ctx context.Context, client *cluster.Client, unreached error) Volumes {
+	if unreached != nil {
+		return Volumes{Unread: unreached}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	list, err := client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return Volumes{Unread: err}
+	}
+	return Volumes{Items: list.Items}
+}
+
+// AssessLoss makes a step that deletes the machines of a cluster need --force, unless all volumes are known to outlive it.
+// fate is the platform's word on a volume of the cloud's own: why it is lost, or that it stays.
+func (v Volumes) AssessLoss(step *plan.Step, of impact.Object, fate func(corev1.PersistentVolume) (lost string, stays bool)) {
+	lose := func(object impact.Object, why string) {
+		step.Impact.Workloads = append(step.Impact.Workloads, impact.Workload{Object: object, Stranded: why})
+		step.Impact.Consent = []string{plan.ForceFlag}
+	}
+	if v.Unread != nil {
+		lose(of, "dormer cannot tell whether it has PersistentVolumes whose data would be lost: "+words.OneLine(v.Unread.Error()))
+	}
+	for _, volume := range v.Items {
+		object, subject := impact.ObjectOf(cluster.PersistentVolumes.Named("", volume.Name)), "it "
+		if claim := volume.Spec.ClaimRef; claim != nil && volume.Status.Phase != corev1.VolumeReleased {
+			object = impact.ObjectOf(cluster.PersistentVolumeClaims.Named(claim.Namespace, claim.Name))
+			subject = "its PersistentVolume " + volume.Name + " "
+		}
+		switch lost, stays := fate(volume); {
+		case stays:
+		case lost != "":
+			lose(object, subject+lost)
+		case volume.Spec.Local != nil || volume.Spec.HostPath != nil:
+			lose(object, subject+"is on the disk of a node, which is deleted")
+		default:
+			// Longhorn, Ceph or an NFS server may run in the cluster itself.
+			lose(object, subject+"may be stored on the cluster's own nodes, which are deleted")
+		}
+	}
+}
