@@ -135,3 +135,18 @@ func project(live, desired json.RawMessage) json.RawMessage {
 	}
 	return JSON(have)
 }
+
+// HasContentOf reports whether dormer wrote or exported the object as desired, whatever others have patched in it since.
+func (o *Object) HasContentOf(desired *Object) bool {
+	return o.Meta.Annotations[contentAnnotation] == desired.Meta.Annotations[contentAnnotation]
+}
+
+// Annotated returns a copy of one of dormer's objects with more annotations. They do not count in the digest of its content.
+func (o *Object) Annotated(annotations map[string]string) *Object {
+	annotated := &Object{Ref: o.Ref, Meta: *o.Meta.DeepCopy()}
+	maps.Copy(annotated.Meta.Annotations, annotations)
+	top := asFields(o.JSON)
+	top["metadata"] = JSON(annotated.Meta)
+	annotated.JSON = JSON(top)
+	return annotated
+}

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -95,4 +96,72 @@ func Manages(entry metav1.ManagedFieldsEntry, path []string) bool {
 		}
 	}
 	return true
+}
+
+// The tools that mark a workload only by their field manager.
+const (
+	EKSAddOn Tool = "the EKS add-on of"
+	// ResourceSet is a guess: Cluster API sets no label or owner, and other controllers have its name.
+	ResourceSet Tool = "a ClusterResourceSet, or another controller named"
+)
+
+const (
+	eksManager = "eks"
+	// clusterAPIManager is the name of Cluster API's program, which the API server takes from its user agent.
+	clusterAPIManager = "manager"
+)
+
+// KnownManagers cuts managedFields down to the names by which Keeper knows a tool.
+func KnownManagers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
+	var kept []metav1.ManagedFieldsEntry
+	for _, entry := range entries {
+		known := entry.Manager == eksManager || entry.Manager == clusterAPIManager || strings.HasPrefix(entry.Manager, "argocd-")
+		if known && (entry.FieldsV1 == nil || Manages(entry, []string{"spec", "selector"}) || Manages(entry, []string{"spec", "jobTemplate"})) {
+			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager})
+		}
+	}
+	return kept
+}
+
+// ManagingTool names the tool that would undo a patch of a workload.
+func (o *Object) ManagingTool() (Owner, bool) {
+	has := func(manager string) bool {
+		return slices.ContainsFunc(KnownManagers(o.Meta.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
+	}
+	switch owner, managed := o.Owner(); {
+	case managed:
+		return owner, true
+	case has(eksManager):
+		return Owner{Tool: EKSAddOn, Name: o.Meta.Name}, true
+	case has(clusterAPIManager):
+		return Owner{Tool: ResourceSet, Name: `"` + clusterAPIManager + `"`}, true
+	}
+	return Owner{}, false
+}
+
+// HelmSelector selects what Helm installed. Helm puts its own name in ManagedByLabel, on dormer's exported objects too.
+const HelmSelector = ManagedByLabel + "=" + helmLabel
+
+const helmLabel = "Helm"
+
+// deliveryManagers are the field managers that show a tool which has left no label or annotation.
+var deliveryManagers = map[string]Tool{"kustomize-controller": Flux, "helm-controller": FluxHelm, "helm": Helm}
+
+// AdoptedBy names the tool that applies one of dormer's objects from an export, and would undo a change to it.
+func (o *Object) AdoptedBy() (Owner, bool) {
+	delivered := Object{Meta: o.Meta}
+	// A controller that adopts an object, as Cluster API does, does not write its spec.
+	delivered.Meta.OwnerReferences = nil
+	if owner, managed := delivered.Owner(); managed {
+		return owner, true
+	}
+	for _, entry := range o.Meta.ManagedFields {
+		if tool, known := deliveryManagers[entry.Manager]; known {
+			return Owner{Tool: tool}, true
+		}
+	}
+	if o.Meta.Labels[ManagedByLabel] == helmLabel {
+		return Owner{Tool: Helm}, true
+	}
+	return Owner{}, false
 }

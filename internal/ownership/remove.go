@@ -9,6 +9,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -41,17 +42,21 @@ func (o Owners) RefuseOthers(p *plan.Plan, pools []string, resets []plan.Reset) 
 			continue
 		}
 		for _, pool := range other.Pools {
-			loses := func(node *corev1.Node) bool {
-				return p.Step("drain/"+node.Name) != nil || p.Step("delete/"+node.Name) != nil
-			}
-			ends := func(reset plan.Reset) bool {
-				return reset.Pool == pool && (p.Step("reset/"+reset.Host) != nil || p.Step("forget/"+reset.Host) != nil)
-			}
-			if slices.Contains(pools, pool) || slices.ContainsFunc(NodesOf(o.snapshot, pool), loses) || slices.ContainsFunc(resets, ends) {
+			if slices.Contains(pools, pool) || o.removesMachineOf(p, pool, resets) {
 				p.Block(fmt.Sprintf("Pool %s belongs to %s.", pool, other), "Name that file with -f."+o.ifSameFile(other))
 			}
 		}
 	}
+}
+
+// removesMachineOf reports whether a step of a removal works on a node of the pool, or on one of its hosts whose reset is unfinished.
+func (o Owners) removesMachineOf(p *plan.Plan, pool string, resets []plan.Reset) bool {
+	nodes := snapshot.Names(NodesOf(o.snapshot, pool))
+	return slices.ContainsFunc(p.Steps, func(step *plan.Step) bool {
+		target := step.Target
+		isNode := target.Object.Type == cluster.Nodes && slices.Contains(nodes, target.Object.Name)
+		return isNode || slices.ContainsFunc(resets, func(reset plan.Reset) bool { return reset.Pool == pool && reset.Host == target.Host })
+	})
 }
 
 // LeaveToOthers ends `remove --all` where other files have pools: it deletes only the objects that are this file's alone.

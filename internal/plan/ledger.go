@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -100,6 +101,17 @@ func (r State) Notes() []string {
 
 // IsUnfinished reports whether a step was begun or owed, and never succeeded.
 func (r State) IsUnfinished(step string) bool { return slices.Contains(r.Unfinished, step) }
+
+// UnfinishedSubjects returns the subjects of the unfinished steps of a kind. The ledger stores only IDs, so this reverses StepKind.ID.
+func (r State) UnfinishedSubjects(kind StepKind) []string {
+	var subjects []string
+	for _, id := range r.Unfinished {
+		if subject, found := strings.CutPrefix(id, kind.ID("")); found {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects
+}
 
 // EditOf finds the edit that a step entered.
 func (r State) EditOf(step string) (cluster.Edit, bool) {

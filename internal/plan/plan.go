@@ -73,6 +73,12 @@ type Target struct {
 	Pool string
 }
 
+// StepKind is the part of a step's ID that comes before its subject, such as "join" in "join/win-1".
+type StepKind string
+
+// ID returns the ID of the step of this kind for a subject.
+func (k StepKind) ID(subject string) string { return string(k) + "/" + subject }
+
 // Step is one piece of work.
 type Step struct {
 	ID          string   `json:"id"`
@@ -216,6 +222,11 @@ func (p *Plan) Step(id string) *Step {
 		return p.Steps[i]
 	}
 	return nil
+}
+
+// HasStep reports whether the plan has a step with one of the IDs.
+func (p *Plan) HasStep(ids ...string) bool {
+	return slices.ContainsFunc(p.Steps, func(s *Step) bool { return slices.Contains(ids, s.ID) })
 }
 
 // IDs lists the steps with one of the effects, or all steps.

@@ -117,7 +117,7 @@ func MixedControlPlane(s *snapshot.Snapshot) string {
 }
 
 // NoteKubelets names the nodes of a pool whose kubelet is behind the control plane. remedy is a sentence.
-func NoteKubelets(p *plan.Plan, s *snapshot.Snapshot, c *config.Config, nodes []*corev1.Node, remedy string) {
+func NoteKubelets(s *snapshot.Snapshot, c *config.Config, p *plan.Plan, nodes []*corev1.Node, remedy string) {
 	var order []Difference
 	names := map[Difference][]string{}
 	for _, node := range nodes {

@@ -182,7 +182,8 @@ func (objects deleteObjects) Do(ctx context.Context, run *plan.Run) error {
 func DeleteNode(node *corev1.Node, needs string) *plan.Step {
 	object := cluster.Wrap(cluster.Nodes, node)
 	return &plan.Step{
-		ID: "delete/" + node.Name, Needs: []string{needs}, Description: "Delete " + object.Ref.String(), Does: []impact.Operation{impact.Leave{node}},
+		ID: "delete/" + node.Name, Target: plan.Target{Object: object.Ref}, Needs: []string{needs},
+		Description: "Delete " + object.Ref.String(), Does: []impact.Operation{impact.Leave{node}},
 		Impact: plan.Impact{Effect: plan.Deletes}, Access: object.Ref.Access("get", "delete"), Action: deleteObjects{object},
 	}
 }

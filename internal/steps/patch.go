@@ -12,6 +12,9 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
+// RestoreStep is the kind of every step that reverses a change. Its subject is the ID of the step that made the change.
+const RestoreStep plan.StepKind = "restore"
+
 // ErrNotNeeded is how an Alteration's Before says that the effect is there already.
 var ErrNotNeeded = errors.New("there is nothing to change")
 
@@ -38,6 +41,9 @@ type ReversiblePatch struct {
 // Attach makes the alteration the action of step. live is the edited object as it was read, or nil.
 func (a ReversiblePatch) Attach(step *plan.Step, live *cluster.Object) {
 	step.Action = a
+	if live != nil {
+		step.Target.Object = live.Ref
+	}
 	if step.Impact.Effect != plan.Deletes {
 		step.Impact.Effect = plan.Changes
 	}

@@ -49,7 +49,7 @@ func (b Input) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, also
 		b.requireLedger(p)
 	}
 	for _, entry := range b.Ledger.Entries {
-		if !restore && p.Step("restore/"+entry.Step) == nil {
+		if !restore && !p.HasStep(RestoreStep.ID(entry.Step)) {
 			p.Note(fmt.Sprintf("The change to %s of %s stays. It is recorded in %s, for --restore.", entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef))
 		}
 	}

@@ -14,8 +14,8 @@ func (k *Cluster) PoolChanges(b steps.Input, p *plan.Plan) []guard.PoolChange {
 	for _, pool := range b.Config.Pools {
 		wanted, id := sizeOf(pool), "pool/"+pool.Name
 		in := guard.PoolChange{Pool: pool, Nodes: k.nodesOf(b.Snapshot, pool.Name), Autoscaled: wanted.autoscaled}
-		if guard.HasStep(p, id, id+"/size") {
-			in.Grows, in.Replaced, in.Maintained = k.grows(pool.Name, wanted, len(in.Nodes)), guard.HasStep(p, id), true
+		if p.HasStep(id, id+"/size") {
+			in.Grows, in.Replaced, in.Maintained = k.grows(pool.Name, wanted, len(in.Nodes)), p.HasStep(id), true
 		}
 		intakes = append(intakes, in)
 	}

@@ -54,7 +54,7 @@ func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
 		planned := k.planGroup(b, p, pool, g)
 		switch {
 		case planned.first == nil:
-			skew.NoteKubelets(p, b.Snapshot, b.Config, k.nodesOf(b.Snapshot, pool.Name), k.remedyForLag(pool, g))
+			skew.NoteKubelets(b.Snapshot, b.Config, p, k.nodesOf(b.Snapshot, pool.Name), k.remedyForLag(pool, g))
 		case planned.shrinks:
 			last = append(last, planned.first)
 		default:

@@ -17,9 +17,9 @@ func (k *Cluster) PoolChanges(b steps.Input, p *plan.Plan) []guard.PoolChange {
 		switch k.keeperOf(one.Name) {
 		case "":
 			c := k.courseOf(b, one)
-			launches := guard.HasStep(p, groupStep+one.Name, scaleStep+one.Name)
+			launches := p.HasStep(groupStep+one.Name, scaleStep+one.Name)
 			in.Grows, in.Replaced = launches && c.grows(), launches && c.replacesNodes()
-			in.Maintained = c.replacesNodes() || guard.HasStep(p, shrinkStep+one.Name)
+			in.Maintained = c.replacesNodes() || p.HasStep(shrinkStep+one.Name)
 		case byTerraform:
 			size, _, _ := one.EKS.Sizes()
 			in.External, in.Grows = true, !one.isManual() && !one.autoscaled && size > len(in.Nodes)

@@ -67,9 +67,9 @@ func (k *Cluster) noteLag(b steps.Input, p *plan.Plan, pools []pool) {
 	for _, one := range pools {
 		switch nodes := b.NodesOf(one.Name); {
 		case one.isManual() || k.keeperOf(one.Name) != "":
-			skew.NoteKubelets(p, b.Snapshot, b.Config, nodes, "dormer does not replace the instances of pool "+one.Name+": give them an AMI for Kubernetes "+k.Cluster.Version+".")
+			skew.NoteKubelets(b.Snapshot, b.Config, p, nodes, "dormer does not replace the instances of pool "+one.Name+": give them an AMI for Kubernetes "+k.Cluster.Version+".")
 		case one.EKS.OwnAMI() && p.Step(groupStep+one.Name) == nil:
-			skew.NoteKubelets(p, b.Snapshot, b.Config, nodes, "The kubelet is part of the AMI: name one for Kubernetes "+k.Cluster.Version+" in eks.ami of pool "+one.Name+".")
+			skew.NoteKubelets(b.Snapshot, b.Config, p, nodes, "The kubelet is part of the AMI: name one for Kubernetes "+k.Cluster.Version+" in eks.ami of pool "+one.Name+".")
 		}
 	}
 }

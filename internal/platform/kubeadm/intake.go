@@ -15,8 +15,8 @@ func (k *Cluster) PoolChanges(b steps.Input, p *plan.Plan) []guard.PoolChange {
 		for _, m := range members {
 			if m.pool.Name == pool.Name {
 				// A host whose Node exists has joined, even if its step is still to be finished.
-				in.Grows = in.Grows || m.node == nil && guard.HasStep(p, m.joinStep())
-				in.Maintained = in.Maintained || guard.HasStep(p, m.upgradeStep(), m.settingsStep(), m.restartStep())
+				in.Grows = in.Grows || m.node == nil && p.HasStep(m.joinStep())
+				in.Maintained = in.Maintained || p.HasStep(m.upgradeStep(), m.settingsStep(), m.restartStep())
 			}
 		}
 		intakes = append(intakes, in)

@@ -20,7 +20,8 @@ func (l leaver) resetStepID() string { return "reset/" + l.record.Host }
 // stays cordoned: once that is deleted, a kubelet that still has its certificate could register a new one.
 func (l leaver) resetStep() *plan.Step {
 	step := &plan.Step{
-		ID: l.resetStepID(), OnHost: true, Isolated: true, Impact: plan.Impact{Effect: plan.Deletes}, Action: plan.ActionFunc(l.reset),
+		ID: l.resetStepID(), Target: plan.Target{Host: l.record.Host},
+		OnHost: true, Isolated: true, Impact: plan.Impact{Effect: plan.Deletes}, Action: plan.ActionFunc(l.reset),
 		Description: "Take Kubernetes and containerd off " + l.name(),
 		Reason:      "The Containers feature and pulled images stay.",
 	}
@@ -68,7 +69,8 @@ func (l leaver) forgetCommand() string {
 
 func (l leaver) forgetStep() *plan.Step {
 	step := &plan.Step{
-		ID: "forget/" + l.record.Host, Impact: plan.Impact{Effect: plan.Deletes}, Action: plan.ActionFunc(l.forget),
+		ID: "forget/" + l.record.Host, Target: plan.Target{Host: l.record.Host},
+		Impact: plan.Impact{Effect: plan.Deletes}, Action: plan.ActionFunc(l.forget),
 		Description: "Forget " + l.name() + " without resetting it",
 		Reason:      "If the machine comes back and was not reset, its kubelet can register again.",
 	}

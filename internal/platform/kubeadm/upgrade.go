@@ -107,7 +107,7 @@ func dueForUpgrade(b steps.Input, p *plan.Plan, members []member) (begun, due []
 	}
 	for _, pool := range b.Config.Pools {
 		unlisted := slices.DeleteFunc(b.NodesOf(pool.Name), func(node *corev1.Node) bool { _, listed := memberOf(members, node); return listed })
-		skew.NoteKubelets(p, b.Snapshot, b.Config, unlisted, fmt.Sprintf("The file does not say how to reach such a host: drain its node, "+
+		skew.NoteKubelets(b.Snapshot, b.Config, p, unlisted, fmt.Sprintf("The file does not say how to reach such a host: drain its node, "+
 			"and run the script from `dormer export join-script --no-token --pool %s` there with -Action Upgrade -NodeName NODE.", pool.Name))
 	}
 	return begun, due

@@ -140,8 +140,3 @@ func settled(nodes ...*corev1.Node) []*corev1.Node {
 	}
 	return all
 }
-
-// HasStep reports whether the plan holds one of the steps.
-func HasStep(p *plan.Plan, ids ...string) bool {
-	return slices.ContainsFunc(ids, func(id string) bool { return p.Step(id) != nil })
-}

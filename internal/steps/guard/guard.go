@@ -18,7 +18,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-const pinPrefix = "pin/"
+const pinStep plan.StepKind = "pin"
 
 var podSpecPath = []string{"spec", "template", "spec"}
 
@@ -26,27 +26,29 @@ var podSpecPath = []string{"spec", "template", "spec"}
 // Gate deals with what it does not pin.
 func Plan(b steps.Input, p *plan.Plan) {
 	s, finder, pools := b.Snapshot, newStrayFinder(b), b.TargetNodes()
+	var pins []*plan.Step
 	for i := range s.DaemonSets {
 		set := &s.DaemonSets[i]
 		workload := snapshot.DaemonSetWorkload(set)
-		id := pinPrefix + workload.Ref.Key()
+		id := pinStep.ID(workload.Ref.Key())
 		edit, entered := b.Ledger.EditOf(id)
 		p.Satisfied(id)
 		switch found := finder.judge(workload); {
 		case set.DeletionTimestamp != nil || placement.IsListed(b.Config.LeaveAlone, workload.Ref):
 		case found != nil && found.isPinnable():
-			pin(b, p, id, set, found.pin)
+			pins = append(pins, pin(b, p, id, set, found.pin))
 		case found != nil && found.obstacle != nil && found.obstacle.Owned:
 			p.Patches = append(p.Patches, plan.Patch{Edit: found.pin, Instructions: found.obstacle.Fix, Owned: true})
 		case entered && b.Ledger.IsUnfinished(id) && edit.IsAppliedTo(cluster.Wrap(cluster.DaemonSets, set)):
 			step := &plan.Step{ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was cut off."}
 			p.Then(alter(b, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit, Resumed: true}))
+			pins = append(pins, step)
 		}
 		if taint := placement.LockedOutBy(s, workload, pools); taint != nil {
 			p.Note(fmt.Sprintf("%s is meant for Windows, but does not tolerate the taint %s. It will not run on the pools' nodes until it does.", workload.Ref, taint.ToString()))
 		}
 	}
-	holdPins(s, p, finder.nodes)
+	holdPins(s, pins, finder.nodes)
 	runtimeClasses(b, p)
 	policy(b, p)
 }
@@ -82,7 +84,7 @@ func pinOf(s *snapshot.Snapshot, set *appsv1.DaemonSet) (cluster.Edit, *plan.Blo
 	}
 }
 
-func pin(b steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cluster.Edit) {
+func pin(b steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cluster.Edit) *plan.Step {
 	object := cluster.Wrap(cluster.DaemonSets, set)
 	step := &plan.Step{
 		ID: id, Description: "Pin " + object.Ref.String() + " to Linux",
@@ -93,6 +95,7 @@ func pin(b steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit clu
 		step.Reason += fmt.Sprintf(" It is managed by %s: %s.\n%s", owner, owner.Undoes(), owner.HowToPin())
 	}
 	p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: "Keeps it off Windows. " + step.Reason})
+	return step
 }
 
 // unlabelledNodes names the nodes that take a DaemonSet now, and that its pin would not select.
@@ -111,11 +114,11 @@ func unlabelledNodes(s *snapshot.Snapshot, w snapshot.Workload) []string {
 // Restore adds the steps that take the pins out again, newest first.
 func Restore(b steps.Input, p *plan.Plan) {
 	for _, entry := range slices.Backward(b.Ledger.Entries) {
-		if !strings.HasPrefix(entry.Step, pinPrefix) {
+		ref := entry.Edit.Object
+		if entry.Step != pinStep.ID(ref.Key()) {
 			continue
 		}
-		ref := entry.Edit.Object
-		step := &plan.Step{ID: "restore/" + entry.Step, Description: "Take the pin out of " + ref.String()}
+		step := &plan.Step{ID: steps.RestoreStep.ID(entry.Step), Target: plan.Target{Object: ref}, Description: "Take the pin out of " + ref.String()}
 		alteration := steps.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true, Resumed: b.Ledger.IsUnfinished(entry.Step)}
 		set := b.Snapshot.DaemonSet(ref.Namespace, ref.Name)
 		if set != nil && (alteration.Resumed || entry.Edit.OwnIn(cluster.Wrap(cluster.DaemonSets, set))) {

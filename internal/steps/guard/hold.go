@@ -3,7 +3,6 @@ package guard
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,17 +32,13 @@ type hold struct {
 }
 
 // holdPins makes each pin of the plan fail if it, or an earlier one, has been undone. Only the last waits for that.
-func holdPins(s *snapshot.Snapshot, p *plan.Plan, nodes []*corev1.Node) {
+func holdPins(s *snapshot.Snapshot, pins []*plan.Step, nodes []*corev1.Node) {
 	var last *hold
 	var sets []cluster.Ref
 	watch := shortWatch
-	for _, step := range p.Steps {
-		key, isPin := strings.CutPrefix(step.ID, pinPrefix)
-		if !isPin {
-			continue
-		}
-		namespace, name, _ := strings.Cut(key, "/")
-		object := cluster.Wrap(cluster.DaemonSets, s.DaemonSet(namespace, name))
+	for _, step := range pins {
+		ref := step.Target.Object
+		object := cluster.Wrap(cluster.DaemonSets, s.DaemonSet(ref.Namespace, ref.Name))
 		if owner, managed := object.ManagingTool(); managed && owner.Tool != cluster.Helm {
 			watch = longWatch
 		}

@@ -36,10 +36,11 @@ func newTwoPins(first metav1.ObjectMeta) twoPins {
 	for _, set := range known.DaemonSets {
 		set.Spec.Template.Spec.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
 		pin := func(context.Context, *plan.Run) error { return pins.client.Tracker().Add(&set) }
-		pins.plan.Then(&plan.Step{ID: "pin/default/" + set.Name, Action: plan.ActionFunc(pin)})
+		ref := cluster.DaemonSets.Named(set.Namespace, set.Name)
+		pins.plan.Then(&plan.Step{ID: pinStep.ID(ref.Key()), Target: plan.Target{Object: ref}, Action: plan.ActionFunc(pin)})
 	}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "win-1", Labels: map[string]string{corev1.LabelOSStable: "windows"}}}
-	holdPins(known, pins.plan, []*corev1.Node{node})
+	holdPins(known, pins.plan.Steps, []*corev1.Node{node})
 	return pins
 }
 

@@ -89,7 +89,7 @@ func (c class) plan(b steps.Input, p *plan.Plan) {
 		refuseOldExport(p, own, wanted, untolerated(c.live, c.taints))
 	}
 	step := &plan.Step{
-		ID: classStep(c.name), Description: "Set up " + wanted.Ref.String(),
+		ID: classStep(c.name), Target: plan.Target{Object: wanted.Ref}, Description: "Set up " + wanted.Ref.String(),
 		Reason: fmt.Sprintf("Pods that use this RuntimeClass select Windows Server %d nodes and tolerate the pools' taints.", c.release),
 	}
 	if !slices.Contains(b.Owners.ClassesOf(c.release), plain) {
@@ -114,7 +114,7 @@ func PruneRuntimeClasses(b steps.Input, p *plan.Plan) {
 			continue
 		}
 		step := &plan.Step{
-			ID: id, Description: "Take the tolerations that no node needs out of " + trimmed.Ref.String(),
+			ID: id, Target: plan.Target{Object: trimmed.Ref}, Description: "Take the tolerations that no node needs out of " + trimmed.Ref.String(),
 			Reason: "Their taints have left the file, and the steps above leave no node with them.",
 		}
 		// An export is applied before those steps, so it keeps the tolerations.

@@ -16,6 +16,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
+const drainStep plan.StepKind = "drain"
+
 // PlanDrain adds the steps that empty nodes which are to leave, and returns the ID of each node's last one.
 // All are cordoned first, so that no pod moves twice. They are drained one at a time, in the order of the forecast.
 func PlanDrain(b steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]string {
@@ -38,7 +40,7 @@ func PlanDrain(b steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]str
 	last := map[string]string{}
 	for _, node := range NotReadyFirst(nodes) {
 		step := &plan.Step{
-			ID: "drain/" + node.Name, Needs: []string{previous.ID},
+			ID: drainStep.ID(node.Name), Target: plan.Target{Object: cluster.Nodes.Named("", node.Name)}, Needs: []string{previous.ID},
 			Description: "Evict the pods of " + node.Name + ", within their disruption budgets",
 			Does:        []impact.Operation{impact.Drain{node.Name}}, Access: EvictionAccess(),
 			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return drain(ctx, run, b.Snapshot, node) }),
@@ -48,6 +50,9 @@ func PlanDrain(b steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]str
 	}
 	return last
 }
+
+// HasDrain reports whether PlanDrain has added a step for the node.
+func HasDrain(p *plan.Plan, node string) bool { return p.HasStep(drainStep.ID(node)) }
 
 // NotReadyFirst orders nodes for a drain. The pods of one that is not Ready may be ready elsewhere, and so let others go.
 func NotReadyFirst(nodes []*corev1.Node) []*corev1.Node {

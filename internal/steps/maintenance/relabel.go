@@ -42,7 +42,7 @@ func UpdateMetadata(b steps.Input, p *plan.Plan, node *corev1.Node, wanted NodeM
 		return
 	}
 	step := &plan.Step{
-		ID: "node/" + node.Name, Description: "Give " + node.Name + " its pool's labels and taints",
+		ID: "node/" + node.Name, Target: plan.Target{Object: ref}, Description: "Give " + node.Name + " its pool's labels and taints",
 		Does: []impact.Operation{impact.Relabel{Node: marked}}, Changes: []plan.Change{difference},
 		Access: ref.Access("get", "update"), Action: action,
 	}

@@ -2,54 +2,10 @@ package cluster
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/words"
 )
-
-// The tools that mark a workload only by their field manager.
-const (
-	EKSAddOn Tool = "the EKS add-on of"
-	// ResourceSet is a guess: Cluster API sets no label or owner, and other controllers have its name.
-	ResourceSet Tool = "a ClusterResourceSet, or another controller named"
-)
-
-const (
-	eksManager = "eks"
-	// clusterAPIManager is the name of Cluster API's program, which the API server takes from its user agent.
-	clusterAPIManager = "manager"
-)
-
-// KnownManagers cuts managedFields down to the names by which Keeper knows a tool.
-func KnownManagers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
-	var kept []metav1.ManagedFieldsEntry
-	for _, entry := range entries {
-		known := entry.Manager == eksManager || entry.Manager == clusterAPIManager || strings.HasPrefix(entry.Manager, "argocd-")
-		if known && (entry.FieldsV1 == nil || Manages(entry, []string{"spec", "selector"}) || Manages(entry, []string{"spec", "jobTemplate"})) {
-			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager})
-		}
-	}
-	return kept
-}
-
-// ManagingTool names the tool that would undo a patch of a workload.
-func (o *Object) ManagingTool() (Owner, bool) {
-	has := func(manager string) bool {
-		return slices.ContainsFunc(KnownManagers(o.Meta.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
-	}
-	switch owner, managed := o.Owner(); {
-	case managed:
-		return owner, true
-	case has(eksManager):
-		return Owner{Tool: EKSAddOn, Name: o.Meta.Name}, true
-	case has(clusterAPIManager):
-		return Owner{Tool: ResourceSet, Name: `"` + clusterAPIManager + `"`}, true
-	}
-	return Owner{}, false
-}
 
 // Undoes says when the tool takes back a patch of a field that it does not set itself.
 func (o Owner) Undoes() string {
@@ -95,4 +51,12 @@ func (o Owner) HowToPin() string {
 		return fmt.Sprintf("To make it last, set it in %s; `kubectl explain %s --recursive` shows where that takes a nodeSelector, an affinity or tolerations.", o.Name, words.Shell(strings.ToLower(kind)+".spec"))
 	}
 	return "To make it last, run `dormer pin --write` on the manifest that it applies."
+}
+
+// HowToRefresh says how to bring the exported objects that the tool applies up to date.
+func (o Owner) HowToRefresh() string {
+	if o.Tool == Helm {
+		return "Run `dormer export manifests --out FOLDER` again, put its files in the chart, and upgrade the release."
+	}
+	return fmt.Sprintf("Run `dormer export manifests --out FOLDER` on the exported folder, commit it, and wait until %s has applied it.", o)
 }
