@@ -8,9 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 )
 
 const theirs = "ConfigMap shop/theirs"

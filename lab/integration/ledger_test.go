@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"testing"
 
-	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 )
 
 func TestTheLedgerIsWrittenBeforeTheEdit(t *testing.T) {

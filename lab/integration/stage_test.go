@@ -5,9 +5,9 @@ import (
 	"errors"
 	"testing"
 
-	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // managementNamespace stands for a management cluster. The operator has the role dormer:manage there.

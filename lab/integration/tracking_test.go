@@ -4,8 +4,8 @@ import (
 	"context"
 	"testing"
 
-	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // leaveTrace stands for work that the cluster does not show, such as a restart. The sweep sees the trace, and no planner looks at it.
