@@ -18,7 +18,7 @@ func (in *Input) throughOwner(w *Subject) string {
 	case !managed || in.Source(w.Meta.UID) != (manifest.Source{}):
 		return ""
 	case slices.Contains(pinnedRules, in.rule.Name):
-		return fmt.Sprintf("\nIt is managed by %s: %s.\n%s", owner, owner.Undoes(), owner.HowToPin())
+		return fmt.Sprintf("\nIt is managed by %s: %s.\n%s", owner, owner.WhenItReverts(), owner.HowToPin())
 	}
 	return fmt.Sprintf("\nIt is managed by %s, so make the change there to make it last.", owner)
 }

@@ -108,7 +108,7 @@ func (s *session) planAzureCreation(ctx context.Context, options plan.Options) (
 		}
 		_, rest, err := s.plan(ctx, plan.Options{NoVerify: options.NoVerify})
 		if err == nil {
-			rest.Reached = s.client
+			rest.WorkloadClient = s.client
 		}
 		return rest, err
 	})

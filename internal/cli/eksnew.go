@@ -34,7 +34,7 @@ func (s *session) planEKSCreation(ctx context.Context, options plan.Options) (*s
 		s.created = true
 		_, rest, err := s.plan(ctx, plan.Options{NoVerify: options.NoVerify})
 		if err == nil {
-			rest.Reached = s.client
+			rest.WorkloadClient = s.client
 		}
 		return rest, err
 	})

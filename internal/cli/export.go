@@ -70,8 +70,8 @@ func (a *app) manifestsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if p.Managing != nil {
-				p.Objects, p.Patches = append(p.Objects, p.Managing.Objects...), append(p.Patches, p.Managing.Patches...)
+			if p.Management != nil {
+				p.Objects, p.Patches = append(p.Objects, p.Management.Objects...), append(p.Patches, p.Management.Patches...)
 			}
 			show(a, exportedFolder{folder, files, deleted}, func(exportedFolder) {
 				if len(deleted) > 0 {

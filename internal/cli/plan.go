@@ -123,7 +123,7 @@ func until(p *plan.Plan, step string) error {
 }
 
 func needsHosts(p *plan.Plan) bool {
-	return p.AsksHosts || slices.ContainsFunc(p.Steps, func(step *plan.Step) bool { return step.OnHost })
+	return p.InspectsHosts || slices.ContainsFunc(p.Steps, func(step *plan.Step) bool { return step.OnHost })
 }
 
 // inspect asks the sites and then the hosts that the steps need. After a dead link, no host is logged in to.

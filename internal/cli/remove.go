@@ -116,7 +116,7 @@ func (a *app) remove(ctx context.Context, o removeOptions) error {
 	}
 	a.showPlan(found, p, o.consent.full)
 	// A dry run fails for stranded workloads as the removal would. A saved plan gets its consent when it is carried out.
-	if file == nil && p.Needs(plan.ForceFlag) && !o.consent.Force {
+	if file == nil && p.NeedsConsent(plan.ForceFlag) && !o.consent.Force {
 		return p.RefusalWithout(o.consent.Consent)
 	}
 	if err := p.Refusal(); err != nil || file == nil {

@@ -44,7 +44,7 @@ func commandOf(saved *plan.Saved) string {
 func commandLineOf(saved *plan.Saved, p *plan.Plan, path string) string {
 	line := "dormer " + commandOf(saved) + " --plan " + words.Shell(path)
 	for _, harm := range plan.Harms {
-		if p.Needs(harm.Flag) {
+		if p.NeedsConsent(harm.Flag) {
 			line += " " + harm.Flag
 		}
 	}
@@ -115,5 +115,5 @@ func (s *session) requireSame(saved *plan.Saved, found *survey, p *plan.Plan) er
 	if len(p.Blockers) > 0 {
 		return nil
 	}
-	return saved.Plan().Same(p)
+	return saved.Plan().CheckUnchanged(p)
 }

@@ -29,14 +29,14 @@ type verifyOptions struct {
 }
 
 // balancer is nil unless it was asked for.
-func (o verifyOptions) balancer() (*verify.Balancer, error) {
+func (o verifyOptions) balancer() (*verify.LoadBalancerOptions, error) {
 	if !o.loadBalancer {
 		if len(o.annotations) > 0 {
 			return nil, errors.New("--load-balancer-annotation needs --load-balancer")
 		}
 		return nil, nil
 	}
-	balancer := &verify.Balancer{Annotations: map[string]string{}}
+	balancer := &verify.LoadBalancerOptions{Annotations: map[string]string{}}
 	for _, pair := range o.annotations {
 		key, value, found := strings.Cut(pair, "=")
 		if !found || len(content.IsLabelKey(strings.ToLower(key))) > 0 {
@@ -116,7 +116,7 @@ func (s *session) verify(ctx context.Context, options verifyOptions) error {
 		return err
 	}
 	prober := s.prober(false)
-	prober.Balancer, err = options.balancer()
+	prober.LoadBalancer, err = options.balancer()
 	if err != nil {
 		return err
 	}

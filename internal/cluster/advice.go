@@ -7,8 +7,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Undoes says when the tool takes back a patch of a field that it does not set itself.
-func (o Owner) Undoes() string {
+// WhenItReverts says when the tool takes back a patch of a field that it does not set itself.
+func (o Owner) WhenItReverts() string {
 	switch o.Tool {
 	case Helm, FluxHelm:
 		return "its upgrades keep a patch of a field that the chart does not set, but a new installation does not"

@@ -159,9 +159,9 @@ func (c *Client) Apply(ctx context.Context, object *Object) error {
 	return nil
 }
 
-// Accept reports whether an object that was just applied differs all the same, as by a webhook's image or
+// RecordAdmitted reports whether an object that was just applied differs all the same, as by a webhook's image or
 // someone's entry in a list. It records that, so that Meets does not take it for a change still to be made.
-func (c *Client) Accept(ctx context.Context, desired *Object) (differs bool, err error) {
+func (c *Client) RecordAdmitted(ctx context.Context, desired *Object) (differs bool, err error) {
 	live, err := c.Get(ctx, desired.Ref)
 	if err != nil || live == nil || live.Satisfies(desired) {
 		return false, err

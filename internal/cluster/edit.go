@@ -59,9 +59,9 @@ func (e Edit) IsAppliedTo(object *Object) bool {
 	return sameValue(value, e.After)
 }
 
-// OwnIn reports whether the field holds dormer's value because dormer put it
+// IsOwnedIn reports whether the field holds dormer's value because dormer put it
 // there, and nobody has since made it their own.
-func (e Edit) OwnIn(object *Object) bool {
+func (e Edit) IsOwnedIn(object *Object) bool {
 	var managers []string
 	for _, entry := range object.Meta.ManagedFields {
 		if Manages(entry, e.Path) {
@@ -72,8 +72,8 @@ func (e Edit) OwnIn(object *Object) bool {
 	return e.IsAppliedTo(object) && slices.Equal(slices.Compact(managers), []string{Manager})
 }
 
-// UndoneIn reports whether the field holds the value from before the edit.
-func (e Edit) UndoneIn(object *Object) bool {
+// IsUndoneIn reports whether the field holds the value from before the edit.
+func (e Edit) IsUndoneIn(object *Object) bool {
 	value, _ := object.Lookup(e.Path)
 	return sameValue(value, e.Before)
 }
@@ -113,7 +113,7 @@ func (c *Client) ApplyEdit(ctx context.Context, edit Edit) error {
 			return nil, fmt.Errorf("%s no longer exists", edit.Object)
 		case edit.IsAppliedTo(live):
 			return nil, nil
-		case !edit.UndoneIn(live):
+		case !edit.IsUndoneIn(live):
 			return nil, fmt.Errorf("someone changed %s of %s since the plan was made; it is left as it is", edit.Field(), edit.Object)
 		}
 		return live.set(edit.Path, edit.After), nil
@@ -146,7 +146,7 @@ func (c *Client) Rewrite(ctx context.Context, ref Ref, path []string, value func
 func (c *Client) Undo(ctx context.Context, edit Edit) error {
 	err := c.patch(ctx, edit.Object, func(live *Object) ([]operation, error) {
 		switch {
-		case live == nil || !edit.OwnIn(live):
+		case live == nil || !edit.IsOwnedIn(live):
 			return nil, nil
 		case edit.Before != nil:
 			return []operation{{"replace", pointer(edit.Path), edit.Before}}, nil

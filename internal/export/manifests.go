@@ -29,7 +29,7 @@ func Manifests(p *plan.Plan) ([]File, error) {
 	if blockers := slices.DeleteFunc(slices.Clone(p.Blockers), func(b plan.Blocker) bool { return b.Owned }); len(blockers) > 0 {
 		return nil, &plan.RefusedError{Blockers: blockers}
 	}
-	files := append(objectFiles(p.Objects), managementFiles(p.Managing)...)
+	files := append(objectFiles(p.Objects), managementFiles(p.Management)...)
 	for _, patch := range p.Patches {
 		files = append(files, File{patchPath(patch), cluster.YAML(patch.Edit.MergePatch())})
 	}
@@ -87,8 +87,8 @@ func instructions(p *plan.Plan) string {
 		step("Create dormer's objects", strings.Join(append(slices.Clone(p.Cautions), "    kubectl apply -k ."), "\n\n"))
 	}
 	patches(true)
-	if p.Managing != nil {
-		managementSteps(p.Managing, step)
+	if p.Management != nil {
+		managementSteps(p.Management, step)
 	} else if p.Next != "" {
 		step("Add the nodes", p.Next)
 	} else {

@@ -32,7 +32,7 @@ func (m *model) nodesToCome(pool config.Pool) []*corev1.Node {
 	for _, labels := range placement.CloudLabels(m.s, pool) {
 		like = append(like, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
 	}
-	nodes := Successors(pool, pool.Name, max(len(like), 1), like)
+	nodes := NewNodes(pool, pool.Name, max(len(like), 1), like)
 	for _, node := range nodes {
 		node.Name = "a new node of pool " + pool.Name
 	}

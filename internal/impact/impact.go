@@ -47,8 +47,8 @@ type Workload struct {
 
 	// Blocked says why its disruption budget would never allow an eviction.
 	Blocked string `json:"-"`
-	// Waits is set if one of its pods has no node after one of the step's operations.
-	Waits bool `json:"-"`
+	// HasPendingPod is set if one of its pods has no node after one of the step's operations.
+	HasPendingPod bool `json:"-"`
 }
 
 // Forecast is the answer for a whole plan.
@@ -73,7 +73,7 @@ func Assess(s *snapshot.Snapshot, steps ...[]Operation) Forecast {
 		for _, operation := range operations {
 			operation.apply(m)
 			for w, effect := range m.effects[m.step()] {
-				effect.Waits = effect.Waits || w.hasPendingPod()
+				effect.HasPendingPod = effect.HasPendingPod || w.hasPendingPod()
 			}
 		}
 	}

@@ -24,7 +24,7 @@ func remove(names ...string) steps {
 			all = append(all, []Operation{Drain{name}})
 		}
 		for _, name := range names {
-			all = append(all, []Operation{Leave{s.Node(name)}})
+			all = append(all, []Operation{RemoveNodes{s.Node(name)}})
 		}
 		return all
 	}
@@ -70,7 +70,7 @@ func taint(with corev1.Taint, names ...string) steps {
 
 func roll(count int, names ...string) steps {
 	return inTurn(func(s *snapshot.Snapshot) [][]Operation {
-		return [][]Operation{{Successors(config.Pool{Name: "win", Windows: 2022}, "new", count, []*corev1.Node{s.Node(names[0])})}}
+		return [][]Operation{{NewNodes(config.Pool{Name: "win", Windows: 2022}, "new", count, []*corev1.Node{s.Node(names[0])})}}
 	}, remove(names...))
 }
 

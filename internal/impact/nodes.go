@@ -31,9 +31,9 @@ func (nodes Join) apply(m *model) {
 	m.retry(everyPod)
 }
 
-// Successors gives count nodes of a pool as they will register. Each takes its capacity and the labels that the
+// NewNodes gives count nodes of a pool as they will register. Each takes its capacity and the labels that the
 // platform sets, such as a zone, from one of the nodes in like, which may be empty. The names start with prefix.
-func Successors(pool config.Pool, prefix string, count int, like []*corev1.Node) Join {
+func NewNodes(pool config.Pool, prefix string, count int, like []*corev1.Node) Join {
 	var nodes Join
 	for i := range count {
 		node := placement.FutureNode(pool, fmt.Sprintf("%s-%d", prefix, i+1))
@@ -134,10 +134,10 @@ func (r Resize) apply(m *model) {
 	}
 }
 
-// Leave takes nodes out of the cluster for good. They must have been drained.
-type Leave []*corev1.Node
+// RemoveNodes takes nodes out of the cluster for good. They must have been drained.
+type RemoveNodes []*corev1.Node
 
-func (nodes Leave) apply(m *model) {
+func (nodes RemoveNodes) apply(m *model) {
 	for _, object := range nodes {
 		n := m.byName[object.Name]
 		n.gone, n.changedIn = true, m.step()

@@ -22,8 +22,8 @@ type Restart struct {
 	Together bool
 	// Interrupts, if set, says what stops for other workloads meanwhile. That is an outage, however many pods stay ready.
 	Interrupts string
-	// Cuts, if set, says what a node's pods on the pod network lose while its pod restarts. That is an outage if there are any.
-	Cuts string
+	// PodNetworkOutage, if set, says what a node's pods on the pod network lose while its pod restarts. That is an outage if there are any.
+	PodNetworkOutage string
 	// Rolling is set if the step itself turns the strategy OnDelete into a rolling update.
 	Rolling bool
 }
@@ -37,9 +37,9 @@ func (r Restart) apply(m *model) {
 		return
 	}
 	effect, budgets := m.effectOn(w), m.budgetsOf(w.pods[0])
-	if r.Cuts != "" {
+	if r.PodNetworkOutage != "" {
 		if cut := workloadsBeside(w); len(cut) > 0 {
-			effect.Outage = r.Cuts + ", which affects " + words.List(cut)
+			effect.Outage = r.PodNetworkOutage + ", which affects " + words.List(cut)
 		}
 	}
 	for _, p := range slices.Clone(w.pods) {

@@ -88,8 +88,8 @@ func readOwners(s *snapshot.Snapshot, existing []string) []Owner {
 	return owners
 }
 
-// Marked returns an admission policy or its binding as this file's. That of the default owner needs no mark.
-func (o Owners) Marked(object *cluster.Object) *cluster.Object {
+// WithOwner returns an admission policy or its binding as this file's. That of the default owner needs no mark.
+func (o Owners) WithOwner(object *cluster.Object) *cluster.Object {
 	if o.Name() == DefaultOwner {
 		return object
 	}
@@ -115,9 +115,9 @@ func (o Owners) ClassesOf(release windows.Release) []string {
 	return []string{plain + "-" + o.Name()}
 }
 
-// Recorded returns a RuntimeClass with the file's record, which keeps a pool that has left the file until the pool is removed.
+// WithRecord returns a RuntimeClass with the file's record, which keeps a pool that has left the file until the pool is removed.
 // The default owner's class does not get a step for its first record alone.
-func (o Owners) Recorded(class *cluster.Object, release windows.Release) *cluster.Object {
+func (o Owners) WithRecord(class *cluster.Object, release windows.Release) *cluster.Object {
 	pools := linuxPools(o.config)
 	for _, pool := range o.config.Pools {
 		if pool.Windows == release {
@@ -137,8 +137,8 @@ func (o Owners) Recorded(class *cluster.Object, release windows.Release) *cluste
 	return class.Annotated(record)
 }
 
-// Unrecorded lists the pools that the live class must name, and does not, for their nodes to count as this file's.
-func Unrecorded(live, wanted *cluster.Object) []string {
+// UnrecordedPools lists the pools that the live class must name, and does not, for their nodes to count as this file's.
+func UnrecordedPools(live, wanted *cluster.Object) []string {
 	if OwnerOf(wanted) == DefaultOwner && OwnerOf(live) == DefaultOwner {
 		return nil
 	}

@@ -59,8 +59,8 @@ func (o Owners) removesMachineOf(p *plan.Plan, pool string, resets []plan.Reset)
 	})
 }
 
-// LeaveToOthers ends `remove --all` where other files have pools: it deletes only the objects that are this file's alone.
-func (o Owners) LeaveToOthers(p *plan.Plan, restore bool, deleteOwn func(p *plan.Plan, keep func(*cluster.Object) bool)) {
+// RemoveUnshared ends `remove --all` where other files have pools: it deletes only the objects that are this file's alone.
+func (o Owners) RemoveUnshared(p *plan.Plan, restore bool, deleteOwn func(p *plan.Plan, keep func(*cluster.Object) bool)) {
 	var staying []*corev1.Node
 	for _, other := range o.inUse() {
 		for _, pool := range other.Pools {

@@ -64,8 +64,8 @@ var Harms = []Harm{{
 	advice:  func([]string) string { return "If that data may go, pass " + EmptyDirFlag + ", as for kubectl drain." },
 }}
 
-// Needs reports whether a step needs the consent of that flag.
-func (p *Plan) Needs(flag string) bool {
+// NeedsConsent reports whether a step needs the consent of that flag.
+func (p *Plan) NeedsConsent(flag string) bool {
 	return slices.ContainsFunc(p.Steps, func(step *Step) bool { return slices.Contains(step.Impact.Consent, flag) })
 }
 

@@ -77,7 +77,7 @@ func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(cont
 		if err := now.RefusalWithout(e.Consent); err != nil {
 			return err
 		}
-		if err := approved.Same(now); err != nil {
+		if err := approved.CheckUnchanged(now); err != nil {
 			return err
 		}
 		// Hosts are not asked a second time.

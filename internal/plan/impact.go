@@ -82,13 +82,13 @@ func (p *Plan) AssessImpact(s *snapshot.Snapshot) {
 		p.Block(fmt.Sprintf("You lack permission to list %s across the cluster, so dormer cannot tell what the steps would do to workloads.", kind.Resource),
 			"Ask for that permission. The role dormer:read in deploy/roles.yaml has it.")
 	}
-	p.Leaving, p.weighed = p.leavingNodes(), true
+	p.RemovedNodes, p.weighed = p.leavingNodes(), true
 }
 
 func (p *Plan) leavingNodes() map[string]types.UID {
 	uids := map[string]types.UID{}
 	for _, operation := range slices.Concat(p.operations()...) {
-		nodes, _ := operation.(impact.Leave)
+		nodes, _ := operation.(impact.RemoveNodes)
 		for _, node := range nodes {
 			uids[node.Name] = node.UID
 		}

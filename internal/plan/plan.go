@@ -30,8 +30,8 @@ type Input struct {
 	From string `json:"from,omitempty"`
 }
 
-// Shown is the value, or when it will be known.
-func (i Input) Shown() string {
+// DisplayValue is the value, or when it will be known.
+func (i Input) DisplayValue() string {
 	if i.From != "" {
 		return "(known after " + i.From + ")"
 	}
@@ -149,8 +149,8 @@ type Plan struct {
 	Blockers []Blocker
 	// Versions holds what was resolved at planning, by component.
 	Versions map[string]string
-	// Leaving holds the UID of each Node that the steps remove, by its name. Weigh fills it.
-	Leaving map[string]types.UID
+	// RemovedNodes holds the UID of each Node that the steps remove, by its name. Weigh fills it.
+	RemovedNodes map[string]types.UID
 
 	// Objects and Patches are the cluster's side of the work as files. Objects
 	// includes those that exist already.
@@ -160,14 +160,14 @@ type Plan struct {
 	Cautions []string
 	// Next says what comes after Objects and Patches, where that is not the joining of hosts.
 	Next string
-	// Managing is the same for the management cluster, where there is one. It comes last.
-	Managing *Files
+	// Management is the same for the management cluster, where there is one. It comes last.
+	Management *Files
 
-	// AsksHosts is set if hosts must be inspected although no step logs in to them.
-	AsksHosts bool
+	// InspectsHosts is set if hosts must be inspected although no step logs in to them.
+	InspectsHosts bool
 
-	// Reached is set by a Stage whose cluster did not answer when the run began.
-	Reached *cluster.Client
+	// WorkloadClient is set by a Stage whose cluster did not answer when the run began.
+	WorkloadClient *cluster.Client
 
 	cutOff    []*Step
 	satisfied []string

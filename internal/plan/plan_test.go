@@ -45,7 +45,7 @@ func TestWhatCountsAsAnotherPlan(t *testing.T) {
 		"step a is no longer needed": func(s *Step) { s.ID = "b" },
 	} {
 		got := "<nil>"
-		if err := build(func(*Step) {}).Same(build(change)); err != nil {
+		if err := build(func(*Step) {}).CheckUnchanged(build(change)); err != nil {
 			got = err.Error()
 		}
 		if !strings.Contains(got, want) {

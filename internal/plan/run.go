@@ -72,8 +72,8 @@ func (s Stage) Do(ctx context.Context, run *Run) error {
 		return fmt.Errorf("planning: %w", err)
 	}
 	executor := *run.executor
-	if p.Reached != nil {
-		executor.Client = p.Reached
+	if p.WorkloadClient != nil {
+		executor.Client = p.WorkloadClient
 	}
 	if err := executor.admit(ctx, p); err != nil {
 		return err
@@ -84,11 +84,11 @@ func (s Stage) Do(ctx context.Context, run *Run) error {
 		}
 	}
 	var results []*Result
-	if p.Reached == nil {
+	if p.WorkloadClient == nil {
 		results, err = executor.runAll(ctx, run.Ledger, p)
 	} else if len(p.Steps) > 0 {
-		err = holdLock(ctx, p.Reached, LockRef, executor.say, func(ctx context.Context) (err error) {
-			results, err = executor.runAll(ctx, systemLedger(p.Reached), p)
+		err = holdLock(ctx, p.WorkloadClient, LockRef, executor.say, func(ctx context.Context) (err error) {
+			results, err = executor.runAll(ctx, systemLedger(p.WorkloadClient), p)
 			return err
 		})
 	}

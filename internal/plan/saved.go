@@ -14,9 +14,9 @@ func (e *ChangedError) Error() string {
 	return "nothing was changed, because the plan no longer holds:\n  " + strings.Join(e.Differences, "\n  ") + "\nMake a new plan."
 }
 
-// Same is a *ChangedError unless now does exactly what p does. Wording is not
+// CheckUnchanged is a *ChangedError unless now does exactly what p does. Wording is not
 // compared, and the impact only if it has grown.
-func (p *Plan) Same(now *Plan) error {
+func (p *Plan) CheckUnchanged(now *Plan) error {
 	var differences []string
 	for _, name := range slices.Sorted(maps.Keys(p.Versions)) {
 		if p.Versions[name] != now.Versions[name] {
@@ -24,8 +24,8 @@ func (p *Plan) Same(now *Plan) error {
 		}
 	}
 	// Steps name a node, and a new machine can take the name of the one that was reviewed.
-	for _, name := range slices.Sorted(maps.Keys(p.Leaving)) {
-		if uid, leaves := now.Leaving[name]; leaves && uid != p.Leaving[name] {
+	for _, name := range slices.Sorted(maps.Keys(p.RemovedNodes)) {
+		if uid, leaves := now.RemovedNodes[name]; leaves && uid != p.RemovedNodes[name] {
 			differences = append(differences, "the node "+name+" has been replaced by another of the same name")
 		}
 	}

@@ -75,15 +75,15 @@ type Saved struct {
 	Options  Options           `json:"options"`
 	Versions map[string]string `json:"versions"`
 	Steps    []*Step           `json:"steps"`
-	// Leaving is that of Plan. Older files lack it.
-	Leaving map[string]types.UID `json:"leaving,omitempty"`
+	// RemovedNodes is that of Plan. Older files lack it.
+	RemovedNodes map[string]types.UID `json:"leaving,omitempty"`
 }
 
 // Save gives the file of a plan. about says what it was planned from, and for which cluster.
 func (p *Plan) Save(about Saved) ([]byte, error) {
 	about.Kind, about.Version = savedKind, about.formatVersion()
 	about.Versions, about.Steps, about.Notes, about.Later = p.Versions, append([]*Step{}, p.Steps...), p.Notes, p.Postponed()
-	about.Leaving = p.Leaving
+	about.RemovedNodes = p.RemovedNodes
 	data, err := json.MarshalIndent(about, "", "  ")
 	return append(data, '\n'), err
 }
@@ -132,5 +132,5 @@ func (s *Saved) isWhole() bool {
 
 // Plan is the saved plan in a form that can be shown and compared, but not carried out.
 func (s *Saved) Plan() *Plan {
-	return &Plan{Steps: s.Steps, Versions: s.Versions, Leaving: s.Leaving, Notes: s.Notes}
+	return &Plan{Steps: s.Steps, Versions: s.Versions, RemovedNodes: s.RemovedNodes, Notes: s.Notes}
 }

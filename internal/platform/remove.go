@@ -24,7 +24,7 @@ func Remove(k Platform, b steps.Input, p *plan.Plan, target Target) error {
 		}
 	}
 	if shared {
-		b.Owners.LeaveToOthers(p, target.Restore, b.DeleteOwn)
+		b.Owners.RemoveUnshared(p, target.Restore, b.DeleteOwn)
 	} else if !target.All {
 		b.Owners.RefuseOthers(p, target.Pools, b.Ledger.Resets)
 		b.Owners.ForgetPools(p, target.Pools)

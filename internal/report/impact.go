@@ -73,7 +73,7 @@ func summary(shown Plan) string {
 		text += fmt.Sprintf(" --until leaves %d for later.", shown.Later)
 	}
 	for _, harm := range plan.Harms {
-		if p.Needs(harm.Flag) {
+		if p.NeedsConsent(harm.Flag) {
 			text += fmt.Sprintf(" %s needs %s.", harm.Subject, harm.Flag)
 		}
 	}

@@ -59,7 +59,7 @@ func (p *Printer) Plan(shown Plan, full bool) {
 		p.workloads(step.Impact)
 		for _, input := range step.Inputs {
 			if full || input.From != "" || input.Name == "node" {
-				p.paragraph(plain, "    ", input.Name+": "+input.Shown())
+				p.paragraph(plain, "    ", input.Name+": "+input.DisplayValue())
 			}
 		}
 		for _, change := range step.Changes {

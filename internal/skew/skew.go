@@ -24,11 +24,13 @@ const installedFormat = "v1"
 // Difference is a program of a node that is behind.
 type Difference struct {
 	Program string `json:"program"`
-	Has     string `json:"has"`
-	Wants   string `json:"wants"`
+	Current string `json:"has"`
+	Desired string `json:"wants"`
 }
 
-func (l Difference) String() string { return fmt.Sprintf("%s %s to %s", l.Program, l.Has, l.Wants) }
+func (l Difference) String() string {
+	return fmt.Sprintf("%s %s to %s", l.Program, l.Current, l.Desired)
+}
 
 // edition tells two files apart, also where the configuration names another under the pinned version.
 func edition(download windows.Download) string {
@@ -129,6 +131,6 @@ func NoteKubelets(s *snapshot.Snapshot, c *config.Config, p *plan.Plan, nodes []
 		}
 	}
 	for _, lag := range order {
-		p.Note(fmt.Sprintf("The kubelet of %s is %s, behind the control plane's %s. %s", words.List(names[lag]), lag.Has, lag.Wants, remedy))
+		p.Note(fmt.Sprintf("The kubelet of %s is %s, behind the control plane's %s. %s", words.List(names[lag]), lag.Current, lag.Desired, remedy))
 	}
 }

@@ -103,7 +103,7 @@ func (a applyObjects) Do(ctx context.Context, run *plan.Run) error {
 		if err := run.Client.Apply(ctx, object); err != nil {
 			return err
 		}
-		if differs, err := run.Client.Accept(ctx, object); err != nil {
+		if differs, err := run.Client.RecordAdmitted(ctx, object); err != nil {
 			return err
 		} else if differs {
 			run.Note(object.Ref.String() + " is not just as dormer wrote it: a webhook changed it, or someone added to it. That stays.")
@@ -183,7 +183,7 @@ func DeleteNode(node *corev1.Node, needs string) *plan.Step {
 	object := cluster.Wrap(cluster.Nodes, node)
 	return &plan.Step{
 		ID: "delete/" + node.Name, Target: plan.Target{Object: object.Ref}, Needs: []string{needs},
-		Description: "Delete " + object.Ref.String(), Does: []impact.Operation{impact.Leave{node}},
+		Description: "Delete " + object.Ref.String(), Does: []impact.Operation{impact.RemoveNodes{node}},
 		Impact: plan.Impact{Effect: plan.Deletes}, Access: object.Ref.Access("get", "delete"), Action: deleteObjects{object},
 	}
 }

@@ -58,7 +58,7 @@ func (a ReversiblePatch) Attach(step *plan.Step, live *cluster.Object) {
 	if a.Reverse {
 		difference.Before, difference.After = difference.After, difference.Before
 	}
-	if a.Reverse && a.Edit.OwnIn(live) || !a.Reverse && !a.Edit.IsAppliedTo(live) {
+	if a.Reverse && a.Edit.IsOwnedIn(live) || !a.Reverse && !a.Edit.IsAppliedTo(live) {
 		step.Changes = append(step.Changes, difference)
 	}
 }

@@ -34,8 +34,8 @@ func ForeignNodes(s *snapshot.Snapshot) []*corev1.Node {
 	return slices.DeleteFunc(s.NodesOf(corev1.Windows), func(node *corev1.Node) bool { return node.Labels[config.PoolLabel] != "" })
 }
 
-// RefuseRestoreBesideOthers blocks a plan that would take from other Windows nodes what they need.
-func (b Input) RefuseRestoreBesideOthers(p *plan.Plan) {
+// RefuseRestoreWithForeignNodes blocks a plan that would take from other Windows nodes what they need.
+func (b Input) RefuseRestoreWithForeignNodes(p *plan.Plan) {
 	if foreign := ForeignNodes(b.Snapshot); len(foreign) > 0 {
 		p.Block(fmt.Sprintf("dormer did not add %s, and what --restore reverses is needed while any Windows node stays.", words.List(snapshot.Names(foreign))),
 			"Take those nodes out first, or leave out --restore.")

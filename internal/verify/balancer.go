@@ -18,8 +18,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Balancer asks for the check of a load balancer, which costs money and may be public.
-type Balancer struct {
+// LoadBalancerOptions asks for the check of a load balancer, which costs money and may be public.
+type LoadBalancerOptions struct {
 	// Annotations go on its Service.
 	Annotations map[string]string
 }
@@ -33,7 +33,7 @@ var noBalancer = Cause{
 func (s *session) balance(ctx context.Context, cell *Cell, from *server) error {
 	service := serviceFor(from.pod)
 	service.ObjectMeta = s.meta("balancer")
-	service.Annotations, service.Spec.Type = s.Balancer.Annotations, corev1.ServiceTypeLoadBalancer
+	service.Annotations, service.Spec.Type = s.LoadBalancer.Annotations, corev1.ServiceTypeLoadBalancer
 	if err := s.create(ctx, "a LoadBalancer Service", func(ctx context.Context) error {
 		_, err := s.Client.CoreV1().Services(s.namespace).Create(ctx, service, metav1.CreateOptions{})
 		return err

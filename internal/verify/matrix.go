@@ -54,7 +54,7 @@ func (s *session) fill(ctx context.Context, result *Result, linux, windows []*co
 	if err == nil && len(up) > 0 {
 		err = s.goBeyond(ctx, result, up, side)
 	}
-	if err != nil || s.Balancer == nil {
+	if err != nil || s.LoadBalancer == nil {
 		return err
 	}
 	if len(up) == 0 {

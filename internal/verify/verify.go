@@ -33,8 +33,8 @@ type Prober struct {
 	// WithoutLinux starts no pod on Linux, where its image is known to be out of
 	// reach. The checks that need one are then not tried.
 	WithoutLinux bool
-	// Balancer is nil unless a load balancer is to be tried too.
-	Balancer *Balancer
+	// LoadBalancer is nil unless a load balancer is to be tried too.
+	LoadBalancer *LoadBalancerOptions
 	// Namespace is one that exists. Empty means a new one for each run.
 	Namespace string
 	// Domain is the cluster's DNS domain. Empty means that it is read from CoreDNS.

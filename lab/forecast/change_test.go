@@ -80,7 +80,7 @@ func (*trial) pin(b steps.Input, p *plan.Plan) { guard.Plan(b, p) }
 // roll replaces the nodes by as many, or by one fewer.
 func (x *trial) roll(b steps.Input, p *plan.Plan) {
 	old := b.NodesOf(poolName)
-	next := impact.Successors(b.Config.Pools[0], fmt.Sprint("win-", x.namespace, "-next"), max(len(old)-x.dice.IntN(2), 1), old)
+	next := impact.NewNodes(b.Config.Pools[0], fmt.Sprint("win-", x.namespace, "-next"), max(len(old)-x.dice.IntN(2), 1), old)
 	p.Then(&plan.Step{
 		ID: "launch", Does: []impact.Operation{next},
 		Action: plan.ActionFunc(func(ctx context.Context, _ *plan.Run) error { return x.register(ctx, next...) }),

@@ -119,7 +119,7 @@ func (x *trial) Progress(step, message string) { x.t.Logf("%s: %s", step, messag
 
 // execute consents to what the plan asks for, and no more.
 func (x *trial) execute(p *plan.Plan) {
-	consent := plan.Consent{Outage: p.Needs(plan.AllowOutageFlag), Force: p.Needs(plan.ForceFlag), DeleteEmptyDirData: p.Needs(plan.EmptyDirFlag)}
+	consent := plan.Consent{Outage: p.NeedsConsent(plan.AllowOutageFlag), Force: p.NeedsConsent(plan.ForceFlag), DeleteEmptyDirData: p.NeedsConsent(plan.EmptyDirFlag)}
 	agree := func(context.Context, *plan.Plan) error { return nil }
 	executor := plan.Executor{Client: x.dormer, Observer: x, Confirm: agree, Consent: consent, Parallel: 4, Timeout: waitLimit}
 	_, err := executor.Execute(x.t.Context(), p, func(context.Context) (*plan.Plan, error) { return p, nil })

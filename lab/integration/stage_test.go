@@ -58,7 +58,7 @@ func stageOn(client *cluster.Client, reached bool) *plan.Step {
 		p := plan.New()
 		installSettings(b, p)
 		if reached {
-			p.Reached = client
+			p.WorkloadClient = client
 		}
 		return p, nil
 	}).Do)

@@ -44,7 +44,7 @@ func (f *Facts) planEndpoint(b steps.Input, p *plan.Plan, c Cluster) {
 	}
 	entered, _ := b.Ledger.EditOf(endpointStep)
 	entered.Before = s.previous
-	wasGoingBack := isOwn && entered.Path != nil && b.Ledger.IsUnfinished(endpointStep) && entered.UndoneIn(s.in)
+	wasGoingBack := isOwn && entered.Path != nil && b.Ledger.IsUnfinished(endpointStep) && entered.IsUndoneIn(s.in)
 	s.met = !wasGoingBack && endpointIn(data) != "" && !isService(data[hostKey], []string{c.ServiceCIDR})
 	f.planDNS(b, p, c.APIEndpoint, !s.met)
 	switch {
@@ -161,7 +161,7 @@ func (w endpointWriter) write(ctx context.Context, run *plan.Run, reverse bool) 
 	if err := get(ctx, run.Client, endpointRef, &live); err != nil || live.Object == nil {
 		return err
 	}
-	isUntouched := w.edit.OwnIn(live.Object) || w.edit.UndoneIn(live.Object) || len(live.Is.Data) == 0
+	isUntouched := w.edit.IsOwnedIn(live.Object) || w.edit.IsUndoneIn(live.Object) || len(live.Is.Data) == 0
 	if !live.IsOwn() || !isUntouched {
 		return nil
 	}

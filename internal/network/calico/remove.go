@@ -65,7 +65,7 @@ func (f *Facts) whyWindowsStays(b steps.Input) string {
 	switch {
 	case len(steps.ForeignNodes(b.Snapshot)) > 0:
 		return "the cluster has Windows nodes that dormer did not add"
-	case !entered || !edit.OwnIn(f.installation.Object):
+	case !entered || !edit.IsOwnedIn(f.installation.Object):
 		return "someone else has turned its Windows data plane on"
 	case nodes != nil && !isOperators(f.installation.Object, windowsNodesPath):
 		return "someone else has set " + strings.Join(windowsNodesPath, ".") + ", which is invalid without them"
@@ -85,7 +85,7 @@ func (f *Facts) undo(b steps.Input, p *plan.Plan, alteration steps.ReversiblePat
 		p.Note("Calico's pools stay on VXLAN, because IPIP needs BGP, and someone else has turned that off.")
 	case alteration.Entry == dnsStep && f.keepsNamedEndpoint(b, p):
 		p.Note("calico-node keeps its node's resolver, because " + endpointRef.String() + " stays, and gives the API server by name.")
-	case i < 0 || !alteration.Resumed && !edit.OwnIn(objects[i]):
+	case i < 0 || !alteration.Resumed && !edit.IsOwnedIn(objects[i]):
 		p.Then(&plan.Step{
 			ID: id, Description: "Forget the change to " + field, Reason: "The field is no longer dormer's, so it is left as it is.",
 			Impact: plan.Impact{Effect: plan.Deletes}, Access: edit.Object.Access("get", "patch"), Action: alteration,
@@ -103,10 +103,10 @@ func (f *Facts) keepsNamedEndpoint(b steps.Input, p *plan.Plan) bool {
 		return false
 	}
 	edit, _ := b.Ledger.EditOf(endpointStep)
-	return p.Step("restore/"+endpointStep) == nil || !edit.OwnIn(f.endpoint.Object)
+	return p.Step("restore/"+endpointStep) == nil || !edit.IsOwnedIn(f.endpoint.Object)
 }
 
 func (f *Facts) turnsBGPOn(b steps.Input, p *plan.Plan) bool {
 	edit, _ := b.Ledger.EditOf(bgpStep)
-	return p.Step("restore/"+bgpStep) != nil && edit.OwnIn(f.installation.Object)
+	return p.Step("restore/"+bgpStep) != nil && edit.IsOwnedIn(f.installation.Object)
 }

@@ -134,7 +134,7 @@ func moveBack(b steps.Input, p *plan.Plan, alteration steps.ReversiblePatch) {
 	step := &plan.Step{ID: "restore/" + moveStep, Description: "Put Flannel's old VNI and port back"}
 	if in := Find(b.Snapshot); in != nil {
 		configMap, conf, err := in.conf(b.Snapshot)
-		own := err == nil && alteration.Edit != nil && alteration.Edit.OwnIn(cluster.Wrap(cluster.ConfigMaps, configMap))
+		own := err == nil && alteration.Edit != nil && alteration.Edit.IsOwnedIn(cluster.Wrap(cluster.ConfigMaps, configMap))
 		// Pods that run with other values than their ConfigMap's split the cluster at their next restart.
 		if own || err == nil && (alteration.Resumed || len(in.nodesOff(b.Snapshot, conf.Backend.VNI)) > 0) {
 			alteration.Resumed = alteration.Resumed || in.isSplit(b.Snapshot)

@@ -117,7 +117,7 @@ func (c *Creation) inspect(ctx context.Context, fresh bool) error {
 func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
 	p := plan.New()
 	p.Versions["kubernetes"], p.Versions["calico"], p.Versions["cloud-provider-azure"] = c.Version, calicoChart, cloudChart
-	p.Managing = &plan.Files{
+	p.Management = &plan.Files{
 		Objects: append(c.objects(), c.addOns()...),
 		Next: "Cluster API now makes the cluster. When its Linux nodes are Ready, " +
 			"run `dormer export manifests` with another --out for the Windows side, or `dormer apply`.",

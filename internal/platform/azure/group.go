@@ -62,7 +62,7 @@ func (k *Cluster) groupFor(b steps.Input, p *plan.Plan, pool config.Pool) group 
 			p.Block(fmt.Sprintf("%s exists, and dormer did not create it for this cluster.", other.Ref), "Give pool "+pool.Name+" another name.")
 		}
 	}
-	p.Managing.Objects = append(p.Managing.Objects, wanted...)
+	p.Management.Objects = append(p.Management.Objects, wanted...)
 	return g
 }
 
@@ -90,7 +90,7 @@ func (k *Cluster) inTopology(b steps.Input, p *plan.Plan, pool config.Pool) grou
 			patch.Instructions = fmt.Sprintf("Put this entry into %s there:\n%s", strings.Join(entriesPath, "."), cluster.YAML(g.render(s)))
 			p.Blockers = append(p.Blockers, plan.Blocker{Problem: fmt.Sprintf("%s manages %s, and would undo a change to its topology.", owner, k.ref()), Fix: patch.Instructions, Owned: true})
 		}
-		p.Managing.Patches = append(p.Managing.Patches, patch)
+		p.Management.Patches = append(p.Management.Patches, patch)
 	}
 	for _, node := range k.nodesOf(b.Snapshot, pool.Name) {
 		maintenance.UpdateMetadata(b, p, node, maintenance.NodeMetadata{Labels: pool.NodeLabels()})

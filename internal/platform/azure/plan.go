@@ -30,7 +30,7 @@ const unpaced = "Cluster API now makes the machines. When their nodes are Ready,
 
 // Plan pins, sets up the network and the cloud provider, proves one node of each new pool, and only then adds the rest.
 func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
-	p.Managing = &plan.Files{Next: unpaced}
+	p.Management = &plan.Files{Next: unpaced}
 	guard.Plan(b, p)
 	edits := len(p.Patches)
 	network := b

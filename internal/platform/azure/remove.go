@@ -42,7 +42,7 @@ func (k *Cluster) Remove(b steps.Input, p *plan.Plan, target platform.Target) er
 	for _, name := range names {
 		pool, listed := b.Config.Pool(name)
 		pool.Name = name
-		k.removePool(p, name, append(k.ifEmpty(b.Snapshot, pool, nil), impact.Leave(k.nodesOf(b.Snapshot, name))))
+		k.removePool(p, name, append(k.ifEmpty(b.Snapshot, pool, nil), impact.RemoveNodes(k.nodesOf(b.Snapshot, name))))
 		if listed && !target.All {
 			p.Note(fmt.Sprintf("Take pool %s out of the file too, or the next apply adds it again.", name))
 		}
@@ -51,7 +51,7 @@ func (k *Cluster) Remove(b steps.Input, p *plan.Plan, target platform.Target) er
 		return nil
 	}
 	if target.Restore && len(b.Ledger.Entries) > 0 {
-		b.RefuseRestoreBesideOthers(p)
+		b.RefuseRestoreWithForeignNodes(p)
 	}
 	b.DeleteOwn(p, calico.Keeps)
 	k.calico.Remove(b, p, target.Restore)

@@ -77,7 +77,7 @@ func (r rollout) shrinks() bool { return r.count < r.from }
 // successors foresees nodes of the pool. They are like its present ones, as far as the file and the worker class allow.
 func (k *Cluster) successors(r rollout, count int) impact.Join {
 	like := k.nodesOf(r.seen, r.pool.Name)
-	nodes := impact.Successors(r.pool, "new-"+r.pool.Name, count, like)
+	nodes := impact.NewNodes(r.pool, "new-"+r.pool.Name, count, like)
 	vmSize, labels := r.group.nodeShape()
 	for _, node := range nodes {
 		for _, pair := range labels {
@@ -126,7 +126,7 @@ func (r rollout) noteUnknownSize(p *plan.Plan) {
 // does follows Cluster API, which has at most surge machines more than the pool asks for.
 func (r rollout) does(surge int) (operations []impact.Operation) {
 	if surplus := nodesOn(r.seen, r.surplus); len(surplus) > 0 {
-		operations = append(operations, impact.Leave(surplus))
+		operations = append(operations, impact.RemoveNodes(surplus))
 	}
 	old, waiting := where(r.outdated, func(m poolMachine) bool { return nodeOn(r.seen, m) != nil }), r.joining
 	// No drain starts before the new nodes that have registered are Ready.
@@ -140,7 +140,7 @@ func (r rollout) does(surge int) (operations []impact.Operation) {
 			operations, waiting = append(operations, waiting[:room]), waiting[room:]
 		}
 		node := nodeOn(r.seen, m)
-		operations = append(operations, impact.Cordon{node.Name}, impact.Drain{node.Name}, impact.Leave{node})
+		operations = append(operations, impact.Cordon{node.Name}, impact.Drain{node.Name}, impact.RemoveNodes{node})
 	}
 	if len(waiting) > 0 {
 		operations = append(operations, waiting)

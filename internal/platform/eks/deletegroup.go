@@ -27,7 +27,7 @@ func (k *Cluster) deleteGroupStep(p *plan.Plan, g group, reason string) *plan.St
 	step := &plan.Step{
 		ID: "delete/" + g.Name, Description: "Delete " + g.String() + " with its instances", Reason: reason, Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
 		Changes: []plan.Change{{Object: g.title()}, {Object: "Launch template " + g.Name}},
-		Does:    []impact.Operation{impact.Cordon(snapshot.Names(nodes)), impact.Drain(snapshot.Names(nodes)), impact.Leave(nodes)},
+		Does:    []impact.Operation{impact.Cordon(snapshot.Names(nodes)), impact.Drain(snapshot.Names(nodes)), impact.RemoveNodes(nodes)},
 	}
 	if len(drained) < len(nodes) {
 		step.Access = slices.Concat(step.Access, maintenance.EvictionAccess(), cluster.Nodes.Named("", "").Access("update"))

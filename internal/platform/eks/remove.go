@@ -136,7 +136,7 @@ func (k *Cluster) removeNode(p *plan.Plan, node *corev1.Node, drained string, wh
 		p.Add(&plan.Step{
 			ID: "delete/" + node.Name, Needs: []string{drained}, Description: "End the instance " + machine.ID + ", and delete its Node",
 			Reason: "Its group launches another. For fewer nodes, lower eks.size and apply.", Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
-			Does: []impact.Operation{impact.Leave{node}, impact.Replacement(k.seen, node)},
+			Does: []impact.Operation{impact.RemoveNodes{node}, impact.Replacement(k.seen, node)},
 			Action: inAWS(func(ctx context.Context, run *plan.Run) error {
 				return k.terminate(ctx, run, []instance{*machine}, false)
 			}),
@@ -240,7 +240,7 @@ func (k *Cluster) removeAll(b steps.Input, p *plan.Plan, restore bool) {
 // refuseRestoreBesideOthers also counts a Windows group that has no node now, since it can launch one at any time.
 func (k *Cluster) refuseRestoreBesideOthers(b steps.Input, p *plan.Plan, foreignGroups []group) {
 	if len(steps.ForeignNodes(b.Snapshot)) > 0 {
-		b.RefuseRestoreBesideOthers(p)
+		b.RefuseRestoreWithForeignNodes(p)
 		return
 	}
 	for _, g := range foreignGroups {

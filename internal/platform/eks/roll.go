@@ -247,7 +247,7 @@ func (k *Cluster) planLeftovers(b steps.Input, p *plan.Plan, courses []course) {
 		for _, i := range leaving {
 			step.Changes = append(step.Changes, plan.Change{Object: strings.TrimSpace("Instance " + i.ID + " " + i.Node)})
 		}
-		step.Tracking, step.Access, step.Does = plan.WhileRunning, deletesNodes, []impact.Operation{impact.Leave(k.nodesOn(leaving))}
+		step.Tracking, step.Access, step.Does = plan.WhileRunning, deletesNodes, []impact.Operation{impact.RemoveNodes(k.nodesOn(leaving))}
 		step.Action = inAWS(func(ctx context.Context, run *plan.Run) error { return k.shrink(ctx, run, c, leaving) })
 		return step
 	})

@@ -22,7 +22,7 @@ func (k *Cluster) joining(c course, size int) []impact.Operation {
 	if len(inZones) == 0 {
 		like = c.nodes
 	}
-	nodes := impact.Successors(c.Pool, c.group.Name, size-len(nodesOf(c.nodes, c.group.Name)), like)
+	nodes := impact.NewNodes(c.Pool, c.group.Name, size-len(nodesOf(c.nodes, c.group.Name)), like)
 	for i, node := range nodes {
 		node.Labels[config.GroupLabel], node.Labels[nodeGroupLabel] = c.group.Name, c.group.Name
 		if len(inZones) == 0 && len(c.subnets) > 0 {

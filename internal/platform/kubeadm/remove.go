@@ -69,7 +69,7 @@ func (k *Cluster) Remove(b steps.Input, p *plan.Plan, target platform.Target) er
 func (k *Cluster) askUnused(p *plan.Plan, all []leaver) {
 	for _, l := range all {
 		if !l.used && len(p.Steps) > 0 {
-			k.leaving, p.AsksHosts = append(k.leaving, l), true
+			k.leaving, p.InspectsHosts = append(k.leaving, l), true
 		}
 	}
 }
@@ -150,7 +150,7 @@ func ambiguous(all []leaver, name string) error {
 
 func (k *Cluster) removeAll(b steps.Input, p *plan.Plan, restore bool) {
 	if restore && (len(b.Ledger.Entries) > 0 || slices.ContainsFunc(b.Snapshot.Own, flannel.IsInstalled)) {
-		b.RefuseRestoreBesideOthers(p)
+		b.RefuseRestoreWithForeignNodes(p)
 	}
 	b.DeleteOwn(p, func(o *cluster.Object) bool { return flannel.IsInstalled(o) || calico.Keeps(o) })
 	k.calico.Remove(b, p, restore)

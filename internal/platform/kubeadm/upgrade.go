@@ -92,7 +92,7 @@ func dueForUpgrade(b steps.Input, p *plan.Plan, members []member) (begun, due []
 		case m.finishesRestart(b):
 			begun = append(begun, m)
 		case len(leads) > 0:
-			p.Note(fmt.Sprintf("Node %s has %s %s, and this dormer would install the older %s, so its programs are left as they are.", m.node.Name, leads[0].Program, leads[0].Has, leads[0].Wants))
+			p.Note(fmt.Sprintf("Node %s has %s %s, and this dormer would install the older %s, so its programs are left as they are.", m.node.Name, leads[0].Program, leads[0].Current, leads[0].Desired))
 			if skew.IsUpgrading(m.node) {
 				p.Note(fmt.Sprintf("Node %s is cordoned for an upgrade that a newer dormer began. Finish it with that one.", m.node.Name))
 			}
@@ -186,8 +186,8 @@ func (u upgrade) programsStep() *plan.Step {
 	difference := plan.Change{Object: "Programs on " + u.Host.Address}
 	for _, lag := range skew.Behind(u.basis.Snapshot, u.basis.Config, u.node) {
 		name := strings.Replace(lag.Program, "kubelet", "kubelet, kube-proxy and kubeadm", 1)
-		difference.Before += name + " " + lag.Has + "\n"
-		difference.After += name + " " + lag.Wants + "\n"
+		difference.Before += name + " " + lag.Current + "\n"
+		difference.After += name + " " + lag.Desired + "\n"
 	}
 	step.Changes = []plan.Change{difference}
 	if u.setup.causeFor(u.node) != noCause {

@@ -92,7 +92,7 @@ func pin(b steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit clu
 	}
 	p.Then(alter(b, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit}))
 	if owner, managed := object.ManagingTool(); managed {
-		step.Reason += fmt.Sprintf(" It is managed by %s: %s.\n%s", owner, owner.Undoes(), owner.HowToPin())
+		step.Reason += fmt.Sprintf(" It is managed by %s: %s.\n%s", owner, owner.WhenItReverts(), owner.HowToPin())
 	}
 	p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: "Keeps it off Windows. " + step.Reason})
 	return step
@@ -121,7 +121,7 @@ func Restore(b steps.Input, p *plan.Plan) {
 		step := &plan.Step{ID: steps.RestoreStep.ID(entry.Step), Target: plan.Target{Object: ref}, Description: "Take the pin out of " + ref.String()}
 		alteration := steps.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true, Resumed: b.Ledger.IsUnfinished(entry.Step)}
 		set := b.Snapshot.DaemonSet(ref.Namespace, ref.Name)
-		if set != nil && (alteration.Resumed || entry.Edit.OwnIn(cluster.Wrap(cluster.DaemonSets, set))) {
+		if set != nil && (alteration.Resumed || entry.Edit.IsOwnedIn(cluster.Wrap(cluster.DaemonSets, set))) {
 			p.Then(alter(b, step, set, alteration))
 			continue
 		}

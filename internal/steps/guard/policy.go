@@ -87,7 +87,7 @@ func policyObjects(b steps.Input) []*cluster.Object {
 		}}),
 	}
 	for i, object := range objects {
-		objects[i] = b.Owners.Marked(object)
+		objects[i] = b.Owners.WithOwner(object)
 	}
 	return objects
 }

@@ -65,7 +65,7 @@ func (c class) object(b steps.Input, nodes []*corev1.Node) *cluster.Object {
 		added := slices.DeleteFunc(needed, func(t corev1.Toleration) bool { return slices.Contains(kept, t) })
 		wanted.Scheduling.Tolerations = slices.Concat(kept, added)
 	}
-	return b.Owners.Recorded(cluster.Own(cluster.RuntimeClasses, wanted), c.release)
+	return b.Owners.WithRecord(cluster.Own(cluster.RuntimeClasses, wanted), c.release)
 }
 
 func runtimeClasses(b steps.Input, p *plan.Plan) {
@@ -138,7 +138,7 @@ func nodesAfter(p *plan.Plan, nodes []*corev1.Node) []*corev1.Node {
 			switch operation := operation.(type) {
 			case impact.Relabel:
 				byName[operation.Node.Name] = operation.Node
-			case impact.Leave:
+			case impact.RemoveNodes:
 				for _, node := range operation {
 					delete(byName, node.Name)
 				}
@@ -155,7 +155,7 @@ func refuseOldExport(p *plan.Plan, live, wanted *cluster.Object, untolerated []s
 		return
 	}
 	var problem string
-	switch pools := ownership.Unrecorded(live, wanted); {
+	switch pools := ownership.UnrecordedPools(live, wanted); {
 	case len(untolerated) > 0:
 		problem = fmt.Sprintf("It does not tolerate %s, so new pods that use it would stay Pending.", words.List(untolerated))
 	case len(pools) > 0:

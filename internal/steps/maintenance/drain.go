@@ -72,7 +72,7 @@ func Drain(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *co
 
 func drain(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *corev1.Node) error {
 	e := &eviction{seen: seen, node: node, fate: "stays cordoned"}
-	foreseen := slices.ContainsFunc(run.Step.Impact.Workloads, func(w impact.Workload) bool { return w.Waits })
+	foreseen := slices.ContainsFunc(run.Step.Impact.Workloads, func(w impact.Workload) bool { return w.HasPendingPod })
 	if err := e.Do(ctx, run); err != nil || foreseen || run.Consent.Force {
 		return err
 	}
