@@ -53,7 +53,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	typed, err := kubernetes.NewForConfigAndClient(config, &http.Client{Transport: &retrying{next: cmp.Or(plain.Transport, http.DefaultTransport)}, Timeout: plain.Timeout})
+	typed, err := kubernetes.NewForConfigAndClient(config, &http.Client{Transport: &retryTransport{next: cmp.Or(plain.Transport, http.DefaultTransport)}, Timeout: plain.Timeout})
 	return &Client{Interface: typed, Config: config}, err
 }
 
@@ -110,7 +110,7 @@ func (c *Client) List(ctx context.Context, scope Ref, selector string) ([]*Objec
 const PageSize = 500
 
 // Pages hands over each object that the selectors of options pick, holding one page at a time.
-func (c *Client) Pages(ctx context.Context, scope Ref, options metav1.ListOptions, take func(json.RawMessage) error) error {
+func (c *Client) Pages(ctx context.Context, scope Ref, options metav1.ListOptions, visit func(json.RawMessage) error) error {
 	for {
 		data, err := body(c.request("GET", scope).Param("limit", strconv.Itoa(PageSize)).Param("continue", options.Continue).
 			Param("labelSelector", options.LabelSelector).Param("fieldSelector", options.FieldSelector).Do(ctx))
@@ -125,7 +125,7 @@ func (c *Client) Pages(ctx context.Context, scope Ref, options metav1.ListOption
 			return err
 		}
 		for _, item := range page.Items {
-			if err := take(item); err != nil {
+			if err := visit(item); err != nil {
 				return err
 			}
 		}
@@ -147,7 +147,7 @@ func (c *Client) Apply(ctx context.Context, object *Object) error {
 		if !live.IsOwn() {
 			return fmt.Errorf("%s exists and dormer did not create it; rename or delete it", object.Ref)
 		}
-		if tool, taken := live.AdoptedBy(); taken {
+		if tool, adopted := live.AdoptedBy(); adopted {
 			return fmt.Errorf("%s manages %s, so dormer does not change it. %s", tool, object.Ref, tool.HowToRefresh())
 		}
 	}

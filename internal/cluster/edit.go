@@ -168,11 +168,11 @@ func (c *Client) Undo(ctx context.Context, edit Edit) error {
 }
 
 // Unset removes a field, if it is there and due says so.
-func (c *Client) Unset(ctx context.Context, ref Ref, path []string, due func(live *Object) bool) error {
+func (c *Client) Unset(ctx context.Context, ref Ref, path []string, shouldRemove func(live *Object) bool) error {
 	return c.patch(ctx, ref, func(live *Object) ([]operation, error) {
 		if live == nil {
 			return nil, nil
-		} else if value, _ := live.Lookup(path); value == nil || !due(live) {
+		} else if value, _ := live.Lookup(path); value == nil || !shouldRemove(live) {
 			return nil, nil
 		}
 		return []operation{{Op: "remove", Path: pointer(path)}}, nil

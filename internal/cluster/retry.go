@@ -17,31 +17,31 @@ import (
 const (
 	firstPause   = 50 * time.Millisecond
 	longestPause = time.Second
-	// awayLimit is how long a request waits for an API server that has answered before.
-	awayLimit = 20 * time.Second
-	// errorTries is few, because a webhook that is down gives the same error every time.
-	errorTries = 7
+	// unavailableTimeout is how long a request waits for an API server that has answered before.
+	unavailableTimeout = 20 * time.Second
+	// maxErrorAttempts is few, because a webhook that is down gives the same error every time.
+	maxErrorAttempts = 7
 	// warmUp is how long an API server that is back may refuse everyone, until it has read its roles.
 	warmUp = 10 * time.Second
 )
 
-// retrying sends a request again after a fault that may pass. A write may thus land twice,
+// retryTransport sends a request again after a fault that may pass. A write may thus land twice,
 // so each must be guarded by a version or be harmless, and a creation must expect its own object.
-type retrying struct {
+type retryTransport struct {
 	next http.RoundTripper
 	// answered is set by the first answer. Before that, silence is more likely a wrong address.
 	answered atomic.Bool
-	// lastAway is when the server last gave no answer, or was found to have hung up.
-	lastAway atomic.Pointer[time.Time]
+	// lastUnavailable is when the server last gave no answer, or was found to have hung up.
+	lastUnavailable atomic.Pointer[time.Time]
 	// connection carried the last answer.
 	connection atomic.Pointer[net.Conn]
 }
 
-func (r *retrying) RoundTrip(request *http.Request) (*http.Response, error) {
+func (r *retryTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	start, answers := time.Now(), map[int]int{}
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		response, err := r.send(request)
-		if request.Context().Err() != nil || !r.mayPass(request, response, err, answers) || time.Since(start) > awayLimit {
+		if request.Context().Err() != nil || !r.shouldRetry(request, response, err, answers) || time.Since(start) > unavailableTimeout {
 			return response, err
 		}
 		if err == nil {
@@ -53,7 +53,7 @@ func (r *retrying) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 }
 
-func (r *retrying) send(request *http.Request) (*http.Response, error) {
+func (r *retryTransport) send(request *http.Request) (*http.Response, error) {
 	var connection net.Conn
 	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { connection = got.Conn }}
 	// The transports beneath write credentials into the request, and would keep expired ones.
@@ -69,16 +69,16 @@ func (r *retrying) send(request *http.Request) (*http.Response, error) {
 	// HTTP/2 keeps to one connection, so another is the only sign of a restart between two requests.
 	if err == nil && response.ProtoMajor == 2 {
 		if last := r.connection.Swap(&connection); last != nil && *last != connection {
-			r.lastAway.Store(new(time.Now()))
+			r.lastUnavailable.Store(new(time.Now()))
 		}
 	}
 	return response, err
 }
 
-// mayPass counts the answers to one request by their status.
-func (r *retrying) mayPass(request *http.Request, response *http.Response, err error, answers map[int]int) bool {
+// shouldRetry counts the answers to one request by their status.
+func (r *retryTransport) shouldRetry(request *http.Request, response *http.Response, err error, answers map[int]int) bool {
 	if err != nil || response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusGatewayTimeout {
-		r.lastAway.Store(new(time.Now()))
+		r.lastUnavailable.Store(new(time.Now()))
 		return r.answered.Load()
 	}
 	status, answeredBefore := response.StatusCode, r.answered.Swap(true)
@@ -95,17 +95,17 @@ func (r *retrying) mayPass(request *http.Request, response *http.Response, err e
 		// The refusal has made a credential plugin fetch a new token.
 		return answeredBefore && answers[status] == 1
 	case http.StatusForbidden:
-		away := r.lastAway.Load()
+		away := r.lastUnavailable.Load()
 		return away != nil && time.Since(*away) < warmUp
 	case http.StatusInternalServerError, http.StatusServiceUnavailable:
-		return answers[status] < errorTries
+		return answers[status] < maxErrorAttempts
 	}
 	return false
 }
 
 // RetryOnConflict repeats a read and the write that follows from it, for as long as a busy controller may come between the two.
 func RetryOnConflict(readAndWrite func() error) error {
-	patient := retry.DefaultBackoff
-	patient.Steps, patient.Factor, patient.Jitter = 12, 1.5, 1
-	return retry.RetryOnConflict(patient, readAndWrite)
+	backoff := retry.DefaultBackoff
+	backoff.Steps, backoff.Factor, backoff.Jitter = 12, 1.5, 1
+	return retry.RetryOnConflict(backoff, readAndWrite)
 }

@@ -62,7 +62,7 @@ func TestRetrying(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				asked := 0
-				transport := &retrying{next: answering(func(body string) int {
+				transport := &retryTransport{next: answering(func(body string) int {
 					if body != "content" {
 						t.Errorf("the body is %q", body)
 					}
@@ -92,7 +92,7 @@ func TestHowLongARequestIsSentAgain(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
-			transport := &retrying{next: answering(func(string) int {
+			transport := &retryTransport{next: answering(func(string) int {
 				if time.Since(start) < test.away {
 					return hangUp
 				}
@@ -128,7 +128,7 @@ func TestRetryingAfterARestartBetweenTwoRequests(t *testing.T) {
 			server.EnableHTTP2 = test.http2
 			server.StartTLS()
 			defer server.Close()
-			client := &http.Client{Transport: &retrying{next: server.Client().Transport}}
+			client := &http.Client{Transport: &retryTransport{next: server.Client().Transport}}
 			get := func() int {
 				response, err := client.Get(server.URL)
 				if err != nil {

@@ -28,7 +28,7 @@ type budget struct {
 func (b *budget) ready() int { return count(b.pods, (*pod).isReady) }
 
 func (m *model) budgetsOf(p *pod) []*budget {
-	m.depend(snapshot.DisruptionBudgets)
+	m.dependOn(snapshot.DisruptionBudgets)
 	all, known := m.budgets[p.namespace]
 	if !known {
 		for i := range m.s.Budgets {
@@ -55,16 +55,16 @@ func (m *model) newBudget(object *policyv1.PodDisruptionBudget) *budget {
 			expected, counted[p.workload] = expected+p.workload.replicas, true
 		}
 	}
-	if most := object.Spec.MaxUnavailable; most != nil {
-		b.needed = max(expected-share(most, expected), 0)
+	if limit := object.Spec.MaxUnavailable; limit != nil {
+		b.needed = max(expected-scaledValue(limit, expected), 0)
 	} else {
-		b.needed = share(object.Spec.MinAvailable, expected)
+		b.needed = scaledValue(object.Spec.MinAvailable, expected)
 	}
 	return b
 }
 
-// share resolves a count or a percentage, which the API server has validated. nil gives 0.
-func share(value *intstr.IntOrString, total int) int {
+// scaledValue resolves a count or a percentage, which the API server has validated. nil gives 0.
+func scaledValue(value *intstr.IntOrString, total int) int {
 	n, _ := intstr.GetScaledValueFromIntOrPercent(value, total, true)
 	return n
 }
@@ -78,8 +78,8 @@ func selectorOf(selector *metav1.LabelSelector) labels.Selector {
 	return parsed
 }
 
-// refusal says why the API server would not evict a pod, although every pod that can become ready has. It is empty if it would.
-func (m *model) refusal(p *pod) string {
+// evictionRefusal says why the API server would not evict a pod, although every pod that can become ready has. It is empty if it would.
+func (m *model) evictionRefusal(p *pod) string {
 	budgets := m.budgetsOf(p)
 	if len(budgets) == 0 || p.starting && !p.healthy {
 		return ""
@@ -113,7 +113,7 @@ func (b *budget) shortfall(ready int) string {
 // whyShort is a clause on the budget's pods that have no node, or empty.
 func (m *model) whyShort(b *budget) string {
 	for _, p := range b.pods {
-		if p.node == nil && p.evictedIn >= 0 && p.heldBy == nil && !p.workload.isBare() {
+		if p.node == nil && p.evictedIn >= 0 && p.mayReturnTo == nil && !p.workload.isBare() {
 			return " (" + m.whyPending(p) + ")"
 		}
 	}

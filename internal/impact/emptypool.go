@@ -16,23 +16,23 @@ type EmptyPool struct {
 }
 
 func (e EmptyPool) apply(m *model) {
-	for _, object := range m.nodesToCome(*e.Before) {
-		m.nodes = append(m.nodes, &node{Node: object, was: object, gone: true, changedIn: m.step()})
+	for _, object := range m.futureNodesOf(*e.Before) {
+		m.nodes = append(m.nodes, &node{Node: object, original: object, gone: true, changedIn: m.step()})
 	}
 	if e.After != nil {
-		for _, object := range m.nodesToCome(*e.After) {
-			m.toCome = append(m.toCome, &node{Node: object, changedIn: -1})
+		for _, object := range m.futureNodesOf(*e.After) {
+			m.futureNodes = append(m.futureNodes, &node{Node: object, changedIn: -1})
 		}
 	}
 }
 
-// nodesToCome gives a node of the pool for each zone and type of machine.
-func (m *model) nodesToCome(pool config.Pool) []*corev1.Node {
-	var like []*corev1.Node
+// futureNodesOf gives a node of the pool for each zone and type of machine.
+func (m *model) futureNodesOf(pool config.Pool) []*corev1.Node {
+	var models []*corev1.Node
 	for _, labels := range placement.CloudLabels(m.s, pool) {
-		like = append(like, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
+		models = append(models, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
 	}
-	nodes := NewNodes(pool, pool.Name, max(len(like), 1), like)
+	nodes := NewNodes(pool, pool.Name, max(len(models), 1), models)
 	for _, node := range nodes {
 		node.Name = "a new node of pool " + pool.Name
 	}

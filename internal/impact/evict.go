@@ -25,8 +25,8 @@ func (names Drain) apply(m *model) {
 				continue
 			}
 			effect := m.effectOn(p.workload)
-			effect.Blocked = cmp.Or(effect.Blocked, m.refusal(p))
-			m.evict(p, ignoresCordon(m.successor(p)))
+			effect.Blocked = cmp.Or(effect.Blocked, m.evictionRefusal(p))
+			m.evict(p, ignoresCordon(m.replacementSpec(p)))
 		}
 	}
 }
@@ -39,8 +39,8 @@ func (m *model) repeatOutages(n *node, evicted func(*pod) bool) {
 			mayBeHere := func(p *pod) bool {
 				moved := p.evictedIn >= 0 && p.node != nil && p.node != n && (!n.cordoned || n.cordonedIn > p.evictedIn)
 				// One that tolerates the cordon may have gone to any node.
-				moved = moved || p.heldBy != nil
-				return moved && !n.down && evicted(p) && m.applicant(p).lastingObstacle(n.Node) == noObstacle
+				moved = moved || p.mayReturnTo != nil
+				return moved && !n.down && evicted(p) && m.toSchedule(p).permanentObstacle(n.Node) == noObstacle
 			}
 			if earlier.Outage != "" && !w.isDaemon() && slices.ContainsFunc(w.pods, mayBeHere) {
 				effect := m.effectOn(w)
@@ -91,7 +91,7 @@ func (m *model) evict(p *pod, mayReturn bool) {
 		effect.Stranded = "no controller would create it again"
 		forget(p)
 	case mayReturn:
-		p.heldBy = from
+		p.mayReturnTo = from
 		m.pending = append(m.pending, p)
 	case !m.schedule(p):
 		m.pending = append(m.pending, p)
@@ -105,7 +105,7 @@ func (m *model) evict(p *pod, mayReturn bool) {
 func (m *model) outageOf(p *pod) string {
 	const none = "it would have no ready pod"
 	switch budgets := m.budgetsOf(p); {
-	case p.heldBy != nil:
+	case p.mayReturnTo != nil:
 		return none + ", since it tolerates the cordon and its new pods may return to the same node"
 	case p.node == nil:
 		return none + ", since " + m.whyPending(p)
@@ -125,8 +125,8 @@ func (r Relabel) apply(m *model) {
 	n := m.byName[r.Node.Name]
 	before, after := n.Node, placement.WithoutTransientTaints(r.Node)
 	evicting := placement.NewNoExecute(before, after)
-	m.repeatOutages(n, func(p *pod) bool { return !placement.Tolerates(m.successor(p).Tolerations, evicting...) })
-	n.Node, n.changedIn, n.opened = after, m.step(), true
+	m.repeatOutages(n, func(p *pod) bool { return !placement.Tolerates(m.replacementSpec(p).Tolerations, evicting...) })
+	n.Node, n.changedIn, n.newlyAvailable = after, m.step(), true
 	ended := map[*workload]int{}
 	for _, p := range inOrderOfEviction(n.pods) {
 		w := p.workload
@@ -136,13 +136,13 @@ func (r Relabel) apply(m *model) {
 			continue
 		}
 		effect := m.effectOn(w)
-		if refusal := m.refusal(p); refusal != "" {
+		if refusal := m.evictionRefusal(p); refusal != "" {
 			effect.Outage = cmp.Or(effect.Outage, "Kubernetes would evict its pods although "+refusal)
 		}
 		if p.isReady() {
 			ended[w]++
 		}
-		successor := m.successor(p)
+		successor := m.replacementSpec(p)
 		m.evict(p, !w.isDaemon() && ignoresCordon(successor) && !placement.Tolerates(successor.Tolerations, evicting...))
 	}
 	for w, pods := range ended {
@@ -153,9 +153,9 @@ func (r Relabel) apply(m *model) {
 	m.retry(everyPod)
 }
 
-// successor is the spec of the pod that would replace p. The running pod shows what admission adds, which
+// replacementSpec is the spec of the pod that would replace p. The running pod shows what admission adds, which
 // the template does not. Only its RuntimeClass is merged anew, since a step may have changed that.
-func (m *model) successor(p *pod) *corev1.PodSpec {
+func (m *model) replacementSpec(p *pod) *corev1.PodSpec {
 	if w := p.workload; w.isDaemon() && w.template != nil {
 		return w.template
 	}
@@ -171,5 +171,5 @@ func (p *pod) spec() *corev1.PodSpec {
 }
 
 func (m *model) fit(p *pod, n *corev1.Node) placement.Fit {
-	return placement.FitOn(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: m.successor(p)}, n)
+	return placement.FitOn(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: m.replacementSpec(p)}, n)
 }

@@ -83,7 +83,7 @@ func Assess(s *snapshot.Snapshot, steps ...[]Operation) Forecast {
 			forecast.Steps[i] = append(forecast.Steps[i], *effect)
 		}
 	}
-	forecast.Uncertainties, forecast.Unread = m.doubts, m.unread
+	forecast.Uncertainties, forecast.Unread = m.uncertainties, m.unread
 	return forecast
 }
 

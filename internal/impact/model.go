@@ -17,9 +17,9 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// startTime is how long a pod that shows no fault counts as going to be ready. Windows containers take minutes.
+// startupGracePeriod is how long a pod that shows no fault counts as going to be ready. Windows containers take minutes.
 // A drain waits for such a pod, so a wrong guess stops the run and causes no outage.
-const startTime = 5 * time.Minute
+const startupGracePeriod = 5 * time.Minute
 
 // model is the cluster as the operations so far have left it.
 type model struct {
@@ -27,15 +27,15 @@ type model struct {
 	images *check.Portability
 	nodes  []*node
 	byName map[string]*node
-	// toCome holds the nodes that an empty pool would get.
-	toCome    []*node
-	workloads []*workload
-	byRef     map[cluster.Ref]*workload
+	// futureNodes holds the nodes that an empty pool would get.
+	futureNodes []*node
+	workloads   []*workload
+	byRef       map[cluster.Ref]*workload
 	// pods holds each namespace's pods, and repelling those with a required anti-affinity.
-	pods      map[string][]*pod
-	repelling []*pod
-	pending   []*pod
-	classes   map[string]*nodev1.RuntimeClass
+	pods             map[string][]*pod
+	withAntiAffinity []*pod
+	pending          []*pod
+	classes          map[string]*nodev1.RuntimeClass
 	// classChanged holds the last step that changed each RuntimeClass.
 	classChanged map[string]int
 	budgets      map[string][]*budget
@@ -43,27 +43,27 @@ type model struct {
 	retries map[types.UID]int
 
 	// effects has an entry for each step so far.
-	effects []map[*workload]*Workload
-	doubts  []string
-	unread  []cluster.Kind
+	effects       []map[*workload]*Workload
+	uncertainties []string
+	unread        []cluster.Kind
 }
 
 type node struct {
 	*corev1.Node
-	// was is the node before the plan. It is nil for one that the plan adds.
-	was  *corev1.Node
-	pods []*pod
+	// original is the node before the plan. It is nil for one that the plan adds.
+	original *corev1.Node
+	pods     []*pod
 	// down is set while it is not Ready.
 	down bool
 	// pressures are the taints of its conditions, such as a full disk. Nothing says that they end during the run.
 	pressures []corev1.Taint
 	// cordoned is set while it takes no pods, and closed if that was so before the plan.
-	cordoned, closed bool
+	cordoned, unavailableBefore bool
 	// cordonedIn is the step that cordoned it.
 	cordonedIn int
 	gone       bool
-	// opened is set once a step has made it available to pods that it did not take before.
-	opened bool
+	// newlyAvailable is set once a step has made it available to pods that it did not take before.
+	newlyAvailable bool
 	// changedIn is the last step that relabelled or removed it, or -1.
 	changedIn int
 }
@@ -92,8 +92,8 @@ type pod struct {
 	healthy bool
 	// starting is set while it is in the phase Pending, in which no budget protects it.
 	starting bool
-	// heldBy is a node that is being emptied, to which the scheduler may send the pod back.
-	heldBy *node
+	// mayReturnTo is a node that is being emptied, to which the scheduler may send the pod back.
+	mayReturnTo *node
 	// evictedIn is the last step that evicted it, or -1.
 	evictedIn int
 }
@@ -136,8 +136,8 @@ func newModel(s *snapshot.Snapshot) *model {
 	for i := range s.Nodes {
 		live := &s.Nodes[i]
 		n := m.addNode(live)
-		n.was, n.down, n.closed = n.Node, snapshot.NotReady(live) != "", live.Spec.Unschedulable || check.IsLeaving(live)
-		n.cordoned = n.closed
+		n.original, n.down, n.unavailableBefore = n.Node, snapshot.NotReady(live) != "", live.Spec.Unschedulable || check.IsLeaving(live)
+		n.cordoned = n.unavailableBefore
 		if !n.down {
 			n.pressures = placement.Pressures(live)
 		}
@@ -190,8 +190,8 @@ func (m *model) addPod(seen *snapshot.Pod) {
 	w := m.workloadOf(seen.Owner)
 	p := &pod{Demands: demands, workload: w, namespace: seen.Namespace, name: seen.Name, controller: seen.Controller, origin: on, evictedIn: -1}
 	w.pods, m.pods[p.namespace] = append(w.pods, p), append(m.pods[p.namespace], p)
-	if len(repulsions(p.Affinity)) > 0 {
-		m.repelling = append(m.repelling, p)
+	if len(antiAffinityTerms(p.Affinity)) > 0 {
+		m.withAntiAffinity = append(m.withAntiAffinity, p)
 	}
 	faultless := seen.Trouble == ""
 	p.starting = seen.Pending && (on != nil || faultless)
@@ -201,12 +201,12 @@ func (m *model) addPod(seen *snapshot.Pod) {
 		m.pending = append(m.pending, p)
 		return
 	}
-	young := m.s.Time.Sub(cmp.Or(seen.Started, demands.Created)) < startTime
+	young := m.s.Time.Sub(cmp.Or(seen.Started, demands.Created)) < startupGracePeriod
 	p.healthy = seen.Ready || faultless && (young || on.down)
 	bind(p, on)
 }
 
-func bind(p *pod, n *node) { p.node, p.heldBy, n.pods = n, nil, append(n.pods, p) }
+func bind(p *pod, n *node) { p.node, p.mayReturnTo, n.pods = n, nil, append(n.pods, p) }
 
 func unbind(p *pod) {
 	p.node.pods = slices.DeleteFunc(p.node.pods, func(other *pod) bool { return other == p })
@@ -234,15 +234,15 @@ func (m *model) effectIn(step int, w *workload) *Workload {
 	return m.effects[step][w]
 }
 
-// depend records that the answer depends on a kind, in case the user may not list it.
-func (m *model) depend(kind cluster.Kind) {
+// dependOn records that the answer depends on a kind, in case the user may not list it.
+func (m *model) dependOn(kind cluster.Kind) {
 	if m.s.IsDenied(kind) && !slices.Contains(m.unread, kind) {
 		m.unread = append(m.unread, kind)
 	}
 }
 
-func (m *model) doubt(sentence string) {
-	if !slices.Contains(m.doubts, sentence) {
-		m.doubts = append(m.doubts, sentence)
+func (m *model) addUncertainty(sentence string) {
+	if !slices.Contains(m.uncertainties, sentence) {
+		m.uncertainties = append(m.uncertainties, sentence)
 	}
 }

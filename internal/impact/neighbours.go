@@ -12,8 +12,8 @@ import (
 // domain is the nodes that share the value of a label.
 type domain struct{ key, value string }
 
-// neighbours holds where other pods allow a pod to go: by pod affinity, anti-affinity and topology spread.
-type neighbours struct {
+// podConstraints holds where other pods allow a pod to go: by pod affinity, anti-affinity and topology spread.
+type podConstraints struct {
 	forbidden map[domain]bool
 	required  []requirement
 }
@@ -24,52 +24,52 @@ type requirement struct {
 	allows    func(value string) bool
 }
 
-func repulsions(affinity *corev1.Affinity) []corev1.PodAffinityTerm {
+func antiAffinityTerms(affinity *corev1.Affinity) []corev1.PodAffinityTerm {
 	if affinity == nil || affinity.PodAntiAffinity == nil {
 		return nil
 	}
 	return affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
-func attractions(affinity *corev1.Affinity) []corev1.PodAffinityTerm {
+func affinityTerms(affinity *corev1.Affinity) []corev1.PodAffinityTerm {
 	if affinity == nil || affinity.PodAffinity == nil {
 		return nil
 	}
 	return affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
-func (a *applicant) neighbours() *neighbours {
-	found := &neighbours{forbidden: map[domain]bool{}}
+func (a *podToSchedule) podConstraints() *podConstraints {
+	found := &podConstraints{forbidden: map[domain]bool{}}
 	forbid := func(key string, n *node) {
 		if value, labelled := n.Labels[key]; labelled {
 			found.forbidden[domain{key, value}] = true
 		}
 	}
-	for _, term := range repulsions(a.Affinity) {
+	for _, term := range antiAffinityTerms(a.Affinity) {
 		for _, other := range a.m.selectedBy(a.pod, term) {
 			forbid(term.TopologyKey, other.node)
 		}
 	}
-	for _, other := range a.m.repelling {
-		for _, term := range repulsions(other.Affinity) {
+	for _, other := range a.m.withAntiAffinity {
+		for _, term := range antiAffinityTerms(other.Affinity) {
 			if other != a.pod && other.node != nil && a.m.selects(other, term, a.pod) {
 				forbid(term.TopologyKey, other.node)
 			}
 		}
 	}
-	for _, term := range attractions(a.Affinity) {
-		found.required = append(found.required, a.attraction(term))
+	for _, term := range affinityTerms(a.Affinity) {
+		found.required = append(found.required, a.affinityRequirement(term))
 	}
 	for _, constraint := range a.Spread {
 		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule {
-			found.required = append(found.required, a.spread(constraint))
+			found.required = append(found.required, a.spreadRequirement(constraint))
 		}
 	}
 	return found
 }
 
 // conflict says which rule keeps the pod off the node, or is empty.
-func (found *neighbours) conflict(n *node) string {
+func (found *podConstraints) conflict(n *node) string {
 	for place := range found.forbidden {
 		if value, labelled := n.Labels[place.key]; labelled && value == place.value {
 			return "pod anti-affinity keeps it off every other node"
@@ -111,7 +111,7 @@ func (m *model) selectedBy(owner *pod, term corev1.PodAffinityTerm) (selected []
 	return selected
 }
 
-func (a *applicant) attraction(term corev1.PodAffinityTerm) requirement {
+func (a *podToSchedule) affinityRequirement(term corev1.PodAffinityTerm) requirement {
 	values := map[string]bool{}
 	for _, other := range a.m.selectedBy(a.pod, term) {
 		values[other.node.Labels[term.TopologyKey]] = true
@@ -121,8 +121,8 @@ func (a *applicant) attraction(term corev1.PodAffinityTerm) requirement {
 	return requirement{"pod affinity", term.TopologyKey, func(value string) bool { return first || values[value] }}
 }
 
-// spread counts as the scheduler does. By default a cordoned node still counts as a place to spread to, and so holds the minimum down.
-func (a *applicant) spread(constraint corev1.TopologySpreadConstraint) requirement {
+// spreadRequirement counts as the scheduler does. By default a cordoned node still counts as a place to spread to, and so holds the minimum down.
+func (a *podToSchedule) spreadRequirement(constraint corev1.TopologySpreadConstraint) requirement {
 	selector := selectorOf(constraint.LabelSelector)
 	counted := func(other *pod) bool {
 		differs := slices.ContainsFunc(constraint.MatchLabelKeys, func(key string) bool { return other.Labels[key] != a.Labels[key] })

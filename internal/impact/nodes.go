@@ -23,17 +23,17 @@ type Join []*corev1.Node
 func (nodes Join) apply(m *model) {
 	for _, object := range nodes {
 		if n := m.byName[object.Name]; n != nil && !n.gone {
-			n.down, n.opened = false, true
+			n.down, n.newlyAvailable = false, true
 			continue
 		}
-		m.addNode(object).opened = true
+		m.addNode(object).newlyAvailable = true
 	}
 	m.retry(everyPod)
 }
 
 // NewNodes gives count nodes of a pool as they will register. Each takes its capacity and the labels that the
 // platform sets, such as a zone, from one of the nodes in like, which may be empty. The names start with prefix.
-func NewNodes(pool config.Pool, prefix string, count int, like []*corev1.Node) Join {
+func NewNodes(pool config.Pool, prefix string, count int, models []*corev1.Node) Join {
 	var nodes Join
 	for i := range count {
 		node := placement.FutureNode(pool, fmt.Sprintf("%s-%d", prefix, i+1))
@@ -41,11 +41,11 @@ func NewNodes(pool config.Pool, prefix string, count int, like []*corev1.Node) J
 			node.Labels[corev1.LabelOSStable], node.Labels[placement.BetaOSLabel] = string(corev1.Linux), string(corev1.Linux)
 			delete(node.Labels, corev1.LabelWindowsBuild)
 		}
-		if len(like) > 0 {
-			old := like[i%len(like)]
+		if len(models) > 0 {
+			old := models[i%len(models)]
 			node.Status.Allocatable = old.Status.Allocatable.DeepCopy()
 			for key, value := range old.Labels {
-				if _, set := node.Labels[key]; isPlatforms(key) && (!set || strings.HasSuffix(key, "/arch")) {
+				if _, set := node.Labels[key]; isPlatformLabel(key) && (!set || strings.HasSuffix(key, "/arch")) {
 					node.Labels[key] = value
 				}
 			}
@@ -57,12 +57,12 @@ func NewNodes(pool config.Pool, prefix string, count int, like []*corev1.Node) J
 
 // WithDaemonSetsOf takes from each node's room what DaemonSets use on the node in like that it was made after.
 // The model starts none of their pods on a new node. Call it last, once the nodes have their own capacity.
-func (nodes Join) WithDaemonSetsOf(s *snapshot.Snapshot, like []*corev1.Node) Join {
-	if len(like) == 0 {
+func (nodes Join) WithDaemonSetsOf(s *snapshot.Snapshot, models []*corev1.Node) Join {
+	if len(models) == 0 {
 		return nodes
 	}
 	for i, node := range nodes {
-		for _, pod := range s.PodsOn(like[i%len(like)].Name) {
+		for _, pod := range s.PodsOn(models[i%len(models)].Name) {
 			demands := s.DemandsOf(&pod)
 			if pod.ControllerKind == cluster.DaemonSets.Kind && !pod.Finished && !demands.Terminating {
 				subtractPod(node.Status.Allocatable, demands.Requests)
@@ -82,8 +82,8 @@ func subtractPod(allocatable, requests corev1.ResourceList) {
 	}
 }
 
-// isPlatforms reports whether a label is one of Kubernetes, a cloud or a storage driver. Others came from a file or were set by hand.
-func isPlatforms(key string) bool {
+// isPlatformLabel reports whether a label is one of Kubernetes, a cloud or a storage driver. Others came from a file or were set by hand.
+func isPlatformLabel(key string) bool {
 	return platformLabel.MatchString(key) && !strings.HasPrefix(key, "node-role.") && !strings.HasPrefix(key, "node-restriction.")
 }
 
@@ -113,7 +113,7 @@ type Uncordon []string
 
 func (names Uncordon) apply(m *model) {
 	for _, n := range m.named(names) {
-		n.cordoned, n.closed, n.down, n.opened = false, false, false, true
+		n.cordoned, n.unavailableBefore, n.down, n.newlyAvailable = false, false, false, true
 	}
 	m.retry(everyPod)
 }
@@ -147,7 +147,7 @@ func (nodes RemoveNodes) apply(m *model) {
 		m.strandHostData(n)
 	}
 	// A node that is gone no longer counts as an empty place to spread to.
-	m.retry(func(p *pod) bool { return p.heldBy != nil || len(p.Spread) > 0 })
+	m.retry(func(p *pod) bool { return p.mayReturnTo != nil || len(p.Spread) > 0 })
 }
 
 // strandHostData reports the workloads that have written to the node's own disk. They start elsewhere, without that data.

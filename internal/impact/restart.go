@@ -38,16 +38,16 @@ func (r Restart) apply(m *model) {
 	}
 	effect, budgets := m.effectOn(w), m.budgetsOf(w.pods[0])
 	if r.PodNetworkOutage != "" {
-		if cut := workloadsBeside(w); len(cut) > 0 {
-			effect.Outage = r.PodNetworkOutage + ", which affects " + words.List(cut)
+		if affected := podNetworkWorkloadsBeside(w); len(affected) > 0 {
+			effect.Outage = r.PodNetworkOutage + ", which affects " + words.List(affected)
 		}
 	}
 	for _, p := range slices.Clone(w.pods) {
 		if p.node == nil {
 			continue
 		}
-		stray := r.Only != "" && snapshot.OS(p.node.Node) != r.Only
-		if !stray {
+		onOtherOS := r.Only != "" && snapshot.OS(p.node.Node) != r.Only
+		if !onOtherOS {
 			effect.Pods++
 		}
 		// A NoSchedule taint that came after a pod lets it run on, and keeps its replacement off.
@@ -55,7 +55,7 @@ func (r Restart) apply(m *model) {
 		if taint != nil && p.isReady() && !w.own {
 			effect.Stranded = fmt.Sprintf("its pod on %s would not come back, since it does not tolerate the taint %s", p.node.Name, taint.ToString())
 		}
-		if stray || taint != nil && !w.own {
+		if onOtherOS || taint != nil && !w.own {
 			forget(p)
 		}
 	}
@@ -70,8 +70,8 @@ func (r Restart) apply(m *model) {
 	}
 }
 
-// workloadsBeside names the workloads that have a pod on the pod network of a node on which the DaemonSet runs.
-func workloadsBeside(daemon *workload) []string {
+// podNetworkWorkloadsBeside names the workloads that have a pod on the pod network of a node on which the DaemonSet runs.
+func podNetworkWorkloadsBeside(daemon *workload) []string {
 	var names []string
 	for _, own := range daemon.pods {
 		if own.node == nil || own.node.down {
@@ -103,8 +103,8 @@ func (r Restart) outage(w *workload, effect *Workload, budgets []*budget, atOnce
 // maxUnavailable is 0 where the new pod starts beside the old one.
 func maxUnavailable(set *appsv1.DaemonSet, pods int) int {
 	rolling := cmp.Or(set.Spec.UpdateStrategy.RollingUpdate, &appsv1.RollingUpdateDaemonSet{})
-	if share(rolling.MaxSurge, pods) > 0 {
+	if scaledValue(rolling.MaxSurge, pods) > 0 {
 		return 0
 	}
-	return max(share(rolling.MaxUnavailable, pods), 1)
+	return max(scaledValue(rolling.MaxUnavailable, pods), 1)
 }

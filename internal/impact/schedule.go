@@ -22,7 +22,7 @@ import (
 type obstacle int
 
 const (
-	otherSystem obstacle = iota
+	otherOS obstacle = iota
 	notSelected
 	tainted
 	otherBuild
@@ -34,8 +34,8 @@ const (
 	noObstacle
 )
 
-// applicant is a pod that is to be scheduled, with what is worked out once for all nodes.
-type applicant struct {
+// podToSchedule is a pod that is to be scheduled, with what is worked out once for all nodes.
+type podToSchedule struct {
 	*pod
 	m       *model
 	next    *corev1.PodSpec
@@ -43,14 +43,14 @@ type applicant struct {
 	volumes []*corev1.PersistentVolume
 }
 
-func (m *model) applicant(p *pod) *applicant {
-	spec := m.successor(p)
-	return &applicant{pod: p, m: m, next: spec, fit: placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec}), volumes: m.volumesOf(p)}
+func (m *model) toSchedule(p *pod) *podToSchedule {
+	spec := m.replacementSpec(p)
+	return &podToSchedule{pod: p, m: m, next: spec, fit: placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec}), volumes: m.volumesOf(p)}
 }
 
 func (m *model) volumesOf(p *pod) (volumes []*corev1.PersistentVolume) {
 	for _, claim := range p.Claims {
-		m.depend(cluster.PersistentVolumes)
+		m.dependOn(cluster.PersistentVolumes)
 		if volume := m.s.Volumes[cluster.PersistentVolumeClaims.Named(p.namespace, claim)]; volume != nil {
 			volumes = append(volumes, volume)
 		}
@@ -66,10 +66,10 @@ func reaches(volume *corev1.PersistentVolume, n *corev1.Node) bool {
 	return matches
 }
 
-// lastingObstacle leaves the node's other pods aside.
-func (a *applicant) lastingObstacle(n *corev1.Node) obstacle {
+// permanentObstacle leaves the node's other pods aside.
+func (a *podToSchedule) permanentObstacle(n *corev1.Node) obstacle {
 	if !a.m.images.RunsOn(a.workload.ref, snapshot.OS(n)) && (a.origin == nil || !a.healthy || snapshot.OS(a.origin.Node) != snapshot.OS(n)) {
-		return otherSystem
+		return otherOS
 	}
 	switch fit := a.fit(n); {
 	case !fit.Selected:
@@ -85,7 +85,7 @@ func (a *applicant) lastingObstacle(n *corev1.Node) obstacle {
 }
 
 // buildMismatch is empty for the build that the pod comes from: it fares no worse there.
-func (a *applicant) buildMismatch(n *corev1.Node) string {
+func (a *podToSchedule) buildMismatch(n *corev1.Node) string {
 	if a.origin != nil && a.origin.Labels[corev1.LabelWindowsBuild] == n.Labels[corev1.LabelWindowsBuild] {
 		return ""
 	}
@@ -93,8 +93,8 @@ func (a *applicant) buildMismatch(n *corev1.Node) string {
 	return why
 }
 
-func (a *applicant) obstacleOn(n *node, others *neighbours) obstacle {
-	switch lasting := a.lastingObstacle(n.Node); {
+func (a *podToSchedule) obstacleOn(n *node, others *podConstraints) obstacle {
+	switch lasting := a.permanentObstacle(n.Node); {
 	case lasting != noObstacle:
 		return lasting
 	case a.pressure(n) != "":
@@ -108,7 +108,7 @@ func (a *applicant) obstacleOn(n *node, others *neighbours) obstacle {
 }
 
 // pressure is the key of a taint by which a condition of the node keeps the pod off, or empty. A DaemonSet's pods tolerate them.
-func (a *applicant) pressure(n *node) string {
+func (a *podToSchedule) pressure(n *node) string {
 	for _, taint := range n.pressures {
 		if !a.workload.isDaemon() && !placement.Tolerates(a.next.Tolerations, taint) {
 			return taint.Key
@@ -118,14 +118,14 @@ func (a *applicant) pressure(n *node) string {
 }
 
 // shortage names what the node has too little of, or is empty.
-func (a *applicant) shortage(n *node) string {
+func (a *podToSchedule) shortage(n *node) string {
 	allocatable := n.Status.Allocatable
-	if most, limited := allocatable[corev1.ResourcePods]; limited && int64(len(n.pods)) >= most.Value() {
+	if limit, limited := allocatable[corev1.ResourcePods]; limited && int64(len(n.pods)) >= limit.Value() {
 		return "room for another pod"
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Requests)) {
 		free, listed := allocatable[name]
-		if !listed && (n.was == nil || len(allocatable) == 0) {
+		if !listed && (n.original == nil || len(allocatable) == 0) {
 			continue
 		}
 		free = free.DeepCopy()
@@ -153,7 +153,7 @@ func (m *model) candidates(p *pod) []*node {
 		if p.workload.isDaemon() {
 			return n != p.origin || n.gone
 		}
-		return n.gone || n.down || n.cordoned || p.evictedIn < 0 && !p.starting && !n.opened
+		return n.gone || n.down || n.cordoned || p.evictedIn < 0 && !p.starting && !n.newlyAvailable
 	})
 }
 
@@ -162,8 +162,8 @@ func (m *model) schedule(p *pod) bool {
 	if m.lacksClass(p) || p.waitsFor() != nil {
 		return false
 	}
-	a := m.applicant(p)
-	others, nodes := a.neighbours(), m.candidates(p)
+	a := m.toSchedule(p)
+	others, nodes := a.podConstraints(), m.candidates(p)
 	slices.SortStableFunc(nodes, func(x, y *node) int { return cmp.Compare(len(x.pods), len(y.pods)) })
 	for _, n := range nodes {
 		if a.obstacleOn(n, others) == noObstacle {
@@ -181,10 +181,10 @@ func (m *model) retry(wanted func(*pod) bool) {
 	for before := -1; before != len(m.pending); {
 		before = len(m.pending)
 		m.pending = slices.DeleteFunc(m.pending, func(p *pod) bool {
-			if !wanted(p) || p.heldBy != nil && p.heldBy.cordoned && !p.heldBy.gone {
+			if !wanted(p) || p.mayReturnTo != nil && p.mayReturnTo.cordoned && !p.mayReturnTo.gone {
 				return false
 			}
-			p.heldBy = nil
+			p.mayReturnTo = nil
 			return m.schedule(p)
 		})
 	}
@@ -226,8 +226,8 @@ func (m *model) whyPending(p *pod) string {
 }
 
 func (m *model) explain(p *pod, nodes []*node) string {
-	a := m.applicant(p)
-	others, closest := a.neighbours(), otherSystem
+	a := m.toSchedule(p)
+	others, closest := a.podConstraints(), otherOS
 	var best *node
 	for _, n := range nodes {
 		if found := a.obstacleOn(n, others); found > closest {
@@ -235,7 +235,7 @@ func (m *model) explain(p *pod, nodes []*node) string {
 		}
 	}
 	switch closest {
-	case otherSystem:
+	case otherOS:
 		return "no other " + m.images.SystemOf(p.workload.ref) + " node takes pods"
 	case notSelected:
 		return a.whyNotSelected(best.Node)
@@ -259,7 +259,7 @@ func (m *model) explain(p *pod, nodes []*node) string {
 	return "no other node takes it"
 }
 
-func (a *applicant) whyNotSelected(n *corev1.Node) string {
+func (a *podToSchedule) whyNotSelected(n *corev1.Node) string {
 	if class := a.m.classes[ptr.Deref(a.RuntimeClass, "")]; class != nil && class.Scheduling != nil {
 		if pairs := placement.Unmet(class.Scheduling.NodeSelector, n); pairs != nil {
 			return fmt.Sprintf("its RuntimeClass %s selects %s", class.Name, words.List(pairs))

@@ -19,18 +19,18 @@ import (
 // findStranded judges the cluster as the whole plan leaves it, since a later step may give back what an earlier one took.
 func (m *model) findStranded() {
 	for _, p := range m.pending {
-		if p.evictedIn >= 0 && p.heldBy == nil {
+		if p.evictedIn >= 0 && p.mayReturnTo == nil {
 			m.strand(p.evictedIn, p.workload, m.whyPending(p))
 		}
 	}
-	m.findRivals()
-	changed := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool { return n.changedIn < 0 || n.was == nil })
+	m.findCompetingWorkloads()
+	changed := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool { return n.changedIn < 0 || n.original == nil })
 	if len(changed)+len(m.classChanged) == 0 {
 		return
 	}
 	for _, w := range m.workloads {
 		if !w.own && !w.isBare() && !w.isStatic() && m.whyStranded(w) == "" {
-			m.findHomeless(w, changed)
+			m.findUnschedulable(w, changed)
 		}
 	}
 	if len(changed) == 0 {
@@ -44,26 +44,26 @@ func (m *model) findStranded() {
 		}
 	}
 	if len(unseen) > 0 {
-		m.doubt("You may not list " + words.List(unseen) + ", so those that have no pod now were not checked for a node to go to.")
+		m.addUncertainty("You may not list " + words.List(unseen) + ", so those that have no pod now were not checked for a node to go to.")
 	}
 }
 
-// findRivals reports the workloads whose pods took the room that a pending one lacks. The scheduler may leave those out instead.
-func (m *model) findRivals() {
+// findCompetingWorkloads reports the workloads whose pods took the room that a pending one lacks. The scheduler may leave those out instead.
+func (m *model) findCompetingWorkloads() {
 	seen := map[*workload]bool{}
 	for _, p := range m.pending {
 		if p.evictedIn < 0 || seen[p.workload] {
 			continue
 		}
 		seen[p.workload] = true
-		a := m.applicant(p)
+		a := m.toSchedule(p)
 		for _, n := range m.candidates(p) {
-			if a.lastingObstacle(n.Node) != noObstacle || a.shortage(n) == "" {
+			if a.permanentObstacle(n.Node) != noObstacle || a.shortage(n) == "" {
 				continue
 			}
-			for _, rival := range n.pods {
-				if rival.evictedIn >= 0 && rival.workload != p.workload && (len(rival.Requests) > 0 || len(p.Requests) == 0) && len(p.HostPorts) == 0 {
-					m.strand(rival.evictedIn, rival.workload, "the remaining nodes lack the room for both it and "+p.workload.ref.String())
+			for _, competitor := range n.pods {
+				if competitor.evictedIn >= 0 && competitor.workload != p.workload && (len(competitor.Requests) > 0 || len(p.Requests) == 0) && len(p.HostPorts) == 0 {
+					m.strand(competitor.evictedIn, competitor.workload, "the remaining nodes lack the room for both it and "+p.workload.ref.String())
 				}
 			}
 		}
@@ -85,40 +85,40 @@ func (m *model) whyStranded(w *workload) string {
 	return ""
 }
 
-// findHomeless reports a workload whose next pod had a node before the plan and has none after it. It may run
+// findUnschedulable reports a workload whose next pod had a node before the plan and has none after it. It may run
 // on for now, under a new NoSchedule taint, or have no pod at this moment, as a CronJob does.
-func (m *model) findHomeless(w *workload, changed []*node) {
+func (m *model) findUnschedulable(w *workload, changed []*node) {
 	pods := w.pods
 	if len(pods) == 0 && w.template != nil {
 		pods = []*pod{{Demands: snapshot.NewDemands(&corev1.Pod{Spec: *w.template}), workload: w, namespace: w.ref.Namespace, evictedIn: -1}}
 	}
 	for _, p := range pods {
-		step, home := m.lastLoss(p, changed)
+		step, candidate := m.lastLoss(p, changed)
 		if step < 0 {
 			continue
 		}
 		moved := *p
-		moved.origin = cmp.Or(p.origin, home)
-		homes := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool {
+		moved.origin = cmp.Or(p.origin, candidate)
+		candidates := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool {
 			// A node that is cordoned or down for a while is still the home of the pods on it.
-			return n.gone || (n.closed || n.down) && n != p.node && (n.changedIn < 0 || n.was == nil)
+			return n.gone || (n.unavailableBefore || n.down) && n != p.node && (n.changedIn < 0 || n.original == nil)
 		})
-		homes = append(homes, m.toCome...)
-		a := m.applicant(&moved)
-		i := slices.IndexFunc(homes, func(n *node) bool { return a.lastingObstacle(n.Node) == noObstacle })
+		candidates = append(candidates, m.futureNodes...)
+		a := m.toSchedule(&moved)
+		i := slices.IndexFunc(candidates, func(n *node) bool { return a.permanentObstacle(n.Node) == noObstacle })
 		if i >= 0 && m.lacksClass(p) {
 			step = m.classChanged[*p.RuntimeClass]
 		}
 		if i < 0 || m.lacksClass(p) {
-			m.strand(step, w, m.explain(&moved, homes))
+			m.strand(step, w, m.explain(&moved, candidates))
 			return
 		}
-		m.doubtImages(&moved, homes[i])
+		m.noteUnknownImages(&moved, candidates[i])
 	}
 }
 
 // lastLoss finds the last step that changed a node which the pod fitted before the plan, or else its RuntimeClass. It gives -1 for none.
-func (m *model) lastLoss(p *pod, changed []*node) (step int, home *node) {
+func (m *model) lastLoss(p *pod, changed []*node) (step int, candidate *node) {
 	class := ptr.Deref(p.RuntimeClass, "")
 	classStep, classChanged := m.classChanged[class]
 	spec := p.workload.template
@@ -127,14 +127,14 @@ func (m *model) lastLoss(p *pod, changed []*node) (step int, home *node) {
 	}
 	fit := placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec})
 	fitted := func(n *node) bool {
-		runs := n.was != nil && (n == p.origin || m.images.RunsOn(p.workload.ref, snapshot.OS(n.was)))
-		return runs && fit(n.was).Schedulable() && !slices.ContainsFunc(m.volumesOf(p), func(v *corev1.PersistentVolume) bool { return !reaches(v, n.was) })
+		runs := n.original != nil && (n == p.origin || m.images.RunsOn(p.workload.ref, snapshot.OS(n.original)))
+		return runs && fit(n.original).Schedulable() && !slices.ContainsFunc(m.volumesOf(p), func(v *corev1.PersistentVolume) bool { return !reaches(v, n.original) })
 	}
 	step = -1
 	for _, n := range changed {
 		// A DaemonSet goes with its nodes.
 		if n.changedIn > step && (!n.gone || !p.workload.isDaemon()) && fitted(n) {
-			step, home = n.changedIn, n
+			step, candidate = n.changedIn, n
 		}
 	}
 	if step < 0 && classChanged {
@@ -142,15 +142,15 @@ func (m *model) lastLoss(p *pod, changed []*node) (step int, home *node) {
 			return classStep, m.nodes[i]
 		}
 	}
-	return step, home
+	return step, candidate
 }
 
-func (m *model) doubtImages(p *pod, home *node) {
-	if p.origin.Labels[corev1.LabelWindowsBuild] == home.Labels[corev1.LabelWindowsBuild] {
+func (m *model) noteUnknownImages(p *pod, candidate *node) {
+	if p.origin.Labels[corev1.LabelWindowsBuild] == candidate.Labels[corev1.LabelWindowsBuild] {
 		return
 	}
-	if _, unknown := m.images.Mismatch(p.workload.ref, home.Node); len(unknown) > 0 {
-		m.doubt(fmt.Sprintf("Nothing shows whether %s, of %s, runs on the remaining nodes' Windows. `dormer check --images` can tell.",
+	if _, unknown := m.images.Mismatch(p.workload.ref, candidate.Node); len(unknown) > 0 {
+		m.addUncertainty(fmt.Sprintf("Nothing shows whether %s, of %s, runs on the remaining nodes' Windows. `dormer check --images` can tell.",
 			words.List(unknown), p.workload.ref))
 	}
 }
@@ -159,12 +159,12 @@ func (m *model) doubtImages(p *pod, home *node) {
 // A workload that merely lacks a node can get another later, so that reason does not stand for the loss of its data.
 func (m *model) findLostVolumes(changed []*node) {
 	if slices.ContainsFunc(changed, func(n *node) bool { return n.gone }) {
-		m.depend(cluster.PersistentVolumes)
+		m.dependOn(cluster.PersistentVolumes)
 	}
 	for _, claim := range slices.SortedFunc(maps.Keys(m.s.Volumes), func(a, b cluster.Ref) int { return cmp.Compare(a.Key(), b.Key()) }) {
 		volume := m.s.Volumes[claim]
-		i := slices.IndexFunc(changed, func(n *node) bool { return reaches(volume, n.was) })
-		if i < 0 || slices.ContainsFunc(slices.Concat(m.nodes, m.toCome), func(n *node) bool { return !n.gone && reaches(volume, n.Node) }) {
+		i := slices.IndexFunc(changed, func(n *node) bool { return reaches(volume, n.original) })
+		if i < 0 || slices.ContainsFunc(slices.Concat(m.nodes, m.futureNodes), func(n *node) bool { return !n.gone && reaches(volume, n.Node) }) {
 			continue
 		}
 		named := slices.ContainsFunc(m.pods[claim.Namespace], func(p *pod) bool {

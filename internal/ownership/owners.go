@@ -55,7 +55,7 @@ type Owners struct {
 
 // FindOwners works out which owner the file is. existing lists the Windows pools that the platform holds anything of.
 func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, existing []string) Owners {
-	o := Owners{snapshot: s, config: c, existing: withNodePools(s, existing), fromEksctl: c.Origin == config.EksctlFlags || c.Origin == config.EksctlFile}
+	o := Owners{snapshot: s, config: c, existing: withPoolsOfNodes(s, existing), fromEksctl: c.Origin == config.EksctlFlags || c.Origin == config.EksctlFile}
 	known := readOwners(s, o.existing)
 	// A machine that is still to be reset keeps its pool in a record, but is no sign of an owner that has none.
 	for _, reset := range ledger.Resets {
@@ -68,10 +68,10 @@ func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, exist
 	}
 	for i, owner := range known {
 		if i == position {
-			o.confirm(s, c, owner)
+			o.checkSameFile(s, c, owner)
 			continue
 		}
-		other, stays := o.separate(s, c, owner, known)
+		other, stays := o.splitPools(s, c, owner, known)
 		if !stays {
 			continue
 		}
@@ -85,7 +85,7 @@ func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, exist
 	return o
 }
 
-func withNodePools(s *snapshot.Snapshot, pools []string) []string {
+func withPoolsOfNodes(s *snapshot.Snapshot, pools []string) []string {
 	for _, node := range PoolNodes(s) {
 		pools = append(pools, node.Labels[config.PoolLabel])
 	}
@@ -117,7 +117,7 @@ func identify(s *snapshot.Snapshot, c *config.Config, known []Owner) string {
 
 // NameForNewFile is the owner that a new file with this pool should state. It is empty where no pool exists that it could be confused with.
 func NameForNewFile(s *snapshot.Snapshot, pool string, existing []string) string {
-	known := readOwners(s, withNodePools(s, existing))
+	known := readOwners(s, withPoolsOfNodes(s, existing))
 	if !slices.ContainsFunc(known, func(o Owner) bool { return len(o.Pools) > 0 }) {
 		return ""
 	}
@@ -132,8 +132,8 @@ func freeName(pool string, known []Owner) string {
 	return name
 }
 
-// confirm refuses a file that has a pool's name in common with an owner, where something shows that it may be another file.
-func (o *Owners) confirm(s *snapshot.Snapshot, c *config.Config, owner Owner) {
+// checkSameFile refuses a file that has a pool's name in common with an owner, where something shows that it may be another file.
+func (o *Owners) checkSameFile(s *snapshot.Snapshot, c *config.Config, owner Owner) {
 	shared := sharedPools(s, c, owner)
 	switch {
 	case c.Owner != "" || len(shared) == 0:
@@ -144,8 +144,8 @@ func (o *Owners) confirm(s *snapshot.Snapshot, c *config.Config, owner Owner) {
 	}
 }
 
-// separate returns what another owner keeps, once this file has taken what it may. It refuses the file for any other pool of both.
-func (o *Owners) separate(s *snapshot.Snapshot, c *config.Config, other Owner, known []Owner) (Owner, bool) {
+// splitPools returns what another owner keeps, once this file has taken what it may. It refuses the file for any other pool of both.
+func (o *Owners) splitPools(s *snapshot.Snapshot, c *config.Config, other Owner, known []Owner) (Owner, bool) {
 	shared := sharedPools(s, c, other)
 	whole := len(shared) == len(other.Pools)
 	withoutFile := c.Pools == nil && !slices.ContainsFunc(known, func(k Owner) bool { return k.Name != o.own.Name && len(k.Pools) > 0 })

@@ -138,11 +138,11 @@ func (o Owners) WithRecord(class *cluster.Object, release windows.Release) *clus
 }
 
 // UnrecordedPools lists the pools that the live class must name, and does not, for their nodes to count as this file's.
-func UnrecordedPools(live, wanted *cluster.Object) []string {
-	if OwnerOf(wanted) == DefaultOwner && OwnerOf(live) == DefaultOwner {
+func UnrecordedPools(live, desired *cluster.Object) []string {
+	if OwnerOf(desired) == DefaultOwner && OwnerOf(live) == DefaultOwner {
 		return nil
 	}
-	return without(recordedPools(wanted), recordedPools(live))
+	return without(recordedPools(desired), recordedPools(live))
 }
 
 // forgetPools adds the steps that take removed pools out of the records, so that their names are free again.
@@ -150,7 +150,7 @@ func forgetPools(p *plan.Plan, classes []*cluster.Object, pools []string) {
 	for _, class := range classes {
 		before := recordedPools(class)
 		after := without(before, pools)
-		if _, taken := class.AdoptedBy(); taken || len(after) == len(before) {
+		if _, adopted := class.AdoptedBy(); adopted || len(after) == len(before) {
 			continue
 		}
 		value := strings.Join(after, ",")

@@ -69,8 +69,8 @@ func (p *Plan) NeedsConsent(flag string) bool {
 	return slices.ContainsFunc(p.Steps, func(step *Step) bool { return slices.Contains(step.Impact.Consent, flag) })
 }
 
-// unconsented has a blocker for each kind of harm that the plan does without consent. Each names all the workloads.
-func (p *Plan) unconsented(consent Consent) []Blocker {
+// missingConsent has a blocker for each kind of harm that the plan does without consent. Each names all the workloads.
+func (p *Plan) missingConsent(consent Consent) []Blocker {
 	var blockers []Blocker
 	for _, h := range Harms {
 		problem, named := h.heading, map[impact.Object]bool{}
@@ -111,7 +111,7 @@ func (p *Plan) unknownSteps(h Harm, consent Consent) string {
 
 // RefusalWithout is a *RefusedError if anything blocks the plan, or it needs more consent. It gives all the reasons at once.
 func (p *Plan) RefusalWithout(consent Consent) error {
-	if blockers := slices.Concat(p.Blockers, p.unconsented(consent)); len(blockers) > 0 {
+	if blockers := slices.Concat(p.Blockers, p.missingConsent(consent)); len(blockers) > 0 {
 		return &RefusedError{blockers}
 	}
 	return nil

@@ -62,14 +62,14 @@ type Executor struct {
 // Execute carries out an approved plan. Under the lock it calls replan, and
 // stops unless that gives the same plan. An empty or refused plan writes nothing.
 func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(context.Context) (*Plan, error)) ([]*Result, error) {
-	if err := e.admit(ctx, approved); err != nil || len(approved.Steps) == 0 {
+	if err := e.preflight(ctx, approved); err != nil || len(approved.Steps) == 0 {
 		return nil, err
 	}
 	if err := e.Confirm(ctx, approved); err != nil {
 		return nil, err
 	}
 	var results []*Result
-	err := e.locked(ctx, func(ctx context.Context) error {
+	err := e.withLocks(ctx, func(ctx context.Context) error {
 		now, err := replan(ctx)
 		if err != nil {
 			return err
@@ -82,8 +82,8 @@ func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(cont
 		}
 		// Hosts are not asked a second time.
 		for _, step := range approved.Steps {
-			if step.forgone != nil {
-				now.Fail(step.ID, step.forgone)
+			if step.failure != nil {
+				now.Fail(step.ID, step.failure)
 			}
 		}
 		results, err = e.runAll(ctx, systemLedger(e.Client), now)
@@ -95,9 +95,9 @@ func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(cont
 	return results, err
 }
 
-// admit tests all that can be tested before the first write.
-func (e *Executor) admit(ctx context.Context, p *Plan) error {
-	if !p.weighed && slices.ContainsFunc(p.Steps, func(step *Step) bool { return step.Does != nil }) {
+// preflight tests all that can be tested before the first write.
+func (e *Executor) preflight(ctx context.Context, p *Plan) error {
+	if !p.assessed && slices.ContainsFunc(p.Steps, func(step *Step) bool { return step.Does != nil }) {
 		return errors.New("nothing was changed, because the plan's impact was not worked out; this is a bug in dormer")
 	}
 	if err := p.RefusalWithout(e.Consent); err != nil || len(p.Steps) == 0 {
@@ -115,15 +115,15 @@ func (e *Executor) runAll(ctx context.Context, ledger *Ledger, p *Plan) ([]*Resu
 		results[i] = &Result{ID: step.ID, Status: NotStarted}
 		byID[step.ID] = results[i]
 	}
-	owed := map[*Ledger][]string{}
-	for _, step := range slices.Concat(p.Steps, p.cutOff) {
+	unfinished := map[*Ledger][]string{}
+	for _, step := range slices.Concat(p.Steps, p.postponed) {
 		if step.Tracking == UntilDone {
-			in := e.ledgerOf(step, ledger)
-			owed[in] = append(owed[in], step.ID)
+			stepLedger := e.ledgerOf(step, ledger)
+			unfinished[stepLedger] = append(unfinished[stepLedger], step.ID)
 		}
 	}
-	for in, steps := range owed {
-		if err := in.Begin(ctx, steps...); err != nil {
+	for stepLedger, steps := range unfinished {
+		if err := stepLedger.Begin(ctx, steps...); err != nil {
 			return results, err
 		}
 	}

@@ -19,7 +19,7 @@ func TestAForgoneStepFailsAloneInThePlanThatIsMadeUnderTheLock(t *testing.T) {
 	approved, _ := build(t.Context())
 	cause := errors.New("no route")
 	approved.Fail("forgone", cause)
-	executor := Executor{Observer: silence{}, Parallel: 1, Confirm: func(context.Context, *Plan) error { return nil }}
+	executor := Executor{Observer: silentObserver{}, Parallel: 1, Confirm: func(context.Context, *Plan) error { return nil }}
 	results, err := executor.Execute(t.Context(), approved, build)
 	if !errors.Is(err, cause) || !slices.Equal(ran, []string{"first", "last"}) || !slices.Equal(statuses(results), []Status{Done, Failed, Done}) {
 		t.Errorf("%v ran, with %v and %v", ran, statuses(results), err)

@@ -65,7 +65,7 @@ func (p *Plan) AssessImpact(s *snapshot.Snapshot) {
 	forecast := impact.Assess(s, p.operations()...)
 	blocked := map[impact.Object]bool{}
 	for i, step := range p.Steps {
-		step.weigh(forecast.Steps[i])
+		step.setImpact(forecast.Steps[i])
 		for _, w := range step.Impact.Workloads {
 			if w.Blocked == "" || blocked[w.Object] {
 				continue
@@ -75,14 +75,14 @@ func (p *Plan) AssessImpact(s *snapshot.Snapshot) {
 				"No flag makes a drain bypass a disruption budget. Give the workload more replicas or another node, change the budget, or delete the workload.")
 		}
 	}
-	for _, doubt := range forecast.Uncertainties {
-		p.Note(doubt)
+	for _, uncertainty := range forecast.Uncertainties {
+		p.Note(uncertainty)
 	}
 	for _, kind := range forecast.Unread {
 		p.Block(fmt.Sprintf("You lack permission to list %s across the cluster, so dormer cannot tell what the steps would do to workloads.", kind.Resource),
 			"Ask for that permission. The role dormer:read in deploy/roles.yaml has it.")
 	}
-	p.RemovedNodes, p.weighed = p.leavingNodes(), true
+	p.RemovedNodes, p.assessed = p.leavingNodes(), true
 }
 
 func (p *Plan) leavingNodes() map[string]types.UID {
@@ -96,7 +96,7 @@ func (p *Plan) leavingNodes() map[string]types.UID {
 	return uids
 }
 
-func (s *Step) weigh(workloads []impact.Workload) {
+func (s *Step) setImpact(workloads []impact.Workload) {
 	i := &s.Impact
 	i.Effect, i.Workloads = cmp.Or(i.Effect, Changes), workloads
 	edits := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Before != "" })

@@ -55,8 +55,8 @@ type State struct {
 
 // ReadState reads the ledger. A cluster without one has an empty Record.
 func ReadState(ctx context.Context, client *cluster.Client) (State, error) {
-	_, record, err := systemLedger(client).read(ctx)
-	return record, err
+	_, state, err := systemLedger(client).read(ctx)
+	return state, err
 }
 
 func systemLedger(client *cluster.Client) *Ledger { return &Ledger{client: client, ref: LedgerRef} }
@@ -69,22 +69,22 @@ func (l *Ledger) read(ctx context.Context) (*corev1.ConfigMap, State, error) {
 	} else if err != nil {
 		return nil, State{}, fmt.Errorf("reading %s: %w", l.ref, err)
 	}
-	record, err := parseRecord(l.ref, stored.Data[ledgerKey])
-	return stored, record, err
+	state, err := parseState(l.ref, stored.Data[ledgerKey])
+	return stored, state, err
 }
 
-func parseRecord(ref cluster.Ref, text string) (State, error) {
-	var record State
-	err := json.Unmarshal([]byte(text), &record)
+func parseState(ref cluster.Ref, text string) (State, error) {
+	var state State
+	err := json.Unmarshal([]byte(text), &state)
 	switch {
-	case record.Version > ledgerVersion:
-		return record, fmt.Errorf("%s has format version %d, and this dormer reads up to %d; use a newer dormer", ref, record.Version, ledgerVersion)
+	case state.Version > ledgerVersion:
+		return state, fmt.Errorf("%s has format version %d, and this dormer reads up to %d; use a newer dormer", ref, state.Version, ledgerVersion)
 	case err != nil:
-		return record, fmt.Errorf("%s is damaged: %w; put it back from a backup, or delete it and lose the values that --restore needs", ref, err)
-	case record.Version < 1 || slices.ContainsFunc(record.Entries, func(e Entry) bool { return len(e.Edit.Path) == 0 || e.Edit.Object.Name == "" }):
-		return record, fmt.Errorf("%s is incomplete; put it back from a backup, or delete it and lose the values that --restore needs", ref)
+		return state, fmt.Errorf("%s is damaged: %w; put it back from a backup, or delete it and lose the values that --restore needs", ref, err)
+	case state.Version < 1 || slices.ContainsFunc(state.Entries, func(e Entry) bool { return len(e.Edit.Path) == 0 || e.Edit.Object.Name == "" }):
+		return state, fmt.Errorf("%s is incomplete; put it back from a backup, or delete it and lose the values that --restore needs", ref)
 	}
-	return record, nil
+	return state, nil
 }
 
 // Notes tells the user what work is left.
@@ -198,28 +198,28 @@ func (l *Ledger) update(ctx context.Context, change func(*State)) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	// Either is the answer to a write that was sent twice. Each change can be made twice.
-	again := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	return retry.OnError(retry.DefaultRetry, again, func() error { return l.rewrite(ctx, change) })
+	isRetriable := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	return retry.OnError(retry.DefaultRetry, isRetriable, func() error { return l.rewrite(ctx, change) })
 }
 
 func (l *Ledger) rewrite(ctx context.Context, change func(*State)) error {
 	configMaps := l.client.CoreV1().ConfigMaps(l.ref.Namespace)
-	stored, record, err := l.read(ctx)
+	stored, state, err := l.read(ctx)
 	if err != nil {
 		return err
 	}
-	before := cluster.JSON(record)
-	change(&record)
-	slices.Sort(record.Unfinished)
-	record.Unfinished = slices.Compact(record.Unfinished)
-	after := cluster.JSON(record)
+	before := cluster.JSON(state)
+	change(&state)
+	slices.Sort(state.Unfinished)
+	state.Unfinished = slices.Compact(state.Unfinished)
+	after := cluster.JSON(state)
 	data := map[string]string{ledgerKey: string(after)}
 	switch {
 	case bytes.Equal(before, after):
 	case stored == nil:
 		meta := metav1.ObjectMeta{Name: l.ref.Name, Labels: cluster.OwnLabels()}
 		_, err = configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: meta, Data: data}, metav1.CreateOptions{})
-	case len(record.Entries)+len(record.External)+len(record.Unfinished)+len(record.Resets) == 0:
+	case len(state.Entries)+len(state.External)+len(state.Unfinished)+len(state.Resets) == 0:
 		return l.client.Delete(ctx, l.ref, stored.UID)
 	default:
 		stored.Data = data

@@ -20,9 +20,9 @@ import (
 
 const (
 	leaseDuration = 30 * time.Second
-	renewEvery    = 3 * time.Second
-	// giveUpAfter ends a run before anyone else may take its Lease.
-	giveUpAfter = 20 * time.Second
+	renewInterval = 3 * time.Second
+	// renewDeadline ends a run before anyone else may take its Lease.
+	renewDeadline = 20 * time.Second
 	// clockSkew is how far two machines' clocks are trusted to agree.
 	clockSkew = 5 * time.Minute
 )
@@ -111,9 +111,9 @@ func holderOf(lease *coordinationv1.Lease) string {
 // renew returns when ctx ends or the lock is lost.
 func (l lock) renew(ctx context.Context) error {
 	renewed := time.Now()
-	for wait.Sleep(ctx, renewEvery) == nil {
+	for wait.Sleep(ctx, renewInterval) == nil {
 		sent := time.Now()
-		attempt, cancel := context.WithDeadline(ctx, renewed.Add(giveUpAfter))
+		attempt, cancel := context.WithDeadline(ctx, renewed.Add(renewDeadline))
 		lease, err := l.leases.Get(attempt, l.ref.Name, metav1.GetOptions{})
 		lost := apierrors.IsNotFound(err) || err == nil && holderOf(lease) != l.holder
 		if err == nil && !lost {
@@ -121,7 +121,7 @@ func (l lock) renew(ctx context.Context) error {
 			_, err = l.leases.Update(attempt, lease, metav1.UpdateOptions{})
 		}
 		cancel()
-		if lost || err != nil && time.Since(renewed) >= giveUpAfter {
+		if lost || err != nil && time.Since(renewed) >= renewDeadline {
 			return fmt.Errorf("the lock %s %w", l.ref, ErrLockLost)
 		} else if err == nil {
 			renewed = sent

@@ -32,26 +32,26 @@ func IsLedger(ref cluster.Ref) bool {
 
 // ReadState reads its ledger.
 func (m *Management) ReadState(ctx context.Context) (State, error) {
-	_, record, err := m.ledger.read(ctx)
-	return record, err
+	_, state, err := m.ledger.read(ctx)
+	return state, err
 }
 
-func homeAccess(lock, ledger cluster.Ref) []cluster.Access {
+func lockAndLedgerAccess(lock, ledger cluster.Ref) []cluster.Access {
 	return slices.Concat(lock.Access("get", "create", "update", "delete"), ledger.Access("get", "create", "update", "delete"))
 }
 
 // requireAccess asks each cluster about the steps that run on it.
 func (e *Executor) requireAccess(ctx context.Context, p *Plan) error {
-	own, managing := homeAccess(LockRef, LedgerRef), []cluster.Access(nil)
+	own, management := lockAndLedgerAccess(LockRef, LedgerRef), []cluster.Access(nil)
 	for _, step := range p.Steps {
 		if step.OnManagement {
-			managing, own = append(managing, step.Access...), append(own, step.WorkloadAccess...)
+			management, own = append(management, step.Access...), append(own, step.WorkloadAccess...)
 		} else {
 			own = append(own, step.Access...)
 		}
 	}
 	if m := e.Management; m != nil {
-		if err := m.Client.Require(ctx, append(managing, homeAccess(m.lock, m.ledger.ref)...)); err != nil {
+		if err := m.Client.Require(ctx, append(management, lockAndLedgerAccess(m.lock, m.ledger.ref)...)); err != nil {
 			return err
 		}
 	}
@@ -61,8 +61,8 @@ func (e *Executor) requireAccess(ctx context.Context, p *Plan) error {
 	return e.Client.Require(ctx, own)
 }
 
-// locked runs work under the lock of each cluster there is, the management cluster's first.
-func (e *Executor) locked(ctx context.Context, work func(context.Context) error) error {
+// withLocks runs work under the lock of each cluster there is, the management cluster's first.
+func (e *Executor) withLocks(ctx context.Context, work func(context.Context) error) error {
 	inner := work
 	if e.Client != nil {
 		inner = func(ctx context.Context) error { return holdLock(ctx, e.Client, LockRef, e.say, work) }

@@ -112,8 +112,8 @@ type Step struct {
 	Tracking Tracking         `json:"-"`
 	Action   Action           `json:"-"`
 
-	// forgone is the cause that Forgo was given.
-	forgone error
+	// failure is the cause that Forgo was given.
+	failure error
 }
 
 // Blocker is a reason why a plan cannot be carried out.
@@ -169,9 +169,9 @@ type Plan struct {
 	// WorkloadClient is set by a Stage whose cluster did not answer when the run began.
 	WorkloadClient *cluster.Client
 
-	cutOff    []*Step
+	postponed []*Step
 	satisfied []string
-	weighed   bool
+	assessed  bool
 }
 
 // New returns an empty plan.
@@ -189,7 +189,7 @@ func (p *Plan) Then(step *Step) {
 // Fail makes a step fail with cause, without starting its work. All steps that do not need it still run.
 func (p *Plan) Fail(id string, cause error) {
 	step := p.Step(id)
-	step.forgone, step.Isolated, step.Tracking = cause, true, Untracked
+	step.failure, step.Isolated, step.Tracking = cause, true, Untracked
 	step.Action = ActionFunc(func(context.Context, *Run) error { return cause })
 }
 
@@ -262,13 +262,13 @@ func (p *Plan) Until(id string) error {
 			keep[need] = keep[need] || keep[step.ID]
 		}
 	}
-	p.cutOff = slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return keep[s.ID] })
+	p.postponed = slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return keep[s.ID] })
 	p.Steps = slices.DeleteFunc(p.Steps, func(s *Step) bool { return !keep[s.ID] })
 	return nil
 }
 
 // Postponed counts the steps that Until left for later.
-func (p *Plan) Postponed() int { return len(p.cutOff) }
+func (p *Plan) Postponed() int { return len(p.postponed) }
 
 // RefusedError says why nothing was done.
 type RefusedError struct{ Blockers []Blocker }

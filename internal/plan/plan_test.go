@@ -65,28 +65,28 @@ func read(t *testing.T, file string) []byte {
 
 // The files in testdata are what format version 1 stores. They never change.
 func TestStoredFormatsOpenWhole(t *testing.T) {
-	record, err := parseRecord(LedgerRef, string(read(t, "ledger-v1.json")))
+	state, err := parseState(LedgerRef, string(read(t, "ledger-v1.json")))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(cluster.YAML(read(t, "ledger-v1.json")), cluster.YAML(cluster.JSON(record))); diff != "" {
+	if diff := cmp.Diff(cluster.YAML(read(t, "ledger-v1.json")), cluster.YAML(cluster.JSON(state))); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestUnreadableFormatsAreRefused(t *testing.T) {
 	for text, want := range map[string]string{`{"version": 2}`: "newer dormer", `{"version": 1`: "damaged", `{}`: "incomplete", `{"version": 1, "entries": [{}]}`: "incomplete"} {
-		if _, err := parseRecord(LedgerRef, text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseState(LedgerRef, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("ledger %s: %v", text, err)
 		}
 	}
 }
 
-type silence struct{}
+type silentObserver struct{}
 
-func (silence) Started(*Step)           {}
-func (silence) Progress(string, string) {}
-func (silence) Ended(*Step, error)      {}
+func (silentObserver) Started(*Step)           {}
+func (silentObserver) Progress(string, string) {}
+func (silentObserver) Ended(*Step, error)      {}
 
 func statuses(results []*Result) (all []Status) {
 	for _, result := range results {
@@ -110,7 +110,7 @@ func TestStepsRunSideBySideAndPassOutputsOn(t *testing.T) {
 		return errors.New("broken")
 	})})
 	p.Then(&Step{ID: "d"})
-	results, err := (&Executor{Observer: silence{}, Parallel: 2}).runAll(t.Context(), nil, p)
+	results, err := (&Executor{Observer: silentObserver{}, Parallel: 2}).runAll(t.Context(), nil, p)
 	if err == nil || err.Error() != "c: broken" || !slices.Equal(got, []string{"win-1"}) || !slices.Equal(statuses(results), []Status{Done, Done, Failed, NotStarted}) {
 		t.Fatal(err, got, statuses(results))
 	}

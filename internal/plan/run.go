@@ -75,7 +75,7 @@ func (s Stage) Do(ctx context.Context, run *Run) error {
 	if p.WorkloadClient != nil {
 		executor.Client = p.WorkloadClient
 	}
-	if err := executor.admit(ctx, p); err != nil {
+	if err := executor.preflight(ctx, p); err != nil {
 		return err
 	}
 	if len(p.IDs(Adds, Changes)) < len(p.Steps) {

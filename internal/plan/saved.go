@@ -51,16 +51,16 @@ func (s *Step) differenceFrom(now *Step) string {
 	if worse := now.Impact.worseThan(s.Impact); worse != "" {
 		return worse
 	}
-	if change, found := firstUnshared(s.Changes, now.Changes); found {
+	if change, found := firstDifference(s.Changes, now.Changes); found {
 		return "the change to " + change.Object + " differs"
 	}
-	if input, found := firstUnshared(s.Inputs, now.Inputs); found {
+	if input, found := firstDifference(s.Inputs, now.Inputs); found {
 		return "the input " + input.Name + " differs"
 	}
 	return ""
 }
 
-func firstUnshared[T comparable](a, b []T) (item T, found bool) {
+func firstDifference[T comparable](a, b []T) (item T, found bool) {
 	for _, item := range slices.Concat(a, b) {
 		if !slices.Contains(a, item) || !slices.Contains(b, item) {
 			return item, true

@@ -119,13 +119,13 @@ func ReadSaved(name string, file io.Reader) (*Saved, error) {
 		return nil, fmt.Errorf("%s is not a plan saved by %s: %w", name, saver, err)
 	case saved.Kind != savedKind:
 		return nil, fmt.Errorf("%s is not a plan saved by %s", name, saver)
-	case !saved.isWhole():
+	case !saved.isComplete():
 		return nil, fmt.Errorf("%s is not a whole plan saved by %s", name, saver)
 	}
 	return &saved, nil
 }
 
-func (s *Saved) isWhole() bool {
+func (s *Saved) isComplete() bool {
 	return s.Version == s.formatVersion() && s.ClusterID != "" && (s.Config != nil || s.Remove != nil) && s.Steps != nil &&
 		!slices.ContainsFunc(s.Steps, func(step *Step) bool { return step == nil || step.ID == "" })
 }

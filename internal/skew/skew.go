@@ -32,8 +32,8 @@ func (l Difference) String() string {
 	return fmt.Sprintf("%s %s to %s", l.Program, l.Current, l.Desired)
 }
 
-// edition tells two files apart, also where the configuration names another under the pinned version.
-func edition(download windows.Download) string {
+// versionAndDigest tells two files apart, also where the configuration names another under the pinned version.
+func versionAndDigest(download windows.Download) string {
 	return fmt.Sprintf("%s@%.12s", download.Version, download.SHA256)
 }
 
@@ -42,7 +42,7 @@ func Installed(downloads []windows.Download) string {
 	items := []string{installedFormat}
 	for _, download := range downloads {
 		if slices.ContainsFunc(pinned(), func(d windows.Download) bool { return d.Name == download.Name }) {
-			items = append(items, download.Name+"="+edition(download))
+			items = append(items, download.Name+"="+versionAndDigest(download))
 		}
 	}
 	return strings.Join(items, " ")
@@ -55,59 +55,59 @@ func pinned() []windows.Download {
 }
 
 func installedOn(node *corev1.Node) map[string]string {
-	items, editions := strings.Fields(node.Annotations[InstalledAnnotation]), map[string]string{}
+	items, installed := strings.Fields(node.Annotations[InstalledAnnotation]), map[string]string{}
 	if len(items) > 0 && items[0] == installedFormat {
 		for _, item := range items[1:] {
 			name, value, _ := strings.Cut(item, "=")
-			editions[name] = value
+			installed[name] = value
 		}
 	}
-	return editions
+	return installed
 }
 
 // Behind lists what a node has that is older than it could be. Only a host that dormer installed lags in more than its kubelet.
 func Behind(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) []Difference {
-	lags, _ := compare(s, c, node)
-	return lags
+	behind, _ := compare(s, c, node)
+	return behind
 }
 
 // Ahead lists what a node has that is newer than what dormer would install.
 func Ahead(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) []Difference {
-	_, leads := compare(s, c, node)
-	return leads
+	_, ahead := compare(s, c, node)
+	return ahead
 }
 
-func compare(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) (lags, leads []Difference) {
-	if own, wanted := snapshot.KubeletVersion(node), s.NodeVersion(); own != nil && wanted != nil {
+func compare(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) (behind, ahead []Difference) {
+	if current, desired := snapshot.KubeletVersion(node), s.NodeVersion(); current != nil && desired != nil {
 		// AWS patches its images and its control planes at different times.
 		if s.IsEKS() {
-			own, wanted = version.MajorMinor(own.Major(), own.Minor()), version.MajorMinor(wanted.Major(), wanted.Minor())
+			current, desired = version.MajorMinor(current.Major(), current.Minor()), version.MajorMinor(desired.Major(), desired.Minor())
 		}
-		if kubelet := (Difference{"kubelet", "v" + own.String(), "v" + wanted.String()}); own.LessThan(wanted) {
-			lags = append(lags, kubelet)
-		} else if wanted.LessThan(own) {
-			leads = append(leads, kubelet)
+		if kubelet := (Difference{"kubelet", "v" + current.String(), "v" + desired.String()}); current.LessThan(desired) {
+			behind = append(behind, kubelet)
+		} else if desired.LessThan(current) {
+			ahead = append(ahead, kubelet)
 		}
 	}
-	editions, defaults := installedOn(node), pinned()
+	installed, defaults := installedOn(node), pinned()
 	for i, download := range c.Override(defaults) {
-		had, recorded := editions[download.Name]
+		had, recorded := installed[download.Name]
 		has, _, _ := strings.Cut(had, "@")
 		if !recorded && download.Name == "containerd" && node.Labels[config.HostLabel] != "" && download.SHA256 == defaults[i].SHA256 {
 			has, _ = strings.CutPrefix(node.Status.NodeInfo.ContainerRuntimeVersion, "containerd://")
 		}
-		own, err := version.ParseGeneric(has)
-		switch wanted := version.MustParseGeneric(download.Version); {
+		current, err := version.ParseGeneric(has)
+		switch desired := version.MustParseGeneric(download.Version); {
 		case err != nil:
-		case wanted.LessThan(own):
-			leads = append(leads, Difference{download.Name, has, download.Version})
-		case own.LessThan(wanted):
-			lags = append(lags, Difference{download.Name, has, download.Version})
-		case recorded && had != edition(download):
-			lags = append(lags, Difference{download.Name, had, edition(download)})
+		case desired.LessThan(current):
+			ahead = append(ahead, Difference{download.Name, has, download.Version})
+		case current.LessThan(desired):
+			behind = append(behind, Difference{download.Name, has, download.Version})
+		case recorded && had != versionAndDigest(download):
+			behind = append(behind, Difference{download.Name, had, versionAndDigest(download)})
 		}
 	}
-	return lags, leads
+	return behind, ahead
 }
 
 // MixedControlPlane says which versions the API servers have while they differ, and is otherwise empty.
@@ -123,14 +123,14 @@ func NoteKubelets(s *snapshot.Snapshot, c *config.Config, p *plan.Plan, nodes []
 	var order []Difference
 	names := map[Difference][]string{}
 	for _, node := range nodes {
-		if lags := Behind(s, c, node); len(lags) > 0 && lags[0].Program == "kubelet" {
-			names[lags[0]] = append(names[lags[0]], node.Name)
-			if len(names[lags[0]]) == 1 {
-				order = append(order, lags[0])
+		if behind := Behind(s, c, node); len(behind) > 0 && behind[0].Program == "kubelet" {
+			names[behind[0]] = append(names[behind[0]], node.Name)
+			if len(names[behind[0]]) == 1 {
+				order = append(order, behind[0])
 			}
 		}
 	}
-	for _, lag := range order {
-		p.Note(fmt.Sprintf("The kubelet of %s is %s, behind the control plane's %s. %s", words.List(names[lag]), lag.Current, lag.Desired, remedy))
+	for _, difference := range order {
+		p.Note(fmt.Sprintf("The kubelet of %s is %s, behind the control plane's %s. %s", words.List(names[difference]), difference.Current, difference.Desired, remedy))
 	}
 }

@@ -18,9 +18,9 @@ import (
 // CheckAdmission returns an action for step that fails unless the API server would take a new pod of the DaemonSet,
 // and goes on with next, which may be nil.
 // Its running pods prove nothing, since a policy or a quota may be younger than they are.
-func (b Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan.Action) plan.Action {
+func (in Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan.Action) plan.Action {
 	// A policy may judge the user otherwise than the controller, so there must be a way past.
-	if b.NoVerify {
+	if in.NoVerify {
 		return next
 	}
 	step.Access = append(step.Access, cluster.Pods.Named(set.Namespace, "").Access("create")...)
@@ -32,7 +32,7 @@ func (b Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan.
 	return plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 		_, err := run.Client.CoreV1().Pods(set.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		// The old pod makes room in a quota that is merely full.
-		if err != nil && (!cluster.LacksQuota(err) || isOverdrawn(err.Error())) {
+		if err != nil && (!cluster.LacksQuota(err) || isOverQuota(err.Error())) {
 			return fmt.Errorf("the pods of %s were not restarted, because new ones would be refused (--no-verify goes on without this trial): %w", kind.Named(set.Namespace, set.Name), err)
 		}
 		if next == nil {
@@ -44,14 +44,14 @@ func (b Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan.
 
 var quotaUse = regexp.MustCompile(`used: (\S+), limited: (\S+)`)
 
-// isOverdrawn reads in a quota's refusal whether more is in use than it allows, so that not all pods would come back.
-func isOverdrawn(refusal string) bool {
+// isOverQuota reads in a quota's refusal whether more is in use than it allows, so that not all pods would come back.
+func isOverQuota(refusal string) bool {
 	match := quotaUse.FindStringSubmatch(refusal)
 	if match == nil {
 		return false
 	}
-	allowed := amountsIn(match[2])
-	for name, used := range amountsIn(match[1]) {
+	allowed := parseQuantities(match[2])
+	for name, used := range parseQuantities(match[1]) {
 		if used.Cmp(allowed[name]) > 0 {
 			return true
 		}
@@ -59,7 +59,7 @@ func isOverdrawn(refusal string) bool {
 	return false
 }
 
-func amountsIn(list string) map[string]resource.Quantity {
+func parseQuantities(list string) map[string]resource.Quantity {
 	amounts := map[string]resource.Quantity{}
 	for pair := range strings.SplitSeq(list, ",") {
 		name, amount, _ := strings.Cut(pair, "=")

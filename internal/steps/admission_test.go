@@ -9,7 +9,7 @@ func TestAFullQuotaIsNotOverdrawn(t *testing.T) {
 		"used: cpu=900m,memory=1Gi, limited: cpu=1,memory=1024Mi": false,
 		"used: cpu=900m,memory=1Gi, limited: cpu=1,memory=1000Mi": true,
 	} {
-		if got := isOverdrawn(`pods "a" is forbidden: exceeded quota: share, requested: pods=1, ` + use); got != want {
+		if got := isOverQuota(`pods "a" is forbidden: exceeded quota: share, requested: pods=1, ` + use); got != want {
 			t.Errorf("%s: got %t", use, got)
 		}
 	}

@@ -39,21 +39,21 @@ type Input struct {
 }
 
 // NodesOf lists the nodes of a pool.
-func (b Input) NodesOf(pool string) []*corev1.Node {
-	return ownership.NodesOf(b.Snapshot, pool)
+func (in Input) NodesOf(pool string) []*corev1.Node {
+	return ownership.NodesOf(in.Snapshot, pool)
 }
 
 // TargetNodes lists the pools' nodes as they are and as new ones will register.
-func (b Input) TargetNodes() []*corev1.Node {
+func (in Input) TargetNodes() []*corev1.Node {
 	var nodes []*corev1.Node
-	for _, pool := range b.Config.Pools {
+	for _, pool := range in.Config.Pools {
 		nodes = append(nodes, placement.FutureNode(pool, ""))
 		for _, host := range pool.Hosts {
 			if host.NodeName != "" {
 				nodes = append(nodes, placement.FutureNode(pool, host.NodeName))
 			}
 		}
-		for _, node := range b.NodesOf(pool.Name) {
+		for _, node := range in.NodesOf(pool.Name) {
 			nodes = append(nodes, placement.WithoutTransientTaints(node))
 		}
 	}
@@ -66,11 +66,11 @@ func NotReadyLinuxNodes(s *snapshot.Snapshot) []string {
 }
 
 // CanProbe reports whether Linux probes are wanted and have a node to run on.
-func (b Input) CanProbe() bool {
-	return !b.NoVerify && len(NotReadyLinuxNodes(b.Snapshot)) < len(b.Snapshot.NodesOf(corev1.Linux))
+func (in Input) CanProbe() bool {
+	return !in.NoVerify && len(NotReadyLinuxNodes(in.Snapshot)) < len(in.Snapshot.NodesOf(corev1.Linux))
 }
 
 // OwnNodes lists the nodes that joined through dormer, but for those of other files.
-func (b Input) OwnNodes() []*corev1.Node {
-	return slices.DeleteFunc(ownership.PoolNodes(b.Snapshot), func(node *corev1.Node) bool { return b.Owners.BelongsToAnother(node.Labels[config.PoolLabel]) })
+func (in Input) OwnNodes() []*corev1.Node {
+	return slices.DeleteFunc(ownership.PoolNodes(in.Snapshot), func(node *corev1.Node) bool { return in.Owners.BelongsToAnother(node.Labels[config.PoolLabel]) })
 }

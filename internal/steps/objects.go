@@ -20,33 +20,33 @@ import (
 // Ensure makes step the one that creates or updates objects of dormer's own,
 // and adds it to the plan unless they are as they should be. It leaves an object
 // that another tool has taken over, and a shared one that follows another file.
-func (b Input) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object) {
-	b.EnsureDaemon(p, step, &impact.Restart{}, objects...)
+func (in Input) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object) {
+	in.EnsureDaemon(p, step, &impact.Restart{}, objects...)
 }
 
 // EnsureDaemon is Ensure with what a change of the DaemonSet among the objects does to its pods. restart is nil if they run on.
-func (b Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Restart, objects ...*cluster.Object) {
+func (in Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Restart, objects ...*cluster.Object) {
 	action := applyObjects{after: step.Action}
 	step.Impact.Effect = plan.Adds
 	for _, object := range objects {
 		difference := plan.Change{Object: object.Ref.String(), After: cluster.YAML(object.JSON)}
-		live := b.Snapshot.OwnObject(object.Ref)
-		if live != nil && ownership.IsShared(object.Ref) && b.Owners.SharedBy() != "" {
+		live := in.Snapshot.OwnObject(object.Ref)
+		if live != nil && ownership.IsShared(object.Ref) && in.Owners.SharedBy() != "" {
 			if !live.HasContentOf(object) {
 				p.Note(fmt.Sprintf("%s serves the pools of all files, and follows the oldest (owner %s). "+
-					"This file asks for other settings, which take effect only if that file has them too.", object.Ref, b.Owners.SharedBy()))
+					"This file asks for other settings, which take effect only if that file has them too.", object.Ref, in.Owners.SharedBy()))
 			}
 			continue
 		}
 		p.Objects = append(p.Objects, object)
 		if live != nil {
-			if isLeftToTool(p, live, object) || live.Satisfies(object) {
+			if isManagedByTool(p, live, object) || live.Satisfies(object) {
 				continue
 			}
 			difference.Before = cluster.YAML(live.Project(object))
 		}
 		if object.Ref.Type == cluster.DaemonSets {
-			b.weighDaemonSet(p, step, &action, object.Ref, restart)
+			in.assessDaemonSet(p, step, &action, object.Ref, restart)
 		}
 		if class, err := snapshot.Decode[nodev1.RuntimeClass](object); err == nil && object.Ref.Type == cluster.RuntimeClasses {
 			step.Does = append(step.Does, impact.SetClass{Class: &class.Is})
@@ -55,7 +55,7 @@ func (b Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Resta
 		step.Access = append(step.Access, object.Ref.Access("get", "create", "patch")...)
 		action.objects = append(action.objects, object)
 	}
-	if len(action.objects) > 0 || b.Ledger.IsUnfinished(step.ID) {
+	if len(action.objects) > 0 || in.Ledger.IsUnfinished(step.ID) {
 		step.Action = action
 		p.Then(step)
 	} else {
@@ -63,29 +63,29 @@ func (b Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Resta
 	}
 }
 
-// isLeftToTool reports whether a tool has taken the object over, and says so if its copy is out of date.
-func isLeftToTool(p *plan.Plan, live, desired *cluster.Object) bool {
-	tool, taken := live.AdoptedBy()
-	if taken && !live.HasContentOf(desired) {
+// isManagedByTool reports whether a tool has taken the object over, and says so if its copy is out of date.
+func isManagedByTool(p *plan.Plan, live, desired *cluster.Object) bool {
+	tool, adopted := live.AdoptedBy()
+	if adopted && !live.HasContentOf(desired) {
 		p.Note(fmt.Sprintf("%s is out of date. dormer does not change it, because %s manages it. %s", live.Ref, tool, tool.HowToRefresh()))
 	}
-	return taken
+	return adopted
 }
 
-func (b Input) weighDaemonSet(p *plan.Plan, step *plan.Step, action *applyObjects, ref cluster.Ref, restart *impact.Restart) {
-	live := b.Snapshot.DaemonSet(ref.Namespace, ref.Name)
+func (in Input) assessDaemonSet(p *plan.Plan, step *plan.Step, action *applyObjects, ref cluster.Ref, restart *impact.Restart) {
+	live := in.Snapshot.DaemonSet(ref.Namespace, ref.Name)
 	if live == nil {
 		// Nodes that have joined already need its pods before they are verified.
-		if nodes := ownership.PoolNodes(b.Snapshot); len(nodes) > 0 {
+		if nodes := ownership.PoolNodes(in.Snapshot); len(nodes) > 0 {
 			down := slices.DeleteFunc(nodes, func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" })
 			action.rollouts = append(action.rollouts, Rollout{daemonSet: ref, unready: int32(len(down))})
 		}
 		return
 	}
-	if b.Snapshot.OwnObject(ref) == nil {
+	if in.Snapshot.OwnObject(ref) == nil {
 		p.Block(fmt.Sprintf("%s exists, and dormer did not create it.", ref), "Rename or delete it.")
 	}
-	if pods := b.Snapshot.PodsOf(live.UID); len(pods) > 0 && restart != nil {
+	if pods := in.Snapshot.PodsOf(live.UID); len(pods) > 0 && restart != nil {
 		restart.DaemonSet = ref
 		step.Does = append(step.Does, *restart)
 		action.rollouts = append(action.rollouts, NewRollout(ref, pods))
@@ -139,13 +139,13 @@ func Delete(p *plan.Plan, step *plan.Step, objects []*cluster.Object) {
 }
 
 // SkipManaged returns the objects that dormer can delete, and says where to delete the others.
-func SkipManaged(p *plan.Plan, objects []*cluster.Object) (free []*cluster.Object) {
+func SkipManaged(p *plan.Plan, objects []*cluster.Object) (deletable []*cluster.Object) {
 	var tools []cluster.Owner
 	names := map[cluster.Owner][]string{}
 	for _, object := range objects {
-		tool, taken := object.AdoptedBy()
-		if !taken {
-			free = append(free, object)
+		tool, adopted := object.AdoptedBy()
+		if !adopted {
+			deletable = append(deletable, object)
 			continue
 		}
 		if names[tool] == nil {
@@ -157,7 +157,7 @@ func SkipManaged(p *plan.Plan, objects []*cluster.Object) (free []*cluster.Objec
 		p.Note(fmt.Sprintf("dormer does not delete what %s manages, since that would put it back. When this run is done, delete these from its source: %s.",
 			tool, strings.Join(names[tool], ", ")))
 	}
-	return free
+	return deletable
 }
 
 type deleteObjects []*cluster.Object

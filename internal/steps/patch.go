@@ -54,7 +54,7 @@ func (a ReversiblePatch) Attach(step *plan.Step, live *cluster.Object) {
 		return
 	}
 	step.Access = append(step.Access, a.Edit.Object.Access("get", "patch")...)
-	difference := plan.Change{Object: a.Edit.Object.String() + ", " + a.Edit.Field(), Before: shown(a.Edit.Before), After: shown(a.Edit.After)}
+	difference := plan.Change{Object: a.Edit.Object.String() + ", " + a.Edit.Field(), Before: displayValue(a.Edit.Before), After: displayValue(a.Edit.After)}
 	if a.Reverse {
 		difference.Before, difference.After = difference.After, difference.Before
 	}
@@ -63,7 +63,7 @@ func (a ReversiblePatch) Attach(step *plan.Step, live *cluster.Object) {
 	}
 }
 
-func shown(value json.RawMessage) string {
+func displayValue(value json.RawMessage) string {
 	var text string
 	if value == nil || json.Unmarshal(value, &text) == nil {
 		return text
@@ -85,29 +85,29 @@ func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 			return err
 		}
 	}
-	err := a.move(ctx, run, a.Reverse)
-	_, harmful := errors.AsType[*wait.TimeoutError](err)
+	err := a.write(ctx, run, a.Reverse)
+	_, needsRollback := errors.AsType[*wait.TimeoutError](err)
 	if err == nil {
 		// A probe that cannot even be made counts too: a broken network makes webhooks refuse it.
-		err, harmful = a.probe(ctx, run, "after the change"), true
+		err, needsRollback = a.probe(ctx, run, "after the change"), true
 	}
 	switch {
 	case err == nil:
-		return a.close(ctx, run, a.Reverse)
-	case !harmful || run.Step.Impact.Effect != plan.Outage || ctx.Err() != nil:
+		return a.finish(ctx, run, a.Reverse)
+	case !needsRollback || run.Step.Impact.Effect != plan.Outage || ctx.Err() != nil:
 		return err
 	case a.Edit == nil:
 		return fmt.Errorf("%w; dormer did not set these values, so put the old ones back through their owner, and restart the pods", err)
 	}
 	run.Say("putting the old values back")
-	if back := a.move(ctx, run, !a.Reverse); back != nil {
-		return fmt.Errorf("%w; putting the old values back failed too: %w", err, back)
+	if rollbackErr := a.write(ctx, run, !a.Reverse); rollbackErr != nil {
+		return fmt.Errorf("%w; putting the old values back failed too: %w", err, rollbackErr)
 	}
-	return errors.Join(fmt.Errorf("the old values are back, because: %w", err), a.close(ctx, run, !a.Reverse))
+	return errors.Join(fmt.Errorf("the old values are back, because: %w", err), a.finish(ctx, run, !a.Reverse))
 }
 
-// move writes the ledger first, so that a run killed here is noticed.
-func (a ReversiblePatch) move(ctx context.Context, run *plan.Run, reverse bool) (err error) {
+// write writes the ledger first, so that a run killed here is noticed.
+func (a ReversiblePatch) write(ctx context.Context, run *plan.Run, reverse bool) (err error) {
 	if a.Edit == nil || reverse {
 		err = run.Ledger.Begin(ctx, a.Entry)
 	} else {
@@ -128,7 +128,7 @@ func (a ReversiblePatch) move(ctx context.Context, run *plan.Run, reverse bool) 
 	return a.Settle.Do(ctx, run)
 }
 
-func (a ReversiblePatch) close(ctx context.Context, run *plan.Run, reverse bool) error {
+func (a ReversiblePatch) finish(ctx context.Context, run *plan.Run, reverse bool) error {
 	if reverse {
 		return run.Ledger.Delete(ctx, a.Entry)
 	}

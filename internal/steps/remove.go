@@ -17,10 +17,10 @@ import (
 )
 
 // DeleteOwn adds the step that deletes the objects that dormer created, but for those to keep and those of other files.
-func (b Input) DeleteOwn(p *plan.Plan, keep func(*cluster.Object) bool) {
-	objects := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool {
-		others := !ownership.IsShared(o.Ref) && !b.Owners.Owns(o)
-		if others && b.Owners.IsOnlyOwner() {
+func (in Input) DeleteOwn(p *plan.Plan, keep func(*cluster.Object) bool) {
+	objects := slices.DeleteFunc(slices.Clone(in.Snapshot.Own), func(o *cluster.Object) bool {
+		others := !ownership.IsShared(o.Ref) && !in.Owners.Owns(o)
+		if others && in.Owners.IsOnlyOwner() {
 			p.Note(fmt.Sprintf("%s stays, because it belongs to %s. `dormer remove --all` deletes it with that file, or with `owner: %s` in this one.",
 				o.Ref, ownership.Owner{Name: ownership.OwnerOf(o)}, ownership.OwnerOf(o)))
 		}
@@ -35,8 +35,8 @@ func ForeignNodes(s *snapshot.Snapshot) []*corev1.Node {
 }
 
 // RefuseRestoreWithForeignNodes blocks a plan that would take from other Windows nodes what they need.
-func (b Input) RefuseRestoreWithForeignNodes(p *plan.Plan) {
-	if foreign := ForeignNodes(b.Snapshot); len(foreign) > 0 {
+func (in Input) RefuseRestoreWithForeignNodes(p *plan.Plan) {
+	if foreign := ForeignNodes(in.Snapshot); len(foreign) > 0 {
 		p.Block(fmt.Sprintf("dormer did not add %s, and what --restore reverses is needed while any Windows node stays.", words.List(snapshot.Names(foreign))),
 			"Take those nodes out first, or leave out --restore.")
 	}
@@ -44,33 +44,33 @@ func (b Input) RefuseRestoreWithForeignNodes(p *plan.Plan) {
 
 // CleanUp ends the plan that removes everything: it deletes what killed runs
 // may have left, and lists what stays. also is the platform's share, and may be nil.
-func (b Input) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, also plan.ActionFunc) {
+func (in Input) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, platformCleanup plan.ActionFunc) {
 	if restore {
-		b.requireLedger(p)
+		in.requireLedger(p)
 	}
-	for _, entry := range b.Ledger.Entries {
+	for _, entry := range in.Ledger.Entries {
 		if !restore && !p.HasStep(RestoreStep.ID(entry.Step)) {
 			p.Note(fmt.Sprintf("The change to %s of %s stays. It is recorded in %s, for --restore.", entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef))
 		}
 	}
-	probes := slices.ContainsFunc(b.Snapshot.Own, func(o *cluster.Object) bool { return verify.IsProbe(o) && o.Meta.DeletionTimestamp == nil }) ||
-		slices.ContainsFunc(b.Snapshot.Pods, func(pod snapshot.Pod) bool { return pod.Own })
-	if len(p.Steps) == 0 && len(b.Ledger.Unfinished) == 0 && !b.Locked && !probes {
+	probes := slices.ContainsFunc(in.Snapshot.Own, func(o *cluster.Object) bool { return verify.IsProbe(o) && o.Meta.DeletionTimestamp == nil }) ||
+		slices.ContainsFunc(in.Snapshot.Pods, func(pod snapshot.Pod) bool { return pod.Own })
+	if len(p.Steps) == 0 && len(in.Ledger.Unfinished) == 0 && !in.Locked && !probes {
 		return
 	}
 	p.Then(&plan.Step{
 		ID: "clean-up", Description: "Delete whatever a run that was cut off has left", Impact: plan.Impact{Effect: plan.Deletes},
 		Access: slices.Concat(access, verify.SweepAccess()),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-			if also != nil {
-				if err := also(ctx, run); err != nil {
+			if platformCleanup != nil {
+				if err := platformCleanup(ctx, run); err != nil {
 					return err
 				}
 			}
-			if err := b.Prober.Sweep(ctx, run.Wait); err != nil {
+			if err := in.Prober.Sweep(ctx, run.Wait); err != nil {
 				return err
 			}
-			return run.Ledger.Finish(ctx, b.Ledger.Unfinished...)
+			return run.Ledger.Finish(ctx, in.Ledger.Unfinished...)
 		}),
 	})
 }

@@ -11,11 +11,11 @@ import (
 )
 
 // RequireRecord refuses --restore if dormer has changed someone else's object, and the ledger has lost the old value. object may be nil.
-func (b Input) RequireRecord(p *plan.Plan, object *cluster.Object) {
+func (in Input) RequireRecord(p *plan.Plan, object *cluster.Object) {
 	if object == nil || object.IsOwn() || !wasEdited(object.Meta.ManagedFields) {
 		return
 	}
-	if !slices.ContainsFunc(b.Ledger.Entries, func(entry plan.Entry) bool { return entry.Edit.Object == object.Ref }) {
+	if !slices.ContainsFunc(in.Ledger.Entries, func(entry plan.Entry) bool { return entry.Edit.Object == object.Ref }) {
 		p.Block(fmt.Sprintf("dormer changed %s and cannot restore it, because %s no longer holds the old value.", object.Ref, plan.LedgerRef),
 			"Put the ledger back from a backup. Or leave out --restore, and then reverse the change by hand. This shows dormer's fields:\n"+
 				object.Ref.Kubectl("get")+" -o yaml --show-managed-fields")
@@ -30,13 +30,13 @@ func wasEdited(entries []metav1.ManagedFieldsEntry) bool {
 }
 
 // requireLedger is RequireRecord for the pins. It also speaks up for an empty ledger, since a change in a cloud account leaves no other trace.
-func (b Input) requireLedger(p *plan.Plan) {
-	for i := range b.Snapshot.DaemonSets {
-		if set := &b.Snapshot.DaemonSets[i]; wasEdited(set.ManagedFields) {
-			b.RequireRecord(p, cluster.Wrap(cluster.DaemonSets, set))
+func (in Input) requireLedger(p *plan.Plan) {
+	for i := range in.Snapshot.DaemonSets {
+		if set := &in.Snapshot.DaemonSets[i]; wasEdited(set.ManagedFields) {
+			in.RequireRecord(p, cluster.Wrap(cluster.DaemonSets, set))
 		}
 	}
-	if len(b.Ledger.Entries)+len(b.Ledger.External) == 0 {
+	if len(in.Ledger.Entries)+len(in.Ledger.External) == 0 {
 		p.Note(fmt.Sprintf("%s records no change, so --restore reverses none. If that ledger was deleted, dormer cannot restore what it held.", plan.LedgerRef))
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// standstill is how long a rollout must not move before it counts as having gone as far as it can.
-const standstill = 20 * time.Second
+// stallTime is how long a rollout must not move before it counts as having gone as far as it can.
+const stallTime = 20 * time.Second
 
 // Rollout waits for a DaemonSet's controller to act on its template.
 type Rollout struct {
@@ -40,9 +40,9 @@ func NewRollout(daemonSet cluster.Ref, pods []snapshot.Pod) Rollout {
 
 // Do gives a large cluster its time: each step forward restarts the clock.
 func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
-	var best int32
+	var maxUpdated int32
 	var last string
-	var moved time.Time
+	var changedAt time.Time
 	clock := wait.Clock(ctx)
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		set, err := run.Client.AppsV1().DaemonSets(r.daemonSet.Namespace).Get(ctx, r.daemonSet.Name, metav1.GetOptions{})
@@ -51,22 +51,22 @@ func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
 		} else if err != nil {
 			return wait.Done, err
 		}
-		wanted, updated, available := set.Status.DesiredNumberScheduled, set.Status.UpdatedNumberScheduled, set.Status.NumberAvailable
-		now := fmt.Sprintf("%d of %d pods updated, %d available", updated, wanted, available)
+		desired, updated, available := set.Status.DesiredNumberScheduled, set.Status.UpdatedNumberScheduled, set.Status.NumberAvailable
+		now := fmt.Sprintf("%d of %d pods updated, %d available", updated, desired, available)
 		if now != last {
-			last, moved = now, clock.Now()
+			last, changedAt = now, clock.Now()
 		}
-		switch still := clock.Since(moved) - time.Duration(set.Spec.MinReadySeconds)*time.Second; {
+		switch stalledFor := clock.Since(changedAt) - time.Duration(set.Spec.MinReadySeconds)*time.Second; {
 		case set.Status.ObservedGeneration < set.Generation:
 			return wait.For("the controller to see " + r.daemonSet.String()), nil
-		case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType, min(updated, available) >= wanted:
+		case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType, min(updated, available) >= desired:
 			return wait.Done, nil
-		case r.unready > 0 && available >= wanted-r.unready && still > min(standstill, run.Wait.Timeout/2):
+		case r.unready > 0 && available >= desired-r.unready && stalledFor > min(stallTime, run.Wait.Timeout/2):
 			run.Note(fmt.Sprintf("%s had %s not ready before, and its rollout stands at %s.", r.daemonSet, words.Count(int(r.unready), "pod"), now))
 			return wait.Done, nil
 		}
-		advanced := updated > best
-		best = max(best, updated)
+		advanced := updated > maxUpdated
+		maxUpdated = max(maxUpdated, updated)
 		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("%s to roll out (%s)", r.daemonSet, now)}, nil
 	})
 }

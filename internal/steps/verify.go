@@ -23,12 +23,12 @@ const NodeOutput = "node"
 
 // AddNodes adds steps that each add a node, and returns all nodes for VerifyNodes. One node is
 // proved before the others follow. rejoining names the nodes that such a step only finishes.
-func (b Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []plan.Input {
+func (in Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []plan.Input {
 	var nodes []plan.Input
 	var ready []string
 	anyJoined := false
-	for _, pool := range b.Config.Pools {
-		for _, node := range b.NodesOf(pool.Name) {
+	for _, pool := range in.Config.Pools {
+		for _, node := range in.NodesOf(pool.Name) {
 			nodes = append(nodes, plan.Input{Name: NodeOutput, Value: node.Name})
 			if slices.Contains(rejoining, node.Name) {
 				continue
@@ -40,24 +40,24 @@ func (b Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []
 		}
 	}
 	p.Satisfied(verifyJoinedStep, verifyFirstStep)
-	var gate []string
-	if len(joins) > 0 && anyJoined && b.Ledger.IsUnfinished(verifyStep) && !b.NoVerify {
+	var prerequisites []string
+	if len(joins) > 0 && anyJoined && in.Ledger.IsUnfinished(verifyStep) && !in.NoVerify {
 		// An earlier run may have added a node and never proved it. Readiness stays out of the plan, which it would change.
-		joined := b.proof(verifyJoinedStep, func(context.Context, *plan.Run) ([]string, error) { return ready, nil })
+		joined := in.probeStep(verifyJoinedStep, func(context.Context, *plan.Run) ([]string, error) { return ready, nil })
 		joined.Description, joined.Needs = "Prove scheduling, DNS and traffic on the nodes that have joined", joins[0].Needs
 		p.Add(joined)
-		gate = []string{joined.ID}
+		prerequisites = []string{joined.ID}
 	}
 	for i, join := range joins {
-		join.Needs, nodes = slices.Concat(gate, join.Needs), append(nodes, plan.Input{Name: NodeOutput, From: join.ID})
+		join.Needs, nodes = slices.Concat(prerequisites, join.Needs), append(nodes, plan.Input{Name: NodeOutput, From: join.ID})
 		p.Add(join)
 		if i > 0 || len(joins) == 1 {
 			continue
 		}
-		gate = []string{join.ID}
-		if !b.NoVerify {
-			first := b.verification(verifyFirstStep, nodes[len(nodes)-1])
-			first.Needs, gate = gate, []string{first.ID}
+		prerequisites = []string{join.ID}
+		if !in.NoVerify {
+			first := in.probeStepFor(verifyFirstStep, nodes[len(nodes)-1])
+			first.Needs, prerequisites = prerequisites, []string{first.ID}
 			p.Add(first)
 		}
 	}
@@ -65,29 +65,29 @@ func (b Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []
 }
 
 // VerifyNodes is VerifyAll for nodes that are known by name or by the step that adds them.
-func (b Input) VerifyNodes(p *plan.Plan, nodes []plan.Input) {
-	b.VerifyAll(p, len(nodes) > 0, fromInputs).Inputs = nodes
+func (in Input) VerifyNodes(p *plan.Plan, nodes []plan.Input) {
+	in.VerifyAll(p, len(nodes) > 0, fromInputs).Inputs = nodes
 }
 
 // NodePicker names the nodes to verify when the probes run, for a platform whose nodes come and go by themselves.
 type NodePicker func(ctx context.Context, run *plan.Run) ([]string, error)
 
 // VerifyFirst proves the nodes that there are before more follow, if any are new or were never proved.
-func (b Input) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick NodePicker) {
+func (in Input) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick NodePicker) {
 	p.Satisfied(verifyFirstStep)
-	if moreFollow && !b.NoVerify && (anyNew || b.Ledger.IsUnfinished(verifyStep)) {
-		p.Then(b.proof(verifyFirstStep, pick))
+	if moreFollow && !in.NoVerify && (anyNew || in.Ledger.IsUnfinished(verifyStep)) {
+		p.Then(in.probeStep(verifyFirstStep, pick))
 	}
 }
 
 // VerifyAll ends a plan that does anything, or finishes one that was cut off, with the proof of every node.
-func (b Input) VerifyAll(p *plan.Plan, anyNodes bool, pick NodePicker) *plan.Step {
-	last := b.proof(verifyStep, pick)
+func (in Input) VerifyAll(p *plan.Plan, anyNodes bool, pick NodePicker) *plan.Step {
+	last := in.probeStep(verifyStep, pick)
 	last.Description, last.Tracking = "Prove scheduling, DNS and traffic on every node of the pools", plan.UntilDone
 	// Every plan that probes a Windows node has this step, so it says this for all of them.
-	last.Reason = describeProbes(b.Config.Verify.Skip)
+	last.Reason = describeProbes(in.Config.Verify.Skip)
 	p.Satisfied(verifyStep)
-	if !b.NoVerify && anyNodes && (len(p.Steps) > 0 || b.Ledger.IsUnfinished(verifyStep)) {
+	if !in.NoVerify && anyNodes && (len(p.Steps) > 0 || in.Ledger.IsUnfinished(verifyStep)) {
 		p.Then(last)
 	}
 	return last
@@ -108,15 +108,15 @@ func fromInputs(_ context.Context, run *plan.Run) ([]string, error) {
 	return run.Inputs(NodeOutput), nil
 }
 
-func (b Input) verification(id string, nodes ...plan.Input) *plan.Step {
-	step := b.proof(id, fromInputs)
+func (in Input) probeStepFor(id string, nodes ...plan.Input) *plan.Step {
+	step := in.probeStep(id, fromInputs)
 	step.Inputs = nodes
 	return step
 }
 
-func (b Input) proof(id string, pick NodePicker) *plan.Step {
+func (in Input) probeStep(id string, pick NodePicker) *plan.Step {
 	return &plan.Step{
-		ID: id, Impact: plan.Impact{Effect: plan.Adds}, Access: b.Prober.Access(),
+		ID: id, Impact: plan.Impact{Effect: plan.Adds}, Access: in.Prober.Access(),
 		Description: "Prove scheduling, DNS and traffic on one node",
 		Reason:      "The other nodes join only if this passes.",
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
@@ -124,18 +124,18 @@ func (b Input) proof(id string, pick NodePicker) *plan.Step {
 			if err != nil || len(nodes) == 0 {
 				return err
 			}
-			return b.RunProbes(ctx, run, nodes)
+			return in.RunProbes(ctx, run, nodes)
 		}),
 	}
 }
 
 // RunProbes runs the probes on nodes, cordoned or not.
-func (b Input) RunProbes(ctx context.Context, run *plan.Run, nodes []string) error {
-	result, err := b.Prober.Windows(ctx, run.Wait, nodes, b.Config.Verify)
+func (in Input) RunProbes(ctx context.Context, run *plan.Run, nodes []string) error {
+	result, err := in.Prober.Windows(ctx, run.Wait, nodes, in.Config.Verify)
 	if err != nil {
 		return err
 	}
-	b.Verified(result)
+	in.Verified(result)
 	if !result.Passed && !result.IsPartial() {
 		return result.Err()
 	}

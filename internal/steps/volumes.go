@@ -21,9 +21,9 @@ type Volumes struct {
 }
 
 // ReadVolumes does not wait long, since such a cluster may not answer. client is nil where unreached says why.
-func ReadVolumes(ctx context.Context, client *cluster.Client, unreached error) Volumes {
-	if unreached != nil {
-		return Volumes{Unread: unreached}
+func ReadVolumes(ctx context.Context, client *cluster.Client, connectErr error) Volumes {
+	if connectErr != nil {
+		return Volumes{Unread: connectErr}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
@@ -35,14 +35,14 @@ func ReadVolumes(ctx context.Context, client *cluster.Client, unreached error) V
 }
 
 // AssessLoss makes a step that deletes the machines of a cluster need --force, unless all volumes are known to outlive it.
-// fate is the platform's word on a volume of the cloud's own: why it is lost, or that it stays.
-func (v Volumes) AssessLoss(step *plan.Step, of impact.Object, fate func(corev1.PersistentVolume) (lost string, stays bool)) {
-	lose := func(object impact.Object, why string) {
+// cloudVolume is the platform's word on a volume of the cloud's own: why it is lost, or that it stays.
+func (v Volumes) AssessLoss(step *plan.Step, clusterObject impact.Object, cloudVolume func(corev1.PersistentVolume) (lost string, stays bool)) {
+	strand := func(object impact.Object, why string) {
 		step.Impact.Workloads = append(step.Impact.Workloads, impact.Workload{Object: object, Stranded: why})
 		step.Impact.Consent = []string{plan.ForceFlag}
 	}
 	if v.Unread != nil {
-		lose(of, "dormer cannot tell whether it has PersistentVolumes whose data would be lost: "+words.OneLine(v.Unread.Error()))
+		strand(clusterObject, "dormer cannot tell whether it has PersistentVolumes whose data would be lost: "+words.OneLine(v.Unread.Error()))
 	}
 	for _, volume := range v.Items {
 		object, subject := impact.ObjectOf(cluster.PersistentVolumes.Named("", volume.Name)), "it "
@@ -50,15 +50,15 @@ func (v Volumes) AssessLoss(step *plan.Step, of impact.Object, fate func(corev1.
 			object = impact.ObjectOf(cluster.PersistentVolumeClaims.Named(claim.Namespace, claim.Name))
 			subject = "its PersistentVolume " + volume.Name + " "
 		}
-		switch lost, stays := fate(volume); {
+		switch lost, stays := cloudVolume(volume); {
 		case stays:
 		case lost != "":
-			lose(object, subject+lost)
+			strand(object, subject+lost)
 		case volume.Spec.Local != nil || volume.Spec.HostPath != nil:
-			lose(object, subject+"is on the disk of a node, which is deleted")
+			strand(object, subject+"is on the disk of a node, which is deleted")
 		default:
 			// Longhorn, Ceph or an NFS server may run in the cluster itself.
-			lose(object, subject+"may be stored on the cluster's own nodes, which are deleted")
+			strand(object, subject+"may be stored on the cluster's own nodes, which are deleted")
 		}
 	}
 }

@@ -18,9 +18,9 @@ func TestAStarvedClientProvesNothing(t *testing.T) {
 		if outcome != NotTried || p.explained(evidence) != "the client ran out of memory" {
 			t.Errorf("%T: %s, %s", program, outcome, p.explained(evidence))
 		}
-		p.pod.Spec.Containers[0].Resources.Limits = amounts("2", "128Mi")
-		if said := p.explained(evidence); !strings.Contains(said, "limits it to memory 128Mi,") {
-			t.Errorf("%T: %s", program, said)
+		p.pod.Spec.Containers[0].Resources.Limits = resourceList("2", "128Mi")
+		if message := p.explained(evidence); !strings.Contains(message, "limits it to memory 128Mi,") {
+			t.Errorf("%T: %s", program, message)
 		}
 	}
 }

@@ -24,9 +24,9 @@ func (a agnhost) container(name string, args ...string) corev1.Container {
 
 func (a agnhost) limits() corev1.ResourceList {
 	if a.os == corev1.Windows {
-		return amounts("250m", "200Mi")
+		return resourceList("250m", "200Mi")
 	}
-	return amounts("100m", "64Mi")
+	return resourceList("100m", "64Mi")
 }
 
 // server answers every path with one large text. Overriding the paths is what
@@ -57,10 +57,10 @@ func (a agnhost) client(r request) corev1.Container {
 	switch r.Action {
 	case sendUDP:
 		return a.container(r.Name, "connect", address, "--protocol=udp", "--timeout=5s")
-	case trust:
+	case verifyTLS:
 		// Any status will do: a refusal of the anonymous user comes from the right server too.
-		curl := a.container(r.Name, "--silent", "--show-error", "--noproxy", "*", "--max-time", "10", "--output", "/dev/null", "--cacert", authorityFolder+"/ca.crt", "https://"+address+"/version")
-		curl.Command, curl.VolumeMounts = []string{"curl"}, []corev1.VolumeMount{{Name: authorityVolume, MountPath: authorityFolder}}
+		curl := a.container(r.Name, "--silent", "--show-error", "--noproxy", "*", "--max-time", "10", "--output", "/dev/null", "--cacert", caFolder+"/ca.crt", "https://"+address+"/version")
+		curl.Command, curl.VolumeMounts = []string{"curl"}, []corev1.VolumeMount{{Name: caVolume, MountPath: caFolder}}
 		return curl
 	case fetch:
 		return a.curl(r)
@@ -92,18 +92,18 @@ func (agnhost) verdict(pod *corev1.Pod, r request) (Outcome, string, bool) {
 	if end == nil {
 		return NotTried, "", false
 	}
-	switch said := words.OneLine(end.Message); {
-	case end.ExitCode == 0, r.Action == resolve && resolved(said):
+	switch message := words.OneLine(end.Message); {
+	case end.ExitCode == 0, r.Action == resolve && resolved(message):
 		return Pass, "", true
-	case cutShort(end) != "":
-		return NotTried, cutShort(end), true
+	case abortReason(end) != "":
+		return NotTried, abortReason(end), true
 	default:
-		return Fail, cmp.Or(said, fmt.Sprintf("exit code %d", end.ExitCode)), true
+		return Fail, cmp.Or(message, fmt.Sprintf("exit code %d", end.ExitCode)), true
 	}
 }
 
 // resolved reports whether `agnhost connect` got past the name before it failed.
-func resolved(said string) bool {
-	prefix, _, _ := strings.Cut(said, ":")
-	return slices.Contains([]string{"TIMEOUT", "REFUSED", "OTHER"}, prefix) && !strings.Contains(said, "lookup ")
+func resolved(message string) bool {
+	prefix, _, _ := strings.Cut(message, ":")
+	return slices.Contains([]string{"TIMEOUT", "REFUSED", "OTHER"}, prefix) && !strings.Contains(message, "lookup ")
 }

@@ -25,8 +25,8 @@ type attempt struct {
 	mayBeUnsupported bool
 }
 
-// aim returns the attempt at a server, or none if that server is not up.
-func aim(cell *Cell, from *corev1.Node, to *server, do action, host string) []attempt {
+// attemptsAt returns the attempt at a server, or none if that server is not up.
+func attemptsAt(cell *Cell, from *corev1.Node, to *server, do action, host string) []attempt {
 	cell.Peer = to.node.Name
 	if cell.Node == to.node.Name {
 		cell.Peer = from.Name
@@ -46,8 +46,8 @@ func (p *probe) lacksLinuxImage() bool {
 
 // try fills the cells. What fails gets a second try, since kube-proxy and DNS
 // learn of a new Service a moment after the API server does.
-func (s *session) try(ctx context.Context, attempts []attempt, shape func(*corev1.Pod)) error {
-	if err := s.tryOnce(ctx, attempts, shape); err != nil {
+func (s *session) try(ctx context.Context, attempts []attempt, customize func(*corev1.Pod)) error {
+	if err := s.tryOnce(ctx, attempts, customize); err != nil {
 		return err
 	}
 	failed := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool { return a.cell.Outcome != Fail || a.mayBeUnsupported })
@@ -60,14 +60,14 @@ func (s *session) try(ctx context.Context, attempts []attempt, shape func(*corev
 	if err := s.awaitDaemons(ctx, failed); err != nil {
 		return err
 	}
-	return s.tryOnce(ctx, failed, shape)
+	return s.tryOnce(ctx, failed, customize)
 }
 
-func (s *session) tryOnce(ctx context.Context, attempts []attempt, shape func(*corev1.Pod)) error {
+func (s *session) tryOnce(ctx context.Context, attempts []attempt, customize func(*corev1.Pod)) error {
 	for len(attempts) > 0 {
 		var round [][]attempt
 		round, attempts = nextRound(attempts)
-		if err := s.runRound(ctx, round, shape); err != nil {
+		if err := s.runRound(ctx, round, customize); err != nil {
 			return err
 		}
 	}
@@ -91,8 +91,8 @@ func nextRound(attempts []attempt) (round [][]attempt, later []attempt) {
 	return round, later
 }
 
-func (s *session) runRound(ctx context.Context, round [][]attempt, shape func(*corev1.Pod)) error {
-	if err := s.dismissClients(ctx); err != nil {
+func (s *session) runRound(ctx context.Context, round [][]attempt, customize func(*corev1.Pod)) error {
+	if err := s.deleteClients(ctx); err != nil {
 		return err
 	}
 	for _, batch := range round {
@@ -102,14 +102,14 @@ func (s *session) runRound(ctx context.Context, round [][]attempt, shape func(*c
 		}
 		client := &probe{node: from, pod: s.pod("client", from, s.programOn(from).clients(requests)...)}
 		for _, r := range requests {
-			r.equip(client.pod)
+			r.addToPod(client.pod)
 		}
-		if shape != nil {
-			shape(client.pod)
+		if customize != nil {
+			customize(client.pod)
 		}
 		s.clients = append(s.clients, client)
 	}
-	if err := s.settle(ctx, s.clients, hasRun, "probe clients"); err != nil {
+	if err := s.runPods(ctx, s.clients, hasRun, "probe clients"); err != nil {
 		return err
 	}
 	for i, client := range s.clients {
@@ -132,17 +132,17 @@ func (s *session) runRound(ctx context.Context, round [][]attempt, shape func(*c
 	return nil
 }
 
-// dismissClients frees the last round's addresses and quota. A pod that has ended holds
+// deleteClients frees the last round's addresses and quota. A pod that has ended holds
 // no address, so only the others are waited for, and not for long: a node that has
 // gone silent never confirms.
-func (s *session) dismissClients(ctx context.Context) error {
+func (s *session) deleteClients(ctx context.Context) error {
 	last := s.clients
 	s.clients = nil
 	if len(last) == 0 {
 		return nil
 	}
 	clock := wait.Clock(ctx)
-	deadline := clock.Now().Add(min(patience, s.wait.Timeout/2))
+	deadline := clock.Now().Add(min(failureGracePeriod, s.wait.Timeout/2))
 	return s.wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		pods, err := s.list(ctx, s.namespace, s.selector(), cluster.Pods)
 		if err != nil || clock.Now().After(deadline) {

@@ -24,13 +24,13 @@ type LoadBalancerOptions struct {
 	Annotations map[string]string
 }
 
-var noBalancer = Cause{
+var noLoadBalancer = Cause{
 	Message: "Nothing gave the Service a load balancer.",
 	Fix:     "That takes a cloud's controller, or one such as MetalLB; read its log. --load-balancer-annotation passes what it needs, and --timeout gives it longer.",
 }
 
-// balance serves one node's page through a load balancer, and fetches it from where dormer runs.
-func (s *session) balance(ctx context.Context, cell *Cell, from *server) error {
+// checkLoadBalancer serves one node's page through a load balancer, and fetches it from where dormer runs.
+func (s *session) checkLoadBalancer(ctx context.Context, cell *Cell, from *server) error {
 	service := serviceFor(from.pod)
 	service.ObjectMeta = s.meta("balancer")
 	service.Annotations, service.Spec.Type = s.LoadBalancer.Annotations, corev1.ServiceTypeLoadBalancer
@@ -66,7 +66,7 @@ func (s *session) balance(ctx context.Context, cell *Cell, from *server) error {
 	case !timedOut:
 		return err
 	case url == "":
-		cell.Outcome, cell.Cause = Fail, &noBalancer
+		cell.Outcome, cell.Cause = Fail, &noLoadBalancer
 		cell.Evidence = fmt.Sprintf("the Service had no address after %s%s", timeout.After, s.warningOf(ctx, service.Name))
 	default:
 		cell.Outcome, cell.Evidence = Fail, words.OneLine(failure.Error())

@@ -20,9 +20,9 @@ import (
 // apiServicePort is that of the Service default/kubernetes in every cluster.
 const apiServicePort = 443
 
-// beyond is the second stage, for the checks that go beyond traffic from one pod to another. They have clients of their own,
+// extendedChecks is the second stage, for the checks that go beyond traffic from one pod to another. They have clients of their own,
 // since they need more of the cluster, and its refusal must cost no other check.
-type beyond struct {
+type extendedChecks struct {
 	*session
 	result *Result
 	linux  linuxSide
@@ -39,9 +39,9 @@ type beyond struct {
 	controls map[*Cell]attempt
 }
 
-// goBeyond runs the second stage. up holds the Windows servers, and is not empty.
-func (s *session) goBeyond(ctx context.Context, result *Result, up []*server, linux linuxSide) error {
-	b := &beyond{session: s, result: result, linux: linux, controls: map[*Cell]attempt{}}
+// runExtendedChecks runs the second stage. up holds the Windows servers, and is not empty.
+func (s *session) runExtendedChecks(ctx context.Context, result *Result, up []*server, linux linuxSide) error {
+	b := &extendedChecks{session: s, result: result, linux: linux, controls: map[*Cell]attempt{}}
 	b.apiService = request{Action: connect, Host: "kubernetes.default.svc." + s.domain(ctx), Port: apiServicePort}
 	b.api, b.apiUnknown = s.findAPIServer(ctx)
 	var err error
@@ -52,7 +52,7 @@ func (s *session) goBeyond(ctx context.Context, result *Result, up []*server, li
 		return err
 	}
 	for _, own := range up {
-		if err := b.addColumn(ctx, own); err != nil {
+		if err := b.addNode(ctx, own); err != nil {
 			return err
 		}
 	}
@@ -79,35 +79,35 @@ func (a attempt) correctOutcome(refusal *refusedError) {
 	}
 }
 
-// addColumn lists the attempts of one Windows node.
-func (b *beyond) addColumn(ctx context.Context, own *server) error {
+// addNode lists the attempts of one Windows node.
+func (b *extendedChecks) addNode(ctx context.Context, own *server) error {
 	node := own.node
-	if cell := b.open(node, WindowsToAPIServer); cell != nil {
+	if cell := b.cellToTry(node, WindowsToAPIServer); cell != nil {
 		b.addAPIServer(cell, node)
 	}
-	if cell := b.open(node, WindowsToAPIService); cell != nil {
+	if cell := b.cellToTry(node, WindowsToAPIService); cell != nil {
 		b.addWithControl(attempt{cell: cell, from: node, request: b.apiService}, b.apiService)
 	}
-	if cell := b.open(node, LinuxToWindowsNodePort); cell != nil {
+	if cell := b.cellToTry(node, LinuxToWindowsNodePort); cell != nil {
 		b.addNodePort(cell, own)
 	}
-	if cell := b.open(node, SecretVolume); cell != nil && b.secretRefusal != "" {
+	if cell := b.cellToTry(node, SecretVolume); cell != nil && b.secretRefusal != "" {
 		cell.deny(b.secretRefusal, secretRefused)
 	} else if cell != nil {
 		b.attempts = append(b.attempts, attempt{cell: cell, from: node, request: request{Action: readFile, Path: secretFile, source: b.secret}})
 	}
-	if cell := b.open(node, EmptyDirVolume); cell != nil {
+	if cell := b.cellToTry(node, EmptyDirVolume); cell != nil {
 		b.attempts = append(b.attempts, attempt{cell: cell, from: node, request: request{Action: writeFile, Path: scratchFile}})
 	}
 	// This comes last, since it waits for the pod's address, which a kubelet reports once all containers have started.
-	if cell := b.open(node, WindowsToOwnService); cell != nil {
+	if cell := b.cellToTry(node, WindowsToOwnService); cell != nil {
 		return b.addHairpin(ctx, cell, node)
 	}
 	return nil
 }
 
-// open returns a cell that is worth trying. Otherwise it returns nil and, unless the check is skipped, says why in the cell.
-func (b *beyond) open(node *corev1.Node, name Check) *Cell {
+// cellToTry returns a cell that is worth trying. Otherwise it returns nil and, unless the check is skipped, says why in the cell.
+func (b *extendedChecks) cellToTry(node *corev1.Node, name Check) *Cell {
 	if b.skips(name) {
 		return nil
 	}
@@ -124,14 +124,14 @@ func (b *beyond) open(node *corev1.Node, name Check) *Cell {
 	return cell
 }
 
-func (b *beyond) addWithControl(a attempt, control request) {
+func (b *extendedChecks) addWithControl(a attempt, control request) {
 	b.attempts = append(b.attempts, a)
 	if b.linux.server.failure == "" {
 		b.controls[a.cell] = attempt{cell: &Cell{Outcome: NotTried}, from: b.linux.client, request: control}
 	}
 }
 
-func (b *beyond) addAPIServer(cell *Cell, node *corev1.Node) {
+func (b *extendedChecks) addAPIServer(cell *Cell, node *corev1.Node) {
 	switch {
 	case b.apiUnknown == nil:
 		b.addWithControl(attempt{cell: cell, from: node, request: b.api}, b.api)
@@ -142,8 +142,8 @@ func (b *beyond) addAPIServer(cell *Cell, node *corev1.Node) {
 	}
 }
 
-func (b *beyond) addNodePort(cell *Cell, own *server) {
-	attempts := b.linux.aim(cell, own, connect, snapshot.InternalIP(own.node))
+func (b *extendedChecks) addNodePort(cell *Cell, own *server) {
+	attempts := b.linux.attemptsAt(cell, own, connect, snapshot.InternalIP(own.node))
 	switch {
 	case len(attempts) == 0:
 	case own.nodePort == 0:
@@ -155,7 +155,7 @@ func (b *beyond) addNodePort(cell *Cell, own *server) {
 }
 
 // addHairpin makes a Service whose only endpoint will be the node's client.
-func (b *beyond) addHairpin(ctx context.Context, cell *Cell, node *corev1.Node) error {
+func (b *extendedChecks) addHairpin(ctx context.Context, cell *Cell, node *corev1.Node) error {
 	service := &corev1.Service{ObjectMeta: b.meta("hairpin")}
 	service.Spec = corev1.ServiceSpec{
 		Selector: map[string]string{hairpinLabel: service.Name},
@@ -206,7 +206,7 @@ func (s *session) findAPIServer(ctx context.Context) (request, error) {
 
 // compareWithLinux tells a fault of a Windows node from a rule of the cluster. Firewalls and network policies often close
 // these paths on purpose, and then they close them to Linux too.
-func (b *beyond) compareWithLinux(ctx context.Context) error {
+func (b *extendedChecks) compareWithLinux(ctx context.Context) error {
 	var failed []*Cell
 	var controls []attempt
 	for _, a := range b.attempts {

@@ -21,9 +21,9 @@ func TestOnlyADeniedCheckLeavesTheResultPassed(t *testing.T) {
 		fill   func(*Cell)
 		passed bool
 	}{
-		"a role for one namespace": {func(c *Cell) { (&beyond{apiUnknown: forbidden}).addAPIServer(c, node) }, true},
-		"a quota of no NodePorts":  {func(c *Cell) { (&beyond{linux: linux}).addNodePort(c, own) }, true},
-		"a read that fails":        {func(c *Cell) { (&beyond{apiUnknown: errors.New("timeout")}).addAPIServer(c, node) }, false},
+		"a role for one namespace": {func(c *Cell) { (&extendedChecks{apiUnknown: forbidden}).addAPIServer(c, node) }, true},
+		"a quota of no NodePorts":  {func(c *Cell) { (&extendedChecks{linux: linux}).addNodePort(c, own) }, true},
+		"a read that fails":        {func(c *Cell) { (&extendedChecks{apiUnknown: errors.New("timeout")}).addAPIServer(c, node) }, false},
 		"a refused pod":            {func(c *Cell) { attempt{cell: c}.correctOutcome(&refusedError{forbidden}) }, false},
 	} {
 		cell := &Cell{Node: node.Name, Outcome: NotTried}
@@ -72,7 +72,7 @@ func TestOneContainersFailureDoesNotCutAnotherShort(t *testing.T) {
 		}}
 		s, p := server.open(t, 10*time.Minute)
 		server.pod.Spec.Containers = []corev1.Container{{Name: "connect-1"}, {Name: serverName}, {Name: "hairpin-2"}}
-		must(t, s.settle(t.Context(), []*probe{p}, hasRun, "probe clients"))
+		must(t, s.runPods(t.Context(), []*probe{p}, hasRun, "probe clients"))
 		server.expectEnd(t, 80*time.Second)
 		if p.failure != "" {
 			t.Error(p.failure)

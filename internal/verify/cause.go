@@ -10,8 +10,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// restsOn lists, for each check, the simpler ones without which it cannot pass.
-var restsOn = map[Check][]Check{
+// prerequisites lists, for each check, the simpler ones without which it cannot pass.
+var prerequisites = map[Check][]Check{
 	LinuxToLinuxService:     {LinuxToLinuxPod},
 	LinuxDNS:                {LinuxToLinuxService},
 	LinuxToWindowsPod:       {LinuxToLinuxPod},
@@ -30,35 +30,35 @@ var restsOn = map[Check][]Check{
 	LoadBalancer:            {LinuxToWindowsService, LargeReplyFromWindows},
 }
 
-// likely is what a check's failure points to when all that it rests on passed.
-type likely struct {
+// diagnosis is what a check's failure points to when all that it rests on passed.
+type diagnosis struct {
 	symptoms []check.Symptom
 	Cause
 }
 
 var (
-	tunnel = likely{[]check.Symptom{check.WindowsTraffic}, Cause{
+	tunnel = diagnosis{[]check.Symptom{check.WindowsTraffic}, Cause{
 		Message: "Pod traffic does not cross between this Windows node and other nodes.",
 		Fix:     "Open the pod network's port (UDP 4789 for VXLAN) between all nodes. On virtual machines, allow MAC spoofing; on VMware, turn off checksum offload on the Linux nodes' VXLAN device.",
 	}}
-	windowsProxy = likely{[]check.Symptom{check.WindowsServices}, Cause{
+	windowsProxy = diagnosis{[]check.Symptom{check.WindowsServices}, Cause{
 		Message: "Windows pods reach other pods, but not through Services.",
 		Fix:     "Read the log of kube-proxy on this node: it needs the node's own name, the HNS network's name and a source VIP.",
 	}}
-	linuxProxy = likely{nil, Cause{
+	linuxProxy = diagnosis{nil, Cause{
 		Message: "Linux pods reach other pods, but not through Services.",
 		Fix:     "Read the log of kube-proxy on the Linux node.",
 	}}
-	mtu = likely{nil, Cause{
+	mtu = diagnosis{nil, Cause{
 		Message: "Small packets pass and large ones are lost: the MTU is too high somewhere on the way.",
 		Fix:     "VXLAN adds 50 bytes. Give the adapters of all nodes the same MTU, no higher than the network between them carries.",
 	}}
-	volumes = likely{nil, Cause{
+	volumes = diagnosis{nil, Cause{
 		Message: "A pod that runs as ContainerUser cannot use its volumes.",
 		Fix:     "ContainerUser has the rights of the group Users. Let Users read and write beneath C:\\var\\lib\\kubelet\\pods.",
 	}}
 	// oneWay takes the place of tunnel where connections open towards the Windows node.
-	oneWay = likely{tunnel.symptoms, Cause{
+	oneWay = diagnosis{tunnel.symptoms, Cause{
 		Message: "Linux pods reach this node's pods, but its pods do not reach them.",
 		Fix:     "The node's CNI configuration needs an OutBoundNAT policy whose exceptions include the pod and Service CIDRs.",
 	}}
@@ -98,7 +98,7 @@ var (
 	}
 )
 
-var likelyCauses = map[Check]likely{
+var likelyCauses = map[Check]diagnosis{
 	LinuxToLinuxPod: {nil, Cause{
 		Message: "Pod traffic between Linux nodes fails too, so the fault is not on Windows.",
 		Fix:     "Check the pod network's pods on the Linux nodes, the firewall between the nodes, and any network policy for the whole cluster.",
@@ -216,7 +216,7 @@ func (r *Result) explain(findings []*check.Finding) {
 
 // root follows a failure to the simplest one that explains it.
 func (r *Result) root(cell *Cell) *Cell {
-	for _, simpler := range restsOn[cell.Check] {
+	for _, simpler := range prerequisites[cell.Check] {
 		// With no Linux server, the Windows one's Service is what shows whether Services work.
 		if simpler == WindowsToLinuxService && cell.Check == DNSFullName && r.Cell(cell.Node, simpler).Outcome == NotTried {
 			simpler = WindowsToWindowsService
@@ -249,7 +249,7 @@ func (r *Result) causeOf(cell *Cell, findings []*check.Finding) *Cause {
 	for _, symptom := range guess.symptoms {
 		for _, finding := range findings {
 			// A failed probe bears out a warning, unless its pod never ran.
-			if borneOut := finding.Severity == check.Warning && cell.Check != Placement; (finding.Severity == check.Error || borneOut) && finding.Affects(symptom, cell.Node) {
+			if confirmed := finding.Severity == check.Warning && cell.Check != Placement; (finding.Severity == check.Error || confirmed) && finding.Affects(symptom, cell.Node) {
 				return CauseIn(finding)
 			}
 		}

@@ -27,7 +27,7 @@ func (s *session) awaitDaemons(ctx context.Context, attempts []attempt) error {
 		}
 	}
 	waiter := s.wait
-	waiter.Timeout = min(waiter.Timeout, longPatience)
+	waiter.Timeout = min(waiter.Timeout, slowStartGracePeriod)
 	err := waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		for ; len(nodes) > 0; nodes = nodes[1:] {
 			pods, err := s.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", nodes[0]).String()})
@@ -50,5 +50,5 @@ func (s *session) awaitDaemons(ctx context.Context, attempts []attempt) error {
 func isStartingDaemon(pod corev1.Pod) bool {
 	summary := snapshot.Summarize(&pod)
 	return pod.Spec.HostNetwork && summary.ControllerKind == cluster.DaemonSets.Kind && !summary.Ready && summary.Trouble == "" &&
-		time.Since(cmp.Or(summary.Started, pod.CreationTimestamp.Time)) < longPatience
+		time.Since(cmp.Or(summary.Started, pod.CreationTimestamp.Time)) < slowStartGracePeriod
 }

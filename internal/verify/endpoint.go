@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	authorityVolume = "authority"
-	authorityFolder = "/authority"
+	caVolume = "authority"
+	caFolder = "/authority"
 )
 
 // Caller says from where a client reaches the API server. The zero value is the node itself, with the node's resolver.
@@ -24,13 +24,13 @@ type Caller struct {
 	DNSConfig  *corev1.PodDNSConfig
 }
 
-func (c Caller) shape(pod *corev1.Pod) {
-	withAuthority(pod)
+func (c Caller) customize(pod *corev1.Pod) {
+	mountClusterCA(pod)
 	pod.Spec.HostNetwork, pod.Spec.DNSPolicy, pod.Spec.DNSConfig = !c.PodNetwork, c.DNSPolicy, c.DNSConfig
 }
 
-func withAuthority(pod *corev1.Pod) {
-	pod.Spec.Volumes = []corev1.Volume{{Name: authorityVolume, VolumeSource: corev1.VolumeSource{
+func mountClusterCA(pod *corev1.Pod) {
+	pod.Spec.Volumes = []corev1.Volume{{Name: caVolume, VolumeSource: corev1.VolumeSource{
 		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "kube-root-ca.crt"}},
 	}}}
 }
@@ -52,9 +52,9 @@ func (p *Prober) APIEndpoint(ctx context.Context, waiter wait.Waiter, namespace,
 	}
 	attempts := make([]attempt, len(nodes))
 	for i, node := range nodes {
-		attempts[i] = attempt{cell: &Cell{Node: node.Name, Outcome: NotTried}, from: node, request: request{Action: trust, Host: host, Port: port}}
+		attempts[i] = attempt{cell: &Cell{Node: node.Name, Outcome: NotTried}, from: node, request: request{Action: verifyTLS, Host: host, Port: port}}
 	}
-	if err := p.inSession(ctx, waiter, namespace, func(s *session) error { return s.try(ctx, attempts, from.shape) }); err != nil {
+	if err := p.inSession(ctx, waiter, namespace, func(s *session) error { return s.try(ctx, attempts, from.customize) }); err != nil {
 		return err
 	}
 	var failed []string

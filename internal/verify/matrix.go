@@ -12,12 +12,12 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// fill runs the controls, and every check of each Windows node.
-func (s *session) fill(ctx context.Context, result *Result, linux, windows []*corev1.Node, choice config.Verify) error {
+// runMatrix runs the controls, and every check of each Windows node.
+func (s *session) runMatrix(ctx context.Context, result *Result, linux, windows []*corev1.Node, choice config.Verify) error {
 	s.skipped = choice.Skip
 	defer result.skip(choice.Skip)
 	rows := &Result{}
-	nodes := s.admit(rows, windows, choice)
+	nodes := s.selectWindowsNodes(rows, windows, choice)
 	if !s.WithoutLinux {
 		nodes = slices.Insert(nodes, 0, linux[0])
 	}
@@ -30,7 +30,7 @@ func (s *session) fill(ctx context.Context, result *Result, linux, windows []*co
 	}
 	side := linuxSide{server: servers[0], client: linux[1%len(linux)]}
 	suffix := s.suffix(ctx)
-	attempts := controls(result, side.client, side.server, suffix)
+	attempts := linuxAttempts(result, side.client, side.server, suffix)
 	result.Cells, result.Setups = append(result.Cells, rows.Cells...), rows.Setups
 
 	var up []*server
@@ -46,13 +46,13 @@ func (s *session) fill(ctx context.Context, result *Result, linux, windows []*co
 	for i, own := range up {
 		// The kubelet refuses a pod whose spec.os is not its own.
 		result.Cell(own.node.Name, Placement).Outcome = Pass
-		attempts = append(attempts, column(result, own, up[(i+1)%len(up)], side, suffix)...)
+		attempts = append(attempts, windowsAttempts(result, own, up[(i+1)%len(up)], side, suffix)...)
 		cell := result.Cell(own.node.Name, Logs)
 		logs.Go(func() { s.readLogs(ctx, cell, own.pod.Name) })
 	}
 	err = s.try(ctx, attempts, nil)
 	if err == nil && len(up) > 0 {
-		err = s.goBeyond(ctx, result, up, side)
+		err = s.runExtendedChecks(ctx, result, up, side)
 	}
 	if err != nil || s.LoadBalancer == nil {
 		return err
@@ -63,11 +63,11 @@ func (s *session) fill(ctx context.Context, result *Result, linux, windows []*co
 	}
 	cell := &Cell{Node: up[0].node.Name, Check: LoadBalancer}
 	result.Cells = append(result.Cells, cell)
-	return s.balance(ctx, cell, up[0])
+	return s.checkLoadBalancer(ctx, cell, up[0])
 }
 
-// admit gives each Windows node its cells and its probe, and returns those on which a pod can be tried.
-func (s *session) admit(result *Result, windows []*corev1.Node, choice config.Verify) []*corev1.Node {
+// selectWindowsNodes gives each Windows node its cells and its probe, and returns those on which a pod can be tried.
+func (s *session) selectWindowsNodes(result *Result, windows []*corev1.Node, choice config.Verify) []*corev1.Node {
 	var admitted []*corev1.Node
 	s.setups = map[string]Setup{}
 	for _, node := range windows {
@@ -93,16 +93,16 @@ type linuxSide struct {
 	client *corev1.Node
 }
 
-// aim is for a Linux client, which would lack the image just as the server does.
-func (l linuxSide) aim(cell *Cell, to *server, do action, host string) []attempt {
+// attemptsAt is for a Linux client, which would lack the image just as the server does.
+func (l linuxSide) attemptsAt(cell *Cell, to *server, do action, host string) []attempt {
 	if l.server.lacksLinuxImage() {
 		to = l.server
 	}
-	return aim(cell, l.client, to, do, host)
+	return attemptsAt(cell, l.client, to, do, host)
 }
 
-// column lists the attempts of one Windows node. peer is the next node's server, or its own.
-func column(result *Result, own, peer *server, linux linuxSide, suffix string) []attempt {
+// windowsAttempts lists the attempts of one Windows node. peer is the next node's server, or its own.
+func windowsAttempts(result *Result, own, peer *server, linux linuxSide, suffix string) []attempt {
 	node := own.node
 	cell := func(check Check) *Cell { return result.Cell(node.Name, check) }
 	// Any Service's name proves DNS.
@@ -111,16 +111,16 @@ func column(result *Result, own, peer *server, linux linuxSide, suffix string) [
 		named = own
 	}
 	return slices.Concat(
-		aim(cell(DNSShortName), node, named, resolve, named.pod.Name),
-		aim(cell(DNSFullName), node, named, resolve, named.pod.Name+suffix),
-		linux.aim(cell(LinuxToWindowsPod), own, connect, own.podIP()),
-		linux.aim(cell(LinuxToWindowsService), own, connect, own.serviceIP),
-		aim(cell(WindowsToLinuxPod), node, linux.server, connect, linux.server.podIP()),
-		aim(cell(WindowsToLinuxService), node, linux.server, connect, linux.server.serviceIP),
-		aim(cell(WindowsToWindowsPod), node, peer, connect, peer.podIP()),
-		aim(cell(WindowsToWindowsService), node, peer, connect, peer.serviceIP),
-		aim(cell(LargeReplyFromLinux), node, linux.server, fetch, linux.server.podIP()),
-		linux.aim(cell(LargeReplyFromWindows), own, fetch, own.podIP()))
+		attemptsAt(cell(DNSShortName), node, named, resolve, named.pod.Name),
+		attemptsAt(cell(DNSFullName), node, named, resolve, named.pod.Name+suffix),
+		linux.attemptsAt(cell(LinuxToWindowsPod), own, connect, own.podIP()),
+		linux.attemptsAt(cell(LinuxToWindowsService), own, connect, own.serviceIP),
+		attemptsAt(cell(WindowsToLinuxPod), node, linux.server, connect, linux.server.podIP()),
+		attemptsAt(cell(WindowsToLinuxService), node, linux.server, connect, linux.server.serviceIP),
+		attemptsAt(cell(WindowsToWindowsPod), node, peer, connect, peer.podIP()),
+		attemptsAt(cell(WindowsToWindowsService), node, peer, connect, peer.serviceIP),
+		attemptsAt(cell(LargeReplyFromLinux), node, linux.server, fetch, linux.server.podIP()),
+		linux.attemptsAt(cell(LargeReplyFromWindows), own, fetch, own.podIP()))
 }
 
 func (r *Result) notPlaced(node string, outcome Outcome, why string) {

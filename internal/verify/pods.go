@@ -18,12 +18,12 @@ const (
 	nobody   = 65534
 )
 
-func amounts(cpu, memory string) corev1.ResourceList {
+func resourceList(cpu, memory string) corev1.ResourceList {
 	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
 }
 
 func requesting(memory string) corev1.ResourceRequirements {
-	return corev1.ResourceRequirements{Requests: amounts("5m", memory)}
+	return corev1.ResourceRequirements{Requests: resourceList("5m", memory)}
 }
 
 // pod goes through the scheduler, as the user's pods will, and meets the

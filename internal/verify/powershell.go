@@ -43,7 +43,7 @@ func (p powerShell) container(name string, t task) corev1.Container {
 	}
 }
 
-func (powerShell) limits() corev1.ResourceList { return amounts("1", "800Mi") }
+func (powerShell) limits() corev1.ResourceList { return resourceList("1", "800Mi") }
 
 func (p powerShell) server() corev1.Container {
 	return p.container(serverName, task{Listen: "0.0.0.0", Port: serverPort, ReplySize: largeReply})
@@ -65,8 +65,8 @@ func (powerShell) verdict(pod *corev1.Pod, r request) (Outcome, string, bool) {
 		return NotTried, "", false
 	case end.ExitCode == 0:
 		return Pass, "", true
-	case cutShort(end) != "":
-		return NotTried, cutShort(end), true
+	case abortReason(end) != "":
+		return NotTried, abortReason(end), true
 	}
 	for line := range strings.Lines(end.Message) {
 		if strings.TrimSpace(line) == "pass "+r.Name {

@@ -118,8 +118,8 @@ func runClient(t *testing.T, port int, requests []request) *corev1.Pod {
 	}
 	input := task{Listen: ownAddress, Port: port, ReplySize: largeReply, Tries: 2, Pause: 1, Checks: requests}
 	cmd := commandOf(t, withLongTimeouts(t, powerShell{}.container(clientName, input)))
-	said, _ := cmd.CombinedOutput()
-	return endedPod(corev1.ContainerStateTerminated{ExitCode: int32(cmd.ProcessState.ExitCode()), Message: string(said)})
+	message, _ := cmd.CombinedOutput()
+	return endedPod(corev1.ContainerStateTerminated{ExitCode: int32(cmd.ProcessState.ExitCode()), Message: string(message)})
 }
 
 func TestASilentCallerDoesNotHoldUpTheServer(t *testing.T) {

@@ -32,8 +32,8 @@ const (
 	connect action = "connect"
 	fetch   action = "fetch"
 	sendUDP action = "udp"
-	// trust makes an HTTPS request that accepts only the cluster's certificate authority.
-	trust action = "trust"
+	// verifyTLS makes an HTTPS request that accepts only the cluster's certificate authority.
+	verifyTLS action = "trust"
 	// hairpin listens, and connects to a Service whose endpoint is the client itself.
 	hairpin   action = "hairpin"
 	readFile  action = "read"
@@ -103,8 +103,8 @@ func (s *session) programOn(node *corev1.Node) program {
 	return agnhost{s.LinuxImage, corev1.Linux}
 }
 
-// cutShort says why a container ended without its program's answer, or is empty.
-func cutShort(end *corev1.ContainerStateTerminated) string {
+// abortReason says why a container ended without its program's answer, or is empty.
+func abortReason(end *corev1.ContainerStateTerminated) string {
 	switch end.Reason {
 	case "StartError", "ContainerCannotRun", "ContainerStatusUnknown":
 		return "the client could not start: " + words.OneLine(end.Message)

@@ -69,7 +69,7 @@ func (s *session) startServers(ctx context.Context, nodes []*corev1.Node) ([]*se
 		}
 		servers, probes = append(servers, started), append(probes, &started.probe)
 	}
-	if err := s.settle(ctx, probes, isReady, "a probe server"); err != nil {
+	if err := s.runPods(ctx, probes, isReady, "a probe server"); err != nil {
 		return nil, err
 	}
 	return servers, s.wait.Until(ctx, func(ctx context.Context) (wait.State, error) {

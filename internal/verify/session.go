@@ -37,7 +37,7 @@ type session struct {
 	wait      wait.Waiter
 	id        string
 	namespace string
-	made      int
+	created   int
 	// setups holds the probe of each Windows node, by its name.
 	setups map[string]Setup
 	// clients are the pods of the latest round.
@@ -95,8 +95,8 @@ func (s *session) labels() map[string]string {
 }
 
 func (s *session) meta(role string) metav1.ObjectMeta {
-	s.made++
-	meta := metav1.ObjectMeta{Name: fmt.Sprintf("dormer-%s-%s-%d", s.id, role, s.made), Labels: s.labels()}
+	s.created++
+	meta := metav1.ObjectMeta{Name: fmt.Sprintf("dormer-%s-%s-%d", s.id, role, s.created), Labels: s.labels()}
 	meta.Labels[probeLabel] = meta.Name
 	return meta
 }
@@ -104,7 +104,7 @@ func (s *session) meta(role string) metav1.ObjectMeta {
 // create tries again for a short while only, since an outage may be waiting to be taken back.
 func (s *session) create(ctx context.Context, what string, send func(context.Context) error) error {
 	waiter := s.wait
-	waiter.Timeout = min(waiter.Timeout, patience)
+	waiter.Timeout = min(waiter.Timeout, failureGracePeriod)
 	err := waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		switch err := send(ctx); {
 		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`):
@@ -135,13 +135,13 @@ func (s *session) cleanUp(ctx context.Context, ownNamespace bool) error {
 
 // sweep deletes the probes' pods and Services in a namespace or, if none is
 // named, the probes' own namespaces.
-func (p *Prober) sweep(ctx context.Context, namespace, selector string, due func(metav1.ObjectMeta) bool) error {
+func (p *Prober) sweep(ctx context.Context, namespace, selector string, shouldDelete func(metav1.ObjectMeta) bool) error {
 	kinds := []cluster.Kind{cluster.Pods, cluster.Services}
 	if namespace == "" {
 		kinds = []cluster.Kind{cluster.Namespaces}
 	}
 	objects, err := p.list(ctx, namespace, selector, kinds...)
-	return errors.Join(err, p.delete(ctx, slices.DeleteFunc(objects, func(o *cluster.Object) bool { return !due(o.Meta) })))
+	return errors.Join(err, p.delete(ctx, slices.DeleteFunc(objects, func(o *cluster.Object) bool { return !shouldDelete(o.Meta) })))
 }
 
 func (p *Prober) list(ctx context.Context, namespace, selector string, kinds ...cluster.Kind) ([]*cluster.Object, error) {

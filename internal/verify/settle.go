@@ -18,18 +18,18 @@ import (
 )
 
 const (
-	// patience is how long a pod may be in trouble before it counts as failed.
-	patience = 30 * time.Second
-	// longPatience is for trouble that a healthy node shows too: PowerShell is slow
+	// failureGracePeriod is how long a pod may be in trouble before it counts as failed.
+	failureGracePeriod = 30 * time.Second
+	// slowStartGracePeriod is for trouble that a healthy node shows too: PowerShell is slow
 	// to start on a new machine, and EKS rests a freed address for 30 seconds.
-	longPatience = 2 * time.Minute
+	slowStartGracePeriod = 2 * time.Minute
 )
 
-func patienceWith(trouble string) time.Duration {
+func gracePeriodFor(trouble string) time.Duration {
 	if check.Mentions(trouble, "Readiness probe failed", "PrivateIPv4Address") {
-		return longPatience
+		return slowStartGracePeriod
 	}
-	return patience
+	return failureGracePeriod
 }
 
 // probe is a pod and what became of it.
@@ -42,7 +42,7 @@ type probe struct {
 	// failure is why the pod did not get as far as it should.
 	failure string
 
-	settled      bool
+	done         bool
 	troubleSince time.Time
 }
 
@@ -62,9 +62,9 @@ func endOf(pod *corev1.Pod, container string) *corev1.ContainerStateTerminated {
 	return nil
 }
 
-// settle creates the pods and waits until each has arrived or failed. Pulling
+// runPods creates the pods and waits until each has arrived or failed. Pulling
 // an image stops the clock: a Windows image can take 20 minutes.
-func (s *session) settle(ctx context.Context, probes []*probe, arrived func(*probe) bool, what string) error {
+func (s *session) runPods(ctx context.Context, probes []*probe, succeeded func(*probe) bool, what string) error {
 	for _, p := range probes {
 		if err := s.submit(ctx, p); err != nil {
 			return err
@@ -72,18 +72,18 @@ func (s *session) settle(ctx context.Context, probes []*probe, arrived func(*pro
 	}
 	err := s.wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		now := wait.Clock(ctx).Now()
-		pods, events, err := s.look(ctx)
+		pods, events, err := s.readPods(ctx)
 		if err != nil {
 			return wait.Done, err
 		}
 		var waiting, pulling []string
 		for _, p := range probes {
-			if p.settled {
+			if p.done {
 				continue
 			}
 			event := events[p.pod.Name]
-			p.judge(pods[p.pod.Name], event, arrived, now, s.wait.Timeout)
-			if p.settled {
+			p.update(pods[p.pod.Name], event, succeeded, now, s.wait.Timeout)
+			if p.done {
 				continue
 			}
 			waiting = append(waiting, p.node.Name)
@@ -105,7 +105,7 @@ func (s *session) settle(ctx context.Context, probes []*probe, arrived func(*pro
 		return err
 	}
 	for _, p := range probes {
-		if !p.settled {
+		if !p.done {
 			p.failure = cmp.Or(p.failure, fmt.Sprintf("the pod was still %s after %s", cmp.Or(p.pod.Status.Phase, corev1.PodPending), timeout.After))
 		}
 		if p.failure != "" {
@@ -115,33 +115,33 @@ func (s *session) settle(ctx context.Context, probes []*probe, arrived func(*pro
 	return nil
 }
 
-func (p *probe) judge(pod *corev1.Pod, event corev1.Event, arrived func(*probe) bool, now time.Time, timeout time.Duration) {
+func (p *probe) update(pod *corev1.Pod, event corev1.Event, succeeded func(*probe) bool, now time.Time, timeout time.Duration) {
 	if pod == nil {
-		p.settled, p.failure = true, "someone deleted the pod"
+		p.done, p.failure = true, "someone deleted the pod"
 		return
 	}
 	p.pod = pod
-	summary := snapshot.Summarize(p.withoutAnswers())
+	summary := snapshot.Summarize(p.withoutEndedClients())
 	p.failure = summary.Trouble
 	if p.failure == "" && event.Type == corev1.EventTypeWarning {
 		p.failure = event.Reason + ": " + event.Message
 	}
 	switch {
-	case arrived(p):
-		p.settled, p.failure = true, ""
+	case succeeded(p):
+		p.done, p.failure = true, ""
 	case summary.Finished:
-		p.settled, p.failure = true, cmp.Or(p.failure, "the pod ended at once")
+		p.done, p.failure = true, cmp.Or(p.failure, "the pod ended at once")
 	case p.failure == "":
 		p.troubleSince = time.Time{}
 	case p.troubleSince.IsZero():
 		p.troubleSince = now
 	default:
-		p.settled = now.Sub(p.troubleSince) > min(patienceWith(p.failure), timeout) && event.Reason != "Pulling"
+		p.done = now.Sub(p.troubleSince) > min(gracePeriodFor(p.failure), timeout) && event.Reason != "Pulling"
 	}
 }
 
-// withoutAnswers leaves out the client's containers that have ended. One that says no is no trouble, and the others may take longer.
-func (p *probe) withoutAnswers() *corev1.Pod {
+// withoutEndedClients leaves out the client's containers that have ended. One that says no is no trouble, and the others may take longer.
+func (p *probe) withoutEndedClients() *corev1.Pod {
 	pod := p.pod.DeepCopy()
 	pod.Status.ContainerStatuses = slices.DeleteFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
 		return status.Name != serverName && p.isOwn(status.Name) && status.State.Terminated != nil
@@ -149,8 +149,8 @@ func (p *probe) withoutAnswers() *corev1.Pod {
 	return pod
 }
 
-// look reads the session's pods, and the kubelet's latest event for each.
-func (s *session) look(ctx context.Context) (map[string]*corev1.Pod, map[string]corev1.Event, error) {
+// readPods reads the session's pods, and the kubelet's latest event for each.
+func (s *session) readPods(ctx context.Context) (map[string]*corev1.Pod, map[string]corev1.Event, error) {
 	core := s.Client.CoreV1()
 	podList, err := core.Pods(s.namespace).List(ctx, metav1.ListOptions{LabelSelector: s.selector()})
 	if err != nil {

@@ -28,8 +28,8 @@ var undiagnosed = &Prober{Diagnose: func(context.Context) []*check.Finding { ret
 func TestASkippedCheckIsNeitherRunNorPassed(t *testing.T) {
 	node := nodeWith("win", "", "")
 	// It has no client, so it could create nothing.
-	b := &beyond{session: &session{skipped: config.SkippableChecks}, result: columnWith()}
-	must(t, b.addColumn(t.Context(), &server{probe: probe{node: node}}))
+	b := &extendedChecks{session: &session{skipped: config.SkippableChecks}, result: columnWith()}
+	must(t, b.addNode(t.Context(), &server{probe: probe{node: node}}))
 	if len(b.attempts) > 0 {
 		t.Errorf("attempts: %+v", b.attempts)
 	}

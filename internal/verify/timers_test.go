@@ -75,7 +75,7 @@ func TestWhenAProbeSettles(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				server := &podServer{stages: test.stages}
 				s, p := server.open(t, cmp.Or(test.timeout, 10*minute))
-				must(t, s.settle(t.Context(), []*probe{p}, isReady, "probe servers"))
+				must(t, s.runPods(t.Context(), []*probe{p}, isReady, "probe servers"))
 				server.expectEnd(t, test.ends)
 				if (p.failure == "") != (test.failure == "") || !strings.Contains(p.failure, test.failure) {
 					t.Errorf("the failure is %q, want %q", p.failure, test.failure)
@@ -89,12 +89,12 @@ func TestALongPullIsReportedEachMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := &podServer{stages: []podStage{{event: pullEvent}, {from: 90 * time.Second, status: readyPod}}}
 		s, p := server.open(t, time.Minute)
-		var said []string
-		s.wait.Say = func(line string) { said = append(said, line) }
-		must(t, s.settle(t.Context(), []*probe{p}, isReady, "probe servers"))
+		var message []string
+		s.wait.Say = func(line string) { message = append(message, line) }
+		must(t, s.runPods(t.Context(), []*probe{p}, isReady, "probe servers"))
 		const line = "waiting for the probe image to be pulled on win-1"
-		if !slices.Equal(said, []string{line + " (0 min)", line + " (1 min)"}) {
-			t.Errorf("it said %q", said)
+		if !slices.Equal(message, []string{line + " (0 min)", line + " (1 min)"}) {
+			t.Errorf("it said %q", message)
 		}
 	})
 }
@@ -108,7 +108,7 @@ func TestTroubleIsTimedOnTheContextsClock(t *testing.T) {
 		// A wait that misses the step would otherwise never end.
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()
-		must(t, s.settle(wait.WithClock(ctx, clock), []*probe{p}, isReady, "probe servers"))
+		must(t, s.runPods(wait.WithClock(ctx, clock), []*probe{p}, isReady, "probe servers"))
 		server.expectEnd(t, 2*time.Minute)
 	})
 }
@@ -156,7 +156,7 @@ func TestHowLongTheLastRoundsClientsAreAwaited(t *testing.T) {
 				server := &podServer{stages: test.stages}
 				s, p := server.open(t, test.timeout)
 				p.pod.Status.Phase, s.clients = test.phase, []*probe{p}
-				must(t, s.dismissClients(t.Context()))
+				must(t, s.deleteClients(t.Context()))
 				server.expectEnd(t, test.ends)
 				if !server.deleted {
 					t.Error("the pod was not deleted")
@@ -175,7 +175,7 @@ func TestClientsAreAwaitedOnTheContextsClock(t *testing.T) {
 		// A wait that misses the step would otherwise never end.
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()
-		must(t, s.dismissClients(wait.WithClock(ctx, clock)))
+		must(t, s.deleteClients(wait.WithClock(ctx, clock)))
 		server.expectEnd(t, time.Minute)
 	})
 }

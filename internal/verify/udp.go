@@ -48,7 +48,7 @@ func (p *Prober) UDP(ctx context.Context, waiter wait.Waiter, namespace string, 
 			onHostNetwork(listener.pod)
 			listeners = append(listeners, listener)
 		}
-		if err := s.settle(ctx, listeners, isReady, "a UDP listener"); err != nil {
+		if err := s.runPods(ctx, listeners, isReady, "a UDP listener"); err != nil {
 			return err
 		}
 		for i, from := range nodes {
@@ -65,7 +65,7 @@ func (p *Prober) UDP(ctx context.Context, waiter wait.Waiter, namespace string, 
 			return err
 		}
 		// A listener counts as ready before it has tried to take the port.
-		pods, _, err := s.look(ctx)
+		pods, _, err := s.readPods(ctx)
 		for _, listener := range listeners {
 			if pod := pods[listener.pod.Name]; pod != nil && snapshot.Summarize(pod).Trouble != "" {
 				return noListener(port, listener.node, snapshot.Summarize(pod).Trouble)

@@ -84,8 +84,8 @@ func notReady(node *corev1.Node) bool { return snapshot.NotReady(node) != "" }
 func (p *Prober) usableLinuxNodes(ctx context.Context) ([]*corev1.Node, error) {
 	nodes, err := p.nodes(ctx, corev1.Linux)
 	nodes = slices.DeleteFunc(nodes, func(node *corev1.Node) bool {
-		passing := len(node.Spec.Taints) - len(placement.WithoutTransientTaints(node).Spec.Taints)
-		return notReady(node) || passing > 1 || passing == 1 && !node.Spec.Unschedulable
+		transient := len(node.Spec.Taints) - len(placement.WithoutTransientTaints(node).Spec.Taints)
+		return notReady(node) || transient > 1 || transient == 1 && !node.Spec.Unschedulable
 	})
 	if err == nil && len(nodes) == 0 {
 		err = errors.New("no Linux node is Ready, so there is nothing to probe from")
@@ -102,10 +102,10 @@ func (p *Prober) Linux(ctx context.Context, waiter wait.Waiter) (*Result, error)
 	nodes = nodes[:min(len(nodes), linuxSample)]
 	result := &Result{}
 	if p.WithoutLinux {
-		controls(result, nodes[0], absentServer(nodes[0]), "")
+		linuxAttempts(result, nodes[0], absentServer(nodes[0]), "")
 		return p.conclude(ctx, result), nil
 	}
-	return p.prove(ctx, waiter, result, func(s *session) error {
+	return p.runChecks(ctx, waiter, result, func(s *session) error {
 		servers, err := s.startServers(ctx, nodes)
 		if err != nil {
 			return err
@@ -113,18 +113,18 @@ func (p *Prober) Linux(ctx context.Context, waiter wait.Waiter) (*Result, error)
 		var attempts []attempt
 		suffix := s.suffix(ctx)
 		for i, node := range nodes {
-			attempts = append(attempts, controls(result, node, servers[(i+1)%len(servers)], suffix)...)
+			attempts = append(attempts, linuxAttempts(result, node, servers[(i+1)%len(servers)], suffix)...)
 		}
 		return s.try(ctx, attempts, nil)
 	})
 }
 
-func controls(result *Result, from *corev1.Node, to *server, suffix string) []attempt {
+func linuxAttempts(result *Result, from *corev1.Node, to *server, suffix string) []attempt {
 	result.add(from.Name, LinuxChecks)
 	return slices.Concat(
-		aim(result.Cell(from.Name, LinuxToLinuxPod), from, to, connect, to.podIP()),
-		aim(result.Cell(from.Name, LinuxToLinuxService), from, to, connect, to.serviceIP),
-		aim(result.Cell(from.Name, LinuxDNS), from, to, resolve, to.pod.Name+suffix))
+		attemptsAt(result.Cell(from.Name, LinuxToLinuxPod), from, to, connect, to.podIP()),
+		attemptsAt(result.Cell(from.Name, LinuxToLinuxService), from, to, connect, to.serviceIP),
+		attemptsAt(result.Cell(from.Name, LinuxDNS), from, to, resolve, to.pod.Name+suffix))
 }
 
 // Windows fills the matrix for the named Windows nodes, or for all of them.
@@ -149,7 +149,7 @@ func (p *Prober) Windows(ctx context.Context, waiter wait.Waiter, names []string
 		return nil, err
 	}
 	result := &Result{}
-	return p.prove(ctx, waiter, result, func(s *session) error { return s.fill(ctx, result, linux, nodes, choice) })
+	return p.runChecks(ctx, waiter, result, func(s *session) error { return s.runMatrix(ctx, result, linux, nodes, choice) })
 }
 
 var corefileZone = regexp.MustCompile(`(?m)^\s*kubernetes\s+([A-Za-z0-9][A-Za-z0-9.-]*[A-Za-z0-9])`)
@@ -173,8 +173,8 @@ func (s *session) domain(ctx context.Context) string {
 	return domain
 }
 
-// prove has fill put its answers into result, and explains the failures.
-func (p *Prober) prove(ctx context.Context, waiter wait.Waiter, result *Result, fill func(*session) error) (*Result, error) {
+// runChecks has fill put its answers into result, and explains the failures.
+func (p *Prober) runChecks(ctx context.Context, waiter wait.Waiter, result *Result, fill func(*session) error) (*Result, error) {
 	err := p.inSession(ctx, waiter, p.Namespace, func(s *session) error {
 		err := fill(s)
 		if err == nil && result.Count(Fail) > 0 {

@@ -37,8 +37,8 @@ func (r request) mounts() []corev1.VolumeMount {
 	return []corev1.VolumeMount{{Name: r.Name, MountPath: path.Dir(r.Path)}}
 }
 
-// equip gives a client pod what the request needs beside its container.
-func (r request) equip(pod *corev1.Pod) {
+// addToPod gives a client pod what the request needs beside its container.
+func (r request) addToPod(pod *corev1.Pod) {
 	volume := corev1.Volume{Name: r.Name}
 	switch r.Action {
 	case readFile:

@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	firstPause   = 25 * time.Millisecond
-	longestPause = 2 * time.Second
+	firstInterval = 25 * time.Millisecond
+	maxInterval   = 2 * time.Second
 	// quietTime keeps what passes at once out of the log.
 	quietTime = time.Second
-	// longestPatience ends even a wait that is making progress.
-	longestPatience = 2 * time.Hour
+	// maxPausedTime ends even a wait that is making progress.
+	maxPausedTime = 2 * time.Hour
 )
 
 // State is the answer of one look. The zero State means done.
@@ -50,14 +50,14 @@ type Waiter struct {
 }
 
 // Until looks until look is done or fails, or the time is up.
-func (w Waiter) Until(ctx context.Context, look func(context.Context) (State, error)) error {
+func (w Waiter) Until(ctx context.Context, poll func(context.Context) (State, error)) error {
 	clock := Clock(ctx)
 	start := clock.Now()
-	progressed, said, saidAt := start, "", time.Now()
-	for pause := firstPause; ; pause = min(pause*5/4, longestPause) {
+	progressed, reported, reportedAt := start, "", time.Now()
+	for pause := firstInterval; ; pause = min(pause*5/4, maxInterval) {
 		// Read first, so that the last look begins after the time is up, however long a look takes.
 		now := clock.Now()
-		state, err := look(ctx)
+		state, err := poll(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
@@ -68,11 +68,11 @@ func (w Waiter) Until(ctx context.Context, look func(context.Context) (State, er
 		case state == Done:
 			return nil
 		}
-		if state.For != said && time.Since(saidAt) >= quietTime {
-			said, saidAt = state.For, time.Now()
-			w.Say("waiting for " + said)
+		if state.For != reported && time.Since(reportedAt) >= quietTime {
+			reported, reportedAt = state.For, time.Now()
+			w.Say("waiting for " + reported)
 		}
-		if state.PausesTimeout && now.Sub(start) < longestPatience {
+		if state.PausesTimeout && now.Sub(start) < maxPausedTime {
 			progressed = clock.Now()
 		}
 		if now.Sub(progressed) > w.Timeout {

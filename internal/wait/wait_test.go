@@ -83,7 +83,7 @@ func TestOtherErrorsEndAWaitAtOnce(t *testing.T) {
 
 func TestACancelledWaitGivesTheCauseAtOnce(t *testing.T) {
 	interrupted := errors.New("interrupted")
-	for name, look := range map[string]func(context.Context) (State, error){
+	for name, poll := range map[string]func(context.Context) (State, error){
 		"between looks": neverDone,
 		"during a look": func(ctx context.Context) (State, error) {
 			<-ctx.Done()
@@ -94,7 +94,7 @@ func TestACancelledWaitGivesTheCauseAtOnce(t *testing.T) {
 			start := time.Now()
 			ctx, cancel := context.WithTimeoutCause(t.Context(), time.Minute, interrupted)
 			defer cancel()
-			err := newWaiter().Until(ctx, look)
+			err := newWaiter().Until(ctx, poll)
 			if !errors.Is(err, interrupted) || time.Since(start) != time.Minute {
 				t.Errorf("%s: %v after %s", name, err, time.Since(start))
 			}
@@ -135,9 +135,9 @@ func TestLooksComeOftenAtFirstAndThenEveryTwoSeconds(t *testing.T) {
 
 func TestOnlyWhatLastsIsSaidAndOnlyOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var said []string
+		var reported []string
 		start, waiter := time.Now(), newWaiter()
-		waiter.Say = func(line string) { said = append(said, line) }
+		waiter.Say = func(line string) { reported = append(reported, line) }
 		_ = waiter.Until(t.Context(), func(context.Context) (State, error) {
 			switch elapsed := time.Since(start); {
 			case elapsed < time.Second:
@@ -147,8 +147,8 @@ func TestOnlyWhatLastsIsSaidAndOnlyOnce(t *testing.T) {
 			}
 			return For("a pod"), nil
 		})
-		if !slices.Equal(said, []string{"waiting for a node", "waiting for a pod"}) {
-			t.Errorf("it said %q", said)
+		if !slices.Equal(reported, []string{"waiting for a node", "waiting for a pod"}) {
+			t.Errorf("it said %q", reported)
 		}
 	})
 }
@@ -156,15 +156,15 @@ func TestOnlyWhatLastsIsSaidAndOnlyOnce(t *testing.T) {
 func TestOnlyTheContextsClockEndsAWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		clock, ended := testclock.NewFakeClock(time.Now()), make(chan error, 1)
-		said, waiter := make(chan string, 1), newWaiter()
-		waiter.Say = func(line string) { said <- line }
+		reported, waiter := make(chan string, 1), newWaiter()
+		waiter.Say = func(line string) { reported <- line }
 		// A wait that misses the step would otherwise never end.
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour)
 		defer cancel()
 		go func() { ended <- waiter.Until(WithClock(ctx, clock), neverDone) }()
 
 		// Whoever steps the clock needs this line first.
-		<-said
+		<-reported
 		clock.Step(10 * time.Minute)
 		time.Sleep(time.Hour)
 		if len(ended) > 0 {

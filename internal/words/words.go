@@ -19,12 +19,12 @@ func Count(n int, noun string) string {
 
 // List gives "a, b and c", and shortens a long list to its first items.
 func List(items []string) string {
-	const most = 5
+	const maxItems = 5
 	switch last := len(items) - 1; {
 	case last <= 0:
 		return strings.Join(items, "")
-	case last > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	case last > maxItems:
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxItems], ", "), len(items)-maxItems)
 	default:
 		return strings.Join(items[:last], ", ") + " and " + items[last]
 	}

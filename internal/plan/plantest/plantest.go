@@ -20,8 +20,8 @@ type Outcome struct {
 	Took  time.Duration
 	Notes []string
 
-	mutex sync.Mutex
-	Said  []string
+	mutex    sync.Mutex
+	Messages []string
 }
 
 func (*Outcome) Started(*plan.Step)      {}
@@ -30,7 +30,7 @@ func (*Outcome) Ended(*plan.Step, error) {}
 func (p *Outcome) Progress(_, message string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.Said = append(p.Said, message)
+	p.Messages = append(p.Messages, message)
 }
 
 // Run runs an action as the only step of a plan. The executor has no client of its own, so it takes no lock.

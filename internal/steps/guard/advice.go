@@ -19,7 +19,7 @@ import (
 const bullet = "\n  - "
 
 // String names the workload, and says who manages it and what is in doubt.
-func (w stray) String() string {
+func (w unpinned) String() string {
 	text := w.Ref.String()
 	if owner, managed := (&cluster.Object{Meta: *w.Meta}).ManagingTool(); managed {
 		text += " (managed by " + owner.String() + ")"
@@ -27,28 +27,28 @@ func (w stray) String() string {
 	if w.byOldPods {
 		text += " (only its pods from an earlier template)"
 	}
-	if w.doubt != "" {
-		text += " needs a decision: " + w.doubt
+	if w.uncertainty != "" {
+		text += " needs a decision: " + w.uncertainty
 	}
 	return text
 }
 
-func names(strays []*stray) string {
+func names(workloads []*unpinned) string {
 	var all []string
-	for _, w := range strays {
+	for _, w := range workloads {
 		all = append(all, w.Ref.String())
 	}
 	return words.List(all)
 }
 
-// note names the workloads that could land on Windows although the plan does nothing to let them.
-func note(p *plan.Plan, strays []*stray) {
-	var linux []*stray
-	for _, w := range strays {
+// noteUnpinned names the workloads that could land on Windows although the plan does nothing to let them.
+func noteUnpinned(p *plan.Plan, workloads []*unpinned) {
+	var linux []*unpinned
+	for _, w := range workloads {
 		switch {
-		case w.obstacle != nil:
-			p.Note(w.obstacle.Problem + " dormer adds no node until it is pinned.\n" + w.obstacle.Fix)
-		case w.doubt != "":
+		case w.blocker != nil:
+			p.Note(w.blocker.Problem + " dormer adds no node until it is pinned.\n" + w.blocker.Fix)
+		case w.uncertainty != "":
 			p.Note(fmt.Sprintf("%s. It could land on Windows, and dormer adds no node until you decide. %s", w, placement.HowToDecide))
 		default:
 			linux = append(linux, w)
@@ -61,37 +61,37 @@ func note(p *plan.Plan, strays []*stray) {
 }
 
 // refusal lists every workload, and then the remedies, the one with the least work first.
-func refusal(b steps.Input, exposures []exposure, strays []*stray) (problem, fix string) {
+func refusal(in steps.Input, exposures []exposure, workloads []*unpinned) (problem, fix string) {
 	var pools, remedies []string
 	for _, e := range exposures {
 		pools = append(pools, "pool "+e.pool.Name)
-		if advice := e.taintAdvice(b); advice != "" {
+		if advice := e.taintAdvice(in); advice != "" {
 			remedies = append(remedies, advice)
 		}
 	}
 	problem = fmt.Sprintf("%s could land on the Windows nodes of %s, where a Linux pod cannot start:",
-		words.Count(len(strays), "workload"), words.List(pools))
-	for _, w := range strays {
+		words.Count(len(workloads), "workload"), words.List(pools))
+	for _, w := range workloads {
 		problem += bullet + w.String()
 	}
-	has := func(test func(w *stray) bool) bool { return slices.ContainsFunc(strays, test) }
-	if has(func(w *stray) bool { return w.doubt == "" && !w.byOldPods }) {
+	has := func(test func(w *unpinned) bool) bool { return slices.ContainsFunc(workloads, test) }
+	if has(func(w *unpinned) bool { return w.uncertainty == "" && !w.byOldPods }) {
 		pin := "Give each Linux workload the nodeSelector " + corev1.LabelOSStable + ": linux at its source, and deploy it. " +
 			"`dormer pin --write FOLDER` does that for manifests, and `dormer pin --chart CHART` for a chart."
-		if has(func(w *stray) bool { return w.Ref.Type == cluster.Jobs || w.Ref.Type == cluster.Pods }) {
+		if has(func(w *unpinned) bool { return w.Ref.Type == cluster.Jobs || w.Ref.Type == cluster.Pods }) {
 			pin += " A Job or a Pod cannot be edited, so create it again, or wait until it has finished."
 		}
 		remedies = append(remedies, pin)
 	}
-	if has(func(w *stray) bool { return w.byOldPods }) {
+	if has(func(w *unpinned) bool { return w.byOldPods }) {
 		remedies = append(remedies, "For pods from an earlier template, let the rollout or the Job finish, or delete those that are Pending.")
 	}
-	if has(func(w *stray) bool { return w.doubt != "" }) {
+	if has(func(w *unpinned) bool { return w.uncertainty != "" }) {
 		remedies = append(remedies, "dormer does not guess the system of a workload that needs a decision. "+placement.HowToDecide)
 	}
-	isDNS := func(w *stray) bool { return isClusterDNS(b.Snapshot, w.Workload) }
-	if i := slices.IndexFunc(strays, func(w *stray) bool { return !isDNS(w) }); i >= 0 {
-		remedies = append(remedies, leaveAloneAdvice(b.Config, strays[i].Ref))
+	isDNS := func(w *unpinned) bool { return isClusterDNS(in.Snapshot, w.Workload) }
+	if i := slices.IndexFunc(workloads, func(w *unpinned) bool { return !isDNS(w) }); i >= 0 {
+		remedies = append(remedies, leaveAloneAdvice(in.Config, workloads[i].Ref))
 	}
 	if has(isDNS) {
 		remedies = append(remedies, "CoreDNS does not run on Windows, so leaveAlone does not cover it.")
@@ -100,23 +100,23 @@ func refusal(b steps.Input, exposures []exposure, strays []*stray) (problem, fix
 }
 
 // taintAdvice is empty unless the default taint would keep some of the workloads off the pool.
-func (e exposure) taintAdvice(b steps.Input) string {
+func (e exposure) taintAdvice(in steps.Input) string {
 	taint, tainted := config.Pool{Taints: []string{config.DefaultTaint}}.NodeTaints()[0], e.pool
 	if slices.ContainsFunc(e.pool.NodeTaints(), func(other corev1.Taint) bool { return other.MatchTaint(&taint) }) {
 		return ""
 	}
 	tainted.Taints = append(slices.Clone(e.pool.Taints), config.DefaultTaint)
-	nodes := placement.FutureNodes(b.Snapshot, tainted)
-	stopped := slices.DeleteFunc(slices.Clone(e.strays), func(w *stray) bool { return w.landsOn(b.Snapshot, nodes) })
+	nodes := placement.FutureNodes(in.Snapshot, tainted)
+	stopped := slices.DeleteFunc(slices.Clone(e.workloads), func(w *unpinned) bool { return w.canScheduleOn(in.Snapshot, nodes) })
 	if len(stopped) == 0 {
 		return ""
 	}
 	effect := "A taint keeps " + names(stopped) + " off"
-	if len(stopped) == len(e.strays) && len(stopped) > 1 {
+	if len(stopped) == len(e.workloads) && len(stopped) > 1 {
 		effect = "A taint keeps all of them off"
 	}
 	how := fmt.Sprintf("Give the pool this line:\n  taints: [%s]", strings.Join(tainted.Taints, ", "))
-	switch b.Config.Origin {
+	switch in.Config.Origin {
 	case config.EksctlFlags:
 		how = "Add this flag:\n  --node-taints=" + strings.Join(tainted.Taints, ",")
 	case config.EksctlFile:
@@ -127,7 +127,7 @@ func (e exposure) taintAdvice(b steps.Input) string {
 		how = "Give the group in the ClusterConfig this line:\n  taints: [" + strings.Join(all, ", ") + "]"
 	}
 	return fmt.Sprintf("%s pool %s. Windows pods then need its toleration, which the RuntimeClass %s or `dormer pin` adds. %s",
-		effect, e.pool.Name, b.Owners.ClassesOf(e.pool.Windows)[0], how)
+		effect, e.pool.Name, in.Owners.ClassesOf(e.pool.Windows)[0], how)
 }
 
 func leaveAloneAdvice(c *config.Config, example cluster.Ref) string {

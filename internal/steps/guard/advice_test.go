@@ -16,8 +16,8 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// gated is the refusal for a new pool in a cluster with more Deployments than a list in a sentence would name.
-func gated(c *config.Config) error {
+// refusalFor is the refusal for a new pool in a cluster with more Deployments than a list in a sentence would name.
+func refusalFor(c *config.Config) error {
 	s := &snapshot.Snapshot{}
 	for i := range 9 {
 		app := appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: fmt.Sprint("app-", i)}}
@@ -54,7 +54,7 @@ func TestTheAdvisedLinesWork(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				return fmt.Sprint(gated(c))
+				return fmt.Sprint(refusalFor(c))
 			}
 			first := refusalOf("taints: []", "")
 			var advised []string

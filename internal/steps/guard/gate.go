@@ -32,79 +32,79 @@ type PoolChange struct {
 
 // RefuseUnpinned refuses a plan that would let a Linux workload onto Windows nodes, and otherwise notes those that can land there already.
 // partial is set under --until. Such a run does not leave the cluster ready, so only its own steps count.
-func RefuseUnpinned(b steps.Input, p *plan.Plan, intakes []PoolChange, partial bool) {
-	s, finder := b.Snapshot, newStrayFinder(b)
-	var strays []*stray
+func RefuseUnpinned(in steps.Input, p *plan.Plan, poolChanges []PoolChange, partial bool) {
+	s, finder := in.Snapshot, newUnpinnedFinder(in)
+	var workloads []*unpinned
 	for _, workload := range s.Workloads() {
-		if found := finder.judge(workload); found != nil && !found.isPinnable() {
-			strays = append(strays, found)
+		if found := finder.check(workload); found != nil && !found.isPinnable() {
+			workloads = append(workloads, found)
 		}
 	}
-	maintenance := slices.ContainsFunc(intakes, func(in PoolChange) bool { return len(in.Nodes) > 0 && in.Maintained })
+	maintenance := slices.ContainsFunc(poolChanges, func(change PoolChange) bool { return len(change.Nodes) > 0 && change.Maintained })
 	var exposures []exposure
-	var refused []*stray
-	opens := false
-	for _, in := range intakes {
+	var refused []*unpinned
+	admitsMore := false
+	for _, change := range poolChanges {
 		// Nodes that come with no step must not hold up other work, but the cluster is not reported as ready for them.
-		awaited := len(in.Nodes) == 0 && !maintenance || in.Autoscaled && len(p.Steps) == 0
-		var changes []transition
+		expectsNodes := len(change.Nodes) == 0 && !maintenance || change.Autoscaled && len(p.Steps) == 0
+		var transitions []transition
 		switch {
-		case partial && in.External:
-		case in.Grows || awaited && !partial:
-			changes = []transition{{after: placement.FutureNodes(b.Snapshot, in.Pool)}}
-		case in.Replaced && len(in.Nodes) > 0:
-			changes = []transition{{before: settled(in.Nodes...), after: placement.FutureNodes(b.Snapshot, in.Pool)}}
+		case partial && change.External:
+		case change.Grows || expectsNodes && !partial:
+			transitions = []transition{{after: placement.FutureNodes(in.Snapshot, change.Pool)}}
+		case change.Replaced && len(change.Nodes) > 0:
+			transitions = []transition{{before: withPermanentTaints(change.Nodes...), after: placement.FutureNodes(in.Snapshot, change.Pool)}}
 		default:
-			changes = relabellings(p, in.Nodes)
+			transitions = relabellings(p, change.Nodes)
 		}
-		opens = opens || slices.ContainsFunc(changes, transition.mayOpen)
-		exposed := slices.DeleteFunc(slices.Clone(strays), func(w *stray) bool {
-			return !slices.ContainsFunc(changes, func(c transition) bool { return w.landsOn(s, c.after) && !w.landsOn(s, c.before) })
+		admitsMore = admitsMore || slices.ContainsFunc(transitions, transition.mayAdmitMore)
+		exposed := slices.DeleteFunc(slices.Clone(workloads), func(w *unpinned) bool {
+			return !slices.ContainsFunc(transitions, func(c transition) bool { return w.canScheduleOn(s, c.after) && !w.canScheduleOn(s, c.before) })
 		})
 		refused = append(refused, exposed...)
 		// A DaemonSet that apply cannot pin has a refusal of its own.
-		exposed = slices.DeleteFunc(exposed, func(w *stray) bool { return w.obstacle != nil })
+		exposed = slices.DeleteFunc(exposed, func(w *unpinned) bool { return w.blocker != nil })
 		if len(exposed) > 0 {
-			exposures = append(exposures, exposure{in.Pool, exposed})
+			exposures = append(exposures, exposure{change.Pool, exposed})
 		}
 	}
 	unread := s.Require(snapshot.WorkloadKinds()...)
 	switch {
 	case unread == nil:
-	case opens:
+	case admitsMore:
 		p.Block("dormer cannot tell whether a Linux workload could land on Windows, because "+strings.ReplaceAll(unread.Error(), "\n  ", bullet),
 			"Ask for those permissions. The ClusterRole dormer:read in deploy/roles.yaml has them.")
 	default:
 		p.Note("You may not list every kind of workload, so dormer cannot tell whether one could land on Windows. It adds no node until it can.")
 	}
-	var noted, listed []*stray
-	for _, w := range strays {
+	var noted, listed []*unpinned
+	for _, w := range workloads {
 		switch {
 		case !slices.Contains(refused, w):
 			noted = append(noted, w)
-		case w.obstacle != nil:
-			p.Blockers = append(p.Blockers, *w.obstacle)
+		case w.blocker != nil:
+			p.Blockers = append(p.Blockers, *w.blocker)
 		default:
 			listed = append(listed, w)
 		}
 	}
-	note(p, noted)
+	noteUnpinned(p, noted)
 	if len(listed) > 0 {
-		p.Block(refusal(b, exposures, listed))
+		p.Block(refusal(in, exposures, listed))
 	}
 }
 
 // exposure is a pool, and the workloads that the plan would let onto it.
 type exposure struct {
-	pool   config.Pool
-	strays []*stray
+	pool      config.Pool
+	workloads []*unpinned
 }
 
 // transition holds nodes as they are, and what takes their place. It does new harm only to workloads that could not land before.
 type transition struct{ before, after []*corev1.Node }
 
-// mayOpen reports whether nodes are added or lose a taint, which is all that can be judged without seeing the workloads.
-func (t transition) mayOpen() bool {
+// mayAdmitMore reports whether nodes are added or lose a taint, which is all that can be judged without seeing the workloads.
+func (t transition) mayAdmitMore() bool {
 	if len(t.before) == 0 {
 		return true
 	}
@@ -123,15 +123,15 @@ func relabellings(p *plan.Plan, nodes []*corev1.Node) []transition {
 				continue
 			}
 			if i := slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Name == relabel.Node.Name }); i >= 0 {
-				all = append(all, transition{before: settled(nodes[i]), after: settled(relabel.Node)})
+				all = append(all, transition{before: withPermanentTaints(nodes[i]), after: withPermanentTaints(relabel.Node)})
 			}
 		}
 	}
 	return all
 }
 
-// settled gives the nodes without the taints that come and go, dormer's own among them.
-func settled(nodes ...*corev1.Node) []*corev1.Node {
+// withPermanentTaints gives the nodes without the taints that come and go, dormer's own among them.
+func withPermanentTaints(nodes ...*corev1.Node) []*corev1.Node {
 	var all []*corev1.Node
 	for _, node := range nodes {
 		node = placement.WithoutTransientTaints(node)

@@ -24,33 +24,33 @@ var podSpecPath = []string{"spec", "template", "spec"}
 
 // Plan adds the pins, one after another, and then the RuntimeClasses and the admission warning.
 // Gate deals with what it does not pin.
-func Plan(b steps.Input, p *plan.Plan) {
-	s, finder, pools := b.Snapshot, newStrayFinder(b), b.TargetNodes()
+func Plan(in steps.Input, p *plan.Plan) {
+	s, finder, pools := in.Snapshot, newUnpinnedFinder(in), in.TargetNodes()
 	var pins []*plan.Step
 	for i := range s.DaemonSets {
 		set := &s.DaemonSets[i]
 		workload := snapshot.DaemonSetWorkload(set)
 		id := pinStep.ID(workload.Ref.Key())
-		edit, entered := b.Ledger.EditOf(id)
+		edit, recorded := in.Ledger.EditOf(id)
 		p.Satisfied(id)
-		switch found := finder.judge(workload); {
-		case set.DeletionTimestamp != nil || placement.IsListed(b.Config.LeaveAlone, workload.Ref):
+		switch found := finder.check(workload); {
+		case set.DeletionTimestamp != nil || placement.IsListed(in.Config.LeaveAlone, workload.Ref):
 		case found != nil && found.isPinnable():
-			pins = append(pins, pin(b, p, id, set, found.pin))
-		case found != nil && found.obstacle != nil && found.obstacle.Owned:
-			p.Patches = append(p.Patches, plan.Patch{Edit: found.pin, Instructions: found.obstacle.Fix, Owned: true})
-		case entered && b.Ledger.IsUnfinished(id) && edit.IsAppliedTo(cluster.Wrap(cluster.DaemonSets, set)):
+			pins = append(pins, pin(in, p, id, set, found.pin))
+		case found != nil && found.blocker != nil && found.blocker.Owned:
+			p.Patches = append(p.Patches, plan.Patch{Edit: found.pin, Instructions: found.blocker.Fix, Owned: true})
+		case recorded && in.Ledger.IsUnfinished(id) && edit.IsAppliedTo(cluster.Wrap(cluster.DaemonSets, set)):
 			step := &plan.Step{ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was cut off."}
-			p.Then(alter(b, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit, Resumed: true}))
+			p.Then(withPatch(in, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit, Resumed: true}))
 			pins = append(pins, step)
 		}
 		if taint := placement.LockedOutBy(s, workload, pools); taint != nil {
 			p.Note(fmt.Sprintf("%s is meant for Windows, but does not tolerate the taint %s. It will not run on the pools' nodes until it does.", workload.Ref, taint.ToString()))
 		}
 	}
-	holdPins(s, pins, finder.nodes)
-	runtimeClasses(b, p)
-	policy(b, p)
+	watchPins(s, pins, finder.nodes)
+	planRuntimeClasses(in, p)
+	planAdmissionPolicy(in, p)
 }
 
 // pinOf gives the edit that pins a DaemonSet, and why apply cannot make it, or nil.
@@ -84,13 +84,13 @@ func pinOf(s *snapshot.Snapshot, set *appsv1.DaemonSet) (cluster.Edit, *plan.Blo
 	}
 }
 
-func pin(b steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cluster.Edit) *plan.Step {
+func pin(in steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cluster.Edit) *plan.Step {
 	object := cluster.Wrap(cluster.DaemonSets, set)
 	step := &plan.Step{
 		ID: id, Description: "Pin " + object.Ref.String() + " to Linux",
 		Reason: "It names no operating system and no taint of the pools stops it, so it would start on Windows and fail there.",
 	}
-	p.Then(alter(b, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit}))
+	p.Then(withPatch(in, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit}))
 	if owner, managed := object.ManagingTool(); managed {
 		step.Reason += fmt.Sprintf(" It is managed by %s: %s.\n%s", owner, owner.WhenItReverts(), owner.HowToPin())
 	}
@@ -112,21 +112,21 @@ func unlabelledNodes(s *snapshot.Snapshot, w snapshot.Workload) []string {
 }
 
 // Restore adds the steps that take the pins out again, newest first.
-func Restore(b steps.Input, p *plan.Plan) {
-	for _, entry := range slices.Backward(b.Ledger.Entries) {
+func Restore(in steps.Input, p *plan.Plan) {
+	for _, entry := range slices.Backward(in.Ledger.Entries) {
 		ref := entry.Edit.Object
 		if entry.Step != pinStep.ID(ref.Key()) {
 			continue
 		}
 		step := &plan.Step{ID: steps.RestoreStep.ID(entry.Step), Target: plan.Target{Object: ref}, Description: "Take the pin out of " + ref.String()}
-		alteration := steps.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true, Resumed: b.Ledger.IsUnfinished(entry.Step)}
-		set := b.Snapshot.DaemonSet(ref.Namespace, ref.Name)
-		if set != nil && (alteration.Resumed || entry.Edit.IsOwnedIn(cluster.Wrap(cluster.DaemonSets, set))) {
-			p.Then(alter(b, step, set, alteration))
+		patch := steps.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true, Resumed: in.Ledger.IsUnfinished(entry.Step)}
+		set := in.Snapshot.DaemonSet(ref.Namespace, ref.Name)
+		if set != nil && (patch.Resumed || entry.Edit.IsOwnedIn(cluster.Wrap(cluster.DaemonSets, set))) {
+			p.Then(withPatch(in, step, set, patch))
 			continue
 		}
 		step.Description, step.Reason = "Forget the pin of "+ref.String(), "The field is no longer dormer's, so it is left as it is."
-		step.Impact.Effect, step.Access, step.Action = plan.Deletes, ref.Access("get", "patch"), alteration
+		step.Impact.Effect, step.Access, step.Action = plan.Deletes, ref.Access("get", "patch"), patch
 		p.Then(step)
 	}
 }

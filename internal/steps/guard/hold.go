@@ -22,8 +22,8 @@ const (
 	longWatch  = 10 * time.Second
 )
 
-// hold is a pin's action, and then a look at all pins so far. Every step that adds a node comes after it.
-type hold struct {
+// pinWatch is a pin's action, and then a look at all pins so far. Every step that adds a node comes after it.
+type pinWatch struct {
 	pin   plan.Action
 	known *snapshot.Snapshot
 	nodes []*corev1.Node
@@ -31,9 +31,9 @@ type hold struct {
 	watch time.Duration
 }
 
-// holdPins makes each pin of the plan fail if it, or an earlier one, has been undone. Only the last waits for that.
-func holdPins(s *snapshot.Snapshot, pins []*plan.Step, nodes []*corev1.Node) {
-	var last *hold
+// watchPins makes each pin of the plan fail if it, or an earlier one, has been undone. Only the last waits for that.
+func watchPins(s *snapshot.Snapshot, pins []*plan.Step, nodes []*corev1.Node) {
+	var last *pinWatch
 	var sets []cluster.Ref
 	watch := shortWatch
 	for _, step := range pins {
@@ -43,7 +43,7 @@ func holdPins(s *snapshot.Snapshot, pins []*plan.Step, nodes []*corev1.Node) {
 			watch = longWatch
 		}
 		sets = append(sets, object.Ref)
-		last = &hold{pin: step.Action, known: s, nodes: nodes, sets: sets}
+		last = &pinWatch{pin: step.Action, known: s, nodes: nodes, sets: sets}
 		step.Action = last
 	}
 	if last != nil {
@@ -51,7 +51,7 @@ func holdPins(s *snapshot.Snapshot, pins []*plan.Step, nodes []*corev1.Node) {
 	}
 }
 
-func (h *hold) Do(ctx context.Context, run *plan.Run) error {
+func (h *pinWatch) Do(ctx context.Context, run *plan.Run) error {
 	clock := wait.Clock(ctx)
 	start := clock.Now()
 	if err := h.pin.Do(ctx, run); err != nil {
@@ -67,7 +67,7 @@ func (h *hold) Do(ctx context.Context, run *plan.Run) error {
 				return wait.Done, err
 			}
 			if placement.CanRunOnWindowsNode(h.known, snapshot.DaemonSetWorkload(set), h.nodes) {
-				return wait.Done, undone(cluster.Wrap(cluster.DaemonSets, set))
+				return wait.Done, revertedPinError(cluster.Wrap(cluster.DaemonSets, set))
 			}
 		}
 		if over {
@@ -77,7 +77,7 @@ func (h *hold) Do(ctx context.Context, run *plan.Run) error {
 	})
 }
 
-func undone(set *cluster.Object) error {
+func revertedPinError(set *cluster.Object) error {
 	who, how := "a controller or an admission webhook", "Find it with `"+set.Ref.Kubectl("get")+" -o yaml --show-managed-fields`, and pin the DaemonSet in its source."
 	if owner, managed := set.ManagingTool(); managed {
 		who, how = owner.String()+", it seems", owner.HowToPin()

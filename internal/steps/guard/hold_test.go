@@ -40,7 +40,7 @@ func newTwoPins(first metav1.ObjectMeta) twoPins {
 		pins.plan.Then(&plan.Step{ID: pinStep.ID(ref.Key()), Target: plan.Target{Object: ref}, Action: plan.ActionFunc(pin)})
 	}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "win-1", Labels: map[string]string{corev1.LabelOSStable: "windows"}}}
-	holdPins(known, pins.plan.Steps, []*corev1.Node{node})
+	watchPins(known, pins.plan.Steps, []*corev1.Node{node})
 	return pins
 }
 

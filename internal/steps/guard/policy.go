@@ -21,35 +21,35 @@ const (
 	policyStep = "admission-warning"
 )
 
-// policySince is the first release that serves admission policies unasked.
-var policySince = version.MajorMinor(1, 30)
+// minPolicyVersion is the first release that serves admission policies unasked.
+var minPolicyVersion = version.MajorMinor(1, 30)
 
-// policy adds the warning about the next DaemonSet that would follow onto Windows, or takes it out once the file no longer asks for it.
-func policy(b steps.Input, p *plan.Plan) {
+// planAdmissionPolicy adds the warning about the next DaemonSet that would follow onto Windows, or takes it out once the file no longer asks for it.
+func planAdmissionPolicy(in steps.Input, p *plan.Plan) {
 	p.Satisfied(policyStep)
-	own := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool {
-		return o.Ref.Type != cluster.AdmissionPolicies && o.Ref.Type != cluster.AdmissionPolicyBindings || !b.Owners.Owns(o)
+	own := slices.DeleteFunc(slices.Clone(in.Snapshot.Own), func(o *cluster.Object) bool {
+		return o.Ref.Type != cluster.AdmissionPolicies && o.Ref.Type != cluster.AdmissionPolicyBindings || !in.Owners.Owns(o)
 	})
 	switch {
-	case len(b.Config.Pools) == 0 && len(ownership.PoolNodes(b.Snapshot)) > 0, len(b.Owners.Names()) == 0:
+	case len(in.Config.Pools) == 0 && len(ownership.PoolNodes(in.Snapshot)) > 0, len(in.Owners.Names()) == 0:
 		// A file with no Windows pool has no say in the warning about other pools.
-	case !b.Config.AdmissionWarning:
+	case !in.Config.AdmissionWarning:
 		steps.Delete(p, &plan.Step{
 			ID: policyStep, Description: "Delete the warning about new DaemonSets", Reason: "The file no longer has admissionWarning: true.", Impact: plan.Impact{Effect: plan.Deletes},
 		}, own)
-	case b.Snapshot.Version.LessThan(policySince):
-		p.Block(fmt.Sprintf("admissionWarning needs Kubernetes %s or later, and this cluster runs %s.", policySince, b.Snapshot.Version), "Take it out of the file until the cluster is upgraded.")
-	case b.Snapshot.Require(cluster.AdmissionPolicies, cluster.AdmissionPolicyBindings) != nil:
+	case in.Snapshot.Version.LessThan(minPolicyVersion):
+		p.Block(fmt.Sprintf("admissionWarning needs Kubernetes %s or later, and this cluster runs %s.", minPolicyVersion, in.Snapshot.Version), "Take it out of the file until the cluster is upgraded.")
+	case in.Snapshot.Require(cluster.AdmissionPolicies, cluster.AdmissionPolicyBindings) != nil:
 		p.Block("admissionWarning is set, and you may not list admission policies and their bindings.",
 			fmt.Sprintf("Ask for list on %s and %s.", cluster.AdmissionPolicies.Resource, cluster.AdmissionPolicyBindings.Resource))
 	default:
-		b.Ensure(p, &plan.Step{
+		in.Ensure(p, &plan.Step{
 			ID: policyStep, Description: "Warn whoever installs a DaemonSet that would follow onto Windows",
 			Reason: "The API server itself gives the warning, to kubectl and Helm. It denies nothing, even if the policy fails.",
-		}, policyObjects(b)...)
+		}, policyObjects(in)...)
 		steps.Delete(p, &plan.Step{
 			ID: policyStep + "/clear", Description: "Delete the warning that this file had under another owner", Impact: plan.Impact{Effect: plan.Deletes},
-		}, slices.DeleteFunc(own, func(o *cluster.Object) bool { return o.Ref.Name == policyNameOf(b.Owners) }))
+		}, slices.DeleteFunc(own, func(o *cluster.Object) bool { return o.Ref.Name == policyNameOf(in.Owners) }))
 	}
 }
 
@@ -61,13 +61,13 @@ func policyNameOf(owners ownership.Owners) string {
 	return policyName + "-" + owners.Name()
 }
 
-func policyObjects(b steps.Input) []*cluster.Object {
+func policyObjects(in steps.Input) []*cluster.Object {
 	var nodes []*corev1.Node
-	for _, pool := range b.Config.Pools {
+	for _, pool := range in.Config.Pools {
 		nodes = append(nodes, placement.FutureNode(pool, ""))
 	}
-	variables, follows := placement.CanRunOnWindowsNodeCEL(nodes, b.Config.LeaveAlone)
-	meta := metav1.ObjectMeta{Name: policyNameOf(b.Owners)}
+	variables, canRunOnWindows := placement.CanRunOnWindowsNodeCEL(nodes, in.Config.LeaveAlone)
+	meta := metav1.ObjectMeta{Name: policyNameOf(in.Owners)}
 	objects := []*cluster.Object{
 		cluster.Own(cluster.AdmissionPolicies, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 			FailurePolicy: new(admissionv1.Ignore),
@@ -77,7 +77,7 @@ func policyObjects(b steps.Input) []*cluster.Object {
 			}}}},
 			Variables: variables,
 			Validations: []admissionv1.Validation{{
-				Expression: "!(" + follows + ")",
+				Expression: "!(" + canRunOnWindows + ")",
 				MessageExpression: fmt.Sprintf(`"DaemonSet " + object.metadata.name + " would also start on the Windows nodes. Give its pods the nodeSelector %s: linux, as dormer pin does; if it runs on Windows too, annotate it %s=true"`,
 					corev1.LabelOSStable, placement.LeaveAloneAnnotation),
 			}},
@@ -87,7 +87,7 @@ func policyObjects(b steps.Input) []*cluster.Object {
 		}}),
 	}
 	for i, object := range objects {
-		objects[i] = b.Owners.WithOwner(object)
+		objects[i] = in.Owners.WithOwner(object)
 	}
 	return objects
 }

@@ -14,32 +14,32 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// alter completes a step that changes a DaemonSet's template.
-func alter(b steps.Input, step *plan.Step, set *appsv1.DaemonSet, alteration steps.ReversiblePatch) *plan.Step {
+// withPatch completes a step that changes a DaemonSet's template.
+func withPatch(in steps.Input, step *plan.Step, set *appsv1.DaemonSet, patch steps.ReversiblePatch) *plan.Step {
 	object := cluster.Wrap(cluster.DaemonSets, set)
-	windows := snapshot.Names(b.Snapshot.NodesOf(corev1.Windows))
-	pods := slices.DeleteFunc(b.Snapshot.PodsOf(set.UID), func(pod snapshot.Pod) bool { return slices.Contains(windows, pod.Node) })
+	windows := snapshot.Names(in.Snapshot.NodesOf(corev1.Windows))
+	pods := slices.DeleteFunc(in.Snapshot.PodsOf(set.UID), func(pod snapshot.Pod) bool { return slices.Contains(windows, pod.Node) })
 	if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
 		pods = nil
 	}
 	if len(pods) > 0 {
-		alteration.Before = b.CheckAdmission(step, set, alteration.Before)
+		patch.Before = in.CheckAdmission(step, set, patch.Before)
 	}
-	alteration.Settle = steps.NewRollout(object.Ref, pods)
+	patch.Settle = steps.NewRollout(object.Ref, pods)
 	restart := impact.Restart{DaemonSet: object.Ref, Only: corev1.Linux}
-	if role := vitalRole(set); role != "" && set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
+	if role := criticalRole(set); role != "" && set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
 		restart.Interrupts = "it " + role + ", so its restart can interrupt Linux workloads"
-		if b.CanProbe() {
-			alteration.Prober = b.Prober
+		if in.CanProbe() {
+			patch.Prober = in.Prober
 		}
 	}
 	step.Does = append(step.Does, restart)
-	alteration.Attach(step, object)
+	patch.Attach(step, object)
 	return step
 }
 
-// vitalRole says why other pods depend on a DaemonSet, or is empty.
-func vitalRole(set *appsv1.DaemonSet) string {
+// criticalRole says why other pods depend on a DaemonSet, or is empty.
+func criticalRole(set *appsv1.DaemonSet) string {
 	workload := snapshot.DaemonSetWorkload(set)
 	mounts := func(part string) bool {
 		return slices.ContainsFunc(workload.Pod.Volumes, func(v corev1.Volume) bool { return v.HostPath != nil && strings.Contains(v.HostPath.Path, part) })

@@ -27,11 +27,11 @@ type class struct {
 	live *nodev1.RuntimeClass
 }
 
-func classesOf(b steps.Input) (classes []class) {
+func classesOf(in steps.Input) (classes []class) {
 	for _, release := range windows.Releases {
 		var taints []corev1.Taint
 		used := false
-		for _, pool := range b.Config.Pools {
+		for _, pool := range in.Config.Pools {
 			if pool.Windows == release {
 				used, taints = true, append(taints, pool.NodeTaints()...)
 			}
@@ -39,8 +39,8 @@ func classesOf(b steps.Input) (classes []class) {
 		if !used {
 			continue
 		}
-		for _, name := range b.Owners.ClassesOf(release) {
-			classes = append(classes, class{name, release, taints, b.Snapshot.RuntimeClass(name)})
+		for _, name := range in.Owners.ClassesOf(release) {
+			classes = append(classes, class{name, release, taints, in.Snapshot.RuntimeClass(name)})
 		}
 	}
 	return classes
@@ -49,67 +49,67 @@ func classesOf(b steps.Input) (classes []class) {
 func classStep(name string) string { return "runtimeclass/" + name }
 
 // object is the class while the nodes are as given. A taint that has left the file stays tolerated for as long as one of them has it.
-func (c class) object(b steps.Input, nodes []*corev1.Node) *cluster.Object {
-	wanted := placement.RuntimeClass(c.release, c.taints)
-	wanted.Name = c.name
+func (c class) object(in steps.Input, nodes []*corev1.Node) *cluster.Object {
+	desired := placement.RuntimeClass(c.release, c.taints)
+	desired.Name = c.name
 	if c.live != nil && c.live.Scheduling != nil {
-		needed := wanted.Scheduling.Tolerations
-		carried := slices.Clone(needed)
+		needed := desired.Scheduling.Tolerations
+		stillNeeded := slices.Clone(needed)
 		for _, node := range nodes {
 			if node.Labels[corev1.LabelWindowsBuild] == c.release.Build() {
-				carried = append(carried, placement.Tolerate(node.Spec.Taints)...)
+				stillNeeded = append(stillNeeded, placement.Tolerate(node.Spec.Taints)...)
 			}
 		}
 		// Those that stay keep their order, so that no step merely reorders them.
-		kept := slices.DeleteFunc(slices.Clone(c.live.Scheduling.Tolerations), func(t corev1.Toleration) bool { return !slices.Contains(carried, t) })
+		kept := slices.DeleteFunc(slices.Clone(c.live.Scheduling.Tolerations), func(t corev1.Toleration) bool { return !slices.Contains(stillNeeded, t) })
 		added := slices.DeleteFunc(needed, func(t corev1.Toleration) bool { return slices.Contains(kept, t) })
-		wanted.Scheduling.Tolerations = slices.Concat(kept, added)
+		desired.Scheduling.Tolerations = slices.Concat(kept, added)
 	}
-	return b.Owners.WithRecord(cluster.Own(cluster.RuntimeClasses, wanted), c.release)
+	return in.Owners.WithRecord(cluster.Own(cluster.RuntimeClasses, desired), c.release)
 }
 
-func runtimeClasses(b steps.Input, p *plan.Plan) {
-	for _, c := range classesOf(b) {
-		c.plan(b, p)
+func planRuntimeClasses(in steps.Input, p *plan.Plan) {
+	for _, c := range classesOf(in) {
+		c.plan(in, p)
 	}
 }
 
-func (c class) plan(b steps.Input, p *plan.Plan) {
-	plain, wanted := c.release.RuntimeClass(), c.object(b, b.OwnNodes())
+func (c class) plan(in steps.Input, p *plan.Plan) {
+	plain, desired := c.release.RuntimeClass(), c.object(in, in.OwnNodes())
 	p.Satisfied(classStep(plain))
-	switch own := b.Snapshot.OwnObject(wanted.Ref); {
+	switch own := in.Snapshot.OwnObject(desired.Ref); {
 	case c.live == nil:
 	case own == nil && c.name == plain:
-		p.Note(fmt.Sprintf("%s is not dormer's, and is left as it is. It should tolerate the pools' taints.", wanted.Ref))
+		p.Note(fmt.Sprintf("%s is not dormer's, and is left as it is. It should tolerate the pools' taints.", desired.Ref))
 		return
-	case own == nil || !b.Owners.Owns(own):
-		p.Block(fmt.Sprintf("%s exists, and dormer did not create it for this file.", wanted.Ref), "Rename or delete it.")
+	case own == nil || !in.Owners.Owns(own):
+		p.Block(fmt.Sprintf("%s exists, and dormer did not create it for this file.", desired.Ref), "Rename or delete it.")
 		return
 	default:
-		refuseOldExport(p, own, wanted, untolerated(c.live, c.taints))
+		refuseOldExport(p, own, desired, untolerated(c.live, c.taints))
 	}
 	step := &plan.Step{
-		ID: classStep(c.name), Target: plan.Target{Object: wanted.Ref}, Description: "Set up " + wanted.Ref.String(),
+		ID: classStep(c.name), Target: plan.Target{Object: desired.Ref}, Description: "Set up " + desired.Ref.String(),
 		Reason: fmt.Sprintf("Pods that use this RuntimeClass select Windows Server %d nodes and tolerate the pools' taints.", c.release),
 	}
-	if !slices.Contains(b.Owners.ClassesOf(c.release), plain) {
+	if !slices.Contains(in.Owners.ClassesOf(c.release), plain) {
 		step.Reason += fmt.Sprintf(" Name it in place of %s, which is not this file's.", plain)
 	}
-	b.Ensure(p, step, wanted)
+	in.Ensure(p, step, desired)
 }
 
 // PruneRuntimeClasses ends a plan with the steps that take a toleration out of a RuntimeClass, once the plan has left no node with that taint.
-func PruneRuntimeClasses(b steps.Input, p *plan.Plan) {
-	before := b.OwnNodes()
+func PruneRuntimeClasses(in steps.Input, p *plan.Plan) {
+	before := in.OwnNodes()
 	after := nodesAfter(p, before)
-	for _, c := range classesOf(b) {
-		id, during, trimmed := classStep(c.name)+"/trim", c.object(b, before), c.object(b, after)
+	for _, c := range classesOf(in) {
+		id, during, trimmed := classStep(c.name)+"/trim", c.object(in, before), c.object(in, after)
 		p.Satisfied(id)
-		own := b.Snapshot.OwnObject(trimmed.Ref)
+		own := in.Snapshot.OwnObject(trimmed.Ref)
 		if own == nil || during.HasContentOf(trimmed) {
 			continue
 		}
-		if _, taken := own.AdoptedBy(); taken {
+		if _, adopted := own.AdoptedBy(); adopted {
 			// Once the nodes have changed, the next plan asks for a new export.
 			continue
 		}
@@ -119,7 +119,7 @@ func PruneRuntimeClasses(b steps.Input, p *plan.Plan) {
 		}
 		// An export is applied before those steps, so it keeps the tolerations.
 		exported := p.Objects
-		b.Ensure(p, step, trimmed)
+		in.Ensure(p, step, trimmed)
 		p.Objects = exported
 		if len(step.Changes) > 0 {
 			step.Changes[0].Before = cluster.YAML(during.JSON)
@@ -149,13 +149,13 @@ func nodesAfter(p *plan.Plan, nodes []*corev1.Node) []*corev1.Node {
 }
 
 // refuseOldExport blocks the plan where a tool applies the class from an export, and going on without a new one would do harm.
-func refuseOldExport(p *plan.Plan, live, wanted *cluster.Object, untolerated []string) {
-	tool, taken := live.AdoptedBy()
-	if !taken {
+func refuseOldExport(p *plan.Plan, live, desired *cluster.Object, untolerated []string) {
+	tool, adopted := live.AdoptedBy()
+	if !adopted {
 		return
 	}
 	var problem string
-	switch pools := ownership.UnrecordedPools(live, wanted); {
+	switch pools := ownership.UnrecordedPools(live, desired); {
 	case len(untolerated) > 0:
 		problem = fmt.Sprintf("It does not tolerate %s, so new pods that use it would stay Pending.", words.List(untolerated))
 	case len(pools) > 0:

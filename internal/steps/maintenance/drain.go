@@ -20,7 +20,7 @@ const drainStep plan.StepKind = "drain"
 
 // PlanDrain adds the steps that empty nodes which are to leave, and returns the ID of each node's last one.
 // All are cordoned first, so that no pod moves twice. They are drained one at a time, in the order of the forecast.
-func PlanDrain(b steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]string {
+func PlanDrain(in steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]string {
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -29,7 +29,7 @@ func PlanDrain(b steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]str
 		Does: []impact.Operation{impact.Cordon(snapshot.Names(nodes))}, Access: cluster.Nodes.Named("", "").Access("get", "update"),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			for _, node := range nodes {
-				if err := updateNode(ctx, run, node.Name, cordoned); unlessGone(err) != nil {
+				if err := updateNode(ctx, run, node.Name, cordon); ignoreNotFound(err) != nil {
 					return err
 				}
 			}
@@ -43,7 +43,7 @@ func PlanDrain(b steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]str
 			ID: drainStep.ID(node.Name), Target: plan.Target{Object: cluster.Nodes.Named("", node.Name)}, Needs: []string{previous.ID},
 			Description: "Evict the pods of " + node.Name + ", within their disruption budgets",
 			Does:        []impact.Operation{impact.Drain{node.Name}}, Access: EvictionAccess(),
-			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return drain(ctx, run, b.Snapshot, node) }),
+			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return drain(ctx, run, in.Snapshot, node) }),
 		}
 		p.Add(step)
 		previous, last[node.Name] = step, step.ID
@@ -64,27 +64,27 @@ func NotReadyFirst(nodes []*corev1.Node) []*corev1.Node {
 // Drain cordons and drains a node that is to leave, for a step that does more than that. seen is the snapshot of the plan.
 // A node that has gone meanwhile is no error.
 func Drain(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *corev1.Node) error {
-	if err := updateNode(ctx, run, node.Name, cordoned); err != nil {
-		return unlessGone(err)
+	if err := updateNode(ctx, run, node.Name, cordon); err != nil {
+		return ignoreNotFound(err)
 	}
 	return drain(ctx, run, seen, node)
 }
 
 func drain(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *corev1.Node) error {
-	e := &eviction{seen: seen, node: node, fate: "stays cordoned"}
-	foreseen := slices.ContainsFunc(run.Step.Impact.Workloads, func(w impact.Workload) bool { return w.HasPendingPod })
-	if err := e.Do(ctx, run); err != nil || foreseen || run.Consent.Force {
+	e := &eviction{snapshot: seen, node: node, consequence: "stays cordoned"}
+	predicted := slices.ContainsFunc(run.Step.Impact.Workloads, func(w impact.Workload) bool { return w.HasPendingPod })
+	if err := e.Do(ctx, run); err != nil || predicted || run.Consent.Force {
 		return err
 	}
 	return e.awaitScheduled(ctx, run)
 }
 
-// unlessGone drops the error for a Node that an autoscaler or a cloud has deleted.
-func unlessGone(err error) error {
+// ignoreNotFound drops the error for a Node that an autoscaler or a cloud has deleted.
+func ignoreNotFound(err error) error {
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
 }
 
-func cordoned(node *corev1.Node) { node.Spec.Unschedulable = true }
+func cordon(node *corev1.Node) { node.Spec.Unschedulable = true }

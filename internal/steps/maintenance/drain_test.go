@@ -131,29 +131,29 @@ func TestWhenADrainEnds(t *testing.T) {
 		nodeDown bool
 		ends     time.Duration
 		failure  string
-		said     []string
+		messages []string
 	}{
 		"nothing holds":  {pods: []drainedPod{{name: "a"}, {name: "b"}}},
-		"a budget lifts": {pods: []drainedPod{{name: "a", held: 9 * time.Minute}}, ends: 9 * time.Minute, said: []string{aIsHeld}},
+		"a budget lifts": {pods: []drainedPod{{name: "a", held: 9 * time.Minute}}, ends: 9 * time.Minute, messages: []string{aIsHeld}},
 		"a budget holds": {
-			pods: []drainedPod{{name: "a", held: forever}, {name: "b"}}, ends: timeout, said: []string{aIsHeld},
+			pods: []drainedPod{{name: "a", held: forever}, {name: "b"}}, ends: timeout, messages: []string{aIsHeld},
 			failure: "win-1 stays cordoned, because " + aIsHeld + ". Give that workload more ready pods or change its PodDisruptionBudget",
 		},
 		"each pod that goes restarts the clock": {
 			pods: []drainedPod{{name: "a", held: time.Minute}, {name: "b", held: forever}}, ends: timeout + time.Minute,
-			said: []string{aIsHeld, bIsHeld}, failure: "because " + bIsHeld,
+			messages: []string{aIsHeld, bIsHeld}, failure: "because " + bIsHeld,
 		},
 		"a pod does not end": {pods: []drainedPod{{name: "a", hangs: true}, {name: "b"}}, ends: timeout, failure: gaveUp},
 		"a budget lifts, and its pod does not end": {
-			pods: []drainedPod{{name: "a", held: time.Minute, hangs: true}}, ends: timeout, said: []string{aIsHeld}, failure: gaveUp,
+			pods: []drainedPod{{name: "a", held: time.Minute, hangs: true}}, ends: timeout, messages: []string{aIsHeld}, failure: gaveUp,
 		},
 		"an eviction fails":               {pods: []drainedPod{{name: "a", refusal: twoBudgets}}, failure: "more than one PodDisruptionBudget"},
 		"no kubelet will confirm the end": {pods: []drainedPod{{name: "a", hangs: true}}, nodeDown: true},
 
-		"the last ready replica waits for the first": {pods: replicas("win-2", 4*time.Minute), ends: 4 * time.Minute, said: []string{bIsLast}},
-		"the first never gets ready":                 {pods: replicas("win-2", forever), ends: timeout, said: []string{bIsLast}, failure: "because " + bIsLast},
+		"the last ready replica waits for the first": {pods: replicas("win-2", 4*time.Minute), ends: 4 * time.Minute, messages: []string{bIsLast}},
+		"the first never gets ready":                 {pods: replicas("win-2", forever), ends: timeout, messages: []string{bIsLast}, failure: "because " + bIsLast},
 		"the first comes back to the same node": {
-			pods: replicas("win-1", time.Second), ends: timeout, said: []string{bIsLast}, failure: "because " + bIsLast,
+			pods: replicas("win-1", time.Second), ends: timeout, messages: []string{bIsLast}, failure: "because " + bIsLast,
 		},
 		"pods that run to completion do not wait": {
 			pods: []drainedPod{{name: "a", of: "flow", runsOnce: true}, {name: "b", of: "flow", runsOnce: true}},
@@ -173,9 +173,9 @@ func TestWhenADrainEnds(t *testing.T) {
 				}
 				got := plantest.Run(t.Context(), nodeRunning(t, test.pods...), timeout, action)
 				got.Expect(t, test.ends, 7*time.Second, test.failure)
-				said := slices.DeleteFunc(got.Said, func(line string) bool { return strings.HasPrefix(line, "waiting for ") })
-				if !slices.Equal(said, test.said) {
-					t.Errorf("it said %q, want %q", said, test.said)
+				messages := slices.DeleteFunc(got.Messages, func(line string) bool { return strings.HasPrefix(line, "waiting for ") })
+				if !slices.Equal(messages, test.messages) {
+					t.Errorf("it said %q, want %q", messages, test.messages)
 				}
 			})
 		})
@@ -236,15 +236,15 @@ func TestADrainFailsNoJob(t *testing.T) {
 
 func TestAReplicaThatGetsReadyDuringADrainIsKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a, b := drainedPod{name: "a", of: "web"}, drainedPod{name: "b", of: "web"}
-		client, lists := nodeRunning(t, a, b), 0
+		a, in := drainedPod{name: "a", of: "web"}, drainedPod{name: "b", of: "web"}
+		client, lists := nodeRunning(t, a, in), 0
 		client.PrependReactor("list", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
 			lists++
 			ready := corev1.ConditionTrue
 			if lists == 1 {
 				ready = corev1.ConditionFalse
 			}
-			_ = client.Tracker().Update(action.GetResource(), b.object("b", "win-1", ready), "shop")
+			_ = client.Tracker().Update(action.GetResource(), in.object("b", "win-1", ready), "shop")
 			return false, nil, nil
 		})
 		got := plantest.Run(t.Context(), client, time.Minute, drainOf(corev1.ConditionTrue))

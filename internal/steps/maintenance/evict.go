@@ -30,12 +30,12 @@ func EvictionAccess() []cluster.Access {
 // eviction moves the pods of one node. kubectl's drain evicts them all at once, and so takes down a workload that
 // has no disruption budget and all its replicas there. This one keeps a ready pod of each, unless the plan said otherwise.
 type eviction struct {
-	seen *snapshot.Snapshot
-	node *corev1.Node
+	snapshot *snapshot.Snapshot
+	node     *corev1.Node
 	// only picks the pods to evict. If it is nil, all go.
 	only func(*corev1.Pod) bool
-	// fate is what becomes of the node if a pod cannot be moved, for the error.
-	fate string
+	// consequence is what becomes of the node if a pod cannot be moved, for the error.
+	consequence string
 
 	// down is set while the node is not Ready. That may have changed since node was read.
 	down   bool
@@ -45,20 +45,20 @@ type eviction struct {
 	// moved holds one evicted pod of each workload.
 	moved map[cluster.Ref]*corev1.Pod
 	// retries holds how many more evictions each Job survives. A Job is read once, since its status counts an eviction late.
-	retries map[types.UID]int
-	said    map[string]bool
+	retries  map[types.UID]int
+	messages map[string]bool
 }
 
 func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
-	e.scales, e.moved = e.seen.Scales(), map[cluster.Ref]*corev1.Pod{}
-	e.retries, e.said = map[types.UID]int{}, map[string]bool{}
-	var held *hold
+	e.scales, e.moved = e.snapshot.Scales(), map[cluster.Ref]*corev1.Pod{}
+	e.retries, e.messages = map[types.UID]int{}, map[string]bool{}
+	var held *delay
 	fewest := -1
 	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		// Two drains must not each take the other's pod for the one that stays.
 		run.Evictions.Lock()
 		defer run.Evictions.Unlock()
-		if err := e.lookAtNode(ctx, run); err != nil {
+		if err := e.refreshNodeState(ctx, run); err != nil {
 			return wait.Done, err
 		}
 		pods, err := e.remaining(ctx, run)
@@ -74,15 +74,15 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 		return wait.State{For: fmt.Sprintf("the pods of %s to end: %s", e.node.Name, words.List(namesOf(pods))), PausesTimeout: advanced}, err
 	})
 	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut && held != nil {
-		return fmt.Errorf("%s %s, because %s. %s, and run the command again", e.node.Name, e.fate, held.why, held.fix)
+		return fmt.Errorf("%s %s, because %s. %s, and run the command again", e.node.Name, e.consequence, held.why, held.fix)
 	}
 	return err
 }
 
-func (e *eviction) lookAtNode(ctx context.Context, run *plan.Run) error {
+func (e *eviction) refreshNodeState(ctx context.Context, run *plan.Run) error {
 	live, err := run.Client.CoreV1().Nodes().Get(ctx, e.node.Name, metav1.GetOptions{})
 	e.down = err != nil || snapshot.NotReady(live) != ""
-	return unlessGone(err)
+	return ignoreNotFound(err)
 }
 
 func nameOf(pod *corev1.Pod) string { return pod.Name + " -n " + pod.Namespace }
@@ -127,23 +127,23 @@ func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod,
 func (e *eviction) requireConsent(consent plan.Consent, pod *corev1.Pod) error {
 	switch {
 	case metav1.GetControllerOfNoCopy(pod) == nil && !consent.Force:
-		return fmt.Errorf("%s %s, because no controller would create the pod %s again; move it, or pass %s", e.node.Name, e.fate, nameOf(pod), plan.ForceFlag)
+		return fmt.Errorf("%s %s, because no controller would create the pod %s again; move it, or pass %s", e.node.Name, e.consequence, nameOf(pod), plan.ForceFlag)
 	case len(snapshot.NewDemands(pod).EmptyDirs) > 0 && !consent.DeleteEmptyDirData:
-		return fmt.Errorf("%s %s, because the pod %s has an emptyDir; if its data may go, pass %s", e.node.Name, e.fate, nameOf(pod), plan.EmptyDirFlag)
+		return fmt.Errorf("%s %s, because the pod %s has an emptyDir; if its data may go, pass %s", e.node.Name, e.consequence, nameOf(pod), plan.EmptyDirFlag)
 	}
 	return nil
 }
 
 // evictSome evicts each pod that may go now, and says what holds the first of the others.
-func (e *eviction) evictSome(ctx context.Context, run *plan.Run, pods []*corev1.Pod) (*hold, error) {
-	var first *hold
+func (e *eviction) evictSome(ctx context.Context, run *plan.Run, pods []*corev1.Pod) (*delay, error) {
+	var first *delay
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil {
 			continue
 		}
-		held, err := e.holdForReplica(ctx, run, pod)
+		held, err := e.delayForReplica(ctx, run, pod)
 		if held == nil && err == nil {
-			held, err = e.holdForJob(ctx, run, pod)
+			held, err = e.delayForJob(ctx, run, pod)
 		}
 		if held == nil && err == nil {
 			held, err = e.evict(ctx, run, pod)
@@ -151,8 +151,8 @@ func (e *eviction) evictSome(ctx context.Context, run *plan.Run, pods []*corev1.
 		if err != nil {
 			return first, fmt.Errorf("evicting the pod %s: %w", nameOf(pod), err)
 		}
-		if held != nil && !e.said[held.why] {
-			e.said[held.why] = true
+		if held != nil && !e.messages[held.why] {
+			e.messages[held.why] = true
 			run.Say(held.why)
 		}
 		if first == nil {
@@ -162,7 +162,7 @@ func (e *eviction) evictSome(ctx context.Context, run *plan.Run, pods []*corev1.
 	return first, nil
 }
 
-func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*hold, error) {
+func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*delay, error) {
 	err := run.Client.PolicyV1().Evictions(pod.Namespace).Evict(ctx, &policyv1.Eviction{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		// A StatefulSet's next pod has the same name.
@@ -170,12 +170,12 @@ func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*
 	})
 	switch {
 	case err == nil:
-		e.moved[e.seen.OwnerOf(pod)] = pod
+		e.moved[e.snapshot.OwnerOf(pod)] = pod
 		if job := jobOf(pod); job != nil {
 			e.retries[job.UID]--
 		}
 	case apierrors.IsTooManyRequests(err):
-		return &hold{
+		return &delay{
 			waitingFor: "a disruption budget to let the pod " + nameOf(pod) + " go", why: "a disruption budget holds back the pod " + nameOf(pod),
 			fix: "Give that workload more ready pods or change its PodDisruptionBudget",
 		}, nil

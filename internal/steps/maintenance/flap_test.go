@@ -52,8 +52,8 @@ func TestANodeThatHasBeenDeletedNeedsNoStep(t *testing.T) {
 	evicting := NodeMetadata{Taints: []corev1.Taint{{Key: "team", Effect: corev1.TaintEffectNoExecute}}}
 	for name, action := range map[string]plan.Action{
 		"a drain": plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return Drain(ctx, run, seen, node) }),
-		"a label": relabel{seen: seen, node: node, wanted: NodeMetadata{Labels: map[string]string{"team": "a"}}},
-		"a taint": relabel{seen: seen, node: node, wanted: evicting},
+		"a label": relabel{snapshot: seen, node: node, desired: NodeMetadata{Labels: map[string]string{"team": "a"}}},
+		"a taint": relabel{snapshot: seen, node: node, desired: evicting},
 	} {
 		if err := plantest.Run(t.Context(), nodeRunning(t), time.Minute, action).Err; err != nil {
 			t.Errorf("%s: %v", name, err)

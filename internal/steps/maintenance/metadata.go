@@ -19,8 +19,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// marksAnnotation on a Node holds the Marks that dormer last gave it, so that it can take off those that leave the file.
-const marksAnnotation = "dormer.dev/applied"
+// appliedAnnotation on a Node holds the Marks that dormer last gave it, so that it can take off those that leave the file.
+const appliedAnnotation = "dormer.dev/applied"
 
 // csiAnnotation is on a Node whose kubelet has registered a storage driver. The kubelet then sets that driver's labels as its own.
 const csiAnnotation = "csi.volume.kubernetes.io/nodeid"
@@ -45,76 +45,76 @@ func (m NodeMetadata) has(taint corev1.Taint) bool {
 
 func (m NodeMetadata) recordOn(node *corev1.Node) {
 	m.Labels = maps.Clone(m.Labels)
-	maps.DeleteFunc(m.Labels, func(key, _ string) bool { return isDormers(key) })
-	metav1.SetMetaDataAnnotation(&node.ObjectMeta, marksAnnotation, string(cluster.JSON(m)))
+	maps.DeleteFunc(m.Labels, func(key, _ string) bool { return isDormerKey(key) })
+	metav1.SetMetaDataAnnotation(&node.ObjectMeta, appliedAnnotation, string(cluster.JSON(m)))
 }
 
 // RecordMetadata notes what a node has registered with, unless it has a record already.
-func RecordMetadata(ctx context.Context, run *plan.Run, name string, marks NodeMetadata) error {
+func RecordMetadata(ctx context.Context, run *plan.Run, name string, metadata NodeMetadata) error {
 	return updateNode(ctx, run, name, func(node *corev1.Node) {
 		if _, recorded := recordedOn(node); !recorded {
-			marks.recordOn(node)
+			metadata.recordOn(node)
 		}
 	})
 }
 
-func recordedOn(node *corev1.Node) (marks NodeMetadata, recorded bool) {
-	err := json.Unmarshal([]byte(node.Annotations[marksAnnotation]), &marks)
-	return marks, err == nil
+func recordedOn(node *corev1.Node) (metadata NodeMetadata, recorded bool) {
+	err := json.Unmarshal([]byte(node.Annotations[appliedAnnotation]), &metadata)
+	return metadata, err == nil
 }
 
 // StaleMetadata lists what dormer put on a node and is no longer wanted. A value that someone has changed since is theirs.
-func StaleMetadata(b steps.Input, node *corev1.Node, wanted NodeMetadata) NodeMetadata {
-	put, recorded := recordedOn(node)
+func StaleMetadata(in steps.Input, node *corev1.Node, desired NodeMetadata) NodeMetadata {
+	applied, recorded := recordedOn(node)
 	if !recorded {
-		put = deduceMarks(b, node, wanted.registered)
+		applied = inferMetadata(in, node, desired.registered)
 	}
 	stale := NodeMetadata{Labels: map[string]string{}}
-	for key, value := range put.Labels {
-		_, isWanted := wanted.Labels[key]
-		if has, found := node.Labels[key]; found && has == value && !isWanted {
+	for key, value := range applied.Labels {
+		_, isDesired := desired.Labels[key]
+		if has, found := node.Labels[key]; found && has == value && !isDesired {
 			stale.Labels[key] = value
 		}
 	}
 	for _, taint := range node.Spec.Taints {
-		if put.has(taint) && !wanted.has(taint) {
+		if applied.has(taint) && !desired.has(taint) {
 			stale.Taints = append(stale.Taints, taint)
 		}
 	}
 	return stale
 }
 
-// deduceMarks is for a node without a record, such as one that joined by script. Its labels show who set them.
+// inferMetadata is for a node without a record, such as one that joined by script. Its labels show who set them.
 // Its taints do not, but dormer's RuntimeClass tolerates only taints that came from a file.
-func deduceMarks(b steps.Input, node *corev1.Node, byKubelet bool) NodeMetadata {
-	put := NodeMetadata{Labels: map[string]string{}}
+func inferMetadata(in steps.Input, node *corev1.Node, byKubelet bool) NodeMetadata {
+	applied := NodeMetadata{Labels: map[string]string{}}
 	for key, value := range node.Labels {
-		if isSetBy(node, key, cluster.Manager) && !isDormers(key) || byKubelet && isRegistered(node, key) && node.Annotations[csiAnnotation] == "" {
-			put.Labels[key] = value
+		if isSetBy(node, key, cluster.Manager) && !isDormerKey(key) || byKubelet && isRegistered(node, key) && node.Annotations[csiAnnotation] == "" {
+			applied.Labels[key] = value
 		}
 	}
-	for _, class := range b.Snapshot.RuntimeClasses {
-		own := b.Snapshot.OwnObject(cluster.RuntimeClasses.Named("", class.Name)) != nil
+	for _, class := range in.Snapshot.RuntimeClasses {
+		own := in.Snapshot.OwnObject(cluster.RuntimeClasses.Named("", class.Name)) != nil
 		if !own || !byKubelet || class.Scheduling == nil || placement.Unmet(class.Scheduling.NodeSelector, node) != nil {
 			continue
 		}
 		for _, taint := range node.Spec.Taints {
 			if slices.Contains(class.Scheduling.Tolerations, placement.Tolerate([]corev1.Taint{taint})[0]) {
-				put.Taints = append(put.Taints, taint)
+				applied.Taints = append(applied.Taints, taint)
 			}
 		}
 	}
-	return put
+	return applied
 }
 
 // unknownLabels is a note on the labels that may have come from the file or from a storage driver, or empty.
-func unknownLabels(node *corev1.Node, wanted NodeMetadata) string {
-	if _, recorded := recordedOn(node); recorded || !wanted.registered || node.Annotations[csiAnnotation] == "" {
+func unknownLabels(node *corev1.Node, desired NodeMetadata) string {
+	if _, recorded := recordedOn(node); recorded || !desired.registered || node.Annotations[csiAnnotation] == "" {
 		return ""
 	}
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(node.Labels)), func(key string) bool {
-		_, isWanted := wanted.Labels[key]
-		return isWanted || !isRegistered(node, key) || strings.Contains(key, "topology") || strings.Contains(key, "csi")
+		_, isDesired := desired.Labels[key]
+		return isDesired || !isRegistered(node, key) || strings.Contains(key, "topology") || strings.Contains(key, "csi")
 	})
 	if len(keys) == 0 {
 		return ""
@@ -127,10 +127,10 @@ func unknownLabels(node *corev1.Node, wanted NodeMetadata) string {
 func isRegistered(node *corev1.Node, key string) bool {
 	prefix, _, prefixed := strings.Cut(key, "/")
 	builtIn := prefixed && (strings.HasSuffix("."+prefix, ".kubernetes.io") || strings.HasSuffix("."+prefix, ".k8s.io"))
-	return !builtIn && !isDormers(key) && isSetBy(node, key, "kubelet", "kubelet.exe")
+	return !builtIn && !isDormerKey(key) && isSetBy(node, key, "kubelet", "kubelet.exe")
 }
 
-func isDormers(key string) bool { return strings.HasPrefix(key, "dormer.dev/") }
+func isDormerKey(key string) bool { return strings.HasPrefix(key, "dormer.dev/") }
 
 // isSetBy reports whether one of the managers has set a label, and nobody else has since.
 func isSetBy(node *corev1.Node, key string, managers ...string) bool {

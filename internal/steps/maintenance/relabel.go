@@ -28,25 +28,25 @@ func isDraining(taint corev1.Taint) bool { return taint.MatchTaint(&drainingTain
 
 // UpdateMetadata adds the step that gives a node the file's labels and taints, since a kubelet sets them only when it
 // registers. It takes off those that dormer put there and that have left the file.
-func UpdateMetadata(b steps.Input, p *plan.Plan, node *corev1.Node, wanted NodeMetadata) {
+func UpdateMetadata(in steps.Input, p *plan.Plan, node *corev1.Node, desired NodeMetadata) {
 	ref := cluster.Nodes.Named("", node.Name)
-	action := relabel{seen: b.Snapshot, node: node, wanted: wanted, stale: StaleMetadata(b, node, wanted)}
-	marked := node.DeepCopy()
-	action.putOn(marked)
-	if note := unknownLabels(node, wanted); note != "" {
+	action := relabel{snapshot: in.Snapshot, node: node, desired: desired, stale: StaleMetadata(in, node, desired)}
+	updated := node.DeepCopy()
+	action.applyTo(updated)
+	if note := unknownLabels(node, desired); note != "" {
 		p.Note(note)
 	}
 	p.Satisfied("node/" + node.Name)
-	difference := plan.Change{Object: ref.String(), Before: action.shownOn(node), After: action.shownOn(marked)}
+	difference := plan.Change{Object: ref.String(), Before: action.describe(node), After: action.describe(updated)}
 	if difference.Before == difference.After {
 		return
 	}
 	step := &plan.Step{
 		ID: "node/" + node.Name, Target: plan.Target{Object: ref}, Description: "Give " + node.Name + " its pool's labels and taints",
-		Does: []impact.Operation{impact.Relabel{Node: marked}}, Changes: []plan.Change{difference},
+		Does: []impact.Operation{impact.Relabel{Node: updated}}, Changes: []plan.Change{difference},
 		Access: ref.Access("get", "update"), Action: action,
 	}
-	if len(placement.NewNoExecute(node, marked)) > 0 {
+	if len(placement.NewNoExecute(node, updated)) > 0 {
 		step.Reason = "A NoExecute taint evicts the pods that do not tolerate it, so dormer first moves them within their disruption budgets."
 		step.Access = slices.Concat(step.Access, EvictionAccess(), cluster.RuntimeClasses.Named("", "").Access("list"))
 	}
@@ -54,23 +54,23 @@ func UpdateMetadata(b steps.Input, p *plan.Plan, node *corev1.Node, wanted NodeM
 }
 
 type relabel struct {
-	seen          *snapshot.Snapshot
-	node          *corev1.Node
-	wanted, stale NodeMetadata
+	snapshot       *snapshot.Snapshot
+	node           *corev1.Node
+	desired, stale NodeMetadata
 }
 
-func (r relabel) putOn(node *corev1.Node) {
+func (r relabel) applyTo(node *corev1.Node) {
 	for key := range r.stale.Labels {
 		delete(node.Labels, key)
 	}
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return r.stale.has(t) || isDraining(t) })
-	for key, value := range r.wanted.Labels {
+	for key, value := range r.desired.Labels {
 		metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
 	}
-	for _, taint := range r.wanted.Taints {
+	for _, taint := range r.desired.Taints {
 		setTaint(node, taint)
 	}
-	r.wanted.recordOn(node)
+	r.desired.recordOn(node)
 }
 
 func setTaint(node *corev1.Node, taint corev1.Taint) {
@@ -81,15 +81,15 @@ func setTaint(node *corev1.Node, taint corev1.Taint) {
 	}
 }
 
-// shownOn lists what the node has under the keys that the step concerns.
-func (r relabel) shownOn(node *corev1.Node) (text string) {
+// describe lists what the node has under the keys that the step concerns.
+func (r relabel) describe(node *corev1.Node) (text string) {
 	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
-		_, wanted := r.wanted.Labels[key]
-		if _, stale := r.stale.Labels[key]; wanted || stale {
+		_, desired := r.desired.Labels[key]
+		if _, stale := r.stale.Labels[key]; desired || stale {
 			text += fmt.Sprintf("label %s=%s\n", key, node.Labels[key])
 		}
 	}
-	concerned := slices.Concat(r.wanted.Taints, r.stale.Taints, []corev1.Taint{drainingTaint})
+	concerned := slices.Concat(r.desired.Taints, r.stale.Taints, []corev1.Taint{drainingTaint})
 	for _, taint := range node.Spec.Taints {
 		if slices.ContainsFunc(concerned, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }) {
 			text += "taint " + taint.ToString() + "\n"
@@ -99,24 +99,24 @@ func (r relabel) shownOn(node *corev1.Node) (text string) {
 }
 
 func (r relabel) Do(ctx context.Context, run *plan.Run) error {
-	marked := r.node.DeepCopy()
-	r.putOn(marked)
-	if evicting := placement.NewNoExecute(r.node, marked); len(evicting) > 0 {
-		if err := r.moveAhead(ctx, run, evicting); err != nil {
+	updated := r.node.DeepCopy()
+	r.applyTo(updated)
+	if evicting := placement.NewNoExecute(r.node, updated); len(evicting) > 0 {
+		if err := r.evictBeforeTaint(ctx, run, evicting); err != nil {
 			return err
 		}
 	}
-	return unlessGone(updateNode(ctx, run, r.node.Name, r.putOn))
+	return ignoreNotFound(updateNode(ctx, run, r.node.Name, r.applyTo))
 }
 
-// moveAhead moves the pods that the taints would evict all at once. Those with an outage that the plan has shown are left to Kubernetes.
-func (r relabel) moveAhead(ctx context.Context, run *plan.Run, taints []corev1.Taint) error {
+// evictBeforeTaint moves the pods that the taints would evict all at once. Those with an outage that the plan has shown are left to Kubernetes.
+func (r relabel) evictBeforeTaint(ctx context.Context, run *plan.Run, taints []corev1.Taint) error {
 	classes, err := run.Client.NodeV1().RuntimeClasses().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
 	mustGo := func(pod *corev1.Pod) bool {
-		return !placement.Tolerates(pod.Spec.Tolerations, taints...) && run.Step.Impact.On(r.seen.OwnerOf(pod)).Outage == ""
+		return !placement.Tolerates(pod.Spec.Tolerations, taints...) && run.Step.Impact.On(r.snapshot.OwnerOf(pod)).Outage == ""
 	}
 	// Their RuntimeClass has gained the toleration, so their replacements may come to this same node.
 	mayReturn := func(pod *corev1.Pod) bool {
@@ -124,7 +124,7 @@ func (r relabel) moveAhead(ctx context.Context, run *plan.Run, taints []corev1.T
 		return i >= 0 && placement.Tolerates(placement.WithClass(&pod.Spec, &classes.Items[i]).Tolerations, taints...)
 	}
 	move := func(only func(*corev1.Pod) bool) error {
-		evict := &eviction{seen: r.seen, node: r.node, only: only, fate: "does not get its new taint"}
+		evict := &eviction{snapshot: r.snapshot, node: r.node, only: only, consequence: "does not get its new taint"}
 		return evict.Do(ctx, run)
 	}
 	if slices.ContainsFunc(r.node.Spec.Taints, isDraining) {
@@ -147,7 +147,7 @@ func (r relabel) moveAhead(ctx context.Context, run *plan.Run, taints []corev1.T
 }
 
 func (r relabel) setDraining(ctx context.Context, run *plan.Run, on bool) error {
-	return unlessGone(updateNode(ctx, run, r.node.Name, func(node *corev1.Node) {
+	return ignoreNotFound(updateNode(ctx, run, r.node.Name, func(node *corev1.Node) {
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isDraining)
 		if on {
 			setTaint(node, drainingTaint)

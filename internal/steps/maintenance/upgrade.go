@@ -21,10 +21,10 @@ const (
 )
 
 // UpgradeAccess is what a step needs that takes a node out and puts it back.
-func UpgradeAccess(b steps.Input, node *corev1.Node) []cluster.Access {
+func UpgradeAccess(in steps.Input, node *corev1.Node) []cluster.Access {
 	access := slices.Concat(cluster.Nodes.Named("", node.Name).Access("get", "update"), EvictionAccess())
-	if !b.NoVerify {
-		access = append(access, b.Prober.Access()...)
+	if !in.NoVerify {
+		access = append(access, in.Prober.Access()...)
 	}
 	return access
 }
@@ -38,11 +38,11 @@ func UpgradeOperations(batch []*corev1.Node, drained ...*corev1.Node) []impact.O
 }
 
 // Batch picks the nodes to take out together after the plan's steps so far: the first of the waiting ones, and as many more as do no harm, up to most.
-func Batch(b steps.Input, p *plan.Plan, waiting []*corev1.Node, most int) []*corev1.Node {
-	for size := min(most, len(waiting)); size > 1; size /= 2 {
+func Batch(in steps.Input, p *plan.Plan, waiting []*corev1.Node, maxSize int) []*corev1.Node {
+	for size := min(maxSize, len(waiting)); size > 1; size /= 2 {
 		batch := waiting[:size]
-		suffers := func(w impact.Workload) bool { return w.Outage+w.Blocked != "" }
-		if !slices.ContainsFunc(p.Forecast(b.Snapshot, UpgradeOperations(batch, batch...)...), suffers) {
+		isHarmed := func(w impact.Workload) bool { return w.Outage+w.Blocked != "" }
+		if !slices.ContainsFunc(p.Forecast(in.Snapshot, UpgradeOperations(batch, batch...)...), isHarmed) {
 			return batch
 		}
 	}
@@ -50,17 +50,17 @@ func Batch(b steps.Input, p *plan.Plan, waiting []*corev1.Node, most int) []*cor
 }
 
 // StartUpgrade cordons and drains a node for its upgrade.
-func StartUpgrade(ctx context.Context, run *plan.Run, b steps.Input, name string) error {
-	return takeOut(ctx, run, b, name, false)
+func StartUpgrade(ctx context.Context, run *plan.Run, in steps.Input, name string) error {
+	return cordonAndDrain(ctx, run, in, name, false)
 }
 
 // StartRestart is TakeOut for a change of the settings alone.
-func StartRestart(ctx context.Context, run *plan.Run, b steps.Input, name string) error {
-	return takeOut(ctx, run, b, name, true)
+func StartRestart(ctx context.Context, run *plan.Run, in steps.Input, name string) error {
+	return cordonAndDrain(ctx, run, in, name, true)
 }
 
-func takeOut(ctx context.Context, run *plan.Run, b steps.Input, name string, settingsOnly bool) error {
-	var taken *corev1.Node
+func cordonAndDrain(ctx context.Context, run *plan.Run, in steps.Input, name string, settingsOnly bool) error {
+	var cordonedNode *corev1.Node
 	err := updateNode(ctx, run, name, func(node *corev1.Node) {
 		delete(node.Annotations, skew.RestartAnnotation)
 		if settingsOnly {
@@ -71,13 +71,13 @@ func takeOut(ctx context.Context, run *plan.Run, b steps.Input, name string, set
 		} else if !skew.IsUpgrading(node) {
 			metav1.SetMetaDataAnnotation(&node.ObjectMeta, skew.UpgradeAnnotation, keepCordoned)
 		}
-		cordoned(node)
-		taken = node
+		cordon(node)
+		cordonedNode = node
 	})
 	if err != nil {
 		return err
 	}
-	evict := &eviction{seen: b.Snapshot, node: taken, fate: "is not upgraded"}
+	evict := &eviction{snapshot: in.Snapshot, node: cordonedNode, consequence: "is not upgraded"}
 	return evict.Do(ctx, run)
 }
 

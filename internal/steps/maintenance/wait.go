@@ -13,12 +13,12 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// hold is why a pod has not been evicted yet.
-type hold struct{ waitingFor, why, fix string }
+// delay is why a pod has not been evicted yet.
+type delay struct{ waitingFor, why, fix string }
 
-// holdForReplica keeps the last ready pod of a workload that has several replicas, until another is ready.
-func (e *eviction) holdForReplica(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*hold, error) {
-	owner := e.seen.OwnerOf(pod)
+// delayForReplica keeps the last ready pod of a workload that has several replicas, until another is ready.
+func (e *eviction) delayForReplica(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*delay, error) {
+	owner := e.snapshot.OwnerOf(pod)
 	scale, known := e.scales[owner]
 	// Pods that run to completion are no replicas of each other, whatever controller made them.
 	runsOnce := snapshot.IsBatch(owner.Type.Kind) || snapshot.NewDemands(pod).RunsOnce
@@ -36,28 +36,28 @@ func (e *eviction) holdForReplica(ctx context.Context, run *plan.Run, pod *corev
 		e.scales[owner] = snapshot.Scale{Replicas: len(replicas)}
 	}
 	// A new pod that has come back to this node ends with it.
-	relieves := func(other *corev1.Pod) bool {
-		return other.UID != pod.UID && snapshot.Summarize(other).Ready && (other.Spec.NodeName != e.node.Name || e.staysOrIsAwaited(other))
+	takesOver := func(other *corev1.Pod) bool {
+		return other.UID != pod.UID && snapshot.Summarize(other).Ready && (other.Spec.NodeName != e.node.Name || e.staysOrIsStillToEvict(other))
 	}
 	// The pod may have become ready since the node's pods were listed, and another may have been evicted on the strength of that.
 	ready := slices.ContainsFunc(replicas, func(now *corev1.Pod) bool { return now.UID == pod.UID && snapshot.Summarize(now).Ready })
-	if e.scales[owner].Replicas < 2 || !ready || slices.ContainsFunc(replicas, relieves) {
+	if e.scales[owner].Replicas < 2 || !ready || slices.ContainsFunc(replicas, takesOver) {
 		return nil, nil
 	}
-	return &hold{
+	return &delay{
 		waitingFor: "another pod of " + owner.String() + " to be ready", why: "the pod " + nameOf(pod) + " is the only ready one of " + owner.String(),
 		fix: "Find out why its other pods are not ready (`dormer check` may say)",
 	}, nil
 }
 
-// staysOrIsAwaited reports whether a pod on the node is one that need not go, or one whose own eviction is still to come.
-func (e *eviction) staysOrIsAwaited(pod *corev1.Pod) bool {
+// staysOrIsStillToEvict reports whether a pod on the node is one that need not go, or one whose own eviction is still to come.
+func (e *eviction) staysOrIsStillToEvict(pod *corev1.Pod) bool {
 	return e.pods[pod.UID] || e.only != nil && !e.only(pod)
 }
 
 // replicasOf lists the pods of a pod's workload that have not ended.
 func (e *eviction) replicasOf(ctx context.Context, run *plan.Run, pod *corev1.Pod) ([]*corev1.Pod, error) {
-	owner, options := e.seen.OwnerOf(pod), metav1.ListOptions{}
+	owner, options := e.snapshot.OwnerOf(pod), metav1.ListOptions{}
 	if selector := e.scales[owner].Selector; selector != nil {
 		options.LabelSelector = metav1.FormatLabelSelector(selector)
 	}
@@ -68,16 +68,16 @@ func (e *eviction) replicasOf(ctx context.Context, run *plan.Run, pod *corev1.Po
 	var replicas []*corev1.Pod
 	for i := range list.Items {
 		other := &list.Items[i]
-		if e.seen.OwnerOf(other) == owner && other.DeletionTimestamp == nil && !snapshot.Summarize(other).Finished {
+		if e.snapshot.OwnerOf(other) == owner && other.DeletionTimestamp == nil && !snapshot.Summarize(other).Finished {
 			replicas = append(replicas, other)
 		}
 	}
 	return replicas, nil
 }
 
-// holdForJob lets a pod finish if its eviction would fail its Job. The plan refuses those that it sees,
+// delayForJob lets a pod finish if its eviction would fail its Job. The plan refuses those that it sees,
 // but a CronJob may start another at any time before the node is cordoned.
-func (e *eviction) holdForJob(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*hold, error) {
+func (e *eviction) delayForJob(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*delay, error) {
 	job := jobOf(pod)
 	if job == nil || run.Consent.Force {
 		return nil, nil
@@ -96,7 +96,7 @@ func (e *eviction) holdForJob(ctx context.Context, run *plan.Run, pod *corev1.Po
 	if e.retries[job.UID] > 0 {
 		return nil, nil
 	}
-	return &hold{
+	return &delay{
 		waitingFor: "the pod " + nameOf(pod) + " to finish", why: "evicting the pod " + nameOf(pod) + " would fail its Job, which has no retry left",
 		fix: "Let it finish or pass " + plan.ForceFlag,
 	}, nil
