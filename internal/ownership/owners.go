@@ -35,6 +35,7 @@ func (o Owner) String() string { return "another file (owner " + o.Name + ")" }
 
 // Owners says which part of dormer's work belongs to the file at hand. The zero value is that of a cluster's only file.
 type Owners struct {
+	// Only the methods for a removal use snapshot and config, so only they need a value from FindOwners.
 	snapshot *snapshot.Snapshot
 	config   *config.Config
 

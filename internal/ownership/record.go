@@ -97,19 +97,19 @@ func (o Owners) WithOwner(object *cluster.Object) *cluster.Object {
 }
 
 // ClassesOf names the file's RuntimeClasses for a release: those that it has, or else the one to create.
-func (o Owners) ClassesOf(release windows.Release) []string {
+func (o Owners) ClassesOf(s *snapshot.Snapshot, release windows.Release) []string {
 	var names []string
 	plain := release.RuntimeClass()
-	for _, class := range ownClasses(o.snapshot) {
+	for _, class := range ownClasses(s) {
 		if name := class.Ref.Name; o.Owns(class) && (name == plain || strings.HasPrefix(name, plain+"-")) {
 			names = append(names, name)
 		}
 	}
-	isDormers := o.snapshot.OwnObject(cluster.RuntimeClasses.Named("", plain)) != nil
+	isDormers := s.OwnObject(cluster.RuntimeClasses.Named("", plain)) != nil
 	switch {
 	case len(names) > 0:
 		return names
-	case o.snapshot.RuntimeClass(plain) == nil, !isDormers && o.Name() == DefaultOwner:
+	case s.RuntimeClass(plain) == nil, !isDormers && o.Name() == DefaultOwner:
 		return []string{plain}
 	}
 	return []string{plain + "-" + o.Name()}
@@ -117,14 +117,14 @@ func (o Owners) ClassesOf(release windows.Release) []string {
 
 // WithRecord returns a RuntimeClass with the file's record, which keeps a pool that has left the file until the pool is removed.
 // The default owner's class does not get a step for its first record alone.
-func (o Owners) WithRecord(class *cluster.Object, release windows.Release) *cluster.Object {
-	pools := linuxPools(o.config)
-	for _, pool := range o.config.Pools {
+func (o Owners) WithRecord(s *snapshot.Snapshot, c *config.Config, class *cluster.Object, release windows.Release) *cluster.Object {
+	pools := linuxPools(c)
+	for _, pool := range c.Pools {
 		if pool.Windows == release {
 			pools = append(pools, pool.Name)
 		}
 	}
-	if live := o.snapshot.OwnObject(class.Ref); live != nil {
+	if live := s.OwnObject(class.Ref); live != nil {
 		if !hasRecord(live) && !o.own.named && live.Satisfies(class) {
 			return class
 		}

@@ -127,7 +127,7 @@ func (e exposure) taintAdvice(in steps.Input) string {
 		how = "Give the group in the ClusterConfig this line:\n  taints: [" + strings.Join(all, ", ") + "]"
 	}
 	return fmt.Sprintf("%s pool %s. Windows pods then need its toleration, which the RuntimeClass %s or `dormer pin` adds. %s",
-		effect, e.pool.Name, in.Owners.ClassesOf(e.pool.Windows)[0], how)
+		effect, e.pool.Name, in.Owners.ClassesOf(in.Snapshot, e.pool.Windows)[0], how)
 }
 
 func leaveAloneAdvice(c *config.Config, example cluster.Ref) string {

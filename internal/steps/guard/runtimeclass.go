@@ -39,7 +39,7 @@ func classesOf(in steps.Input) (classes []class) {
 		if !used {
 			continue
 		}
-		for _, name := range in.Owners.ClassesOf(release) {
+		for _, name := range in.Owners.ClassesOf(in.Snapshot, release) {
 			classes = append(classes, class{name, release, taints, in.Snapshot.RuntimeClass(name)})
 		}
 	}
@@ -65,7 +65,7 @@ func (c class) object(in steps.Input, nodes []*corev1.Node) *cluster.Object {
 		added := slices.DeleteFunc(needed, func(t corev1.Toleration) bool { return slices.Contains(kept, t) })
 		desired.Scheduling.Tolerations = slices.Concat(kept, added)
 	}
-	return in.Owners.WithRecord(cluster.Own(cluster.RuntimeClasses, desired), c.release)
+	return in.Owners.WithRecord(in.Snapshot, in.Config, cluster.Own(cluster.RuntimeClasses, desired), c.release)
 }
 
 func planRuntimeClasses(in steps.Input, p *plan.Plan) {
@@ -92,7 +92,7 @@ func (c class) plan(in steps.Input, p *plan.Plan) {
 		ID: classStep(c.name), Target: plan.Target{Object: desired.Ref}, Description: "Set up " + desired.Ref.String(),
 		Reason: fmt.Sprintf("Pods that use this RuntimeClass select Windows Server %d nodes and tolerate the pools' taints.", c.release),
 	}
-	if !slices.Contains(in.Owners.ClassesOf(c.release), plain) {
+	if !slices.Contains(in.Owners.ClassesOf(in.Snapshot, c.release), plain) {
 		step.Reason += fmt.Sprintf(" Name it in place of %s, which is not this file's.", plain)
 	}
 	in.Ensure(p, step, desired)
