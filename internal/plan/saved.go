@@ -1,70 +1,136 @@
 package plan
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
-	"maps"
+	"io"
 	"slices"
-	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/types"
+
+	"dormer.dev/dormer/internal/bounded"
 )
 
-// ChangedError says how the work that is needed differs from what was approved.
-type ChangedError struct{ Differences []string }
+const (
+	savedKind = "Plan"
+	// A removal has a version of its own, so that a dormer that knows only the first does not take it for a plan to apply.
+	applyVersion   = 1
+	removalVersion = 2
 
-func (e *ChangedError) Error() string {
-	return "nothing was changed, because the plan no longer holds:\n  " + strings.Join(e.Differences, "\n  ") + "\nMake a new plan."
+	maxSavedSize = 16 * bounded.MiB
+	// maxSavedObjects is more than a real plan of that size has. Empty objects take a hundred times their size in memory.
+	maxSavedObjects = 1 << 19
+)
+
+// Options are the flags that shape a plan.
+type Options struct {
+	Until    string `json:"until,omitempty"`
+	NoVerify bool   `json:"noVerify,omitempty"`
+	// RestartServices also plans the restarts that no change of the file asks for.
+	RestartServices bool `json:"restartServices,omitempty"`
+	// Namespace is where the probes run.
+	Namespace string `json:"namespace,omitempty"`
 }
 
-// CheckUnchanged is a *ChangedError unless now does exactly what p does. Wording is not
-// compared, and the impact only if it has grown.
-func (p *Plan) CheckUnchanged(now *Plan) error {
-	var differences []string
-	for _, name := range slices.Sorted(maps.Keys(p.Versions)) {
-		if p.Versions[name] != now.Versions[name] {
-			differences = append(differences, fmt.Sprintf("%s was %s and is now %s", name, p.Versions[name], now.Versions[name]))
-		}
-	}
-	// Steps name a node, and a new machine can take the name of the one that was reviewed.
-	for _, name := range slices.Sorted(maps.Keys(p.RemovedNodes)) {
-		if uid, leaves := now.RemovedNodes[name]; leaves && uid != p.RemovedNodes[name] {
-			differences = append(differences, "the node "+name+" has been replaced by another of the same name")
-		}
-	}
-	for _, was := range p.Steps {
-		if step := now.Step(was.ID); step == nil {
-			differences = append(differences, "step "+was.ID+" is no longer needed")
-		} else if difference := was.differenceFrom(step); difference != "" {
-			differences = append(differences, "step "+was.ID+": "+difference)
-		}
-	}
-	for _, step := range now.Steps {
-		if p.Step(step.ID) == nil {
-			differences = append(differences, "step "+step.ID+" is new: "+step.Description)
-		}
-	}
-	if len(differences) > 0 {
-		return &ChangedError{differences}
-	}
-	return nil
+// Removal is what `remove` was asked to take out. It holds no consent, which is given when the plan is carried out.
+type Removal struct {
+	Hosts   []string `json:"hosts,omitempty"`
+	Pools   []string `json:"pools,omitempty"`
+	All     bool     `json:"all,omitempty"`
+	Cluster string   `json:"deleteCluster,omitempty"`
+	Restore bool     `json:"restore,omitempty"`
+	Forget  bool     `json:"forget,omitempty"`
+
+	// ClusterUID is the UID of kube-system in a cluster to delete, if it answered. A rebuilt cluster has the same name and ARN.
+	ClusterUID string `json:"clusterUID,omitempty"`
+
+	// These name the cluster where the command line did, since `remove` needs no configuration.
+	EKSCluster   string `json:"eksCluster,omitempty"`
+	Region       string `json:"region,omitempty"`
+	AzureCluster string `json:"azureCluster,omitempty"`
 }
 
-func (s *Step) differenceFrom(now *Step) string {
-	if worse := now.Impact.worseThan(s.Impact); worse != "" {
-		return worse
-	}
-	if change, found := firstDifference(s.Changes, now.Changes); found {
-		return "the change to " + change.Object + " differs"
-	}
-	if input, found := firstDifference(s.Inputs, now.Inputs); found {
-		return "the input " + input.Name + " differs"
-	}
-	return ""
+// Saved is a plan as a file. It holds no action: carrying it out plans again from
+// Config, and goes on only if the result is the same.
+type Saved struct {
+	Kind      string `json:"kind"`
+	Version   int    `json:"version"`
+	ClusterID string `json:"clusterID"`
+
+	// These are only shown, and older files lack them.
+	Server     string    `json:"server,omitempty"`
+	Kubernetes string    `json:"kubernetes,omitempty"`
+	SavedAt    time.Time `json:"savedAt,omitzero"`
+	Notes      []string  `json:"notes,omitempty"`
+	Later      int       `json:"later,omitempty"`
+
+	// Remove is nil in a plan for `apply`.
+	Remove *Removal `json:"remove,omitempty"`
+	// Config is nil in a removal that was planned without a configuration.
+	Config   json.RawMessage   `json:"config,omitempty"`
+	Options  Options           `json:"options"`
+	Versions map[string]string `json:"versions"`
+	Steps    []*Step           `json:"steps"`
+	// RemovedNodes is that of Plan. Older files lack it.
+	RemovedNodes map[string]types.UID `json:"leaving,omitempty"`
 }
 
-func firstDifference[T comparable](a, b []T) (item T, found bool) {
-	for _, item := range slices.Concat(a, b) {
-		if !slices.Contains(a, item) || !slices.Contains(b, item) {
-			return item, true
-		}
+// Save gives the file of a plan. about says what it was planned from, and for which cluster.
+func (p *Plan) Save(about Saved) ([]byte, error) {
+	about.Kind, about.Version = savedKind, about.formatVersion()
+	about.Versions, about.Steps, about.Notes, about.Later = p.Versions, append([]*Step{}, p.Steps...), p.Notes, p.Postponed()
+	about.RemovedNodes = p.RemovedNodes
+	data, err := json.MarshalIndent(about, "", "  ")
+	return append(data, '\n'), err
+}
+
+func (s *Saved) formatVersion() int {
+	if s.Remove != nil {
+		return removalVersion
 	}
-	return item, false
+	return applyVersion
+}
+
+// ReadSaved reads what Save gave. name is used in errors.
+func ReadSaved(name string, file io.Reader) (*Saved, error) {
+	// Windows PowerShell re-encodes what passes through it.
+	text := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	data, err := bounded.ReadAll(text, maxSavedSize)
+	switch {
+	case bounded.Exceeded(err):
+		return nil, fmt.Errorf("%s is larger than %d MiB, so it is not a saved plan", name, maxSavedSize/bounded.MiB)
+	case err != nil:
+		return nil, err
+	case bytes.Count(data, []byte("{")) > maxSavedObjects:
+		return nil, fmt.Errorf("%s holds more than %d objects, so it is not a saved plan", name, maxSavedObjects)
+	}
+	const saver = "`dormer plan --out` or `dormer remove --out`"
+	var saved Saved
+	err = json.Unmarshal(data, &saved)
+	switch {
+	case saved.Kind == savedKind && saved.Version > removalVersion:
+		return nil, fmt.Errorf("%s is a plan of format version %d, and this dormer reads up to %d; use the dormer that saved it",
+			name, saved.Version, removalVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not a plan saved by %s: %w", name, saver, err)
+	case saved.Kind != savedKind:
+		return nil, fmt.Errorf("%s is not a plan saved by %s", name, saver)
+	case !saved.isComplete():
+		return nil, fmt.Errorf("%s is not a whole plan saved by %s", name, saver)
+	}
+	return &saved, nil
+}
+
+func (s *Saved) isComplete() bool {
+	return s.Version == s.formatVersion() && s.ClusterID != "" && (s.Config != nil || s.Remove != nil) && s.Steps != nil &&
+		!slices.ContainsFunc(s.Steps, func(step *Step) bool { return step == nil || step.ID == "" })
+}
+
+// Plan is the saved plan in a form that can be shown and compared, but not carried out.
+func (s *Saved) Plan() *Plan {
+	return &Plan{Steps: s.Steps, Versions: s.Versions, RemovedNodes: s.RemovedNodes, Notes: s.Notes}
 }
