@@ -28,7 +28,7 @@ func TestAdviceFitsTheInput(t *testing.T) {
 		"tainted nodes in a bundle": {onLinux + node + bundle, "--linux-taint cattle.io/os=linux:NoSchedule", "sops"},
 		"an unknown label":          {pod + "  nodeSelector: {pool: legacy, zone: '${ZONE}'}\n", "", "decision"},
 	} {
-		s, _, err := snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(c.input)})
+		s, err := snapshot.Read(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(c.input)}, snapshot.ForRules)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -36,9 +36,9 @@ func crowd(t *testing.T, nodes int) *snapshot.Snapshot {
 		}
 	}
 	list := `{"apiVersion":"v1","kind":"List","items":[` + strings.Join(items, ",") + "]}"
-	s, files, err := snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(list)})
-	if err != nil || len(files.Problems) > 0 {
-		t.Fatal(err, files.Problems)
+	s, err := snapshot.Read(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(list)}, snapshot.ForRules)
+	if err != nil || len(s.Files.Problems) > 0 {
+		t.Fatal(err, s)
 	}
 	return s
 }

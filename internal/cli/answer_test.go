@@ -12,13 +12,13 @@ import (
 
 func answerText(t *testing.T, input, symptom string) string {
 	t.Helper()
-	seen, files, err := snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(input)})
+	seen, err := snapshot.Read(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(input)}, snapshot.ForRules)
 	if err != nil {
 		t.Fatal(err)
 	}
-	in := check.NewInput(seen, check.Options{Pools: checkOptions{}.pools(config.Empty()), Problems: files.Problems})
+	in := check.NewInput(seen, check.Options{Pools: checkOptions{}.pools(config.Empty()), Problems: seen.Files.Problems})
 	var out strings.Builder
-	report.NewPrinter(&out).Check(report.NewCheck(in, files, check.Run(in, rules), symptom), false)
+	report.NewPrinter(&out).Check(report.NewCheck(in, seen.Files, check.Run(in, rules), symptom), false)
 	return out.String()
 }
 

@@ -102,7 +102,7 @@ func (a *app) bundle(ctx context.Context, options bundleOptions, hosts hostReade
 	var seen *snapshot.Snapshot
 	write := func(out io.Writer) (err error) {
 		input.Bundle = newBundle(out, c, options.includeMessages)
-		seen, _, err = snapshot.Examine(ctx, input)
+		seen, err = snapshot.Read(ctx, input, snapshot.ForRules)
 		return err
 	}
 	if file == "-" {

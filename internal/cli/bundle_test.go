@@ -12,9 +12,9 @@ import (
 // The file is the bundle that `make demo SCENARIO=check` wrote in format version 1. It never changes.
 func TestFirstBundleFormatStillOpens(t *testing.T) {
 	stored := readFile(t, "testdata/bundle-v1.json")
-	seen, files, err := snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(stored)})
-	if err != nil || len(files.Problems) > 0 || len(seen.Nodes) != 5 || len(seen.Pods) != 15 {
-		t.Fatal(err, files.Problems, len(seen.Nodes), len(seen.Pods))
+	seen, err := snapshot.Read(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(stored)}, snapshot.ForRules)
+	if err != nil || len(seen.Files.Problems) > 0 || len(seen.Nodes) != 5 || len(seen.Pods) != 15 {
+		t.Fatal(err, seen)
 	}
 	var found []string
 	for _, f := range check.Run(check.NewInput(seen, check.Options{}), rules).Findings {
@@ -25,8 +25,8 @@ func TestFirstBundleFormatStillOpens(t *testing.T) {
 	}
 
 	newer := strings.Replace(stored, `"kind":"Bundle","version":1`, `"kind":"Bundle","version":2`, 1)
-	_, files, _ = snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(newer)})
-	if len(files.Problems) != 1 || !strings.Contains(files.Problems[0].Message, "use a newer dormer") {
-		t.Errorf("a newer format gives %v", files.Problems)
+	seen, _ = snapshot.Read(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(newer)}, snapshot.ForRules)
+	if len(seen.Files.Problems) != 1 || !strings.Contains(seen.Files.Problems[0].Message, "use a newer dormer") {
+		t.Errorf("a newer format gives %v", seen.Files.Problems)
 	}
 }

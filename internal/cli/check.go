@@ -180,10 +180,11 @@ func (a *app) check(ctx context.Context, paths []string, options checkOptions) e
 	}
 	tuneCollector()
 	input.Paths, input.Stdin = paths, a.in
-	seen, files, err := examine(ctx, input)
+	seen, err := examine(ctx, input)
 	if err != nil {
 		return err
 	}
+	files := seen.Files
 	if len(paths) > 0 && files.Files == 0 && len(files.Problems) == 0 {
 		return fmt.Errorf("there is no Kubernetes object in %s", cmp.Or(words.List(slices.DeleteFunc(paths, func(path string) bool { return path == "-" })), "the standard input"))
 	}

@@ -113,7 +113,7 @@ func (a *app) prepareConfigOutput(login config.SSH, from string, force bool) err
 }
 
 func (s *session) initialize(ctx context.Context, draft config.Draft) error {
-	seen, err := snapshot.Read(ctx, s.client)
+	seen, err := snapshot.Read(ctx, snapshot.Input{Client: s.client}, snapshot.ForPlans)
 	if err == nil {
 		err = seen.Require(cluster.Namespaces, cluster.Nodes, cluster.DaemonSets)
 	}

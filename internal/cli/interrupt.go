@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 
-	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -25,18 +24,11 @@ func untilInterrupted[T any](ctx context.Context, work func() (T, error)) (T, er
 	}
 }
 
-// examine is snapshot.Examine that stops on a signal while it reads files. With a cluster it may have to clean up, and stops by itself.
-func examine(ctx context.Context, input snapshot.Input) (*snapshot.Snapshot, manifest.Summary, error) {
+// examine is snapshot.Read that stops on a signal while it reads files. With a cluster it may have to clean up, and stops by itself.
+func examine(ctx context.Context, input snapshot.Input) (*snapshot.Snapshot, error) {
+	read := func() (*snapshot.Snapshot, error) { return snapshot.Read(ctx, input, snapshot.ForRules) }
 	if input.Client != nil {
-		return snapshot.Examine(ctx, input)
+		return read()
 	}
-	type examined struct {
-		seen  *snapshot.Snapshot
-		files manifest.Summary
-	}
-	result, err := untilInterrupted(ctx, func() (e examined, err error) {
-		e.seen, e.files, err = snapshot.Examine(ctx, input)
-		return e, err
-	})
-	return result.seen, result.files, err
+	return untilInterrupted(ctx, read)
 }

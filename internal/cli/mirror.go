@@ -178,7 +178,7 @@ func (s *session) readSite(ctx context.Context) (mirror.Site, error) {
 	if err != nil {
 		return mirror.Site{}, err
 	}
-	seen, err := snapshot.Read(ctx, connected.client)
+	seen, err := snapshot.Read(ctx, snapshot.Input{Client: connected.client}, snapshot.ForPlans)
 	if err != nil {
 		return mirror.Site{}, err
 	}

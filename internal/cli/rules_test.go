@@ -115,11 +115,11 @@ func (f *fixture) obey(t *testing.T, name, value, testdata string) {
 }
 
 func (f fixture) run(t *testing.T) *check.Result {
-	seen, files, err := snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(f.text), Bundle: f.bundle})
+	seen, err := snapshot.Read(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(f.text), Bundle: f.bundle}, snapshot.ForRules)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return check.Run(check.NewInput(seen, check.Options{Pools: checkOptions{}.pools(config.Empty()), Images: f.images, Move: f.move, Problems: files.Problems}), rules)
+	return check.Run(check.NewInput(seen, check.Options{Pools: checkOptions{}.pools(config.Empty()), Images: f.images, Move: f.move, Problems: seen.Files.Problems}), rules)
 }
 
 func (f fixture) test(t *testing.T, rule string) {

@@ -30,7 +30,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			seen, err := snapshot.Read(cmd.Context(), s.client)
+			seen, err := snapshot.Read(cmd.Context(), snapshot.Input{Client: s.client}, snapshot.ForPlans)
 			if err == nil {
 				err = seen.Require(cluster.Nodes, cluster.Pods)
 			}

@@ -53,7 +53,7 @@ func (s *session) survey(ctx context.Context) (*survey, error) {
 	if s.unreached != nil {
 		return nil, s.unreached
 	}
-	seen, err := snapshot.Read(ctx, s.client)
+	seen, err := snapshot.Read(ctx, snapshot.Input{Client: s.client}, snapshot.ForPlans)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (s *session) diagnose(ctx context.Context) []*check.Finding {
 	if s.unreached != nil {
 		return nil
 	}
-	seen, _, err := snapshot.Examine(ctx, snapshot.Input{Client: s.client, Cloud: s.cloud, Management: s.managementInput()})
+	seen, err := snapshot.Read(ctx, snapshot.Input{Client: s.client, Cloud: s.cloud, Management: s.managementInput()}, snapshot.ForRules)
 	if err != nil {
 		return nil
 	}

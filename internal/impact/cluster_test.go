@@ -30,7 +30,7 @@ func read(t *testing.T, objects ...string) *snapshot.Snapshot {
 	must(t, err)
 	client, err := cluster.NewClient(settings)
 	must(t, err)
-	s, err := snapshot.Read(t.Context(), client)
+	s, err := snapshot.Read(t.Context(), snapshot.Input{Client: client}, snapshot.ForPlans)
 	must(t, err)
 	return s
 }

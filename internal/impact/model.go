@@ -236,7 +236,7 @@ func (m *model) effectIn(step int, w *workload) *Workload {
 
 // dependOn records that the answer depends on a kind, in case the user may not list it.
 func (m *model) dependOn(kind cluster.Kind) {
-	if m.s.IsDenied(kind) && !slices.Contains(m.unread, kind) {
+	if m.s.Require(kind) != nil && !slices.Contains(m.unread, kind) {
 		m.unread = append(m.unread, kind)
 	}
 }

@@ -63,9 +63,9 @@ status: {nodeInfo: {kubeletVersion: %s, containerRuntimeVersion: "containerd://%
 
 func examine(t *testing.T, documents ...string) *snapshot.Snapshot {
 	t.Helper()
-	s, files, err := snapshot.Examine(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(strings.Join(documents, "\n---\n"))})
-	if err != nil || len(files.Problems) > 0 {
-		t.Fatal(err, files.Problems)
+	s, err := snapshot.Read(t.Context(), snapshot.Input{Paths: []string{"-"}, Stdin: strings.NewReader(strings.Join(documents, "\n---\n"))}, snapshot.ForRules)
+	if err != nil || len(s.Files.Problems) > 0 {
+		t.Fatal(err, s)
 	}
 	return s
 }

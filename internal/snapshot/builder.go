@@ -35,9 +35,9 @@ type namedEvent struct {
 	name string
 }
 
-func newBuilder() *builder {
+func newBuilder(contents Contents) *builder {
 	return &builder{
-		Snapshot: newSnapshot(), samples: map[cluster.Ref]Workload{}, events: map[cluster.Ref]*namedEvent{},
+		Snapshot: newSnapshot(&contents), samples: map[cluster.Ref]Workload{}, events: map[cluster.Ref]*namedEvent{},
 		inFiles: map[cluster.Ref]bool{}, namespaces: map[cluster.Kind][]string{},
 	}
 }
@@ -71,7 +71,36 @@ func (b *builder) addFromFile(e *entry, item manifest.Item) {
 	b.add(e)
 }
 
+func (b *builder) addNode(node *corev1.Node) {
+	node.Status.Images = nil
+	// On a Windows node, managedFields show who set a label. On other nodes, nothing reads them.
+	if OS(node) != corev1.Windows {
+		node.ManagedFields = nil
+	}
+	b.Nodes = append(b.Nodes, *node)
+}
+
+func (b *builder) addVolume(volume *corev1.PersistentVolume) {
+	if claim := volume.Spec.ClaimRef; claim != nil && volume.Status.Phase != corev1.VolumeReleased {
+		kept := corev1.PersistentVolumeSpec{NodeAffinity: volume.Spec.NodeAffinity}
+		kept.HostPath = volume.Spec.HostPath
+		ref := cluster.PersistentVolumeClaims.Named(claim.Namespace, claim.Name)
+		b.Volumes[ref] = &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: volume.Name}, Spec: kept}
+	}
+}
+
+func (b *builder) dropEphemeralVolumes() {
+	for pod, demands := range b.demands {
+		for _, claim := range demands.ephemeral {
+			delete(b.Volumes, cluster.PersistentVolumeClaims.Named(pod[0], claim))
+		}
+	}
+}
+
 func (b *builder) addPod(pod *corev1.Pod) {
+	if b.contents.Detail == Full {
+		b.demands[[2]string{pod.Namespace, pod.Name}] = NewDemands(pod)
+	}
 	summary := Summarize(pod)
 	if pod.Status.Phase != "" {
 		b.Pods = append(b.Pods, summary)
@@ -143,6 +172,7 @@ func (b *builder) finish() *Snapshot {
 			b.Events = append(b.Events, b.events[ref].Event)
 		}
 	}
+	b.dropEphemeralVolumes()
 	b.guessTime()
 	b.guessVersion()
 	return b.Snapshot

@@ -19,6 +19,7 @@ func TestCheckListsTheGroupThatCalicoUses(t *testing.T) {
 	for _, used := range []string{calicoV3, cluster.CalicoIPPools.APIVersion} {
 		answers := map[string]string{
 			"/version": `{"gitVersion": "v1.34.3"}`,
+			"/api":     `{"versions": ["v1"]}`,
 			"/apis": `{"groups": [{"name": "apps", "preferredVersion": {"groupVersion": "apps/v1"}},
 				{"name": "projectcalico.org", "preferredVersion": {"groupVersion": "projectcalico.org/v3"}},
 				{"name": "crd.projectcalico.org", "preferredVersion": {"groupVersion": "crd.projectcalico.org/v1"}}]}`,
@@ -45,9 +46,7 @@ func TestCheckListsTheGroupThatCalicoUses(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, _, err := Examine(t.Context(), Input{Client: client}); err != nil {
-			t.Fatal(err)
-		}
+		mustRead(t, Input{Client: client}, ForRules)
 		if !slices.Equal(slices.Compact(slices.Clone(listed)), []string{"/apis/" + used}) {
 			t.Errorf("Calico uses %s, and the lists were of %q", used, listed)
 		}

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,6 +16,10 @@ import (
 // coverage is what the input could have shown. A Ref without a name stands for
 // a kind in one namespace, or without a namespace too, in all.
 type coverage struct {
+	// contents is what Read was told to load. It is nil in a snapshot that was built from given objects, which has nothing else to load.
+	contents *Contents
+	// requested has the objects that were read by name, whether or not they exist.
+	requested map[cluster.Ref]bool
 	// partial is set for files, which show only what they hold.
 	partial bool
 	// listed holds what is whole although the input is partial or the kind was denied.
@@ -25,10 +30,19 @@ type coverage struct {
 	present  map[cluster.Kind]bool
 }
 
+func (c *coverage) loads(kind cluster.Kind) bool {
+	return c.contents == nil || slices.Contains(c.contents.Kinds, kind)
+}
+
+func notLoaded(what string) error {
+	return fmt.Errorf("this snapshot was read without %s, which is a bug in dormer; please report it", what)
+}
+
 // Covers reports whether an object of the kind in the namespace would have been
 // seen if there were one. An empty namespace means all.
 func (c *coverage) Covers(kind cluster.Kind, namespace string) bool {
-	return c.listed[kind.Named(namespace, "")] || c.listed[kind.Named("", "")] || !c.partial && !c.denied[kind.Named("", "")]
+	listed := c.listed[kind.Named(namespace, "")] || c.listed[kind.Named("", "")]
+	return (listed || !c.partial && !c.IsDenied(kind)) && c.loads(kind)
 }
 
 // Holds reports whether the input has an object of the kind.
@@ -62,10 +76,13 @@ func (c *coverage) Denied() []string {
 	return denied
 }
 
-// Require fails if listing any of the kinds was forbidden.
+// Require fails if listing any of the kinds was forbidden, or if a kind is in neither Contents.Kinds nor Contents.Own.
 func (c *coverage) Require(kinds ...cluster.Kind) error {
 	var denied []string
 	for _, kind := range kinds {
+		if !c.loads(kind) && !slices.Contains(c.contents.Own, kind) {
+			return notLoaded(kind.Resource)
+		}
 		if c.IsDenied(kind) {
 			denied = append(denied, cluster.Access{Verb: "list", Object: cluster.Ref{Type: kind}}.String())
 		}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/component-helpers/resource"
 )
 
-// Demands is what a pod asks of a node, and what it keeps there. Only Read collects it.
+// Demands is what a pod asks of a node, and what it keeps there.
 type Demands struct {
 	Labels       map[string]string
 	NodeSelector map[string]string
@@ -34,7 +34,7 @@ type Demands struct {
 	RunsOnce bool
 }
 
-// DemandsOf is nil unless the snapshot comes from Read.
+// DemandsOf is nil unless the snapshot has the detail Full.
 func (s *Snapshot) DemandsOf(pod *Pod) *Demands { return s.demands[[2]string{pod.Namespace, pod.Name}] }
 
 // NewDemands collects them from a whole pod.

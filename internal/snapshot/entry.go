@@ -10,8 +10,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"dormer.dev/dormer/internal/cluster"
@@ -27,61 +29,86 @@ type entry struct {
 	body func() json.RawMessage
 }
 
-// decode is safe on several goroutines. With a *json.UnmarshalTypeError it
-// still returns the entry, less the field that did not fit.
-func decode(kind examined, data []byte) (*entry, error) {
-	switch kind.Kind {
-	case cluster.Pods:
-		return decodeAs(data, podEntry)
-	case cluster.Events:
-		return decodeAs(data, eventEntry)
-	case cluster.Nodes:
-		return decodeAs(data, nodeEntry)
-	case cluster.Namespaces:
-		return decodeAs(data, func(namespace *corev1.Namespace) *entry {
-			return typed(kind.Kind, &namespace.ObjectMeta, namespace, func(b *builder) { b.Namespaces = append(b.Namespaces, *namespace) })
-		})
-	case cluster.RuntimeClasses:
-		return decodeAs(data, func(class *nodev1.RuntimeClass) *entry {
-			return typed(kind.Kind, &class.ObjectMeta, class, func(b *builder) { b.RuntimeClasses = append(b.RuntimeClasses, *class) })
-		})
-	case cluster.DaemonSets:
-		return decodeAs(data, func(set *appsv1.DaemonSet) *entry {
-			redactTemplate(&set.Spec.Template)
-			return typed(kind.Kind, &set.ObjectMeta, set, func(b *builder) { b.DaemonSets = append(b.DaemonSets, *set) })
-		})
-	case cluster.Deployments:
-		return decodeAs(data, deploymentEntry)
-	case cluster.StatefulSets:
-		return decodeAs(data, func(set *appsv1.StatefulSet) *entry {
-			redactTemplate(&set.Spec.Template)
-			for i := range set.Spec.VolumeClaimTemplates {
-				redactMeta(&set.Spec.VolumeClaimTemplates[i].ObjectMeta)
-			}
-			return typed(kind.Kind, &set.ObjectMeta, set, func(b *builder) { b.StatefulSets = append(b.StatefulSets, *set) })
-		})
-	case cluster.ConfigMaps:
-		return decodeAs(data, configMapEntry)
-	case WindowsHosts:
+// goTypes has an empty object of each kind that is decoded into its Go type.
+var goTypes = map[cluster.Kind]runtime.Object{
+	cluster.Namespaces: &corev1.Namespace{}, cluster.Nodes: &corev1.Node{}, cluster.Pods: &corev1.Pod{}, cluster.Events: &corev1.Event{},
+	cluster.ConfigMaps: &corev1.ConfigMap{}, cluster.PersistentVolumes: &corev1.PersistentVolume{},
+	cluster.DaemonSets: &appsv1.DaemonSet{}, cluster.Deployments: &appsv1.Deployment{}, cluster.StatefulSets: &appsv1.StatefulSet{},
+	cluster.RuntimeClasses: &nodev1.RuntimeClass{}, DisruptionBudgets: &policyv1.PodDisruptionBudget{},
+}
+
+// decode is safe to call from several goroutines. With a *json.UnmarshalTypeError it
+// still returns the entry, without the field that has the wrong type.
+func (d Detail) decode(kind kindInfo, data []byte) (*entry, error) {
+	if kind.Kind == WindowsHosts {
 		host, err := ParseHost(data)
 		if err != nil {
 			return nil, err
 		}
 		return hostEntry(host), nil
 	}
+	if empty := goTypes[kind.Kind]; empty != nil && (d == Full || kind.keep == "") {
+		object := empty.DeepCopyObject()
+		err := unmarshal(data, object)
+		if err != nil && !isMisfit(err) {
+			return nil, err
+		}
+		return d.entryOf(object), err
+	}
 	object, err := cluster.ParseObject(kind.Kind, data)
 	if err != nil {
 		return nil, err
 	}
-	redactMeta(&object.Meta)
 	if kind.podPath != nil {
 		return workloadEntry(kind, object)
 	}
-	object.JSON = keep(data, strings.Fields(kind.keep))
-	if kind.Kind == cluster.KubeadmConfigTemplates {
-		object.JSON = redactBootstrap(object.JSON)
+	return d.rawEntry(kind, object), nil
+}
+
+// rawEntry is for a kind that has no field of its own in a snapshot.
+func (d Detail) rawEntry(kind kindInfo, object *cluster.Object) *entry {
+	if d == Redacted {
+		redactMeta(&object.Meta)
+		object.JSON = keep(object.JSON, strings.Fields(kind.keep))
+		if kind.Kind == cluster.KubeadmConfigTemplates {
+			object.JSON = redactBootstrap(object.JSON)
+		}
 	}
-	return &entry{kind.Kind, &object.Meta, func(b *builder) { b.objects[kind.Kind] = append(b.objects[kind.Kind], object) }, func() json.RawMessage { return object.JSON }}, nil
+	put := func(b *builder) { b.objects[kind.Kind] = append(b.objects[kind.Kind], object) }
+	return &entry{kind.Kind, &object.Meta, put, func() json.RawMessage { return object.JSON }}
+}
+
+// entryOf takes an object of one of goTypes.
+func (d Detail) entryOf(object runtime.Object) *entry {
+	var e *entry
+	switch o := object.(type) {
+	case *corev1.Namespace:
+		e = typed(cluster.Namespaces, &o.ObjectMeta, o, func(b *builder) { b.Namespaces = append(b.Namespaces, *o) })
+	case *corev1.Node:
+		e = typed(cluster.Nodes, &o.ObjectMeta, o, func(b *builder) { b.addNode(o) })
+	case *corev1.Pod:
+		e = typed(cluster.Pods, &o.ObjectMeta, o, func(b *builder) { b.addPod(o) })
+	case *corev1.Event:
+		e = eventEntry(o)
+	case *corev1.ConfigMap:
+		e = typed(cluster.ConfigMaps, &o.ObjectMeta, o, func(b *builder) { b.configMaps[cluster.ConfigMaps.Named(o.Namespace, o.Name)] = o })
+	case *corev1.PersistentVolume:
+		e = typed(cluster.PersistentVolumes, &o.ObjectMeta, o, func(b *builder) { b.addVolume(o) })
+	case *appsv1.DaemonSet:
+		e = typed(cluster.DaemonSets, &o.ObjectMeta, o, func(b *builder) { b.DaemonSets = append(b.DaemonSets, *o) })
+	case *appsv1.Deployment:
+		e = typed(cluster.Deployments, &o.ObjectMeta, o, func(b *builder) { b.Deployments = append(b.Deployments, *o) })
+	case *appsv1.StatefulSet:
+		e = typed(cluster.StatefulSets, &o.ObjectMeta, o, func(b *builder) { b.StatefulSets = append(b.StatefulSets, *o) })
+	case *nodev1.RuntimeClass:
+		e = typed(cluster.RuntimeClasses, &o.ObjectMeta, o, func(b *builder) { b.RuntimeClasses = append(b.RuntimeClasses, *o) })
+	case *policyv1.PodDisruptionBudget:
+		e = typed(DisruptionBudgets, &o.ObjectMeta, o, func(b *builder) { b.Budgets = append(b.Budgets, *o) })
+	}
+	if d == Redacted && !redact(object, e.meta) {
+		e.put = nil
+	}
+	return e
 }
 
 func isMisfit(err error) bool {
@@ -90,7 +117,7 @@ func isMisfit(err error) bool {
 }
 
 // unmarshal minds the case of keys as the API server does, for which nodeselector is no selector.
-func unmarshal[T any](data []byte, into *T) error {
+func unmarshal(data []byte, into any) error {
 	err := kjson.Unmarshal(data, into)
 	if errors.Is(err, resource.ErrFormatWrong) || errors.Is(err, resource.ErrSuffix) || errors.Is(err, resource.ErrNumeric) {
 		return errors.New("one of its quantities is not written like 500m, 512Mi or 2Gi (there is no MB or GB)")
@@ -98,48 +125,8 @@ func unmarshal[T any](data []byte, into *T) error {
 	return err
 }
 
-func decodeAs[T any](data []byte, enter func(*T) *entry) (*entry, error) {
-	object := new(T)
-	err := unmarshal(data, object)
-	if err != nil && !isMisfit(err) {
-		return nil, err
-	}
-	return enter(object), err
-}
-
-func typed[T any](kind cluster.Kind, meta *metav1.ObjectMeta, object *T, put func(*builder)) *entry {
-	redactMeta(meta)
+func typed(kind cluster.Kind, meta *metav1.ObjectMeta, object runtime.Object, put func(*builder)) *entry {
 	return &entry{kind, meta, put, func() json.RawMessage { return cluster.JSON(object) }}
-}
-
-func podEntry(pod *corev1.Pod) *entry {
-	redactPod(pod)
-	return typed(cluster.Pods, &pod.ObjectMeta, pod, func(b *builder) { b.addPod(pod) })
-}
-
-func nodeEntry(node *corev1.Node) *entry {
-	redactNode(node)
-	return typed(cluster.Nodes, &node.ObjectMeta, node, func(b *builder) { b.Nodes = append(b.Nodes, *node) })
-}
-
-func deploymentEntry(deployment *appsv1.Deployment) *entry {
-	redactTemplate(&deployment.Spec.Template)
-	status := &deployment.Status
-	status.Conditions = slices.DeleteFunc(status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type != appsv1.DeploymentReplicaFailure })
-	for i := range status.Conditions {
-		status.Conditions[i].Message = redactMessage(status.Conditions[i].Message)
-	}
-	return typed(cluster.Deployments, &deployment.ObjectMeta, deployment, func(b *builder) { b.Deployments = append(b.Deployments, *deployment) })
-}
-
-func configMapEntry(configMap *corev1.ConfigMap) *entry {
-	e := &entry{kind: cluster.ConfigMaps, meta: &configMap.ObjectMeta, body: func() json.RawMessage { return cluster.JSON(configMap) }}
-	if redactConfigMap(configMap) {
-		e.put = func(b *builder) {
-			b.configMaps[cluster.ConfigMaps.Named(configMap.Namespace, configMap.Name)] = configMap
-		}
-	}
-	return e
 }
 
 // Other events can quote an application, and tell rules nothing.
@@ -166,7 +153,9 @@ func eventEntry(event *corev1.Event) *entry {
 	})
 }
 
-func workloadEntry(kind examined, object *cluster.Object) (*entry, error) {
+// workloadEntry is for a workload kind that has no Go type here. Its template is always redacted, since no plan patches it.
+func workloadEntry(kind kindInfo, object *cluster.Object) (*entry, error) {
+	redactMeta(&object.Meta)
 	e := &entry{kind: kind.Kind, meta: &object.Meta}
 	var progress struct {
 		Status struct {

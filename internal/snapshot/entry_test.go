@@ -12,10 +12,7 @@ func TestAWronglyCasedFieldIsNoField(t *testing.T) {
 			for key, want := range map[string]int{"nodeSelector": 1, "nodeselector": 0} {
 				version, name, _ := strings.Cut(kind, " ")
 				text := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: a%s}\nspec: {template: {spec: {%s: {disk: ssd}}}}\n", version, name, more, key)
-				s, _, err := Examine(t.Context(), Input{Paths: []string{"-"}, Stdin: strings.NewReader(text)})
-				if err != nil {
-					t.Fatal(err)
-				}
+				s := mustRead(t, fromText(text), ForRules)
 				if got := s.Workloads()[0].Pod.NodeSelector; len(got) != want {
 					t.Errorf("the selector is %v in:\n%s", got, text)
 				}

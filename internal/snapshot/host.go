@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -197,15 +196,4 @@ func hostEntry(host Host) *entry {
 		}
 	}
 	return &entry{WindowsHosts, &metav1.ObjectMeta{Name: host.Name}, put, func() json.RawMessage { return cluster.Nest([]string{"spec"}, cluster.JSON(host)) }}
-}
-
-func (x *examiner) readHosts(ctx context.Context) error {
-	if x.Machines == nil {
-		return nil
-	}
-	hosts, err := x.Machines(ctx, &Snapshot{Nodes: x.Nodes})
-	for _, host := range hosts {
-		x.enter(hostEntry(host))
-	}
-	return err
 }

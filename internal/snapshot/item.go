@@ -24,7 +24,6 @@ func WorkloadOf(item manifest.Item) (Workload, []string, error) {
 	var e *entry
 	object, err := cluster.ParseObject(kind.Kind, item.JSON)
 	if err == nil {
-		redactMeta(&object.Meta)
 		e, err = workloadEntry(kind, object)
 	}
 	// A kind that dormer does not know may only look like a workload.

@@ -6,9 +6,9 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// examined is a kind that rules read, and what is kept of it. Nothing else is
+// kindInfo is a kind that rules read, and what is kept of it. Nothing else is
 // held in memory or written to a bundle.
-type examined struct {
+type kindInfo struct {
 	cluster.Kind
 	global bool
 	// podPath leads to the pod's spec in a workload.
@@ -27,8 +27,8 @@ var (
 	knativeServices = cluster.Kind{APIVersion: "serving.knative.dev/v1", Kind: "Service", Resource: "services"}
 )
 
-func custom(apiVersion, kind, resource string, podPath ...string) examined {
-	return examined{Kind: cluster.Kind{APIVersion: apiVersion, Kind: kind, Resource: resource}, podPath: podPath}
+func custom(apiVersion, kind, resource string, podPath ...string) kindInfo {
+	return kindInfo{Kind: cluster.Kind{APIVersion: apiVersion, Kind: kind, Resource: resource}, podPath: podPath}
 }
 
 // under lists the paths of several fields of one parent.
@@ -36,7 +36,7 @@ func under(parent, fields string) string {
 	return parent + "." + strings.ReplaceAll(fields, " ", " "+parent+".")
 }
 
-var examinedKinds = []examined{
+var knownKinds = []kindInfo{
 	{Kind: cluster.Namespaces, global: true},
 	{Kind: cluster.Nodes, global: true},
 	{Kind: cluster.RuntimeClasses, global: true},
@@ -95,9 +95,9 @@ var examinedKinds = []examined{
 	{Kind: cluster.AzureClusters, keep: under("spec.networkSpec.subnets.securityGroup.securityRules", "name action direction protocol source sources destinationPorts")},
 }
 
-var byGroupAndKind = func() map[[2]string]examined {
-	kinds := map[[2]string]examined{}
-	for _, kind := range examinedKinds {
+var byGroupAndKind = func() map[[2]string]kindInfo {
+	kinds := map[[2]string]kindInfo{}
+	for _, kind := range knownKinds {
 		kind.known = true
 		kinds[[2]string{kind.Group(), kind.Kind.Kind}] = kind
 	}
@@ -112,20 +112,30 @@ var byGroupAndKind = func() map[[2]string]examined {
 }()
 
 // kindOf gives a kind one identity in all its versions.
-func kindOf(apiVersion, kind string) examined {
+func kindOf(apiVersion, kind string) kindInfo {
 	plain := cluster.Kind{APIVersion: apiVersion, Kind: kind}
 	if known, found := byGroupAndKind[[2]string{plain.Group(), kind}]; found {
 		return known
 	}
 	plain.Resource = strings.ToLower(kind) + "s"
-	return examined{Kind: plain}
+	return kindInfo{Kind: plain}
 }
 
-// WorkloadKinds lists the kinds that make pods.
+func infoOf(kind cluster.Kind) kindInfo {
+	info := kindOf(kind.APIVersion, kind.Kind)
+	info.Kind = kind
+	return info
+}
+
+// WorkloadKinds lists the kinds that create pods.
 func WorkloadKinds() []cluster.Kind {
+	return kindsWhere(func(kind kindInfo) bool { return kind.podPath != nil })
+}
+
+func kindsWhere(match func(kindInfo) bool) []cluster.Kind {
 	var kinds []cluster.Kind
-	for _, kind := range examinedKinds {
-		if kind.podPath != nil {
+	for _, kind := range knownKinds {
+		if match(kind) {
 			kinds = append(kinds, kind.Kind)
 		}
 	}

@@ -29,7 +29,7 @@ func TestSettingsKeepWhatRulesReadAndNoMore(t *testing.T) {
 			t.Fatal(object, err)
 		}
 		kept := func(data []byte) string {
-			e, err := decode(kindOf(kind.APIVersion, kind.Kind), data)
+			e, err := Redacted.decode(kindOf(kind.APIVersion, kind.Kind), data)
 			if err != nil {
 				t.Fatal(object, err)
 			}

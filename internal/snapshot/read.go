@@ -1,217 +1,239 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	nodev1 "k8s.io/api/node/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/version"
-	apiversion "k8s.io/apimachinery/pkg/version"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/manifest"
 )
 
-// OwnKinds lists the kinds that dormer creates to last, in the order of their creation.
-var OwnKinds = []cluster.Kind{
-	cluster.Namespaces, cluster.ServiceAccounts, cluster.ClusterRoles, cluster.ClusterRoleBindings,
-	cluster.RuntimeClasses, cluster.ConfigMaps, cluster.DaemonSets, cluster.AdmissionPolicies, cluster.AdmissionPolicyBindings,
+// Input says where Read looks: in files, in a cluster, or in both. An object in a file replaces the cluster's object of the same name.
+type Input struct {
+	Paths []string
+	Stdin io.Reader
+	// Client is nil if only files are read.
+	Client *cluster.Client
+	// Namespace is where Read lists a kind that the user may not list across the cluster.
+	Namespace string
+	// Cloud, if set, is called after the cluster is read. It returns an object of the kind AWSAccounts or nil, and the denied actions.
+	Cloud func(context.Context, *Snapshot) (object json.RawMessage, denied []string)
+	// Machines, if set, gets a snapshot of the nodes and returns the reports of the Windows machines.
+	Machines func(context.Context, *Snapshot) ([]Host, error)
+	// Management, if set, is where the kinds of Cluster API are read, instead of through Client.
+	Management *Management
+	// Bundle, if set, is written after everything is read.
+	Bundle *Bundle
 }
 
-// DisruptionBudgets is the kind of Snapshot.Budgets.
-var DisruptionBudgets = cluster.Kind{APIVersion: "policy/v1", Kind: "PodDisruptionBudget", Resource: "poddisruptionbudgets"}
+// Read loads the contents from the input. A forbidden read is not an error: the snapshot records it for Require, Covers and Denied.
+func Read(ctx context.Context, in Input, contents Contents) (*Snapshot, error) {
+	if in.Bundle != nil && contents.Detail != Redacted {
+		return nil, errors.New("only a redacted snapshot can be written to a bundle")
+	}
+	r := &reader{builder: newBuilder(contents), Input: in}
+	r.bundle = newBundleWriter(in.Bundle)
+	if err := r.readFiles(ctx); err != nil {
+		return nil, err
+	}
+	if in.Client != nil {
+		if err := r.readCluster(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s := r.finish()
+	return s, r.bundle.close(s)
+}
 
-// WebhookKinds lists the kinds that put webhooks in the way of new objects.
-var WebhookKinds = []cluster.Kind{cluster.MutatingWebhooks, cluster.ValidatingWebhooks}
-
-// Read lists what planning needs, whole. A kind that the user may not list is no error here:
-// see Require.
-func Read(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
-	x := &examiner{builder: newBuilder(), Input: Input{Client: client}}
-	s, mutex := x.Snapshot, &x.mutex
-	s.Time = time.Now()
+// ReadIdentity reads only the cluster's version and ID. The ID is empty for a user who may not get the namespace kube-system.
+func ReadIdentity(ctx context.Context, client *cluster.Client) (*Snapshot, error) {
+	s := newSnapshot(&Contents{})
 	if err := s.readVersion(ctx, client); err != nil {
 		return nil, err
 	}
-	if err := x.readGroups(ctx); err != nil {
-		return nil, err
-	}
-	// The context of the group ends with its Wait.
-	outer := ctx
-	group, ctx := errgroup.WithContext(ctx)
-	read := func(kind cluster.Kind, list func() error) {
-		group.Go(func() error {
-			err := list()
-			if apierrors.IsForbidden(err) {
-				mutex.Lock()
-				defer mutex.Unlock()
-				s.denied[cluster.Ref{Type: kind}] = true
-			} else if err != nil {
-				return fmt.Errorf("listing %s: %w", kind.Resource, err)
-			}
-			return nil
-		})
-	}
-	core, apps := client.CoreV1(), client.AppsV1()
-	read(cluster.Namespaces, func() error {
-		return pages(ctx, core.Namespaces().List, func(l *corev1.NamespaceList) { s.Namespaces = append(s.Namespaces, l.Items...) })
-	})
-	read(cluster.Nodes, func() error {
-		return pages(ctx, core.Nodes().List, func(l *corev1.NodeList) {
-			for _, node := range l.Items {
-				node.Status.Images = nil
-				// On Windows nodes they show who set a label.
-				if OS(&node) != corev1.Windows {
-					node.ManagedFields = nil
-				}
-				s.Nodes = append(s.Nodes, node)
-			}
-		})
-	})
-	read(cluster.Pods, func() error {
-		return pages(ctx, core.Pods("").List, func(l *corev1.PodList) {
-			for i := range l.Items {
-				pod := &l.Items[i]
-				s.demands[[2]string{pod.Namespace, pod.Name}] = NewDemands(pod)
-				x.addPod(pod)
-			}
-		})
-	})
-	read(DisruptionBudgets, func() error {
-		list := client.PolicyV1().PodDisruptionBudgets("").List
-		return pages(ctx, list, func(l *policyv1.PodDisruptionBudgetList) { s.Budgets = append(s.Budgets, l.Items...) })
-	})
-	read(cluster.PersistentVolumes, func() error { return pages(ctx, core.PersistentVolumes().List, s.addVolumes) })
-	readWhole := []cluster.Kind{cluster.Pods, cluster.DaemonSets, cluster.Deployments, cluster.StatefulSets}
-	group.Go(func() error {
-		return x.listAll(ctx, func(kind cluster.Kind) bool {
-			return slices.Contains(WorkloadKinds(), kind) && !slices.Contains(readWhole, kind)
-		})
-	})
-	read(cluster.DaemonSets, func() error {
-		return pages(ctx, apps.DaemonSets("").List, func(l *appsv1.DaemonSetList) { s.DaemonSets = append(s.DaemonSets, l.Items...) })
-	})
-	read(cluster.Deployments, func() error {
-		return pages(ctx, apps.Deployments("").List, func(l *appsv1.DeploymentList) { s.Deployments = append(s.Deployments, l.Items...) })
-	})
-	read(cluster.StatefulSets, func() error {
-		return pages(ctx, apps.StatefulSets("").List, func(l *appsv1.StatefulSetList) { s.StatefulSets = append(s.StatefulSets, l.Items...) })
-	})
-	read(cluster.RuntimeClasses, func() error {
-		return pages(ctx, client.NodeV1().RuntimeClasses().List, func(l *nodev1.RuntimeClassList) { s.RuntimeClasses = append(s.RuntimeClasses, l.Items...) })
-	})
-	for _, kind := range WebhookKinds {
-		read(kind, func() error {
-			objects, err := client.List(ctx, kind.Named("", ""), "")
-			mutex.Lock()
-			defer mutex.Unlock()
-			s.objects[kind] = objects
-			return err
-		})
-	}
-	own := make([][]*cluster.Object, len(OwnKinds))
-	for i, kind := range OwnKinds {
-		read(kind, func() (err error) {
-			own[i], err = client.List(ctx, kind.Named("", ""), cluster.OwnSelector)
-			if apierrors.IsNotFound(err) {
-				// An older cluster does not serve the kind.
-				return nil
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	s.Own = slices.Concat(own...)
-	s.dropEphemeralVolumes()
-	if err := s.readHelmExports(outer, client); err != nil {
-		return nil, err
-	}
-	return x.finish(), nil
-}
-
-func (s *Snapshot) addVolumes(list *corev1.PersistentVolumeList) {
-	for _, volume := range list.Items {
-		if claim := volume.Spec.ClaimRef; claim != nil && volume.Status.Phase != corev1.VolumeReleased {
-			kept := corev1.PersistentVolumeSpec{NodeAffinity: volume.Spec.NodeAffinity}
-			kept.HostPath = volume.Spec.HostPath
-			ref := cluster.PersistentVolumeClaims.Named(claim.Namespace, claim.Name)
-			s.Volumes[ref] = &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: volume.Name}, Spec: kept}
-		}
-	}
-}
-
-func (s *Snapshot) dropEphemeralVolumes() {
-	for pod, demands := range s.demands {
-		for _, claim := range demands.ephemeral {
-			delete(s.Volumes, cluster.PersistentVolumeClaims.Named(pod[0], claim))
-		}
-	}
-}
-
-func (s *Snapshot) readVersion(ctx context.Context, client *cluster.Client) error {
-	s.Server = client.Config.Host
-	result := client.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx)
-	if err := result.Error(); apierrors.IsUnauthorized(err) {
-		return fmt.Errorf("the cluster at %s does not accept your credentials: %w", s.Server, err)
-	} else if err != nil {
-		return fmt.Errorf("cannot reach the cluster at %s: %w", s.Server, err)
-	}
-	data, _ := result.Raw()
-	var info apiversion.Info
-	err := json.Unmarshal(data, &info)
+	system, err := client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err == nil {
-		s.GitVersion = info.GitVersion
-		s.Version, err = version.ParseGeneric(info.GitVersion)
+		s.Namespaces = append(s.Namespaces, *system)
+	} else if !apierrors.IsForbidden(err) {
+		return nil, err
 	}
-	if err != nil {
-		return fmt.Errorf("%s does not answer as a Kubernetes API server does: %w", s.Server, err)
-	}
-	return nil
-}
-
-// pages hands over each page in order, while the next is on its way.
-func pages[L metav1.ListInterface](ctx context.Context, list func(context.Context, metav1.ListOptions) (L, error), take func(L)) error {
-	options := metav1.ListOptions{Limit: cluster.PageSize}
-	var taking sync.WaitGroup
-	defer taking.Wait()
-	for {
-		page, err := list(ctx, options)
-		if err != nil {
-			return err
-		}
-		options.Continue = page.GetContinue()
-		taking.Wait()
-		taking.Go(func() { take(page) })
-		if options.Continue == "" {
-			return nil
-		}
-	}
+	return s, nil
 }
 
 // ReadConfigMaps adds ConfigMaps to the snapshot. They are read by name because
 // a cluster's ConfigMaps can be large, and few of them concern dormer.
 func (s *Snapshot) ReadConfigMaps(ctx context.Context, client *cluster.Client, refs ...cluster.Ref) error {
+	r := &reader{builder: &builder{Snapshot: s}, Input: Input{Client: client}}
+	return r.readConfigMaps(ctx, refs)
+}
+
+// reader reads an input into a builder.
+type reader struct {
+	*builder
+	Input
+	// mutex guards the builder while several kinds are listed at once.
+	mutex sync.Mutex
+	// preferred maps each API group that the cluster serves to its preferred group version.
+	preferred map[string]string
+	// skips, if set, selects objects to leave out.
+	skips func(json.RawMessage) bool
+}
+
+func (r *reader) readFiles(ctx context.Context) error {
+	r.partial = true
+	var problems []manifest.Problem
+	summary, err := manifest.Read(r.Paths, r.Stdin, func(item manifest.Item) func() {
+		if item.APIVersion == bundleAPI && item.Kind == bundleKind {
+			return func() { problems = append(problems, r.readBundleHeader(item)...) }
+		}
+		kind := kindOf(item.APIVersion, item.Kind)
+		if !r.loads(kind.Kind) || ctx.Err() != nil {
+			return func() {}
+		}
+		e, err := r.contents.Detail.decode(kind, item.JSON)
+		return func() {
+			if err != nil {
+				problems = append(problems, manifest.Problem{Source: item.Source, Message: misfit(item.Kind, err), Harmless: e != nil})
+			}
+			if e != nil {
+				r.addFromFile(e, item)
+			}
+		}
+	})
+	r.Files = summary
+	r.Files.Problems = append(r.Files.Problems, problems...)
+	return cmp.Or(err, context.Cause(ctx))
+}
+
+func misfit(kind string, err error) string {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Sprintf("in this %s, %s is a %s, which Kubernetes would refuse; the rest was checked", kind, wrong.Field, wrong.Value)
+	}
+	return fmt.Sprintf("this %s cannot be read: %v", kind, err)
+}
+
+func (r *reader) readCluster(ctx context.Context) error {
+	r.partial = false
+	r.Time = time.Now().Truncate(time.Second)
+	if err := r.readVersion(ctx, r.Client); err != nil {
+		return err
+	}
+	if err := r.readGroups(ctx); err != nil {
+		return err
+	}
+	r.servesOnlyCalicoV3 = r.preferred[calicoV3Group] != "" && r.preferred[cluster.CalicoIPPools.Group()] == ""
+
+	unlisted := slices.Concat(r.contents.OnDemand, []cluster.Kind{cluster.ConfigMaps, cluster.AWSAccounts, WindowsHosts})
+	if r.Management != nil {
+		unlisted = append(unlisted, managementKinds...)
+	}
+	// Calico's kinds are listed second, because the DaemonSet calico-node says which API group has them.
+	if err := r.listAll(ctx, func(kind cluster.Kind) bool { return !slices.Contains(unlisted, kind) && !isCalicos(kind) }); err != nil {
+		return err
+	}
+	demanded := r.demandedKinds()
+	if err := r.listAll(ctx, func(kind cluster.Kind) bool { return slices.Contains(demanded, kind) || isCalicos(kind) }); err != nil {
+		return err
+	}
+	if err := r.readOwn(ctx); err != nil {
+		return err
+	}
+	if r.loads(cluster.ConfigMaps) {
+		if err := r.readConfigMaps(ctx, r.configMapsForRules()); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(r.readManagement(ctx), r.readCloud(ctx)); err != nil {
+		return err
+	}
+	return r.readHosts(ctx)
+}
+
+// workloadsSoFar lists the workloads that have been read, and one pod of each owner.
+func (r *reader) workloadsSoFar() []Workload {
+	return slices.AppendSeq(r.Workloads(), maps.Values(r.samples))
+}
+
+// demandedKinds lists the kinds of Contents.OnDemand that a workload needs.
+func (r *reader) demandedKinds() []cluster.Kind {
+	var kinds []cluster.Kind
+	workloads := r.workloadsSoFar()
+	if slices.ContainsFunc(workloads, func(w Workload) bool { return len(CredentialSpecsOf(w.Pod)) > 0 }) {
+		kinds = append(kinds, gmsaKinds...)
+	}
+	if slices.ContainsFunc(workloads, Workload.usesStorage) {
+		kinds = append(kinds, storageKinds...)
+	}
+	return slices.DeleteFunc(kinds, func(kind cluster.Kind) bool { return !slices.Contains(r.contents.OnDemand, kind) })
+}
+
+func (r *reader) configMapsForRules() []cluster.Ref {
+	refs := map[cluster.Ref]bool{KubeletConfig: true}
+	for _, w := range r.workloadsSoFar() {
+		for _, volume := range w.Pod.Volumes {
+			if volume.ConfigMap != nil && w.Ref.Type == cluster.DaemonSets && w.Runs("flannel") {
+				refs[cluster.ConfigMaps.Named(w.Ref.Namespace, volume.ConfigMap.Name)] = true
+			}
+		}
+	}
+	if r.IsEKS() {
+		refs[AWSAuth], refs[VPCCNI] = true, true
+	}
+	if r.Holds(cluster.CalicoInstallations) {
+		refs[CalicoEndpoint] = true
+	}
+	return sortedRefs(refs)
+}
+
+func (r *reader) readConfigMaps(ctx context.Context, refs []cluster.Ref) error {
 	for _, ref := range refs {
-		configMap, err := client.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+		configMap, err := r.Client.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 		switch {
 		case err == nil:
-			s.configMaps[ref] = configMap
+			r.addFromCluster(r.contents.Detail.entryOf(configMap))
 		case apierrors.IsForbidden(err):
-			s.denied[ref] = true
+			r.denied[ref] = true
 		case !apierrors.IsNotFound(err):
 			return fmt.Errorf("reading %s: %w", ref, err)
 		}
+		r.requested[ref] = true
 	}
 	return nil
+}
+
+func (r *reader) readCloud(ctx context.Context) error {
+	if r.Cloud == nil || r.Holds(cluster.AWSAccounts) {
+		return nil
+	}
+	// Cloud gets a separate snapshot, because looking up a node in this one would index the pods before they are complete.
+	object, denied := r.Cloud(ctx, &Snapshot{Server: r.Server, GitVersion: r.GitVersion, Nodes: r.Nodes})
+	for _, action := range denied {
+		r.denied[cluster.AWSAccounts.Named("", action)] = true
+	}
+	if object == nil || ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return r.addJSON(infoOf(cluster.AWSAccounts), object)
+}
+
+func (r *reader) readHosts(ctx context.Context) error {
+	if r.Machines == nil {
+		return nil
+	}
+	hosts, err := r.Machines(ctx, &Snapshot{Nodes: r.Nodes})
+	for _, host := range hosts {
+		r.addFromCluster(hostEntry(host))
+	}
+	return err
 }

@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	yamlnode "go.yaml.in/yaml/v3"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"dormer.dev/dormer/internal/cluster"
@@ -63,6 +65,40 @@ func redactMessage(text string) string {
 	}
 	text = commandLine.ReplaceAllString(strings.ToValidUTF8(text[:min(len(text), longest)], ""), "$1$2<redacted>")
 	return credential.ReplaceAllString(text, "<redacted>")
+}
+
+// redact cuts an object of one of goTypes down to what rules read. It reports whether any rule needs the object.
+func redact(object runtime.Object, meta *metav1.ObjectMeta) bool {
+	switch o := object.(type) {
+	case *corev1.ConfigMap:
+		return redactConfigMap(o)
+	case *corev1.Pod:
+		redactPod(o)
+	case *corev1.Node:
+		redactNode(o)
+	case *appsv1.DaemonSet:
+		redactTemplate(&o.Spec.Template)
+	case *appsv1.Deployment:
+		redactDeployment(o)
+	case *appsv1.StatefulSet:
+		redactTemplate(&o.Spec.Template)
+		for i := range o.Spec.VolumeClaimTemplates {
+			redactMeta(&o.Spec.VolumeClaimTemplates[i].ObjectMeta)
+		}
+	}
+	redactMeta(meta)
+	return true
+}
+
+func redactDeployment(deployment *appsv1.Deployment) {
+	redactTemplate(&deployment.Spec.Template)
+	status := &deployment.Status
+	status.Conditions = slices.DeleteFunc(status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		return c.Type != appsv1.DeploymentReplicaFailure
+	})
+	for i := range status.Conditions {
+		status.Conditions[i].Message = redactMessage(status.Conditions[i].Message)
+	}
 }
 
 func redactMeta(meta *metav1.ObjectMeta) {
@@ -152,7 +188,6 @@ func redactEnv(env []corev1.EnvVar) []corev1.EnvVar {
 
 func redactPod(pod *corev1.Pod) {
 	noteWindowsSign(&pod.ObjectMeta, &pod.Spec)
-	redactMeta(&pod.ObjectMeta)
 	redactPodSpec(&pod.Spec)
 	was := pod.Status
 	pod.Status = corev1.PodStatus{Phase: was.Phase, Reason: was.Reason, Message: redactMessage(was.Message), InitContainerStatuses: was.InitContainerStatuses, ContainerStatuses: was.ContainerStatuses}
@@ -179,7 +214,6 @@ func redactPod(pod *corev1.Pod) {
 }
 
 func redactNode(node *corev1.Node) {
-	redactMeta(&node.ObjectMeta)
 	was := node.Status
 	for i, c := range was.Conditions {
 		was.Conditions[i].Message = redactMessage(c.Message)

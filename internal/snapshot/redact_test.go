@@ -8,7 +8,7 @@ import (
 
 func bundled(t *testing.T, kind, fields string) string {
 	t.Helper()
-	e, err := decode(kindOf("v1", kind), []byte(`{"metadata":{"name":"a"},`+fields+`}`))
+	e, err := Redacted.decode(kindOf("v1", kind), []byte(`{"metadata":{"name":"a"},`+fields+`}`))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,7 +43,7 @@ type Snapshot struct {
 	// Others holds the workloads of other kinds, and the owners of pods that are known only by those pods.
 	Others []Workload
 
-	// What decides whether a pod can move, which only Read fills in.
+	// These decide whether a pod can move. Volumes and demands need the detail Full.
 
 	Budgets []policyv1.PodDisruptionBudget
 	// Volumes holds the PersistentVolumes that are bound, by their claims. It leaves out ephemeral ones, which end with their pods.
@@ -52,12 +52,13 @@ type Snapshot struct {
 	JobRetries map[types.UID]int
 	demands    map[[2]string]*Demands
 
-	// The rest of what rules read, which only Examine fills in.
-
 	// Events holds the latest event of each object but pods, which carry their own.
 	Events []Event
 	// Hosts holds the reports of the Windows machines that were asked.
 	Hosts []Host
+
+	// Files says what was read from files, and what is wrong with them.
+	Files manifest.Summary
 
 	// Own holds the objects that dormer created.
 	Own []*cluster.Object
@@ -84,12 +85,13 @@ type index struct {
 	podsOf     map[types.UID][]int
 }
 
-func newSnapshot() *Snapshot {
+func newSnapshot(contents *Contents) *Snapshot {
 	return &Snapshot{
 		Volumes: map[cluster.Ref]*corev1.PersistentVolume{}, JobRetries: map[types.UID]int{}, demands: map[[2]string]*Demands{},
 		configMaps: map[cluster.Ref]*corev1.ConfigMap{}, objects: map[cluster.Kind][]*cluster.Object{}, sources: map[types.UID]manifest.Source{},
 		encrypted: map[manifest.Source]bool{},
 		coverage: coverage{
+			contents: contents, requested: map[cluster.Ref]bool{},
 			denied: map[cluster.Ref]bool{}, listed: map[cluster.Ref]bool{}, unserved: map[cluster.Kind]bool{}, present: map[cluster.Kind]bool{},
 		},
 	}
@@ -141,7 +143,11 @@ func Decode[T any](object *cluster.Object) (typed Typed[T], err error) {
 
 // All decodes the objects of a kind that has no field of its own in the snapshot.
 // What does not fit T is left at its zero value.
+// It panics if the kind is not in the snapshot's Contents, since an empty result would be a wrong answer.
 func All[T any](s *Snapshot, kind cluster.Kind) []Typed[T] {
+	if !s.loads(kind) {
+		panic(notLoaded(kind.Resource))
+	}
 	all := make([]Typed[T], len(s.objects[kind]))
 	for i, object := range s.objects[kind] {
 		all[i].Object = object
@@ -163,7 +169,11 @@ func (s *Snapshot) ConfigMap(namespace, name string) (*corev1.ConfigMap, error) 
 	ref := cluster.ConfigMaps.Named(namespace, name)
 	if s.denied[ref] {
 		return nil, fmt.Errorf("you lack permission to %s", cluster.Access{Verb: "get", Object: ref})
-	} else if s.configMaps[ref] == nil && s.partial && !s.listed[cluster.ConfigMaps.Named(namespace, "")] {
+	}
+	if !s.loads(cluster.ConfigMaps) && !s.requested[ref] {
+		return nil, notLoaded(ref.String())
+	}
+	if s.configMaps[ref] == nil && s.partial && !s.listed[cluster.ConfigMaps.Named(namespace, "")] {
 		return nil, fmt.Errorf("the input does not hold %s", ref)
 	}
 	return s.configMaps[ref], nil
@@ -206,8 +216,11 @@ func (s *Snapshot) ClassOf(pod *corev1.PodSpec) *nodev1.RuntimeClass {
 	return s.RuntimeClass(*pod.RuntimeClassName)
 }
 
-// OwnObject returns nil unless dormer created the object.
+// OwnObject returns nil unless dormer created the object. It panics if the snapshot was read without dormer's objects.
 func (s *Snapshot) OwnObject(ref cluster.Ref) *cluster.Object {
+	if s.contents != nil && len(s.contents.Own) == 0 {
+		panic(notLoaded("dormer's own objects"))
+	}
 	if i := slices.IndexFunc(s.Own, func(o *cluster.Object) bool { return o.Ref == ref }); i >= 0 {
 		return s.Own[i]
 	}

@@ -32,6 +32,12 @@ func (w Workload) IsDaemon() bool { return w.Ref.Type.Kind == cluster.DaemonSets
 // PodPath is where the pod's spec stands in the object. It is nil for a kind that dormer does not know.
 func (w Workload) PodPath() []string { return kindOf(w.Ref.Type.APIVersion, w.Ref.Type.Kind).podPath }
 
+func (w Workload) usesStorage() bool {
+	return len(w.Claims) > 0 || slices.ContainsFunc(w.Pod.Volumes, func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil || v.CSI != nil || v.Ephemeral != nil
+	})
+}
+
 func templated(kind cluster.Kind, meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) Workload {
 	return Workload{Ref: kind.Named(meta.Namespace, meta.Name), Meta: meta, Pod: &template.Spec, Labels: template.Labels, Annotations: template.Annotations}
 }

@@ -117,7 +117,7 @@ func read(ctx context.Context, client *cluster.Client, settings string) (steps.I
 	b := steps.Input{NoVerify: true, Prober: &verify.Prober{Client: client, Locked: true}}
 	var parsing, listing, recalling error
 	b.Config, parsing = config.Parse("dormer.yaml", []byte("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\n"+settings))
-	b.Snapshot, listing = snapshot.Read(ctx, client)
+	b.Snapshot, listing = snapshot.Read(ctx, snapshot.Input{Client: client}, snapshot.ForPlans)
 	b.Ledger, recalling = plan.ReadState(ctx, client)
 	lease, err := client.Get(ctx, plan.LockRef)
 	b.Locked = lease != nil

@@ -85,6 +85,8 @@ func (c *cluster) answer(r *http.Request) ([]byte, error) {
 		return nil, apierrors.NewUnauthorized("Unauthorized")
 	case r.URL.Path == "/version":
 		return json.Marshal(version.Info{GitVersion: c.Version})
+	case r.URL.Path == "/api":
+		return json.Marshal(metav1.APIVersions{Versions: []string{"v1"}})
 	case r.URL.Path == "/apis":
 		return json.Marshal(c.groups())
 	}
