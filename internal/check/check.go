@@ -94,8 +94,8 @@ func (f *Finding) On(nodes ...string) *Finding {
 	return f
 }
 
-// Seen adds pods that show the fault. With any, it is an error, and one now.
-func (f *Finding) Seen(pods []*snapshot.Pod) *Finding {
+// WithPods adds pods that show the fault. With any, it is an error, and one now.
+func (f *Finding) WithPods(pods []*snapshot.Pod) *Finding {
 	const shown = 3
 	for i, pod := range pods {
 		if i < shown {
@@ -116,8 +116,8 @@ func (f *Finding) Seen(pods []*snapshot.Pod) *Finding {
 	return f
 }
 
-// Said adds what a controller reported, if anything. Then it is an error, and one now.
-func (f *Finding) Said(message string) *Finding {
+// WithEvidence adds what a controller reported, if anything. Then it is an error, and one now.
+func (f *Finding) WithEvidence(message string) *Finding {
 	if message != "" {
 		f.Severity, f.Now, f.Evidence = Error, true, append(f.Evidence, fmt.Sprintf("%.400s", words.OneLine(message)))
 		f.said = append(f.said, message)

@@ -94,24 +94,24 @@ func unexplained(in *Input, daemons bool) {
 		if w.IsDaemon() == daemons && len(pods) > 0 {
 			reportUnstarted(in, w, pods, noneUp)
 		} else if w.IsDaemon() == daemons && !said[w.Refused] && w.Intent == placement.ForWindows {
-			in.Flag(w, "Its controller cannot create pods.", w.Ref.Kubectl("describe")).Said(w.Refused)
+			in.Flag(w, "Its controller cannot create pods.", w.Ref.Kubectl("describe")).WithEvidence(w.Refused)
 		}
 	}
 	if daemons {
 		return
 	}
 	if len(waiting) > 0 {
-		in.flagAll(slices.Compact(waiting), wholeCluster, "Pods wait for a Windows node, and there is none.", "Add one: dormer init").Seen(homeless)
+		in.flagAll(slices.Compact(waiting), wholeCluster, "Pods wait for a Windows node, and there is none.", "Add one: dormer init").WithPods(homeless)
 	}
 	if len(unwired) > 0 {
-		f := in.ReportNodes(in.nodesOf(unwired), "The pods of several workloads get no sandbox on %s.", cluster.Pods.Named(unwired[0].Namespace, unwired[0].Name).Kubectl("describe")).Seen(unwired)
+		f := in.ReportNodes(in.nodesOf(unwired), "The pods of several workloads get no sandbox on %s.", cluster.Pods.Named(unwired[0].Namespace, unwired[0].Name).Kubectl("describe")).WithPods(unwired)
 		f.Unless = f.followsFromNetwork
 	}
 }
 
 func reportUnstarted(in *Input, w *Subject, pods []*snapshot.Pod, noneUp bool) {
 	pod := pods[0]
-	f := in.Flag(w, "Its pods do not start on Windows.", cluster.Pods.Named(pod.Namespace, pod.Name).Kubectl("describe")).Seen(pods)
+	f := in.Flag(w, "Its pods do not start on Windows.", cluster.Pods.Named(pod.Namespace, pod.Name).Kubectl("describe")).WithPods(pods)
 	// An agent that fails on some nodes explains nothing on the others.
 	if nodes := nodeNames(pods); w.IsDaemon() && !nodes[""] {
 		f.Nodes = slices.Sorted(maps.Keys(nodes))

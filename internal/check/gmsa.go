@@ -56,7 +56,7 @@ func gmsaWebhook(in *Input) (cluster.Ref, bool) {
 
 func gmsaNotInstalled(in *Input) {
 	user := in.Subjects[slices.IndexFunc(in.Subjects, usesGMSA)].Ref.String()
-	if ref, found := gmsaWebhook(in); in.Lacks(cluster.CredentialSpecs) {
+	if ref, found := gmsaWebhook(in); in.IsUnserved(cluster.CredentialSpecs) {
 		crd := cluster.Kind{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}.Named("", "gmsacredentialspecs.windows.k8s.io")
 		in.Report(crd, nil, "It does not exist, and "+user+" names a credential spec.", installGMSA)
 	} else if !found && in.Sees(cluster.MutatingWebhooks, "") {
@@ -71,7 +71,7 @@ func missingCredentialSpecs(in *Input) {
 	}
 	for _, w := range in.Subjects {
 		for _, name := range snapshot.CredentialSpecsOf(w.Pod) {
-			if !exists[name] && !in.Lacks(cluster.CredentialSpecs) &&
+			if !exists[name] && !in.IsUnserved(cluster.CredentialSpecs) &&
 				(w.RefusedFor(fragment.MissingCredSpec.Naming(name)) != "" || in.Sees(cluster.CredentialSpecs, "")) {
 				users[name] = append(users[name], w)
 			}
@@ -145,7 +145,7 @@ func forbiddenCredentialSpecs(in *Input) {
 	for _, w := range in.Subjects {
 		for _, name := range snapshot.CredentialSpecsOf(w.Pod) {
 			n := need{w.Namespace(), cmp.Or(w.Pod.ServiceAccountName, w.Pod.DeprecatedServiceAccount, "default"), name}
-			if in.Lacks(cluster.CredentialSpecs) || granted.permit(n.namespace, n.account, useOf(name)) {
+			if in.IsUnserved(cluster.CredentialSpecs) || granted.permit(n.namespace, n.account, useOf(name)) {
 				continue
 			}
 			if w.RefusedFor(refusal) != "" || in.Sees(cluster.ClusterRoles, "") && in.Sees(cluster.ClusterRoleBindings, "") && in.Sees(cluster.RoleBindings, n.namespace) && in.Sees(cluster.Roles, n.namespace) {
@@ -179,7 +179,7 @@ func failingGMSAWebhook(in *Input) {
 	if fragment.BadCertificate.In(refused[0].Refused) {
 		fix = "Issue the webhook's certificate again, so that it matches the caBundle here: " + ref.Kubectl("get") + " -o yaml"
 	}
-	f := in.Report(ref, nil, "The API server cannot call it, so no pod can be created.", fix).Said(refused[0].Ref.String() + ": " + refused[0].Refused)
+	f := in.Report(ref, nil, "The API server cannot call it, so no pod can be created.", fix).WithEvidence(refused[0].Ref.String() + ": " + refused[0].Refused)
 	for _, w := range refused {
 		f.said = append(f.said, w.Refused)
 	}

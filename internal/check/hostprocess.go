@@ -35,7 +35,7 @@ func bareHostNetworks(in *Input) {
 		if w.Pod.HostNetwork && !w.IsHostProcess() {
 			fix := in.Set(w, "securityContext.windowsOptions", []byte(`{"hostProcess":true,"runAsUserName":"NT AUTHORITY\\Local service"}`))
 			w.proved(in.Flag(w, "It sets hostNetwork, which Windows gives only to HostProcess pods.", "Take out hostNetwork, or make it one. "+fix)).
-				Seen(w.Failing(fragment.NoHostNetwork))
+				WithPods(w.Failing(fragment.NoHostNetwork))
 		}
 	}
 }
@@ -64,15 +64,15 @@ func invalidHostProcesses(in *Input) {
 	for _, w := range in.ForWindows() {
 		for _, c := range w.Containers() {
 			if fault, fix := hostProcessFault(w, c); fault != "" && w.IsHostProcess() {
-				w.proved(in.Flag(w, "It is a HostProcess pod, but "+fault+".", in.Edit(w, fix))).Said(w.RefusedFor(fragment.HostProcess))
+				w.proved(in.Flag(w, "It is a HostProcess pod, but "+fault+".", in.Edit(w, fix))).WithEvidence(w.RefusedFor(fragment.HostProcess))
 				break
 			}
 		}
 	}
 }
 
-// HostProcessBar says why a namespace admits no HostProcess pod and how to mend that. Both are empty if it does.
-func HostProcessBar(s *snapshot.Snapshot, name string) (problem, fix string) {
+// HostProcessBlocker says why a namespace admits no HostProcess pod and how to mend that. Both are empty if it does.
+func HostProcessBlocker(s *snapshot.Snapshot, name string) (problem, fix string) {
 	namespace := s.Namespace(name)
 	if namespace == nil {
 		return "", ""
@@ -93,10 +93,10 @@ func unadmittedHostProcesses(in *Input) {
 			continue
 		}
 		refused := w.RefusedFor(fragment.PodSecurity)
-		if problem, fix := HostProcessBar(in.Snapshot, w.Namespace()); problem != "" {
-			w.proved(in.Flag(w, problem, fix)).Said(refused)
+		if problem, fix := HostProcessBlocker(in.Snapshot, w.Namespace()); problem != "" {
+			w.proved(in.Flag(w, problem, fix)).WithEvidence(refused)
 		} else if refused != "" {
-			in.Flag(w, "The cluster's default Pod Security level forbids HostProcess pods.", admitHostProcess(w.Namespace())).Said(refused)
+			in.Flag(w, "The cluster's default Pod Security level forbids HostProcess pods.", admitHostProcess(w.Namespace())).WithEvidence(refused)
 		} else if in.Namespace(w.Namespace()) == nil {
 			in.Sees(cluster.Namespaces, "")
 		}

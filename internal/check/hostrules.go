@@ -287,7 +287,7 @@ func lowDisks(in *Input) {
 
 func scannedImages(in *Input) {
 	for _, h := range in.hostsWith("defender") {
-		if h.Defender.Scans && !h.Defender.SparesContainerd {
+		if h.Defender.Scans && !h.Defender.ExcludesContainerd {
 			in.reportHost(h, "Defender scans what containerd unpacks.", "If pulls are slow and your policy allows it, set defenderExclusions for its pool. "+
 				"Or, on the node:\n  Add-MpPreference -ExclusionProcess 'C:\\Program Files\\containerd\\containerd.exe'")
 		}

@@ -85,10 +85,10 @@ func runsAny(node *corev1.Node, builds []int) bool {
 
 // reach lists the nodes that a workload can land on, or could once it tolerates their taints.
 func (in *Input) reach(w *Subject) []*corev1.Node {
-	if len(w.Lands) == 0 && in.Assumes() && w.Pod.NodeSelector[corev1.LabelWindowsBuild] == "" && w.Pod.RuntimeClassName == nil {
+	if len(w.EligibleNodes) == 0 && in.Assumes() && w.Pod.NodeSelector[corev1.LabelWindowsBuild] == "" && w.Pod.RuntimeClassName == nil {
 		return in.targets.shapes
 	}
-	return w.Lands
+	return w.EligibleNodes
 }
 
 func buildMismatches(in *Input) {
@@ -103,7 +103,7 @@ func buildMismatches(in *Input) {
 		reported := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return reportMismatch(in, w, c.Image, failing) })
 		if !reported && len(failing) > 0 {
 			in.Flag(w, fmt.Sprintf("%s has no variant for the node's system and build.", cmp.Or(failing[0].Image, "Its image")),
-				"`"+askRegistries+"` says what it is built for. Publish it for the node's build too.").Seen(failing)
+				"`"+askRegistries+"` says what it is built for. Publish it for the node's build too.").WithPods(failing)
 		}
 	}
 }
@@ -142,7 +142,7 @@ func reportMismatch(in *Input, w *Subject, image string, failing []*snapshot.Pod
 	if !certain && len(failing) == 0 {
 		f.As(Warning).Message = fmt.Sprintf("The tag of %s suggests %s (a hint; --images can tell), and it can land on %s.", image, names[0], windows.Name(buildOf(node)))
 	}
-	f.Seen(failing)
+	f.WithPods(failing)
 	return true
 }
 
@@ -166,13 +166,13 @@ func (in *Input) suitableBuild(w *Subject) string {
 // lacksPauseImage reports whether a pod fails on the image that holds its sandbox, which is the node's affair.
 func lacksPauseImage(pod *snapshot.Pod) bool {
 	why := pod.Why()
-	return fragment.FailedSandbox.In(why) && !fragment.DiskFull.In(why) && fragment.AnyIn(why, fragment.SandboxImage, fragment.WrongSystem)
+	return fragment.FailedSandbox.In(why) && !fragment.DiskFull.In(why) && fragment.AnyIn(why, fragment.SandboxImage, fragment.WrongOS)
 }
 
 func unusablePauseImages(in *Input) {
 	failing := where(in.Failing(fragment.FailedSandbox), lacksPauseImage)
 	in.ReportNodes(in.nodesOf(failing), "The pause image of %s cannot be pulled, or is not for its Windows build.",
-		"In containerd's config.toml on the node, name one that it can pull and that has its build, such as "+windows.PauseImage+". Then: Restart-Service -Force containerd; Start-Service kubelet").Seen(failing)
+		"In containerd's config.toml on the node, name one that it can pull and that has its build, such as "+windows.PauseImage+". Then: Restart-Service -Force containerd; Start-Service kubelet").WithPods(failing)
 }
 
 func olderImages(in *Input) {
@@ -182,7 +182,7 @@ func olderImages(in *Input) {
 			older := func(node *corev1.Node) bool {
 				return runsAny(node, builds) && buildOf(node) != 0 && !slices.Contains(builds, buildOf(node)) && !slices.Contains(builds, 0)
 			}
-			if len(builds) > 0 && !w.IsHostProcess() && slices.ContainsFunc(w.Lands, older) {
+			if len(builds) > 0 && !w.IsHostProcess() && slices.ContainsFunc(w.EligibleNodes, older) {
 				in.Flag(w, c.Image+" seems built for an older Windows than its node. That works from Server 2022 on.", "None needed. Rebuild it on the node's release when you can.")
 				break
 			}
@@ -199,7 +199,7 @@ func linuxImages(in *Input) {
 		for _, c := range w.Containers() {
 			if builds, certain := in.buildsOf(c.Image); certain && len(builds) == 0 && !in.Images[c.Image].Missing {
 				in.Flag(w, fmt.Sprintf("%s, the image of its container %s, has no Windows variant.", c.Image, c.Name), in.Edit(w, "Use a Windows image there")).
-					Seen(slices.DeleteFunc(w.wrongImages(), func(pod *snapshot.Pod) bool { return pod.Container != c.Name }))
+					WithPods(slices.DeleteFunc(w.wrongImages(), func(pod *snapshot.Pod) bool { return pod.Container != c.Name }))
 			}
 		}
 	}
@@ -213,7 +213,7 @@ var (
 func missingImages(in *Input) {
 	for _, w := range in.ForWindows() {
 		failing := slices.DeleteFunc(w.Failing(fragment.MissingImage), func(pod *snapshot.Pod) bool {
-			return pod.Image == "" || fragment.WrongSystem.In(pod.Why()) || !fragment.Image.In(pod.Trouble)
+			return pod.Image == "" || fragment.WrongOS.In(pod.Why()) || !fragment.Image.In(pod.Trouble)
 		})
 		message := ""
 		for _, c := range w.Containers() {
@@ -241,7 +241,7 @@ func missingImages(in *Input) {
 		if w.ReadyOnWindows {
 			f.As(Warning)
 		}
-		f.Seen(failing)
+		f.WithPods(failing)
 	}
 }
 

@@ -92,7 +92,7 @@ func nodesNotReady(in *Input) {
 	}
 	for _, reason := range reasons {
 		node := byReason[reason][0]
-		f := in.ReportNodes(byReason[reason], "Not Ready: %s.", cluster.Nodes.Named("", node.Name).Kubectl("describe")).Said(snapshot.NotReady(node))
+		f := in.ReportNodes(byReason[reason], "Not Ready: %s.", cluster.Nodes.Named("", node.Name).Kubectl("describe")).WithEvidence(snapshot.NotReady(node))
 		if snapshot.OS(node) == corev1.Windows && lacksNetwork(node) {
 			f.Unless = f.followsFromNetwork
 		} else if snapshot.OS(node) == corev1.Windows {
@@ -119,18 +119,18 @@ func noPodNetwork(in *Input) {
 		fix = "Here the pod network is part of a Windows node's own set-up. Read the log of that on the node, or replace the node."
 	}
 	// A wrong setting that keeps an operator from creating the DaemonSet is the better answer.
-	in.ReportNodes(nodes, "No DaemonSet gives %s a pod network.", fix).Said(snapshot.NotReady(nodes[0])).Unless = func(other *Finding) bool {
+	in.ReportNodes(nodes, "No DaemonSet gives %s a pod network.", fix).WithEvidence(snapshot.NotReady(nodes[0])).Unless = func(other *Finding) bool {
 		return strings.HasPrefix(other.Rule, "calico-")
 	}
 }
 
-// Oldest is the first release of Kubernetes that `apply` supports.
-var Oldest = version.MajorMinor(1, 29)
+// MinVersion is the first release of Kubernetes that `apply` supports.
+var MinVersion = version.MajorMinor(1, 29)
 
 // UpgradePath says how a cluster gets to Oldest. It is empty for one that is there.
 func UpgradePath(from *version.Version) string {
 	var path []string
-	for minor := from.Minor() + 1; minor <= Oldest.Minor(); minor++ {
+	for minor := from.Minor() + 1; minor <= MinVersion.Minor(); minor++ {
 		path = append(path, fmt.Sprint("1.", minor))
 	}
 	if path == nil {
@@ -149,7 +149,7 @@ func (in *Input) KnowsVersion() bool {
 
 func oldKubernetes(in *Input) {
 	if in.KnowsVersion() && UpgradePath(in.Version) != "" {
-		in.Report(wholeCluster, nil, fmt.Sprintf("It runs Kubernetes %s, and `dormer apply` needs %s.", in.GitVersion, Oldest), UpgradePath(in.Version))
+		in.Report(wholeCluster, nil, fmt.Sprintf("It runs Kubernetes %s, and `dormer apply` needs %s.", in.GitVersion, MinVersion), UpgradePath(in.Version))
 	}
 }
 
@@ -299,7 +299,7 @@ func uninitializedNodes(in *Input) {
 func lostHNS(in *Input) {
 	failing := slices.DeleteFunc(in.Failing(fragment.LostNetwork), func(pod *snapshot.Pod) bool { return !fragment.HNS.In(pod.Why()) })
 	f := in.ReportNodes(in.nodesOf(failing), "HNS on %s has lost its state.",
-		"Restart the pod network's agent and kube-proxy there, and delete the pods. If that does not help, replace the node.").Seen(failing)
+		"Restart the pod network's agent and kube-proxy there, and delete the pods. If that does not help, replace the node.").WithPods(failing)
 	// A network that its agent never created is not found either.
 	f.Unless = f.followsFromNetwork
 }

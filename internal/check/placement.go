@@ -68,7 +68,7 @@ var placementRules = []Rule{{
 
 // wrongImages lists the pods whose own image does not suit their node. A full disk and the pause image fail in the same words.
 func (w *Subject) wrongImages() []*snapshot.Pod {
-	return where(w.Failing(fragment.WrongSystem), func(pod *snapshot.Pod) bool { return !fragment.DiskFull.In(pod.Why()) && !lacksPauseImage(pod) })
+	return where(w.Failing(fragment.WrongOS), func(pod *snapshot.Pod) bool { return !fragment.DiskFull.In(pod.Why()) && !lacksPauseImage(pod) })
 }
 
 func (in *Input) such(nodes []*corev1.Node) string {
@@ -85,8 +85,8 @@ func (in *Input) isPortable(w *Subject) bool {
 
 // mayLandOn lists the Windows nodes that would take a workload's pods, or else those that a pool could get.
 func (in *Input) mayLandOn(w *Subject) []*corev1.Node {
-	if len(w.Lands) > 0 || !placement.Admits(in.Snapshot, w.Workload, corev1.Windows) {
-		return w.Lands
+	if len(w.EligibleNodes) > 0 || !placement.Admits(in.Snapshot, w.Workload, corev1.Windows) {
+		return w.EligibleNodes
 	}
 	return in.future.takers(in.Snapshot, w)
 }
@@ -114,16 +114,16 @@ func mayLandOnWindows(in *Input) {
 		}
 		switch {
 		case len(lands) > 0 && w.Pod.NodeName != "" && !w.FromPod:
-			in.Flag(w, "Its nodeName is a Windows node, and nothing says that it is meant for Windows.", in.Edit(w, "Take out nodeName")).Seen(landed)
+			in.Flag(w, "Its nodeName is a Windows node, and nothing says that it is meant for Windows.", in.Edit(w, "Take out nodeName")).WithPods(landed)
 		case len(lands) > 0 && isTainted(lands[0]) && w.Pod.NodeName == "":
-			in.Flag(w, "It selects no operating system and tolerates the taint of "+in.such(lands)+".", fix).Seen(landed)
+			in.Flag(w, "It selects no operating system and tolerates the taint of "+in.such(lands)+".", fix).WithPods(landed)
 		case len(lands) > 0:
-			in.Flag(w, "It selects no operating system, and no taint keeps it off "+in.such(lands)+".", fix).Seen(landed)
+			in.Flag(w, "It selects no operating system, and no taint keeps it off "+in.such(lands)+".", fix).WithPods(landed)
 		case w.FromPod && w.IsDaemon() && w.Intent == placement.Unstated:
 			// The one pod that stands for it is bound to another node.
-			in.Flag(w, "It selects no operating system, and has pods on Windows.", fix).Seen(stuck)
+			in.Flag(w, "It selects no operating system, and has pods on Windows.", fix).WithPods(stuck)
 		default:
-			in.Flag(w, "Its pods went to Windows before a taint or selector kept them off, and are stuck there.", deletePods(stuck)).Seen(stuck)
+			in.Flag(w, "Its pods went to Windows before a taint or selector kept them off, and are stuck there.", deletePods(stuck)).WithPods(stuck)
 		}
 	}
 }
@@ -195,7 +195,7 @@ func lockedOut(in *Input) {
 		if !lands && w.Intent == placement.ForWindows {
 			f.Now = f.Severity == Error && w.IsDaemon() && !in.Assumes()
 			// Pods do not wait because of a node that is only assumed.
-			f.Seen(where(w.unscheduled(), func(pod *snapshot.Pod) bool {
+			f.WithPods(where(w.unscheduled(), func(pod *snapshot.Pod) bool {
 				return !in.Assumes() || !in.Covers(cluster.Nodes, "") && len(taints) > 0 && fragment.Taint.Naming(taints[0].Key, taints[0].Value).In(pod.Why())
 			}))
 		}
@@ -236,7 +236,7 @@ func mayLandOnLinux(in *Input) {
 			continue
 		}
 		landed := where(w.Pods, func(pod *snapshot.Pod) bool {
-			return in.isLinux(pod.Node) && fragment.AnyIn(pod.Why(), fragment.WrongSystem, fragment.RejectedForOS)
+			return in.isLinux(pod.Node) && fragment.AnyIn(pod.Why(), fragment.WrongOS, fragment.RejectedForOS)
 		})
 		unseen := len(in.linux.nodes) == 0
 		if len(in.linux.takers(in.Snapshot, w)) == 0 && (!unseen || w.Pod.NodeName != "") && (!w.FromPod || len(landed) == 0) {
@@ -256,7 +256,7 @@ func mayLandOnLinux(in *Input) {
 		if w.Pod.NodeName != "" && !w.FromPod {
 			f.Message, f.Fix = "It seems meant for Windows, and its nodeName is a Linux node.", "Take out nodeName. "+f.Fix
 		}
-		f.Seen(landed)
+		f.WithPods(landed)
 	}
 }
 
@@ -319,8 +319,8 @@ func isSystem(os corev1.OSName) bool { return os == corev1.Linux || os == corev1
 func contradictions(in *Input) {
 	for _, w := range in.Subjects {
 		if message := contradiction(in, w); message != "" {
-			in.Flag(w, message, in.Edit(w, "Make them name the same system")).Seen(append(w.unscheduled(), w.Failing(fragment.RejectedForOS)...)).
-				Said(w.RefusedFor(fragment.SelectorConflict, fragment.NotForLinuxPod))
+			in.Flag(w, message, in.Edit(w, "Make them name the same system")).WithPods(append(w.unscheduled(), w.Failing(fragment.RejectedForOS)...)).
+				WithEvidence(w.RefusedFor(fragment.SelectorConflict, fragment.NotForLinuxPod))
 		}
 	}
 }
@@ -367,9 +367,9 @@ func wrongHandlers(in *Input) {
 		}
 		fix := fmt.Sprintf("A handler cannot be changed, so create the class again with handler: %s. First: %s", windows.ProcessIsolationHandler, ref.Kubectl("delete"))
 		if placement.IsHyperV(class) {
-			in.Report(ref, &class.ObjectMeta, "Its handler asks for Hyper-V isolation, which Kubernetes does not support.", fix).As(Warning).Seen(failing)
+			in.Report(ref, &class.ObjectMeta, "Its handler asks for Hyper-V isolation, which Kubernetes does not support.", fix).As(Warning).WithPods(failing)
 		} else if class.Handler == "docker" && !hasDocker || class.Handler == "runc" || len(failing) > 0 {
-			f := in.Report(ref, &class.ObjectMeta, fmt.Sprintf("containerd on Windows has no handler %s.", class.Handler), fix).Seen(failing)
+			f := in.Report(ref, &class.ObjectMeta, fmt.Sprintf("containerd on Windows has no handler %s.", class.Handler), fix).WithPods(failing)
 			if !used[class.Name] && in.Covers(cluster.Pods, "") {
 				f.As(Warning).Message += " No workload uses the class."
 			}
@@ -423,7 +423,7 @@ func injectedContainers(in *Input) {
 			meshed = namespace.Labels["istio-injection"] == "enabled" || namespace.Labels["istio-injection"] == "" && namespace.Labels["istio.io/rev"] != ""
 		}
 		if len(pods) > 0 {
-			in.Flag(w, fmt.Sprintf("Its pods have a container %s (%s) that was injected, and is not for Windows.", pods[0].Container, pods[0].Image), fix).Seen(pods)
+			in.Flag(w, fmt.Sprintf("Its pods have a container %s (%s) that was injected, and is not for Windows.", pods[0].Container, pods[0].Image), fix).WithPods(pods)
 		} else if meshed && cmp.Or(w.Labels[istio], w.Annotations[istio]) != "false" && len(w.Pods) == 0 && !w.Pod.HostNetwork {
 			in.Flag(w, "Its namespace has Istio inject a Linux sidecar.", fix).As(Warning)
 		}

@@ -98,7 +98,7 @@ func numericUsers(in *Input) {
 				change += ", and set securityContext.windowsOptions.runAsUserName: ContainerUser instead"
 			}
 			w.proved(in.Flag(w, "It sets runAsUser, and Windows has no numeric users.", in.Edit(w, change))).
-				Seen(w.Failing(fragment.NumericUser)).Said(w.RefusedFor(fragment.RunAsUser))
+				WithPods(w.Failing(fragment.NumericUser)).WithEvidence(w.RefusedFor(fragment.RunAsUser))
 		}
 	}
 }
@@ -120,10 +120,10 @@ func linuxOnlyFields(in *Input) {
 			return c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
 		})
 		if w.Pod.OS != nil && w.Pod.OS.Name == corev1.Windows {
-			f.As(Error).Said(w.RefusedFor(fragment.NotForWindowsPod))
+			f.As(Error).WithEvidence(w.RefusedFor(fragment.NotForWindowsPod))
 			f.Message = "It sets " + fields + ", which the API server refuses together with spec.os.name: windows."
 		} else if privileged && !w.IsHostProcess() {
-			w.proved(f.As(Error)).Seen(w.Failing(fragment.Privileged)).Message = "It asks for privileged, and Windows has HostProcess containers instead."
+			w.proved(f.As(Error)).WithPods(w.Failing(fragment.Privileged)).Message = "It asks for privileged, and Windows has HostProcess containers instead."
 		}
 	}
 }
@@ -143,7 +143,7 @@ func restrictedWithoutOS(in *Input) {
 			refused = w.RefusedFor(fragment.LinuxRestriction)
 		}
 		if refused != "" || in.isRestricted(w) {
-			w.proved(in.Flag(w, "Pod Security's restricted level asks it for fields that only Linux has, since it sets no spec.os.", in.Set(w, "os", []byte(`{"name":"windows"}`)))).Said(refused)
+			w.proved(in.Flag(w, "Pod Security's restricted level asks it for fields that only Linux has, since it sets no spec.os.", in.Set(w, "os", []byte(`{"name":"windows"}`)))).WithEvidence(refused)
 		} else if in.Namespace(w.Namespace()) == nil {
 			in.Sees(cluster.Namespaces, "")
 		}
@@ -157,7 +157,7 @@ func nonRootAdministrators(in *Input) {
 			return w.runsAsNonRoot(c) && strings.EqualFold(ptr.Deref(w.options(c).RunAsUserName, ""), "ContainerAdministrator")
 		})
 		if named || len(failing) > 0 && !w.IsHostProcess() {
-			in.Flag(w, "It sets runAsNonRoot, and runs as ContainerAdministrator.", fix).Seen(failing)
+			in.Flag(w, "It sets runAsNonRoot, and runs as ContainerAdministrator.", fix).WithPods(failing)
 		}
 	}
 }
@@ -189,7 +189,7 @@ func unsupportedFeatures(in *Input) {
 			if len(found) == 1 && found["mountPropagation"] {
 				f.As(Warning)
 			}
-			f.Seen(w.Failing(fragment.UnsupportedVolume))
+			f.WithPods(w.Failing(fragment.UnsupportedVolume))
 		} else if w.Pod.DNSPolicy == corev1.DNSClusterFirstWithHostNet && !w.Pod.HostNetwork {
 			in.Flag(w, "Its dnsPolicy is ClusterFirstWithHostNet, which Windows does not support.", in.Set(w, "dnsPolicy", []byte(`"ClusterFirst"`))).As(Warning)
 		}
@@ -217,15 +217,15 @@ func unusableMounts(in *Input) {
 		switch {
 		case root >= 0 && !w.IsHostProcess():
 			fix := in.Edit(w, "Mount it on a folder, or on another drive such as D:")
-			w.proved(in.Flag(w, "It mounts its volume "+mounts[root].Name+" over drive C.", fix).As(Error)).Seen(w.Failing(fragment.DriveC))
+			w.proved(in.Flag(w, "It mounts its volume "+mounts[root].Name+" over drive C.", fix).As(Error)).WithPods(w.Failing(fragment.DriveC))
 		case host >= 0:
 			path := w.Pod.Volumes[host].HostPath.Path
 			in.Flag(w, "It mounts the node's "+path+", which only Linux has.",
 				in.Edit(w, `Take that volume out. The runtime's socket is \\.\pipe\containerd-containerd on Windows`)).
-				Seen(w.Failing(fragment.LinuxPath.Naming(path)))
+				WithPods(w.Failing(fragment.LinuxPath.Naming(path)))
 		case part >= 0:
 			in.Flag(w, "It mounts a subPath of its volume "+mounts[part].Name+", which Kubernetes does not support on Windows.",
-				in.Edit(w, "Mount the whole volume")).Seen(w.Failing(fragment.SubPath))
+				in.Edit(w, "Mount the whole volume")).WithPods(w.Failing(fragment.SubPath))
 		}
 	}
 }
@@ -246,7 +246,7 @@ func linuxCommands(in *Input) {
 			nano := strings.HasPrefix(c.Image, "mcr.microsoft.com/windows/nanoserver") && windowsPowerShell.MatchString(c.Command[0]) && !w.IsHostProcess()
 			if nano || linuxProgram.MatchString(c.Command[0]) {
 				in.Flag(w, fmt.Sprintf("Its container %s starts %s, which %s is unlikely to have.", c.Name, c.Command[0], c.Image), in.Edit(w, "Start cmd, or a program that the image holds")).
-					Seen(where(failing, func(pod *snapshot.Pod) bool { return pod.Container == c.Name }))
+					WithPods(where(failing, func(pod *snapshot.Pod) bool { return pod.Container == c.Name }))
 				break
 			}
 		}
@@ -256,7 +256,7 @@ func linuxCommands(in *Input) {
 func unknownUsers(in *Input) {
 	for _, w := range in.ForWindows() {
 		if failing := w.Failing(fragment.UnknownUser); len(failing) > 0 {
-			in.Flag(w, "Its runAsUserName is no account that Windows can log on.", in.Edit(w, `Use ContainerUser, or for a HostProcess pod NT AUTHORITY\SYSTEM, Local service or NetworkService`)).Seen(failing)
+			in.Flag(w, "Its runAsUserName is no account that Windows can log on.", in.Edit(w, `Use ContainerUser, or for a HostProcess pod NT AUTHORITY\SYSTEM, Local service or NetworkService`)).WithPods(failing)
 		}
 	}
 }

@@ -40,8 +40,8 @@ func (p *Portability) RunsOn(workload cluster.Ref, os corev1.OSName) bool {
 	return slices.Contains(p.systems[workload], os)
 }
 
-// SystemOf names the workload's operating systems.
-func (p *Portability) SystemOf(workload cluster.Ref) string {
+// OSOf names the workload's operating systems.
+func (p *Portability) OSOf(workload cluster.Ref) string {
 	var names []string
 	for _, os := range p.systems[workload] {
 		names = append(names, words.Capital(string(os)))

@@ -61,7 +61,7 @@ func thousandths(in *Input) {
 			}
 			f := in.Flag(w, fmt.Sprintf("Its container %s has memory: %s, which is %g bytes.", c.Name, &amount, amount.AsApproximateFloat64()), in.Edit(w, fmt.Sprintf("Write %dMi", meant)))
 			if w.Intent == placement.ForWindows && isLimit {
-				w.proved(f).Seen(w.Failing(fragment.LowMemory))
+				w.proved(f).WithPods(w.Failing(fragment.LowMemory))
 			} else {
 				f.As(Warning)
 			}
@@ -78,7 +78,7 @@ func lowLimits(in *Input) {
 			tooLow := limit.Value() > noUnit && limit.Cmp(least) < 0
 			if tooLow && !w.IsHostProcess() && (!w.ReadyOnWindows || len(w.Failing(fragment.LowMemory)) > 0) {
 				in.Flag(w, fmt.Sprintf("Its container %s may use only %s.", c.Name, limit), in.Edit(w, "Raise the limit to 200Mi or more")).
-					Seen(w.Failing(fragment.LowMemory))
+					WithPods(w.Failing(fragment.LowMemory))
 				break
 			}
 		}
@@ -112,7 +112,7 @@ func oversized(in *Input) {
 	for _, w := range in.ForWindows() {
 		pod := defaulted(w.Pod)
 		exceeds := func(name corev1.ResourceName, wanted corev1.ResourceList) bool {
-			return len(w.Lands) > 0 && !slices.ContainsFunc(w.Lands, func(node *corev1.Node) bool {
+			return len(w.EligibleNodes) > 0 && !slices.ContainsFunc(w.EligibleNodes, func(node *corev1.Node) bool {
 				has, known := node.Status.Allocatable[name]
 				return !known || has.Cmp(wanted[name]) >= 0
 			})
@@ -120,9 +120,9 @@ func oversized(in *Input) {
 		requests, limits := podresources.PodRequests(pod, podresources.PodResourcesOptions{}), podresources.PodLimits(pod, podresources.PodResourcesOptions{})
 		switch fix := in.Edit(w, "Ask for less, or add a larger node"); {
 		case exceeds(corev1.ResourceMemory, requests):
-			in.Flag(w, fmt.Sprintf("It requests %s of memory, more than any Windows node that it can use.", requests.Memory()), fix).Seen(w.unscheduled())
+			in.Flag(w, fmt.Sprintf("It requests %s of memory, more than any Windows node that it can use.", requests.Memory()), fix).WithPods(w.unscheduled())
 		case exceeds(corev1.ResourceCPU, requests):
-			in.Flag(w, fmt.Sprintf("It requests %s CPUs, more than any Windows node that it can use.", requests.Cpu()), fix).Seen(w.unscheduled())
+			in.Flag(w, fmt.Sprintf("It requests %s CPUs, more than any Windows node that it can use.", requests.Cpu()), fix).WithPods(w.unscheduled())
 		case exceeds(corev1.ResourceMemory, limits):
 			in.Flag(w, fmt.Sprintf("Its memory limit of %s is more than any Windows node that it can use has.", limits.Memory()), fix).As(Warning)
 		}
@@ -149,5 +149,5 @@ func fullDisks(in *Input) {
 			return c.Type == corev1.NodeDiskPressure && c.Status == corev1.ConditionTrue
 		}) || full[node.Name]
 	})
-	in.ReportNodes(nodes, "The disk of %s is full.", "Give it a larger disk, 50 GB at least. To make room now, on the node: crictl rmi --prune").Seen(failing)
+	in.ReportNodes(nodes, "The disk of %s is full.", "Give it a larger disk, 50 GB at least. To make room now, on the node: crictl rmi --prune").WithPods(failing)
 }

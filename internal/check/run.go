@@ -89,10 +89,10 @@ func (in *Input) canRead(kinds []cluster.Kind) bool {
 		}
 		if in.IsDenied(kind) {
 			in.Skip("listing " + kind.Resource + " is forbidden")
-		} else if !in.Holds(kind) && !in.Covers(kind, "") {
+		} else if !in.Has(kind) && !in.Covers(kind, "") {
 			in.Skip("the input holds no " + kind.Resource)
 		}
-		if !in.Holds(kind) && !in.Covers(kind, "") {
+		if !in.Has(kind) && !in.Covers(kind, "") {
 			return false
 		}
 	}

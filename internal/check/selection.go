@@ -98,7 +98,7 @@ func lockedOutOfLinux(in *Input) {
 			continue
 		}
 		fix := in.Set(w, "tolerations", cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))) + in.linuxTaintAdvice(taints[0])
-		in.Flag(w, fmt.Sprintf("It is meant for Linux, and does not tolerate the taint %s of the Linux nodes.", taints[0].ToString()), fix).Seen(w.unscheduled())
+		in.Flag(w, fmt.Sprintf("It is meant for Linux, and does not tolerate the taint %s of the Linux nodes.", taints[0].ToString()), fix).WithPods(w.unscheduled())
 	}
 }
 

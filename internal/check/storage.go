@@ -137,7 +137,7 @@ func absentDrivers(in *Input) {
 		slices.Sort(users[driver])
 		f := in.Report(cluster.Kind{APIVersion: "storage.k8s.io/v1", Kind: "CSIDriver", Resource: "csidrivers"}.Named("", driver), nil,
 			fmt.Sprintf("It is not registered on Windows, where it is needed by %s.", words.List(slices.Compact(users[driver]))),
-			"Turn on the driver's Windows DaemonSet in its chart or add-on, often as windows.enabled or node.enableWindows.").Seen(failing[driver])
+			"Turn on the driver's Windows DaemonSet in its chart or add-on, often as windows.enabled or node.enableWindows.").WithPods(failing[driver])
 		// ebs.csi.aws.com runs as ebs-csi-node-windows, and so on.
 		product, _, _ := strings.Cut(strings.TrimPrefix(driver, "csi."), ".")
 		f.Unless = func(other *Finding) bool {
@@ -149,7 +149,7 @@ func absentDrivers(in *Input) {
 func missingProxies(in *Input) {
 	for _, w := range in.ForWindows() {
 		if failing := where(w.Failing(fragment.CSIProxy), func(pod *snapshot.Pod) bool { return fragment.Pipe.In(pod.Why()) }); len(failing) > 0 {
-			in.Flag(w, "It cannot open the pipes of csi-proxy.", "Run csi-proxy on each Windows node, or turn on the driver's HostProcess mode, often windows.useHostProcessContainers.").Seen(failing)
+			in.Flag(w, "It cannot open the pipes of csi-proxy.", "Run csi-proxy on each Windows node, or turn on the driver's HostProcess mode, often windows.useHostProcessContainers.").WithPods(failing)
 		}
 	}
 }
@@ -160,7 +160,7 @@ func linuxFileSystems(in *Input) {
 		for _, v := range s.volumesOf(in, w) {
 			if slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "btrfs", "nfs", "block"}, strings.ToLower(v.fileSystem)) {
 				w.proved(in.Flag(w, fmt.Sprintf("Its volume %s is %s, which Windows does not mount.", v.claim, v.fileSystem),
-					"Claim from a StorageClass with csi.storage.k8s.io/fstype: ntfs, or use SMB for a shared volume.")).Seen(w.Failing(fragment.FailedMount))
+					"Claim from a StorageClass with csi.storage.k8s.io/fstype: ntfs, or use SMB for a shared volume.")).WithPods(w.Failing(fragment.FailedMount))
 				break
 			}
 		}

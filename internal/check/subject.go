@@ -34,8 +34,8 @@ type Subject struct {
 	Pods []*snapshot.Pod
 	// Troubled lists those on Windows, or on no node, against which something is said.
 	Troubled []*snapshot.Pod
-	// Lands lists one of each sort of Windows node that would take its pods.
-	Lands []*corev1.Node
+	// EligibleNodes lists one of each sort of Windows node that would take its pods.
+	EligibleNodes []*corev1.Node
 	// Refused is why its controller cannot create pods.
 	Refused string
 	// ReadyOnWindows is set if a pod of it runs well there, or ran to its end.
@@ -75,7 +75,7 @@ func (in *Input) subjects(workloads []snapshot.Workload) []*Subject {
 			w.Refused = ""
 		}
 		if placement.Admits(in.Snapshot, workload, corev1.Windows) {
-			w.Lands = in.targets.takers(in.Snapshot, w)
+			w.EligibleNodes = in.targets.takers(in.Snapshot, w)
 		}
 		subjects[i] = w
 	}
@@ -226,13 +226,13 @@ func (in *Input) Flag(w *Subject, message, fix string) *Finding {
 // Their controllers' reports are evidence where they hold one of the signs.
 func (in *Input) flagAll(users []*Subject, lacking cluster.Ref, message, fix string, signs ...fragment.Fragment) *Finding {
 	if len(users) == 1 {
-		return in.Flag(users[0], message, fix).Said(users[0].RefusedFor(signs...))
+		return in.Flag(users[0], message, fix).WithEvidence(users[0].RefusedFor(signs...))
 	}
 	f := in.Report(lacking, nil, message, fix)
 	var names []string
 	for _, w := range users {
 		if refused := w.RefusedFor(signs...); refused != "" && f.said == nil {
-			f.Said(refused)
+			f.WithEvidence(refused)
 		} else if refused != "" {
 			f.said = append(f.said, refused)
 		}

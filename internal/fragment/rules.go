@@ -77,8 +77,8 @@ var (
 	WrongBuild    = messages.phrases("does not match the host operating system", "0xc0370101")
 	CorruptedFile = messages.phrases("corrupted and unreadable")
 	DiskFull      = messages.phrases("not enough space on the disk")
-	// WrongSystem is what a runtime says of an image for another system or build.
-	WrongSystem = messages.phrases(append([]string{
+	// WrongOS is what a runtime says of an image for another system or build.
+	WrongOS = messages.phrases(append([]string{
 		"no match for platform", "cannot be used on this platform", "failed to register layer", "no matching manifest",
 	}, WrongBuild.phrases...)...)
 )

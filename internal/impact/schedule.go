@@ -236,7 +236,7 @@ func (m *model) explain(p *pod, nodes []*node) string {
 	}
 	switch closest {
 	case otherOS:
-		return "no other " + m.images.SystemOf(p.workload.ref) + " node takes pods"
+		return "no other " + m.images.OSOf(p.workload.ref) + " node takes pods"
 	case notSelected:
 		return a.whyNotSelected(best.Node)
 	case tainted:

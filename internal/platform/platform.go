@@ -70,7 +70,7 @@ func Begin(b steps.Input) *plan.Plan {
 	s, p := b.Snapshot, plan.New()
 	p.Versions["kubernetes"] = s.GitVersion
 	if path := check.UpgradePath(s.Version); path != "" {
-		p.Block(fmt.Sprintf("The cluster runs Kubernetes %s, and dormer needs %s or later.", s.GitVersion, check.Oldest), path)
+		p.Block(fmt.Sprintf("The cluster runs Kubernetes %s, and dormer needs %s or later.", s.GitVersion, check.MinVersion), path)
 	}
 	requireDNSHome(b, p)
 	for _, pool := range b.Config.Pools {

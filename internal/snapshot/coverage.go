@@ -45,14 +45,14 @@ func (c *coverage) Covers(kind cluster.Kind, namespace string) bool {
 	return (listed || !c.partial && !c.IsDenied(kind)) && c.loads(kind)
 }
 
-// Holds reports whether the input has an object of the kind.
-func (c *coverage) Holds(kind cluster.Kind) bool { return c.present[kind] }
+// Has reports whether the input has an object of the kind.
+func (c *coverage) Has(kind cluster.Kind) bool { return c.present[kind] }
 
 // IsDenied reports whether listing the kind across the cluster was forbidden.
 func (c *coverage) IsDenied(kind cluster.Kind) bool { return c.denied[kind.Named("", "")] }
 
-// Lacks reports whether the cluster is known not to have the kind at all.
-func (c *coverage) Lacks(kind cluster.Kind) bool { return c.unserved[kind] }
+// IsUnserved reports whether the cluster is known not to have the kind at all.
+func (c *coverage) IsUnserved(kind cluster.Kind) bool { return c.unserved[kind] }
 
 func (c *coverage) deniedRefs() []cluster.Ref { return sortedRefs(c.denied) }
 

@@ -129,8 +129,8 @@ type FirewallRule struct {
 
 // Defender is Microsoft's virus scanner.
 type Defender struct {
-	Scans            bool `json:"scans"`
-	SparesContainerd bool `json:"sparesContainerd"`
+	Scans              bool `json:"scans"`
+	ExcludesContainerd bool `json:"sparesContainerd"`
 }
 
 // HostLogs holds each program's newest files, oldest first.

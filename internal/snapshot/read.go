@@ -190,7 +190,7 @@ func (r *reader) configMapsForRules() []cluster.Ref {
 	if r.IsEKS() {
 		refs[AWSAuth], refs[VPCCNI] = true, true
 	}
-	if r.Holds(cluster.CalicoInstallations) {
+	if r.Has(cluster.CalicoInstallations) {
 		refs[CalicoEndpoint] = true
 	}
 	return sortedRefs(refs)
@@ -213,7 +213,7 @@ func (r *reader) readConfigMaps(ctx context.Context, refs []cluster.Ref) error {
 }
 
 func (r *reader) readCloud(ctx context.Context) error {
-	if r.Cloud == nil || r.Holds(cluster.AWSAccounts) {
+	if r.Cloud == nil || r.Has(cluster.AWSAccounts) {
 		return nil
 	}
 	// Cloud gets a separate snapshot, because looking up a node in this one would index the pods before they are complete.

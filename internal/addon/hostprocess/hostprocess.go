@@ -54,7 +54,7 @@ func (d Daemon) Ref() cluster.Ref { return cluster.DaemonSets.Named(d.Namespace,
 
 // Plan adds step if the daemon is not as it should be, and what would keep it from running.
 func (d Daemon) Plan(b steps.Input, p *plan.Plan, step *plan.Step) {
-	if problem, fix := check.HostProcessBar(b.Snapshot, d.Namespace); problem != "" {
+	if problem, fix := check.HostProcessBlocker(b.Snapshot, d.Namespace); problem != "" {
 		p.Block(problem, fix)
 	}
 	d.secondLabel = d.syncedLabel(b)

@@ -146,7 +146,7 @@ func isUsed(in *check.Input) bool {
 		return len(agents(in, false))+len(agents(in, true)) > 0
 	}
 	// Calico's objects outlive it, so they count only where its DaemonSet may exist unseen.
-	return !in.Covers(cluster.DaemonSets, "") && (in.Holds(cluster.CalicoIPPools) || in.Holds(cluster.CalicoIPAMConfigs))
+	return !in.Covers(cluster.DaemonSets, "") && (in.Has(cluster.CalicoIPPools) || in.Has(cluster.CalicoIPAMConfigs))
 }
 
 func pools(in *check.Input) []pool {
@@ -200,13 +200,13 @@ func looseAffinity(in *check.Input) {
 	for _, config := range snapshot.All[ipamConfig](in.Snapshot, cluster.CalicoIPAMConfigs) {
 		if config.Ref.Name == ref.Name {
 			if !config.Is.Spec.StrictAffinity {
-				in.Prerequisite(in.Report(ref, &config.Meta, message, check.Patch(ref, []byte(`{"spec":{"strictAffinity":true}}`)))).Seen(failing)
+				in.Prerequisite(in.Report(ref, &config.Meta, message, check.Patch(ref, []byte(`{"spec":{"strictAffinity":true}}`)))).WithPods(failing)
 			}
 			return
 		}
 	}
 	if len(failing) > 0 || in.Sees(cluster.CalicoIPAMConfigs, "") {
-		in.Prerequisite(in.Report(ref, nil, message, "calicoctl ipam configure --strictaffinity=true")).Seen(failing)
+		in.Prerequisite(in.Report(ref, nil, message, "calicoctl ipam configure --strictaffinity=true")).WithPods(failing)
 	}
 }
 
@@ -217,7 +217,7 @@ func noEndpoint(in *check.Input) {
 		for _, w := range agents(in, true) {
 			if failing := w.Failing(fragment.KubeadmConfigUnread); len(failing) > 0 {
 				in.Flag(w, "It calls the API server by its Service, which does not work before Calico does.",
-					in.Edit(w, "Set KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT in each container to the server's real address")).Seen(failing)
+					in.Edit(w, "Set KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT in each container to the server's real address")).WithPods(failing)
 			}
 		}
 		return
@@ -227,13 +227,13 @@ func noEndpoint(in *check.Input) {
 	switch configMap, known := in.Data(ref); {
 	case known && configMap == nil:
 		required(in, in.Report(ref, nil, "It does not exist, so Calico on Windows has no address for the API server.",
-			lookUp+ref.Kubectl("create")+" --from-literal=KUBERNETES_SERVICE_HOST=HOST --from-literal=KUBERNETES_SERVICE_PORT=PORT")).Seen(failing)
+			lookUp+ref.Kubectl("create")+" --from-literal=KUBERNETES_SERVICE_HOST=HOST --from-literal=KUBERNETES_SERVICE_PORT=PORT")).WithPods(failing)
 	case known && endpointIn(configMap.Data) == "":
-		required(in, in.Report(ref, &configMap.ObjectMeta, "It lacks KUBERNETES_SERVICE_HOST or KUBERNETES_SERVICE_PORT.", set)).Seen(failing)
+		required(in, in.Report(ref, &configMap.ObjectMeta, "It lacks KUBERNETES_SERVICE_HOST or KUBERNETES_SERVICE_PORT.", set)).WithPods(failing)
 	case known && isService(configMap.Data[hostKey], found.Is.Spec.ServiceCIDRs):
-		in.Prerequisite(in.Report(ref, &configMap.ObjectMeta, "It names the API server's Service, which a Windows host does not reach before Calico runs.", set)).Seen(failing)
+		in.Prerequisite(in.Report(ref, &configMap.ObjectMeta, "It names the API server's Service, which a Windows host does not reach before Calico runs.", set)).WithPods(failing)
 	case len(failing) > 0:
-		in.Report(ref, check.MetaOf(configMap), "Calico on Windows does not reach the API server at the address that it has.", set).Seen(failing)
+		in.Report(ref, check.MetaOf(configMap), "Calico on Windows does not reach the API server at the address that it has.", set).WithPods(failing)
 	}
 }
 
@@ -267,7 +267,7 @@ func withoutOperator(in *check.Input) {
 			}
 			in.Flag(windows[0], "It was written by hand, and Calico now supports only the operator's.", fix)
 		}
-	} else if linux := agents(in, false); len(linux) > 0 && byHand(linux[0]) && !in.Holds(cluster.CalicoInstallations) {
+	} else if linux := agents(in, false); len(linux) > 0 && byHand(linux[0]) && !in.Has(cluster.CalicoInstallations) {
 		in.Flag(linux[0], "Calico was installed from a manifest, which has no Windows side.", takeoverAdvice(linux[0].Pod.Containers))
 	}
 }

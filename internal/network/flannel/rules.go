@@ -146,7 +146,7 @@ func wrongTunnel(in *check.Input) {
 	default:
 		return
 	}
-	in.Prerequisite(in.Report(object, check.MetaOf(configMap), fmt.Sprintf("%s, and Windows needs VNI %d on UDP %d.", message, wanted.VNI, Port), fix)).Seen(failing)
+	in.Prerequisite(in.Report(object, check.MetaOf(configMap), fmt.Sprintf("%s, and Windows needs VNI %d on UDP %d.", message, wanted.VNI, Port), fix)).WithPods(failing)
 }
 
 func unsupportedBackend(in *check.Input) {
@@ -170,7 +170,7 @@ func wrongAdapter(in *check.Input) {
 			continue
 		}
 		if failing := w.Failing(fragment.NoAdapter, fragment.NoDefaultInterface); len(failing) > 0 {
-			in.Flag(w, "It does not find the node's network adapter.", in.Edit(w, "Give flanneld --iface with the node's address, or --iface-regex")).Seen(failing)
+			in.Flag(w, "It does not find the node's network adapter.", in.Edit(w, "Give flanneld --iface with the node's address, or --iface-regex")).WithPods(failing)
 		} else if slices.ContainsFunc(w.Troubled, func(pod *snapshot.Pod) bool { return silentExit.MatchString(pod.Trouble) }) {
 			in.Skip("only its log says why " + w.Ref.String() + " exits")
 		}

@@ -159,7 +159,7 @@ func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
 func (c *Creation) refuse(p *plan.Plan, file *config.Config) {
 	p.Blockers = append(p.Blockers, c.blockers...)
 	if kubernetes := version.MustParseSemantic(c.Version); check.UpgradePath(kubernetes) != "" || kubernetes.Minor() > newestMinor {
-		p.Block(fmt.Sprintf("This dormer creates clusters of Kubernetes %s to 1.%d.", check.Oldest, newestMinor), "Change azure.new.version.")
+		p.Block(fmt.Sprintf("This dormer creates clusters of Kubernetes %s to 1.%d.", check.MinVersion, newestMinor), "Change azure.new.version.")
 	}
 	for _, object := range c.present {
 		if !c.isOwn(object) {

@@ -33,7 +33,7 @@ var Rules = []check.Rule{{
 	Summary: "A Windows pool gives its kubelet a flag or feature gate that its version lacks",
 	Why:     "The kubelet exits, and the Machine never gets a node. Nothing checks these flags beforehand. Where the pool's version still has them, this is a warning for the next upgrade.",
 }, {
-	Name: "capi-removed-feature-gate", Severity: check.Error, When: func(in *check.Input) bool { return in.Holds(cluster.KubeadmControlPlanes) }, Find: removedGates,
+	Name: "capi-removed-feature-gate", Severity: check.Error, When: func(in *check.Input) bool { return in.Has(cluster.KubeadmControlPlanes) }, Find: removedGates,
 	Summary: "A control plane sets the feature gate " + hostProcessGate,
 	Why:     "Guides for Windows pools add it, though only Kubernetes 1.22 needed it. From 1.28 the API server does not start with it. Before that, this is a warning for the upgrade.",
 }, {
@@ -61,13 +61,13 @@ var Rules = []check.Rule{{
 	Summary: "A Windows pool may scale to zero, and does not tell the autoscaler its system",
 	Why:     "With no node to copy, the autoscaler can take the pool for Linux, and never grows it for a Windows pod.",
 }, {
-	Name: "capi-held-machine", Severity: check.Warning, When: func(in *check.Input) bool { return in.Holds(cluster.Machines) },
+	Name: "capi-held-machine", Severity: check.Warning, When: func(in *check.Input) bool { return in.Has(cluster.Machines) },
 	Find: heldMachines, Next: "dormer plan",
 	Summary: "A Machine waits for dormer to drain it",
 	Why: "While `dormer apply` replaces a pool's machines, a hook keeps Cluster API from deleting the old ones. " +
 		"If that run stops, the hook also holds up the autoscaler and health checks.",
 }, {
-	Name: "capi-remote-desktop-open", Severity: check.Warning, When: func(in *check.Input) bool { return in.Holds(cluster.AzureClusters) }, Find: openDesktops,
+	Name: "capi-remote-desktop-open", Severity: check.Warning, When: func(in *check.Input) bool { return in.Has(cluster.AzureClusters) }, Find: openDesktops,
 	Summary: "A security rule admits Remote Desktop from any address",
 	Why:     "Guides open RDP to set a node up, and it stays open.",
 }}

@@ -126,7 +126,7 @@ func missingPolicies(in *check.Input) {
 		if own.isTailored() {
 			soften(finding)
 		}
-		finding.Seen(starved(in))
+		finding.WithPods(starved(in))
 	}
 	for _, these := range f.windowsBy(f.roleOf) {
 		name := f.roleOf(these[0])

@@ -120,7 +120,7 @@ func ipamOff(in *check.Input) {
 	if !in.Assumes() {
 		fix += "\nThen delete the Windows pods that are stuck."
 	}
-	in.Prerequisite(in.Report(snapshot.VPCCNI, check.MetaOf(configMap), ipamKey+" is not true, so no Windows pod gets an address.", fix)).Seen(starved(in))
+	in.Prerequisite(in.Report(snapshot.VPCCNI, check.MetaOf(configMap), ipamKey+" is not true, so no Windows pod gets an address.", fix)).WithPods(starved(in))
 }
 
 func ipamByHand(in *check.Input) {
@@ -169,13 +169,13 @@ func legacyInstall(in *check.Input) {
 	}
 	in.Prerequisite(in.Report(w.Ref, w.Meta, "As long as it exists, EKS hands out no address to Windows pods.",
 		"kubectl delete --ignore-not-found mutatingwebhookconfiguration vpc-admission-webhook-cfg\n"+
-			"kubectl -n kube-system delete --ignore-not-found deployment vpc-resource-controller vpc-admission-webhook")).Seen(starved(in))
+			"kubectl -n kube-system delete --ignore-not-found deployment vpc-resource-controller vpc-admission-webhook")).WithPods(starved(in))
 }
 
 func missingWebhook(in *check.Input) {
 	exists := slices.ContainsFunc(snapshot.All[struct{}](in.Snapshot, cluster.MutatingWebhooks), func(hook snapshot.Typed[struct{}]) bool { return hook.Ref == webhook })
 	if !exists && usesVPCAddresses(in) && in.Sees(cluster.MutatingWebhooks, "") {
-		in.Prerequisite(in.Report(webhook, nil, "It does not exist, so new Windows pods ask for no address.", restoreWebhook)).Seen(starved(in))
+		in.Prerequisite(in.Report(webhook, nil, "It does not exist, so new Windows pods ask for no address.", restoreWebhook)).WithPods(starved(in))
 	}
 }
 
@@ -215,7 +215,7 @@ func nodesWithoutAddresses(in *check.Input) {
 	} else if configMap == nil {
 		fix = "See that " + ipamKey + " is true in " + snapshot.VPCCNI.String() + ". If it is: " + fix
 	}
-	in.ReportNodes(nodes, "No pod address is offered by %s.", fix).Said(unsupported).Seen(starved(in)).Unless = func(other *check.Finding) bool {
+	in.ReportNodes(nodes, "No pod address is offered by %s.", fix).WithEvidence(unsupported).WithPods(starved(in)).Unless = func(other *check.Finding) bool {
 		// The controller knows an instance by the node's providerID.
 		unknown := other.Rule == "cloud-node-uninitialized" && !slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return !slices.Contains(other.Nodes, node.Name) })
 		return isUpstream(other) || unknown
@@ -254,7 +254,7 @@ func podsWithoutAddresses(in *check.Input) {
 			if w.Hinted {
 				f.As(check.Warning)
 			}
-			f.Seen(failing)
+			f.WithPods(failing)
 		} else if len(failing) > 0 {
 			var names []string
 			for _, pod := range failing {
@@ -264,7 +264,7 @@ func podsWithoutAddresses(in *check.Input) {
 			if w.Ref.Type == cluster.Pods {
 				fix += "\nThen create it again."
 			}
-			in.Flag(w, "Its pods were created while no addresses were handed out, and will never get one.", fix).Seen(failing).Unless = func(other *check.Finding) bool {
+			in.Flag(w, "Its pods were created while no addresses were handed out, and will never get one.", fix).WithPods(failing).Unless = func(other *check.Finding) bool {
 				fragmented := other.Rule == "eks-addresses-exhausted" && nodeEvent(in, noPrefix, in.Windows) != ""
 				return leavesNone(other) || other.Object == webhook || fragmented
 			}
@@ -284,14 +284,14 @@ func exhaustedAddresses(in *check.Input) {
 	case fragmented != "":
 		in.Report(snapshot.VPCCNI, check.MetaOf(configMap), "Prefix delegation finds no free /28 in the Windows nodes' subnet.",
 			"Use a new subnet, or reserve room: aws ec2 create-subnet-cidr-reservation --reservation-type prefix --subnet-id SUBNET --cidr RANGE").
-			Said(fragmented).Seen(starved(in)).Unless = isUpstream
+			WithEvidence(fragmented).WithPods(starved(in)).Unless = isUpstream
 	case len(waiting) == 0:
 	case in.Assumes() && in.Covers(cluster.Nodes, ""):
 		for _, w := range in.Subjects {
 			if failing := w.Failing(fragment.NoAddressLeft); len(failing) > 0 {
 				in.Flag(w, "Its pods wait for an address, and there is no Windows node.",
 					"Add one. For Cluster Autoscaler to, tag the group with k8s.io/cluster-autoscaler/node-template/resources/"+addressResource+" and .../label/kubernetes.io/os.").
-					Seen(failing).Unless = func(other *check.Finding) bool {
+					WithPods(failing).Unless = func(other *check.Finding) bool {
 					return isUpstream(other) || other.Rule == "eks-karpenter-custom-family"
 				}
 			}
@@ -301,7 +301,7 @@ func exhaustedAddresses(in *check.Input) {
 		if !prefixSwitch.isOnIn(configMap) {
 			fix += " On Nitro instances, the add-on's value enableWindowsPrefixDelegation gives new nodes 16 times as many."
 		}
-		in.Report(snapshot.VPCCNI, check.MetaOf(configMap), fmt.Sprintf("The Windows nodes have no address left for %s.", words.Count(len(waiting), "pod")), fix).Seen(waiting).Unless = leavesNone
+		in.Report(snapshot.VPCCNI, check.MetaOf(configMap), fmt.Sprintf("The Windows nodes have no address left for %s.", words.Count(len(waiting), "pod")), fix).WithPods(waiting).Unless = leavesNone
 	}
 }
 

@@ -89,7 +89,7 @@ func (a *Account) readCreation(ctx context.Context, c *config.Config, live *clus
 	facts.Version, facts.Status, facts.AuthMode, facts.Private, facts.Public = n.spec.Version, "ACTIVE", n.spec.AuthenticationMode, true, !n.spec.Private
 	facts.Role, facts.Firewall = facts.roleARN(facts.clusterRoleName()), "the cluster's security group"
 	facts.Endpoint, facts.CA, facts.ServiceCIDR, facts.dns = unknown, unknown, cmp.Or(n.spec.ServiceCIDR, unknown), unknown
-	k := newCluster(newReader(a.api, facts, snapshot.Unseen(facts.ARN, facts.Version)), c)
+	k := newCluster(newReader(a.api, facts, snapshot.CloudOnly(facts.ARN, facts.Version)), c)
 	n.foreseen = k
 	if err := n.readExported(ctx); err != nil {
 		return nil, awsapi.Explain(err)

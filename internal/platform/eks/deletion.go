@@ -60,7 +60,7 @@ func (a *Account) ReadDeletion(ctx context.Context, c *config.Config, client *cl
 		facts.VPC = cmp.Or(facts.VPC, aws.ToString(vpc.VpcId))
 	}
 	// The file's pools are no guide to what there is, and what they name need not exist any more.
-	d.Cluster = newCluster(newReader(a.api, facts, snapshot.Unseen(facts.ARN, facts.Version)), config.Empty())
+	d.Cluster = newCluster(newReader(a.api, facts, snapshot.CloudOnly(facts.ARN, facts.Version)), config.Empty())
 	if facts.VPC == "" {
 		return d, nil
 	}

@@ -46,7 +46,7 @@ func answering[Options, In, Out any](answer func(*In) *Out) func(context.Context
 
 func clusterWith(api *awsapi.Client) *Cluster {
 	prod := clusterFacts{Name: "prod", ARN: "arn:aws:eks:eu-west-1:111122223333:cluster/prod", Version: "1.34", CA: bundleOf("present")}
-	return &Cluster{reader: newReader(api, prod, snapshot.Unseen(prod.ARN, prod.Version))}
+	return &Cluster{reader: newReader(api, prod, snapshot.CloudOnly(prod.ARN, prod.Version))}
 }
 
 func (k *Cluster) poolWith(spec config.EKSPool) pool {

@@ -283,7 +283,7 @@ func unhealthyGroups(in *check.Input) {
 		if g.Own && problem.Code != "NodeCreationFailure" {
 			fix = words.Sentence(problem.remedy()) + " Then run `dormer apply`."
 		}
-		in.Report(g.ref(), nil, "It is "+g.Status+".", fix).Said(problem.String()).Unless = func(other *check.Finding) bool {
+		in.Report(g.ref(), nil, "It is "+g.Status+".", fix).WithEvidence(problem.String()).Unless = func(other *check.Finding) bool {
 			return other.Rule == "eks-ami-private" && other.Object == g.ref() || problem.Code == "NodeCreationFailure" && stopsJoining(other)
 		}
 	}

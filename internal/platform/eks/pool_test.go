@@ -16,7 +16,7 @@ func groupFor(t *testing.T, version, fields string) group {
 		t.Fatal(err)
 	}
 	prod := clusterFacts{Name: "prod", ARN: "arn:aws:eks:eu-west-1:111122223333:cluster/prod", Version: version}
-	k := &Cluster{reader: newReader(nil, prod, snapshot.Unseen(prod.ARN, version))}
+	k := &Cluster{reader: newReader(nil, prod, snapshot.CloudOnly(prod.ARN, version))}
 	return k.newGroup(k.pools(c)[0])
 }
 

@@ -24,7 +24,7 @@ func isEKS(in *check.Input) bool {
 		configMap, _ := in.ConfigMap(ref.Namespace, ref.Name)
 		return configMap != nil
 	}
-	return in.IsEKS() || !in.Holds(cluster.Nodes) && (holds(snapshot.AWSAuth) || holds(snapshot.VPCCNI) || legacyController(in) != nil || slices.ContainsFunc(in.Subjects, isAddOn))
+	return in.IsEKS() || !in.Has(cluster.Nodes) && (holds(snapshot.AWSAuth) || holds(snapshot.VPCCNI) || legacyController(in) != nil || slices.ContainsFunc(in.Subjects, isAddOn))
 }
 
 func isAddOn(w *check.Subject) bool {
@@ -70,10 +70,10 @@ func secondProxies(in *check.Input) {
 		const message = "It runs kube-proxy on Windows, where the AMI runs one already."
 		switch w.Intent {
 		case placement.ForWindows:
-			in.Flag(w, message, w.Ref.Kubectl("delete")).Seen(w.Troubled)
+			in.Flag(w, message, w.Ref.Kubectl("delete")).WithPods(w.Troubled)
 		case placement.ForBoth:
 			// Linux nodes still need this one.
-			in.Flag(w, message, in.Edit(w, "Take windows out of its node affinity")).Seen(w.Troubled)
+			in.Flag(w, message, in.Edit(w, "Take windows out of its node affinity")).WithPods(w.Troubled)
 		}
 	}
 }
@@ -88,7 +88,7 @@ func oldLinuxNodes(in *check.Input) {
 	in.ReportNodes(nodes, "Amazon Linux 2 on %s ends with Kubernetes 1.32.", "Replace the group with one of AmazonLinux2023.")
 }
 
-func usesKarpenter(in *check.Input) bool { return in.Holds(cluster.KarpenterNodePools) }
+func usesKarpenter(in *check.Input) bool { return in.Has(cluster.KarpenterNodePools) }
 
 func customFamilies(in *check.Input) {
 	type nodePool struct {
@@ -116,7 +116,7 @@ func customFamilies(in *check.Input) {
 			AMISelectorTerms []struct{ Alias string }
 		}
 	}
-	if len(users) > 0 && !in.Holds(cluster.EC2NodeClasses) {
+	if len(users) > 0 && !in.Has(cluster.EC2NodeClasses) {
 		in.Sees(cluster.EC2NodeClasses, "")
 	}
 	for _, class := range snapshot.All[nodeClass](in.Snapshot, cluster.EC2NodeClasses) {
