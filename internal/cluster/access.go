@@ -46,7 +46,7 @@ func (a Access) String() string {
 	return text
 }
 
-// Require fails, naming every permission that the user lacks.
+// Require returns an error that names every needed permission that the user lacks.
 func (c *Client) Require(ctx context.Context, needed []Access) error {
 	var asked []Access
 	for _, access := range needed {

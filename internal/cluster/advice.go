@@ -7,7 +7,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// WhenItReverts says when the tool takes back a patch of a field that it does not set itself.
+// WhenItReverts says when the tool reverts a patch of a field that it does not set itself.
 func (o Owner) WhenItReverts() string {
 	switch o.Tool {
 	case Helm, FluxHelm:
@@ -22,7 +22,7 @@ func (o Owner) WhenItReverts() string {
 	return "it can undo a patch at any time"
 }
 
-// HowToPin says how to mend a workload's placement in the tool's own terms.
+// HowToPin says how to pin a workload through the tool that manages it.
 func (o Owner) HowToPin() string {
 	const values = "`dormer pin --chart CHART --values values.yaml`"
 	switch o.Tool {
@@ -53,7 +53,7 @@ func (o Owner) HowToPin() string {
 	return "To make it last, run `dormer pin --write` on the manifest that it applies."
 }
 
-// HowToRefresh says how to bring the exported objects that the tool applies up to date.
+// HowToRefresh says how to update the exported objects that the tool applies.
 func (o Owner) HowToRefresh() string {
 	if o.Tool == Helm {
 		return "Run `dormer export manifests --out FOLDER` again, put its files in the chart, and upgrade the release."

@@ -1,5 +1,5 @@
-// Package cluster speaks to the Kubernetes API: references to objects, reads
-// and writes of raw objects, permissions, and who owns a field.
+// Package cluster is a thin layer over the Kubernetes API: object references, reads and writes of raw objects, permissions, and field
+// ownership.
 package cluster
 
 import (
@@ -33,7 +33,7 @@ const ManagedByLabel = "app.kubernetes.io/managed-by"
 // OwnSelector selects what dormer created.
 const OwnSelector = ManagedByLabel + "=" + Manager
 
-// OwnLabels returns a new map that holds dormer's mark.
+// OwnLabels returns a new map with the label that marks dormer's objects.
 func OwnLabels() map[string]string { return map[string]string{ManagedByLabel: Manager} }
 
 // Client is a connection to one cluster.
@@ -106,10 +106,10 @@ func (c *Client) List(ctx context.Context, scope Ref, selector string) ([]*Objec
 	return objects, nil
 }
 
-// PageSize bounds what one answer holds.
+// PageSize is the maximum number of objects in one response.
 const PageSize = 500
 
-// Pages hands over each object that the selectors of options pick, holding one page at a time.
+// Pages calls visit for each object that the selectors in options match. It keeps only one page in memory.
 func (c *Client) Pages(ctx context.Context, scope Ref, options metav1.ListOptions, visit func(json.RawMessage) error) error {
 	for {
 		data, err := body(c.request("GET", scope).Param("limit", strconv.Itoa(PageSize)).Param("continue", options.Continue).
@@ -159,8 +159,8 @@ func (c *Client) Apply(ctx context.Context, object *Object) error {
 	return nil
 }
 
-// RecordAdmitted reports whether an object that was just applied differs all the same, as by a webhook's image or
-// someone's entry in a list. It records that, so that Meets does not take it for a change still to be made.
+// RecordAdmitted reports whether an object that was just applied differs from desired, for example because a webhook changed its image.
+// It records the difference, so that Satisfies does not treat it as a pending change.
 func (c *Client) RecordAdmitted(ctx context.Context, desired *Object) (differs bool, err error) {
 	live, err := c.Get(ctx, desired.Ref)
 	if err != nil || live == nil || live.Satisfies(desired) {
@@ -174,7 +174,7 @@ func (c *Client) RecordAdmitted(ctx context.Context, desired *Object) (differs b
 	return true, nil
 }
 
-// Delete deletes the very object that uid names. One that is gone is no error.
+// Delete deletes the object only if it has that UID. An object that is already gone is not an error.
 func (c *Client) Delete(ctx context.Context, ref Ref, uid types.UID) error {
 	options, err := json.Marshal(metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(uid))})
 	if err != nil {
@@ -187,8 +187,8 @@ func (c *Client) Delete(ctx context.Context, ref Ref, uid types.UID) error {
 	return nil
 }
 
-// Created takes an object that exists already for the work of an earlier try, whose answer was lost.
-// It is for names that nobody else would choose, or where anyone's object will do.
+// Created ignores AlreadyExists, which means that an earlier attempt succeeded and its response was lost.
+// Use it only for names that nobody else would choose, or where anyone's object is acceptable.
 func Created[T any](_ T, err error) error {
 	if apierrors.IsAlreadyExists(err) {
 		return nil
@@ -196,7 +196,7 @@ func Created[T any](_ T, err error) error {
 	return err
 }
 
-// IsTransient reports whether asking again could give another answer.
+// IsTransient reports whether a retry could succeed.
 func IsTransient(err error) bool {
 	var network net.Error
 	return errors.As(err, &network) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||

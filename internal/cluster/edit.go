@@ -13,8 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Edit is a change to one field of someone else's object, with all that is
-// needed to reverse it. The ledger stores it.
+// Edit is a change to one field of someone else's object, with everything needed to reverse it. The ledger stores it.
 type Edit struct {
 	Object Ref      `json:"object"`
 	Path   []string `json:"path"`
@@ -53,14 +52,13 @@ func sameValue(a, b json.RawMessage) bool {
 // Field names the edited field.
 func (e Edit) Field() string { return strings.Join(e.Path, ".") }
 
-// IsAppliedTo reports whether the field holds dormer's value.
+// IsAppliedTo reports whether the field has dormer's value.
 func (e Edit) IsAppliedTo(object *Object) bool {
 	value, _ := object.Lookup(e.Path)
 	return sameValue(value, e.After)
 }
 
-// IsOwnedIn reports whether the field holds dormer's value because dormer put it
-// there, and nobody has since made it their own.
+// IsOwnedIn reports whether the field has dormer's value and dormer is its only field manager.
 func (e Edit) IsOwnedIn(object *Object) bool {
 	var managers []string
 	for _, entry := range object.Meta.ManagedFields {
@@ -72,7 +70,7 @@ func (e Edit) IsOwnedIn(object *Object) bool {
 	return e.IsAppliedTo(object) && slices.Equal(slices.Compact(managers), []string{Manager})
 }
 
-// IsUndoneIn reports whether the field holds the value from before the edit.
+// IsUndoneIn reports whether the field has the value from before the edit.
 func (e Edit) IsUndoneIn(object *Object) bool {
 	value, _ := object.Lookup(e.Path)
 	return sameValue(value, e.Before)
@@ -104,8 +102,7 @@ func pointer(path []string) string {
 	return text.String()
 }
 
-// ApplyEdit carries out an edit, unless it is already in place. It fails if someone
-// has changed the field since the edit was planned.
+// ApplyEdit makes an edit, unless it is already in place. It fails if someone has changed the field since the edit was planned.
 func (c *Client) ApplyEdit(ctx context.Context, edit Edit) error {
 	return c.patch(ctx, edit.Object, func(live *Object) ([]operation, error) {
 		switch {
@@ -126,8 +123,8 @@ func (o *Object) set(path []string, value json.RawMessage) []operation {
 	return []operation{{"add", pointer(path[:end]), Nest(path[end:], value)}}
 }
 
-// Rewrite sets a field that others write too. It asks for the value again whenever
-// one of them came first. A nil value changes nothing, and so does an object that is gone.
+// Rewrite sets a field that others also write. It calls value again after each conflict.
+// It changes nothing if value returns nil or the object is gone.
 func (c *Client) Rewrite(ctx context.Context, ref Ref, path []string, value func(live *Object) (json.RawMessage, error)) error {
 	return c.patch(ctx, ref, func(live *Object) ([]operation, error) {
 		if live == nil {
@@ -141,8 +138,8 @@ func (c *Client) Rewrite(ctx context.Context, ref Ref, path []string, value func
 	})
 }
 
-// Undo reverses an edit if the field is still dormer's, and takes
-// dormer out of managedFields, where it would make Helm's next upgrade conflict.
+// Undo reverses an edit if dormer still owns the field.
+// It also removes dormer from managedFields, where it would make Helm's next upgrade conflict.
 func (c *Client) Undo(ctx context.Context, edit Edit) error {
 	err := c.patch(ctx, edit.Object, func(live *Object) ([]operation, error) {
 		switch {
@@ -151,7 +148,7 @@ func (c *Client) Undo(ctx context.Context, edit Edit) error {
 		case edit.Before != nil:
 			return []operation{{"replace", pointer(edit.Path), edit.Before}}, nil
 		}
-		// Parents that the edit created go too, unless they now hold more.
+		// Parent fields that the edit created are removed too, unless they now contain other fields.
 		end := len(edit.Path)
 		for ; end-1 > edit.Existing; end-- {
 			if parent, _ := live.Lookup(edit.Path[:end-1]); len(asFields(parent)) > 1 {
@@ -163,11 +160,11 @@ func (c *Client) Undo(ctx context.Context, edit Edit) error {
 	if err != nil {
 		return err
 	}
-	// A patch of its own, because the first one makes dormer the manager of what it put back.
+	// This needs a second patch, because the first one makes dormer the manager of the restored value.
 	return c.disown(ctx, edit.Object, edit.Path)
 }
 
-// Unset removes a field, if it is there and due says so.
+// Unset removes a field if it exists and shouldRemove returns true.
 func (c *Client) Unset(ctx context.Context, ref Ref, path []string, shouldRemove func(live *Object) bool) error {
 	return c.patch(ctx, ref, func(live *Object) ([]operation, error) {
 		if live == nil {
@@ -179,7 +176,7 @@ func (c *Client) Unset(ctx context.Context, ref Ref, path []string, shouldRemove
 	})
 }
 
-// without takes a path out of a managedFields set, and each parent that then holds no other field.
+// without removes a path from a managedFields set, and each parent that then contains no other field.
 func without(set fields, path []string) fields {
 	if key := "f:" + path[0]; len(path) > 1 && len(without(asFields(set[key]), path[1:])) > 0 {
 		set[key] = JSON(without(asFields(set[key]), path[1:]))
@@ -192,10 +189,10 @@ func without(set fields, path []string) fields {
 	return set
 }
 
-// Disown takes dormer out of an object's managedFields.
+// Disown removes dormer from an object's managedFields.
 func (c *Client) Disown(ctx context.Context, ref Ref) error { return c.disown(ctx, ref, nil) }
 
-// disown gives up only the field at path while dormer holds others beside it, which it may yet have to undo.
+// disown gives up only the field at path if dormer also manages neighboring fields, which it may still have to undo.
 func (c *Client) disown(ctx context.Context, ref Ref, path []string) error {
 	return c.patch(ctx, ref, func(live *Object) ([]operation, error) {
 		if live == nil {
@@ -221,7 +218,7 @@ func (c *Client) disown(ctx context.Context, ref Ref, path []string) error {
 	})
 }
 
-// patch sends a JSON patch that holds only for the version it was worked out from.
+// patch sends a JSON patch that is valid only for the resourceVersion from which it was computed.
 func (c *Client) patch(ctx context.Context, ref Ref, decide func(live *Object) ([]operation, error)) error {
 	return RetryOnConflict(func() error {
 		live, err := c.Get(ctx, ref)
@@ -235,8 +232,8 @@ func (c *Client) patch(ctx context.Context, ref Ref, decide func(live *Object) (
 		operations = append(operations, operation{"replace", "/metadata/resourceVersion", JSON(live.Meta.ResourceVersion)})
 		err = c.request("PATCH", ref).SetHeader("Content-Type", string(types.JSONPatchType)).
 			Param("fieldManager", Manager).Body([]byte(JSON(operations))).Do(ctx).Error()
-		// The server tries the operations before it compares versions, and they may not fit a newer object.
-		// An object may also be deleted since it was read, and decide then gets nil.
+		// The server applies the operations before it compares versions, so a newer object can make them invalid.
+		// That counts as a conflict, and so does an object that was deleted since it was read.
 		if apierrors.IsInvalid(err) || apierrors.IsNotFound(err) {
 			if now, unread := c.Get(ctx, ref); unread == nil && (now == nil || now.Meta.ResourceVersion != live.Meta.ResourceVersion) {
 				return apierrors.NewConflict(schema.GroupResource{Resource: ref.Type.Resource}, ref.Name, err)

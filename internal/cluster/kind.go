@@ -55,7 +55,7 @@ var (
 	Roles                  = Kind{"rbac.authorization.k8s.io/v1", "Role", "roles"}
 	StorageClasses         = Kind{"storage.k8s.io/v1", "StorageClass", "storageclasses"}
 
-	// AWSAccounts is no kind of Kubernetes. It carries what AWS says of a cluster to the rules, and into a bundle.
+	// AWSAccounts is not a Kubernetes kind. It carries facts about a cluster from AWS to the rules, and into a bundle.
 	AWSAccounts = Kind{"dormer.dev/v1alpha1", "AWSAccount", "awsaccounts"}
 
 	AzureClusters          = Kind{"infrastructure.cluster.x-k8s.io/v1beta1", "AzureCluster", "azureclusters"}

@@ -10,8 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// contentAnnotation holds a digest of what dormer asked for, so that a field it
-// no longer sets counts as a change too.
+// contentAnnotation stores a digest of the desired object, so that a field that dormer no longer sets also counts as a change.
 const contentAnnotation = "dormer.dev/content"
 
 // admittedAnnotation is set only where the API server stored something other than dormer asked for.
@@ -97,17 +96,16 @@ func (o *Object) IsOwn() bool {
 	return label == Manager || label == helmLabel && o.Meta.Annotations[contentAnnotation] != ""
 }
 
-// Project returns the object as far as desired speaks of it, without the fields
-// that the server or other people added. Comparing locally lets a read-only
-// user plan, whom a server-side dry run would refuse.
+// Project returns only those fields of the object that desired sets, without the fields that the server or other people added.
+// dormer compares locally because a server-side dry run is refused for a read-only user.
 func (o *Object) Project(desired *Object) json.RawMessage {
 	top := asFields(o.JSON)
-	// The items of a list come without these two.
+	// Items in a list response lack these two fields.
 	top["apiVersion"], top["kind"] = JSON(o.Ref.Type.APIVersion), JSON(o.Ref.Type.Kind)
 	return project(JSON(top), desired.JSON)
 }
 
-// Satisfies reports whether the object is as desired, or as admission made it when that was applied.
+// Satisfies reports whether the object is as desired, or as admission changed it when desired was applied.
 func (o *Object) Satisfies(desired *Object) bool {
 	return YAML(o.Project(desired)) == YAML(desired.JSON) || o.Meta.Annotations[admittedAnnotation] == o.admitted(desired)
 }

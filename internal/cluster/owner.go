@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Tool is a kind of program that keeps objects as it wants them.
+// Tool is a kind of program that manages objects and may revert changes to them.
 type Tool string
 
 // The tools that dormer recognises.
@@ -21,7 +21,7 @@ const (
 	ServerSide Tool = "server-side apply by"
 )
 
-// Owner is who would undo a change, or trip over it.
+// Owner is a tool that would revert a change, or conflict with it.
 type Owner struct {
 	Tool            Tool
 	Namespace, Name string
@@ -42,7 +42,7 @@ func (o *Object) Owner() (Owner, bool) {
 		return Owner{Tool: Operator, Name: controller.Kind + " " + controller.Name}, true
 	}
 	tracked, _, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"], ":")
-	// Flux and Argo CD come first: what they install from a chart carries Helm's marks too.
+	// Flux and Argo CD come first, because what they install from a chart also has Helm's annotations.
 	for _, owner := range []Owner{
 		{FluxHelm, labels["helm.toolkit.fluxcd.io/namespace"], labels["helm.toolkit.fluxcd.io/name"]},
 		{Flux, labels["kustomize.toolkit.fluxcd.io/namespace"], labels["kustomize.toolkit.fluxcd.io/name"]},
@@ -63,8 +63,8 @@ func (o *Object) Owner() (Owner, bool) {
 	return Owner{}, false
 }
 
-// FieldOwner names the tool that owns the very field. A field that a tool does
-// not set is free, except under an operator, which rewrites the whole object.
+// FieldOwner names the tool that owns one field.
+// A field that a tool does not set has no owner, except under an operator, which rewrites the whole object.
 func (o *Object) FieldOwner(path []string) (Owner, bool) {
 	owner, managed := o.Owner()
 	if value, _ := o.Lookup(path); managed && (value != nil || owner.Tool == Operator) {
@@ -111,7 +111,7 @@ const (
 	clusterAPIManager = "manager"
 )
 
-// KnownManagers cuts managedFields down to the names by which Keeper knows a tool.
+// KnownManagers reduces managedFields to the manager names by which ManagingTool recognizes a tool.
 func KnownManagers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
 	var kept []metav1.ManagedFieldsEntry
 	for _, entry := range entries {
@@ -144,7 +144,7 @@ const HelmSelector = ManagedByLabel + "=" + helmLabel
 
 const helmLabel = "Helm"
 
-// deliveryManagers are the field managers that show a tool which has left no label or annotation.
+// deliveryManagers maps field managers to tools, for objects that have no label or annotation of the tool.
 var deliveryManagers = map[string]Tool{"kustomize-controller": Flux, "helm-controller": FluxHelm, "helm": Helm}
 
 // AdoptedBy names the tool that applies one of dormer's objects from an export, and would undo a change to it.

@@ -19,19 +19,20 @@ const (
 	longestPause = time.Second
 	// unavailableTimeout is how long a request waits for an API server that has answered before.
 	unavailableTimeout = 20 * time.Second
-	// maxErrorAttempts is few, because a webhook that is down gives the same error every time.
+	// maxErrorAttempts is low, because a webhook that is down causes the same error every time.
 	maxErrorAttempts = 7
-	// warmUp is how long an API server that is back may refuse everyone, until it has read its roles.
+	// warmUp is how long a restarted API server may refuse everyone, until it has loaded its RBAC roles.
 	warmUp = 10 * time.Second
 )
 
-// retryTransport sends a request again after a fault that may pass. A write may thus land twice,
-// so each must be guarded by a version or be harmless, and a creation must expect its own object.
+// retryTransport sends a request again after a transient failure.
+// A write can therefore be applied twice, so each write must be idempotent or have a version precondition, and a create must expect
+// AlreadyExists.
 type retryTransport struct {
 	next http.RoundTripper
-	// answered is set by the first answer. Before that, silence is more likely a wrong address.
+	// answered is set by the first response. Before that, a failure to connect probably means a wrong address.
 	answered atomic.Bool
-	// lastUnavailable is when the server last gave no answer, or was found to have hung up.
+	// lastUnavailable is when the server last failed to respond or closed the connection.
 	lastUnavailable atomic.Pointer[time.Time]
 	// connection carried the last answer.
 	connection atomic.Pointer[net.Conn]
@@ -56,7 +57,7 @@ func (r *retryTransport) RoundTrip(request *http.Request) (*http.Response, error
 func (r *retryTransport) send(request *http.Request) (*http.Response, error) {
 	var connection net.Conn
 	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { connection = got.Conn }}
-	// The transports beneath write credentials into the request, and would keep expired ones.
+	// The request is cloned because the inner transports add credentials to it, and would keep expired ones.
 	attempt := request.Clone(httptrace.WithClientTrace(request.Context(), trace))
 	if request.GetBody != nil {
 		body, err := request.GetBody()
@@ -66,7 +67,7 @@ func (r *retryTransport) send(request *http.Request) (*http.Response, error) {
 		attempt.Body = body
 	}
 	response, err := r.next.RoundTrip(attempt)
-	// HTTP/2 keeps to one connection, so another is the only sign of a restart between two requests.
+	// HTTP/2 reuses one connection, so a new connection is the only sign that the server restarted between two requests.
 	if err == nil && response.ProtoMajor == 2 {
 		if last := r.connection.Swap(&connection); last != nil && *last != connection {
 			r.lastUnavailable.Store(new(time.Now()))
@@ -75,7 +76,7 @@ func (r *retryTransport) send(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// shouldRetry counts the answers to one request by their status.
+// shouldRetry reports whether the failure may be transient. It counts the request's responses by status in answers.
 func (r *retryTransport) shouldRetry(request *http.Request, response *http.Response, err error, answers map[int]int) bool {
 	if err != nil || response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusGatewayTimeout {
 		r.lastUnavailable.Store(new(time.Now()))
@@ -89,7 +90,7 @@ func (r *retryTransport) shouldRetry(request *http.Request, response *http.Respo
 	}
 	switch status {
 	case http.StatusTooManyRequests:
-		// To an eviction, that is a disruption budget's answer.
+		// For an eviction, this status means that a disruption budget refused it.
 		return !strings.HasSuffix(request.URL.Path, "/eviction")
 	case http.StatusUnauthorized:
 		// The refusal has made a credential plugin fetch a new token.
@@ -103,7 +104,8 @@ func (r *retryTransport) shouldRetry(request *http.Request, response *http.Respo
 	return false
 }
 
-// RetryOnConflict repeats a read and the write that follows from it, for as long as a busy controller may come between the two.
+// RetryOnConflict repeats a read and the write that depends on it.
+// It retries longer than client-go's default, because a busy controller can cause many conflicts.
 func RetryOnConflict(readAndWrite func() error) error {
 	backoff := retry.DefaultBackoff
 	backoff.Steps, backoff.Factor, backoff.Jitter = 12, 1.5, 1

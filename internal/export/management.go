@@ -11,7 +11,7 @@ import (
 
 const managementFolder = "management"
 
-// managementFiles holds the management cluster's objects in a folder of their own, which the top kustomization leaves out.
+// managementFiles puts the management cluster's objects in their own folder, which the top kustomization does not include.
 func managementFiles(work *plan.Files) []File {
 	if work == nil {
 		return nil

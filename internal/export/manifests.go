@@ -1,4 +1,4 @@
-// Package export turns a plan into files, for those who apply changes their own way.
+// Package export turns a plan into files, for users who apply changes with their own tools.
 package export
 
 import (
@@ -25,7 +25,7 @@ func fileName(ref cluster.Ref) string {
 // Manifests renders dormer's objects with a kustomization, and the changes to
 // other people's objects as patches beside it.
 func Manifests(p *plan.Plan) ([]File, error) {
-	// A field's owner is no obstacle here: the patch is what it needs.
+	// A blocker about a field's owner does not stop an export, because the export contains the change that the owner needs.
 	if blockers := slices.DeleteFunc(slices.Clone(p.Blockers), func(b plan.Blocker) bool { return b.Owned }); len(blockers) > 0 {
 		return nil, &plan.RefusedError{Blockers: blockers}
 	}
@@ -36,7 +36,7 @@ func Manifests(p *plan.Plan) ([]File, error) {
 	return append(files, File{"README.md", instructions(p)}), nil
 }
 
-// objectFiles ends with their kustomization.
+// objectFiles returns a file for each object, followed by their kustomization.
 func objectFiles(objects []*cluster.Object) []File {
 	if len(objects) == 0 {
 		return nil
@@ -56,7 +56,7 @@ func objectFiles(objects []*cluster.Object) []File {
 	return append(files, File{"kustomization.yaml", cluster.YAML(cluster.JSON(kustomization))})
 }
 
-// patchPath names the field too for a custom kind, which can get several patches.
+// patchPath returns the path of a patch. For a custom kind it includes the field, because such an object can get several patches.
 func patchPath(patch plan.Patch) string {
 	name := fileName(patch.Edit.Object)
 	if strings.Contains(patch.Edit.Object.Type.Group(), ".") {

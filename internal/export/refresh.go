@@ -28,7 +28,7 @@ const (
 type record struct {
 	// Subject says what they were exported for.
 	Subject string `json:"subject"`
-	// Files holds the digest of each, by its path.
+	// Files maps the path of each file to its digest.
 	Files map[string]string `json:"files"`
 }
 
@@ -37,7 +37,7 @@ func digest(content []byte) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))))
 }
 
-// readRecord gives nil for a folder that is new or empty.
+// readRecord returns nil for a folder that is new or empty.
 func readRecord(folder string) (*record, error) {
 	name := filepath.Join(folder, recordName)
 	if _, err := os.Lstat(name); err != nil || folder == "" {
@@ -61,8 +61,8 @@ func CheckRefresh(folder string) error {
 	return err
 }
 
-// Refresh writes files into a folder that CheckRefresh accepts, and lists the earlier ones that it deletes.
-// It replaces and deletes only what it wrote for the same subject, such as a cluster, and nobody has edited since.
+// Refresh writes files into a folder that CheckRefresh accepts, and returns the earlier files that it deletes.
+// It replaces or deletes a file only if dormer wrote it for the same subject, such as a cluster, and nobody has edited it since.
 func Refresh(folder, subject string, files []File) (deleted []string, err error) {
 	earlier, err := readRecord(folder)
 	if err != nil {
@@ -79,7 +79,7 @@ func Refresh(folder, subject string, files []File) (deleted []string, err error)
 		return nil, fmt.Errorf("%s holds the export for %s, and this one is for %s; name another folder with --out", folder, earlier.Subject, subject)
 	}
 	for name, sum := range earlier.Files {
-		// A patch leaves the export once it is applied, and the user's kustomization may be what applies it.
+		// An applied patch is no longer exported. Its file is kept, because the user's kustomization may be what applies it.
 		if path.Base(path.Dir(name)) == patchFolder && next.Files[name] == "" {
 			next.Files[name] = sum
 		}

@@ -12,7 +12,7 @@ import (
 
 const kubernetesFolder = "kubernetes"
 
-// Terraform puts a module's files, by name, beside the plan's Kubernetes side. isNew says that the module creates the cluster.
+// Terraform returns a module's files together with the plan's Kubernetes manifests. isNew says that the module creates the cluster.
 func Terraform(module map[string]string, notes []string, isNew bool, p *plan.Plan) ([]File, error) {
 	p.Next = "Go on with `../README.md`."
 	manifests, err := Manifests(p)
@@ -29,7 +29,7 @@ func Terraform(module map[string]string, notes []string, isNew bool, p *plan.Pla
 
 	var steps [][2]string
 	for _, blocker := range p.Blockers {
-		// Those with a patch are in the other README.
+		// Blockers that have a patch are described in the manifests' README.
 		if _, code, found := strings.Cut(blocker.Fix, "In Terraform:\n\n"); found {
 			steps = append(steps, [2]string{"Make a change in the code that owns it", blocker.Problem + "\n\n```hcl\n" + code + "\n```"})
 		}

@@ -14,7 +14,7 @@ func CheckFolder(folder string) error {
 	if folder == "" {
 		return errors.New("--out is empty; name a new or empty folder")
 	}
-	// Its files' paths are cleaned too, which turns "missing/.." into the working folder.
+	// The path is cleaned because the files' paths will be, which turns "missing/.." into the working folder.
 	entries, err := os.ReadDir(filepath.Clean(folder))
 	switch {
 	case len(entries) > 0:

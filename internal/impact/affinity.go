@@ -12,7 +12,7 @@ import (
 // domain is the nodes that share the value of a label.
 type domain struct{ key, value string }
 
-// podConstraints holds where other pods allow a pod to go: by pod affinity, anti-affinity and topology spread.
+// podConstraints says where a pod may be scheduled, given its pod affinity, anti-affinity and topology spread constraints.
 type podConstraints struct {
 	forbidden map[domain]bool
 	required  []requirement
@@ -116,12 +116,12 @@ func (a *podToSchedule) affinityRequirement(term corev1.PodAffinityTerm) require
 	for _, other := range a.m.selectedBy(a.pod, term) {
 		values[other.node.Labels[term.TopologyKey]] = true
 	}
-	// The first of a group that attracts itself may go anywhere.
+	// The first pod of a group with affinity to itself may be scheduled anywhere.
 	first := len(values) == 0 && a.m.selects(a.pod, term, a.pod)
 	return requirement{"pod affinity", term.TopologyKey, func(value string) bool { return first || values[value] }}
 }
 
-// spreadRequirement counts as the scheduler does. By default a cordoned node still counts as a place to spread to, and so holds the minimum down.
+// spreadRequirement counts pods as the scheduler does. By default a cordoned node is still a topology domain, which keeps the minimum low.
 func (a *podToSchedule) spreadRequirement(constraint corev1.TopologySpreadConstraint) requirement {
 	selector := selectorOf(constraint.LabelSelector)
 	counted := func(other *pod) bool {

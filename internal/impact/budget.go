@@ -78,7 +78,8 @@ func selectorOf(selector *metav1.LabelSelector) labels.Selector {
 	return parsed
 }
 
-// evictionRefusal says why the API server would not evict a pod, although every pod that can become ready has. It is empty if it would.
+// evictionRefusal says why the API server would refuse to evict a pod, even once every pod that can become ready is ready.
+// It returns "" if the eviction is allowed.
 func (m *model) evictionRefusal(p *pod) string {
 	budgets := m.budgetsOf(p)
 	if len(budgets) == 0 || p.starting && !p.healthy {
@@ -110,7 +111,7 @@ func (b *budget) shortfall(ready int) string {
 	return fmt.Sprintf("%s needs %s, and %d would be left", b.ref, words.Count(b.needed, "ready pod"), ready)
 }
 
-// whyShort is a clause on the budget's pods that have no node, or empty.
+// whyShort returns a clause about the budget's pods that cannot be scheduled, or "".
 func (m *model) whyShort(b *budget) string {
 	for _, p := range b.pods {
 		if p.node == nil && p.evictedIn >= 0 && p.mayReturnTo == nil && !p.workload.isBare() {

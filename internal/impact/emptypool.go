@@ -8,10 +8,10 @@ import (
 	"dormer.dev/dormer/internal/placement"
 )
 
-// EmptyPool changes or ends a pool that has no node now, as under an autoscaler. Workloads still count on the nodes that it would get.
-// Nothing says that those will come, so no pod is moved there.
+// EmptyPool changes or removes a pool that has no nodes now, for example under an autoscaler.
+// Workloads may still depend on its future nodes. Those nodes may never exist, so the model moves no pod to them.
 type EmptyPool struct {
-	// After is nil if the pool ends.
+	// After is nil if the pool is removed.
 	Before, After *config.Pool
 }
 
@@ -26,13 +26,13 @@ func (e EmptyPool) apply(m *model) {
 	}
 }
 
-// futureNodesOf gives a node of the pool for each zone and type of machine.
+// futureNodesOf returns one node of the pool for each zone and machine type.
 func (m *model) futureNodesOf(pool config.Pool) []*corev1.Node {
-	var models []*corev1.Node
+	var templates []*corev1.Node
 	for _, labels := range placement.CloudLabels(m.s, pool) {
-		models = append(models, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
+		templates = append(templates, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
 	}
-	nodes := NewNodes(pool, pool.Name, max(len(models), 1), models)
+	nodes := NewNodes(pool, pool.Name, max(len(templates), 1), templates)
 	for _, node := range nodes {
 		node.Name = "a new node of pool " + pool.Name
 	}

@@ -13,8 +13,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Drain evicts the pods of cordoned nodes as dormer does: within disruption budgets, and a workload's last
-// ready pod only once another has taken its place, if one can.
+// Drain evicts the pods of cordoned nodes as dormer does.
+// It respects disruption budgets, and evicts a workload's last ready pod only after a replacement is ready, if there can be one.
 type Drain []string
 
 func (names Drain) apply(m *model) {
@@ -31,8 +31,9 @@ func (names Drain) apply(m *model) {
 	}
 }
 
-// repeatOutages is for the workloads to which moving a pod was an outage in an earlier step. The scheduler may have
-// sent that pod to this node, and not to the one that the model chose. evicted picks the pods that this step would end there.
+// repeatOutages reports an outage again if moving a pod caused one in an earlier step.
+// The real scheduler may have sent that pod to this node instead of the one that the model chose.
+// evicted selects the pods that this step would evict.
 func (m *model) repeatOutages(n *node, evicted func(*pod) bool) {
 	for _, effects := range m.effects[:m.step()] {
 		for w, earlier := range effects {
@@ -50,8 +51,8 @@ func (m *model) repeatOutages(n *node, evicted func(*pod) bool) {
 	}
 }
 
-// inOrderOfEviction starts with the pods that are not ready, which cost nothing. Then the smallest go first and
-// scatter, which leaves the least room for the largest: the real order is not known, so this takes a bad one.
+// inOrderOfEviction puts unready pods first, and then the smallest.
+// The real order is unknown, so this assumes a bad one: small pods spread over the nodes and leave the least room for large pods.
 func inOrderOfEviction(pods []*pod) []*pod {
 	return slices.SortedStableFunc(slices.Values(pods), func(a, b *pod) int {
 		if a.isReady() != b.isReady() && b.isReady() {
@@ -101,7 +102,7 @@ func (m *model) evict(p *pod, mayReturn bool) {
 	}
 }
 
-// outageOf judges the eviction of a workload's last ready pod. It is empty where a single replica merely moves.
+// outageOf describes the outage from evicting a workload's last ready pod. It returns "" if a single replica only moves.
 func (m *model) outageOf(p *pod) string {
 	const none = "it would have no ready pod"
 	switch budgets := m.budgetsOf(p); {
@@ -117,8 +118,8 @@ func (m *model) outageOf(p *pod) string {
 	return ""
 }
 
-// Relabel gives a node these labels and taints in place of its own. dormer moves the pods that a new NoExecute taint
-// would evict before it sets the taint. What it cannot move, Kubernetes then evicts without regard to budgets.
+// Relabel replaces a node's labels and taints. Before it sets a new NoExecute taint, dormer evicts the pods that do not tolerate it.
+// Kubernetes then evicts any that are left, regardless of disruption budgets.
 type Relabel struct{ Node *corev1.Node }
 
 func (r Relabel) apply(m *model) {
@@ -153,8 +154,9 @@ func (r Relabel) apply(m *model) {
 	m.retry(everyPod)
 }
 
-// replacementSpec is the spec of the pod that would replace p. The running pod shows what admission adds, which
-// the template does not. Only its RuntimeClass is merged anew, since a step may have changed that.
+// replacementSpec returns the spec of the pod that would replace p.
+// It starts from the running pod, which shows what admission adds to the template.
+// Only the RuntimeClass is merged again, since a step may have changed it.
 func (m *model) replacementSpec(p *pod) *corev1.PodSpec {
 	if w := p.workload; w.isDaemon() && w.template != nil {
 		return w.template

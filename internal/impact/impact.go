@@ -1,5 +1,6 @@
-// Package impact forecasts what the steps of a plan do to workloads. It carries their operations out on a
-// model of the cluster, as the controllers and the scheduler would, and reports the worst moment of each step.
+// Package impact predicts what the steps of a plan do to workloads.
+// It applies their operations to a model of the cluster, as the controllers and the scheduler would, and reports the worst moment of each
+// step.
 package impact
 
 import (
@@ -22,7 +23,7 @@ type Object struct {
 	Name      string `json:"name"`
 }
 
-// ObjectOf leaves out the API version.
+// ObjectOf converts a reference, without its API version.
 func ObjectOf(ref cluster.Ref) Object { return Object{ref.Type.Kind, ref.Namespace, ref.Name} }
 
 func (o Object) String() string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
@@ -30,9 +31,9 @@ func (o Object) String() string { return o.Kind + " " + path.Join(o.Namespace, o
 // Workload is what one step does to one workload. Each reason is a phrase, and empty where that harm does not occur.
 type Workload struct {
 	Object Object `json:"object"`
-	// Pods counts those that the step ends.
+	// Pods is the number of pods that the step terminates.
 	Pods int `json:"pods"`
-	// Ready counts its ready pods before the step, and ReadyAtWorst the fewest during it.
+	// Ready is the number of ready pods before the step, and ReadyAtWorst is the lowest number during it.
 	Ready        int `json:"ready"`
 	ReadyAtWorst int `json:"readyAtWorst"`
 	// Interrupted is set if the step ends a pod that runs to completion, as a Job's does.
@@ -51,9 +52,9 @@ type Workload struct {
 	HasPendingPod bool `json:"-"`
 }
 
-// Forecast is the answer for a whole plan.
+// Forecast is the prediction for a whole plan.
 type Forecast struct {
-	// Steps lists, for each step, the workloads that feel it.
+	// Steps lists the affected workloads of each step.
 	Steps [][]Workload
 	// Uncertainties are sentences on what the snapshot does not show.
 	Uncertainties []string

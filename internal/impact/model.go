@@ -17,8 +17,8 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// startupGracePeriod is how long a pod that shows no fault counts as going to be ready. Windows containers take minutes.
-// A drain waits for such a pod, so a wrong guess stops the run and causes no outage.
+// startupGracePeriod is how long a pod without errors is assumed to be starting, since Windows containers take minutes.
+// A drain waits for such a pod, so a wrong guess stops the run but causes no outage.
 const startupGracePeriod = 5 * time.Minute
 
 // model is the cluster as the operations so far have left it.
@@ -27,19 +27,19 @@ type model struct {
 	images *check.Portability
 	nodes  []*node
 	byName map[string]*node
-	// futureNodes holds the nodes that an empty pool would get.
+	// futureNodes contains the nodes that an empty pool would get.
 	futureNodes []*node
 	workloads   []*workload
 	byRef       map[cluster.Ref]*workload
-	// pods holds each namespace's pods, and repelling those with a required anti-affinity.
+	// pods contains each namespace's pods, and withAntiAffinity the pods that have a required anti-affinity.
 	pods             map[string][]*pod
 	withAntiAffinity []*pod
 	pending          []*pod
 	classes          map[string]*nodev1.RuntimeClass
-	// classChanged holds the last step that changed each RuntimeClass.
+	// classChanged maps each changed RuntimeClass to the last step that changed it.
 	classChanged map[string]int
 	budgets      map[string][]*budget
-	// retries holds how many more evictions each Job survives.
+	// retries says how many more evictions each Job survives.
 	retries map[types.UID]int
 
 	// effects has an entry for each step so far.
@@ -55,14 +55,14 @@ type node struct {
 	pods     []*pod
 	// down is set while it is not Ready.
 	down bool
-	// pressures are the taints of its conditions, such as a full disk. Nothing says that they end during the run.
+	// pressures are the taints from the node's conditions, such as a full disk. The model assumes that they last for the whole run.
 	pressures []corev1.Taint
-	// cordoned is set while it takes no pods, and closed if that was so before the plan.
+	// cordoned is set while the node accepts no pods, and unavailableBefore if that was already so before the plan.
 	cordoned, unavailableBefore bool
 	// cordonedIn is the step that cordoned it.
 	cordonedIn int
 	gone       bool
-	// newlyAvailable is set once a step has made it available to pods that it did not take before.
+	// newlyAvailable is set once a step has made the node available to pods that it did not accept before.
 	newlyAvailable bool
 	// changedIn is the last step that relabelled or removed it, or -1.
 	changedIn int
@@ -76,7 +76,7 @@ type workload struct {
 	replicas int
 	// ordered is set where a pod is created only once those before it are ready.
 	ordered bool
-	// own marks what dormer made. The plan keeps it in step with the nodes.
+	// own marks a workload that dormer created. The plan updates it to match the nodes.
 	own bool
 }
 
@@ -92,7 +92,7 @@ type pod struct {
 	healthy bool
 	// starting is set while it is in the phase Pending, in which no budget protects it.
 	starting bool
-	// mayReturnTo is a node that is being emptied, to which the scheduler may send the pod back.
+	// mayReturnTo is a node that is being drained, to which the scheduler may send the pod back.
 	mayReturnTo *node
 	// evictedIn is the last step that evicted it, or -1.
 	evictedIn int
@@ -106,7 +106,7 @@ func (w *workload) isBare() bool   { return w.ref.Type == cluster.Pods }
 // isStatic reports whether a kubelet runs it from a file.
 func (w *workload) isStatic() bool { return w.ref.Type.Kind == cluster.Nodes.Kind }
 
-// serves is false for work that runs to an end, which nobody expects to be ready.
+// serves reports whether the workload is expected to have ready pods. Work that runs to completion is not.
 func (w *workload) serves() bool { return !w.isBare() && !snapshot.IsBatch(w.ref.Type.Kind) }
 
 func (w *workload) ready() int { return count(w.pods, (*pod).isReady) }
@@ -196,7 +196,7 @@ func (m *model) addPod(seen *snapshot.Pod) {
 	faultless := seen.Trouble == ""
 	p.starting = seen.Pending && (on != nil || faultless)
 	if on == nil {
-		// What the scheduler has refused for want of a node runs once there is one.
+		// An unschedulable pod runs once a node fits it.
 		p.healthy = faultless || seen.IsUnschedulable()
 		m.pending = append(m.pending, p)
 		return
@@ -213,7 +213,7 @@ func unbind(p *pod) {
 	p.node = nil
 }
 
-// forget takes out a pod that nothing replaces.
+// forget removes a pod that nothing replaces.
 func forget(p *pod) {
 	if p.node != nil {
 		unbind(p)
@@ -224,7 +224,7 @@ func forget(p *pod) {
 // step is the index of the step under way.
 func (m *model) step() int { return len(m.effects) - 1 }
 
-// effectOn must be called before the step changes the workload.
+// effectOn returns the current step's effect on a workload. Call it before the step changes the workload, so that Ready is right.
 func (m *model) effectOn(w *workload) *Workload { return m.effectIn(m.step(), w) }
 
 func (m *model) effectIn(step int, w *workload) *Workload {
@@ -234,7 +234,7 @@ func (m *model) effectIn(step int, w *workload) *Workload {
 	return m.effects[step][w]
 }
 
-// dependOn records that the answer depends on a kind, in case the user may not list it.
+// dependOn records that the forecast depends on a kind, in case the user may not list it.
 func (m *model) dependOn(kind cluster.Kind) {
 	if m.s.Require(kind) != nil && !slices.Contains(m.unread, kind) {
 		m.unread = append(m.unread, kind)

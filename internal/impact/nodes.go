@@ -17,7 +17,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Join adds nodes that become Ready. A resource that a node does not list as allocatable counts as plentiful.
+// Join adds nodes that become Ready. A resource that a node does not list as allocatable counts as unlimited.
 type Join []*corev1.Node
 
 func (nodes Join) apply(m *model) {
@@ -31,9 +31,9 @@ func (nodes Join) apply(m *model) {
 	m.retry(everyPod)
 }
 
-// NewNodes gives count nodes of a pool as they will register. Each takes its capacity and the labels that the
-// platform sets, such as a zone, from one of the nodes in like, which may be empty. The names start with prefix.
-func NewNodes(pool config.Pool, prefix string, count int, models []*corev1.Node) Join {
+// NewNodes returns count nodes of a pool as they will register, with names that start with prefix.
+// Each copies its capacity and the platform's labels, such as the zone, from one of the nodes in templates, which may be empty.
+func NewNodes(pool config.Pool, prefix string, count int, templates []*corev1.Node) Join {
 	var nodes Join
 	for i := range count {
 		node := placement.FutureNode(pool, fmt.Sprintf("%s-%d", prefix, i+1))
@@ -41,8 +41,8 @@ func NewNodes(pool config.Pool, prefix string, count int, models []*corev1.Node)
 			node.Labels[corev1.LabelOSStable], node.Labels[placement.BetaOSLabel] = string(corev1.Linux), string(corev1.Linux)
 			delete(node.Labels, corev1.LabelWindowsBuild)
 		}
-		if len(models) > 0 {
-			old := models[i%len(models)]
+		if len(templates) > 0 {
+			old := templates[i%len(templates)]
 			node.Status.Allocatable = old.Status.Allocatable.DeepCopy()
 			for key, value := range old.Labels {
 				if _, set := node.Labels[key]; isPlatformLabel(key) && (!set || strings.HasSuffix(key, "/arch")) {
@@ -55,14 +55,14 @@ func NewNodes(pool config.Pool, prefix string, count int, models []*corev1.Node)
 	return nodes
 }
 
-// WithDaemonSetsOf takes from each node's room what DaemonSets use on the node in like that it was made after.
-// The model starts none of their pods on a new node. Call it last, once the nodes have their own capacity.
-func (nodes Join) WithDaemonSetsOf(s *snapshot.Snapshot, models []*corev1.Node) Join {
-	if len(models) == 0 {
+// WithDaemonSetsOf subtracts from each node's allocatable resources what DaemonSets request on its template, because the model starts no
+// DaemonSet pods on new nodes. Call it last, once the nodes have their own capacity.
+func (nodes Join) WithDaemonSetsOf(s *snapshot.Snapshot, templates []*corev1.Node) Join {
+	if len(templates) == 0 {
 		return nodes
 	}
 	for i, node := range nodes {
-		for _, pod := range s.PodsOn(models[i%len(models)].Name) {
+		for _, pod := range s.PodsOn(templates[i%len(templates)].Name) {
 			demands := s.DemandsOf(&pod)
 			if pod.ControllerKind == cluster.DaemonSets.Kind && !pod.Finished && !demands.Terminating {
 				subtractPod(node.Status.Allocatable, demands.Requests)
@@ -89,7 +89,7 @@ func isPlatformLabel(key string) bool {
 
 var platformLabel = regexp.MustCompile(`^[^/]*\b(kubernetes\.io|k8s\.io|amazonaws|aws|azure|csi)\b[^/]*/`)
 
-// Replacement is the node that a group launches in place of one that it has lost.
+// Replacement returns the node that a group launches to replace one that it has lost.
 func Replacement(s *snapshot.Snapshot, old *corev1.Node) Join {
 	node := old.DeepCopy()
 	node.Name, node.Spec.Unschedulable = "the replacement of "+old.Name, false
@@ -108,7 +108,7 @@ func (names Cordon) apply(m *model) {
 	}
 }
 
-// Uncordon gives the nodes back to the scheduler, Ready.
+// Uncordon makes the nodes schedulable and Ready.
 type Uncordon []string
 
 func (names Uncordon) apply(m *model) {
@@ -118,7 +118,7 @@ func (names Uncordon) apply(m *model) {
 	m.retry(everyPod)
 }
 
-// Resize changes what a node offers to the pods that it takes from now on. The resources that it does not name stay as they are.
+// Resize changes a node's allocatable resources for the pods that are scheduled from now on. Other resources stay as they are.
 type Resize struct {
 	Node        string
 	Allocatable corev1.ResourceList
@@ -134,7 +134,7 @@ func (r Resize) apply(m *model) {
 	}
 }
 
-// RemoveNodes takes nodes out of the cluster for good. They must have been drained.
+// RemoveNodes removes nodes from the cluster permanently. They must have been drained.
 type RemoveNodes []*corev1.Node
 
 func (nodes RemoveNodes) apply(m *model) {
@@ -146,7 +146,7 @@ func (nodes RemoveNodes) apply(m *model) {
 		}
 		m.strandHostData(n)
 	}
-	// A node that is gone no longer counts as an empty place to spread to.
+	// A removed node no longer counts as an empty topology domain, so pods with a spread constraint may now fit.
 	m.retry(func(p *pod) bool { return p.mayReturnTo != nil || len(p.Spread) > 0 })
 }
 
@@ -184,7 +184,7 @@ func (name DeleteClass) apply(m *model) {
 	m.classes[string(name)], m.classChanged[string(name)] = nil, m.step()
 }
 
-// named skips the nodes that the model does not have.
+// named returns the nodes with these names, and skips those that the model does not have.
 func (m *model) named(names []string) (nodes []*node) {
 	for _, name := range names {
 		if n := m.byName[name]; n != nil && !n.gone {

@@ -13,10 +13,10 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Restart replaces the pods of a DaemonSet, as its update strategy says. Its controller does not ask disruption budgets.
+// Restart replaces the pods of a DaemonSet according to its update strategy. The DaemonSet controller ignores disruption budgets.
 type Restart struct {
 	DaemonSet cluster.Ref
-	// Only, if set, is the one system on which the new pods run.
+	// Only, if set, is the only OS on which the new pods run.
 	Only corev1.OSName
 	// Together deletes all pods at once, whatever the strategy.
 	Together bool
@@ -50,7 +50,7 @@ func (r Restart) apply(m *model) {
 		if !onOtherOS {
 			effect.Pods++
 		}
-		// A NoSchedule taint that came after a pod lets it run on, and keeps its replacement off.
+		// A NoSchedule taint that was added after a pod started lets the pod keep running, but blocks its replacement.
 		taint := m.fit(p, p.node.Node).Taint
 		if taint != nil && p.isReady() && !w.own {
 			effect.Stranded = fmt.Sprintf("its pod on %s would not come back, since it does not tolerate the taint %s", p.node.Name, taint.ToString())
@@ -63,14 +63,14 @@ func (r Restart) apply(m *model) {
 	if !r.Together {
 		atOnce = maxUnavailable(set, len(w.pods))
 	}
-	// Pods that are not ready use up the allowance.
+	// Pods that are not ready count towards maxUnavailable.
 	effect.ReadyAtWorst = min(effect.ReadyAtWorst, w.ready(), max(len(w.pods)-atOnce, 0))
 	if effect.ReadyAtWorst < effect.Ready {
 		effect.Outage = cmp.Or(effect.Outage, r.outage(w, effect, budgets, atOnce))
 	}
 }
 
-// podNetworkWorkloadsBeside names the workloads that have a pod on the pod network of a node on which the DaemonSet runs.
+// podNetworkWorkloadsBeside names the workloads that use the pod network on the nodes where the DaemonSet runs.
 func podNetworkWorkloadsBeside(daemon *workload) []string {
 	var names []string
 	for _, own := range daemon.pods {

@@ -18,7 +18,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// obstacle is what keeps a pod off a node. The later the test, the closer the node came.
+// obstacle is what keeps a pod off a node. A higher value means that the node passed more checks.
 type obstacle int
 
 const (
@@ -27,14 +27,14 @@ const (
 	tainted
 	otherBuild
 	volumeElsewhere
-	// The rest can pass, as pods come and go.
+	// The following obstacles are temporary, since pods come and go.
 	underPressure
 	noRoom
 	otherPods
 	noObstacle
 )
 
-// podToSchedule is a pod that is to be scheduled, with what is worked out once for all nodes.
+// podToSchedule is a pod together with the data that is computed once for all nodes.
 type podToSchedule struct {
 	*pod
 	m       *model
@@ -66,7 +66,7 @@ func reaches(volume *corev1.PersistentVolume, n *corev1.Node) bool {
 	return matches
 }
 
-// permanentObstacle leaves the node's other pods aside.
+// permanentObstacle returns what keeps the pod off the node, regardless of the node's other pods.
 func (a *podToSchedule) permanentObstacle(n *corev1.Node) obstacle {
 	if !a.m.images.RunsOn(a.workload.ref, snapshot.OS(n)) && (a.origin == nil || !a.healthy || snapshot.OS(a.origin.Node) != snapshot.OS(n)) {
 		return otherOS
@@ -84,7 +84,7 @@ func (a *podToSchedule) permanentObstacle(n *corev1.Node) obstacle {
 	return noObstacle
 }
 
-// buildMismatch is empty for the build that the pod comes from: it fares no worse there.
+// buildMismatch says why the pod's images do not run on the node's Windows build. It returns "" for the build that the pod already runs on.
 func (a *podToSchedule) buildMismatch(n *corev1.Node) string {
 	if a.origin != nil && a.origin.Labels[corev1.LabelWindowsBuild] == n.Labels[corev1.LabelWindowsBuild] {
 		return ""
@@ -147,7 +147,8 @@ func (a *podToSchedule) shortage(n *node) string {
 	return ""
 }
 
-// candidates lists the nodes that take pods. A pod that was pending before the plan stays so on the nodes that no step has opened.
+// candidates lists the nodes that accept pods.
+// For a pod that was pending before the plan, it lists only nodes that a step has made available.
 func (m *model) candidates(p *pod) []*node {
 	return slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool {
 		if p.workload.isDaemon() {
@@ -176,7 +177,7 @@ func (m *model) schedule(p *pod) bool {
 
 func everyPod(*pod) bool { return true }
 
-// retry schedules pending pods until no more find a node. One may make way for the next, as in a StatefulSet.
+// retry schedules pending pods until no more find a node. Scheduling one pod may unblock the next, as in a StatefulSet.
 func (m *model) retry(wanted func(*pod) bool) {
 	for before := -1; before != len(m.pending); {
 		before = len(m.pending)

@@ -16,7 +16,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// findStranded judges the cluster as the whole plan leaves it, since a later step may give back what an earlier one took.
+// findStranded checks the cluster as it is after the whole plan, since a later step may restore what an earlier step removed.
 func (m *model) findStranded() {
 	for _, p := range m.pending {
 		if p.evictedIn >= 0 && p.mayReturnTo == nil {
@@ -48,7 +48,8 @@ func (m *model) findStranded() {
 	}
 }
 
-// findCompetingWorkloads reports the workloads whose pods took the room that a pending one lacks. The scheduler may leave those out instead.
+// findCompetingWorkloads reports the workloads whose pods took the resources that a pending pod needs.
+// The real scheduler may leave those pods pending instead.
 func (m *model) findCompetingWorkloads() {
 	seen := map[*workload]bool{}
 	for _, p := range m.pending {
@@ -85,8 +86,8 @@ func (m *model) whyStranded(w *workload) string {
 	return ""
 }
 
-// findUnschedulable reports a workload whose next pod had a node before the plan and has none after it. It may run
-// on for now, under a new NoSchedule taint, or have no pod at this moment, as a CronJob does.
+// findUnschedulable reports a workload whose next pod could be scheduled before the plan, but not after it.
+// The workload may still be running under a new NoSchedule taint, or may have no pod at the moment, like a CronJob.
 func (m *model) findUnschedulable(w *workload, changed []*node) {
 	pods := w.pods
 	if len(pods) == 0 && w.template != nil {
@@ -100,7 +101,7 @@ func (m *model) findUnschedulable(w *workload, changed []*node) {
 		moved := *p
 		moved.origin = cmp.Or(p.origin, candidate)
 		candidates := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool {
-			// A node that is cordoned or down for a while is still the home of the pods on it.
+			// A node that is temporarily cordoned or down still counts for the pods that are on it.
 			return n.gone || (n.unavailableBefore || n.down) && n != p.node && (n.changedIn < 0 || n.original == nil)
 		})
 		candidates = append(candidates, m.futureNodes...)
@@ -117,7 +118,8 @@ func (m *model) findUnschedulable(w *workload, changed []*node) {
 	}
 }
 
-// lastLoss finds the last step that changed a node which the pod fitted before the plan, or else its RuntimeClass. It gives -1 for none.
+// lastLoss finds the last step that changed a node that the pod fitted before the plan, or else that changed its RuntimeClass.
+// It returns -1 if there is none.
 func (m *model) lastLoss(p *pod, changed []*node) (step int, candidate *node) {
 	class := ptr.Deref(p.RuntimeClass, "")
 	classStep, classChanged := m.classChanged[class]
@@ -132,7 +134,7 @@ func (m *model) lastLoss(p *pod, changed []*node) (step int, candidate *node) {
 	}
 	step = -1
 	for _, n := range changed {
-		// A DaemonSet goes with its nodes.
+		// Removing a node does not strand a DaemonSet.
 		if n.changedIn > step && (!n.gone || !p.workload.isDaemon()) && fitted(n) {
 			step, candidate = n.changedIn, n
 		}
@@ -155,8 +157,8 @@ func (m *model) noteUnknownImages(p *pod, candidate *node) {
 	}
 }
 
-// findLostVolumes reports the claims whose volumes only nodes that leave can reach, unless a workload's reason names the volume.
-// A workload that merely lacks a node can get another later, so that reason does not stand for the loss of its data.
+// findLostVolumes reports the PersistentVolumeClaims whose volumes only removed nodes can reach, unless a workload's reason already names
+// the volume. Any other reason is not enough: a workload can get another node later, but its data would be lost.
 func (m *model) findLostVolumes(changed []*node) {
 	if slices.ContainsFunc(changed, func(n *node) bool { return n.gone }) {
 		m.dependOn(cluster.PersistentVolumes)

@@ -21,19 +21,19 @@ type Owner struct {
 	Name  string
 	Pools []string
 
-	// named is set where the file states its name. Otherwise it is recognized by its pools.
+	// named is set if the file states its owner. Otherwise dormer recognizes the file by its pools.
 	named bool
-	// recorded is set once a RuntimeClass holds its record, and hasClass for a RuntimeClass without one too.
+	// hasClass is set if the owner has a RuntimeClass, and recorded if that RuntimeClass also has an owner record.
 	recorded, hasClass bool
-	// unrecorded lists those of Pools that no record names.
+	// unrecorded lists the pools that no record names.
 	unrecorded []string
-	// since is the time of its first RuntimeClass.
+	// since is when the owner's first RuntimeClass was created.
 	since time.Time
 }
 
 func (o Owner) String() string { return "another file (owner " + o.Name + ")" }
 
-// Owners says which part of dormer's work belongs to the file at hand. The zero value is that of a cluster's only file.
+// Owners says which pools and objects belong to the current file. The zero value describes a cluster's only file.
 type Owners struct {
 	// Only the methods for a removal use snapshot and config, so only they need a value from FindOwners.
 	snapshot *snapshot.Snapshot
@@ -43,7 +43,7 @@ type Owners struct {
 	others []Owner
 	// merged names other owners whose pools and objects this file takes over.
 	merged []string
-	// existing lists the Windows pools of which anything is left.
+	// existing lists the Windows pools that still have nodes or other resources.
 	existing []string
 	// sharedBy names the other owner whose settings the shared objects follow, or is empty.
 	sharedBy  string
@@ -54,11 +54,12 @@ type Owners struct {
 	fromEksctl bool
 }
 
-// FindOwners works out which owner the file is. existing lists the Windows pools that the platform holds anything of.
+// FindOwners works out which owner the file is. existing lists the Windows pools for which the platform has resources.
 func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, existing []string) Owners {
 	o := Owners{snapshot: s, config: c, existing: withPoolsOfNodes(s, existing), fromEksctl: c.Origin == config.EksctlFlags || c.Origin == config.EksctlFile}
 	known := readOwners(s, o.existing)
-	// A machine that is still to be reset keeps its pool in a record, but is no sign of an owner that has none.
+	// A machine that still has to be reset keeps its pool in the record.
+	// It is added after readOwners, because it must not imply an owner that has no record.
 	for _, reset := range ledger.Resets {
 		o.existing = append(o.existing, reset.Pool)
 	}
@@ -97,7 +98,7 @@ func withPoolsOfNodes(s *snapshot.Snapshot, pools []string) []string {
 func identify(s *snapshot.Snapshot, c *config.Config, known []Owner) string {
 	inUse := slices.DeleteFunc(slices.Clone(known), func(o Owner) bool { return len(o.Pools) == 0 })
 	sharing := slices.IndexFunc(known, func(o Owner) bool { return len(sharedPools(s, c, o)) > 0 })
-	// An owner whose pools were all removed still bears the name of its first one.
+	// An owner whose pools were all removed is still named after its first pool.
 	returning := slices.IndexFunc(known, func(o Owner) bool { return len(o.Pools) == 0 && !o.named && slices.Contains(listedPools(c), o.Name) })
 	switch {
 	case c.Owner != "":
@@ -116,7 +117,7 @@ func identify(s *snapshot.Snapshot, c *config.Config, known []Owner) string {
 	return freeName(c.Pools[0].Name, known)
 }
 
-// NameForNewFile is the owner that a new file with this pool should state. It is empty where no pool exists that it could be confused with.
+// NameForNewFile returns the owner that a new file with this pool should state. It returns "" if the cluster has no other pools.
 func NameForNewFile(s *snapshot.Snapshot, pool string, existing []string) string {
 	known := readOwners(s, withPoolsOfNodes(s, existing))
 	if !slices.ContainsFunc(known, func(o Owner) bool { return len(o.Pools) > 0 }) {
@@ -133,7 +134,7 @@ func freeName(pool string, known []Owner) string {
 	return name
 }
 
-// checkSameFile refuses a file that has a pool's name in common with an owner, where something shows that it may be another file.
+// checkSameFile refuses a file that shares a pool name with an owner, if there is evidence that the owner is a different file.
 func (o *Owners) checkSameFile(s *snapshot.Snapshot, c *config.Config, owner Owner) {
 	shared := sharedPools(s, c, owner)
 	switch {
@@ -145,7 +146,8 @@ func (o *Owners) checkSameFile(s *snapshot.Snapshot, c *config.Config, owner Own
 	}
 }
 
-// splitPools returns what another owner keeps, once this file has taken what it may. It refuses the file for any other pool of both.
+// splitPools moves to this file the pools that it may take over, and returns what the other owner keeps.
+// It refuses the file for any other pool that both have.
 func (o *Owners) splitPools(s *snapshot.Snapshot, c *config.Config, other Owner, known []Owner) (Owner, bool) {
 	shared := sharedPools(s, c, other)
 	whole := len(shared) == len(other.Pools)
@@ -267,7 +269,7 @@ func (o Owners) NoteNewFile(p *plan.Plan) {
 	}
 }
 
-// ifSameFile is a sentence on how to take another owner's place, or is empty where this file cannot have been that owner.
+// ifSameFile returns a sentence on how to take over from another owner. It returns "" if this file cannot have been that owner.
 func (o Owners) ifSameFile(other Owner) string {
 	if !o.isNew && (o.own.named || other.Name != DefaultOwner) {
 		return ""

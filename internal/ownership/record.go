@@ -14,10 +14,11 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// DefaultOwner is the first file of a cluster, unless that names itself. It owns all that has no record.
+// DefaultOwner is the owner of a cluster's first file, unless that file names one. It owns everything that has no record.
 const DefaultOwner = "default"
 
-// A file's record is on its RuntimeClasses, since they are written before its first node, are exported, and are deleted after its last node.
+// A file's record is stored on its RuntimeClasses, because they are created before its first node, included in exports, and deleted after
+// its last node.
 const (
 	ownerAnnotation = "dormer.dev/owner"
 	namedAnnotation = "dormer.dev/owner-named"
@@ -29,6 +30,7 @@ func IsShared(ref cluster.Ref) bool {
 	return ref.Type != cluster.RuntimeClasses && ref.Type != cluster.AdmissionPolicies && ref.Type != cluster.AdmissionPolicyBindings
 }
 
+// OwnerOf names the owner that an object records.
 func OwnerOf(object *cluster.Object) string {
 	return cmp.Or(object.Meta.Annotations[ownerAnnotation], DefaultOwner)
 }
@@ -43,7 +45,7 @@ func ownClasses(s *snapshot.Snapshot) []*cluster.Object {
 	return slices.DeleteFunc(slices.Clone(s.Own), func(o *cluster.Object) bool { return o.Ref.Type != cluster.RuntimeClasses })
 }
 
-// listedPools names the pools of the file, of either system.
+// listedPools names the file's Windows and Linux pools.
 func listedPools(c *config.Config) []string {
 	names := linuxPools(c)
 	for _, pool := range c.Pools {
@@ -88,7 +90,7 @@ func readOwners(s *snapshot.Snapshot, existing []string) []Owner {
 	return owners
 }
 
-// WithOwner returns an admission policy or its binding as this file's. That of the default owner needs no mark.
+// WithOwner marks an admission policy or its binding as this file's. The default owner's objects need no annotation.
 func (o Owners) WithOwner(object *cluster.Object) *cluster.Object {
 	if o.Name() == DefaultOwner {
 		return object
@@ -96,7 +98,7 @@ func (o Owners) WithOwner(object *cluster.Object) *cluster.Object {
 	return object.Annotated(map[string]string{ownerAnnotation: o.Name()})
 }
 
-// ClassesOf names the file's RuntimeClasses for a release: those that it has, or else the one to create.
+// ClassesOf names the file's existing RuntimeClasses for a release. If there are none, it names the one to create.
 func (o Owners) ClassesOf(s *snapshot.Snapshot, release windows.Release) []string {
 	var names []string
 	plain := release.RuntimeClass()
@@ -115,8 +117,9 @@ func (o Owners) ClassesOf(s *snapshot.Snapshot, release windows.Release) []strin
 	return []string{plain + "-" + o.Name()}
 }
 
-// WithRecord returns a RuntimeClass with the file's record, which keeps a pool that has left the file until the pool is removed.
-// The default owner's class does not get a step for its first record alone.
+// WithRecord returns a RuntimeClass with the file's owner record.
+// A pool that is no longer in the file stays in the record until it is removed.
+// The default owner's RuntimeClass is not updated only to add its first record.
 func (o Owners) WithRecord(s *snapshot.Snapshot, c *config.Config, class *cluster.Object, release windows.Release) *cluster.Object {
 	pools := linuxPools(c)
 	for _, pool := range c.Pools {
@@ -137,7 +140,7 @@ func (o Owners) WithRecord(s *snapshot.Snapshot, c *config.Config, class *cluste
 	return class.Annotated(record)
 }
 
-// UnrecordedPools lists the pools that the live class must name, and does not, for their nodes to count as this file's.
+// UnrecordedPools lists the pools that are missing from the live RuntimeClass's record, so that their nodes do not count as this file's.
 func UnrecordedPools(live, desired *cluster.Object) []string {
 	if OwnerOf(desired) == DefaultOwner && OwnerOf(live) == DefaultOwner {
 		return nil
@@ -145,7 +148,7 @@ func UnrecordedPools(live, desired *cluster.Object) []string {
 	return without(recordedPools(desired), recordedPools(live))
 }
 
-// forgetPools adds the steps that take removed pools out of the records, so that their names are free again.
+// forgetPools adds the steps that delete removed pools from the records, so that their names can be used again.
 func forgetPools(p *plan.Plan, classes []*cluster.Object, pools []string) {
 	for _, class := range classes {
 		before := recordedPools(class)

@@ -13,7 +13,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// OwnPools lists the Windows pools that `remove --all` takes out beside another file's.
+// OwnPools lists the Windows pools that `remove --all` removes when other files have pools too.
 func (o Owners) OwnPools() []string {
 	pools := slices.DeleteFunc(slices.Clone(o.own.Pools), func(pool string) bool { return !slices.Contains(o.existing, pool) })
 	for _, pool := range o.config.Pools {
@@ -22,20 +22,20 @@ func (o Owners) OwnPools() []string {
 	return slices.DeleteFunc(sortedSet(pools), o.BelongsToAnother)
 }
 
-// IsOnlyRecorded reports whether nothing is left of a pool but its name in a record, as after a removal that was cut off.
+// IsOnlyRecorded reports whether only a pool's name in a record is left, as after an interrupted removal.
 func (o Owners) IsOnlyRecorded(pool string) bool {
 	recorded := slices.ContainsFunc(ownClasses(o.snapshot), func(class *cluster.Object) bool { return slices.Contains(recordedPools(class), pool) })
 	return recorded && !slices.Contains(o.existing, pool) && !slices.Contains(listedPools(o.config), pool)
 }
 
-// ForgetPools ends the removal of pools.
+// ForgetPools adds the steps that remove pools from the owner records. They come last in a removal.
 func (o Owners) ForgetPools(p *plan.Plan, pools []string) {
 	forgetPools(p, ownClasses(o.snapshot), pools)
 }
 
-// RefuseOthers blocks a removal that names a pool of another file, or takes out one of its nodes.
-// Without a file, the user speaks for the whole cluster. Without any record, the pool may well have been
-// this file's, unless the file names its owner.
+// RefuseOthers blocks a removal that names another file's pool, or removes one of its machines.
+// It allows anything if the user gave no file.
+// It also allows a pool when there are no records and this file names no owner, since the pool may have been this file's.
 func (o Owners) RefuseOthers(p *plan.Plan, pools []string, resets []plan.Reset) {
 	for _, other := range o.others {
 		if o.config.Pools == nil || !other.recorded && !o.own.recorded && !o.own.named {
@@ -59,7 +59,7 @@ func (o Owners) removesMachineOf(p *plan.Plan, pool string, resets []plan.Reset)
 	})
 }
 
-// RemoveUnshared ends `remove --all` where other files have pools: it deletes only the objects that are this file's alone.
+// RemoveUnshared ends `remove --all` when other files have pools. It deletes only the objects that belong to this file alone.
 func (o Owners) RemoveUnshared(p *plan.Plan, restore bool, deleteOwn func(p *plan.Plan, keep func(*cluster.Object) bool)) {
 	var staying []*corev1.Node
 	for _, other := range o.inUse() {

@@ -14,8 +14,7 @@ func (e *ChangedError) Error() string {
 	return "nothing was changed, because the plan no longer holds:\n  " + strings.Join(e.Differences, "\n  ") + "\nMake a new plan."
 }
 
-// CheckUnchanged is a *ChangedError unless now does exactly what p does. Wording is not
-// compared, and the impact only if it has grown.
+// CheckUnchanged returns a *ChangedError unless now does exactly what p does. It ignores wording, and an impact that has become milder.
 func (p *Plan) CheckUnchanged(now *Plan) error {
 	var differences []string
 	for _, name := range slices.Sorted(maps.Keys(p.Versions)) {

@@ -18,7 +18,7 @@ const (
 
 // Consent is the harm that the user has agreed to.
 type Consent struct {
-	// Outage allows one in any step, and OutageIn in the steps named.
+	// Outage allows an outage in any step. OutageIn allows one only in the steps that it names.
 	Outage   bool
 	OutageIn []string
 	// Force allows workloads to be stranded.
@@ -29,9 +29,9 @@ type Consent struct {
 // Harm is one kind of harm that needs consent.
 type Harm struct {
 	Flag string
-	// Reason says why a workload suffers it, and is empty if the workload does not.
+	// Reason says why a workload is harmed in this way. It returns "" if the workload is not.
 	Reason func(impact.Workload) string
-	// Name stands before a reason, Label stands in a step's label, and Subject begins the sentence "... needs Flag".
+	// Name is printed before a reason, and Label in a step's label. Subject begins the sentence "... needs Flag".
 	Name, Label, Subject string
 
 	given   func(c Consent, step string) bool
@@ -69,7 +69,7 @@ func (p *Plan) NeedsConsent(flag string) bool {
 	return slices.ContainsFunc(p.Steps, func(step *Step) bool { return slices.Contains(step.Impact.Consent, flag) })
 }
 
-// missingConsent has a blocker for each kind of harm that the plan does without consent. Each names all the workloads.
+// missingConsent returns a blocker for each kind of harm that the user has not agreed to. Each blocker names all affected workloads.
 func (p *Plan) missingConsent(consent Consent) []Blocker {
 	var blockers []Blocker
 	for _, h := range Harms {
@@ -80,7 +80,7 @@ func (p *Plan) missingConsent(consent Consent) []Blocker {
 			if !slices.Contains(step.Impact.Consent, h.Flag) {
 				continue
 			}
-			// The advice names the steps that have consent too, so that it can take the place of the flag that was passed.
+			// The advice also names the steps that already have consent, so that it can replace the flag that the user passed.
 			steps = append(steps, step.ID)
 			if h.given(consent, step.ID) {
 				continue
@@ -100,7 +100,7 @@ func (p *Plan) missingConsent(consent Consent) []Blocker {
 	return blockers
 }
 
-// unknownSteps is a sentence on the steps that have consent and are not in the plan, or empty. They may be misspelt.
+// unknownSteps returns a sentence about the steps that have consent but are not in the plan, or "". They may be misspelled.
 func (p *Plan) unknownSteps(h Harm, consent Consent) string {
 	unknown := slices.DeleteFunc(slices.Clone(consent.OutageIn), func(id string) bool { return p.Step(id) != nil })
 	if h.Flag != AllowOutageFlag || len(unknown) == 0 {
@@ -109,7 +109,7 @@ func (p *Plan) unknownSteps(h Harm, consent Consent) string {
 	return fmt.Sprintf("The plan has no step called %s; %s takes whole names. ", words.List(unknown), h.Flag)
 }
 
-// RefusalWithout is a *RefusedError if anything blocks the plan, or it needs more consent. It gives all the reasons at once.
+// RefusalWithout returns a *RefusedError if anything blocks the plan or if it needs more consent. The error lists all reasons.
 func (p *Plan) RefusalWithout(consent Consent) error {
 	if blockers := slices.Concat(p.Blockers, p.missingConsent(consent)); len(blockers) > 0 {
 		return &RefusedError{blockers}

@@ -24,7 +24,7 @@ const (
 	NotStarted Status = "not-started"
 )
 
-// Result is what became of a step.
+// Result is the outcome of a step.
 type Result struct {
 	ID     string   `json:"id"`
 	Status Status   `json:"status"`
@@ -38,14 +38,14 @@ type Result struct {
 // Observer follows a run. Its methods are called from several goroutines.
 type Observer interface {
 	Started(step *Step)
-	// Progress has an empty step for what belongs to the run as a whole.
+	// Progress gets an empty step for a message about the whole run.
 	Progress(step, message string)
 	Ended(step *Step, err error)
 }
 
-// Executor is the only thing that writes.
+// Executor runs plans. Nothing else writes to a cluster.
 type Executor struct {
-	// Client is nil while the cluster does not answer, and all steps are OnManagement or call only a cloud.
+	// Client is nil while the cluster is not reachable. Each step must then be OnManagement or call only a cloud.
 	Client *cluster.Client
 	// Management may be nil.
 	Management *Management
@@ -59,8 +59,8 @@ type Executor struct {
 	Timeout time.Duration
 }
 
-// Execute carries out an approved plan. Under the lock it calls replan, and
-// stops unless that gives the same plan. An empty or refused plan writes nothing.
+// Execute runs an approved plan. Under the lock it calls replan, and stops unless that returns the same plan.
+// An empty or refused plan writes nothing.
 func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(context.Context) (*Plan, error)) ([]*Result, error) {
 	if err := e.preflight(ctx, approved); err != nil || len(approved.Steps) == 0 {
 		return nil, err
@@ -80,7 +80,7 @@ func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(cont
 		if err := approved.CheckUnchanged(now); err != nil {
 			return err
 		}
-		// Hosts are not asked a second time.
+		// replan does not inspect hosts again, so the failures that the first inspection found are copied.
 		for _, step := range approved.Steps {
 			if step.failure != nil {
 				now.Fail(step.ID, step.failure)
@@ -95,7 +95,7 @@ func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(cont
 	return results, err
 }
 
-// preflight tests all that can be tested before the first write.
+// preflight checks everything that can be checked before the first write.
 func (e *Executor) preflight(ctx context.Context, p *Plan) error {
 	if !p.assessed && slices.ContainsFunc(p.Steps, func(step *Step) bool { return step.Does != nil }) {
 		return errors.New("nothing was changed, because the plan's impact was not worked out; this is a bug in dormer")
@@ -106,8 +106,8 @@ func (e *Executor) preflight(ctx context.Context, p *Plan) error {
 	return e.requireAccess(ctx, p)
 }
 
-// runAll starts each step once those it needs are done. After a failure it
-// starts no more, unless the failed step is Isolated, and lets those under way finish.
+// runAll starts each step once the steps that it needs are done.
+// After a failure it starts no more, unless the failed step is Isolated, and lets the running steps finish.
 func (e *Executor) runAll(ctx context.Context, ledger *Ledger, p *Plan) ([]*Result, error) {
 	results := make([]*Result, len(p.Steps))
 	byID := map[string]*Result{}

@@ -12,10 +12,10 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// Effect is the worst that a step does.
+// Effect is the most severe thing that a step does.
 type Effect string
 
-// A planner says whether a step adds, changes or deletes things. Only Weigh finds that it restarts pods or causes an outage.
+// A planner says whether a step adds, changes or deletes things. Only AssessImpact sets Restarts and Outage.
 const (
 	Adds     Effect = "adds"
 	Changes  Effect = "changes"
@@ -27,17 +27,17 @@ const (
 // severity orders the effects on workloads.
 var severity = map[Effect]int{Restarts: 1, Outage: 2}
 
-// Impact is a step's effect, and who feels it.
+// Impact is a step's effect and the workloads that it affects.
 type Impact struct {
 	Effect Effect `json:"effect"`
-	// Pods counts those that the step ends.
+	// Pods is the number of pods that the step terminates.
 	Pods      int               `json:"pods,omitempty"`
 	Workloads []impact.Workload `json:"workloads,omitempty"`
 	// Consent lists the flags without which the step is refused.
 	Consent []string `json:"consent,omitempty"`
 }
 
-// On is what the step does to a workload. It is zero for one that does not feel the step.
+// On returns what the step does to a workload. The result is zero for a workload that is not affected.
 func (i Impact) On(workload cluster.Ref) impact.Workload { return i.on(impact.ObjectOf(workload)) }
 
 func (i Impact) on(workload impact.Object) impact.Workload {
@@ -47,7 +47,7 @@ func (i Impact) on(workload impact.Object) impact.Workload {
 	return impact.Workload{}
 }
 
-// Forecast is what the steps so far would do, followed by one more step with these operations.
+// Forecast predicts the impact of one more step with these operations, after the steps that the plan has so far.
 func (p *Plan) Forecast(s *snapshot.Snapshot, next ...impact.Operation) []impact.Workload {
 	return impact.Assess(s, append(p.operations(), next)...).Steps[len(p.Steps)]
 }
@@ -60,7 +60,8 @@ func (p *Plan) operations() [][]impact.Operation {
 	return all
 }
 
-// AssessImpact completes each step's Impact from what it does, and blocks a drain that could never end. Call it once, when the steps are final.
+// AssessImpact completes each step's Impact from its operations, and blocks a drain that could never finish.
+// Call it once, when the steps are final.
 func (p *Plan) AssessImpact(s *snapshot.Snapshot) {
 	forecast := impact.Assess(s, p.operations()...)
 	blocked := map[impact.Object]bool{}
@@ -121,14 +122,14 @@ func (s *Step) setImpact(workloads []impact.Workload) {
 	}
 }
 
-// worseThan says how the impact exceeds one that was approved, or is empty. Pods come and go, so a milder one is no difference.
+// worseThan says how the impact exceeds the approved one, or returns "". A milder impact is accepted, because pods come and go.
 func (i Impact) worseThan(approved Impact) string {
 	if severity[i.Effect] > severity[approved.Effect] || (i.Effect == Deletes) != (approved.Effect == Deletes) {
 		return fmt.Sprintf("its impact was %q and is now %q", approved.Effect, i.Effect)
 	}
 	for _, w := range i.Workloads {
 		for _, h := range Harms {
-			// A plan of the first release names no workloads, and labels the whole step.
+			// A plan that the first release saved names no workloads, so its label covers the whole step.
 			labelled := h.Flag == AllowOutageFlag && approved.Effect == Outage && approved.Workloads == nil
 			if h.Reason(w) != "" && h.Reason(approved.on(w.Object)) == "" && !labelled {
 				return fmt.Sprintf("it now needs %s for %s: %s", h.Flag, w.Object, h.Reason(w))

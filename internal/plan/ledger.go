@@ -32,10 +32,10 @@ type Entry struct {
 	Edit cluster.Edit `json:"edit"`
 }
 
-// ExternalChange is a change that is no edit of one field, such as one in a cloud account.
+// ExternalChange is a change that is not an edit of one field, such as a change in a cloud account.
 type ExternalChange struct {
 	Step string `json:"step"`
-	// Object says what was changed, and Before and After hold what its platform needs to reverse that.
+	// Object says what was changed. Before and After contain what the platform needs to reverse the change.
 	Object string `json:"object"`
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
@@ -49,11 +49,11 @@ type State struct {
 	External []ExternalChange `json:"outside,omitempty"`
 	// Unfinished lists steps that must run again whatever the cluster shows.
 	Unfinished []string `json:"unfinished,omitempty"`
-	// Resets lists the machines whose reset was begun and never succeeded.
+	// Resets lists the machines whose reset was started and has not succeeded.
 	Resets []Reset `json:"resets,omitempty"`
 }
 
-// ReadState reads the ledger. A cluster without one has an empty Record.
+// ReadState reads the ledger. A cluster without a ledger has an empty State.
 func ReadState(ctx context.Context, client *cluster.Client) (State, error) {
 	_, state, err := systemLedger(client).read(ctx)
 	return state, err
@@ -99,7 +99,7 @@ func (r State) Notes() []string {
 	return notes
 }
 
-// IsUnfinished reports whether a step was begun or owed, and never succeeded.
+// IsUnfinished reports whether a step was started or scheduled, and has not succeeded.
 func (r State) IsUnfinished(step string) bool { return slices.Contains(r.Unfinished, step) }
 
 // UnfinishedSubjects returns the subjects of the unfinished steps of a kind. The ledger stores only IDs, so this reverses StepKind.ID.
@@ -113,7 +113,7 @@ func (r State) UnfinishedSubjects(kind StepKind) []string {
 	return subjects
 }
 
-// EditOf finds the edit that a step entered.
+// EditOf returns the edit that a step recorded.
 func (r State) EditOf(step string) (cluster.Edit, bool) {
 	if i := r.index(step); i >= 0 {
 		return r.Entries[i].Edit, true
@@ -121,7 +121,7 @@ func (r State) EditOf(step string) (cluster.Edit, bool) {
 	return cluster.Edit{}, false
 }
 
-// ExternalChangeOf finds the outside change that a step entered.
+// ExternalChangeOf returns the external change that a step recorded.
 func (r State) ExternalChangeOf(step string) (ExternalChange, bool) {
 	if i := slices.IndexFunc(r.External, func(o ExternalChange) bool { return o.Step == step }); i >= 0 {
 		return r.External[i], true
@@ -133,14 +133,14 @@ func (r State) index(step string) int {
 	return slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Step == step })
 }
 
-// Ledger writes the Record. Only the holder of the lock may.
+// Ledger writes the State to the cluster. Only the holder of the lock may use it.
 type Ledger struct {
 	client *cluster.Client
 	ref    cluster.Ref
 	mutex  sync.Mutex
 }
 
-// Record records an edit before it is made, and its step as unfinished.
+// Record stores an edit before it is made, and marks its step as unfinished.
 func (l *Ledger) Record(ctx context.Context, step string, edit cluster.Edit) error {
 	return l.update(ctx, func(r *State) {
 		if i := r.index(step); i >= 0 {
@@ -152,7 +152,7 @@ func (l *Ledger) Record(ctx context.Context, step string, edit cluster.Edit) err
 	})
 }
 
-// RecordExternal records a change before it is made. A step that entered one before keeps its first Before.
+// RecordExternal stores a change before it is made. If the step has recorded one already, the first Before is kept.
 func (l *Ledger) RecordExternal(ctx context.Context, change ExternalChange) error {
 	return l.update(ctx, func(r *State) {
 		if i := slices.IndexFunc(r.External, func(o ExternalChange) bool { return o.Step == change.Step }); i >= 0 {
@@ -180,7 +180,7 @@ func (l *Ledger) Begin(ctx context.Context, steps ...string) error {
 	return l.update(ctx, func(r *State) { r.Unfinished = append(r.Unfinished, steps...) })
 }
 
-// Finish takes steps off the list of unfinished ones.
+// Finish removes steps from the list of unfinished ones.
 func (l *Ledger) Finish(ctx context.Context, steps ...string) error {
 	return l.update(ctx, func(r *State) { r.finish(steps) })
 }
@@ -189,15 +189,15 @@ func (r *State) finish(steps []string) {
 	r.Unfinished = slices.DeleteFunc(r.Unfinished, func(step string) bool { return slices.Contains(steps, step) })
 }
 
-// update writes only a real change, and leaves no empty ledger behind.
+// update writes the ledger only if it changes, and deletes it once it is empty.
 func (l *Ledger) update(ctx context.Context, change func(*State)) error {
 	if l.client == nil {
-		// A cluster that is being made or deleted holds no ledger, and the cloud shows all that is done to it.
+		// A cluster that is being created or deleted has no ledger. The cloud's own state shows what has been done.
 		return nil
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	// Either is the answer to a write that was sent twice. Each change can be made twice.
+	// A write that was sent twice returns one of these errors. Retrying is safe, because each change is idempotent.
 	isRetriable := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	return retry.OnError(retry.DefaultRetry, isRetriable, func() error { return l.rewrite(ctx, change) })
 }

@@ -21,7 +21,7 @@ import (
 const (
 	leaseDuration = 30 * time.Second
 	renewInterval = 3 * time.Second
-	// renewDeadline ends a run before anyone else may take its Lease.
+	// renewDeadline stops a run that cannot renew its Lease before another run may take the Lease over.
 	renewDeadline = 20 * time.Second
 	// clockSkew is how far two machines' clocks are trusted to agree.
 	clockSkew = 5 * time.Minute
@@ -30,7 +30,7 @@ const (
 // LockRef is the Lease that one writing run at a time holds.
 var LockRef = cluster.Leases.Named(metav1.NamespaceSystem, "dormer-lock")
 
-// ErrLockLost cancels a run that can no longer show that it is the only one.
+// ErrLockLost cancels a run that has lost the lock, since another run may now be writing.
 var ErrLockLost = errors.New("was lost, so this run stopped; run the command again to carry on")
 
 type lock struct {
@@ -44,7 +44,7 @@ type lock struct {
 func holdLock(ctx context.Context, client *cluster.Client, ref cluster.Ref, say func(string), work func(context.Context) error) error {
 	machine, _ := os.Hostname()
 	l := lock{client, ref, client.CoordinationV1().Leases(ref.Namespace), fmt.Sprintf("%s, process %d (%s)", machine, os.Getpid(), rand.String(5))}
-	// Also after a failed acquire: its write may have landed.
+	// The lock is released even if acquire fails, because its write may have reached the server.
 	defer l.release(ctx)
 	if err := l.acquire(ctx, say); err != nil {
 		return err
@@ -70,8 +70,7 @@ func (l lock) spec() coordinationv1.LeaseSpec {
 	}
 }
 
-// acquire takes over a Lease that it has watched stand still for its duration,
-// which needs no agreement between clocks.
+// acquire takes the lock. It takes over a Lease that has not changed for leaseDuration, so the machines' clocks need not agree.
 func (l lock) acquire(ctx context.Context, say func(string)) error {
 	var first *coordinationv1.Lease
 	start := time.Now()
@@ -86,7 +85,7 @@ func (l lock) acquire(ctx context.Context, say func(string)) error {
 			_, err = l.leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: meta, Spec: l.spec()}, metav1.CreateOptions{})
 		case err != nil:
 		case holderOf(lease) == l.holder:
-			// The write landed, and its answer was lost.
+			// An earlier write succeeded, but its response was lost.
 		case lease.ResourceVersion != first.ResourceVersion:
 			return wait.Done, fmt.Errorf("nothing was changed, because another dormer is at work on this cluster: %s holds %s", holderOf(lease), l.ref)
 		case time.Since(start) > leaseDuration || lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > clockSkew:
@@ -130,7 +129,7 @@ func (l lock) renew(ctx context.Context) error {
 	return nil
 }
 
-// release does its best: a Lease left behind expires.
+// release ignores errors, because a Lease that is left behind expires.
 func (l lock) release(ctx context.Context) {
 	ctx, cancel := cluster.CleanupContext(ctx)
 	defer cancel()

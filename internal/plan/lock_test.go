@@ -23,14 +23,14 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// leaseServer is an API server for one Lease. It is a transport, since time stands still under synctest while a socket is read.
+// leaseServer is an API server for one Lease. It is a transport, because synctest's clock does not advance while a socket is read.
 type leaseServer struct {
 	mutex  sync.Mutex
 	lease  *coordinationv1.Lease
 	writes []time.Time
 	// The server answers nothing from awayFrom until awayUntil.
 	awayFrom, awayUntil time.Time
-	// refusesUpdates is a server that answers at once, as one does when the user has lost the right.
+	// refusesUpdates makes the server return Forbidden at once, as it does when the user has lost the permission.
 	refusesUpdates bool
 }
 

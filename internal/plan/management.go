@@ -8,8 +8,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// Management is the cluster that holds the objects from which another is made.
-// Work on those has a ledger and a lock of its own, beside them.
+// Management is a Cluster API management cluster. Work on its objects uses a separate ledger and lock, in the namespace of those objects.
 type Management struct {
 	Client *cluster.Client
 
@@ -17,7 +16,7 @@ type Management struct {
 	lock   cluster.Ref
 }
 
-// NewManagement is the Management of the cluster that the object of that name describes.
+// NewManagement returns the Management for the workload cluster whose Cluster object has that namespace and name.
 func NewManagement(client *cluster.Client, namespace, name string) *Management {
 	return &Management{
 		Client: client, lock: cluster.Leases.Named(namespace, LockRef.Name+"-"+name),
@@ -30,7 +29,7 @@ func IsLedger(ref cluster.Ref) bool {
 	return ref.Type == LedgerRef.Type && strings.HasPrefix(ref.Name, LedgerRef.Name)
 }
 
-// ReadState reads its ledger.
+// ReadState reads the ledger in the management cluster.
 func (m *Management) ReadState(ctx context.Context) (State, error) {
 	_, state, err := m.ledger.read(ctx)
 	return state, err
@@ -40,7 +39,7 @@ func lockAndLedgerAccess(lock, ledger cluster.Ref) []cluster.Access {
 	return slices.Concat(lock.Access("get", "create", "update", "delete"), ledger.Access("get", "create", "update", "delete"))
 }
 
-// requireAccess asks each cluster about the steps that run on it.
+// requireAccess checks the user's permissions in each cluster, for the steps that run on it.
 func (e *Executor) requireAccess(ctx context.Context, p *Plan) error {
 	own, management := lockAndLedgerAccess(LockRef, LedgerRef), []cluster.Access(nil)
 	for _, step := range p.Steps {
@@ -61,7 +60,7 @@ func (e *Executor) requireAccess(ctx context.Context, p *Plan) error {
 	return e.Client.Require(ctx, own)
 }
 
-// withLocks runs work under the lock of each cluster there is, the management cluster's first.
+// withLocks runs work under the lock of each cluster that exists. It takes the management cluster's lock first.
 func (e *Executor) withLocks(ctx context.Context, work func(context.Context) error) error {
 	inner := work
 	if e.Client != nil {

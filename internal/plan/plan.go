@@ -1,5 +1,4 @@
-// Package plan holds steps, the executor that carries them out, the ledger and
-// the lock. It knows no platform.
+// Package plan defines steps, the executor that runs them, the ledger and the lock. It does not depend on any platform.
 package plan
 
 import (
@@ -15,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/impact"
 )
 
-// Change is a thing before and after a step, as text. Either side may be empty.
+// Change shows an object or a field before and after a step, as text. Either side may be empty.
 type Change struct {
 	Object string `json:"object"`
 	Before string `json:"before,omitempty"`
@@ -26,11 +25,11 @@ type Change struct {
 type Input struct {
 	Name  string `json:"name"`
 	Value string `json:"value,omitempty"`
-	// From is the step whose output of the same name gives the value.
+	// From is the ID of an earlier step. That step's output of the same name is the value.
 	From string `json:"from,omitempty"`
 }
 
-// DisplayValue is the value, or when it will be known.
+// DisplayValue returns the value, or says after which step it will be known.
 func (i Input) DisplayValue() string {
 	if i.From != "" {
 		return "(known after " + i.From + ")"
@@ -38,8 +37,7 @@ func (i Input) DisplayValue() string {
 	return i.Value
 }
 
-// Action is the work of a step. It returns when the effect shows, and is safe
-// to run again after it was cut off anywhere.
+// Action is the work of a step. It returns once its effect is visible, and it is safe to run again after an interruption at any point.
 type Action interface {
 	Do(ctx context.Context, run *Run) error
 }
@@ -59,7 +57,7 @@ const (
 	Untracked Tracking = iota
 	// WhileRunning steps are listed from their start until they succeed.
 	WhileRunning
-	// UntilDone steps are listed from the start of the run, even one that stops short of them.
+	// UntilDone steps are listed from the start of the run until they succeed, even if the run stops before it reaches them.
 	UntilDone
 )
 
@@ -94,16 +92,16 @@ type Step struct {
 	// OnManagement marks a step whose client, ledger and access are the management cluster's.
 	OnManagement bool `json:"onManagement,omitempty"`
 
-	// WorkloadAccess is what such a step needs in the cluster itself too.
+	// WorkloadAccess lists the permissions that an OnManagement step also needs in the workload cluster.
 	WorkloadAccess []cluster.Access `json:"-"`
 
 	// Isolated marks a step whose failure stops only the steps that need it. The run still fails.
 	Isolated bool `json:"-"`
 
-	// Housekeeping marks a step that gives a new node nothing that it needs, such as one that only records or revokes.
+	// Housekeeping marks a step that new nodes do not depend on, such as one that only records or revokes something.
 	Housekeeping bool `json:"-"`
 
-	// Does lists what the step does to nodes and pods, from which Weigh works out its Impact.
+	// Does lists what the step does to nodes and pods. AssessImpact computes Impact from it.
 	Does []impact.Operation `json:"-"`
 
 	// OnHost marks a step that logs in to a machine.
@@ -112,29 +110,29 @@ type Step struct {
 	Tracking Tracking         `json:"-"`
 	Action   Action           `json:"-"`
 
-	// failure is the cause that Forgo was given.
+	// failure is the error that Plan.Fail was given.
 	failure error
 }
 
-// Blocker is a reason why a plan cannot be carried out.
+// Blocker is a reason why a plan cannot be applied.
 type Blocker struct {
 	Problem string `json:"problem"`
 	Fix     string `json:"fix"`
-	// Owned marks a blocker that an owned Patch lifts.
+	// Owned marks a blocker that goes away once the tool that owns a field or an object has applied the exported change.
 	Owned bool `json:"-"`
 }
 
-// Patch is a change to someone else's object, for those who apply it themselves.
+// Patch is a change to someone else's object, for users who apply changes themselves.
 type Patch struct {
 	Edit         cluster.Edit
 	Instructions string
 	// Owned marks a field that must be changed through the tool that owns it.
 	Owned bool
-	// Last marks a change that must wait for dormer's objects.
+	// Last marks a change that must be applied after dormer's objects.
 	Last bool
 }
 
-// Files is one cluster's side of the work.
+// Files contains the objects and patches that an export writes for one cluster.
 type Files struct {
 	Objects []*cluster.Object
 	Patches []Patch
@@ -142,31 +140,30 @@ type Files struct {
 	Next string
 }
 
-// Plan is all the work that is left, each step after those it needs.
+// Plan is all the work that is left. Each step comes after the steps that it needs.
 type Plan struct {
 	Steps    []*Step
 	Notes    []string
 	Blockers []Blocker
-	// Versions holds what was resolved at planning, by component.
+	// Versions maps each component to the version that planning resolved.
 	Versions map[string]string
-	// RemovedNodes holds the UID of each Node that the steps remove, by its name. Weigh fills it.
+	// RemovedNodes maps the name of each Node that the steps remove to its UID. AssessImpact sets it.
 	RemovedNodes map[string]types.UID
 
-	// Objects and Patches are the cluster's side of the work as files. Objects
-	// includes those that exist already.
+	// Objects and Patches are what an export writes for the workload cluster. Objects includes those that already exist.
 	Objects []*cluster.Object
 	Patches []Patch
-	// Cautions is what to know before creating Objects by hand.
+	// Cautions are warnings for a user who creates Objects by hand.
 	Cautions []string
-	// Next says what comes after Objects and Patches, where that is not the joining of hosts.
+	// Next says what to do after Objects and Patches. If it is empty, the next thing is to join the hosts.
 	Next string
-	// Management is the same for the management cluster, where there is one. It comes last.
+	// Management is what an export writes for the management cluster, or nil. The user applies it last.
 	Management *Files
 
 	// InspectsHosts is set if hosts must be inspected although no step logs in to them.
 	InspectsHosts bool
 
-	// WorkloadClient is set by a Stage whose cluster did not answer when the run began.
+	// WorkloadClient is set by a Stage whose cluster was not reachable when the run began.
 	WorkloadClient *cluster.Client
 
 	postponed []*Step
@@ -177,7 +174,7 @@ type Plan struct {
 // New returns an empty plan.
 func New() *Plan { return &Plan{Versions: map[string]string{}} }
 
-// Add appends a step that needs only what it names.
+// Add appends a step that waits only for the steps in its Needs.
 func (p *Plan) Add(step *Step) { p.Steps = append(p.Steps, step) }
 
 // Then appends a step that comes after all steps so far.
@@ -193,7 +190,7 @@ func (p *Plan) Fail(id string, cause error) {
 	step.Action = ActionFunc(func(context.Context, *Run) error { return cause })
 }
 
-// Satisfied names steps that are done unless they are added, so that Until takes them for no mistake.
+// Satisfied names steps that count as done unless they are in the plan, so that Until accepts their IDs.
 func (p *Plan) Satisfied(ids ...string) { p.satisfied = append(p.satisfied, ids...) }
 
 // Note tells the user something that needs no step.
@@ -210,7 +207,7 @@ func (p *Plan) Block(problem, fix string) {
 	}
 }
 
-// RequireOwnerChange refuses the plan until a field's owner has made the edit.
+// RequireOwnerChange blocks the plan until the tool that owns a field has made the edit.
 func (p *Plan) RequireOwnerChange(edit cluster.Edit, problem, instructions string) {
 	p.Patches = append(p.Patches, Patch{Edit: edit, Instructions: instructions, Owned: true})
 	p.Blockers = append(p.Blockers, Blocker{Problem: problem, Fix: instructions, Owned: true})
@@ -229,7 +226,7 @@ func (p *Plan) HasStep(ids ...string) bool {
 	return slices.ContainsFunc(p.Steps, func(s *Step) bool { return slices.Contains(ids, s.ID) })
 }
 
-// IDs lists the steps with one of the effects, or all steps.
+// IDs lists the steps that have one of the effects. Without effects, it lists all steps.
 func (p *Plan) IDs(effects ...Effect) []string {
 	var ids []string
 	for _, step := range p.Steps {
@@ -251,7 +248,7 @@ func (p *Plan) Leaves() []string {
 	return slices.DeleteFunc(p.IDs(), func(id string) bool { return needed[id] })
 }
 
-// Until keeps one step and all that it needs.
+// Until keeps one step and the steps that it needs, and postpones the others.
 func (p *Plan) Until(id string) error {
 	if p.Step(id) == nil && !slices.Contains(p.satisfied, id) {
 		return fmt.Errorf("--until: there is no step %q; pending are: %s", id, cmp.Or(strings.Join(p.IDs(), ", "), "none"))
@@ -282,7 +279,7 @@ func (e *RefusedError) Error() string {
 	return text.String()
 }
 
-// Refusal is a *RefusedError if anything blocks the plan.
+// Refusal returns a *RefusedError if anything blocks the plan.
 func (p *Plan) Refusal() error {
 	if len(p.Blockers) > 0 {
 		return &RefusedError{p.Blockers}

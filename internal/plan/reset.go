@@ -6,8 +6,9 @@ import (
 	"slices"
 )
 
-// Reset is a machine that is still to be reset. It holds all that finds and identifies
-// the machine, since its Node and its entry in the file may be gone by the next try.
+// Reset is a machine that still has to be reset.
+// It contains everything needed to find and identify the machine, because its Node and its entry in the file may be gone by the next
+// attempt.
 type Reset struct {
 	// Host is the host's ID, or the node's name for a machine that joined by script.
 	Host string `json:"host"`
@@ -45,7 +46,7 @@ func (l *Ledger) BeginReset(ctx context.Context, reset Reset) error {
 	})
 }
 
-// EndReset deletes the record of a machine. In the same write, it takes steps off the list of unfinished ones.
+// EndReset deletes the record of a machine. In the same write, it removes steps from the list of unfinished ones.
 func (l *Ledger) EndReset(ctx context.Context, host string, steps ...string) error {
 	return l.update(ctx, func(r *State) {
 		r.Resets = slices.DeleteFunc(r.Resets, func(reset Reset) bool { return reset.Host == host })

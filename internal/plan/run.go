@@ -10,13 +10,13 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// Run is what an action has to work with.
+// Run gives an action its clients and its context in the plan.
 type Run struct {
 	Client *cluster.Client
 	Ledger *Ledger
 	Wait   wait.Waiter
 	Step   *Step
-	// Consent is for harm that has arisen since the plan was made.
+	// Consent is checked for harm that has arisen since the plan was made.
 	Consent Consent
 	// Evictions is held by a step while it decides on evictions and makes them.
 	Evictions *sync.Mutex
@@ -47,7 +47,7 @@ func (r *Run) Say(message string) { r.executor.Observer.Progress(r.Step.ID, mess
 // Note keeps a message for the summary at the end.
 func (r *Run) Note(note string) { r.result.Notes = append(r.result.Notes, note) }
 
-// Output hands a value to the steps that name this one in an Input.
+// Output passes a value to the steps that name this step in an Input.
 func (r *Run) Output(name, value string) { r.result.outputs[name] = value }
 
 // Inputs lists the values of the step's inputs of that name.
@@ -61,11 +61,11 @@ func (r *Run) Inputs(name string) []string {
 	return values
 }
 
-// Stage is work that can be planned only when it is reached, such as that on a
-// cluster which does not answer yet. If it restarts or deletes anything, the user is asked again.
+// Stage is work that can be planned only when the run reaches it, such as work on a cluster that does not exist yet.
+// If it restarts or deletes anything, the user is asked again.
 type Stage func(ctx context.Context, run *Run) (*Plan, error)
 
-// Do plans the stage and carries it out.
+// Do plans the stage and runs it.
 func (s Stage) Do(ctx context.Context, run *Run) error {
 	p, err := s(ctx, run)
 	if err != nil {

@@ -17,12 +17,13 @@ import (
 
 const (
 	savedKind = "Plan"
-	// A removal has a version of its own, so that a dormer that knows only the first does not take it for a plan to apply.
+	// A removal has its own version, so that an older dormer does not mistake it for a plan to apply.
 	applyVersion   = 1
 	removalVersion = 2
 
 	maxSavedSize = 16 * bounded.MiB
-	// maxSavedObjects is more than a real plan of that size has. Empty objects take a hundred times their size in memory.
+	// maxSavedObjects is more than a real plan of that size has.
+	// It limits memory, since an empty object grows a hundredfold when it is decoded.
 	maxSavedObjects = 1 << 19
 )
 
@@ -36,7 +37,7 @@ type Options struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// Removal is what `remove` was asked to take out. It holds no consent, which is given when the plan is carried out.
+// Removal is what `remove` was asked to remove. It contains no consent, which the user gives when running the plan.
 type Removal struct {
 	Hosts   []string `json:"hosts,omitempty"`
 	Pools   []string `json:"pools,omitempty"`
@@ -48,20 +49,19 @@ type Removal struct {
 	// ClusterUID is the UID of kube-system in a cluster to delete, if it answered. A rebuilt cluster has the same name and ARN.
 	ClusterUID string `json:"clusterUID,omitempty"`
 
-	// These name the cluster where the command line did, since `remove` needs no configuration.
+	// These fields name the cluster if the command line did, since `remove` needs no configuration.
 	EKSCluster   string `json:"eksCluster,omitempty"`
 	Region       string `json:"region,omitempty"`
 	AzureCluster string `json:"azureCluster,omitempty"`
 }
 
-// Saved is a plan as a file. It holds no action: carrying it out plans again from
-// Config, and goes on only if the result is the same.
+// Saved is a plan as a file. It contains no actions: dormer plans again from Config, and continues only if the result is the same.
 type Saved struct {
 	Kind      string `json:"kind"`
 	Version   int    `json:"version"`
 	ClusterID string `json:"clusterID"`
 
-	// These are only shown, and older files lack them.
+	// These fields are only displayed, and older files lack them.
 	Server     string    `json:"server,omitempty"`
 	Kubernetes string    `json:"kubernetes,omitempty"`
 	SavedAt    time.Time `json:"savedAt,omitzero"`
@@ -75,11 +75,11 @@ type Saved struct {
 	Options  Options           `json:"options"`
 	Versions map[string]string `json:"versions"`
 	Steps    []*Step           `json:"steps"`
-	// RemovedNodes is that of Plan. Older files lack it.
+	// RemovedNodes is Plan.RemovedNodes. Older files lack it.
 	RemovedNodes map[string]types.UID `json:"leaving,omitempty"`
 }
 
-// Save gives the file of a plan. about says what it was planned from, and for which cluster.
+// Save encodes the plan as a file. about says what it was planned from, and for which cluster.
 func (p *Plan) Save(about Saved) ([]byte, error) {
 	about.Kind, about.Version = savedKind, about.formatVersion()
 	about.Versions, about.Steps, about.Notes, about.Later = p.Versions, append([]*Step{}, p.Steps...), p.Notes, p.Postponed()
@@ -95,7 +95,7 @@ func (s *Saved) formatVersion() int {
 	return applyVersion
 }
 
-// ReadSaved reads what Save gave. name is used in errors.
+// ReadSaved reads a file that Save encoded. name is used in errors.
 func ReadSaved(name string, file io.Reader) (*Saved, error) {
 	// Windows PowerShell re-encodes what passes through it.
 	text := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
@@ -130,7 +130,7 @@ func (s *Saved) isComplete() bool {
 		!slices.ContainsFunc(s.Steps, func(step *Step) bool { return step == nil || step.ID == "" })
 }
 
-// Plan is the saved plan in a form that can be shown and compared, but not carried out.
+// Plan returns the saved plan in a form that can be shown and compared, but not run.
 func (s *Saved) Plan() *Plan {
 	return &Plan{Steps: s.Steps, Versions: s.Versions, RemovedNodes: s.RemovedNodes, Notes: s.Notes}
 }

@@ -21,7 +21,7 @@ const InstalledAnnotation = "dormer.dev/installed"
 
 const installedFormat = "v1"
 
-// Difference is a program of a node that is behind.
+// Difference is a program on a node whose version differs from the one that dormer would install.
 type Difference struct {
 	Program string `json:"program"`
 	Current string `json:"has"`
@@ -32,12 +32,12 @@ func (l Difference) String() string {
 	return fmt.Sprintf("%s %s to %s", l.Program, l.Current, l.Desired)
 }
 
-// versionAndDigest tells two files apart, also where the configuration names another under the pinned version.
+// versionAndDigest identifies a download. The digest is needed because the configuration can name another file for the same version.
 func versionAndDigest(download windows.Download) string {
 	return fmt.Sprintf("%s@%.12s", download.Version, download.SHA256)
 }
 
-// Installed is the value of installedAnnotation for a host with these downloads. Those that follow the cluster's version are left out.
+// Installed returns the value of InstalledAnnotation for a host with these downloads. It omits those that follow the cluster's version.
 func Installed(downloads []windows.Download) string {
 	items := []string{installedFormat}
 	for _, download := range downloads {
@@ -65,13 +65,14 @@ func installedOn(node *corev1.Node) map[string]string {
 	return installed
 }
 
-// Behind lists what a node has that is older than it could be. Only a host that dormer installed lags in more than its kubelet.
+// Behind lists a node's programs that are older than those that dormer would install.
+// It compares only the kubelet, unless dormer installed the host.
 func Behind(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) []Difference {
 	behind, _ := compare(s, c, node)
 	return behind
 }
 
-// Ahead lists what a node has that is newer than what dormer would install.
+// Ahead lists a node's programs that are newer than those that dormer would install.
 func Ahead(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) []Difference {
 	_, ahead := compare(s, c, node)
 	return ahead

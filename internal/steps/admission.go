@@ -15,11 +15,10 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-// CheckAdmission returns an action for step that fails unless the API server would take a new pod of the DaemonSet,
-// and goes on with next, which may be nil.
-// Its running pods prove nothing, since a policy or a quota may be younger than they are.
+// CheckAdmission returns an action for step that fails unless the API server would admit a new pod of the DaemonSet.
+// It then runs next, which may be nil. Running pods do not show this, because a policy or a quota may be newer than they are.
 func (in Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan.Action) plan.Action {
-	// A policy may judge the user otherwise than the controller, so there must be a way past.
+	// A policy may refuse the user although it would admit the controller, so the user must be able to skip this check.
 	if in.NoVerify {
 		return next
 	}
@@ -31,7 +30,7 @@ func (in Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan
 	}}
 	return plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 		_, err := run.Client.CoreV1().Pods(set.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		// The old pod makes room in a quota that is merely full.
+		// A quota that is exactly full is no problem, because deleting the old pod makes room.
 		if err != nil && (!cluster.LacksQuota(err) || isOverQuota(err.Error())) {
 			return fmt.Errorf("the pods of %s were not restarted, because new ones would be refused (--no-verify goes on without this trial): %w", kind.Named(set.Namespace, set.Name), err)
 		}
@@ -44,7 +43,7 @@ func (in Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan
 
 var quotaUse = regexp.MustCompile(`used: (\S+), limited: (\S+)`)
 
-// isOverQuota reads in a quota's refusal whether more is in use than it allows, so that not all pods would come back.
+// isOverQuota reports whether a quota error shows more in use than is allowed. In that case, not all pods would come back.
 func isOverQuota(refusal string) bool {
 	match := quotaUse.FindStringSubmatch(refusal)
 	if match == nil {

@@ -1,5 +1,5 @@
-// Package steps builds the steps that every platform needs: creating dormer's
-// objects, editing other people's, taking nodes out, and verifying.
+// Package steps builds the steps that every platform needs: creating and deleting dormer's objects, patching other people's objects, and
+// verifying nodes.
 package steps
 
 import (
@@ -18,7 +18,7 @@ import (
 // RestartFlag asks for the restarts on Windows nodes that would otherwise wait.
 const RestartFlag = "--restart-services"
 
-// Input is what planners decide from.
+// Input is everything that a planner decides from.
 type Input struct {
 	Snapshot *snapshot.Snapshot
 	Config   *config.Config
@@ -26,7 +26,7 @@ type Input struct {
 	Owners   ownership.Owners
 	// Locked is set if dormer's Lease exists, held or left behind.
 	Locked bool
-	// RestartServices is set by RestartFlag. Without it, a restart that no change of the file asks for only gets a note.
+	// RestartServices is set by RestartFlag. Without it, a restart that the file's changes do not require gets only a note.
 	RestartServices bool
 	// SyncedPoolLabel, if set, marks the pools' nodes that the platform adds without config.PoolLabel.
 	SyncedPoolLabel string
@@ -34,7 +34,7 @@ type Input struct {
 	// Prober is for actions, not for planners.
 	Prober   *verify.Prober
 	NoVerify bool
-	// Verified receives the matrix of each verification.
+	// Verified receives the result of each verification.
 	Verified func(*verify.Result)
 }
 
@@ -43,7 +43,7 @@ func (in Input) NodesOf(pool string) []*corev1.Node {
 	return ownership.NodesOf(in.Snapshot, pool)
 }
 
-// TargetNodes lists the pools' nodes as they are and as new ones will register.
+// TargetNodes lists the pools' existing nodes, and their future nodes as they will register.
 func (in Input) TargetNodes() []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, pool := range in.Config.Pools {
@@ -70,7 +70,7 @@ func (in Input) CanProbe() bool {
 	return !in.NoVerify && len(NotReadyLinuxNodes(in.Snapshot)) < len(in.Snapshot.NodesOf(corev1.Linux))
 }
 
-// OwnNodes lists the nodes that joined through dormer, but for those of other files.
+// OwnNodes lists the nodes that joined through dormer, except those of other files.
 func (in Input) OwnNodes() []*corev1.Node {
 	return slices.DeleteFunc(ownership.PoolNodes(in.Snapshot), func(node *corev1.Node) bool { return in.Owners.BelongsToAnother(node.Labels[config.PoolLabel]) })
 }

@@ -17,14 +17,14 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// Ensure makes step the one that creates or updates objects of dormer's own,
-// and adds it to the plan unless they are as they should be. It leaves an object
-// that another tool has taken over, and a shared one that follows another file.
+// Ensure makes step create or update dormer's own objects, and adds it to the plan unless they are up to date.
+// It skips an object that another tool has adopted, and a shared object that follows another file.
 func (in Input) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object) {
 	in.EnsureDaemon(p, step, &impact.Restart{}, objects...)
 }
 
-// EnsureDaemon is Ensure with what a change of the DaemonSet among the objects does to its pods. restart is nil if they run on.
+// EnsureDaemon is Ensure for objects that include a DaemonSet.
+// restart says what a change does to its pods, and is nil if they keep running.
 func (in Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Restart, objects ...*cluster.Object) {
 	action := applyObjects{after: step.Action}
 	step.Impact.Effect = plan.Adds
@@ -63,7 +63,7 @@ func (in Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Rest
 	}
 }
 
-// isManagedByTool reports whether a tool has taken the object over, and says so if its copy is out of date.
+// isManagedByTool reports whether a tool has adopted the object. It adds a note if the tool's copy is out of date.
 func isManagedByTool(p *plan.Plan, live, desired *cluster.Object) bool {
 	tool, adopted := live.AdoptedBy()
 	if adopted && !live.HasContentOf(desired) {
@@ -120,8 +120,8 @@ func (a applyObjects) Do(ctx context.Context, run *plan.Run) error {
 	return a.after.Do(ctx, run)
 }
 
-// Delete makes step the one that deletes objects of dormer's own, last first,
-// and adds it to the plan if there are any. It leaves those that a tool would put back.
+// Delete makes step delete dormer's own objects in reverse order, and adds it to the plan if there are any.
+// It skips objects that a tool would create again.
 func Delete(p *plan.Plan, step *plan.Step, objects []*cluster.Object) {
 	objects = SkipManaged(p, objects)
 	slices.Reverse(objects)
@@ -178,7 +178,7 @@ func (objects deleteObjects) Do(ctx context.Context, run *plan.Run) error {
 	})
 }
 
-// DeleteNode is the step that deletes a Node.
+// DeleteNode returns the step that deletes a Node.
 func DeleteNode(node *corev1.Node, needs string) *plan.Step {
 	object := cluster.Wrap(cluster.Nodes, node)
 	return &plan.Step{

@@ -15,30 +15,29 @@ import (
 // RestoreStep is the kind of every step that reverses a change. Its subject is the ID of the step that made the change.
 const RestoreStep plan.StepKind = "restore"
 
-// ErrNotNeeded is how an Alteration's Before says that the effect is there already.
+// ErrNotNeeded is returned by ReversiblePatch.Before if the change already has effect.
 var ErrNotNeeded = errors.New("there is nothing to change")
 
-// ReversiblePatch is an edit of someone else's object, or its reversal, together
-// with the restart that gives it effect.
+// ReversiblePatch is an edit of someone else's object, or its reversal, together with the restart that makes it take effect.
 type ReversiblePatch struct {
 	// Entry names the edit in the ledger.
 	Entry string
-	// Edit is nil where the field's owner has made it, and only the restart is left.
+	// Edit is nil if the field's owner has made the edit, so that only the restart is left.
 	Edit    *cluster.Edit
 	Reverse bool
-	// Prober, if set, probes Linux before and after. If it fails after, the alteration is taken back.
+	// Prober, if set, probes Linux before and after the change. If the second probe fails, the change is rolled back.
 	Prober *verify.Prober
-	// Resumed is set where an earlier run was cut off, so that Linux may be broken just now.
+	// Resumed is set if an earlier run was interrupted, so that Linux may be broken at the moment.
 	Resumed bool
 	// Before runs ahead of the first write. It may be nil.
 	Before plan.Action
 	// Write, if set, makes or reverses the edit in place of a patch.
 	Write func(ctx context.Context, run *plan.Run, reverse bool) error
-	// Settle returns once the pods run with what the object now holds.
+	// Settle returns once the pods run with the object's new values.
 	Settle plan.Action
 }
 
-// Attach makes the alteration the action of step. live is the edited object as it was read, or nil.
+// Attach makes the patch the action of step. live is the edited object as it was read, or nil.
 func (a ReversiblePatch) Attach(step *plan.Step, live *cluster.Object) {
 	step.Action = a
 	if live != nil {
@@ -71,7 +70,7 @@ func displayValue(value json.RawMessage) string {
 	return cluster.YAML(value)
 }
 
-// Do carries out the alteration.
+// Do applies or reverses the patch.
 func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 	if !a.Resumed {
 		if err := a.probe(ctx, run, "before the change"); err != nil {
@@ -88,7 +87,7 @@ func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 	err := a.write(ctx, run, a.Reverse)
 	_, needsRollback := errors.AsType[*wait.TimeoutError](err)
 	if err == nil {
-		// A probe that cannot even be made counts too: a broken network makes webhooks refuse it.
+		// A probe that cannot be created also causes a rollback, because webhooks refuse it when the network is broken.
 		err, needsRollback = a.probe(ctx, run, "after the change"), true
 	}
 	switch {
@@ -106,7 +105,7 @@ func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 	return errors.Join(fmt.Errorf("the old values are back, because: %w", err), a.finish(ctx, run, !a.Reverse))
 }
 
-// write writes the ledger first, so that a run killed here is noticed.
+// write changes the object. It updates the ledger first, so that the next run notices an interruption.
 func (a ReversiblePatch) write(ctx context.Context, run *plan.Run, reverse bool) (err error) {
 	if a.Edit == nil || reverse {
 		err = run.Ledger.Begin(ctx, a.Entry)

@@ -16,7 +16,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// DeleteOwn adds the step that deletes the objects that dormer created, but for those to keep and those of other files.
+// DeleteOwn adds the step that deletes the objects that dormer created, except those that keep selects and those of other files.
 func (in Input) DeleteOwn(p *plan.Plan, keep func(*cluster.Object) bool) {
 	objects := slices.DeleteFunc(slices.Clone(in.Snapshot.Own), func(o *cluster.Object) bool {
 		others := !ownership.IsShared(o.Ref) && !in.Owners.Owns(o)
@@ -34,7 +34,7 @@ func ForeignNodes(s *snapshot.Snapshot) []*corev1.Node {
 	return slices.DeleteFunc(s.NodesOf(corev1.Windows), func(node *corev1.Node) bool { return node.Labels[config.PoolLabel] != "" })
 }
 
-// RefuseRestoreWithForeignNodes blocks a plan that would take from other Windows nodes what they need.
+// RefuseRestoreWithForeignNodes blocks --restore while the cluster has Windows nodes that dormer did not add, since they need the changes.
 func (in Input) RefuseRestoreWithForeignNodes(p *plan.Plan) {
 	if foreign := ForeignNodes(in.Snapshot); len(foreign) > 0 {
 		p.Block(fmt.Sprintf("dormer did not add %s, and what --restore reverses is needed while any Windows node stays.", words.List(snapshot.Names(foreign))),
@@ -42,8 +42,8 @@ func (in Input) RefuseRestoreWithForeignNodes(p *plan.Plan) {
 	}
 }
 
-// CleanUp ends the plan that removes everything: it deletes what killed runs
-// may have left, and lists what stays. also is the platform's share, and may be nil.
+// CleanUp ends a plan that removes everything. It deletes what interrupted runs may have left, and notes the changes that stay.
+// platformCleanup may be nil.
 func (in Input) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, platformCleanup plan.ActionFunc) {
 	if restore {
 		in.requireLedger(p)

@@ -10,7 +10,7 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-// RequireRecord refuses --restore if dormer has changed someone else's object, and the ledger has lost the old value. object may be nil.
+// RequireRecord refuses --restore if dormer has changed someone else's object and the ledger has lost the old value. object may be nil.
 func (in Input) RequireRecord(p *plan.Plan, object *cluster.Object) {
 	if object == nil || object.IsOwn() || !wasEdited(object.Meta.ManagedFields) {
 		return
@@ -22,14 +22,14 @@ func (in Input) RequireRecord(p *plan.Plan, object *cluster.Object) {
 	}
 }
 
-// wasEdited relies on Undo, which takes dormer out of managedFields.
+// wasEdited reports whether an edit by dormer is still in place. It relies on Undo, which removes dormer from managedFields.
 func wasEdited(entries []metav1.ManagedFieldsEntry) bool {
 	return slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == cluster.Manager && entry.Operation == metav1.ManagedFieldsOperationUpdate
 	})
 }
 
-// requireLedger is RequireRecord for the pins. It also speaks up for an empty ledger, since a change in a cloud account leaves no other trace.
+// requireLedger calls RequireRecord for the pins. It also notes an empty ledger, since a change in a cloud account leaves no other trace.
 func (in Input) requireLedger(p *plan.Plan) {
 	for i := range in.Snapshot.DaemonSets {
 		if set := &in.Snapshot.DaemonSets[i]; wasEdited(set.ManagedFields) {

@@ -16,14 +16,14 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// stallTime is how long a rollout must not move before it counts as having gone as far as it can.
+// stallTime is how long a rollout must make no progress before it counts as stalled.
 const stallTime = 20 * time.Second
 
 // Rollout waits for a DaemonSet's controller to act on its template.
 type Rollout struct {
 	daemonSet cluster.Ref
-	// unready counts the pods that were not ready before. They may never be, and
-	// may hold up the rest, through no fault of the change.
+	// unready counts the pods that were not ready before the change.
+	// They may never be ready and may block the rollout, which is not the change's fault.
 	unready int32
 }
 
@@ -38,7 +38,7 @@ func NewRollout(daemonSet cluster.Ref, pods []snapshot.Pod) Rollout {
 	return r
 }
 
-// Do gives a large cluster its time: each step forward restarts the clock.
+// Do waits for the rollout. Each updated pod restarts the timeout, so that a large cluster has enough time.
 func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
 	var maxUpdated int32
 	var last string

@@ -94,7 +94,7 @@ func TestWhenARolloutEnds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				got := plantest.Run(t.Context(), rollingOut(test.spec, test.stages), cmp.Or(test.timeout, 10*minute), agentRollout(test.oneWasUnready))
-				// Looks are 2 seconds apart, so both the last move and the end of a timer are seen late.
+				// Polls are 2 seconds apart, so both the last change and the end of a timer are noticed late.
 				got.Expect(t, test.ends, 4*second, test.failure)
 				if notes := strings.Join(got.Notes, "\n"); (notes == "") != (test.note == "") || !strings.Contains(notes, test.note) {
 					t.Errorf("the notes are %q, want %q", notes, test.note)
@@ -116,7 +116,7 @@ func TestAStandstillIsMeasuredOnTheContextsClock(t *testing.T) {
 		time.AfterFunc(time.Minute, func() { clock.Step(20 * time.Second) })
 		time.AfterFunc(2*time.Minute, func() { clock.Step(time.Nanosecond) })
 		client := rollingOut(appsv1.DaemonSetSpec{}, []rolloutStage{{0, 1, 2}})
-		// A wait that misses the step would otherwise never end.
+		// The deadline ends the test if the wait ignores the fake clock.
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()
 		plantest.Run(wait.WithClock(ctx, clock), client, time.Hour, agentRollout(true)).Expect(t, 2*time.Minute, 2*time.Second, "")

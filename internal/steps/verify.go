@@ -21,8 +21,8 @@ const (
 // NodeOutput is the output in which a step that adds a node gives its name.
 const NodeOutput = "node"
 
-// AddNodes adds steps that each add a node, and returns all nodes for VerifyNodes. One node is
-// proved before the others follow. rejoining names the nodes that such a step only finishes.
+// AddNodes adds steps that each add a node, and returns all nodes for VerifyNodes. One node is verified before the others join.
+// rejoining names the nodes that have already joined, and whose step only has to finish.
 func (in Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) []plan.Input {
 	var nodes []plan.Input
 	var ready []string
@@ -42,7 +42,8 @@ func (in Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) [
 	p.Satisfied(verifyJoinedStep, verifyFirstStep)
 	var prerequisites []string
 	if len(joins) > 0 && anyJoined && in.Ledger.IsUnfinished(verifyStep) && !in.NoVerify {
-		// An earlier run may have added a node and never proved it. Readiness stays out of the plan, which it would change.
+		// An earlier run may have added a node without verifying it.
+		// The ready nodes are not inputs, because a change in readiness would then change the plan.
 		joined := in.probeStep(verifyJoinedStep, func(context.Context, *plan.Run) ([]string, error) { return ready, nil })
 		joined.Description, joined.Needs = "Prove scheduling, DNS and traffic on the nodes that have joined", joins[0].Needs
 		p.Add(joined)
@@ -72,7 +73,7 @@ func (in Input) VerifyNodes(p *plan.Plan, nodes []plan.Input) {
 // NodePicker names the nodes to verify when the probes run, for a platform whose nodes come and go by themselves.
 type NodePicker func(ctx context.Context, run *plan.Run) ([]string, error)
 
-// VerifyFirst proves the nodes that there are before more follow, if any are new or were never proved.
+// VerifyFirst verifies the existing nodes before more are added, if any of them are new or were never verified.
 func (in Input) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick NodePicker) {
 	p.Satisfied(verifyFirstStep)
 	if moreFollow && !in.NoVerify && (anyNew || in.Ledger.IsUnfinished(verifyStep)) {
@@ -80,11 +81,12 @@ func (in Input) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick NodePick
 	}
 }
 
-// VerifyAll ends a plan that does anything, or finishes one that was cut off, with the proof of every node.
+// VerifyAll ends a plan with the step that verifies every node.
+// It adds the step if the plan does anything, or if an earlier run was interrupted.
 func (in Input) VerifyAll(p *plan.Plan, anyNodes bool, pick NodePicker) *plan.Step {
 	last := in.probeStep(verifyStep, pick)
 	last.Description, last.Tracking = "Prove scheduling, DNS and traffic on every node of the pools", plan.UntilDone
-	// Every plan that probes a Windows node has this step, so it says this for all of them.
+	// Every plan that probes a Windows node has this step, so only this step describes the probes.
 	last.Reason = describeProbes(in.Config.Verify.Skip)
 	p.Satisfied(verifyStep)
 	if !in.NoVerify && anyNodes && (len(p.Steps) > 0 || in.Ledger.IsUnfinished(verifyStep)) {
@@ -139,7 +141,7 @@ func (in Input) RunProbes(ctx context.Context, run *plan.Run, nodes []string) er
 	if !result.Passed && !result.IsPartial() {
 		return result.Err()
 	}
-	// Windows works as far as can be told. A cluster that pulls nothing, or has strict rules, must still get its nodes.
+	// No check has failed. A cluster that cannot pull images or has strict policies must still get its nodes.
 	report := func(gap, fix string) {
 		run.Say(gap)
 		if run.Step.ID == verifyStep {

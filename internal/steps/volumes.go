@@ -13,14 +13,14 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Volumes is what was read of the PersistentVolumes of a cluster that is to be deleted.
+// Volumes contains the PersistentVolumes of a cluster that will be deleted.
 type Volumes struct {
 	Items []corev1.PersistentVolume
-	// Unread says why nothing is known of them.
+	// Unread is the error that prevented reading them, or nil.
 	Unread error
 }
 
-// ReadVolumes does not wait long, since such a cluster may not answer. client is nil where unreached says why.
+// ReadVolumes uses a short timeout, since such a cluster may not respond. client may be nil if connectErr is set.
 func ReadVolumes(ctx context.Context, client *cluster.Client, connectErr error) Volumes {
 	if connectErr != nil {
 		return Volumes{Unread: connectErr}
@@ -34,8 +34,8 @@ func ReadVolumes(ctx context.Context, client *cluster.Client, connectErr error) 
 	return Volumes{Items: list.Items}
 }
 
-// AssessLoss makes a step that deletes the machines of a cluster need --force, unless all volumes are known to outlive it.
-// cloudVolume is the platform's word on a volume of the cloud's own: why it is lost, or that it stays.
+// AssessLoss makes a step that deletes a cluster's machines require --force, unless all volumes are known to outlive the cluster.
+// For a volume of the platform's own cloud, cloudVolume says why it is lost, or that it stays.
 func (v Volumes) AssessLoss(step *plan.Step, clusterObject impact.Object, cloudVolume func(corev1.PersistentVolume) (lost string, stays bool)) {
 	strand := func(object impact.Object, why string) {
 		step.Impact.Workloads = append(step.Impact.Workloads, impact.Workload{Object: object, Stranded: why})

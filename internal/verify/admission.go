@@ -22,8 +22,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// submit sets limits only after a refusal that speaks of them, since a throttled
-// probe is slow, and could fail on a sound network.
+// submit creates a probe pod.
+// It sets resource limits only after a refusal that mentions them, since a throttled probe is slow and could fail on a healthy network.
 func (s *session) submit(ctx context.Context, p *probe) error {
 	p.sent, p.limits = p.pod, s.programOn(p.node).limits()
 	pods := s.Client.CoreV1().Pods(s.namespace)
@@ -37,7 +37,7 @@ func (s *session) submit(ctx context.Context, p *probe) error {
 			limited.Spec.Containers[i].Resources.Limits = p.limits
 		}
 		err := cluster.Created(pods.Create(ctx, limited, metav1.CreateOptions{}))
-		// The first pod lacked only room, which may come.
+		// The pod without limits lacked only quota, which may become free.
 		if err != nil && cluster.LacksQuota(refusal) {
 			return refusal
 		}
@@ -73,12 +73,12 @@ func (s *session) createOptional(ctx context.Context, what string, send func(con
 
 var limitWord = regexp.MustCompile(`(?i)\blimits?\b`)
 
-// concernsLimits goes by the words, since each policy engine has its own.
+// concernsLimits searches the error's text, since each policy engine words its refusal differently.
 func concernsLimits(err error) bool {
 	return isRefusal(err) && limitWord.MatchString(err.Error())
 }
 
-// altered begins the evidence against a probe that is no longer dormer's own.
+// altered begins the evidence for a probe pod that admission has changed.
 const altered = "the cluster gave the probe pod "
 
 func (p *probe) isOwn(container string) bool {

@@ -25,7 +25,7 @@ type attempt struct {
 	mayBeUnsupported bool
 }
 
-// attemptsAt returns the attempt at a server, or none if that server is not up.
+// attemptsAt returns one attempt to reach a server, or none if that server is not running.
 func attemptsAt(cell *Cell, from *corev1.Node, to *server, do action, host string) []attempt {
 	cell.Peer = to.node.Name
 	if cell.Node == to.node.Name {
@@ -44,8 +44,8 @@ func (p *probe) lacksLinuxImage() bool {
 	return snapshot.OS(p.node) == corev1.Linux && (p.failure == leftOut || cannotPull(p.failure) && !wasAltered(p.failure))
 }
 
-// try fills the cells. What fails gets a second try, since kube-proxy and DNS
-// learn of a new Service a moment after the API server does.
+// try runs the attempts and fills their cells.
+// A failed attempt is repeated once, because kube-proxy and DNS see a new Service a moment after the API server does.
 func (s *session) try(ctx context.Context, attempts []attempt, customize func(*corev1.Pod)) error {
 	if err := s.tryOnce(ctx, attempts, customize); err != nil {
 		return err
@@ -114,7 +114,7 @@ func (s *session) runRound(ctx context.Context, round [][]attempt, customize fun
 	}
 	for i, client := range s.clients {
 		for _, a := range round[i] {
-			// A second try that proves nothing leaves the first one's failure standing.
+			// An inconclusive second attempt does not replace the first attempt's failure.
 			switch outcome, evidence, ran := s.programOn(a.from).verdict(client.pod, a.request); {
 			case outcome == NotTried && a.cell.Outcome == Fail:
 			case outcome == Pass && (a.request.Action == connect || a.request.Action == hairpin) && client.interceptor() != "":
@@ -132,9 +132,9 @@ func (s *session) runRound(ctx context.Context, round [][]attempt, customize fun
 	return nil
 }
 
-// deleteClients frees the last round's addresses and quota. A pod that has ended holds
-// no address, so only the others are waited for, and not for long: a node that has
-// gone silent never confirms.
+// deleteClients frees the last round's IP addresses and quota.
+// It waits only for pods that are still running, since a finished pod has no address.
+// The wait is short, because an unreachable node never confirms the deletion.
 func (s *session) deleteClients(ctx context.Context) error {
 	last := s.clients
 	s.clients = nil

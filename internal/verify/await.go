@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// failureGracePeriod is how long a pod may be in trouble before it counts as failed.
+	// failureGracePeriod is how long a pod may report a problem before it counts as failed.
 	failureGracePeriod = 30 * time.Second
-	// slowStartGracePeriod is for trouble that a healthy node shows too: PowerShell is slow
-	// to start on a new machine, and EKS rests a freed address for 30 seconds.
+	// slowStartGracePeriod is for problems that a healthy node also shows.
+	// PowerShell starts slowly on a new machine, and EKS waits 30 seconds before it reuses a freed IP address.
 	slowStartGracePeriod = 2 * time.Minute
 )
 
@@ -32,12 +32,12 @@ func gracePeriodFor(trouble string) time.Duration {
 	return failureGracePeriod
 }
 
-// probe is a pod and what became of it.
+// probe is a probe pod and its state.
 type probe struct {
 	node *corev1.Node
 	// sent is the pod as dormer made it, and pod as it was last seen.
 	sent, pod *corev1.Pod
-	// limits is what each container should be allowed at least.
+	// limits are the minimum resource limits that each container needs.
 	limits corev1.ResourceList
 	// failure is why the pod did not get as far as it should.
 	failure string
@@ -48,7 +48,7 @@ type probe struct {
 
 func isReady(p *probe) bool { return snapshot.Summarize(p.pod).Ready }
 
-// hasRun does not wait for a client's own server, which never ends.
+// hasRun reports whether all client containers have ended. It ignores a client's own server, which never ends.
 func hasRun(p *probe) bool {
 	return !slices.ContainsFunc(p.sent.Spec.Containers, func(c corev1.Container) bool { return c.Name != serverName && endOf(p.pod, c.Name) == nil })
 }
@@ -62,8 +62,8 @@ func endOf(pod *corev1.Pod, container string) *corev1.ContainerStateTerminated {
 	return nil
 }
 
-// runPods creates the pods and waits until each has arrived or failed. Pulling
-// an image stops the clock: a Windows image can take 20 minutes.
+// runPods creates the pods and waits until each has succeeded or failed.
+// An image pull pauses the timeout, since a Windows image can take 20 minutes.
 func (s *session) runPods(ctx context.Context, probes []*probe, succeeded func(*probe) bool, what string) error {
 	for _, p := range probes {
 		if err := s.submit(ctx, p); err != nil {
@@ -140,7 +140,8 @@ func (p *probe) update(pod *corev1.Pod, event corev1.Event, succeeded func(*prob
 	}
 }
 
-// withoutEndedClients leaves out the client's containers that have ended. One that says no is no trouble, and the others may take longer.
+// withoutEndedClients returns the pod without the status of client containers that have ended.
+// A failed request does not mean that the pod has failed, and the other containers may need more time.
 func (p *probe) withoutEndedClients() *corev1.Pod {
 	pod := p.pod.DeepCopy()
 	pod.Status.ContainerStatuses = slices.DeleteFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
@@ -164,7 +165,7 @@ func (s *session) readPods(ctx context.Context) (map[string]*corev1.Pod, map[str
 	for i := range podList.Items {
 		pods[podList.Items[i].Name] = &podList.Items[i]
 	}
-	// Time stamps are whole seconds. Within one, the list's order decides: an event's name ends in its time.
+	// Timestamps have a resolution of one second. Within a second the list's order decides, because an event's name ends in its time.
 	for _, event := range eventList.Items {
 		if name := event.InvolvedObject.Name; !event.LastTimestamp.Time.Before(events[name].LastTimestamp.Time) {
 			events[name] = event

@@ -30,7 +30,7 @@ var prerequisites = map[Check][]Check{
 	LoadBalancer:            {LinuxToWindowsService, LargeReplyFromWindows},
 }
 
-// diagnosis is what a check's failure points to when all that it rests on passed.
+// diagnosis is the likely cause of a check's failure when all its prerequisites passed.
 type diagnosis struct {
 	symptoms []check.Symptom
 	Cause
@@ -57,7 +57,7 @@ var (
 		Message: "A pod that runs as ContainerUser cannot use its volumes.",
 		Fix:     "ContainerUser has the rights of the group Users. Let Users read and write beneath C:\\var\\lib\\kubelet\\pods.",
 	}}
-	// oneWay takes the place of tunnel where connections open towards the Windows node.
+	// oneWay replaces tunnel if connections from Linux to the Windows node succeed.
 	oneWay = diagnosis{tunnel.symptoms, Cause{
 		Message: "Linux pods reach this node's pods, but its pods do not reach them.",
 		Fix:     "The node's CNI configuration needs an OutBoundNAT policy whose exceptions include the pod and Service CIDRs.",
@@ -157,7 +157,7 @@ const (
 	eksProxyFix   = "kube-proxy signs in as the node. The node's role needs an access entry of type EC2_WINDOWS, or the group eks:kube-proxy-windows in aws-auth."
 )
 
-// eksFixes replace those that speak of an overlay, or of files that dormer wrote.
+// eksFixes replace the fixes that mention an overlay network or files that dormer wrote.
 var eksFixes = map[Check]string{
 	Placement:         "The evidence is the cluster's own word. The kubelet writes to the node's event log \"EKS Windows\".",
 	LinuxToWindowsPod: eksTrafficFix, WindowsToLinuxPod: eksTrafficFix, WindowsToWindowsPod: eksTrafficFix,
@@ -176,7 +176,7 @@ func cannotPull(evidence string) bool {
 	return check.Mentions(evidence, "ErrImagePull", "ImagePullBackOff", "failed to pull")
 }
 
-// podCause covers the failures that lie in the probe pod itself.
+// podCause returns the cause of a failure of the probe pod itself, or nil.
 func podCause(cell *Cell, setup Setup) *Cause {
 	fix := "Name another in images.windowsProbe or images.linuxProbe, or pass it to `dormer verify --image`."
 	if setup.Probe == config.PowerShellProbe {
@@ -248,7 +248,7 @@ func (r *Result) causeOf(cell *Cell, findings []*check.Finding) *Cause {
 	}
 	for _, symptom := range guess.symptoms {
 		for _, finding := range findings {
-			// A failed probe bears out a warning, unless its pod never ran.
+			// A failed probe confirms a warning, unless its pod never ran.
 			if confirmed := finding.Severity == check.Warning && cell.Check != Placement; (finding.Severity == check.Error || confirmed) && finding.Affects(symptom, cell.Node) {
 				return CauseIn(finding)
 			}
@@ -257,7 +257,7 @@ func (r *Result) causeOf(cell *Cell, findings []*check.Finding) *Cause {
 	return &guess.Cause
 }
 
-// CauseIn words a finding as a cause.
+// CauseIn converts a finding to a cause.
 func CauseIn(f *check.Finding) *Cause {
 	return &Cause{Rule: f.Rule, Message: strings.Join(append([]string{f.Object.String() + ": " + f.Message}, f.Evidence...), "\n"), Fix: f.Fix}
 }

@@ -17,8 +17,8 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// awaitDaemons lets the network's pods start on the Windows nodes that the attempts
-// come from, since a node is Ready before its kube-proxy. What stays unready is the probes' to report.
+// awaitDaemons waits for the pod network's DaemonSets to start on the Windows nodes that the attempts come from, since a node is Ready
+// before its kube-proxy is. A timeout is not an error, because the probes then report the failure.
 func (s *session) awaitDaemons(ctx context.Context, attempts []attempt) error {
 	var nodes []string
 	for _, a := range attempts {

@@ -17,17 +17,17 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// apiServicePort is that of the Service default/kubernetes in every cluster.
+// apiServicePort is the port of the Service default/kubernetes in every cluster.
 const apiServicePort = 443
 
-// extendedChecks is the second stage, for the checks that go beyond traffic from one pod to another. They have clients of their own,
-// since they need more of the cluster, and its refusal must cost no other check.
+// extendedChecks is the second stage, which runs the checks other than pod-to-pod traffic.
+// They have their own client pods, because they need more from the cluster, and a refusal must not prevent the other checks.
 type extendedChecks struct {
 	*session
 	result *Result
 	linux  linuxSide
 
-	// api reaches the API server's own address. It is empty, and apiUnknown says why, if that cannot be read.
+	// api is the request to the API server's own address. If that address cannot be read, api is empty and apiUnknown says why.
 	api        request
 	apiUnknown error
 	apiService request
@@ -35,11 +35,11 @@ type extendedChecks struct {
 	secret, secretRefusal string
 
 	attempts []attempt
-	// controls holds, for a cell, the same request on a path that a Windows node does not serve.
+	// controls maps a cell to the same request on a path that involves no Windows node.
 	controls map[*Cell]attempt
 }
 
-// runExtendedChecks runs the second stage. up holds the Windows servers, and is not empty.
+// runExtendedChecks runs the second stage. up contains the running Windows servers, and is not empty.
 func (s *session) runExtendedChecks(ctx context.Context, result *Result, up []*server, linux linuxSide) error {
 	b := &extendedChecks{session: s, result: result, linux: linux, controls: map[*Cell]attempt{}}
 	b.apiService = request{Action: connect, Host: "kubernetes.default.svc." + s.domain(ctx), Port: apiServicePort}
@@ -67,7 +67,7 @@ func (s *session) runExtendedChecks(ctx context.Context, result *Result, up []*s
 	return b.compareWithLinux(ctx)
 }
 
-// correctOutcome covers what a client's own answer does not show. refusal is nil if every pod was admitted.
+// correctOutcome adjusts a cell for what the client's own result does not show. refusal is nil if every pod was admitted.
 func (a attempt) correctOutcome(refusal *refusedError) {
 	switch cell := a.cell; {
 	case refusal != nil && cell.Outcome == NotTried:
@@ -204,8 +204,8 @@ func (s *session) findAPIServer(ctx context.Context) (request, error) {
 	return request{}, errors.New("the Service default/kubernetes has no ready endpoint")
 }
 
-// compareWithLinux tells a fault of a Windows node from a rule of the cluster. Firewalls and network policies often close
-// these paths on purpose, and then they close them to Linux too.
+// compareWithLinux distinguishes a fault of a Windows node from a restriction in the cluster.
+// Firewalls and network policies often block these paths on purpose, and then they block Linux too.
 func (b *extendedChecks) compareWithLinux(ctx context.Context) error {
 	var failed []*Cell
 	var controls []attempt

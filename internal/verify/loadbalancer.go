@@ -29,7 +29,7 @@ var noLoadBalancer = Cause{
 	Fix:     "That takes a cloud's controller, or one such as MetalLB; read its log. --load-balancer-annotation passes what it needs, and --timeout gives it longer.",
 }
 
-// checkLoadBalancer serves one node's page through a load balancer, and fetches it from where dormer runs.
+// checkLoadBalancer serves one node's page through a load balancer, and fetches it from the machine where dormer runs.
 func (s *session) checkLoadBalancer(ctx context.Context, cell *Cell, from *server) error {
 	service := serviceFor(from.pod)
 	service.ObjectMeta = s.meta("balancer")
@@ -42,7 +42,7 @@ func (s *session) checkLoadBalancer(ctx context.Context, cell *Cell, from *serve
 	}
 	var url string
 	var failure error
-	// An address shows minutes before it answers, so each has the whole time-out.
+	// An address appears minutes before it responds, so each of the two waits gets the whole timeout.
 	err := s.wait.Until(ctx, func(ctx context.Context) (state wait.State, err error) {
 		url, err = s.balancerURL(ctx, service.Name)
 		if url == "" {
@@ -90,7 +90,7 @@ func (s *session) balancerURL(ctx context.Context, name string) (string, error) 
 	return "", nil
 }
 
-// warningOf is the controller's last complaint about a Service, if it can be read.
+// warningOf returns the last warning event of a Service, if it can be read.
 func (s *session) warningOf(ctx context.Context, name string) string {
 	list, err := s.Client.CoreV1().Events(s.namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.name=" + name})
 	if err != nil || len(list.Items) == 0 {
@@ -99,7 +99,7 @@ func (s *session) warningOf(ctx context.Context, name string) string {
 	return fmt.Sprintf(": %.400s", words.OneLine(list.Items[len(list.Items)-1].Message))
 }
 
-// fetchPage accepts only the probe server's own page, which a proxy's or a default backend's is not.
+// fetchPage accepts only the probe server's own page, and not one from a proxy or a default backend.
 func fetchPage(ctx context.Context, url string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
@@ -107,7 +107,7 @@ func fetchPage(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	// One round trip follows no redirect to some other server.
+	// RoundTrip is used so that no redirect to another server is followed.
 	response, err := (&http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}).RoundTrip(request)
 	if err != nil {
 		return fmt.Errorf("%s: %w", url, err)

@@ -12,7 +12,7 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// runMatrix runs the controls, and every check of each Windows node.
+// runMatrix runs the Linux-only checks, and every check of each Windows node.
 func (s *session) runMatrix(ctx context.Context, result *Result, linux, windows []*corev1.Node, choice config.Verify) error {
 	s.skipped = choice.Skip
 	defer result.skip(choice.Skip)
@@ -66,7 +66,7 @@ func (s *session) runMatrix(ctx context.Context, result *Result, linux, windows 
 	return s.checkLoadBalancer(ctx, cell, up[0])
 }
 
-// selectWindowsNodes gives each Windows node its cells and its probe, and returns those on which a pod can be tried.
+// selectWindowsNodes adds the cells and chooses the probe for each Windows node. It returns the nodes on which a probe pod can be started.
 func (s *session) selectWindowsNodes(result *Result, windows []*corev1.Node, choice config.Verify) []*corev1.Node {
 	var admitted []*corev1.Node
 	s.setups = map[string]Setup{}
@@ -87,13 +87,14 @@ func (s *session) selectWindowsNodes(result *Result, windows []*corev1.Node, cho
 	return admitted
 }
 
-// linuxSide is the other end of the checks that cross between the systems.
+// linuxSide is the Linux end of the checks between Linux and Windows.
 type linuxSide struct {
 	server *server
 	client *corev1.Node
 }
 
-// attemptsAt is for a Linux client, which would lack the image just as the server does.
+// attemptsAt returns the attempt of a Linux client.
+// If the Linux server lacks its image, the client would too, so the cell gets that reason.
 func (l linuxSide) attemptsAt(cell *Cell, to *server, do action, host string) []attempt {
 	if l.server.lacksLinuxImage() {
 		to = l.server
@@ -105,7 +106,7 @@ func (l linuxSide) attemptsAt(cell *Cell, to *server, do action, host string) []
 func windowsAttempts(result *Result, own, peer *server, linux linuxSide, suffix string) []attempt {
 	node := own.node
 	cell := func(check Check) *Cell { return result.Cell(node.Name, check) }
-	// Any Service's name proves DNS.
+	// Resolving the name of any Service shows that DNS works.
 	named := linux.server
 	if named.failure != "" {
 		named = own

@@ -26,8 +26,7 @@ func requesting(memory string) corev1.ResourceRequirements {
 	return corev1.ResourceRequirements{Requests: resourceList("5m", memory)}
 }
 
-// pod goes through the scheduler, as the user's pods will, and meets the
-// restricted Pod Security level.
+// pod returns a probe pod. It goes through the scheduler, as the user's pods will, and meets the restricted Pod Security level.
 func (s *session) pod(role string, node *corev1.Node, containers ...corev1.Container) *corev1.Pod {
 	os := snapshot.OS(node)
 	podSecurity := &corev1.PodSecurityContext{RunAsNonRoot: new(true)}

@@ -26,7 +26,7 @@ type podStage struct {
 	gone   bool
 }
 
-// podServer is an API server for one pod. It is a transport, since time stands still under synctest while a socket is read.
+// podServer is an API server for one pod. It is a transport, because synctest's clock does not advance while a socket is read.
 type podServer struct {
 	pod    corev1.Pod
 	stages []podStage
@@ -84,7 +84,7 @@ func (s *podServer) open(t *testing.T, timeout time.Duration) (*session, *probe)
 	return &session{Prober: &Prober{Client: client}, wait: waiter, namespace: "probes"}, &probe{node: nodeWith("win-1", "", ""), pod: &s.pod}
 }
 
-// expectEnd allows for the 2 seconds between two looks, both at the event that starts a timer and at its end.
+// expectEnd allows for the 2 seconds between two polls, both at the event that starts a timer and at its end.
 func (s *podServer) expectEnd(t *testing.T, want time.Duration) {
 	t.Helper()
 	if took := time.Since(s.start); (took - want).Abs() > 4*time.Second {

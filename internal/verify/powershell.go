@@ -31,7 +31,7 @@ type task struct {
 	Checks    []request `json:"checks,omitempty"`
 }
 
-// container hands the task over as data, so that nothing in it is ever parsed as PowerShell.
+// container passes the task as data, so that nothing in it is ever parsed as PowerShell.
 func (p powerShell) container(name string, t task) corev1.Container {
 	// Strings and numbers always encode.
 	data, _ := json.Marshal(t)

@@ -42,13 +42,13 @@ const (
 
 // request is one thing for a client to try.
 type request struct {
-	// Name tells it from the others of its pod.
+	// Name is unique among the requests of one pod.
 	Name   string `json:"name"`
 	Action action `json:"action"`
 	Host   string `json:"host,omitempty"`
 	Port   int    `json:"port,omitempty"`
 	Path   string `json:"path,omitempty"`
-	// source names the Secret to read, or the Service to stand behind.
+	// source names the Secret to read, or the Service whose endpoint the client is.
 	source string
 }
 
@@ -60,7 +60,7 @@ type program interface {
 	clients(requests []request) []corev1.Container
 	// limits is for each container, where a quota or a policy demands some.
 	limits() corev1.ResourceList
-	// verdict reads what became of a request. ran is false where its container has not ended.
+	// verdict returns the outcome of a request. ran is false if its container has not ended.
 	verdict(pod *corev1.Pod, r request) (outcome Outcome, evidence string, ran bool)
 }
 
@@ -71,7 +71,7 @@ type Setup struct {
 	Image string       `json:"image"`
 
 	onEKS bool
-	// build is that of Windows, or 0.
+	// build is the Windows build number, or 0.
 	build int
 }
 
@@ -103,7 +103,7 @@ func (s *session) programOn(node *corev1.Node) program {
 	return agnhost{s.LinuxImage, corev1.Linux}
 }
 
-// abortReason says why a container ended without its program's answer, or is empty.
+// abortReason says why a container ended before its program had a result, or returns "".
 func abortReason(end *corev1.ContainerStateTerminated) string {
 	switch end.Reason {
 	case "StartError", "ContainerCannotRun", "ContainerStatusUnknown":

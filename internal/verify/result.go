@@ -7,10 +7,10 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Check names one thing that is proved.
+// Check names one thing that is verified.
 type Check string
 
-// The controls, which involve Linux alone.
+// These checks involve only Linux. They show whether a failure is specific to Windows.
 const (
 	LinuxToLinuxPod     Check = "linux-to-linux-pod"
 	LinuxToLinuxService Check = "linux-to-linux-service"
@@ -33,7 +33,7 @@ const (
 	Logs                    Check = "logs"
 )
 
-// The checks of each Windows node that go beyond traffic from one pod to another.
+// These are the extended checks of each Windows node, which cover more than pod-to-pod traffic.
 const (
 	WindowsToAPIServer     Check = "windows-to-api-server"
 	WindowsToAPIService    Check = "windows-to-api-service"
@@ -56,10 +56,10 @@ var (
 	}
 )
 
-// Outcome is the answer of one check on one node.
+// Outcome is the result of one check on one node.
 type Outcome string
 
-// The outcomes. What was not tried has not passed.
+// These are the outcomes. A check that was not tried has not passed.
 const (
 	Pass     Outcome = "pass"
 	Fail     Outcome = "fail"
@@ -72,7 +72,7 @@ const (
 
 // Cause is the likely reason for a failure.
 type Cause struct {
-	// Rule is set where a rule found the fault, and empty where it is inferred from the matrix.
+	// Rule is set if a rule found the cause, and is empty if the cause is inferred from the failed checks.
 	Rule    string `json:"rule,omitempty"`
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
@@ -87,11 +87,12 @@ type Cell struct {
 	Peer     string `json:"peer,omitempty"`
 	Evidence string `json:"evidence,omitempty"`
 	Cause    *Cause `json:"cause,omitempty"`
-	// NeedsLinuxImage is set where the check was not tried for want of a probe image on Linux.
+	// NeedsLinuxImage is set if the check was not tried because Linux has no probe image.
 	NeedsLinuxImage bool `json:"needsLinuxImage,omitempty"`
-	// Blocked is set where a permission, a quota, a policy or a firewall of the cluster kept the check from being tried.
+	// Blocked is set if a permission, a quota, a policy or a firewall prevented the check.
 	Blocked bool `json:"blocked,omitempty"`
-	// Denied is set beside Blocked where the API server refused something that only this check needs. It does not count against the result.
+	// Denied is set together with Blocked if the API server refused something that only this check needs.
+	// It does not count against the result.
 	Denied bool `json:"denied,omitempty"`
 }
 
@@ -106,10 +107,10 @@ func (c *Cell) deny(evidence string, cause Cause) {
 
 func (c *Cell) countsAgainst() bool { return c.Outcome == Fail || c.Outcome == NotTried && !c.Denied }
 
-// IsGap reports whether the check was not tried for a reason that says nothing against the node.
+// IsGap reports whether the check was not tried for a reason that is unrelated to the node.
 func (c *Cell) IsGap() bool { return c.NeedsLinuxImage || c.Blocked }
 
-// Result is the matrix.
+// Result contains the outcome of each check on each node.
 type Result struct {
 	Passed bool    `json:"passed"`
 	Cells  []*Cell `json:"cells"`
@@ -126,7 +127,7 @@ func (r *Result) IsPartial() bool {
 	return r.find((*Cell).IsGap) != nil && r.find(against) == nil
 }
 
-// LackingLinuxImage is the number of checks that were not tried for want of a probe image on Linux.
+// LackingLinuxImage counts the checks that were not tried because Linux has no probe image.
 func (r *Result) LackingLinuxImage() int {
 	return len(slices.DeleteFunc(slices.Clone(r.Cells), func(c *Cell) bool { return !c.NeedsLinuxImage }))
 }
@@ -193,7 +194,7 @@ func (r *Result) First() string {
 	return fmt.Sprintf("%s on %s: %s", cell.Check, cell.Node, cell.Evidence)
 }
 
-// FailedError means that the probes ran and the answer is no.
+// FailedError means that the probes ran and verification did not pass.
 type FailedError struct{ Result *Result }
 
 func (e *FailedError) Error() string {

@@ -20,7 +20,7 @@ import (
 type server struct {
 	probe
 	serviceIP string
-	// nodePort is 0 on Linux, where its check is skipped, and where the cluster refused one with nodePortRefusal.
+	// nodePort is 0 on Linux, if the NodePort check is skipped, or if the cluster refused a NodePort. nodePortRefusal then says why.
 	nodePort        int
 	nodePortRefusal string
 }
@@ -30,12 +30,12 @@ func (s *server) podIP() string { return s.pod.Status.PodIP }
 // leftOut is the failure of a Linux server that was never asked for.
 const leftOut = "Linux probe pods were left out"
 
-// absentServer stands where a Linux server would, so that the cells aimed at it say why they are empty.
+// absentServer returns a placeholder for a Linux server, so that the checks that need it say why they were not tried.
 func absentServer(node *corev1.Node) *server {
 	return &server{probe: probe{node: node, pod: &corev1.Pod{}, failure: leftOut}}
 }
 
-// expose creates a server's Service. On Windows that has a NodePort, unless a quota, a policy or a full range keeps it from one.
+// expose creates a server's Service. On Windows it has a NodePort, unless a quota, a policy or an exhausted port range prevents that.
 func (s *session) expose(ctx context.Context, started *server) error {
 	services, service := s.Client.CoreV1().Services(s.namespace), serviceFor(started.pod)
 	if snapshot.OS(started.node) == corev1.Windows && !s.skips(LinuxToWindowsNodePort) {

@@ -28,7 +28,7 @@ const (
 // IsProbe reports whether an object belongs to a run of probes.
 func IsProbe(object *cluster.Object) bool { return object.Meta.Labels[ownerLabel] != "" }
 
-// session is one run of probes, from its namespace to its cleaning up.
+// session is one run of probes, from creating its namespace to cleaning up.
 type session struct {
 	*Prober
 	// skipped is verify.skip.
@@ -38,7 +38,7 @@ type session struct {
 	id        string
 	namespace string
 	created   int
-	// setups holds the probe of each Windows node, by its name.
+	// setups maps the name of each Windows node to its probe.
 	setups map[string]Setup
 	// clients are the pods of the latest round.
 	clients []*probe
@@ -79,7 +79,7 @@ func (p *Prober) owner() string {
 	return "verify"
 }
 
-// isLeftover spares what another `dormer verify` may be using right now.
+// isLeftover reports whether a probe can be deleted. Another `dormer verify` may still be using a recent one.
 func (p *Prober) isLeftover(meta metav1.ObjectMeta) bool {
 	return p.Locked || time.Since(meta.CreationTimestamp.Time) > lifetime
 }
@@ -101,7 +101,7 @@ func (s *session) meta(role string) metav1.ObjectMeta {
 	return meta
 }
 
-// create tries again for a short while only, since an outage may be waiting to be taken back.
+// create retries only briefly, because the rollback of an outage may be waiting for these probes.
 func (s *session) create(ctx context.Context, what string, send func(context.Context) error) error {
 	waiter := s.wait
 	waiter.Timeout = min(waiter.Timeout, failureGracePeriod)
@@ -110,7 +110,7 @@ func (s *session) create(ctx context.Context, what string, send func(context.Con
 		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`):
 			return wait.For("the namespace's service account"), nil
 		case cluster.LacksQuota(err), apierrors.IsConflict(err):
-			// A quota is counted a moment after the last round's pods have ended, and that can clash with a new pod.
+			// Quota usage is updated a moment after the last round's pods end, and that update can conflict with a new pod.
 			return wait.For(fmt.Sprintf("room in the quota of namespace %s (%v)", s.namespace, err)), nil
 		case apierrors.IsAlreadyExists(err):
 			return wait.Done, nil
@@ -124,7 +124,7 @@ func (s *session) create(ctx context.Context, what string, send func(context.Con
 	return nil
 }
 
-// cleanUp deletes pods itself, since a namespace takes a while to get to them.
+// cleanUp deletes the pods directly, because deleting their namespace takes longer.
 func (s *session) cleanUp(ctx context.Context, ownNamespace bool) error {
 	err := s.sweep(ctx, s.namespace, s.selector(), anyAge)
 	if ownNamespace {

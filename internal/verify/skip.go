@@ -18,8 +18,8 @@ func (r *Result) skip(names []string) {
 
 func (s *session) skips(name Check) bool { return slices.Contains(s.skipped, string(name)) }
 
-// offerSkip ends the fix of a failure with the way to leave it out, unless its cause is a check that cannot be left out.
-// It names all failures with that cause, since one that is left would still stop a run.
+// offerSkip adds to a failure's fix how to skip the check, unless the root cause is a check that cannot be skipped.
+// It names all failures with that cause, since any remaining one would still stop a run.
 func (r *Result) offerSkip() {
 	for _, cell := range r.Cells {
 		if cell.Outcome != Fail {

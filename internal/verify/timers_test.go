@@ -105,7 +105,7 @@ func TestTroubleIsTimedOnTheContextsClock(t *testing.T) {
 		s, p := server.open(t, time.Hour)
 		time.AfterFunc(time.Minute, func() { clock.Step(30 * time.Second) })
 		time.AfterFunc(2*time.Minute, func() { clock.Step(time.Nanosecond) })
-		// A wait that misses the step would otherwise never end.
+		// The deadline ends the test if the wait ignores the fake clock.
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()
 		must(t, s.runPods(wait.WithClock(ctx, clock), []*probe{p}, isReady, "probe servers"))
@@ -172,7 +172,7 @@ func TestClientsAreAwaitedOnTheContextsClock(t *testing.T) {
 		s, p := server.open(t, time.Hour)
 		s.clients = []*probe{p}
 		time.AfterFunc(time.Minute, func() { clock.Step(31 * time.Second) })
-		// A wait that misses the step would otherwise never end.
+		// The deadline ends the test if the wait ignores the fake clock.
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()
 		must(t, s.deleteClients(wait.WithClock(ctx, clock)))

@@ -28,8 +28,8 @@ func UDPAccess(namespace string) []cluster.Access {
 
 func onHostNetwork(pod *corev1.Pod) { pod.Spec.HostNetwork = true }
 
-// UDP proves that each Linux node sends to a UDP port of the next, in a ring.
-// namespace must admit pods on the host's network. Call ReleaseUDP afterwards.
+// UDP verifies that each Linux node can send to a UDP port of the next node, in a ring. namespace must admit pods on the host network.
+// Call ReleaseUDP afterwards.
 func (p *Prober) UDP(ctx context.Context, waiter wait.Waiter, namespace string, port int) error {
 	nodes, err := p.usableLinuxNodes(ctx)
 	if err != nil || len(nodes) < 2 {

@@ -1,6 +1,5 @@
-// Package verify proves scheduling, DNS and traffic with real pods. Clients run
-// once and are read from their status, so no probe depends on exec or on the
-// API server's proxy.
+// Package verify checks scheduling, DNS and traffic with real pods.
+// Clients run once and report through their pod status, so no probe depends on exec or on the API server's proxy.
 package verify
 
 import (
@@ -22,32 +21,30 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// linuxSample bounds the nodes that the Linux probes use.
+// linuxSample is the maximum number of nodes that the Linux probes use.
 const linuxSample = 10
 
 // Prober runs probes in one cluster.
 type Prober struct {
 	Client *cluster.Client
-	// LinuxImage and WindowsImage are agnhost.
+	// LinuxImage and WindowsImage are the agnhost images.
 	LinuxImage, WindowsImage string
-	// WithoutLinux starts no pod on Linux, where its image is known to be out of
-	// reach. The checks that need one are then not tried.
+	// WithoutLinux starts no pods on Linux, for clusters that cannot pull the Linux image. The checks that need such a pod are not tried.
 	WithoutLinux bool
 	// LoadBalancer is nil unless a load balancer is to be tried too.
 	LoadBalancer *LoadBalancerOptions
-	// Namespace is one that exists. Empty means a new one for each run.
+	// Namespace is an existing namespace for the probes. If it is empty, each run creates one.
 	Namespace string
 	// Domain is the cluster's DNS domain. Empty means that it is read from CoreDNS.
 	Domain string
-	// Locked is set where the caller holds dormer's lock, so that other probes
-	// made under the lock are leftovers.
+	// Locked is set if the caller holds dormer's lock. Any other probes that were created under the lock are then leftovers.
 	Locked bool
 	// Diagnose lists what is known to be wrong. It is called after a failure.
 	Diagnose func(context.Context) []*check.Finding
 }
 
-// Access lists the permissions that Windows and Linux need. Two more are optional, and cost one check each:
-// to create a Secret, and to list the EndpointSlices of the namespace default.
+// Access lists the permissions that the methods Windows and Linux need.
+// Two more are optional, and each enables one check: creating a Secret, and listing the EndpointSlices in the namespace default.
 func (p *Prober) Access() []cluster.Access {
 	access := slices.Concat(
 		cluster.Nodes.Named("", "").Access("list"),
@@ -62,7 +59,7 @@ func (p *Prober) Access() []cluster.Access {
 	return access
 }
 
-// nodes lists an operating system's nodes: those that take ordinary pods first.
+// nodes lists the nodes of one OS. Linux nodes with the fewest taints come first.
 func (p *Prober) nodes(ctx context.Context, os corev1.OSName) ([]*corev1.Node, error) {
 	list, err := p.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: corev1.LabelOSStable + "=" + string(os)})
 	if err != nil {
@@ -127,7 +124,7 @@ func linuxAttempts(result *Result, from *corev1.Node, to *server, suffix string)
 		attemptsAt(result.Cell(from.Name, LinuxDNS), from, to, resolve, to.pod.Name+suffix))
 }
 
-// Windows fills the matrix for the named Windows nodes, or for all of them.
+// Windows runs all checks on the named Windows nodes, or on all of them if names is empty.
 func (p *Prober) Windows(ctx context.Context, waiter wait.Waiter, names []string, choice config.Verify) (*Result, error) {
 	nodes, err := p.nodes(ctx, corev1.Windows)
 	if err != nil {
@@ -173,7 +170,7 @@ func (s *session) domain(ctx context.Context) string {
 	return domain
 }
 
-// runChecks has fill put its answers into result, and explains the failures.
+// runChecks calls fill in a new session to put outcomes into result, and then explains the failures.
 func (p *Prober) runChecks(ctx context.Context, waiter wait.Waiter, result *Result, fill func(*session) error) (*Result, error) {
 	err := p.inSession(ctx, waiter, p.Namespace, func(s *session) error {
 		err := fill(s)

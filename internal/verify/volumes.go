@@ -16,7 +16,8 @@ const (
 	hairpinLabel = "dormer.dev/probe-behind"
 )
 
-// createSecret makes one that holds nothing secret. It is deleted with the pod that owns it, so dormer needs no other right than to create it.
+// createSecret creates a Secret with harmless content.
+// It is deleted with the pod that owns it, so dormer needs only the permission to create it.
 func (s *session) createSecret(ctx context.Context, owner *corev1.Pod) (name, refusal string, err error) {
 	secret := &corev1.Secret{ObjectMeta: s.meta("secret"), StringData: map[string]string{path.Base(secretFile): "This is dormer's probe."}}
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: owner.Name, UID: owner.UID}}
@@ -37,7 +38,7 @@ func (r request) mounts() []corev1.VolumeMount {
 	return []corev1.VolumeMount{{Name: r.Name, MountPath: path.Dir(r.Path)}}
 }
 
-// addToPod gives a client pod what the request needs beside its container.
+// addToPod adds the volume or the label that the request needs to a client pod.
 func (r request) addToPod(pod *corev1.Pod) {
 	volume := corev1.Volume{Name: r.Name}
 	switch r.Action {

@@ -9,7 +9,7 @@ import (
 type clockKey struct{}
 
 // WithClock makes the waits under ctx measure their timeouts on another clock.
-// They still poll in real time, so on a clock that stands still no wait gives up.
+// They still poll in real time, so no wait times out on a stopped clock.
 func WithClock(ctx context.Context, c clock.WithDelayedExecution) context.Context {
 	return context.WithValue(ctx, clockKey{}, c)
 }

@@ -1,4 +1,4 @@
-// Package wait polls until something shows, and says meanwhile what is missing.
+// Package wait polls until a condition is met, and meanwhile reports what it is waiting for.
 package wait
 
 import (
@@ -10,27 +10,27 @@ import (
 const (
 	firstInterval = 25 * time.Millisecond
 	maxInterval   = 2 * time.Second
-	// quietTime keeps what passes at once out of the log.
+	// quietTime keeps short waits out of the log.
 	quietTime = time.Second
-	// maxPausedTime ends even a wait that is making progress.
+	// maxPausedTime is how long a wait can keep pausing its timeout.
 	maxPausedTime = 2 * time.Hour
 )
 
-// State is the answer of one look. The zero State means done.
+// State is the result of one poll. The zero State means done.
 type State struct {
-	// For is what is still missing.
+	// For says what the wait is still waiting for.
 	For string
-	// PausesTimeout stops the clock, for work that is slow but under way.
+	// PausesTimeout restarts the timeout, for work that is slow but making progress.
 	PausesTimeout bool
 }
 
 // Done ends a wait.
 var Done State
 
-// For is the State of something still missing.
+// For returns the State of a wait that is still waiting for something.
 func For(what string) State { return State{For: what} }
 
-// TimeoutError says what did not show in time.
+// TimeoutError says what did not happen in time.
 type TimeoutError struct {
 	For   string
 	After time.Duration
@@ -40,22 +40,22 @@ func (e *TimeoutError) Error() string {
 	return fmt.Sprintf("gave up after %s waiting for %s", e.After, e.For)
 }
 
-// Waiter holds what all waits of one piece of work share.
+// Waiter contains the settings that all waits of one step share.
 type Waiter struct {
 	Timeout time.Duration
 	// Say shows a line of progress.
 	Say func(string)
-	// Transient picks the errors after which to look again. It may be nil.
+	// Transient selects the errors after which to poll again. It may be nil.
 	Transient func(error) bool
 }
 
-// Until looks until look is done or fails, or the time is up.
+// Until calls poll until it returns Done or an error, or until the timeout.
 func (w Waiter) Until(ctx context.Context, poll func(context.Context) (State, error)) error {
 	clock := Clock(ctx)
 	start := clock.Now()
 	progressed, reported, reportedAt := start, "", time.Now()
 	for pause := firstInterval; ; pause = min(pause*5/4, maxInterval) {
-		// Read first, so that the last look begins after the time is up, however long a look takes.
+		// The clock is read first, so that the last poll starts after the timeout, however long a poll takes.
 		now := clock.Now()
 		state, err := poll(ctx)
 		switch {

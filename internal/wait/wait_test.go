@@ -21,7 +21,7 @@ func neverDone(context.Context) (State, error) { return For("a node"), nil }
 func TestWhenAWaitEnds(t *testing.T) {
 	pulling := State{For: "a pull", PausesTimeout: true}
 	for name, test := range map[string]struct {
-		// Looks give first and firstErr until change, and then after.
+		// Polls return first and firstErr until change, and then after.
 		first, after State
 		firstErr     error
 		change       time.Duration
@@ -52,7 +52,7 @@ func TestWhenAWaitEnds(t *testing.T) {
 					return test.after, nil
 				})
 				took := time.Since(start)
-				// A wait notices both progress and the time only when it looks, which is every 2 seconds.
+				// A wait notices progress and the time only when it polls, which is every 2 seconds.
 				if (took - test.ends).Abs() > 2*time.Second {
 					t.Errorf("it ended after %s, want %s", took, test.ends)
 				}
@@ -158,7 +158,7 @@ func TestOnlyTheContextsClockEndsAWait(t *testing.T) {
 		clock, ended := testclock.NewFakeClock(time.Now()), make(chan error, 1)
 		reported, waiter := make(chan string, 1), newWaiter()
 		waiter.Say = func(line string) { reported <- line }
-		// A wait that misses the step would otherwise never end.
+		// The deadline ends the test if the wait ignores the fake clock.
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour)
 		defer cancel()
 		go func() { ended <- waiter.Until(WithClock(ctx, clock), neverDone) }()

@@ -60,8 +60,8 @@ func Capital(text string) string {
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// Shell makes other people's text one word of a printed command, in sh and in PowerShell alike.
-// The two escape a quote differently, so a word that holds one is changed.
+// Shell quotes untrusted text as one argument of a printed command, for both sh and PowerShell.
+// They escape quotes differently, so a quote in the text is replaced by "?".
 func Shell(text string) string {
 	if plainWord.MatchString(text) {
 		return text

@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-// Outcome is what an action showed, and how long it took.
+// Outcome is an action's result, its messages and its duration.
 type Outcome struct {
 	Err   error
 	Took  time.Duration
@@ -50,7 +50,7 @@ func Run(ctx context.Context, client kubernetes.Interface, timeout time.Duration
 	return p
 }
 
-// Expect allows the action to end somewhat late, since it polls. An empty failure means success.
+// Expect checks the error and the duration. The action may end up to late after ends, since it polls. An empty failure means success.
 func (p *Outcome) Expect(t *testing.T, ends, late time.Duration, failure string) {
 	t.Helper()
 	if (p.Err == nil) != (failure == "") || p.Err != nil && !strings.Contains(p.Err.Error(), failure) {

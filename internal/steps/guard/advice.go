@@ -18,7 +18,7 @@ import (
 // bullet starts an item of a list in a refusal.
 const bullet = "\n  - "
 
-// String names the workload, and says who manages it and what is in doubt.
+// String names the workload, and says which tool manages it and why it needs a decision.
 func (w unpinned) String() string {
 	text := w.Ref.String()
 	if owner, managed := (&cluster.Object{Meta: *w.Meta}).ManagingTool(); managed {
@@ -41,7 +41,7 @@ func names(workloads []*unpinned) string {
 	return words.List(all)
 }
 
-// noteUnpinned names the workloads that could land on Windows although the plan does nothing to let them.
+// noteUnpinned notes the workloads that can already be scheduled on Windows, whatever the plan does.
 func noteUnpinned(p *plan.Plan, workloads []*unpinned) {
 	var linux []*unpinned
 	for _, w := range workloads {
@@ -60,7 +60,7 @@ func noteUnpinned(p *plan.Plan, workloads []*unpinned) {
 	}
 }
 
-// refusal lists every workload, and then the remedies, the one with the least work first.
+// refusal lists every workload, and then the fixes, easiest first.
 func refusal(in steps.Input, exposures []exposure, workloads []*unpinned) (problem, fix string) {
 	var pools, remedies []string
 	for _, e := range exposures {
@@ -99,7 +99,7 @@ func refusal(in steps.Input, exposures []exposure, workloads []*unpinned) (probl
 	return problem, strings.Join(remedies, "\n")
 }
 
-// taintAdvice is empty unless the default taint would keep some of the workloads off the pool.
+// taintAdvice recommends the default taint. It returns "" unless that taint would keep some of the workloads off the pool.
 func (e exposure) taintAdvice(in steps.Input) string {
 	taint, tainted := config.Pool{Taints: []string{config.DefaultTaint}}.NodeTaints()[0], e.pool
 	if slices.ContainsFunc(e.pool.NodeTaints(), func(other corev1.Taint) bool { return other.MatchTaint(&taint) }) {

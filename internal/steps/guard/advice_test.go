@@ -16,7 +16,7 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// refusalFor is the refusal for a new pool in a cluster with more Deployments than a list in a sentence would name.
+// refusalFor returns the refusal for a new pool, in a cluster with more Deployments than words.List would name.
 func refusalFor(c *config.Config) error {
 	s := &snapshot.Snapshot{}
 	for i := range 9 {

@@ -1,5 +1,4 @@
-// Package guard keeps Linux workloads off the new nodes, and gives Windows
-// workloads a way onto them.
+// Package guard keeps Linux workloads off Windows nodes, and lets Windows workloads be scheduled on them.
 package guard
 
 import (
@@ -23,7 +22,7 @@ const pinStep plan.StepKind = "pin"
 var podSpecPath = []string{"spec", "template", "spec"}
 
 // Plan adds the pins, one after another, and then the RuntimeClasses and the admission warning.
-// Gate deals with what it does not pin.
+// RefuseUnpinned handles the workloads that Plan does not pin.
 func Plan(in steps.Input, p *plan.Plan) {
 	s, finder, pools := in.Snapshot, newUnpinnedFinder(in), in.TargetNodes()
 	var pins []*plan.Step
@@ -53,7 +52,7 @@ func Plan(in steps.Input, p *plan.Plan) {
 	planAdmissionPolicy(in, p)
 }
 
-// pinOf gives the edit that pins a DaemonSet, and why apply cannot make it, or nil.
+// pinOf returns the edit that pins a DaemonSet. The blocker is nil unless apply cannot make the edit.
 func pinOf(s *snapshot.Snapshot, set *appsv1.DaemonSet) (cluster.Edit, *plan.Blocker) {
 	object := cluster.Wrap(cluster.DaemonSets, set)
 	if nodes := unlabelledNodes(s, snapshot.DaemonSetWorkload(set)); len(nodes) > 0 {
@@ -98,7 +97,7 @@ func pin(in steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cl
 	return step
 }
 
-// unlabelledNodes names the nodes that take a DaemonSet now, and that its pin would not select.
+// unlabelledNodes names the nodes on which a DaemonSet can run now, but which its pin would not select.
 func unlabelledNodes(s *snapshot.Snapshot, w snapshot.Workload) []string {
 	var names []string
 	fitOn := placement.Fitter(s, w)
@@ -111,7 +110,7 @@ func unlabelledNodes(s *snapshot.Snapshot, w snapshot.Workload) []string {
 	return names
 }
 
-// Restore adds the steps that take the pins out again, newest first.
+// Restore adds the steps that remove the pins, newest first.
 func Restore(in steps.Input, p *plan.Plan) {
 	for _, entry := range slices.Backward(in.Ledger.Entries) {
 		ref := entry.Edit.Object

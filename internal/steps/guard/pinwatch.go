@@ -16,13 +16,13 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// How long after the last pin a controller is given to undo one: any that watches, and one that is known to reconcile.
+// After the last pin, dormer watches this long for a controller that reverts one. longWatch is for a tool that is known to reconcile.
 const (
 	shortWatch = 2 * time.Second
 	longWatch  = 10 * time.Second
 )
 
-// pinWatch is a pin's action, and then a look at all pins so far. Every step that adds a node comes after it.
+// pinWatch runs a pin's action and then checks all pins so far. Every step that adds a node comes after it.
 type pinWatch struct {
 	pin   plan.Action
 	known *snapshot.Snapshot
@@ -31,7 +31,7 @@ type pinWatch struct {
 	watch time.Duration
 }
 
-// watchPins makes each pin of the plan fail if it, or an earlier one, has been undone. Only the last waits for that.
+// watchPins makes each pin fail if it or an earlier pin has been reverted. Only the last pin waits to see whether that happens.
 func watchPins(s *snapshot.Snapshot, pins []*plan.Step, nodes []*corev1.Node) {
 	var last *pinWatch
 	var sets []cluster.Ref

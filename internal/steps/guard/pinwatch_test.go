@@ -92,7 +92,7 @@ func TestPinsAreWatched(t *testing.T) {
 				if (err == nil) != (test.failure == "") || err != nil && !strings.Contains(err.Error(), test.failure) {
 					t.Errorf("the error is %v, want %q", err, test.failure)
 				}
-				// The pause between looks is about a quarter of the time so far.
+				// The interval between polls is about a quarter of the time so far.
 				if took := time.Since(start); took < test.ends || took > test.ends*13/10 {
 					t.Errorf("it ended after %s, want %s", took, test.ends)
 				}
@@ -106,7 +106,7 @@ func TestTheWatchEndsByTheContextsClock(t *testing.T) {
 		clock, start := testclock.NewFakeClock(time.Now()), time.Now()
 		time.AfterFunc(time.Minute, func() { clock.Step(2*time.Second - time.Nanosecond) })
 		time.AfterFunc(2*time.Minute, func() { clock.Step(time.Nanosecond) })
-		// A wait that misses the step would otherwise never end.
+		// The deadline ends the test if the wait ignores the fake clock.
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()
 		err := newTwoPins(metav1.ObjectMeta{}).run(wait.WithClock(ctx, clock))

@@ -21,10 +21,11 @@ const (
 	policyStep = "admission-warning"
 )
 
-// minPolicyVersion is the first release that serves admission policies unasked.
+// minPolicyVersion is the first Kubernetes release that serves ValidatingAdmissionPolicies by default.
 var minPolicyVersion = version.MajorMinor(1, 30)
 
-// planAdmissionPolicy adds the warning about the next DaemonSet that would follow onto Windows, or takes it out once the file no longer asks for it.
+// planAdmissionPolicy adds the policy that warns about new DaemonSets that would run on Windows.
+// It deletes the policy once the file no longer asks for it.
 func planAdmissionPolicy(in steps.Input, p *plan.Plan) {
 	p.Satisfied(policyStep)
 	own := slices.DeleteFunc(slices.Clone(in.Snapshot.Own), func(o *cluster.Object) bool {
@@ -32,7 +33,7 @@ func planAdmissionPolicy(in steps.Input, p *plan.Plan) {
 	})
 	switch {
 	case len(in.Config.Pools) == 0 && len(ownership.PoolNodes(in.Snapshot)) > 0, len(in.Owners.Names()) == 0:
-		// A file with no Windows pool has no say in the warning about other pools.
+		// A file without Windows pools does not control the warning about other files' pools.
 	case !in.Config.AdmissionWarning:
 		steps.Delete(p, &plan.Step{
 			ID: policyStep, Description: "Delete the warning about new DaemonSets", Reason: "The file no longer has admissionWarning: true.", Impact: plan.Impact{Effect: plan.Deletes},

@@ -21,16 +21,16 @@ type PoolChange struct {
 	Nodes []*corev1.Node
 	// Grows is set if the pool gets more nodes, or an autoscaler gets room for more.
 	Grows bool
-	// Replaced is set if new nodes take the place of those that it has.
+	// Replaced is set if new nodes replace the existing ones.
 	Replaced bool
-	// Maintained is set if its nodes are upgraded, replaced or made fewer.
+	// Maintained is set if the pool's nodes are upgraded, replaced or scaled down.
 	Maintained bool
 	Autoscaled bool
-	// External is set where another tool does all that, and no step of the plan.
+	// External is set if another tool makes these changes instead of the plan's steps.
 	External bool
 }
 
-// RefuseUnpinned refuses a plan that would let a Linux workload onto Windows nodes, and otherwise notes those that can land there already.
+// RefuseUnpinned refuses a plan that would let a Linux workload be scheduled on Windows nodes, and notes the workloads that already can be.
 // partial is set under --until. Such a run does not leave the cluster ready, so only its own steps count.
 func RefuseUnpinned(in steps.Input, p *plan.Plan, poolChanges []PoolChange, partial bool) {
 	s, finder := in.Snapshot, newUnpinnedFinder(in)
@@ -45,7 +45,7 @@ func RefuseUnpinned(in steps.Input, p *plan.Plan, poolChanges []PoolChange, part
 	var refused []*unpinned
 	admitsMore := false
 	for _, change := range poolChanges {
-		// Nodes that come with no step must not hold up other work, but the cluster is not reported as ready for them.
+		// Nodes that join without a step must not block other work, but the plan must not report the cluster as ready for them either.
 		expectsNodes := len(change.Nodes) == 0 && !maintenance || change.Autoscaled && len(p.Steps) == 0
 		var transitions []transition
 		switch {
@@ -94,16 +94,16 @@ func RefuseUnpinned(in steps.Input, p *plan.Plan, poolChanges []PoolChange, part
 	}
 }
 
-// exposure is a pool, and the workloads that the plan would let onto it.
+// exposure is a pool and the workloads that the plan would allow on it.
 type exposure struct {
 	pool      config.Pool
 	workloads []*unpinned
 }
 
-// transition holds nodes as they are, and what takes their place. It does new harm only to workloads that could not land before.
+// transition contains nodes before and after a change. It harms only workloads that could not be scheduled on the nodes before.
 type transition struct{ before, after []*corev1.Node }
 
-// mayAdmitMore reports whether nodes are added or lose a taint, which is all that can be judged without seeing the workloads.
+// mayAdmitMore reports whether nodes are added or lose a taint. Nothing more can be checked without reading the workloads.
 func (t transition) mayAdmitMore() bool {
 	if len(t.before) == 0 {
 		return true
@@ -130,7 +130,7 @@ func relabellings(p *plan.Plan, nodes []*corev1.Node) []transition {
 	return all
 }
 
-// withPermanentTaints gives the nodes without the taints that come and go, dormer's own among them.
+// withPermanentTaints returns copies of the nodes without their transient taints, which include dormer's own.
 func withPermanentTaints(nodes ...*corev1.Node) []*corev1.Node {
 	var all []*corev1.Node
 	for _, node := range nodes {

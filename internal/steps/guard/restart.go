@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// withPatch completes a step that changes a DaemonSet's template.
+// withPatch completes a step that patches a DaemonSet's pod template.
 func withPatch(in steps.Input, step *plan.Step, set *appsv1.DaemonSet, patch steps.ReversiblePatch) *plan.Step {
 	object := cluster.Wrap(cluster.DaemonSets, set)
 	windows := snapshot.Names(in.Snapshot.NodesOf(corev1.Windows))
@@ -38,7 +38,7 @@ func withPatch(in steps.Input, step *plan.Step, set *appsv1.DaemonSet, patch ste
 	return step
 }
 
-// criticalRole says why other pods depend on a DaemonSet, or is empty.
+// criticalRole says why other pods depend on a DaemonSet, or returns "".
 func criticalRole(set *appsv1.DaemonSet) string {
 	workload := snapshot.DaemonSetWorkload(set)
 	mounts := func(part string) bool {

@@ -48,7 +48,7 @@ func classesOf(in steps.Input) (classes []class) {
 
 func classStep(name string) string { return "runtimeclass/" + name }
 
-// object is the class while the nodes are as given. A taint that has left the file stays tolerated for as long as one of them has it.
+// object returns the RuntimeClass for the given nodes. A taint that is no longer in the file stays tolerated while one of the nodes has it.
 func (c class) object(in steps.Input, nodes []*corev1.Node) *cluster.Object {
 	desired := placement.RuntimeClass(c.release, c.taints)
 	desired.Name = c.name
@@ -60,7 +60,7 @@ func (c class) object(in steps.Input, nodes []*corev1.Node) *cluster.Object {
 				stillNeeded = append(stillNeeded, placement.Tolerate(node.Spec.Taints)...)
 			}
 		}
-		// Those that stay keep their order, so that no step merely reorders them.
+		// Existing tolerations keep their order, so that no step only reorders them.
 		kept := slices.DeleteFunc(slices.Clone(c.live.Scheduling.Tolerations), func(t corev1.Toleration) bool { return !slices.Contains(stillNeeded, t) })
 		added := slices.DeleteFunc(needed, func(t corev1.Toleration) bool { return slices.Contains(kept, t) })
 		desired.Scheduling.Tolerations = slices.Concat(kept, added)
@@ -98,7 +98,7 @@ func (c class) plan(in steps.Input, p *plan.Plan) {
 	in.Ensure(p, step, desired)
 }
 
-// PruneRuntimeClasses ends a plan with the steps that take a toleration out of a RuntimeClass, once the plan has left no node with that taint.
+// PruneRuntimeClasses ends a plan with steps that remove tolerations from RuntimeClasses, once no node has the taint any more.
 func PruneRuntimeClasses(in steps.Input, p *plan.Plan) {
 	before := in.OwnNodes()
 	after := nodesAfter(p, before)
@@ -127,7 +127,7 @@ func PruneRuntimeClasses(in steps.Input, p *plan.Plan) {
 	}
 }
 
-// nodesAfter is what the plan's steps leave of the nodes.
+// nodesAfter returns the nodes as they will be after the plan's steps.
 func nodesAfter(p *plan.Plan, nodes []*corev1.Node) []*corev1.Node {
 	byName := map[string]*corev1.Node{}
 	for _, node := range nodes {
@@ -148,7 +148,7 @@ func nodesAfter(p *plan.Plan, nodes []*corev1.Node) []*corev1.Node {
 	return slices.Collect(maps.Values(byName))
 }
 
-// refuseOldExport blocks the plan where a tool applies the class from an export, and going on without a new one would do harm.
+// refuseOldExport blocks the plan if a tool applies the RuntimeClass from an export, and continuing without a new export would cause harm.
 func refuseOldExport(p *plan.Plan, live, desired *cluster.Object, untolerated []string) {
 	tool, adopted := live.AdoptedBy()
 	if !adopted {

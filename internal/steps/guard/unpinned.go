@@ -14,21 +14,21 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// unpinned is a workload that could land on a pool, and is not known to belong there.
+// unpinned is a workload that could be scheduled on a pool, and is not known to run on Windows.
 type unpinned struct {
 	snapshot.Workload
-	// variants lists the ways in which its next pod can ask to be placed.
+	// variants lists the scheduling constraints that the workload's next pod can have.
 	variants []snapshot.Workload
-	// byOldPods is set where its template keeps it off the pools, and some of its pods are not from that template.
+	// byOldPods is set if the template keeps the workload off the pools, but some pods come from an older template.
 	byOldPods bool
-	// uncertainty says why it cannot be presumed to be for Linux, or is empty.
+	// uncertainty says why dormer cannot assume that the workload is for Linux. It is empty if dormer can.
 	uncertainty string
-	// pin is the edit for a DaemonSet that is not in doubt. obstacle says why apply cannot make it, or is nil.
+	// pin is the edit for a DaemonSet that is known to be for Linux. blocker is nil unless apply cannot make that edit.
 	pin     cluster.Edit
 	blocker *plan.Blocker
 }
 
-// isPinnable reports whether apply pins it by itself.
+// isPinnable reports whether apply pins the workload automatically.
 func (w unpinned) isPinnable() bool {
 	return w.Ref.Type == cluster.DaemonSets && w.uncertainty == "" && w.blocker == nil
 }
@@ -42,7 +42,7 @@ func fitsAnyNode(s *snapshot.Snapshot, w snapshot.Workload, nodes []*corev1.Node
 	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fitOn(node).Schedulable() })
 }
 
-// unpinnedFinder judges workloads by the rules of `dormer pin`, and by what their pods show.
+// unpinnedFinder checks workloads by the rules of `dormer pin`, and by where their pods run.
 type unpinnedFinder struct {
 	steps.Input
 	nodes []*corev1.Node
@@ -61,7 +61,7 @@ func newUnpinnedFinder(in steps.Input) unpinnedFinder {
 	return f
 }
 
-// check returns nil for a workload that is no stray.
+// check returns nil for a workload that needs no pin.
 func (f unpinnedFinder) check(w snapshot.Workload) *unpinned {
 	s := f.Snapshot
 	if w.Meta.DeletionTimestamp != nil || placement.IsListed(f.Config.LeaveAlone, w.Ref) && !isClusterDNS(s, w) {
@@ -75,14 +75,14 @@ func (f unpinnedFinder) check(w snapshot.Workload) *unpinned {
 	options := placement.FixOptions{Pools: f.Config.Pools}
 	found.uncertainty = placement.Doubt(s, variants[0], options)
 	if found.uncertainty != "" {
-		// With a sign of Windows and no Linux node that it selects, it is waiting for the pool.
+		// A workload that looks like a Windows one and selects no Linux node is waiting for the pool.
 		fitOn := placement.Fitter(s, variants[0])
 		if !slices.ContainsFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool { return fitOn(node).Selected }) {
 			return nil
 		}
 		return found
 	}
-	// With no doubt of the system, a conflict is about the build of Windows.
+	// The OS is certain here, so a conflict can only be about the Windows build.
 	verdict := placement.FixFor(s, variants[0], options)
 	if verdict.OS == corev1.Windows || verdict.Conflict || !placement.CanRunOnWindowsNode(s, variants[0], f.nodes) {
 		return nil
@@ -93,14 +93,14 @@ func (f unpinnedFinder) check(w snapshot.Workload) *unpinned {
 	return found
 }
 
-// showsSafePlacement reports whether a pod shows that its workload runs on Windows, or on Fargate, where a webhook sends each of its pods.
+// showsSafePlacement reports whether a pod shows that its workload runs on Windows, or that a webhook sends its pods to Fargate.
 func (f unpinnedFinder) showsSafePlacement(pod *snapshot.Pod) bool {
 	succeeded := pod.Finished && pod.Trouble == ""
 	return f.Snapshot.IsWindows(pod.Node) && (pod.Ready || succeeded) ||
 		strings.HasPrefix(pod.Node, "fargate-") && pod.ControllerKind != cluster.DaemonSets.Kind && !pod.Finished
 }
 
-// variantsOf lists the template, and each pod that can be scheduled, or be made again, without it.
+// variantsOf lists the workload's template, and each pod that can be scheduled or recreated without that template.
 func (f unpinnedFinder) variantsOf(w snapshot.Workload) []snapshot.Workload {
 	var variants []snapshot.Workload
 	if !w.FromPod {
@@ -130,7 +130,8 @@ func (f unpinnedFinder) variantsOf(w snapshot.Workload) []snapshot.Workload {
 	return variants
 }
 
-// isClusterDNS picks the one workload that leaveAlone does not cover: it has no Windows image, and every pod depends on it.
+// isClusterDNS reports whether the workload is CoreDNS.
+// leaveAlone does not cover it, because it has no Windows image and every pod depends on it.
 func isClusterDNS(s *snapshot.Snapshot, w snapshot.Workload) bool {
 	if w.Ref.Type != cluster.Deployments {
 		return false

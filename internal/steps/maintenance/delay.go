@@ -13,14 +13,14 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// delay is why a pod has not been evicted yet.
+// delay says why a pod has not been evicted yet.
 type delay struct{ waitingFor, why, fix string }
 
 // delayForReplica keeps the last ready pod of a workload that has several replicas, until another is ready.
 func (e *eviction) delayForReplica(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*delay, error) {
 	owner := e.snapshot.OwnerOf(pod)
 	scale, known := e.scales[owner]
-	// Pods that run to completion are no replicas of each other, whatever controller made them.
+	// Pods that run to completion are not replicas of each other, whatever their controller is.
 	runsOnce := snapshot.IsBatch(owner.Type.Kind) || snapshot.NewDemands(pod).RunsOnce
 	exempt := owner.Type == cluster.Pods || runsOnce || run.Step.Impact.On(owner).Outage != ""
 	// Pods on a node that is down for only a moment still serve.
@@ -35,11 +35,12 @@ func (e *eviction) delayForReplica(ctx context.Context, run *plan.Run, pod *core
 	if !known {
 		e.scales[owner] = snapshot.Scale{Replicas: len(replicas)}
 	}
-	// A new pod that has come back to this node ends with it.
+	// A replacement that was scheduled on this same node does not count, because it goes down with the node.
 	takesOver := func(other *corev1.Pod) bool {
 		return other.UID != pod.UID && snapshot.Summarize(other).Ready && (other.Spec.NodeName != e.node.Name || e.staysOrIsStillToEvict(other))
 	}
-	// The pod may have become ready since the node's pods were listed, and another may have been evicted on the strength of that.
+	// Readiness is read again here.
+	// The pod may have become ready since the node's pods were listed, and another pod may have been evicted because of that.
 	ready := slices.ContainsFunc(replicas, func(now *corev1.Pod) bool { return now.UID == pod.UID && snapshot.Summarize(now).Ready })
 	if e.scales[owner].Replicas < 2 || !ready || slices.ContainsFunc(replicas, takesOver) {
 		return nil, nil
@@ -50,7 +51,7 @@ func (e *eviction) delayForReplica(ctx context.Context, run *plan.Run, pod *core
 	}, nil
 }
 
-// staysOrIsStillToEvict reports whether a pod on the node is one that need not go, or one whose own eviction is still to come.
+// staysOrIsStillToEvict reports whether a pod on the node does not have to be evicted, or has its own eviction still to come.
 func (e *eviction) staysOrIsStillToEvict(pod *corev1.Pod) bool {
 	return e.pods[pod.UID] || e.only != nil && !e.only(pod)
 }
@@ -75,8 +76,8 @@ func (e *eviction) replicasOf(ctx context.Context, run *plan.Run, pod *corev1.Po
 	return replicas, nil
 }
 
-// delayForJob lets a pod finish if its eviction would fail its Job. The plan refuses those that it sees,
-// but a CronJob may start another at any time before the node is cordoned.
+// delayForJob lets a pod finish if its eviction would fail its Job.
+// The plan refuses the Jobs that it sees, but a CronJob may start another before the node is cordoned.
 func (e *eviction) delayForJob(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*delay, error) {
 	job := jobOf(pod)
 	if job == nil || run.Consent.Force {

@@ -18,8 +18,8 @@ import (
 
 const drainStep plan.StepKind = "drain"
 
-// PlanDrain adds the steps that empty nodes which are to leave, and returns the ID of each node's last one.
-// All are cordoned first, so that no pod moves twice. They are drained one at a time, in the order of the forecast.
+// PlanDrain adds the steps that drain nodes before their removal, and returns the ID of each node's drain step.
+// All nodes are cordoned first, so that no pod moves twice. They are drained one at a time, in the order of the forecast.
 func PlanDrain(in steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]string {
 	if len(nodes) == 0 {
 		return nil
@@ -54,15 +54,16 @@ func PlanDrain(in steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]st
 // HasDrain reports whether PlanDrain has added a step for the node.
 func HasDrain(p *plan.Plan, node string) bool { return p.HasStep(drainStep.ID(node)) }
 
-// NotReadyFirst orders nodes for a drain. The pods of one that is not Ready may be ready elsewhere, and so let others go.
+// NotReadyFirst orders nodes for a drain.
+// Pods from a NotReady node may become ready elsewhere, which lets disruption budgets allow other evictions.
 func NotReadyFirst(nodes []*corev1.Node) []*corev1.Node {
 	isUp := func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" }
 	down := slices.DeleteFunc(slices.Clone(nodes), isUp)
 	return append(down, slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return !isUp(node) })...)
 }
 
-// Drain cordons and drains a node that is to leave, for a step that does more than that. seen is the snapshot of the plan.
-// A node that has gone meanwhile is no error.
+// Drain cordons and drains a node, for a step that then removes it. seen is the snapshot that the plan was made from.
+// A node that has been deleted since then is not an error.
 func Drain(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, node *corev1.Node) error {
 	if err := updateNode(ctx, run, node.Name, cordon); err != nil {
 		return ignoreNotFound(err)

@@ -266,7 +266,7 @@ func TestADrainGivesUpByTheContextsClock(t *testing.T) {
 		clock := testclock.NewFakeClock(time.Now())
 		time.AfterFunc(5*time.Minute, func() { clock.Step(3 * time.Minute) })
 		client := nodeRunning(t, drainedPod{name: "a", held: forever})
-		// A wait that misses the step would otherwise never end.
+		// The deadline ends the test if the wait ignores the fake clock.
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()
 		got := plantest.Run(wait.WithClock(ctx, clock), client, 2*time.Minute, drainOf(corev1.ConditionTrue))

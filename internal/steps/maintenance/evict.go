@@ -27,24 +27,25 @@ func EvictionAccess() []cluster.Access {
 	return slices.Concat(pods.Access("list"), []cluster.Access{evict}, cluster.Jobs.Named("", "").Access("get"))
 }
 
-// eviction moves the pods of one node. kubectl's drain evicts them all at once, and so takes down a workload that
-// has no disruption budget and all its replicas there. This one keeps a ready pod of each, unless the plan said otherwise.
+// eviction evicts the pods of one node.
+// kubectl drain evicts them all at once, which takes down a workload that has all its replicas there and no disruption budget.
+// This keeps one ready pod of each workload, unless the plan showed an outage.
 type eviction struct {
 	snapshot *snapshot.Snapshot
 	node     *corev1.Node
-	// only picks the pods to evict. If it is nil, all go.
+	// only selects the pods to evict. If it is nil, all pods are evicted.
 	only func(*corev1.Pod) bool
-	// consequence is what becomes of the node if a pod cannot be moved, for the error.
+	// consequence says what happens to the node if a pod cannot be evicted. It is used in errors.
 	consequence string
 
 	// down is set while the node is not Ready. That may have changed since node was read.
 	down   bool
 	scales map[cluster.Ref]snapshot.Scale
-	// pods holds those that were on the node at the start. A replacement that comes to the same node is left alone.
+	// pods contains the pods that were on the node at the start. A replacement that is scheduled on the same node is not evicted.
 	pods map[types.UID]bool
-	// moved holds one evicted pod of each workload.
+	// moved contains one evicted pod of each workload.
 	moved map[cluster.Ref]*corev1.Pod
-	// retries holds how many more evictions each Job survives. A Job is read once, since its status counts an eviction late.
+	// retries says how many more evictions each Job survives. A Job is read only once, because its status counts an eviction late.
 	retries  map[types.UID]int
 	messages map[string]bool
 }
@@ -55,7 +56,7 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 	var held *delay
 	fewest := -1
 	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		// Two drains must not each take the other's pod for the one that stays.
+		// Without the lock, two drains could each evict a replica while relying on the other's.
 		run.Evictions.Lock()
 		defer run.Evictions.Unlock()
 		if err := e.refreshNodeState(ctx, run); err != nil {
@@ -94,7 +95,7 @@ func namesOf(pods []*corev1.Pod) (names []string) {
 	return names
 }
 
-// remaining lists the pods that are still to end. At its first call, it fails for one that needs more consent than the user gave.
+// remaining lists the pods that have not terminated yet. It fails for a pod that needs more consent than the user gave.
 func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod, error) {
 	onNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", e.node.Name).String()}
 	list, err := run.Client.CoreV1().Pods("").List(ctx, onNode)
@@ -123,7 +124,7 @@ func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod,
 	return pods, errors.Join(refusals...)
 }
 
-// requireConsent is for a pod that has come since the plan was made.
+// requireConsent catches a pod that was created after the plan was made.
 func (e *eviction) requireConsent(consent plan.Consent, pod *corev1.Pod) error {
 	switch {
 	case metav1.GetControllerOfNoCopy(pod) == nil && !consent.Force:
@@ -134,7 +135,7 @@ func (e *eviction) requireConsent(consent plan.Consent, pod *corev1.Pod) error {
 	return nil
 }
 
-// evictSome evicts each pod that may go now, and says what holds the first of the others.
+// evictSome evicts each pod that can be evicted now, and returns the delay of the first pod that cannot.
 func (e *eviction) evictSome(ctx context.Context, run *plan.Run, pods []*corev1.Pod) (*delay, error) {
 	var first *delay
 	for _, pod := range pods {
@@ -180,7 +181,7 @@ func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*
 			fix: "Give that workload more ready pods or change its PodDisruptionBudget",
 		}, nil
 	case apierrors.IsInternalError(err):
-		// So the API server refuses a pod with two budgets. That does not pass, so the wait must not take it for a busy server.
+		// This is how the API server refuses a pod with two budgets. The error is permanent, so its type is dropped to prevent a retry.
 		return nil, errors.New(err.Error())
 	case !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return nil, err
@@ -188,8 +189,8 @@ func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*
 	return nil, nil
 }
 
-// awaitScheduled returns once the evicted workloads have nodes for all their pods. The forecast cannot know all that
-// the scheduler does, so this is the last check before a node goes for good.
+// awaitScheduled returns once all pods of the evicted workloads are scheduled.
+// The forecast cannot predict everything that the scheduler does, so this is the last check before a node is deleted.
 func (e *eviction) awaitScheduled(ctx context.Context, run *plan.Run) error {
 	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		for owner, evicted := range e.moved {

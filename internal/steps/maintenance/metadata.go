@@ -19,7 +19,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// appliedAnnotation on a Node holds the Marks that dormer last gave it, so that it can take off those that leave the file.
+// appliedAnnotation on a Node stores the NodeMetadata that dormer last applied, so that dormer can remove what is no longer in the file.
 const appliedAnnotation = "dormer.dev/applied"
 
 // csiAnnotation is on a Node whose kubelet has registered a storage driver. The kubelet then sets that driver's labels as its own.
@@ -30,11 +30,11 @@ type NodeMetadata struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []corev1.Taint    `json:"taints,omitempty"`
 
-	// registered is set where dormer gives them to the kubelet, which registers with no others.
+	// registered is set if dormer passes them to the kubelet, which then registers with no others.
 	registered bool
 }
 
-// MetadataOf are those of a pool whose kubelets dormer sets up.
+// MetadataOf returns the labels and taints of a pool whose kubelets dormer configures.
 func MetadataOf(pool config.Pool) NodeMetadata {
 	return NodeMetadata{Labels: pool.NodeLabels(), Taints: pool.NodeTaints(), registered: true}
 }
@@ -49,7 +49,7 @@ func (m NodeMetadata) recordOn(node *corev1.Node) {
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, appliedAnnotation, string(cluster.JSON(m)))
 }
 
-// RecordMetadata notes what a node has registered with, unless it has a record already.
+// RecordMetadata records what a node has registered with, unless the node already has a record.
 func RecordMetadata(ctx context.Context, run *plan.Run, name string, metadata NodeMetadata) error {
 	return updateNode(ctx, run, name, func(node *corev1.Node) {
 		if _, recorded := recordedOn(node); !recorded {
@@ -63,7 +63,8 @@ func recordedOn(node *corev1.Node) (metadata NodeMetadata, recorded bool) {
 	return metadata, err == nil
 }
 
-// StaleMetadata lists what dormer put on a node and is no longer wanted. A value that someone has changed since is theirs.
+// StaleMetadata lists the labels and taints that dormer set on a node and that are no longer desired.
+// It skips a value that someone else has changed since.
 func StaleMetadata(in steps.Input, node *corev1.Node, desired NodeMetadata) NodeMetadata {
 	applied, recorded := recordedOn(node)
 	if !recorded {
@@ -84,8 +85,8 @@ func StaleMetadata(in steps.Input, node *corev1.Node, desired NodeMetadata) Node
 	return stale
 }
 
-// inferMetadata is for a node without a record, such as one that joined by script. Its labels show who set them.
-// Its taints do not, but dormer's RuntimeClass tolerates only taints that came from a file.
+// inferMetadata works out what dormer set on a node without a record, such as one that joined by script.
+// managedFields shows who set a label. It does not for taints, but dormer's RuntimeClass tolerates only taints that came from a file.
 func inferMetadata(in steps.Input, node *corev1.Node, byKubelet bool) NodeMetadata {
 	applied := NodeMetadata{Labels: map[string]string{}}
 	for key, value := range node.Labels {
@@ -107,7 +108,7 @@ func inferMetadata(in steps.Input, node *corev1.Node, byKubelet bool) NodeMetada
 	return applied
 }
 
-// unknownLabels is a note on the labels that may have come from the file or from a storage driver, or empty.
+// unknownLabels returns a note about labels that may have come either from the file or from a storage driver, or "".
 func unknownLabels(node *corev1.Node, desired NodeMetadata) string {
 	if _, recorded := recordedOn(node); recorded || !desired.registered || node.Annotations[csiAnnotation] == "" {
 		return ""

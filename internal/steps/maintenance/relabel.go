@@ -20,14 +20,14 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// drainingTaint keeps the pods that are moved ahead of a NoExecute taint from coming back. Unlike a cordon it shows whose it is,
-// so the next run takes it off if this one is killed.
+// drainingTaint stops pods that are evicted before a NoExecute taint from returning to the node.
+// Unlike a cordon, it shows that dormer set it, so the next run removes it if this run is killed.
 var drainingTaint = corev1.Taint{Key: "dormer.dev/draining", Effect: corev1.TaintEffectNoSchedule}
 
 func isDraining(taint corev1.Taint) bool { return taint.MatchTaint(&drainingTaint) }
 
-// UpdateMetadata adds the step that gives a node the file's labels and taints, since a kubelet sets them only when it
-// registers. It takes off those that dormer put there and that have left the file.
+// UpdateMetadata adds the step that gives a node the file's labels and taints, since a kubelet sets them only when it registers.
+// The step also removes those that dormer set and that are no longer in the file.
 func UpdateMetadata(in steps.Input, p *plan.Plan, node *corev1.Node, desired NodeMetadata) {
 	ref := cluster.Nodes.Named("", node.Name)
 	action := relabel{snapshot: in.Snapshot, node: node, desired: desired, stale: StaleMetadata(in, node, desired)}
@@ -81,7 +81,7 @@ func setTaint(node *corev1.Node, taint corev1.Taint) {
 	}
 }
 
-// describe lists what the node has under the keys that the step concerns.
+// describe lists the node's labels and taints whose keys the step changes.
 func (r relabel) describe(node *corev1.Node) (text string) {
 	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
 		_, desired := r.desired.Labels[key]
@@ -109,7 +109,8 @@ func (r relabel) Do(ctx context.Context, run *plan.Run) error {
 	return ignoreNotFound(updateNode(ctx, run, r.node.Name, r.applyTo))
 }
 
-// evictBeforeTaint moves the pods that the taints would evict all at once. Those with an outage that the plan has shown are left to Kubernetes.
+// evictBeforeTaint gradually evicts the pods that the taints would evict all at once.
+// It skips workloads for which the plan has shown an outage.
 func (r relabel) evictBeforeTaint(ctx context.Context, run *plan.Run, taints []corev1.Taint) error {
 	classes, err := run.Client.NodeV1().RuntimeClasses().List(ctx, metav1.ListOptions{})
 	if err != nil {

@@ -20,7 +20,7 @@ const (
 	keepCordoned  = "keep-cordoned"
 )
 
-// UpgradeAccess is what a step needs that takes a node out and puts it back.
+// UpgradeAccess lists the permissions of a step that drains a node and uncordons it again.
 func UpgradeAccess(in steps.Input, node *corev1.Node) []cluster.Access {
 	access := slices.Concat(cluster.Nodes.Named("", node.Name).Access("get", "update"), EvictionAccess())
 	if !in.NoVerify {
@@ -29,7 +29,7 @@ func UpgradeAccess(in steps.Input, node *corev1.Node) []cluster.Access {
 	return access
 }
 
-// UpgradeOperations is what StartUpgrade and FinishUpgrade do to the nodes in drained, while all those of batch are out.
+// UpgradeOperations lists what StartUpgrade and FinishUpgrade do to the nodes in drained, while all nodes in batch are cordoned.
 func UpgradeOperations(batch []*corev1.Node, drained ...*corev1.Node) []impact.Operation {
 	returning := slices.DeleteFunc(slices.Clone(batch), func(node *corev1.Node) bool {
 		return node.Spec.Unschedulable && node.Annotations[skew.UpgradeAnnotation] != uncordonAfter
@@ -37,7 +37,8 @@ func UpgradeOperations(batch []*corev1.Node, drained ...*corev1.Node) []impact.O
 	return []impact.Operation{impact.Cordon(snapshot.Names(batch)), impact.Drain(snapshot.Names(drained)), impact.Uncordon(snapshot.Names(returning))}
 }
 
-// Batch picks the nodes to take out together after the plan's steps so far: the first of the waiting ones, and as many more as do no harm, up to most.
+// Batch selects up to maxSize nodes to drain together, after the plan's steps so far.
+// It takes the first waiting node, and as many more as cause no harm.
 func Batch(in steps.Input, p *plan.Plan, waiting []*corev1.Node, maxSize int) []*corev1.Node {
 	for size := min(maxSize, len(waiting)); size > 1; size /= 2 {
 		batch := waiting[:size]
@@ -54,7 +55,7 @@ func StartUpgrade(ctx context.Context, run *plan.Run, in steps.Input, name strin
 	return cordonAndDrain(ctx, run, in, name, false)
 }
 
-// StartRestart is TakeOut for a change of the settings alone.
+// StartRestart is StartUpgrade for a change of only the node's settings.
 func StartRestart(ctx context.Context, run *plan.Run, in steps.Input, name string) error {
 	return cordonAndDrain(ctx, run, in, name, true)
 }
@@ -81,7 +82,8 @@ func cordonAndDrain(ctx context.Context, run *plan.Run, in steps.Input, name str
 	return evict.Do(ctx, run)
 }
 
-// FinishUpgrade undoes TakeOut, and leaves a cordon that was there before it. installed, unless empty, is recorded as the installedAnnotation.
+// FinishUpgrade uncordons the node, unless it was cordoned before the upgrade.
+// If installed is not empty, it becomes the node's skew.InstalledAnnotation.
 func FinishUpgrade(ctx context.Context, run *plan.Run, name, installed string) error {
 	return updateNode(ctx, run, name, func(node *corev1.Node) {
 		if node.Annotations[skew.UpgradeAnnotation] == uncordonAfter {
@@ -95,7 +97,7 @@ func FinishUpgrade(ctx context.Context, run *plan.Run, name, installed string) e
 	})
 }
 
-// RecordInstalled sets a node's installedAnnotation.
+// RecordInstalled sets a node's skew.InstalledAnnotation.
 func RecordInstalled(ctx context.Context, run *plan.Run, name, installed string) error {
 	return updateNode(ctx, run, name, func(node *corev1.Node) {
 		metav1.SetMetaDataAnnotation(&node.ObjectMeta, skew.InstalledAnnotation, installed)
