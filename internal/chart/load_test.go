@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/manifest"
 )
 
 const chartYAML = "apiVersion: v2\nname: shop\nversion: 1.0.0\n"
@@ -70,5 +71,29 @@ func TestChartsAndValuesHaveLimits(t *testing.T) {
 				t.Errorf("got %v, want %q", err, test.why)
 			}
 		})
+	}
+}
+
+func TestSetOverridesValuesFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	template := "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {{ toJson .Values.data }}\n"
+	archive := packed(t, map[string]string{"Chart.yaml": chartYAML, "templates/a.yaml": template})
+	err := errors.Join(os.WriteFile("shop.tgz", []byte(archive), 0o600), os.WriteFile("own.yaml", []byte("data: {a: file, b: file}"), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := load(Release{Chart: "shop.tgz", ValuesFiles: []string{"own.yaml"}, Set: []string{"data.b=first,data.c[0]=1", "data.b=last"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	items, err := r.render(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := string(manifest.At(items[0].JSON, "data")), `{"a":"file","b":"last","c":[1]}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if _, err := load(Release{Chart: "shop.tgz", Set: []string{"data.b"}}); !strings.Contains(fmt.Sprint(err), "--set: ") {
+		t.Errorf("a key without a value gives %v", err)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
+	"helm.sh/helm/v4/pkg/strvals"
 
 	"dormer.dev/dormer/internal/manifest"
 )
@@ -31,7 +32,9 @@ type Release struct {
 	// Chart is a folder or an archive.
 	Chart       string
 	ValuesFiles []string
-	Namespace   string
+	// Set holds the arguments of Helm's --set, which override the files.
+	Set       []string
+	Namespace string
 	// KubeVersion may be empty.
 	KubeVersion string
 	APIVersions []string
@@ -81,6 +84,11 @@ func load(release Release) (*renderer, error) {
 			return nil, fmt.Errorf("--values: %s:%d: %s", file, line, message)
 		}
 		r.given = loader.MergeMaps(r.given, more)
+	}
+	for _, assignments := range release.Set {
+		if err := strvals.ParseInto(assignments, r.given); err != nil {
+			return nil, fmt.Errorf("--set: %w; write it as KEY=VALUE, as for Helm", err)
+		}
 	}
 	_, err := os.Stat(release.Chart)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -162,7 +170,7 @@ func (r *renderer) render(more values) ([]manifest.Item, error) {
 		if !known {
 			var problems []manifest.Problem
 			items, problems = manifest.Parse(name, []byte(files[name]))
-			if i := slices.IndexFunc(problems, func(p manifest.Problem) bool { return !p.Harmless }); i < 0 {
+			if i := slices.IndexFunc(problems, manifest.Problem.IsError); i < 0 {
 				r.parsed[key] = items
 			} else if !r.rough {
 				return nil, fmt.Errorf("line %d of what %s renders: %s", problems[i].Source.Line, name, problems[i].Message)

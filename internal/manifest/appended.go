@@ -64,13 +64,15 @@ func appendedObjects(node *yaml.Node) (objects []*yaml.Node) {
 }
 
 // appended reads each of the objects. Joined lists are dumps, which nobody applies, so only other objects get a warning.
-func (v *converter) appended(objects []*yaml.Node, list *header) {
-	isList := func(object *yaml.Node) bool { return written(object, "items").key != nil }
+func (c chunk) appended(objects []*yaml.Node) (all parsed) {
+	isList := func(object *yaml.Node) bool { return findMember(object, "items").key != nil }
 	for i, object := range objects {
 		if i > 0 && (!isList(object) || !isList(objects[i-1])) {
-			message := fmt.Sprintf("another object starts here with no --- before it, so kubectl would lose the one at line %d", v.at(objects[i-1].Line).Line)
-			v.problems = append(v.problems, Problem{Source: v.at(object.Line), Message: message, Harmless: true, Duplicate: true, Appended: true})
+			message := fmt.Sprintf("another object starts here with no --- before it, so kubectl would lose the one at line %d", c.at(objects[i-1].Line).Line)
+			all.problems = append(all.problems, Problem{Source: c.at(object.Line), Message: message, Harmless: true, Duplicate: true, Appended: true})
 		}
-		v.object(object, list)
+		data, err := nodeToJSON(object)
+		all.add(c.converted(object, data, err))
 	}
+	return all
 }

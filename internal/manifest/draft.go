@@ -5,10 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 // Insertion asks that a mapping inside an object come to hold more.
@@ -32,19 +28,15 @@ type draft struct {
 // result again to prove that nothing else changed. It lists the items for
 // which no way passed that proof, and leaves those as they were.
 func Insert(data []byte, growths []Insertion) (edited []byte, failed []int, err error) {
-	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+	if bytes.HasPrefix(data, []byte(gzipMagic)) {
 		return nil, nil, errors.New("it is compressed; unpack it first")
 	}
-	codec := exactEncoding(data)
-	d := &draft{}
+	text, codec := Editable(data)
+	d := &draft{text: text}
 	d.items, _ = Parse("", data)
-	d.text, err = codec.NewDecoder().Bytes(data)
-	if again, _ := codec.NewEncoder().Bytes(d.text); err != nil || !bytes.Equal(again, data) {
-		return nil, nil, errors.New("its encoding is damaged, so it cannot be written back as it was")
-	}
-	d.places, err = locate(d.text)
+	d.places, err = locate(text)
 	if err != nil || len(d.places) != len(d.items) {
-		return nil, nil, errors.Join(errors.New("its objects can be read, but not edited in this form; save them as plain YAML or JSON"), err)
+		return nil, nil, errors.New("it cannot be written back without changing other bytes; save it as plain YAML or JSON in UTF-8")
 	}
 	edited = data
 	var accepted []Insertion
@@ -69,22 +61,6 @@ func Insert(data []byte, growths []Insertion) (edited []byte, failed []int, err 
 	return edited, failed, nil
 }
 
-// exactEncoding keeps a byte order mark, and stray bytes of UTF-8, as part of the text.
-func exactEncoding(data []byte) encoding.Encoding {
-	start := data[:min(len(data), 4)]
-	switch {
-	case wideEncoding(start) == nil:
-		return encoding.Nop
-	case string(start) == "\xff\xfe\x00\x00":
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case string(start) == "\x00\x00\xfe\xff":
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case start[0] == 0 || start[0] == 0xfe:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-}
-
 // proves reports whether a file holds exactly the objects that were asked for.
 func (d *draft) proves(data []byte, growths []Insertion) bool {
 	want := slices.Clone(d.items)
@@ -92,6 +68,6 @@ func (d *draft) proves(data []byte, growths []Insertion) bool {
 		want[g.Item].JSON = With(want[g.Item].JSON, g.Path, g.Ways[0])
 	}
 	got, problems := Parse("", data)
-	return !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Harmless }) &&
+	return !slices.ContainsFunc(problems, Problem.IsError) &&
 		slices.EqualFunc(got, want, func(a, b Item) bool { return Same(a.JSON, b.JSON) })
 }

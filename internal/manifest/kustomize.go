@@ -102,11 +102,14 @@ func vet(text []byte) error {
 		return err
 	}
 	roots, _ := documents(text)
-	v := newConverter(chunk{text: text})
+	if err := checkExpansion(roots, len(text)); err != nil {
+		return err
+	}
 	for _, root := range roots {
-		switch data := v.appendValue(nil, root, true); {
-		case v.budget < 0:
-			return errors.New(endless)
+		data, err := nodeToJSON(root)
+		switch {
+		case err != nil && bytes.Contains(text, []byte("builtin")):
+			return err
 		case appendedObjects(root) != nil:
 			return errors.New("objects follow each other here with no --- between them")
 		case builtinPlugin.Match(data) && download.Match(data):

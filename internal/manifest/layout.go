@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	kubeyaml "sigs.k8s.io/yaml"
 )
 
 // layout writes new values the way that their neighbours are written.
@@ -21,16 +22,19 @@ type layout struct {
 
 func layoutOf(p place, text []byte, at member) layout {
 	l := layout{quoted: p.json || at.key.Style == yaml.DoubleQuotedStyle && p.root.Style&yaml.FlowStyle != 0, step: "  "}
-	members := membersOf(resolve(at.value))
-	if len(members) > 0 && members[0].key.Line > at.key.Line && members[0].key.Column > at.key.Column {
-		first := p.offset(members[0].key)
-		if step := string(text[first-members[0].key.Column+at.key.Column : first]); strings.TrimSpace(step) == "" {
+	mapping := resolve(at.value)
+	if len(mapping.Content) == 0 || mapping.Kind != yaml.MappingNode {
+		return l
+	}
+	if first := mapping.Content[0]; first.Line > at.key.Line && first.Column > at.key.Column {
+		end := p.offset(first)
+		if step := string(text[end-first.Column+at.key.Column : end]); strings.TrimSpace(step) == "" {
 			l.step = step
 		}
 	}
-	for _, m := range members {
-		if m.value.Kind == yaml.SequenceNode && m.value.Style == 0 && m.value.Anchor == "" {
-			l.dash = max(m.value.Column-m.key.Column, 0)
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if key, value := pair[0], pair[1]; value.Kind == yaml.SequenceNode && value.Style == 0 && value.Anchor == "" {
+			l.dash = max(value.Column-key.Column, 0)
 		}
 	}
 	return l
@@ -51,6 +55,12 @@ func (l layout) flow(value json.RawMessage) string { return l.inline(parseValue(
 
 var plainWord = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
 
+// needsNoQuotes is false for words such as "no", which Kubernetes does not read as a string.
+func needsNoQuotes(text string) bool {
+	data, _ := kubeyaml.YAMLToJSON([]byte(text))
+	return plainWord.MatchString(text) && bytes.HasPrefix(data, []byte(`"`))
+}
+
 func (l layout) inline(node *yaml.Node) string {
 	var parts []string
 	for _, child := range node.Content {
@@ -67,7 +77,7 @@ func (l layout) inline(node *yaml.Node) string {
 		return "{" + strings.Join(pairs, ", ") + "}"
 	case node.Tag != "!!str" && node.Value != "":
 		return node.Value
-	case !l.quoted && plainWord.MatchString(node.Value) && literal(&yaml.Node{Value: node.Value}) == "" && !strings.EqualFold(node.Value, "null"):
+	case !l.quoted && needsNoQuotes(node.Value):
 		return node.Value
 	}
 	return string(mustJSON(node.Value))

@@ -6,10 +6,14 @@ import (
 	"fmt"
 	"io"
 
+	"go.yaml.in/yaml/v3"
+
 	"dormer.dev/dormer/internal/bounded"
 )
 
 const (
+	// smallFileLimit is the size up to which a person may have edited a dump. It is also the size of the read buffer.
+	smallFileLimit = 64 << 10
 	// wholeLimit is the size up to which a list is parsed in one piece.
 	wholeLimit = 2 * bounded.MiB
 	// pieceLimit bounds what cannot be cut up. No object is this large.
@@ -24,6 +28,14 @@ const (
 	mostProblems = 100_000
 	mostWaiting  = 1_000_000
 
+	// maxExpansion is roughly how many bytes aliases may add to a document, where each node counts as nodeCost bytes.
+	maxExpansion = 8 << 20
+	nodeCost     = 8
+	maxDepth     = 1000
+	// maxListDepth limits lists inside lists, each of which is decoded again.
+	maxListDepth = 16
+
+	endless  = "it nests too deep, or its aliases expand without end"
 	tooLarge = "this is too large for one object, which may have 16 MiB and about 500,000 values; " +
 		"save a list as kubectl get -o yaml or -o json writes it"
 )
@@ -67,7 +79,7 @@ func checkSize(text []byte) error {
 		end += len(line)
 	}
 	if isTooLarge(text[start:end]) {
-		return fmt.Errorf("the document at line %d is too large: the limit is 16 MiB and about 500,000 values", 1+bytes.Count(text[:start], []byte("\n")))
+		return fmt.Errorf("the document at line %d is too large: the limit is 16 MiB and about 500,000 values", 1+countLines(text[:start]))
 	}
 	if countValues(text) > fileValues {
 		return errTooManyValues
@@ -78,7 +90,7 @@ func checkSize(text []byte) error {
 // measure applies the limits of a whole file before any of it is parsed, and tells whether it looks like a manifest.
 // Any other fault is left for the parser to report.
 func measure(in io.Reader) (resembles bool, err error) {
-	decoded, _, err := decode(in)
+	decoded, err := decode(in)
 	var text []byte
 	if err == nil {
 		text, err = io.ReadAll(bounded.Reader(decoded, FileLimit))
@@ -99,11 +111,24 @@ func CheckLimits(text []byte) error {
 	}
 	// The other library reports what does not parse.
 	roots, _ := documents(text)
-	v := newConverter(chunk{text: text})
-	for _, root := range roots {
-		v.scratch = v.appendValue(v.scratch[:0], root, true)
+	return checkExpansion(roots, len(text))
+}
+
+// checkExpansion refuses documents that are too deep or too large once their aliases are expanded. size is that of their text.
+func checkExpansion(roots []*yaml.Node, size int) error {
+	budget := maxExpansion + 2*nodeCost*size
+	var fits func(nodes []*yaml.Node, depth int) bool
+	fits = func(nodes []*yaml.Node, depth int) bool {
+		for _, node := range nodes {
+			node = resolve(node)
+			budget -= nodeCost + len(node.Value)
+			if budget < 0 || depth > maxDepth || !fits(node.Content, depth+1) {
+				return false
+			}
+		}
+		return true
 	}
-	if v.budget < 0 {
+	if !fits(roots, 0) {
 		return errors.New(endless)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"regexp"
@@ -26,7 +25,7 @@ var (
 
 // locate finds the objects of a text, in the order of Parse.
 func locate(text []byte) ([]place, error) {
-	if decoded, size, err := decode(bytes.NewReader(text)); err != nil || !isJSON(bufio.NewReaderSize(decoded, size)) {
+	if !jsonStart.Match(text) {
 		return locateIn(text, 0, len(text), false)
 	}
 	// JSON values may follow each other with nothing between, which is not YAML.
@@ -34,8 +33,9 @@ func locate(text []byte) ([]place, error) {
 	spaced := bytes.ReplaceAll(text, []byte(byteOrderMark), []byte("   "))
 	for decoder := json.NewDecoder(bytes.NewReader(spaced)); decoder.More(); {
 		var value json.RawMessage
-		if err := decoder.Decode(&value); err != nil {
-			return nil, err
+		if decoder.Decode(&value) != nil {
+			// The JSON is the first document of a YAML file.
+			return locateIn(text, 0, len(text), false)
 		}
 		end := int(decoder.InputOffset())
 		found, err := locateIn(text, end-len(value), end, true)
@@ -66,7 +66,7 @@ func locateIn(text []byte, from, to int, isJSON bool) ([]place, error) {
 		case isJSON:
 			// YAML knows no surrogate pairs.
 			line = escape.ReplaceAll(line, []byte("__"))
-		case isMarker(line, "..."), isMarker(line, "%YAML"), isMarker(line, "%TAG"):
+		case endsDocument(line):
 			line = []byte("---")
 		}
 		plain, starts, from = append(append(plain, line...), '\n'), append(starts, from), next

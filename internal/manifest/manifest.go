@@ -1,10 +1,9 @@
 // Package manifest reads Kubernetes objects from files as people save them:
-// YAML or JSON in any common encoding, dumps of any size, folders and kustomizations.
+// YAML or JSON in UTF-8 or UTF-16, dumps of any size, folders and kustomizations.
 package manifest
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -71,8 +70,10 @@ type chunk struct {
 	text   []byte
 	source Source
 	json   bool
-	// edited is set for JSON in a file small enough for a person to have changed it.
-	edited bool
+	// smallFile is set for JSON in a file that is small enough for a person to have edited it.
+	smallFile bool
+	// depth counts the lists around it that were not cut up by the splitter of the file.
+	depth int
 	// list is set for an item. Its kind is not known where the list names it last.
 	list *header
 	// fault is set where the text could not be cut out. The text then only shows what sort of file this is.
@@ -81,10 +82,10 @@ type chunk struct {
 
 // header is an object's or a list's type.
 type header struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	// cut is set for a list that ends before its kind.
-	cut bool
+	APIVersion string
+	Kind       string
+	// truncated is set for a list that ends before its kind.
+	truncated bool
 }
 
 // set takes a member of a list, if it is one of these two.
@@ -97,24 +98,8 @@ func (h *header) set(key, value string) {
 	}
 }
 
-// isList spares a custom resource that has items of its own.
-func (h *header) isList() bool { return h.Kind == "" || strings.HasSuffix(h.Kind, "List") }
-
-// newItem returns no item for what is not a Kubernetes object. list may be nil.
-func newItem(own header, list *header, data []byte, source Source) []Item {
-	item := Item{APIVersion: own.APIVersion, Kind: own.Kind, JSON: data, Source: source}
-	if list != nil {
-		item.List = cmp.Or(list.Kind, "List")
-		// The items of a PodList do not say that they are pods.
-		if kind := strings.TrimSuffix(list.Kind, "List"); own.Kind == "" || own.Kind == kind {
-			item.APIVersion, item.Kind = cmp.Or(own.APIVersion, list.APIVersion), kind
-		}
-	}
-	if item.APIVersion == "" || item.Kind == "" {
-		return nil
-	}
-	return []Item{item}
-}
+// mayBeList is false for a custom resource that has items of its own.
+func (h *header) mayBeList() bool { return h.Kind == "" || strings.HasSuffix(h.Kind, "List") }
 
 // parsed is what came of a chunk.
 type parsed struct {
@@ -129,7 +114,9 @@ type parsed struct {
 }
 
 func (p *parsed) add(more parsed) {
-	p.items, p.problems, p.resembles = append(p.items, more.items...), append(p.problems, more.problems...), p.resembles || more.resembles
+	p.items, p.nodes = append(p.items, more.items...), append(p.nodes, more.nodes...)
+	p.problems = append(p.problems, more.problems...)
+	p.resembles = p.resembles || more.resembles
 	p.strays = append(p.strays, more.strays...)
 }
 
@@ -148,6 +135,8 @@ func (c chunk) parse() parsed {
 		c.fault = tooLarge
 	}
 	switch {
+	case c.fault != "" && hasUnknownEncoding(c.text):
+		return c.failure(c.source, "not valid YAML: "+controlCharacters+encodingHint)
 	case c.fault != "":
 		return parsed{problems: []Problem{{Source: c.source, Message: c.fault}}, resembles: bytes.Contains(c.text, []byte("apiVersion"))}
 	case c.json:
@@ -156,9 +145,18 @@ func (c chunk) parse() parsed {
 	return c.parseYAML()
 }
 
-// resemblesManifest tells a broken manifest from a broken file of another sort.
+// at turns a line of the chunk into a line of its file.
+func (c chunk) at(line int) Source { return Source{c.source.File, c.source.Line + line - 1} }
+
+func (c chunk) failure(at Source, message string) parsed {
+	return parsed{problems: []Problem{{Source: at, Message: message}}, resembles: c.list != nil || resemblesManifest(c.text)}
+}
+
+func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
+
+// resemblesManifest tells a broken manifest from a broken file of another kind. Text that cannot be read at all may be a manifest.
 func resemblesManifest(text []byte) bool {
-	return bytes.Contains(text, []byte("apiVersion")) && bytes.Contains(text, []byte("kind"))
+	return bytes.Contains(text, []byte("apiVersion")) && bytes.Contains(text, []byte("kind")) || hasUnknownEncoding(text)
 }
 
 // Parse reads the objects of a file that is in memory.
@@ -169,6 +167,9 @@ func Parse(name string, data []byte) (items []Item, problems []Problem) {
 	result := readStream(name, bytes.NewReader(data), func(item Item) func() { return func() { items = append(items, item) } })
 	return items, result.problems
 }
+
+// IsError reports whether the problem is more than a warning.
+func (p Problem) IsError() bool { return !p.Harmless }
 
 // IsEncrypted reports whether the problem is that SOPS has encrypted even the object's type.
 func (p Problem) IsEncrypted() bool { return p.Message == encrypted }

@@ -143,20 +143,14 @@ func zipped(text string) string {
 }
 
 var savings = map[string]func(string) string{
-	"clean":                func(text string) string { return text },
-	"BOM":                  func(text string) string { return "\ufeff" + text },
-	"CRLF":                 crlf,
-	"CR":                   func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
-	"CRLF twice":           func(text string) string { return crlf(crlf(text)) },
-	"no last line feed":    func(text string) string { return strings.TrimSuffix(text, "\n") },
-	"PowerShell redirect":  powerShell,
-	"UTF-16BE":             encodeAs(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-	"UTF-16BE without BOM": encodeAs(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
-	"UTF-16LE without BOM": encodeAs(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-	"UTF-32":               encodeAs(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
-	"Windows-1252":         encodeAs(charmap.Windows1252),
-	"gzip":                 zipped,
-	"gzip of UTF-16":       func(text string) string { return zipped(powerShell(text)) },
+	"clean":               func(text string) string { return text },
+	"BOM":                 func(text string) string { return "\ufeff" + text },
+	"CRLF":                crlf,
+	"no last line feed":   func(text string) string { return strings.TrimSuffix(text, "\n") },
+	"PowerShell redirect": powerShell,
+	"UTF-16BE":            encodeAs(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+	"gzip":                zipped,
+	"gzip of UTF-16":      func(text string) string { return zipped(powerShell(text)) },
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -165,20 +159,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		text string
 		a, b int
 	}{
-		"documents":           {a + "---\n" + b, 1, 9},
-		"comments":            {"# one\n\n" + a + "# two\n--- # three\n  # four\n" + b + "# five\n", 3, 13},
-		"empty documents":     {"---\n---\n" + a + "---\n\n---\n# none\n---\nnull\n---\n" + b + "---\n", 3, 17},
-		"end markers":         {a + "...\n" + b + "...\n", 1, 9},
-		"directive":           {"%YAML 1.2\n---\n" + a + "...\n%YAML 1.2\n---\n" + b, 3, 13},
-		"sequence":            {asItem(a) + asItem(b), 1, 8},
-		"List":                {"apiVersion: v1\nitems:\n" + asItem(a) + asItem(b) + "kind: List\n", 3, 10},
-		"JSON objects":        {jsonA + "\n" + jsonB, 1, 8},
-		"JSON array":          {"[\n" + jsonA + ",\n" + jsonB + "]\n", 2, 9},
-		"JSON arrays":         {"[" + jsonA + "]\n[]\n[" + jsonB + "]\n", 1, 9},
-		"JSON List":           {`{"apiVersion": "v1", "items": [` + "\n" + jsonA + "," + jsonB + `], "kind": "List"}`, 2, 8},
-		"JSON documents":      {jsonA + "---\n" + jsonB, 1, 8},
-		"JSON, then YAML":     {jsonA + "---\n" + b, 1, 8},
-		"JSON with a comment": {"# one\n" + jsonA + "---\n" + jsonB, 2, 9},
+		"documents":            {a + "---\n" + b, 1, 9},
+		"comments":             {"# one\n\n" + a + "# two\n--- # three\n  # four\n" + b + "# five\n", 3, 13},
+		"empty documents":      {"---\n---\n" + a + "---\n\n---\n# none\n---\nnull\n---\n" + b + "---\n", 3, 17},
+		"end markers":          {a + "...\n" + b + "...\n", 1, 9},
+		"directive":            {"%YAML 1.2\n---\n" + a + "...\n%YAML 1.2\n---\n" + b, 3, 13},
+		"sequence":             {asItem(a) + asItem(b), 1, 8},
+		"List":                 {"apiVersion: v1\nitems:\n" + asItem(a) + asItem(b) + "kind: List\n", 3, 10},
+		"JSON objects":         {jsonA + "\n" + jsonB, 1, 8},
+		"JSON array":           {"[\n" + jsonA + ",\n" + jsonB + "]\n", 2, 9},
+		"JSON arrays":          {"[" + jsonA + "]\n[]\n[" + jsonB + "]\n", 1, 9},
+		"JSON List":            {`{"apiVersion": "v1", "items": [` + "\n" + jsonA + "," + jsonB + `], "kind": "List"}`, 2, 8},
+		"JSON documents":       {jsonA + "---\n" + jsonB, 1, 8},
+		"JSON, then YAML":      {jsonA + "---\n" + b, 1, 8},
+		"JSON, then a comment": {jsonA + jsonB + "# end\n", 1, 7},
+		"JSON with a comment":  {"# one\n" + jsonA + "---\n" + jsonB, 2, 9},
 	} {
 		for saving, save := range savings {
 			t.Run(name+"/"+saving, func(t *testing.T) {
@@ -192,6 +187,41 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestUnknownEncodingsAreRefused(t *testing.T) {
+	for name, codec := range map[string]encoding.Encoding{
+		"UTF-16BE without BOM": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		"UTF-16LE without BOM": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"UTF-32BE":             utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+		"UTF-32LE":             utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
+	} {
+		for format, text := range map[string]string{"YAML": pod("a"), "JSON": jsonPod("a"), "a large file": strings.Repeat(":", 2*pieceValues)} {
+			t.Run(name+"/"+format, func(t *testing.T) {
+				files{"a.yaml": encodeAs(codec)(text), "b.yaml": pod("b")}.enter(t)
+				read(t, ".").expect(t, []string{"Pod b b.yaml:1"}, "a.yaml:1 save it as UTF-8")
+				read(t, "a.yaml").expect(t, nil, "a.yaml:1 save it as UTF-8")
+			})
+		}
+	}
+}
+
+func TestBytesThatAreNotUTF8(t *testing.T) {
+	codePage := encodeAs(charmap.Windows1252)
+	o := readText(t, codePage("# café\n")+pod("a"))
+	o.expect(t, []string{"Pod a f:2"})
+	expectAs(t, o.items[0], pod("a"))
+	for _, line := range []string{"v: “windows”", "\u00a0\u00a0v: 1", "v:\u00a01"} {
+		readText(t, codePage(head+line+"\n")).expect(t, nil, "f:4 save the file as UTF-8")
+	}
+	// After a byte order mark, the decoder passes such a byte on to the parser.
+	readText(t, "\ufeff"+codePage(head+"# café au lait\n")).expect(t, nil, "f:4 save the file as UTF-8")
+}
+
+func TestCarriageReturnsAloneLoseNoObject(t *testing.T) {
+	items, problems := Parse("f", []byte(strings.ReplaceAll(pod("a")+"---\n"+pod("b"), "\n", "\r")))
+	outcome{Summary{Problems: problems}, items}.expect(t, []string{"Pod a f:1", "Pod b f:9"})
+	readText(t, strings.ReplaceAll("%YAML 1.1\n---\n"+pod("a"), "\n", "\r")).expect(t, []string{"Pod a f:3"})
 }
 
 func TestJoinedFilesKeepTheirMarks(t *testing.T) {

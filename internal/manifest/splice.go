@@ -27,8 +27,6 @@ type splicer struct {
 	grown map[*yaml.Node]json.RawMessage
 }
 
-func membersOf(node *yaml.Node) []member { return newConverter(chunk{}).members(node) }
-
 // grown is the text with the first way of each growth.
 func (d *draft) grown(growths []Insertion) []byte {
 	s := &splicer{text: d.text, grown: map[*yaml.Node]json.RawMessage{}}
@@ -36,7 +34,7 @@ func (d *draft) grown(growths []Insertion) []byte {
 		s.place = d.places[g.Item]
 		at := member{value: s.root}
 		for _, key := range g.Path {
-			at = written(resolve(at.value), key)
+			at = findMember(resolve(at.value), key)
 		}
 		if at.key != nil {
 			s.layout = layoutOf(s.place, d.text, at)
@@ -50,20 +48,6 @@ func (d *draft) grown(growths []Insertion) []byte {
 		out, done = append(append(out, d.text[min(done, one.at):one.at]...), one.text...), one.at+one.drop
 	}
 	return append(out, d.text[done:]...)
-}
-
-// written finds the member that counts, with an alias left as it stands.
-func written(mapping *yaml.Node, name string) member {
-	for _, m := range membersOf(mapping) {
-		if m.name != name {
-			continue
-		}
-		if i := slices.Index(mapping.Content, m.key); i >= 0 && i%2 == 0 {
-			m.value = mapping.Content[i+1]
-		}
-		return m
-	}
-	return member{value: &yaml.Node{}}
 }
 
 func (s *splicer) insert(at int, text string) {
@@ -125,7 +109,7 @@ func (s *splicer) growMapping(node *yaml.Node, have, want json.RawMessage) {
 	before, added, isFlow := fieldsOf(have), fieldsOf(changed(have, want)), node.Style&yaml.FlowStyle != 0
 	for _, name := range slices.Sorted(maps.Keys(added)) {
 		// What "<<" merges in belongs to others too, so it is overridden and not edited.
-		if m := written(node, name); m.key != nil && (!m.merged || Same(s.grown[m.value], added[name])) {
+		if m := findMember(node, name); m.key != nil && (!m.merged || Same(s.grown[m.value], added[name])) {
 			s.grow(m, isFlow, before[name], added[name])
 			delete(added, name)
 		}

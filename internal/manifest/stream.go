@@ -39,13 +39,13 @@ func (s *stoppable) Read(p []byte) (int, error) {
 
 // readStream holds only a few chunks at a time, so memory does not grow with the file.
 func readStream(name string, in io.Reader, handle Handler) file {
-	decoded, size, err := decode(in)
+	decoded, err := decode(in)
 	if err != nil {
 		return file{resembles: true, problems: []Problem{{Source: Source{name, 1}, Message: unreadable(err)}}}
 	}
 	source := &stoppable{Reader: decoded}
-	text, split := bufio.NewReaderSize(source, size), splitYAML
-	if isJSON(text) {
+	text, split := bufio.NewReaderSize(source, smallFileLimit), splitYAML
+	if start, _ := text.Peek(smallFileLimit); jsonStart.Match(start) {
 		split = splitJSON
 	}
 	var result file

@@ -12,14 +12,20 @@ const (
 	curlyQuotes  = "‘’“”„"
 	noBreakSpace = "\u00a0"
 	invisible    = noBreakSpace + "\u200b" + byteOrderMark
+	// notUTF8 is what Text puts in place of a byte that is not UTF-8.
+	notUTF8 = "\ufffd"
 
 	templateAdvice  = "this is an unrendered Helm template; check its output instead: helm template CHART | dormer check -"
 	curlyAdvice     = "there is a curly quote here, which YAML takes for a letter; use a straight one"
 	invisibleAdvice = "this key starts with a no-break space or an invisible character, which YAML takes for a letter; indent with ordinary spaces"
 	curlyHint       = "; there is a curly quote here, which must be a straight one"
 	noBreakHint     = "; there is a no-break space here, which must be an ordinary one"
+	notUTF8Advice   = "this line has a character that is not UTF-8; save the file as UTF-8"
+	encodingHint    = "; if the file is UTF-32, or UTF-16 without a byte order mark, save it as UTF-8"
 
-	openQuote = "found unexpected end of stream"
+	// These are errors of the YAML parser.
+	openQuote         = "found unexpected end of stream"
+	controlCharacters = "control characters are not allowed"
 )
 
 var (
@@ -39,7 +45,7 @@ func templateLine(text []byte, fault int) int {
 		isTemplate = isTemplate || bareAction.Match(line)
 	}
 	if at := bytes.Index(text, []byte("{{")); isTemplate {
-		return 1 + bytes.Count(text[:at], []byte("\n"))
+		return 1 + countLines(text[:at])
 	}
 	return 0
 }
@@ -47,15 +53,17 @@ func templateLine(text []byte, fault int) int {
 // SyntaxProblem says where and why text is not YAML, naming what pasting brings
 // in and an editor does not show.
 func SyntaxProblem(text []byte, err error) (line int, message string) {
-	text, sizeErr := Text(text)
-	if sizeErr == nil {
-		sizeErr = checkSize(text)
-	}
-	if sizeErr != nil {
-		return 1, sizeErr.Error()
+	if err := checkSize(text); err != nil {
+		return 1, err.Error()
 	}
 	line, message = faultIn(text, err)
 	message = "not valid YAML: " + message
+	switch {
+	case strings.HasSuffix(message, controlCharacters):
+		return line, message + encodingHint
+	case strings.Contains(message, "UTF-8"):
+		return line, message + "; " + notUTF8Advice
+	}
 	lines := strings.Split(string(text), "\n")
 	// The parser notices some faults a line late.
 	for i := min(line, len(lines)) - 1; i >= max(line-2, 0); i-- {
@@ -70,11 +78,38 @@ func SyntaxProblem(text []byte, err error) (line int, message string) {
 			return i + 1, message + "; neither YAML nor JSON has // comments"
 		case strings.ContainsAny(text, curlyQuotes):
 			return i + 1, message + curlyHint
+		case strings.Contains(text, notUTF8):
+			return i + 1, message + "; " + notUTF8Advice
 		case strings.Contains(text, `:\`) && (strings.Contains(message, "escape") || strings.Contains(message, "hexdecimal")):
 			return i + 1, message + "; put a Windows path in single quotes"
 		}
 	}
 	return line, message
+}
+
+// hasUnknownEncoding reports whether the parser refuses the very start of text, as it does for UTF-32.
+func hasUnknownEncoding(text []byte) bool {
+	_, err := documents(text[:min(len(text), 16)])
+	return err != nil && strings.HasSuffix(err.Error(), controlCharacters)
+}
+
+// invalidJSON describes the syntax error at an offset of text.
+func invalidJSON(err error, text []byte, offset int) string {
+	message := "not valid JSON: " + err.Error()
+	line, _, _ := bytes.Cut(text[bytes.LastIndexByte(text[:offset], '\n')+1:], []byte("\n"))
+	switch {
+	case bytes.ContainsAny(line, curlyQuotes):
+		return message + curlyHint
+	case bytes.Contains(line, []byte(notUTF8)):
+		return message + "; " + notUTF8Advice
+	case bytes.HasPrefix(text[offset:], []byte("/")), bytes.HasPrefix(text[offset:], []byte("#")):
+		return message + "; JSON has no comments"
+	case bytes.HasPrefix(text[offset:], []byte(noBreakSpace)):
+		return message + noBreakHint
+	case strings.HasSuffix(message, "in string literal"):
+		return message + "; a quote is not closed, or a string has a tab or a line break in it"
+	}
+	return message
 }
 
 // lineOf is 0 if err names none.

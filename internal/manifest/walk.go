@@ -167,7 +167,8 @@ func (r *reader) folder(root string) {
 		case entry.IsDir() && (strings.HasPrefix(name, ".") || name == "node_modules"):
 		case entry.IsDir():
 			r.folder(path)
-		case !hasManifestName(name) && !isKustomization(name), isSpecial(path):
+		case !hasManifestName(name) && !isKustomization(name), isSpecial(path), strings.HasPrefix(name, "._"):
+			// macOS keeps a file's attributes in a binary file whose name starts with "._".
 			r.others = append(r.others, path)
 		case isKustomization(name):
 			r.kustomizations = append(r.kustomizations, path)

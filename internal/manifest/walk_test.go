@@ -21,7 +21,7 @@ func TestFolder(t *testing.T) {
 	files{
 		"a.YML": pod("a"), "b/broken.yaml": head + "\tv: 1\n", "b/c.Json": jsonPod("c"), "d.yaml.gz": zipped(pod("d")), "e.yaml.gz": "\x1f\x8b",
 		"README.md": pod("no"), "empty.yaml": "", "compose.yml": "services: {}\nservices: {}\n", "other.yaml": "a: [\n",
-		"package.json": `{"items": [{"name": "x"}]}`, "tsconfig.json": "{\n\"a\": 1, // why\n\"b\": 2\n}", "binary.yaml": "\x00\x01\x02\xff",
+		"package.json": `{"items": [{"name": "x"}]}`, "tsconfig.json": "{\n\"a\": 1, // why\n\"b\": 2\n}", "._a.yaml": "\x00\x01\x02\xff",
 		".git/x.yaml": pod("no"), "node_modules/x.yaml": pod("no"),
 	}.enter(t)
 	o := read(t, ".")

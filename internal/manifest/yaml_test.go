@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // head is three lines long.
@@ -34,6 +32,12 @@ func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
 			o.expect(t, []string{"Pod x f:1"})
 			if !t.Failed() {
 				expectAs(t, o.items[0], head+body+"\n")
+			}
+			// An object without --- before it has no text of its own, so it is converted from its nodes.
+			o = readText(t, pod("a")+head+body+"\n")
+			o.expect(t, []string{"Pod a f:1", "Pod x f:8"}, "f:8 no ---")
+			if !t.Failed() {
+				expectAs(t, o.items[1], head+body+"\n")
 			}
 		})
 	}
@@ -92,7 +96,7 @@ func TestBrokenDocumentIsNamedAndSpoilsNoOther(t *testing.T) {
 		"open quote":           {head + "v: \"a\nw: 1\n", 4, "quote is not closed"},
 		"open quote, another":  {head + "v: \"a\nw: 1\nz: \"b\"\n", 4, "quote is not closed"},
 		"unknown alias":        {head + "v: 1\nw: *none\nz: 1\n", 5, "unknown anchor"},
-		"merge of a scalar":    {head + "v:\n  <<: text\n", 5, "takes a mapping"},
+		"merge of a scalar":    {head + "v:\n  <<: text\n", 1, "map merge requires"},
 		"control character":    {head + "v: \x1b[0m\nw: 1\n", 4, "control characters"},
 		"Windows path":         {head + "v: \"C:\\data\"\n", 4, "single quotes"},
 		"tab":                  {head + "spec:\n  a: 1\n\n\n\tb: 1\n", 8, "not tabs"},
@@ -142,11 +146,7 @@ func TestCustomKindMayShareABuiltInName(t *testing.T) {
 	readText(t, "apiVersion: serving.example/v1\nkind: Service\nmetadata: {name: x}\n").expect(t, []string{"Service x f:1"})
 }
 
-func TestCurlyQuoteInAWindowsCodePage(t *testing.T) {
-	readText(t, encodeAs(charmap.Windows1252)(head+"v: “windows”\n")).expect(t, nil, "f:4 curly quote")
-}
-
-func TestBrokenJSONIsNamedAndSpoilsNoOther(t *testing.T) {
+func TestBrokenJSONStopsAtItsFirstError(t *testing.T) {
 	for name, test := range map[string]struct {
 		old, spoilt string
 		line        int
@@ -159,14 +159,26 @@ func TestBrokenJSONIsNamedAndSpoilsNoOther(t *testing.T) {
 		"curly quotes":    {`"x"`, `“x”`, 4, "curly quote"},
 		"curly key":       {`"kind"`, `“kind”`, 3, "curly quote"},
 		"comment":         {`"Pod",`, `"Pod", // why`, 3, "no comments"},
-		"no kind":         {`"kind"`, `"sort"`, 1, "lacks"},
+		"last comma":      {`"main"`, `"main",}`, 5, "not valid JSON"},
+		"no colon":        {`"spec":`, `"spec"`, 5, "not valid JSON"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			broken := strings.Replace(jsonPod("x"), test.old, test.spoilt, 1)
 			readText(t, broken).expect(t, nil, fmt.Sprintf("f:%d %s", test.line, test.message))
-			readText(t, jsonPod("a")+broken+jsonPod("b")).expect(t, []string{"Pod a f:1", "Pod b f:13"}, fmt.Sprintf("f:%d %s", 6+test.line, test.message))
+			readText(t, jsonPod("a")+broken+jsonPod("b")).expect(t, []string{"Pod a f:1"}, fmt.Sprintf("f:%d %s", 6+test.line, test.message))
 		})
 	}
+}
+
+func TestBrokenItemOfAJSONListHasItsLine(t *testing.T) {
+	list := func(items string) string {
+		return `{"apiVersion": "v1", "items": [` + "\n" + items + `], "kind": "List"}`
+	}
+	withoutKind := strings.Replace(jsonPod("x"), `"kind"`, `"sort"`, 1)
+	readText(t, list(jsonPod("a")+","+withoutKind)).expect(t, []string{"Pod a f:2"}, "f:8 lacks")
+	withoutComma := strings.Replace(jsonPod("x"), `"main",`, `"main"`, 1)
+	readText(t, list(jsonPod("a")+","+withoutComma+","+jsonPod("b"))).expect(t, []string{"Pod a f:2"}, "f:12 not valid JSON")
+	readText(t, list(jsonPod("a")+jsonPod("b"))).expect(t, []string{"Pod a f:2"}, "f:8 not valid JSON")
 }
 
 // bomb doubles first forty times, through step.

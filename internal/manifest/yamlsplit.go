@@ -49,7 +49,7 @@ func splitYAML(at Source, in *bufio.Reader, emit func(chunk)) (Source, error) {
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			// What is left over is only part of an object.
-			s.waiting.release(header{cut: true}, emit)
+			s.waiting.release(header{truncated: true}, emit)
 			return at, err
 		}
 		// Files that were joined each bring their own.
@@ -58,7 +58,7 @@ func splitYAML(at Source, in *bufio.Reader, emit func(chunk)) (Source, error) {
 		case inLogs || bytes.HasPrefix(line, []byte(logsStart)):
 			inLogs = !bytes.Contains(line, []byte(logsEnd))
 			s.endDocument(at.Line + 1)
-		case isMarker(line, "..."), isMarker(line, "%YAML"), isMarker(line, "%TAG"):
+		case endsDocument(line):
 			s.endDocument(at.Line + 1)
 		case isMarker(line, "---"):
 			s.endDocument(at.Line)
@@ -79,6 +79,12 @@ func splitYAML(at Source, in *bufio.Reader, emit func(chunk)) (Source, error) {
 func isMarker(line []byte, marker string) bool {
 	rest, found := bytes.CutPrefix(line, []byte(marker))
 	return found && (len(rest) == 0 || rest[0] <= ' ')
+}
+
+// endsDocument reports whether a line is only an end marker or a directive. YAML also ends a line at a carriage return.
+func endsDocument(line []byte) bool {
+	isEnd := isMarker(line, "...") || isMarker(line, "%YAML") || isMarker(line, "%TAG")
+	return isEnd && !bytes.ContainsRune(bytes.TrimSpace(line), '\r')
 }
 
 func (s *yamlSplitter) add(line []byte, number int) {
@@ -135,7 +141,7 @@ func (s *yamlSplitter) emitAppended() {
 		size := offsets[start] - done
 		before := chunk{text: s.current.text[:size:size], source: s.current.source}
 		s.current.text, done = s.current.text[size:], offsets[start]
-		s.current.source.Line += bytes.Count(before.text, []byte("\n"))
+		s.current.source.Line += countLines(before.text)
 		s.emit(before)
 	}
 }
@@ -184,8 +190,8 @@ func (s *yamlSplitter) startList() {
 		s.noteKey(line)
 		number++
 	}
-	if !s.list.isList() {
-		s.list, s.current.text, s.current.source.Line = nil, text, number-bytes.Count(text[:match[2]], []byte("\n"))
+	if !s.list.mayBeList() {
+		s.list, s.current.text, s.current.source.Line = nil, text, number-countLines(text[:match[2]])
 		return
 	}
 	for line := range bytes.Lines(text[match[2]:]) {
@@ -217,7 +223,7 @@ func (s *yamlSplitter) endDocument(next int) {
 		s.emit(last)
 	case s.list.APIVersion != "" && s.list.Kind == "":
 		// Half an object would pass for a whole one that lacks something.
-		s.waiting.release(header{cut: true}, s.emit)
+		s.waiting.release(header{truncated: true}, s.emit)
 		s.emit(chunk{text: []byte("apiVersion"), source: Source{last.source.File, max(last.source.Line, 1)}, fault: listCutOff})
 	default:
 		s.endItem(next)

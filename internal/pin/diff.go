@@ -1,7 +1,6 @@
 package pin
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,12 +13,9 @@ import (
 
 // Diff is the edit as a patch for `git apply` and `patch -p1`, run in the working folder.
 func (f File) Diff() string {
-	before, after := f.Before, f.After
-	if bytes.IndexByte(before, 0) >= 0 || bytes.IndexByte(before, '\n') < 0 {
-		// UTF-16, or lines that end in CR alone. Neither tool reads those, so the diff is for people. The sizes were checked on reading.
-		before, _ = manifest.Text(before)
-		after, _ = manifest.Text(after)
-	}
+	// Neither tool can patch UTF-16, so for such a file the diff is only for people to read.
+	before, _ := manifest.Editable(f.Before)
+	after, _ := manifest.Editable(f.After)
 	name := diffName(patchedPath(f.Path))
 	return udiff.Unified(name, name, string(before), string(after))
 }

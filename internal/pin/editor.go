@@ -119,14 +119,14 @@ func (e *editor) file(path string, built []*Workload) error {
 	if err != nil {
 		return err
 	}
-	edited, err := edit(path, data, items, e.trace(path, written, built))
-	if err == nil && !slices.Equal(edited, data) {
+	edited := edit(data, items, e.trace(path, written, built))
+	if !slices.Equal(edited, data) {
 		e.Files = append(e.Files, File{path, data, edited})
 		if bytes.HasPrefix(text, []byte("# Source: ")) || bytes.Contains(text, []byte("\n# Source: ")) {
 			e.rendered++
 		}
 	}
-	return err
+	return nil
 }
 
 // trace gives the workloads that are written in a file what their built forms lack, and lists those that were built.

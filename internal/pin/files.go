@@ -57,8 +57,7 @@ func Stream(ctx context.Context, data []byte, options Options) ([]byte, *Result,
 		}
 		r.leavePart(w, partReason(w, item))
 	}
-	edited, err := edit(streamName, data, items, workloads)
-	return edited, r, err
+	return edit(data, items, workloads), r, nil
 }
 
 // Files works out the edits for files and folders.
@@ -149,7 +148,8 @@ func (j *Judge) settle(w *Workload, uses []*Workload) {
 	}
 }
 
-func edit(name string, data []byte, items []manifest.Item, workloads []*Workload) ([]byte, error) {
+// edit returns data with the fixes added. It marks each workload that it cannot fix.
+func edit(data []byte, items []manifest.Item, workloads []*Workload) []byte {
 	var growths []manifest.Insertion
 	for _, w := range workloads {
 		if w.IsNeeded() && w.Stuck == "" {
@@ -157,16 +157,19 @@ func edit(name string, data []byte, items []manifest.Item, workloads []*Workload
 		}
 	}
 	if growths == nil {
-		return data, nil
+		return data
 	}
 	edited, failed, err := manifest.Insert(data, growths)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		for _, w := range workloads {
+			w.leave("its file was not changed, because " + err.Error())
+		}
+		return data
 	}
 	for _, w := range workloads {
 		if slices.Contains(failed, w.Item) {
 			w.Stuck = "no insertion mends it without changing something else, as when an anchor shares its fields; edit it by hand"
 		}
 	}
-	return edited, nil
+	return edited
 }

@@ -29,9 +29,7 @@ func editParts(t *testing.T, text string, options Options) ([]byte, []*Workload)
 	items, _ := manifest.Parse("f", []byte(text))
 	_, workloads, err := NewJudge(t.Context(), items, options)
 	must(t, err)
-	edited, err := edit("f", []byte(text), items, workloads)
-	must(t, err)
-	return edited, workloads
+	return edit([]byte(text), items, workloads), workloads
 }
 
 func TestEdits(t *testing.T) {
