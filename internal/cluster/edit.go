@@ -111,7 +111,7 @@ func (c *Client) ApplyEdit(ctx context.Context, edit Edit) error {
 		case edit.IsAppliedTo(live):
 			return nil, nil
 		case !edit.IsUndoneIn(live):
-			return nil, fmt.Errorf("someone changed %s of %s since the plan was made; it is left as it is", edit.Field(), edit.Object)
+			return nil, fmt.Errorf("someone changed %s of %s since the plan was made, so dormer did not change it; run the command again", edit.Field(), edit.Object)
 		}
 		return live.set(edit.Path, edit.After), nil
 	})

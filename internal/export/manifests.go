@@ -67,7 +67,7 @@ func patchPath(patch plan.Patch) string {
 
 func instructions(p *plan.Plan) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "# Windows nodes\n\nWritten by `dormer export` for one cluster, at Kubernetes %s. Follow the steps in order: no node may join before those above it are done.\n", p.Versions["kubernetes"])
+	fmt.Fprintf(&text, "# Windows nodes\n\nWritten by `dormer export` for one cluster, at Kubernetes %s. Follow the steps in order: do not add a node until the earlier steps are done.\n", p.Versions["kubernetes"])
 	number := 0
 	step := func(title, body string) {
 		number++

@@ -76,7 +76,7 @@ func Refresh(folder, subject string, files []File) (deleted []string, err error)
 		return nil, WriteFolder(folder, append(slices.Clone(files), next.file()))
 	}
 	if earlier.Subject != subject {
-		return nil, fmt.Errorf("%s holds the export for %s, and this one is for %s; name another folder with --out", folder, earlier.Subject, subject)
+		return nil, fmt.Errorf("%s contains the export for %s, and this one is for %s; name another folder with --out", folder, earlier.Subject, subject)
 	}
 	for name, sum := range earlier.Files {
 		// An applied patch is no longer exported. Its file is kept, because the user's kustomization may be what applies it.
@@ -170,7 +170,7 @@ func replace(folder string, changed []File, deleted []string, record File) error
 		err = drafts[len(changed)].Commit()
 	}
 	if err != nil {
-		return fmt.Errorf("%s is refreshed only in part, and another run does the rest: %w", folder, err)
+		return fmt.Errorf("%s was only partly refreshed; run the command again to finish: %w", folder, err)
 	}
 	return nil
 }

@@ -75,7 +75,7 @@ func TestARefusedRefreshChangesNothing(t *testing.T) {
 		"an edited file to delete": {file: "pool.yaml", text: "mine", want: "did not write in pool.yaml"},
 		"a file of the same name":  {file: "policy.yaml", want: "did not write in policy.yaml"},
 		"a read-only file":         {readOnly: recordName, want: "read-only"},
-		"another cluster":          {subject: " 2", want: "holds the export for shop, and this one is for shop 2"},
+		"another cluster":          {subject: " 2", want: "contains the export for shop, and this one is for shop 2"},
 		"a damaged record":         {file: recordName, text: "<<<<<<< HEAD", want: "damaged"},
 		"a record that leads out":  {file: recordName, text: `{"subject": "shop", "files": {"../a": ""}}`, want: "damaged"},
 	} {

@@ -14,7 +14,7 @@ const kubernetesFolder = "kubernetes"
 
 // Terraform returns a module's files together with the plan's Kubernetes manifests. isNew says that the module creates the cluster.
 func Terraform(module map[string]string, notes []string, isNew bool, p *plan.Plan) ([]File, error) {
-	p.Next = "Go on with `../README.md`."
+	p.Next = "Continue with `../README.md`."
 	manifests, err := Manifests(p)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func Terraform(module map[string]string, notes []string, isNew bool, p *plan.Pla
 		}
 	}
 	kubernetes := [2]string{"Set up the Kubernetes side", "Follow `" + kubernetesFolder + "/README.md`."}
-	apply := [2]string{"Apply the module", "With Terraform or OpenTofu. Add your backend first; to call it from other code, take the provider block out.\n\n    terraform init\n    terraform apply\n\nA group that failed keeps its name, so before you apply again, take it out with `terraform destroy -target=ADDRESS`."}
+	apply := [2]string{"Apply the module", "Use Terraform or OpenTofu. Add your backend first. To call the module from other code, remove its provider block.\n\n    terraform init\n    terraform apply\n\nA group that failed keeps its name, so before you apply again, delete it with `terraform destroy -target=ADDRESS`."}
 	if isNew {
 		kubernetes[1] = "Get a kubeconfig with `aws eks update-kubeconfig`. " + kubernetes[1]
 		steps = append(steps, apply, kubernetes)
@@ -43,7 +43,7 @@ func Terraform(module map[string]string, notes []string, isNew bool, p *plan.Pla
 		kubernetes[1] += " It keeps Linux workloads off the new nodes, so it comes before them."
 		steps = append(steps, kubernetes, apply)
 	}
-	steps = append(steps, [2]string{"Prove it", "With the same `dormer.yaml`. dormer knows the module's resources by their tags, and never changes them. The plan shows anything that is left.\n\n    dormer plan\n    dormer verify"})
+	steps = append(steps, [2]string{"Verify the nodes", "Use the same `dormer.yaml`. dormer recognizes the module's resources by their tags, and never changes them. The plan shows anything that is left.\n\n    dormer plan\n    dormer verify"})
 
 	var text strings.Builder
 	text.WriteString("# Windows nodes in Terraform\n\nWritten by `dormer export terraform` for one cluster. Follow the steps in order.\n")

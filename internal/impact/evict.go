@@ -80,7 +80,7 @@ func (m *model) evict(p *pod, mayReturn bool) {
 	if retries, limited := m.retries[p.controller]; limited {
 		m.retries[p.controller]--
 		if retries <= 0 {
-			effect.Stranded = "the eviction would fail the Job for good, since it allows no more retries; let it finish first"
+			effect.Stranded = "the eviction would fail the Job permanently, since it allows no more retries; let it finish first"
 		}
 	}
 	unbind(p)

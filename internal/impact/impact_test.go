@@ -277,7 +277,7 @@ func TestStranding(t *testing.T) {
 		},
 		"room for one of two": {
 			of(two, app{on: "a b", container: oneProcessor}, app{name: "api", on: "a", container: oneProcessor}), remove("a"),
-			[]string{"web stranded", "api stranded: .*room for both"},
+			[]string{"web stranded", "api stranded: .*resources for both"},
 		},
 		"a roll to fewer nodes": {of(two, app{on: "a a b", container: oneProcessor}), roll(1, "a", "b"), []string{"web stranded: .*cpu"}},
 		"a roll loses a label": {
@@ -289,7 +289,7 @@ func TestStranding(t *testing.T) {
 		"an image that ran only on 2019": {
 			of(old, next, app{on: "a a", image: "app:1"}), remove("a"), []string{"web outage", "web stranded: .*nothing shows that app:1 is built for both"},
 		},
-		"an image whose tag tells nothing": {of(old, next, app{image: "app:1"}), remove("a"), []string{"doubt: Nothing shows whether app:1"}},
+		"an image whose tag tells nothing": {of(old, next, app{image: "app:1"}), remove("a"), []string{"doubt: dormer cannot tell whether app:1"}},
 		"a DaemonSet goes with its nodes":  {of(old, app{kind: "DaemonSet", on: "a"}), remove("a"), nil},
 		"what never fitted":                {of(old, next, app{selector: "team: none"}), remove("a"), nil},
 		"the last Linux node": {

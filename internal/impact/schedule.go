@@ -237,7 +237,7 @@ func (m *model) explain(p *pod, nodes []*node) string {
 	}
 	switch closest {
 	case otherOS:
-		return "no other " + m.images.OSOf(p.workload.ref) + " node takes pods"
+		return "no other " + m.images.OSOf(p.workload.ref) + " node accepts pods"
 	case notSelected:
 		return a.whyNotSelected(best.Node)
 	case tainted:
@@ -257,7 +257,7 @@ func (m *model) explain(p *pod, nodes []*node) string {
 	if m.lacksClass(p) {
 		return "its RuntimeClass " + *p.RuntimeClass + " is deleted"
 	}
-	return "no other node takes it"
+	return "no other node accepts it"
 }
 
 func (a *podToSchedule) whyNotSelected(n *corev1.Node) string {

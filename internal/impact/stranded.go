@@ -44,7 +44,7 @@ func (m *model) findStranded() {
 		}
 	}
 	if len(unseen) > 0 {
-		m.addUncertainty("You may not list " + words.List(unseen) + ", so those that have no pod now were not checked for a node to go to.")
+		m.addUncertainty("You may not list " + words.List(unseen) + ", so those that have no pod now were not checked for a node that fits them.")
 	}
 }
 
@@ -64,7 +64,7 @@ func (m *model) findCompetingWorkloads() {
 			}
 			for _, competitor := range n.pods {
 				if competitor.evictedIn >= 0 && competitor.workload != p.workload && (len(competitor.Requests) > 0 || len(p.Requests) == 0) && len(p.HostPorts) == 0 {
-					m.strand(competitor.evictedIn, competitor.workload, "the remaining nodes lack the room for both it and "+p.workload.ref.String())
+					m.strand(competitor.evictedIn, competitor.workload, "the remaining nodes do not have enough resources for both it and "+p.workload.ref.String())
 				}
 			}
 		}
@@ -152,7 +152,7 @@ func (m *model) noteUnknownImages(p *pod, candidate *node) {
 		return
 	}
 	if _, unknown := m.images.Mismatch(p.workload.ref, candidate.Node); len(unknown) > 0 {
-		m.addUncertainty(fmt.Sprintf("Nothing shows whether %s, of %s, runs on the remaining nodes' Windows. `dormer check --images` can tell.",
+		m.addUncertainty(fmt.Sprintf("dormer cannot tell whether %s, of %s, runs on the Windows version of the remaining nodes. Run `dormer check --images` to find out.",
 			words.List(unknown), p.workload.ref))
 	}
 }

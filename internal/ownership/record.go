@@ -159,7 +159,7 @@ func forgetPools(p *plan.Plan, classes []*cluster.Object, pools []string) {
 		value := strings.Join(after, ",")
 		p.Then(&plan.Step{
 			ID: "record/" + class.Ref.Name, Target: plan.Target{Object: class.Ref},
-			Description: "Take " + poolsPhrase(without(before, after)) + " out of the record of its owner",
+			Description: "Remove " + poolsPhrase(without(before, after)) + " from the record of its owner",
 			Impact:      plan.Impact{Effect: plan.Deletes}, Access: class.Ref.Access("get", "patch"),
 			Changes: []plan.Change{{Object: class.Ref.String() + ", annotation " + poolsAnnotation, Before: strings.Join(before, ","), After: value}},
 			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {

@@ -70,10 +70,10 @@ func (o Owners) RemoveUnshared(p *plan.Plan, restore bool, deleteOwn func(p *pla
 		case o.config.Pools == nil:
 			p.Block("Several files have pools in this cluster, and none was named.", "Name one with -f, or name the pools with --pool.")
 		case restore:
-			p.Block(fmt.Sprintf("What --restore reverses is still needed by %s, which has %s.", other, poolsPhrase(other.Pools)),
+			p.Block(fmt.Sprintf("The changes that --restore reverses are still needed by %s, which has %s.", other, poolsPhrase(other.Pools)),
 				"Leave out --restore, and pass it when you remove the last file's pools."+o.ifSameFile(other))
 		default:
-			p.Note(fmt.Sprintf("dormer leaves %s to %s. The pins, the pod network and all else that files share stay until the last file is removed.%s",
+			p.Note(fmt.Sprintf("dormer leaves %s to %s. The pins, the pod network and everything else that files share stay until the last file is removed.%s",
 				poolsPhrase(other.Pools), other, o.ifSameFile(other)))
 		}
 	}

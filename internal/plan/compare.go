@@ -11,7 +11,7 @@ import (
 type ChangedError struct{ Differences []string }
 
 func (e *ChangedError) Error() string {
-	return "nothing was changed, because the plan no longer holds:\n  " + strings.Join(e.Differences, "\n  ") + "\nMake a new plan."
+	return "nothing was changed, because the plan is out of date:\n  " + strings.Join(e.Differences, "\n  ") + "\nMake a new plan."
 }
 
 // CheckUnchanged returns a *ChangedError unless now does exactly what p does. It ignores wording, and an impact that has become milder.

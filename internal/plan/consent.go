@@ -54,14 +54,16 @@ var Harms = []Harm{{
 	given:   func(c Consent, _ string) bool { return c.Force },
 	heading: "The plan strands workloads, which could not be scheduled again or would lose their volumes:",
 	advice: func([]string) string {
-		return "Give each a node that takes it, move its data, or delete it. To go on all the same, pass " + ForceFlag + "."
+		return "For each workload, add a node that fits it, move its data, or delete it. To continue anyway, pass " + ForceFlag + "."
 	},
 }, {
 	Flag: EmptyDirFlag, Reason: func(w impact.Workload) string { return w.DataLoss },
 	Name: "data loss", Label: "deletes emptyDir data", Subject: "Deleting emptyDir data",
 	given:   func(c Consent, _ string) bool { return c.DeleteEmptyDirData },
 	heading: "The plan evicts pods that have local data:",
-	advice:  func([]string) string { return "If that data may go, pass " + EmptyDirFlag + ", as for kubectl drain." },
+	advice: func([]string) string {
+		return "To allow deleting that data, pass " + EmptyDirFlag + ", as for kubectl drain."
+	},
 }}
 
 // NeedsConsent reports whether a step needs the consent of that flag.
@@ -106,7 +108,7 @@ func (p *Plan) unknownSteps(h Harm, consent Consent) string {
 	if h.Flag != AllowOutageFlag || len(unknown) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The plan has no step called %s; %s takes whole names. ", words.List(unknown), h.Flag)
+	return fmt.Sprintf("The plan has no step called %s; %s takes full step names. ", words.List(unknown), h.Flag)
 }
 
 // RefusalWithout returns a *RefusedError if anything blocks the plan or if it needs more consent. The error lists all reasons.

@@ -98,7 +98,7 @@ func (e *Executor) Execute(ctx context.Context, approved *Plan, replan func(cont
 // preflight checks everything that can be checked before the first write.
 func (e *Executor) preflight(ctx context.Context, p *Plan) error {
 	if !p.assessed && slices.ContainsFunc(p.Steps, func(step *Step) bool { return step.Does != nil }) {
-		return errors.New("nothing was changed, because the plan's impact was not worked out; this is a bug in dormer")
+		return errors.New("nothing was changed, because the plan's impact was not assessed; this is a bug in dormer")
 	}
 	if err := p.RefusalWithout(e.Consent); err != nil || len(p.Steps) == 0 {
 		return err

@@ -80,9 +80,9 @@ func parseState(ref cluster.Ref, text string) (State, error) {
 	case state.Version > ledgerVersion:
 		return state, fmt.Errorf("%s has format version %d, and this dormer reads up to %d; use a newer dormer", ref, state.Version, ledgerVersion)
 	case err != nil:
-		return state, fmt.Errorf("%s is damaged: %w; put it back from a backup, or delete it and lose the values that --restore needs", ref, err)
+		return state, fmt.Errorf("%s is damaged: %w; restore it from a backup, or delete it and lose the values that --restore needs", ref, err)
 	case state.Version < 1 || slices.ContainsFunc(state.Entries, func(e Entry) bool { return len(e.Edit.Path) == 0 || e.Edit.Object.Name == "" }):
-		return state, fmt.Errorf("%s is incomplete; put it back from a backup, or delete it and lose the values that --restore needs", ref)
+		return state, fmt.Errorf("%s is incomplete; restore it from a backup, or delete it and lose the values that --restore needs", ref)
 	}
 	return state, nil
 }

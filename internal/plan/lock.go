@@ -31,7 +31,7 @@ const (
 var LockRef = cluster.Leases.Named(metav1.NamespaceSystem, "dormer-lock")
 
 // ErrLockLost cancels a run that has lost the lock, since another run may now be writing.
-var ErrLockLost = errors.New("was lost, so this run stopped; run the command again to carry on")
+var ErrLockLost = errors.New("was lost, so this run stopped; run the command again to continue")
 
 type lock struct {
 	client *cluster.Client
@@ -87,7 +87,7 @@ func (l lock) acquire(ctx context.Context, say func(string)) error {
 		case holderOf(lease) == l.holder:
 			// An earlier write succeeded, but its response was lost.
 		case lease.ResourceVersion != first.ResourceVersion:
-			return wait.Done, fmt.Errorf("nothing was changed, because another dormer is at work on this cluster: %s holds %s", holderOf(lease), l.ref)
+			return wait.Done, fmt.Errorf("nothing was changed, because another dormer is running on this cluster: %s holds %s; wait until it has finished", holderOf(lease), l.ref)
 		case time.Since(start) > leaseDuration || lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > clockSkew:
 			lease.Spec = l.spec()
 			_, err = l.leases.Update(ctx, lease, metav1.UpdateOptions{})

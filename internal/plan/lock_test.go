@@ -166,7 +166,7 @@ func TestASecondRunIsRefusedAtTheFirstRenewalThatItSees(t *testing.T) {
 
 		start := time.Now()
 		_, kept, err := server.work(t.Context(), time.Minute)
-		if err == nil || !strings.Contains(err.Error(), "another dormer is at work") || kept != 0 {
+		if err == nil || !strings.Contains(err.Error(), "another dormer is running") || kept != 0 {
 			t.Errorf("the second run kept the lock %s, error %v", kept, err)
 		}
 		if took := time.Since(start); took < 3*time.Second || took > 4*time.Second {

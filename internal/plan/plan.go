@@ -251,7 +251,7 @@ func (p *Plan) Leaves() []string {
 // Until keeps one step and the steps that it needs, and postpones the others.
 func (p *Plan) Until(id string) error {
 	if p.Step(id) == nil && !slices.Contains(p.satisfied, id) {
-		return fmt.Errorf("--until: there is no step %q; pending are: %s", id, cmp.Or(strings.Join(p.IDs(), ", "), "none"))
+		return fmt.Errorf("--until: there is no step %q; the pending steps are: %s", id, cmp.Or(strings.Join(p.IDs(), ", "), "none"))
 	}
 	keep := map[string]bool{id: true}
 	for _, step := range slices.Backward(p.Steps) {

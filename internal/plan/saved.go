@@ -106,7 +106,7 @@ func ReadSaved(name string, file io.Reader) (*Saved, error) {
 	case err != nil:
 		return nil, err
 	case bytes.Count(data, []byte("{")) > maxSavedObjects:
-		return nil, fmt.Errorf("%s holds more than %d objects, so it is not a saved plan", name, maxSavedObjects)
+		return nil, fmt.Errorf("%s contains more than %d objects, so it is not a saved plan", name, maxSavedObjects)
 	}
 	const saver = "`dormer plan --out` or `dormer remove --out`"
 	var saved Saved
@@ -120,7 +120,7 @@ func ReadSaved(name string, file io.Reader) (*Saved, error) {
 	case saved.Kind != savedKind:
 		return nil, fmt.Errorf("%s is not a plan saved by %s", name, saver)
 	case !saved.isComplete():
-		return nil, fmt.Errorf("%s is not a whole plan saved by %s", name, saver)
+		return nil, fmt.Errorf("%s is not a complete plan saved by %s; save the plan again", name, saver)
 	}
 	return &saved, nil
 }

@@ -114,7 +114,7 @@ func compare(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) (behind,
 // MixedControlPlane says which versions the API servers have while they differ, and is otherwise empty.
 func MixedControlPlane(s *snapshot.Snapshot) string {
 	if oldest, newest := s.APIServerVersions(); oldest != nil && oldest.LessThan(newest) {
-		return fmt.Sprintf("The control plane is part-way from v%s to v%s", oldest, newest)
+		return fmt.Sprintf("The control plane is partly upgraded from v%s to v%s", oldest, newest)
 	}
 	return ""
 }

@@ -32,7 +32,7 @@ func (in Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan
 		_, err := run.Client.CoreV1().Pods(set.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		// A quota that is exactly full is no problem, because deleting the old pod makes room.
 		if err != nil && (!cluster.LacksQuota(err) || isOverQuota(err.Error())) {
-			return fmt.Errorf("the pods of %s were not restarted, because new ones would be refused (--no-verify goes on without this trial): %w", kind.Named(set.Namespace, set.Name), err)
+			return fmt.Errorf("the pods of %s were not restarted, because new ones would be refused (--no-verify skips this check): %w", kind.Named(set.Namespace, set.Name), err)
 		}
 		if next == nil {
 			return nil

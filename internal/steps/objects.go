@@ -33,7 +33,7 @@ func (in Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Rest
 		live := in.Snapshot.OwnObject(object.Ref)
 		if live != nil && ownership.IsShared(object.Ref) && in.Owners.SharedBy() != "" {
 			if !live.HasContentOf(object) {
-				p.Note(fmt.Sprintf("%s serves the pools of all files, and follows the oldest (owner %s). "+
+				p.Note(fmt.Sprintf("%s is shared by the pools of all files, and uses the settings of the oldest file (owner %s). "+
 					"This file asks for other settings, which take effect only if that file has them too.", object.Ref, in.Owners.SharedBy()))
 			}
 			continue
@@ -106,7 +106,7 @@ func (a applyObjects) Do(ctx context.Context, run *plan.Run) error {
 		if differs, err := run.Client.RecordAdmitted(ctx, object); err != nil {
 			return err
 		} else if differs {
-			run.Note(object.Ref.String() + " is not just as dormer wrote it: a webhook changed it, or someone added to it. That stays.")
+			run.Note(object.Ref.String() + " differs from what dormer wrote: a webhook changed it, or someone added to it. dormer keeps that change.")
 		}
 	}
 	for _, rollout := range a.rollouts {
@@ -154,7 +154,7 @@ func SkipManaged(p *plan.Plan, objects []*cluster.Object) (deletable []*cluster.
 		names[tool] = append(names[tool], object.Ref.String())
 	}
 	for _, tool := range tools {
-		p.Note(fmt.Sprintf("dormer does not delete what %s manages, since that would put it back. When this run is done, delete these from its source: %s.",
+		p.Note(fmt.Sprintf("dormer does not delete what %s manages, because that tool would create it again. When this run is done, delete these from its source: %s.",
 			tool, strings.Join(names[tool], ", ")))
 	}
 	return deletable
@@ -171,7 +171,7 @@ func (objects deleteObjects) Do(ctx context.Context, run *plan.Run) error {
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		for _, object := range objects {
 			if live, err := run.Client.Get(ctx, object.Ref); err != nil || live != nil && live.Meta.UID == object.Meta.UID {
-				return wait.For(object.Ref.String() + " to go"), err
+				return wait.For(object.Ref.String() + " to be deleted"), err
 			}
 		}
 		return wait.Done, nil

@@ -74,7 +74,7 @@ func displayValue(value json.RawMessage) string {
 func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 	if !a.Resumed {
 		if err := a.probe(ctx, run, "before the change"); err != nil {
-			return fmt.Errorf("this step changed nothing, because Linux does not pass its probes as it is (--no-verify goes on without them): %w", err)
+			return fmt.Errorf("this step changed nothing, because Linux already fails its probes (--no-verify skips them): %w", err)
 		}
 	}
 	if a.Before != nil {
@@ -96,13 +96,13 @@ func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 	case !needsRollback || run.Step.Impact.Effect != plan.Outage || ctx.Err() != nil:
 		return err
 	case a.Edit == nil:
-		return fmt.Errorf("%w; dormer did not set these values, so put the old ones back through their owner, and restart the pods", err)
+		return fmt.Errorf("%w; dormer did not set these values, so restore the old ones through the tool that owns them, and restart the pods", err)
 	}
-	run.Say("putting the old values back")
+	run.Say("restoring the old values")
 	if rollbackErr := a.write(ctx, run, !a.Reverse); rollbackErr != nil {
-		return fmt.Errorf("%w; putting the old values back failed too: %w", err, rollbackErr)
+		return fmt.Errorf("%w; restoring the old values also failed: %w", err, rollbackErr)
 	}
-	return errors.Join(fmt.Errorf("the old values are back, because: %w", err), a.finish(ctx, run, !a.Reverse))
+	return errors.Join(fmt.Errorf("the old values were restored, because: %w", err), a.finish(ctx, run, !a.Reverse))
 }
 
 // write changes the object. It updates the ledger first, so that the next run notices an interruption.

@@ -37,8 +37,8 @@ func ForeignNodes(s *snapshot.Snapshot) []*corev1.Node {
 // RefuseRestoreWithForeignNodes blocks --restore while the cluster has Windows nodes that dormer did not add, since they need the changes.
 func (in Input) RefuseRestoreWithForeignNodes(p *plan.Plan) {
 	if foreign := ForeignNodes(in.Snapshot); len(foreign) > 0 {
-		p.Block(fmt.Sprintf("dormer did not add %s, and what --restore reverses is needed while any Windows node stays.", words.List(snapshot.Names(foreign))),
-			"Take those nodes out first, or leave out --restore.")
+		p.Block(fmt.Sprintf("dormer did not add %s, and --restore would reverse changes that every Windows node needs.", words.List(snapshot.Names(foreign))),
+			"Remove those nodes first, or leave out --restore.")
 	}
 }
 
@@ -59,7 +59,7 @@ func (in Input) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, pla
 		return
 	}
 	p.Then(&plan.Step{
-		ID: "clean-up", Description: "Delete whatever a run that was cut off has left", Impact: plan.Impact{Effect: plan.Deletes},
+		ID: "clean-up", Description: "Delete anything that an interrupted run left behind", Impact: plan.Impact{Effect: plan.Deletes},
 		Access: slices.Concat(access, verify.SweepAccess()),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			if platformCleanup != nil {

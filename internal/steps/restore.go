@@ -16,8 +16,8 @@ func (in Input) RequireRecord(p *plan.Plan, object *cluster.Object) {
 		return
 	}
 	if !slices.ContainsFunc(in.Ledger.Entries, func(entry plan.Entry) bool { return entry.Edit.Object == object.Ref }) {
-		p.Block(fmt.Sprintf("dormer changed %s and cannot restore it, because %s no longer holds the old value.", object.Ref, plan.LedgerRef),
-			"Put the ledger back from a backup. Or leave out --restore, and then reverse the change by hand. This shows dormer's fields:\n"+
+		p.Block(fmt.Sprintf("dormer changed %s and cannot restore it, because %s no longer has the old value.", object.Ref, plan.LedgerRef),
+			"Restore the ledger from a backup. Or leave out --restore, and then reverse the change by hand. This shows dormer's fields:\n"+
 				object.Ref.Kubectl("get")+" -o yaml --show-managed-fields")
 	}
 }
@@ -37,6 +37,6 @@ func (in Input) requireLedger(p *plan.Plan) {
 		}
 	}
 	if len(in.Ledger.Entries)+len(in.Ledger.External) == 0 {
-		p.Note(fmt.Sprintf("%s records no change, so --restore reverses none. If that ledger was deleted, dormer cannot restore what it held.", plan.LedgerRef))
+		p.Note(fmt.Sprintf("%s records no change, so --restore reverses none. If that ledger was deleted, dormer cannot restore the changes that it recorded.", plan.LedgerRef))
 	}
 }

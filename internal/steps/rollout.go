@@ -62,7 +62,7 @@ func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
 		case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType, min(updated, available) >= desired:
 			return wait.Done, nil
 		case r.unready > 0 && available >= desired-r.unready && stalledFor > min(stallTime, run.Wait.Timeout/2):
-			run.Note(fmt.Sprintf("%s had %s not ready before, and its rollout stands at %s.", r.daemonSet, words.Count(int(r.unready), "pod"), now))
+			run.Note(fmt.Sprintf("%s had %s not ready before the change, and its rollout has stalled at %s.", r.daemonSet, words.Count(int(r.unready), "pod"), now))
 			return wait.Done, nil
 		}
 		advanced := updated > maxUpdated

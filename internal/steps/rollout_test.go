@@ -72,7 +72,7 @@ func TestWhenARolloutEnds(t *testing.T) {
 		},
 		"a standstill with a pod that was never ready": {
 			oneWasUnready: true, stages: stuck, ends: 20 * second,
-			note: "had 1 pod not ready before, and its rollout stands at 1 of 3 pods updated, 2 available.",
+			note: "had 1 pod not ready before the change, and its rollout has stalled at 1 of 3 pods updated, 2 available.",
 		},
 		"a standstill counts from the last move": {
 			oneWasUnready: true, stages: []rolloutStage{{0, 1, 2}, {15 * second, 2, 2}}, ends: 35 * second, note: "2 of 3 pods updated",

@@ -45,7 +45,7 @@ func (in Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) [
 		// An earlier run may have added a node without verifying it.
 		// The ready nodes are not inputs, because a change in readiness would then change the plan.
 		joined := in.probeStep(verifyJoinedStep, func(context.Context, *plan.Run) ([]string, error) { return ready, nil })
-		joined.Description, joined.Needs = "Prove scheduling, DNS and traffic on the nodes that have joined", joins[0].Needs
+		joined.Description, joined.Needs = "Verify scheduling, DNS and traffic on the nodes that have joined", joins[0].Needs
 		p.Add(joined)
 		prerequisites = []string{joined.ID}
 	}
@@ -85,7 +85,7 @@ func (in Input) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick NodePick
 // It adds the step if the plan does anything, or if an earlier run was interrupted.
 func (in Input) VerifyAll(p *plan.Plan, anyNodes bool, pick NodePicker) *plan.Step {
 	last := in.probeStep(verifyStep, pick)
-	last.Description, last.Tracking = "Prove scheduling, DNS and traffic on every node of the pools", plan.UntilDone
+	last.Description, last.Tracking = "Verify scheduling, DNS and traffic on every node of the pools", plan.UntilDone
 	// Every plan that probes a Windows node has this step, so only this step describes the probes.
 	last.Reason = describeProbes(in.Config.Verify.Skip)
 	p.Satisfied(verifyStep)
@@ -119,7 +119,7 @@ func (in Input) probeStepFor(id string, nodes ...plan.Input) *plan.Step {
 func (in Input) probeStep(id string, pick NodePicker) *plan.Step {
 	return &plan.Step{
 		ID: id, Impact: plan.Impact{Effect: plan.Adds}, Access: in.Prober.Access(),
-		Description: "Prove scheduling, DNS and traffic on one node",
+		Description: "Verify scheduling, DNS and traffic on one node",
 		Reason:      "The other nodes join only if this passes.",
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			nodes, err := pick(ctx, run)
@@ -150,13 +150,13 @@ func (in Input) RunProbes(ctx context.Context, run *plan.Run, nodes []string) er
 	}
 	if count := result.LackingLinuxImage(); count > 0 {
 		gap := words.Count(count, "check") + " could not be tried without a Linux probe image."
-		report("Traffic between Windows and Linux pods is not proved: "+gap, verify.LinuxImageFix)
+		report("Traffic between Windows and Linux pods was not verified: "+gap, verify.LinuxImageFix)
 	}
 	if blocked := result.BlockedChecks(); len(blocked) > 0 {
-		report("The cluster's rules kept "+words.List(blocked)+" from being tried.", "`dormer verify` shows why, and what to change.")
+		report("Restrictions in the cluster kept "+words.List(blocked)+" from being tried.", "`dormer verify` shows why, and what to change.")
 	}
 	if skipped := result.SkippedChecks(); len(skipped) > 0 {
-		report("Verification skipped "+words.List(skipped)+".", "To run a check, take it out of verify.skip.")
+		report("Verification skipped "+words.List(skipped)+".", "To run a check, remove it from verify.skip.")
 	}
 	return nil
 }

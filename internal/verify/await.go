@@ -130,7 +130,7 @@ func (p *probe) update(pod *corev1.Pod, event corev1.Event, succeeded func(*prob
 	case succeeded(p):
 		p.done, p.failure = true, ""
 	case summary.Finished:
-		p.done, p.failure = true, cmp.Or(p.failure, "the pod ended at once")
+		p.done, p.failure = true, cmp.Or(p.failure, "the pod exited immediately")
 	case p.failure == "":
 		p.troubleSince = time.Time{}
 	case p.troubleSince.IsZero():

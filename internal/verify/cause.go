@@ -55,7 +55,7 @@ var (
 	}}
 	volumes = diagnosis{nil, Cause{
 		Message: "A pod that runs as ContainerUser cannot use its volumes.",
-		Fix:     "ContainerUser has the rights of the group Users. Let Users read and write beneath C:\\var\\lib\\kubelet\\pods.",
+		Fix:     "ContainerUser has the rights of the group Users. Let Users read and write under C:\\var\\lib\\kubelet\\pods.",
 	}}
 	// oneWay replaces tunnel if connections from Linux to the Windows node succeed.
 	oneWay = diagnosis{tunnel.symptoms, Cause{
@@ -72,29 +72,29 @@ var (
 	}
 	secretRefused = Cause{
 		Message: "The probes' Secret was refused.",
-		Fix:     "Apply deploy/roles.yaml again, in which dormer:verify may create a Secret, or name a namespace that admits one with --namespace.",
+		Fix:     "Apply deploy/roles.yaml again, in which dormer:verify may create a Secret, or pass --namespace with a namespace that allows one.",
 	}
-	nodePortRefused = Cause{Message: "The cluster gives the probes no NodePort.", Fix: "Name a namespace that admits one with --namespace."}
+	nodePortRefused = Cause{Message: "The cluster gives the probes no NodePort.", Fix: "Pass --namespace with a namespace that allows one."}
 	serviceRefused  = Cause{
 		Message: "The Service for this check was refused.",
-		Fix:     "The probes need two Services for each Windows node, and one more. Name a namespace that has room with --namespace.",
+		Fix:     "The probes need two Services for each Windows node, and one more. Pass --namespace with a namespace that has enough quota.",
 	}
 	podRefused = Cause{
 		Message: "The pod for these checks was refused. It mounts a Secret and an emptyDir.",
-		Fix:     "Name a namespace that admits it with --namespace.",
+		Fix:     "Pass --namespace with a namespace that allows it.",
 	}
 	closedToLinux = Cause{
-		Message: "This path is closed to Linux too, so the fault is not on Windows.",
+		Message: "This path is blocked for Linux too, so the fault is not on Windows.",
 		Fix:     "If it should be open, check the firewalls or security groups between the machines, and the network policies.",
 	}
 	underPolicy = Cause{
-		Message: "A NetworkPolicy covers the probes, and may close this path on purpose.",
-		Fix:     "Name a namespace that has none with --namespace.",
+		Message: "A NetworkPolicy covers the probes, and may block this path on purpose.",
+		Fix:     "Pass --namespace with a namespace that has no NetworkPolicy.",
 	}
-	notMounted     = Cause{Message: "The kubelet cannot set up a pod's volumes.", Fix: "The evidence is the kubelet's own word. Its log has more."}
+	notMounted     = Cause{Message: "The kubelet cannot set up a pod's volumes.", Fix: "The evidence is the kubelet's own message. Read the kubelet's log for details."}
 	noHairpinOnEKS = Cause{
 		Message: "With direct server return, a pod on EKS does not reach itself through a Service: Amazon's CNI plugin sets no loopback policy.",
-		Fix:     "Have an application call itself on localhost.",
+		Fix:     "An application that calls itself should use localhost.",
 	}
 )
 
@@ -110,7 +110,7 @@ var likelyCauses = map[Check]diagnosis{
 	}},
 	Placement: {[]check.Symptom{check.WindowsTraffic, check.NotReady}, Cause{
 		Message: "The probe pod does not start on this node.",
-		Fix:     "The evidence is the cluster's own word. The kubelet's log is C:\\var\\log\\kubelet\\kubelet.log on nodes that dormer joined.",
+		Fix:     "The evidence is the cluster's own message. The kubelet's log is C:\\var\\log\\kubelet\\kubelet.log on nodes that dormer joined.",
 	}},
 	LinuxToWindowsPod: tunnel, WindowsToLinuxPod: tunnel, WindowsToWindowsPod: tunnel,
 	WindowsToLinuxService: windowsProxy, WindowsToWindowsService: windowsProxy,
@@ -125,7 +125,7 @@ var likelyCauses = map[Check]diagnosis{
 	LargeReplyFromLinux: mtu, LargeReplyFromWindows: mtu,
 	LoadBalancer: {nil, Cause{
 		Message: "The load balancer has an address, but the page does not come through it.",
-		Fix:     "This machine must reach that address on TCP 8080, and the load balancer must reach the nodes' NodePorts. A new one can take minutes: --timeout gives it longer.",
+		Fix:     "This machine must reach that address on TCP 8080, and the load balancer must reach the nodes' NodePorts. A new one can take minutes; wait longer with --timeout.",
 	}},
 	WindowsToAPIServer: {nil, Cause{
 		Message: "Windows pods do not reach the API server's own address, so their traffic probably cannot leave the pod network.",
@@ -154,12 +154,12 @@ var likelyCauses = map[Check]diagnosis{
 
 const (
 	eksTrafficFix = "Let the nodes' security groups, and their subnets' network ACLs, pass traffic between Windows and Linux nodes. The probes use TCP 8080."
-	eksProxyFix   = "kube-proxy signs in as the node. The node's role needs an access entry of type EC2_WINDOWS, or the group eks:kube-proxy-windows in aws-auth."
+	eksProxyFix   = "kube-proxy authenticates as the node. The node's role needs an access entry of type EC2_WINDOWS, or the group eks:kube-proxy-windows in aws-auth."
 )
 
 // eksFixes replace the fixes that mention an overlay network or files that dormer wrote.
 var eksFixes = map[Check]string{
-	Placement:         "The evidence is the cluster's own word. The kubelet writes to the node's event log \"EKS Windows\".",
+	Placement:         "The evidence is the cluster's own message. The kubelet writes to the node's event log \"EKS Windows\".",
 	LinuxToWindowsPod: eksTrafficFix, WindowsToLinuxPod: eksTrafficFix, WindowsToWindowsPod: eksTrafficFix,
 	WindowsToLinuxService: eksProxyFix, WindowsToWindowsService: eksProxyFix,
 	WindowsToAPIServer:     "The control plane's security groups must admit TCP 443 from this node, and the network ACLs must pass it.",
@@ -178,20 +178,20 @@ func cannotPull(evidence string) bool {
 
 // podCause returns the cause of a failure of the probe pod itself, or nil.
 func podCause(cell *Cell, setup Setup) *Cause {
-	fix := "Name another in images.windowsProbe or images.linuxProbe, or pass it to `dormer verify --image`."
+	fix := "Name another image in images.windowsProbe or images.linuxProbe, or pass it to `dormer verify --image`."
 	if setup.Probe == config.PowerShellProbe {
 		fix = "Name a Server Core image that the node has, in verify.serverCoreImages or with `dormer verify --servercore-image`. `kubectl get node -o yaml` lists its images under status.images."
 	}
 	switch {
 	case wasAltered(cell.Evidence):
 		return &Cause{
-			Message: "A webhook or a namespace's defaults changed the probe pod, so it proves nothing.",
-			Fix:     "Have them leave out pods with the label " + probeLabel + ", or name a namespace that they leave alone with --namespace.",
+			Message: "A webhook or a namespace's defaults changed the probe pod, so the check is inconclusive.",
+			Fix:     "Exclude pods with the label " + probeLabel + " from them, or pass --namespace with a namespace that they do not change.",
 		}
 	case cell.NeedsLinuxImage:
 		return &Cause{Message: "These checks need a probe pod on Linux, and the Linux nodes have no image for it.", Fix: LinuxImageFix}
 	case check.Mentions(cell.Evidence, "no match for platform", "0xc0370101"):
-		return &Cause{Message: "The probe image has no variant for this node's system or build.", Fix: fix}
+		return &Cause{Message: "The probe image has no variant for this node's operating system or build.", Fix: fix}
 	case cannotPull(cell.Evidence):
 		return &Cause{Message: "The node cannot pull the probe image.", Fix: fix}
 	}

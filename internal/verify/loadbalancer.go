@@ -25,8 +25,8 @@ type LoadBalancerOptions struct {
 }
 
 var noLoadBalancer = Cause{
-	Message: "Nothing gave the Service a load balancer.",
-	Fix:     "That takes a cloud's controller, or one such as MetalLB; read its log. --load-balancer-annotation passes what it needs, and --timeout gives it longer.",
+	Message: "No controller created a load balancer for the Service.",
+	Fix:     "The cluster needs a cloud controller, or one such as MetalLB; read its log. Pass the annotations that it needs with --load-balancer-annotation, or wait longer with --timeout.",
 }
 
 // checkLoadBalancer serves one node's page through a load balancer, and fetches it from the machine where dormer runs.
@@ -117,9 +117,9 @@ func fetchPage(ctx context.Context, url string) error {
 	case response.StatusCode != http.StatusOK:
 		return fmt.Errorf("%s answers with status %d", url, response.StatusCode)
 	case err != nil:
-		return fmt.Errorf("%s: the page broke off after %d bytes: %w", url, len(body), err)
+		return fmt.Errorf("%s: the response ended after %d bytes: %w", url, len(body), err)
 	case string(body) != strings.Repeat("x", largeReply):
-		return fmt.Errorf("%s serves another page than the probe's", url)
+		return fmt.Errorf("%s serves a page that is not the probe's", url)
 	}
 	return nil
 }

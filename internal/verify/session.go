@@ -62,7 +62,7 @@ func (p *Prober) inSession(ctx context.Context, waiter wait.Waiter, namespace st
 		s.namespace = "dormer-verify-" + s.id
 		meta := metav1.ObjectMeta{Name: s.namespace, Labels: s.labels()}
 		meta.Labels[podsecurity.EnforceLevelLabel] = string(podsecurity.LevelRestricted)
-		if err := s.create(ctx, "a namespace for the probes (--namespace names one that exists)", func(ctx context.Context) error {
+		if err := s.create(ctx, "a namespace for the probes (to use an existing one, pass --namespace)", func(ctx context.Context) error {
 			_, err := p.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{})
 			return err
 		}); err != nil {
@@ -190,7 +190,7 @@ func SweepAccess() []cluster.Access {
 func awaitPods(objects []*cluster.Object) wait.State {
 	pods := slices.DeleteFunc(slices.Clone(objects), func(o *cluster.Object) bool { return o.Ref.Type != cluster.Pods })
 	if len(pods) > 0 {
-		return wait.For(words.Count(len(pods), "probe pod") + " to end")
+		return wait.For(words.Count(len(pods), "probe pod") + " to terminate")
 	}
 	return wait.Done
 }

@@ -44,7 +44,7 @@ func TestWhenAProbeSettles(t *testing.T) {
 	}{
 		"it gets ready":         {stages: []podStage{{from: 9 * minute, status: readyPod}}, ends: 9 * minute},
 		"it stays Pending":      {ends: 10 * minute, failure: "the pod was still Pending after 10m"},
-		"it ends":               {stages: []podStage{{status: corev1.PodStatus{Phase: corev1.PodFailed}}}, failure: "the pod ended at once"},
+		"it ends":               {stages: []podStage{{status: corev1.PodStatus{Phase: corev1.PodFailed}}}, failure: "the pod exited immediately"},
 		"it is deleted":         {stages: []podStage{{from: minute, gone: true}}, ends: minute, failure: "someone deleted the pod"},
 		"trouble in its status": {stages: []podStage{{status: withoutImage}}, ends: 30 * second, failure: "ErrImagePull"},
 		"trouble in an event":   {stages: []podStage{{event: noSandbox}}, ends: 30 * second, failure: "FailedCreatePodSandBox: no network"},

@@ -79,5 +79,5 @@ func TestAnExportOfManifestsIsRefreshed(t *testing.T) {
 		t.Error("the export still has the policy")
 	}
 	u.write("dormer.yaml", "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\nowner: team-b\npools: [{name: team-b, windows: 2022}]\n")
-	u.isRefused("export manifests", "holds the export for the owner default in the cluster ", "is for the owner team-b")
+	u.isRefused("export manifests", "contains the export for the owner default in the cluster ", "is for the owner team-b")
 }

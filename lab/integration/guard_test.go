@@ -29,7 +29,7 @@ func TestCutWhileRollingBackAFailedOutage(t *testing.T) {
 	}
 	failing := sweep{
 		files: []string{"kubeadm.yaml", "ingress.yaml"}, controllers: controllers{rollOutUnless(isPinned)},
-		do: guarding(onePool), fails: "the old values are back", undo: removeAll,
+		do: guarding(onePool), fails: "the old values were restored", undo: removeAll,
 		writes: []string{"PATCH daemonsets/ingress", "DELETE dormer-ledger"},
 	}
 	failing.run(t)

@@ -63,7 +63,7 @@ func TestALockThatIsRenewedRefusesASecondRun(t *testing.T) {
 		must(t, patch(s.ctx, lockObject, fmt.Sprintf("spec: {renewTime: %q}", time.Now().UTC().Format(metav1.RFC3339Micro))))
 		return len(ended) > 0
 	}))
-	wantError(t, <-ended, "another dormer is at work on this cluster: someone holds")
+	wantError(t, <-ended, "another dormer is running on this cluster: someone holds")
 	equal(t, "the writes", s.wire.writes, nil)
 	equal(t, "the holder", lockHolder(t), "someone")
 }

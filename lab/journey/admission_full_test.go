@@ -161,7 +161,7 @@ func TestApplyUnderAdmission(t *testing.T) {
 		w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
 		w.kubectl("", "set env "+proxy+" BY_HAND=yes")
 		w.dormer(1, "plan --exit-code --skip-hosts").says("BY_HAND")
-		w.dormer(0, "apply --yes --no-verify").says("dormer-kube-proxy-windows is not just as dormer wrote it")
+		w.dormer(0, "apply --yes --no-verify").says("dormer-kube-proxy-windows differs from what dormer wrote")
 		w.dormer(0, "plan --exit-code --skip-hosts")
 	})
 }

@@ -76,7 +76,7 @@ func TestCalicoIsGuarded(t *testing.T) {
 	})
 	w.part("Linux fails on VXLAN", func(w *world) {
 		w.Network.SetFaults(sim.Faults{BadTunnel: sim.CalicoVXLAN})
-		w.dormer(1, applyAll).failsWith("calico/encapsulation", "the old values are back")
+		w.dormer(1, applyAll).failsWith("calico/encapsulation", "the old values were restored")
 		w.wantCalico(before, sim.CalicoRouted)
 		w.Network.SetFaults(sim.Faults{})
 	})
@@ -114,7 +114,7 @@ func TestCalicoIsGuarded(t *testing.T) {
 	})
 	w.part("Linux fails with the endpoint", func(w *world) {
 		w.kubectl(refusingWithAnEndpoint, "create -f -")
-		w.dormer(2, applyAll).failsWith("calico/api-endpoint", "the old values are back")
+		w.dormer(2, applyAll).failsWith("calico/api-endpoint", "the old values were restored")
 		w.kubectl(refusingWithAnEndpoint, "delete -f -")
 		w.wantCalico(moved, sim.CalicoVXLAN)
 		equal(w, "calico-node's settings", w.kubectl("", agentSettings), "vxlan 10.112.0.1 443")

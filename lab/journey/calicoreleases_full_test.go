@@ -98,7 +98,7 @@ func TestCalicoWithANamedEndpoint(t *testing.T) {
 				w.Network.SetFaults(sim.Faults{EndpointUnknownToClusterDNS: true})
 			}
 			return false
-		}).dormer(2, applyAll+" --timeout 40s").failsWith("the old values are back", "calico-kube-controllers to roll out")
+		}).dormer(2, applyAll+" --timeout 40s").failsWith("the old values were restored", "calico-kube-controllers to roll out")
 		w.Network.SetFaults(sim.Faults{})
 		wantNoEndpoint(w)
 	})

@@ -86,7 +86,7 @@ func TestEKSPrivate(t *testing.T) {
 
 	before := w.AWS.Inventory()
 	reach("ssm: true", "endpoints: create, jumpHost: "+jump.Name)
-	w.dormer(0, "apply --yes").says("not tried", "is not proved", "servercore:ltsc2022")
+	w.dormer(0, "apply --yes").says("not tried", "was not verified", "servercore:ltsc2022")
 	equal(w, "endpoints", len(w.stock("vpc-endpoint")), 8)
 	w.changesNothing(func() { w.dormer(0, "apply --yes") })
 	w.dormer(0, "check --fail-on warning")

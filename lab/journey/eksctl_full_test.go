@@ -136,7 +136,7 @@ func TestEksctlAddsWindowsToACluster(t *testing.T) {
 		})
 		w.kubectl("", "delete daemonset ingress")
 	})
-	w.part("beside a Deployment that could land on the group", func(w *world) {
+	w.part("beside a Deployment that could be scheduled on the group", func(w *world) {
 		w.kubectl("", "create deployment web --image registry.example.com/web:1.0")
 		w.changesNothing(func() {
 			w.dormer(2, create+" --yes").failsWith("Deployment default/web", "--node-taints=os=windows:NoSchedule", "--leave-alone=")

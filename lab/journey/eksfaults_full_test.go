@@ -42,7 +42,7 @@ func (w *world) killEach(line, last string) (killed []string) {
 		action := at
 		mutex.Unlock()
 		w.expireLock()
-		if action == "" && strings.Contains(victim.String(), "the plan no longer holds") {
+		if action == "" && strings.Contains(victim.String(), "the plan is out of date") {
 			// AWS has finished what the last run began.
 			continue
 		} else if action == "" {

@@ -72,7 +72,7 @@ func scaleAndRoll(t *testing.T, kind string) {
 	w.refuses("could never evict the pods of Deployment default/app")
 	w.kubectl("", "delete poddisruptionbudget app")
 	w.once("/nodes/"+firstNode, func() { w.forbidEvictions("app") }).
-		timesOutAt("a disruption budget holds back", 2, applyQuickly).failsWith("a disruption budget holds back the pod app-")
+		timesOutAt("a disruption budget blocks the eviction", 2, applyQuickly).failsWith("a disruption budget blocks the eviction of the pod app-")
 	w.wantNodes(2)
 	w.pool("group: "+kind+", size: 1", "")
 	w.refuses("would have nowhere to go", "kubectl uncordon "+firstNode)

@@ -58,7 +58,7 @@ func TestOneRunAtATime(t *testing.T) {
 		return r
 	}
 	first := stuck()
-	w.dormer(2, applyAll).failsWith("another dormer is at work")
+	w.dormer(2, applyAll).failsWith("another dormer is running")
 	w.kubectl("", "-n kube-system delete lease dormer-lock")
 	first.ends(2).failsWith("lock Lease kube-system/dormer-lock was lost")
 
@@ -72,7 +72,7 @@ func TestOneRunAtATime(t *testing.T) {
 			change()
 		}
 		api.ServeHTTP(w, r)
-	}).dormer(2, "remove --all --yes").says("to expire").failsWith("plan no longer holds", "RuntimeClass windows-2022")
+	}).dormer(2, "remove --all --yes").says("to expire").failsWith("plan is out of date", "RuntimeClass windows-2022")
 	w.dormer(0, removeAll)
 }
 

@@ -137,7 +137,7 @@ func TestFaultsInTheCluster(t *testing.T) {
 	part("three runs start at once", func(w *world) {
 		written := try(w.Writes()).ok(w)
 		for _, r := range []*run{w.begin(applyUnprobed), w.begin(applyUnprobed), w.begin(applyUnprobed)} {
-			if r.cmd.Wait() != nil && !regexp.MustCompile("another dormer is at work|plan no longer holds").MatchString(r.ends(2).String()) {
+			if r.cmd.Wait() != nil && !regexp.MustCompile("another dormer is running|plan is out of date").MatchString(r.ends(2).String()) {
 				w.t.Fatal(r)
 			}
 		}
@@ -163,7 +163,7 @@ func TestFaultsInTheCluster(t *testing.T) {
 		const theirs = `{"kubernetes.io/arch":"amd64"}`
 		w.once("/daemonsets/agent", func() {
 			w.kubectl("", `-n kube-system patch daemonset agent -p {"spec":{"template":{"spec":{"nodeSelector":`+theirs+`}}}}`)
-		}).dormer(2, applyUnprobed).failsWith("someone changed spec.template.spec.nodeSelector", "left as it is")
+		}).dormer(2, applyUnprobed).failsWith("someone changed spec.template.spec.nodeSelector", "dormer did not change it")
 		const placement = agent + "{.spec.template.spec.nodeSelector}{.spec.template.spec.affinity..values}"
 		w.awaitOutput(placement, theirs)
 		w.dormer(0, applyUnprobed)

@@ -40,7 +40,7 @@ func (w *world) wantClosedPortFound(network string) {
 	w.Network.SetFaults(sim.Faults{Closed: closed, Linger: true})
 	first := w.dormer(2, applyAll)
 	second := w.begin(applyAll)
-	w.awaitSaying(second, "probe pods to end")
+	w.awaitSaying(second, "probe pods to terminate")
 	w.Network.SetFaults(sim.Faults{Closed: closed})
 	for _, r := range []*run{first, second.ends(2)} {
 		r.omits("restarting").failsWith("UDP 4789 does not pass", network+" is as it was")
@@ -63,13 +63,13 @@ func TestOutageIsGuarded(t *testing.T) {
 	})
 	w.part("Linux fails afterwards", func(w *world) {
 		w.Network.SetFaults(sim.Faults{BadTunnel: windowsTunnel})
-		w.dormer(1, applyAll).says("restarting 3 pods").failsWith("the old values are back")
+		w.dormer(1, applyAll).says("restarting 3 pods").failsWith("the old values were restored")
 		w.wantState(before, "after the values were put back")
 	})
 	w.part("the probes cannot be made afterwards", func(w *world) {
 		w.Network.SetFaults(sim.Faults{})
 		w.kubectl(refusingOnTheNewTunnel, "create -f -")
-		w.dormer(2, applyAll).says("restarting 3 pods").failsWith("the old values are back", "refused by policy")
+		w.dormer(2, applyAll).says("restarting 3 pods").failsWith("the old values were restored", "refused by policy")
 		w.kubectl(refusingOnTheNewTunnel, "delete -f -")
 		w.wantState(before, "after the values were put back")
 	})

@@ -179,13 +179,13 @@ func TestRemoveHosts(t *testing.T) {
 	w.kubectl(guardedApplication, "create -f -")
 	w.settle()
 
-	w.part("a disruption budget holds", func(w *world) {
+	w.part("a disruption budget blocks", func(w *world) {
 		// The shop selects this node, so it has no other.
 		const remove = "remove --host win-1 --yes --force --allow-outage"
 		w.writesNothing(func() { w.dormer(2, remove).failsWith("could never evict the pods of Deployment default/shop") })
 		w.kubectl("", "delete pdb shop")
 		w.once("/nodes/win-1", func() { w.forbidEvictions("shop") }).
-			timesOutAt("a disruption budget holds back", 2, remove).failsWith("disruption budget holds back the pod shop-")
+			timesOutAt("a disruption budget blocks the eviction", 2, remove).failsWith("disruption budget blocks the eviction of the pod shop-")
 		equal(w, "the kubelet runs", w.Hosts[0].State().Service("kubelet").Running, true)
 		w.dormer(0, "plan").says("win-1 is cordoned")
 		w.kubectl("", "delete pdb shop")

@@ -114,7 +114,7 @@ func TestPinsThatLast(t *testing.T) {
 			api.ServeHTTP(reply, r)
 		})
 		healing.dormer(2, applyUnprobed).
-			failsWith("the pin of DaemonSet default/healed was undone", "Argo CD application logs", "dormer pin --write")
+			failsWith("the pin of DaemonSet default/healed was reverted", "Argo CD application logs", "dormer pin --write")
 		w.awaitOutput("get nodes -o name -l kubernetes.io/os=windows", "")
 		w.kubectl("", "delete daemonset healed")
 	})

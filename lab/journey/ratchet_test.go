@@ -81,7 +81,7 @@ func (r *ratchet) kill(line string, enough func(writes []string) bool) (writes [
 		switch {
 		case killed != "":
 			writes, stale = append(writes, killed), 0
-		case stale < 3 && strings.Contains(victim.String(), "the plan no longer holds"):
+		case stale < 3 && strings.Contains(victim.String(), "the plan is out of date"):
 			// A controller has just finished what the last run began.
 			stale++
 		default:

@@ -111,11 +111,11 @@ func TestVerifyWithoutTheInternet(t *testing.T) {
 		w.write("bad.yaml", pools+"verify: {probe: cmd, serverCoreImages: {2016: core, 2022: a b}}")
 		w.dormer(2, "verify -f bad.yaml").failsWith("auto, agnhost or powershell", "serverCoreImages.2016", "serverCoreImages.2022")
 	})
-	w.part("apply goes on, and says what is not proved", func(w *world) {
+	w.part("apply goes on, and says what was not verified", func(w *world) {
 		w.write("dormer.yaml", fmt.Sprintf("%sverify: {probe: powershell, serverCoreImages: {2025: registry.example.com/servercore:ltsc2025}}\n%s", pools, w.Settings()))
 		w.kubectl("", "delete runtimeclass windows-2025")
 		t.Log(w.givesUpOnProbes(0, "apply --yes").
-			says("not proved", "images.linuxProbe", "win-2: registry.example.com/servercore:ltsc2025", "22 pass, 0 fail, 17 not tried"))
+			says("was not verified", "images.linuxProbe", "win-2: registry.example.com/servercore:ltsc2025", "22 pass, 0 fail, 17 not tried"))
 		w.writesNothing(func() { w.dormer(0, "apply --yes") })
 	})
 	w.part("the example", func(w *world) {

@@ -31,8 +31,8 @@ func TestUpgradeInPlace(t *testing.T) {
 	now := w.Version
 
 	w.part("nothing moves while an API server may be old", func(w *world) {
-		w.writesNothing(func() { w.dormer(0, apply).says("part-way from "+old+" to "+now, "Nothing to do") })
-		w.dormer(0, "status").says("part-way").omits("behind")
+		w.writesNothing(func() { w.dormer(0, apply).says("partly upgraded from "+old+" to "+now, "Nothing to do") })
+		w.dormer(0, "status").says("partly upgraded").omits("behind")
 		w.dormer(0, "export join-script --no-token")
 		equal(w, "the script names the new version", strings.Contains(w.read("dormer-win.ps1"), now), false)
 		w.write("old.ps1", w.read("dormer-win.ps1"))
@@ -59,8 +59,8 @@ func TestUpgradeInPlace(t *testing.T) {
 			w.dormer(2, apply).failsWith("upgrade/win-1 could never evict the pods of Deployment default/shop")
 		})
 		keep(2)
-		w.once("/nodes/win-1", func() { keep(3) }).timesOutAt("a disruption budget holds back", 2, apply).
-			failsWith("win-1 is not upgraded", "disruption budget holds back the pod shop-")
+		w.once("/nodes/win-1", func() { keep(3) }).timesOutAt("a disruption budget blocks the eviction", 2, apply).
+			failsWith("win-1 is not upgraded", "disruption budget blocks the eviction of the pod shop-")
 		w.wantKubelets(old, old, old)
 		keep(2)
 	})

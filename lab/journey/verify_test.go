@@ -94,7 +94,7 @@ func TestVerifyNamesTheCause(t *testing.T) {
 		w.awaitOutput(`get services -A -o jsonpath={.items[?(@.spec.type=="LoadBalancer")].metadata.annotations}`, `{"example.com/scheme":"a,b"}`)
 		w.awaitSaying(r.run, "waiting for the load balancer's address")
 		r.step(pastTimeout)
-		t.Log(r.ends(1).says("21 pass, 1 fail", "Nothing gave the Service a load balancer"))
+		t.Log(r.ends(1).says("21 pass, 1 fail", "No controller created a load balancer for the Service"))
 
 		w.balance(w.Linux[1].Machine, func() {
 			t.Log(w.dormer(0, "verify --load-balancer").says("load-balancer", "All 22 checks pass"))

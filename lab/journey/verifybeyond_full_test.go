@@ -99,7 +99,7 @@ func TestVerifyBeyondThePodNetwork(t *testing.T) {
 	w.part("paths that are closed to Linux too", func(w *world) {
 		w.withFaults(sim.Faults{APIClosedToPods: true, NoNodePorts: []corev1.OSName{corev1.Linux, corev1.Windows}})
 		r := w.dormer(2, "verify -o json")
-		r.says("closed to Linux too").failsWith("--allow-partial")
+		r.says("blocked for Linux too").failsWith("--allow-partial")
 		w.wantOutcomes(r, map[string]string{
 			"windows-to-api-server": "not-tried", "windows-to-api-service": "not-tried", "linux-to-windows-node-port": "not-tried",
 		})
@@ -158,7 +158,7 @@ func checkSkippingByTheFile(w *world) {
 	w.wantOutcomes(watched.dormer(0, "verify -o json"), map[string]string{"linux-to-windows-node-port": "skipped", "secret-volume": "skipped"})
 	// apply verifies only if it has something to do.
 	w.kubectl("", "delete runtimeclass windows-2022")
-	watched.dormer(0, "apply --yes").says("19 pass, 0 fail, 0 not tried, 2 skipped", "take it out of verify.skip")
+	watched.dormer(0, "apply --yes").says("19 pass, 0 fail, 0 not tried, 2 skipped", "remove it from verify.skip")
 	equal(w, "a NodePort and a Secret were made", created(), []bool{false, false})
 	w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
 }

@@ -49,13 +49,13 @@ func noteUnpinned(p *plan.Plan, workloads []*unpinned) {
 		case w.blocker != nil:
 			p.Note(w.blocker.Problem + " dormer adds no node until it is pinned.\n" + w.blocker.Fix)
 		case w.uncertainty != "":
-			p.Note(fmt.Sprintf("%s. It could land on Windows, and dormer adds no node until you decide. %s", w, placement.HowToDecide))
+			p.Note(fmt.Sprintf("%s. It could be scheduled on Windows, and dormer adds no node until you decide. %s", w, placement.HowToDecide))
 		default:
 			linux = append(linux, w)
 		}
 	}
 	if len(linux) > 0 {
-		p.Note(fmt.Sprintf("%s could land on Windows, and dormer adds no node while that is so. "+
+		p.Note(fmt.Sprintf("%s could be scheduled on Windows, and dormer adds no node until that is fixed. "+
 			"`dormer pin` adds the nodeSelector %s: linux in manifests and charts.", names(linux), corev1.LabelOSStable))
 	}
 }
@@ -69,7 +69,7 @@ func refusal(in steps.Input, exposures []exposure, workloads []*unpinned) (probl
 			remedies = append(remedies, advice)
 		}
 	}
-	problem = fmt.Sprintf("%s could land on the Windows nodes of %s, where a Linux pod cannot start:",
+	problem = fmt.Sprintf("%s could be scheduled on the Windows nodes of %s, where a Linux pod cannot start:",
 		words.Count(len(workloads), "workload"), words.List(pools))
 	for _, w := range workloads {
 		problem += bullet + w.String()
@@ -87,7 +87,7 @@ func refusal(in steps.Input, exposures []exposure, workloads []*unpinned) (probl
 		remedies = append(remedies, "For pods from an earlier template, let the rollout or the Job finish, or delete those that are Pending.")
 	}
 	if has(func(w *unpinned) bool { return w.uncertainty != "" }) {
-		remedies = append(remedies, "dormer does not guess the system of a workload that needs a decision. "+placement.HowToDecide)
+		remedies = append(remedies, "dormer does not guess the operating system of a workload that needs a decision. "+placement.HowToDecide)
 	}
 	isDNS := func(w *unpinned) bool { return isClusterDNS(in.Snapshot, w.Workload) }
 	if i := slices.IndexFunc(workloads, func(w *unpinned) bool { return !isDNS(w) }); i >= 0 {

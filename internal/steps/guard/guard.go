@@ -39,7 +39,7 @@ func Plan(in steps.Input, p *plan.Plan) {
 		case found != nil && found.blocker != nil && found.blocker.Owned:
 			p.Patches = append(p.Patches, plan.Patch{Edit: found.pin, Instructions: found.blocker.Fix, Owned: true})
 		case recorded && in.Ledger.IsUnfinished(id) && edit.IsAppliedTo(cluster.Wrap(cluster.DaemonSets, set)):
-			step := &plan.Step{ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was cut off."}
+			step := &plan.Step{ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was interrupted."}
 			p.Then(withPatch(in, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit, Resumed: true}))
 			pins = append(pins, step)
 		}
@@ -58,7 +58,7 @@ func pinOf(s *snapshot.Snapshot, set *appsv1.DaemonSet) (cluster.Edit, *plan.Blo
 	if nodes := unlabelledNodes(s, snapshot.DaemonSetWorkload(set)); len(nodes) > 0 {
 		label := corev1.LabelOSStable + "=linux"
 		return cluster.Edit{}, &plan.Blocker{
-			Problem: fmt.Sprintf("Pinning %s would take it off the nodes that lack the label %s: %s.", object.Ref, label, words.List(nodes)),
+			Problem: fmt.Sprintf("Pinning %s would remove it from the nodes that lack the label %s: %s.", object.Ref, label, words.List(nodes)),
 			Fix: "If they run Linux: kubectl label nodes " + strings.Join(nodes, " ") + " " + label + " --overwrite\n" +
 				"Otherwise keep it off Windows at its source.",
 		}
@@ -76,7 +76,7 @@ func pinOf(s *snapshot.Snapshot, set *appsv1.DaemonSet) (cluster.Edit, *plan.Blo
 		owner, _ = object.FieldOwner(edits[0].Path)
 	}
 	return edits[0], &plan.Blocker{
-		Problem: fmt.Sprintf("%s would follow onto Windows, and %s owns the fields that could stop it.", object.Ref, owner),
+		Problem: fmt.Sprintf("%s would be scheduled on Windows, and %s owns the fields that could prevent that.", object.Ref, owner),
 		Fix: fmt.Sprintf("Add %s: linux to its pods' nodeSelector there. If it does run on Windows, list %s under leaveAlone.\n%s",
 			corev1.LabelOSStable, object.Ref.Key(), owner.HowToPin()),
 		Owned: true,
@@ -87,13 +87,13 @@ func pin(in steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cl
 	object := cluster.Wrap(cluster.DaemonSets, set)
 	step := &plan.Step{
 		ID: id, Description: "Pin " + object.Ref.String() + " to Linux",
-		Reason: "It names no operating system and no taint of the pools stops it, so it would start on Windows and fail there.",
+		Reason: "It selects no operating system and no taint keeps it off the pools, so it would start on Windows and fail there.",
 	}
 	p.Then(withPatch(in, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit}))
 	if owner, managed := object.ManagingTool(); managed {
 		step.Reason += fmt.Sprintf(" It is managed by %s: %s.\n%s", owner, owner.WhenItReverts(), owner.HowToPin())
 	}
-	p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: "Keeps it off Windows. " + step.Reason})
+	p.Patches = append(p.Patches, plan.Patch{Edit: edit, Instructions: "This patch keeps the DaemonSet off Windows. " + step.Reason})
 	return step
 }
 
@@ -117,14 +117,14 @@ func Restore(in steps.Input, p *plan.Plan) {
 		if entry.Step != pinStep.ID(ref.Key()) {
 			continue
 		}
-		step := &plan.Step{ID: steps.RestoreStep.ID(entry.Step), Target: plan.Target{Object: ref}, Description: "Take the pin out of " + ref.String()}
+		step := &plan.Step{ID: steps.RestoreStep.ID(entry.Step), Target: plan.Target{Object: ref}, Description: "Remove the pin from " + ref.String()}
 		patch := steps.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true, Resumed: in.Ledger.IsUnfinished(entry.Step)}
 		set := in.Snapshot.DaemonSet(ref.Namespace, ref.Name)
 		if set != nil && (patch.Resumed || entry.Edit.IsOwnedIn(cluster.Wrap(cluster.DaemonSets, set))) {
 			p.Then(withPatch(in, step, set, patch))
 			continue
 		}
-		step.Description, step.Reason = "Forget the pin of "+ref.String(), "The field is no longer dormer's, so it is left as it is."
+		step.Description, step.Reason = "Forget the pin of "+ref.String(), "dormer no longer owns the field, so it does not change it."
 		step.Impact.Effect, step.Access, step.Action = plan.Deletes, ref.Access("get", "patch"), patch
 		p.Then(step)
 	}

@@ -73,14 +73,14 @@ func (h *pinWatch) Do(ctx context.Context, run *plan.Run) error {
 		if over {
 			return wait.Done, nil
 		}
-		return wait.State{PausesTimeout: true, For: "a moment, to see that the pins stay"}, nil
+		return wait.State{PausesTimeout: true, For: "a moment, to check that nothing reverts the pins"}, nil
 	})
 }
 
 func revertedPinError(set *cluster.Object) error {
 	who, how := "a controller or an admission webhook", "Find it with `"+set.Ref.Kubectl("get")+" -o yaml --show-managed-fields`, and pin the DaemonSet in its source."
 	if owner, managed := set.ManagingTool(); managed {
-		who, how = owner.String()+", it seems", owner.HowToPin()
+		who, how = owner.String()+", most likely", owner.HowToPin()
 	}
-	return fmt.Errorf("the pin of %s was undone at once, by %s. It would follow onto Windows, so no node was added.\n%s", set.Ref, who, how)
+	return fmt.Errorf("the pin of %s was reverted immediately, by %s. The DaemonSet would be scheduled on Windows, so no node was added.\n%s", set.Ref, who, how)
 }

@@ -58,7 +58,7 @@ func (p twoPins) run(ctx context.Context) error {
 func TestPinsAreWatched(t *testing.T) {
 	helm := metav1.ObjectMeta{Annotations: map[string]string{"meta.helm.sh/release-name": "agent"}}
 	argo := metav1.ObjectMeta{Labels: map[string]string{"argocd.argoproj.io/instance": "agent"}}
-	const undone = "default/first was undone at once, by "
+	const undone = "default/first was reverted immediately, by "
 	for name, test := range map[string]struct {
 		first            metav1.ObjectMeta
 		undoAt, deleteAt time.Duration

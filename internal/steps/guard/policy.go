@@ -39,13 +39,13 @@ func planAdmissionPolicy(in steps.Input, p *plan.Plan) {
 			ID: policyStep, Description: "Delete the warning about new DaemonSets", Reason: "The file no longer has admissionWarning: true.", Impact: plan.Impact{Effect: plan.Deletes},
 		}, own)
 	case in.Snapshot.Version.LessThan(minPolicyVersion):
-		p.Block(fmt.Sprintf("admissionWarning needs Kubernetes %s or later, and this cluster runs %s.", minPolicyVersion, in.Snapshot.Version), "Take it out of the file until the cluster is upgraded.")
+		p.Block(fmt.Sprintf("admissionWarning needs Kubernetes %s or later, and this cluster runs %s.", minPolicyVersion, in.Snapshot.Version), "Remove it from the file until the cluster is upgraded.")
 	case in.Snapshot.Require(cluster.AdmissionPolicies, cluster.AdmissionPolicyBindings) != nil:
 		p.Block("admissionWarning is set, and you may not list admission policies and their bindings.",
-			fmt.Sprintf("Ask for list on %s and %s.", cluster.AdmissionPolicies.Resource, cluster.AdmissionPolicyBindings.Resource))
+			fmt.Sprintf("Ask for permission to list %s and %s.", cluster.AdmissionPolicies.Resource, cluster.AdmissionPolicyBindings.Resource))
 	default:
 		in.Ensure(p, &plan.Step{
-			ID: policyStep, Description: "Warn whoever installs a DaemonSet that would follow onto Windows",
+			ID: policyStep, Description: "Warn whoever installs a DaemonSet that would be scheduled on Windows",
 			Reason: "The API server itself gives the warning, to kubectl and Helm. It denies nothing, even if the policy fails.",
 		}, policyObjects(in)...)
 		steps.Delete(p, &plan.Step{

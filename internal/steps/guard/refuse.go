@@ -72,10 +72,10 @@ func RefuseUnpinned(in steps.Input, p *plan.Plan, poolChanges []PoolChange, part
 	switch {
 	case unread == nil:
 	case admitsMore:
-		p.Block("dormer cannot tell whether a Linux workload could land on Windows, because "+strings.ReplaceAll(unread.Error(), "\n  ", bullet),
+		p.Block("dormer cannot tell whether a Linux workload could be scheduled on Windows, because "+strings.ReplaceAll(unread.Error(), "\n  ", bullet),
 			"Ask for those permissions. The ClusterRole dormer:read in deploy/roles.yaml has them.")
 	default:
-		p.Note("You may not list every kind of workload, so dormer cannot tell whether one could land on Windows. It adds no node until it can.")
+		p.Note("You may not list every kind of workload, so dormer cannot tell whether one could be scheduled on Windows. It adds no node until you have those permissions.")
 	}
 	var noted, listed []*unpinned
 	for _, w := range workloads {

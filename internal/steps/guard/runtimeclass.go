@@ -80,7 +80,7 @@ func (c class) plan(in steps.Input, p *plan.Plan) {
 	switch own := in.Snapshot.OwnObject(desired.Ref); {
 	case c.live == nil:
 	case own == nil && c.name == plain:
-		p.Note(fmt.Sprintf("%s is not dormer's, and is left as it is. It should tolerate the pools' taints.", desired.Ref))
+		p.Note(fmt.Sprintf("%s was not created by dormer, so dormer does not change it. It should tolerate the pools' taints.", desired.Ref))
 		return
 	case own == nil || !in.Owners.Owns(own):
 		p.Block(fmt.Sprintf("%s exists, and dormer did not create it for this file.", desired.Ref), "Rename or delete it.")
@@ -93,7 +93,7 @@ func (c class) plan(in steps.Input, p *plan.Plan) {
 		Reason: fmt.Sprintf("Pods that use this RuntimeClass select Windows Server %d nodes and tolerate the pools' taints.", c.release),
 	}
 	if !slices.Contains(in.Owners.ClassesOf(in.Snapshot, c.release), plain) {
-		step.Reason += fmt.Sprintf(" Name it in place of %s, which is not this file's.", plain)
+		step.Reason += fmt.Sprintf(" Use it instead of %s, which does not belong to this file.", plain)
 	}
 	in.Ensure(p, step, desired)
 }
@@ -114,8 +114,8 @@ func PruneRuntimeClasses(in steps.Input, p *plan.Plan) {
 			continue
 		}
 		step := &plan.Step{
-			ID: id, Target: plan.Target{Object: trimmed.Ref}, Description: "Take the tolerations that no node needs out of " + trimmed.Ref.String(),
-			Reason: "Their taints have left the file, and the steps above leave no node with them.",
+			ID: id, Target: plan.Target{Object: trimmed.Ref}, Description: "Remove unused tolerations from " + trimmed.Ref.String(),
+			Reason: "Their taints are no longer in the file, and no node has them after the steps above.",
 		}
 		// An export is applied before those steps, so it keeps the tolerations.
 		exported := p.Objects

@@ -46,8 +46,8 @@ func (e *eviction) delayForReplica(ctx context.Context, run *plan.Run, pod *core
 		return nil, nil
 	}
 	return &delay{
-		waitingFor: "another pod of " + owner.String() + " to be ready", why: "the pod " + nameOf(pod) + " is the only ready one of " + owner.String(),
-		fix: "Find out why its other pods are not ready (`dormer check` may say)",
+		waitingFor: "another pod of " + owner.String() + " to be ready", why: "the pod " + nameOf(pod) + " is the only ready pod of " + owner.String(),
+		fix: "Find out why its other pods are not ready (`dormer check` may show why)",
 	}, nil
 }
 

@@ -25,7 +25,7 @@ func PlanDrain(in steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]st
 		return nil
 	}
 	previous := &plan.Step{
-		ID: "cordon", Description: "Stop new pods from going to " + words.List(snapshot.Names(nodes)),
+		ID: "cordon", Description: "Stop new pods from being scheduled on " + words.List(snapshot.Names(nodes)),
 		Does: []impact.Operation{impact.Cordon(snapshot.Names(nodes))}, Access: cluster.Nodes.Named("", "").Access("get", "update"),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			for _, node := range nodes {

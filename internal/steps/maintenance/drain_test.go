@@ -117,10 +117,10 @@ func drainOf(ready corev1.ConditionStatus) plan.ActionFunc {
 func TestWhenADrainEnds(t *testing.T) {
 	const (
 		timeout = 10 * time.Minute
-		aIsHeld = "a disruption budget holds back the pod a -n shop"
-		bIsHeld = "a disruption budget holds back the pod b -n shop"
-		bIsLast = "the pod b -n shop is the only ready one of ReplicaSet shop/web"
-		gaveUp  = "waiting for the pods of win-1 to end: a -n shop"
+		aIsHeld = "a disruption budget blocks the eviction of the pod a -n shop"
+		bIsHeld = "a disruption budget blocks the eviction of the pod b -n shop"
+		bIsLast = "the pod b -n shop is the only ready pod of ReplicaSet shop/web"
+		gaveUp  = "waiting for the pods of win-1 to terminate: a -n shop"
 	)
 	twoBudgets := apierrors.NewInternalError(errors.New("this pod has more than one PodDisruptionBudget"))
 	replicas := func(node string, starts time.Duration) []drainedPod {
@@ -160,7 +160,7 @@ func TestWhenADrainEnds(t *testing.T) {
 		},
 		"a single replica does not wait": {pods: []drainedPod{{name: "a", replacedOn: "win-2", starts: forever}}},
 		"a replacement finds no node after all": {
-			pods: []drainedPod{{name: "a", replacedOn: "nowhere"}}, ends: timeout, failure: "win-1 is drained and still there",
+			pods: []drainedPod{{name: "a", replacedOn: "nowhere"}}, ends: timeout, failure: "win-1 is drained, but was not removed",
 		},
 		"a bare pod has come since the plan":  {pods: []drainedPod{{name: "a", refusal: twoBudgets}, {name: "b", bare: true}}, failure: "pass --force"},
 		"an emptyDir has come since the plan": {pods: []drainedPod{{name: "a", emptyDir: true}}, failure: "pass --delete-emptydir-data"},
@@ -248,7 +248,7 @@ func TestAReplicaThatGetsReadyDuringADrainIsKept(t *testing.T) {
 			return false, nil, nil
 		})
 		got := plantest.Run(t.Context(), client, time.Minute, drainOf(corev1.ConditionTrue))
-		got.Expect(t, time.Minute, 7*time.Second, "the pod b -n shop is the only ready one")
+		got.Expect(t, time.Minute, 7*time.Second, "the pod b -n shop is the only ready pod")
 	})
 }
 
@@ -270,6 +270,6 @@ func TestADrainGivesUpByTheContextsClock(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()
 		got := plantest.Run(wait.WithClock(ctx, clock), client, 2*time.Minute, drainOf(corev1.ConditionTrue))
-		got.Expect(t, 5*time.Minute, 2*time.Second, "a disruption budget holds back the pod a -n shop")
+		got.Expect(t, 5*time.Minute, 2*time.Second, "a disruption budget blocks the eviction of the pod a -n shop")
 	})
 }

@@ -72,7 +72,7 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 		if held != nil {
 			return wait.State{For: held.waitingFor, PausesTimeout: advanced}, err
 		}
-		return wait.State{For: fmt.Sprintf("the pods of %s to end: %s", e.node.Name, words.List(namesOf(pods))), PausesTimeout: advanced}, err
+		return wait.State{For: fmt.Sprintf("the pods of %s to terminate: %s", e.node.Name, words.List(namesOf(pods))), PausesTimeout: advanced}, err
 	})
 	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut && held != nil {
 		return fmt.Errorf("%s %s, because %s. %s, and run the command again", e.node.Name, e.consequence, held.why, held.fix)
@@ -130,7 +130,7 @@ func (e *eviction) requireConsent(consent plan.Consent, pod *corev1.Pod) error {
 	case metav1.GetControllerOfNoCopy(pod) == nil && !consent.Force:
 		return fmt.Errorf("%s %s, because no controller would create the pod %s again; move it, or pass %s", e.node.Name, e.consequence, nameOf(pod), plan.ForceFlag)
 	case len(snapshot.NewDemands(pod).EmptyDirs) > 0 && !consent.DeleteEmptyDirData:
-		return fmt.Errorf("%s %s, because the pod %s has an emptyDir; if its data may go, pass %s", e.node.Name, e.consequence, nameOf(pod), plan.EmptyDirFlag)
+		return fmt.Errorf("%s %s, because the pod %s has an emptyDir; to allow deleting its data, pass %s", e.node.Name, e.consequence, nameOf(pod), plan.EmptyDirFlag)
 	}
 	return nil
 }
@@ -177,7 +177,7 @@ func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*
 		}
 	case apierrors.IsTooManyRequests(err):
 		return &delay{
-			waitingFor: "a disruption budget to let the pod " + nameOf(pod) + " go", why: "a disruption budget holds back the pod " + nameOf(pod),
+			waitingFor: "a disruption budget to allow the eviction of the pod " + nameOf(pod), why: "a disruption budget blocks the eviction of the pod " + nameOf(pod),
 			fix: "Give that workload more ready pods or change its PodDisruptionBudget",
 		}, nil
 	case apierrors.IsInternalError(err):
@@ -206,7 +206,7 @@ func (e *eviction) awaitScheduled(ctx context.Context, run *plan.Run) error {
 		return wait.Done, nil
 	})
 	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut {
-		return fmt.Errorf("%w\n%s is drained and still there. To use it again: kubectl uncordon %[2]s", err, e.node.Name)
+		return fmt.Errorf("%w\n%s is drained, but was not removed. To use it again: kubectl uncordon %[2]s", err, e.node.Name)
 	}
 	return err
 }

@@ -120,7 +120,7 @@ func unknownLabels(node *corev1.Node, desired NodeMetadata) string {
 	if len(keys) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Node %s has %s, which the file does not. It stays, since a storage driver may have set it. To take it off: %s %s-",
+	return fmt.Sprintf("Node %s has %s, which the file does not list. dormer keeps it, since a storage driver may have set it. To remove it: %s %s-",
 		node.Name, words.List(keys), cluster.Nodes.Named("", node.Name).Kubectl("label"), strings.Join(keys, "- "))
 }
 

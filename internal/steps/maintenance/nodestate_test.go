@@ -14,7 +14,7 @@ import (
 )
 
 func TestADrainOfANodeThatHasChangedSinceThePlan(t *testing.T) {
-	const timeout, keepsB = 10 * time.Minute, "the pod b -n shop is the only ready one"
+	const timeout, keepsB = 10 * time.Minute, "the pod b -n shop is the only ready pod"
 	up, down := nodeThatIs(corev1.ConditionTrue), nodeThatIs(corev1.ConditionUnknown)
 	replicas, hanging := []drainedPod{{name: "a", of: "web"}, {name: "b", of: "web"}}, []drainedPod{{name: "a", hangs: true}}
 	for name, test := range map[string]struct {
@@ -24,7 +24,7 @@ func TestADrainOfANodeThatHasChangedSinceThePlan(t *testing.T) {
 		failure      string
 	}{
 		"it is Ready again, so a replica is kept":        {planned: down, now: up, pods: replicas, ends: timeout, failure: keepsB},
-		"it is Ready again, so its pods must end":        {planned: down, now: up, pods: hanging, ends: timeout, failure: "to end: a -n shop"},
+		"it is Ready again, so its pods must end":        {planned: down, now: up, pods: hanging, ends: timeout, failure: "to terminate: a -n shop"},
 		"it has just gone down, and its pods still run":  {planned: up, now: down, pods: replicas, ends: timeout, failure: keepsB},
 		"it has gone down, so no kubelet will confirm":   {planned: up, now: down, pods: hanging},
 		"it is still down, so no replica is worth a try": {planned: down, now: down, pods: replicas},

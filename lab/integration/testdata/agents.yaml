@@ -1,4 +1,4 @@
-# DaemonSets that would follow onto Windows: one without a nodeSelector, and one with.
+# DaemonSets that would be scheduled on Windows: one without a nodeSelector, and one with.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

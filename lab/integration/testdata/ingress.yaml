@@ -1,4 +1,4 @@
-# A DaemonSet that would follow onto Windows. It serves a port of each node, so its pin is an outage.
+# A DaemonSet that would be scheduled on Windows. It serves a port of each node, so its pin is an outage.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
