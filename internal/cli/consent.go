@@ -11,31 +11,27 @@ import (
 
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/words"
+	"dormer.dev/dormer/internal/workflow"
 )
 
-// consent is what the user agreed to beforehand, and how much they want to see first.
-type consent struct {
-	plan.Consent
-	yes, full bool
-	// unlessDeleting is agreement to any plan that deletes nothing, as eksctl's commands give it.
-	unlessDeleting bool
-}
-
-func (c *consent) addFlags(cmd *cobra.Command) {
+func addApprovalFlags(cmd *cobra.Command, approval *workflow.Approval) {
 	flags := cmd.Flags()
-	flags.BoolVarP(&c.yes, "yes", "y", false, "Do not ask; required without a terminal")
-	outage := flags.VarPF(outageFlag{&c.Consent}, "allow-outage", "", "Allow an outage in any step, or only in each `STEP` named, separated by commas")
+	flags.BoolVarP(&approval.Yes, "yes", "y", false, "Do not ask; required without a terminal")
+	outage := flags.VarPF(outageFlag{&approval.Consent}, "allow-outage", "",
+		"Allow an outage in any step, or only in each `STEP` named, separated by commas")
 	outage.NoOptDefVal = anyStep
-	flags.BoolVar(&c.Force, "force", false, "Go on although a workload could not be scheduled again, or would lose its volume")
-	flags.BoolVar(&c.DeleteEmptyDirData, "delete-emptydir-data", false, "Evict pods although the data in their emptyDir volumes is lost")
+	flags.BoolVar(&approval.Force, "force", false, "Continue even if a workload could not be scheduled again, or would lose its volume")
+	flags.BoolVar(&approval.DeleteEmptyDirData, "delete-emptydir-data", false, "Evict pods even if the data in their emptyDir volumes is lost")
 }
 
-// noArgs refuses arguments. The value of --allow-outage is optional, so a step that follows it after a space arrives as one.
-func (c *consent) noArgs(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 && c.Outage {
-		return fmt.Errorf("%s takes no arguments; to name a step, write %s=%s", cmd.Name(), plan.AllowOutageFlag, words.Shell(args[0]))
+// noArgsAfterOutage refuses arguments. The value of --allow-outage is optional, so a step that follows it after a space is an argument.
+func noArgsAfterOutage(approval *workflow.Approval) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 && approval.Outage {
+			return fmt.Errorf("%s takes no arguments; to name a step, write %s=%s", cmd.Name(), plan.AllowOutageFlag, words.Shell(args[0]))
+		}
+		return cobra.NoArgs(cmd, args)
 	}
-	return cobra.NoArgs(cmd, args)
 }
 
 const anyStep = "all"

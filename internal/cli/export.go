@@ -1,25 +1,21 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"path"
 	"path/filepath"
-	"strings"
+	"regexp"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/export"
-	"dormer.dev/dormer/internal/plan"
-	"dormer.dev/dormer/internal/words"
+	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/workflow"
 )
 
 func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export FORMAT",
-		Short: "Write the same work as files: manifests, terraform, join-script, user-data or diagnose-script",
+		Short: "Write dormer's work as files: manifests, terraform, join-script, user-data or diagnose-script",
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return errors.New("name a format that this dormer exports: manifests, terraform, join-script, user-data or diagnose-script")
@@ -29,21 +25,6 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
-type exportedFolder struct {
-	Folder string        `json:"folder"`
-	Files  []export.File `json:"files"`
-	// Deleted lists the files of an earlier export that this one no longer has.
-	Deleted []string `json:"deleted,omitempty"`
-}
-
-// exportSubject tells apart the exports that must not replace each other, since a GitOps tool would prune the objects of the first.
-func (found *survey) exportSubject() string {
-	if found.managementOnly {
-		return "creating the cluster " + cmp.Or(path.Join(found.Config.Azure.Namespace, found.Config.Azure.Cluster), found.Config.EKS.Cluster)
-	}
-	return fmt.Sprintf("the owner %s in the cluster %s", found.Owners.Name(), found.Snapshot.ID())
-}
-
 func (a *app) manifestsCommand() *cobra.Command {
 	var folder string
 	cmd := &cobra.Command{
@@ -51,36 +32,7 @@ func (a *app) manifestsCommand() *cobra.Command {
 		Short: "Write dormer's objects as YAML, and changes to other objects as patches",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := export.CheckRefresh(folder); err != nil {
-				return err
-			}
-			s, err := a.openToPlan(cmd.Context(), a.loadConfig)
-			if err != nil {
-				return err
-			}
-			found, p, err := s.plan(cmd.Context(), plan.Options{NoVerify: true})
-			if err != nil {
-				return err
-			}
-			files, err := export.Manifests(p)
-			if err != nil {
-				return err
-			}
-			deleted, err := export.Refresh(folder, found.exportSubject(), files)
-			if err != nil {
-				return err
-			}
-			if p.Management != nil {
-				p.Objects, p.Patches = append(p.Objects, p.Management.Objects...), append(p.Patches, p.Management.Patches...)
-			}
-			show(a, exportedFolder{folder, files, deleted}, func(exportedFolder) {
-				if len(deleted) > 0 {
-					a.out.Line(fmt.Sprintf("Deleted %s, which the export no longer has.", words.List(deleted)))
-				}
-				a.out.Line(fmt.Sprintf("Wrote %s and %s to %s. Follow %s.", words.Count(len(p.Objects), "object"),
-					words.Count(len(p.Patches), "patch file"), folder, filepath.Join(folder, "README.md")))
-			})
-			return nil
+			return workflow.ExportManifests(cmd.Context(), a.Env, folder)
 		},
 	}
 	a.addCommonFlags(cmd)
@@ -88,13 +40,90 @@ func (a *app) manifestsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) choosePool(c *config.Config, name string) (config.Pool, error) {
-	var names []string
-	for _, pool := range c.Pools {
-		if pool.Name == name || name == "" && len(c.Pools) == 1 {
-			return pool, nil
-		}
-		names = append(names, pool.Name)
+func (a *app) terraformCommand() *cobra.Command {
+	var folder string
+	cmd := &cobra.Command{
+		Use:   "terraform",
+		Short: "Write the AWS resources as Terraform, and the Kubernetes objects as manifests",
+		Long: `Write the pools of an EKS cluster, or with eks.new the whole cluster, as plain
+resources of the AWS provider, for Terraform or OpenTofu. It only reads.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return workflow.ExportTerraform(cmd.Context(), a.Env, folder)
+		},
 	}
-	return config.Pool{}, fmt.Errorf("name a pool of %s with --pool: %s", a.file, strings.Join(names, ", "))
+	a.addCommonFlags(cmd)
+	cmd.Flags().StringVar(&folder, "out", "dormer-terraform", "A new or empty `FOLDER`")
+	return cmd
+}
+
+func (a *app) userDataCommand() *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:   "user-data",
+		Short: "Print what an EC2 instance needs to join a manual pool on EKS",
+		Long: `Print the user data for an instance that you launch yourself. Standard error has
+the command that launches one, with its tag, its profile and its security groups.`,
+		Example: "  dormer export user-data > " + platform.UserDataFile,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return workflow.ExportUserData(cmd.Context(), a.Env, name)
+		},
+	}
+	a.addCommonFlags(cmd)
+	cmd.Flags().StringVar(&name, "pool", "", "The `POOL` to join; needed if the file has several")
+	return cmd
+}
+
+// plainFileName needs no quoting in cmd or PowerShell.
+var plainFileName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*\.ps1$`)
+
+var errScriptName = errors.New("--out: PowerShell runs only a file that ends in .ps1; name it with letters, digits, dashes and dots")
+
+func (a *app) joinScriptCommand() *cobra.Command {
+	var o workflow.JoinScriptOptions
+	cmd := &cobra.Command{
+		Use:   "join-script",
+		Short: "Write the script that joins a host, and print its command line",
+		Long: `Write the PowerShell script that dormer runs over SSH, for a host that you reach
+by RDP or user data. The script contains no secret. The command line has a new
+join token, which is the only thing written to the cluster.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.TokenTTL < time.Minute || o.TokenTTL > 24*time.Hour {
+				return errors.New("--token-ttl must be between 1m and 24h")
+			}
+			if o.Out != "" && !plainFileName.MatchString(filepath.Base(o.Out)) {
+				return errScriptName
+			}
+			return workflow.ExportJoinScript(cmd.Context(), a.Env, o)
+		},
+	}
+	a.addCommonFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&o.Pool, "pool", "", "The `POOL` to join; needed if the file has several")
+	flags.StringVar(&o.Out, "out", "", "The `FILE` to write (default dormer-POOL.ps1)")
+	flags.BoolVar(&o.NoToken, "no-token", false, "Make no token: for review, or to check, upgrade or reset a host")
+	flags.DurationVar(&o.TokenTTL, "token-ttl", 2*time.Hour, "How long the token lasts")
+	return cmd
+}
+
+func (a *app) diagnoseScriptCommand() *cobra.Command {
+	var file string
+	cmd := &cobra.Command{
+		Use:   "diagnose-script",
+		Short: "Write the script that check --hosts runs, for a node without SSH",
+		Long: `Write the PowerShell script that reads a Windows node's services, HNS, firewall, disk and logs.
+It changes nothing, suits any cluster, and writes a JSON file that "dormer check" reads.`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if !plainFileName.MatchString(filepath.Base(file)) {
+				return errScriptName
+			}
+			return workflow.ExportDiagnoseScript(a.Env, file)
+		},
+	}
+	a.addCommonFlags(cmd)
+	cmd.Flags().StringVar(&file, "out", "dormer-diagnose.ps1", "The `FILE` to write")
+	return cmd
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -10,21 +9,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/report"
-	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
-)
-
-// format is the value of -o.
-type format string
-
-const (
-	textFormat  format = "text"
-	jsonFormat  format = "json"
-	sarifFormat format = "sarif"
-	junitFormat format = "junit"
+	"dormer.dev/dormer/internal/workflow"
 )
 
 // choice is a flag that takes one of a few words.
@@ -53,7 +43,7 @@ func addChoice[T ~string](cmd *cobra.Command, value *T, name, shorthand, usage s
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.allowed, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// fileName is a flag that refuses to be empty. An unset shell variable must not turn "save the plan" into "carry it out".
+// fileName is a flag that refuses to be empty. An unset shell variable must not turn "save the plan" into "run it".
 type fileName struct{ value *string }
 
 func (f fileName) String() string { return *f.value }
@@ -67,26 +57,14 @@ func (f fileName) Set(value string) error {
 	return nil
 }
 
-// show writes a result in the format that was asked for.
-func show[T any](a *app, document T, asText func(T)) {
-	if a.format == jsonFormat {
-		report.JSON(a.out, document)
-	} else {
-		asText(document)
-	}
+const defaultTimeout = 10 * time.Minute
+
+func (a *app) addOutputFlag(cmd *cobra.Command, more ...workflow.Format) {
+	addChoice(cmd, &a.Format, "output", "o", "Output format", append([]workflow.Format{workflow.Text, workflow.JSON}, more...)...)
 }
 
-const (
-	defaultTimeout  = 10 * time.Minute
-	defaultParallel = 8
-)
-
-func (a *app) addOutputFlag(cmd *cobra.Command, more ...format) {
-	addChoice(cmd, &a.format, "output", "o", "Output format", append([]format{textFormat, jsonFormat}, more...)...)
-}
-
-func (a *app) addCommonFlags(cmd *cobra.Command, moreFormats ...format) {
-	cmd.Flags().StringVarP(&a.file, "file", "f", config.DefaultFile, "The configuration")
+func (a *app) addCommonFlags(cmd *cobra.Command, moreFormats ...workflow.Format) {
+	cmd.Flags().StringVarP(&a.File, "file", "f", config.DefaultFile, "The configuration `FILE`")
 	a.addOutputFlag(cmd, moreFormats...)
 }
 
@@ -95,19 +73,12 @@ func addFullFlag(cmd *cobra.Command, full *bool) {
 }
 
 func (a *app) addProbeNamespaceFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&a.namespace, "namespace", "n", "", "An existing namespace for probe pods (default: a new one, deleted afterwards)")
+	cmd.Flags().StringVarP(&a.Namespace, "namespace", "n", "", "An existing namespace for probe pods (default: a new one, deleted afterwards)")
 }
 
 func (a *app) addProbeFlags(cmd *cobra.Command) {
 	a.addProbeNamespaceFlag(cmd)
-	cmd.Flags().DurationVar(&a.timeout, "timeout", defaultTimeout, "How long to wait for any one thing; pulling an image stops the clock")
-}
-
-func validateRelease(cmd *cobra.Command, year int) error {
-	if cmd.Flags().Changed("windows") && !slices.Contains(windows.Releases, windows.Release(year)) {
-		return fmt.Errorf("--windows %d: %s", year, config.AllowedReleases)
-	}
-	return nil
+	cmd.Flags().DurationVar(&a.Timeout, "timeout", defaultTimeout, "How long each wait may take, not counting image pulls")
 }
 
 // expandWildcards does what the shells of Windows leave to the program. A pattern that matches nothing stays, to be reported.
@@ -125,3 +96,34 @@ func expandWildcards(paths []string) (expanded []string) {
 	}
 	return expanded
 }
+
+// addConnectionFlags adds kubectl's flags, and a flag --PLATFORM-cluster for each platform that finds clusters by name.
+func (a *app) addConnectionFlags(flags *pflag.FlagSet) {
+	connection := &a.Connection
+	connection.Kubectl = genericclioptions.NewConfigFlags(true)
+	connection.Kubectl.AddFlags(flags)
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "kubeconfig" && flag.Name != "context" })
+
+	connection.Clusters = map[string]string{}
+	for _, provider := range a.Providers.Platforms {
+		info := provider.Info()
+		if info.ClusterFlag == "" {
+			continue
+		}
+		name := info.Name + "-cluster"
+		a.clusterFlags = append(a.clusterFlags, "--"+name)
+		flags.Func(name, info.ClusterFlag, func(value string) error {
+			connection.Clusters[info.Name] = value
+			if value == "" {
+				delete(connection.Clusters, info.Name)
+			}
+			return nil
+		})
+	}
+	flags.StringVar(&connection.Region, "region", "", "The cluster's cloud `REGION`")
+	flags.StringVar(&connection.Profile, "profile", "", profileUsage)
+	flags.StringVar(&connection.JumpHost, "jump-host", "", "Reach the API server over SSH through `[USER@]HOST[:PORT]`")
+	flags.StringVar(&connection.Proxy, "proxy", "", "Reach the API server through the proxy at `URL`")
+}
+
+const profileUsage = "The AWS `PROFILE` to use"

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"dormer.dev/dormer/internal/providers"
 )
 
 func TestASignalStopsACommandThatWaitsForItsInput(t *testing.T) {
@@ -24,7 +26,7 @@ func TestASignalStopsACommandThatWaitsForItsInput(t *testing.T) {
 				cancel(errInterrupted)
 			}()
 			var out strings.Builder
-			if status := Run(ctx, strings.Fields(line), in, &out, io.Discard); status != exitFailed || out.Len() > 0 {
+			if status := Run(ctx, providers.All(), strings.Fields(line), in, &out, io.Discard); status != exitFailed || out.Len() > 0 {
 				t.Errorf("it ends with %d, and prints %q", status, &out)
 			}
 		})

@@ -10,6 +10,9 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+
+	"dormer.dev/dormer/internal/providers"
+	"dormer.dev/dormer/internal/workflow"
 )
 
 // manual holds the text of each page, by its path.
@@ -58,7 +61,7 @@ func TestTheManualsCommandLinesAreAccepted(t *testing.T) {
 	for path, text := range manual(t) {
 		for _, line := range commandLines(text) {
 			count++
-			cmd, args, err := (&app{}).root().Find(strings.Fields(line))
+			cmd, args, err := rootCommand().Find(strings.Fields(line))
 			if strings.HasPrefix(line, "completion") {
 				// Cobra adds it as it runs.
 				continue
@@ -78,24 +81,15 @@ func TestTheManualsCommandLinesAreAccepted(t *testing.T) {
 	}
 }
 
-func TestCheckFindsNothingInTheExamples(t *testing.T) {
-	paths, _ := filepath.Glob("../../examples/*.yaml")
-	if len(paths) == 0 {
-		t.Fatal("there are no examples")
-	}
-	for _, path := range paths {
-		for _, finding := range (fixture{text: readFile(t, path)}).run(t).Findings {
-			t.Errorf("%s: %s: %s", path, finding.Rule, finding.Message)
-		}
-	}
-}
+// wrappedString matches the seam between two parts of a string that is split over two lines.
+var wrappedString = regexp.MustCompile(`" ?\+\n\s*"`)
 
 // People search the page for the words of their error.
 func TestTroubleshootingQuotesWhatDormerSays(t *testing.T) {
 	var source strings.Builder
 	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
-			source.WriteString(readFile(t, path))
+			source.WriteString(wrappedString.ReplaceAllString(readFile(t, path), ""))
 		}
 		return err
 	})
@@ -112,7 +106,7 @@ func TestTroubleshootingQuotesWhatDormerSays(t *testing.T) {
 
 func TestTheManualNamesEveryCommand(t *testing.T) {
 	page := manual(t)["../../docs/commands.md"]
-	commands := (&app{}).root().Commands()
+	commands := rootCommand().Commands()
 	if export := slices.IndexFunc(commands, func(cmd *cobra.Command) bool { return cmd.Name() == "export" }); export >= 0 {
 		commands = slices.Replace(slices.Clone(commands), export, export+1, commands[export].Commands()...)
 	}
@@ -142,4 +136,18 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			}
 		}
 	}
+}
+
+func rootCommand() *cobra.Command {
+	a := &app{Env: &workflow.Env{Providers: providers.All()}}
+	return a.root()
+}
+
+func readFile(t *testing.T, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
 }

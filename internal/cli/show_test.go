@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"dormer.dev/dormer/internal/providers"
 )
 
 func shown(t *testing.T, text string, args ...string) string {
@@ -19,7 +21,7 @@ func shown(t *testing.T, text string, args ...string) string {
 	}
 	defer stdin.Close()
 	var out strings.Builder
-	if status := Run(t.Context(), append([]string{"show", "-"}, args...), stdin, &out, &out); status != exitOK {
+	if status := Run(t.Context(), providers.All(), append([]string{"show", "-"}, args...), stdin, &out, &out); status != exitOK {
 		t.Fatalf("exit status %d: %s", status, &out)
 	}
 	return out.String()

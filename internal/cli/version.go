@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dormer.dev/dormer/internal/windows"
+	"dormer.dev/dormer/internal/workflow"
 )
 
 type versions struct {
@@ -27,8 +28,9 @@ func (a *app) versionCommand() *cobra.Command {
 			if build, ok := debug.ReadBuildInfo(); ok {
 				v.Version = build.Main.Version
 			}
-			show(a, v, func(v versions) {
-				a.out.Line(fmt.Sprintf("dormer %s %s\ninstalls containerd %s, Flannel %s and the cluster's own Kubernetes version", v.Version, v.Platform, v.Containerd, v.Flannel))
+			workflow.Show(a.Env, v, func(v versions) {
+				a.Out.Line(fmt.Sprintf("dormer %s %s\ninstalls containerd %s, Flannel %s and the cluster's own Kubernetes version",
+					v.Version, v.Platform, v.Containerd, v.Flannel))
 			})
 		},
 	}

@@ -199,6 +199,12 @@ func (s SSH) over(base SSH) SSH {
 	}
 }
 
+// APIRoute returns the proxy and the jump host through which the API server is reached. All platforms take them from the eks block.
+func (c *Config) APIRoute() (proxy, jumpHost string) { return c.EKS.Proxy, c.EKS.JumpHost }
+
+// CreatesCluster reports whether the configuration describes a cluster for dormer to create.
+func (c *Config) CreatesCluster() bool { return c.EKS.New != nil || c.Azure.New != nil }
+
 // Pool finds a pool by name.
 func (c *Config) Pool(name string) (Pool, bool) {
 	i := slices.IndexFunc(c.Pools, func(p Pool) bool { return p.Name == name })

@@ -11,6 +11,9 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
+// platforms is what the list of providers gives Parse. A test of that list compares it with the schema.
+var platforms = []string{"kubeadm", "eks", "azure"}
+
 const (
 	head     = "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\n"
 	smallest = head + "pools:\n  - name: win\n    windows: 2022\n"
@@ -67,7 +70,7 @@ func TestMistakesGiveFileLineFieldAndWhatIsAllowed(t *testing.T) {
 		smallest + "    hosts: [{address: a, providerID: i-1}]\n": "use the form that the Linux",
 		smallest + "kubeadm: {apiEndpoint: 'https://a'}\n":        "use host:port",
 	} {
-		_, err := Parse("dormer.yaml", []byte(text))
+		_, err := Parse("dormer.yaml", []byte(text), platforms...)
 		if err == nil || !strings.HasPrefix(err.Error(), "dormer.yaml:") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q\n got: %v\nwant: %s", text, err, want)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"dormer.dev/dormer/internal/bounded"
 	"dormer.dev/dormer/internal/manifest"
+	"dormer.dev/dormer/internal/words"
 )
 
 const maxFileSize = bounded.MiB
@@ -54,8 +55,8 @@ func Read(path string) ([]byte, error) {
 }
 
 // ParseFile takes relative paths in the configuration from its file's folder.
-func ParseFile(path string, data []byte) (*Config, error) {
-	c, err := Parse(path, data)
+func ParseFile(path string, data []byte, platforms ...string) (*Config, error) {
+	c, err := Parse(path, data, platforms...)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +94,8 @@ func (s *SSH) anchor(dir string) {
 }
 
 // Parse reads a configuration from YAML or JSON. name is used in errors, and to find the files of extraCAs.
-func Parse(name string, data []byte) (*Config, error) {
+// platforms lists the values allowed for the field platform. With none, that field is not checked.
+func Parse(name string, data []byte, platforms ...string) (*Config, error) {
 	root, problem := onlyDocument(data)
 	if problem != nil {
 		return nil, &Error{File: name, Problems: []Problem{*problem}}
@@ -105,6 +107,8 @@ func Parse(name string, data []byte) (*Config, error) {
 		return nil, &Error{File: name, Problems: wrong}
 	}
 	if len(r.problems) == 0 {
+		known := c.Platform == "" || len(platforms) == 0 || slices.Contains(platforms, c.Platform)
+		r.require(known, "platform", c.Platform, "use "+words.Or(platforms)+", or leave it out")
 		r.validate(c)
 	}
 	if len(r.problems) > 0 {

@@ -43,7 +43,7 @@ func schema(t *testing.T) []byte {
 		return root.Definitions[owner].Properties.Value(name)
 	}
 	for path, enum := range map[string][]any{
-		"apiVersion": choices(APIVersion), "kind": choices(Kind), "platform": choices(Platforms...), "Pool.windows": choices(windows.Releases...), "Verify.probe": choices(Probes...),
+		"apiVersion": choices(APIVersion), "kind": choices(Kind), "platform": choices(platforms...), "Pool.windows": choices(windows.Releases...), "Verify.probe": choices(Probes...),
 		"EKS.connect": choices("kubeconfig", ConnectByAWS), "EKS.endpoints": choices(RequireEndpoints, CreateEndpoints, SharedEndpoints),
 		"NewEKS.authenticationMode": choices(AuthByAPIAndConfigMap, AuthByAPI), "NewEKS.supportType": choices(ExtendedSupport, StandardSupport),
 		"EKSPool.group": choices(Managed, SelfManaged, Manual), "EKSPool.edition": choices("core", "full"),
@@ -100,7 +100,7 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	for text, want := range valid {
 		data, _ := yaml.YAMLToJSON([]byte(text))
 		document, _ := validator.UnmarshalJSON(bytes.NewReader(data))
-		_, read := Parse("example", []byte(text))
+		_, read := Parse("example", []byte(text), platforms...)
 		if judged := compiled.Validate(document); (judged == nil) != want || (read == nil) != want {
 			t.Errorf("want valid to be %t; the schema says %v, and the reader %v, of\n%s", want, judged, read, text)
 		}

@@ -25,9 +25,6 @@ const (
 	AllowedTaints   = "use key=value:Effect, where Effect is NoSchedule, PreferNoSchedule or NoExecute"
 )
 
-// Platforms lists the values of the field platform.
-var Platforms = []string{"kubeadm", "eks", "azure"}
-
 var (
 	hostName    = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
 	checksum    = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
@@ -59,7 +56,6 @@ func (r *reader) unique(seen map[string]string, field, value string) {
 func (r *reader) validate(c *Config) {
 	r.require(c.APIVersion == APIVersion, "apiVersion", c.APIVersion, "use "+APIVersion)
 	r.require(c.Kind == Kind, "kind", c.Kind, "use "+Kind)
-	r.require(c.Platform == "" || slices.Contains(Platforms, c.Platform), "platform", c.Platform, "use kubeadm, eks or azure, or leave it out")
 	r.require(c.Owner == "" || len(validation.IsDNS1123Label(c.Owner)) == 0, "owner", c.Owner, "use up to 63 lower-case letters, digits and dashes")
 	// On EKS an empty list still has a meaning: Windows is turned on for groups that others make.
 	r.require(len(c.Pools) > 0 || c.Pools != nil && c.Platform == "eks", "pools", "", "list at least one pool, with a name and a Windows release")

@@ -8,7 +8,7 @@ import (
 )
 
 // Remove plans a removal that leaves other files' pools and objects alone. A platform is asked to remove all only by the last file.
-func Remove(k Platform, b steps.Input, p *plan.Plan, target Target) error {
+func Remove(k Cluster, b steps.Input, p *plan.Plan, target Target) error {
 	if target.All || len(target.Pools) > 0 {
 		b.Owners.RefuseConflicts(p)
 	}

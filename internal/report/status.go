@@ -56,15 +56,10 @@ type NodeStatus struct {
 }
 
 // NewStatus sets the cluster beside the file, which may be empty.
-func NewStatus(s *snapshot.Snapshot, c *config.Config, notes []string) Status {
+func NewStatus(s *snapshot.Snapshot, c *config.Config, sizeOf func(config.Pool) int, notes []string) Status {
 	status := Status{Cluster: ClusterOf(s), Pools: []PoolStatus{}, Nodes: []NodeStatus{}, Notes: orEmpty(notes)}
 	for _, pool := range c.Pools {
-		shown := PoolStatus{Name: pool.Name, Windows: pool.Windows, InFile: true, Hosts: len(pool.Hosts)}
-		if s.IsEKS() && pool.EKS.Group != config.Manual {
-			shown.Size, _, _ = pool.EKS.Sizes()
-		} else if c.Azure.Cluster != "" || c.Platform == "azure" {
-			shown.Size, _ = pool.Azure.Sizes()
-		}
+		shown := PoolStatus{Name: pool.Name, Windows: pool.Windows, InFile: true, Hosts: len(pool.Hosts), Size: sizeOf(pool)}
 		status.Pools = append(status.Pools, shown)
 	}
 	for _, node := range s.NodesOf(corev1.Windows) {

@@ -17,6 +17,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"dormer.dev/dormer/internal/cli"
+	"dormer.dev/dormer/internal/providers"
 )
 
 var update = flag.Bool("update", false, "Rewrite the golden files with what dormer prints now")
@@ -171,7 +172,7 @@ func (c command) run(t *testing.T, args []string) result {
 	}
 	defer stdin.Close()
 	var stdout, stderr strings.Builder
-	status := cli.Run(t.Context(), args, stdin, &stdout, &stderr)
+	status := cli.Run(t.Context(), providers.All(), args, stdin, &stdout, &stderr)
 	line := "$ dormer " + strings.Join(args, " ") + "\n"
 	if refused := status == 2; refused != c.refused {
 		t.Errorf("a command starts with ! exactly if it is refused, and this one ends with %d:\n%s%s", status, line, &stderr)

@@ -16,6 +16,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"dormer.dev/dormer/internal/cli"
+	"dormer.dev/dormer/internal/providers"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/lab/controlplane"
 )
@@ -44,7 +45,7 @@ func init() {
 			_, _ = fmt.Fprintln(taken)
 		}
 	}()
-	os.Exit(cli.Run(wait.WithClock(context.Background(), clock), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(cli.Run(wait.WithClock(context.Background(), clock), providers.All(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
 // clockedRun is a dormer whose clock stands still, so that none of its waits times out until the test steps the clock.

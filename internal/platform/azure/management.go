@@ -33,8 +33,8 @@ type Management struct {
 	Namespace, Name string
 	// ID identifies the management cluster. It is empty for a user who may not read kube-system.
 	ID string
-	// Route sends the workload cluster's traffic the way that the user has chosen.
-	Route func(*rest.Config) error
+	// NewClient makes the workload cluster's client, through the proxy or jump host that the user has chosen.
+	NewClient func(*rest.Config) (*cluster.Client, error)
 
 	kinds
 }
@@ -164,8 +164,5 @@ func (m *Management) Workload(ctx context.Context) (*cluster.Client, error) {
 	settings := &rest.Config{Host: server.Server, BearerToken: login.Token, TLSClientConfig: rest.TLSClientConfig{
 		ServerName: server.TLSServerName, CAData: server.CertificateAuthorityData, CertData: login.ClientCertificateData, KeyData: login.ClientKeyData,
 	}}
-	if err := m.Route(settings); err != nil {
-		return nil, err
-	}
-	return cluster.NewClient(settings)
+	return m.NewClient(settings)
 }

@@ -48,8 +48,8 @@ type Cluster struct {
 	kubelet     platform.KubeletSettings
 }
 
-// Read is the platform's Reader.
-func (m *Management) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, _ *config.Config) (platform.Platform, error) {
+// Read reads the platform's own facts.
+func (m *Management) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, _ *config.Config) (platform.Cluster, error) {
 	k, err := m.readObjects(ctx)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ spec:
 	k.groups = append(k.groups, decode[liveDeployment](t, fromYAML(t, k.deployments,
 		`spec: {clusterName: prod, template: {spec: {failureDomain: "2", infrastructureRef: {name: linux}}}}`)))
 
-	draft := config.Draft{Platform: "azure", ClusterID: "id", Pool: "win", Windows: 2022, Size: 1, Azure: config.Azure{Cluster: "prod"}, AzurePool: k.Draft()}
+	draft := config.Draft{Platform: "azure", ClusterID: "id", Pool: "win", Windows: 2022, Size: 1, Azure: config.Azure{Cluster: "prod"}, AzurePool: k.draftPool()}
 	c, err := config.Parse("dormer.yaml", []byte(draft.Render()))
 	if err != nil {
 		t.Fatal(err)

@@ -11,20 +11,12 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
 )
-
-// Module is the work in AWS as Terraform files, by name.
-type Module struct {
-	Files map[string]string
-	// Notes is what to know before applying it.
-	Notes []string
-	// IsNew is set where the module creates the cluster.
-	IsNew bool
-}
 
 // exporter writes a cluster's pools. Where the cluster is new, its facts hold references.
 type exporter struct {
@@ -65,12 +57,12 @@ func (x *exporter) file(name string) *terraform.File {
 	return x.files[name]
 }
 
-func (x *exporter) module(isNew bool) *Module {
+func (x *exporter) module(isNew bool) *platform.Module {
 	versions := x.file("providers")
 	settings := versions.Block("terraform").Text("required_version", ">= 1.6")
 	settings.Block("required_providers").Block("aws =").Text("source", "hashicorp/aws").Text("version", ">= "+x.provider)
 	versions.Block(`provider "aws"`).Text("region", x.Cluster.Cluster.Region).Text("profile", x.settings.Profile)
-	m := &Module{Files: map[string]string{}, Notes: x.notes, IsNew: isNew}
+	m := &platform.Module{Files: map[string]string{}, Notes: x.notes, IsNew: isNew}
 	for name, file := range x.files {
 		m.Files[name+".tf"] = file.String()
 	}
@@ -78,7 +70,7 @@ func (x *exporter) module(isNew bool) *Module {
 }
 
 // Terraform describes the file's pools for this cluster, and blocks p for what stands in their way.
-func (k *Cluster) Terraform(c *config.Config, p *plan.Plan) (*Module, error) {
+func (k *Cluster) Terraform(c *config.Config, p *plan.Plan) (*platform.Module, error) {
 	if k.Cluster.tags[exportTag] != "" {
 		return nil, fmt.Errorf("the cluster %s came from an export, and Terraform would destroy it for one that holds only its pools; put eks.new back", k.Cluster.Name)
 	}
@@ -155,7 +147,7 @@ func (a *Account) ReadExport(ctx context.Context, c *config.Config) (*Creation, 
 }
 
 // Terraform describes the whole cluster. The plan holds its Kubernetes side, and what stands in its way.
-func (n *Creation) Terraform() (*Module, *plan.Plan) {
+func (n *Creation) Terraform() (*platform.Module, *plan.Plan) {
 	k, p := n.foreseen, plan.New()
 	c := &k.Cluster
 	if n.found.role != nil && n.found.role.tags[exportTag] == c.ARN {

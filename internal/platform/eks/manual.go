@@ -7,34 +7,20 @@ import (
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform"
 )
 
-// Launch is what an instance needs in order to join a manual pool.
-type Launch struct {
-	Image           string            `json:"image"`
-	InstanceProfile string            `json:"instanceProfile"`
-	SecurityGroups  []string          `json:"securityGroups"`
-	Subnets         []string          `json:"subnets"`
-	Tags            map[string]string `json:"tags"`
-	UserData        string            `json:"userData"`
-	// Command launches one, with the user data in the file UserDataFile.
-	Command string `json:"command"`
-}
-
-// UserDataFile is the name that Launch.Command reads.
-const UserDataFile = "user-data.txt"
-
 // Launch describes an instance of a manual pool, which must have been applied.
-func (k *Cluster) Launch(c *config.Config, name string) (Launch, error) {
+func (k *Cluster) Launch(c *config.Config, name string) (platform.Launch, error) {
 	one := *first(k.pools(c), func(p pool) bool { return p.Name == name })
 	wall := k.ownFirewall(name)
 	if !one.isManual() {
-		return Launch{}, fmt.Errorf("pool %s launches its own instances; for instances of yours, add a pool with eks.group: %s", name, config.Manual)
+		return platform.Launch{}, fmt.Errorf("pool %s launches its own instances; for instances of yours, add a pool with eks.group: %s", name, config.Manual)
 	} else if wall == nil || len(one.subnets) == 0 {
-		return Launch{}, fmt.Errorf("pool %s is not set up yet; run `dormer apply`", name)
+		return platform.Launch{}, fmt.Errorf("pool %s is not set up yet; run `dormer apply`", name)
 	}
 	// The cluster's tag alone: with dormer's own, the instance would pass for one that dormer may delete.
-	l := Launch{
+	l := platform.Launch{
 		Image: one.image, InstanceProfile: one.own, SecurityGroups: append(k.sharedFirewalls(one), wall.ID), Subnets: idsOf(one.subnets),
 		Tags: tags{k.Cluster.tag(): "owned"},
 	}
@@ -44,7 +30,7 @@ func (k *Cluster) Launch(c *config.Config, name string) (Launch, error) {
 		"--tag-specifications 'ResourceType=instance,Tags=[{Key=%s,Value=owned}]' --metadata-options 'HttpTokens=required,HttpPutResponseHopLimit=%d' "+
 		"--block-device-mappings 'DeviceName=%s,Ebs={VolumeSize=%d,VolumeType=%s,Encrypted=true}' --user-data file://%s",
 		k.Cluster.cli("ec2 run-instances"), l.Image, one.EKS.InstanceTypes[0], l.Subnets[0], strings.Join(l.SecurityGroups, " "), l.InstanceProfile,
-		k.Cluster.tag(), one.hops, k.Images[l.Image].device, one.EKS.VolumeSize, one.EKS.VolumeType, UserDataFile)
+		k.Cluster.tag(), one.hops, k.Images[l.Image].device, one.EKS.VolumeSize, one.EKS.VolumeType, platform.UserDataFile)
 	return l, nil
 }
 

@@ -59,8 +59,8 @@ type template struct {
 	name string
 }
 
-// Read is the platform's Reader.
-func (a *Account) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config) (platform.Platform, error) {
+// Read reads the platform's own facts.
+func (a *Account) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config) (platform.Cluster, error) {
 	r, err := a.open(ctx, client, s)
 	if err != nil {
 		return nil, err

@@ -56,8 +56,8 @@ type Cluster struct {
 	leaving []leaver
 }
 
-// Read is the platform's Reader.
-func Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config) (platform.Platform, error) {
+// Read reads the platform's own facts.
+func Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config) (platform.Cluster, error) {
 	k := &Cluster{snapshot: s, flannel: flannel.Find(s)}
 	refs := []cluster.Ref{kubeadmConfig, proxyConfig, rootCA, clusterInfo, snapshot.KubeletConfig}
 	if k.flannel != nil && k.flannel.ConfigMap.Name != "" {

@@ -1,0 +1,84 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/output"
+	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
+)
+
+const platformName = "azure"
+
+// Provider is the platform of Cluster API on Azure.
+type Provider struct{ platform.BaseProvider }
+
+// Info describes the platform.
+func (Provider) Info() platform.Info {
+	return platform.Info{
+		Name:        platformName,
+		ClusterFlag: "Reach the Cluster API cluster `[NAMESPACE/]NAME` through the management cluster that the kubeconfig names",
+	}
+}
+
+// Detect recognizes a cluster by what Cluster API writes on its nodes.
+func (Provider) Detect(r platform.Request, s *snapshot.Snapshot) platform.Match {
+	madeByClusterAPI := func(node corev1.Node) bool {
+		return node.Annotations[clusterNameLabel] != "" && strings.HasPrefix(node.Spec.ProviderID, "azure:")
+	}
+	switch {
+	case r.Config.Azure.Cluster != "", r.Removal != nil && r.Removal.AzureCluster != "", slices.ContainsFunc(r.Config.Pools, hasAzureBlock):
+		return platform.Certain
+	case s != nil && slices.ContainsFunc(s.Nodes, madeByClusterAPI):
+		return platform.Likely
+	case r.ClusterToDelete() != "":
+		// The kubeconfig may name its management cluster.
+		return platform.Possible
+	}
+	return platform.NoMatch
+}
+
+func hasAzureBlock(pool config.Pool) bool { return !reflect.ValueOf(pool.Azure).IsZero() }
+
+// Connect takes the kubeconfig's cluster for the management cluster, if the request names a Cluster.
+func (Provider) Connect(ctx context.Context, r platform.Request) (platform.Connection, error) {
+	return connect(ctx, r)
+}
+
+// Advice tells a user who is on a management cluster how to reach the clusters that it manages.
+func (Provider) Advice(ctx context.Context, client *cluster.Client) string {
+	managed := Manages(ctx, client)
+	if len(managed) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("This is the management cluster of %s. For one of those instead: dormer init --force --azure-cluster %s",
+		words.List(managed), managed[0])
+}
+
+// CredentialFiles lists the kubeconfig of a new cluster.
+func (Provider) CredentialFiles(c *config.Config) []output.Input {
+	return []output.Input{{Path: cmp.Or(c.Azure.New, &config.NewCluster{}).Kubeconfig, Role: "a kubeconfig"}}
+}
+
+// PoolSize is the pool's size, or its minimum if an autoscaler sets the size.
+func (Provider) PoolSize(pool config.Pool) int {
+	size, _ := pool.Azure.Sizes()
+	return size
+}
+
+// Rules are the rules for Cluster API on Azure.
+func (Provider) Rules() []check.Rule { return Rules }
+
+// Exports is empty, since manifests describe all of the work.
+func (*Cluster) Exports() platform.Exports { return platform.Exports{} }

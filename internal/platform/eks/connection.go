@@ -1,0 +1,123 @@
+package eks
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"k8s.io/client-go/rest"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
+)
+
+// connection reaches a cluster's API server and its AWS account.
+type connection struct {
+	platform.BaseConnection
+	request platform.Request
+	account *Account
+	// created is set once this run has created the cluster, which AWS may take a moment to show.
+	created bool
+}
+
+// newClient does not contact the API server.
+func (c *connection) newClient(ctx context.Context) (*cluster.Client, error) {
+	settings, err := c.restConfig(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.account.Settings.Cluster != "" {
+		settings.Dial = c.account.Dial(settings.Host)
+	}
+	return c.request.NewClient(settings)
+}
+
+func (c *connection) restConfig(ctx context.Context) (*rest.Config, error) {
+	if c.account.Settings.Connect == config.ConnectByAWS {
+		return c.account.RESTConfig(ctx)
+	}
+	settings, name, err := c.request.Kubeconfig()
+	if errors.Is(err, platform.ErrNoKubeconfig) && c.account.Settings.Cluster != "" {
+		return c.account.RESTConfig(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.account.Learn(name, settings)
+	return settings, nil
+}
+
+func (c *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.Cluster, error) {
+	return c.account.Read(ctx, c.API.Client, s, c.request.Config)
+}
+
+func (c *connection) ReadCloud(ctx context.Context, s *snapshot.Snapshot) (json.RawMessage, []string) {
+	if !s.IsEKS() {
+		return nil, nil
+	}
+	return c.account.Examine(ctx, c.API.Client, s)
+}
+
+func (c *connection) PlanCreation(ctx context.Context, planWindows plan.Stage) (*platform.LifecyclePlan, error) {
+	if c.created {
+		return nil, nil
+	}
+	creation, err := c.account.ReadCreation(ctx, c.request.Config)
+	if creation == nil || err != nil {
+		return nil, err
+	}
+	p := creation.Plan(func(ctx context.Context, run *plan.Run) (*plan.Plan, error) {
+		if err := c.reachNewCluster(ctx); err != nil {
+			return nil, fmt.Errorf("the cluster is ready except for its Windows nodes, but its API server does not answer here. "+
+				"To continue, run `dormer apply` with the same configuration on a machine that reaches it: %w", err)
+		}
+		c.created = true
+		return planWindows(ctx, run)
+	})
+	return &platform.LifecyclePlan{Plan: p, Name: c.request.Config.EKS.Cluster, Snapshot: creation.Snapshot()}, nil
+}
+
+func (c *connection) reachNewCluster(ctx context.Context) error {
+	c.API.Client, c.API.Unreachable = c.newClient(ctx)
+	if c.API.Unreachable == nil {
+		_, c.API.Unreachable = snapshot.ReadIdentity(ctx, c.API.Client)
+	}
+	return c.API.Unreachable
+}
+
+func (c *connection) PlanDeletion(ctx context.Context) (*platform.LifecyclePlan, error) {
+	deletion, err := c.account.ReadDeletion(ctx, c.request.Config, c.API.Client, c.API.Unreachable)
+	if err != nil {
+		return nil, err
+	}
+	id, unread := deletion.ID()
+	return &platform.LifecyclePlan{Plan: deletion.Plan(), Snapshot: deletion.Snapshot(), Gone: id == "" && unread == nil}, nil
+}
+
+func (c *connection) ExportCreation(ctx context.Context) (*platform.Module, *plan.Plan, error) {
+	creation, err := c.account.ReadExport(ctx, c.request.Config)
+	if creation == nil || err != nil {
+		return nil, nil, err
+	}
+	module, p := creation.Terraform()
+	return module, p, nil
+}
+
+// Exports has Terraform and user data.
+func (k *Cluster) Exports() platform.Exports {
+	return platform.Exports{
+		Terraform: k.Terraform,
+		UserData: func(c *config.Config, p *plan.Plan, pool config.Pool) (platform.Launch, error) {
+			launch, err := k.Launch(c, pool.Name)
+			if pending := NeededByInstances(p); err == nil && len(pending) > 0 {
+				err = errors.New("the cluster is not ready for an instance: " + words.List(pending) + " must be done first. Run `dormer apply`")
+			}
+			return launch, err
+		},
+	}
+}

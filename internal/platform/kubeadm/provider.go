@@ -1,0 +1,52 @@
+package kubeadm
+
+import (
+	"context"
+	"time"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/wait"
+)
+
+// Provider is the platform of clusters that kubeadm built.
+type Provider struct{ platform.BaseProvider }
+
+// Info describes the platform.
+func (Provider) Info() platform.Info { return platform.Info{Name: "kubeadm", HasHosts: true} }
+
+// Detect takes any cluster that no other platform claims. Read refuses one that kubeadm did not build.
+func (Provider) Detect(platform.Request, *snapshot.Snapshot) platform.Match { return platform.Possible }
+
+// Connect uses the kubeconfig.
+func (Provider) Connect(_ context.Context, r platform.Request) (platform.Connection, error) {
+	base, err := r.ConnectByKubeconfig()
+	return &connection{BaseConnection: base, request: r}, err
+}
+
+type connection struct {
+	platform.BaseConnection
+	request platform.Request
+}
+
+func (c *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.Cluster, error) {
+	return Read(ctx, c.API.Client, s, c.request.Config)
+}
+
+// Draft has nothing to add to the flags of `init`.
+func (*Cluster) Draft(context.Context, platform.Request, *config.Draft, platform.Prompter) error {
+	return nil
+}
+
+// Exports has the join script.
+func (k *Cluster) Exports() platform.Exports {
+	return platform.Exports{
+		JoinScript: k.Script,
+		JoinToken: func(ctx context.Context, client *cluster.Client, ttl time.Duration) (string, time.Time, error) {
+			token, err := k.NewToken(ctx, client, wait.Waiter{Timeout: time.Minute, Say: func(string) {}}, ttl, nil)
+			return token.Secret, token.Expires, err
+		},
+	}
+}

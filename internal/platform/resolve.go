@@ -1,0 +1,80 @@
+package platform
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
+)
+
+// Providers are the lists of all that dormer supports.
+type Providers struct {
+	Platforms    []Provider
+	NetworkRules []check.Rule
+}
+
+// Rules are the common rules and those of every provider.
+func (all Providers) Rules() []check.Rule {
+	rules := slices.Concat(check.Common, all.NetworkRules)
+	for _, provider := range all.Platforms {
+		rules = append(rules, provider.Rules()...)
+	}
+	return rules
+}
+
+// PlatformNames lists the values of the field `platform`.
+func (all Providers) PlatformNames() []string {
+	var names []string
+	for _, provider := range all.Platforms {
+		names = append(names, provider.Info().Name)
+	}
+	return names
+}
+
+// Match is how strongly the evidence points to a platform.
+type Match int
+
+const (
+	// NoMatch rules the platform out.
+	NoMatch Match = iota
+	// Possible means that nothing points to the platform, and nothing rules it out.
+	Possible
+	// Likely means that the cluster, the kubeconfig or a setting looks like the platform's.
+	Likely
+	// Certain means that the user has named the platform, or one of its clusters.
+	Certain
+)
+
+// ErrTwoPlatforms means that the configuration and the flags do not agree on a platform.
+var ErrTwoPlatforms = errors.New("the configuration and the flags name more than one platform")
+
+// Resolve picks the platform with the best match, and the first in the list among equals. s is nil until the cluster has been read.
+func (all Providers) Resolve(r Request, s *snapshot.Snapshot) (Provider, error) {
+	var best Provider
+	var bestMatch Match
+	for _, provider := range all.Platforms {
+		info := provider.Info()
+		// A cluster is deleted by its name.
+		if r.ClusterToDelete() != "" && info.ClusterFlag == "" {
+			continue
+		}
+		match := provider.Detect(r, s)
+		if r.Config.Platform == info.Name || r.Flags.Clusters[info.Name] != "" {
+			match = Certain
+		}
+		if match == Certain && bestMatch == Certain {
+			return nil, fmt.Errorf("%w: %s and %s; remove the settings of one, or name another file with -f",
+				ErrTwoPlatforms, best.Info().Name, info.Name)
+		}
+		if match > bestMatch {
+			best, bestMatch = provider, match
+		}
+	}
+	if best == nil {
+		return nil, fmt.Errorf("dormer cannot tell which platform the cluster has; set platform to %s", words.Or(all.PlatformNames()))
+	}
+	return best, nil
+}

@@ -1,0 +1,157 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/output"
+	"dormer.dev/dormer/internal/ownership"
+	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/report"
+	"dormer.dev/dormer/internal/words"
+)
+
+// InitOptions are the flags of `dormer init`.
+type InitOptions struct {
+	Draft config.Draft
+	// New describes a cluster for `apply` to create.
+	New   bool
+	Force bool
+}
+
+// initialized is the JSON output of `init`.
+type initialized struct {
+	File    string         `json:"file"`
+	Cluster report.Cluster `json:"cluster,omitzero"`
+	Found   []string       `json:"found"`
+}
+
+const reviewAdvice = "Review it"
+
+// Init writes a first configuration.
+func Init(ctx context.Context, e *Env, o InitOptions) error {
+	draft := o.Draft
+	file, err := e.prepareConfigOutput(draft.SSH, "", o.Force)
+	if err != nil {
+		return err
+	}
+	if err := draft.Validate(); err != nil {
+		return err
+	}
+	c := config.Empty()
+	c.SSH = draft.SSH
+	draftFor := e.draftForExisting
+	if o.New {
+		draftFor = e.draftForNew
+	}
+	drafted, err := draftFor(ctx, c, &draft)
+	if err != nil {
+		return err
+	}
+
+	if key := draft.SSH.IdentityFile; key != "" && !strings.HasPrefix(key, "~") && filepath.Dir(e.File) != "." {
+		// Paths in the file start at the file's folder, and the flag's path starts at the working directory.
+		draft.SSH.IdentityFile, err = filepath.Abs(key)
+		if err != nil {
+			return err
+		}
+	}
+	done := initialized{File: e.File, Found: drafted.Found}
+	found := strings.Join(drafted.Found, ", ")
+	draft.About = found + ", which apply creates"
+	summary := "Described " + found + ". Nothing is created yet."
+	if drafted.Snapshot != nil {
+		done.Cluster = report.ClusterOf(drafted.Snapshot)
+		draft.About = fmt.Sprintf("%s: %s", done.Cluster, found)
+		summary = "Cluster " + draft.About + "."
+	}
+	return e.writeConfig(file, draft.Render(), done, summary, cmp.Or(drafted.Next, reviewAdvice))
+}
+
+func (e *Env) draftForExisting(ctx context.Context, c *config.Config, draft *config.Draft) (platform.Drafted, error) {
+	s, err := e.connect(ctx, c)
+	if err != nil {
+		return platform.Drafted{}, err
+	}
+	seen, err := s.readSnapshot(ctx, cluster.Namespaces, cluster.Nodes, cluster.DaemonSets)
+	if err != nil {
+		return platform.Drafted{}, err
+	}
+	found, err := s.connection.Read(ctx, seen)
+	if err != nil {
+		return platform.Drafted{}, err
+	}
+	draft.Platform, draft.ClusterID = s.provider.Info().Name, seen.ID()
+	draft.Owner = ownership.NameForNewFile(seen, draft.Pool, found.Pools(c))
+	if err := found.Draft(ctx, s.request, draft, e.Terminal); err != nil {
+		return platform.Drafted{}, err
+	}
+	for _, other := range e.Providers.Platforms {
+		// A user who lists hosts knows which cluster they want.
+		if other.Info() == s.provider.Info() || len(draft.Hosts) > 0 {
+			continue
+		}
+		if advice := other.Advice(ctx, s.client()); advice != "" {
+			e.ErrOut.Line(advice)
+		}
+	}
+	linuxNodes := words.Count(len(seen.NodesOf(corev1.Linux)), "Linux node")
+	windowsNodes := words.Count(len(seen.NodesOf(corev1.Windows)), "Windows node")
+	return platform.Drafted{Snapshot: seen, Found: append(found.Describe(), linuxNodes, windowsNodes)}, nil
+}
+
+func (e *Env) draftForNew(ctx context.Context, c *config.Config, draft *config.Draft) (platform.Drafted, error) {
+	provider, err := e.Providers.Resolve(e.request(c), nil)
+	if err != nil {
+		return platform.Drafted{}, err
+	}
+	draft.Platform = provider.Info().Name
+	return provider.DraftNew(ctx, e.request(c), draft)
+}
+
+// prepareConfigOutput returns nil for standard output. Not even --force lets `init` replace a file that it reads.
+func (e *Env) prepareConfigOutput(login config.SSH, from string, force bool) (*output.File, error) {
+	if e.File == "-" {
+		return nil, nil
+	}
+	inputs := append(e.credentialFiles(&config.Config{SSH: login}), output.Input{Path: from, Role: "the ClusterConfig to convert"})
+	file, err := output.Prepare(e.File, configOutput, inputs)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Lstat(e.File); err == nil && !force {
+		return nil, fmt.Errorf("%s exists already; --force overwrites it", e.File)
+	}
+	return file, nil
+}
+
+// writeConfig prints the text if file is nil.
+func (e *Env) writeConfig(file *output.File, text string, done initialized, summary, advice string) error {
+	if file == nil && e.Format == JSON {
+		return errors.New(`"-f -" prints the file itself, which is YAML; leave out "-o json"`)
+	}
+	if file == nil {
+		e.Out.Line(strings.TrimSuffix(text, "\n"))
+		return nil
+	}
+	if err := file.Write([]byte(text)); err != nil {
+		return err
+	}
+	next := "dormer plan"
+	if e.FileNamed {
+		next += " -f " + words.Shell(e.File)
+	}
+	Show(e, done, func(initialized) {
+		e.Out.Line(fmt.Sprintf("%s\nWrote %s. %s, then run: %s", summary, e.File, advice, next))
+	})
+	return nil
+}
