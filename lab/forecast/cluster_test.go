@@ -139,7 +139,9 @@ func (w *world) renewLeases(ctx context.Context) {
 	for ticks := time.Tick(5 * time.Second); ctx.Err() == nil; <-ticks {
 		nodes, _ := w.lab.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 		for _, node := range nodes.Items {
-			lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: node.Name}, Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro())}}
+			lease := &coordinationv1.Lease{
+				ObjectMeta: metav1.ObjectMeta{Name: node.Name}, Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro())},
+			}
 			if old, err := leases.Get(ctx, node.Name, metav1.GetOptions{}); err == nil {
 				lease.ResourceVersion = old.ResourceVersion
 				_, _ = leases.Update(ctx, lease, metav1.UpdateOptions{})
@@ -171,7 +173,8 @@ func (w *world) register(ctx context.Context, nodes ...*corev1.Node) (err error)
 
 // powerOff ends the pods that are left on a machine.
 func (w *world) powerOff(ctx context.Context, namespace, node string) error {
-	return w.lab.CoreV1().Pods(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+	return w.lab.CoreV1().Pods(namespace).DeleteCollection(ctx,
+		metav1.DeleteOptions{}, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
 }
 
 // eventually fails with the last complaint unless there soon is none.

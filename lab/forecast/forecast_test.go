@@ -119,7 +119,10 @@ func (x *trial) Progress(step, message string) { x.t.Logf("%s: %s", step, messag
 
 // execute consents to what the plan asks for, and no more.
 func (x *trial) execute(p *plan.Plan) {
-	consent := plan.Consent{Outage: p.NeedsConsent(plan.AllowOutageFlag), Force: p.NeedsConsent(plan.ForceFlag), DeleteEmptyDirData: p.NeedsConsent(plan.EmptyDirFlag)}
+	consent := plan.Consent{
+		Outage: p.NeedsConsent(plan.AllowOutageFlag), Force: p.NeedsConsent(plan.ForceFlag),
+		DeleteEmptyDirData: p.NeedsConsent(plan.EmptyDirFlag),
+	}
 	agree := func(context.Context, *plan.Plan) error { return nil }
 	executor := plan.Executor{Client: x.dormer, Observer: x, Confirm: agree, Consent: consent, Parallel: 4, Timeout: waitLimit}
 	_, err := executor.Execute(x.t.Context(), p, func(context.Context) (*plan.Plan, error) { return p, nil })
@@ -128,7 +131,8 @@ func (x *trial) execute(p *plan.Plan) {
 
 func (x *trial) setUp(linux bool) {
 	ctx, pool, size := x.t.Context(), x.config().Pools[0], pick(x.dice, 1, 2, 2, 3, 3, 4)
-	_, err := x.lab.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: x.namespace}}, metav1.CreateOptions{})
+	_, err := x.lab.CoreV1().Namespaces().Create(ctx,
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: x.namespace}}, metav1.CreateOptions{})
 	must(x.t, err)
 	var nodes []*corev1.Node
 	for i := range size {
@@ -231,7 +235,8 @@ func (x *trial) compare(p *plan.Plan, counts *tally) {
 
 		// What is not stranded can be scheduled again, also where its pods have not moved.
 		if forecast.Stranded == "" && w.Ref.Type != cluster.Pods {
-			must(x.t, x.lab.CoreV1().Pods(x.namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "app=" + w.Ref.Name}))
+			must(x.t, x.lab.CoreV1().Pods(x.namespace).DeleteCollection(ctx,
+				metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "app=" + w.Ref.Name}))
 		}
 	}
 	for _, w := range x.workloads {

@@ -49,7 +49,8 @@ func (w workload) String() string {
 
 // windowsWorkload fits the nodes. Only the first may ask for processors: which of several the scheduler leaves out is chance.
 func (d dice) windowsWorkload(namespace string, index, nodes int) workload {
-	kind := pick(d, cluster.Deployments, cluster.Deployments, cluster.Deployments, cluster.StatefulSets, cluster.StatefulSets, cluster.DaemonSets, cluster.Pods)
+	kind := pick(d, cluster.Deployments, cluster.Deployments, cluster.Deployments,
+		cluster.StatefulSets, cluster.StatefulSets, cluster.DaemonSets, cluster.Pods)
 	w := workload{
 		Ref: kind.Named(namespace, fmt.Sprint("app", index)), Replicas: pick(d, 1, 2, 2, 3, 4),
 		Admitted: pick(d, "class", "class", "class", "toleration", "toleration", "any taint", "any NoSchedule"),
@@ -148,7 +149,9 @@ func (w workload) updateStrategy() appsv1.DaemonSetUpdateStrategy {
 	case "OnDelete":
 		return appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType}
 	case "maxSurge":
-		return appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: &w.Pace, MaxUnavailable: new(intstr.FromInt(0))}}
+		return appsv1.DaemonSetUpdateStrategy{
+			RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: &w.Pace, MaxUnavailable: new(intstr.FromInt(0))},
+		}
 	case "maxUnavailable":
 		return appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: &w.Pace}}
 	}
@@ -186,7 +189,8 @@ func (w workload) create(ctx context.Context, client kubernetes.Interface, index
 	if w.Budget == "maxUnavailable" {
 		spec.MinAvailable, spec.MaxUnavailable = nil, &w.Allowed
 	}
-	_, err = client.PolicyV1().PodDisruptionBudgets(namespace).Create(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: spec}, options)
+	_, err = client.PolicyV1().PodDisruptionBudgets(namespace).Create(ctx,
+		&policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: spec}, options)
 	return err
 }
 
@@ -197,14 +201,20 @@ func (w workload) createVolume(ctx context.Context, client kubernetes.Interface,
 	_, volume := client.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeSpec{
-			Capacity: size, AccessModes: modes, PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/data"}},
-			ClaimRef:     &corev1.ObjectReference{Namespace: w.Ref.Namespace, Name: w.Ref.Name},
-			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: onNode}}}},
+			Capacity: size, AccessModes: modes, PersistentVolumeSource: corev1.PersistentVolumeSource{
+				Local: &corev1.LocalVolumeSource{Path: "/data"},
+			},
+			ClaimRef: &corev1.ObjectReference{Namespace: w.Ref.Namespace, Name: w.Ref.Name},
+			NodeAffinity: &corev1.VolumeNodeAffinity{
+				Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: onNode}}},
+			},
 		},
 	}, metav1.CreateOptions{})
 	_, claim := client.CoreV1().PersistentVolumeClaims(w.Ref.Namespace).Create(ctx, &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Name: w.Ref.Name},
-		Spec:       corev1.PersistentVolumeClaimSpec{AccessModes: modes, VolumeName: name, Resources: corev1.VolumeResourceRequirements{Requests: size}},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes: modes, VolumeName: name, Resources: corev1.VolumeResourceRequirements{Requests: size},
+		},
 	}, metav1.CreateOptions{})
 	return errors.Join(volume, claim)
 }

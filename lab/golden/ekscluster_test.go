@@ -18,7 +18,9 @@ clusterVersions:
   - {clusterVersion: "1.37", versionStatus: STANDARD_SUPPORT}
   - {clusterVersion: "1.36", versionStatus: STANDARD_SUPPORT, defaultVersion: true}
 `
-	for _, image := range [][2]string{{"2019", "1.35"}, {"2022", "1.31"}, {"2022", "1.35"}, {"2022", "1.36"}, {"2025", "1.36"}, {"2025", "1.37"}} {
+	for _, image := range [][2]string{
+		{"2019", "1.35"}, {"2022", "1.31"}, {"2022", "1.35"}, {"2022", "1.36"}, {"2025", "1.36"}, {"2025", "1.37"},
+	} {
 		patch += fmt.Sprintf(`---
 apiVersion: ssm
 kind: Parameter
@@ -79,7 +81,9 @@ func TestInitForANewEKSClusterWritesAFileThatPlans(t *testing.T) {
 }
 
 func TestAnEKSClusterKeepsItsVersion(t *testing.T) {
-	for name, want := range map[string]string{"recorded/eks-new-applied": "Nothing to do", "eks-new/half-done-control-plane": "(Kubernetes 1.34)"} {
+	for name, want := range map[string]string{
+		"recorded/eks-new-applied": "Nothing to do", "eks-new/half-done-control-plane": "(Kubernetes 1.34)",
+	} {
 		t.Run(name, func(t *testing.T) {
 			u := userOf(t, name, laterVersions()+denying("eks:DescribeClusterVersions"))
 			u.finds(u.runs(planLine).stdout, want)
@@ -103,11 +107,14 @@ func TestTheIAMPolicyOfTheFirstRelease(t *testing.T) {
 }
 
 func TestTheSettingsOfANewControlPlane(t *testing.T) {
-	u := userOf(t, "recorded/eks-new-fresh", newCluster("authenticationMode: API, supportType: STANDARD, logs: [audit, api], logRetentionDays: 30", "2022"))
-	u.finds(u.runs(planLine+" --full").stdout, "+ authenticationMode: API\n", "+ supportType: STANDARD\n", "+ logs: audit, api\n", "retention: 30 days")
+	u := userOf(t, "recorded/eks-new-fresh",
+		newCluster("authenticationMode: API, supportType: STANDARD, logs: [audit, api], logRetentionDays: 30", "2022"))
+	u.finds(u.runs(planLine+" --full").stdout, "+ authenticationMode: API\n",
+		"+ supportType: STANDARD\n", "+ logs: audit, api\n", "retention: 30 days")
 	u.runs("export terraform --out tf")
 	module := strings.Join(strings.Fields(u.read("tf/cluster.tf")), " ")
-	u.finds(module, `authentication_mode = "API" `, `upgrade_policy { support_type = "STANDARD" }`, `enabled_cluster_log_types = ["audit", "api"]`)
+	u.finds(module, `authentication_mode = "API" `,
+		`upgrade_policy { support_type = "STANDARD" }`, `enabled_cluster_log_types = ["audit", "api"]`)
 	u.finds(module, `name = "/aws/eks/shop/cluster" retention_in_days = 30`, "aws_cloudwatch_log_group.control_plane")
 }
 
@@ -161,7 +168,8 @@ func TestTheLimitsOfAWS(t *testing.T) {
 	}
 	var firewalls string
 	for i := range 15 {
-		firewalls += fmt.Sprintf("-- aws.yaml --\n{apiVersion: ec2, kind: SecurityGroup, metadata: {name: sg-%08[1]x}, groupId: sg-%08[1]x, vpcId: %[2]s}\n",
+		firewalls += fmt.Sprintf("-- aws.yaml --\n"+
+			"{apiVersion: ec2, kind: SecurityGroup, metadata: {name: sg-%08[1]x}, groupId: sg-%08[1]x, vpcId: %[2]s}\n",
 			i, "vpc-30d2bab334676877a")
 	}
 	for _, c := range []struct{ pool, refusal, note string }{

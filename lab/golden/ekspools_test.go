@@ -51,9 +51,11 @@ func TestAnExportHoldsAPoolsSettings(t *testing.T) {
   {name: b, windows: 2022, eks: {group: self-managed, disablePodIMDS: false, capacityRebalance: true, suspendProcesses: [HealthCheck]}}`)+
 		"eks: {linuxPools: [{name: c, ami: latest, maxUnavailablePercentage: 25}]}\n")
 	managed := u.exportedPool("a")
-	u.finds(managed, "http_put_response_hop_limit = 1", "update_config { max_unavailable = 2 }", "ignore_changes = [scaling_config[0].desired_size]",
+	u.finds(managed, "http_put_response_hop_limit = 1",
+		"update_config { max_unavailable = 2 }", "ignore_changes = [scaling_config[0].desired_size]",
 		`subnet_ids = ["subnet-8d3576bc10ff318dd"]`)
-	u.finds(u.exportedPool("b"), "http_put_response_hop_limit = 2", `suspended_processes = ["AZRebalance", "HealthCheck"]`, "capacity_rebalance = true")
+	u.finds(u.exportedPool("b"), "http_put_response_hop_limit = 2",
+		`suspended_processes = ["AZRebalance", "HealthCheck"]`, "capacity_rebalance = true")
 	u.finds(u.exportedPool("c"), "http_put_response_hop_limit = 1", `release_version = "1.34.0-20251110"`, "max_unavailable_percentage = 25")
 }
 
@@ -127,7 +129,9 @@ func TestAnEksctlFileReplacesAGroupOnlyForAHopLimitThatItStates(t *testing.T) {
 // The file that init --new writes has no entry for the Linux pool.
 func TestTheLinesOfferedForTheDefaultLinuxPoolReplaceItsGroup(t *testing.T) {
 	offer := regexp.MustCompile("ool linux .*? `(.*?)` to the top-level eks block")
-	for name, reason := range map[string]string{"eks-new/released": "whose hop limit", "eks-new/newer-linux": "whose release of Amazon Linux"} {
+	for name, reason := range map[string]string{
+		"eks-new/released": "whose hop limit", "eks-new/newer-linux": "whose release of Amazon Linux",
+	} {
 		t.Run(name, func(t *testing.T) {
 			plan := userOf(t, name, "").runs(planLine).stdout
 			line := offer.FindStringSubmatch(plan)
@@ -146,7 +150,8 @@ func TestAnEksctlFileIsOfferedNoFieldThatItCannotHold(t *testing.T) {
 	u := userOf(t, "eks-new/newer-linux", "")
 	u.write("cluster.yaml", `{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: shop, region: eu-west-1},
   managedNodeGroups: [{name: linux, privateNetworking: true, disablePodIMDS: true, ssh: {enableSsm: false}}]}`)
-	u.finds(u.runs(planLine+" -f cluster.yaml").stdout, "`ami: latest` to its entry in eks.linuxPools of the dormer.yaml that `dormer init --from`")
+	u.finds(u.runs(planLine+" -f cluster.yaml").stdout,
+		"`ami: latest` to its entry in eks.linuxPools of the dormer.yaml that `dormer init --from`")
 	u.runs("init --from cluster.yaml --force")
 	u.finds(u.runs(planLine).stdout, "`ami: latest` to its entry in eks.linuxPools, which")
 }

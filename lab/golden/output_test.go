@@ -11,7 +11,9 @@ func TestNoOutputOverwritesAnInput(t *testing.T) {
 	const patches = "-- dormer.yaml --\nssh: {identityFile: key, knownHostsFile: known, configFile: ssh-config}\n"
 	u := userOf(t, "recorded/flannel-applied", patches)
 	// An empty file has no content to be recognised by.
-	files := map[string]string{"key": "", "known": "", "ssh-config": "IdentityFile ~/second-key\n", "second-key": "", "ca.crt": "", "app.yaml": "kind: Pod\n"}
+	files := map[string]string{
+		"key": "", "known": "", "ssh-config": "IdentityFile ~/second-key\n", "second-key": "", "ca.crt": "", "app.yaml": "kind: Pod\n",
+	}
 	files["dormer.yaml"] = u.read("dormer.yaml")
 	// No command may get as far as this cluster.
 	files["kubeconfig"] = "current-context: gone\nclusters: [{name: other, cluster: {certificate-authority: ca.crt}}]\n"

@@ -19,8 +19,10 @@ const (
 
 func TestASavedPlanIsShownAsItWasPlanned(t *testing.T) {
 	for name, lines := range map[string][]string{
-		"flannel-fresh":     {planLine, planLine + " --until flannel/vni --no-verify"},
-		"flannel-applied":   {planLine, removeLine + " --host win-1", removeLine + " --host win-2 --forget", removeLine + " --all --restore --no-verify"},
+		"flannel-fresh": {planLine, planLine + " --until flannel/vni --no-verify"},
+		"flannel-applied": {
+			planLine, removeLine + " --host win-1", removeLine + " --host win-2 --forget", removeLine + " --all --restore --no-verify",
+		},
 		"calico-applied":    {removeLine + " --all"},
 		"eks-applied":       {removeLine + " --all"},
 		"eks-new-fresh":     {planLine},

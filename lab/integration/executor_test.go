@@ -111,7 +111,8 @@ func TestAnIsolatedFailureStopsOnlyTheStepsThatNeedIt(t *testing.T) {
 	broken.Isolated = true
 	results, err := asOperator(t).execute(planOf(broken, step("dependent", nothing, "broken"), step("unrelated", nothing)))
 	wantError(t, err, "broken: it broke")
-	equal(t, "the statuses", []plan.Status{results[0].Status, results[1].Status, results[2].Status}, []plan.Status{plan.Failed, plan.NotStarted, plan.Done})
+	equal(t, "the statuses", []plan.Status{results[0].Status, results[1].Status, results[2].Status},
+		[]plan.Status{plan.Failed, plan.NotStarted, plan.Done})
 }
 
 func TestAStepThatUntilLeavesOutIsStillOwed(t *testing.T) {

@@ -58,7 +58,8 @@ func TestCutWhileMovingPodsAheadOfANoExecuteTaint(t *testing.T) {
 		files: []string{"windows.yaml", "spare.yaml", "shop.yaml"}, controllers: controllers{noticeEarlyTaint}, do: evictingTaint,
 		writes: []string{"PUT nodes/win-1", "POST pods/web-1/eviction", "POST pods/web-2/eviction", "PUT nodes/win-2"},
 	}.run(t)
-	equal(t, "the taints", mustGet[corev1.Node](t, "Node win-1").Spec.Taints, []corev1.Taint{{Key: "spot", Effect: corev1.TaintEffectNoExecute}})
+	equal(t, "the taints", mustGet[corev1.Node](t, "Node win-1").Spec.Taints,
+		[]corev1.Taint{{Key: "spot", Effect: corev1.TaintEffectNoExecute}})
 }
 
 // A run that is cut off can leave the taint that keeps moved pods from coming back. The old file must take that off too.

@@ -60,19 +60,27 @@ func (w *world) webhook() func(admitter) {
 	authority, err := cert.EncodeCertificates(server.Certificate())
 	w.must(err)
 	rule := func(group, resource string, operations ...registrationv1.OperationType) registrationv1.RuleWithOperations {
-		return registrationv1.RuleWithOperations{Operations: operations, Rule: registrationv1.Rule{APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: []string{resource}}}
+		return registrationv1.RuleWithOperations{
+			Operations: operations, Rule: registrationv1.Rule{
+				APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: []string{resource},
+			},
+		}
 	}
 	set(func(request *admissionv1.AdmissionRequest, _ *corev1.PodSpec) string {
 		return refusing(request.Name == "plain", "in place")
 	})
-	_, err = w.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(w.t.Context(), &registrationv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: "company"},
-		Webhooks: []registrationv1.MutatingWebhook{{
-			Name: "company.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(30)),
-			ClientConfig: registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: authority},
-			Rules:        []registrationv1.RuleWithOperations{rule("", "pods", registrationv1.Create), rule("apps", "daemonsets", registrationv1.Create, registrationv1.Update)},
-		}},
-	}, metav1.CreateOptions{})
+	_, err = w.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().
+		Create(w.t.Context(), &registrationv1.MutatingWebhookConfiguration{
+			ObjectMeta: metav1.ObjectMeta{Name: "company"},
+			Webhooks: []registrationv1.MutatingWebhook{{
+				Name: "company.example.com", AdmissionReviewVersions: []string{"v1"},
+				SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(30)),
+				ClientConfig: registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: authority},
+				Rules: []registrationv1.RuleWithOperations{
+					rule("", "pods", registrationv1.Create), rule("apps", "daemonsets", registrationv1.Create, registrationv1.Update),
+				},
+			}},
+		}, metav1.CreateOptions{})
 	w.must(err)
 	w.awaitRefusal("default", "in place")
 	set(nil)
@@ -88,14 +96,17 @@ func refusing(applies bool, reason string) string {
 
 func demandingLimitsIn(namespace string) admitter {
 	return func(request *admissionv1.AdmissionRequest, spec *corev1.PodSpec) string {
-		return refusing(request.Kind.Kind == "Pod" && request.Namespace == namespace && spec.Containers[0].Resources.Limits == nil, "it has no limits")
+		return refusing(request.Kind.Kind == "Pod" && request.Namespace == namespace && spec.Containers[0].Resources.Limits == nil,
+			"it has no limits")
 	}
 }
 
 // awaitRefusal waits until the API server refuses a plain pod in the namespace, with the phrase.
 func (w *world) awaitRefusal(namespace, phrase string) {
 	w.t.Helper()
-	plain := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "plain"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}}}
+	plain := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "plain"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}},
+	}
 	w.eventually(func() string {
 		_, err := w.Client.CoreV1().Pods(namespace).Create(w.t.Context(), plain, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if err == nil || !strings.Contains(err.Error(), phrase) {
@@ -135,7 +146,8 @@ func TestApplyUnderAdmission(t *testing.T) {
 		pods := w.kubectl("", flannelPods)
 		w.dormer(2, applyAll).failsWith("kube-flannel-ds were not restarted", "it has no limits")
 		equal(w, "Flannel's pods", w.kubectl("", flannelPods), pods)
-		equal(w, "the new VNI is configured", strings.Contains(w.kubectl("", "-n kube-flannel get configmap kube-flannel-cfg -o jsonpath={.data}"), "4096"), false)
+		equal(w, "the new VNI is configured",
+			strings.Contains(w.kubectl("", "-n kube-flannel get configmap kube-flannel-cfg -o jsonpath={.data}"), "4096"), false)
 	})
 	w.part("a quota that is younger and smaller than Flannel", func(w *world) {
 		admit(nil)
@@ -211,7 +223,8 @@ func TestVerifyUnderAdmission(t *testing.T) {
 	addingSidecar := func(os corev1.OSName, name, image string) {
 		changing(func(spec *corev1.PodSpec) {
 			if spec.OS.Name == os {
-				spec.Containers = append(spec.Containers, corev1.Container{Name: name, Image: image, SecurityContext: spec.Containers[0].SecurityContext})
+				spec.Containers = append(spec.Containers,
+					corev1.Container{Name: name, Image: image, SecurityContext: spec.Containers[0].SecurityContext})
 			}
 		})
 	}

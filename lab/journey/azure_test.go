@@ -31,7 +31,9 @@ func azureFromInitToRemove(w *world) {
 			w.dormer(2, "init --azure-cluster prod").failsWith("has no Cluster default/prod", "but it has "+azureCluster)
 			w.dormer(0, "init --azure-cluster "+azureCluster)
 		})
-		for _, copied := range []string{"subnet: apps", "identity: " + capi.Identity, `sshKey: "` + w.Azure.SSHKey + `"`, "version: " + w.Version} {
+		for _, copied := range []string{
+			"subnet: apps", "identity: " + capi.Identity, `sshKey: "` + w.Azure.SSHKey + `"`, "version: " + w.Version,
+		} {
 			w.edit(copied, copied)
 		}
 		w.write("dormer.yaml", w.FillInAzure(w.read("dormer.yaml")))
@@ -42,12 +44,14 @@ func azureFromInitToRemove(w *world) {
 	w.part("the exported objects pass strict validation", func(w *world) {
 		w.writesNowhere(func() { w.dormer(0, "export manifests") })
 		w.wantStrictlyValid("dormer-manifests", 3)
-		if text := w.read("dormer-manifests/README.md"); strings.Index(text, "node-feature-discovery-worker") > strings.Index(text, "kubectl apply -k management") {
+		text := w.read("dormer-manifests/README.md")
+		if strings.Index(text, "node-feature-discovery-worker") > strings.Index(text, "kubectl apply -k management") {
 			w.t.Fatalf("the pin must come before the pool:\n%s", text)
 		}
 		const subscription = "/subscriptions/" + capi.Subscription
 		w.write("secure.yaml", strings.Replace(w.read("dormer.yaml"), "identity: "+capi.Identity, `identity: system
-      identityRole: {scope: `+subscription+`/resourceGroups/images, definitionID: `+subscription+`/providers/Microsoft.Authorization/roleDefinitions/pull}
+      identityRole: {scope: `+subscription+`/resourceGroups/images, definitionID: `+
+			subscription+`/providers/Microsoft.Authorization/roleDefinitions/pull}
       diskEncryptionSet: `+subscription+`/resourceGroups/keys/providers/Microsoft.Compute/diskEncryptionSets/disks
       encryptionAtHost: true
       secureBoot: true
@@ -59,8 +63,10 @@ func azureFromInitToRemove(w *world) {
 	})
 
 	w.part("apply pins first, and proves one node before the second", func(w *world) {
-		w.wantStepsInOrder(pinDiscovery+" restarts", "kube-proxy/windows adds", "cloud-node-manager/windows adds", "pool/win adds", "verify/first adds", "pool/win/size adds", "verify adds")
-		w.dormer(0, applyAll).says("not for production", "az sig image-version list-community", "--location westeurope", "ClusterResourceSet calico-cni-installation").omits(capi.Password)
+		w.wantStepsInOrder(pinDiscovery+" restarts", "kube-proxy/windows adds",
+			"cloud-node-manager/windows adds", "pool/win adds", "verify/first adds", "pool/win/size adds", "verify adds")
+		w.dormer(0, applyAll).says("not for production", "az sig image-version list-community",
+			"--location westeurope", "ClusterResourceSet calico-cni-installation").omits(capi.Password)
 		for _, vm := range w.windowsVMs(2, false) {
 			excluded, err := os.ReadFile(vm.Host.Path(`C:\Windows\defender-exclusions.txt`))
 			cloud, missing := os.ReadFile(vm.Host.Path(`C:\k\azure.json`))
@@ -84,7 +90,8 @@ func azureFromInitToRemove(w *world) {
 
 	w.part("check reads both clusters", func(w *world) {
 		w.dormer(0, "check --fail-on warning --full").omits("capi-")
-		const gate = "patch --type json kubeadmcontrolplane " + capi.ClusterName + `-control-plane -p [{"path":"/spec/kubeadmConfigSpec/clusterConfiguration",`
+		const gate = "patch --type json kubeadmcontrolplane " + capi.ClusterName +
+			`-control-plane -p [{"path":"/spec/kubeadmConfigSpec/clusterConfiguration",`
 		w.manage(gate + `"op":"add","value":{"apiServer":{"extraArgs":[{"name":"feature-gates","value":"WindowsHostProcessContainers=true"}]}}}]`)
 		w.dormer(1, "check").says("capi-removed-feature-gate")
 		// With the cluster's own kubeconfig, the file still serves what does not write.
@@ -157,7 +164,8 @@ func azureFromInitToRemove(w *world) {
 	w.part("the autoscaler's size is left alone", func(w *world) {
 		w.edit("size: 1", "minSize: 0\n      maxSize: 5")
 		w.dormer(0, "apply --yes --no-verify")
-		w.wantManaged("get "+windowsGroup+` -o jsonpath={.spec.replicas},{.metadata.annotations.capacity\.cluster-autoscaler\.kubernetes\.io/taints}`, "1,os=windows:NoSchedule")
+		w.wantManaged("get "+windowsGroup+
+			` -o jsonpath={.spec.replicas},{.metadata.annotations.capacity\.cluster-autoscaler\.kubernetes\.io/taints}`, "1,os=windows:NoSchedule")
 		w.dormer(0, "check").omits("capi-scale-from-zero")
 		w.manage("patch " + windowsGroup + ` --type merge -p {"spec":{"replicas":0}}`)
 		w.writesNowhere(func() { w.dormer(0, "apply --yes").says("Nothing to do") })

@@ -18,7 +18,8 @@ func newClusterOnAzure(w *world) {
 	const kubeconfig = capi.ClusterName + ".kubeconfig"
 
 	w.part("without a management cluster it says how to make one", func(w *world) {
-		w.dormer(2, "init --new --azure-cluster prod --kubeconfig "+w.Kubeconfig(controlplane.Lab)).failsWith("does not serve Cluster", "kind create cluster", "dkp create bootstrap")
+		w.dormer(2, "init --new --azure-cluster prod --kubeconfig "+w.Kubeconfig(controlplane.Lab)).
+			failsWith("does not serve Cluster", "kind create cluster", "dkp create bootstrap")
 	})
 
 	w.part("bad input is refused before any write", func(w *world) {

@@ -83,21 +83,24 @@ func (w *world) windowsVMs(count int, nssm bool) []capi.VM {
 		taints := slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == capi.OutdatedTaint })
 		if vm.NSSM != nssm || len(taints) != 1 || taints[0].ToString() != "os=windows:NoSchedule" ||
 			node.Spec.ProviderID == "" || node.Labels["dormer.dev/pool"] != "win" {
-			w.t.Fatalf("%s has nssm %t, the taints %v, the providerID %q and the labels %v", vm.Name, vm.NSSM, taints, node.Spec.ProviderID, node.Labels)
+			w.t.Fatalf("%s has nssm %t, the taints %v, the providerID %q and the labels %v",
+				vm.Name, vm.NSSM, taints, node.Spec.ProviderID, node.Labels)
 		}
 	}
 	return vms
 }
 
 // ownOnManagement lists what is dormer's there, the ledger and the lock included.
-const ownOnManagement = "get clusters,azureclusters,azureclusteridentities,kubeadmcontrolplanes,machinedeployments,azuremachinetemplates,kubeadmconfigtemplates,helmchartproxies,configmaps,leases " +
+const ownOnManagement = "get clusters,azureclusters,azureclusteridentities,kubeadmcontrolplanes," +
+	"machinedeployments,azuremachinetemplates,kubeadmconfigtemplates,helmchartproxies,configmaps,leases " +
 	"-l app.kubernetes.io/managed-by=dormer -o name"
 
 // wantStepsInOrder fails unless the plan has these steps in this order, among others.
 func (w *world) wantStepsInOrder(want ...string) {
 	w.t.Helper()
 	steps := w.steps("")
-	if got := slices.DeleteFunc(slices.Clone(steps), func(step string) bool { return !slices.Contains(want, step) }); !slices.Equal(got, want) {
+	if got := slices.DeleteFunc(slices.Clone(steps),
+		func(step string) bool { return !slices.Contains(want, step) }); !slices.Equal(got, want) {
 		w.t.Fatalf("want %q among the steps %q", want, steps)
 	}
 }

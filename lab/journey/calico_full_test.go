@@ -31,7 +31,8 @@ func (w *world) patchInstallation(spec string) {
 
 func (w *world) moveToAzure() {
 	w.t.Helper()
-	w.kubectl("", `patch node linux-1 -p {"spec":{"providerID":"azure:///subscriptions/0/resourceGroups/lab/providers/Microsoft.Compute/virtualMachines/linux-1"}}`)
+	w.kubectl("", `patch node linux-1 -p `+
+		`{"spec":{"providerID":"azure:///subscriptions/0/resourceGroups/lab/providers/Microsoft.Compute/virtualMachines/linux-1"}}`)
 }
 
 // refusingWithAnEndpoint acts like a webhook that the new address has cut off.
@@ -156,7 +157,8 @@ func TestCalicoByHelmOnAzure(t *testing.T) {
 	w.part("the pools are Helm's to change", func(w *world) {
 		var r *run
 		w.writesNothing(func() { r = w.dormer(2, applyAll) })
-		r.omits("bgp of", "windowsDataplane of").failsWith("spec.calicoNetwork.ipPools of Installation default", "Helm release tigera-operator/calico owns it", "--force-conflicts")
+		r.omits("bgp of", "windowsDataplane of").failsWith("spec.calicoNetwork.ipPools of Installation default",
+			"Helm release tigera-operator/calico owns it", "--force-conflicts")
 		w.write("values.yaml", regexp.MustCompile(`(?s)( +installation:\n.*?\n) +For example`).FindStringSubmatch(r.stderr.String())[1])
 		_, err := w.Helm(t.Context(), strings.Fields(upgrade+" -f "+w.home+"/values.yaml")...)
 		equal(w, "Helm conflicts with the operator's defaults", err != nil && strings.Contains(err.Error(), "conflict"), true)

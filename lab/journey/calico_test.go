@@ -18,7 +18,8 @@ import (
 func (w *world) calicoState() string {
 	w.t.Helper()
 	kinds := "installations,ippools,tiers,globalnetworkpolicies," + w.Tigera.IPAMResource()
-	return w.kubectl("", "get "+kinds+` -o jsonpath={range.items[*]}{.kind}{.spec}{.metadata.managedFields[?(@.manager=="dormer")].manager}{"\n"}{end}`) +
+	return w.kubectl("", "get "+kinds+
+		` -o jsonpath={range.items[*]}{.kind}{.spec}{.metadata.managedFields[?(@.manager=="dormer")].manager}{"\n"}{end}`) +
 		w.kubectl("", "-n tigera-operator get configmaps -o name")
 }
 
@@ -51,7 +52,8 @@ func (w *world) calicoFindings() []string {
 	return rules
 }
 
-const looseIPAM = `{apiVersion: crd.projectcalico.org/v1, kind: IPAMConfig, metadata: {name: default}, spec: {autoAllocateBlocks: true, strictAffinity: false, maxBlocksPerHost: 7}}`
+const looseIPAM = `{apiVersion: crd.projectcalico.org/v1, kind: IPAMConfig, metadata: {name: ` +
+	`default}, spec: {autoAllocateBlocks: true, strictAffinity: false, maxBlocksPerHost: 7}}`
 
 const (
 	ownCalicoSettings = `installation: {calicoNetwork: {mtu: 1400, ipPools: [{name: mine, cidr: ` + controlplane.PodCIDR +
@@ -71,7 +73,8 @@ func (w *world) calicoFromApplyToRemove() {
 
 	w.part("check and plan agree", func(w *world) {
 		w.writesNothing(func() {
-			equal(w, "findings", w.calicoFindings(), []string{"calico-api-endpoint", "calico-encapsulation", "calico-strict-affinity", "calico-windows-off"})
+			equal(w, "findings", w.calicoFindings(),
+				[]string{"calico-api-endpoint", "calico-encapsulation", "calico-strict-affinity", "calico-windows-off"})
 			equal(w, "steps", w.steps("--skip-hosts --until kube-proxy/windows"), []string{
 				"runtimeclass/windows-2022 adds", "calico/encapsulation outage", "calico/bgp outage", "calico/strict-affinity changes",
 				"calico/api-endpoint outage", "calico/service-range changes", "calico/windows changes", "kube-proxy/windows adds",
@@ -83,7 +86,8 @@ func (w *world) calicoFromApplyToRemove() {
 		w.dormer(0, applyAll).says("proving UDP 4789", "testing "+w.Endpoint, "All 21 checks pass")
 		w.wantTunnel(sim.CalicoVXLAN)
 		w.wantContentOperator()
-		w.awaitOutput("get installation default -o jsonpath={.spec.calicoNetwork.mtu},{.spec.calicoNetwork.ipPools[*]['name','blockSize','natOutgoing','encapsulation']}", "1400,mine 24 Disabled VXLAN")
+		w.awaitOutput("get installation default -o jsonpath={.spec.calicoNetwork.mtu},{.spec.calicoNetwork.ipPools[*]['name',"+
+			"'blockSize','natOutgoing','encapsulation']}", "1400,mine 24 Disabled VXLAN")
 		w.awaitOutput("get "+w.Tigera.IPAMResource()+" default -o jsonpath={.spec['maxBlocksPerHost','strictAffinity']}", "7 true")
 		equal(w, "Flannel's programs on the host", slices.Contains(host.Files(), "k/flanneld.exe"), false)
 		equal(w, "findings", w.calicoFindings(), nil)
@@ -120,7 +124,8 @@ func (w *world) calicoFromApplyToRemove() {
 		running := w.kubectl("", agents)
 		w.dormer(0, "remove --all --yes").says("spec.calicoNetwork.bgp of Installation default stays")
 		equal(w, "calico-node's pods", w.kubectl("", agents), running)
-		w.awaitOutput("get installation default -o jsonpath={.spec.calicoNetwork.windowsDataplane}{.spec.windowsNodes}{.spec.serviceCIDRs}", "Disabled")
+		w.awaitOutput("get installation default -o jsonpath={.spec.calicoNetwork.windowsDataplane}{.spec.windowsNodes}{.spec.serviceCIDRs}",
+			"Disabled")
 		w.wantContentOperator()
 		equal(w, "the host's networks", host.State().Networks, []winhost.HNSNetwork{})
 		equal(w, "the host's files", host.Files(), nil)

@@ -37,7 +37,8 @@ func (w *world) awaitComplaints(starts ...string) {
 func TestCalicoOnV3CRDs(t *testing.T) {
 	values := ownCalicoSettings + "\napiServer: {enabled: false}\ntigeraOperator: {version: v1.44.0}"
 	w := start(t, lab.Options{Hosts: 1, Calico: &tigera.Options{V3CRDs: true, Values: values}})
-	w.kubectl(strings.Replace(looseIPAM, "crd.projectcalico.org/v1, kind: IPAMConfig", "projectcalico.org/v3, kind: IPAMConfiguration", 1), "create -f -")
+	w.kubectl(strings.Replace(looseIPAM, "crd.projectcalico.org/v1, kind: IPAMConfig", "projectcalico.org/v3, kind: IPAMConfiguration", 1),
+		"create -f -")
 	w.dormer(0, "check").says("kubectl patch ipamconfiguration.projectcalico.org default")
 	w.calicoFromApplyToRemove()
 

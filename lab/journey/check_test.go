@@ -106,7 +106,8 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 
 	w.part("before there is a Windows node", func(w *world) {
 		w.writesNothing(func() {
-			t.Log(w.dormer(1, "check").says("DaemonSet kube-system/agent", "warning: flannel-wrong-vni", "Windows Server 2022 with the taint os=windows:NoSchedule"))
+			t.Log(w.dormer(1, "check").says("DaemonSet kube-system/agent",
+				"warning: flannel-wrong-vni", "Windows Server 2022 with the taint os=windows:NoSchedule"))
 		})
 		w.paste(w.awaitErrors("may-land-on-windows agent").Findings[0].Fix)
 		w.dormer(0, "check")
@@ -121,13 +122,16 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 	w.kubectl("", "-n shop create secret generic db --from-literal=password="+secret)
 	w.kubectl("", "-n shop create configmap settings --from-literal=password="+secret)
 	w.part("one cause is one finding, and what is broken now comes first", func(w *world) {
-		w.kubectl(shop("old", "old:windows-ltsc2019", "runtimeClassName: windows-2022")+shop("barred", "barred:windows-ltsc2022", "nodeSelector: {kubernetes.io/os: windows}")+
+		w.kubectl(shop("old", "old:windows-ltsc2019", "runtimeClassName: windows-2022")+shop("barred",
+			"barred:windows-ltsc2022", "nodeSelector: {kubernetes.io/os: windows}")+
 			shop("web", "web:1", "nodeSelector: {kubernetes.io/os: linux}"), "apply -f -")
 		w.kubectl("", "-n shop create cronjob nightly --schedule=@yearly --image=registry.example.com/report:1")
-		w.kubectl("", `-n shop patch cronjob nightly -p {"spec":{"jobTemplate":{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}]}}}}}}`)
+		w.kubectl("",
+			`-n shop patch cronjob nightly -p {"spec":{"jobTemplate":{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}]}}}}}}`)
 		w.kubectl("", "-n kube-system delete daemonset dormer-kube-proxy-windows --cascade=foreground")
 		w.eventually(func() string {
-			said := w.awaitErrors("image-build-mismatch old", "locked-out-of-windows barred", "no-windows-kube-proxy dormer-kube-proxy-windows", "may-land-on-windows nightly")
+			said := w.awaitErrors("image-build-mismatch old", "locked-out-of-windows barred",
+				"no-windows-kube-proxy dormer-kube-proxy-windows", "may-land-on-windows nightly")
 			if len(said.Findings[0].Evidence) != 3 || len(said.Findings[1].Evidence) != 3 {
 				return fmt.Sprintf("want three pods as evidence of each: %+v", said.Findings)
 			}
@@ -150,9 +154,11 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 			}
 			return got
 		}
-		equal(w, "causes of no DNS", verdicts("--symptom dns --pod shop/"+pod, "no-windows-kube-proxy", "flannel-wrong-vni", "traffic-dropped", "eks-role-not-windows"),
+		equal(w, "causes of no DNS",
+			verdicts("--symptom dns --pod shop/"+pod, "no-windows-kube-proxy", "flannel-wrong-vni", "traffic-dropped", "eks-role-not-windows"),
 			[]string{"found", "ruled-out", "not-visible"})
-		equal(w, "causes of that pod's wait", verdicts("--symptom pending --pod "+pod, "image-build-mismatch", "locked-out-of-windows"), []string{"found", "ruled-out"})
+		equal(w, "causes of that pod's wait",
+			verdicts("--symptom pending --pod "+pod, "image-build-mismatch", "locked-out-of-windows"), []string{"found", "ruled-out"})
 		equal(w, "an ignored cause", verdicts("--symptom dns --ignore no-windows-kube-proxy", "no-windows-kube-proxy"), []string{"found"})
 		t.Log(w.dormer(1, "check --symptom dns --node win-1").says("Found", "Not visible", "Ruled out", "next: dormer verify"))
 		w.dormer(0, "check --symptom not-ready --node win-9").says("win-9 has not registered")
@@ -203,7 +209,8 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 		t.Log(r)
 		r.omits("no-cluster-dns\n  Deployment", "there is none").failsWith("--allow-partial")
 		said := guest.check("-n shop --allow-partial")
-		equal(w, "skipped for want of nodes", slices.Contains(said.Skipped, struct{ Rule, Reason string }{"node-not-ready", "listing nodes is forbidden"}), true)
+		equal(w, "skipped for want of nodes",
+			slices.Contains(said.Skipped, struct{ Rule, Reason string }{"node-not-ready", "listing nodes is forbidden"}), true)
 		guest.dormer(2, "bundle -n shop --out partial.json").failsWith("incomplete")
 		equal(w, "the partial bundle's answer", guest.check("-n shop partial.json").withoutEvidence(), said.withoutEvidence())
 	})
@@ -219,7 +226,8 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 		w.dormer(0, "check").says("(1 ignored)")
 	})
 	w.part("the gMSA example lacks only its webhook", func(w *world) {
-		w.must(crds.Install(w.t.Context(), w.Client, crds.CRD{Group: "windows.k8s.io", Version: "v1", Kind: "GMSACredentialSpec", Plural: "gmsacredentialspecs"}))
+		w.must(crds.Install(w.t.Context(), w.Client,
+			crds.CRD{Group: "windows.k8s.io", Version: "v1", Kind: "GMSACredentialSpec", Plural: "gmsacredentialspecs"}))
 		w.kubectl(string(try(os.ReadFile("../../examples/gmsa.yaml")).ok(w)), "apply -f -")
 		w.awaitOutput("get deployment intranet -o jsonpath={.status.readyReplicas}", "1")
 		w.kubectl("", "auth can-i use gmsacredentialspecs/intranet --as system:serviceaccount:default:intranet")
@@ -227,5 +235,6 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 	})
 	files, err := os.ReadDir(w.home)
 	w.must(err)
-	equal(w, "a draft was left", slices.ContainsFunc(files, func(file os.DirEntry) bool { return strings.HasPrefix(file.Name(), ".dormer") }), false)
+	equal(w, "a draft was left",
+		slices.ContainsFunc(files, func(file os.DirEntry) bool { return strings.HasPrefix(file.Name(), ".dormer") }), false)
 }

@@ -31,7 +31,8 @@ func (w *world) trustsCompany() string { return "extraCAs: [" + w.Path(lab.Compa
 // upstream writes dormer.yaml with the downloads at their makers' URLs.
 func (w *world) upstream(pool, more string) {
 	w.t.Helper()
-	w.write("dormer.yaml", fmt.Sprintf("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n  - {name: win, windows: 2022, %s}\n%s\n%s%s", pool, more, w.SSHSettings(), w.Mirror.Checksums))
+	w.write("dormer.yaml", fmt.Sprintf("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n"+
+		"  - {name: win, windows: 2022, %s}\n%s\n%s%s", pool, more, w.SSHSettings(), w.Mirror.Checksums))
 }
 
 func (w *world) asksNobody(work func()) {
@@ -44,7 +45,8 @@ func (w *world) asksNobody(work func()) {
 // runsOnWindows starts a pod, and waits until it runs.
 func (w *world) runsOnWindows(name, image string) {
 	w.t.Helper()
-	w.kubectl(fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {runtimeClassName: windows-2022, containers: [{name: app, image: %q}]}}", name, image), "create -f -")
+	w.kubectl(fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {runtimeClassName: "+
+		"windows-2022, containers: [{name: app, image: %q}]}}", name, image), "create -f -")
 	w.awaitOutput("get pod "+name+" -o jsonpath={.status.phase}{.status.containerStatuses[0].state.waiting.message}", "Running")
 	w.kubectl("", "delete pod "+name)
 }
@@ -63,14 +65,16 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 	w.part("a dead link or a wrong build stops the plan", func(w *world) {
 		w.upstream("hosts: [win-1], prePull: ["+serverCore+"2019, quay.io/agent:1]", "images: {pause: registry.k8s.io/missing:1}")
 		w.edit("downloads:\n", "downloads:\n  kubelet: {url: 'https://dl.k8s.io/gone.exe'}\n")
-		refused(w, "", "https://dl.k8s.io/gone.exe does not exist", "downloads.kubelet.url", "registry.k8s.io/missing:1, for every pod's sandbox, does not exist",
+		refused(w, "", "https://dl.k8s.io/gone.exe does not exist", "downloads.kubelet.url",
+			"registry.k8s.io/missing:1, for every pod's sandbox, does not exist",
 			"is built for Server 2019, and does not run on Server 2022", "quay.io/agent:1, for prePull of pool win, has no variant for Windows")
 		w.asksNobody(func() { w.dormer(0, "plan --offline --skip-hosts") })
 		w.dormer(0, "plan --until flannel/vni")
 	})
 	w.part("a site that this machine does not reach is a note", func(w *world) {
 		w.upstream(pool, "images: {pause: registry.example.com/pause:1}")
-		w.dormer(0, "plan --skip-hosts").says("Whether registry.example.com has pause:1 is not known").omits("Whether dl.k8s.io", "Whether github.com", "Whether mcr")
+		w.dormer(0, "plan --skip-hosts").says("Whether registry.example.com has pause:1 is not known").
+			omits("Whether dl.k8s.io", "Whether github.com", "Whether mcr")
 	})
 	w.part("the folder is saved with no cluster, and carried", func(w *world) {
 		w.upstream(pool, closed)
@@ -112,13 +116,15 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 	w.part("the host gets over SFTP only what it lacks", func(w *world) {
 		// This one has lost its dormer, and would wait hours for a file.
 		orphan := w.beginAtConsole(host, "dormer-win.ps1", "-Action Prepare -Report", "dormer-send: ")
-		w.dormer(0, "apply --yes --until prepare/win-1").says("copying containerd", "copying kubelet", "pulling "+ownRegistry+"/windows/servercore:ltsc2022")
+		w.dormer(0, "apply --yes --until prepare/win-1").says("copying containerd",
+			"copying kubelet", "pulling "+ownRegistry+"/windows/servercore:ltsc2022")
 		if said, err := orphan.wait(); err == nil || !strings.Contains(said, "that run takes over") {
 			w.t.Fatal(err, said)
 		}
 		w.must(os.Remove(host.Path(`C:\Users\Administrator\dormer-win.ps1`)))
 		w.must(os.WriteFile(host.Path(`C:\k\kubelet.exe`), []byte("damaged"), 0o600))
-		w.dormer(0, applyAll).says("copying kubelet", "All 21 checks pass").omits("copying containerd", "copying kubeadm", "pulling ", "is not known")
+		w.dormer(0, applyAll).says("copying kubelet", "All 21 checks pass").
+			omits("copying containerd", "copying kubeadm", "pulling ", "is not known")
 		equal(w, "what was pulled before the join", slices.Contains(host.Pulled(), slowImage), true)
 		equal(w, "what SFTP left", slices.ContainsFunc(host.Files(), func(file string) bool { return strings.HasPrefix(file, "Users/") }), false)
 		w.runsOnWindows("by-its-own-name", app)
@@ -148,7 +154,8 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		w.upstream("hosts: [win-1]", "")
 		w.dormer(0, "apply --yes --no-verify")
 		egress := host.Egress()
-		equal(w, "what is left", fmt.Sprint(egress.Proxy, host.Variable("kubelet", "HTTPS_PROXY"), len(egress.Roots), egress.Mirror != nil, w.node("win-1").Labels["dormer.dev/egress"]), "0 false")
+		equal(w, "what is left", fmt.Sprint(egress.Proxy, host.Variable("kubelet", "HTTPS_PROXY"),
+			len(egress.Roots), egress.Mirror != nil, w.node("win-1").Labels["dormer.dev/egress"]), "0 false")
 	})
 }
 
@@ -168,9 +175,11 @@ func TestJoinThatStuckOnAWrongMirror(t *testing.T) {
 
 func TestClosedNetworkOnAzure(t *testing.T) {
 	w := startAzure(t, capi.Options{})
-	w.upstream("azure: {size: 1, subnet: apps}, prePull: ["+slowImage+"]", fmt.Sprintf("azure: {cluster: %s, namespace: %s}\nmirror: {folder: carried, registry: %s}\n%sproxy: {url: '%s', except: [.corp.example]}",
-		capi.ClusterName, capi.Namespace, ownRegistry, w.trustsCompany(), w.Internet.Proxy()))
-	w.dormer(0, "mirror --save --push").says("kube-proxy.exe", "calico/node-windows", "calico/cni-windows", sim.AzureNodeManager).omits("containerd")
+	w.upstream("azure: {size: 1, subnet: apps}, prePull: ["+slowImage+"]",
+		fmt.Sprintf("azure: {cluster: %s, namespace: %s}\nmirror: {folder: carried, registry: %s}\n%sproxy: {url: '%s', except: [.corp.example]}",
+			capi.ClusterName, capi.Namespace, ownRegistry, w.trustsCompany(), w.Internet.Proxy()))
+	w.dormer(0, "mirror --save --push").says("kube-proxy.exe", "calico/node-windows", "calico/cni-windows", sim.AzureNodeManager).
+		omits("containerd")
 	w.writesNowhere(func() {
 		w.dormer(2, applyAll).failsWith("mirror.folder cannot reach machines on Azure", "mirror.downloads")
 	})
@@ -197,15 +206,18 @@ function Get-CimInstance($ClassName, $Filter) { $Filter -eq "Name='containerd'" 
 function Stop-Service($Name, [switch]$Force) { if ($Name -ne 'containerd') { throw "There is no service $Name." } }
 function Start-Service($Name) { Stop-Service $Name }
 $null = New-Item -ItemType Directory 'C:\Program Files\containerd'
-Set-Content 'C:\Program Files\containerd\config.toml' 'version = 2', '[plugins."io.containerd.grpc.v1.cri".registry]', '  config_path = ""', '[plugins.other]', 'config_path = "kept"'
-Set-Content 'C:\Program Files\containerd\ctr.exe' '#!/bin/sh', 'echo "$HTTPS_PROXY $*" >> "$LAB_HOST/C/ctr.log"', 'case "$*" in *broken*) echo no space; exit 1; esac'
+Set-Content 'C:\Program Files\containerd\config.toml' 'version = 2', '[plugins."io.containerd.grpc.v1.cri".registry]',
+  '  config_path = ""', '[plugins.other]', 'config_path = "kept"'
+Set-Content 'C:\Program Files\containerd\ctr.exe' '#!/bin/sh', 'echo "$HTTPS_PROXY $*" >> "$LAB_HOST/C/ctr.log"',
+  'case "$*" in *broken*) echo no space; exit 1; esac'
 [IO.File]::SetUnixFileMode("$env:LAB_HOST/C/Program Files/containerd/ctr.exe", 'UserRead,UserExecute')
 `
 
 // withAMIParts is the field of a pool's eks block that runs amiParts.
 func (w *world) withAMIParts() string {
 	w.write("ami.ps1", fmt.Sprintf(amiParts, winhost.EgressProfile))
-	return "preBootstrapCommands: [" + strconv.Quote(". ([ScriptBlock]::Create([IO.File]::ReadAllText('"+filepath.Join(w.home, "ami.ps1")+"')))") + "]"
+	return "preBootstrapCommands: [" +
+		strconv.Quote(". ([ScriptBlock]::Create([IO.File]::ReadAllText('"+filepath.Join(w.home, "ami.ps1")+"')))") + "]"
 }
 
 // wantOnTheInstance takes a phrase for each file of the one Windows instance, and for "the output".
@@ -236,14 +248,17 @@ func TestClosedNetworkOnEKS(t *testing.T) {
 	w.dormer(0, "apply --yes").says("20 checks pass, and the platform does not support 1")
 
 	w.wantOnTheInstance(map[string]string{
-		"the output":                           "windows-broken:latest, of prePull, could not be pulled: no space",
-		"ctr.log":                              "http://proxy.corp.example:3128 --namespace k8s.io images tag --force " + ownRegistry + "/windows/servercore:ltsc2022 " + slowImage,
-		"Program Files/containerd/config.toml": ".registry]\nconfig_path = 'C:/Program Files/containerd/certs.d'\n\n[plugins.other]\nconfig_path = \"kept\"",
+		"the output": "windows-broken:latest, of prePull, could not be pulled: no space",
+		"ctr.log": "http://proxy.corp.example:3128 --namespace k8s.io images tag --force " +
+			ownRegistry + "/windows/servercore:ltsc2022 " + slowImage,
+		"Program Files/containerd/config.toml": ".registry]\n" +
+			"config_path = 'C:/Program Files/containerd/certs.d'\n\n[plugins.other]\nconfig_path = \"kept\"",
 		"Program Files/containerd/certs.d/_default/hosts.toml":          "[host.'https://" + sim.CompanyRegistry + "/v2/dormer']",
 		"Windows/Lab/HKLM/SYSTEM/CurrentControlSet/Services/kubelet":    ".internal,",
 		"Windows/Lab/HKLM/SYSTEM/CurrentControlSet/Services/containerd": "HTTPS_PROXY=http://proxy.corp.example:3128",
 	})
 	w.changesNothing(func() { w.dormer(0, "apply --yes") })
 	w.edit("3128", "8080")
-	equal(w, "another proxy makes another group", slices.ContainsFunc(w.steps(""), func(step string) bool { return strings.HasPrefix(step, "group/win") }), true)
+	equal(w, "another proxy makes another group",
+		slices.ContainsFunc(w.steps(""), func(step string) bool { return strings.HasPrefix(step, "group/win") }), true)
 }

@@ -36,7 +36,8 @@ func poolInTopology(w *world) {
 		w.windowsVMs(1, true)
 		w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
 		// The finding is about the copy of the class's template, where an edit would not last.
-		w.dormer(0, "check").says("capi-no-cloud-taint", "fleet/"+capi.ClusterName+"-win-", "do that in the ClusterClass").omits("kubectl -n fleet edit")
+		w.dormer(0, "check").says("capi-no-cloud-taint", "fleet/"+capi.ClusterName+"-win-", "do that in the ClusterClass").
+			omits("kubectl -n fleet edit")
 	})
 
 	w.part("a Machine that is replaced while dormer is not running gets kube-proxy", func(w *world) {

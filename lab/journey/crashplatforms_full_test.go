@@ -71,7 +71,8 @@ func TestCrashOnAzure(t *testing.T) {
 	w.dormer(0, "verify")
 
 	w.configureAzure("size: 1, subnet: apps, image: {id: " + capi.NSSMImage + "}")
-	r.killThroughout(applyUnprobed, "PATCH azuremachinetemplates/", "PATCH machines/", "PATCH machinedeployments/", "DELETE azuremachinetemplates/")
+	r.killThroughout(applyUnprobed, "PATCH azuremachinetemplates/",
+		"PATCH machines/", "PATCH machinedeployments/", "DELETE azuremachinetemplates/")
 	w.windowsVMs(1, true)
 	equal(w, "a group and its two templates", poolObjects(), 3)
 

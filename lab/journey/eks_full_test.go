@@ -22,7 +22,8 @@ func TestEKSByBothWithNoAddonAndTheOldController(t *testing.T) {
 	roles := w.kubectl("", mapRoles)
 	w.fromApplyToRemove(func() {
 		equal(w, "aws-auth", w.kubectl("", mapRoles), roles)
-		equal(w, "webhooks", w.kubectl("", "get mutatingwebhookconfigurations -o jsonpath={.items[*].metadata.name}"), "vpc-resource-mutating-webhook")
+		equal(w, "webhooks", w.kubectl("", "get mutatingwebhookconfigurations -o jsonpath={.items[*].metadata.name}"),
+			"vpc-resource-mutating-webhook")
 		equal(w, "Deployments", w.kubectl("", "get deployments -A -o jsonpath={.items[*].metadata.name}"), "coredns")
 		w.dormer(0, "status").says("0/110")
 		w.dormer(0, "remove --all --dry-run").says("restore/eks/configmap/").omits("data.enable-windows-ipam of ConfigMap")
@@ -32,20 +33,25 @@ func TestEKSByBothWithNoAddonAndTheOldController(t *testing.T) {
 func TestEKSManagedElsewhere(t *testing.T) {
 	w := startEKS(t, aws.Options{AuthMode: aws.ConfigMap})
 	w.pool("size: 1, group: self-managed", "managedElsewhere: [addon, clusterRole, awsAuth, securityGroups]")
-	w.refuses(`resource "aws_eks_addon"`, `enableWindowsIpam = "true"`, `resource "aws_iam_role_policy_attachment"`, `"eks:kube-proxy-windows"]`,
+	w.refuses(`resource "aws_eks_addon"`, `enableWindowsIpam = "true"`,
+		`resource "aws_iam_role_policy_attachment"`, `"eks:kube-proxy-windows"]`,
 		`resource "aws_vpc_security_group_ingress_rule"`, w.AWS.VPC.LinuxGroup)
 
 	// What the printed Terraform would do.
 	_, arn, _ := strings.Cut(w.dormer(2, "plan").stderr.String(), "rolearn  = ")
 	arn, _, _ = strings.Cut(arn, "\n")
-	roles := w.kubectl("", mapRoles) + "- {rolearn: " + arn + ", username: 'system:node:{{EC2PrivateDNSName}}', groups: [system:bootstrappers, system:nodes, eks:kube-proxy-windows]}\n"
+	roles := w.kubectl("", mapRoles) + "- {rolearn: " + arn +
+		", username: 'system:node:{{EC2PrivateDNSName}}', groups: [system:bootstrappers, system:nodes, eks:kube-proxy-windows]}\n"
 	w.kubectl(fmt.Sprintf("data: {mapRoles: %q}", roles), "-n kube-system patch configmap aws-auth --patch-file /dev/stdin")
 	w.attach("lab-cluster", "AmazonEKSVPCResourceController")
 	w.admit(w.AWS.VPC.LinuxGroup, w.AWS.VPC.ClusterGroup)
-	try(w.eks().UpdateAddon(t.Context(), &eks.UpdateAddonInput{ClusterName: &w.AWS.ClusterName, AddonName: new("vpc-cni"), ConfigurationValues: new(`enableWindowsIpam: "true"`)})).ok(w)
+	try(w.eks().UpdateAddon(t.Context(), &eks.UpdateAddonInput{
+		ClusterName: &w.AWS.ClusterName, AddonName: new("vpc-cni"), ConfigurationValues: new(`enableWindowsIpam: "true"`),
+	})).ok(w)
 	w.awaitOutput(windowsIPAM, "true")
 
-	equal(w, "steps", w.steps(""), []string{"runtimeclass/windows-2022 adds", "security-group/win adds", "role/win adds", "group/win adds", "verify adds"})
+	equal(w, "steps", w.steps(""),
+		[]string{"runtimeclass/windows-2022 adds", "security-group/win adds", "role/win adds", "group/win adds", "verify adds"})
 	w.fromApplyToRemove(func() {})
 	equal(w, "aws-auth", w.kubectl("", mapRoles), roles)
 }

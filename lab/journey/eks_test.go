@@ -39,14 +39,17 @@ func TestEKSByAccessEntry(t *testing.T) {
 		t.Log(w.read("dormer.yaml"))
 		w.as(controlplane.Reader).dormer(0, "plan").says("5 pods on each t3.medium", "may restart aws-node")
 		equal(w, "steps", w.steps(""), []string{
-			"pin/kube-system/agent restarts", "runtimeclass/windows-2022 adds", "eks/cluster-role changes", "eks/addon restarts", "security-group/win adds",
+			"pin/kube-system/agent restarts", "runtimeclass/windows-2022 adds",
+			"eks/cluster-role changes", "eks/addon restarts", "security-group/win adds",
 			"role/win adds", "access/win adds", "group/win adds", "verify/first adds", "scale/win adds", "verify adds",
 		})
 	})
 	w.fromApplyToRemove(func() {
 		writes := writing(w.AWS.Calls())
-		equal(w, "the entry comes before the group", slices.Index(writes, "eks:CreateAccessEntry") < slices.Index(writes, "eks:CreateNodegroup"), true)
-		equal(w, "the add-on's values", w.stock("addon"), []string{"vpc-cni " + strings.TrimSuffix(aws.UserValues, "}") + `,"enableWindowsIpam":"true"}`})
+		equal(w, "the entry comes before the group",
+			slices.Index(writes, "eks:CreateAccessEntry") < slices.Index(writes, "eks:CreateNodegroup"), true)
+		equal(w, "the add-on's values", w.stock("addon"),
+			[]string{"vpc-cni " + strings.TrimSuffix(aws.UserValues, "}") + `,"enableWindowsIpam":"true"}`})
 		for _, conflicts := range []string{"NONE", "OVERWRITE"} {
 			w.must(w.AWS.UpdateAddon(conflicts))
 			equal(w, "Windows addresses after an update with "+conflicts, w.kubectl("", windowsIPAM), "true")
@@ -84,8 +87,10 @@ func TestEKSByAWSAuth(t *testing.T) {
 		}
 		wire.dormer(0, "apply --yes --until access/win")
 		added, kept := strings.CutPrefix(w.kubectl("", mapRoles), original)
-		equal(w, "their text stays, with one item after it", []bool{kept, strings.HasSuffix(original, theirs), strings.Count(added, "rolearn") == 1}, []bool{true, true, true})
-		equal(w, "dormer manages a field", strings.Contains(w.kubectl("", "-n kube-system get configmap aws-auth --show-managed-fields -o yaml"), "manager: dormer"), false)
+		equal(w, "their text stays, with one item after it",
+			[]bool{kept, strings.HasSuffix(original, theirs), strings.Count(added, "rolearn") == 1}, []bool{true, true, true})
+		equal(w, "dormer manages a field",
+			strings.Contains(w.kubectl("", "-n kube-system get configmap aws-auth --show-managed-fields -o yaml"), "manager: dormer"), false)
 		w.dormer(0, removeAll)
 		equal(w, "aws-auth", w.kubectl("", mapRoles), original)
 	})
@@ -93,5 +98,6 @@ func TestEKSByAWSAuth(t *testing.T) {
 		equal(w, "items for Windows", strings.Count(w.kubectl("", mapRoles), "eks:kube-proxy-windows"), 1)
 	})
 	roles := w.kubectl("", mapRoles)
-	equal(w, "whose items are left", []bool{strings.Contains(roles, "role/ops"), strings.Contains(roles, "lab-linux-nodes"), strings.Contains(roles, "dormer")}, []bool{true, true, false})
+	equal(w, "whose items are left", []bool{strings.Contains(roles, "role/ops"), strings.Contains(roles,
+		"lab-linux-nodes"), strings.Contains(roles, "dormer")}, []bool{true, true, false})
 }

@@ -106,14 +106,17 @@ func TestCheckReadsAWS(t *testing.T) {
 		which := &eks.DescribeAccessEntryInput{ClusterName: &w.AWS.ClusterName, PrincipalArn: &role}
 		entry := try(w.eks().DescribeAccessEntry(ctx, which)).ok(w)
 		w.awaitSecondAfter(entry.AccessEntry.CreatedAt.Add(clockSkew))
-		try(w.iam().RemoveRoleFromInstanceProfile(ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &right.InstanceProfile, RoleName: new("mine")})).ok(w)
+		try(w.iam().RemoveRoleFromInstanceProfile(ctx,
+			&iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &right.InstanceProfile, RoleName: new("mine")})).ok(w)
 		for _, policy := range nodePolicies {
-			try(w.iam().DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: new("mine"), PolicyArn: new("arn:aws:iam::aws:policy/" + policy)})).ok(w)
+			try(w.iam().DetachRolePolicy(ctx,
+				&iam.DetachRolePolicyInput{RoleName: new("mine"), PolicyArn: new("arn:aws:iam::aws:policy/" + policy)})).ok(w)
 		}
 		try(w.iam().DeleteRole(ctx, &iam.DeleteRoleInput{RoleName: new("mine")})).ok(w)
 		w.addRole("mine")
 		w.attach("mine", nodePolicies...)
-		try(w.iam().AddRoleToInstanceProfile(ctx, &iam.AddRoleToInstanceProfileInput{InstanceProfileName: &right.InstanceProfile, RoleName: new("mine")})).ok(w)
+		try(w.iam().AddRoleToInstanceProfile(ctx,
+			&iam.AddRoleToInstanceProfileInput{InstanceProfileName: &right.InstanceProfile, RoleName: new("mine")})).ok(w)
 		w.dormer(1, "check").says("eks-role-recreated")
 		w.refuses("made for an earlier role")
 		deleteEntry()

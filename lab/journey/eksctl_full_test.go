@@ -18,7 +18,8 @@ apiVersion: eksctl.io/v1alpha5
 kind: ClusterConfig
 metadata: {name: windows-cluster, region: us-west-2}
 nodeGroups:
-  - {name: windows-ng, amiFamily: WindowsServer2019FullContainer, minSize: 2, maxSize: 3, preBootstrapCommands: [Get-Item $EKSBootstrapScriptFile]}
+  - {name: windows-ng, amiFamily: WindowsServer2019FullContainer, minSize: 2, maxSize: 3,
+     preBootstrapCommands: [Get-Item $EKSBootstrapScriptFile]}
   - {name: linux-ng, instanceType: t2.large, minSize: 2, maxSize: 3}
 `
 
@@ -74,7 +75,8 @@ func TestEksctlCreatesTheClusterOfAFile(t *testing.T) {
 		})
 	})
 	w.part("the file", func(w *world) {
-		w.dormer(0, "eksctl create cluster -f cluster.yaml --install-vpc-controllers").says("none is installed", "nodeGroups[1]: a Linux group is made as a managed one", "checks pass")
+		w.dormer(0, "eksctl create cluster -f cluster.yaml --install-vpc-controllers").says("none is installed",
+			"nodeGroups[1]: a Linux group is made as a managed one", "checks pass")
 		equal(w, "Linux nodes", w.nodesOf("kubernetes.io/os=linux", instanceTypes), "t2.large t2.large")
 		equal(w, "Windows nodes", w.nodesOf("node.kubernetes.io/windows-build=10.0.17763", instanceTypes), "m5.large m5.large")
 		equal(w, "the kubeconfig names the cluster", strings.Contains(w.read("kubeconfig"), w.AWS.Endpoint), true)
@@ -84,7 +86,10 @@ func TestEksctlCreatesTheClusterOfAFile(t *testing.T) {
 		w.changesNothing(func() {
 			w.dormer(0, "init --from cluster.yaml --new")
 			w.dormer(0, "plan -f cluster.yaml --out saved.plan")
-			for _, line := range []string{"eksctl create cluster -f cluster.yaml", "eksctl create nodegroup -f cluster.yaml", "apply -f cluster.yaml", "apply", "apply --plan saved.plan"} {
+			for _, line := range []string{
+				"eksctl create cluster -f cluster.yaml", "eksctl create nodegroup -f cluster.yaml",
+				"apply -f cluster.yaml", "apply", "apply --plan saved.plan",
+			} {
 				w.dormer(0, line).says("Nothing to do")
 			}
 			w.dormer(0, "status -f cluster.yaml").says("windows-ng", "2/2")
@@ -123,7 +128,10 @@ func TestEksctlAddsWindowsToACluster(t *testing.T) {
 	const create = "eksctl create nodegroup --cluster=lab --node-ami-family=WindowsServer2019CoreContainer"
 	// It tolerates nothing, and so follows only onto a group with eksctl's default of no taint.
 	addDaemonSet := func(w *world, name, port string) {
-		w.kubectl(fmt.Sprintf(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %s}, spec: {selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}},
+		w.kubectl(
+			fmt.Sprintf(
+				`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %s},
+  spec: {selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}},
   spec: {containers: [{name: main, image: "registry.example.com/%[1]s:1.0", ports: [%[2]s]}]}}}}`, name, port), "apply -f -")
 		w.settle()
 	}
@@ -159,7 +167,8 @@ func TestEksctlAddsWindowsToACluster(t *testing.T) {
 	})
 	w.part("a group that is there is left alone, whatever it asks for", func(w *world) {
 		file := func(group string) {
-			w.write("cluster.yaml", "{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: lab}, iam: {withOIDC: true}, managedNodeGroups: [{"+group+"}]}")
+			w.write("cluster.yaml",
+				"{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: lab}, iam: {withOIDC: true}, managedNodeGroups: [{"+group+"}]}")
 		}
 		w.changesNothing(func() {
 			file("name: theirs, amiFamily: WindowsServer2022CoreContainer, desiredCapacity: 5")

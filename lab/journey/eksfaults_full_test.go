@@ -79,11 +79,15 @@ func TestEKSNamesWhatFailed(t *testing.T) {
 	before := w.AWS.Inventory()
 	w.AWS.SetFaults(aws.Faults{Throttle: 1})
 	w.refuses("AWS throttled eks:DescribeCluster", "again")
-	for _, action := range []string{"eks:DescribeCluster", "ec2:DescribeSubnets", "iam:GetRole", "ssm:GetParameter", "autoscaling:DescribeAutoScalingGroups"} {
+	for _, action := range []string{
+		"eks:DescribeCluster", "ec2:DescribeSubnets", "iam:GetRole", "ssm:GetParameter", "autoscaling:DescribeAutoScalingGroups",
+	} {
 		w.AWS.SetFaults(aws.Faults{Deny: []string{action}})
 		w.refuses("AWS denies you "+action, "docs/eks.md")
 	}
-	for _, action := range []string{"eks:UpdateAddon", "ec2:AuthorizeSecurityGroupIngress", "iam:CreateRole", "iam:PassRole", "eks:CreateNodegroup"} {
+	for _, action := range []string{
+		"eks:UpdateAddon", "ec2:AuthorizeSecurityGroupIngress", "iam:CreateRole", "iam:PassRole", "eks:CreateNodegroup",
+	} {
 		w.AWS.SetFaults(aws.Faults{Deny: []string{action}})
 		w.dormer(2, applyQuickly).failsWith("AWS denies you", action, "docs/eks.md")
 	}

@@ -67,7 +67,8 @@ func TestEKSGroupsOverTime(t *testing.T) {
 	linux, own, tags := "size: 1, instanceTypes: [r8a.large]", "size: 2, suspendProcesses: [HealthCheck]", ""
 	apply := func(w *world) *run {
 		w.t.Helper()
-		w.write("dormer.yaml", fmt.Sprintf(`{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, eks: {tags: {%s}, linuxPools: [{name: linux, %s}]},
+		w.write("dormer.yaml",
+			fmt.Sprintf(`{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, eks: {tags: {%s}, linuxPools: [{name: linux, %s}]},
   pools: [{name: own, windows: 2022, eks: {group: self-managed, %s}}]}`, tags, linux, own))
 		r := w.dormer(0, applyQuickly)
 		w.changesNothing(func() { w.dormer(0, applyQuickly).says("Nothing to do") })

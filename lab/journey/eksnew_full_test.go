@@ -35,7 +35,8 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 		killed := w.killEach("apply --yes --until cluster/dns", "")
 		w.t.Log(len(killed), killed)
 		equal(w, "killed at the last write too", killed[len(killed)-1], "eks:TagResource")
-		equal(w, "VPCs", len(w.stock("vpc")), len(slices.DeleteFunc(slices.Clone(before), func(line string) bool { return !strings.HasPrefix(line, "vpc ") }))+1)
+		equal(w, "VPCs", len(w.stock("vpc")),
+			len(slices.DeleteFunc(slices.Clone(before), func(line string) bool { return !strings.HasPrefix(line, "vpc ") }))+1)
 		w.changesNothing(func() { w.dormer(2, "apply --yes --plan new.plan") })
 	})
 	w.part("the cluster works", func(w *world) {
@@ -43,13 +44,16 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 		equal(w, "Linux nodes", w.kubectl("", linuxNodePools), "linux linux")
 		w.changesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
 		w.dormer(0, "check --fail-on warning")
-		for _, part := range []string{"current-context: arn:aws:eks:eu-west-1:123456789012:cluster/shop", "get-token", "name: other", w.AWS.Endpoint} {
+		for _, part := range []string{
+			"current-context: arn:aws:eks:eu-west-1:123456789012:cluster/shop", "get-token", "name: other", w.AWS.Endpoint,
+		} {
 			equal(w, "the kubeconfig holds "+part, strings.Contains(w.read("kubeconfig"), part), true)
 		}
 	})
 	w.part("Linux pools come and go, and CoreDNS keeps a home", func(w *world) {
 		w.changesNothing(func() { w.dormer(2, "remove --pool linux --yes").failsWith("No Linux node would be left") })
-		w.pool("size: 1", "cluster: shop, tags: {team: a}, new: {}, linuxPools: [{name: arm, size: 1, instanceTypes: [m6g.large], publicSubnets: true}]")
+		w.pool("size: 1",
+			"cluster: shop, tags: {team: a}, new: {}, linuxPools: [{name: arm, size: 1, instanceTypes: [m6g.large], publicSubnets: true}]")
 		w.dormer(0, applyQuickly).says("Pool linux is not in the file")
 		w.dormer(0, "remove --pool linux --yes")
 		w.dormer(0, "remove --all --dry-run").says("Pool arm stays", "delete/role/win").omits("delete/role/arm")
@@ -57,7 +61,8 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 	})
 	w.part("it goes with its load balancer, and says what it leaves", func(w *world) {
 		w.kubectl("", "create service loadbalancer web --tcp=80")
-		w.kubectl("{apiVersion: v1, kind: PersistentVolume, metadata: {name: data}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], csi: {driver: ebs.csi.aws.com, volumeHandle: vol-0123}}}", "create -f -")
+		w.kubectl("{apiVersion: v1, kind: PersistentVolume, metadata: {name: data}, spec: {capacity: {storage: "+
+			"1Gi}, accessModes: [ReadWriteOnce], csi: {driver: ebs.csi.aws.com, volumeHandle: vol-0123}}}", "create -f -")
 		w.awaitOutput("get service web -o jsonpath={.status.loadBalancer.ingress[0].ip}", "127.0.3.2")
 		w.changesNothing(func() {
 			w.dormer(2, "remove --delete-cluster shp --yes").failsWith("the configuration is for shop")
@@ -67,7 +72,8 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 			w.AWS.SetFaults(aws.Faults{})
 			w.dormer(0, "remove --delete-cluster shop --dry-run").says("Service default/web", "vol-0123")
 		})
-		theirs := try(w.ec2().CreateSecurityGroup(w.t.Context(), &ec2.CreateSecurityGroupInput{GroupName: new("database"), Description: new("theirs"), VpcId: &w.AWS.VPC.ID})).ok(w).GroupId
+		theirs := try(w.ec2().CreateSecurityGroup(w.t.Context(),
+			&ec2.CreateSecurityGroupInput{GroupName: new("database"), Description: new("theirs"), VpcId: &w.AWS.VPC.ID})).ok(w).GroupId
 		w.AWS.SetFaults(aws.Faults{StrayInterface: true})
 		w.must(os.Remove(filepath.Join(w.home, "dormer.yaml")))
 		w.changesNothing(func() { w.dormer(2, deleteShop+" --region eu-west-1").failsWith(*theirs + " (database)") })
@@ -83,7 +89,8 @@ func TestEKSNewAndPrivate(t *testing.T) {
 	w := startEmptyAccount(t)
 	before, jump := w.AWS.Inventory(), w.AWS.JumpHost()
 	w.AWS.SetFaults(aws.Faults{OneItemPages: true, IAMDelay: 2})
-	w.configure("eks: {size: 1}", "eks: {cluster: shop, new: {private: true, apiFrom: ["+w.AWS.BastionRange+"]}}\nssh: {configFile: "+jump.ConfigFile+"}")
+	w.configure("eks: {size: 1}",
+		"eks: {cluster: shop, new: {private: true, apiFrom: ["+w.AWS.BastionRange+"]}}\nssh: {configFile: "+jump.ConfigFile+"}")
 	w.dormer(0, "plan --out new.plan").says("no way out", "VPC endpoint com.amazonaws.eu-west-1.ecr.dkr").omits("NAT")
 	w.dormer(2, "apply --yes --plan new.plan").failsWith("all of the cluster but its Windows side is ready", "--jump-host")
 	equal(w, "ways out", slices.Concat(w.stock("internet-gateway"), w.stock("nat-gateway")), nil)
@@ -110,12 +117,16 @@ func TestEKSNewInTheUsersSubnets(t *testing.T) {
 	vpc := subnets[0].VpcId
 	gateway := try(w.ec2().CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{})).ok(w).InternetGateway.InternetGatewayId
 	try(w.ec2().AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{VpcId: vpc, InternetGatewayId: gateway})).ok(w)
-	table := try(w.ec2().DescribeRouteTables(ctx, &ec2.DescribeRouteTablesInput{Filters: []ec2types.Filter{{Name: new("vpc-id"), Values: []string{*vpc}}}})).ok(w).RouteTables[0]
-	try(w.ec2().CreateRoute(ctx, &ec2.CreateRouteInput{RouteTableId: table.RouteTableId, DestinationCidrBlock: new("0.0.0.0/0"), GatewayId: gateway})).ok(w)
-	bastion := *try(w.ec2().CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{GroupName: new("bastion"), Description: new("theirs"), VpcId: vpc})).ok(w).GroupId
+	table := try(w.ec2().DescribeRouteTables(ctx,
+		&ec2.DescribeRouteTablesInput{Filters: []ec2types.Filter{{Name: new("vpc-id"), Values: []string{*vpc}}}})).ok(w).RouteTables[0]
+	try(w.ec2().CreateRoute(ctx,
+		&ec2.CreateRouteInput{RouteTableId: table.RouteTableId, DestinationCidrBlock: new("0.0.0.0/0"), GatewayId: gateway})).ok(w)
+	bastion := *try(w.ec2().CreateSecurityGroup(ctx,
+		&ec2.CreateSecurityGroupInput{GroupName: new("bastion"), Description: new("theirs"), VpcId: vpc})).ok(w).GroupId
 	before := w.AWS.Inventory()
 
-	own := "cluster: shop, linuxPools: [{name: system, size: 1}], new: {subnets: [" + *subnets[0].SubnetId + ", " + *subnets[1].SubnetId + "], apiFrom: ["
+	own := "cluster: shop, linuxPools: [{name: system, size: 1}], new: {subnets: [" +
+		*subnets[0].SubnetId + ", " + *subnets[1].SubnetId + "], apiFrom: ["
 	w.pool("size: 1", own+"sg-01234567]}")
 	w.refuses("has no security group sg-01234567")
 	w.pool("size: 1, group: self-managed", own+bastion+"]}")

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	deleteShop     = "remove --delete-cluster shop --yes"
-	otherContext   = "{apiVersion: v1, kind: Config, current-context: other, contexts: [{name: other, context: {cluster: other}}], clusters: [{name: other, cluster: {server: 'https://127.0.0.1:1'}}]}"
+	deleteShop   = "remove --delete-cluster shop --yes"
+	otherContext = "{apiVersion: v1, kind: Config, current-context: other, contexts: [{name: " +
+		"other, context: {cluster: other}}], clusters: [{name: other, cluster: {server: 'https://127.0.0.1:1'}}]}"
 	linuxNodePools = "get nodes -l kubernetes.io/os=linux -o jsonpath={.items[*].metadata.labels.dormer\\.dev/pool}"
 )
 
@@ -39,7 +40,8 @@ func TestANewClusterOnEKS(t *testing.T) {
 	w.changesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do").omits("differs from eks.new") })
 	created := try(w.eks().DescribeCluster(t.Context(), &eks.DescribeClusterInput{Name: new("shop")})).ok(w).Cluster
 	logs := created.Logging.ClusterLogging[0]
-	equal(w, "the control plane", fmt.Sprintln(created.AccessConfig.AuthenticationMode, created.UpgradePolicy.SupportType, logs.Types, *logs.Enabled),
+	equal(w, "the control plane",
+		fmt.Sprintln(created.AccessConfig.AuthenticationMode, created.UpgradePolicy.SupportType, logs.Types, *logs.Enabled),
 		"API STANDARD [audit] true\n")
 	equal(w, "the logs' retention", w.AWS.LogRetention("/aws/eks/shop/cluster"), 30)
 

@@ -19,7 +19,8 @@ import (
 	"dormer.dev/dormer/lab/aws"
 )
 
-const singleApp = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {selector: {matchLabels: {app: app}}, template: {metadata: {labels: {app: app}},
+const singleApp = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app},
+  spec: {selector: {matchLabels: {app: app}}, template: {metadata: {labels: {app: app}},
   spec: {runtimeClassName: windows-2022, containers: [{name: app, image: "registry.example.com/app:windows-ltsc2022"}]}}}}`
 
 func (w *world) wantNodes(count int) {
@@ -34,7 +35,8 @@ func (w *world) wantNodes(count int) {
 
 func (w *world) setDesired(count int32) {
 	w.t.Helper()
-	try(w.scaling().UpdateAutoScalingGroup(w.t.Context(), &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &w.stock("auto-scaling-group")[0], DesiredCapacity: &count})).ok(w)
+	try(w.scaling().UpdateAutoScalingGroup(w.t.Context(),
+		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &w.stock("auto-scaling-group")[0], DesiredCapacity: &count})).ok(w)
 	w.wantNodes(int(count))
 }
 
@@ -49,7 +51,8 @@ func scaleAndRoll(t *testing.T, kind string) {
 		r := w.dormer(0, applyQuickly)
 		w.wantNodes(nodes)
 		w.changesNothing(func() { w.dormer(0, applyQuickly) })
-		equal(w, "launch templates and groups", []int{len(slices.DeleteFunc(w.stock("launch-template"), func(name string) bool { return !strings.HasPrefix(name, "dormer-") })), len(w.stock("auto-scaling-group"))}, []int{1, 1})
+		equal(w, "launch templates and groups", []int{len(slices.DeleteFunc(w.stock("launch-template"),
+			func(name string) bool { return !strings.HasPrefix(name, "dormer-") })), len(w.stock("auto-scaling-group"))}, []int{1, 1})
 		return r
 	}
 	apply("size: 1", 1)
@@ -72,7 +75,8 @@ func scaleAndRoll(t *testing.T, kind string) {
 	w.refuses("could never evict the pods of Deployment default/app")
 	w.kubectl("", "delete poddisruptionbudget app")
 	w.once("/nodes/"+firstNode, func() { w.forbidEvictions("app") }).
-		timesOutAt("a disruption budget blocks the eviction", 2, applyQuickly).failsWith("a disruption budget blocks the eviction of the pod app-")
+		timesOutAt("a disruption budget blocks the eviction", 2, applyQuickly).
+		failsWith("a disruption budget blocks the eviction of the pod app-")
 	w.wantNodes(2)
 	w.pool("group: "+kind+", size: 1", "")
 	w.refuses("would have nowhere to go", "kubectl uncordon "+firstNode)
@@ -81,7 +85,8 @@ func scaleAndRoll(t *testing.T, kind string) {
 	equal(w, "the type", w.instanceOf(w.windowsNodes()[0]).InstanceType, "m5.xlarge")
 	w.awaitRollout("app")
 
-	hints := try(w.scaling().DescribeAutoScalingGroups(t.Context(), &autoscaling.DescribeAutoScalingGroupsInput{})).ok(w).AutoScalingGroups[0].Tags
+	hints := try(w.scaling().DescribeAutoScalingGroups(t.Context(), &autoscaling.DescribeAutoScalingGroupsInput{})).
+		ok(w).AutoScalingGroups[0].Tags
 	equal(w, "the autoscaler learns the build", slices.ContainsFunc(hints, func(tag scalingtypes.TagDescription) bool {
 		return *tag.Key == "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/windows-build"
 	}), true)
@@ -159,28 +164,36 @@ pools:
 	instance := w.instanceOf(*node)
 	equal(w, "the taint", node.Spec.Taints[0].ToString(), "legacy=yes:NoExecute")
 	equal(w, "reserved memory", (node.Status.Capacity.Memory().Value()-node.Status.Allocatable.Memory().Value())>>30, 2)
-	equal(w, "subnet, key and metadata", []string{*instance.SubnetId, *instance.KeyName, string(instance.MetadataOptions.HttpTokens)}, []string{w.AWS.VPC.PrivateSubnets[1], "admins", "required"})
+	equal(w, "subnet, key and metadata", []string{*instance.SubnetId, *instance.KeyName, string(instance.MetadataOptions.HttpTokens)},
+		[]string{w.AWS.VPC.PrivateSubnets[1], "admins", "required"})
 	tags := map[string]string{}
 	for _, tag := range instance.Tags {
 		tags[*tag.Key] = *tag.Value
 	}
 	equal(w, "tags", []string{tags["cost"], tags["team"], tags["kubernetes.io/cluster/lab"]}, []string{"shop", "shop", "owned"})
 	equal(w, "what the commands printed", strings.Contains(w.AWS.Consoles()[*instance.InstanceId].Output, note+"\nkept hunter2"), true)
-	group := try(w.eks().DescribeNodegroup(t.Context(), &eks.DescribeNodegroupInput{ClusterName: &w.AWS.ClusterName, NodegroupName: new(node.Labels["dormer.dev/group"])})).ok(w).Nodegroup
+	group := try(w.eks().DescribeNodegroup(t.Context(),
+		&eks.DescribeNodegroupInput{ClusterName: &w.AWS.ClusterName, NodegroupName: new(node.Labels["dormer.dev/group"])})).ok(w).Nodegroup
 	equal(w, "the capacity type", group.CapacityType, "SPOT")
-	disk := try(w.ec2().DescribeLaunchTemplateVersions(t.Context(), &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: group.LaunchTemplate.Id})).ok(w).
+	disk := try(w.ec2().DescribeLaunchTemplateVersions(t.Context(),
+		&ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: group.LaunchTemplate.Id})).ok(w).
 		LaunchTemplateVersions[0].LaunchTemplateData.BlockDeviceMappings[0].Ebs
 	equal(w, "the volume", fmt.Sprint(*disk.VolumeSize, *disk.Encrypted), "120 true")
 	own := w.kubectl("", `get nodes -l dormer.dev/pool=a -o jsonpath={.items[0].metadata.labels.dormer\.dev/group}`)
 	clear(tags)
-	for _, tag := range try(w.scaling().DescribeAutoScalingGroups(t.Context(), &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{own}})).ok(w).AutoScalingGroups[0].Tags {
+	for _, tag := range try(w.scaling().DescribeAutoScalingGroups(t.Context(),
+		&autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{own}})).ok(w).AutoScalingGroups[0].Tags {
 		tags[strings.TrimPrefix(*tag.Key, "k8s.io/cluster-autoscaler/")] = *tag.Value
 	}
-	equal(w, "the autoscaler's tags", []string{tags["enabled"], tags["lab"], tags["node-template/resources/vpc.amazonaws.com/PrivateIPv4Address"], tags["node-template/taint/os"]},
+	equal(w, "the autoscaler's tags", []string{
+		tags["enabled"], tags["lab"], tags["node-template/resources/vpc.amazonaws.com/PrivateIPv4Address"], tags["node-template/taint/os"],
+	},
 		[]string{"true", "owned", "9", "windows:NoSchedule"})
 
 	openTo := func() int {
-		return len(try(w.ec2().DescribeSecurityGroups(t.Context(), &ec2.DescribeSecurityGroupsInput{Filters: []ec2types.Filter{{Name: new("ip-permission.from-port"), Values: []string{"3389"}}}})).ok(w).SecurityGroups)
+		return len(try(w.ec2().DescribeSecurityGroups(t.Context(), &ec2.DescribeSecurityGroupsInput{
+			Filters: []ec2types.Filter{{Name: new("ip-permission.from-port"), Values: []string{"3389"}}},
+		})).ok(w).SecurityGroups)
 	}
 	equal(w, "groups that admit RDP", openTo(), 1)
 	file("")
@@ -192,7 +205,8 @@ pools:
 	w.changesNothing(func() { w.dormer(2, removeAll).failsWith("dormer did not add") })
 	w.dormer(0, "remove --all --yes").says("enableWindowsIpam of the add-on vpc-cni stays")
 	left := slices.DeleteFunc(w.AWS.Inventory(), func(line string) bool { return slices.Contains(before, line) })
-	equal(w, "what is left", []string{strings.Fields(left[0])[0], strings.Join(left[1:], "; ")}, []string{"addon", "role-policy lab-cluster AmazonEKSVPCResourceController"})
+	equal(w, "what is left", []string{strings.Fields(left[0])[0], strings.Join(left[1:], "; ")},
+		[]string{"addon", "role-policy lab-cluster AmazonEKSVPCResourceController"})
 	equal(w, "their group", w.stock("nodegroup"), []string{"theirs"})
 	try(w.iam().GetRole(t.Context(), &iam.GetRoleInput{RoleName: new("mine")})).ok(w)
 }
@@ -206,8 +220,10 @@ type launch struct {
 func (w *world) launch(l launch) string {
 	w.t.Helper()
 	input := &ec2.RunInstancesInput{
-		MinCount: new(int32(1)), MaxCount: new(int32(1)), ImageId: &l.Image, InstanceType: "m5.large", SubnetId: &l.Subnets[0], SecurityGroupIds: l.SecurityGroups,
-		UserData: new(base64.StdEncoding.EncodeToString([]byte(l.UserData))), IamInstanceProfile: &ec2types.IamInstanceProfileSpecification{Name: &l.InstanceProfile},
+		MinCount: new(int32(1)), MaxCount: new(int32(1)), ImageId: &l.Image,
+		InstanceType: "m5.large", SubnetId: &l.Subnets[0], SecurityGroupIds: l.SecurityGroups,
+		UserData:           new(base64.StdEncoding.EncodeToString([]byte(l.UserData))),
+		IamInstanceProfile: &ec2types.IamInstanceProfileSpecification{Name: &l.InstanceProfile},
 	}
 	for key, value := range l.Tags {
 		input.TagSpecifications = []ec2types.TagSpecification{{ResourceType: "instance", Tags: []ec2types.Tag{{Key: &key, Value: &value}}}}

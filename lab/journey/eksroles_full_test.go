@@ -34,7 +34,8 @@ func TestEKSTakesBackPoliciesAndRules(t *testing.T) {
 		w.attach(role, "AmazonS3FullAccess")
 		w.pool("group: manual", "")
 		w.dormer(0, applyQuickly).says("--policy-arn arn:aws:iam::aws:policy/AmazonS3FullAccess")
-		equal(w, "policies", w.stock("role-policy "+role), []string{"AmazonEC2ContainerRegistryPullOnly", "AmazonEKSWorkerNodePolicy", "AmazonS3FullAccess"})
+		equal(w, "policies", w.stock("role-policy "+role),
+			[]string{"AmazonEC2ContainerRegistryPullOnly", "AmazonEKSWorkerNodePolicy", "AmazonS3FullAccess"})
 		atRest(w)
 	})
 	w.part("a boundary that is added later is set", func(w *world) {

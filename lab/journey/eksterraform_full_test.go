@@ -58,8 +58,10 @@ pools:
 `
 }
 
-const rarePools = `  - {name: spot, windows: 2019, eks: {group: self-managed, spot: true, instanceTypes: [m5.large, m5.xlarge], autoscaler: true, maxSize: 4, ssm: true}}
-  - {name: scaled, windows: 2022, taints: [], eks: {autoscaler: true, maxSize: 4, reservedMemory: 2Gi, kmsKey: "${var.key}", policies: [CloudWatchAgentServerPolicy]}}
+const rarePools = `  - {name: spot, windows: 2019,
+     eks: {group: self-managed, spot: true, instanceTypes: [m5.large, m5.xlarge], autoscaler: true, maxSize: 4, ssm: true}}
+  - {name: scaled, windows: 2022, taints: [],
+     eks: {autoscaler: true, maxSize: 4, reservedMemory: 2Gi, kmsKey: "${var.key}", policies: [CloudWatchAgentServerPolicy]}}
   - {name: manual, windows: 2022, eks: {group: manual}}
   - {name: limited, windows: 2022, eks: {maxUnavailablePercentage: 25}}
   - {name: tuned, windows: 2022, eks: {group: self-managed, capacityRebalance: true, suspendProcesses: [HealthCheck]}}
@@ -72,7 +74,8 @@ func TestEKSByTerraform(t *testing.T) {
 	w.part("what other code owns is handed to it", func(w *world) {
 		w.write("dormer.yaml", everyKindOfPool("managedElsewhere: [addon, clusterRole]")+rarePools)
 		module := w.exportTerraform("all/elsewhere")
-		equal(w, "it takes the add-on or the cluster's role", strings.Contains(module, "aws_eks_addon") || strings.Contains(module, "VPCResourceController"), false)
+		equal(w, "it takes the add-on or the cluster's role",
+			strings.Contains(module, "aws_eks_addon") || strings.Contains(module, "VPCResourceController"), false)
 		for _, part := range []string{`enableWindowsIpam = "true"`, "AmazonEKSVPCResourceController"} {
 			equal(w, "the README holds "+part, strings.Contains(w.read("all/elsewhere/README.md"), part), true)
 		}
@@ -89,7 +92,8 @@ func TestEKSByTerraform(t *testing.T) {
 		const private = "private: true, apiFrom: [10.20.0.0/24], supportType: STANDARD, logs: [audit], logRetentionDays: 30"
 		w.write("dormer.yaml", everyKindOfPool("cluster: shop, new: {"+private+"}")+rarePools)
 		w.exportTerraform("all/private")
-		w.write("dormer.yaml", everyKindOfPool("cluster: shop, linuxPools: [{name: arm, instanceTypes: [m6g.large]}], new: {publicAPIFrom: [192.0.2.0/24], subnets: ["+strings.Join(w.AWS.VPC.PrivateSubnets, ", ")+"]}"))
+		w.write("dormer.yaml", everyKindOfPool("cluster: shop, linuxPools: [{name: arm, instanceTypes: [m6g.large]}], new: "+
+			"{publicAPIFrom: [192.0.2.0/24], subnets: ["+strings.Join(w.AWS.VPC.PrivateSubnets, ", ")+"]}"))
 		w.exportTerraform("all/subnets")
 		// The provider is slow to start, so one run judges them all.
 		var calls []string
@@ -122,7 +126,8 @@ func TestEKSByTerraform(t *testing.T) {
 		equal(w, "steps", w.steps(""), nil)
 		w.dormer(0, "check")
 		w.dormer(0, "verify").says("checks pass")
-		equal(w, "the add-on's values", w.stock("addon"), []string{`vpc-cni {"branchENICooldown":90,"enableWindowsIpam":"true","env":{"WARM_ENI_TARGET":"2"}}`})
+		equal(w, "the add-on's values", w.stock("addon"),
+			[]string{`vpc-cni {"branchENICooldown":90,"enableWindowsIpam":"true","env":{"WARM_ENI_TARGET":"2"}}`})
 		printed := slices.ContainsFunc(w.windowsNodes(), func(node corev1.Node) bool {
 			return strings.Contains(w.AWS.Consoles()[*w.instanceOf(node).InstanceId].Output, hostileText+"\nnaïve “日本”")
 		})

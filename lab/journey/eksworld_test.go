@@ -158,7 +158,8 @@ func (w *world) windowsNodes() []corev1.Node {
 func (w *world) instanceOf(node corev1.Node) ec2types.Instance {
 	w.t.Helper()
 	id := node.Spec.ProviderID[strings.LastIndex(node.Spec.ProviderID, "/")+1:]
-	return try(w.ec2().DescribeInstances(w.t.Context(), &ec2.DescribeInstancesInput{InstanceIds: []string{id}})).ok(w).Reservations[0].Instances[0]
+	return try(w.ec2().DescribeInstances(w.t.Context(), &ec2.DescribeInstancesInput{InstanceIds: []string{id}})).
+		ok(w).Reservations[0].Instances[0]
 }
 
 const (
@@ -174,15 +175,18 @@ func (w *world) iam() *iam.Client { return iam.NewFromConfig(w.AWS.Config()) }
 func (w *world) attach(role string, policies ...string) {
 	w.t.Helper()
 	for _, policy := range policies {
-		try(w.iam().AttachRolePolicy(w.t.Context(), &iam.AttachRolePolicyInput{RoleName: &role, PolicyArn: new("arn:aws:iam::aws:policy/" + policy)})).ok(w)
+		try(w.iam().AttachRolePolicy(w.t.Context(),
+			&iam.AttachRolePolicyInput{RoleName: &role, PolicyArn: new("arn:aws:iam::aws:policy/" + policy)})).ok(w)
 	}
 }
 
 // addRole makes a role with a path and no policy, and returns its ARN.
 func (w *world) addRole(name string) string {
 	w.t.Helper()
-	const trust = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}`
-	return *try(w.iam().CreateRole(w.t.Context(), &iam.CreateRoleInput{RoleName: &name, Path: new("/nodes/"), AssumeRolePolicyDocument: new(trust)})).ok(w).Role.Arn
+	const trust = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow",` +
+		`"Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}`
+	return *try(w.iam().CreateRole(w.t.Context(),
+		&iam.CreateRoleInput{RoleName: &name, Path: new("/nodes/"), AssumeRolePolicyDocument: new(trust)})).ok(w).Role.Arn
 }
 
 var nodePolicies = []string{"AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"}
@@ -190,6 +194,8 @@ var nodePolicies = []string{"AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegi
 func (w *world) admit(group, from string) {
 	w.t.Helper()
 	try(w.ec2().AuthorizeSecurityGroupIngress(w.t.Context(), &ec2.AuthorizeSecurityGroupIngressInput{
-		GroupId: &group, IpPermissions: []ec2types.IpPermission{{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &from}}}},
+		GroupId: &group, IpPermissions: []ec2types.IpPermission{
+			{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &from}}},
+		},
 	})).ok(w)
 }

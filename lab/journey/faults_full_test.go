@@ -67,7 +67,8 @@ type expiring struct {
 // issue writes what the credential plugin prints.
 func (e *expiring) issue() error {
 	e.issued++
-	return os.WriteFile(e.file, fmt.Appendf(nil, `{"apiVersion": %q, "kind": "ExecCredential", "status": {"token": "%d"}}`, clientauthentication.SchemeGroupVersion, e.issued), 0o600)
+	return os.WriteFile(e.file, fmt.Appendf(nil, `{"apiVersion": %q, "kind": "ExecCredential", "status": {"token": "%d"}}`,
+		clientauthentication.SchemeGroupVersion, e.issued), 0o600)
 }
 
 func (e *expiring) serve(w http.ResponseWriter, r *http.Request, api http.Handler) {
@@ -92,7 +93,8 @@ func (w *world) withExpiringToken(at string, renews bool) *world {
 		tokens.real, login.Token = login.Token, "1"
 		if renews {
 			*login = api.AuthInfo{Exec: &api.ExecConfig{
-				APIVersion: clientauthentication.SchemeGroupVersion.String(), Command: "cat", Args: []string{tokens.file}, InteractiveMode: api.NeverExecInteractiveMode,
+				APIVersion: clientauthentication.SchemeGroupVersion.String(), Command: "cat",
+				Args: []string{tokens.file}, InteractiveMode: api.NeverExecInteractiveMode,
 			}}
 		}
 	}

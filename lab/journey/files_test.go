@@ -27,7 +27,8 @@ func desk(t *testing.T) *world {
 }
 
 func logger(name, image, more string) string {
-	return fmt.Sprintf("---\napiVersion: apps/v1\nkind: DaemonSet\nmetadata: {name: %s, namespace: logs}\nspec:\n  template:\n    spec:\n      %s\n"+
+	return fmt.Sprintf("---\napiVersion: apps/v1\nkind: DaemonSet\n"+
+		"metadata: {name: %s, namespace: logs}\nspec:\n  template:\n    spec:\n      %s\n"+
 		"      containers: [{name: app, image: %q, resources: {limits: {memory: 1Gi}}}]\n", name, more, image)
 }
 
@@ -54,7 +55,8 @@ func TestCheckOnFiles(t *testing.T) {
 			}
 		}](w.dormer(1, "check agent.yaml -o json").says(`"rule": "node-not-ready"`, `"reason": "the input holds no nodes"`)).Findings
 		equal(w, "findings", len(said), 1)
-		equal(w, "the finding", fmt.Sprint(said[0].Rule, " ", said[0].Severity, said[0].Object, said[0].Source), "may-land-on-windows error{DaemonSet logs agent} {agent.yaml 2}")
+		equal(w, "the finding", fmt.Sprint(said[0].Rule, " ", said[0].Severity, said[0].Object, said[0].Source),
+			"may-land-on-windows error{DaemonSet logs agent} {agent.yaml 2}")
 		w.dormer(0, "check plain.yaml -o json").says(`"findings": []`)
 	})
 	w.part("a PowerShell redirect on standard input", func(w *world) {
@@ -152,6 +154,7 @@ func TestCheckAsksRegistries(t *testing.T) {
 		logger("gone", site.Listener.Addr().String()+"/old:2", onWindows))
 	w.dormer(1, "check apps.yaml").says("warning: image-build-mismatch\n  DaemonSet logs/mistagged", "a hint")
 	equal(w, "errors without --images", w.check("apps.yaml").errors(), []string{"may-land-on-windows unsaid"})
-	equal(w, "errors with it", w.check("apps.yaml --images").errors(), []string{"image-build-mismatch old", "image-missing gone", "image-not-for-windows linux", "may-land-on-linux unsaid"})
+	equal(w, "errors with it", w.check("apps.yaml --images").errors(),
+		[]string{"image-build-mismatch old", "image-missing gone", "image-not-for-windows linux", "may-land-on-linux unsaid"})
 	w.dormer(1, "check apps.yaml --images").omits("mistagged")
 }

@@ -15,7 +15,8 @@ import (
 func TestFlannelsManifestIsAppliedAgain(t *testing.T) {
 	w := start(t, lab.Options{})
 	manifest := func(values ...string) {
-		text, err := w.Helm(t.Context(), append([]string{"template", w.Path("charts/flannel"), "-n", "kube-flannel", "--set=podCidr=" + controlplane.PodCIDR}, values...)...)
+		text, err := w.Helm(t.Context(),
+			append([]string{"template", w.Path("charts/flannel"), "-n", "kube-flannel", "--set=podCidr=" + controlplane.PodCIDR}, values...)...)
 		w.must(err)
 		w.kubectl(text, "apply -f -")
 	}
@@ -79,7 +80,8 @@ func TestHelmOwnsFlannel(t *testing.T) {
 
 func TestFlannelElsewhere(t *testing.T) {
 	w := start(t, lab.Options{Flannel: lab.NoNetwork, Hosts: 1})
-	manifest, err := w.Helm(t.Context(), "template", w.Path("charts/flannel"), "--namespace=kube-system", "--set=podCidr="+controlplane.PodCIDR)
+	manifest, err := w.Helm(t.Context(), "template", w.Path("charts/flannel"),
+		"--namespace=kube-system", "--set=podCidr="+controlplane.PodCIDR)
 	w.must(err)
 	w.kubectl(strings.NewReplacer("kube-flannel-cfg", "overlay-settings", "kube-flannel-ds", "overlay").Replace(manifest), "apply -f -")
 	w.must(w.AwaitLinux(t.Context()))
@@ -96,5 +98,6 @@ func TestInstallFlannel(t *testing.T) {
 	w.dormer(0, "remove --all --yes").says("Flannel that dormer installed stays")
 	w.awaitOutput("-n kube-flannel get daemonsets -o name", "daemonset.apps/dormer-flannel")
 	w.dormer(0, removeAll)
-	w.awaitOutput("get namespaces,clusterroles,clusterrolebindings,daemonsets,configmaps -A -o name -l app.kubernetes.io/managed-by=dormer", "")
+	w.awaitOutput("get namespaces,clusterroles,clusterrolebindings,daemonsets,configmaps -A -o name -l app.kubernetes.io/managed-by=dormer",
+		"")
 }

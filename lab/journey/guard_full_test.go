@@ -33,7 +33,8 @@ func TestHelmUpgradesAfterPinAndRestore(t *testing.T) {
 	// Now the chart sets the very field that dormer had set.
 	w.helm("upgrade agents " + chart + " --set agents.plain.nodeSelector.disk=fast")
 
-	w.write("values.yaml", `agents: {owned: {nodeSelector: {kubernetes.io/arch: amd64}, affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
+	w.write("values.yaml",
+		`agents: {owned: {nodeSelector: {kubernetes.io/arch: amd64}, affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
   {nodeSelectorTerms: [{matchExpressions: [{key: fast, operator: DoesNotExist}]}]}}}}}`)
 	w.helm("upgrade agents " + chart + " -f " + filepath.Join(w.home, "values.yaml"))
 	w.writesNothing(func() {
@@ -68,7 +69,8 @@ func TestOnlyFollowersArePinned(t *testing.T) {
 		daemonSet("follows", "", "agent", all),
 		daemonSet("by-effect", "", "agent", "tolerations: [{effect: NoSchedule, operator: Exists}]"),
 		daemonSet("two-terms", "", "agent", all+"nodeSelector: {kubernetes.io/arch: amd64}, "+
-			requiring("{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux]}]}, {matchExpressions: [{key: gpu, operator: DoesNotExist}]}")),
+			requiring("{matchExpressions: [{key: kubernetes.io/os, operator: In, values: "+
+				"[linux]}]}, {matchExpressions: [{key: gpu, operator: DoesNotExist}]}")),
 		daemonSet("cni-helper", "", "agent", all+"volumes: [{name: cni, hostPath: {path: /etc/cni/net.d}}]"),
 		strings.Replace(daemonSet("ingress", "", "agent", all+"hostNetwork: true"), "name: main", "name: main, ports: [{containerPort: 443}]", 1),
 		daemonSet("kept-off", "", "agent", ""),
@@ -136,9 +138,11 @@ func TestAnUnpinnedDaemonSetStrays(t *testing.T) {
 func TestAPinWaitsAlthoughOnePodIsNeverReady(t *testing.T) {
 	w := start(t, lab.Options{ExtraWorkers: 2})
 	w.kubectl(daemonSet("holder", "", "agent", "hostNetwork: true, nodeSelector: {kubernetes.io/hostname: linux-1}"), "create -f -")
-	w.kubectl("", `patch daemonset holder --type=json -p [{"op":"add","path":"/spec/template/spec/containers/0/ports","value":[{"containerPort":443}]}]`)
+	w.kubectl("",
+		`patch daemonset holder --type=json -p [{"op":"add","path":"/spec/template/spec/containers/0/ports","value":[{"containerPort":443}]}]`)
 	w.settle()
-	ingress := strings.NewReplacer("name: main", "name: main, ports: [{containerPort: 443}]", "  selector:", "  minReadySeconds: 2\n  updateStrategy: {rollingUpdate: {maxUnavailable: 2}}\n  selector:")
+	ingress := strings.NewReplacer("name: main", "name: main, ports: [{containerPort: 443}]", "  selector:",
+		"  minReadySeconds: 2\n  updateStrategy: {rollingUpdate: {maxUnavailable: 2}}\n  selector:")
 	w.kubectl(ingress.Replace(daemonSet("ingress", "", "agent", "tolerations: [{operator: Exists}], hostNetwork: true")), "create -f -")
 	const counts = "get daemonset ingress -o jsonpath={.status.updatedNumberScheduled},{.status.numberAvailable}"
 	w.awaitOutput(counts, "4,3")

@@ -80,7 +80,8 @@ func TestWhatAProductionHostNeeds(t *testing.T) {
 			onSwitch(s)
 			s.MemoryMB, s.ClockAhead, s.Team = 2047, -3600, "vEthernet (LAN)"
 		}
-		plans(w, 2, "2022", "", unfit).failsWith("2047 MiB of memory", "behind the API server's", "on the NIC team", "belongs to a virtual switch")
+		plans(w, 2, "2022", "", unfit).failsWith("2047 MiB of memory",
+			"behind the API server's", "on the NIC team", "belongs to a virtual switch")
 		plans(w, 0, "2022", skipAll, unfit)
 		plans(w, 0, "2022", "", func(s *winhost.State) {
 			onSwitch(s)
@@ -100,7 +101,8 @@ func TestWhatAProductionHostNeeds(t *testing.T) {
 			w.t.Fatal(err, said)
 		}
 	})
-	const joining = "allowReboot: true, prePull: ['registry.example.com/windows/shop:ltsc2022'], hosts: [{address: win-1, providerID: '" + id + "'}]"
+	const joining = "allowReboot: true, prePull: " +
+		"['registry.example.com/windows/shop:ltsc2022'], hosts: [{address: win-1, providerID: '" + id + "'}]"
 	w.part("a slow boot, a large image and the cloud controller do not stop the join", func(w *world) {
 		host.Change(func(s *winhost.State) { s.Containers, s.FeatureFailures, s.FreeGB, s.PullGB = "Available", 3, 20, 10 })
 		w.configure(joining, "kubeadm: {cloudProvider: external}")
@@ -119,7 +121,8 @@ func TestWhatAProductionHostNeeds(t *testing.T) {
 		equal(w, "providerID", w.node("win-1").Spec.ProviderID, id)
 	})
 	w.part("a joined host keeps its switch, and must keep its address", func(w *world) {
-		w.configure(strings.Replace(joining, "prePull: ['registry.example.com/windows/shop:ltsc2022'], ", "", 1), "kubeadm: {cloudProvider: external}")
+		w.configure(strings.Replace(joining, "prePull: ['registry.example.com/windows/shop:ltsc2022'], ", "", 1),
+			"kubeadm: {cloudProvider: external}")
 		host.Change(onSwitch)
 		w.dormer(0, "plan --offline").says("settings/win-1")
 		host.Change(func(s *winhost.State) { s.Addresses[0].IPAddress = "127.0.9.9" })

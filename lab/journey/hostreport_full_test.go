@@ -15,7 +15,8 @@ func TestMoveToANewWindows(t *testing.T) {
 	w.configure("hosts: [win-1]", "  - {name: next, windows: 2025, hosts: [win-2]}")
 	w.dormer(0, applyAll+" --no-verify --until join/win-1")
 	w.must(w.AddGuardedShop(t.Context()))
-	w.t.Log(w.dormer(1, "check --windows 2025").says("Deployment default/shop", "would not run on Server 2025: its RuntimeClass windows-2022").omits("dormer-kube-proxy"))
+	w.t.Log(w.dormer(1, "check --windows 2025").says("Deployment default/shop", "would not run on Server 2025: its RuntimeClass windows-2022").
+		omits("dormer-kube-proxy"))
 
 	w.dormer(0, "apply --yes --no-verify")
 	w.writesNothing(func() {

@@ -58,7 +58,8 @@ func TestWhatOnlyTheNodeShows(t *testing.T) {
 	faults := []string{"hns-stale-policies win-2", "host-disk-low win-2", "host-firewall-closed win-2"}
 	log := second.Path(`C:\var\log\pods\kube-system_kube-proxy-x_1\kube-proxy\0.log`)
 	w.must(os.MkdirAll(filepath.Dir(log), 0o755))
-	w.must(os.WriteFile(log, []byte("I0101 all is well\nE0101 proxier.go:1] hnsCall failed in Win32: Élément not found password="+secret+"\nE0101 start failed: &Container{Env:[]EnvVar{EnvVar{Name:DB,Value:"+secret+"}}}\n"), 0o600))
+	w.must(os.WriteFile(log, []byte("I0101 all is well\nE0101 proxier.go:1] hnsCall failed in Win32: Élément not found password="+
+		secret+"\nE0101 start failed: &Container{Env:[]EnvVar{EnvVar{Name:DB,Value:"+secret+"}}}\n"), 0o600))
 	second.Change(func(s *winhost.State) {
 		s.FreeGB, s.PoliciesLost = 9, true
 		s.Rules = slices.DeleteFunc(s.Rules, func(r winhost.Rule) bool { return r.LocalPort == 4789 })
@@ -83,7 +84,8 @@ func TestWhatOnlyTheNodeShows(t *testing.T) {
 		}
 		report, err := os.ReadFile(second.Path(`C:\Users\Administrator\dormer-host-win-2.json`))
 		w.must(err)
-		equal(w, "the report holds the error and the secret", []bool{strings.Contains(string(report), "hnsCall failed"), strings.Contains(string(report), secret)}, []bool{true, false})
+		equal(w, "the report holds the error and the secret",
+			[]bool{strings.Contains(string(report), "hnsCall failed"), strings.Contains(string(report), secret)}, []bool{true, false})
 		w.write("win-2.json", string(report))
 		equal(w, "findings", w.nodeFindings(1, "win-2.json"), faults)
 		w.t.Log(w.dormer(1, "check --live win-2.json").says("no report from win-1"))
@@ -92,6 +94,7 @@ func TestWhatOnlyTheNodeShows(t *testing.T) {
 		second.Change(func(s *winhost.State) { s.Offline = false })
 		first.Change(func(s *winhost.State) { s.BrokenKubelet = w.Version })
 		first.Reboot()
-		w.t.Log(w.dormer(1, "check --hosts --symptom not-ready --node win-1").says("kubelet-rejects-configuration", "unknown flag").omits("The service kubelet"))
+		w.t.Log(w.dormer(1, "check --hosts --symptom not-ready --node win-1").says("kubelet-rejects-configuration", "unknown flag").
+			omits("The service kubelet"))
 	})
 }

@@ -42,7 +42,8 @@ func TestJoinByScript(t *testing.T) {
 	line := strings.TrimSpace(w.dormer(0, "export join-script").stdout.String())
 
 	// 3010 is 194 in the eight bits that Linux keeps.
-	if said, err := console(line); fmt.Sprint(err) != "exit status 194" || !strings.Contains(said, "must restart") || host.State().Reboots > 0 {
+	if said, err := console(line); fmt.Sprint(err) != "exit status 194" ||
+		!strings.Contains(said, "must restart") || host.State().Reboots > 0 {
 		t.Fatalf("want a request to restart, got %v: %s", err, said)
 	}
 	host.Reboot()
@@ -84,7 +85,8 @@ func TestWaysToLogIn(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 2})
 	jump, target := w.Hosts[0], w.Hosts[1]
 	configure := func(host, settings string) {
-		w.write("dormer.yaml", fmt.Sprintf("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools: [{name: win, windows: 2022, hosts: [{address: '%s', %s}]}]\nssh: {user: %s, %s}\n",
+		w.write("dormer.yaml", fmt.Sprintf("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\n"+
+			"pools: [{name: win, windows: 2022, hosts: [{address: '%s', %s}]}]\nssh: {user: %s, %s}\n",
 			target.Address, host, winhost.User(), settings))
 	}
 	known, key := "knownHostsFile: "+w.Path("known_hosts"), "identityFile: "+w.Path("id_ed25519")

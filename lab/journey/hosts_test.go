@@ -29,7 +29,8 @@ func TestOneClearErrorThenCarryOn(t *testing.T) {
 	})
 	w.part("a missing permission", func(w *world) {
 		w.writesNothing(func() {
-			w.as(controlplane.Reader).dormer(2, applyAll).failsWith("lack permission", "patch configmaps named kube-flannel-cfg in namespace kube-flannel", "create secrets")
+			w.as(controlplane.Reader).dormer(2, applyAll).failsWith("lack permission",
+				"patch configmaps named kube-flannel-cfg in namespace kube-flannel", "create secrets")
 			w.as(controlplane.Guest).dormer(2, "plan").failsWith("lack permission", "list nodes")
 		})
 	})
@@ -71,7 +72,8 @@ func TestOneClearErrorThenCarryOn(t *testing.T) {
 func (w *world) bringsBackDeletedNode() {
 	w.t.Helper()
 	const podsOfTheNode = "get pods -A -o name --field-selector spec.nodeName=win-1"
-	w.kubectl(`{apiVersion: v1, kind: Pod, metadata: {name: early}, spec: {nodeName: win-1, containers: [{name: shop, image: "registry.example.com/windows/shop:ltsc2022"}]}}`, "create -f -")
+	w.kubectl(`{apiVersion: v1, kind: Pod, metadata: {name: early}, spec: {nodeName: win-1, containers: `+
+		`[{name: shop, image: "registry.example.com/windows/shop:ltsc2022"}]}}`, "create -f -")
 	old := strings.Fields(w.kubectl("", podsOfTheNode))
 	w.kubectl("", "delete node win-1")
 	w.dormer(2, "remove --all --yes").failsWith("win-1 has no Node, but is still joined")
@@ -80,8 +82,10 @@ func (w *world) bringsBackDeletedNode() {
 	// The new Node would be Ready at once, and then not Ready while Flannel starts.
 	equal(w, "Flannel's CNI file is left", slices.Contains(w.Hosts[0].Files(), "etc/cni/net.d/10-flannel.conflist"), false)
 	w.dormer(0, "apply --yes").says("has joined already", "All 21 checks pass")
-	equal(w, "the old pods", slices.DeleteFunc(strings.Fields(w.kubectl("", podsOfTheNode)), func(pod string) bool { return !slices.Contains(old, pod) }), []string{})
-	equal(w, "kube-proxy's restarts", w.kubectl("", "-n kube-system get pods -l app.kubernetes.io/name=dormer-kube-proxy-windows -o jsonpath={..restartCount}"), "0")
+	equal(w, "the old pods",
+		slices.DeleteFunc(strings.Fields(w.kubectl("", podsOfTheNode)), func(pod string) bool { return !slices.Contains(old, pod) }), []string{})
+	equal(w, "kube-proxy's restarts",
+		w.kubectl("", "-n kube-system get pods -l app.kubernetes.io/name=dormer-kube-proxy-windows -o jsonpath={..restartCount}"), "0")
 }
 
 func TestHostsAreCheckedFirst(t *testing.T) {

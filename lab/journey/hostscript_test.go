@@ -35,7 +35,8 @@ func TestPreparingAHostByScript(t *testing.T) {
 	w.must(os.MkdirAll(filepath.Dir(stored), 0o700))
 	w.must(os.WriteFile(stored, trusted.Bytes, 0o600))
 	w.write("authorities.pem", string(w.Internet.PublicCA)+string(w.Internet.CompanyCA))
-	w.configure("hosts: []", "extraCAs: [authorities.pem]\nproxy: {url: '"+w.Internet.Proxy()+"'}\nmirror: {registry: "+sim.CompanyRegistry+"}")
+	w.configure("hosts: []",
+		"extraCAs: [authorities.pem]\nproxy: {url: '"+w.Internet.Proxy()+"'}\nmirror: {registry: "+sim.CompanyRegistry+"}")
 
 	w.part("it installs the programs, the authorities, the proxy and the mirror", func(w *world) {
 		runs(w, "Prepare", true)

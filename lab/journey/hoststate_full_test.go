@@ -30,12 +30,14 @@ func (w *world) asFirstRelease(host *winhost.Host, node string) {
 	host.Change(func(s *winhost.State) {
 		s.Permissions, s.Tasks, s.Rules = nil, nil, s.Rules[:2]
 		for _, folder := range []string{
-			`C:\ProgramData\dormer`, `C:\k`, `C:\etc\kubernetes`, `C:\etc\cni`, `C:\opt\cni`, `C:\run\flannel`, `C:\var\lib\cni`, kubeletFolder + `\pki`,
+			`C:\ProgramData\dormer`, `C:\k`, `C:\etc\kubernetes`, `C:\etc\cni`,
+			`C:\opt\cni`, `C:\run\flannel`, `C:\var\lib\cni`, kubeletFolder + `\pki`,
 		} {
 			s.SetPermission(winhost.Permission{Path: folder, Entries: "(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)", Protected: true})
 		}
 		kubelet := s.Service("kubelet")
-		kubelet.PathName = regexp.MustCompile(` --volume-plugin-dir=\S+|,dormer\.dev/(state|services)=[\w.]+`).ReplaceAllString(kubelet.PathName, "")
+		kubelet.PathName = regexp.MustCompile(` --volume-plugin-dir=\S+|,dormer\.dev/(state|services)=[\w.]+`).
+			ReplaceAllString(kubelet.PathName, "")
 		s.Service("containerd").Restarts = false
 	})
 	w.must(os.Remove(host.Path(`C:\ProgramData\dormer\dormer-rotate-logs.ps1`)))
@@ -77,7 +79,8 @@ func TestAHostOfTheFirstReleaseIsTakenOver(t *testing.T) {
 		equal(w, "the command line and kube-proxy", fmt.Sprint(kubeletCommand(host), proxyOf(host)), fmt.Sprint(old, proxy))
 		equal(w, "a user may open the drivers' folder", state.UserMay(anyAccess, state.PluginFolder), false)
 		equal(w, "a user may open the kubelet's folder", state.UserMay(anyAccess, kubeletFolder), false)
-		equal(w, "ContainerUser may use a volume", state.UserMay(winhost.Read, volumeOfAPod) && state.UserMay(winhost.AddFile, volumeOfAPod), true)
+		equal(w, "ContainerUser may use a volume",
+			state.UserMay(winhost.Read, volumeOfAPod) && state.UserMay(winhost.AddFile, volumeOfAPod), true)
 		equal(w, "containerd restarts, and logs are rotated", state.Service("containerd").Restarts && len(state.Tasks) == 1, true)
 		equal(w, "findings", w.nodeFindings(0, "--hosts"), []string{"host-restart-pending win-1"})
 		w.writesNothing(func() { w.dormer(0, applyQuickly).says("Nothing to do", restartFlag) })
@@ -190,14 +193,17 @@ func TestAHostIsSecuredAndSetUpAtTheJoin(t *testing.T) {
 	})
 	w.part("a user can reach nothing that SYSTEM runs", func(w *world) {
 		state := host.State()
-		for _, folder := range []string{`C:\k`, `C:\ProgramData\dormer`, `C:\opt\cni\bin`, kubeletFolder, `C:\var\log\kubelet`, state.PluginFolder} {
+		for _, folder := range []string{
+			`C:\k`, `C:\ProgramData\dormer`, `C:\opt\cni\bin`, kubeletFolder, `C:\var\log\kubelet`, state.PluginFolder,
+		} {
 			equal(w, "a user may open "+folder, state.UserMay(anyAccess, folder), false)
 		}
 		for _, parent := range []string{`C:\opt`, `C:\etc`, `C:\var`, `C:\var\lib`} {
 			equal(w, "a user may rename "+parent, state.UserMay(winhost.Rename, parent), false)
 		}
 		equal(w, "others' folders keep their permissions", state.UserMay(winhost.Rename, `C:\opt\vendor`), true)
-		equal(w, "ContainerUser may use a volume", state.UserMay(winhost.Read, volumeOfAPod) && state.UserMay(winhost.AddFile, volumeOfAPod), true)
+		equal(w, "ContainerUser may use a volume",
+			state.UserMay(winhost.Read, volumeOfAPod) && state.UserMay(winhost.AddFile, volumeOfAPod), true)
 	})
 	w.part("logs stay small", func(w *world) {
 		const limit = 50 << 20
@@ -228,6 +234,7 @@ func TestAHostIsSecuredAndSetUpAtTheJoin(t *testing.T) {
 		equal(w, "exclusions", host.Exclusions(), []string{own, `C:\Program Files\containerd\containerd.exe`})
 		w.dormer(0, "remove --host win-1 --yes")
 		equal(w, "exclusions", host.Exclusions(), []string{own})
-		equal(w, "a log's copy is left", slices.ContainsFunc(host.Files(), func(file string) bool { return strings.HasPrefix(file, "var/") }), false)
+		equal(w, "a log's copy is left",
+			slices.ContainsFunc(host.Files(), func(file string) bool { return strings.HasPrefix(file, "var/") }), false)
 	})
 }

@@ -81,7 +81,8 @@ func TestOnlyTheRightMachineIsReset(t *testing.T) {
 			w.dormer(2, removeUnprobed).omits("installed nothing").failsWith("host win-2 could not be reset", "--host win-2 --forget")
 		}
 		equal(w, "the first host's files", first.Files(), nil)
-		equal(w, "the nodes", w.kubectl("", "get nodes -l kubernetes.io/os=windows -o jsonpath={..metadata.name},{..unschedulable}"), "win-2,true")
+		equal(w, "the nodes", w.kubectl("", "get nodes -l kubernetes.io/os=windows -o jsonpath={..metadata.name},{..unschedulable}"),
+			"win-2,true")
 		equal(w, "the pin", pin(), `{"kubernetes.io/os":"linux"}`)
 		w.dormer(0, "status").says("Host win-2 has not been reset")
 	})

@@ -40,7 +40,9 @@ func TestOversizedInputIsRefusedInLittleMemory(t *testing.T) {
 	for _, input := range []string{"base", "wide.yaml", "-"} {
 		w.dormer(1, "check "+input).says("too large")
 	}
-	for _, input := range []string{"base", "wide.yaml", "many.yaml", "-", "--chart shop --values base/long.yaml", "--chart shop --values wide.yaml"} {
+	for _, input := range []string{
+		"base", "wide.yaml", "many.yaml", "-", "--chart shop --values base/long.yaml", "--chart shop --values wide.yaml",
+	} {
 		w.dormer(2, "pin "+input).failsWith("too large")
 	}
 	w.dormer(2, "plan -f /dev/zero").failsWith("larger than")

@@ -107,7 +107,9 @@ func checkHosts(w *world) {
 		equal(w, "restarts", host.Reboots, 1-i)
 		equal(w, "the kubelet restarts on failure", host.Service("kubelet").Restarts, true)
 		equal(w, "routes", host.Routes, winhost.Routes)
-		for _, folder := range []string{`C:\k`, `C:\etc\kubernetes`, `C:\opt\cni`, `C:\var\lib\kubelet`, `C:\ProgramData\dormer`, host.PluginFolder} {
+		for _, folder := range []string{
+			`C:\k`, `C:\etc\kubernetes`, `C:\opt\cni`, `C:\var\lib\kubelet`, `C:\ProgramData\dormer`, host.PluginFolder,
+		} {
 			equal(w, "a user may open "+folder, host.UserMay(winhost.Read|winhost.AddFile|winhost.AddFolder, folder), false)
 		}
 		for _, file := range w.Hosts[i].Files() {

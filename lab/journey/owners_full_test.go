@@ -43,7 +43,8 @@ func TestTwoFilesAndFlux(t *testing.T) {
 		w.dormer(0, applyUnprobed+second)
 		equal(w, "the first class", tolerated(w, "windows-2022"), "os")
 		equal(w, "the second class", tolerated(w, "windows-2022-team-b"), "team")
-		equal(w, "policies", names(w, "validatingadmissionpolicies"), []string{"dormer-follows-onto-windows", "dormer-follows-onto-windows-team-b"})
+		equal(w, "policies", names(w, "validatingadmissionpolicies"),
+			[]string{"dormer-follows-onto-windows", "dormer-follows-onto-windows-team-b"})
 		bothAtRest(w)
 	})
 	w.part("a taint that leaves the file leaves the class in the same run", func(w *world) {

@@ -33,7 +33,8 @@ func shell(t *testing.T, dir string, line ...string) string {
 func (w *world) accept() {
 	w.t.Helper()
 	script := *w
-	script.launcher, script.env = []string{filepath.Join(tools.Checkout(), "scripts", "acceptance.sh")}, append(slices.Clone(w.env), "DORMER="+program)
+	script.launcher = []string{filepath.Join(tools.Checkout(), "scripts", "acceptance.sh")}
+	script.env = append(slices.Clone(w.env), "DORMER="+program)
 	script.dormer(0, "dormer.yaml").says("checks pass", "The journey passed.")
 }
 

@@ -32,7 +32,11 @@ func (w *world) binds(specs []corev1.PodSpec, taints ...corev1.Taint) (count int
 	defer stop()
 	var names []string
 	for i, spec := range specs {
-		pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}, NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, OS: spec.OS}}
+		pod := &corev1.Pod{
+			Spec: corev1.PodSpec{
+				Containers: []corev1.Container{{Name: "a", Image: "a"}}, NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, OS: spec.OS,
+			},
+		}
 		pod.Name = fmt.Sprint("p", i)
 		if spec.Affinity != nil {
 			pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
@@ -65,7 +69,8 @@ func (w *world) pinsForTheScheduler(files map[string]string, isForWindows func(c
 		rest := strings.SplitAfter(text, "\n")
 		for line := range strings.Lines(w.read(name)) {
 			// An empty value that was filled starts as it did.
-			if len(rest) > 0 && (line == rest[0] || strings.HasSuffix(rest[0], " {}\n") && strings.HasPrefix(line, strings.TrimSuffix(rest[0], "}\n"))) {
+			if len(rest) > 0 && (line == rest[0] || strings.HasSuffix(rest[0],
+				" {}\n") && strings.HasPrefix(line, strings.TrimSuffix(rest[0], "}\n"))) {
 				rest = rest[1:]
 			}
 		}
@@ -81,7 +86,8 @@ func (w *world) pinsForTheScheduler(files map[string]string, isForWindows func(c
 	}
 	taint := corev1.Taint{Key: "os", Value: "windows", Effect: corev1.TaintEffectNoSchedule}
 	strays, accepted := w.binds(linux[0]), w.binds(windows[0], taint)
-	w.t.Logf("before: %d of %d Linux workloads bound without the taint, and %d of %d Windows ones with it", strays, len(linux[0]), accepted, len(windows[0]))
+	w.t.Logf("before: %d of %d Linux workloads bound without the taint, and %d of %d Windows ones with it",
+		strays, len(linux[0]), accepted, len(windows[0]))
 	equal(w, "there was something to fix", strays > 0 && accepted < len(windows[0]), true)
 	equal(w, "Linux workloads on Windows", w.binds(linux[1]), 0)
 	equal(w, "Windows workloads past the taint", w.binds(windows[1], taint), len(windows[1]))
@@ -102,7 +108,8 @@ func TestPinnedFilesSatisfyTheScheduler(t *testing.T) {
 			spec := d.pod(false, "node-1")
 			spec.RuntimeClassName = nil
 			if i%4 == 0 {
-				spec.Affinity, spec.NodeSelector = nil, pick(d, nil, map[string]string{corev1.LabelArchStable: "amd64"}, map[string]string{corev1.LabelOSStable: "windows"})
+				spec.Affinity = nil
+				spec.NodeSelector = pick(d, nil, map[string]string{corev1.LabelArchStable: "amd64"}, map[string]string{corev1.LabelOSStable: "windows"})
 				spec.Containers[0].Image = "mcr.microsoft.com/windows/" + pick(d, "nanoserver:ltsc2022", "servercore")
 			} else if len(spec.NodeSelector) > 0 || spec.Affinity != nil ||
 				slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == "os" }) {
@@ -150,6 +157,7 @@ func TestPinOnAFolderOfCharts(t *testing.T) {
 			}
 		}
 		equal(w, "what Helm renders unpinned of "+said.Chart.Name, strays, nil)
-		t.Logf("%s %s: %v in %.1f s of CPU; left: %v", said.Chart.Name, said.Chart.Version, outcomes, (r.cmd.ProcessState.UserTime() + r.cmd.ProcessState.SystemTime()).Seconds(), left)
+		t.Logf("%s %s: %v in %.1f s of CPU; left: %v", said.Chart.Name, said.Chart.Version,
+			outcomes, (r.cmd.ProcessState.UserTime() + r.cmd.ProcessState.SystemTime()).Seconds(), left)
 	}
 }

@@ -41,9 +41,12 @@ func (w *world) templatedIn(text string) []templated {
 	var all []templated
 	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096); ; {
 		var object templated
-		if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&object)
+		if errors.Is(err, io.EOF) {
 			return all
-		} else if w.must(err); object.Kind == "Prometheus" {
+		}
+		w.must(err)
+		if object.Kind == "Prometheus" {
 			object.Spec.Template.Spec.NodeSelector = object.Spec.NodeSelector
 		} else if len(object.Spec.Template.Spec.Containers) == 0 {
 			continue
@@ -113,13 +116,16 @@ func TestPinWithHelm(t *testing.T) {
 		equal(w, "the user's selector stays", strings.Contains(rendered, `{"kubernetes.io/os":"linux","topology.kubernetes.io/zone":"a"}`), true)
 		equal(w, "values", w.dormer(0, "pin --chart shop --values own.yaml --values pin.yaml --exit-code").stdout.String(), "{}\n")
 		// Most of the chart takes no toleration.
-		w.dormer(1, "pin --chart shop --values own.yaml --os windows --windows 2019").says("windows-build: 10.0.17763", "no value reaches its tolerations").omits("os: linux")
+		w.dormer(1, "pin --chart shop --values own.yaml --os windows --windows 2019").
+			says("windows-build: 10.0.17763", "no value reaches its tolerations").omits("os: linux")
 	})
 	w.part("post-renderer", func(w *world) {
-		equal(w, "unpinned by Helm 3", w.unpinned(w.helmIn(tools.Helm3, "template shop --post-renderer dormer --post-renderer-args pin --post-renderer-args -")), []string{"migrate"})
+		equal(w, "unpinned by Helm 3", w.unpinned(w.helmIn(tools.Helm3,
+			"template shop --post-renderer dormer --post-renderer-args pin --post-renderer-args -")), []string{"migrate"})
 		w.helmIn(tools.Common, "plugin install ./plugin")
 		equal(w, "unpinned by Helm 4", w.unpinned(w.helmIn(tools.Common, "template shop --post-renderer dormer")), nil)
-		stated := w.helmIn(tools.Common, "template shop --post-renderer dormer --post-renderer-args --os=windows --post-renderer-args --windows=2019")
+		stated := w.helmIn(tools.Common,
+			"template shop --post-renderer dormer --post-renderer-args --os=windows --post-renderer-args --windows=2019")
 		equal(w, "workloads for Server 2019", strings.Count(stated, "10.0.17763"), 11)
 	})
 	w.part("a workload that needs a decision stops Helm", func(w *world) {

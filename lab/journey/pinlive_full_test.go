@@ -28,7 +28,8 @@ const followsWarning = "would also start on the Windows nodes"
 
 // warns asks the API server, and stores nothing. A denial fails the test.
 func (w *world) warns(set *appsv1.DaemonSet) bool {
-	result := w.Client.AppsV1().RESTClient().Post().Namespace("default").Resource("daemonsets").Param("dryRun", metav1.DryRunAll).Body(set).Do(w.t.Context())
+	result := w.Client.AppsV1().RESTClient().Post().Namespace("default").Resource("daemonsets").Param("dryRun", metav1.DryRunAll).Body(set).
+		Do(w.t.Context())
 	w.must(result.Error())
 	return strings.Contains(fmt.Sprint(result.Warnings()), followsWarning)
 }
@@ -56,7 +57,8 @@ func (w *world) warnsAsPlacementSays(sets []*appsv1.DaemonSet) {
 func (d dice) daemon(name string) *appsv1.DaemonSet {
 	spec := d.pod(d.IntN(2) == 0, "win-9")
 	spec.RuntimeClassName, spec.OS = nil, nil
-	options := pick(d, &corev1.WindowsSecurityContextOptions{RunAsUserName: new("ContainerUser")}, &corev1.WindowsSecurityContextOptions{HostProcess: new(false)},
+	options := pick(d, &corev1.WindowsSecurityContextOptions{RunAsUserName: new("ContainerUser")},
+		&corev1.WindowsSecurityContextOptions{HostProcess: new(false)},
 		&corev1.WindowsSecurityContextOptions{GMSACredentialSpecName: new("web")})
 	switch d.IntN(8) {
 	case 0:
@@ -66,10 +68,12 @@ func (d dice) daemon(name string) *appsv1.DaemonSet {
 	case 2:
 		spec.SecurityContext = &corev1.PodSecurityContext{WindowsOptions: options}
 	case 3:
-		spec.SecurityContext, spec.Containers[0].SecurityContext = &corev1.PodSecurityContext{RunAsUser: pick(d, nil, new(int64(1)))}, &corev1.SecurityContext{WindowsOptions: options}
+		spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: pick(d, nil, new(int64(1)))}
+		spec.Containers[0].SecurityContext = &corev1.SecurityContext{WindowsOptions: options}
 	}
 	set := daemonSetOf(name, spec)
-	set.Annotations = pick(d, nil, nil, map[string]string{"a": "b"}, map[string]string{placement.LeaveAloneAnnotation: pick(d, "true", "false")})
+	set.Annotations = pick(d, nil, nil, map[string]string{"a": "b"},
+		map[string]string{placement.LeaveAloneAnnotation: pick(d, "true", "false")})
 	return set
 }
 
@@ -78,13 +82,19 @@ func TestPinsThatLast(t *testing.T) {
 	const all = "tolerations: [{operator: Exists}]"
 	w.part("check and plan speak in the owner's terms", func(w *world) {
 		owners := []struct{ name, meta, manager, owner, terms string }{
-			{"helm", "annotations: {meta.helm.sh/release-name: logs, meta.helm.sh/release-namespace: ops}", "helm", "Helm release ops/logs", "helm upgrade logs -n ops"},
+			{
+				"helm", "annotations: {meta.helm.sh/release-name: logs, meta.helm.sh/release-namespace: ops}",
+				"helm", "Helm release ops/logs", "helm upgrade logs -n ops",
+			},
 			{"flux-chart", "labels: {helm.toolkit.fluxcd.io/name: logs}", "helm-controller", "Flux HelmRelease logs", "spec.values"},
 			{"flux", "labels: {kustomize.toolkit.fluxcd.io/name: apps}", "kustomize-controller", "Flux Kustomization apps", "spec.patches"},
 			{"argo", "labels: {app.kubernetes.io/instance: logs}", "argocd-controller", "Argo CD application logs", "valuesObject"},
 			{"add-on", "labels: {}", "eks", "the EKS add-on of add-on", "aws eks update-addon"},
 			{"set", "labels: {}", "manager", "a ClusterResourceSet", "clusterresourcesetbindings"},
-			{"operated", "ownerReferences: [{apiVersion: example.com/v1, kind: Agent, name: a, uid: u, controller: true}]", "agents", "the operator of Agent a", "kubectl explain agent.spec"},
+			{
+				"operated", "ownerReferences: [{apiVersion: example.com/v1, kind: Agent, name: a, uid: u, controller: true}]",
+				"agents", "the operator of Agent a", "kubectl explain agent.spec",
+			},
 		}
 		for _, o := range owners {
 			w.kubectl(strings.Replace(daemonSet(o.name, "", "agent", all), "annotations: {}", o.meta, 1), "create -f - --field-manager "+o.manager)
@@ -119,7 +129,9 @@ func TestPinsThatLast(t *testing.T) {
 		w.kubectl("", "delete daemonset healed")
 	})
 
-	follower := daemonSetOf("agent", corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}})
+	follower := daemonSetOf("agent", corev1.PodSpec{
+		Containers: []corev1.Container{{Name: "a", Image: "a"}}, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+	})
 	awaitWarning := func(w *world, set *appsv1.DaemonSet, want bool) {
 		w.eventually(func() string {
 			return map[bool]string{false: fmt.Sprint("the warning is not ", want)}[w.warns(set) == want]
@@ -127,7 +139,8 @@ func TestPinsThatLast(t *testing.T) {
 	}
 	const policies = "get validatingadmissionpolicies,validatingadmissionpolicybindings -o name"
 	w.part("the warning", func(w *world) {
-		w.configure("labels: {tier: '3', zone: a}", "  - {name: spot, windows: 2019, labels: {tier: '1', disk: b}, taints: ['os=a:NoExecute', 'spot:NoSchedule', 'soft=a:PreferNoSchedule']}\n"+
+		w.configure("labels: {tier: '3', zone: a}", "  - {name: spot, windows: 2019, labels: {tier: "+
+			"'1', disk: b}, taints: ['os=a:NoExecute', 'spot:NoSchedule', 'soft=a:PreferNoSchedule']}\n"+
 			"admissionWarning: true\nleaveAlone: [default/listed, Deployment/default/web, other/*]")
 		w.dormer(0, applyUnprobed).says("admission-warning")
 		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
@@ -139,7 +152,8 @@ func TestPinsThatLast(t *testing.T) {
 		equal(w, "a warning for one that selects a pool", w.warns(forPool), false)
 		chart, err := filepath.Abs("testdata/agents")
 		w.must(err)
-		helm := tools.Command(w.t.Context(), w.home, tools.Path(tools.Common, "bin/helm"), "install", "agents", chart, "--kubeconfig", w.Kubeconfig(controlplane.Lab))
+		helm := tools.Command(w.t.Context(), w.home, tools.Path(tools.Common, "bin/helm"),
+			"install", "agents", chart, "--kubeconfig", w.Kubeconfig(controlplane.Lab))
 		if said, err := helm.CombinedOutput(); err != nil || !strings.Contains(string(said), "DaemonSet plain "+followsWarning) {
 			w.t.Errorf("%v: %s", err, said)
 		}
@@ -185,7 +199,8 @@ func TestPinsThatLast(t *testing.T) {
 		awaitWarning(w, follower, true)
 	})
 	w.part("a policy that breaks lets all through, and goes", func(w *world) {
-		w.kubectl("", `patch validatingadmissionpolicy dormer-follows-onto-windows --type=json -p [{"op":"replace","path":"/spec/variables/0/expression","value":"dyn(object.spec.missing)"}]`)
+		w.kubectl("", `patch validatingadmissionpolicy dormer-follows-onto-windows --type=json -p `+
+			`[{"op":"replace","path":"/spec/variables/0/expression","value":"dyn(object.spec.missing)"}]`)
 		awaitWarning(w, follower, false)
 		w.configure("", "")
 		w.dormer(0, applyUnprobed).says("Delete the warning")

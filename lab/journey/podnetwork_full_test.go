@@ -44,7 +44,8 @@ func TestKeepingFlannelAndKubeProxyUp(t *testing.T) {
 	w.part("a newer dormer adds a host without restarting kube-proxy elsewhere", func(w *world) {
 		const pod = "-n kube-system get pods -l app.kubernetes.io/name=dormer-kube-proxy-windows -o name --field-selector spec.nodeName=win-1"
 		w.kubectl("", `-n kube-system patch daemonset dormer-kube-proxy-windows -p `+
-			`{"metadata":{"annotations":{"dormer.dev/content":"older"}},"spec":{"template":{"spec":{"priorityClassName":"system-cluster-critical"}}}}`)
+			`{"metadata":{"annotations":{"dormer.dev/content":"older"}},`+
+			`"spec":{"template":{"spec":{"priorityClassName":"system-cluster-critical"}}}}`)
 		w.kubectl("", "-n kube-system rollout status daemonset/dormer-kube-proxy-windows --timeout "+waitLimit.String())
 		old := w.kubectl("", pod)
 		w.configure("hosts: [win-1, win-2]", "")
@@ -103,7 +104,8 @@ func TestCalicoAfterARestartOfWindows(t *testing.T) {
 		return ""
 	})
 	w.dormer(0, "check --hosts --fail-on never").omits("pod-without-endpoint")
-	equal(w, "kube-proxy went on with the old network", strings.Contains(log(), "Waiting for the endpoint") || len(host.State().Processes) > 0, false)
+	equal(w, "kube-proxy went on with the old network",
+		strings.Contains(log(), "Waiting for the endpoint") || len(host.State().Processes) > 0, false)
 
 	host.Change(func(s *winhost.State) { s.CalicoLate = false })
 	w.awaitSandbox(early)

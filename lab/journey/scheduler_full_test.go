@@ -46,16 +46,21 @@ var effects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEff
 
 func (d dice) node(name string, taints int) *corev1.Node {
 	node := sim.NewNode(name, corev1.Windows, corev1.NodeSystemInfo{})
-	node.Labels[corev1.LabelWindowsBuild], node.Labels["tier"], node.Labels[pick(d, "zone", "disk")] = pick(d, "10.0.17763", "10.0.20348"), pick(d, "1", "2", "3"), pick(d, "a", "b")
+	node.Labels[corev1.LabelWindowsBuild] = pick(d, "10.0.17763", "10.0.20348")
+	node.Labels["tier"] = pick(d, "1", "2", "3")
+	node.Labels[pick(d, "zone", "disk")] = pick(d, "a", "b")
 	for _, key := range []string{"os", "spot"}[:taints] {
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: pick(d, "a", ""), Effect: pick(d, append(effects, corev1.TaintEffectNoSchedule)...)})
+		node.Spec.Taints = append(node.Spec.Taints,
+			corev1.Taint{Key: key, Value: pick(d, "a", ""), Effect: pick(d, append(effects, corev1.TaintEffectNoSchedule)...)})
 	}
 	node.Status.Capacity = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1000")}
 	return node
 }
 
 func (d dice) toleration() corev1.Toleration {
-	t := corev1.Toleration{Key: pick(d, "os", "os", "spot", ""), Operator: corev1.TolerationOpExists, Effect: pick(d, append(effects, "", "")...)}
+	t := corev1.Toleration{
+		Key: pick(d, "os", "os", "spot", ""), Operator: corev1.TolerationOpExists, Effect: pick(d, append(effects, "", "")...),
+	}
 	if t.Key != "" && d.IntN(2) == 0 {
 		t.Operator, t.Value = pick(d, corev1.TolerationOpEqual, ""), pick(d, "a", "b", "")
 	}
@@ -69,11 +74,14 @@ func (d dice) requirement(forWindows bool) corev1.NodeSelectorRequirement {
 	}
 	os, in, exists := pick(d, corev1.LabelOSStable, "beta.kubernetes.io/os"), pick(d, "In", "NotIn"), pick(d, "Exists", "DoesNotExist")
 	all := []corev1.NodeSelectorRequirement{
-		r(pick(d, "zone", "disk"), in, pick(d, "a", "b")), r(pick(d, "zone", "disk"), exists), r("tier", pick(d, "Gt", "Lt"), "2"), r(corev1.LabelArchStable, in, "amd64", "s390x"),
-		r(os, "In", "linux"), r(os, "NotIn", "windows"), r(os, "Exists"), r(corev1.LabelWindowsBuild, "DoesNotExist"), r(corev1.LabelWindowsBuild, "NotIn", "10.0.17763"),
+		r(pick(d, "zone", "disk"), in, pick(d, "a", "b")), r(pick(d, "zone", "disk"), exists),
+		r("tier", pick(d, "Gt", "Lt"), "2"), r(corev1.LabelArchStable, in, "amd64", "s390x"),
+		r(os, "In", "linux"), r(os, "NotIn", "windows"), r(os, "Exists"),
+		r(corev1.LabelWindowsBuild, "DoesNotExist"), r(corev1.LabelWindowsBuild, "NotIn", "10.0.17763"),
 	}
 	if forWindows {
-		all = append(all, r(os, "In", "windows"), r(os, "NotIn", "linux"), r(os, "In", "linux", "windows"), r(corev1.LabelWindowsBuild, "In", "10.0.20348"))
+		all = append(all, r(os, "In", "windows"), r(os, "NotIn", "linux"),
+			r(os, "In", "linux", "windows"), r(corev1.LabelWindowsBuild, "In", "10.0.20348"))
 	}
 	return pick(d, all...)
 }
@@ -89,16 +97,23 @@ func (d dice) selector(forWindows bool) map[string]string {
 }
 
 func (d dice) pod(forWindows bool, node string) corev1.PodSpec {
-	spec := corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app:1"}}, NodeSelector: d.selector(forWindows), Tolerations: some(d, 3, d.toleration)}
+	spec := corev1.PodSpec{
+		Containers:   []corev1.Container{{Name: "app", Image: "app:1"}},
+		NodeSelector: d.selector(forWindows), Tolerations: some(d, 3, d.toleration),
+	}
 	terms := some(d, 2, func() corev1.NodeSelectorTerm {
 		term := corev1.NodeSelectorTerm{MatchExpressions: some(d, 2, func() corev1.NodeSelectorRequirement { return d.requirement(forWindows) })}
 		if d.IntN(6) == 0 {
-			term.MatchFields = []corev1.NodeSelectorRequirement{{Key: metav1.ObjectNameField, Operator: pick(d, corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn), Values: []string{node}}}
+			term.MatchFields = []corev1.NodeSelectorRequirement{
+				{Key: metav1.ObjectNameField, Operator: pick(d, corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn), Values: []string{node}},
+			}
 		}
 		return term
 	})
 	if terms != nil {
-		spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: terms}}}
+		spec.Affinity = &corev1.Affinity{
+			NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: terms}},
+		}
 	}
 	if forWindows {
 		spec.OS = &corev1.PodOS{Name: corev1.Windows}
@@ -200,8 +215,11 @@ func (w *world) schedule(d dice, node *corev1.Node, outcomes map[string]int) {
 	file := asJSON(node)
 	for _, forWindows := range []bool{false, true} {
 		file += asJSON(nodev1.RuntimeClass{
-			TypeMeta: metav1.TypeMeta{APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass"}, ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(node.Name, "-", forWindows)},
-			Handler: "any", Scheduling: &nodev1.Scheduling{NodeSelector: d.selector(forWindows), Tolerations: []corev1.Toleration{d.toleration()}},
+			TypeMeta:   metav1.TypeMeta{APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass"},
+			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(node.Name, "-", forWindows)},
+			Handler:    "any", Scheduling: &nodev1.Scheduling{
+				NodeSelector: d.selector(forWindows), Tolerations: []corev1.Toleration{d.toleration()},
+			},
 		})
 	}
 	w.kubectl(file, "create -f -")
@@ -215,7 +233,9 @@ func (w *world) schedule(d dice, node *corev1.Node, outcomes map[string]int) {
 	for i := range 100 {
 		name := fmt.Sprint("w", i)
 		meta := metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{"name": name}}
-		pod := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: pick(d, "Pod", "DaemonSet")}, ObjectMeta: meta, Spec: d.pod(i%2 == 0, node.Name)}
+		pod := &corev1.Pod{
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: pick(d, "Pod", "DaemonSet")}, ObjectMeta: meta, Spec: d.pod(i%2 == 0, node.Name),
+		}
 		options := metav1.CreateOptions{}
 		pods = append(pods, pod)
 		if pod.Kind == "Pod" {
@@ -241,7 +261,8 @@ func (w *world) schedule(d dice, node *corev1.Node, outcomes map[string]int) {
 		forWindows := pod.Spec.OS != nil
 		outcomes[fmt.Sprintf("%s,windows=%t,bound=%t", pod.Kind, forWindows, bound[pod.Name])]++
 		if said.lands(pod.Kind, pod.Name, forWindows) != bound[pod.Name] {
-			w.t.Errorf("with -seed %d, bound is %t for the %s %s on %s", *seed, bound[pod.Name], pod.Kind, asJSON(pod.Spec), strings.Join(strings.SplitN(file, "\n", 4)[:3], "\n"))
+			w.t.Errorf("with -seed %d, bound is %t for the %s %s on %s", *seed, bound[pod.Name],
+				pod.Kind, asJSON(pod.Spec), strings.Join(strings.SplitN(file, "\n", 4)[:3], "\n"))
 		}
 	}
 	w.kubectl("", "-n "+namespace+" delete daemonsets --all --wait=false")

@@ -72,16 +72,20 @@ func (w *world) mostProbePods(work func()) map[string]int {
 func TestVerifyWithoutTheInternet(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 2})
 	w.Hosts[1].Change(func(s *winhost.State) { s.Build = 26100 })
-	const pools = "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n  - {name: older, windows: 2022, hosts: [win-1]}\n  - {name: newer, windows: 2025, hosts: [win-2]}\n"
+	const pools = "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n" +
+		"  - {name: older, windows: 2022, hosts: [win-1]}\n  - {name: newer, windows: 2025, hosts: [win-2]}\n"
 	w.write("dormer.yaml", pools+w.Settings())
 	w.dormer(0, applyUnprobed)
 	w.settle()
-	for node, cached := range map[string][]string{"control-plane": nil, "linux-1": nil, "win-1": {serverCore + "2022"}, "win-2": {serverCore + "2025"}} {
+	for node, cached := range map[string][]string{
+		"control-plane": nil, "linux-1": nil, "win-1": {serverCore + "2022"}, "win-2": {serverCore + "2025"},
+	} {
 		w.Registry.SetAccess(node, sim.Access{Cached: cached, NoInternet: true, Private: []string{"registry.example.com"}})
 	}
 
 	w.part("each year's own image, and a Linux image that is named", func(w *world) {
-		w.dormer(0, "verify --probe powershell "+privateProbe).says("All 39 checks pass", "win-1: "+serverCore+"2022", "win-2: "+serverCore+"2025")
+		w.dormer(0, "verify --probe powershell "+privateProbe).says("All 39 checks pass",
+			"win-1: "+serverCore+"2022", "win-2: "+serverCore+"2025")
 	})
 	w.part("a Linux image that cannot be pulled", func(w *world) {
 		r := w.givesUpOnProbes(2, "verify --probe powershell --node win-1 -o json")
@@ -90,7 +94,8 @@ func TestVerifyWithoutTheInternet(t *testing.T) {
 	})
 	w.part("no pod on Linux", func(w *world) {
 		most := w.mostProbePods(func() {
-			w.dormer(0, "verify --probe powershell --node win-1 --without-linux --allow-partial -o junit").says(`skipped="7"`, "--linux-image").omits("<error")
+			w.dormer(0, "verify --probe powershell --node win-1 --without-linux --allow-partial -o junit").says(`skipped="7"`, "--linux-image").
+				omits("<error")
 		})
 		equal(w, "probe pods at once", most, map[string]int{"win-1": 2})
 	})
@@ -112,7 +117,8 @@ func TestVerifyWithoutTheInternet(t *testing.T) {
 		w.dormer(2, "verify -f bad.yaml").failsWith("auto, agnhost or powershell", "serverCoreImages.2016", "serverCoreImages.2022")
 	})
 	w.part("apply goes on, and says what was not verified", func(w *world) {
-		w.write("dormer.yaml", fmt.Sprintf("%sverify: {probe: powershell, serverCoreImages: {2025: registry.example.com/servercore:ltsc2025}}\n%s", pools, w.Settings()))
+		w.write("dormer.yaml", fmt.Sprintf("%sverify: {probe: powershell, serverCoreImages: "+
+			"{2025: registry.example.com/servercore:ltsc2025}}\n%s", pools, w.Settings()))
 		w.kubectl("", "delete runtimeclass windows-2025")
 		t.Log(w.givesUpOnProbes(0, "apply --yes").
 			says("was not verified", "images.linuxProbe", "win-2: registry.example.com/servercore:ltsc2025", "22 pass, 0 fail, 17 not tried"))

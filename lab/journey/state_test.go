@@ -15,7 +15,8 @@ import (
 type state map[string]string
 
 var lasting = []string{
-	"/api/v1/namespaces", "/api/v1/nodes", "/api/v1/configmaps", "/api/v1/secrets", "/api/v1/services", "/api/v1/serviceaccounts", "/api/v1/pods",
+	"/api/v1/namespaces", "/api/v1/nodes", "/api/v1/configmaps",
+	"/api/v1/secrets", "/api/v1/services", "/api/v1/serviceaccounts", "/api/v1/pods",
 	"/apis/apps/v1/daemonsets", "/apis/apps/v1/deployments", "/apis/node.k8s.io/v1/runtimeclasses",
 	"/apis/rbac.authorization.k8s.io/v1/clusterroles", "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
 }

@@ -40,7 +40,8 @@ func TestUpgradeInPlace(t *testing.T) {
 	})
 	w.part("status and plan show who lags", func(w *world) {
 		w.dormer(0, "status").says("Ready,behind", "due on win-1, win-2 and win-3: kubelet "+old+" to "+now)
-		equal(w, "steps", w.steps(""), []string{"stage/win-1 adds", "stage/win-2 adds", "upgrade/win-1 restarts", "upgrade/win-2 restarts", "verify adds"})
+		equal(w, "steps", w.steps(""),
+			[]string{"stage/win-1 adds", "stage/win-2 adds", "upgrade/win-1 restarts", "upgrade/win-2 restarts", "verify adds"})
 		w.t.Log(w.dormer(0, "plan --skip-hosts").says("The kubelet of win-3 is "+old, "-Action Upgrade"))
 	})
 	untouched := proxyOf(second)
@@ -118,14 +119,16 @@ func TestUpgradeInPlace(t *testing.T) {
 		w.configure("maxUnavailable: 2, hosts: [win-1, win-2, win-3]", "")
 		w.kubectl("", "delete pdb shop")
 		for i, host := range w.Hosts {
-			w.kubectl("", fmt.Sprintf(`patch node win-%d -p {"metadata":{"annotations":{"dormer.dev/installed":"v1\u0020flanneld=v0.27.0@0"}}}`, i+1))
+			w.kubectl("",
+				fmt.Sprintf(`patch node win-%d -p {"metadata":{"annotations":{"dormer.dev/installed":"v1\u0020flanneld=v0.27.0@0"}}}`, i+1))
 			if file := host.Path(`C:\k\flanneld.exe`); host != byHand {
 				content, err := os.ReadFile(file)
 				w.must(err)
 				w.must(os.WriteFile(file, append(content, "v0.27.0"...), 0o700))
 			}
 		}
-		w.dormer(0, "apply --yes").says("flanneld v0.27.0", "replacing flanneld", "has these programs already", "checks pass").omits("draining win-3")
+		w.dormer(0, "apply --yes").says("flanneld v0.27.0", "replacing flanneld", "has these programs already", "checks pass").
+			omits("draining win-3")
 		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 		w.dormer(0, "status").omits("behind", "cordoned")
 		w.dormer(0, "remove --host win-1 --yes")
@@ -145,7 +148,8 @@ func TestUpgradeWithContainerdUnderCalico(t *testing.T) {
 	content, err := os.ReadFile(containerd)
 	w.must(err)
 	program, _, _ := strings.Cut(string(content), "\n")
-	w.must(errors.Join(os.WriteFile(containerd, []byte(program+"\n2.0.0"), 0o700), w.Upgrade(t.Context(), tools.Newest), w.UpgradeLinux(t.Context())))
+	w.must(errors.Join(os.WriteFile(containerd, []byte(program+"\n2.0.0"), 0o700),
+		w.Upgrade(t.Context(), tools.Newest), w.UpgradeLinux(t.Context())))
 	// The Node's labels stay current, so only the upgrade itself can bring these back.
 	const pluginFlag = ` --volume-plugin-dir=C:\k\volume-plugins`
 	host.Change(func(s *winhost.State) {

@@ -19,7 +19,8 @@ const windowsNodes = "get nodes -l kubernetes.io/os=windows -o jsonpath="
 func (w *world) wantKubelets(want ...string) {
 	w.t.Helper()
 	w.eventually(func() string {
-		got := strings.Fields(strings.ReplaceAll(w.kubectl("", windowsNodes+`{range.items[*]}{.status.nodeInfo.kubeletVersion},{.spec.unschedulable}{"\n"}{end}`), ",\n", "\n"))
+		got := strings.Fields(strings.ReplaceAll(w.kubectl("",
+			windowsNodes+`{range.items[*]}{.status.nodeInfo.kubeletVersion},{.spec.unschedulable}{"\n"}{end}`), ",\n", "\n"))
 		if !slices.Equal(got, want) {
 			return fmt.Sprintf("the kubelets are %q, want %q", got, want)
 		}

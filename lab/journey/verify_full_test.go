@@ -31,7 +31,8 @@ func TestVerifyIsAGoodGuest(t *testing.T) {
 	w.dormer(0, applyUnprobed)
 	writes, err := w.Writes()
 	w.must(err)
-	equal(w, "pods made under --no-verify", slices.ContainsFunc(writes, func(write string) bool { return strings.HasPrefix(write, "create") && strings.Contains(write, "/pods") }), false)
+	equal(w, "pods made under --no-verify", slices.ContainsFunc(writes,
+		func(write string) bool { return strings.HasPrefix(write, "create") && strings.Contains(write, "/pods") }), false)
 	w.home = t.TempDir()
 
 	w.part("one restricted namespace and no file", func(w *world) {

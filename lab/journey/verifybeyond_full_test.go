@@ -85,7 +85,9 @@ func TestVerifyBeyondThePodNetwork(t *testing.T) {
 		})
 	}
 	w.part("the PowerShell probe says no too", func(w *world) {
-		w.withFaults(sim.Faults{OnlyPodEndpoints: true, NoNodePorts: []corev1.OSName{corev1.Windows}, UsersCannotRead: true, UsersCannotWrite: true})
+		w.withFaults(sim.Faults{
+			OnlyPodEndpoints: true, NoNodePorts: []corev1.OSName{corev1.Windows}, UsersCannotRead: true, UsersCannotWrite: true,
+		})
 		w.editCNIFile(slices.Concat(withoutOutboundNAT, withoutLoopbackDSR)...)
 		w.wantOutcomes(w.dormer(1, "verify -o json --probe powershell").says("access is denied"), map[string]string{
 			"windows-to-api-server": "fail", "windows-to-api-service": "fail", "linux-to-windows-node-port": "fail",

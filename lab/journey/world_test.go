@@ -81,7 +81,8 @@ func postMortem(ctx context.Context, l *lab.Lab) (text string) {
 	for _, host := range l.Hosts {
 		said, _ := os.ReadFile(host.Path(`C:\var\log\kubelet\kubelet.log`))
 		state := host.State()
-		text += fmt.Sprintf("%s: %d services, %d processes, networks %v; kubelet: %s\n", state.Name, len(state.Services), len(state.Processes), state.Networks, said)
+		text += fmt.Sprintf("%s: %d services, %d processes, networks %v; kubelet: %s\n",
+			state.Name, len(state.Services), len(state.Processes), state.Networks, said)
 	}
 	return text
 }
@@ -127,7 +128,8 @@ func (w *world) read(name string) string {
 // configure writes dormer.yaml with one pool, given more of its fields, and more of the file.
 func (w *world) configure(pool, more string) {
 	w.t.Helper()
-	w.write("dormer.yaml", fmt.Sprintf("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n  - {name: win, windows: 2022, %s}\n%s\n%s", pool, more, w.Settings()))
+	w.write("dormer.yaml", fmt.Sprintf("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\n"+
+		"pools:\n  - {name: win, windows: 2022, %s}\n%s\n%s", pool, more, w.Settings()))
 }
 
 func (w *world) kubectl(input, line string) string {
@@ -162,7 +164,8 @@ func (w *world) node(name string) *corev1.Node {
 // awaitWindowsNodes waits until nodes that dormer did not bring up are Ready.
 func (w *world) awaitWindowsNodes(count int) {
 	w.t.Helper()
-	w.awaitOutput(`get nodes -l kubernetes.io/os=windows -o jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}`, strings.TrimSpace(strings.Repeat("True ", count)))
+	w.awaitOutput(`get nodes -l kubernetes.io/os=windows -o jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}`,
+		strings.TrimSpace(strings.Repeat("True ", count)))
 }
 
 // eventually fails with the last complaint unless there soon is none.
@@ -249,7 +252,10 @@ func (w *world) command(line string) *run {
 	if w.launcher == nil {
 		words = slices.Insert(words, 0, program)
 	}
-	r := &run{t: w.t, line: line, cmd: tools.Command(w.t.Context(), w.home, words[0], words[1:]...), secrets: w.secrets(), stdout: &sim.Log{}, stderr: &sim.Log{}}
+	r := &run{
+		t: w.t, line: line, cmd: tools.Command(w.t.Context(), w.home, words[0],
+			words[1:]...), secrets: w.secrets(), stdout: &sim.Log{}, stderr: &sim.Log{},
+	}
 	r.cmd.Env = slices.Concat(r.cmd.Env, []string{"KUBECONFIG=" + w.leastKubeconfig(line)}, w.Env(), w.env)
 	r.cmd.Stdout, r.cmd.Stderr = r.stdout, r.stderr
 	return r
