@@ -53,7 +53,8 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	typed, err := kubernetes.NewForConfigAndClient(config, &http.Client{Transport: &retryTransport{next: cmp.Or(plain.Transport, http.DefaultTransport)}, Timeout: plain.Timeout})
+	transport := &retryTransport{next: cmp.Or(plain.Transport, http.DefaultTransport)}
+	typed, err := kubernetes.NewForConfigAndClient(config, &http.Client{Transport: transport, Timeout: plain.Timeout})
 	return &Client{Interface: typed, Config: config}, err
 }
 
@@ -85,7 +86,8 @@ func (c *Client) Get(ctx context.Context, ref Ref) (*Object, error) {
 	data, err := body(c.request("GET", ref).Do(ctx))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", ref, err)
 	}
 	return ParseObject(ref.Type, data)
@@ -167,7 +169,8 @@ func (c *Client) RecordAdmitted(ctx context.Context, desired *Object) (differs b
 		return false, err
 	}
 	patch := Nest([]string{"metadata", "annotations", admittedAnnotation}, JSON(live.admitted(desired)))
-	err = c.request("PATCH", desired.Ref).SetHeader("Content-Type", string(types.MergePatchType)).Param("fieldManager", Manager).Body([]byte(patch)).Do(ctx).Error()
+	err = c.request("PATCH", desired.Ref).SetHeader("Content-Type", string(types.MergePatchType)).
+		Param("fieldManager", Manager).Body([]byte(patch)).Do(ctx).Error()
 	if err != nil && !apierrors.IsNotFound(err) {
 		return true, fmt.Errorf("writing %s: %w", desired.Ref, err)
 	}
@@ -206,7 +209,8 @@ func IsTransient(err error) bool {
 
 // LacksQuota reports whether an object was refused because a quota is full, or has not been counted yet.
 func LacksQuota(err error) bool {
-	return apierrors.IsForbidden(err) && (strings.Contains(err.Error(), "exceeded quota") || strings.Contains(err.Error(), "status unknown for quota"))
+	return apierrors.IsForbidden(err) &&
+		(strings.Contains(err.Error(), "exceeded quota") || strings.Contains(err.Error(), "status unknown for quota"))
 }
 
 // CleanupContext outlives ctx for a short while, to tidy up after Ctrl-C.

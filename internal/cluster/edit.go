@@ -111,7 +111,8 @@ func (c *Client) ApplyEdit(ctx context.Context, edit Edit) error {
 		case edit.IsAppliedTo(live):
 			return nil, nil
 		case !edit.IsUndoneIn(live):
-			return nil, fmt.Errorf("someone changed %s of %s since the plan was made, so dormer did not change it; run the command again", edit.Field(), edit.Object)
+			return nil, fmt.Errorf("someone changed %s of %s since the plan was made, so dormer did not change it; run the command again",
+				edit.Field(), edit.Object)
 		}
 		return live.set(edit.Path, edit.After), nil
 	})
@@ -169,7 +170,8 @@ func (c *Client) Unset(ctx context.Context, ref Ref, path []string, shouldRemove
 	return c.patch(ctx, ref, func(live *Object) ([]operation, error) {
 		if live == nil {
 			return nil, nil
-		} else if value, _ := live.Lookup(path); value == nil || !shouldRemove(live) {
+		}
+		if value, _ := live.Lookup(path); value == nil || !shouldRemove(live) {
 			return nil, nil
 		}
 		return []operation{{Op: "remove", Path: pointer(path)}}, nil

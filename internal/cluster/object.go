@@ -85,7 +85,9 @@ func Own(kind Kind, typed metav1.ObjectMetaAccessor) *Object {
 
 	top := asFields(object.JSON)
 	delete(top, "status")
-	top["apiVersion"], top["kind"], top["metadata"] = JSON(kind.APIVersion), JSON(kind.Kind), JSON(object.Meta)
+	top["apiVersion"] = JSON(kind.APIVersion)
+	top["kind"] = JSON(kind.Kind)
+	top["metadata"] = JSON(object.Meta)
 	object.JSON = JSON(top)
 	return object
 }

@@ -126,7 +126,9 @@ func KnownManagers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEn
 // ManagingTool names the tool that would undo a patch of a workload.
 func (o *Object) ManagingTool() (Owner, bool) {
 	has := func(manager string) bool {
-		return slices.ContainsFunc(KnownManagers(o.Meta.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
+		return slices.ContainsFunc(KnownManagers(o.Meta.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool {
+			return entry.Manager == manager
+		})
 	}
 	switch owner, managed := o.Owner(); {
 	case managed:

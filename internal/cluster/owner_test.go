@@ -13,12 +13,17 @@ func TestWhoOwnsAField(t *testing.T) {
 		"{data: {key: a}}":                           "",
 		"{metadata: {" + helm + "}, data: {key: a}}": "Helm release ns/r",
 		"{metadata: {" + helm + "}, data: {}}":       "",
-		"{metadata: {" + helm + ", labels: {helm.toolkit.fluxcd.io/name: h, helm.toolkit.fluxcd.io/namespace: f}}, data: {key: a}}": "Flux HelmRelease f/h",
-		"{metadata: {labels: {kustomize.toolkit.fluxcd.io/name: k}}, data: {key: a}}":                                               "Flux Kustomization k",
-		"{metadata: {annotations: {argocd.argoproj.io/tracking-id: 'app:/ConfigMap:a/b'}}, data: {key: a}}":                         "Argo CD application app",
-		"{metadata: {labels: {app.kubernetes.io/instance: app}, managedFields: [{manager: argocd-controller}]}, data: {key: a}}":    "Argo CD application app",
-		"{metadata: {labels: {app.kubernetes.io/instance: app}}, data: {key: a}}":                                                   "",
-		"{metadata: {ownerReferences: [{kind: Agent, name: a, controller: true}]}}":                                                 "the operator of Agent a",
+		"{metadata: {" + helm +
+			", labels: {helm.toolkit.fluxcd.io/name: h, helm.toolkit.fluxcd.io/namespace: f}}, data: {key: a}}": "Flux HelmRelease f/h",
+		"{metadata: {labels: {kustomize.toolkit.fluxcd.io/name: " +
+			"k}}, data: {key: a}}": "Flux Kustomization k",
+		"{metadata: {annotations: {argocd.argoproj.io/tracking-id: " +
+			"'app:/ConfigMap:a/b'}}, data: {key: a}}": "Argo CD application app",
+		"{metadata: {labels: {app.kubernetes.io/instance: app}, managedFields: " +
+			"[{manager: argocd-controller}]}, data: {key: a}}": "Argo CD application app",
+		"{metadata: {labels: {app.kubernetes.io/instance: app}}, data: {key: a}}": "",
+		"{metadata: {ownerReferences: [{kind: Agent, name: " +
+			"a, controller: true}]}}": "the operator of Agent a",
 		"{metadata: {" + applied + "}}": "server-side apply by terraform",
 	} {
 		data, err := yaml.YAMLToJSON([]byte(object))

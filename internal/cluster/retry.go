@@ -39,7 +39,8 @@ type retryTransport struct {
 }
 
 func (r *retryTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	start, answers := time.Now(), map[int]int{}
+	start := time.Now()
+	answers := map[int]int{}
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		response, err := r.send(request)
 		if request.Context().Err() != nil || !r.shouldRetry(request, response, err, answers) || time.Since(start) > unavailableTimeout {
@@ -82,7 +83,8 @@ func (r *retryTransport) shouldRetry(request *http.Request, response *http.Respo
 		r.lastUnavailable.Store(new(time.Now()))
 		return r.answered.Load()
 	}
-	status, answeredBefore := response.StatusCode, r.answered.Swap(true)
+	status := response.StatusCode
+	answeredBefore := r.answered.Swap(true)
 	answers[status]++
 	if response.Header.Get("Retry-After") != "" {
 		// client-go obeys it.
@@ -108,6 +110,8 @@ func (r *retryTransport) shouldRetry(request *http.Request, response *http.Respo
 // It retries longer than client-go's default, because a busy controller can cause many conflicts.
 func RetryOnConflict(readAndWrite func() error) error {
 	backoff := retry.DefaultBackoff
-	backoff.Steps, backoff.Factor, backoff.Jitter = 12, 1.5, 1
+	backoff.Steps = 12
+	backoff.Factor = 1.5
+	backoff.Jitter = 1
 	return retry.RetryOnConflict(backoff, readAndWrite)
 }

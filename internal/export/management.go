@@ -1,7 +1,6 @@
 package export
 
 import (
-	"fmt"
 	"path"
 	"strings"
 
@@ -28,11 +27,12 @@ func managementFiles(work *plan.Files) []File {
 
 func managementSteps(work *plan.Files, step func(title, body string)) {
 	for _, patch := range work.Patches {
-		step("On the management cluster, change "+patch.Edit.Object.String(), strings.ReplaceAll(patch.Instructions, "\n", "\n\n")+
-			fmt.Sprintf("\n\nChange it at its source if it has one. Otherwise:\n\n    %s --type merge --patch-file %s", patch.Edit.Object.Kubectl("patch"), path.Join(managementFolder, patchPath(patch))))
+		body := strings.ReplaceAll(patch.Instructions, "\n", "\n\n") + "\n\n" + howToPatch(patch, managementFolder)
+		step("On the management cluster, change "+patch.Edit.Object.String(), body)
 	}
 	if len(work.Objects) > 0 {
-		step("On the management cluster, create dormer's objects", "This is the only use of its kubeconfig; any steps above are for the workload cluster.\n\n    kubectl apply -k "+managementFolder)
+		step("On the management cluster, create dormer's objects",
+			"This is the only use of its kubeconfig; any steps above are for the workload cluster.\n\n    kubectl apply -k "+managementFolder)
 	}
 	step("Wait for the nodes", work.Next)
 }

@@ -3,6 +3,7 @@ package export
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -51,7 +52,8 @@ func objectFiles(objects []*cluster.Object) []File {
 	var files []File
 	for _, object := range objects {
 		file := File{fileName(object.Ref), cluster.YAML(object.JSON)}
-		files, kustomization.Resources = append(files, file), append(kustomization.Resources, file.Path)
+		files = append(files, file)
+		kustomization.Resources = append(kustomization.Resources, file.Path)
 	}
 	return append(files, File{"kustomization.yaml", cluster.YAML(cluster.JSON(kustomization))})
 }
@@ -65,9 +67,15 @@ func patchPath(patch plan.Patch) string {
 	return patchFolder + "/" + name
 }
 
+func howToPatch(patch plan.Patch, folder string) string {
+	return fmt.Sprintf("Change it at its source if it has one. Otherwise:\n\n    %s --type merge --patch-file %s",
+		patch.Edit.Object.Kubectl("patch"), path.Join(folder, patchPath(patch)))
+}
+
 func instructions(p *plan.Plan) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "# Windows nodes\n\nWritten by `dormer export` for one cluster, at Kubernetes %s. Follow the steps in order: do not add a node until the earlier steps are done.\n", p.Versions["kubernetes"])
+	fmt.Fprintf(&text, "# Windows nodes\n\nWritten by `dormer export` for one cluster, at Kubernetes %s. "+
+		"Follow the steps in order: do not add a node until the earlier steps are done.\n", p.Versions["kubernetes"])
 	number := 0
 	step := func(title, body string) {
 		number++
@@ -75,7 +83,7 @@ func instructions(p *plan.Plan) string {
 	}
 	patches := func(last bool) {
 		for _, patch := range slices.DeleteFunc(slices.Clone(p.Patches), func(patch plan.Patch) bool { return patch.Last != last }) {
-			how := fmt.Sprintf("Change it at its source if it has one. Otherwise:\n\n    %s --type merge --patch-file %s", patch.Edit.Object.Kubectl("patch"), patchPath(patch))
+			how := howToPatch(patch, ".")
 			if patch.Owned {
 				how = "Do not patch the live object: its owner would undo that. `" + patchPath(patch) + "` shows the result."
 			}

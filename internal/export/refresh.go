@@ -76,7 +76,8 @@ func Refresh(folder, subject string, files []File) (deleted []string, err error)
 		return nil, WriteFolder(folder, append(slices.Clone(files), next.file()))
 	}
 	if earlier.Subject != subject {
-		return nil, fmt.Errorf("%s contains the export for %s, and this one is for %s; name another folder with --out", folder, earlier.Subject, subject)
+		return nil, fmt.Errorf("%s contains the export for %s, and this one is for %s; name another folder with --out",
+			folder, earlier.Subject, subject)
 	}
 	for name, sum := range earlier.Files {
 		// An applied patch is no longer exported. Its file is kept, because the user's kustomization may be what applies it.

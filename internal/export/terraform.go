@@ -27,23 +27,33 @@ func Terraform(module map[string]string, notes []string, isNew bool, p *plan.Pla
 		files = append(files, File{path.Join(kubernetesFolder, file.Path), file.Content})
 	}
 
-	var steps [][2]string
+	type section struct{ title, body string }
+	var steps []section
 	for _, blocker := range p.Blockers {
 		// Blockers that have a patch are described in the manifests' README.
 		if _, code, found := strings.Cut(blocker.Fix, "In Terraform:\n\n"); found {
-			steps = append(steps, [2]string{"Make a change in the code that owns it", blocker.Problem + "\n\n```hcl\n" + code + "\n```"})
+			steps = append(steps, section{"Make a change in the code that owns it", blocker.Problem + "\n\n```hcl\n" + code + "\n```"})
 		}
 	}
-	kubernetes := [2]string{"Set up the Kubernetes side", "Follow `" + kubernetesFolder + "/README.md`."}
-	apply := [2]string{"Apply the module", "Use Terraform or OpenTofu. Add your backend first. To call the module from other code, remove its provider block.\n\n    terraform init\n    terraform apply\n\nA group that failed keeps its name, so before you apply again, delete it with `terraform destroy -target=ADDRESS`."}
+	kubernetes := section{"Set up the Kubernetes side", "Follow `" + kubernetesFolder + "/README.md`."}
+	apply := section{
+		"Apply the module",
+		"Use Terraform or OpenTofu. Add your backend first. " +
+			"To call the module from other code, remove its provider block.\n\n    terraform init\n    terraform apply\n\n" +
+			"A group that failed keeps its name, so before you apply again, delete it with `terraform destroy -target=ADDRESS`.",
+	}
 	if isNew {
-		kubernetes[1] = "Get a kubeconfig with `aws eks update-kubeconfig`. " + kubernetes[1]
+		kubernetes.body = "Get a kubeconfig with `aws eks update-kubeconfig`. " + kubernetes.body
 		steps = append(steps, apply, kubernetes)
 	} else {
-		kubernetes[1] += " It keeps Linux workloads off the new nodes, so it comes before them."
+		kubernetes.body += " It keeps Linux workloads off the new nodes, so it comes before them."
 		steps = append(steps, kubernetes, apply)
 	}
-	steps = append(steps, [2]string{"Verify the nodes", "Use the same `dormer.yaml`. dormer recognizes the module's resources by their tags, and never changes them. The plan shows anything that is left.\n\n    dormer plan\n    dormer verify"})
+	steps = append(steps, section{
+		"Verify the nodes",
+		"Use the same `dormer.yaml`. dormer recognizes the module's resources by their tags, and never changes them. " +
+			"The plan shows anything that is left.\n\n    dormer plan\n    dormer verify",
+	})
 
 	var text strings.Builder
 	text.WriteString("# Windows nodes in Terraform\n\nWritten by `dormer export terraform` for one cluster. Follow the steps in order.\n")
@@ -51,7 +61,7 @@ func Terraform(module map[string]string, notes []string, isNew bool, p *plan.Pla
 		text.WriteString("\n- " + strings.Join(notes, "\n- ") + "\n")
 	}
 	for i, step := range steps {
-		fmt.Fprintf(&text, "\n## %d. %s\n\n%s\n", i+1, step[0], step[1])
+		fmt.Fprintf(&text, "\n## %d. %s\n\n%s\n", i+1, step.title, step.body)
 	}
 	return append(files, File{"README.md", text.String()}), nil
 }

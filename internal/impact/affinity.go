@@ -88,7 +88,8 @@ func (m *model) covers(owner *pod, term corev1.PodAffinityTerm, namespace string
 		return namespace == owner.namespace
 	}
 	object := m.s.Namespace(namespace)
-	return slices.Contains(term.Namespaces, namespace) || object != nil && selectorOf(term.NamespaceSelector).Matches(labels.Set(object.Labels))
+	return slices.Contains(term.Namespaces, namespace) ||
+		object != nil && selectorOf(term.NamespaceSelector).Matches(labels.Set(object.Labels))
 }
 
 func (m *model) selects(owner *pod, term corev1.PodAffinityTerm, other *pod) bool {
@@ -145,5 +146,7 @@ func (a *podToSchedule) spreadRequirement(constraint corev1.TopologySpreadConstr
 	if selector.Matches(labels.Set(a.Labels)) {
 		fewest--
 	}
-	return requirement{"topology spread", constraint.TopologyKey, func(value string) bool { return counts[value]-fewest <= int(constraint.MaxSkew) }}
+	return requirement{"topology spread", constraint.TopologyKey, func(value string) bool {
+		return counts[value]-fewest <= int(constraint.MaxSkew)
+	}}
 }

@@ -45,14 +45,16 @@ func (m *model) budgetsOf(p *pod) []*budget {
 func (m *model) newBudget(object *policyv1.PodDisruptionBudget) *budget {
 	b := &budget{PodDisruptionBudget: object, ref: snapshot.DisruptionBudgets.Named(object.Namespace, object.Name)}
 	selector := selectorOf(object.Spec.Selector)
-	expected, counted := 0, map[*workload]bool{}
+	expected := 0
+	counted := map[*workload]bool{}
 	for _, p := range m.pods[object.Namespace] {
 		if !selector.Matches(labels.Set(p.Labels)) {
 			continue
 		}
 		b.pods = append(b.pods, p)
 		if !counted[p.workload] && !p.workload.isBare() {
-			expected, counted[p.workload] = expected+p.workload.replicas, true
+			expected = expected + p.workload.replicas
+			counted[p.workload] = true
 		}
 	}
 	if limit := object.Spec.MaxUnavailable; limit != nil {
@@ -102,7 +104,8 @@ func (m *model) evictionRefusal(p *pod) string {
 	case b.ready() > b.needed:
 		return ""
 	case !p.isReady():
-		return fmt.Sprintf("%s needs %s and has %d, so it protects a pod that is not ready too", b.ref, words.Count(b.needed, "ready pod"), b.ready())
+		return fmt.Sprintf("%s needs %s and has %d, so it protects a pod that is not ready too",
+			b.ref, words.Count(b.needed, "ready pod"), b.ready())
 	}
 	return b.shortfall(b.ready()-1) + m.whyShort(b)
 }

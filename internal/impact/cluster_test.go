@@ -81,7 +81,8 @@ type app struct {
 func (a app) String() string {
 	kind, name, api := cmp.Or(a.kind, "Deployment"), cmp.Or(a.name, "web"), "apps/v1"
 	selector := cmp.Or(a.selector, "kubernetes.io/os: windows")
-	spec := fmt.Sprintf("nodeSelector: {%s}, containers: [{name: app, image: %q, %s}], %s", selector, cmp.Or(a.image, "shop:ltsc2022"), a.container, a.pod)
+	spec := fmt.Sprintf("nodeSelector: {%s}, containers: [{name: app, image: %q, %s}], %s",
+		selector, cmp.Or(a.image, "shop:ltsc2022"), a.container, a.pod)
 	template := fmt.Sprintf("template: {metadata: {labels: {app: %s}}, spec: {%s}}", name, spec)
 	if strings.HasSuffix(kind, "Job") {
 		api = "batch/v1"
@@ -139,6 +140,7 @@ const (
 	spread = "topologySpreadConstraints: " +
 		"[{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]"
 	oneProcessor = "resources: {requests: {cpu: '1'}}"
-	class        = "apiVersion: node.k8s.io/v1\nkind: RuntimeClass\nmetadata: {name: windows-2022}\nscheduling: {nodeSelector: {kubernetes.io/os: windows}}"
-	usesClass    = "runtimeClassName: windows-2022"
+	class        = "apiVersion: node.k8s.io/v1\nkind: RuntimeClass\n" +
+		"metadata: {name: windows-2022}\nscheduling: {nodeSelector: {kubernetes.io/os: windows}}"
+	usesClass = "runtimeClassName: windows-2022"
 )

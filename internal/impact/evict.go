@@ -55,12 +55,14 @@ func (m *model) repeatOutages(n *node, evicted func(*pod) bool) {
 // The real order is unknown, so this assumes a bad one: small pods spread over the nodes and leave the least room for large pods.
 func inOrderOfEviction(pods []*pod) []*pod {
 	return slices.SortedStableFunc(slices.Values(pods), func(a, b *pod) int {
-		if a.isReady() != b.isReady() && b.isReady() {
+		switch {
+		case !a.isReady() && b.isReady():
 			return -1
-		} else if a.isReady() != b.isReady() {
+		case a.isReady() && !b.isReady():
 			return 1
 		}
-		return cmp.Or(a.Requests.Memory().Cmp(*b.Requests.Memory()), a.Requests.Cpu().Cmp(*b.Requests.Cpu()), cmp.Compare(a.ordinal(), b.ordinal()))
+		return cmp.Or(a.Requests.Memory().Cmp(*b.Requests.Memory()),
+			a.Requests.Cpu().Cmp(*b.Requests.Cpu()), cmp.Compare(a.ordinal(), b.ordinal()))
 	})
 }
 
@@ -70,7 +72,9 @@ func ignoresCordon(spec *corev1.PodSpec) bool {
 
 // evict ends a pod and schedules its replacement. One that may return to the same node does not count as moved.
 func (m *model) evict(p *pod, mayReturn bool) {
-	w, from, wasReady := p.workload, p.node, p.isReady()
+	w := p.workload
+	from := p.node
+	wasReady := p.isReady()
 	effect := m.effectOn(w)
 	effect.Pods++
 	if len(p.EmptyDirs) > 0 && !w.isDaemon() {
@@ -84,7 +88,8 @@ func (m *model) evict(p *pod, mayReturn bool) {
 		}
 	}
 	unbind(p)
-	p.evictedIn, p.starting = m.step(), false
+	p.evictedIn = m.step()
+	p.starting = false
 	left := w.ready()
 	effect.ReadyAtWorst = min(effect.ReadyAtWorst, left)
 	switch {
@@ -127,7 +132,9 @@ func (r Relabel) apply(m *model) {
 	before, after := n.Node, placement.WithoutTransientTaints(r.Node)
 	evicting := placement.NewNoExecute(before, after)
 	m.repeatOutages(n, func(p *pod) bool { return !placement.Tolerates(m.replacementSpec(p).Tolerations, evicting...) })
-	n.Node, n.changedIn, n.newlyAvailable = after, m.step(), true
+	n.Node = after
+	n.changedIn = m.step()
+	n.newlyAvailable = true
 	ended := map[*workload]int{}
 	for _, p := range inOrderOfEviction(n.pods) {
 		w := p.workload

@@ -84,7 +84,8 @@ func Assess(s *snapshot.Snapshot, steps ...[]Operation) Forecast {
 			forecast.Steps[i] = append(forecast.Steps[i], *effect)
 		}
 	}
-	forecast.Uncertainties, forecast.Unread = m.uncertainties, m.unread
+	forecast.Uncertainties = m.uncertainties
+	forecast.Unread = m.unread
 	return forecast
 }
 

@@ -30,7 +30,7 @@ func remove(names ...string) steps {
 	}
 }
 
-// upgrade takes the nodes out together.
+// upgrade drains the nodes together.
 func upgrade(names ...string) steps {
 	return only(Cordon(names), Drain(names), Uncordon(names))
 }
@@ -89,8 +89,8 @@ func harmsIn(forecast Forecast) (lines []string) {
 			}
 		}
 	}
-	for _, doubt := range forecast.Uncertainties {
-		lines = append(lines, "doubt: "+doubt)
+	for _, uncertainty := range forecast.Uncertainties {
+		lines = append(lines, "uncertain: "+uncertainty)
 	}
 	slices.Sort(lines)
 	return lines
@@ -140,7 +140,9 @@ var (
 )
 
 func TestOrdinaryJobsNeedNoConsent(t *testing.T) {
-	jobs := map[string]steps{"upgrade": inTurn(upgrade("a"), upgrade("b"), upgrade("c")), "roll": roll(3, "a", "b", "c"), "remove": remove("a")}
+	jobs := map[string]steps{
+		"upgrade": inTurn(upgrade("a"), upgrade("b"), upgrade("c")), "roll": roll(3, "a", "b", "c"), "remove": remove("a"),
+	}
 	for name, objects := range map[string][]fmt.Stringer{
 		"one on each":      {app{on: "a b"}},
 		"both on one node": {app{on: "a a"}},
@@ -152,7 +154,8 @@ func TestOrdinaryJobsNeedNoConsent(t *testing.T) {
 		"one is starting":  {app{on: "a b~"}, atLeast1},
 		"an unknown image": {app{on: "a b", image: "shop:1"}},
 		"a DaemonSet and a CronJob": {
-			app{kind: "DaemonSet", on: "a b c", pod: "volumes: [{name: cache, emptyDir: {}}]"}, app{kind: "CronJob", name: "nightly", image: "job:1"},
+			app{kind: "DaemonSet", on: "a b c", pod: "volumes: [{name: cache, emptyDir: {}}]"},
+			app{kind: "CronJob", name: "nightly", image: "job:1"},
 		},
 	} {
 		for job, steps := range jobs {
@@ -217,23 +220,28 @@ func TestOutages(t *testing.T) {
 		},
 		"a spread waits for the cordoned node": {of(two, app{on: "a b", pod: spread}), inTurn(upgrade("a"), upgrade("b")), nil},
 		"a killed upgrade left a pod pending": {
-			of(host{name: "a", spec: "unschedulable: true"}, host{name: "b"}, app{on: "- b", pod: apart}, atLeast1), inTurn(upgrade("a"), upgrade("b")), nil,
+			of(host{name: "a", spec: "unschedulable: true"}, host{name: "b"},
+				app{on: "- b", pod: apart}, atLeast1), inTurn(upgrade("a"), upgrade("b")), nil,
 		},
 		"a StatefulSet waits for its first pod": {
-			of(two, app{kind: "StatefulSet", on: "b! a"}), remove("a"), []string{"web outage", "web stranded: a StatefulSet creates web-1 only once web-0"},
+			of(two, app{kind: "StatefulSet", on: "b! a"}), remove("a"),
+			[]string{"web outage", "web stranded: a StatefulSet creates web-1 only once web-0"},
 		},
 	})
 }
 
 func TestBudgetsThatCanNeverBeMet(t *testing.T) {
-	failed := budgetOf("web", "maxUnavailable: 1") + "\nstatus: {conditions: [{type: DisruptionAllowed, reason: SyncFailed, message: no scale}]}"
+	failed := budgetOf("web", "maxUnavailable: 1") +
+		"\nstatus: {conditions: [{type: DisruptionAllowed, reason: SyncFailed, message: no scale}]}"
 	run(t, map[string]test{
 		"all must stay": {
 			of(two, app{on: "a b"}, text(budgetOf("web", "maxUnavailable: 0"))), upgrade("a"),
 			[]string{"web blocked: .*needs 2 ready pods"},
 		},
-		"51% rounds up":    {of(two, app{on: "a b"}, text(budgetOf("web", "minAvailable: 51%"))), upgrade("a"), []string{"web blocked"}},
-		"two budgets":      {of(two, app{on: "a b"}, atLeast1, text(budgetOf("other", "minAvailable: 1"))), upgrade("a"), []string{"web blocked: both"}},
+		"51% rounds up": {of(two, app{on: "a b"}, text(budgetOf("web", "minAvailable: 51%"))), upgrade("a"), []string{"web blocked"}},
+		"two budgets": {
+			of(two, app{on: "a b"}, atLeast1, text(budgetOf("other", "minAvailable: 1"))), upgrade("a"), []string{"web blocked: both"},
+		},
 		"it has no status": {of(two, app{on: "a b"}, text(failed)), upgrade("a"), []string{"web blocked: .*no scale"}},
 		"no node is left":  {of(two, app{on: "a b"}, atLeast1), remove("a", "b"), []string{"web blocked", "web outage", "web stranded"}},
 		"none is ready":    {of(two, app{on: "a! b!"}, atLeast1), upgrade("a"), []string{"web blocked: .*not ready too"}},
@@ -257,20 +265,26 @@ func TestStranding(t *testing.T) {
 			of(two, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), remove("a"),
 			[]string{"web outage", "web stranded: .*PersistentVolume disk"},
 		},
-		"a local volume, upgraded": {of(two, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), upgrade("a"), []string{"web outage: .*disk"}},
+		"a local volume, upgraded": {
+			of(two, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), upgrade("a"), []string{"web outage: .*disk"},
+		},
 		"a local volume, with the last node": {
 			of(host{name: "a"}, app{on: "a", pod: usesClaim}, text(volumeOn(hostname, "a"))), remove("a"),
 			[]string{"web outage", "web stranded: no other Windows node", "data stranded: .*PersistentVolume disk"},
 		},
 		"an ephemeral local volume": {of(two, app{on: "a b", pod: "volumes: [{name: tmp, ephemeral: {}}]"}, ephemeral), remove("a"), nil},
 		"a volume that no pod uses": {of(two, text(volumeOn(hostname, "a"))), remove("a"), []string{"data stranded: no node but a"}},
-		"a volume of the zone":      {of(inZone, app{on: "a", pod: usesClaim}, text(volumeOn(zone, "z1"))), roll(1, "a"), []string{"web restart"}},
-		"a hostPath":                {of(two, hostPath), remove("a"), []string{`web stranded: .*C:\\data stays on a`}},
-		"a hostPath that it reads":  {of(two, readOnly), remove("a"), nil},
-		"an emptyDir":               {of(two, app{on: "a b", pod: "volumes: [{name: cache, emptyDir: {}}]"}), upgrade("a"), []string{"web data: .*cache"}},
-		"a bare pod":                {of(two, app{kind: "Pod", on: "a"}), upgrade("a"), []string{"web-0 stranded: no controller"}},
-		"anti-affinity":             {of(two, app{on: "a b", pod: apart}), remove("a"), []string{"web stranded: pod anti-affinity"}},
-		"a spread, once a is gone":  {of(two, app{on: "a b", pod: spread}), remove("a"), nil},
+		"a volume of the zone": {
+			of(inZone, app{on: "a", pod: usesClaim}, text(volumeOn(zone, "z1"))), roll(1, "a"), []string{"web restart"},
+		},
+		"a hostPath":               {of(two, hostPath), remove("a"), []string{`web stranded: .*C:\\data stays on a`}},
+		"a hostPath that it reads": {of(two, readOnly), remove("a"), nil},
+		"an emptyDir": {
+			of(two, app{on: "a b", pod: "volumes: [{name: cache, emptyDir: {}}]"}), upgrade("a"), []string{"web data: .*cache"},
+		},
+		"a bare pod":               {of(two, app{kind: "Pod", on: "a"}), upgrade("a"), []string{"web-0 stranded: no controller"}},
+		"anti-affinity":            {of(two, app{on: "a b", pod: apart}), remove("a"), []string{"web stranded: pod anti-affinity"}},
+		"a spread, once a is gone": {of(two, app{on: "a b", pod: spread}), remove("a"), nil},
 		"no room": {
 			of(two, app{on: "a b b", container: oneProcessor}), remove("a"),
 			[]string{"web stranded: no other node has 1 of cpu free"},
@@ -287,19 +301,23 @@ func TestStranding(t *testing.T) {
 		"an image that 2025 runs": {of(old, next, app{}), remove("a"), nil},
 		"an image of 2019":        {of(old, next, app{image: "app:ltsc2019"}), remove("a"), []string{"web stranded: .*suggests Server 2019"}},
 		"an image that ran only on 2019": {
-			of(old, next, app{on: "a a", image: "app:1"}), remove("a"), []string{"web outage", "web stranded: .*nothing shows that app:1 is built for both"},
+			of(old, next, app{on: "a a", image: "app:1"}), remove("a"),
+			[]string{"web outage", "web stranded: .*nothing shows that app:1 is built for both"},
 		},
-		"an image whose tag tells nothing": {of(old, next, app{image: "app:1"}), remove("a"), []string{"doubt: dormer cannot tell whether app:1"}},
-		"a DaemonSet goes with its nodes":  {of(old, app{kind: "DaemonSet", on: "a"}), remove("a"), nil},
-		"what never fitted":                {of(old, next, app{selector: "team: none"}), remove("a"), nil},
+		"an image whose tag tells nothing": {
+			of(old, next, app{image: "app:1"}), remove("a"), []string{"uncertain: dormer cannot tell whether app:1"},
+		},
+		"a DaemonSet goes with its nodes": {of(old, app{kind: "DaemonSet", on: "a"}), remove("a"), nil},
+		"what never fitted":               {of(old, next, app{selector: "team: none"}), remove("a"), nil},
 		"the last Linux node": {
 			of(host{name: "a", os: "linux"}, next, app{image: "nginx", selector: "kubernetes.io/os: linux"}),
 			remove("a"), []string{"web stranded: no other Linux node"},
 		},
 		"another taint": {
-			of(old, host{name: "b", spec: "taints: [{key: new, effect: NoSchedule}]"}, app{}), remove("a"), []string{"web stranded: .*taint new:NoSchedule"},
+			of(old, host{name: "b", spec: "taints: [{key: new, effect: NoSchedule}]"},
+				app{}), remove("a"), []string{"web stranded: .*taint new:NoSchedule"},
 		},
-		"a cordoned node is no home": {
+		"a cordoned node does not count": {
 			of(old, host{name: "b", spec: "unschedulable: true"}, app{}), remove("a"),
 			[]string{"web stranded: no other Windows"},
 		},
@@ -342,8 +360,10 @@ func TestNewTaintsAndLabels(t *testing.T) {
 		"another's taint kept it off already": {
 			of(host{name: "a", labels: "team: shop", spec: "taints: [{key: theirs, effect: NoSchedule}]"}, app{on: "a a"}), unlabel, nil,
 		},
-		"a label goes":             {of(team, app{on: "a a", selector: "team: shop"}), unlabel, []string{"web stranded: .*team=shop"}},
-		"a DaemonSet's label goes": {of(team, app{kind: "DaemonSet", on: "a", selector: "team: shop"}), unlabel, []string{"web outage", "web stranded"}},
+		"a label goes": {of(team, app{on: "a a", selector: "team: shop"}), unlabel, []string{"web stranded: .*team=shop"}},
+		"a DaemonSet's label goes": {
+			of(team, app{kind: "DaemonSet", on: "a", selector: "team: shop"}), unlabel, []string{"web outage", "web stranded"},
+		},
 	})
 }
 
@@ -378,7 +398,8 @@ func TestRestartsOfDaemonSets(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsNotTakenForHarmless(t *testing.T) {
-	s := read(t, two.String(), app{on: "a b"}.String(), "kind: RecordedAPIServer\nforbidden: [poddisruptionbudgets, persistentvolumes, cronjobs]")
+	s := read(t, two.String(), app{on: "a b"}.String(),
+		"kind: RecordedAPIServer\nforbidden: [poddisruptionbudgets, persistentvolumes, cronjobs]")
 	if got := Assess(s, []Operation{Cordon{"a"}}).Unread; got != nil {
 		t.Errorf("a cordon depends on %v", got)
 	}
@@ -387,7 +408,7 @@ func TestWhatCannotBeReadIsNotTakenForHarmless(t *testing.T) {
 		t.Errorf("a removal depends on %v, want %v", forecast.Unread, want)
 	}
 	if !strings.Contains(fmt.Sprint(forecast.Uncertainties), "cronjobs") {
-		t.Errorf("the doubts are %q", forecast.Uncertainties)
+		t.Errorf("the uncertainties are %q", forecast.Uncertainties)
 	}
 }
 

@@ -136,7 +136,9 @@ func newModel(s *snapshot.Snapshot) *model {
 	for i := range s.Nodes {
 		live := &s.Nodes[i]
 		n := m.addNode(live)
-		n.original, n.down, n.unavailableBefore = n.Node, snapshot.NotReady(live) != "", live.Spec.Unschedulable || check.IsLeaving(live)
+		n.original = n.Node
+		n.down = snapshot.NotReady(live) != ""
+		n.unavailableBefore = live.Spec.Unschedulable || check.IsLeaving(live)
 		n.cordoned = n.unavailableBefore
 		if !n.down {
 			n.pressures = placement.Pressures(live)
@@ -169,7 +171,8 @@ func newModel(s *snapshot.Snapshot) *model {
 
 func (m *model) addNode(object *corev1.Node) *node {
 	n := &node{Node: placement.WithoutTransientTaints(object), changedIn: -1}
-	m.nodes, m.byName[n.Name] = append(m.nodes, n), n
+	m.nodes = append(m.nodes, n)
+	m.byName[n.Name] = n
 	return n
 }
 
@@ -182,14 +185,18 @@ func (m *model) workloadOf(ref cluster.Ref) *workload {
 }
 
 func (m *model) addPod(seen *snapshot.Pod) {
-	demands, on := m.s.DemandsOf(seen), m.byName[seen.Node]
+	demands := m.s.DemandsOf(seen)
+	on := m.byName[seen.Node]
 	isProbe := seen.Own && seen.Controller == ""
 	if seen.Finished || demands.Terminating || isProbe || on == nil && seen.Node != "" {
 		return
 	}
 	w := m.workloadOf(seen.Owner)
-	p := &pod{Demands: demands, workload: w, namespace: seen.Namespace, name: seen.Name, controller: seen.Controller, origin: on, evictedIn: -1}
-	w.pods, m.pods[p.namespace] = append(w.pods, p), append(m.pods[p.namespace], p)
+	p := &pod{
+		Demands: demands, workload: w, namespace: seen.Namespace, name: seen.Name, controller: seen.Controller, origin: on, evictedIn: -1,
+	}
+	w.pods = append(w.pods, p)
+	m.pods[p.namespace] = append(m.pods[p.namespace], p)
 	if len(antiAffinityTerms(p.Affinity)) > 0 {
 		m.withAntiAffinity = append(m.withAntiAffinity, p)
 	}
@@ -206,7 +213,11 @@ func (m *model) addPod(seen *snapshot.Pod) {
 	bind(p, on)
 }
 
-func bind(p *pod, n *node) { p.node, p.mayReturnTo, n.pods = n, nil, append(n.pods, p) }
+func bind(p *pod, n *node) {
+	p.node = n
+	p.mayReturnTo = nil
+	n.pods = append(n.pods, p)
+}
 
 func unbind(p *pod) {
 	p.node.pods = slices.DeleteFunc(p.node.pods, func(other *pod) bool { return other == p })

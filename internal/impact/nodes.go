@@ -23,7 +23,8 @@ type Join []*corev1.Node
 func (nodes Join) apply(m *model) {
 	for _, object := range nodes {
 		if n := m.byName[object.Name]; n != nil && !n.gone {
-			n.down, n.newlyAvailable = false, true
+			n.down = false
+			n.newlyAvailable = true
 			continue
 		}
 		m.addNode(object).newlyAvailable = true
@@ -38,7 +39,8 @@ func NewNodes(pool config.Pool, prefix string, count int, templates []*corev1.No
 	for i := range count {
 		node := placement.FutureNode(pool, fmt.Sprintf("%s-%d", prefix, i+1))
 		if pool.Windows == 0 {
-			node.Labels[corev1.LabelOSStable], node.Labels[placement.BetaOSLabel] = string(corev1.Linux), string(corev1.Linux)
+			node.Labels[corev1.LabelOSStable] = string(corev1.Linux)
+			node.Labels[placement.BetaOSLabel] = string(corev1.Linux)
 			delete(node.Labels, corev1.LabelWindowsBuild)
 		}
 		if len(templates) > 0 {
@@ -92,7 +94,8 @@ var platformLabel = regexp.MustCompile(`^[^/]*\b(kubernetes\.io|k8s\.io|amazonaw
 // Replacement returns the node that a group launches to replace one that it has lost.
 func Replacement(s *snapshot.Snapshot, old *corev1.Node) Join {
 	node := old.DeepCopy()
-	node.Name, node.Spec.Unschedulable = "the replacement of "+old.Name, false
+	node.Name = "the replacement of " + old.Name
+	node.Spec.Unschedulable = false
 	node.Labels[corev1.LabelHostname] = node.Name
 	return Join{node}.WithDaemonSetsOf(s, []*corev1.Node{old})
 }
@@ -113,7 +116,10 @@ type Uncordon []string
 
 func (names Uncordon) apply(m *model) {
 	for _, n := range m.named(names) {
-		n.cordoned, n.unavailableBefore, n.down, n.newlyAvailable = false, false, false, true
+		n.cordoned = false
+		n.unavailableBefore = false
+		n.down = false
+		n.newlyAvailable = true
 	}
 	m.retry(everyPod)
 }
@@ -174,14 +180,16 @@ func (m *model) strandHostData(n *node) {
 type SetClass struct{ Class *nodev1.RuntimeClass }
 
 func (set SetClass) apply(m *model) {
-	m.classes[set.Class.Name], m.classChanged[set.Class.Name] = set.Class, m.step()
+	m.classes[set.Class.Name] = set.Class
+	m.classChanged[set.Class.Name] = m.step()
 }
 
 // DeleteClass deletes the RuntimeClass of that name.
 type DeleteClass string
 
 func (name DeleteClass) apply(m *model) {
-	m.classes[string(name)], m.classChanged[string(name)] = nil, m.step()
+	m.classes[string(name)] = nil
+	m.classChanged[string(name)] = m.step()
 }
 
 // named returns the nodes with these names, and skips those that the model does not have.

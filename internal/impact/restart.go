@@ -29,14 +29,16 @@ type Restart struct {
 }
 
 func (r Restart) apply(m *model) {
-	w, set := m.workloadOf(r.DaemonSet), m.s.DaemonSet(r.DaemonSet.Namespace, r.DaemonSet.Name)
+	w := m.workloadOf(r.DaemonSet)
+	set := m.s.DaemonSet(r.DaemonSet.Namespace, r.DaemonSet.Name)
 	if r.Interrupts != "" {
 		m.effectOn(w).Outage = r.Interrupts
 	}
 	if set == nil || len(w.pods) == 0 || set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && !r.Together && !r.Rolling {
 		return
 	}
-	effect, budgets := m.effectOn(w), m.budgetsOf(w.pods[0])
+	effect := m.effectOn(w)
+	budgets := m.budgetsOf(w.pods[0])
 	if r.PodNetworkOutage != "" {
 		if affected := podNetworkWorkloadsBeside(w); len(affected) > 0 {
 			effect.Outage = r.PodNetworkOutage + ", which affects " + words.List(affected)
@@ -53,7 +55,8 @@ func (r Restart) apply(m *model) {
 		// A NoSchedule taint that was added after a pod started lets the pod keep running, but blocks its replacement.
 		taint := m.fit(p, p.node.Node).Taint
 		if taint != nil && p.isReady() && !w.own {
-			effect.Stranded = fmt.Sprintf("its pod on %s would not come back, since it does not tolerate the taint %s", p.node.Name, taint.ToString())
+			effect.Stranded = fmt.Sprintf("its pod on %s would not come back, since it does not tolerate the taint %s",
+				p.node.Name, taint.ToString())
 		}
 		if onOtherOS || taint != nil && !w.own {
 			forget(p)

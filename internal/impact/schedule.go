@@ -45,7 +45,8 @@ type podToSchedule struct {
 
 func (m *model) toSchedule(p *pod) *podToSchedule {
 	spec := m.replacementSpec(p)
-	return &podToSchedule{pod: p, m: m, next: spec, fit: placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec}), volumes: m.volumesOf(p)}
+	fit := placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec})
+	return &podToSchedule{pod: p, m: m, next: spec, fit: fit, volumes: m.volumesOf(p)}
 }
 
 func (m *model) volumesOf(p *pod) (volumes []*corev1.PersistentVolume) {
@@ -164,7 +165,8 @@ func (m *model) schedule(p *pod) bool {
 		return false
 	}
 	a := m.toSchedule(p)
-	others, nodes := a.podConstraints(), m.candidates(p)
+	others := a.podConstraints()
+	nodes := m.candidates(p)
 	slices.SortStableFunc(nodes, func(x, y *node) int { return cmp.Compare(len(x.pods), len(y.pods)) })
 	for _, n := range nodes {
 		if a.obstacleOn(n, others) == noObstacle {
@@ -218,17 +220,20 @@ func (p *pod) waitsFor() *pod {
 
 // whyPending explains the obstacle on the node that comes closest.
 func (m *model) whyPending(p *pod) string {
-	if before := p.waitsFor(); before != nil && before.node != nil {
-		return fmt.Sprintf("a StatefulSet creates %s only once %s is ready", p.name, before.name)
-	} else if before != nil {
+	before := p.waitsFor()
+	switch {
+	case before == nil:
+		return m.explain(p, m.candidates(p))
+	case before.node == nil:
 		return m.whyPending(before)
 	}
-	return m.explain(p, m.candidates(p))
+	return fmt.Sprintf("a StatefulSet creates %s only once %s is ready", p.name, before.name)
 }
 
 func (m *model) explain(p *pod, nodes []*node) string {
 	a := m.toSchedule(p)
-	others, closest := a.podConstraints(), otherOS
+	others := a.podConstraints()
+	closest := otherOS
 	var best *node
 	for _, n := range nodes {
 		if found := a.obstacleOn(n, others); found > closest {

@@ -63,8 +63,10 @@ func (m *model) findCompetingWorkloads() {
 				continue
 			}
 			for _, competitor := range n.pods {
-				if competitor.evictedIn >= 0 && competitor.workload != p.workload && (len(competitor.Requests) > 0 || len(p.Requests) == 0) && len(p.HostPorts) == 0 {
-					m.strand(competitor.evictedIn, competitor.workload, "the remaining nodes do not have enough resources for both it and "+p.workload.ref.String())
+				competes := (len(competitor.Requests) > 0 || len(p.Requests) == 0) && len(p.HostPorts) == 0
+				if competitor.evictedIn >= 0 && competitor.workload != p.workload && competes {
+					m.strand(competitor.evictedIn, competitor.workload,
+						"the remaining nodes do not have enough resources for both it and "+p.workload.ref.String())
 				}
 			}
 		}
@@ -130,7 +132,8 @@ func (m *model) lastLoss(p *pod, changed []*node) (step int, candidate *node) {
 	fit := placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec})
 	fitted := func(n *node) bool {
 		runs := n.original != nil && (n == p.origin || m.images.RunsOn(p.workload.ref, snapshot.OS(n.original)))
-		return runs && fit(n.original).Schedulable() && !slices.ContainsFunc(m.volumesOf(p), func(v *corev1.PersistentVolume) bool { return !reaches(v, n.original) })
+		unreachable := func(v *corev1.PersistentVolume) bool { return !reaches(v, n.original) }
+		return runs && fit(n.original).Schedulable() && !slices.ContainsFunc(m.volumesOf(p), unreachable)
 	}
 	step = -1
 	for _, n := range changed {
@@ -152,7 +155,8 @@ func (m *model) noteUnknownImages(p *pod, candidate *node) {
 		return
 	}
 	if _, unknown := m.images.Mismatch(p.workload.ref, candidate.Node); len(unknown) > 0 {
-		m.addUncertainty(fmt.Sprintf("dormer cannot tell whether %s, of %s, runs on the Windows version of the remaining nodes. Run `dormer check --images` to find out.",
+		m.addUncertainty(fmt.Sprintf("dormer cannot tell whether %s, of %s, runs on the Windows version of the remaining nodes. "+
+			"Run `dormer check --images` to find out.",
 			words.List(unknown), p.workload.ref))
 	}
 }
@@ -173,7 +177,8 @@ func (m *model) findLostVolumes(changed []*node) {
 			return slices.Contains(p.Claims, claim.Name) && strings.HasSuffix(m.whyStranded(p.workload), "PersistentVolume "+volume.Name)
 		})
 		if !named {
-			m.strand(changed[i].changedIn, m.workloadOf(claim), fmt.Sprintf("no node but %s can reach its PersistentVolume %s", changed[i].Name, volume.Name))
+			m.strand(changed[i].changedIn, m.workloadOf(claim),
+				fmt.Sprintf("no node but %s can reach its PersistentVolume %s", changed[i].Name, volume.Name))
 		}
 	}
 }

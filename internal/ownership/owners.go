@@ -56,7 +56,8 @@ type Owners struct {
 
 // FindOwners works out which owner the file is. existing lists the Windows pools for which the platform has resources.
 func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, existing []string) Owners {
-	o := Owners{snapshot: s, config: c, existing: withPoolsOfNodes(s, existing), fromEksctl: c.Origin == config.EksctlFlags || c.Origin == config.EksctlFile}
+	o := Owners{snapshot: s, config: c, existing: withPoolsOfNodes(s, existing)}
+	o.fromEksctl = c.Origin == config.EksctlFlags || c.Origin == config.EksctlFile
 	known := readOwners(s, o.existing)
 	// A machine that still has to be reset keeps its pool in the record.
 	// It is added after readOwners, because it must not imply an owner that has no record.
@@ -66,7 +67,8 @@ func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, exist
 	o.own = Owner{Name: identify(s, c, known), named: c.Owner != ""}
 	position := slices.IndexFunc(known, func(owner Owner) bool { return owner.Name == o.own.Name })
 	if position >= 0 {
-		o.own.Pools, o.own.recorded = known[position].Pools, known[position].recorded
+		o.own.Pools = known[position].Pools
+		o.own.recorded = known[position].recorded
 	}
 	for i, owner := range known {
 		if i == position {
@@ -99,7 +101,9 @@ func identify(s *snapshot.Snapshot, c *config.Config, known []Owner) string {
 	inUse := slices.DeleteFunc(slices.Clone(known), func(o Owner) bool { return len(o.Pools) == 0 })
 	sharing := slices.IndexFunc(known, func(o Owner) bool { return len(sharedPools(s, c, o)) > 0 })
 	// An owner whose pools were all removed is still named after its first pool.
-	returning := slices.IndexFunc(known, func(o Owner) bool { return len(o.Pools) == 0 && !o.named && slices.Contains(listedPools(c), o.Name) })
+	returning := slices.IndexFunc(known, func(o Owner) bool {
+		return len(o.Pools) == 0 && !o.named && slices.Contains(listedPools(c), o.Name)
+	})
 	switch {
 	case c.Owner != "":
 		return c.Owner
@@ -154,12 +158,14 @@ func (o *Owners) splitPools(s *snapshot.Snapshot, c *config.Config, other Owner,
 	withoutFile := c.Pools == nil && !slices.ContainsFunc(known, func(k Owner) bool { return k.Name != o.own.Name && len(k.Pools) > 0 })
 	switch {
 	case withoutFile, c.Owner == DefaultOwner && !other.named && whole && len(shared) > 0:
-		o.merged, o.own.Pools = append(o.merged, other.Name), slices.Concat(o.own.Pools, other.Pools)
+		o.merged = append(o.merged, other.Name)
+		o.own.Pools = slices.Concat(o.own.Pools, other.Pools)
 		return other, false
 	case len(shared) == 0:
 	case c.Owner != "" && len(without(shared, other.unrecorded)) == 0 && (!whole || !other.hasClass) && !listsOtherHosts(s, c, shared):
 		// Files that were applied before there were records are told apart by naming one of them.
-		o.own.Pools, other.Pools = slices.Concat(o.own.Pools, shared), without(other.Pools, shared)
+		o.own.Pools = slices.Concat(o.own.Pools, shared)
+		other.Pools = without(other.Pools, shared)
 	default:
 		o.refuse(fmt.Sprintf("This file lists %s, which belongs to %s.", poolsPhrase(shared), other), other)
 	}
@@ -173,7 +179,8 @@ func (o *Owners) refuse(problem string, owner Owner) {
 	}
 	o.conflicts = append(o.conflicts, plan.Blocker{
 		Problem: problem,
-		Fix:     "If you mean a new pool, give it another name and hosts of its own. If the pool is this file's, " + o.howToName(name, "the file"),
+		Fix: "If you mean a new pool, give it another name and hosts of its own. If the pool is this file's, " +
+			o.howToName(name, "the file"),
 	})
 }
 
@@ -265,7 +272,8 @@ func (o Owners) NoteNewFile(p *plan.Plan) {
 		return
 	}
 	for _, other := range o.inUse() {
-		p.Note(fmt.Sprintf("This file has no pool in common with the cluster, so it leaves %s to %s.%s", poolsPhrase(other.Pools), other, o.ifSameFile(other)))
+		p.Note(fmt.Sprintf("This file has no pool in common with the cluster, so it leaves %s to %s.%s",
+			poolsPhrase(other.Pools), other, o.ifSameFile(other)))
 	}
 }
 

@@ -44,18 +44,24 @@ func TestFindOwners(t *testing.T) {
 		names, others, sharedBy string
 		refused                 bool
 	}{
-		"a fresh cluster":                 {listed: "a", names: "default"},
-		"no records, one pool deleted":    {records: []string{""}, existing: "a old", listed: "a", names: "default"},
-		"no records, every pool deleted":  {records: []string{""}, existing: "a", names: "default"},
-		"no records, a second file":       {records: []string{""}, existing: "a", listed: "b", names: "b", others: "a", sharedBy: "default"},
-		"no records, a file claims its":   {records: []string{""}, existing: "a b", listed: "b", owner: "x", names: "x", others: "a", sharedBy: "default"},
-		"no records, a file claims all":   {records: []string{""}, existing: "a", listed: "a", owner: "x", refused: true},
-		"a first file without nodes":      {records: []string{"default:a"}, listed: "b", names: "b", others: "a", sharedBy: "default"},
-		"a file with no pools":            {records: []string{"default:a"}, existing: "a", others: "a", sharedBy: "default"},
-		"the first of two":                {records: []string{"default:a", "b:b"}, listed: "a c", names: "default", others: "b"},
-		"the first pool has left":         {records: []string{"default:a", "b:c"}, listed: "c", names: "b", others: "a", sharedBy: "default"},
-		"its name is taken":               {records: []string{"default:a", "b:c"}, listed: "b", names: "b-2", others: "a c", sharedBy: "default"},
-		"a pool named default":            {records: []string{"default:a"}, listed: "default", names: "default-2", others: "a", sharedBy: "default"},
+		"a fresh cluster":                {listed: "a", names: "default"},
+		"no records, one pool deleted":   {records: []string{""}, existing: "a old", listed: "a", names: "default"},
+		"no records, every pool deleted": {records: []string{""}, existing: "a", names: "default"},
+		"no records, a second file":      {records: []string{""}, existing: "a", listed: "b", names: "b", others: "a", sharedBy: "default"},
+		"no records, a file names its pool": {
+			records: []string{""}, existing: "a b", listed: "b", owner: "x", names: "x", others: "a", sharedBy: "default",
+		},
+		"no records, a file names all": {records: []string{""}, existing: "a", listed: "a", owner: "x", refused: true},
+		"a first file without nodes":   {records: []string{"default:a"}, listed: "b", names: "b", others: "a", sharedBy: "default"},
+		"a file with no pools":         {records: []string{"default:a"}, existing: "a", others: "a", sharedBy: "default"},
+		"the first of two":             {records: []string{"default:a", "b:b"}, listed: "a c", names: "default", others: "b"},
+		"the first pool has left":      {records: []string{"default:a", "b:c"}, listed: "c", names: "b", others: "a", sharedBy: "default"},
+		"its name is taken": {
+			records: []string{"default:a", "b:c"}, listed: "b", names: "b-2", others: "a c", sharedBy: "default",
+		},
+		"a pool named default": {
+			records: []string{"default:a"}, listed: "default", names: "default-2", others: "a", sharedBy: "default",
+		},
 		"its pool was removed":            {records: []string{"default:a", "b:"}, listed: "b", names: "b", others: "a", sharedBy: "default"},
 		"the only pool was replaced":      {records: []string{"default:"}, listed: "b", names: "default"},
 		"the first file came back":        {records: []string{"b:b", "default:a"}, listed: "a", names: "default", others: "b", sharedBy: "b"},

@@ -67,24 +67,28 @@ func readOwners(s *snapshot.Snapshot, existing []string) []Owner {
 	named := func(name string) *Owner {
 		i := slices.IndexFunc(owners, func(o Owner) bool { return o.Name == name })
 		if i < 0 {
-			i, owners = len(owners), append(owners, Owner{Name: name})
+			i = len(owners)
+			owners = append(owners, Owner{Name: name})
 		}
 		return &owners[i]
 	}
 	unrecorded := existing
 	for _, class := range ownClasses(s) {
-		owner, created := named(OwnerOf(class)), class.Meta.CreationTimestamp.Time
+		owner := named(OwnerOf(class))
+		created := class.Meta.CreationTimestamp.Time
 		if !owner.hasClass || created.Before(owner.since) {
 			owner.since = created
 		}
-		owner.hasClass, owner.recorded = true, owner.recorded || hasRecord(class)
+		owner.hasClass = true
+		owner.recorded = owner.recorded || hasRecord(class)
 		owner.named = owner.named || class.Meta.Annotations[namedAnnotation] == "true"
 		owner.Pools = sortedSet(slices.Concat(owner.Pools, recordedPools(class)))
 		unrecorded = without(unrecorded, owner.Pools)
 	}
 	if len(unrecorded) > 0 {
 		first := named(DefaultOwner)
-		first.Pools, first.unrecorded = sortedSet(slices.Concat(first.Pools, unrecorded)), unrecorded
+		first.Pools = sortedSet(slices.Concat(first.Pools, unrecorded))
+		first.unrecorded = unrecorded
 	}
 	slices.SortStableFunc(owners, func(a, b Owner) int { return a.since.Compare(b.since) })
 	return owners
@@ -161,7 +165,9 @@ func forgetPools(p *plan.Plan, classes []*cluster.Object, pools []string) {
 			ID: "record/" + class.Ref.Name, Target: plan.Target{Object: class.Ref},
 			Description: "Remove " + poolsPhrase(without(before, after)) + " from the record of its owner",
 			Impact:      plan.Impact{Effect: plan.Deletes}, Access: class.Ref.Access("get", "patch"),
-			Changes: []plan.Change{{Object: class.Ref.String() + ", annotation " + poolsAnnotation, Before: strings.Join(before, ","), After: value}},
+			Changes: []plan.Change{
+				{Object: class.Ref.String() + ", annotation " + poolsAnnotation, Before: strings.Join(before, ","), After: value},
+			},
 			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 				path := []string{"metadata", "annotations", poolsAnnotation}
 				return run.Client.Rewrite(ctx, class.Ref, path, func(*cluster.Object) (json.RawMessage, error) { return cluster.JSON(value), nil })

@@ -24,7 +24,9 @@ func (o Owners) OwnPools() []string {
 
 // IsOnlyRecorded reports whether only a pool's name in a record is left, as after an interrupted removal.
 func (o Owners) IsOnlyRecorded(pool string) bool {
-	recorded := slices.ContainsFunc(ownClasses(o.snapshot), func(class *cluster.Object) bool { return slices.Contains(recordedPools(class), pool) })
+	recorded := slices.ContainsFunc(ownClasses(o.snapshot), func(class *cluster.Object) bool {
+		return slices.Contains(recordedPools(class), pool)
+	})
 	return recorded && !slices.Contains(o.existing, pool) && !slices.Contains(listedPools(o.config), pool)
 }
 
@@ -73,7 +75,8 @@ func (o Owners) RemoveUnshared(p *plan.Plan, restore bool, deleteOwn func(p *pla
 			p.Block(fmt.Sprintf("The changes that --restore reverses are still needed by %s, which has %s.", other, poolsPhrase(other.Pools)),
 				"Leave out --restore, and pass it when you remove the last file's pools."+o.ifSameFile(other))
 		default:
-			p.Note(fmt.Sprintf("dormer leaves %s to %s. The pins, the pod network and everything else that files share stay until the last file is removed.%s",
+			p.Note(fmt.Sprintf("dormer leaves %s to %s. "+
+				"The pins, the pod network and everything else that files share stay until the last file is removed.%s",
 				poolsPhrase(other.Pools), other, o.ifSameFile(other)))
 		}
 	}

@@ -46,7 +46,8 @@ var Harms = []Harm{{
 	given:   func(c Consent, step string) bool { return c.Outage || slices.Contains(c.OutageIn, step) },
 	heading: "The plan causes an outage:",
 	advice: func(steps []string) string {
-		return fmt.Sprintf("Pick a maintenance window and pass %s. To consent to these steps only: %[1]s=%s", AllowOutageFlag, strings.Join(steps, ","))
+		return fmt.Sprintf("Pick a maintenance window and pass %s. To consent to these steps only: %[1]s=%s",
+			AllowOutageFlag, strings.Join(steps, ","))
 	},
 }, {
 	Flag: ForceFlag, Reason: func(w impact.Workload) string { return w.Stranded },
@@ -75,7 +76,8 @@ func (p *Plan) NeedsConsent(flag string) bool {
 func (p *Plan) missingConsent(consent Consent) []Blocker {
 	var blockers []Blocker
 	for _, h := range Harms {
-		problem, named := h.heading, map[impact.Object]bool{}
+		problem := h.heading
+		named := map[impact.Object]bool{}
 		var steps []string
 		refused := false
 		for _, step := range p.Steps {

@@ -11,7 +11,9 @@ func TestOutageAdviceKeepsTheStepsThatHaveConsent(t *testing.T) {
 	p := New()
 	for _, name := range []string{"db", "web"} {
 		step := &Step{ID: "drain/" + name}
-		step.setImpact([]impact.Workload{{Object: impact.Object{Kind: "Deployment", Namespace: "shop", Name: name}, Outage: "it would have no ready pod"}})
+		step.setImpact([]impact.Workload{
+			{Object: impact.Object{Kind: "Deployment", Namespace: "shop", Name: name}, Outage: "it would have no ready pod"},
+		})
 		p.Then(step)
 	}
 	blockers := p.missingConsent(Consent{OutageIn: []string{"drain/db"}})

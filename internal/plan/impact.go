@@ -73,17 +73,20 @@ func (p *Plan) AssessImpact(s *snapshot.Snapshot) {
 			}
 			blocked[w.Object] = true
 			p.Block(fmt.Sprintf("%s could never evict the pods of %s: %s.", step.ID, w.Object, w.Blocked),
-				"No flag makes a drain bypass a disruption budget. Give the workload more replicas or another node, change the budget, or delete the workload.")
+				"No flag makes a drain bypass a disruption budget. "+
+					"Give the workload more replicas or another node, change the budget, or delete the workload.")
 		}
 	}
 	for _, uncertainty := range forecast.Uncertainties {
 		p.Note(uncertainty)
 	}
 	for _, kind := range forecast.Unread {
-		p.Block(fmt.Sprintf("You lack permission to list %s across the cluster, so dormer cannot tell what the steps would do to workloads.", kind.Resource),
+		p.Block(fmt.Sprintf("You lack permission to list %s across the cluster, so dormer cannot tell what the steps would do to workloads.",
+			kind.Resource),
 			"Ask for that permission. The role dormer:read in deploy/roles.yaml has it.")
 	}
-	p.RemovedNodes, p.assessed = p.leavingNodes(), true
+	p.RemovedNodes = p.leavingNodes()
+	p.assessed = true
 }
 
 func (p *Plan) leavingNodes() map[string]types.UID {
@@ -99,9 +102,13 @@ func (p *Plan) leavingNodes() map[string]types.UID {
 
 func (s *Step) setImpact(workloads []impact.Workload) {
 	i := &s.Impact
-	i.Effect, i.Workloads = cmp.Or(i.Effect, Changes), workloads
+	i.Effect = cmp.Or(i.Effect, Changes)
+	i.Workloads = workloads
 	edits := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Before != "" })
-	joins := slices.ContainsFunc(s.Does, func(o impact.Operation) bool { _, is := o.(impact.Join); return is })
+	joins := slices.ContainsFunc(s.Does, func(o impact.Operation) bool {
+		_, isJoin := o.(impact.Join)
+		return isJoin
+	})
 	if i.Effect == Adds && edits && !joins {
 		i.Effect = Changes
 	}

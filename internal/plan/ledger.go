@@ -66,7 +66,8 @@ func (l *Ledger) read(ctx context.Context) (*corev1.ConfigMap, State, error) {
 	stored, err := l.client.CoreV1().ConfigMaps(l.ref.Namespace).Get(ctx, l.ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, State{Version: ledgerVersion}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, State{}, fmt.Errorf("reading %s: %w", l.ref, err)
 	}
 	state, err := parseState(l.ref, stored.Data[ledgerKey])
@@ -76,36 +77,38 @@ func (l *Ledger) read(ctx context.Context) (*corev1.ConfigMap, State, error) {
 func parseState(ref cluster.Ref, text string) (State, error) {
 	var state State
 	err := json.Unmarshal([]byte(text), &state)
+	isIncomplete := func(e Entry) bool { return len(e.Edit.Path) == 0 || e.Edit.Object.Name == "" }
 	switch {
 	case state.Version > ledgerVersion:
-		return state, fmt.Errorf("%s has format version %d, and this dormer reads up to %d; use a newer dormer", ref, state.Version, ledgerVersion)
+		return state, fmt.Errorf("%s has format version %d, and this dormer reads up to %d; use a newer dormer",
+			ref, state.Version, ledgerVersion)
 	case err != nil:
 		return state, fmt.Errorf("%s is damaged: %w; restore it from a backup, or delete it and lose the values that --restore needs", ref, err)
-	case state.Version < 1 || slices.ContainsFunc(state.Entries, func(e Entry) bool { return len(e.Edit.Path) == 0 || e.Edit.Object.Name == "" }):
+	case state.Version < 1 || slices.ContainsFunc(state.Entries, isIncomplete):
 		return state, fmt.Errorf("%s is incomplete; restore it from a backup, or delete it and lose the values that --restore needs", ref)
 	}
 	return state, nil
 }
 
 // Notes tells the user what work is left.
-func (r State) Notes() []string {
+func (s State) Notes() []string {
 	var notes []string
-	if len(r.Unfinished) > 0 {
-		notes = append(notes, fmt.Sprintf("Not finished yet: %s. See `dormer plan`.", words.List(r.Unfinished)))
+	if len(s.Unfinished) > 0 {
+		notes = append(notes, fmt.Sprintf("Not finished yet: %s. See `dormer plan`.", words.List(s.Unfinished)))
 	}
-	for _, reset := range r.Resets {
+	for _, reset := range s.Resets {
 		notes = append(notes, reset.Note())
 	}
 	return notes
 }
 
 // IsUnfinished reports whether a step was started or scheduled, and has not succeeded.
-func (r State) IsUnfinished(step string) bool { return slices.Contains(r.Unfinished, step) }
+func (s State) IsUnfinished(step string) bool { return slices.Contains(s.Unfinished, step) }
 
 // UnfinishedSubjects returns the subjects of the unfinished steps of a kind. The ledger stores only IDs, so this reverses StepKind.ID.
-func (r State) UnfinishedSubjects(kind StepKind) []string {
+func (s State) UnfinishedSubjects(kind StepKind) []string {
 	var subjects []string
-	for _, id := range r.Unfinished {
+	for _, id := range s.Unfinished {
 		if subject, found := strings.CutPrefix(id, kind.ID("")); found {
 			subjects = append(subjects, subject)
 		}
@@ -114,23 +117,23 @@ func (r State) UnfinishedSubjects(kind StepKind) []string {
 }
 
 // EditOf returns the edit that a step recorded.
-func (r State) EditOf(step string) (cluster.Edit, bool) {
-	if i := r.index(step); i >= 0 {
-		return r.Entries[i].Edit, true
+func (s State) EditOf(step string) (cluster.Edit, bool) {
+	if i := s.index(step); i >= 0 {
+		return s.Entries[i].Edit, true
 	}
 	return cluster.Edit{}, false
 }
 
 // ExternalChangeOf returns the external change that a step recorded.
-func (r State) ExternalChangeOf(step string) (ExternalChange, bool) {
-	if i := slices.IndexFunc(r.External, func(o ExternalChange) bool { return o.Step == step }); i >= 0 {
-		return r.External[i], true
+func (s State) ExternalChangeOf(step string) (ExternalChange, bool) {
+	if i := slices.IndexFunc(s.External, func(o ExternalChange) bool { return o.Step == step }); i >= 0 {
+		return s.External[i], true
 	}
 	return ExternalChange{}, false
 }
 
-func (r State) index(step string) int {
-	return slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Step == step })
+func (s State) index(step string) int {
+	return slices.IndexFunc(s.Entries, func(e Entry) bool { return e.Step == step })
 }
 
 // Ledger writes the State to the cluster. Only the holder of the lock may use it.
@@ -142,33 +145,33 @@ type Ledger struct {
 
 // Record stores an edit before it is made, and marks its step as unfinished.
 func (l *Ledger) Record(ctx context.Context, step string, edit cluster.Edit) error {
-	return l.update(ctx, func(r *State) {
-		if i := r.index(step); i >= 0 {
-			r.Entries[i].Edit = edit
+	return l.update(ctx, func(s *State) {
+		if i := s.index(step); i >= 0 {
+			s.Entries[i].Edit = edit
 		} else {
-			r.Entries = append(r.Entries, Entry{step, edit})
+			s.Entries = append(s.Entries, Entry{step, edit})
 		}
-		r.Unfinished = append(r.Unfinished, step)
+		s.Unfinished = append(s.Unfinished, step)
 	})
 }
 
 // RecordExternal stores a change before it is made. If the step has recorded one already, the first Before is kept.
 func (l *Ledger) RecordExternal(ctx context.Context, change ExternalChange) error {
-	return l.update(ctx, func(r *State) {
-		if i := slices.IndexFunc(r.External, func(o ExternalChange) bool { return o.Step == change.Step }); i >= 0 {
-			r.External[i].After = change.After
+	return l.update(ctx, func(s *State) {
+		if i := slices.IndexFunc(s.External, func(o ExternalChange) bool { return o.Step == change.Step }); i >= 0 {
+			s.External[i].After = change.After
 		} else {
-			r.External = append(r.External, change)
+			s.External = append(s.External, change)
 		}
 	})
 }
 
 // Delete forgets the change of a step, once it has been reversed.
 func (l *Ledger) Delete(ctx context.Context, step string) error {
-	return l.update(ctx, func(r *State) {
-		r.Entries = slices.DeleteFunc(r.Entries, func(e Entry) bool { return e.Step == step })
-		r.External = slices.DeleteFunc(r.External, func(o ExternalChange) bool { return o.Step == step })
-		r.finish([]string{step})
+	return l.update(ctx, func(s *State) {
+		s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return e.Step == step })
+		s.External = slices.DeleteFunc(s.External, func(o ExternalChange) bool { return o.Step == step })
+		s.finish([]string{step})
 	})
 }
 
@@ -177,16 +180,16 @@ func (l *Ledger) Begin(ctx context.Context, steps ...string) error {
 	if len(steps) == 0 {
 		return nil
 	}
-	return l.update(ctx, func(r *State) { r.Unfinished = append(r.Unfinished, steps...) })
+	return l.update(ctx, func(s *State) { s.Unfinished = append(s.Unfinished, steps...) })
 }
 
 // Finish removes steps from the list of unfinished ones.
 func (l *Ledger) Finish(ctx context.Context, steps ...string) error {
-	return l.update(ctx, func(r *State) { r.finish(steps) })
+	return l.update(ctx, func(s *State) { s.finish(steps) })
 }
 
-func (r *State) finish(steps []string) {
-	r.Unfinished = slices.DeleteFunc(r.Unfinished, func(step string) bool { return slices.Contains(steps, step) })
+func (s *State) finish(steps []string) {
+	s.Unfinished = slices.DeleteFunc(s.Unfinished, func(step string) bool { return slices.Contains(steps, step) })
 }
 
 // update writes the ledger only if it changes, and deletes it once it is empty.

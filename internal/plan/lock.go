@@ -43,7 +43,8 @@ type lock struct {
 // holdLock runs work under the lock, and cancels it if the lock is lost.
 func holdLock(ctx context.Context, client *cluster.Client, ref cluster.Ref, say func(string), work func(context.Context) error) error {
 	machine, _ := os.Hostname()
-	l := lock{client, ref, client.CoordinationV1().Leases(ref.Namespace), fmt.Sprintf("%s, process %d (%s)", machine, os.Getpid(), rand.String(5))}
+	holder := fmt.Sprintf("%s, process %d (%s)", machine, os.Getpid(), rand.String(5))
+	l := lock{client, ref, client.CoordinationV1().Leases(ref.Namespace), holder}
 	// The lock is released even if acquire fails, because its write may have reached the server.
 	defer l.release(ctx)
 	if err := l.acquire(ctx, say); err != nil {
@@ -87,7 +88,8 @@ func (l lock) acquire(ctx context.Context, say func(string)) error {
 		case holderOf(lease) == l.holder:
 			// An earlier write succeeded, but its response was lost.
 		case lease.ResourceVersion != first.ResourceVersion:
-			return wait.Done, fmt.Errorf("nothing was changed, because another dormer is running on this cluster: %s holds %s; wait until it has finished", holderOf(lease), l.ref)
+			return wait.Done, fmt.Errorf("nothing was changed, because another dormer is running on this cluster: "+
+				"%s holds %s; wait until it has finished", holderOf(lease), l.ref)
 		case time.Since(start) > leaseDuration || lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > clockSkew:
 			lease.Spec = l.spec()
 			_, err = l.leases.Update(ctx, lease, metav1.UpdateOptions{})
@@ -96,7 +98,8 @@ func (l lock) acquire(ctx context.Context, say func(string)) error {
 		}
 		if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
 			return wait.For("the lock"), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return wait.Done, fmt.Errorf("taking the lock %s: %w", l.ref, err)
 		}
 		return wait.Done, nil
@@ -122,7 +125,8 @@ func (l lock) renew(ctx context.Context) error {
 		cancel()
 		if lost || err != nil && time.Since(renewed) >= renewDeadline {
 			return fmt.Errorf("the lock %s %w", l.ref, ErrLockLost)
-		} else if err == nil {
+		}
+		if err == nil {
 			renewed = sent
 		}
 	}

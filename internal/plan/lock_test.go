@@ -126,7 +126,7 @@ func TestTheLockIsRenewedEveryThreeSecondsAndThenReleased(t *testing.T) {
 	})
 }
 
-func TestALockThatStandsStillIsTakenOver(t *testing.T) {
+func TestALockThatIsNotRenewedIsTakenOver(t *testing.T) {
 	for name, test := range map[string]struct {
 		// age is that of the last renewal, by the clock of the run that wants the lock.
 		age          time.Duration

@@ -41,10 +41,12 @@ func lockAndLedgerAccess(lock, ledger cluster.Ref) []cluster.Access {
 
 // requireAccess checks the user's permissions in each cluster, for the steps that run on it.
 func (e *Executor) requireAccess(ctx context.Context, p *Plan) error {
-	own, management := lockAndLedgerAccess(LockRef, LedgerRef), []cluster.Access(nil)
+	own := lockAndLedgerAccess(LockRef, LedgerRef)
+	management := []cluster.Access(nil)
 	for _, step := range p.Steps {
 		if step.OnManagement {
-			management, own = append(management, step.Access...), append(own, step.WorkloadAccess...)
+			management = append(management, step.Access...)
+			own = append(own, step.WorkloadAccess...)
 		} else {
 			own = append(own, step.Access...)
 		}

@@ -186,7 +186,9 @@ func (p *Plan) Then(step *Step) {
 // Fail makes a step fail with cause, without starting its work. All steps that do not need it still run.
 func (p *Plan) Fail(id string, cause error) {
 	step := p.Step(id)
-	step.failure, step.Isolated, step.Tracking = cause, true, Untracked
+	step.failure = cause
+	step.Isolated = true
+	step.Tracking = Untracked
 	step.Action = ActionFunc(func(context.Context, *Run) error { return cause })
 }
 

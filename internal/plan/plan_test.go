@@ -30,7 +30,10 @@ func TestUntilKeepsWhatTheStepNeeds(t *testing.T) {
 
 func TestWhatCountsAsAnotherPlan(t *testing.T) {
 	build := func(change func(*Step)) *Plan {
-		step := &Step{ID: "a", Impact: Impact{Effect: Restarts, Pods: 3}, Changes: []Change{{"thing", "1", "2"}}, Inputs: []Input{{Name: "script", Value: "x"}}}
+		step := &Step{
+			ID: "a", Impact: Impact{Effect: Restarts, Pods: 3},
+			Changes: []Change{{"thing", "1", "2"}}, Inputs: []Input{{Name: "script", Value: "x"}},
+		}
 		change(step)
 		return &Plan{Steps: []*Step{step}}
 	}
@@ -64,7 +67,7 @@ func read(t *testing.T, file string) []byte {
 }
 
 // The files in testdata are what format version 1 stores. They never change.
-func TestStoredFormatsOpenWhole(t *testing.T) {
+func TestTheStoredLedgerIsReadWithoutLoss(t *testing.T) {
 	state, err := parseState(LedgerRef, string(read(t, "ledger-v1.json")))
 	if err != nil {
 		t.Fatal(err)
@@ -75,10 +78,20 @@ func TestStoredFormatsOpenWhole(t *testing.T) {
 }
 
 func TestUnreadableFormatsAreRefused(t *testing.T) {
-	for text, want := range map[string]string{`{"version": 2}`: "newer dormer", `{"version": 1`: "damaged", `{}`: "incomplete", `{"version": 1, "entries": [{}]}`: "incomplete"} {
+	for text, want := range map[string]string{
+		`{"version": 2}`: "newer dormer", `{"version": 1`: "damaged", `{}`: "incomplete", `{"version": 1, "entries": [{}]}`: "incomplete",
+	} {
 		if _, err := parseState(LedgerRef, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("ledger %s: %v", text, err)
 		}
+	}
+}
+
+func TestUnfinishedSubjects(t *testing.T) {
+	const join StepKind = "join"
+	state := State{Unfinished: []string{"join", "join/win-1", "joined/win-2", "restore/join/win-3", join.ID("a/b")}}
+	if got, want := state.UnfinishedSubjects(join), []string{"win-1", "a/b"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -95,7 +108,7 @@ func statuses(results []*Result) (all []Status) {
 	return all
 }
 
-func TestStepsRunSideBySideAndPassOutputsOn(t *testing.T) {
+func TestStepsRunInParallelAndPassOutputs(t *testing.T) {
 	meeting := make(chan struct{})
 	var got []string
 	p := New()
@@ -111,7 +124,8 @@ func TestStepsRunSideBySideAndPassOutputsOn(t *testing.T) {
 	})})
 	p.Then(&Step{ID: "d"})
 	results, err := (&Executor{Observer: silentObserver{}, Parallel: 2}).runAll(t.Context(), nil, p)
-	if err == nil || err.Error() != "c: broken" || !slices.Equal(got, []string{"win-1"}) || !slices.Equal(statuses(results), []Status{Done, Done, Failed, NotStarted}) {
+	if err == nil || err.Error() != "c: broken" || !slices.Equal(got, []string{"win-1"}) ||
+		!slices.Equal(statuses(results), []Status{Done, Done, Failed, NotStarted}) {
 		t.Fatal(err, got, statuses(results))
 	}
 }

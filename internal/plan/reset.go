@@ -28,28 +28,28 @@ func (r Reset) Note() string {
 }
 
 // ResetOf finds the unfinished reset of a host.
-func (r State) ResetOf(host string) (Reset, bool) {
-	if i := slices.IndexFunc(r.Resets, func(reset Reset) bool { return reset.Host == host }); i >= 0 {
-		return r.Resets[i], true
+func (s State) ResetOf(host string) (Reset, bool) {
+	if i := slices.IndexFunc(s.Resets, func(reset Reset) bool { return reset.Host == host }); i >= 0 {
+		return s.Resets[i], true
 	}
 	return Reset{}, false
 }
 
 // BeginReset records a machine before it is touched.
 func (l *Ledger) BeginReset(ctx context.Context, reset Reset) error {
-	return l.update(ctx, func(r *State) {
-		if i := slices.IndexFunc(r.Resets, func(other Reset) bool { return other.Host == reset.Host }); i >= 0 {
-			r.Resets[i] = reset
+	return l.update(ctx, func(s *State) {
+		if i := slices.IndexFunc(s.Resets, func(other Reset) bool { return other.Host == reset.Host }); i >= 0 {
+			s.Resets[i] = reset
 		} else {
-			r.Resets = append(r.Resets, reset)
+			s.Resets = append(s.Resets, reset)
 		}
 	})
 }
 
 // EndReset deletes the record of a machine. In the same write, it removes steps from the list of unfinished ones.
 func (l *Ledger) EndReset(ctx context.Context, host string, steps ...string) error {
-	return l.update(ctx, func(r *State) {
-		r.Resets = slices.DeleteFunc(r.Resets, func(reset Reset) bool { return reset.Host == host })
-		r.finish(steps)
+	return l.update(ctx, func(s *State) {
+		s.Resets = slices.DeleteFunc(s.Resets, func(reset Reset) bool { return reset.Host == host })
+		s.finish(steps)
 	})
 }

@@ -27,7 +27,10 @@ type Run struct {
 }
 
 func (e *Executor) newRun(ledger *Ledger, step *Step, results map[string]*Result) *Run {
-	run := &Run{Client: e.Client, Ledger: ledger, Step: step, Consent: e.Consent, executor: e, result: results[step.ID], inputs: slices.Clone(step.Inputs)}
+	run := &Run{
+		Client: e.Client, Ledger: ledger, Step: step, Consent: e.Consent,
+		executor: e, result: results[step.ID], inputs: slices.Clone(step.Inputs),
+	}
 	if step.OnManagement {
 		run.Client = e.Management.Client
 	}

@@ -82,7 +82,10 @@ type Saved struct {
 // Save encodes the plan as a file. about says what it was planned from, and for which cluster.
 func (p *Plan) Save(about Saved) ([]byte, error) {
 	about.Kind, about.Version = savedKind, about.formatVersion()
-	about.Versions, about.Steps, about.Notes, about.Later = p.Versions, append([]*Step{}, p.Steps...), p.Notes, p.Postponed()
+	about.Versions = p.Versions
+	about.Steps = append([]*Step{}, p.Steps...)
+	about.Notes = p.Notes
+	about.Later = p.Postponed()
 	about.RemovedNodes = p.RemovedNodes
 	data, err := json.MarshalIndent(about, "", "  ")
 	return append(data, '\n'), err

@@ -11,7 +11,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-func TestSavedPlansOpenWholeAsPeopleSaveThem(t *testing.T) {
+func TestSavedPlansAreReadInEveryEncoding(t *testing.T) {
 	for _, file := range []string{"plan-v1.json", "plan-v2.json"} {
 		text := string(read(t, file))
 		crlf := strings.ReplaceAll(text, "\n", "\r\n")

@@ -55,7 +55,8 @@ func pinned() []windows.Download {
 }
 
 func installedOn(node *corev1.Node) map[string]string {
-	items, installed := strings.Fields(node.Annotations[InstalledAnnotation]), map[string]string{}
+	items := strings.Fields(node.Annotations[InstalledAnnotation])
+	installed := map[string]string{}
 	if len(items) > 0 && items[0] == installedFormat {
 		for _, item := range items[1:] {
 			name, value, _ := strings.Cut(item, "=")
@@ -82,7 +83,8 @@ func compare(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) (behind,
 	if current, desired := snapshot.KubeletVersion(node), s.NodeVersion(); current != nil && desired != nil {
 		// AWS patches its images and its control planes at different times.
 		if s.IsEKS() {
-			current, desired = version.MajorMinor(current.Major(), current.Minor()), version.MajorMinor(desired.Major(), desired.Minor())
+			current = version.MajorMinor(current.Major(), current.Minor())
+			desired = version.MajorMinor(desired.Major(), desired.Minor())
 		}
 		if kubelet := (Difference{"kubelet", "v" + current.String(), "v" + desired.String()}); current.LessThan(desired) {
 			behind = append(behind, kubelet)
@@ -90,7 +92,8 @@ func compare(s *snapshot.Snapshot, c *config.Config, node *corev1.Node) (behind,
 			ahead = append(ahead, kubelet)
 		}
 	}
-	installed, defaults := installedOn(node), pinned()
+	installed := installedOn(node)
+	defaults := pinned()
 	for i, download := range c.Override(defaults) {
 		had, recorded := installed[download.Name]
 		has, _, _ := strings.Cut(had, "@")
@@ -132,6 +135,7 @@ func NoteKubelets(s *snapshot.Snapshot, c *config.Config, p *plan.Plan, nodes []
 		}
 	}
 	for _, difference := range order {
-		p.Note(fmt.Sprintf("The kubelet of %s is %s, behind the control plane's %s. %s", words.List(names[difference]), difference.Current, difference.Desired, remedy))
+		p.Note(fmt.Sprintf("The kubelet of %s is %s, behind the control plane's %s. %s",
+			words.List(names[difference]), difference.Current, difference.Desired, remedy))
 	}
 }

@@ -23,16 +23,19 @@ func (in Input) CheckAdmission(step *plan.Step, set *appsv1.DaemonSet, next plan
 		return next
 	}
 	step.Access = append(step.Access, cluster.Pods.Named(set.Namespace, "").Access("create")...)
-	template, kind := set.Spec.Template, cluster.DaemonSets
+	template := set.Spec.Template
+	kind := cluster.DaemonSets
+	owner := metav1.OwnerReference{APIVersion: kind.APIVersion, Kind: kind.Kind, Name: set.Name, UID: set.UID, Controller: new(true)}
 	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
 		GenerateName: set.Name + "-", Labels: template.Labels, Annotations: template.Annotations,
-		OwnerReferences: []metav1.OwnerReference{{APIVersion: kind.APIVersion, Kind: kind.Kind, Name: set.Name, UID: set.UID, Controller: new(true)}},
+		OwnerReferences: []metav1.OwnerReference{owner},
 	}}
 	return plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 		_, err := run.Client.CoreV1().Pods(set.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		// A quota that is exactly full is no problem, because deleting the old pod makes room.
 		if err != nil && (!cluster.LacksQuota(err) || isOverQuota(err.Error())) {
-			return fmt.Errorf("the pods of %s were not restarted, because new ones would be refused (--no-verify skips this check): %w", kind.Named(set.Namespace, set.Name), err)
+			return fmt.Errorf("the pods of %s were not restarted, because new ones would be refused (--no-verify skips this check): %w",
+				kind.Named(set.Namespace, set.Name), err)
 		}
 		if next == nil {
 			return nil

@@ -2,7 +2,7 @@ package steps
 
 import "testing"
 
-func TestAFullQuotaIsNotOverdrawn(t *testing.T) {
+func TestAFullQuotaIsNotExceeded(t *testing.T) {
 	for use, want := range map[string]bool{
 		"used: pods=5, limited: pods=5":                           false,
 		"used: pods=5, limited: pods=3":                           true,

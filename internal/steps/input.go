@@ -72,5 +72,7 @@ func (in Input) CanProbe() bool {
 
 // OwnNodes lists the nodes that joined through dormer, except those of other files.
 func (in Input) OwnNodes() []*corev1.Node {
-	return slices.DeleteFunc(ownership.PoolNodes(in.Snapshot), func(node *corev1.Node) bool { return in.Owners.BelongsToAnother(node.Labels[config.PoolLabel]) })
+	return slices.DeleteFunc(ownership.PoolNodes(in.Snapshot), func(node *corev1.Node) bool {
+		return in.Owners.BelongsToAnother(node.Labels[config.PoolLabel])
+	})
 }

@@ -103,10 +103,13 @@ func (a applyObjects) Do(ctx context.Context, run *plan.Run) error {
 		if err := run.Client.Apply(ctx, object); err != nil {
 			return err
 		}
-		if differs, err := run.Client.RecordAdmitted(ctx, object); err != nil {
+		differs, err := run.Client.RecordAdmitted(ctx, object)
+		if err != nil {
 			return err
-		} else if differs {
-			run.Note(object.Ref.String() + " differs from what dormer wrote: a webhook changed it, or someone added to it. dormer keeps that change.")
+		}
+		if differs {
+			run.Note(object.Ref.String() +
+				" differs from what dormer wrote: a webhook changed it, or someone added to it. dormer keeps that change.")
 		}
 	}
 	for _, rollout := range a.rollouts {
@@ -154,7 +157,8 @@ func SkipManaged(p *plan.Plan, objects []*cluster.Object) (deletable []*cluster.
 		names[tool] = append(names[tool], object.Ref.String())
 	}
 	for _, tool := range tools {
-		p.Note(fmt.Sprintf("dormer does not delete what %s manages, because that tool would create it again. When this run is done, delete these from its source: %s.",
+		p.Note(fmt.Sprintf("dormer does not delete what %s manages, because that tool would create it again. "+
+			"When this run is done, delete these from its source: %s.",
 			tool, strings.Join(names[tool], ", ")))
 	}
 	return deletable

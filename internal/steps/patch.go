@@ -53,7 +53,9 @@ func (a ReversiblePatch) Attach(step *plan.Step, live *cluster.Object) {
 		return
 	}
 	step.Access = append(step.Access, a.Edit.Object.Access("get", "patch")...)
-	difference := plan.Change{Object: a.Edit.Object.String() + ", " + a.Edit.Field(), Before: displayValue(a.Edit.Before), After: displayValue(a.Edit.After)}
+	difference := plan.Change{
+		Object: a.Edit.Object.String() + ", " + a.Edit.Field(), Before: displayValue(a.Edit.Before), After: displayValue(a.Edit.After),
+	}
 	if a.Reverse {
 		difference.Before, difference.After = difference.After, difference.Before
 	}
@@ -78,9 +80,11 @@ func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 		}
 	}
 	if a.Before != nil {
-		if err := a.Before.Do(ctx, run); errors.Is(err, ErrNotNeeded) {
+		err := a.Before.Do(ctx, run)
+		if errors.Is(err, ErrNotNeeded) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -88,7 +92,8 @@ func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 	_, needsRollback := errors.AsType[*wait.TimeoutError](err)
 	if err == nil {
 		// A probe that cannot be created also causes a rollback, because webhooks refuse it when the network is broken.
-		err, needsRollback = a.probe(ctx, run, "after the change"), true
+		err = a.probe(ctx, run, "after the change")
+		needsRollback = true
 	}
 	switch {
 	case err == nil:
@@ -96,7 +101,8 @@ func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 	case !needsRollback || run.Step.Impact.Effect != plan.Outage || ctx.Err() != nil:
 		return err
 	case a.Edit == nil:
-		return fmt.Errorf("%w; dormer did not set these values, so restore the old ones through the tool that owns them, and restart the pods", err)
+		return fmt.Errorf("%w; dormer did not set these values, so restore the old ones through the tool that owns them, and restart the pods",
+			err)
 	}
 	run.Say("restoring the old values")
 	if rollbackErr := a.write(ctx, run, !a.Reverse); rollbackErr != nil {

@@ -21,12 +21,15 @@ func (in Input) DeleteOwn(p *plan.Plan, keep func(*cluster.Object) bool) {
 	objects := slices.DeleteFunc(slices.Clone(in.Snapshot.Own), func(o *cluster.Object) bool {
 		others := !ownership.IsShared(o.Ref) && !in.Owners.Owns(o)
 		if others && in.Owners.IsOnlyOwner() {
-			p.Note(fmt.Sprintf("%s stays, because it belongs to %s. `dormer remove --all` deletes it with that file, or with `owner: %s` in this one.",
+			p.Note(fmt.Sprintf("%s stays, because it belongs to %s. "+
+				"`dormer remove --all` deletes it with that file, or with `owner: %s` in this one.",
 				o.Ref, ownership.Owner{Name: ownership.OwnerOf(o)}, ownership.OwnerOf(o)))
 		}
 		return others || plan.IsLedger(o.Ref) || verify.IsProbe(o) || keep(o)
 	})
-	Delete(p, &plan.Step{ID: "delete-objects", Description: "Delete the objects that dormer created", Impact: plan.Impact{Effect: plan.Deletes}}, objects)
+	Delete(p, &plan.Step{
+		ID: "delete-objects", Description: "Delete the objects that dormer created", Impact: plan.Impact{Effect: plan.Deletes},
+	}, objects)
 }
 
 // ForeignNodes lists the Windows nodes that dormer did not add.
@@ -37,7 +40,8 @@ func ForeignNodes(s *snapshot.Snapshot) []*corev1.Node {
 // RefuseRestoreWithForeignNodes blocks --restore while the cluster has Windows nodes that dormer did not add, since they need the changes.
 func (in Input) RefuseRestoreWithForeignNodes(p *plan.Plan) {
 	if foreign := ForeignNodes(in.Snapshot); len(foreign) > 0 {
-		p.Block(fmt.Sprintf("dormer did not add %s, and --restore would reverse changes that every Windows node needs.", words.List(snapshot.Names(foreign))),
+		p.Block(fmt.Sprintf("dormer did not add %s, and --restore would reverse changes that every Windows node needs.",
+			words.List(snapshot.Names(foreign))),
 			"Remove those nodes first, or leave out --restore.")
 	}
 }
@@ -50,10 +54,12 @@ func (in Input) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, pla
 	}
 	for _, entry := range in.Ledger.Entries {
 		if !restore && !p.HasStep(RestoreStep.ID(entry.Step)) {
-			p.Note(fmt.Sprintf("The change to %s of %s stays. It is recorded in %s, for --restore.", entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef))
+			p.Note(fmt.Sprintf("The change to %s of %s stays. It is recorded in %s, for --restore.",
+				entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef))
 		}
 	}
-	probes := slices.ContainsFunc(in.Snapshot.Own, func(o *cluster.Object) bool { return verify.IsProbe(o) && o.Meta.DeletionTimestamp == nil }) ||
+	isLiveProbe := func(o *cluster.Object) bool { return verify.IsProbe(o) && o.Meta.DeletionTimestamp == nil }
+	probes := slices.ContainsFunc(in.Snapshot.Own, isLiveProbe) ||
 		slices.ContainsFunc(in.Snapshot.Pods, func(pod snapshot.Pod) bool { return pod.Own })
 	if len(p.Steps) == 0 && len(in.Ledger.Unfinished) == 0 && !in.Locked && !probes {
 		return

@@ -48,10 +48,13 @@ func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
 		set, err := run.Client.AppsV1().DaemonSets(r.daemonSet.Namespace).Get(ctx, r.daemonSet.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			return wait.Done, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return wait.Done, err
 		}
-		desired, updated, available := set.Status.DesiredNumberScheduled, set.Status.UpdatedNumberScheduled, set.Status.NumberAvailable
+		desired := set.Status.DesiredNumberScheduled
+		updated := set.Status.UpdatedNumberScheduled
+		available := set.Status.NumberAvailable
 		now := fmt.Sprintf("%d of %d pods updated, %d available", updated, desired, available)
 		if now != last {
 			last, changedAt = now, clock.Now()
@@ -62,7 +65,8 @@ func (r Rollout) Do(ctx context.Context, run *plan.Run) error {
 		case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType, min(updated, available) >= desired:
 			return wait.Done, nil
 		case r.unready > 0 && available >= desired-r.unready && stalledFor > min(stallTime, run.Wait.Timeout/2):
-			run.Note(fmt.Sprintf("%s had %s not ready before the change, and its rollout has stalled at %s.", r.daemonSet, words.Count(int(r.unready), "pod"), now))
+			run.Note(fmt.Sprintf("%s had %s not ready before the change, and its rollout has stalled at %s.",
+				r.daemonSet, words.Count(int(r.unready), "pod"), now))
 			return wait.Done, nil
 		}
 		advanced := updated > maxUpdated

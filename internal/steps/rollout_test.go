@@ -67,23 +67,23 @@ func TestWhenARolloutEnds(t *testing.T) {
 		"a pod that comes and goes does not": {
 			stages: []rolloutStage{{0, 1, 2}, {3 * minute, 0, 2}, {6 * minute, 1, 2}}, ends: 10 * minute, failure: "gave up",
 		},
-		"a standstill with pods that were all ready": {
+		"a stall with pods that were all ready": {
 			stages: stuck, ends: 10 * minute, failure: "to roll out (1 of 3 pods updated, 2 available)",
 		},
-		"a standstill with a pod that was never ready": {
+		"a stall with a pod that was never ready": {
 			oneWasUnready: true, stages: stuck, ends: 20 * second,
 			note: "had 1 pod not ready before the change, and its rollout has stalled at 1 of 3 pods updated, 2 available.",
 		},
-		"a standstill counts from the last move": {
+		"a stall counts from the last move": {
 			oneWasUnready: true, stages: []rolloutStage{{0, 1, 2}, {15 * second, 2, 2}}, ends: 35 * second, note: "2 of 3 pods updated",
 		},
-		"a standstill with more pods down than before": {
+		"a stall with more pods down than before": {
 			oneWasUnready: true, stages: []rolloutStage{{0, 1, 1}}, ends: 10 * minute, failure: "1 available",
 		},
-		"a standstill fits into a short timeout": {
+		"a stall fits into a short timeout": {
 			oneWasUnready: true, stages: stuck, timeout: 12 * second, ends: 6 * second, note: "not ready before",
 		},
-		"minReadySeconds is no standstill": {
+		"minReadySeconds is not a stall": {
 			spec: appsv1.DaemonSetSpec{MinReadySeconds: 60}, oneWasUnready: true, stages: stuck, ends: 80 * second, note: "not ready before",
 		},
 		"OnDelete waits only for the controller": {
@@ -110,7 +110,7 @@ func TestARolloutOfADeletedDaemonSetIsDone(t *testing.T) {
 	})
 }
 
-func TestAStandstillIsMeasuredOnTheContextsClock(t *testing.T) {
+func TestAStallIsMeasuredOnTheContextsClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		clock := testclock.NewFakeClock(time.Now())
 		time.AfterFunc(time.Minute, func() { clock.Step(20 * time.Second) })

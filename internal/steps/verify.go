@@ -45,12 +45,14 @@ func (in Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) [
 		// An earlier run may have added a node without verifying it.
 		// The ready nodes are not inputs, because a change in readiness would then change the plan.
 		joined := in.probeStep(verifyJoinedStep, func(context.Context, *plan.Run) ([]string, error) { return ready, nil })
-		joined.Description, joined.Needs = "Verify scheduling, DNS and traffic on the nodes that have joined", joins[0].Needs
+		joined.Description = "Verify scheduling, DNS and traffic on the nodes that have joined"
+		joined.Needs = joins[0].Needs
 		p.Add(joined)
 		prerequisites = []string{joined.ID}
 	}
 	for i, join := range joins {
-		join.Needs, nodes = slices.Concat(prerequisites, join.Needs), append(nodes, plan.Input{Name: NodeOutput, From: join.ID})
+		join.Needs = slices.Concat(prerequisites, join.Needs)
+		nodes = append(nodes, plan.Input{Name: NodeOutput, From: join.ID})
 		p.Add(join)
 		if i > 0 || len(joins) == 1 {
 			continue
@@ -58,7 +60,8 @@ func (in Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) [
 		prerequisites = []string{join.ID}
 		if !in.NoVerify {
 			first := in.probeStepFor(verifyFirstStep, nodes[len(nodes)-1])
-			first.Needs, prerequisites = prerequisites, []string{first.ID}
+			first.Needs = prerequisites
+			prerequisites = []string{first.ID}
 			p.Add(first)
 		}
 	}
@@ -85,7 +88,8 @@ func (in Input) VerifyFirst(p *plan.Plan, moreFollow, anyNew bool, pick NodePick
 // It adds the step if the plan does anything, or if an earlier run was interrupted.
 func (in Input) VerifyAll(p *plan.Plan, anyNodes bool, pick NodePicker) *plan.Step {
 	last := in.probeStep(verifyStep, pick)
-	last.Description, last.Tracking = "Verify scheduling, DNS and traffic on every node of the pools", plan.UntilDone
+	last.Description = "Verify scheduling, DNS and traffic on every node of the pools"
+	last.Tracking = plan.UntilDone
 	// Every plan that probes a Windows node has this step, so only this step describes the probes.
 	last.Reason = describeProbes(in.Config.Verify.Skip)
 	p.Satisfied(verifyStep)
@@ -96,7 +100,8 @@ func (in Input) VerifyAll(p *plan.Plan, anyNodes bool, pick NodePicker) *plan.St
 }
 
 func describeProbes(skipped []string) string {
-	pods, services := "pods, a Secret,", "Services that open NodePorts on all nodes"
+	pods := "pods, a Secret,"
+	services := "Services that open NodePorts on all nodes"
 	if slices.Contains(skipped, string(verify.SecretVolume)) {
 		pods = "pods"
 	}

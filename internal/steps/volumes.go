@@ -36,7 +36,9 @@ func ReadVolumes(ctx context.Context, client *cluster.Client, connectErr error) 
 
 // AssessLoss makes a step that deletes a cluster's machines require --force, unless all volumes are known to outlive the cluster.
 // For a volume of the platform's own cloud, cloudVolume says why it is lost, or that it stays.
-func (v Volumes) AssessLoss(step *plan.Step, clusterObject impact.Object, cloudVolume func(corev1.PersistentVolume) (lost string, stays bool)) {
+func (v Volumes) AssessLoss(
+	step *plan.Step, clusterObject impact.Object, cloudVolume func(corev1.PersistentVolume) (lost string, stays bool),
+) {
 	strand := func(object impact.Object, why string) {
 		step.Impact.Workloads = append(step.Impact.Workloads, impact.Workload{Object: object, Stranded: why})
 		step.Impact.Consent = []string{plan.ForceFlag}
@@ -45,7 +47,8 @@ func (v Volumes) AssessLoss(step *plan.Step, clusterObject impact.Object, cloudV
 		strand(clusterObject, "dormer cannot tell whether it has PersistentVolumes whose data would be lost: "+words.OneLine(v.Unread.Error()))
 	}
 	for _, volume := range v.Items {
-		object, subject := impact.ObjectOf(cluster.PersistentVolumes.Named("", volume.Name)), "it "
+		object := impact.ObjectOf(cluster.PersistentVolumes.Named("", volume.Name))
+		subject := "it "
 		if claim := volume.Spec.ClaimRef; claim != nil && volume.Status.Phase != corev1.VolumeReleased {
 			object = impact.ObjectOf(cluster.PersistentVolumeClaims.Named(claim.Namespace, claim.Name))
 			subject = "its PersistentVolume " + volume.Name + " "

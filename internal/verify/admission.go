@@ -25,7 +25,8 @@ import (
 // submit creates a probe pod.
 // It sets resource limits only after a refusal that mentions them, since a throttled probe is slow and could fail on a healthy network.
 func (s *session) submit(ctx context.Context, p *probe) error {
-	p.sent, p.limits = p.pod, s.programOn(p.node).limits()
+	p.sent = p.pod
+	p.limits = s.programOn(p.node).limits()
 	pods := s.Client.CoreV1().Pods(s.namespace)
 	err := s.create(ctx, "a probe pod", func(ctx context.Context) error {
 		_, refusal := pods.Create(ctx, p.sent, metav1.CreateOptions{})
@@ -64,7 +65,8 @@ func (s *session) createOptional(ctx context.Context, what string, send func(con
 	err = s.create(ctx, what, func(ctx context.Context) error {
 		err := send(ctx)
 		if isRefusal(err) {
-			refusal, err = words.OneLine(err.Error()), nil
+			refusal = words.OneLine(err.Error())
+			err = nil
 		}
 		return err
 	})

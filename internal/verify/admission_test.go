@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func TestAStarvedClientProvesNothing(t *testing.T) {
+func TestAClientWithoutEnoughMemoryIsInconclusive(t *testing.T) {
 	for _, program := range []program{agnhost{os: corev1.Windows}, powerShell{}} {
 		asked := request{Name: "connect-1", Action: connect}
 		sent := &corev1.Pod{Spec: corev1.PodSpec{Containers: program.clients([]request{asked})}}

@@ -32,7 +32,8 @@ func (a agnhost) limits() corev1.ResourceList {
 // server answers every path with one large text. Overriding the paths is what
 // keeps netexec's /shell and /upload out of reach.
 func (a agnhost) server() corev1.Container {
-	return a.container(serverName, "netexec", "--http-port="+strconv.Itoa(serverPort), "--udp-port=-1", "--http-override=/echo?msg="+strings.Repeat("x", largeReply))
+	return a.container(serverName, "netexec", "--http-port="+strconv.Itoa(serverPort),
+		"--udp-port=-1", "--http-override=/echo?msg="+strings.Repeat("x", largeReply))
 }
 
 func (a agnhost) udpListener(port int) corev1.Container {
@@ -59,14 +60,17 @@ func (a agnhost) client(r request) corev1.Container {
 		return a.container(r.Name, "connect", address, "--protocol=udp", "--timeout=5s")
 	case verifyTLS:
 		// Any status will do: a refusal of the anonymous user comes from the right server too.
-		curl := a.container(r.Name, "--silent", "--show-error", "--noproxy", "*", "--max-time", "10", "--output", "/dev/null", "--cacert", caFolder+"/ca.crt", "https://"+address+"/version")
-		curl.Command, curl.VolumeMounts = []string{"curl"}, []corev1.VolumeMount{{Name: caVolume, MountPath: caFolder}}
+		curl := a.container(r.Name, "--silent", "--show-error", "--noproxy", "*", "--max-time", "10",
+			"--output", "/dev/null", "--cacert", caFolder+"/ca.crt", "https://"+address+"/version")
+		curl.Command = []string{"curl"}
+		curl.VolumeMounts = []corev1.VolumeMount{{Name: caVolume, MountPath: caFolder}}
 		return curl
 	case fetch:
 		return a.curl(r)
 	case hairpin:
 		// Only curl can try again.
-		return a.curl(r, "--connect-timeout", "5", "--retry-connrefused", "--retry", strconv.Itoa(hairpinTries-1), "--retry-delay", strconv.Itoa(hairpinPause))
+		return a.curl(r, "--connect-timeout", "5", "--retry-connrefused",
+			"--retry", strconv.Itoa(hairpinTries-1), "--retry-delay", strconv.Itoa(hairpinPause))
 	case readFile:
 		return a.container(r.Name, "mounttest", "--file_content="+r.Path)
 	case writeFile:

@@ -79,7 +79,8 @@ func nextRound(attempts []attempt) (round [][]attempt, later []attempt) {
 	for _, a := range attempts {
 		i := slices.IndexFunc(round, func(batch []attempt) bool { return batch[0].from.Name == a.from.Name })
 		if i < 0 {
-			i, round = len(round), append(round, nil)
+			i = len(round)
+			round = append(round, nil)
 		}
 		if len(round[i]) == requestsPerPod {
 			later = append(later, a)
@@ -96,7 +97,8 @@ func (s *session) runRound(ctx context.Context, round [][]attempt, customize fun
 		return err
 	}
 	for _, batch := range round {
-		from, requests := batch[0].from, make([]request, len(batch))
+		from := batch[0].from
+		requests := make([]request, len(batch))
 		for i, a := range batch {
 			requests[i] = a.request
 		}
@@ -118,7 +120,8 @@ func (s *session) runRound(ctx context.Context, round [][]attempt, customize fun
 			switch outcome, evidence, ran := s.programOn(a.from).verdict(client.pod, a.request); {
 			case outcome == NotTried && a.cell.Outcome == Fail:
 			case outcome == Pass && (a.request.Action == connect || a.request.Action == hairpin) && client.interceptor() != "":
-				a.cell.Outcome, a.cell.Evidence = NotTried, fmt.Sprintf("%sthe container %s, so a proxy may have taken the connection", altered, client.interceptor())
+				a.cell.Outcome = NotTried
+				a.cell.Evidence = fmt.Sprintf("%sthe container %s, so a proxy may have taken the connection", altered, client.interceptor())
 			case ran && outcome == NotTried:
 				a.cell.Outcome, a.cell.Evidence = outcome, client.explained(evidence)
 			case ran:

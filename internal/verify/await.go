@@ -50,7 +50,9 @@ func isReady(p *probe) bool { return snapshot.Summarize(p.pod).Ready }
 
 // hasRun reports whether all client containers have ended. It ignores a client's own server, which never ends.
 func hasRun(p *probe) bool {
-	return !slices.ContainsFunc(p.sent.Spec.Containers, func(c corev1.Container) bool { return c.Name != serverName && endOf(p.pod, c.Name) == nil })
+	return !slices.ContainsFunc(p.sent.Spec.Containers, func(c corev1.Container) bool {
+		return c.Name != serverName && endOf(p.pod, c.Name) == nil
+	})
 }
 
 func endOf(pod *corev1.Pod, container string) *corev1.ContainerStateTerminated {
@@ -161,7 +163,8 @@ func (s *session) readPods(ctx context.Context) (map[string]*corev1.Pod, map[str
 	if err != nil {
 		return nil, nil, err
 	}
-	pods, events := map[string]*corev1.Pod{}, map[string]corev1.Event{}
+	pods := map[string]*corev1.Pod{}
+	events := map[string]corev1.Event{}
 	for i := range podList.Items {
 		pods[podList.Items[i].Name] = &podList.Items[i]
 	}

@@ -39,7 +39,8 @@ type diagnosis struct {
 var (
 	tunnel = diagnosis{[]check.Symptom{check.WindowsTraffic}, Cause{
 		Message: "Pod traffic does not cross between this Windows node and other nodes.",
-		Fix:     "Open the pod network's port (UDP 4789 for VXLAN) between all nodes. On virtual machines, allow MAC spoofing; on VMware, turn off checksum offload on the Linux nodes' VXLAN device.",
+		Fix: "Open the pod network's port (UDP 4789 for VXLAN) between all nodes. " +
+			"On virtual machines, allow MAC spoofing; on VMware, turn off checksum offload on the Linux nodes' VXLAN device.",
 	}}
 	windowsProxy = diagnosis{[]check.Symptom{check.WindowsServices}, Cause{
 		Message: "Windows pods reach other pods, but not through Services.",
@@ -72,7 +73,8 @@ var (
 	}
 	secretRefused = Cause{
 		Message: "The probes' Secret was refused.",
-		Fix:     "Apply deploy/roles.yaml again, in which dormer:verify may create a Secret, or pass --namespace with a namespace that allows one.",
+		Fix: "Apply deploy/roles.yaml again, in which dormer:verify may create a Secret, " +
+			"or pass --namespace with a namespace that allows one.",
 	}
 	nodePortRefused = Cause{Message: "The cluster gives the probes no NodePort.", Fix: "Pass --namespace with a namespace that allows one."}
 	serviceRefused  = Cause{
@@ -91,7 +93,10 @@ var (
 		Message: "A NetworkPolicy covers the probes, and may block this path on purpose.",
 		Fix:     "Pass --namespace with a namespace that has no NetworkPolicy.",
 	}
-	notMounted     = Cause{Message: "The kubelet cannot set up a pod's volumes.", Fix: "The evidence is the kubelet's own message. Read the kubelet's log for details."}
+	notMounted = Cause{
+		Message: "The kubelet cannot set up a pod's volumes.",
+		Fix:     "The evidence is the kubelet's own message. Read the kubelet's log for details.",
+	}
 	noHairpinOnEKS = Cause{
 		Message: "With direct server return, a pod on EKS does not reach itself through a Service: Amazon's CNI plugin sets no loopback policy.",
 		Fix:     "An application that calls itself should use localhost.",
@@ -110,13 +115,15 @@ var likelyCauses = map[Check]diagnosis{
 	}},
 	Placement: {[]check.Symptom{check.WindowsTraffic, check.NotReady}, Cause{
 		Message: "The probe pod does not start on this node.",
-		Fix:     "The evidence is the cluster's own message. The kubelet's log is C:\\var\\log\\kubelet\\kubelet.log on nodes that dormer joined.",
+		Fix: "The evidence is the cluster's own message. " +
+			"The kubelet's log is C:\\var\\log\\kubelet\\kubelet.log on nodes that dormer joined.",
 	}},
 	LinuxToWindowsPod: tunnel, WindowsToLinuxPod: tunnel, WindowsToWindowsPod: tunnel,
 	WindowsToLinuxService: windowsProxy, WindowsToWindowsService: windowsProxy,
 	DNSFullName: {[]check.Symptom{check.DNS}, Cause{
 		Message: "Windows pods reach Services, but get no answer from cluster DNS.",
-		Fix:     "The node's CNI configuration needs the capability \"dns\", and the kubelet's clusterDNS must be a Service address: node-local DNS does not run on Windows.",
+		Fix: "The node's CNI configuration needs the capability \"dns\", " +
+			"and the kubelet's clusterDNS must be a Service address: node-local DNS does not run on Windows.",
 	}},
 	DNSShortName: {nil, Cause{
 		Message: "Full names resolve and short ones do not: the pod has no DNS suffix.",
@@ -125,7 +132,8 @@ var likelyCauses = map[Check]diagnosis{
 	LargeReplyFromLinux: mtu, LargeReplyFromWindows: mtu,
 	LoadBalancer: {nil, Cause{
 		Message: "The load balancer has an address, but the page does not come through it.",
-		Fix:     "This machine must reach that address on TCP 8080, and the load balancer must reach the nodes' NodePorts. A new one can take minutes; wait longer with --timeout.",
+		Fix: "This machine must reach that address on TCP 8080, and the load balancer must reach the nodes' NodePorts. " +
+			"A new one can take minutes; wait longer with --timeout.",
 	}},
 	WindowsToAPIServer: {nil, Cause{
 		Message: "Windows pods do not reach the API server's own address, so their traffic probably cannot leave the pod network.",
@@ -134,7 +142,8 @@ var likelyCauses = map[Check]diagnosis{
 	}},
 	WindowsToAPIService: {windowsProxy.symptoms, Cause{
 		Message: "Windows pods reach Services of pods, but not the Service kubernetes, whose endpoints are outside the pod network.",
-		Fix:     "Read the log of kube-proxy on this node. It sends such traffic from the node's own address, which its --bind-address must name.",
+		Fix: "Read the log of kube-proxy on this node. " +
+			"It sends such traffic from the node's own address, which its --bind-address must name.",
 	}},
 	LinuxToWindowsNodePort: {windowsProxy.symptoms, Cause{
 		Message: "Services work, but this node's NodePorts do not answer, so a load balancer cannot use the node.",
@@ -143,7 +152,8 @@ var likelyCauses = map[Check]diagnosis{
 	}},
 	WindowsToOwnService: {nil, Cause{
 		Message: "A Windows pod reaches other pods through Services, but not itself.",
-		Fix:     "Where kube-proxy runs with --enable-dsr, the node's CNI configuration needs loopbackDSR, which Calico calls windows_loopback_DSR.",
+		Fix: "Where kube-proxy runs with --enable-dsr, " +
+			"the node's CNI configuration needs loopbackDSR, which Calico calls windows_loopback_DSR.",
 	}},
 	SecretVolume: volumes, EmptyDirVolume: volumes,
 	Logs: {nil, Cause{
@@ -153,8 +163,10 @@ var likelyCauses = map[Check]diagnosis{
 }
 
 const (
-	eksTrafficFix = "Let the nodes' security groups, and their subnets' network ACLs, pass traffic between Windows and Linux nodes. The probes use TCP 8080."
-	eksProxyFix   = "kube-proxy authenticates as the node. The node's role needs an access entry of type EC2_WINDOWS, or the group eks:kube-proxy-windows in aws-auth."
+	eksTrafficFix = "Let the nodes' security groups, and their subnets' network ACLs, " +
+		"pass traffic between Windows and Linux nodes. The probes use TCP 8080."
+	eksProxyFix = "kube-proxy authenticates as the node. " +
+		"The node's role needs an access entry of type EC2_WINDOWS, or the group eks:kube-proxy-windows in aws-auth."
 )
 
 // eksFixes replace the fixes that mention an overlay network or files that dormer wrote.
@@ -162,15 +174,17 @@ var eksFixes = map[Check]string{
 	Placement:         "The evidence is the cluster's own message. The kubelet writes to the node's event log \"EKS Windows\".",
 	LinuxToWindowsPod: eksTrafficFix, WindowsToLinuxPod: eksTrafficFix, WindowsToWindowsPod: eksTrafficFix,
 	WindowsToLinuxService: eksProxyFix, WindowsToWindowsService: eksProxyFix,
-	WindowsToAPIServer:     "The control plane's security groups must admit TCP 443 from this node, and the network ACLs must pass it.",
-	WindowsToAPIService:    "Read the messages of kube-proxy in the node's event log \"EKS Windows\".",
-	LinuxToWindowsNodePort: "This node's security groups must admit TCP 30000-32767 from the Linux nodes, and from load balancers that target instances.",
+	WindowsToAPIServer:  "The control plane's security groups must admit TCP 443 from this node, and the network ACLs must pass it.",
+	WindowsToAPIService: "Read the messages of kube-proxy in the node's event log \"EKS Windows\".",
+	LinuxToWindowsNodePort: "This node's security groups must admit TCP 30000-32767 from the Linux nodes, " +
+		"and from load balancers that target instances.",
 	DNSFullName: "The security group of CoreDNS's nodes must admit TCP and UDP 53 from this node, " +
 		"and its user data must pass the cluster's own -DNSClusterIP.",
 }
 
 // LinuxImageFix says how to get the checks that need a Linux probe pod.
-const LinuxImageFix = "Copy " + windows.ProbeImage + " to a registry that the nodes reach, and name it in images.linuxProbe or with `dormer verify --linux-image`."
+const LinuxImageFix = "Copy " + windows.ProbeImage +
+	" to a registry that the nodes reach, and name it in images.linuxProbe or with `dormer verify --linux-image`."
 
 func cannotPull(evidence string) bool {
 	return check.Mentions(evidence, "ErrImagePull", "ImagePullBackOff", "failed to pull")
@@ -180,7 +194,8 @@ func cannotPull(evidence string) bool {
 func podCause(cell *Cell, setup Setup) *Cause {
 	fix := "Name another image in images.windowsProbe or images.linuxProbe, or pass it to `dormer verify --image`."
 	if setup.Probe == config.PowerShellProbe {
-		fix = "Name a Server Core image that the node has, in verify.serverCoreImages or with `dormer verify --servercore-image`. `kubectl get node -o yaml` lists its images under status.images."
+		fix = "Name a Server Core image that the node has, in verify.serverCoreImages or with `dormer verify --servercore-image`. " +
+			"`kubectl get node -o yaml` lists its images under status.images."
 	}
 	switch {
 	case wasAltered(cell.Evidence):
@@ -236,20 +251,23 @@ func (r *Result) root(cell *Cell) *Cell {
 }
 
 func (r *Result) causeOf(cell *Cell, findings []*check.Finding) *Cause {
-	guess, setup := likelyCauses[cell.Check], r.setupOf(cell.Node)
+	guess := likelyCauses[cell.Check]
+	setup := r.setupOf(cell.Node)
 	if cell.Check == WindowsToLinuxPod && r.Cell(cell.Node, LinuxToWindowsPod).Outcome == Pass {
 		guess = oneWay
 	}
 	if fix := eksFixes[cell.Check]; setup.onEKS && fix != "" {
 		guess.Fix = fix
 	}
-	if hint := windows.FeatureOverrideHint(setup.build); hint != "" && !setup.onEKS && (guess.Cause == tunnel.Cause || guess.Cause == windowsProxy.Cause) {
+	isNetworkFault := guess.Cause == tunnel.Cause || guess.Cause == windowsProxy.Cause
+	if hint := windows.FeatureOverrideHint(setup.build); hint != "" && !setup.onEKS && isNetworkFault {
 		guess.Fix += "\n" + hint
 	}
 	for _, symptom := range guess.symptoms {
 		for _, finding := range findings {
 			// A failed probe confirms a warning, unless its pod never ran.
-			if confirmed := finding.Severity == check.Warning && cell.Check != Placement; (finding.Severity == check.Error || confirmed) && finding.Affects(symptom, cell.Node) {
+			confirmed := finding.Severity == check.Warning && cell.Check != Placement
+			if (finding.Severity == check.Error || confirmed) && finding.Affects(symptom, cell.Node) {
 				return CauseIn(finding)
 			}
 		}

@@ -30,7 +30,8 @@ func (s *session) awaitDaemons(ctx context.Context, attempts []attempt) error {
 	waiter.Timeout = min(waiter.Timeout, slowStartGracePeriod)
 	err := waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		for ; len(nodes) > 0; nodes = nodes[1:] {
-			pods, err := s.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", nodes[0]).String()})
+			onNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", nodes[0]).String()}
+			pods, err := s.Client.CoreV1().Pods("").List(ctx, onNode)
 			if err != nil {
 				return wait.Done, err
 			}

@@ -26,7 +26,9 @@ type Caller struct {
 
 func (c Caller) customize(pod *corev1.Pod) {
 	mountClusterCA(pod)
-	pod.Spec.HostNetwork, pod.Spec.DNSPolicy, pod.Spec.DNSConfig = !c.PodNetwork, c.DNSPolicy, c.DNSConfig
+	pod.Spec.HostNetwork = !c.PodNetwork
+	pod.Spec.DNSPolicy = c.DNSPolicy
+	pod.Spec.DNSConfig = c.DNSConfig
 }
 
 func mountClusterCA(pod *corev1.Pod) {
@@ -52,7 +54,9 @@ func (p *Prober) APIEndpoint(ctx context.Context, waiter wait.Waiter, namespace,
 	}
 	attempts := make([]attempt, len(nodes))
 	for i, node := range nodes {
-		attempts[i] = attempt{cell: &Cell{Node: node.Name, Outcome: NotTried}, from: node, request: request{Action: verifyTLS, Host: host, Port: port}}
+		attempts[i] = attempt{
+			cell: &Cell{Node: node.Name, Outcome: NotTried}, from: node, request: request{Action: verifyTLS, Host: host, Port: port},
+		}
 	}
 	if err := p.inSession(ctx, waiter, namespace, func(s *session) error { return s.try(ctx, attempts, from.customize) }); err != nil {
 		return err
@@ -61,7 +65,8 @@ func (p *Prober) APIEndpoint(ctx context.Context, waiter wait.Waiter, namespace,
 	var evidence string
 	for _, a := range attempts {
 		if a.cell.Outcome != Pass {
-			failed, evidence = append(failed, a.cell.Node), a.cell.Evidence
+			failed = append(failed, a.cell.Node)
+			evidence = a.cell.Evidence
 		}
 	}
 	if len(failed) > 0 {

@@ -26,14 +26,16 @@ type LoadBalancerOptions struct {
 
 var noLoadBalancer = Cause{
 	Message: "No controller created a load balancer for the Service.",
-	Fix:     "The cluster needs a cloud controller, or one such as MetalLB; read its log. Pass the annotations that it needs with --load-balancer-annotation, or wait longer with --timeout.",
+	Fix: "The cluster needs a cloud controller, or one such as MetalLB; read its log. " +
+		"Pass the annotations that it needs with --load-balancer-annotation, or wait longer with --timeout.",
 }
 
 // checkLoadBalancer serves one node's page through a load balancer, and fetches it from the machine where dormer runs.
 func (s *session) checkLoadBalancer(ctx context.Context, cell *Cell, from *server) error {
 	service := serviceFor(from.pod)
 	service.ObjectMeta = s.meta("balancer")
-	service.Annotations, service.Spec.Type = s.LoadBalancer.Annotations, corev1.ServiceTypeLoadBalancer
+	service.Annotations = s.LoadBalancer.Annotations
+	service.Spec.Type = corev1.ServiceTypeLoadBalancer
 	if err := s.create(ctx, "a LoadBalancer Service", func(ctx context.Context) error {
 		_, err := s.Client.CoreV1().Services(s.namespace).Create(ctx, service, metav1.CreateOptions{})
 		return err
@@ -113,7 +115,8 @@ func fetchPage(ctx context.Context, url string) error {
 		return fmt.Errorf("%s: %w", url, err)
 	}
 	defer response.Body.Close()
-	switch body, err := io.ReadAll(io.LimitReader(response.Body, 2*largeReply)); {
+	body, err := io.ReadAll(io.LimitReader(response.Body, 2*largeReply))
+	switch {
 	case response.StatusCode != http.StatusOK:
 		return fmt.Errorf("%s answers with status %d", url, response.StatusCode)
 	case err != nil:

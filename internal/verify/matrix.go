@@ -31,7 +31,8 @@ func (s *session) runMatrix(ctx context.Context, result *Result, linux, windows 
 	side := linuxSide{server: servers[0], client: linux[1%len(linux)]}
 	suffix := s.suffix(ctx)
 	attempts := linuxAttempts(result, side.client, side.server, suffix)
-	result.Cells, result.Setups = append(result.Cells, rows.Cells...), rows.Setups
+	result.Cells = append(result.Cells, rows.Cells...)
+	result.Setups = rows.Setups
 
 	var up []*server
 	for _, started := range servers[1:] {
@@ -58,7 +59,8 @@ func (s *session) runMatrix(ctx context.Context, result *Result, linux, windows 
 		return err
 	}
 	if len(up) == 0 {
-		result.Cells = append(result.Cells, &Cell{Node: windows[0].Name, Check: LoadBalancer, Outcome: NotTried, Evidence: "no probe pod runs on " + windows[0].Name})
+		result.Cells = append(result.Cells,
+			&Cell{Node: windows[0].Name, Check: LoadBalancer, Outcome: NotTried, Evidence: "no probe pod runs on " + windows[0].Name})
 		return nil
 	}
 	cell := &Cell{Node: up[0].node.Name, Check: LoadBalancer}
@@ -77,7 +79,8 @@ func (s *session) selectWindowsNodes(result *Result, windows []*corev1.Node, cho
 			result.notPlaced(node.Name, NotTried, err.Error())
 			continue
 		}
-		s.setups[node.Name], result.Setups = setup, append(result.Setups, setup)
+		s.setups[node.Name] = setup
+		result.Setups = append(result.Setups, setup)
 		if notReady(node) {
 			result.notPlaced(node.Name, Fail, "the node is not Ready: "+snapshot.NotReady(node))
 		} else {

@@ -43,12 +43,15 @@ func (s *session) pod(role string, node *corev1.Node, containers ...corev1.Conta
 	}
 	for i := range containers {
 		container := &containers[i]
-		container.ImagePullPolicy, container.SecurityContext = corev1.PullIfNotPresent, security
+		container.ImagePullPolicy = corev1.PullIfNotPresent
+		container.SecurityContext = security
 		container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
 	}
 	meta := s.meta(role)
 	// A mesh's sidecar would answer connections itself, and never end.
-	maps.Copy(meta.Labels, map[string]string{"sidecar.istio.io/inject": "false", "istio.io/dataplane-mode": "none", "kuma.io/sidecar-injection": "disabled"})
+	maps.Copy(meta.Labels, map[string]string{
+		"sidecar.istio.io/inject": "false", "istio.io/dataplane-mode": "none", "kuma.io/sidecar-injection": "disabled",
+	})
 	meta.Annotations = map[string]string{"linkerd.io/inject": "disabled", "consul.hashicorp.com/connect-inject": "false"}
 	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 	return &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{

@@ -71,7 +71,8 @@ func (powerShell) verdict(pod *corev1.Pod, r request) (Outcome, string, bool) {
 	for line := range strings.Lines(end.Message) {
 		if strings.TrimSpace(line) == "pass "+r.Name {
 			return Pass, "", true
-		} else if why, failed := strings.CutPrefix(line, "fail "+r.Name+" "); failed {
+		}
+		if why, failed := strings.CutPrefix(line, "fail "+r.Name+" "); failed {
 			return Fail, fmt.Sprintf("%s %s: %s", r.Action, cmp.Or(r.Path, r.Host), words.OneLine(why)), true
 		}
 	}

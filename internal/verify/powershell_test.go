@@ -108,7 +108,9 @@ func get(t *testing.T, port int) string {
 
 // endedPod is a client pod as the kubelet reports it.
 func endedPod(end corev1.ContainerStateTerminated) *corev1.Pod {
-	return &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: clientName, State: corev1.ContainerState{Terminated: &end}}}}}
+	return &corev1.Pod{
+		Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: clientName, State: corev1.ContainerState{Terminated: &end}}}},
+	}
 }
 
 func runClient(t *testing.T, port int, requests []request) *corev1.Pod {
@@ -194,12 +196,13 @@ func TestTheScriptOnRealSockets(t *testing.T) {
 	}
 }
 
-func TestAClientThatStopsEarlyProvesNothing(t *testing.T) {
+func TestAClientThatStopsEarlyIsInconclusive(t *testing.T) {
 	for _, end := range []corev1.ContainerStateTerminated{
 		{ExitCode: 1, Message: "pass connect-10\r\nParserError"},
 		{ExitCode: 128, Reason: "StartError", Message: "The system cannot find the file specified"},
 	} {
-		if outcome, evidence, _ := (powerShell{}).verdict(endedPod(end), request{Name: "connect-1"}); outcome != NotTried || !strings.Contains(evidence, words.OneLine(end.Message)) {
+		if outcome, evidence, _ := (powerShell{}).verdict(endedPod(end), request{Name: "connect-1"}); outcome != NotTried ||
+			!strings.Contains(evidence, words.OneLine(end.Message)) {
 			t.Errorf("%+v gives %s: %s", end, outcome, evidence)
 		}
 	}
@@ -223,7 +226,9 @@ func exampleContainer(t *testing.T) corev1.Container {
 
 func TestTheExampleAnswers(t *testing.T) {
 	container, port := exampleContainer(t), freePort(t)
-	container.Env = []corev1.EnvVar{{Name: "ADDRESS", Value: loopback}, {Name: "PORT", Value: strconv.Itoa(port)}, {Name: "COMPUTERNAME", Value: "WEB-1"}}
+	container.Env = []corev1.EnvVar{
+		{Name: "ADDRESS", Value: loopback}, {Name: "PORT", Value: strconv.Itoa(port)}, {Name: "COMPUTERNAME", Value: "WEB-1"},
+	}
 	startListening(t, container)
 	for range 2 {
 		if body := get(t, port); body != "Hello from the Windows pod WEB-1\r\n" {

@@ -77,7 +77,8 @@ type Setup struct {
 
 // setUp chooses a Windows node's probe.
 func setUp(node *corev1.Node, choice config.Verify, agnhostImage string) (Setup, error) {
-	setup := Setup{Node: node.Name, Probe: config.AgnhostProbe, Image: agnhostImage, onEKS: strings.Contains(node.Status.NodeInfo.KubeletVersion, "-eks-")}
+	setup := Setup{Node: node.Name, Probe: config.AgnhostProbe, Image: agnhostImage}
+	setup.onEKS = strings.Contains(node.Status.NodeInfo.KubeletVersion, "-eks-")
 	build := cmp.Or(node.Labels[corev1.LabelWindowsBuild], node.Status.NodeInfo.KernelVersion)
 	setup.build, _ = windows.ParseBuild(build)
 	release, known := windows.ReleaseOf(build)

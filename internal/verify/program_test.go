@@ -78,7 +78,7 @@ func TestOnlyGapsMakeAResultPartial(t *testing.T) {
 	}
 }
 
-func TestWithoutLinuxDNSRestsOnTheWindowsService(t *testing.T) {
+func TestWithoutLinuxDNSDependsOnTheWindowsService(t *testing.T) {
 	result := &Result{Setups: []Setup{{Node: "win", onEKS: true}}}
 	result.add("win", WindowsChecks)
 	for _, check := range []Check{DNSShortName, DNSFullName, WindowsToWindowsService} {

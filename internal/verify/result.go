@@ -97,7 +97,10 @@ type Cell struct {
 }
 
 func (c *Cell) block(evidence string, cause Cause) {
-	c.Outcome, c.Blocked, c.Evidence, c.Cause = NotTried, true, evidence, &cause
+	c.Outcome = NotTried
+	c.Blocked = true
+	c.Evidence = evidence
+	c.Cause = &cause
 }
 
 func (c *Cell) deny(evidence string, cause Cause) {

@@ -37,14 +37,16 @@ func absentServer(node *corev1.Node) *server {
 
 // expose creates a server's Service. On Windows it has a NodePort, unless a quota, a policy or an exhausted port range prevents that.
 func (s *session) expose(ctx context.Context, started *server) error {
-	services, service := s.Client.CoreV1().Services(s.namespace), serviceFor(started.pod)
+	services := s.Client.CoreV1().Services(s.namespace)
+	service := serviceFor(started.pod)
 	if snapshot.OS(started.node) == corev1.Windows && !s.skips(LinuxToWindowsNodePort) {
 		service.Spec.Type = corev1.ServiceTypeNodePort
 		err := cluster.Created(services.Create(ctx, service, metav1.CreateOptions{}))
 		if !isRefusal(err) && !apierrors.IsInternalError(err) {
 			return err
 		}
-		started.nodePortRefusal, service.Spec.Type = words.OneLine(err.Error()), corev1.ServiceTypeClusterIP
+		started.nodePortRefusal = words.OneLine(err.Error())
+		service.Spec.Type = corev1.ServiceTypeClusterIP
 	}
 	return cluster.Created(services.Create(ctx, service, metav1.CreateOptions{}))
 }
@@ -67,7 +69,8 @@ func (s *session) startServers(ctx context.Context, nodes []*corev1.Node) ([]*se
 		if err := s.create(ctx, "a probe Service", func(ctx context.Context) error { return s.expose(ctx, started) }); err != nil {
 			return nil, err
 		}
-		servers, probes = append(servers, started), append(probes, &started.probe)
+		servers = append(servers, started)
+		probes = append(probes, &started.probe)
 	}
 	if err := s.runPods(ctx, probes, isReady, "a probe server"); err != nil {
 		return nil, err

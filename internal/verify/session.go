@@ -90,7 +90,8 @@ func (s *session) selector() string { return runLabel + "=" + s.id }
 
 func (s *session) labels() map[string]string {
 	labels := cluster.OwnLabels()
-	labels[ownerLabel], labels[runLabel] = s.owner(), s.id
+	labels[ownerLabel] = s.owner()
+	labels[runLabel] = s.id
 	return labels
 }
 
@@ -106,7 +107,8 @@ func (s *session) create(ctx context.Context, what string, send func(context.Con
 	waiter := s.wait
 	waiter.Timeout = min(waiter.Timeout, failureGracePeriod)
 	err := waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		switch err := send(ctx); {
+		err := send(ctx)
+		switch {
 		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`):
 			return wait.For("the namespace's service account"), nil
 		case cluster.LacksQuota(err), apierrors.IsConflict(err):

@@ -35,7 +35,8 @@ func TestASkippedCheckIsNeitherRunNorPassed(t *testing.T) {
 	}
 	b.result.skip(b.skipped)
 	result := undiagnosed.conclude(t.Context(), b.result)
-	if !result.Passed || !slices.Equal(result.SkippedChecks(), config.SkippableChecks) || result.Count(Pass) != len(WindowsChecks)-len(b.skipped) {
+	if !result.Passed || !slices.Equal(result.SkippedChecks(), config.SkippableChecks) ||
+		result.Count(Pass) != len(WindowsChecks)-len(b.skipped) {
 		t.Errorf("passed: %t, with %d checks; skipped: %q", result.Passed, result.Count(Pass), result.SkippedChecks())
 	}
 

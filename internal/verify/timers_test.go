@@ -32,7 +32,7 @@ func warningEvent(reason, message string) corev1.Event {
 	return corev1.Event{Type: corev1.EventTypeWarning, Reason: reason, Message: message}
 }
 
-func TestWhenAProbeSettles(t *testing.T) {
+func TestWhenAProbeIsDone(t *testing.T) {
 	const second, minute = time.Second, time.Minute
 	slowStart := warningEvent("Unhealthy", "Readiness probe failed")
 	for name, test := range map[string]struct {

@@ -53,7 +53,9 @@ type Waiter struct {
 func (w Waiter) Until(ctx context.Context, poll func(context.Context) (State, error)) error {
 	clock := Clock(ctx)
 	start := clock.Now()
-	progressed, reported, reportedAt := start, "", time.Now()
+	progressed := start
+	reported := ""
+	reportedAt := time.Now()
 	for pause := firstInterval; ; pause = min(pause*5/4, maxInterval) {
 		// The clock is read first, so that the last poll starts after the timeout, however long a poll takes.
 		now := clock.Now()

@@ -29,8 +29,8 @@ func TestWhenAWaitEnds(t *testing.T) {
 		ends      time.Duration
 		gaveUpFor string
 	}{
-		"it shows in time":          {first: For("a node"), change: 9 * time.Minute, ends: 9 * time.Minute},
-		"it never shows":            {after: For("a node"), ends: 10 * time.Minute, gaveUpFor: "a node"},
+		"it happens in time":        {first: For("a node"), change: 9 * time.Minute, ends: 9 * time.Minute},
+		"it never happens":          {after: For("a node"), ends: 10 * time.Minute, gaveUpFor: "a node"},
 		"slow work outlasts it":     {first: pulling, change: 20 * time.Minute, ends: 20 * time.Minute},
 		"slow work that never ends": {after: pulling, ends: 2*time.Hour + 10*time.Minute, gaveUpFor: "a pull"},
 		"the timeout starts again after slow work": {
@@ -84,8 +84,8 @@ func TestOtherErrorsEndAWaitAtOnce(t *testing.T) {
 func TestACancelledWaitGivesTheCauseAtOnce(t *testing.T) {
 	interrupted := errors.New("interrupted")
 	for name, poll := range map[string]func(context.Context) (State, error){
-		"between looks": neverDone,
-		"during a look": func(ctx context.Context) (State, error) {
+		"between polls": neverDone,
+		"during a poll": func(ctx context.Context) (State, error) {
 			<-ctx.Done()
 			return Done, ctx.Err()
 		},
@@ -119,7 +119,7 @@ func TestOneSlowAnswerDoesNotEndAWait(t *testing.T) {
 	})
 }
 
-func TestLooksComeOftenAtFirstAndThenEveryTwoSeconds(t *testing.T) {
+func TestPollsAreFrequentAtFirstAndThenEveryTwoSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var pauses []time.Duration
 		last := time.Now()
@@ -133,7 +133,7 @@ func TestLooksComeOftenAtFirstAndThenEveryTwoSeconds(t *testing.T) {
 	})
 }
 
-func TestOnlyWhatLastsIsSaidAndOnlyOnce(t *testing.T) {
+func TestOnlyLongWaitsAreReportedAndOnlyOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var reported []string
 		start, waiter := time.Now(), newWaiter()

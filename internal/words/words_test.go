@@ -3,7 +3,9 @@ package words
 import "testing"
 
 func TestSentence(t *testing.T) {
-	for text, want := range map[string]string{"it ends": "It ends.", "it ends.": "It ends.", "was it cut off?": "Was it cut off?", "try: dormer check -": "Try: dormer check -"} {
+	for text, want := range map[string]string{
+		"it ends": "It ends.", "it ends.": "It ends.", "was it cut off?": "Was it cut off?", "try: dormer check -": "Try: dormer check -",
+	} {
 		if got := Sentence(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -11,7 +13,9 @@ func TestSentence(t *testing.T) {
 }
 
 func TestShell(t *testing.T) {
-	for text, want := range map[string]string{"kube-system/a.b": "kube-system/a.b", "": "''", "a; $(id)": "'a; $(id)'", "a'; id '": "'a?; id ?'", "a’\nid": "'a??id'"} {
+	for text, want := range map[string]string{
+		"kube-system/a.b": "kube-system/a.b", "": "''", "a; $(id)": "'a; $(id)'", "a'; id '": "'a?; id ?'", "a’\nid": "'a??id'",
+	} {
 		if got := Shell(text); got != want {
 			t.Errorf("%q gives %s, want %s", text, got, want)
 		}

@@ -35,7 +35,9 @@ func (p *Outcome) Progress(_, message string) {
 
 // Run runs an action as the only step of a plan. The executor has no client of its own, so it takes no lock.
 func Run(ctx context.Context, client kubernetes.Interface, timeout time.Duration, action plan.Action) *Outcome {
-	p, steps, start := &Outcome{}, &plan.Plan{}, time.Now()
+	p := &Outcome{}
+	steps := &plan.Plan{}
+	start := time.Now()
 	steps.Add(&plan.Step{ID: "step", Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 		run.Client = &cluster.Client{Interface: client}
 		p.Err = action.Do(ctx, run)
@@ -46,7 +48,8 @@ func Run(ctx context.Context, client kubernetes.Interface, timeout time.Duration
 	if err != nil {
 		return &Outcome{Err: err}
 	}
-	p.Took, p.Notes = time.Since(start), results[0].Notes
+	p.Took = time.Since(start)
+	p.Notes = results[0].Notes
 	return p
 }
 

@@ -101,7 +101,8 @@ func refusal(in steps.Input, exposures []exposure, workloads []*unpinned) (probl
 
 // taintAdvice recommends the default taint. It returns "" unless that taint would keep some of the workloads off the pool.
 func (e exposure) taintAdvice(in steps.Input) string {
-	taint, tainted := config.Pool{Taints: []string{config.DefaultTaint}}.NodeTaints()[0], e.pool
+	taint := config.Pool{Taints: []string{config.DefaultTaint}}.NodeTaints()[0]
+	tainted := e.pool
 	if slices.ContainsFunc(e.pool.NodeTaints(), func(other corev1.Taint) bool { return other.MatchTaint(&taint) }) {
 		return ""
 	}

@@ -47,7 +47,9 @@ func TestTheAdvisedLinesWork(t *testing.T) {
 		}
 		return result.Config, nil
 	}
-	for name, parse := range map[string]func(taints, leaveAlone string) (*config.Config, error){"dormer.yaml": ownFile, "eksctl": clusterConfig} {
+	for name, parse := range map[string]func(taints, leaveAlone string) (*config.Config, error){
+		"dormer.yaml": ownFile, "eksctl": clusterConfig,
+	} {
 		t.Run(name, func(t *testing.T) {
 			refusalOf := func(taints, leaveAlone string) string {
 				c, err := parse(taints, leaveAlone)

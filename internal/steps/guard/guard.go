@@ -24,7 +24,9 @@ var podSpecPath = []string{"spec", "template", "spec"}
 // Plan adds the pins, one after another, and then the RuntimeClasses and the admission warning.
 // RefuseUnpinned handles the workloads that Plan does not pin.
 func Plan(in steps.Input, p *plan.Plan) {
-	s, finder, pools := in.Snapshot, newUnpinnedFinder(in), in.TargetNodes()
+	s := in.Snapshot
+	finder := newUnpinnedFinder(in)
+	pools := in.TargetNodes()
 	var pins []*plan.Step
 	for i := range s.DaemonSets {
 		set := &s.DaemonSets[i]
@@ -39,12 +41,15 @@ func Plan(in steps.Input, p *plan.Plan) {
 		case found != nil && found.blocker != nil && found.blocker.Owned:
 			p.Patches = append(p.Patches, plan.Patch{Edit: found.pin, Instructions: found.blocker.Fix, Owned: true})
 		case recorded && in.Ledger.IsUnfinished(id) && edit.IsAppliedTo(cluster.Wrap(cluster.DaemonSets, set)):
-			step := &plan.Step{ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was interrupted."}
+			step := &plan.Step{
+				ID: id, Description: "Finish pinning " + workload.Ref.String() + " to Linux", Reason: "An earlier run was interrupted.",
+			}
 			p.Then(withPatch(in, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit, Resumed: true}))
 			pins = append(pins, step)
 		}
 		if taint := placement.LockedOutBy(s, workload, pools); taint != nil {
-			p.Note(fmt.Sprintf("%s is meant for Windows, but does not tolerate the taint %s. It will not run on the pools' nodes until it does.", workload.Ref, taint.ToString()))
+			p.Note(fmt.Sprintf("%s is meant for Windows, but does not tolerate the taint %s. It will not run on the pools' nodes until it does.",
+				workload.Ref, taint.ToString()))
 		}
 	}
 	watchPins(s, pins, finder.nodes)
@@ -117,15 +122,20 @@ func Restore(in steps.Input, p *plan.Plan) {
 		if entry.Step != pinStep.ID(ref.Key()) {
 			continue
 		}
-		step := &plan.Step{ID: steps.RestoreStep.ID(entry.Step), Target: plan.Target{Object: ref}, Description: "Remove the pin from " + ref.String()}
+		step := &plan.Step{
+			ID: steps.RestoreStep.ID(entry.Step), Target: plan.Target{Object: ref}, Description: "Remove the pin from " + ref.String(),
+		}
 		patch := steps.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true, Resumed: in.Ledger.IsUnfinished(entry.Step)}
 		set := in.Snapshot.DaemonSet(ref.Namespace, ref.Name)
 		if set != nil && (patch.Resumed || entry.Edit.IsOwnedIn(cluster.Wrap(cluster.DaemonSets, set))) {
 			p.Then(withPatch(in, step, set, patch))
 			continue
 		}
-		step.Description, step.Reason = "Forget the pin of "+ref.String(), "dormer no longer owns the field, so it does not change it."
-		step.Impact.Effect, step.Access, step.Action = plan.Deletes, ref.Access("get", "patch"), patch
+		step.Description = "Forget the pin of " + ref.String()
+		step.Reason = "dormer no longer owns the field, so it does not change it."
+		step.Impact.Effect = plan.Deletes
+		step.Access = ref.Access("get", "patch")
+		step.Action = patch
 		p.Then(step)
 	}
 }

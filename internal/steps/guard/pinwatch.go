@@ -63,7 +63,8 @@ func (h *pinWatch) Do(ctx context.Context, run *plan.Run) error {
 			set, err := run.Client.AppsV1().DaemonSets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {
 				continue
-			} else if err != nil {
+			}
+			if err != nil {
 				return wait.Done, err
 			}
 			if placement.CanRunOnWindowsNode(h.known, snapshot.DaemonSetWorkload(set), h.nodes) {
@@ -78,9 +79,12 @@ func (h *pinWatch) Do(ctx context.Context, run *plan.Run) error {
 }
 
 func revertedPinError(set *cluster.Object) error {
-	who, how := "a controller or an admission webhook", "Find it with `"+set.Ref.Kubectl("get")+" -o yaml --show-managed-fields`, and pin the DaemonSet in its source."
+	who := "a controller or an admission webhook"
+	how := "Find it with `" + set.Ref.Kubectl("get") + " -o yaml --show-managed-fields`, and pin the DaemonSet in its source."
 	if owner, managed := set.ManagingTool(); managed {
-		who, how = owner.String()+", most likely", owner.HowToPin()
+		who = owner.String() + ", most likely"
+		how = owner.HowToPin()
 	}
-	return fmt.Errorf("the pin of %s was reverted immediately, by %s. The DaemonSet would be scheduled on Windows, so no node was added.\n%s", set.Ref, who, how)
+	return fmt.Errorf("the pin of %s was reverted immediately, by %s. The DaemonSet would be scheduled on Windows, so no node was added.\n%s",
+		set.Ref, who, how)
 }

@@ -36,10 +36,12 @@ func planAdmissionPolicy(in steps.Input, p *plan.Plan) {
 		// A file without Windows pools does not control the warning about other files' pools.
 	case !in.Config.AdmissionWarning:
 		steps.Delete(p, &plan.Step{
-			ID: policyStep, Description: "Delete the warning about new DaemonSets", Reason: "The file no longer has admissionWarning: true.", Impact: plan.Impact{Effect: plan.Deletes},
+			ID: policyStep, Description: "Delete the warning about new DaemonSets",
+			Reason: "The file no longer has admissionWarning: true.", Impact: plan.Impact{Effect: plan.Deletes},
 		}, own)
 	case in.Snapshot.Version.LessThan(minPolicyVersion):
-		p.Block(fmt.Sprintf("admissionWarning needs Kubernetes %s or later, and this cluster runs %s.", minPolicyVersion, in.Snapshot.Version), "Remove it from the file until the cluster is upgraded.")
+		p.Block(fmt.Sprintf("admissionWarning needs Kubernetes %s or later, and this cluster runs %s.", minPolicyVersion, in.Snapshot.Version),
+			"Remove it from the file until the cluster is upgraded.")
 	case in.Snapshot.Require(cluster.AdmissionPolicies, cluster.AdmissionPolicyBindings) != nil:
 		p.Block("admissionWarning is set, and you may not list admission policies and their bindings.",
 			fmt.Sprintf("Ask for permission to list %s and %s.", cluster.AdmissionPolicies.Resource, cluster.AdmissionPolicyBindings.Resource))
@@ -49,7 +51,8 @@ func planAdmissionPolicy(in steps.Input, p *plan.Plan) {
 			Reason: "The API server itself gives the warning, to kubectl and Helm. It denies nothing, even if the policy fails.",
 		}, policyObjects(in)...)
 		steps.Delete(p, &plan.Step{
-			ID: policyStep + "/clear", Description: "Delete the warning that this file had under another owner", Impact: plan.Impact{Effect: plan.Deletes},
+			ID: policyStep + "/clear", Description: "Delete the warning that this file had under another owner",
+			Impact: plan.Impact{Effect: plan.Deletes},
 		}, slices.DeleteFunc(own, func(o *cluster.Object) bool { return o.Ref.Name == policyNameOf(in.Owners) }))
 	}
 }
@@ -69,26 +72,26 @@ func policyObjects(in steps.Input) []*cluster.Object {
 	}
 	variables, canRunOnWindows := placement.CanRunOnWindowsNodeCEL(nodes, in.Config.LeaveAlone)
 	meta := metav1.ObjectMeta{Name: policyNameOf(in.Owners)}
-	objects := []*cluster.Object{
-		cluster.Own(cluster.AdmissionPolicies, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			FailurePolicy: new(admissionv1.Ignore),
-			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
-				Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-				Rule:       admissionv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{cluster.DaemonSets.Resource}},
-			}}}},
-			Variables: variables,
-			Validations: []admissionv1.Validation{{
-				Expression: "!(" + canRunOnWindows + ")",
-				MessageExpression: fmt.Sprintf(`"DaemonSet " + object.metadata.name + " would also start on the Windows nodes. Give its pods the nodeSelector %s: linux, as dormer pin does; if it runs on Windows too, annotate it %s=true"`,
-					corev1.LabelOSStable, placement.LeaveAloneAnnotation),
-			}},
-		}}),
-		cluster.Own(cluster.AdmissionPolicyBindings, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-			PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Warn},
-		}}),
+	daemonSetWrites := admissionv1.RuleWithOperations{
+		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
+		Rule:       admissionv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{cluster.DaemonSets.Resource}},
 	}
-	for i, object := range objects {
-		objects[i] = in.Owners.WithOwner(object)
+	message := fmt.Sprintf(`"DaemonSet " + object.metadata.name + " would also start on the Windows nodes. `+
+		`Give its pods the nodeSelector %s: linux, as dormer pin does; if it runs on Windows too, annotate it %s=true"`,
+		corev1.LabelOSStable, placement.LeaveAloneAnnotation)
+	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
+		FailurePolicy: new(admissionv1.Ignore),
+		MatchConstraints: &admissionv1.MatchResources{
+			ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: daemonSetWrites}},
+		},
+		Variables:   variables,
+		Validations: []admissionv1.Validation{{Expression: "!(" + canRunOnWindows + ")", MessageExpression: message}},
+	}}
+	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+		PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Warn},
+	}}
+	return []*cluster.Object{
+		in.Owners.WithOwner(cluster.Own(cluster.AdmissionPolicies, policy)),
+		in.Owners.WithOwner(cluster.Own(cluster.AdmissionPolicyBindings, binding)),
 	}
-	return objects
 }

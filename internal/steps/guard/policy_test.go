@@ -14,7 +14,9 @@ import (
 
 func TestTheWarningIsRefusedWhereItIsNotServed(t *testing.T) {
 	p := plan.New()
-	planAdmissionPolicy(steps.Input{Snapshot: &snapshot.Snapshot{Version: version.MajorMinor(1, 29)}, Config: &config.Config{AdmissionWarning: true}}, p)
+	planAdmissionPolicy(steps.Input{
+		Snapshot: &snapshot.Snapshot{Version: version.MajorMinor(1, 29)}, Config: &config.Config{AdmissionWarning: true},
+	}, p)
 	if err := p.Refusal(); err == nil || !strings.Contains(err.Error(), "needs Kubernetes 1.30") || len(p.Steps) > 0 {
 		t.Errorf("got %v and the steps %v", err, p.IDs())
 	}

@@ -33,7 +33,8 @@ type PoolChange struct {
 // RefuseUnpinned refuses a plan that would let a Linux workload be scheduled on Windows nodes, and notes the workloads that already can be.
 // partial is set under --until. Such a run does not leave the cluster ready, so only its own steps count.
 func RefuseUnpinned(in steps.Input, p *plan.Plan, poolChanges []PoolChange, partial bool) {
-	s, finder := in.Snapshot, newUnpinnedFinder(in)
+	s := in.Snapshot
+	finder := newUnpinnedFinder(in)
 	var workloads []*unpinned
 	for _, workload := range s.Workloads() {
 		if found := finder.check(workload); found != nil && !found.isPinnable() {
@@ -72,10 +73,12 @@ func RefuseUnpinned(in steps.Input, p *plan.Plan, poolChanges []PoolChange, part
 	switch {
 	case unread == nil:
 	case admitsMore:
-		p.Block("dormer cannot tell whether a Linux workload could be scheduled on Windows, because "+strings.ReplaceAll(unread.Error(), "\n  ", bullet),
+		p.Block("dormer cannot tell whether a Linux workload could be scheduled on Windows, because "+
+			strings.ReplaceAll(unread.Error(), "\n  ", bullet),
 			"Ask for those permissions. The ClusterRole dormer:read in deploy/roles.yaml has them.")
 	default:
-		p.Note("You may not list every kind of workload, so dormer cannot tell whether one could be scheduled on Windows. It adds no node until you have those permissions.")
+		p.Note("You may not list every kind of workload, so dormer cannot tell whether one could be scheduled on Windows. " +
+			"It adds no node until you have those permissions.")
 	}
 	var noted, listed []*unpinned
 	for _, w := range workloads {

@@ -42,7 +42,9 @@ func withPatch(in steps.Input, step *plan.Step, set *appsv1.DaemonSet, patch ste
 func criticalRole(set *appsv1.DaemonSet) string {
 	workload := snapshot.DaemonSetWorkload(set)
 	mounts := func(part string) bool {
-		return slices.ContainsFunc(workload.Pod.Volumes, func(v corev1.Volume) bool { return v.HostPath != nil && strings.Contains(v.HostPath.Path, part) })
+		return slices.ContainsFunc(workload.Pod.Volumes, func(v corev1.Volume) bool {
+			return v.HostPath != nil && strings.Contains(v.HostPath.Path, part)
+		})
 	}
 	listens := func(c corev1.Container) bool {
 		return slices.ContainsFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 || workload.Pod.HostNetwork })

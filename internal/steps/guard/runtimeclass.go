@@ -33,7 +33,8 @@ func classesOf(in steps.Input) (classes []class) {
 		used := false
 		for _, pool := range in.Config.Pools {
 			if pool.Windows == release {
-				used, taints = true, append(taints, pool.NodeTaints()...)
+				used = true
+				taints = append(taints, pool.NodeTaints()...)
 			}
 		}
 		if !used {
@@ -61,7 +62,8 @@ func (c class) object(in steps.Input, nodes []*corev1.Node) *cluster.Object {
 			}
 		}
 		// Existing tolerations keep their order, so that no step only reorders them.
-		kept := slices.DeleteFunc(slices.Clone(c.live.Scheduling.Tolerations), func(t corev1.Toleration) bool { return !slices.Contains(stillNeeded, t) })
+		kept := slices.DeleteFunc(slices.Clone(c.live.Scheduling.Tolerations),
+			func(t corev1.Toleration) bool { return !slices.Contains(stillNeeded, t) })
 		added := slices.DeleteFunc(needed, func(t corev1.Toleration) bool { return slices.Contains(kept, t) })
 		desired.Scheduling.Tolerations = slices.Concat(kept, added)
 	}
@@ -75,7 +77,8 @@ func planRuntimeClasses(in steps.Input, p *plan.Plan) {
 }
 
 func (c class) plan(in steps.Input, p *plan.Plan) {
-	plain, desired := c.release.RuntimeClass(), c.object(in, in.OwnNodes())
+	plain := c.release.RuntimeClass()
+	desired := c.object(in, in.OwnNodes())
 	p.Satisfied(classStep(plain))
 	switch own := in.Snapshot.OwnObject(desired.Ref); {
 	case c.live == nil:
@@ -103,7 +106,9 @@ func PruneRuntimeClasses(in steps.Input, p *plan.Plan) {
 	before := in.OwnNodes()
 	after := nodesAfter(p, before)
 	for _, c := range classesOf(in) {
-		id, during, trimmed := classStep(c.name)+"/trim", c.object(in, before), c.object(in, after)
+		id := classStep(c.name) + "/trim"
+		during := c.object(in, before)
+		trimmed := c.object(in, after)
 		p.Satisfied(id)
 		own := in.Snapshot.OwnObject(trimmed.Ref)
 		if own == nil || during.HasContentOf(trimmed) {
@@ -176,7 +181,8 @@ func untolerated(class *nodev1.RuntimeClass, taints []corev1.Taint) (names []str
 		tolerations = class.Scheduling.Tolerations
 	}
 	for _, taint := range taints {
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !placement.Tolerates(tolerations, taint) && !slices.Contains(names, taint.ToString()) {
+		keepsOff := taint.Effect != corev1.TaintEffectPreferNoSchedule && !placement.Tolerates(tolerations, taint)
+		if keepsOff && !slices.Contains(names, taint.ToString()) {
 			names = append(names, taint.ToString())
 		}
 	}

@@ -121,9 +121,13 @@ func (f unpinnedFinder) variantsOf(w snapshot.Workload) []snapshot.Workload {
 		}
 		// A pod never moves, so one that has a node matters only if a controller would replace it.
 		if pod.Node == "" || hasOtherTemplate && pod.Controller != "" {
-			variant, spec := w, *w.Pod
-			spec.NodeSelector, spec.Affinity, spec.Tolerations = demands.NodeSelector, demands.Affinity, demands.Tolerations
-			spec.RuntimeClassName, variant.Pod = demands.RuntimeClass, &spec
+			variant := w
+			spec := *w.Pod
+			spec.NodeSelector = demands.NodeSelector
+			spec.Affinity = demands.Affinity
+			spec.Tolerations = demands.Tolerations
+			spec.RuntimeClassName = demands.RuntimeClass
+			variant.Pod = &spec
 			variants = append(variants, variant)
 		}
 	}

@@ -46,8 +46,9 @@ func (e *eviction) delayForReplica(ctx context.Context, run *plan.Run, pod *core
 		return nil, nil
 	}
 	return &delay{
-		waitingFor: "another pod of " + owner.String() + " to be ready", why: "the pod " + nameOf(pod) + " is the only ready pod of " + owner.String(),
-		fix: "Find out why its other pods are not ready (`dormer check` may show why)",
+		waitingFor: "another pod of " + owner.String() + " to be ready",
+		why:        "the pod " + nameOf(pod) + " is the only ready pod of " + owner.String(),
+		fix:        "Find out why its other pods are not ready (`dormer check` may show why)",
 	}, nil
 }
 
@@ -58,7 +59,8 @@ func (e *eviction) staysOrIsStillToEvict(pod *corev1.Pod) bool {
 
 // replicasOf lists the pods of a pod's workload that have not ended.
 func (e *eviction) replicasOf(ctx context.Context, run *plan.Run, pod *corev1.Pod) ([]*corev1.Pod, error) {
-	owner, options := e.snapshot.OwnerOf(pod), metav1.ListOptions{}
+	owner := e.snapshot.OwnerOf(pod)
+	options := metav1.ListOptions{}
 	if selector := e.scales[owner].Selector; selector != nil {
 		options.LabelSelector = metav1.FormatLabelSelector(selector)
 	}
@@ -98,8 +100,9 @@ func (e *eviction) delayForJob(ctx context.Context, run *plan.Run, pod *corev1.P
 		return nil, nil
 	}
 	return &delay{
-		waitingFor: "the pod " + nameOf(pod) + " to finish", why: "evicting the pod " + nameOf(pod) + " would fail its Job, which has no retry left",
-		fix: "Let it finish or pass " + plan.ForceFlag,
+		waitingFor: "the pod " + nameOf(pod) + " to finish",
+		why:        "evicting the pod " + nameOf(pod) + " would fail its Job, which has no retry left",
+		fix:        "Let it finish or pass " + plan.ForceFlag,
 	}, nil
 }
 

@@ -46,7 +46,8 @@ func PlanDrain(in steps.Input, p *plan.Plan, nodes []*corev1.Node) map[string]st
 			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return drain(ctx, run, in.Snapshot, node) }),
 		}
 		p.Add(step)
-		previous, last[node.Name] = step, step.ID
+		previous = step
+		last[node.Name] = step.ID
 	}
 	return last
 }

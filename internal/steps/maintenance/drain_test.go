@@ -56,7 +56,9 @@ func (d drainedPod) object(name, node string, ready corev1.ConditionStatus) *cor
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: d.of, Controller: new(true)}}
 	}
 	if d.job {
-		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: d.of, UID: types.UID(d.of), Controller: new(true)}}
+		pod.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: "batch/v1", Kind: "Job", Name: d.of, UID: types.UID(d.of), Controller: new(true)},
+		}
 	}
 	if d.runsOnce {
 		pod.Spec.RestartPolicy = corev1.RestartPolicyNever
@@ -116,11 +118,11 @@ func drainOf(ready corev1.ConditionStatus) plan.ActionFunc {
 
 func TestWhenADrainEnds(t *testing.T) {
 	const (
-		timeout = 10 * time.Minute
-		aIsHeld = "a disruption budget blocks the eviction of the pod a -n shop"
-		bIsHeld = "a disruption budget blocks the eviction of the pod b -n shop"
-		bIsLast = "the pod b -n shop is the only ready pod of ReplicaSet shop/web"
-		gaveUp  = "waiting for the pods of win-1 to terminate: a -n shop"
+		timeout    = 10 * time.Minute
+		aIsBlocked = "a disruption budget blocks the eviction of the pod a -n shop"
+		bIsBlocked = "a disruption budget blocks the eviction of the pod b -n shop"
+		bIsLast    = "the pod b -n shop is the only ready pod of ReplicaSet shop/web"
+		gaveUp     = "waiting for the pods of win-1 to terminate: a -n shop"
 	)
 	twoBudgets := apierrors.NewInternalError(errors.New("this pod has more than one PodDisruptionBudget"))
 	replicas := func(node string, starts time.Duration) []drainedPod {
@@ -133,25 +135,31 @@ func TestWhenADrainEnds(t *testing.T) {
 		failure  string
 		messages []string
 	}{
-		"nothing holds":  {pods: []drainedPod{{name: "a"}, {name: "b"}}},
-		"a budget lifts": {pods: []drainedPod{{name: "a", held: 9 * time.Minute}}, ends: 9 * time.Minute, messages: []string{aIsHeld}},
-		"a budget holds": {
-			pods: []drainedPod{{name: "a", held: forever}, {name: "b"}}, ends: timeout, messages: []string{aIsHeld},
-			failure: "win-1 stays cordoned, because " + aIsHeld + ". Give that workload more ready pods or change its PodDisruptionBudget",
+		"nothing blocks": {pods: []drainedPod{{name: "a"}, {name: "b"}}},
+		"a budget allows it later": {
+			pods: []drainedPod{{name: "a", held: 9 * time.Minute}}, ends: 9 * time.Minute, messages: []string{aIsBlocked},
+		},
+		"a budget blocks": {
+			pods: []drainedPod{{name: "a", held: forever}, {name: "b"}}, ends: timeout, messages: []string{aIsBlocked},
+			failure: "win-1 stays cordoned, because " + aIsBlocked + ". Give that workload more ready pods or change its PodDisruptionBudget",
 		},
 		"each pod that goes restarts the clock": {
 			pods: []drainedPod{{name: "a", held: time.Minute}, {name: "b", held: forever}}, ends: timeout + time.Minute,
-			messages: []string{aIsHeld, bIsHeld}, failure: "because " + bIsHeld,
+			messages: []string{aIsBlocked, bIsBlocked}, failure: "because " + bIsBlocked,
 		},
 		"a pod does not end": {pods: []drainedPod{{name: "a", hangs: true}, {name: "b"}}, ends: timeout, failure: gaveUp},
-		"a budget lifts, and its pod does not end": {
-			pods: []drainedPod{{name: "a", held: time.Minute, hangs: true}}, ends: timeout, messages: []string{aIsHeld}, failure: gaveUp,
+		"a budget allows it later, and its pod does not end": {
+			pods: []drainedPod{{name: "a", held: time.Minute, hangs: true}}, ends: timeout, messages: []string{aIsBlocked}, failure: gaveUp,
 		},
 		"an eviction fails":               {pods: []drainedPod{{name: "a", refusal: twoBudgets}}, failure: "more than one PodDisruptionBudget"},
 		"no kubelet will confirm the end": {pods: []drainedPod{{name: "a", hangs: true}}, nodeDown: true},
 
-		"the last ready replica waits for the first": {pods: replicas("win-2", 4*time.Minute), ends: 4 * time.Minute, messages: []string{bIsLast}},
-		"the first never gets ready":                 {pods: replicas("win-2", forever), ends: timeout, messages: []string{bIsLast}, failure: "because " + bIsLast},
+		"the last ready replica waits for the first": {
+			pods: replicas("win-2", 4*time.Minute), ends: 4 * time.Minute, messages: []string{bIsLast},
+		},
+		"the first never gets ready": {
+			pods: replicas("win-2", forever), ends: timeout, messages: []string{bIsLast}, failure: "because " + bIsLast,
+		},
 		"the first comes back to the same node": {
 			pods: replicas("win-1", time.Second), ends: timeout, messages: []string{bIsLast}, failure: "because " + bIsLast,
 		},
@@ -162,7 +170,9 @@ func TestWhenADrainEnds(t *testing.T) {
 		"a replacement finds no node after all": {
 			pods: []drainedPod{{name: "a", replacedOn: "nowhere"}}, ends: timeout, failure: "win-1 is drained, but was not removed",
 		},
-		"a bare pod has come since the plan":  {pods: []drainedPod{{name: "a", refusal: twoBudgets}, {name: "b", bare: true}}, failure: "pass --force"},
+		"a bare pod has come since the plan": {
+			pods: []drainedPod{{name: "a", refusal: twoBudgets}, {name: "b", bare: true}}, failure: "pass --force",
+		},
 		"an emptyDir has come since the plan": {pods: []drainedPod{{name: "a", emptyDir: true}}, failure: "pass --delete-emptydir-data"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -175,7 +185,7 @@ func TestWhenADrainEnds(t *testing.T) {
 				got.Expect(t, test.ends, 7*time.Second, test.failure)
 				messages := slices.DeleteFunc(got.Messages, func(line string) bool { return strings.HasPrefix(line, "waiting for ") })
 				if !slices.Equal(messages, test.messages) {
-					t.Errorf("it said %q, want %q", messages, test.messages)
+					t.Errorf("the messages are %q, want %q", messages, test.messages)
 				}
 			})
 		})
@@ -185,7 +195,9 @@ func TestWhenADrainEnds(t *testing.T) {
 func TestADrainFailsNoJob(t *testing.T) {
 	const timeout = 10 * time.Minute
 	ignoresEvictions := &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
-		Action: batchv1.PodFailurePolicyActionIgnore, OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget}},
+		Action: batchv1.PodFailurePolicyActionIgnore, OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{
+			{Type: corev1.DisruptionTarget},
+		},
 	}}}
 	for name, test := range map[string]struct {
 		retries        int32
@@ -195,8 +207,10 @@ func TestADrainFailsNoJob(t *testing.T) {
 		evictions      int
 		failure        string
 	}{
-		"it finishes":              {runs: 3 * time.Minute, ends: 3 * time.Minute},
-		"it runs on":               {runs: forever, ends: timeout, failure: "would fail its Job, which has no retry left. Let it finish or pass --force"},
+		"it finishes": {runs: 3 * time.Minute, ends: 3 * time.Minute},
+		"it runs on": {
+			runs: forever, ends: timeout, failure: "would fail its Job, which has no retry left. Let it finish or pass --force",
+		},
 		"one retry for two pods":   {retries: 1, runs: time.Minute, ends: time.Minute, evictions: 1},
 		"a retry for each pod":     {retries: 2, runs: forever, evictions: 2},
 		"evictions do not count":   {policy: ignoresEvictions, runs: forever, evictions: 2},

@@ -51,8 +51,10 @@ type eviction struct {
 }
 
 func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
-	e.scales, e.moved = e.snapshot.Scales(), map[cluster.Ref]*corev1.Pod{}
-	e.retries, e.messages = map[types.UID]int{}, map[string]bool{}
+	e.scales = e.snapshot.Scales()
+	e.moved = map[cluster.Ref]*corev1.Pod{}
+	e.retries = map[types.UID]int{}
+	e.messages = map[string]bool{}
 	var held *delay
 	fewest := -1
 	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
@@ -72,7 +74,9 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 		if held != nil {
 			return wait.State{For: held.waitingFor, PausesTimeout: advanced}, err
 		}
-		return wait.State{For: fmt.Sprintf("the pods of %s to terminate: %s", e.node.Name, words.List(namesOf(pods))), PausesTimeout: advanced}, err
+		return wait.State{
+			For: fmt.Sprintf("the pods of %s to terminate: %s", e.node.Name, words.List(namesOf(pods))), PausesTimeout: advanced,
+		}, err
 	})
 	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut && held != nil {
 		return fmt.Errorf("%s %s, because %s. %s, and run the command again", e.node.Name, e.consequence, held.why, held.fix)
@@ -109,14 +113,17 @@ func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod,
 	var pods []*corev1.Pod
 	var refusals []error
 	for i := range list.Items {
-		pod, summary := &list.Items[i], snapshot.Summarize(&list.Items[i])
-		stays := summary.ControllerKind == cluster.DaemonSets.Kind || summary.ControllerKind == cluster.Nodes.Kind || e.only != nil && !e.only(pod)
+		pod := &list.Items[i]
+		summary := snapshot.Summarize(&list.Items[i])
+		belongsToNode := summary.ControllerKind == cluster.DaemonSets.Kind || summary.ControllerKind == cluster.Nodes.Kind
+		stays := belongsToNode || e.only != nil && !e.only(pod)
 		// No kubelet will confirm the end of a pod on a node that is down.
 		ended := summary.Finished || pod.DeletionTimestamp != nil && e.down
 		if stays || ended || !first && !e.pods[pod.UID] {
 			continue
 		}
-		e.pods[pod.UID], pods = true, append(pods, pod)
+		e.pods[pod.UID] = true
+		pods = append(pods, pod)
 		if pod.DeletionTimestamp == nil && !summary.Own {
 			refusals = append(refusals, e.requireConsent(run.Consent, pod))
 		}
@@ -128,9 +135,11 @@ func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod,
 func (e *eviction) requireConsent(consent plan.Consent, pod *corev1.Pod) error {
 	switch {
 	case metav1.GetControllerOfNoCopy(pod) == nil && !consent.Force:
-		return fmt.Errorf("%s %s, because no controller would create the pod %s again; move it, or pass %s", e.node.Name, e.consequence, nameOf(pod), plan.ForceFlag)
+		return fmt.Errorf("%s %s, because no controller would create the pod %s again; move it, or pass %s",
+			e.node.Name, e.consequence, nameOf(pod), plan.ForceFlag)
 	case len(snapshot.NewDemands(pod).EmptyDirs) > 0 && !consent.DeleteEmptyDirData:
-		return fmt.Errorf("%s %s, because the pod %s has an emptyDir; to allow deleting its data, pass %s", e.node.Name, e.consequence, nameOf(pod), plan.EmptyDirFlag)
+		return fmt.Errorf("%s %s, because the pod %s has an emptyDir; to allow deleting its data, pass %s",
+			e.node.Name, e.consequence, nameOf(pod), plan.EmptyDirFlag)
 	}
 	return nil
 }
@@ -177,8 +186,9 @@ func (e *eviction) evict(ctx context.Context, run *plan.Run, pod *corev1.Pod) (*
 		}
 	case apierrors.IsTooManyRequests(err):
 		return &delay{
-			waitingFor: "a disruption budget to allow the eviction of the pod " + nameOf(pod), why: "a disruption budget blocks the eviction of the pod " + nameOf(pod),
-			fix: "Give that workload more ready pods or change its PodDisruptionBudget",
+			waitingFor: "a disruption budget to allow the eviction of the pod " + nameOf(pod),
+			why:        "a disruption budget blocks the eviction of the pod " + nameOf(pod),
+			fix:        "Give that workload more ready pods or change its PodDisruptionBudget",
 		}, nil
 	case apierrors.IsInternalError(err):
 		// This is how the API server refuses a pod with two budgets. The error is permanent, so its type is dropped to prevent a retry.

@@ -90,7 +90,9 @@ func StaleMetadata(in steps.Input, node *corev1.Node, desired NodeMetadata) Node
 func inferMetadata(in steps.Input, node *corev1.Node, byKubelet bool) NodeMetadata {
 	applied := NodeMetadata{Labels: map[string]string{}}
 	for key, value := range node.Labels {
-		if isSetBy(node, key, cluster.Manager) && !isDormerKey(key) || byKubelet && isRegistered(node, key) && node.Annotations[csiAnnotation] == "" {
+		patched := isSetBy(node, key, cluster.Manager) && !isDormerKey(key)
+		registered := byKubelet && isRegistered(node, key) && node.Annotations[csiAnnotation] == ""
+		if patched || registered {
 			applied.Labels[key] = value
 		}
 	}
@@ -120,7 +122,8 @@ func unknownLabels(node *corev1.Node, desired NodeMetadata) string {
 	if len(keys) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Node %s has %s, which the file does not list. dormer keeps it, since a storage driver may have set it. To remove it: %s %s-",
+	return fmt.Sprintf("Node %s has %s, which the file does not list. "+
+		"dormer keeps it, since a storage driver may have set it. To remove it: %s %s-",
 		node.Name, words.List(keys), cluster.Nodes.Named("", node.Name).Kubectl("label"), strings.Join(keys, "- "))
 }
 

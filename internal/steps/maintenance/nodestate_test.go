@@ -23,8 +23,10 @@ func TestADrainOfANodeThatHasChangedSinceThePlan(t *testing.T) {
 		ends         time.Duration
 		failure      string
 	}{
-		"it is Ready again, so a replica is kept":        {planned: down, now: up, pods: replicas, ends: timeout, failure: keepsB},
-		"it is Ready again, so its pods must end":        {planned: down, now: up, pods: hanging, ends: timeout, failure: "to terminate: a -n shop"},
+		"it is Ready again, so a replica is kept": {planned: down, now: up, pods: replicas, ends: timeout, failure: keepsB},
+		"it is Ready again, so its pods must end": {
+			planned: down, now: up, pods: hanging, ends: timeout, failure: "to terminate: a -n shop",
+		},
 		"it has just gone down, and its pods still run":  {planned: up, now: down, pods: replicas, ends: timeout, failure: keepsB},
 		"it has gone down, so no kubelet will confirm":   {planned: up, now: down, pods: hanging},
 		"it is still down, so no replica is worth a try": {planned: down, now: down, pods: replicas},

@@ -34,7 +34,9 @@ func UpgradeOperations(batch []*corev1.Node, drained ...*corev1.Node) []impact.O
 	returning := slices.DeleteFunc(slices.Clone(batch), func(node *corev1.Node) bool {
 		return node.Spec.Unschedulable && node.Annotations[skew.UpgradeAnnotation] != uncordonAfter
 	})
-	return []impact.Operation{impact.Cordon(snapshot.Names(batch)), impact.Drain(snapshot.Names(drained)), impact.Uncordon(snapshot.Names(returning))}
+	return []impact.Operation{
+		impact.Cordon(snapshot.Names(batch)), impact.Drain(snapshot.Names(drained)), impact.Uncordon(snapshot.Names(returning)),
+	}
 }
 
 // Batch selects up to maxSize nodes to drain together, after the plan's steps so far.
