@@ -30,9 +30,12 @@ func List(items []string) string {
 	}
 }
 
-// Or gives "a, b or c" for two or more choices, and leaves none out.
+// Or gives "a, b or c". Unlike List, it names every choice.
 func Or(choices []string) string {
 	last := len(choices) - 1
+	if last <= 0 {
+		return strings.Join(choices, "")
+	}
 	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
 

@@ -12,6 +12,14 @@ func TestSentence(t *testing.T) {
 	}
 }
 
+func TestOr(t *testing.T) {
+	for want, choices := range map[string][]string{"": nil, "a": {"a"}, "a or b": {"a", "b"}, "a, b or c": {"a", "b", "c"}} {
+		if got := Or(choices); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestShell(t *testing.T) {
 	for text, want := range map[string]string{
 		"kube-system/a.b": "kube-system/a.b", "": "''", "a; $(id)": "'a; $(id)'", "a'; id '": "'a?; id ?'", "a’\nid": "'a??id'",
