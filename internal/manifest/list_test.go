@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -153,6 +154,21 @@ func TestBrokenItemSpoilsNoOther(t *testing.T) {
 				o.expect(t, append(pods[:1], pods[2:]...), fmt.Sprintf("f:%d not valid YAML", lineAt(text, at)))
 			})
 		}
+	}
+}
+
+func TestEditedItemOfADumpIsChecked(t *testing.T) {
+	for size, n := range sizes {
+		text := yamlDump(n)
+		line := lineAt(text, strings.Index(text, "    uid: u1\n")) + 1
+		withLine := func(added string) string {
+			return strings.Replace(text, "    uid: u1\n", "    uid: u1\n    "+added+"\n", 1)
+		}
+		t.Run(size, func(t *testing.T) {
+			repeated, curly := withLine("uid: again"), withLine("namespace: “a”")
+			readText(t, repeated).expect(t, podsIn(repeated), fmt.Sprintf("f:%d repeats", line))
+			readText(t, curly).expect(t, slices.Delete(podsIn(curly), 1, 2), fmt.Sprintf("f:%d curly quote", line))
+		})
 	}
 }
 

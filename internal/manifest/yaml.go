@@ -5,14 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
 // YAML is parsed twice. kubectl's own library gives the values, and a tree of nodes gives the lines.
+
+var leadingAPIVersion = regexp.MustCompile(`^ +apiVersion: `)
 
 // documents reads to the end, whereas yaml.Unmarshal ignores whatever follows the first value.
 func documents(text []byte) ([]*yaml.Node, error) {
@@ -31,7 +35,27 @@ func documents(text []byte) ([]*yaml.Node, error) {
 	}
 }
 
+// storedItem reads an item of a dump without the tree of nodes, which takes almost as long as the values do.
+// It returns no item if the text has anything that needs the tree: a mistake, a repeated key, an alias or a character that is not ASCII.
+func (c chunk) storedItem() parsed {
+	isStored := c.list != nil && leadingAPIVersion.Match(c.text) && bytes.Contains(c.text, []byte(" uid: "))
+	if !isStored || bytes.ContainsFunc(c.text, func(r rune) bool { return r == '*' || r > unicode.MaxASCII }) {
+		return parsed{}
+	}
+	// Under a key, a line with too little indentation shows as another key. Otherwise the library would ignore it.
+	data, err := kubeyaml.YAMLToJSONStrict(append([]byte("item:\n"), c.text...))
+	outer := fieldsOf(data)
+	v := newValue(outer["item"], c.source, c.list)
+	if err != nil || len(outer) != 1 || v.isList() {
+		return parsed{}
+	}
+	return c.object(v)
+}
+
 func (c chunk) parseYAML() parsed {
+	if stored := c.storedItem(); len(stored.items) > 0 {
+		return stored
+	}
 	roots, err := documents(c.text)
 	if err == nil {
 		return c.convert(roots)
