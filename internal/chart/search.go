@@ -47,7 +47,7 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 	s := &search{whole: whole, refusals: map[*pin.Workload]string{}}
 	s.items, err = whole.render(nil)
 	if err != nil {
-		return nil, fmt.Errorf("the chart does not render; give it the values that you install it with, by --values: %w", err)
+		return nil, fmt.Errorf("the chart does not render; pass the values that you install it with, using --values or --set: %w", err)
 	}
 	s.base, err = util.CoalesceValues(whole.chart, whole.given)
 	if err != nil {

@@ -51,6 +51,7 @@ a Helm post-renderer does. With --chart it prints the values that pin the chart.
 	flags.BoolVar(&o.AskRegistries, "images", false, "Ask registries what each image is built for")
 	flags.StringVar(&o.Chart.Chart, "chart", "", "Print the Helm values that pin the `CHART` in this folder or archive")
 	flags.StringArrayVar(&o.Chart.ValuesFiles, "values", nil, "A `FILE` of values that you install the chart with; may be repeated")
+	flags.StringArrayVar(&o.Chart.Set, "set", nil, "A `KEY=VALUE` that you install the chart with, as for Helm; may be repeated")
 	flags.StringVar(&o.Chart.KubeVersion, "kube-version", "", "The Kubernetes `VERSION` to render the chart for")
 	flags.StringSliceVar(&o.Chart.APIVersions, "api-versions", nil, "An `API` that the chart may count on, as for helm template")
 	flags.StringVarP(&o.Chart.Namespace, "namespace", "n", "", "The `NAMESPACE` to render the chart for")
@@ -59,9 +60,10 @@ a Helm post-renderer does. With --chart it prints the values that pin the chart.
 
 func validatePin(o workflow.PinOptions, paths, linuxTaints []string, format workflow.Format) error {
 	isChart, isStream := o.Chart.Chart != "", slices.Contains(paths, "-")
+	hasChartFlags := len(o.Chart.ValuesFiles)+len(o.Chart.Set)+len(o.Chart.APIVersions) > 0 || o.Chart.KubeVersion+o.Chart.Namespace != ""
 	switch {
-	case !isChart && (o.Chart.ValuesFiles != nil || o.Chart.APIVersions != nil || o.Chart.KubeVersion+o.Chart.Namespace != ""):
-		return errors.New("--values, --kube-version, --api-versions and --namespace go with --chart")
+	case !isChart && hasChartFlags:
+		return errors.New("--values, --set, --kube-version, --api-versions and --namespace go with --chart")
 	case !isChart && len(paths) == 0:
 		return errors.New("name files or folders, - for a stream, or --chart CHART; " +
 			"for a live cluster, `dormer check` says what to change and where")

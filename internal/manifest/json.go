@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 )
 
 func (c chunk) parseJSON() parsed {
@@ -11,19 +13,17 @@ func (c chunk) parseJSON() parsed {
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, c.text)
 	v := newValue(compact.Bytes(), c.source, c.list)
-	if v.isList() && len(v.fields["items"]) > len("[]") && v.fields["items"][0] == '[' {
+	if v.isList() && v.hasItems() && string(v.fields["items"]) != "[]" {
 		return c.parseInnerList()
 	}
 	// An object in a large dump comes from an API server, which repeats no key.
 	if c.smallFile || !bytes.Contains(c.text, []byte(`"uid":`)) {
 		v.problems = c.duplicateJSONKeys()
+		v.json = normalize(v.json)
 	}
 	if v.isList() {
 		// The splitter has emitted the items.
 		return parsed{problems: v.problems, resembles: v.APIVersion != ""}
-	}
-	if len(v.problems) > 0 {
-		v.json = withoutDuplicates(v.json)
 	}
 	return c.object(v)
 }
@@ -70,11 +70,11 @@ func (c chunk) duplicateJSONKeys() (problems []Problem) {
 	return problems
 }
 
-// withoutDuplicates keeps the last value of each key, as kubectl does. Decoding into a struct would merge the values.
-func withoutDuplicates(data json.RawMessage) json.RawMessage {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
+// normalize rewrites JSON as kubectl would send it: a repeated key has only its last value, and 80.0 becomes 80.
+func normalize(data json.RawMessage) json.RawMessage {
 	var value any
-	_ = decoder.Decode(&value)
+	if kubejson.Unmarshal(data, &value) != nil {
+		return data
+	}
 	return mustJSON(value)
 }

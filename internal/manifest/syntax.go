@@ -20,6 +20,7 @@ const (
 	invisibleAdvice = "this key starts with a no-break space or an invisible character, which YAML takes for a letter; indent with ordinary spaces"
 	curlyHint       = "; there is a curly quote here, which must be a straight one"
 	noBreakHint     = "; there is a no-break space here, which must be an ordinary one"
+	slashesHint     = "; neither YAML nor JSON has // comments"
 	notUTF8Advice   = "this line has a character that is not UTF-8; save the file as UTF-8"
 	encodingHint    = "; if the file is UTF-32, or UTF-16 without a byte order mark, save it as UTF-8"
 
@@ -64,6 +65,9 @@ func SyntaxProblem(text []byte, err error) (line int, message string) {
 	case strings.Contains(message, "UTF-8"):
 		return line, message + "; " + notUTF8Advice
 	}
+	if bytes.HasPrefix(text, []byte("//")) {
+		return 1, message + slashesHint
+	}
 	lines := strings.Split(string(text), "\n")
 	// The parser notices some faults a line late.
 	for i := min(line, len(lines)) - 1; i >= max(line-2, 0); i-- {
@@ -75,7 +79,7 @@ func SyntaxProblem(text []byte, err error) (line int, message string) {
 		case strings.HasPrefix(text, "```"):
 			return i + 1, message + "; take out the Markdown fence"
 		case strings.HasPrefix(strings.TrimSpace(text), "//"):
-			return i + 1, message + "; neither YAML nor JSON has // comments"
+			return i + 1, message + slashesHint
 		case strings.ContainsAny(text, curlyQuotes):
 			return i + 1, message + curlyHint
 		case strings.Contains(text, notUTF8):

@@ -170,6 +170,14 @@ func TestBrokenJSONStopsAtItsFirstError(t *testing.T) {
 	}
 }
 
+func TestJSONFromOtherPrograms(t *testing.T) {
+	o := readText(t, `{"apiVersion": "v1", "kind": "Pod", "port": 80.0, "size": 9007199254740993}`)
+	if got := string(o.items[0].JSON); !strings.Contains(got, `"port":80,"size":9007199254740993`) {
+		t.Errorf("got %s", got)
+	}
+	readText(t, "// exported today\n"+jsonPod("a")).expect(t, nil, "f:1 // comments")
+}
+
 func TestBrokenItemOfAJSONListHasItsLine(t *testing.T) {
 	list := func(items string) string {
 		return `{"apiVersion": "v1", "items": [` + "\n" + items + `], "kind": "List"}`

@@ -29,9 +29,12 @@ type PinOptions struct {
 // Pin adds the placement that workloads lack, to files, a stream or Helm values.
 func Pin(ctx context.Context, e *Env, paths []string, o PinOptions) error {
 	c, err := e.loadOptionalConfigOffline()
-	if err != nil && e.FileNamed {
-		return fmt.Errorf("%w\n-f names dormer's own configuration; manifests are given as paths, and Helm values by --values", err)
-	} else if err != nil {
+	switch {
+	case err != nil && e.FileNamed && o.Chart.Chart != "":
+		return fmt.Errorf("%w\n-f names dormer's own configuration; if this is a Helm values file, use --values %s", err, words.Shell(e.File))
+	case err != nil && e.FileNamed:
+		return fmt.Errorf("%w\n-f names dormer's own configuration; to pin manifests: dormer pin %s", err, words.Shell(e.File))
+	case err != nil:
 		return err
 	}
 	o.Pools, o.LeaveAlone, o.Release = o.Assumed.pools(c), c.LeaveAlone, o.Assumed.Release

@@ -115,6 +115,7 @@ func TestPinWithHelm(t *testing.T) {
 		equal(w, "unpinned", w.unpinned(rendered), nil)
 		equal(w, "the user's selector stays", strings.Contains(rendered, `{"kubernetes.io/os":"linux","topology.kubernetes.io/zone":"a"}`), true)
 		equal(w, "values", w.dormer(0, "pin --chart shop --values own.yaml --values pin.yaml --exit-code").stdout.String(), "{}\n")
+		w.dormer(0, "pin --chart shop --set fixed.enabled=false").omits("Deployment fixed")
 		// Most of the chart takes no toleration.
 		w.dormer(1, "pin --chart shop --values own.yaml --os windows --windows 2019").
 			says("windows-build: 10.0.17763", "no value reaches its tolerations").omits("os: linux")
@@ -160,6 +161,7 @@ func TestPinWithHelm(t *testing.T) {
 		w.dormer(2, "pin --chart repo/shop").failsWith("helm pull repo/shop")
 		w.write("own.yaml", "queue: {size: 1}\n")
 		w.dormer(2, "pin --chart shop --values own.yaml").failsWith("does not render", "size")
+		w.dormer(2, "pin --chart shop -f own.yaml").failsWith("use --values own.yaml")
 		w.write("own.yaml", "web:\n\tsize: 1\n")
 		w.dormer(2, "pin --chart shop --values own.yaml").failsWith("own.yaml:2", "not tabs")
 		w.must(os.RemoveAll(filepath.Join(w.home, "shop/charts")))
