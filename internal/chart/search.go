@@ -53,7 +53,7 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	judge, workloads, err := pin.NewJudge(ctx, s.items, options)
+	judge, workloads, err := pin.NewAnalyzer(ctx, s.items, options)
 	if err != nil {
 		return nil, err
 	}
@@ -75,9 +75,9 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 		return nil, err
 	}
 	for _, w := range s.open() {
-		w.Stuck = cmp.Or(s.refusals[w], "no value reaches its "+string(s.lacks(w)[0]))
+		w.SkipReason = cmp.Or(s.refusals[w], "no value reaches its "+string(s.lacks(w)[0]))
 		if s.lacks(w)[0] == affinity {
-			w.Stuck += "; it takes an affinity to select several Windows builds, and --windows YEAR selects one by the nodeSelector"
+			w.SkipReason += "; it takes an affinity to select several Windows builds, and --windows YEAR selects one by the nodeSelector"
 		}
 	}
 	return &Result{

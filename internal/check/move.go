@@ -75,11 +75,11 @@ func (in *Input) placementObstacles(w *Subject, node *corev1.Node) (found []obst
 		}
 	}
 	if class != nil && class.Scheduling != nil {
-		if pairs := placement.Unmet(class.Scheduling.NodeSelector, node); pairs != nil {
+		if pairs := placement.MissingLabels(class.Scheduling.NodeSelector, node); pairs != nil {
 			found = append(found, obstacle{why: fmt.Sprintf("its RuntimeClass %s selects %s", class.Name, words.List(pairs)), fix: "set runtimeClassName to " + in.Move.Release.RuntimeClass()})
 		}
 	}
-	if pairs := placement.Unmet(w.Pod.NodeSelector, node); pairs != nil {
+	if pairs := placement.MissingLabels(w.Pod.NodeSelector, node); pairs != nil {
 		found = append(found, obstacle{why: "its nodeSelector asks for " + words.List(pairs), fix: "change or drop that selector"})
 	}
 	bound := w.Workload

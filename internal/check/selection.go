@@ -26,7 +26,7 @@ func (in *Input) doubt(w *Subject, wish placement.FixOptions) string {
 	if w.Intent != placement.Unstated || in.isReadyOnLinux(w) {
 		return ""
 	}
-	return placement.Doubt(in.Snapshot, w.Workload, wish)
+	return placement.DecisionReason(in.Snapshot, w.Workload, wish)
 }
 
 func (in *Input) isReadyOnLinux(w *Subject) bool {
@@ -37,7 +37,7 @@ func (in *Input) isReadyOnLinux(w *Subject) bool {
 func undecided(in *Input) {
 	// Many Linux workloads select a label of their own, which is no reason for a warning.
 	wish := in.wish()
-	wish.SignsOnly = true
+	wish.HintsOnly = true
 	for _, w := range in.Subjects {
 		reported := len(in.mayLandOn(w)) > 0 && !w.ReadyOnWindows && !w.startedOnWindows
 		if reported || w.FromPod || !placement.Admits(in.Snapshot, w.Workload, corev1.Linux) {

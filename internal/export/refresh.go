@@ -141,7 +141,7 @@ func ownDigests(folder string, names []string, isOwn func(name, sum string) bool
 
 // replace changes nothing until all new content is on disk. The record comes last, so that another run can finish this one.
 func replace(folder string, changed []File, deleted []string, record File) error {
-	var drafts []*output.Draft
+	var drafts []*output.TempFile
 	defer func() {
 		for _, draft := range drafts {
 			draft.Discard()
@@ -152,7 +152,7 @@ func replace(folder string, changed []File, deleted []string, record File) error
 		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 			return err
 		}
-		draft, err := output.NewDraft(name, []byte(file.Content))
+		draft, err := output.NewTempFile(name, []byte(file.Content))
 		if err != nil {
 			return fmt.Errorf("no file was changed: %w", err)
 		}

@@ -172,7 +172,7 @@ func (m *model) replacementSpec(p *pod) *corev1.PodSpec {
 }
 
 func (p *pod) spec() *corev1.PodSpec {
-	spec := &corev1.PodSpec{NodeSelector: p.NodeSelector, Affinity: p.Affinity, Tolerations: placement.Lasting(p.Tolerations)}
+	spec := &corev1.PodSpec{NodeSelector: p.NodeSelector, Affinity: p.Affinity, Tolerations: placement.PermanentTolerations(p.Tolerations)}
 	if template := p.workload.template; template != nil {
 		spec.NodeName = template.NodeName
 	}

@@ -141,7 +141,7 @@ func newModel(s *snapshot.Snapshot) *model {
 		n.unavailableBefore = live.Spec.Unschedulable || check.IsLeaving(live)
 		n.cordoned = n.unavailableBefore
 		if !n.down {
-			n.pressures = placement.Pressures(live)
+			n.pressures = placement.PressureTaints(live)
 		}
 	}
 	for _, known := range s.Workloads() {

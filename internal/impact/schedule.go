@@ -267,11 +267,11 @@ func (m *model) explain(p *pod, nodes []*node) string {
 
 func (a *podToSchedule) whyNotSelected(n *corev1.Node) string {
 	if class := a.m.classes[ptr.Deref(a.RuntimeClass, "")]; class != nil && class.Scheduling != nil {
-		if pairs := placement.Unmet(class.Scheduling.NodeSelector, n); pairs != nil {
+		if pairs := placement.MissingLabels(class.Scheduling.NodeSelector, n); pairs != nil {
 			return fmt.Sprintf("its RuntimeClass %s selects %s", class.Name, words.List(pairs))
 		}
 	}
-	if pairs := placement.Unmet(a.next.NodeSelector, n); pairs != nil {
+	if pairs := placement.MissingLabels(a.next.NodeSelector, n); pairs != nil {
 		return "its nodeSelector asks for " + words.List(pairs)
 	}
 	if a.next.NodeName != "" {

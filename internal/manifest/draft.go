@@ -12,8 +12,8 @@ type Insertion struct {
 	// Item counts the objects of the file, as Parse lists them.
 	Item int
 	Path []string
-	// Ways lists what the mapping may become, best first. Each only adds keys and appends to lists.
-	Ways []json.RawMessage
+	// Alternatives lists what the mapping may become, best first. Each only adds keys and appends to lists.
+	Alternatives []json.RawMessage
 }
 
 // draft is a file that is being edited.
@@ -49,8 +49,8 @@ func Insert(data []byte, growths []Insertion) (edited []byte, failed []int, err 
 			// Aliases come after their anchor, which can change only if they are known to want the same.
 			try(batch[half:])
 			try(batch[:half])
-		} else if one := batch[0]; len(one.Ways) > 1 {
-			try([]Insertion{{one.Item, one.Path, one.Ways[1:]}})
+		} else if one := batch[0]; len(one.Alternatives) > 1 {
+			try([]Insertion{{one.Item, one.Path, one.Alternatives[1:]}})
 		} else {
 			failed = append(failed, one.Item)
 		}
@@ -65,7 +65,7 @@ func Insert(data []byte, growths []Insertion) (edited []byte, failed []int, err 
 func (d *draft) proves(data []byte, growths []Insertion) bool {
 	want := slices.Clone(d.items)
 	for _, g := range growths {
-		want[g.Item].JSON = With(want[g.Item].JSON, g.Path, g.Ways[0])
+		want[g.Item].JSON = With(want[g.Item].JSON, g.Path, g.Alternatives[0])
 	}
 	got, problems := Parse("", data)
 	return !slices.ContainsFunc(problems, Problem.IsError) &&

@@ -45,7 +45,7 @@ func FuzzGrow(f *testing.F) {
 			return
 		}
 		wanted := With(At(before[0].JSON, "spec"), []string{"added"}, json.RawMessage(`{"a":"b"}`))
-		edited, failed, err := Insert(data, []Insertion{{Path: []string{"spec"}, Ways: []json.RawMessage{wanted}}})
+		edited, failed, err := Insert(data, []Insertion{{Path: []string{"spec"}, Alternatives: []json.RawMessage{wanted}}})
 		if err != nil {
 			return
 		} else if len(failed) == 0 {

@@ -33,16 +33,16 @@ func git(ctx context.Context, folder, input string, args ...string) (string, err
 // generatedAttribute matches the attributes by which GitHub and GitLab know a generated file.
 var generatedAttribute = regexp.MustCompile(`(linguist|gitlab)-generated`)
 
-// Marking is what the .gitattributes files above a file say of it.
-type Marking struct {
+// GitAttributes is what the .gitattributes files above a file say of it.
+type GitAttributes struct {
 	// Generated is the attribute that marks it as generated, if any.
 	Generated string
 	// Err is set if some files there are marked, and Git could not tell which.
 	Err error
 }
 
-// Markings asks Git about files, but only where a .gitattributes file has such an attribute. The result goes by the given paths.
-func Markings(ctx context.Context, files []string) map[string]Marking {
+// ReadGitAttributes asks Git about files, but only where a .gitattributes file has such an attribute. The result goes by the given paths.
+func ReadGitAttributes(ctx context.Context, files []string) map[string]GitAttributes {
 	roots, byRoot := map[string]string{}, map[string][]string{}
 	for _, file := range files {
 		path := RealPath(file)
@@ -55,11 +55,11 @@ func Markings(ctx context.Context, files []string) map[string]Marking {
 			byRoot[root] = append(byRoot[root], file)
 		}
 	}
-	all := map[string]Marking{}
+	all := map[string]GitAttributes{}
 	for root, files := range byRoot {
 		generated, err := generatedIn(ctx, root, files)
 		for _, file := range files {
-			all[file] = Marking{generated[pathFrom(root, file)], err}
+			all[file] = GitAttributes{generated[pathFrom(root, file)], err}
 		}
 	}
 	return all

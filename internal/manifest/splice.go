@@ -38,7 +38,7 @@ func (d *draft) grown(growths []Insertion) []byte {
 		}
 		if at.key != nil {
 			s.layout = layoutOf(s.place, d.text, at)
-			s.grow(at, s.root.Style&yaml.FlowStyle != 0, At(d.items[g.Item].JSON, g.Path...), g.Ways[0])
+			s.grow(at, s.root.Style&yaml.FlowStyle != 0, At(d.items[g.Item].JSON, g.Path...), g.Alternatives[0])
 		}
 	}
 	slices.SortStableFunc(s.splices, func(a, b splice) int { return cmp.Compare(a.at, b.at) })

@@ -158,15 +158,15 @@ func (f *File) Stream(write func(io.Writer) error) error {
 	return draft.Commit()
 }
 
-// Draft is the next content of a file, which has not replaced it yet.
-type Draft struct {
+// TempFile is the next content of a file, which has not replaced it yet.
+type TempFile struct {
 	file    *File
 	target  string
 	content *os.File
 }
 
-// NewDraft puts content on disk beside a path. The caller has made sure that a file there may be replaced.
-func NewDraft(path string, content []byte) (*Draft, error) {
+// NewTempFile puts content on disk beside a path. The caller has made sure that a file there may be replaced.
+func NewTempFile(path string, content []byte) (*TempFile, error) {
 	file := &File{path, Kind{Recognizes: func([]byte) bool { return true }}}
 	target, err := file.target()
 	if err != nil {
@@ -183,7 +183,7 @@ func NewDraft(path string, content []byte) (*Draft, error) {
 	return draft, nil
 }
 
-func (f *File) draft(target string) (*Draft, error) {
+func (f *File) draft(target string) (*TempFile, error) {
 	mode := fs.FileMode(0o644)
 	if _, err := os.Stat(target); err == nil || f.kind.Private {
 		mode = 0o600
@@ -192,11 +192,11 @@ func (f *File) draft(target string) (*Draft, error) {
 	if err != nil {
 		return nil, f.failure(err)
 	}
-	return &Draft{f, target, content}, nil
+	return &TempFile{f, target, content}, nil
 }
 
 // Commit replaces the file.
-func (d *Draft) Commit() error {
+func (d *TempFile) Commit() error {
 	// Another file may have appeared there while this one was made.
 	if _, err := d.file.target(); err != nil {
 		return err
@@ -205,7 +205,7 @@ func (d *Draft) Commit() error {
 }
 
 // Discard does no harm after Commit.
-func (d *Draft) Discard() {
+func (d *TempFile) Discard() {
 	_ = d.content.Close()
 	_ = os.Remove(d.content.Name())
 }

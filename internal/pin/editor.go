@@ -19,17 +19,17 @@ type editor struct {
 	// named holds the real paths of what the user named, and items what they build.
 	named []string
 	items []manifest.Item
-	judge *Judge
+	judge *Analyzer
 	// uses and markings have an entry for each file with a workload that lacks something.
 	uses     map[string]manifest.Uses
-	markings map[string]manifest.Marking
+	markings map[string]manifest.GitAttributes
 	overlays map[*manifest.Overlay]*overlay
 	// rendered counts the edited files that helm template wrote.
 	rendered int
 }
 
 func (e *editor) run(ctx context.Context, summary manifest.Summary, options Options) error {
-	judge, built, err := NewJudge(ctx, e.items, options)
+	judge, built, err := NewAnalyzer(ctx, e.items, options)
 	if err != nil {
 		return err
 	}
@@ -37,9 +37,9 @@ func (e *editor) run(ctx context.Context, summary manifest.Summary, options Opti
 	byFile := groupByFile(built)
 	paths := slices.Sorted(maps.Keys(byFile))
 	lacking := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return !slices.ContainsFunc(byFile[path], func(w *Workload) bool { return w.IsNeeded() || w.Conflict })
+		return !slices.ContainsFunc(byFile[path], func(w *Workload) bool { return w.IsNeeded() || w.NeedsDecision })
 	})
-	e.uses, e.markings = summary.UsesOf(ctx, lacking), manifest.Markings(ctx, lacking)
+	e.uses, e.markings = summary.UsesOf(ctx, lacking), manifest.ReadGitAttributes(ctx, lacking)
 	e.overlays, err = judgeOverlays(ctx, e.items, e.uses, options)
 	if err != nil {
 		return err
@@ -94,8 +94,8 @@ func (e *editor) file(path string, built []*Workload) error {
 	for _, w := range built {
 		e.leavePart(w, cmp.Or(patch, partReason(w, e.items[w.Item])))
 	}
-	needsEdit := slices.ContainsFunc(built, func(w *Workload) bool { return w.IsNeeded() && w.Stuck == "" })
-	if !needsEdit && !slices.ContainsFunc(built, func(w *Workload) bool { return w.Conflict }) {
+	needsEdit := slices.ContainsFunc(built, func(w *Workload) bool { return w.IsNeeded() && w.SkipReason == "" })
+	if !needsEdit && !slices.ContainsFunc(built, func(w *Workload) bool { return w.NeedsDecision }) {
 		e.Workloads = append(e.Workloads, built...)
 		return nil
 	}
@@ -141,13 +141,13 @@ func (e *editor) trace(path string, written, built []*Workload) (used []*Workloa
 		built, used = slices.DeleteFunc(built, isOwn), append(used, w)
 		e.judge.settle(w, uses)
 		if w.IsNeeded() && outside != "" {
-			w.Stuck = outside
+			w.SkipReason = outside
 		}
 		for _, use := range uses {
-			w.Stuck = cmp.Or(use.Stuck, w.Stuck)
+			w.SkipReason = cmp.Or(use.SkipReason, w.SkipReason)
 		}
-		if w.IsNeeded() && w.Stuck == "" {
-			w.Stuck = e.overlayReason(w, written, uses)
+		if w.IsNeeded() && w.SkipReason == "" {
+			w.SkipReason = e.overlayReason(w, written, uses)
 		}
 	}
 	for _, w := range built {

@@ -87,8 +87,8 @@ func TestFileThatCannotBeWrittenBackIsLeftAndTheOthersAreWritten(t *testing.T) {
 
 			streamed, result, err := Stream(t.Context(), []byte(content), usual())
 			must(t, err)
-			if string(streamed) != content || !strings.Contains(result.Workloads[0].Stuck, reason) {
-				t.Errorf("the stream is %q, and the reason is %q", streamed, result.Workloads[0].Stuck)
+			if string(streamed) != content || !strings.Contains(result.Workloads[0].SkipReason, reason) {
+				t.Errorf("the stream is %q, and the reason is %q", streamed, result.Workloads[0].SkipReason)
 			}
 		})
 	}

@@ -156,11 +156,11 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 	} {
 		template, want, options := c[0], c[1], usual()
 		options.Pools[0].Labels = map[string]string{"team": "legacy"}
-		if w, edited := judge(t, options, template); edited || !w.Conflict || !strings.Contains(w.Why, want) {
+		if w, edited := judge(t, options, template); edited || !w.NeedsDecision || !strings.Contains(w.Reason, want) {
 			t.Errorf("%s: got %q, want a decision because of %q", template, describe(w.Fix), want)
 		}
 		for _, options.OS = range []corev1.OSName{corev1.Linux, corev1.Windows} {
-			if w, edited := judge(t, options, template); !edited || w.OS != options.OS || (w.OS == corev1.Linux) != strings.Contains(w.Despite, want) {
+			if w, edited := judge(t, options, template); !edited || w.OS != options.OS || (w.OS == corev1.Linux) != strings.Contains(w.OverriddenHint, want) {
 				t.Errorf("%s: --os %s gives %q", template, options.OS, describe(w.Fix))
 			}
 		}
@@ -169,7 +169,7 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 
 func TestANamespaceNamedForWindowsNeedsADecision(t *testing.T) {
 	pod := "{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: windows-apps}, " + withImage("corp/app:1") + "}"
-	if w, _ := judge(t, usual(), withImage("corp/app:1"), pod); !w.Conflict || !strings.Contains(w.Why, "its namespace") {
+	if w, _ := judge(t, usual(), withImage("corp/app:1"), pod); !w.NeedsDecision || !strings.Contains(w.Reason, "its namespace") {
 		t.Errorf("got %q", describe(w.Fix))
 	}
 }
@@ -241,7 +241,7 @@ func TestConflictingSignsNeedADecision(t *testing.T) {
 		"spec: {containers: [" + base + ", {name: b, image: 'nginx:1-alpine'}]}":                              "suggests Linux, but",
 		"spec: {containers: [" + base + "], nodeSelector: {kubernetes.io/os: linux}}":                         "it selects Linux, but",
 	} {
-		if w, edited := judge(t, usual(), template); edited || !w.Conflict || !strings.Contains(w.Why, want) {
+		if w, edited := judge(t, usual(), template); edited || !w.NeedsDecision || !strings.Contains(w.Reason, want) {
 			t.Errorf("%s: got %q", template, describe(w.Fix))
 		}
 	}

@@ -43,7 +43,7 @@ func Stream(ctx context.Context, data []byte, options Options) ([]byte, *Result,
 		return nil, nil, err
 	}
 	hidden := setAsideEncrypted(items, problems)
-	j, workloads, err := NewJudge(ctx, items, options)
+	j, workloads, err := NewAnalyzer(ctx, items, options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -127,7 +127,7 @@ func (r *Result) weigh(problems []manifest.Problem) error {
 }
 
 // settle gives a workload in a file what every use of it lacks. Patches may have changed those.
-func (j *Judge) settle(w *Workload, uses []*Workload) {
+func (j *Analyzer) settle(w *Workload, uses []*Workload) {
 	w.Fix = uses[max(slices.IndexFunc(uses, func(use *Workload) bool { return use.IsNeeded() }), 0)].Fix
 	if !w.IsNeeded() {
 		return
@@ -144,7 +144,7 @@ func (j *Judge) settle(w *Workload, uses []*Workload) {
 		return use.OS != w.OS || lacksOther || use.IsNeeded() && patched
 	}
 	if !own.IsNeeded() || own.OS != w.OS && len(w.Selector) > 0 || slices.ContainsFunc(uses, differs) {
-		w.Stuck = "the kustomizations that use it place it in different ways; mend it in their patches"
+		w.SkipReason = "the kustomizations that use it place it in different ways; mend it in their patches"
 	}
 }
 
@@ -152,8 +152,8 @@ func (j *Judge) settle(w *Workload, uses []*Workload) {
 func edit(data []byte, items []manifest.Item, workloads []*Workload) []byte {
 	var growths []manifest.Insertion
 	for _, w := range workloads {
-		if w.IsNeeded() && w.Stuck == "" {
-			growths = append(growths, manifest.Insertion{Item: w.Item, Path: w.Path, Ways: w.Ways(w.Pod, manifest.At(items[w.Item].JSON, w.Path...))})
+		if w.IsNeeded() && w.SkipReason == "" {
+			growths = append(growths, manifest.Insertion{Item: w.Item, Path: w.Path, Alternatives: w.Alternatives(w.Pod, manifest.At(items[w.Item].JSON, w.Path...))})
 		}
 	}
 	if growths == nil {
@@ -168,7 +168,7 @@ func edit(data []byte, items []manifest.Item, workloads []*Workload) []byte {
 	}
 	for _, w := range workloads {
 		if slices.Contains(failed, w.Item) {
-			w.Stuck = "no insertion mends it without changing something else, as when an anchor shares its fields; edit it by hand"
+			w.SkipReason = "no insertion mends it without changing something else, as when an anchor shares its fields; edit it by hand"
 		}
 	}
 	return edited

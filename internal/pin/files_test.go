@@ -53,8 +53,8 @@ func expect(t *testing.T, path, edited, reason string) {
 		paths = append(paths, filepath.ToSlash(file.Path))
 	}
 	for _, w := range result.Workloads {
-		if w.Stuck != "" {
-			reasons = append(reasons, filepath.ToSlash(w.Stuck))
+		if w.SkipReason != "" {
+			reasons = append(reasons, filepath.ToSlash(w.SkipReason))
 		}
 	}
 	if strings.Join(paths, " ") != edited || len(reasons) != min(len(reason), 1) || !strings.Contains(strings.Join(reasons, ""), reason) {
@@ -108,7 +108,7 @@ func TestFilesThatAreNeverEdited(t *testing.T) {
 			expect(t, "x.yaml", "", test.reason)
 			after, result, err := Stream(t.Context(), []byte(test.text), usual())
 			must(t, err)
-			if stuck := result.Workloads[0].Stuck; (string(after) == test.text) != test.inStream || (stuck != "") != test.inStream {
+			if stuck := result.Workloads[0].SkipReason; (string(after) == test.text) != test.inStream || (stuck != "") != test.inStream {
 				t.Errorf("the stream says %q, and gives:\n%s", stuck, after)
 			}
 		})

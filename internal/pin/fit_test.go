@@ -80,7 +80,7 @@ func TestAPinnedWorkloadFitsExactlyTheNodesThatCouldRunIt(t *testing.T) {
 		for _, node := range nodes {
 			build := node.Labels[corev1.LabelWindowsBuild]
 			want := slices.Contains(runsOn[first], build) && slices.Contains(runsOn[second], build) && schedules(&was, node)
-			if got := schedules(&is, node); w.Conflict && want || !w.Conflict && got != want {
+			if got := schedules(&is, node); w.NeedsDecision && want || !w.NeedsDecision && got != want {
 				t.Fatalf("with -seed %d, it is %q, and fits %v with the taints %v: %t\n%s", *seed, describe(w.Fix), node.Labels, node.Spec.Taints, got, after)
 			}
 		}

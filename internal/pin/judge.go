@@ -34,12 +34,12 @@ type Workload struct {
 	// Item is its place among the objects that it was read with, and Path that of its pod's spec in it.
 	Item int
 	Path []string
-	// Stuck says why what it lacks could not be added.
-	Stuck string
+	// SkipReason says why what it lacks could not be added.
+	SkipReason string
 }
 
-// Judge decides what workloads lack.
-type Judge struct {
+// Analyzer decides what workloads lack.
+type Analyzer struct {
 	known *snapshot.Snapshot
 	wish  placement.FixOptions
 	Notes []string
@@ -59,9 +59,9 @@ func Workloads(items []manifest.Item) ([]*Workload, error) {
 	return all, errors.Join(problems...)
 }
 
-// NewJudge learns the RuntimeClasses and nodes among the objects, and judges their workloads.
-func NewJudge(ctx context.Context, items []manifest.Item, options Options) (*Judge, []*Workload, error) {
-	j := &Judge{known: &snapshot.Snapshot{}, wish: options.FixOptions}
+// NewAnalyzer learns the RuntimeClasses and nodes among the objects, and judges their workloads.
+func NewAnalyzer(ctx context.Context, items []manifest.Item, options Options) (*Analyzer, []*Workload, error) {
+	j := &Analyzer{known: &snapshot.Snapshot{}, wish: options.FixOptions}
 	for _, item := range items {
 		var class nodev1.RuntimeClass
 		if item.Kind == cluster.RuntimeClasses.Kind && json.Unmarshal(item.JSON, &class) == nil {
@@ -94,7 +94,7 @@ func NewJudge(ctx context.Context, items []manifest.Item, options Options) (*Jud
 	return j, workloads, err
 }
 
-func (j *Judge) ask(ctx context.Context, workloads []*Workload) (err error) {
+func (j *Analyzer) ask(ctx context.Context, workloads []*Workload) (err error) {
 	var images []string
 	for _, w := range workloads {
 		if placement.Admits(j.known, w.Workload, corev1.Windows) {

@@ -48,7 +48,7 @@ func judgeOverlays(ctx context.Context, named []manifest.Item, uses map[string]m
 			}
 		}
 	}
-	_, workloads, err := NewJudge(ctx, items, options)
+	_, workloads, err := NewAnalyzer(ctx, items, options)
 	for _, w := range workloads {
 		if o := madeBy[w.Item]; o != nil {
 			o.byFile[w.Source.File] = append(o.byFile[w.Source.File], w)
@@ -83,7 +83,7 @@ func (e *editor) overlayReason(w *Workload, written, uses []*Workload) string {
 		}
 		trial := *w
 		e.judge.settle(&trial, all)
-		if trial.Stuck != "" {
+		if trial.SkipReason != "" {
 			return built.Name + " builds on it and places it differently; pin it in the patches of each overlay"
 		}
 	}

@@ -27,7 +27,7 @@ var inserted, dropped = regexp.MustCompile(`(?s)«(.*?)»`), regexp.MustCompile(
 func editParts(t *testing.T, text string, options Options) ([]byte, []*Workload) {
 	t.Helper()
 	items, _ := manifest.Parse("f", []byte(text))
-	_, workloads, err := NewJudge(t.Context(), items, options)
+	_, workloads, err := NewAnalyzer(t.Context(), items, options)
 	must(t, err)
 	return edit([]byte(text), items, workloads), workloads
 }
@@ -46,7 +46,7 @@ func TestEdits(t *testing.T) {
 			if diff := cmp.Diff(want, string(got)); diff != "" {
 				t.Errorf("-want +got:\n%s", diff)
 			}
-			if stuck := workloads[0].Stuck != ""; stuck != strings.HasPrefix(title, "stuck") {
+			if stuck := workloads[0].SkipReason != ""; stuck != strings.HasPrefix(title, "stuck") {
 				t.Errorf("stuck is %t", stuck)
 			}
 		})
@@ -116,7 +116,7 @@ func TestEvidence(t *testing.T) {
 }
 
 func describe(m placement.Fix) string {
-	text := string(m.OS) + m.Why
+	text := string(m.OS) + m.Reason
 	if os := m.Selector[corev1.LabelOSStable]; os != "" {
 		text += " kubernetes.io/os=" + os
 	}
@@ -129,7 +129,7 @@ func describe(m placement.Fix) string {
 	if m.Presumed {
 		text += " presumed"
 	}
-	if m.Conflict {
+	if m.NeedsDecision {
 		text = "conflict: " + text
 	}
 	return text

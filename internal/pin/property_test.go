@@ -202,10 +202,10 @@ func TestAnEditChangesOnlyPlacement(t *testing.T) {
 		pods := podsIn(t, after)
 		for i, w := range result.Workloads {
 			switch {
-			case w.Stuck != "" && !strings.Contains(before, "*a"):
+			case w.SkipReason != "" && !strings.Contains(before, "*a"):
 				fail(w.Ref.Name + " is stuck, and shares nothing")
-			case w.Stuck != "" || !w.IsNeeded():
-				outcomes[fmt.Sprint("stuck ", w.Stuck != "")]++
+			case w.SkipReason != "" || !w.IsNeeded():
+				outcomes[fmt.Sprint("stuck ", w.SkipReason != "")]++
 			case !slices.Equal(w.Tolerations, pods[i].Spec.Tolerations[max(len(pods[i].Spec.Tolerations)-len(w.Tolerations), 0):]) || takeOut(&pods[i].Spec, w) != 1:
 				fail(w.Ref.Name + " is not pinned")
 			default:

@@ -80,7 +80,7 @@ func generatorSign(path string, text []byte) string {
 }
 
 // ownerReason says why a file that another program owns must stay as it is, or nothing.
-func ownerReason(path string, text []byte, items []manifest.Item, marking manifest.Marking) string {
+func ownerReason(path string, text []byte, items []manifest.Item, marking manifest.GitAttributes) string {
 	if isSOPS(text, items) {
 		return sopsReason
 	}
@@ -151,7 +151,7 @@ func isEmpty(value json.RawMessage) bool {
 func setAsideEncrypted(items []manifest.Item, problems []manifest.Problem) (hidden []*Workload) {
 	add := func(kind cluster.Kind, name string, source manifest.Source) {
 		view := snapshot.Workload{Ref: kind.Named("", name), Meta: &metav1.ObjectMeta{}, Pod: &corev1.PodSpec{}}
-		hidden = append(hidden, &Workload{Workload: view, Source: source, Stuck: sopsReason})
+		hidden = append(hidden, &Workload{Workload: view, Source: source, SkipReason: sopsReason})
 	}
 	for _, problem := range problems {
 		if problem.HidesWorkload {
@@ -178,9 +178,9 @@ func setAsideEncrypted(items []manifest.Item, problems []manifest.Problem) (hidd
 // leavePart marks a workload that is known only in part. If it lacks nothing, no work remains and a note is enough.
 func (r *Result) leavePart(w *Workload, reason string) {
 	switch {
-	case reason == "" || w.Stuck != "":
-	case w.IsNeeded() || w.Conflict:
-		w.Stuck = reason
+	case reason == "" || w.SkipReason != "":
+	case w.IsNeeded() || w.NeedsDecision:
+		w.SkipReason = reason
 	case w.OS != "":
 		r.Notes = append(r.Notes, fmt.Sprintf("%s (%s): %s.", w.Ref, w.Source, reason))
 	}
@@ -188,15 +188,15 @@ func (r *Result) leavePart(w *Workload, reason string) {
 
 // leaveToOwner also marks a workload that needs a decision, since the usual advice for that is to edit the file by hand.
 func (w *Workload) leaveToOwner(reason string) {
-	if w.Conflict && w.Stuck == "" && reason != "" {
-		w.Stuck = "it needs a decision (" + manifest.ShortenEncrypted(w.Why) + "), and " + reason
+	if w.NeedsDecision && w.SkipReason == "" && reason != "" {
+		w.SkipReason = "it needs a decision (" + manifest.ShortenEncrypted(w.Reason) + "), and " + reason
 	}
 	w.leave(reason)
 }
 
 // leave marks a workload that would otherwise be edited.
 func (w *Workload) leave(reason string) {
-	if w.IsNeeded() && w.Stuck == "" {
-		w.Stuck = reason
+	if w.IsNeeded() && w.SkipReason == "" {
+		w.SkipReason = reason
 	}
 }

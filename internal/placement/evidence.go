@@ -98,10 +98,10 @@ func (e evidence) weighImages(spec *corev1.PodSpec, asked map[string]windows.Var
 const HowToDecide = "Give its pods the nodeSelector " + corev1.LabelOSStable + ": linux or windows. " +
 	"If it runs on both, annotate it " + LeaveAloneAnnotation + "=true."
 
-// Doubt says why a workload needs a decision before it can be pinned, as in "it tolerates the taint windows". It is empty if it needs none.
-func Doubt(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) string {
-	if m := systemOf(s, w, wish); m.Conflict {
-		return m.Why
+// DecisionReason says why a workload needs a decision before it can be pinned, as in "it tolerates the taint windows". It is empty if it needs none.
+func DecisionReason(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) string {
+	if m := systemOf(s, w, wish); m.NeedsDecision {
+		return m.Reason
 	}
 	return ""
 }
@@ -112,13 +112,13 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) Fix {
 	e := evidence{}
 	switch {
 	case w.Meta.Annotations[LeaveAloneAnnotation] == "true":
-		return Fix{Why: "it has the annotation " + LeaveAloneAnnotation}
+		return Fix{Reason: "it has the annotation " + LeaveAloneAnnotation}
 	case IsListed(wish.LeaveAlone, w.Ref):
-		return Fix{Why: "it is listed under leaveAlone"}
+		return Fix{Reason: "it is listed under leaveAlone"}
 	case StatedIntent(s, w) == ForBoth:
-		return Fix{Why: "its affinity names both systems"}
+		return Fix{Reason: "its affinity names both systems"}
 	case w.Pod.NodeName != "" && !w.FromPod:
-		return Fix{Why: "its nodeName decides where it runs"}
+		return Fix{Reason: "its nodeName decides where it runs"}
 	case w.Pod.OS != nil && w.Pod.OS.Name != corev1.Linux && w.Pod.OS.Name != corev1.Windows:
 		return conflict("its spec.os is %q, and Kubernetes takes only linux and windows", w.Pod.OS.Name)
 	case !onLinux && !onWindows:
@@ -132,7 +132,7 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) Fix {
 	portable := e.weighImages(w.Pod, wish.Images)
 	open := onLinux && onWindows
 	if open && wish.OS == corev1.Linux && len(e) == 0 && !portable {
-		return Fix{OS: corev1.Linux, Despite: presume(s, w, wish).Why}
+		return Fix{OS: corev1.Linux, OverriddenHint: presume(s, w, wish).Reason}
 	}
 	if open && wish.OS != "" {
 		e.add(wish.OS, fact{why: "--os says " + string(wish.OS)})
@@ -149,7 +149,7 @@ func systemOf(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) Fix {
 	case e.has(corev1.Windows):
 		return Fix{OS: corev1.Windows}
 	case portable:
-		return Fix{Why: "its images are built for both systems"}
+		return Fix{Reason: "its images are built for both systems"}
 	}
 	return presume(s, w, wish)
 }
@@ -160,7 +160,7 @@ func presume(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) Fix {
 		return conflict("%s", hint)
 	}
 	hint := nameHint(w, wish.Images)
-	if hint == "" && !wish.SignsOnly {
+	if hint == "" && !wish.HintsOnly {
 		hint = unknownPlacement(s, w)
 	}
 	switch {

@@ -149,8 +149,8 @@ var pressures = []string{
 	corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeNetworkUnavailable,
 }
 
-// Pressures lists the taints that Settled leaves out, and that keep new pods off a node which is Ready and not cordoned.
-func Pressures(node *corev1.Node) []corev1.Taint {
+// PressureTaints lists the taints that Settled leaves out, and that keep new pods off a node which is Ready and not cordoned.
+func PressureTaints(node *corev1.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return !slices.Contains(pressures, t.Key) })
 }
 

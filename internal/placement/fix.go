@@ -28,23 +28,23 @@ type FixOptions struct {
 	// Images holds what registries said, if they were asked.
 	Images     map[string]windows.Variants
 	LeaveAlone []string
-	// SignsOnly presumes Linux even where it is not known which nodes a workload asks for. It is for reports, never for edits.
-	SignsOnly bool
+	// HintsOnly presumes Linux even where it is not known which nodes a workload asks for. It is for reports, never for edits.
+	HintsOnly bool
 }
 
 // Fix is what a workload's source lacks.
 type Fix struct {
 	// OS is empty for a workload that is to stay as it is, and Why then says why.
-	OS  corev1.OSName
-	Why string
-	// Conflict is set where a person has to decide.
-	Conflict bool
+	OS     corev1.OSName
+	Reason string
+	// NeedsDecision is set where a person has to decide.
+	NeedsDecision bool
 	// Presumed is set where nothing at all speaks for a system.
 	Presumed bool
 	// ByName lists the decisions that rest on a name alone.
 	ByName []string
-	// Despite is the sign of Windows that --os linux overruled, if any.
-	Despite string
+	// OverriddenHint is the sign of Windows that --os linux overruled, if any.
+	OverriddenHint string
 
 	Selector map[string]string
 	// Builds is set where several Windows builds run it, but not all. Only an affinity can select those.
@@ -66,7 +66,7 @@ func (f Fix) SelectsBuild() bool {
 }
 
 func conflict(format string, args ...any) Fix {
-	return Fix{Conflict: true, Why: fmt.Sprintf(format, args...)}
+	return Fix{NeedsDecision: true, Reason: fmt.Sprintf(format, args...)}
 }
 
 // FixFor decides which system a workload is for, and what it lacks to land there and nowhere else.
@@ -208,8 +208,8 @@ func (f Fix) BuildAffinity(spec *corev1.PodSpec) *corev1.Affinity {
 	return Fix{Builds: f.Builds}.Affinity(spec)
 }
 
-// Ways lists the pod's spec as it is once fixed: by its nodeSelector, or else by its affinity.
-func (f Fix) Ways(spec *corev1.PodSpec, written json.RawMessage) []json.RawMessage {
+// Alternatives lists the pod's spec as it is once fixed: by its nodeSelector, or else by its affinity.
+func (f Fix) Alternatives(spec *corev1.PodSpec, written json.RawMessage) []json.RawMessage {
 	if len(f.Tolerations) > 0 {
 		var all []json.RawMessage
 		_ = json.Unmarshal(manifest.At(written, "tolerations"), &all)

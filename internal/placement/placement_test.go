@@ -88,7 +88,7 @@ func TestAHintExemptsNothingAndNeedsADecision(t *testing.T) {
 			Nodes: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "linux", Labels: OSSelector(corev1.Linux)}}},
 			Pods:  []snapshot.Pod{{Owner: w.Ref, Node: "linux", Ready: c.readyOnLinux}},
 		}
-		if doubt := Doubt(s, w, FixOptions{}); !CanRunOnWindowsNode(s, w, pool) || (doubt != "") != c.doubt {
+		if doubt := DecisionReason(s, w, FixOptions{}); !CanRunOnWindowsNode(s, w, pool) || (doubt != "") != c.doubt {
 			t.Errorf("%+v: follows is %t, and the doubt is %q", c, CanRunOnWindowsNode(s, w, pool), doubt)
 		}
 	}
@@ -107,7 +107,7 @@ func TestALabelIsKnownByALinuxNodeOrAReadyPod(t *testing.T) {
 			Nodes: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "linux", Labels: labels}}},
 			Pods:  []snapshot.Pod{{Owner: w.Ref, Node: "linux", Ready: c.ready}},
 		}
-		if doubt := Doubt(s, w, FixOptions{SignsOnly: c.signsOnly}); (doubt != "") != c.doubt {
+		if doubt := DecisionReason(s, w, FixOptions{HintsOnly: c.signsOnly}); (doubt != "") != c.doubt {
 			t.Errorf("%+v: the doubt is %q", c, doubt)
 		}
 	}

@@ -10,14 +10,14 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// Lasting drops the tolerations with tolerationSeconds, which only put an eviction off.
-func Lasting(tolerations []corev1.Toleration) []corev1.Toleration {
+// PermanentTolerations drops the tolerations with tolerationSeconds, which only put an eviction off.
+func PermanentTolerations(tolerations []corev1.Toleration) []corev1.Toleration {
 	return slices.DeleteFunc(slices.Clone(tolerations), func(t corev1.Toleration) bool { return t.TolerationSeconds != nil })
 }
 
 // Tolerates reports whether a pod can stay for good on a node with all the taints.
 func Tolerates(tolerations []corev1.Toleration, taints ...corev1.Taint) bool {
-	lasting := Lasting(tolerations)
+	lasting := PermanentTolerations(tolerations)
 	return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
 		return !scheduling.TolerationsTolerateTaint(klog.Background(), lasting, &taint, true)
 	})
@@ -41,8 +41,8 @@ func WithClass(spec *corev1.PodSpec, class *nodev1.RuntimeClass) *corev1.PodSpec
 	return &admitted
 }
 
-// Unmet lists, as KEY=VALUE, what a node selector asks for and the node lacks.
-func Unmet(selector map[string]string, node *corev1.Node) (pairs []string) {
+// MissingLabels lists, as KEY=VALUE, what a node selector asks for and the node lacks.
+func MissingLabels(selector map[string]string, node *corev1.Node) (pairs []string) {
 	for _, key := range slices.Sorted(maps.Keys(selector)) {
 		if node.Labels[key] != selector[key] {
 			pairs = append(pairs, key+"="+selector[key])

@@ -67,17 +67,17 @@ func NewPin(result *pin.Result) Pin {
 	shown := Pin{Workloads: []PinnedWorkload{}, Files: []PinnedFile{}, Notes: orEmpty(result.Notes)}
 	for _, w := range result.Workloads {
 		one := PinnedWorkload{
-			Object: objectOf(w.Ref), Source: w.Source, Outcome: Already, OS: w.OS, Presumed: w.Presumed, Reason: w.Why, name: w.Ref.String(),
+			Object: objectOf(w.Ref), Source: w.Source, Outcome: Already, OS: w.OS, Presumed: w.Presumed, Reason: w.Reason, name: w.Ref.String(),
 		}
 		switch {
-		case w.Stuck != "":
-			one.Outcome, one.Reason = Unreached, w.Stuck
-		case w.Conflict:
+		case w.SkipReason != "":
+			one.Outcome, one.Reason = Unreached, w.SkipReason
+		case w.NeedsDecision:
 			one.Outcome = Conflict
 		case w.OS == "":
 			one.Outcome = LeftAlone
 		case w.IsNeeded():
-			one.Outcome, one.ByName, one.Reason = Pinned, len(w.ByName) > 0, cmp.Or(w.Despite, strings.Join(w.ByName, ", and "))
+			one.Outcome, one.ByName, one.Reason = Pinned, len(w.ByName) > 0, cmp.Or(w.OverriddenHint, strings.Join(w.ByName, ", and "))
 		}
 		shown.Workloads = append(shown.Workloads, one)
 	}

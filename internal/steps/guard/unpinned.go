@@ -73,7 +73,7 @@ func (f unpinnedFinder) check(w snapshot.Workload) *unpinned {
 	}
 	found := &unpinned{Workload: w, variants: variants, byOldPods: !w.FromPod && variants[0].Pod != w.Pod}
 	options := placement.FixOptions{Pools: f.Config.Pools}
-	found.uncertainty = placement.Doubt(s, variants[0], options)
+	found.uncertainty = placement.DecisionReason(s, variants[0], options)
 	if found.uncertainty != "" {
 		// A workload that looks like a Windows one and selects no Linux node is waiting for the pool.
 		fitOn := placement.Fitter(s, variants[0])
@@ -84,7 +84,7 @@ func (f unpinnedFinder) check(w snapshot.Workload) *unpinned {
 	}
 	// The OS is certain here, so a conflict can only be about the Windows build.
 	verdict := placement.FixFor(s, variants[0], options)
-	if verdict.OS == corev1.Windows || verdict.Conflict || !placement.CanRunOnWindowsNode(s, variants[0], f.nodes) {
+	if verdict.OS == corev1.Windows || verdict.NeedsDecision || !placement.CanRunOnWindowsNode(s, variants[0], f.nodes) {
 		return nil
 	}
 	if w.Ref.Type == cluster.DaemonSets {

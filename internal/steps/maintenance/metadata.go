@@ -98,7 +98,7 @@ func inferMetadata(in steps.Input, node *corev1.Node, byKubelet bool) NodeMetada
 	}
 	for _, class := range in.Snapshot.RuntimeClasses {
 		own := in.Snapshot.OwnObject(cluster.RuntimeClasses.Named("", class.Name)) != nil
-		if !own || !byKubelet || class.Scheduling == nil || placement.Unmet(class.Scheduling.NodeSelector, node) != nil {
+		if !own || !byKubelet || class.Scheduling == nil || placement.MissingLabels(class.Scheduling.NodeSelector, node) != nil {
 			continue
 		}
 		for _, taint := range node.Spec.Taints {
