@@ -24,7 +24,7 @@ func (l *Lab) startAzure(ctx context.Context, options capi.Options) (err error) 
 	return l.AwaitLinux(ctx)
 }
 
-// FillInAzure completes a file from `dormer init` as its user would: with the account, the lab's ranges and its mirror.
+// FillInAzure completes a file from `dormer init` as its user would, with the lab's account, CIDRs and mirror.
 func (l *Lab) FillInAzure(file string) string {
 	var pairs []string
 	for field, value := range map[string]string{

@@ -1,5 +1,5 @@
-// Package lab is a kubeadm cluster and Windows hosts, or an EKS cluster and its AWS
-// account, on one Linux machine, on loopback alone.
+// Package lab runs a kubeadm cluster with Windows hosts, an EKS cluster with its AWS account, or a Cluster API cluster
+// on Azure. Everything runs on one Linux machine, and uses only loopback addresses.
 // docs/testing.md says what is real in it and what is simulated.
 package lab
 
@@ -36,14 +36,14 @@ var charts embed.FS
 // Flannel is how the cluster got its pod network.
 type Flannel int
 
-// The ways to start.
+// The ways to install Flannel, or no pod network at all.
 const (
 	FlannelByManifest Flannel = iota
 	FlannelByHelm
 	NoNetwork
 )
 
-// Options shape a lab. The zero value is Kubernetes 1.34 with a control plane node, one worker and no host.
+// Options configure a lab. The zero value is Kubernetes 1.34 with a control plane node, one worker and no host.
 type Options struct {
 	Release      string
 	ExtraWorkers int
@@ -53,9 +53,9 @@ type Options struct {
 	Calico *tigera.Options
 	// NoAnonymous turns anonymous requests off, so that cluster-info is not public.
 	NoAnonymous bool
-	// EKS makes it an EKS cluster, for which only Release counts besides.
+	// EKS starts an EKS cluster. All other options but Release are then ignored.
 	EKS *aws.Options
-	// Azure makes it a Cluster API cluster with Calico, for which no other option counts.
+	// Azure starts a Cluster API cluster with Calico. All other options but Release are then ignored.
 	Azure *capi.Options
 }
 
@@ -67,7 +67,7 @@ type Lab struct {
 	Registry *sim.Registry
 	Mirror   *Mirror
 	Internet *sim.Internet
-	// Linux holds the Linux kubelets, the control plane's first.
+	// Linux lists the Linux kubelets. The first is on the control plane node.
 	Linux []*sim.Kubelet
 	// Hosts are named win-1, win-2 and so on, in the SSH configuration too.
 	Hosts []*winhost.Host
@@ -83,7 +83,7 @@ type Lab struct {
 	running sync.WaitGroup
 }
 
-// startLimit only ends a start that has failed. A lab takes some ten seconds, and a hundred times that on an overloaded machine.
+// startLimit is generous, because a start takes about ten seconds, but a hundred times that on an overloaded machine.
 const startLimit = 20 * time.Minute
 
 // Start returns a lab whose Linux side is up.
@@ -106,19 +106,28 @@ func Start(ctx context.Context, options Options) (*Lab, error) {
 	defer cancel()
 	if options.EKS != nil {
 		err = l.startEKS(ctx, release, *options.EKS)
-	} else if l.ControlPlane, err = controlplane.Start(ctx, filepath.Join(dir, "control-plane"), controlplane.Options{Release: release, NoAnonymous: options.NoAnonymous}); err == nil {
-		l.Network = sim.NewNetwork(l.Client, controlplane.Domain)
-		if options.Azure != nil {
-			err = l.startAzure(ctx, *options.Azure)
-		} else {
-			err = errors.Join(l.startHosts(ctx, options.Hosts), l.startLinux(ctx, options))
-		}
+	} else {
+		err = l.startKubeadm(ctx, release, options)
 	}
 	err = errors.Join(err, os.WriteFile(l.Path(publicCAFile), internet.PublicCA, 0o600), os.WriteFile(l.Path(CompanyCAFile), internet.CompanyCA, 0o600))
 	if err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
+}
+
+// startKubeadm starts a cluster that kubeadm configures, either directly or through Cluster API.
+func (l *Lab) startKubeadm(ctx context.Context, release string, options Options) (err error) {
+	settings := controlplane.Options{Release: release, NoAnonymous: options.NoAnonymous}
+	l.ControlPlane, err = controlplane.Start(ctx, l.Path("control-plane"), settings)
+	if err != nil {
+		return err
+	}
+	l.Network = sim.NewNetwork(l.Client, controlplane.Domain)
+	if options.Azure != nil {
+		return l.startAzure(ctx, *options.Azure)
+	}
+	return errors.Join(l.startHosts(ctx, options.Hosts), l.startLinux(ctx, options))
 }
 
 // Close ends every process of the lab and deletes its folder.
@@ -144,15 +153,15 @@ func (l *Lab) Close() error {
 // Path is a file in the lab's folder.
 func (l *Lab) Path(name string) string { return filepath.Join(l.Dir, name) }
 
-// The certificates of the Internet's sites, in the lab's folder.
+// The CA certificates of the simulated internet, in the lab's folder.
 const (
 	publicCAFile  = "public-ca.pem"
 	CompanyCAFile = "company-ca.pem"
 )
 
-// Env is what dormer must be started with, so that it asks the lab's Internet and no other.
+// Env returns the environment variables that send dormer's requests to the simulated internet, and never to the real one.
 func (l *Lab) Env() []string {
-	// Without a lab, a port that nothing listens on.
+	// Without a lab, the proxy is a port that nothing listens on.
 	proxy, roots := "http://127.0.0.1:1", os.DevNull
 	if l != nil && l.Internet != nil {
 		proxy, roots = l.Internet.Proxy(), l.Path(publicCAFile)
@@ -168,7 +177,7 @@ func (l *Lab) Settings() string {
 	return l.SSHSettings() + l.Mirror.settings
 }
 
-// SSHSettings is the same without the mirror.
+// SSHSettings is like Settings, without the mirror.
 func (l *Lab) SSHSettings() string { return "ssh:\n  configFile: " + l.Path("ssh_config") + "\n" }
 
 func (l *Lab) startLinux(ctx context.Context, options Options) error {
@@ -203,15 +212,15 @@ func (l *Lab) startLinux(ctx context.Context, options Options) error {
 	return l.AwaitLinux(ctx)
 }
 
-// AwaitLinux waits until the pod network runs and the nodes take pods.
+// AwaitLinux waits until the pod network is running and pods can be scheduled on the nodes.
 func (l *Lab) AwaitLinux(ctx context.Context) error {
-	// The node controller lifts its taints a moment after a node is Ready.
+	// The node controller removes its taints shortly after a node is Ready.
 	return errors.Join(l.awaitNodes(ctx, func(node corev1.Node) bool {
 		return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeNotReady })
 	}), l.Settle(ctx))
 }
 
-// awaitNodes waits until the Linux nodes have registered, and none is behind.
+// awaitNodes waits until the Linux nodes have registered, and isPending is false for all of them.
 func (l *Lab) awaitNodes(ctx context.Context, isBehind func(corev1.Node) bool) error {
 	return tools.Until(ctx, func() bool {
 		nodes, err := l.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})

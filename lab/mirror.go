@@ -19,11 +19,11 @@ import (
 
 // Mirror is a download site on loopback, whose programs are the hosts' stand-ins.
 type Mirror struct {
-	// Corrupt makes it serve other bytes than those it has the checksums of.
+	// Corrupt makes it serve files that do not match their checksums.
 	Corrupt atomic.Bool
-	// Requests counts what it was asked for whole.
+	// Requests counts the requests that have no Range header.
 	Requests atomic.Int32
-	// Stalled holds back every answer while it is locked.
+	// Stalled delays every response while it is locked.
 	Stalled sync.Mutex
 
 	server  *httptest.Server
@@ -31,7 +31,7 @@ type Mirror struct {
 	files   map[string][]byte
 	// settings is the block of dormer.yaml that names the mirror.
 	settings string
-	// Checksums is a block that leaves the files at their public URLs, where the stand-ins have other checksums than the pinned.
+	// Checksums is a block of dormer.yaml that keeps the public URLs but sets the stand-ins' checksums in place of the pinned ones.
 	Checksums string
 }
 
@@ -81,7 +81,7 @@ func (m *Mirror) publish(name string, content []byte, checksumBeside bool) {
 	}
 }
 
-// find has the programs of Kubernetes in every version.
+// find returns a file's content. The Kubernetes programs exist in every version.
 func (m *Mirror) find(name string) ([]byte, bool) {
 	program, checksum := strings.CutSuffix(name, ".sha256")
 	match := releasedProgram.FindStringSubmatch(program)
@@ -125,7 +125,7 @@ var upstreamPaths = map[string]*regexp.Regexp{
 	"/cni-plugins": regexp.MustCompile(`^github.com/containernetworking/plugins/releases/download/v[\d.]+/cni-plugins-windows-amd64-v[\d.]+.tgz$`),
 }
 
-// serveUpstream has the same files where their makers publish them.
+// serveUpstream serves the same files at their upstream URLs.
 func (m *Mirror) serveUpstream(w http.ResponseWriter, r *http.Request) {
 	for own, upstream := range upstreamPaths {
 		if asked := r.Host + r.URL.Path; upstream.MatchString(asked) {

@@ -15,7 +15,7 @@ import (
 )
 
 // UpgradeLinux has the Linux nodes report the control plane's version, as they do once their own upgrade is done.
-// Until then the control plane's node stands for an API server that has yet to move.
+// Until then, the control plane's node looks like one whose API server has not been upgraded yet.
 func (l *Lab) UpgradeLinux(ctx context.Context) error {
 	nodes, err := l.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: corev1.LabelOSStable + "=linux"})
 	if err != nil {
@@ -40,7 +40,9 @@ spec:
     metadata: {labels: {app: shop}}
     spec:
       runtimeClassName: windows-2022
-      topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule, nodeTaintsPolicy: Honor, labelSelector: {matchLabels: {app: shop}}}]
+      topologySpreadConstraints:
+        - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule, nodeTaintsPolicy: Honor,
+           labelSelector: {matchLabels: {app: shop}}}
       containers: [{name: shop, image: "registry.example.com/windows/shop:ltsc2022"}]
 ---
 apiVersion: policy/v1
@@ -55,7 +57,7 @@ func (l *Lab) AddGuardedShop(ctx context.Context) error {
 	return errors.Join(err, l.Settle(ctx))
 }
 
-// WatchShop gives, once ctx has ended, the fewest of those pods that it saw ready.
+// WatchShop watches those pods until ctx ends, and then sends the lowest number of ready pods that it saw.
 func (l *Lab) WatchShop(ctx context.Context) <-chan int32 {
 	result := make(chan int32, 1)
 	go func() {
@@ -65,7 +67,7 @@ func (l *Lab) WatchShop(ctx context.Context) <-chan int32 {
 				fewest = min(fewest, shop.Status.ReadyReplicas)
 			}
 		}
-		// No look at all proves nothing.
+		// If the Deployment was never read, the result is 0.
 		result <- fewest % math.MaxInt32
 	}()
 	return result

@@ -18,10 +18,10 @@ import (
 	"time"
 )
 
-// files holds contents by their paths, which have forward slashes.
+// files maps paths, which have forward slashes, to contents.
 type files map[string][]byte
 
-// commonFiles is what every archive holds beside its program.
+// commonFiles returns the files that every archive contains besides the program.
 func commonFiles(dormer string) (files, error) {
 	all, checkout := files{}, os.DirFS(".")
 	for _, top := range []string{"README.md", "CHANGELOG.md", "LICENSE", schemaFile, "deploy", "docs", "examples"} {
@@ -47,9 +47,10 @@ func commonFiles(dormer string) (files, error) {
 
 var licenceFile = regexp.MustCompile(`(?i)^(licen[cs]e|unlicense|copying|notice)`)
 
-// notices holds the licence of each module that the program is linked with, and of Go itself.
+// notices returns the licence of each module that the program is linked with, and of Go itself.
 func (t target) notices() ([]byte, error) {
-	listing, err := t.goCommand("list", "-deps", "-f", "{{if .Standard}}Go\t{{.Root}}{{else if not .Module.Main}}{{.Module.Path}} {{.Module.Version}}\t{{.Module.Dir}}{{end}}", program).Output()
+	const format = "{{if .Standard}}Go\t{{.Root}}{{else if not .Module.Main}}{{.Module.Path}} {{.Module.Version}}\t{{.Module.Dir}}{{end}}"
+	listing, err := t.goCommand("list", "-deps", "-f", format, program).Output()
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (t target) notices() ([]byte, error) {
 	return text, nil
 }
 
-// stamp is the time of every file, so that one commit always gives the same archive. zip has none before 1980.
+// modTime is the time of every file, so that one commit always gives the same archive. zip cannot store a time before 1980.
 var stamp = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (f files) tarball(program string) ([]byte, error) {

@@ -32,7 +32,7 @@ func main() {
 	}
 }
 
-// target is a system and its archive.
+// target is a platform and its archive.
 type target struct{ os, arch, archive, sha256 string }
 
 func (t target) program() string {
@@ -53,17 +53,17 @@ func (t target) build(folder string) (path string, err error) {
 	return path, t.goCommand("build", "-buildvcs=true", "-ldflags=-s -w", "-o", path, program).Run()
 }
 
-// release writes nothing until every archive is made.
+// release writes nothing until every archive has been built.
 func release(out string, systems []string, site string) error {
 	if entries, _ := os.ReadDir(out); len(entries) > 0 {
-		return fmt.Errorf("%s is not empty", out)
+		return fmt.Errorf("%s is not empty; empty it, or choose another folder with -out", out)
 	}
 	scratch, err := os.MkdirTemp("", "dormer-release-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	// A target with no system is this machine.
+	// An empty target builds for this machine.
 	native, err := target{}.build(scratch)
 	if err != nil {
 		return err
@@ -72,7 +72,8 @@ func release(out string, systems []string, site string) error {
 	info, err := buildinfo.ReadFile(native)
 	if err != nil {
 		return err
-	} else if !strings.HasPrefix(info.Main.Version, "v") {
+	}
+	if !strings.HasPrefix(info.Main.Version, "v") {
 		return errors.New("the version is not known; build in a git checkout")
 	}
 	common, err := commonFiles(native)
@@ -104,7 +105,7 @@ func release(out string, systems []string, site string) error {
 	return err
 }
 
-// pack builds the target's archive, and gives the target its name and checksum.
+// pack builds the target's archive, and stores the archive's name and checksum in the target.
 func (t *target) pack(scratch, version string, common files) (archive []byte, err error) {
 	path, err := t.build(scratch)
 	if err != nil {
@@ -139,7 +140,7 @@ spec:
   shortDescription: Add Windows nodes to an existing cluster
   description: |
     Adds Windows nodes to a cluster on EKS, kubeadm or Cluster API for Azure,
-    keeps Linux workloads off them, diagnoses mixed clusters, and proves with
+    keeps Linux workloads off them, diagnoses mixed clusters, and verifies with
     real pods that the result works.
   platforms:
 `, version)

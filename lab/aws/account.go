@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// account is what moto held at the last look. It is replaced, never changed.
+// account is a snapshot of moto's state. A refresh replaces it and never changes it.
 type account struct {
 	// instances leaves out the terminated ones.
 	instances map[string]instance
 	rules     []rule
 	endpoints []endpoint
 	roles     map[string]role
-	// profiles gives each instance profile's role, or "".
+	// profiles maps each instance profile to its role, or to "".
 	profiles map[string]string
 	network
 }
@@ -30,7 +30,7 @@ type rule struct {
 	id, group, protocol string
 	egress              bool
 	from, to            int
-	// The other side is a group or a range.
+	// The rule's source or destination is either a security group or a CIDR.
 	otherGroup string
 	otherRange netip.Prefix
 }
@@ -49,7 +49,7 @@ type role struct {
 	inline   map[string]string
 }
 
-// look reads again what has been written to. moto is too slow to be polled.
+// refresh reads again the services that have been written to. moto is too slow to be polled.
 func (c *Cloud) look() error {
 	now, s := *c.seen.Load(), &script{call: c.moto.call}
 	if c.moto.changed[ec2] {
@@ -135,7 +135,7 @@ func readRoles(s *script) map[string]role {
 	return roles
 }
 
-// may goes by the managed policies that are known to allow an action, or by an inline one that names it.
+// allows reports whether the role has one of the given managed policies, or an inline policy that names the action.
 func (r role) may(action string, managed ...string) bool {
 	return slices.ContainsFunc(managed, func(name string) bool { return slices.Contains(r.policies, name) }) ||
 		slices.ContainsFunc(sorted(r.inline), func(document string) bool { return strings.Contains(document, `"`+action+`"`) })

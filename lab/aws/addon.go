@@ -79,7 +79,7 @@ func (c *Cloud) withAddon(serve func(*request, *addon) (any, error)) func(*reque
 
 func describeAddon(_ *request, a *addon) (any, error) { return object{"addon": a}, nil }
 
-// updateAddon shows the new values at once, before they have any effect.
+// updateAddon makes DescribeAddon return the new values at once, before they take effect.
 func (c *Cloud) updateAddon(r *request, a *addon) (any, error) {
 	in := struct{ AddonVersion, ConfigurationValues, ResolveConflicts string }{a.Version, a.Values, "NONE"}
 	if err := cmp.Or(json.Unmarshal(r.body, &in), checkAddon(a.Name, in.AddonVersion, in.ConfigurationValues, in.ResolveConflicts)); err != nil {
@@ -163,7 +163,8 @@ func (c *Cloud) removeAddon(a *addon) error {
 	return err
 }
 
-// UpdateAddon is someone else's update of vpc-cni, with NONE, PRESERVE or OVERWRITE, that keeps the stored values. It waits for the result.
+// UpdateAddon updates vpc-cni as another user would, with its stored values, and waits for the result.
+// resolveConflicts is NONE, PRESERVE or OVERWRITE.
 func (c *Cloud) UpdateAddon(resolveConflicts string) error {
 	var a *addon
 	if err := c.locked(func() error {

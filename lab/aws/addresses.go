@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// privateAddress names both the resource and the annotation.
+// privateAddress is the name of both the extended resource and the pod annotation.
 const privateAddress = "vpc.amazonaws.com/PrivateIPv4Address"
 
 // ipam is what the VPC resource controller reads from the cluster.
@@ -36,7 +36,7 @@ func (c *Cloud) readIPAM() (ipam, error) {
 	return state, ignoreGone(err)
 }
 
-// admission is vpc-resource-mutating-webhook. It looks at the nodeSelector alone.
+// admission simulates vpc-resource-mutating-webhook, which looks only at the nodeSelector.
 func (c *Cloud) admission() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
@@ -68,7 +68,7 @@ func withAddress(list corev1.ResourceList) corev1.ResourceList {
 	return list
 }
 
-// runAddresses is the VPC resource controller: capacity for Windows nodes, and addresses for their pods.
+// reconcileAddresses simulates the VPC resource controller: it gives Windows nodes capacity, and their pods IP addresses.
 func (c *Cloud) runAddresses() error {
 	type candidate struct {
 		pods netip.Prefix
@@ -120,7 +120,8 @@ func (c *Cloud) annotatePods(node string, addresses netip.Prefix) error {
 		if _, asks := pod.Spec.Containers[0].Resources.Limits[privateAddress]; !asks || pod.Annotations[privateAddress] != "" {
 			continue
 		}
-		for next = next.Next(); slices.ContainsFunc(pods.Items, func(other corev1.Pod) bool { return other.Annotations[privateAddress] == annotation() }); {
+		next = next.Next()
+		for slices.ContainsFunc(pods.Items, func(other corev1.Pod) bool { return other.Annotations[privateAddress] == annotation() }) {
 			next = next.Next()
 		}
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, privateAddress, annotation())
@@ -130,7 +131,7 @@ func (c *Cloud) annotatePods(node string, addresses netip.Prefix) error {
 	return err
 }
 
-// annotatedAddress is vpc-bridge, which says label although it reads an annotation.
+// annotatedAddress simulates the vpc-bridge plugin, whose error says "label" although it reads an annotation.
 func annotatedAddress(pod *corev1.Pod) (netip.Prefix, error) {
 	address, err := netip.ParsePrefix(pod.Annotations[privateAddress])
 	if err != nil {

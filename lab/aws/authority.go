@@ -8,7 +8,7 @@ import (
 	"k8s.io/client-go/util/cert"
 )
 
-// AddAuthority appends a successor to the cluster's trust bundle, which begins a rotation. The successor signs nothing.
+// AddAuthority starts a CA rotation by appending a new CA to the cluster's trust bundle. The new CA signs nothing.
 func (c *Cloud) AddAuthority() error {
 	successor, _, err := cert.GenerateSelfSignedCertKey("successor", nil, nil)
 	if err != nil {
@@ -20,7 +20,7 @@ func (c *Cloud) AddAuthority() error {
 	return nil
 }
 
-// isTrustedBy reports whether a bundle, in Base64, holds the authority that signs.
+// isTrustedBy reports whether a Base64 bundle contains the CA that signed the API server's certificate.
 func (c *Cloud) isTrustedBy(bundle string) bool {
 	certificates, err := base64.StdEncoding.DecodeString(bundle)
 	return err == nil && bytes.Contains(certificates, c.site.CACert)

@@ -13,24 +13,24 @@ import (
 	"dormer.dev/dormer/lab/awsquery"
 )
 
-// scalingGroup is the living half of an Auto Scaling group. moto holds the
-// definition, at size zero: its own launches lose settings and cannot fail.
+// scalingGroup is the runtime state of an Auto Scaling group. moto stores only the definition,
+// at size zero, because moto's own launches lose settings and cannot fail.
 type scalingGroup struct {
 	name string
-	// form is the creating request, with later updates.
+	// form is the request that created the group, merged with later updates.
 	form    url.Values
 	size    sizes
 	members []string
 	// activities are newest first.
 	activities []*element
-	// failure is why the last launch failed. sabotage makes every launch fail.
+	// failure is why the last launch failed. If injectedFailure is set, every launch fails with it.
 	failure, sabotage string
 	// next is the earliest time for another launch, or for the deletion.
 	next     time.Time
 	deleting bool
 	// suspended lists the processes that do not run.
 	suspended []string
-	// refused counts the launches that found no capacity. Each sends the next to another subnet.
+	// capacityErrors counts the launches that found no capacity. After each, the group tries the next subnet.
 	refused int
 }
 
@@ -42,7 +42,7 @@ type sizes struct {
 
 func (s sizes) valid() bool { return 0 <= s.Min && s.Min <= s.Desired && s.Desired <= s.Max }
 
-// resized keeps the desired size within new limits, unless it was given too.
+// resized applies the sizes in a request. If it has no desired capacity, the current one is moved within the new limits.
 func (s sizes) resized(form url.Values) (sizes, error) {
 	read := func(name string, size *int) {
 		if n, err := strconv.Atoi(form.Get(name)); err == nil {
@@ -134,7 +134,7 @@ func (c *Cloud) defineGroup(r *request, g *scalingGroup) error {
 	return nil
 }
 
-// groupLaunch is how a group starts its nth instance.
+// groupLaunch returns the launch parameters for a group's nth instance.
 func (c *Cloud) groupLaunch(form url.Values, n int) (launch, error) {
 	mixed, named := under(form, "MixedInstancesPolicy."), under(form, "LaunchTemplate.")
 	maps.Copy(named, under(mixed, "LaunchTemplate.LaunchTemplateSpecification."))
@@ -220,7 +220,8 @@ func (c *Cloud) note(g *scalingGroup, description, status string) *element {
 	return activity
 }
 
-// runScalingGroups moves each group one instance towards its size. Nothing is drained, and the oldest goes first.
+// reconcileScalingGroups launches or terminates one instance in each group that is not at its desired capacity.
+// It terminates the oldest instance first, and does not drain it.
 func (c *Cloud) runScalingGroups() (err error) {
 	for _, g := range sorted(c.groups) {
 		err = errors.Join(err, c.look())

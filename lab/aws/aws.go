@@ -1,6 +1,6 @@
-// Package aws is an AWS account with at most one EKS cluster: moto, behind a stand-in
-// that adds what moto lacks, mends where it misleads, and links instances to the
-// lab's control plane. It refuses what AWS is known to refuse.
+// Package aws simulates an AWS account with at most one EKS cluster. A front end to moto adds what moto lacks,
+// corrects it where it differs from AWS, and joins instances to the lab's control plane.
+// It rejects the requests that AWS is known to reject.
 package aws
 
 import (
@@ -26,12 +26,12 @@ import (
 const (
 	// Domain is the cluster's DNS domain.
 	Domain = "cluster.local"
-	// ECR is the host of the account's registry in the default region. It is a name, and never dialled.
+	// ECR is the host of the account's registry in the default region. Nothing ever connects to it.
 	ECR = accountID + ".dkr.ecr." + defaultRegion + ".amazonaws.com"
 )
 
 const (
-	// accountID is moto's.
+	// accountID is the account ID that moto uses.
 	accountID     = "123456789012"
 	defaultRegion = "eu-west-1"
 	readyMade     = "lab"
@@ -39,23 +39,23 @@ const (
 
 	productKey, testKey, secretKey = "LABPRODUCT", "LABTEST", "lab-dummy-secret"
 
-	// moment stands for the minutes that AWS takes over a change.
+	// transitionTime replaces the minutes that AWS takes to finish a change.
 	moment = time.Second
 )
 
 // AuthMode is the cluster's authentication mode.
 type AuthMode string
 
-// The modes.
+// The authentication modes of EKS.
 const (
 	ConfigMap       AuthMode = "CONFIG_MAP"
 	APIAndConfigMap AuthMode = "API_AND_CONFIG_MAP"
 	API             AuthMode = "API"
 )
 
-// Options shape the cluster. In all of them Windows is still to be turned on.
+// Options configure the cluster. Windows support is always disabled at the start.
 type Options struct {
-	// Empty is an account with no cluster, role or network but the default VPC. Only Region counts besides.
+	// Empty gives an account with no cluster, no role and only the default VPC. All other options but Region are then ignored.
 	Empty bool
 	// Region is eu-west-1 when empty.
 	Region string
@@ -66,7 +66,7 @@ type Options struct {
 	// Private leaves the VPC with no route out and only the s3 and ecr.api
 	// endpoints, and the API server with only a private endpoint.
 	Private bool
-	// IPv6 is what DescribeCluster says. No Windows node joins.
+	// IPv6 makes DescribeCluster report an IPv6 cluster, which no Windows node can join.
 	IPv6 bool
 	// LegacyController installs the old in-cluster controller.
 	LegacyController bool
@@ -74,7 +74,7 @@ type Options struct {
 	OwnNodeGroup bool
 }
 
-// Site is the rest of the lab.
+// Site is the parts of the lab that the account's nodes use.
 type Site struct {
 	*controlplane.ControlPlane
 	Network  *sim.Network
@@ -86,7 +86,7 @@ type Cloud struct {
 	Region string
 	// ECR is the host of the account's registry.
 	ECR string
-	// BastionRange holds the jump host and the proxy. The user has routed it to the VPC.
+	// BastionCIDR contains the jump host and the proxy. The user has routed it to the VPC.
 	BastionRange string
 
 	// ClusterName, ARN, Endpoint and VPC are set by CreateCluster in an Empty account.
@@ -108,15 +108,15 @@ type Cloud struct {
 	proxy    *httptest.Server
 	jumpHost JumpHost
 	created  time.Time
-	// seen is read without the mutex, by the simulated network.
+	// snapshot is read without the mutex, by the simulated network.
 	seen atomic.Pointer[account]
 	// serving is the cluster while its API server answers. It is read without the mutex too.
 	serving       atomic.Pointer[cluster]
 	bastionGroups atomic.Pointer[[]string]
-	// instanceAt gives the instance id for a simulated machine's address.
+	// instanceAt maps a simulated machine's IP address to its instance ID.
 	instanceAt sync.Map
 
-	// mutex guards the rest, and lets moto, which is not safe for threads, have one call at a time.
+	// mutex guards the fields below. It also serializes calls to moto, which is not thread-safe.
 	mutex      sync.Mutex
 	calls      []Call
 	faults     Faults
@@ -140,16 +140,16 @@ type Cloud struct {
 	machines  map[string]*machine
 	// descriptions are those of security group rules, by id.
 	descriptions map[string]string
-	// keys names the KMS keys, and otherBalancers holds the tags of each load balancer that no Service asked for.
+	// keys lists the KMS keys. otherBalancers has the tags of each load balancer that does not belong to a Service.
 	keys           []string
 	otherBalancers map[string]map[string]string
-	// logGroups gives each one's retention in days, or 0.
+	// logGroups maps each log group to its retention in days, or to 0.
 	logGroups map[string]int
-	// serial counts ids, and nodes counts the kubelets ever started.
+	// serial counts the IDs generated so far, and nodes counts the kubelets started so far.
 	serial, nodes int
 }
 
-// Start returns at once, so that moto comes up beside the control plane. Host comes next.
+// Start returns at once, so that moto and the control plane start in parallel. Call Host next.
 func Start(ctx context.Context, dir string, options Options) (*Cloud, error) {
 	if err := errors.Join(tools.Require(tools.AWS), os.MkdirAll(dir, 0o700)); err != nil {
 		return nil, err
@@ -184,7 +184,7 @@ func Start(ctx context.Context, dir string, options Options) (*Cloud, error) {
 	return c, nil
 }
 
-// Hosting is what the control plane must be started with.
+// Hosting returns the settings with which the control plane must be started.
 func (c *Cloud) Hosting() *controlplane.Hosted {
 	return &controlplane.Hosted{Context: cmp.Or(c.ARN, "control-plane"), VersionSuffix: versionSuffix, TokenWebhook: c.front.URL + tokenPath}
 }
@@ -237,10 +237,10 @@ func (c *Cloud) Close() {
 	c.running.Wait()
 }
 
-// Env is the environment in which the product finds this account, and no other.
+// Env returns the environment variables that point dormer to this account and to no other.
 func (c *Cloud) Env() []string { return c.env(productKey) }
 
-// TestEnv is Env for a test's own programs, whose calls are neither recorded nor faulted.
+// TestEnv is like Env, for a test's own programs. Their calls are not recorded, and faults do not apply to them.
 func (c *Cloud) TestEnv() []string { return c.env(testKey) }
 
 func (c *Cloud) env(key string) []string {
@@ -251,7 +251,7 @@ func (c *Cloud) env(key string) []string {
 	}
 }
 
-// Config is for a test's own calls, which are neither recorded nor faulted.
+// Config returns an SDK configuration for a test's own calls. They are not recorded, and faults do not apply to them.
 func (c *Cloud) Config() sdk.Config {
 	return sdk.Config{Region: c.Region, BaseEndpoint: &c.front.URL, Credentials: sdk.CredentialsProviderFunc(func(context.Context) (sdk.Credentials, error) {
 		return sdk.Credentials{AccessKeyID: testKey, SecretAccessKey: secretKey}, nil
@@ -268,7 +268,7 @@ func (c *Cloud) locked(work func() error) error {
 	return work()
 }
 
-// control is all that AWS does by itself. What fails is tried again on the next round.
+// runControllers does the background work of AWS. Whatever fails is retried in the next round.
 func (c *Cloud) control() {
 	var said string
 	for ; c.life.Err() == nil; _ = tools.Sleep(c.life, 150*time.Millisecond) {
@@ -283,7 +283,7 @@ func (c *Cloud) control() {
 	}
 }
 
-// newID is shaped like the UUIDs that AWS makes up.
+// newID returns an ID in the form of the UUIDs that AWS generates.
 func (c *Cloud) newID() string {
 	c.serial++
 	return fmt.Sprintf("%08x-1ab0-4000-8000-000000000000", c.serial)

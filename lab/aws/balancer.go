@@ -21,11 +21,12 @@ type balancer struct {
 	group      string
 	interfaces []string
 	public     bool
-	// wanted is when its Service last asked for it.
+	// lastRequested is the last time at which its Service still had the type LoadBalancer.
 	wanted time.Time
 }
 
-// runBalancers is the cloud's service controller, which ends with the cluster and leaves the rest behind.
+// reconcileBalancers simulates the cloud provider's service controller. It stops when the cluster is deleted,
+// and leaves the remaining load balancers behind.
 func (c *Cloud) runBalancers() error {
 	if !c.options.Empty || c.serving.Load() == nil {
 		return nil
@@ -67,7 +68,8 @@ func (c *Cloud) keepBalancer(name string, service *corev1.Service) (err error) {
 	return err
 }
 
-// makeBalancer takes the subnets that are tagged for it, or else is an internal one in the cluster's.
+// createBalancer uses the public subnets that are tagged for load balancers.
+// If there are none, it creates an internal load balancer in the cluster's subnets.
 func (c *Cloud) makeBalancer(name string) (*balancer, error) {
 	seen, s := c.seen.Load(), c.asAWS()
 	var subnets []string

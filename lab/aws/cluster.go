@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// OperatorAddress is where a public endpoint sees the product come from.
+	// OperatorAddress is dormer's source IP address, as a public endpoint sees it.
 	OperatorAddress = "203.0.113.10"
 	// operatorARN is the IAM user that both keys belong to.
 	operatorARN = "arn:aws:iam::" + accountID + ":user/operator"
@@ -23,7 +23,8 @@ const (
 
 var clusterName = regexp.MustCompile(`^[0-9A-Za-z][A-Za-z0-9\-_]{0,99}$`)
 
-// cluster is both CreateCluster's request and DescribeCluster's answer. Once it is served, only Status, Tags, Protected and changed change.
+// cluster is both CreateCluster's request and DescribeCluster's response.
+// Once the cluster is active, only the fields Status, Tags, Protected and changed are modified.
 type cluster struct {
 	Name    string            `json:"name"`
 	Version string            `json:"version"`
@@ -74,7 +75,7 @@ type clusterNetwork struct {
 	IPv6Services string `json:"serviceIpv6Cidr,omitempty"`
 }
 
-// newCluster has the API's defaults.
+// newCluster returns a cluster with the defaults of the EKS API.
 func newCluster() *cluster {
 	k := &cluster{Tags: map[string]string{}, Network: clusterNetwork{Family: "ipv4", Services: controlplane.ServiceCIDR}, Platform: "eks.9", Created: now()}
 	k.Access.Mode, k.Access.CreatorIsAdmin, k.VPC.Public, k.VPC.PublicRanges = ConfigMap, true, true, []string{anywhere}
@@ -88,7 +89,7 @@ func (k *cluster) admitsOperator() bool {
 	})
 }
 
-// podSpace is the VPC's range, unless that is too small to give each node a /24.
+// podCIDR is the VPC's CIDR, unless that is too small to give each node a /24.
 func (k *cluster) podSpace() netip.Prefix {
 	if k.vpcRange.Bits() > 16 {
 		return vpcRange
@@ -204,7 +205,7 @@ func (c *Cloud) makeClusterGroup(s *script, name string) string {
 	return id
 }
 
-// adopt makes k the account's cluster, still CREATING.
+// setCluster makes k the account's cluster, with the status CREATING.
 func (c *Cloud) adopt(k *cluster) {
 	k.Name, k.ARN, k.Version, k.Status, k.changed = c.ClusterName, c.ARN, c.site.Release, creating, time.Now()
 	k.vpcRange = c.seen.Load().vpcs[k.VPC.ID]
@@ -247,7 +248,7 @@ func (c *Cloud) runCluster() error {
 		clear(c.entries)
 		s := c.asAWS()
 		s.unplug(k.interfaces)
-		// EKS leaves its group behind if something still uses it.
+		// EKS leaves the cluster security group behind if something still uses it.
 		s.do(ec2, "DeleteSecurityGroup", "GroupId", k.VPC.OwnGroup)
 		if s.err != nil && asAPIError(s.err).code != "DependencyViolation" {
 			return s.err

@@ -16,7 +16,7 @@ import (
 const (
 	cniConfigMap = "amazon-vpc-cni"
 	eksManager   = "eks"
-	// UserValues are the ready-made add-on's configurationValues at the start.
+	// UserValues are the configurationValues that the prebuilt cluster's vpc-cni add-on starts with.
 	UserValues = `{"env":{"WARM_ENI_TARGET":"2"},"branchENICooldown":90}`
 )
 
@@ -31,7 +31,7 @@ var settings = []struct{ value, kind, key, unset string }{
 	{"branchENICooldown", "integer", "branch-eni-cooldown", "60"},
 }
 
-// schema is as much of JSON Schema as the add-on needs. An object with properties takes no others.
+// schema is the subset of JSON Schema that the add-on needs. An object that lists properties accepts no others.
 type schema struct {
 	Type       string            `json:"type"`
 	Properties map[string]schema `json:"properties,omitempty"`
@@ -76,7 +76,7 @@ func describeAddonConfiguration(r *request) (any, error) {
 	return object{"addonName": cniAddon, "addonVersion": addonVersions[cniAddon], "configurationSchema": string(text)}, err
 }
 
-// render takes values in JSON or YAML.
+// renderCNIConfig turns the add-on's values, in JSON or YAML, into the data of its ConfigMap.
 func render(text string) (map[string]string, error) {
 	given := map[string]any{}
 	if err := yaml.Unmarshal([]byte(cmp.Or(text, "{}")), &given); err != nil {
@@ -117,11 +117,11 @@ func (c *Cloud) configureCNI(values, resolve string) error {
 	return err
 }
 
-// applyCNI is a server-side apply, as EKS's is, so the conflicts are the API server's own.
+// applyCNI uses server-side apply, as EKS does, so that the real API server decides what conflicts.
 func (c *Cloud) applyCNI(data map[string]string, manager string, force bool) error {
 	labels := map[string]string{"k8s-app": "aws-node", "app.kubernetes.io/name": "aws-node", "app.kubernetes.io/instance": "aws-vpc-cni"}
 	if manager == eksManager {
-		// EKS renders the chart, label and all, but there is no Helm release.
+		// EKS renders the Helm chart, including this label, but creates no Helm release.
 		labels["app.kubernetes.io/managed-by"] = "Helm"
 	}
 	_, err := c.site.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(c.life,

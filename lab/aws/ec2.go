@@ -17,7 +17,7 @@ var regionalPrefix = regexp.MustCompile(`^com\.amazonaws\.[^.]+\.`)
 
 func (c *Cloud) servicePrefix() string { return "com.amazonaws." + c.Region + "." }
 
-// description is what EC2 takes for a security group or a rule. It has no apostrophe.
+// validDescription matches the descriptions that EC2 accepts for a security group or a rule. An apostrophe is not allowed.
 var description = regexp.MustCompile(`^[a-zA-Z0-9. _\-:/()#,@\[\]+=&;{}!$*]{0,255}$`)
 
 func (c *Cloud) serveEC2(r *request) (*element, error) {
@@ -76,8 +76,8 @@ func (c *Cloud) serveEC2(r *request) (*element, error) {
 	return answer, nil
 }
 
-// authorize sends one permission at a time, because moto answers with only the
-// last one's rules. It also keeps what moto forgets: the description of a rule that names a group.
+// authorize sends one permission at a time, because moto returns only the rules of the last one.
+// It also stores the description of a rule that refers to a security group, which moto drops.
 func (c *Cloud) authorize(form url.Values) (*element, error) {
 	if err := cmp.Or(c.look(), c.seen.Load().checkNewRules(form)); err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (c *Cloud) authorize(form url.Values) (*element, error) {
 	return answer, s.err
 }
 
-// checkNewRules is needed because moto takes a rule with another description for another rule.
+// checkNewRules rejects duplicate rules. moto treats two rules that differ only in their description as different.
 func (a *account) checkNewRules(form url.Values) error {
 	for _, permission := range structures(form, "IpPermissions") {
 		for _, source := range append(structures(permission, "Groups"), structures(permission, "IpRanges")...) {
@@ -117,7 +117,7 @@ func (a *account) checkNewRules(form url.Values) error {
 	return nil
 }
 
-// checkEC2 refuses what moto would let through.
+// checkEC2 rejects the requests that EC2 rejects and moto accepts.
 func (c *Cloud) checkEC2(r *request) error {
 	switch r.action {
 	case "CreateLaunchTemplate":

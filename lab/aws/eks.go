@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-// Status is that of a node group or an add-on.
+// Status is the status of a cluster, a node group or an add-on.
 type Status string
 
-// The statuses. A fault can ask for the first two.
+// The statuses. Faults.Degrade accepts the first two.
 const (
 	Degraded     Status = "DEGRADED"
 	CreateFailed Status = "CREATE_FAILED"
@@ -48,7 +48,7 @@ type update struct {
 	Created timestamp `json:"createdAt"`
 	Errors  []object  `json:"errors"`
 
-	// of is the add-on's or the node group's name, without which EKS does not find it.
+	// target is the name of the add-on or node group. DescribeUpdate does not find the update without it.
 	of string
 }
 
@@ -145,6 +145,6 @@ func (c *Cloud) tagResource(r *request) (any, error) {
 	if in.Tags == nil {
 		return nil, refuse("NotFoundException", "Resource was not found")
 	}
-	// Decoding adds to the map that is there.
+	// Decoding adds the new tags to the resource's existing map.
 	return object{}, json.Unmarshal(r.body, &in)
 }

@@ -16,14 +16,14 @@ func (c *Cloud) AddBalancer(name string, tags map[string]string) {
 	c.otherBalancers[name] = tags
 }
 
-// DeleteBalancer deletes one that AddBalancer made.
+// DeleteBalancer deletes a load balancer that AddBalancer created.
 func (c *Cloud) DeleteBalancer(name string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	delete(c.otherBalancers, name)
 }
 
-// serveELB is the second version of that API, which does not list the Classic Load Balancers of Services.
+// serveELB serves the ELBv2 API, which does not list the Classic Load Balancers of Services.
 func (c *Cloud) serveELB(r *request) (*element, error) {
 	const suffix = "/0123456789abcdef"
 	prefix := "arn:aws:elasticloadbalancing:" + c.Region + ":" + accountID + ":loadbalancer/net/"

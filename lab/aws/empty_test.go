@@ -72,7 +72,7 @@ func TestEmpty(t *testing.T) {
 	describe := func() result[*eks.DescribeClusterOutput] {
 		return try(w.eks.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: w.cluster}))
 	}
-	w.part("CreateCluster says no", func(w *world) {
+	w.part("CreateCluster rejects invalid requests", func(w *world) {
 		role := try(w.iam.CreateRole(ctx, &iam.CreateRoleInput{RoleName: new("cluster"), AssumeRolePolicyDocument: new(
 			`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"eks.amazonaws.com"}}]}`)})).ok(w).Role.Arn
 		create := func(change func(*eks.CreateClusterInput)) result[*eks.CreateClusterOutput] {
@@ -150,19 +150,19 @@ func TestEmpty(t *testing.T) {
 		}
 		return descriptions
 	}
-	w.part("a stray interface can be deleted", func(w *world) {
+	w.part("a leaked interface can be deleted", func(w *world) {
 		w.await("aws-K8S-i-", interfaces)
 		_, line, _ := strings.Cut(w.added(before), "network-interface ")
 		try(w.ec2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &strings.Fields(line)[0]})).ok(w)
 	})
-	w.part("a load balancer goes with its Service", func(w *world) {
+	w.part("a load balancer is deleted with its Service", func(w *world) {
 		w.kubectl("", "create service loadbalancer web --tcp=80")
 		w.await("ELB a", interfaces)
 		w.await("k8s-elb-", func() any { return w.added(before) })
 		w.kubectl("", "delete service web")
 		w.equal(strings.Contains(fmt.Sprint(interfaces(), w.added(before)), "ELB a"), false)
 	})
-	w.part("nothing goes while it is in use", func(w *world) {
+	w.part("nothing can be deleted while it is in use", func(w *world) {
 		detach := &ec2.DetachInternetGatewayInput{VpcId: vpc, InternetGatewayId: gateway}
 		try(w.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &private[0]})).fails(w, violation)
 		try(w.ec2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &w.AWS.VPC.ClusterGroup})).fails(w, violation)

@@ -45,7 +45,7 @@ func refuse(code, format string, args ...any) *apiError {
 	return &apiError{status, code, fmt.Sprintf(format, args...)}
 }
 
-// asAPIError gives the lab's own failures a status that the SDK does not retry.
+// asAPIError converts any error to an API error. The lab's own failures get a status that the SDK does not retry.
 func asAPIError(err error) *apiError {
 	if refusal, ok := errors.AsType[*apiError](err); ok {
 		return refusal
@@ -78,7 +78,7 @@ func (s service) denied(action string) error {
 	return &apiError{http.StatusForbidden, "AccessDenied", message}
 }
 
-// answer writes a result or an error in the service's protocol.
+// respond writes a result or an error in the service's protocol.
 func (s service) answer(w http.ResponseWriter, result any, err error) {
 	status := http.StatusOK
 	if err != nil {
@@ -103,7 +103,7 @@ func (s service) answer(w http.ResponseWriter, result any, err error) {
 	_ = encode(result)
 }
 
-// object is a JSON answer that nothing reads back.
+// object is a JSON response that the lab only writes and never reads.
 type object = map[string]any
 
 func lastPart(arn string) string { return arn[strings.LastIndex(arn, "/")+1:] }

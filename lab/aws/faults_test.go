@@ -91,7 +91,7 @@ func TestFaults(t *testing.T) {
 			countPages(w, eks.NewListAccessEntriesPaginator(w.eks, &eks.ListAccessEntriesInput{ClusterName: w.cluster})),
 		}, []int{3, 3, 3, 3, 3, 3})
 	})
-	w.part("a caller dies on either side of a write", func(w *world) {
+	w.part("a caller disconnects before or after a write", func(w *world) {
 		for when, want := range map[aws.When]int{aws.Before: 0, aws.After: 1} {
 			ctx, die := context.WithCancel(w.ctx)
 			w.AWS.OnCall(func(request context.Context, call aws.Call, now aws.When) {

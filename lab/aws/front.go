@@ -12,43 +12,43 @@ import (
 	"strings"
 )
 
-// Call is one request of the product's, whether or not it succeeded.
+// Call is one request from dormer, whether or not it succeeded.
 type Call struct {
 	// Action is as in an IAM policy, such as eks:CreateNodegroup.
 	Action string
 	Writes bool
-	// Implies holds the other actions that the request needs, such as iam:PassRole.
+	// Implies lists the other actions that the request needs, such as iam:PassRole.
 	Implies []string
-	// Refused tells the hook, after a call, that it changed nothing.
+	// Refused is set in the After hook if the call failed and so changed nothing.
 	Refused bool
 }
 
-// When tells the two sides of a call apart.
+// When tells a hook whether it runs before or after the call.
 type When int
 
-// The call has not been carried out yet, or it has but the product has no answer yet.
+// Before, the call has not been carried out. After, it has, but dormer has not received the response yet.
 const (
 	Before When = iota
 	After
 )
 
-// Faults are what goes wrong for the product's calls.
+// Faults are the failures to inject into dormer's calls.
 type Faults struct {
 	// Throttle refuses every Nth call.
 	Throttle int
-	// OneItemPages holds for every call that has pages.
+	// OneItemPages makes every paginated call return one item per page.
 	OneItemPages bool
 	// IAMDelay is how many times other services reject each new role or instance profile.
 	IAMDelay int
-	// Deny holds actions, implied ones too.
+	// Deny lists the IAM actions to deny. It also applies to the actions in Call.Implies.
 	Deny []string
-	// Degrade is Degraded or CreateFailed: how the next node group ends, with no instance.
+	// Degrade is Degraded or CreateFailed. The next node group launches no instance and ends with this status.
 	Degrade Status
-	// StrayInterface has the next Linux node that ends leave a detached network interface, as the VPC CNI can.
+	// LeakInterface makes the next terminated Linux node leave a detached network interface behind, as the VPC CNI can.
 	StrayInterface bool
 	// NoCapacityIn is a zone in which a group can launch no instance.
 	NoCapacityIn string
-	// FargateProfile has the cluster list one.
+	// FargateProfile gives the cluster a Fargate profile.
 	FargateProfile bool
 }
 
@@ -66,8 +66,8 @@ func (c *Cloud) SetFaults(faults Faults) {
 	c.faults = faults
 }
 
-// OnCall replaces the hook around the product's calls. It may use the Cloud, and may run for
-// several calls at once. Its context ends when the caller hangs up, and the call is dropped if that is so by the end of Before.
+// OnCall sets the hook that runs before and after each of dormer's calls. The hook may use the Cloud, and may run concurrently.
+// Its context ends when the caller disconnects. If that happens before the Before hook returns, the call is dropped.
 func (c *Cloud) OnCall(hook func(context.Context, Call, When)) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -86,7 +86,7 @@ type request struct {
 	body    []byte
 	// form is the query protocol's parameters.
 	form url.Values
-	// faults are none for a test's own call.
+	// faults is empty for a test's own call.
 	faults Faults
 }
 
@@ -125,7 +125,7 @@ func (c *Cloud) routes() http.Handler {
 	return mux
 }
 
-// handler is the way of every call: who sent it, the hook, the faults, and only then serve.
+// handler wraps serve with the steps that every call goes through: authentication, the hook and the faults.
 func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, in *http.Request) {
 		scope := credentialScope.FindStringSubmatch(in.Header.Get("Authorization"))
@@ -159,7 +159,7 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 				return
 			}
 		}
-		// Encoded under the mutex, and sent after the hook.
+		// The response is encoded while the mutex is held, and sent after the hook has run.
 		answer := &heldAnswer{ResponseWriter: w}
 		c.mutex.Lock()
 		var result any
@@ -189,7 +189,7 @@ func (a *heldAnswer) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// admit records a call of the product's, and applies the faults.
+// admit records one of dormer's calls and applies the faults to it.
 func (c *Cloud) admit(r *request, call Call) error {
 	c.calls, r.faults = append(c.calls, call), c.faults
 	if n := c.faults.Throttle; n > 0 && len(c.calls)%n == 0 {
@@ -206,7 +206,7 @@ func (c *Cloud) admit(r *request, call Call) error {
 	return nil
 }
 
-// known reports whether a Role or an InstanceProfile has spread from IAM to the other services.
+// hasPropagated reports whether a new Role or InstanceProfile is visible to services other than IAM.
 func (c *Cloud) known(r *request, kind, name string) bool {
 	key := "Create" + kind + name
 	if r.faults.IAMDelay == 0 || c.newborn[key] == 0 {
@@ -224,7 +224,8 @@ func (r *request) implies() []string {
 			actions = append(actions, more...)
 		}
 	}
-	add(r.action == "CreateCluster" || r.action == "CreateNodegroup" || r.action == "AddRoleToInstanceProfile" || r.action == "CreateAutoScalingGroup" ||
+	passesRole := []string{"CreateCluster", "CreateNodegroup", "AddRoleToInstanceProfile", "CreateAutoScalingGroup"}
+	add(slices.Contains(passesRole, r.action) ||
 		r.action == "CreateAccessEntry" && has(`"EC2_`) || r.action == "RunInstances" && has("IamInstanceProfile"), "iam:PassRole")
 	add(r.action == "CreateAutoScalingGroup" || r.action == "CreateNodegroup" && has(`"launchTemplate"`), "ec2:RunInstances")
 	add(r.service == ec2 && r.form.Has("TagSpecification.1.ResourceType"), "ec2:CreateTags")
@@ -234,7 +235,7 @@ func (r *request) implies() []string {
 	return actions
 }
 
-// query serves the query protocol: moto's answer, unless the stand-in has a better one.
+// query serves the query protocol. It forwards to moto whatever the lab does not handle itself.
 func (c *Cloud) query(r *request) (*element, error) {
 	if r.isDryRun() {
 		return nil, &apiError{http.StatusPreconditionFailed, "DryRunOperation", "Request would have succeeded, but DryRun flag is set."}
@@ -248,7 +249,7 @@ func (c *Cloud) query(r *request) (*element, error) {
 		return c.serveELB(r)
 	}
 	if r.action == "RemoveRoleFromInstanceProfile" {
-		// moto crashes where the role is not there.
+		// moto crashes if the instance profile does not have the role.
 		if err := c.look(); err != nil || c.seen.Load().profiles[r.form.Get("InstanceProfileName")] != r.form.Get("RoleName") {
 			return nil, cmp.Or[error](err, &apiError{http.StatusNotFound, "NoSuchEntity", "The role cannot be found in the instance profile."})
 		}
@@ -256,7 +257,7 @@ func (c *Cloud) query(r *request) (*element, error) {
 	return c.moto.call(r.service, r.form)
 }
 
-// asAWS is for the calls that AWS makes itself.
+// asAWS returns a batch for the calls that AWS services make to each other.
 func (c *Cloud) asAWS() *script {
 	return &script{call: func(s service, form url.Values) (*element, error) {
 		return c.query(&request{service: s, action: form.Get("Action"), form: form})

@@ -58,7 +58,7 @@ func (s *script) tagged(action, kind string, tags map[string]string, pairs ...st
 	return s.send(ec2, form)
 }
 
-// allow admits a group or a range.
+// allow adds an ingress rule whose source is a security group or a CIDR.
 func (s *script) allow(group, protocol, from, to, source string) {
 	const permission = "IpPermissions.1."
 	field := "Groups.1.GroupId"
@@ -68,10 +68,10 @@ func (s *script) allow(group, protocol, from, to, source string) {
 	s.do(ec2, "AuthorizeSecurityGroupIngress", "GroupId", group, permission+"IpProtocol", protocol, permission+"FromPort", from, permission+"ToPort", to, permission+field, source)
 }
 
-// buildAccount makes what the Terraform module would.
+// buildAccount creates the resources that the Terraform module for EKS would create.
 func (c *Cloud) buildAccount() error {
 	s, v := c.asAWS(), &c.VPC
-	// moto loads a service at its first call, which would otherwise hold up the product's.
+	// moto loads a service at its first call. Loading it now keeps dormer's first call fast.
 	s.do(autoscaling, "DescribeAutoScalingGroups")
 	if c.options.Empty {
 		s.do(iam, "ListRoles")
@@ -142,7 +142,7 @@ func (c *Cloud) buildSubnets(s *script) string {
 	return private
 }
 
-// manifests renders files by their names, less the extension.
+// manifests renders the embedded YAML files with the given names, which have no extension.
 func (c *Cloud) manifests(names ...string) (string, error) {
 	manifests, err := template.ParseFS(files, "files/*.yaml")
 	if err != nil {
@@ -171,7 +171,7 @@ func (c *Cloud) install(ctx context.Context, names ...string) error {
 	return err
 }
 
-// furnish opens the ready-made cluster, with what EKS and its owner have added.
+// installPrebuiltCluster activates the prebuilt cluster and installs what EKS and the cluster's owner would have added.
 func (c *Cloud) furnish(ctx context.Context) error {
 	v := &c.VPC
 	k := newCluster()
@@ -195,13 +195,14 @@ func (c *Cloud) furnish(ctx context.Context) error {
 	if c.options.LegacyController {
 		names = append(names, "legacy")
 	}
-	if err := errors.Join(c.install(ctx, names...), c.installCNI(), c.mapNodeRole(c.seen.Load().roles[linuxRole], ec2Linux)); err != nil || !c.options.OwnNodeGroup {
+	err := errors.Join(c.install(ctx, names...), c.installCNI(), c.mapNodeRole(c.seen.Load().roles[linuxRole], ec2Linux))
+	if err != nil || !c.options.OwnNodeGroup {
 		return err
 	}
 	return c.addOwnNodeGroup()
 }
 
-// addOwnNodeGroup is what a careful colleague would make by hand.
+// addOwnNodeGroup adds a correctly configured Windows node group that dormer did not create.
 func (c *Cloud) addOwnNodeGroup() error {
 	const name = "theirs"
 	s, v := c.asAWS(), &c.VPC
@@ -211,7 +212,8 @@ func (c *Cloud) addOwnNodeGroup() error {
 	if s.err != nil {
 		return s.err
 	}
-	_, err := c.createNodegroup(&request{body: fmt.Appendf(nil, `{"nodegroupName": %q, "nodeRole": %q, "subnets": [%q], "launchTemplate": {"name": %[1]q},
+	_, err := c.createNodegroup(&request{body: fmt.Appendf(nil, `{"nodegroupName": %q, "nodeRole": %q, "subnets": [%q],
+		"launchTemplate": {"name": %[1]q},
 		"amiType": "WINDOWS_CORE_2022_x86_64", "instanceTypes": ["m5.large"], "scalingConfig": {"minSize": 1, "maxSize": 2, "desiredSize": 1},
 		"taints": [{"key": "os", "value": "windows", "effect": "NO_SCHEDULE"}]}`, name, roleARN(name), v.PrivateSubnets[0])})
 	return err

@@ -12,7 +12,7 @@ var processes = []string{
 	"Launch", "Terminate", "AddToLoadBalancer", "AlarmNotification", "AZRebalance", "HealthCheck", "InstanceRefresh", "ReplaceUnhealthy", "ScheduledActions",
 }
 
-// setProcesses takes an empty list for all processes, as Auto Scaling does.
+// setProcesses suspends or resumes processes. An empty list means all of them, as in Auto Scaling.
 func (g *scalingGroup) setProcesses(names []string, suspend bool) error {
 	if len(names) == 0 {
 		names = processes
@@ -29,7 +29,7 @@ func (g *scalingGroup) setProcesses(names []string, suspend bool) error {
 	return nil
 }
 
-// describeSettings adds what moto does not keep over an update.
+// describeSettings adds the settings that moto loses when a group is updated.
 func (g *scalingGroup) describeSettings(e *element) {
 	e.At("CapacityRebalance").Text = cmp.Or(g.form.Get("CapacityRebalance"), "false")
 	for _, name := range g.suspended {
@@ -38,7 +38,7 @@ func (g *scalingGroup) describeSettings(e *element) {
 	}
 }
 
-// tagGroups also keeps the tags for later launches, where a group's tag takes the place of its template's.
+// tagGroups tags Auto Scaling groups, and stores the tags for later launches. A group's tag overrides its launch template's.
 func (c *Cloud) tagGroups(form url.Values) (*element, error) {
 	for _, tag := range structures(form, "Tags.member") {
 		g := c.groups[tag.Get("ResourceId")]
@@ -57,7 +57,7 @@ func (c *Cloud) tagGroups(form url.Values) (*element, error) {
 	return c.moto.call(autoscaling, form)
 }
 
-// checkCapacity fails a launch in the zone that a fault names. Auto Scaling then tries the next.
+// checkCapacity fails a launch in the zone that Faults.NoCapacityIn names. The group then tries its next subnet.
 func (c *Cloud) checkCapacity(g *scalingGroup, l launch) error {
 	zone := c.seen.Load().subnets[l.subnet].zone
 	if zone == "" || zone != c.faults.NoCapacityIn {
@@ -105,7 +105,7 @@ func (u *updateConfig) check(size sizes) error {
 
 var linuxParameterName = regexp.MustCompile(`^/aws/service/eks/optimized-ami/(1\.\d+)/amazon-linux-2023/(?:x86_64|arm64)/standard/recommended/release_version$`)
 
-// linuxParameter is the newest release of Amazon Linux 2023 that the parameter names, or empty for another name.
+// linuxParameter returns the newest Amazon Linux 2023 release for an SSM parameter, or "" for any other parameter.
 func (c *Cloud) linuxParameter(name string) string {
 	match := linuxParameterName.FindStringSubmatch(name)
 	if match == nil {
@@ -115,7 +115,7 @@ func (c *Cloud) linuxParameter(name string) string {
 	return releases[len(releases)-1]
 }
 
-// linuxReleases lists one for each PublishImages, oldest first. They share one image.
+// linuxReleases lists one release for each call of PublishImages, oldest first. They all use the same image.
 func (c *Cloud) linuxReleases(kubernetes string) (releases []string) {
 	last := c.newest(func(i *image) bool { return i.family != "" }).date
 	for date := firstImages; !date.After(last); date = date.AddDate(0, 0, 1) {

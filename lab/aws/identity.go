@@ -30,7 +30,7 @@ type accessEntry struct {
 	Tags      map[string]string `json:"tags"`
 	Created   timestamp         `json:"createdAt"`
 
-	// roleID is what the entry really names: a new role of the same name is a stranger.
+	// roleID identifies the role. A new role with the same name has another ID, so the entry does not apply to it.
 	roleID string
 }
 
@@ -57,7 +57,7 @@ func (c *Cloud) withEntries(serve func(*request) (any, error)) func(*request) (a
 	}
 }
 
-// findRole is a role as other services see it.
+// findRole looks up a role as services other than IAM do, which see a new role only after a delay.
 func (c *Cloud) findRole(r *request, arn string) (role, bool) {
 	found := c.seen.Load().roles[lastPart(arn)]
 	return found, arn != "" && found.arn == arn && c.known(r, "Role", found.name)
@@ -105,8 +105,8 @@ func (c *Cloud) deleteEntry(r *request) (any, error) {
 	return object{}, err
 }
 
-// mapNodeRole is what EKS does for a managed group. It leaves an access entry
-// alone, but replaces an item of aws-auth, even by one without the Windows group.
+// mapNodeRole maps a managed node group's role, as EKS does. It keeps an existing access entry,
+// but replaces an existing item of aws-auth, even if the new item lacks the Windows group.
 func (c *Cloud) mapNodeRole(r role, kind string) error {
 	if c.options.AuthMode == ConfigMap {
 		return c.replaceMapping(r.name, mapping{roleARN(r.name), nodeUser, nodeGroups(kind)})
@@ -117,7 +117,7 @@ func (c *Cloud) mapNodeRole(r role, kind string) error {
 	return nil
 }
 
-// replaceMapping leaves a map that it cannot parse as it is.
+// replaceMapping replaces a role's items in aws-auth. It leaves the ConfigMap unchanged if it cannot parse mapRoles.
 func (c *Cloud) replaceMapping(role string, with ...mapping) error {
 	configMaps := c.site.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem)
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
@@ -141,7 +141,7 @@ func (c *Cloud) replaceMapping(role string, with ...mapping) error {
 	})
 }
 
-// configMap reads one of kube-system. A missing one is empty, and has no UID.
+// configMap reads a ConfigMap in kube-system. If it does not exist, the result is empty and has no UID.
 func (c *Cloud) configMap(name string) (*corev1.ConfigMap, error) {
 	found, err := c.site.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(c.life, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -160,7 +160,8 @@ func parseMappings(auth *corev1.ConfigMap) (items []mapping, readable bool) {
 	return items, true
 }
 
-// groupsOf is what a role is as a node, or nil. An access entry wins, and then the last item.
+// groupsOf returns the Kubernetes groups of a node with this role, or nil if the role is not mapped as a node.
+// An access entry takes precedence over aws-auth, where the last matching item counts.
 func (c *Cloud) groupsOf(r role, items []mapping) []string {
 	var found mapping
 	for _, item := range items {

@@ -61,10 +61,10 @@ func (c *Cloud) addImage(i image) string {
 	return i.id
 }
 
-// firstImages is a fixed date, since an image's ID follows from its name.
+// firstImageDate is fixed, because an image's ID is derived from its name, which contains the date.
 var firstImages = time.Date(2025, time.November, 11, 0, 0, 0, 0, time.UTC)
 
-// creationOf keeps Amazon's images a few weeks old, whatever the date in their names. An older one would be private.
+// creationOf dates Amazon's images a few weeks back, whatever the date in their names, because Amazon makes old images private.
 func (c *Cloud) creationOf(i *image) time.Time {
 	if i.owner == accountID {
 		return i.date
@@ -106,7 +106,7 @@ func (c *Cloud) MakePrivate(ami string) {
 	}
 }
 
-// CustomAMI makes an AMI of the account's own for the cluster's version, and returns its id.
+// CustomAMI creates an AMI that the account owns, for the cluster's Kubernetes version, and returns its ID.
 func (c *Cloud) CustomAMI(year int) string {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

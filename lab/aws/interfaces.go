@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// plugIn makes a service's network interfaces, one in each subnet, and returns their ids.
+// createInterfaces creates one network interface in each subnet, and returns their IDs.
 func (s *script) plugIn(subnets, groups []string, description string) []string {
 	var ids []string
 	for _, subnet := range subnets {
@@ -22,7 +22,7 @@ func (s *script) unplug(interfaces []string) {
 	}
 }
 
-// describeInterfaces leaves out those of terminated instances, and says whose the others are.
+// describeInterfaces omits the interfaces of terminated instances, and marks those that an AWS service manages.
 func (c *Cloud) describeInterfaces(form url.Values) (*element, error) {
 	if err := c.look(); err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (c *Cloud) describeInterfaces(form url.Values) (*element, error) {
 	return answer, err
 }
 
-// ownsInterface reports whether EKS or a load balancer holds it.
+// ownsInterface reports whether EKS or a load balancer uses the interface.
 func (c *Cloud) ownsInterface(id string) bool {
 	return c.cluster != nil && slices.Contains(c.cluster.interfaces, id) ||
 		slices.ContainsFunc(sorted(c.balancers), func(b *balancer) bool { return slices.Contains(b.interfaces, id) })

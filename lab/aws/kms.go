@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// AddKey makes an enabled KMS key that answers to an ID, an alias or an ARN.
+// AddKey creates an enabled KMS key. The name can be an ID, an alias or an ARN.
 func (c *Cloud) AddKey(name string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

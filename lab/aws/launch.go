@@ -15,14 +15,14 @@ import (
 
 const maxUserData = 16 << 10
 
-// launch is a launch template's data, or a RunInstances request: the two spell their parameters alike.
+// launch is a launch template's data or a RunInstances request, which use the same parameter names.
 type launch struct {
-	// name is a template's.
+	// name is set only for a launch template.
 	name                  string
 	profile, subnet       string
 	groups                []string
 	instanceTags, volumes map[string]string
-	// rest goes to moto as it is.
+	// rest has the other parameters, which are passed to moto unchanged.
 	rest url.Values
 }
 
@@ -49,7 +49,7 @@ func (l launch) tags() map[string]map[string]string {
 	return map[string]map[string]string{"instance": l.instanceTags, "volume": l.volumes}
 }
 
-// form is new each time, so reading it back makes a deep copy.
+// form returns a new map each time, so readLaunch(l.form()) is a deep copy.
 func (l launch) form() url.Values {
 	form := maps.Clone(l.rest)
 	for name, value := range map[string]string{"IamInstanceProfile.Name": l.profile, "SubnetId": l.subnet} {
@@ -76,7 +76,7 @@ func setTags(form url.Values, specification, kind string, tags map[string]string
 	}
 }
 
-// template finds one by id or by name, and returns its id and a copy.
+// template finds a launch template by ID or by name, and returns its ID and a copy of its data.
 func (c *Cloud) template(id, name, version string) (string, launch, error) {
 	for found, l := range c.templates {
 		if found != id && l.name != name {
@@ -107,7 +107,7 @@ func checkUserData(encoded string) error {
 	return nil
 }
 
-// checkLaunch is EC2's dry run.
+// checkLaunch validates a launch, as a dry run of RunInstances does.
 func (c *Cloud) checkLaunch(r *request, l launch) error {
 	if err := cmp.Or(c.look(), checkUserData(l.rest.Get("UserData"))); err != nil {
 		return err
@@ -143,7 +143,7 @@ func (c *Cloud) checkLaunch(r *request, l launch) error {
 	return s.err
 }
 
-// run starts instances with every setting spelt out, because moto drops most of a template's.
+// launchInstances passes every setting explicitly, because moto ignores most settings of a launch template.
 func (c *Cloud) run(r *request, l launch) (*element, error) {
 	if err := c.checkLaunch(r, l); err != nil {
 		return nil, err

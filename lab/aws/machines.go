@@ -11,23 +11,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// machine is a running instance on its way to being a Node.
+// machine is a running instance, which may or may not have joined the cluster.
 type machine struct {
 	instance
 	image *image
 	// boot is nil on Linux.
 	boot   *boot
 	booted time.Time
-	// refusal is why it is no Node, or no longer a Ready one.
+	// joinError is why the instance has not joined, or why its Node is no longer Ready.
 	refusal error
 
 	*node
-	// registered is set once its Node was seen.
+	// registered is set once its Node exists.
 	registered bool
 	outfit
 }
 
-// Refusals holds, by instance id, why a running instance has not joined, or is cut off since. Most are tried again, as a kubelet would.
+// JoinErrors returns, by instance ID, why a running instance has not joined the cluster or has lost its connection.
+// Most of the failed checks are retried, as a kubelet would retry.
 func (c *Cloud) Refusals() map[string]string {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -109,7 +110,7 @@ func (c *Cloud) runMachine(i instance, groups []string) error {
 	return nil
 }
 
-// checkAccess is what a node needs for as long as it lives.
+// checkAccess checks what a node needs for as long as it runs.
 func (c *Cloud) checkAccess(i instance, groups []string) error {
 	seen := c.seen.Load()
 	switch role := seen.roleOf(i); {
@@ -127,7 +128,7 @@ func (c *Cloud) checkAccess(i instance, groups []string) error {
 	return nil
 }
 
-// checkBoot is what a node needs only to join.
+// checkBoot checks what a node needs only in order to join.
 func (c *Cloud) checkBoot(m *machine) error {
 	role := c.seen.Load().roleOf(m.instance)
 	switch {
@@ -159,10 +160,10 @@ func (c *Cloud) checkBoot(m *machine) error {
 	return c.reachesService(m.instance, "ec2")
 }
 
-// veteran is a Linux node of the ready-made cluster, which joined and pulled its images long ago.
+// isPrebuilt reports whether this is a Linux node of the prebuilt cluster, which has already joined and pulled its images.
 func (m *machine) veteran() bool { return m.image.id == linuxImage }
 
-// checkCNI is what aws-node needs to make a Linux node Ready.
+// checkCNI checks what aws-node needs to make a Linux node Ready.
 func (c *Cloud) checkCNI(m *machine) error {
 	switch {
 	case m.veteran():
@@ -175,7 +176,8 @@ func (c *Cloud) checkCNI(m *machine) error {
 	return c.reachesECR(m.instance)
 }
 
-// retire does at once what the cloud controller and the pod collector take a minute over.
+// removeNode deletes a terminated instance's Node and pods at once.
+// The cloud controller manager and the pod garbage collector take about a minute to do that.
 func (c *Cloud) retire(m *machine) error {
 	if m.node == nil {
 		return nil

@@ -114,7 +114,7 @@ func TestManagedGroup(t *testing.T) {
 		w.lookUp("open", corev1.PodSucceeded)
 		try(w.ec2.RevokeSecurityGroupIngress(w.ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &w.AWS.VPC.LinuxGroup, SecurityGroupRuleIds: []string{rule}})).ok(w)
 	})
-	w.part("a hand edit meets the conflict modes", func(w *world) {
+	w.part("each conflict mode handles a manual edit", func(w *world) {
 		w.setAddon(aws.UserValues)
 		w.turnOnByHand()
 		w.must(w.AWS.UpdateAddon("PRESERVE"))

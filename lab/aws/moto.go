@@ -18,7 +18,7 @@ import (
 type moto struct {
 	life        context.Context
 	url, region string
-	// changed holds the services that were written to since the last look.
+	// changed marks the services that were written to since the last refresh.
 	changed map[service]bool
 }
 
@@ -26,8 +26,8 @@ var listening = regexp.MustCompile(`Running on (http://127\.0\.0\.1:\d+)\s`)
 
 func (c *Cloud) startMoto() error {
 	log := &sim.Log{}
-	// Python's collector, left as it is, takes a quarter of moto's time.
-	// The seed gives the account the same IDs in every run, which fixtures can name.
+	// With its default threshold, Python's garbage collector takes a quarter of moto's time.
+	// The seed gives the account the same IDs in every run, so that fixtures can refer to them.
 	const server = "import gc; gc.set_threshold(500000); from moto.moto_api._internal import mock_random; mock_random.seed(1); " +
 		"from moto.server import main; main()"
 	cmd := tools.Command(c.life, c.dir, tools.Path(tools.AWS, "bin/python"), "-c", server, "-H", "127.0.0.1", "-p", "0")
@@ -50,7 +50,7 @@ func (c *Cloud) startMoto() error {
 
 var apiVersions = map[service]string{ec2: "2016-11-15", iam: "2010-05-08", autoscaling: "2011-01-01", "sts": "2011-06-15", elb: "2015-12-01"}
 
-// call sends a request of the query protocol. The answer is never nil.
+// call sends a request in the query protocol. The response is never nil.
 func (m *moto) call(s service, form url.Values) (*element, error) {
 	action := form.Get("Action")
 	form.Set("Version", apiVersions[s])
@@ -60,7 +60,7 @@ func (m *moto) call(s service, form url.Values) (*element, error) {
 	if err != nil {
 		return &element{}, err
 	}
-	// moto finds the service and the region here, and checks nothing.
+	// moto reads the service and the region from this header, and does not check the signature.
 	request.Header.Set("Authorization", fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/20260101/%s/%s/aws4_request, SignedHeaders=host, Signature=0", testKey, m.region, s))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := http.DefaultClient.Do(request)
@@ -80,7 +80,7 @@ func (m *moto) call(s service, form url.Values) (*element, error) {
 	return answer, nil
 }
 
-// script is a run of calls that stops at its first error.
+// batch is a sequence of calls that stops at its first error.
 type script struct {
 	call func(service, url.Values) (*element, error)
 	err  error

@@ -12,14 +12,14 @@ import (
 
 const natPending, natAvailable, natFailed, natDeleting, natDeleted = "pending", "available", "failed", "deleting", "deleted"
 
-// natLife is the course of a NAT gateway. moto's is available at once, and keeps its address for ever.
+// natGateway tracks a NAT gateway's lifecycle. In moto, a gateway is available at once and never releases its address.
 type natLife struct {
 	state                            string
 	since                            time.Time
 	token, address, networkInterface string
-	// failure is what it will fail with, after a request that succeeded.
+	// failure is the error with which the gateway will fail, although the request to create it succeeded.
 	failure *apiError
-	// forgotten is set once EC2 no longer ties the address to the interface of the deleted gateway.
+	// addressDetached is set once EC2 no longer associates the address with the deleted gateway's interface.
 	forgotten bool
 }
 

@@ -11,18 +11,18 @@ import (
 
 const (
 	anywhere = "0.0.0.0/0"
-	// networking is the part of EC2 that seldom changes, and so is read apart.
+	// networking is the part of EC2 that seldom changes, and so is refreshed separately.
 	networking service = "ec2 network"
 )
 
 var networkAction = regexp.MustCompile(`Vpc$|Subnet|Route|Gateway|Address`)
 
-// network is the account's VPCs, by the ids of their parts.
+// network has the account's VPCs and their parts, by ID.
 type network struct {
 	vpcs    map[string]netip.Prefix
 	subnets map[string]subnet
 	tables  map[string]routeTable
-	// gateways gives each internet gateway's VPC, and addresses each Elastic IP's association, or "".
+	// gateways maps each internet gateway to its VPC, and addresses maps each Elastic IP to its association. A value can be "".
 	gateways, addresses map[string]string
 	// natSubnets leaves out the deleted NAT gateways.
 	natSubnets map[string]string
@@ -30,26 +30,30 @@ type network struct {
 
 type subnet struct {
 	vpc, zone string
-	// mapsPublic gives its instances public addresses. forBalancers is the tag for public load balancers.
+	// mapsPublic is MapPublicIpOnLaunch. forBalancers is set if the subnet is tagged for public load balancers.
 	mapsPublic, forBalancers bool
 }
 
 type routeTable struct {
-	// out is the target of the default route.
+	// defaultTarget is the target of the default route.
 	id, vpc, out string
 	main         bool
-	// associations holds their ids, by subnet.
+	// associations maps each subnet to its association ID.
 	associations map[string]string
 }
 
 func readNetwork(s *script) network {
-	n := network{map[string]netip.Prefix{}, map[string]subnet{}, map[string]routeTable{}, map[string]string{}, map[string]string{}, map[string]string{}}
+	n := network{
+		vpcs: map[string]netip.Prefix{}, subnets: map[string]subnet{}, tables: map[string]routeTable{},
+		gateways: map[string]string{}, addresses: map[string]string{}, natSubnets: map[string]string{},
+	}
 	for _, e := range s.do(ec2, "DescribeVpcs").All("vpcSet/item") {
 		n.vpcs[e.Get("vpcId")], _ = netip.ParsePrefix(e.Get("cidrBlock"))
 	}
 	for _, e := range s.do(ec2, "DescribeSubnets").All("subnetSet/item") {
 		n.subnets[e.Get("subnetId")] = subnet{
-			e.Get("vpcId"), e.Get("availabilityZone"), e.Get("mapPublicIpOnLaunch") == "true", slices.Contains(e.Texts("tagSet/item/key"), "kubernetes.io/role/elb"),
+			vpc: e.Get("vpcId"), zone: e.Get("availabilityZone"), mapsPublic: e.Get("mapPublicIpOnLaunch") == "true",
+			forBalancers: slices.Contains(e.Texts("tagSet/item/key"), "kubernetes.io/role/elb"),
 		}
 	}
 	for _, e := range s.do(ec2, "DescribeRouteTables").All("routeTableSet/item") {
@@ -83,12 +87,13 @@ func readNetwork(s *script) network {
 	return n
 }
 
-// tableOf is the VPC's main table for a subnet that has no other.
+// tableOf returns a subnet's route table, which is the VPC's main table if the subnet has no association.
 func (n *network) tableOf(subnet string) (found routeTable) {
 	for _, t := range n.tables {
 		if t.associations[subnet] != "" {
 			return t
-		} else if t.main && t.vpc == n.subnets[subnet].vpc {
+		}
+		if t.main && t.vpc == n.subnets[subnet].vpc {
 			found = t
 		}
 	}
@@ -127,7 +132,7 @@ func (c *Cloud) hasDNS(vpc string) (bool, error) {
 	return both, s.err
 }
 
-// checkNetwork refuses what moto would let through.
+// checkNetwork rejects the requests that EC2 rejects and moto accepts.
 func (c *Cloud) checkNetwork(r *request) error {
 	if !isWrite(r.action) || !networkAction.MatchString(r.action) || strings.HasPrefix(r.action, "Create") && r.action != "CreateRoute" {
 		return nil
@@ -200,7 +205,7 @@ func (c *Cloud) hasPublicAddresses(vpc string) bool {
 		vpc == c.VPC.ID && slices.ContainsFunc(sorted(c.balancers), func(b *balancer) bool { return b.public })
 }
 
-// deleteSubnet also ends its association, which moto keeps.
+// deleteSubnet also deletes the subnet's route table association, which moto would keep.
 func (c *Cloud) deleteSubnet(form url.Values) (*element, error) {
 	s, id := &script{call: c.moto.call}, form.Get("SubnetId")
 	if association := c.seen.Load().tableOf(id).associations[id]; association != "" {

@@ -17,7 +17,7 @@ import (
 	"dormer.dev/dormer/lab/sim"
 )
 
-// guessedServices is the bootstrap script's guess for a node in 10.0.0.0/8.
+// guessedServiceCIDR is the Service CIDR that the bootstrap script assumes for a node in 10.0.0.0/8.
 const guessedServices = "172.20.0.0/16"
 
 // node is a machine's running kubelet.
@@ -25,7 +25,7 @@ type node struct {
 	kubelet *sim.Kubelet
 	// linux is nil on Windows.
 	linux *sim.Linux
-	// podRange is in the upper half of the pod space, where the ready-made VPC has no subnet.
+	// podCIDR is in the upper half of the cluster's pod CIDR, where the prebuilt VPC has no subnet.
 	podRange  netip.Prefix
 	life      context.Context
 	stop      context.CancelCauseFunc
@@ -33,7 +33,7 @@ type node struct {
 	stopProxy context.CancelFunc
 }
 
-// windowsRuntime is the AMI's containerd and vpc-bridge, which are there from the first second.
+// windowsRuntime simulates the AMI's containerd and vpc-bridge, which work as soon as the instance boots.
 type windowsRuntime sim.Wiring
 
 func (windowsRuntime) HasNetwork() bool                   { return true }
@@ -72,7 +72,7 @@ func (c *Cloud) startNode(m *machine) (*node, error) {
 	}
 	controlPlane, pods := c.cluster.peer, c.cluster.podSpace().Addr().As4()
 	pods[2] = byte(mostNodes + c.nodes)
-	// The API server dials a node's address, so it is on loopback and not the instance's.
+	// The API server connects to the node's address, so the node has a loopback address instead of the instance's.
 	k.Machine = c.site.Network.Attach(os, fmt.Sprint("127.0.4.", 10+c.nodes), func(port sim.Port) bool {
 		seen := c.seen.Load()
 		return seen.connects(controlPlane, seen.instances[id].peer, port)
@@ -115,7 +115,7 @@ func setUpWindows(k *sim.Kubelet, m *machine, vpc netip.Prefix) error {
 	return nil
 }
 
-// takeFlags acts on the arguments that the real kubelet has accepted.
+// applyKubeletFlags applies the flags that the real kubelet has accepted to the simulated one.
 func takeFlags(k *sim.Kubelet, flags map[string][]string) (err error) {
 	for _, label := range flags["--node-labels"] {
 		key, value, _ := strings.Cut(label, "=")
@@ -141,7 +141,7 @@ func takeFlags(k *sim.Kubelet, flags map[string][]string) (err error) {
 	return err
 }
 
-// setProxy runs the AMI's kube-proxy while it may read Services.
+// setProxy runs the AMI's kube-proxy for as long as it is allowed to read Services.
 func (c *Cloud) setProxy(n *node, allowed bool) {
 	switch {
 	case allowed && n.stopProxy == nil:

@@ -17,7 +17,7 @@ import (
 
 const (
 	customType = "CUSTOM"
-	// joinPatience stands for the 15 minutes that EKS gives an instance.
+	// joinTimeout replaces the 15 minutes that EKS gives an instance to join.
 	joinPatience = 15 * time.Second
 )
 
@@ -52,17 +52,17 @@ type nodegroup struct {
 	Created   timestamp `json:"createdAt"`
 	Modified  timestamp `json:"modifiedAt"`
 
-	// own names the instance profile and the launch template that EKS made.
+	// resourceName is the name of the instance profile and the launch template that EKS created.
 	own, image string
 	scaling    *scalingGroup
-	// first is what EKS's user data registers a node with, even after an update.
+	// initial is what EKS's user data registers a node with, even after an update.
 	first  outfit
 	update *update
-	// fate is the status that a fault has chosen.
+	// injectedStatus is the status that Faults.Degrade asked for.
 	fate Status
 }
 
-// outfit is what a node group puts on its Nodes.
+// labelsAndTaints is what a node group puts on its Nodes.
 type outfit struct {
 	labels map[string]string
 	taints []corev1.Taint
@@ -208,7 +208,7 @@ func (c *Cloud) runNodegroups() (err error) {
 	return err
 }
 
-// dress gives a Node the group's labels and taints after it has registered, which is too late for a taint to keep pods off.
+// syncLabelsAndTaints updates a Node after it has registered, which is too late for a taint to keep pods off.
 func (c *Cloud) dress(g *nodegroup, m *machine) error {
 	labels, taints := g.nodeLabels(), g.nodeTaints()
 	if m.labels == nil {
@@ -239,7 +239,8 @@ func (c *Cloud) dress(g *nodegroup, m *machine) error {
 	})
 }
 
-// finishDeleting takes the role out of aws-auth with its last managed group, whoever put it there. An access entry stays.
+// finishDeleting removes the role from aws-auth when its last managed node group is deleted, whoever added it.
+// An access entry is kept.
 func (c *Cloud) finishDeleting(g *nodegroup) error {
 	if c.groups[g.scaling.name] != nil {
 		return nil

@@ -80,7 +80,7 @@ func (c *Cloud) checkNodegroup(g *nodegroup) error {
 	return cmp.Or(c.checkOfferings(g.InstanceTypes, g.Subnets), checkConfig(*g.Size, g.Labels, g.Taints), g.UpdateConfig.check(*g.Size))
 }
 
-// nodegroupLaunch is EKS's own copy of the launch template. It also fills in the group's defaults.
+// nodegroupLaunch returns EKS's own copy of the launch template. It also fills in the node group's defaults.
 func (c *Cloud) nodegroupLaunch(g *nodegroup) (l launch, err error) {
 	l = readLaunch(url.Values{"MetadataOptions.HttpPutResponseHopLimit": {"2"}})
 	if t := g.Template; t != nil {
@@ -151,7 +151,7 @@ func (c *Cloud) useLinuxImage(g *nodegroup, l launch) error {
 }
 
 // useStockImage picks the AMI, and appends EKS's bootstrap call to the user data.
-// Whether the real call names the service range is not documented, so this one does not.
+// AWS does not document whether the real call passes the Service CIDR, so this one does not.
 func (c *Cloud) useStockImage(g *nodegroup, l launch) error {
 	parts := windowsType.FindStringSubmatch(g.AMIType)
 	if parts == nil {
@@ -184,9 +184,10 @@ func (c *Cloud) useStockImage(g *nodegroup, l launch) error {
 		args += " --register-with-taints=" + strings.Join(taints, ",")
 	}
 	l.rest.Set("ImageId", found.id)
-	l.rest.Set("UserData", encodeUserData(own+fmt.Sprintf(`
-& "$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1" -EKSClusterName '%s' -APIServerEndpoint '%s' -Base64ClusterCA '%s' -DNSClusterIP '%s' -KubeletExtraArgs '%s'`,
-		c.ClusterName, c.Endpoint, base64.StdEncoding.EncodeToString(c.cluster.Authority.Data), controlplane.DNSAddress, args)))
+	const call = "\n" + `& "$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1" -EKSClusterName '%s' -APIServerEndpoint '%s' ` +
+		`-Base64ClusterCA '%s' -DNSClusterIP '%s' -KubeletExtraArgs '%s'`
+	ca := base64.StdEncoding.EncodeToString(c.cluster.Authority.Data)
+	l.rest.Set("UserData", encodeUserData(own+fmt.Sprintf(call, c.ClusterName, c.Endpoint, ca, controlplane.DNSAddress, args)))
 	return nil
 }
 
@@ -220,7 +221,7 @@ func (c *Cloud) provision(g *nodegroup, l launch) error {
 	}
 	s.send(autoscaling, group)
 	if s.err == nil {
-		// One set of sizes, so that what an autoscaler does shows in the node group.
+		// The two groups share their sizes, so that an autoscaler's changes show in the node group.
 		g.scaling = c.groups[name]
 		g.Size, g.Resources = &g.scaling.size, object{"autoScalingGroups": []object{{"name": name}}}
 	}

@@ -13,10 +13,10 @@ var unpaged = []string{
 	"DescribeKeyPairs", "DescribeAvailabilityZones", "DescribeRegions", "DescribeAddresses", "DescribeVpcAttribute", "DescribeInstanceAttribute", "DescribeTags",
 }
 
-// tokenFields names the field of an answer that leads to the next page.
+// tokenFields maps each service to the response field that has the token for the next page.
 var tokenFields = map[service]string{ec2: "nextToken", autoscaling: "NextToken", iam: "Marker", elb: "NextMarker"}
 
-// paged cuts an answer of the query protocol to one item, and keeps the rest for the next call.
+// paged serves a query. With Faults.OneItemPages it returns one item, and keeps the rest for the next call.
 func (c *Cloud) paged(r *request) (answer *element, err error) {
 	token, ours := strings.CutPrefix(cmp.Or(r.form.Get("NextToken"), r.form.Get("Marker")), pagePrefix)
 	switch number, _ := strconv.Atoi(token); {
@@ -56,7 +56,7 @@ func (c *Cloud) paged(r *request) (answer *element, err error) {
 	return page, nil
 }
 
-// namesPage is a page of one of EKS's lists. Its token is the last name.
+// namesPage returns a page of one of EKS's lists. Its token is the last name on the page.
 func namesPage(r *request, field string, names []string) object {
 	names = slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return name <= r.URL.Query().Get("nextToken") })
 	slices.Sort(names)

@@ -103,7 +103,7 @@ func TestPrivate(t *testing.T) {
 		w.awaitPod("ecr", "Running")
 		w.awaitPod("internet", "ErrImagePull")
 	})
-	w.part("endpoints are found by tag, and go", func(w *world) {
+	w.part("endpoints are found by tag, and deleted", func(w *world) {
 		found := try(w.ec2.DescribeVpcEndpoints(w.ctx, &ec2.DescribeVpcEndpointsInput{Filters: ours})).ok(w).VpcEndpoints
 		w.equal([]any{len(found), found[0].Groups[0].GroupId, len(found[0].Tags)}, []any{2, group, 1})
 		dryRun := &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{*found[0].VpcEndpointId, *found[1].VpcEndpointId}, DryRun: new(true)}

@@ -36,7 +36,7 @@ func TestSelfManaged(t *testing.T) {
 		rules[vpc.ClusterGroup] = w.admit(vpc.ClusterGroup, *group)
 		w.awaitNodes(1)
 		w.awaitAddresses("5")
-		// The service range was guessed.
+		// The bootstrap script guessed the Service CIDR.
 		w.lookUp("guessed", corev1.PodFailed)
 		w.terminate(id)
 		w.awaitNodes(0)
@@ -99,7 +99,7 @@ func TestSelfManaged(t *testing.T) {
 		got := describe()[0]
 		w.equal([]any{*got.DesiredCapacity, got.LaunchTemplate == nil, *got.MixedInstancesPolicy.LaunchTemplate.Overrides[0].InstanceType}, []any{int32(2), true, "m5.xlarge"})
 	})
-	w.part("tags find things again", func(w *world) {
+	w.part("resources are found by tag", func(w *world) {
 		found := try(w.ec2.DescribeSecurityGroupRules(w.ctx, &ec2.DescribeSecurityGroupRulesInput{Filters: ours})).ok(w).SecurityGroupRules
 		w.equal([]any{len(found), found[0].Description, found[0].ReferencedGroupInfo.GroupId, len(found[0].Tags)}, []any{2, new("nodes"), group, 1})
 		try(w.ec2.AuthorizeSecurityGroupIngress(w.ctx, &ec2.AuthorizeSecurityGroupIngressInput{
@@ -123,13 +123,13 @@ func TestSelfManaged(t *testing.T) {
 		}
 		try(w.iam.DeleteRole(w.ctx, &iam.DeleteRoleInput{RoleName: name})).ok(w)
 	}
-	w.part("a recreated role is a stranger", func(w *world) {
+	w.part("an access entry does not apply to a recreated role", func(w *world) {
 		deleteRole(w)
 		w.role("win")
 		w.profile("win")
 		w.await("win is not mapped", func() any { return w.AWS.Refusals() })
 	})
-	w.part("it all goes, in order", func(w *world) {
+	w.part("everything can be deleted in order", func(w *world) {
 		deleteGroup := func() result[*ec2.DeleteSecurityGroupOutput] {
 			return try(w.ec2.DeleteSecurityGroup(w.ctx, &ec2.DeleteSecurityGroupInput{GroupId: group}))
 		}

@@ -12,7 +12,7 @@ type logSetup struct {
 	Enabled bool     `json:"enabled"`
 }
 
-// checkSettings refuses a word that the API does not know.
+// checkSettings rejects enum values that the API does not know.
 func (k *cluster) checkSettings() error {
 	if k.Policy.Support != "STANDARD" && k.Policy.Support != "EXTENDED" {
 		return invalid("The support type %s is not valid", k.Policy.Support)
@@ -34,7 +34,7 @@ func (c *Cloud) ProtectCluster(on bool) {
 	c.cluster.Protected = on
 }
 
-// describeVersions tells of a time at which the lab's release is the newest, so that no test depends on the date.
+// describeVersions always reports the lab's release as the newest, so that no test depends on the date.
 // As in EKS, three releases are in standard support, and the three before them in extended support.
 func (c *Cloud) describeVersions(*request) (any, error) {
 	const standard, extended = 3, 3

@@ -20,7 +20,7 @@ func Tofu(ctx context.Context, dir string, env []string, args ...string) (string
 	if err := errors.Join(err, tools.Require(tools.Terraform)); err != nil {
 		return "", err
 	}
-	// The package files the provider under Terraform's registry, but to OpenTofu hashicorp/aws means its own.
+	// The package stores the provider under Terraform's registry, but OpenTofu looks for hashicorp/aws under its own.
 	mirror, settings := filepath.Join(home, "mirror"), filepath.Join(home, "tofurc")
 	if err := mirrorProvider(filepath.Join(mirror, "registry.opentofu.org")); err != nil {
 		return "", err
@@ -28,7 +28,7 @@ func Tofu(ctx context.Context, dir string, env []string, args ...string) (string
 	if err := os.WriteFile(settings, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror), 0o600); err != nil {
 		return "", err
 	}
-	// As the proxy, it gets every request that is not for loopback.
+	// This proxy rejects every request that is not for a loopback address.
 	wall := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the lab has no "+r.Host, http.StatusForbidden)
 	}))

@@ -25,7 +25,7 @@ const (
 	tokenLife = 15 * time.Minute
 )
 
-// reviewToken knows the product's key as the cluster's creator, whom the audit log calls Operator.
+// reviewToken is the token webhook. It maps dormer's key to the cluster's creator, who is controlplane.Operator in the audit log.
 func (c *Cloud) reviewToken(w http.ResponseWriter, r *http.Request) {
 	var review authenticationv1.TokenReview
 	if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
@@ -42,7 +42,7 @@ func (c *Cloud) reviewToken(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(review)
 }
 
-// signerOf checks the presigned URL in a token as STS would, and never dials it.
+// signerOf verifies the presigned URL in a token as STS would, without requesting it, and returns the access key.
 func (c *Cloud) signerOf(token string) (string, error) {
 	cluster := c.serving.Load()
 	if cluster == nil || !cluster.Access.CreatorIsAdmin {

@@ -21,8 +21,8 @@ import (
 
 var bastionRange = netip.MustParsePrefix("10.20.0.0/24")
 
-// JumpHost is an SSH server in the VPC that only forwards, and only to the API server. It is
-// Go's and not OpenSSH, which could not reach an address that this machine does not reach too.
+// JumpHost is an SSH server in the VPC that only forwards connections, and only to the API server.
+// It is written in Go, because OpenSSH could forward only to addresses that dormer can also reach directly.
 type JumpHost struct {
 	// Name is its Host in ConfigFile, which also names the user, the key and known_hosts.
 	Name, ConfigFile string
@@ -30,7 +30,7 @@ type JumpHost struct {
 	Address string
 }
 
-// JumpHost is one way to a private endpoint.
+// JumpHost returns the SSH server through which a private endpoint can be reached.
 func (c *Cloud) JumpHost() JumpHost { return c.jumpHost }
 
 // Proxy is the URL of an HTTP CONNECT proxy in the VPC, which reaches only the API server.
@@ -51,7 +51,7 @@ func (c *Cloud) EnterVPC() error {
 // PlaceBastion gives the jump host and the proxy security groups, in place of those that they had.
 func (c *Cloud) PlaceBastion(groups ...string) { c.bastionGroups.Store(&groups) }
 
-// dialInside is the bastion's way. The ready-made cluster's owner has seen to it that it is let in.
+// dialFromBastion connects to the API server from the bastion. The prebuilt cluster's security groups always allow that.
 func (c *Cloud) dialInside(address string) (net.Conn, error) {
 	cluster := c.serving.Load()
 	if cluster == nil || "https://"+address != cluster.Endpoint {
@@ -122,10 +122,10 @@ func (c *Cloud) startJumpHost() error {
 	const user = "ec2-user"
 	path := func(name string) string { return filepath.Join(c.dir, name) }
 	authorized, err := winhost.WriteKey(path("id_ed25519"))
-	public, failed := winhost.WriteKey(path("host_key"))
-	private, unread := os.ReadFile(path("host_key"))
-	hostKey, malformed := ssh.ParsePrivateKey(private)
-	if err := errors.Join(err, failed, unread, malformed); err != nil {
+	public, keyErr := winhost.WriteKey(path("host_key"))
+	private, readErr := os.ReadFile(path("host_key"))
+	hostKey, parseErr := ssh.ParsePrivateKey(private)
+	if err := errors.Join(err, keyErr, readErr, parseErr); err != nil {
 		return err
 	}
 	config := &ssh.ServerConfig{PublicKeyCallback: func(login ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {

@@ -19,25 +19,25 @@ import (
 
 const bootstrapScript = "Program Files/Amazon/EKS/Start-EKSBootstrap.ps1"
 
-// Console is what an instance's user data left behind.
+// Console is the output and the files that an instance's user data produced.
 type Console struct {
-	// Output is all that it printed.
+	// Output is everything that the user data printed.
 	Output string
-	// Files holds what it wrote to drive C:, by a path such as "Windows/Temp/note.txt".
+	// Files has the files that it wrote to drive C:, by a path such as "Windows/Temp/note.txt".
 	Files map[string]string
 }
 
-// boot is one run of user data, shared by the instances that have the same. The rest is set before done.
+// boot is one run of user data. Instances with the same user data share it. The other fields are set before done is.
 type boot struct {
 	done    atomic.Bool
 	console Console
-	// call is what the bootstrap script was given.
+	// call has the arguments of the bootstrap script.
 	call  struct{ Cluster, Endpoint, CA, ServiceCIDR, DNSAddress, KubeletArgs string }
 	flags map[string][]string
 	err   error
 }
 
-// Consoles holds, by instance id, what the user data of each running Windows instance has done.
+// Consoles returns the Console of each running Windows instance, by instance ID.
 func (c *Cloud) Consoles() map[string]Console {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -54,7 +54,7 @@ func encodeUserData(script string) string {
 	return base64.StdEncoding.EncodeToString([]byte("<powershell>\n" + script + "\n</powershell>\n"))
 }
 
-// scriptOf ends the script at the first closing tag, even one inside a string.
+// scriptOf extracts the PowerShell script from user data. The script ends at the first closing tag, even one inside a string.
 func scriptOf(encoded string) (string, error) {
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	rest, opens := strings.CutPrefix(strings.TrimSpace(string(data)), "<powershell>")
@@ -99,7 +99,7 @@ func (b *boot) run(ctx context.Context, dir, userData string) error {
 	cmd := tools.PowerShell(ctx, dir, "-NoProfile", "-NonInteractive", "-File", "launch.ps1")
 	// Windows has none of this machine's programs.
 	cmd.Env = append(cmd.Env, "LAB_INSTANCE="+dir, "PATH="+filepath.Join(drive, "Windows"), "AWS_EC2_METADATA_DISABLED=true")
-	// As for EC2Launch, a failure matters only if the bootstrap script did not run.
+	// As with EC2Launch, a failure matters only if the bootstrap script did not run.
 	output, _ := cmd.CombinedOutput()
 	b.console = Console{Output: string(output), Files: map[string]string{}}
 	_ = fs.WalkDir(os.DirFS(drive), ".", func(name string, _ fs.DirEntry, _ error) error {
@@ -118,7 +118,8 @@ func (b *boot) run(ctx context.Context, dir, userData string) error {
 	return errors.New("the bootstrap script ran twice; in a managed group without an AMI id, EKS calls it itself")
 }
 
-// readKubeletArgs has the real kubelet judge them. It stops at the missing file, before it touches anything.
+// readKubeletArgs has the real kubelet validate the arguments, and then parses them.
+// The kubelet exits at the missing configuration file, before it changes anything.
 func (b *boot) readKubeletArgs(ctx context.Context, dir, release string) error {
 	words := slices.DeleteFunc(strings.Fields(b.call.KubeletArgs), func(word string) bool { return strings.HasPrefix(word, "--windows-") })
 	_, verdict := tools.Output(tools.Command(ctx, dir, tools.Path(release, "bin/kubelet"), append(words, "--config="+filepath.Join(dir, "no-such-config"))...))

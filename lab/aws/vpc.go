@@ -17,13 +17,14 @@ var (
 	https    = sim.Port{Protocol: corev1.ProtocolTCP, Number: 443}
 )
 
-// VPC holds the ids of the cluster's network. CreateCluster sets only ID and ClusterGroup.
+// VPC has the IDs of the cluster's network. CreateCluster sets only ID and ClusterGroup.
 type VPC struct {
 	ID             string
 	PrivateSubnets []string
 	// PublicSubnet is empty in a private cluster.
 	PublicSubnet string
-	// ClusterGroup is EKS's own, ControlPlaneGroup the cluster's additional one, and LinuxGroup the Linux nodes' only one.
+	// ClusterGroup is the cluster security group that EKS creates, and ControlPlaneGroup is the cluster's additional one.
+	// LinuxGroup is the only security group of the Linux nodes.
 	ClusterGroup, ControlPlaneGroup, LinuxGroup string
 }
 
@@ -33,12 +34,14 @@ type peer struct {
 	address netip.Addr
 }
 
-// admits holds one side's security groups against the other side.
+// admits reports whether the security groups of own allow traffic from other or, with egress, to other.
 func (a *account) admits(own, other peer, port sim.Port, egress bool) bool {
 	return slices.ContainsFunc(a.rules, func(r rule) bool {
 		number := map[corev1.Protocol]string{corev1.ProtocolTCP: "6", corev1.ProtocolUDP: "17"}[port.Protocol]
-		covers := r.protocol == "-1" || (strings.EqualFold(r.protocol, string(port.Protocol)) || r.protocol == number) && r.from <= port.Number && port.Number <= r.to
-		return covers && r.egress == egress && slices.Contains(own.groups, r.group) && (slices.Contains(other.groups, r.otherGroup) || r.otherRange.Contains(other.address))
+		sameProtocol := strings.EqualFold(r.protocol, string(port.Protocol)) || r.protocol == number
+		coversPort := r.protocol == "-1" || sameProtocol && r.from <= port.Number && port.Number <= r.to
+		coversPeer := slices.Contains(other.groups, r.otherGroup) || r.otherRange.Contains(other.address)
+		return coversPort && coversPeer && r.egress == egress && slices.Contains(own.groups, r.group)
 	})
 }
 
@@ -46,7 +49,7 @@ func (a *account) connects(from, to peer, port sim.Port) bool {
 	return a.admits(from, to, port, true) && a.admits(to, from, port, false)
 }
 
-// passes is the simulated network's question. A pod has its node's security groups.
+// allowsTraffic tells the simulated network whether security groups allow a connection. A pod has its node's security groups.
 func (c *Cloud) passes(from, to *sim.Machine, port sim.Port) bool {
 	seen := c.seen.Load()
 	instanceOf := func(m *sim.Machine) peer {
@@ -90,7 +93,7 @@ func (c *Cloud) registryOf(account string) string {
 	return account + ".dkr.ecr." + c.Region + ".amazonaws.com"
 }
 
-// imageAccess is what a machine has cached, and can pull.
+// imageAccess returns the images that a machine has cached, and the registries from which it can pull.
 func (c *Cloud) imageAccess(m *machine) sim.Access {
 	access := sim.Access{NoInternet: !c.seen.Load().routesOut(m.subnet, c.natWorks)}
 	if m.veteran() {

@@ -38,7 +38,7 @@ const (
 	bootstrap      = `& "$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1"`
 )
 
-// world is a lab, and clients that call as the product does, but never retry.
+// world is a lab and AWS clients that use dormer's key. The clients never retry.
 type world struct {
 	*lab.Lab
 	t       *testing.T
@@ -92,7 +92,7 @@ func (w *world) part(name string, test func(*world)) {
 	}
 }
 
-// result is a call's two results, so that a test can take them in one expression.
+// result wraps a call's value and error, so that a test can check them in one expression.
 type result[T any] struct {
 	value T
 	err   error
@@ -127,17 +127,17 @@ func (w *world) equal(got, want any) {
 	}
 }
 
-// waitLimit only ends a test that has already failed.
+// waitLimit is generous, because only a failing test reaches it.
 const waitLimit = 5 * time.Minute
 
-// await waits until what look gives, printed, holds want.
+// await waits until the printed result of look contains want.
 func (w *world) await(want string, look func() any) {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.ctx, waitLimit)
 	defer cancel()
 	for got := fmt.Sprint(look()); !strings.Contains(got, want); got = fmt.Sprint(look()) {
 		if tools.Sleep(ctx, 150*time.Millisecond) != nil {
-			w.t.Fatalf("want %q in %q; refusals: %v", want, got, w.AWS.Refusals())
+			w.t.Fatalf("want %q in %q; join errors: %v", want, got, w.AWS.Refusals())
 		}
 	}
 }
@@ -206,7 +206,7 @@ func userData(script string) *string {
 	return new(base64.StdEncoding.EncodeToString([]byte("<powershell>\n" + script + "\n</powershell>")))
 }
 
-// join is the bootstrap call, less the service range.
+// join returns the call of the bootstrap script, without the Service CIDR.
 func (w *world) join() string {
 	return fmt.Sprintf("%s -EKSClusterName %s -APIServerEndpoint %s -Base64ClusterCA '%s'", bootstrap, *w.cluster, w.AWS.Endpoint, base64.StdEncoding.EncodeToString(w.CACert))
 }
@@ -284,10 +284,11 @@ func (w *world) deleteNodegroup(name string) {
 	w.await("ResourceNotFoundException", func() any { return w.describeNodegroup(name).err })
 }
 
-// pod starts a Windows pod, placed by more of its spec.
+// pod starts a Windows pod. placement is the part of its spec that decides where it runs.
 func (w *world) pod(name, image, args, placement string) {
 	w.t.Helper()
-	w.kubectl(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {restartPolicy: Never, tolerations: [{operator: Exists}], %s,
+	w.kubectl(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s},
+	 spec: {restartPolicy: Never, tolerations: [{operator: Exists}], %s,
 		containers: [{name: main, image: "%s", args: [%s]}]}}`, name, placement, image, args), "create -f -")
 }
 
@@ -307,7 +308,7 @@ func (w *world) awaitEvent(want string) {
 	})
 }
 
-// lookUp has a Windows pod use DNS and a Service, and waits for how it ends.
+// lookUp runs a Windows pod that uses DNS and a Service, and waits until the pod has the given phase.
 func (w *world) lookUp(name string, want corev1.PodPhase) {
 	w.t.Helper()
 	w.pod(name, "registry.k8s.io/e2e-test-images/agnhost:2.56", `connect, "kube-dns.kube-system.svc.cluster.local:53"`, onWindows)
@@ -320,7 +321,7 @@ func (w *world) turnOnByHand() {
 	w.kubectl("", `-n kube-system patch configmap amazon-vpc-cni -p {"data":{"enable-windows-ipam":"true"}}`)
 }
 
-// added is the inventory less an earlier one.
+// added returns the lines of the inventory that an earlier one does not have.
 func (w *world) added(before []string) string {
 	return strings.Join(slices.DeleteFunc(w.AWS.Inventory(), func(line string) bool { return slices.Contains(before, line) }), "\n")
 }

@@ -34,7 +34,7 @@ func tree(name string, children ...*element) *element {
 	return &element{XMLName: xml.Name{Local: name}, Children: children}
 }
 
-// record is an element of leaves, given as names and values. A name may be a path.
+// record builds an element from pairs of child names and values. A name may be a path.
 func record(name string, pairs ...any) *element {
 	e := tree(name)
 	for pair := range slices.Chunk(pairs, 2) {
@@ -43,7 +43,7 @@ func record(name string, pairs ...any) *element {
 	return e
 }
 
-// params is a request of the query protocol, given as names and values.
+// params builds a request of the query protocol from pairs of names and values.
 func params(action string, pairs ...string) url.Values {
 	form := url.Values{"Action": {action}}
 	for pair := range slices.Chunk(pairs, 2) {
@@ -52,7 +52,7 @@ func params(action string, pairs ...string) url.Values {
 	return form
 }
 
-// under is the parameters that start with prefix, without it.
+// under returns the parameters whose names start with prefix, with the prefix removed.
 func under(form url.Values, prefix string) url.Values {
 	part := url.Values{}
 	for name, values := range form {
@@ -81,7 +81,7 @@ func setValues(form url.Values, name string, list []string) {
 	}
 }
 
-// without is a copy less the parameters that start with any of the prefixes.
+// without returns a copy of form that omits the parameters whose names start with any of the prefixes.
 func without(form url.Values, prefixes ...string) url.Values {
 	rest := maps.Clone(form)
 	maps.DeleteFunc(rest, func(name string, _ []string) bool {

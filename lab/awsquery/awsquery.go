@@ -1,4 +1,4 @@
-// Package awsquery reads the requests and answers of AWS's query protocol, for the simulation and for the recordings.
+// Package awsquery reads the requests and responses of AWS's query protocol, for the simulation and for the recordings.
 package awsquery
 
 import (
@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Element is any XML, so that an answer can be changed and still keep what the lab does not know.
+// Element is a generic XML element, so that the lab can edit a response and keep the fields that it does not know.
 type Element struct {
 	XMLName  xml.Name
 	Text     string     `xml:",chardata"`
@@ -40,10 +40,10 @@ func (e *Element) Texts(path string) []string {
 	return texts
 }
 
-// Get is the text of the first element at a path, or is empty.
+// Get returns the text of the first element at a path, or "".
 func (e *Element) Get(path string) string { return append(e.Texts(path), "")[0] }
 
-// At is the first element at a path, made if there is none.
+// At returns the first element at a path, and creates it if there is none.
 func (e *Element) At(path string) *Element {
 	for name := range strings.SplitSeq(path, "/") {
 		if len(e.All(name)) == 0 {

@@ -1,4 +1,4 @@
-// Package bench measures dormer against yardsticks in one run, and prints the ratios.
+// Package bench measures dormer and its baselines in one run, and prints the ratios.
 // docs/performance.md has the method.
 package bench
 
@@ -37,7 +37,7 @@ var parts = []part{
 type bench struct {
 	dir                        string
 	dormer, kubectl, stopwatch string
-	// plane is started by the first part that needs it, and has that many nodes.
+	// plane is started by the first part that needs it. nodes is its current number of nodes.
 	plane *controlplane.ControlPlane
 	nodes int
 }

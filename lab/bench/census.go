@@ -9,7 +9,7 @@ import (
 	"dormer.dev/dormer/lab/crowd"
 )
 
-// census is what a contender must have seen of the cluster. Its methods look for that in an output.
+// census is what a benchmarked command must have read of the cluster. Its methods check an output against it.
 type census crowd.Census
 
 func (c census) compare(nodes, deployments, pods int) error {
@@ -38,7 +38,7 @@ func (c census) inFindings(output []byte) error {
 	}
 	slices.Sort(strays)
 	if !slices.Equal(strays, c.Strays) {
-		return fmt.Errorf("it says that %v may land on Windows, which is true of %v", strays, c.Strays)
+		return fmt.Errorf("it reports that %v can be scheduled on Windows, want %v", strays, c.Strays)
 	}
 	return c.compare(answer.Read.Nodes, answer.Read.Workloads, answer.Read.Pods)
 }
@@ -51,7 +51,7 @@ func (c census) inCounts(output []byte) error {
 	return c.compare(counts.Nodes, counts.Deployments, counts.Pods)
 }
 
-// inDump counts lines, since parsing a dump takes about as long as making it.
+// inDump counts lines, because parsing a dump takes about as long as creating it.
 func (c census) inDump(output []byte) error {
 	count := func(kind string) int {
 		return bytes.Count(output, []byte(`"kind": "`+kind+`",`)) + bytes.Count(output, []byte("kind: "+kind+"\n"))

@@ -38,7 +38,7 @@ func (b *bench) apply(ctx context.Context, name string, hosts int) (_ usage, err
 	defer func() { err = errors.Join(err, l.Close()) }()
 	var names []string
 	for i, host := range l.Hosts {
-		// Otherwise the time would hold the lab's idea of a restart.
+		// Otherwise the time would include a simulated restart, whose duration is arbitrary.
 		host.Change(func(s *winhost.State) { s.Containers = "Installed" })
 		names = append(names, fmt.Sprint("win-", i+1))
 	}
@@ -70,7 +70,8 @@ func verifyJoined(ctx context.Context, l *lab.Lab) error {
 	})
 	if len(ready) != len(l.Hosts) {
 		return fmt.Errorf("%d of %d hosts are Ready nodes", len(ready), len(l.Hosts))
-	} else if strays := l.Registry.TakeStrays(); len(strays) > 0 {
+	}
+	if strays := l.Registry.TakeStrays(); len(strays) > 0 {
 		return fmt.Errorf("these Linux pods were bound to Windows: %v", strays)
 	}
 	return nil

@@ -2,7 +2,7 @@ package bench
 
 import "fmt"
 
-// target is the most that a ratio should be.
+// target is the highest acceptable ratio.
 type target float64
 
 const noTarget target = 0
@@ -25,7 +25,7 @@ func printUsage(u usage) {
 	fmt.Printf("  %-46s %7.3f s %7.3f s %6.0f MB %5d\n", u.name, u.wall.Seconds(), u.cpu.Seconds(), megabytes(u.peakBytes), u.rounds)
 }
 
-// printRatio holds the wall time to the target.
+// printRatio prints the ratios to a baseline, and compares the ratio of wall times with the target.
 func printRatio(u, yardstick usage, goal target) {
 	wall, cpu := u.wall.Seconds()/yardstick.wall.Seconds(), u.cpu.Seconds()/yardstick.cpu.Seconds()
 	fmt.Printf("  %-46s %7.2f x %7.2f x %7.2f x%s\n", u.name+" / "+yardstick.name, wall, cpu, float64(u.peakBytes)/float64(yardstick.peakBytes), goal.verdict(wall))

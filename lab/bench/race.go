@@ -12,7 +12,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// contender is a command line to be timed.
+// command is a command line to be timed.
 type contender struct {
 	name, program, args string
 	env                 []string
@@ -23,7 +23,7 @@ type contender struct {
 	verify func(output []byte) error
 }
 
-// usage is what a contender took.
+// usage is the time and memory that a command used.
 type usage struct {
 	name      string
 	rounds    int
@@ -31,7 +31,7 @@ type usage struct {
 	peakBytes int64
 }
 
-// race runs the contenders in turn, so that a busy moment falls on all, and prints and returns the medians of each.
+// measureAll runs the commands in turn, so that a busy period affects all of them. It prints and returns the medians of each.
 func (b *bench) race(ctx context.Context, contenders ...contender) ([]usage, error) {
 	runs := make([][]usage, len(contenders))
 	for round := 0; slices.ContainsFunc(contenders, func(c contender) bool { return round < c.rounds }); round++ {
@@ -68,7 +68,7 @@ func median[T ~int64](runs []usage, of func(usage) T) T {
 	return values[len(values)/2]
 }
 
-// time runs a contender once.
+// time runs a command once.
 func (b *bench) time(ctx context.Context, c contender) (took usage, err error) {
 	if c.output == "" {
 		c.output = "output"
@@ -99,11 +99,11 @@ func (b *bench) time(ctx context.Context, c contender) (took usage, err error) {
 	return took, c.verify(output)
 }
 
-// says accepts an output that holds the text.
+// contains returns a check that an output contains the text.
 func says(text string) func([]byte) error {
 	return func(output []byte) error {
 		if !strings.Contains(string(output), text) {
-			return fmt.Errorf("it did not say %q, but: %s", text, output)
+			return fmt.Errorf("the output does not contain %q: %s", text, output)
 		}
 		return nil
 	}

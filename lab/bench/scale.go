@@ -39,7 +39,7 @@ func (s scale) measure(b *bench, ctx context.Context) error {
 		}
 	}
 	bare := contender{name: "bare list", program: barelist, env: env, rounds: s.rounds, verify: want.inCounts}
-	// The first to read after the filling would pay for the API server's cold caches.
+	// This run warms the API server's caches, which would otherwise slow down whichever command comes first.
 	if _, err := b.time(ctx, bare); err != nil {
 		return err
 	}

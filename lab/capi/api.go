@@ -40,15 +40,15 @@ var (
 	vmTemplates   = kind{azureGroup, "AzureMachineTemplate", "azuremachinetemplates"}
 	secrets       = kind{"", "Secret", "secrets"}
 
-	// These are served only beside the real Cluster API.
+	// These kinds are served only with Options.Real.
 	azureMachines         = kind{azureGroup, "AzureMachine", "azuremachines"}
 	azureClusterTemplates = kind{azureGroup, "AzureClusterTemplate", "azureclustertemplates"}
 )
 
-// api is the management cluster's, in the one namespace that the controllers watch.
+// api is a client for the management cluster, in the one namespace that the controllers watch.
 type api struct {
 	client kubernetes.Interface
-	// version is that of Cluster API's own groups.
+	// version is the API version of Cluster API's own groups.
 	version string
 }
 
@@ -92,7 +92,7 @@ func (a api) definition(k kind) crds.CRD {
 	return crd
 }
 
-// contract is the label by which a provider's CRD says which contract it keeps, and in which of its versions.
+// contract returns the label with which a provider's CRD declares its Cluster API contract, and the API version that meets it.
 func contract(version string) map[string]string {
 	return map[string]string{coreGroup + "/" + version: version}
 }
@@ -103,7 +103,7 @@ func (a api) request(verb string, k kind, name ...string) *rest.Request {
 		SetHeader("Accept", "application/json").Param("fieldManager", "manager")
 }
 
-// object is one of any kind.
+// object is an object of any kind.
 type object[Spec any] struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              Spec `json:"spec"`
@@ -138,7 +138,7 @@ func encode[T any](value T) string {
 	return string(data)
 }
 
-// put applies an object. body holds its fields besides the metadata, as JSON without the braces.
+// put applies an object. body has its fields other than the metadata, as JSON without the outer braces.
 func (a api) put(ctx context.Context, k kind, meta metav1.ObjectMeta, body string) error {
 	whole := fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": %s, %s}`, a.apiVersion(k), k.name, encode(meta), body)
 	return a.request("PATCH", k, meta.Name).SetHeader("Content-Type", string(types.ApplyPatchType)).Param("force", "true").Body([]byte(whole)).Do(ctx).Error()
@@ -155,7 +155,7 @@ func (a api) delete(ctx context.Context, k kind, name string) error {
 	return nil
 }
 
-// reference is written as this version of Cluster API holds one.
+// reference returns an object reference in the form that this version of Cluster API uses.
 func (a api) reference(k kind, name string) string {
 	if a.isOld() {
 		return fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "name": %q}`, a.apiVersion(k), k.name, name)
@@ -163,7 +163,7 @@ func (a api) reference(k kind, name string) string {
 	return fmt.Sprintf(`{"apiGroup": %q, "kind": %q, "name": %q}`, k.group, k.name, name)
 }
 
-// pick gives what this version of Cluster API calls a thing.
+// pick returns the argument for this version of Cluster API.
 func (a api) pick(v1beta1, v1beta2 string) string {
 	if a.isOld() {
 		return v1beta1
@@ -171,7 +171,7 @@ func (a api) pick(v1beta1, v1beta2 string) string {
 	return v1beta2
 }
 
-// condition is false if there is a problem.
+// condition returns a status condition as JSON. Its status is False if problem is not nil.
 func condition(name string, problem error) string {
 	status, reason, message := "True", "Ready", "all is well"
 	if problem != nil {
@@ -180,7 +180,7 @@ func condition(name string, problem error) string {
 	return fmt.Sprintf(`{"type": %q, "status": %q, "reason": %q, "message": %s, "lastTransitionTime": "2026-01-01T00:00:00Z"}`, name, status, reason, encode(message))
 }
 
-// once makes a write unless it is the last one that was made under that key.
+// once calls write, unless the last successful write with this key had the same content.
 func (c *Cloud) once(key, content string, write func() error) error {
 	if c.said[key] == content {
 		return nil

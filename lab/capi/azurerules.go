@@ -14,7 +14,7 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// What the Azure provider's webhooks default and refuse.
+// This file has the defaulting and validation of the Azure provider's webhooks.
 
 func madeUpKey() string {
 	public, _, _ := ed25519.GenerateKey(nil)

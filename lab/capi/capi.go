@@ -1,5 +1,5 @@
 // Package capi simulates a management cluster: Cluster API, its providers for kubeadm, Azure
-// and Helm, their webhooks, and the VMs that they make. The API servers and the schemas are real.
+// and Helm, their webhooks, and the VMs that they create. The API servers and the schemas are real.
 // With Options.Real, so are Cluster API's core and its bootstrap provider.
 package capi
 
@@ -24,7 +24,7 @@ import (
 //go:embed files
 var files embed.FS
 
-// The cluster, and the account that it is in.
+// The lab's cluster and its Azure account.
 const (
 	Namespace    = "fleet"
 	ClusterName  = "myazurecluster"
@@ -32,28 +32,29 @@ const (
 	Tenant       = "22222222-2222-2222-2222-222222222222"
 	ClientID     = "33333333-3333-3333-3333-333333333333"
 	Identity     = "/subscriptions/" + Subscription + "/resourceGroups/identities/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes"
-	// LoginSecret holds Password, the service principal's.
+	// LoginSecret is the Secret that contains Password, the service principal's client secret.
 	LoginSecret = "azure-login"
 	Password    = "Lab8Q~not-a-real-client-secret"
 )
 
-// Options shape the management cluster. The zero value has Cluster API 1.14, and a cluster laid out as DKP's are.
+// Options configure the management cluster. The zero value has Cluster API 1.14, and a cluster with the layout that DKP creates.
 type Options struct {
 	// Old is Cluster API 1.10, which serves v1beta1, with reference images from before the native kubelet service.
 	Old bool
-	// Real runs Cluster API 1.14 itself, built from the module in the folder manager. It does not go with Old.
+	// Real runs Cluster API 1.14 itself, built from the module in the folder manager. It cannot be combined with Old.
 	Real bool
-	// SelfManaged makes the two clusters one.
+	// SelfManaged makes the workload cluster its own management cluster.
 	SelfManaged bool
-	// Empty has no cluster yet.
+	// Empty starts without a Cluster object.
 	Empty bool
-	// Topology makes the cluster from a ClusterClass, which has no Windows worker.
+	// Topology creates the cluster from a ClusterClass, which has no Windows worker class.
 	Topology bool
 	// LinuxNodeManager leaves cloud-node-manager-windows out.
 	LinuxNodeManager bool
 }
 
-// Site is where the machines go. Its control plane is the workload cluster's, which nobody is told of before a Cluster asks for one.
+// Site is the parts of the lab that the machines use.
+// Its control plane becomes the workload cluster's, and is not published until a Cluster is created.
 type Site struct {
 	winhost.Site
 	Tigera *tigera.Operator
@@ -63,7 +64,7 @@ type Site struct {
 type Cloud struct {
 	// Management is the site's own control plane if the cluster manages itself.
 	Management *controlplane.ControlPlane
-	// SSHKey is that of the Linux pool.
+	// SSHKey is the public key of the Linux pool.
 	SSHKey string
 
 	options Options
@@ -73,18 +74,18 @@ type Cloud struct {
 	life    context.Context
 	running sync.WaitGroup
 
-	// mutex is held for a round of the controllers.
+	// mutex is held during each round of the controllers.
 	mutex    sync.Mutex
 	machines []*machine
-	// named counts the Machines so far, made their VMs, and copied a topology's templates.
+	// These count the Machines, VMs and copies of a topology's templates that have been created so far.
 	named, made, copied int
 	furnished           bool
-	// said holds the last status that was written to each object.
+	// lastWritten has the content of the last write for each key of once.
 	said    map[string]string
 	trouble error
 }
 
-// Start runs until life ends. Unless options say Empty, it returns with a cluster whose Machines have their nodes.
+// Start runs the simulation until life ends. Without Options.Empty, it returns once the cluster's Machines have their nodes.
 func Start(ctx, life context.Context, dir string, site Site, options Options) (c *Cloud, err error) {
 	c = &Cloud{Management: site.ControlPlane, options: options, site: site, dir: dir, life: life, said: map[string]string{}}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -113,7 +114,7 @@ func Start(ctx, life context.Context, dir string, site Site, options Options) (c
 
 func (c *Cloud) startManagement(ctx context.Context) (err error) {
 	if !c.options.SelfManaged {
-		// The real Cluster API leaves much to the garbage collector.
+		// The real Cluster API depends on the garbage collector, so it needs the controller manager.
 		options := controlplane.Options{Release: tools.Newest, Still: !c.options.Real}
 		c.Management, err = controlplane.Start(ctx, filepath.Join(c.dir, "management"), options)
 		if err != nil {
@@ -134,7 +135,7 @@ func (c *Cloud) startManagement(ctx context.Context) (err error) {
 	return c.serveWebhooks(ctx)
 }
 
-// Close returns once everything has ended after life did.
+// Close waits for everything to stop. Call it after life has ended.
 func (c *Cloud) Close() {
 	c.running.Wait()
 	if c.Management != nil && !c.options.SelfManaged {
@@ -155,9 +156,13 @@ func (c *Cloud) createCluster(ctx context.Context) error {
 	if err := c.until(ctx, func() bool { return c.furnished }); err != nil {
 		return err
 	}
-	// What DKP's ClusterResourceSets would apply.
+	// These are the add-ons that DKP's ClusterResourceSets would apply.
 	plane := c.site.ControlPlane
-	if err := errors.Join(c.apply(ctx, plane, "cloud-provider.yaml"), c.apply(ctx, plane, "node-feature-discovery.yaml"), c.site.Tigera.Install(ctx, tigera.Options{Values: tigera.ForWindows})); err != nil {
+	err := errors.Join(
+		c.apply(ctx, plane, "cloud-provider.yaml"),
+		c.apply(ctx, plane, "node-feature-discovery.yaml"),
+		c.site.Tigera.Install(ctx, tigera.Options{Values: tigera.ForWindows}))
+	if err != nil {
 		return err
 	}
 	return c.until(ctx, func() bool {
@@ -179,7 +184,7 @@ func (c *Cloud) until(ctx context.Context, done func() bool) error {
 	return nil
 }
 
-// manifest is what the files are filled in with.
+// manifest is the data for the templates in the folder files.
 type manifest struct {
 	Options
 	API, Namespace, Name, Kubernetes, Endpoint    string
@@ -195,7 +200,7 @@ func (m manifest) Ref(group, kind, name string) string {
 	return fmt.Sprintf("{apiGroup: %s.%s, kind: %s, name: %s}", group, coreGroup, kind, name)
 }
 
-// Arg writes a set of one flag.
+// Arg writes kubeadm's extraArgs with one flag, in the form that this version of Cluster API uses.
 func (m manifest) Arg(name, value string) string {
 	if m.Old {
 		return fmt.Sprintf("{%s: %s}", name, value)
@@ -209,7 +214,7 @@ func (c *Cloud) render(name string) (string, error) {
 		Subscription: Subscription, Tenant: Tenant, ClientID: ClientID, Identity: Identity, LoginSecret: LoginSecret, Password: Password, SSHKey: c.SSHKey,
 		Pods: controlplane.PodCIDR, Services: controlplane.ServiceCIDR,
 	}
-	// Other marks than Jinja's, which the files hold too.
+	// The files contain Jinja expressions too, so the Go template needs other delimiters.
 	parsed, err := template.New(name).Delims("<<", ">>").ParseFS(files, "files/"+name)
 	if err != nil {
 		return "", err

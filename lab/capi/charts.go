@@ -17,7 +17,7 @@ import (
 	"dormer.dev/dormer/lab/tigera"
 )
 
-// reconcileCharts is the Helm add-on provider, for the two charts that the lab has stand-ins of.
+// reconcileCharts simulates the Helm add-on provider, for the two charts that the lab has stand-ins for.
 func (r *round) reconcileCharts(ctx context.Context) error {
 	all, err := list[chartSpec](ctx, r.api, charts)
 	for _, chart := range all {
@@ -54,8 +54,9 @@ func (r *round) install(ctx context.Context, chart chartSpec) error {
 			Infra                  struct{ ClusterName string }
 			CloudControllerManager struct{ ClusterCIDR string }
 		}
-		if err := yaml.Unmarshal([]byte(values.String()), &given); err != nil || given.Infra.ClusterName != r.cluster.Name || given.CloudControllerManager.ClusterCIDR != controlplane.PodCIDR {
-			return errors.Join(err, errors.New("the cloud provider is not told this cluster's name and pod range"))
+		err := yaml.Unmarshal([]byte(values.String()), &given)
+		if err != nil || given.Infra.ClusterName != r.cluster.Name || given.CloudControllerManager.ClusterCIDR != controlplane.PodCIDR {
+			return errors.Join(err, errors.New("the cloud provider's values lack this cluster's name or pod CIDR"))
 		}
 		return r.apply(ctx, r.site.ControlPlane, "cloud-provider.yaml")
 	}

@@ -10,18 +10,18 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// createClass gives the real Cluster API a ClusterClass with a control plane and a network. The simulation needs neither in it.
+// createClass creates a ClusterClass with a control plane and a network, which only the real Cluster API requires.
 func (c *Cloud) createClass(ctx context.Context) error {
 	text, err := c.render("class.yaml")
 	if err != nil {
 		return err
 	}
-	// Not applied, so that applying a worker class later adds to it.
+	// The class is created and not applied, so that a later apply of a worker class removes none of its fields.
 	_, err = c.Management.Kubectl(ctx, text, "create", "-f", "-")
 	return err
 }
 
-// CopyWindowsClass adds a worker class that differs from that of AddWindowsClass in its VM size. It needs v1beta2.
+// CopyWindowsClass adds a copy of AddWindowsClass's worker class with another VM size. It needs v1beta2.
 func (c *Cloud) CopyWindowsClass(ctx context.Context, name, vmSize string) error {
 	const original = "class-windows"
 	vm, err := get[json.RawMessage](ctx, c.api, vmTemplates, original)

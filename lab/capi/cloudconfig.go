@@ -17,7 +17,8 @@ const (
 	joinFile          = "/run/kubeadm/kubeadm-join-config.yaml"
 )
 
-// readUserData takes a worker's from the Secret that the real bootstrap provider wrote. The control plane is the lab's own.
+// readUserData reads a worker's user data from the Secret that the real bootstrap provider wrote.
+// The lab generates the user data of the control plane itself.
 func (r *round) readUserData(ctx context.Context, m *machine, owner string) (bootstrapSpec, error) {
 	if m.group == "" {
 		return r.userData(ctx, m)
@@ -37,7 +38,7 @@ func (r *round) readUserData(ctx context.Context, m *machine, owner string) (boo
 	return parseCloudConfig(string(secret.Data["value"]))
 }
 
-// parseCloudConfig reads user data into the form that the lab's machines boot from. It refuses a module that they do not have.
+// parseCloudConfig converts user data to the form that the lab's machines boot from. It rejects modules that they do not support.
 func parseCloudConfig(text string) (data bootstrapSpec, err error) {
 	var config struct {
 		Files    json.RawMessage `json:"write_files"`

@@ -17,7 +17,7 @@ import (
 
 const (
 	finalizer = "cluster." + coreGroup
-	// joinToken is good in the lab's workload cluster alone.
+	// This bootstrap token is valid only in the lab's workload cluster.
 	joinTokenID, joinTokenSecret = "capi00", "0123456789abcdef"
 )
 
@@ -29,7 +29,7 @@ type round struct {
 	plane   object[controlPlaneSpec]
 }
 
-// reconcile serves the first Cluster, since the site has one control plane to give.
+// reconcile handles only the first Cluster, because the lab has only one workload control plane.
 func (c *Cloud) reconcile(ctx context.Context) error {
 	all, err := list[clusterSpec](ctx, c.api, clusters)
 	if err != nil || len(all) == 0 || all[0].Spec.Paused {
@@ -72,16 +72,16 @@ func (r *round) reconcileInfrastructure(ctx context.Context) (err error) {
 	})
 }
 
-// admitNetwork says why the cluster's network cannot be made.
+// checkNetwork returns the reason why the cluster's network cannot be created, or nil.
 func (r *round) admitNetwork(ctx context.Context) error {
 	network := r.cluster.Spec.ClusterNetwork
 	if !slices.Equal(network.Pods.CIDRBlocks, []string{controlplane.PodCIDR}) || !slices.Equal(network.Services.CIDRBlocks, []string{controlplane.ServiceCIDR}) {
-		return errors.New("the lab's one workload cluster has the ranges " + controlplane.PodCIDR + " and " + controlplane.ServiceCIDR)
+		return errors.New("the lab's one workload cluster has the CIDRs " + controlplane.PodCIDR + " and " + controlplane.ServiceCIDR)
 	}
 	return r.logIn(ctx)
 }
 
-// logIn is the provider's, with the AzureCluster's identity.
+// logIn simulates the Azure provider's login with the AzureCluster's identity.
 func (r *round) logIn(ctx context.Context) error {
 	identity, err := get[identitySpec](ctx, r.api, identities, r.azure.Spec.IdentityRef.Name)
 	switch is, allowed := identity.Spec, identity.Spec.AllowedNamespaces; {
@@ -101,7 +101,7 @@ func (r *round) logIn(ctx context.Context) error {
 	return problemIf(string(secret.Data["clientSecret"]) != Password, "AADSTS7000215: invalid client secret provided")
 }
 
-// reconcileControlPlane makes one machine whatever the replicas, and cannot upgrade it.
+// reconcileControlPlane creates one machine, whatever the number of replicas, and cannot upgrade it.
 func (r *round) reconcileControlPlane(ctx context.Context) (err error) {
 	r.plane, err = get[controlPlaneSpec](ctx, r.api, controlPlanes, r.cluster.Spec.ControlPlaneRef.Name)
 	if err != nil {
@@ -113,9 +113,11 @@ func (r *round) reconcileControlPlane(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if first := r.machines[0]; first.node == nil {
+	first := r.machines[0]
+	if first.node == nil {
 		return cmp.Or(first.problem(), errors.New("waiting for the first machine"))
-	} else if !r.furnished {
+	}
+	if !r.furnished {
 		if err := r.furnish(ctx, first.node.Name); err != nil {
 			return err
 		}
@@ -152,7 +154,7 @@ func (r *round) furnish(ctx context.Context, node string) error {
 	return err
 }
 
-// deleteCluster takes what the Cluster owns with it. An identity and a HelmChartProxy belong to none.
+// deleteCluster deletes the objects that the Cluster owns. An AzureClusterIdentity and a HelmChartProxy have no owner, and stay.
 func (r *round) deleteCluster(ctx context.Context) (err error) {
 	r.azure, err = get[azureClusterSpec](ctx, r.api, azureClusters, r.cluster.Spec.InfrastructureRef.Name)
 	if err != nil {

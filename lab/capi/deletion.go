@@ -20,7 +20,7 @@ const (
 	preDrainHooks    = "pre-drain.delete.hook.machine." + coreGroup
 )
 
-// readMachines takes in what others have done to the Machines.
+// readMachines reads the changes that other clients have made to the Machines.
 func (r *round) readMachines(ctx context.Context) error {
 	stored, err := list[struct{}](ctx, r.api, machines)
 	for _, m := range r.machines {
@@ -56,7 +56,7 @@ func (r *round) reconcileDeletions(ctx context.Context) (err error) {
 	return err
 }
 
-// drain evicts all pods at once, whatever their volumes, and has no timeout. Only a disruption budget holds it up.
+// drain evicts all pods at once, whatever their volumes, and has no timeout. Only a PodDisruptionBudget blocks it.
 func (r *round) drain(ctx context.Context, m *machine) (drained bool, err error) {
 	if !m.hasNodeRef || m.node == nil {
 		return true, nil
@@ -85,7 +85,7 @@ func (r *round) drain(ctx context.Context, m *machine) (drained bool, err error)
 	return drained, err
 }
 
-// deleteMachine stops the VM, and clears the node and its pods away. The Machines of a Cluster that is deleted come straight here.
+// deleteMachine stops the VM, and deletes the node and its pods. When the Cluster is deleted, its Machines are not drained first.
 func (r *round) deleteMachine(ctx context.Context, m *machine) error {
 	m.stop()
 	m.running.Wait()

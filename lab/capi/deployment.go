@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
-// OutdatedTaint is on the nodes that a rollout is to replace.
+// OutdatedTaint marks the nodes that a rollout will replace.
 const OutdatedTaint = "node." + coreGroup + "/outdated-revision"
 
 func (r *round) reconcileDeployments(ctx context.Context) error {
@@ -20,7 +20,7 @@ func (r *round) reconcileDeployments(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// After the groups, so that an annotation which was set before a change to one is seen with it.
+	// The Machines are read after the MachineDeployments. An annotation that was set before a scale-down is then seen with it.
 	if err := r.readMachines(ctx); err != nil {
 		return err
 	}
@@ -34,13 +34,15 @@ func (r *round) reconcileDeployments(ctx context.Context) error {
 		held := r.roll(ctx, group)
 		all, current, ready := r.membersOf(group)
 		err = errors.Join(err, r.syncLabels(ctx, all, group.Spec.Template.Metadata.Labels), r.taintOutdated(ctx, all, current))
-		err = errors.Join(err, r.setStatus(ctx, deployments, group.ObjectMeta, fmt.Sprintf(`"observedGeneration": %d, "replicas": %d, %q: %d, "readyReplicas": %d, "conditions": [%s]`,
-			group.Generation, len(all), r.api.pick("updatedReplicas", "upToDateReplicas"), len(current), len(ready), condition(r.api.pick("MachineSetReady", "MachinesReady"), held))))
+		const format = `"observedGeneration": %d, "replicas": %d, %q: %d, "readyReplicas": %d, "conditions": [%s]`
+		status := fmt.Sprintf(format, group.Generation, len(all), r.api.pick("updatedReplicas", "upToDateReplicas"), len(current),
+			len(ready), condition(r.api.pick("MachineSetReady", "MachinesReady"), held))
+		err = errors.Join(err, r.setStatus(ctx, deployments, group.ObjectMeta, status))
 	}
 	return errors.Join(err, r.reconcileDeletions(ctx), r.collectSecrets(ctx))
 }
 
-// taintOutdated keeps new pods off the nodes of earlier templates where it can. It lifts the taint if the pool goes back.
+// taintOutdated adds a PreferNoSchedule taint to the nodes of earlier templates. It removes the taint after a rollback.
 func (r *round) taintOutdated(ctx context.Context, all, current []*machine) (err error) {
 	isMark := func(taint corev1.Taint) bool { return taint.Key == OutdatedTaint }
 	for _, m := range all {
@@ -75,7 +77,7 @@ func (r *round) membersOf(group object[deploymentSpec]) (all, current, ready []*
 	return all, current, ready
 }
 
-// inOrderOfDeletion is that of a MachineSet's default policy, which is called Random.
+// inOrderOfDeletion sorts Machines as a MachineSet's default deletion policy does, which is called Random.
 func inOrderOfDeletion(all []*machine) []*machine {
 	priority := func(m *machine) int {
 		_, marked := m.annotations[deleteAnnotation]
@@ -86,12 +88,12 @@ func inOrderOfDeletion(all []*machine) []*machine {
 	})
 }
 
-// surplus lists the Machines that the MachineSets would delete now, with none unavailable.
+// surplus lists the Machines that the MachineSets would delete now, with maxUnavailable 0.
 func surplus(all, current []*machine, wanted, available int) []*machine {
 	leaving := slices.Clone(inOrderOfDeletion(current)[:max(len(current)-wanted, 0)])
 	room := len(all) - len(leaving) - wanted
 	for _, m := range all {
-		// A Machine that is being deleted has left its set's size, and counts once more as a scale-down that is pending.
+		// A Machine that is being deleted counts twice: it is no longer in its set's replicas, and it is a pending scale-down.
 		if m.deleting {
 			room -= 2
 		} else if !m.ready && slices.Contains(current, m) && !slices.Contains(leaving, m) {
@@ -110,7 +112,7 @@ func surplus(all, current []*machine, wanted, available int) []*machine {
 	return leaving
 }
 
-// roll makes one move, with a surge of one. A Machine counts towards the surge until it has gone.
+// rollOut takes one step of a rolling update, with maxSurge 1. A Machine counts towards the surge until it is gone.
 func (r *round) roll(ctx context.Context, group object[deploymentSpec]) (err error) {
 	all, current, ready := r.membersOf(group)
 	wanted, from := *group.Spec.Replicas, group.Spec.Template.Spec

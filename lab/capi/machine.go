@@ -21,14 +21,14 @@ const uninitializedTaint = "node." + coreGroup + "/uninitialized"
 
 // machine is a Machine and its VM.
 type machine struct {
-	// group is empty in the control plane.
+	// group is the name of the MachineDeployment. It is empty for a control plane machine.
 	name, group string
 	recipe      recipe
 
-	// vm is nil until Azure has made it, for which bootstrap and refusal say why.
+	// vm is nil until Azure has created it. Until then, bootstrapErr or azureErr gives the reason.
 	vm                 *VM
 	bootstrap, refusal error
-	// failure is set by a VM whose boot went wrong.
+	// failure is set if the VM fails to boot.
 	failure atomic.Pointer[error]
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -48,7 +48,7 @@ func (m *machine) problem() error {
 	return errors.Join(m.bootstrap, m.refusal)
 }
 
-// lettersFor looks as random as Cluster API's names, but is the same in every run, so that a new recording keeps its names.
+// lettersFor returns a suffix that looks as random as Cluster API's but is the same in every run, so that recordings keep their names.
 func lettersFor(owner string, number int) string {
 	return rand.SafeEncodeString(fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, owner, number))))
 }
@@ -101,7 +101,7 @@ func isReady(node *corev1.Node) bool {
 	})
 }
 
-// reportMachine knows a node only by its providerID.
+// reportMachine updates a Machine's status. Like Cluster API, it matches a node only by its providerID.
 func (r *round) reportMachine(ctx context.Context, m *machine) (err error) {
 	phase, nodeRef, health := "Provisioning", "", errors.New("waiting for a Node with the Machine's providerID")
 	switch {
@@ -125,7 +125,7 @@ func (r *round) reportMachine(ctx context.Context, m *machine) (err error) {
 		condition(r.api.pick("BootstrapReady", "BootstrapConfigReady"), m.bootstrap), condition("InfrastructureReady", m.problem()), condition("NodeHealthy", health), nodeRef))
 }
 
-// claim marks a node as its Machine's, and lifts Cluster API's taint.
+// adoptNode annotates a node with its Machine, and removes Cluster API's uninitialized taint.
 func (r *round) claim(ctx context.Context, m *machine) error {
 	return r.once("claim"+m.name, "done", func() error {
 		node := m.node.DeepCopy()
@@ -138,7 +138,7 @@ func (r *round) claim(ctx context.Context, m *machine) error {
 	})
 }
 
-// initializeLinux acts for cloud-node-manager once that runs on the node. On Windows its stand-in does so itself.
+// initializeLinux does the work of cloud-node-manager once its pod runs on the node. On Windows, its stand-in does that work.
 func (r *round) initializeLinux(ctx context.Context, node *corev1.Node) error {
 	client := r.site.ControlPlane.Client
 	pods, err := client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running,spec.nodeName=" + node.Name})

@@ -25,7 +25,7 @@ import (
 // upstream is the built manager, and the folder of the Cluster API module that it was built from.
 type upstream struct{ program, source string }
 
-// buildManager writes where the Makefile does, so that Go finds the program up to date.
+// buildManager builds to the same path as the Makefile, so that Go finds the program up to date and does not link it again.
 var buildManager = sync.OnceValues(func() (upstream, error) {
 	module := filepath.Join(tools.Checkout(), "lab", "capi", "manager")
 	program := filepath.Join(tools.Checkout(), "bin", "manager")
@@ -92,14 +92,14 @@ func (c *Cloud) managerLog() string { return filepath.Join(c.dir, "manager.log")
 // progressLine is an entry in the manager's log that reports no error, with the lines that continue it.
 var progressLine = regexp.MustCompile(`(?m)^I\d{4} .*\n(\s.*\n)*`)
 
-// managerSaid gives the last errors in its log.
+// managerErrors returns the last errors in the manager's log.
 func (c *Cloud) managerSaid() []byte {
 	said, _ := os.ReadFile(c.managerLog())
 	said = progressLine.ReplaceAll(said, nil)
 	return said[max(0, len(said)-6000):]
 }
 
-// installUpstream gives the API server the CRDs of Cluster API's module, and those of the providers that the lab plays.
+// installUpstream installs the CRDs of Cluster API's module, and those of the providers that the lab simulates.
 func (c *Cloud) installUpstream(ctx context.Context, source string, server webhookServer) error {
 	convert := server.at("/convert")
 	var all []crds.CRD
@@ -108,11 +108,11 @@ func (c *Cloud) installUpstream(ctx context.Context, source string, server webho
 		for _, path := range paths {
 			group, plural, _ := strings.Cut(strings.TrimSuffix(filepath.Base(path), ".yaml"), "_")
 			crd := crds.CRD{File: path, Group: group, Version: c.api.version, Kind: plural, Plural: plural, Labels: contract(c.api.version)}
-			// The control plane provider is the lab's, which converts nothing.
+			// The lab simulates the control plane provider, and has no conversion webhook for it.
 			if folder != planeConfig {
 				crd.Converter = &convert
 			}
-			// The manager neither watches nor converts the kinds of address management.
+			// The manager neither watches nor converts the IPAM kinds.
 			if group != "ipam."+coreGroup {
 				all = append(all, crd)
 			}
@@ -161,7 +161,7 @@ func (c *Cloud) registerWebhooks(ctx context.Context, source string, server webh
 	return errors.Join(first, second)
 }
 
-// PostMortem shows the Machines, what last went wrong in the lab's controllers, and the end of the real manager's log.
+// PostMortem returns the Machines, the last error of the lab's controllers, and the end of the real manager's log.
 func (c *Cloud) PostMortem(ctx context.Context) string {
 	const columns = "custom-columns=NAME:.metadata.name,PHASE:.status.phase,NODE:.status.nodeRef.name,READY:.status.conditions[?(@.type=='Ready')].message"
 	listed, _ := c.Management.Kubectl(ctx, "", "get", "machines", "-n", Namespace, "-o", columns, "--request-timeout=20s")

@@ -16,14 +16,14 @@ import (
 	"dormer.dev/dormer/lab/sim"
 )
 
-// Beside the real Cluster API, the lab is the infrastructure provider and the control plane provider. It keeps to their contracts.
+// With Options.Real, the lab acts as the infrastructure provider and the control plane provider, and follows their contracts.
 
 const (
 	providerFinalizer = "lab." + coreGroup + "/provider"
 	controlPlaneLabel = coreGroup + "/control-plane"
 )
 
-// provide is one pass of both providers, and of the one for Helm.
+// provide runs one round of both providers and of the Helm add-on provider.
 func (r *round) provide(ctx context.Context) (err error) {
 	r.azure, err = get[azureClusterSpec](ctx, r.api, azureClusters, r.cluster.Spec.InfrastructureRef.Name)
 	if err != nil {
@@ -40,7 +40,7 @@ func (r *round) provide(ctx context.Context) (err error) {
 	return err
 }
 
-// setFinalizer adds the providers' finalizer to an object, or takes it off. Nothing else puts one on their kinds.
+// setFinalizer adds or removes the providers' finalizer. No other controller puts a finalizer on their kinds.
 func (r *round) setFinalizer(ctx context.Context, k kind, meta metav1.ObjectMeta, wanted bool) error {
 	var finalizers []string
 	if wanted {
@@ -56,7 +56,7 @@ func (r *round) ownedBy(k kind, owner metav1.ObjectMeta) []metav1.OwnerReference
 	return []metav1.OwnerReference{{APIVersion: r.api.apiVersion(k), Kind: k.name, Name: owner.Name, UID: owner.UID, Controller: new(true)}}
 }
 
-// ownerOf is empty until Cluster API has given the object an owner of that kind. A provider does nothing before that.
+// ownerOf returns the name of the owner of that kind, or "" if Cluster API has not set one yet. A provider waits for the owner.
 func ownerOf(meta metav1.ObjectMeta, k kind) string {
 	for _, owner := range meta.OwnerReferences {
 		if owner.Kind == k.name {
@@ -71,7 +71,7 @@ func (r *round) provideNetwork(ctx context.Context) error {
 		return errors.New("the AzureCluster has no owner yet")
 	}
 	if r.azure.DeletionTimestamp != nil {
-		// It takes the identity to delete the network.
+		// The provider needs the identity to delete the network.
 		err := r.logIn(ctx)
 		if err != nil {
 			return err
@@ -91,7 +91,7 @@ func (r *round) provideNetwork(ctx context.Context) error {
 	return errors.Join(problem, r.setStatus(ctx, azureClusters, r.azure.ObjectMeta, status))
 }
 
-// provideAzureJSON makes the Secret of each machine template that is in use. It goes with the template.
+// provideAzureJSON creates the Secret of each machine template that is in use. The template owns the Secret.
 func (r *round) provideAzureJSON(ctx context.Context) error {
 	templates, err := list[templated[vmSpec]](ctx, r.api, vmTemplates)
 	for _, template := range templates {
@@ -106,7 +106,7 @@ func (r *round) provideAzureJSON(ctx context.Context) error {
 	return err
 }
 
-// provideControlPlane makes one Machine whatever the replicas. Its API server is the site's.
+// provideControlPlane creates one Machine, whatever the number of replicas. The API server is the one in Site.
 func (r *round) provideControlPlane(ctx context.Context) (err error) {
 	r.plane, err = get[controlPlaneSpec](ctx, r.api, controlPlanes, r.cluster.Spec.ControlPlaneRef.Name)
 	if err != nil {
@@ -148,7 +148,7 @@ func (r *round) addControlPlaneMachine(ctx context.Context, name string) error {
 	clusterOwns := r.ownedBy(clusters, r.cluster.ObjectMeta)
 	clusterOwns[0].Controller = nil
 	own := metav1.ObjectMeta{Name: r.cluster.Name + "-ca", Labels: inCluster, OwnerReferences: r.ownedBy(controlPlanes, r.plane.ObjectMeta)}
-	// The bootstrap provider wants a key too, but gives a worker only the certificate's hash.
+	// The bootstrap provider requires a key too, but gives a worker only the certificate's hash.
 	authority := fmt.Sprintf(`"data": {"tls.crt": %s, "tls.key": %s}`, encode(r.site.ControlPlane.CACert), encode([]byte("not a key")))
 	err = errors.Join(r.setFinalizer(ctx, controlPlanes, r.plane.ObjectMeta, true), r.api.put(ctx, secrets, own, authority),
 		r.api.merge(ctx, vmTemplates, `{"metadata": {"ownerReferences": `+encode(clusterOwns)+`}}`, templateName),

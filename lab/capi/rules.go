@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
-// What Cluster API's own webhooks default and refuse.
+// This file has the defaulting and validation of Cluster API's own webhooks.
 
 func requireSemantic(text string) error {
 	_, err := version.ParseSemantic(text)
@@ -54,17 +54,17 @@ func (a api) admitDeployment(now object[deploymentSpec], old *object[deploymentS
 		problemIf(naming != "" && !strings.Contains(naming, "{{ .random }}"), "invalid template, {{ .random }} is missing"))
 }
 
-// defaultReplicas keeps what the autoscaler has chosen, within its range.
+// defaultReplicas keeps the number of replicas that the autoscaler has chosen, within its minimum and maximum.
 func defaultReplicas(now object[deploymentSpec], old *object[deploymentSpec]) int {
-	least, noLeast := strconv.Atoi(now.Annotations[coreGroup+"/cluster-api-autoscaler-node-group-min-size"])
-	most, noMost := strconv.Atoi(now.Annotations[coreGroup+"/cluster-api-autoscaler-node-group-max-size"])
+	minSize, minErr := strconv.Atoi(now.Annotations[coreGroup+"/cluster-api-autoscaler-node-group-min-size"])
+	maxSize, maxErr := strconv.Atoi(now.Annotations[coreGroup+"/cluster-api-autoscaler-node-group-max-size"])
 	switch {
-	case noLeast != nil || noMost != nil:
+	case minErr != nil || maxErr != nil:
 		return 1
 	case old == nil || old.Spec.Replicas == nil:
-		return least
+		return minSize
 	}
-	return min(max(*old.Spec.Replicas, least), most)
+	return min(max(*old.Spec.Replicas, minSize), maxSize)
 }
 
 func (b bootstrapSpec) problems() (err error) {
@@ -86,7 +86,7 @@ func admitBootstrap(now object[templated[bootstrapSpec]], _ *object[templated[bo
 	return nil, now.Spec.Template.Spec.problems()
 }
 
-// admitControlPlane knows one of the fields that may not change.
+// admitControlPlane checks only one of the immutable fields.
 func admitControlPlane(now object[controlPlaneSpec], old *object[controlPlaneSpec]) (defaults, error) {
 	replicas, kubeadm := *cmp.Or(now.Spec.Replicas, new(1)), now.Spec.KubeadmConfigSpec
 	return nil, errors.Join(requireSemantic(now.Spec.Version), kubeadm.problems(),

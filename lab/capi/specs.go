@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// These read both versions.
+// These types decode both v1beta1 and v1beta2.
 
 type reference struct{ Name string }
 
@@ -120,7 +120,7 @@ type controlPlaneSpec struct {
 	KubeadmConfigSpec bootstrapSpec
 }
 
-// recipe is what a Machine is made from. One with another recipe is out of date.
+// machineSpec is what a Machine is created from. A Machine whose spec differs from its template's is out of date.
 type recipe struct {
 	ClusterName, Version string
 	Bootstrap            struct {

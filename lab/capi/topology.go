@@ -68,7 +68,8 @@ func (r *round) reconcileEntry(ctx context.Context, entry topologyEntry, bootstr
 	return r.once(topologyLabel+entry.Name, encode(meta)+spec, func() error { return r.api.put(ctx, deployments, meta, `"spec": {`+spec+`}`) })
 }
 
-// copyTemplate names an entry's copy of a template. Another content gets a new copy, which replaces the machines.
+// copyTemplate returns the name of an entry's copy of a template. If the template has changed, it creates a new copy,
+// which causes the machines to be replaced.
 func (r *round) copyTemplate(ctx context.Context, k kind, original string, own labels.Set) (name string, err error) {
 	source, err := get[json.RawMessage](ctx, r.api, k, original)
 	if err != nil {
@@ -88,7 +89,7 @@ func (r *round) copyTemplate(ctx context.Context, k kind, original string, own l
 	return name, r.api.put(ctx, k, metav1.ObjectMeta{Name: name, Labels: own}, `"spec": `+string(source.Spec))
 }
 
-// deleteUnusedCopies keeps those that a MachineDeployment names, or from which a Machine was made.
+// deleteUnusedCopies deletes the copies of templates that no MachineDeployment and no Machine refers to.
 func (r *round) deleteUnusedCopies(ctx context.Context, groups []object[deploymentSpec]) (err error) {
 	var recipes []recipe
 	for _, group := range groups {

@@ -28,17 +28,17 @@ const (
 	hostNameVariable = `{{ ds.meta_data["local_hostname"] }}`
 )
 
-// VM is what Azure has made.
+// VM is a simulated Azure virtual machine.
 type VM struct {
 	Name, Size, Subnet string
 	Tags               map[string]string
-	// Host is nil for Linux. NSSM is the form of its kubelet service, and SSHKeys are its administrators'.
+	// Host is nil for Linux. NSSM is set if the kubelet service runs under nssm. SSHKeys are the keys of the administrators.
 	Host    *winhost.Host
 	NSSM    bool
 	SSHKeys []string
 }
 
-// VMs lists those that exist, oldest first.
+// VMs lists the existing VMs, oldest first.
 func (c *Cloud) VMs() (vms []VM) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -50,13 +50,13 @@ func (c *Cloud) VMs() (vms []VM) {
 	return vms
 }
 
-// image is what a VM boots. Linux has no build.
+// image is what a VM boots. build is the Windows build number, or 0 for Linux.
 type image struct {
 	build                    int
 	nssm, credentialProvider bool
 }
 
-// findImage has the reference images in the workload cluster's version alone.
+// findImage looks up a VM's image. The reference images exist only for the workload cluster's Kubernetes version.
 func (r *round) findImage(vm vmSpec) (image, error) {
 	builds := map[string]int{"capi-ubun2-2404": 0, "capi-win-2022-containerd": 20348, "capi-win-2025-containerd": 26100}
 	switch source := vm.Image; {
@@ -66,7 +66,9 @@ func (r *round) findImage(vm vmSpec) (image, error) {
 		return image{build: 20348, nssm: source.ID == NSSMImage}, nil
 	case source.ComputeGallery != nil:
 		gallery := source.ComputeGallery
-		if build, found := builds[gallery.Name]; found && gallery.Gallery == referenceGallery && gallery.SubscriptionID == "" && "v"+gallery.Version == r.site.ControlPlane.Version {
+		build, found := builds[gallery.Name]
+		isReference := gallery.Gallery == referenceGallery && gallery.SubscriptionID == ""
+		if found && isReference && "v"+gallery.Version == r.site.ControlPlane.Version {
 			return image{build, r.options.Old, true}, nil
 		}
 	}
@@ -96,7 +98,7 @@ func (r *round) writeAzureJSON(ctx context.Context, template object[templated[vm
 		fmt.Sprintf(`"data": {"worker-node-azure.json": %s, "control-plane-azure.json": %[1]s}`, encode([]byte(content))))
 }
 
-// collectSecrets is the garbage collector, for the Secrets that machine templates own.
+// collectSecrets simulates the garbage collector for the Secrets that machine templates own.
 func (r *round) collectSecrets(ctx context.Context) error {
 	owned, err := r.api.client.CoreV1().Secrets(Namespace).List(ctx, metav1.ListOptions{LabelSelector: r.cluster.Name + "=owned"})
 	templates, failed := list[struct{}](ctx, r.api, vmTemplates)

@@ -19,17 +19,17 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// webhookTimeout is the longest that the API server allows, in seconds, for a busy machine.
+// webhookTimeout is in seconds. It is the maximum that the API server allows, because the machine may be busy.
 const webhookTimeout = 30
 
-// defaults are the operations of a JSON patch.
+// jsonPatch is a list of JSON Patch operations.
 type defaults []string
 
 func (d *defaults) add(path, value string) {
 	*d = append(*d, fmt.Sprintf(`{"op": "add", "path": %q, "value": %s}`, path, value))
 }
 
-// judge gives what a webhook would default, or why it would refuse. old is nil for a new object.
+// admitFunc returns the defaults that a webhook would set, or why it would deny the request. old is nil for a new object.
 type judge[Spec any] func(now object[Spec], old *object[Spec]) (defaults, error)
 
 func (j judge[Spec]) on(request *admissionv1.AdmissionRequest) (defaults, error) {
@@ -67,7 +67,7 @@ func (c *Cloud) admit(request *admissionv1.AdmissionRequest) (defaults, error) {
 	return nil, nil
 }
 
-// isTopologyDryRun is true while Cluster API asks what a change would do to a template. A provider must not call it immutable then.
+// isTopologyDryRun reports whether Cluster API is testing a change to a template. A provider must then skip its immutability check.
 func isTopologyDryRun(request *admissionv1.AdmissionRequest) bool {
 	var now object[struct{}]
 	_ = json.Unmarshal(request.Object.Raw, &now)
@@ -91,7 +91,7 @@ func (c *Cloud) review(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(review)
 }
 
-// serveWebhooks returns once the API server calls them, by a URL on loopback.
+// serveWebhooks serves the simulated webhooks on loopback, and returns once the API server calls them.
 func (c *Cloud) serveWebhooks(ctx context.Context) error {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(c.review))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)

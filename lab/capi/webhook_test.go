@@ -16,7 +16,7 @@ import (
 	"dormer.dev/dormer/lab/winhost"
 )
 
-// Each case is a merge patch that spoils one of the lab's own objects, as it is created or afterwards.
+// Each case is a merge patch that makes one of the lab's own objects invalid, on create or on update.
 var refusals = []struct {
 	kind         kind
 	update       bool

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// fixedLine is the native service's command line, and what the wrapper under nssm starts with.
+	// fixedLine is the native service's command line. The wrapper under nssm appends to it.
 	fixedLine = `C:\k\kube-log-runner.exe --log-file=C:/var/log/kubelet/kubelet.log C:\k\kubelet.exe --windows-service --cert-dir=C:/var/lib/kubelet/pki ` +
 		`--config=C:/var/lib/kubelet/config.yaml --bootstrap-kubeconfig=C:/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=C:/etc/kubernetes/kubelet.conf ` +
 		`--cgroups-per-qos=false --enforce-node-allocatable= --container-runtime-endpoint=npipe:////./pipe/containerd-containerd --resolv-conf=`
@@ -29,7 +29,7 @@ const (
 var jinja = regexp.MustCompile(`\{[{%#]`)
 
 func write(host *winhost.Host, path string, content []byte) error {
-	// Windows does not tell c: from C:.
+	// Drive letters are not case-sensitive on Windows.
 	path = host.Path(strings.ToUpper(path[:1]) + path[1:])
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o755))
 }
@@ -53,18 +53,18 @@ func (c *Cloud) startWindows(life context.Context, vm *VM, boots image, ip strin
 	vm.Host.Change(func(s *winhost.State) {
 		s.Build, s.Containers = boots.build, "Installed"
 		s.Services = []winhost.Service{{Name: "containerd", Running: true}, {Name: "kubelet", DependsOn: "containerd", PathName: map[bool]string{true: nssmLine, false: fixedLine}[boots.nssm]}}
-		// The second is Calico's to open.
+		// On a real node, Calico creates the second rule.
 		s.Rules = []winhost.Rule{{Name: "kubelet", Protocol: "TCP", LocalPort: 10250}, {Name: "OverlayTraffic4789UDP", Protocol: "UDP", LocalPort: sim.CalicoVXLAN.Port}}
 	})
 	return errors.Join(err, write(vm.Host, `C:\Program Files\containerd\config.toml`, []byte(containerdConfig)),
 		write(vm.Host, `C:\Program Files\containerd\containerd.exe`, winhost.Executable(c.site.Standin, "containerd", "2.1.4")))
 }
 
-// bootWindows is cloudbase-init.
+// bootWindows simulates cloudbase-init.
 func (c *Cloud) bootWindows(ctx context.Context, m *machine, _ string, data bootstrapSpec) error {
 	host := m.vm.Host
 	if text := strings.Replace(encode(data), strings.Trim(encode(hostNameVariable), `"`), "", 1); jinja.MatchString(text) {
-		return errors.New("the user data is a Jinja template, and holds marks of one that were not meant")
+		return errors.New("the user data is a Jinja template, and contains Jinja delimiters that were not escaped")
 	}
 	for _, file := range data.Files {
 		if err := write(host, file.Path, []byte(file.Content)); err != nil {
@@ -77,12 +77,12 @@ func (c *Cloud) bootWindows(ctx context.Context, m *machine, _ string, data boot
 	if err := c.join(ctx, m.vm, data.JoinConfiguration.NodeRegistration); err != nil {
 		return err
 	}
-	// Success is marked before these run, so nobody hears of their failure.
+	// The bootstrap is reported as successful before these commands run, so their failure is not reported.
 	_ = runBatch(ctx, host, data.PostKubeadmCommands)
 	return nil
 }
 
-// runBatch goes on after a line that fails, as cmd.exe does, unless the line says otherwise.
+// runBatch continues after a line that fails, as cmd.exe does, unless the line ends in "|| exit 1".
 func runBatch(ctx context.Context, host *winhost.Host, lines []string) error {
 	for _, line := range lines {
 		line, stops := strings.CutSuffix(line, " || exit 1")
@@ -95,7 +95,7 @@ func runBatch(ctx context.Context, host *winhost.Host, lines []string) error {
 }
 
 func (c *Cloud) join(ctx context.Context, vm *VM, node registration) error {
-	// What kubeadm writes to kubeadm-flags.env, where an extra argument replaces its own.
+	// These are the flags that kubeadm writes to kubeadm-flags.env, where kubeletExtraArgs override kubeadm's own.
 	var taints, extra []string
 	for _, taint := range node.Taints {
 		taints = append(taints, taint.ToString())
@@ -107,7 +107,7 @@ func (c *Cloud) join(ctx context.Context, vm *VM, node registration) error {
 		extra = append(extra, fmt.Sprintf(`{"name": %q, "value": %q}`, name, written[name]))
 	}
 	vm.Host.Change(func(s *winhost.State) {
-		// Only the wrapper reads that file.
+		// Only the wrapper under nssm reads kubeadm-flags.env.
 		if kubelet := s.Service("kubelet"); kubelet.PathName == nssmLine {
 			kubelet.PathName = line
 		} else {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A request is logged when it arrives, so it is in the log before its sender has an answer.
+// A request is logged when it arrives, so it is in the log before its sender has the response.
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [ResponseStarted, ResponseComplete]

@@ -1,5 +1,5 @@
 // Package controlplane runs a real etcd, API server, scheduler and controller
-// manager on loopback, and has real kubeadm furnish them.
+// manager on loopback, and has the real kubeadm configure the cluster.
 package controlplane
 
 import (
@@ -18,7 +18,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// None of these is kubeadm's default, so that a guess fails.
+// None of these is kubeadm's default, so that a test fails if dormer assumes a default.
 const (
 	ServiceCIDR = "10.112.0.0/16"
 	PodCIDR     = "10.210.0.0/16"
@@ -29,20 +29,20 @@ const (
 // PrivateAddress is in the API server's certificate, but the API server does not listen there.
 const PrivateAddress = "127.0.3.1"
 
-// frugalRuntime trades memory and parallelism for processor time. With more threads, these
-// servers spend much of theirs waking each other. Only the bench's largest cluster reaches the limit.
+// frugalRuntime uses more memory and less parallelism to save CPU time. With more threads, these servers spend
+// much of their time waking each other. Only the benchmark's largest cluster reaches the memory limit.
 var frugalRuntime = []string{"GOGC=400", "GOMAXPROCS=1", "GOMEMLIMIT=6GiB"}
 
 // ControlPlane is a running control plane.
 type ControlPlane struct {
-	// Release is the set of programs, such as 1.34. Version is the whole version.
+	// Release is the minor release, such as 1.34. Version is the full version.
 	Release, Version string
 	// Endpoint is the API server's host:port.
 	Endpoint string
 	CACert   []byte
-	// Etcd is the URL of the store behind it.
+	// Etcd is the URL of etcd.
 	Etcd string
-	// Client and Config are the lab's own, which the audit log leaves out.
+	// Client and Config authenticate as the user Lab, whose requests are not in the audit log.
 	Client kubernetes.Interface
 	Config *rest.Config
 
@@ -56,21 +56,21 @@ type ControlPlane struct {
 	processes map[string]process
 }
 
-// process is a program that runs. end stops it alone, and waits for that.
+// process is a running program. end stops it and waits until it has exited.
 type process struct {
 	args []string
 	end  func()
 }
 
-// Options shape a control plane.
+// Options configure a control plane.
 type Options struct {
-	// Release is the set of programs, such as 1.34.
+	// Release is the minor release, such as 1.34.
 	Release string
 	// NoAnonymous turns anonymous requests off.
 	NoAnonymous bool
-	// Still leaves out the scheduler and the controllers, so that objects stay as they were written.
+	// NoControllers leaves out the scheduler and the controller manager, so that objects stay as they were written.
 	Still bool
-	// Hosted is nil for a control plane that kubeadm is to furnish.
+	// Hosted is nil for a control plane that kubeadm will configure.
 	Hosted *Hosted
 }
 
@@ -154,7 +154,7 @@ func (c *ControlPlane) awaitReady(ctx context.Context) error {
 	return nil
 }
 
-// run keeps a program running. If it ends by itself, everything stops.
+// run starts a program in the background. If it exits by itself, the whole control plane stops.
 func (c *ControlPlane) run(ctx context.Context, set, name string, args ...string) {
 	ctx, cancel := context.WithCancel(ctx)
 	ended := make(chan struct{})

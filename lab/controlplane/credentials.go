@@ -28,7 +28,7 @@ type User string
 
 // The users.
 const (
-	// Lab is the lab itself, and whatever a test does behind dormer's back.
+	// Lab is the lab itself, and any change that a test makes without dormer.
 	Lab User = "lab"
 	// Operator, Verifier and Reader have the roles of deploy/roles.yaml.
 	Operator User = "operator"
@@ -41,10 +41,10 @@ const (
 // Kubeconfig is the path of a user's kubeconfig.
 func (c *ControlPlane) Kubeconfig(user User) string { return c.path(string(user) + ".kubeconfig") }
 
-// Tokens lists those of all users.
+// Tokens lists the tokens of all users.
 func (c *ControlPlane) Tokens() []string { return slices.Collect(maps.Values(c.tokens)) }
 
-// WriteKubeconfig writes one for a user who reaches the cluster through another server.
+// WriteKubeconfig writes a kubeconfig with which a user reaches the cluster through the given server.
 func (c *ControlPlane) WriteKubeconfig(path string, user User, server string, caCert []byte) error {
 	name := defaultContext
 	if c.hosted != nil {

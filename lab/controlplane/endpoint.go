@@ -9,7 +9,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// publishEndpoint does the work of the API server's endpoint reconciler, which is off. The address is only data.
+// publishEndpoint does the work of the API server's endpoint reconciler, which is disabled. Nothing connects to the address.
 func (c *ControlPlane) publishEndpoint(ctx context.Context) error {
 	slice := &discoveryv1.EndpointSlice{
 		ObjectMeta:  metav1.ObjectMeta{Name: "kubernetes", Labels: map[string]string{discoveryv1.LabelServiceName: "kubernetes"}},

@@ -10,7 +10,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// documentationAddress stands where kubeadm refuses loopback. It is never dialled.
+// documentationAddress is used where kubeadm rejects a loopback address. Nothing connects to it.
 const documentationAddress = "192.0.2.1"
 
 const kubeadmConfig = `apiVersion: kubeadm.k8s.io/v1beta3
@@ -31,7 +31,7 @@ func (c *ControlPlane) grantRoles(ctx context.Context) error {
 	return err
 }
 
-// Furnish has kubeadm add all that it adds to a new cluster. The node must have registered.
+// Bootstrap has kubeadm create the objects that it adds to a new cluster. The node must already be registered.
 func (c *ControlPlane) Furnish(ctx context.Context, node string) error {
 	config := fmt.Sprintf(kubeadmConfig, documentationAddress, node, c.Version, c.Endpoint, ServiceCIDR, PodCIDR, Domain)
 	if err := os.WriteFile(c.path("kubeadm.yaml"), []byte(config), 0o600); err != nil {

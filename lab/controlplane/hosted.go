@@ -9,13 +9,13 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// Hosted makes a control plane like a cloud's. Its nodes get no podCIDR.
+// Hosted configures a control plane like a cloud provider's. Its nodes get no podCIDR.
 type Hosted struct {
 	// Context names the cluster, user and context of each kubeconfig.
 	Context string
-	// VersionSuffix follows the version that the API server reports.
+	// VersionSuffix is appended to the version that the API server reports.
 	VersionSuffix string
-	// TokenWebhook is the URL that judges the tokens that the API server does not know.
+	// TokenWebhook is the URL that authenticates the tokens that the API server does not know.
 	TokenWebhook string
 }
 
@@ -23,7 +23,7 @@ func (c *ControlPlane) hostedFlags(ctx context.Context) ([]string, error) {
 	if c.hosted == nil {
 		return nil, nil
 	}
-	// The API server takes another version only if the numbers stay its own.
+	// The API server accepts another version only if its major, minor and patch numbers are unchanged.
 	said, err := tools.Output(tools.Command(ctx, c.dir, tools.Path(c.Release, "bin/kube-apiserver"), "--version"))
 	if err != nil {
 		return nil, err

@@ -16,8 +16,8 @@ func ReservePort(life context.Context) (string, error) {
 	return ports[0], nil
 }
 
-// reservePorts picks loopback ports that the kernel gives to nobody else until life ends. Each is
-// bound with SO_REUSEADDR and not listened on, so a server that names it still gets it.
+// reservePorts picks loopback ports that the kernel assigns to nobody else until life ends. Each is bound with
+// SO_REUSEADDR but not listened on, so a server that asks for it by number can still use it.
 func reservePorts(life context.Context, n int) ([]string, error) {
 	var ports []string
 	for range n {

@@ -8,7 +8,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// RestartAPIServer kills it, and returns once the next one is ready.
+// RestartAPIServer kills the API server, starts it again, and returns once it is ready.
 func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
 	const name = "kube-apiserver"
 	c.processes[name].end()
@@ -16,7 +16,7 @@ func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
 	return c.awaitReady(ctx)
 }
 
-// Upgrade restarts the API server, the scheduler and the controllers from another set of programs, over the
+// Upgrade restarts the API server, the scheduler and the controller manager from another release, with the
 // same etcd. The new kubeadm then uploads its configuration, as at the end of `kubeadm upgrade apply`.
 func (c *ControlPlane) Upgrade(ctx context.Context, release string) error {
 	if err := tools.Require(release); err != nil {

@@ -1,5 +1,5 @@
-// Package crds gives the lab's API server custom kinds: with their upstream
-// schemas where inputs.CRDs is there, as SET/GROUP_PLURAL.yaml.gz, and without a schema otherwise.
+// Package crds installs CustomResourceDefinitions in the lab's API server. They have their upstream
+// schemas if inputs.CRDs has them, as SET/GROUP_PLURAL.yaml.gz, and no schema otherwise.
 package crds
 
 import (
@@ -33,7 +33,7 @@ type CRD struct {
 	// Optional is for a kind that the set may lack. It then has no schema.
 	Optional bool
 	Labels   map[string]string
-	// File is a definition as YAML, to read in place of a set's.
+	// File is the path of a YAML definition, which is used instead of Set.
 	File string
 	// Converter is the conversion webhook, with which all versions of the File are served.
 	Converter *registrationv1.WebhookClientConfig
@@ -122,7 +122,7 @@ func (c CRD) definition(folder string) (d definition, err error) {
 	d.APIVersion, d.Kind = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 	d.Metadata = metav1.ObjectMeta{Name: c.Plural + "." + c.Group, Labels: c.Labels}
 	if strings.HasSuffix(c.Group, ".k8s.io") {
-		// The API server admits no kind to Kubernetes' own groups without it.
+		// The API server requires this annotation on a CRD in a Kubernetes API group.
 		d.Metadata.Annotations = map[string]string{"api-approved.kubernetes.io": "unapproved, a stand-in"}
 	}
 	if c.Converter == nil {
@@ -190,7 +190,8 @@ func (c CRD) upstream(folder string) (d definition, err error) {
 			d.Spec.Group, v.Name = c.Group, c.Version
 			d.Spec.Versions = []version{v}
 			return d, nil
-		} else if v.Served {
+		}
+		if v.Served {
 			served = append(served, v.Name)
 		}
 	}

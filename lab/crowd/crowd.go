@@ -29,10 +29,10 @@ const (
 	windowsApps  = appsPerTeam / nodesPerTeam
 )
 
-// Census is what a cluster holds.
+// Census counts the objects of a cluster.
 type Census struct {
 	Nodes, Deployments, Pods int
-	// Strays lists in order, as NAMESPACE/NAME, the Deployments that could land on Windows by mistake: one in each team.
+	// Unpinned lists the Deployments that can be scheduled on Windows by mistake, one in each team, sorted, as NAMESPACE/NAME.
 	Strays []string
 }
 
@@ -101,7 +101,7 @@ func addApp(ctx context.Context, plane *controlplane.ControlPlane, team string, 
 	var copies []*corev1.Pod
 	for replica := 1; replica < replicas; replica++ {
 		pod := first.DeepCopy()
-		// No generated name has a vowel.
+		// "copy" cannot collide with a generated name, because those have no vowels.
 		pod.Name, pod.UID, pod.Spec.NodeName = fmt.Sprint(pod.GenerateName, "copy", replica), uuid.NewUUID(), nodeOf(replica)
 		pod.Status.ContainerStatuses[0].ContainerID = containerID(pod)
 		copies = append(copies, pod)

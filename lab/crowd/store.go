@@ -16,7 +16,7 @@ import (
 
 var asStored = scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), corev1.SchemeGroupVersion)
 
-// store puts pods into etcd as the API server would, in a fraction of its time.
+// store writes pods directly to etcd in the API server's format, which is much faster than creating them through the API.
 func store(ctx context.Context, etcd string, pods []*corev1.Pod) error {
 	type put struct {
 		Key   []byte `json:"key"`

@@ -1,4 +1,4 @@
-// Package inputs finds the test inputs that belong to other projects, and that this one therefore does not hold.
+// Package inputs finds the test inputs that belong to other projects, and are therefore not in this repository.
 package inputs
 
 import (
@@ -43,7 +43,7 @@ var (
 
 // Folder returns the input's absolute path, or "" if it is absent. A variable that names no folder is an error.
 func (i Input) Folder() (string, error) {
-	// Not tools.Checkout: that package builds only on Linux, and unit tests import this one.
+	// This cannot use tools.Checkout, because that package builds only on Linux, and unit tests import this one.
 	_, source, _, _ := runtime.Caller(0)
 	return i.find(filepath.Join(filepath.Dir(source), "..", ".."))
 }

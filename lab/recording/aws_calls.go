@@ -1,6 +1,6 @@
 package recording
 
-// region is the one that is recorded.
+// region is the region of the recordings.
 const region = "eu-west-1"
 
 const eksCluster = "Cluster"
@@ -8,12 +8,12 @@ const eksCluster = "Cluster"
 // offeringKind is an instance type in one zone. It is named TYPE/ZONE.
 const offeringKind = "InstanceTypeOffering"
 
-// listCall is a read of the query protocol that gives a list. A recording holds each item as an object.
+// listCall is a read in the query protocol that returns a list. A recording stores each item as an object.
 type listCall struct {
 	service, action, kind string
-	// list is the element that holds the items, and id the field that names an item.
+	// list is the element that contains the items, and id is the field that identifies an item.
 	list, id string
-	// param names items in a request, and missing is the error for one that does not exist. Without it, the item is left out.
+	// param selects items in a request. missing is the error code for an unknown item; if it is empty, the item is omitted.
 	param, missing string
 }
 
@@ -47,7 +47,7 @@ var balancerCalls = []listCall{
 // notFound stands for EC2's longer codes, which all end like this.
 const notFound = "InvalidID.NotFound"
 
-// getCall is a read of the query protocol about one resource. A recording holds the whole answer as an object.
+// getCall is a read of one resource in the query protocol. A recording stores the whole response as an object.
 type getCall struct {
 	service, action, kind string
 	// param names the resource, and missing is the error for one that does not exist.
@@ -73,13 +73,13 @@ var (
 // eksCollection is a kind of resource in EKS's REST API.
 type eksCollection struct {
 	kind, path string
-	// list is the field of the answer that lists the names, and item that of the answer that describes one.
+	// list is the response field that lists the names, and item is the response field that describes one resource.
 	list, item string
 }
 
 var (
 	eksClusters = eksCollection{eksCluster, "clusters", "clusters", "cluster"}
-	// ofEKSCluster are those below a cluster.
+	// ofEKSCluster lists the collections that belong to a cluster.
 	ofEKSCluster = []eksCollection{
 		{"AccessEntry", "access-entries", "accessEntries", "accessEntry"},
 		{"Addon", "addons", "addons", "addon"},

@@ -17,7 +17,7 @@ import (
 	signer "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 )
 
-// AWS has hundreds of instance types and images, so a recording holds only those that fixtures can choose from.
+// AWS has hundreds of instance types and images, so a recording has only those that fixtures can choose from.
 var (
 	instanceTypes = []string{"m5.large", "m5.xlarge", "m6g.large", "t2.large", "t3.medium"}
 	stockImages   = []string{"2019-English-Core", "2022-English-Core", "2022-English-Full"}
@@ -92,7 +92,7 @@ func (r *awsRecorder) recordEKS() {
 	for _, name := range r.recordCollection("", eksClusters) {
 		cluster, _ := r.objects.find(eksCluster, name)
 		for _, collection := range ofEKSCluster {
-			// EKS refuses to list access entries where only aws-auth counts.
+			// EKS rejects ListAccessEntries if the authentication mode is CONFIG_MAP.
 			if collection.kind != "AccessEntry" || cluster.text("accessConfig.authenticationMode") != "CONFIG_MAP" {
 				r.recordCollection("/clusters/"+name, collection)
 			}
@@ -141,7 +141,7 @@ func (r *awsRecorder) get(call getCall, name string, params url.Values) {
 	r.add(call.service, call.kind, name, jsonOf(call.service, r.query(call.service, call.action, params)))
 }
 
-// add merges a second answer about one resource into the first.
+// add records a resource. A second response about the same resource is merged into the first.
 func (r *awsRecorder) add(service, kind, name string, data json.RawMessage) {
 	o, err := parseObject(data)
 	if r.fail(err) {
@@ -155,7 +155,7 @@ func (r *awsRecorder) add(service, kind, name string, data json.RawMessage) {
 	r.fail(err)
 }
 
-// query returns the element that holds the result.
+// query returns the element that contains the result.
 func (r *awsRecorder) query(service, action string, params url.Values) *element {
 	params.Set("Action", action)
 	answer := &element{}

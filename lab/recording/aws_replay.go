@@ -15,10 +15,10 @@ import (
 	"dormer.dev/dormer/lab/awsquery"
 )
 
-// account answers reads as AWS would with these resources. The SDK ignores the fields that name them in a recording.
+// account answers reads as AWS would for these resources. The SDK ignores the fields kind, apiVersion and metadata of a recording.
 type account struct {
 	objects objects
-	// unanswered is told of each request that is no read, or that the replay cannot answer truly.
+	// unanswered is called for each request that is not a read, or that the replay cannot answer correctly.
 	unanswered func(error)
 }
 
@@ -182,7 +182,7 @@ func (a *account) list(call listCall, params url.Values) ([]byte, error) {
 	return nested(call.list, encodeXML(items)), nil
 }
 
-// filterPaths says where in an item each filter looks.
+// filterPaths maps each filter to the path of the field that it matches.
 var filterPaths = map[string]string{
 	"group-id": "groupId",
 	"image-id": "imageId", "instance-state-name": "instanceState/name", "subnet-id": "subnetId", "vpc-id": "vpcId", "tag-key": "Tags/member/Key",

@@ -22,7 +22,7 @@ func itemName(service string) string {
 	return "member"
 }
 
-// jsonOf gives the element as a list, an object or a string, and nil if it is empty.
+// jsonOf converts an element to a JSON list, object or string. It returns nil for an empty element.
 func jsonOf(service string, e *element) json.RawMessage {
 	var items []json.RawMessage
 	fields := map[string]json.RawMessage{}

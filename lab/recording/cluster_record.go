@@ -102,7 +102,7 @@ func isNoise(o object) bool {
 	return false
 }
 
-// trimmed takes out credentials, and what only makes a recording long.
+// trimmed removes credentials, and the fields that would only make a recording longer.
 func trimmed(o object) object {
 	o.SetResourceVersion("")
 	managers := slices.DeleteFunc(o.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "status" })
@@ -117,7 +117,7 @@ func trimmed(o object) object {
 	return o
 }
 
-// stable replaces the UIDs and the names of pods, which are random, so that a fixture outlasts a new recording.
+// stable replaces UIDs and pod names, which are random, so that fixtures still apply after a new recording.
 func stable(part string, all objects) (objects, error) {
 	var pairs []string
 	taken := map[string]int{}
@@ -147,7 +147,7 @@ func stable(part string, all objects) (objects, error) {
 	return all.sorted(), nil
 }
 
-// sorted has the objects of each kind in the order in which an API server lists them.
+// sorted puts the objects of each kind in the order in which an API server lists them.
 func (all objects) sorted() objects {
 	return slices.SortedFunc(slices.Values(all), func(a, b object) int { return strings.Compare(a.String(), b.String()) })
 }

@@ -20,7 +20,7 @@ import (
 
 const apiServerKind = "RecordedAPIServer"
 
-// apiServer is what a recording holds of the server itself, as one more object.
+// apiServer describes the API server itself. A recording stores it as one more object.
 type apiServer struct {
 	Version       string   `json:"version"`
 	GroupVersions []string `json:"groupVersions"`
@@ -43,7 +43,7 @@ func (a apiServer) object() object {
 type cluster struct {
 	apiServer
 	objects map[schema.GroupVersionResource]objects
-	// unanswered is told of each request that is no read, or that the replay cannot answer truly.
+	// unanswered is called for each request that is not a read, or that the replay cannot answer correctly.
 	unanswered func(error)
 }
 
@@ -127,7 +127,7 @@ func (c *cluster) groups() (list metav1.APIGroupList) {
 	return list
 }
 
-// request is a get, or without a name a list.
+// request is a get, or a list if it has no name.
 type request struct {
 	resource        schema.GroupVersionResource
 	namespace, name string
@@ -146,7 +146,7 @@ func parseRequest(r *http.Request) (request, error) {
 		path = slices.Delete(path, 3, 5)
 	}
 	if len(path) != 4 && len(path) != 5 {
-		return asked, errors.New("a recording holds only objects")
+		return asked, errors.New("a recording has only objects")
 	}
 	asked.resource = schema.GroupVersionResource{Group: path[1], Version: path[2], Resource: path[3]}
 	asked.name = strings.Join(path[4:], "")

@@ -26,7 +26,7 @@ const (
 // object is a Kubernetes object, or an AWS resource in the same form. It is never changed, so states can share it.
 type object struct {
 	unstructured.Unstructured
-	// encoded is set for an object as it was parsed, so that a replay need not encode it for each request.
+	// encoded is the JSON from which the object was parsed, so that a replay need not encode it for each request.
 	encoded []byte
 }
 
@@ -49,13 +49,13 @@ func (o object) json() []byte {
 	return data
 }
 
-// text is the string at a dotted path, or empty.
+// text returns the string at a dotted path, or "".
 func (o object) text(field string) string {
 	value, _, _ := unstructured.NestedString(o.Object, strings.Split(field, ".")...)
 	return value
 }
 
-// without is a copy that lacks the top-level keys. Only such a copy may be changed.
+// without returns a copy that lacks the given top-level keys. Only such a copy may be modified.
 func (o object) without(keys ...string) object {
 	rest := object{Unstructured: *o.DeepCopy()}
 	for _, key := range keys {
@@ -64,7 +64,7 @@ func (o object) without(keys ...string) object {
 	return rest
 }
 
-// isTargetOf allows a * in the patch's name, for the names that controllers and clouds make up.
+// isTargetOf reports whether a patch applies to the object. The patch's name may have a *, to match generated names.
 func (o object) isTargetOf(patch object) bool {
 	matches, _ := path.Match(strings.ReplaceAll(patch.GetName(), "/", "|"), strings.ReplaceAll(o.GetName(), "/", "|"))
 	return matches && o.GetKind() == patch.GetKind() && o.GetNamespace() == patch.GetNamespace()
@@ -92,7 +92,7 @@ func (o object) patched(patch object) (object, error) {
 	return parseObject([]byte(strings.NewReplacer(pairs...).Replace(string(data))))
 }
 
-// escaped is text as it stands inside a JSON string.
+// escaped returns text as it appears inside a JSON string.
 func escaped(text string) string {
 	quoted, _ := json.Marshal(text)
 	return string(quoted[1 : len(quoted)-1])
@@ -105,7 +105,7 @@ func (all objects) ofKind(kind string) objects {
 	return slices.DeleteFunc(slices.Clone(all), func(o object) bool { return o.GetKind() != kind })
 }
 
-// find takes an empty name for any.
+// find returns the first object with the kind and name. An empty name matches any object of the kind.
 func (all objects) find(kind, name string) (object, bool) {
 	for _, o := range all {
 		if o.GetKind() == kind && (name == "" || o.GetName() == name) {
@@ -115,8 +115,8 @@ func (all objects) find(kind, name string) (object, bool) {
 	return object{}, false
 }
 
-// patched applies one patch to each object that it names. A patch that names none
-// is a new object if it has an apiVersion, and otherwise a mistake.
+// patched applies a patch to each object that it matches. A patch that matches none
+// adds a new object if it has an apiVersion, and is an error otherwise.
 func (all objects) patched(patch object) (objects, error) {
 	var result objects
 	found := false
@@ -189,10 +189,11 @@ func parseYAML(text []byte) (objects, error) {
 		err := decoder.Decode(&document.Object)
 		if errors.Is(err, io.EOF) {
 			return all, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		// By way of JSON, since YAML has more types, such as times.
+		// The document is converted through JSON, because YAML has additional types, such as timestamps.
 		data, err := json.Marshal(document.Object)
 		if err != nil {
 			return nil, err

@@ -19,18 +19,18 @@ import (
 
 // Replay answers reads from a State, on loopback and from within this process.
 type Replay struct {
-	// Env is the environment in which dormer finds the replay and nothing else.
+	// Env has the environment variables that point dormer to the replay, and to nothing else.
 	Env []string
 
 	servers []*httptest.Server
-	// names holds each server's URL, and then its name.
+	// names has pairs of a server's URL and its name.
 	names []string
 
 	mutex      sync.Mutex
 	unanswered []error
 }
 
-// Replay writes dormer.yaml and a kubeconfig into a user's folder.
+// Replay starts serving the state, and writes dormer.yaml and a kubeconfig into the folder home.
 func (s State) Replay(home string) (*Replay, error) {
 	r := &Replay{}
 	if err := r.start(s, home); err != nil {
@@ -44,7 +44,8 @@ func (r *Replay) start(s State, home string) error {
 	if err != nil {
 		return err
 	}
-	// Handshakes would take most of the tests' time, but a client sends a kubeconfig's token only over TLS.
+	// TLS is used only where it is needed, because handshakes would take most of the tests' time.
+	// A client sends a kubeconfig's token only over TLS.
 	server := r.serve("cluster", workload, workload.NoAnonymous)
 	secrets := corev1.SchemeGroupVersion.WithResource("secrets")
 	workload.objects[secrets] = withKubeconfig(workload.objects[secrets], server)
@@ -73,7 +74,7 @@ func (r *Replay) start(s State, home string) error {
 // serve returns the handler's URL.
 func (r *Replay) serve(name string, handler http.Handler, withTLS bool) string {
 	server := httptest.NewUnstartedServer(handler)
-	// A client may hang up on a connection that it turned out not to need.
+	// A client may close a connection that it did not need after all, which the server would log.
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	if withTLS {
 		server.StartTLS()
@@ -93,7 +94,7 @@ users: [{name: replay, user: {token: dummy}}]
 `, server)
 }
 
-// withKubeconfig has Cluster API's Secret lead to the replay, unless a fixture gives it data.
+// withKubeconfig points Cluster API's kubeconfig Secret to the replay, unless a fixture gives the Secret its own data.
 func withKubeconfig(all objects, server string) objects {
 	var result objects
 	for _, o := range all {
@@ -106,7 +107,7 @@ func withKubeconfig(all objects, server string) objects {
 	return result
 }
 
-// withEndpoint has the EKS cluster's endpoint lead to the replay.
+// withEndpoint points the EKS cluster's endpoint to the replay.
 func withEndpoint(all objects, server string) objects {
 	var result objects
 	for _, o := range all {
@@ -130,7 +131,7 @@ func (r *Replay) Named(text string) string {
 	return strings.NewReplacer(r.names...).Replace(text)
 }
 
-// Close fails if dormer tried to write, or asked for what a recording does not hold.
+// Close returns an error if dormer tried to write, or asked for something that the recording does not have.
 func (r *Replay) Close() error {
 	for _, server := range r.servers {
 		server.Close()

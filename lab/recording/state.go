@@ -1,5 +1,5 @@
-// Package recording saves what a lab's clusters and AWS account hold, and answers
-// dormer's reads from that later, so that a plan can be made with no lab.
+// Package recording saves the contents of a lab's clusters and AWS account, and later answers
+// dormer's reads from them, so that a plan can be made without a lab.
 package recording
 
 import (
@@ -48,7 +48,7 @@ func (s State) patch(file txtar.File) error {
 	}
 	for _, patch := range patches {
 		if file.Name == configPart {
-			// It holds one object, which a patch need not name.
+			// The file has only one object, so a patch need not name it.
 			patch = patch.without()
 			patch.SetKind("WindowsNodes")
 		}
@@ -79,14 +79,14 @@ func (s State) PatchesFrom(earlier State) ([]txtar.File, error) {
 	return files, nil
 }
 
-// SetConfig takes the text of dormer.yaml. It leaves out the blocks that name the lab's folder and its cluster's ID.
+// SetConfig stores the text of dormer.yaml, without the blocks that contain the lab's folder and its cluster's ID.
 func (s State) SetConfig(text string) error {
 	documents, err := parseYAML([]byte(text))
 	if err != nil {
 		return err
 	}
 	if len(documents) != 1 {
-		return errors.New(configPart + " must hold one document")
+		return errors.New(configPart + " must have one document")
 	}
 	s[configPart] = objects{documents[0].without("ssh", "cluster")}
 	return nil

@@ -24,7 +24,7 @@ func NewFlags() *pflag.FlagSet {
 	return flags
 }
 
-// agnhost is Kubernetes' test image: its subcommands, and the curl beside them.
+// agnhost simulates Kubernetes' test image: its subcommands, and the curl that the image also contains.
 func agnhost(ctx context.Context, c *Container) error {
 	programs := map[string]Program{"netexec": netexec, "serve-hostname": serveHostname, "connect": connect, "mounttest": mountTest, "pause": serveDeclaredPorts}
 	if len(c.Spec.Command) > 0 {
@@ -56,7 +56,7 @@ func netexec(ctx context.Context, c *Container) error {
 	}
 	target, err := url.Parse(*override)
 	if err != nil || *override == "" {
-		// The real one would start, and serve /shell to anyone.
+		// Without --http-override, the real netexec would serve /shell to anyone.
 		return errors.New("the lab refuses a netexec that exposes a shell")
 	}
 	return serve(ctx, c, Port{corev1.ProtocolTCP, *port}, len(target.Query().Get("msg")))
@@ -70,7 +70,8 @@ func serveHostname(ctx context.Context, c *Container) error {
 	}
 	if *udp && *http {
 		return errors.New("can't serve TCP/UDP mode and HTTP mode at the same time")
-	} else if *udp {
+	}
+	if *udp {
 		return serve(ctx, c, Port{corev1.ProtocolUDP, *port}, 1)
 	}
 	return serve(ctx, c, Port{corev1.ProtocolTCP, *port}, 1)
@@ -131,7 +132,8 @@ func curl(ctx context.Context, c *Container) error {
 			return errors.New("curl: (6) Could not resolve host: " + target.Hostname())
 		}
 		return handshake(ctx, target, c.Files[*authority])
-	} else if err == nil {
+	}
+	if err == nil {
 		err = dialAddress(ctx, c, target.Host, "tcp", true)
 	}
 	for ; *retries > 0 && (errors.Is(err, errTimeout) || *afterRefusal && errors.Is(err, errRefused)); *retries-- {
@@ -144,12 +146,13 @@ func curl(ctx context.Context, c *Container) error {
 	return nil
 }
 
-// handshake is real, so it reaches nothing but loopback.
+// handshake makes a real TLS connection, so it connects only to loopback addresses.
 func handshake(ctx context.Context, target *url.URL, authority string) error {
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM([]byte(authority)) {
 		return errors.New("curl: (77) error setting certificate file")
-	} else if !isLoopback(target.Hostname()) {
+	}
+	if !isLoopback(target.Hostname()) {
 		return fmt.Errorf("curl: (28) %w", errTimeout)
 	}
 	connection, err := (&tls.Dialer{Config: &tls.Config{RootCAs: roots}}).DialContext(ctx, "tcp", target.Host)

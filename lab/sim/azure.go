@@ -10,18 +10,18 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// AzureNodeManager is the name of an image for both systems.
+// AzureNodeManager is the name of an image that exists for both Linux and Windows.
 const AzureNodeManager = "azure-cloud-node-manager"
 
-// CloudTaint is what a kubelet with an external cloud provider adds to its other taints, even if it is among them.
+// CloudTaint is the taint that a kubelet with an external cloud provider adds, even if it already has it.
 var CloudTaint = corev1.Taint{Key: "node.cloudprovider.kubernetes.io/uninitialized", Value: "true", Effect: corev1.TaintEffectNoSchedule}
 
-// AzureProviderID is that of the VM of a name.
+// AzureProviderID returns the providerID of the VM with the given name.
 func AzureProviderID(name string) string {
 	return "azure:///subscriptions/lab/resourceGroups/lab/providers/Microsoft.Compute/virtualMachines/" + name
 }
 
-// InitializeAzureNode is cloud-node-manager, which passes over a node without a taint of CloudTaint's key.
+// InitializeAzureNode simulates cloud-node-manager, which skips a node that has no taint with CloudTaint's key.
 func InitializeAzureNode(ctx context.Context, client kubernetes.Interface, name string) error {
 	isCloudTaint := func(taint corev1.Taint) bool { return taint.Key == CloudTaint.Key }
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {

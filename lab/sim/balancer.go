@@ -16,7 +16,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// Balance is a cloud's controller until ctx ends: it gives each LoadBalancer Service a
+// Balance simulates a cloud's service controller until ctx ends. It gives each LoadBalancer Service a
 // real server on loopback, whose requests enter the simulated network at one machine.
 func (n *Network) Balance(ctx context.Context, entry *Machine) {
 	servers := map[types.UID]*http.Server{}
@@ -47,7 +47,7 @@ func (n *Network) Balance(ctx context.Context, entry *Machine) {
 }
 
 func (n *Network) balance(ctx context.Context, entry *Machine, service *corev1.Service) (*http.Server, error) {
-	// The port is the Service's, so labs that run side by side need addresses of their own.
+	// The server listens on the Service's port, so labs that run in parallel need different addresses.
 	ip, port := fmt.Sprintf("127.4.%d.%d", rand.IntN(250), 1+rand.IntN(250)), service.Spec.Ports[0]
 	listener, err := net.Listen("tcp", fmt.Sprintf("%s:%d", ip, port.Port))
 	if err != nil {

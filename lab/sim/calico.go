@@ -18,16 +18,16 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// The ways in which Calico carries pod traffic. Nodes talk only if they have the same.
+// The ways in which Calico carries pod traffic. Two nodes can communicate only if they use the same one.
 var (
 	CalicoVXLAN = Tunnel{VNI: 4096, Port: 4789}
-	// CalicoCrossSubnet holds VXLAN's port, but sends plain packets within a subnet, which Windows drops.
+	// CalicoCrossSubnet uses VXLAN's port, but sends unencapsulated packets within a subnet, which Windows drops.
 	CalicoCrossSubnet = Tunnel{VNI: -1, Port: 4789}
-	// CalicoRouted is IPIP, or no encapsulation, over the routes that BGP spreads.
+	// CalicoRouted is IPIP, or no encapsulation, over the routes that BGP distributes.
 	CalicoRouted = Tunnel{Port: 179}
 )
 
-// CalicoHealth is the port of calico-node's readiness.
+// CalicoHealth is the port of calico-node's readiness probe.
 var CalicoHealth = Port{corev1.ProtocolTCP, 9099}
 
 // CalicoPool is the spec of an IPPool.
@@ -36,7 +36,8 @@ type CalicoPool struct {
 	VXLANMode string
 }
 
-// API is the API server at the address that the container's environment names. Only Linux reaches it by its Service.
+// API returns a client for the API server at the address in the container's environment.
+// Only a Linux container can reach the API server through its Service.
 func (c *Container) API(ctx context.Context) (kubernetes.Interface, error) {
 	config, host := c.inCluster(), c.Env["KUBERNETES_SERVICE_HOST"]
 	if err := c.lookUp(host); err != nil {
@@ -81,7 +82,7 @@ func (c *Container) CalicoPools(ctx context.Context, client kubernetes.Interface
 	return pools, list.Metadata.ResourceVersion, nil
 }
 
-// calicoController stands for Calico's ordinary pods, which are ready once they have found the API server.
+// calicoController simulates Calico's ordinary pods, which are ready once they have reached the API server.
 func calicoController(ctx context.Context, c *Container) error {
 	if _, err := c.API(ctx); err != nil {
 		return err
@@ -89,7 +90,7 @@ func calicoController(ctx context.Context, c *Container) error {
 	return serve(ctx, c, CalicoHealth, 1)
 }
 
-// calicoNode follows the first pool as it changes, but reads its backend only at its start.
+// calicoNode watches the first IP pool for changes, but reads its networking backend only when it starts.
 func (l *Linux) calicoNode(ctx context.Context, c *Container) error {
 	client, err := c.API(ctx)
 	if err != nil {

@@ -17,14 +17,14 @@ import (
 
 const accountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
 
-// Container is what a program finds when it starts.
+// Container is the environment in which a Program runs.
 type Container struct {
 	Spec corev1.Container
 	Pod  *corev1.Pod
 	// Command is the whole command line, without the image's own entry point.
 	Command []string
 	Env     map[string]string
-	// Files holds the mounted ConfigMaps, Secrets and the service account, by path.
+	// Files has the files of the mounted ConfigMaps, Secrets and service account, by path.
 	Files map[string]string
 	Stack *Stack
 	Log   *Log
@@ -95,7 +95,7 @@ func (c *Container) mount(ctx context.Context, volume corev1.Volume, folder stri
 	return nil
 }
 
-// checkUser takes every image's own user to be root, or ContainerAdministrator.
+// checkUser enforces runAsNonRoot. It assumes that every image's default user is root or ContainerAdministrator.
 func (c *Container) checkUser() error {
 	pod, own := ptr.Deref(c.Pod.Spec.SecurityContext, corev1.PodSecurityContext{}), ptr.Deref(c.Spec.SecurityContext, corev1.SecurityContext{})
 	if !ptr.Deref(own.RunAsNonRoot, ptr.Deref(pod.RunAsNonRoot, false)) {
@@ -104,7 +104,8 @@ func (c *Container) checkUser() error {
 	if c.kubelet.Machine.OS == corev1.Linux && ptr.Deref(own.RunAsUser, ptr.Deref(pod.RunAsUser, 0)) == 0 {
 		return errors.New("container has runAsNonRoot and image will run as root")
 	}
-	if user := ptr.Deref(c.WindowsOptions().RunAsUserName, "ContainerAdministrator"); c.kubelet.Machine.OS == corev1.Windows && strings.EqualFold(user, "ContainerAdministrator") {
+	user := ptr.Deref(c.WindowsOptions().RunAsUserName, "ContainerAdministrator")
+	if c.kubelet.Machine.OS == corev1.Windows && strings.EqualFold(user, "ContainerAdministrator") {
 		return errors.New("container's runAsUserName (ContainerAdministrator) which will be regarded as root identity and will break non-root policy")
 	}
 	return nil
@@ -123,7 +124,7 @@ func (c *Container) ready() bool {
 	return probe == nil || probe.TCPSocket == nil || c.Stack.listening(Port{corev1.ProtocolTCP, probe.TCPSocket.Port.IntValue()})
 }
 
-// inCluster is the API as the pod's service account sees it.
+// inCluster returns a client configuration that authenticates as the pod's service account.
 func (c *Container) inCluster() *rest.Config {
 	config := rest.AnonymousClientConfig(c.kubelet.Config)
 	config.BearerToken = c.Files[accountFolder+"/token"]

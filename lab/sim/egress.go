@@ -17,25 +17,26 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// Egress is how a program on a node is set up to reach sites. The zero Egress has no proxy and no mirror, and trusts the company.
+// Egress is how a program on a node is configured to reach other servers.
+// The zero Egress has no proxy and no mirror, and trusts the company's CA.
 type Egress struct {
 	Proxy, NoProxy string
-	// Distrusts is set where only Roots, as DER, make the company's sites trusted.
+	// VerifyCompanyCA means that the company's sites are trusted only if Roots, which are in DER, include the company's CA.
 	Distrusts bool
 	Roots     [][]byte
-	// Mirror gives the URL that containerd tries in place of a registry's /v2, or nothing.
+	// Mirror returns the URL that containerd tries in place of a registry's /v2, or "".
 	Mirror func(registry string) string
-	// Sandbox is the image that every pod needs first, and Pulled are those that the node has.
+	// Sandbox is the pause image, which every pod needs first. Pulled lists the images that the node already has.
 	Sandbox string
 	Pulled  []string
 }
 
-// Outbound is a Runtime that has such settings.
+// EgressRuntime is a Runtime that has Egress settings.
 type Outbound interface{ Egress() Egress }
 
 var errNoRoute = errors.New("dial tcp: i/o timeout")
 
-// reach says why a node does not get to a site. The proxy leads only out of the company.
+// reach returns why a node cannot reach a site, or nil. The proxy reaches only sites outside the company.
 func (r *Registry) reach(node string, e Egress, site string) error {
 	access := r.accessOf(node)
 	proxy, err := (&httpproxy.Config{HTTPSProxy: e.Proxy, NoProxy: e.NoProxy}).ProxyFunc()(&url.URL{Scheme: "https", Host: site})
@@ -48,7 +49,8 @@ func (r *Registry) reach(node string, e Egress, site string) error {
 	case !inside && (proxy == nil && access.NoInternet || r.Internet != nil && r.Internet.Cut.Load()):
 		return errNoRoute
 	case isCompany(site) && e.Distrusts:
-		if ca, _ := pem.Decode(r.Internet.CompanyCA); !slices.ContainsFunc(e.Roots, func(root []byte) bool { return bytes.Equal(root, ca.Bytes) }) {
+		ca, _ := pem.Decode(r.Internet.CompanyCA)
+		if !slices.ContainsFunc(e.Roots, func(root []byte) bool { return bytes.Equal(root, ca.Bytes) }) {
 			return errors.New("x509: certificate signed by unknown authority")
 		}
 	}
@@ -72,7 +74,7 @@ func (r *Registry) Get(node string, e Egress, address string) (*httptest.Respons
 	return answer, nil
 }
 
-// Fetch is a pull as far as the network goes. From the company's registry it gets every manifest and layer.
+// Fetch simulates the network part of an image pull. From the company's registry, it downloads every manifest and layer.
 func (r *Registry) Fetch(node string, e Egress, image string) error {
 	site, rest, _ := strings.Cut(image, "/")
 	if e.Mirror != nil {
@@ -93,7 +95,8 @@ func (r *Registry) fetchFrom(node string, e Egress, root, image string) error {
 		answer, err := r.Get(node, e, address)
 		if err != nil {
 			return nil, err
-		} else if answer.Code != http.StatusOK {
+		}
+		if answer.Code != http.StatusOK {
 			return nil, fmt.Errorf("%s: not found", address)
 		}
 		return answer.Body.Bytes(), nil

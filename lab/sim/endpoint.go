@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// EndpointName stands for a DNS name of the API server. Looking it up for real never leaves the machine.
+// EndpointName is used as the API server's DNS name, because a real lookup of it never leaves the machine.
 const EndpointName = "localhost"
 
 // usesClusterDNS reports whether the kubelet gives the pod no other name server.
@@ -17,7 +17,7 @@ func usesClusterDNS(pod corev1.PodSpec) bool {
 	return first && (pod.DNSConfig == nil || len(pod.DNSConfig.Nameservers) == 0)
 }
 
-// lookUp fails for EndpointName if the container asks cluster DNS, and that is out of reach or does not know it.
+// lookUp fails for EndpointName if the container uses cluster DNS, and cluster DNS is unreachable or does not know the name.
 func (c *Container) lookUp(host string) error {
 	if host != EndpointName || !usesClusterDNS(c.Pod.Spec) {
 		return nil

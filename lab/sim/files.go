@@ -33,7 +33,7 @@ func (c *Container) readFile(file string) (string, error) {
 	return content, nil
 }
 
-// writeFile works only in an emptyDir, and keeps nothing.
+// writeFile succeeds only in an emptyDir volume, and discards the content.
 func (c *Container) writeFile(file string) error {
 	switch {
 	case !slices.Contains(c.emptyDirs, path.Dir(file)):

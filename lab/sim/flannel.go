@@ -35,8 +35,8 @@ func ParseFlannelConf(text string) (FlannelConf, error) {
 	return conf, nil
 }
 
-// LeaseSubnet does what flanneld does with the API on either system: it takes
-// its node's range, and tells the other nodes its VNI.
+// LeaseSubnet makes the API calls that flanneld makes on both Linux and Windows: it reads
+// its node's podCIDR, and publishes its VNI in the node's annotations.
 func LeaseSubnet(ctx context.Context, config *rest.Config, name, prefix string, conf FlannelConf, tunnel Tunnel) (netip.Prefix, error) {
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -49,7 +49,8 @@ func LeaseSubnet(ctx context.Context, config *rest.Config, name, prefix string, 
 	subnet, err := netip.ParsePrefix(node.Spec.PodCIDR)
 	if err != nil {
 		return subnet, fmt.Errorf("node %q pod cidr not assigned", name)
-	} else if !conf.Network.Contains(subnet.Addr()) {
+	}
+	if !conf.Network.Contains(subnet.Addr()) {
 		return subnet, fmt.Errorf("subnet %q specified in the flannel net config doesn't contain %q PodCIDR of the %q node", conf.Network, subnet, name)
 	}
 	patch := fmt.Sprintf(`{"metadata":{"annotations":{"%s/backend-type":%q,"%[1]s/backend-data":%[3]q}}}`, prefix, conf.Backend.Type, `{"VNI":`+strconv.Itoa(tunnel.VNI)+`}`)

@@ -22,7 +22,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/registry"
 )
 
-// The sites inside the company, whose certificate only its own CA signs.
+// The company's internal sites, whose certificate is signed by the company's own CA.
 const (
 	CompanyRegistry = "registry.corp.example"
 	CompanyFiles    = "files.corp.example"
@@ -33,12 +33,12 @@ var (
 	publicRegistries = []string{"registry.k8s.io", "mcr.microsoft.com", "ghcr.io", "quay.io", "index.docker.io"}
 )
 
-// Internet is an HTTP proxy on loopback that forwards nothing: it plays the public
-// download sites and registries, and the company's own. It refuses every other name.
+// Internet is an HTTP proxy on loopback that forwards nothing. It simulates the public download
+// sites and registries, and the company's internal ones. It rejects every other host name.
 type Internet struct {
-	// Cut stops the public sites.
+	// Disconnected makes the public sites unreachable.
 	Cut atomic.Bool
-	// Asked counts the connections that were asked of the proxy.
+	// Connections counts the connection requests that the proxy has received.
 	Asked atomic.Int32
 	// PublicCA and CompanyCA are PEM.
 	PublicCA, CompanyCA []byte
@@ -47,7 +47,7 @@ type Internet struct {
 	handlers     sync.Map
 }
 
-// StartInternet has no download site until Serve gives it one.
+// StartInternet starts the proxy and the registries. There is no download site until ServeDownloads adds one.
 func StartInternet() (*Internet, error) {
 	public, err := selfSigned(slices.Concat(downloadSites, publicRegistries))
 	company, failed := selfSigned([]string{CompanyRegistry, CompanyFiles})
@@ -80,28 +80,28 @@ func selfSigned(names []string) (tls.Certificate, error) {
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
 }
 
-// Close ends it.
+// Close stops the servers.
 func (i *Internet) Close() {
 	i.proxy.Close()
 	i.sites.Close()
 }
 
-// Proxy is its URL.
+// Proxy returns the proxy's URL.
 func (i *Internet) Proxy() string { return i.proxy.URL }
 
-// Serve puts a site under some of the names that it has certificates for.
+// Serve serves a site under the given host names, which must be among those in the certificates.
 func (i *Internet) Serve(site http.Handler, names ...string) {
 	for _, name := range names {
 		i.handlers.Store(name, site)
 	}
 }
 
-// ServeDownloads puts a site in the place of the public ones.
+// ServeDownloads serves a site under the names of the public download sites.
 func (i *Internet) ServeDownloads(site http.Handler) { i.Serve(site, downloadSites...) }
 
 func isCompany(name string) bool { return name == CompanyRegistry || name == CompanyFiles }
 
-// site is nil for a name that does not answer.
+// site returns the handler for a host name, or nil if the host is unreachable.
 func (i *Internet) site(name string) http.Handler {
 	if site, found := i.handlers.Load(name); found && (isCompany(name) || !i.Cut.Load()) {
 		return site.(http.Handler)

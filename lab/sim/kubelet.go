@@ -36,27 +36,27 @@ var kubeletPort = Port{corev1.ProtocolTCP, 10250}
 type Runtime interface {
 	// HasNetwork reports whether a CNI configuration exists.
 	HasNetwork() bool
-	// Wire runs the CNI plugin for a new pod.
+	// SetUpPod runs the CNI plugin for a new pod.
 	Wire() (Wiring, error)
-	// Program finds what a container runs on the host itself, or returns nil.
+	// Program returns the runtime's own simulation of a container's program, or nil if it has none.
 	Program(c *Container) Program
 }
 
 // Kubelet registers a node and runs its pods.
 type Kubelet struct {
 	Config *rest.Config
-	// Node is what it registers.
+	// Node is the Node object that the kubelet registers.
 	Node     *corev1.Node
 	Machine  *Machine
 	Runtime  Runtime
 	Registry *Registry
-	// ReservedMemory is kept from pods.
+	// ReservedMemory is subtracted from the node's allocatable memory.
 	ReservedMemory resource.Quantity
 	// MaxPods is 110 when zero.
 	MaxPods int64
-	// Addresses gives the range or the one address for a pod, where that is not from the node's podCIDR.
+	// Addresses returns the CIDR or the single address for a pod. If it is nil, the address comes from the node's podCIDR.
 	Addresses func(*corev1.Pod) (netip.Prefix, error)
-	// Images has the names of those that were pulled. A machine whose kubelet restarts gives each the same one.
+	// Images has the names of the pulled images. A host passes the same map again when its kubelet restarts.
 	Images *sync.Map
 	// Down makes the node report that it is not Ready.
 	Down atomic.Bool
@@ -132,7 +132,7 @@ func (k *Kubelet) userAgent() string {
 	return fmt.Sprintf("%s/%s (%s/%s) kubernetes/unknown", program, info.KubeletVersion, info.OperatingSystem, info.Architecture)
 }
 
-// insist sends a request until the API server has judged it, as a real kubelet does.
+// retryRequest sends a request until the API server accepts or rejects it, as a real kubelet does.
 func insist(ctx context.Context, send func() error) (err error) {
 	_ = tools.Until(ctx, func() bool {
 		err = send()
@@ -155,7 +155,7 @@ func (k *Kubelet) readiness() corev1.NodeCondition {
 	return condition
 }
 
-// report sends the status when it changes, and a heartbeat between.
+// report sends the node's status whenever it changes, and renews the node's Lease.
 func (k *Kubelet) report(ctx context.Context, status corev1.NodeStatus) {
 	var sent corev1.NodeCondition
 	var beat time.Time
@@ -165,7 +165,7 @@ func (k *Kubelet) report(ctx context.Context, status corev1.NodeStatus) {
 		}
 		if time.Since(beat) > 10*time.Second {
 			beat = time.Now()
-			// Once the node controller has seen a Lease without a time, it takes no later one for newer.
+			// Once the node controller has seen a Lease without a renewTime, it treats no later renewal as newer.
 			lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: k.Node.Name}, Spec: coordinationv1.LeaseSpec{RenewTime: ptr.To(metav1.NowMicro())}}
 			leases := k.client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
 			_, _ = leases.Create(ctx, lease, metav1.CreateOptions{})
@@ -180,14 +180,14 @@ func (k *Kubelet) report(ctx context.Context, status corev1.NodeStatus) {
 func (k *Kubelet) sendStatus(ctx context.Context, status corev1.NodeStatus, ready corev1.NodeCondition) error {
 	ready.LastHeartbeatTime, ready.LastTransitionTime = metav1.Now(), metav1.Now()
 	status.Conditions = []corev1.NodeCondition{ready}
-	// Cluster API counts no Machine as ready whose node leaves one of these out.
+	// Cluster API does not count a Machine as ready if its node lacks one of these conditions.
 	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
 		status.Conditions = append(status.Conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse})
 	}
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		node, err := k.client.CoreV1().Nodes().Get(ctx, k.Node.Name, metav1.GetOptions{})
 		if err == nil {
-			// Extended resources are a controller's to report.
+			// A controller reports the extended resources, so the kubelet keeps them.
 			status.Capacity, status.Allocatable = withExtended(status.Capacity, node.Status.Capacity), withExtended(status.Allocatable, node.Status.Allocatable)
 			node.Status = status
 			_, err = k.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})

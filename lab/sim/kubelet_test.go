@@ -44,7 +44,7 @@ func runKubelet(t *testing.T, client *fake.Clientset) {
 	synctest.Wait()
 }
 
-// The node controller marks pods as not ready while their node is not, and leaves it to the kubelet to take that back.
+// The node controller marks pods as not ready while their node is not Ready. The kubelet must mark them as ready again.
 func TestAKubeletTakesBackTheNodeControllersMark(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := fake.NewClientset()

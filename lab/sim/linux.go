@@ -14,7 +14,7 @@ import (
 type Linux struct {
 	Machine    *Machine
 	Nameserver string
-	// Networked is set once a CNI file exists. Like that file, it outlives Flannel's pod.
+	// Networked is set once a CNI configuration file exists. Like that file, it remains after Flannel's pod has gone.
 	Networked atomic.Bool
 }
 

@@ -1,6 +1,6 @@
 // Package sim simulates what cannot run on one machine: kubelets, the programs
-// in their containers, and the pod network. Pod and Service addresses are data
-// here; nothing is dialled.
+// in their containers, and the pod network. Pod and Service addresses are only data
+// here, and nothing ever connects to them.
 package sim
 
 import (
@@ -34,34 +34,34 @@ type Port struct {
 // Tunnel is a node's VXLAN device. The zero Tunnel is none.
 type Tunnel struct{ VNI, Port int }
 
-// Faults are what a test breaks on and between the nodes.
+// Faults are the failures that a test injects on and between the nodes.
 type Faults struct {
-	// Closed ports pass between no two nodes.
+	// Closed lists the ports that are blocked between all nodes.
 	Closed []Port
-	// BadTunnel carries nothing, although its port is open.
+	// BadTunnel is a tunnel that drops all traffic, although its port is open.
 	BadTunnel Tunnel
 	// LowMTU loses large packets to and from Windows.
 	LowMTU bool
-	// Linger keeps deleted pods on the host's network running, and holding their ports.
+	// Linger keeps deleted hostNetwork pods running, so that their ports stay in use.
 	Linger bool
-	// Stalled keeps the programs of new containers on the host's network from starting.
+	// Stalled keeps the programs of new hostNetwork containers from starting.
 	Stalled bool
-	// NoNodePorts lists the systems whose nodes answer on no NodePort.
+	// NoNodePorts lists the operating systems on whose nodes no NodePort works.
 	NoNodePorts []corev1.OSName
-	// OnlyPodEndpoints breaks, on Windows, the Services whose endpoints are no pods.
+	// OnlyPodEndpoints breaks, on Windows, the Services whose endpoints are not pods.
 	OnlyPodEndpoints bool
 	// APIClosedToPods is a network policy that keeps every pod from the API server.
 	APIClosedToPods bool
-	// UsersCannotRead and UsersCannotWrite take those rights in volumes from ContainerUser.
+	// UsersCannotRead and UsersCannotWrite deny ContainerUser those permissions in volumes.
 	UsersCannotRead, UsersCannotWrite bool
-	// EndpointUnknownToClusterDNS leaves EndpointName to the nodes' own resolvers.
+	// EndpointUnknownToClusterDNS means that only the nodes' own resolvers know EndpointName.
 	EndpointUnknownToClusterDNS bool
 }
 
-// Network joins machines and their pods.
+// Network connects machines and their pods.
 type Network struct {
 	// Routes, set before any machine is attached, replaces the overlay with a network
-	// that routes pod addresses itself. It says what passes, and must not use the network.
+	// that routes pod addresses itself. It reports whether traffic is allowed, and must not call the Network.
 	Routes func(from, to *Machine, port Port) bool
 	// HiddenCallers counts the connections from Windows through a Service whose server saw the source VIP, and not the calling pod.
 	HiddenCallers atomic.Int32
@@ -98,7 +98,7 @@ type Machine struct {
 	// Stack is the machine's own.
 	*Stack
 	OS corev1.OSName
-	// Admits is the machine's own firewall. It must not use the network.
+	// Admits is the machine's own firewall. It must not call the Network.
 	Admits func(Port) bool
 	// DirectReturn is set where kube-proxy on Windows runs with direct server return, which keeps a caller's address.
 	DirectReturn atomic.Bool
@@ -118,7 +118,7 @@ func (n *Network) Attach(os corev1.OSName, ip string, admits func(Port) bool) *M
 	return m
 }
 
-// SetTunnel makes or replaces the VXLAN device, which outlives the program that made it.
+// SetTunnel creates or replaces the VXLAN device, which remains after the program that created it has exited.
 func (m *Machine) SetTunnel(tunnel Tunnel) error {
 	m.network.mutex.Lock()
 	defer m.network.mutex.Unlock()
@@ -129,7 +129,7 @@ func (m *Machine) SetTunnel(tunnel Tunnel) error {
 	return nil
 }
 
-// Tunnel is the VXLAN device as it is.
+// Tunnel returns the current VXLAN device.
 func (m *Machine) Tunnel() Tunnel {
 	m.network.mutex.Lock()
 	defer m.network.mutex.Unlock()
@@ -159,11 +159,11 @@ func (m *Machine) open(port Port) bool {
 	return !slices.Contains(m.network.faults.Closed, port) && m.Admits(port)
 }
 
-// Wiring is what the CNI plugin gave a pod.
+// PodNetwork is the network configuration that the CNI plugin gave a pod.
 type Wiring struct {
 	// Nameserver is empty for a pod without cluster DNS.
 	Nameserver string
-	// Unmasked ranges are reached from the pod's own address. Other traffic leaves the overlay.
+	// NATExceptions are the CIDRs that the pod reaches from its own address. Other traffic leaves the overlay.
 	Unmasked []netip.Prefix
 	// NoOutboundNAT leaves the pod's own address on all traffic.
 	NoOutboundNAT bool
@@ -178,7 +178,7 @@ type Stack struct {
 	machine   *Machine
 	wiring    Wiring
 	namespace string
-	// listeners holds the size of each one's reply.
+	// listeners maps each listening port to the size of its reply.
 	listeners map[Port]int
 }
 
@@ -187,7 +187,7 @@ func (m *Machine) addPod(podCIDR netip.Prefix, namespace string, wiring Wiring) 
 	defer m.network.mutex.Unlock()
 	first := podCIDR.Addr()
 	if !podCIDR.IsSingleIP() {
-		// The first few addresses are the gateway's and kube-proxy's.
+		// The first few addresses are reserved for the gateway and for kube-proxy.
 		first = first.Next().Next().Next().Next()
 	}
 	for ip := first; podCIDR.Contains(ip); ip = ip.Next() {
@@ -229,7 +229,7 @@ func (s *Stack) listening(port Port) bool {
 	return found
 }
 
-// dial connects to a name or an address, and with read also takes the whole reply.
+// dial connects to a name or an address. With read, it also reads the whole reply.
 func (s *Stack) dial(ctx context.Context, host string, port Port, read bool) error {
 	n := s.machine.network
 	services, err := n.client.CoreV1().Services("").List(ctx, metav1.ListOptions{})
@@ -249,7 +249,7 @@ func (s *Stack) dial(ctx context.Context, host string, port Port, read bool) err
 	return s.route(ctx, services.Items, host, port, read)
 }
 
-// resolves applies the search list, which on Windows has one entry.
+// resolves reports whether a name resolves to the Service. The DNS search list has only one entry on Windows.
 func (s *Stack) resolves(name string, service *corev1.Service) bool {
 	domain := s.machine.network.domain
 	suffixes := []string{"", "." + s.namespace + ".svc." + domain}
@@ -274,7 +274,7 @@ func (n *Network) backend(ctx context.Context, service *corev1.Service) (string,
 	return "", errRefused
 }
 
-// send carries a packet that was addressed to dialled, and is delivered to ip.
+// send delivers a packet to ip. dialled is its original destination, which differs if it was sent to a Service.
 func (s *Stack) send(dialled, ip string, port Port, read bool) error {
 	from, n := s.machine, s.machine.network
 	n.mutex.Lock()
@@ -310,12 +310,12 @@ func (s *Stack) isUnmasked(ip string) bool {
 	return slices.ContainsFunc(s.wiring.Unmasked, func(prefix netip.Prefix) bool { return prefix.Contains(netip.MustParseAddr(ip)) })
 }
 
-// entry is the stack of traffic that enters the pod network at the machine.
+// entry returns a stack for traffic that enters the pod network at the machine.
 func (m *Machine) entry() *Stack {
 	return &Stack{machine: m, wiring: Wiring{Unmasked: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0")}}}
 }
 
-// reaches is for traffic to a machine's own address.
+// reaches reports whether traffic reaches a machine's own address.
 func (n *Network) reaches(from, to *Machine, port Port) bool {
 	if n.Routes != nil {
 		return from == to || !slices.Contains(n.faults.Closed, port) && n.Routes(from, to, port)
@@ -323,7 +323,7 @@ func (n *Network) reaches(from, to *Machine, port Port) bool {
 	return from == to || to.open(port)
 }
 
-// carries is for traffic to a pod.
+// carries reports whether traffic reaches a pod on a machine.
 func (n *Network) carries(from, to *Machine, port Port) bool {
 	if n.Routes != nil {
 		return n.reaches(from, to, port)

@@ -19,7 +19,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// backOff is far shorter than a kubelet's, which only makes tests quicker.
+// backOff is much shorter than a real kubelet's, to keep tests fast.
 const backOff = time.Second
 
 // podWorker takes one pod from its binding to its deletion.
@@ -29,8 +29,8 @@ type podWorker struct {
 	logs      map[string]*Log
 	life      context.Context
 	terminate context.CancelFunc
-	// shownUnready says that the API server has had the pod as not ready since its last report. The node
-	// controller marks pods so while their node is not Ready, and leaves it to the kubelet to take that back.
+	// shownUnready is set if the API server has shown the pod as not ready since the last report. The node controller
+	// marks pods as not ready while their node is not Ready, and the kubelet must mark them as ready again.
 	shownUnready atomic.Bool
 
 	mutex  sync.Mutex
@@ -63,7 +63,7 @@ func (w *podWorker) run(ctx context.Context) {
 		reporting.Wait()
 	}
 	<-w.life.Done()
-	// This fails if it is the kubelet that stops, and then the pod rightly stays.
+	// If the kubelet itself is stopping, this request fails and the pod stays, as it should.
 	_ = insist(ctx, func() error {
 		return w.kubelet.client.CoreV1().Pods(w.pod.Namespace).Delete(ctx, w.pod.Name,
 			metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0), Preconditions: metav1.NewUIDPreconditions(string(w.pod.UID))})
@@ -158,7 +158,7 @@ func (w *podWorker) addresses(ctx context.Context) (netip.Prefix, error) {
 	return netip.ParsePrefix(node.Spec.PodCIDR)
 }
 
-// runContainer reports whether the container is to be tried again.
+// runContainer runs a container once, and reports whether it should be restarted.
 func (w *podWorker) runContainer(ctx context.Context, i int, stack *Stack) bool {
 	spec := w.pod.Spec.Containers[i]
 	set := func(change func(*corev1.ContainerStatus)) {

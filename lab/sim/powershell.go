@@ -22,7 +22,7 @@ import (
 //go:embed sockets.ps1
 var sockets []byte
 
-// realNetwork matches the usual ways to the network that sockets.ps1 cannot stand in for.
+// realNetwork matches the common PowerShell network APIs that sockets.ps1 does not simulate.
 var realNetwork = regexp.MustCompile(`(?i)\[(System\.)?Net\.(Dns|Web|Http|Sockets\.)[\w.]*\]|using namespace|Invoke-(WebRequest|RestMethod)|Test-(Net)?Connection|Resolve-DnsName`)
 
 func isPowerShell(c *Container) bool {
@@ -79,7 +79,7 @@ func powerShell(ctx context.Context, c *Container) error {
 	return cmd.Wait()
 }
 
-// socketCalls answers one container's sockets and files.
+// socketCalls handles the socket and file operations of one container's script.
 type socketCalls struct {
 	container *Container
 	// dialled is the last address that was tried.
@@ -144,7 +144,7 @@ func (s *socketCalls) listen(port Port, size string) error {
 	return err
 }
 
-// replySize is 0 unless ip is a pod's.
+// replySize returns the size of a pod's reply on a port, or 0 if ip does not belong to a pod.
 func (n *Network) replySize(ip string, port Port) int {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()

@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// publicRegistry makes up an image for each name, as Registry reads the name. As in
-// Microsoft's older images, a Windows base layer is foreign: only its URL has it.
+// publicRegistry generates an image for each name, and derives its platforms from the name as Registry does.
+// As in Microsoft's older images, a Windows base layer is a foreign layer, which is available only at its own URL.
 type publicRegistry struct{ content sync.Map }
 
 type stored struct {
@@ -46,7 +46,7 @@ func (p *publicRegistry) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(found.(stored).data)
 }
 
-// keep stores content under a prefix and its digest.
+// storeBlob stores content under a prefix and its digest.
 func keep[T any](p *publicRegistry, prefix string, kind types.MediaType, content T) v1.Descriptor {
 	// Neither fails on plain values in memory.
 	data, _ := json.Marshal(content)

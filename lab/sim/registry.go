@@ -14,9 +14,9 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// Registry tells from an image's name what it is built for. One with "missing" in its name does not exist.
+// Registry derives an image's platforms from its name. An image with "missing" in its name does not exist.
 type Registry struct {
-	// Internet is nil where there is none.
+	// Internet is nil if there is no simulated internet.
 	Internet *Internet
 
 	held atomic.Bool
@@ -30,13 +30,13 @@ type Registry struct {
 type Access struct {
 	// Cached images came with the node's disk.
 	Cached []string
-	// NoInternet fails every pull but those from Private.
+	// NoInternet makes every pull fail, except from the registries in Private.
 	NoInternet bool
 	// Private lists the hosts of registries inside the network.
 	Private []string
 }
 
-// SetAccess replaces a node's Access, also before it registers. What the node has pulled stays.
+// SetAccess replaces a node's Access. The node need not have registered yet, and keeps the images that it has pulled.
 func (r *Registry) SetAccess(node string, access Access) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -52,7 +52,7 @@ func (r *Registry) accessOf(node string) Access {
 	return r.access[node]
 }
 
-// spares reports whether a container starts from the node's cache, with no pull.
+// isCached reports whether a container starts from the node's cache, without a pull.
 func (r *Registry) spares(node *corev1.Node, container corev1.Container) bool {
 	return container.ImagePullPolicy != corev1.PullAlways && slices.Contains(r.accessOf(node.Name).Cached, container.Image)
 }
@@ -63,7 +63,7 @@ func (r *Registry) HoldPulls() (release func()) {
 	return func() { r.held.Store(false) }
 }
 
-// TakeStrays lists every pod with a Linux image that was bound to a Windows node since the last call.
+// TakeMisplacedPods lists every pod with a Linux image that was bound to a Windows node since the last call.
 func (r *Registry) TakeStrays() []string {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

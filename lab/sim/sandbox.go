@@ -2,17 +2,17 @@ package sim
 
 import corev1 "k8s.io/api/core/v1"
 
-// Sandbox is a running pod as its node's runtime knows it.
+// Sandbox is a running pod sandbox, as the container runtime sees it.
 type Sandbox struct {
 	Pod *corev1.Pod
 	IP  string
-	// Disconnect takes it off the network, which the kubelet does not notice.
+	// Disconnect removes it from the network. The kubelet does not notice that.
 	Disconnect func()
-	// Stop ends it, and the kubelet makes another.
+	// Stop ends it, after which the kubelet creates a new one.
 	Stop func()
 }
 
-// Sandboxes is a Runtime that keeps track of them.
+// Sandboxes is a Runtime that tracks its pod sandboxes.
 type Sandboxes interface {
 	Add(Sandbox) (remove func())
 }

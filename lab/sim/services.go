@@ -47,7 +47,7 @@ func (n *Network) holderOf(ip string) (node *Machine, isPod bool) {
 	return nil, n.pods[ip] != nil
 }
 
-// sendOutside leaves the pod network. Only the API server is out there, and it has no route back to a pod's own address.
+// sendOutside sends traffic out of the pod network. Only the API server is there, and it has no route back to pod addresses.
 func (s *Stack) sendOutside(ctx context.Context, ip string, port Port) error {
 	n := s.machine.network
 	options := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + apiService}
@@ -64,7 +64,7 @@ func (s *Stack) sendOutside(ctx context.Context, ip string, port Port) error {
 	return errTimeout
 }
 
-// sendToAPIService needs no NAT of the pod's: for an endpoint that is no pod, kube-proxy takes the node's address as the source.
+// sendToAPIService works without outbound NAT, because kube-proxy uses the node's address as the source for such an endpoint.
 func (s *Stack) sendToAPIService(service *corev1.Service, port Port) error {
 	from, n := s.machine, s.machine.network
 	n.mutex.Lock()
@@ -76,7 +76,7 @@ func (s *Stack) sendToAPIService(service *corev1.Service, port Port) error {
 	return nil
 }
 
-// sendToNodePort passes no firewall of the machine's own: the virtual switch on Windows, and NAT on Linux, take the packet first.
+// sendToNodePort ignores the machine's firewall, because the virtual switch on Windows, and NAT on Linux, handle the packet first.
 func (s *Stack) sendToNodePort(ctx context.Context, node *Machine, service *corev1.Service, read bool) error {
 	n, port := s.machine.network, service.Spec.Ports[0]
 	backend, err := n.backend(ctx, service)
@@ -94,8 +94,8 @@ func (s *Stack) sendToNodePort(ctx context.Context, node *Machine, service *core
 	return node.entry().send(backend, backend, Port{port.Protocol, port.TargetPort.IntValue()}, read)
 }
 
-// pause stands for the time between two tries of a connection. In the lab only a Service's first endpoint comes with time,
-// so the pause ends with that.
+// pause simulates the delay between two connection attempts. In the lab, the only thing that waiting can change
+// is that a Service gets its first endpoint, so the pause ends as soon as that happens.
 func (s *Stack) pause(ctx context.Context, serviceIP string, longest time.Duration) {
 	n := s.machine.network
 	ctx, cancel := context.WithTimeout(ctx, longest)

@@ -44,7 +44,7 @@ type policy struct {
 	}
 }
 
-// action is that of the first rule that matches, or empty.
+// action returns the action of the first rule that matches, or "".
 func (p policy) action(to netip.AddrPort) string {
 	for _, rule := range p.Spec.Egress {
 		nets, ports := rule.Destination.Nets, rule.Destination.Ports
@@ -67,7 +67,7 @@ func listOf[T any](ctx context.Context, o *Operator, plural string) ([]T, error)
 	return typed.Items, err
 }
 
-// Allows works out, as Felix does, whether the GlobalNetworkPolicies let TCP out to an address. Nothing is dialled.
+// Allows evaluates, as Felix does, whether the GlobalNetworkPolicies allow outbound TCP to an address. It makes no connection.
 func (o *Operator) Allows(ctx context.Context, from Endpoint, to netip.AddrPort) (bool, error) {
 	tiers, err := listOf[tier](ctx, o, "tiers")
 	policies, failed := listOf[policy](ctx, o, "globalnetworkpolicies")
@@ -80,10 +80,11 @@ func (o *Operator) Allows(ctx context.Context, from Endpoint, to netip.AddrPort)
 		name := cmp.Or(p.Spec.Tier, "default")
 		if !known {
 			return false, fmt.Errorf("the lab does not know the selector %q", p.Spec.Selector)
-		} else if selects {
+		}
+		if selects {
 			byTier[name] = append(byTier[name], p)
 		}
-		// A tier that does not exist still ends in a denial.
+		// A tier that does not exist still denies by default.
 		if !slices.ContainsFunc(tiers, func(t tier) bool { return t.Metadata.Name == name }) {
 			tiers = append(tiers, tier{Metadata: metav1.ObjectMeta{Name: name}})
 			if name == "default" {
@@ -104,6 +105,6 @@ func (o *Operator) Allows(ctx context.Context, from Endpoint, to netip.AddrPort)
 			return action == "Allow", nil
 		}
 	}
-	// A pod's profile allows all.
+	// A pod's profile allows all traffic.
 	return true, nil
 }

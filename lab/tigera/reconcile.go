@@ -24,7 +24,7 @@ import (
 // manager is the real operator's name in managedFields.
 const manager = "operator"
 
-// releases gives the Calico that each operator installs.
+// releases maps each operator version to the Calico version that it installs.
 var releases = map[string]string{
 	"v1.44.0": "v3.33.0", "v1.42.4": "v3.32.1", "v1.40.15": "v3.31.7", "v1.38.7": "v3.30.4", "v1.38.6": "v3.30.3",
 	"v1.34.0": "v3.28.0", "v1.32.3": "v3.27.0", "v1.30.4": "v3.26.1",
@@ -48,7 +48,7 @@ type installation struct {
 	Status struct{ CalicoVersion string }
 }
 
-// pool keeps every key, since the list is written back whole.
+// pool keeps every field, because the whole list of pools is written back.
 type pool map[string]json.RawMessage
 
 func (p pool) text(key string) (text string) {
@@ -62,7 +62,8 @@ func (o *Operator) get(ctx context.Context, from dynamic.ResourceInterface, name
 	object, err := from.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, err
 	}
 	data, err := object.MarshalJSON()
@@ -91,7 +92,7 @@ func (o *Operator) reconcile(ctx context.Context) error {
 		return err
 	}
 	if patch := defaults(is); patch != "" {
-		// The write comes back as a change.
+		// The write triggers another reconciliation.
 		return write(ctx, o.client.Resource(installations), types.MergePatchType, "default", patch)
 	}
 	var endpoint corev1.ConfigMap
@@ -120,7 +121,7 @@ func (o *Operator) report(ctx context.Context, name string, fault error) error {
 		fmt.Sprintf(`{apiVersion: %s/v1, kind: TigeraStatus, metadata: {name: %s}, status: {conditions: [%s]}}`, operatorGroup, name, condition)))
 }
 
-// defaults is the patch that writes them back into the Installation, or is empty.
+// defaults returns the patch that writes the operator's defaults into the Installation, or "" if none is missing.
 func defaults(is installation) string {
 	var spec, network []string
 	if is.Spec.CNI == nil || is.Spec.CNI.IPAM == nil {
@@ -157,7 +158,7 @@ func defaults(is installation) string {
 	return fmt.Sprintf("{metadata: {resourceVersion: %q}, spec: {%s}}", is.Metadata.ResourceVersion, strings.Join(append(spec, "calicoNetwork: {"+strings.Join(network, ", ")+"}"), ", "))
 }
 
-// validate refuses the whole Installation for any one fault.
+// validate rejects the whole Installation if any one setting is invalid.
 func (o *Operator) validate(is installation) error {
 	network := is.Spec.CalicoNetwork
 	for _, p := range network.IPPools {
@@ -179,7 +180,7 @@ func (o *Operator) validate(is installation) error {
 	return nil
 }
 
-// keepPools puts back whatever else edits a pool, but once pools exist it needs Calico's API server for that.
+// reconcilePools reverts other clients' changes to an IP pool. To modify an existing pool, it needs Calico's API server.
 func (o *Operator) keepPools(ctx context.Context, is installation, version string, hasAPI bool) error {
 	for _, p := range is.Spec.CalicoNetwork.IPPools {
 		type modes struct{ IPIPMode, VXLANMode string }
@@ -212,7 +213,7 @@ func (o *Operator) keepPools(ctx context.Context, is installation, version strin
 	return nil
 }
 
-// keepLinux renders nothing while the Installation is invalid, or Typha has too few nodes. self is the operator's own pod.
+// reconcileLinux renders nothing while the Installation is invalid, or Typha has too few nodes. self is the operator's own pod.
 func (o *Operator) keepLinux(ctx context.Context, is installation, self corev1.PodSpec, version string, hasAPI bool) error {
 	typhas, err := o.scaleTypha(ctx)
 	if err := cmp.Or(o.validate(is), err); err != nil {
@@ -239,7 +240,7 @@ func (o *Operator) keepLinux(ctx context.Context, is installation, self corev1.P
 	return write(ctx, o.client.Resource(installations), types.MergePatchType, "default", "status: {variant: Calico, calicoVersion: "+version+"}", "status")
 }
 
-// keepWindows never deletes the DaemonSet, and neither does the real one.
+// reconcileWindows never deletes the DaemonSet, and neither does the real operator.
 func (o *Operator) keepWindows(ctx context.Context, is installation, version string, hasEndpoint, hasAPI bool) error {
 	if !is.onWindows() || version < "v3.27" {
 		return nil
@@ -262,7 +263,7 @@ func (o *Operator) keepWindows(ctx context.Context, is installation, version str
 	return write(ctx, o.client.Resource(daemonSets).Namespace(system), types.ApplyPatchType, "calico-node-windows", o.windowsAgent(is, version))
 }
 
-// Complaints lists what the operator is degraded by just now.
+// DegradedMessages lists the messages of the TigeraStatus objects that are currently Degraded.
 func (o *Operator) Complaints(ctx context.Context) (said []string, err error) {
 	for _, name := range []string{"ippools", "calico", "calico-windows"} {
 		var status struct {

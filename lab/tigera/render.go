@@ -29,8 +29,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: calico-n
 subjects: [{kind: ServiceAccount, name: calico-node, namespace: calico-system}]
 `
 
-// controller stands for calico-kube-controllers and for Calico's API server.
-// The second has no APIService, which would have the API server dial a Service.
+// controller is the Deployment of calico-kube-controllers or of Calico's API server.
+// The latter has no APIService, because the Kubernetes API server would then connect to a Service address.
 const controller = `apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -120,7 +120,7 @@ func asJSON[T any](value T) []byte {
 	return data
 }
 
-// endpoint is empty unless both parts are known.
+// endpoint returns the variables for the API server's address, or nil unless both host and port are known.
 func (o *Operator) endpoint() []corev1.EnvVar {
 	if o.host == "" || o.port == "" {
 		return nil
@@ -141,7 +141,7 @@ func (o *Operator) agentEnv(is installation, withBGP string) []byte {
 	return asJSON(env)
 }
 
-// agentDNS gives the lines of calico-node's pod, which several releases have changed.
+// agentDNS returns the DNS settings of calico-node's pod, which differ between releases.
 func agentDNS(is installation, self corev1.PodSpec, version string) string {
 	switch {
 	case version >= "v3.31":
@@ -172,7 +172,7 @@ func (o *Operator) typha(is installation, version string, replicas int) string {
 	return fmt.Sprintf(typha, is.Metadata.UID, replicas, asJSON(tolerations), version, asJSON(append([]corev1.EnvVar{}, o.endpoint()...)))
 }
 
-// controller is on the pod network. From 3.32 on, such pods have keys of their own in the ConfigMap.
+// controller renders a Deployment on the pod network. From Calico 3.32, such pods use separate keys of the endpoint ConfigMap.
 func (o *Operator) controller(is installation, name, strategy, version string) string {
 	env := []corev1.EnvVar{}
 	if version < "v3.32" {

@@ -1,5 +1,5 @@
-// Package tigera simulates Calico's operator: its defaults, its refusals, and the pools and
-// DaemonSets that it makes. What their pods do is in sim and winhost.
+// Package tigera simulates Calico's operator: its defaults, its validation, and the IP pools and
+// DaemonSets that it creates. The packages sim and winhost simulate their pods.
 package tigera
 
 import (
@@ -94,7 +94,7 @@ func (o *Operator) stored(plural string) dynamic.ResourceInterface {
 	return o.client.Resource(o.storage().WithResource(plural))
 }
 
-// IPAMResource is the plural of the kind that holds strictAffinity, which the two groups name differently.
+// IPAMResource is the plural name of the kind that has strictAffinity, which differs between the two API groups.
 func (o *Operator) IPAMResource() string {
 	if o.v3 {
 		return "ipamconfigurations"
@@ -106,18 +106,18 @@ func (o *Operator) IPAMResource() string {
 type Options struct {
 	// Values are those of the chart, as YAML or JSON.
 	Values string
-	// ByHelm makes it a release, in place of applied manifests.
+	// ByHelm installs it as a Helm release, instead of applying manifests.
 	ByHelm bool
-	// Later leaves the cluster without a network, for someone to call Install.
+	// Later leaves the cluster without a pod network until Install is called.
 	Later bool
 	// V3CRDs keeps Calico's objects in projectcalico.org/v3, with no API server of Calico's, as a new 3.33 does.
 	V3CRDs bool
 }
 
-// ForWindows has VXLAN and no BGP, as Cluster API's Azure provider installs it, but Windows is not on.
+// ForWindows has VXLAN and no BGP, as Cluster API's Azure provider installs Calico. It does not enable the Windows dataplane.
 const ForWindows = `installation: {calicoNetwork: {bgp: Disabled, ipPools: [{cidr: ` + controlplane.PodCIDR + `, encapsulation: VXLAN}]}}`
 
-// Operator acts while a Deployment named tigera-operator exists, as the release that its image names.
+// Operator is active while a Deployment named tigera-operator exists. It behaves like the version in that Deployment's image.
 type Operator struct {
 	// Chart is the folder of its Helm chart.
 	Chart string
@@ -126,8 +126,8 @@ type Operator struct {
 	client  dynamic.Interface
 	running sync.WaitGroup
 	v3      bool
-	// host and port start as the API server's Service, which the real one has from its own environment.
-	// They follow the ConfigMap, even if that is empty, and stay when it goes.
+	// host and port start as the address of the kubernetes Service, which the real operator reads from its environment.
+	// They then take the ConfigMap's values, even empty ones, and keep them if the ConfigMap is deleted.
 	host, port string
 }
 
@@ -155,7 +155,7 @@ func Start(ctx, life context.Context, plane *controlplane.ControlPlane, dir stri
 	return o, nil
 }
 
-// Wait returns once everything has ended after life did.
+// Wait waits for everything to stop. Call it after life has ended.
 func (o *Operator) Wait() { o.running.Wait() }
 
 // watch reports every change or, with a field selector, only what enters or leaves it.
@@ -186,7 +186,7 @@ func (o *Operator) run(ctx context.Context, changed <-chan struct{}) {
 		case <-changed:
 		case <-again:
 		}
-		// Slow enough that whoever does not wait for the effect is caught.
+		// This delay makes a test fail if dormer does not wait for the operator.
 		_ = tools.Sleep(ctx, 200*time.Millisecond)
 		again = nil
 		if o.reconcile(ctx) != nil {

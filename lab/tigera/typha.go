@@ -11,7 +11,7 @@ import (
 // uncordoned picks the nodes that count for Typha's scale.
 const uncordoned = "spec.unschedulable=false"
 
-// scaleTypha counts the nodes of any system, and fails if too few of them run Linux.
+// scaleTypha derives Typha's replicas from the number of all nodes, and fails if too few of them run Linux.
 func (o *Operator) scaleTypha(ctx context.Context) (replicas int, err error) {
 	list, err := o.plane.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{FieldSelector: uncordoned})
 	if err != nil {

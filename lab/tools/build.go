@@ -12,7 +12,7 @@ import (
 
 var (
 	building sync.Mutex
-	// built holds each program that this process has compiled, by its package.
+	// built has each program that this process has compiled, by its package.
 	built = map[string][]byte{}
 )
 
@@ -22,7 +22,7 @@ func Build(ctx context.Context, pkg, folder string) (program string, err error) 
 	defer building.Unlock()
 	program = filepath.Join(folder, filepath.Base(pkg))
 	if content := built[pkg]; content != nil {
-		// A child forked now would hold the file open for writing, and so keep it from running.
+		// A child process forked now would inherit the open file, and running the program would fail with ETXTBSY.
 		syscall.ForkLock.RLock()
 		defer syscall.ForkLock.RUnlock()
 		return program, os.WriteFile(program, content, 0o700)
@@ -35,7 +35,7 @@ func Build(ctx context.Context, pkg, folder string) (program string, err error) 
 	return program, err
 }
 
-// Checkout is the top of the source from which the lab was built.
+// Checkout returns the root of the source tree from which the lab was built.
 func Checkout() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "..", "..")

@@ -20,7 +20,7 @@ func TestDisableTestCache(t *testing.T) {
 		pattern := "TestNothing|" + rand.Text()
 		for _, wantCached := range []bool{false, !disable} {
 			cmd := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-run", pattern, "./testdata/cached")
-			// A developer's GOFLAGS may hold -count=1.
+			// A developer's GOFLAGS may contain -count=1.
 			cmd.Env = append(os.Environ(), fmt.Sprint("DISABLE_TEST_CACHE=", disable), "GOFLAGS=-buildvcs=false")
 			out, err := Output(cmd)
 			if err != nil {

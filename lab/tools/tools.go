@@ -25,7 +25,7 @@ const (
 	Oldest    = "1.29"
 )
 
-// Path is where a file of a set lies, such as "bin/etcd".
+// Path returns the location of a file of a set, such as "bin/etcd".
 func Path(set, file string) string {
 	cache, _ := os.UserCacheDir()
 	return filepath.Join(cmp.Or(os.Getenv("DORMER_TOOLS"), filepath.Join(cache, "dormer", "tools")), set, file)
@@ -52,7 +52,7 @@ func Command(ctx context.Context, home, program string, args ...string) *exec.Cm
 	return cmd
 }
 
-// Output runs a command. Its error holds what the program said.
+// Output runs a command and returns its standard output. An error includes the standard error.
 func Output(cmd *exec.Cmd) (string, error) {
 	var said bytes.Buffer
 	cmd.Stderr = &said

@@ -21,7 +21,7 @@ var warmLoop string
 // endMark closes a script's part of each output stream. The exit status follows it on the same line.
 const endMark = "\x00lab-script-ended "
 
-// idle holds the PowerShells that wait for a script. They end with this process.
+// idle has the PowerShell processes that are waiting for a script. They end with this process.
 var idle = make(chan *warmShell, 8)
 
 // Script is a run of a script file.
@@ -131,11 +131,12 @@ func copyToEndMark(to io.Writer, from *bufio.Reader) (ExitStatus, error) {
 	for {
 		line, err := from.ReadBytes('\n')
 		said, digits, ended := bytes.Cut(line, []byte(endMark))
-		// A script outlives its reader.
+		// The script must keep running even if its output can no longer be written.
 		_, _ = to.Write(said)
 		if err != nil {
 			return 0, fmt.Errorf("PowerShell ended before its script: %w", err)
-		} else if ended {
+		}
+		if ended {
 			status, err := strconv.Atoi(string(bytes.TrimSpace(digits)))
 			return ExitStatus(status), err
 		}

@@ -33,7 +33,8 @@ func statusOf(t *testing.T, err error) int {
 	var ended interface{ ExitCode() int }
 	if err == nil {
 		return 0
-	} else if !errors.As(err, &ended) {
+	}
+	if !errors.As(err, &ended) {
 		t.Fatal(err)
 	}
 	return ended.ExitCode()
@@ -42,19 +43,20 @@ func statusOf(t *testing.T, err error) int {
 func TestAWarmRunIsLikeAColdOne(t *testing.T) {
 	for _, text := range []string{
 		`param($Name, [switch]$On) Write-Host $Name $Name.GetType().Name $On; Get-Profiled; $PSScriptRoot; "$PWD"; exit 7`,
-		`$global:left = $env:LEFT = 'behind'; function global:Get-Left {}; $null = New-PSDrive L FileSystem / -Scope Global; Set-Location /; /bin/false; Write-Host -NoNewline end`,
+		`$global:left = $env:LEFT = 'behind'; function global:Get-Left {}; $null = New-PSDrive L FileSystem / -Scope Global; ` +
+			`Set-Location /; /bin/false; Write-Host -NoNewline end`,
 		`"$left $env:LEFT $(Test-Path function:Get-Left) $(Test-Path L:) $PWD $env:HOME $LASTEXITCODE"`,
-		`'first'; Write-Error complaint; 'second'`,
-		`'first'; throw 'complaint'; 'second'`,
-		`param([Parameter(Mandatory)]$complaint, $Name, [switch]$On) 'never'`,
-		`'never'; complaint (`,
+		`'first'; Write-Error failure; 'second'`,
+		`'first'; throw 'failure'; 'second'`,
+		`param([Parameter(Mandatory)]$failure, $Name, [switch]$On) 'never'`,
+		`'never'; failure (`,
 	} {
 		s := newScript(t, text, "-Name", "1.10", "-On")
 		var said, complained [2]strings.Builder
 		cold := PowerShell(t.Context(), s.Dir, append([]string{"-NonInteractive", "-File", s.File}, s.Args...)...)
 		cold.Stdout, cold.Stderr, s.Stdout, s.Stderr = &said[0], &complained[0], &said[1], &complained[1]
 		want, got := statusOf(t, cold.Run()), statusOf(t, s.RunWarm(t.Context()))
-		if got != want || said[1].String() != said[0].String() || strings.Contains(complained[1].String(), "complaint") != strings.Contains(text, "complaint") {
+		if got != want || said[1].String() != said[0].String() || strings.Contains(complained[1].String(), "failure") != strings.Contains(text, "failure") {
 			t.Errorf("%s\nwarm: %d %q %q\ncold: %d %q %q", text, got, &said[1], &complained[1], want, &said[0], &complained[0])
 		}
 	}

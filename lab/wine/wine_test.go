@@ -36,7 +36,7 @@ func TestCheckAndPinWithWindowsPaths(t *testing.T) {
 
 	command := func(program string, args ...string) *exec.Cmd {
 		cmd := tools.Command(t.Context(), home, program, args...)
-		// Without the last, Wine would download Mono and Gecko.
+		// Without WINEDLLOVERRIDES, Wine would download Mono and Gecko.
 		cmd.Env = append(cmd.Env, "WINEDEBUG=-all", "LANG=C.UTF-8", "WINEDLLOVERRIDES=mscoree,mshtml=")
 		cmd.WaitDelay = 0
 		return cmd

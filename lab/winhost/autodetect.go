@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// autodetect is the start of calico-node, which looks for the node's address once the virtual switch has renamed its adapter.
+// autodetect simulates calico-node's IP autodetection, which runs after the virtual switch has renamed the adapter.
 func (h *Host) autodetect(method string) error {
 	name, argument, _ := strings.Cut(method, "=")
 	found := slices.ContainsFunc(h.State().Addresses, func(a Address) bool {

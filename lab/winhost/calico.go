@@ -50,7 +50,7 @@ func (h *Host) calicoNode(ctx context.Context, c *sim.Container) error {
 	if err := h.autodetect(c.Env["IP_AUTODETECTION_METHOD"]); err != nil {
 		return err
 	}
-	// The node's range stands for the block that Calico would claim.
+	// The node's podCIDR is used as the IPAM block that Calico would claim.
 	block, err := netip.ParsePrefix(node.Spec.PodCIDR)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (h *Host) calicoNode(ctx context.Context, c *sim.Container) error {
 	return nil
 }
 
-// clearEarlierBoot deletes every network on Calico's first run since the boot. The kubelet has started pods by then.
+// clearEarlierBoot deletes every HNS network on Calico's first run after a boot. By then, the kubelet has started pods.
 func (h *Host) clearEarlierBoot(ctx context.Context) error {
 	state := h.State()
 	if state.CalicoBoot.Equal(state.BootTime) || len(state.Networks) == 0 {
@@ -126,7 +126,7 @@ func (r windowsRuntime) wireCalico(text []byte) (sim.Wiring, error) {
 	return sim.Wiring{Nameserver: list.Plugins[0].Nameserver, Unmasked: list.Plugins[0].Exceptions}, nil
 }
 
-// isReserved reports whether no pod can be given an address: host-local holds it, or it is the network's own endpoint.
+// isReserved reports whether an address is unavailable to pods, because host-local has allocated it or the network's endpoint uses it.
 func (h *Host) isReserved(network, ip string) bool {
 	return h.exists(`C:\var\lib\cni\networks\`+network+`\`+ip) || slices.Contains(h.State().Endpoints, HNSEndpoint{network + "_ep", ip})
 }

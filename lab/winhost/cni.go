@@ -67,7 +67,7 @@ type cniList struct {
 	}
 }
 
-// Wire gives a pod what the CNI file says, whatever wrote it.
+// SetUpPod configures a pod's network from the CNI configuration file, whoever wrote that file.
 func (r windowsRuntime) Wire() (wiring sim.Wiring, err error) {
 	files := r.cniFiles()
 	if len(files) == 0 {
@@ -114,7 +114,7 @@ func (r windowsRuntime) Wire() (wiring sim.Wiring, err error) {
 	return wiring, nil
 }
 
-// hostLocal reserves an address, and refuses a second one to the same holder.
+// hostLocal simulates the host-local IPAM plugin. It allocates an address, and refuses a second one for the same container.
 func (h *Host) hostLocal(_ context.Context, c *call) error {
 	var request struct {
 		Name string

@@ -19,7 +19,7 @@ import (
 	"dormer.dev/dormer/lab/sim"
 )
 
-// asProcess lists a long-running program, so that it holds its file and can be stopped.
+// asProcess adds a long-running program to the process list, so that it locks its file and can be stopped.
 func (h *Host) asProcess(ctx context.Context, c *call) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	process := Process{h.nextID(), "C:" + strings.ReplaceAll(strings.TrimPrefix(c.file, h.Path(`C:\`)), "/", `\`), versionOf(c.file), time.Now()}
@@ -34,7 +34,7 @@ func (h *Host) asProcess(ctx context.Context, c *call) (context.Context, func())
 	return ctx, func() { untrack(); end() }
 }
 
-// kubeconfig loads one as a program on this host would. It reaches no ClusterIP.
+// kubeconfig loads a kubeconfig as a program on this host would. Such a program cannot reach a ClusterIP.
 func (h *Host) kubeconfig(c *call, file string) (*rest.Config, error) {
 	loaded, err := clientcmd.LoadFromFile(h.path(c, file))
 	if err != nil {
@@ -102,7 +102,7 @@ func (h *Host) flanneld(ctx context.Context, c *call) error {
 	return ctx.Err()
 }
 
-// ensureNetwork rebinds the adapter if the network is new, which costs it its connections and routes.
+// ensureNetwork creates an HNS network if it is missing. That rebinds the adapter, which loses its connections and routes.
 func (h *Host) ensureNetwork(name string, subnet netip.Prefix) {
 	if network := h.State().network(name); network != nil && network.Subnets[0].AddressPrefix == subnet.String() {
 		return

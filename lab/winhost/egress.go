@@ -18,7 +18,7 @@ import (
 	"dormer.dev/dormer/lab/sim"
 )
 
-// EgressProfile has the stand-ins for services' variables and for the store of roots.
+// EgressProfile has the stand-ins for services' environment variables and for the root certificate store.
 //
 //go:embed egress.ps1
 var EgressProfile string
@@ -26,7 +26,7 @@ var EgressProfile string
 const (
 	serviceKeys = `C:\Windows\Lab\HKLM\SYSTEM\CurrentControlSet\Services\`
 	rootStore   = `C:\Windows\Lab\Cert\LocalMachine\Root`
-	// atStart holds what each service read when it started.
+	// atStart is the folder that records what each service read when it started.
 	atStart    = `C:\Windows\Lab\started\`
 	pulledFile = `C:\Windows\Lab\images`
 )
@@ -36,7 +36,7 @@ func (h *Host) lines(file string) []string {
 	return strings.Fields(string(text))
 }
 
-// readAtStart keeps a service's variables, and containerd's configuration, since neither is read again.
+// readAtStart saves a service's environment variables, and containerd's configuration, which a service reads only at its start.
 func (h *Host) readAtStart(service string) error {
 	err := h.write(h.Path(atStart+service), []byte(strings.Join(h.lines(serviceKeys+service), "\n")))
 	if service == "containerd" {
@@ -46,7 +46,7 @@ func (h *Host) readAtStart(service string) error {
 	return err
 }
 
-// Variable is one that a service was last started with.
+// Variable returns an environment variable that a service was last started with.
 func (h *Host) Variable(service, name string) string {
 	for _, line := range h.lines(atStart + service) {
 		if value, found := strings.CutPrefix(line, name+"="); found {
@@ -56,7 +56,7 @@ func (h *Host) Variable(service, name string) string {
 	return ""
 }
 
-// Roots lists the certificates that were added to Windows' own, as DER.
+// Roots lists the certificates that were added to the root store, as DER.
 func (h *Host) Roots() (roots [][]byte) {
 	files, _ := filepath.Glob(h.Path(rootStore + `\*`))
 	for _, file := range files {
@@ -78,7 +78,7 @@ type containerdSettings struct {
 	}
 }
 
-// Egress is containerd's.
+// Egress returns containerd's network settings.
 func (h *Host) Egress() sim.Egress {
 	var settings containerdSettings
 	_, _ = toml.DecodeFile(h.Path(atStart+"config.toml"), &settings)
@@ -118,7 +118,7 @@ func (h *Host) mirrorFor(folder, registry string) string {
 
 func (h *Host) nodeName() string { return strings.ToLower(h.State().Name) }
 
-// ctr reads no mirror from containerd's configuration, and fills in no part of a name.
+// ctr ignores the mirrors in containerd's configuration, and needs fully qualified image names, like the real one.
 func (h *Host) ctr(ctx context.Context, c *call) error {
 	args, ok := strings.CutPrefix(strings.Join(c.args, " "), "--namespace k8s.io images ")
 	words, have := strings.Fields(args), h.Pulled()
@@ -145,7 +145,7 @@ func (h *Host) ctr(ctx context.Context, c *call) error {
 	return h.write(h.Path(pulledFile), []byte(strings.Join(append(have, words[len(words)-1]), "\n")))
 }
 
-// curl dials only loopback. A name is one of the lab's Internet, or unknown.
+// curl makes real connections only to loopback addresses. A host name must belong to the lab's simulated internet.
 func (h *Host) curl(ctx context.Context, c *call) error {
 	flags := sim.NewFlags()
 	fail, output := flags.Bool("fail", false, ""), flags.String("output", "", "")
@@ -164,7 +164,8 @@ func (h *Host) curl(ctx context.Context, c *call) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, flags.Arg(0), nil)
 	if err != nil {
 		return err
-	} else if request.Host == sim.CompanyFiles && !*lenient {
+	}
+	if request.Host == sim.CompanyFiles && !*lenient {
 		return errors.New("curl: (35) schannel: the revocation function was unable to check revocation for the certificate")
 	}
 	response, err := h.request(request, sim.Egress{Proxy: *proxy, NoProxy: *noProxy, Distrusts: true, Roots: h.Roots()})

@@ -1,6 +1,6 @@
-// Package winhost is a Windows Server as far as dormer can tell: real OpenSSH
-// and real PowerShell over a folder that stands for drive C:, with stand-ins for
-// what only Windows has. The stand-ins refuse what the real ones are known to refuse.
+// Package winhost simulates a Windows Server as dormer sees it: real OpenSSH and real PowerShell,
+// a folder in place of drive C:, and stand-ins for the programs and cmdlets that only Windows has.
+// The stand-ins reject what the real ones are known to reject.
 package winhost
 
 import (
@@ -35,7 +35,7 @@ type Site struct {
 	ControlPlane *controlplane.ControlPlane
 	Network      *sim.Network
 	Registry     *sim.Registry
-	// Standin is the built program of that name.
+	// Standin is the path of the program built from lab/cmd/standin.
 	Standin string
 	// AuthorizedKeys is the file of keys that may log in.
 	AuthorizedKeys string
@@ -56,7 +56,7 @@ type Host struct {
 
 	mutex sync.Mutex
 	state State
-	// stops ends what runs, by the name of a service, a process or an SSH connection.
+	// stops has a function to stop each running service, process and SSH connection, by name.
 	stops   map[string]func()
 	counter int
 }
@@ -87,15 +87,15 @@ func Start(ctx context.Context, site Site, dir, name, ip string) (*Host, error) 
 	return h, errors.Join(h.serveStandins(), h.serveSSH(ip))
 }
 
-// Wait returns once everything has ended after the context did.
+// Wait waits for everything to stop. Call it after the context has ended.
 func (h *Host) Wait() { h.running.Wait() }
 
-// Executable is a file that, when run, asks the lab to be a program.
+// Executable returns the content of a file that, when run, has the lab simulate the program.
 func Executable(standin, program, version string) []byte {
 	return fmt.Appendf(nil, "#!%s %s\n%s\n", standin, program, version)
 }
 
-// Path is where a Windows path lies. A path that PowerShell has converted stays as it is.
+// Path converts a Windows path to a local one. A path that PowerShell has already converted is unchanged.
 func (h *Host) Path(windows string) string {
 	path := strings.ReplaceAll(windows, `\`, "/")
 	if rest, found := strings.CutPrefix(path, "C:/"); found {
@@ -112,12 +112,12 @@ func (h *Host) exists(windows string) bool {
 }
 
 func (h *Host) write(path string, content []byte) error {
-	// Windows has no bit for executable files.
+	// Windows has no executable bit, so every file gets one here.
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o755))
 }
 
-// Files lists the files on drive C: that are not Windows' own. A name with a
-// backslash or a colon is the trace of a .NET call that ignored the drive.
+// Files lists the files on drive C: that are outside C:\Windows. A name with a backslash
+// or a colon comes from a .NET call that bypassed the simulated drive.
 func (h *Host) Files() []string {
 	var files []string
 	_ = fs.WalkDir(os.DirFS(h.Path(`C:\`)), ".", func(path string, entry fs.DirEntry, err error) error {
@@ -136,7 +136,7 @@ func (h *Host) State() State {
 	return h.state.clone()
 }
 
-// Change alters the machine.
+// Change modifies the host's state.
 func (h *Host) Change(change func(*State)) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
@@ -173,7 +173,7 @@ func (h *Host) nextID() int {
 	return h.counter
 }
 
-// tracked lists how to stop all whose names start with prefix.
+// tracked returns the stop functions whose names start with prefix.
 func (h *Host) tracked(prefix string) []func() {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()

@@ -42,7 +42,7 @@ type joinConfiguration struct {
 	}
 }
 
-// kubeadm has the real one judge the file and do the discovery, and plays only
+// kubeadm has the real kubeadm validate the configuration and do the discovery. It simulates only
 // the part that would write to this machine.
 func (h *Host) kubeadm(ctx context.Context, c *call) error {
 	flags := sim.NewFlags()
@@ -60,10 +60,10 @@ func (h *Host) kubeadm(ctx context.Context, c *call) error {
 	case flags.Arg(0) != "reset" || !*force || *socket != criSocket:
 		return unknownUse(c)
 	}
-	// It only warns if there is no kubelet to stop.
+	// kubeadm reset only warns if there is no kubelet to stop.
 	_ = h.stopService("kubelet", false)
 	err := errors.Join(os.RemoveAll(h.Path(kubeletConf)), os.RemoveAll(h.Path(bootstrapConf)))
-	// It empties these, and keeps the folders themselves.
+	// kubeadm reset empties these folders, but does not delete them.
 	for _, folder := range []string{`C:\etc\kubernetes\pki`, `C:\var\lib\kubelet`} {
 		children, _ := os.ReadDir(h.Path(folder))
 		for _, child := range children {
@@ -75,7 +75,7 @@ func (h *Host) kubeadm(ctx context.Context, c *call) error {
 	return err
 }
 
-// upgradeNode fetches the kubelet's configuration anew, as the node.
+// upgradeNode downloads the kubelet's configuration again, with the node's credentials.
 func (h *Host) upgradeNode(ctx context.Context, c *call) error {
 	config, err := clientcmd.BuildConfigFromFlags("", h.Path(kubeletConf))
 	if err != nil {
@@ -135,9 +135,11 @@ func (h *Host) join(ctx context.Context, c *call, file string) error {
 		return err
 	}
 	name := join.NodeRegistration.Name
-	if node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{}); err == nil && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+	node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	isReady := func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	}) {
+	}
+	if err == nil && slices.ContainsFunc(node.Status.Conditions, isReady) {
 		return fmt.Errorf("a Node with name %q and status \"Ready\" already exists in the cluster", name)
 	}
 	settings, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, "kubelet-config", metav1.GetOptions{})
@@ -152,7 +154,7 @@ func (h *Host) join(ctx context.Context, c *call, file string) error {
 	if err != nil {
 		return err
 	}
-	// As long as the real kubeadm waits.
+	// The real kubeadm has the same timeout.
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
 	if err := tools.Until(ctx, func() bool { return h.exists(clientCert) }); err != nil {
@@ -165,7 +167,7 @@ func (h *Host) askRealKubeadm(ctx context.Context, c *call, text string, join jo
 	if join.NodeRegistration.CRISocket != criSocket {
 		return fmt.Errorf("containerd does not listen on %q", join.NodeRegistration.CRISocket)
 	}
-	// The Linux build takes only its own kind of socket and path.
+	// The Linux build of kubeadm accepts only Linux sockets and paths.
 	text = strings.Replace(text, criSocket, "unix://"+filepath.Join(h.dir, "no-runtime"), 1)
 	if path := join.Discovery.File.KubeConfigPath; path != "" {
 		text = strings.Replace(text, strconv.Quote(path), strconv.Quote(h.path(c, path)), 1)
@@ -176,7 +178,7 @@ func (h *Host) askRealKubeadm(ctx context.Context, c *call, text string, join jo
 			return err
 		}
 		cmd := tools.Command(ctx, h.dir, tools.Path(h.site.ControlPlane.Release, "bin/kubeadm"), append(args, "--config="+file)...)
-		// It finds no program to ask about this machine, except a crictl that answers nothing.
+		// This PATH keeps kubeadm from inspecting the real machine. It has only a crictl that prints nothing.
 		cmd.Env = append(cmd.Env, "PATH="+filepath.Join(h.dir, "kubeadm-path"))
 		_, err := tools.Output(cmd)
 		return err
@@ -184,6 +186,6 @@ func (h *Host) askRealKubeadm(ctx context.Context, c *call, text string, join jo
 	if err := errors.Join(h.write(filepath.Join(h.dir, "kubeadm-path/crictl"), []byte("#!/bin/sh\n")), run(text, "config", "validate")); err != nil {
 		return err
 	}
-	// It looks the node's name up, and only this one is answered without asking a name server.
+	// kubeadm resolves the node's name, and only localhost is resolved without a name server.
 	return run(strings.Replace(text, strconv.Quote(join.NodeRegistration.Name), `"localhost"`, 1), "join", "phase", "preflight", "--ignore-preflight-errors=all")
 }

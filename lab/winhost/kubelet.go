@@ -30,7 +30,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// kubeletVersion is all that kubelet.exe does outside its service.
+// kubeletVersion simulates kubelet.exe --version, the only use of it outside its service.
 func kubeletVersion(_ context.Context, c *call) error {
 	if !slices.Equal(c.args, []string{"--version"}) {
 		return unknownUse(c)
@@ -42,7 +42,7 @@ func kubeletVersion(_ context.Context, c *call) error {
 // kubeletFlags is a command line that the real kubelet has accepted, by flag.
 type kubeletFlags map[string]string
 
-// parseKubelet takes the service's command line, behind kube-log-runner or not.
+// parseKubelet parses the service's command line, with or without kube-log-runner.
 func (h *Host) parseKubelet(line string) (version string, flags kubeletFlags, err error) {
 	words := strings.Fields(line)
 	at := slices.IndexFunc(words, func(word string) bool { return strings.HasSuffix(word, `\kubelet.exe`) })
@@ -58,7 +58,7 @@ func (h *Host) parseKubelet(line string) (version string, flags kubeletFlags, er
 			portable = append(portable, word)
 		}
 	}
-	// It judges its flags first, and stops at the missing file before it touches anything.
+	// The real kubelet validates its flags first, and exits at the missing file before it changes anything.
 	missing := filepath.Join(h.dir, "no-such-config")
 	_, verdict := tools.Output(tools.Command(h.life, h.dir, tools.Path(h.site.ControlPlane.Release, "bin/kubelet"), append(portable, "--config="+missing)...))
 	_, isService := flags["windows-service"]
@@ -76,7 +76,7 @@ func (h *Host) parseKubelet(line string) (version string, flags kubeletFlags, er
 	return versionOf(h.Path(words[at])), flags, err
 }
 
-// node is what the command line registers, and nothing else.
+// node returns the Node that a kubelet with these flags registers.
 func (f kubeletFlags) node(state State, version, runtime string) *corev1.Node {
 	build := fmt.Sprintf("10.0.%d", state.Build)
 	node := sim.NewNode(cmp.Or(f["hostname-override"], strings.ToLower(state.Name)), corev1.Windows,
@@ -106,7 +106,7 @@ type kubeletConfig struct {
 	MaxPods         int64
 }
 
-// limit lets a flag replace the file's value. For a map, that is all of it.
+// applyLimits sets the reserved memory and maxPods. A flag replaces the file's value, even if that is a whole map.
 func (c kubeletConfig) limit(kubelet *sim.Kubelet, flags kubeletFlags) (err error) {
 	if list, set := flags["system-reserved"]; set {
 		c.SystemReserved = map[string]string{}
@@ -121,7 +121,7 @@ func (c kubeletConfig) limit(kubelet *sim.Kubelet, flags kubeletFlags) (err erro
 	return errors.Join(invalid, err)
 }
 
-// makeKubeletFolders gives them no permissions of their own, as the kubelet does not.
+// makeKubeletFolders creates the kubelet's folders with inherited permissions, as the real kubelet does.
 func (h *Host) makeKubeletFolders(config kubeletConfig, flags kubeletFlags) (err error) {
 	plugins := cmp.Or(flags["volume-plugin-dir"], config.VolumePluginDir, "/usr/libexec/kubernetes/kubelet-plugins/volume/exec/")
 	plugins = "C:" + strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(plugins, "C:"), "/", `\`), `\`)

@@ -58,7 +58,7 @@ func (h *Host) RunTasks(ctx context.Context) error {
 	return nil
 }
 
-// setRule takes a name, a protocol, a port or a range or Any, and a program if the rule is limited to one.
+// setRule creates or changes a firewall rule. args has its name, protocol, port (or range, or Any) and optional program.
 func (h *Host) setRule(args []string, isNew bool) error {
 	rule := Rule{Name: args[0], Protocol: args[1], Program: strings.Join(args[3:], "")}
 	if args[2] != "Any" {

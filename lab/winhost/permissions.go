@@ -28,10 +28,10 @@ const (
 	programFiles    = "(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;0x1200a9;;;BU)"
 )
 
-// Permission is the security descriptor of a path. A path without one belongs to Administrators, and inherits.
+// Permission is the security descriptor of a path. A path without one is owned by Administrators, and inherits its entries.
 type Permission struct {
 	Path, Owner string
-	// Entries are its own, in SDDL. Unless it is Protected, it also has those that it inherits.
+	// Entries are the explicit entries, in SDDL. Unless the path is Protected, it also inherits its parent's.
 	Entries   string
 	Protected bool
 }
@@ -67,7 +67,7 @@ func (s *State) forgetPermissions(folder string) {
 	s.Permissions = slices.DeleteFunc(s.Permissions, func(p Permission) bool { return strings.HasPrefix(p.Path+`\`, folder+`\`) })
 }
 
-// entries gives a folder's own entries, and then those that it inherits.
+// entries returns a folder's explicit entries, followed by the inherited ones.
 func (s State) entries(folder string) string {
 	own := s.permission(folder)
 	if own.Protected {
@@ -81,7 +81,7 @@ func (s State) entries(folder string) string {
 		if strings.HasPrefix(entry[1], "OI") {
 			flags = "OICI"
 		}
-		// CREATOR OWNER only ever stands for the owners of children.
+		// A CREATOR OWNER entry applies only to children.
 		if entry[3] == "CO" {
 			flags += "IO"
 		}

@@ -31,7 +31,7 @@ func (h *Host) pwsh(ctx context.Context, c *call, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// commandLine is cmd.exe, for lines without anything that it would act on.
+// commandLine simulates cmd.exe. It rejects a line with any character that cmd.exe would interpret.
 func (h *Host) commandLine(ctx context.Context, c *call, line string) error {
 	words := strings.Fields(line)
 	switch {
@@ -73,7 +73,7 @@ func (h *Host) powershell(ctx context.Context, c *call) error {
 	}.RunWarm(ctx)
 }
 
-// Run types a command line at the console, in the administrator's home folder.
+// Run runs a command line as if it were typed at the console, in the administrator's home folder.
 func (h *Host) Run(ctx context.Context, line string, output io.Writer) error {
 	return h.commandLine(ctx, &call{dir: h.home(), out: output, errOut: output}, line)
 }

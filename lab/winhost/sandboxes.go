@@ -39,7 +39,7 @@ func (r windowsRuntime) Add(pod sim.Sandbox) (remove func()) {
 	}
 }
 
-// RemoveNetwork deletes an HNS network with its endpoints. The pods on it run on, and reach nothing.
+// RemoveNetwork deletes an HNS network and its endpoints. The pods on it keep running, but lose their connectivity.
 func (h *Host) RemoveNetwork(name string) {
 	var lost []string
 	h.Change(func(s *State) {
@@ -57,7 +57,7 @@ func (h *Host) RemoveNetwork(name string) {
 	}
 }
 
-// ctrTasks is ctr for all but images.
+// ctrTasks simulates the ctr commands that are not about images.
 func (h *Host) ctrTasks(c *call) error {
 	line, sandboxes := strings.Join(c.args[:len(c.args)-1], " "), h.State().Sandboxes
 	last := c.args[len(c.args)-1]

@@ -79,7 +79,8 @@ func (h *Host) stopService(name string, force bool) error {
 	for _, other := range h.State().Services {
 		if other.DependsOn != name || !other.Running {
 			continue
-		} else if !force {
+		}
+		if !force {
 			return fmt.Errorf("cannot stop service %s because it has dependent services", name)
 		}
 		if err := h.stopService(other.Name, force); err != nil {
@@ -103,7 +104,7 @@ func (h *Host) sc(_ context.Context, c *call) error {
 func (h *Host) containerd(_ context.Context, c *call) error {
 	switch {
 	case slices.Contains(c.args, "--register-service"):
-		// Its own recovery actions give up after two failures in a day.
+		// containerd's default recovery actions give up after two failures in a day.
 		return h.newService(Service{Name: "containerd", PathName: `C:\Program Files\containerd\containerd.exe`})
 	case slices.Contains(c.args, "--unregister-service"):
 		return h.deleteService("containerd")
@@ -111,7 +112,7 @@ func (h *Host) containerd(_ context.Context, c *call) error {
 	return unknownUse(c)
 }
 
-// cniFolder reads one of containerd's CNI folders, whose default lies under its own.
+// cniFolder reads one of the CNI folders from containerd's configuration. The default is inside containerd's own folder.
 func (h *Host) cniFolder(key string) string {
 	config, _ := os.ReadFile(h.Path(containerdConfig))
 	setting := regexp.MustCompile(`(?s)^version = 3\n.*\[plugins\.'io\.containerd\.cri\.v1\.runtime'\.cni\]\n(?:\w[^\n]*\n)*` + key + ` = \[?'([^']+)'`)

@@ -19,7 +19,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// User is the name to log in with. An sshd that is not root lets in only its own user.
+// User returns the name to log in with. An sshd that does not run as root accepts only its own user.
 func User() string {
 	if current, err := user.Current(); err == nil && os.Getuid() != 0 {
 		return current.Username
@@ -27,7 +27,7 @@ func User() string {
 	return "Administrator"
 }
 
-// WriteKey makes an SSH key, and returns its public half as authorized_keys has it.
+// WriteKey generates an SSH key pair, and returns the public key in the format of authorized_keys.
 func WriteKey(file string) (string, error) {
 	_, private, err := ed25519.GenerateKey(nil)
 	if err != nil {
@@ -45,7 +45,7 @@ func WriteKey(file string) (string, error) {
 	return string(line), errors.Join(os.WriteFile(file, pem.EncodeToMemory(block), 0o600), os.WriteFile(file+".pub", line, 0o600))
 }
 
-// HostKeyFile is the SSH server's private key. The public one lies beside it.
+// HostKeyFile returns the path of the SSH server's private key. The public key has the suffix .pub.
 func (h *Host) HostKeyFile() string { return filepath.Join(h.dir, "host_key") }
 
 // NewHostKey replaces the SSH server's key.
@@ -88,7 +88,7 @@ func (h *Host) serveConnection(connection *net.TCPConn) {
 	defer drop()
 	id := fmt.Sprint(h.nextID())
 	defer h.track("ssh/"+id+"/", func() { _ = errors.Join(connection.CloseRead(), connection.CloseWrite()); drop() })()
-	// On Windows, what a session started dies with its connection.
+	// On Windows, the processes of a session end with its connection.
 	defer h.stop("session/" + id + "/")
 
 	cmd := h.sshd(ctx, id)
@@ -109,8 +109,8 @@ func (h *Host) sshd(ctx context.Context, id string) *exec.Cmd {
 	if os.Getuid() != 0 {
 		return tools.Command(ctx, h.dir, args[0], args[1:]...)
 	}
-	// As root, sshd wants a user and a folder of its own on this machine. In a
-	// user namespace it is an ordinary user, and the machine stays as it is.
+	// As root, sshd needs a user and a folder of its own on this machine. In a user
+	// namespace it runs as an ordinary user, so nothing on the machine has to change.
 	const capSysAdmin = 21
 	cmd := tools.Command(ctx, h.dir, h.site.Standin, append([]string{"with-passwd", filepath.Join(h.dir, "passwd")}, args...)...)
 	cmd.SysProcAttr.Cloneflags, cmd.SysProcAttr.AmbientCaps = syscall.CLONE_NEWUSER|syscall.CLONE_NEWNS, []uintptr{capSysAdmin}
@@ -136,7 +136,7 @@ func (h *Host) login(ctx context.Context, c *call) error {
 	return h.commandLine(ctx, c, line)
 }
 
-// Disconnect cuts its SSH connections, and hangs up on new ones until reconnect is called.
+// Disconnect closes the host's SSH connections, and closes new ones until reconnect is called.
 func (h *Host) Disconnect() (reconnect func()) {
 	h.Change(func(s *State) { s.Offline = true })
 	h.stop("ssh/")

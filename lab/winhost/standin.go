@@ -21,7 +21,7 @@ type call struct {
 	env         map[string]string
 	in          io.Reader
 	out, errOut io.Writer
-	// warm lets a script run in a PowerShell that has run others.
+	// warm lets a script run in a PowerShell process that is reused.
 	warm bool
 }
 
@@ -104,7 +104,8 @@ func (h *Host) answer(connection *net.UnixConn) {
 		err = program(ctx, c)
 	}
 	status := 0
-	if ended, ok := err.(interface{ ExitCode() int }); ok { // A wrapped one has a message to print.
+	// A wrapped exit error is not matched here, because it has a message to print.
+	if ended, ok := err.(interface{ ExitCode() int }); ok {
 		status = ended.ExitCode()
 	} else if err != nil {
 		status = 1
@@ -113,8 +114,8 @@ func (h *Host) answer(connection *net.UnixConn) {
 	_, _ = connection.Write([]byte{byte(status)})
 }
 
-// path finds a file as the program would: in its pod's mounts first, and a
-// path without a drive from where it stands.
+// path resolves a file name as the program would. It looks in the pod's mounts first,
+// and resolves a path without a drive from the working directory.
 func (h *Host) path(c *call, name string) string {
 	path := strings.ReplaceAll(name, `\`, "/")
 	if rest, found := strings.CutPrefix(path, "C:/"); found && c.env["LAB_MOUNTS"] != "" {

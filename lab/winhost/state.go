@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// Routes are those of the adapter that a new virtual switch drops: one through a gateway, and one on the link.
+// Routes are the adapter's routes that a new virtual switch drops: one through a gateway, and one on-link.
 var Routes = []Route{{"169.254.0.7/32", "127.0.0.1"}, {"169.254.0.8/32", "0.0.0.0"}}
 
-// State is the machine beside its files. The cmdlets of profile.ps1 read it as JSON.
+// State is all of the host's state other than its files. The cmdlets of profile.ps1 read it as JSON, by these field names.
 type State struct {
 	Name string
-	// UUID is the firmware's, in lower case. A clone may have the same.
+	// UUID is the firmware's UUID, in lower case. A cloned host may have the same one.
 	UUID     string
 	Build    int
 	FreeGB   int
@@ -21,32 +21,32 @@ type State struct {
 	Containers string
 	BootTime   time.Time
 	Reboots    int
-	// Offline hangs up on SSH.
+	// Offline makes the host close every new SSH connection.
 	Offline bool
 	// PowerShellLogin makes PowerShell the login shell, in place of cmd.
 	PowerShellLogin bool
-	// BrokenKubelet is a version or a flag with which the service starts, and ends at once.
+	// BrokenKubelet is a version or a flag with which the kubelet service exits as soon as it has started.
 	// A script that waits for it times out at once.
 	BrokenKubelet string
 	// ClockStopped keeps every wait of a script from timing out.
 	ClockStopped bool
-	// PoliciesLost has HNS forget the load balancers of a kube-proxy that runs on. Traffic is not affected.
+	// PoliciesLost makes HNS lose the load balancer policies of a running kube-proxy. Traffic is not affected.
 	PoliciesLost bool
 
 	// Revision is the patch level. With 0, the host has a recent one of its build.
 	Revision int
 	MemoryMB int
-	// ClockAhead is how many seconds its clock is wrong by.
+	// ClockAhead is the number of seconds by which the host's clock is ahead.
 	ClockAhead int
 	// Team names the adapter that is a NIC team, if any.
 	Team string
-	// FeatureFailures is how many more times Get-WindowsFeature fails once Windows has restarted.
+	// FeatureFailures is how many more times Get-WindowsFeature fails after Windows has restarted.
 	FeatureFailures int
-	// PullGB is what each image that ctr pulls takes of the disk.
+	// PullGB is the disk space that each image takes when ctr pulls it.
 	PullGB int
 	// CalicoBoot is the LastBootTime that Calico has stored in the registry.
 	CalicoBoot time.Time `json:",omitzero"`
-	// CalicoLate keeps calico-node from clearing the networks of the boot before.
+	// CalicoLate keeps calico-node from deleting the networks of the previous boot.
 	CalicoLate bool
 
 	Sandboxes   []Sandbox
@@ -73,7 +73,7 @@ type Route struct{ DestinationPrefix, NextHop string }
 // Service is a Windows service.
 type Service struct {
 	Name, PathName, DependsOn string
-	// Restarts is set if Windows starts it again after every failure.
+	// Restarts is set if Windows restarts the service after every failure.
 	Running, Restarts bool
 }
 
@@ -81,7 +81,7 @@ type Service struct {
 type Process struct {
 	ID   int
 	Path string
-	// Version is that of the file when it started.
+	// Version is the version of the file when the process started.
 	Version string
 	Started time.Time
 }
@@ -109,7 +109,7 @@ type Policy struct {
 	Value     int
 }
 
-// own never returns nil, which PowerShell would take for a list of one null.
+// copyList never returns nil, because PowerShell would treat null as a list with one item.
 func own[T any](items []T) []T { return append([]T{}, items...) }
 
 func (s State) clone() State {
@@ -120,7 +120,7 @@ func (s State) clone() State {
 	return s
 }
 
-// UBR is the patch level that the registry gives.
+// UBR returns the patch level (update build revision) that the registry has.
 func (s State) UBR() int {
 	return cmp.Or(s.Revision, map[int]int{17763: 7678, 26100: 7171}[s.Build], 4052)
 }

@@ -31,7 +31,7 @@ func (h *Host) hostname(_ context.Context, c *call) error {
 	return err
 }
 
-// cmd has only rmdir, which leaves a running program where it is and still ends with 0.
+// cmd supports only rmdir, which does not delete a running program but still exits with 0.
 func (h *Host) cmd(_ context.Context, c *call) error {
 	if len(c.args) != 5 || strings.Join(c.args[:4], " ") != "/c rmdir /s /q" {
 		return unknownUse(c)
@@ -72,7 +72,7 @@ func (h *Host) shutdown(_ context.Context, c *call) error {
 	return nil
 }
 
-// Reboot restarts Windows. Flannel's network does not survive it, and Calico's do.
+// Reboot restarts Windows. Flannel's HNS network is lost, and Calico's networks are kept.
 func (h *Host) Reboot() {
 	h.Change(func(s *State) { s.Offline = true })
 	h.stop("ssh/")

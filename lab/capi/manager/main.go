@@ -58,8 +58,8 @@ func main() {
 	}
 }
 
-// kubeconfigFile answers for a Cluster's kubeconfig Secret. The lab puts dormer's user into that Secret, with dormer's
-// roles alone, and counts that user's writes, so Cluster API must be someone else.
+// kubeconfigFile returns a file in place of a Cluster's kubeconfig Secret. The lab puts dormer's user into that Secret,
+// gives it only dormer's roles and counts its writes, so Cluster API must connect as another user.
 type kubeconfigFile struct {
 	client.Reader
 	path string
@@ -68,7 +68,7 @@ type kubeconfigFile struct {
 func (k kubeconfigFile) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	secret, isSecret := into.(*corev1.Secret)
 	if !isSecret {
-		return fmt.Errorf("%s is no Secret", key)
+		return fmt.Errorf("%s is not a Secret", key)
 	}
 	content, err := os.ReadFile(k.path)
 	secret.Data = map[string][]byte{"value": content}

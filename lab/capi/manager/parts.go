@@ -34,7 +34,7 @@ type hook interface {
 	SetupWebhookWithManager(ctrl.Manager) error
 }
 
-// addReconcilers gives each the defaults of upstream's flags.
+// addReconcilers adds the reconcilers, with the default values of upstream's flags.
 func addReconcilers(ctx context.Context, manager ctrl.Manager, workloads clustercache.ClusterCache) (err error) {
 	cached, live := manager.GetClient(), manager.GetAPIReader()
 	for _, part := range []reconciler{
@@ -56,7 +56,8 @@ func addReconcilers(ctx context.Context, manager ctrl.Manager, workloads cluster
 }
 
 func addWebhooks(manager ctrl.Manager, workloads clustercache.ClusterCache) (err error) {
-	// A reference in v1beta1 names a version. Upstream's way to find it is not public; the lab's providers serve one each.
+	// A reference in v1beta1 includes an API version. Upstream's function to find it is not exported,
+	// but each of the lab's providers serves only one version.
 	conversion.SetAPIVersionGetter(func(_ context.Context, kind schema.GroupKind) (string, error) {
 		mapping, err := manager.GetRESTMapper().RESTMapping(kind)
 		if err != nil {

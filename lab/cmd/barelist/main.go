@@ -1,5 +1,5 @@
-// Barelist is the yardstick for check. It makes the lists that check makes of the bench's cluster,
-// in the same pages and as many at once, decodes them from protobuf, and keeps only their counts.
+// Barelist is the baseline for check. It sends the same list requests as check does to the benchmark's cluster, with the
+// same page size and concurrency. It decodes the responses from protobuf, and keeps only the number of objects.
 package main
 
 import (
@@ -34,7 +34,7 @@ type page interface {
 	metav1.ListInterface
 }
 
-// counter counts the objects that any of the selections picks, or else all.
+// counter returns a function that counts the objects that match the selections, or all objects if there is no selection.
 func counter[P page](list func(context.Context, metav1.ListOptions) (P, error), selections ...metav1.ListOptions) func(context.Context) (int, error) {
 	if selections == nil {
 		selections = make([]metav1.ListOptions, 1)

@@ -68,9 +68,9 @@ func (s scene) airGap(ctx context.Context) error {
 		return err
 	}
 	if touched := slices.Concat(s.Hosts[0].Files(), s.Hosts[1].Files()); len(touched) > 0 {
-		return errors.New("a host was touched: " + strings.Join(touched, ", "))
+		return errors.New("dormer wrote to a host although a download was damaged: " + strings.Join(touched, ", "))
 	}
-	fmt.Println("(No host has a file of dormer's. The lab puts the whole kubelet.exe back.)")
+	fmt.Println("(dormer has written no file to any host. The lab restores kubelet.exe.)")
 	for _, line := range []string{"apply --yes --allow-outage", "verify", "status"} {
 		if err := s.command(ctx, line); err != nil {
 			return err

@@ -39,7 +39,7 @@ func (s scene) newAzure(ctx context.Context) error {
 	return s.throughAzure(ctx, "apply --yes", "remove --yes --delete-cluster "+azureCluster)
 }
 
-// throughAzure fails if a second apply writes to either cluster, or if a Windows VM outlasts remove.
+// throughAzure runs the demo. It fails if a second apply writes to either cluster, or if a Windows VM still exists after remove.
 func (s scene) throughAzure(ctx context.Context, apply, remove string) error {
 	start, management := time.Now(), s.Azure.Management
 	if err := s.setUpAzure(ctx); err != nil {
@@ -64,7 +64,7 @@ func (s scene) throughAzure(ctx context.Context, apply, remove string) error {
 	left, strays := len(s.Azure.VMs())-vms, s.Registry.TakeStrays()
 	fmt.Printf("\nVMs left behind: %d. Linux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s", left, len(strays), time.Since(start).Round(time.Second), whatIsRealOnAzure)
 	if inWorkload > 0 || len(after) > len(before) || left != 0 || len(strays) > 0 {
-		return errors.New("dormer broke a promise")
+		return errors.New("the second apply wrote something, remove left a VM behind, or a Linux pod was bound to a Windows node")
 	}
 	return nil
 }

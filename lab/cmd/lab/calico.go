@@ -20,7 +20,7 @@ func (s scene) setUpCalico(ctx context.Context) error {
 	return s.initialize(ctx)
 }
 
-// calico is the main demo on another network, which must be as it was afterwards.
+// calico runs the main demo on Calico, and checks that remove restores the Installation.
 func (s scene) calico(ctx context.Context) error {
 	installation := func() (string, error) {
 		return s.Kubectl(ctx, "", "get", "installation", "default", "-o", "jsonpath={.spec}")
@@ -35,7 +35,7 @@ func (s scene) calico(ctx context.Context) error {
 	after, err := installation()
 	fmt.Printf("Calico's Installation is as it was before: %t.\n", after == before)
 	if after != before {
-		return errors.Join(err, errors.New("dormer broke a promise"))
+		return errors.Join(err, errors.New("remove did not restore Calico's Installation"))
 	}
 	return nil
 }

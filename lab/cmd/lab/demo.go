@@ -13,7 +13,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// prepare shows a command line, and sets it up as a user's shell would.
+// prepare prints a command line, and returns the command with the environment of a user's shell.
 func (s scene) prepare(ctx context.Context, line string) *exec.Cmd {
 	fmt.Println("\n$ dormer " + line)
 	cmd := tools.Command(ctx, s.Dir, s.dormer, strings.Fields(line)...)
@@ -30,7 +30,7 @@ func (s scene) command(ctx context.Context, line string) error {
 	return nil
 }
 
-// ends runs a command that must fail with that exit status.
+// expectExit runs a command that must fail with the given exit status.
 func (s scene) ends(ctx context.Context, status int, line string) error {
 	err := s.command(ctx, line)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == status {
@@ -39,7 +39,7 @@ func (s scene) ends(ctx context.Context, status int, line string) error {
 	return errors.Join(fmt.Errorf("dormer %s should have ended with %d", line, status), err)
 }
 
-// applyAgain applies, and counts its writes by the API server's audit log.
+// applyAgain runs apply, and counts its writes in the API server's audit log.
 func (s scene) applyAgain(ctx context.Context) (int, error) {
 	before, err := s.Writes()
 	if err := errors.Join(err, s.command(ctx, "apply --yes")); err != nil {
@@ -81,7 +81,7 @@ func (s scene) fromInitToRemove(ctx context.Context, verify string) error {
 	strays := s.Registry.TakeStrays()
 	fmt.Printf("\nLinux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s", len(strays), time.Since(start).Round(time.Second), whatIsReal)
 	if written > 0 || len(strays) > 0 {
-		return errors.New("dormer broke a promise")
+		return errors.New("the second apply wrote something, or a Linux pod was bound to a Windows node")
 	}
 	return nil
 }

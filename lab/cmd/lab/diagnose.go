@@ -9,7 +9,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-// legacyApp has an image for Server 2019, which the lab's nodes are not.
+// legacyApp has an image for Server 2019, but the lab's nodes run Server 2022.
 const legacyApp = `apiVersion: apps/v1
 kind: Deployment
 metadata: {name: shop, namespace: default}
@@ -37,14 +37,11 @@ func (s scene) setUpBroken(ctx context.Context) error {
 	if err := errors.Join(deleted, created); err != nil {
 		return err
 	}
-	// The check is to find both pods failing, and not still starting.
-	if err := tools.Until(ctx, func() bool {
+	// check must find both pods failing, and not still starting.
+	return tools.Until(ctx, func() bool {
 		reasons, _ := s.Kubectl(ctx, "", "-n", "default", "get", "pods", "-l", "app=shop", "-o", "jsonpath={..waiting.reason}")
 		return strings.Count(reasons, "ErrImagePull") == 2
-	}); err != nil {
-		return err
-	}
-	return nil
+	})
 }
 
 // diagnose checks a cluster before it has Windows nodes, and again once things have gone wrong.

@@ -32,12 +32,12 @@ func (s scene) setUpNewEKS(ctx context.Context) error {
 	return s.command(ctx, "init --new --eks-cluster shop --region "+s.AWS.Region)
 }
 
-// newEKS goes from an empty account to a mixed cluster, and back.
+// newEKS creates a cluster with Linux and Windows nodes in an empty account, and deletes it again.
 func (s scene) newEKS(ctx context.Context) error {
 	return s.fromApplyToRemove(ctx, "remove --delete-cluster shop --yes", "verify", "status", "check")
 }
 
-// describeJumpHost puts the jump host where a user has it, in ~/.ssh/config.
+// describeJumpHost adds the jump host to ~/.ssh/config, as a user would.
 func (s scene) describeJumpHost() error {
 	login, err := os.ReadFile(s.AWS.JumpHost().ConfigFile)
 	return errors.Join(err, os.MkdirAll(s.Path(".ssh"), 0o700), os.WriteFile(s.Path(".ssh/config"), login, 0o600))
@@ -58,7 +58,8 @@ func (s scene) setUpPrivateEKS(ctx context.Context) error {
 	return s.command(ctx, s.initByJumpHost()+" --create-endpoints --force")
 }
 
-// privateEKS has no kubeconfig, no public endpoint, and no route out. It first shows the two refusals that a user meets.
+// privateEKS runs with no kubeconfig, no public endpoint and no route to the internet.
+// It first shows the two errors that a user would meet.
 func (s scene) privateEKS(ctx context.Context) error {
 	if err := errors.Join(s.describeJumpHost(), s.ends(ctx, 2, s.initByName())); err != nil {
 		return err
@@ -69,7 +70,7 @@ func (s scene) privateEKS(ctx context.Context) error {
 	return s.fromApplyToRemove(ctx, restore, "verify --allow-partial", "status")
 }
 
-// fromApplyToRemove fails if a second apply writes, or if remove leaves AWS other than it was.
+// fromApplyToRemove fails if a second apply writes, or if remove does not restore the AWS account.
 func (s scene) fromApplyToRemove(ctx context.Context, remove string, then ...string) error {
 	start, inventory := time.Now(), s.AWS.Inventory()
 	if err := s.scenario.setUp(s, ctx); err != nil {
@@ -94,7 +95,7 @@ func (s scene) fromApplyToRemove(ctx context.Context, remove string, then ...str
 	fmt.Printf("\nThe AWS account is as it was before: %t. Linux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s",
 		same, len(strays), time.Since(start).Round(time.Second), whatIsRealOnEKS)
 	if written+inAWS+len(strays) > 0 || !same {
-		return errors.New("dormer broke a promise")
+		return errors.New("the second apply wrote something, remove did not restore the account, or a Linux pod was bound to Windows")
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Lab starts the lab: "up SCENARIO" leaves it running, "demo SCENARIO" takes dormer through it,
-// "picture" draws the README's picture, and "bench [PART...]" measures dormer against yardsticks.
+// Lab starts the lab. "up SCENARIO" leaves it running, "demo SCENARIO" runs dormer in it,
+// "picture" draws the README's picture, and "bench [PART...]" compares dormer with its baselines.
 package main
 
 import (

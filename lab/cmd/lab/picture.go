@@ -45,17 +45,19 @@ func (s scene) picture(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The cluster's line, a paragraph for each step, and the summary.
+	// The plan has a line about the cluster, a paragraph for each step, and a summary.
 	parts := strings.Split(plan, "\n\n")
 	cut := fmt.Sprintf("\x1b[2m[... %d more steps ...]\x1b[0m", len(parts)-stepsShown-2)
 	plan = strings.Join(slices.Replace(parts, 1+stepsShown, len(parts)-1, cut), "\n\n")
 
 	right := 2*margin + planColumns*columnWidth
 	width, height := right+verifyColumns*columnWidth+margin, 2*margin+lineHeight*max(strings.Count(plan, "\n"), strings.Count(verify, "\n"))
-	return os.WriteFile(pictureFile, fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0[1]f" height="%[2]d" viewBox="0 0 %.0[1]f %[2]d" font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="12" fill="#d1d7e0">
+	const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="%.0[1]f" height="%[2]d" viewBox="0 0 %.0[1]f %[2]d" ` +
+		`font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="12" fill="#d1d7e0">
 <rect width="%.0[1]f" height="%[2]d" rx="6" fill="#151b23"/>
 %[3]s%[4]s</svg>
-`, width, height, pane(margin, plan), pane(right, verify)), 0o644)
+`
+	return os.WriteFile(pictureFile, fmt.Appendf(nil, svg, width, height, pane(margin, plan), pane(right, verify)), 0o644)
 }
 
 func pane(left float64, text string) string {
@@ -64,7 +66,7 @@ func pane(left float64, text string) string {
 		if line == "" {
 			continue
 		}
-		// Viewers differ on runs of ordinary spaces.
+		// Some viewers collapse consecutive spaces, so the picture uses non-breaking ones.
 		line = painted.ReplaceAllStringFunc(strings.ReplaceAll(html.EscapeString(line), " ", "\u00a0"), func(span string) string {
 			found := painted.FindStringSubmatch(span)
 			return "<tspan " + looks[found[1]] + ">" + found[2] + "</tspan>"
@@ -74,7 +76,7 @@ func pane(left float64, text string) string {
 	return drawn.String()
 }
 
-// onTerminal gives a command line and its standard output, which only a terminal gets coloured and wrapped.
+// onTerminal returns a command line and its output. It uses a pseudo-terminal, so that dormer colours and wraps the output.
 func (s scene) onTerminal(ctx context.Context, line string) (string, error) {
 	reader, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
 	if err != nil {
@@ -95,7 +97,7 @@ func (s scene) onTerminal(ctx context.Context, line string) (string, error) {
 	if err := errors.Join(cmd.Start(), terminal.Close()); err != nil {
 		return "", err
 	}
-	// A terminal whose last writer is gone gives EIO in place of an end.
+	// Once the last writer has closed a terminal, a read returns EIO instead of EOF.
 	shown, _ := io.ReadAll(reader)
 	return "$ dormer " + line + "\n" + strings.ReplaceAll(string(shown), "\r\n", "\n"), cmd.Wait()
 }

@@ -17,7 +17,7 @@ import (
 type scenario struct {
 	options lab.Options
 	opening string
-	// setUp writes dormer.yaml and takes the lab to where the scenario's own work starts. The demo goes through it too.
+	// setUp writes dormer.yaml and prepares the lab for the scenario's own commands. The demo calls it too.
 	setUp func(scene, context.Context) error
 	demo  func(scene, context.Context) error
 	// first is the command to try after setUp, if that is not plan.
@@ -49,7 +49,7 @@ var scenarios = map[string]scenario{
 	},
 	"azure": {
 		options: lab.Options{Azure: &capi.Options{}},
-		opening: whatIsRealOnAzure + "\nStarting a management cluster, and a cluster laid out as DKP's are...\n",
+		opening: whatIsRealOnAzure + "\nStarting a management cluster, and a workload cluster with the layout that DKP creates...\n",
 		setUp:   scene.setUpAzure, demo: scene.azure,
 	},
 	"azure-new": {
@@ -86,13 +86,13 @@ func (c scenario) run(ctx context.Context, work func(scene, context.Context) err
 		return err
 	}
 	s := scene{l, c, dormer}
-	// Azure's cluster has an agent of its own, a private one could pull none, and an empty account has no cluster.
+	// The Azure cluster already has an agent, a private cluster cannot pull one, and an empty account has no cluster.
 	if l.Azure == nil && !s.signsInByAWS() {
 		if err := l.AddDaemonSet(ctx, "kube-system", "log-agent"); err != nil {
 			return err
 		}
 	}
-	// What the work starts in the background ends before the lab does.
+	// Whatever work starts in the background must end before the lab does.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	return work(s, ctx)
@@ -116,7 +116,7 @@ func (s scene) kubeconfig(user controlplane.User) string {
 	return s.Kubeconfig(user)
 }
 
-// env leads a user's dormer to the lab, and to nothing else.
+// env returns the environment variables that point dormer to the lab, and to nothing else.
 func (s scene) env(user controlplane.User) []string {
 	env := append(s.Env(), "KUBECONFIG="+s.kubeconfig(user))
 	if s.AWS != nil {

@@ -26,7 +26,7 @@ The lab is up. In another terminal (sh, bash or zsh):
   . %s
   dormer %s
 
-That file changes to the lab's folder, which holds dormer.yaml, and puts dormer, kubectl and helm on PATH.
+That file changes to the lab's folder, which contains dormer.yaml, and puts dormer, kubectl and helm on PATH.
 It clears your own AWS, proxy and SSH agent variables, and sets these:
   %s
 
@@ -40,13 +40,13 @@ Ctrl-C here ends the lab and deletes its folder. Close the other terminal then, 
 func (s scene) aboutKubeconfigs() string {
 	switch {
 	case s.Azure != nil:
-		return fmt.Sprintf("That kubeconfig is an administrator's of the management cluster. For the workload cluster:\n"+
+		return fmt.Sprintf("That kubeconfig has administrator access to the management cluster. For the workload cluster:\n"+
 			"  kubectl --kubeconfig %s get nodes\n", s.Kubeconfig(controlplane.Lab))
 	case s.signsInByAWS():
 		return fmt.Sprintf("dormer signs in with those dummy AWS keys, and needs no kubeconfig. To look at the cluster directly:\n"+
 			"  kubectl --kubeconfig %s get nodes\n", s.Kubeconfig(controlplane.Lab))
 	}
-	return fmt.Sprintf("That kubeconfig is an administrator's. With only the role dormer:apply or dormer:read:\n  %s\n  %s\n",
+	return fmt.Sprintf("That kubeconfig has administrator access. These have only the role dormer:apply or dormer:read:\n  %s\n  %s\n",
 		s.Kubeconfig(controlplane.Operator), s.Kubeconfig(controlplane.Reader))
 }
 
@@ -66,8 +66,8 @@ unset lab_variable
 	return text.String()
 }
 
-// writeBin makes the folder for PATH. Its programs take the lab's folder for their home, as in the demo, so they
-// neither read the user's ~/.ssh nor leave caches behind. The shell keeps its own home, for the user's editor and git.
+// writeBin creates the folder for PATH. Its programs use the lab's folder as HOME, as in the demo, so that they
+// neither read the user's ~/.ssh nor leave caches behind. The shell keeps its own HOME, for the user's editor and git.
 func (s scene) writeBin() error {
 	err := os.Mkdir(s.Path("bin"), 0o700)
 	for name, program := range map[string]string{

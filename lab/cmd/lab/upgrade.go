@@ -30,7 +30,7 @@ func (s scene) setUpUpgrade(ctx context.Context) error {
 	return s.UpgradeLinux(ctx)
 }
 
-// upgrade has the hosts follow the control plane under a disruption budget.
+// upgrade upgrades the hosts to the control plane's version, under a PodDisruptionBudget.
 func (s scene) upgrade(ctx context.Context) error {
 	if err := s.setUpUpgrade(ctx); err != nil {
 		return err
@@ -55,7 +55,7 @@ func (s scene) upgrade(ctx context.Context) error {
 	}
 	fmt.Printf("\nThe Windows kubelets: %s. The fewest ready pods of the application: %d of 3. Writes of the second apply: %d.\n", kubelets, fewest, written)
 	if strings.Count(kubelets, s.Version) != len(s.Hosts) || fewest < 2 || written > 0 {
-		return errors.New("dormer broke a promise")
+		return errors.New("a kubelet was not upgraded, the disruption budget was violated, or the second apply wrote something")
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Standin is every Windows program on a lab host. It hands its command line,
-// environment and standard files to the lab, which plays the program's part.
+// Standin stands in for every Windows program on a lab host. It sends its command line,
+// environment and standard streams to the lab, which simulates the program.
 package main
 
 import (

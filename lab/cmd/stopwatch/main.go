@@ -1,6 +1,6 @@
 // Stopwatch runs a program, and writes to a file its wall time and processor time in
 // nanoseconds and its peak memory in bytes. It is a process of its own because Linux
-// counts the memory of a parent, such as the lab, into the peak of its child.
+// includes the memory of a parent, such as the lab, in the peak of its child.
 package main
 
 import (
