@@ -186,7 +186,8 @@ func (l *Lab) startLinux(ctx context.Context, options Options) error {
 		if i == 0 {
 			const role = "node-role.kubernetes.io/control-plane"
 			node = sim.NewNode("control-plane", corev1.Linux, node.Status.NodeInfo)
-			node.Labels[role], node.Spec.Taints = "", []corev1.Taint{{Key: role, Effect: corev1.TaintEffectNoSchedule}}
+			node.Labels[role] = ""
+			node.Spec.Taints = []corev1.Taint{{Key: role, Effect: corev1.TaintEffectNoSchedule}}
 		}
 		machine := l.Network.Attach(corev1.Linux, fmt.Sprintf("127.0.1.%d", 10+i), func(sim.Port) bool { return true })
 		kubelet := &sim.Kubelet{Config: l.Config, Node: node, Machine: machine, Registry: l.Registry, Runtime: &sim.Linux{Machine: machine, Nameserver: controlplane.DNSAddress}}

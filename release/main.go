@@ -44,7 +44,8 @@ func (t target) program() string {
 
 func (t target) goCommand(args ...string) *exec.Cmd {
 	cmd := exec.Command("go", args...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+t.os, "GOARCH="+t.arch), os.Stderr
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+t.os, "GOARCH="+t.arch)
+	cmd.Stderr = os.Stderr
 	return cmd
 }
 
@@ -90,7 +91,8 @@ func release(out string, systems []string, site string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", system, err)
 		}
-		results[t.archive], targets = content, append(targets, t)
+		results[t.archive] = content
+		targets = append(targets, t)
 	}
 	results["krew-dormer.yaml"] = krewManifest(info.Main.Version, site, targets)
 	var sums []byte
@@ -125,7 +127,8 @@ func (t *target) pack(scratch, version string, common files) (archive []byte, er
 		write, extension = all.zip, "zip"
 	}
 	archive, err = write(t.program())
-	t.archive, t.sha256 = fmt.Sprintf("dormer_%s_%s_%s.%s", version, t.os, t.arch, extension), fmt.Sprintf("%x", sha256.Sum256(archive))
+	t.archive = fmt.Sprintf("dormer_%s_%s_%s.%s", version, t.os, t.arch, extension)
+	t.sha256 = fmt.Sprintf("%x", sha256.Sum256(archive))
 	return archive, err
 }
 

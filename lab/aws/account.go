@@ -53,7 +53,9 @@ type role struct {
 func (c *Cloud) look() error {
 	now, s := *c.seen.Load(), &script{call: c.moto.call}
 	if c.moto.changed[ec2] {
-		now.instances, now.rules, now.endpoints = readInstances(s), readRules(s), readEndpoints(s)
+		now.instances = readInstances(s)
+		now.rules = readRules(s)
+		now.endpoints = readEndpoints(s)
 	}
 	if c.moto.changed[networking] {
 		now.network = readNetwork(s)

@@ -35,8 +35,12 @@ type addon struct {
 }
 
 func (c *Cloud) addAddon(a *addon, status Status) {
-	a.Cluster, a.ARN, a.Version = c.ClusterName, c.eksARN("addon", a.Name+"/"+c.newID()), addonVersions[a.Name]
-	a.Status, a.Created, a.Modified = status, now(), now()
+	a.Cluster = c.ClusterName
+	a.ARN = c.eksARN("addon", a.Name+"/"+c.newID())
+	a.Version = addonVersions[a.Name]
+	a.Status = status
+	a.Created = now()
+	a.Modified = now()
 	c.addons[a.Name] = a
 }
 
@@ -88,12 +92,18 @@ func (c *Cloud) updateAddon(r *request, a *addon) (any, error) {
 	if a.Status == creating || a.Status == updating || a.Status == deleting {
 		return nil, refuse("ResourceInUseException", "Addon %s cannot be updated as it is currently in %s state", a.Name, a.Status)
 	}
-	a.Values, a.resolve, a.Status, a.Modified, a.update = in.ConfigurationValues, in.ResolveConflicts, updating, now(), c.newUpdate("AddonUpdate", a.Name)
+	a.Values = in.ConfigurationValues
+	a.resolve = in.ResolveConflicts
+	a.Status = updating
+	a.Modified = now()
+	a.update = c.newUpdate("AddonUpdate", a.Name)
 	return object{"update": a.update}, nil
 }
 
 func deleteAddon(r *request, a *addon) (any, error) {
-	a.Status, a.Modified, a.preserve = deleting, now(), r.URL.Query().Get("preserve") == "true"
+	a.Status = deleting
+	a.Modified = now()
+	a.preserve = r.URL.Query().Get("preserve") == "true"
 	return describeAddon(r, a)
 }
 
@@ -126,11 +136,14 @@ func (c *Cloud) rollOut(a *addon) error {
 	if a.Status == updating {
 		failed, result = updateFailed, a.update
 	}
-	a.Status, a.Health, result.Status = active, health{}, "Successful"
+	a.Status = active
+	a.Health = health{}
+	result.Status = "Successful"
 	if conflict != nil {
 		problem := issue{Code: "ConfigurationConflict", Message: "Conflicts found when trying to apply. Will not continue due to resolve conflicts mode. Conflicts: ConfigMap " + cniConfigMap + " - " + conflict.Error()}
 		a.Status, a.Health.Issues = failed, []issue{problem}
-		result.Status, result.Errors = "Failed", []object{{"errorCode": problem.Code, "errorMessage": problem.Message}}
+		result.Status = "Failed"
+		result.Errors = []object{{"errorCode": problem.Code, "errorMessage": problem.Message}}
 	}
 	if a.Name == dnsAddon {
 		return c.judgeDNS(a)
@@ -139,7 +152,8 @@ func (c *Cloud) rollOut(a *addon) error {
 }
 
 func (c *Cloud) judgeDNS(a *addon) error {
-	a.Status, a.Health.Issues = Degraded, []issue{{Code: "InsufficientNumberOfReplicas", Message: "The add-on is unhealthy because all deployments have all pods unscheduled"}}
+	a.Status = Degraded
+	a.Health.Issues = []issue{{Code: "InsufficientNumberOfReplicas", Message: "The add-on is unhealthy because all deployments have all pods unscheduled"}}
 	deployment, err := c.site.Client.AppsV1().Deployments(metav1.NamespaceSystem).Get(c.life, dnsAddon, metav1.GetOptions{})
 	if err == nil && deployment.Status.ReadyReplicas > 0 {
 		a.Status, a.Health = active, health{}

@@ -50,7 +50,8 @@ func (c *Cloud) admission() http.Handler {
 		if os == string(corev1.Windows) && !pod.Spec.HostNetwork && len(pod.Spec.Containers) > 0 {
 			if state, err := c.readIPAM(); err == nil && state.on {
 				resources := pod.Spec.Containers[0].Resources
-				resources.Requests, resources.Limits = withAddress(resources.Requests), withAddress(resources.Limits)
+				resources.Requests = withAddress(resources.Requests)
+				resources.Limits = withAddress(resources.Limits)
 				review.Response.Patch, _ = json.Marshal([]object{{"op": "add", "path": "/spec/containers/0/resources", "value": resources}})
 				review.Response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 			}

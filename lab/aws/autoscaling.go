@@ -99,7 +99,9 @@ func (c *Cloud) serveAutoScaling(r *request) (*element, error) {
 	case len(g.members) > 0 && r.form.Get("ForceDelete") != "true":
 		return nil, refuse("ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.")
 	case !g.deleting:
-		g.deleting, g.size, g.next = true, sizes{}, time.Now().Add(moment)
+		g.deleting = true
+		g.size = sizes{}
+		g.next = time.Now().Add(moment)
 	}
 	return done, nil
 }
@@ -130,7 +132,8 @@ func (c *Cloud) defineGroup(r *request, g *scalingGroup) error {
 		}
 		g.form = form
 	}
-	g.size, c.groups[g.name] = size, g
+	g.size = size
+	c.groups[g.name] = g
 	return nil
 }
 
@@ -152,7 +155,8 @@ func (c *Cloud) groupLaunch(form url.Values, n int) (launch, error) {
 		l.rest.Set("InstanceMarketOptions.MarketType", "spot")
 	}
 	subnets := strings.Split(form.Get("VPCZoneIdentifier"), ",")
-	l.subnet, l.instanceTags[groupTag] = subnets[n%len(subnets)], form.Get("AutoScalingGroupName")
+	l.subnet = subnets[n%len(subnets)]
+	l.instanceTags[groupTag] = form.Get("AutoScalingGroupName")
 	for _, tag := range structures(form, "Tags.member") {
 		if tag.Get("PropagateAtLaunch") == "true" {
 			l.instanceTags[tag.Get("Key")] = tag.Get("Value")
@@ -256,7 +260,8 @@ func (c *Cloud) grow(g *scalingGroup) {
 		answer, err = c.run(&request{}, l)
 	}
 	if err != nil {
-		g.failure, g.next = asAPIError(err).message+". Launching EC2 instance failed.", time.Now().Add(2*moment)
+		g.failure = asAPIError(err).message + ". Launching EC2 instance failed."
+		g.next = time.Now().Add(2 * moment)
 		c.note(g, "Launching a new EC2 instance.  Status Reason: "+g.failure, "Failed").At("StatusMessage").Text = g.failure
 		return
 	}

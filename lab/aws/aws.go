@@ -154,7 +154,8 @@ func Start(ctx context.Context, dir string, options Options) (*Cloud, error) {
 	if err := errors.Join(tools.Require(tools.AWS), os.MkdirAll(dir, 0o700)); err != nil {
 		return nil, err
 	}
-	options.AuthMode, options.Region = cmp.Or(options.AuthMode, APIAndConfigMap), cmp.Or(options.Region, defaultRegion)
+	options.AuthMode = cmp.Or(options.AuthMode, APIAndConfigMap)
+	options.Region = cmp.Or(options.Region, defaultRegion)
 	c := &Cloud{
 		Region: options.Region, BastionRange: bastionRange.String(), options: options, dir: dir, built: make(chan error, 1), created: time.Now(),
 		newborn: map[string]int{}, types: map[string]instanceType{}, templates: map[string]launch{}, groups: map[string]*scalingGroup{},
@@ -171,7 +172,9 @@ func Start(ctx context.Context, dir string, options Options) (*Cloud, error) {
 	c.life, c.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.seen.Store(&account{})
 	c.PublishImages()
-	c.front, c.webhooks, c.proxy = httptest.NewServer(c.routes()), httptest.NewTLSServer(c.admission()), httptest.NewServer(c.connectProxy())
+	c.front = httptest.NewServer(c.routes())
+	c.webhooks = httptest.NewTLSServer(c.admission())
+	c.proxy = httptest.NewServer(c.connectProxy())
 	c.running.Go(func() {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
@@ -199,7 +202,8 @@ func (c *Cloud) Host(ctx context.Context, site Site) ([]*sim.Kubelet, error) {
 	case <-ctx.Done():
 		return nil, fmt.Errorf("waiting for moto: %w", ctx.Err())
 	}
-	c.site, site.Network.Routes = site, c.passes
+	c.site = site
+	site.Network.Routes = c.passes
 	err := c.startJumpHost()
 	if err == nil && !c.options.Empty {
 		err = c.locked(func() error { return c.furnish(ctx) })

@@ -78,7 +78,10 @@ type clusterNetwork struct {
 // newCluster returns a cluster with the defaults of the EKS API.
 func newCluster() *cluster {
 	k := &cluster{Tags: map[string]string{}, Network: clusterNetwork{Family: "ipv4", Services: controlplane.ServiceCIDR}, Platform: "eks.9", Created: now()}
-	k.Access.Mode, k.Access.CreatorIsAdmin, k.VPC.Public, k.VPC.PublicRanges = ConfigMap, true, true, []string{anywhere}
+	k.Access.Mode = ConfigMap
+	k.Access.CreatorIsAdmin = true
+	k.VPC.Public = true
+	k.VPC.PublicRanges = []string{anywhere}
 	k.Policy.Support = "EXTENDED"
 	return k
 }
@@ -98,7 +101,8 @@ func (k *cluster) podSpace() netip.Prefix {
 }
 
 func (c *Cloud) name(cluster string) {
-	c.ClusterName, c.ARN = cluster, "arn:aws:eks:"+c.Region+":"+accountID+":cluster/"+cluster
+	c.ClusterName = cluster
+	c.ARN = "arn:aws:eks:" + c.Region + ":" + accountID + ":cluster/" + cluster
 }
 
 func (c *Cloud) clusterTag() string { return "kubernetes.io/cluster/" + c.ClusterName }
@@ -122,7 +126,9 @@ func (c *Cloud) createCluster(r *request) (any, error) {
 	}
 	s := c.asAWS()
 	c.name(k.Name)
-	c.VPC.ID, c.options.AuthMode, k.selfManaged = k.VPC.ID, k.Access.Mode, in.BootstrapSelfManagedAddons
+	c.VPC.ID = k.VPC.ID
+	c.options.AuthMode = k.Access.Mode
+	k.selfManaged = in.BootstrapSelfManagedAddons
 	c.VPC.ClusterGroup = c.makeClusterGroup(s, "eks-cluster-sg-"+k.Name+"-1ab2c3d")
 	c.adopt(k)
 	k.interfaces = s.plugIn(c.seen.Load().onePerZone(k.VPC.Subnets)[:2], k.peer.groups, "Amazon EKS "+k.Name)
@@ -207,7 +213,11 @@ func (c *Cloud) makeClusterGroup(s *script, name string) string {
 
 // setCluster makes k the account's cluster, with the status CREATING.
 func (c *Cloud) adopt(k *cluster) {
-	k.Name, k.ARN, k.Version, k.Status, k.changed = c.ClusterName, c.ARN, c.site.Release, creating, time.Now()
+	k.Name = c.ClusterName
+	k.ARN = c.ARN
+	k.Version = c.site.Release
+	k.Status = creating
+	k.changed = time.Now()
 	k.vpcRange = c.seen.Load().vpcs[k.VPC.ID]
 	k.peer = peer{append([]string{c.VPC.ClusterGroup}, k.VPC.Groups...), k.vpcRange.Addr().Next()}
 	c.cluster, c.Endpoint = k, "https://"+c.site.Endpoint
@@ -218,7 +228,10 @@ func (c *Cloud) adopt(k *cluster) {
 
 func (c *Cloud) open() {
 	k := c.cluster
-	k.Status, k.Endpoint, k.Authority.Data, k.VPC.OwnGroup = active, c.Endpoint, c.site.CACert, c.VPC.ClusterGroup
+	k.Status = active
+	k.Endpoint = c.Endpoint
+	k.Authority.Data = c.site.CACert
+	k.VPC.OwnGroup = c.VPC.ClusterGroup
 	c.serving.Store(k)
 }
 

@@ -82,7 +82,8 @@ func (c *Cloud) authorize(form url.Values) (*element, error) {
 	if err := cmp.Or(c.look(), c.seen.Load().checkNewRules(form)); err != nil {
 		return nil, err
 	}
-	s, answer := &script{call: c.moto.call}, record("AuthorizeSecurityGroupIngressResponse", "return", true)
+	s := &script{call: c.moto.call}
+	answer := record("AuthorizeSecurityGroupIngressResponse", "return", true)
 	rules := answer.At("securityGroupRuleSet")
 	for _, permission := range structures(form, "IpPermissions") {
 		one := without(form, "IpPermissions.")
@@ -205,7 +206,8 @@ func (c *Cloud) runInstances(r *request) (*element, error) {
 	own := readLaunch(r.form)
 	maps.Copy(template.rest, own.rest)
 	maps.Copy(template.instanceTags, own.instanceTags)
-	template.profile, template.subnet = cmp.Or(own.profile, template.profile), cmp.Or(own.subnet, template.subnet)
+	template.profile = cmp.Or(own.profile, template.profile)
+	template.subnet = cmp.Or(own.subnet, template.subnet)
 	if own.groups != nil {
 		template.groups = own.groups
 	}

@@ -121,7 +121,10 @@ func TestEmpty(t *testing.T) {
 		}
 		group := func(kind ekstypes.AMITypes, size string) result[*eks.CreateNodegroupOutput] {
 			return w.nodegroup("linux", new("arn:aws:iam::123456789012:role/nodes/linux"), func(in *eks.CreateNodegroupInput) {
-				in.AmiType, in.InstanceTypes, in.Subnets, in.Labels = kind, []string{size}, private, map[string]string{"team": "a"}
+				in.AmiType = kind
+				in.InstanceTypes = []string{size}
+				in.Subnets = private
+				in.Labels = map[string]string{"team": "a"}
 			})
 		}
 		refusals := func() any { return w.AWS.Refusals() }

@@ -134,7 +134,8 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 			http.Error(w, "Missing Authentication Token", http.StatusForbidden)
 			return
 		}
-		key, r := scope[1], &request{Request: in, service: service(scope[3]), action: action, body: body}
+		key := scope[1]
+		r := &request{Request: in, service: service(scope[3]), action: action, body: body}
 		if r.service.hasTarget() {
 			_, r.action, _ = strings.Cut(in.Header.Get("X-Amz-Target"), ".")
 		} else if r.service != eks {
@@ -191,7 +192,8 @@ func (a *heldAnswer) Write(data []byte) (int, error) {
 
 // admit records one of dormer's calls and applies the faults to it.
 func (c *Cloud) admit(r *request, call Call) error {
-	c.calls, r.faults = append(c.calls, call), c.faults
+	c.calls = append(c.calls, call)
+	r.faults = c.faults
 	if n := c.faults.Throttle; n > 0 && len(c.calls)%n == 0 {
 		return r.service.throttled()
 	}

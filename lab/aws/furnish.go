@@ -87,7 +87,8 @@ func (c *Cloud) buildAccount() error {
 		return s.tagged("CreateSecurityGroup", "security-group", tags, "GroupName", name, "GroupDescription", name, "VpcId", v.ID).Get("groupId")
 	}
 	v.ClusterGroup = c.makeClusterGroup(s, "eks-cluster-sg-lab")
-	v.ControlPlaneGroup, v.LinuxGroup = group("lab-cluster", map[string]string{}), group("lab-node", map[string]string{c.clusterTag(): "owned"})
+	v.ControlPlaneGroup = group("lab-cluster", map[string]string{})
+	v.LinuxGroup = group("lab-node", map[string]string{c.clusterTag(): "owned"})
 	s.allow(v.ControlPlaneGroup, "tcp", "443", "443", v.LinuxGroup)
 	s.allow(v.LinuxGroup, "tcp", "10250", "10250", v.ControlPlaneGroup)
 	s.allow(v.LinuxGroup, "tcp", "53", "53", v.LinuxGroup)
@@ -128,7 +129,8 @@ func (c *Cloud) buildSubnets(s *script) string {
 	if c.options.Private {
 		return private
 	}
-	public, gateway := newTable(), s.do(ec2, "CreateInternetGateway").Get("internetGateway/internetGatewayId")
+	public := newTable()
+	gateway := s.do(ec2, "CreateInternetGateway").Get("internetGateway/internetGatewayId")
 	v.PublicSubnet = newSubnet("a", public, "elb")
 	s.do(ec2, "ModifySubnetAttribute", "SubnetId", v.PublicSubnet, "MapPublicIpOnLaunch.Value", "true")
 	s.do(ec2, "AttachInternetGateway", "InternetGatewayId", gateway, "VpcId", v.ID)
@@ -175,8 +177,13 @@ func (c *Cloud) install(ctx context.Context, names ...string) error {
 func (c *Cloud) furnish(ctx context.Context) error {
 	v := &c.VPC
 	k := newCluster()
-	k.Role, k.Access.Mode, k.Created = roleARN(clusterRole), c.options.AuthMode, timestamp{c.created}
-	k.VPC.ID, k.VPC.Groups, k.VPC.Private, k.VPC.Public = v.ID, []string{v.ControlPlaneGroup}, true, !c.options.Private
+	k.Role = roleARN(clusterRole)
+	k.Access.Mode = c.options.AuthMode
+	k.Created = timestamp{c.created}
+	k.VPC.ID = v.ID
+	k.VPC.Groups = []string{v.ControlPlaneGroup}
+	k.VPC.Private = true
+	k.VPC.Public = !c.options.Private
 	k.VPC.Subnets = slices.Clone(v.PrivateSubnets)
 	if v.PublicSubnet != "" {
 		k.VPC.Subnets = append(k.VPC.Subnets, v.PublicSubnet)

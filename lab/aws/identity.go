@@ -84,7 +84,10 @@ func (c *Cloud) createEntry(r *request) (any, error) {
 }
 
 func (c *Cloud) addEntry(entry *accessEntry, r role) {
-	entry.Cluster, entry.Principal, entry.roleID, entry.Created = c.ClusterName, r.arn, r.id, now()
+	entry.Cluster = c.ClusterName
+	entry.Principal = r.arn
+	entry.roleID = r.id
+	entry.Created = now()
 	entry.ARN = c.eksARN("access-entry", "role/"+accountID+"/"+r.name+"/"+c.newID())
 	if entry.Type == ec2Linux || entry.Type == ec2Windows {
 		entry.Username, entry.Groups = nodeUser, nodeGroups(entry.Type)[1:]

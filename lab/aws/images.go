@@ -179,7 +179,9 @@ func (c *Cloud) getParameters(r *request) (any, error) {
 
 // describeImages leaves out an image that has gone private, without an error.
 func (c *Cloud) describeImages(form url.Values) (*element, error) {
-	ids, owners, set := awsquery.Values(form, "ImageId"), awsquery.Values(form, "Owner"), tree("imagesSet")
+	ids := awsquery.Values(form, "ImageId")
+	owners := awsquery.Values(form, "Owner")
+	set := tree("imagesSet")
 	for _, id := range ids {
 		if c.image(id) == nil {
 			return nil, refuse("InvalidAMIID.NotFound", "The image id '[%s]' does not exist", id)

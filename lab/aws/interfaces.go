@@ -37,12 +37,14 @@ func (c *Cloud) describeInterfaces(form url.Values) (*element, error) {
 		id := e.Get("networkInterfaceId")
 		for name, nat := range c.nats {
 			if nat.networkInterface == id {
-				e.At("description").Text, e.At("interfaceType").Text = "Interface for NAT Gateway "+name, "nat_gateway"
+				e.At("description").Text = "Interface for NAT Gateway " + name
+				e.At("interfaceType").Text = "nat_gateway"
 			}
 		}
 		for _, endpoint := range seen.endpoints {
 			if slices.Contains(endpoint.interfaces, id) {
-				e.At("description").Text, e.At("interfaceType").Text = "VPC Endpoint Interface "+endpoint.id, "vpc_endpoint"
+				e.At("description").Text = "VPC Endpoint Interface " + endpoint.id
+				e.At("interfaceType").Text = "vpc_endpoint"
 			}
 		}
 		if kind := e.Get("interfaceType"); kind == "nat_gateway" || kind == "vpc_endpoint" || c.ownsInterface(id) {

@@ -87,7 +87,8 @@ func (c *Cloud) template(id, name, version string) (string, launch, error) {
 		}
 		clone := readLaunch(l.form())
 		clone.name = l.name
-		clone.instanceTags["aws:ec2launchtemplate:id"], clone.instanceTags["aws:ec2launchtemplate:version"] = found, "1"
+		clone.instanceTags["aws:ec2launchtemplate:id"] = found
+		clone.instanceTags["aws:ec2launchtemplate:version"] = "1"
 		return found, clone, nil
 	}
 	code := "InvalidLaunchTemplateId.NotFound"

@@ -48,8 +48,11 @@ func TestManagedGroup(t *testing.T) {
 		TagSpecifications: []ec2types.LaunchTemplateTagSpecificationRequest{{ResourceType: "instance", Tags: []ec2types.Tag{{Key: new("owner"), Value: new("test")}}}},
 	})
 	withTemplate := func(in *eks.CreateNodegroupInput) {
-		in.LaunchTemplate, in.InstanceTypes, in.CapacityType = &ekstypes.LaunchTemplateSpecification{Id: template}, []string{"m5.large"}, "SPOT"
-		in.Labels, in.Taints = map[string]string{"team": "a"}, []ekstypes.Taint{{Key: new("os"), Value: new("windows"), Effect: "NO_SCHEDULE"}}
+		in.LaunchTemplate = &ekstypes.LaunchTemplateSpecification{Id: template}
+		in.InstanceTypes = []string{"m5.large"}
+		in.CapacityType = "SPOT"
+		in.Labels = map[string]string{"team": "a"}
+		in.Taints = []ekstypes.Taint{{Key: new("os"), Value: new("windows"), Effect: "NO_SCHEDULE"}}
 	}
 	before := w.AWS.Inventory()
 

@@ -48,14 +48,16 @@ func (c *Cloud) createNAT(form url.Values) (*element, error) {
 		nat.failure = refuse("Gateway.NotAttached", "Network %s has no Internet gateway attached", vpc)
 	}
 	if nat.failure != nil {
-		form, nat.address = without(form, "AllocationId"), ""
+		form = without(form, "AllocationId")
+		nat.address = ""
 	}
 	answer, err := c.moto.call(ec2, form)
 	if err != nil {
 		return nil, err
 	}
 	id := answer.Get("natGateway/natGatewayId")
-	c.nats[id], nat.networkInterface = nat, answer.Get("natGateway/natGatewayAddressSet/item/networkInterfaceId")
+	c.nats[id] = nat
+	nat.networkInterface = answer.Get("natGateway/natGatewayAddressSet/item/networkInterfaceId")
 	return c.createdNAT(id)
 }
 
@@ -80,7 +82,8 @@ func (c *Cloud) describeNATs(form url.Values) (*element, error) {
 		nat := c.nats[e.Get("natGatewayId")]
 		e.At("state").Text, e.At("connectivityType").Text = nat.state, "public"
 		if nat.state == natFailed {
-			e.At("failureCode").Text, e.At("failureMessage").Text = nat.failure.code, nat.failure.message
+			e.At("failureCode").Text = nat.failure.code
+			e.At("failureMessage").Text = nat.failure.message
 		}
 		fields := map[string][]string{
 			"nat-gateway-id": e.Texts("natGatewayId"), "vpc-id": e.Texts("vpcId"), "subnet-id": e.Texts("subnetId"),
@@ -115,9 +118,11 @@ func (c *Cloud) runNATs() (err error) {
 		switch {
 		case time.Since(nat.since) < moment:
 		case nat.state == natDeleting:
-			nat.state, err = natDeleted, errors.Join(err, c.dismantle(id, nat))
+			nat.state = natDeleted
+			err = errors.Join(err, c.dismantle(id, nat))
 		case nat.state == natPending && nat.failure != nil:
-			nat.state, err = natFailed, errors.Join(err, c.dismantle(id, nat))
+			nat.state = natFailed
+			err = errors.Join(err, c.dismantle(id, nat))
 		case nat.state == natPending:
 			nat.state = natAvailable
 		}

@@ -140,7 +140,10 @@ func (c *Cloud) checkNetwork(r *request) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	seen, vpc, subnet, table := c.seen.Load(), r.form.Get("VpcId"), r.form.Get("SubnetId"), r.form.Get("RouteTableId")
+	seen := c.seen.Load()
+	vpc := r.form.Get("VpcId")
+	subnet := r.form.Get("SubnetId")
+	table := r.form.Get("RouteTableId")
 	switch r.action {
 	case "AttachInternetGateway":
 		if seen.hasGateway(vpc) {

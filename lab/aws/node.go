@@ -68,7 +68,9 @@ func (c *Cloud) startNode(m *machine) (*node, error) {
 		k.Node.Spec.Taints = g.first.taints
 	}
 	if m.image.arm {
-		k.Node.Status.NodeInfo.Architecture, k.Node.Labels[corev1.LabelArchStable], k.Node.Labels["beta.kubernetes.io/arch"] = "arm64", "arm64", "arm64"
+		k.Node.Status.NodeInfo.Architecture = "arm64"
+		k.Node.Labels[corev1.LabelArchStable] = "arm64"
+		k.Node.Labels["beta.kubernetes.io/arch"] = "arm64"
 	}
 	controlPlane, pods := c.cluster.peer, c.cluster.podSpace().Addr().As4()
 	pods[2] = byte(mostNodes + c.nodes)
@@ -96,8 +98,10 @@ func (c *Cloud) startNode(m *machine) (*node, error) {
 
 func setUpLinux(k *sim.Kubelet, pods netip.Prefix) *sim.Linux {
 	runtime := &sim.Linux{Machine: k.Machine, Nameserver: controlplane.DNSAddress}
-	k.Runtime, k.Addresses = runtime, func(*corev1.Pod) (netip.Prefix, error) { return pods, nil }
-	k.Node.Status.NodeInfo.OSImage, k.Node.Status.NodeInfo.KernelVersion = "Amazon Linux 2023.9.20251110", "6.12.55-74.119.amzn2023.x86_64"
+	k.Runtime = runtime
+	k.Addresses = func(*corev1.Pod) (netip.Prefix, error) { return pods, nil }
+	k.Node.Status.NodeInfo.OSImage = "Amazon Linux 2023.9.20251110"
+	k.Node.Status.NodeInfo.KernelVersion = "6.12.55-74.119.amzn2023.x86_64"
 	return runtime
 }
 
@@ -110,8 +114,10 @@ func setUpWindows(k *sim.Kubelet, m *machine, vpc netip.Prefix) error {
 	dns := services.Addr().As4()
 	dns[3] = 10
 	k.Runtime = windowsRuntime{Nameserver: cmp.Or(call.DNSAddress, netip.AddrFrom4(dns).String()), Unmasked: []netip.Prefix{vpc, services}, NoLoopbackDSR: true}
-	k.Addresses, k.Node.Labels[corev1.LabelWindowsBuild] = annotatedAddress, builds[year]
-	k.Node.Status.NodeInfo.OSImage, k.Node.Status.NodeInfo.KernelVersion = fmt.Sprintf("Windows Server %d Datacenter", year), builds[year]+".4052"
+	k.Addresses = annotatedAddress
+	k.Node.Labels[corev1.LabelWindowsBuild] = builds[year]
+	k.Node.Status.NodeInfo.OSImage = fmt.Sprintf("Windows Server %d Datacenter", year)
+	k.Node.Status.NodeInfo.KernelVersion = builds[year] + ".4052"
 	return nil
 }
 

@@ -81,7 +81,8 @@ var effects = map[string]corev1.TaintEffect{
 func (g *nodegroup) nodeLabels() map[string]string {
 	labels := map[string]string{"eks.amazonaws.com/nodegroup": g.Name, "eks.amazonaws.com/nodegroup-image": g.image, "eks.amazonaws.com/capacityType": g.Capacity}
 	if g.Template != nil {
-		labels["eks.amazonaws.com/sourceLaunchTemplateId"], labels["eks.amazonaws.com/sourceLaunchTemplateVersion"] = g.Template.ID, g.Template.Version
+		labels["eks.amazonaws.com/sourceLaunchTemplateId"] = g.Template.ID
+		labels["eks.amazonaws.com/sourceLaunchTemplateVersion"] = g.Template.Version
 	}
 	maps.Copy(labels, g.Labels)
 	return labels
@@ -153,8 +154,11 @@ func (c *Cloud) updateNodegroup(r *request, g *nodegroup) (any, error) {
 	for _, gone := range slices.Concat(in.Taints.RemoveTaints, in.Taints.AddOrUpdateTaints) {
 		g.Taints = slices.DeleteFunc(g.Taints, func(t taint) bool { return t.Key == gone.Key && t.Effect == gone.Effect })
 	}
-	g.Taints, *g.Size = append(g.Taints, in.Taints.AddOrUpdateTaints...), in.ScalingConfig
-	g.Status, g.Modified, g.update = updating, now(), c.newUpdate("ConfigUpdate", g.Name)
+	g.Taints = append(g.Taints, in.Taints.AddOrUpdateTaints...)
+	*g.Size = in.ScalingConfig
+	g.Status = updating
+	g.Modified = now()
+	g.update = c.newUpdate("ConfigUpdate", g.Name)
 	return object{"update": g.update}, nil
 }
 

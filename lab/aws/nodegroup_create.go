@@ -194,7 +194,12 @@ func (c *Cloud) useStockImage(g *nodegroup, l launch) error {
 // provision makes the instance profile, launch template and Auto Scaling group that EKS keeps for a node group.
 func (c *Cloud) provision(g *nodegroup, l launch) error {
 	id, s := c.newID(), c.asAWS()
-	g.Cluster, g.ARN, g.Status, g.Created, g.Modified, g.own = c.ClusterName, c.eksARN("nodegroup", g.Name+"/"+id), creating, now(), now(), "eks-"+id
+	g.Cluster = c.ClusterName
+	g.ARN = c.eksARN("nodegroup", g.Name+"/"+id)
+	g.Status = creating
+	g.Created = now()
+	g.Modified = now()
+	g.own = "eks-" + id
 	s.profile(g.own, lastPart(g.Role))
 
 	l.profile = g.own
@@ -223,7 +228,8 @@ func (c *Cloud) provision(g *nodegroup, l launch) error {
 	if s.err == nil {
 		// The two groups share their sizes, so that an autoscaler's changes show in the node group.
 		g.scaling = c.groups[name]
-		g.Size, g.Resources = &g.scaling.size, object{"autoScalingGroups": []object{{"name": name}}}
+		g.Size = &g.scaling.size
+		g.Resources = object{"autoScalingGroups": []object{{"name": name}}}
 	}
 	return s.err
 }

@@ -73,7 +73,8 @@ func start(t *testing.T, release string, options aws.Options) *world {
 		env[name] = value
 	}
 	config := l.AWS.Config()
-	config.Credentials, config.RetryMaxAttempts = credentials.NewStaticCredentialsProvider(env["AWS_ACCESS_KEY_ID"], env["AWS_SECRET_ACCESS_KEY"], ""), 1
+	config.Credentials = credentials.NewStaticCredentialsProvider(env["AWS_ACCESS_KEY_ID"], env["AWS_SECRET_ACCESS_KEY"], "")
+	config.RetryMaxAttempts = 1
 	return &world{
 		Lab: l, t: t, ctx: t.Context(), cluster: &l.AWS.ClusterName, config: config, ec2: ec2.NewFromConfig(config), eks: eks.NewFromConfig(config),
 		iam: iam.NewFromConfig(config), ssm: ssm.NewFromConfig(config), scaling: autoscaling.NewFromConfig(config),

@@ -27,7 +27,8 @@ func printUsage(u usage) {
 
 // printRatio prints the ratios to a baseline, and compares the ratio of wall times with the target.
 func printRatio(u, yardstick usage, goal target) {
-	wall, cpu := u.wall.Seconds()/yardstick.wall.Seconds(), u.cpu.Seconds()/yardstick.cpu.Seconds()
+	wall := u.wall.Seconds() / yardstick.wall.Seconds()
+	cpu := u.cpu.Seconds() / yardstick.cpu.Seconds()
 	fmt.Printf("  %-46s %7.2f x %7.2f x %7.2f x%s\n", u.name+" / "+yardstick.name, wall, cpu, float64(u.peakBytes)/float64(yardstick.peakBytes), goal.verdict(wall))
 }
 

@@ -81,7 +81,9 @@ func (b *bench) time(ctx context.Context, c contender) (took usage, err error) {
 	var said strings.Builder
 	timing := filepath.Join(b.dir, "timing")
 	cmd := tools.Command(ctx, b.dir, b.stopwatch, append([]string{timing, c.program}, strings.Fields(c.args)...)...)
-	cmd.Stdout, cmd.Stderr, cmd.Env = out, &said, append(cmd.Env, c.env...)
+	cmd.Stdout = out
+	cmd.Stderr = &said
+	cmd.Env = append(cmd.Env, c.env...)
 	if err := cmd.Run(); err != nil {
 		return took, fmt.Errorf("%w: %s", err, strings.TrimSpace(said.String()))
 	}

@@ -175,7 +175,9 @@ func (a api) pick(v1beta1, v1beta2 string) string {
 func condition(name string, problem error) string {
 	status, reason, message := "True", "Ready", "all is well"
 	if problem != nil {
-		status, reason, message = "False", "NotReady", problem.Error()
+		status = "False"
+		reason = "NotReady"
+		message = problem.Error()
 	}
 	return fmt.Sprintf(`{"type": %q, "status": %q, "reason": %q, "message": %s, "lastTransitionTime": "2026-01-01T00:00:00Z"}`, name, status, reason, encode(message))
 }

@@ -62,7 +62,8 @@ func parseCloudConfig(text string) (data bootstrapSpec, err error) {
 	if join < 0 {
 		return data, errors.New("the user data runs no kubeadm join")
 	}
-	data.PreKubeadmCommands, data.PostKubeadmCommands = config.Commands[:join], config.Commands[join+1:]
+	data.PreKubeadmCommands = config.Commands[:join]
+	data.PostKubeadmCommands = config.Commands[join+1:]
 	for _, user := range config.Users {
 		data.Users = append(data.Users, bootstrapUser{Groups: user.Groups, SSHAuthorizedKeys: user.Keys})
 	}

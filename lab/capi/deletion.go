@@ -25,7 +25,8 @@ func (r *round) readMachines(ctx context.Context) error {
 	stored, err := list[struct{}](ctx, r.api, machines)
 	for _, m := range r.machines {
 		if i := slices.IndexFunc(stored, func(o object[struct{}]) bool { return o.Name == m.name }); i >= 0 {
-			m.annotations, m.deleting = stored[i].Annotations, stored[i].DeletionTimestamp != nil
+			m.annotations = stored[i].Annotations
+			m.deleting = stored[i].DeletionTimestamp != nil
 		}
 	}
 	return err

@@ -103,12 +103,16 @@ func isReady(node *corev1.Node) bool {
 
 // reportMachine updates a Machine's status. Like Cluster API, it matches a node only by its providerID.
 func (r *round) reportMachine(ctx context.Context, m *machine) (err error) {
-	phase, nodeRef, health := "Provisioning", "", errors.New("waiting for a Node with the Machine's providerID")
+	phase := "Provisioning"
+	nodeRef := ""
+	health := errors.New("waiting for a Node with the Machine's providerID")
 	switch {
 	case m.node != nil && m.node.Spec.ProviderID == "" && m.vm.Host == nil:
 		err = r.initializeLinux(ctx, m.node)
 	case m.node != nil && m.node.Spec.ProviderID == sim.AzureProviderID(m.vm.Name):
-		phase, nodeRef, err = "Running", fmt.Sprintf(`, "nodeRef": {"name": %q}`, m.node.Name), r.claim(ctx, m)
+		phase = "Running"
+		nodeRef = fmt.Sprintf(`, "nodeRef": {"name": %q}`, m.node.Name)
+		err = r.claim(ctx, m)
 		m.hasNodeRef = true
 		m.ready = err == nil && isReady(m.node)
 		health = problemIf(!m.ready, "the node is not Ready")

@@ -77,7 +77,9 @@ func (c *Cloud) startManager(ctx context.Context) error {
 	}
 	cmd := tools.Command(c.life, c.dir, built.program, "--kubeconfig="+c.Management.Kubeconfig(controlplane.Lab),
 		"--workload-kubeconfig="+c.site.ControlPlane.Kubeconfig(controlplane.Lab), "--webhook-port="+port, "--webhook-cert-dir="+c.dir)
-	cmd.Stdout, cmd.Stderr, cmd.Env = log, log, append(cmd.Env, "GOGC=400", "GOMAXPROCS=1")
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.Env = append(cmd.Env, "GOGC=400", "GOMAXPROCS=1")
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	c.running.Go(func() {
@@ -127,7 +129,8 @@ func (c *Cloud) installUpstream(ctx context.Context, source string, server webho
 // registerWebhooks creates upstream's configurations, with a URL on loopback in place of each Service.
 func (c *Cloud) registerWebhooks(ctx context.Context, source string, server webhookServer) error {
 	meta := metav1.ObjectMeta{Name: "cluster-api-manager"}
-	mutating, validating := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: meta}, &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: meta}
+	mutating := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: meta}
+	validating := &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: meta}
 	for _, folder := range []string{coreConfig, bootstrapConfig} {
 		text, err := os.ReadFile(filepath.Join(source, folder, "webhook", "manifests.yaml"))
 		if err != nil {
@@ -149,11 +152,13 @@ func (c *Cloud) registerWebhooks(ctx context.Context, source string, server webh
 	}
 	for i := range mutating.Webhooks {
 		hook := &mutating.Webhooks[i]
-		hook.ClientConfig, hook.TimeoutSeconds = server.at(*hook.ClientConfig.Service.Path), new(int32(webhookTimeout))
+		hook.ClientConfig = server.at(*hook.ClientConfig.Service.Path)
+		hook.TimeoutSeconds = new(int32(webhookTimeout))
 	}
 	for i := range validating.Webhooks {
 		hook := &validating.Webhooks[i]
-		hook.ClientConfig, hook.TimeoutSeconds = server.at(*hook.ClientConfig.Service.Path), new(int32(webhookTimeout))
+		hook.ClientConfig = server.at(*hook.ClientConfig.Service.Path)
+		hook.TimeoutSeconds = new(int32(webhookTimeout))
 	}
 	registry := c.api.client.AdmissionregistrationV1()
 	_, first := registry.MutatingWebhookConfigurations().Create(ctx, mutating, metav1.CreateOptions{})

@@ -156,7 +156,8 @@ func (r *round) addControlPlaneMachine(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	own.Name, own.Labels = name, map[string]string{clusterNameLabel: r.cluster.Name, controlPlaneLabel: ""}
+	own.Name = name
+	own.Labels = map[string]string{clusterNameLabel: r.cluster.Name, controlPlaneLabel: ""}
 	const spec = `"spec": {"clusterName": %q, "version": %q, "bootstrap": {"dataSecretName": %q}, "infrastructureRef": %s}`
 	return r.api.put(ctx, machines, own, fmt.Sprintf(spec, r.cluster.Name, r.plane.Spec.Version, name, r.api.reference(azureMachines, name)))
 }

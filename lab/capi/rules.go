@@ -32,7 +32,8 @@ func (a api) admitDeployment(now object[deploymentSpec], old *object[deploymentS
 	}
 	if len(spec.Selector.MatchLabels)+len(spec.Selector.MatchExpressions) == 0 {
 		own := labels.Set{clusterNameLabel: spec.ClusterName, deploymentNameLabel: now.Name}
-		spec.Selector.MatchLabels, spec.Template.Metadata.Labels = own, labels.Merge(spec.Template.Metadata.Labels, own)
+		spec.Selector.MatchLabels = own
+		spec.Template.Metadata.Labels = labels.Merge(spec.Template.Metadata.Labels, own)
 		patch.add("/spec/selector", encode(spec.Selector))
 		patch.add("/spec/template/metadata", `{"labels": `+encode(spec.Template.Metadata.Labels)+`}`)
 	}

@@ -173,7 +173,8 @@ func (r *round) makeVM(m *machine, spec vmSpec, data bootstrapSpec) {
 	r.made++
 	boot, ip := r.bootLinux, fmt.Sprint("127.0.5.", 10+r.made)
 	if boots.build > 0 {
-		boot, m.refusal = r.bootWindows, r.startWindows(life, vm, boots, ip)
+		boot = r.bootWindows
+		m.refusal = r.startWindows(life, vm, boots, ip)
 		if m.refusal != nil {
 			m.stop()
 			return
@@ -203,7 +204,8 @@ func (c *Cloud) bootLinux(ctx context.Context, m *machine, ip string, data boots
 	node.Spec.Taints = registration.Taints
 	if m.group == "" {
 		const role = "node-role.kubernetes.io/control-plane"
-		node.Labels[role], node.Spec.Taints = "", []corev1.Taint{{Key: role, Effect: corev1.TaintEffectNoSchedule}}
+		node.Labels[role] = ""
+		node.Spec.Taints = []corev1.Taint{{Key: role, Effect: corev1.TaintEffectNoSchedule}}
 	}
 	if registration.KubeletExtraArgs["cloud-provider"] == "external" {
 		node.Spec.Taints = append(node.Spec.Taints, sim.CloudTaint)

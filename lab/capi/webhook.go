@@ -82,11 +82,13 @@ func (c *Cloud) review(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	patch, err := c.admit(review.Request)
-	review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: err == nil}
+	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: err == nil}
+	review.Request = nil
 	if err != nil {
 		review.Response.Result = &metav1.Status{Code: http.StatusUnprocessableEntity, Message: err.Error()}
 	} else if len(patch) > 0 {
-		review.Response.Patch, review.Response.PatchType = []byte("["+strings.Join(patch, ",")+"]"), new(admissionv1.PatchTypeJSONPatch)
+		review.Response.Patch = []byte("[" + strings.Join(patch, ",") + "]")
+		review.Response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 	}
 	_ = json.NewEncoder(w).Encode(review)
 }

@@ -164,7 +164,9 @@ func (c *ControlPlane) run(ctx context.Context, set, name string, args ...string
 		log, err := os.Create(c.path(name + ".log"))
 		if err == nil {
 			cmd := tools.Command(ctx, c.dir, tools.Path(set, "bin/"+name), args...)
-			cmd.Stdout, cmd.Stderr, cmd.Env = log, log, append(cmd.Env, frugalRuntime...)
+			cmd.Stdout = log
+			cmd.Stderr = log
+			cmd.Env = append(cmd.Env, frugalRuntime...)
 			err = errors.Join(cmd.Run(), log.Close())
 		}
 		if ctx.Err() != nil {

@@ -58,6 +58,7 @@ func (c *ControlPlane) Helm(ctx context.Context, args ...string) (string, error)
 
 func (c *ControlPlane) asLab(ctx context.Context, program, input string, args []string) (string, error) {
 	cmd := tools.Command(ctx, c.dir, program, args...)
-	cmd.Stdin, cmd.Env = strings.NewReader(input), append(cmd.Env, "KUBECONFIG="+c.Kubeconfig(Lab))
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+c.Kubeconfig(Lab))
 	return tools.Output(cmd)
 }

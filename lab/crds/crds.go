@@ -136,7 +136,8 @@ func (c CRD) fromFile() (d definition, err error) {
 	err = errors.Join(err, yaml.Unmarshal(text, &d))
 	if c.Converter != nil {
 		d.Spec.Conversion.Strategy = "Webhook"
-		d.Spec.Conversion.Webhook.ClientConfig, d.Spec.Conversion.Webhook.Versions = c.Converter, []string{"v1"}
+		d.Spec.Conversion.Webhook.ClientConfig = c.Converter
+		d.Spec.Conversion.Webhook.Versions = []string{"v1"}
 		return d, err
 	}
 	d.Spec.Versions = slices.DeleteFunc(d.Spec.Versions, func(v version) bool { return v.Name != c.Version })
@@ -151,7 +152,10 @@ func (c CRD) schemaless() (d definition) {
 	if c.Status {
 		only.Subresources = json.RawMessage(`{"status":{}}`)
 	}
-	d.Spec.Group, d.Spec.Names, d.Spec.Scope, d.Spec.Versions = c.Group, names{Kind: c.Kind, Plural: c.Plural}, "Cluster", []version{only}
+	d.Spec.Group = c.Group
+	d.Spec.Names = names{Kind: c.Kind, Plural: c.Plural}
+	d.Spec.Scope = "Cluster"
+	d.Spec.Versions = []version{only}
 	if c.Namespaced {
 		d.Spec.Scope = "Namespaced"
 	}
@@ -187,7 +191,8 @@ func (c CRD) upstream(folder string) (d definition, err error) {
 	var served []string
 	for _, v := range d.Spec.Versions {
 		if v.Served && v.Name == wanted {
-			d.Spec.Group, v.Name = c.Group, c.Version
+			d.Spec.Group = c.Group
+			v.Name = c.Version
 			d.Spec.Versions = []version{v}
 			return d, nil
 		}

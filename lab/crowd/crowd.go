@@ -102,7 +102,9 @@ func addApp(ctx context.Context, plane *controlplane.ControlPlane, team string, 
 	for replica := 1; replica < replicas; replica++ {
 		pod := first.DeepCopy()
 		// "copy" cannot collide with a generated name, because those have no vowels.
-		pod.Name, pod.UID, pod.Spec.NodeName = fmt.Sprint(pod.GenerateName, "copy", replica), uuid.NewUUID(), nodeOf(replica)
+		pod.Name = fmt.Sprint(pod.GenerateName, "copy", replica)
+		pod.UID = uuid.NewUUID()
+		pod.Spec.NodeName = nodeOf(replica)
 		pod.Status.ContainerStatuses[0].ContainerID = containerID(pod)
 		copies = append(copies, pod)
 	}
@@ -122,10 +124,12 @@ func node(team string, i int) *corev1.Node {
 	node := sim.NewNode(nodeName(team, i), corev1.Linux, info)
 	if i == 0 {
 		node = sim.NewNode(node.Name, corev1.Windows, info)
-		node.Labels[corev1.LabelWindowsBuild], node.Spec.Taints = "10.0.20348", []corev1.Taint{{Key: "os", Value: "windows", Effect: corev1.TaintEffectNoSchedule}}
+		node.Labels[corev1.LabelWindowsBuild] = "10.0.20348"
+		node.Spec.Taints = []corev1.Taint{{Key: "os", Value: "windows", Effect: corev1.TaintEffectNoSchedule}}
 	}
 	node.Labels["team"] = team
-	node.Status.Capacity, node.Status.Allocatable = amounts("16", "64Gi"), amounts("15", "60Gi")
+	node.Status.Capacity = amounts("16", "64Gi")
+	node.Status.Allocatable = amounts("15", "60Gi")
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastHeartbeatTime: metav1.Now()}}
 	for app := range appsPerTeam {
 		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{image(team, app)}, SizeBytes: 1 << 27})
@@ -171,7 +175,9 @@ func deployment(team string, app int) *appsv1.Deployment {
 func addPod(ctx context.Context, client kubernetes.Interface, deployment *appsv1.Deployment, node string) (*corev1.Pod, error) {
 	const hash = "6c9f8d7b54"
 	template, set := deployment.Spec.Template.DeepCopy(), deployment.Name+"-"+hash
-	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey], template.GenerateName, template.Spec.NodeName = hash, set+"-", node
+	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
+	template.GenerateName = set + "-"
+	template.Spec.NodeName = node
 	template.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: set, UID: "set-of-" + deployment.UID, Controller: ptr.To(true)}}
 	pods := client.CoreV1().Pods(deployment.Namespace)
 	pod, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, create)
@@ -179,7 +185,10 @@ func addPod(ctx context.Context, client kubernetes.Interface, deployment *appsv1
 		return nil, err
 	}
 	now, c := metav1.Now(), pod.Spec.Containers[0]
-	pod.Status.Phase, pod.Status.StartTime, pod.Status.HostIP, pod.Status.PodIP = corev1.PodRunning, &now, "192.0.2.10", "198.51.100.10"
+	pod.Status.Phase = corev1.PodRunning
+	pod.Status.StartTime = &now
+	pod.Status.HostIP = "192.0.2.10"
+	pod.Status.PodIP = "198.51.100.10"
 	for _, condition := range []corev1.PodConditionType{corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled} {
 		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
 	}

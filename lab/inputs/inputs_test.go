@@ -10,7 +10,9 @@ import (
 
 func TestFind(t *testing.T) {
 	top := t.TempDir()
-	checkout, shared, own := filepath.Join(top, "dormer"), filepath.Join(top, "shared", "corpus"), filepath.Join(top, "own")
+	checkout := filepath.Join(top, "dormer")
+	shared := filepath.Join(top, "shared", "corpus")
+	own := filepath.Join(top, "own")
 	file := filepath.Join(top, "file")
 	if err := errors.Join(os.MkdirAll(shared, 0o700), os.Mkdir(own, 0o700), os.WriteFile(file, nil, 0o600)); err != nil {
 		t.Fatal(err)

@@ -195,7 +195,8 @@ func passesFilters(service string, item *element, params url.Values) (bool, erro
 		filters, values = "Filters.member.", ".Values.member"
 	}
 	for i := 1; params.Has(fmt.Sprint(filters, i, ".Name")); i++ {
-		name, wanted := params.Get(fmt.Sprint(filters, i, ".Name")), awsquery.Values(params, fmt.Sprint(filters, i, values))
+		name := params.Get(fmt.Sprint(filters, i, ".Name"))
+		wanted := awsquery.Values(params, fmt.Sprint(filters, i, values))
 		var found []*element
 		if key, isTag := strings.CutPrefix(name, "tag:"); isTag {
 			found = tagValues(item, key)

@@ -64,7 +64,9 @@ func netexec(ctx context.Context, c *Container) error {
 
 func serveHostname(ctx context.Context, c *Container) error {
 	flags := NewFlags()
-	udp, http, port := flags.Bool("udp", false, ""), flags.Bool("http", true, ""), flags.Int("port", 9376, "")
+	udp := flags.Bool("udp", false, "")
+	http := flags.Bool("http", true, "")
+	port := flags.Int("port", 9376, "")
 	if err := flags.Parse(c.Command[1:]); err != nil {
 		return err
 	}
@@ -118,7 +120,9 @@ func curl(ctx context.Context, c *Container) error {
 	flags.String("noproxy", "", "")
 	flags.Int("max-time", 0, "")
 	flags.Int("connect-timeout", 0, "")
-	retries, delay, afterRefusal := flags.Int("retry", 0, ""), flags.Int("retry-delay", 1, ""), flags.Bool("retry-connrefused", false, "")
+	retries := flags.Int("retry", 0, "")
+	delay := flags.Int("retry-delay", 1, "")
+	afterRefusal := flags.Bool("retry-connrefused", false, "")
 	output, authority := flags.String("output", "", ""), flags.String("cacert", "", "")
 	if err := flags.Parse(c.Command[1:]); err != nil {
 		return err

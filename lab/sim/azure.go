@@ -29,7 +29,8 @@ func InitializeAzureNode(ctx context.Context, client kubernetes.Interface, name 
 		if err != nil || !slices.ContainsFunc(node.Spec.Taints, isCloudTaint) {
 			return err
 		}
-		node.Spec.ProviderID, node.Spec.Taints = AzureProviderID(name), slices.DeleteFunc(node.Spec.Taints, isCloudTaint)
+		node.Spec.ProviderID = AzureProviderID(name)
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isCloudTaint)
 		_, err = client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
 		return err
 	})

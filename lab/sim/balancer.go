@@ -48,7 +48,8 @@ func (n *Network) Balance(ctx context.Context, entry *Machine) {
 
 func (n *Network) balance(ctx context.Context, entry *Machine, service *corev1.Service) (*http.Server, error) {
 	// The server listens on the Service's port, so labs that run in parallel need different addresses.
-	ip, port := fmt.Sprintf("127.4.%d.%d", rand.IntN(250), 1+rand.IntN(250)), service.Spec.Ports[0]
+	ip := fmt.Sprintf("127.4.%d.%d", rand.IntN(250), 1+rand.IntN(250))
+	port := service.Spec.Ports[0]
 	listener, err := net.Listen("tcp", fmt.Sprintf("%s:%d", ip, port.Port))
 	if err != nil {
 		return nil, err

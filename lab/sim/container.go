@@ -90,14 +90,16 @@ func (c *Container) mount(ctx context.Context, volume corev1.Volume, folder stri
 		if err != nil {
 			return err
 		}
-		c.Files[folder+"/token"], c.Files[folder+"/ca.crt"] = request.Status.Token, string(c.kubelet.Config.CAData)
+		c.Files[folder+"/token"] = request.Status.Token
+		c.Files[folder+"/ca.crt"] = string(c.kubelet.Config.CAData)
 	}
 	return nil
 }
 
 // checkUser enforces runAsNonRoot. It assumes that every image's default user is root or ContainerAdministrator.
 func (c *Container) checkUser() error {
-	pod, own := ptr.Deref(c.Pod.Spec.SecurityContext, corev1.PodSecurityContext{}), ptr.Deref(c.Spec.SecurityContext, corev1.SecurityContext{})
+	pod := ptr.Deref(c.Pod.Spec.SecurityContext, corev1.PodSecurityContext{})
+	own := ptr.Deref(c.Spec.SecurityContext, corev1.SecurityContext{})
 	if !ptr.Deref(own.RunAsNonRoot, ptr.Deref(pod.RunAsNonRoot, false)) {
 		return nil
 	}

@@ -47,7 +47,8 @@ func (c *Container) writeFile(file string) error {
 // mountTest is agnhost's mounttest.
 func mountTest(_ context.Context, c *Container) error {
 	flags := NewFlags()
-	written, read := flags.String("new_file_0644", "", ""), flags.String("file_content", "", "")
+	written := flags.String("new_file_0644", "", "")
+	read := flags.String("file_content", "", "")
 	if err := flags.Parse(c.Command[1:]); err != nil {
 		return err
 	}

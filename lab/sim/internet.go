@@ -57,11 +57,13 @@ func StartInternet() (*Internet, error) {
 	asPEM := func(c tls.Certificate) []byte {
 		return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.Certificate[0]})
 	}
-	i, quiet := &Internet{PublicCA: asPEM(public), CompanyCA: asPEM(company)}, log.New(io.Discard, "", 0)
+	i := &Internet{PublicCA: asPEM(public), CompanyCA: asPEM(company)}
+	quiet := log.New(io.Discard, "", 0)
 	i.Serve(&publicRegistry{}, publicRegistries...)
 	i.Serve(registry.New(registry.Logger(quiet)), CompanyRegistry)
 	i.sites = httptest.NewUnstartedServer(http.HandlerFunc(i.answer))
-	i.sites.TLS, i.sites.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{public, company}}, quiet
+	i.sites.TLS = &tls.Config{Certificates: []tls.Certificate{public, company}}
+	i.sites.Config.ErrorLog = quiet
 	i.sites.StartTLS()
 	i.proxy = httptest.NewServer(http.HandlerFunc(i.connect))
 	return i, nil

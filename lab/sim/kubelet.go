@@ -188,7 +188,8 @@ func (k *Kubelet) sendStatus(ctx context.Context, status corev1.NodeStatus, read
 		node, err := k.client.CoreV1().Nodes().Get(ctx, k.Node.Name, metav1.GetOptions{})
 		if err == nil {
 			// A controller reports the extended resources, so the kubelet keeps them.
-			status.Capacity, status.Allocatable = withExtended(status.Capacity, node.Status.Capacity), withExtended(status.Allocatable, node.Status.Allocatable)
+			status.Capacity = withExtended(status.Capacity, node.Status.Capacity)
+			status.Allocatable = withExtended(status.Allocatable, node.Status.Allocatable)
 			node.Status = status
 			_, err = k.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})
 		}

@@ -79,7 +79,9 @@ func (w *podWorker) stop() {
 func (w *podWorker) runContainers(ctx context.Context) {
 	if os := w.pod.Spec.OS; os != nil && os.Name != w.kubelet.Machine.OS {
 		w.update(func(s *corev1.PodStatus) {
-			s.Phase, s.Reason, s.Message = corev1.PodFailed, "PodOSNotSupported", "Pod was rejected: Failed to admit pod as the OS field doesn't match node OS"
+			s.Phase = corev1.PodFailed
+			s.Reason = "PodOSNotSupported"
+			s.Message = "Pod was rejected: Failed to admit pod as the OS field doesn't match node OS"
 		})
 		return
 	}
@@ -181,7 +183,8 @@ func (w *podWorker) runContainer(ctx context.Context, i int, stack *Stack) bool 
 			running = false
 		case <-time.After(30 * time.Millisecond):
 			set(func(s *corev1.ContainerStatus) {
-				s.State, s.Ready = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: started}}, container.ready()
+				s.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: started}}
+				s.Ready = container.ready()
 			})
 		}
 	}
@@ -198,7 +201,9 @@ func (w *podWorker) runContainer(ctx context.Context, i int, stack *Stack) bool 
 	set(func(s *corev1.ContainerStatus) {
 		s.State, s.Ready = end, false
 		if again {
-			s.State, s.LastTerminationState, s.RestartCount = waiting("CrashLoopBackOff", "back-off restarting failed container"), end, s.RestartCount+1
+			s.State = waiting("CrashLoopBackOff", "back-off restarting failed container")
+			s.LastTerminationState = end
+			s.RestartCount = s.RestartCount + 1
 		}
 	})
 	return again
@@ -314,7 +319,8 @@ func (w *podWorker) report(ctx context.Context) {
 			}
 			class := pod.Status.QOSClass
 			pod.Status = *now.DeepCopy()
-			pod.Status.QOSClass, pod.Status.Conditions[1].LastTransitionTime = class, metav1.Now()
+			pod.Status.QOSClass = class
+			pod.Status.Conditions[1].LastTransitionTime = metav1.Now()
 			_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 			return err
 		})

@@ -50,7 +50,8 @@ func powerShell(ctx context.Context, c *Container) error {
 		return err
 	}
 	cmd := tools.PowerShell(ctx, home, slices.Concat(c.Command[1:at], []string{"-File", file})...)
-	cmd.Env, cmd.Stderr = append(cmd.Env, "LAB_COMMAND="+c.Command[at+1], "COMPUTERNAME="+c.Pod.Name), c.Log
+	cmd.Env = append(cmd.Env, "LAB_COMMAND="+c.Command[at+1], "COMPUTERNAME="+c.Pod.Name)
+	cmd.Stderr = c.Log
 	for name, value := range c.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

@@ -98,7 +98,8 @@ func (o *Operator) reconcile(ctx context.Context) error {
 	var endpoint corev1.ConfigMap
 	exists, err := o.get(ctx, o.client.Resource(configMaps).Namespace(Namespace), "kubernetes-services-endpoint", &endpoint)
 	if exists {
-		o.host, o.port = endpoint.Data["KUBERNETES_SERVICE_HOST"], endpoint.Data["KUBERNETES_SERVICE_PORT"]
+		o.host = endpoint.Data["KUBERNETES_SERVICE_HOST"]
+		o.port = endpoint.Data["KUBERNETES_SERVICE_PORT"]
 	}
 	hasAPI, failed := o.get(ctx, o.client.Resource(apiServers), "default", &struct{}{})
 	if err := errors.Join(err, failed); err != nil {

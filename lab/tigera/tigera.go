@@ -142,7 +142,8 @@ func Start(ctx, life context.Context, plane *controlplane.ControlPlane, dir stri
 		return nil, err
 	}
 	o := &Operator{Chart: filepath.Join(dir, "chart"), plane: plane, client: client, v3: v3}
-	o.host, o.port = netip.MustParsePrefix(controlplane.ServiceCIDR).Addr().Next().String(), "443"
+	o.host = netip.MustParsePrefix(controlplane.ServiceCIDR).Addr().Next().String()
+	o.port = "443"
 	changed := make(chan struct{}, 1)
 	for _, watched := range []dynamic.ResourceInterface{
 		client.Resource(installations), client.Resource(apiServers), o.stored("ippools"), o.stored(o.IPAMResource()),

@@ -54,7 +54,10 @@ func TestAWarmRunIsLikeAColdOne(t *testing.T) {
 		s := newScript(t, text, "-Name", "1.10", "-On")
 		var said, complained [2]strings.Builder
 		cold := PowerShell(t.Context(), s.Dir, append([]string{"-NonInteractive", "-File", s.File}, s.Args...)...)
-		cold.Stdout, cold.Stderr, s.Stdout, s.Stderr = &said[0], &complained[0], &said[1], &complained[1]
+		cold.Stdout = &said[0]
+		cold.Stderr = &complained[0]
+		s.Stdout = &said[1]
+		s.Stderr = &complained[1]
 		want, got := statusOf(t, cold.Run()), statusOf(t, s.RunWarm(t.Context()))
 		if got != want || said[1].String() != said[0].String() || strings.Contains(complained[1].String(), "failure") != strings.Contains(text, "failure") {
 			t.Errorf("%s\nwarm: %d %q %q\ncold: %d %q %q", text, got, &said[1], &complained[1], want, &said[0], &complained[0])

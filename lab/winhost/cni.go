@@ -100,12 +100,14 @@ func (r windowsRuntime) Wire() (wiring sim.Wiring, err error) {
 	for _, policy := range plugin.Delegate.Policies {
 		settings := policy.Value.Settings
 		if policy.Value.Type == "OutBoundNAT" {
-			wiring.Unmasked, translates = append(wiring.Unmasked, settings.Exceptions...), true
+			wiring.Unmasked = append(wiring.Unmasked, settings.Exceptions...)
+			translates = true
 		}
 		routed = routed || policy.Value.Type == "SDNRoute" && settings.NeedEncap && settings.DestinationPrefix == services
 	}
 	if !translates {
-		wiring.NoOutboundNAT, wiring.Unmasked = true, []netip.Prefix{netip.MustParsePrefix(controlplane.PodCIDR), services}
+		wiring.NoOutboundNAT = true
+		wiring.Unmasked = []netip.Prefix{netip.MustParsePrefix(controlplane.PodCIDR), services}
 	}
 	wiring.NoLoopbackDSR = !plugin.Delegate.LoopbackDSR
 	if !routed {
@@ -130,7 +132,8 @@ func (h *Host) hostLocal(_ context.Context, c *call) error {
 	if c.env["CNI_COMMAND"] != "ADD" || slices.ContainsFunc([]string{"CONTAINERID", "IFNAME", "NETNS", "PATH"}, missing) || len(request.IPAM.Ranges) == 0 {
 		return errors.New("required env variables or ranges missing")
 	}
-	subnet, holder := request.IPAM.Ranges[0][0].Subnet, c.env["CNI_CONTAINERID"]+"\r\n"+c.env["CNI_IFNAME"]
+	subnet := request.IPAM.Ranges[0][0].Subnet
+	holder := c.env["CNI_CONTAINERID"] + "\r\n" + c.env["CNI_IFNAME"]
 	for ip := subnet.Addr().Next().Next(); ; ip = ip.Next() {
 		file := filepath.Join(h.path(c, request.IPAM.DataDir), request.Name, ip.String())
 		switch held, err := os.ReadFile(file); {

@@ -59,8 +59,11 @@ func (h *Host) kubeconfig(c *call, file string) (*rest.Config, error) {
 
 func (h *Host) flanneld(ctx context.Context, c *call) error {
 	flags := sim.NewFlags()
-	fromAPI, iface, prefix := flags.Bool("kube-subnet-mgr", false, ""), flags.String("iface", "", ""), flags.String("kube-annotation-prefix", sim.FlannelPrefix, "")
-	confFile, kubeconfig := flags.String("net-config-path", "", ""), flags.String("kubeconfig-file", "", "")
+	fromAPI := flags.Bool("kube-subnet-mgr", false, "")
+	iface := flags.String("iface", "", "")
+	prefix := flags.String("kube-annotation-prefix", sim.FlannelPrefix, "")
+	confFile := flags.String("net-config-path", "", "")
+	kubeconfig := flags.String("kubeconfig-file", "", "")
 	flags.Bool("ip-masq", false, "")
 	flags.Bool("iptables-forward-rules", true, "")
 	if err := flags.Parse(c.args); err != nil {
@@ -109,7 +112,8 @@ func (h *Host) ensureNetwork(name string, subnet netip.Prefix) {
 	}
 	h.Change(func(s *State) {
 		s.Networks = slices.DeleteFunc(s.Networks, func(n HNSNetwork) bool { return n.Name == name })
-		s.Routes, s.Networks = nil, append(s.Networks, HNSNetwork{name, h.machine.IP, []struct{ AddressPrefix string }{{subnet.String()}}})
+		s.Routes = nil
+		s.Networks = append(s.Networks, HNSNetwork{name, h.machine.IP, []struct{ AddressPrefix string }{{subnet.String()}}})
 	})
 	h.stop("ssh/")
 }
@@ -117,9 +121,16 @@ func (h *Host) ensureNetwork(name string, subnet netip.Prefix) {
 func (h *Host) kubeProxy(ctx context.Context, c *call) error {
 	flags := sim.NewFlags()
 	text := func(name string) *string { return flags.String(name, "", "") }
-	mode, kubeconfig, node, address := text("proxy-mode"), text("kubeconfig"), text("hostname-override"), text("bind-address")
-	networkName, sourceVIP, gates := text("network-name"), text("source-vip"), text("feature-gates")
-	dsr, showVersion, version := flags.Bool("enable-dsr", false, ""), flags.Bool("version", false, ""), versionOf(c.file)
+	mode := text("proxy-mode")
+	kubeconfig := text("kubeconfig")
+	node := text("hostname-override")
+	address := text("bind-address")
+	networkName := text("network-name")
+	sourceVIP := text("source-vip")
+	gates := text("feature-gates")
+	dsr := flags.Bool("enable-dsr", false, "")
+	showVersion := flags.Bool("version", false, "")
+	version := versionOf(c.file)
 	if err := flags.Parse(c.args); err != nil {
 		return err
 	}

@@ -149,7 +149,8 @@ func (h *Host) ctr(ctx context.Context, c *call) error {
 func (h *Host) curl(ctx context.Context, c *call) error {
 	flags := sim.NewFlags()
 	fail, output := flags.Bool("fail", false, ""), flags.String("output", "", "")
-	proxy, noProxy := flags.String("proxy", c.env["HTTPS_PROXY"], ""), flags.String("noproxy", c.env["NO_PROXY"], "")
+	proxy := flags.String("proxy", c.env["HTTPS_PROXY"], "")
+	noProxy := flags.String("noproxy", c.env["NO_PROXY"], "")
 	defaults, _ := os.ReadFile(h.path(c, c.env["CURL_HOME"]+`\_curlrc`))
 	lenient := flags.Bool("ssl-revoke-best-effort", slices.Contains(strings.Fields(string(defaults)), "ssl-revoke-best-effort"), "")
 	for _, name := range []string{"location", "silent", "show-error"} {

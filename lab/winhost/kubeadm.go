@@ -46,7 +46,9 @@ type joinConfiguration struct {
 // the part that would write to this machine.
 func (h *Host) kubeadm(ctx context.Context, c *call) error {
 	flags := sim.NewFlags()
-	config, force, socket := flags.String("config", "", ""), flags.Bool("force", false, ""), flags.String("cri-socket", "", "")
+	config := flags.String("config", "", "")
+	force := flags.Bool("force", false, "")
+	socket := flags.String("cri-socket", "", "")
 	if err := flags.Parse(c.args); err != nil {
 		return err
 	}

@@ -82,7 +82,8 @@ func (f kubeletFlags) node(state State, version, runtime string) *corev1.Node {
 	node := sim.NewNode(cmp.Or(f["hostname-override"], strings.ToLower(state.Name)), corev1.Windows,
 		corev1.NodeSystemInfo{KubeletVersion: version, KernelVersion: fmt.Sprint(build, ".", state.UBR()), ContainerRuntimeVersion: "containerd://" + runtime})
 	node.Status.NodeInfo.SystemUUID = strings.ToUpper(state.UUID)
-	node.Labels[corev1.LabelWindowsBuild], node.Spec.ProviderID = build, f["provider-id"]
+	node.Labels[corev1.LabelWindowsBuild] = build
+	node.Spec.ProviderID = f["provider-id"]
 	items := func(flag string) []string { return strings.FieldsFunc(f[flag], func(r rune) bool { return r == ',' }) }
 	for _, label := range items("node-labels") {
 		key, value, _ := strings.Cut(label, "=")

@@ -17,7 +17,9 @@ import (
 )
 
 func (c *call) run(cmd *exec.Cmd) error {
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.in, c.out, c.errOut
+	cmd.Stdin = c.in
+	cmd.Stdout = c.out
+	cmd.Stderr = c.errOut
 	return cmd.Run()
 }
 
@@ -95,6 +97,7 @@ func (h *Host) hostProcess(ctx context.Context, container *sim.Container) error 
 			return err
 		}
 	}
-	container.Env["LAB_MOUNTS"], container.Env["CONTAINER_SANDBOX_MOUNT_POINT"] = mounts, mounts
+	container.Env["LAB_MOUNTS"] = mounts
+	container.Env["CONTAINER_SANDBOX_MOUNT_POINT"] = mounts
 	return h.commandLine(ctx, &call{dir: h.Path(`C:\`), env: container.Env, out: container.Log, errOut: container.Log}, strings.Join(container.Command, " "))
 }

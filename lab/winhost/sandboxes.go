@@ -21,7 +21,8 @@ type Sandbox struct {
 // Add gives the pod an endpoint that is named as win-overlay and Calico name theirs.
 func (r windowsRuntime) Add(pod sim.Sandbox) (remove func()) {
 	sandbox := Sandbox{ID: fmt.Sprintf("%x", sha256.Sum256([]byte(uuid.NewUUID()))), Namespace: pod.Pod.Namespace, Name: pod.Pod.Name}
-	untrackTask, untrackEndpoint := r.track("task/"+sandbox.ID, pod.Stop), r.track("endpoint/"+sandbox.ID, pod.Disconnect)
+	untrackTask := r.track("task/"+sandbox.ID, pod.Stop)
+	untrackEndpoint := r.track("endpoint/"+sandbox.ID, pod.Disconnect)
 	r.Change(func(s *State) {
 		if !pod.Pod.Spec.HostNetwork && len(s.Networks) > 0 {
 			sandbox.NetworkNamespace = string(uuid.NewUUID())

@@ -113,7 +113,8 @@ func (h *Host) sshd(ctx context.Context, id string) *exec.Cmd {
 	// namespace it runs as an ordinary user, so nothing on the machine has to change.
 	const capSysAdmin = 21
 	cmd := tools.Command(ctx, h.dir, h.site.Standin, append([]string{"with-passwd", filepath.Join(h.dir, "passwd")}, args...)...)
-	cmd.SysProcAttr.Cloneflags, cmd.SysProcAttr.AmbientCaps = syscall.CLONE_NEWUSER|syscall.CLONE_NEWNS, []uintptr{capSysAdmin}
+	cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS
+	cmd.SysProcAttr.AmbientCaps = []uintptr{capSysAdmin}
 	cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{ContainerID: 1000, HostID: 0, Size: 1}}
 	cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{ContainerID: 1000, HostID: os.Getgid(), Size: 1}}
 	return cmd

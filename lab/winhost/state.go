@@ -113,8 +113,14 @@ type Policy struct {
 func own[T any](items []T) []T { return append([]T{}, items...) }
 
 func (s State) clone() State {
-	s.Addresses, s.Routes, s.Services, s.Processes = own(s.Addresses), own(s.Routes), own(s.Services), own(s.Processes)
-	s.Rules, s.Networks, s.Policies, s.Permissions = own(s.Rules), own(s.Networks), own(s.Policies), own(s.Permissions)
+	s.Addresses = own(s.Addresses)
+	s.Routes = own(s.Routes)
+	s.Services = own(s.Services)
+	s.Processes = own(s.Processes)
+	s.Rules = own(s.Rules)
+	s.Networks = own(s.Networks)
+	s.Policies = own(s.Policies)
+	s.Permissions = own(s.Permissions)
 	s.Endpoints, s.Sandboxes = own(s.Endpoints), own(s.Sandboxes)
 	s.Tasks = own(s.Tasks)
 	return s

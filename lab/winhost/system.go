@@ -82,7 +82,9 @@ func (h *Host) Reboot() {
 		return
 	}
 	h.Change(func(s *State) {
-		s.Offline, s.BootTime, s.Reboots = false, time.Now().Add(time.Duration(s.Reboots)*time.Second), s.Reboots+1
+		s.Offline = false
+		s.BootTime = time.Now().Add(time.Duration(s.Reboots) * time.Second)
+		s.Reboots = s.Reboots + 1
 		s.Networks = slices.DeleteFunc(s.Networks, func(n HNSNetwork) bool { return strings.HasPrefix(n.Name, "flannel.") })
 		s.Containers = strings.Replace(s.Containers, "InstallPending", "Installed", 1)
 	})

@@ -83,7 +83,9 @@ func run(ctx context.Context, kubeconfig, workload string, serving webhook.Optio
 	if err != nil {
 		return err
 	}
-	config.QPS, config.Burst, config.UserAgent = 100, 200, remote.DefaultClusterAPIUserAgent(name)
+	config.QPS = 100
+	config.Burst = 200
+	config.UserAgent = remote.DefaultClusterAPIUserAgent(name)
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, clusterv1beta1.AddToScheme, clusterv1.AddToScheme,
 		addonsv1beta1.AddToScheme, addonsv1.AddToScheme, bootstrapv1beta1.AddToScheme, bootstrapv1.AddToScheme,

@@ -67,7 +67,9 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	core, apps, batch := client.CoreV1(), client.AppsV1(), client.BatchV1()
+	core := client.CoreV1()
+	apps := client.AppsV1()
+	batch := client.BatchV1()
 	events := []metav1.ListOptions{{FieldSelector: "type=Warning"}, {FieldSelector: "reason=Pulling"}, {FieldSelector: "reason=Pulled"}}
 
 	var mutex sync.Mutex

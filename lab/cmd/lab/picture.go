@@ -51,7 +51,8 @@ func (s scene) picture(ctx context.Context) error {
 	plan = strings.Join(slices.Replace(parts, 1+stepsShown, len(parts)-1, cut), "\n\n")
 
 	right := 2*margin + planColumns*columnWidth
-	width, height := right+verifyColumns*columnWidth+margin, 2*margin+lineHeight*max(strings.Count(plan, "\n"), strings.Count(verify, "\n"))
+	width := right + verifyColumns*columnWidth + margin
+	height := 2*margin + lineHeight*max(strings.Count(plan, "\n"), strings.Count(verify, "\n"))
 	const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="%.0[1]f" height="%[2]d" viewBox="0 0 %.0[1]f %[2]d" ` +
 		`font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="12" fill="#d1d7e0">
 <rect width="%.0[1]f" height="%[2]d" rx="6" fill="#151b23"/>

@@ -29,7 +29,9 @@ func run(args []string) error {
 	// The program is killed when the thread that started it ends.
 	runtime.LockOSThread()
 	cmd := tools.Command(context.Background(), ".", args[1], args[2:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = os.Environ(), os.Stdout, os.Stderr
+	cmd.Env = os.Environ()
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return err
