@@ -198,7 +198,7 @@ func (l *Lab) startLinux(ctx context.Context, options Options) error {
 			}
 		})
 	}
-	if err := errors.Join(os.CopyFS(l.Dir, charts), l.Furnish(ctx, l.Linux[0].Node.Name)); err != nil {
+	if err := errors.Join(os.CopyFS(l.Dir, charts), l.Bootstrap(ctx, l.Linux[0].Node.Name)); err != nil {
 		return err
 	}
 	if options.Calico != nil {
@@ -218,14 +218,14 @@ func (l *Lab) AwaitLinux(ctx context.Context) error {
 	// The node controller removes its taints shortly after a node is Ready.
 	return errors.Join(l.awaitNodes(ctx, func(node corev1.Node) bool {
 		return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeNotReady })
-	}), l.Settle(ctx))
+	}), l.AwaitWorkloads(ctx))
 }
 
 // awaitNodes waits until the Linux nodes have registered, and isPending is false for all of them.
-func (l *Lab) awaitNodes(ctx context.Context, isBehind func(corev1.Node) bool) error {
+func (l *Lab) awaitNodes(ctx context.Context, isPending func(corev1.Node) bool) error {
 	return tools.Until(ctx, func() bool {
 		nodes, err := l.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-		return err == nil && len(nodes.Items) >= len(l.Linux) && !slices.ContainsFunc(nodes.Items, isBehind)
+		return err == nil && len(nodes.Items) >= len(l.Linux) && !slices.ContainsFunc(nodes.Items, isPending)
 	})
 }
 
@@ -246,31 +246,31 @@ func (l *Lab) installFlannel(ctx context.Context, how Flannel) error {
 	return err
 }
 
-// Settle waits until every DaemonSet and Deployment has all its pods ready.
-func (l *Lab) Settle(ctx context.Context) error {
-	var behind string
+// AwaitWorkloads waits until every DaemonSet and Deployment has all its pods ready.
+func (l *Lab) AwaitWorkloads(ctx context.Context) error {
+	var pending string
 	err := tools.Until(ctx, func() bool {
-		behind = "the API server"
+		pending = "the API server"
 		sets, err := l.Client.AppsV1().DaemonSets("").List(ctx, metav1.ListOptions{})
 		deployments, failed := l.Client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
 		if err != nil || failed != nil {
 			return false
 		}
-		behind = ""
+		pending = ""
 		for _, set := range sets.Items {
 			if s := set.Status; s.ObservedGeneration < set.Generation || min(s.NumberAvailable, s.UpdatedNumberScheduled) < s.DesiredNumberScheduled {
-				behind = set.Name
+				pending = set.Name
 			}
 		}
 		for _, deployment := range deployments.Items {
 			if deployment.Status.ReadyReplicas != *deployment.Spec.Replicas {
-				behind = deployment.Name
+				pending = deployment.Name
 			}
 		}
-		return behind == ""
+		return pending == ""
 	})
 	if err != nil {
-		return fmt.Errorf("waiting for %s: %w", behind, err)
+		return fmt.Errorf("waiting for %s: %w", pending, err)
 	}
 	return nil
 }
@@ -327,5 +327,5 @@ spec:
       tolerations: [{operator: Exists}]
       containers: [{name: agent, image: registry.example.com/%[1]s:1.0}]
 `, name, namespace), "apply", "-f", "-")
-	return errors.Join(err, l.Settle(ctx))
+	return errors.Join(err, l.AwaitWorkloads(ctx))
 }

@@ -30,7 +30,7 @@ func (l *Lab) UpgradeLinux(ctx context.Context) error {
 	return nil
 }
 
-const guardedShop = `apiVersion: apps/v1
+const shopWithBudget = `apiVersion: apps/v1
 kind: Deployment
 metadata: {name: shop}
 spec:
@@ -51,10 +51,10 @@ metadata: {name: shop}
 spec: {minAvailable: 2, selector: {matchLabels: {app: shop}}}
 `
 
-// AddGuardedShop spreads three pods over the Windows nodes, with a disruption budget that keeps two of them.
-func (l *Lab) AddGuardedShop(ctx context.Context) error {
-	_, err := l.Kubectl(ctx, guardedShop, "create", "-f", "-")
-	return errors.Join(err, l.Settle(ctx))
+// AddShopWithBudget spreads three pods over the Windows nodes, with a disruption budget that keeps two of them.
+func (l *Lab) AddShopWithBudget(ctx context.Context) error {
+	_, err := l.Kubectl(ctx, shopWithBudget, "create", "-f", "-")
+	return errors.Join(err, l.AwaitWorkloads(ctx))
 }
 
 // WatchShop watches those pods until ctx ends, and then sends the lowest number of ready pods that it saw.

@@ -74,14 +74,14 @@ func (t target) notices() ([]byte, error) {
 }
 
 // modTime is the time of every file, so that one commit always gives the same archive. zip cannot store a time before 1980.
-var stamp = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+var modTime = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (f files) tarball(program string) ([]byte, error) {
 	var out bytes.Buffer
-	squeezed := gzip.NewWriter(&out)
-	archive := tar.NewWriter(squeezed)
+	compressed := gzip.NewWriter(&out)
+	archive := tar.NewWriter(compressed)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		header := &tar.Header{Name: name, Mode: 0o644, Size: int64(len(f[name])), ModTime: stamp}
+		header := &tar.Header{Name: name, Mode: 0o644, Size: int64(len(f[name])), ModTime: modTime}
 		if name == program {
 			header.Mode = 0o755
 		}
@@ -92,7 +92,7 @@ func (f files) tarball(program string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	err := errors.Join(archive.Close(), squeezed.Close())
+	err := errors.Join(archive.Close(), compressed.Close())
 	return out.Bytes(), err
 }
 
@@ -100,7 +100,7 @@ func (f files) zip(string) ([]byte, error) {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		file, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: stamp})
+		file, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: modTime})
 		if err == nil {
 			_, err = file.Write(f[name])
 		}

@@ -55,7 +55,7 @@ func (t target) build(folder string) (path string, err error) {
 }
 
 // release writes nothing until every archive has been built.
-func release(out string, systems []string, site string) error {
+func release(out string, platforms []string, site string) error {
 	if entries, _ := os.ReadDir(out); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; empty it, or choose another folder with -out", out)
 	}
@@ -83,13 +83,13 @@ func release(out string, systems []string, site string) error {
 	}
 	var targets []target
 	results := files{schemaFile: common[schemaFile]}
-	for _, system := range systems {
+	for _, platform := range platforms {
 		var t target
-		t.os, t.arch, _ = strings.Cut(system, "/")
-		fmt.Fprintln(os.Stderr, "Building", system)
+		t.os, t.arch, _ = strings.Cut(platform, "/")
+		fmt.Fprintln(os.Stderr, "Building", platform)
 		content, err := t.pack(scratch, info.Main.Version, common)
 		if err != nil {
-			return fmt.Errorf("%s: %w", system, err)
+			return fmt.Errorf("%s: %w", platform, err)
 		}
 		results[t.archive] = content
 		targets = append(targets, t)

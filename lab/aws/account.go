@@ -22,8 +22,8 @@ type account struct {
 
 type instance struct {
 	peer
-	id, state, image, kind, profile, subnet, zone, dnsName string
-	tags                                                   map[string]string
+	id, state, image, instanceType, profile, subnet, zone, dnsName string
+	tags                                                           map[string]string
 }
 
 type rule struct {
@@ -32,7 +32,7 @@ type rule struct {
 	from, to            int
 	// The rule's source or destination is either a security group or a CIDR.
 	otherGroup string
-	otherRange netip.Prefix
+	otherCIDR  netip.Prefix
 }
 
 type endpoint struct {
@@ -50,8 +50,8 @@ type role struct {
 }
 
 // refresh reads again the services that have been written to. moto is too slow to be polled.
-func (c *Cloud) look() error {
-	now, s := *c.seen.Load(), &script{call: c.moto.call}
+func (c *Cloud) refresh() error {
+	now, s := *c.snapshot.Load(), &batch{call: c.moto.call}
 	if c.moto.changed[ec2] {
 		now.instances = readInstances(s)
 		now.rules = readRules(s)
@@ -68,16 +68,16 @@ func (c *Cloud) look() error {
 	}
 	if s.err == nil {
 		clear(c.moto.changed)
-		c.seen.Store(&now)
+		c.snapshot.Store(&now)
 	}
 	return s.err
 }
 
-func readInstances(s *script) map[string]instance {
+func readInstances(s *batch) map[string]instance {
 	instances := map[string]instance{}
 	for _, e := range s.do(ec2, "DescribeInstances", "MaxResults", "1000").All("reservationSet/item/instancesSet/item") {
 		i := instance{
-			id: e.Get("instanceId"), state: e.Get("instanceState/name"), image: e.Get("imageId"), kind: e.Get("instanceType"),
+			id: e.Get("instanceId"), state: e.Get("instanceState/name"), image: e.Get("imageId"), instanceType: e.Get("instanceType"),
 			profile: lastPart(e.Get("iamInstanceProfile/arn")), subnet: e.Get("subnetId"), zone: e.Get("placement/availabilityZone"),
 			dnsName: e.Get("privateDnsName"), tags: map[string]string{},
 		}
@@ -93,7 +93,7 @@ func readInstances(s *script) map[string]instance {
 	return instances
 }
 
-func readRules(s *script) []rule {
+func readRules(s *batch) []rule {
 	var rules []rule
 	for _, e := range s.do(ec2, "DescribeSecurityGroupRules").All("securityGroupRuleSet/item") {
 		r := rule{
@@ -102,13 +102,13 @@ func readRules(s *script) []rule {
 		}
 		r.from, _ = strconv.Atoi(e.Get("fromPort"))
 		r.to, _ = strconv.Atoi(e.Get("toPort"))
-		r.otherRange, _ = netip.ParsePrefix(e.Get("cidrIpv4"))
+		r.otherCIDR, _ = netip.ParsePrefix(e.Get("cidrIpv4"))
 		rules = append(rules, r)
 	}
 	return rules
 }
 
-func readEndpoints(s *script) []endpoint {
+func readEndpoints(s *batch) []endpoint {
 	var endpoints []endpoint
 	for _, e := range s.do(ec2, "DescribeVpcEndpoints").All("vpcEndpointSet/item") {
 		if e.Get("state") != "deleted" {
@@ -122,7 +122,7 @@ func readEndpoints(s *script) []endpoint {
 	return endpoints
 }
 
-func readRoles(s *script) map[string]role {
+func readRoles(s *batch) map[string]role {
 	roles := map[string]role{}
 	for _, e := range s.do(iam, "ListRoles", "MaxItems", "1000").All("ListRolesResult/Roles/member") {
 		r := role{name: e.Get("RoleName"), id: e.Get("RoleId"), arn: e.Get("Arn"), inline: map[string]string{}}
@@ -138,7 +138,7 @@ func readRoles(s *script) map[string]role {
 }
 
 // allows reports whether the role has one of the given managed policies, or an inline policy that names the action.
-func (r role) may(action string, managed ...string) bool {
+func (r role) allows(action string, managed ...string) bool {
 	return slices.ContainsFunc(managed, func(name string) bool { return slices.Contains(r.policies, name) }) ||
 		slices.ContainsFunc(sorted(r.inline), func(document string) bool { return strings.Contains(document, `"`+action+`"`) })
 }

@@ -55,7 +55,7 @@ func checkAddon(name, version, values, resolve string) error {
 	case name != cniAddon && values != "":
 		return errors.New("the lab takes values only for " + cniAddon)
 	}
-	_, err := render(values)
+	_, err := renderCNIConfig(values)
 	return err
 }
 
@@ -107,14 +107,14 @@ func deleteAddon(r *request, a *addon) (any, error) {
 	return describeAddon(r, a)
 }
 
-func (c *Cloud) runAddons() (err error) {
+func (c *Cloud) reconcileAddons() (err error) {
 	for _, a := range sorted(c.addons) {
 		switch {
-		case time.Since(a.Modified.Time) < moment:
+		case time.Since(a.Modified.Time) < transitionTime:
 		case a.Status == creating || a.Status == updating:
 			err = errors.Join(err, c.rollOut(a))
 		case a.Status == Degraded:
-			err = errors.Join(err, c.judgeDNS(a))
+			err = errors.Join(err, c.updateDNSHealth(a))
 		case a.Status == deleting:
 			err = errors.Join(err, c.removeAddon(a))
 		}
@@ -146,19 +146,19 @@ func (c *Cloud) rollOut(a *addon) error {
 		result.Errors = []object{{"errorCode": problem.Code, "errorMessage": problem.Message}}
 	}
 	if a.Name == dnsAddon {
-		return c.judgeDNS(a)
+		return c.updateDNSHealth(a)
 	}
 	return nil
 }
 
-func (c *Cloud) judgeDNS(a *addon) error {
+func (c *Cloud) updateDNSHealth(a *addon) error {
 	a.Status = Degraded
 	a.Health.Issues = []issue{{Code: "InsufficientNumberOfReplicas", Message: "The add-on is unhealthy because all deployments have all pods unscheduled"}}
 	deployment, err := c.site.Client.AppsV1().Deployments(metav1.NamespaceSystem).Get(c.life, dnsAddon, metav1.GetOptions{})
 	if err == nil && deployment.Status.ReadyReplicas > 0 {
 		a.Status, a.Health = active, health{}
 	}
-	return ignoreGone(err)
+	return ignoreNotFound(err)
 }
 
 func (c *Cloud) removeAddon(a *addon) error {

@@ -33,7 +33,7 @@ func (c *Cloud) readIPAM() (ipam, error) {
 	}
 	_, err = c.site.Client.AppsV1().Deployments(metav1.NamespaceSystem).Get(c.life, "vpc-resource-controller", metav1.GetOptions{})
 	state.on = err != nil
-	return state, ignoreGone(err)
+	return state, ignoreNotFound(err)
 }
 
 // admission simulates vpc-resource-mutating-webhook, which looks only at the nodeSelector.
@@ -70,7 +70,7 @@ func withAddress(list corev1.ResourceList) corev1.ResourceList {
 }
 
 // reconcileAddresses simulates the VPC resource controller: it gives Windows nodes capacity, and their pods IP addresses.
-func (c *Cloud) runAddresses() error {
+func (c *Cloud) reconcileAddresses() error {
 	type candidate struct {
 		pods netip.Prefix
 		kind instanceType
@@ -79,7 +79,7 @@ func (c *Cloud) runAddresses() error {
 	c.mutex.Lock()
 	for _, m := range c.machines {
 		if m.registered && m.boot != nil {
-			windows[m.dnsName] = candidate{m.podRange, c.types[m.kind]}
+			windows[m.dnsName] = candidate{m.podCIDR, c.types[m.instanceType]}
 		}
 	}
 	cluster := c.serving.Load()
@@ -90,10 +90,10 @@ func (c *Cloud) runAddresses() error {
 	state, err := c.readIPAM()
 	_, noWebhook := c.site.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(c.life, "vpc-resource-mutating-webhook", metav1.GetOptions{})
 	nodes, failed := c.site.Client.CoreV1().Nodes().List(c.life, metav1.ListOptions{LabelSelector: corev1.LabelOSStable + "=windows"})
-	if err := errors.Join(err, ignoreGone(noWebhook), failed); err != nil {
+	if err := errors.Join(err, ignoreNotFound(noWebhook), failed); err != nil {
 		return err
 	}
-	on := state.on && noWebhook == nil && c.seen.Load().roles[lastPart(cluster.Role)].may("ec2:AssignPrivateIpAddresses", "AmazonEKSVPCResourceController")
+	on := state.on && noWebhook == nil && c.snapshot.Load().roles[lastPart(cluster.Role)].allows("ec2:AssignPrivateIpAddresses", "AmazonEKSVPCResourceController")
 	for _, node := range nodes.Items {
 		m, known := windows[node.Name]
 		var capacity int64
@@ -107,7 +107,7 @@ func (c *Cloud) runAddresses() error {
 		if known && node.Status.Capacity.Name(privateAddress, resource.DecimalSI).Value() != capacity {
 			patch := fmt.Appendf(nil, `{"status":{"capacity":{%q:"%d"},"allocatable":{%[1]q:"%[2]d"}}}`, privateAddress, capacity)
 			_, failed := c.site.Client.CoreV1().Nodes().Patch(c.life, node.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
-			err = errors.Join(err, ignoreGone(failed))
+			err = errors.Join(err, ignoreNotFound(failed))
 		}
 	}
 	return err
@@ -127,7 +127,7 @@ func (c *Cloud) annotatePods(node string, addresses netip.Prefix) error {
 		}
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, privateAddress, annotation())
 		_, failed := c.site.Client.CoreV1().Pods(pod.Namespace).Patch(c.life, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-		err = errors.Join(err, ignoreGone(failed))
+		err = errors.Join(err, ignoreNotFound(failed))
 	}
 	return err
 }

@@ -18,20 +18,20 @@ import (
 type scalingGroup struct {
 	name string
 	// form is the request that created the group, merged with later updates.
-	form    url.Values
-	size    sizes
-	members []string
+	form      url.Values
+	size      sizes
+	instances []string
 	// activities are newest first.
 	activities []*element
 	// failure is why the last launch failed. If injectedFailure is set, every launch fails with it.
-	failure, sabotage string
+	failure, injectedFailure string
 	// next is the earliest time for another launch, or for the deletion.
 	next     time.Time
 	deleting bool
 	// suspended lists the processes that do not run.
 	suspended []string
 	// capacityErrors counts the launches that found no capacity. After each, the group tries the next subnet.
-	refused int
+	capacityErrors int
 }
 
 type sizes struct {
@@ -78,7 +78,7 @@ func (c *Cloud) serveAutoScaling(r *request) (*element, error) {
 		}
 		return done, nil
 	case "TerminateInstanceInAutoScalingGroup":
-		activity, err := c.terminateMember(r.form.Get("InstanceId"), r.form.Get("ShouldDecrementDesiredCapacity") == "true")
+		activity, err := c.terminateInstance(r.form.Get("InstanceId"), r.form.Get("ShouldDecrementDesiredCapacity") == "true")
 		result.At("Activity").Children = activity
 		return done, err
 	case "CreateOrUpdateTags":
@@ -96,12 +96,12 @@ func (c *Cloud) serveAutoScaling(r *request) (*element, error) {
 		return done, g.setProcesses(awsquery.Values(r.form, "ScalingProcesses.member"), r.action == "SuspendProcesses")
 	case r.action != "DeleteAutoScalingGroup":
 		return done, c.defineGroup(r, g)
-	case len(g.members) > 0 && r.form.Get("ForceDelete") != "true":
+	case len(g.instances) > 0 && r.form.Get("ForceDelete") != "true":
 		return nil, refuse("ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.")
 	case !g.deleting:
 		g.deleting = true
 		g.size = sizes{}
-		g.next = time.Now().Add(moment)
+		g.next = time.Now().Add(transitionTime)
 	}
 	return done, nil
 }
@@ -169,7 +169,7 @@ const groupTag = "aws:autoscaling:groupName"
 
 func (c *Cloud) describeGroups(r *request) (*element, error) {
 	answer, err := c.moto.call(autoscaling, r.form)
-	if err := cmp.Or(err, c.look()); err != nil {
+	if err := cmp.Or(err, c.refresh()); err != nil {
 		return nil, err
 	}
 	for _, e := range answer.All("DescribeAutoScalingGroupsResult/AutoScalingGroups/member") {
@@ -184,9 +184,9 @@ func (c *Cloud) describeGroups(r *request) (*element, error) {
 		if len(e.All("MixedInstancesPolicy/LaunchTemplate")) > 0 {
 			e.Children = slices.DeleteFunc(e.Children, func(child *element) bool { return child.XMLName.Local == "LaunchTemplate" })
 		}
-		for _, id := range g.members {
-			i, list := c.seen.Load().instances[id], e.At("Instances")
-			list.Children = append(list.Children, record("member", "InstanceId", id, "InstanceType", i.kind, "AvailabilityZone", i.zone,
+		for _, id := range g.instances {
+			i, list := c.snapshot.Load().instances[id], e.At("Instances")
+			list.Children = append(list.Children, record("member", "InstanceId", id, "InstanceType", i.instanceType, "AvailabilityZone", i.zone,
 				"LifecycleState", "InService", "HealthStatus", "Healthy", "ProtectedFromScaleIn", false,
 				"LaunchTemplate/LaunchTemplateId", i.tags["aws:ec2launchtemplate:id"], "LaunchTemplate/Version", 1))
 		}
@@ -194,10 +194,10 @@ func (c *Cloud) describeGroups(r *request) (*element, error) {
 	return answer, nil
 }
 
-func (c *Cloud) terminateMember(id string, decrement bool) ([]*element, error) {
+func (c *Cloud) terminateInstance(id string, decrement bool) ([]*element, error) {
 	for _, g := range c.groups {
 		switch {
-		case !slices.Contains(g.members, id):
+		case !slices.Contains(g.instances, id):
 			continue
 		case decrement && g.size.Desired == g.size.Min:
 			return nil, refuse("ValidationError", "Currently, desiredSize equals minSize (%d). Terminating instance without replacement will violate group's min size constraint. Either set shouldDecrementDesiredCapacity flag to false or lower group's min size.", g.size.Min)
@@ -211,13 +211,13 @@ func (c *Cloud) terminateMember(id string, decrement bool) ([]*element, error) {
 }
 
 func (c *Cloud) terminate(g *scalingGroup, id string) error {
-	c.note(g, "Terminating EC2 instance: "+id, "Successful")
-	g.members = slices.DeleteFunc(g.members, func(member string) bool { return member == id })
+	c.addActivity(g, "Terminating EC2 instance: "+id, "Successful")
+	g.instances = slices.DeleteFunc(g.instances, func(member string) bool { return member == id })
 	_, err := c.moto.call(ec2, params("TerminateInstances", "InstanceId.1", id))
 	return err
 }
 
-func (c *Cloud) note(g *scalingGroup, description, status string) *element {
+func (c *Cloud) addActivity(g *scalingGroup, description, status string) *element {
 	activity := record("member", "ActivityId", c.newID(), "AutoScalingGroupName", g.name, "Description", description, "StatusCode", status,
 		"Cause", "A difference between desired and actual capacity.", "Progress", 100, "StartTime", time.Now().UTC().Format(time.RFC3339Nano))
 	g.activities = slices.Insert(g.activities, 0, activity)
@@ -226,16 +226,16 @@ func (c *Cloud) note(g *scalingGroup, description, status string) *element {
 
 // reconcileScalingGroups launches or terminates one instance in each group that is not at its desired capacity.
 // It terminates the oldest instance first, and does not drain it.
-func (c *Cloud) runScalingGroups() (err error) {
+func (c *Cloud) reconcileScalingGroups() (err error) {
 	for _, g := range sorted(c.groups) {
-		err = errors.Join(err, c.look())
-		g.members = slices.DeleteFunc(g.members, func(id string) bool { return c.seen.Load().instances[id].id == "" })
+		err = errors.Join(err, c.refresh())
+		g.instances = slices.DeleteFunc(g.instances, func(id string) bool { return c.snapshot.Load().instances[id].id == "" })
 		switch {
 		case time.Now().Before(g.next):
-		case len(g.members) > g.size.Desired:
-			err = errors.Join(err, c.terminate(g, g.members[0]))
-		case len(g.members) < g.size.Desired:
-			c.grow(g)
+		case len(g.instances) > g.size.Desired:
+			err = errors.Join(err, c.terminate(g, g.instances[0]))
+		case len(g.instances) < g.size.Desired:
+			c.scaleOut(g)
 		case g.deleting:
 			_, failed := c.moto.call(autoscaling, params("DeleteAutoScalingGroup", "AutoScalingGroupName", g.name))
 			err = errors.Join(err, failed)
@@ -247,25 +247,25 @@ func (c *Cloud) runScalingGroups() (err error) {
 	return err
 }
 
-func (c *Cloud) grow(g *scalingGroup) {
+func (c *Cloud) scaleOut(g *scalingGroup) {
 	var answer *element
-	l, err := c.groupLaunch(g.form, len(g.members)+g.refused)
+	l, err := c.groupLaunch(g.form, len(g.instances)+g.capacityErrors)
 	if err == nil {
 		err = c.checkCapacity(g, l)
 	}
-	if g.sabotage != "" {
-		err = errors.New(g.sabotage)
+	if g.injectedFailure != "" {
+		err = errors.New(g.injectedFailure)
 	}
 	if err == nil {
-		answer, err = c.run(&request{}, l)
+		answer, err = c.launchInstances(&request{}, l)
 	}
 	if err != nil {
 		g.failure = asAPIError(err).message + ". Launching EC2 instance failed."
-		g.next = time.Now().Add(2 * moment)
-		c.note(g, "Launching a new EC2 instance.  Status Reason: "+g.failure, "Failed").At("StatusMessage").Text = g.failure
+		g.next = time.Now().Add(2 * transitionTime)
+		c.addActivity(g, "Launching a new EC2 instance.  Status Reason: "+g.failure, "Failed").At("StatusMessage").Text = g.failure
 		return
 	}
 	id := answer.Get("instancesSet/item/instanceId")
-	g.failure, g.members = "", append(g.members, id)
-	c.note(g, "Launching a new EC2 instance: "+id, "Successful")
+	g.failure, g.instances = "", append(g.instances, id)
+	c.addActivity(g, "Launching a new EC2 instance: "+id, "Successful")
 }

@@ -34,13 +34,13 @@ const (
 	// accountID is the account ID that moto uses.
 	accountID     = "123456789012"
 	defaultRegion = "eu-west-1"
-	readyMade     = "lab"
+	prebuiltName  = "lab"
 	versionSuffix = "-eks-1ab2c3d"
 
 	productKey, testKey, secretKey = "LABPRODUCT", "LABTEST", "lab-dummy-secret"
 
 	// transitionTime replaces the minutes that AWS takes to finish a change.
-	moment = time.Second
+	transitionTime = time.Second
 )
 
 // AuthMode is the cluster's authentication mode.
@@ -87,7 +87,7 @@ type Cloud struct {
 	// ECR is the host of the account's registry.
 	ECR string
 	// BastionCIDR contains the jump host and the proxy. The user has routed it to the VPC.
-	BastionRange string
+	BastionCIDR string
 
 	// ClusterName, ARN, Endpoint and VPC are set by CreateCluster in an Empty account.
 	ClusterName, ARN string
@@ -109,7 +109,7 @@ type Cloud struct {
 	jumpHost JumpHost
 	created  time.Time
 	// snapshot is read without the mutex, by the simulated network.
-	seen atomic.Pointer[account]
+	snapshot atomic.Pointer[account]
 	// serving is the cluster while its API server answers. It is read without the mutex too.
 	serving       atomic.Pointer[cluster]
 	bastionGroups atomic.Pointer[[]string]
@@ -121,7 +121,7 @@ type Cloud struct {
 	calls      []Call
 	faults     Faults
 	onCall     func(context.Context, Call, When)
-	newborn    map[string]int
+	iamDelays  map[string]int
 	pages      []*element
 	images     []*image
 	types      map[string]instanceType
@@ -133,7 +133,7 @@ type Cloud struct {
 	addons     map[string]*addon
 	// installed holds the add-ons whose workloads are in the cluster, managed or not.
 	installed map[string]bool
-	nats      map[string]*natLife
+	nats      map[string]*natGateway
 	balancers map[string]*balancer
 	updates   map[string]*update
 	boots     map[string]*boot
@@ -157,20 +157,20 @@ func Start(ctx context.Context, dir string, options Options) (*Cloud, error) {
 	options.AuthMode = cmp.Or(options.AuthMode, APIAndConfigMap)
 	options.Region = cmp.Or(options.Region, defaultRegion)
 	c := &Cloud{
-		Region: options.Region, BastionRange: bastionRange.String(), options: options, dir: dir, built: make(chan error, 1), created: time.Now(),
-		newborn: map[string]int{}, types: map[string]instanceType{}, templates: map[string]launch{}, groups: map[string]*scalingGroup{},
+		Region: options.Region, BastionCIDR: bastionCIDR.String(), options: options, dir: dir, built: make(chan error, 1), created: time.Now(),
+		iamDelays: map[string]int{}, types: map[string]instanceType{}, templates: map[string]launch{}, groups: map[string]*scalingGroup{},
 		nodegroups: map[string]*nodegroup{}, entries: map[string]*accessEntry{}, updates: map[string]*update{},
 		boots: map[string]*boot{}, machines: map[string]*machine{}, descriptions: map[string]string{},
-		addons: map[string]*addon{}, installed: map[string]bool{}, nats: map[string]*natLife{}, balancers: map[string]*balancer{},
+		addons: map[string]*addon{}, installed: map[string]bool{}, nats: map[string]*natGateway{}, balancers: map[string]*balancer{},
 		otherBalancers: map[string]map[string]string{}, logGroups: map[string]int{},
 	}
 	c.ECR = c.registryOf(accountID)
 	if !options.Empty {
-		c.name(readyMade)
+		c.setClusterName(prebuiltName)
 	}
 	c.PlaceBastion()
 	c.life, c.stop = context.WithCancelCause(context.WithoutCancel(ctx))
-	c.seen.Store(&account{})
+	c.snapshot.Store(&account{})
 	c.PublishImages()
 	c.front = httptest.NewServer(c.routes())
 	c.webhooks = httptest.NewTLSServer(c.admission())
@@ -203,15 +203,15 @@ func (c *Cloud) Host(ctx context.Context, site Site) ([]*sim.Kubelet, error) {
 		return nil, fmt.Errorf("waiting for moto: %w", ctx.Err())
 	}
 	c.site = site
-	site.Network.Routes = c.passes
+	site.Network.Routes = c.allowsTraffic
 	err := c.startJumpHost()
 	if err == nil && !c.options.Empty {
-		err = c.locked(func() error { return c.furnish(ctx) })
+		err = c.locked(func() error { return c.installPrebuiltCluster(ctx) })
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.running.Go(c.control)
+	c.running.Go(c.runControllers)
 	if c.options.Empty {
 		return nil, nil
 	}
@@ -227,7 +227,7 @@ func (c *Cloud) Host(ctx context.Context, site Site) ([]*sim.Kubelet, error) {
 		}
 		return len(linux) == linuxNodes && !slices.ContainsFunc(sorted(c.nodegroups), func(g *nodegroup) bool { return g.Status == creating })
 	}); err != nil {
-		return nil, fmt.Errorf("waiting for the nodes (%v): %w", c.Refusals(), err)
+		return nil, fmt.Errorf("waiting for the nodes (%v): %w", c.JoinErrors(), err)
 	}
 	return linux, nil
 }
@@ -266,23 +266,23 @@ func (c *Cloud) Config() sdk.Config {
 func (c *Cloud) locked(work func() error) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if err := c.look(); err != nil {
+	if err := c.refresh(); err != nil {
 		return err
 	}
 	return work()
 }
 
 // runControllers does the background work of AWS. Whatever fails is retried in the next round.
-func (c *Cloud) control() {
-	var said string
+func (c *Cloud) runControllers() {
+	var output string
 	for ; c.life.Err() == nil; _ = tools.Sleep(c.life, 150*time.Millisecond) {
 		err := c.locked(func() error {
-			return errors.Join(c.runNATs(), c.runCluster(), c.runAddons(), c.runBalancers(), c.runScalingGroups(), c.look(), c.runMachines(), c.runNodegroups())
+			return errors.Join(c.reconcileNATs(), c.reconcileCluster(), c.reconcileAddons(), c.reconcileBalancers(), c.reconcileScalingGroups(), c.refresh(), c.reconcileMachines(), c.reconcileNodegroups())
 		})
-		err = errors.Join(err, c.runAddresses())
-		if err != nil && err.Error() != said && c.life.Err() == nil {
-			said = err.Error()
-			fmt.Fprintln(os.Stderr, "lab: aws:", said)
+		err = errors.Join(err, c.reconcileAddresses())
+		if err != nil && err.Error() != output && c.life.Err() == nil {
+			output = err.Error()
+			fmt.Fprintln(os.Stderr, "lab: aws:", output)
 		}
 	}
 }

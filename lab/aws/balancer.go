@@ -22,12 +22,12 @@ type balancer struct {
 	interfaces []string
 	public     bool
 	// lastRequested is the last time at which its Service still had the type LoadBalancer.
-	wanted time.Time
+	lastRequested time.Time
 }
 
 // reconcileBalancers simulates the cloud provider's service controller. It stops when the cluster is deleted,
 // and leaves the remaining load balancers behind.
-func (c *Cloud) runBalancers() error {
+func (c *Cloud) reconcileBalancers() error {
 	if !c.options.Empty || c.serving.Load() == nil {
 		return nil
 	}
@@ -40,15 +40,15 @@ func (c *Cloud) runBalancers() error {
 		b := c.balancers[name]
 		switch {
 		case service.Spec.Type == corev1.ServiceTypeLoadBalancer && service.Spec.LoadBalancerClass == nil && service.DeletionTimestamp == nil:
-			err = errors.Join(err, c.keepBalancer(name, &service))
-		case slices.Contains(service.Finalizers, balancerFinalizer) && (b == nil || time.Since(b.wanted) > moment):
-			err = errors.Join(err, c.dropBalancer(name, &service))
+			err = errors.Join(err, c.ensureBalancer(name, &service))
+		case slices.Contains(service.Finalizers, balancerFinalizer) && (b == nil || time.Since(b.lastRequested) > transitionTime):
+			err = errors.Join(err, c.deleteServiceBalancer(name, &service))
 		}
 	}
 	return err
 }
 
-func (c *Cloud) keepBalancer(name string, service *corev1.Service) (err error) {
+func (c *Cloud) ensureBalancer(name string, service *corev1.Service) (err error) {
 	services := c.site.Client.CoreV1().Services(service.Namespace)
 	if !slices.Contains(service.Finalizers, balancerFinalizer) {
 		service.Finalizers = append(service.Finalizers, balancerFinalizer)
@@ -58,9 +58,9 @@ func (c *Cloud) keepBalancer(name string, service *corev1.Service) (err error) {
 		}
 	}
 	if c.balancers[name] == nil {
-		c.balancers[name], err = c.makeBalancer(name)
+		c.balancers[name], err = c.createBalancer(name)
 	}
-	c.balancers[name].wanted = time.Now()
+	c.balancers[name].lastRequested = time.Now()
 	if err == nil && len(service.Status.LoadBalancer.Ingress) == 0 {
 		service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: balancerAddress}}
 		_, err = services.UpdateStatus(c.life, service, metav1.UpdateOptions{})
@@ -70,11 +70,11 @@ func (c *Cloud) keepBalancer(name string, service *corev1.Service) (err error) {
 
 // createBalancer uses the public subnets that are tagged for load balancers.
 // If there are none, it creates an internal load balancer in the cluster's subnets.
-func (c *Cloud) makeBalancer(name string) (*balancer, error) {
-	seen, s := c.seen.Load(), c.asAWS()
+func (c *Cloud) createBalancer(name string) (*balancer, error) {
+	snapshot, s := c.snapshot.Load(), c.asAWS()
 	var subnets []string
-	for id, subnet := range seen.subnets {
-		if subnet.vpc == c.VPC.ID && subnet.forBalancers && seen.isPublic(id) {
+	for id, subnet := range snapshot.subnets {
+		if subnet.vpc == c.VPC.ID && subnet.forBalancers && snapshot.isPublic(id) {
 			subnets = append(subnets, id)
 		}
 	}
@@ -84,18 +84,18 @@ func (c *Cloud) makeBalancer(name string) (*balancer, error) {
 	}
 	b.group = s.tagged("CreateSecurityGroup", "security-group", map[string]string{c.clusterTag(): "owned"},
 		"GroupName", "k8s-elb-"+name, "GroupDescription", "Security group for Kubernetes ELB "+name, "VpcId", c.VPC.ID).Get("groupId")
-	b.interfaces = s.plugIn(seen.onePerZone(subnets), []string{b.group}, "ELB "+name)
+	b.interfaces = s.createInterfaces(snapshot.onePerZone(subnets), []string{b.group}, "ELB "+name)
 	return b, s.err
 }
 
-func (c *Cloud) dropBalancer(name string, service *corev1.Service) error {
+func (c *Cloud) deleteServiceBalancer(name string, service *corev1.Service) error {
 	s := c.asAWS()
 	if b := c.balancers[name]; b != nil {
 		delete(c.balancers, name)
-		s.unplug(b.interfaces)
+		s.deleteInterfaces(b.interfaces)
 		s.do(ec2, "DeleteSecurityGroup", "GroupId", b.group)
 	}
 	service.Finalizers = slices.DeleteFunc(service.Finalizers, func(finalizer string) bool { return finalizer == balancerFinalizer })
 	_, err := c.site.Client.CoreV1().Services(service.Namespace).Update(c.life, service, metav1.UpdateOptions{})
-	return errors.Join(s.err, ignoreGone(err))
+	return errors.Join(s.err, ignoreNotFound(err))
 }

@@ -36,13 +36,13 @@ type cluster struct {
 		CreatorIsAdmin bool     `json:"bootstrapClusterCreatorAdminPermissions"`
 	} `json:"accessConfig"`
 	VPC struct {
-		ID           string   `json:"vpcId"`
-		Subnets      []string `json:"subnetIds"`
-		Groups       []string `json:"securityGroupIds"`
-		OwnGroup     string   `json:"clusterSecurityGroupId,omitempty"`
-		Private      bool     `json:"endpointPrivateAccess"`
-		Public       bool     `json:"endpointPublicAccess"`
-		PublicRanges []string `json:"publicAccessCidrs"`
+		ID          string   `json:"vpcId"`
+		Subnets     []string `json:"subnetIds"`
+		Groups      []string `json:"securityGroupIds"`
+		OwnGroup    string   `json:"clusterSecurityGroupId,omitempty"`
+		Private     bool     `json:"endpointPrivateAccess"`
+		Public      bool     `json:"endpointPublicAccess"`
+		PublicCIDRs []string `json:"publicAccessCidrs"`
 	} `json:"resourcesVpcConfig"`
 	Policy struct {
 		Support string `json:"supportType"`
@@ -63,7 +63,7 @@ type cluster struct {
 
 	// peer is the control plane in the VPC.
 	peer        peer
-	vpcRange    netip.Prefix
+	vpcCIDR     netip.Prefix
 	interfaces  []string
 	selfManaged bool
 	changed     time.Time
@@ -81,26 +81,26 @@ func newCluster() *cluster {
 	k.Access.Mode = ConfigMap
 	k.Access.CreatorIsAdmin = true
 	k.VPC.Public = true
-	k.VPC.PublicRanges = []string{anywhere}
+	k.VPC.PublicCIDRs = []string{anywhere}
 	k.Policy.Support = "EXTENDED"
 	return k
 }
 
 func (k *cluster) admitsOperator() bool {
-	return k.VPC.Public && slices.ContainsFunc(k.VPC.PublicRanges, func(text string) bool {
+	return k.VPC.Public && slices.ContainsFunc(k.VPC.PublicCIDRs, func(text string) bool {
 		return netip.MustParsePrefix(text).Contains(netip.MustParseAddr(OperatorAddress))
 	})
 }
 
 // podCIDR is the VPC's CIDR, unless that is too small to give each node a /24.
-func (k *cluster) podSpace() netip.Prefix {
-	if k.vpcRange.Bits() > 16 {
-		return vpcRange
+func (k *cluster) podCIDR() netip.Prefix {
+	if k.vpcCIDR.Bits() > 16 {
+		return vpcCIDR
 	}
-	return k.vpcRange
+	return k.vpcCIDR
 }
 
-func (c *Cloud) name(cluster string) {
+func (c *Cloud) setClusterName(cluster string) {
 	c.ClusterName = cluster
 	c.ARN = "arn:aws:eks:" + c.Region + ":" + accountID + ":cluster/" + cluster
 }
@@ -118,20 +118,20 @@ func (c *Cloud) describeCluster(*request) (any, error) { return object{"cluster"
 
 func (c *Cloud) createCluster(r *request) (any, error) {
 	k, in := newCluster(), struct{ BootstrapSelfManagedAddons bool }{true}
-	if err := cmp.Or(json.Unmarshal(r.body, k), json.Unmarshal(r.body, &in), c.look()); err != nil {
+	if err := cmp.Or(json.Unmarshal(r.body, k), json.Unmarshal(r.body, &in), c.refresh()); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(c.checkCluster(r, k), k.checkSettings()); err != nil {
 		return nil, err
 	}
 	s := c.asAWS()
-	c.name(k.Name)
+	c.setClusterName(k.Name)
 	c.VPC.ID = k.VPC.ID
 	c.options.AuthMode = k.Access.Mode
 	k.selfManaged = in.BootstrapSelfManagedAddons
 	c.VPC.ClusterGroup = c.makeClusterGroup(s, "eks-cluster-sg-"+k.Name+"-1ab2c3d")
-	c.adopt(k)
-	k.interfaces = s.plugIn(c.seen.Load().onePerZone(k.VPC.Subnets)[:2], k.peer.groups, "Amazon EKS "+k.Name)
+	c.setCluster(k)
+	k.interfaces = s.createInterfaces(c.snapshot.Load().onePerZone(k.VPC.Subnets)[:2], k.peer.groups, "Amazon EKS "+k.Name)
 	return object{"cluster": k}, s.err
 }
 
@@ -163,9 +163,9 @@ func (c *Cloud) checkCluster(r *request, k *cluster) error {
 
 // checkClusterVPC also fills in the VPC's id.
 func (c *Cloud) checkClusterVPC(k *cluster) error {
-	seen, v := c.seen.Load(), &k.VPC
+	snapshot, v := c.snapshot.Load(), &k.VPC
 	for _, id := range v.Subnets {
-		subnet, found := seen.subnets[id]
+		subnet, found := snapshot.subnets[id]
 		if !found {
 			return invalid("The subnet ID '%s' does not exist", id)
 		}
@@ -179,16 +179,16 @@ func (c *Cloud) checkClusterVPC(k *cluster) error {
 			return invalid("The security group '%s' does not exist in the VPC of the subnets", id)
 		}
 	}
-	if len(v.PublicRanges) == 0 {
-		v.PublicRanges = []string{anywhere}
+	if len(v.PublicCIDRs) == 0 {
+		v.PublicCIDRs = []string{anywhere}
 	}
-	for _, text := range v.PublicRanges {
+	for _, text := range v.PublicCIDRs {
 		if public, err := netip.ParsePrefix(text); err != nil || public.Addr().IsPrivate() {
 			return invalid("The following CIDRs are invalid in publicAccessCidrs: [%s]", text)
 		}
 	}
 	switch {
-	case len(seen.onePerZone(v.Subnets)) < 2:
+	case len(snapshot.onePerZone(v.Subnets)) < 2:
 		return invalid("Subnets specified must be in at least two different AZs")
 	case !v.Public && !v.Private:
 		return invalid("Private and public endpoint access cannot both be false")
@@ -202,7 +202,7 @@ func (c *Cloud) checkClusterVPC(k *cluster) error {
 	return err
 }
 
-func (c *Cloud) makeClusterGroup(s *script, name string) string {
+func (c *Cloud) makeClusterGroup(s *batch, name string) string {
 	id := s.tagged("CreateSecurityGroup", "security-group", map[string]string{"Name": name, c.clusterTag(): "owned", "aws:eks:cluster-name": c.ClusterName},
 		"GroupName", name, "VpcId", c.VPC.ID,
 		"GroupDescription", "EKS created security group applied to ENI that is attached to EKS Control Plane master nodes, "+
@@ -212,21 +212,21 @@ func (c *Cloud) makeClusterGroup(s *script, name string) string {
 }
 
 // setCluster makes k the account's cluster, with the status CREATING.
-func (c *Cloud) adopt(k *cluster) {
+func (c *Cloud) setCluster(k *cluster) {
 	k.Name = c.ClusterName
 	k.ARN = c.ARN
 	k.Version = c.site.Release
 	k.Status = creating
 	k.changed = time.Now()
-	k.vpcRange = c.seen.Load().vpcs[k.VPC.ID]
-	k.peer = peer{append([]string{c.VPC.ClusterGroup}, k.VPC.Groups...), k.vpcRange.Addr().Next()}
+	k.vpcCIDR = c.snapshot.Load().vpcs[k.VPC.ID]
+	k.peer = peer{append([]string{c.VPC.ClusterGroup}, k.VPC.Groups...), k.vpcCIDR.Addr().Next()}
 	c.cluster, c.Endpoint = k, "https://"+c.site.Endpoint
 	if !k.admitsOperator() {
 		c.Endpoint = strings.Replace(c.Endpoint, "127.0.0.1", controlplane.PrivateAddress, 1)
 	}
 }
 
-func (c *Cloud) open() {
+func (c *Cloud) activateCluster() {
 	k := c.cluster
 	k.Status = active
 	k.Endpoint = c.Endpoint
@@ -250,9 +250,9 @@ func (c *Cloud) deleteCluster(r *request) (any, error) {
 	return c.describeCluster(r)
 }
 
-func (c *Cloud) runCluster() error {
+func (c *Cloud) reconcileCluster() error {
 	switch k := c.cluster; {
-	case k == nil || time.Since(k.changed) < moment:
+	case k == nil || time.Since(k.changed) < transitionTime:
 	case k.Status == creating:
 		return c.finishCreating(k)
 	case k.Status == deleting:
@@ -260,7 +260,7 @@ func (c *Cloud) runCluster() error {
 		clear(c.addons)
 		clear(c.entries)
 		s := c.asAWS()
-		s.unplug(k.interfaces)
+		s.deleteInterfaces(k.interfaces)
 		// EKS leaves the cluster security group behind if something still uses it.
 		s.do(ec2, "DeleteSecurityGroup", "GroupId", k.VPC.OwnGroup)
 		if s.err != nil && asAPIError(s.err).code != "DependencyViolation" {
@@ -283,6 +283,6 @@ func (c *Cloud) finishCreating(k *cluster) error {
 	if k.Access.Mode != ConfigMap && k.Access.CreatorIsAdmin {
 		c.addEntry(&accessEntry{Type: standard, Username: operatorARN, Tags: map[string]string{}}, role{name: lastPart(operatorARN), arn: operatorARN})
 	}
-	c.open()
+	c.activateCluster()
 	return nil
 }

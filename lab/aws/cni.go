@@ -77,7 +77,7 @@ func describeAddonConfiguration(r *request) (any, error) {
 }
 
 // renderCNIConfig turns the add-on's values, in JSON or YAML, into the data of its ConfigMap.
-func render(text string) (map[string]string, error) {
+func renderCNIConfig(text string) (map[string]string, error) {
 	given := map[string]any{}
 	if err := yaml.Unmarshal([]byte(cmp.Or(text, "{}")), &given); err != nil {
 		return nil, invalid("ConfigurationValue provided in request is not supported: Yaml/JSON schema validation failed: %v", err)
@@ -95,7 +95,7 @@ func render(text string) (map[string]string, error) {
 // installCNI writes the ConfigMap that a cluster starts with.
 func (c *Cloud) installCNI() error {
 	if c.options.NoAddon || c.options.Empty {
-		data, err := render("")
+		data, err := renderCNIConfig("")
 		return errors.Join(err, c.applyCNI(data, "kubectl", false))
 	}
 	c.addAddon(&addon{Name: cniAddon, Values: UserValues, Tags: map[string]string{}}, active)
@@ -103,7 +103,7 @@ func (c *Cloud) installCNI() error {
 }
 
 func (c *Cloud) configureCNI(values, resolve string) error {
-	data, err := render(values)
+	data, err := renderCNIConfig(values)
 	if err != nil {
 		return err
 	}

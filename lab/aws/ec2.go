@@ -18,7 +18,7 @@ var regionalPrefix = regexp.MustCompile(`^com\.amazonaws\.[^.]+\.`)
 func (c *Cloud) servicePrefix() string { return "com.amazonaws." + c.Region + "." }
 
 // validDescription matches the descriptions that EC2 accepts for a security group or a rule. An apostrophe is not allowed.
-var description = regexp.MustCompile(`^[a-zA-Z0-9. _\-:/()#,@\[\]+=&;{}!$*]{0,255}$`)
+var validDescription = regexp.MustCompile(`^[a-zA-Z0-9. _\-:/()#,@\[\]+=&;{}!$*]{0,255}$`)
 
 func (c *Cloud) serveEC2(r *request) (*element, error) {
 	if err := cmp.Or(c.checkEC2(r), c.checkNetwork(r)); err != nil {
@@ -79,10 +79,10 @@ func (c *Cloud) serveEC2(r *request) (*element, error) {
 // authorize sends one permission at a time, because moto returns only the rules of the last one.
 // It also stores the description of a rule that refers to a security group, which moto drops.
 func (c *Cloud) authorize(form url.Values) (*element, error) {
-	if err := cmp.Or(c.look(), c.seen.Load().checkNewRules(form)); err != nil {
+	if err := cmp.Or(c.refresh(), c.snapshot.Load().checkNewRules(form)); err != nil {
 		return nil, err
 	}
-	s := &script{call: c.moto.call}
+	s := &batch{call: c.moto.call}
 	answer := record("AuthorizeSecurityGroupIngressResponse", "return", true)
 	rules := answer.At("securityGroupRuleSet")
 	for _, permission := range structures(form, "IpPermissions") {
@@ -109,7 +109,7 @@ func (a *account) checkNewRules(form url.Values) error {
 			if slices.ContainsFunc(a.rules, func(r rule) bool {
 				samePorts := r.protocol == "-1" || strconv.Itoa(r.from) == permission.Get("FromPort") && strconv.Itoa(r.to) == permission.Get("ToPort")
 				return !r.egress && r.group == form.Get("GroupId") && r.protocol == permission.Get("IpProtocol") && samePorts &&
-					cmp.Or(r.otherGroup, r.otherRange.String()) == source.Get("GroupId")+source.Get("CidrIp")
+					cmp.Or(r.otherGroup, r.otherCIDR.String()) == source.Get("GroupId")+source.Get("CidrIp")
 			}) {
 				return refuse("InvalidPermission.Duplicate", "The specified rule already exists")
 			}
@@ -130,18 +130,18 @@ func (c *Cloud) checkEC2(r *request) error {
 		return errors.New("the lab's launch templates have one version")
 	case "CreateSecurityGroup", "AuthorizeSecurityGroupIngress":
 		for name := range r.form {
-			if strings.HasSuffix(name, "Description") && !description.MatchString(r.form.Get(name)) {
+			if strings.HasSuffix(name, "Description") && !validDescription.MatchString(r.form.Get(name)) {
 				return refuse("InvalidParameterValue", "Invalid description. Valid descriptions are strings less than 256 characters from the following set:  a-zA-Z0-9. _-:/()#,@[]+=&;{}!$*")
 			}
 		}
 	case "DeleteSecurityGroup":
-		return cmp.Or(c.look(), c.seen.Load().checkUnused(r.form.Get("GroupId")), c.checkNoInterface("group-id", r.form.Get("GroupId")))
+		return cmp.Or(c.refresh(), c.snapshot.Load().checkUnused(r.form.Get("GroupId")), c.checkNoInterface("group-id", r.form.Get("GroupId")))
 	case "DeleteNetworkInterface":
 		if id := r.form.Get("NetworkInterfaceId"); c.ownsInterface(id) {
 			return refuse("InvalidNetworkInterface.InUse", "Interface: [%s] in use.", id)
 		}
 	case "CreateVpcEndpoint":
-		return cmp.Or(c.look(), c.checkEndpoint(r))
+		return cmp.Or(c.refresh(), c.checkEndpoint(r))
 	}
 	return nil
 }
@@ -173,8 +173,8 @@ func (c *Cloud) checkEndpoint(r *request) error {
 	}
 	zones := map[string]bool{}
 	for _, id := range awsquery.Values(r.form, "SubnetId") {
-		zone := c.seen.Load().subnets[id].zone
-		if c.seen.Load().subnets[id].vpc != vpc {
+		zone := c.snapshot.Load().subnets[id].zone
+		if c.snapshot.Load().subnets[id].vpc != vpc {
 			return refuse("InvalidSubnetId.NotFound", "The subnet %s does not exist in %s", id, vpc)
 		}
 		if zones[zone] {
@@ -182,7 +182,7 @@ func (c *Cloud) checkEndpoint(r *request) error {
 		}
 		zones[zone] = true
 	}
-	for _, e := range c.seen.Load().endpoints {
+	for _, e := range c.snapshot.Load().endpoints {
 		switch {
 		case e.vpc != vpc || e.service != name || e.gateway != gateway:
 		case gateway && slices.ContainsFunc(awsquery.Values(r.form, "RouteTableId"), func(id string) bool { return slices.Contains(e.routeTables, id) }):
@@ -197,7 +197,7 @@ func (c *Cloud) checkEndpoint(r *request) error {
 func (c *Cloud) runInstances(r *request) (*element, error) {
 	named := under(r.form, "LaunchTemplate.")
 	if len(named) == 0 {
-		return c.run(r, readLaunch(r.form))
+		return c.launchInstances(r, readLaunch(r.form))
 	}
 	_, template, err := c.template(named.Get("LaunchTemplateId"), named.Get("LaunchTemplateName"), named.Get("Version"))
 	if err != nil {
@@ -211,5 +211,5 @@ func (c *Cloud) runInstances(r *request) (*element, error) {
 	if own.groups != nil {
 		template.groups = own.groups
 	}
-	return c.run(r, template)
+	return c.launchInstances(r, template)
 }

@@ -49,17 +49,17 @@ type update struct {
 	Errors  []object  `json:"errors"`
 
 	// target is the name of the add-on or node group. DescribeUpdate does not find the update without it.
-	of string
+	target string
 }
 
 func (c *Cloud) newUpdate(kind, of string) *update {
-	u := &update{ID: c.newID(), Status: "InProgress", Type: kind, Created: now(), of: of}
+	u := &update{ID: c.newID(), Status: "InProgress", Type: kind, Created: now(), target: of}
 	c.updates[u.ID] = u
 	return u
 }
 
 func (u *update) due() bool {
-	return u != nil && u.Status == "InProgress" && time.Since(u.Created.Time) > moment
+	return u != nil && u.Status == "InProgress" && time.Since(u.Created.Time) > transitionTime
 }
 
 func invalid(format string, args ...any) error {
@@ -121,7 +121,7 @@ func (c *Cloud) eksRoutes() []route {
 
 func (c *Cloud) describeUpdate(r *request) (any, error) {
 	u := c.updates[r.PathValue("id")]
-	if u == nil || u.of != r.URL.Query().Get("addonName")+r.URL.Query().Get("nodegroupName") {
+	if u == nil || u.target != r.URL.Query().Get("addonName")+r.URL.Query().Get("nodegroupName") {
 		return nil, refuse("ResourceNotFoundException", "No update found for ID: %s", r.PathValue("id"))
 	}
 	return object{"update": u}, nil

@@ -108,7 +108,7 @@ func TestEmpty(t *testing.T) {
 		config := rest.Config{BearerToken: w.token(*w.cluster), Proxy: http.ProxyURL(try(url.Parse(w.AWS.Proxy())).ok(w))}
 		w.await("Bad Gateway", func() any { return w.reach(config) })
 		try(w.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &w.AWS.VPC.ClusterGroup, IpPermissions: []ec2types.IpPermission{
-			{IpProtocol: new("tcp"), FromPort: new(int32(443)), ToPort: new(int32(443)), IpRanges: []ec2types.IpRange{{CidrIp: &w.AWS.BastionRange}}},
+			{IpProtocol: new("tcp"), FromPort: new(int32(443)), ToPort: new(int32(443)), IpRanges: []ec2types.IpRange{{CidrIp: &w.AWS.BastionCIDR}}},
 		}})).ok(w)
 		w.await("<nil>", func() any { return w.reach(config) })
 	})
@@ -127,7 +127,7 @@ func TestEmpty(t *testing.T) {
 				in.Labels = map[string]string{"team": "a"}
 			})
 		}
-		refusals := func() any { return w.AWS.Refusals() }
+		refusals := func() any { return w.AWS.JoinErrors() }
 		addon("coredns")
 		w.await("DEGRADED", dns)
 		group("AL2_x86_64", "m5.large").fails(w, "InvalidParameterException")
@@ -143,7 +143,7 @@ func TestEmpty(t *testing.T) {
 		w.await("ACTIVE", dns)
 		w.equal(strings.Count(w.kubectl("", "get nodes -o name -l team=a,kubernetes.io/arch=arm64"), "node/"), 1)
 		try(w.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: w.cluster})).fails(w, "ResourceInUseException")
-		w.AWS.SetFaults(aws.Faults{StrayInterface: true})
+		w.AWS.SetFaults(aws.Faults{LeakInterface: true})
 		w.deleteNodegroup("linux")
 	})
 	interfaces := func() any {

@@ -79,7 +79,7 @@ func (s service) denied(action string) error {
 }
 
 // respond writes a result or an error in the service's protocol.
-func (s service) answer(w http.ResponseWriter, result any, err error) {
+func (s service) respond(w http.ResponseWriter, result any, err error) {
 	status := http.StatusOK
 	if err != nil {
 		e := asAPIError(err)

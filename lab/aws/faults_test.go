@@ -69,7 +69,7 @@ func TestFaults(t *testing.T) {
 		}
 		try(w.scaling.CreateAutoScalingGroup(w.ctx, in)).fails(w, "ValidationError")
 		try(w.scaling.CreateAutoScalingGroup(w.ctx, in)).ok(w)
-		w.awaitRefusal(w.launch(userData(w.join()), "owned", w.AWS.VPC.ClusterGroup), "IPv6")
+		w.awaitJoinError(w.launch(userData(w.join()), "owned", w.AWS.VPC.ClusterGroup), "IPv6")
 	})
 	w.part("node groups fail", func(w *world) {
 		role := w.role("failing")

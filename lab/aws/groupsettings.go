@@ -59,11 +59,11 @@ func (c *Cloud) tagGroups(form url.Values) (*element, error) {
 
 // checkCapacity fails a launch in the zone that Faults.NoCapacityIn names. The group then tries its next subnet.
 func (c *Cloud) checkCapacity(g *scalingGroup, l launch) error {
-	zone := c.seen.Load().subnets[l.subnet].zone
+	zone := c.snapshot.Load().subnets[l.subnet].zone
 	if zone == "" || zone != c.faults.NoCapacityIn {
 		return nil
 	}
-	g.refused++
+	g.capacityErrors++
 	return refuse("InsufficientInstanceCapacity", "We currently do not have sufficient %s capacity in the Availability Zone you requested (%s)",
 		l.rest.Get("InstanceType"), zone)
 }
@@ -79,7 +79,7 @@ func (c *Cloud) checkOfferings(types, subnets []string) error {
 		zones := answer.Texts("instanceTypeOfferingSet/item/location")
 		for _, id := range subnets {
 			// A type that no zone has is refused later, as an unknown one.
-			if zone := c.seen.Load().subnets[id].zone; len(zones) > 0 && !slices.Contains(zones, zone) {
+			if zone := c.snapshot.Load().subnets[id].zone; len(zones) > 0 && !slices.Contains(zones, zone) {
 				return refuse("InvalidRequestException", "Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", name, zone)
 			}
 		}
@@ -118,7 +118,7 @@ func (c *Cloud) linuxParameter(name string) string {
 // linuxReleases lists one release for each call of PublishImages, oldest first. They all use the same image.
 func (c *Cloud) linuxReleases(kubernetes string) (releases []string) {
 	last := c.newest(func(i *image) bool { return i.family != "" }).date
-	for date := firstImages; !date.After(last); date = date.AddDate(0, 0, 1) {
+	for date := firstImageDate; !date.After(last); date = date.AddDate(0, 0, 1) {
 		releases = append(releases, kubernetes+".0-"+date.AddDate(0, 0, -1).Format("20060102"))
 	}
 	return releases

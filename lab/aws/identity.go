@@ -59,13 +59,13 @@ func (c *Cloud) withEntries(serve func(*request) (any, error)) func(*request) (a
 
 // findRole looks up a role as services other than IAM do, which see a new role only after a delay.
 func (c *Cloud) findRole(r *request, arn string) (role, bool) {
-	found := c.seen.Load().roles[lastPart(arn)]
-	return found, arn != "" && found.arn == arn && c.known(r, "Role", found.name)
+	found := c.snapshot.Load().roles[lastPart(arn)]
+	return found, arn != "" && found.arn == arn && c.hasPropagated(r, "Role", found.name)
 }
 
 func (c *Cloud) createEntry(r *request) (any, error) {
 	entry := &accessEntry{Type: standard, Tags: map[string]string{}}
-	if err := cmp.Or(json.Unmarshal(r.body, entry), c.look()); err != nil {
+	if err := cmp.Or(json.Unmarshal(r.body, entry), c.refresh()); err != nil {
 		return nil, err
 	}
 	switch role, found := c.findRole(r, entry.Principal); {

@@ -62,21 +62,21 @@ func (c *Cloud) addImage(i image) string {
 }
 
 // firstImageDate is fixed, because an image's ID is derived from its name, which contains the date.
-var firstImages = time.Date(2025, time.November, 11, 0, 0, 0, 0, time.UTC)
+var firstImageDate = time.Date(2025, time.November, 11, 0, 0, 0, 0, time.UTC)
 
 // creationOf dates Amazon's images a few weeks back, whatever the date in their names, because Amazon makes old images private.
 func (c *Cloud) creationOf(i *image) time.Time {
 	if i.owner == accountID {
 		return i.date
 	}
-	return c.created.UTC().Truncate(24*time.Hour).AddDate(0, 0, -21).Add(i.date.Sub(firstImages))
+	return c.created.UTC().Truncate(24*time.Hour).AddDate(0, 0, -21).Add(i.date.Sub(firstImageDate))
 }
 
 // PublishImages gives every SSM parameter a newer AMI.
 func (c *Cloud) PublishImages() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	date := firstImages
+	date := firstImageDate
 	if last := c.newest(func(i *image) bool { return i.family != "" }); last != nil {
 		date = last.date.AddDate(0, 0, 1)
 	} else {
@@ -127,7 +127,7 @@ func (c *Cloud) image(id string) *image { return c.newest(func(i *image) bool { 
 // parameter is nil for a name that SSM does not have.
 func (c *Cloud) parameter(name string) object {
 	if release := c.linuxParameter(name); release != "" {
-		return c.parameterOf(name, release, firstImages)
+		return c.parameterOf(name, release, firstImageDate)
 	}
 	rest, public := strings.CutPrefix(name, parameterFolder)
 	wanted, idOnly := strings.CutSuffix(rest, "/image_id")

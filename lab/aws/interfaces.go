@@ -6,7 +6,7 @@ import (
 )
 
 // createInterfaces creates one network interface in each subnet, and returns their IDs.
-func (s *script) plugIn(subnets, groups []string, description string) []string {
+func (s *batch) createInterfaces(subnets, groups []string, description string) []string {
 	var ids []string
 	for _, subnet := range subnets {
 		form := params("CreateNetworkInterface", "SubnetId", subnet, "Description", description)
@@ -16,7 +16,7 @@ func (s *script) plugIn(subnets, groups []string, description string) []string {
 	return ids
 }
 
-func (s *script) unplug(interfaces []string) {
+func (s *batch) deleteInterfaces(interfaces []string) {
 	for _, id := range interfaces {
 		s.do(ec2, "DeleteNetworkInterface", "NetworkInterfaceId", id)
 	}
@@ -24,14 +24,14 @@ func (s *script) unplug(interfaces []string) {
 
 // describeInterfaces omits the interfaces of terminated instances, and marks those that an AWS service manages.
 func (c *Cloud) describeInterfaces(form url.Values) (*element, error) {
-	if err := c.look(); err != nil {
+	if err := c.refresh(); err != nil {
 		return nil, err
 	}
 	answer, err := c.moto.call(ec2, form)
-	seen, set := c.seen.Load(), answer.At("networkInterfaceSet")
+	snapshot, set := c.snapshot.Load(), answer.At("networkInterfaceSet")
 	set.Children = slices.DeleteFunc(set.Children, func(e *element) bool {
 		owner := e.Get("attachment/instanceId")
-		return owner != "" && seen.instances[owner].id == ""
+		return owner != "" && snapshot.instances[owner].id == ""
 	})
 	for _, e := range set.Children {
 		id := e.Get("networkInterfaceId")
@@ -41,7 +41,7 @@ func (c *Cloud) describeInterfaces(form url.Values) (*element, error) {
 				e.At("interfaceType").Text = "nat_gateway"
 			}
 		}
-		for _, endpoint := range seen.endpoints {
+		for _, endpoint := range snapshot.endpoints {
 			if slices.Contains(endpoint.interfaces, id) {
 				e.At("description").Text = "VPC Endpoint Interface " + endpoint.id
 				e.At("interfaceType").Text = "vpc_endpoint"
@@ -64,7 +64,7 @@ func (c *Cloud) ownsInterface(id string) bool {
 func (c *Cloud) checkNoInterface(filter, id string) error {
 	answer, err := c.describeInterfaces(params("DescribeNetworkInterfaces", "Filter.1.Name", filter, "Filter.1.Value.1", id))
 	if err == nil && len(answer.All("networkInterfaceSet/item")) > 0 {
-		return dependent(id)
+		return dependencyViolation(id)
 	}
 	return err
 }

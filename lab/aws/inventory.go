@@ -12,8 +12,8 @@ func (c *Cloud) Inventory() []string {
 	var lines []string
 	add := func(words ...any) { lines = append(lines, strings.TrimSpace(fmt.Sprintln(words...))) }
 	if err := c.locked(func() error {
-		seen, s := c.seen.Load(), c.asAWS()
-		for _, r := range seen.roles {
+		snapshot, s := c.snapshot.Load(), c.asAWS()
+		for _, r := range snapshot.roles {
 			add("role", r.name)
 			for _, policy := range r.policies {
 				add("role-policy", r.name, policy)
@@ -22,19 +22,19 @@ func (c *Cloud) Inventory() []string {
 				add("inline-policy", r.name, policy)
 			}
 		}
-		for name, role := range seen.profiles {
+		for name, role := range snapshot.profiles {
 			add("instance-profile", name, role)
 		}
 		for _, e := range s.do(ec2, "DescribeSecurityGroups").All("securityGroupInfo/item") {
 			add("security-group", e.Get("groupName"), e.Get("groupId"))
 		}
-		for _, r := range seen.rules {
+		for _, r := range snapshot.rules {
 			add("security-group-rule", r.group, r.id)
 		}
-		for _, i := range seen.instances {
+		for _, i := range snapshot.instances {
 			add("instance", i.id)
 		}
-		for _, e := range seen.endpoints {
+		for _, e := range snapshot.endpoints {
 			add("vpc-endpoint", e.service, e.id)
 		}
 		for _, l := range c.templates {
@@ -63,25 +63,25 @@ func (c *Cloud) Inventory() []string {
 				add("network-interface", e.Get("networkInterfaceId"), e.Get("description"))
 			}
 		}
-		for id := range seen.vpcs {
+		for id := range snapshot.vpcs {
 			add("vpc", id)
 		}
-		for id, subnet := range seen.subnets {
+		for id, subnet := range snapshot.subnets {
 			add("subnet", id, subnet.zone)
 		}
-		for id, vpc := range seen.gateways {
+		for id, vpc := range snapshot.gateways {
 			add("internet-gateway", id, vpc)
 		}
-		for id := range seen.addresses {
+		for id := range snapshot.addresses {
 			add("elastic-ip", id)
 		}
-		for id := range seen.natSubnets {
+		for id := range snapshot.natSubnets {
 			add("nat-gateway", id)
 		}
-		for _, t := range seen.tables {
+		for _, t := range snapshot.tables {
 			add("route-table", t.id)
-			if t.out != "" {
-				add("route", t.id, t.out)
+			if t.defaultTarget != "" {
+				add("route", t.id, t.defaultTarget)
 			}
 			for subnet := range t.associations {
 				add("route-table-association", t.id, subnet)

@@ -110,11 +110,11 @@ func checkUserData(encoded string) error {
 
 // checkLaunch validates a launch, as a dry run of RunInstances does.
 func (c *Cloud) checkLaunch(r *request, l launch) error {
-	if err := cmp.Or(c.look(), checkUserData(l.rest.Get("UserData"))); err != nil {
+	if err := cmp.Or(c.refresh(), checkUserData(l.rest.Get("UserData"))); err != nil {
 		return err
 	}
 	id := l.rest.Get("ImageId")
-	_, profiled := c.seen.Load().profiles[l.profile]
+	_, profiled := c.snapshot.Load().profiles[l.profile]
 	kind, err := c.instanceType(cmp.Or(l.rest.Get("InstanceType"), "m1.small"))
 	switch image := c.image(id); {
 	case err != nil:
@@ -125,7 +125,7 @@ func (c *Cloud) checkLaunch(r *request, l launch) error {
 		return refuse("AuthFailure", "Not authorized for images: [%s]", id)
 	case kind.x86 == image.arm:
 		return refuse("InvalidParameterValue", "The architecture of the specified instance type does not match the architecture '%s' of the specified AMI.", image.architecture())
-	case l.profile != "" && (!profiled || !c.known(r, "InstanceProfile", l.profile)):
+	case l.profile != "" && (!profiled || !c.hasPropagated(r, "InstanceProfile", l.profile)):
 		return refuse("InvalidParameterValue", "Value (%s) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name", l.profile)
 	}
 	root, gib := c.image(id).root()
@@ -134,7 +134,7 @@ func (c *Cloud) checkLaunch(r *request, l launch) error {
 			return refuse("InvalidBlockDeviceMapping", "Volume of size %dGB is smaller than snapshot, expect size >= %dGB", size, gib)
 		}
 	}
-	s := &script{call: c.moto.call}
+	s := &batch{call: c.moto.call}
 	if key := l.rest.Get("KeyName"); key != "" {
 		s.do(ec2, "DescribeKeyPairs", "KeyName.1", key)
 	}
@@ -145,7 +145,7 @@ func (c *Cloud) checkLaunch(r *request, l launch) error {
 }
 
 // launchInstances passes every setting explicitly, because moto ignores most settings of a launch template.
-func (c *Cloud) run(r *request, l launch) (*element, error) {
+func (c *Cloud) launchInstances(r *request, l launch) (*element, error) {
 	if err := c.checkLaunch(r, l); err != nil {
 		return nil, err
 	}

@@ -19,50 +19,50 @@ type machine struct {
 	boot   *boot
 	booted time.Time
 	// joinError is why the instance has not joined, or why its Node is no longer Ready.
-	refusal error
+	joinError error
 
 	*node
 	// registered is set once its Node exists.
 	registered bool
-	outfit
+	labelsAndTaints
 }
 
 // JoinErrors returns, by instance ID, why a running instance has not joined the cluster or has lost its connection.
 // Most of the failed checks are retried, as a kubelet would retry.
-func (c *Cloud) Refusals() map[string]string {
+func (c *Cloud) JoinErrors() map[string]string {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	refusals := map[string]string{}
 	for id, m := range c.machines {
-		if m.refusal != nil {
-			refusals[id] = m.refusal.Error()
+		if m.joinError != nil {
+			refusals[id] = m.joinError.Error()
 		}
 	}
 	return refusals
 }
 
-func (c *Cloud) runMachines() error {
+func (c *Cloud) reconcileMachines() error {
 	auth, err := c.configMap("aws-auth")
 	if err != nil {
 		return err
 	}
-	seen := c.seen.Load()
+	snapshot := c.snapshot.Load()
 	mappings, _ := parseMappings(auth)
 	for id, m := range c.machines {
-		if seen.instances[id].state != "running" {
+		if snapshot.instances[id].state != "running" {
 			delete(c.machines, id)
-			err = errors.Join(err, c.retire(m))
+			err = errors.Join(err, c.removeNode(m))
 		}
 	}
-	for _, i := range sorted(seen.instances) {
+	for _, i := range sorted(snapshot.instances) {
 		if i.state == "running" {
-			err = errors.Join(err, c.runMachine(i, c.groupsOf(seen.roleOf(i), mappings)))
+			err = errors.Join(err, c.reconcileMachine(i, c.groupsOf(snapshot.roleOf(i), mappings)))
 		}
 	}
 	return err
 }
 
-func (c *Cloud) runMachine(i instance, groups []string) error {
+func (c *Cloud) reconcileMachine(i instance, groups []string) error {
 	m := c.machines[i.id]
 	if m == nil {
 		m = &machine{image: c.image(i.image)}
@@ -83,28 +83,28 @@ func (c *Cloud) runMachine(i instance, groups []string) error {
 		m.booted = time.Now()
 	}
 	c.site.Registry.SetAccess(i.dnsName, c.imageAccess(m))
-	m.refusal = c.checkAccess(i, groups)
+	m.joinError = c.checkAccess(i, groups)
 	if m.node == nil {
-		m.refusal = errors.Join(c.checkBoot(m), m.refusal)
-		if m.refusal == nil {
-			m.node, m.refusal = c.startNode(m)
+		m.joinError = errors.Join(c.checkBoot(m), m.joinError)
+		if m.joinError == nil {
+			m.node, m.joinError = c.startNode(m)
 		}
 	}
 	if m.node == nil {
 		return nil
 	}
-	m.kubelet.Down.Store(m.refusal != nil)
+	m.kubelet.Down.Store(m.joinError != nil)
 	if m.linux != nil {
 		problem := c.checkCNI(m)
 		m.linux.Networked.Store(problem == nil)
-		m.refusal = errors.Join(m.refusal, problem)
+		m.joinError = errors.Join(m.joinError, problem)
 	}
 	c.setProxy(m.node, m.boot != nil && slices.Contains(groups, proxyGroup))
 	if !m.registered {
 		_, err := c.site.Client.CoreV1().Nodes().Get(c.life, i.dnsName, metav1.GetOptions{})
 		m.registered = err == nil
 		if !m.registered {
-			m.refusal = context.Cause(m.life)
+			m.joinError = context.Cause(m.life)
 		}
 	}
 	return nil
@@ -112,17 +112,17 @@ func (c *Cloud) runMachine(i instance, groups []string) error {
 
 // checkAccess checks what a node needs for as long as it runs.
 func (c *Cloud) checkAccess(i instance, groups []string) error {
-	seen := c.seen.Load()
-	switch role := seen.roleOf(i); {
+	snapshot := c.snapshot.Load()
+	switch role := snapshot.roleOf(i); {
 	case c.serving.Load() == nil:
 		return errors.New("there is no cluster")
 	case !role.trustsEC2:
 		return errors.New("the instance has no instance profile with a role that trusts EC2")
 	case groups == nil:
 		return fmt.Errorf("the API server answers Unauthorized: the role %s is not mapped as a node", role.name)
-	case !c.cluster.VPC.Private && (!seen.routesOut(i.subnet, c.natWorks) || !slices.Contains(c.cluster.VPC.PublicRanges, anywhere)):
+	case !c.cluster.VPC.Private && (!snapshot.routesOut(i.subnet, c.natWorks) || !slices.Contains(c.cluster.VPC.PublicCIDRs, anywhere)):
 		return errors.New("the cluster has no private endpoint, and the instance has no route out or is not in publicAccessCidrs")
-	case c.cluster.VPC.Private && !seen.connects(i.peer, c.cluster.peer, https):
+	case c.cluster.VPC.Private && !snapshot.connects(i.peer, c.cluster.peer, https):
 		return errors.New("the security groups do not let the instance reach the control plane on TCP 443")
 	}
 	return nil
@@ -130,15 +130,15 @@ func (c *Cloud) checkAccess(i instance, groups []string) error {
 
 // checkBoot checks what a node needs only in order to join.
 func (c *Cloud) checkBoot(m *machine) error {
-	role := c.seen.Load().roleOf(m.instance)
+	role := c.snapshot.Load().roleOf(m.instance)
 	switch {
-	case c.seen.Load().subnets[m.subnet].vpc != c.VPC.ID:
+	case c.snapshot.Load().subnets[m.subnet].vpc != c.VPC.ID:
 		return errors.New("the instance is not in a subnet of the cluster")
 	case m.tags[c.clusterTag()] != "owned":
 		return errors.New("the instance lacks the tag " + c.clusterTag() + "=owned")
-	case role.name != "" && !role.may("ec2:DescribeInstances", "AmazonEKSWorkerNodePolicy"):
+	case role.name != "" && !role.allows("ec2:DescribeInstances", "AmazonEKSWorkerNodePolicy"):
 		return errors.New("the role lacks AmazonEKSWorkerNodePolicy")
-	case m.veteran():
+	case m.isPrebuilt():
 		return nil
 	case m.boot == nil:
 		return c.reachesService(m.instance, "ec2")
@@ -161,16 +161,16 @@ func (c *Cloud) checkBoot(m *machine) error {
 }
 
 // isPrebuilt reports whether this is a Linux node of the prebuilt cluster, which has already joined and pulled its images.
-func (m *machine) veteran() bool { return m.image.id == linuxImage }
+func (m *machine) isPrebuilt() bool { return m.image.id == linuxImage }
 
 // checkCNI checks what aws-node needs to make a Linux node Ready.
 func (c *Cloud) checkCNI(m *machine) error {
 	switch {
-	case m.veteran():
+	case m.isPrebuilt():
 		return nil
 	case !c.installed[cniAddon] || !c.installed[proxyAddon]:
 		return errors.New("the cluster lacks aws-node, or the kube-proxy through which that reaches the API server")
-	case !c.seen.Load().roleOf(m.instance).may("ec2:AssignPrivateIpAddresses", "AmazonEKS_CNI_Policy"):
+	case !c.snapshot.Load().roleOf(m.instance).allows("ec2:AssignPrivateIpAddresses", "AmazonEKS_CNI_Policy"):
 		return errors.New("the role lacks AmazonEKS_CNI_Policy, which aws-node needs")
 	}
 	return c.reachesECR(m.instance)
@@ -178,26 +178,26 @@ func (c *Cloud) checkCNI(m *machine) error {
 
 // removeNode deletes a terminated instance's Node and pods at once.
 // The cloud controller manager and the pod garbage collector take about a minute to do that.
-func (c *Cloud) retire(m *machine) error {
+func (c *Cloud) removeNode(m *machine) error {
 	if m.node == nil {
 		return nil
 	}
 	m.stop(nil)
 	<-m.ended
 	core, s := c.site.Client.CoreV1(), c.asAWS()
-	if m.linux != nil && c.faults.StrayInterface {
-		c.faults.StrayInterface = false
-		s.plugIn([]string{m.subnet}, m.groups, "aws-K8S-"+m.id)
+	if m.linux != nil && c.faults.LeakInterface {
+		c.faults.LeakInterface = false
+		s.createInterfaces([]string{m.subnet}, m.groups, "aws-K8S-"+m.id)
 	}
-	err := errors.Join(s.err, ignoreGone(core.Nodes().Delete(c.life, m.dnsName, metav1.DeleteOptions{})))
+	err := errors.Join(s.err, ignoreNotFound(core.Nodes().Delete(c.life, m.dnsName, metav1.DeleteOptions{})))
 	pods, failed := core.Pods("").List(c.life, metav1.ListOptions{FieldSelector: "spec.nodeName=" + m.dnsName})
 	for _, pod := range pods.Items {
-		err = errors.Join(err, ignoreGone(core.Pods(pod.Namespace).Delete(c.life, pod.Name, *metav1.NewDeleteOptions(0))))
+		err = errors.Join(err, ignoreNotFound(core.Pods(pod.Namespace).Delete(c.life, pod.Name, *metav1.NewDeleteOptions(0))))
 	}
 	return errors.Join(err, failed)
 }
 
-func ignoreGone(err error) error {
+func ignoreNotFound(err error) error {
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

@@ -119,7 +119,7 @@ func TestManagedGroup(t *testing.T) {
 	})
 	w.part("each conflict mode handles a manual edit", func(w *world) {
 		w.setAddon(aws.UserValues)
-		w.turnOnByHand()
+		w.enableWindowsIPAM()
 		w.must(w.AWS.UpdateAddon("PRESERVE"))
 		w.equal(w.cniSetting("enable-windows-ipam"), "true")
 		w.await("ConfigurationConflict", func() any { return w.AWS.UpdateAddon("NONE") })
@@ -143,19 +143,19 @@ func TestManagedGroup(t *testing.T) {
 	w.part("a custom AMI is mapped as Linux", func(w *world) {
 		other := w.role("custom")
 		custom := &ekstypes.LaunchTemplateSpecification{Id: w.template("custom", ec2types.RequestLaunchTemplateData{
-			ImageId: new(w.AWS.CustomAMI(2019)), UserData: userData(w.join() + serviceRange), SecurityGroupIds: []string{w.AWS.VPC.LinuxGroup},
+			ImageId: new(w.AWS.CustomAMI(2019)), UserData: userData(w.join() + serviceCIDRFlag), SecurityGroupIds: []string{w.AWS.VPC.LinuxGroup},
 		})}
 		w.nodegroup("custom", other, func(in *eks.CreateNodegroupInput) { in.LaunchTemplate = custom }).fails(w, "InvalidParameterException")
 		w.nodegroup("custom", other, func(in *eks.CreateNodegroupInput) { in.LaunchTemplate, in.AmiType = custom, "" }).ok(w)
-		w.turnOnByHand()
+		w.enableWindowsIPAM()
 		w.awaitStatus("custom", "ACTIVE")
 		w.lookUp("as-linux", corev1.PodFailed)
 		w.entry(other, "EC2_WINDOWS").fails(w, "ResourceInUseException")
 		try(w.eks.DeleteAccessEntry(w.ctx, &eks.DeleteAccessEntryInput{ClusterName: w.cluster, PrincipalArn: other})).ok(w)
-		w.await("Unauthorized", func() any { return w.AWS.Refusals() })
+		w.await("Unauthorized", func() any { return w.AWS.JoinErrors() })
 		w.entry(other, "WINDOWS").fails(w, "InvalidParameterException")
 		w.entry(other, "EC2_WINDOWS").ok(w)
-		w.await("map[]", func() any { return w.AWS.Refusals() })
+		w.await("map[]", func() any { return w.AWS.JoinErrors() })
 		w.lookUp("as-windows", corev1.PodSucceeded)
 	})
 	w.part("a stock group must not call the script", func(w *world) {
@@ -164,7 +164,7 @@ func TestManagedGroup(t *testing.T) {
 			in.LaunchTemplate = &ekstypes.LaunchTemplateSpecification{Id: twice}
 		}).ok(w)
 		w.equal(w.awaitStatus("twice", aws.CreateFailed).Health.Issues[0].Code, ekstypes.NodegroupIssueCodeNodeCreationFailure)
-		w.await("ran twice", func() any { return w.AWS.Refusals() })
+		w.await("ran twice", func() any { return w.AWS.JoinErrors() })
 	})
 }
 
@@ -176,7 +176,7 @@ func TestConfigMapMode(t *testing.T) {
 	w.entry(w.role("win"), "EC2_WINDOWS").fails(w, "InvalidRequestException")
 	try(w.eks.DescribeAddon(w.ctx, &eks.DescribeAddonInput{ClusterName: w.cluster, AddonName: new("vpc-cni")})).fails(w, "ResourceNotFoundException")
 
-	w.turnOnByHand()
+	w.enableWindowsIPAM()
 	w.pod("legacy", serverCore, "", onWindows)
 	w.awaitEvent("pod does not have label " + privateAddress)
 	w.kubectl("", "-n kube-system delete deployment vpc-resource-controller")
@@ -189,5 +189,5 @@ func TestConfigMapMode(t *testing.T) {
 	w.deleteNodegroup("theirs")
 	w.equal([]bool{strings.Contains(mapRoles(), "theirs"), strings.Contains(mapRoles(), "platform-team")}, []bool{false, true})
 	w.kubectl("", `-n kube-system patch configmap aws-auth -p {"data":{"mapRoles":"["}}`)
-	w.await("lab-linux-nodes is not mapped", func() any { return w.AWS.Refusals() })
+	w.await("lab-linux-nodes is not mapped", func() any { return w.AWS.JoinErrors() })
 }

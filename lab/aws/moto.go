@@ -36,8 +36,8 @@ func (c *Cloud) startMoto() error {
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID="+testKey, "AWS_SECRET_ACCESS_KEY="+secretKey, "AWS_ENDPOINT_URL="+c.front.URL)
 	c.running.Go(func() {
 		err := cmd.Run()
-		said := log.String()
-		c.stop(fmt.Errorf("moto ended: %w: %s", err, said[max(0, len(said)-1500):]))
+		output := log.String()
+		c.stop(fmt.Errorf("moto ended: %w: %s", err, output[max(0, len(output)-1500):]))
 	})
 	c.moto = &moto{life: c.life, region: c.Region, changed: map[service]bool{ec2: true, networking: true}}
 	return tools.Until(c.life, func() bool {
@@ -81,12 +81,12 @@ func (m *moto) call(s service, form url.Values) (*element, error) {
 }
 
 // batch is a sequence of calls that stops at its first error.
-type script struct {
+type batch struct {
 	call func(service, url.Values) (*element, error)
 	err  error
 }
 
-func (s *script) send(to service, form url.Values) *element {
+func (s *batch) send(to service, form url.Values) *element {
 	answer := &element{}
 	if s.err == nil {
 		answer, s.err = s.call(to, form)
@@ -94,6 +94,6 @@ func (s *script) send(to service, form url.Values) *element {
 	return cmp.Or(answer, &element{})
 }
 
-func (s *script) do(to service, action string, pairs ...string) *element {
+func (s *batch) do(to service, action string, pairs ...string) *element {
 	return s.send(to, params(action, pairs...))
 }

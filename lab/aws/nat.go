@@ -13,14 +13,14 @@ import (
 const natPending, natAvailable, natFailed, natDeleting, natDeleted = "pending", "available", "failed", "deleting", "deleted"
 
 // natGateway tracks a NAT gateway's lifecycle. In moto, a gateway is available at once and never releases its address.
-type natLife struct {
+type natGateway struct {
 	state                            string
 	since                            time.Time
 	token, address, networkInterface string
 	// failure is the error with which the gateway will fail, although the request to create it succeeded.
 	failure *apiError
 	// addressDetached is set once EC2 no longer associates the address with the deleted gateway's interface.
-	forgotten bool
+	addressDetached bool
 }
 
 func (c *Cloud) natWorks(id string) bool {
@@ -28,23 +28,23 @@ func (c *Cloud) natWorks(id string) bool {
 }
 
 func (c *Cloud) createNAT(form url.Values) (*element, error) {
-	if err := c.look(); err != nil {
+	if err := c.refresh(); err != nil {
 		return nil, err
 	}
-	nat := &natLife{state: natPending, since: time.Now(), token: form.Get("ClientToken"), address: form.Get("AllocationId")}
+	nat := &natGateway{state: natPending, since: time.Now(), token: form.Get("ClientToken"), address: form.Get("AllocationId")}
 	for id, earlier := range c.nats {
 		if nat.token != "" && earlier.token == nat.token {
 			return c.createdNAT(id)
 		}
 	}
-	seen := c.seen.Load()
-	vpc := seen.subnets[form.Get("SubnetId")].vpc
-	switch association, found := seen.addresses[nat.address]; {
+	snapshot := c.snapshot.Load()
+	vpc := snapshot.subnets[form.Get("SubnetId")].vpc
+	switch association, found := snapshot.addresses[nat.address]; {
 	case !found:
 		return nil, refuse("InvalidAllocationID.NotFound", "The allocation ID '%s' does not exist", nat.address)
 	case association != "":
 		nat.failure = refuse("Resource.AlreadyAssociated", "Elastic IP address [%s] is already associated", nat.address)
-	case !seen.hasGateway(vpc):
+	case !snapshot.hasGateway(vpc):
 		nat.failure = refuse("Gateway.NotAttached", "Network %s has no Internet gateway attached", vpc)
 	}
 	if nat.failure != nil {
@@ -113,16 +113,16 @@ func (c *Cloud) deleteNAT(id string) (*element, error) {
 	return record("DeleteNatGatewayResponse", "natGatewayId", id), nil
 }
 
-func (c *Cloud) runNATs() (err error) {
+func (c *Cloud) reconcileNATs() (err error) {
 	for id, nat := range c.nats {
 		switch {
-		case time.Since(nat.since) < moment:
+		case time.Since(nat.since) < transitionTime:
 		case nat.state == natDeleting:
 			nat.state = natDeleted
-			err = errors.Join(err, c.dismantle(id, nat))
+			err = errors.Join(err, c.releaseNAT(id, nat))
 		case nat.state == natPending && nat.failure != nil:
 			nat.state = natFailed
-			err = errors.Join(err, c.dismantle(id, nat))
+			err = errors.Join(err, c.releaseNAT(id, nat))
 		case nat.state == natPending:
 			nat.state = natAvailable
 		}
@@ -130,12 +130,12 @@ func (c *Cloud) runNATs() (err error) {
 	return err
 }
 
-func (c *Cloud) dismantle(id string, nat *natLife) error {
-	s := &script{call: c.moto.call}
-	if association := c.seen.Load().addresses[nat.address]; association != "" {
+func (c *Cloud) releaseNAT(id string, nat *natGateway) error {
+	s := &batch{call: c.moto.call}
+	if association := c.snapshot.Load().addresses[nat.address]; association != "" {
 		s.do(ec2, "DisassociateAddress", "AssociationId", association)
 	}
-	s.unplug([]string{nat.networkInterface})
+	s.deleteInterfaces([]string{nat.networkInterface})
 	s.do(ec2, "DeleteNatGateway", "NatGatewayId", id)
 	return s.err
 }
@@ -143,8 +143,8 @@ func (c *Cloud) dismantle(id string, nat *natLife) error {
 // checkStaleAddress refuses the first release of a deleted gateway's address, as EC2 can just after the gateway has gone.
 func (c *Cloud) checkStaleAddress(id string) error {
 	for _, nat := range c.nats {
-		if nat.address == id && nat.state == natDeleted && !nat.forgotten {
-			nat.forgotten = true
+		if nat.address == id && nat.state == natDeleted && !nat.addressDetached {
+			nat.addressDetached = true
 			return refuse("InvalidNetworkInterfaceID.NotFound", "The networkInterface ID '%s' does not exist", nat.networkInterface)
 		}
 	}

@@ -36,13 +36,13 @@ type subnet struct {
 
 type routeTable struct {
 	// defaultTarget is the target of the default route.
-	id, vpc, out string
-	main         bool
+	id, vpc, defaultTarget string
+	main                   bool
 	// associations maps each subnet to its association ID.
 	associations map[string]string
 }
 
-func readNetwork(s *script) network {
+func readNetwork(s *batch) network {
 	n := network{
 		vpcs: map[string]netip.Prefix{}, subnets: map[string]subnet{}, tables: map[string]routeTable{},
 		gateways: map[string]string{}, addresses: map[string]string{}, natSubnets: map[string]string{},
@@ -63,7 +63,7 @@ func readNetwork(s *script) network {
 		}
 		for _, route := range e.All("routeSet/item") {
 			if route.Get("destinationCidrBlock") == anywhere {
-				t.out = cmp.Or(route.Get("natGatewayId"), route.Get("gatewayId"))
+				t.defaultTarget = cmp.Or(route.Get("natGatewayId"), route.Get("gatewayId"))
 			}
 		}
 		for _, association := range e.All("associationSet/item") {
@@ -102,12 +102,12 @@ func (n *network) tableOf(subnet string) (found routeTable) {
 
 func (n *network) isPublic(subnet string) bool {
 	t := n.tableOf(subnet)
-	return t.out != "" && n.gateways[t.out] == t.vpc
+	return t.defaultTarget != "" && n.gateways[t.defaultTarget] == t.vpc
 }
 
 // routesOut reports whether the instances of a subnet reach the internet.
 func (n *network) routesOut(subnet string, natWorks func(string) bool) bool {
-	if out := n.tableOf(subnet).out; natWorks(out) {
+	if out := n.tableOf(subnet).defaultTarget; natWorks(out) {
 		return n.isPublic(n.natSubnets[out])
 	}
 	return n.isPublic(subnet) && n.subnets[subnet].mapsPublic
@@ -124,7 +124,7 @@ func (n *network) onePerZone(subnets []string) []string {
 }
 
 func (c *Cloud) hasDNS(vpc string) (bool, error) {
-	s := &script{call: c.moto.call}
+	s := &batch{call: c.moto.call}
 	on := func(attribute string) bool {
 		return s.do(ec2, "DescribeVpcAttribute", "VpcId", vpc, "Attribute", attribute).Get(attribute+"/value") == "true"
 	}
@@ -137,16 +137,16 @@ func (c *Cloud) checkNetwork(r *request) error {
 	if !isWrite(r.action) || !networkAction.MatchString(r.action) || strings.HasPrefix(r.action, "Create") && r.action != "CreateRoute" {
 		return nil
 	}
-	if err := c.look(); err != nil {
+	if err := c.refresh(); err != nil {
 		return err
 	}
-	seen := c.seen.Load()
+	snapshot := c.snapshot.Load()
 	vpc := r.form.Get("VpcId")
 	subnet := r.form.Get("SubnetId")
 	table := r.form.Get("RouteTableId")
 	switch r.action {
 	case "AttachInternetGateway":
-		if seen.hasGateway(vpc) {
+		if snapshot.hasGateway(vpc) {
 			return refuse("Resource.AlreadyAssociated", "Network %s already has an internet gateway attached", vpc)
 		}
 	case "DetachInternetGateway":
@@ -154,34 +154,34 @@ func (c *Cloud) checkNetwork(r *request) error {
 			return refuse("DependencyViolation", "Network %s has some mapped public address(es). Please unmap those public address(es) before detaching the gateway.", vpc)
 		}
 	case "ReleaseAddress":
-		if id := r.form.Get("AllocationId"); seen.addresses[id] != "" {
+		if id := r.form.Get("AllocationId"); snapshot.addresses[id] != "" {
 			return refuse("InvalidIPAddress.InUse", "Address %s is in use.", id)
 		}
 		return c.checkStaleAddress(r.form.Get("AllocationId"))
 	case "AssociateRouteTable":
-		if t := seen.tableOf(subnet); t.associations[subnet] != "" && t.id != table {
+		if t := snapshot.tableOf(subnet); t.associations[subnet] != "" && t.id != table {
 			return refuse("Resource.AlreadyAssociated", "the specified association for route table %s conflicts with an existing association", table)
 		}
 	case "CreateRoute":
-		return seen.checkRoute(r.form)
+		return snapshot.checkRoute(r.form)
 	case "DeleteRouteTable":
-		if seen.tables[table].main {
-			return dependent(table)
+		if snapshot.tables[table].main {
+			return dependencyViolation(table)
 		}
 	case "DeleteSubnet":
 		return c.checkNoInterface("subnet-id", subnet)
 	case "DeleteVpc":
 		groups, err := c.moto.call(ec2, params("DescribeSecurityGroups", "Filter.1.Name", "vpc-id", "Filter.1.Value.1", vpc))
-		if len(groups.All("securityGroupInfo/item")) > 1 || seen.hasGateway(vpc) ||
-			slices.ContainsFunc(seen.endpoints, func(e endpoint) bool { return e.vpc == vpc }) {
-			return dependent(vpc)
+		if len(groups.All("securityGroupInfo/item")) > 1 || snapshot.hasGateway(vpc) ||
+			slices.ContainsFunc(snapshot.endpoints, func(e endpoint) bool { return e.vpc == vpc }) {
+			return dependencyViolation(vpc)
 		}
 		return err
 	}
 	return nil
 }
 
-func dependent(id string) error {
+func dependencyViolation(id string) error {
 	return refuse("DependencyViolation", "The resource '%s' has dependencies and cannot be deleted.", id)
 }
 
@@ -195,23 +195,25 @@ func (n *network) checkRoute(form url.Values) error {
 		return refuse("InvalidNatGatewayID.NotFound", "The natGateway ID '%s' does not exist", nat)
 	case exists && vpc != table.vpc, nat != "" && n.subnets[n.natSubnets[nat]].vpc != table.vpc:
 		return refuse("InvalidParameterValue", "route table %s and network gateway %s belong to different networks", table.id, gateway+nat)
-	case table.out != "" && form.Get("DestinationCidrBlock") == anywhere && table.out != gateway+nat:
+	case table.defaultTarget != "" && form.Get("DestinationCidrBlock") == anywhere && table.defaultTarget != gateway+nat:
 		return refuse("RouteAlreadyExists", "The route identified by %s already exists.", anywhere)
 	}
 	return nil
 }
 
 func (c *Cloud) hasPublicAddresses(vpc string) bool {
-	seen := c.seen.Load()
-	return slices.ContainsFunc(sorted(seen.natSubnets), func(id string) bool { return seen.subnets[id].vpc == vpc }) ||
-		slices.ContainsFunc(sorted(seen.instances), func(i instance) bool { return seen.subnets[i.subnet].vpc == vpc && seen.subnets[i.subnet].mapsPublic }) ||
+	snapshot := c.snapshot.Load()
+	return slices.ContainsFunc(sorted(snapshot.natSubnets), func(id string) bool { return snapshot.subnets[id].vpc == vpc }) ||
+		slices.ContainsFunc(sorted(snapshot.instances), func(i instance) bool {
+			return snapshot.subnets[i.subnet].vpc == vpc && snapshot.subnets[i.subnet].mapsPublic
+		}) ||
 		vpc == c.VPC.ID && slices.ContainsFunc(sorted(c.balancers), func(b *balancer) bool { return b.public })
 }
 
 // deleteSubnet also deletes the subnet's route table association, which moto would keep.
 func (c *Cloud) deleteSubnet(form url.Values) (*element, error) {
-	s, id := &script{call: c.moto.call}, form.Get("SubnetId")
-	if association := c.seen.Load().tableOf(id).associations[id]; association != "" {
+	s, id := &batch{call: c.moto.call}, form.Get("SubnetId")
+	if association := c.snapshot.Load().tableOf(id).associations[id]; association != "" {
 		s.do(ec2, "DisassociateRouteTable", "AssociationId", association)
 	}
 	answer := s.send(ec2, form)

@@ -18,7 +18,7 @@ import (
 )
 
 // guessedServiceCIDR is the Service CIDR that the bootstrap script assumes for a node in 10.0.0.0/8.
-const guessedServices = "172.20.0.0/16"
+const guessedServiceCIDR = "172.20.0.0/16"
 
 // node is a machine's running kubelet.
 type node struct {
@@ -26,7 +26,7 @@ type node struct {
 	// linux is nil on Windows.
 	linux *sim.Linux
 	// podCIDR is in the upper half of the cluster's pod CIDR, where the prebuilt VPC has no subnet.
-	podRange  netip.Prefix
+	podCIDR   netip.Prefix
 	life      context.Context
 	stop      context.CancelCauseFunc
 	ended     chan struct{}
@@ -34,15 +34,15 @@ type node struct {
 }
 
 // windowsRuntime simulates the AMI's containerd and vpc-bridge, which work as soon as the instance boots.
-type windowsRuntime sim.Wiring
+type windowsRuntime sim.PodNetwork
 
-func (windowsRuntime) HasNetwork() bool                   { return true }
-func (r windowsRuntime) Wire() (sim.Wiring, error)        { return sim.Wiring(r), nil }
-func (windowsRuntime) Program(*sim.Container) sim.Program { return nil }
+func (windowsRuntime) HasNetwork() bool                    { return true }
+func (r windowsRuntime) SetUpPod() (sim.PodNetwork, error) { return sim.PodNetwork(r), nil }
+func (windowsRuntime) Program(*sim.Container) sim.Program  { return nil }
 
 func (c *Cloud) startNode(m *machine) (*node, error) {
-	const mostNodes = 128
-	if c.nodes == mostNodes {
+	const maxNodes = 128
+	if c.nodes == maxNodes {
 		return nil, errors.New("the lab has no more node addresses")
 	}
 	id, os, version := m.id, corev1.Linux, c.site.Version
@@ -57,35 +57,35 @@ func (c *Cloud) startNode(m *machine) (*node, error) {
 		Node: sim.NewNode(m.dnsName, os, corev1.NodeSystemInfo{KubeletVersion: version, ContainerRuntimeVersion: "containerd://1.7.27"}),
 	}
 	k.Node.Spec.ProviderID = "aws:///" + m.zone + "/" + id
-	maps.Copy(k.Node.Labels, map[string]string{corev1.LabelTopologyRegion: c.Region, corev1.LabelTopologyZone: m.zone, corev1.LabelInstanceTypeStable: m.kind})
+	maps.Copy(k.Node.Labels, map[string]string{corev1.LabelTopologyRegion: c.Region, corev1.LabelTopologyZone: m.zone, corev1.LabelInstanceTypeStable: m.instanceType})
 	if m.boot != nil {
-		if err := errors.Join(setUpWindows(k, m, c.cluster.podSpace()), takeFlags(k, m.boot.flags)); err != nil {
+		if err := errors.Join(setUpWindows(k, m, c.cluster.podCIDR()), applyKubeletFlags(k, m.boot.flags)); err != nil {
 			return nil, err
 		}
 	}
 	if g := c.nodegroups[m.tags["eks:nodegroup-name"]]; g != nil && m.boot == nil {
-		maps.Copy(k.Node.Labels, g.first.labels)
-		k.Node.Spec.Taints = g.first.taints
+		maps.Copy(k.Node.Labels, g.initial.labels)
+		k.Node.Spec.Taints = g.initial.taints
 	}
 	if m.image.arm {
 		k.Node.Status.NodeInfo.Architecture = "arm64"
 		k.Node.Labels[corev1.LabelArchStable] = "arm64"
 		k.Node.Labels["beta.kubernetes.io/arch"] = "arm64"
 	}
-	controlPlane, pods := c.cluster.peer, c.cluster.podSpace().Addr().As4()
-	pods[2] = byte(mostNodes + c.nodes)
+	controlPlane, pods := c.cluster.peer, c.cluster.podCIDR().Addr().As4()
+	pods[2] = byte(maxNodes + c.nodes)
 	// The API server connects to the node's address, so the node has a loopback address instead of the instance's.
 	k.Machine = c.site.Network.Attach(os, fmt.Sprint("127.0.4.", 10+c.nodes), func(port sim.Port) bool {
-		seen := c.seen.Load()
-		return seen.connects(controlPlane, seen.instances[id].peer, port)
+		snapshot := c.snapshot.Load()
+		return snapshot.connects(controlPlane, snapshot.instances[id].peer, port)
 	})
 	// The AMIs after Server 2019 run kube-proxy with direct server return, and vpc-bridge has no loopback policy.
 	k.Machine.DirectReturn.Store(m.boot != nil && m.image.year > 2019)
 	c.instanceAt.Store(k.Machine.IP, id)
-	n := &node{kubelet: k, podRange: netip.PrefixFrom(netip.AddrFrom4(pods), 24), ended: make(chan struct{})}
+	n := &node{kubelet: k, podCIDR: netip.PrefixFrom(netip.AddrFrom4(pods), 24), ended: make(chan struct{})}
 	c.nodes++
 	if m.boot == nil {
-		n.linux = setUpLinux(k, n.podRange)
+		n.linux = setUpLinux(k, n.podCIDR)
 		n.linux.Networked.Store(c.checkCNI(m) == nil)
 	}
 	n.life, n.stop = context.WithCancelCause(c.life)
@@ -107,13 +107,13 @@ func setUpLinux(k *sim.Kubelet, pods netip.Prefix) *sim.Linux {
 
 func setUpWindows(k *sim.Kubelet, m *machine, vpc netip.Prefix) error {
 	year, call := m.image.year, m.boot.call
-	services, err := netip.ParsePrefix(cmp.Or(call.ServiceCIDR, guessedServices))
+	services, err := netip.ParsePrefix(cmp.Or(call.ServiceCIDR, guessedServiceCIDR))
 	if err != nil || !services.Addr().Is4() {
 		return fmt.Errorf("the service range %q is not an IPv4 range", call.ServiceCIDR)
 	}
 	dns := services.Addr().As4()
 	dns[3] = 10
-	k.Runtime = windowsRuntime{Nameserver: cmp.Or(call.DNSAddress, netip.AddrFrom4(dns).String()), Unmasked: []netip.Prefix{vpc, services}, NoLoopbackDSR: true}
+	k.Runtime = windowsRuntime{Nameserver: cmp.Or(call.DNSAddress, netip.AddrFrom4(dns).String()), NATExceptions: []netip.Prefix{vpc, services}, NoLoopbackDSR: true}
 	k.Addresses = annotatedAddress
 	k.Node.Labels[corev1.LabelWindowsBuild] = builds[year]
 	k.Node.Status.NodeInfo.OSImage = fmt.Sprintf("Windows Server %d Datacenter", year)
@@ -122,7 +122,7 @@ func setUpWindows(k *sim.Kubelet, m *machine, vpc netip.Prefix) error {
 }
 
 // applyKubeletFlags applies the flags that the real kubelet has accepted to the simulated one.
-func takeFlags(k *sim.Kubelet, flags map[string][]string) (err error) {
+func applyKubeletFlags(k *sim.Kubelet, flags map[string][]string) (err error) {
 	for _, label := range flags["--node-labels"] {
 		key, value, _ := strings.Cut(label, "=")
 		k.Node.Labels[key] = value

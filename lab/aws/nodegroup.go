@@ -18,7 +18,7 @@ import (
 const (
 	customType = "CUSTOM"
 	// joinTimeout replaces the 15 minutes that EKS gives an instance to join.
-	joinPatience = 15 * time.Second
+	joinTimeout = 15 * time.Second
 )
 
 // nodegroup is both CreateNodegroup's request and DescribeNodegroup's answer.
@@ -53,17 +53,17 @@ type nodegroup struct {
 	Modified  timestamp `json:"modifiedAt"`
 
 	// resourceName is the name of the instance profile and the launch template that EKS created.
-	own, image string
-	scaling    *scalingGroup
+	resourceName, image string
+	scaling             *scalingGroup
 	// initial is what EKS's user data registers a node with, even after an update.
-	first  outfit
-	update *update
+	initial labelsAndTaints
+	update  *update
 	// injectedStatus is the status that Faults.Degrade asked for.
-	fate Status
+	injectedStatus Status
 }
 
 // labelsAndTaints is what a node group puts on its Nodes.
-type outfit struct {
+type labelsAndTaints struct {
 	labels map[string]string
 	taints []corev1.Taint
 }
@@ -172,24 +172,24 @@ func (c *Cloud) deleteNodegroup(r *request, g *nodegroup) (any, error) {
 	return answer, errors.Join(s.err, err)
 }
 
-func (c *Cloud) runNodegroups() (err error) {
+func (c *Cloud) reconcileNodegroups() (err error) {
 	for _, g := range sorted(c.nodegroups) {
 		if g.Status == deleting {
 			err = errors.Join(err, c.finishDeleting(g))
 			continue
 		}
 		joined, issues := 0, []issue{}
-		for _, id := range g.scaling.members {
+		for _, id := range g.scaling.instances {
 			switch m := c.machines[id]; {
 			case m == nil:
 			case m.registered && m.linux != nil && !m.linux.HasNetwork():
-				if time.Since(m.booted) > joinPatience {
+				if time.Since(m.booted) > joinTimeout {
 					issues = append(issues, issue{"NodeCreationFailure", "Unhealthy nodes in the kubernetes cluster", []string{id}})
 				}
 			case m.registered:
 				joined++
-				err = errors.Join(err, c.dress(g, m))
-			case m.refusal != nil && time.Since(m.booted) > joinPatience:
+				err = errors.Join(err, c.syncLabelsAndTaints(g, m))
+			case m.joinError != nil && time.Since(m.booted) > joinTimeout:
 				issues = append(issues, issue{"NodeCreationFailure", "Instances failed to join the kubernetes cluster", []string{id}})
 			}
 		}
@@ -200,8 +200,8 @@ func (c *Cloud) runNodegroups() (err error) {
 			g.Status, g.update.Status = active, "Successful"
 		}
 		switch {
-		case time.Since(g.Created.Time) < moment || g.Status == updating || g.Status == CreateFailed:
-		case len(issues) > 0 && g.Status == creating && g.fate != Degraded:
+		case time.Since(g.Created.Time) < transitionTime || g.Status == updating || g.Status == CreateFailed:
+		case len(issues) > 0 && g.Status == creating && g.injectedStatus != Degraded:
 			g.Status, g.Health.Issues = CreateFailed, issues
 		case len(issues) > 0:
 			g.Status, g.Health.Issues = Degraded, issues
@@ -213,10 +213,10 @@ func (c *Cloud) runNodegroups() (err error) {
 }
 
 // syncLabelsAndTaints updates a Node after it has registered, which is too late for a taint to keep pods off.
-func (c *Cloud) dress(g *nodegroup, m *machine) error {
+func (c *Cloud) syncLabelsAndTaints(g *nodegroup, m *machine) error {
 	labels, taints := g.nodeLabels(), g.nodeTaints()
 	if m.labels == nil {
-		m.outfit = g.first
+		m.labelsAndTaints = g.initial
 	}
 	if maps.Equal(labels, m.labels) && slices.Equal(taints, m.taints) {
 		return nil
@@ -225,7 +225,7 @@ func (c *Cloud) dress(g *nodegroup, m *machine) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		node, err := nodes.Get(c.life, m.kubelet.Node.Name, metav1.GetOptions{})
 		if err != nil {
-			return ignoreGone(err)
+			return ignoreNotFound(err)
 		}
 		for key := range m.labels {
 			delete(node.Labels, key)
@@ -237,7 +237,7 @@ func (c *Cloud) dress(g *nodegroup, m *machine) error {
 		node.Spec.Taints = append(node.Spec.Taints, taints...)
 		_, err = nodes.Update(c.life, node, metav1.UpdateOptions{})
 		if err == nil {
-			m.outfit = outfit{labels, taints}
+			m.labelsAndTaints = labelsAndTaints{labels, taints}
 		}
 		return err
 	})
@@ -251,9 +251,9 @@ func (c *Cloud) finishDeleting(g *nodegroup) error {
 	}
 	delete(c.nodegroups, g.Name)
 	s := c.asAWS()
-	s.do(ec2, "DeleteLaunchTemplate", "LaunchTemplateName", g.own)
-	s.do(iam, "RemoveRoleFromInstanceProfile", "InstanceProfileName", g.own, "RoleName", lastPart(g.Role))
-	s.do(iam, "DeleteInstanceProfile", "InstanceProfileName", g.own)
+	s.do(ec2, "DeleteLaunchTemplate", "LaunchTemplateName", g.resourceName)
+	s.do(iam, "RemoveRoleFromInstanceProfile", "InstanceProfileName", g.resourceName, "RoleName", lastPart(g.Role))
+	s.do(iam, "DeleteInstanceProfile", "InstanceProfileName", g.resourceName)
 	if c.options.AuthMode == API || slices.ContainsFunc(sorted(c.nodegroups), func(other *nodegroup) bool { return other.Role == g.Role }) {
 		return s.err
 	}

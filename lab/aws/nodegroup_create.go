@@ -22,7 +22,7 @@ var (
 
 func (c *Cloud) createNodegroup(r *request) (any, error) {
 	g := &nodegroup{Capacity: "ON_DEMAND", Size: &sizes{1, 2, 2}, Labels: map[string]string{}, Tags: map[string]string{}}
-	if err := cmp.Or(json.Unmarshal(r.body, g), c.look()); err != nil {
+	if err := cmp.Or(json.Unmarshal(r.body, g), c.refresh()); err != nil {
 		return nil, err
 	}
 	if c.nodegroups[g.Name] != nil {
@@ -50,10 +50,10 @@ func (c *Cloud) createNodegroup(r *request) (any, error) {
 	if err := cmp.Or(c.mapNodeRole(role, kind), c.provision(g, l)); err != nil {
 		return nil, err
 	}
-	g.fate = r.faults.Degrade
-	if g.fate != "" {
+	g.injectedStatus = r.faults.Degrade
+	if g.injectedStatus != "" {
 		c.faults.Degrade = ""
-		g.scaling.sabotage = "Could not launch On-Demand Instances. VcpuLimitExceeded - You have requested more vCPU capacity than your current vCPU limit allows"
+		g.scaling.injectedFailure = "Could not launch On-Demand Instances. VcpuLimitExceeded - You have requested more vCPU capacity than your current vCPU limit allows"
 	}
 	c.nodegroups[g.Name] = g
 	return describeNodegroup(r, g)
@@ -73,7 +73,7 @@ func (c *Cloud) checkNodegroup(g *nodegroup) error {
 		return invalid("Subnets are required")
 	}
 	for _, id := range g.Subnets {
-		if c.seen.Load().subnets[id].vpc != c.VPC.ID {
+		if c.snapshot.Load().subnets[id].vpc != c.VPC.ID {
 			return invalid("Subnets specified must belong to the VPC: %s", c.VPC.ID)
 		}
 	}
@@ -145,7 +145,7 @@ func (c *Cloud) useLinuxImage(g *nodegroup, l launch) error {
 		return invalid("Requested release version %s is not valid for kubernetes version %s.", g.Release, g.Version)
 	}
 	g.image = c.newest(func(i *image) bool { return i.name == linuxTypes[g.AMIType] }).id
-	g.first = outfit{g.nodeLabels(), g.nodeTaints()}
+	g.initial = labelsAndTaints{g.nodeLabels(), g.nodeTaints()}
 	l.rest.Set("ImageId", g.image)
 	return nil
 }
@@ -171,12 +171,12 @@ func (c *Cloud) useStockImage(g *nodegroup, l launch) error {
 	if err != nil {
 		return invalid("User data was not in the PowerShell format: %v", err)
 	}
-	g.first = outfit{g.nodeLabels(), g.nodeTaints()}
+	g.initial = labelsAndTaints{g.nodeLabels(), g.nodeTaints()}
 	var labels, taints []string
-	for key, value := range g.first.labels {
+	for key, value := range g.initial.labels {
 		labels = append(labels, key+"="+value)
 	}
-	for _, t := range g.first.taints {
+	for _, t := range g.initial.taints {
 		taints = append(taints, t.ToString())
 	}
 	args := "--node-labels=" + strings.Join(labels, ",")
@@ -199,12 +199,12 @@ func (c *Cloud) provision(g *nodegroup, l launch) error {
 	g.Status = creating
 	g.Created = now()
 	g.Modified = now()
-	g.own = "eks-" + id
-	s.profile(g.own, lastPart(g.Role))
+	g.resourceName = "eks-" + id
+	s.profile(g.resourceName, lastPart(g.Role))
 
-	l.profile = g.own
+	l.profile = g.resourceName
 	maps.DeleteFunc(l.instanceTags, func(key, _ string) bool { return strings.HasPrefix(key, "aws:") })
-	template := params("CreateLaunchTemplate", "LaunchTemplateName", g.own)
+	template := params("CreateLaunchTemplate", "LaunchTemplateName", g.resourceName)
 	for name, value := range l.form() {
 		template["LaunchTemplateData."+name] = value
 	}
@@ -215,7 +215,7 @@ func (c *Cloud) provision(g *nodegroup, l launch) error {
 	name := "eks-" + g.Name + "-" + id
 	group := params("CreateAutoScalingGroup", "AutoScalingGroupName", name, "VPCZoneIdentifier", strings.Join(g.Subnets, ","),
 		"MinSize", strconv.Itoa(g.Size.Min), "MaxSize", strconv.Itoa(g.Size.Max), "DesiredCapacity", strconv.Itoa(g.Size.Desired),
-		mixed+"LaunchTemplate.LaunchTemplateSpecification.LaunchTemplateName", g.own, mixed+"LaunchTemplate.LaunchTemplateSpecification.Version", "1",
+		mixed+"LaunchTemplate.LaunchTemplateSpecification.LaunchTemplateName", g.resourceName, mixed+"LaunchTemplate.LaunchTemplateSpecification.Version", "1",
 		mixed+"InstancesDistribution.OnDemandPercentageAboveBaseCapacity", map[string]string{"ON_DEMAND": "100", "SPOT": "0"}[g.Capacity])
 	for i, tag := range [][2]string{
 		{c.clusterTag(), "owned"}, {"eks:cluster-name", c.ClusterName}, {"eks:nodegroup-name", g.Name},

@@ -85,11 +85,11 @@ func TestPrivate(t *testing.T) {
 	}
 	group := w.securityGroup("endpoints")
 	w.part("a node needs the ec2 endpoint", func(w *world) {
-		w.turnOnByHand()
+		w.enableWindowsIPAM()
 		w.nodegroup("win", w.role("win"), nil).ok(w)
 		endpoint("ecr.api", group).fails(w, "InvalidParameter")
 		endpoint("ec2", group).ok(w)
-		w.await("no ec2 endpoint", func() any { return w.AWS.Refusals() })
+		w.await("no ec2 endpoint", func() any { return w.AWS.JoinErrors() })
 		w.admit(*group, vpc.ClusterGroup)
 		w.awaitNodes(1)
 	})

@@ -22,7 +22,7 @@ import (
 func TestSelfManaged(t *testing.T) {
 	w := start(t, tools.Newest, aws.Options{AuthMode: aws.API})
 	vpc := w.AWS.VPC
-	w.turnOnByHand()
+	w.enableWindowsIPAM()
 	before := w.AWS.Inventory()
 	role, group := w.role("win"), w.securityGroup("win")
 	w.profile("win")
@@ -30,9 +30,9 @@ func TestSelfManaged(t *testing.T) {
 
 	w.part("an instance joins only when all is right", func(w *world) {
 		id := w.launch(userData(w.join()), "owned", *group)
-		w.awaitRefusal(id, "not mapped")
+		w.awaitJoinError(id, "not mapped")
 		w.entry(role, "EC2_WINDOWS").ok(w)
-		w.awaitRefusal(id, "security groups")
+		w.awaitJoinError(id, "security groups")
 		rules[vpc.ClusterGroup] = w.admit(vpc.ClusterGroup, *group)
 		w.awaitNodes(1)
 		w.awaitAddresses("5")
@@ -49,7 +49,7 @@ func TestSelfManaged(t *testing.T) {
 			"real kubelet":      w.launch(userData(w.join()+" -KubeletExtraArgs '--node-labels=node-role.kubernetes.io/win=a'"), "owned", *group),
 			"names the cluster": w.launch(userData(bootstrap+" -EKSClusterName other"), "owned", *group),
 		} {
-			w.awaitRefusal(id, want)
+			w.awaitJoinError(id, want)
 			w.terminate(id)
 		}
 	})
@@ -58,7 +58,7 @@ func TestSelfManaged(t *testing.T) {
 	template := w.template("win", ec2types.RequestLaunchTemplateData{
 		ImageId: ami, IamInstanceProfile: &ec2types.LaunchTemplateIamInstanceProfileSpecificationRequest{Name: name},
 		NetworkInterfaces: []ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest{{DeviceIndex: new(int32(0)), Groups: []string{*group}}},
-		UserData:          userData(w.join() + serviceRange + " -KubeletExtraArgs '--max-pods=20 --system-reserved=memory=2Gi --register-with-taints=os=windows:NoSchedule'"),
+		UserData:          userData(w.join() + serviceCIDRFlag + " -KubeletExtraArgs '--max-pods=20 --system-reserved=memory=2Gi --register-with-taints=os=windows:NoSchedule'"),
 	})
 	describe := func() []scalingtypes.AutoScalingGroup {
 		return try(w.scaling.DescribeAutoScalingGroups(w.ctx, &autoscaling.DescribeAutoScalingGroupsInput{
@@ -127,7 +127,7 @@ func TestSelfManaged(t *testing.T) {
 		deleteRole(w)
 		w.role("win")
 		w.profile("win")
-		w.await("win is not mapped", func() any { return w.AWS.Refusals() })
+		w.await("win is not mapped", func() any { return w.AWS.JoinErrors() })
 	})
 	w.part("everything can be deleted in order", func(w *world) {
 		deleteGroup := func() result[*ec2.DeleteSecurityGroupOutput] {

@@ -29,13 +29,13 @@ func Tofu(ctx context.Context, dir string, env []string, args ...string) (string
 		return "", err
 	}
 	// This proxy rejects every request that is not for a loopback address.
-	wall := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the lab has no "+r.Host, http.StatusForbidden)
 	}))
-	defer wall.Close()
+	defer proxy.Close()
 	cmd := tools.Command(ctx, home, tools.Path(tools.Terraform, "bin/tofu"), args...)
 	cmd.Dir, cmd.Env = dir, append(cmd.Env, "TF_CLI_CONFIG_FILE="+settings, "TF_CLI_ARGS=-no-color", "TF_INPUT=0", "TF_IN_AUTOMATION=1", "CHECKPOINT_DISABLE=1", "GOGC=400",
-		"HTTP_PROXY="+wall.URL, "HTTPS_PROXY="+wall.URL, "AWS_ENDPOINT_URL="+wall.URL, "AWS_EC2_METADATA_DISABLED=true",
+		"HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL, "AWS_ENDPOINT_URL="+proxy.URL, "AWS_EC2_METADATA_DISABLED=true",
 		"AWS_ACCESS_KEY_ID="+testKey, "AWS_SECRET_ACCESS_KEY="+secretKey)
 	cmd.Env = append(cmd.Env, env...)
 	return tools.Output(cmd)

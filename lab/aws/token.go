@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	tokenPath = "/lab/authenticate"
-	tokenLife = 15 * time.Minute
+	tokenPath     = "/lab/authenticate"
+	tokenLifetime = 15 * time.Minute
 )
 
 // reviewToken is the token webhook. It maps dormer's key to the cluster's creator, who is controlplane.Operator in the audit log.
@@ -68,9 +68,9 @@ func (c *Cloud) signerOf(token string) (string, error) {
 		return "", errors.New("the presigned URL is not for sts:GetCallerIdentity")
 	case query.Get("X-Amz-SignedHeaders") != "host;x-k8s-aws-id":
 		return "", errors.New("the signed headers are not host and x-k8s-aws-id")
-	case badExpiry != nil || expires < 0 || expires > int(tokenLife.Seconds()):
+	case badExpiry != nil || expires < 0 || expires > int(tokenLifetime.Seconds()):
 		return "", errors.New("invalid X-Amz-Expires")
-	case badDate != nil || time.Since(signed).Abs() > tokenLife:
+	case badDate != nil || time.Since(signed).Abs() > tokenLifetime:
 		return "", errors.New("the token has expired")
 	}
 	canonical := fmt.Sprintf("GET\n/\n%s\nhost:%s\nx-k8s-aws-id:%s\n\nhost;x-k8s-aws-id\n%x",

@@ -19,7 +19,7 @@ import (
 	"dormer.dev/dormer/lab/winhost"
 )
 
-var bastionRange = netip.MustParsePrefix("10.20.0.0/24")
+var bastionCIDR = netip.MustParsePrefix("10.20.0.0/24")
 
 // JumpHost is an SSH server in the VPC that only forwards connections, and only to the API server.
 // It is written in Go, because OpenSSH could forward only to addresses that dormer can also reach directly.
@@ -41,7 +41,7 @@ func (c *Cloud) Proxy() string { return c.proxy.URL }
 func (c *Cloud) EnterVPC() error {
 	address := strings.TrimPrefix(c.Endpoint, "https://")
 	_, err := c.listen(address, func(client net.Conn) {
-		if server, err := c.dialInside(address); err == nil {
+		if server, err := c.dialFromBastion(address); err == nil {
 			c.splice(client, server)
 		}
 	})
@@ -52,13 +52,13 @@ func (c *Cloud) EnterVPC() error {
 func (c *Cloud) PlaceBastion(groups ...string) { c.bastionGroups.Store(&groups) }
 
 // dialFromBastion connects to the API server from the bastion. The prebuilt cluster's security groups always allow that.
-func (c *Cloud) dialInside(address string) (net.Conn, error) {
+func (c *Cloud) dialFromBastion(address string) (net.Conn, error) {
 	cluster := c.serving.Load()
 	if cluster == nil || "https://"+address != cluster.Endpoint {
 		return nil, errors.New("no route to host")
 	}
-	bastion := peer{*c.bastionGroups.Load(), bastionRange.Addr().Next()}
-	admitted := cluster.VPC.Private && c.seen.Load().admits(cluster.peer, bastion, https, false)
+	bastion := peer{*c.bastionGroups.Load(), bastionCIDR.Addr().Next()}
+	admitted := cluster.VPC.Private && c.snapshot.Load().admits(cluster.peer, bastion, https, false)
 	if c.options.Empty && !admitted && !cluster.admitsOperator() {
 		return nil, errors.New("connection timed out")
 	}
@@ -105,7 +105,7 @@ func (c *Cloud) connectProxy() http.Handler {
 			http.Error(w, "only CONNECT", http.StatusMethodNotAllowed)
 			return
 		}
-		server, err := c.dialInside(r.Host)
+		server, err := c.dialFromBastion(r.Host)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
@@ -151,17 +151,17 @@ func (c *Cloud) forward(connection net.Conn, config *ssh.ServerConfig) {
 		return
 	}
 	go ssh.DiscardRequests(requests)
-	for wish := range channels {
+	for newChannel := range channels {
 		var target struct {
 			Host string
 			Port uint32
 			Rest []byte `ssh:"rest"`
 		}
-		if wish.ChannelType() != "direct-tcpip" || ssh.Unmarshal(wish.ExtraData(), &target) != nil {
-			_ = wish.Reject(ssh.Prohibited, "this host only forwards")
-		} else if server, err := c.dialInside(net.JoinHostPort(target.Host, fmt.Sprint(target.Port))); err != nil {
-			_ = wish.Reject(ssh.ConnectionFailed, err.Error())
-		} else if channel, requests, err := wish.Accept(); err != nil {
+		if newChannel.ChannelType() != "direct-tcpip" || ssh.Unmarshal(newChannel.ExtraData(), &target) != nil {
+			_ = newChannel.Reject(ssh.Prohibited, "this host only forwards")
+		} else if server, err := c.dialFromBastion(net.JoinHostPort(target.Host, fmt.Sprint(target.Port))); err != nil {
+			_ = newChannel.Reject(ssh.ConnectionFailed, err.Error())
+		} else if channel, requests, err := newChannel.Accept(); err != nil {
 			_ = server.Close()
 		} else {
 			go ssh.DiscardRequests(requests)

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	vpcRange = netip.MustParsePrefix("10.0.0.0/16")
-	https    = sim.Port{Protocol: corev1.ProtocolTCP, Number: 443}
+	vpcCIDR = netip.MustParsePrefix("10.0.0.0/16")
+	https   = sim.Port{Protocol: corev1.ProtocolTCP, Number: 443}
 )
 
 // VPC has the IDs of the cluster's network. CreateCluster sets only ID and ClusterGroup.
@@ -40,7 +40,7 @@ func (a *account) admits(own, other peer, port sim.Port, egress bool) bool {
 		number := map[corev1.Protocol]string{corev1.ProtocolTCP: "6", corev1.ProtocolUDP: "17"}[port.Protocol]
 		sameProtocol := strings.EqualFold(r.protocol, string(port.Protocol)) || r.protocol == number
 		coversPort := r.protocol == "-1" || sameProtocol && r.from <= port.Number && port.Number <= r.to
-		coversPeer := slices.Contains(other.groups, r.otherGroup) || r.otherRange.Contains(other.address)
+		coversPeer := slices.Contains(other.groups, r.otherGroup) || r.otherCIDR.Contains(other.address)
 		return coversPort && coversPeer && r.egress == egress && slices.Contains(own.groups, r.group)
 	})
 }
@@ -50,40 +50,40 @@ func (a *account) connects(from, to peer, port sim.Port) bool {
 }
 
 // allowsTraffic tells the simulated network whether security groups allow a connection. A pod has its node's security groups.
-func (c *Cloud) passes(from, to *sim.Machine, port sim.Port) bool {
-	seen := c.seen.Load()
+func (c *Cloud) allowsTraffic(from, to *sim.Machine, port sim.Port) bool {
+	snapshot := c.snapshot.Load()
 	instanceOf := func(m *sim.Machine) peer {
 		id, _ := c.instanceAt.Load(m.IP)
-		return seen.instances[fmt.Sprint(id)].peer
+		return snapshot.instances[fmt.Sprint(id)].peer
 	}
-	return seen.connects(instanceOf(from), instanceOf(to), port)
+	return snapshot.connects(instanceOf(from), instanceOf(to), port)
 }
 
 // reachesService fails unless an instance has a route out, or a working endpoint.
 func (c *Cloud) reachesService(i instance, name string) error {
-	seen := c.seen.Load()
-	subnet := seen.subnets[i.subnet]
-	for _, e := range seen.endpoints {
+	snapshot := c.snapshot.Load()
+	subnet := snapshot.subnets[i.subnet]
+	for _, e := range snapshot.endpoints {
 		switch {
 		case e.service != name || e.vpc != subnet.vpc:
-		case e.gateway && slices.Contains(e.routeTables, seen.tableOf(i.subnet).id):
+		case e.gateway && slices.Contains(e.routeTables, snapshot.tableOf(i.subnet).id):
 			return nil
 		case e.gateway || !e.privateDNS:
-		case seen.connects(i.peer, peer{e.groups, seen.vpcs[e.vpc].Addr()}, https):
+		case snapshot.connects(i.peer, peer{e.groups, snapshot.vpcs[e.vpc].Addr()}, https):
 			return nil
 		default:
 			// The service's name resolves to the endpoint, so a route out is no help.
 			return fmt.Errorf("there is no %s endpoint that admits the instance, but one that has private DNS", name)
 		}
 	}
-	if seen.routesOut(i.subnet, c.natWorks) {
+	if snapshot.routesOut(i.subnet, c.natWorks) {
 		return nil
 	}
 	return fmt.Errorf("no route out, and no %s endpoint that has private DNS and admits the instance", name)
 }
 
 func (c *Cloud) reachesECR(i instance) error {
-	if !c.seen.Load().roleOf(i).may("ecr:BatchGetImage", "AmazonEC2ContainerRegistryPullOnly", "AmazonEC2ContainerRegistryReadOnly") {
+	if !c.snapshot.Load().roleOf(i).allows("ecr:BatchGetImage", "AmazonEC2ContainerRegistryPullOnly", "AmazonEC2ContainerRegistryReadOnly") {
 		return errors.New("the role may not pull from ECR")
 	}
 	return errors.Join(c.reachesService(i, "ecr.api"), c.reachesService(i, "ecr.dkr"), c.reachesService(i, "s3"))
@@ -95,8 +95,8 @@ func (c *Cloud) registryOf(account string) string {
 
 // imageAccess returns the images that a machine has cached, and the registries from which it can pull.
 func (c *Cloud) imageAccess(m *machine) sim.Access {
-	access := sim.Access{NoInternet: !c.seen.Load().routesOut(m.subnet, c.natWorks)}
-	if m.veteran() {
+	access := sim.Access{NoInternet: !c.snapshot.Load().routesOut(m.subnet, c.natWorks)}
+	if m.isPrebuilt() {
 		access.Cached = sorted(c.systemImages())
 	} else if m.boot != nil {
 		access.Cached = []string{fmt.Sprint("mcr.microsoft.com/windows/servercore:ltsc", m.image.year)}

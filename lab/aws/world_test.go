@@ -138,14 +138,14 @@ func (w *world) await(want string, look func() any) {
 	defer cancel()
 	for got := fmt.Sprint(look()); !strings.Contains(got, want); got = fmt.Sprint(look()) {
 		if tools.Sleep(ctx, 150*time.Millisecond) != nil {
-			w.t.Fatalf("want %q in %q; join errors: %v", want, got, w.AWS.Refusals())
+			w.t.Fatalf("want %q in %q; join errors: %v", want, got, w.AWS.JoinErrors())
 		}
 	}
 }
 
-func (w *world) awaitRefusal(id, want string) {
+func (w *world) awaitJoinError(id, want string) {
 	w.t.Helper()
-	w.await(want, func() any { return w.AWS.Refusals()[id] })
+	w.await(want, func() any { return w.AWS.JoinErrors()[id] })
 }
 
 func (w *world) kubectl(input, line string) string {
@@ -212,7 +212,7 @@ func (w *world) join() string {
 	return fmt.Sprintf("%s -EKSClusterName %s -APIServerEndpoint %s -Base64ClusterCA '%s'", bootstrap, *w.cluster, w.AWS.Endpoint, base64.StdEncoding.EncodeToString(w.CACert))
 }
 
-const serviceRange = " -ServiceCIDR " + controlplane.ServiceCIDR
+const serviceCIDRFlag = " -ServiceCIDR " + controlplane.ServiceCIDR
 
 func tagged(kind ec2types.ResourceType, key, value string) []ec2types.TagSpecification {
 	return []ec2types.TagSpecification{{ResourceType: kind, Tags: []ec2types.Tag{{Key: &key, Value: &value}}}}
@@ -316,7 +316,7 @@ func (w *world) lookUp(name string, want corev1.PodPhase) {
 	w.awaitPod(name, string(want))
 }
 
-func (w *world) turnOnByHand() {
+func (w *world) enableWindowsIPAM() {
 	w.t.Helper()
 	w.attach("lab-cluster", "AmazonEKSVPCResourceController")
 	w.kubectl("", `-n kube-system patch configmap amazon-vpc-cni -p {"data":{"enable-windows-ipam":"true"}}`)

@@ -30,15 +30,15 @@ func (c census) inFindings(output []byte) error {
 	if err := json.Unmarshal(output, &answer); err != nil {
 		return err
 	}
-	var strays []string
+	var linuxPods []string
 	for _, finding := range answer.Findings {
 		if finding.Rule == "may-land-on-windows" {
-			strays = append(strays, finding.Object.Namespace+"/"+finding.Object.Name)
+			linuxPods = append(linuxPods, finding.Object.Namespace+"/"+finding.Object.Name)
 		}
 	}
-	slices.Sort(strays)
-	if !slices.Equal(strays, c.Strays) {
-		return fmt.Errorf("it reports that %v can be scheduled on Windows, want %v", strays, c.Strays)
+	slices.Sort(linuxPods)
+	if !slices.Equal(linuxPods, c.Unpinned) {
+		return fmt.Errorf("it reports that %v can be scheduled on Windows, want %v", linuxPods, c.Unpinned)
 	}
 	return c.compare(answer.Read.Nodes, answer.Read.Workloads, answer.Read.Pods)
 }

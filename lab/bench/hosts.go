@@ -48,11 +48,11 @@ func (b *bench) apply(ctx context.Context, name string, hosts int) (_ usage, err
 		return usage{}, err
 	}
 	env := append(l.Env(), "KUBECONFIG="+l.Kubeconfig(controlplane.Operator))
-	took, err := b.race(ctx, contender{name: name, program: b.dormer, args: "apply --yes --allow-outage -f " + file, env: env, rounds: 1, verify: says("checks pass")})
+	took, err := b.measureAll(ctx, command{name: name, program: b.dormer, args: "apply --yes --allow-outage -f " + file, env: env, rounds: 1, verify: contains("checks pass")})
 	if err != nil {
 		return usage{}, err
 	}
-	if _, err := b.time(ctx, contender{program: b.dormer, args: "plan --exit-code -f " + file, env: env, verify: says("Nothing to do")}); err != nil {
+	if _, err := b.time(ctx, command{program: b.dormer, args: "plan --exit-code -f " + file, env: env, verify: contains("Nothing to do")}); err != nil {
 		return usage{}, fmt.Errorf("a second plan: %w", err)
 	}
 	return took[0], verifyJoined(ctx, l)
@@ -71,8 +71,8 @@ func verifyJoined(ctx context.Context, l *lab.Lab) error {
 	if len(ready) != len(l.Hosts) {
 		return fmt.Errorf("%d of %d hosts are Ready nodes", len(ready), len(l.Hosts))
 	}
-	if strays := l.Registry.TakeStrays(); len(strays) > 0 {
-		return fmt.Errorf("these Linux pods were bound to Windows: %v", strays)
+	if linuxPods := l.Registry.TakeMisplacedPods(); len(linuxPods) > 0 {
+		return fmt.Errorf("these Linux pods were bound to Windows: %v", linuxPods)
 	}
 	return nil
 }

@@ -25,9 +25,9 @@ func (b *bench) size(context.Context) error {
 func (b *bench) startUp(ctx context.Context) error {
 	const rounds = 51
 	printHeading("Start-up")
-	took, err := b.race(ctx,
-		contender{name: "dormer version", program: b.dormer, args: "version", rounds: rounds, verify: says("installs containerd")},
-		contender{name: "kubectl version --client", program: b.kubectl, args: "version --client", rounds: rounds, verify: says("Client Version: v" + tools.Newest)},
+	took, err := b.measureAll(ctx,
+		command{name: "dormer version", program: b.dormer, args: "version", rounds: rounds, verify: contains("installs containerd")},
+		command{name: "kubectl version --client", program: b.kubectl, args: "version --client", rounds: rounds, verify: contains("Client Version: v" + tools.Newest)},
 	)
 	if err == nil {
 		printRatio(took[0], took[1], 1)

@@ -13,7 +13,7 @@ import (
 )
 
 // command is a command line to be timed.
-type contender struct {
+type command struct {
 	name, program, args string
 	env                 []string
 	rounds              int
@@ -32,10 +32,10 @@ type usage struct {
 }
 
 // measureAll runs the commands in turn, so that a busy period affects all of them. It prints and returns the medians of each.
-func (b *bench) race(ctx context.Context, contenders ...contender) ([]usage, error) {
-	runs := make([][]usage, len(contenders))
-	for round := 0; slices.ContainsFunc(contenders, func(c contender) bool { return round < c.rounds }); round++ {
-		for i, c := range contenders {
+func (b *bench) measureAll(ctx context.Context, commands ...command) ([]usage, error) {
+	runs := make([][]usage, len(commands))
+	for round := 0; slices.ContainsFunc(commands, func(c command) bool { return round < c.rounds }); round++ {
+		for i, c := range commands {
 			if round >= c.rounds {
 				continue
 			}
@@ -46,8 +46,8 @@ func (b *bench) race(ctx context.Context, contenders ...contender) ([]usage, err
 			runs[i] = append(runs[i], took)
 		}
 	}
-	medians := make([]usage, len(contenders))
-	for i, c := range contenders {
+	medians := make([]usage, len(commands))
+	for i, c := range commands {
 		medians[i] = usage{
 			name: c.name, rounds: c.rounds,
 			wall:      median(runs[i], func(u usage) time.Duration { return u.wall }),
@@ -69,7 +69,7 @@ func median[T ~int64](runs []usage, of func(usage) T) T {
 }
 
 // time runs a command once.
-func (b *bench) time(ctx context.Context, c contender) (took usage, err error) {
+func (b *bench) time(ctx context.Context, c command) (took usage, err error) {
 	if c.output == "" {
 		c.output = "output"
 	}
@@ -78,14 +78,14 @@ func (b *bench) time(ctx context.Context, c contender) (took usage, err error) {
 		return took, err
 	}
 	defer out.Close()
-	var said strings.Builder
+	var stderr strings.Builder
 	timing := filepath.Join(b.dir, "timing")
 	cmd := tools.Command(ctx, b.dir, b.stopwatch, append([]string{timing, c.program}, strings.Fields(c.args)...)...)
 	cmd.Stdout = out
-	cmd.Stderr = &said
+	cmd.Stderr = &stderr
 	cmd.Env = append(cmd.Env, c.env...)
 	if err := cmd.Run(); err != nil {
-		return took, fmt.Errorf("%w: %s", err, strings.TrimSpace(said.String()))
+		return took, fmt.Errorf("%w: %s", err, strings.TrimSpace(stderr.String()))
 	}
 	figures, err := os.ReadFile(timing)
 	if err != nil {
@@ -102,7 +102,7 @@ func (b *bench) time(ctx context.Context, c contender) (took usage, err error) {
 }
 
 // contains returns a check that an output contains the text.
-func says(text string) func([]byte) error {
+func contains(text string) func([]byte) error {
 	return func(output []byte) error {
 		if !strings.Contains(string(output), text) {
 			return fmt.Errorf("the output does not contain %q: %s", text, output)

@@ -29,33 +29,33 @@ func (s scale) measure(b *bench, ctx context.Context) error {
 	}
 	want := census(crowd.CensusOf(s.nodes))
 	env := []string{"KUBECONFIG=" + b.plane.Kubeconfig(controlplane.Reader)}
-	check := func(name, file string, rounds int) contender {
-		return contender{name: name, program: b.dormer, args: "check -o json --fail-on never " + file, env: env, rounds: rounds, verify: want.inFindings}
+	check := func(name, file string, rounds int) command {
+		return command{name: name, program: b.dormer, args: "check -o json --fail-on never " + file, env: env, rounds: rounds, verify: want.inFindings}
 	}
-	dump := func(format string, rounds int) contender {
-		return contender{
+	dump := func(format string, rounds int) command {
+		return command{
 			name: "kubectl get -o " + format, program: b.kubectl, args: "get nodes,deploy,pods -A -o " + format, env: env, rounds: rounds,
 			output: "dump." + format, verify: want.inDump,
 		}
 	}
-	bare := contender{name: "bare list", program: barelist, env: env, rounds: s.rounds, verify: want.inCounts}
+	bare := command{name: "bare list", program: barelist, env: env, rounds: s.rounds, verify: want.inCounts}
 	// This run warms the API server's caches, which would otherwise slow down whichever command comes first.
 	if _, err := b.time(ctx, bare); err != nil {
 		return err
 	}
-	contenders := []contender{check("check", "", s.rounds), bare}
+	commands := []command{check("check", "", s.rounds), bare}
 	if s.kubectlRounds > 0 {
-		contenders = append(contenders, dump("json", s.kubectlRounds), check("check dump.json", "dump.json", s.kubectlRounds))
+		commands = append(commands, dump("json", s.kubectlRounds), check("check dump.json", "dump.json", s.kubectlRounds))
 	}
 	if s.yaml {
 		if _, err := b.time(ctx, dump("yaml", 1)); err != nil {
 			return err
 		}
-		contenders = append(contenders, check("check dump.yaml", "dump.yaml", s.kubectlRounds))
+		commands = append(commands, check("check dump.yaml", "dump.yaml", s.kubectlRounds))
 	}
 
 	printHeading(fmt.Sprintf("%d nodes, %d pods", want.Nodes, want.Pods))
-	took, err := b.race(ctx, contenders...)
+	took, err := b.measureAll(ctx, commands...)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (s scale) measure(b *bench, ctx context.Context) error {
 func (b *bench) grow(ctx context.Context, nodes int) (err error) {
 	fmt.Fprintf(os.Stderr, "\nFilling the cluster to %d nodes...\n", nodes)
 	if b.plane == nil {
-		b.plane, err = controlplane.Start(ctx, filepath.Join(b.dir, "control-plane"), controlplane.Options{Release: tools.Newest, Still: true})
+		b.plane, err = controlplane.Start(ctx, filepath.Join(b.dir, "control-plane"), controlplane.Options{Release: tools.Newest, NoControllers: true})
 		if err != nil {
 			return err
 		}

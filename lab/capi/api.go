@@ -184,12 +184,12 @@ func condition(name string, problem error) string {
 
 // once calls write, unless the last successful write with this key had the same content.
 func (c *Cloud) once(key, content string, write func() error) error {
-	if c.said[key] == content {
+	if c.lastWritten[key] == content {
 		return nil
 	}
 	err := write()
 	if err == nil {
-		c.said[key] = content
+		c.lastWritten[key] = content
 	}
 	return err
 }

@@ -78,16 +78,16 @@ type Cloud struct {
 	mutex    sync.Mutex
 	machines []*machine
 	// These count the Machines, VMs and copies of a topology's templates that have been created so far.
-	named, made, copied int
-	furnished           bool
+	machineCount, vmCount, copyCount int
+	bootstrapped                     bool
 	// lastWritten has the content of the last write for each key of once.
-	said    map[string]string
-	trouble error
+	lastWritten map[string]string
+	lastErr     error
 }
 
 // Start runs the simulation until life ends. Without Options.Empty, it returns once the cluster's Machines have their nodes.
 func Start(ctx, life context.Context, dir string, site Site, options Options) (c *Cloud, err error) {
-	c = &Cloud{Management: site.ControlPlane, options: options, site: site, dir: dir, life: life, said: map[string]string{}}
+	c = &Cloud{Management: site.ControlPlane, options: options, site: site, dir: dir, life: life, lastWritten: map[string]string{}}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return c, err
 	}
@@ -102,7 +102,7 @@ func Start(ctx, life context.Context, dir string, site Site, options Options) (c
 	c.running.Go(func() {
 		for tools.Sleep(life, 250*time.Millisecond) == nil {
 			c.mutex.Lock()
-			c.trouble = c.reconcile(life)
+			c.lastErr = c.reconcile(life)
 			c.mutex.Unlock()
 		}
 	})
@@ -115,7 +115,7 @@ func Start(ctx, life context.Context, dir string, site Site, options Options) (c
 func (c *Cloud) startManagement(ctx context.Context) (err error) {
 	if !c.options.SelfManaged {
 		// The real Cluster API depends on the garbage collector, so it needs the controller manager.
-		options := controlplane.Options{Release: tools.Newest, Still: !c.options.Real}
+		options := controlplane.Options{Release: tools.Newest, NoControllers: !c.options.Real}
 		c.Management, err = controlplane.Start(ctx, filepath.Join(c.dir, "management"), options)
 		if err != nil {
 			return err
@@ -153,7 +153,7 @@ func (c *Cloud) createCluster(ctx context.Context) error {
 	if err := c.apply(ctx, c.Management, "cluster.yaml"); err != nil {
 		return err
 	}
-	if err := c.until(ctx, func() bool { return c.furnished }); err != nil {
+	if err := c.until(ctx, func() bool { return c.bootstrapped }); err != nil {
 		return err
 	}
 	// These are the add-ons that DKP's ClusterResourceSets would apply.
@@ -171,15 +171,15 @@ func (c *Cloud) createCluster(ctx context.Context) error {
 }
 
 func (c *Cloud) until(ctx context.Context, done func() bool) error {
-	var trouble error
+	var lastErr error
 	err := tools.Until(ctx, func() bool {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
-		trouble = c.trouble
+		lastErr = c.lastErr
 		return done()
 	})
 	if err != nil {
-		return fmt.Errorf("waiting for Cluster API: %w%s", errors.Join(err, trouble), c.managerSaid())
+		return fmt.Errorf("waiting for Cluster API: %w%s", errors.Join(err, lastErr), c.managerErrors())
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func (c *Cloud) CopyWindowsClass(ctx context.Context, name, vmSize string) error
 	ref := func(k kind, name string) string {
 		return `{"templateRef": ` + encode(map[string]string{"apiVersion": c.api.apiVersion(k), "kind": k.name, "name": name}) + `}`
 	}
-	var patch defaults
+	var patch jsonPatch
 	patch.add("/spec/workers/machineDeployments/-",
 		`{"class": `+encode(name)+`, "bootstrap": `+ref(bootstraps, original)+`, "infrastructure": `+ref(vmTemplates, name)+`}`)
 	return errors.Join(c.api.put(ctx, vmTemplates, metav1.ObjectMeta{Name: name}, `"spec": `+resized),

@@ -23,7 +23,7 @@ func (r *round) readUserData(ctx context.Context, m *machine, owner string) (boo
 	if m.group == "" {
 		return r.userData(ctx, m)
 	}
-	stored, err := get[recipe](ctx, r.api, machines, owner)
+	stored, err := get[machineSpec](ctx, r.api, machines, owner)
 	if err != nil {
 		return bootstrapSpec{}, err
 	}

@@ -64,7 +64,7 @@ func (r *round) reconcileInfrastructure(ctx context.Context) (err error) {
 		return err
 	}
 	return r.once("infrastructure"+string(r.cluster.UID), "made", func() error {
-		if err := r.admitNetwork(ctx); err != nil {
+		if err := r.checkNetwork(ctx); err != nil {
 			return err
 		}
 		host, port, _ := net.SplitHostPort(r.site.ControlPlane.Endpoint)
@@ -73,7 +73,7 @@ func (r *round) reconcileInfrastructure(ctx context.Context) (err error) {
 }
 
 // checkNetwork returns the reason why the cluster's network cannot be created, or nil.
-func (r *round) admitNetwork(ctx context.Context) error {
+func (r *round) checkNetwork(ctx context.Context) error {
 	network := r.cluster.Spec.ClusterNetwork
 	if !slices.Equal(network.Pods.CIDRBlocks, []string{controlplane.PodCIDR}) || !slices.Equal(network.Services.CIDRBlocks, []string{controlplane.ServiceCIDR}) {
 		return errors.New("the lab's one workload cluster has the CIDRs " + controlplane.PodCIDR + " and " + controlplane.ServiceCIDR)
@@ -108,7 +108,7 @@ func (r *round) reconcileControlPlane(ctx context.Context) (err error) {
 		return err
 	}
 	if len(r.machines) == 0 {
-		from := recipe{ClusterName: r.cluster.Name, Version: r.plane.Spec.Version, InfrastructureRef: cmp.Or(r.plane.Spec.MachineTemplate.InfrastructureRef, r.plane.Spec.MachineTemplate.Spec.InfrastructureRef)}
+		from := machineSpec{ClusterName: r.cluster.Name, Version: r.plane.Spec.Version, InfrastructureRef: cmp.Or(r.plane.Spec.MachineTemplate.InfrastructureRef, r.plane.Spec.MachineTemplate.Spec.InfrastructureRef)}
 		if err := r.addMachine(ctx, "", from); err != nil {
 			return err
 		}
@@ -117,18 +117,18 @@ func (r *round) reconcileControlPlane(ctx context.Context) (err error) {
 	if first.node == nil {
 		return cmp.Or(first.problem(), errors.New("waiting for the first machine"))
 	}
-	if !r.furnished {
-		if err := r.furnish(ctx, first.node.Name); err != nil {
+	if !r.bootstrapped {
+		if err := r.bootstrapCluster(ctx, first.node.Name); err != nil {
 			return err
 		}
-		r.furnished = true
+		r.bootstrapped = true
 	}
 	return r.setStatus(ctx, controlPlanes, r.plane.ObjectMeta, `"version": `+encode(r.site.ControlPlane.Version))
 }
 
-func (r *round) furnish(ctx context.Context, node string) error {
+func (r *round) bootstrapCluster(ctx context.Context, node string) error {
 	workload := r.site.ControlPlane
-	if err := workload.Furnish(ctx, node); err != nil {
+	if err := workload.Bootstrap(ctx, node); err != nil {
 		return err
 	}
 	kubeconfig, err := os.ReadFile(workload.Kubeconfig(controlplane.Operator))

@@ -31,12 +31,12 @@ func (r *round) reconcileDeployments(ctx context.Context) error {
 		}
 	}
 	for _, group := range groups {
-		held := r.roll(ctx, group)
-		all, current, ready := r.membersOf(group)
+		rolloutErr := r.rollOut(ctx, group)
+		all, current, ready := r.machinesOf(group)
 		err = errors.Join(err, r.syncLabels(ctx, all, group.Spec.Template.Metadata.Labels), r.taintOutdated(ctx, all, current))
 		const format = `"observedGeneration": %d, "replicas": %d, %q: %d, "readyReplicas": %d, "conditions": [%s]`
 		status := fmt.Sprintf(format, group.Generation, len(all), r.api.pick("updatedReplicas", "upToDateReplicas"), len(current),
-			len(ready), condition(r.api.pick("MachineSetReady", "MachinesReady"), held))
+			len(ready), condition(r.api.pick("MachineSetReady", "MachinesReady"), rolloutErr))
 		err = errors.Join(err, r.setStatus(ctx, deployments, group.ObjectMeta, status))
 	}
 	return errors.Join(err, r.reconcileDeletions(ctx), r.collectSecrets(ctx))
@@ -44,14 +44,14 @@ func (r *round) reconcileDeployments(ctx context.Context) error {
 
 // taintOutdated adds a PreferNoSchedule taint to the nodes of earlier templates. It removes the taint after a rollback.
 func (r *round) taintOutdated(ctx context.Context, all, current []*machine) (err error) {
-	isMark := func(taint corev1.Taint) bool { return taint.Key == OutdatedTaint }
+	isOutdatedTaint := func(taint corev1.Taint) bool { return taint.Key == OutdatedTaint }
 	for _, m := range all {
 		outdated := !slices.Contains(current, m)
-		if !m.hasNodeRef || m.node == nil || outdated == slices.ContainsFunc(m.node.Spec.Taints, isMark) {
+		if !m.hasNodeRef || m.node == nil || outdated == slices.ContainsFunc(m.node.Spec.Taints, isOutdatedTaint) {
 			continue
 		}
 		node := m.node.DeepCopy()
-		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isMark)
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isOutdatedTaint)
 		if outdated {
 			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: OutdatedTaint, Effect: corev1.TaintEffectPreferNoSchedule})
 		}
@@ -61,13 +61,13 @@ func (r *round) taintOutdated(ctx context.Context, all, current []*machine) (err
 	return err
 }
 
-func (r *round) membersOf(group object[deploymentSpec]) (all, current, ready []*machine) {
+func (r *round) machinesOf(group object[deploymentSpec]) (all, current, ready []*machine) {
 	for _, m := range r.machines {
 		if m.group != group.Name {
 			continue
 		}
 		all = append(all, m)
-		if m.recipe == group.Spec.Template.Spec {
+		if m.spec == group.Spec.Template.Spec {
 			current = append(current, m)
 		}
 		if m.ready && !m.deleting {
@@ -90,13 +90,13 @@ func inOrderOfDeletion(all []*machine) []*machine {
 
 // surplus lists the Machines that the MachineSets would delete now, with maxUnavailable 0.
 func surplus(all, current []*machine, wanted, available int) []*machine {
-	leaving := slices.Clone(inOrderOfDeletion(current)[:max(len(current)-wanted, 0)])
-	room := len(all) - len(leaving) - wanted
+	toDelete := slices.Clone(inOrderOfDeletion(current)[:max(len(current)-wanted, 0)])
+	room := len(all) - len(toDelete) - wanted
 	for _, m := range all {
 		// A Machine that is being deleted counts twice: it is no longer in its set's replicas, and it is a pending scale-down.
 		if m.deleting {
 			room -= 2
-		} else if !m.ready && slices.Contains(current, m) && !slices.Contains(leaving, m) {
+		} else if !m.ready && slices.Contains(current, m) && !slices.Contains(toDelete, m) {
 			room--
 		}
 	}
@@ -104,17 +104,17 @@ func surplus(all, current []*machine, wanted, available int) []*machine {
 		if room <= 0 || m.deleting || slices.Contains(current, m) || m.ready && available <= wanted {
 			continue
 		}
-		leaving, room = append(leaving, m), room-1
+		toDelete, room = append(toDelete, m), room-1
 		if m.ready {
 			available--
 		}
 	}
-	return leaving
+	return toDelete
 }
 
 // rollOut takes one step of a rolling update, with maxSurge 1. A Machine counts towards the surge until it is gone.
-func (r *round) roll(ctx context.Context, group object[deploymentSpec]) (err error) {
-	all, current, ready := r.membersOf(group)
+func (r *round) rollOut(ctx context.Context, group object[deploymentSpec]) (err error) {
+	all, current, ready := r.machinesOf(group)
 	wanted, from := *group.Spec.Replicas, group.Spec.Template.Spec
 	for _, m := range surplus(all, current, wanted, len(ready)) {
 		err = errors.Join(err, r.startDeleting(ctx, m))

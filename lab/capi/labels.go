@@ -20,11 +20,11 @@ func isSynced(key string) bool {
 
 // syncLabels gives the labels of a MachineDeployment's template to its nodes, without replacing a Machine.
 // A node gets them only once its Machine has found it by its providerID.
-func (r *round) syncLabels(ctx context.Context, members []*machine, labels map[string]string) (err error) {
+func (r *round) syncLabels(ctx context.Context, targets []*machine, labels map[string]string) (err error) {
 	synced := maps.Clone(labels)
 	maps.DeleteFunc(synced, func(key, _ string) bool { return !isSynced(key) })
 	patch := `{"metadata": {"labels": ` + encode(synced) + `}}`
-	for _, m := range members {
+	for _, m := range targets {
 		if !m.hasNodeRef || len(synced) == 0 {
 			continue
 		}

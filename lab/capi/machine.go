@@ -23,11 +23,11 @@ const uninitializedTaint = "node." + coreGroup + "/uninitialized"
 type machine struct {
 	// group is the name of the MachineDeployment. It is empty for a control plane machine.
 	name, group string
-	recipe      recipe
+	spec        machineSpec
 
 	// vm is nil until Azure has created it. Until then, bootstrapErr or azureErr gives the reason.
-	vm                 *VM
-	bootstrap, refusal error
+	vm                     *VM
+	bootstrapErr, azureErr error
 	// failure is set if the VM fails to boot.
 	failure atomic.Pointer[error]
 	stop    context.CancelFunc
@@ -45,7 +45,7 @@ func (m *machine) problem() error {
 	if failure := m.failure.Load(); failure != nil {
 		return *failure
 	}
-	return errors.Join(m.bootstrap, m.refusal)
+	return errors.Join(m.bootstrapErr, m.azureErr)
 }
 
 // lettersFor returns a suffix that looks as random as Cluster API's but is the same in every run, so that recordings keep their names.
@@ -53,10 +53,10 @@ func lettersFor(owner string, number int) string {
 	return rand.SafeEncodeString(fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, owner, number))))
 }
 
-func (r *round) addMachine(ctx context.Context, group string, from recipe) error {
-	r.named++
-	letters := lettersFor(group, r.named)
-	m := &machine{name: group + "-" + letters[:5] + "-" + letters[5:10], group: group, recipe: from, stop: func() {}}
+func (r *round) addMachine(ctx context.Context, group string, from machineSpec) error {
+	r.machineCount++
+	letters := lettersFor(group, r.machineCount)
+	m := &machine{name: group + "-" + letters[:5] + "-" + letters[5:10], group: group, spec: from, stop: func() {}}
 	meta := metav1.ObjectMeta{Labels: map[string]string{clusterNameLabel: r.cluster.Name, deploymentNameLabel: group}}
 	if group == "" {
 		m.name = r.plane.Name + "-" + letters[:5]
@@ -112,7 +112,7 @@ func (r *round) reportMachine(ctx context.Context, m *machine) (err error) {
 	case m.node != nil && m.node.Spec.ProviderID == sim.AzureProviderID(m.vm.Name):
 		phase = "Running"
 		nodeRef = fmt.Sprintf(`, "nodeRef": {"name": %q}`, m.node.Name)
-		err = r.claim(ctx, m)
+		err = r.adoptNode(ctx, m)
 		m.hasNodeRef = true
 		m.ready = err == nil && isReady(m.node)
 		health = problemIf(!m.ready, "the node is not Ready")
@@ -126,11 +126,11 @@ func (r *round) reportMachine(ctx context.Context, m *machine) (err error) {
 		phase = "Deleting"
 	}
 	return r.setStatus(ctx, machines, metav1.ObjectMeta{Name: m.name}, fmt.Sprintf(`"phase": %q, "conditions": [%s, %s, %s]%s`, phase,
-		condition(r.api.pick("BootstrapReady", "BootstrapConfigReady"), m.bootstrap), condition("InfrastructureReady", m.problem()), condition("NodeHealthy", health), nodeRef))
+		condition(r.api.pick("BootstrapReady", "BootstrapConfigReady"), m.bootstrapErr), condition("InfrastructureReady", m.problem()), condition("NodeHealthy", health), nodeRef))
 }
 
 // adoptNode annotates a node with its Machine, and removes Cluster API's uninitialized taint.
-func (r *round) claim(ctx context.Context, m *machine) error {
+func (r *round) adoptNode(ctx context.Context, m *machine) error {
 	return r.once("claim"+m.name, "done", func() error {
 		node := m.node.DeepCopy()
 		for key, value := range map[string]string{"cluster-name": r.cluster.Name, "cluster-namespace": Namespace, "machine": m.name} {

@@ -84,7 +84,7 @@ func (c *Cloud) startManager(ctx context.Context) error {
 	defer cancel(nil)
 	c.running.Go(func() {
 		ended := errors.Join(cmd.Run(), log.Close())
-		cancel(fmt.Errorf("the manager of Cluster API ended: %w: %s", ended, c.managerSaid()))
+		cancel(fmt.Errorf("the manager of Cluster API ended: %w: %s", ended, c.managerErrors()))
 	})
 	return c.awaitRefusal(ctx, bootstraps, `{"template": {"spec": {"files": [{"path": "a"}, {"path": "a"}]}}}`)
 }
@@ -95,10 +95,10 @@ func (c *Cloud) managerLog() string { return filepath.Join(c.dir, "manager.log")
 var progressLine = regexp.MustCompile(`(?m)^I\d{4} .*\n(\s.*\n)*`)
 
 // managerErrors returns the last errors in the manager's log.
-func (c *Cloud) managerSaid() []byte {
-	said, _ := os.ReadFile(c.managerLog())
-	said = progressLine.ReplaceAll(said, nil)
-	return said[max(0, len(said)-6000):]
+func (c *Cloud) managerErrors() []byte {
+	output, _ := os.ReadFile(c.managerLog())
+	output = progressLine.ReplaceAll(output, nil)
+	return output[max(0, len(output)-6000):]
 }
 
 // installUpstream installs the CRDs of Cluster API's module, and those of the providers that the lab simulates.
@@ -172,5 +172,5 @@ func (c *Cloud) PostMortem(ctx context.Context) string {
 	listed, _ := c.Management.Kubectl(ctx, "", "get", "machines", "-n", Namespace, "-o", columns, "--request-timeout=20s")
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return fmt.Sprintf("%s\nthe lab's controllers: %v\n%s", listed, c.trouble, c.managerSaid())
+	return fmt.Sprintf("%s\nthe lab's controllers: %v\n%s", listed, c.lastErr, c.managerErrors())
 }

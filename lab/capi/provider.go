@@ -34,7 +34,7 @@ func (r *round) provide(ctx context.Context) (err error) {
 		return err
 	}
 	err = errors.Join(r.provideAzureJSON(ctx), r.provideControlPlane(ctx), r.provideMachines(ctx))
-	if r.furnished && r.cluster.DeletionTimestamp == nil {
+	if r.bootstrapped && r.cluster.DeletionTimestamp == nil {
 		err = errors.Join(err, r.reconcileCharts(ctx))
 	}
 	return err
@@ -79,7 +79,7 @@ func (r *round) provideNetwork(ctx context.Context) error {
 		return r.setFinalizer(ctx, azureClusters, r.azure.ObjectMeta, false)
 	}
 	problem := r.once("infrastructure"+string(r.cluster.UID), "made", func() error {
-		err := r.admitNetwork(ctx)
+		err := r.checkNetwork(ctx)
 		if err != nil {
 			return err
 		}
@@ -125,12 +125,12 @@ func (r *round) provideControlPlane(ctx context.Context) (err error) {
 	if err != nil || first < 0 || r.machines[first].node == nil {
 		return cmp.Or(err, errors.New("waiting for the first machine"))
 	}
-	if !r.furnished {
-		err = r.furnish(ctx, r.machines[first].node.Name)
+	if !r.bootstrapped {
+		err = r.bootstrapCluster(ctx, r.machines[first].node.Name)
 		if err != nil {
 			return err
 		}
-		r.furnished = true
+		r.bootstrapped = true
 	}
 	const counts = `"replicas": %d, "readyReplicas": %[1]d, "availableReplicas": %[1]d, "upToDateReplicas": %[1]d`
 	status := fmt.Sprintf(counts+`, "version": %q, "initialization": {"controlPlaneInitialized": true}, "conditions": [%s]`,
@@ -199,8 +199,8 @@ func (r *round) provideMachine(ctx context.Context, m *machine, azure object[vmS
 	}
 	if m.vm == nil {
 		var data bootstrapSpec
-		data, m.bootstrap = r.readUserData(ctx, m, ownerOf(azure.ObjectMeta, machines))
-		if m.bootstrap == nil {
+		data, m.bootstrapErr = r.readUserData(ctx, m, ownerOf(azure.ObjectMeta, machines))
+		if m.bootstrapErr == nil {
 			r.makeVM(m, azure.Spec, data)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 type reference struct{ Name string }
 
-type marks struct{ Labels, Annotations map[string]string }
+type metadata struct{ Labels, Annotations map[string]string }
 
 type clusterSpec struct {
 	Paused                             bool
@@ -30,7 +30,7 @@ type clusterSpec struct {
 type topologyEntry struct {
 	Name, Class string
 	Replicas    *int
-	Metadata    marks
+	Metadata    metadata
 }
 
 type classTemplates struct {
@@ -121,7 +121,7 @@ type controlPlaneSpec struct {
 }
 
 // machineSpec is what a Machine is created from. A Machine whose spec differs from its template's is out of date.
-type recipe struct {
+type machineSpec struct {
 	ClusterName, Version string
 	Bootstrap            struct {
 		ConfigRef      reference
@@ -139,8 +139,8 @@ type deploymentSpec struct {
 	Replicas    *int
 	Selector    metav1.LabelSelector
 	Template    struct {
-		Metadata marks
-		Spec     recipe
+		Metadata metadata
+		Spec     machineSpec
 	}
 	Strategy                             *strategy
 	Rollout                              *struct{ Strategy strategy }

@@ -42,7 +42,7 @@ func (r *round) reconcileTopology(ctx context.Context) error {
 	}
 	for _, group := range groups {
 		if name := group.Labels[topologyLabel]; name != "" && !wanted[name] {
-			delete(r.said, topologyLabel+name)
+			delete(r.lastWritten, topologyLabel+name)
 			err = errors.Join(err, r.api.delete(ctx, deployments, group.Name))
 		}
 	}
@@ -84,28 +84,28 @@ func (r *round) copyTemplate(ctx context.Context, k kind, original string, own l
 			return other.Name, nil
 		}
 	}
-	r.copied++
-	name = r.cluster.Name + "-" + own[topologyLabel] + "-" + lettersFor(k.name, r.copied)[:5]
+	r.copyCount++
+	name = r.cluster.Name + "-" + own[topologyLabel] + "-" + lettersFor(k.name, r.copyCount)[:5]
 	return name, r.api.put(ctx, k, metav1.ObjectMeta{Name: name, Labels: own}, `"spec": `+string(source.Spec))
 }
 
 // deleteUnusedCopies deletes the copies of templates that no MachineDeployment and no Machine refers to.
 func (r *round) deleteUnusedCopies(ctx context.Context, groups []object[deploymentSpec]) (err error) {
-	var recipes []recipe
+	var specs []machineSpec
 	for _, group := range groups {
-		recipes = append(recipes, group.Spec.Template.Spec)
+		specs = append(specs, group.Spec.Template.Spec)
 	}
 	for _, m := range r.machines {
-		recipes = append(recipes, m.recipe)
+		specs = append(specs, m.spec)
 	}
 	for _, k := range []kind{bootstraps, vmTemplates} {
 		templates, failed := list[struct{}](ctx, r.api, k)
 		err = errors.Join(err, failed)
 		for _, template := range templates {
-			uses := func(from recipe) bool {
+			uses := func(from machineSpec) bool {
 				return from.InfrastructureRef.Name == template.Name || from.Bootstrap.ConfigRef.Name == template.Name
 			}
-			if template.Labels[topologyLabel] != "" && !slices.ContainsFunc(recipes, uses) {
+			if template.Labels[topologyLabel] != "" && !slices.ContainsFunc(specs, uses) {
 				err = errors.Join(err, r.api.delete(ctx, k, template.Name))
 			}
 		}

@@ -118,7 +118,7 @@ func (r *round) userData(ctx context.Context, m *machine) (bootstrapSpec, error)
 	spec := r.plane.Spec.KubeadmConfigSpec
 	spec.JoinConfiguration = spec.InitConfiguration
 	if m.group != "" {
-		template, err := get[templated[bootstrapSpec]](ctx, r.api, bootstraps, m.recipe.Bootstrap.ConfigRef.Name)
+		template, err := get[templated[bootstrapSpec]](ctx, r.api, bootstraps, m.spec.Bootstrap.ConfigRef.Name)
 		if err != nil {
 			return spec, err
 		}
@@ -139,14 +139,14 @@ func (r *round) userData(ctx context.Context, m *machine) (bootstrapSpec, error)
 }
 
 func (r *round) provision(ctx context.Context, m *machine) {
-	template, err := get[templated[vmSpec]](ctx, r.api, vmTemplates, m.recipe.InfrastructureRef.Name)
+	template, err := get[templated[vmSpec]](ctx, r.api, vmTemplates, m.spec.InfrastructureRef.Name)
 	if err == nil {
 		err = r.writeAzureJSON(ctx, template)
 	}
 	var data bootstrapSpec
-	m.refusal = err
+	m.azureErr = err
 	if err == nil {
-		data, m.bootstrap = r.userData(ctx, m)
+		data, m.bootstrapErr = r.userData(ctx, m)
 	}
 	if m.problem() == nil {
 		r.makeVM(m, template.Spec.Template.Spec, data)
@@ -157,25 +157,25 @@ func (r *round) provision(ctx context.Context, m *machine) {
 func (r *round) makeVM(m *machine, spec vmSpec, data bootstrapSpec) {
 	var err error
 	vm := &VM{Name: m.name, Size: spec.VMSize, Tags: labels.Merge(r.azure.Spec.AdditionalTags, spec.AdditionalTags)}
-	boots, noImage := r.findImage(spec)
+	osImage, noImage := r.findImage(spec)
 	vm.Subnet, err = r.findSubnet(spec, map[bool]string{true: "control-plane", false: "node"}[m.group == ""])
 	unknown := func(id struct{ ProviderID string }) bool { return id.ProviderID != "azure://"+Identity }
-	m.refusal = errors.Join(err, noImage, problemIf(slices.ContainsFunc(spec.UserAssignedIdentities, unknown), "FailedIdentityOperation: the identity was not found"),
-		problemIf(noImage == nil && (boots.build > 0) != (spec.OSDisk.OSType == "Windows"), "InvalidParameter: osType does not match the image"))
-	if m.refusal != nil {
+	m.azureErr = errors.Join(err, noImage, problemIf(slices.ContainsFunc(spec.UserAssignedIdentities, unknown), "FailedIdentityOperation: the identity was not found"),
+		problemIf(noImage == nil && (osImage.build > 0) != (spec.OSDisk.OSType == "Windows"), "InvalidParameter: osType does not match the image"))
+	if m.azureErr != nil {
 		return
 	}
-	if boots.build > 0 && len(vm.Name) > 15 {
+	if osImage.build > 0 && len(vm.Name) > 15 {
 		vm.Name = strings.TrimSuffix(vm.Name[:9], "-") + "-" + vm.Name[len(vm.Name)-5:]
 	}
 	var life context.Context
 	life, m.stop = context.WithCancel(r.life)
-	r.made++
-	boot, ip := r.bootLinux, fmt.Sprint("127.0.5.", 10+r.made)
-	if boots.build > 0 {
+	r.vmCount++
+	boot, ip := r.bootLinux, fmt.Sprint("127.0.5.", 10+r.vmCount)
+	if osImage.build > 0 {
 		boot = r.bootWindows
-		m.refusal = r.startWindows(life, vm, boots, ip)
-		if m.refusal != nil {
+		m.azureErr = r.startWindows(life, vm, osImage, ip)
+		if m.azureErr != nil {
 			m.stop()
 			return
 		}

@@ -23,16 +23,16 @@ import (
 const webhookTimeout = 30
 
 // jsonPatch is a list of JSON Patch operations.
-type defaults []string
+type jsonPatch []string
 
-func (d *defaults) add(path, value string) {
+func (d *jsonPatch) add(path, value string) {
 	*d = append(*d, fmt.Sprintf(`{"op": "add", "path": %q, "value": %s}`, path, value))
 }
 
 // admitFunc returns the defaults that a webhook would set, or why it would deny the request. old is nil for a new object.
-type judge[Spec any] func(now object[Spec], old *object[Spec]) (defaults, error)
+type admitFunc[Spec any] func(now object[Spec], old *object[Spec]) (jsonPatch, error)
 
-func (j judge[Spec]) on(request *admissionv1.AdmissionRequest) (defaults, error) {
+func (j admitFunc[Spec]) on(request *admissionv1.AdmissionRequest) (jsonPatch, error) {
 	var now object[Spec]
 	var old *object[Spec]
 	if len(request.OldObject.Raw) > 0 {
@@ -44,25 +44,25 @@ func (j judge[Spec]) on(request *admissionv1.AdmissionRequest) (defaults, error)
 	return j(now, old)
 }
 
-func (c *Cloud) admit(request *admissionv1.AdmissionRequest) (defaults, error) {
+func (c *Cloud) admit(request *admissionv1.AdmissionRequest) (jsonPatch, error) {
 	switch request.Kind.Kind {
 	case deployments.name:
-		return judge[deploymentSpec](c.api.admitDeployment).on(request)
+		return admitFunc[deploymentSpec](c.api.admitDeployment).on(request)
 	case bootstraps.name:
-		return judge[templated[bootstrapSpec]](admitBootstrap).on(request)
+		return admitFunc[templated[bootstrapSpec]](admitBootstrap).on(request)
 	case controlPlanes.name:
-		return judge[controlPlaneSpec](admitControlPlane).on(request)
+		return admitFunc[controlPlaneSpec](admitControlPlane).on(request)
 	case clusters.name:
-		return judge[clusterSpec](c.admitCluster).on(request)
+		return admitFunc[clusterSpec](c.admitCluster).on(request)
 	case resourceSets.name:
-		return judge[resourceSetSpec](admitResourceSet).on(request)
+		return admitFunc[resourceSetSpec](admitResourceSet).on(request)
 	case vmTemplates.name:
 		if isTopologyDryRun(request) {
 			request.OldObject.Raw = nil
 		}
-		return judge[templated[json.RawMessage]](admitVM).on(request)
+		return admitFunc[templated[json.RawMessage]](admitVM).on(request)
 	case azureClusters.name:
-		return judge[azureClusterSpec](admitAzureCluster).on(request)
+		return admitFunc[azureClusterSpec](admitAzureCluster).on(request)
 	}
 	return nil, nil
 }

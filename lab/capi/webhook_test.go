@@ -59,7 +59,7 @@ var refusals = []struct {
 
 func inTemplate(fields string) string { return `{"spec": {"template": {"spec": {` + fields + `}}}}` }
 
-func TestTheWebhooksSayNo(t *testing.T) {
+func TestWebhooksDenyInvalidObjects(t *testing.T) {
 	t.Run("simulated", func(t *testing.T) { wantRefusals(t, Options{}) })
 	t.Run("real", func(t *testing.T) { wantRefusals(t, Options{Real: true}) })
 }
@@ -98,14 +98,14 @@ func wantRefusals(t *testing.T, options Options) {
 		}
 		var stored object[struct{}]
 		err := yaml.Unmarshal([]byte(good[r.kind.name]), &stored)
-		spoilt, failed := c.Management.Kubectl(ctx, good[r.kind.name], "patch", "--local", "-f", "-", "--type=merge", "-o", "json", "-p", r.patch)
+		patched, failed := c.Management.Kubectl(ctx, good[r.kind.name], "patch", "--local", "-f", "-", "--type=merge", "-o", "json", "-p", r.patch)
 		if err := errors.Join(err, failed); err != nil {
 			t.Fatal(err)
 		}
 		if r.update {
 			err = c.api.merge(ctx, r.kind, r.patch, stored.Name)
 		} else {
-			err = c.api.request("POST", r.kind).SetHeader("Content-Type", "application/json").Body([]byte(spoilt)).Do(ctx).Error()
+			err = c.api.request("POST", r.kind).SetHeader("Content-Type", "application/json").Body([]byte(patched)).Do(ctx).Error()
 		}
 		denied := err != nil && strings.Contains(err.Error(), "denied the request")
 		// The real webhooks validate after the schema does, which refuses some of these first.

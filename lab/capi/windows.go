@@ -35,8 +35,8 @@ func write(host *winhost.Host, path string, content []byte) error {
 }
 
 // startWindows boots an image as image-builder makes them: with containerd, kubeadm and a kubelet service, and no kube-proxy.
-func (c *Cloud) startWindows(life context.Context, vm *VM, boots image, ip string) (err error) {
-	vm.Host, err = winhost.Start(life, c.site.Site, filepath.Join(c.dir, fmt.Sprint(c.made)), vm.Name, ip)
+func (c *Cloud) startWindows(life context.Context, vm *VM, osImage image, ip string) (err error) {
+	vm.Host, err = winhost.Start(life, c.site.Site, filepath.Join(c.dir, fmt.Sprint(c.vmCount)), vm.Name, ip)
 	if err != nil {
 		return err
 	}
@@ -46,13 +46,13 @@ func (c *Cloud) startWindows(life context.Context, vm *VM, boots image, ip strin
 	for _, name := range []string{"ctr", "containerd-shim-runhcs-v1"} {
 		err = errors.Join(err, write(vm.Host, `C:\Program Files\containerd\`+name+".exe", winhost.Executable(c.site.Standin, name, "")))
 	}
-	if boots.credentialProvider {
+	if osImage.credentialProvider {
 		err = errors.Join(err, write(vm.Host, `C:\var\lib\kubelet\credential-provider-config.yaml`, nil))
 	}
-	vm.NSSM = boots.nssm
+	vm.NSSM = osImage.nssm
 	vm.Host.Change(func(s *winhost.State) {
-		s.Build, s.Containers = boots.build, "Installed"
-		s.Services = []winhost.Service{{Name: "containerd", Running: true}, {Name: "kubelet", DependsOn: "containerd", PathName: map[bool]string{true: nssmLine, false: fixedLine}[boots.nssm]}}
+		s.Build, s.Containers = osImage.build, "Installed"
+		s.Services = []winhost.Service{{Name: "containerd", Running: true}, {Name: "kubelet", DependsOn: "containerd", PathName: map[bool]string{true: nssmLine, false: fixedLine}[osImage.nssm]}}
 		// On a real node, Calico creates the second rule.
 		s.Rules = []winhost.Rule{{Name: "kubelet", Protocol: "TCP", LocalPort: 10250}, {Name: "OverlayTraffic4789UDP", Protocol: "UDP", LocalPort: sim.CalicoVXLAN.Port}}
 	})
@@ -86,9 +86,9 @@ func (c *Cloud) bootWindows(ctx context.Context, m *machine, _ string, data boot
 func runBatch(ctx context.Context, host *winhost.Host, lines []string) error {
 	for _, line := range lines {
 		line, stops := strings.CutSuffix(line, " || exit 1")
-		var said sim.Log
-		if err := host.Run(ctx, line, &said); err != nil && stops {
-			return fmt.Errorf("%w: %s", err, &said)
+		var output sim.Log
+		if err := host.Run(ctx, line, &output); err != nil && stops {
+			return fmt.Errorf("%w: %s", err, &output)
 		}
 	}
 	return nil

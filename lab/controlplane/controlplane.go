@@ -69,7 +69,7 @@ type Options struct {
 	// NoAnonymous turns anonymous requests off.
 	NoAnonymous bool
 	// NoControllers leaves out the scheduler and the controller manager, so that objects stay as they were written.
-	Still bool
+	NoControllers bool
 	// Hosted is nil for a control plane that kubeadm will configure.
 	Hosted *Hosted
 }
@@ -133,7 +133,7 @@ func (c *ControlPlane) start(ctx, life context.Context, options Options) error {
 		return err
 	}
 	c.Version = version.GitVersion
-	if options.Still {
+	if options.NoControllers {
 		return nil
 	}
 
@@ -172,7 +172,7 @@ func (c *ControlPlane) run(ctx context.Context, set, name string, args ...string
 		if ctx.Err() != nil {
 			return
 		}
-		said, _ := os.ReadFile(c.path(name + ".log"))
-		c.stop(fmt.Errorf("%s ended: %w: %s", name, err, strings.TrimSpace(string(said[max(0, len(said)-1500):]))))
+		output, _ := os.ReadFile(c.path(name + ".log"))
+		c.stop(fmt.Errorf("%s ended: %w: %s", name, err, strings.TrimSpace(string(output[max(0, len(output)-1500):]))))
 	})
 }

@@ -24,11 +24,11 @@ func (c *ControlPlane) hostedFlags(ctx context.Context) ([]string, error) {
 		return nil, nil
 	}
 	// The API server accepts another version only if its major, minor and patch numbers are unchanged.
-	said, err := tools.Output(tools.Command(ctx, c.dir, tools.Path(c.Release, "bin/kube-apiserver"), "--version"))
+	output, err := tools.Output(tools.Command(ctx, c.dir, tools.Path(c.Release, "bin/kube-apiserver"), "--version"))
 	if err != nil {
 		return nil, err
 	}
-	version := strings.TrimSpace(strings.TrimPrefix(said, "Kubernetes "))
+	version := strings.TrimSpace(strings.TrimPrefix(output, "Kubernetes "))
 	return []string{
 		"--version=" + version + c.hosted.VersionSuffix, "--authentication-token-webhook-config-file=webhook.kubeconfig",
 		"--authentication-token-webhook-version=v1", "--authentication-token-webhook-cache-ttl=1s",

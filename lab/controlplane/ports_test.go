@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestAReservedPortGoesOnlyToWhoNamesIt(t *testing.T) {
+func TestReservedPortIsNotAssignedToOthers(t *testing.T) {
 	reserved, err := reservePorts(t.Context(), 100)
 	if err != nil {
 		t.Fatal(err)

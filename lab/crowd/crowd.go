@@ -33,16 +33,16 @@ const (
 type Census struct {
 	Nodes, Deployments, Pods int
 	// Unpinned lists the Deployments that can be scheduled on Windows by mistake, one in each team, sorted, as NAMESPACE/NAME.
-	Strays []string
+	Unpinned []string
 }
 
 // CensusOf describes the cluster once it has grown to that many nodes.
 func CensusOf(nodes int) Census {
 	census := Census{Nodes: nodes, Deployments: nodes / nodesPerTeam * appsPerTeam, Pods: nodes * podsPerNode}
 	for team := range nodes / nodesPerTeam {
-		census.Strays = append(census.Strays, teamName(team)+"/"+appName(windowsApps))
+		census.Unpinned = append(census.Unpinned, teamName(team)+"/"+appName(windowsApps))
 	}
-	slices.Sort(census.Strays)
+	slices.Sort(census.Unpinned)
 	return census
 }
 

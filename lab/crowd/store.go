@@ -44,9 +44,9 @@ func store(ctx context.Context, etcd string, pods []*corev1.Pod) error {
 		return err
 	}
 	defer response.Body.Close()
-	said, err := io.ReadAll(response.Body)
+	body, err := io.ReadAll(response.Body)
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("etcd answered %s: %s", response.Status, said)
+		return fmt.Errorf("etcd answered %s: %s", response.Status, body)
 	}
 	return err
 }

@@ -52,7 +52,7 @@ func runWithServer(m *testing.M) (int, error) {
 	defer func() { _ = os.RemoveAll(dir) }()
 	ctx, cancel := context.WithTimeout(context.Background(), hangLimit)
 	defer cancel()
-	server, err = controlplane.Start(ctx, dir, controlplane.Options{Release: tools.Newest, Still: true})
+	server, err = controlplane.Start(ctx, dir, controlplane.Options{Release: tools.Newest, NoControllers: true})
 	if err != nil {
 		return 0, err
 	}

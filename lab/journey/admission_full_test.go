@@ -256,7 +256,7 @@ func TestVerifyUnderAdmission(t *testing.T) {
 		addingSidecar(corev1.Windows, "logs", "registry.example.com/missing/shipper:1")
 		w.givesUpOnProbes(1, "verify").says("the container logs, which does not run", "changed the probe pod").
 			omits("cannot pull the probe image")
-		equal(w, "pods with a Linux image on Windows", len(w.Registry.TakeStrays()), 1)
+		equal(w, "pods with a Linux image on Windows", len(w.Registry.TakeMisplacedPods()), 1)
 	})
 	w.part("a default node selector", func(w *world) {
 		changing(func(spec *corev1.PodSpec) {

@@ -133,7 +133,7 @@ func azureFromInitToRemove(w *world) {
 
 	w.part("a new image rolls the pool, keeps a pod of a workload without a budget, and the old templates go", func(w *world) {
 		w.edit("image: {version: 1.34.0}", "image: {id: "+capi.NSSMImage+"}")
-		w.must(w.AddGuardedShop(w.t.Context()))
+		w.must(w.AddShopWithBudget(w.t.Context()))
 		w.kubectl("", "scale deployment shop --replicas 2")
 		w.awaitOutput("get deployment shop -o jsonpath={.status.replicas},{.status.readyReplicas}", "2,2")
 		w.writesNowhere(func() {

@@ -34,7 +34,7 @@ func (w *world) wantCalico(want string, tunnel sim.Tunnel) {
 func (w *world) wantContentOperator() {
 	w.t.Helper()
 	w.eventually(func() string {
-		said, err := w.Tigera.Complaints(w.t.Context())
+		said, err := w.Tigera.DegradedMessages(w.t.Context())
 		w.must(err)
 		return strings.Join(said, "; ")
 	})

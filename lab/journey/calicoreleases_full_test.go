@@ -25,7 +25,7 @@ const agentDNSPolicy = "-n calico-system get daemonset calico-node -o jsonpath={
 func (w *world) awaitComplaints(starts ...string) {
 	w.t.Helper()
 	w.eventually(func() string {
-		said, err := w.Tigera.Complaints(w.t.Context())
+		said, err := w.Tigera.DegradedMessages(w.t.Context())
 		w.must(err)
 		if slices.EqualFunc(said, starts, strings.HasPrefix) {
 			return ""

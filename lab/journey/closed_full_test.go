@@ -37,9 +37,9 @@ func (w *world) upstream(pool, more string) {
 
 func (w *world) asksNobody(work func()) {
 	w.t.Helper()
-	before := w.Internet.Asked.Load()
+	before := w.Internet.Connections.Load()
 	work()
-	equal(w, "connections to sites", w.Internet.Asked.Load()-before, 0)
+	equal(w, "connections to sites", w.Internet.Connections.Load()-before, 0)
 }
 
 // runsOnWindows starts a pod, and waits until it runs.
@@ -91,7 +91,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		far.dormer(0, "mirror --save --folder outside --image "+app+" --kubernetes "+w.Version)
 		w.must(os.Rename(filepath.Join(w.home, "outside"), filepath.Join(w.home, "carried")))
 		w.Mirror.Stop()
-		w.Internet.Cut.Store(true)
+		w.Internet.Disconnected.Store(true)
 		refused(w, "", ownRegistry+"/pause:3.10.2, for every pod's sandbox, is not in the mirror", "--push")
 		far.dormer(0, "mirror --check --push").says("Checked 8 files and 5 images: 0 problems", "Pushed 5 images")
 	})
@@ -131,7 +131,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		w.asksNobody(func() { w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") }) })
 	})
 	w.part("a proxy takes effect on a host that has joined", func(w *world) {
-		w.Internet.Cut.Store(false)
+		w.Internet.Disconnected.Store(false)
 		w.Registry.SetAccess("win-1", sim.Access{NoInternet: true})
 		w.upstream(pool, closed+"proxy: {url: '"+w.Internet.Proxy()+"', except: ['*.corp.example']}")
 		w.wantStepsInOrder("settings/win-1 changes", "restart/win-1 changes", "flannel/windows restarts", "kube-proxy/windows restarts")
@@ -191,7 +191,7 @@ func TestClosedNetworkOnAzure(t *testing.T) {
 	for node := range strings.FieldsSeq(w.kubectl("", "get nodes -o jsonpath={.items[*].metadata.name}")) {
 		w.Registry.SetAccess(node, sim.Access{Cached: []string{typha}})
 	}
-	w.Internet.Cut.Store(true)
+	w.Internet.Disconnected.Store(true)
 	w.dormer(0, applyAll).says("checks pass").omits("is not known", "is not in the mirror")
 	host := w.windowsVMs(1, false)[0].Host
 	equal(w, "what was pulled before the join", slices.Contains(host.Pulled(), slowImage), true)
@@ -244,7 +244,7 @@ func TestClosedNetworkOnEKS(t *testing.T) {
 	w.configure(pool, settings+"}")
 	w.dormer(2, "plan").failsWith("for prePull of pool win, is not in the mirror")
 	w.dormer(0, "mirror --save --push").says("Pushed 3 images")
-	w.Internet.Cut.Store(true)
+	w.Internet.Disconnected.Store(true)
 	w.dormer(0, "apply --yes").says("20 checks pass, and the platform does not support 1")
 
 	w.wantOnTheInstance(map[string]string{

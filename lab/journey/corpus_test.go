@@ -232,7 +232,7 @@ func (w *world) wantStraysNoticed(addOns []addOn) {
 	}
 	slices.Sort(want)
 	w.eventually(func() string {
-		got = slices.Compact(slices.Sorted(slices.Values(append(got, w.Registry.TakeStrays()...))))
+		got = slices.Compact(slices.Sorted(slices.Values(append(got, w.Registry.TakeMisplacedPods()...))))
 		if !slices.Equal(got, want) {
 			return fmt.Sprintf("the lab noticed the strays %v, want %v", got, want)
 		}
@@ -307,7 +307,7 @@ func TestMainJobBesideRealAddOns(t *testing.T) {
 		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 	})
 	w.part("no Linux pod was bound to Windows", func(w *world) {
-		equal(w, "strays", w.Registry.TakeStrays(), nil)
+		equal(w, "strays", w.Registry.TakeMisplacedPods(), nil)
 		w.wantStraysNoticed(linux)
 	})
 	w.part("remove restores the add-ons", func(w *world) {

@@ -109,7 +109,7 @@ func TestCrashOfANewClusterOnAzure(t *testing.T) {
 func TestCrashInUpgrade(t *testing.T) {
 	w := start(t, lab.Options{Release: tools.Previous, Hosts: 1})
 	w.dormer(0, applyUnprobed)
-	w.must(w.AddGuardedShop(t.Context()))
+	w.must(w.AddShopWithBudget(t.Context()))
 	w.kubectl("", "delete pdb shop")
 	w.must(errors.Join(w.Upgrade(t.Context(), tools.Newest), w.UpgradeLinux(t.Context())))
 

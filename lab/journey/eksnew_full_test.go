@@ -74,7 +74,7 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 		})
 		theirs := try(w.ec2().CreateSecurityGroup(w.t.Context(),
 			&ec2.CreateSecurityGroupInput{GroupName: new("database"), Description: new("theirs"), VpcId: &w.AWS.VPC.ID})).ok(w).GroupId
-		w.AWS.SetFaults(aws.Faults{StrayInterface: true})
+		w.AWS.SetFaults(aws.Faults{LeakInterface: true})
 		w.must(os.Remove(filepath.Join(w.home, "dormer.yaml")))
 		w.changesNothing(func() { w.dormer(2, deleteShop+" --region eu-west-1").failsWith(*theirs + " (database)") })
 		try(w.ec2().DeleteSecurityGroup(w.t.Context(), &ec2.DeleteSecurityGroupInput{GroupId: theirs})).ok(w)
@@ -90,7 +90,7 @@ func TestEKSNewAndPrivate(t *testing.T) {
 	before, jump := w.AWS.Inventory(), w.AWS.JumpHost()
 	w.AWS.SetFaults(aws.Faults{OneItemPages: true, IAMDelay: 2})
 	w.configure("eks: {size: 1}",
-		"eks: {cluster: shop, new: {private: true, apiFrom: ["+w.AWS.BastionRange+"]}}\nssh: {configFile: "+jump.ConfigFile+"}")
+		"eks: {cluster: shop, new: {private: true, apiFrom: ["+w.AWS.BastionCIDR+"]}}\nssh: {configFile: "+jump.ConfigFile+"}")
 	w.dormer(0, "plan --out new.plan").says("no way out", "VPC endpoint com.amazonaws.eu-west-1.ecr.dkr").omits("NAT")
 	w.dormer(2, "apply --yes --plan new.plan").failsWith("all of the cluster but its Windows side is ready", "--jump-host")
 	equal(w, "ways out", slices.Concat(w.stock("internet-gateway"), w.stock("nat-gateway")), nil)

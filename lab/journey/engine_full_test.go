@@ -51,7 +51,7 @@ func TestSavedPlan(t *testing.T) {
 func TestOneRunAtATime(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	w.configure("hosts: [win-1]", "")
-	w.Registry.HoldPulls()
+	w.Registry.BlockPulls()
 	stuck := func() *run {
 		r := w.begin(applyAll)
 		w.awaitSaying(r, "join/win-1: waiting for win-1")

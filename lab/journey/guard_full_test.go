@@ -123,7 +123,7 @@ func TestNoHostJoinsWhileADeploymentCouldLandOnIt(t *testing.T) {
 	w.dormer(0, applyUnprobed).says("join/win-1")
 	w.kubectl("", "rollout restart deployment tolerant plain")
 	w.settle()
-	equal(w, "strays", len(w.Registry.TakeStrays()), 0)
+	equal(w, "strays", len(w.Registry.TakeMisplacedPods()), 0)
 }
 
 // This is the control of every other test: without a pin, the lab does notice.
@@ -132,7 +132,7 @@ func TestAnUnpinnedDaemonSetStrays(t *testing.T) {
 	w.addAgent("agent")
 	w.configure("hosts: [win-1]", "leaveAlone: [kube-system/agent]")
 	w.dormer(0, applyUnprobed).omits("pin/")
-	equal(w, "strays", len(w.Registry.TakeStrays()), 1)
+	equal(w, "strays", len(w.Registry.TakeMisplacedPods()), 1)
 }
 
 func TestAPinWaitsAlthoughOnePodIsNeverReady(t *testing.T) {

@@ -14,7 +14,7 @@ func TestMoveToANewWindows(t *testing.T) {
 	w.Hosts[1].Change(func(s *winhost.State) { s.Build = 26100 })
 	w.configure("hosts: [win-1]", "  - {name: next, windows: 2025, hosts: [win-2]}")
 	w.dormer(0, applyAll+" --no-verify --until join/win-1")
-	w.must(w.AddGuardedShop(t.Context()))
+	w.must(w.AddShopWithBudget(t.Context()))
 	w.t.Log(w.dormer(1, "check --windows 2025").says("Deployment default/shop", "would not run on Server 2025: its RuntimeClass windows-2022").
 		omits("dormer-kube-proxy"))
 

@@ -25,7 +25,7 @@ func TestUpgradeInPlace(t *testing.T) {
 	const apply = "apply --yes --no-verify"
 	old, first, second, byHand := w.Version, w.Hosts[0], w.Hosts[1], w.Hosts[2]
 	w.dormer(0, applyUnprobed)
-	w.must(w.AddGuardedShop(t.Context()))
+	w.must(w.AddShopWithBudget(t.Context()))
 	w.configure("hosts: [win-1, win-2]", "")
 	w.must(w.Upgrade(t.Context(), tools.Newest))
 	now := w.Version

@@ -46,7 +46,7 @@ func TestVerifyIsAGoodGuest(t *testing.T) {
 	})
 	w.part("a pull that outlasts the time-out", func(w *world) {
 		const pulling = "to be pulled on win-1"
-		release := w.Registry.HoldPulls()
+		release := w.Registry.BlockPulls()
 		var looks atomic.Int32
 		w.watchingProbes(0, "verify --image registry.example.com/slow/agnhost:1", func(r *clockedRun, _ string) {
 			if !strings.Contains(r.stderr.String(), pulling) {
@@ -63,7 +63,7 @@ func TestVerifyIsAGoodGuest(t *testing.T) {
 	})
 	w.part("Ctrl-C", func(w *world) {
 		w.wantNoProbes()
-		w.Registry.HoldPulls()
+		w.Registry.BlockPulls()
 		r := w.begin("verify --image registry.example.com/slower/agnhost:1")
 		w.awaitSaying(r, "to be pulled")
 		pods, err := w.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{LabelSelector: "dormer.dev/probe"})

@@ -45,7 +45,7 @@ func start(t *testing.T, options lab.Options) *world {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if strays := l.Registry.TakeStrays(); len(strays) > 0 {
+		if strays := l.Registry.TakeMisplacedPods(); len(strays) > 0 {
 			t.Errorf("Linux pods were bound to Windows: %v", strays)
 		}
 		if t.Failed() && l.ControlPlane != nil {
@@ -146,7 +146,7 @@ func (w *world) settle() {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.t.Context(), waitLimit)
 	defer cancel()
-	w.must(w.Settle(ctx))
+	w.must(w.AwaitWorkloads(ctx))
 }
 
 func (w *world) addAgent(name string) {

@@ -90,28 +90,28 @@ func (c *cluster) answer(r *http.Request) ([]byte, error) {
 	case r.URL.Path == "/apis":
 		return json.Marshal(c.groups())
 	}
-	asked, err := parseRequest(r)
+	req, err := parseRequest(r)
 	if err != nil {
 		return nil, err
 	}
-	resource := asked.resource.GroupResource()
+	resource := req.resource.GroupResource()
 	switch {
 	case slices.Contains(c.Forbidden, resource.Resource):
-		return nil, apierrors.NewForbidden(resource, asked.name, errors.New("the user may not read it"))
-	case !slices.Contains(c.GroupVersions, asked.resource.GroupVersion().String()):
-		return nil, apierrors.NewNotFound(resource, asked.name)
+		return nil, apierrors.NewForbidden(resource, req.name, errors.New("the user may not read it"))
+	case !slices.Contains(c.GroupVersions, req.resource.GroupVersion().String()):
+		return nil, apierrors.NewNotFound(resource, req.name)
 	}
 	var items [][]byte
-	for _, o := range c.objects[asked.resource] {
-		if asked.picks(o) {
+	for _, o := range c.objects[req.resource] {
+		if req.matches(o) {
 			items = append(items, o.json())
 		}
 	}
 	switch {
-	case asked.name == "":
+	case req.name == "":
 		return fmt.Appendf(nil, `{"items": [%s]}`, bytes.Join(items, []byte(","))), nil
 	case len(items) == 0:
-		return nil, apierrors.NewNotFound(resource, asked.name)
+		return nil, apierrors.NewNotFound(resource, req.name)
 	}
 	return items[0], nil
 }
@@ -136,27 +136,27 @@ type request struct {
 }
 
 func parseRequest(r *http.Request) (request, error) {
-	var asked request
+	var req request
 	path := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
 	if path[0] == "api" {
 		path = slices.Insert(path, 1, "")
 	}
 	if len(path) >= 6 && path[3] == "namespaces" {
-		asked.namespace = path[4]
+		req.namespace = path[4]
 		path = slices.Delete(path, 3, 5)
 	}
 	if len(path) != 4 && len(path) != 5 {
-		return asked, errors.New("a recording has only objects")
+		return req, errors.New("a recording has only objects")
 	}
-	asked.resource = schema.GroupVersionResource{Group: path[1], Version: path[2], Resource: path[3]}
-	asked.name = strings.Join(path[4:], "")
+	req.resource = schema.GroupVersionResource{Group: path[1], Version: path[2], Resource: path[3]}
+	req.name = strings.Join(path[4:], "")
 	var badLabels, badFields error
-	asked.labels, badLabels = labels.Parse(r.URL.Query().Get("labelSelector"))
-	asked.fields, badFields = fields.ParseSelector(r.URL.Query().Get("fieldSelector"))
-	return asked, errors.Join(badLabels, badFields)
+	req.labels, badLabels = labels.Parse(r.URL.Query().Get("labelSelector"))
+	req.fields, badFields = fields.ParseSelector(r.URL.Query().Get("fieldSelector"))
+	return req, errors.Join(badLabels, badFields)
 }
 
-func (r request) picks(o object) bool {
+func (r request) matches(o object) bool {
 	if r.name != "" && r.name != o.GetName() || r.namespace != "" && r.namespace != o.GetNamespace() {
 		return false
 	}

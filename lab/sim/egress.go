@@ -22,8 +22,8 @@ import (
 type Egress struct {
 	Proxy, NoProxy string
 	// VerifyCompanyCA means that the company's sites are trusted only if Roots, which are in DER, include the company's CA.
-	Distrusts bool
-	Roots     [][]byte
+	VerifyCompanyCA bool
+	Roots           [][]byte
 	// Mirror returns the URL that containerd tries in place of a registry's /v2, or "".
 	Mirror func(registry string) string
 	// Sandbox is the pause image, which every pod needs first. Pulled lists the images that the node already has.
@@ -32,7 +32,7 @@ type Egress struct {
 }
 
 // EgressRuntime is a Runtime that has Egress settings.
-type Outbound interface{ Egress() Egress }
+type EgressRuntime interface{ Egress() Egress }
 
 var errNoRoute = errors.New("dial tcp: i/o timeout")
 
@@ -46,9 +46,9 @@ func (r *Registry) reach(node string, e Egress, site string) error {
 		return errors.New("proxyconnect tcp: connection refused")
 	case proxy != nil && inside:
 		return errors.New("the proxy has no route to " + site)
-	case !inside && (proxy == nil && access.NoInternet || r.Internet != nil && r.Internet.Cut.Load()):
+	case !inside && (proxy == nil && access.NoInternet || r.Internet != nil && r.Internet.Disconnected.Load()):
 		return errNoRoute
-	case isCompany(site) && e.Distrusts:
+	case isCompany(site) && e.VerifyCompanyCA:
 		ca, _ := pem.Decode(r.Internet.CompanyCA)
 		if !slices.ContainsFunc(e.Roots, func(root []byte) bool { return bytes.Equal(root, ca.Bytes) }) {
 			return errors.New("x509: certificate signed by unknown authority")

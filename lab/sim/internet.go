@@ -37,9 +37,9 @@ var (
 // sites and registries, and the company's internal ones. It rejects every other host name.
 type Internet struct {
 	// Disconnected makes the public sites unreachable.
-	Cut atomic.Bool
+	Disconnected atomic.Bool
 	// Connections counts the connection requests that the proxy has received.
-	Asked atomic.Int32
+	Connections atomic.Int32
 	// PublicCA and CompanyCA are PEM.
 	PublicCA, CompanyCA []byte
 
@@ -105,7 +105,7 @@ func isCompany(name string) bool { return name == CompanyRegistry || name == Com
 
 // site returns the handler for a host name, or nil if the host is unreachable.
 func (i *Internet) site(name string) http.Handler {
-	if site, found := i.handlers.Load(name); found && (isCompany(name) || !i.Cut.Load()) {
+	if site, found := i.handlers.Load(name); found && (isCompany(name) || !i.Disconnected.Load()) {
 		return site.(http.Handler)
 	}
 	return nil
@@ -120,7 +120,7 @@ func (i *Internet) answer(w http.ResponseWriter, r *http.Request) {
 }
 
 func (i *Internet) connect(w http.ResponseWriter, r *http.Request) {
-	i.Asked.Add(1)
+	i.Connections.Add(1)
 	if r.Method != http.MethodConnect || i.site(r.URL.Hostname()) == nil {
 		http.Error(w, "no route", http.StatusBadGateway)
 		return

@@ -37,7 +37,7 @@ type Runtime interface {
 	// HasNetwork reports whether a CNI configuration exists.
 	HasNetwork() bool
 	// SetUpPod runs the CNI plugin for a new pod.
-	Wire() (Wiring, error)
+	SetUpPod() (PodNetwork, error)
 	// Program returns the runtime's own simulation of a container's program, or nil if it has none.
 	Program(c *Container) Program
 }
@@ -106,7 +106,7 @@ func (k *Kubelet) Run(ctx context.Context) (err error) {
 	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: k.Machine.IP}, {Type: corev1.NodeHostName, Address: node.Name}}
 	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(listener.Addr().(*net.TCPAddr).Port)
 	node.Status.Conditions = []corev1.NodeCondition{k.readiness()}
-	err = insist(ctx, func() error {
+	err = retryRequest(ctx, func() error {
 		_, err := k.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
 		return err
 	})
@@ -133,7 +133,7 @@ func (k *Kubelet) userAgent() string {
 }
 
 // retryRequest sends a request until the API server accepts or rejects it, as a real kubelet does.
-func insist(ctx context.Context, send func() error) (err error) {
+func retryRequest(ctx context.Context, send func() error) (err error) {
 	_ = tools.Until(ctx, func() bool {
 		err = send()
 		refusal, answered := errors.AsType[*apierrors.StatusError](err)

@@ -45,7 +45,7 @@ func runKubelet(t *testing.T, client *fake.Clientset) {
 }
 
 // The node controller marks pods as not ready while their node is not Ready. The kubelet must mark them as ready again.
-func TestAKubeletTakesBackTheNodeControllersMark(t *testing.T) {
+func TestKubeletMarksPodsReadyAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := fake.NewClientset()
 		runKubelet(t, client)

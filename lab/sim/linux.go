@@ -21,12 +21,12 @@ type Linux struct {
 // HasNetwork is part of Runtime.
 func (l *Linux) HasNetwork() bool { return l.Networked.Load() }
 
-// Wire is part of Runtime.
-func (l *Linux) Wire() (Wiring, error) {
+// SetUpPod is part of Runtime.
+func (l *Linux) SetUpPod() (PodNetwork, error) {
 	if !l.HasNetwork() {
-		return Wiring{}, errors.New("cni plugin not initialized")
+		return PodNetwork{}, errors.New("cni plugin not initialized")
 	}
-	return Wiring{Nameserver: l.Nameserver, Unmasked: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0")}}, nil
+	return PodNetwork{Nameserver: l.Nameserver, NATExceptions: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0")}}, nil
 }
 
 // Program is part of Runtime.

@@ -160,11 +160,11 @@ func (m *Machine) open(port Port) bool {
 }
 
 // PodNetwork is the network configuration that the CNI plugin gave a pod.
-type Wiring struct {
+type PodNetwork struct {
 	// Nameserver is empty for a pod without cluster DNS.
 	Nameserver string
 	// NATExceptions are the CIDRs that the pod reaches from its own address. Other traffic leaves the overlay.
-	Unmasked []netip.Prefix
+	NATExceptions []netip.Prefix
 	// NoOutboundNAT leaves the pod's own address on all traffic.
 	NoOutboundNAT bool
 	// NoLoopbackDSR leaves out the policy by which a pod accepts a packet from its own address.
@@ -175,14 +175,14 @@ type Wiring struct {
 type Stack struct {
 	IP string
 
-	machine   *Machine
-	wiring    Wiring
-	namespace string
+	machine    *Machine
+	podNetwork PodNetwork
+	namespace  string
 	// listeners maps each listening port to the size of its reply.
 	listeners map[Port]int
 }
 
-func (m *Machine) addPod(podCIDR netip.Prefix, namespace string, wiring Wiring) (*Stack, error) {
+func (m *Machine) addPod(podCIDR netip.Prefix, namespace string, podNetwork PodNetwork) (*Stack, error) {
 	m.network.mutex.Lock()
 	defer m.network.mutex.Unlock()
 	first := podCIDR.Addr()
@@ -192,7 +192,7 @@ func (m *Machine) addPod(podCIDR netip.Prefix, namespace string, wiring Wiring) 
 	}
 	for ip := first; podCIDR.Contains(ip); ip = ip.Next() {
 		if m.network.pods[ip.String()] == nil {
-			stack := &Stack{IP: ip.String(), machine: m, wiring: wiring, namespace: namespace, listeners: map[Port]int{}}
+			stack := &Stack{IP: ip.String(), machine: m, podNetwork: podNetwork, namespace: namespace, listeners: map[Port]int{}}
 			m.network.pods[stack.IP] = stack
 			return stack, nil
 		}
@@ -237,7 +237,7 @@ func (s *Stack) dial(ctx context.Context, host string, port Port, read bool) err
 		return err
 	}
 	if _, err := netip.ParseAddr(host); err != nil {
-		if s.wiring.Nameserver == "" || s.dial(ctx, s.wiring.Nameserver, Port{corev1.ProtocolUDP, 53}, false) != nil {
+		if s.podNetwork.Nameserver == "" || s.dial(ctx, s.podNetwork.Nameserver, Port{corev1.ProtocolUDP, 53}, false) != nil {
 			return fmt.Errorf("%w: the name server does not answer", errNoName)
 		}
 		i := slices.IndexFunc(services.Items, func(service corev1.Service) bool { return s.resolves(host, &service) })
@@ -285,13 +285,13 @@ func (s *Stack) send(dialled, ip string, port Port, read bool) error {
 		if !n.reaches(from, to.machine, port) {
 			return errTimeout
 		}
-	} else if to == nil || dialled != ip && from.proxies == 0 || !s.isUnmasked(dialled) || !n.carries(from, to.machine, port) {
+	} else if to == nil || dialled != ip && from.proxies == 0 || !s.isNATException(dialled) || !n.carries(from, to.machine, port) {
 		return errTimeout
 	}
 	if dialled != ip && from.OS == corev1.Windows {
 		if !from.DirectReturn.Load() {
 			n.HiddenCallers.Add(1)
-		} else if to == s && s.wiring.NoLoopbackDSR {
+		} else if to == s && s.podNetwork.NoLoopbackDSR {
 			return errTimeout
 		}
 	}
@@ -306,13 +306,13 @@ func (s *Stack) send(dialled, ip string, port Port, read bool) error {
 	return nil
 }
 
-func (s *Stack) isUnmasked(ip string) bool {
-	return slices.ContainsFunc(s.wiring.Unmasked, func(prefix netip.Prefix) bool { return prefix.Contains(netip.MustParseAddr(ip)) })
+func (s *Stack) isNATException(ip string) bool {
+	return slices.ContainsFunc(s.podNetwork.NATExceptions, func(prefix netip.Prefix) bool { return prefix.Contains(netip.MustParseAddr(ip)) })
 }
 
 // entry returns a stack for traffic that enters the pod network at the machine.
 func (m *Machine) entry() *Stack {
-	return &Stack{machine: m, wiring: Wiring{Unmasked: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0")}}}
+	return &Stack{machine: m, podNetwork: PodNetwork{NATExceptions: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0")}}}
 }
 
 // reaches reports whether traffic reaches a machine's own address.

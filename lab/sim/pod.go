@@ -64,7 +64,7 @@ func (w *podWorker) run(ctx context.Context) {
 	}
 	<-w.life.Done()
 	// If the kubelet itself is stopping, this request fails and the pod stays, as it should.
-	_ = insist(ctx, func() error {
+	_ = retryRequest(ctx, func() error {
 		return w.kubelet.client.CoreV1().Pods(w.pod.Namespace).Delete(ctx, w.pod.Name,
 			metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0), Preconditions: metav1.NewUIDPreconditions(string(w.pod.UID))})
 	})
@@ -95,10 +95,10 @@ func (w *podWorker) runSandbox(life context.Context) bool {
 	ctx, stop := context.WithCancel(life)
 	defer stop()
 	stack, err := w.sandbox(ctx)
-	for said := ""; err != nil; stack, err = w.sandbox(ctx) {
-		if err.Error() != said {
-			said = err.Error()
-			w.event(ctx, corev1.EventTypeWarning, "FailedCreatePodSandBox", said)
+	for message := ""; err != nil; stack, err = w.sandbox(ctx) {
+		if err.Error() != message {
+			message = err.Error()
+			w.event(ctx, corev1.EventTypeWarning, "FailedCreatePodSandBox", message)
 		}
 		if tools.Sleep(ctx, 100*time.Millisecond) != nil {
 			return false
@@ -133,7 +133,7 @@ func (w *podWorker) sandbox(ctx context.Context) (*Stack, error) {
 	if w.pod.Spec.HostNetwork {
 		return k.Machine.Stack, nil
 	}
-	wiring, err := k.Runtime.Wire()
+	podNetwork, err := k.Runtime.SetUpPod()
 	if err != nil {
 		return nil, fmt.Errorf("failed to setup network for sandbox: %w", err)
 	}
@@ -141,7 +141,7 @@ func (w *podWorker) sandbox(ctx context.Context) (*Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	return k.Machine.addPod(addresses, w.pod.Namespace, wiring)
+	return k.Machine.addPod(addresses, w.pod.Namespace, podNetwork)
 }
 
 func (w *podWorker) addresses(ctx context.Context) (netip.Prefix, error) {
@@ -193,8 +193,8 @@ func (w *podWorker) runContainer(ctx context.Context, i int, stack *Stack) bool 
 		_, _ = fmt.Fprintln(container.Log, err)
 		end.Terminated.Reason, end.Terminated.ExitCode = "Error", 1
 		if spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
-			said := container.Log.String()
-			end.Terminated.Message = said[max(0, len(said)-2048):]
+			message := container.Log.String()
+			end.Terminated.Message = message[max(0, len(message)-2048):]
 		}
 	}
 	again := w.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways || err != nil && w.pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
@@ -218,7 +218,7 @@ func (w *podWorker) runProgram(ctx context.Context, c *Container) error {
 }
 
 func (k *Kubelet) egress() Egress {
-	if runtime, ok := k.Runtime.(Outbound); ok {
+	if runtime, ok := k.Runtime.(EgressRuntime); ok {
 		return runtime.Egress()
 	}
 	return Egress{}
@@ -241,7 +241,7 @@ func (w *podWorker) pull(ctx context.Context, spec corev1.Container) error {
 	e := w.kubelet.egress()
 	_, present := w.kubelet.Images.Load(image)
 	prePulled := spec.ImagePullPolicy != corev1.PullAlways && slices.Contains(e.Pulled, image)
-	if present || prePulled || w.kubelet.Registry.spares(w.kubelet.Node, spec) {
+	if present || prePulled || w.kubelet.Registry.isCached(w.kubelet.Node, spec) {
 		return nil
 	}
 	w.event(ctx, corev1.EventTypeNormal, "Pulling", fmt.Sprintf("Pulling image %q", image))

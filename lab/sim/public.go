@@ -35,7 +35,7 @@ func (p *publicRegistry) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.HasPrefix(match[3], "sha256:"):
 		key = match[3]
 	case !strings.Contains(key, "missing"):
-		key = p.makeUp(match[1] + ":" + match[3]).Digest.String()
+		key = p.generateImage(match[1] + ":" + match[3]).Digest.String()
 	}
 	found, ok := p.content.Load(key)
 	if !ok {
@@ -47,7 +47,7 @@ func (p *publicRegistry) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // storeBlob stores content under a prefix and its digest.
-func keep[T any](p *publicRegistry, prefix string, kind types.MediaType, content T) v1.Descriptor {
+func storeBlob[T any](p *publicRegistry, prefix string, kind types.MediaType, content T) v1.Descriptor {
 	// Neither fails on plain values in memory.
 	data, _ := json.Marshal(content)
 	digest, size, _ := v1.SHA256(bytes.NewReader(data))
@@ -55,24 +55,24 @@ func keep[T any](p *publicRegistry, prefix string, kind types.MediaType, content
 	return v1.Descriptor{MediaType: kind, Digest: digest, Size: size}
 }
 
-func (p *publicRegistry) makeUp(image string) v1.Descriptor {
+func (p *publicRegistry) generateImage(image string) v1.Descriptor {
 	var variants []v1.Descriptor
 	for _, platform := range platformsOf(image) {
-		layers := []v1.Descriptor{keep(p, "", types.DockerLayer, image+" on "+platform.String())}
+		layers := []v1.Descriptor{storeBlob(p, "", types.DockerLayer, image+" on "+platform.String())}
 		if platform.OSVersion != "" {
-			base := keep(p, "/base/", types.DockerForeignLayer, "Windows "+platform.OSVersion)
+			base := storeBlob(p, "/base/", types.DockerForeignLayer, "Windows "+platform.OSVersion)
 			base.URLs = []string{fmt.Sprint("https://mcr.microsoft.com/base/", base.Digest)}
 			layers = append([]v1.Descriptor{base}, layers...)
 		}
-		config := keep(p, "", types.DockerConfigJSON, v1.ConfigFile{OS: platform.OS, OSVersion: platform.OSVersion, Architecture: platform.Architecture})
-		variant := keep(p, "", types.DockerManifestSchema2, v1.Manifest{SchemaVersion: 2, MediaType: types.DockerManifestSchema2, Config: config, Layers: layers})
+		config := storeBlob(p, "", types.DockerConfigJSON, v1.ConfigFile{OS: platform.OS, OSVersion: platform.OSVersion, Architecture: platform.Architecture})
+		variant := storeBlob(p, "", types.DockerManifestSchema2, v1.Manifest{SchemaVersion: 2, MediaType: types.DockerManifestSchema2, Config: config, Layers: layers})
 		if strings.Contains(image, "host-process") {
 			return variant
 		}
 		variant.Platform = &platform
 		variants = append(variants, variant)
 	}
-	return keep(p, "", types.DockerManifestList, v1.IndexManifest{SchemaVersion: 2, MediaType: types.DockerManifestList, Manifests: variants})
+	return storeBlob(p, "", types.DockerManifestList, v1.IndexManifest{SchemaVersion: 2, MediaType: types.DockerManifestList, Manifests: variants})
 }
 
 func platformsOf(image string) (platforms []v1.Platform) {

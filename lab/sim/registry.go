@@ -19,11 +19,11 @@ type Registry struct {
 	// Internet is nil if there is no simulated internet.
 	Internet *Internet
 
-	held atomic.Bool
+	pullsBlocked atomic.Bool
 
-	mutex  sync.Mutex
-	strays []string
-	access map[string]Access
+	mutex     sync.Mutex
+	misplaced []string
+	access    map[string]Access
 }
 
 // Access is where a node gets images from. The zero Access has nothing cached, and reaches every registry.
@@ -53,23 +53,23 @@ func (r *Registry) accessOf(node string) Access {
 }
 
 // isCached reports whether a container starts from the node's cache, without a pull.
-func (r *Registry) spares(node *corev1.Node, container corev1.Container) bool {
+func (r *Registry) isCached(node *corev1.Node, container corev1.Container) bool {
 	return container.ImagePullPolicy != corev1.PullAlways && slices.Contains(r.accessOf(node.Name).Cached, container.Image)
 }
 
-// HoldPulls keeps pulls on Windows from finishing until release is called.
-func (r *Registry) HoldPulls() (release func()) {
-	r.held.Store(true)
-	return func() { r.held.Store(false) }
+// BlockPulls keeps pulls on Windows from finishing until release is called.
+func (r *Registry) BlockPulls() (release func()) {
+	r.pullsBlocked.Store(true)
+	return func() { r.pullsBlocked.Store(false) }
 }
 
 // TakeMisplacedPods lists every pod with a Linux image that was bound to a Windows node since the last call.
-func (r *Registry) TakeStrays() []string {
+func (r *Registry) TakeMisplacedPods() []string {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	strays := r.strays
-	r.strays = nil
-	return strays
+	misplaced := r.misplaced
+	r.misplaced = nil
+	return misplaced
 }
 
 func (r *Registry) noteBinding(node *corev1.Node, pod *corev1.Pod) {
@@ -77,7 +77,7 @@ func (r *Registry) noteBinding(node *corev1.Node, pod *corev1.Pod) {
 	defer r.mutex.Unlock()
 	for _, container := range pod.Spec.Containers {
 		if osOf(node) == corev1.Windows && isLinuxOnly(container.Image) {
-			r.strays = append(r.strays, pod.Namespace+"/"+pod.Name)
+			r.misplaced = append(r.misplaced, pod.Namespace+"/"+pod.Name)
 		}
 	}
 }
@@ -110,5 +110,5 @@ func (r *Registry) Pull(ctx context.Context, node *corev1.Node, e Egress, image 
 			return errPlatform
 		}
 	}
-	return tools.Until(ctx, func() bool { return !r.held.Load() })
+	return tools.Until(ctx, func() bool { return !r.pullsBlocked.Load() })
 }

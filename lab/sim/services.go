@@ -17,7 +17,7 @@ const apiService = "kubernetes"
 // route delivers to an address, which may be a Service's, a node's with a NodePort, or the API server's.
 func (s *Stack) route(ctx context.Context, services []corev1.Service, ip string, port Port, read bool) error {
 	n := s.machine.network
-	node, isPod := n.holderOf(ip)
+	node, isPod := n.ownerOf(ip)
 	for _, service := range services {
 		switch {
 		case service.Spec.ClusterIP == ip && service.Name == apiService && service.Namespace == metav1.NamespaceDefault:
@@ -38,7 +38,7 @@ func (s *Stack) route(ctx context.Context, services []corev1.Service, ip string,
 	return s.send(ip, ip, port, read)
 }
 
-func (n *Network) holderOf(ip string) (node *Machine, isPod bool) {
+func (n *Network) ownerOf(ip string) (node *Machine, isPod bool) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	if i := slices.IndexFunc(n.machines, func(m *Machine) bool { return m.IP == ip }); i >= 0 {
@@ -57,7 +57,7 @@ func (s *Stack) sendOutside(ctx context.Context, ip string, port Port) error {
 	}
 	for _, slice := range list.Items {
 		listens := slice.Endpoints[0].Addresses[0] == ip && port == Port{corev1.ProtocolTCP, int(*slice.Ports[0].Port)}
-		if listens && !s.wiring.NoOutboundNAT && !n.currentFaults().APIClosedToPods {
+		if listens && !s.podNetwork.NoOutboundNAT && !n.currentFaults().APIClosedToPods {
 			return nil
 		}
 	}
@@ -69,7 +69,7 @@ func (s *Stack) sendToAPIService(service *corev1.Service, port Port) error {
 	from, n := s.machine, s.machine.network
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	served := from.proxies > 0 && s.isUnmasked(service.Spec.ClusterIP) && port == Port{corev1.ProtocolTCP, int(service.Spec.Ports[0].Port)}
+	served := from.proxies > 0 && s.isNATException(service.Spec.ClusterIP) && port == Port{corev1.ProtocolTCP, int(service.Spec.Ports[0].Port)}
 	if !served || n.faults.APIClosedToPods || n.faults.OnlyPodEndpoints && from.OS == corev1.Windows {
 		return errTimeout
 	}

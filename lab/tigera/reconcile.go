@@ -85,13 +85,13 @@ func write(ctx context.Context, to dynamic.ResourceInterface, how types.PatchTyp
 // reconcile runs the real operator's three controllers, each of which reports in a TigeraStatus of its own.
 func (o *Operator) reconcile(ctx context.Context) error {
 	var self appsv1.Deployment
-	var is installation
+	var install installation
 	runs, err := o.get(ctx, o.client.Resource(deployments).Namespace(Namespace), "tigera-operator", &self)
-	asked, failed := o.get(ctx, o.client.Resource(installations), "default", &is)
-	if err := errors.Join(err, failed); err != nil || !runs || !asked {
+	installed, failed := o.get(ctx, o.client.Resource(installations), "default", &install)
+	if err := errors.Join(err, failed); err != nil || !runs || !installed {
 		return err
 	}
-	if patch := defaults(is); patch != "" {
+	if patch := defaults(install); patch != "" {
 		// The write triggers another reconciliation.
 		return write(ctx, o.client.Resource(installations), types.MergePatchType, "default", patch)
 	}
@@ -108,9 +108,9 @@ func (o *Operator) reconcile(ctx context.Context) error {
 	_, tag, _ := strings.Cut(self.Spec.Template.Spec.Containers[0].Image, ":")
 	version := cmp.Or(releases[tag], releases["v1.42.4"])
 	return errors.Join(
-		o.report(ctx, "ippools", o.keepPools(ctx, is, version, hasAPI || o.v3)),
-		o.report(ctx, "calico", o.keepLinux(ctx, is, self.Spec.Template.Spec, version, hasAPI && !o.v3)),
-		o.report(ctx, "calico-windows", o.keepWindows(ctx, is, version, exists, hasAPI || o.v3)))
+		o.report(ctx, "ippools", o.reconcilePools(ctx, install, version, hasAPI || o.v3)),
+		o.report(ctx, "calico", o.reconcileLinux(ctx, install, self.Spec.Template.Spec, version, hasAPI && !o.v3)),
+		o.report(ctx, "calico-windows", o.reconcileWindows(ctx, install, version, exists, hasAPI || o.v3)))
 }
 
 func (o *Operator) report(ctx context.Context, name string, fault error) error {
@@ -123,25 +123,25 @@ func (o *Operator) report(ctx context.Context, name string, fault error) error {
 }
 
 // defaults returns the patch that writes the operator's defaults into the Installation, or "" if none is missing.
-func defaults(is installation) string {
+func defaults(install installation) string {
 	var spec, network []string
-	if is.Spec.CNI == nil || is.Spec.CNI.IPAM == nil {
+	if install.Spec.CNI == nil || install.Spec.CNI.IPAM == nil {
 		spec = append(spec, "cni: {type: Calico, ipam: {type: Calico}}")
 	}
-	if is.onWindows() && is.Spec.WindowsNodes == nil {
+	if install.onWindows() && install.Spec.WindowsNodes == nil {
 		spec = append(spec, "windowsNodes: {cniBinDir: /opt/cni/bin, cniConfigDir: /etc/cni/net.d, cniLogDir: /var/log/calico/cni}")
 	}
-	if is.Spec.CalicoNetwork.BGP == "" {
+	if install.Spec.CalicoNetwork.BGP == "" {
 		network = append(network, "bgp: Enabled")
 	}
-	if is.Spec.CalicoNetwork.WindowsDataplane == "" {
+	if install.Spec.CalicoNetwork.WindowsDataplane == "" {
 		network = append(network, "windowsDataplane: Disabled")
 	}
-	if is.Spec.CalicoNetwork.NodeAddressAutodetectionV4 == nil {
+	if install.Spec.CalicoNetwork.NodeAddressAutodetectionV4 == nil {
 		network = append(network, "nodeAddressAutodetectionV4: {firstFound: true}")
 	}
-	before, _ := json.Marshal(is.Spec.CalicoNetwork.IPPools)
-	given := is.Spec.CalicoNetwork.IPPools
+	before, _ := json.Marshal(install.Spec.CalicoNetwork.IPPools)
+	given := install.Spec.CalicoNetwork.IPPools
 	if len(given) == 0 {
 		given = []pool{{"cidr": []byte(`"` + controlplane.PodCIDR + `"`)}}
 	}
@@ -156,24 +156,24 @@ func defaults(is installation) string {
 	if len(spec)+len(network) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("{metadata: {resourceVersion: %q}, spec: {%s}}", is.Metadata.ResourceVersion, strings.Join(append(spec, "calicoNetwork: {"+strings.Join(network, ", ")+"}"), ", "))
+	return fmt.Sprintf("{metadata: {resourceVersion: %q}, spec: {%s}}", install.Metadata.ResourceVersion, strings.Join(append(spec, "calicoNetwork: {"+strings.Join(network, ", ")+"}"), ", "))
 }
 
 // validate rejects the whole Installation if any one setting is invalid.
-func (o *Operator) validate(is installation) error {
-	network := is.Spec.CalicoNetwork
+func (o *Operator) validate(install installation) error {
+	network := install.Spec.CalicoNetwork
 	for _, p := range network.IPPools {
 		if !strings.HasPrefix(p.text("encapsulation"), "VXLAN") && network.BGP == "Disabled" {
 			return fmt.Errorf("with BIRD cluster routing mode, %s encapsulation requires that BGP is enabled", p.text("encapsulation"))
 		}
 	}
 	switch first := network.IPPools[0].text("encapsulation"); {
-	case !is.onWindows() && is.Spec.WindowsNodes != nil:
+	case !install.onWindows() && install.Spec.WindowsNodes != nil:
 		return errors.New("installation spec.WindowsNodes is not valid and should not be provided when Calico for Windows is disabled")
-	case !is.onWindows():
+	case !install.onWindows():
 	case o.host == "" || o.port == "":
 		return errors.New("services endpoint configmap 'kubernetes-services-endpoint' does not have all required information for Calico Windows daemonset configuration")
-	case len(is.Spec.ServiceCIDRs) == 0:
+	case len(install.Spec.ServiceCIDRs) == 0:
 		return errors.New("installation spec.ServiceCIDRs must be provided when using Calico CNI on Windows")
 	case first != "VXLAN" && first != "None":
 		return fmt.Errorf("IPv4 IPPool encapsulation %s is not supported by Calico for Windows", first)
@@ -182,8 +182,8 @@ func (o *Operator) validate(is installation) error {
 }
 
 // reconcilePools reverts other clients' changes to an IP pool. To modify an existing pool, it needs Calico's API server.
-func (o *Operator) keepPools(ctx context.Context, is installation, version string, hasAPI bool) error {
-	for _, p := range is.Spec.CalicoNetwork.IPPools {
+func (o *Operator) reconcilePools(ctx context.Context, install installation, version string, hasAPI bool) error {
+	for _, p := range install.Spec.CalicoNetwork.IPPools {
 		type modes struct{ IPIPMode, VXLANMode string }
 		wanted := map[string]modes{
 			"IPIP": {"Always", "Never"}, "IPIPCrossSubnet": {"CrossSubnet", "Never"}, "None": {"Never", "Never"},
@@ -215,41 +215,41 @@ func (o *Operator) keepPools(ctx context.Context, is installation, version strin
 }
 
 // reconcileLinux renders nothing while the Installation is invalid, or Typha has too few nodes. self is the operator's own pod.
-func (o *Operator) keepLinux(ctx context.Context, is installation, self corev1.PodSpec, version string, hasAPI bool) error {
+func (o *Operator) reconcileLinux(ctx context.Context, install installation, self corev1.PodSpec, version string, hasAPI bool) error {
 	typhas, err := o.scaleTypha(ctx)
-	if err := cmp.Or(o.validate(is), err); err != nil {
+	if err := cmp.Or(o.validate(install), err); err != nil {
 		return err
 	}
-	if is.Status.CalicoVersion == "" {
+	if install.Status.CalicoVersion == "" {
 		if _, err := o.plane.Kubectl(ctx, privileged(system)+"\n---\n"+agentAccess, "apply", "-f", "-"); err != nil {
 			return err
 		}
 	}
 	inSystem := o.client.Resource(deployments).Namespace(system)
 	err = errors.Join(
-		write(ctx, o.client.Resource(daemonSets).Namespace(system), types.ApplyPatchType, "calico-node", o.linuxAgent(is, self, version)),
-		write(ctx, inSystem, types.ApplyPatchType, "calico-typha", o.typha(is, version, typhas)),
-		write(ctx, inSystem, types.ApplyPatchType, "calico-kube-controllers", o.controller(is, "kube-controllers", "Recreate", version)))
+		write(ctx, o.client.Resource(daemonSets).Namespace(system), types.ApplyPatchType, "calico-node", o.linuxAgent(install, self, version)),
+		write(ctx, inSystem, types.ApplyPatchType, "calico-typha", o.typha(install, version, typhas)),
+		write(ctx, inSystem, types.ApplyPatchType, "calico-kube-controllers", o.controller(install, "kube-controllers", "Recreate", version)))
 	if hasAPI {
-		err = errors.Join(err, write(ctx, inSystem, types.ApplyPatchType, "calico-apiserver", o.controller(is, "apiserver", "RollingUpdate", version)))
+		err = errors.Join(err, write(ctx, inSystem, types.ApplyPatchType, "calico-apiserver", o.controller(install, "apiserver", "RollingUpdate", version)))
 	} else if gone := inSystem.Delete(ctx, "calico-apiserver", metav1.DeleteOptions{}); !apierrors.IsNotFound(gone) {
 		err = errors.Join(err, gone)
 	}
-	if err != nil || is.Status.CalicoVersion == version {
+	if err != nil || install.Status.CalicoVersion == version {
 		return err
 	}
 	return write(ctx, o.client.Resource(installations), types.MergePatchType, "default", "status: {variant: Calico, calicoVersion: "+version+"}", "status")
 }
 
 // reconcileWindows never deletes the DaemonSet, and neither does the real operator.
-func (o *Operator) keepWindows(ctx context.Context, is installation, version string, hasEndpoint, hasAPI bool) error {
-	if !is.onWindows() || version < "v3.27" {
+func (o *Operator) reconcileWindows(ctx context.Context, install installation, version string, hasEndpoint, hasAPI bool) error {
+	if !install.onWindows() || version < "v3.27" {
 		return nil
 	}
 	var ipam struct{ Spec struct{ StrictAffinity bool } }
 	_, err := o.get(ctx, o.stored(o.IPAMResource()), "default", &ipam)
 	hasDNS, failed := o.get(ctx, o.client.Resource(services).Namespace(metav1.NamespaceSystem), "kube-dns", &struct{}{})
-	switch err := cmp.Or(err, failed, o.validate(is)); {
+	switch err := cmp.Or(err, failed, o.validate(install)); {
 	case err != nil:
 		return err
 	case !hasEndpoint:
@@ -261,11 +261,11 @@ func (o *Operator) keepWindows(ctx context.Context, is installation, version str
 	case !hasDNS:
 		return errors.New("kube-dns service not found")
 	}
-	return write(ctx, o.client.Resource(daemonSets).Namespace(system), types.ApplyPatchType, "calico-node-windows", o.windowsAgent(is, version))
+	return write(ctx, o.client.Resource(daemonSets).Namespace(system), types.ApplyPatchType, "calico-node-windows", o.windowsAgent(install, version))
 }
 
 // DegradedMessages lists the messages of the TigeraStatus objects that are currently Degraded.
-func (o *Operator) Complaints(ctx context.Context) (said []string, err error) {
+func (o *Operator) DegradedMessages(ctx context.Context) (messages []string, err error) {
 	for _, name := range []string{"ippools", "calico", "calico-windows"} {
 		var status struct {
 			Status struct{ Conditions []metav1.Condition }
@@ -273,8 +273,8 @@ func (o *Operator) Complaints(ctx context.Context) (said []string, err error) {
 		_, failed := o.get(ctx, o.client.Resource(statuses), name, &status)
 		err = errors.Join(err, failed)
 		if slices.ContainsFunc(status.Status.Conditions, func(c metav1.Condition) bool { return c.Status == metav1.ConditionTrue }) {
-			said = append(said, name+": "+status.Status.Conditions[0].Message)
+			messages = append(messages, name+": "+status.Status.Conditions[0].Message)
 		}
 	}
-	return said, err
+	return messages, err
 }

@@ -128,13 +128,13 @@ func (o *Operator) endpoint() []corev1.EnvVar {
 	return []corev1.EnvVar{{Name: "KUBERNETES_SERVICE_HOST", Value: o.host}, {Name: "KUBERNETES_SERVICE_PORT", Value: o.port}}
 }
 
-func (o *Operator) agentEnv(is installation, withBGP string) []byte {
+func (o *Operator) agentEnv(install installation, withBGP string) []byte {
 	backend := "vxlan"
-	if is.Spec.CalicoNetwork.BGP == "Enabled" {
+	if install.Spec.CalicoNetwork.BGP == "Enabled" {
 		backend = withBGP
 	}
 	env := append([]corev1.EnvVar{{Name: "CALICO_NETWORKING_BACKEND", Value: backend}}, o.endpoint()...)
-	env = append(env, corev1.EnvVar{Name: "IP_AUTODETECTION_METHOD", Value: is.Spec.CalicoNetwork.NodeAddressAutodetectionV4.method()})
+	env = append(env, corev1.EnvVar{Name: "IP_AUTODETECTION_METHOD", Value: install.Spec.CalicoNetwork.NodeAddressAutodetectionV4.method()})
 	if o.v3 {
 		env = append(env, corev1.EnvVar{Name: "CALICO_API_GROUP", Value: o.storage().String()})
 	}
@@ -142,10 +142,10 @@ func (o *Operator) agentEnv(is installation, withBGP string) []byte {
 }
 
 // agentDNS returns the DNS settings of calico-node's pod, which differ between releases.
-func agentDNS(is installation, self corev1.PodSpec, version string) string {
+func agentDNS(install installation, self corev1.PodSpec, version string) string {
 	switch {
 	case version >= "v3.31":
-		policy := cmp.Or(is.Spec.CalicoNodeDaemonSet.Spec.Template.Spec.DNSPolicy, self.DNSPolicy)
+		policy := cmp.Or(install.Spec.CalicoNodeDaemonSet.Spec.Template.Spec.DNSPolicy, self.DNSPolicy)
 		return fmt.Sprintf("      dnsPolicy: %s\n      dnsConfig: %s\n", policy, asJSON(cmp.Or(self.DNSConfig, &corev1.PodDNSConfig{})))
 	case version >= "v3.30.4":
 		return "      dnsPolicy: Default\n"
@@ -155,28 +155,28 @@ func agentDNS(is installation, self corev1.PodSpec, version string) string {
 	return ""
 }
 
-func (o *Operator) linuxAgent(is installation, self corev1.PodSpec, version string) string {
-	return fmt.Sprintf(agent, "calico-node", is.Metadata.UID) + agentDNS(is, self, version) + fmt.Sprintf(onLinux, version, o.agentEnv(is, "bird"))
+func (o *Operator) linuxAgent(install installation, self corev1.PodSpec, version string) string {
+	return fmt.Sprintf(agent, "calico-node", install.Metadata.UID) + agentDNS(install, self, version) + fmt.Sprintf(onLinux, version, o.agentEnv(install, "bird"))
 }
 
-func (o *Operator) windowsAgent(is installation, version string) string {
-	return fmt.Sprintf(agent, "calico-node-windows", is.Metadata.UID) +
-		fmt.Sprintf(onWindows, version, strings.Join(is.Spec.ServiceCIDRs, ","), controlplane.DNSAddress, o.agentEnv(is, "windows-bgp"))
+func (o *Operator) windowsAgent(install installation, version string) string {
+	return fmt.Sprintf(agent, "calico-node-windows", install.Metadata.UID) +
+		fmt.Sprintf(onWindows, version, strings.Join(install.Spec.ServiceCIDRs, ","), controlplane.DNSAddress, o.agentEnv(install, "windows-bgp"))
 }
 
-func (o *Operator) typha(is installation, version string, replicas int) string {
-	tolerations := is.Spec.TyphaDeployment.Spec.Template.Spec.Tolerations
+func (o *Operator) typha(install installation, version string, replicas int) string {
+	tolerations := install.Spec.TyphaDeployment.Spec.Template.Spec.Tolerations
 	if tolerations == nil {
 		tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	}
-	return fmt.Sprintf(typha, is.Metadata.UID, replicas, asJSON(tolerations), version, asJSON(append([]corev1.EnvVar{}, o.endpoint()...)))
+	return fmt.Sprintf(typha, install.Metadata.UID, replicas, asJSON(tolerations), version, asJSON(append([]corev1.EnvVar{}, o.endpoint()...)))
 }
 
 // controller renders a Deployment on the pod network. From Calico 3.32, such pods use separate keys of the endpoint ConfigMap.
-func (o *Operator) controller(is installation, name, strategy, version string) string {
+func (o *Operator) controller(install installation, name, strategy, version string) string {
 	env := []corev1.EnvVar{}
 	if version < "v3.32" {
 		env = append(env, o.endpoint()...)
 	}
-	return fmt.Sprintf(controller, name, strategy, version, asJSON(env), is.Metadata.UID)
+	return fmt.Sprintf(controller, name, strategy, version, asJSON(env), install.Metadata.UID)
 }

@@ -212,13 +212,13 @@ func (o *Operator) Install(ctx context.Context, options Options) error {
 		return err
 	}
 	err = tools.Until(ctx, func() bool {
-		var is installation
-		exists, err := o.get(ctx, o.client.Resource(installations), "default", &is)
-		return err == nil && (!exists || is.Status.CalicoVersion != "")
+		var install installation
+		exists, err := o.get(ctx, o.client.Resource(installations), "default", &install)
+		return err == nil && (!exists || install.Status.CalicoVersion != "")
 	})
 	if err != nil {
-		complaints, _ := o.Complaints(context.WithoutCancel(ctx))
-		return fmt.Errorf("waiting for the Tigera operator, which reports %q: %w", complaints, err)
+		messages, _ := o.DegradedMessages(context.WithoutCancel(ctx))
+		return fmt.Errorf("waiting for the Tigera operator, which reports %q: %w", messages, err)
 	}
 	return nil
 }

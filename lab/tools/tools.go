@@ -54,11 +54,11 @@ func Command(ctx context.Context, home, program string, args ...string) *exec.Cm
 
 // Output runs a command and returns its standard output. An error includes the standard error.
 func Output(cmd *exec.Cmd) (string, error) {
-	var said bytes.Buffer
-	cmd.Stderr = &said
+	var output bytes.Buffer
+	cmd.Stderr = &output
 	out, err := cmd.Output()
 	if err != nil {
-		return string(out), fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, strings.TrimSpace(said.String()))
+		return string(out), fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, strings.TrimSpace(output.String()))
 	}
 	return string(out), nil
 }

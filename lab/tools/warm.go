@@ -118,21 +118,21 @@ func (w *warmShell) run(s Script) (ExitStatus, error) {
 	}{". " + quote(s.Profile), s.call(), s.Dir, endMark, s.Env}); err != nil {
 		return 0, err
 	}
-	complained := make(chan error)
+	errOutput := make(chan error)
 	go func() {
 		_, err := copyToEndMark(s.Stderr, w.stderr)
-		complained <- err
+		errOutput <- err
 	}()
 	status, err := copyToEndMark(s.Stdout, w.stdout)
-	return status, errors.Join(err, <-complained)
+	return status, errors.Join(err, <-errOutput)
 }
 
 func copyToEndMark(to io.Writer, from *bufio.Reader) (ExitStatus, error) {
 	for {
 		line, err := from.ReadBytes('\n')
-		said, digits, ended := bytes.Cut(line, []byte(endMark))
+		output, digits, ended := bytes.Cut(line, []byte(endMark))
 		// The script must keep running even if its output can no longer be written.
-		_, _ = to.Write(said)
+		_, _ = to.Write(output)
 		if err != nil {
 			return 0, fmt.Errorf("PowerShell ended before its script: %w", err)
 		}

@@ -40,7 +40,7 @@ func statusOf(t *testing.T, err error) int {
 	return ended.ExitCode()
 }
 
-func TestAWarmRunIsLikeAColdOne(t *testing.T) {
+func TestWarmRunMatchesColdRun(t *testing.T) {
 	for _, text := range []string{
 		`param($Name, [switch]$On) Write-Host $Name $Name.GetType().Name $On; Get-Profiled; $PSScriptRoot; "$PWD"; exit 7`,
 		`$global:left = $env:LEFT = 'behind'; function global:Get-Left {}; $null = New-PSDrive L FileSystem / -Scope Global; ` +
@@ -52,15 +52,15 @@ func TestAWarmRunIsLikeAColdOne(t *testing.T) {
 		`'never'; failure (`,
 	} {
 		s := newScript(t, text, "-Name", "1.10", "-On")
-		var said, complained [2]strings.Builder
+		var output, errOutput [2]strings.Builder
 		cold := PowerShell(t.Context(), s.Dir, append([]string{"-NonInteractive", "-File", s.File}, s.Args...)...)
-		cold.Stdout = &said[0]
-		cold.Stderr = &complained[0]
-		s.Stdout = &said[1]
-		s.Stderr = &complained[1]
+		cold.Stdout = &output[0]
+		cold.Stderr = &errOutput[0]
+		s.Stdout = &output[1]
+		s.Stderr = &errOutput[1]
 		want, got := statusOf(t, cold.Run()), statusOf(t, s.RunWarm(t.Context()))
-		if got != want || said[1].String() != said[0].String() || strings.Contains(complained[1].String(), "failure") != strings.Contains(text, "failure") {
-			t.Errorf("%s\nwarm: %d %q %q\ncold: %d %q %q", text, got, &said[1], &complained[1], want, &said[0], &complained[0])
+		if got != want || output[1].String() != output[0].String() || strings.Contains(errOutput[1].String(), "failure") != strings.Contains(text, "failure") {
+			t.Errorf("%s\nwarm: %d %q %q\ncold: %d %q %q", text, got, &output[1], &errOutput[1], want, &output[0], &errOutput[0])
 		}
 	}
 }
@@ -72,7 +72,7 @@ func (cancel cancelOnWrite) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func TestAWarmRunIsKilledWithoutTidyingUp(t *testing.T) {
+func TestCancelKillsWarmRunWithoutCleanup(t *testing.T) {
 	s := newScript(t, `try { 'started'; /bin/sleep 600 } finally { New-Item tidied }`)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

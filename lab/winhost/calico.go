@@ -66,7 +66,7 @@ func (h *Host) calicoNode(ctx context.Context, c *sim.Container) error {
 		s.CalicoBoot = s.BootTime
 	})
 	list, err := json.Marshal(calicoList{calicoNetwork, []calicoPlugin{newCalicoPlugin(c.Pod, pools)}})
-	err = errors.Join(err, h.leaveCalicoTraces(), h.machine.SetTunnel(sim.CalicoVXLAN),
+	err = errors.Join(err, h.createCalicoFiles(), h.machine.SetTunnel(sim.CalicoVXLAN),
 		h.write(h.Path(`C:\opt\cni\bin\calico.exe`), nil), h.write(h.Path(`C:\etc\cni\net.d\10-calico.conflist`), list))
 	if err != nil {
 		return err
@@ -113,17 +113,17 @@ func newCalicoPlugin(pod *corev1.Pod, pools []sim.CalicoPool) calicoPlugin {
 	return plugin
 }
 
-func (r windowsRuntime) wireCalico(text []byte) (sim.Wiring, error) {
+func (r windowsRuntime) setUpCalicoPod(text []byte) (sim.PodNetwork, error) {
 	var list calicoList
 	switch err := json.Unmarshal(text, &list); {
 	case err != nil:
-		return sim.Wiring{}, err
+		return sim.PodNetwork{}, err
 	case !r.exists(filepath.Join(r.cniFolder("bin_dirs"), "calico.exe")):
-		return sim.Wiring{}, errors.New(`failed to find plugin "calico" in path`)
+		return sim.PodNetwork{}, errors.New(`failed to find plugin "calico" in path`)
 	case r.State().network(list.Name) == nil:
-		return sim.Wiring{}, fmt.Errorf("network %s not found", list.Name)
+		return sim.PodNetwork{}, fmt.Errorf("network %s not found", list.Name)
 	}
-	return sim.Wiring{Nameserver: list.Plugins[0].Nameserver, Unmasked: list.Plugins[0].Exceptions}, nil
+	return sim.PodNetwork{Nameserver: list.Plugins[0].Nameserver, NATExceptions: list.Plugins[0].Exceptions}, nil
 }
 
 // isReserved reports whether an address is unavailable to pods, because host-local has allocated it or the network's endpoint uses it.

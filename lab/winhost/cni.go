@@ -68,52 +68,52 @@ type cniList struct {
 }
 
 // SetUpPod configures a pod's network from the CNI configuration file, whoever wrote that file.
-func (r windowsRuntime) Wire() (wiring sim.Wiring, err error) {
+func (r windowsRuntime) SetUpPod() (podNetwork sim.PodNetwork, err error) {
 	files := r.cniFiles()
 	if len(files) == 0 {
-		return wiring, errors.New("cni plugin not initialized")
+		return podNetwork, errors.New("cni plugin not initialized")
 	}
 	var list cniList
 	text, err := os.ReadFile(files[0])
 	if err := errors.Join(err, json.Unmarshal(text, &list)); err != nil || len(list.Plugins) == 0 {
-		return wiring, fmt.Errorf("invalid cni config: %w", err)
+		return podNetwork, fmt.Errorf("invalid cni config: %w", err)
 	}
 	plugin := list.Plugins[0]
 	if plugin.Type == "calico" {
-		return r.wireCalico(text)
+		return r.setUpCalicoPod(text)
 	}
 	for _, name := range []string{plugin.Type, plugin.Delegate.Type, "host-local"} {
 		if !r.exists(filepath.Join(r.cniFolder("bin_dirs"), name+".exe")) {
-			return wiring, fmt.Errorf("failed to find plugin %q in path", name)
+			return podNetwork, fmt.Errorf("failed to find plugin %q in path", name)
 		}
 	}
 	switch {
 	case !r.exists(subnetFile):
-		return wiring, errors.New("loadFlannelSubnetEnv failed: the system cannot find the file specified")
+		return podNetwork, errors.New("loadFlannelSubnetEnv failed: the system cannot find the file specified")
 	case r.State().network(list.Name) == nil || plugin.Delegate.Type != "win-overlay" || plugin.Delegate.APIVersion != 2:
-		return wiring, fmt.Errorf("error while hcn.GetNetworkByName(%s): network not found", list.Name)
+		return podNetwork, fmt.Errorf("error while hcn.GetNetworkByName(%s): network not found", list.Name)
 	case plugin.Capabilities.DNS:
-		wiring.Nameserver = r.nameserver
+		podNetwork.Nameserver = r.nameserver
 	}
 	services, routed := netip.MustParsePrefix(controlplane.ServiceCIDR), false
 	translates := ptr.Deref(plugin.Delegate.IPMasq, true)
 	for _, policy := range plugin.Delegate.Policies {
 		settings := policy.Value.Settings
 		if policy.Value.Type == "OutBoundNAT" {
-			wiring.Unmasked = append(wiring.Unmasked, settings.Exceptions...)
+			podNetwork.NATExceptions = append(podNetwork.NATExceptions, settings.Exceptions...)
 			translates = true
 		}
 		routed = routed || policy.Value.Type == "SDNRoute" && settings.NeedEncap && settings.DestinationPrefix == services
 	}
 	if !translates {
-		wiring.NoOutboundNAT = true
-		wiring.Unmasked = []netip.Prefix{netip.MustParsePrefix(controlplane.PodCIDR), services}
+		podNetwork.NoOutboundNAT = true
+		podNetwork.NATExceptions = []netip.Prefix{netip.MustParsePrefix(controlplane.PodCIDR), services}
 	}
-	wiring.NoLoopbackDSR = !plugin.Delegate.LoopbackDSR
+	podNetwork.NoLoopbackDSR = !plugin.Delegate.LoopbackDSR
 	if !routed {
-		wiring.Unmasked = slices.DeleteFunc(wiring.Unmasked, services.Overlaps)
+		podNetwork.NATExceptions = slices.DeleteFunc(podNetwork.NATExceptions, services.Overlaps)
 	}
-	return wiring, nil
+	return podNetwork, nil
 }
 
 // hostLocal simulates the host-local IPAM plugin. It allocates an address, and refuses a second one for the same container.
@@ -133,15 +133,15 @@ func (h *Host) hostLocal(_ context.Context, c *call) error {
 		return errors.New("required env variables or ranges missing")
 	}
 	subnet := request.IPAM.Ranges[0][0].Subnet
-	holder := c.env["CNI_CONTAINERID"] + "\r\n" + c.env["CNI_IFNAME"]
+	owner := c.env["CNI_CONTAINERID"] + "\r\n" + c.env["CNI_IFNAME"]
 	for ip := subnet.Addr().Next().Next(); ; ip = ip.Next() {
 		file := filepath.Join(h.path(c, request.IPAM.DataDir), request.Name, ip.String())
-		switch held, err := os.ReadFile(file); {
-		case string(held) == holder:
+		switch allocatedTo, err := os.ReadFile(file); {
+		case string(allocatedTo) == owner:
 			return fmt.Errorf("%s has been allocated to %s, duplicate allocation is not allowed", ip, c.env["CNI_CONTAINERID"])
 		case err != nil:
 			_, err = fmt.Fprintf(c.out, "{\n  \"ips\": [{\"address\": \"%s/%d\"}]\n}\n", ip, subnet.Bits())
-			return errors.Join(err, h.write(file, []byte(holder)))
+			return errors.Join(err, h.write(file, []byte(owner)))
 		}
 	}
 }

@@ -85,7 +85,7 @@ func (h *Host) Egress() sim.Egress {
 	images := settings.Plugins["io.containerd.cri.v1.images"]
 	e := sim.Egress{
 		Proxy: h.Variable("containerd", "HTTPS_PROXY"), NoProxy: h.Variable("containerd", "NO_PROXY"),
-		Distrusts: true, Roots: h.Roots(), Sandbox: images.Pinned.Sandbox, Pulled: h.Pulled(),
+		VerifyCompanyCA: true, Roots: h.Roots(), Sandbox: images.Pinned.Sandbox, Pulled: h.Pulled(),
 	}
 	if folder := images.Registry.ConfigPath; folder != "" {
 		e.Mirror = func(registry string) string { return h.mirrorFor(folder, registry) }
@@ -169,7 +169,7 @@ func (h *Host) curl(ctx context.Context, c *call) error {
 	if request.Host == sim.CompanyFiles && !*lenient {
 		return errors.New("curl: (35) schannel: the revocation function was unable to check revocation for the certificate")
 	}
-	response, err := h.request(request, sim.Egress{Proxy: *proxy, NoProxy: *noProxy, Distrusts: true, Roots: h.Roots()})
+	response, err := h.request(request, sim.Egress{Proxy: *proxy, NoProxy: *noProxy, VerifyCompanyCA: true, Roots: h.Roots()})
 	if err != nil {
 		return fmt.Errorf("curl: (7) %w", err)
 	}

@@ -70,7 +70,7 @@ func (h *Host) kubeadm(ctx context.Context, c *call) error {
 		children, _ := os.ReadDir(h.Path(folder))
 		for _, child := range children {
 			path := folder + `\` + child.Name()
-			h.Change(func(s *State) { s.forgetPermissions(path) })
+			h.Change(func(s *State) { s.deletePermissions(path) })
 			err = errors.Join(err, os.RemoveAll(h.Path(path)))
 		}
 	}

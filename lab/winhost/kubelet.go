@@ -60,12 +60,12 @@ func (h *Host) parseKubelet(line string) (version string, flags kubeletFlags, er
 	}
 	// The real kubelet validates its flags first, and exits at the missing file before it changes anything.
 	missing := filepath.Join(h.dir, "no-such-config")
-	_, verdict := tools.Output(tools.Command(h.life, h.dir, tools.Path(h.site.ControlPlane.Release, "bin/kubelet"), append(portable, "--config="+missing)...))
+	_, kubeletErr := tools.Output(tools.Command(h.life, h.dir, tools.Path(h.site.ControlPlane.Release, "bin/kubelet"), append(portable, "--config="+missing)...))
 	_, isService := flags["windows-service"]
 	_, enforces := flags["enforce-node-allocatable"]
 	switch {
-	case verdict == nil || !strings.Contains(verdict.Error(), "failed to load kubelet config file"):
-		err = fmt.Errorf("the real kubelet refuses the command line: %.600w", verdict)
+	case kubeletErr == nil || !strings.Contains(kubeletErr.Error(), "failed to load kubelet config file"):
+		err = fmt.Errorf("the real kubelet refuses the command line: %.600w", kubeletErr)
 	case !isService:
 		err = errors.New("the service did not respond to the start or control request in a timely fashion")
 	case flags["cgroups-per-qos"] != "false" || !enforces || flags["enforce-node-allocatable"] != "":
@@ -108,7 +108,7 @@ type kubeletConfig struct {
 }
 
 // applyLimits sets the reserved memory and maxPods. A flag replaces the file's value, even if that is a whole map.
-func (c kubeletConfig) limit(kubelet *sim.Kubelet, flags kubeletFlags) (err error) {
+func (c kubeletConfig) applyLimits(kubelet *sim.Kubelet, flags kubeletFlags) (err error) {
 	if list, set := flags["system-reserved"]; set {
 		c.SystemReserved = map[string]string{}
 		for pair := range strings.SplitSeq(list, ",") {
@@ -150,7 +150,7 @@ func (h *Host) startKubelet(line string) error {
 		Node:    flags.node(h.State(), version, versionOf(h.Path(`C:\Program Files\containerd\containerd.exe`))),
 		Machine: h.machine, Runtime: windowsRuntime{h, config.ClusterDNS[0]}, Registry: h.site.Registry, Images: &h.images,
 	}
-	if err := errors.Join(config.limit(kubelet, flags), h.makeKubeletFolders(config, flags)); err != nil {
+	if err := errors.Join(config.applyLimits(kubelet, flags), h.makeKubeletFolders(config, flags)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(h.life)
@@ -205,7 +205,7 @@ func (h *Host) bootstrap(ctx context.Context, flags kubeletFlags, name string) e
 	if err != nil {
 		return err
 	}
-	wish, err := cert.MakeCSR(key, &pkix.Name{CommonName: "system:node:" + name, Organization: []string{"system:nodes"}}, nil, nil)
+	csr, err := cert.MakeCSR(key, &pkix.Name{CommonName: "system:node:" + name, Organization: []string{"system:nodes"}}, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -213,7 +213,7 @@ func (h *Host) bootstrap(ctx context.Context, flags kubeletFlags, name string) e
 	request, err := requests.Create(ctx, &certificatesv1.CertificateSigningRequest{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "csr-"},
 		Spec: certificatesv1.CertificateSigningRequestSpec{
-			Request: wish, SignerName: certificatesv1.KubeAPIServerClientKubeletSignerName,
+			Request: csr, SignerName: certificatesv1.KubeAPIServerClientKubeletSignerName,
 			Usages: []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageClientAuth},
 		},
 	}, metav1.CreateOptions{})

@@ -50,9 +50,9 @@ func (h *Host) schtasks(_ context.Context, c *call) error {
 // RunTasks runs each scheduled task once, as Windows does when its time has come.
 func (h *Host) RunTasks(ctx context.Context) error {
 	for _, task := range h.State().Tasks {
-		var said strings.Builder
-		if err := h.Run(ctx, strings.TrimPrefix(task.Command, `C:\Windows\System32\WindowsPowerShell\v1.0\`), &said); err != nil {
-			return fmt.Errorf("the task %s: %w: %s", task.Name, err, &said)
+		var output strings.Builder
+		if err := h.Run(ctx, strings.TrimPrefix(task.Command, `C:\Windows\System32\WindowsPowerShell\v1.0\`), &output); err != nil {
+			return fmt.Errorf("the task %s: %w: %s", task.Name, err, &output)
 		}
 	}
 	return nil
@@ -100,8 +100,8 @@ func (h *Host) Exclusions() []string {
 	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
 }
 
-// leaveCalicoTraces makes what calico-node's start script and its pod's volumes make outside the CNI folders.
-func (h *Host) leaveCalicoTraces() error {
+// createCalicoFiles makes what calico-node's start script and its pod's volumes make outside the CNI folders.
+func (h *Host) createCalicoFiles() error {
 	// The script ignores that the rule may exist.
 	_ = h.setRule([]string{"OverlayTraffic4789UDP", "UDP", "4789"}, true)
 	var err error

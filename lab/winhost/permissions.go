@@ -63,7 +63,7 @@ func (s *State) SetPermission(p Permission) {
 	s.Permissions = append(slices.DeleteFunc(s.Permissions, func(other Permission) bool { return other.Path == p.Path }), p)
 }
 
-func (s *State) forgetPermissions(folder string) {
+func (s *State) deletePermissions(folder string) {
 	s.Permissions = slices.DeleteFunc(s.Permissions, func(p Permission) bool { return strings.HasPrefix(p.Path+`\`, folder+`\`) })
 }
 

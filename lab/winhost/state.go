@@ -110,19 +110,19 @@ type Policy struct {
 }
 
 // copyList never returns nil, because PowerShell would treat null as a list with one item.
-func own[T any](items []T) []T { return append([]T{}, items...) }
+func copyList[T any](items []T) []T { return append([]T{}, items...) }
 
 func (s State) clone() State {
-	s.Addresses = own(s.Addresses)
-	s.Routes = own(s.Routes)
-	s.Services = own(s.Services)
-	s.Processes = own(s.Processes)
-	s.Rules = own(s.Rules)
-	s.Networks = own(s.Networks)
-	s.Policies = own(s.Policies)
-	s.Permissions = own(s.Permissions)
-	s.Endpoints, s.Sandboxes = own(s.Endpoints), own(s.Sandboxes)
-	s.Tasks = own(s.Tasks)
+	s.Addresses = copyList(s.Addresses)
+	s.Routes = copyList(s.Routes)
+	s.Services = copyList(s.Services)
+	s.Processes = copyList(s.Processes)
+	s.Rules = copyList(s.Rules)
+	s.Networks = copyList(s.Networks)
+	s.Policies = copyList(s.Policies)
+	s.Permissions = copyList(s.Permissions)
+	s.Endpoints, s.Sandboxes = copyList(s.Endpoints), copyList(s.Sandboxes)
+	s.Tasks = copyList(s.Tasks)
 	return s
 }
 

@@ -42,7 +42,7 @@ func (h *Host) cmd(_ context.Context, c *call) error {
 		_, err := fmt.Fprintln(c.errOut, "Access is denied.")
 		return err
 	}
-	h.Change(func(s *State) { s.forgetPermissions(c.args[4]) })
+	h.Change(func(s *State) { s.deletePermissions(c.args[4]) })
 	return os.RemoveAll(h.path(c, c.args[4]))
 }
 

@@ -31,7 +31,7 @@ func (s scene) command(ctx context.Context, line string) error {
 }
 
 // expectExit runs a command that must fail with the given exit status.
-func (s scene) ends(ctx context.Context, status int, line string) error {
+func (s scene) expectExit(ctx context.Context, status int, line string) error {
 	err := s.command(ctx, line)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == status {
 		return nil
@@ -78,9 +78,9 @@ func (s scene) fromInitToRemove(ctx context.Context, verify string) error {
 	if err := s.command(ctx, "remove --all --restore --allow-outage --yes"); err != nil {
 		return err
 	}
-	strays := s.Registry.TakeStrays()
-	fmt.Printf("\nLinux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s", len(strays), time.Since(start).Round(time.Second), whatIsReal)
-	if written > 0 || len(strays) > 0 {
+	misplaced := s.Registry.TakeMisplacedPods()
+	fmt.Printf("\nLinux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s", len(misplaced), time.Since(start).Round(time.Second), whatIsReal)
+	if written > 0 || len(misplaced) > 0 {
 		return errors.New("the second apply wrote something, or a Linux pod was bound to a Windows node")
 	}
 	return nil

@@ -46,12 +46,12 @@ func (s scene) setUpBroken(ctx context.Context) error {
 
 // diagnose checks a cluster before it has Windows nodes, and again once things have gone wrong.
 func (s scene) diagnose(ctx context.Context) error {
-	if err := s.ends(ctx, 1, "check"); err != nil {
+	if err := s.expectExit(ctx, 1, "check"); err != nil {
 		return err
 	}
 	if err := s.setUpBroken(ctx); err != nil {
 		return err
 	}
 	defer fmt.Print("\n" + whatIsReal)
-	return errors.Join(s.ends(ctx, 1, "check --symptom dns"), s.command(ctx, "bundle --out cluster.json.gz"), s.ends(ctx, 1, "check cluster.json.gz"))
+	return errors.Join(s.expectExit(ctx, 1, "check --symptom dns"), s.command(ctx, "bundle --out cluster.json.gz"), s.expectExit(ctx, 1, "check cluster.json.gz"))
 }

@@ -61,10 +61,10 @@ func (s scene) setUpPrivateEKS(ctx context.Context) error {
 // privateEKS runs with no kubeconfig, no public endpoint and no route to the internet.
 // It first shows the two errors that a user would meet.
 func (s scene) privateEKS(ctx context.Context) error {
-	if err := errors.Join(s.describeJumpHost(), s.ends(ctx, 2, s.initByName())); err != nil {
+	if err := errors.Join(s.describeJumpHost(), s.expectExit(ctx, 2, s.initByName())); err != nil {
 		return err
 	}
-	if err := errors.Join(s.command(ctx, s.initByJumpHost()), s.ends(ctx, 2, "apply --yes")); err != nil {
+	if err := errors.Join(s.command(ctx, s.initByJumpHost()), s.expectExit(ctx, 2, "apply --yes")); err != nil {
 		return err
 	}
 	return s.fromApplyToRemove(ctx, restore, "verify --allow-partial", "status")
@@ -91,10 +91,10 @@ func (s scene) fromApplyToRemove(ctx context.Context, remove string, then ...str
 	if err := s.command(ctx, remove); err != nil {
 		return err
 	}
-	same, strays := slices.Equal(inventory, s.AWS.Inventory()), s.Registry.TakeStrays()
+	same, misplaced := slices.Equal(inventory, s.AWS.Inventory()), s.Registry.TakeMisplacedPods()
 	fmt.Printf("\nThe AWS account is as it was before: %t. Linux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s",
-		same, len(strays), time.Since(start).Round(time.Second), whatIsRealOnEKS)
-	if written+inAWS+len(strays) > 0 || !same {
+		same, len(misplaced), time.Since(start).Round(time.Second), whatIsRealOnEKS)
+	if written+inAWS+len(misplaced) > 0 || !same {
 		return errors.New("the second apply wrote something, remove did not restore the account, or a Linux pod was bound to Windows")
 	}
 	return nil

@@ -26,7 +26,7 @@ const (
 
 var (
 	painted = regexp.MustCompile("\x1b\\[(\\d+)m(.*?)\x1b\\[0m")
-	looks   = map[string]string{"1": `font-weight="bold" fill="#fff"`, "2": `fill="#9198a1"`, "31": `fill="#ff7b72"`, "32": `fill="#56d364"`, "33": `fill="#e3b341"`}
+	styles  = map[string]string{"1": `font-weight="bold" fill="#fff"`, "2": `fill="#9198a1"`, "31": `fill="#ff7b72"`, "32": `fill="#56d364"`, "33": `fill="#e3b341"`}
 )
 
 // picture draws the README's picture from what plan and verify print on a terminal.
@@ -70,7 +70,7 @@ func pane(left float64, text string) string {
 		// Some viewers collapse consecutive spaces, so the picture uses non-breaking ones.
 		line = painted.ReplaceAllStringFunc(strings.ReplaceAll(html.EscapeString(line), " ", "\u00a0"), func(span string) string {
 			found := painted.FindStringSubmatch(span)
-			return "<tspan " + looks[found[1]] + ">" + found[2] + "</tspan>"
+			return "<tspan " + styles[found[1]] + ">" + found[2] + "</tspan>"
 		})
 		fmt.Fprintf(&drawn, "<text x=\"%.0f\" y=\"%d\">%s</text>\n", left, margin+lineHeight*(i+1)-4, line)
 	}

@@ -16,7 +16,7 @@ import (
 // scenario is a lab, and what is done in it.
 type scenario struct {
 	options lab.Options
-	opening string
+	intro   string
 	// setUp writes dormer.yaml and prepares the lab for the scenario's own commands. The demo calls it too.
 	setUp func(scene, context.Context) error
 	demo  func(scene, context.Context) error
@@ -31,30 +31,30 @@ var (
 )
 
 var scenarios = map[string]scenario{
-	"kubeadm": {options: withFlannel, opening: onFlannel, setUp: scene.initialize, demo: scene.kubeadm},
-	"calico":  {options: withCalico, opening: onCalico, setUp: scene.setUpCalico, demo: scene.calico},
-	"check":   {options: withFlannel, opening: onFlannel, setUp: scene.setUpBroken, demo: scene.diagnose, first: "check --symptom dns"},
-	"air-gap": {options: lab.Options{Hosts: 2}, opening: onAirGap, setUp: scene.setUpAirGap, demo: scene.airGap, first: pushMirror},
-	"upgrade": {options: lab.Options{Release: tools.Previous, Hosts: 2}, opening: onPrevious, setUp: scene.setUpUpgrade, demo: scene.upgrade},
-	"eks":     {options: lab.Options{EKS: &aws.Options{}}, opening: onEKS, setUp: scene.setUpEKS, demo: scene.eks},
+	"kubeadm": {options: withFlannel, intro: onFlannel, setUp: scene.initialize, demo: scene.kubeadm},
+	"calico":  {options: withCalico, intro: onCalico, setUp: scene.setUpCalico, demo: scene.calico},
+	"check":   {options: withFlannel, intro: onFlannel, setUp: scene.setUpBroken, demo: scene.diagnose, first: "check --symptom dns"},
+	"air-gap": {options: lab.Options{Hosts: 2}, intro: onAirGap, setUp: scene.setUpAirGap, demo: scene.airGap, first: pushMirror},
+	"upgrade": {options: lab.Options{Release: tools.Previous, Hosts: 2}, intro: onPrevious, setUp: scene.setUpUpgrade, demo: scene.upgrade},
+	"eks":     {options: lab.Options{EKS: &aws.Options{}}, intro: onEKS, setUp: scene.setUpEKS, demo: scene.eks},
 	"eks-private": {
 		options: lab.Options{EKS: &aws.Options{Private: true, AuthMode: aws.ConfigMap}},
-		opening: onEKS,
+		intro:   onEKS,
 		setUp:   scene.setUpPrivateEKS, demo: scene.privateEKS,
 	},
 	"eks-new": {
 		options: lab.Options{EKS: &aws.Options{Empty: true}},
-		opening: whatIsRealOnEKS + "\nStarting an AWS account with nothing in it...\n",
+		intro:   whatIsRealOnEKS + "\nStarting an AWS account with nothing in it...\n",
 		setUp:   scene.setUpNewEKS, demo: scene.newEKS,
 	},
 	"azure": {
 		options: lab.Options{Azure: &capi.Options{}},
-		opening: whatIsRealOnAzure + "\nStarting a management cluster, and a workload cluster with the layout that DKP creates...\n",
+		intro:   whatIsRealOnAzure + "\nStarting a management cluster, and a workload cluster with the layout that DKP creates...\n",
 		setUp:   scene.setUpAzure, demo: scene.azure,
 	},
 	"azure-new": {
 		options: lab.Options{Azure: &capi.Options{Empty: true}},
-		opening: whatIsRealOnAzure + "\nStarting a management cluster...\n",
+		intro:   whatIsRealOnAzure + "\nStarting a management cluster...\n",
 		setUp:   scene.setUpAzure, demo: scene.newAzure,
 	},
 }
@@ -68,7 +68,7 @@ type scene struct {
 
 // run starts the lab, does the work in it, and deletes it.
 func (c scenario) run(ctx context.Context, work func(scene, context.Context) error) (err error) {
-	fmt.Print(c.opening)
+	fmt.Print(c.intro)
 	if c.options.Calico != nil || c.options.Azure != nil {
 		used, err := inputs.Describe(inputs.CRDs)
 		if err != nil {

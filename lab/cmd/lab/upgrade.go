@@ -20,7 +20,7 @@ func (s scene) setUpUpgrade(ctx context.Context) error {
 		return err
 	}
 	fmt.Println("\n(The lab starts a Windows application of three pods, with a disruption budget that keeps two.)")
-	if err := s.AddGuardedShop(ctx); err != nil {
+	if err := s.AddShopWithBudget(ctx); err != nil {
 		return err
 	}
 	fmt.Printf("(The lab restarts the control plane as %s, and has the Linux nodes report that version.)\n", tools.Newest)

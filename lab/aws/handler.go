@@ -45,7 +45,7 @@ type Faults struct {
 	// Degrade is Degraded or CreateFailed. The next node group launches no instance and ends with this status.
 	Degrade Status
 	// LeakInterface makes the next terminated Linux node leave a detached network interface behind, as the VPC CNI can.
-	StrayInterface bool
+	LeakInterface bool
 	// NoCapacityIn is a zone in which a group can launch no instance.
 	NoCapacityIn string
 	// FargateProfile gives the cluster a Fargate profile.
@@ -144,10 +144,10 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 		}
 		switch {
 		case key != productKey && key != testKey:
-			r.service.answer(w, nil, &apiError{http.StatusForbidden, "InvalidClientTokenId", "The security token included in the request is invalid."})
+			r.service.respond(w, nil, &apiError{http.StatusForbidden, "InvalidClientTokenId", "The security token included in the request is invalid."})
 			return
 		case scope[2] != c.Region && r.service != iam && r.service != "sts":
-			r.service.answer(w, nil, refuse("ResourceNotFoundException", "Nothing was found in %s.", scope[2]))
+			r.service.respond(w, nil, refuse("ResourceNotFoundException", "Nothing was found in %s.", scope[2]))
 			return
 		}
 		call := Call{Action: string(r.service) + ":" + r.action, Writes: isWrite(r.action) && !r.isDryRun(), Implies: r.implies()}
@@ -161,7 +161,7 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 			}
 		}
 		// The response is encoded while the mutex is held, and sent after the hook has run.
-		answer := &heldAnswer{ResponseWriter: w}
+		answer := &bufferedResponse{ResponseWriter: w}
 		c.mutex.Lock()
 		var result any
 		if key == productKey {
@@ -170,7 +170,7 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 		if err == nil {
 			result, err = serve(r)
 		}
-		r.service.answer(answer, result, err)
+		r.service.respond(answer, result, err)
 		c.mutex.Unlock()
 		if hook != nil && key == productKey {
 			call.Refused = err != nil
@@ -180,12 +180,12 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 	}
 }
 
-type heldAnswer struct {
+type bufferedResponse struct {
 	http.ResponseWriter
 	body []byte
 }
 
-func (a *heldAnswer) Write(data []byte) (int, error) {
+func (a *bufferedResponse) Write(data []byte) (int, error) {
 	a.body = append(a.body, data...)
 	return len(data), nil
 }
@@ -203,18 +203,18 @@ func (c *Cloud) admit(r *request, call Call) error {
 		}
 	}
 	if r.action == "CreateRole" || r.action == "CreateInstanceProfile" {
-		c.newborn[r.action+r.form.Get("RoleName")+r.form.Get("InstanceProfileName")] = c.faults.IAMDelay
+		c.iamDelays[r.action+r.form.Get("RoleName")+r.form.Get("InstanceProfileName")] = c.faults.IAMDelay
 	}
 	return nil
 }
 
 // hasPropagated reports whether a new Role or InstanceProfile is visible to services other than IAM.
-func (c *Cloud) known(r *request, kind, name string) bool {
+func (c *Cloud) hasPropagated(r *request, kind, name string) bool {
 	key := "Create" + kind + name
-	if r.faults.IAMDelay == 0 || c.newborn[key] == 0 {
+	if r.faults.IAMDelay == 0 || c.iamDelays[key] == 0 {
 		return true
 	}
-	c.newborn[key]--
+	c.iamDelays[key]--
 	return false
 }
 
@@ -252,7 +252,7 @@ func (c *Cloud) query(r *request) (*element, error) {
 	}
 	if r.action == "RemoveRoleFromInstanceProfile" {
 		// moto crashes if the instance profile does not have the role.
-		if err := c.look(); err != nil || c.seen.Load().profiles[r.form.Get("InstanceProfileName")] != r.form.Get("RoleName") {
+		if err := c.refresh(); err != nil || c.snapshot.Load().profiles[r.form.Get("InstanceProfileName")] != r.form.Get("RoleName") {
 			return nil, cmp.Or[error](err, &apiError{http.StatusNotFound, "NoSuchEntity", "The role cannot be found in the instance profile."})
 		}
 	}
@@ -260,8 +260,8 @@ func (c *Cloud) query(r *request) (*element, error) {
 }
 
 // asAWS returns a batch for the calls that AWS services make to each other.
-func (c *Cloud) asAWS() *script {
-	return &script{call: func(s service, form url.Values) (*element, error) {
+func (c *Cloud) asAWS() *batch {
+	return &batch{call: func(s service, form url.Values) (*element, error) {
 		return c.query(&request{service: s, action: form.Get("Action"), form: form})
 	}}
 }

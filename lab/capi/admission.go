@@ -20,7 +20,7 @@ func requireSemantic(text string) error {
 	return problemIf(err != nil, "version must be a valid semantic version")
 }
 
-func (a api) admitDeployment(now object[deploymentSpec], old *object[deploymentSpec]) (patch defaults, err error) {
+func (a api) admitDeployment(now object[deploymentSpec], old *object[deploymentSpec]) (patch jsonPatch, err error) {
 	spec, machine := now.Spec, now.Spec.Template.Spec
 	metav1.SetMetaDataLabel(&now.ObjectMeta, clusterNameLabel, spec.ClusterName)
 	patch.add("/metadata/labels", encode(now.Labels))
@@ -83,23 +83,23 @@ func (b bootstrapSpec) problems() (err error) {
 	return err
 }
 
-func admitBootstrap(now object[templated[bootstrapSpec]], _ *object[templated[bootstrapSpec]]) (defaults, error) {
+func admitBootstrap(now object[templated[bootstrapSpec]], _ *object[templated[bootstrapSpec]]) (jsonPatch, error) {
 	return nil, now.Spec.Template.Spec.problems()
 }
 
 // admitControlPlane checks only one of the immutable fields.
-func admitControlPlane(now object[controlPlaneSpec], old *object[controlPlaneSpec]) (defaults, error) {
+func admitControlPlane(now object[controlPlaneSpec], old *object[controlPlaneSpec]) (jsonPatch, error) {
 	replicas, kubeadm := *cmp.Or(now.Spec.Replicas, new(1)), now.Spec.KubeadmConfigSpec
 	return nil, errors.Join(requireSemantic(now.Spec.Version), kubeadm.problems(),
 		problemIf(replicas < 1, "replicas cannot be less than or equal to 0"), problemIf(replicas%2 == 0, "replicas cannot be an even number when etcd is stacked"),
 		problemIf(old != nil && old.Spec.KubeadmConfigSpec.ClusterConfiguration != kubeadm.ClusterConfiguration, "clusterConfiguration.controlPlaneEndpoint cannot be modified"))
 }
 
-func (c *Cloud) admitCluster(now object[clusterSpec], _ *object[clusterSpec]) (defaults, error) {
+func (c *Cloud) admitCluster(now object[clusterSpec], _ *object[clusterSpec]) (jsonPatch, error) {
 	return nil, problemIf(now.Spec.Topology != nil && !c.options.Topology, "spec.topology can be set only if the ClusterTopology feature flag is enabled")
 }
 
-func admitResourceSet(now object[resourceSetSpec], old *object[resourceSetSpec]) (patch defaults, err error) {
+func admitResourceSet(now object[resourceSetSpec], old *object[resourceSetSpec]) (patch jsonPatch, err error) {
 	now.Spec.Strategy = cmp.Or(now.Spec.Strategy, "ApplyOnce")
 	patch.add("/spec/strategy", encode(now.Spec.Strategy))
 	return patch, errors.Join(problemIf(len(now.Spec.ClusterSelector.MatchLabels)+len(now.Spec.ClusterSelector.MatchExpressions) == 0, "selector must not be empty"),

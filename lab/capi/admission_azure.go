@@ -16,13 +16,13 @@ import (
 
 // This file has the defaulting and validation of the Azure provider's webhooks.
 
-func madeUpKey() string {
+func generateSSHKey() string {
 	public, _, _ := ed25519.GenerateKey(nil)
 	key, _ := ssh.NewPublicKey(public)
 	return base64.StdEncoding.EncodeToString(ssh.MarshalAuthorizedKey(key))
 }
 
-func admitVM(now object[templated[json.RawMessage]], old *object[templated[json.RawMessage]]) (patch defaults, err error) {
+func admitVM(now object[templated[json.RawMessage]], old *object[templated[json.RawMessage]]) (patch jsonPatch, err error) {
 	if old != nil {
 		return nil, problemIf(string(old.Spec.Template.Spec) != string(now.Spec.Template.Spec), "AzureMachineTemplate spec.template.spec field is immutable")
 	}
@@ -32,7 +32,7 @@ func admitVM(now object[templated[json.RawMessage]], old *object[templated[json.
 	}
 	const spec = "/spec/template/spec/"
 	if vm.SSHPublicKey == "" {
-		vm.SSHPublicKey = madeUpKey()
+		vm.SSHPublicKey = generateSSHKey()
 		patch.add(spec+"sshPublicKey", encode(vm.SSHPublicKey))
 	}
 	patch.add(spec+"osDisk/cachingType", encode(cmp.Or(vm.OSDisk.CachingType, "None")))
@@ -72,7 +72,7 @@ func (vm vmSpec) imageProblem() error {
 
 var azureClusterName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,42}[a-z0-9]$`)
 
-func admitAzureCluster(now object[azureClusterSpec], old *object[azureClusterSpec]) (patch defaults, err error) {
+func admitAzureCluster(now object[azureClusterSpec], old *object[azureClusterSpec]) (patch jsonPatch, err error) {
 	spec := now.Spec
 	network := spec.NetworkSpec.VNet.CIDRBlocks
 	if len(network) == 0 {

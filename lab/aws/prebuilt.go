@@ -35,7 +35,7 @@ func (c *Cloud) systemImages() map[string]string {
 
 func roleARN(name string) string { return "arn:aws:iam::" + accountID + ":role/" + name }
 
-func (s *script) role(name, principal string, policies ...string) {
+func (s *batch) role(name, principal string, policies ...string) {
 	s.do(iam, "CreateRole", "RoleName", name, "AssumeRolePolicyDocument",
 		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"`+principal+`.amazonaws.com"}}]}`)
 	for _, policy := range policies {
@@ -43,23 +43,23 @@ func (s *script) role(name, principal string, policies ...string) {
 	}
 }
 
-func (s *script) nodeRole(name string) {
+func (s *batch) nodeRole(name string) {
 	s.role(name, "ec2", "AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly", "AmazonEKS_CNI_Policy")
 }
 
-func (s *script) profile(name, role string) {
+func (s *batch) profile(name, role string) {
 	s.do(iam, "CreateInstanceProfile", "InstanceProfileName", name)
 	s.do(iam, "AddRoleToInstanceProfile", "InstanceProfileName", name, "RoleName", role)
 }
 
-func (s *script) tagged(action, kind string, tags map[string]string, pairs ...string) *element {
+func (s *batch) tagged(action, kind string, tags map[string]string, pairs ...string) *element {
 	form := params(action, pairs...)
 	setTags(form, "TagSpecification.1", kind, tags)
 	return s.send(ec2, form)
 }
 
 // allow adds an ingress rule whose source is a security group or a CIDR.
-func (s *script) allow(group, protocol, from, to, source string) {
+func (s *batch) allow(group, protocol, from, to, source string) {
 	const permission = "IpPermissions.1."
 	field := "Groups.1.GroupId"
 	if strings.Contains(source, "/") {
@@ -75,7 +75,7 @@ func (c *Cloud) buildAccount() error {
 	s.do(autoscaling, "DescribeAutoScalingGroups")
 	if c.options.Empty {
 		s.do(iam, "ListRoles")
-		return cmp.Or(s.err, c.look())
+		return cmp.Or(s.err, c.refresh())
 	}
 	s.role(clusterRole, "eks", "AmazonEKSClusterPolicy")
 	s.nodeRole(linuxRole)
@@ -96,7 +96,7 @@ func (c *Cloud) buildAccount() error {
 	s.allow(v.LinuxGroup, "tcp", "1025", "65535", v.LinuxGroup)
 	if c.options.Private {
 		endpoints := group("lab-endpoints", map[string]string{})
-		s.allow(endpoints, "tcp", "443", "443", vpcRange.String())
+		s.allow(endpoints, "tcp", "443", "443", vpcCIDR.String())
 		s.do(ec2, "CreateVpcEndpoint", "VpcId", v.ID, "ServiceName", c.servicePrefix()+"s3", "RouteTableId.1", routeTable)
 		s.do(ec2, "CreateVpcEndpoint", "VpcId", v.ID, "ServiceName", c.servicePrefix()+"ecr.api", "VpcEndpointType", "Interface", "PrivateDnsEnabled", "true",
 			"SecurityGroupId.1", endpoints, "SubnetId.1", v.PrivateSubnets[0], "SubnetId.2", v.PrivateSubnets[1])
@@ -109,9 +109,9 @@ func (c *Cloud) buildAccount() error {
 }
 
 // buildSubnets returns the private subnets' route table.
-func (c *Cloud) buildSubnets(s *script) string {
+func (c *Cloud) buildSubnets(s *batch) string {
 	v := &c.VPC
-	v.ID = s.do(ec2, "CreateVpc", "CidrBlock", vpcRange.String()).Get("vpc/vpcId")
+	v.ID = s.do(ec2, "CreateVpc", "CidrBlock", vpcCIDR.String()).Get("vpc/vpcId")
 	s.do(ec2, "ModifyVpcAttribute", "VpcId", v.ID, "EnableDnsHostnames.Value", "true")
 	newTable := func() string {
 		return s.do(ec2, "CreateRouteTable", "VpcId", v.ID).Get("routeTable/routeTableId")
@@ -174,7 +174,7 @@ func (c *Cloud) install(ctx context.Context, names ...string) error {
 }
 
 // installPrebuiltCluster activates the prebuilt cluster and installs what EKS and the cluster's owner would have added.
-func (c *Cloud) furnish(ctx context.Context) error {
+func (c *Cloud) installPrebuiltCluster(ctx context.Context) error {
 	v := &c.VPC
 	k := newCluster()
 	k.Role = roleARN(clusterRole)
@@ -192,8 +192,8 @@ func (c *Cloud) furnish(ctx context.Context) error {
 	if c.options.IPv6 {
 		k.Network = clusterNetwork{Family: "ipv6", IPv6Services: "fd00:1ab::/108"}
 	}
-	c.adopt(k)
-	c.open()
+	c.setCluster(k)
+	c.activateCluster()
 
 	names := []string{"cluster", cniAddon, proxyAddon, dnsAddon}
 	if c.options.AuthMode != API {
@@ -202,7 +202,7 @@ func (c *Cloud) furnish(ctx context.Context) error {
 	if c.options.LegacyController {
 		names = append(names, "legacy")
 	}
-	err := errors.Join(c.install(ctx, names...), c.installCNI(), c.mapNodeRole(c.seen.Load().roles[linuxRole], ec2Linux))
+	err := errors.Join(c.install(ctx, names...), c.installCNI(), c.mapNodeRole(c.snapshot.Load().roles[linuxRole], ec2Linux))
 	if err != nil || !c.options.OwnNodeGroup {
 		return err
 	}

@@ -32,7 +32,7 @@ func (c *ControlPlane) grantRoles(ctx context.Context) error {
 }
 
 // Bootstrap has kubeadm create the objects that it adds to a new cluster. The node must already be registered.
-func (c *ControlPlane) Furnish(ctx context.Context, node string) error {
+func (c *ControlPlane) Bootstrap(ctx context.Context, node string) error {
 	config := fmt.Sprintf(kubeadmConfig, documentationAddress, node, c.Version, c.Endpoint, ServiceCIDR, PodCIDR, Domain)
 	if err := os.WriteFile(c.path("kubeadm.yaml"), []byte(config), 0o600); err != nil {
 		return err
