@@ -109,7 +109,8 @@ func Start(ctx context.Context, options Options) (*Lab, error) {
 	} else {
 		err = l.startKubeadm(ctx, release, options)
 	}
-	err = errors.Join(err, os.WriteFile(l.Path(publicCAFile), internet.PublicCA, 0o600), os.WriteFile(l.Path(CompanyCAFile), internet.CompanyCA, 0o600))
+	err = errors.Join(err, os.WriteFile(l.Path(publicCAFile), internet.PublicCA, 0o600),
+		os.WriteFile(l.Path(CompanyCAFile), internet.CompanyCA, 0o600))
 	if err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -190,7 +191,10 @@ func (l *Lab) startLinux(ctx context.Context, options Options) error {
 			node.Spec.Taints = []corev1.Taint{{Key: role, Effect: corev1.TaintEffectNoSchedule}}
 		}
 		machine := l.Network.Attach(corev1.Linux, fmt.Sprintf("127.0.1.%d", 10+i), func(sim.Port) bool { return true })
-		kubelet := &sim.Kubelet{Config: l.Config, Node: node, Machine: machine, Registry: l.Registry, Runtime: &sim.Linux{Machine: machine, Nameserver: controlplane.DNSAddress}}
+		kubelet := &sim.Kubelet{
+			Config: l.Config, Node: node, Machine: machine, Registry: l.Registry,
+			Runtime: &sim.Linux{Machine: machine, Nameserver: controlplane.DNSAddress},
+		}
 		l.Linux = append(l.Linux, kubelet)
 		l.running.Go(func() {
 			if err := kubelet.Run(l.life); err != nil && l.life.Err() == nil {
@@ -230,7 +234,8 @@ func (l *Lab) awaitNodes(ctx context.Context, isPending func(corev1.Node) bool) 
 }
 
 func (l *Lab) installFlannel(ctx context.Context, how Flannel) error {
-	const namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: kube-flannel, labels: {pod-security.kubernetes.io/enforce: privileged}}\n"
+	const namespace = "apiVersion: v1\nkind: Namespace\n" +
+		"metadata: {name: kube-flannel, labels: {pod-security.kubernetes.io/enforce: privileged}}\n"
 	args := []string{"flannel", l.Path("charts/flannel"), "--namespace=kube-flannel", "--set=podCidr=" + controlplane.PodCIDR}
 	if _, err := l.Kubectl(ctx, namespace, "create", "-f", "-"); err != nil {
 		return err
@@ -258,7 +263,8 @@ func (l *Lab) AwaitWorkloads(ctx context.Context) error {
 		}
 		pending = ""
 		for _, set := range sets.Items {
-			if s := set.Status; s.ObservedGeneration < set.Generation || min(s.NumberAvailable, s.UpdatedNumberScheduled) < s.DesiredNumberScheduled {
+			s := set.Status
+			if s.ObservedGeneration < set.Generation || min(s.NumberAvailable, s.UpdatedNumberScheduled) < s.DesiredNumberScheduled {
 				pending = set.Name
 			}
 		}
@@ -285,7 +291,9 @@ func (l *Lab) startHosts(ctx context.Context, count int) error {
 	if _, err := winhost.WriteKey(l.Path("id_ed25519")); err != nil {
 		return err
 	}
-	site := winhost.Site{ControlPlane: l.ControlPlane, Network: l.Network, Registry: l.Registry, Standin: standin, AuthorizedKeys: l.Path("id_ed25519.pub")}
+	site := winhost.Site{
+		ControlPlane: l.ControlPlane, Network: l.Network, Registry: l.Registry, Standin: standin, AuthorizedKeys: l.Path("id_ed25519.pub"),
+	}
 	var config string
 	for i := 1; i <= count; i++ {
 		name := fmt.Sprintf("win-%d", i)
@@ -297,7 +305,8 @@ func (l *Lab) startHosts(ctx context.Context, count int) error {
 		ip, port, _ := net.SplitHostPort(host.Address)
 		config += fmt.Sprintf("Host %s %s\n  HostName %[2]s\n  Port %s\n", name, ip, port)
 	}
-	config += fmt.Sprintf("Host *\n  User %s\n  IdentityFile %s\n  UserKnownHostsFile %s\n", winhost.User(), l.Path("id_ed25519"), l.Path("known_hosts"))
+	config += fmt.Sprintf("Host *\n  User %s\n  IdentityFile %s\n  UserKnownHostsFile %s\n",
+		winhost.User(), l.Path("id_ed25519"), l.Path("known_hosts"))
 	return errors.Join(os.WriteFile(l.Path("ssh_config"), []byte(config), 0o600), l.TrustHosts())
 }
 

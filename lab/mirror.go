@@ -61,7 +61,8 @@ func startMirror(standin string) *Mirror {
 		m.settings += fmt.Sprintf("  %s:\n    url: %s/{version}/%[1]s\n", name, m.server.URL)
 	}
 	m.publish("crictl", archive("", "crictl.exe"), true)
-	m.publish("containerd", archive("2.3.4", "bin/containerd.exe", "bin/containerd-shim-runhcs-v1.exe", "bin/containerd-stress.exe", "bin/ctr.exe"), false)
+	m.publish("containerd",
+		archive("2.3.4", "bin/containerd.exe", "bin/containerd-shim-runhcs-v1.exe", "bin/containerd-stress.exe", "bin/ctr.exe"), false)
 	m.publish("flanneld", program("flanneld", ""), false)
 	m.publish("flannel-cni", program("flannel", ""), false)
 	m.publish("cni-plugins", archive("", "./win-overlay.exe", "./win-bridge.exe", "./host-local.exe"), false)
@@ -117,12 +118,14 @@ func (m *Mirror) serve(w http.ResponseWriter, r *http.Request) {
 func (m *Mirror) Stop() { m.server.Close() }
 
 var upstreamPaths = map[string]*regexp.Regexp{
-	"/$1/$2$3":     regexp.MustCompile(`^dl.k8s.io/(v[\d.]+)/bin/windows/amd64/([a-z-]+)\.exe(\.sha256)?$`),
-	"/crictl$1":    regexp.MustCompile(`^github.com/kubernetes-sigs/cri-tools/releases/download/v[\d.]+/crictl-v[\d.]+-windows-amd64.tar.gz(\.sha256)?$`),
+	"/$1/$2$3": regexp.MustCompile(`^dl.k8s.io/(v[\d.]+)/bin/windows/amd64/([a-z-]+)\.exe(\.sha256)?$`),
+	"/crictl$1": regexp.MustCompile(
+		`^github.com/kubernetes-sigs/cri-tools/releases/download/v[\d.]+/crictl-v[\d.]+-windows-amd64.tar.gz(\.sha256)?$`),
 	"/containerd":  regexp.MustCompile(`^github.com/containerd/containerd/releases/download/v[\d.]+/containerd-[\d.]+-windows-amd64.tar.gz$`),
 	"/flanneld":    regexp.MustCompile(`^github.com/flannel-io/flannel/releases/download/v[\d.]+/flanneld.exe$`),
 	"/flannel-cni": regexp.MustCompile(`^github.com/flannel-io/cni-plugin/releases/download/v[^/]+/flannel-amd64.exe$`),
-	"/cni-plugins": regexp.MustCompile(`^github.com/containernetworking/plugins/releases/download/v[\d.]+/cni-plugins-windows-amd64-v[\d.]+.tgz$`),
+	"/cni-plugins": regexp.MustCompile(
+		`^github.com/containernetworking/plugins/releases/download/v[\d.]+/cni-plugins-windows-amd64-v[\d.]+.tgz$`),
 }
 
 // serveUpstream serves the same files at their upstream URLs.

@@ -23,7 +23,8 @@ const (
 
 func main() {
 	out := flag.String("out", "dist", "A new or empty `FOLDER`")
-	targets := flag.String("targets", "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64", "The `SYSTEMS` to build for")
+	targets := flag.String("targets",
+		"linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64", "The `SYSTEMS` to build for")
 	site := flag.String("url", "https://dormer.dev/releases", "The `URL` under which each version has its folder, for krew")
 	flag.Parse()
 	if err := release(*out, strings.Split(*targets, ","), *site); err != nil {

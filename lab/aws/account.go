@@ -115,7 +115,8 @@ func readEndpoints(s *batch) []endpoint {
 			endpoints = append(endpoints, endpoint{
 				id: e.Get("vpcEndpointId"), service: regionalPrefix.ReplaceAllString(e.Get("serviceName"), ""), vpc: e.Get("vpcId"),
 				gateway: e.Get("vpcEndpointType") != "Interface", privateDNS: e.Get("privateDnsEnabled") == "true",
-				groups: e.Texts("groupSet/item/groupId"), routeTables: e.Texts("routeTableIdSet/item"), interfaces: e.Texts("networkInterfaceIdSet/item"),
+				groups: e.Texts("groupSet/item/groupId"), routeTables: e.Texts("routeTableIdSet/item"),
+				interfaces: e.Texts("networkInterfaceIdSet/item"),
 			})
 		}
 	}
@@ -128,9 +129,11 @@ func readRoles(s *batch) map[string]role {
 		r := role{name: e.Get("RoleName"), id: e.Get("RoleId"), arn: e.Get("Arn"), inline: map[string]string{}}
 		r.trustsEC2 = strings.Contains(e.Get("AssumeRolePolicyDocument"), "ec2.amazonaws.com")
 		r.trustsEKS = strings.Contains(e.Get("AssumeRolePolicyDocument"), "eks.amazonaws.com")
-		r.policies = s.do(iam, "ListAttachedRolePolicies", "RoleName", r.name).Texts("ListAttachedRolePoliciesResult/AttachedPolicies/member/PolicyName")
+		r.policies = s.do(iam, "ListAttachedRolePolicies", "RoleName", r.name).
+			Texts("ListAttachedRolePoliciesResult/AttachedPolicies/member/PolicyName")
 		for _, name := range s.do(iam, "ListRolePolicies", "RoleName", r.name).Texts("ListRolePoliciesResult/PolicyNames/member") {
-			r.inline[name], _ = url.PathUnescape(s.do(iam, "GetRolePolicy", "RoleName", r.name, "PolicyName", name).Get("GetRolePolicyResult/PolicyDocument"))
+			r.inline[name], _ = url.PathUnescape(s.do(iam, "GetRolePolicy", "RoleName", r.name, "PolicyName", name).
+				Get("GetRolePolicyResult/PolicyDocument"))
 		}
 		roles[r.name] = r
 	}

@@ -61,7 +61,8 @@ func checkAddon(name, version, values, resolve string) error {
 
 func (c *Cloud) createAddon(r *request) (any, error) {
 	a, in := &addon{Tags: map[string]string{}}, struct{ ResolveConflicts string }{"NONE"}
-	if err := cmp.Or(json.Unmarshal(r.body, a), json.Unmarshal(r.body, &in), checkAddon(a.Name, a.Version, a.Values, in.ResolveConflicts)); err != nil {
+	if err := cmp.Or(json.Unmarshal(r.body, a), json.Unmarshal(r.body, &in),
+		checkAddon(a.Name, a.Version, a.Values, in.ResolveConflicts)); err != nil {
 		return nil, err
 	}
 	if c.addons[a.Name] != nil {
@@ -86,7 +87,8 @@ func describeAddon(_ *request, a *addon) (any, error) { return object{"addon": a
 // updateAddon makes DescribeAddon return the new values at once, before they take effect.
 func (c *Cloud) updateAddon(r *request, a *addon) (any, error) {
 	in := struct{ AddonVersion, ConfigurationValues, ResolveConflicts string }{a.Version, a.Values, "NONE"}
-	if err := cmp.Or(json.Unmarshal(r.body, &in), checkAddon(a.Name, in.AddonVersion, in.ConfigurationValues, in.ResolveConflicts)); err != nil {
+	if err := cmp.Or(json.Unmarshal(r.body, &in),
+		checkAddon(a.Name, in.AddonVersion, in.ConfigurationValues, in.ResolveConflicts)); err != nil {
 		return nil, err
 	}
 	if a.Status == creating || a.Status == updating || a.Status == deleting {
@@ -140,7 +142,10 @@ func (c *Cloud) rollOut(a *addon) error {
 	a.Health = health{}
 	result.Status = "Successful"
 	if conflict != nil {
-		problem := issue{Code: "ConfigurationConflict", Message: "Conflicts found when trying to apply. Will not continue due to resolve conflicts mode. Conflicts: ConfigMap " + cniConfigMap + " - " + conflict.Error()}
+		problem := issue{
+			Code: "ConfigurationConflict", Message: "Conflicts found when trying to apply. " +
+				"Will not continue due to resolve conflicts mode. Conflicts: ConfigMap " + cniConfigMap + " - " + conflict.Error(),
+		}
 		a.Status, a.Health.Issues = failed, []issue{problem}
 		result.Status = "Failed"
 		result.Errors = []object{{"errorCode": problem.Code, "errorMessage": problem.Message}}
@@ -153,7 +158,9 @@ func (c *Cloud) rollOut(a *addon) error {
 
 func (c *Cloud) updateDNSHealth(a *addon) error {
 	a.Status = Degraded
-	a.Health.Issues = []issue{{Code: "InsufficientNumberOfReplicas", Message: "The add-on is unhealthy because all deployments have all pods unscheduled"}}
+	a.Health.Issues = []issue{
+		{Code: "InsufficientNumberOfReplicas", Message: "The add-on is unhealthy because all deployments have all pods unscheduled"},
+	}
 	deployment, err := c.site.Client.AppsV1().Deployments(metav1.NamespaceSystem).Get(c.life, dnsAddon, metav1.GetOptions{})
 	if err == nil && deployment.Status.ReadyReplicas > 0 {
 		a.Status, a.Health = active, health{}

@@ -88,12 +88,14 @@ func (c *Cloud) reconcileAddresses() error {
 		return nil
 	}
 	state, err := c.readIPAM()
-	_, noWebhook := c.site.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(c.life, "vpc-resource-mutating-webhook", metav1.GetOptions{})
+	_, noWebhook := c.site.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().
+		Get(c.life, "vpc-resource-mutating-webhook", metav1.GetOptions{})
 	nodes, failed := c.site.Client.CoreV1().Nodes().List(c.life, metav1.ListOptions{LabelSelector: corev1.LabelOSStable + "=windows"})
 	if err := errors.Join(err, ignoreNotFound(noWebhook), failed); err != nil {
 		return err
 	}
-	on := state.on && noWebhook == nil && c.snapshot.Load().roles[lastPart(cluster.Role)].allows("ec2:AssignPrivateIpAddresses", "AmazonEKSVPCResourceController")
+	on := state.on && noWebhook == nil &&
+		c.snapshot.Load().roles[lastPart(cluster.Role)].allows("ec2:AssignPrivateIpAddresses", "AmazonEKSVPCResourceController")
 	for _, node := range nodes.Items {
 		m, known := windows[node.Name]
 		var capacity int64
@@ -136,7 +138,8 @@ func (c *Cloud) annotatePods(node string, addresses netip.Prefix) error {
 func annotatedAddress(pod *corev1.Pod) (netip.Prefix, error) {
 	address, err := netip.ParsePrefix(pod.Annotations[privateAddress])
 	if err != nil {
-		return address, errors.New(`failed to setup network for sandbox: plugin type="vpc-bridge" name="vpc" failed (add): failed to parse Kubernetes args: pod does not have label ` + privateAddress)
+		return address, errors.New(`failed to setup network for sandbox: plugin type="vpc-bridge" name="vpc" failed (add): ` +
+			`failed to parse Kubernetes args: pod does not have label ` + privateAddress)
 	}
 	return netip.PrefixFrom(address.Addr(), 32), nil
 }

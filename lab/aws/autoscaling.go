@@ -54,7 +54,8 @@ func (s sizes) resized(form url.Values) (sizes, error) {
 	s.Desired = min(max(s.Desired, s.Min), s.Max)
 	read("DesiredCapacity", &s.Desired)
 	if !s.valid() {
-		return s, refuse("ValidationError", "Desired capacity:%d must be between the specified min size:%d and max size:%d", s.Desired, s.Min, s.Max)
+		return s, refuse("ValidationError",
+			"Desired capacity:%d must be between the specified min size:%d and max size:%d", s.Desired, s.Min, s.Max)
 	}
 	return s, nil
 }
@@ -97,7 +98,8 @@ func (c *Cloud) serveAutoScaling(r *request) (*element, error) {
 	case r.action != "DeleteAutoScalingGroup":
 		return done, c.defineGroup(r, g)
 	case len(g.instances) > 0 && r.form.Get("ForceDelete") != "true":
-		return nil, refuse("ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.")
+		return nil, refuse("ResourceInUse",
+			"You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.")
 	case !g.deleting:
 		g.deleting = true
 		g.size = sizes{}
@@ -200,7 +202,8 @@ func (c *Cloud) terminateInstance(id string, decrement bool) ([]*element, error)
 		case !slices.Contains(g.instances, id):
 			continue
 		case decrement && g.size.Desired == g.size.Min:
-			return nil, refuse("ValidationError", "Currently, desiredSize equals minSize (%d). Terminating instance without replacement will violate group's min size constraint. Either set shouldDecrementDesiredCapacity flag to false or lower group's min size.", g.size.Min)
+			return nil, refuse("ValidationError", "Currently, desiredSize equals minSize (%d). Terminating instance without replacement will "+
+				"violate group's min size constraint. Either set shouldDecrementDesiredCapacity flag to false or lower group's min size.", g.size.Min)
 		case decrement:
 			g.size.Desired--
 		}

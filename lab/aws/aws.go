@@ -257,9 +257,10 @@ func (c *Cloud) env(key string) []string {
 
 // Config returns an SDK configuration for a test's own calls. They are not recorded, and faults do not apply to them.
 func (c *Cloud) Config() sdk.Config {
-	return sdk.Config{Region: c.Region, BaseEndpoint: &c.front.URL, Credentials: sdk.CredentialsProviderFunc(func(context.Context) (sdk.Credentials, error) {
-		return sdk.Credentials{AccessKeyID: testKey, SecretAccessKey: secretKey}, nil
-	})}
+	return sdk.Config{Region: c.Region, BaseEndpoint: &c.front.URL,
+		Credentials: sdk.CredentialsProviderFunc(func(context.Context) (sdk.Credentials, error) {
+			return sdk.Credentials{AccessKeyID: testKey, SecretAccessKey: secretKey}, nil
+		})}
 }
 
 // locked does work under the mutex, with an up-to-date view of moto.
@@ -277,7 +278,8 @@ func (c *Cloud) runControllers() {
 	var output string
 	for ; c.life.Err() == nil; _ = tools.Sleep(c.life, 150*time.Millisecond) {
 		err := c.locked(func() error {
-			return errors.Join(c.reconcileNATs(), c.reconcileCluster(), c.reconcileAddons(), c.reconcileBalancers(), c.reconcileScalingGroups(), c.refresh(), c.reconcileMachines(), c.reconcileNodegroups())
+			return errors.Join(c.reconcileNATs(), c.reconcileCluster(), c.reconcileAddons(), c.reconcileBalancers(),
+				c.reconcileScalingGroups(), c.refresh(), c.reconcileMachines(), c.reconcileNodegroups())
 		})
 		err = errors.Join(err, c.reconcileAddresses())
 		if err != nil && err.Error() != output && c.life.Err() == nil {

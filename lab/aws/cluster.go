@@ -77,7 +77,9 @@ type clusterNetwork struct {
 
 // newCluster returns a cluster with the defaults of the EKS API.
 func newCluster() *cluster {
-	k := &cluster{Tags: map[string]string{}, Network: clusterNetwork{Family: "ipv4", Services: controlplane.ServiceCIDR}, Platform: "eks.9", Created: now()}
+	k := &cluster{
+		Tags: map[string]string{}, Network: clusterNetwork{Family: "ipv4", Services: controlplane.ServiceCIDR}, Platform: "eks.9", Created: now(),
+	}
 	k.Access.Mode = ConfigMap
 	k.Access.CreatorIsAdmin = true
 	k.VPC.Public = true
@@ -156,7 +158,8 @@ func (c *Cloud) checkCluster(r *request, k *cluster) error {
 	case !found || !role.trustsEKS:
 		return invalid("Role with arn: %s, could not be assumed because it does not exist or the trusted entity is not correct", k.Role)
 	case !slices.Contains(role.policies, "AmazonEKSClusterPolicy"):
-		return invalid("The provided role doesn't have the Amazon EKS Managed Policies associated with it. Please ensure the following policies [arn:aws:iam::aws:policy/AmazonEKSClusterPolicy] are attached")
+		return invalid("The provided role doesn't have the Amazon EKS Managed Policies associated with it. " +
+			"Please ensure the following policies [arn:aws:iam::aws:policy/AmazonEKSClusterPolicy] are attached")
 	}
 	return c.checkClusterVPC(k)
 }
@@ -203,7 +206,8 @@ func (c *Cloud) checkClusterVPC(k *cluster) error {
 }
 
 func (c *Cloud) makeClusterGroup(s *batch, name string) string {
-	id := s.tagged("CreateSecurityGroup", "security-group", map[string]string{"Name": name, c.clusterTag(): "owned", "aws:eks:cluster-name": c.ClusterName},
+	id := s.tagged("CreateSecurityGroup", "security-group",
+		map[string]string{"Name": name, c.clusterTag(): "owned", "aws:eks:cluster-name": c.ClusterName},
 		"GroupName", name, "VpcId", c.VPC.ID,
 		"GroupDescription", "EKS created security group applied to ENI that is attached to EKS Control Plane master nodes, "+
 			"as well as any managed workloads.").Get("groupId")
@@ -281,7 +285,8 @@ func (c *Cloud) finishCreating(k *cluster) error {
 		return err
 	}
 	if k.Access.Mode != ConfigMap && k.Access.CreatorIsAdmin {
-		c.addEntry(&accessEntry{Type: standard, Username: operatorARN, Tags: map[string]string{}}, role{name: lastPart(operatorARN), arn: operatorARN})
+		c.addEntry(&accessEntry{Type: standard, Username: operatorARN, Tags: map[string]string{}},
+			role{name: lastPart(operatorARN), arn: operatorARN})
 	}
 	c.activateCluster()
 	return nil

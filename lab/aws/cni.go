@@ -40,7 +40,10 @@ type schema struct {
 
 func addonSchema() schema {
 	env := schema{"object", map[string]schema{}, new(false)}
-	for _, name := range []string{"WARM_ENI_TARGET", "WARM_IP_TARGET", "MINIMUM_IP_TARGET", "WARM_PREFIX_TARGET", "ENABLE_PREFIX_DELEGATION", "ENABLE_POD_ENI", "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"} {
+	for _, name := range []string{
+		"WARM_ENI_TARGET", "WARM_IP_TARGET", "MINIMUM_IP_TARGET", "WARM_PREFIX_TARGET",
+		"ENABLE_PREFIX_DELEGATION", "ENABLE_POD_ENI", "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG",
+	} {
 		env.Properties[name] = schema{Type: "string"}
 	}
 	root := schema{"object", map[string]schema{"env": env, "resources": {Type: "object"}, "tolerations": {Type: "array"}}, new(false)}
@@ -51,7 +54,9 @@ func addonSchema() schema {
 }
 
 func (s schema) check(path string, value any) error {
-	kinds := map[string]string{"map[string]interface {}": "object", "[]interface {}": "array", "string": "string", "float64": "integer", "bool": "boolean"}
+	kinds := map[string]string{
+		"map[string]interface {}": "object", "[]interface {}": "array", "string": "string", "float64": "integer", "bool": "boolean",
+	}
 	if kind := cmp.Or(kinds[fmt.Sprintf("%T", value)], "null"); kind != s.Type {
 		return fmt.Errorf("%s: %s found, %s expected", path, kind, s.Type)
 	}
@@ -72,7 +77,9 @@ func describeAddonConfiguration(r *request) (any, error) {
 	if query := r.URL.Query(); query.Get("addonName") != cniAddon || query.Get("addonVersion") != addonVersions[cniAddon] {
 		return nil, refuse("ResourceNotFoundException", "Addon or version specified is not supported")
 	}
-	text, err := json.Marshal(object{"$ref": "#/definitions/VpcCni", "$schema": "http://json-schema.org/draft-06/schema#", "definitions": object{"VpcCni": addonSchema()}})
+	text, err := json.Marshal(object{
+		"$ref": "#/definitions/VpcCni", "$schema": "http://json-schema.org/draft-06/schema#", "definitions": object{"VpcCni": addonSchema()},
+	})
 	return object{"addonName": cniAddon, "addonVersion": addonVersions[cniAddon], "configurationSchema": string(text)}, err
 }
 
@@ -125,6 +132,7 @@ func (c *Cloud) applyCNI(data map[string]string, manager string, force bool) err
 		labels["app.kubernetes.io/managed-by"] = "Helm"
 	}
 	_, err := c.site.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(c.life,
-		applycorev1.ConfigMap(cniConfigMap, metav1.NamespaceSystem).WithLabels(labels).WithData(data), metav1.ApplyOptions{FieldManager: manager, Force: force})
+		applycorev1.ConfigMap(cniConfigMap, metav1.NamespaceSystem).WithLabels(labels).WithData(data),
+		metav1.ApplyOptions{FieldManager: manager, Force: force})
 	return err
 }

@@ -131,7 +131,8 @@ func (c *Cloud) checkEC2(r *request) error {
 	case "CreateSecurityGroup", "AuthorizeSecurityGroupIngress":
 		for name := range r.form {
 			if strings.HasSuffix(name, "Description") && !validDescription.MatchString(r.form.Get(name)) {
-				return refuse("InvalidParameterValue", "Invalid description. Valid descriptions are strings less than 256 characters from the following set:  a-zA-Z0-9. _-:/()#,@[]+=&;{}!$*")
+				return refuse("InvalidParameterValue", "Invalid description. "+
+					"Valid descriptions are strings less than 256 characters from the following set:  a-zA-Z0-9. _-:/()#,@[]+=&;{}!$*")
 			}
 		}
 	case "DeleteSecurityGroup":
@@ -168,7 +169,8 @@ func (c *Cloud) checkEndpoint(r *request) error {
 	vpc := r.form.Get("VpcId")
 	if !gateway && r.form.Get("PrivateDnsEnabled") != "false" {
 		if resolves, err := c.hasDNS(vpc); err != nil || !resolves {
-			return cmp.Or[error](err, refuse("InvalidParameter", "Enabling private DNS requires both enableDnsSupport and enableDnsHostnames VPC attributes set to true for %s", vpc))
+			return cmp.Or[error](err, refuse("InvalidParameter",
+				"Enabling private DNS requires both enableDnsSupport and enableDnsHostnames VPC attributes set to true for %s", vpc))
 		}
 	}
 	zones := map[string]bool{}
@@ -185,10 +187,13 @@ func (c *Cloud) checkEndpoint(r *request) error {
 	for _, e := range c.snapshot.Load().endpoints {
 		switch {
 		case e.vpc != vpc || e.service != name || e.gateway != gateway:
-		case gateway && slices.ContainsFunc(awsquery.Values(r.form, "RouteTableId"), func(id string) bool { return slices.Contains(e.routeTables, id) }):
+		case gateway && slices.ContainsFunc(awsquery.Values(r.form, "RouteTableId"), func(id string) bool {
+			return slices.Contains(e.routeTables, id)
+		}):
 			return refuse("RouteAlreadyExists", "A route table already has a route to the service's prefix list")
 		case !gateway && e.privateDNS && r.form.Get("PrivateDnsEnabled") != "false":
-			return refuse("InvalidParameter", "private-dns-enabled cannot be set because there is already a conflicting DNS domain for %s in the VPC", name)
+			return refuse("InvalidParameter",
+				"private-dns-enabled cannot be set because there is already a conflicting DNS domain for %s in the VPC", name)
 		}
 	}
 	return nil

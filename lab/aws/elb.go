@@ -32,7 +32,8 @@ func (c *Cloud) serveELB(r *request) (*element, error) {
 	case "DescribeLoadBalancers":
 		list = tree("LoadBalancers")
 		for _, name := range slices.Sorted(maps.Keys(c.otherBalancers)) {
-			list.Children = append(list.Children, record("member", "LoadBalancerArn", prefix+name+suffix, "LoadBalancerName", name, "VpcId", c.VPC.ID))
+			list.Children = append(list.Children,
+				record("member", "LoadBalancerArn", prefix+name+suffix, "LoadBalancerName", name, "VpcId", c.VPC.ID))
 		}
 	case "DescribeTags":
 		arns := awsquery.Values(r.form, "ResourceArns.member")

@@ -26,18 +26,23 @@ func TestEmpty(t *testing.T) {
 	before, ctx := w.AWS.Inventory(), w.ctx
 	const violation = "DependencyViolation"
 
-	vpc := try(w.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: new("192.168.0.0/16"), TagSpecifications: tagged("vpc", "owner", "test")})).ok(w).Vpc.VpcId
+	vpc := try(w.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: new("192.168.0.0/16"), TagSpecifications: tagged("vpc", "owner", "test")})).
+		ok(w).Vpc.VpcId
 	var subnets []string
 	for i, zone := range []string{"a", "b", "a"} {
 		subnets = append(subnets, *try(w.ec2.CreateSubnet(ctx, &ec2.CreateSubnetInput{
-			VpcId: vpc, AvailabilityZone: new("us-west-2" + zone), CidrBlock: new(fmt.Sprintf("192.168.%d.0/19", 32*i)), TagSpecifications: tagged("subnet", "owner", "test"),
+			VpcId: vpc, AvailabilityZone: new("us-west-2" + zone),
+			CidrBlock: new(fmt.Sprintf("192.168.%d.0/19", 32*i)), TagSpecifications: tagged("subnet", "owner", "test"),
 		})).ok(w).Subnet.SubnetId)
 	}
 	private, public := subnets[:2], &subnets[2]
-	gateway := try(w.ec2.CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{TagSpecifications: tagged("internet-gateway", "owner", "test")})).ok(w).InternetGateway.InternetGatewayId
-	address := try(w.ec2.AllocateAddress(ctx, &ec2.AllocateAddressInput{Domain: "vpc", TagSpecifications: tagged("elastic-ip", "owner", "test")})).ok(w).AllocationId
+	gateway := try(w.ec2.CreateInternetGateway(ctx,
+		&ec2.CreateInternetGatewayInput{TagSpecifications: tagged("internet-gateway", "owner", "test")})).ok(w).InternetGateway.InternetGatewayId
+	address := try(w.ec2.AllocateAddress(ctx,
+		&ec2.AllocateAddressInput{Domain: "vpc", TagSpecifications: tagged("elastic-ip", "owner", "test")})).ok(w).AllocationId
 	table := func(subnets ...string) *string {
-		id := try(w.ec2.CreateRouteTable(ctx, &ec2.CreateRouteTableInput{VpcId: vpc, TagSpecifications: tagged("route-table", "owner", "test")})).ok(w).RouteTable.RouteTableId
+		id := try(w.ec2.CreateRouteTable(ctx, &ec2.CreateRouteTableInput{VpcId: vpc, TagSpecifications: tagged("route-table", "owner", "test")})).
+			ok(w).RouteTable.RouteTableId
 		for _, subnet := range subnets {
 			try(w.ec2.AssociateRouteTable(ctx, &ec2.AssociateRouteTableInput{RouteTableId: id, SubnetId: &subnet})).ok(w)
 		}
@@ -55,11 +60,14 @@ func TestEmpty(t *testing.T) {
 		early := try(w.ec2.CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{SubnetId: public, AllocationId: address})).ok(w).NatGateway
 		w.equal(string(early.State), "pending")
 		w.await("failed", func() any {
-			return try(w.ec2.DescribeNatGateways(ctx, &ec2.DescribeNatGatewaysInput{NatGatewayIds: []string{*early.NatGatewayId}})).ok(w).NatGateways[0].State
+			return try(w.ec2.DescribeNatGateways(ctx, &ec2.DescribeNatGatewaysInput{NatGatewayIds: []string{*early.NatGatewayId}})).
+				ok(w).NatGateways[0].State
 		})
 		try(w.ec2.AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{VpcId: vpc, InternetGatewayId: gateway})).ok(w)
 		try(w.ec2.CreateRoute(ctx, out)).ok(w)
-		nat = try(w.ec2.CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{SubnetId: public, AllocationId: address, TagSpecifications: tagged("natgateway", "owner", "test")})).ok(w).NatGateway.NatGatewayId
+		nat = try(w.ec2.CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{
+			SubnetId: public, AllocationId: address, TagSpecifications: tagged("natgateway", "owner", "test"),
+		})).ok(w).NatGateway.NatGatewayId
 		w.equal([]int{
 			len(try(w.ec2.DescribeVpcs(ctx, &ec2.DescribeVpcsInput{Filters: ours})).ok(w).Vpcs),
 			len(try(w.ec2.DescribeSubnets(ctx, &ec2.DescribeSubnetsInput{Filters: ours})).ok(w).Subnets),
@@ -74,10 +82,12 @@ func TestEmpty(t *testing.T) {
 	}
 	w.part("CreateCluster rejects invalid requests", func(w *world) {
 		role := try(w.iam.CreateRole(ctx, &iam.CreateRoleInput{RoleName: new("cluster"), AssumeRolePolicyDocument: new(
-			`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"eks.amazonaws.com"}}]}`)})).ok(w).Role.Arn
+			`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"eks.amazonaws.com"}}]}`)})).
+			ok(w).Role.Arn
 		create := func(change func(*eks.CreateClusterInput)) result[*eks.CreateClusterOutput] {
 			in := &eks.CreateClusterInput{
-				Name: w.cluster, RoleArn: role, BootstrapSelfManagedAddons: new(false), AccessConfig: &ekstypes.CreateAccessConfigRequest{AuthenticationMode: "API"},
+				Name: w.cluster, RoleArn: role, BootstrapSelfManagedAddons: new(false),
+				AccessConfig:       &ekstypes.CreateAccessConfigRequest{AuthenticationMode: "API"},
 				ResourcesVpcConfig: &ekstypes.VpcConfigRequest{SubnetIds: private, EndpointPrivateAccess: new(true), EndpointPublicAccess: new(false)},
 			}
 			change(in)
@@ -94,7 +104,8 @@ func TestEmpty(t *testing.T) {
 		refused("AmazonEKSClusterPolicy", asItIs)
 		w.attach("cluster", "AmazonEKSClusterPolicy")
 		refused("enableDnsHostnames", asItIs)
-		try(w.ec2.ModifyVpcAttribute(ctx, &ec2.ModifyVpcAttributeInput{VpcId: vpc, EnableDnsHostnames: &ec2types.AttributeBooleanValue{Value: new(true)}})).ok(w)
+		try(w.ec2.ModifyVpcAttribute(ctx,
+			&ec2.ModifyVpcAttributeInput{VpcId: vpc, EnableDnsHostnames: &ec2types.AttributeBooleanValue{Value: new(true)}})).ok(w)
 		refused("trusted entity", func(in *eks.CreateClusterInput) { in.RoleArn = w.role("linux") })
 		refused("two different AZs", func(in *eks.CreateClusterInput) { in.ResourcesVpcConfig.SubnetIds = []string{private[0], *public} })
 		refused("both be false", func(in *eks.CreateClusterInput) { in.ResourcesVpcConfig.EndpointPrivateAccess = nil })
@@ -107,9 +118,12 @@ func TestEmpty(t *testing.T) {
 	w.part("the bastion needs a rule", func(w *world) {
 		config := rest.Config{BearerToken: w.token(*w.cluster), Proxy: http.ProxyURL(try(url.Parse(w.AWS.Proxy())).ok(w))}
 		w.await("Bad Gateway", func() any { return w.reach(config) })
-		try(w.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &w.AWS.VPC.ClusterGroup, IpPermissions: []ec2types.IpPermission{
-			{IpProtocol: new("tcp"), FromPort: new(int32(443)), ToPort: new(int32(443)), IpRanges: []ec2types.IpRange{{CidrIp: &w.AWS.BastionCIDR}}},
-		}})).ok(w)
+		try(w.ec2.AuthorizeSecurityGroupIngress(ctx,
+			&ec2.AuthorizeSecurityGroupIngressInput{GroupId: &w.AWS.VPC.ClusterGroup, IpPermissions: []ec2types.IpPermission{
+				{
+					IpProtocol: new("tcp"), FromPort: new(int32(443)), ToPort: new(int32(443)), IpRanges: []ec2types.IpRange{{CidrIp: &w.AWS.BastionCIDR}},
+				},
+			}})).ok(w)
 		w.await("<nil>", func() any { return w.reach(config) })
 	})
 	w.part("a Linux node needs a route, the add-ons and the CNI's policy", func(w *world) {
@@ -134,7 +148,8 @@ func TestEmpty(t *testing.T) {
 		group("AL2023_ARM_64_STANDARD", "m5.large").fails(w, "InvalidParameterException")
 		group("AL2023_ARM_64_STANDARD", "m6g.large").ok(w)
 		w.await("no route out", refusals)
-		try(w.ec2.CreateRoute(ctx, &ec2.CreateRouteInput{RouteTableId: privateTable, DestinationCidrBlock: new("0.0.0.0/0"), NatGatewayId: nat})).ok(w)
+		try(w.ec2.CreateRoute(ctx, &ec2.CreateRouteInput{RouteTableId: privateTable, DestinationCidrBlock: new("0.0.0.0/0"), NatGatewayId: nat})).
+			ok(w)
 		w.await("lacks aws-node", refusals)
 		addon("vpc-cni")
 		addon("kube-proxy")
@@ -148,7 +163,9 @@ func TestEmpty(t *testing.T) {
 	})
 	interfaces := func() any {
 		var descriptions []string
-		for _, i := range try(w.ec2.DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{Filters: []ec2types.Filter{{Name: new("vpc-id"), Values: []string{*vpc}}}})).ok(w).NetworkInterfaces {
+		for _, i := range try(w.ec2.DescribeNetworkInterfaces(ctx,
+			&ec2.DescribeNetworkInterfacesInput{Filters: []ec2types.Filter{{Name: new("vpc-id"), Values: []string{*vpc}}}})).
+			ok(w).NetworkInterfaces {
 			descriptions = append(descriptions, *i.Description)
 		}
 		return descriptions

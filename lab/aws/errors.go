@@ -66,7 +66,8 @@ func (s service) throttled() error {
 }
 
 func (s service) denied(action string) error {
-	message := fmt.Sprintf("User: arn:aws:iam::%s:user/operator is not authorized to perform: %s because no identity-based policy allows the %[2]s action", accountID, action)
+	message := fmt.Sprintf("User: arn:aws:iam::%s:user/operator is not authorized to perform: "+
+		"%s because no identity-based policy allows the %[2]s action", accountID, action)
 	switch s {
 	case ec2:
 		return &apiError{http.StatusForbidden, "UnauthorizedOperation", "You are not authorized to perform this operation. " + message}

@@ -37,11 +37,19 @@ func TestFaults(t *testing.T) {
 			action, denied, throttled string
 			call                      func() error
 		}{
-			{"ec2:DescribeSubnets", "UnauthorizedOperation", "RequestLimitExceeded", func() error { return try(w.ec2.DescribeSubnets(w.ctx, nil)).err }},
+			{"ec2:DescribeSubnets", "UnauthorizedOperation", "RequestLimitExceeded", func() error {
+				return try(w.ec2.DescribeSubnets(w.ctx, nil)).err
+			}},
 			{"iam:ListRoles", "AccessDenied", "Throttling", func() error { return try(w.iam.ListRoles(w.ctx, nil)).err }},
-			{"sts:GetCallerIdentity", "AccessDenied", "Throttling", func() error { return try(sts.NewFromConfig(w.config).GetCallerIdentity(w.ctx, nil)).err }},
-			{"eks:ListClusters", "AccessDeniedException", "TooManyRequestsException", func() error { return try(w.eks.ListClusters(w.ctx, nil)).err }},
-			{"ssm:GetParameter", "AccessDeniedException", "ThrottlingException", func() error { return w.parameter("2025-English-Full-EKS_Optimized-1.35").err }},
+			{"sts:GetCallerIdentity", "AccessDenied", "Throttling", func() error {
+				return try(sts.NewFromConfig(w.config).GetCallerIdentity(w.ctx, nil)).err
+			}},
+			{"eks:ListClusters", "AccessDeniedException", "TooManyRequestsException", func() error {
+				return try(w.eks.ListClusters(w.ctx, nil)).err
+			}},
+			{"ssm:GetParameter", "AccessDeniedException", "ThrottlingException", func() error {
+				return w.parameter("2025-English-Full-EKS_Optimized-1.35").err
+			}},
 		} {
 			w.AWS.SetFaults(aws.Faults{Deny: []string{c.action}})
 			try(0, c.call()).fails(w, c.denied)
@@ -64,7 +72,8 @@ func TestFaults(t *testing.T) {
 		in := &autoscaling.CreateAutoScalingGroupInput{
 			AutoScalingGroupName: new("win"), MinSize: new(int32(0)), MaxSize: new(int32(1)), VPCZoneIdentifier: &w.AWS.VPC.PublicSubnet,
 			LaunchTemplate: &scalingtypes.LaunchTemplateSpecification{LaunchTemplateId: w.template("win", ec2types.RequestLaunchTemplateData{
-				ImageId: w.stockAMI(), InstanceType: "m5.large", IamInstanceProfile: &ec2types.LaunchTemplateIamInstanceProfileSpecificationRequest{Name: new("win")},
+				ImageId: w.stockAMI(), InstanceType: "m5.large",
+				IamInstanceProfile: &ec2types.LaunchTemplateIamInstanceProfileSpecificationRequest{Name: new("win")},
 			})},
 		}
 		try(w.scaling.CreateAutoScalingGroup(w.ctx, in)).fails(w, "ValidationError")

@@ -9,7 +9,8 @@ import (
 )
 
 var processes = []string{
-	"Launch", "Terminate", "AddToLoadBalancer", "AlarmNotification", "AZRebalance", "HealthCheck", "InstanceRefresh", "ReplaceUnhealthy", "ScheduledActions",
+	"Launch", "Terminate", "AddToLoadBalancer", "AlarmNotification", "AZRebalance",
+	"HealthCheck", "InstanceRefresh", "ReplaceUnhealthy", "ScheduledActions",
 }
 
 // setProcesses suspends or resumes processes. An empty list means all of them, as in Auto Scaling.
@@ -64,7 +65,8 @@ func (c *Cloud) checkCapacity(g *scalingGroup, l launch) error {
 		return nil
 	}
 	g.capacityErrors++
-	return refuse("InsufficientInstanceCapacity", "We currently do not have sufficient %s capacity in the Availability Zone you requested (%s)",
+	return refuse("InsufficientInstanceCapacity",
+		"We currently do not have sufficient %s capacity in the Availability Zone you requested (%s)",
 		l.rest.Get("InstanceType"), zone)
 }
 
@@ -80,7 +82,8 @@ func (c *Cloud) checkOfferings(types, subnets []string) error {
 		for _, id := range subnets {
 			// A type that no zone has is refused later, as an unknown one.
 			if zone := c.snapshot.Load().subnets[id].zone; len(zones) > 0 && !slices.Contains(zones, zone) {
-				return refuse("InvalidRequestException", "Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", name, zone)
+				return refuse("InvalidRequestException",
+					"Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", name, zone)
 			}
 		}
 	}
@@ -103,7 +106,8 @@ func (u *updateConfig) check(size sizes) error {
 	return nil
 }
 
-var linuxParameterName = regexp.MustCompile(`^/aws/service/eks/optimized-ami/(1\.\d+)/amazon-linux-2023/(?:x86_64|arm64)/standard/recommended/release_version$`)
+var linuxParameterName = regexp.MustCompile(
+	`^/aws/service/eks/optimized-ami/(1\.\d+)/amazon-linux-2023/(?:x86_64|arm64)/standard/recommended/release_version$`)
 
 // linuxParameter returns the newest Amazon Linux 2023 release for an SSM parameter, or "" for any other parameter.
 func (c *Cloud) linuxParameter(name string) string {

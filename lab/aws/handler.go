@@ -144,7 +144,8 @@ func (c *Cloud) handler(action string, serve func(*request) (any, error)) http.H
 		}
 		switch {
 		case key != productKey && key != testKey:
-			r.service.respond(w, nil, &apiError{http.StatusForbidden, "InvalidClientTokenId", "The security token included in the request is invalid."})
+			r.service.respond(w, nil,
+				&apiError{http.StatusForbidden, "InvalidClientTokenId", "The security token included in the request is invalid."})
 			return
 		case scope[2] != c.Region && r.service != iam && r.service != "sts":
 			r.service.respond(w, nil, refuse("ResourceNotFoundException", "Nothing was found in %s.", scope[2]))
@@ -231,7 +232,8 @@ func (r *request) implies() []string {
 		r.action == "CreateAccessEntry" && has(`"EC2_`) || r.action == "RunInstances" && has("IamInstanceProfile"), "iam:PassRole")
 	add(r.action == "CreateAutoScalingGroup" || r.action == "CreateNodegroup" && has(`"launchTemplate"`), "ec2:RunInstances")
 	add(r.service == ec2 && r.form.Has("TagSpecification.1.ResourceType"), "ec2:CreateTags")
-	add(r.service == iam && strings.HasPrefix(r.action, "Create") && r.form.Has("Tags.member.1.Key"), "iam:Tag"+strings.TrimPrefix(r.action, "Create"))
+	add(r.service == iam && strings.HasPrefix(r.action, "Create") && r.form.Has("Tags.member.1.Key"),
+		"iam:Tag"+strings.TrimPrefix(r.action, "Create"))
 	add(r.service == eks && strings.HasPrefix(r.action, "Create") && has(`"tags"`), "eks:TagResource")
 	add(r.action == "CreateLogGroup" && has(`"tags"`), "logs:TagResource")
 	return actions

@@ -51,7 +51,8 @@ func nodeGroups(kind string) []string {
 func (c *Cloud) withEntries(serve func(*request) (any, error)) func(*request) (any, error) {
 	return func(r *request) (any, error) {
 		if c.options.AuthMode == ConfigMap {
-			return nil, refuse("InvalidRequestException", "The cluster's authentication mode must be set to one of [API, API_AND_CONFIG_MAP] to perform this operation.")
+			return nil, refuse("InvalidRequestException",
+				"The cluster's authentication mode must be set to one of [API, API_AND_CONFIG_MAP] to perform this operation.")
 		}
 		return serve(r)
 	}
@@ -99,7 +100,8 @@ func (c *Cloud) describeEntry(r *request) (any, error) {
 	if entry := c.entries[r.PathValue("arn")]; entry != nil {
 		return object{"accessEntry": entry}, nil
 	}
-	return nil, refuse("ResourceNotFoundException", "The specified principalArn could not be found. You can view your available access entries with 'list-access-entries'.")
+	return nil, refuse("ResourceNotFoundException",
+		"The specified principalArn could not be found. You can view your available access entries with 'list-access-entries'.")
 }
 
 func (c *Cloud) deleteEntry(r *request) (any, error) {

@@ -23,7 +23,8 @@ const (
 
 // linuxTypes gives the image for each AMI type.
 var linuxTypes = map[string]string{
-	"AL2023_x86_64_STANDARD": "amazon-eks-node-al2023-x86_64-standard-v20251110", "AL2023_ARM_64_STANDARD": "amazon-eks-node-al2023-arm64-standard-v20251110",
+	"AL2023_x86_64_STANDARD": "amazon-eks-node-al2023-x86_64-standard-v20251110",
+	"AL2023_ARM_64_STANDARD": "amazon-eks-node-al2023-arm64-standard-v20251110",
 }
 
 var builds = map[int]string{2019: "10.0.17763", 2022: "10.0.20348", 2025: "10.0.26100"}
@@ -110,7 +111,9 @@ func (c *Cloud) MakePrivate(ami string) {
 func (c *Cloud) CustomAMI(year int) string {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.addImage(image{name: fmt.Sprint("golden-", len(c.images)), owner: accountID, year: year, kubernetes: c.site.Release, date: time.Now().UTC()})
+	return c.addImage(image{
+		name: fmt.Sprint("golden-", len(c.images)), owner: accountID, year: year, kubernetes: c.site.Release, date: time.Now().UTC(),
+	})
 }
 
 func (c *Cloud) newest(matches func(*image) bool) *image {
@@ -196,8 +199,11 @@ func (c *Cloud) describeImages(form url.Values) (*element, error) {
 		if i.year == 0 {
 			platform = ""
 		}
-		shown := !i.private && (ids == nil || slices.Contains(ids, i.id)) && (owners == nil || slices.Contains(owners, i.owner) || slices.Contains(owners, alias))
-		fields := map[string]string{"image-id": i.id, "name": i.name, "owner-id": i.owner, "platform": platform, "state": "available", "architecture": i.architecture()}
+		shown := !i.private && (ids == nil || slices.Contains(ids, i.id)) &&
+			(owners == nil || slices.Contains(owners, i.owner) || slices.Contains(owners, alias))
+		fields := map[string]string{
+			"image-id": i.id, "name": i.name, "owner-id": i.owner, "platform": platform, "state": "available", "architecture": i.architecture(),
+		}
 		for _, filter := range structures(form, "Filter") {
 			field, known := fields[filter.Get("Name")]
 			if !known {

@@ -31,7 +31,8 @@ func readLaunch(form url.Values) launch {
 		profile: lastPart(cmp.Or(form.Get("IamInstanceProfile.Name"), form.Get("IamInstanceProfile.Arn"))),
 		subnet:  cmp.Or(form.Get("SubnetId"), form.Get("NetworkInterface.1.SubnetId")),
 		groups:  append(awsquery.Values(form, "SecurityGroupId"), awsquery.Values(form, "NetworkInterface.1.SecurityGroupId")...),
-		rest:    without(form, "IamInstanceProfile.", "SubnetId", "NetworkInterface.", "SecurityGroupId.", "TagSpecification.", "LaunchTemplate."),
+		rest: without(form, "IamInstanceProfile.", "SubnetId", "NetworkInterface.",
+			"SecurityGroupId.", "TagSpecification.", "LaunchTemplate."),
 
 		instanceTags: map[string]string{}, volumes: map[string]string{},
 	}
@@ -124,9 +125,11 @@ func (c *Cloud) checkLaunch(r *request, l launch) error {
 	case image.private:
 		return refuse("AuthFailure", "Not authorized for images: [%s]", id)
 	case kind.x86 == image.arm:
-		return refuse("InvalidParameterValue", "The architecture of the specified instance type does not match the architecture '%s' of the specified AMI.", image.architecture())
+		return refuse("InvalidParameterValue",
+			"The architecture of the specified instance type does not match the architecture '%s' of the specified AMI.", image.architecture())
 	case l.profile != "" && (!profiled || !c.hasPropagated(r, "InstanceProfile", l.profile)):
-		return refuse("InvalidParameterValue", "Value (%s) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name", l.profile)
+		return refuse("InvalidParameterValue",
+			"Value (%s) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name", l.profile)
 	}
 	root, gib := c.image(id).root()
 	for _, device := range structures(l.rest, "BlockDeviceMapping") {
@@ -168,7 +171,9 @@ func (c *Cloud) instanceType(name string) (instanceType, error) {
 		return instanceType{}, err
 	}
 	e := answer.At("instanceTypeSet/item")
-	kind := instanceType{nitro: e.Get("hypervisor") != "xen", x86: strings.Contains(fmt.Sprint(e.Texts("processorInfo/supportedArchitectures/item")), "x86_64")}
+	kind := instanceType{
+		nitro: e.Get("hypervisor") != "xen", x86: strings.Contains(fmt.Sprint(e.Texts("processorInfo/supportedArchitectures/item")), "x86_64"),
+	}
 	kind.addresses, err = strconv.ParseInt(e.Get("networkInfo/ipv4AddressesPerInterface"), 10, 64)
 	c.types[name] = kind
 	return kind, err

@@ -20,7 +20,8 @@ import (
 )
 
 func (w *world) updateAddon(values string) result[*eks.UpdateAddonOutput] {
-	return try(w.eks.UpdateAddon(w.ctx, &eks.UpdateAddonInput{ClusterName: w.cluster, AddonName: new("vpc-cni"), ConfigurationValues: &values}))
+	return try(w.eks.UpdateAddon(w.ctx,
+		&eks.UpdateAddonInput{ClusterName: w.cluster, AddonName: new("vpc-cni"), ConfigurationValues: &values}))
 }
 
 func (w *world) setAddon(values string) {
@@ -28,7 +29,8 @@ func (w *world) setAddon(values string) {
 	id := w.updateAddon(values).ok(w).Update.Id
 	w.updateAddon(values).fails(w, "ResourceInUseException")
 	w.await("Successful", func() any {
-		return try(w.eks.DescribeUpdate(w.ctx, &eks.DescribeUpdateInput{Name: w.cluster, AddonName: new("vpc-cni"), UpdateId: id})).ok(w).Update.Status
+		return try(w.eks.DescribeUpdate(w.ctx, &eks.DescribeUpdateInput{Name: w.cluster, AddonName: new("vpc-cni"), UpdateId: id})).
+			ok(w).Update.Status
 	})
 }
 
@@ -40,12 +42,17 @@ func TestManagedGroup(t *testing.T) {
 	w := start(t, tools.Newest, aws.Options{})
 	role := w.role("win")
 	template := w.template("win", ec2types.RequestLaunchTemplateData{
-		UserData:        userData("Write-Output hello; Set-Content C:\\note.txt here\n$env:SERVICE_IPV4_CIDR = '" + controlplane.ServiceCIDR + "'"),
+		UserData: userData("Write-Output hello; Set-Content C:\\note.txt here\n$env:SERVICE_IPV4_CIDR = '" +
+			controlplane.ServiceCIDR + "'"),
 		MetadataOptions: &ec2types.LaunchTemplateInstanceMetadataOptionsRequest{HttpTokens: "required", HttpPutResponseHopLimit: new(int32(2))},
 		BlockDeviceMappings: []ec2types.LaunchTemplateBlockDeviceMappingRequest{{
-			DeviceName: new("/dev/sda1"), Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{VolumeSize: new(int32(80)), VolumeType: "gp3", Encrypted: new(true)},
+			DeviceName: new("/dev/sda1"), Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{
+				VolumeSize: new(int32(80)), VolumeType: "gp3", Encrypted: new(true),
+			},
 		}},
-		TagSpecifications: []ec2types.LaunchTemplateTagSpecificationRequest{{ResourceType: "instance", Tags: []ec2types.Tag{{Key: new("owner"), Value: new("test")}}}},
+		TagSpecifications: []ec2types.LaunchTemplateTagSpecificationRequest{
+			{ResourceType: "instance", Tags: []ec2types.Tag{{Key: new("owner"), Value: new("test")}}},
+		},
 	})
 	withTemplate := func(in *eks.CreateNodegroupInput) {
 		in.LaunchTemplate = &ekstypes.LaunchTemplateSpecification{Id: template}
@@ -61,7 +68,8 @@ func TestManagedGroup(t *testing.T) {
 		w.equal(*cluster.Endpoint, w.Config.Host)
 		w.equal(strings.TrimSpace(w.kubectl("", "config current-context")), *cluster.Arn)
 		w.equal(strings.Contains(w.Version, "-eks-"), true)
-		w.equal(*try(w.ec2.DescribeVpcAttribute(w.ctx, &ec2.DescribeVpcAttributeInput{VpcId: &w.AWS.VPC.ID, Attribute: "enableDnsHostnames"})).ok(w).EnableDnsHostnames.Value, true)
+		w.equal(*try(w.ec2.DescribeVpcAttribute(w.ctx, &ec2.DescribeVpcAttributeInput{VpcId: &w.AWS.VPC.ID, Attribute: "enableDnsHostnames"})).
+			ok(w).EnableDnsHostnames.Value, true)
 		try(w.eks.DescribeCluster(w.ctx, &eks.DescribeClusterInput{Name: new("other")})).fails(w, "ResourceNotFoundException")
 	})
 	w.part("what cannot work is refused", func(w *world) {
@@ -84,13 +92,17 @@ func TestManagedGroup(t *testing.T) {
 		w.equal(w.nodegroup("win", role, withTemplate).ok(w).Nodegroup.Status, ekstypes.NodegroupStatusCreating)
 		w.nodegroup("win", role, withTemplate).fails(w, "ResourceInUseException")
 		group, node := w.awaitStatus("win", "ACTIVE"), w.awaitNodes(1)[0]
-		w.equal([]string{node.Labels["team"], node.Labels["eks.amazonaws.com/nodegroup"], node.Labels[corev1.LabelWindowsBuild]}, []string{"a", "win", "10.0.20348"})
+		w.equal([]string{node.Labels["team"], node.Labels["eks.amazonaws.com/nodegroup"], node.Labels[corev1.LabelWindowsBuild]},
+			[]string{"a", "win", "10.0.20348"})
 		w.equal(slices.Contains(node.Spec.Taints, corev1.Taint{Key: "os", Value: "windows", Effect: corev1.TaintEffectNoSchedule}), true)
 		i := try(w.ec2.DescribeInstances(w.ctx, &ec2.DescribeInstancesInput{Filters: ours})).ok(w).Reservations[0].Instances[0]
-		w.equal([]string{*i.PrivateDnsName, string(i.Platform), string(i.MetadataOptions.HttpTokens), *i.SecurityGroups[0].GroupId, string(i.InstanceLifecycle)},
+		w.equal([]string{
+			*i.PrivateDnsName, string(i.Platform), string(i.MetadataOptions.HttpTokens), *i.SecurityGroups[0].GroupId, string(i.InstanceLifecycle),
+		},
 			[]string{node.Name, "windows", "required", w.AWS.VPC.ClusterGroup, "spot"})
 		w.equal(w.AWS.Consoles()[*i.InstanceId], aws.Console{Output: "hello\n", Files: map[string]string{"note.txt": "here\n"}})
-		scaling := try(w.scaling.DescribeAutoScalingGroups(w.ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{*group.Resources.AutoScalingGroups[0].Name}})).ok(w)
+		scaling := try(w.scaling.DescribeAutoScalingGroups(w.ctx,
+			&autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{*group.Resources.AutoScalingGroups[0].Name}})).ok(w)
 		w.equal(scaling.AutoScalingGroups[0].Instances[0].InstanceId, i.InstanceId)
 	})
 	w.part("pods get addresses only once Windows is on", func(w *world) {
@@ -115,7 +127,8 @@ func TestManagedGroup(t *testing.T) {
 		rule := w.admit(w.AWS.VPC.LinuxGroup, w.AWS.VPC.ClusterGroup)
 		w.await(rule, func() any { return w.AWS.Inventory() })
 		w.lookUp("open", corev1.PodSucceeded)
-		try(w.ec2.RevokeSecurityGroupIngress(w.ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &w.AWS.VPC.LinuxGroup, SecurityGroupRuleIds: []string{rule}})).ok(w)
+		try(w.ec2.RevokeSecurityGroupIngress(w.ctx,
+			&ec2.RevokeSecurityGroupIngressInput{GroupId: &w.AWS.VPC.LinuxGroup, SecurityGroupRuleIds: []string{rule}})).ok(w)
 	})
 	w.part("each conflict mode handles a manual edit", func(w *world) {
 		w.setAddon(aws.UserValues)
@@ -132,7 +145,8 @@ func TestManagedGroup(t *testing.T) {
 			Labels: &ekstypes.UpdateLabelsPayload{AddOrUpdateLabels: map[string]string{"team": "b"}},
 		})).ok(w)
 		w.await("b b", func() any { return w.kubectl("", "get nodes -l team -o jsonpath={.items[*].metadata.labels.team}") })
-		try(w.eks.TagResource(w.ctx, &eks.TagResourceInput{ResourceArn: w.awaitStatus("win", "ACTIVE").NodegroupArn, Tags: map[string]string{"a": "b"}})).ok(w)
+		try(w.eks.TagResource(w.ctx,
+			&eks.TagResourceInput{ResourceArn: w.awaitStatus("win", "ACTIVE").NodegroupArn, Tags: map[string]string{"a": "b"}})).ok(w)
 		w.equal(w.describeNodegroup("win").ok(w).Nodegroup.Tags, map[string]string{"a": "b"})
 	})
 	w.part("deleting leaves the access entry", func(w *world) {
@@ -174,7 +188,8 @@ func TestConfigMapMode(t *testing.T) {
 		return w.kubectl("", "-n kube-system get configmap aws-auth -o jsonpath={.data.mapRoles}")
 	}
 	w.entry(w.role("win"), "EC2_WINDOWS").fails(w, "InvalidRequestException")
-	try(w.eks.DescribeAddon(w.ctx, &eks.DescribeAddonInput{ClusterName: w.cluster, AddonName: new("vpc-cni")})).fails(w, "ResourceNotFoundException")
+	try(w.eks.DescribeAddon(w.ctx, &eks.DescribeAddonInput{ClusterName: w.cluster, AddonName: new("vpc-cni")})).
+		fails(w, "ResourceNotFoundException")
 
 	w.enableWindowsIPAM()
 	w.pod("legacy", serverCore, "", onWindows)

@@ -48,7 +48,9 @@ func (c *Cloud) startMoto() error {
 	})
 }
 
-var apiVersions = map[service]string{ec2: "2016-11-15", iam: "2010-05-08", autoscaling: "2011-01-01", "sts": "2011-06-15", elb: "2015-12-01"}
+var apiVersions = map[service]string{
+	ec2: "2016-11-15", iam: "2010-05-08", autoscaling: "2011-01-01", "sts": "2011-06-15", elb: "2015-12-01",
+}
 
 // call sends a request in the query protocol. The response is never nil.
 func (m *moto) call(s service, form url.Values) (*element, error) {
@@ -61,7 +63,8 @@ func (m *moto) call(s service, form url.Values) (*element, error) {
 		return &element{}, err
 	}
 	// moto reads the service and the region from this header, and does not check the signature.
-	request.Header.Set("Authorization", fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/20260101/%s/%s/aws4_request, SignedHeaders=host, Signature=0", testKey, m.region, s))
+	request.Header.Set("Authorization",
+		fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/20260101/%s/%s/aws4_request, SignedHeaders=host, Signature=0", testKey, m.region, s))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -151,7 +151,8 @@ func (c *Cloud) checkNetwork(r *request) error {
 		}
 	case "DetachInternetGateway":
 		if c.hasPublicAddresses(vpc) {
-			return refuse("DependencyViolation", "Network %s has some mapped public address(es). Please unmap those public address(es) before detaching the gateway.", vpc)
+			return refuse("DependencyViolation",
+				"Network %s has some mapped public address(es). Please unmap those public address(es) before detaching the gateway.", vpc)
 		}
 	case "ReleaseAddress":
 		if id := r.form.Get("AllocationId"); snapshot.addresses[id] != "" {

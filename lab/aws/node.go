@@ -57,7 +57,8 @@ func (c *Cloud) startNode(m *machine) (*node, error) {
 		Node: sim.NewNode(m.dnsName, os, corev1.NodeSystemInfo{KubeletVersion: version, ContainerRuntimeVersion: "containerd://1.7.27"}),
 	}
 	k.Node.Spec.ProviderID = "aws:///" + m.zone + "/" + id
-	maps.Copy(k.Node.Labels, map[string]string{corev1.LabelTopologyRegion: c.Region, corev1.LabelTopologyZone: m.zone, corev1.LabelInstanceTypeStable: m.instanceType})
+	maps.Copy(k.Node.Labels,
+		map[string]string{corev1.LabelTopologyRegion: c.Region, corev1.LabelTopologyZone: m.zone, corev1.LabelInstanceTypeStable: m.instanceType})
 	if m.boot != nil {
 		if err := errors.Join(setUpWindows(k, m, c.cluster.podCIDR()), applyKubeletFlags(k, m.boot.flags)); err != nil {
 			return nil, err
@@ -113,7 +114,9 @@ func setUpWindows(k *sim.Kubelet, m *machine, vpc netip.Prefix) error {
 	}
 	dns := services.Addr().As4()
 	dns[3] = 10
-	k.Runtime = windowsRuntime{Nameserver: cmp.Or(call.DNSAddress, netip.AddrFrom4(dns).String()), NATExceptions: []netip.Prefix{vpc, services}, NoLoopbackDSR: true}
+	k.Runtime = windowsRuntime{
+		Nameserver: cmp.Or(call.DNSAddress, netip.AddrFrom4(dns).String()), NATExceptions: []netip.Prefix{vpc, services}, NoLoopbackDSR: true,
+	}
 	k.Addresses = annotatedAddress
 	k.Node.Labels[corev1.LabelWindowsBuild] = builds[year]
 	k.Node.Status.NodeInfo.OSImage = fmt.Sprintf("Windows Server %d Datacenter", year)

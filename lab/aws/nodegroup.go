@@ -75,11 +75,14 @@ type taint struct {
 }
 
 var effects = map[string]corev1.TaintEffect{
-	"NO_SCHEDULE": corev1.TaintEffectNoSchedule, "NO_EXECUTE": corev1.TaintEffectNoExecute, "PREFER_NO_SCHEDULE": corev1.TaintEffectPreferNoSchedule,
+	"NO_SCHEDULE": corev1.TaintEffectNoSchedule, "NO_EXECUTE": corev1.TaintEffectNoExecute,
+	"PREFER_NO_SCHEDULE": corev1.TaintEffectPreferNoSchedule,
 }
 
 func (g *nodegroup) nodeLabels() map[string]string {
-	labels := map[string]string{"eks.amazonaws.com/nodegroup": g.Name, "eks.amazonaws.com/nodegroup-image": g.image, "eks.amazonaws.com/capacityType": g.Capacity}
+	labels := map[string]string{
+		"eks.amazonaws.com/nodegroup": g.Name, "eks.amazonaws.com/nodegroup-image": g.image, "eks.amazonaws.com/capacityType": g.Capacity,
+	}
 	if g.Template != nil {
 		labels["eks.amazonaws.com/sourceLaunchTemplateId"] = g.Template.ID
 		labels["eks.amazonaws.com/sourceLaunchTemplateVersion"] = g.Template.Version
@@ -98,13 +101,15 @@ func (g *nodegroup) nodeTaints() []corev1.Taint {
 
 func checkConfig(size sizes, labels map[string]string, taints []taint) error {
 	if !size.valid() || size.Max < 1 {
-		return invalid("Minimum capacity %d, desired size %d and max size %d must be in that order, and max size at least 1", size.Min, size.Desired, size.Max)
+		return invalid("Minimum capacity %d, desired size %d and max size %d must be in that order, and max size at least 1",
+			size.Min, size.Desired, size.Max)
 	}
 	malformed := func(key, value string) bool {
 		return len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) > 0
 	}
 	for key, value := range labels {
-		if prefix, _, found := strings.Cut(key, "/"); malformed(key, value) || found && slices.Contains([]string{"kubernetes.io", "k8s.io", "eks.amazonaws.com"}, prefix) {
+		prefix, _, found := strings.Cut(key, "/")
+		if malformed(key, value) || found && slices.Contains([]string{"kubernetes.io", "k8s.io", "eks.amazonaws.com"}, prefix) {
 			return invalid("Label %s is malformed, or starts with one of the reserved prefixes [kubernetes.io/, k8s.io/, eks.amazonaws.com/]", key)
 		}
 	}
@@ -145,7 +150,8 @@ func (c *Cloud) updateNodegroup(r *request, g *nodegroup) (any, error) {
 		return nil, refuse("ResourceInUseException", "Nodegroup cannot be updated as it is currently not in Active State")
 	}
 	limit := cmp.Or(in.UpdateConfig, g.UpdateConfig)
-	if err := cmp.Or(checkConfig(in.ScalingConfig, in.Labels.AddOrUpdateLabels, in.Taints.AddOrUpdateTaints), limit.check(in.ScalingConfig)); err != nil {
+	if err := cmp.Or(checkConfig(in.ScalingConfig, in.Labels.AddOrUpdateLabels, in.Taints.AddOrUpdateTaints),
+		limit.check(in.ScalingConfig)); err != nil {
 		return nil, err
 	}
 	g.UpdateConfig = limit

@@ -34,7 +34,8 @@ func (c *Cloud) createNodegroup(r *request) (any, error) {
 	}
 	role, found := c.findRole(r, g.Role)
 	if !found || !role.trustsEC2 {
-		return nil, invalid("Following required service principals [ec2.amazonaws.com] were not found in the trust relationships of nodeRole %s", g.Role)
+		return nil, invalid("Following required service principals [ec2.amazonaws.com] were not found in the trust relationships of nodeRole %s",
+			g.Role)
 	}
 	l, err := c.nodegroupLaunch(g)
 	if err == nil {
@@ -53,7 +54,8 @@ func (c *Cloud) createNodegroup(r *request) (any, error) {
 	g.injectedStatus = r.faults.Degrade
 	if g.injectedStatus != "" {
 		c.faults.Degrade = ""
-		g.scaling.injectedFailure = "Could not launch On-Demand Instances. VcpuLimitExceeded - You have requested more vCPU capacity than your current vCPU limit allows"
+		g.scaling.injectedFailure = "Could not launch On-Demand Instances. " +
+			"VcpuLimitExceeded - You have requested more vCPU capacity than your current vCPU limit allows"
 	}
 	c.nodegroups[g.Name] = g
 	return describeNodegroup(r, g)
@@ -98,12 +100,14 @@ func (c *Cloud) nodegroupLaunch(g *nodegroup) (l launch, err error) {
 		g.AMIType = cmp.Or(g.AMIType, "AL2023_x86_64_STANDARD")
 	}
 	switch {
-	case l.profile != "" || l.subnet != "" || l.rest.Has("InstanceInitiatedShutdownBehavior") || l.rest.Has("InstanceMarketOptions.MarketType"):
+	case l.profile != "" || l.subnet != "" || l.rest.Has("InstanceInitiatedShutdownBehavior") ||
+		l.rest.Has("InstanceMarketOptions.MarketType"):
 		return l, invalid("Launch template %s should not specify an instance profile, a subnet, a shutdown behavior or market options.", l.name)
 	case l.rest.Has("InstanceType") && len(g.InstanceTypes) > 0:
 		return l, invalid("Cannot specify instance types in launch template and API request")
 	case custom && (g.AMIType != "" && g.AMIType != customType || g.Version != "" || g.Release != ""):
-		return l, invalid("You cannot specify an AMI type other than CUSTOM, a version or a release version when specifying an image id in your launch template.")
+		return l, invalid("You cannot specify an AMI type other than CUSTOM, " +
+			"a version or a release version when specifying an image id in your launch template.")
 	case !l.rest.Has("InstanceType") && len(g.InstanceTypes) == 0:
 		g.InstanceTypes = []string{"t3.medium"}
 	}
@@ -208,14 +212,16 @@ func (c *Cloud) provision(g *nodegroup, l launch) error {
 	for name, value := range l.form() {
 		template["LaunchTemplateData."+name] = value
 	}
-	setTags(template, "TagSpecification.1", "launch-template", map[string]string{"eks:cluster-name": c.ClusterName, "eks:nodegroup-name": g.Name})
+	setTags(template, "TagSpecification.1", "launch-template",
+		map[string]string{"eks:cluster-name": c.ClusterName, "eks:nodegroup-name": g.Name})
 	s.send(ec2, template)
 
 	const mixed = "MixedInstancesPolicy."
 	name := "eks-" + g.Name + "-" + id
 	group := params("CreateAutoScalingGroup", "AutoScalingGroupName", name, "VPCZoneIdentifier", strings.Join(g.Subnets, ","),
 		"MinSize", strconv.Itoa(g.Size.Min), "MaxSize", strconv.Itoa(g.Size.Max), "DesiredCapacity", strconv.Itoa(g.Size.Desired),
-		mixed+"LaunchTemplate.LaunchTemplateSpecification.LaunchTemplateName", g.resourceName, mixed+"LaunchTemplate.LaunchTemplateSpecification.Version", "1",
+		mixed+"LaunchTemplate.LaunchTemplateSpecification.LaunchTemplateName", g.resourceName,
+		mixed+"LaunchTemplate.LaunchTemplateSpecification.Version", "1",
 		mixed+"InstancesDistribution.OnDemandPercentageAboveBaseCapacity", map[string]string{"ON_DEMAND": "100", "SPOT": "0"}[g.Capacity])
 	for i, tag := range [][2]string{
 		{c.clusterTag(), "owned"}, {"eks:cluster-name", c.ClusterName}, {"eks:nodegroup-name", g.Name},

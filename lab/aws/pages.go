@@ -10,7 +10,8 @@ import (
 const pagePrefix = "lab-page-"
 
 var unpaged = []string{
-	"DescribeKeyPairs", "DescribeAvailabilityZones", "DescribeRegions", "DescribeAddresses", "DescribeVpcAttribute", "DescribeInstanceAttribute", "DescribeTags",
+	"DescribeKeyPairs", "DescribeAvailabilityZones", "DescribeRegions",
+	"DescribeAddresses", "DescribeVpcAttribute", "DescribeInstanceAttribute", "DescribeTags",
 }
 
 // tokenFields maps each service to the response field that has the token for the next page.

@@ -28,7 +28,8 @@ var files embed.FS
 func (c *Cloud) systemImages() map[string]string {
 	registry := c.registryOf(eksAccount)
 	return map[string]string{
-		"CNI": registry + "/amazon-k8s-cni:" + addonVersions[cniAddon], "Proxy": registry + "/eks/kube-proxy:minimal-eksbuild.2", "DNS": registry + "/eks/coredns:" + addonVersions[dnsAddon],
+		"CNI":   registry + "/amazon-k8s-cni:" + addonVersions[cniAddon],
+		"Proxy": registry + "/eks/kube-proxy:minimal-eksbuild.2", "DNS": registry + "/eks/coredns:" + addonVersions[dnsAddon],
 		"Controller": registry + "/eks/vpc-resource-controller:v0.2.7", "Webhook": registry + "/eks/vpc-admission-webhook:v0.2.7",
 	}
 }
@@ -37,7 +38,8 @@ func roleARN(name string) string { return "arn:aws:iam::" + accountID + ":role/"
 
 func (s *batch) role(name, principal string, policies ...string) {
 	s.do(iam, "CreateRole", "RoleName", name, "AssumeRolePolicyDocument",
-		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"`+principal+`.amazonaws.com"}}]}`)
+		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"`+
+			principal+`.amazonaws.com"}}]}`)
 	for _, policy := range policies {
 		s.do(iam, "AttachRolePolicy", "RoleName", name, "PolicyArn", "arn:aws:iam::aws:policy/"+policy)
 	}
@@ -65,7 +67,8 @@ func (s *batch) allow(group, protocol, from, to, source string) {
 	if strings.Contains(source, "/") {
 		field = "IpRanges.1.CidrIp"
 	}
-	s.do(ec2, "AuthorizeSecurityGroupIngress", "GroupId", group, permission+"IpProtocol", protocol, permission+"FromPort", from, permission+"ToPort", to, permission+field, source)
+	s.do(ec2, "AuthorizeSecurityGroupIngress", "GroupId", group,
+		permission+"IpProtocol", protocol, permission+"FromPort", from, permission+"ToPort", to, permission+field, source)
 }
 
 // buildAccount creates the resources that the Terraform module for EKS would create.
@@ -98,11 +101,13 @@ func (c *Cloud) buildAccount() error {
 		endpoints := group("lab-endpoints", map[string]string{})
 		s.allow(endpoints, "tcp", "443", "443", vpcCIDR.String())
 		s.do(ec2, "CreateVpcEndpoint", "VpcId", v.ID, "ServiceName", c.servicePrefix()+"s3", "RouteTableId.1", routeTable)
-		s.do(ec2, "CreateVpcEndpoint", "VpcId", v.ID, "ServiceName", c.servicePrefix()+"ecr.api", "VpcEndpointType", "Interface", "PrivateDnsEnabled", "true",
+		s.do(ec2, "CreateVpcEndpoint", "VpcId", v.ID, "ServiceName", c.servicePrefix()+"ecr.api",
+			"VpcEndpointType", "Interface", "PrivateDnsEnabled", "true",
 			"SecurityGroupId.1", endpoints, "SubnetId.1", v.PrivateSubnets[0], "SubnetId.2", v.PrivateSubnets[1])
 	}
 	for i := range linuxNodes {
-		s.tagged("RunInstances", "instance", map[string]string{c.clusterTag(): "owned", "Name": "lab-linux"}, "ImageId", linuxImage, "InstanceType", "m5.xlarge",
+		s.tagged("RunInstances", "instance", map[string]string{c.clusterTag(): "owned", "Name": "lab-linux"},
+			"ImageId", linuxImage, "InstanceType", "m5.xlarge",
 			"SubnetId", v.PrivateSubnets[i], "SecurityGroupId.1", v.LinuxGroup, "IamInstanceProfile.Name", linuxRole)
 	}
 	return s.err
@@ -214,8 +219,10 @@ func (c *Cloud) addOwnNodeGroup() error {
 	const name = "theirs"
 	s, v := c.asAWS(), &c.VPC
 	s.nodeRole(name)
-	s.do(ec2, "CreateLaunchTemplate", "LaunchTemplateName", name, "LaunchTemplateData.SecurityGroupId.1", v.LinuxGroup, "LaunchTemplateData.UserData",
-		encodeUserData(fmt.Sprintf("[Environment]::SetEnvironmentVariable('SERVICE_IPV4_CIDR', '%s', 'Machine')\n$env:SERVICE_IPV4_CIDR = '%[1]s'", controlplane.ServiceCIDR)))
+	s.do(ec2, "CreateLaunchTemplate", "LaunchTemplateName", name,
+		"LaunchTemplateData.SecurityGroupId.1", v.LinuxGroup, "LaunchTemplateData.UserData",
+		encodeUserData(fmt.Sprintf("[Environment]::SetEnvironmentVariable('SERVICE_IPV4_CIDR', '%s', 'Machine')\n"+
+			"$env:SERVICE_IPV4_CIDR = '%[1]s'", controlplane.ServiceCIDR)))
 	if s.err != nil {
 		return s.err
 	}

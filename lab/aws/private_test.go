@@ -33,15 +33,18 @@ func encodeToken(presigned string) string {
 
 func (w *world) token(cluster string) string {
 	w.t.Helper()
-	client := sts.NewFromConfig(w.config, sts.WithAPIOptions(smithyhttp.SetHeaderValue("x-k8s-aws-id", cluster), smithyhttp.SetHeaderValue("X-Amz-Expires", "60")))
+	client := sts.NewFromConfig(w.config,
+		sts.WithAPIOptions(smithyhttp.SetHeaderValue("x-k8s-aws-id", cluster), smithyhttp.SetHeaderValue("X-Amz-Expires", "60")))
 	return encodeToken(try(sts.NewPresignClient(client).PresignGetCallerIdentity(w.ctx, nil)).ok(w).URL)
 }
 
 func (w *world) tokenOfAge(age time.Duration) string {
 	w.t.Helper()
-	request := try(http.NewRequest(http.MethodGet, *w.config.BaseEndpoint+"/?Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Expires=60", nil)).ok(w)
+	request := try(http.NewRequest(http.MethodGet,
+		*w.config.BaseEndpoint+"/?Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Expires=60", nil)).ok(w)
 	request.Header.Set("x-k8s-aws-id", *w.cluster)
-	presigned, _, err := v4.NewSigner().PresignHTTP(w.ctx, try(w.config.Credentials.Retrieve(w.ctx)).ok(w), request, fmt.Sprintf("%x", sha256.Sum256(nil)), "sts", w.AWS.Region, time.Now().Add(-age))
+	presigned, _, err := v4.NewSigner().PresignHTTP(w.ctx, try(w.config.Credentials.Retrieve(w.ctx)).ok(w),
+		request, fmt.Sprintf("%x", sha256.Sum256(nil)), "sts", w.AWS.Region, time.Now().Add(-age))
 	w.must(err)
 	return encodeToken(presigned)
 }
@@ -63,7 +66,8 @@ func TestPrivate(t *testing.T) {
 		jump := w.AWS.JumpHost()
 		w.must(w.reach(rest.Config{BearerToken: token, Dial: func(_ context.Context, _, address string) (net.Conn, error) {
 			near, far := net.Pipe()
-			ssh := tools.Command(w.ctx, w.Dir, tools.Path(tools.Common, "bin/ssh"), "-F", jump.ConfigFile, "-o", "BatchMode=yes", "-W", address, jump.Name)
+			ssh := tools.Command(w.ctx, w.Dir, tools.Path(tools.Common, "bin/ssh"),
+				"-F", jump.ConfigFile, "-o", "BatchMode=yes", "-W", address, jump.Name)
 			ssh.Stdin, ssh.Stdout = far, far
 			go func() { _, _ = ssh.Run(), far.Close() }()
 			return near, nil
@@ -79,7 +83,8 @@ func TestPrivate(t *testing.T) {
 	})
 	endpoint := func(service string, group *string) result[*ec2.CreateVpcEndpointOutput] {
 		return try(w.ec2.CreateVpcEndpoint(w.ctx, &ec2.CreateVpcEndpointInput{
-			VpcId: &vpc.ID, ServiceName: new("com.amazonaws." + w.AWS.Region + "." + service), VpcEndpointType: "Interface", PrivateDnsEnabled: new(true),
+			VpcId: &vpc.ID, ServiceName: new("com.amazonaws." + w.AWS.Region + "." + service),
+			VpcEndpointType: "Interface", PrivateDnsEnabled: new(true),
 			SubnetIds: vpc.PrivateSubnets, SecurityGroupIds: []string{*group}, TagSpecifications: tagged("vpc-endpoint", "owner", "test"),
 		}))
 	}
@@ -109,7 +114,8 @@ func TestPrivate(t *testing.T) {
 		dryRun := &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{*found[0].VpcEndpointId, *found[1].VpcEndpointId}, DryRun: new(true)}
 		try(w.ec2.DeleteVpcEndpoints(w.ctx, dryRun)).fails(w, "DryRunOperation")
 		try(w.ec2.DeleteSecurityGroup(w.ctx, &ec2.DeleteSecurityGroupInput{GroupId: group})).fails(w, "DependencyViolation")
-		try(w.ec2.DeleteVpcEndpoints(w.ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{*found[0].VpcEndpointId, *found[1].VpcEndpointId}})).ok(w)
+		try(w.ec2.DeleteVpcEndpoints(w.ctx,
+			&ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{*found[0].VpcEndpointId, *found[1].VpcEndpointId}})).ok(w)
 		try(w.ec2.DeleteSecurityGroup(w.ctx, &ec2.DeleteSecurityGroupInput{GroupId: group})).ok(w)
 		w.equal(strings.Count(strings.Join(w.AWS.Inventory(), " "), "vpc-endpoint"), 2)
 	})

@@ -57,8 +57,11 @@ func TestSelfManaged(t *testing.T) {
 	name, ami := new("win"), w.stockAMI()
 	template := w.template("win", ec2types.RequestLaunchTemplateData{
 		ImageId: ami, IamInstanceProfile: &ec2types.LaunchTemplateIamInstanceProfileSpecificationRequest{Name: name},
-		NetworkInterfaces: []ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest{{DeviceIndex: new(int32(0)), Groups: []string{*group}}},
-		UserData:          userData(w.join() + serviceCIDRFlag + " -KubeletExtraArgs '--max-pods=20 --system-reserved=memory=2Gi --register-with-taints=os=windows:NoSchedule'"),
+		NetworkInterfaces: []ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest{
+			{DeviceIndex: new(int32(0)), Groups: []string{*group}},
+		},
+		UserData: userData(w.join() + serviceCIDRFlag +
+			" -KubeletExtraArgs '--max-pods=20 --system-reserved=memory=2Gi --register-with-taints=os=windows:NoSchedule'"),
 	})
 	describe := func() []scalingtypes.AutoScalingGroup {
 		return try(w.scaling.DescribeAutoScalingGroups(w.ctx, &autoscaling.DescribeAutoScalingGroupsInput{
@@ -67,7 +70,8 @@ func TestSelfManaged(t *testing.T) {
 	}
 	w.part("an Auto Scaling group makes nodes", func(w *world) {
 		try(w.scaling.CreateAutoScalingGroup(w.ctx, &autoscaling.CreateAutoScalingGroupInput{
-			AutoScalingGroupName: name, MinSize: new(int32(1)), MaxSize: new(int32(3)), DesiredCapacity: new(int32(2)), VPCZoneIdentifier: new(strings.Join(vpc.PrivateSubnets, ",")),
+			AutoScalingGroupName: name, MinSize: new(int32(1)), MaxSize: new(int32(3)),
+			DesiredCapacity: new(int32(2)), VPCZoneIdentifier: new(strings.Join(vpc.PrivateSubnets, ",")),
 			Tags: []scalingtypes.Tag{{Key: new("kubernetes.io/cluster/lab"), Value: new("owned"), PropagateAtLaunch: new(true)}},
 			MixedInstancesPolicy: &scalingtypes.MixedInstancesPolicy{LaunchTemplate: &scalingtypes.LaunchTemplate{
 				LaunchTemplateSpecification: &scalingtypes.LaunchTemplateSpecification{LaunchTemplateId: template},
@@ -75,7 +79,8 @@ func TestSelfManaged(t *testing.T) {
 			}},
 		})).ok(w)
 		node := w.awaitNodes(2)[0]
-		w.equal([]string{node.Status.Allocatable.Pods().String(), node.Status.Allocatable.Memory().String(), node.Spec.Taints[0].Key}, []string{"20", "14Gi", "os"})
+		w.equal([]string{node.Status.Allocatable.Pods().String(), node.Status.Allocatable.Memory().String(), node.Spec.Taints[0].Key},
+			[]string{"20", "14Gi", "os"})
 		w.awaitAddresses("14")
 		w.lookUp("passed", corev1.PodSucceeded)
 		shrink := func() result[*autoscaling.TerminateInstanceInAutoScalingGroupOutput] {
@@ -92,33 +97,48 @@ func TestSelfManaged(t *testing.T) {
 		w.AWS.MakePrivate(*ami)
 		w.equal(*w.stockAMI() == *ami, false)
 		w.equal(len(try(w.ec2.DescribeImages(w.ctx, &ec2.DescribeImagesInput{ImageIds: []string{*ami, *w.stockAMI()}})).ok(w).Images), 1)
-		try(w.scaling.UpdateAutoScalingGroup(w.ctx, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: name, MinSize: new(int32(2))})).ok(w)
+		try(w.scaling.UpdateAutoScalingGroup(w.ctx,
+			&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: name, MinSize: new(int32(2))})).
+			ok(w)
 		w.await("Not authorized for images", func() any {
-			return *try(w.scaling.DescribeScalingActivities(w.ctx, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: name})).ok(w).Activities[0].Description
+			return *try(w.scaling.DescribeScalingActivities(w.ctx, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: name})).
+				ok(w).Activities[0].Description
 		})
 		got := describe()[0]
-		w.equal([]any{*got.DesiredCapacity, got.LaunchTemplate == nil, *got.MixedInstancesPolicy.LaunchTemplate.Overrides[0].InstanceType}, []any{int32(2), true, "m5.xlarge"})
+		w.equal([]any{*got.DesiredCapacity, got.LaunchTemplate == nil, *got.MixedInstancesPolicy.LaunchTemplate.Overrides[0].InstanceType},
+			[]any{int32(2), true, "m5.xlarge"})
 	})
 	w.part("resources are found by tag", func(w *world) {
 		found := try(w.ec2.DescribeSecurityGroupRules(w.ctx, &ec2.DescribeSecurityGroupRulesInput{Filters: ours})).ok(w).SecurityGroupRules
-		w.equal([]any{len(found), found[0].Description, found[0].ReferencedGroupInfo.GroupId, len(found[0].Tags)}, []any{2, new("nodes"), group, 1})
+		w.equal([]any{len(found), found[0].Description, found[0].ReferencedGroupInfo.GroupId, len(found[0].Tags)},
+			[]any{2, new("nodes"), group, 1})
 		try(w.ec2.AuthorizeSecurityGroupIngress(w.ctx, &ec2.AuthorizeSecurityGroupIngressInput{
-			GroupId: &vpc.LinuxGroup, IpPermissions: []ec2types.IpPermission{{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: group}}}},
+			GroupId: &vpc.LinuxGroup, IpPermissions: []ec2types.IpPermission{
+				{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: group}}},
+			},
 		})).fails(w, "InvalidPermission.Duplicate")
 		w.equal(len(try(w.ec2.DescribeSecurityGroups(w.ctx, &ec2.DescribeSecurityGroupsInput{Filters: ours})).ok(w).SecurityGroups), 1)
 		w.equal(len(try(w.ec2.DescribeLaunchTemplates(w.ctx, &ec2.DescribeLaunchTemplatesInput{Filters: ours})).ok(w).LaunchTemplates[0].Tags), 1)
-		data := try(w.ec2.DescribeLaunchTemplateVersions(w.ctx, &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: template, Versions: []string{"$Latest"}})).ok(w).LaunchTemplateVersions[0].LaunchTemplateData
-		w.equal([]any{data.ImageId, data.IamInstanceProfile.Name, data.NetworkInterfaces[0].Groups, len(data.TagSpecifications)}, []any{ami, name, []string{*group}, 0})
+		data := try(w.ec2.DescribeLaunchTemplateVersions(w.ctx,
+			&ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: template, Versions: []string{"$Latest"}})).
+			ok(w).LaunchTemplateVersions[0].LaunchTemplateData
+		w.equal([]any{data.ImageId, data.IamInstanceProfile.Name, data.NetworkInterfaces[0].Groups, len(data.TagSpecifications)},
+			[]any{ami, name, []string{*group}, 0})
 		w.await("-EKSClusterName", func() any { return string(try(base64.StdEncoding.DecodeString(*data.UserData)).ok(w)) })
-		entry := try(w.eks.DescribeAccessEntry(w.ctx, &eks.DescribeAccessEntryInput{ClusterName: w.cluster, PrincipalArn: role})).ok(w).AccessEntry
-		w.equal([]any{entry.Tags["owner"], entry.CreatedAt.After(*try(w.iam.GetRole(w.ctx, &iam.GetRoleInput{RoleName: name})).ok(w).Role.CreateDate)}, []any{"test", true})
+		entry := try(w.eks.DescribeAccessEntry(w.ctx, &eks.DescribeAccessEntryInput{ClusterName: w.cluster, PrincipalArn: role})).
+			ok(w).AccessEntry
+		w.equal([]any{
+			entry.Tags["owner"], entry.CreatedAt.After(*try(w.iam.GetRole(w.ctx, &iam.GetRoleInput{RoleName: name})).ok(w).Role.CreateDate),
+		}, []any{"test", true})
 	})
 	deleteRole := func(w *world) {
 		try(w.iam.DeleteRole(w.ctx, &iam.DeleteRoleInput{RoleName: name})).fails(w, "DeleteConflict")
 		try(w.iam.RemoveRoleFromInstanceProfile(w.ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: name, RoleName: name})).ok(w)
-		try(w.iam.RemoveRoleFromInstanceProfile(w.ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: name, RoleName: name})).fails(w, "NoSuchEntity")
+		try(w.iam.RemoveRoleFromInstanceProfile(w.ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: name, RoleName: name})).
+			fails(w, "NoSuchEntity")
 		try(w.iam.DeleteInstanceProfile(w.ctx, &iam.DeleteInstanceProfileInput{InstanceProfileName: name})).ok(w)
-		for _, policy := range try(w.iam.ListAttachedRolePolicies(w.ctx, &iam.ListAttachedRolePoliciesInput{RoleName: name})).ok(w).AttachedPolicies {
+		for _, policy := range try(w.iam.ListAttachedRolePolicies(w.ctx, &iam.ListAttachedRolePoliciesInput{RoleName: name})).
+			ok(w).AttachedPolicies {
 			try(w.iam.DetachRolePolicy(w.ctx, &iam.DetachRolePolicyInput{RoleName: name, PolicyArn: policy.PolicyArn})).ok(w)
 		}
 		try(w.iam.DeleteRole(w.ctx, &iam.DeleteRoleInput{RoleName: name})).ok(w)
@@ -133,16 +153,22 @@ func TestSelfManaged(t *testing.T) {
 		deleteGroup := func() result[*ec2.DeleteSecurityGroupOutput] {
 			return try(w.ec2.DeleteSecurityGroup(w.ctx, &ec2.DeleteSecurityGroupInput{GroupId: group}))
 		}
-		try(w.scaling.DeleteAutoScalingGroup(w.ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: name})).fails(w, "ResourceInUse")
-		try(w.scaling.DeleteAutoScalingGroup(w.ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: name, ForceDelete: new(true)})).ok(w)
+		try(w.scaling.DeleteAutoScalingGroup(w.ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: name})).fails(w,
+			"ResourceInUse")
+		try(w.scaling.DeleteAutoScalingGroup(w.ctx,
+			&autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: name, ForceDelete: new(true)})).
+			ok(w)
 		w.await("0", func() any { return len(describe()) })
 		for group, rule := range rules {
 			deleteGroup().fails(w, "DependencyViolation")
-			try(w.ec2.RevokeSecurityGroupIngress(w.ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &group, SecurityGroupRuleIds: []string{rule}})).ok(w)
+			try(w.ec2.RevokeSecurityGroupIngress(w.ctx,
+				&ec2.RevokeSecurityGroupIngressInput{GroupId: &group, SecurityGroupRuleIds: []string{rule}})).
+				ok(w)
 		}
 		deleteGroup().ok(w)
 		try(w.ec2.DeleteLaunchTemplate(w.ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: template})).ok(w)
-		try(w.ec2.DeleteLaunchTemplate(w.ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: template})).fails(w, "InvalidLaunchTemplateId.NotFound")
+		try(w.ec2.DeleteLaunchTemplate(w.ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: template})).
+			fails(w, "InvalidLaunchTemplateId.NotFound")
 		try(w.eks.DeleteAccessEntry(w.ctx, &eks.DeleteAccessEntryInput{ClusterName: w.cluster, PrincipalArn: role})).ok(w)
 		deleteRole(w)
 		w.equal(w.AWS.Inventory(), before)

@@ -25,7 +25,8 @@ func Tofu(ctx context.Context, dir string, env []string, args ...string) (string
 	if err := mirrorProvider(filepath.Join(mirror, "registry.opentofu.org")); err != nil {
 		return "", err
 	}
-	if err := os.WriteFile(settings, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror), 0o600); err != nil {
+	content := fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror)
+	if err := os.WriteFile(settings, content, 0o600); err != nil {
 		return "", err
 	}
 	// This proxy rejects every request that is not for a loopback address.
@@ -34,7 +35,9 @@ func Tofu(ctx context.Context, dir string, env []string, args ...string) (string
 	}))
 	defer proxy.Close()
 	cmd := tools.Command(ctx, home, tools.Path(tools.Terraform, "bin/tofu"), args...)
-	cmd.Dir, cmd.Env = dir, append(cmd.Env, "TF_CLI_CONFIG_FILE="+settings, "TF_CLI_ARGS=-no-color", "TF_INPUT=0", "TF_IN_AUTOMATION=1", "CHECKPOINT_DISABLE=1", "GOGC=400",
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Env, "TF_CLI_CONFIG_FILE="+settings,
+		"TF_CLI_ARGS=-no-color", "TF_INPUT=0", "TF_IN_AUTOMATION=1", "CHECKPOINT_DISABLE=1", "GOGC=400",
 		"HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL, "AWS_ENDPOINT_URL="+proxy.URL, "AWS_EC2_METADATA_DISABLED=true",
 		"AWS_ACCESS_KEY_ID="+testKey, "AWS_SECRET_ACCESS_KEY="+secretKey)
 	cmd.Env = append(cmd.Env, env...)

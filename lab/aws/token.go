@@ -36,7 +36,9 @@ func (c *Cloud) reviewToken(w http.ResponseWriter, r *http.Request) {
 		review.Status.Error = err.Error()
 	} else {
 		user := map[string]controlplane.User{productKey: controlplane.Operator, testKey: controlplane.Lab}[key]
-		review.Status = authenticationv1.TokenReviewStatus{Authenticated: user != "", User: authenticationv1.UserInfo{Username: string(user), Groups: []string{"system:masters"}}}
+		review.Status = authenticationv1.TokenReviewStatus{
+			Authenticated: user != "", User: authenticationv1.UserInfo{Username: string(user), Groups: []string{"system:masters"}},
+		}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(review)
@@ -62,7 +64,8 @@ func (c *Cloud) signerOf(token string) (string, error) {
 	signed, badDate := time.Parse("20060102T150405Z", query.Get("X-Amz-Date"))
 	expires, badExpiry := strconv.Atoi(query.Get("X-Amz-Expires"))
 	switch {
-	case !slices.Contains([]string{c.front.URL, "https://sts." + c.Region + ".amazonaws.com", "https://sts.amazonaws.com"}, target.Scheme+"://"+target.Host):
+	case !slices.Contains([]string{c.front.URL, "https://sts." + c.Region + ".amazonaws.com", "https://sts.amazonaws.com"},
+		target.Scheme+"://"+target.Host):
 		return "", errors.New("unexpected host in the presigned URL")
 	case target.Path != "/" || query.Get("Action") != "GetCallerIdentity" || !strings.HasSuffix(scope, "/sts/aws4_request"):
 		return "", errors.New("the presigned URL is not for sts:GetCallerIdentity")
@@ -76,7 +79,8 @@ func (c *Cloud) signerOf(token string) (string, error) {
 	canonical := fmt.Sprintf("GET\n/\n%s\nhost:%s\nx-k8s-aws-id:%s\n\nhost;x-k8s-aws-id\n%x",
 		strings.ReplaceAll(without(query, "X-Amz-Signature").Encode(), "+", "%20"), target.Host, cluster.Name, sha256.Sum256(nil))
 	signature := []byte("AWS4" + secretKey)
-	for _, part := range append(strings.Split(scope, "/"), fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", query.Get("X-Amz-Date"), scope, sha256.Sum256([]byte(canonical)))) {
+	for _, part := range append(strings.Split(scope, "/"),
+		fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", query.Get("X-Amz-Date"), scope, sha256.Sum256([]byte(canonical)))) {
 		mac := hmac.New(sha256.New, signature)
 		mac.Write([]byte(part))
 		signature = mac.Sum(nil)

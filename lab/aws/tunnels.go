@@ -141,8 +141,10 @@ func (c *Cloud) startJumpHost() error {
 	}
 	c.jumpHost = JumpHost{Name: "bastion", ConfigFile: path("ssh_config"), Address: address}
 	ip, port, _ := net.SplitHostPort(address)
-	settings := fmt.Appendf(nil, "Host %s\n  HostName %s\n  Port %s\n  User %s\n  IdentityFile %s\n  UserKnownHostsFile %s\n", c.jumpHost.Name, ip, port, user, path("id_ed25519"), path("known_hosts"))
-	return errors.Join(os.WriteFile(c.jumpHost.ConfigFile, settings, 0o600), os.WriteFile(path("known_hosts"), []byte(knownhosts.Normalize(address)+" "+public), 0o600))
+	settings := fmt.Appendf(nil, "Host %s\n  HostName %s\n  Port %s\n  User %s\n  IdentityFile %s\n  UserKnownHostsFile %s\n",
+		c.jumpHost.Name, ip, port, user, path("id_ed25519"), path("known_hosts"))
+	return errors.Join(os.WriteFile(c.jumpHost.ConfigFile, settings, 0o600),
+		os.WriteFile(path("known_hosts"), []byte(knownhosts.Normalize(address)+" "+public), 0o600))
 }
 
 func (c *Cloud) forward(connection net.Conn, config *ssh.ServerConfig) {

@@ -122,7 +122,8 @@ func (b *boot) run(ctx context.Context, dir, userData string) error {
 // The kubelet exits at the missing configuration file, before it changes anything.
 func (b *boot) readKubeletArgs(ctx context.Context, dir, release string) error {
 	words := slices.DeleteFunc(strings.Fields(b.call.KubeletArgs), func(word string) bool { return strings.HasPrefix(word, "--windows-") })
-	_, kubeletErr := tools.Output(tools.Command(ctx, dir, tools.Path(release, "bin/kubelet"), append(words, "--config="+filepath.Join(dir, "no-such-config"))...))
+	_, kubeletErr := tools.Output(tools.Command(ctx, dir, tools.Path(release, "bin/kubelet"),
+		append(words, "--config="+filepath.Join(dir, "no-such-config"))...))
 	if kubeletErr == nil || !strings.Contains(kubeletErr.Error(), "failed to load kubelet config file") {
 		return fmt.Errorf("the real kubelet refuses its arguments: %.600w", kubeletErr)
 	}

@@ -76,7 +76,8 @@ func start(t *testing.T, release string, options aws.Options) *world {
 	config.Credentials = credentials.NewStaticCredentialsProvider(env["AWS_ACCESS_KEY_ID"], env["AWS_SECRET_ACCESS_KEY"], "")
 	config.RetryMaxAttempts = 1
 	return &world{
-		Lab: l, t: t, ctx: t.Context(), cluster: &l.AWS.ClusterName, config: config, ec2: ec2.NewFromConfig(config), eks: eks.NewFromConfig(config),
+		Lab: l, t: t, ctx: t.Context(), cluster: &l.AWS.ClusterName, config: config,
+		ec2: ec2.NewFromConfig(config), eks: eks.NewFromConfig(config),
 		iam: iam.NewFromConfig(config), ssm: ssm.NewFromConfig(config), scaling: autoscaling.NewFromConfig(config),
 	}
 }
@@ -178,7 +179,8 @@ func (w *world) attach(role, policy string) {
 func (w *world) role(name string) *string {
 	w.t.Helper()
 	role := try(w.iam.CreateRole(w.ctx, &iam.CreateRoleInput{RoleName: &name, Path: new("/nodes/"), AssumeRolePolicyDocument: new(
-		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}`)})).ok(w)
+		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}`)})).
+		ok(w)
 	w.attach(name, "AmazonEKSWorkerNodePolicy")
 	w.attach(name, "AmazonEC2ContainerRegistryPullOnly")
 	return role.Role.Arn
@@ -191,7 +193,8 @@ func (w *world) profile(role string) {
 }
 
 func (w *world) entry(role *string, kind string) result[*eks.CreateAccessEntryOutput] {
-	return try(w.eks.CreateAccessEntry(w.ctx, &eks.CreateAccessEntryInput{ClusterName: w.cluster, PrincipalArn: role, Type: &kind, Tags: map[string]string{"owner": "test"}}))
+	return try(w.eks.CreateAccessEntry(w.ctx,
+		&eks.CreateAccessEntryInput{ClusterName: w.cluster, PrincipalArn: role, Type: &kind, Tags: map[string]string{"owner": "test"}}))
 }
 
 func (w *world) parameter(name string) result[*ssm.GetParameterOutput] {
@@ -209,7 +212,8 @@ func userData(script string) *string {
 
 // join returns the call of the bootstrap script, without the Service CIDR.
 func (w *world) join() string {
-	return fmt.Sprintf("%s -EKSClusterName %s -APIServerEndpoint %s -Base64ClusterCA '%s'", bootstrap, *w.cluster, w.AWS.Endpoint, base64.StdEncoding.EncodeToString(w.CACert))
+	return fmt.Sprintf("%s -EKSClusterName %s -APIServerEndpoint %s -Base64ClusterCA '%s'",
+		bootstrap, *w.cluster, w.AWS.Endpoint, base64.StdEncoding.EncodeToString(w.CACert))
 }
 
 const serviceCIDRFlag = " -ServiceCIDR " + controlplane.ServiceCIDR
@@ -239,7 +243,9 @@ func (w *world) admit(group, from string) string {
 	w.t.Helper()
 	return *try(w.ec2.AuthorizeSecurityGroupIngress(w.ctx, &ec2.AuthorizeSecurityGroupIngressInput{
 		GroupId: &group, TagSpecifications: tagged("security-group-rule", "owner", "test"),
-		IpPermissions: []ec2types.IpPermission{{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &from, Description: new("nodes")}}}},
+		IpPermissions: []ec2types.IpPermission{
+			{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &from, Description: new("nodes")}}},
+		},
 	})).ok(w).SecurityGroupRules[0].SecurityGroupRuleId
 }
 
@@ -247,7 +253,8 @@ func (w *world) admit(group, from string) string {
 func (w *world) launch(data *string, tag string, groups ...string) string {
 	w.t.Helper()
 	return *try(w.ec2.RunInstances(w.ctx, &ec2.RunInstancesInput{
-		MinCount: new(int32(1)), MaxCount: new(int32(1)), ImageId: w.stockAMI(), InstanceType: "t3.medium", UserData: data, SubnetId: &w.AWS.VPC.PrivateSubnets[0],
+		MinCount: new(int32(1)), MaxCount: new(int32(1)), ImageId: w.stockAMI(),
+		InstanceType: "t3.medium", UserData: data, SubnetId: &w.AWS.VPC.PrivateSubnets[0],
 		SecurityGroupIds: groups, IamInstanceProfile: &ec2types.IamInstanceProfileSpecification{Name: new("win")},
 		TagSpecifications: tagged("instance", "kubernetes.io/cluster/"+*w.cluster, tag),
 	})).ok(w).Instances[0].InstanceId

@@ -14,7 +14,8 @@ type census crowd.Census
 
 func (c census) compare(nodes, deployments, pods int) error {
 	if nodes != c.Nodes || deployments != c.Deployments || pods != c.Pods {
-		return fmt.Errorf("it read %d nodes, %d Deployments and %d pods, of %d, %d and %d", nodes, deployments, pods, c.Nodes, c.Deployments, c.Pods)
+		return fmt.Errorf("it read %d nodes, %d Deployments and %d pods, of %d, %d and %d",
+			nodes, deployments, pods, c.Nodes, c.Deployments, c.Pods)
 	}
 	return nil
 }

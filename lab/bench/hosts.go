@@ -43,16 +43,20 @@ func (b *bench) apply(ctx context.Context, name string, hosts int) (_ usage, err
 		names = append(names, fmt.Sprint("win-", i+1))
 	}
 	file := l.Path("dormer.yaml")
-	pools := "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n  - name: win\n    windows: 2022\n    hosts: [" + strings.Join(names, ", ") + "]\n"
+	pools := "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n  - name: win\n    windows: 2022\n    hosts: [" +
+		strings.Join(names, ", ") + "]\n"
 	if err := os.WriteFile(file, []byte(pools+l.Settings()), 0o600); err != nil {
 		return usage{}, err
 	}
 	env := append(l.Env(), "KUBECONFIG="+l.Kubeconfig(controlplane.Operator))
-	took, err := b.measureAll(ctx, command{name: name, program: b.dormer, args: "apply --yes --allow-outage -f " + file, env: env, rounds: 1, verify: contains("checks pass")})
+	took, err := b.measureAll(ctx, command{
+		name: name, program: b.dormer, args: "apply --yes --allow-outage -f " + file, env: env, rounds: 1, verify: contains("checks pass"),
+	})
 	if err != nil {
 		return usage{}, err
 	}
-	if _, err := b.time(ctx, command{program: b.dormer, args: "plan --exit-code -f " + file, env: env, verify: contains("Nothing to do")}); err != nil {
+	if _, err := b.time(ctx,
+		command{program: b.dormer, args: "plan --exit-code -f " + file, env: env, verify: contains("Nothing to do")}); err != nil {
 		return usage{}, fmt.Errorf("a second plan: %w", err)
 	}
 	return took[0], verifyJoined(ctx, l)

@@ -29,7 +29,8 @@ func printUsage(u usage) {
 func printRatio(u, baseline usage, goal target) {
 	wall := u.wall.Seconds() / baseline.wall.Seconds()
 	cpu := u.cpu.Seconds() / baseline.cpu.Seconds()
-	fmt.Printf("  %-46s %7.2f x %7.2f x %7.2f x%s\n", u.name+" / "+baseline.name, wall, cpu, float64(u.peakBytes)/float64(baseline.peakBytes), goal.verdict(wall))
+	fmt.Printf("  %-46s %7.2f x %7.2f x %7.2f x%s\n", u.name+" / "+baseline.name,
+		wall, cpu, float64(u.peakBytes)/float64(baseline.peakBytes), goal.verdict(wall))
 }
 
 func megabytes(bytes int64) float64 { return float64(bytes) / 1e6 }

@@ -18,7 +18,8 @@ func (b *bench) size(context.Context) error {
 		return err
 	}
 	ratio := float64(dormer.Size()) / float64(kubectl.Size())
-	fmt.Printf("\nSize\n  dormer %.1f MB / kubectl %.1f MB: %.2f x%s\n", megabytes(dormer.Size()), megabytes(kubectl.Size()), ratio, target(1.2).verdict(ratio))
+	fmt.Printf("\nSize\n  dormer %.1f MB / kubectl %.1f MB: %.2f x%s\n",
+		megabytes(dormer.Size()), megabytes(kubectl.Size()), ratio, target(1.2).verdict(ratio))
 	return nil
 }
 
@@ -27,7 +28,10 @@ func (b *bench) startUp(ctx context.Context) error {
 	printHeading("Start-up")
 	took, err := b.measureAll(ctx,
 		command{name: "dormer version", program: b.dormer, args: "version", rounds: rounds, verify: contains("installs containerd")},
-		command{name: "kubectl version --client", program: b.kubectl, args: "version --client", rounds: rounds, verify: contains("Client Version: v" + tools.Newest)},
+		command{
+			name: "kubectl version --client", program: b.kubectl, args: "version --client",
+			rounds: rounds, verify: contains("Client Version: v" + tools.Newest),
+		},
 	)
 	if err == nil {
 		printRatio(took[0], took[1], 1)

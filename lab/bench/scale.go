@@ -30,7 +30,9 @@ func (s scale) measure(b *bench, ctx context.Context) error {
 	want := census(crowd.CensusOf(s.nodes))
 	env := []string{"KUBECONFIG=" + b.plane.Kubeconfig(controlplane.Reader)}
 	check := func(name, file string, rounds int) command {
-		return command{name: name, program: b.dormer, args: "check -o json --fail-on never " + file, env: env, rounds: rounds, verify: want.inFindings}
+		return command{
+			name: name, program: b.dormer, args: "check -o json --fail-on never " + file, env: env, rounds: rounds, verify: want.inFindings,
+		}
 	}
 	dump := func(format string, rounds int) command {
 		return command{
@@ -73,7 +75,8 @@ func (s scale) measure(b *bench, ctx context.Context) error {
 func (b *bench) grow(ctx context.Context, nodes int) (err error) {
 	fmt.Fprintf(os.Stderr, "\nFilling the cluster to %d nodes...\n", nodes)
 	if b.plane == nil {
-		b.plane, err = controlplane.Start(ctx, filepath.Join(b.dir, "control-plane"), controlplane.Options{Release: tools.Newest, NoControllers: true})
+		b.plane, err = controlplane.Start(ctx, filepath.Join(b.dir, "control-plane"),
+			controlplane.Options{Release: tools.Newest, NoControllers: true})
 		if err != nil {
 			return err
 		}

@@ -47,10 +47,12 @@ func (a api) admitDeployment(now object[deploymentSpec], old *object[deploymentS
 	naming := cmp.Or(spec.MachineNaming.Template, spec.MachineNamingStrategy.Template)
 	return patch, errors.Join(err, requireSemantic(cmp.Or(machine.Version, "1.0.0")),
 		problemIf(len(validation.IsValidLabelValue(now.Name)) > 0, "metadata.name must be a valid label value"),
-		problemIf(err == nil && !selector.Matches(labels.Set(spec.Template.Metadata.Labels)), "spec.template.metadata.labels must match spec.selector"),
+		problemIf(err == nil && !selector.Matches(labels.Set(spec.Template.Metadata.Labels)),
+			"spec.template.metadata.labels must match spec.selector"),
 		problemIf(spec.ClusterName != machine.ClusterName, "spec.clusterName and spec.template.spec.clusterName must be set to the same value"),
 		problemIf(old != nil && old.Spec.ClusterName != spec.ClusterName, "spec.clusterName is immutable"),
-		problemIf(machine.Bootstrap.ConfigRef.Name+machine.Bootstrap.DataSecretName == "", "expected either bootstrap.dataSecretName or bootstrap.configRef"),
+		problemIf(machine.Bootstrap.ConfigRef.Name+machine.Bootstrap.DataSecretName == "",
+			"expected either bootstrap.dataSecretName or bootstrap.configRef"),
 		problemIf(string(rolling.MaxSurge) == "0" && string(rolling.MaxUnavailable) == "0", "maxSurge and maxUnavailable cannot both be 0"),
 		problemIf(naming != "" && !strings.Contains(naming, "{{ .random }}"), "invalid template, {{ .random }} is missing"))
 }
@@ -74,11 +76,13 @@ func (b bootstrapSpec) problems() (err error) {
 		from := file.ContentFrom
 		err = errors.Join(err, problemIf(paths[file.Path], "path property must be unique among all files"),
 			problemIf(from != nil && file.Content != "", "only one of content or contentFrom may be specified for a single file"),
-			problemIf(from != nil && (from.Secret.Name == "" || from.Secret.Key == ""), "secret file source must specify non-empty secret name and key"))
+			problemIf(from != nil && (from.Secret.Name == "" || from.Secret.Key == ""),
+				"secret file source must specify non-empty secret name and key"))
 		paths[file.Path] = true
 	}
 	for _, user := range b.Users {
-		err = errors.Join(err, problemIf(user.Passwd != "" && user.PasswdFrom != nil, "only one of passwd or passwdFrom may be specified for a single user"))
+		err = errors.Join(err, problemIf(user.Passwd != "" && user.PasswdFrom != nil,
+			"only one of passwd or passwdFrom may be specified for a single user"))
 	}
 	return err
 }
@@ -91,17 +95,21 @@ func admitBootstrap(now object[templated[bootstrapSpec]], _ *object[templated[bo
 func admitControlPlane(now object[controlPlaneSpec], old *object[controlPlaneSpec]) (jsonPatch, error) {
 	replicas, kubeadm := *cmp.Or(now.Spec.Replicas, new(1)), now.Spec.KubeadmConfigSpec
 	return nil, errors.Join(requireSemantic(now.Spec.Version), kubeadm.problems(),
-		problemIf(replicas < 1, "replicas cannot be less than or equal to 0"), problemIf(replicas%2 == 0, "replicas cannot be an even number when etcd is stacked"),
-		problemIf(old != nil && old.Spec.KubeadmConfigSpec.ClusterConfiguration != kubeadm.ClusterConfiguration, "clusterConfiguration.controlPlaneEndpoint cannot be modified"))
+		problemIf(replicas < 1, "replicas cannot be less than or equal to 0"),
+		problemIf(replicas%2 == 0, "replicas cannot be an even number when etcd is stacked"),
+		problemIf(old != nil && old.Spec.KubeadmConfigSpec.ClusterConfiguration != kubeadm.ClusterConfiguration,
+			"clusterConfiguration.controlPlaneEndpoint cannot be modified"))
 }
 
 func (c *Cloud) admitCluster(now object[clusterSpec], _ *object[clusterSpec]) (jsonPatch, error) {
-	return nil, problemIf(now.Spec.Topology != nil && !c.options.Topology, "spec.topology can be set only if the ClusterTopology feature flag is enabled")
+	return nil, problemIf(now.Spec.Topology != nil && !c.options.Topology,
+		"spec.topology can be set only if the ClusterTopology feature flag is enabled")
 }
 
 func admitResourceSet(now object[resourceSetSpec], old *object[resourceSetSpec]) (patch jsonPatch, err error) {
 	now.Spec.Strategy = cmp.Or(now.Spec.Strategy, "ApplyOnce")
 	patch.add("/spec/strategy", encode(now.Spec.Strategy))
-	return patch, errors.Join(problemIf(len(now.Spec.ClusterSelector.MatchLabels)+len(now.Spec.ClusterSelector.MatchExpressions) == 0, "selector must not be empty"),
+	return patch, errors.Join(problemIf(len(now.Spec.ClusterSelector.MatchLabels)+len(now.Spec.ClusterSelector.MatchExpressions) == 0,
+		"selector must not be empty"),
 		problemIf(old != nil && !reflect.DeepEqual(old.Spec, now.Spec), "clusterSelector and strategy are immutable"))
 }

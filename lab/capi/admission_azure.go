@@ -24,7 +24,8 @@ func generateSSHKey() string {
 
 func admitVM(now object[templated[json.RawMessage]], old *object[templated[json.RawMessage]]) (patch jsonPatch, err error) {
 	if old != nil {
-		return nil, problemIf(string(old.Spec.Template.Spec) != string(now.Spec.Template.Spec), "AzureMachineTemplate spec.template.spec field is immutable")
+		return nil, problemIf(string(old.Spec.Template.Spec) != string(now.Spec.Template.Spec),
+			"AzureMachineTemplate spec.template.spec field is immutable")
 	}
 	var vm vmSpec
 	if err := json.Unmarshal(now.Spec.Template.Spec, &vm); err != nil {
@@ -50,12 +51,15 @@ func admitVM(now object[templated[json.RawMessage]], old *object[templated[json.
 	role := vm.SystemAssignedIdentityRole
 	return patch, errors.Join(vm.imageProblem(),
 		problemIf((role.Scope == "") != (role.DefinitionID == ""), "neither the scope nor the definitionID of a role can be empty"),
-		problemIf(role.Scope != "" && vm.Identity != "SystemAssigned", "systemAssignedIdentityRole can only be set when identity is set to SystemAssigned"),
+		problemIf(role.Scope != "" && vm.Identity != "SystemAssigned",
+			"systemAssignedIdentityRole can only be set when identity is set to SystemAssigned"),
 		problemIf(undecodable != nil || notAKey != nil, "sshPublicKey is not a base64 encoded SSH public key"),
 		problemIf(size < 1 || size > 2048, "the Disk size should be a value between 1 and 2048"),
 		problemIf(vm.OSDisk.ManagedDisk.StorageAccountType == "UltraSSD_LRS", "UltraSSD_LRS can only be used with data disks"),
-		problemIf((vm.Identity == "UserAssigned") != (len(vm.UserAssignedIdentities) > 0), "userAssignedIdentities go with the identity UserAssigned, and only with it"),
-		problemIf(len(vm.NetworkInterfaces) > 0 && (vm.SubnetName != "" || vm.AcceleratedNetworking != nil), "cannot set both networkInterfaces and machine subnetName or acceleratedNetworking"),
+		problemIf((vm.Identity == "UserAssigned") != (len(vm.UserAssignedIdentities) > 0),
+			"userAssignedIdentities go with the identity UserAssigned, and only with it"),
+		problemIf(len(vm.NetworkInterfaces) > 0 && (vm.SubnetName != "" || vm.AcceleratedNetworking != nil),
+			"cannot set both networkInterfaces and machine subnetName or acceleratedNetworking"),
 		problemIf(vm.RoleAssignmentName+vm.SystemAssignedIdentityRole.Name != "", "a role assignment's name cannot be set in a template"))
 }
 
@@ -64,10 +68,12 @@ func (vm vmSpec) imageProblem() error {
 	if image == nil {
 		return nil
 	}
-	sources := slices.DeleteFunc([]bool{image.ID != "", image.Marketplace != nil, image.SharedGallery != nil, image.ComputeGallery != nil}, func(set bool) bool { return !set })
+	sources := slices.DeleteFunc([]bool{image.ID != "", image.Marketplace != nil, image.SharedGallery != nil, image.ComputeGallery != nil},
+		func(set bool) bool { return !set })
 	gallery := image.ComputeGallery
 	return errors.Join(problemIf(len(sources) != 1, "you must supply exactly one of ID, Marketplace or ComputeGallery"),
-		problemIf(gallery != nil && (gallery.SubscriptionID == "") != (gallery.ResourceGroup == ""), "subscriptionID and resourceGroup go together"))
+		problemIf(gallery != nil && (gallery.SubscriptionID == "") != (gallery.ResourceGroup == ""),
+			"subscriptionID and resourceGroup go together"))
 }
 
 var azureClusterName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,42}[a-z0-9]$`)
@@ -85,8 +91,10 @@ func admitAzureCluster(now object[azureClusterSpec], old *object[azureClusterSpe
 		}
 	}
 	patch.add("/spec/azureEnvironment", `"AzurePublicCloud"`)
-	return patch, errors.Join(err, problemIf(!azureClusterName.MatchString(now.Name), "the name must be up to 44 lower-case letters, digits and dashes"),
+	return patch, errors.Join(err,
+		problemIf(!azureClusterName.MatchString(now.Name), "the name must be up to 44 lower-case letters, digits and dashes"),
 		problemIf(spec.IdentityRef.Name == "", "identityRef is required"),
-		problemIf(old != nil && (old.Spec.Location != spec.Location || old.Spec.ResourceGroup != spec.ResourceGroup || old.Spec.SubscriptionID != spec.SubscriptionID),
+		problemIf(old != nil &&
+			(old.Spec.Location != spec.Location || old.Spec.ResourceGroup != spec.ResourceGroup || old.Spec.SubscriptionID != spec.SubscriptionID),
 			"location, resourceGroup and subscriptionID are immutable"))
 }

@@ -70,14 +70,18 @@ func (a api) apiVersion(k kind) string { return strings.TrimPrefix(k.group+"/"+a
 
 func (a api) install(ctx context.Context) error {
 	var all []crds.CRD
-	for _, k := range []kind{clusters, classes, deployments, machines, bootstraps, controlPlanes, resourceSets, charts, azureClusters, identities, vmTemplates} {
+	for _, k := range []kind{
+		clusters, classes, deployments, machines, bootstraps, controlPlanes, resourceSets, charts, azureClusters, identities, vmTemplates,
+	} {
 		all = append(all, a.definition(k))
 	}
 	return crds.Install(ctx, a.client, all...)
 }
 
 func (a api) definition(k kind) crds.CRD {
-	crd := crds.CRD{Set: "cluster-api-v1.14.0", Group: k.group, Version: a.versionOf(k), Kind: k.name, Plural: k.plural, Namespaced: true, Status: true}
+	crd := crds.CRD{
+		Set: "cluster-api-v1.14.0", Group: k.group, Version: a.versionOf(k), Kind: k.name, Plural: k.plural, Namespaced: true, Status: true,
+	}
 	switch {
 	case k == classes || k == charts || k == azureMachines || k == azureClusterTemplates:
 		crd.Set = ""
@@ -99,7 +103,8 @@ func contract(version string) map[string]string {
 
 func (a api) request(verb string, k kind, name ...string) *rest.Request {
 	root := map[bool]string{true: "/api", false: "/apis"}[k.group == ""]
-	return a.client.Discovery().RESTClient().Verb(verb).AbsPath(append([]string{root, a.apiVersion(k), "namespaces", Namespace, k.plural}, name...)...).
+	return a.client.Discovery().RESTClient().Verb(verb).
+		AbsPath(append([]string{root, a.apiVersion(k), "namespaces", Namespace, k.plural}, name...)...).
 		SetHeader("Accept", "application/json").Param("fieldManager", "manager")
 }
 
@@ -141,7 +146,8 @@ func encode[T any](value T) string {
 // put applies an object. body has its fields other than the metadata, as JSON without the outer braces.
 func (a api) put(ctx context.Context, k kind, meta metav1.ObjectMeta, body string) error {
 	whole := fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": %s, %s}`, a.apiVersion(k), k.name, encode(meta), body)
-	return a.request("PATCH", k, meta.Name).SetHeader("Content-Type", string(types.ApplyPatchType)).Param("force", "true").Body([]byte(whole)).Do(ctx).Error()
+	return a.request("PATCH", k, meta.Name).SetHeader("Content-Type", string(types.ApplyPatchType)).Param("force", "true").Body([]byte(whole)).
+		Do(ctx).Error()
 }
 
 func (a api) merge(ctx context.Context, k kind, patch string, name ...string) error {
@@ -179,7 +185,8 @@ func condition(name string, problem error) string {
 		reason = "NotReady"
 		message = problem.Error()
 	}
-	return fmt.Sprintf(`{"type": %q, "status": %q, "reason": %q, "message": %s, "lastTransitionTime": "2026-01-01T00:00:00Z"}`, name, status, reason, encode(message))
+	return fmt.Sprintf(`{"type": %q, "status": %q, "reason": %q, "message": %s, "lastTransitionTime": "2026-01-01T00:00:00Z"}`,
+		name, status, reason, encode(message))
 }
 
 // once calls write, unless the last successful write with this key had the same content.
@@ -195,7 +202,9 @@ func (c *Cloud) once(key, content string, write func() error) error {
 }
 
 func (c *Cloud) setStatus(ctx context.Context, k kind, meta metav1.ObjectMeta, status string) error {
-	return c.once(k.name+meta.Name+string(meta.UID), status, func() error { return c.api.merge(ctx, k, `{"status": {`+status+`}}`, meta.Name, "status") })
+	return c.once(k.name+meta.Name+string(meta.UID), status, func() error {
+		return c.api.merge(ctx, k, `{"status": {`+status+`}}`, meta.Name, "status")
+	})
 }
 
 func problemIf(bad bool, message string) error {

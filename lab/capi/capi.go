@@ -31,7 +31,8 @@ const (
 	Subscription = "11111111-1111-1111-1111-111111111111"
 	Tenant       = "22222222-2222-2222-2222-222222222222"
 	ClientID     = "33333333-3333-3333-3333-333333333333"
-	Identity     = "/subscriptions/" + Subscription + "/resourceGroups/identities/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes"
+	Identity     = "/subscriptions/" + Subscription +
+		"/resourceGroups/identities/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes"
 	// LoginSecret is the Secret that contains Password, the service principal's client secret.
 	LoginSecret = "azure-login"
 	Password    = "Lab8Q~not-a-real-client-secret"
@@ -210,8 +211,10 @@ func (m manifest) Arg(name, value string) string {
 
 func (c *Cloud) render(name string) (string, error) {
 	values := manifest{
-		Options: c.options, API: c.api.version, Namespace: Namespace, Name: ClusterName, Kubernetes: c.site.ControlPlane.Version, Endpoint: c.site.ControlPlane.Endpoint,
-		Subscription: Subscription, Tenant: Tenant, ClientID: ClientID, Identity: Identity, LoginSecret: LoginSecret, Password: Password, SSHKey: c.SSHKey,
+		Options: c.options, API: c.api.version, Namespace: Namespace, Name: ClusterName,
+		Kubernetes: c.site.ControlPlane.Version, Endpoint: c.site.ControlPlane.Endpoint,
+		Subscription: Subscription, Tenant: Tenant, ClientID: ClientID,
+		Identity: Identity, LoginSecret: LoginSecret, Password: Password, SSHKey: c.SSHKey,
 		Pods: controlplane.PodCIDR, Services: controlplane.ServiceCIDR,
 	}
 	// The files contain Jinja expressions too, so the Go template needs other delimiters.

@@ -41,5 +41,6 @@ func (c *Cloud) CopyWindowsClass(ctx context.Context, name, vmSize string) error
 	patch.add("/spec/workers/machineDeployments/-",
 		`{"class": `+encode(name)+`, "bootstrap": `+ref(bootstraps, original)+`, "infrastructure": `+ref(vmTemplates, name)+`}`)
 	return errors.Join(c.api.put(ctx, vmTemplates, metav1.ObjectMeta{Name: name}, `"spec": `+resized),
-		c.api.request("PATCH", classes, "azure").SetHeader("Content-Type", string(types.JSONPatchType)).Body([]byte("["+patch[0]+"]")).Do(ctx).Error())
+		c.api.request("PATCH", classes, "azure").SetHeader("Content-Type", string(types.JSONPatchType)).Body([]byte("["+patch[0]+"]")).
+			Do(ctx).Error())
 }

@@ -47,7 +47,8 @@ func (c *Cloud) reconcile(ctx context.Context) error {
 	if infrastructure == nil {
 		plane = r.reconcileControlPlane(ctx)
 	}
-	status := fmt.Sprintf(`"phase": %q, "conditions": [%s, %s]`, map[bool]string{true: "Provisioned", false: "Provisioning"}[infrastructure == nil],
+	status := fmt.Sprintf(`"phase": %q, "conditions": [%s, %s]`,
+		map[bool]string{true: "Provisioned", false: "Provisioning"}[infrastructure == nil],
 		condition("InfrastructureReady", infrastructure), condition("ControlPlaneInitialized", plane))
 	if plane == nil && !c.api.isOld() {
 		status += `, "initialization": {"infrastructureProvisioned": true, "controlPlaneInitialized": true}`
@@ -68,14 +69,16 @@ func (r *round) reconcileInfrastructure(ctx context.Context) (err error) {
 			return err
 		}
 		host, port, _ := net.SplitHostPort(r.site.ControlPlane.Endpoint)
-		return r.api.merge(ctx, clusters, fmt.Sprintf(`{"metadata": {"finalizers": [%q]}, "spec": {"controlPlaneEndpoint": {"host": %q, "port": %s}}}`, finalizer, host, port), r.cluster.Name)
+		return r.api.merge(ctx, clusters, fmt.Sprintf(`{"metadata": {"finalizers": [%q]}, "spec": `+
+			`{"controlPlaneEndpoint": {"host": %q, "port": %s}}}`, finalizer, host, port), r.cluster.Name)
 	})
 }
 
 // checkNetwork returns the reason why the cluster's network cannot be created, or nil.
 func (r *round) checkNetwork(ctx context.Context) error {
 	network := r.cluster.Spec.ClusterNetwork
-	if !slices.Equal(network.Pods.CIDRBlocks, []string{controlplane.PodCIDR}) || !slices.Equal(network.Services.CIDRBlocks, []string{controlplane.ServiceCIDR}) {
+	if !slices.Equal(network.Pods.CIDRBlocks, []string{controlplane.PodCIDR}) ||
+		!slices.Equal(network.Services.CIDRBlocks, []string{controlplane.ServiceCIDR}) {
 		return errors.New("the lab's one workload cluster has the CIDRs " + controlplane.PodCIDR + " and " + controlplane.ServiceCIDR)
 	}
 	return r.logIn(ctx)
@@ -108,7 +111,10 @@ func (r *round) reconcileControlPlane(ctx context.Context) (err error) {
 		return err
 	}
 	if len(r.machines) == 0 {
-		from := machineSpec{ClusterName: r.cluster.Name, Version: r.plane.Spec.Version, InfrastructureRef: cmp.Or(r.plane.Spec.MachineTemplate.InfrastructureRef, r.plane.Spec.MachineTemplate.Spec.InfrastructureRef)}
+		from := machineSpec{
+			ClusterName: r.cluster.Name, Version: r.plane.Spec.Version,
+			InfrastructureRef: cmp.Or(r.plane.Spec.MachineTemplate.InfrastructureRef, r.plane.Spec.MachineTemplate.Spec.InfrastructureRef),
+		}
 		if err := r.addMachine(ctx, "", from); err != nil {
 			return err
 		}
@@ -169,5 +175,6 @@ func (r *round) deleteCluster(ctx context.Context) (err error) {
 	for _, owned := range []kind{deployments, controlPlanes, bootstraps, vmTemplates, azureClusters} {
 		err = errors.Join(err, r.api.request("DELETE", owned).Do(ctx).Error())
 	}
-	return errors.Join(err, r.collectSecrets(ctx), r.api.delete(ctx, secrets, r.cluster.Name+"-kubeconfig"), r.api.merge(ctx, clusters, `{"metadata": {"finalizers": null}}`, r.cluster.Name))
+	return errors.Join(err, r.collectSecrets(ctx), r.api.delete(ctx, secrets, r.cluster.Name+"-kubeconfig"),
+		r.api.merge(ctx, clusters, `{"metadata": {"finalizers": null}}`, r.cluster.Name))
 }

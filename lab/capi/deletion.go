@@ -64,7 +64,8 @@ func (r *round) drain(ctx context.Context, m *machine) (drained bool, err error)
 	}
 	client := r.site.ControlPlane.Client
 	if !m.node.Spec.Unschedulable {
-		_, err := client.CoreV1().Nodes().Patch(ctx, m.node.Name, types.MergePatchType, []byte(`{"spec": {"unschedulable": true}}`), metav1.PatchOptions{})
+		_, err := client.CoreV1().Nodes().Patch(ctx, m.node.Name, types.MergePatchType,
+			[]byte(`{"spec": {"unschedulable": true}}`), metav1.PatchOptions{})
 		return false, err
 	}
 	pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + m.node.Name})

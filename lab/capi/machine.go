@@ -63,8 +63,9 @@ func (r *round) addMachine(ctx context.Context, group string, from machineSpec) 
 		delete(meta.Labels, deploymentNameLabel)
 	}
 	meta.Name, meta.Finalizers = m.name, []string{machineFinalizer}
-	err := r.api.put(ctx, machines, meta, fmt.Sprintf(`"spec": {"clusterName": %q, "version": %q, "bootstrap": {"dataSecretName": %q}, "infrastructureRef": %s}`,
-		r.cluster.Name, from.Version, m.name, r.api.reference(azureMachines, m.name)))
+	err := r.api.put(ctx, machines, meta,
+		fmt.Sprintf(`"spec": {"clusterName": %q, "version": %q, "bootstrap": {"dataSecretName": %q}, "infrastructureRef": %s}`,
+			r.cluster.Name, from.Version, m.name, r.api.reference(azureMachines, m.name)))
 	if err == nil {
 		r.machines = append(r.machines, m)
 	}
@@ -126,7 +127,8 @@ func (r *round) reportMachine(ctx context.Context, m *machine) (err error) {
 		phase = "Deleting"
 	}
 	return r.setStatus(ctx, machines, metav1.ObjectMeta{Name: m.name}, fmt.Sprintf(`"phase": %q, "conditions": [%s, %s, %s]%s`, phase,
-		condition(r.api.pick("BootstrapReady", "BootstrapConfigReady"), m.bootstrapErr), condition("InfrastructureReady", m.problem()), condition("NodeHealthy", health), nodeRef))
+		condition(r.api.pick("BootstrapReady", "BootstrapConfigReady"), m.bootstrapErr),
+		condition("InfrastructureReady", m.problem()), condition("NodeHealthy", health), nodeRef))
 }
 
 // adoptNode annotates a node with its Machine, and removes Cluster API's uninitialized taint.
@@ -145,8 +147,11 @@ func (r *round) adoptNode(ctx context.Context, m *machine) error {
 // initializeLinux does the work of cloud-node-manager once its pod runs on the node. On Windows, its stand-in does that work.
 func (r *round) initializeLinux(ctx context.Context, node *corev1.Node) error {
 	client := r.site.ControlPlane.Client
-	pods, err := client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running,spec.nodeName=" + node.Name})
-	if err != nil || !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return strings.Contains(pod.Spec.Containers[0].Image, sim.AzureNodeManager) }) {
+	pods, err := client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx,
+		metav1.ListOptions{FieldSelector: "status.phase=Running,spec.nodeName=" + node.Name})
+	if err != nil || !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+		return strings.Contains(pod.Spec.Containers[0].Image, sim.AzureNodeManager)
+	}) {
 		return err
 	}
 	return sim.InitializeAzureNode(ctx, client, node.Name)

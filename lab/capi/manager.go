@@ -63,7 +63,8 @@ func (c *Cloud) startManager(ctx context.Context) error {
 	port, noPort := controlplane.ReservePort(c.life)
 	chain, key, noKey := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	server := webhookServer{port, chain}
-	err = errors.Join(noPort, noKey, cert.WriteCert(filepath.Join(c.dir, "tls.crt"), chain), keyutil.WriteKey(filepath.Join(c.dir, "tls.key"), key))
+	err = errors.Join(noPort, noKey, cert.WriteCert(filepath.Join(c.dir, "tls.crt"), chain),
+		keyutil.WriteKey(filepath.Join(c.dir, "tls.key"), key))
 	if err != nil {
 		return err
 	}
@@ -168,7 +169,8 @@ func (c *Cloud) registerWebhooks(ctx context.Context, source string, server webh
 
 // PostMortem returns the Machines, the last error of the lab's controllers, and the end of the real manager's log.
 func (c *Cloud) PostMortem(ctx context.Context) string {
-	const columns = "custom-columns=NAME:.metadata.name,PHASE:.status.phase,NODE:.status.nodeRef.name,READY:.status.conditions[?(@.type=='Ready')].message"
+	const columns = "custom-columns=NAME:.metadata.name,PHASE:.status.phase," +
+		"NODE:.status.nodeRef.name,READY:.status.conditions[?(@.type=='Ready')].message"
 	listed, _ := c.Management.Kubectl(ctx, "", "get", "machines", "-n", Namespace, "-o", columns, "--request-timeout=20s")
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -57,7 +57,8 @@ func (r *round) reconcileEntry(ctx context.Context, entry topologyEntry, bootstr
 		return errors.Join(noBootstrap, noVM)
 	}
 	meta := metav1.ObjectMeta{
-		Name: r.cluster.Name + "-" + entry.Name + "-x7k2p", Annotations: entry.Metadata.Annotations, Labels: labels.Merge(entry.Metadata.Labels, own),
+		Name:        r.cluster.Name + "-" + entry.Name + "-x7k2p",
+		Annotations: entry.Metadata.Annotations, Labels: labels.Merge(entry.Metadata.Labels, own),
 	}
 	spec := fmt.Sprintf(`"clusterName": %q, "selector": {}, "template": {"metadata": {"labels": %s}, `, r.cluster.Name, encode(meta.Labels))
 	spec += fmt.Sprintf(`"spec": {"clusterName": %q, "version": %q, "bootstrap": {"configRef": %s}, "infrastructureRef": %s}}`,

@@ -61,7 +61,8 @@ func (r *round) findImage(vm vmSpec) (image, error) {
 	builds := map[string]int{"capi-ubun2-2404": 0, "capi-win-2022-containerd": 20348, "capi-win-2025-containerd": 26100}
 	switch source := vm.Image; {
 	case source == nil:
-		return image{}, problemIf(vm.OSDisk.OSType == "Windows", "GalleryImageNotFound: the default image capi-win-2019-containerd is no longer published")
+		return image{}, problemIf(vm.OSDisk.OSType == "Windows",
+			"GalleryImageNotFound: the default image capi-win-2019-containerd is no longer published")
 	case source.ID == NSSMImage || source.ID == NativeImage:
 		return image{build: 20348, nssm: source.ID == NSSMImage}, nil
 	case source.ComputeGallery != nil:
@@ -85,7 +86,8 @@ func (r *round) findSubnet(vm vmSpec, role string) (string, error) {
 	if chosen := vm.NetworkInterfaces[0].SubnetName; chosen != "" {
 		return chosen, problemIf(!slices.Contains(names, chosen), "InvalidResourceReference: the subnet was not found")
 	}
-	return cmp.Or(names...), problemIf(len(names) != 1, "a subnet name must be specified when no subnets are specified or more than 1 subnet of the same role exist")
+	return cmp.Or(names...), problemIf(len(names) != 1,
+		"a subnet name must be specified when no subnets are specified or more than 1 subnet of the same role exist")
 }
 
 // writeAzureJSON makes a machine template's Secret, which has the password unless the VM has an identity.
@@ -94,7 +96,8 @@ func (r *round) writeAzureJSON(ctx context.Context, template object[templated[vm
 	if len(template.Spec.Template.Spec.UserAssignedIdentities) == 0 && template.Spec.Template.Spec.Identity != "SystemAssigned" {
 		content = fmt.Sprintf(`{"subscriptionId": %q, "aadClientSecret": %q}`, Subscription, Password)
 	}
-	return r.api.put(ctx, secrets, metav1.ObjectMeta{Name: template.Name + azureJSONSuffix, Labels: map[string]string{r.cluster.Name: "owned"}},
+	return r.api.put(ctx, secrets,
+		metav1.ObjectMeta{Name: template.Name + azureJSONSuffix, Labels: map[string]string{r.cluster.Name: "owned"}},
 		fmt.Sprintf(`"data": {"worker-node-azure.json": %s, "control-plane-azure.json": %[1]s}`, encode([]byte(content))))
 }
 
@@ -160,8 +163,10 @@ func (r *round) makeVM(m *machine, spec vmSpec, data bootstrapSpec) {
 	osImage, noImage := r.findImage(spec)
 	vm.Subnet, err = r.findSubnet(spec, map[bool]string{true: "control-plane", false: "node"}[m.group == ""])
 	unknown := func(id struct{ ProviderID string }) bool { return id.ProviderID != "azure://"+Identity }
-	m.azureErr = errors.Join(err, noImage, problemIf(slices.ContainsFunc(spec.UserAssignedIdentities, unknown), "FailedIdentityOperation: the identity was not found"),
-		problemIf(noImage == nil && (osImage.build > 0) != (spec.OSDisk.OSType == "Windows"), "InvalidParameter: osType does not match the image"))
+	m.azureErr = errors.Join(err, noImage,
+		problemIf(slices.ContainsFunc(spec.UserAssignedIdentities, unknown), "FailedIdentityOperation: the identity was not found"),
+		problemIf(noImage == nil && (osImage.build > 0) != (spec.OSDisk.OSType == "Windows"),
+			"InvalidParameter: osType does not match the image"))
 	if m.azureErr != nil {
 		return
 	}
@@ -211,6 +216,9 @@ func (c *Cloud) bootLinux(ctx context.Context, m *machine, ip string, data boots
 		node.Spec.Taints = append(node.Spec.Taints, sim.CloudTaint)
 	}
 	place := c.site.Network.Attach(corev1.Linux, ip, func(sim.Port) bool { return true })
-	kubelet := &sim.Kubelet{Config: c.site.ControlPlane.Config, Node: node, Machine: place, Registry: c.site.Registry, Runtime: &sim.Linux{Machine: place, Nameserver: controlplane.DNSAddress}}
+	kubelet := &sim.Kubelet{
+		Config: c.site.ControlPlane.Config, Node: node, Machine: place, Registry: c.site.Registry,
+		Runtime: &sim.Linux{Machine: place, Nameserver: controlplane.DNSAddress},
+	}
 	return kubelet.Run(ctx)
 }

@@ -111,7 +111,9 @@ func (c *Cloud) serveWebhooks(ctx context.Context) error {
 		Webhooks: []registrationv1.MutatingWebhook{{
 			Name: "default." + coreGroup, AdmissionReviewVersions: []string{"v1"},
 			SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(webhookTimeout)),
-			ClientConfig: registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})},
+			ClientConfig: registrationv1.WebhookClientConfig{
+				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+			},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update},
 				Rule:       registrationv1.Rule{APIGroups: groups, APIVersions: []string{"*"}, Resources: []string{"*"}},

@@ -31,9 +31,15 @@ var refusals = []struct {
 	{deployments, false, `{"spec": {"rollout": {"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 0}}}}}`, "cannot both be 0"},
 	{deployments, false, `{"spec": {"machineNaming": {"template": "fixed"}}}`, ".random"},
 	{bootstraps, false, inTemplate(`"files": [{"path": "a", "content": "x"}, {"path": "a", "content": "y"}]`), "unique"},
-	{bootstraps, false, inTemplate(`"files": [{"path": "a", "content": "x", "contentFrom": {"secret": {"name": "a", "key": "b"}}}]`), "only one of content"},
+	{
+		bootstraps, false, inTemplate(`"files": [{"path": "a", "content": "x", "contentFrom": {"secret": {"name": "a", "key": "b"}}}]`),
+		"only one of content",
+	},
 	{bootstraps, false, inTemplate(`"files": [{"path": "a", "contentFrom": {"secret": {"name": "a", "key": ""}}}]`), "non-empty"},
-	{bootstraps, false, inTemplate(`"users": [{"name": "a", "passwd": "x", "passwdFrom": {"secret": {"name": "a", "key": "b"}}}]`), "only one of passwd"},
+	{
+		bootstraps, false, inTemplate(`"users": [{"name": "a", "passwd": "x", "passwdFrom": {"secret": {"name": "a", "key": "b"}}}]`),
+		"only one of passwd",
+	},
 	{controlPlanes, false, `{"spec": {"replicas": 2}}`, "even number"},
 	{controlPlanes, false, `{"spec": {"replicas": -1}}`, "less than or equal to 0"},
 	{controlPlanes, false, `{"spec": {"version": "latest"}}`, "semantic version"},
@@ -43,7 +49,10 @@ var refusals = []struct {
 	{resourceSets, true, `{"spec": {"strategy": "ApplyOnce"}}`, "immutable"},
 	{vmTemplates, true, inTemplate(`"vmSize": "Standard_D2s_v3"`), "immutable"},
 	{vmTemplates, false, inTemplate(`"image": {}`), "exactly one"},
-	{vmTemplates, false, inTemplate(`"image": {"computeGallery": {"gallery": "a", "name": "b", "version": "1.0.0", "resourceGroup": "c"}}`), "go together"},
+	{
+		vmTemplates, false, inTemplate(`"image": {"computeGallery": {"gallery": "a", "name": "b", "version": "1.0.0", "resourceGroup": "c"}}`),
+		"go together",
+	},
 	{vmTemplates, false, inTemplate(`"sshPublicKey": "YQ=="`), "SSH public key"},
 	{vmTemplates, false, inTemplate(`"osDisk": {"diskSizeGB": 4096}`), "between 1 and 2048"},
 	{vmTemplates, false, inTemplate(`"osDisk": {"managedDisk": {"storageAccountType": "UltraSSD_LRS"}}`), "UltraSSD_LRS"},
@@ -53,7 +62,10 @@ var refusals = []struct {
 	{vmTemplates, false, inTemplate(`"roleAssignmentName": "a"`), "role assignment"},
 	{azureClusters, false, `{"metadata": {"name": "a.b"}}`, "up to 44"},
 	{azureClusters, false, `{"spec": {"identityRef": null}}`, "identityRef"},
-	{azureClusters, false, `{"spec": {"networkSpec": {"subnets": [{"name": "a", "role": "node", "cidrBlocks": ["172.16.0.0/24"]}]}}}`, "not in vnet"},
+	{
+		azureClusters, false, `{"spec": {"networkSpec": {"subnets": [{"name": "a", "role": "node", "cidrBlocks": ["172.16.0.0/24"]}]}}}`,
+		"not in vnet",
+	},
 	{azureClusters, true, `{"spec": {"location": "eastus"}}`, "immutable"},
 }
 
@@ -73,7 +85,11 @@ func wantRefusals(t *testing.T, options Options) {
 	}
 	ctx := t.Context()
 	life, stop := context.WithCancel(ctx)
-	c := &Cloud{options: options, dir: t.TempDir(), life: life, site: Site{Site: winhost.Site{ControlPlane: &controlplane.ControlPlane{Version: "v1.34.3"}}}}
+	c := &Cloud{
+		options: options, dir: t.TempDir(), life: life, site: Site{
+			Site: winhost.Site{ControlPlane: &controlplane.ControlPlane{Version: "v1.34.3"}},
+		},
+	}
 	defer c.Close()
 	defer stop()
 	if err := c.startManagement(ctx); err != nil {
@@ -98,7 +114,8 @@ func wantRefusals(t *testing.T, options Options) {
 		}
 		var stored object[struct{}]
 		err := yaml.Unmarshal([]byte(good[r.kind.name]), &stored)
-		patched, failed := c.Management.Kubectl(ctx, good[r.kind.name], "patch", "--local", "-f", "-", "--type=merge", "-o", "json", "-p", r.patch)
+		patched, failed := c.Management.Kubectl(ctx, good[r.kind.name], "patch",
+			"--local", "-f", "-", "--type=merge", "-o", "json", "-p", r.patch)
 		if err := errors.Join(err, failed); err != nil {
 			t.Fatal(err)
 		}

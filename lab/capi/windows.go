@@ -17,13 +17,16 @@ import (
 
 const (
 	// fixedLine is the native service's command line. The wrapper under nssm appends to it.
-	fixedLine = `C:\k\kube-log-runner.exe --log-file=C:/var/log/kubelet/kubelet.log C:\k\kubelet.exe --windows-service --cert-dir=C:/var/lib/kubelet/pki ` +
-		`--config=C:/var/lib/kubelet/config.yaml --bootstrap-kubeconfig=C:/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=C:/etc/kubernetes/kubelet.conf ` +
+	fixedLine = `C:\k\kube-log-runner.exe --log-file=C:/var/log/kubelet/kubelet.log ` +
+		`C:\k\kubelet.exe --windows-service --cert-dir=C:/var/lib/kubelet/pki ` +
+		`--config=C:/var/lib/kubelet/config.yaml --bootstrap-kubeconfig=C:/etc/kubernetes/bootstrap-kubelet.conf ` +
+		`--kubeconfig=C:/etc/kubernetes/kubelet.conf ` +
 		`--cgroups-per-qos=false --enforce-node-allocatable= --container-runtime-endpoint=npipe:////./pipe/containerd-containerd --resolv-conf=`
 	nssmLine = `C:\k\nssm.exe`
 
-	containerdConfig = "version = 3\n[plugins.'io.containerd.cri.v1.runtime'.cni]\nbin_dirs = ['C:/opt/cni/bin']\nconf_dir = 'C:/etc/cni/net.d'\n"
-	joinScript       = "$env:Path = 'C:\\k'\n& C:\\k\\kubeadm.exe join --config C:\\run\\kubeadm\\join.json\nexit $LASTEXITCODE\n"
+	containerdConfig = "version = 3\n[plugins.'io.containerd.cri.v1.runtime'.cni]\n" +
+		"bin_dirs = ['C:/opt/cni/bin']\nconf_dir = 'C:/etc/cni/net.d'\n"
+	joinScript = "$env:Path = 'C:\\k'\n& C:\\k\\kubeadm.exe join --config C:\\run\\kubeadm\\join.json\nexit $LASTEXITCODE\n"
 )
 
 var jinja = regexp.MustCompile(`\{[{%#]`)
@@ -52,9 +55,14 @@ func (c *Cloud) startWindows(life context.Context, vm *VM, osImage image, ip str
 	vm.NSSM = osImage.nssm
 	vm.Host.Change(func(s *winhost.State) {
 		s.Build, s.Containers = osImage.build, "Installed"
-		s.Services = []winhost.Service{{Name: "containerd", Running: true}, {Name: "kubelet", DependsOn: "containerd", PathName: map[bool]string{true: nssmLine, false: fixedLine}[osImage.nssm]}}
+		s.Services = []winhost.Service{
+			{Name: "containerd", Running: true},
+			{Name: "kubelet", DependsOn: "containerd", PathName: map[bool]string{true: nssmLine, false: fixedLine}[osImage.nssm]},
+		}
 		// On a real node, Calico creates the second rule.
-		s.Rules = []winhost.Rule{{Name: "kubelet", Protocol: "TCP", LocalPort: 10250}, {Name: "OverlayTraffic4789UDP", Protocol: "UDP", LocalPort: sim.CalicoVXLAN.Port}}
+		s.Rules = []winhost.Rule{
+			{Name: "kubelet", Protocol: "TCP", LocalPort: 10250}, {Name: "OverlayTraffic4789UDP", Protocol: "UDP", LocalPort: sim.CalicoVXLAN.Port},
+		}
 	})
 	return errors.Join(err, write(vm.Host, `C:\Program Files\containerd\config.toml`, []byte(containerdConfig)),
 		write(vm.Host, `C:\Program Files\containerd\containerd.exe`, winhost.Executable(c.site.Standin, "containerd", "2.1.4")))
@@ -114,17 +122,20 @@ func (c *Cloud) join(ctx context.Context, vm *VM, node registration) error {
 			line = kubelet.PathName
 		}
 	})
-	if _, err := os.Stat(vm.Host.Path(`C:\var\lib\kubelet\credential-provider-config.yaml`)); err != nil && strings.Contains(line, "--image-credential-provider-config") {
+	_, statErr := os.Stat(vm.Host.Path(`C:\var\lib\kubelet\credential-provider-config.yaml`))
+	if statErr != nil && strings.Contains(line, "--image-credential-provider-config") {
 		return errors.New("the kubelet exits: unable to access the credential provider's configuration")
 	}
 	configuration := fmt.Sprintf(`{"apiVersion": "kubeadm.k8s.io/v1beta4", "kind": "JoinConfiguration",
 "nodeRegistration": {"name": %q, "criSocket": %q, "taints": %s, "kubeletExtraArgs": [%s]},
 "discovery": {"bootstrapToken": {"token": "%s.%s", "apiServerEndpoint": %q, "unsafeSkipCAVerification": true}}}`,
-		strings.Replace(node.Name, hostNameVariable, vm.Name, 1), node.CRISocket, encode(node.Taints), strings.Join(extra, ","), joinTokenID, joinTokenSecret, c.site.ControlPlane.Endpoint)
+		strings.Replace(node.Name, hostNameVariable, vm.Name, 1), node.CRISocket, encode(node.Taints),
+		strings.Join(extra, ","), joinTokenID, joinTokenSecret, c.site.ControlPlane.Endpoint)
 	if node.generated != "" {
 		configuration = strings.Replace(node.generated, encode(hostNameVariable), encode(vm.Name), 1)
 	}
-	if err := errors.Join(write(vm.Host, `C:\run\kubeadm\join.json`, []byte(configuration)), write(vm.Host, `C:\run\kubeadm\join.ps1`, []byte(joinScript))); err != nil {
+	if err := errors.Join(write(vm.Host, `C:\run\kubeadm\join.json`, []byte(configuration)),
+		write(vm.Host, `C:\run\kubeadm\join.ps1`, []byte(joinScript))); err != nil {
 		return err
 	}
 	return runBatch(ctx, vm.Host, []string{`powershell.exe -ExecutionPolicy Bypass -File C:\run\kubeadm\join.ps1 || exit 1`})

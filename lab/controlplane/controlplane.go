@@ -106,7 +106,8 @@ func (c *ControlPlane) start(ctx, life context.Context, options Options) error {
 		return err
 	}
 	c.Endpoint = "127.0.0.1:" + ports[0]
-	if err := errors.Join(os.MkdirAll(c.dir, 0o700), c.writeKeys(), c.writeUsers(), os.WriteFile(c.path("audit.yaml"), []byte(auditPolicy), 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(c.dir, 0o700), c.writeKeys(), c.writeUsers(),
+		os.WriteFile(c.path("audit.yaml"), []byte(auditPolicy), 0o600)); err != nil {
 		return err
 	}
 	hostedFlags, err := c.hostedFlags(ctx)
@@ -121,9 +122,11 @@ func (c *ControlPlane) start(ctx, life context.Context, options Options) error {
 	c.run(life, c.Release, "kube-apiserver", append(hostedFlags, "--etcd-servers="+etcd, "--bind-address=127.0.0.1", "--secure-port="+ports[0],
 		"--advertise-address="+documentationAddress, "--endpoint-reconciler-type=none", "--service-cluster-ip-range="+ServiceCIDR,
 		"--tls-cert-file=server.crt", "--tls-private-key-file=server.key", "--client-ca-file=ca.crt", "--token-auth-file=tokens.csv",
-		"--service-account-issuer=https://kubernetes.default.svc."+Domain, "--service-account-key-file=ca.key", "--service-account-signing-key-file=ca.key",
+		"--service-account-issuer=https://kubernetes.default.svc."+Domain,
+		"--service-account-key-file=ca.key", "--service-account-signing-key-file=ca.key",
 		"--authorization-mode=Node,RBAC", "--enable-admission-plugins=NodeRestriction", "--enable-bootstrap-token-auth", "--allow-privileged",
-		"--anonymous-auth="+strconv.FormatBool(!options.NoAnonymous), "--kubelet-preferred-address-types=InternalIP", "--enable-priority-and-fairness=false",
+		"--anonymous-auth="+strconv.FormatBool(!options.NoAnonymous),
+		"--kubelet-preferred-address-types=InternalIP", "--enable-priority-and-fairness=false",
 		"--audit-policy-file=audit.yaml", "--audit-log-path=audit.log")...)
 	if err := c.awaitReady(ctx); err != nil {
 		return err
@@ -137,11 +140,16 @@ func (c *ControlPlane) start(ctx, life context.Context, options Options) error {
 		return nil
 	}
 
-	client := []string{"--kubeconfig=" + c.Kubeconfig(Lab), "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"}
+	client := []string{
+		"--kubeconfig=" + c.Kubeconfig(Lab), "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
+	}
 	c.run(life, c.Release, "kube-scheduler", client...)
-	c.run(life, c.Release, "kube-controller-manager", append(client, "--controllers=*,bootstrapsigner,tokencleaner", "--node-monitor-period=1s",
-		"--allocate-node-cidrs="+strconv.FormatBool(c.hosted == nil), "--cluster-cidr="+PodCIDR, "--service-cluster-ip-range="+ServiceCIDR, "--flex-volume-plugin-dir=flex",
-		"--root-ca-file=ca.crt", "--cluster-signing-cert-file=ca.crt", "--cluster-signing-key-file=ca.key", "--service-account-private-key-file=ca.key")...)
+	c.run(life, c.Release, "kube-controller-manager",
+		append(client, "--controllers=*,bootstrapsigner,tokencleaner", "--node-monitor-period=1s",
+			"--allocate-node-cidrs="+strconv.FormatBool(c.hosted == nil), "--cluster-cidr="+PodCIDR,
+			"--service-cluster-ip-range="+ServiceCIDR, "--flex-volume-plugin-dir=flex",
+			"--root-ca-file=ca.crt", "--cluster-signing-cert-file=ca.crt",
+			"--cluster-signing-key-file=ca.key", "--service-account-private-key-file=ca.key")...)
 	return c.publishEndpoint(ctx)
 }
 

@@ -68,7 +68,9 @@ func writeKubeconfig(path, name string, cluster *api.Cluster, user *api.AuthInfo
 func (c *ControlPlane) writeUsers() (err error) {
 	c.tokens = map[User]string{}
 	var table string
-	groups := map[User]string{Lab: "system:masters", Operator: "dormer:apply", Verifier: "dormer:verify", Reader: "dormer:read", Guest: "guests"}
+	groups := map[User]string{
+		Lab: "system:masters", Operator: "dormer:apply", Verifier: "dormer:verify", Reader: "dormer:read", Guest: "guests",
+	}
 	for user, group := range groups {
 		c.tokens[user] = rand.Text()
 		table += fmt.Sprintf("%s,%s,%[2]s,%s\n", c.tokens[user], user, group)
@@ -101,7 +103,8 @@ func (c *ControlPlane) writeKeys() error {
 	}
 	signed, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
 		Subject: pkix.Name{CommonName: "kube-apiserver"}, NotBefore: ca.NotBefore, NotAfter: ca.NotAfter,
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.ParseIP(PrivateAddress)}, DNSNames: []string{"localhost"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.ParseIP(PrivateAddress)},
+		DNSNames:    []string{"localhost"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}, ca, serverKey.Public(), caKey)
 	if err != nil {
 		return err

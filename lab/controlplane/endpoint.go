@@ -14,8 +14,10 @@ func (c *ControlPlane) publishEndpoint(ctx context.Context) error {
 	slice := &discoveryv1.EndpointSlice{
 		ObjectMeta:  metav1.ObjectMeta{Name: "kubernetes", Labels: map[string]string{discoveryv1.LabelServiceName: "kubernetes"}},
 		AddressType: discoveryv1.AddressTypeIPv4,
-		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{documentationAddress}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
-		Ports:       []discoveryv1.EndpointPort{{Name: new("https"), Port: new(int32(6443))}},
+		Endpoints: []discoveryv1.Endpoint{
+			{Addresses: []string{documentationAddress}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}},
+		},
+		Ports: []discoveryv1.EndpointPort{{Name: new("https"), Port: new(int32(6443))}},
 	}
 	// The namespace may come a moment after the server is ready.
 	return tools.Until(ctx, func() bool {

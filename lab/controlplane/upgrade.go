@@ -46,6 +46,7 @@ func (c *ControlPlane) Upgrade(ctx context.Context, release string) error {
 	if err := os.WriteFile(c.path("kubeadm.yaml"), []byte(strings.Replace(string(config), old, c.Version, 1)), 0o600); err != nil {
 		return err
 	}
-	_, err = tools.Output(tools.Command(ctx, c.dir, tools.Path(release, "bin/kubeadm"), "init", "phase", "upload-config", "all", "--config=kubeadm.yaml", "--kubeconfig="+c.Kubeconfig(Lab)))
+	_, err = tools.Output(tools.Command(ctx, c.dir, tools.Path(release, "bin/kubeadm"),
+		"init", "phase", "upload-config", "all", "--config=kubeadm.yaml", "--kubeconfig="+c.Kubeconfig(Lab)))
 	return err
 }

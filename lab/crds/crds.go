@@ -148,7 +148,9 @@ func (c CRD) fromFile() (d definition, err error) {
 }
 
 func (c CRD) schemaless() (d definition) {
-	only := version{Name: c.Version, Schema: json.RawMessage(`{"openAPIV3Schema":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}`)}
+	only := version{
+		Name: c.Version, Schema: json.RawMessage(`{"openAPIV3Schema":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}`),
+	}
 	if c.Status {
 		only.Subresources = json.RawMessage(`{"status":{}}`)
 	}

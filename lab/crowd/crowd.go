@@ -66,7 +66,8 @@ func addTeam(ctx context.Context, plane *controlplane.ControlPlane, team string)
 	if _, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: team}}, create); err != nil {
 		return err
 	}
-	if _, err := core.ServiceAccounts(team).Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}, create); err != nil {
+	if _, err := core.ServiceAccounts(team).Create(ctx,
+		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}, create); err != nil {
 		return err
 	}
 	for i := range nodesPerTeam {
@@ -130,7 +131,9 @@ func node(team string, i int) *corev1.Node {
 	node.Labels["team"] = team
 	node.Status.Capacity = amounts("16", "64Gi")
 	node.Status.Allocatable = amounts("15", "60Gi")
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastHeartbeatTime: metav1.Now()}}
+	node.Status.Conditions = []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastHeartbeatTime: metav1.Now()},
+	}
 	for app := range appsPerTeam {
 		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{image(team, app)}, SizeBytes: 1 << 27})
 	}
@@ -150,9 +153,11 @@ func deployment(team string, app int) *appsv1.Deployment {
 	labels := map[string]string{"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": team}
 	container := corev1.Container{
 		Name: name, Image: image(team, app), Args: []string{"--listen=:8080", "--log-level=info"},
-		Ports:          []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}},
-		Resources:      corev1.ResourceRequirements{Requests: amounts("100m", "256Mi"), Limits: amounts("1", "512Mi")},
-		ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/ready", Port: intstr.FromString("http")}}},
+		Ports:     []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}},
+		Resources: corev1.ResourceRequirements{Requests: amounts("100m", "256Mi"), Limits: amounts("1", "512Mi")},
+		ReadinessProbe: &corev1.Probe{
+			ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/ready", Port: intstr.FromString("http")}},
+		},
 	}
 	for i := range 5 {
 		container.Env = append(container.Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: "a value of some length"})
@@ -178,7 +183,9 @@ func addPod(ctx context.Context, client kubernetes.Interface, deployment *appsv1
 	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
 	template.GenerateName = set + "-"
 	template.Spec.NodeName = node
-	template.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: set, UID: "set-of-" + deployment.UID, Controller: ptr.To(true)}}
+	template.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: set, UID: "set-of-" + deployment.UID, Controller: ptr.To(true)},
+	}
 	pods := client.CoreV1().Pods(deployment.Namespace)
 	pod, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, create)
 	if err != nil {
@@ -189,8 +196,11 @@ func addPod(ctx context.Context, client kubernetes.Interface, deployment *appsv1
 	pod.Status.StartTime = &now
 	pod.Status.HostIP = "192.0.2.10"
 	pod.Status.PodIP = "198.51.100.10"
-	for _, condition := range []corev1.PodConditionType{corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled} {
-		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
+	for _, condition := range []corev1.PodConditionType{
+		corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled,
+	} {
+		pod.Status.Conditions = append(pod.Status.Conditions,
+			corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
 	}
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
 		Name: c.Name, Image: c.Image, ImageID: fmt.Sprintf("%s@sha256:%.32x", c.Image, deployment.UID), ContainerID: containerID(pod),

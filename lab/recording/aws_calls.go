@@ -35,13 +35,22 @@ var listCalls = []listCall{
 	{"ec2", "DescribeSubnets", "Subnet", "subnetSet", "subnetId", "SubnetId", "InvalidSubnetID.NotFound"},
 	{"ec2", "DescribeVpcEndpoints", "VpcEndpoint", "vpcEndpointSet", "vpcEndpointId", "VpcEndpointId", "InvalidVpcEndpointId.NotFound"},
 	{"ec2", "DescribeVpcs", "Vpc", "vpcSet", "vpcId", "VpcId", "InvalidVpcID.NotFound"},
-	{"autoscaling", "DescribeAutoScalingGroups", "AutoScalingGroup", "AutoScalingGroups", "AutoScalingGroupName", "AutoScalingGroupNames.member", ""},
+	{
+		"autoscaling", "DescribeAutoScalingGroups", "AutoScalingGroup",
+		"AutoScalingGroups", "AutoScalingGroupName", "AutoScalingGroupNames.member", "",
+	},
 }
 
 // balancerCalls are answered from what a fixture adds. No recorded lab has such a load balancer, a KMS key or a policy to attach.
 var balancerCalls = []listCall{
-	{"elasticloadbalancing", "DescribeLoadBalancers", "LoadBalancer", "LoadBalancers", "LoadBalancerArn", "LoadBalancerArns.member", "LoadBalancerNotFound"},
-	{"elasticloadbalancing", "DescribeTags", "LoadBalancerTags", "TagDescriptions", "ResourceArn", "ResourceArns.member", "LoadBalancerNotFound"},
+	{
+		"elasticloadbalancing", "DescribeLoadBalancers", "LoadBalancer", "LoadBalancers",
+		"LoadBalancerArn", "LoadBalancerArns.member", "LoadBalancerNotFound",
+	},
+	{
+		"elasticloadbalancing", "DescribeTags", "LoadBalancerTags",
+		"TagDescriptions", "ResourceArn", "ResourceArns.member", "LoadBalancerNotFound",
+	},
 }
 
 // notFound stands for EC2's longer codes, which all end like this.

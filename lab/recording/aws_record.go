@@ -120,7 +120,8 @@ func (r *awsRecorder) recordStockImages(release string) {
 		names = append(names, "/aws/service/ami-windows-latest/Windows_Server-"+image+"-EKS_Optimized-"+release)
 	}
 	for _, architecture := range []string{"arm64", "x86_64"} {
-		names = append(names, "/aws/service/eks/optimized-ami/"+release+"/amazon-linux-2023/"+architecture+"/standard/recommended/release_version")
+		names = append(names, "/aws/service/eks/optimized-ami/"+release+
+			"/amazon-linux-2023/"+architecture+"/standard/recommended/release_version")
 	}
 	for _, name := range names {
 		answer := r.send("ssm", http.MethodPost, "/", "AmazonSSM.GetParameter", fmt.Sprintf(`{"Name": %q}`, name))

@@ -185,7 +185,8 @@ func (a *account) list(call listCall, params url.Values) ([]byte, error) {
 // filterPaths maps each filter to the path of the field that it matches.
 var filterPaths = map[string]string{
 	"group-id": "groupId",
-	"image-id": "imageId", "instance-state-name": "instanceState/name", "subnet-id": "subnetId", "vpc-id": "vpcId", "tag-key": "Tags/member/Key",
+	"image-id": "imageId", "instance-state-name": "instanceState/name",
+	"subnet-id": "subnetId", "vpc-id": "vpcId", "tag-key": "Tags/member/Key",
 	"instance-type": "instanceType",
 }
 

@@ -26,7 +26,9 @@ func NewFlags() *pflag.FlagSet {
 
 // agnhost simulates Kubernetes' test image: its subcommands, and the curl that the image also contains.
 func agnhost(ctx context.Context, c *Container) error {
-	programs := map[string]Program{"netexec": netexec, "serve-hostname": serveHostname, "connect": connect, "mounttest": mountTest, "pause": serveDeclaredPorts}
+	programs := map[string]Program{
+		"netexec": netexec, "serve-hostname": serveHostname, "connect": connect, "mounttest": mountTest, "pause": serveDeclaredPorts,
+	}
 	if len(c.Spec.Command) > 0 {
 		programs = map[string]Program{"curl": curl}
 	}

@@ -45,7 +45,9 @@ func (w *podWorker) newContainer(ctx context.Context, spec corev1.Container, sta
 	if err := c.checkUser(); err != nil {
 		return nil, err
 	}
-	fields := map[string]string{"spec.nodeName": k.Node.Name, "status.hostIP": k.Machine.IP, "metadata.name": w.pod.Name, "metadata.namespace": w.pod.Namespace}
+	fields := map[string]string{
+		"spec.nodeName": k.Node.Name, "status.hostIP": k.Machine.IP, "metadata.name": w.pod.Name, "metadata.namespace": w.pod.Namespace,
+	}
 	for _, variable := range spec.Env {
 		c.Env[variable.Name] = variable.Value
 		if variable.ValueFrom != nil && variable.ValueFrom.FieldRef != nil {
@@ -108,7 +110,8 @@ func (c *Container) checkUser() error {
 	}
 	user := ptr.Deref(c.WindowsOptions().RunAsUserName, "ContainerAdministrator")
 	if c.kubelet.Machine.OS == corev1.Windows && strings.EqualFold(user, "ContainerAdministrator") {
-		return errors.New("container's runAsUserName (ContainerAdministrator) which will be regarded as root identity and will break non-root policy")
+		return errors.New("container's runAsUserName (ContainerAdministrator) " +
+			"which will be regarded as root identity and will break non-root policy")
 	}
 	return nil
 }

@@ -51,9 +51,11 @@ func LeaseSubnet(ctx context.Context, config *rest.Config, name, prefix string, 
 		return subnet, fmt.Errorf("node %q pod cidr not assigned", name)
 	}
 	if !conf.Network.Contains(subnet.Addr()) {
-		return subnet, fmt.Errorf("subnet %q specified in the flannel net config doesn't contain %q PodCIDR of the %q node", conf.Network, subnet, name)
+		return subnet, fmt.Errorf("subnet %q specified in the flannel net config doesn't contain %q PodCIDR of the %q node",
+			conf.Network, subnet, name)
 	}
-	patch := fmt.Sprintf(`{"metadata":{"annotations":{"%s/backend-type":%q,"%[1]s/backend-data":%[3]q}}}`, prefix, conf.Backend.Type, `{"VNI":`+strconv.Itoa(tunnel.VNI)+`}`)
+	patch := fmt.Sprintf(`{"metadata":{"annotations":{"%s/backend-type":%q,"%[1]s/backend-data":%[3]q}}}`,
+		prefix, conf.Backend.Type, `{"VNI":`+strconv.Itoa(tunnel.VNI)+`}`)
 	_, err = client.CoreV1().Nodes().Patch(ctx, name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
 	return subnet, err
 }

@@ -94,7 +94,10 @@ func (k *Kubelet) Run(ctx context.Context) (err error) {
 	defer server.Close()
 
 	node := k.Node.DeepCopy()
-	node.Status.Capacity = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourceMemory: resource.MustParse("16Gi"), corev1.ResourcePods: *resource.NewQuantity(cmp.Or(k.MaxPods, 110), resource.DecimalSI)}
+	node.Status.Capacity = corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourceMemory: resource.MustParse("16Gi"),
+		corev1.ResourcePods: *resource.NewQuantity(cmp.Or(k.MaxPods, 110), resource.DecimalSI),
+	}
 	allocatable := node.Status.Capacity.Memory().DeepCopy()
 	allocatable.Sub(k.ReservedMemory)
 	// A Windows kubelet runs even if it reserves more than the machine has.
@@ -103,7 +106,9 @@ func (k *Kubelet) Run(ctx context.Context) (err error) {
 	}
 	node.Status.Allocatable = node.Status.Capacity.DeepCopy()
 	node.Status.Allocatable[corev1.ResourceMemory] = allocatable
-	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: k.Machine.IP}, {Type: corev1.NodeHostName, Address: node.Name}}
+	node.Status.Addresses = []corev1.NodeAddress{
+		{Type: corev1.NodeInternalIP, Address: k.Machine.IP}, {Type: corev1.NodeHostName, Address: node.Name},
+	}
 	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(listener.Addr().(*net.TCPAddr).Port)
 	node.Status.Conditions = []corev1.NodeCondition{k.readiness()}
 	err = retryRequest(ctx, func() error {
@@ -148,7 +153,8 @@ func (k *Kubelet) readiness() corev1.NodeCondition {
 	case k.Down.Load():
 		condition.Message = "container runtime is down"
 	case !k.Runtime.HasNetwork():
-		condition.Message = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized"
+		condition.Message = "container runtime network not ready: " +
+			"NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized"
 	default:
 		condition.Status, condition.Reason = corev1.ConditionTrue, "KubeletReady"
 	}
@@ -166,7 +172,9 @@ func (k *Kubelet) report(ctx context.Context, status corev1.NodeStatus) {
 		if time.Since(beat) > 10*time.Second {
 			beat = time.Now()
 			// Once the node controller has seen a Lease without a renewTime, it treats no later renewal as newer.
-			lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: k.Node.Name}, Spec: coordinationv1.LeaseSpec{RenewTime: ptr.To(metav1.NowMicro())}}
+			lease := &coordinationv1.Lease{
+				ObjectMeta: metav1.ObjectMeta{Name: k.Node.Name}, Spec: coordinationv1.LeaseSpec{RenewTime: ptr.To(metav1.NowMicro())},
+			}
 			leases := k.client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
 			_, _ = leases.Create(ctx, lease, metav1.CreateOptions{})
 			if lease, err := leases.Get(ctx, lease.Name, metav1.GetOptions{}); err == nil {
@@ -247,7 +255,8 @@ func (k *Kubelet) serveLogs(w http.ResponseWriter, r *http.Request) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	for _, worker := range k.pods {
-		if name, found := strings.CutPrefix(r.URL.Path, "/containerLogs/"+worker.pod.Namespace+"/"+worker.pod.Name+"/"); found && worker.logs[name] != nil {
+		name, found := strings.CutPrefix(r.URL.Path, "/containerLogs/"+worker.pod.Namespace+"/"+worker.pod.Name+"/")
+		if found && worker.logs[name] != nil {
 			_, _ = w.Write([]byte(worker.logs[name].String()))
 			return
 		}

@@ -260,7 +260,8 @@ func (s *Stack) resolves(name string, service *corev1.Service) bool {
 }
 
 func (n *Network) backend(ctx context.Context, service *corev1.Service) (string, error) {
-	list, err := n.client.DiscoveryV1().EndpointSlices(service.Namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service.Name})
+	list, err := n.client.DiscoveryV1().EndpointSlices(service.Namespace).List(ctx,
+		metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service.Name})
 	if err != nil {
 		return "", err
 	}

@@ -43,7 +43,8 @@ func newPodWorker(ctx context.Context, k *Kubelet, pod *corev1.Pod) *podWorker {
 	w.status = corev1.PodStatus{Phase: corev1.PodPending, HostIP: k.Machine.IP}
 	for _, container := range pod.Spec.Containers {
 		w.logs[container.Name] = &Log{}
-		w.status.ContainerStatuses = append(w.status.ContainerStatuses, corev1.ContainerStatus{Name: container.Name, Image: container.Image, State: waiting("ContainerCreating", "")})
+		w.status.ContainerStatuses = append(w.status.ContainerStatuses,
+			corev1.ContainerStatus{Name: container.Name, Image: container.Image, State: waiting("ContainerCreating", "")})
 	}
 	if pod.DeletionTimestamp != nil {
 		w.terminate()
@@ -188,7 +189,9 @@ func (w *podWorker) runContainer(ctx context.Context, i int, stack *Stack) bool 
 			})
 		}
 	}
-	end := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: started, FinishedAt: metav1.Now()}}
+	end := corev1.ContainerState{
+		Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: started, FinishedAt: metav1.Now()},
+	}
 	if err != nil {
 		_, _ = fmt.Fprintln(container.Log, err)
 		end.Terminated.Reason, end.Terminated.ExitCode = "Error", 1
@@ -293,12 +296,16 @@ func (w *podWorker) summary() corev1.PodStatus {
 	if some(func(c corev1.ContainerStatus) bool { return !c.Ready }) {
 		ready = corev1.ConditionFalse
 	}
-	status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}, {Type: corev1.PodReady, Status: ready}}
+	status.Conditions = []corev1.PodCondition{
+		{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}, {Type: corev1.PodReady, Status: ready},
+	}
 	return status
 }
 
 func isReady(status corev1.PodStatus) bool {
-	return slices.ContainsFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+	return slices.ContainsFunc(status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
 }
 
 func (w *podWorker) report(ctx context.Context) {

@@ -23,7 +23,8 @@ import (
 var sockets []byte
 
 // realNetwork matches the common PowerShell network APIs that sockets.ps1 does not simulate.
-var realNetwork = regexp.MustCompile(`(?i)\[(System\.)?Net\.(Dns|Web|Http|Sockets\.)[\w.]*\]|using namespace|Invoke-(WebRequest|RestMethod)|Test-(Net)?Connection|Resolve-DnsName`)
+var realNetwork = regexp.MustCompile(`(?i)\[(System\.)?Net\.(Dns|Web|Http|Sockets\.)[\w.]*\]|` +
+	`using namespace|Invoke-(WebRequest|RestMethod)|Test-(Net)?Connection|Resolve-DnsName`)
 
 func isPowerShell(c *Container) bool {
 	return c.kubelet.Machine.OS == corev1.Windows && len(c.Spec.Command) > 0 && c.Spec.Command[0] == "powershell.exe"

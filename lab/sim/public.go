@@ -64,15 +64,18 @@ func (p *publicRegistry) generateImage(image string) v1.Descriptor {
 			base.URLs = []string{fmt.Sprint("https://mcr.microsoft.com/base/", base.Digest)}
 			layers = append([]v1.Descriptor{base}, layers...)
 		}
-		config := storeBlob(p, "", types.DockerConfigJSON, v1.ConfigFile{OS: platform.OS, OSVersion: platform.OSVersion, Architecture: platform.Architecture})
-		variant := storeBlob(p, "", types.DockerManifestSchema2, v1.Manifest{SchemaVersion: 2, MediaType: types.DockerManifestSchema2, Config: config, Layers: layers})
+		config := storeBlob(p, "", types.DockerConfigJSON,
+			v1.ConfigFile{OS: platform.OS, OSVersion: platform.OSVersion, Architecture: platform.Architecture})
+		variant := storeBlob(p, "", types.DockerManifestSchema2,
+			v1.Manifest{SchemaVersion: 2, MediaType: types.DockerManifestSchema2, Config: config, Layers: layers})
 		if strings.Contains(image, "host-process") {
 			return variant
 		}
 		variant.Platform = &platform
 		variants = append(variants, variant)
 	}
-	return storeBlob(p, "", types.DockerManifestList, v1.IndexManifest{SchemaVersion: 2, MediaType: types.DockerManifestList, Manifests: variants})
+	return storeBlob(p, "", types.DockerManifestList,
+		v1.IndexManifest{SchemaVersion: 2, MediaType: types.DockerManifestList, Manifests: variants})
 }
 
 func platformsOf(image string) (platforms []v1.Platform) {

@@ -85,7 +85,8 @@ func (r *Registry) noteBinding(node *corev1.Node, pod *corev1.Pod) {
 var windowsBuilds = map[string]string{"ltsc2019": "10.0.17763", "ltsc2022": "10.0.20348", "ltsc2025": "10.0.26100"}
 
 func isLinuxOnly(image string) bool {
-	return !strings.Contains(image, "agnhost") && !strings.Contains(image, "windows") && !strings.Contains(image, "servercore") && !strings.Contains(image, AzureNodeManager)
+	return !strings.Contains(image, "agnhost") && !strings.Contains(image, "windows") &&
+		!strings.Contains(image, "servercore") && !strings.Contains(image, AzureNodeManager)
 }
 
 func osOf(node *corev1.Node) corev1.OSName { return corev1.OSName(node.Labels[corev1.LabelOSStable]) }

@@ -147,7 +147,10 @@ func defaults(install installation) string {
 	}
 	pools := make([]pool, len(given))
 	for i := range given {
-		pools[i] = pool{"name": []byte(`"default-ipv4-ippool"`), "encapsulation": []byte(`"IPIP"`), "natOutgoing": []byte(`"Enabled"`), "blockSize": []byte("26"), "nodeSelector": []byte(`"all()"`)}
+		pools[i] = pool{
+			"name": []byte(`"default-ipv4-ippool"`), "encapsulation": []byte(`"IPIP"`),
+			"natOutgoing": []byte(`"Enabled"`), "blockSize": []byte("26"), "nodeSelector": []byte(`"all()"`),
+		}
 		maps.Copy(pools[i], given[i])
 	}
 	if after, _ := json.Marshal(pools); string(after) != string(before) {
@@ -156,7 +159,8 @@ func defaults(install installation) string {
 	if len(spec)+len(network) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("{metadata: {resourceVersion: %q}, spec: {%s}}", install.Metadata.ResourceVersion, strings.Join(append(spec, "calicoNetwork: {"+strings.Join(network, ", ")+"}"), ", "))
+	return fmt.Sprintf("{metadata: {resourceVersion: %q}, spec: {%s}}", install.Metadata.ResourceVersion,
+		strings.Join(append(spec, "calicoNetwork: {"+strings.Join(network, ", ")+"}"), ", "))
 }
 
 // validate rejects the whole Installation if any one setting is invalid.
@@ -172,7 +176,8 @@ func (o *Operator) validate(install installation) error {
 		return errors.New("installation spec.WindowsNodes is not valid and should not be provided when Calico for Windows is disabled")
 	case !install.onWindows():
 	case o.host == "" || o.port == "":
-		return errors.New("services endpoint configmap 'kubernetes-services-endpoint' does not have all required information for Calico Windows daemonset configuration")
+		return errors.New("services endpoint configmap 'kubernetes-services-endpoint' " +
+			"does not have all required information for Calico Windows daemonset configuration")
 	case len(install.Spec.ServiceCIDRs) == 0:
 		return errors.New("installation spec.ServiceCIDRs must be provided when using Calico CNI on Windows")
 	case first != "VXLAN" && first != "None":
@@ -231,14 +236,16 @@ func (o *Operator) reconcileLinux(ctx context.Context, install installation, sel
 		write(ctx, inSystem, types.ApplyPatchType, "calico-typha", o.typha(install, version, typhas)),
 		write(ctx, inSystem, types.ApplyPatchType, "calico-kube-controllers", o.controller(install, "kube-controllers", "Recreate", version)))
 	if hasAPI {
-		err = errors.Join(err, write(ctx, inSystem, types.ApplyPatchType, "calico-apiserver", o.controller(install, "apiserver", "RollingUpdate", version)))
+		err = errors.Join(err, write(ctx, inSystem, types.ApplyPatchType,
+			"calico-apiserver", o.controller(install, "apiserver", "RollingUpdate", version)))
 	} else if gone := inSystem.Delete(ctx, "calico-apiserver", metav1.DeleteOptions{}); !apierrors.IsNotFound(gone) {
 		err = errors.Join(err, gone)
 	}
 	if err != nil || install.Status.CalicoVersion == version {
 		return err
 	}
-	return write(ctx, o.client.Resource(installations), types.MergePatchType, "default", "status: {variant: Calico, calicoVersion: "+version+"}", "status")
+	return write(ctx, o.client.Resource(installations), types.MergePatchType,
+		"default", "status: {variant: Calico, calicoVersion: "+version+"}", "status")
 }
 
 // reconcileWindows never deletes the DaemonSet, and neither does the real operator.
@@ -261,7 +268,8 @@ func (o *Operator) reconcileWindows(ctx context.Context, install installation, v
 	case !hasDNS:
 		return errors.New("kube-dns service not found")
 	}
-	return write(ctx, o.client.Resource(daemonSets).Namespace(system), types.ApplyPatchType, "calico-node-windows", o.windowsAgent(install, version))
+	return write(ctx, o.client.Resource(daemonSets).Namespace(system),
+		types.ApplyPatchType, "calico-node-windows", o.windowsAgent(install, version))
 }
 
 // DegradedMessages lists the messages of the TigeraStatus objects that are currently Degraded.

@@ -156,7 +156,8 @@ func agentDNS(install installation, self corev1.PodSpec, version string) string 
 }
 
 func (o *Operator) linuxAgent(install installation, self corev1.PodSpec, version string) string {
-	return fmt.Sprintf(agent, "calico-node", install.Metadata.UID) + agentDNS(install, self, version) + fmt.Sprintf(onLinux, version, o.agentEnv(install, "bird"))
+	return fmt.Sprintf(agent, "calico-node", install.Metadata.UID) + agentDNS(install, self, version) +
+		fmt.Sprintf(onLinux, version, o.agentEnv(install, "bird"))
 }
 
 func (o *Operator) windowsAgent(install installation, version string) string {

@@ -224,5 +224,6 @@ func (o *Operator) Install(ctx context.Context, options Options) error {
 }
 
 func privileged(namespace string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: privileged}}}", namespace)
+	return fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: privileged}}}",
+		namespace)
 }

@@ -35,7 +35,8 @@ func Path(set, file string) string {
 func Require(sets ...string) error {
 	for _, set := range sets {
 		if _, err := os.Stat(Path(set, ".pinned")); err != nil {
-			return fmt.Errorf("the lab's programs are not installed; `make test` and `scripts/tools.sh %s` install them: %w", strings.Join(sets, " "), err)
+			return fmt.Errorf("the lab's programs are not installed; `make test` and `scripts/tools.sh %s` install them: %w",
+				strings.Join(sets, " "), err)
 		}
 	}
 	return nil

@@ -59,7 +59,8 @@ func TestWarmRunMatchesColdRun(t *testing.T) {
 		s.Stdout = &output[1]
 		s.Stderr = &errOutput[1]
 		want, got := statusOf(t, cold.Run()), statusOf(t, s.RunWarm(t.Context()))
-		if got != want || output[1].String() != output[0].String() || strings.Contains(errOutput[1].String(), "failure") != strings.Contains(text, "failure") {
+		if got != want || output[1].String() != output[0].String() ||
+			strings.Contains(errOutput[1].String(), "failure") != strings.Contains(text, "failure") {
 			t.Errorf("%s\nwarm: %d %q %q\ncold: %d %q %q", text, got, &output[1], &errOutput[1], want, &output[0], &errOutput[0])
 		}
 	}

@@ -30,7 +30,8 @@ func TestCheckAndPinWithWindowsPaths(t *testing.T) {
 		}
 		return out
 	}
-	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", filepath.Join(home, "dormer.exe"), "dormer.dev/dormer/cmd/dormer")
+	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-ldflags=-s -w",
+		"-o", filepath.Join(home, "dormer.exe"), "dormer.dev/dormer/cmd/dormer")
 	build.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64")
 	must(tools.Output(build))
 
@@ -82,7 +83,8 @@ func TestCheckAndPinWithWindowsPaths(t *testing.T) {
 	dormer(0, "pin", "--write", folder+`\`)
 	pinned, err := os.ReadFile(file)
 	text := must(string(pinned), err)
-	if !strings.Contains(text, "kubernetes.io/os: linux\r\n") || !strings.HasPrefix(text, "# Keep this.\r\n") || strings.Count(text, "\n") != strings.Count(text, "\r\n") {
+	if !strings.Contains(text, "kubernetes.io/os: linux\r\n") || !strings.HasPrefix(text,
+		"# Keep this.\r\n") || strings.Count(text, "\n") != strings.Count(text, "\r\n") {
 		t.Errorf("pin wrote %q", text)
 	}
 	// A Windows shell leaves wildcards to the program.

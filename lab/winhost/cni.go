@@ -129,7 +129,8 @@ func (h *Host) hostLocal(_ context.Context, c *call) error {
 		return err
 	}
 	missing := func(name string) bool { return c.env["CNI_"+name] == "" }
-	if c.env["CNI_COMMAND"] != "ADD" || slices.ContainsFunc([]string{"CONTAINERID", "IFNAME", "NETNS", "PATH"}, missing) || len(request.IPAM.Ranges) == 0 {
+	if c.env["CNI_COMMAND"] != "ADD" ||
+		slices.ContainsFunc([]string{"CONTAINERID", "IFNAME", "NETNS", "PATH"}, missing) || len(request.IPAM.Ranges) == 0 {
 		return errors.New("required env variables or ranges missing")
 	}
 	subnet := request.IPAM.Ranges[0][0].Subnet

@@ -22,7 +22,9 @@ import (
 // asProcess adds a long-running program to the process list, so that it locks its file and can be stopped.
 func (h *Host) asProcess(ctx context.Context, c *call) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	process := Process{h.nextID(), "C:" + strings.ReplaceAll(strings.TrimPrefix(c.file, h.Path(`C:\`)), "/", `\`), versionOf(c.file), time.Now()}
+	process := Process{
+		h.nextID(), "C:" + strings.ReplaceAll(strings.TrimPrefix(c.file, h.Path(`C:\`)), "/", `\`), versionOf(c.file), time.Now(),
+	}
 	h.Change(func(s *State) { s.Processes = append(s.Processes, process) })
 	end := func() {
 		cancel()

@@ -102,7 +102,9 @@ func (h *Host) upgradeNode(ctx context.Context, c *call) error {
 
 func (h *Host) preflight(c *call) error {
 	onPath := func(name string) bool {
-		return slices.ContainsFunc(strings.Split(c.env["Path"], ";"), func(folder string) bool { return folder != "" && h.exists(folder+`\`+name) })
+		return slices.ContainsFunc(strings.Split(c.env["Path"], ";"), func(folder string) bool {
+			return folder != "" && h.exists(folder+`\`+name)
+		})
 	}
 	switch containerd := h.State().Service("containerd"); {
 	case !onPath("kubelet.exe"):
@@ -132,7 +134,9 @@ func (h *Host) join(ctx context.Context, c *call, file string) error {
 	if join.Discovery.TLSBootstrapToken != "" {
 		token = join.Discovery.TLSBootstrapToken
 	}
-	client, err := kubernetes.NewForConfig(&rest.Config{Host: server.Server, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: plane.CACert}})
+	client, err := kubernetes.NewForConfig(&rest.Config{
+		Host: server.Server, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: plane.CACert},
+	})
 	if err != nil {
 		return err
 	}
@@ -148,7 +152,8 @@ func (h *Host) join(ctx context.Context, c *call, file string) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(h.write(h.Path(caFile), plane.CACert), h.write(h.Path(`C:\var\lib\kubelet\config.yaml`), []byte(settings.Data["kubelet"])),
+	err = errors.Join(h.write(h.Path(caFile), plane.CACert),
+		h.write(h.Path(`C:\var\lib\kubelet\config.yaml`), []byte(settings.Data["kubelet"])),
 		controlplane.WriteKubeconfig(h.Path(bootstrapConf), server, &api.AuthInfo{Token: token}), h.stopService("kubelet", false))
 	if err == nil {
 		err = h.startService("kubelet")
@@ -185,9 +190,11 @@ func (h *Host) askRealKubeadm(ctx context.Context, c *call, text string, join jo
 		_, err := tools.Output(cmd)
 		return err
 	}
-	if err := errors.Join(h.write(filepath.Join(h.dir, "kubeadm-path/crictl"), []byte("#!/bin/sh\n")), run(text, "config", "validate")); err != nil {
+	if err := errors.Join(h.write(filepath.Join(h.dir, "kubeadm-path/crictl"), []byte("#!/bin/sh\n")),
+		run(text, "config", "validate")); err != nil {
 		return err
 	}
 	// kubeadm resolves the node's name, and only localhost is resolved without a name server.
-	return run(strings.Replace(text, strconv.Quote(join.NodeRegistration.Name), `"localhost"`, 1), "join", "phase", "preflight", "--ignore-preflight-errors=all")
+	return run(strings.Replace(text, strconv.Quote(join.NodeRegistration.Name), `"localhost"`, 1),
+		"join", "phase", "preflight", "--ignore-preflight-errors=all")
 }

@@ -60,7 +60,8 @@ func (h *Host) parseKubelet(line string) (version string, flags kubeletFlags, er
 	}
 	// The real kubelet validates its flags first, and exits at the missing file before it changes anything.
 	missing := filepath.Join(h.dir, "no-such-config")
-	_, kubeletErr := tools.Output(tools.Command(h.life, h.dir, tools.Path(h.site.ControlPlane.Release, "bin/kubelet"), append(portable, "--config="+missing)...))
+	_, kubeletErr := tools.Output(tools.Command(h.life, h.dir,
+		tools.Path(h.site.ControlPlane.Release, "bin/kubelet"), append(portable, "--config="+missing)...))
 	_, isService := flags["windows-service"]
 	_, enforces := flags["enforce-node-allocatable"]
 	switch {
@@ -80,7 +81,9 @@ func (h *Host) parseKubelet(line string) (version string, flags kubeletFlags, er
 func (f kubeletFlags) node(state State, version, runtime string) *corev1.Node {
 	build := fmt.Sprintf("10.0.%d", state.Build)
 	node := sim.NewNode(cmp.Or(f["hostname-override"], strings.ToLower(state.Name)), corev1.Windows,
-		corev1.NodeSystemInfo{KubeletVersion: version, KernelVersion: fmt.Sprint(build, ".", state.UBR()), ContainerRuntimeVersion: "containerd://" + runtime})
+		corev1.NodeSystemInfo{
+			KubeletVersion: version, KernelVersion: fmt.Sprint(build, ".", state.UBR()), ContainerRuntimeVersion: "containerd://" + runtime,
+		})
 	node.Status.NodeInfo.SystemUUID = strings.ToUpper(state.UUID)
 	node.Labels[corev1.LabelWindowsBuild] = build
 	node.Spec.ProviderID = f["provider-id"]
@@ -194,7 +197,8 @@ func (h *Host) bootstrap(ctx context.Context, flags kubeletFlags, name string) e
 		return err
 	}
 	server := &api.Cluster{Server: config.Host, CertificateAuthorityData: config.CAData}
-	if err := controlplane.WriteKubeconfig(h.Path(flags["kubeconfig"]), server, &api.AuthInfo{ClientCertificate: pem, ClientKey: pem}); err != nil {
+	if err := controlplane.WriteKubeconfig(h.Path(flags["kubeconfig"]), server,
+		&api.AuthInfo{ClientCertificate: pem, ClientKey: pem}); err != nil {
 		return err
 	}
 	keyText, err := keyutil.MakeEllipticPrivateKeyPEM()

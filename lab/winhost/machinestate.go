@@ -37,7 +37,8 @@ func (h *Host) schtasks(_ context.Context, c *call) error {
 		return errors.New("schtasks waits for an answer to its question")
 	case verb == "/Delete":
 		h.Change(func(s *State) { s.Tasks = slices.DeleteFunc(s.Tasks, named) })
-	case verb != "/Create" || options["/RU"] != "SYSTEM" || options["/SC"] != "MINUTE" || minutes < 1 || minutes > 1439 || len(options["/TR"]) > 261:
+	case verb != "/Create" || options["/RU"] != "SYSTEM" || options["/SC"] != "MINUTE" ||
+		minutes < 1 || minutes > 1439 || len(options["/TR"]) > 261:
 		return unknownUse(c)
 	default:
 		h.Change(func(s *State) {
@@ -106,7 +107,8 @@ func (h *Host) createCalicoFiles() error {
 	_ = h.setRule([]string{"OverlayTraffic4789UDP", "UDP", "4789"}, true)
 	var err error
 	for _, file := range []string{
-		`C:\var\lib\calico\nodename`, `C:\var\log\calico\cni\cni.log`, `C:\var\run\calico\status`, `C:\Windows\Lab\HKLM\Software\Tigera\Calico\LastBootTime`,
+		`C:\var\lib\calico\nodename`, `C:\var\log\calico\cni\cni.log`,
+		`C:\var\run\calico\status`, `C:\Windows\Lab\HKLM\Software\Tigera\Calico\LastBootTime`,
 	} {
 		err = errors.Join(err, h.write(h.Path(file), nil))
 	}

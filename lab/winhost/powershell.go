@@ -29,7 +29,8 @@ func (h *Host) pwsh(ctx context.Context, c *call, args ...string) *exec.Cmd {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	cmd.Dir = c.dir
-	cmd.Env = append(cmd.Env, "LAB_HOST="+h.dir, "LAB_SOCKET="+h.socket(), "XDG_CONFIG_HOME="+filepath.Join(h.dir, "config"), "PATH="+h.Path(`C:\Windows\System32`))
+	cmd.Env = append(cmd.Env, "LAB_HOST="+h.dir, "LAB_SOCKET="+h.socket(),
+		"XDG_CONFIG_HOME="+filepath.Join(h.dir, "config"), "PATH="+h.Path(`C:\Windows\System32`))
 	return cmd
 }
 
@@ -82,7 +83,8 @@ func (h *Host) Run(ctx context.Context, line string, output io.Writer) error {
 
 // hostProcess runs a HostProcess container's own command, with its mounts.
 func (h *Host) hostProcess(ctx context.Context, container *sim.Container) error {
-	if options := container.WindowsOptions(); options.RunAsUserName == nil || !strings.EqualFold(*options.RunAsUserName, `NT AUTHORITY\SYSTEM`) {
+	options := container.WindowsOptions()
+	if options.RunAsUserName == nil || !strings.EqualFold(*options.RunAsUserName, `NT AUTHORITY\SYSTEM`) {
 		return errors.New("access is denied")
 	}
 	mounts := filepath.Join(h.dir, "pods", fmt.Sprint(h.nextID()))
@@ -99,5 +101,6 @@ func (h *Host) hostProcess(ctx context.Context, container *sim.Container) error 
 	}
 	container.Env["LAB_MOUNTS"] = mounts
 	container.Env["CONTAINER_SANDBOX_MOUNT_POINT"] = mounts
-	return h.commandLine(ctx, &call{dir: h.Path(`C:\`), env: container.Env, out: container.Log, errOut: container.Log}, strings.Join(container.Command, " "))
+	return h.commandLine(ctx, &call{dir: h.Path(`C:\`), env: container.Env, out: container.Log, errOut: container.Log},
+		strings.Join(container.Command, " "))
 }

@@ -60,7 +60,8 @@ func (h *Host) startService(name string) (err error) {
 	case err != nil:
 	case name == "kubelet" && state.BrokenKubelet != "" &&
 		slices.Contains(append(strings.Fields(service.PathName), versionOf(h.Path(`C:\k\kubelet.exe`))), state.BrokenKubelet):
-		return h.write(h.Path(kubeletLog), []byte(`E0101 00:00:00.000000    4120 run.go:72] "command failed" err="failed to parse kubelet flag: unknown flag: --windows-priorityclass"`+"\n"))
+		return h.write(h.Path(kubeletLog), []byte(`E0101 00:00:00.000000    4120 run.go:72] "command failed" `+
+			`err="failed to parse kubelet flag: unknown flag: --windows-priorityclass"`+"\n"))
 	case name == "kubelet":
 		err = h.startKubelet(service.PathName)
 	case state.Containers != "Installed":
@@ -115,7 +116,8 @@ func (h *Host) containerd(_ context.Context, c *call) error {
 // cniFolder reads one of the CNI folders from containerd's configuration. The default is inside containerd's own folder.
 func (h *Host) cniFolder(key string) string {
 	config, _ := os.ReadFile(h.Path(containerdConfig))
-	setting := regexp.MustCompile(`(?s)^version = 3\n.*\[plugins\.'io\.containerd\.cri\.v1\.runtime'\.cni\]\n(?:\w[^\n]*\n)*` + key + ` = \[?'([^']+)'`)
+	setting := regexp.MustCompile(`(?s)^version = 3\n.*\[plugins\.'io\.containerd\.cri\.v1\.runtime'\.cni\]\n(?:\w[^\n]*\n)*` +
+		key + ` = \[?'([^']+)'`)
 	if match := setting.FindSubmatch(config); match != nil {
 		return h.Path(string(match[1]))
 	}

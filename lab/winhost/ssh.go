@@ -99,10 +99,14 @@ func (h *Host) serveConnection(connection *net.TCPConn) {
 }
 
 func (h *Host) sshd(ctx context.Context, id string) *exec.Cmd {
-	args := []string{tools.Path(tools.Common, "bin/sshd"), "-i", "-f", os.DevNull, "-E", filepath.Join(h.dir, "sshd.log"), "-h", h.HostKeyFile()}
+	args := []string{
+		tools.Path(tools.Common, "bin/sshd"), "-i", "-f", os.DevNull, "-E", filepath.Join(h.dir, "sshd.log"), "-h", h.HostKeyFile(),
+	}
 	for _, option := range []string{
-		"AuthorizedKeysFile " + h.site.AuthorizedKeys, "StrictModes no", "PasswordAuthentication no", "KbdInteractiveAuthentication no", "UseDNS no",
-		"Subsystem sftp sftp-server.exe", "ForceCommand " + filepath.Join(h.dir, "login"), "SetEnv LAB_SOCKET=" + h.socket() + " LAB_CONNECTION=" + id,
+		"AuthorizedKeysFile " + h.site.AuthorizedKeys, "StrictModes no",
+		"PasswordAuthentication no", "KbdInteractiveAuthentication no", "UseDNS no",
+		"Subsystem sftp sftp-server.exe", "ForceCommand " + filepath.Join(h.dir, "login"),
+		"SetEnv LAB_SOCKET=" + h.socket() + " LAB_CONNECTION=" + id,
 	} {
 		args = append(args, "-o", option)
 	}

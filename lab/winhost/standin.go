@@ -31,7 +31,8 @@ func (h *Host) standin(name string) standin {
 	return map[string]standin{
 		"login": h.login, "powershell": h.powershell, "cmdlet": h.cmdlet,
 		"whoami": h.whoami, "hostname": h.hostname, "cmd": h.cmd, "curl": h.curl, "tar": h.tar, "sc": h.sc, "shutdown": h.shutdown,
-		"kubelet": kubeletVersion, "containerd": h.containerd, "kubeadm": h.kubeadm, "flanneld": h.flanneld, "kube-proxy": h.kubeProxy, "host-local": h.hostLocal,
+		"kubelet": kubeletVersion, "containerd": h.containerd, "kubeadm": h.kubeadm,
+		"flanneld": h.flanneld, "kube-proxy": h.kubeProxy, "host-local": h.hostLocal,
 		"cloud-node-manager": h.cloudNodeManager, "ctr": h.ctr, "schtasks": h.schtasks,
 	}[name]
 }
@@ -94,7 +95,9 @@ func (h *Host) answer(connection *net.UnixConn) {
 		_, _ = io.Copy(io.Discard, connection)
 		cancel()
 	}()
-	c := &call{file: request.Args[1], dir: request.Dir, args: request.Args[2:], env: map[string]string{}, in: files[0], out: files[1], errOut: files[2]}
+	c := &call{
+		file: request.Args[1], dir: request.Dir, args: request.Args[2:], env: map[string]string{}, in: files[0], out: files[1], errOut: files[2],
+	}
 	for _, variable := range request.Env {
 		name, value, _ := strings.Cut(variable, "=")
 		c.env[name] = value

@@ -87,7 +87,8 @@ func run(ctx context.Context, kubeconfig, workload string, serving webhook.Optio
 	config.Burst = 200
 	config.UserAgent = remote.DefaultClusterAPIUserAgent(name)
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, clusterv1beta1.AddToScheme, clusterv1.AddToScheme,
+	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme,
+		apiextensionsv1.AddToScheme, clusterv1beta1.AddToScheme, clusterv1.AddToScheme,
 		addonsv1beta1.AddToScheme, addonsv1.AddToScheme, bootstrapv1beta1.AddToScheme, bootstrapv1.AddToScheme,
 		runtimev1alpha1.AddToScheme, runtimev1.AddToScheme)
 	err = errors.Join(kinds.AddToScheme(scheme), feature.MutableGates.Set("ClusterTopology=true"))

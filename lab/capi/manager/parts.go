@@ -44,11 +44,15 @@ func addReconcilers(ctx context.Context, manager ctrl.Manager, workloads cluster
 		&topologyset.Reconciler{Client: cached, APIReader: live},
 		&cluster.Reconciler{Client: cached, APIReader: live, ClusterCache: workloads, RemoteConnectionGracePeriod: 50 * time.Second},
 		&machine.Reconciler{Client: cached, APIReader: live, ClusterCache: workloads, RemoteConditionsGracePeriod: 5 * time.Minute},
-		&machineset.Reconciler{Client: cached, APIReader: live, ClusterCache: workloads, PreflightChecks: sets.New(clusterv1.MachineSetPreflightCheckAll)},
+		&machineset.Reconciler{
+			Client: cached, APIReader: live, ClusterCache: workloads, PreflightChecks: sets.New(clusterv1.MachineSetPreflightCheckAll),
+		},
 		&machinedeployment.Reconciler{Client: cached, APIReader: live},
 		&machinehealthcheck.Reconciler{Client: cached, ClusterCache: workloads},
 		// The core's cache of Secrets drops the certificates that this one reads, so it gets the client that caches no Secret.
-		&kubeadmconfig.Reconciler{Client: cached, SecretCachingClient: cached, APIReader: live, ClusterCache: workloads, TokenTTL: kubeadmconfig.DefaultTokenTTL},
+		&kubeadmconfig.Reconciler{
+			Client: cached, SecretCachingClient: cached, APIReader: live, ClusterCache: workloads, TokenTTL: kubeadmconfig.DefaultTokenTTL,
+		},
 	} {
 		err = errors.Join(err, part.SetupWithManager(ctx, manager, controller.Options{MaxConcurrentReconciles: 10}))
 	}

@@ -35,7 +35,9 @@ type page interface {
 }
 
 // counter returns a function that counts the objects that match the selections, or all objects if there is no selection.
-func counter[P page](list func(context.Context, metav1.ListOptions) (P, error), selections ...metav1.ListOptions) func(context.Context) (int, error) {
+func counter[P page](
+	list func(context.Context, metav1.ListOptions) (P, error), selections ...metav1.ListOptions,
+) func(context.Context) (int, error) {
 	if selections == nil {
 		selections = make([]metav1.ListOptions, 1)
 	}
@@ -93,7 +95,8 @@ func run(ctx context.Context) error {
 	read("daemonsets", counter(apps.DaemonSets("").List))
 	read("deployments", counter(apps.Deployments("").List))
 	read("statefulsets", counter(apps.StatefulSets("").List))
-	read("replicasets", counter(apps.ReplicaSets("").List, metav1.ListOptions{LabelSelector: "!pod-template-hash,!rollouts-pod-template-hash"}))
+	read("replicasets", counter(apps.ReplicaSets("").List,
+		metav1.ListOptions{LabelSelector: "!pod-template-hash,!rollouts-pod-template-hash"}))
 	read("replicationcontrollers", counter(core.ReplicationControllers("").List))
 	read("jobs", counter(batch.Jobs("").List))
 	read("cronjobs", counter(batch.CronJobs("").List))

@@ -64,7 +64,8 @@ func (s scene) airGap(ctx context.Context) error {
 		return err
 	}
 	fmt.Println("\n(The lab damages kubelet.exe in the folder.)")
-	if err := errors.Join(os.WriteFile(kubelet, whole[1:], 0o600), s.expectExit(ctx, 2, "apply --yes --allow-outage"), os.WriteFile(kubelet, whole, 0o600)); err != nil {
+	if err := errors.Join(os.WriteFile(kubelet, whole[1:], 0o600),
+		s.expectExit(ctx, 2, "apply --yes --allow-outage"), os.WriteFile(kubelet, whole, 0o600)); err != nil {
 		return err
 	}
 	if touched := slices.Concat(s.Hosts[0].Files(), s.Hosts[1].Files()); len(touched) > 0 {

@@ -62,7 +62,8 @@ func (s scene) throughAzure(ctx context.Context, apply, remove string) error {
 		return err
 	}
 	left, misplaced := len(s.Azure.VMs())-vms, s.Registry.TakeMisplacedPods()
-	fmt.Printf("\nVMs left behind: %d. Linux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s", left, len(misplaced), time.Since(start).Round(time.Second), whatIsRealOnAzure)
+	fmt.Printf("\nVMs left behind: %d. Linux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s",
+		left, len(misplaced), time.Since(start).Round(time.Second), whatIsRealOnAzure)
 	if inWorkload > 0 || len(after) > len(before) || left != 0 || len(misplaced) > 0 {
 		return errors.New("the second apply wrote something, remove left a VM behind, or a Linux pod was bound to a Windows node")
 	}

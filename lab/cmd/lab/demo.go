@@ -79,7 +79,8 @@ func (s scene) fromInitToRemove(ctx context.Context, verify string) error {
 		return err
 	}
 	misplaced := s.Registry.TakeMisplacedPods()
-	fmt.Printf("\nLinux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s", len(misplaced), time.Since(start).Round(time.Second), whatIsReal)
+	fmt.Printf("\nLinux pods that were ever bound to a Windows node: %d. The commands took %s.\n\n%s",
+		len(misplaced), time.Since(start).Round(time.Second), whatIsReal)
 	if written > 0 || len(misplaced) > 0 {
 		return errors.New("the second apply wrote something, or a Linux pod was bound to a Windows node")
 	}

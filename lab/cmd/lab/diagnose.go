@@ -53,5 +53,6 @@ func (s scene) diagnose(ctx context.Context) error {
 		return err
 	}
 	defer fmt.Print("\n" + whatIsReal)
-	return errors.Join(s.expectExit(ctx, 1, "check --symptom dns"), s.command(ctx, "bundle --out cluster.json.gz"), s.expectExit(ctx, 1, "check cluster.json.gz"))
+	return errors.Join(s.expectExit(ctx, 1, "check --symptom dns"),
+		s.command(ctx, "bundle --out cluster.json.gz"), s.expectExit(ctx, 1, "check cluster.json.gz"))
 }

@@ -26,7 +26,9 @@ const (
 
 var (
 	painted = regexp.MustCompile("\x1b\\[(\\d+)m(.*?)\x1b\\[0m")
-	styles  = map[string]string{"1": `font-weight="bold" fill="#fff"`, "2": `fill="#9198a1"`, "31": `fill="#ff7b72"`, "32": `fill="#56d364"`, "33": `fill="#e3b341"`}
+	styles  = map[string]string{
+		"1": `font-weight="bold" fill="#fff"`, "2": `fill="#9198a1"`, "31": `fill="#ff7b72"`, "32": `fill="#56d364"`, "33": `fill="#e3b341"`,
+	}
 )
 
 // picture draws the README's picture from what plan and verify print on a terminal.
@@ -86,7 +88,8 @@ func (s scene) onTerminal(ctx context.Context, line string) (string, error) {
 	defer reader.Close()
 	fd := int(reader.Fd())
 	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
-	if err := errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: planColumns})); err != nil {
+	if err := errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0),
+		unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: planColumns})); err != nil {
 		return "", err
 	}
 	terminal, err := os.OpenFile(fmt.Sprintf("/dev/pts/%d", number), os.O_RDWR|syscall.O_NOCTTY, 0)

@@ -53,7 +53,8 @@ func (s scene) upgrade(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\nThe Windows kubelets: %s. The fewest ready pods of the application: %d of 3. Writes of the second apply: %d.\n", kubelets, fewest, written)
+	fmt.Printf("\nThe Windows kubelets: %s. The fewest ready pods of the application: %d of 3. Writes of the second apply: %d.\n",
+		kubelets, fewest, written)
 	if strings.Count(kubelets, s.Version) != len(s.Hosts) || fewest < 2 || written > 0 {
 		return errors.New("a kubelet was not upgraded, the disruption budget was violated, or the second apply wrote something")
 	}

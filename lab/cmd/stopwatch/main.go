@@ -37,5 +37,6 @@ func run(args []string) error {
 		return err
 	}
 	wall, state := time.Since(start), cmd.ProcessState
-	return os.WriteFile(args[0], fmt.Appendf(nil, "%d %d %d\n", wall, state.UserTime()+state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss*1024), 0o600)
+	return os.WriteFile(args[0],
+		fmt.Appendf(nil, "%d %d %d\n", wall, state.UserTime()+state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss*1024), 0o600)
 }
