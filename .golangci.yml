@@ -8,12 +8,16 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
     - unconvert
     - unparam
     - usestdlibvars
+  settings:
+    lll:
+      line-length: 140
   exclusions:
     presets:
       # Closing what was only read, and printing to the terminal.
