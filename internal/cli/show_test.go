@@ -40,7 +40,8 @@ func TestShowPrintsAPlanOfTheFirstRelease(t *testing.T) {
 }
 
 func TestShowSpellsOutControlCharacters(t *testing.T) {
-	const text = `{"kind": "Plan", "version": 2, "clusterID": "@", "server": "@", "kubernetes": "@", "notes": ["@"], "remove": {"hosts": ["@"]},
+	const text = `{"kind": "Plan", "version": 2, "clusterID": "@", "server": "@", "kubernetes": "@",
+		"notes": ["@"], "remove": {"hosts": ["@"]},
 		"options": {"until": "@"}, "steps": [{"id": "@", "description": "@", "reason": "@", "impact": {"effect": "@"},
 		"inputs": [{"name": "@", "value": "@"}], "changes": [{"object": "@", "before": "x@", "after": "@"}]}]}`
 	tampered := strings.ReplaceAll(text, "@", `\u001b[2J\r\u009b\u202e\u0008x`)

@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	// defaultMaxPods is the kubelet's own.
+	// defaultMaxPods is the kubelet's default.
 	defaultMaxPods = 110
 	// EvictionMemory is the free memory, in bytes, below which a kubelet on Windows evicts pods by default.
 	EvictionMemory = 500 << 20
-	// LeastPodMemory, in bytes, must be left beside a pool's reservedMemory on kubeadm and Azure.
-	LeastPodMemory = 1 << 30
+	// MinPodMemory, in bytes, must be left for pods after a pool's reservedMemory on kubeadm and Azure.
+	MinPodMemory = 1 << 30
 )
 
 // KubeletSettings is the part of a cluster's KubeletConfiguration that decides what a node offers to pods.
@@ -44,13 +44,15 @@ func ParseKubeletSettings(text string) (KubeletSettings, error) {
 	// The values go onto a command line.
 	for name, amount := range settings.SystemReserved {
 		if _, err := resource.ParseQuantity(amount); err != nil || !resourceName.MatchString(name) {
-			return settings, fmt.Errorf("%s is not valid: systemReserved has %q: %q, which is not an amount of a resource", snapshot.KubeletConfig, name, amount)
+			return settings, fmt.Errorf("%s is not valid: systemReserved has %q: %q, which is not an amount of a resource",
+				snapshot.KubeletConfig, name, amount)
 		}
 	}
 	return settings, nil
 }
 
-// ReservedFor is the value of --system-reserved, which replaces the whole of systemReserved. The cluster's amount of memory is meant for Linux.
+// ReservedFor is the value of --system-reserved, which replaces the whole of systemReserved.
+// The cluster's amount of memory is meant for Linux.
 func (s KubeletSettings) ReservedFor(pool config.Pool) string {
 	reserved := map[string]string{}
 	maps.Copy(reserved, s.SystemReserved)
@@ -71,16 +73,16 @@ func (s KubeletSettings) AllocatableFor(pool config.Pool, addresses int, capacit
 	pods := cmp.Or(s.MaxPodsFor(pool, addresses), s.MaxPods, defaultMaxPods)
 	allocatable := corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(int64(pods), resource.DecimalSI)}
 	if total := capacity.Memory().Value(); total > 0 {
-		kept := bytesOf(cmp.Or(pool.ReservedMemory, config.DefaultReservedMemory), total) + bytesOf(s.KubeReserved["memory"], total) +
+		reserved := bytesOf(cmp.Or(pool.ReservedMemory, config.DefaultReservedMemory), total) + bytesOf(s.KubeReserved["memory"], total) +
 			bytesOf(cmp.Or(s.EvictionHard["memory.available"], strconv.Itoa(EvictionMemory)), total)
-		allocatable[corev1.ResourceMemory] = *resource.NewQuantity(max(total-kept, 0), resource.BinarySI)
+		allocatable[corev1.ResourceMemory] = *resource.NewQuantity(max(total-reserved, 0), resource.BinarySI)
 	}
 	return allocatable
 }
 
 // bytesOf reads an amount, or a percentage of the total. Other text counts as zero, since no kubelet would start with it.
 func bytesOf(text string, total int64) int64 {
-	if number, isShare := strings.CutSuffix(text, "%"); isShare {
+	if number, isPercentage := strings.CutSuffix(text, "%"); isPercentage {
 		percent, _ := strconv.ParseFloat(number, 64)
 		// The kubelet takes 100% for no threshold.
 		if percent >= 100 {

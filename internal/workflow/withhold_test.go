@@ -189,7 +189,8 @@ const unrecognised = `
  status: {conditions: [{type: Ready, status: "False", message: the roof leaks}], nodeInfo: {kubeletVersion: v1.34.1}}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: web, namespace: shop},
- spec: {nodeName: a, os: {name: windows}, containers: [{name: a, image: a, args: [hunter2]}], volumes: [{name: a, csi: {driver: a, fsType: ext4}}]},
+ spec: {nodeName: a, os: {name: windows}, containers: [{name: a, image: a, args: [hunter2]}],
+ volumes: [{name: a, csi: {driver: a, fsType: ext4}}]},
  status: {phase: Pending, message: the disk is odd}}
 ---
 {apiVersion: v1, kind: Event, metadata: {name: web.1}, involvedObject: {kind: Pod, namespace: shop, name: web},

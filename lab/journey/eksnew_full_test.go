@@ -92,7 +92,7 @@ func TestEKSNewAndPrivate(t *testing.T) {
 	w.configure("eks: {size: 1}",
 		"eks: {cluster: shop, new: {private: true, apiFrom: ["+w.AWS.BastionCIDR+"]}}\nssh: {configFile: "+jump.ConfigFile+"}")
 	w.dormer(0, "plan --out new.plan").says("no way out", "VPC endpoint com.amazonaws.eu-west-1.ecr.dkr").omits("NAT")
-	w.dormer(2, "apply --yes --plan new.plan").failsWith("all of the cluster but its Windows side is ready", "--jump-host")
+	w.dormer(2, "apply --yes --plan new.plan").failsWith("the cluster is ready except for its Windows nodes", "--jump-host")
 	equal(w, "ways out", slices.Concat(w.stock("internet-gateway"), w.stock("nat-gateway")), nil)
 	equal(w, "endpoints", len(w.stock("vpc-endpoint")), 5)
 

@@ -45,12 +45,12 @@ func TestWhatOnlyTheNodeShows(t *testing.T) {
 	})
 	w.part("a login that is no administrator's sees nothing", func(w *world) {
 		first.Change(func(s *winhost.State) { s.Elevated = false })
-		w.dormer(2, "check --hosts --node win-1").says("not elevated").failsWith("win-1 could not be seen")
+		w.dormer(2, "check --hosts --node win-1").says("not elevated").failsWith("win-1 could not be read")
 		first.Change(func(s *winhost.State) { s.Elevated = true })
 	})
 	w.part("a host that does not answer is not seen", func(w *world) {
 		second.Change(func(s *winhost.State) { s.Offline = true })
-		w.dormer(2, "check --hosts").says("host-not-seen", "cannot reach "+second.Address, "1 host report").failsWith("win-2 could not be seen")
+		w.dormer(2, "check --hosts").says("host-not-seen", "cannot reach "+second.Address, "1 host report").failsWith("win-2 could not be read")
 		w.dormer(0, "check --hosts --node win-1").omits("win-2 could not")
 	})
 

@@ -57,7 +57,7 @@ func (g ownGroup) requireMemory(s *snapshot.Snapshot, p *plan.Plan) {
 	if err != nil || i < 0 {
 		return
 	}
-	if memory := s.Nodes[i].Status.Capacity.Memory().Value(); memory-reserved.Value() < platform.LeastPodMemory {
+	if memory := s.Nodes[i].Status.Capacity.Memory().Value(); memory-reserved.Value() < platform.MinPodMemory {
 		p.Block(fmt.Sprintf("Pool %s has reservedMemory %s, and a VM of the size %s has %dMi. That leaves less than 1Gi for pods.",
 			g.pool.Name, g.pool.ReservedMemory, g.machine.VMSize, memory>>20), "Lower reservedMemory, or give the pool a larger azure.vmSize.")
 	}

@@ -20,7 +20,7 @@ import (
 const (
 	// leastMemoryMB admits a machine of 4 GB, of which the firmware keeps some.
 	leastMemoryMB    = 3584
-	leastPodMemoryMB = platform.LeastPodMemory >> 20
+	leastPodMemoryMB = platform.MinPodMemory >> 20
 	// mostClockSkew is how far back Kubernetes dates a new certificate. It is Kerberos' limit too.
 	mostClockSkew = 5 * time.Minute
 )
