@@ -107,8 +107,9 @@ func Parse(name string, data []byte, platforms ...string) (*Config, error) {
 		return nil, &Error{File: name, Problems: wrong}
 	}
 	if len(r.problems) == 0 {
-		known := c.Platform == "" || len(platforms) == 0 || slices.Contains(platforms, c.Platform)
-		r.require(known, "platform", c.Platform, "use "+words.Or(platforms)+", or leave it out")
+		if c.Platform != "" && len(platforms) > 0 {
+			r.require(slices.Contains(platforms, c.Platform), "platform", c.Platform, "use "+words.Or(platforms)+", or leave it out")
+		}
 		r.validate(c)
 	}
 	if len(r.problems) > 0 {

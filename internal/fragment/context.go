@@ -88,7 +88,7 @@ var _ = messages.phrases(
 var _ = messages.phrases(
 	"cannot reach", "over SSH", "jump host", "no answer", "it hung up during the login", "accepts no key for the user",
 	"the session is not elevated; log in as a member of Administrators", "the script's report is cut short",
-	"no host of the configuration is this node, so there is no way to it over SSH", "its kubelet has stopped reporting, so no pod would start there",
+	"no host of the configuration is this node, so SSH cannot reach it", "its kubelet has stopped reporting, so no pod would start there",
 	"there are no AWS credentials", "the AWS credentials cannot be used", "AWS does not accept your credentials", "AWS throttled", "AWS refused",
 	"got no answer from AWS", "Sign in as for the AWS CLI, or name a profile with --profile",
 )
