@@ -7,7 +7,7 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// Remove plans a removal that leaves other files' pools and objects alone. 
+// Remove plans a removal that leaves other files' pools and objects alone.
 // The platform is asked to remove everything only if no other file has a pool in the cluster.
 func Remove(found Cluster, in steps.Input, p *plan.Plan, target Target) error {
 	if target.All || len(target.Pools) > 0 {
