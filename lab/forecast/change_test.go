@@ -13,7 +13,7 @@ import (
 	"dormer.dev/dormer/internal/steps/maintenance"
 )
 
-// A trial's change is built from the steps that the platforms share. Only the work on machines is left out.
+// A trial's change is built from the steps that the platforms share, without the work on machines.
 var changes = []struct {
 	name string
 	plan func(*trial, steps.Input, *plan.Plan)
@@ -41,7 +41,7 @@ func (x *trial) takeAway(b steps.Input, p *plan.Plan, nodes []*corev1.Node) {
 	}
 }
 
-// taint changes the pool's taints, or takes its label away.
+// taint changes the pool's taints, or removes its label.
 func (x *trial) taint(b steps.Input, p *plan.Plan) {
 	pool := &b.Config.Pools[0]
 	pool.Taints = pick(x.dice,
@@ -77,7 +77,7 @@ func (x *trial) upgrade(b steps.Input, p *plan.Plan) {
 
 func (*trial) pin(b steps.Input, p *plan.Plan) { guard.Plan(b, p) }
 
-// roll replaces the nodes by as many, or by one fewer.
+// roll replaces the nodes with the same number of new ones, or with one fewer.
 func (x *trial) roll(b steps.Input, p *plan.Plan) {
 	old := b.NodesOf(poolName)
 	next := impact.NewNodes(b.Config.Pools[0], fmt.Sprint("win-", x.namespace, "-next"), max(len(old)-x.dice.IntN(2), 1), old)

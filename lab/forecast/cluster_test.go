@@ -23,21 +23,21 @@ import (
 )
 
 const (
-	// waitLimit only ends a test that has already failed.
+	// waitLimit is generous, because only a failing test reaches it.
 	waitLimit = 3 * time.Minute
 	// startDelay leaves a window in which a new pod is not ready. No result depends on its length.
 	startDelay = 150 * time.Millisecond
 )
 
-// world is a control plane whose kubelets do nothing but report.
+// world is a control plane whose kubelets only report status.
 type world struct {
 	lab    kubernetes.Interface
 	dormer *cluster.Client
 
 	mutex sync.Mutex
-	// ready holds the names of the ready pods of each workload, as the API server's events have them, one by one.
+	// ready has the names of each workload's ready pods. It is updated on every watch event.
 	ready map[app]map[string]bool
-	// fewest is the lowest number to which a workload's ready pods have dropped. It lacks one that has lost none.
+	// fewest is the lowest number to which a workload's ready pods have dropped. A workload that has lost no pod has no entry.
 	fewest map[app]int
 }
 
@@ -106,7 +106,7 @@ func (w *world) see(ctx context.Context, pod *corev1.Pod, gone bool) {
 	}
 }
 
-// run starts a pod, unless its image is broken or for the other system. If the pod has changed since, its next event tries again.
+// run starts a pod, unless its image is broken or for the other OS. If the pod has changed meanwhile, its next event retries.
 func (w *world) run(ctx context.Context, pod *corev1.Pod) {
 	image, state := pod.Spec.Containers[0].Image, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
 	ready := corev1.ConditionTrue
@@ -119,7 +119,7 @@ func (w *world) run(ctx context.Context, pod *corev1.Pod) {
 	_, _ = w.lab.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 }
 
-// observed gives a workload's ready pods now, and the fewest since forget.
+// observed returns a workload's current number of ready pods, and the lowest number since resetFewest.
 func (w *world) observed(of app) (ready, fewest int, dropped bool) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -133,7 +133,7 @@ func (w *world) forget() {
 	clear(w.fewest)
 }
 
-// renewLeases keeps the node controller from taking the nodes for dead.
+// renewLeases keeps the node controller from marking the nodes as unreachable.
 func (w *world) renewLeases(ctx context.Context) {
 	leases := w.lab.CoordinationV1().Leases(corev1.NamespaceNodeLease)
 	for ticks := time.Tick(5 * time.Second); ctx.Err() == nil; <-ticks {
@@ -152,7 +152,7 @@ func (w *world) renewLeases(ctx context.Context) {
 	}
 }
 
-// register returns once the nodes take pods. Each has room for two that ask for a processor.
+// register returns once pods can be scheduled on the nodes. Each node has room for two pods that request a CPU.
 func (w *world) register(ctx context.Context, nodes ...*corev1.Node) (err error) {
 	for _, node := range nodes {
 		node = node.DeepCopy()
@@ -177,7 +177,7 @@ func (w *world) powerOff(ctx context.Context, namespace, node string) error {
 		metav1.DeleteOptions{}, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
 }
 
-// eventually fails with the last complaint unless there soon is none.
+// eventually polls until check returns "", and otherwise fails with the last problem that it returned.
 func eventually(t *testing.T, complaint func() string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), waitLimit)

@@ -92,7 +92,7 @@ func (x *trial) plan(planner func(steps.Input, *plan.Plan)) *plan.Plan {
 	return p
 }
 
-// planChange draws the same change each time that it is called.
+// planChange plans the same random change each time that it is called.
 func (x *trial) planChange(planner func(*trial, steps.Input, *plan.Plan)) *plan.Plan {
 	drawing := *x
 	drawing.dice = dice{rand.New(rand.NewPCG(x.changeSeed, 0))}
@@ -103,7 +103,7 @@ func (x *trial) planChange(planner func(*trial, steps.Input, *plan.Plan)) *plan.
 	return p
 }
 
-// dropBlockingBudgets does what a refusal tells the user to.
+// dropBlockingBudgets deletes the PodDisruptionBudgets that block the plan, as a user would after reading the blocker.
 func (x *trial) dropBlockingBudgets(p *plan.Plan) {
 	for i, w := range x.workloads {
 		if forecast, _ := said(p, w.Ref); forecast.Blocked != "" {
@@ -153,7 +153,7 @@ func (x *trial) setUp(linux bool) {
 		}
 	}))
 	eventually(x.t, func() string {
-		// Admission needs both for a pod, and learns of the class a moment after it is stored.
+		// Admission needs both to accept a pod, and sees the class only a moment after it is stored.
 		pod := workload{Ref: cluster.Pods.Named(x.namespace, "trial"), Admitted: "class"}.template(0)
 		trial := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "trial"}, Spec: pod.Spec}
 		if _, err := x.lab.CoreV1().Pods(x.namespace).Create(ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err != nil {
@@ -199,7 +199,7 @@ func isToBeEvicted(pod *corev1.Pod, node *corev1.Node) bool {
 	return !placement.Tolerates(pod.Spec.Tolerations, placement.NewNoExecute(&corev1.Node{}, node)...)
 }
 
-// said merges what all steps say of a workload.
+// predictedImpact merges the impact that all steps predict for a workload.
 func said(p *plan.Plan, ref cluster.Ref) (all impact.Workload, lostAll bool) {
 	for _, step := range p.Steps {
 		w := step.Impact.On(ref)
@@ -216,7 +216,7 @@ func (x *trial) compare(p *plan.Plan, counts *tally) {
 	for _, w := range x.workloads {
 		forecast, lostAll := said(p, w.Ref)
 		if w.Ref.Type == cluster.DaemonSets && w.Trait != "linux" && len(p.IDs(plan.Deletes)) > 0 {
-			// A DaemonSet goes with its nodes.
+			// A DaemonSet's pods are deleted with their nodes.
 			continue
 		}
 		if forecast.Stranded == "" {
@@ -233,7 +233,7 @@ func (x *trial) compare(p *plan.Plan, counts *tally) {
 		}
 		counts.add(forecast, outage, dropped && moved)
 
-		// What is not stranded can be scheduled again, also where its pods have not moved.
+		// A workload that is not stranded must be schedulable, even if its pods have not moved.
 		if forecast.Stranded == "" && w.Ref.Type != cluster.Pods {
 			must(x.t, x.lab.CoreV1().Pods(x.namespace).DeleteCollection(ctx,
 				metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "app=" + w.Ref.Name}))

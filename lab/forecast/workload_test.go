@@ -29,13 +29,13 @@ type dice struct{ *rand.Rand }
 
 func pick[T any](d dice, items ...T) T { return items[d.IntN(len(items))] }
 
-// workload is a random one, in few enough words to read in a failure.
+// workload is a random workload, described briefly enough to read in a failure message.
 type workload struct {
 	Ref      cluster.Ref
 	Replicas int
-	// Admitted is how it gets past the pool's taint, and Trait what else it has.
+	// Admitted is how it tolerates the pool's taint, and Trait is one more property that it has.
 	Admitted, Trait string
-	// Budget is a field of its PodDisruptionBudget, or empty, and Strategy one of a DaemonSet's rolling update.
+	// Budget is a field of its PodDisruptionBudget, or empty. Strategy is a field of a DaemonSet's rolling update.
 	Budget, Strategy string
 	Allowed, Pace    intstr.IntOrString
 }
@@ -47,7 +47,8 @@ func (w workload) String() string {
 		w.Ref, w.Replicas, w.Admitted, w.Trait, w.Budget, &w.Allowed, w.Strategy, &w.Pace)
 }
 
-// windowsWorkload fits the nodes. Only the first may ask for processors: which of several the scheduler leaves out is chance.
+// windowsWorkload returns a workload that fits the nodes. Only the first may request CPUs,
+// because it is unpredictable which of several such workloads the scheduler leaves pending.
 func (d dice) windowsWorkload(namespace string, index, nodes int) workload {
 	kind := pick(d, cluster.Deployments, cluster.Deployments, cluster.Deployments,
 		cluster.StatefulSets, cluster.StatefulSets, cluster.DaemonSets, cluster.Pods)
@@ -158,7 +159,7 @@ func (w workload) updateStrategy() appsv1.DaemonSetUpdateStrategy {
 	return appsv1.DaemonSetUpdateStrategy{}
 }
 
-// create puts a local volume, if it has one, on that node.
+// create creates the workload. If it has a local volume, the volume is on the given node.
 func (w workload) create(ctx context.Context, client kubernetes.Interface, index int, node string) (err error) {
 	namespace, meta, options := w.Ref.Namespace, metav1.ObjectMeta{Name: w.Ref.Name}, metav1.CreateOptions{}
 	template, replicas, apps := w.template(index), new(int32(w.Replicas)), client.AppsV1()

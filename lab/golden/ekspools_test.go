@@ -59,7 +59,7 @@ func TestAnExportHoldsAPoolsSettings(t *testing.T) {
 	u.finds(u.exportedPool("c"), "http_put_response_hop_limit = 1", `release_version = "1.34.0-20251110"`, "max_unavailable_percentage = 25")
 }
 
-// Terraform replaces the nodes for another name, and EKS for any change to the launch template.
+// Terraform replaces the nodes if the group's name changes, and EKS does for any change to the launch template.
 func TestAnExportKeepsTheGroupThatTerraformMade(t *testing.T) {
 	const (
 		released = "dormer-win-287c045e"

@@ -31,7 +31,7 @@ type command struct {
 // testdata is absolute, since a test enters its user's folder.
 var testdata, _ = filepath.Abs("testdata")
 
-// fixtures holds each that has been read, since many start from the same recording.
+// fixtures caches the fixtures that have been read, because many start from the same recording.
 type fixtures map[string]*fixture
 
 func (all fixtures) load(name string) (*fixture, error) {

@@ -11,7 +11,7 @@ const (
 	noNamespaces = "-- cluster.yaml --\nkind: RecordedAPIServer\nforbidden: [namespaces]\n"
 )
 
-// connecting holds, for each command that takes dormer.yaml to a cluster, the flags to try it with.
+// connecting has the flags to test each command that uses dormer.yaml with a cluster.
 var connecting = map[string][]string{
 	"check":              {"", "--hosts", "--live kubeconfig", "--allow-partial"},
 	"plan":               {"--offline --skip-hosts"},
@@ -41,7 +41,7 @@ const (
 	eksctl  = "reads only a ClusterConfig, which has no cluster.id"
 )
 
-// commandsUnder asks as a shell's completion does.
+// commandsUnder lists a command's subcommands through shell completion.
 func (u user) commandsUnder(parent string) (names []string) {
 	for line := range strings.Lines(command{}.run(u.T, append(strings.Fields("__complete "+parent), "")).stdout) {
 		name, _, isCommand := strings.Cut(line, "\t")
@@ -67,7 +67,7 @@ func TestEveryCommandRefusesAnotherCluster(t *testing.T) {
 				if connecting[name] == nil && exempt[name] == "" {
 					t.Errorf("say whether %s connects to a cluster", name)
 				}
-				// For these, the file alone says what to mirror.
+				// For these commands, the file alone says what to mirror.
 				if name == "mirror" && (strings.HasPrefix(fixture, "eks") || fixture == "azure-new-applied") {
 					continue
 				}

@@ -63,7 +63,7 @@ func parsePlan(t *testing.T, output string) *document {
 	return &plan
 }
 
-// outlineBeside gives what only the JSON shows. The rest must be in the text too, so it is not repeated.
+// outlineBeside returns what only the JSON shows. It checks that the rest is also in the text, and does not repeat it.
 func (d *document) outlineBeside(t *testing.T, text string) string {
 	if d == nil {
 		t.Fatal("-o json printed nothing")

@@ -10,12 +10,12 @@ import (
 func TestNoOutputOverwritesAnInput(t *testing.T) {
 	const patches = "-- dormer.yaml --\nssh: {identityFile: key, knownHostsFile: known, configFile: ssh-config}\n"
 	u := userOf(t, "recorded/flannel-applied", patches)
-	// An empty file has no content to be recognised by.
+	// An empty file cannot be recognised by its content.
 	files := map[string]string{
 		"key": "", "known": "", "ssh-config": "IdentityFile ~/second-key\n", "second-key": "", "ca.crt": "", "app.yaml": "kind: Pod\n",
 	}
 	files["dormer.yaml"] = u.read("dormer.yaml")
-	// No command may get as far as this cluster.
+	// Each command must fail before it connects to this cluster.
 	files["kubeconfig"] = "current-context: gone\nclusters: [{name: other, cluster: {certificate-authority: ca.crt}}]\n"
 	for name, text := range files {
 		u.write(name, text)

@@ -23,7 +23,7 @@ import (
 var update = flag.Bool("update", false, "Rewrite the golden files with what dormer prints now")
 
 func TestPlans(t *testing.T) {
-	// Thousands of short commands make little but garbage.
+	// Thousands of short commands produce mostly garbage, so collecting it less often saves time.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	// dormer lists some twenty kinds at once, and a case's commands can share those connections.
 	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = 32
@@ -87,7 +87,7 @@ func compare(t *testing.T, golden, got string) {
 	}
 }
 
-// Each lab has its own ports and certificate authority, and digests follow from those.
+// Each lab has its own ports and certificate authority, and digests depend on those.
 // Masking them keeps a new recording from changing every golden file.
 var (
 	labPort   = regexp.MustCompile(`(127\.0\.\d+\.\d+:|KUBERNETES_SERVICE_PORT: \\?")\d{5}\b`)
@@ -122,7 +122,7 @@ func transcript(t *testing.T, f *fixture) string {
 	return masked(strings.ReplaceAll(replay.Named(strings.Join(parts, "\n")), home, "~"))
 }
 
-// enter leaves nothing of the developer's own AWS settings in force.
+// enter sets up the user's folder and environment, and clears the developer's own AWS settings.
 func enter(t *testing.T, home string, env []string) {
 	t.Chdir(home)
 	for _, variable := range os.Environ() {

@@ -13,7 +13,7 @@ import (
 const (
 	planLine   = "plan --offline --skip-hosts"
 	removeLine = "remove --skip-hosts"
-	// A replay takes no write, so a saved removal is only planned again and compared.
+	// A replay accepts no write, so a saved removal is only planned again and compared.
 	savedRemoval = "remove --skip-hosts --dry-run --force --plan "
 )
 

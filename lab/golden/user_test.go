@@ -12,14 +12,14 @@ import (
 // user runs commands against a fixture, for tests that do more than compare a transcript. Any write to a cluster fails the test.
 type user struct{ *testing.T }
 
-// userOf enters the folder of a fixture, after the patches of one more archive.
+// userOf applies the patches of one more archive to a fixture, and enters its folder.
 func userOf(t *testing.T, name, patches string) user {
 	t.Helper()
 	f, err := shared.load(name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	// A command that should have been refused earlier fails here, and dials no host.
+	// A command that should have been refused earlier fails here, without connecting to a host.
 	const noHosts = "-- dormer.yaml --\nssh: {configFile: missing}\n"
 	// These have a disruption budget, which would refuse the removal of their last node.
 	if slices.Contains([]string{"recorded/flannel-applied", "recorded/eks-applied", "recorded/azure-applied"}, name) {

@@ -13,11 +13,11 @@ import (
 	"testing"
 )
 
-// checkpoint holds all that the running test has added to etcd, by key. Putting it back takes two requests,
-// and gives the very same objects, with their UIDs and managedFields, which the API server would not allow.
+// checkpoint has everything that the running test has added to etcd, by key. Restoring it takes two requests, and
+// recreates identical objects, with their UIDs and managedFields, which the API server would not allow.
 type checkpoint map[string]string
 
-// firstTestRevision parts the keys that all tests share from those that a test made.
+// firstTestRevision separates the keys that all tests share from those that a test created.
 var firstTestRevision int64
 
 // etcdKey is a key, or a range of keys, as etcd's JSON gateway has it.
@@ -75,10 +75,10 @@ func markSharedKeys(ctx context.Context) error {
 	return err
 }
 
-// apiServersOwn matches what the API server makes for itself, at times of its own choosing.
+// apiServersOwn matches the objects that the API server creates for itself, at unpredictable times.
 var apiServersOwn = regexp.MustCompile(`^/registry/namespaces/(default|kube-node-lease)$|/kube-system/.*apiserver-`)
 
-// objectAt names the object under a key, or is empty if that is of no concern to the tests.
+// objectAt returns the name of the object under a key, or "" if the tests ignore that object.
 func objectAt(key string) string {
 	for _, k := range kinds {
 		name, found := strings.CutPrefix(key, "/registry/"+cmp.Or(k.folder, k.resource)+"/")

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// controllers stand in for what the server runs without. Each does at once all that it has to do.
+// controllers simulate the controllers that the test server lacks. Each finishes all its work in one call.
 type controllers []func(ctx context.Context) error
 
 func (all controllers) act(ctx context.Context) error {

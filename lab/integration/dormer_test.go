@@ -74,7 +74,7 @@ func newSession(t *testing.T, user controlplane.User, w *wire) *session {
 	return s
 }
 
-// rewire begins another run with the same client, so that a plan which holds that client can be executed again.
+// rewire begins another run with the same client, so that a plan that refers to that client can be executed again.
 func (s *session) rewire(t *testing.T, w *wire) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), hangLimit)
@@ -94,7 +94,7 @@ func (silence) Started(*plan.Step)      {}
 func (silence) Progress(string, string) {}
 func (silence) Ended(*plan.Step, error) {}
 
-// execute does not plan again under the lock, since nobody else is at work.
+// execute does not plan again under the lock, because no other run is active.
 func (s *session) execute(p *plan.Plan) ([]*plan.Result, error) {
 	return s.Execute(s.ctx, p, func(context.Context) (*plan.Plan, error) { return p, nil })
 }
@@ -122,7 +122,7 @@ func read(ctx context.Context, client *cluster.Client, settings string) (steps.I
 	lease, err := client.Get(ctx, plan.LockRef)
 	b.Locked = lease != nil
 	if apierrors.IsForbidden(err) {
-		// A reader may plan too.
+		// A user with only the reader's role must be able to plan.
 		err = nil
 	}
 	return b, errors.Join(parsing, listing, recalling, err)
@@ -179,7 +179,7 @@ func applyToLinux(settings string) job {
 	})
 }
 
-// remove forgets the machines, since there are none to log in to.
+// remove does not reset the hosts, because there are none to log in to.
 func remove(target platform.Target) job {
 	target.Forget = true
 	return onKubeadm(onePool, func(k *kubeadm.Cluster, b steps.Input, p *plan.Plan) error { return k.Remove(b, p, target) })

@@ -60,7 +60,7 @@ func TestAnEditIsRefusedIfItsObjectIsGone(t *testing.T) {
 	wantState(t, "after undoing the refused edit", state{})
 }
 
-// overtaking is a session in which someone else patches the ConfigMap between dormer's read and its first patch.
+// racingSession is a session in which someone else patches the ConfigMap between dormer's read and its first patch.
 func overtaking(t *testing.T, text string) *session {
 	t.Helper()
 	s, done := asOperator(t), false

@@ -78,10 +78,10 @@ func prepare(ctx context.Context) error {
 	return markSharedKeys(ctx)
 }
 
-// startWith leaves the cluster with the shared objects and those of the files in testdata, and nothing else.
+// startWith resets the cluster to the shared objects and those of the given files in testdata.
 func startWith(t *testing.T, files ...string) {
 	t.Helper()
-	// Go reuses a cached pass unless a file that a test opened has changed, and otherwise only kubectl and TestMain open these.
+	// Go reuses a cached pass unless a file that a test opened has changed. Otherwise, only kubectl and TestMain would open these.
 	for _, file := range []string{filepath.Join(tools.Checkout(), "deploy", "roles.yaml"), filepath.Join("testdata", "shared.yaml")} {
 		_, err := os.ReadFile(file)
 		must(t, err)

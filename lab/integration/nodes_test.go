@@ -17,7 +17,7 @@ import (
 	"dormer.dev/dormer/internal/steps/maintenance"
 )
 
-// marking gives the nodes the labels and taints of a pool with these fields.
+// labelling gives the nodes the labels and taints of a pool with these fields.
 func marking(fields string) job {
 	return planned("pools: [{name: win, windows: 2022, "+fields+"}]", func(b steps.Input, p *plan.Plan) {
 		pool := b.Config.Pools[0]
@@ -40,7 +40,7 @@ func TestCutWhileLabellingAndTaintingNodes(t *testing.T) {
 
 var evictingTaint = marking("labels: {team: shop}, taints: ['spot:NoExecute']")
 
-// noticeEarlyTaint fails where Kubernetes would evict the pods of shop.yaml by itself, all at once.
+// failOnEarlyTaint fails if a taint would make Kubernetes evict all pods of shop.yaml at once.
 func noticeEarlyTaint(ctx context.Context) error {
 	node, err := get[corev1.Node](ctx, "Node win-1")
 	if err != nil || !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }) {
@@ -62,7 +62,7 @@ func TestCutWhileMovingPodsAheadOfANoExecuteTaint(t *testing.T) {
 		[]corev1.Taint{{Key: "spot", Effect: corev1.TaintEffectNoExecute}})
 }
 
-// A run that is cut off can leave the taint that keeps moved pods from coming back. The old file must take that off too.
+// An interrupted run can leave the taint that keeps evicted pods from coming back. Applying the old file must remove it too.
 func TestCutWhileANoExecuteTaintComesAndTheFileIsReverted(t *testing.T) {
 	plain := marking("")
 	sweep{files: []string{"windows.yaml"}, before: plain, do: evictingTaint, undo: plain, writes: []string{"PUT nodes/win-1"}}.run(t)
@@ -101,7 +101,7 @@ func TestCutWhileANodeIsTakenOutAndPutBack(t *testing.T) {
 	equal(t, "win-2 keeps the cordon that it had", mustGet[corev1.Node](t, "Node win-2").Spec.Unschedulable, true)
 }
 
-// The real join needs a host. This one has its tracking and its token, and registers no node, so remove must find both by the ledger.
+// A real join needs a host. This one only records itself and creates a token, so remove must find both through the ledger.
 func TestCutWhileMakingAJoinToken(t *testing.T) {
 	const id = "join/win-9"
 	joined := ownConfigMap("shop", "joined")

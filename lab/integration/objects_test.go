@@ -20,10 +20,10 @@ import (
 
 // This file reads and writes objects as other people do, without any of dormer's code.
 
-// installer is the field manager of the fixtures. dormer takes it for a person, and not for a tool that owns fields.
+// installer is the field manager of the fixtures. dormer treats it as a person, and not as a tool that owns fields.
 const installer = "kubectl-create"
 
-// kind says where the API server serves a kind of object, and where etcd keeps it.
+// kind says where the API server serves a kind of object, and where etcd stores it.
 type kind struct {
 	name, api, resource string
 	// folder is the name in etcd, where that is not the resource.
@@ -147,7 +147,7 @@ func create(ctx context.Context, text string) error {
 	case err != nil:
 		return fmt.Errorf("creating %s: %w", object, err)
 	case head.Kind == "Node":
-		// Admission gives a new node the taint not-ready, which the node controller would lift.
+		// Admission gives a new node the taint not-ready, which the node controller would remove.
 		return patch(ctx, object, "spec: {taints: null}")
 	case head.Status != nil:
 		return patchStatus(ctx, object, string(head.Status))

@@ -26,8 +26,8 @@ var permissions = struct {
 	answers map[permissionQuestion]permissionAnswer
 }{answers: map[permissionQuestion]permissionAnswer{}}
 
-// rememberPermissions asks the server each question about a permission only once. No test changes a user's roles,
-// and these questions would be a quarter of all requests. The server still authorises each write.
+// cachePermissions sends each access review to the server only once. No test changes a user's roles,
+// and these reviews would be a quarter of all requests. The server still authorises each write.
 func rememberPermissions(user controlplane.User, next http.RoundTripper) http.RoundTripper {
 	return roundTripFunc(func(r *http.Request) (*http.Response, error) {
 		if !strings.HasSuffix(r.URL.Path, "/selfsubjectaccessreviews") {

@@ -17,7 +17,7 @@ const (
 	lockObject   = "Lease kube-system/dormer-lock"
 	// anyToken stands for all join tokens, whose names and contents are random.
 	anyToken = "Secret kube-system/bootstrap-token-"
-	// templateGeneration counts the changes to a DaemonSet, so it never goes back.
+	// templateGeneration counts the changes to a DaemonSet, so an undo does not restore it.
 	templateGeneration = "deprecated.daemonset.template.generation"
 )
 
@@ -32,7 +32,7 @@ type description struct {
 	Status   string
 }
 
-// descriptions saves reading an object again whose bytes in etcd were seen before.
+// descriptions caches descriptions by the object's bytes in etcd.
 var descriptions = map[string]description{}
 
 func readState(t *testing.T) state {
@@ -71,7 +71,7 @@ func describe(t *testing.T, object string) description {
 		}
 	}
 	if meta.Labels["app.kubernetes.io/managed-by"] == "dormer" {
-		// Who manages the marks on dormer's own objects depends on the order of its writes, and concerns nobody else.
+		// The managers of the labels and annotations on dormer's own objects depend on the order of its writes, and do not matter.
 		described.Managers = slices.DeleteFunc(described.Managers, func(line string) bool { return strings.Contains(line, " /f:metadata/") })
 	}
 	slices.Sort(described.Managers)
@@ -105,7 +105,7 @@ func (s fieldSet) lines(prefix string) []string {
 	var lines []string
 	for key, below := range s {
 		if key == "." {
-			// A parent that is itself in the set is written so only while it has children there.
+			// A parent that is itself in the set has this form only while it has children in the set.
 			lines = append(lines, prefix)
 			continue
 		}
@@ -114,10 +114,10 @@ func (s fieldSet) lines(prefix string) []string {
 	return lines
 }
 
-// lasting leaves out statuses, and locks: one that a killed run left does no harm.
+// persistent leaves out statuses, and also locks, because a lock that a killed run left behind does no harm.
 //
-// It also leaves out the installer's claim to the replaced fields. The API server takes a field from its
-// manager when someone else changes it, and dormer puts back the value without forging that claim.
+// It also leaves out the installer's ownership of the replaced fields. The API server takes a field from its
+// manager when someone else changes it, and dormer restores the value but not the ownership.
 func (s state) lasting(replaced []string) state {
 	kept := state{}
 	for object, described := range s {
@@ -131,7 +131,7 @@ func (s state) lasting(replaced []string) state {
 	return kept
 }
 
-// wantState fails unless all that lasts is as in want.
+// wantState fails unless the persistent state equals want.
 func wantState(t *testing.T, when string, want state, replaced ...string) {
 	t.Helper()
 	sameState(t, when, readState(t), want, replaced)

@@ -9,31 +9,31 @@ import (
 	"dormer.dev/dormer/lab/controlplane"
 )
 
-// sweep is a job to be cut off at each of its writes.
+// sweep is a job that is interrupted at each of its writes.
 type sweep struct {
-	// files in testdata make the starting state, and then before, if it is set.
+	// The starting state comes from these files in testdata, followed by the job before, if it is set.
 	files       []string
 	before      job
 	controllers controllers
 
 	do job
-	// undo leads back to the start from any point. It is nil for work that cannot be taken back.
+	// undo returns to the starting state from any point. It is nil for work that cannot be undone.
 	undo job
-	// fails is a part of the error of a job that is meant to fail, and so never runs out of steps.
+	// fails is part of the error of a job that is meant to fail, and so always has steps left.
 	fails string
 
-	// writes are parts of requests that do must send, so that a fixture which no longer leads to an action is noticed.
+	// writes are parts of requests that do must send. They reveal a fixture that no longer triggers an action.
 	writes []string
 	// replaced names the fields that had a value before dormer set them.
 	replaced []string
 
-	// atRest holds the states in which a job was found to have nothing left to do.
+	// atRest has the states in which a job was found to have nothing left to do.
 	atRest map[restingJob]bool
 }
 
 type restingJob struct{ job, state string }
 
-// reversed sweeps the undoing of finished work, which doing the work again must take back.
+// reversed returns a sweep that interrupts the undo of the finished job. Doing the job again must then restore the end state.
 func (s sweep) reversed(writes ...string) sweep {
 	s.before, s.do, s.undo, s.writes = s.do, s.undo, s.do, writes
 	return s
@@ -70,18 +70,18 @@ func (s sweep) run(t *testing.T) {
 
 func (s sweep) cutEachWrite(t *testing.T, start checkpoint, startState, endState state) {
 	t.Helper()
-	// Each run starts from the very same objects, so one plan serves them all.
+	// Each run starts from identical objects, so all can use the same plan.
 	session := asOperator(t)
 	p, err := s.do(session)
 	must(t, err)
-	// dormer keeps no state but the cluster's, so two cuts that leave the same cluster need only one check.
+	// dormer stores state only in the cluster, so two interruptions that leave the same cluster need only one check.
 	checked, cuts := map[string]bool{}, 0
 	for n := 1; ; n++ {
 		for _, how := range []fault{killedBefore, killedAfter} {
 			start.restore(t)
 			cut := &wire{fault: how, at: n, controllers: s.controllers}
 			session.rewire(t, cut)
-			// A killed run's error is of no interest, and the loop ends with a run like the undisturbed one.
+			// A killed run's error does not matter. The loop ends with a run that is not interrupted.
 			_, _ = session.execute(p)
 			must(t, cut.broken)
 			if !cut.killed {

@@ -8,7 +8,7 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// leaveTrace stands for work that the cluster does not show, such as a restart. The sweep sees the trace, and no planner looks at it.
+// leaveTrace represents work that the cluster does not show, such as a restart. The sweep sees the trace, but no planner reads it.
 func leaveTrace(ctx context.Context, run *plan.Run) error {
 	return run.Client.Apply(ctx, ownConfigMap("shop", "trace"))
 }

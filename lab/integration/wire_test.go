@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/lab/controlplane"
 )
 
-// fault is what happens to a write on its way.
+// fault is a failure that is injected into a write.
 type fault string
 
 const (
@@ -24,8 +24,8 @@ const (
 	sentTwice fault = "sent twice"
 )
 
-// The clock moves only when a DaemonSet is read, which the watch on the pins and each rollout do at every look.
-// The controllers act before a look, so a wait that can succeed does so at once, and one that cannot ends at its second look.
+// The clock moves only when a DaemonSet is read, which the watch on the pins and each rollout do at every poll.
+// The controllers act before a poll, so a wait that can succeed does so at once, and one that cannot ends at its second poll.
 const (
 	waitTimeout = 5 * time.Minute
 	lookTime    = 2 * waitTimeout
@@ -37,7 +37,7 @@ type wire struct {
 	// at is the number of the write at which the run is killed, from 1.
 	at          int
 	controllers controllers
-	// beforeWrite lets a test come between a read and the write that follows from it. It may be nil.
+	// beforeWrite lets a test act between a read and the write that depends on it. It may be nil.
 	beforeWrite func(write string) error
 
 	clock *clocktesting.FakeClock
@@ -46,7 +46,7 @@ type wire struct {
 	mutex  sync.Mutex
 	writes []string
 	killed bool
-	// behind is set while the controllers have yet to see a write.
+	// behind is set while there is a write that the controllers have not seen yet.
 	behind bool
 	// broken is a failure of the test's own controllers.
 	broken error
@@ -78,8 +78,8 @@ func isCounted(r *http.Request) bool {
 	return r.Method != http.MethodGet && controlplane.IsWrite(r.URL.RequestURI()) && !renewal
 }
 
-// admit lets the controllers act before the next request. So a run that is killed after a write leaves them
-// behind, and one that is killed before the next write does not.
+// admit lets the controllers act before the next request. So if a run is killed just after a write, the controllers
+// have not seen that write. If it is killed just before the next write, they have.
 func (w *wire) admit(ctx context.Context) (alive bool) {
 	if w.behind && !w.killed {
 		w.behind = false
@@ -88,7 +88,7 @@ func (w *wire) admit(ctx context.Context) (alive bool) {
 	return !w.killed
 }
 
-// write sends one write at a time, so that none is under way when the run is killed.
+// write sends one write at a time, so that none is in flight when the run is killed.
 func (w *wire) write(next http.RoundTripper, r *http.Request) (*http.Response, error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -131,7 +131,7 @@ func sendAndLoseReply(next http.RoundTripper, r *http.Request) error {
 	return errors.Join(err, response.Body.Close())
 }
 
-// refusal answers a run that was killed. Its clean-up outlives the context, and would retry a network error for 20 seconds.
+// refusal is the response to a run that was killed. Its clean-up outlives the context, and would retry a network error for 20 s.
 func refusal(r *http.Request) *http.Response {
 	return &http.Response{StatusCode: http.StatusBadRequest, Request: r, Header: http.Header{}, Body: http.NoBody}
 }

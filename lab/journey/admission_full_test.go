@@ -43,7 +43,7 @@ func (admit admitter) answer(request *admissionv1.AdmissionRequest) *admissionv1
 	return &admissionv1.AdmissionResponse{UID: request.UID, Allowed: true, Patch: patch, PatchType: new(admissionv1.PatchTypeJSONPatch)}
 }
 
-// webhook puts itself before every new pod and every write of a DaemonSet. It returns what sets its mind.
+// webhook registers a webhook for every new pod and every write of a DaemonSet. It returns a function that sets its behaviour.
 func (w *world) webhook() func(admitter) {
 	var current atomic.Pointer[admitter]
 	set := func(admit admitter) { current.Store(&admit) }
@@ -116,7 +116,7 @@ func (w *world) awaitRefusal(namespace, phrase string) {
 	})
 }
 
-// Its Service does not exist, so nothing is ever dialled.
+// Its Service does not exist, so no connection is ever made.
 const inClusterWebhook = `apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata: {name: policies}
@@ -269,7 +269,7 @@ func TestVerifyUnderAdmission(t *testing.T) {
 	})
 	w.part("a NetworkPolicy", func(w *world) {
 		w.kubectl(networkPolicies, "create -n default -f -")
-		// The lab enforces no policy, so something else must fail.
+		// The lab does not enforce NetworkPolicies, so the test must break the traffic in another way.
 		w.Network.SetFaults(sim.Faults{LowMTU: true})
 		w.dormer(1, "verify -n default").says("default/deny-all").omits("only-the-shop")
 	})

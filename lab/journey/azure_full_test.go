@@ -25,7 +25,7 @@ func TestAzureOnV1beta1ManagingItself(t *testing.T) {
 		w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
 	})
 
-	w.part("remove takes off the hooks of a roll that was killed", func(w *world) {
+	w.part("remove removes the hooks of a rollout that was killed", func(w *world) {
 		w.configureAzure("size: 1, standalone: true, subnet: batch, image: {version: 1.34.0}")
 		killed := w.begin(applyUnprobed)
 		w.awaitSaying(killed, "GalleryImageNotFound")
@@ -91,7 +91,7 @@ func TestAzureTopologyOnV1beta2(t *testing.T) {
 	w.part("a node whose kubelet ignores the class's taints is cordoned, with the cause", func(w *world) {
 		w.giveClassNativeImage()
 		w.configure("azure: {size: 1}", "")
-		// The second run meets the same node.
+		// The second run finds the same node.
 		for range 2 {
 			w.dormer(2, applyUnprobed).failsWith("registered without the taint os=windows:NoSchedule", "native kubelet service", "standalone: true")
 		}

@@ -62,7 +62,7 @@ func azureFromInitToRemove(w *world) {
 		w.wantStrictlyValid("secure", 3)
 	})
 
-	w.part("apply pins first, and proves one node before the second", func(w *world) {
+	w.part("apply pins first, and verifies one node before the second", func(w *world) {
 		w.wantStepsInOrder(pinDiscovery+" restarts", "kube-proxy/windows adds",
 			"cloud-node-manager/windows adds", "pool/win adds", "verify/first adds", "pool/win/size adds", "verify adds")
 		w.dormer(0, applyAll).says("not for production", "az sig image-version list-community",
@@ -94,14 +94,14 @@ func azureFromInitToRemove(w *world) {
 			`-control-plane -p [{"path":"/spec/kubeadmConfigSpec/clusterConfiguration",`
 		w.manage(gate + `"op":"add","value":{"apiServer":{"extraArgs":[{"name":"feature-gates","value":"WindowsHostProcessContainers=true"}]}}}]`)
 		w.dormer(1, "check").says("capi-removed-feature-gate")
-		// With the cluster's own kubeconfig, the file still serves what does not write.
+		// With the workload cluster's kubeconfig, the file still works for commands that do not write.
 		w.as(controlplane.Operator).dormer(0, "check").omits("capi-removed-feature-gate")
 		w.manage(gate + `"op":"remove"}]`)
 	})
 
 	w.part("a smaller range deletes a machine and keeps the other", func(w *world) {
 		kept := w.windowsVMs(2, false)[0].Name
-		// In two runs, since Cluster API itself brings a size into the first range that a pool gets.
+		// This takes two runs, because Cluster API itself adjusts the replicas when a pool first gets autoscaler limits.
 		w.edit("size: 2", "minSize: 0\n      maxSize: 2")
 		w.dormer(0, "apply --yes --no-verify")
 		w.edit("maxSize: 2", "maxSize: 1")
@@ -118,7 +118,7 @@ func azureFromInitToRemove(w *world) {
 		w.edit("# image: {id: /subscriptions/.../images/windows/versions/1.0.0}", "image: {version: 1.34.0}")
 		r := w.beginOnClock("apply --yes")
 		w.awaitSaying(r.run, "GalleryImageNotFound")
-		// Each new stage of a Machine starts the timeout again, so one step may not do. No other wait follows.
+		// Each new phase of a Machine restarts the timeout, so one clock step may not be enough. No other wait follows.
 		w.eventually(func() string {
 			if r.step(pastTimeout) {
 				return "it has not given up: " + r.String()
@@ -169,7 +169,7 @@ func azureFromInitToRemove(w *world) {
 		w.dormer(0, "check").omits("capi-scale-from-zero")
 		w.manage("patch " + windowsGroup + ` --type merge -p {"spec":{"replicas":0}}`)
 		w.writesNowhere(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
-		// Neither Cluster API nor the autoscaler brings a size into a new range.
+		// Neither Cluster API nor the autoscaler adjusts the replicas when the limits change.
 		w.edit("minSize: 0", "minSize: 1")
 		w.dormer(0, "apply --yes --no-verify")
 		w.wantManaged("get "+windowsGroup+" -o jsonpath={.spec.replicas}", "1")
@@ -200,11 +200,11 @@ func (w *world) killRollAtItsDrain() {
 	killed := w.stuckAt(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/eviction") }).begin("apply --yes")
 	w.awaitSaying(killed, "draining ")
 	w.kill(killed)
-	// The proxy that stuckAt has put there ends with this part.
+	// The proxy that stuckAt has added is removed when this subtest ends.
 	w.manage("patch " + secret + ` -p {"data":` + direct + "}")
 }
 
-// wantStrictlyValid has the API server and the webhooks judge the management cluster's side of an export.
+// wantStrictlyValid has the API server and the webhooks validate an export's objects for the management cluster.
 func (w *world) wantStrictlyValid(folder string, objects int) {
 	w.t.Helper()
 	said := w.manage("apply --dry-run=server --validate=strict -k " + filepath.Join(w.home, folder, "management"))

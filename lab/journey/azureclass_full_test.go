@@ -29,7 +29,7 @@ func (w *world) replaceMachineOfClass() {
 	w.dormer(0, applyUnprobed).says("node/" + successor)
 }
 
-// giveClassNativeImage makes the worker class's machine template anew, since it cannot be edited.
+// giveClassNativeImage recreates the worker class's machine template, because it is immutable.
 func (w *world) giveClassNativeImage() {
 	w.t.Helper()
 	const template = "azuremachinetemplate class-windows"

@@ -75,7 +75,7 @@ func newClusterOnAzure(w *world) {
 		})
 	})
 
-	w.part("the cluster goes only by its name", func(w *world) {
+	w.part("the cluster is deleted only when it is named", func(w *world) {
 		w.writesNowhere(func() {
 			w.dormer(0, "remove --all --dry-run").says("The cluster itself stays").omits("cluster/delete")
 			w.dormer(2, "remove --yes --delete-cluster other").failsWith("the configuration is for " + azureCluster)

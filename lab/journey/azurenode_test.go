@@ -18,7 +18,7 @@ const nodeSettings = `    reservedMemory: 2Gi
     preJoinCommands: ['Set-Content C:\joined.txt "{{ it''s text }}"']
 `
 
-// wantPrepared looks at what the bootstrap scripts have made of the image, in either form of the kubelet service.
+// wantPrepared checks what the bootstrap scripts have set up on the VM, with either form of the kubelet service.
 func (w *world) wantPrepared(vm capi.VM) {
 	w.t.Helper()
 	state, room := vm.Host.State(), w.node(vm.Name).Status.Allocatable
@@ -48,7 +48,7 @@ func (w *world) wantLogsBounded(vm capi.VM) {
 	log := vm.Host.Path(`C:\var\log\kubelet\kubelet.log`)
 	w.must(os.WriteFile(log, nil, 0o600))
 	w.must(os.Truncate(log, 51<<20))
-	// nssm names the logs that it moves aside by the time.
+	// nssm puts a timestamp in the names of the logs that it rotates.
 	for day := 10; day < 22; day++ {
 		w.must(os.WriteFile(fmt.Sprintf("%s/kubelet.err-202601%dT000000.000.log", filepath.Dir(log), day), nil, 0o600))
 	}

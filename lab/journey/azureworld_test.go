@@ -51,7 +51,7 @@ func (w *world) wantManaged(line, want string) {
 	}
 }
 
-// awaitManaged is for what a controller does in its own time.
+// awaitManaged is like wantManaged, but waits for a controller to act.
 func (w *world) awaitManaged(line, want string) {
 	w.t.Helper()
 	w.eventually(func() string {
@@ -63,7 +63,7 @@ func (w *world) awaitManaged(line, want string) {
 	})
 }
 
-// writesNowhere holds work against the audit logs of both clusters.
+// writesNowhere runs work, and fails if the audit log of either cluster shows a write.
 func (w *world) writesNowhere(work func()) {
 	w.t.Helper()
 	managing, inLab := *w, lab.Lab{ControlPlane: w.Azure.Management}
@@ -71,7 +71,7 @@ func (w *world) writesNowhere(work func()) {
 	managing.writesNothing(func() { w.writesNothing(work) })
 }
 
-// windowsVMs fails unless there are that many, each with a node that has come through all of its joining.
+// windowsVMs fails unless there are that many Windows VMs, each with a node that has finished joining.
 func (w *world) windowsVMs(count int, nssm bool) []capi.VM {
 	w.t.Helper()
 	vms := slices.DeleteFunc(w.Azure.VMs(), func(vm capi.VM) bool { return vm.Host == nil })
@@ -90,7 +90,7 @@ func (w *world) windowsVMs(count int, nssm bool) []capi.VM {
 	return vms
 }
 
-// ownOnManagement lists what is dormer's there, the ledger and the lock included.
+// ownOnManagement lists dormer's objects in the management cluster, including the ledger and the lock.
 const ownOnManagement = "get clusters,azureclusters,azureclusteridentities,kubeadmcontrolplanes," +
 	"machinedeployments,azuremachinetemplates,kubeadmconfigtemplates,helmchartproxies,configmaps,leases " +
 	"-l app.kubernetes.io/managed-by=dormer -o name"

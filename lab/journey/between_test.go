@@ -24,10 +24,10 @@ import (
 	"dormer.dev/dormer/lab/controlplane"
 )
 
-// meddler gets each of dormer's requests, and may pass it on to the API server.
+// interceptor receives each of dormer's requests, and may pass it on to the API server.
 type meddler func(w http.ResponseWriter, r *http.Request, api http.Handler)
 
-// kubeconfigThrough writes a kubeconfig of a user's that leads to a control plane through a meddler.
+// kubeconfigThrough writes a kubeconfig with which a user reaches a control plane through an interceptor.
 func (w *world) kubeconfigThrough(plane *controlplane.ControlPlane, user controlplane.User, meddle meddler) string {
 	transport, err := rest.TransportFor(rest.AnonymousClientConfig(plane.Config))
 	w.must(err)
@@ -47,14 +47,14 @@ func (w *world) kubeconfigThrough(plane *controlplane.ControlPlane, user control
 	return path
 }
 
-// through is the same world, with a meddler in front of each API server.
+// through returns the same world, with an interceptor in front of each API server.
 func (w *world) through(meddle meddler) *world {
 	other := *w
 	other.kubeconfig = w.kubeconfigThrough(w.ControlPlane, controlplane.Operator, meddle)
 	if w.Azure == nil {
 		return &other
 	}
-	// A cluster that is still to be made has no such Secret.
+	// A cluster that has not been created yet has no such Secret.
 	const secret = "secret " + capi.ClusterName + "-kubeconfig"
 	if w.manage("get --ignore-not-found -o name "+secret) != "" {
 		content, err := os.ReadFile(other.kubeconfig)
@@ -65,7 +65,7 @@ func (w *world) through(meddle meddler) *world {
 	return &other
 }
 
-// stuckAt is the same world, in which the chosen requests get no answer. It keeps dormer at one point until the test kills it.
+// stuckAt returns the same world, in which the chosen requests get no response. dormer stays at that point until it is killed.
 func (w *world) stuckAt(chosen func(*http.Request) bool) *world {
 	return w.through(func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if !chosen(r) {
@@ -78,7 +78,7 @@ func (w *world) stuckAt(chosen func(*http.Request) bool) *world {
 	})
 }
 
-// isStep is true of every write but the lock's renewals, which come by the clock.
+// isStep is true of every write except the periodic renewals of the lock.
 func isStep(r *http.Request) bool {
 	renewal := r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/leases/")
 	return r.Method != http.MethodGet && !renewal && controlplane.IsWrite(r.RequestURI)
@@ -91,7 +91,7 @@ func bodyOf(r *http.Request) string {
 	return string(body)
 }
 
-// expireLock lets time pass, so that the next run need not watch the locks expire.
+// expireLock makes the locks look expired, so that the next run need not wait for that.
 func (w *world) expireLock() {
 	past := fmt.Appendf(nil, `{"spec":{"renewTime":%q}}`, time.Now().Add(-time.Hour).Format(metav1.RFC3339Micro))
 	expire := func(plane *controlplane.ControlPlane, namespace, name string) {

@@ -38,7 +38,7 @@ func (w *world) moveToAzure() {
 // refusingWithAnEndpoint acts like a webhook that the new address has cut off.
 var refusingWithAnEndpoint = refusingServicesUnless("!has(params.data)", "tigera-operator", "kubernetes-services-endpoint")
 
-// leftListener is what a run leaves that is killed while it proves the port.
+// leftListener is what a run leaves behind if it is killed while it tests the port.
 const leftListener = `apiVersion: v1
 kind: Pod
 metadata: {name: listener, namespace: calico-system, labels: {dormer.dev/probe-of: apply}}
@@ -56,7 +56,7 @@ func TestCalicoIsGuarded(t *testing.T) {
 		w.writesNothing(func() { w.dormer(2, applyAll).failsWith(phrases...) })
 	}
 
-	w.part("no API server of Calico's", func(w *world) {
+	w.part("Calico has no API server", func(w *world) {
 		w.kubectl("", "delete apiserver default")
 		w.awaitOutput("-n calico-system get deployment calico-apiserver --ignore-not-found -o name", "")
 		r := w.dormer(2, applyAll).says("Calico's API server is not installed")
@@ -154,7 +154,7 @@ func TestCalicoByHelmOnAzure(t *testing.T) {
 	w.moveToAzure()
 	upgrade := fmt.Sprintf("upgrade %s %s -n %s --reuse-values", tigera.Release, w.Tigera.Chart, tigera.Namespace)
 
-	w.part("the pools are Helm's to change", func(w *world) {
+	w.part("dormer does not change pools that Helm manages", func(w *world) {
 		var r *run
 		w.writesNothing(func() { r = w.dormer(2, applyAll) })
 		r.omits("bgp of", "windowsDataplane of").failsWith("spec.calicoNetwork.ipPools of Installation default",
@@ -166,7 +166,7 @@ func TestCalicoByHelmOnAzure(t *testing.T) {
 		w.awaitOutput("get ippools -o jsonpath={.items[*].spec.vxlanMode}", "Always")
 	})
 	before := w.calicoState()
-	w.part("the operator's defaults are not", func(w *world) {
+	w.part("dormer changes the operator's defaults", func(w *world) {
 		equal(w, "findings", slices.Contains(w.calicoFindings(), "calico-wireserver-open"), true)
 		w.dormer(0, applyAll).says("calico/bgp", "calico/wireserver")
 		w.helm(upgrade)

@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/lab/winhost"
 )
 
-// calicoState is what dormer may change of Calico, and whether it is still a manager of any of it.
+// calicoState returns the Calico settings that dormer may change, and whether dormer is still a field manager of any.
 func (w *world) calicoState() string {
 	w.t.Helper()
 	kinds := "installations,ippools,tiers,globalnetworkpolicies," + w.Tigera.IPAMResource()
@@ -23,7 +23,7 @@ func (w *world) calicoState() string {
 		w.kubectl("", "-n tigera-operator get configmaps -o name")
 }
 
-// wantCalico also wants the operator content, and every Linux node on one tunnel.
+// wantCalico also checks that the operator is not degraded, and that every Linux node uses the same tunnel.
 func (w *world) wantCalico(want string, tunnel sim.Tunnel) {
 	w.t.Helper()
 	equal(w, "Calico's objects", w.calicoState(), want)

@@ -21,7 +21,7 @@ import (
 
 const agentDNSPolicy = "-n calico-system get daemonset calico-node -o jsonpath={.spec.template.spec.dnsPolicy}"
 
-// awaitComplaints waits until the operator has just these, each given by its start.
+// awaitDegraded waits until the operator has exactly these Degraded messages, each given by its prefix.
 func (w *world) awaitComplaints(starts ...string) {
 	w.t.Helper()
 	w.eventually(func() string {

@@ -41,7 +41,7 @@ func (a answer) errors() []string {
 	return found
 }
 
-// withoutEvidence leaves what a bundle must answer as the cluster does.
+// withoutEvidence returns the parts of the result that must be the same for a bundle and for the live cluster.
 func (a answer) withoutEvidence() answer {
 	a.Findings = slices.Clone(a.Findings)
 	for i := range a.Findings {
@@ -170,7 +170,7 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 		equal(w, "JUnit's tests and failures", []int{suites.Tests, suites.Failures}, []int{21, 4})
 		w.wantNoProbes()
 	})
-	w.part("a bundle says the same, and holds no secret", func(w *world) {
+	w.part("a bundle says the same, and contains no secret", func(w *world) {
 		live := w.check("")
 		w.writesNothing(func() { w.dormer(0, "bundle --out cluster.json.gz").says("3 nodes") })
 		w.dormer(2, "bundle --out cluster.json.gz").failsWith("exists")
@@ -189,7 +189,7 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 		for _, file := range []string{"dump.yaml", "dump.json"} {
 			equal(w, "errors in "+file, w.check(file).errors(), live)
 		}
-		// It holds no CronJobs and no RuntimeClasses.
+		// The dump has no CronJobs and no RuntimeClasses.
 		w.write("info.txt", w.kubectl("", "cluster-info dump -A"))
 		w.kubectl("", "cluster-info dump -A --output-directory "+filepath.Join(w.home, "info"))
 		for _, file := range []string{"info.txt", "info"} {

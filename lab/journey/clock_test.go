@@ -77,7 +77,7 @@ func (r *clockedRun) step(by time.Duration) bool {
 	return err == nil
 }
 
-// timesOutAt runs a command, and times out the one wait that says the phrase.
+// timesOutAt runs a command, and times out the one wait that prints the phrase.
 func (w *world) timesOutAt(phrase string, status int, line string) *run {
 	w.t.Helper()
 	r := w.beginOnClock(line)
@@ -86,8 +86,8 @@ func (w *world) timesOutAt(phrase string, status int, line string) *run {
 	return r.ends(status)
 }
 
-// watchingProbes runs a command on the clock, and calls look while dormer is held in the middle of each look at its probe pods.
-// A step that look takes therefore reaches no other wait.
+// watchingProbes runs a command on the test's clock, and calls look while dormer is paused in each poll of its probe pods.
+// A clock step that look takes therefore affects no other wait.
 func (w *world) watchingProbes(status int, line string, look func(r *clockedRun, namespace string)) *run {
 	w.t.Helper()
 	user := controlplane.Operator
@@ -109,7 +109,7 @@ func (w *world) watchingProbes(status int, line string, look func(r *clockedRun,
 	return r.ends(status)
 }
 
-// givesUpOnProbes runs a command in which some probe pods cannot start. Time passes only while dormer waits for no others.
+// givesUpOnProbes runs a command in which some probe pods cannot start. Time passes only while dormer waits for those alone.
 func (w *world) givesUpOnProbes(status int, line string) *run {
 	w.t.Helper()
 	return w.watchingProbes(status, line, func(r *clockedRun, namespace string) {

@@ -28,7 +28,7 @@ const (
 
 func (w *world) trustsCompany() string { return "extraCAs: [" + w.Path(lab.CompanyCAFile) + "]\n" }
 
-// upstream writes dormer.yaml with the downloads at their makers' URLs.
+// upstream writes dormer.yaml with the downloads at their upstream URLs.
 func (w *world) upstream(pool, more string) {
 	w.t.Helper()
 	w.write("dormer.yaml", fmt.Sprintf("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools:\n"+
@@ -76,7 +76,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		w.dormer(0, "plan --skip-hosts").says("Whether registry.example.com has pause:1 is not known").
 			omits("Whether dl.k8s.io", "Whether github.com", "Whether mcr")
 	})
-	w.part("the folder is saved with no cluster, and carried", func(w *world) {
+	w.part("the folder is saved with no cluster, and copied", func(w *world) {
 		w.upstream(pool, closed)
 		type listing struct{ Files, Images []struct{ Source string } }
 		far := *w
@@ -114,7 +114,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		w.write(programs+"/kubeadm.exe", kubeadm)
 	})
 	w.part("the host gets over SFTP only what it lacks", func(w *world) {
-		// This one has lost its dormer, and would wait hours for a file.
+		// The dormer that started this script has gone, and the script would wait hours for a file.
 		orphan := w.beginAtConsole(host, "dormer-win.ps1", "-Action Prepare -Report", "dormer-send: ")
 		w.dormer(0, "apply --yes --until prepare/win-1").says("copying containerd",
 			"copying kubelet", "pulling "+ownRegistry+"/windows/servercore:ltsc2022")
@@ -149,7 +149,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		w.upstream("hosts: []", closed)
 		w.dormer(0, "plan").says("The settings of win-1 are not current", "-Action Configure")
 	})
-	w.part("and is taken back with the mirror and the CA", func(w *world) {
+	w.part("and is removed with the mirror and the CA", func(w *world) {
 		w.Registry.SetAccess("win-1", sim.Access{})
 		w.upstream("hosts: [win-1]", "")
 		w.dormer(0, "apply --yes --no-verify")
@@ -186,7 +186,7 @@ func TestClosedNetworkOnAzure(t *testing.T) {
 
 	w.Internet.Serve(http.FileServer(http.Dir(filepath.Join(w.home, "carried/files"))), sim.CompanyFiles)
 	w.edit("folder: carried", "downloads: 'https://"+sim.CompanyFiles+"'")
-	// Typha restarts with the endpoint, perhaps on another node. The Linux side's images are not dormer's to mirror.
+	// Typha restarts with the endpoint, perhaps on another node. dormer does not mirror the images of Linux pods.
 	typha := w.kubectl("", "-n calico-system get deployment calico-typha -o jsonpath={.spec.template.spec.containers[0].image}")
 	for node := range strings.FieldsSeq(w.kubectl("", "get nodes -o jsonpath={.items[*].metadata.name}")) {
 		w.Registry.SetAccess(node, sim.Access{Cached: []string{typha}})
@@ -199,7 +199,7 @@ func TestClosedNetworkOnAzure(t *testing.T) {
 	w.writesNowhere(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
 }
 
-// amiParts is what Amazon's image has and the lab's lacks, put there by the user's commands, which run first.
+// amiParts adds what Amazon's image has and the lab's lacks. It runs as one of the user's commands, which run first.
 const amiParts = `$env:LAB_HOST = $env:LAB_INSTANCE
 %s
 function Get-CimInstance($ClassName, $Filter) { $Filter -eq "Name='containerd'" }

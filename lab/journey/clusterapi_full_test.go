@@ -72,7 +72,7 @@ func poolInTopology(w *world) {
 		w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
 	})
 
-	w.part("remove takes the entry out", func(w *world) {
+	w.part("remove deletes the entry", func(w *world) {
 		w.dormer(0, removeUnprobed)
 		w.windowsVMs(0, true)
 		w.wantManaged(topology, before)

@@ -9,13 +9,13 @@ import (
 	"dormer.dev/dormer/lab/winhost"
 )
 
-// atConsole is a script that runs on a host, with no connection that could end it.
+// atConsole is a script that runs on a host without an SSH connection, whose loss would end it.
 type atConsole struct {
 	output sim.Log
 	ended  chan error
 }
 
-// beginAtConsole copies a script of the user's folder to a host, starts it, and waits until it has said the phrase.
+// beginAtConsole copies a script of the user's folder to a host, starts it, and waits until it has printed the phrase.
 func (w *world) beginAtConsole(host *winhost.Host, script, arguments, phrase string) *atConsole {
 	w.t.Helper()
 	w.must(os.WriteFile(filepath.Join(host.Path(`C:\Users\Administrator`), script), []byte(w.read(script)), 0o600))

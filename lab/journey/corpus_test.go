@@ -17,10 +17,10 @@ import (
 	"dormer.dev/dormer/lab/inputs"
 )
 
-// corpus is a folder of add-ons' manifests, with the scheduler's verdict on each workload. docs/testing.md gives its format.
+// corpus is a folder of add-ons' manifests, with the scheduler's decision for each workload. docs/testing.md gives its format.
 type corpus struct {
 	folder string
-	// files holds each manifest by its name.
+	// files has each manifest by its name.
 	files     map[string]string
 	workloads []corpusWorkload
 }
@@ -185,7 +185,7 @@ func (w *world) podsOf(a addOn) []corev1.Pod {
 	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 }
 
-// awaitRunning waits until each add-on has pods, and all of them run on the system that it is meant for.
+// awaitRunning waits until each add-on has pods, and all of them run on the OS that it is meant for.
 func (w *world) awaitRunning(addOns []addOn) {
 	w.t.Helper()
 	for _, a := range addOns {
@@ -216,8 +216,8 @@ func (w *world) changedAddOns(addOns []addOn) (changed []string) {
 	return changed
 }
 
-// wantStraysNoticed binds a pod with each add-on's images to Windows. The lab tells a Linux pod by the names of its
-// images, so an empty list of strays means something only if these are on it.
+// wantMisplacedPodsNoticed binds a pod with each add-on's images to Windows. The lab recognizes a Linux pod by its
+// image names, so an empty list of misplaced pods is meaningful only if the lab recognizes these.
 func (w *world) wantStraysNoticed(addOns []addOn) {
 	pods := w.Client.CoreV1().Pods(metav1.NamespaceDefault)
 	var want, got []string
@@ -317,7 +317,7 @@ func TestMainJobBesideRealAddOns(t *testing.T) {
 	})
 }
 
-// lands is check's word on a workload, where the input has one Windows node or none.
+// canRunOnWindows reports whether check says that a workload can be scheduled on Windows. The input has at most one Windows node.
 func (a answer) lands(kind, name string, forWindows bool) bool {
 	has := func(rules ...string) bool {
 		return slices.ContainsFunc(a.Findings, func(f finding) bool {

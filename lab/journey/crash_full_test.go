@@ -10,14 +10,14 @@ import (
 	"dormer.dev/dormer/lab"
 )
 
-// stretch is a part of the main job. The cluster's, the host's and the
-// verification's together hold every write of an apply.
+// jobPhase is a part of the main job. The cluster, host and verification
+// phases together contain every write of an apply.
 type stretch struct {
 	apply string
-	// writes must be among those that are cut, and afterWaits among those that are also cut before they land.
+	// writes must be among the interrupted writes, and afterWaits among those that are also interrupted before they are stored.
 	writes, afterWaits []string
 	start              func(t *testing.T) *world
-	// undo leads back to the start, from any point.
+	// undo returns to the starting state, from any point.
 	undo func(w *world)
 }
 
@@ -43,7 +43,7 @@ var hostStretch = stretch{
 	undo: func(w *world) { w.dormer(0, "remove --all --yes") },
 }
 
-// The node stays between its rounds. A missing RuntimeClass gives apply something to do, and so to verify.
+// The node stays between rounds. A missing RuntimeClass gives apply something to do, and so makes it verify.
 var verificationStretch = stretch{
 	apply:  "apply --yes",
 	writes: probeWrites, afterWaits: []string{"DELETE pods/dormer-"},
@@ -58,8 +58,8 @@ var verificationStretch = stretch{
 // sweep interrupts apply at each write in turn. With finish, the next apply
 // finishes the job before it is undone. Without, it is undone at once.
 //
-// With finish, killedAfter is followed by killedBefore, unless nothing but single reads lies
-// between that write and the one before. Then it would leave what the last round left.
+// With finish, killedAfter is followed by killedBefore, unless only single reads lie between
+// that write and the previous one. In that case, it would leave the same state as the last round.
 func (s stretch) sweep(t *testing.T, finish bool) {
 	w := s.start(t)
 	s.undo(w)

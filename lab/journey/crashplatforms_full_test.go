@@ -49,7 +49,7 @@ func TestCrashUnderCalico(t *testing.T) {
 	}
 }
 
-// A run that is killed after its last step leaves the Lease, and the next has nothing to take it for.
+// A run that is killed after its last step leaves the Lease behind, and the next run has no work for which to take it.
 func (w *world) wantOnlyTheLockOnManagement() {
 	w.t.Helper()
 	w.wantManaged(strings.Replace(ownOnManagement, ",leases", "", 1), "")

@@ -12,7 +12,7 @@ import (
 	"dormer.dev/dormer/lab/controlplane"
 )
 
-// fromApplyToRemove is the main job, with more to try while the nodes stand.
+// fromApplyToRemove runs the main job, and calls meanwhile while the Windows nodes exist.
 func (w *world) fromApplyToRemove(meanwhile func()) {
 	w.t.Helper()
 	before, objects := w.AWS.Inventory(), w.kubectl("", "-n kube-system get configmap amazon-vpc-cni -o jsonpath={.data}")
@@ -65,7 +65,7 @@ func TestEKSByAccessEntry(t *testing.T) {
 
 func TestEKSByAWSAuth(t *testing.T) {
 	w := startEKS(t, aws.Options{AuthMode: aws.ConfigMap})
-	// A group with its own AMI is the hard one: EKS maps its role as Linux.
+	// A group with a custom AMI is the hard case, because EKS maps its role as Linux.
 	w.pool("size: 1, ami: "+w.AWS.CustomAMI(2022), "")
 	setRoles := func(text string) {
 		w.kubectl(fmt.Sprintf("data: {mapRoles: %q}", text), "-n kube-system patch configmap aws-auth --patch-file /dev/stdin")

@@ -34,7 +34,7 @@ func (w *world) awaitRules(want ...string) (said answer) {
 	return said
 }
 
-// The instances here are launched by hand, each with one mistake of the guides.
+// The instances here are launched by hand, each with one mistake that the common guides lead to.
 func TestCheckReadsAWS(t *testing.T) {
 	w := startEKS(t, aws.Options{AuthMode: aws.API})
 	ctx := t.Context()
@@ -42,7 +42,7 @@ func TestCheckReadsAWS(t *testing.T) {
 	w.kubectl("", `-n kube-system patch configmap amazon-vpc-cni -p {"data":{"enable-windows-ipam":"true"}}`)
 	w.dormer(0, "check").says("warning: eks-addon-ipam-off").omits("eks-ipam-set-by-hand")
 
-	// An edit by hand survives the add-on's update, and must not keep addresses off.
+	// A manual edit survives the add-on's update, and must not keep Windows IPAM disabled.
 	w.kubectl("", `-n kube-system patch configmap amazon-vpc-cni -p {"data":{"enable-windows-ipam":"false"}}`)
 	role := w.addRole("mine")
 	w.attach("mine", nodePolicies...)
@@ -101,7 +101,7 @@ func TestCheckReadsAWS(t *testing.T) {
 		deleteEntry()
 		createEntry("EC2_WINDOWS")
 		w.awaitRules()
-		// The rule allows for IAM's clock being a little ahead of that of EKS.
+		// The rule allows for IAM's clock being slightly ahead of EKS's.
 		const clockSkew = 2 * time.Second
 		which := &eks.DescribeAccessEntryInput{ClusterName: &w.AWS.ClusterName, PrincipalArn: &role}
 		entry := try(w.eks().DescribeAccessEntry(ctx, which)).ok(w)

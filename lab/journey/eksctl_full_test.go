@@ -74,7 +74,7 @@ func TestEksctlCreatesTheClusterOfAFile(t *testing.T) {
 			w.dormer(0, "plan -f other.yaml").says("other")
 		})
 	})
-	w.part("the file", func(w *world) {
+	w.part("the cluster of the file is created", func(w *world) {
 		w.dormer(0, "eksctl create cluster -f cluster.yaml --install-vpc-controllers").says("none is installed",
 			"nodeGroups[1]: a Linux group is made as a managed one", "checks pass")
 		equal(w, "Linux nodes", w.nodesOf("kubernetes.io/os=linux", instanceTypes), "t2.large t2.large")
@@ -82,7 +82,7 @@ func TestEksctlCreatesTheClusterOfAFile(t *testing.T) {
 		equal(w, "the kubeconfig names the cluster", strings.Contains(w.read("kubeconfig"), w.AWS.Endpoint), true)
 		w.runsPodsBySelector(serverCore2019)
 	})
-	w.part("each way to say the same has nothing to do", func(w *world) {
+	w.part("equivalent files and flags have nothing to do", func(w *world) {
 		w.changesNothing(func() {
 			w.dormer(0, "init --from cluster.yaml --new")
 			w.dormer(0, "plan -f cluster.yaml --out saved.plan")
@@ -126,7 +126,7 @@ func TestEksctlCreatesAWindowsClusterAndThenLinux(t *testing.T) {
 func TestEksctlAddsWindowsToACluster(t *testing.T) {
 	w := startEksctl(t, aws.Options{OwnNodeGroup: true})
 	const create = "eksctl create nodegroup --cluster=lab --node-ami-family=WindowsServer2019CoreContainer"
-	// It tolerates nothing, and so follows only onto a group with eksctl's default of no taint.
+	// It tolerates nothing, so it can be scheduled only on a group with eksctl's default of no taint.
 	addDaemonSet := func(w *world, name, port string) {
 		w.kubectl(
 			fmt.Sprintf(

@@ -15,8 +15,8 @@ import (
 const twoKinds = `{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, pools: [
   {name: a, windows: 2022, eks: {size: 1}}, {name: b, windows: 2022, eks: {size: 1, group: self-managed}}]}`
 
-// killEach runs a command again and again, each time killing it with the answer to its first
-// successful write lost, until it ends by itself or was killed at the action last, if one is given. It lists those calls.
+// killEach runs a command repeatedly, and each time kills it before it gets the response to its first successful write.
+// It stops when the command ends by itself, or was killed at the action last, if given. It returns the interrupted calls.
 func (w *world) killEach(line, last string) (killed []string) {
 	w.t.Helper()
 	defer w.AWS.OnCall(nil)
@@ -99,7 +99,7 @@ func TestEKSNamesWhatFailed(t *testing.T) {
 	w.dormer(0, applyQuickly).says("It has failed, and is made anew")
 	working := w.windowsNodes()[0].Name
 
-	// The nodes that work stay until their successors do.
+	// The working nodes stay until their replacements work.
 	w.pool("size: 1, instanceTypes: [m5.xlarge]", "")
 	w.AWS.SetFaults(aws.Faults{Degrade: aws.Degraded})
 	w.dormer(2, applyQuickly).failsWith("is DEGRADED", "To go on")
@@ -116,7 +116,7 @@ func TestEKSRemovesHalfAnApply(t *testing.T) {
 	w := startEKS(t, aws.Options{AuthMode: aws.ConfigMap})
 	w.pool("size: 1, group: self-managed", "")
 	before, roles := w.AWS.Inventory(), w.kubectl("", mapRoles)
-	// One of each kind of half: a value, a bare security group, a bare role, an empty profile, a template with no group.
+	// The runs leave each kind of partial state: a value, a bare security group, a bare role, an empty profile, an unused template.
 	for _, last := range []string{
 		"eks:UpdateAddon", "ec2:CreateSecurityGroup", "iam:CreateRole", "iam:CreateInstanceProfile", "ec2:CreateLaunchTemplate",
 	} {

@@ -50,7 +50,7 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 			equal(w, "the kubeconfig holds "+part, strings.Contains(w.read("kubeconfig"), part), true)
 		}
 	})
-	w.part("Linux pools come and go, and CoreDNS keeps a home", func(w *world) {
+	w.part("Linux pools come and go, and CoreDNS always has a node", func(w *world) {
 		w.changesNothing(func() { w.dormer(2, "remove --pool linux --yes").failsWith("No Linux node would be left") })
 		w.pool("size: 1",
 			"cluster: shop, tags: {team: a}, new: {}, linuxPools: [{name: arm, size: 1, instanceTypes: [m6g.large], publicSubnets: true}]")
@@ -59,7 +59,7 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 		w.dormer(0, "remove --all --dry-run").says("Pool arm stays", "delete/role/win").omits("delete/role/arm")
 		equal(w, "Linux nodes", w.kubectl("", linuxNodePools), "arm")
 	})
-	w.part("it goes with its load balancer, and says what it leaves", func(w *world) {
+	w.part("it is deleted with its load balancer, and dormer lists what remains", func(w *world) {
 		w.kubectl("", "create service loadbalancer web --tcp=80")
 		w.kubectl("{apiVersion: v1, kind: PersistentVolume, metadata: {name: data}, spec: {capacity: {storage: "+
 			"1Gi}, accessModes: [ReadWriteOnce], csi: {driver: ebs.csi.aws.com, volumeHandle: vol-0123}}}", "create -f -")

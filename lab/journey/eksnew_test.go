@@ -53,7 +53,7 @@ func TestANewClusterOnEKS(t *testing.T) {
 	w.AWS.ProtectCluster(false)
 	w.changesNothing(func() { w.dormer(0, deleteShop+" --out removal.plan") })
 	writes := writing(w.callsOf(func() { w.dormer(0, "remove --plan removal.plan --yes") }))
-	// EC2 refuses the first, with a NotFound that is about the NAT gateway's interface.
+	// EC2 rejects the first attempt, with a NotFound that is about the NAT gateway's interface.
 	equal(w, "releases of the address", len(slices.DeleteFunc(writes, func(action string) bool { return action != "ec2:ReleaseAddress" })), 2)
 	equal(w, "the account", w.AWS.Inventory(), before)
 	equal(w, "the kubeconfig names the cluster", strings.Contains(w.read("kubeconfig"), "shop"), false)

@@ -69,7 +69,7 @@ func scaleAndRoll(t *testing.T, kind string) {
 		t.Fatal("the oldest node should have stayed")
 	}
 
-	// Another type is another group, and the old one waits for the disruption budget.
+	// Another instance type needs a new group, and the old group's drain waits for the disruption budget.
 	w.pool("group: "+kind+", size: 1, maxSize: 4, autoscaler: true, instanceTypes: [m5.xlarge]", "")
 	w.dormer(0, "apply --yes --until verify").says("It replaces dormer-win-", "checks pass")
 	w.refuses("could never evict the pods of Deployment default/app")

@@ -46,7 +46,7 @@ func TestEKSTakesBackPoliciesAndRules(t *testing.T) {
 		equal(w, "the boundary", *found.PermissionsBoundary.PermissionsBoundaryArn, boundary)
 		atRest(w)
 	})
-	w.part("a rule for Linux nodes goes once the cluster's group admits them", func(w *world) {
+	w.part("a rule for Linux nodes is deleted once the cluster security group allows them", func(w *world) {
 		forLinux := func() int {
 			rules := try(w.ec2().DescribeSecurityGroupRules(ctx, &ec2.DescribeSecurityGroupRulesInput{})).ok(w).SecurityGroupRules
 			return len(slices.DeleteFunc(rules, func(r ec2types.SecurityGroupRule) bool {

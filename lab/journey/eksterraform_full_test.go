@@ -95,7 +95,7 @@ func TestEKSByTerraform(t *testing.T) {
 		w.write("dormer.yaml", everyKindOfPool("cluster: shop, linuxPools: [{name: arm, instanceTypes: [m6g.large]}], new: "+
 			"{publicAPIFrom: [192.0.2.0/24], subnets: ["+strings.Join(w.AWS.VPC.PrivateSubnets, ", ")+"]}"))
 		w.exportTerraform("all/subnets")
-		// The provider is slow to start, so one run judges them all.
+		// The provider is slow to start, so one run validates them all.
 		var calls []string
 		for _, name := range []string{"elsewhere", "private", "subnets"} {
 			calls = append(calls, "module \""+name+"\" {\n  source = \"./"+name+"\"\n}\n")

@@ -30,7 +30,7 @@ type statement struct {
 	}
 }
 
-// policyStatements reads those of the policies in docs/iam.
+// policyStatements reads the statements of the policies in docs/iam.
 var policyStatements = sync.OnceValue(func() (all []statement) {
 	for _, name := range []string{"read", "apply", "create"} {
 		var policy struct{ Statement []statement }
@@ -60,7 +60,7 @@ func mayTag(action string) bool {
 	})
 }
 
-// usedActions holds every action that any journey needed.
+// usedActions has every action that any journey needed.
 var usedActions sync.Map
 
 func (w *world) wantAllowed(calls []aws.Call, allowed []string) {
@@ -78,7 +78,7 @@ func (w *world) wantAllowed(calls []aws.Call, allowed []string) {
 	}
 }
 
-// startEKS gives a test an EKS cluster. At the end it holds every call against the documented policies.
+// startEKS gives a test an EKS cluster. At the end, it checks that the documented policies allow every call.
 func startEKS(t *testing.T, options aws.Options) *world {
 	t.Helper()
 	w := start(t, lab.Options{EKS: &options})
@@ -94,7 +94,7 @@ func (w *world) pool(own, cluster string) {
 	w.configure("eks: {"+own+"}", "eks: {"+cluster+"}")
 }
 
-// got is a call's two results, so that a test can take them in one expression.
+// got wraps a call's value and error, so that a test can check them in one expression.
 type got[T any] struct {
 	value T
 	err   error
@@ -128,7 +128,7 @@ func writing(calls []aws.Call) (actions []string) {
 	return actions
 }
 
-// changesNothing holds work against the audit log and the calls to AWS.
+// changesNothing runs work, and fails if it wrote to the cluster or to AWS.
 func (w *world) changesNothing(work func()) {
 	w.t.Helper()
 	equal(w, "writes in AWS", writing(w.callsOf(func() { w.writesNothing(work) })), nil)
@@ -140,7 +140,7 @@ func (w *world) refuses(phrases ...string) {
 	w.changesNothing(func() { w.dormer(2, "apply --yes").failsWith(phrases...) })
 }
 
-// stock lists the names of what the account holds of a kind.
+// inventoryOf lists the names of the account's resources of one kind.
 func (w *world) stock(kind string) (names []string) {
 	for _, line := range w.AWS.Inventory() {
 		if rest, found := strings.CutPrefix(line, kind+" "); found {

@@ -35,7 +35,7 @@ func TestSavedPlan(t *testing.T) {
 		w.dormer(2, "apply --yes --plan change.plan").failsWith("--allow-outage")
 	})
 
-	// Other pods and another status are no change.
+	// Other pods and a changed status do not count as a change.
 	w.kubectl("", "-n kube-system scale deployment coredns --replicas=1")
 	w.kubectl("", "-n kube-system delete pods -l app=agent")
 	w.settle()
@@ -65,7 +65,7 @@ func TestOneRunAtATime(t *testing.T) {
 	killed := stuck()
 	w.must(killed.cmd.Process.Kill())
 	killed.ends(-1)
-	// It waits for the dead run's lock. What changes meanwhile is not what it showed.
+	// This run waits for the killed run's lock. The cluster changes meanwhile, so its plan is no longer the one that it showed.
 	change := sync.OnceFunc(func() { w.kubectl("", "delete runtimeclass windows-2022") })
 	w.through(func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/leases/dormer-lock") {

@@ -24,7 +24,7 @@ import (
 	"dormer.dev/dormer/lab/winhost"
 )
 
-// moody answers each request first with 429 and then with 500. A write then lands, and its reply is lost.
+// flakyServer answers each request first with 429 and then with 500. A write is then stored, but its response is lost.
 type moody struct {
 	mutex sync.Mutex
 	tries map[string]int
@@ -56,7 +56,7 @@ func (m *moody) serve(w http.ResponseWriter, r *http.Request, api http.Handler) 
 	}
 }
 
-// expiring takes only the latest token that it has issued, and that only until the next write to an object of the given name.
+// expiring accepts only the latest token that it has issued, and only until the next write to an object with the given name.
 type expiring struct {
 	file, real, at string
 
@@ -102,7 +102,7 @@ func (w *world) withExpiringToken(at string, renews bool) *world {
 	return user
 }
 
-// once is the same world, in which something happens just before the first write whose path has that end.
+// once returns the same world, in which happen is called just before the first write whose path has that suffix.
 func (w *world) once(path string, happen func()) *world {
 	happen = sync.OnceFunc(happen)
 	return w.through(func(w http.ResponseWriter, r *http.Request, api http.Handler) {
@@ -113,7 +113,7 @@ func (w *world) once(path string, happen func()) *world {
 	})
 }
 
-// forbidEvictions gives the pods of an application a disruption budget that lets none go, in place of any of that name.
+// forbidEvictions gives an application a disruption budget that allows no eviction. It replaces any budget of that name.
 func (w *world) forbidEvictions(app string) {
 	w.t.Helper()
 	w.kubectl("", "delete pdb --ignore-not-found "+app)
@@ -182,7 +182,7 @@ func TestFaultsOnTheWay(t *testing.T) {
 	host, before := w.Hosts[0], w.steadyState()
 	var after state
 
-	w.part("every request fails, and every write lands twice", func(w *world) {
+	w.part("every request fails, and every write is stored twice", func(w *world) {
 		server := &moody{tries: map[string]int{}}
 		user := w.through(server.serve)
 		user.dormer(0, applyAll).says("All 21 checks pass")
@@ -235,7 +235,7 @@ func TestFaultsOnTheWay(t *testing.T) {
 		w.awaitSaying(r, "starting containerd")
 		w.must(w.RestartAPIServer(w.t.Context()))
 		w.Network.SetFaults(sim.Faults{})
-		// A restart that outlasts the lock must stop the run. Nothing else may.
+		// A restart that takes longer than the lock's duration must stop the run. Nothing else may stop it.
 		if r.cmd.Wait() != nil {
 			r.ends(2).failsWith("lock Lease kube-system/dormer-lock was lost")
 			w.expireLock()

@@ -20,7 +20,7 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 )
 
-// desk is a user's folder, with no cluster.
+// withoutCluster returns a world that has a user's folder and no lab.
 func desk(t *testing.T) *world {
 	t.Parallel()
 	return &world{t: t, home: t.TempDir()}

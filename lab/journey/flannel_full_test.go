@@ -34,7 +34,7 @@ func TestFlannelsManifestIsAppliedAgain(t *testing.T) {
 	w.dormer(0, removeAll).says("Restart Flannel with what its ConfigMap holds")
 	w.wantTunnel(linuxTunnel)
 
-	// The same values written again look like new ones, but cost no restart.
+	// Writing the same values again looks like a change, but must cause no restart.
 	manifest("--set=flannel.vni=4096,flannel.backendPort=4789")
 	w.dormer(0, applyAll+" --until flannel/vni")
 	for _, started := range strings.Fields(w.kubectl("", "-n kube-flannel get pods -l app=flannel -o jsonpath={..running.startedAt}")) {

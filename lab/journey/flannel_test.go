@@ -33,7 +33,7 @@ spec:
 `, expression, namespace, configMap)
 }
 
-// wantClosedPortFound applies twice. The first run's listeners still hold the port when the second begins.
+// wantClosedPortFound applies twice. The first run's listeners still use the port when the second begins.
 func (w *world) wantClosedPortFound(network string) {
 	w.t.Helper()
 	closed := []sim.Port{{Protocol: corev1.ProtocolUDP, Number: 4789}}

@@ -30,7 +30,7 @@ func TestHelmUpgradesAfterPinAndRestore(t *testing.T) {
 
 	w.dormer(0, removeUnprobed)
 	w.wantState(before, "after the restore")
-	// Now the chart sets the very field that dormer had set.
+	// Now the chart sets the same field that dormer had set.
 	w.helm("upgrade agents " + chart + " --set agents.plain.nodeSelector.disk=fast")
 
 	w.write("values.yaml",
@@ -126,7 +126,7 @@ func TestNoHostJoinsWhileADeploymentCouldLandOnIt(t *testing.T) {
 	equal(w, "strays", len(w.Registry.TakeMisplacedPods()), 0)
 }
 
-// This is the control of every other test: without a pin, the lab does notice.
+// This is the control for every other test: without a pin, the lab does notice a Linux pod on Windows.
 func TestAnUnpinnedDaemonSetStrays(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	w.addAgent("agent")
@@ -148,7 +148,7 @@ func TestAPinWaitsAlthoughOnePodIsNeverReady(t *testing.T) {
 	w.awaitOutput(counts, "4,3")
 	r := w.beginOnClock(applyUnprobed + " --until pin/default/ingress")
 	w.awaitSaying(r.run, "4 of 4 pods updated, 3 available")
-	// Long enough for a standstill and for the watch on the pins, and far from the timeout.
+	// This is long enough to detect a stalled rollout and for the watch on the pins, and far below the timeout.
 	r.step(time.Minute)
 	r.ends(0).says("had 1 pod not ready before")
 	equal(w, "updated and available pods", w.kubectl("", counts), "4,3")

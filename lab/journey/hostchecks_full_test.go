@@ -32,7 +32,7 @@ func (w *world) runCloudController(known string) (deleted *atomic.Int32) {
 	go func() {
 		defer close(ended)
 		for tools.Sleep(ctx, 200*time.Millisecond) == nil {
-			// What fails is tried again at the next look.
+			// Whatever fails is retried at the next poll.
 			node, err := nodes.Get(ctx, "win-1", metav1.GetOptions{})
 			switch {
 			case err != nil:

@@ -35,7 +35,7 @@ func TestWhatOnlyTheNodeShows(t *testing.T) {
 	first, second := w.Hosts[0], w.Hosts[1]
 	w.dormer(0, applyUnprobed)
 
-	w.part("healthy hosts are read whole, and left as they are", func(w *world) {
+	w.part("healthy hosts are read completely, and left as they are", func(w *world) {
 		files, state := first.Files(), first.State()
 		w.writesNothing(func() {
 			w.t.Log(w.dormer(0, "check --hosts --fail-on warning").says("2 host reports").omits("not read", "not seen"))
@@ -43,7 +43,7 @@ func TestWhatOnlyTheNodeShows(t *testing.T) {
 		equal(w, "files", first.Files(), files)
 		equal(w, "the machine", first.State(), state)
 	})
-	w.part("a login that is no administrator's sees nothing", func(w *world) {
+	w.part("a login that is not an administrator's sees nothing", func(w *world) {
 		first.Change(func(s *winhost.State) { s.Elevated = false })
 		w.dormer(2, "check --hosts --node win-1").says("not elevated").failsWith("win-1 could not be read")
 		first.Change(func(s *winhost.State) { s.Elevated = true })

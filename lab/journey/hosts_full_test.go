@@ -41,7 +41,7 @@ func TestJoinByScript(t *testing.T) {
 	w.dormer(0, applyAll).says("Pool win has no hosts", "dormer export join-script --pool win")
 	line := strings.TrimSpace(w.dormer(0, "export join-script").stdout.String())
 
-	// 3010 is 194 in the eight bits that Linux keeps.
+	// The exit status 3010 is 194 in the eight bits that Linux keeps.
 	if said, err := console(line); fmt.Sprint(err) != "exit status 194" ||
 		!strings.Contains(said, "must restart") || host.State().Reboots > 0 {
 		t.Fatalf("want a request to restart, got %v: %s", err, said)

@@ -68,7 +68,7 @@ func TestOneClearErrorThenCarryOn(t *testing.T) {
 	})
 }
 
-// bringsBackDeletedNode wants nothing of the old range of pod addresses to be in use afterwards.
+// bringsBackDeletedNode also checks that no address of the node's old podCIDR is still in use.
 func (w *world) bringsBackDeletedNode() {
 	w.t.Helper()
 	const podsOfTheNode = "get pods -A -o name --field-selector spec.nodeName=win-1"

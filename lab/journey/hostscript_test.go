@@ -48,14 +48,14 @@ func TestPreparingAHostByScript(t *testing.T) {
 		w.must(os.WriteFile(host.Path(`C:\k\kubelet.exe`), []byte("damaged"), 0o600))
 		equal(w, "downloads", downloads.FindAllString(runs(w, "Prepare", true), -1), []string{"downloading kubelet"})
 	})
-	w.part("another checksum for the same version is not taken for installed", func(w *world) {
+	w.part("another checksum for the same version does not count as installed", func(w *world) {
 		other := strings.Repeat("ab", 32)
 		w.edit(regexp.MustCompile(`sha256: \w+`).FindString(w.read("dormer.yaml")), "sha256: "+other)
 		if said := runs(w, "Prepare", false); !strings.Contains(said, other) {
 			w.t.Fatalf("want a refusal that names the checksum, got: %s", said)
 		}
 	})
-	w.part("leaving takes out only what dormer added", func(w *world) {
+	w.part("leaving removes only what dormer added", func(w *world) {
 		runs(w, "Leave", true)
 		equal(w, "trusted authorities", host.Roots(), [][]byte{trusted.Bytes})
 		equal(w, "files", host.Files(), []string{"Users/Administrator/dormer-win.ps1"})

@@ -93,7 +93,7 @@ func TestAHostOfTheFirstReleaseIsTakenOver(t *testing.T) {
 		w.wantKubelets(w.Version)
 		w.writesNothing(func() { w.dormer(0, applyQuickly).says("Nothing to do") })
 	})
-	w.part("the flag brings the command line", func(w *world) {
+	w.part("the flag updates the command line", func(w *world) {
 		w.dormer(0, "apply --yes"+restartFlag).says("draining win-1", "replacing kubelet-flags", "checks pass")
 		equal(w, "the drivers' folder", host.State().PluginFolder, `C:\k\volume-plugins`)
 		for _, kept := range []string{" --v 2 ", "--hostname-override=win-1 ", "--node-ip=127.0.2.21 ", "dormer.dev/host=win-1"} {
@@ -222,13 +222,13 @@ func TestAHostIsSecuredAndSetUpAtTheJoin(t *testing.T) {
 			equal(w, log+" and its copy", []int64{size(log), size(log + ".1")}, []int64{0, limit})
 		}
 	})
-	w.part("what leaves the file leaves the host, without a drain", func(w *world) {
+	w.part("a setting that is removed from the file is removed from the host, without a drain", func(w *world) {
 		w.configure("hosts: [win-1], firewallPorts: [9182]", "")
 		w.dormer(0, applyQuickly).says("settings/win-1").omits("draining")
 		equal(w, "the range is open", host.State().Admits("UDP", 9050, ""), false)
 		equal(w, "exclusions", host.Exclusions(), []string{own})
 	})
-	w.part("what returns to the file returns to the host, and leaves with it", func(w *world) {
+	w.part("a setting that is added again is applied again, and remove undoes it", func(w *world) {
 		w.configure("hosts: [win-1], defenderExclusions: true, firewallPorts: [9182]", "")
 		w.dormer(0, applyQuickly).says("settings/win-1").omits("draining")
 		equal(w, "exclusions", host.Exclusions(), []string{own, `C:\Program Files\containerd\containerd.exe`})

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// This file holds parts of the main job. They need the nodes win-1 and win-2, and leave the cluster and the file as they were.
+// This file has parts of the main job. They need the nodes win-1 and win-2, and leave the cluster and the file as they were.
 
-// guarded is a Windows Deployment with a disruption budget that lets one pod go at a time.
+// budgetedDeployment is a Windows Deployment with a disruption budget that allows one eviction at a time.
 func guarded(name string, replicas int, placement string) string {
 	return fmt.Sprintf(`---
 apiVersion: apps/v1
@@ -64,7 +64,7 @@ spec:
       volumes: [{name: data, persistentVolumeClaim: {claimName: data}}, {name: scratch, emptyDir: {}}]
 `
 
-// fewestReady runs work, and gives the fewest pods of an application that were ready at once. A watch misses no moment.
+// fewestReady runs work, and returns the lowest number of an application's ready pods. It uses a watch, to miss no change.
 func (w *world) fewestReady(app string, work func()) int {
 	w.t.Helper()
 	pods, options := w.Client.CoreV1().Pods(metav1.NamespaceDefault), metav1.ListOptions{LabelSelector: "app=" + app}
@@ -97,7 +97,7 @@ func (w *world) fewestReady(app string, work func()) int {
 	return <-fewest
 }
 
-// mark gives the pool of init's file more fields, and returns what takes them out again.
+// addPoolFields adds fields to the pool of init's file, and returns a function that removes them again.
 func (w *world) mark(fields ...string) (revert func()) {
 	w.t.Helper()
 	const pool = "  - name: win\n"

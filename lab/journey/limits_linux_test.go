@@ -22,7 +22,7 @@ func packedGigabyte(w *world, start, unit string) string {
 	return pack(start) + strings.Repeat(pack(strings.Repeat(unit, 1<<20/len(unit))), 1024)
 }
 
-// A reader that took in the whole of such a file would run out of memory here, so no clock is needed.
+// A reader that loaded all of such a file would run out of memory here, so the test needs no timing.
 func TestOversizedInputIsRefusedInLittleMemory(t *testing.T) {
 	t.Parallel()
 	w := &world{t: t, home: t.TempDir()}

@@ -47,7 +47,7 @@ func TestTwoFilesAndFlux(t *testing.T) {
 			[]string{"dormer-follows-onto-windows", "dormer-follows-onto-windows-team-b"})
 		bothAtRest(w)
 	})
-	w.part("a taint that leaves the file leaves the class in the same run", func(w *world) {
+	w.part("a taint that is removed from the file is removed from the class in the same run", func(w *world) {
 		writeSecond(w, "team-b", "group=b")
 		w.dormer(0, applyUnprobed+second).says("runtimeclass/windows-2022-team-b/trim")
 		equal(w, "the second class", tolerated(w, "windows-2022-team-b"), "group")
@@ -76,7 +76,7 @@ func TestTwoFilesAndFlux(t *testing.T) {
 			w.dormer(0, applyUnprobed+second).says("Nothing to do")
 		})
 	})
-	w.part("the last file takes out what they shared", func(w *world) {
+	w.part("the last file removes what they shared", func(w *world) {
 		w.dormer(0, "remove --pool team-b --yes"+second)
 		w.dormer(0, removeUnprobed+second)
 		w.wantState(before, "after both files were removed")

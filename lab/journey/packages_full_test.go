@@ -50,7 +50,7 @@ func TestPackagesDoTheMainJob(t *testing.T) {
 		}
 		return version
 	}
-	// Each starts the job by its own name, and ends it as kubectl's plugin.
+	// Each starts the job as dormer, and ends it as a kubectl plugin.
 	mainJob := func(w *world, folder string) {
 		w.launcher = []string{filepath.Join(folder, "dormer")}
 		w.dormer(0, applyAll).says("checks pass")

@@ -55,7 +55,7 @@ func (w *world) binds(specs []corev1.PodSpec, taints ...corev1.Taint) (count int
 	return count
 }
 
-// pinsForTheScheduler puts the files' workloads to the scheduler before pin --write, and after.
+// pinsForTheScheduler submits the files' workloads to the scheduler before pin --write, and again after it.
 func (w *world) pinsForTheScheduler(files map[string]string, isForWindows func(corev1.PodSpec) bool) {
 	w.home = w.t.TempDir()
 	for name, text := range files {
@@ -113,7 +113,7 @@ func TestPinnedFilesSatisfyTheScheduler(t *testing.T) {
 				spec.Containers[0].Image = "mcr.microsoft.com/windows/" + pick(d, "nanoserver:ltsc2022", "servercore")
 			} else if len(spec.NodeSelector) > 0 || spec.Affinity != nil ||
 				slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == "os" }) {
-				// An unknown label or a toleration for a system would need a decision. The scheduler ignores this field.
+				// An unknown label or a toleration for an OS would need a decision. The scheduler ignores this field.
 				spec.OS = &corev1.PodOS{Name: corev1.Linux}
 			}
 			files[fmt.Sprint(i, ".yaml")] = w.asYAML(daemonSetOf(fmt.Sprint("w", i), spec))
@@ -126,7 +126,7 @@ func TestPinnedFilesSatisfyTheScheduler(t *testing.T) {
 	})
 }
 
-// Public charts stay out of the project. docs/pin.md says how its figures come of this test.
+// Public charts are not in this repository. docs/pin.md says how its figures are derived from this test.
 func TestPinOnAFolderOfCharts(t *testing.T) {
 	folder := inputs.Charts.FolderOrSkip(t)
 	w := &world{t: t, home: t.TempDir()}

@@ -55,7 +55,7 @@ func (w *world) templatedIn(text string) []templated {
 	}
 }
 
-// helmCommand is one of the Helms with no cluster, and dormer on its PATH.
+// helmCommand runs one of the Helm versions without a cluster, and with dormer on its PATH.
 func (w *world) helmCommand(set, line string) *exec.Cmd {
 	cmd := tools.Command(w.t.Context(), w.home, tools.Path(set, "bin/helm"), strings.Fields(line)...)
 	cmd.Env = append(append(cmd.Env, w.Env()...), "PATH="+filepath.Dir(program))
@@ -69,7 +69,7 @@ func (w *world) helmIn(set, line string) string {
 	return out
 }
 
-// unpinned names the workloads of a rendering that select no system.
+// unpinned names the workloads of a rendered chart that select no OS.
 func (w *world) unpinned(rendered string) []string {
 	var names []string
 	for _, object := range w.templatedIn(rendered) {

@@ -26,7 +26,7 @@ import (
 
 const followsWarning = "would also start on the Windows nodes"
 
-// warns asks the API server, and stores nothing. A denial fails the test.
+// warns reports whether a dry run of the DaemonSet gets the admission warning. A denial fails the test.
 func (w *world) warns(set *appsv1.DaemonSet) bool {
 	result := w.Client.AppsV1().RESTClient().Post().Namespace("default").Resource("daemonsets").Param("dryRun", metav1.DryRunAll).Body(set).
 		Do(w.t.Context())
@@ -53,7 +53,7 @@ func (w *world) warnsAsPlacementSays(sets []*appsv1.DaemonSet) {
 	equal(w, "sorts of verdict", len(verdicts), 2)
 }
 
-// daemon has any of the signs of a system that placement knows.
+// daemon returns a random DaemonSet, with any of the OS indicators that placement knows.
 func (d dice) daemon(name string) *appsv1.DaemonSet {
 	spec := d.pod(d.IntN(2) == 0, "win-9")
 	spec.RuntimeClassName, spec.OS = nil, nil
@@ -113,7 +113,7 @@ func TestPinsThatLast(t *testing.T) {
 	w.part("a pin that is undone stops apply", func(w *world) {
 		w.kubectl(daemonSet("healed", "argocd.argoproj.io/tracking-id: 'logs:apps/DaemonSet:default/healed'", "agent", all), "create -f -")
 		w.settle()
-		// The pin is undone after its rollout, so that only a later look can notice, and before that look is answered.
+		// The pin is undone after its rollout, so that only a later poll can notice, and before that poll is answered.
 		healing := w.through(func(reply http.ResponseWriter, r *http.Request, api http.Handler) {
 			sets := w.Client.AppsV1().DaemonSets("default")
 			set, err := sets.Get(r.Context(), "healed", metav1.GetOptions{})
@@ -198,7 +198,7 @@ func TestPinsThatLast(t *testing.T) {
 		w.dormer(0, applyUnprobed)
 		awaitWarning(w, follower, true)
 	})
-	w.part("a policy that breaks lets all through, and goes", func(w *world) {
+	w.part("a policy that breaks allows everything, and is deleted", func(w *world) {
 		w.kubectl("", `patch validatingadmissionpolicy dormer-follows-onto-windows --type=json -p `+
 			`[{"op":"replace","path":"/spec/variables/0/expression","value":"dyn(object.spec.missing)"}]`)
 		awaitWarning(w, follower, false)

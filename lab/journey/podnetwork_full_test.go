@@ -69,7 +69,7 @@ func TestKeepingFlannelAndKubeProxyUp(t *testing.T) {
 			return ""
 		})
 	})
-	w.part("a lost network is made anew, and so is the pod on it", func(w *world) {
+	w.part("a lost network is recreated, and so is the pod on it", func(w *world) {
 		host.RemoveNetwork("flannel.4096")
 		w.awaitSandbox(sandbox)
 		w.settle()

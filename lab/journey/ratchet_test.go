@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// ratchet kills dormer at the first write that no run before it has made, with the reply lost.
-// Run after run, that is every write of a job, at the cost of doing the job about once.
+// ratchet kills dormer at the first write that no earlier run has made, before dormer gets the response.
+// Over many runs it interrupts every write of a job, at the cost of doing the job about once.
 type ratchet struct {
 	*world
 
@@ -27,9 +27,9 @@ func newRatchet(w *world) *ratchet {
 }
 
 var (
-	// byChance is what differs between two tries at one write: generated names, and versions.
+	// variesByRun matches what differs between two attempts at one write: generated names and resource versions.
 	byChance = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}\b|resourceVersion"[^}]*`)
-	// telling parts the ledger's writes, and a node's, in a body that is otherwise passed over.
+	// distinguishing matches the parts of a body that tell the ledger's writes, or a node's, apart. The rest is ignored.
 	telling = regexp.MustCompile(`\{"version":\d.*\}|dormer\.dev/upgrading`)
 )
 
@@ -57,7 +57,7 @@ func (r *ratchet) serve(w http.ResponseWriter, request *http.Request, api http.H
 	panic(http.ErrAbortHandler)
 }
 
-// mostKills ends a sweep of a command that never gets to its end.
+// maxKills ends the sweep of a command that never finishes.
 const mostKills = 200
 
 // kill runs a command until it ends by itself or has been killed at enough writes, and names those.

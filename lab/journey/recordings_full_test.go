@@ -187,7 +187,7 @@ type recorder struct {
 
 func newRecorder(w *world) *recorder { return &recorder{world: w} }
 
-// killAfterWriting kills dormer once its first write to an object has landed.
+// killAfterWriting kills dormer once its first write to an object has been stored.
 func (r *recorder) killAfterWriting(path, line string) {
 	victim := make(chan *run, 1)
 	started := r.through(func(w http.ResponseWriter, request *http.Request, api http.Handler) {
@@ -214,7 +214,7 @@ func (r *recorder) record(name, about string) {
 func (r *recorder) recordUnsettled(name, about string) {
 	r.t.Helper()
 	var state recording.State
-	// A controller may still be at work, so that the lab changes between the recording and the plan.
+	// A controller may still be working, so the lab can change between the recording and the plan.
 	r.eventually(func() string {
 		state = r.state()
 		return r.differenceFromLab(state)
@@ -244,7 +244,7 @@ func (r *recorder) state() recording.State {
 	return state
 }
 
-// particular is what a replay cannot share with its lab: addresses, folders, and a kubeconfig that dormer has written.
+// labSpecific matches what differs between a replay and its lab: addresses, folders, and a kubeconfig that dormer has written.
 var particular = regexp.MustCompile(`https?://127\.0\.\d+\.\d+:\d+|/\S+kubeconfig`)
 
 func (r *recorder) differenceFromLab(state recording.State) (difference string) {

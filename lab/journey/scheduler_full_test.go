@@ -29,7 +29,7 @@ import (
 
 var seed = flag.Uint64("seed", 1, "The seed of the random workloads")
 
-// dice makes nodes and workloads from few enough words that they often meet.
+// dice generates nodes and workloads from few enough values that they often match each other.
 type dice struct{ *rand.Rand }
 
 func pick[T any](d dice, items ...T) T { return items[d.IntN(len(items))] }
@@ -124,10 +124,10 @@ func (d dice) pod(forWindows bool, node string) corev1.PodSpec {
 	return spec
 }
 
-// keepReady stands in for the node's kubelet until stop is called. It returns once the node takes pods.
+// keepReady simulates the node's kubelet until stop is called. It returns once pods can be scheduled on the node.
 func (w *world) keepReady(node *corev1.Node) (stop func()) {
 	ctx, cancel := context.WithCancel(w.t.Context())
-	// The label tells this node from an earlier one of its name, which a cache may still hold.
+	// The label distinguishes this node from an earlier one with the same name, which a cache may still have.
 	const label = "lab.dormer.dev/canary"
 	canary := "canary-" + strings.ToLower(cryptorand.Text())
 	labeled := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, label, canary)
@@ -166,7 +166,7 @@ func (w *world) keepReady(node *corev1.Node) (stop func()) {
 	}
 }
 
-// bound waits for the scheduler's word on each workload, and lists those that got onto the node.
+// bound waits for the scheduler's decision on each workload, and lists those that were bound to the node.
 func (w *world) bound(namespace string, admitted []string) map[string]bool {
 	verdicts := map[string]bool{}
 	w.eventually(func() string {
@@ -208,7 +208,7 @@ func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 	equal(w, "sorts of outcome", len(outcomes), 8)
 }
 
-// schedule puts random workloads to the scheduler, with one node, and the same as a file to check.
+// schedule submits random workloads to the scheduler, with one node, and gives check the same workloads as a file.
 func (w *world) schedule(d dice, node *corev1.Node, outcomes map[string]int) {
 	ctx, namespace := w.t.Context(), node.Name
 	node.APIVersion, node.Kind = "v1", "Node"

@@ -15,7 +15,7 @@ import (
 	"dormer.dev/dormer/lab/controlplane"
 )
 
-// leaky would follow onto Windows, so that it is in every finding, plan and patch.
+// leaky would also be scheduled on Windows, so that it appears in every finding, plan and patch.
 const leaky = `apiVersion: v1
 kind: Secret
 metadata: {name: leaky, namespace: kube-system}

@@ -40,7 +40,7 @@ func (w *world) wantOnlyLinuxUntried(r *run) {
 	}
 }
 
-// mostProbePods runs work, and gives for each node the most probe pods that held an address at once.
+// maxProbePods runs work, and returns for each node the highest number of probe pods that had an address at once.
 func (w *world) mostProbePods(work func()) map[string]int {
 	w.t.Helper()
 	w.wantNoProbes()
@@ -99,7 +99,7 @@ func TestVerifyWithoutTheInternet(t *testing.T) {
 		})
 		equal(w, "probe pods at once", most, map[string]int{"win-1": 2})
 	})
-	w.part("the script says no", func(w *world) {
+	w.part("the script fails", func(w *world) {
 		w.Network.SetFaults(sim.Faults{LowMTU: true})
 		most := w.mostProbePods(func() {
 			w.failing("--probe powershell --node win-1 "+privateProbe, "MTU", "large-reply-from-linux", "large-reply-from-windows")

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// state is all that lasts in the cluster and on the hosts, by name.
+// state is everything that persists in the cluster and on the hosts, by name.
 type state map[string]string
 
 var lasting = []string{
@@ -26,7 +26,7 @@ type object struct {
 	Spec, Data, Rules, Subjects, Scheduling json.RawMessage `json:",omitempty"`
 }
 
-// state leaves out what controllers make, Helm's history, and what is on its way out.
+// state leaves out what controllers create, Helm's history, and objects that are being deleted.
 func (w *world) state() state {
 	w.t.Helper()
 	now, leaving := w.machines(), map[string]bool{}
@@ -55,7 +55,7 @@ func (w *world) machines() state {
 	}
 	for _, host := range w.Hosts {
 		s := host.State()
-		// A script whose dormer was killed stays in the home folder, and holds no secret.
+		// A script whose dormer was killed stays in the home folder. It contains no secret.
 		files := slices.DeleteFunc(host.Files(), func(file string) bool {
 			return strings.HasSuffix(file, "/node.ps1") || strings.HasPrefix(file, "var/lib/cni/")
 		})
@@ -69,10 +69,10 @@ func (w *world) describe(item object) string {
 	delete(meta.Annotations, "deprecated.daemonset.template.generation")
 	item.Metadata = metav1.ObjectMeta{Labels: meta.Labels, Annotations: meta.Annotations}
 	if meta.Labels[corev1.LabelOSStable] == "windows" {
-		// Each joining gets a new pod range.
+		// A node gets a new podCIDR each time that it joins.
 		var spec corev1.NodeSpec
 		w.must(json.Unmarshal(item.Spec, &spec))
-		// The node controller lifts its own taint when it gets to it.
+		// The node controller removes its own taint after an unpredictable delay.
 		spec.Taints = slices.DeleteFunc(spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeNotReady })
 		item.Spec = fmt.Appendf(nil, "%q", fmt.Sprint(spec.Taints, spec.Unschedulable))
 	}

@@ -29,16 +29,16 @@ type writeID struct {
 type trip struct {
 	id   writeID
 	name string
-	// eventful says that dormer waited, or a host changed, between this write and the one before.
+	// eventful is set if dormer waited, or a host changed, between this write and the previous one.
 	eventful bool
 }
 
 // tripwire stands between dormer and the API server, and interrupts one write.
 type tripwire struct {
 	*world
-	// before, if set, is told of each write ahead of the API server.
+	// before, if set, is called with each write before the API server gets it.
 	before func(method, path string)
-	// hides, if set, ends the paths that are not found.
+	// hides, if set, is the suffix of the paths that are answered with Not Found.
 	hides string
 
 	mutex   sync.Mutex
@@ -64,7 +64,7 @@ func (g *gap) open(hosts state) {
 	g.read, g.waited, g.hosts = map[string]bool{}, false, hosts
 }
 
-// noteRead takes a second look at the same thing for a wait.
+// noteRead treats a second read of the same URI as a wait.
 func (g *gap) noteRead(uri string) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()

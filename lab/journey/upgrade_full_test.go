@@ -38,7 +38,7 @@ func TestUpgradeInPlace(t *testing.T) {
 		w.write("old.ps1", w.read("dormer-win.ps1"))
 		w.must(w.UpgradeLinux(w.t.Context()))
 	})
-	w.part("status and plan show who lags", func(w *world) {
+	w.part("status and plan show the version skew", func(w *world) {
 		w.dormer(0, "status").says("Ready,behind", "due on win-1, win-2 and win-3: kubelet "+old+" to "+now)
 		equal(w, "steps", w.steps(""),
 			[]string{"stage/win-1 adds", "stage/win-2 adds", "upgrade/win-1 restarts", "upgrade/win-2 restarts", "verify adds"})
@@ -50,7 +50,7 @@ func TestUpgradeInPlace(t *testing.T) {
 		w.dormer(2, apply).omits("draining").failsWith("stage/win-1", "has the checksum")
 		w.Mirror.Corrupt.Store(false)
 	})
-	w.part("a budget that holds leaves the node as it was", func(w *world) {
+	w.part("a budget that blocks the drain leaves the node as it was", func(w *world) {
 		keep := func(pods int) {
 			w.kubectl("", fmt.Sprintf(`patch pdb shop --type merge -p {"spec":{"minAvailable":%d}}`, pods))
 			w.awaitOutput("get pdb shop -o jsonpath={.status.desiredHealthy}", fmt.Sprint(pods))
@@ -140,7 +140,7 @@ func TestUpgradeInPlace(t *testing.T) {
 func TestUpgradeWithContainerdUnderCalico(t *testing.T) {
 	w := start(t, lab.Options{Release: tools.Previous, Hosts: 1, Calico: &tigera.Options{}})
 	host := w.Hosts[0]
-	// So that the check lets a host pass whose containerd cannot start.
+	// This lets the check pass a host whose containerd cannot start.
 	w.configure("hosts: [win-1], allowReboot: true", "")
 	w.dormer(0, applyUnprobed)
 	runtime := w.node("win-1").Status.NodeInfo.ContainerRuntimeVersion
@@ -163,7 +163,7 @@ func TestUpgradeWithContainerdUnderCalico(t *testing.T) {
 		equal(w, "cordoned", w.node("win-1").Spec.Unschedulable, true)
 		w.dormer(0, "status").says("upgrade of win-1 is not finished")
 	})
-	w.part("the next apply takes it up", func(w *world) {
+	w.part("the next apply resumes it", func(w *world) {
 		host.Change(func(s *winhost.State) { s.Containers = "Installed" })
 		w.dormer(0, "apply --yes").says("Finish upgrading win-1", "replacing containerd", "checks pass").omits("flanneld")
 		w.wantKubelets(w.Version)

@@ -15,7 +15,7 @@ import (
 
 const windowsNodes = "get nodes -l kubernetes.io/os=windows -o jsonpath="
 
-// wantKubelets takes each Windows node's version, with ",true" after that of a cordoned one.
+// wantKubelets checks each Windows node's version. ",true" follows the version of a cordoned node.
 func (w *world) wantKubelets(want ...string) {
 	w.t.Helper()
 	w.eventually(func() string {
@@ -38,7 +38,7 @@ func proxyOf(host *winhost.Host) winhost.Process {
 	return winhost.Process{}
 }
 
-// killUpgradeAt kills an apply that has cordoned win-1 and said the phrase.
+// killUpgradeAt kills an apply that has cordoned win-1 and printed the phrase.
 func (w *world) killUpgradeAt(phrase string) {
 	w.t.Helper()
 	killed := w.begin(applyQuickly)

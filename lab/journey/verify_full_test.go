@@ -52,7 +52,7 @@ func TestVerifyIsAGoodGuest(t *testing.T) {
 			if !strings.Contains(r.stderr.String(), pulling) {
 				return
 			}
-			// A wait that did not allow for the pull would give up after the second look.
+			// A wait that did not allow for the pull would give up after the second poll.
 			switch looks.Add(1) {
 			case 1:
 				r.step(pastTimeout)

@@ -51,7 +51,7 @@ func (w *world) wantNoProbes() {
 	w.awaitOutput("get namespaces -o name -l dormer.dev/probe-of --field-selector status.phase=Active", "")
 }
 
-// setTunnel changes Flannel behind dormer's back.
+// setTunnel changes Flannel's settings without dormer.
 func (w *world) setTunnel(from, to string, want sim.Tunnel) {
 	w.t.Helper()
 	w.kubectl(strings.ReplaceAll(w.kubectl("", "-n kube-flannel get configmap kube-flannel-cfg -o yaml"), from, to), "replace -f -")
@@ -65,7 +65,7 @@ func (w *world) setTunnel(from, to string, want sim.Tunnel) {
 	w.settle()
 }
 
-// balance has load balancers made while work runs. Their traffic enters at one machine.
+// balance simulates load balancers while work runs. Their traffic enters the pod network at one machine.
 func (w *world) balance(entry *sim.Machine, work func()) {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	var controller sync.WaitGroup

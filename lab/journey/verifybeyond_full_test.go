@@ -21,7 +21,7 @@ import (
 	"dormer.dev/dormer/lab/sim"
 )
 
-// editCNIFile replaces texts in the first host's CNI file until the part ends. They come in pairs.
+// editCNIFile replaces text in the first host's CNI file until the subtest ends. pairs has old and new texts in turn.
 func (w *world) editCNIFile(pairs ...string) {
 	w.t.Helper()
 	file := w.Hosts[0].Path(`C:\etc\cni\net.d\10-flannel.conflist`)
@@ -35,7 +35,7 @@ func (w *world) editCNIFile(pairs ...string) {
 	w.t.Cleanup(func() { w.must(os.WriteFile(file, before, 0o600)) })
 }
 
-// withFaults sets the faults until the part ends.
+// withFaults sets the faults until the subtest ends.
 func (w *world) withFaults(faults sim.Faults) {
 	w.Network.SetFaults(faults)
 	w.t.Cleanup(func() { w.Network.SetFaults(sim.Faults{}) })
@@ -84,7 +84,7 @@ func TestVerifyBeyondThePodNetwork(t *testing.T) {
 			w.wantOutcomes(w.dormer(1, "verify -o json").says(path.cause), map[string]string{path.check: "fail"})
 		})
 	}
-	w.part("the PowerShell probe says no too", func(w *world) {
+	w.part("the PowerShell probe fails too", func(w *world) {
 		w.withFaults(sim.Faults{
 			OnlyPodEndpoints: true, NoNodePorts: []corev1.OSName{corev1.Windows}, UsersCannotRead: true, UsersCannotWrite: true,
 		})

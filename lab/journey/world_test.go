@@ -65,7 +65,7 @@ func start(t *testing.T, options lab.Options) *world {
 	return w
 }
 
-// postMortem is what a failure on another machine needs, to be understood.
+// postMortem collects what is needed to understand a failure that happened on another machine.
 func postMortem(ctx context.Context, l *lab.Lab) (text string) {
 	for _, line := range []string{
 		"get nodes,daemonsets,pods -A",
@@ -87,7 +87,7 @@ func postMortem(ctx context.Context, l *lab.Lab) (text string) {
 	return text
 }
 
-// as is the same world for another user.
+// as returns the same world for another user.
 func (w *world) as(user controlplane.User) *world {
 	other := *w
 	other.kubeconfig = w.Kubeconfig(user)
@@ -139,7 +139,7 @@ func (w *world) kubectl(input, line string) string {
 	return out
 }
 
-// waitLimit only ends a test that has already failed. Some waits span a whole apply, on a machine that other journeys keep busy.
+// waitLimit is generous, because only a failing test reaches it. Some waits span a whole apply, on a busy machine.
 const waitLimit = 5 * time.Minute
 
 func (w *world) settle() {
@@ -168,7 +168,7 @@ func (w *world) awaitWindowsNodes(count int) {
 		strings.TrimSpace(strings.Repeat("True ", count)))
 }
 
-// eventually fails with the last complaint unless there soon is none.
+// eventually polls until check returns "", and otherwise fails with the last problem that it returned.
 func (w *world) eventually(complaint func() string) {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.t.Context(), waitLimit)
@@ -210,7 +210,7 @@ func (w *world) wantTunnel(want sim.Tunnel) {
 	}
 }
 
-// writesNothing holds work against the audit log.
+// writesNothing runs work, and fails if the audit log shows a write.
 func (w *world) writesNothing(work func()) {
 	w.t.Helper()
 	before, err := w.Writes()
@@ -234,7 +234,7 @@ type run struct {
 
 var onlyReads = regexp.MustCompile(`^(check|plan|status|init|bundle|export (manifests|terraform|user-data))\b`)
 
-// leastKubeconfig gives the operator's command to the user with the least of dormer's roles that is meant to do.
+// leastPrivilegedKubeconfig runs an operator's command as the user with the smallest of dormer's roles that should allow it.
 func (w *world) leastKubeconfig(line string) string {
 	switch {
 	case w.Lab == nil || w.kubeconfig != w.Kubeconfig(controlplane.Operator) || w.Azure != nil:
@@ -337,7 +337,7 @@ func (w *world) kill(r *run) {
 	w.expireLock()
 }
 
-// awaitSaying waits for a phrase from a dormer that is still running.
+// awaitOutputPhrase waits until a running dormer has printed the phrase.
 func (w *world) awaitSaying(r *run, phrase string) {
 	w.t.Helper()
 	w.eventually(func() string {

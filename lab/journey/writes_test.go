@@ -39,7 +39,7 @@ func nameOfWrite(r *http.Request) string {
 	return r.Method + " " + beforeResource.ReplaceAllString(r.URL.Path, "")
 }
 
-// wantWrites fails unless each wanted name begins the name of one of the writes.
+// wantWrites fails unless each wanted name is a prefix of the name of one of the writes.
 // How many writes a run makes depends on retries and on controllers, so tests name those that matter.
 func (w *world) wantWrites(what string, writes []string, want ...string) {
 	w.t.Helper()

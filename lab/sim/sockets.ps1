@@ -1,4 +1,4 @@
-# Runs a container's PowerShell with sockets and files that ask the simulation.
+# Runs a container's PowerShell with simulated sockets and files.
 # Each has only the members that the real type is known to have.
 class LabNetwork {
     # The port of a listener that has started, and has accepted nothing.
@@ -19,7 +19,7 @@ class LabStream {
 
     [void] Write([byte[]]$bytes, [int]$offset, [int]$count) { $this.Written += [Text.Encoding]::ASCII.GetString($bytes, $offset, $count) }
 
-    # One packet at a time, so that a script that reads only once comes up short.
+    # A read returns one packet, so a script that reads only once gets an incomplete reply.
     [int] Read([byte[]]$bytes, [int]$offset, [int]$count) {
         if (-not $this.Incoming) { $this.Incoming = [IO.MemoryStream]::new([Text.Encoding]::ASCII.GetBytes((& $this.Source $this.Written))) }
         return $this.Incoming.Read($bytes, $offset, [Math]::Min($count, 1400))
@@ -57,7 +57,7 @@ class LabUdpClient {
     [void] Close() {}
 }
 
-# The server answers one request for real. What it wrote is then what the port gives every caller.
+# The script's server handles one request. The simulation then gives that reply to every caller of the port.
 class LabTcpListener {
     hidden [Net.IPAddress]$Address
     hidden [int]$Port
@@ -76,7 +76,7 @@ class LabTcpListener {
         if ($this.Caller) {
             $head, $body = $this.Caller.Stream.Written -split "`r`n`r`n", 2
             if ($head -match '^HTTP/1\.[01] 200 ' -and "$($this.Address)" -eq '0.0.0.0') { $null = [LabNetwork]::Ask("listen $($this.Port) $($body.Length)") }
-            # Until the container is stopped.
+            # This blocks until the container is stopped.
             $null = [Console]::ReadLine()
             [Environment]::Exit(1)
         }

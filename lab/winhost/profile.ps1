@@ -11,7 +11,7 @@ function Invoke-Lab {
     if ($LASTEXITCODE -ne 0) { throw "$said" }
 }
 
-# Scripts time their waits by Get-Date. Time is skipped only in a wait that cannot end well, so no other is cut short.
+# Scripts time their waits by Get-Date. Time is skipped only in a wait that cannot succeed, so no other wait ends early.
 $global:LabHoursSkipped = 0
 
 function Get-Date {
@@ -160,7 +160,7 @@ function Get-NetIPAddress {
 
 function Get-NetLbfoTeamNic { [CmdletBinding()] param() (Read-Lab).Team | Where-Object { $_ } | ForEach-Object { [pscustomobject]@{ Name = $_; Team = $_ } } }
 
-# A virtual machine's own adapter has nearly the name of a virtual switch's.
+# A virtual machine's own adapter has nearly the same name as the adapter of a virtual switch.
 function Get-NetAdapter {
     [CmdletBinding()] param([ValidateSet(6)]$InterfaceIndex)
     [pscustomobject]@{ InterfaceDescription = 'Microsoft Hyper-V Network Adapter' }

@@ -1,4 +1,4 @@
-# Stands in for the AMI's script: it takes the same parameters, and notes them for the lab.
+# Stands in for the AMI's script: it takes the same parameters, and records them for the lab.
 [CmdletBinding()]
 param(
     [Parameter(Mandatory)][string]$EKSClusterName,

@@ -20,7 +20,7 @@ metadata: {name: "eks:kube-proxy", labels: {k8s-app: kube-proxy, eks.amazonaws.c
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:node-proxier"}
 subjects: [{kind: ServiceAccount, name: kube-proxy, namespace: kube-system}]
 ---
-# The current controller's, although its name is much like the legacy one's.
+# This belongs to the current controller, although its name resembles the legacy controller's.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: eks-vpc-resource-controller-role, namespace: kube-system}

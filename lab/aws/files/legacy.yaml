@@ -50,7 +50,7 @@ kind: Secret
 metadata: {name: vpc-admission-webhook-certs, namespace: kube-system}
 stringData: {cert.pem: expired}
 ---
-# The real one points at the Service, which the API server would dial. This one has no rules.
+# The real webhook refers to the Service, to which the API server would try to connect. This one has no rules.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata: {name: vpc-admission-webhook-cfg}

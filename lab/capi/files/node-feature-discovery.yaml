@@ -2,7 +2,7 @@ apiVersion: v1
 kind: Namespace
 metadata: {name: node-feature-discovery}
 ---
-# It names no operating system.
+# It selects no operating system.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: node-feature-discovery-worker, namespace: node-feature-discovery}
