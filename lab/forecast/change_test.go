@@ -23,10 +23,10 @@ var changes = []struct {
 
 func (x *trial) remove(b steps.Input, p *plan.Plan) {
 	nodes := b.NodesOf(poolName)
-	x.takeAway(b, p, nodes[:pick(x.dice, 1, 1, 1+x.dice.IntN(len(nodes)))])
+	x.removeNodes(b, p, nodes[:pick(x.dice, 1, 1, 1+x.dice.IntN(len(nodes)))])
 }
 
-func (x *trial) takeAway(b steps.Input, p *plan.Plan, nodes []*corev1.Node) {
+func (x *trial) removeNodes(b steps.Input, p *plan.Plan, nodes []*corev1.Node) {
 	drained := maintenance.PlanDrain(b, p, nodes)
 	for _, node := range nodes {
 		step := steps.DeleteNode(node, drained[node.Name])
@@ -57,9 +57,9 @@ func (x *trial) taint(b steps.Input, p *plan.Plan) {
 }
 
 func (x *trial) upgrade(b steps.Input, p *plan.Plan) {
-	most := pick(x.dice, 1, 2, 4)
+	maxUnavailable := pick(x.dice, 1, 2, 4)
 	for waiting := b.NodesOf(poolName); len(waiting) > 0; {
-		before, batch := p.Leaves(), maintenance.Batch(b, p, waiting, most)
+		before, batch := p.Leaves(), maintenance.Batch(b, p, waiting, maxUnavailable)
 		for _, node := range batch {
 			p.Add(&plan.Step{
 				ID: "upgrade/" + node.Name, Needs: before, Does: maintenance.UpgradeOperations(batch, node), Access: maintenance.UpgradeAccess(b, node),
@@ -85,5 +85,5 @@ func (x *trial) roll(b steps.Input, p *plan.Plan) {
 		ID: "launch", Does: []impact.Operation{next},
 		Action: plan.ActionFunc(func(ctx context.Context, _ *plan.Run) error { return x.register(ctx, next...) }),
 	})
-	x.takeAway(b, p, old)
+	x.removeNodes(b, p, old)
 }

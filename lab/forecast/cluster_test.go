@@ -127,7 +127,7 @@ func (w *world) observed(of app) (ready, fewest int, dropped bool) {
 	return len(w.ready[of]), fewest, dropped
 }
 
-func (w *world) forget() {
+func (w *world) resetFewest() {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	clear(w.fewest)
@@ -178,12 +178,12 @@ func (w *world) powerOff(ctx context.Context, namespace, node string) error {
 }
 
 // eventually polls until check returns "", and otherwise fails with the last problem that it returned.
-func eventually(t *testing.T, complaint func() string) {
+func eventually(t *testing.T, check func() string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), waitLimit)
 	defer cancel()
 	var last string
-	if tools.Until(ctx, func() bool { last = complaint(); return last == "" }) != nil {
+	if tools.Until(ctx, func() bool { last = check(); return last == "" }) != nil {
 		t.Fatal(last)
 	}
 }

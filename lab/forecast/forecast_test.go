@@ -43,7 +43,7 @@ type trial struct {
 // tally counts workloads over all trials.
 type tally struct{ workloads, refusedPlans, outagesForecast, outages, strandedForecast, singleRestarts int }
 
-func TestThePlanSaysWhatHappens(t *testing.T) {
+func TestPredictedImpactMatchesWhatHappens(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it needs a control plane")
 	}
@@ -62,7 +62,7 @@ func TestThePlanSaysWhatHappens(t *testing.T) {
 				x.dropBlockingBudgets(p)
 				p = x.planChange(kind.plan)
 			}
-			w.forget()
+			w.resetFewest()
 			x.execute(p)
 			x.compare(p, counts)
 		})
@@ -106,7 +106,7 @@ func (x *trial) planChange(planner func(*trial, steps.Input, *plan.Plan)) *plan.
 // dropBlockingBudgets deletes the PodDisruptionBudgets that block the plan, as a user would after reading the blocker.
 func (x *trial) dropBlockingBudgets(p *plan.Plan) {
 	for i, w := range x.workloads {
-		if forecast, _ := said(p, w.Ref); forecast.Blocked != "" {
+		if forecast, _ := predictedImpact(p, w.Ref); forecast.Blocked != "" {
 			must(x.t, x.lab.PolicyV1().PodDisruptionBudgets(x.namespace).Delete(x.t.Context(), w.Ref.Name, metav1.DeleteOptions{}))
 			x.workloads[i].Budget = ""
 		}
@@ -184,7 +184,7 @@ func (x *trial) awaitRunning(w workload, count int) {
 		must(x.t, err)
 		for _, pod := range pods.Items {
 			node, err := x.lab.CoreV1().Nodes().Get(x.t.Context(), pod.Spec.NodeName, metav1.GetOptions{})
-			if err == nil && pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil && !isToBeEvicted(&pod, node) {
+			if err == nil && pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil && !willBeEvicted(&pod, node) {
 				running++
 			}
 		}
@@ -195,12 +195,12 @@ func (x *trial) awaitRunning(w workload, count int) {
 	})
 }
 
-func isToBeEvicted(pod *corev1.Pod, node *corev1.Node) bool {
+func willBeEvicted(pod *corev1.Pod, node *corev1.Node) bool {
 	return !placement.Tolerates(pod.Spec.Tolerations, placement.NewNoExecute(&corev1.Node{}, node)...)
 }
 
 // predictedImpact merges the impact that all steps predict for a workload.
-func said(p *plan.Plan, ref cluster.Ref) (all impact.Workload, lostAll bool) {
+func predictedImpact(p *plan.Plan, ref cluster.Ref) (all impact.Workload, lostAll bool) {
 	for _, step := range p.Steps {
 		w := step.Impact.On(ref)
 		all.Outage, all.Stranded, all.DataLoss = all.Outage+w.Outage, all.Stranded+w.Stranded, all.DataLoss+w.DataLoss
@@ -214,7 +214,7 @@ func (x *trial) compare(p *plan.Plan, counts *tally) {
 	ctx := x.t.Context()
 	x.awaitEvictions()
 	for _, w := range x.workloads {
-		forecast, lostAll := said(p, w.Ref)
+		forecast, lostAll := predictedImpact(p, w.Ref)
 		if w.Ref.Type == cluster.DaemonSets && w.Trait != "linux" && len(p.IDs(plan.Deletes)) > 0 {
 			// A DaemonSet's pods are deleted with their nodes.
 			continue
@@ -240,7 +240,8 @@ func (x *trial) compare(p *plan.Plan, counts *tally) {
 		}
 	}
 	for _, w := range x.workloads {
-		if forecast, _ := said(p, w.Ref); forecast.Stranded == "" && (w.Ref.Type != cluster.DaemonSets || len(p.IDs(plan.Deletes)) == 0) {
+		if forecast, _ := predictedImpact(p, w.Ref); forecast.Stranded == "" &&
+			(w.Ref.Type != cluster.DaemonSets || len(p.IDs(plan.Deletes)) == 0) {
 			x.awaitRunning(w, w.Replicas)
 		}
 	}
@@ -253,7 +254,7 @@ func (x *trial) awaitEvictions() {
 		must(x.t, err)
 		for _, pod := range pods.Items {
 			node, err := x.lab.CoreV1().Nodes().Get(x.t.Context(), pod.Spec.NodeName, metav1.GetOptions{})
-			if err == nil && isToBeEvicted(&pod, node) {
+			if err == nil && willBeEvicted(&pod, node) {
 				return pod.Name + " is still on " + node.Name
 			}
 		}

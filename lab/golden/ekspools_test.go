@@ -45,7 +45,7 @@ func TestInitReservesMemoryOnEKS(t *testing.T) {
 	u.finds(u.read("dormer.yaml"), "# reservedMemory")
 }
 
-func TestAnExportHoldsAPoolsSettings(t *testing.T) {
+func TestAnExportContainsAPoolsSettings(t *testing.T) {
 	u := userOf(t, "eks/zone-lacks-type", withPools(`
   {name: a, windows: 2022, eks: {minSize: 1, maxSize: 4, maxUnavailable: 2}},
   {name: b, windows: 2022, eks: {group: self-managed, disablePodIMDS: false, capacityRebalance: true, suspendProcesses: [HealthCheck]}}`)+
@@ -146,7 +146,7 @@ func TestTheLinesOfferedForTheDefaultLinuxPoolReplaceItsGroup(t *testing.T) {
 	}
 }
 
-func TestAnEksctlFileIsOfferedNoFieldThatItCannotHold(t *testing.T) {
+func TestAnEksctlFileIsOfferedOnlyFieldsThatItSupports(t *testing.T) {
 	u := userOf(t, "eks-new/newer-linux", "")
 	u.write("cluster.yaml", `{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: shop, region: eu-west-1},
   managedNodeGroups: [{name: linux, privateNetworking: true, disablePodIMDS: true, ssh: {enableSsm: false}}]}`)

@@ -112,8 +112,8 @@ func TestAUserWhoCannotSeeWhichClusterItIs(t *testing.T) {
 		u.isRefused("bundle --allow-partial --host-pod --yes --out pods.json", "--host-pod runs pods as SYSTEM", unknown)
 		u.isRefused("remove --all --yes", "namespaces")
 		u.must(os.Remove("dormer.yaml"))
-		if said := u.runs("check --allow-partial").stderr; said != "" {
-			t.Errorf("without a file there is nothing to warn of, and check says %s", said)
+		if stderr := u.runs("check --allow-partial").stderr; stderr != "" {
+			t.Errorf("without a file there is nothing to warn of, and check says %s", stderr)
 		}
 	})
 	t.Run("deletes no cluster", func(t *testing.T) {

@@ -31,7 +31,7 @@ import (
 
 // This file puts dormer's parts together as its commands do, with --yes, every flag of consent, and --no-verify.
 
-var toAll = plan.Consent{Outage: true, Force: true, DeleteEmptyDirData: true}
+var fullConsent = plan.Consent{Outage: true, Force: true, DeleteEmptyDirData: true}
 
 const onePool = "pools: [{name: win, windows: 2022}]\n"
 
@@ -65,12 +65,14 @@ func newSession(t *testing.T, user controlplane.User, w *wire) *session {
 	s := &session{}
 	s.rewire(t, w)
 	client, err := connect(user, func(next http.RoundTripper) http.RoundTripper {
-		next = rememberPermissions(user, next)
+		next = cachePermissions(user, next)
 		return roundTripFunc(func(r *http.Request) (*http.Response, error) { return s.wire.carry(next, r) })
 	})
 	must(t, err)
 	agree := func(context.Context, *plan.Plan) error { return nil }
-	s.Executor = plan.Executor{Client: client, Observer: silence{}, Confirm: agree, Consent: toAll, Parallel: 1, Timeout: waitTimeout}
+	s.Executor = plan.Executor{
+		Client: client, Observer: silentObserver{}, Confirm: agree, Consent: fullConsent, Parallel: 1, Timeout: waitTimeout,
+	}
 	return s
 }
 
@@ -88,11 +90,11 @@ func asOperator(t *testing.T) *session {
 	return newSession(t, controlplane.Operator, &wire{})
 }
 
-type silence struct{}
+type silentObserver struct{}
 
-func (silence) Started(*plan.Step)      {}
-func (silence) Progress(string, string) {}
-func (silence) Ended(*plan.Step, error) {}
+func (silentObserver) Started(*plan.Step)      {}
+func (silentObserver) Progress(string, string) {}
+func (silentObserver) Ended(*plan.Step, error) {}
 
 // execute does not plan again under the lock, because no other run is active.
 func (s *session) execute(p *plan.Plan) ([]*plan.Result, error) {

@@ -54,14 +54,14 @@ func TestAnEditIsRefusedIfSomeoneChangedItsFieldFirst(t *testing.T) {
 func TestAnEditIsRefusedIfItsObjectIsGone(t *testing.T) {
 	startWith(t, "settings.yaml")
 	edit := editOf(t, "data.size", "large")
-	must(t, erase(t.Context(), theirs))
+	must(t, deleteObject(t.Context(), theirs))
 	wantError(t, makeEdit(t, edit), "no longer exists")
 	undoEdit(t, edit)
 	wantState(t, "after undoing the refused edit", state{})
 }
 
 // racingSession is a session in which someone else patches the ConfigMap between dormer's read and its first patch.
-func overtaking(t *testing.T, text string) *session {
+func racingSession(t *testing.T, text string) *session {
 	t.Helper()
 	s, done := asOperator(t), false
 	s.wire.beforeWrite = func(write string) error {
@@ -76,7 +76,7 @@ func overtaking(t *testing.T, text string) *session {
 
 func TestAnEditIsRefusedIfItsFieldChangesWhileThePatchIsOnItsWay(t *testing.T) {
 	startWith(t, "settings.yaml")
-	s := overtaking(t, "data: {size: medium}")
+	s := racingSession(t, "data: {size: medium}")
 	wantError(t, s.Client.ApplyEdit(s.ctx, editOf(t, "data.size", "large")), "someone changed data.size")
 	equal(t, "the size", theirData(t)["size"], "medium")
 }
@@ -85,7 +85,7 @@ func TestAnEditKeepsOtherFieldsThatChangedFirst(t *testing.T) {
 	startWith(t, "settings.yaml")
 	edit := editOf(t, "data.size", "large")
 	must(t, patch(t.Context(), theirs, "data: {colour: blue}"))
-	s := overtaking(t, "data: {shape: round}")
+	s := racingSession(t, "data: {shape: round}")
 	must(t, s.Client.ApplyEdit(s.ctx, edit))
 	equal(t, "the data", theirData(t), map[string]string{"size": "large", "colour": "blue", "shape": "round"})
 	undoEdit(t, edit)
@@ -127,7 +127,7 @@ func TestUndoRemovesTheParentsThatAnEditMade(t *testing.T) {
 	wantState(t, "after undoing", start)
 }
 
-func TestUndoKeepsAParentThatNowHoldsMore(t *testing.T) {
+func TestUndoKeepsAParentWithOtherFields(t *testing.T) {
 	startWith(t, "settings.yaml")
 	edit := editOf(t, "metadata.labels.os", "linux")
 	must(t, makeEdit(t, edit))
@@ -185,13 +185,13 @@ func withGreen(list string) string    { return withoutGreen(list) + " green" }
 
 func TestRewriteKeepsWhatSomeoneWroteFirst(t *testing.T) {
 	startWith(t, "settings.yaml")
-	s := overtaking(t, "data: {colour: red blue}")
+	s := racingSession(t, "data: {colour: red blue}")
 	must(t, rewriteColours(s.ctx, s.Client, withGreen))
 	equal(t, "the list", theirData(t)["colour"], "red blue green")
 }
 
 // The planner for aws-auth needs AWS, so this one stands in for it.
-func TestCutWhileRewritingAListWithAnOutsideEntry(t *testing.T) {
+func TestInterruptedWhileRewritingAListWithAnOutsideEntry(t *testing.T) {
 	const id = "item/green"
 	add := step(id, func(ctx context.Context, run *plan.Run) error {
 		if err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: id, Object: "the item green"}); err != nil {

@@ -13,7 +13,7 @@ import (
 func TestAPlanThatChangedBeforeTheLockWasTakenIsNotCarriedOut(t *testing.T) {
 	for want, meanwhile := range map[string]func(context.Context) error{
 		"step pin/shop/ingress is new":           func(ctx context.Context) error { return createFrom(ctx, "ingress.yaml") },
-		"step pin/shop/logs is no longer needed": func(ctx context.Context) error { return erase(ctx, "DaemonSet shop/logs") },
+		"step pin/shop/logs is no longer needed": func(ctx context.Context) error { return deleteObject(ctx, "DaemonSet shop/logs") },
 	} {
 		t.Run(want, func(t *testing.T) {
 			startWith(t, "agents.yaml")
@@ -75,7 +75,7 @@ func TestAnEmptyPlanWritesNothing(t *testing.T) {
 
 // startOrder is for runs with one step at a time.
 type startOrder struct {
-	silence
+	silentObserver
 	ids []string
 }
 
@@ -115,7 +115,7 @@ func TestAnIsolatedFailureStopsOnlyTheStepsThatNeedIt(t *testing.T) {
 		[]plan.Status{plan.Failed, plan.NotStarted, plan.Done})
 }
 
-func TestAStepThatUntilLeavesOutIsStillOwed(t *testing.T) {
+func TestAStepThatUntilLeavesOutStaysPending(t *testing.T) {
 	startWith(t)
 	owed := step("owed", nothing, "first")
 	owed.Tracking = plan.UntilDone

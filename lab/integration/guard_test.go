@@ -17,13 +17,13 @@ var pins = sweep{
 	writes: []string{"PATCH daemonsets/logs", "PATCH daemonsets/metrics", "PATCH runtimeclasses/"},
 }
 
-func TestCutWhilePinning(t *testing.T) { pins.run(t) }
+func TestInterruptedWhilePinning(t *testing.T) { pins.run(t) }
 
-func TestCutWhileRestoringPins(t *testing.T) {
+func TestInterruptedWhileRestoringPins(t *testing.T) {
 	pins.reversed("PATCH daemonsets/logs", "PATCH daemonsets/metrics", "DELETE runtimeclasses/").run(t)
 }
 
-func TestCutWhileRollingBackAFailedOutage(t *testing.T) {
+func TestInterruptedWhileRollingBackAFailedOutage(t *testing.T) {
 	isPinned := func(set *appsv1.DaemonSet) bool {
 		return set.Name == "ingress" && set.Spec.Template.Spec.NodeSelector[corev1.LabelOSStable] != ""
 	}
@@ -41,8 +41,8 @@ var admissionWarning = sweep{
 	writes: []string{"PATCH validatingadmissionpolicies/", "PATCH validatingadmissionpolicybindings/"},
 }
 
-func TestCutWhileAddingTheAdmissionWarning(t *testing.T) { admissionWarning.run(t) }
+func TestInterruptedWhileAddingTheAdmissionWarning(t *testing.T) { admissionWarning.run(t) }
 
-func TestCutWhileDeletingTheAdmissionWarning(t *testing.T) {
+func TestInterruptedWhileDeletingTheAdmissionWarning(t *testing.T) {
 	admissionWarning.reversed("DELETE validatingadmissionpolicies/", "DELETE validatingadmissionpolicybindings/").run(t)
 }

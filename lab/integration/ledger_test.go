@@ -35,7 +35,7 @@ func TestTheLedgerKeepsTheFirstBefore(t *testing.T) {
 	equal(t, "the ledger", readLedger(t).External, []plan.ExternalChange{{Step: "add-on", Before: "theirs", After: "second"}})
 }
 
-func TestTheLedgerGoesWhenItIsEmpty(t *testing.T) {
+func TestAnEmptyLedgerIsDeleted(t *testing.T) {
 	startWith(t)
 	s := asOperator(t)
 	must(t, s.do(func(ctx context.Context, run *plan.Run) error {

@@ -8,13 +8,13 @@ var flannelMove = sweep{
 	writes: []string{"PATCH configmaps/flannel", "DELETE pods/flannel-linux-2"},
 }
 
-func TestCutWhileMovingFlannel(t *testing.T) { flannelMove.run(t) }
+func TestInterruptedWhileMovingFlannel(t *testing.T) { flannelMove.run(t) }
 
-func TestCutWhileMovingFlannelBack(t *testing.T) {
+func TestInterruptedWhileMovingFlannelBack(t *testing.T) {
 	flannelMove.reversed("PATCH configmaps/flannel", "DELETE pods/flannel-linux-2").run(t)
 }
 
-func TestCutWhileUpdatingOwnObjects(t *testing.T) {
+func TestInterruptedWhileUpdatingOwnObjects(t *testing.T) {
 	update := flannelMove
 	update.before, update.undo = apply(onePool), apply(onePool)
 	update.do = apply(onePool + "kubeadm: {apiEndpoint: '127.0.3.2:6443'}")
@@ -22,7 +22,7 @@ func TestCutWhileUpdatingOwnObjects(t *testing.T) {
 	update.run(t)
 }
 
-func TestCutWhileInstallingFlannel(t *testing.T) {
+func TestInterruptedWhileInstallingFlannel(t *testing.T) {
 	sweep{
 		files: []string{"kubeadm.yaml"}, controllers: controllers{rollOut, reportPodNetwork},
 		do: applyToLinux(onePool + "network: {installFlannel: true}"), undo: removeAll,
@@ -36,9 +36,9 @@ var calicoFields = sweep{
 	writes: []string{"PATCH installations/default", "PATCH ipamconfigs/default", "PATCH configmaps/kubernetes-services-endpoint"},
 }
 
-func TestCutWhileSettingCalicosFields(t *testing.T) { calicoFields.run(t) }
+func TestInterruptedWhileSettingCalicosFields(t *testing.T) { calicoFields.run(t) }
 
-func TestCutWhileRestoringCalicosFields(t *testing.T) {
+func TestInterruptedWhileRestoringCalicosFields(t *testing.T) {
 	writes := []string{"PATCH installations/default", "DELETE ipamconfigs/default", "DELETE configmaps/kubernetes-services-endpoint"}
 	calicoFields.reversed(writes...).run(t)
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // labelling gives the nodes the labels and taints of a pool with these fields.
-func marking(fields string) job {
+func labelling(fields string) job {
 	return planned("pools: [{name: win, windows: 2022, "+fields+"}]", func(b steps.Input, p *plan.Plan) {
 		pool := b.Config.Pools[0]
 		for _, node := range b.NodesOf(pool.Name) {
@@ -27,10 +27,10 @@ func marking(fields string) job {
 	})
 }
 
-func TestCutWhileLabellingAndTaintingNodes(t *testing.T) {
+func TestInterruptedWhileLabellingAndTaintingNodes(t *testing.T) {
 	sweep{
 		files:  []string{"windows.yaml"},
-		do:     marking("labels: {team: shop}"),
+		do:     labelling("labels: {team: shop}"),
 		writes: []string{"PUT nodes/win-1", "PUT nodes/win-2"},
 	}.run(t)
 	node := mustGet[corev1.Node](t, "Node win-1")
@@ -38,10 +38,10 @@ func TestCutWhileLabellingAndTaintingNodes(t *testing.T) {
 	equal(t, "the number of taints", len(node.Spec.Taints), 1)
 }
 
-var evictingTaint = marking("labels: {team: shop}, taints: ['spot:NoExecute']")
+var evictingTaint = labelling("labels: {team: shop}, taints: ['spot:NoExecute']")
 
 // failOnEarlyTaint fails if a taint would make Kubernetes evict all pods of shop.yaml at once.
-func noticeEarlyTaint(ctx context.Context) error {
+func failOnEarlyTaint(ctx context.Context) error {
 	node, err := get[corev1.Node](ctx, "Node win-1")
 	if err != nil || !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }) {
 		return err
@@ -53,9 +53,9 @@ func noticeEarlyTaint(ctx context.Context) error {
 	return err
 }
 
-func TestCutWhileMovingPodsAheadOfANoExecuteTaint(t *testing.T) {
+func TestInterruptedWhileMovingPodsAheadOfANoExecuteTaint(t *testing.T) {
 	sweep{
-		files: []string{"windows.yaml", "spare.yaml", "shop.yaml"}, controllers: controllers{noticeEarlyTaint}, do: evictingTaint,
+		files: []string{"windows.yaml", "spare.yaml", "shop.yaml"}, controllers: controllers{failOnEarlyTaint}, do: evictingTaint,
 		writes: []string{"PUT nodes/win-1", "POST pods/web-1/eviction", "POST pods/web-2/eviction", "PUT nodes/win-2"},
 	}.run(t)
 	equal(t, "the taints", mustGet[corev1.Node](t, "Node win-1").Spec.Taints,
@@ -63,12 +63,12 @@ func TestCutWhileMovingPodsAheadOfANoExecuteTaint(t *testing.T) {
 }
 
 // An interrupted run can leave the taint that keeps evicted pods from coming back. Applying the old file must remove it too.
-func TestCutWhileANoExecuteTaintComesAndTheFileIsReverted(t *testing.T) {
-	plain := marking("")
+func TestInterruptedWhileANoExecuteTaintComesAndTheFileIsReverted(t *testing.T) {
+	plain := labelling("")
 	sweep{files: []string{"windows.yaml"}, before: plain, do: evictingTaint, undo: plain, writes: []string{"PUT nodes/win-1"}}.run(t)
 }
 
-func TestCutWhileRemovingNodes(t *testing.T) {
+func TestInterruptedWhileRemovingNodes(t *testing.T) {
 	sweep{
 		files: []string{"kubeadm.yaml", "windows.yaml", "shop.yaml"}, do: removePool,
 		writes: []string{"PUT nodes/win-1", "POST pods/web-1/eviction", "POST pods/web-2/eviction", "DELETE nodes/win-1", "DELETE nodes/win-2"},
@@ -92,7 +92,7 @@ var upgrading = planned(onePool, func(b steps.Input, p *plan.Plan) {
 	}
 })
 
-func TestCutWhileANodeIsTakenOutAndPutBack(t *testing.T) {
+func TestInterruptedWhileANodeIsDrainedAndUncordoned(t *testing.T) {
 	sweep{
 		files: []string{"windows.yaml", "shop.yaml"}, do: upgrading,
 		writes: []string{"PUT nodes/win-1", "POST pods/web-1/eviction", "PUT nodes/win-2"},
@@ -102,7 +102,7 @@ func TestCutWhileANodeIsTakenOutAndPutBack(t *testing.T) {
 }
 
 // A real join needs a host. This one only records itself and creates a token, so remove must find both through the ledger.
-func TestCutWhileMakingAJoinToken(t *testing.T) {
+func TestInterruptedWhileMakingAJoinToken(t *testing.T) {
 	const id = "join/win-9"
 	joined := ownConfigMap("shop", "joined")
 	joining := onKubeadm(onePool, func(k *kubeadm.Cluster, b steps.Input, p *plan.Plan) error {

@@ -109,7 +109,7 @@ func patchStatus(ctx context.Context, object, status string) error {
 	return patchAt(ctx, urlOf(object)+"/status", installer, "status: "+status)
 }
 
-func erase(ctx context.Context, object string) error {
+func deleteObject(ctx context.Context, object string) error {
 	return request("DELETE", urlOf(object)).Do(ctx).Error()
 }
 

@@ -28,7 +28,7 @@ var permissions = struct {
 
 // cachePermissions sends each access review to the server only once. No test changes a user's roles,
 // and these reviews would be a quarter of all requests. The server still authorises each write.
-func rememberPermissions(user controlplane.User, next http.RoundTripper) http.RoundTripper {
+func cachePermissions(user controlplane.User, next http.RoundTripper) http.RoundTripper {
 	return roundTripFunc(func(r *http.Request) (*http.Response, error) {
 		if !strings.HasSuffix(r.URL.Path, "/selfsubjectaccessreviews") {
 			return next.RoundTrip(r)

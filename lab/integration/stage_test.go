@@ -66,7 +66,7 @@ func stageOn(client *cluster.Client, reached bool) *plan.Step {
 	return later
 }
 
-func TestCutInAStage(t *testing.T) {
+func TestInterruptedInAStage(t *testing.T) {
 	staged := func(b steps.Input, p *plan.Plan) {
 		b.Ensure(p, &plan.Step{ID: "first"}, ownConfigMap("shop", "first"))
 		if len(p.Steps) > 0 || b.Ledger.IsUnfinished("later") {
@@ -94,7 +94,7 @@ func managed(planner func(b steps.Input, p *plan.Plan)) job {
 	}
 }
 
-func TestCutOnTheManagementCluster(t *testing.T) {
+func TestInterruptedOnTheManagementCluster(t *testing.T) {
 	pool := ownConfigMap(managementNamespace, "pool")
 	add := func(b steps.Input, p *plan.Plan) {
 		b.Ensure(p, &plan.Step{ID: "pool", Tracking: plan.WhileRunning}, pool)
@@ -114,7 +114,7 @@ func TestCutOnTheManagementCluster(t *testing.T) {
 }
 
 // While a cluster is created there is only the management cluster, and the stage takes the new cluster's lock and ledger.
-func TestCutInAStageThatReachesANewCluster(t *testing.T) {
+func TestInterruptedInAStageThatReachesANewCluster(t *testing.T) {
 	creating := func(s *session) (*plan.Plan, error) {
 		p, err := managed(func(b steps.Input, p *plan.Plan) {
 			b.Ensure(p, &plan.Step{ID: "cluster"}, ownConfigMap(managementNamespace, "cluster"))

@@ -118,7 +118,7 @@ func (s fieldSet) lines(prefix string) []string {
 //
 // It also leaves out the installer's ownership of the replaced fields. The API server takes a field from its
 // manager when someone else changes it, and dormer restores the value but not the ownership.
-func (s state) lasting(replaced []string) state {
+func (s state) persistent(replaced []string) state {
 	kept := state{}
 	for object, described := range s {
 		managers := slices.DeleteFunc(slices.Clone(described.Managers), func(line string) bool {
@@ -139,7 +139,7 @@ func wantState(t *testing.T, when string, want state, replaced ...string) {
 
 func sameState(t *testing.T, when string, got, want state, replaced []string) {
 	t.Helper()
-	diff := cmp.Diff(want.lasting(replaced), got.lasting(replaced))
+	diff := cmp.Diff(want.persistent(replaced), got.persistent(replaced))
 	if diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", when, diff)
 	}

@@ -63,12 +63,12 @@ func (s sweep) run(t *testing.T) {
 	sameState(t, "after each write was sent twice", twice, endState, s.replaced)
 
 	start.restore(t)
-	s.cutEachWrite(t, start, startState, endState)
+	s.interruptEachWrite(t, start, startState, endState)
 	// The test may go on to look at the end state.
 	end.restore(t)
 }
 
-func (s sweep) cutEachWrite(t *testing.T, start checkpoint, startState, endState state) {
+func (s sweep) interruptEachWrite(t *testing.T, start checkpoint, startState, endState state) {
 	t.Helper()
 	// Each run starts from identical objects, so all can use the same plan.
 	session := asOperator(t)

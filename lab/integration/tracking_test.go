@@ -24,11 +24,11 @@ func installSettings(b steps.Input, p *plan.Plan) {
 	b.Ensure(p, running, ownConfigMap("shop", "settings"))
 }
 
-func TestCutWhileAStepIsListedAsRunning(t *testing.T) {
+func TestInterruptedWhileAStepIsListedAsRunning(t *testing.T) {
 	sweepWithTrace(t, installSettings)
 }
 
-func TestCutWhileVerificationIsOwed(t *testing.T) {
+func TestInterruptedWhileVerificationIsPending(t *testing.T) {
 	verifying := func(b steps.Input, p *plan.Plan) {
 		b.NoVerify = false
 		b.Ensure(p, &plan.Step{ID: "install"}, ownConfigMap("shop", "settings"))

@@ -28,7 +28,7 @@ const (
 // The controllers act before a poll, so a wait that can succeed does so at once, and one that cannot ends at its second poll.
 const (
 	waitTimeout = 5 * time.Minute
-	lookTime    = 2 * waitTimeout
+	pollTime    = 2 * waitTimeout
 )
 
 // wire carries the requests of one run.
@@ -67,7 +67,7 @@ func (w *wire) carry(next http.RoundTripper, r *http.Request) (*http.Response, e
 		return refusal(r), nil
 	}
 	if strings.Contains(r.URL.Path, "/daemonsets/") {
-		w.clock.Step(lookTime)
+		w.clock.Step(pollTime)
 	}
 	return next.RoundTrip(r)
 }

@@ -242,7 +242,7 @@ func TestVerifyUnderAdmission(t *testing.T) {
 		w.timesOutAt("room in the quota", 2, "verify -n rationed").failsWith("quota of namespace rationed", "limits.cpu=0")
 		w.wantNoProbes()
 		r := w.beginOnClock("verify -n rationed")
-		w.awaitSaying(r.run, "room in the quota")
+		w.awaitOutputPhrase(r.run, "room in the quota")
 		w.kubectl("", `patch quota share -n rationed -p {"spec":{"hard":{"limits.cpu":"4"}}}`)
 		r.ends(0).says("All 21 checks pass")
 	})

@@ -28,7 +28,7 @@ func TestAzureOnV1beta1ManagingItself(t *testing.T) {
 	w.part("remove removes the hooks of a rollout that was killed", func(w *world) {
 		w.configureAzure("size: 1, standalone: true, subnet: batch, image: {version: 1.34.0}")
 		killed := w.begin(applyUnprobed)
-		w.awaitSaying(killed, "GalleryImageNotFound")
+		w.awaitOutputPhrase(killed, "GalleryImageNotFound")
 		w.kill(killed)
 		w.dormer(0, "plan").says("Cluster API cannot delete")
 		w.dormer(0, "remove --pool win --yes")

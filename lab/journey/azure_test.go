@@ -117,7 +117,7 @@ func azureFromInitToRemove(w *world) {
 	w.part("an image that does not exist shows the Machine's condition, and costs no node", func(w *world) {
 		w.edit("# image: {id: /subscriptions/.../images/windows/versions/1.0.0}", "image: {version: 1.34.0}")
 		r := w.beginOnClock("apply --yes")
-		w.awaitSaying(r.run, "GalleryImageNotFound")
+		w.awaitOutputPhrase(r.run, "GalleryImageNotFound")
 		// Each new phase of a Machine restarts the timeout, so one clock step may not be enough. No other wait follows.
 		w.eventually(func() string {
 			if r.step(pastTimeout) {
@@ -198,7 +198,7 @@ func (w *world) killRollAtItsDrain() {
 	const secret = "secret " + capi.ClusterName + "-kubeconfig"
 	direct := w.manage("get " + secret + " -o jsonpath={.data}")
 	killed := w.stuckAt(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/eviction") }).begin("apply --yes")
-	w.awaitSaying(killed, "draining ")
+	w.awaitOutputPhrase(killed, "draining ")
 	w.kill(killed)
 	// The proxy that stuckAt has added is removed when this subtest ends.
 	w.manage("patch " + secret + ` -p {"data":` + direct + "}")
@@ -207,8 +207,8 @@ func (w *world) killRollAtItsDrain() {
 // wantStrictlyValid has the API server and the webhooks validate an export's objects for the management cluster.
 func (w *world) wantStrictlyValid(folder string, objects int) {
 	w.t.Helper()
-	said := w.manage("apply --dry-run=server --validate=strict -k " + filepath.Join(w.home, folder, "management"))
-	if got := strings.Count(said, "created (server dry run)"); got != objects {
-		w.t.Fatalf("want %d objects, got: %s", objects, said)
+	output := w.manage("apply --dry-run=server --validate=strict -k " + filepath.Join(w.home, folder, "management"))
+	if got := strings.Count(output, "created (server dry run)"); got != objects {
+		w.t.Fatalf("want %d objects, got: %s", objects, output)
 	}
 }

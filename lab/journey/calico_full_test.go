@@ -101,11 +101,11 @@ func TestCalicoIsGuarded(t *testing.T) {
 	})
 	moved := w.calicoState()
 	w.part("a wrong API endpoint is not written", func(w *world) {
-		stranger := httptest.NewUnstartedServer(nil)
-		stranger.Config.ErrorLog = log.New(io.Discard, "", 0)
-		stranger.StartTLS()
-		defer stranger.Close()
-		w.configure("", "kubeadm: {apiEndpoint: '"+stranger.Listener.Addr().String()+"'}")
+		otherServer := httptest.NewUnstartedServer(nil)
+		otherServer.Config.ErrorLog = log.New(io.Discard, "", 0)
+		otherServer.StartTLS()
+		defer otherServer.Close()
+		w.configure("", "kubeadm: {apiEndpoint: '"+otherServer.Listener.Addr().String()+"'}")
 		w.writesNothing(func() { w.dormer(2, applyUnprobed).failsWith("Leave out --no-verify") })
 		w.dormer(2, applyAll).failsWith("was not reached at", "certificate", "Calico was not given that address")
 		w.configure("", "kubeadm: {apiEndpoint: '10.112.0.1:443'}")
@@ -198,9 +198,9 @@ func TestCalicoByHelmOnAzure(t *testing.T) {
 	w.part("Windows was turned on too early", func(w *world) {
 		w.patchInstallation(`{"calicoNetwork":{"windowsDataplane":"HNS"}}`)
 		w.dormer(0, applyAll)
-		w.wantContentOperator()
+		w.wantHealthyOperator()
 		w.dormer(0, removeAll).says("someone else has turned its Windows data plane on")
-		w.wantContentOperator()
+		w.wantHealthyOperator()
 		equal(w, "the endpoint that Windows still needs", w.kubectl("", endpointMap) != "", true)
 	})
 }

@@ -28,15 +28,15 @@ func (w *world) wantCalico(want string, tunnel sim.Tunnel) {
 	w.t.Helper()
 	equal(w, "Calico's objects", w.calicoState(), want)
 	w.wantTunnel(tunnel)
-	w.wantContentOperator()
+	w.wantHealthyOperator()
 }
 
-func (w *world) wantContentOperator() {
+func (w *world) wantHealthyOperator() {
 	w.t.Helper()
 	w.eventually(func() string {
-		said, err := w.Tigera.DegradedMessages(w.t.Context())
+		output, err := w.Tigera.DegradedMessages(w.t.Context())
 		w.must(err)
-		return strings.Join(said, "; ")
+		return strings.Join(output, "; ")
 	})
 }
 
@@ -85,7 +85,7 @@ func (w *world) calicoFromApplyToRemove() {
 	w.part("apply", func(w *world) {
 		w.dormer(0, applyAll).says("proving UDP 4789", "testing "+w.Endpoint, "All 21 checks pass")
 		w.wantTunnel(sim.CalicoVXLAN)
-		w.wantContentOperator()
+		w.wantHealthyOperator()
 		w.awaitOutput("get installation default -o jsonpath={.spec.calicoNetwork.mtu},{.spec.calicoNetwork.ipPools[*]['name',"+
 			"'blockSize','natOutgoing','encapsulation']}", "1400,mine 24 Disabled VXLAN")
 		w.awaitOutput("get "+w.Tigera.IPAMResource()+" default -o jsonpath={.spec['maxBlocksPerHost','strictAffinity']}", "7 true")
@@ -100,8 +100,8 @@ func (w *world) calicoFromApplyToRemove() {
 		restart := func(says string) {
 			w.kubectl("", "-n kube-system delete pods -l app.kubernetes.io/name=dormer-kube-proxy-windows")
 			w.eventually(func() string {
-				if said, _ := w.Kubectl(w.t.Context(), "", strings.Fields(logs)...); !strings.Contains(said, says) {
-					return fmt.Sprintf("kube-proxy's log lacks %q: %s", says, said)
+				if output, _ := w.Kubectl(w.t.Context(), "", strings.Fields(logs)...); !strings.Contains(output, says) {
+					return fmt.Sprintf("kube-proxy's log lacks %q: %s", says, output)
 				}
 				return ""
 			})
@@ -126,7 +126,7 @@ func (w *world) calicoFromApplyToRemove() {
 		equal(w, "calico-node's pods", w.kubectl("", agents), running)
 		w.awaitOutput("get installation default -o jsonpath={.spec.calicoNetwork.windowsDataplane}{.spec.windowsNodes}{.spec.serviceCIDRs}",
 			"Disabled")
-		w.wantContentOperator()
+		w.wantHealthyOperator()
 		equal(w, "the host's networks", host.State().Networks, []winhost.HNSNetwork{})
 		equal(w, "the host's files", host.Files(), nil)
 		equal(w, "the host's firewall rules", host.State().Rules, []winhost.Rule{})

@@ -22,15 +22,15 @@ import (
 const agentDNSPolicy = "-n calico-system get daemonset calico-node -o jsonpath={.spec.template.spec.dnsPolicy}"
 
 // awaitDegraded waits until the operator has exactly these Degraded messages, each given by its prefix.
-func (w *world) awaitComplaints(starts ...string) {
+func (w *world) awaitDegraded(starts ...string) {
 	w.t.Helper()
 	w.eventually(func() string {
-		said, err := w.Tigera.DegradedMessages(w.t.Context())
+		output, err := w.Tigera.DegradedMessages(w.t.Context())
 		w.must(err)
-		if slices.EqualFunc(said, starts, strings.HasPrefix) {
+		if slices.EqualFunc(output, starts, strings.HasPrefix) {
 			return ""
 		}
-		return fmt.Sprintf("the operator reports %q, want %q", said, starts)
+		return fmt.Sprintf("the operator reports %q, want %q", output, starts)
 	})
 }
 
@@ -57,7 +57,7 @@ func TestCalicoOnV3CRDs(t *testing.T) {
 		before := w.calicoState()
 		w.configure("", "")
 		w.dormer(0, applyUnprobed)
-		w.wantContentOperator()
+		w.wantHealthyOperator()
 		allowed, err := w.Tigera.Allows(t.Context(), tigera.Pod, netip.MustParseAddrPort("168.63.129.16:80"))
 		w.must(err)
 		equal(w, "the WireServer is open to pods", allowed, false)
@@ -83,7 +83,7 @@ func TestCalicoWithANamedEndpoint(t *testing.T) {
 		equal(w, "the ConfigMap", w.kubectl("", endpointMap), "")
 		equal(w, "calico-node's settings", w.kubectl("", agentSettings), "vxlan 10.112.0.1 443")
 		equal(w, "calico-kube-controllers", w.kubectl("", controllers), "10.112.0.1,1,1")
-		w.awaitComplaints("calico-windows: error reading services endpoint configmap")
+		w.awaitDegraded("calico-windows: error reading services endpoint configmap")
 	}
 
 	w.part("a name that only the nodes resolve is not written", func(w *world) {
@@ -106,13 +106,13 @@ func TestCalicoWithANamedEndpoint(t *testing.T) {
 	w.part("the step ends once all have the name", func(w *world) {
 		w.dormer(0, applyAll+" --until calico/api-endpoint")
 		equal(w, "calico-kube-controllers", w.kubectl("", controllers), sim.EndpointName+",1,1")
-		w.wantContentOperator()
+		w.wantHealthyOperator()
 	})
 	w.part("three Windows nodes are too many for two Linux nodes", func(w *world) {
 		for i := range 3 {
 			w.kubectl(fmt.Sprintf("{apiVersion: v1, kind: Node, metadata: {name: win-%d, labels: {kubernetes.io/os: windows}}}", i), "create -f -")
 		}
-		w.awaitComplaints("calico: failed to scale typha")
+		w.awaitDegraded("calico: failed to scale typha")
 		w.dormer(1, "check").says("calico-typha-scale", "Add or uncordon 1 Linux node")
 	})
 }
@@ -127,7 +127,7 @@ func TestAzureWithStockCalicoAndANamedEndpoint(t *testing.T) {
 	w.part("apply needs no manual step", func(w *world) {
 		w.wantStepsInOrder("calico/dns-policy outage", "calico/api-endpoint outage")
 		w.dormer(0, applyAll).says("from a pod with the operator's DNS settings", "checks pass")
-		w.wantContentOperator()
+		w.wantHealthyOperator()
 		w.writesNowhere(func() { w.dormer(0, "apply").says("Nothing to do") })
 	})
 	w.part("a new Linux node gets its network", func(w *world) {
@@ -142,6 +142,6 @@ func TestAzureWithStockCalicoAndANamedEndpoint(t *testing.T) {
 		w.dormer(0, removeAll)
 		equal(w, "Calico's objects", w.calicoState(), before)
 		equal(w, "calico-node", w.kubectl("", agentSettings)+" "+w.kubectl("", agentDNSPolicy), "vxlan 10.112.0.1 443 ClusterFirstWithHostNet")
-		w.wantContentOperator()
+		w.wantHealthyOperator()
 	})
 }

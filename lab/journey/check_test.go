@@ -56,16 +56,16 @@ func (w *world) check(flags string) answer {
 }
 
 // awaitErrors waits until a live check has exactly these errors, in this order.
-func (w *world) awaitErrors(want ...string) (said answer) {
+func (w *world) awaitErrors(want ...string) (output answer) {
 	w.t.Helper()
 	w.eventually(func() string {
-		said = w.check("")
-		if !slices.Equal(said.errors(), want) {
-			return fmt.Sprintf("want the errors %q, got %+v", want, said.Findings)
+		output = w.check("")
+		if !slices.Equal(output.errors(), want) {
+			return fmt.Sprintf("want the errors %q, got %+v", want, output.Findings)
 		}
 		return ""
 	})
-	return said
+	return output
 }
 
 // paste runs the command that a fix starts with, as a user would.
@@ -130,10 +130,10 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 			`-n shop patch cronjob nightly -p {"spec":{"jobTemplate":{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}]}}}}}}`)
 		w.kubectl("", "-n kube-system delete daemonset dormer-kube-proxy-windows --cascade=foreground")
 		w.eventually(func() string {
-			said := w.awaitErrors("image-build-mismatch old", "locked-out-of-windows barred",
+			output := w.awaitErrors("image-build-mismatch old", "locked-out-of-windows barred",
 				"no-windows-kube-proxy dormer-kube-proxy-windows", "may-land-on-windows nightly")
-			if len(said.Findings[0].Evidence) != 3 || len(said.Findings[1].Evidence) != 3 {
-				return fmt.Sprintf("want three pods as evidence of each: %+v", said.Findings)
+			if len(output.Findings[0].Evidence) != 3 || len(output.Findings[1].Evidence) != 3 {
+				return fmt.Sprintf("want three pods as evidence of each: %+v", output.Findings)
 			}
 			return ""
 		})
@@ -208,11 +208,11 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 		r := guest.dormer(2, "check -n shop").says("list nodes", "The nodes could not be read", "Deployment shop/old")
 		t.Log(r)
 		r.omits("no-cluster-dns\n  Deployment", "there is none").failsWith("--allow-partial")
-		said := guest.check("-n shop --allow-partial")
+		output := guest.check("-n shop --allow-partial")
 		equal(w, "skipped for want of nodes",
-			slices.Contains(said.Skipped, struct{ Rule, Reason string }{"node-not-ready", "listing nodes is forbidden"}), true)
+			slices.Contains(output.Skipped, struct{ Rule, Reason string }{"node-not-ready", "listing nodes is forbidden"}), true)
 		guest.dormer(2, "bundle -n shop --out partial.json").failsWith("incomplete")
-		equal(w, "the partial bundle's answer", guest.check("-n shop partial.json").withoutEvidence(), said.withoutEvidence())
+		equal(w, "the partial bundle's answer", guest.check("-n shop partial.json").withoutEvidence(), output.withoutEvidence())
 	})
 	w.part("the fixes work as they are printed", func(w *world) {
 		for _, f := range w.check("").Findings {

@@ -81,7 +81,7 @@ func (r *clockedRun) step(by time.Duration) bool {
 func (w *world) timesOutAt(phrase string, status int, line string) *run {
 	w.t.Helper()
 	r := w.beginOnClock(line)
-	w.awaitSaying(r.run, phrase)
+	w.awaitOutputPhrase(r.run, phrase)
 	r.step(pastTimeout)
 	return r.ends(status)
 }
@@ -96,14 +96,14 @@ func (w *world) watchingProbes(status int, line string, look func(r *clockedRun,
 	}
 	var r *clockedRun
 	started, watched := make(chan struct{}), *w
-	meddle := func(reply http.ResponseWriter, request *http.Request, api http.Handler) {
+	intercept := func(reply http.ResponseWriter, request *http.Request, api http.Handler) {
 		if strings.Contains(request.URL.Query().Get("fieldSelector"), "source=kubelet") {
 			<-started
 			look(r, strings.TrimSuffix(strings.TrimPrefix(request.URL.Path, "/api/v1/namespaces/"), "/events"))
 		}
 		api.ServeHTTP(reply, request)
 	}
-	watched.kubeconfig = w.kubeconfigThrough(w.ControlPlane, user, meddle)
+	watched.kubeconfig = w.kubeconfigThrough(w.ControlPlane, user, intercept)
 	r = watched.beginOnClock(line)
 	close(started)
 	return r.ends(status)

@@ -24,8 +24,8 @@ func (w *world) beginAtConsole(host *winhost.Host, script, arguments, phrase str
 		c.ended <- host.Run(w.t.Context(), "powershell.exe -ExecutionPolicy Bypass -File "+script+" "+arguments, &c.output)
 	}()
 	w.eventually(func() string {
-		if said := c.output.String(); !strings.Contains(said, phrase) {
-			return phrase + " is missing from: " + said
+		if output := c.output.String(); !strings.Contains(output, phrase) {
+			return phrase + " is missing from: " + output
 		}
 		return ""
 	})

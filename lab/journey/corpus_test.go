@@ -27,13 +27,13 @@ type corpus struct {
 
 // corpusWorkload is a row of expected.tsv.
 type corpusWorkload struct {
-	file, kind, name                         string
-	forWindows, landsUntainted, landsTainted bool
+	file, kind, name                               string
+	forWindows, fitsUntaintedNode, fitsTaintedNode bool
 }
 
 // needsPin is true of a Linux DaemonSet that the taint does not keep off Windows.
 func (c corpusWorkload) needsPin() bool {
-	return c.kind == "DaemonSet" && !c.forWindows && c.landsTainted
+	return c.kind == "DaemonSet" && !c.forWindows && c.fitsTaintedNode
 }
 
 const standInAddOns = "testdata/add-ons"
@@ -74,14 +74,14 @@ func (w *world) readCorpus(folder string) corpus {
 	for _, row := range rows[1:] {
 		c.workloads = append(c.workloads, corpusWorkload{
 			file: row[0], kind: row[1], name: row[2],
-			forWindows: row[3] == "windows", landsUntainted: row[4] == "yes", landsTainted: row[5] == "yes",
+			forWindows: row[3] == "windows", fitsUntaintedNode: row[4] == "yes", fitsTaintedNode: row[5] == "yes",
 		})
 	}
 	return c
 }
 
 func TestPlacementAgreesWithACorpus(t *testing.T) {
-	w := desk(t)
+	w := withoutCluster(t)
 	// The stand-ins are always checked, so that a mistake in them does not wait for a checkout that has no corpus.
 	w.part("the stand-ins", func(w *world) { w.checkAgreesWith(w.readCorpus(standInAddOns)) })
 	w.part("real add-ons", func(w *world) { w.checkAgreesWith(w.readCorpus(inputs.Corpus.FolderOrSkip(w.t))) })
@@ -96,19 +96,19 @@ func (w *world) checkAgreesWith(c corpus) {
 	w.home = w.t.TempDir()
 	w.must(os.Symlink(c.folder, filepath.Join(w.home, "corpus")))
 	for _, taint := range []string{"none", "os=windows:NoSchedule"} {
-		said := decode[struct{ Findings []located }](w.dormer(0, "check corpus/ -o json --fail-on never --taint "+taint))
+		output := decode[struct{ Findings []located }](w.dormer(0, "check corpus/ -o json --fail-on never --taint "+taint))
 		// Two add-ons may give a workload the same name.
 		byFile := map[string][]finding{}
-		for _, f := range said.Findings {
+		for _, f := range output.Findings {
 			file := filepath.Base(f.Source.File)
 			byFile[file] = append(byFile[file], f.finding)
 		}
 		for _, one := range c.workloads {
-			want := one.landsTainted
+			want := one.fitsTaintedNode
 			if taint == "none" {
-				want = one.landsUntainted
+				want = one.fitsUntaintedNode
 			}
-			if (answer{Findings: byFile[one.file]}).lands(one.kind, one.name, one.forWindows) != want {
+			if (answer{Findings: byFile[one.file]}).canRunOnWindows(one.kind, one.name, one.forWindows) != want {
 				w.t.Errorf("with the taint %s, check disagrees with %+v", taint, one)
 			}
 		}
@@ -218,7 +218,7 @@ func (w *world) changedAddOns(addOns []addOn) (changed []string) {
 
 // wantMisplacedPodsNoticed binds a pod with each add-on's images to Windows. The lab recognizes a Linux pod by its
 // image names, so an empty list of misplaced pods is meaningful only if the lab recognizes these.
-func (w *world) wantStraysNoticed(addOns []addOn) {
+func (w *world) wantMisplacedPodsNoticed(addOns []addOn) {
 	pods := w.Client.CoreV1().Pods(metav1.NamespaceDefault)
 	var want, got []string
 	for _, a := range addOns {
@@ -234,7 +234,7 @@ func (w *world) wantStraysNoticed(addOns []addOn) {
 	w.eventually(func() string {
 		got = slices.Compact(slices.Sorted(slices.Values(append(got, w.Registry.TakeMisplacedPods()...))))
 		if !slices.Equal(got, want) {
-			return fmt.Sprintf("the lab noticed the strays %v, want %v", got, want)
+			return fmt.Sprintf("the lab noticed the misplaced pods %v, want %v", got, want)
 		}
 		return ""
 	})
@@ -255,7 +255,7 @@ func TestMainJobBesideRealAddOns(t *testing.T) {
 		linux = append(linux, a)
 		if a.needsPin() {
 			wantPinned = append(wantPinned, a.String())
-		} else if a.landsUntainted {
+		} else if a.fitsUntaintedNode {
 			keptOffByTaint = append(keptOffByTaint, a.kind)
 		}
 	}
@@ -289,7 +289,7 @@ func TestMainJobBesideRealAddOns(t *testing.T) {
 		refusal := w.dormer(2, "plan --offline -f untainted.yaml").stderr.String()
 		for _, a := range linux {
 			listed := strings.Contains(refusal, "- "+a.kind+" "+a.String()+"\n") || strings.Contains(refusal, "- "+a.kind+" "+a.String()+" (")
-			equal(w, a.String()+" is listed", listed, a.landsUntainted && a.kind != "DaemonSet")
+			equal(w, a.String()+" is listed", listed, a.fitsUntaintedNode && a.kind != "DaemonSet")
 		}
 	})
 	w.part("apply and verify", func(w *world) {
@@ -307,8 +307,8 @@ func TestMainJobBesideRealAddOns(t *testing.T) {
 		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 	})
 	w.part("no Linux pod was bound to Windows", func(w *world) {
-		equal(w, "strays", w.Registry.TakeMisplacedPods(), nil)
-		w.wantStraysNoticed(linux)
+		equal(w, "misplaced pods", w.Registry.TakeMisplacedPods(), nil)
+		w.wantMisplacedPodsNoticed(linux)
 	})
 	w.part("remove restores the add-ons", func(w *world) {
 		w.dormer(0, removeAll)
@@ -318,7 +318,7 @@ func TestMainJobBesideRealAddOns(t *testing.T) {
 }
 
 // canRunOnWindows reports whether check says that a workload can be scheduled on Windows. The input has at most one Windows node.
-func (a answer) lands(kind, name string, forWindows bool) bool {
+func (a answer) canRunOnWindows(kind, name string, forWindows bool) bool {
 	has := func(rules ...string) bool {
 		return slices.ContainsFunc(a.Findings, func(f finding) bool {
 			return f.Object.Kind == kind && f.Object.Name == name && slices.Contains(rules, f.Rule)

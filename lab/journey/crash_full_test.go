@@ -12,7 +12,7 @@ import (
 
 // jobPhase is a part of the main job. The cluster, host and verification
 // phases together contain every write of an apply.
-type stretch struct {
+type jobPhase struct {
 	apply string
 	// writes must be among the interrupted writes, and afterWaits among those that are also interrupted before they are stored.
 	writes, afterWaits []string
@@ -21,7 +21,7 @@ type stretch struct {
 	undo func(w *world)
 }
 
-var clusterStretch = stretch{
+var clusterPhase = jobPhase{
 	apply:  applyAll,
 	writes: slices.Concat(clusterWrites, probeWrites), afterWaits: []string{ledgerWrite, "POST pods"},
 	start: func(t *testing.T) *world {
@@ -32,7 +32,7 @@ var clusterStretch = stretch{
 	undo: func(w *world) { w.dormer(0, removeUnprobed) },
 }
 
-var hostStretch = stretch{
+var hostPhase = jobPhase{
 	apply:  "apply --yes --until join/win-1",
 	writes: hostWrites, afterWaits: []string{"POST secrets", "DELETE secrets"},
 	start: func(t *testing.T) *world {
@@ -44,7 +44,7 @@ var hostStretch = stretch{
 }
 
 // The node stays between rounds. A missing RuntimeClass gives apply something to do, and so makes it verify.
-var verificationStretch = stretch{
+var verificationPhase = jobPhase{
 	apply:  "apply --yes",
 	writes: probeWrites, afterWaits: []string{"DELETE pods/dormer-"},
 	start: func(t *testing.T) *world {
@@ -60,7 +60,7 @@ var verificationStretch = stretch{
 //
 // With finish, killedAfter is followed by killedBefore, unless only single reads lie between
 // that write and the previous one. In that case, it would leave the same state as the last round.
-func (s stretch) sweep(t *testing.T, finish bool) {
+func (s jobPhase) sweep(t *testing.T, finish bool) {
 	w := s.start(t)
 	s.undo(w)
 	wire, before := newTripwire(w), w.steadyState()
@@ -69,7 +69,7 @@ func (s stretch) sweep(t *testing.T, finish bool) {
 	s.undo(w)
 	var when string
 	defer func() { t.Log("the last cut:", when) }()
-	round := func(how cut, chosen func(writeID) bool) *trip {
+	round := func(how interruption, chosen func(writeID) bool) *trip {
 		tripped := wire.interrupt(s.apply, how, chosen)
 		if tripped == nil {
 			return nil
@@ -106,28 +106,28 @@ func (s stretch) sweep(t *testing.T, finish bool) {
 	}
 }
 
-func TestCrashInCluster(t *testing.T) { clusterStretch.sweep(t, true) }
+func TestCrashInCluster(t *testing.T) { clusterPhase.sweep(t, true) }
 
-func TestCrashInClusterThenRemove(t *testing.T) { clusterStretch.sweep(t, false) }
+func TestCrashInClusterThenRemove(t *testing.T) { clusterPhase.sweep(t, false) }
 
-func TestCrashAtHost(t *testing.T) { hostStretch.sweep(t, true) }
+func TestCrashAtHost(t *testing.T) { hostPhase.sweep(t, true) }
 
-func TestCrashInProbes(t *testing.T) { verificationStretch.sweep(t, true) }
+func TestCrashInProbes(t *testing.T) { verificationPhase.sweep(t, true) }
 
 func TestCrashAtHostOrInProbesThenRemove(t *testing.T) {
-	both := hostStretch
+	both := hostPhase
 	both.apply, both.writes = "apply --yes", slices.Concat(hostWrites, probeWrites)
 	both.sweep(t, false)
 }
 
 func TestCrashInRemove(t *testing.T) {
-	w := clusterStretch.start(t)
+	w := clusterPhase.start(t)
 	wire, before := newTripwire(w), w.steadyState()
 	var cutAfter trips
 	for {
 		w.dormer(0, applyUnprobed)
 		tripped := wire.interrupt(removeUnprobed, killedAfter, cutAfter.lacks)
-		clusterStretch.undo(w)
+		clusterPhase.undo(w)
 		if tripped == nil {
 			break
 		}

@@ -15,7 +15,7 @@ import (
 	"dormer.dev/dormer/lab/aws"
 )
 
-func TestEKSByBothWithNoAddonAndTheOldController(t *testing.T) {
+func TestEKSWithBothAuthModesNoAddonAndTheLegacyController(t *testing.T) {
 	w := startEKS(t, aws.Options{AuthMode: aws.APIAndConfigMap, NoAddon: true, LegacyController: true})
 	w.pool("size: 1, group: self-managed, instanceTypes: [m5.large, m5.xlarge], spot: true", "prefixDelegation: true")
 	w.dormer(0, "plan").says("110 pods on each m5.large", "- Deployment kube-system/vpc-resource-controller")
@@ -66,9 +66,9 @@ func TestEKSNeedsCredentialsAndTheRightCluster(t *testing.T) {
 	unnamed.kubeconfig = filepath.Join(w.home, "plain")
 	unnamed.dormer(0, "plan").says("group/win")
 
-	stranger := newTripwire(w)
-	stranger.hides = "/kube-root-ca.crt"
-	stranger.refuses("is not the cluster at")
+	otherServer := newTripwire(w)
+	otherServer.hides = "/kube-root-ca.crt"
+	otherServer.refuses("is not the cluster at")
 
 	w.env = slices.DeleteFunc(w.env, func(variable string) bool { return strings.Contains(variable, "_KEY") })
 	w.refuses("there are no AWS credentials")
@@ -93,7 +93,7 @@ func TestEKSPrivate(t *testing.T) {
 	before := w.AWS.Inventory()
 	reach("ssm: true", "endpoints: create, jumpHost: "+jump.Name)
 	w.dormer(0, "apply --yes").says("not tried", "was not verified", "servercore:ltsc2022")
-	equal(w, "endpoints", len(w.stock("vpc-endpoint")), 8)
+	equal(w, "endpoints", len(w.inventoryOf("vpc-endpoint")), 8)
 	w.changesNothing(func() { w.dormer(0, "apply --yes") })
 	w.dormer(0, "check --fail-on warning")
 	w.dormer(0, "verify --linux-image "+aws.ECR+"/agnhost:2.56").says("checks pass").omits("not tried")

@@ -48,7 +48,7 @@ func TestEKSByAccessEntry(t *testing.T) {
 		writes := writing(w.AWS.Calls())
 		equal(w, "the entry comes before the group",
 			slices.Index(writes, "eks:CreateAccessEntry") < slices.Index(writes, "eks:CreateNodegroup"), true)
-		equal(w, "the add-on's values", w.stock("addon"),
+		equal(w, "the add-on's values", w.inventoryOf("addon"),
 			[]string{"vpc-cni " + strings.TrimSuffix(aws.UserValues, "}") + `,"enableWindowsIpam":"true"}`})
 		for _, conflicts := range []string{"NONE", "OVERWRITE"} {
 			w.must(w.AWS.UpdateAddon(conflicts))

@@ -18,20 +18,20 @@ import (
 )
 
 // awaitRules waits until a live check has errors of exactly these rules.
-func (w *world) awaitRules(want ...string) (said answer) {
+func (w *world) awaitRules(want ...string) (output answer) {
 	w.t.Helper()
 	w.eventually(func() string {
-		said = w.check("")
+		output = w.check("")
 		var rules []string
-		for _, found := range said.errors() {
+		for _, found := range output.errors() {
 			rules = append(rules, strings.Fields(found)[0])
 		}
 		if !slices.Equal(rules, want) {
-			return fmt.Sprintf("want errors of %q, got %+v", want, said.Findings)
+			return fmt.Sprintf("want errors of %q, got %+v", want, output.Findings)
 		}
 		return ""
 	})
-	return said
+	return output
 }
 
 // The instances here are launched by hand, each with one mistake that the common guides lead to.
@@ -52,10 +52,10 @@ func TestCheckReadsAWS(t *testing.T) {
 	right := decode[launch](w.dormer(0, "export user-data -o json"))
 	right.UserData = strings.Replace(right.UserData, "\n", "\n$password = '"+secret+"'\n", 1)
 
-	mistake := func(rule, says string, spoil func(*launch)) {
+	mistake := func(rule, says string, misconfigure func(*launch)) {
 		w.part(rule, func(w *world) {
 			wrong := right
-			spoil(&wrong)
+			misconfigure(&wrong)
 			id := w.launch(wrong)
 			found := w.awaitRules(rule).Findings[0]
 			equal(w, found.Message+found.Fix, strings.Contains(found.Message+found.Fix, says), true)

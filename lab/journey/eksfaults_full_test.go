@@ -21,7 +21,7 @@ func (w *world) killEach(line, last string) (killed []string) {
 	w.t.Helper()
 	defer w.AWS.OnCall(nil)
 	for !slices.Contains(killed, last) {
-		if len(killed) == mostKills {
+		if len(killed) == maxKills {
 			w.t.Fatalf("%s does not get to its end: %q", line, killed)
 		}
 		var mutex sync.Mutex
@@ -67,7 +67,7 @@ func TestEKSSurvivesBeingKilled(t *testing.T) {
 	equal(w, "the account", w.AWS.Inventory(), before)
 }
 
-func TestEKSOutlastsFaults(t *testing.T) {
+func TestEKSToleratesFaults(t *testing.T) {
 	w := startEKS(t, aws.Options{})
 	w.write("dormer.yaml", twoKinds)
 	w.AWS.SetFaults(aws.Faults{Throttle: 4, OneItemPages: true, IAMDelay: 3})
@@ -106,7 +106,7 @@ func TestEKSNamesWhatFailed(t *testing.T) {
 	equal(w, "the old node is cordoned", w.node(working).Spec.Unschedulable, false)
 	w.pool("size: 1", "")
 	w.dormer(0, applyQuickly)
-	equal(w, "groups", len(w.stock("nodegroup")), 1)
+	equal(w, "groups", len(w.inventoryOf("nodegroup")), 1)
 	equal(w, "the node", w.windowsNodes()[0].Name, working)
 	w.dormer(0, removeAll)
 	equal(w, "the account", w.AWS.Inventory(), before)

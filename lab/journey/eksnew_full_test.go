@@ -15,7 +15,7 @@ import (
 	"dormer.dev/dormer/lab/aws"
 )
 
-func TestEKSFromNothingToNothing(t *testing.T) {
+func TestEKSFromCreationToDeletion(t *testing.T) {
 	w := startEmptyAccount(t)
 	before := w.AWS.Inventory()
 	w.part("an image that does not exist is found before anything is made", func(w *world) {
@@ -35,7 +35,7 @@ func TestEKSFromNothingToNothing(t *testing.T) {
 		killed := w.killEach("apply --yes --until cluster/dns", "")
 		w.t.Log(len(killed), killed)
 		equal(w, "killed at the last write too", killed[len(killed)-1], "eks:TagResource")
-		equal(w, "VPCs", len(w.stock("vpc")),
+		equal(w, "VPCs", len(w.inventoryOf("vpc")),
 			len(slices.DeleteFunc(slices.Clone(before), func(line string) bool { return !strings.HasPrefix(line, "vpc ") }))+1)
 		w.changesNothing(func() { w.dormer(2, "apply --yes --plan new.plan") })
 	})
@@ -93,8 +93,8 @@ func TestEKSNewAndPrivate(t *testing.T) {
 		"eks: {cluster: shop, new: {private: true, apiFrom: ["+w.AWS.BastionCIDR+"]}}\nssh: {configFile: "+jump.ConfigFile+"}")
 	w.dormer(0, "plan --out new.plan").says("no way out", "VPC endpoint com.amazonaws.eu-west-1.ecr.dkr").omits("NAT")
 	w.dormer(2, "apply --yes --plan new.plan").failsWith("the cluster is ready except for its Windows nodes", "--jump-host")
-	equal(w, "ways out", slices.Concat(w.stock("internet-gateway"), w.stock("nat-gateway")), nil)
-	equal(w, "endpoints", len(w.stock("vpc-endpoint")), 5)
+	equal(w, "ways out", slices.Concat(w.inventoryOf("internet-gateway"), w.inventoryOf("nat-gateway")), nil)
+	equal(w, "endpoints", len(w.inventoryOf("vpc-endpoint")), 5)
 
 	through := " --jump-host " + jump.Name
 	w.dormer(0, "apply --yes"+through).says("servercore:ltsc2022").omits("cluster/")

@@ -26,7 +26,7 @@ const singleApp = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}
 func (w *world) wantNodes(count int) {
 	w.t.Helper()
 	w.eventually(func() string {
-		if nodes, instances := len(w.windowsNodes()), len(w.stock("instance"))-len(w.Linux); nodes != count || instances != count {
+		if nodes, instances := len(w.windowsNodes()), len(w.inventoryOf("instance"))-len(w.Linux); nodes != count || instances != count {
 			return fmt.Sprintf("want %d Windows nodes, got %d on %d instances", count, nodes, instances)
 		}
 		return ""
@@ -36,7 +36,7 @@ func (w *world) wantNodes(count int) {
 func (w *world) setDesired(count int32) {
 	w.t.Helper()
 	try(w.scaling().UpdateAutoScalingGroup(w.t.Context(),
-		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &w.stock("auto-scaling-group")[0], DesiredCapacity: &count})).ok(w)
+		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &w.inventoryOf("auto-scaling-group")[0], DesiredCapacity: &count})).ok(w)
 	w.wantNodes(int(count))
 }
 
@@ -51,8 +51,8 @@ func scaleAndRoll(t *testing.T, kind string) {
 		r := w.dormer(0, applyQuickly)
 		w.wantNodes(nodes)
 		w.changesNothing(func() { w.dormer(0, applyQuickly) })
-		equal(w, "launch templates and groups", []int{len(slices.DeleteFunc(w.stock("launch-template"),
-			func(name string) bool { return !strings.HasPrefix(name, "dormer-") })), len(w.stock("auto-scaling-group"))}, []int{1, 1})
+		equal(w, "launch templates and groups", []int{len(slices.DeleteFunc(w.inventoryOf("launch-template"),
+			func(name string) bool { return !strings.HasPrefix(name, "dormer-") })), len(w.inventoryOf("auto-scaling-group"))}, []int{1, 1})
 		return r
 	}
 	apply("size: 1", 1)
@@ -207,7 +207,7 @@ pools:
 	left := slices.DeleteFunc(w.AWS.Inventory(), func(line string) bool { return slices.Contains(before, line) })
 	equal(w, "what is left", []string{strings.Fields(left[0])[0], strings.Join(left[1:], "; ")},
 		[]string{"addon", "role-policy lab-cluster AmazonEKSVPCResourceController"})
-	equal(w, "their group", w.stock("nodegroup"), []string{"theirs"})
+	equal(w, "their group", w.inventoryOf("nodegroup"), []string{"theirs"})
 	try(w.iam().GetRole(t.Context(), &iam.GetRoleInput{RoleName: new("mine")})).ok(w)
 }
 
@@ -243,7 +243,7 @@ func TestEKSManualPool(t *testing.T) {
 	w.pool("group: manual", "")
 	w.dormer(2, "export user-data").failsWith("dormer apply")
 	w.dormer(0, "apply --yes").says("export user-data", "9 pods").omits("\ngroup/win")
-	equal(w, "launch templates", w.stock("launch-template"), nil)
+	equal(w, "launch templates", w.inventoryOf("launch-template"), nil)
 
 	var needs launch
 	w.changesNothing(func() {

@@ -15,14 +15,14 @@ import (
 )
 
 // A manual pool has a role and a security group, and no instance to wait for.
-func TestEKSTakesBackPoliciesAndRules(t *testing.T) {
+func TestEKSRemovesPoliciesAndRules(t *testing.T) {
 	w, ctx := startEKS(t, aws.Options{}), t.Context()
 	w.AWS.AddKey("alias/disks")
 	w.pool("group: manual, kmsKey: alias/lost, policies: [NoSuchPolicy]", "")
 	w.refuses(`no KMS key "alias/lost"`, "IAM has no policy arn:aws:iam::aws:policy/NoSuchPolicy")
 	w.pool("group: manual, kmsKey: alias/disks, policies: [AmazonS3FullAccess]", "")
 	w.dormer(0, applyQuickly)
-	roles := w.stock("role")
+	roles := w.inventoryOf("role")
 	role := roles[slices.IndexFunc(roles, func(name string) bool { return strings.HasPrefix(name, "dormer-") })]
 	atRest := func(w *world) { w.changesNothing(func() { w.dormer(0, applyQuickly).says("Nothing to do") }) }
 
@@ -34,7 +34,7 @@ func TestEKSTakesBackPoliciesAndRules(t *testing.T) {
 		w.attach(role, "AmazonS3FullAccess")
 		w.pool("group: manual", "")
 		w.dormer(0, applyQuickly).says("--policy-arn arn:aws:iam::aws:policy/AmazonS3FullAccess")
-		equal(w, "policies", w.stock("role-policy "+role),
+		equal(w, "policies", w.inventoryOf("role-policy "+role),
 			[]string{"AmazonEC2ContainerRegistryPullOnly", "AmazonEKSWorkerNodePolicy", "AmazonS3FullAccess"})
 		atRest(w)
 	})

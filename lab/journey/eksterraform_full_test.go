@@ -126,7 +126,7 @@ func TestEKSByTerraform(t *testing.T) {
 		equal(w, "steps", w.steps(""), nil)
 		w.dormer(0, "check")
 		w.dormer(0, "verify").says("checks pass")
-		equal(w, "the add-on's values", w.stock("addon"),
+		equal(w, "the add-on's values", w.inventoryOf("addon"),
 			[]string{`vpc-cni {"branchENICooldown":90,"enableWindowsIpam":"true","env":{"WARM_ENI_TARGET":"2"}}`})
 		printed := slices.ContainsFunc(w.windowsNodes(), func(node corev1.Node) bool {
 			return strings.Contains(w.AWS.Consoles()[*w.instanceOf(node).InstanceId].Output, hostileText+"\nnaïve “日本”")

@@ -141,7 +141,7 @@ func (w *world) refuses(phrases ...string) {
 }
 
 // inventoryOf lists the names of the account's resources of one kind.
-func (w *world) stock(kind string) (names []string) {
+func (w *world) inventoryOf(kind string) (names []string) {
 	for _, line := range w.AWS.Inventory() {
 		if rest, found := strings.CutPrefix(line, kind+" "); found {
 			names = append(names, rest)

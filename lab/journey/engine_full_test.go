@@ -54,7 +54,7 @@ func TestOneRunAtATime(t *testing.T) {
 	w.Registry.BlockPulls()
 	stuck := func() *run {
 		r := w.begin(applyAll)
-		w.awaitSaying(r, "join/win-1: waiting for win-1")
+		w.awaitOutputPhrase(r, "join/win-1: waiting for win-1")
 		return r
 	}
 	first := stuck()

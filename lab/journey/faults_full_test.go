@@ -25,13 +25,13 @@ import (
 )
 
 // flakyServer answers each request first with 429 and then with 500. A write is then stored, but its response is lost.
-type moody struct {
+type flakyServer struct {
 	mutex sync.Mutex
 	tries map[string]int
 	lost  []string
 }
 
-func (m *moody) serve(w http.ResponseWriter, r *http.Request, api http.Handler) {
+func (m *flakyServer) serve(w http.ResponseWriter, r *http.Request, api http.Handler) {
 	request := r.Method + r.RequestURI
 	if isStep(r) {
 		request += bodyOf(r)
@@ -183,7 +183,7 @@ func TestFaultsOnTheWay(t *testing.T) {
 	var after state
 
 	w.part("every request fails, and every write is stored twice", func(w *world) {
-		server := &moody{tries: map[string]int{}}
+		server := &flakyServer{tries: map[string]int{}}
 		user := w.through(server.serve)
 		user.dormer(0, applyAll).says("All 21 checks pass")
 		after = w.steadyState()
@@ -201,10 +201,10 @@ func TestFaultsOnTheWay(t *testing.T) {
 		resume := sync.OnceFunc(w.Mirror.Stalled.Unlock)
 		defer resume()
 		r := w.once("/secrets", func() { reconnect <- host.Disconnect() }).begin(applyUnprobed + " --offline")
-		w.awaitSaying(r, "downloading containerd")
+		w.awaitOutputPhrase(r, "downloading containerd")
 		host.Disconnect()()
 		resume()
-		w.awaitSaying(r, "join/win-1: "+waiting)
+		w.awaitOutputPhrase(r, "join/win-1: "+waiting)
 		(<-reconnect)()
 		r.ends(0)
 		w.wantState(after, "after it")
@@ -217,10 +217,10 @@ func TestFaultsOnTheWay(t *testing.T) {
 		defer resume()
 		earlier := w.beginAtConsole(host, "dormer-win.ps1", "-Action Prepare", "downloading containerd")
 		r := w.begin(applyUnprobed + " --offline")
-		w.awaitSaying(r, "waiting for an earlier run of the script")
+		w.awaitOutputPhrase(r, "waiting for an earlier run of the script")
 		resume()
-		if said, err := earlier.wait(); err != nil {
-			w.t.Fatal(err, said)
+		if output, err := earlier.wait(); err != nil {
+			w.t.Fatal(err, output)
 		}
 		r.ends(0).says("joining as win-1").omits("downloading")
 		w.must(os.Remove(host.Path(`C:\Users\Administrator\dormer-win.ps1`)))
@@ -232,7 +232,7 @@ func TestFaultsOnTheWay(t *testing.T) {
 		w.Network.SetFaults(sim.Faults{Stalled: true})
 		host.Change(func(s *winhost.State) { s.ClockStopped = true })
 		r := w.begin("apply --yes")
-		w.awaitSaying(r, "starting containerd")
+		w.awaitOutputPhrase(r, "starting containerd")
 		w.must(w.RestartAPIServer(w.t.Context()))
 		w.Network.SetFaults(sim.Faults{})
 		// A restart that takes longer than the lock's duration must stop the run. Nothing else may stop it.

@@ -21,7 +21,7 @@ import (
 )
 
 // withoutCluster returns a world that has a user's folder and no lab.
-func desk(t *testing.T) *world {
+func withoutCluster(t *testing.T) *world {
 	t.Parallel()
 	return &world{t: t, home: t.TempDir()}
 }
@@ -38,7 +38,7 @@ const (
 )
 
 func TestCheckOnFiles(t *testing.T) {
-	w := desk(t)
+	w := withoutCluster(t)
 	agent := logger("agent", "agent:1", toleratesAll)
 	w.write("agent.yaml", agent)
 	w.write("plain.yaml", logger("plain", "plain:1", ""))
@@ -48,14 +48,14 @@ func TestCheckOnFiles(t *testing.T) {
 			File string
 			Line int
 		}
-		said := decode[struct {
+		output := decode[struct {
 			Findings []struct {
 				finding
 				Source source
 			}
 		}](w.dormer(1, "check agent.yaml -o json").says(`"rule": "node-not-ready"`, `"reason": "the input holds no nodes"`)).Findings
-		equal(w, "findings", len(said), 1)
-		equal(w, "the finding", fmt.Sprint(said[0].Rule, " ", said[0].Severity, said[0].Object, said[0].Source),
+		equal(w, "findings", len(output), 1)
+		equal(w, "the finding", fmt.Sprint(output[0].Rule, " ", output[0].Severity, output[0].Object, output[0].Source),
 			"may-land-on-windows error{DaemonSet logs agent} {agent.yaml 2}")
 		w.dormer(0, "check plain.yaml -o json").says(`"findings": []`)
 	})
@@ -136,7 +136,7 @@ func TestCheckOnFiles(t *testing.T) {
 }
 
 func TestCheckAsksRegistries(t *testing.T) {
-	w := desk(t)
+	w := withoutCluster(t)
 	site := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer site.Close()
 	push := func(path, os, version string) string {

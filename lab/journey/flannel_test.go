@@ -40,7 +40,7 @@ func (w *world) wantClosedPortFound(network string) {
 	w.Network.SetFaults(sim.Faults{Closed: closed, Linger: true})
 	first := w.dormer(2, applyAll)
 	second := w.begin(applyAll)
-	w.awaitSaying(second, "probe pods to terminate")
+	w.awaitOutputPhrase(second, "probe pods to terminate")
 	w.Network.SetFaults(sim.Faults{Closed: closed})
 	for _, r := range []*run{first, second.ends(2)} {
 		r.omits("restarting").failsWith("UDP 4789 does not pass", network+" is as it was")
@@ -54,7 +54,7 @@ func TestOutageIsGuarded(t *testing.T) {
 
 	w.part("UDP 4789 is closed", func(w *world) {
 		w.wantClosedPortFound("Flannel")
-		w.wantState(before, "after the proof failed")
+		w.wantState(before, "after the port test failed")
 	})
 	w.part("Linux is broken beforehand", func(w *world) {
 		w.Network.SetFaults(sim.Faults{BadTunnel: linuxTunnel})

@@ -59,7 +59,7 @@ func requiring(terms string) string {
 	return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" + terms + "]}}}"
 }
 
-func TestOnlyFollowersArePinned(t *testing.T) {
+func TestOnlyDaemonSetsThatFitWindowsArePinned(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	const all, either = "tolerations: [{operator: Exists}], ", "agnhost"
 	pause := func(manifest string) string {
@@ -103,7 +103,7 @@ func TestOnlyFollowersArePinned(t *testing.T) {
 	w.awaitOutput("get daemonset follows -o jsonpath={.spec.template.spec.nodeSelector}", `{"disk":"fast","kubernetes.io/os":"linux"}`)
 }
 
-func TestNoHostJoinsWhileADeploymentCouldLandOnIt(t *testing.T) {
+func TestNoHostJoinsWhileALinuxDeploymentFitsIt(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	const all = "tolerations: [{operator: Exists}]"
 	asDeployment := strings.NewReplacer("kind: DaemonSet", "kind: Deployment", "  selector:", "  replicas: 6\n  selector:")
@@ -123,16 +123,16 @@ func TestNoHostJoinsWhileADeploymentCouldLandOnIt(t *testing.T) {
 	w.dormer(0, applyUnprobed).says("join/win-1")
 	w.kubectl("", "rollout restart deployment tolerant plain")
 	w.settle()
-	equal(w, "strays", len(w.Registry.TakeMisplacedPods()), 0)
+	equal(w, "misplaced pods", len(w.Registry.TakeMisplacedPods()), 0)
 }
 
 // This is the control for every other test: without a pin, the lab does notice a Linux pod on Windows.
-func TestAnUnpinnedDaemonSetStrays(t *testing.T) {
+func TestAnUnpinnedDaemonSetIsBoundToWindows(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	w.addAgent("agent")
 	w.configure("hosts: [win-1]", "leaveAlone: [kube-system/agent]")
 	w.dormer(0, applyUnprobed).omits("pin/")
-	equal(w, "strays", len(w.Registry.TakeMisplacedPods()), 1)
+	equal(w, "misplaced pods", len(w.Registry.TakeMisplacedPods()), 1)
 }
 
 func TestAPinWaitsAlthoughOnePodIsNeverReady(t *testing.T) {
@@ -147,7 +147,7 @@ func TestAPinWaitsAlthoughOnePodIsNeverReady(t *testing.T) {
 	const counts = "get daemonset ingress -o jsonpath={.status.updatedNumberScheduled},{.status.numberAvailable}"
 	w.awaitOutput(counts, "4,3")
 	r := w.beginOnClock(applyUnprobed + " --until pin/default/ingress")
-	w.awaitSaying(r.run, "4 of 4 pods updated, 3 available")
+	w.awaitOutputPhrase(r.run, "4 of 4 pods updated, 3 available")
 	// This is long enough to detect a stalled rollout and for the watch on the pins, and far below the timeout.
 	r.step(time.Minute)
 	r.ends(0).says("had 1 pod not ready before")

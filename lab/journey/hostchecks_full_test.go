@@ -51,7 +51,7 @@ func (w *world) runCloudController(known string) (deleted *atomic.Int32) {
 func TestWhatAProductionHostNeeds(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	host := w.Hosts[0]
-	sound := host.State()
+	healthy := host.State()
 	patched := func(build, revision int) func(*winhost.State) {
 		return func(s *winhost.State) { s.Build, s.Revision, s.Containers = build, revision, "Available" }
 	}
@@ -60,7 +60,7 @@ func TestWhatAProductionHostNeeds(t *testing.T) {
 		w.configure("allowReboot: true, hosts: [win-1], "+fields, "")
 		w.write("dormer.yaml", strings.Replace(w.read("dormer.yaml"), "windows: 2022", "windows: "+release, 1))
 		host.Change(fault)
-		defer host.Change(func(s *winhost.State) { *s = sound })
+		defer host.Change(func(s *winhost.State) { *s = healthy })
 		return w.dormer(status, "plan --offline")
 	}
 	const skipAll = "skipHostChecks: [patch-level, memory, clock, adapter-team, virtual-switch]"
@@ -97,8 +97,8 @@ func TestWhatAProductionHostNeeds(t *testing.T) {
 		w.configure("hosts: [win-1]", "")
 		w.writesNothing(func() { w.dormer(2, applyAll).failsWith("cloud controller deletes", "Set providerID") })
 		w.dormer(0, "export join-script --no-token")
-		if said, err := w.console(host, "dormer-win.ps1", "-Action Check"); err == nil || !strings.Contains(said, "Pass -ProviderID") {
-			w.t.Fatal(err, said)
+		if output, err := w.console(host, "dormer-win.ps1", "-Action Check"); err == nil || !strings.Contains(output, "Pass -ProviderID") {
+			w.t.Fatal(err, output)
 		}
 	})
 	const joining = "allowReboot: true, prePull: " +

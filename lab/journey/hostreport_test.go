@@ -79,8 +79,8 @@ func TestWhatOnlyTheNodeShows(t *testing.T) {
 	})
 	w.part("so does the script by hand", func(w *world) {
 		w.dormer(0, "export diagnose-script")
-		if said, err := w.console(second, "dormer-diagnose.ps1", ""); err != nil || !strings.Contains(said, "dormer-host-win-2.json") {
-			w.t.Fatal(err, said)
+		if output, err := w.console(second, "dormer-diagnose.ps1", ""); err != nil || !strings.Contains(output, "dormer-host-win-2.json") {
+			w.t.Fatal(err, output)
 		}
 		report, err := os.ReadFile(second.Path(`C:\Users\Administrator\dormer-host-win-2.json`))
 		w.must(err)

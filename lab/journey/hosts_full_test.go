@@ -33,8 +33,8 @@ func TestJoinByScript(t *testing.T) {
 	}
 	succeeds := func(line, phrase string) {
 		t.Helper()
-		if said, err := console(line); err != nil || !strings.Contains(said, phrase) {
-			t.Fatalf("want %q, got %v: %s", phrase, err, said)
+		if output, err := console(line); err != nil || !strings.Contains(output, phrase) {
+			t.Fatalf("want %q, got %v: %s", phrase, err, output)
 		}
 	}
 	w.writesNothing(func() { w.dormer(2, "export join-script").failsWith("not ready for Windows", "flannel/vni") })
@@ -42,14 +42,15 @@ func TestJoinByScript(t *testing.T) {
 	line := strings.TrimSpace(w.dormer(0, "export join-script").stdout.String())
 
 	// The exit status 3010 is 194 in the eight bits that Linux keeps.
-	if said, err := console(line); fmt.Sprint(err) != "exit status 194" ||
-		!strings.Contains(said, "must restart") || host.State().Reboots > 0 {
-		t.Fatalf("want a request to restart, got %v: %s", err, said)
+	if output, err := console(line); fmt.Sprint(err) != "exit status 194" ||
+		!strings.Contains(output, "must restart") || host.State().Reboots > 0 {
+		t.Fatalf("want a request to restart, got %v: %s", err, output)
 	}
 	host.Reboot()
 	w.kubectl("", "-n kube-system delete secrets -l app.kubernetes.io/managed-by=dormer")
-	if said, err := console(line); err == nil || !strings.Contains(said, "The join token has expired") || bootstrapToken.MatchString(said) {
-		t.Fatalf("want word of the token, without the token, got %v: %s", err, said)
+	if output, err := console(line); err == nil || !strings.Contains(output,
+		"The join token has expired") || bootstrapToken.MatchString(output) {
+		t.Fatalf("want a message that the token has expired, without the token, got %v: %s", err, output)
 	}
 	line = strings.TrimSpace(w.dormer(0, "export join-script").stdout.String())
 	succeeds(line, "joining as win-1")
@@ -130,7 +131,7 @@ func TestWaysToLogIn(t *testing.T) {
 	})
 }
 
-func TestAHostOutlastsAnAbsentAPIServer(t *testing.T) {
+func TestAHostWaitsForAnUnavailableAPIServer(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	// No other test uses this address, so the port stays free.
 	listener, err := net.Listen("tcp", "127.0.3.77:0")
@@ -144,12 +145,12 @@ func TestAHostOutlastsAnAbsentAPIServer(t *testing.T) {
 	listener, err = net.Listen("tcp", endpoint)
 	w.must(err)
 	defer listener.Close()
-	if said, err := script.wait(); err != nil || !strings.Contains(said, "Prepare is done") {
-		t.Fatalf("got %v: %s", err, said)
+	if output, err := script.wait(); err != nil || !strings.Contains(output, "Prepare is done") {
+		t.Fatalf("got %v: %s", err, output)
 	}
 }
 
-const guardedApplication = `apiVersion: apps/v1
+const budgetedApplication = `apiVersion: apps/v1
 kind: Deployment
 metadata: {name: shop}
 spec:
@@ -178,7 +179,7 @@ spec:
 func TestRemoveHosts(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 2})
 	w.dormer(0, applyUnprobed)
-	w.kubectl(guardedApplication, "create -f -")
+	w.kubectl(budgetedApplication, "create -f -")
 	w.settle()
 
 	w.part("a disruption budget blocks", func(w *world) {
@@ -216,14 +217,14 @@ func TestJoinStraightAfterRemove(t *testing.T) {
 	w.dormer(0, "remove --all --yes")
 
 	again := w.begin(applyUnprobed)
-	w.awaitSaying(again, "the finalizers of Pod kube-system/dormer-kube-proxy-windows-")
+	w.awaitOutputPhrase(again, "the finalizers of Pod kube-system/dormer-kube-proxy-windows-")
 	equal(w, "the pods left", strings.Count(w.kubectl("", podsOfTheNode+"-A"), "pod/"), 1)
 	equal(w, "the Windows nodes", w.kubectl("", "get nodes -o name -l kubernetes.io/os=windows"), "")
 	w.kubectl("", "patch "+proxy+` --type=merge -p {"metadata":{"finalizers":null}}`)
 	again.ends(0)
 }
 
-func TestFirstNodeIsProvedBeforeTheRest(t *testing.T) {
+func TestFirstNodeIsVerifiedBeforeTheRest(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 2})
 	w.Network.SetFaults(sim.Faults{LowMTU: true})
 	for _, step := range []string{"verify/first", "verify/joined"} {
@@ -240,7 +241,7 @@ func TestTimeOutGivesADiagnosis(t *testing.T) {
 	w.configure("hosts: [win-1]", "images: {hostProcess: registry.example.com/windows/missing:1}")
 	w.dormer(0, applyAll+" --until kube-proxy/windows")
 	r := w.beginOnClock("apply --yes")
-	w.awaitSaying(r.run, "waiting for win-1 to get its pod network")
+	w.awaitOutputPhrase(r.run, "waiting for win-1 to get its pod network")
 	// The diagnosis reads the state of the node's pods, which are Flannel's and kube-proxy's.
 	w.awaitOutput("get pods -A --field-selector spec.nodeName=win-1 -o jsonpath={..waiting.reason}", "ErrImagePull ErrImagePull")
 	r.step(pastTimeout)

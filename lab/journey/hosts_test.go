@@ -12,7 +12,7 @@ import (
 	"dormer.dev/dormer/lab/winhost"
 )
 
-func TestOneClearErrorThenCarryOn(t *testing.T) {
+func TestApplyResumesAfterAClearError(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	host := w.Hosts[0]
 	refused := func(w *world, phrases ...string) {
@@ -62,7 +62,7 @@ func TestOneClearErrorThenCarryOn(t *testing.T) {
 		w.Network.SetFaults(sim.Faults{Stalled: true})
 		w.kubectl("", "-n kube-system delete pods -l app.kubernetes.io/name=dormer-kube-proxy-windows")
 		verify := w.begin("verify")
-		w.awaitSaying(verify, " to start on win-1")
+		w.awaitOutputPhrase(verify, " to start on win-1")
 		w.Network.SetFaults(sim.Faults{})
 		verify.ends(0).says("All 21 checks pass")
 	})
@@ -110,10 +110,10 @@ func TestHostsAreCheckedFirst(t *testing.T) {
 		"TCP 10250 and UDP 4789":        policy(`SOFTWARE\Policies\Microsoft\WindowsFirewall\DomainProfile`, "AllowLocalPolicyMerge", 0),
 		"forbids unsigned PowerShell s": policy(`SOFTWARE\Policies\Microsoft\Windows\PowerShell`, "ExecutionPolicy", 1),
 	} {
-		sound := host.State()
+		healthy := host.State()
 		host.Change(fault)
 		w.writesNothing(func() { w.dormer(2, applyAll).failsWith("Host win-1: ", phrase) })
-		host.Change(func(s *winhost.State) { *s = sound })
+		host.Change(func(s *winhost.State) { *s = healthy })
 	}
 	w.configure("hosts: [win-1]", "kubeadm: {apiEndpoint: '127.0.0.1:1'}")
 	w.dormer(2, "plan").failsWith("does not reach the API server at 127.0.0.1:1")

@@ -21,11 +21,11 @@ func TestPreparingAHostByScript(t *testing.T) {
 	runs := func(w *world, action string, succeeds bool) string {
 		w.t.Helper()
 		w.dormer(0, "export join-script --no-token")
-		said, err := w.console(host, "dormer-win.ps1", "-Action "+action)
+		output, err := w.console(host, "dormer-win.ps1", "-Action "+action)
 		if (err == nil) != succeeds {
-			w.t.Fatalf("%s ended with %v: %s", action, err, said)
+			w.t.Fatalf("%s ended with %v: %s", action, err, output)
 		}
-		return said
+		return output
 	}
 	downloads := regexp.MustCompile(`downloading [a-z-]+`)
 
@@ -51,8 +51,8 @@ func TestPreparingAHostByScript(t *testing.T) {
 	w.part("another checksum for the same version does not count as installed", func(w *world) {
 		other := strings.Repeat("ab", 32)
 		w.edit(regexp.MustCompile(`sha256: \w+`).FindString(w.read("dormer.yaml")), "sha256: "+other)
-		if said := runs(w, "Prepare", false); !strings.Contains(said, other) {
-			w.t.Fatalf("want a refusal that names the checksum, got: %s", said)
+		if output := runs(w, "Prepare", false); !strings.Contains(output, other) {
+			w.t.Fatalf("want a refusal that names the checksum, got: %s", output)
 		}
 	})
 	w.part("leaving removes only what dormer added", func(w *world) {

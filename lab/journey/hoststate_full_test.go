@@ -119,8 +119,9 @@ func TestAHostOfTheFirstReleaseIsTakenOver(t *testing.T) {
 		w.must(os.Remove(host.Path(`C:\Program Files\containerd\containerd-shim-runhcs-v1.exe`)))
 		host.Reboot()
 		w.dormer(0, "export join-script --no-token")
-		if said, err := w.console(host, "dormer-win.ps1", "-Action Leave"); err != nil || !strings.Contains(said, "going on without containerd") {
-			w.t.Fatal(err, said)
+		if output, err := w.console(host, "dormer-win.ps1", "-Action Leave"); err != nil ||
+			!strings.Contains(output, "going on without containerd") {
+			w.t.Fatal(err, output)
 		}
 		for _, folder := range []string{`C:\var\log\pods`, `C:\var\log\containers`, `C:\usr\libexec\kubernetes`} {
 			_, err := os.Stat(host.Path(folder))
@@ -137,8 +138,8 @@ func TestAHostIsSecuredAndSetUpAtTheJoin(t *testing.T) {
 	w.dormer(0, "export join-script --no-token")
 	refuses := func(w *world, action, phrase string) {
 		w.t.Helper()
-		if said, err := w.console(host, "dormer-win.ps1", "-Action "+action); err == nil || !strings.Contains(said, phrase) {
-			w.t.Fatalf("want %q from %s, got %v: %s", phrase, action, err, said)
+		if output, err := w.console(host, "dormer-win.ps1", "-Action "+action); err == nil || !strings.Contains(output, phrase) {
+			w.t.Fatalf("want %q from %s, got %v: %s", phrase, action, err, output)
 		}
 	}
 

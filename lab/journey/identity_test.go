@@ -63,8 +63,8 @@ func TestOnlyTheRightMachineIsReset(t *testing.T) {
 			"Join -Reregister -NodeName win-2": "is node win-1, not win-2", "Leave -NodeName win-1 -SystemUUID 0-1": "or a clone",
 			"Leave -HostID win-2": "did not join as the host win-2",
 		} {
-			if said, err := w.console(first, "dormer-win.ps1", "-Action "+arguments); err == nil || !strings.Contains(said, phrase) {
-				w.t.Fatalf("want %q from %s, got %v: %s", phrase, arguments, err, said)
+			if output, err := w.console(first, "dormer-win.ps1", "-Action "+arguments); err == nil || !strings.Contains(output, phrase) {
+				w.t.Fatalf("want %q from %s, got %v: %s", phrase, arguments, err, output)
 			}
 		}
 		w.must(os.Remove(first.Path(`C:\Users\Administrator\dormer-win.ps1`)))

@@ -12,7 +12,7 @@ import (
 // This file has parts of the main job. They need the nodes win-1 and win-2, and leave the cluster and the file as they were.
 
 // budgetedDeployment is a Windows Deployment with a disruption budget that allows one eviction at a time.
-func guarded(name string, replicas int, placement string) string {
+func budgetedDeployment(name string, replicas int, placement string) string {
 	return fmt.Sprintf(`---
 apiVersion: apps/v1
 kind: Deployment
@@ -83,14 +83,14 @@ func (w *world) fewestReady(app string, work func()) int {
 	options.ResourceVersion = list.ResourceVersion
 	events, fewest := try(pods.Watch(w.t.Context(), options)).ok(w), make(chan int, 1)
 	go func() {
-		least := math.MaxInt
+		lowest := math.MaxInt
 		for event := range events.ResultChan() {
 			if pod, isPod := event.Object.(*corev1.Pod); isPod {
 				note(pod, event.Type != watch.Deleted)
-				least = min(least, len(ready))
+				lowest = min(lowest, len(ready))
 			}
 		}
-		fewest <- least
+		fewest <- lowest
 	}()
 	work()
 	events.Stop()
@@ -98,7 +98,7 @@ func (w *world) fewestReady(app string, work func()) int {
 }
 
 // addPoolFields adds fields to the pool of init's file, and returns a function that removes them again.
-func (w *world) mark(fields ...string) (revert func()) {
+func (w *world) addPoolFields(fields ...string) (revert func()) {
 	w.t.Helper()
 	const pool = "  - name: win\n"
 	original := w.read("dormer.yaml")
@@ -110,36 +110,36 @@ func (w *world) mark(fields ...string) (revert func()) {
 
 func checkNoExecuteComesAndGoes(w *world) {
 	const (
-		marks       = windowsNodes + "{.items[*].metadata.labels.team},{.items[*].spec.taints[*].key}"
-		tolerations = "get runtimeclass windows-2022 -o jsonpath={.scheduling.tolerations[*].key}"
-		podNames    = "get pods -l app=shop -o name"
+		labelsAndTaints = windowsNodes + "{.items[*].metadata.labels.team},{.items[*].spec.taints[*].key}"
+		tolerations     = "get runtimeclass windows-2022 -o jsonpath={.scheduling.tolerations[*].key}"
+		podNames        = "get pods -l app=shop -o name"
 	)
-	shop := guarded("shop", 2, "runtimeClassName: windows-2022")
+	shop := budgetedDeployment("shop", 2, "runtimeClassName: windows-2022")
 	w.kubectl(shop, "create -f -")
 	w.settle()
 
-	revert := w.mark("labels: {team: shop}", "taints: [os=windows:NoSchedule, tier=legacy:NoExecute]")
+	revert := w.addPoolFields("labels: {team: shop}", "taints: [os=windows:NoSchedule, tier=legacy:NoExecute]")
 	fewest := w.fewestReady("shop", func() {
 		w.dormer(0, applyQuickly)
 		w.settle()
 	})
 	equal(w, "the fewest ready pods", fewest, 1)
-	w.awaitOutput(marks, "shop shop,os tier os tier")
+	w.awaitOutput(labelsAndTaints, "shop shop,os tier os tier")
 	w.awaitOutput(`get pods -l app=shop -o jsonpath={.items[*].spec.tolerations[?(@.key=="tier")].value}`, "legacy legacy")
 	moved := w.kubectl("", podNames)
 
 	revert()
 	w.dormer(0, applyQuickly)
-	w.awaitOutput(marks, ",os os")
+	w.awaitOutput(labelsAndTaints, ",os os")
 	w.awaitOutput(tolerations, "os")
 	equal(w, "the pods", w.kubectl("", podNames), moved)
 	w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 	w.kubectl(shop, "delete --cascade=foreground -f -")
 }
 
-func checkHarmNeedsConsent(w *world) {
+func checkDisruptionNeedsConsent(w *world) {
 	// It has no RuntimeClass, so nothing gives it the toleration of a new taint.
-	legacy := guarded("legacy", 4, "nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}]")
+	legacy := budgetedDeployment("legacy", 4, "nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}]")
 	w.kubectl(legacy+database, "create -f -")
 	w.settle()
 	w.awaitOutput("get statefulset db -o jsonpath={.status.readyReplicas}", "1")
@@ -153,7 +153,7 @@ func checkHarmNeedsConsent(w *world) {
 		w.dormer(2, "remove --host win-1 --yes --force --allow-outage").failsWith(scratch)
 		w.dormer(2, "remove --all --yes").failsWith(onTheNode, "Deployment default/legacy", "--force")
 
-		defer w.mark("taints: [dedicated=win:NoExecute]")()
+		defer w.addPoolFields("taints: [dedicated=win:NoExecute]")()
 		const outage = "Deployment default/legacy, in node/win-2: "
 		w.dormer(2, "apply --yes").failsWith(outage, "--allow-outage=node/", "does not tolerate the taint dedicated=win:NoExecute", "--force")
 		w.dormer(2, "apply --yes --force --delete-emptydir-data --allow-outage=node/win-1").failsWith(outage, "--allow-outage=node/")

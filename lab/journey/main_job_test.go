@@ -67,7 +67,7 @@ func mainJob(t *testing.T, release string) {
 	})
 	w.part("the sample runs, and status counts it", checkSample)
 	w.part("a NoExecute taint comes without an outage, and goes with the file", checkNoExecuteComesAndGoes)
-	w.part("harm to workloads is refused without its flag", checkHarmNeedsConsent)
+	w.part("harm to workloads is refused without its flag", checkDisruptionNeedsConsent)
 	w.part("a host comes back from a restart", func(w *world) {
 		w.Hosts[0].Reboot()
 		w.eventually(func() string {
@@ -116,7 +116,7 @@ func checkHosts(w *world) {
 			content, err := os.ReadFile(w.Hosts[i].Path(`C:\` + file))
 			w.must(err)
 			if strings.ContainsAny(file, `\:`) || strings.HasPrefix(file, "Users/") || bootstrapToken.Match(content) {
-				w.t.Errorf("%s on %s is a stray file, or holds a token", file, name)
+				w.t.Errorf("%s on %s is an unexpected file, or contains a token", file, name)
 			}
 		}
 	}

@@ -85,10 +85,10 @@ func (w *world) pinsForTheScheduler(files map[string]string, isForWindows func(c
 		}
 	}
 	taint := corev1.Taint{Key: "os", Value: "windows", Effect: corev1.TaintEffectNoSchedule}
-	strays, accepted := w.binds(linux[0]), w.binds(windows[0], taint)
+	misplaced, accepted := w.binds(linux[0]), w.binds(windows[0], taint)
 	w.t.Logf("before: %d of %d Linux workloads bound without the taint, and %d of %d Windows ones with it",
-		strays, len(linux[0]), accepted, len(windows[0]))
-	equal(w, "there was something to fix", strays > 0 && accepted < len(windows[0]), true)
+		misplaced, len(linux[0]), accepted, len(windows[0]))
+	equal(w, "there was something to fix", misplaced > 0 && accepted < len(windows[0]), true)
 	equal(w, "Linux workloads on Windows", w.binds(linux[1]), 0)
 	equal(w, "Windows workloads past the taint", w.binds(windows[1], taint), len(windows[1]))
 }
@@ -140,24 +140,24 @@ func TestPinOnAFolderOfCharts(t *testing.T) {
 			t.Errorf("%s", r)
 			continue
 		}
-		said, outcomes := decode[pinAnswer](r), map[string]int{}
+		output, outcomes := decode[pinAnswer](r), map[string]int{}
 		var left []string
-		for _, one := range said.Workloads {
+		for _, one := range output.Workloads {
 			outcomes[one.Outcome]++
 			if one.Outcome != "pinned" && one.Outcome != "already-pinned" {
 				left = append(left, one.Object.Kind+" "+one.Object.Name)
 			}
 		}
-		w.write("pin.yaml", said.Chart.Values)
+		w.write("pin.yaml", output.Chart.Values)
 		w.write("rendered.yaml", w.helmIn(tools.Common, "template release --kube-version 1.34.0 -f pin.yaml "+filepath.Dir(file)))
-		var strays []string
+		var misplaced []string
 		for _, f := range decode[answer](w.dormer(0, "check rendered.yaml -o json --fail-on never --taint none")).Findings {
 			if name := f.Object.Kind + " " + f.Object.Name; f.Rule == "may-land-on-windows" && !slices.Contains(left, name) {
-				strays = append(strays, name)
+				misplaced = append(misplaced, name)
 			}
 		}
-		equal(w, "what Helm renders unpinned of "+said.Chart.Name, strays, nil)
-		t.Logf("%s %s: %v in %.1f s of CPU; left: %v", said.Chart.Name, said.Chart.Version,
+		equal(w, "what Helm renders unpinned of "+output.Chart.Name, misplaced, nil)
+		t.Logf("%s %s: %v in %.1f s of CPU; left: %v", output.Chart.Name, output.Chart.Version,
 			outcomes, (r.cmd.ProcessState.UserTime() + r.cmd.ProcessState.SystemTime()).Seconds(), left)
 	}
 }

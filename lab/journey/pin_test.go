@@ -137,9 +137,9 @@ func TestPinWithHelm(t *testing.T) {
 			// Helm 4 drops what a plugin writes to standard error.
 			{tools.Common, "", `plugin "dormer" exited with error`},
 		} {
-			said, err := w.helmCommand(c.set, "template orders --post-renderer dormer"+c.args).CombinedOutput()
-			if err == nil || !strings.Contains(string(said), c.want) {
-				w.t.Errorf("%v: %s", err, said)
+			output, err := w.helmCommand(c.set, "template orders --post-renderer dormer"+c.args).CombinedOutput()
+			if err == nil || !strings.Contains(string(output), c.want) {
+				w.t.Errorf("%v: %s", err, output)
 			}
 		}
 	})

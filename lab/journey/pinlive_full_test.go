@@ -24,14 +24,14 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-const followsWarning = "would also start on the Windows nodes"
+const admissionWarning = "would also start on the Windows nodes"
 
 // warns reports whether a dry run of the DaemonSet gets the admission warning. A denial fails the test.
 func (w *world) warns(set *appsv1.DaemonSet) bool {
 	result := w.Client.AppsV1().RESTClient().Post().Namespace("default").Resource("daemonsets").Param("dryRun", metav1.DryRunAll).Body(set).
 		Do(w.t.Context())
 	w.must(result.Error())
-	return strings.Contains(fmt.Sprint(result.Warnings()), followsWarning)
+	return strings.Contains(fmt.Sprint(result.Warnings()), admissionWarning)
 }
 
 func (w *world) warnsAsPlacementSays(sets []*appsv1.DaemonSet) {
@@ -43,10 +43,10 @@ func (w *world) warnsAsPlacementSays(sets []*appsv1.DaemonSet) {
 	}
 	verdicts := map[bool]int{}
 	for _, set := range sets {
-		follows := placement.CanRunOnWindowsNode(&snapshot.Snapshot{}, snapshot.DaemonSetWorkload(set), nodes)
-		verdicts[follows]++
-		if w.warns(set) != follows {
-			w.t.Errorf("with -seed %d, placement says %t of %s", *seed, follows, asJSON(set))
+		fitsWindows := placement.CanRunOnWindowsNode(&snapshot.Snapshot{}, snapshot.DaemonSetWorkload(set), nodes)
+		verdicts[fitsWindows]++
+		if w.warns(set) != fitsWindows {
+			w.t.Errorf("with -seed %d, placement says %t of %s", *seed, fitsWindows, asJSON(set))
 		}
 	}
 	w.t.Log("follows:", verdicts)
@@ -114,7 +114,7 @@ func TestPinsThatLast(t *testing.T) {
 		w.kubectl(daemonSet("healed", "argocd.argoproj.io/tracking-id: 'logs:apps/DaemonSet:default/healed'", "agent", all), "create -f -")
 		w.settle()
 		// The pin is undone after its rollout, so that only a later poll can notice, and before that poll is answered.
-		healing := w.through(func(reply http.ResponseWriter, r *http.Request, api http.Handler) {
+		reverting := w.through(func(reply http.ResponseWriter, r *http.Request, api http.Handler) {
 			sets := w.Client.AppsV1().DaemonSets("default")
 			set, err := sets.Get(r.Context(), "healed", metav1.GetOptions{})
 			if err == nil && set.Status.ObservedGeneration > 1 && set.Status.UpdatedNumberScheduled == set.Status.DesiredNumberScheduled {
@@ -123,13 +123,13 @@ func TestPinsThatLast(t *testing.T) {
 			}
 			api.ServeHTTP(reply, r)
 		})
-		healing.dormer(2, applyUnprobed).
+		reverting.dormer(2, applyUnprobed).
 			failsWith("the pin of DaemonSet default/healed was reverted", "Argo CD application logs", "dormer pin --write")
 		w.awaitOutput("get nodes -o name -l kubernetes.io/os=windows", "")
 		w.kubectl("", "delete daemonset healed")
 	})
 
-	follower := daemonSetOf("agent", corev1.PodSpec{
+	unpinnedSet := daemonSetOf("agent", corev1.PodSpec{
 		Containers: []corev1.Container{{Name: "a", Image: "a"}}, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 	})
 	awaitWarning := func(w *world, set *appsv1.DaemonSet, want bool) {
@@ -144,18 +144,18 @@ func TestPinsThatLast(t *testing.T) {
 			"admissionWarning: true\nleaveAlone: [default/listed, Deployment/default/web, other/*]")
 		w.dormer(0, applyUnprobed).says("admission-warning")
 		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
-		awaitWarning(w, follower, true)
-		equal(w, "a warning under leaveAlone", w.warns(daemonSetOf("listed", follower.Spec.Template.Spec)), false)
-		equal(w, "a warning where only a Deployment of its name is listed", w.warns(daemonSetOf("web", follower.Spec.Template.Spec)), true)
-		forPool := daemonSetOf("for-pool", follower.Spec.Template.Spec)
+		awaitWarning(w, unpinnedSet, true)
+		equal(w, "a warning under leaveAlone", w.warns(daemonSetOf("listed", unpinnedSet.Spec.Template.Spec)), false)
+		equal(w, "a warning where only a Deployment of its name is listed", w.warns(daemonSetOf("web", unpinnedSet.Spec.Template.Spec)), true)
+		forPool := daemonSetOf("for-pool", unpinnedSet.Spec.Template.Spec)
 		forPool.Spec.Template.Spec.NodeSelector = map[string]string{config.PoolLabel: "win"}
 		equal(w, "a warning for one that selects a pool", w.warns(forPool), false)
 		chart, err := filepath.Abs("testdata/agents")
 		w.must(err)
 		helm := tools.Command(w.t.Context(), w.home, tools.Path(tools.Common, "bin/helm"),
 			"install", "agents", chart, "--kubeconfig", w.Kubeconfig(controlplane.Lab))
-		if said, err := helm.CombinedOutput(); err != nil || !strings.Contains(string(said), "DaemonSet plain "+followsWarning) {
-			w.t.Errorf("%v: %s", err, said)
+		if output, err := helm.CombinedOutput(); err != nil || !strings.Contains(string(output), "DaemonSet plain "+admissionWarning) {
+			w.t.Errorf("%v: %s", err, output)
 		}
 		w.helm("uninstall agents")
 
@@ -187,21 +187,21 @@ func TestPinsThatLast(t *testing.T) {
 		w.warnsAsPlacementSays(sets)
 		w.configure("taints: []", "admissionWarning: true")
 		w.dormer(0, applyUnprobed)
-		awaitWarning(w, daemonSetOf("bare", corev1.PodSpec{Containers: follower.Spec.Template.Spec.Containers}), true)
+		awaitWarning(w, daemonSetOf("bare", corev1.PodSpec{Containers: unpinnedSet.Spec.Template.Spec.Containers}), true)
 		w.warnsAsPlacementSays(sets)
 	})
 	w.part("no warning in a namespace that is left alone", func(w *world) {
 		w.configure("", "admissionWarning: true\nleaveAlone: [default/*]")
 		w.dormer(0, applyUnprobed)
-		awaitWarning(w, follower, false)
+		awaitWarning(w, unpinnedSet, false)
 		w.configure("", "admissionWarning: true")
 		w.dormer(0, applyUnprobed)
-		awaitWarning(w, follower, true)
+		awaitWarning(w, unpinnedSet, true)
 	})
 	w.part("a policy that breaks allows everything, and is deleted", func(w *world) {
 		w.kubectl("", `patch validatingadmissionpolicy dormer-follows-onto-windows --type=json -p `+
 			`[{"op":"replace","path":"/spec/variables/0/expression","value":"dyn(object.spec.missing)"}]`)
-		awaitWarning(w, follower, false)
+		awaitWarning(w, unpinnedSet, false)
 		w.configure("", "")
 		w.dormer(0, applyUnprobed).says("Delete the warning")
 		w.awaitOutput(policies, "")

@@ -94,12 +94,12 @@ func TestCalicoAfterARestartOfWindows(t *testing.T) {
 	proxy := strings.TrimSpace(w.kubectl("", "-n kube-system get pods -l app.kubernetes.io/name=dormer-kube-proxy-windows -o name"))
 	log := func() string {
 		// The log cannot be read until the kubelet has reported its new port.
-		said, _ := w.Kubectl(t.Context(), "", "-n", "kube-system", "logs", proxy)
-		return said
+		output, _ := w.Kubectl(t.Context(), "", "-n", "kube-system", "logs", proxy)
+		return output
 	}
 	w.eventually(func() string {
-		if said := log(); !strings.Contains(said, "Waiting for Calico") {
-			return "kube-proxy has not reached its wait: " + said
+		if output := log(); !strings.Contains(output, "Waiting for Calico") {
+			return "kube-proxy has not reached its wait: " + output
 		}
 		return ""
 	})

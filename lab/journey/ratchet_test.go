@@ -28,9 +28,9 @@ func newRatchet(w *world) *ratchet {
 
 var (
 	// variesByRun matches what differs between two attempts at one write: generated names and resource versions.
-	byChance = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}\b|resourceVersion"[^}]*`)
+	variesByRun = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}\b|resourceVersion"[^}]*`)
 	// distinguishing matches the parts of a body that tell the ledger's writes, or a node's, apart. The rest is ignored.
-	telling = regexp.MustCompile(`\{"version":\d.*\}|dormer\.dev/upgrading`)
+	distinguishing = regexp.MustCompile(`\{"version":\d.*\}|dormer\.dev/upgrading`)
 )
 
 func (r *ratchet) serve(w http.ResponseWriter, request *http.Request, api http.Handler) {
@@ -40,9 +40,9 @@ func (r *ratchet) serve(w http.ResponseWriter, request *http.Request, api http.H
 	}
 	body := bodyOf(request)
 	if request.Method != http.MethodPatch {
-		body = telling.FindString(body)
+		body = distinguishing.FindString(body)
 	}
-	write := byChance.ReplaceAllString(request.Method+" "+request.Host+request.URL.Path+" "+body, "")
+	write := variesByRun.ReplaceAllString(request.Method+" "+request.Host+request.URL.Path+" "+body, "")
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	switch {
@@ -58,14 +58,14 @@ func (r *ratchet) serve(w http.ResponseWriter, request *http.Request, api http.H
 }
 
 // maxKills ends the sweep of a command that never finishes.
-const mostKills = 200
+const maxKills = 200
 
 // kill runs a command until it ends by itself or has been killed at enough writes, and names those.
 func (r *ratchet) kill(line string, enough func(writes []string) bool) (writes []string) {
 	r.t.Helper()
 	seen := map[string]bool{}
 	for stale := 0; !enough(writes); {
-		if len(writes) == mostKills {
+		if len(writes) == maxKills {
 			r.t.Fatalf("%s does not get to its end: %q", line, writes)
 		}
 		r.mutex.Lock()

@@ -89,7 +89,7 @@ func recordCalico(t *testing.T) {
 	r.upstream("hosts: [win-1]", "")
 	r.record("fresh", "The Tigera operator runs Calico with its defaults: IPIP and BGP.")
 	r.killAfterWriting("/installations/default", applyUnprobed)
-	r.wantContentOperator()
+	r.wantHealthyOperator()
 	r.record("killed", "apply was killed after its first change to the Installation.")
 	r.dormer(0, applyAll)
 	r.record("applied", "One host has joined.")
@@ -245,7 +245,7 @@ func (r *recorder) state() recording.State {
 }
 
 // labSpecific matches what differs between a replay and its lab: addresses, folders, and a kubeconfig that dormer has written.
-var particular = regexp.MustCompile(`https?://127\.0\.\d+\.\d+:\d+|/\S+kubeconfig`)
+var labSpecific = regexp.MustCompile(`https?://127\.0\.\d+\.\d+:\d+|/\S+kubeconfig`)
 
 func (r *recorder) differenceFromLab(state recording.State) (difference string) {
 	replayed := &world{t: r.t, home: r.t.TempDir()}
@@ -260,5 +260,5 @@ func (r *recorder) differenceFromLab(state recording.State) (difference string) 
 
 func outputOf(r *run) string {
 	status := r.cmd.Wait()
-	return particular.ReplaceAllString(fmt.Sprintln(r.stdout, r.stderr, status), "")
+	return labSpecific.ReplaceAllString(fmt.Sprintln(r.stdout, r.stderr, status), "")
 }

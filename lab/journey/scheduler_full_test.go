@@ -34,9 +34,9 @@ type dice struct{ *rand.Rand }
 
 func pick[T any](d dice, items ...T) T { return items[d.IntN(len(items))] }
 
-func some[T any](d dice, most int, one func() T) []T {
+func some[T any](d dice, maxCount int, one func() T) []T {
 	var items []T
-	for range d.IntN(most + 1) {
+	for range d.IntN(maxCount + 1) {
 		items = append(items, one())
 	}
 	return items
@@ -256,11 +256,11 @@ func (w *world) schedule(d dice, node *corev1.Node, outcomes map[string]int) {
 	}
 	bound := w.bound(namespace, admitted)
 	w.write("all.json", file)
-	said := decode[answer](w.dormer(0, "check all.json -o json --fail-on never"))
+	output := decode[answer](w.dormer(0, "check all.json -o json --fail-on never"))
 	for _, pod := range pods {
 		forWindows := pod.Spec.OS != nil
 		outcomes[fmt.Sprintf("%s,windows=%t,bound=%t", pod.Kind, forWindows, bound[pod.Name])]++
-		if said.lands(pod.Kind, pod.Name, forWindows) != bound[pod.Name] {
+		if output.canRunOnWindows(pod.Kind, pod.Name, forWindows) != bound[pod.Name] {
 			w.t.Errorf("with -seed %d, bound is %t for the %s %s on %s", *seed, bound[pod.Name],
 				pod.Kind, asJSON(pod.Spec), strings.Join(strings.SplitN(file, "\n", 4)[:3], "\n"))
 		}

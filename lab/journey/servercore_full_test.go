@@ -28,8 +28,8 @@ var needLinuxPods = []string{
 	"linux-to-windows-node-port", "linux-to-windows-pod", "linux-to-windows-service", "windows-to-linux-pod", "windows-to-linux-service",
 }
 
-// wantOnlyLinuxUntried checks that the checks without a Linux pod passed, and that no other was tried.
-func (w *world) wantOnlyLinuxUntried(r *run) {
+// wantOnlyLinuxChecksSkipped checks that the checks without a Linux pod passed, and that no other was tried.
+func (w *world) wantOnlyLinuxChecksSkipped(r *run) {
 	w.t.Helper()
 	for _, cell := range decode[matrix](r).Cells {
 		want := "pass"
@@ -41,12 +41,12 @@ func (w *world) wantOnlyLinuxUntried(r *run) {
 }
 
 // maxProbePods runs work, and returns for each node the highest number of probe pods that had an address at once.
-func (w *world) mostProbePods(work func()) map[string]int {
+func (w *world) maxProbePods(work func()) map[string]int {
 	w.t.Helper()
 	w.wantNoProbes()
 	events, err := w.Client.CoreV1().Pods("").Watch(w.t.Context(), metav1.ListOptions{ResourceVersion: "0", LabelSelector: "dormer.dev/probe"})
 	w.must(err)
-	most, done := map[string]int{}, make(chan struct{})
+	highest, done := map[string]int{}, make(chan struct{})
 	go func() {
 		defer close(done)
 		held := map[string][]string{}
@@ -60,13 +60,13 @@ func (w *world) mostProbePods(work func()) map[string]int {
 			if phase := pod.Status.Phase; event.Type != watch.Deleted && phase != corev1.PodSucceeded && phase != corev1.PodFailed {
 				held[node] = append(held[node], pod.Name)
 			}
-			most[node] = max(most[node], len(held[node]))
+			highest[node] = max(highest[node], len(held[node]))
 		}
 	}()
 	work()
 	events.Stop()
 	<-done
-	return most
+	return highest
 }
 
 func TestVerifyWithoutTheInternet(t *testing.T) {
@@ -90,21 +90,21 @@ func TestVerifyWithoutTheInternet(t *testing.T) {
 	w.part("a Linux image that cannot be pulled", func(w *world) {
 		r := w.givesUpOnProbes(2, "verify --probe powershell --node win-1 -o json")
 		r.says("ErrImagePull").failsWith("10 checks could not be tried", "--linux-image", "--allow-partial")
-		w.wantOnlyLinuxUntried(r)
+		w.wantOnlyLinuxChecksSkipped(r)
 	})
 	w.part("no pod on Linux", func(w *world) {
-		most := w.mostProbePods(func() {
+		highest := w.maxProbePods(func() {
 			w.dormer(0, "verify --probe powershell --node win-1 --without-linux --allow-partial -o junit").says(`skipped="7"`, "--linux-image").
 				omits("<error")
 		})
-		equal(w, "probe pods at once", most, map[string]int{"win-1": 2})
+		equal(w, "probe pods at once", highest, map[string]int{"win-1": 2})
 	})
 	w.part("the script fails", func(w *world) {
 		w.Network.SetFaults(sim.Faults{LowMTU: true})
-		most := w.mostProbePods(func() {
+		highest := w.maxProbePods(func() {
 			w.failing("--probe powershell --node win-1 "+privateProbe, "MTU", "large-reply-from-linux", "large-reply-from-windows")
 		})
-		equal(w, "probe pods at once, with a second try", most["win-1"], 2)
+		equal(w, "probe pods at once, with a second try", highest["win-1"], 2)
 		w.Network.SetFaults(sim.Faults{Closed: []sim.Port{{Protocol: corev1.ProtocolUDP, Number: 4789}}})
 		w.failing("--probe powershell --node win-1 --without-linux --allow-partial", "cluster DNS", "dns-short-name", "dns-full-name")
 		w.Network.SetFaults(sim.Faults{})

@@ -14,7 +14,7 @@ import (
 // state is everything that persists in the cluster and on the hosts, by name.
 type state map[string]string
 
-var lasting = []string{
+var persistentKinds = []string{
 	"/api/v1/namespaces", "/api/v1/nodes", "/api/v1/configmaps",
 	"/api/v1/secrets", "/api/v1/services", "/api/v1/serviceaccounts", "/api/v1/pods",
 	"/apis/apps/v1/daemonsets", "/apis/apps/v1/deployments", "/apis/node.k8s.io/v1/runtimeclasses",
@@ -30,7 +30,7 @@ type object struct {
 func (w *world) state() state {
 	w.t.Helper()
 	now, leaving := w.machines(), map[string]bool{}
-	for _, path := range lasting {
+	for _, path := range persistentKinds {
 		data, err := w.Client.Discovery().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").DoRaw(w.t.Context())
 		w.must(err)
 		var list struct{ Items []object }

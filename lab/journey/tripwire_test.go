@@ -9,12 +9,12 @@ import (
 	"sync"
 )
 
-// cut is how a write is interrupted.
-type cut string
+// interruption is how a write is interrupted.
+type interruption string
 
 const (
-	killedBefore cut = "killed before it lands"
-	killedAfter  cut = "killed with its reply lost"
+	killedBefore interruption = "killed before it lands"
+	killedAfter  interruption = "killed with its reply lost"
 )
 
 // writeID identifies a write across runs. It is counted among those of its own kind,
@@ -42,7 +42,7 @@ type tripwire struct {
 	hides string
 
 	mutex   sync.Mutex
-	how     cut
+	how     interruption
 	chosen  func(writeID) bool
 	counts  map[string]int
 	victim  *run
@@ -126,7 +126,7 @@ func (wire *tripwire) serve(w http.ResponseWriter, r *http.Request, api http.Han
 }
 
 // interrupt runs dormer up to the first chosen write. It returns nil if dormer got to its end.
-func (wire *tripwire) interrupt(line string, how cut, chosen func(writeID) bool) *trip {
+func (wire *tripwire) interrupt(line string, how interruption, chosen func(writeID) bool) *trip {
 	wire.mutex.Lock()
 	wire.how, wire.chosen, wire.counts, wire.tripped = how, chosen, map[string]int{}, nil
 	wire.gap.open(nil)

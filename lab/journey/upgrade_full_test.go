@@ -103,8 +103,8 @@ func TestUpgradeInPlace(t *testing.T) {
 		w.dormer(0, "export join-script --no-token")
 		runs := func(script, arguments, phrase string, succeeds bool) {
 			w.t.Helper()
-			if said, err := w.console(byHand, script, arguments); (err == nil) != succeeds || !strings.Contains(said, phrase) {
-				w.t.Fatalf("want %q from %s, got %v: %s", phrase, arguments, err, said)
+			if output, err := w.console(byHand, script, arguments); (err == nil) != succeeds || !strings.Contains(output, phrase) {
+				w.t.Fatalf("want %q from %s, got %v: %s", phrase, arguments, err, output)
 			}
 		}
 		byHand.Change(func(s *winhost.State) { s.BrokenKubelet = now })

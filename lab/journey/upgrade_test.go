@@ -42,7 +42,7 @@ func proxyOf(host *winhost.Host) winhost.Process {
 func (w *world) killUpgradeAt(phrase string) {
 	w.t.Helper()
 	killed := w.begin(applyQuickly)
-	w.awaitSaying(killed, phrase)
+	w.awaitOutputPhrase(killed, phrase)
 	w.awaitOutput("get node win-1 -o jsonpath={.spec.unschedulable}", "true")
 	w.kill(killed)
 }

@@ -15,7 +15,7 @@ import (
 	"dormer.dev/dormer/lab/controlplane"
 )
 
-const tenant = `apiVersion: v1
+const restrictedNamespace = `apiVersion: v1
 kind: Namespace
 metadata: {name: team, labels: {pod-security.kubernetes.io/enforce: restricted}}
 ---
@@ -26,7 +26,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit}
 subjects: [{kind: User, name: guest}]
 `
 
-func TestVerifyIsAGoodGuest(t *testing.T) {
+func TestVerifyWithLimitedPermissionsAndInterruptions(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	w.dormer(0, applyUnprobed)
 	writes, err := w.Writes()
@@ -36,7 +36,7 @@ func TestVerifyIsAGoodGuest(t *testing.T) {
 	w.home = t.TempDir()
 
 	w.part("one restricted namespace and no file", func(w *world) {
-		w.kubectl(tenant, "create -f -")
+		w.kubectl(restrictedNamespace, "create -f -")
 		guest := w.as(controlplane.Guest)
 		w.writesNothing(func() { guest.dormer(2, "verify -n team").failsWith("list nodes") })
 		w.kubectl("", "create clusterrole nodes --verb=list --resource=nodes")
@@ -65,7 +65,7 @@ func TestVerifyIsAGoodGuest(t *testing.T) {
 		w.wantNoProbes()
 		w.Registry.BlockPulls()
 		r := w.begin("verify --image registry.example.com/slower/agnhost:1")
-		w.awaitSaying(r, "to be pulled")
+		w.awaitOutputPhrase(r, "to be pulled")
 		pods, err := w.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{LabelSelector: "dormer.dev/probe"})
 		w.must(err)
 		equal(w, "probe servers", len(pods.Items), 2)

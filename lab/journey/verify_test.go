@@ -92,7 +92,7 @@ func TestVerifyNamesTheCause(t *testing.T) {
 		})
 		r := w.beginOnClock("verify --load-balancer --load-balancer-annotation example.com/scheme=a,b")
 		w.awaitOutput(`get services -A -o jsonpath={.items[?(@.spec.type=="LoadBalancer")].metadata.annotations}`, `{"example.com/scheme":"a,b"}`)
-		w.awaitSaying(r.run, "waiting for the load balancer's address")
+		w.awaitOutputPhrase(r.run, "waiting for the load balancer's address")
 		r.step(pastTimeout)
 		t.Log(r.ends(1).says("21 pass, 1 fail", "No controller created a load balancer for the Service"))
 

@@ -45,8 +45,8 @@ func start(t *testing.T, options lab.Options) *world {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if strays := l.Registry.TakeMisplacedPods(); len(strays) > 0 {
-			t.Errorf("Linux pods were bound to Windows: %v", strays)
+		if misplaced := l.Registry.TakeMisplacedPods(); len(misplaced) > 0 {
+			t.Errorf("Linux pods were bound to Windows: %v", misplaced)
 		}
 		if t.Failed() && l.ControlPlane != nil {
 			t.Log(postMortem(context.WithoutCancel(t.Context()), l))
@@ -72,17 +72,17 @@ func postMortem(ctx context.Context, l *lab.Lab) (text string) {
 		"logs --prefix --tail=8 -n kube-flannel -l app.kubernetes.io/name=dormer-flannel-windows",
 		"logs --prefix --tail=8 -n kube-system -l app.kubernetes.io/name=dormer-kube-proxy-windows",
 	} {
-		said, _ := l.Kubectl(ctx, "", strings.Fields(line+" --request-timeout=20s")...)
-		text += said
+		output, _ := l.Kubectl(ctx, "", strings.Fields(line+" --request-timeout=20s")...)
+		text += output
 	}
 	if l.Azure != nil {
 		text += l.Azure.PostMortem(ctx)
 	}
 	for _, host := range l.Hosts {
-		said, _ := os.ReadFile(host.Path(`C:\var\log\kubelet\kubelet.log`))
+		output, _ := os.ReadFile(host.Path(`C:\var\log\kubelet\kubelet.log`))
 		state := host.State()
 		text += fmt.Sprintf("%s: %d services, %d processes, networks %v; kubelet: %s\n",
-			state.Name, len(state.Services), len(state.Processes), state.Networks, said)
+			state.Name, len(state.Services), len(state.Processes), state.Networks, output)
 	}
 	return text
 }
@@ -169,12 +169,12 @@ func (w *world) awaitWindowsNodes(count int) {
 }
 
 // eventually polls until check returns "", and otherwise fails with the last problem that it returned.
-func (w *world) eventually(complaint func() string) {
+func (w *world) eventually(check func() string) {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.t.Context(), waitLimit)
 	defer cancel()
 	var last string
-	if tools.Until(ctx, func() bool { last = complaint(); return last == "" }) != nil {
+	if tools.Until(ctx, func() bool { last = check(); return last == "" }) != nil {
 		w.t.Fatal(last)
 	}
 }
@@ -235,7 +235,7 @@ type run struct {
 var onlyReads = regexp.MustCompile(`^(check|plan|status|init|bundle|export (manifests|terraform|user-data))\b`)
 
 // leastPrivilegedKubeconfig runs an operator's command as the user with the smallest of dormer's roles that should allow it.
-func (w *world) leastKubeconfig(line string) string {
+func (w *world) leastPrivilegedKubeconfig(line string) string {
 	switch {
 	case w.Lab == nil || w.kubeconfig != w.Kubeconfig(controlplane.Operator) || w.Azure != nil:
 	case onlyReads.MatchString(line) && !strings.Contains(line, "--host-pod"):
@@ -256,7 +256,7 @@ func (w *world) command(line string) *run {
 		t: w.t, line: line, cmd: tools.Command(w.t.Context(), w.home, words[0],
 			words[1:]...), secrets: w.secrets(), stdout: &sim.Log{}, stderr: &sim.Log{},
 	}
-	r.cmd.Env = slices.Concat(r.cmd.Env, []string{"KUBECONFIG=" + w.leastKubeconfig(line)}, w.Env(), w.env)
+	r.cmd.Env = slices.Concat(r.cmd.Env, []string{"KUBECONFIG=" + w.leastPrivilegedKubeconfig(line)}, w.Env(), w.env)
 	r.cmd.Stdout, r.cmd.Stderr = r.stdout, r.stderr
 	return r
 }
@@ -338,7 +338,7 @@ func (w *world) kill(r *run) {
 }
 
 // awaitOutputPhrase waits until a running dormer has printed the phrase.
-func (w *world) awaitSaying(r *run, phrase string) {
+func (w *world) awaitOutputPhrase(r *run, phrase string) {
 	w.t.Helper()
 	w.eventually(func() string {
 		if strings.Contains(r.stderr.String(), phrase) {

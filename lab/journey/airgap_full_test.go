@@ -35,7 +35,7 @@ func (w *world) upstream(pool, more string) {
 		"  - {name: win, windows: 2022, %s}\n%s\n%s%s", pool, more, w.SSHSettings(), w.Mirror.Checksums))
 }
 
-func (w *world) asksNobody(work func()) {
+func (w *world) wantNoConnections(work func()) {
 	w.t.Helper()
 	before := w.Internet.Connections.Load()
 	work()
@@ -68,7 +68,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		refused(w, "", "https://dl.k8s.io/gone.exe does not exist", "downloads.kubelet.url",
 			"registry.k8s.io/missing:1, for every pod's sandbox, does not exist",
 			"is built for Server 2019, and does not run on Server 2022", "quay.io/agent:1, for prePull of pool win, has no variant for Windows")
-		w.asksNobody(func() { w.dormer(0, "plan --offline --skip-hosts") })
+		w.wantNoConnections(func() { w.dormer(0, "plan --offline --skip-hosts") })
 		w.dormer(0, "plan --until flannel/vni")
 	})
 	w.part("a site that this machine does not reach is a note", func(w *world) {
@@ -82,7 +82,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		far := *w
 		far.kubeconfig = "none"
 		far.dormer(2, "mirror").failsWith("--kubernetes")
-		w.asksNobody(func() {
+		w.wantNoConnections(func() {
 			listed := decode[listing](far.dormer(0, "mirror -o json --kubernetes "+w.Version))
 			equal(w, "the list", listed, decode[listing](w.dormer(0, "mirror -o json")))
 			equal(w, "files and images", []int{len(listed.Files), len(listed.Images)}, []int{8, 4})
@@ -104,9 +104,10 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		w.dormer(0, "export join-script --no-token")
 		beside := host.Path(`C:\Users\Administrator\files`)
 		w.must(os.CopyFS(beside, os.DirFS(filepath.Join(w.home, "carried/files"))))
-		said, err := w.console(host, "dormer-win.ps1", "-Action Prepare")
-		if err == nil || !strings.Contains(said, "kubelet.exe does not have the checksum") || !strings.Contains(said, "kubeadm.exe is missing") {
-			w.t.Fatal(err, said)
+		output, err := w.console(host, "dormer-win.ps1", "-Action Prepare")
+		if err == nil || !strings.Contains(output, "kubelet.exe does not have the checksum") ||
+			!strings.Contains(output, "kubeadm.exe is missing") {
+			w.t.Fatal(err, output)
 		}
 		w.must(errors.Join(os.RemoveAll(beside), os.Remove(host.Path(`C:\Users\Administrator\dormer-win.ps1`))))
 		equal(w, "what the script left", host.Files(), nil)
@@ -118,8 +119,8 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		orphan := w.beginAtConsole(host, "dormer-win.ps1", "-Action Prepare -Report", "dormer-send: ")
 		w.dormer(0, "apply --yes --until prepare/win-1").says("copying containerd",
 			"copying kubelet", "pulling "+ownRegistry+"/windows/servercore:ltsc2022")
-		if said, err := orphan.wait(); err == nil || !strings.Contains(said, "that run takes over") {
-			w.t.Fatal(err, said)
+		if output, err := orphan.wait(); err == nil || !strings.Contains(output, "that run takes over") {
+			w.t.Fatal(err, output)
 		}
 		w.must(os.Remove(host.Path(`C:\Users\Administrator\dormer-win.ps1`)))
 		w.must(os.WriteFile(host.Path(`C:\k\kubelet.exe`), []byte("damaged"), 0o600))
@@ -128,7 +129,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		equal(w, "what was pulled before the join", slices.Contains(host.Pulled(), slowImage), true)
 		equal(w, "what SFTP left", slices.ContainsFunc(host.Files(), func(file string) bool { return strings.HasPrefix(file, "Users/") }), false)
 		w.runsOnWindows("by-its-own-name", app)
-		w.asksNobody(func() { w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") }) })
+		w.wantNoConnections(func() { w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") }) })
 	})
 	w.part("a proxy takes effect on a host that has joined", func(w *world) {
 		w.Internet.Disconnected.Store(false)
@@ -159,11 +160,11 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 	})
 }
 
-func TestJoinThatStuckOnAWrongMirror(t *testing.T) {
+func TestJoinResumesAfterAWrongMirror(t *testing.T) {
 	w := start(t, lab.Options{Hosts: 1})
 	w.upstream("hosts: [win-1]", "mirror: {registry: "+sim.CompanyRegistry+"/typo}\n")
 	stuck := w.begin(applyAll + " --offline --no-verify")
-	w.awaitSaying(stuck, "win-1 to get its pod network and be Ready")
+	w.awaitOutputPhrase(stuck, "win-1 to get its pod network and be Ready")
 	w.kill(stuck)
 
 	// The node's network pods name the old mirror, so it cannot be Ready until their DaemonSets have changed too.

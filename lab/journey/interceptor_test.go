@@ -25,10 +25,10 @@ import (
 )
 
 // interceptor receives each of dormer's requests, and may pass it on to the API server.
-type meddler func(w http.ResponseWriter, r *http.Request, api http.Handler)
+type interceptor func(w http.ResponseWriter, r *http.Request, api http.Handler)
 
 // kubeconfigThrough writes a kubeconfig with which a user reaches a control plane through an interceptor.
-func (w *world) kubeconfigThrough(plane *controlplane.ControlPlane, user controlplane.User, meddle meddler) string {
+func (w *world) kubeconfigThrough(plane *controlplane.ControlPlane, user controlplane.User, intercept interceptor) string {
 	transport, err := rest.TransportFor(rest.AnonymousClientConfig(plane.Config))
 	w.must(err)
 	api := &httputil.ReverseProxy{
@@ -36,7 +36,7 @@ func (w *world) kubeconfigThrough(plane *controlplane.ControlPlane, user control
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 		ErrorLog:     log.New(io.Discard, "", 0),
 	}
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { meddle(w, r, api) }))
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { intercept(w, r, api) }))
 	server.Config.ErrorLog = api.ErrorLog
 	server.StartTLS()
 	w.t.Cleanup(server.Close)
@@ -48,9 +48,9 @@ func (w *world) kubeconfigThrough(plane *controlplane.ControlPlane, user control
 }
 
 // through returns the same world, with an interceptor in front of each API server.
-func (w *world) through(meddle meddler) *world {
+func (w *world) through(intercept interceptor) *world {
 	other := *w
-	other.kubeconfig = w.kubeconfigThrough(w.ControlPlane, controlplane.Operator, meddle)
+	other.kubeconfig = w.kubeconfigThrough(w.ControlPlane, controlplane.Operator, intercept)
 	if w.Azure == nil {
 		return &other
 	}
@@ -61,7 +61,7 @@ func (w *world) through(meddle meddler) *world {
 		w.must(err)
 		w.manage(fmt.Sprintf(`patch %s -p {"data":{"value":%q}}`, secret, base64.StdEncoding.EncodeToString(content)))
 	}
-	other.kubeconfig = w.kubeconfigThrough(w.Azure.Management, controlplane.Operator, meddle)
+	other.kubeconfig = w.kubeconfigThrough(w.Azure.Management, controlplane.Operator, intercept)
 	return &other
 }
 
