@@ -10,10 +10,8 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/manifest"
 )
 
 const pemStart = "-----BEGIN "
@@ -56,7 +54,10 @@ func parseCertificates(data []byte) ([]*x509.Certificate, error) {
 	if err == nil && len(certificates) > 0 {
 		return certificates, nil
 	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	text, err := manifest.Text(data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot be read: %w", err)
+	}
 	text = lineEnd.ReplaceAll(bytes.TrimSpace(text), []byte("\n"))
 	if bytes.Contains(text, []byte("PRIVATE KEY-----")) {
 		return nil, errors.New("holds a private key, which must not reach a plan or a node; name a file with the certificate alone")

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -131,9 +132,14 @@ func (r *reader) wrongKind(c *Config) []Problem {
 	return nil
 }
 
+// onlyDocument parses a file that must contain exactly one YAML document.
 func onlyDocument(data []byte) (*yaml.Node, *Problem) {
+	text, err := manifest.Text(data)
+	if err != nil {
+		return nil, &Problem{Line: 1, Message: err.Error()}
+	}
 	var root *yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
 		err := decoder.Decode(&document)
@@ -141,9 +147,9 @@ func onlyDocument(data []byte) (*yaml.Node, *Problem) {
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil, &Problem{Line: 1, Message: "the file is empty; `dormer init` writes one"}
 		case errors.Is(err, io.EOF):
-			return root, nil
+			return root, findInvalidText(root)
 		case err != nil:
-			line, message := manifest.SyntaxProblem(data, err)
+			line, message := manifest.SyntaxProblem(text, err)
 			return nil, &Problem{Line: line, Message: message}
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
@@ -152,4 +158,21 @@ func onlyDocument(data []byte) (*yaml.Node, *Problem) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// findInvalidText finds the first key or value with U+FFFD, which stands for a byte that was not UTF-8. Comments may contain it.
+func findInvalidText(node *yaml.Node) *Problem {
+	if before, _, found := strings.Cut(node.Value, string(utf8.RuneError)); found {
+		line := node.Line
+		if node.Style == yaml.LiteralStyle {
+			line += 1 + strings.Count(before, "\n")
+		}
+		return &Problem{Line: line, Message: "the file has a character here that is not valid UTF-8; save it as UTF-8"}
+	}
+	for _, child := range node.Content {
+		if problem := findInvalidText(child); problem != nil {
+			return problem
+		}
+	}
+	return nil
 }
