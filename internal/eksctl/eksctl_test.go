@@ -66,7 +66,7 @@ func TestADefaultForPodIMDSIsToldFromAStatedOne(t *testing.T) {
 // wantWhole checks that a configuration survives dormer's own file and a saved plan.
 func wantWhole(t *testing.T, c *config.Config) {
 	t.Helper()
-	text, err := c.Render("About\nit.")
+	text, err := Render(c, "About\nit.")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +94,7 @@ func TestAFileIsConvertedHoweverItWasSaved(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", form, err)
 		}
-		got, err := result.Config.Render("Converted from eksctl's cluster.yaml.")
+		got, err := Render(result.Config, "Converted from eksctl's cluster.yaml.")
 		if diff := cmp.Diff(want, got); diff != "" || err != nil {
 			t.Errorf("%s: %v %s", form, err, diff)
 		}

@@ -140,5 +140,5 @@ func (e *Env) renderTranslation(result *eksctl.Result, about string) (string, er
 		return "", err
 	}
 	e.showNotes(result)
-	return c.Render(about)
+	return eksctl.Render(c, about)
 }
