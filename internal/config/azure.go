@@ -8,29 +8,29 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// Azure is the block of the azure platform. With it, the kubeconfig names the management cluster.
+// Azure is the block of the azure platform. When it is set, the kubeconfig must point to the management cluster.
 type Azure struct {
 	// Cluster and Namespace name Cluster API's Cluster object.
 	Cluster   string            `json:"cluster,omitempty"`
 	Namespace string            `json:"namespace,omitempty"`
 	Tags      map[string]string `json:"tags,omitempty"`
-	// New lets dormer create the cluster if there is none.
+	// New lets dormer create the cluster if it does not exist.
 	New *NewCluster `json:"new,omitempty"`
 }
 
-// NewCluster is the Linux side of a cluster that dormer creates.
+// NewCluster describes the control plane and the Linux nodes of an Azure cluster that dormer creates.
 type NewCluster struct {
 	Version       string `json:"version"`
 	Location      string `json:"location"`
 	Subscription  string `json:"subscription"`
 	ResourceGroup string `json:"resourceGroup,omitempty"`
 
-	// Tenant and ClientID are who the provider logs in as: by workload identity, or with
-	// the password in the Secret that ClientSecretName names.
+	// Tenant and ClientID identify the principal that Cluster API's Azure provider logs in as.
+	// It uses workload identity, or the password in the Secret that ClientSecretName names.
 	Tenant           string `json:"tenant"`
 	ClientID         string `json:"clientID"`
 	ClientSecretName string `json:"clientSecretName,omitempty"`
-	// Identity is the control plane's, for the cloud provider.
+	// Identity is the control plane's managed identity, which the cloud provider uses.
 	Identity string `json:"identity"`
 	// WorkerIdentity is for pulling images. Any pod can get a token for the identity of its node.
 	WorkerIdentity string `json:"workerIdentity,omitempty"`
@@ -51,16 +51,16 @@ type LinuxMachines struct {
 	Image  AzureImage `json:"image,omitzero"`
 }
 
-// AzurePool says what a pool is made of on Azure.
+// AzurePool describes a pool's machines on Azure.
 type AzurePool struct {
 	Size *int `json:"size,omitempty"`
-	// MinSize and MaxSize hand the size to the cluster autoscaler.
+	// MinSize and MaxSize let the cluster autoscaler decide the size.
 	MinSize *int `json:"minSize,omitempty"`
 	MaxSize *int `json:"maxSize,omitempty"`
 
-	// Class is the worker class of a ClusterClass, which then decides all that follows.
+	// Class is a worker class of the ClusterClass. If it is set, the fields below must be empty.
 	Class string `json:"class,omitempty"`
-	// Standalone puts the pool beside a cluster's topology.
+	// Standalone creates the pool outside the cluster's managed topology.
 	Standalone bool `json:"standalone,omitempty"`
 
 	Version  string            `json:"version,omitempty"`
@@ -73,18 +73,18 @@ type AzurePool struct {
 	SSHKey   string            `json:"sshKey,omitempty"`
 	Tags     map[string]string `json:"tags,omitempty"`
 
-	// IdentityRole is what the identity "system" may do.
+	// IdentityRole is the role assignment of the system-assigned identity.
 	IdentityRole AzureRole `json:"identityRole,omitzero"`
 	// Zone is an availability zone of the cluster's region.
 	Zone              int    `json:"zone,omitempty"`
 	DiskEncryptionSet string `json:"diskEncryptionSet,omitempty"`
 	EncryptionAtHost  bool   `json:"encryptionAtHost,omitempty"`
-	// SecureBoot and VTPM each make the VM one of Trusted Launch.
+	// SecureBoot and VTPM each turn on Trusted Launch.
 	SecureBoot bool `json:"secureBoot,omitempty"`
 	VTPM       bool `json:"vTPM,omitempty"`
 
-	// Revision asks for newer defaults than a pool's machines have. A pool gets the newest whenever its machines are replaced,
-	// but it gives up the control plane's identity only when the file asks.
+	// Revision replaces a pool's machines to give them newer defaults. Machines that are replaced for another reason
+	// also get the newest defaults, but they keep the control plane's identity until Revision is set.
 	Revision int `json:"revision,omitempty"`
 }
 
@@ -94,7 +94,7 @@ type AzureRole struct {
 	DefinitionID string `json:"definitionID"`
 }
 
-// AzureImage is a resource ID, or a version in a gallery. What a gallery image leaves out is the reference image's.
+// AzureImage is a resource ID, or a version in a gallery. Empty gallery fields default to those of the reference image.
 type AzureImage struct {
 	ID            string `json:"id,omitempty"`
 	Gallery       string `json:"gallery,omitempty"`
@@ -102,39 +102,43 @@ type AzureImage struct {
 	Version       string `json:"version,omitempty"`
 	Subscription  string `json:"subscription,omitempty"`
 	ResourceGroup string `json:"resourceGroup,omitempty"`
-	// CredentialProvider says that an image of the user's own has the one for Azure's registries.
+	// CredentialProvider says that a custom image contains the credential provider for Azure Container Registry.
 	CredentialProvider bool `json:"credentialProvider,omitempty"`
 }
 
-// The words and defaults of the azure blocks.
+// Values and defaults of the azure blocks.
 const (
 	SystemIdentity = "system"
 	DefaultVMSize  = "Standard_D4s_v3"
-	// AzureRevision numbers what dormer sets up on a new machine. The first release's was 1.
+	// AzureRevision is the current version of the setup that dormer gives a new machine.
 	AzureRevision = 2
 )
 
 // IsReference reports whether the image is one of those that Cluster API publishes.
 func (i AzureImage) IsReference() bool { return i.ID == "" && i.Gallery == "" }
 
-// ClusterNamespace is where the Cluster object lies.
+// ClusterNamespace is the namespace of the Cluster object.
 func (a Azure) ClusterNamespace() string { return cmp.Or(a.Namespace, "default") }
 
-// WithDefaults fills in what is left out, for a cluster of that name.
+// WithDefaults fills in the empty fields for a cluster with the given name.
 func (n NewCluster) WithDefaults(name string) NewCluster {
 	n.Version = "v" + strings.TrimPrefix(n.Version, "v")
-	n.ResourceGroup, n.Kubeconfig = cmp.Or(n.ResourceGroup, name), cmp.Or(n.Kubeconfig, name+".kubeconfig")
-	n.PodCIDR, n.ServiceCIDR = cmp.Or(n.PodCIDR, "192.168.0.0/16"), cmp.Or(n.ServiceCIDR, "10.96.0.0/12")
-	n.ControlPlane.Size, n.ControlPlane.VMSize = cmp.Or(n.ControlPlane.Size, 3), cmp.Or(n.ControlPlane.VMSize, DefaultVMSize)
-	n.Linux.Size, n.Linux.VMSize = cmp.Or(n.Linux.Size, DefaultSize), cmp.Or(n.Linux.VMSize, DefaultVMSize)
+	n.ResourceGroup = cmp.Or(n.ResourceGroup, name)
+	n.Kubeconfig = cmp.Or(n.Kubeconfig, name+".kubeconfig")
+	n.PodCIDR = cmp.Or(n.PodCIDR, "192.168.0.0/16")
+	n.ServiceCIDR = cmp.Or(n.ServiceCIDR, "10.96.0.0/12")
+	n.ControlPlane.Size = cmp.Or(n.ControlPlane.Size, 3)
+	n.ControlPlane.VMSize = cmp.Or(n.ControlPlane.VMSize, DefaultVMSize)
+	n.Linux.Size = cmp.Or(n.Linux.Size, DefaultSize)
+	n.Linux.VMSize = cmp.Or(n.Linux.VMSize, DefaultVMSize)
 	return n
 }
 
 // Autoscaled reports whether the cluster autoscaler decides the size.
 func (p AzurePool) Autoscaled() bool { return p.MaxSize != nil }
 
-// Sizes gives the least and the most nodes, which are the same without an autoscaler.
-func (p AzurePool) Sizes() (least, most int) {
+// Sizes returns the minimum and maximum number of nodes. They are equal without an autoscaler.
+func (p AzurePool) Sizes() (minSize, maxSize int) {
 	if p.Autoscaled() {
 		return *cmp.Or(p.MinSize, new(1)), *p.MaxSize
 	}
@@ -142,7 +146,7 @@ func (p AzurePool) Sizes() (least, most int) {
 	return size, size
 }
 
-// BareSSHKey is a public key without its options and comment, or empty if text is none.
+// BareSSHKey returns a public key without its options and comment. It returns "" if text is not exactly one public key.
 func BareSSHKey(text string) string {
 	key, _, _, rest, err := ssh.ParseAuthorizedKey([]byte(text))
 	if err != nil || len(rest) > 0 {
@@ -151,7 +155,7 @@ func BareSSHKey(text string) string {
 	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
 }
 
-// DescribesMachines reports whether the pool says more than its class and its size.
+// DescribesMachines reports whether the pool sets any field other than its class and its size.
 func (p AzurePool) DescribesMachines() bool {
 	p.Size, p.MinSize, p.MaxSize, p.Class = nil, nil, nil, ""
 	return !reflect.ValueOf(p).IsZero()

@@ -9,20 +9,21 @@ func TestAzureMistakes(t *testing.T) {
 	const id = "11111111-1111-1111-1111-111111111111"
 	pool := func(block string) string { return smallest + "    azure: {" + block + "}\n" }
 	created := func(more string) string {
-		return smallest + "azure: {cluster: prod, new: {version: 1.34.3, location: westeurope, subscription: " + id + ", tenant: " + id + ", clientID: " + id +
+		return smallest + "azure: {cluster: prod, new: {version: 1.34.3, location: westeurope, subscription: " +
+			id + ", tenant: " + id + ", clientID: " + id +
 			", identity: /subscriptions/" + id + "/resourceGroups/a/providers/Microsoft.ManagedIdentity/userAssignedIdentities/b, " + more + "}}\n"
 	}
 	parse(t, created(""))
 	parse(t, pool("tags: {"+strings.Repeat("é", 512)+": "+strings.Repeat("é", 256)+"}"))
 	for text, want := range map[string]string{
 		smallest + "azure: {namespace: a}\n":                             "azure.cluster: is missing",
-		smallest + "platform: eks\nazure: {cluster: a}\n":                "take the azure block out",
+		smallest + "platform: eks\nazure: {cluster: a}\n":                "remove the azure block",
 		smallest + "azure: {cluster: " + strings.Repeat("a", 60) + "}\n": "up to 62 characters",
 		pool("size: -1"):                                                  "0 to 5000",
 		pool("size: 1, maxSize: 2"):                                       "the autoscaler decides",
 		pool("minSize: 1"):                                                "maxSize: is missing",
 		pool("minSize: 3, maxSize: 2"):                                    "minSize 3 and maxSize 2",
-		pool("version: '1.34'"):                                           "a whole Kubernetes version",
+		pool("version: '1.34'"):                                           "a full Kubernetes version",
 		pool("diskType: UltraSSD_LRS"):                                    "use Premium_LRS",
 		pool("diskSize: 4096"):                                            "30 to 2048",
 		pool("image: {version: latest}"):                                  "an exact version",
@@ -47,7 +48,8 @@ func TestAzureMistakes(t *testing.T) {
 		created("clientSecretName: a~SECRET"):                             "never the password",
 		strings.Replace(created(""), "prod", "my.prod", 1):                "up to 44",
 	} {
-		if _, err := Parse("dormer.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
+		if _, err := Parse("dormer.yaml", []byte(text)); err == nil ||
+			!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("want %q and no secret, got %v from:\n%s", want, err, text)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// AzureNetwork holds the subnets of a new cluster.
+// AzureNetwork is the CIDR that contains the subnets of a new cluster.
 var AzureNetwork = netip.MustParsePrefix("10.0.0.0/15")
 
 var (
@@ -25,18 +25,20 @@ var (
 	azureLocation  = regexp.MustCompile(`^[a-z][a-z0-9]+$`)
 	azureName      = regexp.MustCompile(`^\w[\w.()-]{0,89}$`)
 	vmSize         = regexp.MustCompile(`^Standard_[\w-]+$`)
-	identityID     = regexp.MustCompile(`(?i)^/subscriptions/[\w-]+/resourceGroups/[\w.()-]+/providers/Microsoft\.ManagedIdentity/userAssignedIdentities/[\w-]+$`)
-	imageID        = regexp.MustCompile(`(?i)^/(subscriptions|communityGalleries|sharedGalleries)(/[\w.()-]+)+$`)
-	encryptionSet  = regexp.MustCompile(`(?i)^/subscriptions/[\w-]+/resourceGroups/[\w.()-]+/providers/Microsoft\.Compute/diskEncryptionSets/[\w-]+$`)
-	roleScope      = regexp.MustCompile(`(?i)^/(subscriptions|providers)(/[\w.()-]+)+/?$`)
-	roleID         = regexp.MustCompile(`(?i)^(/subscriptions/[\w-]+)?/providers/Microsoft\.Authorization/roleDefinitions/[\w-]+$`)
-	// These leave the length out: a counted Unicode class takes longer to compile than all the rest of dormer's start.
+	identityID     = regexp.MustCompile(
+		`(?i)^/subscriptions/[\w-]+/resourceGroups/[\w.()-]+/providers/Microsoft\.ManagedIdentity/userAssignedIdentities/[\w-]+$`)
+	imageID       = regexp.MustCompile(`(?i)^/(subscriptions|communityGalleries|sharedGalleries)(/[\w.()-]+)+$`)
+	encryptionSet = regexp.MustCompile(
+		`(?i)^/subscriptions/[\w-]+/resourceGroups/[\w.()-]+/providers/Microsoft\.Compute/diskEncryptionSets/[\w-]+$`)
+	roleScope = regexp.MustCompile(`(?i)^/(subscriptions|providers)(/[\w.()-]+)+/?$`)
+	roleID    = regexp.MustCompile(`(?i)^(/subscriptions/[\w-]+)?/providers/Microsoft\.Authorization/roleDefinitions/[\w-]+$`)
+	// These do not limit the length, because a counted Unicode class is slow to compile and would delay every command.
 	azureTag      = regexp.MustCompile(`^[^<>%&\\?/\pC]+$`)
 	azureTagValue = regexp.MustCompile(`^\PC*$`)
 )
 
 const (
-	allowedVersion  = "use a whole Kubernetes version, such as v1.34.3"
+	allowedVersion  = "use a full Kubernetes version, such as v1.34.3"
 	allowedVMSize   = "use a size such as " + DefaultVMSize
 	allowedIdentity = "use a managed identity's resource ID, as `az identity show --query id` prints it"
 )
@@ -50,7 +52,7 @@ func (r *reader) requireGUID(field, value, what string) {
 
 func (r *reader) validateSSHKey(field, value string) {
 	if value != "" && BareSSHKey(value) == "" {
-		// Not echoed: it may be the private key.
+		// The message omits the value, which may be the private key.
 		r.fail(field, "must be one public key, as in id_rsa.pub")
 	}
 }
@@ -58,26 +60,31 @@ func (r *reader) validateSSHKey(field, value string) {
 func (r *reader) validateAzure(c *Config) {
 	a := c.Azure
 	if !reflect.ValueOf(a).IsZero() {
-		r.require(len(validation.IsDNS1123Subdomain(a.Cluster)) == 0, "azure.cluster", a.Cluster, "use the name of the Cluster object, as `kubectl get clusters -A` lists it")
-		r.require(c.Platform == "" || c.Platform == "azure", "platform", c.Platform, "use azure, or take the azure block out")
+		r.require(len(validation.IsDNS1123Subdomain(a.Cluster)) == 0, "azure.cluster",
+			a.Cluster, "use the name of the Cluster object, as `kubectl get clusters -A` lists it")
+		r.require(c.Platform == "" || c.Platform == "azure", "platform", c.Platform, "use azure, or remove the azure block")
 	}
 	r.require(a.Namespace == "" || len(validation.IsDNS1123Label(a.Namespace)) == 0, "azure.namespace", a.Namespace, "use a namespace's name")
 	r.validateAzureTags("azure.tags", a.Tags)
 	if a.New != nil {
-		r.optional(newClusterName, "azure.cluster", a.Cluster, "a new cluster's name has up to 44 lower-case letters, digits and dashes, and starts with a letter")
+		r.optional(newClusterName, "azure.cluster", a.Cluster,
+			"a new cluster's name has up to 44 lower-case letters, digits and dashes, and starts with a letter")
 		r.validateNewCluster(*a.New, "azure.new")
 	}
 	for i, pool := range c.Pools {
 		field := fmt.Sprintf("pools[%d]", i)
-		r.require(a.Cluster == "" || len(a.Cluster+"-"+pool.Name) <= validation.LabelValueMaxLength, field+".name", pool.Name, "together with the cluster's name, use up to 62 characters")
+		r.require(a.Cluster == "" || len(a.Cluster+"-"+pool.Name) <= validation.LabelValueMaxLength, field+".name",
+			pool.Name, "the names of the pool and the cluster may have up to 62 characters together; use a shorter name")
 		r.validateAzurePool(pool.Azure, field+".azure")
 	}
 }
 
 func (r *reader) validateAzureTags(parent string, tags map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		r.require(azureTag.MatchString(key) && utf8.RuneCountInString(key) <= 512, parent+"."+key, key, `use up to 512 characters, without < > % & \ ? and /`)
-		r.require(azureTagValue.MatchString(tags[key]) && utf8.RuneCountInString(tags[key]) <= 256, parent+"."+key, tags[key], "use up to 256 characters on one line")
+		r.require(azureTag.MatchString(key) && utf8.RuneCountInString(key) <= 512,
+			parent+"."+key, key, `use up to 512 characters, without < > % & \ ? and /`)
+		r.require(azureTagValue.MatchString(tags[key]) && utf8.RuneCountInString(tags[key]) <= 256,
+			parent+"."+key, tags[key], "use up to 256 characters on one line")
 	}
 }
 
@@ -96,7 +103,8 @@ func (r *reader) validateNewCluster(n NewCluster, parent string) {
 	r.validateSSHKey(parent+".sshKey", n.SSHKey)
 
 	n = n.WithDefaults("")
-	r.require(n.ControlPlane.Size > 0 && n.ControlPlane.Size%2 == 1, parent+".controlPlane.size", strconv.Itoa(n.ControlPlane.Size), "etcd needs an odd number, such as 1 or 3")
+	r.require(n.ControlPlane.Size > 0 && n.ControlPlane.Size%2 == 1, parent+".controlPlane.size",
+		strconv.Itoa(n.ControlPlane.Size), "use an odd number for etcd, such as 1 or 3")
 	r.require(n.Linux.Size > 0, parent+".linux.size", strconv.Itoa(n.Linux.Size), "use 1 or more")
 	for field, machines := range map[string]LinuxMachines{parent + ".controlPlane": n.ControlPlane, parent + ".linux": n.Linux} {
 		r.optional(vmSize, field+".vmSize", machines.VMSize, allowedVMSize)
@@ -105,8 +113,9 @@ func (r *reader) validateNewCluster(n NewCluster, parent string) {
 	taken := []netip.Prefix{AzureNetwork}
 	for _, cidr := range [][2]string{{".podCIDR", n.PodCIDR}, {".serviceCIDR", n.ServiceCIDR}} {
 		prefix, err := netip.ParsePrefix(cidr[1])
-		r.require(err == nil && prefix.Addr().Is4() && prefix == prefix.Masked() && !slices.ContainsFunc(taken, prefix.Overlaps), parent+cidr[0], cidr[1],
-			"use an IPv4 range; those of pods, Services and nodes ("+AzureNetwork.String()+") must not overlap")
+		r.require(err == nil && prefix.Addr().Is4() && prefix == prefix.Masked() && !slices.ContainsFunc(taken, prefix.Overlaps),
+			parent+cidr[0], cidr[1],
+			"use an IPv4 CIDR; the CIDRs of pods, Services and nodes ("+AzureNetwork.String()+") must not overlap")
 		taken = append(taken, prefix)
 	}
 }
@@ -121,7 +130,8 @@ func (r *reader) validateAzurePool(p AzurePool, parent string) {
 		r.optional(identityID, parent+".identity", p.Identity, allowedIdentity+", or "+SystemIdentity)
 	}
 	r.validateAzureRole(p, parent+".identityRole")
-	r.optional(encryptionSet, parent+".diskEncryptionSet", p.DiskEncryptionSet, "use a resource ID, as `az disk-encryption-set show --query id` prints it")
+	r.optional(encryptionSet, parent+".diskEncryptionSet", p.DiskEncryptionSet,
+		"use a resource ID, as `az disk-encryption-set show --query id` prints it")
 	r.require(p.Zone >= 0 && p.Zone <= 9, parent+".zone", strconv.Itoa(p.Zone), "use the number of an availability zone, such as 1")
 	r.require(p.Revision == 0 || p.Revision == AzureRevision, parent+".revision", strconv.Itoa(p.Revision),
 		fmt.Sprintf("use %d, the newest that this dormer knows", AzureRevision))
@@ -129,30 +139,33 @@ func (r *reader) validateAzurePool(p AzurePool, parent string) {
 	r.validateAzureImage(p.Image, parent+".image")
 	r.validateAzureTags(parent+".tags", p.Tags)
 	if p.Class != "" && p.DescribesMachines() {
-		r.fail(parent+".class", "the class decides what the machines are; beside it give only size, or minSize and maxSize")
+		r.fail(parent+".class", "the class decides the machines' settings; with a class, set only size, or minSize and maxSize")
 	}
-	switch least, most := p.Sizes(); {
+	minSize, maxSize := p.Sizes()
+	switch {
 	case p.MinSize != nil && p.MaxSize == nil:
-		r.fail(parent+".maxSize", "is missing; an autoscaler needs room to work in")
+		r.fail(parent+".maxSize", "is missing; the autoscaler needs a maximum size")
 	case p.Size != nil && p.Autoscaled():
-		r.fail(parent+".size", "the autoscaler decides the size between minSize and maxSize; leave out one or the other")
-	case p.Autoscaled() && (least < 0 || most < max(least, 1)):
-		r.fail(parent, fmt.Sprintf("minSize %d and maxSize %d are not allowed; use 0 or more, and at least as much and at least 1", least, most))
-	case least < 0 || most > 5000:
-		r.fail(parent, "a pool has 0 to 5000 nodes")
+		r.fail(parent+".size", "the autoscaler decides the size between minSize and maxSize; remove size, or remove those two")
+	case p.Autoscaled() && (minSize < 0 || maxSize < max(minSize, 1)):
+		r.fail(parent, fmt.Sprintf("minSize %d and maxSize %d are not allowed; use 0 <= minSize <= maxSize, with maxSize at least 1",
+			minSize, maxSize))
+	case minSize < 0 || maxSize > 5000:
+		r.fail(parent, "the size is not allowed; use 0 to 5000 nodes")
 	}
 }
 
-// validateAzureRole lets the role be missing. The plan decides that, since a pool of the first release has none.
+// validateAzureRole accepts a missing role, because a pool of revision 1 has none. The planner checks the other pools.
 func (r *reader) validateAzureRole(p AzurePool, parent string) {
 	role := p.IdentityRole
 	if role == (AzureRole{}) {
 		return
 	}
 	if p.Identity != SystemIdentity {
-		r.fail(parent, "is only for identity: "+SystemIdentity+"; a managed identity of your own has its roles in Azure")
+		r.fail(parent, "is only for identity: "+SystemIdentity+"; remove it, and assign the roles of a user-assigned identity in Azure")
 	}
-	r.require(roleScope.MatchString(role.Scope), parent+".scope", role.Scope, "use the resource ID of what the role covers, such as a registry")
+	r.require(roleScope.MatchString(role.Scope), parent+".scope", role.Scope,
+		"use the resource ID that the role applies to, such as a registry")
 	r.require(roleID.MatchString(role.DefinitionID), parent+".definitionID", role.DefinitionID,
 		"use a role's resource ID, as `az role definition list --name AcrPull --query '[].id'` prints it")
 }
@@ -169,10 +182,10 @@ func (r *reader) validateAzureImage(i AzureImage, parent string) {
 	}
 	switch {
 	case i.ID != "" && strings.Join([]string{i.Gallery, i.Name, i.Version, i.Subscription, i.ResourceGroup}, "") != "":
-		r.fail(parent, "give an id, or a gallery's image, and not both")
+		r.fail(parent, "set either id or the fields of a gallery image, not both")
 	case i.Gallery != "" && (i.Name == "" || i.Version == ""):
 		r.fail(parent, "an image in your own gallery needs its name and its version")
 	case (i.Subscription == "") != (i.ResourceGroup == "") || i.Subscription != "" && i.Gallery == "":
-		r.fail(parent, "a private gallery needs gallery, subscription and resourceGroup; a community gallery only gallery")
+		r.fail(parent, "a private gallery needs gallery, subscription and resourceGroup; a community gallery needs only gallery")
 	}
 }

@@ -17,24 +17,24 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// The file's identity.
+// The apiVersion, the kind and the default name of the file.
 const (
 	APIVersion  = "dormer.dev/v1alpha1"
 	Kind        = "WindowsNodes"
 	DefaultFile = "dormer.yaml"
 )
 
-// Labels that a node carries from its registration, by which dormer finds it again.
+// Labels that a node registers with. dormer finds its nodes by them.
 const (
 	PoolLabel  = "dormer.dev/pool"
 	HostLabel  = "dormer.dev/host"
 	GroupLabel = "dormer.dev/group"
 )
 
-// DefaultTaint keeps workloads that state no operating system off Windows.
+// DefaultTaint keeps workloads that select no operating system off Windows nodes.
 const DefaultTaint = "os=windows:NoSchedule"
 
-// Config is the content of dormer.yaml. It holds no secret.
+// Config is the content of dormer.yaml. It contains no secrets.
 type Config struct {
 	APIVersion string              `json:"apiVersion"`
 	Kind       string              `json:"kind"`
@@ -53,13 +53,13 @@ type Config struct {
 	Downloads  map[string]Download `json:"downloads,omitempty"`
 	Mirror     Mirror              `json:"mirror,omitzero"`
 	Proxy      Proxy               `json:"proxy,omitzero"`
-	// ExtraCAs are PEM once the file is read.
+	// ExtraCAs are file names or PEM in the file, and always PEM after Parse.
 	ExtraCAs []string `json:"extraCAs,omitempty"`
 
-	// AdmissionWarning has the API server warn about a new DaemonSet that would follow onto Windows.
+	// AdmissionWarning makes the API server warn about a new DaemonSet that would be scheduled on Windows nodes.
 	AdmissionWarning bool `json:"admissionWarning,omitempty"`
 
-	// Sources holds, by its name in the mirror, the name that an image had.
+	// Sources maps an image's name in the mirror to its original name.
 	Sources map[string]string `json:"-"`
 	// Origin lets a message give its advice in the form that the user wrote.
 	Origin Origin `json:"-"`
@@ -92,16 +92,16 @@ type Pool struct {
 	EKS         EKSPool           `json:"eks,omitzero"`
 	Azure       AzurePool         `json:"azure,omitzero"`
 
-	// MaxUnavailable is how many hosts are upgraded at once, where more than one may be.
+	// MaxUnavailable is how many hosts may be upgraded at the same time.
 	MaxUnavailable int `json:"maxUnavailable,omitempty"`
-	// SkipHostChecks names those of HostChecks that do not refuse a host.
+	// SkipHostChecks names the HostChecks that a host may fail and still join.
 	SkipHostChecks []string `json:"skipHostChecks,omitempty"`
 	// PrePull names the images that a node pulls before it joins.
 	PrePull []string `json:"prePull,omitempty"`
 
-	// The rest is for kubeadm and Azure. EKS has fields of its own.
+	// The fields below are for kubeadm and Azure. EKSPool has their equivalents for EKS.
 
-	// ReservedMemory is kept from pods, for Windows itself.
+	// ReservedMemory is the memory that is reserved for Windows, and that pods cannot use.
 	ReservedMemory string `json:"reservedMemory,omitempty"`
 	MaxPods        int    `json:"maxPods,omitempty"`
 	// FirewallPorts are opened in Windows Firewall. PortRanges parses them.
@@ -123,7 +123,7 @@ type Host struct {
 	ProviderID string `json:"providerID,omitempty"`
 }
 
-// SSH says how to log in. What is left out comes from ssh_config.
+// SSH says how to log in. Empty fields come from ssh_config.
 type SSH struct {
 	User           string `json:"user,omitempty"`
 	Port           int    `json:"port,omitempty"`
@@ -140,7 +140,7 @@ type Kubeadm struct {
 	CloudProvider string `json:"cloudProvider,omitempty"`
 }
 
-// Network holds choices about the pod network.
+// Network configures the pod network.
 type Network struct {
 	InstallFlannel bool `json:"installFlannel,omitempty"`
 }
@@ -161,7 +161,7 @@ type Download struct {
 	SHA256 string `json:"sha256,omitempty"`
 }
 
-// Empty is the configuration of the commands that also work without a file.
+// Empty returns the default configuration, for commands that run without a file.
 func Empty() *Config {
 	c := &Config{APIVersion: APIVersion, Kind: Kind}
 	c.setDefaults()
@@ -183,12 +183,12 @@ func (c *Config) setDefaults() {
 			pool.Taints = []string{DefaultTaint}
 		}
 		for j := range pool.Hosts {
-			pool.Hosts[j].SSH = pool.Hosts[j].SSH.over(c.SSH)
+			pool.Hosts[j].SSH = pool.Hosts[j].SSH.withDefaults(c.SSH)
 		}
 	}
 }
 
-func (s SSH) over(base SSH) SSH {
+func (s SSH) withDefaults(base SSH) SSH {
 	return SSH{
 		User:           cmp.Or(s.User, base.User),
 		Port:           cmp.Or(s.Port, base.Port),
@@ -214,8 +214,8 @@ func (c *Config) Pool(name string) (Pool, bool) {
 	return c.Pools[i], true
 }
 
-// versionMark in a download's URL stands for its version.
-const versionMark = "{version}"
+// versionPlaceholder in a download's URL is replaced with its version.
+const versionPlaceholder = "{version}"
 
 // Override applies the file's URLs and checksums. A new URL alone keeps the
 // pinned checksum, since a mirror serves the same file.
@@ -227,13 +227,14 @@ func (c *Config) Override(downloads []windows.Download) []windows.Download {
 		if c.Mirror.Downloads != "" {
 			download.URL = c.Mirror.Downloads + "/" + downloads[i].Path
 		}
-		downloads[i].URL = strings.ReplaceAll(cmp.Or(override.URL, download.URL), versionMark, cmp.Or(download.Version, versionMark))
+		url := cmp.Or(override.URL, download.URL)
+		downloads[i].URL = strings.ReplaceAll(url, versionPlaceholder, cmp.Or(download.Version, versionPlaceholder))
 		downloads[i].SHA256 = strings.ToLower(cmp.Or(override.SHA256, download.SHA256))
 	}
 	return downloads
 }
 
-// NodeTaints are the pool's taints as Kubernetes holds them.
+// NodeTaints returns the pool's taints as Kubernetes API objects.
 func (p Pool) NodeTaints() []corev1.Taint {
 	var taints []corev1.Taint
 	for _, text := range p.Taints {
@@ -255,7 +256,7 @@ func (p Pool) NodeLabels() map[string]string {
 	return labels
 }
 
-// LabelPairs gives labels as a kubelet's flag takes them: key=value, in the order of the keys.
+// LabelPairs formats labels for the kubelet's --node-labels flag: key=value, sorted by key.
 func LabelPairs(labels map[string]string) (pairs []string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		pairs = append(pairs, key+"="+labels[key])
@@ -263,8 +264,7 @@ func LabelPairs(labels map[string]string) (pairs []string) {
 	return pairs
 }
 
-// Endpoint splits the address into a name and the SSH port, which is 0 where
-// the file gives none.
+// Endpoint splits the address into a host name and the SSH port. The port is 0 if the file does not set it.
 func (h Host) Endpoint() (string, int) {
 	if name, text, err := net.SplitHostPort(h.Address); err == nil {
 		if port, err := strconv.Atoi(text); err == nil {

@@ -28,23 +28,24 @@ func parse(t *testing.T, text string) *Config {
 	return c
 }
 
-func TestMistakesGiveFileLineFieldAndWhatIsAllowed(t *testing.T) {
+func TestErrorsNameFileLineFieldAndAllowedValues(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                             "1: the file is empty",
-		"- a\n":                        "1: must be a set of",
+		"- a\n":                        "1: must be a mapping of",
 		head:                           "1: pools: is missing",
 		head + "pools: [\n":            "3: not valid YAML",
 		smallest + "ssh:\n\tuser: a\n": "indent with spaces, not tabs",
-		strings.Replace(smallest, "kind: ", "kind:\u00a0", 1):     "no-break space",
-		"```yaml\n" + smallest + "```\n":                          "Markdown fence",
-		smallest + "---\n" + smallest:                             "7: a second document",
-		"apiVersion: v1\nkind: Pod\nspec: {}":                     `2: kind: "Pod" is not allowed; use WindowsNodes`,
-		strings.Replace(smallest, "v1alpha1", "v9", 1):            "1: apiVersion: \"dormer.dev/v9\" is not allowed; this dormer reads dormer.dev/v1alpha1",
-		strings.Replace(smallest, "2022", "2016", 1):              `5: pools[0].windows: "2016" is not allowed; use 2019, 2022 or 2025`,
-		strings.Replace(smallest, "2022", "ltsc2022", 1):          `5: pools[0].windows: "ltsc2022" is not allowed; use 2019, 2022 or 2025`,
-		strings.Replace(smallest, "win\n", "Win_1\n", 1):          `4: pools[0].name: "Win_1" is not allowed; use up to 63 lower-case`,
-		smallest + "platform: gke\n":                              `6: platform: "gke" is not allowed; use kubeadm, eks or azure`,
-		smallest + "    host: a\n":                                "6: pools[0].host: unknown field; allowed here: name, windows, taints, labels, allowReboot, hosts",
+		strings.Replace(smallest, "kind: ", "kind:\u00a0", 1): "no-break space",
+		"```yaml\n" + smallest + "```\n":                      "Markdown fence",
+		smallest + "---\n" + smallest:                         "7: a second YAML document",
+		"apiVersion: v1\nkind: Pod\nspec: {}":                 `2: kind: "Pod" is not allowed; use WindowsNodes`,
+		"apiVersion: dormer.dev/v9":                           `1: apiVersion: "dormer.dev/v9" is not allowed; this dormer reads dormer.dev/v1alpha1`,
+		strings.Replace(smallest, "2022", "2016", 1):          `5: pools[0].windows: "2016" is not allowed; use 2019, 2022 or 2025`,
+		strings.Replace(smallest, "2022", "ltsc2022", 1):      `5: pools[0].windows: "ltsc2022" is not allowed; use 2019, 2022 or 2025`,
+		strings.Replace(smallest, "win\n", "Win_1\n", 1):      `4: pools[0].name: "Win_1" is not allowed; use up to 63 lower-case`,
+		smallest + "platform: gke\n":                          `6: platform: "gke" is not allowed; use kubeadm, eks or azure`,
+		smallest + "    host: a\n": "6: pools[0].host: " +
+			"unknown field; allowed here: name, windows, taints, labels, allowReboot, hosts",
 		smallest + "    windows: 2019\n":                          "6: pools[0].windows: is already set on line 5",
 		smallest + "    allowReboot: maybe\n":                     `6: pools[0].allowReboot: "maybe" is not allowed; use true or false`,
 		smallest + "    hosts: a\n":                               "6: pools[0].hosts: must be a list",
@@ -54,9 +55,9 @@ func TestMistakesGiveFileLineFieldAndWhatIsAllowed(t *testing.T) {
 		smallest + "    hosts: [{address: a, nodeIP: '::1'}]\n":   "use one IPv4 address",
 		smallest + "    hosts: [{address: a, nodeName: a b}]\n":   "6: pools[0].hosts[0].nodeName",
 		smallest + "    taints: [os=windows]\n":                   "6: pools[0].taints[0]: \"os=windows\" is not allowed; use key=value:Effect",
-		smallest + "    taints: [{key: os}]\n":                    "must be text such as os=windows:NoSchedule",
+		smallest + "    taints: [{key: os}]\n":                    "must be a string such as os=windows:NoSchedule",
 		smallest + "    labels: {a: 'b --evil'}\n":                "6: pools[0].labels.a",
-		smallest + "    labels: {node-role.kubernetes.io/w: }":    "a node may not give itself this label",
+		smallest + "    labels: {node-role.kubernetes.io/w: }":    "the kubelet may not set this label",
 		smallest + "  - {name: win, windows: 2019}\n":             "6: pools[1].name: repeats line 4",
 		smallest + "ssh: {port: 70000}\n":                         "use 1 to 65535",
 		smallest + "ssh: {user: “admin”}\n":                       "curly quote",
@@ -67,7 +68,7 @@ func TestMistakesGiveFileLineFieldAndWhatIsAllowed(t *testing.T) {
 		smallest + "kubeadm: {cloudProvider: aws}\n":              "use external or none",
 		smallest + "verify: {skip: [placement]}\n":                "use windows-to-api-server, windows-to-api-service,",
 		smallest + "    skipHostChecks: [disk]\n":                 "use patch-level, memory, clock",
-		smallest + "    hosts: [{address: a, providerID: i-1}]\n": "use the form that the Linux",
+		smallest + "    hosts: [{address: a, providerID: i-1}]\n": "use the same format as the Linux",
 		smallest + "kubeadm: {apiEndpoint: 'https://a'}\n":        "use host:port",
 	} {
 		_, err := Parse("dormer.yaml", []byte(text), platforms...)
@@ -84,7 +85,7 @@ func TestACredentialInAURLIsNotEchoed(t *testing.T) {
 	}
 }
 
-func TestSpellingsOfOneFile(t *testing.T) {
+func TestEquivalentYAMLGivesTheSameConfiguration(t *testing.T) {
 	want := parse(t, smallest)
 	for _, text := range []string{
 		"---\n" + smallest + "---\n",
@@ -99,7 +100,7 @@ func TestSpellingsOfOneFile(t *testing.T) {
 func TestTaintsDefaultUnlessListed(t *testing.T) {
 	for text, want := range map[string][]string{"": {DefaultTaint}, "    taints: []\n": {}, "    taints: ['a:NoExecute']\n": {"a:NoExecute"}} {
 		c := parse(t, smallest+text)
-		// A saved plan holds the configuration as JSON.
+		// A saved plan contains the configuration as JSON.
 		saved, err := json.Marshal(c)
 		if err != nil {
 			t.Fatal(err)
@@ -118,7 +119,7 @@ func TestAMirrorKeepsThePinnedChecksum(t *testing.T) {
 	}
 }
 
-func TestPathsStartAtTheFile(t *testing.T) {
+func TestPathsAreRelativeToTheFile(t *testing.T) {
 	dir := t.TempDir()
 	c, err := ParseFile(filepath.Join(dir, "f"), []byte(smallest+"    hosts: [a]\nssh: {identityFile: keys/a, configFile: none}\n"))
 	if err != nil {
@@ -131,9 +132,13 @@ func TestPathsStartAtTheFile(t *testing.T) {
 
 func TestADraftKeepsTextAsText(t *testing.T) {
 	const user = "CORP\\jo \"x\"\npools: []"
-	draft := Draft{About: "a\nkind: Pod", Platform: "kubeadm", ClusterID: "1e3", Pool: "123", Windows: 2025, Hosts: []string{"[::1]:2222", "null"}, SSH: SSH{User: user}}
+	draft := Draft{
+		About: "a\nkind: Pod", Platform: "kubeadm", ClusterID: "1e3", Pool: "123",
+		Windows: 2025, Hosts: []string{"[::1]:2222", "null"}, SSH: SSH{User: user},
+	}
 	c := parse(t, draft.Render())
-	if hosts := c.Pools[0].Hosts; c.SSH.User != user || c.Cluster.ID != "1e3" || hosts[0].Address != "[::1]:2222" || hosts[1].Address != "null" {
+	if hosts := c.Pools[0].Hosts; c.SSH.User != user || c.Cluster.ID != "1e3" ||
+		hosts[0].Address != "[::1]:2222" || hosts[1].Address != "null" {
 		t.Fatalf("%+v", c)
 	}
 	draft.Windows = 2012

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxValues bounds what aliases can expand to.
+// maxValues limits how many values YAML aliases can expand to.
 const maxValues = 200_000
 
 // reader fills a Config from YAML nodes. It exists because the libraries'
@@ -19,7 +19,7 @@ type reader struct {
 	lines    map[string]int
 	problems []Problem
 	values   int
-	// dir is where the names of other files start.
+	// dir is the folder that relative file names are resolved against.
 	dir string
 }
 
@@ -27,7 +27,7 @@ func (r *reader) fail(field, message string) {
 	r.problems = append(r.problems, Problem{Line: r.line(field), Field: field, Message: message})
 }
 
-// line is where a field stands or, if it is missing, where its parent does.
+// line returns the line number of a field. For a missing field, it returns that of the nearest parent.
 func (r *reader) line(field string) int {
 	for {
 		if line, ok := r.lines[field]; ok {
@@ -46,7 +46,8 @@ func resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-// withinBudget counts long text as several values, since each alias of it may be copied into a path or a message.
+// withinBudget counts a node against maxValues, and reports whether reading may continue.
+// Long text counts as several values, because each alias of it may be copied into a path or a message.
 func (r *reader) withinBudget(field string, node *yaml.Node) bool {
 	const bytesInValue = 128
 	wasWithin := r.values < maxValues
@@ -77,7 +78,7 @@ func (r *reader) decode(node *yaml.Node, into reflect.Value, field string) {
 		}
 	case reflect.Slice:
 		if node.Kind != yaml.SequenceNode {
-			r.fail(field, "must be a list, each item on a line that starts with \"- \"")
+			r.fail(field, "must be a list, with each item on a line that starts with \"- \"")
 			return
 		}
 		into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
@@ -98,19 +99,20 @@ func (r *reader) decodeStruct(node *yaml.Node, into reflect.Value, field string)
 		return
 	}
 	var names []string
-	places := map[string]int{}
+	indexes := map[string]int{}
 	for i := range into.NumField() {
 		if name, _, _ := strings.Cut(into.Type().Field(i).Tag.Get("json"), ","); name != "-" {
-			names, places[name] = append(names, name), i
+			names = append(names, name)
+			indexes[name] = i
 		}
 	}
 	allowed := "allowed here: " + strings.Join(names, ", ")
 	if node.Kind != yaml.MappingNode {
-		r.fail(field, "must be a set of \"field: value\" lines; "+allowed)
+		r.fail(field, "must be a mapping of \"field: value\" lines; "+allowed)
 		return
 	}
 	for _, entry := range r.entries(node, field) {
-		if i, known := places[entry.key]; known {
+		if i, known := indexes[entry.key]; known {
 			r.decode(entry.value, into.Field(i), entry.field)
 		} else {
 			r.fail(entry.field, "unknown field; "+allowed)
@@ -122,15 +124,15 @@ func (r *reader) decodeScalar(node *yaml.Node, into reflect.Value, field string)
 	isCommand := strings.Contains(field, ".preBootstrapCommands[") || strings.Contains(field, ".preJoinCommands[")
 	switch {
 	case node.Kind != yaml.ScalarNode && strings.Contains(field, ".taints["):
-		r.fail(field, "must be text such as "+DefaultTaint)
+		r.fail(field, "must be a string such as "+DefaultTaint)
 	case node.Kind != yaml.ScalarNode && isCommand:
-		r.fail(field, `must be text; YAML reads a command as fields or a list if it holds ": " or starts with a bracket, so put it in quotes`)
+		r.fail(field, `must be a string; put it in quotes, because YAML gives ": " and a leading bracket a special meaning`)
 	case node.Kind != yaml.ScalarNode && into.Kind() == reflect.Bool:
 		r.fail(field, "must be true or false")
 	case node.Kind != yaml.ScalarNode:
-		r.fail(field, "must be a single value, not a list or a set of fields")
+		r.fail(field, "must be a single value, not a list or a mapping")
 	case strings.ContainsAny(node.Value, "‘’“”") && !isCommand:
-		r.fail(field, fmt.Sprintf("%s holds a curly quote; use straight quotes or none", node.Value))
+		r.fail(field, fmt.Sprintf("%s contains a curly quote; use straight quotes or none", node.Value))
 	case into.Kind() == reflect.String:
 		into.SetString(node.Value)
 	case into.Kind() == reflect.Bool:
@@ -162,7 +164,7 @@ func (r *reader) entries(node *yaml.Node, parent string) []entry {
 	for queue := []*yaml.Node{node}; len(queue) > 0 && r.withinBudget(parent, queue[0]); queue = queue[1:] {
 		mapping := resolve(queue[0])
 		if mapping.Kind != yaml.MappingNode {
-			r.fail(parent, "must be a set of \"name: value\" lines")
+			r.fail(parent, "must be a mapping of \"name: value\" lines")
 			continue
 		}
 		for pair := range slices.Chunk(mapping.Content, 2) {
@@ -174,7 +176,8 @@ func (r *reader) entries(node *yaml.Node, parent string) []entry {
 			case key.Tag == "!!merge":
 				queue = append(queue, value)
 			case seen[key.Value] == nil:
-				seen[key.Value], r.lines[field] = key, key.Line
+				seen[key.Value] = key
+				r.lines[field] = key.Line
 				entries = append(entries, entry{key.Value, field, value})
 			case mapping == node && seen[key.Value] != key:
 				r.problems = append(r.problems, Problem{key.Line, field, fmt.Sprintf("is already set on line %d; keep one", seen[key.Value].Line)})

@@ -2,7 +2,7 @@ package config
 
 import (
 	"cmp"
-	"crypto/sha1" //nolint:gosec // Windows names a certificate by it.
+	"crypto/sha1" //nolint:gosec // Windows identifies a certificate by its SHA-1.
 	"crypto/sha256"
 	"encoding/json"
 	"encoding/pem"
@@ -17,23 +17,23 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// Mirror says where nodes get what they would otherwise get from the internet.
+// Mirror says where nodes get images and files when they cannot reach the internet.
 type Mirror struct {
-	// Folder is what `dormer mirror --save` fills.
+	// Folder is the folder that `dormer mirror --save` writes.
 	Folder string `json:"folder,omitempty"`
-	// Registry is a host, and a path under which the images keep their own.
+	// Registry is a registry host with an optional path prefix. Images keep their repository paths below it.
 	Registry string `json:"registry,omitempty"`
-	// Downloads is a URL under which each file lies at its own host and path.
+	// Downloads is a base URL. Each file is found below it, at the host and path of its original URL.
 	Downloads string `json:"downloads,omitempty"`
 }
 
-// Proxy is the nodes' way out.
+// Proxy is the HTTP proxy that the nodes use.
 type Proxy struct {
 	URL    string   `json:"url,omitempty"`
 	Except []string `json:"except,omitempty"`
 }
 
-// Files is the part of the folder that holds the downloads, or empty.
+// Files returns the subfolder with the downloads, or "" if no folder is set.
 func (m Mirror) Files() string {
 	if m.Folder == "" {
 		return ""
@@ -41,14 +41,14 @@ func (m Mirror) Files() string {
 	return filepath.Join(m.Folder, "files")
 }
 
-// Contains reports whether an image's name is one of the mirror's own host.
+// Contains reports whether an image name already refers to the mirror's registry host.
 func (m Mirror) Contains(image string) bool {
 	ours, _, _ := strings.Cut(m.Registry, "/")
 	theirs, _ := windows.SplitImage(image)
 	return ours == theirs
 }
 
-// Image is the name under which nodes ask for an image.
+// Image returns the name that an image has in the mirror.
 func (m Mirror) Image(source string) string {
 	if m.Registry == "" || m.Contains(source) {
 		return source
@@ -57,7 +57,7 @@ func (m Mirror) Image(source string) string {
 	return m.Registry + "/" + rest
 }
 
-// mirrorImages renames the images of dormer's own pods, since Linux nodes know nothing of the mirror.
+// mirrorImages renames the images of dormer's own pods, because Linux nodes are not configured to use the mirror.
 func (c *Config) mirrorImages() {
 	rename := func(source string) string {
 		name := c.Mirror.Image(source)
@@ -70,7 +70,9 @@ func (c *Config) mirrorImages() {
 		return name
 	}
 	images := &c.Images
-	for _, image := range []*string{&images.Pause, &images.HostProcess, &images.LinuxProbe, &images.WindowsProbe, &images.Flannel, &images.FlannelCNI} {
+	for _, image := range []*string{
+		&images.Pause, &images.HostProcess, &images.LinuxProbe, &images.WindowsProbe, &images.Flannel, &images.FlannelCNI,
+	} {
 		*image = rename(*image)
 	}
 	for year, image := range c.Verify.ServerCoreImages {
@@ -78,43 +80,45 @@ func (c *Config) mirrorImages() {
 	}
 }
 
-// SourceOf is the name that one of Images had before it was given the mirror's.
+// SourceOf returns the original name of an image that mirrorImages renamed.
 func (c *Config) SourceOf(image string) string { return cmp.Or(c.Sources[image], image) }
 
-// Egress is how a pool's nodes reach registries and sites, and what they pull first.
+// Egress describes how a pool's nodes reach registries and websites, and which images they pull before they join.
 type Egress struct {
 	Registry    string      `json:"registry"`
 	Proxy       string      `json:"proxy"`
 	NoProxy     string      `json:"noProxy"`
 	Authorities []Authority `json:"authorities"`
 	Pulls       []Pull      `json:"pulls"`
-	// Digest is empty if the file has none of this. It goes by the file alone,
-	// and must stay the same in every release: a new one replaces nodes.
+	// Digest is empty if the file has none of these settings. It depends only on the file.
+	// It must stay the same in every release, because a different digest replaces nodes.
 	Digest string `json:"-"`
 }
 
-// Authority is a certificate for Windows' store of roots.
+// Authority is a CA certificate for the trusted root store of Windows.
 type Authority struct {
 	Thumbprint string `json:"thumbprint"`
 	DER        []byte `json:"der"`
 }
 
-// Pull is an image to fetch under one name, and to keep under the one that pods use. Both are in full.
+// Pull is an image to pull from one name, and to tag with the name that pods use. Both names are fully qualified.
 type Pull struct {
 	From string `json:"from"`
 	As   string `json:"as"`
 }
 
-// alwaysDirect is the machine itself, the cluster's DNS names, and the link-local services of clouds.
+// alwaysDirect never goes through the proxy: the machine itself, the cluster's DNS names, and the link-local services of clouds.
 var alwaysDirect = []string{"localhost", "127.0.0.1", ".svc", ".cluster.local", "169.254.0.0/16"}
 
-// EgressOf gathers a pool's settings. own lists the cluster's ranges and names, which never go through the proxy.
-func (c *Config) EgressOf(pool Pool, own ...string) Egress {
+// EgressOf collects a pool's settings. internal lists the cluster's CIDRs and host names, which never go through the proxy.
+func (c *Config) EgressOf(pool Pool, internal ...string) Egress {
 	e := Egress{Registry: c.Mirror.Registry, Proxy: c.Proxy.URL, Authorities: []Authority{}, Pulls: []Pull{}}
 	var thumbprints []string
 	for block, rest := pem.Decode([]byte(strings.Join(c.ExtraCAs, "\n"))); block != nil; block, rest = pem.Decode(rest) {
-		if thumbprint := fmt.Sprintf("%X", sha1.Sum(block.Bytes)); !slices.Contains(thumbprints, thumbprint) { //nolint:gosec // As above.
-			thumbprints, e.Authorities = append(thumbprints, thumbprint), append(e.Authorities, Authority{thumbprint, block.Bytes})
+		thumbprint := fmt.Sprintf("%X", sha1.Sum(block.Bytes)) //nolint:gosec // Windows identifies a certificate by its SHA-1.
+		if !slices.Contains(thumbprints, thumbprint) {
+			thumbprints = append(thumbprints, thumbprint)
+			e.Authorities = append(e.Authorities, Authority{thumbprint, block.Bytes})
 		}
 	}
 	for _, image := range pool.PrePull {
@@ -122,8 +126,8 @@ func (c *Config) EgressOf(pool Pool, own ...string) Egress {
 	}
 	if e.Proxy != "" {
 		var direct []string
-		for _, name := range slices.Concat(alwaysDirect, own, c.Proxy.Except) {
-			// curl knows no wildcard, and takes a leading dot as Go does.
+		for _, name := range slices.Concat(alwaysDirect, internal, c.Proxy.Except) {
+			// curl does not support a wildcard. Both curl and Go match subdomains by a leading dot.
 			name = strings.TrimPrefix(name, "*")
 			if name != "" && !slices.Contains(direct, name) {
 				direct = append(direct, name)
@@ -143,7 +147,9 @@ func (c *Config) EgressOf(pool Pool, own ...string) Egress {
 // Fields names the settings that are in use.
 func (e Egress) Fields() []string {
 	var fields []string
-	for field, set := range map[string]bool{"mirror.registry": e.Registry != "", "proxy": e.Proxy != "", "extraCAs": len(e.Authorities) > 0, "prePull": len(e.Pulls) > 0} {
+	for field, set := range map[string]bool{
+		"mirror.registry": e.Registry != "", "proxy": e.Proxy != "", "extraCAs": len(e.Authorities) > 0, "prePull": len(e.Pulls) > 0,
+	} {
 		if set {
 			fields = append(fields, field)
 		}
@@ -159,32 +165,34 @@ const (
 
 var (
 	registryPrefix = regexp.MustCompile(`^` + registryHost + `(/` + pathPart + `)*$`)
-	pullableImage  = regexp.MustCompile(`^(` + registryHost + `/)?` + pathPart + `(/` + pathPart + `)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`)
-	domainName     = regexp.MustCompile(`^(\*?\.)?[A-Za-z0-9_][A-Za-z0-9._-]*$`)
+	pullableImage  = regexp.MustCompile(`^(` + registryHost + `/)?` + pathPart +
+		`(/` + pathPart + `)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`)
+	domainName = regexp.MustCompile(`^(\*?\.)?[A-Za-z0-9_][A-Za-z0-9._-]*$`)
 )
 
-// What the mirror's registry and an image to pull may be.
+// Advice for an invalid registry or image name.
 const (
-	AllowedRegistries = "use a registry's host, with a port and a path if need be and without https://, such as registry.example.com/dormer"
+	AllowedRegistries = "use a registry's host without https://, with an optional port and path, such as registry.example.com/dormer"
 	AllowedImages     = "use an image name such as mcr.microsoft.com/windows/servercore:ltsc2022"
 )
 
 // IsRegistry reports whether text can be the mirror's registry.
 func IsRegistry(text string) bool { return registryPrefix.MatchString(text) }
 
-// IsPullable is stricter than IsImage, for names that are taken apart.
+// IsPullable is stricter than IsImage, for names that dormer splits into registry, repository and tag.
 func IsPullable(text string) bool { return pullableImage.MatchString(text) }
 
 func (r *reader) validateEgress(c *Config) {
-	c.Mirror.Registry, c.Mirror.Downloads = strings.TrimSuffix(c.Mirror.Registry, "/"), strings.TrimSuffix(c.Mirror.Downloads, "/")
+	c.Mirror.Registry = strings.TrimSuffix(c.Mirror.Registry, "/")
+	c.Mirror.Downloads = strings.TrimSuffix(c.Mirror.Downloads, "/")
 	if strings.Contains(c.Mirror.Registry, "@") {
-		r.fail("mirror.registry", "a user or a password is not allowed; dormer uses those of `docker login`")
+		r.fail("mirror.registry", "a user or a password is not allowed; run `docker login`, whose credentials dormer uses")
 	} else if c.Mirror.Registry != "" {
 		r.require(IsRegistry(c.Mirror.Registry), "mirror.registry", c.Mirror.Registry, AllowedRegistries)
 	}
 	r.validateURL("mirror.downloads", c.Mirror.Downloads)
 	r.validateProxy(c.Proxy)
-	r.readAuthorities(c.ExtraCAs)
+	r.readExtraCAs(c.ExtraCAs)
 	for i, pool := range c.Pools {
 		seen := map[string]string{}
 		for j, image := range pool.PrePull {
@@ -197,15 +205,19 @@ func (r *reader) validateEgress(c *Config) {
 
 func (r *reader) validateProxy(proxy Proxy) {
 	if strings.ContainsAny(proxy.URL, "@?") {
-		// Not echoed: it may be a credential.
-		r.fail("proxy.url", "a user, a password or a query is not allowed, since plans and user data show this URL; have the proxy admit the nodes by their addresses")
+		// The message omits the value, which may be a credential.
+		r.fail("proxy.url", "a user, a password or a query is not allowed, because plans and user data show this URL; "+
+			"configure the proxy to allow the nodes' IP addresses")
 	} else if proxy.URL != "" || len(proxy.Except) > 0 {
 		parsed, err := url.Parse(proxy.URL)
-		r.require(err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && isHost(parsed.Hostname()) && isPort(parsed.Port()) && strings.TrimSuffix(proxy.URL, "/") == parsed.Scheme+"://"+parsed.Host,
-			"proxy.url", proxy.URL, "use a URL with a port, such as http://proxy.example.com:3128")
+		valid := err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") &&
+			isHost(parsed.Hostname()) && isPort(parsed.Port()) &&
+			strings.TrimSuffix(proxy.URL, "/") == parsed.Scheme+"://"+parsed.Host
+		r.require(valid, "proxy.url", proxy.URL, "use a URL with a port, such as http://proxy.example.com:3128")
 	}
 	for i, name := range proxy.Except {
 		_, err := netip.ParsePrefix(name)
-		r.require(err == nil || isHost(name) || domainName.MatchString(name), fmt.Sprintf("proxy.except[%d]", i), name, "use one name, domain, address or range in each item, such as .example.com or 10.0.0.0/8")
+		r.require(err == nil || isHost(name) || domainName.MatchString(name), fmt.Sprintf("proxy.except[%d]", i),
+			name, "use one name, domain, address or CIDR in each item, such as .example.com or 10.0.0.0/8")
 	}
 }

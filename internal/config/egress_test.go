@@ -15,16 +15,7 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-func parsed(t *testing.T, more string) *Config {
-	t.Helper()
-	c, err := Parse("dormer.yaml", []byte(smallest+more))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
-}
-
-func TestMistakesInTheSettingsForClosedNetworks(t *testing.T) {
+func TestInvalidMirrorAndProxySettings(t *testing.T) {
 	for text, want := range map[string]string{
 		"mirror: {registry: 'https://a.example'}":                 "without https://",
 		"mirror: {registry: dormer}":                              "a registry's host",
@@ -35,14 +26,15 @@ func TestMistakesInTheSettingsForClosedNetworks(t *testing.T) {
 		"proxy: {url: 'a.example:3128'}":                          "use a URL with a port",
 		"proxy: {url: 'http://a.example:80/proxy.pac'}":           "use a URL with a port",
 		"proxy: {except: [a]}":                                    "proxy.url: is missing",
-		"proxy: {url: 'http://a:1', except: ['a.example,b.org']}": "one name, domain, address or range in each item",
+		"proxy: {url: 'http://a:1', except: ['a.example,b.org']}": "one name, domain, address or CIDR in each item",
 		"extraCAs: [nowhere.pem]":                                 "6: extraCAs[0]: open nowhere.pem",
-		"extraCAs: [egress.go]":                                   "egress.go holds no certificate",
+		"extraCAs: [egress.go]":                                   "egress.go contains no certificate",
 		"    prePull: ['-k']":                                     "6: pools[0].prePull[0]",
 		"    prePull: [a, 'docker.io/library/a:latest']":          "prePull[1]: repeats line 6",
 		"'-': a": "unknown field",
 	} {
-		if _, err := Parse("dormer.yaml", []byte(smallest+text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := Parse("dormer.yaml", []byte(smallest+text)); err == nil ||
+			!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s\n got: %v\nwant: %s", text, err, want)
 		}
 	}
@@ -61,20 +53,26 @@ func TestNamesInTheMirror(t *testing.T) {
 			t.Errorf("%s: got %s", source, got)
 		}
 	}
-	c := parsed(t, "mirror: {registry: corp.example/w/, downloads: 'https://files.example/w/'}\ndownloads: {flannel-cni: {url: 'https://own.example/{version}/f'}}")
+	c := parse(t, smallest+"mirror: {registry: corp.example/w/, downloads: 'https://files.example/w/'}\n"+
+		"downloads: {flannel-cni: {url: 'https://own.example/{version}/f'}}")
 	saved, _ := json.Marshal(c)
 	again, err := Parse("a plan", saved)
-	if err != nil || again.Images != c.Images || c.Images.Pause != "corp.example/w/pause:3.10.2" || c.SourceOf(c.Images.Pause) != windows.PauseImage {
+	if err != nil || again.Images != c.Images || c.Images.Pause != "corp.example/w/pause:3.10.2" ||
+		c.SourceOf(c.Images.Pause) != windows.PauseImage {
 		t.Errorf("%v: %+v", err, c.Images)
 	}
 	downloads := c.Override(windows.FlannelDownloads())
-	if downloads[0].URL != "https://files.example/w/github.com/flannel-io/flannel/releases/download/"+windows.FlannelVersion+"/flanneld.exe" || downloads[1].URL != "https://own.example/"+windows.FlannelCNIVersion+"/f" {
+	if downloads[0].URL != "https://files.example/w/github.com/flannel-io/flannel/releases/download/"+windows.FlannelVersion+"/flanneld.exe" ||
+		downloads[1].URL != "https://own.example/"+windows.FlannelCNIVersion+"/f" {
 		t.Errorf("%+v", downloads)
 	}
 }
 
-func TestTheDigestGoesByTheFile(t *testing.T) {
-	egress := func(text string, own ...string) Egress { c := parsed(t, text); return c.EgressOf(c.Pools[0], own...) }
+func TestTheEgressDigestDependsOnlyOnTheFile(t *testing.T) {
+	egress := func(text string, own ...string) Egress {
+		c := parse(t, smallest+text)
+		return c.EgressOf(c.Pools[0], own...)
+	}
 	if got := egress("mirror: {folder: here, downloads: 'http://a'}", "10.0.0.0/8"); got.Digest != "" || got.NoProxy != "" {
 		t.Errorf("settings that reach no node give %+v", got)
 	}
@@ -83,7 +81,8 @@ func TestTheDigestGoesByTheFile(t *testing.T) {
 		t.Error(first.NoProxy)
 	}
 	// Another digest would replace the nodes of everyone who has these settings.
-	if reordered := egress("    prePull: [b, a]\nproxy: {url: 'http://p:1', except: [x, '*.corp']}"); first.Digest != "5139db3113da5c4b" || reordered.Digest != first.Digest {
+	reordered := egress("    prePull: [b, a]\nproxy: {url: 'http://p:1', except: [x, '*.corp']}")
+	if first.Digest != "5139db3113da5c4b" || reordered.Digest != first.Digest {
 		t.Error(first.Digest, reordered.Digest)
 	}
 }
@@ -113,13 +112,14 @@ func TestCertificatesAsPeopleSaveThem(t *testing.T) {
 		return c.EgressOf(Pool{}).Authorities, nil
 	}
 	for content, count := range map[string]int{
-		text: 2, wide: 2, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"): 2, "subject=corp\n" + strings.ReplaceAll(text, "\n", " \n    "): 2, string(first.Bytes): 1,
+		text: 2, wide: 2, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"): 2,
+		"subject=corp\n" + strings.ReplaceAll(text, "\n", " \n    "): 2, string(first.Bytes): 1,
 	} {
 		if got, err := load(content); err != nil || len(got) != count || !slices.Equal(got[0].DER, first.Bytes) {
 			t.Errorf("%.40q: %d, %v", content, len(got), err)
 		}
 	}
-	for content, want := range map[string]string{text + string(key): "private key", text[:len(text)-60]: "cut short", "": "no certificate"} {
+	for content, want := range map[string]string{text + string(key): "private key", text[:len(text)-60]: "truncated", "": "no certificate"} {
 		if _, err := load(content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}

@@ -7,11 +7,11 @@ import (
 
 // EKS is the block of the eks platform.
 type EKS struct {
-	// Cluster, Region and Profile come from the kubeconfig where they are left out.
+	// Cluster, Region and Profile come from the kubeconfig if they are empty.
 	Cluster string `json:"cluster,omitempty"`
 	Region  string `json:"region,omitempty"`
 	Profile string `json:"profile,omitempty"`
-	// Connect is ConnectByAWS for a token that dormer signs, with no kubeconfig.
+	// Connect is ConnectByAWS if dormer signs its own token with the AWS credentials, and uses no kubeconfig.
 	Connect  string `json:"connect,omitempty"`
 	Proxy    string `json:"proxy,omitempty"`
 	JumpHost string `json:"jumpHost,omitempty"`
@@ -19,7 +19,7 @@ type EKS struct {
 	PrefixDelegation bool     `json:"prefixDelegation,omitempty"`
 	Endpoints        string   `json:"endpoints,omitempty"`
 	ManagedElsewhere []string `json:"managedElsewhere,omitempty"`
-	// PermissionsBoundary is the policy that bounds the roles that dormer creates.
+	// PermissionsBoundary is the permissions boundary of the IAM roles that dormer creates.
 	PermissionsBoundary string            `json:"permissionsBoundary,omitempty"`
 	Tags                map[string]string `json:"tags,omitempty"`
 
@@ -27,7 +27,7 @@ type EKS struct {
 	LinuxPools []LinuxPool `json:"linuxPools,omitempty"`
 }
 
-// EKSPool says what a pool is made of on EKS.
+// EKSPool describes a pool's node group on EKS.
 type EKSPool struct {
 	Group         string   `json:"group,omitempty"`
 	Edition       string   `json:"edition,omitempty"`
@@ -41,12 +41,12 @@ type EKSPool struct {
 	Autoscaler bool `json:"autoscaler,omitempty"`
 
 	Subnets []string `json:"subnets,omitempty"`
-	// PublicSubnets and Zones choose among the cluster's subnets, where none is named.
+	// PublicSubnets and Zones choose among the cluster's subnets, if Subnets is empty.
 	PublicSubnets  bool     `json:"publicSubnets,omitempty"`
 	Zones          []string `json:"zones,omitempty"`
 	SecurityGroups []string `json:"securityGroups,omitempty"`
 	Role           string   `json:"role,omitempty"`
-	// Policies are attached to the role that dormer makes, by a name of Amazon's or an ARN.
+	// Policies are attached to the role that dormer creates. Each is an ARN, or the name of an AWS managed policy.
 	Policies   []string `json:"policies,omitempty"`
 	VolumeSize int      `json:"volumeSize,omitempty"`
 	VolumeType string   `json:"volumeType,omitempty"`
@@ -61,9 +61,10 @@ type EKSPool struct {
 	SSM     bool     `json:"ssm,omitempty"`
 	RDPFrom []string `json:"rdpFrom,omitempty"`
 
-	// DisablePodIMDS keeps pods from the instance's role. Left out, it holds for a new pool, and a pool that exists stays as it is.
+	// DisablePodIMDS stops pods from using the instance's role.
+	// If it is nil, a new pool gets true, and an existing pool keeps its setting.
 	DisablePodIMDS *bool `json:"disablePodIMDS,omitempty"`
-	// PodIMDSUnstated is set where DisablePodIMDS is only eksctl's default, which must not replace a group.
+	// PodIMDSUnstated is set if DisablePodIMDS is only eksctl's default. A default must not cause a group to be replaced.
 	PodIMDSUnstated bool `json:"-"`
 	// MaxUnavailable or its percentage limits the updates that EKS itself makes to a managed group.
 	MaxUnavailable           int `json:"maxUnavailable,omitempty"`
@@ -73,7 +74,7 @@ type EKSPool struct {
 	CapacityRebalance *bool    `json:"capacityRebalance,omitempty"`
 }
 
-// The words of the eks blocks.
+// Values and defaults of the eks blocks.
 const (
 	ConnectByAWS = "aws"
 
@@ -93,32 +94,34 @@ const (
 	LatestAMI           = "latest"
 	DefaultInstanceType = "m5.large"
 	DefaultSize         = 2
-	// AdvisedReserve is the memory that AWS advises to keep for Windows.
+	// AdvisedReserve is the memory that AWS recommends reserving for Windows.
 	AdvisedReserve = "2Gi"
 )
 
-// ManageableElsewhere lists what managedElsewhere may hold.
+// ManageableElsewhere lists the allowed values of managedElsewhere.
 var ManageableElsewhere = []string{AddOn, ClusterRole, AWSAuth, SecurityGroups}
 
-// Elsewhere reports whether another tool manages the thing.
-func (e EKS) Elsewhere(thing string) bool { return slices.Contains(e.ManagedElsewhere, thing) }
+// Elsewhere reports whether another tool manages a resource, which is one of ManageableElsewhere.
+func (e EKS) Elsewhere(resource string) bool { return slices.Contains(e.ManagedElsewhere, resource) }
 
-// WithDefaults fills in what is left out, but for the sizes.
+// WithDefaults fills in the empty fields, except for the sizes.
 func (p EKSPool) WithDefaults() EKSPool {
-	p.Group, p.Edition = cmp.Or(p.Group, Managed), cmp.Or(p.Edition, "core")
-	p.VolumeSize, p.VolumeType = cmp.Or(p.VolumeSize, 80), cmp.Or(p.VolumeType, "gp3")
+	p.Group = cmp.Or(p.Group, Managed)
+	p.Edition = cmp.Or(p.Edition, "core")
+	p.VolumeSize = cmp.Or(p.VolumeSize, 80)
+	p.VolumeType = cmp.Or(p.VolumeType, "gp3")
 	if len(p.InstanceTypes) == 0 {
 		p.InstanceTypes = []string{DefaultInstanceType}
 	}
 	return p
 }
 
-// OwnAMI reports whether the file names the image itself.
+// OwnAMI reports whether the file sets a specific AMI ID.
 func (p EKSPool) OwnAMI() bool { return p.AMI != "" && p.AMI != LatestAMI }
 
-// Sizes gives each size that is left out the value of its neighbour.
-func (p EKSPool) Sizes() (size, least, most int) {
+// Sizes returns the desired, minimum and maximum size. A size that is not set is derived from the others.
+func (p EKSPool) Sizes() (size, minSize, maxSize int) {
 	size = *cmp.Or(p.Size, p.MinSize, new(min(DefaultSize, *cmp.Or(p.MaxSize, new(DefaultSize)))))
-	// EKS takes no group whose maximum is 0.
+	// EKS rejects a group whose maximum is 0.
 	return size, *cmp.Or(p.MinSize, &size), *cmp.Or(p.MaxSize, new(max(size, 1)))
 }

@@ -1,20 +1,21 @@
 package config
 
 import (
-	"slices"
 	"strconv"
 
 	"dormer.dev/dormer/internal/words"
 )
 
-// suspendable are the processes of Auto Scaling without which dormer can still scale and replace a group.
-var suspendable = []string{"AddToLoadBalancer", "AlarmNotification", "AZRebalance", "HealthCheck", "InstanceRefresh", "ReplaceUnhealthy", "ScheduledActions"}
+// suspendable lists the Auto Scaling processes that dormer does not need to scale or replace a group.
+var suspendable = []string{
+	"AddToLoadBalancer", "AlarmNotification", "AZRebalance", "HealthCheck", "InstanceRefresh", "ReplaceUnhealthy", "ScheduledActions",
+}
 
-// validateGroupSettings judges the fields that only one kind of group has.
+// validateGroupSettings checks the fields that only one kind of group has.
 func (r *reader) validateGroupSettings(p EKSPool, parent string) {
 	onlyIn := func(kind, field string, isSet bool) {
 		if isSet && p.WithDefaults().Group != kind {
-			r.fail(parent+"."+field, "only a "+kind+" group has this; leave it out")
+			r.fail(parent+"."+field, "only a "+kind+" group has this field; remove it")
 		}
 	}
 	limit := func(field string, value int) {
@@ -28,6 +29,6 @@ func (r *reader) validateGroupSettings(p EKSPool, parent string) {
 	}
 	onlyIn(SelfManaged, "capacityRebalance", p.CapacityRebalance != nil)
 	onlyIn(SelfManaged, "suspendProcesses", len(p.SuspendProcesses) > 0)
-	r.each(parent+".suspendProcesses", p.SuspendProcesses, func(name string) bool { return slices.Contains(suspendable, name) },
+	r.each(parent+".suspendProcesses", p.SuspendProcesses, isOneOf(suspendable),
 		"use "+words.Or(suspendable)+". dormer needs Launch and Terminate to scale the group")
 }

@@ -5,27 +5,27 @@ import (
 	"strings"
 )
 
-// NewEKS lets dormer create the cluster if there is none.
+// NewEKS lets dormer create the cluster if it does not exist.
 type NewEKS struct {
-	// Version is a minor release such as 1.36, or LatestVersion. Without it, EKS says which.
+	// Version is a minor release such as 1.36, or LatestVersion. If it is empty, the cluster gets EKS's default version.
 	Version string `json:"version,omitempty"`
 
-	// Subnets are the user's own. Without them dormer makes a VPC of VPCCIDR in Zones.
+	// Subnets are existing subnets. Without them, dormer creates a VPC with VPCCIDR in Zones.
 	Subnets []string `json:"subnets,omitempty"`
 	VPCCIDR string   `json:"vpcCIDR,omitempty"`
 	Zones   []string `json:"zones,omitempty"`
 
 	ServiceCIDR string `json:"serviceCIDR,omitempty"`
-	// Private means a private endpoint only, and in dormer's VPC no route out.
+	// Private turns off the public endpoint. A VPC that dormer creates then has no route to the internet.
 	Private bool `json:"private,omitempty"`
-	// APIFrom lists the security groups and ranges that may reach the private endpoint.
+	// APIFrom lists the security groups and CIDRs that may reach the private endpoint.
 	APIFrom []string `json:"apiFrom,omitempty"`
-	// PublicAPIFrom narrows the public endpoint to these ranges.
+	// PublicAPIFrom restricts the public endpoint to these CIDRs.
 	PublicAPIFrom []string `json:"publicAPIFrom,omitempty"`
-	// Kubeconfig is the file that gets the cluster's entry. It is kubectl's when left out.
+	// Kubeconfig is the file that gets the cluster's entry. The default is the file that kubectl uses.
 	Kubeconfig string `json:"kubeconfig,omitempty"`
 
-	// AuthenticationMode, SupportType and Logs take the words of EKS's API.
+	// AuthenticationMode, SupportType and Logs take the values of the EKS API.
 	AuthenticationMode string   `json:"authenticationMode,omitempty"`
 	SupportType        string   `json:"supportType,omitempty"`
 	Logs               []string `json:"logs,omitempty"`
@@ -75,9 +75,9 @@ const (
 	DefaultLinuxPool = "linux"
 )
 
-// The words of eks.new.
+// Values of the fields of eks.new.
 const (
-	// LatestVersion is the newest in standard support that has the pools' images.
+	// LatestVersion is the newest version in standard support that has AMIs for all pools.
 	LatestVersion = "latest"
 
 	AuthByAPI = "API"
@@ -91,10 +91,10 @@ const (
 // LogTypes lists the logs that a control plane can send to CloudWatch.
 var LogTypes = []string{"api", "audit", "authenticator", "controllerManager", "scheduler"}
 
-// logRetentions lists the numbers of days that CloudWatch takes.
+// logRetentions lists the numbers of days that CloudWatch accepts.
 var logRetentions = strings.Fields("1 3 5 7 14 30 60 90 120 150 180 365 400 545 731 1096 1827 2192 2557 2922 3288 3653")
 
-// WithDefaults fills in what is left out, but for the version, which depends on the day.
+// WithDefaults fills in the empty fields, except for the version, whose default changes over time.
 func (n NewEKS) WithDefaults() NewEKS {
 	n.AuthenticationMode = cmp.Or(n.AuthenticationMode, AuthByAPIAndConfigMap)
 	if len(n.Subnets) == 0 {
@@ -103,7 +103,7 @@ func (n NewEKS) WithDefaults() NewEKS {
 	return n
 }
 
-// Machines is what the pool has in common with a Windows pool.
+// Machines returns the settings that the pool has in common with a Windows pool.
 func (p LinuxPool) Machines() EKSPool {
 	return EKSPool{
 		InstanceTypes: p.InstanceTypes, Spot: p.Spot, Size: p.Size, MinSize: p.MinSize, MaxSize: p.MaxSize, Autoscaler: p.Autoscaler,

@@ -32,27 +32,30 @@ func isID(kind, id string) bool {
 	return match != nil && match[1] == kind
 }
 
-// ProxyProblem says what is wrong with a proxy's URL, or is empty.
+// ProxyProblem returns advice for an invalid proxy URL, or "" for a valid one.
 func ProxyProblem(text string) string {
-	if proxy, err := url.Parse(text); err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) {
+	proxy, err := url.Parse(text)
+	if err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) {
 		return "use an http://, https:// or socks5:// URL"
 	}
 	return ""
 }
 
 func (r *reader) validateEKS(e EKS) {
-	r.require(e.Cluster == "" && e.Connect != ConnectByAWS || clusterName.MatchString(e.Cluster), "eks.cluster", e.Cluster, "use the cluster's name, of letters, digits, dashes and underscores, and not its ARN")
+	r.require(e.Cluster == "" && e.Connect != ConnectByAWS || clusterName.MatchString(e.Cluster),
+		"eks.cluster", e.Cluster, "use the cluster's name (letters, digits, dashes and underscores), not its ARN")
 	r.require(e.Region == "" || regionName.MatchString(e.Region), "eks.region", e.Region, "use a region such as eu-west-1")
 	r.oneOf("eks.connect", e.Connect, "kubeconfig", ConnectByAWS)
 	r.oneOf("eks.endpoints", e.Endpoints, RequireEndpoints, CreateEndpoints, SharedEndpoints)
 	if strings.Contains(e.Proxy, "@") {
-		// Not echoed, and not kept: the file goes into saved plans.
-		r.fail("eks.proxy", "a user or a password is not allowed; give such a URL in HTTPS_PROXY")
+		// The file is copied into saved plans, so it must not contain a password. The message omits the value.
+		r.fail("eks.proxy", "a user or a password is not allowed; put a URL with credentials in the HTTPS_PROXY environment variable")
 	} else if problem := ProxyProblem(e.Proxy); e.Proxy != "" {
 		r.require(problem == "", "eks.proxy", e.Proxy, problem)
 	}
-	r.each("eks.managedElsewhere", e.ManagedElsewhere, func(thing string) bool { return slices.Contains(ManageableElsewhere, thing) }, "use any of "+strings.Join(ManageableElsewhere, ", "))
-	r.require(e.PermissionsBoundary == "" || policyARN.MatchString(e.PermissionsBoundary), "eks.permissionsBoundary", e.PermissionsBoundary, "use a policy's ARN")
+	r.each("eks.managedElsewhere", e.ManagedElsewhere, isOneOf(ManageableElsewhere), "use any of "+strings.Join(ManageableElsewhere, ", "))
+	r.require(e.PermissionsBoundary == "" || policyARN.MatchString(e.PermissionsBoundary),
+		"eks.permissionsBoundary", e.PermissionsBoundary, "use a policy's ARN")
 	r.validateTags("eks.tags", e.Tags)
 }
 
@@ -60,7 +63,7 @@ func (r *reader) validateTags(parent string, tags map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		field := parent + "." + key
 		r.require(key != "" && len(key) <= 128 && tagText.MatchString(key), field, key, "use up to 128 letters, digits, spaces and _.:/=+@-")
-		r.require(!reservedTag.MatchString(key), field, key, "AWS or dormer sets the tags that start like this; use another name")
+		r.require(!reservedTag.MatchString(key), field, key, "AWS or dormer sets the tags with this prefix; use another key")
 		r.require(len(tags[key]) <= 256 && tagText.MatchString(tags[key]), field, tags[key], "use up to 256 letters, digits, spaces and _.:/=+@-")
 	}
 }
@@ -70,28 +73,31 @@ func (r *reader) validateEKSPool(p EKSPool, parent string) {
 	r.oneOf(parent+".edition", p.Edition, "core", "full")
 	r.oneOf(parent+".volumeType", p.VolumeType, "gp3", "gp2")
 	r.require(!p.OwnAMI() || isID("ami", p.AMI), parent+".ami", p.AMI, "use an ID such as ami-0123456789abcdef0, or "+LatestAMI)
-	r.require(p.Role == "" || roleARN.MatchString(p.Role), parent+".role", p.Role, "use a role's ARN, such as arn:aws:iam::111122223333:role/windows-nodes")
+	r.require(p.Role == "" || roleARN.MatchString(p.Role), parent+".role", p.Role,
+		"use a role's ARN, such as arn:aws:iam::111122223333:role/windows-nodes")
 	r.each(parent+".policies", p.Policies, func(policy string) bool { return policyName.MatchString(policy) || policyARN.MatchString(policy) },
-		"use a policy's ARN, or the name of one of Amazon's, such as CloudWatchAgentServerPolicy")
+		"use a policy's ARN, or the name of an AWS managed policy, such as CloudWatchAgentServerPolicy")
 	if p.Role != "" && len(p.Policies) > 0 {
-		r.fail(parent+".policies", "dormer never changes a role of yours; attach them yourself, or leave role out")
+		r.fail(parent+".policies", "dormer never changes a role that you provide; attach the policies yourself, or remove the role field")
 	}
-	least := 30
+	minGiB := 30
 	if strings.HasPrefix(parent, "eks.linuxPools") {
-		least = 20
+		minGiB = 20
 	}
-	r.require(p.VolumeSize == 0 || p.VolumeSize >= least && p.VolumeSize <= 16384, parent+".volumeSize", strconv.Itoa(p.VolumeSize), fmt.Sprintf("use %d to 16384, in GiB", least))
+	r.require(p.VolumeSize == 0 || p.VolumeSize >= minGiB && p.VolumeSize <= 16384,
+		parent+".volumeSize", strconv.Itoa(p.VolumeSize), fmt.Sprintf("use %d to 16384, in GiB", minGiB))
 	r.require(p.MaxPods == 0 || p.MaxPods >= 2 && p.MaxPods <= 250, parent+".maxPods", strconv.Itoa(p.MaxPods), "use 2 to 250")
 	r.each(parent+".instanceTypes", p.InstanceTypes, instanceType.MatchString, "use a type such as "+DefaultInstanceType)
 	r.each(parent+".subnets", p.Subnets, func(id string) bool { return isID("subnet", id) }, "use an ID such as subnet-0123456789abcdef0")
 	r.each(parent+".zones", p.Zones, IsZone, "use a zone such as eu-west-1a")
 	if len(p.Subnets) > 0 && (p.PublicSubnets || len(p.Zones) > 0) {
-		r.fail(parent+".subnets", "publicSubnets and zones choose subnets too; leave them out")
+		r.fail(parent+".subnets", "cannot be combined with publicSubnets or zones; remove those fields")
 	}
-	r.each(parent+".securityGroups", p.SecurityGroups, func(id string) bool { return isID("sg", id) }, "use an ID such as sg-0123456789abcdef0")
+	r.each(parent+".securityGroups", p.SecurityGroups,
+		func(id string) bool { return isID("sg", id) }, "use an ID such as sg-0123456789abcdef0")
 	r.each(parent+".rdpFrom", p.RDPFrom, func(source string) bool {
-		return isID("sg", source) || isRange(source, 8, 32)
-	}, "use a security group's ID or an IPv4 range such as 192.0.2.7/32, and not the whole internet")
+		return isID("sg", source) || isCIDR(source, 8, 32)
+	}, "use a security group's ID or an IPv4 CIDR such as 192.0.2.7/32, not the whole internet")
 	if p.ReservedMemory != "" {
 		amount, err := resource.ParseQuantity(p.ReservedMemory)
 		r.require(err == nil && amount.Value() >= 1<<20, parent+".reservedMemory", p.ReservedMemory, "use an amount such as 2Gi")
@@ -102,14 +108,16 @@ func (r *reader) validateEKSPool(p EKSPool, parent string) {
 }
 
 func (r *reader) validateSizes(p EKSPool, parent string) {
-	const mostNodes = 10000
-	switch size, least, most := p.Sizes(); {
+	const maxNodes = 10000
+	size, minSize, maxSize := p.Sizes()
+	switch {
 	case p.Group == Manual && (cmp.Or(p.Size, p.MinSize, p.MaxSize) != nil || p.Autoscaler || p.Spot):
-		r.fail(parent+".group", "a manual pool has no size, autoscaler or spot, since you launch its instances; leave them out")
+		r.fail(parent+".group", "a manual pool has no size, autoscaler or spot, because you launch its instances; remove those fields")
 	case p.Autoscaler && p.MaxSize == nil:
-		r.fail(parent+".maxSize", "is missing; an autoscaler needs room to work in")
-	case least < 0 || most < 1 || most > mostNodes || size < least || size > most:
-		r.fail(parent, fmt.Sprintf("minSize %d, size %d and maxSize %d are not allowed; each must be at least the one before, from 0 up to %d, and maxSize at least 1", least, size, most, mostNodes))
+		r.fail(parent+".maxSize", "is missing; the autoscaler needs a maximum size")
+	case minSize < 0 || maxSize < 1 || maxSize > maxNodes || size < minSize || size > maxSize:
+		r.fail(parent, fmt.Sprintf("minSize %d, size %d and maxSize %d are not allowed; "+
+			"use 0 <= minSize <= size <= maxSize <= %d, with maxSize at least 1", minSize, size, maxSize, maxNodes))
 	}
 }
 
@@ -121,16 +129,16 @@ var (
 // IsZone reports whether text is the name of an availability zone.
 func IsZone(text string) bool { return zoneName.MatchString(text) }
 
-// isRange accepts an IPv4 network whose prefix has from least to most bits.
-func isRange(text string, least, most int) bool {
+// isCIDR accepts an IPv4 CIDR whose prefix length is between minBits and maxBits.
+func isCIDR(text string, minBits, maxBits int) bool {
 	prefix, err := netip.ParsePrefix(text)
-	return err == nil && prefix.Addr().Is4() && prefix.Bits() >= least && prefix.Bits() <= most && prefix == prefix.Masked()
+	return err == nil && prefix.Addr().Is4() && prefix.Bits() >= minBits && prefix.Bits() <= maxBits && prefix == prefix.Masked()
 }
 
-// isPublicRange bars those that EKS takes for no public endpoint.
-func isPublicRange(text string) bool {
+// isPublicCIDR rejects the CIDRs that EKS does not accept for the public endpoint.
+func isPublicCIDR(text string) bool {
 	prefix, _ := netip.ParsePrefix(text)
-	return isRange(text, 0, 32) && !prefix.Addr().IsPrivate() && !prefix.Addr().IsLoopback() && !prefix.Addr().IsLinkLocalUnicast()
+	return isCIDR(text, 0, 32) && !prefix.Addr().IsPrivate() && !prefix.Addr().IsLoopback() && !prefix.Addr().IsLinkLocalUnicast()
 }
 
 func (r *reader) validateNewEKS(c *Config) {
@@ -141,17 +149,18 @@ func (r *reader) validateNewEKS(c *Config) {
 	r.require(c.EKS.Cluster != "", "eks.cluster", "", "name the cluster to create")
 	r.require(c.Platform == "" || c.Platform == "eks", "platform", c.Platform, "use eks, since the file has eks.new")
 	if len(c.EKS.ManagedElsewhere) > 0 {
-		r.fail("eks.managedElsewhere", "no other tool manages a cluster that dormer creates; leave out this or eks.new")
+		r.fail("eks.managedElsewhere", "no other tool manages a cluster that dormer creates; remove this field or eks.new")
 	}
 	if n.Version != "" && n.Version != LatestVersion {
 		minor, _ := strconv.Atoi(strings.TrimPrefix(n.Version, "1."))
-		r.require(minorRelease.MatchString(n.Version) && minor >= 29, field+".version", n.Version, `use a minor release from "1.29" on, or `+LatestVersion)
+		r.require(minorRelease.MatchString(n.Version) && minor >= 29, field+".version",
+			n.Version, `use a minor version of "1.29" or later, or `+LatestVersion)
 	}
 	r.oneOf(field+".authenticationMode", n.AuthenticationMode, AuthByAPIAndConfigMap, AuthByAPI)
 	r.oneOf(field+".supportType", n.SupportType, ExtendedSupport, StandardSupport)
-	r.each(field+".logs", n.Logs, func(kind string) bool { return slices.Contains(LogTypes, kind) }, "use any of "+strings.Join(LogTypes, ", "))
+	r.each(field+".logs", n.Logs, isOneOf(LogTypes), "use any of "+strings.Join(LogTypes, ", "))
 	if n.LogRetentionDays != 0 && len(n.Logs) == 0 {
-		r.fail(field+".logRetentionDays", "no log is turned on; name the types of log, or leave this out")
+		r.fail(field+".logRetentionDays", "no log is turned on; list the log types to turn on, or remove this field")
 	} else if n.LogRetentionDays != 0 {
 		r.oneOf(field+".logRetentionDays", strconv.Itoa(n.LogRetentionDays), logRetentions...)
 	}
@@ -159,39 +168,42 @@ func (r *reader) validateNewEKS(c *Config) {
 	r.each(field+".zones", n.Zones, IsZone, "use a zone such as eu-west-1a")
 	switch {
 	case len(n.Subnets) > 0 && (n.VPCCIDR != "" || len(n.Zones) > 0):
-		r.fail(field+".subnets", "your subnets decide the range and the zones; leave out vpcCIDR and zones")
+		r.fail(field+".subnets", "existing subnets already have a CIDR and zones; remove vpcCIDR and zones")
 	case len(n.Subnets) == 1:
 		r.fail(field+".subnets", "EKS needs subnets in at least two zones")
 	case len(n.Zones) == 1 || len(n.Zones) > 4:
 		r.fail(field+".zones", "list two to four zones")
 	}
-	r.require(n.VPCCIDR == "" || isRange(n.VPCCIDR, 16, 22), field+".vpcCIDR", n.VPCCIDR, "use an IPv4 range from /16 to /22, such as "+DefaultVPCCIDR)
+	r.require(n.VPCCIDR == "" || isCIDR(n.VPCCIDR, 16, 22), field+".vpcCIDR",
+		n.VPCCIDR, "use an IPv4 CIDR from /16 to /22, such as "+DefaultVPCCIDR)
 	if n.ServiceCIDR != "" {
 		services, _ := netip.ParsePrefix(n.ServiceCIDR)
 		vpc, _ := netip.ParsePrefix(n.WithDefaults().VPCCIDR)
-		r.require(isRange(n.ServiceCIDR, 12, 24) && services.Addr().IsPrivate() && !services.Overlaps(vpc), field+".serviceCIDR", n.ServiceCIDR,
-			"use a private IPv4 range from /12 to /24 outside the VPC's, such as 10.100.0.0/16")
+		r.require(isCIDR(n.ServiceCIDR, 12, 24) && services.Addr().IsPrivate() && !services.Overlaps(vpc), field+".serviceCIDR", n.ServiceCIDR,
+			"use a private IPv4 CIDR from /12 to /24 that does not overlap the VPC, such as 10.100.0.0/16")
 	}
-	r.each(field+".apiFrom", n.APIFrom, func(source string) bool { return isID("sg", source) || isRange(source, 8, 32) },
-		"use a security group's ID or an IPv4 range such as 10.20.0.0/24")
-	r.each(field+".publicAPIFrom", n.PublicAPIFrom, isPublicRange, "use the public IPv4 range that you reach AWS from; a private one belongs under apiFrom")
+	r.each(field+".apiFrom", n.APIFrom, func(source string) bool { return isID("sg", source) || isCIDR(source, 8, 32) },
+		"use a security group's ID or an IPv4 CIDR such as 10.20.0.0/24")
+	r.each(field+".publicAPIFrom", n.PublicAPIFrom, isPublicCIDR,
+		"use the public IPv4 CIDR that you reach AWS from; a private one belongs under apiFrom")
 	switch {
 	case n.Private && len(n.APIFrom) == 0:
-		r.fail(field+".apiFrom", "is missing; name the security group or the range of the bastion, or nobody could reach a private cluster")
+		r.fail(field+".apiFrom", "is missing; list the security group or the CIDR of your bastion host, so that it can reach the private cluster")
 	case n.Private && len(n.PublicAPIFrom) > 0:
-		r.fail(field+".publicAPIFrom", "a private cluster has no public endpoint; leave it out")
+		r.fail(field+".publicAPIFrom", "a private cluster has no public endpoint; remove this field")
 	case len(n.Subnets) == 0 && slices.ContainsFunc(n.APIFrom, func(source string) bool { return isID("sg", source) }):
-		r.fail(field+".apiFrom", "a rule can name only a security group of its own VPC, and that VPC is still to be made; give the bastion's range, or your own subnets")
+		r.fail(field+".apiFrom", "a security group must be in the cluster's VPC, which does not exist yet; "+
+			"use the CIDR of your bastion host, or list existing subnets")
 	}
 }
 
-// validateLinuxPools shares names with the Windows pools, since roles and groups are named after a pool.
+// validateLinuxPools requires names that differ from those of the Windows pools, because roles and groups are named after a pool.
 func (r *reader) validateLinuxPools(c *Config, names map[string]string) {
 	for i, pool := range c.EKS.LinuxPools {
 		field := fmt.Sprintf("eks.linuxPools[%d]", i)
 		r.require(len(validation.IsDNS1123Label(pool.Name)) == 0, field+".name", pool.Name, "use up to 63 lower-case letters, digits and dashes")
 		r.unique(names, field+".name", pool.Name)
-		r.validateMarks(Pool{Labels: pool.Labels, Taints: pool.Taints}, field)
+		r.validateTaintsAndLabels(Pool{Labels: pool.Labels, Taints: pool.Taints}, field)
 		machines := pool.Machines()
 		r.oneOf(field+".ami", machines.AMI, LatestAMI)
 		machines.AMI = ""

@@ -6,12 +6,13 @@ import (
 	"testing"
 )
 
-// What is read must read again as it is written, since a saved plan holds it so.
+// A valid configuration must also be valid as JSON, because a saved plan stores it in that form.
 func FuzzParse(f *testing.F) {
 	const head = "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\n"
 	for _, seed := range []string{
 		"pools: [{name: a, windows: 2022, hosts: [one, {address: 'two:22'}], labels: {a: b}}]",
-		"pools: [&p {name: a, windows: 2019, eks: {size: 0}}, {<<: *p, name: b}]\neks: {cluster: c, new: {serviceCIDR: 10.0.0.0/16}, linuxPools: [{name: l}]}",
+		"pools: [&p {name: a, windows: 2019, eks: {size: 0}}, {<<: *p, name: b}]\n" +
+			"eks: {cluster: c, new: {serviceCIDR: 10.0.0.0/16}, linuxPools: [{name: l}]}",
 		"pools: [{name: a, windows: 2025, prePull: [a]}]\nmirror: {registry: r.example.com/a}\nproxy: {url: 'http://p:1', except: [.a]}",
 		"platform: eks\npools: []", "pools: &a [*a]", "pools: {", "",
 	} {
@@ -22,7 +23,8 @@ func FuzzParse(f *testing.F) {
 		c, err := Parse("f", data)
 		if invalid, ok := errors.AsType[*Error](err); ok && len(invalid.Problems) > 0 {
 			return
-		} else if err != nil {
+		}
+		if err != nil {
 			t.Fatalf("%v names no problem", err)
 		}
 		written, _ := json.Marshal(c)

@@ -10,28 +10,29 @@ import (
 
 // The values of kubeadm.cloudProvider.
 const (
-	// ExternalCloud has new nodes wait for the cloud controller to initialize them.
+	// ExternalCloud makes new nodes wait for the cloud controller to initialize them.
 	ExternalCloud = "external"
 	// NoCloud says that no cloud controller deletes nodes, whatever providerID the Linux nodes have.
 	NoCloud = "none"
 )
 
-// Those of HostChecks that dormer judges itself. The host's script judges the others, and the memory of a new host.
+// The HostChecks that dormer runs itself. The script on the host runs the others, and also checks the memory of a new host.
 const (
 	ClockCheck  = "clock"
 	MemoryCheck = "memory"
 )
 
-// HostChecks lists the tests of a new host that a pool may skip.
+// HostChecks lists the checks of a new host that a pool may skip.
 var HostChecks = []string{"patch-level", MemoryCheck, ClockCheck, "adapter-team", "virtual-switch"}
 
-// providerID admits only what stays one word on a command line.
+// providerID allows only characters that need no quotes on a command line.
 var providerID = regexp.MustCompile(`^[a-z][a-z0-9.-]*://[A-Za-z0-9._:/-]+$`)
 
-// validateJoining judges the fields that say how hosts join a kubeadm cluster.
+// validateJoining checks the fields that say how hosts join a kubeadm cluster.
 func (r *reader) validateJoining(c *Config) {
 	provider := c.Kubeadm.CloudProvider
-	r.require(provider == "" || provider == ExternalCloud || provider == NoCloud, "kubeadm.cloudProvider", provider, "use external or none, or leave it out")
+	r.require(provider == "" || provider == ExternalCloud || provider == NoCloud,
+		"kubeadm.cloudProvider", provider, "use external or none, or leave it out")
 	ids := map[string]string{}
 	for i, pool := range c.Pools {
 		for j, name := range pool.SkipHostChecks {
@@ -40,7 +41,7 @@ func (r *reader) validateJoining(c *Config) {
 		for j, host := range pool.Hosts {
 			field := fmt.Sprintf("pools[%d].hosts[%d].providerID", i, j)
 			r.require(host.ProviderID == "" || providerID.MatchString(host.ProviderID), field, host.ProviderID,
-				"use the form that the Linux nodes have, such as aws:///eu-west-1a/i-0123456789abcdef0")
+				"use the same format as the Linux nodes, such as aws:///eu-west-1a/i-0123456789abcdef0")
 			r.unique(ids, field, host.ProviderID)
 		}
 	}

@@ -5,14 +5,14 @@ import (
 	"strings"
 )
 
-// AllowedLeaveAlone says what an entry of leaveAlone may be.
+// AllowedLeaveAlone is the advice for an invalid entry of leaveAlone.
 const AllowedLeaveAlone = "use namespace/name, namespace/* or Kind/namespace/name"
 
 var leaveAloneEntry = regexp.MustCompile(`^(?:([A-Za-z][A-Za-z0-9]*)/)?([a-z0-9-]+)/([a-z0-9.-]+|\*)$`)
 
 // Workloads is the set of workloads that one entry of leaveAlone names.
 type Workloads struct {
-	// Kind and Name are empty where any will do.
+	// Kind and Name are empty if they match anything.
 	Kind, Namespace, Name string
 }
 
@@ -25,10 +25,10 @@ func ParseLeaveAlone(entry string) (Workloads, bool) {
 	return Workloads{Kind: parts[1], Namespace: parts[2], Name: strings.TrimSuffix(parts[3], "*")}, true
 }
 
-// HasKind ignores case, as kubectl does.
+// HasKind reports whether the set includes a kind. It ignores case, as kubectl does.
 func (w Workloads) HasKind(kind string) bool { return w.Kind == "" || strings.EqualFold(w.Kind, kind) }
 
-// Has reports whether a workload is in the set. A manifest that leaves its namespace to the installer is matched by its name.
+// Has reports whether a workload is in the set. A manifest without a namespace is matched by its name.
 func (w Workloads) Has(kind, namespace, name string) bool {
 	if w.Name == "" {
 		return w.HasKind(kind) && w.Namespace == namespace

@@ -14,13 +14,13 @@ func TestAliasesOfLongTextCountByTheirLength(t *testing.T) {
 	}
 }
 
-func TestAFileOfAuthoritiesHasTheLimit(t *testing.T) {
+func TestACAFileHasASizeLimit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "ca.pem")
 	if err := os.WriteFile(path, make([]byte, maxFileSize+1), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	r := &reader{lines: map[string]int{"": 1}}
-	r.readAuthorities([]string{path})
+	r.readExtraCAs([]string{path})
 	if len(r.problems) != 1 || !strings.Contains(r.problems[0].Message, "too large") {
 		t.Errorf("got %v", r.problems)
 	}

@@ -46,7 +46,8 @@ func (e *Error) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Read is apart from ParseFile for a caller that must look at the bytes: a pipe can be read only once.
+// Read reads a configuration file. It is separate from ParseFile because a pipe can be read only once,
+// and callers must first check whether the bytes are an eksctl file.
 func Read(path string) ([]byte, error) {
 	data, err := bounded.ReadFile(path, maxFileSize)
 	if bounded.Exceeded(err) {
@@ -55,7 +56,7 @@ func Read(path string) ([]byte, error) {
 	return data, err
 }
 
-// ParseFile takes relative paths in the configuration from its file's folder.
+// ParseFile is like Parse, and also resolves relative paths against the file's folder.
 func ParseFile(path string, data []byte, platforms ...string) (*Config, error) {
 	c, err := Parse(path, data, platforms...)
 	if err != nil {
@@ -65,7 +66,7 @@ func ParseFile(path string, data []byte, platforms ...string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.SSH.anchor(dir)
+	c.SSH.resolvePaths(dir)
 	if folder := c.Mirror.Folder; folder != "" && !filepath.IsAbs(folder) {
 		c.Mirror.Folder = filepath.Join(dir, folder)
 	}
@@ -80,13 +81,13 @@ func ParseFile(path string, data []byte, platforms ...string) (*Config, error) {
 	}
 	for _, pool := range c.Pools {
 		for i := range pool.Hosts {
-			pool.Hosts[i].SSH.anchor(dir)
+			pool.Hosts[i].SSH.resolvePaths(dir)
 		}
 	}
 	return c, nil
 }
 
-func (s *SSH) anchor(dir string) {
+func (s *SSH) resolvePaths(dir string) {
 	for _, path := range []*string{&s.IdentityFile, &s.KnownHostsFile, &s.ConfigFile} {
 		if *path != "" && *path != "none" && !strings.HasPrefix(*path, "~") && !filepath.IsAbs(*path) {
 			*path = filepath.Join(dir, *path)
@@ -121,7 +122,7 @@ func Parse(name string, data []byte, platforms ...string) (*Config, error) {
 	return c, nil
 }
 
-// wrongKind spares someone who named another tool's file a list of all its fields.
+// wrongKind detects another tool's file, so that the user gets one error and not one for each unknown field.
 func (r *reader) wrongKind(c *Config) []Problem {
 	switch {
 	case c.Kind != "" && c.Kind != Kind:
@@ -145,7 +146,7 @@ func onlyDocument(data []byte) (*yaml.Node, *Problem) {
 		err := decoder.Decode(&document)
 		switch {
 		case errors.Is(err, io.EOF) && root == nil:
-			return nil, &Problem{Line: 1, Message: "the file is empty; `dormer init` writes one"}
+			return nil, &Problem{Line: 1, Message: "the file is empty; run `dormer init` to write a configuration"}
 		case errors.Is(err, io.EOF):
 			return root, findInvalidText(root)
 		case err != nil:
@@ -153,7 +154,7 @@ func onlyDocument(data []byte) (*yaml.Node, *Problem) {
 			return nil, &Problem{Line: line, Message: message}
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
-			return nil, &Problem{Line: document.Content[0].Line, Message: "a second document; the file holds one"}
+			return nil, &Problem{Line: document.Content[0].Line, Message: "a second YAML document starts here; keep only one in the file"}
 		default:
 			root = document.Content[0]
 		}

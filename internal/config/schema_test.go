@@ -19,7 +19,7 @@ import (
 
 const schemaPath = "../../dormer.schema.json"
 
-var update = flag.Bool("update", false, "Write the schema anew")
+var update = flag.Bool("update", false, "Rewrite dormer.schema.json")
 
 func choices[T any](values ...T) (enum []any) {
 	for _, value := range values {
@@ -28,13 +28,15 @@ func choices[T any](values ...T) (enum []any) {
 	return enum
 }
 
-// schema is made here and not by dormer, which then needs no library for it.
+// schema generates the JSON Schema. It is test code so that the dormer binary needs no schema library.
 func schema(t *testing.T) []byte {
 	t.Helper()
 	root := (&jsonschema.Reflector{ExpandedStruct: true, Anonymous: true, RequiredFromJSONSchemaTags: true}).Reflect(&Config{})
 	root.Title, root.Description = DefaultFile, "The configuration of dormer. docs/configuration.md explains each field."
 	root.Required = []string{"apiVersion", "kind", "pools"}
-	root.Definitions["Pool"].Required, root.Definitions["LinuxPool"].Required, root.Definitions["Host"].Required = []string{"name", "windows"}, []string{"name"}, []string{"address"}
+	root.Definitions["Pool"].Required = []string{"name", "windows"}
+	root.Definitions["LinuxPool"].Required = []string{"name"}
+	root.Definitions["Host"].Required = []string{"address"}
 	field := func(path string) *jsonschema.Schema {
 		owner, name, nested := strings.Cut(path, ".")
 		if !nested {
@@ -43,7 +45,8 @@ func schema(t *testing.T) []byte {
 		return root.Definitions[owner].Properties.Value(name)
 	}
 	for path, enum := range map[string][]any{
-		"apiVersion": choices(APIVersion), "kind": choices(Kind), "platform": choices(platforms...), "Pool.windows": choices(windows.Releases...), "Verify.probe": choices(Probes...),
+		"apiVersion": choices(APIVersion), "kind": choices(Kind), "platform": choices(platforms...),
+		"Pool.windows": choices(windows.Releases...), "Verify.probe": choices(Probes...),
 		"EKS.connect": choices("kubeconfig", ConnectByAWS), "EKS.endpoints": choices(RequireEndpoints, CreateEndpoints, SharedEndpoints),
 		"NewEKS.authenticationMode": choices(AuthByAPIAndConfigMap, AuthByAPI), "NewEKS.supportType": choices(ExtendedSupport, StandardSupport),
 		"EKSPool.group": choices(Managed, SelfManaged, Manual), "EKSPool.edition": choices("core", "full"),
@@ -53,7 +56,8 @@ func schema(t *testing.T) []byte {
 	field("EKS.managedElsewhere").Items.Enum = choices(ManageableElsewhere...)
 	field("Verify.skip").Items.Enum = choices(SkippableChecks...)
 	field("NewEKS.logs").Items.Enum = choices(LogTypes...)
-	field("Pool.skipHostChecks").Items.Enum, field("Kubeadm.cloudProvider").Enum = choices(HostChecks...), choices(ExternalCloud, NoCloud)
+	field("Pool.skipHostChecks").Items.Enum = choices(HostChecks...)
+	field("Kubeadm.cloudProvider").Enum = choices(ExternalCloud, NoCloud)
 	field("leaveAlone").Items.Pattern = leaveAloneEntry.String()
 	field("downloads").PropertyNames = &jsonschema.Schema{Enum: choices(windows.DownloadNames...)}
 	field("Pool.firewallPorts").Items = &jsonschema.Schema{OneOf: []*jsonschema.Schema{{Type: "integer"}, {Type: "string"}}}
@@ -77,7 +81,7 @@ func TestTheSchemaIsCurrent(t *testing.T) {
 	}
 }
 
-func TestTheSchemaAgreesWithTheReader(t *testing.T) {
+func TestTheSchemaAgreesWithParse(t *testing.T) {
 	compiled, err := validator.NewCompiler().Compile(schemaPath)
 	if err != nil {
 		t.Fatal(err)
@@ -91,7 +95,9 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 		head + "pools: [{name: a, windows: 2022, eks: {group: spot}}]": false,
 		head + "pools: [{name: a, windows: 2022, eks: {size: two}}]":   false,
 	}
-	for entry, want := range map[string]bool{"a/b": true, "a/*": true, "CronJob/a/b": true, "a": false, "'*/*'": false, "a/b*": false, "a/b/c/d": false} {
+	for entry, want := range map[string]bool{
+		"a/b": true, "a/*": true, "CronJob/a/b": true, "a": false, "'*/*'": false, "a/b*": false, "a/b/c/d": false,
+	} {
 		valid[head+"pools: [{name: a, windows: 2022}]\nleaveAlone: ["+entry+"]"] = want
 	}
 	for _, example := range manualsExamples(t) {
@@ -100,14 +106,15 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	for text, want := range valid {
 		data, _ := yaml.YAMLToJSON([]byte(text))
 		document, _ := validator.UnmarshalJSON(bytes.NewReader(data))
-		_, read := Parse("example", []byte(text), platforms...)
-		if judged := compiled.Validate(document); (judged == nil) != want || (read == nil) != want {
-			t.Errorf("want valid to be %t; the schema says %v, and the reader %v, of\n%s", want, judged, read, text)
+		_, parseErr := Parse("example", []byte(text), platforms...)
+		schemaErr := compiled.Validate(document)
+		if (schemaErr == nil) != want || (parseErr == nil) != want {
+			t.Errorf("want valid to be %t; the schema says %v, and Parse says %v, for\n%s", want, schemaErr, parseErr, text)
 		}
 	}
 }
 
-// manualsExamples lists the manual's configurations. A part of one is made whole.
+// manualsExamples lists the manual's configurations. It adds the required fields to a partial example.
 func manualsExamples(t *testing.T) (examples []string) {
 	pages, _ := filepath.Glob("../../docs/*.md")
 	for _, page := range append(pages, "../../README.md") {
@@ -122,7 +129,7 @@ func manualsExamples(t *testing.T) (examples []string) {
 			case strings.Contains(example, "kind: WindowsNodes"):
 				examples = append(examples, example)
 			case field == "apiVersion" || field == "spec":
-				// Someone else's object.
+				// This is a Kubernetes object or another tool's file.
 			case strings.Contains("\n"+example, "\npools:"):
 				examples = append(examples, head+example)
 			default:

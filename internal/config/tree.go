@@ -7,10 +7,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxDepth ends an alias that holds itself.
+// maxDepth stops the expansion of an alias that contains itself.
 const maxDepth = 32
 
-// Shape is what a Value holds.
+// Shape is the YAML type of a Value.
 type Shape int
 
 // The shapes of a value.
@@ -21,7 +21,7 @@ const (
 	Mapping
 )
 
-// Value is a part of another tool's file, with its aliases and merges carried out.
+// Value is a part of another tool's file, with its aliases and merge keys resolved.
 type Value struct {
 	// Key is empty for an item of a list. Field is the whole path, for messages.
 	Key, Field string
@@ -31,7 +31,8 @@ type Value struct {
 	Items      []*Value
 }
 
-// ParseTree reads YAML or JSON as Parse does, whatever its fields. With an error comes as much as could be read, or nil.
+// ParseTree reads YAML or JSON as Parse does, but accepts any fields.
+// On an error it also returns the part that it could read, which may be nil.
 func ParseTree(name string, data []byte) (*Value, error) {
 	root, problem := onlyDocument(data)
 	if problem != nil {
@@ -71,7 +72,8 @@ func (r *reader) tree(node *yaml.Node, key, field string, depth int) *Value {
 	return value
 }
 
-// Complete validates and defaults a configuration that was made from something else, given the line that each field came from.
+// Complete validates a configuration that was translated from another format, and sets its defaults.
+// lines maps each field to the line that it came from.
 func (c *Config) Complete(lines map[string]int) []Problem {
 	r := &reader{lines: map[string]int{"": 1}}
 	maps.Copy(r.lines, lines)

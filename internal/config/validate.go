@@ -19,7 +19,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// What a release and a taint may be.
+// Advice for an invalid release or taint.
 const (
 	AllowedReleases = "use 2019, 2022 or 2025"
 	AllowedTaints   = "use key=value:Effect, where Effect is NoSchedule, PreferNoSchedule or NoExecute"
@@ -47,7 +47,7 @@ func (r *reader) require(ok bool, field, value, allowed string) {
 // unique records a problem when value was seen before under another field.
 func (r *reader) unique(seen map[string]string, field, value string) {
 	if first, ok := seen[value]; ok {
-		r.fail(field, fmt.Sprintf("repeats line %d; each must be different", r.line(first)))
+		r.fail(field, fmt.Sprintf("repeats line %d; use each value only once", r.line(first)))
 	} else if value != "" {
 		seen[value] = field
 	}
@@ -56,9 +56,11 @@ func (r *reader) unique(seen map[string]string, field, value string) {
 func (r *reader) validate(c *Config) {
 	r.require(c.APIVersion == APIVersion, "apiVersion", c.APIVersion, "use "+APIVersion)
 	r.require(c.Kind == Kind, "kind", c.Kind, "use "+Kind)
-	r.require(c.Owner == "" || len(validation.IsDNS1123Label(c.Owner)) == 0, "owner", c.Owner, "use up to 63 lower-case letters, digits and dashes")
-	// On EKS an empty list still has a meaning: Windows is turned on for groups that others make.
-	r.require(len(c.Pools) > 0 || c.Pools != nil && c.Platform == "eks", "pools", "", "list at least one pool, with a name and a Windows release")
+	r.require(c.Owner == "" || len(validation.IsDNS1123Label(c.Owner)) == 0,
+		"owner", c.Owner, "use up to 63 lower-case letters, digits and dashes")
+	// On EKS an empty list still has a meaning: dormer turns on Windows support for node groups that other tools create.
+	r.require(len(c.Pools) > 0 || c.Pools != nil && c.Platform == "eks",
+		"pools", "", "list at least one pool, with a name and a Windows release")
 	r.validateSSH(c.SSH, "ssh")
 	if endpoint := c.Kubeadm.APIEndpoint; endpoint != "" {
 		name, port, err := net.SplitHostPort(endpoint)
@@ -87,7 +89,7 @@ func (r *reader) validate(c *Config) {
 		for j, host := range pool.Hosts {
 			field := fmt.Sprintf("%s.hosts[%d]", field, j)
 			r.validateHost(host, field)
-			host.SSH = host.SSH.over(c.SSH)
+			host.SSH = host.SSH.withDefaults(c.SSH)
 			r.unique(hosts, field+".address", host.ID())
 			r.unique(nodeNames, field+".nodeName", host.NodeName)
 		}
@@ -97,7 +99,8 @@ func (r *reader) validate(c *Config) {
 
 // IsTaint reports whether text is a taint as kubectl writes it.
 func IsTaint(text string) bool {
-	taint, effects := splitTaint(text), []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	taint := splitTaint(text)
+	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
 	return len(content.IsLabelKey(taint.Key)) == 0 && len(content.IsLabelValue(taint.Value)) == 0 && slices.Contains(effects, taint.Effect)
 }
 
@@ -105,11 +108,10 @@ func (r *reader) validatePool(pool Pool, field string) {
 	r.require(len(validation.IsDNS1123Label(pool.Name)) == 0, field+".name", pool.Name, "use up to 63 lower-case letters, digits and dashes")
 	r.require(slices.Contains(windows.Releases, pool.Windows), field+".windows", strconv.Itoa(int(pool.Windows)), AllowedReleases)
 	r.require(pool.MaxUnavailable >= 0, field+".maxUnavailable", strconv.Itoa(pool.MaxUnavailable), "use 1 or more")
-	r.validateMarks(pool, field)
+	r.validateTaintsAndLabels(pool, field)
 }
 
-// validateMarks judges the taints and the labels.
-func (r *reader) validateMarks(pool Pool, field string) {
+func (r *reader) validateTaintsAndLabels(pool Pool, field string) {
 	taints := map[string]string{}
 	for i, taint := range pool.NodeTaints() {
 		field := fmt.Sprintf("%s.taints[%d]", field, i)
@@ -119,14 +121,15 @@ func (r *reader) validateMarks(pool Pool, field string) {
 	for _, key := range slices.Sorted(maps.Keys(pool.Labels)) {
 		field := field + ".labels." + key
 		r.require(len(content.IsLabelKey(key)) == 0, field, key, "use a Kubernetes label name, such as team or example.com/team")
-		r.require(kubeletMaySet(key), field, key, "a node may not give itself this label; under kubernetes.io use the prefix node.kubernetes.io/, or set it with kubectl")
+		r.require(kubeletMaySet(key), field, key,
+			"the kubelet may not set this label; under kubernetes.io use the prefix node.kubernetes.io/, or set it with kubectl")
 		r.require(!strings.HasPrefix(key, "dormer.dev/"), field, key, "dormer sets the labels under dormer.dev/; use another prefix")
-		r.require(len(content.IsLabelValue(pool.Labels[key])) == 0, field, pool.Labels[key], "use up to 63 letters, digits, dashes, dots and underscores")
+		r.require(len(content.IsLabelValue(pool.Labels[key])) == 0, field,
+			pool.Labels[key], "use up to 63 letters, digits, dashes, dots and underscores")
 	}
 }
 
-// kubeletMaySet follows the NodeRestriction admission plugin, less the labels
-// that the kubelet works out itself.
+// kubeletMaySet follows the NodeRestriction admission plugin. It also rejects the labels that the kubelet computes itself.
 func kubeletMaySet(key string) bool {
 	prefix, _, found := strings.Cut(key, "/")
 	under := func(domain string) bool { return prefix == domain || strings.HasSuffix(prefix, "."+domain) }
@@ -144,7 +147,7 @@ func kubeletMaySet(key string) bool {
 func (r *reader) validateHost(host Host, field string) {
 	name, port := host.Endpoint()
 	r.require(isHost(name) && (name == host.Address || isPort(strconv.Itoa(port))), field+".address", host.Address,
-		"use an IP address, a DNS name or an ssh_config alias, with :port if need be; the user goes in ssh.user")
+		"use an IP address, a DNS name or an ssh_config alias, with an optional :port; the user goes in ssh.user")
 	if host.NodeName != "" {
 		r.require(len(validation.IsDNS1123Subdomain(host.NodeName)) == 0 && len(host.NodeName) <= 63,
 			field+".nodeName", host.NodeName, "use up to 63 lower-case letters, digits, dashes and dots")
@@ -154,7 +157,8 @@ func (r *reader) validateHost(host Host, field string) {
 		r.require(err == nil && ip.Is4(), field+".nodeIP", host.NodeIP, "use one IPv4 address of the host")
 	}
 	if host.HostKey != "" {
-		r.require(fingerprint.MatchString(host.HostKey), field+".hostKey", host.HostKey, "use the SHA256:... fingerprint that ssh-keygen -l prints")
+		r.require(fingerprint.MatchString(host.HostKey), field+".hostKey",
+			host.HostKey, "use the SHA256:... fingerprint that ssh-keygen -l prints")
 	}
 	r.validateSSH(host.SSH, field+".ssh")
 }
@@ -179,7 +183,7 @@ func (r *reader) validateDownloads(downloads map[string]Download) {
 		download, field := downloads[name], "downloads."+name
 		r.require(slices.Contains(windows.DownloadNames, name), field, name, "use one of "+strings.Join(windows.DownloadNames, ", "))
 		r.require(download.SHA256 == "" || checksum.MatchString(download.SHA256), field+".sha256", download.SHA256, "use 64 hexadecimal digits")
-		r.validateURL(field+".url", strings.ReplaceAll(download.URL, versionMark, "VERSION"))
+		r.validateURL(field+".url", strings.ReplaceAll(download.URL, versionPlaceholder, "VERSION"))
 	}
 }
 
@@ -189,7 +193,7 @@ func (r *reader) validateURL(field, text string) {
 	}
 	parsed, err := url.Parse(text)
 	if err == nil && (parsed.User != nil || parsed.RawQuery != "") || (err != nil || parsed.Host == "") && strings.Contains(text, "@") {
-		// Not echoed: it may be a credential, and URLs are shown in plans.
+		// Plans show URLs, so they must not contain credentials. The message omits the value.
 		r.fail(field, "a user, a password or a query is not allowed; use a plain http:// or https:// URL")
 		return
 	}
@@ -211,7 +215,11 @@ func (r *reader) oneOf(field, value string, allowed ...string) {
 	r.require(value == "" || slices.Contains(allowed, value), field, value, "use "+words.Or(allowed))
 }
 
-// each judges the items of a list, which must differ.
+func isOneOf(allowed []string) func(string) bool {
+	return func(value string) bool { return slices.Contains(allowed, value) }
+}
+
+// each checks every item of a list, and that no item is repeated.
 func (r *reader) each(field string, items []string, ok func(string) bool, allowed string) {
 	seen := map[string]string{}
 	for i, item := range items {
@@ -221,7 +229,7 @@ func (r *reader) each(field string, items []string, ok func(string) bool, allowe
 	}
 }
 
-// optional judges a value that may be left out.
+// optional checks a value that may be empty.
 func (r *reader) optional(pattern *regexp.Regexp, field, value, allowed string) {
 	r.require(value == "" || pattern.MatchString(value), field, value, allowed)
 }

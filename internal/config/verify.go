@@ -15,7 +15,7 @@ import (
 // Probe names the program that verification runs on Windows nodes.
 type Probe string
 
-// The probes. AutoProbe, like the empty Probe, chooses for each node.
+// The probes. With AutoProbe or an empty Probe, dormer chooses one for each node.
 const (
 	AutoProbe       Probe = "auto"
 	AgnhostProbe    Probe = "agnhost"
@@ -27,19 +27,20 @@ var Probes = []Probe{AutoProbe, AgnhostProbe, PowerShellProbe}
 
 // SkippableChecks lists the values of verify.skip: the checks that go beyond traffic from one pod to another.
 var SkippableChecks = []string{
-	"windows-to-api-server", "windows-to-api-service", "linux-to-windows-node-port", "windows-to-own-service", "secret-volume", "empty-dir-volume",
+	"windows-to-api-server", "windows-to-api-service", "linux-to-windows-node-port",
+	"windows-to-own-service", "secret-volume", "empty-dir-volume",
 }
 
-// Verify holds choices about the probes on Windows nodes.
+// Verify configures the probes on Windows nodes.
 type Verify struct {
 	Probe Probe `json:"probe,omitempty"`
-	// ServerCoreImages holds the PowerShell probe's image by the year of the node's release.
+	// ServerCoreImages maps the year of a Windows release to the image of the PowerShell probe.
 	ServerCoreImages map[string]string `json:"serverCoreImages,omitempty"`
-	// Skip names those of SkippableChecks that are not run.
+	// Skip names the SkippableChecks that are not run.
 	Skip []string `json:"skip,omitempty"`
 }
 
-// Year is a release as a key of ServerCoreImages.
+// Year formats a release as a key of ServerCoreImages.
 func Year(release windows.Release) string { return strconv.Itoa(int(release)) }
 
 // ServerCore is Microsoft's image for a release, which EKS's nodes have cached.
@@ -47,17 +48,17 @@ func ServerCore(release windows.Release) string {
 	return "mcr.microsoft.com/windows/servercore:ltsc" + Year(release)
 }
 
-// On chooses the probe and its image for a release. Where the user named an image for one of the two, that one is meant.
+// On chooses the probe and its image for a release. If the user set an image for one of the probes, it prefers that probe.
 func (v Verify) On(release windows.Release, onEKS bool, agnhostImage string) (Probe, string) {
 	named := v.ServerCoreImages[Year(release)]
-	suits := named != "" || onEKS && agnhostImage == windows.ProbeImage
-	if v.Probe == AgnhostProbe || v.Probe != PowerShellProbe && !suits {
+	preferPowerShell := named != "" || onEKS && agnhostImage == windows.ProbeImage
+	if v.Probe == AgnhostProbe || v.Probe != PowerShellProbe && !preferPowerShell {
 		return AgnhostProbe, agnhostImage
 	}
 	return PowerShellProbe, cmp.Or(named, ServerCore(release))
 }
 
-// IsYear reports whether text is such a key.
+// IsYear reports whether text is a valid key of ServerCoreImages.
 func IsYear(text string) bool {
 	return slices.ContainsFunc(windows.Releases, func(release windows.Release) bool { return Year(release) == text })
 }

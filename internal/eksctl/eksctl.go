@@ -15,27 +15,27 @@ const (
 	kind       = "ClusterConfig"
 )
 
-// Options say how much of a ClusterConfig is to be carried out.
+// Options select the parts of a ClusterConfig to translate.
 type Options struct {
-	// New asks for the cluster itself. Otherwise its fields describe one that is there.
+	// New means that dormer creates the cluster. Otherwise the cluster's fields describe an existing cluster.
 	New bool
 	// Include and Exclude choose groups by name, with the patterns of path.Match.
 	Include, Exclude []string
-	// NoGroups chooses none.
+	// NoGroups skips all node groups.
 	NoGroups bool
-	// Existing names groups that others made, and that are therefore not read.
+	// Existing names node groups that another tool created. They are skipped.
 	Existing []string
 
-	// lineNotes are about the flags beside the source.
-	lineNotes []string
-	// flaggedLeaveAlone adds to the source's own list.
+	// flagNotes are notes about the command's flags.
+	flagNotes []string
+	// flaggedLeaveAlone is the value of --leave-alone. It adds to the list in the file.
 	flaggedLeaveAlone []string
 }
 
-// Result is a whole translation.
+// Result is a translated configuration.
 type Result struct {
 	Config *config.Config
-	// Notes say what dormer does otherwise than eksctl.
+	// Notes say what dormer does differently from eksctl.
 	Notes []string
 }
 
@@ -46,22 +46,24 @@ type Source struct {
 	root *config.Value
 }
 
-// Parse reads a file. It returns nil and no error for one that is not eksctl's.
+// Parse reads a file. It returns nil and no error if the file is not a ClusterConfig.
 func Parse(name string, data []byte) (*Source, error) {
 	root, err := config.ParseTree(name, data)
-	if root == nil || !slices.ContainsFunc(root.Items, func(v *config.Value) bool {
+	identifiesEksctl := func(v *config.Value) bool {
 		return v.Key == "kind" && v.Text == kind || v.Key == "apiVersion" && strings.HasPrefix(v.Text, "eksctl.io/")
-	}) {
+	}
+	if root == nil || !slices.ContainsFunc(root.Items, identifiesEksctl) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return &Source{name, root}, nil
 }
 
-// RefusedError lists all that cannot be carried out, by eksctl's names.
+// RefusedError lists every invalid or unsupported setting, by its name in eksctl.
 type RefusedError struct {
-	// Cluster is set where all problems lie in the groups of a file, which Groups then names.
+	// Cluster is set if all problems are in node groups of a file. Groups then names those groups.
 	Cluster *config.EKS
 	Groups  []string
 
@@ -80,46 +82,50 @@ func (e *RefusedError) Error() string {
 	}
 	text := (&config.Error{File: e.source.file, Problems: e.problems}).Error()
 	if e.Cluster != nil {
-		text += "\nTo pass over what is not for dormer to make, give `dormer eksctl create nodegroup` or `dormer init --from` the flag --exclude " + strings.Join(e.Groups, ",")
+		text += "\nTo skip node groups that dormer should not create, " +
+			"run `dormer eksctl create nodegroup` or `dormer init --from` with --exclude " + strings.Join(e.Groups, ",")
 	}
 	return text
 }
 
-// Without translates again, and leaves out groups that others made.
+// Without translates again, and skips the node groups that another tool created.
 func (e *RefusedError) Without(existing []string) (*Result, error) {
 	options := e.options
 	options.Existing = existing
 	return e.source.Translate(options)
 }
 
-// Translate gives a valid configuration, or a *RefusedError.
+// Translate returns a valid configuration, or a *RefusedError.
 func (s *Source) Translate(options Options) (*Result, error) {
 	t := &translation{
-		reader:  reader{failed: map[string]bool{}, asked: map[*config.Value][]string{}, origins: map[string]*config.Value{"": s.root}},
+		reader:  reader{failed: map[string]bool{}, read: map[*config.Value][]string{}, origins: map[string]*config.Value{"": s.root}},
 		Options: options, fromFlags: s.file == "",
-		config: &config.Config{APIVersion: config.APIVersion, Kind: config.Kind, Platform: "eks", Pools: []config.Pool{}, EKS: config.EKS{Connect: config.ConnectByAWS}},
+		config: &config.Config{
+			APIVersion: config.APIVersion, Kind: config.Kind, Platform: "eks", Pools: []config.Pool{}, EKS: config.EKS{Connect: config.ConnectByAWS},
+		},
 	}
 	t.config.Origin = config.EksctlFile
 	if t.fromFlags {
 		t.config.Origin = config.EksctlFlags
 	}
-	if t.header(s.root) {
+	t.header(s.root)
+	if len(t.problems) == 0 {
 		t.cluster(s.root)
 		t.groups(s.root)
 		t.finish(s.root, "")
-		t.nameWhatIsUnnamed()
-		// After the names, which must not depend on these.
+		t.generateNames()
+		// These come after the generated names, which must not depend on them.
 		t.keepPodIMDS()
 		t.config.LeaveAlone = t.leaveAlone(t.annotations)
 		t.validate(t.config)
 	}
 	if len(t.problems) == 0 {
 		t.noteDefaults()
-		return &Result{t.config, slices.Concat(options.lineNotes, t.notes())}, nil
+		return &Result{t.config, slices.Concat(options.flagNotes, t.formatNotes())}, nil
 	}
 	slices.SortStableFunc(t.problems, func(a, b config.Problem) int { return cmp.Compare(a.Line, b.Line) })
 	refused := &RefusedError{source: s, options: options, problems: t.problems}
-	if groups := t.groupsAtFault(); groups != nil && !t.New && !t.fromFlags {
+	if groups := t.invalidGroups(); groups != nil && !t.New && !t.fromFlags {
 		refused.Cluster, refused.Groups = &t.config.EKS, groups
 	}
 	return nil, refused
@@ -141,22 +147,23 @@ type translation struct {
 	chosen []*config.Value
 }
 
-// header reports whether the rest is worth reading.
-func (t *translation) header(root *config.Value) bool {
+// header checks apiVersion and kind.
+func (t *translation) header(root *config.Value) {
 	for _, line := range [][2]string{{"apiVersion", apiVersion}, {"kind", kind}} {
-		if v := t.field(root, line[0]); t.fromFlags {
+		v := t.field(root, line[0])
+		if t.fromFlags {
 			continue
-		} else if v.Shape == config.Null {
+		}
+		if v.Shape == config.Null {
 			t.fail(v, "is missing; use "+line[1])
 		} else if v.Text != line[1] {
 			t.fail(v, fmt.Sprintf("%q is not allowed; use %s", v.Text, line[1]))
 		}
 	}
-	return len(t.problems) == 0
 }
 
-// groupsAtFault is nil unless every problem lies in a group with a name.
-func (t *translation) groupsAtFault() (names []string) {
+// invalidGroups names the node groups that have problems. It returns nil if any problem is outside a named group.
+func (t *translation) invalidGroups() (names []string) {
 	for _, problem := range t.problems {
 		i := slices.IndexFunc(t.chosen, func(group *config.Value) bool { return strings.HasPrefix(problem.Field+".", group.Field+".") })
 		if i < 0 || t.field(t.chosen[i], "name").Text == "" {
@@ -167,23 +174,24 @@ func (t *translation) groupsAtFault() (names []string) {
 	return distinct(names)
 }
 
-// noteDefaults says what differs without any field asking for it.
+// noteDefaults adds notes about the differences from eksctl that no single field causes.
 func (t *translation) noteDefaults() {
 	c := t.config
 	if len(c.Pools)+len(c.EKS.LinuxPools) > 0 {
-		t.remark("dormer calls AWS directly, so eksctl finds no CloudFormation stack; `dormer remove` takes out what is made. Volumes are encrypted, " +
+		t.note("dormer calls AWS directly, so eksctl finds no CloudFormation stack; use `dormer remove` to delete what it creates. " +
+			"Volumes are encrypted, " +
 			"and nodes get the label " + config.PoolLabel + " in place of alpha.eksctl.io/nodegroup-name.")
 	}
 	if len(c.Pools) == 0 && (t.New || !t.NoGroups) {
-		t.remark("There is no Windows group here. dormer still turns on Windows addresses for the cluster, if they are off.")
+		t.note("There is no Windows node group. dormer still turns on Windows IPAM for the cluster, if it is off.")
 	}
 	if !t.New {
 		return
 	}
-	t.remark("The cluster gets the add-ons " + strings.Join(addOns, ", ") + ", and no metrics-server.")
+	t.note("The cluster gets the add-ons " + strings.Join(addOns, ", ") + ", and no metrics-server.")
 	if len(c.EKS.LinuxPools) == 0 {
-		t.remark("CoreDNS runs only on Linux, so a cluster with no Linux group also gets the pool " + config.DefaultLinuxPool + " of two nodes. " +
-			"Once another Linux group stands, this takes it out: " + t.removeLinux())
+		t.note("CoreDNS runs only on Linux, so a cluster with no Linux group also gets the pool " + config.DefaultLinuxPool + " of two nodes. " +
+			"After you add another Linux group, remove that pool with: " + t.removeLinux())
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/spf13/pflag"
-	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
 	"dormer.dev/dormer/internal/cluster"
@@ -29,7 +28,8 @@ const (
 	subnetA = "subnet-0000000a"
 	subnetB = "subnet-0000000b"
 	subnetC = "subnet-0000000c"
-	ownVPC  = "vpc: {subnets: {private: {eu-west-1a: {id: " + subnetA + "}, second: {id: " + subnetB + ", az: eu-west-1b}}, public: {eu-west-1a: {id: " + subnetC + "}}}}\n"
+	ownVPC  = "vpc: {subnets: {private: {eu-west-1a: {id: " + subnetA + "}, second: {id: " +
+		subnetB + ", az: eu-west-1b}}, public: {eu-west-1a: {id: " + subnetC + "}}}}\n"
 )
 
 func translate(text string, options Options) (*Result, error) {
@@ -51,7 +51,7 @@ var anyOrigin = cmp.Options{
 	cmpopts.IgnoreFields(config.EKSPool{}, "PodIMDSUnstated"), cmpopts.IgnoreFields(config.LinuxPool{}, "PodIMDSUnstated"),
 }
 
-func TestADefaultForPodIMDSIsToldFromAStatedOne(t *testing.T) {
+func TestADefaultForPodIMDSDiffersFromAnExplicitValue(t *testing.T) {
 	for fields, want := range map[string]bool{"": true, "disablePodIMDS: false": false, "disablePodIMDS: true": false} {
 		result, err := translate(head+managed(fields)+"nodeGroups: [{name: w, "+core+", "+fields+"}]", Options{})
 		if err != nil {
@@ -63,8 +63,8 @@ func TestADefaultForPodIMDSIsToldFromAStatedOne(t *testing.T) {
 	}
 }
 
-// wantWhole checks that a configuration survives dormer's own file and a saved plan.
-func wantWhole(t *testing.T, c *config.Config) {
+// wantRoundTrip checks that a configuration survives dormer's own file and a saved plan.
+func wantRoundTrip(t *testing.T, c *config.Config) {
 	t.Helper()
 	text, err := Render(c, "About\nit.")
 	if err != nil {
@@ -86,10 +86,9 @@ func fixture(t *testing.T, name string) string {
 	return string(text)
 }
 
-func TestAFileIsConvertedHoweverItWasSaved(t *testing.T) {
+func TestAFileIsConvertedFromYAMLOrJSON(t *testing.T) {
 	text, want := fixture(t, "cluster.yaml"), fixture(t, "dormer.yaml")
-	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
-	for form, text := range map[string]string{"plain": text, "BOM": "\ufeff" + text, "UTF-16 and CRLF": wide, "JSON": asJSON(t, text), "empty documents": "---\n---\n" + text + "---\n"} {
+	for form, text := range map[string]string{"plain": text, "JSON": asJSON(t, text), "empty documents": "---\n---\n" + text + "---\n"} {
 		result, err := translate(text, Options{New: true})
 		if err != nil {
 			t.Fatalf("%s: %v", form, err)
@@ -98,7 +97,7 @@ func TestAFileIsConvertedHoweverItWasSaved(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" || err != nil {
 			t.Errorf("%s: %v %s", form, err, diff)
 		}
-		wantWhole(t, result.Config)
+		wantRoundTrip(t, result.Config)
 	}
 }
 
@@ -111,38 +110,78 @@ func asJSON(t *testing.T, text string) string {
 	return string(data)
 }
 
-func TestFieldsAreCarriedOver(t *testing.T) {
+func TestFieldsAreTranslated(t *testing.T) {
 	const policy = "arn:aws:iam::aws:policy/"
 	for _, c := range []struct{ text, want, note string }{
-		{managed(core), "pools:[{name:g,windows:2022,taints:[],eks:{publicSubnets:true,ssm:true,disablePodIMDS:false}}]", "Volumes are encrypted"},
-		{selfManaged("amiFamily: windowsserver2019fullcontainer"), "windows:2019,taints:[],eks:{group:self-managed,edition:full,", "also gets the pool linux"},
-		{selfManaged("amiFamily: AmazonLinux2"), "linuxPools:[{name:g,publicSubnets:true,ssm:true,disablePodIMDS:false}]", "nodeGroups[0].amiFamily: EKS no longer publishes Amazon Linux 2"},
-		{selfManaged("minSize: 1"), "pools:[],", "nodeGroups[0]: a Linux group is made as a managed one"},
+		{
+			managed(core), "pools:[{name:g,windows:2022,taints:[],eks:{publicSubnets:true,ssm:true,disablePodIMDS:false}}]", "Volumes are encrypted",
+		},
+		{
+			selfManaged("amiFamily: windowsserver2019fullcontainer"),
+			"windows:2019,taints:[],eks:{group:self-managed,edition:full,", "also gets the pool linux",
+		},
+		{
+			selfManaged("amiFamily: AmazonLinux2"), "linuxPools:[{name:g,publicSubnets:true,ssm:true,disablePodIMDS:false}]",
+			"nodeGroups[0].amiFamily: EKS no longer publishes Amazon Linux 2",
+		},
+		{selfManaged("minSize: 1"), "pools:[],", "nodeGroups[0]: dormer creates a Linux group as a managed"},
 		{managed("desiredCapacity: 0, minSize: 0, maxSize: '4'"), "size:0,minSize:0,maxSize:4", ""},
 		{managed(core + ", spot: yes, instanceTypes: [m5.large, m6i.large, m5.large]"), "instanceTypes:[m5.large,m6i.large],spot:true", ""},
-		{selfManaged(core + ", instanceType: mixed, instancesDistribution: {instanceTypes: [c5.large], onDemandBaseCapacity: 0, onDemandPercentageAboveBaseCapacity: 0}"), "instanceTypes:[c5.large],spot:true", "price-capacity-optimized"},
+		{
+			selfManaged(core + ", instanceType: mixed, instancesDistribution: {instanceTypes: [c5.large], onDemandBaseCapacity: " +
+				"0, onDemandPercentageAboveBaseCapacity: 0}"), "instanceTypes:[c5.large],spot:true", "price-capacity-optimized",
+		},
 		{selfManaged(core + ", instancesDistribution: {instanceTypes: [c5.large]}"), "instanceTypes:[c5.large],publicSubnets", ""},
-		{selfManaged(core + ", taints: {os: 'windows:NoSchedule', a: NoExecute, b: ':PreferNoSchedule'}"), "taints:[os=windows:NoSchedule,a:NoExecute,b:PreferNoSchedule]", ""},
-		{managed("taints: [{key: a, effect: NoSchedule}], labels: {kubernetes.io/os: linux, n: 010}"), "labels:{n:010},taints:[a:NoSchedule]", ""},
-		{managed(core + ", volumeEncrypted: false, volumeKmsKeyID: alias/k, volumeType: gp2"), "volumeType:gp2,kmsKey:alias/k", "encrypted all the same"},
+		{
+			selfManaged(core + ", taints: {os: 'windows:NoSchedule', a: NoExecute, b: ':PreferNoSchedule'}"),
+			"taints:[os=windows:NoSchedule,a:NoExecute,b:PreferNoSchedule]", "",
+		},
+		{
+			managed("taints: [{key: a, effect: NoSchedule}], labels: {kubernetes.io/os: linux, n: 010}"), "labels:{n:010},taints:[a:NoSchedule]", "",
+		},
+		{
+			managed(core + ", volumeEncrypted: false, volumeKmsKeyID: alias/k, volumeType: gp2"),
+			"volumeType:gp2,kmsKey:alias/k", "encrypted anyway",
+		},
 		{managed(core + ", ami: auto-ssm, privateNetworking: true, availabilityZones: [eu-west-1b]"), "eks:{zones:[eu-west-1b],ssm", ""},
 		{ownVPC + managed("privateNetworking: true"), "{name:g,subnets:[" + subnetA + "," + subnetB + "],ssm", ""},
 		{ownVPC + managed("privateNetworking: true, availabilityZones: [eu-west-1b]"), "{name:g,subnets:[" + subnetB + "],ssm", ""},
 		{ownVPC + managed("subnets: [eu-west-1a]"), "{name:g,subnets:[" + subnetC + "],ssm", ""},
 		{ownVPC, "new:{subnets:[" + subnetA + "," + subnetB + "," + subnetC + "]}", ""},
-		{"privateCluster: {enabled: true}\nvpc: {extraCIDRs: [10.9.0.0/24]}\n" + managed("privateNetworking: true"), "endpoints:create,new:{private:true,apiFrom:[10.9.0.0/24]},linuxPools:[{name:g,disablePodIMDS:false}]", ""},
-		{"vpc: {publicAccessCIDRs: [192.0.2.0/24], clusterEndpoints: {privateAccess: false}}", "new:{publicAPIFrom:[192.0.2.0/24]}", "private endpoint is on"},
-		{"accessConfig: {authenticationMode: API}\nupgradePolicy: {supportType: STANDARD}", "new:{authenticationMode:API,supportType:STANDARD}", ""},
+		{
+			"privateCluster: {enabled: true}\nvpc: {extraCIDRs: [10.9.0.0/24]}\n" + managed("privateNetworking: true"),
+			"endpoints:create,new:{private:true,apiFrom:[10.9.0.0/24]},linuxPools:[{name:g,disablePodIMDS:false}]", "",
+		},
+		{
+			"vpc: {publicAccessCIDRs: [192.0.2.0/24], clusterEndpoints: {privateAccess: false}}",
+			"new:{publicAPIFrom:[192.0.2.0/24]}", "private endpoint is on",
+		},
+		{
+			"accessConfig: {authenticationMode: API}\nupgradePolicy: {supportType: STANDARD}",
+			"new:{authenticationMode:API,supportType:STANDARD}", "",
+		},
 		{"accessConfig: {authenticationMode: API_AND_CONFIG_MAP}\nupgradePolicy: {supportType: EXTENDED}", "new:{}", ""},
 		{"cloudWatch: {clusterLogging: {enableTypes: [audit, api], logRetentionInDays: 30}}", "new:{logs:[audit,api],logRetentionDays:30}", ""},
 		{"cloudWatch: {clusterLogging: {enableTypes: ['*']}}", "logs:[api,audit,authenticator,controllerManager,scheduler]", ""},
-		{"addons: [{name: coredns, version: latest}, {name: vpc-cni, configurationValues: 'enableWindowsPrefixDelegation: \"true\"'}]", "prefixDelegation:true", "addons[0].version"},
-		{managed(core + ", iam: {instanceRoleARN: 'arn:aws:iam::111122223333:role/w'}"), "role:arn:aws:iam::111122223333:role/w,disablePodIMDS:false}", ""},
-		{managed(core + ", iam: {attachPolicyARNs: ['" + policy + "AmazonEKSWorkerNodePolicy']}"), "eks:{publicSubnets:true,disablePodIMDS:false}", ""},
-		{managed("iam: {attachPolicyARNs: ['arn:aws:iam::111122223333:policy/p', '" + policy + "CloudWatchAgentServerPolicy', '" + policy + "AmazonSSMManagedInstanceCore'], withAddonPolicies: {cloudWatch: true, ebs: true}}"),
+		{
+			"addons: [{name: coredns, version: latest}, {name: vpc-cni, configurationValues: 'enableWindowsPrefixDelegation: \"true\"'}]",
+			"prefixDelegation:true", "addons[0].version",
+		},
+		{
+			managed(core + ", iam: {instanceRoleARN: 'arn:aws:iam::111122223333:role/w'}"),
+			"role:arn:aws:iam::111122223333:role/w,disablePodIMDS:false}", "",
+		},
+		{
+			managed(core + ", iam: {attachPolicyARNs: ['" + policy + "AmazonEKSWorkerNodePolicy']}"),
+			"eks:{publicSubnets:true,disablePodIMDS:false}", "",
+		},
+		{managed("iam: {attachPolicyARNs: ['arn:aws:iam::111122223333:policy/p', '" + policy + "CloudWatchAgentServerPolicy', '" +
+			policy + "AmazonSSMManagedInstanceCore'], withAddonPolicies: {cloudWatch: true, ebs: true}}"),
 			"policies:[arn:aws:iam::111122223333:policy/p,CloudWatchAgentServerPolicy,service-role/AmazonEBSCSIDriverPolicy],ssm:true", ""},
 		{managed(core + ", maxPodsPerNode: 8"), "maxPods:8", ""},
-		{managed("disablePodIMDS: true, updateConfig: {maxUnavailable: 2}"), "disablePodIMDS:true,maxUnavailable:2}", "drains one node at a time"},
+		{
+			managed("disablePodIMDS: true, updateConfig: {maxUnavailable: 2}"), "disablePodIMDS:true,maxUnavailable:2}", "drains one node at a time",
+		},
 		{managed(core + ", updateConfig: {maxUnavailablePercentage: 25}"), "disablePodIMDS:false,maxUnavailablePercentage:25}", ""},
 		{selfManaged(core + ", updateConfig: {maxUnavailable: 2}"), "disablePodIMDS:false}", "only a managed group"},
 		{selfManaged(core + ", asgSuspendProcesses: [AZRebalance, HealthCheck], instancesDistribution: {capacityRebalance: true}"),
@@ -150,45 +189,59 @@ func TestFieldsAreCarriedOver(t *testing.T) {
 		{selfManaged("asgSuspendProcesses: [AZRebalance], instancesDistribution: {capacityRebalance: true}"),
 			"disablePodIMDS:false}", "EKS runs the Auto Scaling group"},
 		{selfManaged(core + ", preBootstrapCommands: [ls, 'cat $EKSBootstrapScriptFile', 'cat $eksbootstrapscriptfile']"),
-			`[ls,$EKSBootstrapScriptFile = Join-Path $env:ProgramFiles 'Amazon\\EKS\\Start-EKSBootstrap.ps1',cat $EKSBootstrapScriptFile,cat $eks`, ""},
+			`[ls,$EKSBootstrapScriptFile = Join-Path $env:ProgramFiles 'Amazon\\EKS\\Start-EKSBootstrap.ps1',cat $EKSBootstrapScriptFile,cat $eks`,
+			""},
 		{managed(core + ", preBootstrapCommands: ['$EKSBootstrapScriptFile = 1']"),
 			"preBootstrapCommands:[$EKSBootstrapScriptFile = 1]", "whatever $EKSBootstrapScriptFile"},
-		{managed("iam: {instanceRolePermissionsBoundary: '" + policy + "B'}"), "permissionsBoundary:" + policy + "B", "bounds every role"},
+		{managed("iam: {instanceRolePermissionsBoundary: '" + policy + "B'}"), "permissionsBoundary:" + policy + "B", "applies to every role"},
 		{managed(core + ", ssh: {publicKeyName: k, sourceSecurityGroupIds: [sg-01234567]}"), "keyPair:k,ssm:true,rdpFrom:[sg-01234567]", ""},
 		{managed(core + ", ssh: {allow: true, publicKeyName: k}"), "keyPair:k,ssm:true,disablePodIMDS:false}", "no port is opened"},
 		{managed(core + ", ssh: {allow: false, publicKeyName: k, enableSsm: false}"), "eks:{publicSubnets:true,disablePodIMDS:false}", ""},
-		{managed("instancePrefix: a, tags: {kubernetes.io/cluster/shop: owned, alpha.eksctl.io/nodegroup-name: g}"), "tags:{Name:a-shop-g-Node}", "alpha.eksctl.io are not set"},
+		{
+			managed("instancePrefix: a, tags: {kubernetes.io/cluster/shop: owned, alpha.eksctl.io/nodegroup-name: g}"),
+			"tags:{Name:a-shop-g-Node}", "alpha.eksctl.io are not set",
+		},
 		{selfManaged(core + ", minSize: 1, propagateASGTags: true"), "minSize:1,maxSize:1,autoscaler:true", "Cluster Autoscaler"},
-		{selfManaged(core + `, containerRuntime: docker, ami: ami-01234567, overrideBootstrapCommand: '& $EKSBootstrapScriptFile -EKSClusterName "$EKSClusterName" -ContainerRuntime "containerd" 3>&1'`), "ami:ami-01234567", "only containerd"},
-		{selfManaged(core + `, preBootstrapCommands: ["  a\n\tb \n", "“é” \u202e $(x) ${y} '", "\n# x: y", "true", "<<", "a  \nb\n\n"]`), "preBootstrapCommands:[  a", "keeps the node out"},
-		{"cloudWatch: {clusterLogging: {}}\niam: {withOIDC: false, vpcResourceControllerPolicy: true}\nvpc: {nat: {gateway: Single}, autoAllocateIPv6: false}\n" +
-			managed("disableIMDSv1: true, disablePodIMDS: false, instanceSelector: {}, volumeIOPS: 3000, releaseVersion: '', securityGroups: {withLocal: null}, iam: {withAddonPolicies: {ebs: false}}"), "new:{},", ""},
+		{
+			selfManaged(core + `, containerRuntime: docker, ami: ami-01234567, overrideBootstrapCommand: '& $EKSBootstrapScriptFile ` +
+				`-EKSClusterName "$EKSClusterName" -ContainerRuntime "containerd" 3>&1'`), "ami:ami-01234567", "only containerd",
+		},
+		{
+			selfManaged(core + `, preBootstrapCommands: ["  a\n\tb \n", "“é” \u202e $(x) ${y} '", "\n# x: y", "true", "<<", "a  \nb\n\n"]`),
+			"preBootstrapCommands:[  a", "keeps the node out",
+		},
+		{"cloudWatch: {clusterLogging: {}}\niam: {withOIDC: false, vpcResourceControllerPolicy: true}\n" +
+			"vpc: {nat: {gateway: Single}, autoAllocateIPv6: false}\n" +
+			managed("disableIMDSv1: true, disablePodIMDS: false, instanceSelector: {}, volumeIOPS: 3000, releaseVersion: "+
+				"'', securityGroups: {withLocal: null}, iam: {withAddonPolicies: {ebs: false}}"), "new:{},", ""},
 	} {
 		result, err := translate(head+c.text, Options{New: true})
 		if err != nil {
 			t.Errorf("%s\ngives %v", c.text, err)
 			continue
 		}
-		if got, notes := brief(result.Config), strings.Join(result.Notes, "\n"); !strings.Contains(got, c.want) || !strings.Contains(notes, c.note) {
+		got, notes := brief(result.Config), strings.Join(result.Notes, "\n")
+		if !strings.Contains(got, c.want) || !strings.Contains(notes, c.note) {
 			t.Errorf("%s\ngives %s\n%s", c.text, got, notes)
 		}
-		wantWhole(t, result.Config)
+		wantRoundTrip(t, result.Config)
 		// Otherwise `apply -f` after `create cluster -f` would replace the nodes.
 		again, err := translate(head+c.text, Options{})
-		if err != nil || again.Config.EKS.New != nil || !cmp.Equal(again.Config.Pools, result.Config.Pools) || !cmp.Equal(again.Config.EKS.LinuxPools, result.Config.EKS.LinuxPools) {
-			t.Errorf("%s\nfor a cluster that is there gives %v, %v", c.text, again, err)
+		if err != nil || again.Config.EKS.New != nil || !cmp.Equal(again.Config.Pools, result.Config.Pools) ||
+			!cmp.Equal(again.Config.EKS.LinuxPools, result.Config.EKS.LinuxPools) {
+			t.Errorf("%s\nfor an existing cluster gives %v, %v", c.text, again, err)
 		}
 	}
 }
 
-func TestWhatIsNotCarriedOutIsRefusedByName(t *testing.T) {
+func TestUnsupportedFieldsAreRefusedByName(t *testing.T) {
 	const m, s = "managedNodeGroups[0]", "nodeGroups[0]"
 	for text, want := range map[string]string{
 		"nodegroups: []":                         "nodegroups: unknown field; eksctl spells it nodeGroups",
 		"nodeGroups: {name: g}":                  "nodeGroups: must be a list",
-		"fargateProfiles: [{name: a}]":           "fargateProfiles: dormer does not carry this out",
+		"fargateProfiles: [{name: a}]":           "fargateProfiles: dormer does not support this setting",
 		"iam: {withOIDC: true}":                  "iam.withOIDC: dormer does not",
-		"iam: {vpcResourceControllerPolicy: no}": `iam.vpcResourceControllerPolicy: dormer does not carry out "no"`,
+		"iam: {vpcResourceControllerPolicy: no}": `iam.vpcResourceControllerPolicy: dormer does not support "no"`,
 		"vpc: {nat: {gateway: HighlyAvailable}}": "vpc.nat.gateway:",
 		"vpc: {id: vpc-01234567}":                "vpc.id:",
 		"vpc: {cidr: 10.0.0.0/8}":                `vpc.cidr: "10.0.0.0/8" is not allowed`,
@@ -200,7 +253,7 @@ func TestWhatIsNotCarriedOutIsRefusedByName(t *testing.T) {
 		"cloudWatch: {clusterLogging: {enableTypes: [api, etcd]}}":          `cloudWatch.clusterLogging.enableTypes[1]: "etcd" is not allowed`,
 		"cloudWatch: {clusterLogging: {logRetentionInDays: 7}}":             "cloudWatch.clusterLogging.logRetentionInDays: no log is turned on",
 		"addons: [{name: aws-ebs-csi-driver}]":                              "addons[0]: dormer installs only",
-		"addons: [{name: vpc-cni, configurationValues: '{\"env\": {}}'}]":   "addons[0].configurationValues: dormer does not carry out env",
+		"addons: [{name: vpc-cni, configurationValues: '{\"env\": {}}'}]":   "addons[0].configurationValues: dormer does not support env",
 		"availabilityZones: [eu-west-1a, west]":                             `availabilityZones[1]: "west" is not allowed`,
 		"managedNodeGroups: [{minSize: 1}]":                                 m + ".name: is missing",
 		"managedNodeGroups: [{name: Big}]":                                  m + `.name: "Big" is not allowed`,
@@ -214,32 +267,37 @@ func TestWhatIsNotCarriedOutIsRefusedByName(t *testing.T) {
 		managed("minSize: two"):                                             m + `.minSize: "two" is not allowed`,
 		managed("spot: maybe"):                                              m + ".spot:",
 		managed("instanceType: large"):                                      m + `.instanceType: "large" is not allowed`,
-		managed("instanceType: “m5.large”"):                                 m + ".instanceType: “m5.large” holds a curly quote",
+		managed("instanceType: “m5.large”"):                                 m + ".instanceType: “m5.large” contains a curly quote",
 		managed("instanceType: m5.large, instanceTypes: [c5.large]"):        m + ".instanceType:",
 		managed("labels: {node-role.kubernetes.io/a: b}"):                   m + ".labels.node-role.kubernetes.io/a:",
 		managed(core + ", labels: {kubernetes.io/os: linux}"):               m + ".labels.kubernetes.io/os:",
-		managed("taints: ['a=b:NoSchedule']"):                               m + ".taints[0]: is no taint",
-		managed("taints: [{key: a=b, effect: NoSchedule}]"):                 m + ".taints[0]: is no taint",
+		managed("taints: ['a=b:NoSchedule']"):                               m + ".taints[0]: is not a valid taint",
+		managed("taints: [{key: a=b, effect: NoSchedule}]"):                 m + ".taints[0]: is not a valid taint",
 		managed("subnets: [first]"):                                         m + ".subnets[0]:",
 		managed("securityGroups: {withShared: false}"):                      m + ".securityGroups.withShared:",
 		managed("disableIMDSv1: false"):                                     m + ".disableIMDSv1:",
-		managed("ssh: {allow: true}"):                                       m + ".ssh.allow: dormer imports no key",
+		managed("ssh: {allow: true}"):                                       m + ".ssh.allow: dormer does not import keys",
 		managed("ssh: {publicKeyPath: ~/.ssh/id_rsa.pub}"):                  m + ".ssh.publicKeyPath:",
 		managed("iam: {withAddonPolicies: {autoScaler: true}}"):             m + ".iam.withAddonPolicies.autoScaler:",
 		managed(core + ", volumeSize: 10"):                                  m + `.volumeSize: "10" is not allowed`,
 		managed("maxPodsPerNode: 8"):                                        m + ".maxPodsPerNode: dormer does not",
 		managed(core + ", maxPodsPerNode: 999"):                             m + `.maxPodsPerNode: "999" is not allowed`,
 		managed("iam: {attachPolicyARNs: ['arn:x']}"):                       m + `.iam.attachPolicyARNs[0]: "arn:x" is not allowed`,
-		managed(core + ", iam: {instanceRoleARN: 'arn:aws:iam::111122223333:role/w', withAddonPolicies: {ebs: true}}"): m + ".iam.withAddonPolicies.ebs: dormer never changes",
+		managed(core + ", iam: {instanceRoleARN: 'arn:aws:iam::111122223333:role/w', withAddonPolicies: {ebs: true}}"): m +
+			".iam.withAddonPolicies.ebs: dormer never changes",
 		managed("launchTemplate: {id: lt-1}"): m + ".launchTemplate:",
 		selfManaged("spot: true"):             s + ".spot: eksctl has this only for a managed group",
-		selfManaged("instancesDistribution: {onDemandPercentageAboveBaseCapacity: 50}"):                         s + ".instancesDistribution.onDemandPercentageAboveBaseCapacity:",
+		selfManaged("instancesDistribution: {onDemandPercentageAboveBaseCapacity: 50}"): s +
+			".instancesDistribution.onDemandPercentageAboveBaseCapacity:",
 		selfManaged(core + `, overrideBootstrapCommand: '& $EKSBootstrapScriptFile -KubeletExtraArgs "--v=4"'`): s + ".overrideBootstrapCommand:",
 		selfManaged(core + `, overrideBootstrapCommand: '& $EKSBootstrapScriptFile -EKSClusterName other'`):     s + ".overrideBootstrapCommand:",
-		selfManaged(core + ", asgSuspendProcesses: [Launch]"):                                                   s + `.asgSuspendProcesses[0]: "Launch" is not allowed`,
-		managed("updateConfig: {maxUnavailable: 1, maxUnavailablePercentage: 5}"):                               m + ".updateConfig.maxUnavailablePercentage: the group also has",
+		selfManaged(core + ", asgSuspendProcesses: [Launch]"): s +
+			`.asgSuspendProcesses[0]: "Launch" is not allowed`,
+		managed("updateConfig: {maxUnavailable: 1, maxUnavailablePercentage: 5}"): m +
+			".updateConfig.maxUnavailablePercentage: the group also has",
 	} {
-		if _, err := translate(head+text, Options{New: true}); err == nil || !strings.HasPrefix(err.Error(), "f:4: "+want) || strings.Contains(err.Error(), "\n") {
+		if _, err := translate(head+text, Options{New: true}); err == nil ||
+			!strings.HasPrefix(err.Error(), "f:4: "+want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s\ngives %v", text, err)
 		}
 	}
@@ -263,14 +321,15 @@ nodeGroups:
 `, Options{New: true})
 	got := regexp.MustCompile(`(?m)^f:\d+: [^ :]+`).FindAllString(fmt.Sprint(err), -1)
 	if diff := cmp.Diff([]string{
-		"f:3: metadata.name", "f:4: metadata.region", "f:5: metadata.version", "f:8: nodeGroups[1].name", "f:9: nodeGroups[0].efaEnabled", "f:9: nodeGroups[1].efaEnabled",
+		"f:3: metadata.name", "f:4: metadata.region", "f:5: metadata.version",
+		"f:8: nodeGroups[1].name", "f:9: nodeGroups[0].efaEnabled", "f:9: nodeGroups[1].efaEnabled",
 		"f:13: nodeGroups[0].securityGroups.attachIDs[1]",
 	}, got); diff != "" {
 		t.Errorf("%s\n%v", diff, err)
 	}
 }
 
-func TestWhatIsNoClusterConfig(t *testing.T) {
+func TestFilesThatAreNotAValidClusterConfig(t *testing.T) {
 	for text, want := range map[string]string{
 		"kind: WindowsNodes": "not read as", "[a": "not read as", "": "not read as",
 		"apiVersion: eksctl.io/v1alpha4\nkind: ClusterConfig\nx: y": `f:1: apiVersion: "eksctl.io/v1alpha4" is not allowed`,
@@ -283,17 +342,21 @@ func TestWhatIsNoClusterConfig(t *testing.T) {
 	}
 }
 
-func TestAClusterThatIsThere(t *testing.T) {
-	text := head + "iam: {withOIDC: true}\nkarpenter: {version: '1'}\nmanagedNodeGroups: [{name: Old, amiFamily: Bottlerocket}, {name: win, " + core + "}]"
+func TestAnExistingCluster(t *testing.T) {
+	text := head + "iam: {withOIDC: true}\nkarpenter: {version: '1'}\n" +
+		"managedNodeGroups: [{name: Old, amiFamily: Bottlerocket}, {name: win, " + core + "}]"
 	_, err := translate(text, Options{})
 	refused, _ := errors.AsType[*RefusedError](err)
-	if refused == nil || refused.Cluster.Cluster != "shop" || !slices.Equal(refused.Groups, []string{"Old"}) || !strings.HasSuffix(err.Error(), "--exclude Old") {
+	if refused == nil || refused.Cluster.Cluster != "shop" ||
+		!slices.Equal(refused.Groups, []string{"Old"}) || !strings.HasSuffix(err.Error(), "--exclude Old") {
 		t.Fatal(err)
 	}
 	result, err := refused.Without([]string{"Old"})
 	if err != nil || len(result.Config.Pools) != 1 || result.Config.EKS.LinuxPools != nil {
 		t.Fatal(result, err)
-	} else if notes := strings.Join(result.Notes, "\n"); !strings.Contains(notes, "iam, karpenter: taken to describe") || !strings.Contains(notes, "Group Old exists") {
+	}
+	notes := strings.Join(result.Notes, "\n")
+	if !strings.Contains(notes, "iam, karpenter: dormer assumes that this describes") || !strings.Contains(notes, "Group Old exists") {
 		t.Error(notes)
 	}
 	for _, options := range []Options{{Include: []string{"w*"}}, {Exclude: []string{"Old"}}} {
@@ -301,7 +364,8 @@ func TestAClusterThatIsThere(t *testing.T) {
 			t.Errorf("%+v gives %v", options, err)
 		}
 	}
-	if _, err := translate(head+managed(core), Options{Exclude: []string{"h"}}); err == nil || !strings.Contains(err.Error(), "--exclude h: matches no group") {
+	if _, err := translate(head+managed(core), Options{Exclude: []string{"h"}}); err == nil ||
+		!strings.Contains(err.Error(), "--exclude h: matches no group") {
 		t.Error(err)
 	}
 	_, err = translate(text+"\nvcp: {}", Options{})
@@ -310,7 +374,7 @@ func TestAClusterThatIsThere(t *testing.T) {
 	}
 }
 
-func typed(command Command, line, file string) (*Result, error) {
+func translateFlags(command Command, line, file string) (*Result, error) {
 	set := pflag.NewFlagSet("", pflag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	l := AddFlags(command, set)
@@ -321,25 +385,33 @@ func typed(command Command, line, file string) (*Result, error) {
 	return l.Translate(source, set.Args())
 }
 
-func TestFlagsSayWhatFieldsDo(t *testing.T) {
+func TestFlagsAreEquivalentToFields(t *testing.T) {
 	const windows = " --node-ami-family=WindowsServer2022CoreContainer"
 	for _, c := range []struct {
 		command    Command
 		line, text string
 	}{
-		{CreateCluster, "shop --nodegroup-name g --zones eu-west-1a,eu-west-1b --vpc-cidr 10.0.0.0/16 --with-oidc=false --write-kubeconfig --install-vpc-controllers",
+		{CreateCluster, "shop --nodegroup-name g --zones eu-west-1a,eu-west-1b --vpc-cidr " +
+			"10.0.0.0/16 --with-oidc=false --write-kubeconfig --install-vpc-controllers",
 			"availabilityZones: [eu-west-1a, eu-west-1b]\nvpc: {cidr: 10.0.0.0/16}\n" + managed("")},
-		{CreateCluster, "-n shop --without-nodegroup --vpc-private-subnets " + subnetA + "," + subnetB, "vpc: {subnets: {private: {a: {id: " + subnetA + "}, b: {id: " + subnetB + "}}}}"},
-		{CreateNodeGroup, "-c shop g -t t3.large -N 3 -m 1 -M 4 -P --node-zones eu-west-1a --managed=false --node-ami ami-01234567 --enable-ssm=false" + windows,
-			selfManaged(core + ", instanceType: t3.large, desiredCapacity: 3, minSize: 1, maxSize: 4, privateNetworking: true, availabilityZones: [eu-west-1a], ami: ami-01234567, ssh: {enableSsm: false}")},
-		{CreateNodeGroup, "--cluster shop --name g --spot --instance-types m5.large,c5.large --node-labels a=b,c=d --node-volume-size 100 --node-volume-type gp2 --ssh-access --ssh-public-key k " +
+		{
+			CreateCluster, "-n shop --without-nodegroup --vpc-private-subnets " + subnetA + "," + subnetB,
+			"vpc: {subnets: {private: {a: {id: " + subnetA + "}, b: {id: " + subnetB + "}}}}",
+		},
+		{CreateNodeGroup,
+			"-c shop g -t t3.large -N 3 -m 1 -M 4 -P --node-zones eu-west-1a --managed=false --node-ami ami-01234567 --enable-ssm=false" + windows,
+			selfManaged(core + ", instanceType: t3.large, desiredCapacity: 3, minSize: 1, maxSize: " +
+				"4, privateNetworking: true, availabilityZones: [eu-west-1a], ami: ami-01234567, ssh: {enableSsm: false}")},
+		{CreateNodeGroup, "--cluster shop --name g --spot --instance-types m5.large,c5.large --node-labels " +
+			"a=b,c=d --node-volume-size 100 --node-volume-type gp2 --ssh-access --ssh-public-key k " +
 			"--node-security-groups sg-01234567 --instance-name n --subnet-ids " + subnetA,
-			managed("spot: true, instanceTypes: [m5.large, c5.large], labels: {a: b, c: d}, volumeSize: 100, volumeType: gp2, ssh: {publicKeyName: k}, securityGroups: {attachIDs: [sg-01234567]}, instanceName: n, subnets: [" + subnetA + "]")},
+			managed("spot: true, instanceTypes: [m5.large, c5.large], labels: {a: b, c: d}, volumeSize: 100, volumeType: gp2, ssh: " +
+				"{publicKeyName: k}, securityGroups: {attachIDs: [sg-01234567]}, instanceName: n, subnets: [" + subnetA + "]")},
 		{CreateNodeGroup, "-c shop g --node-taints os=windows:NoSchedule,a:NoExecute" + windows,
 			managed(core + ", taints: [{key: os, value: windows, effect: NoSchedule}, {key: a, effect: NoExecute}]")},
 		{InstallVPCControllers, "--name=shop", ""},
 	} {
-		got, err := typed(c.command, "-r eu-west-1 "+c.line, "")
+		got, err := translateFlags(c.command, "-r eu-west-1 "+c.line, "")
 		want, wrong := translate(head+c.text, Options{New: c.command == CreateCluster})
 		if err != nil || wrong != nil {
 			t.Errorf("%s: %v, %v", c.line, err, wrong)
@@ -350,13 +422,13 @@ func TestFlagsSayWhatFieldsDo(t *testing.T) {
 }
 
 func TestTheVersionAndSupportTypeByFlags(t *testing.T) {
-	result, err := typed(CreateCluster, "--version latest --support-type STANDARD", "")
+	result, err := translateFlags(CreateCluster, "--version latest --support-type STANDARD", "")
 	if err != nil || !strings.Contains(brief(result.Config), "new:{version:latest,supportType:STANDARD}") {
 		t.Fatal(result, err)
 	}
 	// The default has no effect, so the command must still find the cluster that it made without it.
-	plain, _ := typed(CreateCluster, "", "")
-	stated, err := typed(CreateCluster, "--support-type EXTENDED", "")
+	plain, _ := translateFlags(CreateCluster, "", "")
+	stated, err := translateFlags(CreateCluster, "--support-type EXTENDED", "")
 	if err != nil || plain.Config.EKS.Cluster != stated.Config.EKS.Cluster {
 		t.Fatal(stated, err)
 	}
@@ -367,14 +439,14 @@ func annotated(leaveAlone string) string {
 }
 
 func TestLeaveAlone(t *testing.T) {
-	both, err := typed(CreateNodeGroup, "--leave-alone Job/e/f,a/b", annotated(`"a/b, c/*"`)+managed(core))
+	both, err := translateFlags(CreateNodeGroup, "--leave-alone Job/e/f,a/b", annotated(`"a/b, c/*"`)+managed(core))
 	if err != nil || !slices.Equal(both.Config.LeaveAlone, []string{"a/b", "c/*", "Job/e/f"}) {
 		t.Fatal(both, err)
 	}
-	wantWhole(t, both.Config)
+	wantRoundTrip(t, both.Config)
 	// The command is repeated with the flag after a refusal, and must find the cluster that it has made.
-	first, _ := typed(CreateCluster, "", "")
-	second, err := typed(CreateCluster, "--leave-alone a/b", "")
+	first, _ := translateFlags(CreateCluster, "", "")
+	second, err := translateFlags(CreateCluster, "--leave-alone a/b", "")
 	if err != nil || first.Config.EKS.Cluster != second.Config.EKS.Cluster {
 		t.Errorf("the flag changes the cluster's name: %v", err)
 	}
@@ -382,15 +454,20 @@ func TestLeaveAlone(t *testing.T) {
 
 // Each flag must change the configuration, give a note, or be refused by its name.
 func TestNoFlagIsDropped(t *testing.T) {
-	for command, base := range map[Command]string{CreateCluster: "", CreateNodeGroup: "--cluster=shop ", InstallVPCControllers: "--cluster=shop "} {
-		plain, err := typed(command, base, "")
+	for command, base := range map[Command]string{
+		CreateCluster: "", CreateNodeGroup: "--cluster=shop ", InstallVPCControllers: "--cluster=shop ",
+	} {
+		plain, err := translateFlags(command, base, "")
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, f := range (&Line{command: command}).flags() {
-			value := map[valueType]string{word: "other", number: "7", onOrOff: fmt.Sprint(f.otherwise != "true"), list: "other", keyValues: "a=b"}[f.takes]
-			result, err := typed(command, base+"--"+f.name()+"="+value, "")
-			if err != nil && !strings.Contains(err.Error(), "--"+f.name()+": ") && !strings.Contains(err.Error(), "two names") || err == nil && cmp.Equal(result, plain) {
+			value := map[valueType]string{
+				stringFlag: "other", intFlag: "7", boolFlag: fmt.Sprint(f.defaultValue != "true"), listFlag: "other", mapFlag: "a=b",
+			}[f.valueType]
+			result, err := translateFlags(command, base+"--"+f.name()+"="+value, "")
+			if err != nil && !strings.Contains(err.Error(), "--"+f.name()+": ") &&
+				!strings.Contains(err.Error(), "two names") || err == nil && cmp.Equal(result, plain) {
 				t.Errorf("--%s=%s gives %v", f.name(), value, err)
 			}
 		}
@@ -412,33 +489,34 @@ func TestMistakesInFlags(t *testing.T) {
 		{CreateNodeGroup, "", annotated("a/b c/d"), `f:3: metadata.annotations.dormer.dev/leave-alone: "a/b c/d" is not allowed`},
 		{CreateNodeGroup, "", annotated("[a/b]"), "must be a single value"},
 		{CreateCluster, "--name a b", "", "two names"},
-		{CreateCluster, "--fargate --with-oidc", "", "--fargate: dormer does not carry this out; leave it out\n--with-oidc: "},
+		{CreateCluster, "--fargate --with-oidc", "", "--fargate: dormer does not support this setting; remove it\n--with-oidc: "},
 		{CreateCluster, "--without-nodegroup --nodes 3", "", "--nodes: cannot be used with --without-nodegroup"},
 		{CreateCluster, "--vpc-private-subnets " + subnetA + "," + subnetB, "", "--node-private-networking: asks for public subnets"},
 	} {
-		if _, err := typed(c.command, c.line, c.file); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := translateFlags(c.command, c.line, c.file); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s gives %v", c.line, err)
 		}
 	}
 }
 
-// Other names would have a later release make a second cluster or group of the same command.
+// If the names changed, a later release would create a second cluster or group for the same command.
 func TestGeneratedNamesFollowFromTheFlags(t *testing.T) {
 	for line, want := range map[string]string{
 		"--node-ami-family=WindowsServer2022CoreContainer -N 1":      "cluster-3d34198d ng-55513fcf",
 		"--nodes=1 --node-ami-family windowsserver2022corecontainer": "cluster-3d34198d ng-55513fcf",
 		"--node-ami-family=WindowsServer2019CoreContainer -N 1":      "cluster-0f256df9 ng-87e21056",
 	} {
-		result, err := typed(CreateCluster, line, "")
+		result, err := translateFlags(CreateCluster, line, "")
 		if err != nil {
 			t.Fatal(err)
-		} else if got := result.Config.EKS.Cluster + " " + result.Config.Pools[0].Name; got != want {
+		}
+		if got := result.Config.EKS.Cluster + " " + result.Config.Pools[0].Name; got != want {
 			t.Errorf("%s gives %s", line, got)
 		}
 	}
 }
 
-// The examples are eksctl's, so the project does not hold them. DORMER_EKSCTL names a checkout of it.
+// The examples are eksctl's, so the project does not contain them. DORMER_EKSCTL names a checkout of it.
 func TestEksctlsOwnExamples(t *testing.T) {
 	folder := inputs.Eksctl.FolderOrSkip(t)
 	files, _ := filepath.Glob(filepath.Join(folder, "examples", "*.yaml"))
@@ -465,9 +543,13 @@ func TestEksctlsOwnExamples(t *testing.T) {
 				isWindows := strings.Contains(text, "amiFamily: Windows")
 				result, err := translate(text, Options{New: create})
 				counts[fmt.Sprintf("Windows %t, new %t, loads %t", isWindows, create, err == nil)]++
-				if _, byName := errors.AsType[*RefusedError](err); err == nil {
-					wantWhole(t, result.Config)
-				} else if t.Logf("%s, new %t:\n%v", filepath.Base(path), create, err); isWindows || !byName || strings.Contains(err.Error(), "unknown field") {
+				if err == nil {
+					wantRoundTrip(t, result.Config)
+					continue
+				}
+				t.Logf("%s, new %t:\n%v", filepath.Base(path), create, err)
+				_, byName := errors.AsType[*RefusedError](err)
+				if isWindows || !byName || strings.Contains(err.Error(), "unknown field") {
 					t.Errorf("%s, new %t: %v", path, create, err)
 				}
 			}

@@ -6,7 +6,7 @@ import (
 	"dormer.dev/dormer/internal/config"
 )
 
-// Command is one of eksctl's, or a set of them.
+// Command is an eksctl command, or a bit mask of several.
 type Command int
 
 // The commands.
@@ -22,115 +22,119 @@ const (
 type valueType int
 
 const (
-	word valueType = iota
-	number
-	onOrOff
-	list
-	keyValues
+	stringFlag valueType = iota
+	intFlag
+	boolFlag
+	listFlag
+	mapFlag
 )
 
-// flag is one of eksctl's, which stands for a field of a ClusterConfig.
+// flag is an eksctl flag. It sets a field of a ClusterConfig.
 type flag struct {
-	in Command
-	// names is the long name and perhaps a short one.
-	names string
-	takes valueType
-	// field starts with a dot for one of the group's. Without a field, the flag may hold only eksctl's default.
-	field, otherwise string
-	// usage is empty for a flag that is there only to be refused by name, or to be passed over.
+	commands Command
+	// names is the long name and, after a space, the optional short name.
+	names     string
+	valueType valueType
+	// field starts with a dot if it belongs to the node group. A flag without a field accepts only its default value.
+	field, defaultValue string
+	// usage is empty for a hidden flag, which exists only so that dormer can refuse or ignore it by name.
 	usage string
 }
 
 const subnetsField = "vpc.subnets."
 
 var flags = []flag{
-	{CreateCluster, "name n", word, "metadata.name", "", "The cluster's `NAME` (default: made from the flags)"},
-	{CreateNodeGroup | InstallVPCControllers, "cluster c", word, "metadata.name", "", "The cluster's `NAME`"},
-	{InstallVPCControllers, "name n", word, "metadata.name", "", "The cluster's `NAME`, in the older spelling"},
-	{all, "region r", word, "metadata.region", "", "The AWS `REGION` (default: from your AWS configuration)"},
-	{CreateCluster, "version", word, "metadata.version", "", "The Kubernetes `RELEASE`, or latest (default: EKS's default)"},
-	{CreateCluster, "support-type", word, "upgradePolicy.supportType", config.ExtendedSupport, "The `TYPE` of support; with STANDARD, EKS upgrades in time"},
-	{creating, "tags", keyValues, "metadata.tags", "", "Tags for what is made, as `KEY=VALUE,...`"},
-	{CreateCluster, "zones", list, "availabilityZones", "", "The cluster's `ZONES`"},
-	{CreateCluster, "vpc-cidr", word, "vpc.cidr", config.DefaultVPCCIDR, "The new VPC's `RANGE`"},
-	{CreateCluster, "vpc-private-subnets", list, subnetsField + "private", "", "The `IDS` of private subnets in a VPC of yours"},
-	{CreateCluster, "vpc-public-subnets", list, subnetsField + "public", "", "The `IDS` of its public subnets"},
+	{CreateCluster, "name n", stringFlag, "metadata.name", "", "The cluster's `NAME` (default: generated from the flags)"},
+	{CreateNodeGroup | InstallVPCControllers, "cluster c", stringFlag, "metadata.name", "", "The cluster's `NAME`"},
+	{InstallVPCControllers, "name n", stringFlag, "metadata.name", "", "The cluster's `NAME`, in the older spelling"},
+	{all, "region r", stringFlag, "metadata.region", "", "The AWS `REGION` (default: from your AWS configuration)"},
+	{CreateCluster, "version", stringFlag, "metadata.version", "", "The Kubernetes `VERSION`, or latest (default: EKS's default)"},
+	{
+		CreateCluster, "support-type", stringFlag, "upgradePolicy.supportType", config.ExtendedSupport,
+		"The support `TYPE`; with STANDARD, EKS upgrades the cluster when standard support ends",
+	},
+	{creating, "tags", mapFlag, "metadata.tags", "", "Tags for the AWS resources, as `KEY=VALUE,...`"},
+	{CreateCluster, "zones", listFlag, "availabilityZones", "", "The cluster's `ZONES`"},
+	{CreateCluster, "vpc-cidr", stringFlag, "vpc.cidr", config.DefaultVPCCIDR, "The new VPC's `CIDR`"},
+	{CreateCluster, "vpc-private-subnets", listFlag, subnetsField + "private", "", "The `IDS` of private subnets in an existing VPC"},
+	{CreateCluster, "vpc-public-subnets", listFlag, subnetsField + "public", "", "The `IDS` of public subnets in an existing VPC"},
 
-	{CreateCluster, "nodegroup-name", word, ".name", "", "The group's `NAME` (default: made from the flags)"},
-	{CreateNodeGroup, "name n", word, ".name", "", "The group's `NAME` (default: made from the flags)"},
-	{creating, "node-ami-family", word, ".amiFamily", linuxFamily, "The image's `FAMILY`, such as WindowsServer2022CoreContainer"},
-	{creating, "node-ami", word, ".ami", "", "The `ID` of a Windows image of your own"},
-	{creating, managedFlag, onOrOff, ".", "true", "Make a managed group; --managed=false makes a self-managed one"},
-	{creating, "node-type t", word, ".instanceType", config.DefaultInstanceType, "The instance `TYPE`"},
-	{creating, "instance-types", list, ".instanceTypes", "", "Several instance `TYPES`, for a managed group"},
-	{creating, "spot", onOrOff, ".spot", "", "Use Spot instances, in a managed group"},
-	{creating, "nodes N", number, ".desiredCapacity", "", "The `NUMBER` of nodes (default: --nodes-min, or 2)"},
-	{creating, "nodes-min m", number, ".minSize", "", "The least `NUMBER`"},
-	{creating, "nodes-max M", number, ".maxSize", "", "The greatest `NUMBER`"},
-	{creating, "node-volume-size", word, ".volumeSize", "80", "The volume's size in `GIB`"},
-	{creating, "node-volume-type", word, ".volumeType", "gp3", "Its `TYPE`: gp3 or gp2"},
-	{creating, "node-labels", keyValues, ".labels", "", "The nodes' labels, as `KEY=VALUE,...`"},
-	{creating, "node-taints", list, ".taints", "", "The nodes' `TAINTS`, such as " + config.DefaultTaint + " (not in eksctl)"},
-	{creating, "node-private-networking P", onOrOff, ".privateNetworking", "", "Use the private subnets, not the public ones"},
-	{creating, "node-zones", list, ".availabilityZones", "", "Use only the subnets in these `ZONES`"},
-	{CreateNodeGroup, "subnet-ids", list, ".subnets", "", "Use the subnets with these `IDS`"},
-	{creating, "node-security-groups", list, ".securityGroups.attachIDs", "", "The `IDS` of more security groups"},
-	{creating, "ssh-access", onOrOff, ".ssh.allow", "", "Give the nodes the key pair of --ssh-public-key"},
-	{creating, "ssh-public-key", word, ".ssh.publicKeyPath", "", "The `NAME` of an EC2 key pair"},
-	{creating, "enable-ssm", onOrOff, ".ssh.enableSsm", "true", "Let Session Manager reach the nodes"},
-	{creating, "max-pods-per-node", number, ".maxPodsPerNode", "", "The greatest `NUMBER` of pods on a Windows node"},
-	{creating, "full-ecr-access", onOrOff, ".iam.withAddonPolicies.imageBuilder", "", "Let the nodes push to ECR"},
-	{creating, "disable-pod-imds", onOrOff, ".disablePodIMDS", "", "Keep pods from the nodes' AWS role"},
-	{creating, "instance-name", word, ".instanceName", "", "The instances' `NAME`"},
-	{creating, "instance-prefix", word, ".instancePrefix", "", "A `WORD` to put before it"},
+	{CreateCluster, "nodegroup-name", stringFlag, ".name", "", "The node group's `NAME` (default: generated from the flags)"},
+	{CreateNodeGroup, "name n", stringFlag, ".name", "", "The node group's `NAME` (default: generated from the flags)"},
+	{creating, "node-ami-family", stringFlag, ".amiFamily", linuxFamily, "The AMI `FAMILY`, such as WindowsServer2022CoreContainer"},
+	{creating, "node-ami", stringFlag, ".ami", "", "The `ID` of a custom Windows AMI"},
+	{creating, managedFlag, boolFlag, ".", "true", "Create a managed node group; --managed=false creates a self-managed one"},
+	{creating, "node-type t", stringFlag, ".instanceType", config.DefaultInstanceType, "The instance `TYPE`"},
+	{creating, "instance-types", listFlag, ".instanceTypes", "", "Several instance `TYPES`, for a managed group"},
+	{creating, "spot", boolFlag, ".spot", "", "Use Spot instances, in a managed group"},
+	{creating, "nodes N", intFlag, ".desiredCapacity", "", "The `NUMBER` of nodes (default: --nodes-min, or 2)"},
+	{creating, "nodes-min m", intFlag, ".minSize", "", "The minimum `NUMBER` of nodes"},
+	{creating, "nodes-max M", intFlag, ".maxSize", "", "The maximum `NUMBER` of nodes"},
+	{creating, "node-volume-size", stringFlag, ".volumeSize", "80", "The volume's size in `GIB`"},
+	{creating, "node-volume-type", stringFlag, ".volumeType", "gp3", "The volume's `TYPE`: gp3 or gp2"},
+	{creating, "node-labels", mapFlag, ".labels", "", "The nodes' labels, as `KEY=VALUE,...`"},
+	{creating, "node-taints", listFlag, ".taints", "", "The nodes' `TAINTS`, such as " + config.DefaultTaint + " (not in eksctl)"},
+	{creating, "node-private-networking P", boolFlag, ".privateNetworking", "", "Use the private subnets, not the public ones"},
+	{creating, "node-zones", listFlag, ".availabilityZones", "", "Use only the subnets in these `ZONES`"},
+	{CreateNodeGroup, "subnet-ids", listFlag, ".subnets", "", "Use the subnets with these `IDS`"},
+	{creating, "node-security-groups", listFlag, ".securityGroups.attachIDs", "", "The `IDS` of more security groups"},
+	{creating, "ssh-access", boolFlag, ".ssh.allow", "", "Give the nodes the key pair of --ssh-public-key"},
+	{creating, "ssh-public-key", stringFlag, ".ssh.publicKeyPath", "", "The `NAME` of an EC2 key pair"},
+	{creating, "enable-ssm", boolFlag, ".ssh.enableSsm", "true", "Let Session Manager reach the nodes"},
+	{creating, "max-pods-per-node", intFlag, ".maxPodsPerNode", "", "The maximum `NUMBER` of pods on a Windows node"},
+	{creating, "full-ecr-access", boolFlag, ".iam.withAddonPolicies.imageBuilder", "", "Let the nodes push to ECR"},
+	{creating, "disable-pod-imds", boolFlag, ".disablePodIMDS", "", "Stop pods from using the nodes' IAM role"},
+	{creating, "instance-name", stringFlag, ".instanceName", "", "The instances' `NAME`"},
+	{creating, "instance-prefix", stringFlag, ".instancePrefix", "", "A `PREFIX` for the instances' name"},
 
-	{CreateCluster, "with-oidc", onOrOff, "iam.withOIDC", "", ""},
-	{CreateCluster, "vpc-nat-mode", word, "vpc.nat.gateway", "", ""},
-	{creating, "asg-access", onOrOff, ".iam.withAddonPolicies.autoScaler", "", ""},
-	{creating, "external-dns-access", onOrOff, ".iam.withAddonPolicies.externalDNS", "", ""},
-	{creating, "appmesh-access", onOrOff, ".iam.withAddonPolicies.appMesh", "", ""},
-	{creating, "appmesh-preview-access", onOrOff, ".iam.withAddonPolicies.appMeshPreview", "", ""},
-	{creating, "alb-ingress-access", onOrOff, ".iam.withAddonPolicies.awsLoadBalancerController", "", ""},
+	{CreateCluster, "with-oidc", boolFlag, "iam.withOIDC", "", ""},
+	{CreateCluster, "vpc-nat-mode", stringFlag, "vpc.nat.gateway", "", ""},
+	{creating, "asg-access", boolFlag, ".iam.withAddonPolicies.autoScaler", "", ""},
+	{creating, "external-dns-access", boolFlag, ".iam.withAddonPolicies.externalDNS", "", ""},
+	{creating, "appmesh-access", boolFlag, ".iam.withAddonPolicies.appMesh", "", ""},
+	{creating, "appmesh-preview-access", boolFlag, ".iam.withAddonPolicies.appMeshPreview", "", ""},
+	{creating, "alb-ingress-access", boolFlag, ".iam.withAddonPolicies.awsLoadBalancerController", "", ""},
 
-	{CreateCluster, "fargate", onOrOff, "", "", ""},
-	{CreateCluster, "enable-auto-mode", onOrOff, "", "", ""},
-	{CreateCluster, "vpc-from-kops-cluster", word, "", "", ""},
-	{CreateCluster, "authenticator-role-arn", word, "", "", ""},
-	{CreateCluster, "auto-kubeconfig", onOrOff, "", "", ""},
-	{CreateCluster, "write-kubeconfig", onOrOff, "", "true", ""},
-	{CreateCluster, "set-kubeconfig-context", onOrOff, "", "true", ""},
-	{CreateNodeGroup, "update-auth-configmap", onOrOff, "", "true", ""},
-	{creating, "cfn-role-arn", word, "", "", ""},
-	{creating, "enable-node-repair", onOrOff, "", "", ""},
-	{creating, "node-repair-max-unhealthy-percentage", number, "", "", ""},
-	{creating, "node-repair-max-unhealthy-count", number, "", "", ""},
-	{creating, "node-repair-max-parallel-percentage", number, "", "", ""},
-	{creating, "node-repair-max-parallel-count", number, "", "", ""},
-	{creating, "instance-selector-vcpus", number, "", "", ""},
-	{creating, "instance-selector-memory", word, "", "", ""},
-	{creating, "instance-selector-cpu-architecture", word, "", "", ""},
-	{creating, "instance-selector-gpus", word, "", "", ""},
-	{creating, "instance-selector-neuron-devices", word, "", "", ""},
+	{CreateCluster, "fargate", boolFlag, "", "", ""},
+	{CreateCluster, "enable-auto-mode", boolFlag, "", "", ""},
+	{CreateCluster, "vpc-from-kops-cluster", stringFlag, "", "", ""},
+	{CreateCluster, "authenticator-role-arn", stringFlag, "", "", ""},
+	{CreateCluster, "auto-kubeconfig", boolFlag, "", "", ""},
+	{CreateCluster, "write-kubeconfig", boolFlag, "", "true", ""},
+	{CreateCluster, "set-kubeconfig-context", boolFlag, "", "true", ""},
+	{CreateNodeGroup, "update-auth-configmap", boolFlag, "", "true", ""},
+	{creating, "cfn-role-arn", stringFlag, "", "", ""},
+	{creating, "enable-node-repair", boolFlag, "", "", ""},
+	{creating, "node-repair-max-unhealthy-percentage", intFlag, "", "", ""},
+	{creating, "node-repair-max-unhealthy-count", intFlag, "", "", ""},
+	{creating, "node-repair-max-parallel-percentage", intFlag, "", "", ""},
+	{creating, "node-repair-max-parallel-count", intFlag, "", "", ""},
+	{creating, "instance-selector-vcpus", intFlag, "", "", ""},
+	{creating, "instance-selector-memory", stringFlag, "", "", ""},
+	{creating, "instance-selector-cpu-architecture", stringFlag, "", "", ""},
+	{creating, "instance-selector-gpus", stringFlag, "", "", ""},
+	{creating, "instance-selector-neuron-devices", stringFlag, "", "", ""},
 
-	{CreateCluster, "install-vpc-controllers", onOrOff, superseded, "", "Not needed: Windows addresses are always turned on"},
-	{CreateNodeGroup, "version", word, passedOver, "the nodes get the cluster's version.", ""},
-	{CreateNodeGroup, "skip-outdated-addons-check", onOrOff, passedOver, "dormer makes no such check.", ""},
-	{creating, "cfn-disable-rollback", onOrOff, passedOver, "dormer rolls nothing back; the same command goes on where it stopped.", ""},
-	{creating, "install-nvidia-plugin", onOrOff, passedOver, noPlugin, ""},
-	{creating, "install-neuron-plugin", onOrOff, passedOver, noPlugin, ""},
-	{creating, "nodegroup-parallelism", number, passedOver, "dormer has --parallel for this.", ""},
-	{all, "verbose v", number, passedOver, "dormer has one level of output.", ""},
-	{all, "color C", word, passedOver, "dormer uses colour on a terminal, unless NO_COLOR is set.", ""},
+	{CreateCluster, "install-vpc-controllers", boolFlag, superseded, "", "Not needed: dormer always turns on Windows IPAM"},
+	{CreateNodeGroup, "version", stringFlag, ignored, "the nodes get the cluster's version.", ""},
+	{CreateNodeGroup, "skip-outdated-addons-check", boolFlag, ignored, "dormer makes no such check.", ""},
+	{creating, "cfn-disable-rollback", boolFlag, ignored, "dormer rolls nothing back; run the same command again to continue.", ""},
+	{creating, "install-nvidia-plugin", boolFlag, ignored, noPlugin, ""},
+	{creating, "install-neuron-plugin", boolFlag, ignored, noPlugin, ""},
+	{creating, "nodegroup-parallelism", intFlag, ignored, "dormer has --parallel for this.", ""},
+	{all, "verbose v", intFlag, ignored, "dormer has one level of output.", ""},
+	{all, "color C", stringFlag, ignored, "dormer uses colour on a terminal, unless NO_COLOR is set.", ""},
 }
 
 const (
 	managedFlag = "managed"
-	// In place of a field: the flag has no effect, and a note says so. For passedOver, otherwise holds that note.
-	passedOver = "(passed over)"
+	// These replace the field of a flag that has no effect, and only prints a note. For ignored, defaultValue is that note.
+	ignored    = "(ignored)"
 	superseded = "(superseded)"
 
 	noPlugin     = "dormer installs no device plugin."
-	noController = "EKS now runs the VPC resource controller itself, so none is installed. dormer turns on its Windows addresses instead, if they are off."
+	noController = "EKS now runs the VPC resource controller itself, so dormer installs none. " +
+		"It turns on Windows IPAM instead, if that is off."
 )
 
 func (f flag) name() string { return strings.Fields(f.names)[0] }

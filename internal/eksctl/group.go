@@ -22,14 +22,14 @@ const (
 
 var windowsFamily = regexp.MustCompile(`^(?i)WindowsServer(2019|2022|2025)(Core|Full)Container$`)
 
-// group is one node group on its way to being a pool.
+// group is the state of the translation of one node group to a pool.
 type group struct {
 	*translation
 	from    *config.Value
 	managed bool
 	// release is 0 for Linux.
 	release windows.Release
-	// pool and machines are dormer's fields for the pool and for what it is made of.
+	// pool and machines are the paths of the pool and of its EKS settings in dormer's configuration.
 	pool, machines string
 	name           string
 	spec           config.EKSPool
@@ -50,7 +50,7 @@ func (t *translation) groups(root *config.Value) {
 			switch {
 			case t.NoGroups, matches(t.Exclude, name), len(t.Include) > 0 && !matches(t.Include, name):
 			case slices.Contains(t.Existing, name):
-				t.remark("Group " + name + " exists, and dormer did not make it, so it is left alone.")
+				t.note("Group " + name + " exists, and dormer did not create it, so dormer does not change it.")
 			default:
 				t.chosen = append(t.chosen, v)
 				(&group{translation: t, from: v, managed: list == managedList}).translate()
@@ -58,13 +58,13 @@ func (t *translation) groups(root *config.Value) {
 		}
 	}
 	for i, pattern := range slices.Concat(t.Include, t.Exclude) {
-		// A slip here would make a group that was meant to be passed over.
+		// A mistyped pattern would create a group that the user meant to skip.
 		if !slices.ContainsFunc(names, func(name string) bool { return matches([]string{pattern}, name) }) {
 			flag := &config.Value{Field: "--exclude " + pattern, Line: root.Line}
 			if i < len(t.Include) {
 				flag.Field = "--include " + pattern
 			}
-			t.fail(flag, "matches no group of the file")
+			t.fail(flag, "matches no group in the file; check its spelling")
 		}
 	}
 }
@@ -80,24 +80,25 @@ func (g *group) translate() {
 		g.machines = g.pool
 	}
 	g.origins[g.pool] = g.from
-	g.name = g.text(g.carry(g.from, "name", g.pool+".name"))
+	g.name = g.text(g.fieldFor(g.from, "name", g.pool+".name"))
 	labels, taints := g.labels(), g.taints()
 	g.instances()
 	g.sizes()
 	g.tagsAndAutoscaler()
-	g.place()
+	g.chooseSubnets()
 	g.volume()
-	g.firewalls()
-	g.identity()
-	g.login()
+	g.securityGroups()
+	g.iam()
+	g.ssh()
 	g.bootstrap()
 	g.fixedChoices()
 	g.metadataService()
 	g.updates()
 	g.processes()
-	g.finish(g.from, "asgMetricsCollection cpuCredits classicLoadBalancerNames targetGroupARNs clusterDNS maxInstanceLifetime localZones enclaveEnabled "+
-		"additionalVolumes placement efaEnabled bottlerocket enableDetailedMonitoring capacityReservation instanceMarketOptions outpostARN "+
-		"launchTemplate releaseVersion nodeRepairConfig")
+	g.finish(g.from,
+		"asgMetricsCollection cpuCredits classicLoadBalancerNames targetGroupARNs clusterDNS maxInstanceLifetime localZones enclaveEnabled "+
+			"additionalVolumes placement efaEnabled bottlerocket enableDetailedMonitoring capacityReservation instanceMarketOptions outpostARN "+
+			"launchTemplate releaseVersion nodeRepairConfig")
 
 	s := g.spec
 	if g.isWindows() {
@@ -108,7 +109,7 @@ func (g *group) translate() {
 		return
 	}
 	if !g.managed {
-		g.remark("a Linux group is made as a managed one.", g.from)
+		g.note("dormer creates a Linux group as a managed node group.", g.from)
 	}
 	c.EKS.LinuxPools = append(c.EKS.LinuxPools, config.LinuxPool{Name: g.name, Labels: labels, Taints: taints}.WithMachines(s))
 }
@@ -118,7 +119,8 @@ func (g *group) isWindows() bool { return g.release != 0 }
 func (g *group) family() {
 	v := g.field(g.from, "amiFamily")
 	name := cmp.Or(g.text(v), linuxFamily)
-	switch match := windowsFamily.FindStringSubmatch(name); {
+	match := windowsFamily.FindStringSubmatch(name)
+	switch {
 	case match != nil:
 		year, _ := strconv.Atoi(match[1])
 		g.release = windows.Release(year)
@@ -126,17 +128,19 @@ func (g *group) family() {
 			g.spec.Edition = "full"
 		}
 	case strings.EqualFold(name, "AmazonLinux2"):
-		g.remark("EKS no longer publishes Amazon Linux 2, so the group gets Amazon Linux 2023.", v)
+		g.note("EKS no longer publishes Amazon Linux 2, so the group gets Amazon Linux 2023.", v)
 	case strings.HasPrefix(strings.ToLower(name), "win"):
-		// The rest is still read as for Windows, which spares errors that would only mislead.
+		// The rest is still read as a Windows group, to avoid misleading follow-up errors.
 		g.release = windows.Server2022
-		g.fail(v, fmt.Sprintf("%q is not allowed; use WindowsServer2022CoreContainer, or the same with 2019 or 2025, or with Full for Core", name))
+		g.fail(v,
+			fmt.Sprintf("%q is not allowed; use WindowsServer2022CoreContainer, or the same with 2019 or 2025, or with Full in place of Core", name))
 	case !strings.EqualFold(name, linuxFamily):
-		g.fail(v, fmt.Sprintf("dormer does not carry out %q; use %s, or a Windows family such as WindowsServer2022CoreContainer", name, linuxFamily))
+		g.fail(v, fmt.Sprintf("dormer does not support %q; use %s, or a Windows family such as WindowsServer2022CoreContainer",
+			name, linuxFamily))
 	}
 }
 
-// labels leaves out those that the kubelet gives itself.
+// labels reads the labels, except those that the kubelet sets itself.
 func (g *group) labels() map[string]string {
 	own := map[string]string{"kubernetes.io/os": "linux"}
 	if g.isWindows() {
@@ -155,9 +159,10 @@ func (g *group) taints() (taints []string) {
 		entries = g.items(v)
 	}
 	for i, entry := range entries {
+		g.origins[item(g.pool+".taints", i)] = entry
 		if g.fromFlags {
-			// dormer's own validation judges these, which are in its own form.
-			taints, g.origins[item(g.pool+".taints", i)] = append(taints, entry.Text), entry
+			// The flag uses dormer's own format, so dormer's own validation checks it.
+			taints = append(taints, entry.Text)
 			continue
 		}
 		var key, value, effect string
@@ -171,25 +176,26 @@ func (g *group) taints() (taints []string) {
 		}
 		taint := strings.TrimSuffix(key+"="+value, "=") + ":" + effect
 		if strings.ContainsAny(key+value, "=:") || !config.IsTaint(taint) {
-			g.fail(entry, "is no taint; write {key: os, value: windows, effect: NoSchedule}, where the effect may also be PreferNoSchedule or NoExecute")
+			g.fail(entry, "is not a valid taint; write {key: os, value: windows, effect: NoSchedule}, "+
+				"where the effect may also be PreferNoSchedule or NoExecute")
 		}
-		taints, g.origins[item(g.pool+".taints", i)] = append(taints, taint), entry
+		taints = append(taints, taint)
 	}
 	return taints
 }
 
 func (g *group) sizes() {
 	spec := &g.spec
-	desired, least, most := g.field(g.from, "desiredCapacity"), g.field(g.from, "minSize"), g.field(g.from, "maxSize")
-	spec.Size, spec.MinSize, spec.MaxSize = g.number(desired), g.number(least), g.number(most)
-	// dormer's own rule judges the three together, and in its own words.
+	desired, minSize, maxSize := g.field(g.from, "desiredCapacity"), g.field(g.from, "minSize"), g.field(g.from, "maxSize")
+	spec.Size, spec.MinSize, spec.MaxSize = g.number(desired), g.number(minSize), g.number(maxSize)
+	// dormer's own validation would report the three sizes together, and under dormer's field names.
 	if spec.Size != nil && spec.MinSize != nil && *spec.Size < *spec.MinSize {
-		g.fail(desired, fmt.Sprintf("%d is less than %s, which is %d", *spec.Size, least.Field, *spec.MinSize))
+		g.fail(desired, fmt.Sprintf("%d is less than %s, which is %d", *spec.Size, minSize.Field, *spec.MinSize))
 		spec.Size = nil
 	}
-	for _, lower := range []*config.Value{desired, least} {
+	for _, lower := range []*config.Value{desired, minSize} {
 		if n := g.number(lower); n != nil && spec.MaxSize != nil && *n > *spec.MaxSize {
-			g.fail(most, fmt.Sprintf("%d is less than %s, which is %d", *spec.MaxSize, lower.Field, *n))
+			g.fail(maxSize, fmt.Sprintf("%d is less than %s, which is %d", *spec.MaxSize, lower.Field, *n))
 			spec.MaxSize = nil
 		}
 	}
@@ -200,7 +206,7 @@ func (g *group) tagsAndAutoscaler() {
 	spec.Tags = g.tags(g.field(g.from, "tags"), g.machines+".tags")
 	prefix, name := g.field(g.from, "instancePrefix"), g.field(g.from, "instanceName")
 	if g.text(prefix)+g.text(name) != "" {
-		// A generated name follows from the tags, so it cannot be a part of them.
+		// A generated name is derived from the tags, so the tags cannot include it.
 		stem := strings.Join(slices.DeleteFunc([]string{g.config.EKS.Cluster, g.name, "Node"}, func(part string) bool { return part == "" }), "-")
 		spec.Tags = with(spec.Tags, "Name", strings.TrimPrefix(prefix.Text+"-"+cmp.Or(name.Text, stem), "-"))
 		g.origins[g.machines+".tags.Name"] = name
@@ -211,19 +217,19 @@ func (g *group) tagsAndAutoscaler() {
 
 	propagate := g.field(g.from, "propagateASGTags")
 	_, discovered := spec.Tags["k8s.io/cluster-autoscaler/enabled"]
-	if g.truth(propagate, false) {
+	if g.boolean(propagate, false) {
 		discovered = true
-		g.remark("the group is tagged for Cluster Autoscaler, and its size is left to that.", propagate)
+		g.note("the group is tagged for Cluster Autoscaler, which then controls its size.", propagate)
 	}
 	spec.Autoscaler = discovered
 	if discovered {
-		_, _, most := spec.Sizes()
-		spec.MaxSize = &most
+		_, _, maxSize := spec.Sizes()
+		spec.MaxSize = &maxSize
 	}
 }
 
-// nameWhatIsUnnamed derives the names that eksctl would draw at random, so that a command finds its own work again.
-func (t *translation) nameWhatIsUnnamed() {
+// generateNames derives the names that eksctl would choose at random, so that a repeated command finds the same resources.
+func (t *translation) generateNames() {
 	if !t.fromFlags {
 		return
 	}
@@ -231,7 +237,8 @@ func (t *translation) nameWhatIsUnnamed() {
 	name := func(name *string, what, prefix string, settings []byte) {
 		if *name == "" {
 			*name = fmt.Sprintf("%s-%.8s", prefix, cluster.Digest(settings))
-			t.remark("The " + what + " is named " + *name + ". The name follows from the flags, so the same command makes no second one.")
+			t.note("The " + what + " is named " + *name +
+				". The name is derived from the flags, so repeating the command does not create a second one.")
 		}
 	}
 	for i, pool := range c.Pools {

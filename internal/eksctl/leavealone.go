@@ -11,7 +11,7 @@ import (
 
 const leaveAloneFlag = "leave-alone"
 
-// leaveAlone reads the one annotation that means something to dormer. eksctl ignores them all, so the file stays valid for it.
+// leaveAlone reads the leave-alone annotation and flag. eksctl ignores annotations, so the file stays valid for eksctl.
 func (t *translation) leaveAlone(annotations *config.Value) []string {
 	var entries []string
 	add := func(from *config.Value, listed []string) {

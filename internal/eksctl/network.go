@@ -18,11 +18,13 @@ type subnet struct {
 func (t *translation) readSubnets(v *config.Value) {
 	for _, topology := range []string{"private", "public"} {
 		for _, entry := range t.entries(t.field(v, topology)) {
-			s := subnet{from: entry, name: entry.Key, id: t.text(t.field(entry, "id")), zone: t.text(t.field(entry, "az")), public: topology == "public"}
+			s := subnet{
+				from: entry, name: entry.Key, id: t.text(t.field(entry, "id")), zone: t.text(t.field(entry, "az")), public: topology == "public",
+			}
 			if config.IsZone(s.name) {
 				s.zone = cmp.Or(s.zone, s.name)
 			}
-			// Beside an ID it repeats what AWS knows.
+			// The CIDR is accepted and ignored, because the ID already identifies the subnet.
 			t.field(entry, "cidr")
 			t.finish(entry, "")
 			t.subnets = append(t.subnets, s)
@@ -33,24 +35,30 @@ func (t *translation) readSubnets(v *config.Value) {
 
 func (t *translation) newNetwork(root *config.Value, created *config.NewEKS) {
 	vpc := t.field(root, "vpc")
-	id, cidr, zones := t.field(vpc, "id"), t.carry(vpc, "cidr", "eks.new.vpcCIDR"), t.carry(root, "availabilityZones", "eks.new.zones")
+	id := t.field(vpc, "id")
+	cidr := t.fieldFor(vpc, "cidr", "eks.new.vpcCIDR")
+	zones := t.fieldFor(root, "availabilityZones", "eks.new.zones")
 	for _, s := range t.subnets {
 		if s.id == "" {
-			t.fail(s.from, "has no id; dormer takes subnets that exist, or lays out a VPC of its own")
+			t.fail(s.from, "has no id; set the ID of an existing subnet, or remove vpc.subnets so that dormer creates a VPC")
 		} else if !slices.Contains(created.Subnets, s.id) {
-			created.Subnets, t.origins["eks.new.subnets"] = append(created.Subnets, s.id), s.from
+			created.Subnets = append(created.Subnets, s.id)
+			t.origins["eks.new.subnets"] = s.from
 			t.origins[item("eks.new.subnets", len(created.Subnets)-1)] = t.field(s.from, "id")
 		}
 	}
 	if len(t.subnets) == 0 {
 		created.VPCCIDR, created.Zones = t.text(cidr), t.texts(zones)
 		t.refuse(id, "list the VPC's subnets under vpc.subnets")
-	} else if t.refuse(zones, "the subnets decide the zones"); !isBlank(id) {
-		t.remark("the VPC is that of the subnets; dormer does not compare the two.", id)
+	} else {
+		t.refuse(zones, "remove it, because the subnets decide the zones")
+		if !isBlank(id) {
+			t.note("dormer uses the VPC of the subnets, and does not compare it with this ID.", id)
+		}
 	}
 
 	nat := t.field(vpc, "nat")
-	// As in eksctl, it means nothing for a VPC that is there.
+	// As in eksctl, this has no effect on an existing VPC.
 	if gateway := t.field(nat, "gateway"); t.isolated || len(t.subnets) > 0 {
 		t.only(gateway, "Disable", "Single")
 	} else {
@@ -68,44 +76,50 @@ func (t *translation) newNetwork(root *config.Value, created *config.NewEKS) {
 	} else {
 		t.only(family, "IPv4")
 	}
-	created.ServiceCIDR = t.text(t.carry(network, "serviceIPv4CIDR", "eks.new.serviceCIDR"))
+	created.ServiceCIDR = t.text(t.fieldFor(network, "serviceIPv4CIDR", "eks.new.serviceCIDR"))
 	t.finish(network, "serviceIPv6CIDR")
 }
 
 // endpoint reads who may reach the API server.
 func (t *translation) endpoint(vpc, private *config.Value, created *config.NewEKS) {
 	endpoints := t.field(vpc, "clusterEndpoints")
-	outside, inside := t.field(endpoints, "publicAccess"), t.field(endpoints, "privateAccess")
-	public := t.truth(outside, !t.isolated)
+	publicAccess, privateAccess := t.field(endpoints, "publicAccess"), t.field(endpoints, "privateAccess")
+	public := t.boolean(publicAccess, !t.isolated)
 	switch {
 	case public && t.isolated:
-		t.fail(outside, "a privateCluster has no public endpoint; leave it out")
-	case !public && !t.truth(inside, t.isolated):
-		t.fail(inside, "must be true, or the cluster has no endpoint at all")
+		t.fail(publicAccess, "a privateCluster has no public endpoint; remove it")
+	case !public && !t.boolean(privateAccess, t.isolated):
+		t.fail(privateAccess, "must be true, or the cluster has no endpoint at all")
 	case !public && !t.isolated && len(t.subnets) == 0:
-		t.fail(outside, "in a VPC that dormer makes, a cluster with no public endpoint has no route out either; set privateCluster.enabled, or list subnets of your own")
-	case public && !t.truth(inside, true):
-		t.remark("the private endpoint is on as well, so that the nodes' traffic stays in the VPC.", inside)
+		t.fail(publicAccess, "in a VPC that dormer creates, a cluster with no public endpoint also has no route to the internet; "+
+			"set privateCluster.enabled, or list existing subnets")
+	case public && !t.boolean(privateAccess, true):
+		t.note("the private endpoint is on as well, so that the nodes' traffic stays in the VPC.", privateAccess)
 	}
 	t.finish(endpoints, "")
 
-	admitted := t.carry(vpc, "extraCIDRs", "eks.new.apiFrom")
-	created.Private, created.APIFrom = !public, t.texts(admitted)
+	extraCIDRs := t.fieldFor(vpc, "extraCIDRs", "eks.new.apiFrom")
+	created.Private = !public
+	created.APIFrom = t.texts(extraCIDRs)
 	if created.Private && len(created.APIFrom) == 0 {
-		t.fail(admitted, "is missing; list the range of the bastion, or nobody could reach a private cluster")
+		t.fail(extraCIDRs, "is missing; list the CIDR of your bastion host, so that it can reach the private cluster")
 	}
-	if ranges := t.texts(t.carry(vpc, "publicAccessCIDRs", "eks.new.publicAPIFrom")); !slices.Equal(ranges, []string{"0.0.0.0/0"}) {
-		created.PublicAPIFrom = ranges
+	cidrs := t.texts(t.fieldFor(vpc, "publicAccessCIDRs", "eks.new.publicAPIFrom"))
+	if !slices.Equal(cidrs, []string{"0.0.0.0/0"}) {
+		created.PublicAPIFrom = cidrs
 	}
 	t.field(private, "skipEndpointCreation")
 	t.finish(private, "additionalEndpointServices")
 }
 
-// place chooses a group's subnets: those that it names, or those of vpc.subnets, or else a kind for the planner to find.
-func (g *group) place() {
+// chooseSubnets uses the subnets that the group names, or else those of vpc.subnets.
+// Without either, it records only public or private, and the planner finds the subnets.
+func (g *group) chooseSubnets() {
 	spec := &g.spec
-	private, named, zones := g.field(g.from, "privateNetworking"), g.carry(g.from, "subnets", g.machines+".subnets"), g.carry(g.from, "availabilityZones", g.machines+".zones")
-	public := !g.truth(private, false)
+	private := g.field(g.from, "privateNetworking")
+	named := g.fieldFor(g.from, "subnets", g.machines+".subnets")
+	zones := g.fieldFor(g.from, "availabilityZones", g.machines+".zones")
+	public := !g.boolean(private, false)
 	if public && g.isolated {
 		g.fail(private, "must be true in a privateCluster")
 	}
@@ -119,14 +133,14 @@ func (g *group) place() {
 		spec.Subnets = distinct(append(spec.Subnets, name))
 	}
 	if len(spec.Subnets) > 0 {
-		g.refuse(zones, "the group's subnets decide its zones")
+		g.refuse(zones, "remove it, because the group's subnets decide its zones")
 		return
 	}
 
 	spec.PublicSubnets, spec.Zones = public, g.texts(zones)
 	listed := slices.DeleteFunc(slices.Clone(g.subnets), func(s subnet) bool { return s.public != public })
 	if len(listed) == 0 && len(g.subnets) > 0 && g.New {
-		g.fail(private, "asks for "+topology(public)+" subnets, and the cluster is given none")
+		g.fail(private, "asks for "+topology(public)+" subnets, but the cluster has none; list some, or change this setting")
 	}
 	if slices.ContainsFunc(listed, func(s subnet) bool { return s.id == "" || s.zone == "" && len(spec.Zones) > 0 }) || len(listed) == 0 {
 		return

@@ -9,47 +9,49 @@ import (
 	"dormer.dev/dormer/internal/config"
 )
 
-const notCarriedOut = "dormer does not carry this out"
+const notSupported = "dormer does not support this setting"
 
-// reader hands out the values of a ClusterConfig, and remembers which were asked for, so that no other goes unmentioned.
+// reader reads the values of a ClusterConfig. It records which fields were read, so that finish can report all others.
 type reader struct {
-	asked map[*config.Value][]string
-	// origins holds the value that a field of dormer's came from.
+	read map[*config.Value][]string
+	// origins maps a field of dormer's configuration to the value that it came from.
 	origins  map[string]*config.Value
 	problems []config.Problem
 	failed   map[string]bool
-	remarks  []remark
+	notes    []note
 }
 
-// remark is a note, with the fields that gave cause for it.
-type remark struct {
+// note is a message for the user, with the fields that caused it.
+type note struct {
 	text   string
 	fields []string
 }
 
-// fail keeps one problem for a field, since a second follows from the first.
+// fail records only the first problem of a field, because later ones follow from it.
 func (r *reader) fail(v *config.Value, message string) {
 	if !r.failed[v.Field] {
-		r.failed[v.Field], r.problems = true, append(r.problems, config.Problem{Line: v.Line, Field: v.Field, Message: message})
+		r.failed[v.Field] = true
+		r.problems = append(r.problems, config.Problem{Line: v.Line, Field: v.Field, Message: message})
 	}
 }
 
-func (r *reader) remark(text string, about ...*config.Value) {
-	i := slices.IndexFunc(r.remarks, func(said remark) bool { return said.text == text })
+func (r *reader) note(text string, about ...*config.Value) {
+	i := slices.IndexFunc(r.notes, func(n note) bool { return n.text == text })
 	if i < 0 {
-		i, r.remarks = len(r.remarks), append(r.remarks, remark{text: text})
+		i = len(r.notes)
+		r.notes = append(r.notes, note{text: text})
 	}
 	for _, v := range about {
-		r.remarks[i].fields = append(r.remarks[i].fields, v.Field)
+		r.notes[i].fields = append(r.notes[i].fields, v.Field)
 	}
 }
 
-func (r *reader) notes() (notes []string) {
-	for _, said := range r.remarks {
-		if len(said.fields) > 0 {
-			said.text = strings.Join(distinct(said.fields), ", ") + ": " + said.text
+func (r *reader) formatNotes() (notes []string) {
+	for _, n := range r.notes {
+		if len(n.fields) > 0 {
+			n.text = strings.Join(distinct(n.fields), ", ") + ": " + n.text
 		}
-		notes = append(notes, said.text)
+		notes = append(notes, n.text)
 	}
 	return notes
 }
@@ -57,15 +59,15 @@ func (r *reader) notes() (notes []string) {
 // entries are the values of a mapping.
 func (r *reader) entries(v *config.Value) []*config.Value {
 	if v.Shape != config.Mapping && v.Shape != config.Null {
-		r.fail(v, `must be a set of "name: value" lines`)
+		r.fail(v, `must be a mapping of "name: value" lines`)
 		return nil
 	}
 	return v.Items
 }
 
-// field is never nil: what is missing is null, and stands where its parent does.
+// field returns a field of a mapping. A missing field is a null value with the line of its parent.
 func (r *reader) field(parent *config.Value, key string) *config.Value {
-	r.asked[parent] = append(r.asked[parent], key)
+	r.read[parent] = append(r.read[parent], key)
 	for _, v := range r.entries(parent) {
 		if v.Key == key {
 			return v
@@ -74,8 +76,8 @@ func (r *reader) field(parent *config.Value, key string) *config.Value {
 	return &config.Value{Key: key, Field: strings.TrimPrefix(parent.Field+"."+key, "."), Line: parent.Line}
 }
 
-// carry is field, for a value that becomes the named field of dormer's.
-func (r *reader) carry(parent *config.Value, key, to string) *config.Value {
+// fieldFor is like field, and also records that the value becomes the field "to" of dormer's configuration.
+func (r *reader) fieldFor(parent *config.Value, key, to string) *config.Value {
 	v := r.field(parent, key)
 	if v.Shape != config.Null || r.origins[to] == nil {
 		r.origins[to] = v
@@ -85,23 +87,23 @@ func (r *reader) carry(parent *config.Value, key, to string) *config.Value {
 
 func (r *reader) items(v *config.Value) []*config.Value {
 	if v.Shape != config.List && v.Shape != config.Null {
-		r.fail(v, `must be a list, each item on a line that starts with "- "`)
+		r.fail(v, `must be a list, with each item on a line that starts with "- "`)
 		return nil
 	}
 	return v.Items
 }
 
-// verbatim is text in which any character may stand.
+// verbatim reads a string that may contain any character, including curly quotes.
 func (r *reader) verbatim(v *config.Value) string {
 	if v.Shape == config.List || v.Shape == config.Mapping {
-		r.fail(v, "must be a single value, not a list or a set of fields")
+		r.fail(v, "must be a single value, not a list or a mapping")
 	}
 	return v.Text
 }
 
 func (r *reader) text(v *config.Value) string {
 	if strings.ContainsAny(v.Text, "‘’“”") {
-		r.fail(v, v.Text+" holds a curly quote; use straight quotes or none")
+		r.fail(v, v.Text+" contains a curly quote; use straight quotes or none")
 	}
 	return r.verbatim(v)
 }
@@ -113,33 +115,35 @@ func (r *reader) texts(v *config.Value) (texts []string) {
 	return distinct(texts)
 }
 
-// truths are YAML 1.1's, which eksctl reads.
-var truths = map[string]bool{"true": true, "yes": true, "y": true, "on": true, "false": false, "no": false, "n": false, "off": false}
+// booleans lists the booleans of YAML 1.1, which eksctl accepts.
+var booleans = map[string]bool{"true": true, "yes": true, "y": true, "on": true, "false": false, "no": false, "n": false, "off": false}
 
-func (r *reader) truth(v *config.Value, otherwise bool) bool {
-	value, known := truths[strings.ToLower(r.text(v))]
+func (r *reader) boolean(v *config.Value, fallback bool) bool {
+	value, known := booleans[strings.ToLower(r.text(v))]
 	if !known && v.Shape != config.Null {
 		r.fail(v, fmt.Sprintf("%q is not allowed; use true or false", v.Text))
 	}
-	return value || !known && otherwise
+	return value || !known && fallback
 }
 
-// number is nil where the value is missing.
+// number returns nil if the value is missing.
 func (r *reader) number(v *config.Value) *int {
 	value, err := strconv.Atoi(r.text(v))
 	if err == nil && value >= 0 {
 		return &value
-	} else if v.Shape != config.Null {
-		r.fail(v, fmt.Sprintf("%q is not allowed; use a whole number from 0 up", v.Text))
+	}
+	if v.Shape != config.Null {
+		r.fail(v, fmt.Sprintf("%q is not allowed; use a whole number, 0 or more", v.Text))
 	}
 	return nil
 }
 
-// pairs reads labels or tags, less those for which skip holds. to is dormer's field.
+// pairs reads labels or tags, except those for which skip returns true. "to" is the field of dormer's configuration.
 func (r *reader) pairs(v *config.Value, to string, skip func(*config.Value) bool) (pairs map[string]string) {
 	for _, pair := range r.entries(v) {
 		if !skip(pair) {
-			pairs, r.origins[to+"."+pair.Key] = with(pairs, pair.Key, r.text(pair)), pair
+			pairs = with(pairs, pair.Key, r.text(pair))
+			r.origins[to+"."+pair.Key] = pair
 		}
 	}
 	return pairs
@@ -153,9 +157,9 @@ func with(pairs map[string]string, key, value string) map[string]string {
 	return pairs
 }
 
-// isBlank reports whether a value asks for nothing, in a field that is off by default.
+// isBlank reports whether a value is empty, zero or false.
 func isBlank(v *config.Value) bool {
-	on, known := truths[strings.ToLower(v.Text)]
+	on, known := booleans[strings.ToLower(v.Text)]
 	switch v.Shape {
 	case config.List:
 		return len(v.Items) == 0
@@ -165,34 +169,35 @@ func isBlank(v *config.Value) bool {
 	return v.Text == "" || v.Text == "0" || known && !on
 }
 
-// refuse fails a field that is off by default, if it is on.
+// refuse reports an unsupported field, unless its value is blank.
 func (r *reader) refuse(v *config.Value, advice string) {
 	if !isBlank(v) {
-		r.fail(v, notCarriedOut+"; "+advice)
+		r.fail(v, notSupported+"; "+advice)
 	}
 }
 
 func (r *reader) refuseAll(parent *config.Value, keys string) {
 	for key := range strings.FieldsSeq(keys) {
-		r.refuse(r.field(parent, key), "leave it out")
+		r.refuse(r.field(parent, key), "remove it")
 	}
 }
 
-// only fails a field that holds other than what dormer does anyway.
+// only reports a field whose value differs from what dormer always does.
 func (r *reader) only(v *config.Value, allowed ...string) {
 	text := r.text(v)
-	if value, known := truths[strings.ToLower(text)]; known {
+	if value, known := booleans[strings.ToLower(text)]; known {
 		text = strconv.FormatBool(value)
 	}
 	if text != "" && !slices.ContainsFunc(allowed, func(word string) bool { return strings.EqualFold(word, text) }) {
-		r.fail(v, fmt.Sprintf("dormer does not carry out %q; use %s, or leave it out", v.Text, allowed[0]))
+		r.fail(v, fmt.Sprintf("dormer does not support %q; use %s, or remove it", v.Text, allowed[0]))
 	}
 }
 
-// finish fails all of a mapping that nobody asked for. unsupported names eksctl's fields there that are off by default.
+// finish reports the fields of a mapping that were not read.
+// unsupported lists, separated by spaces, the fields that eksctl knows and that dormer accepts only if they are blank.
 func (r *reader) finish(v *config.Value, unsupported string) {
 	r.refuseAll(v, unsupported)
-	known := r.asked[v]
+	known := r.read[v]
 	for _, entry := range r.entries(v) {
 		if slices.Contains(known, entry.Key) {
 			continue
@@ -207,7 +212,7 @@ func (r *reader) finish(v *config.Value, unsupported string) {
 	}
 }
 
-// validate lays what dormer's own rules reject at the door of the value that it came from.
+// validate runs dormer's own validation, and reports each problem at the eksctl value that caused it.
 func (r *reader) validate(c *config.Config) {
 	lines := map[string]int{}
 	for field, v := range r.origins {
@@ -220,21 +225,23 @@ func (r *reader) validate(c *config.Config) {
 		}
 		v := r.origins[field]
 		// In a list, the item has its own line.
-		if i := slices.IndexFunc(v.Items, func(item *config.Value) bool {
+		i := slices.IndexFunc(v.Items, func(item *config.Value) bool {
 			return v.Shape == config.List && strings.HasPrefix(problem.Message, strconv.Quote(item.Text))
-		}); i >= 0 {
+		})
+		if i >= 0 {
 			v = v.Items[i]
 		}
 		r.fail(v, problem.Message)
 	}
 }
 
-// distinct keeps the first of each, in order.
+// distinct removes duplicates, and keeps the order.
 func distinct(texts []string) (kept []string) {
 	seen := map[string]bool{}
 	for _, text := range texts {
 		if !seen[text] {
-			seen[text], kept = true, append(kept, text)
+			seen[text] = true
+			kept = append(kept, text)
 		}
 	}
 	return kept

@@ -11,21 +11,23 @@ import (
 //go:embed boot.ps1
 var boot string
 
-// BootScript sets up a machine whose image has containerd, before it joins. It is empty if there is nothing to set.
+// BootScript configures the proxy, the mirror and the CAs on a machine whose image already has containerd.
+// It runs before the machine joins. It is empty if there is nothing to configure.
 func BootScript(egress config.Egress) string {
 	if egress.Digest == "" {
 		return ""
 	}
-	// Indented, since Azure's machines would take two braces in a row for a template's.
+	// The JSON is indented because Azure's machines would read two braces in a row as template syntax.
 	data, err := json.MarshalIndent(egress, "", " ")
 	if err != nil {
 		panic(err)
 	}
 	shared, _ := scriptParts.ReadFile("script/2-egress.ps1")
-	return "$ErrorActionPreference = 'Stop'\n$Egress = ConvertFrom-Json @'\n" + asciiJSON(string(data)) + "\n'@\n" + compact(string(shared)+boot)
+	return "$ErrorActionPreference = 'Stop'\n$Egress = ConvertFrom-Json @'\n" +
+		asciiJSON(string(data)) + "\n'@\n" + compact(string(shared)+boot)
 }
 
-// compact drops comments and indentation. User data is short of room, and a new comment should replace no machine.
+// compact drops comments and indentation. User data has a size limit, and a changed comment must not replace machines.
 func compact(code string) string {
 	var script strings.Builder
 	for line := range strings.Lines(code) {

@@ -16,16 +16,16 @@ import (
 )
 
 const (
-	loginTimeout   = 20 * time.Second
-	keepAliveEvery = 5 * time.Second
-	// silenceLimit ends a connection whose adapter was restarted, which sends no reset.
-	silenceLimit = 30 * time.Second
-	// A server hangs up on a login when its adapter restarts, or when too many come at once.
+	loginTimeout      = 20 * time.Second
+	keepAliveInterval = 5 * time.Second
+	// keepAliveTimeout ends a connection that stopped answering. A host whose adapter restarts sends no TCP reset.
+	keepAliveTimeout = 30 * time.Second
+	// A server closes the connection during a login if its adapter restarts, or if too many logins come at once.
 	loginTries = 3
 	loginPause = time.Second
 )
 
-var errHungUp = errors.New("it hung up during the login")
+var errClosedAtLogin = errors.New("the server closed the connection during the login")
 
 // connection is a login on a host, through any jump hosts. It closes when its context ends.
 type connection struct {
@@ -57,19 +57,23 @@ func connect(ctx context.Context, host config.Host) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return follow(ctx, hops)
+	return dialRoute(ctx, hops)
 }
 
-func follow(ctx context.Context, hops []hop) (*connection, error) {
+// dialRoute logs in to each hop through the one before it. It retries if a server closes the connection during the login.
+func dialRoute(ctx context.Context, hops []hop) (*connection, error) {
 	for try := 1; ; try++ {
-		connection, err := followOnce(ctx, hops)
-		if !errors.Is(err, errHungUp) || try == loginTries || wait.Sleep(ctx, loginPause) != nil {
+		connection, err := dialRouteOnce(ctx, hops)
+		if !errors.Is(err, errClosedAtLogin) || try == loginTries {
 			return connection, err
+		}
+		if interrupted := wait.Sleep(ctx, loginPause); interrupted != nil {
+			return nil, err
 		}
 	}
 }
 
-func followOnce(ctx context.Context, hops []hop) (_ *connection, err error) {
+func dialRouteOnce(ctx context.Context, hops []hop) (_ *connection, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	dial := (&net.Dialer{}).DialContext
 	var client *ssh.Client
@@ -95,7 +99,7 @@ func (h hop) login(ctx context.Context, dial func(ctx context.Context, network, 
 	}
 	defer keys.close()
 	settings := &ssh.ClientConfig{User: h.user, Auth: []ssh.AuthMethod{ssh.PublicKeys(keys.signers...)}}
-	if err := h.trust(settings); err != nil {
+	if err := h.setHostKeyCheck(settings); err != nil {
 		return nil, err
 	}
 	limited, cancel := context.WithTimeout(ctx, loginTimeout)
@@ -104,24 +108,26 @@ func (h hop) login(ctx context.Context, dial func(ctx context.Context, network, 
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach %s over SSH: %w", h.address, err)
 	}
-	hangUp := func() { _ = socket.Close() }
-	context.AfterFunc(ctx, hangUp)
-	defer context.AfterFunc(limited, hangUp)()
+	disconnect := func() { _ = socket.Close() }
+	context.AfterFunc(ctx, disconnect)
+	defer context.AfterFunc(limited, disconnect)()
 
 	secured, channels, requests, err := ssh.NewClientConn(socket, h.address, settings)
 	if untrusted, ok := errors.AsType[*HostKeyError](err); ok {
 		return nil, untrusted
 	}
-	switch _, cutOff := errors.AsType[*net.OpError](err); {
+	_, cutOff := errors.AsType[*net.OpError](err)
+	switch {
 	case err == nil:
 		return ssh.NewClient(secured, channels, requests), nil
 	case strings.Contains(err.Error(), "unable to authenticate") || strings.Contains(err.Error(), "Too many authentication failures"):
-		return nil, fmt.Errorf("%s accepts no key for the user %s (keys: %s). On Windows an administrator's key belongs in C:\\ProgramData\\ssh\\administrators_authorized_keys",
+		return nil, fmt.Errorf("%s accepts no key for the user %s (keys: %s). "+
+			"On Windows, add an administrator's public key to C:\\ProgramData\\ssh\\administrators_authorized_keys",
 			h.address, h.user, strings.Join(orNone(keys.tried), "; "))
 	case limited.Err() != nil:
 		err = fmt.Errorf("no answer in %s", loginTimeout)
 	case cutOff || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		err = errHungUp
+		err = errClosedAtLogin
 	}
 	return nil, fmt.Errorf("cannot reach %s over SSH: %w", h.address, err)
 }
@@ -133,15 +139,15 @@ func orNone(tried []string) []string {
 	return tried
 }
 
-func keepAlive(ctx context.Context, client *ssh.Client, hangUp func()) {
-	for wait.Sleep(ctx, keepAliveEvery) == nil {
-		silence := time.AfterFunc(silenceLimit, hangUp)
+func keepAlive(ctx context.Context, client *ssh.Client, disconnect func()) {
+	for wait.Sleep(ctx, keepAliveInterval) == nil {
+		silence := time.AfterFunc(keepAliveTimeout, disconnect)
 		_, _, _ = client.SendRequest("keepalive@openssh.com", true, nil)
 		silence.Stop()
 	}
 }
 
-// alive tells a failed request from a lost connection.
+// alive reports whether the server still answers. It distinguishes a failed request from a lost connection.
 func (c *connection) alive() bool {
 	_, _, err := c.SendRequest("keepalive@openssh.com", true, nil)
 	return err == nil

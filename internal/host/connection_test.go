@@ -26,14 +26,14 @@ func (s slowServer) SendRequest(string, bool, []byte) (bool, []byte, error) {
 	return true, nil, nil
 }
 
-func TestOnlyASilentHostIsHungUpOn(t *testing.T) {
+func TestKeepAliveDisconnectsOnlyASilentHost(t *testing.T) {
 	// The first request is sent after 5 seconds.
 	for delay, want := range map[time.Duration]time.Duration{29 * time.Second: time.Hour, 31 * time.Second: 35 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
-			connected, hangUp := context.WithTimeout(t.Context(), time.Hour)
-			defer hangUp()
-			keepAlive(connected, &ssh.Client{Conn: slowServer{connected: connected, delay: delay}}, hangUp)
+			connected, disconnect := context.WithTimeout(t.Context(), time.Hour)
+			defer disconnect()
+			keepAlive(connected, &ssh.Client{Conn: slowServer{connected: connected, delay: delay}}, disconnect)
 			if lasted := time.Since(start); lasted != want {
 				t.Errorf("with answers after %s the connection lasted %s, want %s", delay, lasted, want)
 			}

@@ -21,15 +21,17 @@ var SandboxFunctions string
 //go:embed diagnose.ps1
 var diagnose string
 
-// DiagnoseScript reads what only a node shows. It knows no cluster, and changes nothing.
+// DiagnoseScript collects the facts that are visible only on the node. It needs no cluster, and changes nothing.
 var DiagnoseScript = strings.Replace(diagnose, "# @SANDBOXES@\n", SandboxFunctions, 1)
 
-// ReportFlag has DiagnoseScript print its document for ReadReport, and write no file.
+// ReportFlag makes DiagnoseScript print its document for ReadReport, and write no file.
 const ReportFlag = "-Report"
 
 // Diagnose runs DiagnoseScript over SSH.
 func Diagnose(ctx context.Context, listed config.Host) (snapshot.Host, error) {
-	j := job{Machine: Machine{Host: listed, Script: []byte(DiagnoseScript)}, folder: "dormer-" + rand.String(10), arguments: []string{ReportFlag}}
+	j := job{
+		Machine: Machine{Host: listed, Script: []byte(DiagnoseScript)}, folder: "dormer-" + rand.String(10), arguments: []string{ReportFlag},
+	}
 	facts, err := j.run(ctx, func(string) {})
 	if err != nil {
 		return snapshot.Host{}, err
@@ -45,7 +47,7 @@ func ReadReport(output string) (snapshot.Host, error) {
 	}
 	var facts Facts
 	if err := json.NewDecoder(strings.NewReader(result)).Decode(&facts); err != nil {
-		return snapshot.Host{}, errors.New("the script's report is cut short")
+		return snapshot.Host{}, errors.New("the script's report is truncated")
 	}
 	return snapshot.ParseHost(facts.Report)
 }

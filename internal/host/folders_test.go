@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// wantFromParts runs code after some parts of the script.
+// wantFromParts runs code after the named parts of the script, and compares its output with want.
 func wantFromParts(t *testing.T, code, want string, names ...string) {
 	t.Helper()
 	var script strings.Builder
@@ -16,13 +16,13 @@ func wantFromParts(t *testing.T, code, want string, names ...string) {
 		}
 		script.Write(part)
 	}
-	if got := strings.TrimSpace(powerShell(t, temporary(t, "$ErrorActionPreference = 'Stop'\n"+script.String()+code))); got != want {
+	if got := strings.TrimSpace(powerShell(t, tempScript(t, "$ErrorActionPreference = 'Stop'\n"+script.String()+code))); got != want {
 		t.Errorf("got:\n%s", got)
 	}
 }
 
-// folderStandIns have $links give each link's target, and $owners each path's owner unless that is SYSTEM.
-const folderStandIns = `
+// folderStubs replace the file system. $links maps a link to its target, and $owners a path to its owner (default: SYSTEM).
+const folderStubs = `
 $Settings = @{ state = @{ folders = @([pscustomobject]@{ path = 'C:\var\k'; access = 'private' }) }; leftovers = @{ folders = $null } }
 $StateFolder = 'C:\ProgramData\dormer'
 function New-Problem($Problem) { $Problem }
@@ -56,7 +56,7 @@ Show Upgrade $true @{} @{ 'C:\var\k\file' = 'S-1-5-93-2-1' }
 Show Upgrade $true @{} @{ 'C:\var\k\file' = 'S-1-5-93-2-2' }
 Add-Type -TypeDefinition $LinkReader
 `
-	wantFromParts(t, folderStandIns+cases, `[]
+	wantFromParts(t, folderStubs+cases, `[]
 []
 []
 [C:\ProgramData\containerd is a link.]
@@ -74,7 +74,7 @@ $links = @{ 'C:\var' = 'D:\var'; 'C:\k' = 'D:\k' }
 'C:\var\lib\kubelet', 'C:\k', 'C:\opt\cni' | ForEach-Object { Remove-NodeFolder $_ }
 Set-Entries 'C:\k' $PrivateEntries
 `
-	wantFromParts(t, folderStandIns+cases, `leaving C:\var\lib\kubelet in place, because C:\var is a link
+	wantFromParts(t, folderStubs+cases, `leaving C:\var\lib\kubelet in place, because C:\var is a link
 removing the link C:\k, and leaving its target in place
 rmdir C:\k
 rmdir C:\opt\cni

@@ -8,7 +8,7 @@ import (
 // Expected says which machine an address must lead to. The script refuses to act on any other.
 type Expected struct {
 	HostID string
-	// NodeName and SystemUUID are empty where they are not known.
+	// NodeName and SystemUUID are empty if they are not known.
 	NodeName, SystemUUID string
 }
 
@@ -25,7 +25,7 @@ func (e Expected) arguments() []string {
 
 // Identity is what a machine says about itself.
 type Identity struct {
-	// NodeName is its kubelet's name, and is empty if it has no kubelet.
+	// NodeName is the node name of the machine's kubelet. It is empty if there is no kubelet.
 	NodeName   string    `json:"nodeName"`
 	SystemUUID string    `json:"systemUUID"`
 	Addresses  []string  `json:"addresses"`
@@ -45,5 +45,5 @@ func (i Identity) SameMachine(other Identity) bool {
 	return len(i.Addresses) > 0 && sameAddresses && i.SystemUUID == other.SystemUUID
 }
 
-// Identify is the part of Check that a reset needs: whether the machine is the expected one, and dormer's to reset.
-func (m Machine) Identify(ctx context.Context) (Facts, error) { return m.look(ctx, "Identify") }
+// Identify runs the part of Check that a reset needs: that this is the expected machine, and that dormer set it up.
+func (m Machine) Identify(ctx context.Context) (Facts, error) { return m.inspect(ctx, "Identify") }

@@ -26,7 +26,7 @@ const (
 
 var errDropped = errors.New("the SSH connection dropped")
 
-// offlineError means that no login was made.
+// offlineError means that dormer could not log in.
 type offlineError struct{ error }
 
 func (e offlineError) Unwrap() error { return e.error }
@@ -36,15 +36,15 @@ type job struct {
 	Machine
 	folder    string
 	arguments []string
-	// token travels in a file, since other users see command lines.
+	// token is passed in a file, because other users can see command lines.
 	token string
-	// mayBeGone says that the host has not just passed its check, and so is not waited for unless it answers first.
+	// mayBeGone is set if the host may no longer exist. The job then fails at once if its first login fails.
 	mayBeGone bool
 }
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9._:/-]+$`)
 
-func (j job) run(ctx context.Context, say func(string)) (Facts, error) {
+func (j job) run(ctx context.Context, progress func(string)) (Facts, error) {
 	if i := slices.IndexFunc(j.arguments, func(word string) bool { return !plainWord.MatchString(word) }); i >= 0 {
 		return Facts{}, fmt.Errorf("%q cannot be passed to the script", j.arguments[i])
 	}
@@ -53,37 +53,40 @@ func (j job) run(ctx context.Context, say func(string)) (Facts, error) {
 		return Facts{}, offlineError{err}
 	}
 	defer connection.close()
-	facts, err := j.runOn(connection, say)
+	facts, err := j.runOn(connection, progress)
 	switch {
 	case ctx.Err() != nil:
 		return facts, context.Cause(ctx)
 	case err != nil && !connection.alive():
 		return facts, errDropped
 	case !connection.alive():
-		j.tidy(ctx)
+		j.cleanUp(ctx)
 	}
 	return facts, err
 }
 
-// tidy deletes the folder of a job that finished just as a new pod network cut the connection. It holds no secret, so one try will do.
-func (j job) tidy(ctx context.Context) {
+// cleanUp deletes the folder of a job that finished just as a new pod network dropped the connection.
+// The folder contains no secret, so one attempt is enough.
+func (j job) cleanUp(ctx context.Context) {
 	connection, err := j.connect(ctx)
 	if err != nil {
 		return
 	}
 	defer connection.close()
 	if files, err := sftp.NewClient(connection.Client); err == nil {
-		_, _ = files.RemoveAll(j.folder), files.Close()
+		_ = files.RemoveAll(j.folder)
+		_ = files.Close()
 	}
 }
 
-func (j job) runOn(connection *connection, say func(string)) (Facts, error) {
+func (j job) runOn(connection *connection, progress func(string)) (Facts, error) {
 	files, err := sftp.NewClient(connection.Client)
 	if err != nil {
-		return Facts{}, fmt.Errorf("SFTP does not start, and dormer copies its script with it; check the sftp subsystem in sshd_config: %w", err)
+		return Facts{}, fmt.Errorf("cannot start SFTP, which dormer needs to copy its script; check the sftp subsystem in sshd_config: %w", err)
 	}
 	defer files.Close()
-	script, tokenFile, arguments := j.folder+"/node.ps1", j.folder+"/token", j.arguments
+	script, tokenFile := j.folder+"/node.ps1", j.folder+"/token"
+	arguments := j.arguments
 	defer func() { _ = files.RemoveAll(j.folder) }()
 	err = files.MkdirAll(j.folder)
 	if err == nil {
@@ -96,7 +99,7 @@ func (j job) runOn(connection *connection, say func(string)) (Facts, error) {
 	if err != nil {
 		return Facts{}, fmt.Errorf("copying the script to the user's home folder: %w", err)
 	}
-	return execute(connection.Client, Command(script, arguments...), say, func(name string) error { return j.send(files, name) })
+	return execute(connection.Client, Command(script, arguments...), progress, func(name string) error { return j.send(files, name) })
 }
 
 func upload(files *sftp.Client, path string, content []byte) error {
@@ -108,14 +111,14 @@ func upload(files *sftp.Client, path string, content []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-func execute(client *ssh.Client, command string, say func(string), send func(string) error) (Facts, error) {
+func execute(client *ssh.Client, command string, progress func(string), send func(string) error) (Facts, error) {
 	session, err := client.NewSession()
 	if err != nil {
 		return Facts{}, err
 	}
 	defer session.Close()
-	var complaints bytes.Buffer
-	session.Stderr = &complaints
+	var stderr bytes.Buffer
+	session.Stderr = &stderr
 	output, err := session.StdoutPipe()
 	if err != nil {
 		return Facts{}, err
@@ -123,29 +126,30 @@ func execute(client *ssh.Client, command string, say func(string), send func(str
 	if err := session.Start(command); err != nil {
 		return Facts{}, err
 	}
-	result, rest, err := readOutput(output, say, send)
+	result, rest, err := readOutput(output, progress, send)
 	if err != nil {
 		return Facts{}, err
 	}
-	ended := session.Wait()
+	exitErr := session.Wait()
 	var facts Facts
 	if result != "" && json.Unmarshal([]byte(result), &facts) == nil {
 		return facts, nil
 	}
-	if _, cutOff := errors.AsType[*ssh.ExitMissingError](ended); cutOff {
+	if _, cutOff := errors.AsType[*ssh.ExitMissingError](exitErr); cutOff {
 		return facts, errDropped
 	}
-	return facts, noResult(rest + " " + complaints.String())
+	return facts, noResult(rest + " " + stderr.String())
 }
 
-func readOutput(output io.Reader, say func(string), send func(string) error) (result, rest string, _ error) {
+func readOutput(output io.Reader, progress func(string), send func(string) error) (result, rest string, _ error) {
 	lines := bufio.NewReader(output)
-	// Why the output ended is for the session to say.
+	// A read error only ends the loop. The caller gets the cause from the session.
 	for more := true; more; {
 		line, err := lines.ReadString('\n')
-		line, more = strings.TrimSpace(line), err == nil
+		more = err == nil
+		line = strings.TrimSpace(line)
 		if message, ok := strings.CutPrefix(line, progressPrefix); ok {
-			say(message)
+			progress(message)
 		} else if text, ok := strings.CutPrefix(line, resultPrefix); ok {
 			result = text
 		} else if name, ok := strings.CutPrefix(line, sendPrefix); ok {
@@ -159,10 +163,12 @@ func readOutput(output io.Reader, say func(string), send func(string) error) (re
 	return result, rest, nil
 }
 
-func noResult(said string) error {
+// noResult explains why the script printed no result.
+func noResult(output string) error {
 	// The help topic's name is the same in every language, but lines wrap anywhere.
-	if strings.Contains(strings.Join(strings.Fields(said), ""), "about_Execution_Policies") {
-		return errors.New("a Group Policy forbids unsigned PowerShell scripts, and the pod network needs them too; set its execution policy to RemoteSigned for Kubernetes nodes")
+	if strings.Contains(strings.Join(strings.Fields(output), ""), "about_Execution_Policies") {
+		return errors.New("a Group Policy forbids unsigned PowerShell scripts, which dormer and the pod network need; " +
+			"set the execution policy to RemoteSigned for Kubernetes nodes")
 	}
-	return fmt.Errorf("the script did not run; is this a Windows host? It said: %.600s", words.OneLine(said))
+	return fmt.Errorf("the script did not run; check that this is a Windows host. The output was: %.600s", words.OneLine(output))
 }

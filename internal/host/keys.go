@@ -32,7 +32,7 @@ func (k *keyring) close() {
 	}
 }
 
-// keys offers the named key first, since servers allow only a few attempts.
+// keys loads the keys for a login. The configured key comes first, because servers allow only a few attempts.
 func (h hop) keys() (*keyring, error) {
 	k := &keyring{}
 	if h.keyFile != "" {
@@ -42,13 +42,14 @@ func (h hop) keys() (*keyring, error) {
 	}
 	if connection, err := dialAgent(); err == nil {
 		k.agent = connection
-		// Without its Close, the client reads only after it writes. A Windows pipe blocks otherwise.
+		// Hiding Close makes the client read only after it writes. Otherwise a Windows pipe would block.
 		signers, _ := agent.NewClient(struct{ io.ReadWriter }{connection}).Signers()
-		k.signers, k.tried = append(k.signers, signers...), append(k.tried, fmt.Sprintf("%d from the agent", len(signers)))
+		k.signers = append(k.signers, signers...)
+		k.tried = append(k.tried, fmt.Sprintf("%d from the agent", len(signers)))
 	}
 	for _, file := range h.otherKeyFiles {
 		if err := k.addFile(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			k.tried = append(k.tried, "not "+err.Error())
+			k.tried = append(k.tried, "skipped "+err.Error())
 		}
 	}
 	return k, nil
@@ -61,12 +62,14 @@ func (k *keyring) addFile(file string) error {
 	}
 	signer, err := ssh.ParsePrivateKey(data)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
-		k.tried = append(k.tried, "not "+file+", which has a passphrase: load it with ssh-add")
+		k.tried = append(k.tried, "skipped "+file+", which has a passphrase: load it with ssh-add")
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%s: not a private key: %w", file, err)
 	}
-	k.signers, k.tried = append(k.signers, signer), append(k.tried, file)
+	k.signers = append(k.signers, signer)
+	k.tried = append(k.tried, file)
 	return nil
 }
 
@@ -81,7 +84,7 @@ func dialAgent() (io.ReadWriteCloser, error) {
 	return net.Dial("unix", socket)
 }
 
-// HostKeyError means that a host is not known to be the one that was meant.
+// HostKeyError means that a host's key could not be verified.
 type HostKeyError struct {
 	message string
 	// Changed is set if another key is on record for the address.
@@ -90,14 +93,16 @@ type HostKeyError struct {
 
 func (e *HostKeyError) Error() string { return e.message }
 
-// trust sets how the host's key is checked. No key is accepted on first sight.
-func (h hop) trust(client *ssh.ClientConfig) error {
+// setHostKeyCheck sets how the host's key is verified. An unknown key is never accepted.
+func (h hop) setHostKeyCheck(client *ssh.ClientConfig) error {
 	files := slices.DeleteFunc(slices.Clone(h.knownHosts), func(file string) bool {
 		_, err := os.Stat(file)
 		return errors.Is(err, fs.ErrNotExist)
 	})
-	// A fingerprint does not tell its key's type, so the order is fixed: the one that the error below shows.
-	client.HostKeyAlgorithms = []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256}
+	// A fingerprint does not show the key's type. A fixed order makes the host offer the same key that an earlier error printed.
+	client.HostKeyAlgorithms = []string{
+		ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256,
+	}
 	if h.fingerprint != "" {
 		client.HostKeyCallback = func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			if ssh.FingerprintSHA256(key) == h.fingerprint {
@@ -115,13 +120,14 @@ func (h hop) trust(client *ssh.ClientConfig) error {
 		client.HostKeyAlgorithms = algorithms
 	}
 	client.HostKeyCallback = func(_ string, remote net.Addr, key ssh.PublicKey) error {
-		switch err := known.HostKeyCallback()(h.knownAs, remote, key); {
+		err := known.HostKeyCallback()(h.knownAs, remote, key)
+		switch {
 		case knownhosts.IsHostKeyChanged(err):
 			return h.changedKey(key, strings.Join(files, " and "))
 		case knownhosts.IsHostUnknown(err) && h.jump:
-			return unknownKey(h.address, key, "Log in there once with ssh, and compare it")
+			return unknownKey(h.address, key, "Log in there once with ssh, and verify the fingerprint")
 		case knownhosts.IsHostUnknown(err):
-			return unknownKey(h.address, key, `Compare it on the host (ssh-keygen -l -f on its key in C:\ProgramData\ssh), `+
+			return unknownKey(h.address, key, `Verify the fingerprint on the host (run ssh-keygen -l -f on its key in C:\ProgramData\ssh), `+
 				"then log in once with ssh, or set it as the host's hostKey")
 		case err != nil:
 			return &HostKeyError{message: fmt.Sprintf("the host key of %s is not accepted: %v", h.address, err)}
@@ -133,9 +139,12 @@ func (h hop) trust(client *ssh.ClientConfig) error {
 
 func (h hop) changedKey(key ssh.PublicKey, record string) error {
 	return &HostKeyError{Changed: true, message: fmt.Sprintf("the host key of %s has changed: it is now %s %s, which does not match %s. "+
-		"If the host was rebuilt, correct that entry; if not, someone may be in between", h.address, key.Type(), ssh.FingerprintSHA256(key), record)}
+		"If the host was rebuilt, correct that entry; if not, this may be a man-in-the-middle attack",
+		h.address, key.Type(), ssh.FingerprintSHA256(key), record)}
 }
 
 func unknownKey(address string, key ssh.PublicKey, advice string) error {
-	return &HostKeyError{message: fmt.Sprintf("the host key of %s is unknown: %s %s. %s", address, key.Type(), ssh.FingerprintSHA256(key), advice)}
+	return &HostKeyError{
+		message: fmt.Sprintf("the host key of %s is unknown: %s %s. %s", address, key.Type(), ssh.FingerprintSHA256(key), advice),
+	}
 }

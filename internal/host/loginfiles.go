@@ -12,7 +12,7 @@ func LoginFiles(host config.Host) []string {
 	if host.SSH.ConfigFile != "none" {
 		files = append(files, expandHome(cmp.Or(host.SSH.ConfigFile, "~/.ssh/config")))
 	}
-	// A route that cannot be worked out is reported by the login itself.
+	// The login itself reports an invalid route.
 	hops, _ := route(host)
 	for _, hop := range hops {
 		files = append(append(files, hop.otherKeyFiles...), hop.knownHosts...)

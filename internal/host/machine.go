@@ -15,10 +15,10 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// reconnectTime is how long a look at a host waits for it once the connection has dropped.
-const reconnectTime = 2 * time.Minute
+// reconnectTimeout is how long Check and Identify wait for a host after the connection has dropped.
+const reconnectTimeout = 2 * time.Minute
 
-// Problem is something on a host that stands in the way.
+// Problem is a failed check on a host, with the way to fix it.
 type Problem struct {
 	Problem string `json:"problem"`
 	Fix     string `json:"fix"`
@@ -39,9 +39,9 @@ type Facts struct {
 	Identity *Identity `json:"identity"`
 	// Outdated names the downloads that an upgrade would replace.
 	Outdated []string `json:"outdated"`
-	// Pending names the settings that differ and take a restart of the node's services.
+	// Pending names the settings that differ, and that need a restart of the node's services.
 	Pending []string `json:"pending"`
-	// Report is all that DiagnoseScript says.
+	// Report is the document that DiagnoseScript prints.
 	Report json.RawMessage `json:"report"`
 }
 
@@ -62,13 +62,13 @@ func (f Facts) failure() error {
 // Machine is a host and the script for its pool.
 type Machine struct {
 	Host config.Host
-	// Fallbacks are addresses to try if no login can be made at the host's own.
+	// Fallbacks are addresses to try if the login at the host's own address fails.
 	Fallbacks []string
 	Expected  Expected
 	Script    []byte
-	// Files is the folder from which the script gets those that it asks for, if any.
+	// Files is the mirror folder with the files that the script may ask for. It may be empty.
 	Files string
-	// IsDown is set where the node does not work now, so that a restart or a rollback does not wait for its pods.
+	// IsDown is set if the node is already not working. A restart or a rollback then does not wait for its pods.
 	IsDown bool
 }
 
@@ -86,36 +86,36 @@ func (m Machine) job(action string, flags ...string) job {
 	return job{Machine: m, folder: "dormer-" + rand.String(10), arguments: arguments}
 }
 
-// Check looks at the host and changes nothing. What stands in the way is in the facts.
-func (m Machine) Check(ctx context.Context) (Facts, error) { return m.look(ctx, "Check") }
+// Check inspects the host and changes nothing. Failed checks are returned in Facts.Problems, not as an error.
+func (m Machine) Check(ctx context.Context) (Facts, error) { return m.inspect(ctx, "Check") }
 
-func (m Machine) look(ctx context.Context, action string) (Facts, error) {
+func (m Machine) inspect(ctx context.Context, action string) (Facts, error) {
 	job := m.job(action)
 	job.mayBeGone = true
-	facts, err := job.persist(ctx, wait.Waiter{Timeout: reconnectTime, Say: func(string) {}})
+	facts, err := job.runWithRetry(ctx, wait.Waiter{Timeout: reconnectTimeout, Say: func(string) {}})
 	if err == nil && facts.Error != "" {
 		err = errors.New(facts.Error)
 	}
 	return facts, err
 }
 
-// Prepare installs all that a node needs, and restarts Windows if it must and may.
+// Prepare installs everything that a node needs. It restarts Windows if that is needed and allowReboot is set.
 func (m Machine) Prepare(ctx context.Context, waiter wait.Waiter, allowReboot bool) (Facts, error) {
 	var flags []string
 	if allowReboot {
 		flags = []string{"-AllowReboot"}
 	}
-	before, err := m.job("Prepare", flags...).finish(ctx, waiter)
+	before, err := m.job("Prepare", flags...).runToEnd(ctx, waiter)
 	if err != nil || !before.NeedsReboot {
 		return before, err
 	}
 	if !allowReboot {
 		return before, errors.New("the Containers feature needs a restart; restart the host, or set allowReboot for its pool")
 	}
-	look := m.job("Check")
+	check := m.job("Check")
 	err = waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		now, err := look.run(ctx, func(string) {})
-		// Any other failure leaves the boot time empty, as is expected while it is down.
+		now, err := check.run(ctx, func(string) {})
+		// Any other error leaves the boot time empty, which is expected while the host restarts.
 		_, untrusted := errors.AsType[*HostKeyError](err)
 		switch {
 		case untrusted:
@@ -133,13 +133,13 @@ func (m Machine) Prepare(ctx context.Context, waiter wait.Waiter, allowReboot bo
 	if err != nil {
 		return before, err
 	}
-	return m.job("Prepare").finish(ctx, waiter)
+	return m.job("Prepare").runToEnd(ctx, waiter)
 }
 
-// Suspend stops a host whose Node is gone, and takes away its pod network. Join starts it again.
+// Suspend stops a host whose Node was deleted, and removes its pod network. Join starts it again.
 // It is not part of Join, since a job is repeated when the connection drops, and would then remove the new network.
 func (m Machine) Suspend(ctx context.Context, waiter wait.Waiter) error {
-	_, err := m.job("Prepare", "-Reregister").finish(ctx, waiter)
+	_, err := m.job("Prepare", "-Reregister").runToEnd(ctx, waiter)
 	return err
 }
 
@@ -147,16 +147,16 @@ func (m Machine) Suspend(ctx context.Context, waiter wait.Waiter) error {
 func (m Machine) Join(ctx context.Context, waiter wait.Waiter, token string) (Facts, error) {
 	job := m.job("Join")
 	job.token = token
-	facts, err := job.finish(ctx, waiter)
+	facts, err := job.runToEnd(ctx, waiter)
 	if err == nil && facts.NeedsReboot {
-		err = errors.New("the host has lost the Containers feature since it was prepared")
+		err = errors.New("the Containers feature was removed after the host was prepared; run dormer apply again")
 	}
 	return facts, err
 }
 
-// Configure gives a host that has joined all of the script's settings that need no restart.
+// Configure applies the settings that need no restart to a host that has joined.
 func (m Machine) Configure(ctx context.Context, waiter wait.Waiter) error {
-	_, err := m.job("Configure", "-NoRestart").finish(ctx, waiter)
+	_, err := m.job("Configure", "-NoRestart").runToEnd(ctx, waiter)
 	return err
 }
 
@@ -164,30 +164,30 @@ func (m Machine) Configure(ctx context.Context, waiter wait.Waiter) error {
 func (m Machine) Leave(ctx context.Context, waiter wait.Waiter) error {
 	job := m.job("Leave")
 	job.mayBeGone = true
-	_, err := job.finish(ctx, waiter)
+	_, err := job.runToEnd(ctx, waiter)
 	return err
 }
 
-// finish runs the job to its end. What stands in the way is an error.
-func (j job) finish(ctx context.Context, waiter wait.Waiter) (Facts, error) {
-	facts, err := j.persist(ctx, waiter)
+// runToEnd runs the job, and returns the problems that the script reports as an error.
+func (j job) runToEnd(ctx context.Context, waiter wait.Waiter) (Facts, error) {
+	facts, err := j.runWithRetry(ctx, waiter)
 	if err != nil {
 		return facts, err
 	}
 	return facts, facts.failure()
 }
 
-// persist runs the job again whenever the connection drops, as it does when the
-// pod network is created or deleted, also by a pod that an earlier run left to start.
-func (j job) persist(ctx context.Context, waiter wait.Waiter) (Facts, error) {
+// runWithRetry runs the job again whenever the connection drops. That happens when the pod network
+// is created or deleted, either by this job or by a pod that started after an earlier job.
+func (j job) runWithRetry(ctx context.Context, waiter wait.Waiter) (Facts, error) {
 	facts, err := j.run(ctx, waiter.Say)
-	if !errors.Is(err, errDropped) && (j.mayBeGone || !isAway(err)) {
+	if !errors.Is(err, errDropped) && (j.mayBeGone || !isUnreachable(err)) {
 		return facts, err
 	}
 	waiter.Transient = nil
 	timeout := waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		facts, err = j.run(ctx, waiter.Say)
-		if isAway(err) {
+		if isUnreachable(err) {
 			return wait.For("the host to answer again"), nil
 		}
 		return wait.Done, nil
@@ -198,7 +198,7 @@ func (j job) persist(ctx context.Context, waiter wait.Waiter) (Facts, error) {
 	return facts, err
 }
 
-func isAway(err error) bool {
+func isUnreachable(err error) bool {
 	_, untrusted := errors.AsType[*HostKeyError](err)
 	_, offline := errors.AsType[offlineError](err)
 	return offline && !untrusted || errors.Is(err, errDropped)

@@ -32,7 +32,7 @@ type hop struct {
 	// knownAs is the address under which known_hosts lists the host.
 	knownAs     string
 	fingerprint string
-	// jump marks a login on the way, for which the file has no hostKey.
+	// jump is set for a jump host. dormer.yaml has no hostKey for those.
 	jump bool
 }
 
@@ -66,7 +66,7 @@ func readSSHConfig(path string) (*ssh_config.Config, error) {
 	}
 	parsed, err := ssh_config.DecodeBytes(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read (%w); name another in ssh.configFile, or \"none\"", file, err)
+		return nil, fmt.Errorf("%s cannot be read (%w); set ssh.configFile to another file, or to \"none\"", file, err)
 	}
 	return parsed, nil
 }
@@ -87,7 +87,11 @@ func (c sshConfig) hops(alias string, login config.SSH, defaultUser string, dept
 	if login.Port != 0 {
 		port = strconv.Itoa(login.Port)
 	}
-	last := hop{address: net.JoinHostPort(name, port), user: cmp.Or(login.User, c.get(alias, "User"), defaultUser), keyFile: expandHome(login.IdentityFile)}
+	last := hop{
+		address: net.JoinHostPort(name, port),
+		user:    cmp.Or(login.User, c.get(alias, "User"), defaultUser),
+		keyFile: expandHome(login.IdentityFile),
+	}
 	last.knownAs = last.address
 	if c.get(alias, "HostKeyAlias") != "" {
 		last.knownAs = net.JoinHostPort(c.get(alias, "HostKeyAlias"), "22")
@@ -109,7 +113,8 @@ func (c sshConfig) hops(alias string, login config.SSH, defaultUser string, dept
 
 	jumps := cmp.Or(login.JumpHost, c.get(alias, "ProxyJump"), "none")
 	if command := c.get(alias, "ProxyCommand"); jumps == "none" && command != "" && command != "none" {
-		return nil, fmt.Errorf("ssh_config reaches %s by ProxyCommand, which dormer does not run; use ProxyJump or ssh.jumpHost, or `dormer export join-script`", alias)
+		return nil, fmt.Errorf("ssh_config reaches %s by ProxyCommand, which dormer does not run; "+
+			"use ProxyJump or ssh.jumpHost, or `dormer export join-script`", alias)
 	}
 	if jumps == "none" {
 		return []hop{last}, nil
@@ -118,9 +123,9 @@ func (c sshConfig) hops(alias string, login config.SSH, defaultUser string, dept
 	return append(before, last), err
 }
 
-// jumpHops follows a list of [user@]host[:port]. The jump hosts share the
+// jumpHops resolves a list of [user@]host[:port]. The jump hosts share the
 // host's key file and known_hosts, but not its user.
-func (c sshConfig) jumpHops(jumps string, of config.SSH, depth int) ([]hop, error) {
+func (c sshConfig) jumpHops(jumps string, target config.SSH, depth int) ([]hop, error) {
 	earlier, text := "", jumps
 	if i := strings.LastIndex(jumps, ","); i >= 0 {
 		earlier, text = jumps[:i], jumps[i+1:]
@@ -130,7 +135,9 @@ func (c sshConfig) jumpHops(jumps string, of config.SSH, depth int) ([]hop, erro
 		return nil, fmt.Errorf("%q is not a jump host; use [user@]host[:port]", text)
 	}
 	port, _ := strconv.Atoi(jump.Port())
-	login := config.SSH{User: jump.User.Username(), Port: port, IdentityFile: of.IdentityFile, KnownHostsFile: of.KnownHostsFile, JumpHost: earlier}
+	login := config.SSH{
+		User: jump.User.Username(), Port: port, IdentityFile: target.IdentityFile, KnownHostsFile: target.KnownHostsFile, JumpHost: earlier,
+	}
 	localUser := ""
 	if current, err := user.Current(); err == nil {
 		localUser = current.Username[strings.LastIndex(current.Username, `\`)+1:]

@@ -18,17 +18,17 @@ import (
 //go:embed script/*.ps1
 var scriptParts embed.FS
 
-// Checks is what a host is tested against before it joins.
+// Checks has the requirements that a host must meet before it joins.
 type Checks struct {
-	// Skip names those of config.HostChecks that do not count.
+	// Skip names the config.HostChecks that a host may fail.
 	Skip          []string             `json:"skip"`
 	BadUpdates    []windows.BadUpdates `json:"badUpdates"`
 	LeastMemoryMB int64                `json:"leastMemoryMB"`
-	// NeedsProviderID is set where a cloud controller may delete a node without one.
+	// NeedsProviderID is set if a cloud controller may delete a node without one.
 	NeedsProviderID bool `json:"needsProviderID"`
 }
 
-// Settings is all that the script knows of its pool and cluster. None of it is secret.
+// Settings is everything that the script knows about its pool and cluster. It contains no secrets.
 type Settings struct {
 	Release windows.Release `json:"release"`
 	Build   int             `json:"build"`
@@ -38,7 +38,7 @@ type Settings struct {
 	HostLabel string   `json:"hostLabel"`
 
 	Checks Checks `json:"checks"`
-	// ExternalCloud has the kubelet register for a cloud controller.
+	// ExternalCloud starts the kubelet with --cloud-provider=external.
 	ExternalCloud bool `json:"externalCloud"`
 
 	APIEndpoint       string `json:"apiEndpoint"`
@@ -51,22 +51,22 @@ type Settings struct {
 
 	PauseImage string             `json:"pauseImage"`
 	Downloads  []windows.Download `json:"downloads"`
-	// FromFolder has the files come from beside the script, and never from their URLs.
+	// FromFolder makes the script copy the downloads from a folder next to it, and never from their URLs.
 	FromFolder bool          `json:"fromFolder"`
 	Egress     config.Egress `json:"egress"`
-	// Ports are those without which the node or the pool does not work.
+	// Ports are the inbound ports that the node and the pool need.
 	Ports []Port `json:"ports"`
 	// KubeletFlags are the same on all hosts of the pool. The script adds each host's own.
 	KubeletFlags       []string  `json:"kubeletFlags"`
 	PreJoinCommands    []string  `json:"preJoinCommands"`
 	DefenderExclusions bool      `json:"-"`
 	Leftovers          Leftovers `json:"leftovers"`
-	// HNSNetworks are wildcards for the networks that leaving removes.
+	// HNSNetworks are wildcards for the networks that Leave removes.
 	HNSNetworks []string `json:"hnsNetworks"`
 }
 
-// Script is the whole script. The settings enter it as JSON in a literal string,
-// which only a line that starts with a quote could end, and JSON has none.
+// Script returns the whole script, with the settings as JSON in a literal here-string.
+// Only a line that starts with a single quote can end that string, and JSON has no such line.
 func Script(settings Settings) []byte {
 	data, err := json.MarshalIndent(struct {
 		Settings
@@ -84,7 +84,7 @@ func Script(settings Settings) []byte {
 	return []byte(strings.Replace(strings.Join(parts, "\n"), "@SETTINGS@", asciiJSON(string(data)), 1))
 }
 
-// asciiJSON escapes the rest, which Windows PowerShell would read in the ANSI code page.
+// asciiJSON escapes non-ASCII characters, which Windows PowerShell would read in the ANSI code page.
 func asciiJSON(text string) string {
 	var ascii strings.Builder
 	for _, unit := range utf16.Encode([]rune(text)) {

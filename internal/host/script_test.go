@@ -29,7 +29,7 @@ func powerShell(t *testing.T, script string, args ...string) string {
 	return out
 }
 
-func temporary(t *testing.T, content string) string {
+func tempScript(t *testing.T, content string) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "script.ps1")
 	if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
@@ -40,20 +40,24 @@ func temporary(t *testing.T, content string) string {
 
 const compatibility = "testdata/windows-powershell.ps1"
 
-func TestEveryScriptSuitsWindowsPowerShell(t *testing.T) {
+func TestEveryScriptIsCompatibleWithWindowsPowerShell(t *testing.T) {
 	files, err := filepath.Glob("../[np]*/*/*.ps1")
 	if err != nil || len(files) < 3 {
 		t.Fatal(files, err)
 	}
 	files = append(files, "rotate-logs.ps1")
-	if found := powerShell(t, compatibility, append(files, temporary(t, DiagnoseScript), temporary(t, string(Script(Settings{}))))...); found != "" {
+	files = append(files, tempScript(t, DiagnoseScript), tempScript(t, string(Script(Settings{}))))
+	if found := powerShell(t, compatibility, files...); found != "" {
 		t.Fatal(found)
 	}
 }
 
-func TestTheCompatibilityCheckSaysNo(t *testing.T) {
-	lines := []string{"$a ? 1 : 2", "a && b", "$a ?? 1", "${a}?.b", "a &", "$IsWindows", "curl a", "a > b", "ConvertFrom-Json -AsHashtable", "ConvertFrom-Json -Depth 3", "a -Encoding utf8NoBOM", "\"`e\""}
-	found := powerShell(t, compatibility, temporary(t, strings.Join(lines, "\n")))
+func TestTheCompatibilityCheckRejectsNewerSyntax(t *testing.T) {
+	lines := []string{
+		"$a ? 1 : 2", "a && b", "$a ?? 1", "${a}?.b", "a &", "$IsWindows", "curl a", "a > b",
+		"ConvertFrom-Json -AsHashtable", "ConvertFrom-Json -Depth 3", "a -Encoding utf8NoBOM", "\"`e\"",
+	}
+	found := powerShell(t, compatibility, tempScript(t, strings.Join(lines, "\n")))
 	for i, line := range lines {
 		if !strings.Contains(found, fmt.Sprintf(":%d: ", i+1)) {
 			t.Errorf("%s went unnoticed", line)
@@ -69,7 +73,8 @@ func TestSettingsStayText(t *testing.T) {
 	}
 	settings, _, _ := strings.Cut(script, "$StateFolder = ")
 	var got string
-	if err := json.Unmarshal([]byte(powerShell(t, temporary(t, settings+"ConvertTo-Json -EscapeHandling EscapeNonAscii $Settings.pauseImage"))), &got); err != nil || got != hostile {
+	output := powerShell(t, tempScript(t, settings+"ConvertTo-Json -EscapeHandling EscapeNonAscii $Settings.pauseImage"))
+	if err := json.Unmarshal([]byte(output), &got); err != nil || got != hostile {
 		t.Fatalf("%q, %v", got, err)
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/pkg/sftp"
 )
 
-// send copies a file of the mirror that the script has asked for. Its checksum comes last, which the script waits for.
+// send copies a file of the mirror that the script has asked for. The script waits for the checksum file, so that is copied last.
 func (j job) send(files *sftp.Client, name string) error {
 	if j.Files == "" || !fs.ValidPath(name) {
-		return fmt.Errorf("the script asks for %q, which is no file of the mirror", name)
+		return fmt.Errorf("the script asks for %q, which is not a file in the mirror", name)
 	}
 	source, target := os.DirFS(j.Files), path.Join(j.folder, "files", name)
 	checksum, err := fs.ReadFile(source, name+".sha256")

@@ -38,6 +38,7 @@ func PoolPorts(pool config.Pool) []Port {
 // Access says who may open a folder.
 type Access string
 
+// The kinds of access.
 const (
 	// Private folders belong to SYSTEM and Administrators alone.
 	Private Access = "private"
@@ -47,7 +48,7 @@ const (
 	ForContainers Access = "containers"
 )
 
-// Folder is one that dormer makes, and removes when the host leaves.
+// Folder is a folder that dormer creates, and removes when the host leaves.
 type Folder struct {
 	Path   string `json:"path"`
 	Access Access `json:"access"`
@@ -57,12 +58,13 @@ type Folder struct {
 var folders = []Folder{
 	{`C:\k`, Private}, {`C:\Program Files\containerd`, Inherited},
 	{`C:\etc\kubernetes`, Private}, {`C:\etc\kubernetes\pki`, Inherited}, {`C:\etc\kubernetes\manifests`, Inherited},
-	{`C:\etc\cni`, Private}, {`C:\etc\cni\net.d`, Inherited}, {`C:\opt\cni`, Private}, {`C:\run\flannel`, Private}, {`C:\var\lib\cni`, Private},
+	{`C:\etc\cni`, Private}, {`C:\etc\cni\net.d`, Inherited},
+	{`C:\opt\cni`, Private}, {`C:\run\flannel`, Private}, {`C:\var\lib\cni`, Private},
 	{`C:\var\lib\kubelet`, Private}, {`C:\var\lib\kubelet\pki`, Private}, {`C:\var\lib\kubelet\pods`, ForContainers},
 	{`C:\var\log\kubelet`, Private}, {`C:\var\log\containerd`, Private},
 }
 
-// Recovery is what Windows does each time that a service fails, as sc.exe takes it.
+// Recovery is what Windows does each time that a service fails, in the format of sc.exe.
 type Recovery struct {
 	Service string `json:"service"`
 	Actions string `json:"actions"`
@@ -93,7 +95,7 @@ func (s Settings) State() State {
 	state := State{
 		Folders:  slices.Clone(folders),
 		Firewall: slices.Concat(s.Ports, healthPorts),
-		// By itself, containerd gives up after two failures in a day.
+		// By default, Windows stops restarting containerd after two failures in a day.
 		Recovery:   []Recovery{{"containerd", "restart/10000"}, {"kubelet", "restart/10000"}},
 		Tasks:      []Task{{"dormer-rotate-logs", 15, rotateLogs}},
 		Exclusions: []string{},
@@ -108,7 +110,7 @@ func (s Settings) State() State {
 	return state
 }
 
-// Leftovers are what the pod network's own pods put on a host, and leaving removes.
+// Leftovers are what the pod network's own pods put on a host, and what Leave removes.
 type Leftovers struct {
 	Folders       []string `json:"folders"`
 	FirewallRules []string `json:"firewallRules"`

@@ -27,7 +27,7 @@ func NewTunnel(jumps string, login config.SSH) (*Tunnel, error) {
 	return &Tunnel{hops: hops}, err
 }
 
-// DialContext is as net.Dialer's. The jump host resolves the name.
+// DialContext works like that of net.Dialer. The jump host resolves the name.
 func (t *Tunnel) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	login, err := t.open(ctx)
 	if err != nil {
@@ -35,7 +35,7 @@ func (t *Tunnel) DialContext(ctx context.Context, network, address string) (net.
 	}
 	socket, err := login.DialContext(ctx, network, address)
 	if err != nil {
-		return nil, &net.OpError{Op: "dial", Net: network, Err: fmt.Errorf("the jump host does not reach %s: %w", address, err)}
+		return nil, &net.OpError{Op: "dial", Net: network, Err: fmt.Errorf("the jump host cannot reach %s: %w", address, err)}
 	}
 	return socket, nil
 }
@@ -49,7 +49,7 @@ func (t *Tunnel) open(ctx context.Context) (_ *connection, err error) {
 	}
 	if t.login == nil {
 		// The login outlives the request that happened to need it.
-		t.login, err = follow(context.WithoutCancel(ctx), t.hops)
+		t.login, err = dialRoute(context.WithoutCancel(ctx), t.hops)
 	}
 	return t.login, err
 }

@@ -26,14 +26,14 @@ type Download struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 	URL     string `json:"url"`
-	// Path is where a mirror has it: the host and the path of its own URL.
+	// Path is the file's path in a mirror: the host and the path of its original URL.
 	Path string `json:"path"`
-	// SHA256 is empty where the version follows the cluster. The checksum is
-	// then the one published beside the file, at URL + ".sha256".
+	// SHA256 is empty if the version depends on the cluster. The checksum is
+	// then downloaded from URL + ".sha256".
 	SHA256 string `json:"sha256"`
 	Folder string `json:"folder"`
-	// Files are the names installed in Folder: members of the archive, or the
-	// one name that the download itself is given.
+	// Files are the names installed in Folder: the files to extract from an archive,
+	// or the name to save any other download under.
 	Files   []string `json:"files"`
 	Archive bool     `json:"archive"`
 }
@@ -44,7 +44,7 @@ var DownloadNames = []string{
 	"flanneld", "flannel-cni", "cni-plugins",
 }
 
-// KubernetesURL is where a release of Kubernetes has one of its programs.
+// KubernetesURL returns the download URL of a Kubernetes program for Windows.
 func KubernetesURL(tag, program string) string {
 	return fmt.Sprintf("https://dl.k8s.io/%s/bin/windows/amd64/%s.exe", tag, program)
 }
@@ -54,7 +54,8 @@ func NodeDownloads(kubernetes *version.Version) []Download {
 	downloads := []Download{{
 		Name:    "containerd",
 		Version: ContainerdVersion,
-		URL:     fmt.Sprintf("https://github.com/containerd/containerd/releases/download/v%[1]s/containerd-%[1]s-windows-amd64.tar.gz", ContainerdVersion),
+		URL: fmt.Sprintf("https://github.com/containerd/containerd/releases/download/v%[1]s/containerd-%[1]s-windows-amd64.tar.gz",
+			ContainerdVersion),
 		SHA256:  "5a61f42abd362cf21a9af6dff03edf1df2261e6fe6f3c2e45d132d12b99fdf49",
 		Folder:  containerdDir,
 		Files:   []string{"containerd.exe", "containerd-shim-runhcs-v1.exe", "ctr.exe"},
@@ -70,7 +71,7 @@ func NodeDownloads(kubernetes *version.Version) []Download {
 			Files:   []string{name + ".exe"},
 		})
 	}
-	// From 1.31 kubeadm speaks to the runtime itself.
+	// Since 1.31, kubeadm calls the container runtime directly and does not need crictl.
 	if kubernetes.Minor() <= 30 {
 		tools := fmt.Sprintf("v1.%d.0", kubernetes.Minor())
 		downloads = append(downloads, Download{
@@ -104,7 +105,8 @@ func FlannelDownloads() []Download {
 	}, {
 		Name:    "cni-plugins",
 		Version: CNIPluginsVersion,
-		URL:     fmt.Sprintf("https://github.com/containernetworking/plugins/releases/download/%[1]s/cni-plugins-windows-amd64-%[1]s.tgz", CNIPluginsVersion),
+		URL: fmt.Sprintf("https://github.com/containernetworking/plugins/releases/download/%[1]s/cni-plugins-windows-amd64-%[1]s.tgz",
+			CNIPluginsVersion),
 		SHA256:  "c09a62523d76b32b883b6a9ee824c997b5c3cc8b3caebc8612c2f64fbbe97334",
 		Folder:  cniBinDir,
 		Files:   []string{"win-overlay.exe", "host-local.exe"},

@@ -15,7 +15,7 @@ const (
 // ProcessIsolationHandler is containerd's built-in handler for Windows containers.
 const ProcessIsolationHandler = "runhcs-wcow-process"
 
-// SplitImage gives an image's registry and the rest, with all filled in that containerd would.
+// SplitImage splits an image name into its registry and the rest. It adds the same defaults as containerd.
 func SplitImage(image string) (registry, rest string) {
 	registry, rest, found := strings.Cut(image, "/")
 	if !found || !strings.ContainsAny(registry, ".:") && registry != "localhost" {
@@ -24,7 +24,8 @@ func SplitImage(image string) (registry, rest string) {
 	if registry == "docker.io" && !strings.Contains(rest, "/") {
 		rest = "library/" + rest
 	}
-	switch name, digest, pinned := strings.Cut(rest, "@"); {
+	name, digest, pinned := strings.Cut(rest, "@")
+	switch {
 	case pinned:
 		rest = strings.TrimSuffix(name, ":"+Tag(image)) + "@" + digest
 	case !strings.Contains(rest, ":"):
@@ -33,25 +34,25 @@ func SplitImage(image string) (registry, rest string) {
 	return registry, rest
 }
 
-// FullImage is the name under which containerd keeps an image.
+// FullImage returns the fully qualified name under which containerd stores an image.
 func FullImage(image string) string {
 	registry, rest := SplitImage(image)
 	return registry + "/" + rest
 }
 
-// Runs is containerd's rule for process isolation: before Server 2022 the builds
-// must be equal, and from it on a host also runs older images back to 2022.
+// Runs reports whether a host can run an image with process isolation, by containerd's rule.
+// Before Server 2022, the builds must be equal. A later host also runs older images, back to Server 2022.
 func Runs(hostBuild, imageBuild int) bool {
 	return hostBuild == imageBuild || Server2022.BuildNumber() <= imageBuild && imageBuild <= hostBuild
 }
 
-// Variants is what an image's manifest says that it is built for.
+// Variants lists the platforms in an image's manifest.
 type Variants struct {
 	Linux bool
-	// Builds are the Windows build numbers. 0 stands for a variant that names none, and runs on any.
+	// Builds are the Windows build numbers. A variant without a build number is 0, and runs on any build.
 	Builds []int
-	// Missing is set where the registry has no such image.
+	// Missing is set if the registry has no such image.
 	Missing bool
-	// Err is why the registry could not tell.
+	// Err is set if the manifest could not be read.
 	Err error
 }

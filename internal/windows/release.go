@@ -1,4 +1,4 @@
-// Package windows holds what is true of Windows Server as a Kubernetes node:
+// Package windows describes Windows Server as a Kubernetes node:
 // its releases, their builds, and the files and images that a node needs.
 package windows
 
@@ -29,10 +29,10 @@ func (r Release) BuildNumber() int { return buildNumbers[r] }
 // Build is the value of the node label node.kubernetes.io/windows-build.
 func (r Release) Build() string { return fmt.Sprintf("10.0.%d", r.BuildNumber()) }
 
-// RuntimeClass is the name of the RuntimeClass that sends pods to this release.
+// RuntimeClass is the name of the RuntimeClass that schedules pods on nodes of this release.
 func (r Release) RuntimeClass() string { return fmt.Sprintf("windows-%d", r) }
 
-// ParseBuild reads a version such as 10.0.20348 or 10.0.20348.2762. What it lacks is 0.
+// ParseBuild reads a version such as 10.0.20348 or 10.0.20348.2762. A missing part is 0.
 func ParseBuild(version string) (build, revision int) {
 	parts := append(strings.Split(version, "."), "", "", "")
 	build, _ = strconv.Atoi(parts[2])
@@ -40,7 +40,7 @@ func ParseBuild(version string) (build, revision int) {
 	return build, revision
 }
 
-// ReleaseOf names the release of such a version.
+// ReleaseOf returns the release of a version such as 10.0.20348.
 func ReleaseOf(version string) (Release, bool) {
 	build, _ := ParseBuild(version)
 	for _, release := range Releases {
@@ -51,7 +51,7 @@ func ReleaseOf(version string) (Release, bool) {
 	return 0, false
 }
 
-// Name is how people know a build.
+// Name returns the common name of a build, such as "Server 2022".
 func Name(build int) string {
 	if release, known := ReleaseOf(fmt.Sprint("10.0.", build)); known {
 		return fmt.Sprintf("Server %d", release)

@@ -119,7 +119,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		orphan := w.beginAtConsole(host, "dormer-win.ps1", "-Action Prepare -Report", "dormer-send: ")
 		w.dormer(0, "apply --yes --until prepare/win-1").says("copying containerd",
 			"copying kubelet", "pulling "+ownRegistry+"/windows/servercore:ltsc2022")
-		if output, err := orphan.wait(); err == nil || !strings.Contains(output, "that run takes over") {
+		if output, err := orphan.wait(); err == nil || !strings.Contains(output, "this earlier run stops") {
 			w.t.Fatal(err, output)
 		}
 		w.must(os.Remove(host.Path(`C:\Users\Administrator\dormer-win.ps1`)))

@@ -75,8 +75,8 @@ func TestEksctlCreatesTheClusterOfAFile(t *testing.T) {
 		})
 	})
 	w.part("the cluster of the file is created", func(w *world) {
-		w.dormer(0, "eksctl create cluster -f cluster.yaml --install-vpc-controllers").says("none is installed",
-			"nodeGroups[1]: a Linux group is made as a managed one", "checks pass")
+		w.dormer(0, "eksctl create cluster -f cluster.yaml --install-vpc-controllers").says("installs none",
+			"nodeGroups[1]: dormer creates a Linux group as a managed", "checks pass")
 		equal(w, "Linux nodes", w.nodesOf("kubernetes.io/os=linux", instanceTypes), "t2.large t2.large")
 		equal(w, "Windows nodes", w.nodesOf("node.kubernetes.io/windows-build=10.0.17763", instanceTypes), "m5.large m5.large")
 		equal(w, "the kubeconfig names the cluster", strings.Contains(w.read("kubeconfig"), w.AWS.Endpoint), true)
@@ -111,11 +111,11 @@ func TestEksctlCreatesAWindowsClusterAndThenLinux(t *testing.T) {
 	first := w.dormer(0, create).says("also gets the pool linux", "checks pass")
 	w.dormer(0, addLinux).says("Amazon Linux 2023")
 	w.changesNothing(func() {
-		w.dormer(0, "eksctl utils install-vpc-controllers --name=windows-cluster --approve").says("none is installed", "Nothing to do")
+		w.dormer(0, "eksctl utils install-vpc-controllers --name=windows-cluster --approve").says("installs none", "Nothing to do")
 		w.dormer(0, create).says("Nothing to do")
 		w.dormer(0, addLinux).says("Nothing to do")
 	})
-	advised := regexp.MustCompile(`takes it out: dormer (.*)`).FindStringSubmatch(first.stderr.String())
+	advised := regexp.MustCompile(`remove that pool with: dormer (.*)`).FindStringSubmatch(first.stderr.String())
 	w.dormer(0, advised[1]+" --yes")
 	equal(w, "Linux nodes", w.nodesOf("kubernetes.io/os=linux", instanceTypes), "t2.large t2.large")
 	equal(w, "Windows nodes", len(w.windowsNodes()), 2)
@@ -172,7 +172,7 @@ func TestEksctlAddsWindowsToACluster(t *testing.T) {
 		}
 		w.changesNothing(func() {
 			file("name: theirs, amiFamily: WindowsServer2022CoreContainer, desiredCapacity: 5")
-			w.dormer(0, "plan -f cluster.yaml").says("iam: taken to describe", "a group theirs, which is left as it is").omits("group/theirs")
+			w.dormer(0, "plan -f cluster.yaml").says("iam: dormer assumes that this describes", "a group theirs, which is left as it is").omits("group/theirs")
 			file("name: theirs, launchTemplate: {id: lt-01234567}")
 			w.dormer(0, "eksctl create nodegroup -f cluster.yaml").says("Group theirs exists", "Nothing to do")
 			w.dormer(0, "status -f cluster.yaml")

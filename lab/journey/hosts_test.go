@@ -116,7 +116,7 @@ func TestHostsAreCheckedFirst(t *testing.T) {
 		host.Change(func(s *winhost.State) { *s = healthy })
 	}
 	w.configure("hosts: [win-1]", "kubeadm: {apiEndpoint: '127.0.0.1:1'}")
-	w.dormer(2, "plan").failsWith("does not reach the API server at 127.0.0.1:1")
+	w.dormer(2, "plan").failsWith("cannot reach the API server at 127.0.0.1:1")
 	w.configure("hosts: [win-1]", "")
 	w.write("2019.yaml", strings.Replace(w.read("dormer.yaml"), "windows: 2022", "windows: 2019", 1))
 	host.Change(func(s *winhost.State) { s.Build, s.Revision = 17763, 107 })

@@ -120,7 +120,7 @@ func TestAHostOfTheFirstReleaseIsTakenOver(t *testing.T) {
 		host.Reboot()
 		w.dormer(0, "export join-script --no-token")
 		if output, err := w.console(host, "dormer-win.ps1", "-Action Leave"); err != nil ||
-			!strings.Contains(output, "going on without containerd") {
+			!strings.Contains(output, "continuing without containerd") {
 			w.t.Fatal(err, output)
 		}
 		for _, folder := range []string{`C:\var\log\pods`, `C:\var\log\containers`, `C:\usr\libexec\kubernetes`} {
@@ -180,7 +180,7 @@ func TestAHostIsSecuredAndSetUpAtTheJoin(t *testing.T) {
 		w.configure(pool("$null"), "")
 		// This file makes the script run kubeadm reset, which deletes the folder pods.
 		w.must(os.WriteFile(host.Path(`C:\etc\kubernetes\pki\ca.crt`), nil, 0o600))
-		w.dormer(0, applyUnprobed).says("clearing a join")
+		w.dormer(0, applyUnprobed).says("cleaning up a join")
 		ran, err := os.ReadFile(host.Path(`C:\Windows\Temp\ran`))
 		w.must(err)
 		equal(w, "what the command wrote", string(ran), "é\n")

@@ -108,7 +108,7 @@ func TestUpgradeInPlace(t *testing.T) {
 			}
 		}
 		byHand.Change(func(s *winhost.State) { s.BrokenKubelet = now })
-		runs("dormer-win.ps1", "-Action Upgrade", "the old programs are back", false)
+		runs("dormer-win.ps1", "-Action Upgrade", "the previous programs and settings were restored", false)
 		equal(w, "the kubelet runs", byHand.State().Service("kubelet").Running, true)
 		byHand.Change(func(s *winhost.State) { s.BrokenKubelet = "" })
 		runs("dormer-win.ps1", "-Action Upgrade", "Upgrade is done", true)

@@ -2,7 +2,7 @@
 apiVersion: dormer.dev/v1alpha1
 kind: WindowsNodes
 platform: eks
-# Windows nodes. A pool that is not listed here is left alone.
+# The Windows pools. dormer does not change a pool that is not listed here.
 pools:
   - name: web
     windows: 2022
@@ -15,7 +15,7 @@ pools:
       edition: full
       minSize: 2
       maxSize: 3
-      # Leave it out for private subnets.
+      # Remove this line to use private subnets.
       publicSubnets: true
       volumeSize: 100
       preBootstrapCommands:
@@ -24,7 +24,7 @@ pools:
           Set-TimeZone -Id 'GMT Standard Time'
       # Lets Session Manager reach the nodes.
       ssm: true
-      # With false, every pod can take its node's AWS role. dormer's own default is true.
+      # With false, every pod can use its node's IAM role. dormer's own default is true.
       disablePodIMDS: false
   - name: jobs
     windows: 2022
@@ -43,15 +43,15 @@ pools:
 eks:
   cluster: shop
   region: eu-west-1
-  # By your AWS credentials, with no kubeconfig.
+  # dormer connects with your AWS credentials, and needs no kubeconfig.
   connect: aws
   tags:
     team: "Café"
-  # Lets apply create the cluster if there is none.
+  # Lets apply create the cluster if it does not exist.
   new:
     version: "1.33"
     zones: [eu-west-1a, eu-west-1b]
-  # Managed groups of Amazon Linux 2023.
+  # Managed node groups with Amazon Linux 2023.
   linuxPools:
     - name: system
       instanceTypes: [t3.large]

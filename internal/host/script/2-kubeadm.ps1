@@ -3,17 +3,17 @@ $ContainerdFolder = 'C:\Program Files\containerd'
 $Containerd = "$ContainerdFolder\containerd.exe"
 $CriSocket = 'npipe:////./pipe/containerd-containerd'
 $ClientCertificate = 'C:\var\lib\kubelet\pki\kubelet-client-current.pem'
-# Says that the folders below are dormer's, and for which cluster.
+# This marker file shows that dormer created the node's folders, and for which cluster.
 $ClusterMark = "$StateFolder\cluster"
 
-# The pod network's folders are left out: one that remains from an earlier membership is no sign of another's set-up.
+# The pod network's folders are excluded. They can remain from an earlier join, so they do not show that another tool set up the host.
 $NodeFolders = @($Settings.state.folders | ForEach-Object { $_.path } | Where-Object { $Settings.leftovers.folders -notcontains $_ })
 
 # Unlike Remove-Item, rmdir never follows a link into a mounted volume.
 function Remove-Folder([string]$Path) {
     if (-not (Test-Path -LiteralPath $Path)) { return }
-    $said = Invoke-System cmd.exe '/c', 'rmdir', '/s', '/q', $Path
-    if (Test-Path -LiteralPath $Path) { throw "$Path could not be removed: $said" }
+    $output = Invoke-System cmd.exe '/c', 'rmdir', '/s', '/q', $Path
+    if (Test-Path -LiteralPath $Path) { throw "$Path could not be removed: $output" }
 }
 
 function Remove-File([string]$Path) {
@@ -24,7 +24,7 @@ function Stop-NodeService([string]$Name) {
     if (Find-Service $Name) { Stop-Service -Name $Name -Force }
 }
 
-# The kubelet writes its kubeconfig before it has a certificate, so both count.
+# The kubelet writes its kubeconfig before it has a certificate, so a joined host must have both.
 function Test-Joined {
     (Test-Path 'C:\etc\kubernetes\kubelet.conf') -and (Test-Path $ClientCertificate)
 }

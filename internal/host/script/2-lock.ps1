@@ -1,12 +1,12 @@
-# A script whose connection has dropped may run on beside the one that takes its place.
-# So they take turns, and one that is only waiting gives way to a later one.
+# A script whose connection has dropped may still be running when dormer starts it again.
+# A lock lets one run work at a time. A run that is still waiting for the lock stops when a later run starts.
 $LatestFolder = "$StateFolder\latest"
 $OwnMark = "$LatestFolder\$([guid]::NewGuid())"
 
 function Test-Latest { Test-Path $OwnMark }
 
 function Assert-Latest {
-    if (-not (Test-Latest)) { throw 'The script was started again on this host, and that run takes over.' }
+    if (-not (Test-Latest)) { throw 'The script was started again on this host, so this earlier run stops.' }
 }
 
 function Wait-Lock {
@@ -28,7 +28,7 @@ function Wait-Lock {
     }
 }
 
-# A host without the mark has nothing of dormer's to guard.
+# A host without the marker file has none of dormer's files, so it needs no lock.
 function Invoke-Alone([scriptblock]$Work) {
     $lock = if (Test-Path $ClusterMark) { Wait-Lock }
     try { & $Work } finally { if ($lock) { $lock.Dispose() } }

@@ -3,7 +3,7 @@
 # SYSTEM, TrustedInstaller, and ContainerAdministrator, which has an administrator's rights on a hostPath volume.
 $TrustedOwners = $Administrators, 'S-1-5-18', 'S-1-5-80-956008885-3418522649-1831038044-1853292631-2271478464', 'S-1-5-93-2-1'
 
-# The kubelet makes these, and leaving removes them.
+# The kubelet creates these, and Leave removes them.
 $KubeletLeftovers = 'C:\var\log\pods', 'C:\var\log\containers', 'C:\usr\libexec\kubernetes'
 
 function Test-TrustedOwner([string]$Sid) {
@@ -56,7 +56,7 @@ function Get-LinkOwner([string]$Path) {
     [Security.AccessControl.RawSecurityDescriptor]::new([DormerLink]::ReadDescriptor($Path), 0).Owner.Value
 }
 
-# A link is how an administrator moves a node's files to a larger disk. A host that has begun to be a node must still be able to upgrade and leave.
+# A link is how an administrator moves a node's files to a larger disk. Links are refused only on a new host, so that a node can still upgrade and leave.
 function Find-ForeignLink([string]$Path, [string[]]$Followed) {
     if ('Identify', 'Leave' -notcontains $Action -and -not (Find-Service containerd)) { return "$Path is a link." }
     try { $owner = Get-LinkOwner $Path } catch { return "$Path is a link, and its owner cannot be read: $_" }
@@ -85,7 +85,7 @@ function Find-ForeignContent([string]$Path) {
 }
 
 $ForeignFix = 'Whoever controls it could become SYSTEM. Find out who made it, and delete it. ' +
-'If you trust it, run: icacls PATH /L /setowner *S-1-5-32-544. On a new host, replace a link by a folder.'
+'If you trust it, run: icacls PATH /L /setowner *S-1-5-32-544. On a new host, replace a link with a folder.'
 
 function Assert-Trusted($Findings) { if ($Findings) { throw "$Findings $ForeignFix" } }
 

@@ -1,6 +1,6 @@
-$LeastFreeGB = 15
-# Once dormer has begun, its own programs and images have taken some of that.
-$LeastFreeGBLater = 2
+$MinFreeGB = 15
+# On a prepared host, dormer's own programs and images already use some of that space.
+$MinFreeGBAfterPrepare = 2
 
 function New-Problem([string]$Problem, [string]$Fix) { @{ problem = $Problem; fix = $Fix } }
 
@@ -21,13 +21,13 @@ function Find-SessionProblem {
 function Find-OwnerProblem {
     $cluster = Read-Text $ClusterMark
     if ($cluster -and $cluster -ne $Settings.caCertHash) {
-        return New-Problem 'dormer prepared this host for another cluster.' 'Take it out of that cluster first: dormer remove --host, or that cluster''s script with -Action Leave.'
+        return New-Problem 'dormer prepared this host for another cluster.' 'Remove it from that cluster first: run dormer remove --host, or run that cluster''s script with -Action Leave.'
     }
     if ($cluster) { return }
     $services = @('kubelet', 'containerd', 'docker' | Where-Object { Find-Service $_ } | ForEach-Object { "the service $_" })
     $folders = @($NodeFolders | Where-Object { (Test-Path -LiteralPath $_) -and (Get-ChildItem -LiteralPath $_ -Force) })
     if ($services + $folders) {
-        New-Problem "The host has a container set-up that is not dormer's: $(($services + $folders) -join ', ')." 'Remove it, or use a fresh host. dormer overwrites nothing that it did not install.'
+        New-Problem "The host has container software that dormer did not install: $(($services + $folders) -join ', ')." 'Remove it, or use a fresh host. dormer overwrites nothing that it did not install.'
     }
 }
 
@@ -36,29 +36,29 @@ function Find-MachineProblem($System) {
         New-Problem "The host runs $($System.Caption), build $($System.BuildNumber), and the pool is for Windows Server $($Settings.release), build $($Settings.build)." 'Put the host in a pool of its own release.'
     }
     $free = [int]((Get-CimInstance -ClassName Win32_LogicalDisk -Filter "DeviceID='C:'").FreeSpace / 1GB)
-    $least = if (Read-Text $ClusterMark) { $LeastFreeGBLater } else { $LeastFreeGB }
-    if ($free -lt $least) {
-        New-Problem "Drive C: has $free GB free." "Windows images are large: free at least $LeastFreeGB GB, and better 50."
+    $required = if (Read-Text $ClusterMark) { $MinFreeGBAfterPrepare } else { $MinFreeGB }
+    if ($free -lt $required) {
+        New-Problem "Drive C: has $free GB free." "Windows images are large: free at least $MinFreeGB GB. 50 GB is recommended."
     }
     $memory = [long]($System.TotalVisibleMemorySize / 1KB)
     if ($memory -lt $Settings.checks.leastMemoryMB) {
-        New-SkippableProblem 'memory' "The host has $memory MiB of memory, and needs $($Settings.checks.leastMemoryMB)." 'Give it more: Windows keeps the pool''s reservedMemory, and pods get the rest.'
+        New-SkippableProblem 'memory' "The host has $memory MiB of memory, and needs $($Settings.checks.leastMemoryMB)." 'Add memory. The pool''s reservedMemory is reserved for Windows, and pods get the rest.'
     }
-    # dormer's plan tests this itself.
+    # dormer's plan checks this itself.
     if ($Settings.checks.needsProviderID -and -not $ProviderID -and -not $Report) {
         New-Problem 'The Linux nodes have a providerID, and a cloud controller may delete a node that has none.' 'Pass -ProviderID, or set kubeadm.cloudProvider and export this script again.'
     }
 }
 
 function New-SkippableProblem([string]$Check, [string]$Problem, [string]$Fix) {
-    if ($Settings.checks.skip -notcontains $Check) { New-Problem $Problem "$Fix To go on without that, add $Check to the pool's skipHostChecks." }
+    if ($Settings.checks.skip -notcontains $Check) { New-Problem $Problem "$Fix To skip this check, add $Check to the pool's skipHostChecks." }
 }
 
 function Find-UpdateProblem($System) {
     if ([int]$System.BuildNumber -ne $Settings.build) { return }
     $revision = Get-RegistryValue 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion' 'UBR'
     if (-not $revision) {
-        return New-SkippableProblem 'patch-level' 'The registry does not give the patch level of Windows.' 'Install the current cumulative update.'
+        return New-SkippableProblem 'patch-level' 'The registry does not contain the patch level of Windows.' 'Install the current cumulative update.'
     }
     foreach ($bad in $Settings.checks.badUpdates | Where-Object { $_ -and $_.from -le $revision -and $revision -lt $_.fixed }) {
         $problem, $fix = "Windows is at $($bad.build).$revision, which $($bad.fault).", "Install the cumulative update $($bad.update) or a later one."
@@ -83,7 +83,7 @@ function Find-AdapterProblem($Facts) {
     $isVirtual = Get-NetAdapter -InterfaceIndex $address.InterfaceIndex -ErrorAction SilentlyContinue |
         Where-Object { $_.InterfaceDescription -like 'Hyper-V Virtual Ethernet Adapter*' }
     if (($isVirtual -or $alias -like 'vEthernet (*') -and -not (Test-OwnNetwork)) {
-        New-SkippableProblem 'virtual-switch' "The address $($Facts.nodeIP) is on $alias, which belongs to a virtual switch, and the pod network makes its own." "Remove that switch. $other"
+        New-SkippableProblem 'virtual-switch' "The address $($Facts.nodeIP) is on $alias, which belongs to a virtual switch, but the pod network must create its own switch." "Remove that switch. $other"
     }
 }
 
@@ -91,7 +91,7 @@ function Find-ChangedAddressProblem($Identity) {
     if ("$(Find-Service kubelet | ForEach-Object { $_.PathName })" -notmatch '--node-ip=([\d.]+)') { return }
     $joinedWith = $Matches[1]
     if ($Identity.addresses -and $Identity.addresses -notcontains $joinedWith) {
-        New-Problem "The host joined with the address $joinedWith, and now has $($Identity.addresses -join ', ')." "Give it $joinedWith again, and keep that fixed. Or remove the host, and let it join anew."
+        New-Problem "The host joined with the address $joinedWith, and now has $($Identity.addresses -join ', ')." "Give it $joinedWith again as a static address, or remove the host and join it again."
     }
 }
 
@@ -110,7 +110,7 @@ function Connect-Api {
 
 function Find-ApiProblem {
     $deadline, $why = (Get-Date).AddSeconds(20), (Connect-Api)
-    # A check answers at once. Work that is under way outlasts a restart of the API server.
+    # Check reports at once. The other actions wait, in case the API server is restarting.
     if ($why -and $Action -ne 'Check') {
         Write-Step 'waiting for the API server'
         while ($why -and (Get-Date) -lt $deadline) {
@@ -119,7 +119,7 @@ function Find-ApiProblem {
         }
     }
     if ($why) {
-        New-Problem "The host does not reach the API server at $($Settings.apiEndpoint): $why" 'Open the way, or set kubeadm.apiEndpoint to an address that the host reaches.'
+        New-Problem "The host cannot reach the API server at $($Settings.apiEndpoint): $why" 'Check routes and firewalls, or set kubeadm.apiEndpoint to an address that the host can reach.'
     }
 }
 
@@ -147,16 +147,16 @@ function Get-AdapterAddress {
     }
 }
 
-# Calico gives the host an address among the pods', which stays after a reset by hand.
+# Calico gives the host an address from the pod CIDR, which stays after a manual reset.
 function Get-HostAddress { Get-AdapterAddress | Where-Object { $_.InterfaceAlias -ne 'vEthernet (Calico_ep)' } }
 
 function Find-NameOrAddressProblem($Facts) {
     if ($Facts.nodeName -cnotmatch '^[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?\z') {
-        New-Problem "'$($Facts.nodeName)' cannot be a node's name." 'Set nodeName for the host (-NodeName by hand): lower-case letters, digits and dashes.'
+        New-Problem "'$($Facts.nodeName)' cannot be a node's name." 'Set nodeName for the host (or pass -NodeName to the script). Use lower-case letters, digits and dashes.'
     }
     $addresses = @(Get-HostAddress)
     $list = ($addresses | ForEach-Object { "$($_.IPAddress) on $($_.InterfaceAlias)" }) -join ', '
-    $fix = 'Set nodeIP for the host (-NodeIP by hand) to the address that the other nodes reach.'
+    $fix = 'Set nodeIP for the host (or pass -NodeIP to the script) to the address that the other nodes can reach.'
     if ($NodeIP -and -not ($addresses | Where-Object { $_.IPAddress -eq $NodeIP })) {
         New-Problem "The host has no address $NodeIP. It has $list." $fix
     } elseif (-not $NodeIP -and $addresses.Count -ne 1) {
@@ -196,7 +196,7 @@ function Read-Facts($Facts) {
             Find-NameOrAddressProblem $Facts; Find-AdapterProblem $Facts; Find-FileProblem
         )
     } elseif ($Action -eq 'Check') {
-        # Other actions run while the pod network is being made, when the address is away for a moment.
+        # Other actions run while the pod network is being created, when the address disappears for a moment.
         $Facts.problems = @(Find-ChangedAddressProblem $Facts.identity)
     }
 }

@@ -25,7 +25,7 @@ function Get-Identity {
     }
 }
 
-# An address or an SSH alias can lead to another machine than the one that is meant.
+# An address or an SSH alias can lead to another machine than the intended one.
 function Find-WrongMachineProblem($Identity) {
     $node, $removes = $Identity.nodeName, ('Identify', 'Leave' -contains $Action)
     # A join that failed may be tried again under another name.

@@ -20,7 +20,7 @@ function Save-Url([string]$Url, [string]$Path) {
     }
 }
 
-# Gives the place of a file of the mirror. dormer sends only those that are asked for; by hand, all lie there already.
+# Returns the path of a mirrored file. Over SSH, dormer sends each file on request. In a manual run, all files are already there.
 function Request-File($Download) {
     $file = "$PSScriptRoot\files\$($Download.path.Replace('/', '\'))"
     if ($Report -and -not (Test-Path -LiteralPath "$file.sha256")) {
@@ -32,12 +32,12 @@ function Request-File($Download) {
         }
     }
     foreach ($path in $file, "$file.sha256") {
-        if (-not (Test-Path -LiteralPath $path)) { throw "$path is missing. Copy the folder 'files' of the mirror beside this script." }
+        if (-not (Test-Path -LiteralPath $path)) { throw "$path is missing. Copy the folder 'files' of the mirror next to this script." }
     }
     $file
 }
 
-# dormer checks the files before it sends them. Those beside a script are checked here, before the host is changed.
+# dormer checks the files before it sends them. Files that were copied manually are checked here, before the host is changed.
 function Find-FileProblem {
     if (-not $Settings.fromFolder -or $Report) { return }
     foreach ($download in $Settings.downloads | Where-Object { -not (Test-Installed $_) }) {
@@ -51,7 +51,7 @@ function Save-Source([string]$Source, [string]$Path) {
     if ($Settings.fromFolder) { Copy-Item -LiteralPath $Source -Destination $Path -Force } else { Save-Url $Source $Path }
 }
 
-# What was asked for and what now lies on the disk, as one line to compare.
+# A receipt is one line with the requested version and checksum, and the hashes of the installed files.
 function Get-Receipt($Download) {
     $hashes = $Download.files | ForEach-Object { Get-Sha256 "$($Download.folder)\$_" }
     "$($Download.version) $($Download.sha256) $hashes"
@@ -65,7 +65,7 @@ function Get-VerifiedFile($Download, [string]$Folder) {
         Save-Source "$source.sha256" $file
         $expected = ((Read-Text $file).Trim() -split '\s')[0]
         if ($expected -notmatch '^[0-9a-f]{64}\z') {
-            throw "$source.sha256 holds no checksum. Set downloads.$($Download.name).sha256."
+            throw "$source.sha256 contains no checksum. Set downloads.$($Download.name).sha256."
         }
     }
     Save-Source $source $file
@@ -91,7 +91,7 @@ function Install-Download($Download) {
         foreach ($name in $Download.files) {
             if ($Download.archive) {
                 $file = Get-ChildItem -LiteralPath $work -Recurse -File -Filter $name | Select-Object -First 1 -ExpandProperty FullName
-                if (-not $file) { throw "$($Download.url) does not hold $name." }
+                if (-not $file) { throw "$($Download.url) does not contain $name." }
             }
             Copy-Item -LiteralPath $file -Destination "$($Download.folder)\$name" -Force
         }
@@ -114,7 +114,7 @@ function Sync-State {
     Sync-Tasks
 }
 
-# Downloads come first, so that a bad one costs no restart.
+# Downloads come first, so that a bad download fails before Windows is restarted.
 function Initialize-Host($Facts) {
     Sync-Folders
     Set-Authorities $Settings.egress.authorities

@@ -1,4 +1,4 @@
-# What containerd and the kubelet read only when they start: their settings, their variables and the kubelet's command line.
+# This part manages what containerd and the kubelet read only at startup: configuration, environment and the kubelet's flags.
 $ContainerdConfig = "$ContainerdFolder\config.toml"
 $MirrorFolder = "$ContainerdFolder\certs.d"
 $KubeletProgram = "$BinFolder\kube-log-runner.exe --log-file=C:\var\log\kubelet\kubelet.log $BinFolder\kubelet.exe"
@@ -21,7 +21,7 @@ conf_dir = 'C:/etc/cni/net.d'
     $config
 }
 
-# Gives the registry that Set-Mirror was last called with.
+# Returns the registry that Set-Mirror was last called with.
 function Get-Mirror {
     $text = Read-Text "$MirrorFolder\_default\hosts.toml"
     if ($text.StartsWith($MirrorMark) -and $text -match "https://([^/']+)/v2([^']*)'") { $Matches[1] + $Matches[2] } else { '' }
@@ -53,7 +53,7 @@ function Start-Containerd {
 
 function Get-FlagName([string]$Flag) { $Flag -replace '(?s)[=\s].*' }
 
-# Each flag comes with its value, also where that has spaces or stands after one.
+# Returns each flag with its value, even if the value contains spaces or follows a space.
 function Get-KubeletFlags { (Get-KubeletService) -replace '^.*?\\kubelet\.exe"?' -split '\s+(?=--)' | ForEach-Object { $_.Trim() } | Where-Object { $_ } }
 
 # The flags that dormer does not manage: those of Get-JoinFlags, and any that an administrator has added.
@@ -63,7 +63,7 @@ function Get-KeptFlags {
 }
 
 # A native service never reads kubeadm's flag file, so the name, the labels and
-# the taints must stand on its own command line.
+# the taints must be on its own command line.
 function Get-KubeletCommand([string[]]$OwnFlags, [string]$JoinedAs) {
     $labels = @($Settings.labels)
     if ($JoinedAs) { $labels += "$($Settings.hostLabel)=$JoinedAs" }
@@ -100,7 +100,7 @@ function Test-ServiceProxy([string]$Name) {
     "$own" -ceq "$(Get-ProxyVariables $Settings.egress)"
 }
 
-# Names what differs on a host that has joined, and takes a restart of its services.
+# Lists the settings that differ on a joined host, and that need a restart of its services.
 function Get-Pending {
     $now = @(Get-KubeletFlags | Where-Object { $RegistrationFlags -notcontains (Get-FlagName $_) } | Sort-Object)
     if ("$now" -cne "$(@($Settings.kubeletFlags) + @(Get-KeptFlags) | Sort-Object)") { 'kubelet-flags' }
@@ -109,17 +109,17 @@ function Get-Pending {
     if (-not (Test-ServiceProxy containerd) -or -not (Test-ServiceProxy kubelet)) { 'proxy' }
 }
 
-# Gives the services of a host that has joined this script's settings. The kubelet must be stopped.
+# Applies this script's settings to the services of a joined host. The kubelet must be stopped.
 function Sync-Services {
     Start-Containerd
     $joinedAs = if ($HostID) { $HostID } else { (Get-Identity).hostID }
     Register-Kubelet (Get-KubeletCommand @(Get-KeptFlags) $joinedAs)
 }
 
-# containerd's file is saved with the programs.
+# Saves the services' settings for a rollback. containerd's config.toml is saved with the programs.
 function Save-Services([string]$Path) {
     $saved = @{ command = Get-KubeletService; mirror = Get-Mirror; containerd = @(Get-ServiceVariable containerd); kubelet = @(Get-ServiceVariable kubelet) }
-    # The variables of others need not be ASCII.
+    # Variables that other tools have set may not be ASCII.
     Set-Content -LiteralPath $Path -Encoding Unicode -Value (ConvertTo-Json $saved)
 }
 

@@ -1,4 +1,4 @@
-# The flags that are the host's own. They are set at the join, and every later command line keeps them.
+# Returns the flags that are specific to this host. They are set at the join, and every later command line keeps them.
 function Get-JoinFlags($Facts) {
     "--hostname-override=$($Facts.nodeName)"
     "--node-ip=$($Facts.nodeIP)"
@@ -39,7 +39,7 @@ function Join-Cluster($Facts) {
     # A kubelet that was cut off from kubeadm may have finished by itself.
     if (Test-Joined) { return Resume-Node }
     if ((Test-Path 'C:\etc\kubernetes\pki\ca.crt') -or (Test-Path 'C:\etc\kubernetes\*.conf')) {
-        Write-Step 'clearing a join that did not finish'
+        Write-Step 'cleaning up a join that did not finish'
         Reset-Kubeadm
         Sync-Folders
     }
@@ -59,7 +59,7 @@ function Join-Cluster($Facts) {
         Invoke-Kubeadm 'join', "--config=$JoinFile"
     } catch {
         if ("$_" -notmatch 'JWS signature|Unauthorized') { throw }
-        throw "The join token has expired or was deleted; ""dormer export join-script"" makes another. $_"
+        throw "The join token has expired or was deleted; ""dormer export join-script"" creates a new one. $_"
     } finally {
         Remove-JoinFiles
     }
@@ -72,16 +72,16 @@ function Resume-Node {
     Start-Service -Name kubelet
 }
 
-# A kubelet creates its Node only when it starts. That Node gets a new range of pod
-# addresses, and the network and kube-proxy would go on with the old one.
+# A kubelet creates its Node only when it starts. That Node gets a new pod CIDR,
+# but the pod network and kube-proxy would keep using the old one.
 function Suspend-Node {
-    Write-Step 'its Node is gone, so its pod network is made anew'
+    Write-Step 'recreating the pod network, because the Node was deleted'
     Stop-NodeService kubelet
     Stop-Daemons
     # With this file the new Node would be Ready, and get pods, before it has a network. Flannel's pod writes
     # it again. Calico's file stays, since only a new Calico pod would bring it back.
     Remove-File 'C:\etc\cni\net.d\10-flannel.conflist'
-    # A cloud controller may have deleted the Node for lack of these.
+    # A cloud controller may have deleted the Node because these flags were missing.
     $cloud = @(Get-CloudFlags)
     if ($cloud) {
         $names = @($cloud | ForEach-Object { Get-FlagName $_ })

@@ -4,7 +4,7 @@ function Remove-Node($Facts) {
     if (Find-Service kubelet) {
         Write-Step "resetting the node $($Facts.identity.nodeName)"
         # Without containerd, kubeadm only warns that it cannot delete the containers.
-        try { Start-Service -Name containerd } catch { Write-Step "going on without containerd, which does not start: $_" }
+        try { Start-Service -Name containerd } catch { Write-Step "continuing without containerd, which does not start: $_" }
         Reset-Kubeadm
         Stop-NodeService kubelet
         $null = Invoke-System sc.exe 'delete', 'kubelet'
@@ -14,7 +14,7 @@ function Remove-Node($Facts) {
         $null = Invoke-System sc.exe 'delete', 'containerd'
     }
     Write-Step 'removing programs and firewall rules'
-    # HostProcess containers outlive containerd, and would hold their files open.
+    # HostProcess containers outlive containerd, and would keep their files open.
     Get-Process | Where-Object { $_.Path -like "$BinFolder\*" -or $_.Path -like "$ContainerdFolder\*" -or $_.Path -like "$RetiredFolder\*" } | Stop-Process -Force
     Remove-Tasks
     Sync-Exclusions @()
@@ -32,7 +32,7 @@ function Remove-Tasks {
     }
 }
 
-# A link is deleted itself. What lies behind one is not, since the script cannot tell whose it is.
+# Deletes a link, but not its target, because the script cannot tell who else uses the target.
 function Remove-NodeFolder([string]$Path) {
     if (-not (Test-Path -LiteralPath $Path)) { return }
     $link = Get-Parent $Path | Where-Object { Test-Link $_ } | Select-Object -First 1
@@ -60,11 +60,11 @@ function Remove-Networks {
     }
 }
 
-# A reset that cuts its own connection is run again, and then finds nothing to do. So both runs end with the same words.
+# A reset can drop its own connection. dormer then runs it again, and it finds nothing to do, so the last message must fit both runs.
 function Reset-Host($Facts) {
     if (Test-Path $ClusterMark) {
         Invoke-Alone { Assert-Machine; Remove-Node $Facts }
-        # The folder holds the lock, for which a later run may be waiting.
+        # The folder contains the lock, for which a later run may be waiting.
         if (Test-Latest) { Remove-Folder $StateFolder }
     }
     Write-Step "none of dormer's services or programs are left on this host"

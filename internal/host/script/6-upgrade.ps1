@@ -1,10 +1,10 @@
-# Each of these holds files under their paths on drive C:.
+# In these folders, each file has the same relative path as on drive C:.
 $NextFolder = "$StateFolder\next"
 $PreviousFolder = "$StateFolder\previous"
 $RetiredFolder = "$StateFolder\retired"
-# While it exists, the installed files may be a mix, and $PreviousFolder is whole.
+# While this marker file exists, the installed files may be of mixed versions, and $PreviousFolder is a complete backup.
 $SwapMark = "$StateFolder\swapping"
-# The mark holds this while only settings change.
+# The marker file contains this text while only settings change.
 $SettingsSwap = 'settings'
 $PreviousServices = "$PreviousFolder\services.json"
 
@@ -13,12 +13,12 @@ function Get-PathUnder([string]$Folder, [string]$Path) { $Folder + $Path.Substri
 function Test-Installed($Download) { (Read-Text "$StateFolder\$($Download.name).receipt") -eq (Get-Receipt $Download) }
 
 function Get-ProgramVersion([string]$Path) {
-    $said = "$(Invoke-Program $Path '--version')"
-    if ($said -notmatch 'v(\d+\.\d+\.\d+)') { throw "$Path does not state its version: $said" }
+    $output = "$(Invoke-Program $Path '--version')"
+    if ($output -notmatch 'v(\d+\.\d+\.\d+)') { throw "$Path does not print its version: $output" }
     [version]$Matches[1]
 }
 
-# A fixed URL goes on serving the old release, and an old script would take a node back.
+# Guards against two mistakes: a fixed URL that still serves the old release, and an old script that would downgrade the node.
 function Assert-Release($Download, [string]$Folder) {
     $file = $Download.files[0]
     $fetched = Get-ProgramVersion "$Folder\$file"
@@ -31,11 +31,11 @@ function Assert-Release($Download, [string]$Folder) {
     if ($fetched -lt $installed) { throw "The host has the kubelet v$installed, and this script is for the older v$fetched. Export it again." }
 }
 
-# Fetches and verifies what differs from the installed files, and returns those downloads. The node goes on as it is.
+# Fetches and verifies what differs from the installed files, and returns those downloads. The node keeps running.
 function Save-Next {
     foreach ($download in $Settings.downloads) {
         if (Test-Installed $download) { continue }
-        # A receipt names no folder, so this one comes true once the files are in their place.
+        # A receipt does not include the folder, so it matches the installed files once the staged files replace them.
         $aside = $download | Select-Object *
         $aside.folder = Get-PathUnder $NextFolder $download.folder
         $null = Install-Download $aside
@@ -56,7 +56,7 @@ function Get-ProgramFile($Downloads) {
     foreach ($download in $Downloads) { $download.files | ForEach-Object { "$($download.folder)\$_" } }
 }
 
-# The programs, and the settings that an upgrade writes anew.
+# The programs, and the settings that an upgrade rewrites.
 function Get-NodeFile {
     @(Get-ProgramFile $Settings.downloads) + $ContainerdConfig +
     @('config.yaml', 'instance-config.yaml', 'kubeadm-flags.env' | ForEach-Object { "C:\var\lib\kubelet\$_" })
@@ -79,7 +79,7 @@ function Install-From([string]$Folder, [string[]]$Paths) {
     Get-ChildItem -LiteralPath $RetiredFolder | Remove-Item -Force -ErrorAction SilentlyContinue
 }
 
-# The pods of kube-proxy and the network outlive both services. The kubelet starts them again, from the files that are then there.
+# The pods of kube-proxy and the network outlive both services. The kubelet starts them again, from the newly installed files.
 function Stop-Node {
     'kubelet', 'containerd' | ForEach-Object { Stop-NodeService $_ }
     Stop-Daemons
@@ -89,7 +89,7 @@ function Stop-Daemons { Get-Process | Where-Object { $_.Path -like "$BinFolder\*
 
 function Test-KubeProxy { [bool](Get-Process | Where-Object { $_.Path -eq "$BinFolder\kube-proxy.exe" }) }
 
-# kube-proxy comes back only through the API server, the kubelet, containerd and the pod network.
+# A running kube-proxy shows that the API server, the kubelet, containerd and the pod network all work.
 function Wait-Node([int]$Seconds) {
     $deadline = (Get-Date).AddSeconds($Seconds)
     while ($true) {
@@ -111,7 +111,7 @@ function Restart-Node([string]$Mark, [scriptblock]$Change) {
         Remove-Folder $PreviousFolder
         Get-NodeFile | Where-Object { Test-Path -LiteralPath $_ } | ForEach-Object { Copy-File $_ (Get-PathUnder $PreviousFolder $_) }
     }
-    # A rollback takes its own mark from here.
+    # A rollback reads this file to learn whether programs or only settings changed.
     Write-Text "$PreviousFolder\whole" $Mark
     if (-not (Test-Path -LiteralPath $PreviousServices)) {
         Save-Services "$PreviousServices.new"
@@ -129,7 +129,7 @@ function Restart-Node([string]$Mark, [scriptblock]$Change) {
         if ($Report) { throw }
         Write-Step $_.Exception.Message
         Restore-Previous
-        throw "$Action failed, and the old programs are back with their settings."
+        throw "$Action failed, and the previous programs and settings were restored."
     }
     Remove-File $SwapMark
 }
@@ -149,9 +149,9 @@ function Install-Next($Facts) {
 
 function Test-NewRoute($Facts) { $Facts.pending -contains 'proxy' -or $Facts.pending -contains 'mirror' }
 
-# Gives a host that has joined this script's settings, and leaves its programs as they are.
+# Applies this script's settings to a joined host, and does not change its programs.
 function Update-Node($Facts) {
-    if (-not $Facts.joined) { throw 'The host has not joined. Joining gives it these settings.' }
+    if (-not $Facts.joined) { throw 'The host has not joined. Run -Action Join, which also applies these settings.' }
     Sync-State
     $Facts.pending = @(Get-Pending)
     if ($NoRestart) {
@@ -169,7 +169,7 @@ function Update-Node($Facts) {
 function Restore-Previous {
     if (-not (Test-Path "$PreviousFolder\whole")) { return Write-Step 'no upgrade has changed the programs' }
     $mark = Read-Text "$PreviousFolder\whole"
-    Write-Step "putting the old $(if ($mark) { $mark } else { 'programs' }) back"
+    Write-Step "restoring the previous $(if ($mark) { $mark } else { 'programs' })"
     Write-Text $SwapMark $mark
     # Windows may restart a kubelet that crashed at any moment, so the node is stopped once more when the files are back.
     try { Stop-Node } catch { Write-Verbose "The node is starting: $_" }
@@ -178,6 +178,6 @@ function Restore-Previous {
     try { Stop-Node } catch { Start-Sleep -Seconds 10; Stop-Node }
     'containerd', 'kubelet' | ForEach-Object { Start-Service -Name $_ }
     Remove-File $SwapMark
-    # For a while the Node still shows how it was before the upgrade, which proves nothing.
+    # For a while the Node still shows its status from before the upgrade, so the script checks the services itself.
     Wait-Node ([Math]::Max($WaitSeconds, 120))
 }

@@ -12,33 +12,33 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// SignIn says what in a pod's commands, paths or options suggests Windows, or is empty.
-// It quotes no text of the pod but the name of a container or volume, since commands and variables can hold secrets.
+// SignIn says what in a pod's commands, paths or options suggests Windows. It returns "" if nothing does.
+// It quotes only the names of containers and volumes, because commands and variables can contain secrets.
 func SignIn(spec *corev1.PodSpec) string {
 	containers := slices.Concat(spec.Containers, spec.InitContainers)
 	for _, c := range spec.EphemeralContainers {
 		if ImageHintsAtWindows(c.Image) {
-			return fmt.Sprintf("its container %s has a word for Windows in its image", c.Name)
+			return fmt.Sprintf("its container %s has an image name that suggests Windows", c.Name)
 		}
 		containers = append(containers, corev1.Container(c.EphemeralContainerCommon))
 	}
 	for i := range containers {
-		if field, sign := signInContainer(&containers[i]); sign != "" {
-			return fmt.Sprintf("its container %s has %s in its %s", containers[i].Name, sign, field)
+		if field, hint := hintInContainer(&containers[i]); hint != "" {
+			return fmt.Sprintf("its container %s has %s in its %s", containers[i].Name, hint, field)
 		}
 	}
 	for i := range spec.Volumes {
-		if sign := signInVolume(&spec.Volumes[i]); sign != "" {
-			return fmt.Sprintf("its volume %s has %s", spec.Volumes[i].Name, sign)
+		if hint := hintInVolume(&spec.Volumes[i]); hint != "" {
+			return fmt.Sprintf("its volume %s has %s", spec.Volumes[i].Name, hint)
 		}
 	}
-	if spec.SecurityContext != nil && namesAccount(spec.SecurityContext.WindowsOptions) {
+	if spec.SecurityContext != nil && setsWindowsAccount(spec.SecurityContext.WindowsOptions) {
 		return "it has a Windows account in its windowsOptions"
 	}
 	return ""
 }
 
-// SignInAnnotations says whether a pod has an annotation that only Windows' kubelet or runtime reads, or is empty.
+// SignInAnnotations is like SignIn, for annotations that only the kubelet or the runtime on Windows reads.
 func SignInAnnotations(annotations map[string]string) string {
 	for key := range annotations {
 		if strings.Contains(key, "windows.kubernetes.io/") || strings.HasPrefix(key, "io.microsoft.") {
@@ -48,53 +48,53 @@ func SignInAnnotations(annotations map[string]string) string {
 	return ""
 }
 
-func signInContainer(c *corev1.Container) (field, sign string) {
+func hintInContainer(c *corev1.Container) (field, hint string) {
 	note := func(where, found string) {
-		if sign == "" {
-			field, sign = where, found
+		if hint == "" {
+			field, hint = where, found
 		}
 	}
-	note("command or args", signInCommand(slices.Concat(c.Command, c.Args)))
-	note("workingDir", signInPath(c.WorkingDir))
-	note("terminationMessagePath", signInPath(c.TerminationMessagePath))
+	note("command or args", hintInCommand(slices.Concat(c.Command, c.Args)))
+	note("workingDir", hintInPath(c.WorkingDir))
+	note("terminationMessagePath", hintInPath(c.TerminationMessagePath))
 	for _, mount := range c.VolumeMounts {
-		note("volumeMounts", cmp.Or(signInPath(mount.MountPath), signInPath(mount.SubPath), signInPath(mount.SubPathExpr)))
+		note("volumeMounts", cmp.Or(hintInPath(mount.MountPath), hintInPath(mount.SubPath), hintInPath(mount.SubPathExpr)))
 	}
 	for _, variable := range c.Env {
-		note("env", cmp.Or(signInVariable(variable.Value), signInSetting(variable)))
+		note("env", cmp.Or(hintInVariable(variable.Value), hintInSetting(variable)))
 	}
 	for _, probe := range []*corev1.Probe{c.StartupProbe, c.LivenessProbe, c.ReadinessProbe} {
 		if probe != nil && probe.Exec != nil {
-			note("probes", signInCommand(probe.Exec.Command))
+			note("probes", hintInCommand(probe.Exec.Command))
 		}
 	}
 	hooks := ptr.Deref(c.Lifecycle, corev1.Lifecycle{})
 	for _, hook := range []*corev1.LifecycleHandler{hooks.PostStart, hooks.PreStop} {
 		if hook != nil && hook.Exec != nil {
-			note("lifecycle hooks", signInCommand(hook.Exec.Command))
+			note("lifecycle hooks", hintInCommand(hook.Exec.Command))
 		}
 	}
-	if c.SecurityContext != nil && namesAccount(c.SecurityContext.WindowsOptions) {
+	if c.SecurityContext != nil && setsWindowsAccount(c.SecurityContext.WindowsOptions) {
 		note("windowsOptions", "a Windows account")
 	}
-	if _, asks := c.Resources.Limits["vpc.amazonaws.com/PrivateIPv4Address"]; asks {
-		note("resources", "the address that EKS gives to Windows pods")
+	if _, found := c.Resources.Limits["vpc.amazonaws.com/PrivateIPv4Address"]; found {
+		note("resources", "the IP address that EKS assigns to Windows pods")
 	}
-	if _, asks := c.Resources.Limits["microsoft.com/directx"]; asks {
+	if _, found := c.Resources.Limits["microsoft.com/directx"]; found {
 		note("resources", "a DirectX device")
 	}
-	return field, sign
+	return field, hint
 }
 
-func namesAccount(o *corev1.WindowsSecurityContextOptions) bool {
+func setsWindowsAccount(o *corev1.WindowsSecurityContextOptions) bool {
 	return o != nil && cmp.Or(o.RunAsUserName, o.GMSACredentialSpecName, o.GMSACredentialSpec) != nil
 }
 
-func signInVolume(v *corev1.Volume) string {
+func hintInVolume(v *corev1.Volume) string {
 	var fsType *string
 	switch {
 	case v.HostPath != nil:
-		return signInPath(v.HostPath.Path)
+		return hintInPath(v.HostPath.Path)
 	case v.CSI != nil:
 		fsType = v.CSI.FSType
 	case v.AzureDisk != nil:
@@ -110,24 +110,25 @@ func signInVolume(v *corev1.Volume) string {
 
 const windowsPath = "a Windows path"
 
-var pathField = regexp.MustCompile(`(?i)\\|^/?[a-z]:(/|$)|^/(inetpub|programdata|program files[^/]*|windows|users/(container\w+|administrator|public))(/|$)`)
+var pathField = regexp.MustCompile(`(?i)\\|^/?[a-z]:(/|$)|^/(inetpub|programdata|` +
+	`program files[^/]*|windows|users/(container\w+|administrator|public))(/|$)`)
 
-// signInPath reads a field that holds nothing but a path.
-func signInPath(value string) string {
+// hintInPath checks a field whose whole value is a path.
+func hintInPath(value string) string {
 	if value == "" || !pathField.MatchString(value) {
 		return ""
 	}
-	return cmp.Or(signInText(value), windowsPath)
+	return cmp.Or(hintInText(value), windowsPath)
 }
 
-// wordStart is what may stand before a path in a command or a variable.
+// wordStart matches what may come before a path in a command or a variable.
 const wordStart = `(^|[\s"'=,;(|@>]|///)`
 
-// textSigns are tried only on a text that holds their needle, because every variable of every pod passes here.
-var textSigns = []struct {
-	needle  string
-	pattern *regexp.Regexp
-	sign    string
+// textHints are tried only on a text that contains their substring. That is faster, and every variable of every pod is checked.
+var textHints = []struct {
+	substring string
+	pattern   *regexp.Regexp
+	hint      string
 }{
 	{"pipe", regexp.MustCompile(`[\\/]{2}\.[\\/]+pipe[\\/]|npipe:`), "a named pipe"},
 	// In a format such as "A:\n", the backslash starts an escape.
@@ -138,7 +139,10 @@ var textSigns = []struct {
 	{`\\`, regexp.MustCompile(wordStart + `\\\\(\?|\w[\w.-]+)\\+[\w$]`), windowsPath},
 	{`.\`, regexp.MustCompile(`(^|[\s"'=])\.\.?\\\w[\w-]{2}`), windowsPath},
 	{"HK", regexp.MustCompile(`\b(HKLM|HKCU|HKEY_[A-Z_]+):?\\`), "a key of the Windows registry"},
-	{"%", regexp.MustCompile(`(?i)%(program(files|data)|system(root|drive)|windir|(local)?appdata|temp|userprofile|computername|path)%`), "a Windows variable"},
+	{
+		"%", regexp.MustCompile(`(?i)%(program(files|data)|system(root|drive)|windir|(local)?appdata|temp|userprofile|computername|path)%`),
+		"a Windows variable",
+	},
 	{`%\`, regexp.MustCompile(`%[A-Za-z_]{3,}%\\\w{2}`), "a Windows variable"},
 	{
 		"nv:", regexp.MustCompile(`(?i)\$\{?env:(program(files|data)|system(root|drive)|windir|(local)?appdata|userprofile|computername)\b`),
@@ -152,48 +156,49 @@ var textSigns = []struct {
 
 var programFile = regexp.MustCompile(`(?i)^[\w./-]+\.(exe|bat)$`)
 
-// signInVariable also knows a value that is nothing but the name of a program.
-func signInVariable(value string) string {
-	if ending := strings.ToLower(path.Ext(value)); slices.Contains(windowsEndings, ending) && programFile.MatchString(value) {
-		return "a " + ending + " file"
+// hintInVariable also recognizes a value that is only the file name of a program.
+func hintInVariable(value string) string {
+	if extension := strings.ToLower(path.Ext(value)); slices.Contains(windowsExtensions, extension) && programFile.MatchString(value) {
+		return "a " + extension + " file"
 	}
-	return signInText(value)
+	return hintInText(value)
 }
 
 var (
-	systemValue  = regexp.MustCompile(`(?i)^(windows([-_/ ]?(server|core|amd64|x64|ltsc|1809|20\d\d|1[01]))*|win(32|64|20\d\d|\d*-x(64|86)))$`)
-	systemSwitch = regexp.MustCompile(`(?i)(^|_)(is|on|use)_?windows$`)
-	systemName   = regexp.MustCompile(`(?i)^(comspec|pathext|systemroot|systemdrive|windir)$`)
-	// systemFlag matches the start of an argument that names the system, as --os=windows does.
-	systemFlag = regexp.MustCompile(`(?i)^--?(\w+-)?(os|platform)(=|$)`)
+	osValue = regexp.MustCompile(
+		`(?i)^(windows([-_/ ]?(server|core|amd64|x64|ltsc|1809|20\d\d|1[01]))*|win(32|64|20\d\d|\d*-x(64|86)))$`)
+	osSwitch        = regexp.MustCompile(`(?i)(^|_)(is|on|use)_?windows$`)
+	windowsVariable = regexp.MustCompile(`(?i)^(comspec|pathext|systemroot|systemdrive|windir)$`)
+	// osFlag matches the start of an argument that names the OS, as --os=windows does.
+	osFlag = regexp.MustCompile(`(?i)^--?(\w+-)?(os|platform)(=|$)`)
 )
 
-// signInSetting knows a variable that names the system, as TARGET_OS=windows does. GOOS only tells a compiler what to build.
-func signInSetting(variable corev1.EnvVar) string {
+// hintInSetting recognizes a variable that names the OS, as TARGET_OS=windows does. GOOS only tells a compiler what to build.
+func hintInSetting(variable corev1.EnvVar) string {
 	isOn := variable.Value == "1" || strings.EqualFold(variable.Value, "true")
-	if variable.Name != "GOOS" && systemValue.MatchString(variable.Value) || isOn && systemSwitch.MatchString(variable.Name) {
+	if variable.Name != "GOOS" && osValue.MatchString(variable.Value) || isOn && osSwitch.MatchString(variable.Name) {
 		return "a setting for Windows"
 	}
-	if systemName.MatchString(variable.Name) {
+	if windowsVariable.MatchString(variable.Name) {
 		return "a Windows variable"
 	}
 	return ""
 }
 
-// setsSystem reports whether the first of some arguments is a flag for the system, with Windows as its value.
-func setsSystem(args []string) bool {
-	flag := systemFlag.FindString(args[0])
+// setsWindowsOS reports whether args starts with a flag that sets the OS to Windows.
+func setsWindowsOS(args []string) bool {
+	flag := osFlag.FindString(args[0])
 	value := args[0][len(flag):]
 	if value == "" && len(args) > 1 {
 		value = args[1]
 	}
-	return flag != "" && systemValue.MatchString(value)
+	return flag != "" && osValue.MatchString(value)
 }
 
-func signInText(text string) string {
-	for _, candidate := range textSigns {
-		if strings.Contains(text, candidate.needle) && candidate.pattern.MatchString(text) {
-			return candidate.sign
+func hintInText(text string) string {
+	for _, candidate := range textHints {
+		if strings.Contains(text, candidate.substring) && candidate.pattern.MatchString(text) {
+			return candidate.hint
 		}
 	}
 	return ""
@@ -206,7 +211,7 @@ var (
 		"servicemonitor", "logmonitor", "w3wp", "appcmd", "schtasks", "wmic", "icacls", "regsvr32", "dism", "wscript",
 		"choco", "winget", "winlogbeat", "setx", "taskkill",
 	}
-	windowsEndings = []string{".exe", ".bat", ".cmd", ".ps1", ".vbs", ".msi"}
+	windowsExtensions = []string{".exe", ".bat", ".cmd", ".ps1", ".vbs", ".msi"}
 	// Cmdlets that pwsh lacks on Linux, and the Windows forms of commands that both systems have. Linux's ping -t takes a number.
 	windowsCommand = regexp.MustCompile(`\b((Start|Stop|Restart|Get|Set|New)-Service|` +
 		`[A-Z][a-z]+-(Windows(Optional)?Feature|Web[sS]ite|WebAppPool|WmiObject|CimInstance|EventLog|WinEvent))\b|` +
@@ -215,10 +220,10 @@ var (
 	linuxPrograms = []string{"sh", "bash", "ash", "dash", "mono", "wine", "wine64"}
 )
 
-func signInCommand(line []string) string {
+func hintInCommand(line []string) string {
 	text := strings.Join(line, " ")
-	if sign := signInText(text); sign != "" {
-		return sign
+	if hint := hintInText(text); hint != "" {
+		return hint
 	}
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r <= ' ' || r == '"' || r == '\'' || r == ';' })
 	if len(words) == 0 {
@@ -232,18 +237,18 @@ func signInCommand(line []string) string {
 	}
 	hasPwsh := false
 	for i, word := range words {
-		program, ending := path.Base(word), path.Ext(word)
+		program, extension := path.Base(word), path.Ext(word)
 		hasPwsh = hasPwsh || program == "pwsh"
 		switch {
 		case i > 0 && words[i-1] == "powershell" && word[0] == '-', i > 0 && words[i-1] == "cmd" && (word == "/c" || word == "/s"):
 			return "the program " + words[i-1]
 		case slices.Contains(linuxPrograms, program):
 			return ""
-		case word[0] == '-' && setsSystem(words[i:]):
+		case word[0] == '-' && setsWindowsOS(words[i:]):
 			return "a setting for Windows"
-		case word[0] == '-' && !strings.Contains(word, "="), strings.Contains(word, "://"), ending == ".ps1" && hasPwsh:
-		case slices.Contains(windowsEndings, ending):
-			return "a " + ending + " file"
+		case word[0] == '-' && !strings.Contains(word, "="), strings.Contains(word, "://"), extension == ".ps1" && hasPwsh:
+		case slices.Contains(windowsExtensions, extension):
+			return "a " + extension + " file"
 		}
 	}
 	return ""

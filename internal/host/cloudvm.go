@@ -7,7 +7,8 @@ import (
 	"dormer.dev/dormer/internal/config"
 )
 
-// nodeMain trusts every owner: the machine is new, so its folders are the image's, whose builder's account may be gone.
+// nodeMain skips the checks of folder owners. The machine is new, so its folders come from the image,
+// and the account that built the image may no longer exist.
 const nodeMain = `function Assert-TrustedFolder {}
 function Assert-TrustedContent {}
 Sync-Folders
@@ -18,10 +19,11 @@ Sync-Tasks
 Invoke-PreJoinCommands $Settings.preJoinCommands
 `
 
-// pruneLogs is for an image whose kubelet runs under nssm, which moves a log aside at 10 MB and never deletes one.
-const pruneLogs = `Get-ChildItem 'C:\var\log\kubelet' -Filter 'kubelet*-*.log' | Sort-Object LastWriteTime -Descending | Select-Object -Skip 10 | Remove-Item`
+// pruneLogs is for an image whose kubelet runs under nssm, which rotates the log at 10 MB and never deletes old logs.
+const pruneLogs = `Get-ChildItem 'C:\var\log\kubelet' -Filter 'kubelet*-*.log' |` +
+	` Sort-Object LastWriteTime -Descending | Select-Object -Skip 10 | Remove-Item`
 
-// NodeScript gives a cloud's machine the State of the pool's hosts, and runs the pool's preJoinCommands. It runs before the machine joins.
+// NodeScript applies the pool's State to a cloud VM, and runs the pool's preJoinCommands. It runs before the VM joins.
 func NodeScript(pool config.Pool) string {
 	state := Settings{Ports: PoolPorts(pool), DefenderExclusions: pool.DefenderExclusions}.State()
 	state.Tasks = append(state.Tasks, Task{"dormer-prune-logs", 60, pruneLogs})
@@ -32,7 +34,8 @@ func NodeScript(pool config.Pool) string {
 	if err != nil {
 		panic(err)
 	}
-	// Azure's machines would take {{, {% and {# in a command for a template's. The braces of indented JSON itself end their lines.
+	// Azure's machines would read {{, {% and {# in a command as template syntax, so braces in strings are escaped.
+	// The braces of the indented JSON itself are followed by a newline, and stay.
 	text := strings.NewReplacer("{\n", "{\n", "{", `\u007b`).Replace(asciiJSON(string(data)))
 	var code strings.Builder
 	for _, name := range []string{"2-common", "2-folders", "4-state"} {

@@ -11,7 +11,8 @@ func withPoolFields(top, fields string) (*Config, error) {
 }
 
 func TestNodeFieldsAreRead(t *testing.T) {
-	c, err := withPoolFields("", "reservedMemory: 2Gi, maxPods: 40, firewallPorts: [9182, 8125/udp, 9000-9100/TCP], preJoinCommands: ['echo “a”'], defenderExclusions: true")
+	c, err := withPoolFields("", "reservedMemory: 2Gi, maxPods: 40, firewallPorts: "+
+		"[9182, 8125/udp, 9000-9100/TCP], preJoinCommands: ['echo “a”'], defenderExclusions: true")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,21 +9,21 @@ import (
 	"dormer.dev/dormer/internal/config"
 )
 
-func TestPreJoinCommandsStayTextOnACloudsMachine(t *testing.T) {
+func TestPreJoinCommandsStayTextOnACloudVM(t *testing.T) {
 	const hostile = "{{ ds.meta_data }} {% raw %} {# {\n'@\nexit 7 é"
 	script := NodeScript(config.Pool{PreJoinCommands: []string{hostile}})
 	if mark := regexp.MustCompile(`\{[{%#]|[^\x00-\x7f]`).FindString(script); mark != "" {
-		t.Errorf("the script holds %q", mark)
+		t.Errorf("the script contains %q", mark)
 	}
 	settings, _, _ := strings.Cut(script, "$StateFolder = ")
-	said := powerShell(t, temporary(t, settings+"ConvertTo-Json -EscapeHandling EscapeNonAscii $Settings.preJoinCommands[0]"))
+	output := powerShell(t, tempScript(t, settings+"ConvertTo-Json -EscapeHandling EscapeNonAscii $Settings.preJoinCommands[0]"))
 	var got string
-	if err := json.Unmarshal([]byte(said), &got); err != nil || got != hostile {
+	if err := json.Unmarshal([]byte(output), &got); err != nil || got != hostile {
 		t.Fatalf("%q, %v", got, err)
 	}
 }
 
-func TestACloudsMachineGetsJustTheFunctionsThatItCalls(t *testing.T) {
+func TestACloudVMGetsOnlyTheFunctionsThatItCalls(t *testing.T) {
 	script := NodeScript(config.Pool{})
 	for _, match := range regexp.MustCompile(`(?m)^function ([-\w]+)`).FindAllStringSubmatch(string(Script(Settings{})), -1) {
 		name := match[1]

@@ -16,16 +16,18 @@ import (
 
 const pemStart = "-----BEGIN "
 
-// readAuthorities turns each entry, a file's name or PEM, into PEM, so that a saved plan needs no other file.
-func (r *reader) readAuthorities(entries []string) {
+// readExtraCAs replaces each entry, which is a file name or PEM, with PEM. A saved plan then needs no other file.
+func (r *reader) readExtraCAs(entries []string) {
 	for i, entry := range entries {
-		field, data, where := fmt.Sprintf("extraCAs[%d]", i), []byte(entry), "it"
+		field := fmt.Sprintf("extraCAs[%d]", i)
+		data, source := []byte(entry), "the value"
 		var err error
 		if entry == "" {
 			r.fail(field, "is empty; name a file with a certificate")
 			continue
-		} else if !strings.Contains(entry, pemStart) {
-			where = entry
+		}
+		if !strings.Contains(entry, pemStart) {
+			source = entry
 			if !filepath.IsAbs(entry) {
 				entry = filepath.Join(r.dir, entry)
 			}
@@ -37,7 +39,7 @@ func (r *reader) readAuthorities(entries []string) {
 		}
 		certificates, err := parseCertificates(data)
 		if err != nil {
-			r.fail(field, where+" "+err.Error())
+			r.fail(field, source+" "+err.Error())
 		}
 		entries[i] = ""
 		for _, certificate := range certificates {
@@ -48,7 +50,7 @@ func (r *reader) readAuthorities(entries []string) {
 
 var lineEnd = regexp.MustCompile(`\s*[\r\n]\s*`)
 
-// parseCertificates reads DER, which Windows exports unless told otherwise, and PEM.
+// parseCertificates reads PEM and DER, which Windows exports by default. Its errors continue a sentence that names the file.
 func parseCertificates(data []byte) ([]*x509.Certificate, error) {
 	certificates, err := x509.ParseCertificates(data)
 	if err == nil && len(certificates) > 0 {
@@ -60,21 +62,22 @@ func parseCertificates(data []byte) ([]*x509.Certificate, error) {
 	}
 	text = lineEnd.ReplaceAll(bytes.TrimSpace(text), []byte("\n"))
 	if bytes.Contains(text, []byte("PRIVATE KEY-----")) {
-		return nil, errors.New("holds a private key, which must not reach a plan or a node; name a file with the certificate alone")
+		return nil, errors.New("contains a private key, which must not be copied to a plan or a node; use a file with only the certificate")
 	}
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		certificate, err := x509.ParseCertificate(block.Bytes)
 		if err != nil {
-			return nil, fmt.Errorf("holds a %s block that is no X.509 certificate: %w", block.Type, err)
+			return nil, fmt.Errorf("contains a %s block that is not an X.509 certificate: %w", block.Type, err)
 		}
 		certificates = append(certificates, certificate)
 	}
-	// The decoder passes over a block that it cannot read.
-	switch begun := bytes.Count(text, []byte(pemStart)); {
-	case begun == 0:
-		return nil, errors.New("holds no certificate in PEM or DER; from Windows, export it as X.509 (.cer), not as .p7b or .pfx")
-	case begun > len(certificates):
-		return nil, errors.New("holds a certificate that is cut short or damaged; export it again")
+	// pem.Decode skips a block that it cannot read.
+	blocks := bytes.Count(text, []byte(pemStart))
+	switch {
+	case blocks == 0:
+		return nil, errors.New("contains no certificate in PEM or DER format; on Windows, export it as X.509 (.cer), not as .p7b or .pfx")
+	case blocks > len(certificates):
+		return nil, errors.New("contains a certificate that is truncated or damaged; export it again")
 	}
 	return certificates, nil
 }

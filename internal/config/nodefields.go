@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// DefaultReservedMemory is kept from pods unless the pool or the cluster says otherwise. Windows has no out-of-memory killer.
+// DefaultReservedMemory applies unless the pool or the cluster sets another amount.
+// Windows needs a reserve because it has no out-of-memory killer.
 const DefaultReservedMemory = "1536Mi"
 
 // PortRange is an entry of firewallPorts.
@@ -20,7 +21,7 @@ type PortRange struct {
 	Protocol string
 }
 
-// Ports is the range as Windows Firewall takes it: 8080, or 9000-9100.
+// Ports formats the range for Windows Firewall: 8080, or 9000-9100.
 func (r PortRange) Ports() string {
 	if r.First == r.Last {
 		return strconv.Itoa(r.First)
@@ -33,13 +34,13 @@ var (
 	memoryAmount = regexp.MustCompile(`^\d+(\.\d+)?[MG]i?$`)
 )
 
-// ParsePortRange reads PORT or FIRST-LAST, with /tcp or /udp if need be.
+// ParsePortRange reads PORT or FIRST-LAST, with an optional /tcp or /udp.
 func ParsePortRange(entry string) (PortRange, bool) {
 	match := portEntry.FindStringSubmatch(entry)
 	if match == nil {
 		return PortRange{}, false
 	}
-	// The pattern admits only digits.
+	// The pattern matches only digits.
 	first, _ := strconv.Atoi(match[1])
 	last, _ := strconv.Atoi(cmp.Or(match[2], match[1]))
 	return PortRange{first, last, strings.ToUpper(cmp.Or(match[3], "tcp"))}, first >= 1 && first <= last && last <= 65535
@@ -59,11 +60,11 @@ func (p Pool) PortRanges() []PortRange {
 // NodeField is a field of a pool that applies on kubeadm and Azure.
 type NodeField struct {
 	Name string
-	// OnEKS says what does its job on EKS.
+	// OnEKS tells the user what to use on EKS instead.
 	OnEKS string
 }
 
-// NodeFields lists those that the pool sets.
+// NodeFields lists the kubeadm and Azure fields that the pool sets.
 func (p Pool) NodeFields() []NodeField {
 	var fields []NodeField
 	add := func(set bool, name, onEKS string) {
@@ -83,7 +84,7 @@ func (p Pool) NodeFields() []NodeField {
 func (r *reader) validateNodeFields(c *Config, pool Pool, parent string) {
 	if c.Platform == "eks" {
 		for _, field := range pool.NodeFields() {
-			r.fail(parent+"."+field.Name, "is for kubeadm and Azure. "+field.OnEKS)
+			r.fail(parent+"."+field.Name, "applies only to kubeadm and Azure. "+field.OnEKS)
 		}
 		return
 	}
@@ -93,7 +94,7 @@ func (r *reader) validateNodeFields(c *Config, pool Pool, parent string) {
 		r.require(valid, parent+".reservedMemory", pool.ReservedMemory, "use an amount such as 2Gi or 1536Mi, up to 1024Gi")
 	}
 	r.require(pool.MaxPods == 0 || pool.MaxPods >= 3 && pool.MaxPods <= 1000, parent+".maxPods", strconv.Itoa(pool.MaxPods),
-		"use 3 to 1000; kube-proxy and the pod network take two")
+		"use 3 to 1000; kube-proxy and the pod network use two pods")
 	seen := map[string]string{}
 	for i, entry := range pool.FirewallPorts {
 		field := fmt.Sprintf("%s.firewallPorts[%d]", parent, i)
@@ -106,7 +107,7 @@ func (r *reader) validateNodeFields(c *Config, pool Pool, parent string) {
 	}
 	for i, command := range pool.PreJoinCommands {
 		if strings.TrimSpace(command) == "" {
-			r.fail(fmt.Sprintf("%s.preJoinCommands[%d]", parent, i), "is empty; write a PowerShell command, or take the item out")
+			r.fail(fmt.Sprintf("%s.preJoinCommands[%d]", parent, i), "is empty; write a PowerShell command, or remove the item")
 		}
 	}
 }

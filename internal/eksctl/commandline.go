@@ -22,7 +22,7 @@ type Line struct {
 	options Options
 }
 
-// AddFlags gives a command the flags that say what to make.
+// AddFlags adds eksctl's flags for a command.
 func AddFlags(command Command, set *pflag.FlagSet) *Line {
 	l := &Line{command: command, set: set, options: Options{New: command == CreateCluster, NoGroups: command == InstallVPCControllers}}
 	set.StringVarP(&l.File, "config-file", "f", "", "A ClusterConfig `FILE`, or - for standard input")
@@ -30,22 +30,22 @@ func AddFlags(command Command, set *pflag.FlagSet) *Line {
 	case CreateNodeGroup:
 		AddFilterFlags(set, &l.options)
 	case CreateCluster:
-		set.BoolVar(&l.options.NoGroups, "without-nodegroup", false, "Make none of the groups")
+		set.BoolVar(&l.options.NoGroups, "without-nodegroup", false, "Do not create any node group")
 	}
 	set.StringSliceVar(&l.options.flaggedLeaveAlone, leaveAloneFlag, nil,
-		"`WORKLOADS` that may land on Windows, as namespace/name or namespace/* (not in eksctl)")
+		"`WORKLOADS` that may be scheduled on Windows nodes, as namespace/name or namespace/* (not in eksctl)")
 	for _, f := range l.flags() {
 		name, short, _ := strings.Cut(f.names, " ")
-		switch f.takes {
-		case word:
-			set.StringP(name, short, f.otherwise, f.usage)
-		case number:
+		switch f.valueType {
+		case stringFlag:
+			set.StringP(name, short, f.defaultValue, f.usage)
+		case intFlag:
 			set.IntP(name, short, 0, f.usage)
-		case onOrOff:
-			set.BoolP(name, short, f.otherwise == "true", f.usage)
-		case list:
+		case boolFlag:
+			set.BoolP(name, short, f.defaultValue == "true", f.usage)
+		case listFlag:
 			set.StringSliceP(name, short, nil, f.usage)
-		case keyValues:
+		case mapFlag:
 			set.StringToStringP(name, short, nil, f.usage)
 			set.Lookup(name).DefValue = ""
 		}
@@ -56,15 +56,15 @@ func AddFlags(command Command, set *pflag.FlagSet) *Line {
 
 // AddFilterFlags adds the flags that choose among a file's groups.
 func AddFilterFlags(set *pflag.FlagSet, options *Options) {
-	set.StringSliceVar(&options.Include, "include", nil, "Only the ClusterConfig's groups that match these `PATTERNS`, such as win-*")
-	set.StringSliceVar(&options.Exclude, "exclude", nil, "None of its groups that match these `PATTERNS`")
+	set.StringSliceVar(&options.Include, "include", nil, "Use only the ClusterConfig's node groups that match these `PATTERNS`, such as win-*")
+	set.StringSliceVar(&options.Exclude, "exclude", nil, "Skip the ClusterConfig's node groups that match these `PATTERNS`")
 }
 
 func (l *Line) flags() []flag {
-	return slices.DeleteFunc(slices.Clone(flags), func(f flag) bool { return f.in&l.command == 0 })
+	return slices.DeleteFunc(slices.Clone(flags), func(f flag) bool { return f.commands&l.command == 0 })
 }
 
-// Translate gives the configuration of the command line. file is the content of l.File, and args may hold a name.
+// Translate returns the configuration of the command line. file is the content of l.File, and args may contain a name.
 func (l *Line) Translate(file *Source, args []string) (*Result, error) {
 	if err := l.takeName(args); err != nil {
 		return nil, err
@@ -78,30 +78,31 @@ func (l *Line) Translate(file *Source, args []string) (*Result, error) {
 		given := l.set.Lookup(f.name())
 		switch {
 		case !given.Changed:
-		case f.field == passedOver:
-			notes = append(notes, "--"+given.Name+": "+f.otherwise)
+		case f.field == ignored:
+			notes = append(notes, "--"+given.Name+": "+f.defaultValue)
 		case f.field == superseded:
 			notes = append(notes, "--"+given.Name+": "+noController)
 		case f.field == "" && given.Value.String() != given.DefValue:
-			refused = append(refused, errors.New("--"+given.Name+": "+notCarriedOut+"; leave it out"))
+			refused = append(refused, errors.New("--"+given.Name+": "+notSupported+"; remove it"))
 		case f.field != "" && file != nil:
-			refused = append(refused, errors.New("--"+given.Name+": cannot be used with -f; say it in the file"))
+			refused = append(refused, errors.New("--"+given.Name+": cannot be used with -f; set it in the file"))
 		case strings.HasPrefix(f.field, ".") && l.options.NoGroups:
 			refused = append(refused, errors.New("--"+given.Name+": cannot be used with --without-nodegroup"))
 		}
 	}
 	if file == nil {
 		if len(l.options.Include)+len(l.options.Exclude) > 0 {
-			return nil, errors.New("--include and --exclude choose among the groups of a file; name it with -f")
-		} else if !l.options.New && l.text("cluster") == "" {
+			return nil, errors.New("--include and --exclude select node groups from a file; name it with -f")
+		}
+		if !l.options.New && l.text("cluster") == "" {
 			return nil, errors.New("name the cluster with --cluster, or a ClusterConfig with -f")
 		}
 		file = l.source()
 	}
-	l.options.lineNotes = notes
+	l.options.flagNotes = notes
 	result, err := file.Translate(l.options)
 	if len(refused) > 0 && err != nil {
-		// Not wrapped: leaving out a group would not mend the flags.
+		// The error is not wrapped, so that callers do not retry without some groups. That would not fix the flags.
 		refused = append(refused, errors.New(err.Error()))
 	}
 	if err := cmp.Or(errors.Join(refused...), err); err != nil {
@@ -123,23 +124,27 @@ func (l *Line) takeName(args []string) error {
 	}
 	for _, name := range args {
 		if strings.EqualFold(name, "true") || strings.EqualFold(name, "false") {
-			return fmt.Errorf("%s would be taken for a name; join it to its flag, as in --managed=%s", name, strings.ToLower(name))
-		} else if l.set.Changed(flag) && l.text(flag) != name {
+			return fmt.Errorf("%s would be read as a name; attach it to its flag with =, as in --managed=%s", name, strings.ToLower(name))
+		}
+		if l.set.Changed(flag) && l.text(flag) != name {
 			return fmt.Errorf("there are two names, %q and %q; give one", l.text(flag), name)
-		} else if err := l.set.Set(flag, name); err != nil {
+		}
+		if err := l.set.Set(flag, name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// source makes the ClusterConfig that the flags stand for. Each value goes by its flag's name.
+// source builds the ClusterConfig that is equivalent to the flags. Messages about a value name its flag.
 func (l *Line) source() *Source {
-	root, group := &config.Value{Shape: config.Mapping}, &config.Value{Shape: config.Mapping, Field: "the group"}
+	root := &config.Value{Shape: config.Mapping}
+	group := &config.Value{Shape: config.Mapping, Field: "the group"}
 	if l.command != InstallVPCControllers {
 		groups := &config.Value{Key: managedList, Shape: config.List, Items: []*config.Value{group}}
 		if l.text(managedFlag) == "false" {
-			groups.Key, group.Field = selfManagedList, "--managed=false"
+			groups.Key = selfManagedList
+			group.Field = "--managed=false"
 		}
 		root.Items = append(root.Items, groups)
 	}
@@ -148,7 +153,7 @@ func (l *Line) source() *Source {
 		if strings.HasPrefix(f.field, ".") {
 			v = group
 		}
-		if slices.Contains([]string{"", ".", passedOver, superseded}, f.field) {
+		if slices.Contains([]string{"", ".", ignored, superseded}, f.field) {
 			continue
 		}
 		for key := range strings.SplitSeq(strings.TrimPrefix(f.field, "."), ".") {
@@ -165,7 +170,9 @@ func (l *Line) source() *Source {
 func child(parent *config.Value, key string) *config.Value {
 	i := slices.IndexFunc(parent.Items, func(v *config.Value) bool { return v.Key == key })
 	if i < 0 {
-		i, parent.Shape, parent.Items = len(parent.Items), config.Mapping, append(parent.Items, &config.Value{Key: key})
+		i = len(parent.Items)
+		parent.Shape = config.Mapping
+		parent.Items = append(parent.Items, &config.Value{Key: key})
 	}
 	return parent.Items[i]
 }
@@ -185,12 +192,12 @@ func (l *Line) fill(v *config.Value, f flag) {
 		for _, id := range texts {
 			v.Items = append(v.Items, &config.Value{Key: id, Field: v.Field, Shape: config.Mapping, Items: []*config.Value{scalar("id", id)}})
 		}
-	case f.takes == list:
+	case f.valueType == listFlag:
 		v.Shape = config.List
 		for _, text := range texts {
 			v.Items = append(v.Items, scalar("", text))
 		}
-	case f.takes == keyValues:
+	case f.valueType == mapFlag:
 		v.Shape = config.Mapping
 		for _, key := range slices.Sorted(maps.Keys(pairs)) {
 			v.Items = append(v.Items, scalar(key, pairs[key]))
