@@ -20,7 +20,7 @@ const nothingElsewhere = "none"
 
 func (a *app) initCommand() *cobra.Command {
 	var o workflow.InitOptions
-	draft := &o.Draft
+	draft := &o.Flags
 	var from string
 	var groups eksctl.Options
 	cmd := &cobra.Command{
@@ -49,9 +49,9 @@ With --from it converts an eksctl ClusterConfig, and contacts nothing.`,
 			if o.New && len(a.Connection.Clusters) == 0 {
 				return fmt.Errorf("--new needs %s, with the name of the cluster to create", words.Or(a.clusterFlags))
 			}
-			if slices.Equal(draft.EKS.ManagedElsewhere, []string{nothingElsewhere}) {
+			if slices.Equal(draft.ManagedElsewhere, []string{nothingElsewhere}) {
 				// An empty list is still an answer, so init does not ask.
-				draft.EKS.ManagedElsewhere = []string{}
+				draft.ManagedElsewhere = []string{}
 			}
 			return workflow.Init(cmd.Context(), a.Env, o)
 		},
@@ -68,7 +68,7 @@ With --from it converts an eksctl ClusterConfig, and contacts nothing.`,
 	flags.IntVar(&draft.Size, "size", config.DefaultSize, "EKS and Azure: the `NUMBER` of nodes")
 	flags.StringVar(&draft.InstanceType, "instance-type", config.DefaultInstanceType, "EKS: their instance `TYPE`")
 	flags.BoolVar(&draft.CreateEndpoints, "create-endpoints", false, "EKS: let dormer create the VPC endpoints that private nodes need")
-	flags.StringSliceVar(&draft.EKS.ManagedElsewhere, "managed-elsewhere", nil,
+	flags.StringSliceVar(&draft.ManagedElsewhere, "managed-elsewhere", nil,
 		"EKS: the `RESOURCES` that Terraform or another tool manages, of "+strings.Join(config.ManageableElsewhere,
 			", ")+"; or "+nothingElsewhere+" (default: ask)")
 	flags.BoolVar(&o.New, "new", false, "Describe a cluster for apply to create, named by --eks-cluster, --azure-cluster or --from")

@@ -129,20 +129,3 @@ func TestPathsAreRelativeToTheFile(t *testing.T) {
 		t.Fatal(diff)
 	}
 }
-
-func TestADraftKeepsTextAsText(t *testing.T) {
-	const user = "CORP\\jo \"x\"\npools: []"
-	draft := Draft{
-		About: "a\nkind: Pod", Platform: "kubeadm", ClusterID: "1e3", Pool: "123",
-		Windows: 2025, Hosts: []string{"[::1]:2222", "null"}, SSH: SSH{User: user},
-	}
-	c := parse(t, draft.Render())
-	if hosts := c.Pools[0].Hosts; c.SSH.User != user || c.Cluster.ID != "1e3" ||
-		hosts[0].Address != "[::1]:2222" || hosts[1].Address != "null" {
-		t.Fatalf("%+v", c)
-	}
-	draft.Windows = 2012
-	if err := draft.Validate(); err == nil || !strings.HasPrefix(err.Error(), "pools[0].windows") {
-		t.Fatal(err)
-	}
-}

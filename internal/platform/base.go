@@ -17,7 +17,7 @@ import (
 type BaseProvider struct{}
 
 // DraftNew refuses.
-func (BaseProvider) DraftNew(context.Context, Request, *config.Draft) (Drafted, error) {
+func (BaseProvider) DraftNew(context.Context, Request, *Draft) (Drafted, error) {
 	return Drafted{}, errors.New("--new: dormer does not create clusters on this platform; create one, and run `dormer init` without --new")
 }
 

@@ -26,7 +26,7 @@ type Provider interface {
 	// Connect makes the clients for the cluster that the request names.
 	Connect(ctx context.Context, r Request) (Connection, error)
 	// DraftNew completes the draft of a configuration for a cluster that dormer will create.
-	DraftNew(ctx context.Context, r Request, draft *config.Draft) (Drafted, error)
+	DraftNew(ctx context.Context, r Request, draft *Draft) (Drafted, error)
 	// StoreFlags copies the connection flags into the request's configuration, which is about to be written to a file.
 	StoreFlags(r Request) error
 	// Advice is a hint for a user who runs `init` on a cluster of another platform, or is empty.
@@ -111,7 +111,7 @@ type Cluster interface {
 	// Describe lists what was found, a short phrase each.
 	Describe() []string
 	// Draft completes the draft of a configuration for this cluster.
-	Draft(ctx context.Context, r Request, draft *config.Draft, user Prompter) error
+	Draft(ctx context.Context, r Request, draft *Draft, user Prompter) error
 	// Pools lists the Windows pools of which the platform has any resource. It may leave out pools that have nodes.
 	Pools(c *config.Config) []string
 	// Plan adds the steps that lead to the configuration.

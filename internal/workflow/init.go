@@ -22,7 +22,7 @@ import (
 
 // InitOptions are the flags of `dormer init`.
 type InitOptions struct {
-	Draft config.Draft
+	Flags platform.DraftFlags
 	// New describes a cluster for `apply` to create.
 	New   bool
 	Force bool
@@ -39,7 +39,7 @@ const reviewAdvice = "Review it"
 
 // Init writes a first configuration.
 func Init(ctx context.Context, e *Env, o InitOptions) error {
-	draft := o.Draft
+	draft := platform.NewDraft(o.Flags)
 	file, err := e.prepareConfigOutput(draft.SSH, "", o.Force)
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func Init(ctx context.Context, e *Env, o InitOptions) error {
 	if o.New {
 		draftFor = e.draftForNew
 	}
-	drafted, err := draftFor(ctx, c, &draft)
+	drafted, err := draftFor(ctx, c, draft)
 	if err != nil {
 		return err
 	}
@@ -67,17 +67,22 @@ func Init(ctx context.Context, e *Env, o InitOptions) error {
 	}
 	done := initialized{File: e.File, Found: drafted.Found}
 	found := strings.Join(drafted.Found, ", ")
-	draft.About = found + ", which apply creates"
+	about := found + ", which apply creates"
 	summary := "Described " + found + ". Nothing is created yet."
 	if drafted.Snapshot != nil {
 		done.Cluster = report.ClusterOf(drafted.Snapshot)
-		draft.About = fmt.Sprintf("%s: %s", done.Cluster, found)
-		summary = "Cluster " + draft.About + "."
+		about = fmt.Sprintf("%s: %s", done.Cluster, found)
+		summary = "Cluster " + about + "."
 	}
-	return e.writeConfig(file, draft.Render(), done, summary, cmp.Or(drafted.Next, reviewAdvice))
+	draft.Header = "For the cluster " + about + "."
+	text, err := draft.Render()
+	if err != nil {
+		return err
+	}
+	return e.writeConfig(file, text, done, summary, cmp.Or(drafted.Next, reviewAdvice))
 }
 
-func (e *Env) draftForExisting(ctx context.Context, c *config.Config, draft *config.Draft) (platform.Drafted, error) {
+func (e *Env) draftForExisting(ctx context.Context, c *config.Config, draft *platform.Draft) (platform.Drafted, error) {
 	s, err := e.connect(ctx, c)
 	if err != nil {
 		return platform.Drafted{}, err
@@ -90,14 +95,14 @@ func (e *Env) draftForExisting(ctx context.Context, c *config.Config, draft *con
 	if err != nil {
 		return platform.Drafted{}, err
 	}
-	draft.Platform, draft.ClusterID = s.provider.Info().Name, seen.ID()
-	draft.Owner = ownership.NameForNewFile(seen, draft.Pool, found.Pools(c))
+	draft.Platform, draft.Cluster.ID = s.provider.Info().Name, seen.ID()
+	draft.Owner = ownership.NameForNewFile(seen, draft.Flags.Pool, found.Pools(c))
 	if err := found.Draft(ctx, s.request, draft, e.Terminal); err != nil {
 		return platform.Drafted{}, err
 	}
 	for _, other := range e.Providers.Platforms {
 		// A user who lists hosts knows which cluster they want.
-		if other.Info() == s.provider.Info() || len(draft.Hosts) > 0 {
+		if other.Info() == s.provider.Info() || len(draft.Flags.Hosts) > 0 {
 			continue
 		}
 		if advice := other.Advice(ctx, s.client()); advice != "" {
@@ -109,7 +114,7 @@ func (e *Env) draftForExisting(ctx context.Context, c *config.Config, draft *con
 	return platform.Drafted{Snapshot: seen, Found: append(found.Describe(), linuxNodes, windowsNodes)}, nil
 }
 
-func (e *Env) draftForNew(ctx context.Context, c *config.Config, draft *config.Draft) (platform.Drafted, error) {
+func (e *Env) draftForNew(ctx context.Context, c *config.Config, draft *platform.Draft) (platform.Drafted, error) {
 	provider, err := e.Providers.Resolve(e.request(c), nil)
 	if err != nil {
 		return platform.Drafted{}, err

@@ -32,7 +32,7 @@ func azureFromInitToRemove(w *world) {
 			w.dormer(0, "init --azure-cluster "+azureCluster)
 		})
 		for _, copied := range []string{
-			"subnet: apps", "identity: " + capi.Identity, `sshKey: "` + w.Azure.SSHKey + `"`, "version: " + w.Version,
+			"subnet: apps", "identity: " + capi.Identity, "sshKey: " + w.Azure.SSHKey, "version: " + w.Version,
 		} {
 			w.edit(copied, copied)
 		}

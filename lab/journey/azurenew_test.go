@@ -70,7 +70,7 @@ func newClusterOnAzure(w *world) {
 	w.part("a second apply writes nothing, and the Linux side is not changed", func(w *world) {
 		w.writesNowhere(func() {
 			w.dormer(0, "apply --yes").says("Nothing to do").omits("no longer describes")
-			w.edit("linux: {size: 2", "linux: {size: 4")
+			w.edit("linux:\n      size: 2", "linux:\n      size: 4")
 			w.dormer(0, "apply --yes").says("Nothing to do", "no longer describes MachineDeployment")
 		})
 	})

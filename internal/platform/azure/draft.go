@@ -55,17 +55,64 @@ func (k *Cluster) draftPool() config.AzurePool {
 }
 
 // Draft names the Cluster, and copies settings from its Linux pool.
-func (k *Cluster) Draft(_ context.Context, _ platform.Request, draft *config.Draft, _ platform.Prompter) error {
-	if len(draft.Hosts) > 0 {
+func (k *Cluster) Draft(_ context.Context, _ platform.Request, draft *platform.Draft, _ platform.Prompter) error {
+	if len(draft.Flags.Hosts) > 0 {
 		return errors.New("--host: Cluster API makes the machines itself; use --size")
 	}
 	draft.Azure = config.Azure{Cluster: k.Name, Namespace: k.Namespace}
-	draft.AzurePool = k.draftPool()
+	return addDraftPool(draft, k.draftPool())
+}
+
+// addDraftPool sets the draft's pool to the given machines, with the size from the flags.
+func addDraftPool(draft *platform.Draft, pool config.AzurePool) error {
+	// Only the flag is validated here. The user can correct the other fields in the file.
+	sizeOnly := platform.NewDraft(draft.Flags)
+	sizeOnly.Pools[0].Azure.Size = &draft.Flags.Size
+	if err := sizeOnly.Validate(); err != nil {
+		return err
+	}
+	pool.Size = &draft.Flags.Size
+	draft.AddComments(draftComments)
+	if pool.Class == "" {
+		pool.VMSize = config.DefaultVMSize
+		draft.Comments["pools.azure.image"] = config.Comment{
+			Above:   "Without an image the pool gets Cluster API's reference image, which is not for production.",
+			Example: "{id: /subscriptions/.../images/windows/versions/1.0.0}",
+		}
+	}
+	if pool.Identity == config.SystemIdentity {
+		draft.Comments["pools.azure.identityRole"] = config.Comment{
+			Inline:  "What that identity may do. Any pod on the node can use it.",
+			Example: "\n  scope: \"\"\n  definitionID: \"\"",
+		}
+	} else {
+		pool.IdentityRole = config.AzureRole{}
+	}
+	draft.Pools[0].Azure = pool
 	return nil
 }
 
+var draftComments = config.Comments{
+	"pools.azure.size": {Inline: "Or minSize and maxSize, for the cluster autoscaler."},
+	"azure":            {Inline: "The kubeconfig points to the management cluster, which has this Cluster."},
+	"azure.tags":       {Example: "{owner: team-a}"},
+
+	"azure.new":                  {Inline: "apply creates the cluster. Fill in the empty fields."},
+	"azure.new.version":          {Inline: "Such as v1.34.3. The images must exist for it."},
+	"azure.new.location":         {Inline: "Such as westeurope."},
+	"azure.new.subscription":     {Inline: "az account show --query id"},
+	"azure.new.tenant":           {Inline: "az account show --query tenantId"},
+	"azure.new.clientID":         {Inline: "The client that the provider logs in as, with workload identity."},
+	"azure.new.clientSecretName": {Example: "azure-login", Inline: "To log in with the password under the key clientSecret of this Secret."},
+	"azure.new.identity": {
+		Inline: "The control plane's managed identity, with Contributor on the resource group: az identity show --query id",
+	},
+	"azure.new.workerIdentity": {Example: "/subscriptions/...", Inline: "The workers' identity, to pull images. Any pod can use it."},
+	"azure.new.sshKey":         {Example: "ssh-rsa AAAA..."},
+}
+
 // DraftNew ties the configuration to the management cluster, since the new cluster has no identity yet.
-func (Provider) DraftNew(ctx context.Context, r platform.Request, draft *config.Draft) (platform.Drafted, error) {
+func (Provider) DraftNew(ctx context.Context, r platform.Request, draft *platform.Draft) (platform.Drafted, error) {
 	r.Config.Azure.New = &config.NewCluster{}
 	c, err := connect(ctx, r)
 	if err != nil {
@@ -79,7 +126,12 @@ func (Provider) DraftNew(ctx context.Context, r platform.Request, draft *config.
 	if err := errors.Join(err, m.RequireProviders(ctx)); err != nil {
 		return platform.Drafted{}, err
 	}
-	draft.ClusterID, draft.Azure = m.ID, r.Config.Azure
+	draft.Cluster.ID = m.ID
+	draft.Azure = r.Config.Azure
+	draft.Azure.New = &config.NewCluster{
+		ControlPlane: config.LinuxMachines{Size: 3, VMSize: config.DefaultVMSize},
+		Linux:        config.LinuxMachines{Size: config.DefaultSize, VMSize: config.DefaultVMSize},
+	}
 	found := []string{"the management cluster of the new cluster " + m.Name}
-	return platform.Drafted{Snapshot: identity, Found: found, Next: "Fill in its empty fields"}, nil
+	return platform.Drafted{Snapshot: identity, Found: found, Next: "Fill in its empty fields"}, addDraftPool(draft, config.AzurePool{})
 }

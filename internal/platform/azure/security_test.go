@@ -10,6 +10,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -44,8 +45,15 @@ spec:
 	k.groups = append(k.groups, decode[liveDeployment](t, fromYAML(t, k.deployments,
 		`spec: {clusterName: prod, template: {spec: {failureDomain: "2", infrastructureRef: {name: linux}}}}`)))
 
-	draft := config.Draft{Platform: "azure", ClusterID: "id", Pool: "win", Windows: 2022, Size: 1, Azure: config.Azure{Cluster: "prod"}, AzurePool: k.draftPool()}
-	c, err := config.Parse("dormer.yaml", []byte(draft.Render()))
+	draft := platform.NewDraft(platform.DraftFlags{Pool: "win", Windows: 2022, Size: 1})
+	if err := k.Draft(t.Context(), platform.Request{}, draft, nil); err != nil {
+		t.Fatal(err)
+	}
+	text, err := draft.Render()
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := config.Parse("dormer.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,14 +8,35 @@ import (
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/words"
 )
 
-var errHostFlag = errors.New("--host: on EKS dormer launches the instances itself; use --size")
+var draftComments = config.Comments{
+	"pools.eks.group":          {Example: config.Managed, Inline: "Or self-managed, or manual for instances that you launch."},
+	"pools.eks.subnets":        {Example: "[subnet-0123456789abcdef0]", Inline: "The default is the subnets of the Linux nodes."},
+	"pools.eks.reservedMemory": {Inline: "For Windows itself."},
+	"eks.prefixDelegation":     {Example: "true", Inline: "Allows up to 110 pods on a node, instead of one for each IP address."},
+	"eks.managedElsewhere": {
+		Above: "List what Terraform or another tool manages, and dormer prints its changes instead of making them.\n" +
+			"The values are " + words.List(config.ManageableElsewhere) + ".",
+	},
+
+	"eks.new":         {Inline: "Lets apply create the cluster, with two Linux nodes unless you list linuxPools."},
+	"eks.new.version": {Inline: "The newest that EKS has for these pools. Or a minor version, in quotes."},
+	"eks.new.subnets": {Example: "[subnet-0123456789abcdef0, subnet-0123456789abcdef1]", Inline: "To use an existing VPC."},
+	"eks.new.vpcCIDR": {Example: config.DefaultVPCCIDR, Inline: "For a new VPC."},
+	"eks.new.private": {Example: "true", Inline: "No public endpoint, and no route from a new VPC to the internet."},
+	"eks.new.apiFrom": {Example: "[10.20.0.0/24]", Inline: "Who may reach a private API server, such as your bastion host."},
+
+	"eks.new.logs":             {Example: "[audit, authenticator]", Inline: "The control plane logs to send to CloudWatch."},
+	"eks.new.logRetentionDays": {Example: "90", Inline: "By default, the logs never expire."},
+}
 
 // Draft records how the cluster was reached, and asks what dormer must leave to other tools.
-func (k *Cluster) Draft(ctx context.Context, r platform.Request, draft *config.Draft, user platform.Prompter) error {
-	if len(draft.Hosts) > 0 {
-		return errHostFlag
+func (k *Cluster) Draft(ctx context.Context, r platform.Request, draft *platform.Draft, user platform.Prompter) error {
+	draft.EKS.ManagedElsewhere = append([]string{}, draft.Flags.ManagedElsewhere...)
+	if err := draftPool(draft); err != nil {
+		return err
 	}
 	settings, err := settingsOf(r)
 	if err != nil {
@@ -24,11 +45,43 @@ func (k *Cluster) Draft(ctx context.Context, r platform.Request, draft *config.D
 	draft.EKS.Cluster, draft.EKS.Region = k.Identity()
 	draft.EKS.Profile, draft.EKS.Connect = settings.Profile, settings.Connect
 	draft.EKS.Proxy, draft.EKS.JumpHost = storableProxy(settings.Proxy), settings.JumpHost
-	draft.StockImage = k.NeedsStockImage()
-	draft.Isolated = k.IsIsolated()
-	if draft.EKS.ManagedElsewhere != nil || !user.Interactive() {
-		return nil
+	if draft.Flags.ManagedElsewhere == nil && user.Interactive() {
+		if err := k.askManagedElsewhere(ctx, draft, user); err != nil {
+			return err
+		}
 	}
+	if k.NeedsStockImage() || draft.EKS.Elsewhere(config.AWSAuth) {
+		// A managed group must then use EKS's own AMI, and so cannot reserve memory.
+		draft.Pools[0].EKS.ReservedMemory = ""
+		draft.Comments["pools.eks.reservedMemory"] = config.Comment{
+			Example: config.AdvisedReserve,
+			Inline:  "For Windows itself. It needs group: self-managed, because dormer may not change aws-auth.",
+		}
+	}
+	if k.IsIsolated() {
+		draft.Comments["eks.endpoints"] = config.Comment{
+			Example: config.CreateEndpoints,
+			Inline:  "The nodes have no route to the internet. This lets dormer create the missing VPC endpoints.",
+		}
+	}
+	return nil
+}
+
+// draftPool copies the flags that apply to both a new and an existing cluster, and validates the draft.
+func draftPool(draft *platform.Draft) error {
+	flags := draft.Flags
+	if len(flags.Hosts) > 0 {
+		return errors.New("--host: on EKS dormer launches the instances itself; use --size")
+	}
+	draft.Pools[0].EKS = config.EKSPool{Size: &flags.Size, InstanceTypes: []string{flags.InstanceType}, ReservedMemory: config.AdvisedReserve}
+	if flags.CreateEndpoints {
+		draft.EKS.Endpoints = config.CreateEndpoints
+	}
+	draft.AddComments(draftComments)
+	return draft.Validate()
+}
+
+func (k *Cluster) askManagedElsewhere(ctx context.Context, draft *platform.Draft, user platform.Prompter) error {
 	user.Say("If Terraform or another tool manages a resource, its next run would undo dormer's change. " +
 		"dormer then prints the change instead.")
 	for _, thing := range k.Delegable() {
@@ -44,11 +97,8 @@ func (k *Cluster) Draft(ctx context.Context, r platform.Request, draft *config.D
 }
 
 // DraftNew contacts nothing.
-func (p Provider) DraftNew(_ context.Context, r platform.Request, draft *config.Draft) (platform.Drafted, error) {
-	if len(draft.Hosts) > 0 {
-		return platform.Drafted{}, errHostFlag
-	}
-	if len(draft.EKS.ManagedElsewhere) > 0 {
+func (p Provider) DraftNew(_ context.Context, r platform.Request, draft *platform.Draft) (platform.Drafted, error) {
+	if len(draft.Flags.ManagedElsewhere) > 0 {
 		return platform.Drafted{}, errors.New("--managed-elsewhere: no other tool manages a cluster that dormer creates; remove the flag")
 	}
 	name := r.Flags.Clusters[platformName]
@@ -59,7 +109,7 @@ func (p Provider) DraftNew(_ context.Context, r platform.Request, draft *config.
 	draft.EKS = r.Config.EKS
 	// eks.new implies it.
 	draft.EKS.Connect = ""
-	return platform.Drafted{Found: []string{"the new EKS cluster " + name}}, draft.Validate()
+	return platform.Drafted{Found: []string{"the new EKS cluster " + name}}, draftPool(draft)
 }
 
 // StoreFlags leaves out a proxy with a login.

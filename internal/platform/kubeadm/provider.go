@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -33,11 +32,6 @@ type connection struct {
 
 func (c *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.Cluster, error) {
 	return Read(ctx, c.API.Client, s, c.request.Config)
-}
-
-// Draft has nothing to add to the flags of `init`.
-func (*Cluster) Draft(context.Context, platform.Request, *config.Draft, platform.Prompter) error {
-	return nil
 }
 
 // Exports has the join script.
