@@ -43,6 +43,7 @@ func TestEKSMistakesAreNamed(t *testing.T) {
 		{"group: self-managed, suspendProcesses: [Launch]", "", "Launch and Terminate"},
 		{"", "linuxPools: [{name: a, ami: ami-01234567}]", "latest"},
 		{"tags: {dormer.dev/pool: x}", "", "dormer sets"}, {"tags: {a: 'x;y'}", "", "up to 256"},
+		{"tags: {a: Cafe\u0301}", "", "combining accent"},
 		{"", "cluster: 'arn:aws:eks:eu-west-1:1:cluster/a'", "not its ARN"},
 		{"", "connect: aws", "eks.cluster: is missing"}, {"", "region: EU-West-1", "such as eu-west-1"},
 		{"", "proxy: 'http://me:hunter2@proxy'", "HTTPS_PROXY"},

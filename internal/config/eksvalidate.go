@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -62,6 +63,11 @@ func (r *reader) validateEKS(e EKS) {
 func (r *reader) validateTags(parent string, tags map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		field := parent + "." + key
+		// Such text looks like plain letters, so the general advice below would not explain the error.
+		if strings.ContainsFunc(key+tags[key], unicode.IsMark) {
+			r.fail(field, "contains a combining accent, which AWS does not accept in a tag; type the accented letter again as one character")
+			continue
+		}
 		r.require(key != "" && len(key) <= 128 && tagText.MatchString(key), field, key, "use up to 128 letters, digits, spaces and _.:/=+@-")
 		r.require(!reservedTag.MatchString(key), field, key, "AWS or dormer sets the tags with this prefix; use another key")
 		r.require(len(tags[key]) <= 256 && tagText.MatchString(tags[key]), field, tags[key], "use up to 256 letters, digits, spaces and _.:/=+@-")
