@@ -1,0 +1,35 @@
+package golden
+
+import (
+	"regexp"
+	"testing"
+
+	"dormer.dev/dormer/internal/config"
+)
+
+// Each example that init comments out must be at the right place: without its "# ", it is a known field of the right type.
+func TestTheExamplesOfInitAreValidFields(t *testing.T) {
+	example := regexp.MustCompile(`(?m)^( *)# ((?: *- | *)[a-z]\w*:(?: |$))`)
+	for line, c := range map[string]struct{ scenario, want string }{
+		"init":                                      {"recorded/flannel-applied", "\n    hosts:"},
+		"init --managed-elsewhere awsAuth":          {"recorded/eks-aws-auth-fresh", "\n      reservedMemory: 2Gi"},
+		"init --new --eks-cluster shop":             {"recorded/eks-aws-auth-fresh", "\n    logRetentionDays: 90"},
+		"init --azure-cluster fleet/myazurecluster": {"recorded/azure-applied", "\n      image: {id:"},
+	} {
+		t.Run(line, func(t *testing.T) {
+			u := userOf(t, c.scenario, "")
+			written := u.runs(line + " -f -").stdout
+			t.Log(written)
+			if _, err := config.Parse("dormer.yaml", []byte(written)); err != nil {
+				t.Fatalf("%v in\n%s", err, written)
+			}
+			uncommented := example.ReplaceAllString(written, "$1$2")
+			u.finds(uncommented, c.want)
+			// Some examples exclude each other, or are placeholders, so validation may still fail.
+			_, err := config.Parse("dormer.yaml", []byte(uncommented))
+			if err != nil && regexp.MustCompile("not valid YAML|unknown field|must be a (list|mapping|single)|already set").MatchString(err.Error()) {
+				t.Errorf("%v in\n%s", err, uncommented)
+			}
+		})
+	}
+}
