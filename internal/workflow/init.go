@@ -67,14 +67,14 @@ func Init(ctx context.Context, e *Env, o InitOptions) error {
 	}
 	done := initialized{File: e.File, Found: drafted.Found}
 	found := strings.Join(drafted.Found, ", ")
-	about := found + ", which apply creates"
+	draft.Header = "For " + found + ", which apply creates."
 	summary := "Described " + found + ". Nothing is created yet."
 	if drafted.Snapshot != nil {
 		done.Cluster = report.ClusterOf(drafted.Snapshot)
-		about = fmt.Sprintf("%s: %s", done.Cluster, found)
-		summary = "Cluster " + about + "."
+		about := fmt.Sprintf("%s: %s.", done.Cluster, found)
+		draft.Header = "For the cluster " + about
+		summary = "Cluster " + about
 	}
-	draft.Header = "For the cluster " + about + "."
 	text, err := draft.Render()
 	if err != nil {
 		return err

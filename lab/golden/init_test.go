@@ -19,7 +19,6 @@ func TestTheExamplesOfInitAreValidFields(t *testing.T) {
 		t.Run(line, func(t *testing.T) {
 			u := userOf(t, c.scenario, "")
 			written := u.runs(line + " -f -").stdout
-			t.Log(written)
 			if _, err := config.Parse("dormer.yaml", []byte(written)); err != nil {
 				t.Fatalf("%v in\n%s", err, written)
 			}
