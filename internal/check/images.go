@@ -80,7 +80,7 @@ func (in *Input) buildsOf(image string) (builds []int, certain bool) {
 }
 
 func runsAny(node *corev1.Node, builds []int) bool {
-	return buildOf(node) == 0 || slices.ContainsFunc(builds, func(build int) bool { return build == 0 || windows.Runs(buildOf(node), build) })
+	return buildOf(node) == 0 || slices.ContainsFunc(builds, func(build int) bool { return build == 0 || windows.CanRun(buildOf(node), build) })
 }
 
 // reach lists the nodes that a workload can land on, or could once it tolerates their taints.
@@ -132,15 +132,15 @@ func reportMismatch(in *Input, w *Subject, image string, failing []*snapshot.Pod
 	}
 	var names []string
 	for _, build := range builds {
-		names = append(names, windows.Name(build))
+		names = append(names, windows.BuildName(build))
 	}
-	fix := in.Edit(w, "Use an image built for "+windows.Name(buildOf(node)))
+	fix := in.Edit(w, "Use an image built for "+windows.BuildName(buildOf(node)))
 	if build := in.suitableBuild(w); build != "" {
 		fix = in.selectBuilds(w, build)
 	}
-	f := in.Flag(w, fmt.Sprintf("%s is built for %s, and can land on %s.", image, words.List(names), windows.Name(buildOf(node))), fix)
+	f := in.Flag(w, fmt.Sprintf("%s is built for %s, and can land on %s.", image, words.List(names), windows.BuildName(buildOf(node))), fix)
 	if !certain && len(failing) == 0 {
-		f.As(Warning).Message = fmt.Sprintf("The tag of %s suggests %s (a hint; --images can tell), and it can land on %s.", image, names[0], windows.Name(buildOf(node)))
+		f.As(Warning).Message = fmt.Sprintf("The tag of %s suggests %s (a hint; --images can tell), and it can land on %s.", image, names[0], windows.BuildName(buildOf(node)))
 	}
 	f.WithPods(failing)
 	return true

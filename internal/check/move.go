@@ -103,7 +103,7 @@ func (in *Input) imageObstacles(w *Subject, node *corev1.Node) (found []obstacle
 	}
 	// A pod that runs on a build whose images the node runs too outweighs a tag.
 	proved := slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool {
-		return pod.Ready && in.IsWindows(pod.Node) && windows.Runs(buildOf(node), buildOf(in.Node(pod.Node)))
+		return pod.Ready && in.IsWindows(pod.Node) && windows.CanRun(buildOf(node), buildOf(in.Node(pod.Node)))
 	})
 	for _, c := range w.Containers() {
 		builds, certain := in.buildsOf(c.Image)
@@ -118,9 +118,9 @@ func (in *Input) imageObstacles(w *Subject, node *corev1.Node) (found []obstacle
 		}
 		var names []string
 		for _, build := range builds {
-			names = append(names, windows.Name(build))
+			names = append(names, windows.BuildName(build))
 		}
-		o := obstacle{fmt.Sprintf("%s is built for %s", c.Image, words.List(names)), "use an image built for " + windows.Name(buildOf(node)), !certain}
+		o := obstacle{fmt.Sprintf("%s is built for %s", c.Image, words.List(names)), "use an image built for " + windows.BuildName(buildOf(node)), !certain}
 		if o.hinted {
 			o.why = fmt.Sprintf("the tag of %s suggests %s (a hint; --images can tell)", c.Image, names[0])
 		}

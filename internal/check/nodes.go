@@ -252,7 +252,7 @@ func unlistedReleases(in *Input) {
 		if buildOf(node) == 0 || buildOf(node) > windows.Server2025.BuildNumber() || known && (in.Version == nil || release.IsListedBy(in.Version.Minor())) {
 			return "", ""
 		}
-		return "Windows " + windows.Name(buildOf(node)) + " on %s is not listed for this Kubernetes.", "Add a pool of Server 2022 or 2025, and move the workloads there."
+		return "Windows " + windows.BuildName(buildOf(node)) + " on %s is not listed for this Kubernetes.", "Add a pool of Server 2022 or 2025, and move the workloads there."
 	})
 }
 

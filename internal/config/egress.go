@@ -85,18 +85,18 @@ func (c *Config) SourceOf(image string) string { return cmp.Or(c.Sources[image],
 
 // Egress describes how a pool's nodes reach registries and websites, and which images they pull before they join.
 type Egress struct {
-	Registry    string      `json:"registry"`
-	Proxy       string      `json:"proxy"`
-	NoProxy     string      `json:"noProxy"`
-	Authorities []Authority `json:"authorities"`
-	Pulls       []Pull      `json:"pulls"`
+	Registry    string          `json:"registry"`
+	Proxy       string          `json:"proxy"`
+	NoProxy     string          `json:"noProxy"`
+	Authorities []CACertificate `json:"authorities"`
+	Pulls       []Pull          `json:"pulls"`
 	// Digest is empty if the file has none of these settings. It depends only on the file.
 	// It must stay the same in every release, because a different digest replaces nodes.
 	Digest string `json:"-"`
 }
 
-// Authority is a CA certificate for the trusted root store of Windows.
-type Authority struct {
+// CACertificate is a CA certificate for the trusted root store of Windows.
+type CACertificate struct {
 	Thumbprint string `json:"thumbprint"`
 	DER        []byte `json:"der"`
 }
@@ -112,13 +112,13 @@ var alwaysDirect = []string{"localhost", "127.0.0.1", ".svc", ".cluster.local", 
 
 // EgressOf collects a pool's settings. internal lists the cluster's CIDRs and host names, which never go through the proxy.
 func (c *Config) EgressOf(pool Pool, internal ...string) Egress {
-	e := Egress{Registry: c.Mirror.Registry, Proxy: c.Proxy.URL, Authorities: []Authority{}, Pulls: []Pull{}}
+	e := Egress{Registry: c.Mirror.Registry, Proxy: c.Proxy.URL, Authorities: []CACertificate{}, Pulls: []Pull{}}
 	var thumbprints []string
 	for block, rest := pem.Decode([]byte(strings.Join(c.ExtraCAs, "\n"))); block != nil; block, rest = pem.Decode(rest) {
 		thumbprint := fmt.Sprintf("%X", sha1.Sum(block.Bytes)) //nolint:gosec // Windows identifies a certificate by its SHA-1.
 		if !slices.Contains(thumbprints, thumbprint) {
 			thumbprints = append(thumbprints, thumbprint)
-			e.Authorities = append(e.Authorities, Authority{thumbprint, block.Bytes})
+			e.Authorities = append(e.Authorities, CACertificate{thumbprint, block.Bytes})
 		}
 	}
 	for _, image := range pool.PrePull {

@@ -96,7 +96,7 @@ func TestCertificatesAsPeopleSaveThem(t *testing.T) {
 	first, _ := pem.Decode(both)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	dir := t.TempDir()
-	load := func(content string) ([]Authority, error) {
+	load := func(content string) ([]CACertificate, error) {
 		if err := os.WriteFile(filepath.Join(dir, "ca"), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}

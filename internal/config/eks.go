@@ -94,8 +94,8 @@ const (
 	LatestAMI           = "latest"
 	DefaultInstanceType = "m5.large"
 	DefaultSize         = 2
-	// AdvisedReserve is the memory that AWS recommends reserving for Windows.
-	AdvisedReserve = "2Gi"
+	// RecommendedReservedMemory is the memory that AWS recommends reserving for Windows.
+	RecommendedReservedMemory = "2Gi"
 )
 
 // ManageableElsewhere lists the allowed values of managedElsewhere.

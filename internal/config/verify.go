@@ -48,8 +48,8 @@ func ServerCore(release windows.Release) string {
 	return "mcr.microsoft.com/windows/servercore:ltsc" + Year(release)
 }
 
-// On chooses the probe and its image for a release. If the user set an image for one of the probes, it prefers that probe.
-func (v Verify) On(release windows.Release, onEKS bool, agnhostImage string) (Probe, string) {
+// ProbeFor chooses the probe and its image for a release. If the user set an image for one of the probes, it prefers that probe.
+func (v Verify) ProbeFor(release windows.Release, onEKS bool, agnhostImage string) (Probe, string) {
 	named := v.ServerCoreImages[Year(release)]
 	preferPowerShell := named != "" || onEKS && agnhostImage == windows.ProbeImage
 	if v.Probe == AgnhostProbe || v.Probe != PowerShellProbe && !preferPowerShell {

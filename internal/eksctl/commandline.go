@@ -13,8 +13,8 @@ import (
 	"dormer.dev/dormer/internal/config"
 )
 
-// Line is a command's flags, once they are parsed.
-type Line struct {
+// CommandLine is a command's flags, once they are parsed.
+type CommandLine struct {
 	command Command
 	set     *pflag.FlagSet
 	// File is the value of -f.
@@ -23,8 +23,8 @@ type Line struct {
 }
 
 // AddFlags adds eksctl's flags for a command.
-func AddFlags(command Command, set *pflag.FlagSet) *Line {
-	l := &Line{command: command, set: set, options: Options{New: command == CreateCluster, NoGroups: command == InstallVPCControllers}}
+func AddFlags(command Command, set *pflag.FlagSet) *CommandLine {
+	l := &CommandLine{command: command, set: set, options: Options{New: command == CreateCluster, NoGroups: command == InstallVPCControllers}}
 	set.StringVarP(&l.File, "config-file", "f", "", "A ClusterConfig `FILE`, or - for standard input")
 	switch command {
 	case CreateNodeGroup:
@@ -60,12 +60,12 @@ func AddFilterFlags(set *pflag.FlagSet, options *Options) {
 	set.StringSliceVar(&options.Exclude, "exclude", nil, "Skip the ClusterConfig's node groups that match these `PATTERNS`")
 }
 
-func (l *Line) flags() []flag {
+func (l *CommandLine) flags() []flag {
 	return slices.DeleteFunc(slices.Clone(flags), func(f flag) bool { return f.commands&l.command == 0 })
 }
 
 // Translate returns the configuration of the command line. file is the content of l.File, and args may contain a name.
-func (l *Line) Translate(file *Source, args []string) (*Result, error) {
+func (l *CommandLine) Translate(file *Source, args []string) (*Result, error) {
 	if err := l.takeName(args); err != nil {
 		return nil, err
 	}
@@ -111,10 +111,10 @@ func (l *Line) Translate(file *Source, args []string) (*Result, error) {
 	return result, nil
 }
 
-func (l *Line) text(name string) string { return l.set.Lookup(name).Value.String() }
+func (l *CommandLine) text(name string) string { return l.set.Lookup(name).Value.String() }
 
 // takeName treats an argument, and the older --name for a cluster, as the flag that they stand for.
-func (l *Line) takeName(args []string) error {
+func (l *CommandLine) takeName(args []string) error {
 	flag := "name"
 	if l.command == InstallVPCControllers {
 		flag = "cluster"
@@ -137,7 +137,7 @@ func (l *Line) takeName(args []string) error {
 }
 
 // source builds the ClusterConfig that is equivalent to the flags. Messages about a value name its flag.
-func (l *Line) source() *Source {
+func (l *CommandLine) source() *Source {
 	root := &config.Value{Shape: config.Mapping}
 	group := &config.Value{Shape: config.Mapping, Field: "the group"}
 	if l.command != InstallVPCControllers {
@@ -177,7 +177,7 @@ func child(parent *config.Value, key string) *config.Value {
 	return parent.Items[i]
 }
 
-func (l *Line) fill(v *config.Value, f flag) {
+func (l *CommandLine) fill(v *config.Value, f flag) {
 	if !l.set.Changed(f.name()) {
 		return
 	}

@@ -461,7 +461,7 @@ func TestNoFlagIsDropped(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, f := range (&Line{command: command}).flags() {
+		for _, f := range (&CommandLine{command: command}).flags() {
 			value := map[valueType]string{
 				stringFlag: "other", intFlag: "7", boolFlag: fmt.Sprint(f.defaultValue != "true"), listFlag: "other", mapFlag: "a=b",
 			}[f.valueType]

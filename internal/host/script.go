@@ -21,9 +21,9 @@ var scriptParts embed.FS
 // Checks has the requirements that a host must meet before it joins.
 type Checks struct {
 	// Skip names the config.HostChecks that a host may fail.
-	Skip          []string             `json:"skip"`
-	BadUpdates    []windows.BadUpdates `json:"badUpdates"`
-	LeastMemoryMB int64                `json:"leastMemoryMB"`
+	Skip        []string             `json:"skip"`
+	BadUpdates  []windows.BadUpdates `json:"badUpdates"`
+	MinMemoryMB int64                `json:"leastMemoryMB"`
 	// NeedsProviderID is set if a cloud controller may delete a node without one.
 	NeedsProviderID bool `json:"needsProviderID"`
 }

@@ -146,10 +146,10 @@ func (i Image) judge(found windows.Variants, mirror config.Mirror, verdict Verdi
 		verdict.Block(subject+" has no variant for Windows.", fix)
 	default:
 		for _, release := range i.releases {
-			if !slices.ContainsFunc(found.Builds, func(build int) bool { return build == 0 || windows.Runs(release.BuildNumber(), build) }) {
+			if !slices.ContainsFunc(found.Builds, func(build int) bool { return build == 0 || windows.CanRun(release.BuildNumber(), build) }) {
 				var builds []string
 				for _, build := range found.Builds {
-					builds = append(builds, windows.Name(build))
+					builds = append(builds, windows.BuildName(build))
 				}
 				verdict.Block(fmt.Sprintf("%s is built for %s, and does not run on Server %d.", subject, words.List(builds), release), fix)
 			}

@@ -152,7 +152,7 @@ func (l *lister) pool(pool config.Pool) {
 	for _, image := range pool.PrePull {
 		l.other(image, Image{For: "prePull of pool " + pool.Name, Field: "prePull", releases: release, anonymous: l.Platform != "eks" || !strings.Contains(c.Mirror.Image(image), ".dkr.ecr."), steps: newNodes})
 	}
-	probe, name := c.Verify.On(pool.Windows, l.Platform == "eks", c.Images.WindowsProbe)
+	probe, name := c.Verify.ProbeFor(pool.Windows, l.Platform == "eks", c.Images.WindowsProbe)
 	switch use := (Image{For: "the probes", Field: "verify.serverCoreImages", releases: release, steps: proofs}); {
 	case l.NoVerify:
 	case probe == config.AgnhostProbe:

@@ -124,7 +124,7 @@ func buildsByTag(spec *corev1.PodSpec, images map[string]windows.Variants) []str
 	var told []string
 	for _, image := range ImagesOf(spec) {
 		if build := windows.BuildInTag(image); build != 0 && len(images[image].Builds) == 0 {
-			told = append(told, fmt.Sprintf("the tag %s says that it is built for %s", windows.Tag(image), windows.Name(build)))
+			told = append(told, fmt.Sprintf("the tag %s says that it is built for %s", windows.Tag(image), windows.BuildName(build)))
 		}
 	}
 	return slices.Compact(told)
@@ -142,7 +142,7 @@ func ableReleases(s *snapshot.Snapshot, spec *corev1.PodSpec, images map[string]
 			builds = []int{windows.BuildInTag(image)}
 		}
 		able = slices.DeleteFunc(able, func(r windows.Release) bool {
-			return !slices.ContainsFunc(builds, func(build int) bool { return build == 0 || windows.Runs(r.BuildNumber(), build) })
+			return !slices.ContainsFunc(builds, func(build int) bool { return build == 0 || windows.CanRun(r.BuildNumber(), build) })
 		})
 	}
 	return able

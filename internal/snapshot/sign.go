@@ -17,7 +17,7 @@ func noteWindowsSign(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
 	if meta.Annotations[signAnnotation] != "" {
 		return
 	}
-	if sign := cmp.Or(windows.SignIn(spec), windows.SignInAnnotations(meta.Annotations)); sign != "" {
+	if sign := cmp.Or(windows.HintInPod(spec), windows.HintInAnnotations(meta.Annotations)); sign != "" {
 		metav1.SetMetaDataAnnotation(meta, signAnnotation, sign)
 	}
 }
@@ -27,5 +27,5 @@ func (w Workload) WindowsSign() string {
 	if sign := w.Annotations[signAnnotation]; sign != "" {
 		return sign
 	}
-	return cmp.Or(windows.SignIn(w.Pod), windows.SignInAnnotations(w.Annotations))
+	return cmp.Or(windows.HintInPod(w.Pod), windows.HintInAnnotations(w.Annotations))
 }

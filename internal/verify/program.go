@@ -83,7 +83,7 @@ func setUp(node *corev1.Node, choice config.Verify, agnhostImage string) (Setup,
 	setup.build, _ = windows.ParseBuild(build)
 	release, known := windows.ReleaseOf(build)
 	if known {
-		setup.Probe, setup.Image = choice.On(release, setup.onEKS, agnhostImage)
+		setup.Probe, setup.Image = choice.ProbeFor(release, setup.onEKS, agnhostImage)
 	} else if choice.Probe == config.PowerShellProbe {
 		return setup, fmt.Errorf("no Server Core image is known for the Windows build %q; use --probe agnhost", build)
 	}

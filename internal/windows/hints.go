@@ -12,9 +12,9 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// SignIn says what in a pod's commands, paths or options suggests Windows. It returns "" if nothing does.
+// HintInPod says what in a pod's commands, paths or options suggests Windows. It returns "" if nothing does.
 // It quotes only the names of containers and volumes, because commands and variables can contain secrets.
-func SignIn(spec *corev1.PodSpec) string {
+func HintInPod(spec *corev1.PodSpec) string {
 	containers := slices.Concat(spec.Containers, spec.InitContainers)
 	for _, c := range spec.EphemeralContainers {
 		if ImageHintsAtWindows(c.Image) {
@@ -38,8 +38,8 @@ func SignIn(spec *corev1.PodSpec) string {
 	return ""
 }
 
-// SignInAnnotations is like SignIn, for annotations that only the kubelet or the runtime on Windows reads.
-func SignInAnnotations(annotations map[string]string) string {
+// HintInAnnotations is like HintInPod, for annotations that only the kubelet or the runtime on Windows reads.
+func HintInAnnotations(annotations map[string]string) string {
 	for key := range annotations {
 		if strings.Contains(key, "windows.kubernetes.io/") || strings.HasPrefix(key, "io.microsoft.") {
 			return "it has an annotation for Windows"

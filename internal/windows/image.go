@@ -40,9 +40,9 @@ func FullImage(image string) string {
 	return registry + "/" + rest
 }
 
-// Runs reports whether a host can run an image with process isolation, by containerd's rule.
+// CanRun reports whether a host can run an image with process isolation, by containerd's rule.
 // Before Server 2022, the builds must be equal. A later host also runs older images, back to Server 2022.
-func Runs(hostBuild, imageBuild int) bool {
+func CanRun(hostBuild, imageBuild int) bool {
 	return hostBuild == imageBuild || Server2022.BuildNumber() <= imageBuild && imageBuild <= hostBuild
 }
 

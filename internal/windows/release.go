@@ -51,8 +51,8 @@ func ReleaseOf(version string) (Release, bool) {
 	return 0, false
 }
 
-// Name returns the common name of a build, such as "Server 2022".
-func Name(build int) string {
+// BuildName returns the common name of a build, such as "Server 2022".
+func BuildName(build int) string {
 	if release, known := ReleaseOf(fmt.Sprint("10.0.", build)); known {
 		return fmt.Sprintf("Server %d", release)
 	}

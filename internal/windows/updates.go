@@ -51,6 +51,6 @@ func FeatureOverrideHint(build int) string {
 		return ""
 	}
 	return "If that does not help, install the current cumulative update. Then try what image-builder does on " +
-		Name(build) + ": set the DWORD " + value +
+		BuildName(build) + ": set the DWORD " + value +
 		` under HKLM\SYSTEM\CurrentControlSet\Policies\Microsoft\FeatureManagement\Overrides, and restart Windows.`
 }

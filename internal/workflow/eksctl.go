@@ -20,7 +20,7 @@ type EksctlOptions struct {
 	Approval Approval
 	// Command is the command's path, such as "dormer eksctl create cluster".
 	Command string
-	Line    *eksctl.Line
+	Line    *eksctl.CommandLine
 	Args    []string
 	// PlanOnly is set where eksctl would wait for --approve.
 	PlanOnly bool

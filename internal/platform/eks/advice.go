@@ -75,7 +75,7 @@ func (k *Cluster) memoryAdvice(c course) string {
 		// No one line changes that here, so it is said once.
 		return when(c.isNew, risk+" Give each pod a memory limit, or use a self-managed group.")
 	}
-	return risk + " Add " + c.addition("reservedMemory: "+config.AdvisedReserve) + when(!c.isNew, ", which replaces its nodes") + "."
+	return risk + " Add " + c.addition("reservedMemory: "+config.RecommendedReservedMemory) + when(!c.isNew, ", which replaces its nodes") + "."
 }
 
 func (c course) zoneAdvice() string {

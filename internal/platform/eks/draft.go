@@ -54,7 +54,7 @@ func (k *Cluster) Draft(ctx context.Context, r platform.Request, draft *platform
 		// A managed group must then use EKS's own AMI, and so cannot reserve memory.
 		draft.Pools[0].EKS.ReservedMemory = ""
 		draft.Comments["pools.eks.reservedMemory"] = config.Comment{
-			Example: config.AdvisedReserve,
+			Example: config.RecommendedReservedMemory,
 			Inline:  "For Windows itself. It needs group: self-managed, because dormer may not change aws-auth.",
 		}
 	}
@@ -73,7 +73,11 @@ func draftPool(draft *platform.Draft) error {
 	if len(flags.Hosts) > 0 {
 		return errors.New("--host: on EKS dormer launches the instances itself; use --size")
 	}
-	draft.Pools[0].EKS = config.EKSPool{Size: &flags.Size, InstanceTypes: []string{flags.InstanceType}, ReservedMemory: config.AdvisedReserve}
+	draft.Pools[0].EKS = config.EKSPool{
+		Size:           &flags.Size,
+		InstanceTypes:  []string{flags.InstanceType},
+		ReservedMemory: config.RecommendedReservedMemory,
+	}
 	if flags.CreateEndpoints {
 		draft.EKS.Endpoints = config.CreateEndpoints
 	}

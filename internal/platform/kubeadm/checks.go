@@ -31,7 +31,7 @@ func (k *Cluster) checks(c *config.Config, pool config.Pool) host.Checks {
 	reserved, _ := resource.ParseQuantity(cmp.Or(pool.ReservedMemory, config.DefaultReservedMemory))
 	return host.Checks{
 		Skip: append([]string{}, pool.SkipHostChecks...), BadUpdates: windows.BadUpdatesOf(pool.Windows.BuildNumber()),
-		LeastMemoryMB: max(leastMemoryMB, reserved.Value()>>20+leastPodMemoryMB), NeedsProviderID: k.needsProviderID(c),
+		MinMemoryMB: max(leastMemoryMB, reserved.Value()>>20+leastPodMemoryMB), NeedsProviderID: k.needsProviderID(c),
 	}
 }
 

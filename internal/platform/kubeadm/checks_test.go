@@ -50,7 +50,7 @@ func TestAHostsClockIsComparedWithTheAPIServers(t *testing.T) {
 func TestAHostNeedsMemoryBesideWhatIsReserved(t *testing.T) {
 	k, b := clusterWith(t, "a")
 	for reserved, want := range map[string]int64{"": 3584, "6Gi": 7168} {
-		if got := k.checks(b.Config, config.Pool{ReservedMemory: reserved}).LeastMemoryMB; got != want {
+		if got := k.checks(b.Config, config.Pool{ReservedMemory: reserved}).MinMemoryMB; got != want {
 			t.Errorf("with %q reserved, got %d MiB, want %d", reserved, got, want)
 		}
 	}
