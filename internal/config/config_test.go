@@ -39,7 +39,7 @@ func TestErrorsNameFileLineFieldAndAllowedValues(t *testing.T) {
 		"```yaml\n" + smallest + "```\n":                      "Markdown fence",
 		smallest + "---\n" + smallest:                         "7: a second YAML document",
 		"apiVersion: v1\nkind: Pod\nspec: {}":                 `2: kind: "Pod" is not allowed; use WindowsNodes`,
-		"apiVersion: dormer.dev/v9":                           `1: apiVersion: "dormer.dev/v9" is not allowed; this dormer reads dormer.dev/v1alpha1`,
+		"apiVersion: dormer.dev/v9":                           `1: apiVersion: "dormer.dev/v9" is not allowed; this dormer reads ` + APIVersion,
 		strings.Replace(smallest, "2022", "2016", 1):          `5: pools[0].windows: "2016" is not allowed; use 2019, 2022 or 2025`,
 		strings.Replace(smallest, "2022", "ltsc2022", 1):      `5: pools[0].windows: "ltsc2022" is not allowed; use 2019, 2022 or 2025`,
 		strings.Replace(smallest, "win\n", "Win_1\n", 1):      `4: pools[0].name: "Win_1" is not allowed; use up to 63 lower-case`,
