@@ -259,6 +259,9 @@ func unlistedReleases(in *Input) {
 // UninitializedTaint is on a node until its cloud provider has recognised it.
 const UninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
+// ClusterAPITaint is on a node until Cluster API has matched it to its Machine.
+const ClusterAPITaint = "node.cluster.x-k8s.io/uninitialized"
+
 // IsNew reports whether controllers may not have got round to a node yet.
 func (in *Input) IsNew(node *corev1.Node) bool {
 	return !in.Time.IsZero() && in.Time.Sub(node.CreationTimestamp.Time) < 5*time.Minute

@@ -1,3 +1,4 @@
+// Package mirror confirms that the files and images of a plan exist, saves them into a folder, and pushes the images to a registry.
 package mirror
 
 import (
@@ -14,6 +15,8 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"dormer.dev/dormer/internal/artifact"
 )
 
 // Client reaches sites and registries from this machine: through the proxy of its
@@ -85,7 +88,7 @@ func (c *Client) get(ctx context.Context, address string, peek bool) (io.ReadClo
 }
 
 // checksum is the one that a file must have: the pinned one, or else the one beside it.
-func (c *Client) checksum(ctx context.Context, file File, address string) (string, error) {
+func (c *Client) checksum(ctx context.Context, file artifact.File, address string) (string, error) {
 	if file.SHA256 != "" {
 		return file.SHA256, nil
 	}

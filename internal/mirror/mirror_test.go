@@ -25,8 +25,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
-	"k8s.io/apimachinery/pkg/util/version"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/windows"
@@ -61,40 +61,6 @@ func serve(t *testing.T, site http.Handler) string {
 
 func newRegistry() http.Handler { return registry.New(registry.Logger(log.New(io.Discard, "", 0))) }
 
-func TestWhatEachPlatformNeeds(t *testing.T) {
-	const flannel, kubernetes = " flanneld flannel-cni cni-plugins", "containerd kubelet kubeadm kube-log-runner kube-proxy"
-	for _, c := range []struct {
-		site        Site
-		more, steps string
-		want        string
-	}{
-		{Site{Platform: "kubeadm"}, "", "", kubernetes + flannel + " pause base-image app agnhost"},
-		{Site{Platform: "kubeadm", NoVerify: true}, "network: {installFlannel: true}", "flannel/install", "flannel flannel-cni-plugin"},
-		{Site{Platform: "kubeadm", Calico: "corp.example/calico/node:v3"}, "verify: {probe: powershell}", "", kubernetes + " pause base-image node-windows cni-windows app servercore agnhost"},
-		{Site{Platform: "kubeadm"}, "", "stage/a", kubernetes + flannel},
-		{Site{Platform: "kubeadm"}, "", "prepare/b runtimeclass/windows-2022 pool/other", ""},
-		{Site{Platform: "azure", NodeManager: "a.example/manager:1"}, "", "pool/win/size", "kube-proxy manager base-image app"},
-		{Site{Platform: "eks"}, "", "group/win verify/first", "app agnhost"},
-	} {
-		c.site.Kubernetes = version.MustParseSemantic("1.34.3")
-		needs := List(must(config.Parse("f", []byte("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\npools: [{name: win, windows: 2022, hosts: [a], prePull: [app]}]\n"+c.more))), c.site)
-		if c.steps != "" {
-			needs = needs.Of(strings.Fields(c.steps))
-		}
-		var got []string
-		for _, file := range needs.Distinct().Files {
-			got = append(got, file.Name)
-		}
-		for _, image := range needs.Distinct().Images {
-			short, _, _ := strings.Cut(image.Source[strings.LastIndex(image.Source, "/")+1:], ":")
-			got = append(got, strings.TrimPrefix(short, "windows-host-process-containers-"))
-		}
-		if strings.Join(got, " ") != c.want {
-			t.Errorf("%+v\n got: %s", c, got)
-		}
-	}
-}
-
 func TestSavingCarriesOnAndLeavesNothingHalfWritten(t *testing.T) {
 	var cut atomic.Bool
 	var asked atomic.Int32
@@ -111,11 +77,11 @@ func TestSavingCarriesOnAndLeavesNothingHalfWritten(t *testing.T) {
 			_, _ = io.WriteString(w, program)
 		}
 	}))
-	file := func(name, pinned string) File {
-		return File{Download: windows.Download{Path: "site/" + name, SHA256: pinned}, Source: "http://" + site + "/" + name}
+	file := func(name, pinned string) artifact.File {
+		return artifact.File{Download: windows.Download{Path: "site/" + name, SHA256: pinned}, Source: "http://" + site + "/" + name}
 	}
 	f, client := must(Create(t.TempDir()+"/new")), NewClient(nil)
-	needs := Needs{Files: []File{file("b", ""), file("a", ""), file("c", strings.Repeat("0", 64))}}
+	needs := artifact.Set{Files: []artifact.File{file("b", ""), file("a", ""), file("c", strings.Repeat("0", 64))}}
 	cut.Store(true)
 	wantError(t, client.Save(t.Context(), f, needs, quiet), "/b: unexpected EOF", "/c: it has the checksum")
 	if found := must(f.Check()); found.Files != 1 || len(found.Problems) > 0 || len(must(os.ReadDir(f.path))) != 2 {
@@ -123,7 +89,7 @@ func TestSavingCarriesOnAndLeavesNothingHalfWritten(t *testing.T) {
 	}
 	cut.Store(false)
 	asked.Store(0)
-	if err := client.Save(t.Context(), must(Create(f.path)), Needs{Files: needs.Files[:2]}, quiet); err != nil || asked.Load() != 2 || must(f.Check()).Files != 2 {
+	if err := client.Save(t.Context(), must(Create(f.path)), artifact.Set{Files: needs.Files[:2]}, quiet); err != nil || asked.Load() != 2 || must(f.Check()).Files != 2 {
 		t.Fatal(err, asked.Load())
 	}
 	wantError(t, f.checkFile("site/a", strings.Repeat("0", 64)), "the configuration pins")
@@ -164,7 +130,7 @@ func TestImagesCrossTheGapWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	f, client, pinned := must(Create(t.TempDir())), NewClient(nil), "/app@"+must(both.Digest()).String()
-	needs := Needs{Images: []Image{{Source: source + "/app:1"}, {Source: source + pinned}}}
+	needs := artifact.Set{Images: []artifact.Image{{Source: source + "/app:1"}, {Source: source + pinned}}}
 	if err := client.Save(t.Context(), f, needs, quiet); err != nil {
 		t.Fatal(err)
 	}
@@ -193,7 +159,7 @@ func TestImagesCrossTheGapWhole(t *testing.T) {
 	}
 
 	other := serve(t, newRegistry()) + "/app:1"
-	if err := remote.Write(must(name.ParseReference(other)), onLinux); err != nil || client.Save(t.Context(), f, Needs{Images: []Image{{Source: other}}}, quiet) != nil {
+	if err := remote.Write(must(name.ParseReference(other)), onLinux); err != nil || client.Save(t.Context(), f, artifact.Set{Images: []artifact.Image{{Source: other}}}, quiet) != nil {
 		t.Fatal(err)
 	}
 	_, err = client.Push(t.Context(), f, target, quiet)
@@ -211,29 +177,29 @@ func TestOnlyADefiniteNoBlocks(t *testing.T) {
 			_, _ = io.WriteString(w, "<html>Log in</html>")
 		}
 	}))
-	file := func(name string) Needs {
-		return Needs{Files: []File{{Download: windows.Download{Name: name, URL: "http://" + site + "/" + name}, Source: "http://" + site + "/" + name}}}
+	file := func(name string) artifact.Set {
+		return artifact.Set{Files: []artifact.File{{Download: windows.Download{Name: name, URL: "http://" + site + "/" + name}, Source: "http://" + site + "/" + name}}}
 	}
-	image := func(use Image, name string) Needs {
+	image := func(use artifact.Image, name string) artifact.Set {
 		use.Name = site + "/" + name
 		if use.Source == "" {
 			use.Source = use.Name
 		}
-		return Needs{Images: []Image{use}}
+		return artifact.Set{Images: []artifact.Image{use}}
 	}
 	for _, c := range []struct {
-		needs        Needs
+		needs        artifact.Set
 		mirror, want string
 	}{
 		{file("unknown"), "", "blocks /unknown does not exist"},
 		{file("bare"), "", "blocks /bare.sha256 does not exist"},
 		{file("private"), "", "notes the site answers 403"},
 		{file("portal"), "", "notes holds no SHA-256"},
-		{image(Image{}, "unknown"), "", "notes is not known"},
-		{image(Image{}, "private"), "", "notes is not known"},
-		{image(Image{anonymous: true}, "private"), "", "notes without a login"},
-		{image(Image{Source: "a.example/b"}, "unknown"), site, "blocks is not in the mirror"},
-		{image(Image{Source: "a.example/b", fallsBack: true}, "unknown"), site, "notes will ask for a.example/b itself"},
+		{image(artifact.Image{}, "unknown"), "", "notes is not known"},
+		{image(artifact.Image{}, "private"), "", "notes is not known"},
+		{image(artifact.Image{Anonymous: true}, "private"), "", "notes without a login"},
+		{image(artifact.Image{Source: "a.example/b"}, "unknown"), site, "blocks is not in the mirror"},
+		{image(artifact.Image{Source: "a.example/b", FallsBack: true}, "unknown"), site, "notes will ask for a.example/b itself"},
 	} {
 		p := plan.New()
 		if err := NewClient(nil).Confirm(t.Context(), c.needs, config.Mirror{Registry: c.mirror}, p); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"golang.org/x/sync/errgroup"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -21,7 +22,7 @@ import (
 const transfers = 4
 
 // Save fetches what the folder lacks or has damaged. One failure does not keep it from the rest.
-func (c *Client) Save(ctx context.Context, f Folder, needs Needs, say func(string)) error {
+func (c *Client) Save(ctx context.Context, f Folder, needs artifact.Set, say func(string)) error {
 	// Also those of a run that was killed.
 	defer func() { _ = os.RemoveAll(f.place(draftsFolder)) }()
 	puller, err := remote.NewPuller(c.options()...)
@@ -50,7 +51,7 @@ func (c *Client) Save(ctx context.Context, f Folder, needs Needs, say func(strin
 	return nil
 }
 
-func (c *Client) saveFile(ctx context.Context, f Folder, file File) error {
+func (c *Client) saveFile(ctx context.Context, f Folder, file artifact.File) error {
 	want, err := c.checksum(ctx, file, file.Source)
 	if err != nil {
 		return fmt.Errorf("%s%s: %w", file.Source, checksumSuffix, err)

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
 )
@@ -88,6 +89,9 @@ type Step struct {
 	Changes     []Change `json:"changes,omitempty"`
 
 	Target Target `json:"-"`
+
+	// Artifacts are the files and images that the step makes nodes fetch. They are confirmed to exist before any step runs.
+	Artifacts artifact.Set `json:"-"`
 
 	// OnManagement marks a step whose client, ledger and access are the management cluster's.
 	OnManagement bool `json:"onManagement,omitempty"`

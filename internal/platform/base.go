@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
@@ -32,6 +33,14 @@ func (BaseProvider) CredentialFiles(*config.Config) []output.Input { return nil 
 
 // PoolSize is zero.
 func (BaseProvider) PoolSize(config.Pool) int { return 0 }
+
+// Artifacts is empty.
+func (BaseProvider) Artifacts(Request, artifact.Site) (artifact.Set, error) {
+	return artifact.Set{}, nil
+}
+
+// ValidateEgress accepts all settings.
+func (BaseProvider) ValidateEgress(*config.Config, *plan.Plan) {}
 
 // Rules is empty.
 func (BaseProvider) Rules() []check.Rule { return nil }

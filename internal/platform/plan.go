@@ -82,3 +82,10 @@ func NoteUnlisted(in steps.Input, p *plan.Plan, pool string) {
 func UnknownPool(pool string) error {
 	return fmt.Errorf("neither the file nor the cluster has a pool %q; `dormer status` lists the pools", pool)
 }
+
+// NoteLinuxEgress is for a platform that creates Linux nodes, since the mirror and proxy settings apply only to Windows nodes.
+func NoteLinuxEgress(c *config.Config, p *plan.Plan) {
+	if fields := c.EgressOf(config.Pool{}).Fields(); len(fields) > 0 {
+		p.Note("The Linux nodes that dormer creates do not get " + words.List(fields) + ", and need their own way to their images.")
+	}
+}

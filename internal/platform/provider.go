@@ -6,8 +6,10 @@ package platform
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
@@ -35,9 +37,17 @@ type Provider interface {
 	CredentialFiles(c *config.Config) []output.Input
 	// PoolSize is the number of nodes that the configuration asks the platform to launch.
 	PoolSize(pool config.Pool) int
+	// Artifacts lists all files and images that the pools' new nodes fetch, with those of the pod network and the add-ons.
+	// It returns ErrNeedsVersion if they depend on a Kubernetes version that neither the site nor the configuration has.
+	Artifacts(r Request, site artifact.Site) (artifact.Set, error)
+	// ValidateEgress blocks the plan for mirror and proxy settings that the platform cannot apply.
+	ValidateEgress(c *config.Config, p *plan.Plan)
 	// Rules are the platform's rules for `check`.
 	Rules() []check.Rule
 }
+
+// ErrNeedsVersion means that the cluster must be read before its files and images can be listed.
+var ErrNeedsVersion = errors.New("the Kubernetes version of the nodes is not known")
 
 // Info describes a platform.
 type Info struct {
@@ -47,6 +57,8 @@ type Info struct {
 	ClusterFlag string
 	// HasHosts is set if the user supplies the machines, so that dormer resets them when they leave.
 	HasHosts bool
+	// HasServerCore is set if the machine images include the Server Core container image, so that the probes pull nothing.
+	HasServerCore bool
 }
 
 // Drafted describes the cluster that a configuration was drafted for.

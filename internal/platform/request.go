@@ -10,9 +10,11 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 
+	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -20,6 +22,9 @@ import (
 type Request struct {
 	Config *config.Config
 	Flags  Flags
+	// Networks and Addons are the whole lists, of which the platform picks those that apply.
+	Networks network.List
+	Addons   addon.List
 	// Removal is nil for all commands but `remove`. That command needs no configuration, so Connect
 	// records in it the flags that named the cluster, and a saved removal brings them back.
 	Removal *plan.Removal

@@ -5,20 +5,31 @@ import (
 	"fmt"
 	"slices"
 
+	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
 
 // Providers are the lists of all that dormer supports.
 type Providers struct {
-	Platforms    []Provider
-	NetworkRules []check.Rule
+	Platforms []Provider
+	// Networks starts with the one that dormer installs in a cluster without a pod network.
+	Networks network.List
+	// Addons are in the order of their steps.
+	Addons addon.List
 }
 
 // Rules are the common rules and those of every provider.
 func (all Providers) Rules() []check.Rule {
-	rules := slices.Concat(check.Common, all.NetworkRules)
+	rules := slices.Clone(check.Common)
+	for _, provider := range all.Networks {
+		rules = append(rules, provider.Rules()...)
+	}
+	for _, provider := range all.Addons {
+		rules = append(rules, provider.Rules()...)
+	}
 	for _, provider := range all.Platforms {
 		rules = append(rules, provider.Rules()...)
 	}

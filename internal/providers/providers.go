@@ -3,9 +3,10 @@
 package providers
 
 import (
-	"slices"
-
+	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/addon/kubeproxy"
+	"dormer.dev/dormer/internal/addon/nodemanager"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/network/flannel"
 	"dormer.dev/dormer/internal/platform"
@@ -17,7 +18,8 @@ import (
 // All returns the lists.
 func All() platform.Providers {
 	return platform.Providers{
-		Platforms:    []platform.Provider{kubeadm.Provider{}, eks.Provider{}, azure.Provider{}},
-		NetworkRules: slices.Concat(flannel.Rules, calico.Rules, kubeproxy.Rules),
+		Platforms: []platform.Provider{kubeadm.Provider{}, eks.Provider{}, azure.Provider{}},
+		Networks:  network.List{flannel.Provider{}, &calico.Provider{}},
+		Addons:    addon.List{kubeproxy.Provider{}, nodemanager.Provider{}},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/mirror"
 	"dormer.dev/dormer/internal/words"
 )
@@ -36,8 +37,8 @@ type MirrorImage struct {
 }
 
 // NewMirror lists the needs.
-func NewMirror(needs mirror.Needs, notes []string) Mirror {
-	m := Mirror{Files: []MirrorFile{}, Images: []MirrorImage{}, Notes: orEmpty(notes)}
+func NewMirror(needs artifact.Set) Mirror {
+	m := Mirror{Files: []MirrorFile{}, Images: []MirrorImage{}, Notes: orEmpty(needs.Notes)}
 	for _, file := range needs.Files {
 		m.Files = append(m.Files, MirrorFile{file.Name, file.Version, file.Source, file.SHA256, file.Path})
 	}

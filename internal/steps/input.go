@@ -28,8 +28,6 @@ type Input struct {
 	Locked bool
 	// RestartServices is set by RestartFlag. Without it, a restart that the file's changes do not require gets only a note.
 	RestartServices bool
-	// SyncedPoolLabel, if set, marks the pools' nodes that the platform adds without config.PoolLabel.
-	SyncedPoolLabel string
 
 	// Prober is for actions, not for planners.
 	Prober   *verify.Prober

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/snapshot"
@@ -124,6 +125,7 @@ func (in Input) probeStepFor(id string, nodes ...plan.Input) *plan.Step {
 func (in Input) probeStep(id string, pick NodePicker) *plan.Step {
 	return &plan.Step{
 		ID: id, Impact: plan.Impact{Effect: plan.Adds}, Access: in.Prober.Access(),
+		Artifacts:   artifact.Probes(in.Config, in.Snapshot.IsEKS()),
 		Description: "Verify scheduling, DNS and traffic on one node",
 		Reason:      "The other nodes join only if this passes.",
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {

@@ -2,28 +2,21 @@ package workflow
 
 import (
 	"context"
-	"slices"
 
-	"k8s.io/apimachinery/pkg/util/version"
-
-	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/mirror"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
-	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
 )
 
-// siteOf describes the cluster for the list of files and images. seen is nil if there is no cluster to read.
-func siteOf(provider platform.Provider, c *config.Config, seen *snapshot.Snapshot) mirror.Site {
-	if seen != nil {
-		return mirror.SiteOf(provider.Info().Name, seen)
+// allArtifacts lists every file and image that the configuration needs at a site.
+func allArtifacts(provider platform.Provider, r platform.Request, site artifact.Site, withProbes bool) (artifact.Set, error) {
+	all, err := provider.Artifacts(r, site)
+	if withProbes {
+		all = artifact.Join(all, artifact.Probes(site.Config, provider.Info().HasServerCore))
 	}
-	site := mirror.Site{Platform: provider.Info().Name}
-	if c.Azure.New != nil {
-		site.Kubernetes, _ = version.ParseSemantic(c.Azure.New.Version)
-	}
-	return site
+	return all, err
 }
 
 // confirmArtifacts blocks the plan if its steps need a file or an image that the nodes would not get.
@@ -32,20 +25,19 @@ func (s *session) confirmArtifacts(ctx context.Context, work *planned, options p
 	if len(p.Blockers) > 0 {
 		return nil
 	}
-	site := siteOf(s.provider, s.config, nil)
-	if work.cluster != nil {
-		site = siteOf(s.provider, s.config, work.input.Snapshot)
+	var needs artifact.Set
+	for _, step := range p.Steps {
+		needs = artifact.Join(needs, step.Artifacts)
+		// A stage is planned only once its cluster exists, so it may need anything.
+		if _, isStage := step.Action.(plan.Stage); isStage {
+			all, err := allArtifacts(s.provider, s.request, artifact.WithoutCluster(s.config), !options.NoVerify)
+			if err != nil {
+				return err
+			}
+			needs = artifact.Join(needs, all)
+		}
 	}
-	site.NoVerify = options.NoVerify
-	needs := mirror.List(s.config, site)
-	// What a stage will do is not known yet, so it needs everything.
-	if !slices.ContainsFunc(p.Steps, func(step *plan.Step) bool { _, deferred := step.Action.(plan.Stage); return deferred }) {
-		needs = needs.Of(p.IDs())
-	}
-	if folder := s.config.Mirror.Folder; folder != "" && s.provider.Info().HasHosts {
-		mirror.ConfirmFolder(folder, needs.Files, p)
-		needs.Files = nil
-	}
+	needs = mirror.ConfirmFolder(needs, p)
 	if s.Offline || len(needs.Files)+len(needs.Images) == 0 {
 		return nil
 	}

@@ -24,7 +24,7 @@ type session struct {
 }
 
 func (e *Env) request(c *config.Config) platform.Request {
-	return platform.Request{Config: c, Flags: e.Connection}
+	return platform.Request{Config: c, Flags: e.Connection, Networks: e.Providers.Networks, Addons: e.Providers.Addons}
 }
 
 // connect reaches the configuration's cluster, which must exist.

@@ -6,13 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/mirror"
+	"dormer.dev/dormer/internal/network"
+	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/report"
 	"dormer.dev/dormer/internal/wait"
 )
@@ -41,21 +43,20 @@ func Mirror(ctx context.Context, e *Env, o MirrorOptions) error {
 	if o.Push && target.Registry == "" {
 		return errors.New("--push needs a registry: set mirror.registry, or pass --registry")
 	}
-	var needs mirror.Needs
-	var notes []string
+	var needs artifact.Set
 	if o.Lists() {
-		needs, notes, err = e.listArtifacts(ctx, c, o)
+		needs, err = e.listArtifacts(ctx, c, o)
 		if err != nil {
 			return err
 		}
 	}
-	done := report.NewMirror(needs, notes)
+	done := report.NewMirror(needs)
 	client := mirror.NewClient(c.ExtraCAs)
 
 	var folder mirror.Folder
 	if o.Save {
 		done.Saved = target.Folder
-		needs.Images = slices.DeleteFunc(needs.Images, func(image mirror.Image) bool {
+		needs.Images = slices.DeleteFunc(needs.Images, func(image artifact.Image) bool {
 			inMirror := target.Contains(image.Source)
 			if inMirror {
 				done.Notes = append(done.Notes, image.Source+" is a name in the mirror's own registry, so it is neither saved nor pushed.")
@@ -112,49 +113,46 @@ func (e *Env) loadConfigToMirror(required bool) (*config.Config, error) {
 	return result.Config, nil
 }
 
-func (e *Env) listArtifacts(ctx context.Context, c *config.Config, o MirrorOptions) (_ mirror.Needs, notes []string, err error) {
+func (e *Env) listArtifacts(ctx context.Context, c *config.Config, o MirrorOptions) (artifact.Set, error) {
 	// The list for a file must not depend on which cluster the kubeconfig happens to name.
 	request := e.request(c)
 	request.Flags.Kubectl = nil
 	provider, err := e.Providers.Resolve(request, nil)
 	if err != nil {
-		return mirror.Needs{}, nil, err
+		return artifact.Set{}, err
 	}
-	site := siteOf(provider, c, nil)
+	site := artifact.WithoutCluster(c)
 	if o.Kubernetes != "" {
 		site.Kubernetes, err = version.ParseSemantic(o.Kubernetes)
 		if err != nil {
-			return mirror.Needs{}, nil, fmt.Errorf("--kubernetes: %w", err)
+			return artifact.Set{}, fmt.Errorf("--kubernetes: %w", err)
 		}
-		if o.Calico != "" {
-			site.Calico = "quay.io/calico/node:v" + strings.TrimPrefix(o.Calico, "v")
-		} else if site.Platform == "kubeadm" {
-			notes = append(notes, "This is for a kubeadm cluster with Flannel. "+
-				"For Calico, add --calico VERSION; for another platform, set platform in the file.")
-		}
-	} else if site.Platform != "eks" && site.Kubernetes == nil {
-		site, err = e.readSite(ctx, c)
+	}
+	if o.Calico != "" {
+		site.Network, site.NetworkVersion = network.Calico, o.Calico
+	}
+	needs, err := allArtifacts(provider, request, site, true)
+	if errors.Is(err, platform.ErrNeedsVersion) {
+		needs, err = e.readArtifacts(ctx, c)
 		if err != nil {
-			return mirror.Needs{}, nil, fmt.Errorf("%w\nWith no cluster at hand, name its version with --kubernetes", err)
+			return artifact.Set{}, fmt.Errorf("%w\nWith no cluster at hand, name its version with --kubernetes", err)
 		}
 	}
-	if site.Platform == "azure" && (site.NodeManager == "" || site.Calico == "") {
-		notes = append(notes, "The nodes also pull the Windows images of Calico and of cloud-node-manager, which the cluster chooses. "+
-			"--image adds any that this list lacks.")
+	for _, source := range o.Images {
+		needs = artifact.Join(needs, artifact.UpstreamImage(c, source, artifact.Image{For: "--image"}))
 	}
-	needs := mirror.List(c, site)
-	needs.Also(c.Mirror, o.Images)
-	return needs.Distinct(), notes, nil
+	return needs.Distinct(), err
 }
 
-func (e *Env) readSite(ctx context.Context, c *config.Config) (mirror.Site, error) {
+// readArtifacts asks the cluster for its platform, its version and its pod network.
+func (e *Env) readArtifacts(ctx context.Context, c *config.Config) (artifact.Set, error) {
 	s, err := e.connect(ctx, c)
 	if err != nil {
-		return mirror.Site{}, err
+		return artifact.Set{}, err
 	}
 	seen, err := s.readSnapshot(ctx, cluster.Nodes, cluster.DaemonSets)
 	if err != nil {
-		return mirror.Site{}, err
+		return artifact.Set{}, err
 	}
-	return siteOf(s.provider, c, seen), nil
+	return allArtifacts(s.provider, s.request, artifact.SiteOf(c, seen), true)
 }

@@ -6,7 +6,6 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/mirror"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/report"
@@ -97,7 +96,7 @@ func (s *session) plan(ctx context.Context, options plan.Options, joining ...con
 		guard.RefuseUnpinned(work.input, p, work.poolChanges(joining), options.Until != "")
 	}
 	p.AssessImpact(work.input.Snapshot)
-	mirror.Refuse(s.config, s.provider.Info().Name, p)
+	s.provider.ValidateEgress(s.config, p)
 	return work, nil
 }
 

@@ -36,7 +36,9 @@ func Remove(ctx context.Context, e *Env, o RemoveOptions) error {
 		return err
 	}
 	removal := saved.Remove
-	s, err := e.connectToPlan(ctx, platform.Request{Config: c, Flags: e.Connection, Removal: removal})
+	request := e.request(c)
+	request.Removal = removal
+	s, err := e.connectToPlan(ctx, request)
 	if err != nil {
 		return err
 	}

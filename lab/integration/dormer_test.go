@@ -22,6 +22,7 @@ import (
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/platform/kubeadm"
+	"dormer.dev/dormer/internal/providers"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/verify"
@@ -153,12 +154,13 @@ func onKubeadm(settings string, planner func(k *kubeadm.Cluster, b steps.Input, 
 		if err != nil {
 			return nil, err
 		}
-		found, err := kubeadm.Read(s.ctx, s.Client, b.Snapshot, b.Config)
+		all := providers.All()
+		found, err := kubeadm.Read(s.ctx, s.Client, b.Snapshot, platform.Request{Config: b.Config, Networks: all.Networks, Addons: all.Addons})
 		if err != nil {
 			return nil, err
 		}
 		p := plan.New()
-		err = planner(found.(*kubeadm.Cluster), b, p)
+		err = planner(found, b, p)
 		p.AssessImpact(b.Snapshot)
 		return p, err
 	}

@@ -26,20 +26,20 @@ func (d Daemon) rivalsOn(s *snapshot.Snapshot, nodes []*corev1.Node) (rivals []c
 
 // syncedLabel is the second label of the pools' nodes. It is empty if another DaemonSet serves the nodes that have only that one.
 func (d Daemon) syncedLabel(b steps.Input) string {
-	if b.SyncedPoolLabel == "" {
+	if d.SyncedPoolLabel == "" {
 		return ""
 	}
 	var nodes []*corev1.Node
 	for _, pool := range b.Config.Pools {
 		node := placement.FutureNode(pool, "")
 		delete(node.Labels, config.PoolLabel)
-		node.Labels[b.SyncedPoolLabel] = pool.Name
+		node.Labels[d.SyncedPoolLabel] = pool.Name
 		nodes = append(nodes, node)
 	}
 	if len(d.rivalsOn(b.Snapshot, nodes)) > 0 {
 		return ""
 	}
-	return b.SyncedPoolLabel
+	return d.SyncedPoolLabel
 }
 
 // affinity keeps the pods on the pools' nodes, since only those have the binaries.
@@ -48,9 +48,9 @@ func (d Daemon) affinity() *corev1.Affinity {
 		return corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: label, Operator: corev1.NodeSelectorOpExists}}}
 	}
 	affinity := placement.Require(has(config.PoolLabel))
-	if d.secondLabel != "" {
+	if d.SyncedPoolLabel != "" {
 		either := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-		either.NodeSelectorTerms = append(either.NodeSelectorTerms, has(d.secondLabel))
+		either.NodeSelectorTerms = append(either.NodeSelectorTerms, has(d.SyncedPoolLabel))
 	}
 	return affinity
 }

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmd "k8s.io/client-go/tools/clientcmd/api/v1"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
@@ -36,8 +37,9 @@ type Daemon struct {
 	ServiceAccount string
 	// APIEndpoint is the real one: a Windows host cannot reach a ClusterIP.
 	APIEndpoint string
-	// secondLabel marks the pools' nodes beside config.PoolLabel. Plan sets it.
-	secondLabel string
+	Image       string
+	// SyncedPoolLabel, if set, marks the pools' nodes that the platform adds without config.PoolLabel.
+	SyncedPoolLabel string
 	// Script is run with NODE_NAME set, and NODE_IP if it names that. Files and "kubeconfig" lie beside it.
 	Script    string
 	Files     map[string]string
@@ -45,6 +47,11 @@ type Daemon struct {
 	Readiness *corev1.Probe
 	// Cuts, if set, says what the other pods of a node lose while the program restarts there.
 	Cuts string
+}
+
+// BaseImage is the nearly empty image in which a Daemon runs a program of the host.
+func BaseImage(c *config.Config) artifact.Set {
+	return artifact.ConfiguredImage(c, c.Images.HostProcess, artifact.Image{For: "the Windows DaemonSets", Field: "images.hostProcess"})
 }
 
 func (d Daemon) name() string { return "dormer-" + d.Program + "-windows" }
@@ -57,7 +64,7 @@ func (d Daemon) Plan(b steps.Input, p *plan.Plan, step *plan.Step) {
 	if problem, fix := check.HostProcessBlocker(b.Snapshot, d.Namespace); problem != "" {
 		p.Block(problem, fix)
 	}
-	d.secondLabel = d.syncedLabel(b)
+	d.SyncedPoolLabel = d.syncedLabel(b)
 	for _, rival := range d.rivalsOn(b.Snapshot, b.TargetNodes()) {
 		p.Block(fmt.Sprintf("%s would run a second %s on the pools' nodes.", rival, d.Program),
 			fmt.Sprintf("Delete it, or give it a node affinity that needs the label %s not to exist.", config.PoolLabel))
@@ -65,7 +72,7 @@ func (d Daemon) Plan(b steps.Input, p *plan.Plan, step *plan.Step) {
 	d.withEgress(b.Config).ensure(b, p, step)
 }
 
-func (d Daemon) manifests(image string) manifests {
+func (d Daemon) manifests() manifests {
 	// Named after the program, so that the command line says what runs.
 	script := d.Program + ".ps1"
 	files := map[string]string{script: d.Script, "kubeconfig": d.kubeconfig()}
@@ -90,7 +97,7 @@ func (d Daemon) manifests(image string) manifests {
 		ServiceAccountName: d.ServiceAccount,
 		SecurityContext:    asSystem(),
 		Containers: []corev1.Container{{
-			Name: d.Program, Image: image,
+			Name: d.Program, Image: d.Image,
 			Command:                  powerShell(script),
 			Env:                      append(env, d.Env...),
 			VolumeMounts:             []corev1.VolumeMount{{Name: "files", MountPath: "/dormer"}},

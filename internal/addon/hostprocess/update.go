@@ -20,8 +20,8 @@ import (
 // ensure restarts running pods only for what the user asked for. What stems only from a newer dormer is written with the
 // update strategy OnDelete, so that new nodes get it and adding one host does not restart a pod on every other.
 func (d Daemon) ensure(b steps.Input, p *plan.Plan, step *plan.Step) {
-	image, restart := b.Config.Images.HostProcess, &impact.Restart{Rolling: true, PodNetworkOutage: d.Cuts}
-	wanted := d.manifests(image)
+	restart := &impact.Restart{Rolling: true, PodNetworkOutage: d.Cuts}
+	wanted := d.manifests()
 	// An object that does not decode counts as absent, and is written in full.
 	live, _ := snapshot.Decode[appsv1.DaemonSet](b.Snapshot.OwnObject(d.Ref()))
 	files, _ := snapshot.Decode[corev1.ConfigMap](b.Snapshot.OwnObject(cluster.ConfigMaps.Named(d.Namespace, d.name())))

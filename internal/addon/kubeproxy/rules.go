@@ -18,8 +18,7 @@ import (
 
 var breaksServices = []check.Symptom{check.WindowsServices}
 
-// Rules lists what can be wrong with kube-proxy on Windows.
-var Rules = []check.Rule{{
+var rules = []check.Rule{{
 	Name: "no-windows-kube-proxy", Severity: check.Error, Symptoms: breaksServices, Reads: []cluster.Kind{cluster.Nodes}, When: isNotBuiltIn, Find: missingProxy,
 	Summary: "No kube-proxy pod runs on a Windows node",
 	Why: "Its pods reach other pods, but no Service, and so no DNS. Neither kubeadm nor Calico's operator installs kube-proxy for Windows. " +

@@ -54,8 +54,8 @@ func (s state) windowsPoolsFor(pool config.Pool) []snapshot.Typed[ipPool] {
 
 // MaxPods is how many pods a node of the pool has addresses for: 60 with Calico's default blocks.
 // It is zero where Calico is not the pod network, and where Plan refuses the pool for lack of addresses.
-func (f *Facts) MaxPods(pool config.Pool) int {
-	if f == nil || !f.IsOperated() || !f.installation.Is.routes() {
+func (f *Provider) MaxPods(_ *snapshot.Snapshot, pool config.Pool) int {
+	if !f.IsOperated() || !f.installation.Is.routes() {
 		return 0
 	}
 	fewest := 0

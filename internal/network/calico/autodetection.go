@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -21,9 +23,6 @@ type autodetection struct {
 	CIDRs                    []string
 	FirstFound               bool
 }
-
-// Adapter is an IPv4 address of a host, and the name of its network adapter.
-type Adapter struct{ Name, Address string }
 
 var useNodeAddress = "Have Calico take each Node's InternalIP. " +
 	"This restarts calico-node on every Linux node, and moves its tunnel if that has another address now: " +
@@ -105,7 +104,7 @@ func (a autodetection) missOnUsualAdapters() string {
 		a, onSwitch(usualAdapters[0]))
 }
 
-func (a autodetection) missInSubnet(pool Pool) string {
+func (a autodetection) missInSubnet(pool network.Pool) string {
 	if len(pool.Subnet) == 0 || slices.ContainsFunc(pool.Subnet, a.overlaps) {
 		return ""
 	}
@@ -117,7 +116,7 @@ const ownEndpoint = "vEthernet (Calico_ep)"
 
 // mayTakeOwnEndpoint covers interface and cidrs, under which Calico leaves out no adapter by itself.
 // A new node lacks that adapter, but Calico looks again whenever the kubelet restarts.
-func (f *Facts) mayTakeOwnEndpoint(pools []Pool) string {
+func (f *Provider) mayTakeOwnEndpoint(pools []network.Pool) string {
 	const harm = "After a restart, a Windows node may take the address of Calico's own adapter for its own, and lose its pod network."
 	method := f.installation.Is.detection()
 	if method.Interface != "" && method.acceptsName(ownEndpoint) {
@@ -134,9 +133,9 @@ func (f *Facts) mayTakeOwnEndpoint(pools []Pool) string {
 	return ""
 }
 
-// InspectHost blocks the plan unless Calico would take nodeIP for the address of a host that is yet to join.
-func (f *Facts) InspectHost(p *plan.Plan, host, nodeIP string, adapters []Adapter) {
-	own := slices.IndexFunc(adapters, func(adapter Adapter) bool { return adapter.Address == nodeIP })
+// CheckAdapters blocks the plan unless Calico would take nodeIP for the address of a host that is yet to join.
+func (f *Provider) CheckAdapters(p *plan.Plan, address, nodeIP string, adapters []host.Adapter) {
+	own := slices.IndexFunc(adapters, func(adapter host.Adapter) bool { return adapter.Address == nodeIP })
 	if own < 0 {
 		return
 	}
@@ -151,7 +150,7 @@ func (f *Facts) InspectHost(p *plan.Plan, host, nodeIP string, adapters []Adapte
 			others = append(others, adapter.Address)
 		}
 	}
-	switch prefix := fmt.Sprintf("Host %s: Calico finds a node's address by %s, ", host, method); {
+	switch prefix := fmt.Sprintf("Host %s: Calico finds a node's address by %s, ", address, method); {
 	case method.String() == "":
 	case !method.acceptsName(onSwitch(name)) || !method.acceptsAddress(nodeIP):
 		p.Block(prefix+fmt.Sprintf("which leaves out %s on %q.", nodeIP, onSwitch(name)), useNodeAddress)
@@ -159,14 +158,16 @@ func (f *Facts) InspectHost(p *plan.Plan, host, nodeIP string, adapters []Adapte
 		p.Block(prefix+fmt.Sprintf("so it may take %s in place of %s.", words.List(others), nodeIP), useNodeAddress)
 	}
 	const field = "spec.windowsNodes.vxlanAdapter"
-	isOther := func(adapter Adapter) bool { return adapter.Name != name && !virtualAdapter.MatchString(adapter.Name) }
+	isOther := func(adapter host.Adapter) bool {
+		return adapter.Name != name && !virtualAdapter.MatchString(adapter.Name)
+	}
 	switch chosen := f.installation.Is.Spec.WindowsNodes.VXLANAdapter; {
 	case chosen != "" && !strings.EqualFold(onSwitch(chosen), onSwitch(name)):
-		p.Block(fmt.Sprintf("Host %s: %s of %s is %q, and %s is on %q.", host, field, installationRef, chosen, nodeIP, name),
+		p.Block(fmt.Sprintf("Host %s: %s of %s is %q, and %s is on %q.", address, field, installationRef, chosen, nodeIP, name),
 			"Rename the adapter: Rename-NetAdapter.")
 	case chosen == "" && slices.ContainsFunc(adapters, isOther):
 		p.Note(fmt.Sprintf("Host %s has several adapters, and Windows picks the one for Calico's virtual switch. "+
-			"To choose, run `dormer apply --until %s`, and set %s to %q.", host, windowsStep, field, name))
+			"To choose, run `dormer apply --until %s`, and set %s to %q.", address, windowsStep, field, name))
 	}
 }
 

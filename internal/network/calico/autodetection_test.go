@@ -3,16 +3,17 @@ package calico
 import (
 	"testing"
 
+	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/plan"
 )
 
 func TestCalicoMustFindTheHostsNodeIP(t *testing.T) {
-	one := []Adapter{{"Prod", "10.0.0.5"}}
-	two := []Adapter{{"Prod", "10.0.0.5"}, {"Backup", "172.16.0.5"}}
-	joinedBefore := []Adapter{{"vEthernet (Prod)", "10.0.0.5"}, {"vEthernet (Calico_ep)", "192.168.7.2"}}
+	one := []host.Adapter{{Name: "Prod", Address: "10.0.0.5"}}
+	two := []host.Adapter{{Name: "Prod", Address: "10.0.0.5"}, {Name: "Backup", Address: "172.16.0.5"}}
+	joinedBefore := []host.Adapter{{Name: "vEthernet (Prod)", Address: "10.0.0.5"}, {Name: "vEthernet (Calico_ep)", Address: "192.168.7.2"}}
 	for _, c := range []struct {
 		method, vxlanAdapter string
-		adapters             []Adapter
+		adapters             []host.Adapter
 		want                 string
 	}{
 		{method: "firstFound: true", adapters: one},
@@ -27,14 +28,14 @@ func TestCalicoMustFindTheHostsNodeIP(t *testing.T) {
 		{method: "firstFound: true", adapters: joinedBefore},
 		{method: "skipInterface: Backup", adapters: joinedBefore},
 		{method: "interface: 'vEth.*'", adapters: joinedBefore, want: "may take 192.168.7.2"},
-		{method: "firstFound: true", adapters: []Adapter{{"Prod", "10.0.0.5"}, {"vEthernet (DockerNAT)", "172.17.0.1"}}},
+		{method: "firstFound: true", adapters: []host.Adapter{{Name: "Prod", Address: "10.0.0.5"}, {Name: "vEthernet (DockerNAT)", Address: "172.17.0.1"}}},
 		{method: "kubernetes: NodeInternalIP", adapters: two, vxlanAdapter: "Prod"},
 		{method: "kubernetes: NodeInternalIP", adapters: two, vxlanAdapter: "Backup", want: `vxlanAdapter of Installation default is "Backup"`},
 	} {
 		t.Run(c.method, func(t *testing.T) {
 			f, p := factsWith(t, "nodeAddressAutodetectionV4: {"+c.method+"}"), plan.New()
 			f.installation.Is.Spec.WindowsNodes.VXLANAdapter = c.vxlanAdapter
-			f.InspectHost(p, "win-1", "10.0.0.5", c.adapters)
+			f.CheckAdapters(p, "win-1", "10.0.0.5", c.adapters)
 			wantRefusal(t, p, c.want)
 		})
 	}

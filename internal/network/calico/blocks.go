@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -31,7 +32,7 @@ type blockSupply struct {
 	owners, borrowers map[string]bool
 }
 
-func (f *Facts) blockSupply() blockSupply {
+func (f *Provider) blockSupply() blockSupply {
 	s := blockSupply{f.state, map[cluster.Ref]int{}, map[string]bool{}, map[string]bool{}}
 	for _, pool := range f.ipPools {
 		cidr, _ := netip.ParsePrefix(pool.Is.Spec.CIDR)
@@ -80,7 +81,7 @@ func (s blockSupply) serveLinux(nodes []*corev1.Node) (starved []string) {
 }
 
 // serveWindows gives a block to each node that the pools may get, and describes each pool that is left without a spare one.
-func (s blockSupply) serveWindows(pools []Pool) (problems []string) {
+func (s blockSupply) serveWindows(pools []network.Pool) (problems []string) {
 	wanted, got := make([]int, len(pools)), make([]int, len(pools))
 	for i, pool := range pools {
 		served := slices.DeleteFunc(slices.Clone(pool.Nodes), func(node *corev1.Node) bool { return !s.owners[node.Name] })

@@ -2,27 +2,16 @@ package calico
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
-
-// Pool is a pool of the configuration, with what its platform knows of its nodes.
-type Pool struct {
-	config.Pool
-	Nodes []*corev1.Node
-	// MaxNodes is the largest size that the configuration lets it reach. Grows is set if the cluster does not allow for that size yet.
-	MaxNodes int
-	Grows    bool
-	// Subnet holds the addresses of its next nodes. It is empty if that is not known.
-	Subnet []netip.Prefix
-}
 
 // objection blocks a plan that would bring a problem about. A cluster that has the problem already gets a note, so that it can still be worked on.
 type objection func(problem, fix string)
@@ -42,16 +31,16 @@ func objectionIf(p *plan.Plan, blocks bool) objection {
 const addIPPool = "Add an IPPool with VXLAN, outside the nodes' network and the Service range"
 
 // refuseNodes covers what Calico would lack once the pools have their nodes.
-func (f *Facts) refuseNodes(s *snapshot.Snapshot, p *plan.Plan, c Cluster) {
+func (f *Provider) refuseNodes(s *snapshot.Snapshot, p *plan.Plan, c network.Cluster) {
 	pools, isFirst := c.Pools, !f.installation.Is.isOnWindows()
-	adds := isFirst || slices.ContainsFunc(pools, func(pool Pool) bool { return pool.Grows })
-	objectionIf(p, adds)(typhaShortage(countUncordoned(s.NodesOf(corev1.Linux))+c.ComingLinux, largestFleet(s, pools)))
+	adds := isFirst || slices.ContainsFunc(pools, func(pool network.Pool) bool { return pool.Grows })
+	objectionIf(p, adds)(typhaShortage(countUncordoned(s.NodesOf(corev1.Linux))+c.PendingLinuxNodes, largestFleet(s, pools)))
 	if len(f.ipPools) == 0 {
 		return
 	}
 	for _, pool := range pools {
 		objectionIf(p, pool.Grows || isFirst)(f.lackOfAddresses(pool))
-		refuseMaxPods(p, pool.Pool, f.MaxPods(pool.Pool))
+		refuseMaxPods(p, pool.Pool, f.MaxPods(s, pool.Pool))
 		// Hosts are asked for their adapters, and a pool that has nodes shows what Calico finds on them.
 		if len(pool.Hosts) == 0 && len(pool.Nodes) == 0 {
 			objectionIf(p, pool.Grows || isFirst)(f.installation.Is.detection().missOnUsualAdapters(), useNodeAddress)
@@ -62,7 +51,7 @@ func (f *Facts) refuseNodes(s *snapshot.Snapshot, p *plan.Plan, c Cluster) {
 	f.refuseBlocks(s, p, pools, adds)
 }
 
-func (f *Facts) lackOfAddresses(pool Pool) (problem, fix string) {
+func (f *Provider) lackOfAddresses(pool network.Pool) (problem, fix string) {
 	selecting := f.ipPoolsFor(labelsOf(pool.Pool))
 	// Someone may label each node after it has joined.
 	isServed := slices.ContainsFunc(pool.Nodes, func(node *corev1.Node) bool { return len(f.ipPoolsFor(nodeLabels{known: node.Labels})) > 0 })
@@ -86,7 +75,7 @@ func refuseMaxPods(p *plan.Plan, pool config.Pool, addresses int) {
 }
 
 // refuseBlocks covers strict affinity, under which a node that finds no free block gets no address.
-func (f *Facts) refuseBlocks(s *snapshot.Snapshot, p *plan.Plan, pools []Pool, adds bool) {
+func (f *Provider) refuseBlocks(s *snapshot.Snapshot, p *plan.Plan, pools []network.Pool, adds bool) {
 	turnsStrict := !f.ipam.Is.Spec.StrictAffinity
 	switch {
 	case f.blocksDenied && (turnsStrict || adds):

@@ -13,6 +13,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -27,8 +28,8 @@ func typedFrom[T any](t *testing.T, ref cluster.Ref, spec string) snapshot.Typed
 }
 
 // factsWith takes the Installation's calicoNetwork, and the spec of each IPPool.
-func factsWith(t *testing.T, network string, ipPools ...string) *Facts {
-	f := &Facts{state: state{kinds: v1Store, installation: typedFrom[installation](t, installationRef, "calicoNetwork: {"+network+"}")}}
+func factsWith(t *testing.T, network string, ipPools ...string) *Provider {
+	f := &Provider{state: state{kinds: v1Store, installation: typedFrom[installation](t, installationRef, "calicoNetwork: {"+network+"}")}}
 	for i, spec := range ipPools {
 		f.ipPools = append(f.ipPools, typedFrom[ipPool](t, v1Store.ipPools.Named("", fmt.Sprint("pool-", i)), spec))
 	}
@@ -55,7 +56,7 @@ func TestMaxPodsFollowsTheBlocksThatWindowsGets(t *testing.T) {
 			"cidr: 10.3.0.0/16, allowedUses: [Tunnel]", `cidr: 10.4.0.0/16, nodeSelector: "kubernetes.io/os == 'linux'"`, `cidr: "fd00::/64"`,
 		},
 	} {
-		if got := factsWith(t, "", ipPools...).MaxPods(windowsPool); got != want {
+		if got := factsWith(t, "", ipPools...).MaxPods(nil, windowsPool); got != want {
 			t.Errorf("%q gives %d pods, want %d", ipPools, got, want)
 		}
 	}
@@ -118,16 +119,16 @@ func TestNodesThatCalicoCannotServeAreRefused(t *testing.T) {
 			for _, spec := range c.blocks {
 				f.blocks = append(f.blocks, typedFrom[block](t, cluster.Ref{}, spec))
 			}
-			pool := Pool{Pool: windowsPool, MaxNodes: c.windows, Grows: true, Subnet: c.subnet}
+			pool := network.Pool{Pool: windowsPool, MaxNodes: c.windows, Grows: true, Subnet: c.subnet}
 			pool.MaxPods = c.maxPods
 			p := plan.New()
-			f.refuseNodes(s, p, Cluster{Pools: []Pool{pool}, ComingLinux: c.coming})
+			f.refuseNodes(s, p, network.Cluster{Pools: []network.Pool{pool}, PendingLinuxNodes: c.coming})
 			wantRefusal(t, p, c.want)
 
 			// The same cluster, once it is set up and the plan adds nothing. maxPods is newer than any such cluster.
 			f.installation.Is.Spec.CalicoNetwork.WindowsDataplane, f.ipam.Is.Spec.StrictAffinity, pool.Grows, pool.MaxPods = "HNS", true, false, 0
 			p = plan.New()
-			f.refuseNodes(s, p, Cluster{Pools: []Pool{pool}, ComingLinux: c.coming})
+			f.refuseNodes(s, p, network.Cluster{Pools: []network.Pool{pool}, PendingLinuxNodes: c.coming})
 			wantRefusal(t, p, "")
 			if noted := len(p.Notes) > 0; noted != (c.want != "" && c.maxPods == 0) {
 				t.Errorf("%s: the notes are %q", cmp.Or(c.want, "no problem"), p.Notes)
@@ -140,7 +141,7 @@ func TestARollsExtraNodeCountsForTypha(t *testing.T) {
 	// The keys are the Linux and the Windows nodes. With 2 and 3, the lack is lasting and has its own message.
 	for nodes, want := range map[[2]int]bool{{1, 1}: true, {2, 1}: false, {2, 2}: true, {2, 3}: false, {3, 2}: false, {3, 396}: true} {
 		p := plan.New()
-		NoteExtraNode(&snapshot.Snapshot{}, p, Cluster{ComingLinux: nodes[0], Pools: []Pool{{Pool: windowsPool, MaxNodes: nodes[1]}}}, "win")
+		new(Provider).NoteSurge(&snapshot.Snapshot{}, p, network.Cluster{PendingLinuxNodes: nodes[0], Pools: []network.Pool{{Pool: windowsPool, MaxNodes: nodes[1]}}}, "win")
 		wantRefusal(t, p, "")
 		if noted := len(p.Notes) > 0; noted != want {
 			t.Errorf("%d Linux and %d Windows nodes give the notes %q", nodes[0], nodes[1], p.Notes)

@@ -25,7 +25,7 @@ func resolvesInCluster(pod corev1.PodSpec) bool {
 
 // planDNS keeps Calico from needing cluster DNS to start the network that cluster DNS needs.
 // No probe shows that: it breaks only the next node that starts. isNew is false for an endpoint that Calico has already.
-func (f *Facts) planDNS(b steps.Input, p *plan.Plan, endpoint string, isNew bool) {
+func (f *Provider) planDNS(b steps.Input, p *plan.Plan, endpoint string, isNew bool) {
 	host, agent := endpointData(endpoint)[hostKey], b.Snapshot.DaemonSet(namespace, linuxAgentRef.Name)
 	isNew = isNew && isName(endpoint)
 	needed := isNew && agent != nil && resolvesInCluster(agent.Spec.Template.Spec)

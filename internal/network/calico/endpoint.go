@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -32,7 +33,7 @@ func endpointMap(data map[string]string) *cluster.Object {
 }
 
 // planEndpoint gives the address in a ConfigMap of dormer's own.
-func (f *Facts) planEndpoint(b steps.Input, p *plan.Plan, c Cluster) {
+func (f *Provider) planEndpoint(b steps.Input, p *plan.Plan, c network.Cluster) {
 	data, isOwn := f.endpoint.Is.Data, f.endpoint.Object != nil && f.endpoint.IsOwn()
 	s := setting{
 		Step: outage(endpointStep, "Tell Calico that the API server is at "+c.APIEndpoint,
@@ -73,7 +74,7 @@ func (f *Facts) planEndpoint(b steps.Input, p *plan.Plan, c Cluster) {
 
 // previousEndpoint is the ConfigMap's data for the address that Calico had before dormer gave it one.
 // Where nothing records that, it is the API server's Service, with which the operator starts.
-func (f *Facts) previousEndpoint(b steps.Input) json.RawMessage {
+func (f *Provider) previousEndpoint(b steps.Input) json.RawMessage {
 	edit, entered := b.Ledger.EditOf(endpointStep)
 	if edit.Before != nil {
 		return edit.Before
@@ -97,7 +98,7 @@ type caller struct {
 	where, remedy string
 }
 
-func (f *Facts) callers(s *snapshot.Snapshot, endpoint string) []caller {
+func (f *Provider) callers(s *snapshot.Snapshot, endpoint string) []caller {
 	const remedy = ". Make cluster DNS resolve the name, or give the API server's IP address"
 	all := []caller{{where: "every Linux node"}}
 	if f.isBefore(s, withPodNetworkEndpoint) {
@@ -118,7 +119,7 @@ func (f *Facts) callers(s *snapshot.Snapshot, endpoint string) []caller {
 	return all
 }
 
-func (f *Facts) testEndpoint(b steps.Input, p *plan.Plan, s *setting, endpoint string) {
+func (f *Provider) testEndpoint(b steps.Input, p *plan.Plan, s *setting, endpoint string) {
 	if !b.CanProbe() {
 		if !slices.Contains(strings.Fields(f.proxy.Is.Data["kubeconfig.conf"]), "https://"+endpoint) {
 			p.Block(fmt.Sprintf("Nothing shows that Linux nodes reach the API server at %s, and a wrong address would break Calico on them.", endpoint),

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
@@ -46,7 +47,7 @@ func outage(id, description, reason string) *plan.Step {
 func restartsLinux(step *plan.Step) bool { return len(step.Does) > 0 }
 
 // set adds the setting's step, unless it is done or the field's owner must do it.
-func (f *Facts) set(b steps.Input, p *plan.Plan, s setting) {
+func (f *Provider) set(b steps.Input, p *plan.Plan, s setting) {
 	alteration := steps.ReversiblePatch{Entry: s.ID, Resumed: b.Ledger.IsUnfinished(s.ID)}
 	switch entered, found := b.Ledger.EditOf(s.ID); {
 	case !s.met:
@@ -83,7 +84,7 @@ func (f *Facts) set(b steps.Input, p *plan.Plan, s setting) {
 }
 
 // alter adds a step that edits an object and waits for the operator.
-func (f *Facts) alter(b steps.Input, p *plan.Plan, step *plan.Step, alteration steps.ReversiblePatch, live *cluster.Object) {
+func (f *Provider) alter(b steps.Input, p *plan.Plan, step *plan.Step, alteration steps.ReversiblePatch, live *cluster.Object) {
 	if restartsLinux(step) {
 		if down := steps.NotReadyLinuxNodes(b.Snapshot); len(down) > 0 {
 			p.Block(fmt.Sprintf("Calico must change on every Linux node, and %s cannot take part: not Ready.", words.List(down)), "Mend or delete it first.")
@@ -93,6 +94,7 @@ func (f *Facts) alter(b steps.Input, p *plan.Plan, step *plan.Step, alteration s
 		}
 		if b.CanProbe() {
 			alteration.Prober = b.Prober
+			step.Artifacts = artifact.LinuxProbe(b.Config)
 		}
 	}
 	settled := f.newSettle(b.Snapshot, step, alteration)

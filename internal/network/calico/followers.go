@@ -21,7 +21,7 @@ type follower struct {
 }
 
 // followers takes none for down already if the step is resumed, since the step itself may be the cause.
-func (f *Facts) followers(s *snapshot.Snapshot, resumed bool) (all []follower) {
+func (f *Provider) followers(s *snapshot.Snapshot, resumed bool) (all []follower) {
 	for _, name := range []string{"calico-typha", "calico-kube-controllers", apiServerName} {
 		d := deployment(s, name)
 		if d != nil && (d.Spec.Template.Spec.HostNetwork || f.isBefore(s, withPodNetworkEndpoint)) {

@@ -10,25 +10,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
 
-// NewCluster is Calico for a cluster that has no network yet, set so that Facts.Plan only adds to it.
-// Install the operator with HelmValues, call Await, and then Read and Plan as on any cluster.
-type NewCluster struct {
-	PodCIDR string
-	// APIEndpoint is host:port. It is not tested, since no node is Ready to test it from.
-	APIEndpoint string
-	// MTU is found by Calico when zero. Azure needs 1350.
-	MTU int
-	// Resolver is the nodes' own name server, with which the operator looks up a named APIEndpoint before
-	// cluster DNS runs. On Azure's images it is 127.0.0.53.
-	Resolver string
-}
+// chartVersion is from the last minor release whose chart includes the CRDs.
+const chartVersion = "v3.31.7"
+
+// installer is Calico's network.Installer.
+type installer struct{}
 
 type newPool struct {
 	CIDR          string `json:"cidr"`
@@ -52,22 +47,22 @@ type newInstallation struct {
 func startupTolerations() (all []corev1.Toleration) {
 	for _, key := range []string{
 		"node-role.kubernetes.io/control-plane", corev1.TaintNodeNotReady, corev1.TaintNodeNetworkUnavailable,
-		"node.cloudprovider.kubernetes.io/uninitialized", "node.cluster.x-k8s.io/uninitialized",
+		check.UninitializedTaint, check.ClusterAPITaint,
 	} {
 		all = append(all, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
 	}
 	return all
 }
 
-func (n NewCluster) spec() newInstallation {
+func installationFor(n network.NewCluster) newInstallation {
 	typha := cluster.Nest([]string{"spec", "template", "spec", "tolerations"}, cluster.JSON(startupTolerations()))
 	return newInstallation{map[string]string{"type": "Calico"}, newNetwork{"Disabled", n.MTU, []newPool{{n.PodCIDR, vxlan}}}, typha}
 }
 
-// Refuse blocks the plan for what would stop the pools once the cluster is there, with that many Linux nodes.
-func (n NewCluster) Refuse(p *plan.Plan, linux int, pools []Pool) {
+// Validate blocks the plan for what would stop the pools once the cluster is there, with that many Linux nodes.
+func (installer) Validate(p *plan.Plan, podCIDR string, linux int, pools []network.Pool) {
 	var only ipPool
-	only.Spec.CIDR = n.PodCIDR
+	only.Spec.CIDR = podCIDR
 	windows := 0
 	for _, pool := range pools {
 		windows += pool.MaxNodes
@@ -76,26 +71,29 @@ func (n NewCluster) Refuse(p *plan.Plan, linux int, pools []Pool) {
 	objectionIf(p, true)(typhaShortage(linux, windows))
 	if needed := linux + windows + 1; only.blockCount() < needed {
 		p.Block(fmt.Sprintf("The pod range %s has %s, and needs %d: one for each node, and one for a replacement.",
-			n.PodCIDR, words.Count(only.blockCount(), "block"), needed), fmt.Sprintf("Choose a larger range. A block is a /%d.", only.blockBits()))
+			podCIDR, words.Count(only.blockCount(), "block"), needed), fmt.Sprintf("Choose a larger range. A block is a /%d.", only.blockBits()))
 	}
 }
 
-// HelmValues are for the chart tigera-operator, released into the namespace tigera-operator.
-func (n NewCluster) HelmValues() json.RawMessage {
+// Chart returns the chart of the Tigera operator.
+func (installer) Chart(n network.NewCluster) network.Chart {
 	data := endpointData(n.APIEndpoint)
 	values := map[string]json.RawMessage{
-		"installation":              cluster.JSON(n.spec()),
+		"installation":              cluster.JSON(installationFor(n)),
 		"tolerations":               cluster.JSON(startupTolerations()),
 		"kubernetesServiceEndpoint": cluster.JSON(map[string]string{"host": data[hostKey], "port": data[portKey]}),
 	}
 	if n.Resolver != "" {
 		values["dnsConfig"] = cluster.JSON(map[string][]string{"nameservers": {n.Resolver}})
 	}
-	return cluster.JSON(values)
+	return network.Chart{
+		Repository: "https://docs.tigera.io/calico/charts", Name: "tigera-operator", Version: chartVersion,
+		Namespace: "tigera-operator", Values: cluster.YAML(cluster.JSON(values)),
+	}
 }
 
-// Await returns once the operator has installed all that Facts.Plan demands. It is for a chart that brings the CRDs of crd.projectcalico.org.
-func Await(ctx context.Context, client *cluster.Client, waiter wait.Waiter) error {
+// Await returns once the operator has installed all that Provider.Plan demands. It is for a chart that brings the CRDs of crd.projectcalico.org.
+func (installer) Await(ctx context.Context, client *cluster.Client, waiter wait.Waiter) error {
 	return waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		var agent snapshot.Typed[appsv1.DaemonSet]
 		now, err := readState(ctx, client, v1Store)

@@ -1,11 +1,12 @@
 package calico
 
 import (
-	"encoding/json"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -18,7 +19,8 @@ func TestANewClustersCalicoStartsEarlyAndLeavesACordonedNode(t *testing.T) {
 			}
 		}
 	}
-	if err := json.Unmarshal(NewCluster{PodCIDR: "10.0.0.0/16", APIEndpoint: "api:6443"}.HelmValues(), &values); err != nil {
+	chart := installer{}.Chart(network.NewCluster{PodCIDR: "10.0.0.0/16", APIEndpoint: "api:6443"})
+	if err := yaml.Unmarshal([]byte(chart.Values), &values); err != nil {
 		t.Fatal(err)
 	}
 	pods := map[string][]corev1.Toleration{"the operator": values.Tolerations, "Typha": values.Installation.TyphaDeployment.Spec.Template.Spec.Tolerations}
@@ -48,7 +50,7 @@ func TestANewClusterIsRefusedBeforeItIsMade(t *testing.T) {
 		{"10.0.0.0/24", 2, 1, ""}, {"10.0.0.0/24", 2, 2, "has 4 blocks, and needs 5"},
 	} {
 		p := plan.New()
-		NewCluster{PodCIDR: c.podCIDR}.Refuse(p, c.linux, []Pool{{Pool: windowsPool, MaxNodes: c.windows}})
+		installer{}.Validate(p, c.podCIDR, c.linux, []network.Pool{{Pool: windowsPool, MaxNodes: c.windows}})
 		wantRefusal(t, p, c.want)
 	}
 }

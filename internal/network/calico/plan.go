@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/addon/kubeproxy"
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
@@ -20,9 +20,6 @@ import (
 const Port = 4789
 
 const hnsNetwork = "Calico"
-
-// HNSNetworks are those that Calico makes on Windows.
-var HNSNetworks = []string{hnsNetwork, "External"}
 
 //go:embed source-vip.ps1
 var sourceVIPScript string
@@ -45,28 +42,11 @@ var (
 	windowsNodesPath = []string{"spec", "windowsNodes"}
 )
 
-// Cluster is what Calico must be told of the cluster.
-type Cluster struct {
-	// APIEndpoint is the API server's host:port as nodes reach it, never its Service.
-	APIEndpoint string
-	// ServiceCIDR is the one IPv4 range of Services.
-	ServiceCIDR string
-	// Azure keeps pods from the WireServer.
-	Azure bool
-	// Pools are those of the configuration.
-	Pools []Pool
-	// ComingLinux counts the Linux nodes that a new cluster is still making.
-	ComingLinux int
-}
-
 // Plan adds the steps that give Windows nodes a pod network and Services, each after all that p holds.
 // It blocks the plan, with the way forward, for any network that is not Calico under a recent operator.
-//
-// kube-proxy runs on the nodes that have the label config.PoolLabel. It needs C:\k\kubelet.exe
-// there, and fetches the kube-proxy.exe of that version if the node lacks it.
-func (f *Facts) Plan(b steps.Input, p *plan.Plan, c Cluster) {
+func (f *Provider) Plan(b steps.Input, p *plan.Plan, c network.Cluster) network.HNS {
 	if !f.admits(b, p, c) {
-		return
+		return network.HNS{}
 	}
 	f.refuseNodes(b.Snapshot, p, c)
 	// An Installation that has Windows on too early may be refused whole. What frees it must be a probed step.
@@ -81,20 +61,19 @@ func (f *Facts) Plan(b steps.Input, p *plan.Plan, c Cluster) {
 	})
 	f.planAffinity(b, p)
 	f.planEndpoint(b, p, c)
-	if c.Azure {
+	if c.OnAzure {
 		f.planWireServer(b, p)
 	}
 	if !early {
 		f.planServiceRange(b, p, c)
 	}
-	f.set(b, p, setting{
-		Step: addition(windowsStep, "Have the operator run Calico on Windows", "It comes last, because the operator refuses the whole Installation if Windows lacks anything."),
-		in:   f.installation.Object, path: dataplanePath, value: cluster.JSON("HNS"), met: early,
-	})
-	kubeproxy.Plan(b, p, c.APIEndpoint, kubeproxy.Network{Name: hnsNetwork, SourceVIP: sourceVIPScript})
+	last := addition(windowsStep, "Have the operator run Calico on Windows", "It comes last, because the operator refuses the whole Installation if Windows lacks anything.")
+	last.Artifacts = f.Artifacts(artifact.SiteOf(b.Config, b.Snapshot))
+	f.set(b, p, setting{Step: last, in: f.installation.Object, path: dataplanePath, value: cluster.JSON("HNS"), met: early})
+	return network.HNS{Name: hnsNetwork, SourceVIPScript: sourceVIPScript}
 }
 
-func (f *Facts) planServiceRange(b steps.Input, p *plan.Plan, c Cluster) {
+func (f *Provider) planServiceRange(b steps.Input, p *plan.Plan, c network.Cluster) {
 	step := addition(serviceRangeStep, "Tell Calico the Service range", "Windows must not translate traffic to it. Linux does not use the setting.")
 	if f.installation.Is.isOnWindows() && !f.lacksMoreThanServiceRange() {
 		step = outage(step.ID, step.Description,
@@ -107,7 +86,7 @@ func (f *Facts) planServiceRange(b steps.Input, p *plan.Plan, c Cluster) {
 }
 
 // planEncapsulation writes the list whole, since it is one field to the API server, and changes one key of each entry.
-func (f *Facts) planEncapsulation(b steps.Input, p *plan.Plan) {
+func (f *Provider) planEncapsulation(b steps.Input, p *plan.Plan) {
 	var entries []map[string]json.RawMessage
 	listed, _ := f.installation.Lookup(poolsPath)
 	// Read has decoded the same list.
@@ -140,7 +119,7 @@ func own[T any](ref cluster.Ref, labels map[string]string, spec T) *cluster.Obje
 	return cluster.Own(ref.Type, &custom[T]{metav1.ObjectMeta{Name: ref.Name, Labels: labels}, spec})
 }
 
-func (f *Facts) planAffinity(b steps.Input, p *plan.Plan) {
+func (f *Provider) planAffinity(b steps.Input, p *plan.Plan) {
 	step := addition(affinityStep, "Keep nodes from borrowing each other's pod addresses", "Windows cannot route a borrowed address. Running pods keep theirs.")
 	if f.ipam.Object == nil || f.ipam.IsOwn() {
 		// The stored form has no default for the second, and without it no node gets a block.

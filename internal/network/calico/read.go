@@ -1,8 +1,3 @@
-// Package calico sets up Calico's Windows side through the Tigera operator, and holds its rules.
-//
-// A platform calls Read with its other reads, then Facts.Plan after the pins and before any node
-// joins. To remove everything, it passes Keeps to DeleteOwn and then calls Facts.Remove.
-// NewCluster is for a cluster that has no Calico yet.
 package calico
 
 import (
@@ -10,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -50,20 +43,6 @@ type state struct {
 	ipPools      []snapshot.Typed[ipPool]
 }
 
-// Facts is what was read of Calico in one cluster. It may have found none.
-type Facts struct {
-	state
-	felix    snapshot.Typed[felixConfig]
-	proxy    snapshot.Typed[configMap]
-	peers    []snapshot.Typed[struct{}]
-	policies []snapshot.Typed[policy]
-
-	apiService, dnsService snapshot.Typed[corev1.Service]
-	blocks                 []snapshot.Typed[block]
-	// blocksDenied is no error, since only a plan that adds to Calico needs the blocks.
-	blocksDenied bool
-}
-
 func get[T any](ctx context.Context, client *cluster.Client, ref cluster.Ref, into *snapshot.Typed[T]) error {
 	object, err := client.Get(ctx, ref)
 	if err == nil {
@@ -97,9 +76,9 @@ func readState(ctx context.Context, client *cluster.Client, kinds store) (s stat
 
 // Read never returns nil facts without an error, and asks nothing of a cluster that shows no sign of Calico.
 // It adds the Calico objects that dormer created to s.Own, so call it once for a snapshot.
-func Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot) (f *Facts, err error) {
-	f = (&Facts{})
-	if network.BesidesFlannel(s) != network.Calico && operatorOf(s) == nil {
+func (*Provider) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot) (_ network.Provider, err error) {
+	f := &Provider{}
+	if network.WellKnown(s) != network.Calico && operatorOf(s) == nil {
 		return f, nil
 	}
 	var tier snapshot.Typed[struct{}]
@@ -125,12 +104,7 @@ func Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot) (f 
 }
 
 // IsOperated reports whether the cluster has the operator's Installation.
-func (f *Facts) IsOperated() bool { return f.installation.Object != nil }
-
-// IsOnAzure reports whether any node is an Azure machine.
-func IsOnAzure(s *snapshot.Snapshot) bool {
-	return slices.ContainsFunc(s.Nodes, func(node corev1.Node) bool { return strings.HasPrefix(node.Spec.ProviderID, "azure:") })
-}
+func (f *Provider) IsOperated() bool { return f.installation.Object != nil }
 
 func deployment(s *snapshot.Snapshot, name string) *appsv1.Deployment {
 	if i := slices.IndexFunc(s.Deployments, func(d appsv1.Deployment) bool { return d.Name == name }); i >= 0 {

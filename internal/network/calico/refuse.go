@@ -32,15 +32,15 @@ var (
 const apiServerName = "calico-apiserver"
 
 // admits blocks the plan for all that stands in the way. It is false where there is nothing to plan on.
-func (f *Facts) admits(b steps.Input, p *plan.Plan, c Cluster) bool {
+func (f *Provider) admits(b steps.Input, p *plan.Plan, c network.Cluster) bool {
 	before := len(p.Blockers)
-	switch name, is := network.BesidesFlannel(b.Snapshot), f.installation.Is; {
-	case name != network.Calico && (name != "" || !f.IsOperated()):
-		p.Block("The cluster's pod network is "+cmp.Or(name, "not Calico")+".", network.WayForward(name, "Calico under the Tigera operator"))
+	switch is := f.installation.Is; {
+	case network.WellKnown(b.Snapshot) == "" && !f.IsOperated():
+		p.Block("The cluster's pod network is not Calico.", network.Advice("", c.Supported))
 	case !f.IsOperated():
 		p.Block("Calico was installed from a manifest, which has no Windows side.", takeoverAdvice(manifestAgent(b.Snapshot)))
 	case !is.routes():
-		p.Block("Calico only enforces policy here, beside another pod network.", network.WayForward("", "Calico where it is the pod network"))
+		p.Block("Calico only enforces policy here, beside another pod network.", network.Advice("", "Calico where it is the pod network"))
 	case cmp.Or(is.Spec.Variant, "Calico") != "Calico":
 		p.Block("This is Calico Enterprise, whose releases and tiers dormer does not know.", "Turn on its Windows data plane by Tigera's guide. `dormer check` and `dormer verify` work on the result.")
 	case f.admitsRelease(b.Snapshot, p, c):
@@ -58,7 +58,7 @@ func (f *Facts) admits(b steps.Input, p *plan.Plan, c Cluster) bool {
 }
 
 // release falls back on the image, since old operators do not report it.
-func (f *Facts) release(s *snapshot.Snapshot) string {
+func (f *Provider) release(s *snapshot.Snapshot) string {
 	reported, agent := f.installation.Is.Status.CalicoVersion, s.DaemonSet(namespace, linuxAgentRef.Name)
 	if reported != "" || agent == nil {
 		return reported
@@ -66,12 +66,12 @@ func (f *Facts) release(s *snapshot.Snapshot) string {
 	return windows.Tag(agent.Spec.Template.Spec.Containers[0].Image)
 }
 
-func (f *Facts) isBefore(s *snapshot.Snapshot, first *version.Version) bool {
+func (f *Provider) isBefore(s *snapshot.Snapshot, first *version.Version) bool {
 	release, err := version.ParseGeneric(f.release(s))
 	return err == nil && release.LessThan(first)
 }
 
-func (f *Facts) admitsRelease(s *snapshot.Snapshot, p *plan.Plan, c Cluster) bool {
+func (f *Provider) admitsRelease(s *snapshot.Snapshot, p *plan.Plan, c network.Cluster) bool {
 	text := f.release(s)
 	release, err := version.ParseGeneric(text)
 	tooOld := func(least *version.Version, needs string) {
@@ -85,7 +85,7 @@ func (f *Facts) admitsRelease(s *snapshot.Snapshot, p *plan.Plan, c Cluster) boo
 		tooOld(withWindows, "its operator runs it on Windows")
 	case release.LessThan(withPoolChanges) && slices.ContainsFunc(f.pools(), pool.isWrong):
 		tooOld(withPoolChanges, "its operator changes a pool's encapsulation")
-	case release.LessThan(withTiers) && c.Azure && !blocksWireServer(f.policies):
+	case release.LessThan(withTiers) && c.OnAzure && !blocksWireServer(f.policies):
 		tooOld(withTiers, "it can block Azure's WireServer without touching your policies")
 	default:
 		p.Versions["calico"] = text
@@ -94,7 +94,7 @@ func (f *Facts) admitsRelease(s *snapshot.Snapshot, p *plan.Plan, c Cluster) boo
 	return false
 }
 
-func (f *Facts) refuseFeatures(s *snapshot.Snapshot, p *plan.Plan) {
+func (f *Provider) refuseFeatures(s *snapshot.Snapshot, p *plan.Plan) {
 	is, felix, felixRef := f.installation.Is, f.felix.Is.Spec, f.kinds.felixRef()
 	const noBPF = "Calico uses the eBPF data plane, which cannot be mixed with Windows nodes."
 	if is.usesBPF() {
@@ -129,7 +129,7 @@ func (f *Facts) refuseFeatures(s *snapshot.Snapshot, p *plan.Plan) {
 	}
 }
 
-func (f *Facts) refusePools(p *plan.Plan) {
+func (f *Provider) refusePools(p *plan.Plan) {
 	if len(f.ipPools) == 0 {
 		p.Block("The cluster has no IPPool in "+f.kinds.ipPools.APIVersion+".",
 			"If Calico is still starting, run dormer again later. `kubectl get tigerastatus` says what it waits for.")
@@ -171,7 +171,7 @@ func (f *Facts) refusePools(p *plan.Plan) {
 }
 
 // refuseStrayPools covers the IPPools that do not follow their entry in the Installation. BGP must not go off over one that still needs it.
-func (f *Facts) refuseStrayPools(p *plan.Plan, isMoving bool) {
+func (f *Provider) refuseStrayPools(p *plan.Plan, isMoving bool) {
 	for _, live := range f.ipPools {
 		wanted, listed := f.installation.Is.entryOf(live.Is)
 		switch now := live.Is.encapsulation(); {
@@ -186,7 +186,7 @@ func (f *Facts) refuseStrayPools(p *plan.Plan, isMoving bool) {
 	}
 }
 
-func (f *Facts) refuseAddresses(p *plan.Plan, c Cluster) {
+func (f *Provider) refuseAddresses(p *plan.Plan, c network.Cluster) {
 	listed := f.installation.Is.Spec.ServiceCIDRs
 	if services, err := netip.ParsePrefix(c.ServiceCIDR); err != nil || !services.Addr().Is4() {
 		p.Block(fmt.Sprintf("The cluster's Service range is %q, and Windows overlays need one IPv4 range.", c.ServiceCIDR), "Windows nodes cannot join an IPv6 or dual-stack Calico cluster.")

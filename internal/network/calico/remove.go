@@ -11,7 +11,7 @@ import (
 )
 
 // Keeps picks the objects that DeleteOwn must leave to Remove, since the operator may still need them.
-func Keeps(object *cluster.Object) bool {
+func (*Provider) Keeps(object *cluster.Object) bool {
 	data, _ := object.Lookup(dataPath)
 	return object.Ref == v1Store.ipamRef() || object.Ref == v3Store.ipamRef() || object.Ref == endpointRef && data != nil
 }
@@ -25,7 +25,7 @@ func reachesLinux(step string) bool {
 
 // Remove adds the steps that undo Plan, once the nodes are gone. What would interrupt Linux is reversed only
 // with restore, or if its step was cut off. Call it after DeleteOwn and before CleanUp; without Calico it adds nothing.
-func (f *Facts) Remove(b steps.Input, p *plan.Plan, restore bool) {
+func (f *Provider) Remove(b steps.Input, p *plan.Plan, restore bool) {
 	if restore {
 		b.RequireRecord(p, f.installation.Object)
 		b.RequireRecord(p, f.endpoint.Object)
@@ -45,18 +45,18 @@ func (f *Facts) Remove(b steps.Input, p *plan.Plan, restore bool) {
 		}
 	}
 	if stays == "" && f.ipam.Object != nil && f.ipam.IsOwn() {
-		steps.Delete(p, &plan.Step{ID: "restore/" + affinityStep, Description: "Let nodes borrow pod addresses again", Impact: plan.Impact{Effect: plan.Deletes}}, []*cluster.Object{f.ipam.Object})
+		steps.Delete(p, &plan.Step{ID: steps.RestoreStep.ID(affinityStep), Description: "Let nodes borrow pod addresses again", Impact: plan.Impact{Effect: plan.Deletes}}, []*cluster.Object{f.ipam.Object})
 	}
-	if _, entered := b.Ledger.EditOf(endpointStep); !entered && f.endpoint.Object != nil && f.endpoint.IsOwn() && Keeps(f.endpoint.Object) {
+	if _, entered := b.Ledger.EditOf(endpointStep); !entered && f.endpoint.Object != nil && f.endpoint.IsOwn() && f.Keeps(f.endpoint.Object) {
 		p.Note(fmt.Sprintf("%s stays, because Calico on Linux uses it.", endpointRef))
 	}
-	if p.Step("restore/"+windowsStep) != nil {
+	if p.Step(steps.RestoreStep.ID(windowsStep)) != nil {
 		p.Note("The operator does not delete its Windows DaemonSet, which has no pods without Windows nodes. To be rid of it: " + windowsAgentRef.Kubectl("delete"))
 	}
 }
 
 // whyWindowsStays is empty unless Windows must stay on, and with it all that the operator demands for that.
-func (f *Facts) whyWindowsStays(b steps.Input) string {
+func (f *Provider) whyWindowsStays(b steps.Input) string {
 	if !f.installation.Is.isOnWindows() {
 		return ""
 	}
@@ -73,8 +73,8 @@ func (f *Facts) whyWindowsStays(b steps.Input) string {
 	return ""
 }
 
-func (f *Facts) undo(b steps.Input, p *plan.Plan, alteration steps.ReversiblePatch) {
-	edit, id := alteration.Edit, "restore/"+alteration.Entry
+func (f *Provider) undo(b steps.Input, p *plan.Plan, alteration steps.ReversiblePatch) {
+	edit, id := alteration.Edit, steps.RestoreStep.ID(alteration.Entry)
 	field := edit.Field() + " of " + edit.Object.String()
 	objects := []*cluster.Object{f.installation.Object, f.ipam.Object, f.endpoint.Object}
 	i := slices.IndexFunc(objects, func(o *cluster.Object) bool { return o != nil && o.Ref == edit.Object })
@@ -97,16 +97,16 @@ func (f *Facts) undo(b steps.Input, p *plan.Plan, alteration steps.ReversiblePat
 	}
 }
 
-func (f *Facts) keepsNamedEndpoint(b steps.Input, p *plan.Plan) bool {
+func (f *Provider) keepsNamedEndpoint(b steps.Input, p *plan.Plan) bool {
 	endpoint := endpointIn(f.endpoint.Is.Data)
 	if endpoint == "" || !isName(endpoint) {
 		return false
 	}
 	edit, _ := b.Ledger.EditOf(endpointStep)
-	return p.Step("restore/"+endpointStep) == nil || !edit.IsOwnedIn(f.endpoint.Object)
+	return p.Step(steps.RestoreStep.ID(endpointStep)) == nil || !edit.IsOwnedIn(f.endpoint.Object)
 }
 
-func (f *Facts) turnsBGPOn(b steps.Input, p *plan.Plan) bool {
+func (f *Provider) turnsBGPOn(b steps.Input, p *plan.Plan) bool {
 	edit, _ := b.Ledger.EditOf(bgpStep)
-	return p.Step("restore/"+bgpStep) != nil && edit.IsOwnedIn(f.installation.Object)
+	return p.Step(steps.RestoreStep.ID(bgpStep)) != nil && edit.IsOwnedIn(f.installation.Object)
 }

@@ -12,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -21,8 +22,7 @@ var breaksTraffic = []check.Symptom{check.WindowsTraffic, check.NotReady}
 
 const showInstallation = "kubectl get installation default -o yaml"
 
-// Rules lists what can be wrong with Calico.
-var Rules = []check.Rule{{
+var rules = []check.Rule{{
 	Name: "calico-encapsulation", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: wrongEncapsulation, Next: showInstallation,
 	Summary: "A Calico pool uses IPIP or cross-subnet encapsulation",
 	Why:     "Windows has plain VXLAN, or none. With VXLANCrossSubnet, the usual default, the operator creates no Windows DaemonSet, or traffic within a subnet fails. Changing it reroutes every Linux node.",
@@ -297,7 +297,7 @@ func unsupportedFeatures(in *check.Input) {
 	}
 }
 
-func isUsedOnAzure(in *check.Input) bool { return isUsed(in) && IsOnAzure(in.Snapshot) }
+func isUsedOnAzure(in *check.Input) bool { return isUsed(in) && network.IsOnAzure(in.Snapshot) }
 
 func openWireServer(in *check.Input) {
 	if _, exists := operatesWindows(in); exists && !blocksWireServer(snapshot.All[policy](in.Snapshot, cluster.CalicoPolicies)) && in.Sees(cluster.CalicoPolicies, "") {

@@ -31,7 +31,7 @@ type settle struct {
 	followers    []follower
 }
 
-func (f *Facts) newSettle(s *snapshot.Snapshot, step *plan.Step, alteration steps.ReversiblePatch) settle {
+func (f *Provider) newSettle(s *snapshot.Snapshot, step *plan.Step, alteration steps.ReversiblePatch) settle {
 	result := settle{kinds: f.kinds}
 	if agent := s.DaemonSet(namespace, linuxAgentRef.Name); agent != nil && restartsLinux(step) {
 		result.rollout = new(steps.NewRollout(linuxAgentRef, s.PodsOf(agent.UID)))

@@ -8,6 +8,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -43,7 +44,7 @@ func countUncordoned(nodes []*corev1.Node) int {
 }
 
 // largestFleet counts the Windows nodes with each pool at its largest.
-func largestFleet(s *snapshot.Snapshot, pools []Pool) int {
+func largestFleet(s *snapshot.Snapshot, pools []network.Pool) int {
 	count := countUncordoned(s.NodesOf(corev1.Windows))
 	for _, pool := range pools {
 		count += pool.MaxNodes - countUncordoned(pool.Nodes)
@@ -51,9 +52,9 @@ func largestFleet(s *snapshot.Snapshot, pools []Pool) int {
 	return count
 }
 
-// NoteExtraNode is for a roll of a pool that adds a node before it takes one away. It blocks nothing, since the operator recovers by itself.
-func NoteExtraNode(s *snapshot.Snapshot, p *plan.Plan, c Cluster, pool string) {
-	linux, windows := countUncordoned(s.NodesOf(corev1.Linux))+c.ComingLinux, largestFleet(s, c.Pools)
+// NoteSurge is for a roll of a pool that adds a node before it takes one away. It blocks nothing, since the operator recovers by itself.
+func (*Provider) NoteSurge(s *snapshot.Snapshot, p *plan.Plan, c network.Cluster, pool string) {
+	linux, windows := countUncordoned(s.NodesOf(corev1.Linux))+c.PendingLinuxNodes, largestFleet(s, c.Pools)
 	if typhaReplicas(linux+windows) <= linux && typhaReplicas(linux+windows+1) > linux {
 		p.Note(fmt.Sprintf("While pool %s has an extra node for its roll, Calico may want more Typhas than there are uncordoned Linux nodes. "+
 			"The operator is then Degraded and applies nothing on Linux until an old node is drained; traffic goes on. "+

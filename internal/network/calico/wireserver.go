@@ -62,7 +62,7 @@ func blocksWireServer(policies []snapshot.Typed[policy]) bool {
 
 // planWireServer uses a tier of its own that only denies, and passes the rest on. In the default tier, the
 // policy would end the allow-by-default of every pod, and an Allow after it would override the user's policies.
-func (f *Facts) planWireServer(b steps.Input, p *plan.Plan) {
+func (f *Provider) planWireServer(b steps.Input, p *plan.Plan) {
 	// A policy in the default tier can come after someone's Allow, so it serves only where there are no other tiers.
 	if f.isBefore(b.Snapshot, withTiers) {
 		p.Satisfied(wireServerStep)

@@ -1,5 +1,3 @@
-// Package flannel finds Flannel, moves it to the tunnel that Windows speaks,
-// installs it where there is no network, and runs its Windows side.
 package flannel
 
 import (

@@ -1,11 +1,14 @@
 package flannel
 
 import (
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -15,6 +18,7 @@ func TestTheMoveChangesOnlyTheTunnel(t *testing.T) {
 		`{"Network":"n","Backend":{"Type":"vxlan"}}`:                          `{"Network":"n","Backend":{"Type":"vxlan", "VNI": 4096, "Port": 4789}}`,
 		`{"backend": {"vni": 1, "type": "vxlan", "PORT": 8472, "MTU": 1400}}`: `{"backend": {"vni": 4096, "type": "vxlan", "PORT": 4789, "MTU": 1400}}`,
 		`{"Backend": {"Type": "vxlan", "VNI": 5000}, "Port": 1}`:              `{"Backend": {"Type": "vxlan", "VNI": 5000, "Port": 4789}, "Port": 1}`,
+		"\n  " + `{"Backend": {"VNI": 2, "Type": "vxlan", "VNI": 1}}`:         "\n  " + `{"Backend": {"VNI": 2, "Type": "vxlan", "VNI": 4096, "Port": 4789}}`,
 		"{\r\n\t\"Backend\": {\r\n\t\t\"Type\": \"vxlan\"\r\n\t}\r\n}":        "{\r\n\t\"Backend\": {\r\n\t\t\"Type\": \"vxlan\",\r\n\t\t\"VNI\": 4096,\r\n\t\t\"Port\": 4789\r\n\t}\r\n}",
 	} {
 		conf, err := parseNetConf(before)
@@ -64,6 +68,29 @@ func TestWhatWindowsLacksIsRefused(t *testing.T) {
 	} {
 		if conf, err := parseNetConf(text); err != nil || supported(plan.New(), in, conf) != want {
 			t.Errorf("%s: want supported to be %t (%v)", text, want, err)
+		}
+	}
+}
+
+func TestMaxPodsMustFitThePodCIDR(t *testing.T) {
+	for _, c := range []struct {
+		linux, windows string
+		maxPods        int
+		refusal        string
+	}{
+		{linux: "10.244.0.0/24", maxPods: 252},
+		{linux: "10.244.0.0/24", maxPods: 253, refusal: "addresses for 252 pods"},
+		{linux: "10.244.0.0/26"},
+		{linux: "10.244.0.0/24", windows: "10.244.1.0/26", maxPods: 61, refusal: "addresses for 60 pods"},
+		{maxPods: 500},
+	} {
+		inPool := corev1.Node{Spec: corev1.NodeSpec{PodCIDR: c.windows}}
+		inPool.Labels = map[string]string{config.PoolLabel: "win"}
+		s := &snapshot.Snapshot{Nodes: []corev1.Node{inPool, {Spec: corev1.NodeSpec{PodCIDR: c.linux}}}}
+		p := plan.New()
+		Provider{}.refuseMaxPods(s, p, []config.Pool{{Name: "win", MaxPods: c.maxPods}})
+		if err := p.Refusal(); (err != nil) != (c.refusal != "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+			t.Errorf("%+v: got %v", c, err)
 		}
 	}
 }

@@ -14,7 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podsecurity "k8s.io/pod-security-admission/api"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
@@ -32,8 +34,18 @@ const (
 	component        = "flannel-linux"
 )
 
-// IsInstalled reports whether an object is part of the Linux side that dormer installed.
-func IsInstalled(object *cluster.Object) bool { return object.Meta.Labels[componentLabel] == component }
+// Keeps reports whether an object is part of the Linux side that dormer installed.
+func (Provider) Keeps(object *cluster.Object) bool {
+	return object.Meta.Labels[componentLabel] == component
+}
+
+func linuxImages(c *config.Config) artifact.Set {
+	const use = "Flannel on Linux"
+	return artifact.Join(
+		artifact.ConfiguredImage(c, c.Images.Flannel, artifact.Image{For: use, Field: "images.flannel", Linux: true}),
+		artifact.ConfiguredImage(c, c.Images.FlannelCNI, artifact.Image{For: use, Field: "images.flannelCNI", Linux: true}),
+	)
+}
 
 // install adds Flannel for Linux, on the tunnel that Windows speaks from the start.
 func install(b steps.Input, p *plan.Plan, podCIDR string) netConf {
@@ -44,6 +56,7 @@ func install(b steps.Input, p *plan.Plan, podCIDR string) netConf {
 	b.Ensure(p, &plan.Step{
 		ID: installStep, Description: "Install Flannel on the Linux nodes", Tracking: plan.WhileRunning,
 		Reason: "No node has a pod network, and network.installFlannel asks for this one.", Action: plan.ActionFunc(awaitLinuxNodes),
+		Artifacts: linuxImages(b.Config),
 	}, linuxObjects(b, conf)...)
 	return conf
 }
@@ -61,10 +74,10 @@ func keepInstalled(b steps.Input, p *plan.Plan, in *Install, conf netConf) {
 }
 
 // Uninstall deletes the Flannel that dormer installed, if restore asks for that.
-func Uninstall(b steps.Input, p *plan.Plan, restore bool) {
-	installed := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool { return !IsInstalled(o) })
+func (f Provider) Uninstall(b steps.Input, p *plan.Plan, restore bool) {
+	installed := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool { return !f.Keeps(o) })
 	if restore {
-		step := &plan.Step{ID: "restore/" + installStep, Description: "Delete the Flannel that dormer installed"}
+		step := &plan.Step{ID: steps.RestoreStep.ID(installStep), Description: "Delete the Flannel that dormer installed"}
 		for _, object := range installed {
 			if object.Ref.Type == cluster.DaemonSets {
 				step.Does = append(step.Does, impact.Restart{

@@ -2,9 +2,11 @@ package flannel
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/network"
@@ -80,6 +82,7 @@ func restartWith(b steps.Input, p *plan.Plan, in *Install, step *plan.Step, alte
 	}
 	if b.CanProbe() {
 		alteration.Prober = b.Prober
+		step.Artifacts = artifact.LinuxProbe(b.Config)
 	}
 	refuseDeadlock(b, p, in, alteration.Resumed)
 	nodes := in.nodes(b.Snapshot)
@@ -112,9 +115,12 @@ func restartByHand(in *Install) string {
 	return fmt.Sprintf("Open UDP %d between all nodes first. With the new values in place, delete all pods of %s at once: pod traffic between nodes stops until they are back.", Port, in.ref())
 }
 
-// MoveBack adds the step that puts the old tunnel back. Without restore, that
+// Remove adds the step that puts the old tunnel back. Without restore, that
 // is only for a move that was cut off, which may have left Linux broken.
-func MoveBack(b steps.Input, p *plan.Plan, restore bool) {
+func (f Provider) Remove(b steps.Input, p *plan.Plan, restore bool) {
+	if restore && slices.ContainsFunc(b.Snapshot.Own, f.Keeps) {
+		b.RefuseRestoreWithForeignNodes(p)
+	}
 	edit, entered := b.Ledger.EditOf(moveStep)
 	alteration := steps.ReversiblePatch{Entry: moveStep, Reverse: true, Resumed: b.Ledger.IsUnfinished(moveStep)}
 	if entered {
@@ -131,7 +137,7 @@ func MoveBack(b steps.Input, p *plan.Plan, restore bool) {
 }
 
 func moveBack(b steps.Input, p *plan.Plan, alteration steps.ReversiblePatch) {
-	step := &plan.Step{ID: "restore/" + moveStep, Description: "Put Flannel's old VNI and port back"}
+	step := &plan.Step{ID: steps.RestoreStep.ID(moveStep), Description: "Put Flannel's old VNI and port back"}
 	if in := Find(b.Snapshot); in != nil {
 		configMap, conf, err := in.conf(b.Snapshot)
 		own := err == nil && alteration.Edit != nil && alteration.Edit.IsOwnedIn(cluster.Wrap(cluster.ConfigMaps, configMap))

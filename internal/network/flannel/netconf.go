@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // What Windows needs, and what Linux takes where the configuration is silent.
@@ -47,63 +49,36 @@ func (c netConf) forWindows() netConf {
 	return c
 }
 
-// member is a key of a JSON object and where its value stands in the text.
-type member struct {
-	key        string
-	start, end int
+// lastMember returns the value of the last member whose key matches. For a duplicate key, that is the one that Flannel uses.
+func lastMember(object gjson.Result, matches func(key string) bool) (last gjson.Result) {
+	for key, value := range object.ForEach {
+		if matches(key.Str) {
+			last = value
+		}
+	}
+	return last
 }
 
-func members(text string) ([]member, error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	if token, err := decoder.Token(); err != nil || token != json.Delim('{') {
-		return nil, errors.New("not a JSON object")
+// setBackendField changes no other byte of net-conf.json. A new field gets the indentation of the first one.
+func setBackendField(text, field string, value int) (string, error) {
+	section := lastMember(gjson.Parse(text), func(key string) bool { return strings.EqualFold(key, "Backend") })
+	if old := lastMember(section, func(key string) bool { return strings.EqualFold(key, field) }); old.Exists() {
+		return text[:old.Index] + strconv.Itoa(value) + text[old.Index+len(old.Raw):], nil
 	}
-	var all []member
-	for decoder.More() {
-		key, err := decoder.Token()
-		var value json.RawMessage
-		if err == nil {
-			err = decoder.Decode(&value)
-		}
-		if err != nil {
-			return nil, err
-		}
-		end := int(decoder.InputOffset())
-		all = append(all, member{fmt.Sprint(key), end - len(value), end})
+	last := lastMember(section, func(string) bool { return true })
+	if !section.IsObject() || !last.Exists() {
+		return "", errors.New("not a JSON object")
 	}
-	return all, nil
-}
-
-// rewrite changes the value that counts for key, which is the last one. It
-// splices the text, so that all else stays byte for byte.
-func rewrite(object, key string, change func(old string) (string, error)) (string, error) {
-	all, err := members(object)
-	if err != nil || len(all) == 0 {
-		return "", cmp.Or(err, errors.New("an empty JSON object"))
-	}
-	for i := len(all) - 1; i >= 0; i-- {
-		if m := all[i]; strings.EqualFold(m.key, key) {
-			value, err := change(object[m.start:m.end])
-			return object[:m.start] + value + object[m.end:], err
-		}
-	}
-	value, err := change("")
-	_, inside, _ := strings.Cut(object, "{")
-	indent, _, _ := strings.Cut(inside, `"`)
-	end := all[len(all)-1].end
-	return fmt.Sprintf("%s,%s%q: %s%s", object[:end], cmp.Or(indent, " "), key, value, object[end:]), err
+	indent, _, _ := strings.Cut(section.Raw[1:], `"`)
+	end := last.Index + len(last.Raw)
+	return fmt.Sprintf("%s,%s%q: %d%s", text[:end], cmp.Or(indent, " "), field, value, text[end:]), nil
 }
 
 // withTunnel sets the VNI and the port in the text of net-conf.json.
 func withTunnel(text string, tunnel backend) (string, error) {
-	number := func(n int) func(string) (string, error) {
-		return func(string) (string, error) { return strconv.Itoa(n), nil }
+	text, err := setBackendField(text, "VNI", tunnel.VNI)
+	if err != nil {
+		return "", err
 	}
-	return rewrite(text, "Backend", func(old string) (string, error) {
-		changed, err := rewrite(old, "VNI", number(tunnel.VNI))
-		if err != nil {
-			return "", err
-		}
-		return rewrite(changed, "Port", number(tunnel.Port))
-	})
+	return setBackendField(text, "Port", tunnel.Port)
 }

@@ -18,8 +18,7 @@ import (
 
 var breaksTraffic = []check.Symptom{check.WindowsTraffic, check.NotReady}
 
-// Rules lists what can be wrong with Flannel.
-var Rules = []check.Rule{{
+var rules = []check.Rule{{
 	Name: "flannel-wrong-vni", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: wrongTunnel,
 	Summary: "Flannel on Linux uses a tunnel that Windows does not speak",
 	Why: "Windows needs VNI 4096 or more on UDP 4789, and Linux defaults to VNI 1 on 8472. Flannel reads its configuration only when it starts. " +

@@ -32,17 +32,11 @@ type kinds struct {
 
 // discover picks a version for each group on its own, since the groups move on at different times.
 func discover(ctx context.Context, client *cluster.Client) (kinds, error) {
-	data, err := client.Discovery().RESTClient().Get().AbsPath("/apis").SetHeader("Accept", "application/json").DoRaw(ctx)
-	var groups metav1.APIGroupList
-	if err := cmp.Or(err, json.Unmarshal(data, &groups)); err != nil {
+	groups, err := client.Discovery().WithLegacyWithContext(ctx).ServerGroupsWithContext(ctx)
+	if err != nil {
 		return kinds{}, fmt.Errorf("cannot reach the management cluster at %s: %w", client.Config.Host, err)
 	}
-	var served []string
-	for _, group := range groups.Groups {
-		for _, version := range group.Versions {
-			served = append(served, version.GroupVersion)
-		}
-	}
+	served := metav1.ExtractGroupVersions(groups)
 	kind := func(prefix, name, resource string, versions ...string) cluster.Kind {
 		found := cluster.Kind{Kind: name, Resource: resource}
 		for _, version := range versions {

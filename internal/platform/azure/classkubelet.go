@@ -23,9 +23,7 @@ import (
 // kubeadm's flags. A kubelet takes taints only when it first registers, so a worker class must rewrite that line before the join.
 
 const (
-	// clusterAPITaint is on a node until its Machine has found it.
-	clusterAPITaint = "node.cluster.x-k8s.io/uninitialized"
-	rewriteService  = "In the class's preKubeadmCommands, add the kubelet's flags and taints to the command line of the service kubelet."
+	rewriteService = "In the class's preKubeadmCommands, add the kubelet's flags and taints to the command line of the service kubelet."
 )
 
 var rewritesService = regexp.MustCompile(`(?i)RestartKubelet|binPath|BinaryPathName|ImagePath|Win32_Service|nssm(\.exe)?["']? install`)
@@ -170,7 +168,7 @@ func (g topologyGroup) lackedTaints(m poolMachine, node *corev1.Node) (lacked []
 		}
 	}
 	// A kubelet that has its flags registers with one of these, and a class that restarts it later may add the first then.
-	isNew := func(t corev1.Taint) bool { return t.Key == check.UninitializedTaint || t.Key == clusterAPITaint }
+	isNew := func(t corev1.Taint) bool { return t.Key == check.UninitializedTaint || t.Key == check.ClusterAPITaint }
 	if len(lacked) == 0 && !hasNode(m) && !g.class.service.rewrittenAfter && !slices.ContainsFunc(node.Spec.Taints, isNew) {
 		return []string{check.UninitializedTaint}
 	}

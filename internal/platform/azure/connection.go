@@ -112,7 +112,7 @@ func (c *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.C
 			"name its management cluster with --kubeconfig or --context, and pass --azure-cluster %s/%s",
 			s.Server, file.Azure.ClusterNamespace(), cmp.Or(file.Azure.Cluster, "NAME"))
 	}
-	return c.management.Read(ctx, client, s, file)
+	return c.management.Read(ctx, client, s, c.request)
 }
 
 func (c *connection) PlanCreation(ctx context.Context, planWindows plan.Stage) (*platform.LifecyclePlan, error) {
@@ -120,7 +120,7 @@ func (c *connection) PlanCreation(ctx context.Context, planWindows plan.Stage) (
 		return nil, nil
 	}
 	file := c.request.Config
-	creation, err := c.management.ReadCreation(ctx, file.Azure)
+	creation, err := c.management.ReadCreation(ctx, file.Azure, c.request.Networks)
 	if creation == nil || err != nil {
 		return nil, err
 	}

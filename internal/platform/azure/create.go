@@ -20,7 +20,7 @@ import (
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/network/calico"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/wait"
@@ -30,19 +30,20 @@ import (
 // linuxStep is the last step of a creation. While the ledger owes it, the cluster is not looked into.
 const linuxStep = "cluster/linux"
 
-const notInstalled = "dormer installs the cloud provider and Calico, and no other add-on: no storage driver (azuredisk-csi-driver, azurefile-csi-driver), " +
+const notInstalled = "dormer installs the cloud provider and %s, and no other add-on: no storage driver (azuredisk-csi-driver, azurefile-csi-driver), " +
 	"metrics-server, cluster autoscaler, ingress controller or MachineHealthCheck. " +
 	"Only the control plane has the rights that a storage driver's controller needs, so set controller.runOnControlPlane in its chart."
 
 // Creation is what was read for a cluster that is not there yet, or not finished.
 type Creation struct {
 	blueprint
+	network  network.Info
 	present  []*cluster.Object
 	blockers []plan.Blocker
 }
 
 // ReadCreation gives nil unless the file asks for a cluster that dormer has still to make.
-func (m *Management) ReadCreation(ctx context.Context, settings config.Azure) (*Creation, error) {
+func (m *Management) ReadCreation(ctx context.Context, settings config.Azure, networks network.List) (*Creation, error) {
 	if settings.New == nil {
 		return nil, nil
 	}
@@ -58,7 +59,7 @@ func (m *Management) ReadCreation(ctx context.Context, settings config.Azure) (*
 	if err := errors.Join(err, failed); err != nil || live != nil && (!m.isOwn(live) || !ledger.IsUnfinished(linuxStep)) {
 		return nil, err
 	}
-	c := &Creation{blueprint: m.blueprint(settings)}
+	c := &Creation{blueprint: m.blueprint(settings), network: networkForNewCluster(networks)}
 	for _, wanted := range append(c.objects(), c.addOns()...) {
 		if found, err := m.Client.Get(ctx, wanted.Ref); err != nil {
 			return nil, err
@@ -116,7 +117,8 @@ func (c *Creation) inspect(ctx context.Context, fresh bool) error {
 // Plan makes the Linux side. windows plans the rest, once there is a cluster to read.
 func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
 	p := plan.New()
-	p.Versions["kubernetes"], p.Versions["calico"], p.Versions["cloud-provider-azure"] = c.Version, calicoChart, cloudChart
+	p.Versions["kubernetes"], p.Versions["cloud-provider-azure"] = c.Version, cloudChart
+	p.Versions[strings.ToLower(c.network.Name)] = c.networkChart().Version
 	p.Management = &plan.Files{
 		Objects: append(c.objects(), c.addOns()...),
 		Next: "Cluster API now makes the cluster. When its Linux nodes are Ready, " +
@@ -144,15 +146,15 @@ func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
 		c.Name, c.Version, c.Location, words.Count(c.ControlPlane.Size, "machine"), words.Count(c.Linux.Size, "machine")), c.objects())
 	then(&plan.Step{ID: "cluster/control-plane", Description: "Wait for the control plane, and write its kubeconfig to " + c.Kubeconfig, Access: cluster.Secrets.Named(c.Namespace, c.Name+"-kubeconfig").Access("get")},
 		plan.ActionFunc(c.awaitControlPlane))
-	create("cluster/add-ons", "Install the cloud provider and Calico from their charts", c.addOns())
+	create("cluster/add-ons", "Install the cloud provider and "+c.network.Name+" from their charts", c.addOns())
 	then(&plan.Step{ID: linuxStep, Description: "Wait for the Linux nodes", Tracking: plan.UntilDone}, plan.ActionFunc(c.awaitLinux))
 
-	last := &plan.Step{ID: "windows", Description: "Set up Calico for Windows, add the pools and verify them", Reason: "Its steps are planned once the cluster answers. If they do more than add, you are asked again."}
+	last := &plan.Step{ID: "windows", Description: "Set up " + c.network.Name + " for Windows, add the pools and verify them", Reason: "Its steps are planned once the cluster answers. If they do more than add, you are asked again."}
 	for _, pool := range file.Pools {
 		last.Inputs = append(last.Inputs, plan.Input{Name: "pool " + pool.Name, Value: string(cluster.JSON(pool))})
 	}
 	then(last, windows)
-	p.Note(notInstalled)
+	p.Note(fmt.Sprintf(notInstalled, c.network.Name))
 	return p
 }
 
@@ -172,7 +174,7 @@ func (c *Creation) refuse(p *plan.Plan, file *config.Config) {
 		p.Note(referenceWarning(imageOf(config.AzureImage{}, linuxImage, c.Version).ComputeGallery, c.Location))
 	}
 	// What would stop the pools must stop the cluster too.
-	c.refuseForCalico(p, file)
+	c.refuseForNetwork(p, file)
 	for _, pool := range file.Pools {
 		kubernetes := "v" + strings.TrimPrefix(cmp.Or(pool.Azure.Version, c.Version), "v")
 		refuseForeignSettings(p, pool)
@@ -231,7 +233,7 @@ func (c *Creation) awaitLinux(ctx context.Context, run *plan.Run) error {
 	if err != nil {
 		return err
 	}
-	if err := calico.Await(ctx, workload, run.Wait); err != nil {
+	if err := c.network.Installer.Await(ctx, workload, run.Wait); err != nil {
 		return err
 	}
 	// Whoever made the cluster may have scaled the pool since.

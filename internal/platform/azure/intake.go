@@ -12,7 +12,7 @@ import (
 func (k *Cluster) PoolChanges(b steps.Input, p *plan.Plan) []guard.PoolChange {
 	var intakes []guard.PoolChange
 	for _, pool := range b.Config.Pools {
-		wanted, id := sizeOf(pool), "pool/"+pool.Name
+		wanted, id := sizeOf(pool), poolKind.ID(pool.Name)
 		in := guard.PoolChange{Pool: pool, Nodes: k.nodesOf(b.Snapshot, pool.Name), Autoscaled: wanted.autoscaled}
 		if p.HasStep(id, id+"/size") {
 			in.Grows, in.Replaced, in.Maintained = k.grows(pool.Name, wanted, len(in.Nodes)), p.HasStep(id), true

@@ -29,7 +29,7 @@ func readKubeletSettings(s *snapshot.Snapshot) (platform.KubeletSettings, error)
 
 func (k *Cluster) kubeletFlags(pool config.Pool, kubernetes *version.Version) []argument {
 	flags := append(kubeletArguments(pool, kubernetes, k.kubelet.ReservedFor(pool)), argument{"volume-plugin-dir", pluginFolder})
-	if maxPods := k.kubelet.MaxPodsFor(pool, k.calico.MaxPods(pool)); maxPods != 0 {
+	if maxPods := k.kubelet.MaxPodsFor(pool, k.network.MaxPods(k.snapshot, pool)); maxPods != 0 {
 		flags = append(flags, argument{"max-pods", strconv.Itoa(maxPods)})
 	}
 	return flags
@@ -37,14 +37,14 @@ func (k *Cluster) kubeletFlags(pool config.Pool, kubernetes *version.Version) []
 
 // noteTooManyPods covers a limit that has fallen since the pool's templates were made. Their name leaves it out, so they stay as they are.
 func (g ownGroup) noteTooManyPods(p *plan.Plan) {
-	stored, most := named(g.joins, g.bootstrap.Ref.Name), g.kubelet.MaxPodsFor(g.pool, g.calico.MaxPods(g.pool))
+	stored, most := named(g.joins, g.bootstrap.Ref.Name), g.kubelet.MaxPodsFor(g.pool, g.network.MaxPods(g.snapshot, g.pool))
 	if stored.Object == nil || g.revision == 1 || most == 0 {
 		return
 	}
 	offered, err := strconv.Atoi(stored.Is.Spec.Template.Spec.JoinConfiguration.NodeRegistration.KubeletExtraArgs["max-pods"])
 	if err != nil || offered > most {
-		p.Note(fmt.Sprintf("Calico now gives a new node of pool %s addresses for %d pods, and its kubelet would accept more, which would never start. "+
-			"Add `maxPods: %[2]d` to the pool. That replaces its machines.", g.pool.Name, most))
+		p.Note(fmt.Sprintf("%s now gives a new node of pool %s addresses for %d pods, and its kubelet would accept more, which would never start. "+
+			"Add `maxPods: %[3]d` to the pool. That replaces its machines.", g.network.Info().Name, g.pool.Name, most))
 	}
 }
 

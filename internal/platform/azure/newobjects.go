@@ -11,15 +11,13 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/network/calico"
+	"dormer.dev/dormer/internal/network"
 )
 
 const (
 	linuxImage     = "capi-ubun2-2404"
 	linuxAzureJSON = "/etc/kubernetes/azure.json"
 
-	// calicoChart is the last line whose chart brings its own CRDs.
-	calicoChart = "v3.31.7"
 	// cloudChart has images up to the minor release newestMinor.
 	cloudChart  = "1.36.0"
 	newestMinor = 36
@@ -176,10 +174,18 @@ func (b blueprint) cluster(infrastructure, plane *cluster.Object) *cluster.Objec
 	}{network{ranges{[]string{b.PodCIDR}}, ranges{[]string{b.ServiceCIDR}}}, refer(b.clusters, infrastructure.Ref), refer(b.clusters, plane.Ref)})
 }
 
+// networkChart is a template, which Cluster API's Helm provider fills in.
+func (c *Creation) networkChart() network.Chart {
+	return c.network.Installer.Chart(network.NewCluster{
+		PodCIDR: c.PodCIDR, MTU: 1350, Resolver: "127.0.0.53",
+		APIEndpoint: "{{.Cluster.spec.controlPlaneEndpoint.host}}:{{.Cluster.spec.controlPlaneEndpoint.port}}",
+	})
+}
+
 // addOns has Cluster API's Helm provider install the makers' own charts.
-func (b blueprint) addOns() []*cluster.Object {
+func (c *Creation) addOns() []*cluster.Object {
 	chart := func(repository, name, version, namespace, values string) *cluster.Object {
-		return own(b.charts, b.meta(b.Name+"-"+name), struct {
+		return own(c.charts, c.meta(c.Name+"-"+name), struct {
 			ClusterSelector metav1.LabelSelector `json:"clusterSelector"`
 			RepoURL         string               `json:"repoURL"`
 			ChartName       string               `json:"chartName"`
@@ -187,15 +193,12 @@ func (b blueprint) addOns() []*cluster.Object {
 			ReleaseName     string               `json:"releaseName"`
 			Namespace       string               `json:"namespace"`
 			ValuesTemplate  string               `json:"valuesTemplate"`
-		}{metav1.LabelSelector{MatchLabels: b.meta("").Labels}, repository, name, version, name, namespace, values})
+		}{metav1.LabelSelector{MatchLabels: c.meta("").Labels}, repository, name, version, name, namespace, values})
 	}
-	network := calico.NewCluster{
-		PodCIDR: b.PodCIDR, MTU: 1350, Resolver: "127.0.0.53",
-		APIEndpoint: "{{.Cluster.spec.controlPlaneEndpoint.host}}:{{.Cluster.spec.controlPlaneEndpoint.port}}",
-	}
+	podNetwork := c.networkChart()
 	return []*cluster.Object{
 		chart("https://raw.githubusercontent.com/kubernetes-sigs/cloud-provider-azure/master/helm/repo", "cloud-provider-azure", cloudChart, metav1.NamespaceSystem,
-			fmt.Sprintf("infra:\n  clusterName: %q\ncloudControllerManager:\n  clusterCIDR: %q\n", b.Name, b.PodCIDR)),
-		chart("https://docs.tigera.io/calico/charts", "tigera-operator", calicoChart, "tigera-operator", cluster.YAML(network.HelmValues())),
+			fmt.Sprintf("infra:\n  clusterName: %q\ncloudControllerManager:\n  clusterCIDR: %q\n", c.Name, c.PodCIDR)),
+		chart(podNetwork.Repository, podNetwork.Name, podNetwork.Version, podNetwork.Namespace, podNetwork.Values),
 	}
 }

@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/addon/kubeproxy"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
@@ -101,9 +100,9 @@ func (k *Cluster) awaitTurn(
 		default:
 			usable = look.members
 		}
-		// Cluster API knows nothing of kube-proxy.
+		// Cluster API knows nothing of the add-ons.
 		for _, m := range usable {
-			state, err := kubeproxy.Status(ctx, k.workload, m.Is.Status.NodeRef.Name)
+			state, err := k.addons.Status(ctx, k.workload, m.Is.Status.NodeRef.Name)
 			if err != nil || state != wait.Done {
 				return seen.at(state.For, state.For), err
 			}

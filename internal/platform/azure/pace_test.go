@@ -15,6 +15,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"dormer.dev/dormer/internal/addon"
+	"dormer.dev/dormer/internal/addon/kubeproxy"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
@@ -114,7 +116,7 @@ func (s story) cluster(t *testing.T) *Cluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Cluster{Management: m, workload: client, groups: groups}
+	return &Cluster{Management: m, workload: client, groups: groups, software: software{addons: addon.List{kubeproxy.Provider{}}}}
 }
 
 func TestWhenARollGoesOn(t *testing.T) {

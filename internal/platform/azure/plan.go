@@ -9,9 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/skew"
@@ -21,6 +21,9 @@ import (
 	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/words"
 )
+
+// poolKind is the kind of the steps for a pool. Their subject is the pool's name, which "/size" or another suffix may follow.
+const poolKind plan.StepKind = "pool"
 
 // unpaced ends an export, whose objects Cluster API acts on without dormer.
 const unpaced = "Cluster API now makes the machines. When their nodes are Ready, run `dormer verify`.\n\n" +
@@ -32,16 +35,7 @@ const unpaced = "Cluster API now makes the machines. When their nodes are Ready,
 func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
 	p.Management = &plan.Files{Next: unpaced}
 	guard.Plan(b, p)
-	edits := len(p.Patches)
-	network := b
-	if len(k.windowsClasses) > 0 {
-		network.SyncedPoolLabel = syncedLabel
-	}
-	k.calico.Plan(network, p, k.forCalico(b))
-	if len(k.reapplied) > 0 && len(p.Patches) > edits {
-		p.Note(fmt.Sprintf("The ClusterResourceSet %s writes its objects again whenever its source changes. If Calico comes from there, make the same changes in that source.", words.List(k.reapplied)))
-	}
-	k.planNodeManager(b, p)
+	k.planNetwork(b, p)
 
 	var growing, last []*plan.Step
 	var surplus []*corev1.Node
@@ -52,6 +46,11 @@ func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
 			continue
 		}
 		planned := k.planGroup(b, p, pool, g)
+		for _, step := range []*plan.Step{planned.first, planned.size} {
+			if step != nil {
+				step.Target.Pool, step.Artifacts = pool.Name, k.machineArtifacts(artifact.SiteOf(b.Config, b.Snapshot), pool)
+			}
+		}
 		switch {
 		case planned.first == nil:
 			skew.NoteKubelets(b.Snapshot, b.Config, p, k.nodesOf(b.Snapshot, pool.Name), k.remedyForLag(pool, g))
@@ -104,7 +103,7 @@ type poolSteps struct {
 }
 
 func (k *Cluster) planGroup(b steps.Input, p *plan.Plan, pool config.Pool, g group) (planned poolSteps) {
-	id, wanted := "pool/"+pool.Name, sizeOf(pool)
+	id, wanted := poolKind.ID(pool.Name), sizeOf(pool)
 	p.Satisfied(id, id+"/size", id+"/clear")
 	r, held := k.newRollout(b, pool, g, wanted), slices.ContainsFunc(k.membersOf(pool.Name), isHeld)
 	if k.isLeftToTool(p, pool, g) {
@@ -135,7 +134,7 @@ func (k *Cluster) planGroup(b steps.Input, p *plan.Plan, pool config.Pool, g gro
 		describeEntry(planned.first, r)
 		r.noteUnknownSize(p)
 		if len(r.outdated) > 0 && groupOf(k.groups, k.Name, pool.Name).Is.surge() > 0 {
-			calico.NoteExtraNode(b.Snapshot, p, k.forCalico(b), pool.Name)
+			k.network.NoteSurge(b.Snapshot, p, k.forNetwork(b), pool.Name)
 		}
 		stored, r = g.render(r.to), k.then(r, wanted)
 	}

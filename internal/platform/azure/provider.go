@@ -9,11 +9,14 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/output"
+	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -75,6 +78,33 @@ func (Provider) CredentialFiles(c *config.Config) []output.Input {
 func (Provider) PoolSize(pool config.Pool) int {
 	size, _ := pool.Azure.Sizes()
 	return size
+}
+
+// Artifacts lists what the machines fetch. Their image has all other programs.
+func (Provider) Artifacts(r platform.Request, site artifact.Site) (artifact.Set, error) {
+	if created := site.Config.Azure.New; created != nil && site.Kubernetes == nil {
+		site.Kubernetes, _ = version.ParseSemantic(created.Version)
+	}
+	if site.Kubernetes == nil {
+		return artifact.Set{}, platform.ErrNeedsVersion
+	}
+	s := newSoftware(usableNetworks(r.Networks).At(site), r.Addons)
+	var all artifact.Set
+	for _, pool := range site.Config.Pools {
+		all = artifact.Join(all, s.machineArtifacts(site, pool))
+	}
+	return all, nil
+}
+
+// ValidateEgress refuses a mirror folder that nothing serves.
+func (Provider) ValidateEgress(c *config.Config, p *plan.Plan) {
+	if c.Mirror.Folder != "" && c.Mirror.Downloads == "" && c.Downloads["kube-proxy"].URL == "" {
+		p.Block("The files of mirror.folder cannot reach machines on Azure, to which dormer does not log in.",
+			"Serve its folder files over HTTP, and name that place under mirror.downloads.")
+	}
+	if c.Azure.New != nil {
+		platform.NoteLinuxEgress(c, p)
+	}
 }
 
 // Rules are the rules for Cluster API on Azure.

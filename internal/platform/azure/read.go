@@ -15,7 +15,6 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
@@ -43,13 +42,14 @@ type Cluster struct {
 	// The rest is of the workload cluster.
 
 	workload    *cluster.Client
+	snapshot    *snapshot.Snapshot
 	serviceCIDR string
-	calico      *calico.Facts
-	kubelet     platform.KubeletSettings
+	software
+	kubelet platform.KubeletSettings
 }
 
 // Read reads the platform's own facts.
-func (m *Management) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, _ *config.Config) (platform.Cluster, error) {
+func (m *Management) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, r platform.Request) (*Cluster, error) {
 	k, err := m.readObjects(ctx)
 	if err != nil {
 		return nil, err
@@ -71,8 +71,13 @@ func (m *Management) Read(ctx context.Context, client *cluster.Client, s *snapsh
 		}
 	}
 	k.serviceCIDR = cmp.Or(settings.Networking.ServiceSubnet, cmp.Or(k.object.Is.Spec.ClusterNetwork.Services.CIDRBlocks...))
-	k.calico, err = calico.Read(ctx, client, s)
-	return k, err
+	selected, err := usableNetworks(r.Networks).Read(ctx, client, s)
+	if err != nil {
+		return nil, err
+	}
+	k.software = newSoftware(selected, r.Addons)
+	k.snapshot = s
+	return k, nil
 }
 
 func (m *Management) readObjects(ctx context.Context) (k *Cluster, err error) {

@@ -12,11 +12,9 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
-	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/steps"
-	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/wait"
 )
@@ -50,14 +48,7 @@ func (k *Cluster) Remove(b steps.Input, p *plan.Plan, target platform.Target) er
 	if !target.All {
 		return nil
 	}
-	if target.Restore && len(b.Ledger.Entries) > 0 {
-		b.RefuseRestoreWithForeignNodes(p)
-	}
-	b.DeleteOwn(p, calico.Keeps)
-	k.calico.Remove(b, p, target.Restore)
-	if target.Restore {
-		guard.Restore(b, p)
-	}
+	k.network.RemoveAll(b, p, target.Restore)
 	b.CleanUp(p, target.Restore, nil, nil)
 	if k.isOwn(k.object.Object) {
 		p.Note(fmt.Sprintf("The cluster itself stays. `dormer remove --delete-cluster %s` deletes it.", k.Name))
@@ -67,22 +58,22 @@ func (k *Cluster) Remove(b steps.Input, p *plan.Plan, target platform.Target) er
 
 // poolsInLedger finds the pools of runs that were cut off.
 func (k *Cluster) poolsInLedger() (names []string) {
-	steps := slices.Clone(k.ledger.Unfinished)
-	for _, outside := range k.ledger.External {
-		steps = append(steps, outside.Step)
+	for _, subject := range k.ledger.UnfinishedSubjects(poolKind) {
+		name, _, _ := strings.Cut(subject, "/")
+		names = append(names, name)
 	}
-	for _, step := range steps {
-		if parts := strings.Split(step, "/"); len(parts) > 1 && (parts[0] == "pool" || step == entryInLedger(parts[1])) {
-			names = append(names, parts[1])
+	for _, change := range k.ledger.External {
+		if name, isEntry := strings.CutPrefix(change.Step, entryInLedger("")); isEntry {
+			names = append(names, name)
 		}
 	}
 	return names
 }
 
 func (k *Cluster) removePool(p *plan.Plan, name string, does []impact.Operation) {
-	id, live := "pool/"+name, groupOf(k.groups, k.Name, name)
+	id, live := poolKind.ID(name), groupOf(k.groups, k.Name, name)
 	step := &plan.Step{
-		ID: id + "/delete", Description: "Delete the machines of pool " + name, Reason: "Cluster API deletes each VM, its disk and its node.",
+		ID: id + "/delete", Target: plan.Target{Pool: name}, Description: "Delete the machines of pool " + name, Reason: "Cluster API deletes each VM, its disk and its node.",
 		Impact: plan.Impact{Effect: plan.Deletes}, OnManagement: true, Tracking: plan.WhileRunning, Does: does,
 	}
 	k.requireMachines(p, config.Pool{Name: name}, nil, false)

@@ -9,6 +9,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -26,6 +27,7 @@ func testCluster() *Cluster {
 		bootstraps: cluster.KubeadmConfigTemplates, vms: cluster.AzureMachineTemplates,
 	}}
 	k := &Cluster{Management: m, serviceCIDR: "10.112.0.0/16"}
+	k.network.Provider = &calico.Provider{}
 	k.object.Object = &cluster.Object{}
 	k.object.Is.Spec.ControlPlaneEndpoint.Host, k.object.Is.Spec.ClusterNetwork.Pods.CIDRBlocks = "127.0.0.1", []string{"10.210.0.0/16"}
 	return k

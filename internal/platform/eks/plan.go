@@ -3,6 +3,7 @@ package eks
 import (
 	"slices"
 
+	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/skew"
@@ -23,7 +24,9 @@ func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
 	k.planClusterRole(p)
 	k.planAddresses(b, p)
 	k.planLegacy(p)
+	k.addons.Plan(b, p, addon.Cluster{APIEndpoint: apiEndpoint(k.Cluster.Endpoint)})
 	k.planPools(b, p, pools)
+	k.declareArtifacts(b, p)
 	k.refuseLostRoles(b, p, nil)
 	k.noteLag(b, p, pools)
 	k.planLostItems(b, p)

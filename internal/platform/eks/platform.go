@@ -13,6 +13,7 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
@@ -26,6 +27,7 @@ import (
 type Cluster struct {
 	*reader
 	settings config.EKS
+	addons   addon.List
 
 	// These are nil where the cluster has none.
 	awsAuth, vpcCNI *cluster.Object
@@ -60,12 +62,13 @@ type template struct {
 }
 
 // Read reads the platform's own facts.
-func (a *Account) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config) (platform.Cluster, error) {
+func (a *Account) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config, addons addon.List) (platform.Cluster, error) {
 	r, err := a.open(ctx, client, s)
 	if err != nil {
 		return nil, err
 	}
 	k := newCluster(r, c)
+	k.addons = addons.For(environment)
 	k.missingAddOns = missingAddOns(s)
 	if err := k.readObjects(ctx, client); err != nil {
 		return nil, err

@@ -25,7 +25,10 @@ type Provider struct{ platform.BaseProvider }
 
 // Info describes the platform.
 func (Provider) Info() platform.Info {
-	return platform.Info{Name: platformName, ClusterFlag: "Reach the EKS cluster of this `NAME` with your AWS credentials, and no kubeconfig"}
+	return platform.Info{
+		Name: platformName, HasServerCore: true,
+		ClusterFlag: "Reach the EKS cluster of this `NAME` with your AWS credentials, and no kubeconfig",
+	}
 }
 
 // Detect believes the cluster once it has been read, unless the user has named an EKS cluster.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -56,11 +55,11 @@ func (k *Cluster) Inspect(ctx context.Context, b steps.Input, p *plan.Plan, para
 	for i, m := range asked {
 		judgeClock(p, m, answers[i], k.clockAhead)
 	}
-	k.judgeAdapters(p, asked, answers)
+	k.checkAdapters(p, asked, answers)
 }
 
 func (m member) logsIn(step *plan.Step) bool {
-	return step.OnHost && strings.HasSuffix(step.ID, "/"+m.Host.ID())
+	return step.OnHost && step.Target.Host == m.Host.ID()
 }
 
 func judgeMembers(b steps.Input, p *plan.Plan, members, asked []member, answers []answer) {

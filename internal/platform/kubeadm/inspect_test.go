@@ -11,9 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"dormer.dev/dormer/internal/addon"
+	"dormer.dev/dormer/internal/addon/kubeproxy"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
-	"dormer.dev/dormer/internal/network/calico"
+	"dormer.dev/dormer/internal/network"
+	"dormer.dev/dormer/internal/network/flannel"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -40,7 +43,8 @@ func clusterWith(t *testing.T, hosts string, more ...corev1.Node) (*Cluster, ste
 		windowsNode("down", "down", "dd", "192.0.2.2", corev1.ConditionUnknown), windowsNode("up", "up", "AA", "192.0.2.1", corev1.ConditionTrue),
 	}
 	s := &snapshot.Snapshot{Version: version.MustParse("1.34.3"), Nodes: append(nodes, more...)}
-	return &Cluster{snapshot: s, calico: &calico.Facts{}}, steps.Input{Snapshot: s, Config: c}
+	selected := network.List{flannel.Provider{}}.Select(s)
+	return &Cluster{snapshot: s, software: newSoftware(selected, addon.List{kubeproxy.Provider{}})}, steps.Input{Snapshot: s, Config: c}
 }
 
 func fresh(name, uuid string, addresses ...string) answer {

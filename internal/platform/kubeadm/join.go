@@ -29,7 +29,7 @@ func (m member) tokenLife() time.Duration {
 
 func (k *Cluster) joinStep(m member, needs []string, installed string) *plan.Step {
 	step := &plan.Step{
-		ID: m.joinStep(), Needs: needs, OnHost: true, Impact: plan.Impact{Effect: plan.Adds}, Tracking: plan.WhileRunning,
+		ID: m.joinStep(), Target: m.target(), Needs: needs, OnHost: true, Impact: plan.Impact{Effect: plan.Adds}, Tracking: plan.WhileRunning,
 		Description: fmt.Sprintf("Join %s to pool %s", m.Host.Address, m.pool.Name),
 		Reason:      "It registers without a taint, as the file asks.",
 		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},
@@ -80,7 +80,7 @@ func (j join) Do(ctx context.Context, run *plan.Run) error {
 	if err != nil {
 		return err
 	}
-	return awaitNetwork(ctx, run, name)
+	return awaitNetwork(ctx, run, name, j.cluster.addons)
 }
 
 // runScript lets the token live no longer than the script runs.

@@ -9,18 +9,21 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/ownership"
+	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/windows"
 )
 
 const (
-	kubeletPort    = "10250"
-	joinPrefix     = "join/"
-	settingsPrefix = "settings/"
+	kubeletPort = "10250"
+
+	joinKind     plan.StepKind = "join"
+	settingsKind plan.StepKind = "settings"
 )
 
 // member is a host of the file.
@@ -33,7 +36,8 @@ type member struct {
 }
 
 func (m member) prepareStep() string { return "prepare/" + m.Host.ID() }
-func (m member) joinStep() string    { return joinPrefix + m.Host.ID() }
+func (m member) joinStep() string    { return joinKind.ID(m.Host.ID()) }
+func (m member) target() plan.Target { return plan.Target{Host: m.Host.ID()} }
 
 // isInPool reports whether the host is a node of the pool that the file puts it in.
 func (m member) isInPool() bool {
@@ -92,13 +96,7 @@ func isListed(members []member, id string) bool {
 
 // abandoned lists the IDs of hosts that left the file before their joining was finished.
 func abandoned(b steps.Input, members []member) []string {
-	var ids []string
-	for _, step := range b.Ledger.Unfinished {
-		if id, isJoin := strings.CutPrefix(step, joinPrefix); isJoin && !isListed(members, id) {
-			ids = append(ids, id)
-		}
-	}
-	return ids
+	return slices.DeleteFunc(b.Ledger.UnfinishedSubjects(joinKind), func(id string) bool { return isListed(members, id) })
 }
 
 func memberOf(members []member, node *corev1.Node) (member, bool) {
@@ -109,7 +107,7 @@ func memberOf(members []member, node *corev1.Node) (member, bool) {
 }
 
 func (k *Cluster) downloads(c *config.Config) []windows.Download {
-	return c.Override(slices.Concat(windows.NodeDownloads(k.snapshot.NodeVersion()), k.hostSide().downloads))
+	return c.Override(k.programs(k.snapshot.NodeVersion()))
 }
 
 // Script is the script that checks, prepares, joins and resets a pool's hosts.
@@ -118,15 +116,16 @@ func (k *Cluster) Script(c *config.Config, pool config.Pool) []byte {
 }
 
 func (k *Cluster) setup(c *config.Config, pool config.Pool) setup {
-	ports := []host.Port{{Name: "kubelet", Protocol: "TCP", Port: kubeletPort}, {Name: "vxlan", Protocol: "UDP", Port: strconv.Itoa(k.hostSide().port)}}
+	forNetwork := k.network.Info().Host
+	ports := []host.Port{{Name: "kubelet", Protocol: "TCP", Port: kubeletPort}, {Name: "vxlan", Protocol: "UDP", Port: strconv.Itoa(forNetwork.Port)}}
 	settings := host.Settings{
 		Release: pool.Windows, Build: pool.Windows.BuildNumber(),
 		Taints: []string{}, HostLabel: config.HostLabel,
 		APIEndpoint: k.endpoint, CACert: k.caCert, CACertHash: k.caCertHash, PublicClusterInfo: k.publicClusterInfo,
 		KubeadmAPI: "kubeadm.k8s.io/v1beta4", PauseImage: c.Images.Pause, Downloads: k.downloads(c),
-		Ports: append(ports, host.PoolPorts(pool)...), KubeletFlags: k.kubeletFlags(pool), Leftovers: k.hostSide().leftovers,
+		Ports: append(ports, host.PoolPorts(pool)...), KubeletFlags: k.kubeletFlags(pool), Leftovers: forNetwork.Leftovers,
 		PreJoinCommands: pool.PreJoinCommands, DefenderExclusions: pool.DefenderExclusions,
-		HNSNetworks: k.hostSide().hnsNetworks, FromFolder: c.Mirror.Folder != "", Egress: k.egress(c, pool),
+		HNSNetworks: forNetwork.HNSNetworks, FromFolder: c.Mirror.Folder != "", Egress: k.egress(c, pool),
 	}
 	settings.Checks, settings.ExternalCloud = k.checks(c, pool), c.Kubeadm.CloudProvider == config.ExternalCloud
 	settings.APIHost, settings.APIPort, _ = net.SplitHostPort(k.endpoint)
@@ -137,6 +136,7 @@ func (k *Cluster) setup(c *config.Config, pool config.Pool) setup {
 		settings.Taints = append(settings.Taints, taint.ToString())
 	}
 	setup := newSetup(c, pool, settings)
+	setup.artifacts = k.hostArtifacts(artifact.SiteOf(c, k.snapshot), pool)
 	labels := pool.NodeLabels()
 	for key, value := range setup.labels() {
 		if value != "" {

@@ -7,7 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/network/calico"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -15,20 +17,17 @@ func TestMaxPodsFitsThePodCIDRUnderFlannel(t *testing.T) {
 	for _, c := range []struct {
 		linux, windows string
 		maxPods        int
-		flag, refusal  string
+		flag           string
 	}{
 		{linux: "10.244.0.0/24"},
 		{linux: "10.244.0.0/24", maxPods: 252, flag: "252"},
-		{linux: "10.244.0.0/24", maxPods: 253, flag: "253", refusal: "addresses for 252 pods"},
+		{linux: "10.244.0.0/24", maxPods: 253, flag: "253"},
 		{linux: "10.244.0.0/26", flag: "60"},
-		{linux: "10.244.0.0/24", windows: "10.244.1.0/26", maxPods: 61, flag: "61", refusal: "addresses for 60 pods"},
+		{linux: "10.244.0.0/24", windows: "10.244.1.0/26", maxPods: 61, flag: "61"},
 		{maxPods: 500, flag: "500"},
 	} {
 		k, b := clusterWith(t, "", corev1.Node{Spec: corev1.NodeSpec{PodCIDR: c.linux}})
 		b.Snapshot.Node("up").Spec.PodCIDR, b.Config.Pools[0].MaxPods = c.windows, c.maxPods
-		p := plan.New()
-		k.refuseMaxPods(p, b.Config.Pools)
-		wantPlan(t, p, c.refusal, "")
 		_, flag, _ := strings.Cut(strings.Join(k.kubeletFlags(b.Config.Pools[0]), " "), "--max-pods=")
 		if flag != c.flag {
 			t.Errorf("%+v: --max-pods is %q", c, flag)
@@ -37,11 +36,32 @@ func TestMaxPodsFitsThePodCIDRUnderFlannel(t *testing.T) {
 }
 
 func TestCalicosFoldersArePrivate(t *testing.T) {
-	with, without := host.Settings{Leftovers: calicoLeftovers}, host.Settings{}
+	with, without := host.Settings{Leftovers: new(calico.Provider).Info().Host.Leftovers}, host.Settings{}
 	for _, path := range []string{`C:\var\run\calico`, `C:\var\lib\calico`, `C:\var\log\calico`} {
 		private := host.Folder{Path: path, Access: host.Private}
 		if !slices.Contains(with.State().Folders, private) || slices.Contains(without.State().Folders, private) {
 			t.Errorf("%s should be private under Calico alone", path)
+		}
+	}
+}
+
+func TestHostStepsDeclareWhatTheHostFetches(t *testing.T) {
+	k, b := clusterWith(t, "a")
+	b.Config.Mirror.Folder = "mirror"
+	members := k.members(b)
+	// The images are the pause image and the base image of the DaemonSets.
+	for _, c := range []struct {
+		step          *plan.Step
+		files, images int
+	}{
+		{k.prepareStep(b, members[2]), 8, 2},
+		{k.stageStep(b, plan.New(), members[0]), 8, 0},
+		{settingsStep(members[0]), 0, 2},
+	} {
+		got := c.step.Artifacts.Distinct()
+		isDownloaded := func(file artifact.File) bool { return file.MirrorFolder == "" }
+		if len(got.Files) != c.files || len(got.Images) != c.images || slices.ContainsFunc(got.Files, isDownloaded) {
+			t.Errorf("%s needs %+v, want %d files from the mirror folder and %d images", c.step.ID, got, c.files, c.images)
 		}
 	}
 }

@@ -24,7 +24,7 @@ func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
 	isolated := k.planSettings(b, p, members)
 	k.planNewRoutes(b, p, members)
 	guard.Plan(b, p)
-	k.planNetwork(b, p)
+	k.planNetwork(b, p, members)
 	p.Versions["containerd"] = windows.ContainerdVersion
 
 	for _, pool := range b.Config.Pools {

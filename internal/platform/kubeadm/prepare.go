@@ -37,11 +37,12 @@ func (k *Cluster) prepareStep(b steps.Input, m member) *plan.Step {
 		{Object: "Settings on " + m.Host.Address, After: m.setup.describeState() + m.setup.describeServices()},
 	}
 	return &plan.Step{
-		ID: m.prepareStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
+		ID: m.prepareStep(), Target: m.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
 		Description: fmt.Sprintf("Install containerd %s and Kubernetes %s on %s", windows.ContainerdVersion, k.snapshot.NodeVersion(), m.Host.Address),
 		Reason:      installs + reason + " A host whose Node was deleted loses its pods.",
 		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}, {Name: "allowReboot", Value: strconv.FormatBool(m.pool.AllowReboot)}},
 		Changes:     changes,
+		Artifacts:   m.setup.artifacts,
 		Access:      slices.Concat(cluster.Pods.Named("", "").Access("list", "delete"), cluster.Nodes.Named("", "").Access("get")),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			// From here on the host holds something of dormer's, and `remove` must know of it without a Node.

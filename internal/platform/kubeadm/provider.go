@@ -31,7 +31,7 @@ type connection struct {
 }
 
 func (c *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.Cluster, error) {
-	return Read(ctx, c.API.Client, s, c.request.Config)
+	return Read(ctx, c.API.Client, s, c.request)
 }
 
 // Exports has the join script.

@@ -23,8 +23,6 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/network"
-	"dormer.dev/dormer/internal/network/calico"
-	"dormer.dev/dormer/internal/network/flannel"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -39,9 +37,8 @@ var (
 // Cluster is what was read of a kubeadm cluster.
 type Cluster struct {
 	snapshot *snapshot.Snapshot
-	flannel  *flannel.Install
-	calico   *calico.Facts
-	kubelet  platform.KubeletSettings
+	software
+	kubelet platform.KubeletSettings
 
 	serviceCIDR, podCIDR string
 	// endpoint is the API server as nodes reach it; advertised is what cluster-info says.
@@ -57,23 +54,19 @@ type Cluster struct {
 }
 
 // Read reads the platform's own facts.
-func Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config) (platform.Cluster, error) {
-	k := &Cluster{snapshot: s, flannel: flannel.Find(s)}
-	refs := []cluster.Ref{kubeadmConfig, proxyConfig, rootCA, clusterInfo, snapshot.KubeletConfig}
-	if k.flannel != nil && k.flannel.ConfigMap.Name != "" {
-		refs = append(refs, k.flannel.ConfigMap)
-	}
-	if err := s.ReadConfigMaps(ctx, client, refs...); err != nil {
+func Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, r platform.Request) (*Cluster, error) {
+	k := &Cluster{snapshot: s}
+	if err := s.ReadConfigMaps(ctx, client, kubeadmConfig, proxyConfig, rootCA, clusterInfo, snapshot.KubeletConfig); err != nil {
 		return nil, err
 	}
-	if err := k.interpret(c.Kubeadm); err != nil {
+	if err := k.interpret(r.Config.Kubeadm); err != nil {
 		return nil, err
 	}
-	var err error
-	k.calico, err = calico.Read(ctx, client, s)
+	selected, err := r.Networks.Read(ctx, client, s)
 	if err != nil {
 		return nil, err
 	}
+	k.software = newSoftware(selected, r.Addons)
 	k.publicClusterInfo, err = k.isPublic(ctx, client)
 	return k, err
 }
@@ -165,15 +158,8 @@ func (*Cluster) Pools(*config.Config) []string { return nil }
 // Describe lists what was found.
 func (k *Cluster) Describe() []string {
 	name := "no pod network that dormer knows"
-	switch other := network.BesidesFlannel(k.snapshot); {
-	case k.usesCalico():
-		name = network.Calico
-	case other != "":
-		name = other
-	case k.flannel != nil:
-		name = "Flannel"
-	case hasNoNetwork(k.snapshot):
+	if network.IsAbsent(k.snapshot) {
 		name = "no pod network yet"
 	}
-	return []string{"kubeadm", name}
+	return []string{"kubeadm", cmp.Or(k.network.Detected, name)}
 }

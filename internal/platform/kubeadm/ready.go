@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"dormer.dev/dormer/internal/addon/kubeproxy"
+	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -33,10 +33,11 @@ func awaitReady(ctx context.Context, run *plan.Run, name string, kubelet *versio
 	})
 }
 
-// awaitNetwork returns once a node that was Ready has its kube-proxy and is still Ready. After a restart of Windows, the old CNI
+// awaitNetwork returns once a node that was Ready has its add-ons and is still Ready. After a restart of Windows, the old CNI
 // file makes a node Ready too early. Flannel's pod then takes the file away, and may put it back only after kube-proxy has started.
-func awaitNetwork(ctx context.Context, run *plan.Run, name string) error {
-	if err := kubeproxy.Await(ctx, run, name); err != nil {
+func awaitNetwork(ctx context.Context, run *plan.Run, name string, addons addon.List) error {
+	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) { return addons.Status(ctx, run.Client, name) })
+	if err != nil {
 		return err
 	}
 	return awaitReady(ctx, run, name, nil)

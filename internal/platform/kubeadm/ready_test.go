@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/fake"
 
+	"dormer.dev/dormer/internal/addon"
+	"dormer.dev/dormer/internal/addon/kubeproxy"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/wait"
@@ -32,7 +34,7 @@ func TestANodeThatStopsBeingReadyWhileItsKubeProxyStartsIsAwaited(t *testing.T) 
 		defer time.AfterFunc(3*time.Minute, func() { _ = client.Tracker().Update(nodes, node(corev1.ConditionTrue), "") }).Stop()
 
 		run := &plan.Run{Client: &cluster.Client{Interface: client}, Wait: wait.Waiter{Timeout: time.Hour, Say: func(string) {}}}
-		err := awaitNetwork(t.Context(), run, "win-1")
+		err := awaitNetwork(t.Context(), run, "win-1", addon.List{kubeproxy.Provider{}})
 		if took := time.Since(start); err != nil || took < 3*time.Minute {
 			t.Errorf("the wait ended after %s with %v, want no error once the node is Ready again", took, err)
 		}

@@ -11,12 +11,9 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/network/calico"
-	"dormer.dev/dormer/internal/network/flannel"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/steps"
-	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/words"
 )
@@ -149,17 +146,7 @@ func ambiguous(all []leaver, name string) error {
 }
 
 func (k *Cluster) removeAll(b steps.Input, p *plan.Plan, restore bool) {
-	if restore && (len(b.Ledger.Entries) > 0 || slices.ContainsFunc(b.Snapshot.Own, flannel.IsInstalled)) {
-		b.RefuseRestoreWithForeignNodes(p)
-	}
-	b.DeleteOwn(p, func(o *cluster.Object) bool { return flannel.IsInstalled(o) || calico.Keeps(o) })
-	k.calico.Remove(b, p, restore)
-	flannel.MoveBack(b, p, restore)
-	if restore {
-		guard.Restore(b, p)
-	}
-	// Last, because the steps above probe Linux through it.
-	flannel.Uninstall(b, p, restore)
+	k.network.RemoveAll(b, p, restore)
 	b.CleanUp(p, restore, tokens.Access("deletecollection"), func(ctx context.Context, run *plan.Run) error {
 		return deleteTokens(ctx, run.Client, cluster.OwnSelector)
 	})

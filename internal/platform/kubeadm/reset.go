@@ -81,7 +81,7 @@ func (l leaver) forgetStep() *plan.Step {
 }
 
 func (l leaver) forget(ctx context.Context, run *plan.Run) error {
-	return run.Ledger.EndReset(ctx, l.record.Host, joinPrefix+l.record.Host, settingsPrefix+l.record.Host)
+	return run.Ledger.EndReset(ctx, l.record.Host, joinKind.ID(l.record.Host), settingsKind.ID(l.record.Host))
 }
 
 // planResets reminds the user of the machines that `remove` could not reset, unless they are back in use.

@@ -20,7 +20,7 @@ func (k *Cluster) foreseeRoom(p *plan.Plan, members []member) {
 			continue
 		}
 		refuseReservedMemory(p, m)
-		allocatable := k.kubelet.AllocatableFor(m.pool, k.podAddresses(m.pool), m.node.Status.Capacity)
+		allocatable := k.kubelet.AllocatableFor(m.pool, k.network.MaxPods(k.snapshot, m.pool), m.node.Status.Capacity)
 		step.Does = slices.Concat([]impact.Operation{impact.Resize{Node: m.node.Name, Allocatable: allocatable}}, step.Does)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
@@ -21,7 +22,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-func (m member) settingsStep() string { return settingsPrefix + m.Host.ID() }
+func (m member) settingsStep() string { return settingsKind.ID(m.Host.ID()) }
 
 func (k *Cluster) egress(c *config.Config, pool config.Pool) config.Egress {
 	own := strings.Split(k.serviceCIDR+","+k.podCIDR, ",")
@@ -136,11 +137,12 @@ func settingsStep(m member) *plan.Step {
 	// The services stay as they are, and the new egressLabel would no longer say what they have.
 	labels[servicesLabel] = m.setup.servicesOf(m.node).String()
 	return &plan.Step{
-		ID: m.settingsStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Changes}, Tracking: plan.WhileRunning,
+		ID: m.settingsStep(), Target: m.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Changes}, Tracking: plan.WhileRunning,
 		Description: "Update the permissions, firewall rules and other settings of " + m.Host.Address,
 		Reason:      "The file or this dormer asks for other settings than the host has. No service is restarted.",
 		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},
 		Changes:     []plan.Change{{Object: "Settings on " + m.Host.Address, After: m.setup.describeState()}},
+		Artifacts:   artifact.Set{Images: m.setup.artifacts.Images},
 		Access:      cluster.Nodes.Named("", m.node.Name).Access("get", "patch"),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			if err := m.Configure(ctx, run.Wait); err != nil {

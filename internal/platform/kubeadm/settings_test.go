@@ -39,7 +39,7 @@ func TestAHostWithoutAnAnswerKeepsNoOtherFromJoining(t *testing.T) {
 
 	// Later steps may need a new CA, and a drain needs its host.
 	wantPlan(t, inspect("earlier"), "Host silent: no route", "")
-	wantPlan(t, inspect("", &plan.Step{ID: "restart/silent", OnHost: true}), "Host silent: no route", "")
+	wantPlan(t, inspect("", &plan.Step{ID: "restart/silent", Target: plan.Target{Host: "silent"}, OnHost: true}), "Host silent: no route", "")
 }
 
 func TestOnlyAHostsOwnStepsNeedItsSettings(t *testing.T) {
@@ -51,7 +51,7 @@ func TestOnlyAHostsOwnStepsNeedItsSettings(t *testing.T) {
 	k.planRoll(b, p, nil, members[:1])
 	addIsolatedSettings(p, isolated)
 	for id, want := range map[string][]string{"settings/up": nil, "settings/other": nil, "join/new": nil, "restart/up": {"settings/up", "join/new"}} {
-		if step := p.Step(id); !slices.Equal(step.Needs, want) || step.Isolated != strings.HasPrefix(id, settingsPrefix) {
+		if step := p.Step(id); !slices.Equal(step.Needs, want) || step.Isolated != strings.HasPrefix(id, "settings/") {
 			t.Errorf("%s needs %v, and Isolated is %t", id, step.Needs, step.Isolated)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/windows"
@@ -28,7 +29,7 @@ const (
 
 func (k *Cluster) kubeletFlags(pool config.Pool) []string {
 	flags := append(slices.Clone(windows.KubeletFlags), "--system-reserved="+k.kubelet.ReservedFor(pool))
-	if maxPods := k.kubelet.MaxPodsFor(pool, k.podAddresses(pool)); maxPods != 0 {
+	if maxPods := k.kubelet.MaxPodsFor(pool, k.network.MaxPods(k.snapshot, pool)); maxPods != 0 {
 		flags = append(flags, "--max-pods="+strconv.Itoa(maxPods))
 	}
 	return flags
@@ -67,12 +68,14 @@ type setup struct {
 	host.Settings
 	state    string
 	services services
+	// artifacts is all that a new host fetches.
+	artifacts artifact.Set
 }
 
 func newSetup(c *config.Config, pool config.Pool, settings host.Settings) setup {
 	route := settings.Egress
 	whole := digest(append([]string{settings.PauseImage, route.Registry, route.Proxy, route.NoProxy}, settings.KubeletFlags...))
-	return setup{settings, digest(settings.State()), services{routeDigest(c.Mirror.Registry, c.Proxy), limitsDigest(pool), whole}}
+	return setup{Settings: settings, state: digest(settings.State()), services: services{routeDigest(c.Mirror.Registry, c.Proxy), limitsDigest(pool), whole}}
 }
 
 // labels has an empty value for a label that the node should not have.

@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"dormer.dev/dormer/internal/addon"
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
@@ -62,7 +64,7 @@ func (k *Cluster) planRoll(b steps.Input, p *plan.Plan, upgraded, restarted []me
 				p.Note(fmt.Sprintf("Fewer hosts of pool %s are upgraded at once than its maxUnavailable allows, to keep its workloads available.", pool.Name))
 			}
 			for _, m := range waiting[:len(batch)] {
-				work := upgrade{member: m, basis: b, roll: shared, settingsOnly: isListed(restarted, m.Host.ID()) || m.finishesRestart(b)}
+				work := upgrade{member: m, basis: b, addons: k.addons, roll: shared, settingsOnly: isListed(restarted, m.Host.ID()) || m.finishesRestart(b)}
 				if work.settingsOnly {
 					work.IsDown = m.isDownBeforeNewRoute(b)
 				} else {
@@ -115,10 +117,11 @@ func dueForUpgrade(b steps.Input, p *plan.Plan, members []member) (begun, due []
 
 func (k *Cluster) stageStep(b steps.Input, p *plan.Plan, m member) *plan.Step {
 	step := &plan.Step{
-		ID: m.stageStep(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
+		ID: m.stageStep(), Target: m.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
 		Description: fmt.Sprintf("Fetch the programs for Kubernetes v%s to %s", b.Snapshot.NodeVersion(), m.Host.Address),
 		Reason:      "They are checked against their checksums and put aside. The node goes on as it is.",
 		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},
+		Artifacts:   k.programFiles(artifact.SiteOf(b.Config, b.Snapshot)),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			outdated, err := m.Stage(ctx, run.Wait)
 			run.Output(outdatedOutput, strings.Join(outdated, " "))
@@ -140,7 +143,8 @@ const outdatedOutput = "programs to replace"
 // upgrade drains a node, replaces its programs and settings, and puts the old ones back if it does not return.
 type upgrade struct {
 	member
-	basis steps.Input
+	basis  steps.Input
+	addons addon.List
 	// settingsOnly leaves the programs as they are, and then installed is empty.
 	settingsOnly bool
 	installed    string
@@ -160,7 +164,7 @@ func (u upgrade) step() *plan.Step {
 	if u.settingsOnly {
 		step = u.settingsOnlyStep()
 	}
-	step.OnHost, step.Action = true, u
+	step.OnHost, step.Target, step.Action = true, u.target(), u
 	step.Access = slices.Concat(maintenance.UpgradeAccess(u.basis, u.node), cluster.Nodes.Named("", u.node.Name).Access("patch"))
 	if u.basis.NoVerify {
 		step.Reason = strings.Replace(step.Reason, "proved", "must be Ready", 1)
@@ -322,5 +326,5 @@ func (u upgrade) await(ctx context.Context, run *plan.Run, kubelet *version.Vers
 	if err := awaitReady(ctx, run, u.node.Name, kubelet); err != nil {
 		return err
 	}
-	return awaitNetwork(ctx, run, u.node.Name)
+	return awaitNetwork(ctx, run, u.node.Name, u.addons)
 }

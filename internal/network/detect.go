@@ -1,4 +1,3 @@
-// Package network tells which pod network a cluster runs. The packages below it set one up for Windows.
 package network
 
 import (
@@ -30,8 +29,8 @@ var known = []struct{ name, container, image string }{
 	{"the Amazon VPC CNI", "aws-node", "amazon-k8s-cni"},
 }
 
-// BesidesFlannel names a pod network other than Flannel that has pods, or is empty.
-func BesidesFlannel(s *snapshot.Snapshot) string {
+// WellKnown names a pod network other than Flannel that has pods, or is empty.
+func WellKnown(s *snapshot.Snapshot) string {
 	for _, network := range known {
 		runs := func(c corev1.Container) bool {
 			return c.Name == network.container || strings.Contains(c.Image, network.image)
@@ -49,8 +48,24 @@ func BesidesFlannel(s *snapshot.Snapshot) string {
 	return ""
 }
 
-// WayForward says what to do about a network that dormer cannot take to Windows. works lists those that it can.
-func WayForward(name, works string) string {
+// IsAbsent reports whether the kubelet of every Linux node says that it has no pod network.
+func IsAbsent(s *snapshot.Snapshot) bool {
+	nodes := s.NodesOf(corev1.Linux)
+	for _, node := range nodes {
+		if !strings.Contains(snapshot.NotReady(node), "NetworkPluginNotReady") {
+			return false
+		}
+	}
+	return len(nodes) > 0
+}
+
+// IsOnAzure reports whether any node is an Azure VM.
+func IsOnAzure(s *snapshot.Snapshot) bool {
+	return slices.ContainsFunc(s.Nodes, func(node corev1.Node) bool { return strings.HasPrefix(node.Spec.ProviderID, "azure:") })
+}
+
+// Advice says what to do about a network that dormer cannot take to Windows. works lists those that it can.
+func Advice(name, works string) string {
 	way := "dormer adds Windows nodes to " + works + ". Changing a cluster's pod network interrupts every pod, so dormer leaves that to you."
 	switch name {
 	case Cilium:

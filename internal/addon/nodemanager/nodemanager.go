@@ -1,0 +1,94 @@
+// Package nodemanager runs Azure's cloud-node-manager on Windows nodes. Without it a node gets no provider ID,
+// so Cluster API cannot match it to its Machine.
+package nodemanager
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/addon"
+	"dormer.dev/dormer/internal/addon/hostprocess"
+	"dormer.dev/dormer/internal/artifact"
+	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+)
+
+const nodeManager = "cloud-node-manager"
+
+//go:embed cloud-node-manager.ps1
+var script string
+
+// Provider is cloud-node-manager as an addon.Provider.
+type Provider struct{ addon.Defaults }
+
+// AppliesTo is true where the platform creates machines in Azure.
+func (Provider) AppliesTo(env addon.Environment) bool { return env.Cloud == addon.Azure }
+
+// Artifacts lists the image of the cluster's Windows DaemonSet, or else that of its Linux one.
+func (Provider) Artifacts(site artifact.Site) artifact.Set {
+	image := ""
+	for _, set := range site.Snapshot.DaemonSets {
+		pod := set.Spec.Template.Spec
+		i := slices.IndexFunc(pod.Containers, isNodeManager)
+		if i >= 0 && (image == "" || pod.NodeSelector[corev1.LabelOSStable] == string(corev1.Windows)) {
+			image = pod.Containers[i].Image
+		}
+	}
+	if image == "" {
+		return artifact.ChosenByCluster(nodeManager)
+	}
+	return artifact.UpstreamImage(site.Config, image, artifact.Image{For: nodeManager, FallsBack: true})
+}
+
+func isNodeManager(c corev1.Container) bool { return snapshot.ContainerRuns(c, nodeManager) }
+
+// Plan adds a Windows DaemonSet, unless the cluster has one of its own.
+func (m Provider) Plan(b steps.Input, p *plan.Plan, c addon.Cluster) {
+	s := b.Snapshot
+	for i := range s.DaemonSets {
+		workload := snapshot.DaemonSetWorkload(&s.DaemonSets[i])
+		if workload.Runs(nodeManager) && placement.IntentOf(s, workload) == placement.ForWindows && s.OwnObject(workload.Ref) == nil {
+			requireArrival(b, p, workload)
+			return
+		}
+	}
+	linux := hostprocess.LinuxDaemonSet(s, isNodeManager)
+	if linux == nil {
+		p.Block("The cluster runs no cloud-node-manager, without which a Windows Machine never gets its node.", "Install the chart cloud-provider-azure, which has it for both systems.")
+		return
+	}
+	if c.LabelsAfterProviderID {
+		p.Block("The cluster runs no cloud-node-manager for Windows, and dormer's own would not find the nodes of a worker class.", "Install the chart cloud-provider-azure, which has it for both systems.")
+	}
+	pod := linux.Spec.Template.Spec
+	// Microsoft publishes the Linux and Windows images under one tag.
+	image := pod.Containers[slices.IndexFunc(pod.Containers, isNodeManager)].Image
+	hostprocess.Daemon{
+		Program: nodeManager, Namespace: linux.Namespace, ServiceAccount: pod.ServiceAccountName,
+		APIEndpoint: c.APIEndpoint, Image: image, Script: script,
+	}.Plan(b, p, &plan.Step{
+		ID: nodeManager + "/windows", Description: "Run cloud-node-manager on the pools' nodes",
+		Reason:    "The cluster has it for Linux alone. Without it a node gets no providerID, and its Machine no node.",
+		Artifacts: m.Artifacts(artifact.SiteOf(b.Config, s)),
+	})
+}
+
+// requireArrival blocks the plan unless the DaemonSet would start on each new node, with the taints of its first minutes.
+func requireArrival(b steps.Input, p *plan.Plan, manager snapshot.Workload) {
+	for _, pool := range b.Config.Pools {
+		node := placement.FutureNode(pool, "")
+		for _, key := range []string{check.UninitializedTaint, check.ClusterAPITaint, corev1.TaintNodeNotReady} {
+			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: "true", Effect: corev1.TaintEffectNoSchedule})
+		}
+		if !placement.FitOn(b.Snapshot, manager, node).Schedulable() {
+			p.Block(fmt.Sprintf("%s would not start on a new node of pool %s, whose Machine would then never get its node.", manager.Ref, pool.Name),
+				"Let it select every Windows node and tolerate every NoSchedule taint, as in the chart cloud-provider-azure.")
+		}
+	}
+}
