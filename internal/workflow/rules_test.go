@@ -54,9 +54,11 @@ type fixture struct {
 }
 
 func fixturesOf(t *testing.T, rule string) []fixture {
-	shallow, _ := filepath.Glob("../*/testdata/rules/" + rule + ".yaml")
-	deep, _ := filepath.Glob("../*/*/testdata/rules/" + rule + ".yaml")
-	files := slices.Concat(shallow, deep)
+	var files []string
+	for _, folder := range []string{"../*", "../*/*", "../*/*/*"} {
+		found, _ := filepath.Glob(folder + "/testdata/rules/" + rule + ".yaml")
+		files = append(files, found...)
+	}
 	if len(files) != 1 {
 		t.Fatalf("want one fixture file, got %v", files)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -21,16 +22,19 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/lifecycle"
+	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
 
-// Account is the way to a cluster's side in AWS. It contacts nothing until it is asked.
-type Account struct {
-	// Settings holds the cluster's name, region and profile as far as they are known.
-	Settings config.EKS
-	// Kubeconfig is the file that the command line names, if any.
-	Kubeconfig string
+// account is the way to a cluster's side in AWS. It contacts nothing until it is asked.
+type account struct {
+	// settings holds the cluster's name, region and profile as far as they are known.
+	settings config.EKS
+	// kubeconfig is the file that the command line names, if any.
+	kubeconfig string
 
 	mutex sync.Mutex
 	api   *awsapi.Client
@@ -43,15 +47,15 @@ var (
 	endpointHost  = regexp.MustCompile(`\.(?P<region>[a-z]+(?:-[a-z]+)+-\d+)\.(?:eks\.amazonaws\.com|api\.aws)`)
 )
 
-// Learn fills in what the settings lack from a kubeconfig: the cluster's name there, its server and its credential plugin.
-func (a *Account) Learn(name string, settings *rest.Config) {
-	s := &a.Settings
-	if plugin := settings.ExecProvider; plugin != nil && (slices.Contains(plugin.Args, "eks") || strings.Contains(plugin.Command, "aws-iam-authenticator")) {
+// learn fills in what the settings lack from a kubeconfig: the cluster's name there, its server and its credential plugin.
+func (a *account) learn(name string, kubeconfig *rest.Config) {
+	s := &a.settings
+	if plugin := kubeconfig.ExecProvider; plugin != nil && (slices.Contains(plugin.Args, "eks") || strings.Contains(plugin.Command, "aws-iam-authenticator")) {
 		s.Cluster = cmp.Or(s.Cluster, argument(plugin.Args, "--cluster-name", "--cluster-id", "-i"))
 		s.Region = cmp.Or(s.Region, argument(plugin.Args, "--region"))
 		s.Profile = cmp.Or(s.Profile, argument(plugin.Args, "--profile"), variable(plugin.Env, "AWS_PROFILE"))
 	}
-	for pattern, text := range map[*regexp.Regexp]string{namedByARN: name, namedByEksctl: name, endpointHost: settings.Host} {
+	for pattern, text := range map[*regexp.Regexp]string{namedByARN: name, namedByEksctl: name, endpointHost: kubeconfig.Host} {
 		if match := pattern.FindStringSubmatch(text); match != nil {
 			s.Region = cmp.Or(s.Region, match[pattern.SubexpIndex("region")])
 			if pattern != endpointHost {
@@ -73,49 +77,41 @@ func argument(args []string, names ...string) string {
 }
 
 func variable(env []clientapi.ExecEnvVar, name string) string {
-	return cmp.Or(first(env, func(v clientapi.ExecEnvVar) bool { return v.Name == name }), &clientapi.ExecEnvVar{}).Value
+	return cmp.Or(pick.First(env, func(v clientapi.ExecEnvVar) bool { return v.Name == name }), &clientapi.ExecEnvVar{}).Value
 }
 
-func (a *Account) connect(ctx context.Context) (_ *awsapi.Client, err error) {
+func (a *account) connect(ctx context.Context) (_ *awsapi.Client, err error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if a.api == nil {
-		a.api, err = awsapi.Connect(ctx, a.Settings.Region, a.Settings.Profile)
+		a.api, err = awsapi.Connect(ctx, a.settings.Region, a.settings.Profile)
 	}
 	return a.api, err
 }
 
-func (a *Account) describe(ctx context.Context) (clusterFacts, error) {
+func (a *account) describe(ctx context.Context) (inventory.Cluster, error) {
 	api, err := a.connect(ctx)
 	if err != nil {
-		return clusterFacts{}, err
+		return inventory.Cluster{}, err
 	}
-	return describeCluster(ctx, api, a.Settings.Cluster)
+	return inventory.DescribeCluster(ctx, api, a.settings.Cluster)
 }
 
-// RESTConfig reaches the cluster with no kubeconfig, as whoever the AWS credentials are.
-func (a *Account) RESTConfig(ctx context.Context) (*rest.Config, error) {
+// restConfig reaches the cluster with no kubeconfig, as whoever the AWS credentials are.
+func (a *account) restConfig(ctx context.Context) (*rest.Config, error) {
 	c, err := a.describe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	authority, err := c.authority()
+	ca, err := c.DecodeCA()
 	if err != nil {
 		return nil, err
 	}
-	return &rest.Config{Host: c.Endpoint, TLSClientConfig: rest.TLSClientConfig{CAData: authority}, WrapTransport: a.api.SignFor(c.Name)}, nil
+	return &rest.Config{Host: c.Endpoint, TLSClientConfig: rest.TLSClientConfig{CAData: ca}, WrapTransport: a.api.SignFor(c.Name)}, nil
 }
 
-func (c clusterFacts) authority() ([]byte, error) {
-	authority, err := base64.StdEncoding.DecodeString(c.CA)
-	if err != nil {
-		return nil, fmt.Errorf("the certificate authority of %s cannot be read: %w", c.Name, err)
-	}
-	return authority, nil
-}
-
-// Dial connects directly, and where the server cannot be reached, says whether that is because it is private.
-func (a *Account) Dial(server string) func(ctx context.Context, network, address string) (net.Conn, error) {
+// dial connects directly, and where the server cannot be reached, says whether that is because it is private.
+func (a *account) dial(server string) func(ctx context.Context, network, address string) (net.Conn, error) {
 	dialer := &net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}
 	var once sync.Once
 	var advice string
@@ -136,58 +132,73 @@ func hostOf(server string) string {
 	return server
 }
 
-func (a *Account) whyUnreachable(ctx context.Context) string {
-	const ways = "Run dormer on a bastion inside the VPC, or go through one with --jump-host USER@HOST or --proxy URL"
+func (a *account) whyUnreachable(ctx context.Context) string {
+	const fix = "Run dormer on a bastion inside the VPC, or go through one with --jump-host USER@HOST or --proxy URL"
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	switch c, err := a.describe(ctx); {
 	case err != nil:
-		return "\nThe endpoint of an EKS cluster may be private. " + ways
+		return "\nThe endpoint of an EKS cluster may be private. " + fix
 	case !c.Public:
-		return fmt.Sprintf("\nThe endpoint of %s is private: it answers only inside %s. %s. The cluster's security group %s must admit TCP 443 from there", c.Name, c.VPC, ways, c.Firewall)
-	case len(c.PublicFrom) > 0 && !slices.Contains(c.PublicFrom, everywhere):
-		return fmt.Sprintf("\nThe endpoint of %s admits only %s. %s", c.Name, words.List(c.PublicFrom), ways)
+		return fmt.Sprintf("\nThe endpoint of %s is private: it answers only inside %s. %s. The cluster's security group %s must admit TCP 443 from there", c.Name, c.VPC, fix, c.SecurityGroup)
+	case len(c.PublicFrom) > 0 && !slices.Contains(c.PublicFrom, inventory.Anywhere):
+		return fmt.Sprintf("\nThe endpoint of %s admits only %s. %s", c.Name, words.List(c.PublicFrom), fix)
 	}
 	return ""
 }
 
 var rootCA = cluster.ConfigMaps.Named("kube-system", "kube-root-ca.crt")
 
-// open finds the EKS cluster that the client speaks to. What dormer does in AWS and in Kubernetes must concern the same one.
-func (a *Account) open(ctx context.Context, client *cluster.Client, seen *snapshot.Snapshot) (*reader, error) {
+// findCluster finds the EKS cluster that the client speaks to. What dormer does in AWS and in Kubernetes must concern the same one.
+func (a *account) findCluster(ctx context.Context, client *cluster.Client, seen *snapshot.Snapshot) (inventory.Cluster, error) {
 	api, err := a.connect(ctx)
 	if err != nil {
-		return nil, err
+		return inventory.Cluster{}, err
 	}
-	names := []string{a.Settings.Cluster}
-	if a.Settings.Cluster == "" {
+	names := []string{a.settings.Cluster}
+	if a.settings.Cluster == "" {
 		names, err = awsapi.All(ctx, api.EKS.ListClusters, &ekssdk.ListClustersInput{}, func(page *ekssdk.ListClustersOutput) []string { return page.Clusters })
 		if err != nil {
-			return nil, awsapi.Explain(err)
+			return inventory.Cluster{}, awsapi.Explain(err)
 		}
 	}
 	// Through a tunnel the address differs, and the authority does not.
-	authority := string(client.Config.CAData)
+	ca := string(client.Config.CAData)
 	if stored, _ := client.Get(ctx, rootCA); stored != nil {
-		authority += dataOf(stored, "ca.crt")
+		ca += inventory.DataOf(stored, "ca.crt")
 	}
 	var refused error
 	for _, name := range names {
-		c, err := describeCluster(ctx, api, name)
-		if err != nil && a.Settings.Cluster != "" {
-			return nil, err
+		c, err := inventory.DescribeCluster(ctx, api, name)
+		if err != nil && a.settings.Cluster != "" {
+			return inventory.Cluster{}, err
 		} else if _, answered := errors.AsType[*awsapi.Error](err); answered {
 			refused = err
 		}
 		own, _ := base64.StdEncoding.DecodeString(c.CA)
-		if err == nil && (hostOf(c.Endpoint) == hostOf(seen.Server) || len(own) > 0 && strings.Contains(authority, strings.TrimSpace(string(own)))) {
-			return newReader(api, c, seen), nil
+		if err == nil && (hostOf(c.Endpoint) == hostOf(seen.Server) || len(own) > 0 && strings.Contains(ca, strings.TrimSpace(string(own)))) {
+			return c, nil
 		}
 	}
-	if a.Settings.Cluster != "" {
-		return nil, fmt.Errorf("the EKS cluster %s in %s is not the cluster at %s; check --context, --profile and eks.cluster", a.Settings.Cluster, api.Region, seen.Server)
+	if a.settings.Cluster != "" {
+		return inventory.Cluster{}, fmt.Errorf("the EKS cluster %s in %s is not the cluster at %s; check --context, --profile and eks.cluster", a.settings.Cluster, api.Region, seen.Server)
 	} else if refused != nil {
-		return nil, fmt.Errorf("dormer cannot tell which EKS cluster in %s is the one at %s; name it in eks.cluster. %w", api.Region, seen.Server, refused)
+		return inventory.Cluster{}, fmt.Errorf("dormer cannot tell which EKS cluster in %s is the one at %s; name it in eks.cluster. %w", api.Region, seen.Server, refused)
 	}
-	return nil, errors.New("no EKS cluster of this AWS account in " + api.Region + " is the one at " + seen.Server + "; check --region and --profile, or name it in eks.cluster")
+	return inventory.Cluster{}, errors.New("no EKS cluster of this AWS account in " + api.Region + " is the one at " + seen.Server + "; check --region and --profile, or name it in eks.cluster")
+}
+
+func (a *account) finder(ctx context.Context) (lifecycle.Finder, error) {
+	api, err := a.connect(ctx)
+	return lifecycle.Finder{API: api, Settings: a.settings, Kubeconfig: a.kubeconfig}, err
+}
+
+// readForRules reads what the rules need of AWS, and lists the actions that were denied.
+// It does not fail: a rule says why it could not look.
+func (a *account) readForRules(ctx context.Context, client *cluster.Client, seen *snapshot.Snapshot) (object json.RawMessage, denied []string) {
+	found, err := a.findCluster(ctx, client, seen)
+	if err != nil {
+		return inventory.UnreadObject(err)
+	}
+	return inventory.NewReader(a.api, found, seen, config.EKS{}).ReadForRules(ctx)
 }

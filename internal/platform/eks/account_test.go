@@ -32,16 +32,16 @@ func TestLearnFromAKubeconfig(t *testing.T) {
 		if line := strings.Fields(c.plugin); len(line) > 0 {
 			settings.ExecProvider = &clientapi.ExecConfig{Command: line[0], Args: line[1:], Env: []clientapi.ExecEnvVar{{Name: "AWS_PROFILE", Value: "fromEnv"}}}
 		}
-		var a Account
-		a.Learn(c.name, settings)
-		if a.Settings.Cluster+" "+a.Settings.Region+" "+a.Settings.Profile != c.want {
-			t.Errorf("%+v gives %+v", c, a.Settings)
+		var a account
+		a.learn(c.name, settings)
+		if a.settings.Cluster+" "+a.settings.Region+" "+a.settings.Profile != c.want {
+			t.Errorf("%+v gives %+v", c, a.settings)
 		}
 	}
-	a := Account{Settings: config.EKS{Cluster: "named"}}
-	a.Learn("other.eu-west-1.eksctl.io", &rest.Config{})
-	if a.Settings.Cluster != "named" {
-		t.Errorf("the kubeconfig overrode the file: %+v", a.Settings)
+	a := account{settings: config.EKS{Cluster: "named"}}
+	a.learn("other.eu-west-1.eksctl.io", &rest.Config{})
+	if a.settings.Cluster != "named" {
+		t.Errorf("the kubeconfig overrode the file: %+v", a.settings)
 	}
 }
 
@@ -52,7 +52,7 @@ func TestAClusterThatMayNotBeDescribedIsNotCalledMissing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	account := &Account{api: &awsapi.Client{Region: "eu-west-1", EKS: &awsapi.EKS{
+	a := &account{api: &awsapi.Client{Region: "eu-west-1", EKS: &awsapi.EKS{
 		ListClusters: func(context.Context, *ekssdk.ListClustersInput, ...func(*ekssdk.Options)) (*ekssdk.ListClustersOutput, error) {
 			return &ekssdk.ListClustersOutput{Clusters: []string{"prod"}}, nil
 		},
@@ -60,7 +60,7 @@ func TestAClusterThatMayNotBeDescribedIsNotCalledMissing(t *testing.T) {
 			return nil, &smithy.OperationError{ServiceID: "EKS", OperationName: "DescribeCluster", Err: &smithy.GenericAPIError{Code: "AccessDeniedException"}}
 		},
 	}}}
-	if _, denied := account.Examine(t.Context(), client, &snapshot.Snapshot{Server: server.URL}); !slices.Equal(denied, []string{"eks:DescribeCluster"}) {
+	if _, denied := a.readForRules(t.Context(), client, &snapshot.Snapshot{Server: server.URL}); !slices.Equal(denied, []string{"eks:DescribeCluster"}) {
 		t.Errorf("denied: %v", denied)
 	}
 }

@@ -8,79 +8,75 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
-	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pool"
+	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
-	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
 
-var awsNode = cluster.DaemonSets.Named(metav1.NamespaceSystem, "aws-node")
-
 const mayRestart = "The add-on keeps its version and all other values, and overwrites no one's edit. EKS may restart aws-node; running pods keep their network."
 
-func (k *Cluster) planAddOn(b steps.Input, p *plan.Plan) {
-	current, err := parseValues(k.AddOn.values)
+func (pl ipamPlanner) planAddOn(in steps.Input, p *plan.Plan) {
+	current, err := inventory.ParseValues(pl.inv.AddOn.Values)
 	if err != nil {
-		p.Block(words.Sentence(err.Error()), "Mend them: "+k.Cluster.eksCLI("describe-addon")+" --addon-name "+addOnName)
+		p.Block(words.Sentence(err.Error()), "Mend them: "+pl.inv.Cluster.EKSCommand("describe-addon")+" --addon-name "+inventory.VPCCNIAddOn)
 		return
 	}
-	before, after := values{}, values{}
+	before, after := inventory.AddOnValues{}, inventory.AddOnValues{}
 	var terraform []string
-	for _, t := range k.toggles() {
-		if valueIsOn(k.AddOn.values, t.value) {
+	for _, t := range pl.inv.CNISettings() {
+		if inventory.ValueIsOn(pl.inv.AddOn.Values, t.AddOnValue) {
 			continue
 		}
-		before[t.value], after[t.value] = current[t.value], cluster.JSON("true")
-		if !strings.Contains(k.addOnSchema, `"`+t.value+`"`) {
-			p.Block(fmt.Sprintf("%s %s has no value %s.", addOnName, k.AddOn.Version, t.value), "Update the add-on first. dormer never changes its version.")
+		before[t.AddOnValue], after[t.AddOnValue] = current[t.AddOnValue], cluster.JSON("true")
+		if !strings.Contains(pl.inv.AddOnSchema, `"`+t.AddOnValue+`"`) {
+			p.Block(fmt.Sprintf("%s %s has no value %s.", inventory.VPCCNIAddOn, pl.inv.AddOn.Version, t.AddOnValue), "Update the add-on first. dormer never changes its version.")
 		}
-		terraform = append(terraform, "    "+t.value+` = "true"`)
+		terraform = append(terraform, "    "+t.AddOnValue+` = "true"`)
 	}
-	off := slices.DeleteFunc(k.toggles(), k.isOn)
+	off := slices.DeleteFunc(pl.inv.CNISettings(), pl.inv.IsOn)
 	switch {
-	case len(after) > 0 && k.settings.Elsewhere(config.AddOn):
-		handOver(p, "The add-on "+addOnName+" does not turn on addresses for Windows pods, and is managed elsewhere.", fmt.Sprintf(
+	case len(after) > 0 && pl.inv.Settings.Elsewhere(config.AddOn):
+		pool.RequireTerraformChange(p, "The add-on "+inventory.VPCCNIAddOn+" does not turn on addresses for Windows pods, and is managed elsewhere.", fmt.Sprintf(
 			"resource \"aws_eks_addon\" \"vpc_cni\" {\n  cluster_name = %q\n  addon_name   = %q\n  configuration_values = jsonencode({\n    # Beside the values that you have, and not under env.\n%s\n  })\n}",
-			k.Cluster.Name, addOnName, strings.Join(terraform, "\n")))
+			pl.inv.Cluster.Name, inventory.VPCCNIAddOn, strings.Join(terraform, "\n")))
 		return
-	case len(after) == 0 && len(off) == 0 && !b.Ledger.IsUnfinished(addOnStep):
+	case len(after) == 0 && len(off) == 0 && !in.Ledger.IsUnfinished(addOnStep):
 		return
 	}
-	step := k.addOnStep(addOnStep, "Turn on addresses for Windows pods in the add-on "+addOnName, before, after)
+	step := pl.addOnStep(addOnStep, "Turn on addresses for Windows pods in the add-on "+inventory.VPCCNIAddOn, before, after)
 	step.Tracking = plan.WhileRunning
 	if len(after) == 0 {
 		step.Description, step.Reason, step.Does = "Bring "+snapshot.VPCCNI.String()+" in line with the add-on's values", whyAddresses, nil
 	}
 	for _, t := range off {
-		step.Changes = append(step.Changes, plan.Change{Object: snapshot.VPCCNI.String() + ", data." + t.key, Before: "false", After: "true"})
+		step.Changes = append(step.Changes, plan.Change{Object: snapshot.VPCCNI.String() + ", data." + t.ConfigMapKey, Before: "false", After: "true"})
 	}
 	step.Access = snapshot.VPCCNI.Access("get", "patch")
-	then(p, step.Impact.Effect, step, func(ctx context.Context, run *plan.Run) error {
+	pl.aws.Then(p, step.Impact.Effect, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 		for name := range after {
-			err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: addOnStep + "/" + name, Object: name + " of the add-on " + addOnName, Before: string(before[name]), After: string(after[name])})
+			err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: addOnStep + "/" + name, Object: name + " of the add-on " + inventory.VPCCNIAddOn, Before: string(before[name]), After: string(after[name])})
 			if err != nil {
 				return err
 			}
 		}
-		if err := k.updateAddOn(ctx, run, after); err != nil {
+		if err := pl.setAddOnValues(ctx, run, api, after); err != nil {
 			return err
 		}
-		return k.alignKeys(ctx, run)
+		return pl.alignKeys(ctx, run)
 	})
 }
 
 // addOnStep shows only the values that change: the others may hold a secret.
-func (k *Cluster) addOnStep(id, description string, before, after values) *plan.Step {
-	shown := func(v values) (text string) {
+func (pl ipamPlanner) addOnStep(id, description string, before, after inventory.AddOnValues) *plan.Step {
+	shown := func(v inventory.AddOnValues) (text string) {
 		for _, name := range slices.Sorted(maps.Keys(v)) {
 			if v[name] != nil {
 				text += name + ": " + string(v[name]) + "\n"
@@ -88,84 +84,33 @@ func (k *Cluster) addOnStep(id, description string, before, after values) *plan.
 		}
 		return text
 	}
-	step := &plan.Step{ID: id, Description: description, Reason: mayRestart, Does: []impact.Operation{impact.Restart{DaemonSet: awsNode}}}
+	step := &plan.Step{ID: id, Description: description, Reason: mayRestart, Does: []impact.Operation{impact.Restart{DaemonSet: inventory.AWSNode}}}
 	if len(after) > 0 {
-		step.Changes = []plan.Change{{Object: fmt.Sprintf("Add-on %s %s, its values", addOnName, k.AddOn.Version), Before: shown(before), After: shown(after)}}
+		step.Changes = []plan.Change{{Object: fmt.Sprintf("Add-on %s %s, its values", inventory.VPCCNIAddOn, pl.inv.AddOn.Version), Before: shown(before), After: shown(after)}}
 	}
 	return step
 }
 
-func (k *Cluster) awsNodePods() []snapshot.Pod {
-	if set := k.seen.DaemonSet(awsNode.Namespace, awsNode.Name); set != nil {
-		return k.seen.PodsOf(set.UID)
+func (pl ipamPlanner) awsNodePods() []snapshot.Pod {
+	if set := pl.inv.Snapshot.DaemonSet(inventory.AWSNode.Namespace, inventory.AWSNode.Name); set != nil {
+		return pl.inv.Snapshot.PodsOf(set.UID)
 	}
 	return nil
 }
 
-// updateAddOn merges changes into the values as they are at that moment, since an update replaces them all.
-func (k *Cluster) updateAddOn(ctx context.Context, run *plan.Run, changes values) error {
-	var live *addOn
-	err := run.Wait.Until(ctx, func(ctx context.Context) (state wait.State, err error) {
-		live, err = describeAddOn(ctx, k.api, k.Cluster.Name, addOnName)
-		if live != nil && strings.HasSuffix(live.status, "ING") {
-			state = wait.For("the add-on, which is " + live.status)
-		}
-		return state, err
-	})
-	if err != nil || len(changes) == 0 {
-		return err
-	} else if live == nil {
-		return fmt.Errorf("the add-on %s no longer exists", addOnName)
-	}
-	merged, err := setValues(live.values, changes)
-	if err != nil {
-		return err
-	}
-	input := &ekssdk.UpdateAddonInput{
-		ClusterName: &k.Cluster.Name, AddonName: new(addOnName), AddonVersion: &live.Version, ConfigurationValues: &merged, ResolveConflicts: ekstypes.ResolveConflictsPreserve,
-	}
-	if live.role != "" {
-		// Left out, aws-node would fall back to its node's role.
-		input.ServiceAccountRoleArn = &live.role
-	}
-	started, err := update(ctx, run, "the add-on", k.api.EKS.UpdateAddon, input)
-	if err != nil {
-		return err
-	}
-	if err := k.awaitUpdate(ctx, run, "the add-on", &ekssdk.DescribeUpdateInput{AddonName: new(addOnName), UpdateId: started.Update.Id}); err != nil {
-		return err
-	}
-	return steps.NewRollout(awsNode, k.awsNodePods()).Do(ctx, run)
-}
-
-func (k *Cluster) awaitUpdate(ctx context.Context, run *plan.Run, what string, input *ekssdk.DescribeUpdateInput) error {
-	input.Name = &k.Cluster.Name
-	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		out, err := k.api.EKS.DescribeUpdate(ctx, input)
-		if err != nil || out.Update.Status == ekstypes.UpdateStatusSuccessful {
-			return wait.Done, err
-		} else if out.Update.Status == ekstypes.UpdateStatusInProgress {
-			// EKS ends it in the end, and takes longer for more nodes.
-			return wait.State{For: "EKS to update " + what, PausesTimeout: true}, nil
-		}
-		reasons := distinct(out.Update.Errors, func(e ekstypes.ErrorDetail) string { return string(e.ErrorCode) + ": " + aws.ToString(e.ErrorMessage) })
-		return wait.Done, fmt.Errorf("EKS's update of %s ended as %s (%s). Mend that, and run the command again", what, out.Update.Status, strings.Join(reasons, "; "))
-	})
-}
-
 // alignKeys sets a key that someone once set by hand, which an update preserves.
-func (k *Cluster) alignKeys(ctx context.Context, run *plan.Run) error {
-	for _, t := range k.toggles() {
+func (pl ipamPlanner) alignKeys(ctx context.Context, run *plan.Run) error {
+	for _, t := range pl.inv.CNISettings() {
 		live, err := run.Client.Get(ctx, snapshot.VPCCNI)
 		switch {
 		case err != nil:
 			return err
 		case live == nil:
 			return fmt.Errorf("the add-on has not made %s. Update it once with --resolve-conflicts PRESERVE, and run the command again", snapshot.VPCCNI)
-		case isOn(dataOf(live, t.key)):
+		case inventory.IsOn(inventory.DataOf(live, t.ConfigMapKey)):
 			continue
 		}
-		if err := (steps.ReversiblePatch{Entry: keyStepPrefix + t.key, Edit: new(keyEdit(live, t))}).Do(ctx, run); err != nil {
+		if err := (steps.ReversiblePatch{Entry: keyStep.ID(t.ConfigMapKey), Edit: new(keyEdit(live, t))}).Do(ctx, run); err != nil {
 			return err
 		}
 	}
@@ -173,35 +118,35 @@ func (k *Cluster) alignKeys(ctx context.Context, run *plan.Run) error {
 }
 
 // restoreAddOn puts back each value that is still dormer's.
-func (k *Cluster) restoreAddOn(b steps.Input, p *plan.Plan) {
+func (pl ipamPlanner) restoreAddOn(in steps.Input, p *plan.Plan) {
 	var entered []string
-	var current values
-	if k.AddOn != nil {
-		current, _ = parseValues(k.AddOn.values)
+	var current inventory.AddOnValues
+	if pl.inv.AddOn != nil {
+		current, _ = inventory.ParseValues(pl.inv.AddOn.Values)
 	}
-	ours, theirs := values{}, values{}
-	for _, t := range []toggle{ipamSwitch, prefixSwitch} {
-		change, found := b.Ledger.ExternalChangeOf(addOnStep + "/" + t.value)
+	ours, theirs := inventory.AddOnValues{}, inventory.AddOnValues{}
+	for _, t := range []inventory.CNISetting{inventory.WindowsIPAM, inventory.PrefixDelegation} {
+		change, found := in.Ledger.ExternalChangeOf(addOnStep + "/" + t.AddOnValue)
 		if !found {
 			continue
 		}
 		entered = append(entered, change.Step)
-		if bytes.Equal(current[t.value], []byte(change.After)) {
-			ours[t.value], theirs[t.value] = current[t.value], nil
+		if bytes.Equal(current[t.AddOnValue], []byte(change.After)) {
+			ours[t.AddOnValue], theirs[t.AddOnValue] = current[t.AddOnValue], nil
 			if change.Before != "" {
-				theirs[t.value] = []byte(change.Before)
+				theirs[t.AddOnValue] = []byte(change.Before)
 			}
 		}
 	}
 	if len(entered) == 0 {
 		return
 	}
-	step := &plan.Step{ID: "restore/" + addOnStep, Description: "Forget the change to the add-on " + addOnName, Reason: "Its values are no longer dormer's.", Impact: plan.Impact{Effect: plan.Deletes}}
+	step := &plan.Step{ID: steps.RestoreStep.ID(addOnStep), Description: "Forget the change to the add-on " + inventory.VPCCNIAddOn, Reason: "Its values are no longer dormer's.", Impact: plan.Impact{Effect: plan.Deletes}}
 	if len(ours) > 0 {
-		step = k.addOnStep(step.ID, "Put the values of the add-on "+addOnName+" back as they were", ours, theirs)
+		step = pl.addOnStep(step.ID, "Put the values of the add-on "+inventory.VPCCNIAddOn+" back as they were", ours, theirs)
 	}
-	then(p, step.Impact.Effect, step, func(ctx context.Context, run *plan.Run) error {
-		err := k.updateAddOn(ctx, run, theirs)
+	pl.aws.Then(p, step.Impact.Effect, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		err := pl.setAddOnValues(ctx, run, api, theirs)
 		for _, id := range entered {
 			if err == nil {
 				err = run.Ledger.Delete(ctx, id)
@@ -209,4 +154,12 @@ func (k *Cluster) restoreAddOn(b steps.Input, p *plan.Plan) {
 		}
 		return err
 	})
+}
+
+// setAddOnValues updates the add-on, and waits for the rollout of aws-node.
+func (pl ipamPlanner) setAddOnValues(ctx context.Context, run *plan.Run, api *awsapi.Client, changes inventory.AddOnValues) error {
+	if err := resource.UpdateAddOn(ctx, run, api, pl.inv.Cluster, changes); err != nil || len(changes) == 0 {
+		return err
+	}
+	return steps.NewRollout(inventory.AWSNode, pl.awsNodePods()).Do(ctx, run)
 }

@@ -38,8 +38,8 @@ func instanceArtifacts(addons addon.List, site artifact.Site, pool config.Pool) 
 // declareArtifacts gives the steps that launch instances what those fetch.
 func (k *Cluster) declareArtifacts(in steps.Input, p *plan.Plan) {
 	for _, pool := range in.Config.Pools {
-		for _, step := range []*plan.Step{p.Step(groupStep + pool.Name), p.Step(scaleStep + pool.Name)} {
-			if step != nil {
+		for _, step := range p.Steps {
+			if step.Target.Pool == pool.Name && step.Impact.Effect == plan.Adds {
 				step.Artifacts = instanceArtifacts(k.addons, artifact.SiteOf(in.Config, in.Snapshot), pool)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/platform/eks/pool"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -20,7 +21,7 @@ import (
 type connection struct {
 	platform.BaseConnection
 	request platform.Request
-	account *Account
+	account *account
 	// created is set once this run has created the cluster, which AWS may take a moment to show.
 	created bool
 }
@@ -31,43 +32,47 @@ func (c *connection) newClient(ctx context.Context) (*cluster.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.account.Settings.Cluster != "" {
-		settings.Dial = c.account.Dial(settings.Host)
+	if c.account.settings.Cluster != "" {
+		settings.Dial = c.account.dial(settings.Host)
 	}
 	return c.request.NewClient(settings)
 }
 
 func (c *connection) restConfig(ctx context.Context) (*rest.Config, error) {
-	if c.account.Settings.Connect == config.ConnectByAWS {
-		return c.account.RESTConfig(ctx)
+	if c.account.settings.Connect == config.ConnectByAWS {
+		return c.account.restConfig(ctx)
 	}
 	settings, name, err := c.request.Kubeconfig()
-	if errors.Is(err, platform.ErrNoKubeconfig) && c.account.Settings.Cluster != "" {
-		return c.account.RESTConfig(ctx)
+	if errors.Is(err, platform.ErrNoKubeconfig) && c.account.settings.Cluster != "" {
+		return c.account.restConfig(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.account.Learn(name, settings)
+	c.account.learn(name, settings)
 	return settings, nil
 }
 
 func (c *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.Cluster, error) {
-	return c.account.Read(ctx, c.API.Client, s, c.request.Config, c.request.Addons)
+	return c.account.read(ctx, c.API.Client, s, c.request.Config, c.request.Addons)
 }
 
 func (c *connection) ReadCloud(ctx context.Context, s *snapshot.Snapshot) (json.RawMessage, []string) {
 	if !s.IsEKS() {
 		return nil, nil
 	}
-	return c.account.Examine(ctx, c.API.Client, s)
+	return c.account.readForRules(ctx, c.API.Client, s)
 }
 
 func (c *connection) PlanCreation(ctx context.Context, planWindows plan.Stage) (*platform.LifecyclePlan, error) {
-	if c.created {
+	if c.created || c.request.Config.EKS.New == nil {
 		return nil, nil
 	}
-	creation, err := c.account.ReadCreation(ctx, c.request.Config)
+	finder, err := c.account.finder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	creation, err := finder.ReadCreation(ctx, c.request.Config)
 	if creation == nil || err != nil {
 		return nil, err
 	}
@@ -91,7 +96,11 @@ func (c *connection) reachNewCluster(ctx context.Context) error {
 }
 
 func (c *connection) PlanDeletion(ctx context.Context) (*platform.LifecyclePlan, error) {
-	deletion, err := c.account.ReadDeletion(ctx, c.request.Config, c.API.Client, c.API.Unreachable)
+	finder, err := c.account.finder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	deletion, err := finder.ReadDeletion(ctx, c.request.Config, c.API.Client, c.API.Unreachable)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +109,14 @@ func (c *connection) PlanDeletion(ctx context.Context) (*platform.LifecyclePlan,
 }
 
 func (c *connection) ExportCreation(ctx context.Context) (*platform.Module, *plan.Plan, error) {
-	creation, err := c.account.ReadExport(ctx, c.request.Config)
+	if c.request.Config.EKS.New == nil {
+		return nil, nil, nil
+	}
+	finder, err := c.account.finder(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	creation, err := finder.ReadExport(ctx, c.request.Config)
 	if creation == nil || err != nil {
 		return nil, nil, err
 	}
@@ -111,10 +127,10 @@ func (c *connection) ExportCreation(ctx context.Context) (*platform.Module, *pla
 // Exports has Terraform and user data.
 func (k *Cluster) Exports() platform.Exports {
 	return platform.Exports{
-		Terraform: k.Terraform,
-		UserData: func(c *config.Config, p *plan.Plan, pool config.Pool) (platform.Launch, error) {
-			launch, err := k.Launch(c, pool.Name)
-			if pending := NeededByInstances(p); err == nil && len(pending) > 0 {
+		Terraform: k.terraform,
+		UserData: func(c *config.Config, p *plan.Plan, listed config.Pool) (platform.Launch, error) {
+			launch, err := k.pools.Launch(c, listed.Name)
+			if pending := pool.NeededByInstances(p); err == nil && len(pending) > 0 {
 				err = errors.New("the cluster is not ready for an instance: " + words.List(pending) + " must be done first. Run `dormer apply`")
 			}
 			return launch, err

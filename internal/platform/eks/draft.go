@@ -8,6 +8,7 @@ import (
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -42,7 +43,7 @@ func (k *Cluster) Draft(ctx context.Context, r platform.Request, draft *platform
 	if err != nil {
 		return err
 	}
-	draft.EKS.Cluster, draft.EKS.Region = k.Identity()
+	draft.EKS.Cluster, draft.EKS.Region = k.inv.Cluster.Name, k.inv.Cluster.Region
 	draft.EKS.Profile, draft.EKS.Connect = settings.Profile, settings.Connect
 	draft.EKS.Proxy, draft.EKS.JumpHost = storableProxy(settings.Proxy), settings.JumpHost
 	if draft.Flags.ManagedElsewhere == nil && user.Interactive() {
@@ -50,7 +51,7 @@ func (k *Cluster) Draft(ctx context.Context, r platform.Request, draft *platform
 			return err
 		}
 	}
-	if k.NeedsStockImage() || draft.EKS.Elsewhere(config.AWSAuth) {
+	if k.inv.NeedsStockImage() || draft.EKS.Elsewhere(config.AWSAuth) {
 		// A managed group must then use EKS's own AMI, and so cannot reserve memory.
 		draft.Pools[0].EKS.ReservedMemory = ""
 		draft.Comments["pools.eks.reservedMemory"] = config.Comment{
@@ -58,7 +59,7 @@ func (k *Cluster) Draft(ctx context.Context, r platform.Request, draft *platform
 			Inline:  "For Windows itself. It needs group: self-managed, because dormer may not change aws-auth.",
 		}
 	}
-	if k.IsIsolated() {
+	if k.isIsolated() {
 		draft.Comments["eks.endpoints"] = config.Comment{
 			Example: config.CreateEndpoints,
 			Inline:  "The nodes have no route to the internet. This lets dormer create the missing VPC endpoints.",
@@ -88,13 +89,13 @@ func draftPool(draft *platform.Draft) error {
 func (k *Cluster) askManagedElsewhere(ctx context.Context, draft *platform.Draft, user platform.Prompter) error {
 	user.Say("If Terraform or another tool manages a resource, its next run would undo dormer's change. " +
 		"dormer then prints the change instead.")
-	for _, thing := range k.Delegable() {
-		yes, err := user.Confirm(ctx, "Does another tool manage "+thing.Description+"? [y/N] ")
+	for _, thing := range k.manageableElsewhere() {
+		yes, err := user.Confirm(ctx, "Does another tool manage "+thing.description+"? [y/N] ")
 		if err != nil {
 			return err
 		}
 		if yes {
-			draft.EKS.ManagedElsewhere = append(draft.EKS.ManagedElsewhere, thing.Name)
+			draft.EKS.ManagedElsewhere = append(draft.EKS.ManagedElsewhere, thing.name)
 		}
 	}
 	return nil
@@ -136,4 +137,16 @@ func storableProxy(url string) string {
 		return ""
 	}
 	return url
+}
+
+// manageable is something that another tool may manage.
+type manageable struct{ name, description string }
+
+// manageableElsewhere lists those that dormer would change in this cluster.
+func (k *Cluster) manageableElsewhere() []manageable {
+	things := []manageable{{config.AddOn, "the VPC CNI or its add-on"}, {config.ClusterRole, "the cluster's IAM role"}, {config.SecurityGroups, "the Linux nodes' security groups"}}
+	if k.inv.Cluster.AuthMode == inventory.AuthConfigMap {
+		things = append(things, manageable{config.AWSAuth, "the ConfigMap aws-auth"})
+	}
+	return things
 }

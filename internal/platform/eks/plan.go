@@ -1,87 +1,80 @@
 package eks
 
 import (
+	"fmt"
 	"slices"
 
 	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
-	"dormer.dev/dormer/internal/skew"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/lifecycle"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/platform/eks/pool"
+	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/windows"
 )
 
 // Plan pins, turns Windows on, gives each pool its way into the cluster, and only then launches instances.
-func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
-	pools := k.pools(b.Config)
+func (k *Cluster) Plan(in steps.Input, p *plan.Plan) {
+	pools := pool.List(k.inv, in.Config)
 	k.refuseCluster(p)
 	if len(p.Blockers) > 0 {
 		return
 	}
-	b = k.withProber(b)
-	guard.Plan(b, p)
-	k.planClusterRole(p)
-	k.planAddresses(b, p)
-	k.planLegacy(p)
-	k.addons.Plan(b, p, addon.Cluster{APIEndpoint: apiEndpoint(k.Cluster.Endpoint)})
-	k.planPools(b, p, pools)
-	k.declareArtifacts(b, p)
-	k.refuseLostRoles(b, p, nil)
-	k.noteLag(b, p, pools)
-	k.planLostItems(b, p)
-	k.planRelease(p)
-	k.planBoundaries(p, pools)
-	k.planCreated(p)
-	for _, name := range k.poolNames(b.Config) {
+	in = k.withProber(in)
+	guard.Plan(in, p)
+	k.ipam().planClusterRole(p)
+	k.ipam().planAddresses(in, p)
+	k.ipam().planLegacy(p)
+	k.addons.Plan(in, p, addon.Cluster{APIEndpoint: apiEndpoint(k.inv.Cluster.Endpoint)})
+	k.pools.PlanPools(in, p, pools)
+	k.declareArtifacts(in, p)
+	k.pools.Access.RefuseLostRoles(in, p, nil)
+	k.pools.NoteVersionSkew(in, p, pools)
+	k.pools.Access.PlanLostMappings(in, p)
+	k.pools.Access.PlanRelease(p)
+	k.pools.Roles.PlanBoundaries(p, pools)
+	lifecycle.PlanExisting(k.inv, k.pools, p)
+	for _, name := range k.inv.PoolNames(in.Config) {
 		// A file with Linux pools alone leaves no record, so such a pool may be any file's.
-		unknown := k.isLinuxPool(b.Config, name) && !b.Owners.IsOnlyOwner()
-		if first(pools, func(one pool) bool { return one.Name == name }) == nil && len(b.NodesOf(name)) == 0 && !unknown {
-			platform.NoteUnlisted(b, p, name)
-		}
-	}
-}
-
-// planPools gives each pool its way into the cluster, and then its nodes.
-func (k *Cluster) planPools(b steps.Input, p *plan.Plan, pools []pool) {
-	var own, kept []pool
-	for _, one := range pools {
-		if k.keeperOf(one.Name) == "" {
-			own = append(own, one)
-		} else {
-			kept = append(kept, one)
-		}
-	}
-	k.planEndpoints(b, p, own)
-	own = slices.DeleteFunc(own, func(one pool) bool { return k.refusePool(p, one) })
-	for _, one := range own {
-		k.planFirewall(p, one)
-		k.planRole(p, one)
-		k.planAccess(p, one)
-	}
-	for _, one := range kept {
-		k.planKept(p, one)
-	}
-	k.planGroups(b, p, own, kept)
-}
-
-// noteLag names the nodes that stay behind the control plane because no step replaces them.
-func (k *Cluster) noteLag(b steps.Input, p *plan.Plan, pools []pool) {
-	for _, one := range pools {
-		switch nodes := b.NodesOf(one.Name); {
-		case one.isManual() || k.keeperOf(one.Name) != "":
-			skew.NoteKubelets(b.Snapshot, b.Config, p, nodes, "dormer does not replace the instances of pool "+one.Name+": give them an AMI for Kubernetes "+k.Cluster.Version+".")
-		case one.EKS.OwnAMI() && p.Step(groupStep+one.Name) == nil:
-			skew.NoteKubelets(b.Snapshot, b.Config, p, nodes, "The kubelet is part of the AMI: name one for Kubernetes "+k.Cluster.Version+" in eks.ami of pool "+one.Name+".")
+		unknown := k.inv.IsLinuxPool(in.Config, name) && !in.Owners.IsOnlyOwner()
+		if pick.First(pools, func(np pool.Pool) bool { return np.Name == name }) == nil && len(in.NodesOf(name)) == 0 && !unknown {
+			platform.NoteUnlisted(in, p, name)
 		}
 	}
 }
 
 // withProber spares the probes a wait for an image that no Linux node can pull.
-func (k *Cluster) withProber(b steps.Input) steps.Input {
-	linux := k.linuxSubnets()
-	prober := *b.Prober
-	prober.WithoutLinux = prober.LinuxImage == windows.ProbeImage && len(linux) > 0 && !slices.ContainsFunc(linux, func(s subnet) bool { return !s.Isolated })
-	b.Prober = &prober
-	return b
+func (k *Cluster) withProber(in steps.Input) steps.Input {
+	linux := k.inv.LinuxSubnets()
+	prober := *in.Prober
+	prober.WithoutLinux = prober.LinuxImage == windows.ProbeImage && len(linux) > 0 && !slices.ContainsFunc(linux, func(s inventory.Subnet) bool { return !s.Isolated })
+	in.Prober = &prober
+	return in
+}
+
+// refuseCluster blocks the plan for a cluster that cannot run Windows.
+func (k *Cluster) refuseCluster(p *plan.Plan) {
+	c := k.inv.Cluster
+	switch {
+	case c.IPv6:
+		p.Block(c.Name+" is an IPv6 cluster, and EKS has no Windows nodes for those.", "Run Windows workloads in an IPv4 cluster; the family cannot be changed.")
+	case c.Outpost:
+		p.Block(c.Name+" is a local cluster on an Outpost, and EKS has no Windows nodes for those.", "Use a cluster whose control plane runs in the region.")
+	case c.Status != "ACTIVE" && c.Status != "UPDATING":
+		p.Block(fmt.Sprintf("%s is %s.", c.Name, c.Status), "Wait until it is ACTIVE.")
+	case c.DNSAddress() == "" || c.SecurityGroup == "":
+		p.Block(fmt.Sprintf("EKS names no Service range or no security group for %s.", c.Name), "Update the cluster to a current platform version.")
+	}
+	pool.RefuseVPC(k.inv, p)
+	if k.inv.LacksWebhook {
+		p.Block(fmt.Sprintf("%s does not exist, so no Windows pod would ask for an address.", inventory.Webhook), inventory.RestoreWebhook)
+	}
+	usesVPCCNI := slices.ContainsFunc(k.inv.Snapshot.Workloads(), func(w snapshot.Workload) bool { return w.IsDaemon() && w.Runs(inventory.VPCCNIImage) })
+	if !usesVPCCNI && inventory.HasOrdinaryLinuxNodes(k.inv.Snapshot) && k.inv.Snapshot.DaemonSet(inventory.AWSNode.Namespace, inventory.AWSNode.Name) == nil {
+		p.Block("The Linux nodes do not run the VPC CNI, and Windows pods on EKS reach only addresses of the VPC.", "dormer adds Windows nodes to EKS clusters that use the VPC CNI.")
+	}
 }

@@ -15,6 +15,7 @@ import (
 	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/platform/eks/rules"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -34,7 +35,7 @@ func (Provider) Info() platform.Info {
 // Detect believes the cluster once it has been read, unless the user has named an EKS cluster.
 func (Provider) Detect(r platform.Request, s *snapshot.Snapshot) platform.Match {
 	settings := overridden(r)
-	hasBlock := func(pool config.Pool) bool { return !reflect.ValueOf(pool.EKS).IsZero() }
+	hasBlock := func(name config.Pool) bool { return !reflect.ValueOf(name.EKS).IsZero() }
 	switch {
 	case settings.Cluster != "":
 		return platform.Certain
@@ -48,11 +49,11 @@ func (Provider) Detect(r platform.Request, s *snapshot.Snapshot) platform.Match 
 		// The kubeconfig does not say in which account to delete a cluster, and may name a management cluster.
 		return platform.NoMatch
 	}
-	account := &Account{}
+	learned := &account{}
 	if kubeconfig, name, err := r.Kubeconfig(); err == nil {
-		account.Learn(name, kubeconfig)
+		learned.learn(name, kubeconfig)
 	}
-	if account.Settings.Cluster != "" {
+	if learned.settings.Cluster != "" {
 		return platform.Likely
 	}
 	return platform.NoMatch
@@ -101,7 +102,7 @@ func (Provider) Connect(ctx context.Context, r platform.Request) (platform.Conne
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{request: r, account: &Account{Settings: settings, Kubeconfig: *r.Flags.Kubectl.KubeConfig}}
+	c := &connection{request: r, account: &account{settings: settings, kubeconfig: *r.Flags.Kubectl.KubeConfig}}
 	c.API.MayNotExist = settings.New != nil
 	c.API.Client, c.API.Unreachable = c.newClient(ctx)
 	if !c.API.MayNotExist && c.API.Unreachable != nil {
@@ -144,13 +145,13 @@ func (Provider) CredentialFiles(c *config.Config) []output.Input {
 }
 
 // PoolSize is zero for a manual pool, whose instances the user launches.
-func (Provider) PoolSize(pool config.Pool) int {
-	if pool.EKS.Group == config.Manual {
+func (Provider) PoolSize(name config.Pool) int {
+	if name.EKS.Group == config.Manual {
 		return 0
 	}
-	size, _, _ := pool.EKS.Sizes()
+	size, _, _ := name.EKS.Sizes()
 	return size
 }
 
 // Rules are the rules for EKS.
-func (Provider) Rules() []check.Rule { return Rules }
+func (Provider) Rules() []check.Rule { return rules.All }

@@ -1,0 +1,75 @@
+package inventory
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/cluster"
+)
+
+// AccountObject is the object in which the facts enter a snapshot.
+type AccountObject struct {
+	Metadata struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+	Spec Facts `json:"spec"`
+}
+
+// ReadForRules reads what the rules need, as an object for a snapshot. It also lists the IAM actions that AWS denied.
+func (r *Reader) ReadForRules(ctx context.Context) (object json.RawMessage, denied []string) {
+	r.readInParallel(ctx, reading{PartAddOn, r.readAddOn}, reading{PartInstances, r.readInstances},
+		reading{PartNetwork, r.ReadNetwork}, reading{PartGroups, r.ReadGroups})
+	r.readInParallel(ctx, reading{PartImages, func(ctx context.Context) error { return r.readImages(ctx) }})
+	r.readInParallel(ctx, reading{PartUserData, r.readUserData})
+	r.readInParallel(ctx, reading{PartRoles, func(ctx context.Context) error { return r.readRoles(ctx) }})
+	r.readInParallel(ctx, reading{PartAccessEntries, func(ctx context.Context) error { return r.readEntries(ctx, false) }})
+	r.dropUnrelated()
+	return toObject(r.Facts, r.failures)
+}
+
+// UnreadObject stands in for the result of ReadForRules when the cluster itself could not be found in AWS.
+func UnreadObject(cause error) (object json.RawMessage, denied []string) {
+	return toObject(Facts{}, map[Part]error{PartCluster: cause})
+}
+
+func toObject(f Facts, failures map[Part]error) (object json.RawMessage, denied []string) {
+	f.Unread = map[Part]string{}
+	for p, err := range failures {
+		f.Unread[p] = err.Error()
+		if refused, ok := errors.AsType[*awsapi.Error](err); ok && refused.Denied() {
+			f.Unread[p] = "AWS denies " + refused.Action
+			denied = append(denied, refused.Action)
+		}
+	}
+	c := AccountObject{Spec: f}
+	c.Metadata.Name = "aws"
+	return cluster.JSON(c), denied
+}
+
+// dropUnrelated keeps out of a bundle what shares only the VPC with the cluster.
+func (f *Facts) dropUnrelated() {
+	used := map[string]bool{}
+	note := func(ids ...string) {
+		for _, id := range ids {
+			used[id] = true
+		}
+	}
+	note(slices.Concat(f.ControlPlane().SecurityGroups, f.Cluster.Subnets)...)
+	f.Endpoints = slices.DeleteFunc(f.Endpoints, func(e Endpoint) bool { return !slices.Contains(NodeServices, e.Service) })
+	for _, e := range f.Endpoints {
+		note(e.SecurityGroups...)
+	}
+	for _, i := range f.Instances {
+		note(append(i.SecurityGroups, i.Subnet, i.Image)...)
+	}
+	for _, g := range f.Groups {
+		note(g.Image)
+	}
+	f.SecurityGroups = slices.DeleteFunc(f.SecurityGroups, func(sg SecurityGroup) bool { return !used[sg.ID] })
+	f.Subnets = slices.DeleteFunc(f.Subnets, func(s Subnet) bool { return !used[s.ID] })
+	maps.DeleteFunc(f.Images, func(id string, _ Image) bool { return !used[id] })
+}

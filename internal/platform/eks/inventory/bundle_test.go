@@ -1,0 +1,28 @@
+package inventory
+
+import (
+	"reflect"
+	"testing"
+)
+
+// A field without a tag would enter every bundle, though it may contain a secret or a user's tags.
+func TestEveryFactSaysWhetherABundleStoresIt(t *testing.T) {
+	var check func(reflect.Type)
+	check = func(typ reflect.Type) {
+		switch kind := typ.Kind(); {
+		case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map:
+			check(typ.Elem())
+		case kind == reflect.Struct:
+			for field := range typ.Fields() {
+				tag := field.Tag.Get("json")
+				if field.IsExported() && !field.Anonymous && tag == "" {
+					t.Errorf("%s.%s has no json tag", typ, field.Name)
+				}
+				if field.IsExported() && tag != "-" {
+					check(field.Type)
+				}
+			}
+		}
+	}
+	check(reflect.TypeFor[Facts]())
+}

@@ -1,0 +1,180 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+)
+
+const ControllerPolicy = "AmazonEKSVPCResourceController"
+
+const (
+	WorkerPolicy = "AmazonEKSWorkerNodePolicy"
+	PullPolicy   = "AmazonEC2ContainerRegistryPullOnly"
+)
+
+type Role struct {
+	Ownership
+	// ARN holds the role's path.
+	ARN      string    `json:"arn"`
+	Created  time.Time `json:"created"`
+	Policies []string  `json:"policies,omitempty"`
+	Inline   bool      `json:"inlinePolicies,omitempty"`
+
+	Boundary string `json:"-"`
+	Tags     Tags   `json:"-"`
+}
+
+func (r *Role) HasPolicy(policies ...string) bool {
+	return slices.ContainsFunc(r.Policies, func(arn string) bool { return slices.Contains(policies, LastPart(arn)) })
+}
+
+// HasCustomPolicies reports whether the role has policies of the account's own, which may grant anything.
+func (r *Role) HasCustomPolicies() bool {
+	return r.Inline || slices.ContainsFunc(r.Policies, func(arn string) bool { return !strings.Contains(arn, ":aws:policy/") })
+}
+
+// MissingNodePolicies lists the policies that a node's role needs and has no equal of.
+func (r *Role) MissingNodePolicies() (lacking []string) {
+	if r.HasPolicy("AdministratorAccess") {
+		return nil
+	}
+	if !r.HasPolicy(WorkerPolicy) {
+		lacking = append(lacking, WorkerPolicy)
+	}
+	if !r.HasPolicy(PullPolicy, "AmazonEC2ContainerRegistryReadOnly", "AmazonEC2ContainerRegistryPowerUser", "AmazonEC2ContainerRegistryFullAccess") {
+		lacking = append(lacking, PullPolicy)
+	}
+	return lacking
+}
+
+type InstanceProfile struct {
+	Ownership
+	// Role is a name, or empty.
+	Role string `json:"role"`
+
+	Tags Tags `json:"-"`
+}
+
+// RoleName is empty for a profile that does not exist.
+func (p *InstanceProfile) RoleName() string { return cmp.Or(p, &InstanceProfile{}).Role }
+
+const WindowsEntryType = "EC2_WINDOWS"
+
+type AccessEntry struct {
+	Ownership
+	Principal string    `json:"principal"`
+	Type      string    `json:"type"`
+	Created   time.Time `json:"created"`
+
+	Exported bool   `json:"-"`
+	ARN      string `json:"-"`
+	Tags     Tags   `json:"-"`
+}
+
+// Predates reports whether the entry was made for an earlier role of this name. The two services' clocks may differ.
+func (e *AccessEntry) Predates(r *Role) bool {
+	const skew = 2 * time.Second
+	return r != nil && r.Created.After(e.Created.Add(skew))
+}
+
+// RoleARNOf is the ARN with its path, which EKS wants everywhere but in aws-auth.
+func (inv *Inventory) RoleARNOf(name string) string {
+	if found := inv.Roles[name]; found != nil {
+		return found.ARN
+	}
+	return inv.Cluster.RoleARN(name)
+}
+
+// LacksBoundary is false where the file names no boundary: one that someone else has set stays.
+func (inv *Inventory) LacksBoundary(r *Role) bool {
+	return inv.Settings.PermissionsBoundary != "" && r.Boundary != inv.Settings.PermissionsBoundary
+}
+
+// readRoles reads the profiles of all instances, and the roles of the cluster and of what runs Windows.
+// more names further profiles and roles, which may not exist.
+func (r *Reader) readRoles(ctx context.Context, more ...string) (err error) {
+	r.Profiles, err = byName(ctx, append(pick.Distinct(r.Instances, func(i Instance) string { return i.Profile }), more...), r.describeProfile)
+	if err != nil {
+		return err
+	}
+	names := slices.Concat(more, []string{LastPart(r.Cluster.Role)}, pick.Distinct(r.InstancesWhere(func(i Instance) bool { return i.Windows }), r.RoleOf))
+	r.Roles, err = byName(ctx, names, r.describeRole)
+	return err
+}
+
+func (r *Reader) describeProfile(ctx context.Context, name string) (*InstanceProfile, error) {
+	out, err := r.API.IAM.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &name})
+	if err != nil {
+		return nil, err
+	}
+	tags := iamTags(out.InstanceProfile.Tags)
+	found := &InstanceProfile{Ownership: r.Cluster.OwnershipOf(tags), Tags: tags}
+	for _, only := range out.InstanceProfile.Roles {
+		found.Role = aws.ToString(only.RoleName)
+	}
+	return found, nil
+}
+
+func (r *Reader) describeRole(ctx context.Context, name string) (*Role, error) {
+	out, err := r.API.IAM.GetRole(ctx, &iam.GetRoleInput{RoleName: &name})
+	if err != nil {
+		return nil, err
+	}
+	found := &Role{Ownership: r.Cluster.OwnershipOf(iamTags(out.Role.Tags)), ARN: aws.ToString(out.Role.Arn), Created: aws.ToTime(out.Role.CreateDate), Tags: iamTags(out.Role.Tags)}
+	if boundary := out.Role.PermissionsBoundary; boundary != nil {
+		found.Boundary = aws.ToString(boundary.PermissionsBoundaryArn)
+	}
+	attached, err := awsapi.All(ctx, r.API.IAM.ListAttachedRolePolicies, &iam.ListAttachedRolePoliciesInput{RoleName: &name},
+		func(page *iam.ListAttachedRolePoliciesOutput) []iamtypes.AttachedPolicy { return page.AttachedPolicies })
+	if err != nil {
+		return nil, err
+	}
+	found.Policies = pick.Distinct(attached, func(p iamtypes.AttachedPolicy) string { return aws.ToString(p.PolicyArn) })
+	inline, err := awsapi.All(ctx, r.API.IAM.ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &name},
+		func(page *iam.ListRolePoliciesOutput) []string { return page.PolicyNames })
+	found.Inline = len(inline) > 0
+	return found, err
+}
+
+// readEntries reads the access entries of the roles that were read, or with all set, those of every role.
+func (r *Reader) readEntries(ctx context.Context, all bool) error {
+	if r.Cluster.AuthMode == AuthConfigMap || r.Cluster.Status == "DELETING" || r.Cluster.Endpoint == "" {
+		return nil
+	}
+	principals, err := awsapi.All(ctx, r.API.EKS.ListAccessEntries, &ekssdk.ListAccessEntriesInput{ClusterName: &r.Cluster.Name},
+		func(page *ekssdk.ListAccessEntriesOutput) []string { return page.AccessEntries })
+	if err != nil {
+		return err
+	}
+	principals = slices.DeleteFunc(principals, func(arn string) bool {
+		return WithoutPath(arn) != r.Cluster.RoleARN(LastPart(arn)) || !all && r.Roles[LastPart(arn)] == nil
+	})
+	found, err := byName(ctx, principals, func(ctx context.Context, arn string) (*AccessEntry, error) {
+		out, err := r.API.EKS.DescribeAccessEntry(ctx, &ekssdk.DescribeAccessEntryInput{ClusterName: &r.Cluster.Name, PrincipalArn: &arn})
+		if err != nil {
+			return nil, err
+		}
+		response := out.AccessEntry
+		return &AccessEntry{
+			Ownership: r.Cluster.OwnershipOf(response.Tags), Principal: arn, Type: aws.ToString(response.Type), Created: aws.ToTime(response.CreatedAt),
+			Exported: response.Tags[ExportTag] != "", ARN: aws.ToString(response.AccessEntryArn), Tags: response.Tags,
+		}, nil
+	})
+	r.AccessEntries = map[string]*AccessEntry{}
+	for _, arn := range slices.Sorted(maps.Keys(found)) {
+		r.AccessEntries[LastPart(arn)] = found[arn]
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+)
+
+type Image struct {
+	Name    string `json:"name"`
+	Windows bool   `json:"windows,omitempty"`
+	// Published is set for one of Amazon's Windows images for EKS.
+	Published time.Time `json:"published,omitzero"`
+
+	RootDevice string `json:"-"`
+	VolumeSize int    `json:"-"`
+}
+
+var (
+	ImageYear    = regexp.MustCompile(`^Windows_Server-(\d{4})-`)
+	ImageKubelet = regexp.MustCompile(`EKS_Optimized-(1\.[1-9]\d?)-`)
+)
+
+// publishedAt is when Amazon published one of its Windows images for EKS, and zero for any other. A copy in the account does not expire.
+func publishedAt(response ec2types.Image) time.Time {
+	name := aws.ToString(response.Name)
+	created, err := time.Parse(time.RFC3339, aws.ToString(response.CreationDate))
+	if err != nil || !aws.ToBool(response.Public) || !ImageYear.MatchString(name) || !ImageKubelet.MatchString(name) {
+		return time.Time{}
+	}
+	return created
+}
+
+// PrivateFrom is the day around which Amazon makes the image private.
+func (i Image) PrivateFrom() string { return i.Published.AddDate(0, 4, 0).Format(time.DateOnly) }
+
+// readImages asks by a filter, since naming an image that has gone private fails the whole call.
+func (r *Reader) readImages(ctx context.Context, more ...string) error {
+	ids := slices.Concat(more, pick.Distinct(r.Groups, func(g Group) string { return cmp.Or(g.Image, g.SourceImage) }),
+		pick.Distinct(r.InstancesWhere(func(i Instance) bool { return i.Windows }), func(i Instance) string { return i.Image }))
+	r.Images = map[string]Image{}
+	for some := range slices.Chunk(pick.Unique(ids), maxFilterValues) {
+		input := &ec2.DescribeImagesInput{Filters: []ec2types.Filter{Filter("image-id", some...)}, IncludeDeprecated: new(true)}
+		all, err := awsapi.All(ctx, r.API.EC2.DescribeImages, input, func(page *ec2.DescribeImagesOutput) []ec2types.Image { return page.Images })
+		if err != nil {
+			return err
+		}
+		for _, response := range all {
+			item := Image{Name: aws.ToString(response.Name), Windows: strings.EqualFold(string(response.Platform), "windows"), RootDevice: aws.ToString(response.RootDeviceName)}
+			item.Published = publishedAt(response)
+			for _, disk := range response.BlockDeviceMappings {
+				if aws.ToString(disk.DeviceName) == item.RootDevice && disk.Ebs != nil {
+					item.VolumeSize = int(aws.ToInt32(disk.Ebs.VolumeSize))
+				}
+			}
+			r.Images[aws.ToString(response.ImageId)] = item
+		}
+	}
+	return nil
+}
+
+// stockImage is Amazon's newest AMI of one kind.
+type stockImage struct{ id, release string }
+
+// ImageParameter is where SSM names Amazon's newest image for a pool.
+func (c Cluster) ImageParameter(pool config.Pool) string {
+	edition := map[string]string{"core": "Core", "full": "Full"}[pool.EKS.WithDefaults().Edition]
+	return fmt.Sprintf("/aws/service/ami-windows-latest/Windows_Server-%d-English-%s-EKS_Optimized-%s", pool.Windows, edition, c.Version)
+}
+
+func describeStockImages(ctx context.Context, api *awsapi.Client, parameters []string) (map[string]*stockImage, error) {
+	return byName(ctx, parameters, func(ctx context.Context, name string) (*stockImage, error) { return describeStock(ctx, api, name) })
+}
+
+func describeStock(ctx context.Context, api *awsapi.Client, parameter string) (*stockImage, error) {
+	out, err := api.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: &parameter})
+	if err != nil {
+		return nil, err
+	}
+	var response struct {
+		Image   string `json:"image_id"`
+		Release string `json:"release_version"`
+	}
+	if json.Unmarshal([]byte(aws.ToString(out.Parameter.Value)), &response) != nil || response.Image == "" {
+		out, err = api.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: new(parameter + "/image_id")})
+		if err != nil {
+			return nil, err
+		}
+		response.Image = aws.ToString(out.Parameter.Value)
+	}
+	return &stockImage{response.Image, response.Release}, nil
+}
+
+// HasStockImages reports whether Amazon publishes an image for each pool that names none, at the cluster's version.
+func HasStockImages(ctx context.Context, api *awsapi.Client, c Cluster, pools []config.Pool) (bool, error) {
+	parameters := pick.Distinct(pools, func(pool config.Pool) string { return pick.If(!pool.EKS.OwnAMI(), c.ImageParameter(pool)) })
+	found, err := describeStockImages(ctx, api, parameters)
+	return len(found) == len(parameters), err
+}
+
+// linuxParameter is where SSM names the newest release of Amazon Linux 2023 for a pool.
+func (inv *Inventory) linuxParameter(spec config.EKSPool) string {
+	architecture := "x86_64"
+	if kind := inv.InstanceTypes[spec.InstanceTypes[0]]; kind != nil && !kind.X86 {
+		architecture = "arm64"
+	}
+	return fmt.Sprintf("/aws/service/eks/optimized-ami/%s/amazon-linux-2023/%s/standard/recommended/release_version", inv.Cluster.Version, architecture)
+}
+
+// readLinuxReleases needs the instance types.
+func (r *Reader) readLinuxReleases(ctx context.Context, c *config.Config) (err error) {
+	pools := linuxPools(c)
+	parameters := pick.Distinct(pools, func(p config.Pool) string { return r.linuxParameter(p.EKS.WithDefaults()) })
+	r.linuxReleases, err = byName(ctx, parameters, func(ctx context.Context, name string) (*string, error) {
+		out, err := r.API.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
+		if err != nil {
+			return nil, err
+		}
+		return out.Parameter.Value, nil
+	})
+	if slices.ContainsFunc(pools, func(p config.Pool) bool { return p.EKS.AMI == config.LatestAMI }) {
+		return err
+	}
+	return r.skipIfDenied(err, "it is not known whether there is a newer Amazon Linux")
+}
+
+// ImageFor returns the AMI for a new group of the pool, and EKS's name for a stock release. Either may be empty.
+func (inv *Inventory) ImageFor(pool config.Pool) (image, release string) {
+	spec := pool.EKS.WithDefaults()
+	if pool.Windows == 0 {
+		return "", aws.ToString(inv.linuxReleases[inv.linuxParameter(spec)])
+	}
+	if spec.OwnAMI() {
+		return spec.AMI, ""
+	}
+	stock := cmp.Or(inv.stockImages[inv.Cluster.ImageParameter(pool)], &stockImage{})
+	return stock.id, stock.release
+}

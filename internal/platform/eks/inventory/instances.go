@@ -1,0 +1,153 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+)
+
+type Instance struct {
+	ID string `json:"id"`
+	// Node is empty for one that has not joined.
+	Node           string    `json:"node,omitempty"`
+	Windows        bool      `json:"windows,omitempty"`
+	Running        bool      `json:"running"`
+	Launched       time.Time `json:"launched"`
+	Image          string    `json:"image"`
+	Subnet         string    `json:"subnet"`
+	SecurityGroups []string  `json:"securityGroups"`
+	Profile        string    `json:"profile,omitempty"`
+	Tagged         bool      `json:"clusterTag,omitempty"`
+	// Group is its Auto Scaling group.
+	Group string `json:"group,omitempty"`
+	// Bootstrap is nil where the user data was not read.
+	Bootstrap *Bootstrap `json:"bootstrap,omitempty"`
+
+	Terminating bool `json:"-"`
+	Tags        Tags `json:"-"`
+	// RootVolume is the root volume. Any other is a pod's.
+	RootVolume string `json:"-"`
+	// HopLimit is its limit for instance metadata.
+	HopLimit int `json:"-"`
+}
+
+// InstanceID names the instance of a node, or is empty.
+func InstanceID(node *corev1.Node) string {
+	if id := LastPart(node.Spec.ProviderID); strings.HasPrefix(id, "i-") {
+		return id
+	}
+	return ""
+}
+
+func IsLinuxNode(i Instance) bool { return !i.Windows && i.Node != "" }
+
+func (f *Facts) InstancesWhere(match func(Instance) bool) []Instance {
+	return slices.DeleteFunc(slices.Clone(f.Instances), func(i Instance) bool { return !match(i) })
+}
+
+func (f *Facts) InstancesOf(g Group) []Instance {
+	return f.InstancesWhere(func(i Instance) bool { return i.Group != "" && i.Group == g.AutoScalingGroup })
+}
+
+// RoleOf names an instance's role, or is empty.
+func (f *Facts) RoleOf(i Instance) string { return f.Profiles[i.Profile].RoleName() }
+
+const (
+	autoScalingGroupTag = "aws:autoscaling:groupName"
+	// maxFilterValues is EC2's limit for one call.
+	maxFilterValues = 200
+)
+
+var notTerminated = Filter("instance-state-name", "pending", "running", "stopping", "stopped", "shutting-down")
+
+func DescribeInstances(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.Instance, error) {
+	// EC2 can hide what another service manages, such as the nodes of Auto Mode.
+	input := &ec2.DescribeInstancesInput{Filters: append(filters, notTerminated), MaxResults: new(int32(1000)), IncludeManagedResources: new(true)}
+	return awsapi.All(ctx, api.EC2.DescribeInstances, input, func(page *ec2.DescribeInstancesOutput) (all []ec2types.Instance) {
+		for _, reservation := range page.Reservations {
+			all = append(all, reservation.Instances...)
+		}
+		return all
+	})
+}
+
+// readInstances keeps the nodes, and every Windows instance of the VPC, which may be meant to be one.
+func (r *Reader) readInstances(ctx context.Context) error {
+	nodes := map[string]string{}
+	for i := range r.Snapshot.Nodes {
+		nodes[InstanceID(&r.Snapshot.Nodes[i])] = r.Snapshot.Nodes[i].Name
+	}
+	all, err := DescribeInstances(ctx, r.API, Filter("vpc-id", r.Cluster.VPC))
+	for _, response := range all {
+		id, tags := aws.ToString(response.InstanceId), EC2Tags(response.Tags)
+		item := Instance{
+			ID: id, Node: nodes[id], Windows: strings.EqualFold(string(response.Platform), "windows") || r.Snapshot.IsWindows(nodes[id]),
+			Running: response.State != nil && response.State.Name == ec2types.InstanceStateNameRunning, Launched: aws.ToTime(response.LaunchTime),
+			Terminating: response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown,
+			Image:       aws.ToString(response.ImageId), Subnet: aws.ToString(response.SubnetId), Group: tags[autoScalingGroupTag], Tags: tags, RootVolume: rootVolume(response),
+			HopLimit:       int(aws.ToInt32(cmp.Or(response.MetadataOptions, &ec2types.InstanceMetadataOptionsResponse{}).HttpPutResponseHopLimit)),
+			SecurityGroups: pick.Distinct(response.SecurityGroups, func(g ec2types.GroupIdentifier) string { return aws.ToString(g.GroupId) }),
+		}
+		_, item.Tagged = tags[r.Cluster.KubernetesTag()]
+		if response.IamInstanceProfile != nil {
+			item.Profile = LastPart(aws.ToString(response.IamInstanceProfile.Arn))
+		}
+		if item.Windows || item.Node != "" {
+			r.Instances = append(r.Instances, item)
+		}
+	}
+	slices.SortFunc(r.Instances, func(a, b Instance) int { return cmp.Compare(a.ID, b.ID) })
+	return err
+}
+
+func rootVolume(response ec2types.Instance) string {
+	for _, disk := range response.BlockDeviceMappings {
+		if disk.Ebs != nil && aws.ToString(disk.DeviceName) == aws.ToString(response.RootDeviceName) {
+			return aws.ToString(disk.Ebs.VolumeId)
+		}
+	}
+	return ""
+}
+
+// readUserData reads that of one Windows instance in each group, and of each that stands alone.
+// Then it forgets the instances that have nothing to do with the cluster.
+func (r *Reader) readUserData(ctx context.Context) error {
+	meant := func(i Instance) bool {
+		return i.Node != "" || i.Running && (i.Tagged || strings.Contains(r.Images[i.Image].Name, "EKS_Optimized"))
+	}
+	r.Instances = r.InstancesWhere(meant)
+	kin := func(i Instance) string { return cmp.Or(i.Group, i.ID) + " " + i.Image }
+	newest := map[string]Instance{}
+	for _, i := range r.Instances {
+		if i.Windows && !i.Launched.Before(newest[kin(i)].Launched) {
+			newest[kin(i)] = i
+		}
+	}
+	read, err := byName(ctx, pick.Distinct(r.Instances, func(i Instance) string { return newest[kin(i)].ID }), func(ctx context.Context, id string) (*Bootstrap, error) {
+		out, err := r.API.EC2.DescribeInstanceAttribute(ctx, &ec2.DescribeInstanceAttributeInput{InstanceId: &id, Attribute: ec2types.InstanceAttributeNameUserData})
+		if err != nil {
+			return nil, err
+		}
+		text := decodeUserData(cmp.Or(out.UserData, &ec2types.AttributeValue{}).Value)
+		response := parseBootstrap(text)
+		response.StaleCA = lacksCA(text, r.Cluster.CA)
+		return response, nil
+	})
+	for i, item := range r.Instances {
+		r.Instances[i].Bootstrap = read[newest[kin(item)].ID]
+	}
+	r.Instances = r.InstancesWhere(func(i Instance) bool {
+		return i.Node != "" || i.Tagged || i.Bootstrap != nil && i.Bootstrap.Cluster == r.Cluster.Name
+	})
+	return err
+}

@@ -1,0 +1,162 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/snapshot"
+)
+
+// Reader fills an Inventory.
+type Reader struct {
+	*Inventory
+	API *awsapi.Client
+
+	mutex sync.Mutex
+	// failures holds why each unread part is missing.
+	failures map[Part]error
+}
+
+// NewReader returns a reader whose inventory holds only the arguments.
+func NewReader(api *awsapi.Client, c Cluster, seen *snapshot.Snapshot, settings config.EKS) *Reader {
+	if settings.New != nil && settings.New.Private {
+		settings.Endpoints = cmp.Or(settings.Endpoints, config.CreateEndpoints)
+	}
+	return &Reader{Inventory: &Inventory{Facts: Facts{Cluster: c}, Snapshot: seen, Settings: settings}, API: api, failures: map[Part]error{}}
+}
+
+type reading struct {
+	part Part
+	read func(context.Context) error
+}
+
+// readInParallel reads parts side by side. One that fails leaves the others whole.
+func (r *Reader) readInParallel(ctx context.Context, readings ...reading) {
+	var running sync.WaitGroup
+	for _, item := range readings {
+		running.Go(func() {
+			if err := awsapi.Explain(item.read(ctx)); err != nil {
+				r.mutex.Lock()
+				defer r.mutex.Unlock()
+				r.failures[item.part] = err
+			}
+		})
+	}
+	running.Wait()
+}
+
+// failure is the first of the parts' errors, in a fixed order.
+func (r *Reader) failure() error {
+	for _, p := range []Part{PartCluster, PartAddOn, PartInstances, PartNetwork, PartGroups, PartImages, PartRoles, PartAccessEntries, PartUserData} {
+		if err := r.failures[p]; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// forEach asks about each item, a few at a time, and keeps the answers in order.
+func forEach[Item, Answer any](ctx context.Context, items []Item, ask func(context.Context, Item) (Answer, error)) ([]Answer, error) {
+	answers := make([]Answer, len(items))
+	asking, ctx := errgroup.WithContext(ctx)
+	asking.SetLimit(4)
+	for i, item := range items {
+		asking.Go(func() (err error) {
+			answers[i], err = ask(ctx, item)
+			return err
+		})
+	}
+	return answers, asking.Wait()
+}
+
+// byName asks about each name, and leaves out those that do not exist.
+func byName[Answer any](ctx context.Context, names []string, ask func(context.Context, string) (*Answer, error)) (map[string]*Answer, error) {
+	names = pick.Unique(names)
+	answers, err := forEach(ctx, names, func(ctx context.Context, name string) (*Answer, error) {
+		answer, err := ask(ctx, name)
+		if awsapi.IsMissing(err) {
+			return nil, nil
+		}
+		return answer, err
+	})
+	found := map[string]*Answer{}
+	for i, answer := range answers {
+		if answer != nil {
+			found[names[i]] = answer
+		}
+	}
+	return found, err
+}
+
+// ReadAll reads what a plan needs from Kubernetes and from AWS.
+func (r *Reader) ReadAll(ctx context.Context, client *cluster.Client, c *config.Config) error {
+	r.MissingAddOns = missingAddOns(r.Snapshot)
+	if err := r.readObjects(ctx, client); err != nil {
+		return err
+	}
+	return r.ReadAWS(ctx, c)
+}
+
+func (r *Reader) ReadAWS(ctx context.Context, c *config.Config) error {
+	r.readInParallel(ctx, reading{PartAddOn, r.readAddOnAndSchema}, reading{PartGroups, r.readGroupsAndTemplates},
+		reading{PartNetwork, r.ReadNetwork}, reading{PartCluster, r.ReadVPC}, reading{PartImages, func(ctx context.Context) error { return r.ReadInstanceOptions(ctx, c) }})
+	// After the groups, or the instance of one that has just been deleted would seem to run on without it.
+	r.readInParallel(ctx, reading{PartInstances, r.readInstances})
+	if err := r.failure(); err != nil {
+		return err
+	}
+	r.KeepHopLimits(c)
+	r.readInParallel(ctx, append(r.poolReadings(c), reading{PartAccessEntries, func(ctx context.Context) error { return r.readEntries(ctx, true) }})...)
+	return r.failure()
+}
+
+// ReadPoolResources reads the images, roles and other resources that the pools name. It needs readChoices.
+func (r *Reader) ReadPoolResources(ctx context.Context, c *config.Config) error {
+	r.readInParallel(ctx, r.poolReadings(c)...)
+	return r.failure()
+}
+
+func (r *Reader) poolReadings(c *config.Config) []reading {
+	var images, roles []string
+	pools := AllPools(c)
+	for _, pool := range pools {
+		image, _ := r.ImageFor(pool)
+		images = append(images, image)
+		roles = append(roles, LastPart(pool.EKS.Role))
+	}
+	for _, pool := range r.PoolNames(c) {
+		roles = append(roles, r.Cluster.NameFor(pool))
+	}
+	return []reading{
+		{PartImages, func(ctx context.Context) error { return r.readImages(ctx, images...) }},
+		{PartRoles, func(ctx context.Context) error { return r.readRoles(ctx, roles...) }},
+		{PartCluster, func(ctx context.Context) error { return r.readNames(ctx, pools) }},
+	}
+}
+
+func (r *Reader) readObjects(ctx context.Context, client *cluster.Client) (err error) {
+	r.VPCCNI, err = client.Get(ctx, snapshot.VPCCNI)
+	if err != nil {
+		return err
+	}
+	if r.Cluster.AuthMode != AuthAPI {
+		r.AWSAuth, err = client.Get(ctx, snapshot.AWSAuth)
+		if err != nil {
+			return err
+		}
+	}
+	hook, err := client.Get(ctx, Webhook)
+	r.LacksWebhook = hook == nil && err == nil
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	return err
+}

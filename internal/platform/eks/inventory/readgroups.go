@@ -1,0 +1,200 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	scalingtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
+
+	"dormer.dev/dormer/internal/awsapi"
+)
+
+const (
+	NodeGroupTag = "eks:nodegroup-name"
+	eksctlTag    = "alpha.eksctl.io/nodegroup-name"
+)
+
+// ReadGroups keeps the groups that are dormer's or run Windows.
+func (r *Reader) ReadGroups(ctx context.Context) error {
+	names, err := awsapi.All(ctx, r.API.EKS.ListNodegroups, &ekssdk.ListNodegroupsInput{ClusterName: &r.Cluster.Name},
+		func(page *ekssdk.ListNodegroupsOutput) []string { return page.Nodegroups })
+	// What is left of a cluster that was deleted is read too.
+	if err != nil && !awsapi.IsMissing(err) {
+		return err
+	}
+	managed, err := forEach(ctx, names, func(ctx context.Context, name string) (*Group, error) {
+		return DescribeManaged(ctx, r.API, r.Cluster, name)
+	})
+	if err != nil {
+		return err
+	}
+	scaling, err := describeScaling(ctx, r.API, &autoscaling.DescribeAutoScalingGroupsInput{Filters: []scalingtypes.Filter{{Name: new("tag-key"), Values: []string{r.Cluster.KubernetesTag()}}}})
+	if err != nil {
+		return err
+	}
+	for _, response := range scaling {
+		if scalingTags(response)[NodeGroupTag] == "" {
+			managed = append(managed, new(selfManaged(r.Cluster, response)))
+		}
+	}
+	managed = slices.DeleteFunc(managed, func(g *Group) bool { return g == nil })
+	all, err := forEach(ctx, managed, func(ctx context.Context, g *Group) (Group, error) { return AddTemplate(ctx, r.API, r.Cluster, g) })
+	r.AllGroups = slices.Clone(all)
+	r.Groups = slices.DeleteFunc(all, func(g Group) bool { return !g.Own && !g.Windows })
+	slices.SortFunc(r.Groups, func(a, b Group) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) })
+	return err
+}
+
+// DescribeManaged returns nil for a group that is gone.
+func DescribeManaged(ctx context.Context, api *awsapi.Client, c Cluster, name string) (*Group, error) {
+	out, err := api.EKS.DescribeNodegroup(ctx, &ekssdk.DescribeNodegroupInput{ClusterName: &c.Name, NodegroupName: &name})
+	if awsapi.IsMissing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	response := out.Nodegroup
+	g := &Group{
+		Ownership: c.OwnershipOf(response.Tags), Name: name, Managed: true, Status: string(response.Status), Created: aws.ToTime(response.CreatedAt), Role: LastPart(aws.ToString(response.NodeRole)),
+		Windows: strings.HasPrefix(string(response.AmiType), "WINDOWS"), Linux: response.Tags[LinuxTag] != "", SettingsDigest: response.Tags[SettingsTag], SourceImage: response.Tags[ImageTag],
+		eksctlName: response.Tags[eksctlTag], ExportedPool: c.exportedPool(response.Tags), Subnets: response.Subnets, NodeTemplate: nodeTemplateOfManaged(response),
+		ARN: aws.ToString(response.NodegroupArn), ReleaseVersion: aws.ToString(response.ReleaseVersion), Tags: response.Tags, Options: optionsOfManaged(response),
+	}
+	if s := response.ScalingConfig; s != nil {
+		g.Sizes = newSizes(s.MinSize, s.DesiredSize, s.MaxSize)
+	}
+	if t := response.LaunchTemplate; t != nil {
+		g.Template = TemplateRef{aws.ToString(t.Id), aws.ToString(t.Version)}
+	}
+	if response.Health != nil {
+		for _, i := range response.Health.Issues {
+			g.Issues = append(g.Issues, HealthIssue{string(i.Code), aws.ToString(i.Message)})
+		}
+	}
+	if response.Resources == nil || len(response.Resources.AutoScalingGroups) == 0 {
+		return g, nil
+	}
+	g.AutoScalingGroup = aws.ToString(response.Resources.AutoScalingGroups[0].Name)
+	if !g.Own {
+		return g, nil
+	}
+	// An autoscaler sets the count there, and EKS learns of it later.
+	behind, err := DescribeSelfManaged(ctx, api, c, g.AutoScalingGroup)
+	if behind != nil {
+		g.CountOutOfSync, g.Sizes.Desired, g.Terminating = g.Sizes.Desired != behind.Sizes.Desired, behind.Sizes.Desired, behind.Terminating
+		g.HasAutoscalerTags, g.NodeTemplate.Release, g.PropagatedTags = behind.HasAutoscalerTags, behind.NodeTemplate.Release, behind.PropagatedTags
+	}
+	return g, err
+}
+
+func newSizes(minSize, wanted, maxSize *int32) Sizes {
+	return Sizes{int(aws.ToInt32(minSize)), int(aws.ToInt32(wanted)), int(aws.ToInt32(maxSize))}
+}
+
+func describeScaling(ctx context.Context, api *awsapi.Client, input *autoscaling.DescribeAutoScalingGroupsInput) ([]scalingtypes.AutoScalingGroup, error) {
+	return awsapi.All(ctx, api.Scaling.DescribeAutoScalingGroups, input,
+		func(page *autoscaling.DescribeAutoScalingGroupsOutput) []scalingtypes.AutoScalingGroup {
+			return page.AutoScalingGroups
+		})
+}
+
+// DescribeSelfManaged returns nil for a group that is gone.
+func DescribeSelfManaged(ctx context.Context, api *awsapi.Client, c Cluster, name string) (*Group, error) {
+	found, err := describeScaling(ctx, api, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}})
+	if len(found) == 0 {
+		return nil, err
+	}
+	return new(selfManaged(c, found[0])), nil
+}
+
+func scalingTags(response scalingtypes.AutoScalingGroup) Tags {
+	return tagMap(response.Tags, func(tag scalingtypes.TagDescription) (_, _ *string) { return tag.Key, tag.Value })
+}
+
+func selfManaged(c Cluster, response scalingtypes.AutoScalingGroup) Group {
+	name, tags := aws.ToString(response.AutoScalingGroupName), scalingTags(response)
+	g := Group{
+		Ownership: c.OwnershipOf(tags), Name: name, AutoScalingGroup: name, Status: aws.ToString(response.Status), Created: aws.ToTime(response.CreatedTime),
+		Sizes: newSizes(response.MinSize, response.DesiredCapacity, response.MaxSize), SettingsDigest: tags[SettingsTag], SourceImage: tags[ImageTag],
+		NodeTemplate: nodeTemplateFromTags(tags), Tags: tags, PropagatedTags: Tags{}, Options: optionsOfScaling(response),
+		HasAutoscalerTags: tags[AddressesTag] != "", eksctlName: tags[eksctlTag], ExportedPool: c.exportedPool(tags), Subnets: strings.Split(aws.ToString(response.VPCZoneIdentifier), ","),
+	}
+	for _, tag := range response.Tags {
+		if aws.ToBool(tag.PropagateAtLaunch) {
+			g.PropagatedTags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+		}
+	}
+	for _, i := range response.Instances {
+		if strings.HasPrefix(string(i.LifecycleState), "Terminat") {
+			g.Terminating = append(g.Terminating, aws.ToString(i.InstanceId))
+		}
+	}
+	template := response.LaunchTemplate
+	if mixed := response.MixedInstancesPolicy; mixed != nil && mixed.LaunchTemplate != nil {
+		template = mixed.LaunchTemplate.LaunchTemplateSpecification
+	}
+	if template != nil {
+		g.Template = TemplateRef{aws.ToString(template.LaunchTemplateId), aws.ToString(template.Version)}
+	}
+	return g
+}
+
+// AddTemplate learns what a group launches, and from its user data, whether it runs Windows.
+func AddTemplate(ctx context.Context, api *awsapi.Client, c Cluster, g *Group) (Group, error) {
+	if g.Template.ID == "" {
+		return *g, nil
+	}
+	out, err := api.EC2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
+		LaunchTemplateId: &g.Template.ID, Versions: []string{cmp.Or(g.Template.Version, "$Default")},
+	})
+	if awsapi.IsMissing(err) {
+		return *g, nil
+	} else if err != nil {
+		return *g, err
+	}
+	for _, version := range out.LaunchTemplateVersions {
+		if data := version.LaunchTemplateData; data != nil {
+			g.takeTemplate(data, c.CA)
+		}
+	}
+	return *g, nil
+}
+
+func (g *Group) takeTemplate(data *ec2types.ResponseLaunchTemplateData, cas string) {
+	text := decodeUserData(data.UserData)
+	g.Windows, g.StaleCA = g.Windows || parseBootstrap(text).PowerShell, lacksCA(text, cas)
+	if id := aws.ToString(data.ImageId); strings.HasPrefix(id, "ami-") {
+		g.Image = id
+	}
+	if data.MetadataOptions != nil {
+		g.HopLimit = int(aws.ToInt32(data.MetadataOptions.HttpPutResponseHopLimit))
+	}
+	for _, specification := range data.TagSpecifications {
+		// Volumes get the pool's tags and no others.
+		if specification.ResourceType == ec2types.ResourceTypeVolume {
+			g.LaunchTags = EC2Tags(specification.Tags).UserTags()
+		}
+	}
+}
+
+func (r *Reader) readGroupsAndTemplates(ctx context.Context) error {
+	if err := r.ReadGroups(ctx); err != nil {
+		return err
+	}
+	input := &ec2.DescribeLaunchTemplatesInput{Filters: []ec2types.Filter{Filter("tag:"+ClusterTag, r.Cluster.ARN)}}
+	all, err := awsapi.All(ctx, r.API.EC2.DescribeLaunchTemplates, input, func(page *ec2.DescribeLaunchTemplatesOutput) []ec2types.LaunchTemplate { return page.LaunchTemplates })
+	for _, response := range all {
+		if marked := r.Cluster.OwnershipOf(EC2Tags(response.Tags)); marked.Own {
+			r.Templates = append(r.Templates, LaunchTemplate{marked, aws.ToString(response.LaunchTemplateName)})
+		}
+	}
+	slices.SortFunc(r.Templates, func(a, b LaunchTemplate) int { return strings.Compare(a.Name, b.Name) })
+	return err
+}

@@ -1,0 +1,195 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+)
+
+func (r *Reader) ReadNetwork(ctx context.Context) (err error) {
+	if err := r.readSubnets(ctx); err != nil {
+		return err
+	}
+	r.SecurityGroups, err = DescribeSecurityGroups(ctx, r.API, r.Cluster)
+	if err != nil {
+		return err
+	}
+	r.Endpoints, err = describeEndpoints(ctx, r.API, r.Cluster)
+	return err
+}
+
+const Anywhere = "0.0.0.0/0"
+
+func describeRouteTables(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.RouteTable, error) {
+	return awsapi.All(ctx, api.EC2.DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: filters}, func(page *ec2.DescribeRouteTablesOutput) []ec2types.RouteTable { return page.RouteTables })
+}
+
+func DescribeSubnets(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.Subnet, error) {
+	return awsapi.All(ctx, api.EC2.DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters}, func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
+}
+
+func describeSecurityGroups(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.SecurityGroup, error) {
+	return awsapi.All(ctx, api.EC2.DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{Filters: filters, MaxResults: new(int32(1000))},
+		func(page *ec2.DescribeSecurityGroupsOutput) []ec2types.SecurityGroup { return page.SecurityGroups })
+}
+
+// DefaultRoute is a table's working default route, or nil.
+func DefaultRoute(table ec2types.RouteTable) *ec2types.Route {
+	return pick.First(table.Routes, func(route ec2types.Route) bool {
+		return aws.ToString(route.DestinationCidrBlock) == Anywhere && route.State != ec2types.RouteStateBlackhole
+	})
+}
+
+func (r *Reader) readSubnets(ctx context.Context) error {
+	inVPC := Filter("vpc-id", r.Cluster.VPC)
+	tables, err := describeRouteTables(ctx, r.API, inVPC)
+	if err != nil {
+		return err
+	}
+	// The main table stands under the empty name.
+	tableOf := map[string]*ec2types.RouteTable{}
+	for i, table := range tables {
+		for _, link := range table.Associations {
+			if link.SubnetId != nil || aws.ToBool(link.Main) {
+				tableOf[aws.ToString(link.SubnetId)] = &tables[i]
+			}
+		}
+	}
+	all, err := DescribeSubnets(ctx, r.API, inVPC)
+	for _, response := range all {
+		table := cmp.Or(tableOf[aws.ToString(response.SubnetId)], tableOf[""], &ec2types.RouteTable{})
+		out := DefaultRoute(*table)
+		public := out != nil && strings.HasPrefix(aws.ToString(out.GatewayId), "igw-")
+		r.Subnets = append(r.Subnets, Subnet{
+			ID: aws.ToString(response.SubnetId), Zone: aws.ToString(response.AvailabilityZone), CIDR: aws.ToString(response.CidrBlock),
+			Free: int(aws.ToInt32(response.AvailableIpAddressCount)), RouteTable: aws.ToString(table.RouteTableId), Public: public,
+			// An internet gateway serves only instances with a public address.
+			Isolated: out == nil || public && !aws.ToBool(response.MapPublicIpOnLaunch),
+		})
+	}
+	slices.SortFunc(r.Subnets, func(a, b Subnet) int { return cmp.Compare(a.ID, b.ID) })
+	return err
+}
+
+func DescribeSecurityGroups(ctx context.Context, api *awsapi.Client, c Cluster, filters ...ec2types.Filter) ([]SecurityGroup, error) {
+	all, err := describeSecurityGroups(ctx, api, append(filters, Filter("vpc-id", c.VPC))...)
+	var securityGroups []SecurityGroup
+	for _, response := range all {
+		securityGroups = append(securityGroups, NewSecurityGroup(c, response))
+	}
+	slices.SortFunc(securityGroups, func(a, b SecurityGroup) int { return cmp.Compare(a.ID, b.ID) })
+	return securityGroups, err
+}
+
+func NewSecurityGroup(c Cluster, response ec2types.SecurityGroup) SecurityGroup {
+	tags := EC2Tags(response.Tags)
+	sg := SecurityGroup{Ownership: c.OwnershipOf(tags), ID: aws.ToString(response.GroupId), Name: aws.ToString(response.GroupName), Tags: tags}
+	_, sg.Tagged = tags[c.KubernetesTag()]
+	for _, p := range response.IpPermissions {
+		for _, source := range slices.Concat(
+			pick.Distinct(p.UserIdGroupPairs, func(pair ec2types.UserIdGroupPair) string { return aws.ToString(pair.GroupId) }),
+			pick.Distinct(p.IpRanges, func(r ec2types.IpRange) string { return aws.ToString(r.CidrIp) }),
+			pick.Distinct(p.PrefixListIds, func(list ec2types.PrefixListId) string { return aws.ToString(list.PrefixListId) }),
+		) {
+			sg.Ingress = append(sg.Ingress, newIngressRule(p.IpProtocol, p.FromPort, p.ToPort, source))
+		}
+	}
+	return sg
+}
+
+func newIngressRule(protocol *string, from, to *int32, source string) IngressRule {
+	if aws.ToString(protocol) == AnyProtocol {
+		return IngressRule{Protocol: AnyProtocol, Source: source}
+	}
+	return IngressRule{aws.ToString(protocol), int(aws.ToInt32(from)), int(aws.ToInt32(to)), source}
+}
+
+// OwnRule is a rule that dormer added to a security group.
+type OwnRule struct {
+	Ownership
+	IngressRule
+	ID, SecurityGroup string
+}
+
+func describeOwnRules(ctx context.Context, api *awsapi.Client, c Cluster) ([]OwnRule, error) {
+	input := &ec2.DescribeSecurityGroupRulesInput{Filters: []ec2types.Filter{Filter("tag:"+ClusterTag, c.ARN)}}
+	all, err := awsapi.All(ctx, api.EC2.DescribeSecurityGroupRules, input,
+		func(page *ec2.DescribeSecurityGroupRulesOutput) []ec2types.SecurityGroupRule {
+			return page.SecurityGroupRules
+		})
+	var rules []OwnRule
+	for _, response := range all {
+		source := aws.ToString(response.CidrIpv4)
+		if response.ReferencedGroupInfo != nil {
+			source = LastPart(aws.ToString(response.ReferencedGroupInfo.GroupId))
+		}
+		if marked := c.OwnershipOf(EC2Tags(response.Tags)); marked.Own && !aws.ToBool(response.IsEgress) {
+			rules = append(rules, OwnRule{marked, newIngressRule(response.IpProtocol, response.FromPort, response.ToPort, source), aws.ToString(response.SecurityGroupRuleId), aws.ToString(response.GroupId)})
+		}
+	}
+	slices.SortFunc(rules, func(a, b OwnRule) int { return cmp.Compare(a.ID, b.ID) })
+	return rules, err
+}
+
+// describeEndpoints leaves out those that will never serve.
+func describeEndpoints(ctx context.Context, api *awsapi.Client, c Cluster) ([]Endpoint, error) {
+	all, err := ListEndpoints(ctx, api, c)
+	var endpoints []Endpoint
+	for _, response := range all {
+		_, service, _ := strings.Cut(aws.ToString(response.ServiceName), "."+c.Region+".")
+		item := Endpoint{Ownership: c.OwnershipOf(EC2Tags(response.Tags)), ID: aws.ToString(response.VpcEndpointId), Service: service, Pending: IsState(response, "pending"), Exported: EC2Tags(response.Tags)[ExportTag] == c.ARN}
+		item.GuardDuty = EC2Tags(response.Tags)[GuardDutyTag] == "true"
+		if IsState(response, "available", "pending") {
+			item.RouteTables = response.RouteTableIds
+			item.PrivateDNS = aws.ToBool(response.PrivateDnsEnabled) && response.VpcEndpointType == ec2types.VpcEndpointTypeInterface
+			item.SecurityGroups = pick.Distinct(response.Groups, func(g ec2types.SecurityGroupIdentifier) string { return aws.ToString(g.GroupId) })
+		} else if !item.Own || IsState(response, "deleted") {
+			continue
+		}
+		endpoints = append(endpoints, item)
+	}
+	slices.SortFunc(endpoints, func(a, b Endpoint) int { return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.ID, b.ID)) })
+	return endpoints, err
+}
+
+func ListEndpoints(ctx context.Context, api *awsapi.Client, c Cluster) ([]ec2types.VpcEndpoint, error) {
+	input := &ec2.DescribeVpcEndpointsInput{Filters: []ec2types.Filter{Filter("vpc-id", c.VPC)}}
+	return awsapi.All(ctx, api.EC2.DescribeVpcEndpoints, input, func(page *ec2.DescribeVpcEndpointsOutput) []ec2types.VpcEndpoint { return page.VpcEndpoints })
+}
+
+// IsState ignores case: EC2 answers in lower case, and the SDK's constants have capitals.
+func IsState(e ec2types.VpcEndpoint, states ...string) bool {
+	return slices.Contains(states, strings.ToLower(string(e.State)))
+}
+
+func (r *Reader) ReadVPC(ctx context.Context) (err error) {
+	for _, name := range []ec2types.VpcAttributeName{ec2types.VpcAttributeNameEnableDnsSupport, ec2types.VpcAttributeNameEnableDnsHostnames} {
+		out, err := r.API.EC2.DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: &r.Cluster.VPC, Attribute: name})
+		if err != nil {
+			return err
+		}
+		if response := cmp.Or(out.EnableDnsSupport, out.EnableDnsHostnames); response != nil && !aws.ToBool(response.Value) {
+			r.DisabledDNSAttributes = append(r.DisabledDNSAttributes, string(name))
+		}
+	}
+	if r.Settings.Endpoints == config.CreateEndpoints {
+		out, err := r.API.EC2.DescribeVpcs(ctx, &ec2.DescribeVpcsInput{VpcIds: []string{r.Cluster.VPC}})
+		if err != nil {
+			return err
+		}
+		for _, vpc := range out.Vpcs {
+			r.VPCCIDRs = pick.Distinct(vpc.CidrBlockAssociationSet, func(block ec2types.VpcCidrBlockAssociation) string { return aws.ToString(block.CidrBlock) })
+		}
+	}
+	r.OwnRules, err = describeOwnRules(ctx, r.API, r.Cluster)
+	return err
+}

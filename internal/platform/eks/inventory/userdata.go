@@ -1,0 +1,132 @@
+package inventory
+
+import (
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+)
+
+// MaxUserData is EC2's limit, before encoding.
+const MaxUserData = 16 << 10
+
+// quote makes a PowerShell literal of text that holds only ASCII.
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// UserData runs the user's commands and then joins. With no kubelet arguments it leaves the joining to EKS,
+// which appends its own call to that of a managed group with a stock image, and passes all but the Service range.
+func UserData(c Cluster, commands, kubelet []string) string {
+	lines := []string{"<powershell>"}
+	if len(commands) > 0 {
+		// In a scope of their own, so that the bootstrap script keeps its way with errors.
+		lines = append(lines, "& {", "$ErrorActionPreference = 'Stop'")
+		for _, command := range commands {
+			lines = append(lines, asUserData(command))
+		}
+		lines = append(lines, "}")
+	}
+	if kubelet == nil {
+		lines = append(lines,
+			fmt.Sprintf("[Environment]::SetEnvironmentVariable('SERVICE_IPV4_CIDR', %s, 'Machine')", quote(c.ServiceCIDR)),
+			"$env:SERVICE_IPV4_CIDR = "+quote(c.ServiceCIDR))
+	} else {
+		lines = append(lines, fmt.Sprintf(`& "$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1" -EKSClusterName %s -APIServerEndpoint %s -Base64ClusterCA %s -ServiceCIDR %s -DNSClusterIP %s -KubeletExtraArgs %s 3>&1 4>&1 5>&1 6>&1`,
+			quote(c.Name), quote(c.Endpoint), quote(c.CA), quote(c.ServiceCIDR), quote(c.DNSAddress()), quote(strings.Join(kubelet, " "))))
+	}
+	return strings.Join(append(lines, "</powershell>", ""), "\n")
+}
+
+// A tag would end the script early or add to it.
+var launchTag = regexp.MustCompile(`(?i)</?(powershell|script|persist|detach|runAsLocalSystem)`)
+
+// asUserData encodes a command that EC2Launch would cut, or that Windows PowerShell would read in another code page.
+func asUserData(command string) string {
+	if !launchTag.MatchString(command) && !strings.ContainsFunc(command, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.TrimRight(command, "\r\n")
+	}
+	return ". ([ScriptBlock]::Create([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('" + base64.StdEncoding.EncodeToString([]byte(command)) + "'))))"
+}
+
+func decodeUserData(encoded *string) string {
+	text, _ := base64.StdEncoding.DecodeString(aws.ToString(encoded))
+	return string(text)
+}
+
+// Bootstrap is what is kept of user data, which may hold secrets.
+type Bootstrap struct {
+	PowerShell bool `json:"powershell,omitempty"`
+	// Calls is set where it runs the bootstrap script.
+	Calls bool `json:"calls,omitempty"`
+	// These are empty where they are not passed, and computed where the script works them out.
+	Cluster     string `json:"cluster,omitempty"`
+	Endpoint    string `json:"endpoint,omitempty"`
+	ServiceCIDR string `json:"serviceCIDR,omitempty"`
+	DNS         string `json:"dnsAddress,omitempty"`
+	CA          bool   `json:"ca,omitempty"`
+	// StaleCA is set where it lacks one of the cluster's certificate authorities.
+	StaleCA bool `json:"staleCA,omitempty"`
+}
+
+const Computed = "(computed)"
+
+var plainValue = regexp.MustCompile(`^[\w.:/-]+$`)
+
+func withoutComments(text string) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "")
+}
+
+func parseBootstrap(text string) *Bootstrap {
+	text = withoutComments(text)
+	// A parameter, or a key of a table that is splatted.
+	passed := func(name string) string {
+		match := regexp.MustCompile(`(?i)(?:-(?:`+name+`)[\s:]+|\b(?:`+name+`)["']?\s*[=,]\s*)["']?([^\s"';)]+)`).FindAllStringSubmatch(text, -1)
+		if match == nil {
+			return ""
+		} else if value := match[len(match)-1][1]; plainValue.MatchString(value) {
+			return value
+		}
+		return Computed
+	}
+	lower := strings.ToLower(text)
+	return &Bootstrap{
+		PowerShell: strings.Contains(lower, "powershell>"), Calls: strings.Contains(lower, "start-eksbootstrap"),
+		Cluster: passed("EKSClusterName"), Endpoint: passed("APIServerEndpoint"), CA: passed("Base64ClusterCA") != "",
+		ServiceCIDR: passed("ServiceCIDR|SERVICE_IPV4_CIDR"), DNS: passed("DNSClusterIP"),
+	}
+}
+
+// encodedPEM finds "-----BEGIN" and what follows in Base64, whichever variable or parameter holds it.
+var encodedPEM = regexp.MustCompile(`LS0tLS1CRUdJT[A-Za-z0-9+/]+=*`)
+
+func certificatesIn(text string) (certificates []string) {
+	for _, encoded := range encodedPEM.FindAllString(text, -1) {
+		// What precedes an error is still decoded.
+		rest, _ := base64.StdEncoding.DecodeString(encoded)
+		for block, rest := pem.Decode(rest); block != nil; block, rest = pem.Decode(rest) {
+			certificates = append(certificates, string(block.Bytes))
+		}
+	}
+	return certificates
+}
+
+var passesCA = regexp.MustCompile(`(?i)Base64ClusterCA["']?[\s:=,]+["']?LS0tLS1CRUdJT`)
+
+// lacksCA reports whether user data spells out the cluster's authorities, and misses one that the cluster has now.
+// One too many does no harm. User data that looks them up always has the current ones.
+func lacksCA(userData, cas string) bool {
+	userData = withoutComments(userData)
+	trusted := certificatesIn(userData)
+	return passesCA.MatchString(userData) &&
+		slices.ContainsFunc(certificatesIn(cas), func(certificate string) bool { return !slices.Contains(trusted, certificate) })
+}

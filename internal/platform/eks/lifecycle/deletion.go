@@ -1,0 +1,331 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/platform/eks/pool"
+	"dormer.dev/dormer/internal/platform/eks/resource"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/words"
+)
+
+// Deletion is what is left of a cluster that dormer created.
+type Deletion struct {
+	inv          *inventory.Inventory
+	aws          resource.Binder
+	pools        *pool.Planner
+	exists       bool
+	found        *inventory.Foundation
+	dependencies []inventory.VPCDependency
+	fargate      []string
+	objects      loadBalancerObjects
+	volumes      steps.Volumes
+	kubeconfig   kubeconfig
+	// loadBalancers names those that are tagged for the cluster in a VPC of the user's, unless balancersUnread says why not.
+	loadBalancers       []string
+	loadBalancersUnread error
+}
+
+// ReadDeletion refuses a cluster that dormer did not create. client is nil where unreached says why.
+func (f Finder) ReadDeletion(ctx context.Context, c *config.Config, client *cluster.Client, unreached error) (*Deletion, error) {
+	facts, err := inventory.DescribeAnyCluster(ctx, f.API, f.Settings.Cluster)
+	d := &Deletion{aws: resource.NewBinder(f.API), exists: err == nil, kubeconfig: f.kubeconfig(c)}
+	switch {
+	case inventory.IsMissingCluster(err):
+		facts, err = inventory.Identify(ctx, f.API, f.Settings.Cluster)
+	case err == nil && facts.Tags[inventory.ExportTag] != "":
+		err = fmt.Errorf("the cluster %s was made by Terraform, so delete it there", facts.Name)
+	case err == nil && facts.Tags[inventory.CreatedForTag] != facts.ARN:
+		err = fmt.Errorf("dormer did not create the cluster %s in %s, and will not delete it. `dormer remove --all` takes out what dormer added", facts.Name, facts.Region)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.found, err = inventory.ReadFoundation(ctx, f.API, facts)
+	if err != nil {
+		return nil, awsapi.Explain(err)
+	}
+	for _, vpc := range d.found.VPCs {
+		facts.VPC = cmp.Or(facts.VPC, aws.ToString(vpc.VpcId))
+	}
+	// The file's pools are no guide to what there is, and what they name need not exist any more.
+	r := inventory.NewReader(f.API, facts, snapshot.CloudOnly(facts.ARN, facts.Version), config.EKS{})
+	d.inv = r.Inventory
+	d.pools = pool.NewPlanner(d.inv, d.aws)
+	if facts.VPC == "" {
+		return d, nil
+	}
+	if err := r.ReadAWS(ctx, config.Empty()); err != nil {
+		return nil, err
+	}
+	if len(d.found.VPCs) == 0 {
+		d.loadBalancers, err = inventory.DescribeLoadBalancers(ctx, f.API, facts)
+		if awsapi.IsDenied(err) {
+			d.loadBalancersUnread = awsapi.Explain(err)
+		} else if err != nil {
+			return nil, awsapi.Explain(err)
+		}
+	}
+	d.dependencies, err = inventory.DescribeDependencies(ctx, f.API, facts)
+	if err == nil && d.exists && facts.Status != "DELETING" {
+		d.objects, d.volumes = readLoadBalancerObjects(ctx, client, unreached), steps.ReadVolumes(ctx, client, unreached)
+		d.fargate, err = inventory.ListFargateProfiles(ctx, f.API, facts.Name)
+	}
+	return d, awsapi.Explain(err)
+}
+
+// Snapshot stands for the cluster in reports. Its ID is the ARN.
+func (d *Deletion) Snapshot() *snapshot.Snapshot { return d.inv.Snapshot }
+
+// ID is that of the cluster's kube-system. It is empty for a cluster that is gone or going.
+func (d *Deletion) ID() (string, error) { return d.objects.id, d.objects.unread }
+
+// Plan deletes from the top down, so that whatever is left after a stop is found again.
+func (d *Deletion) Plan() *plan.Plan {
+	c, p := d.inv.Cluster, plan.New()
+	d.refuse(p)
+	d.objects.plan(p)
+	released := p.Leaves()
+	for _, g := range d.inv.Groups {
+		if g.Own {
+			step := d.pools.Groups.DeleteGroupStep(p, g, "Its pods are not drained.")
+			step.Does = nil
+			step.Needs = released
+			p.Add(step)
+		}
+	}
+	d.assessVolumes(p)
+	if len(c.Logs) > 0 {
+		p.Note("The log group " + c.LogGroupName() + " stays in CloudWatch. Its logs are paid for until they expire or you delete it.")
+	}
+	for _, name := range d.inv.PoolNames(config.Empty()) {
+		d.pools.Groups.RemoveTemplates(p, name, "")
+		d.pools.Roles.RemoveRole(p, name)
+		d.pools.SecurityGroups.RemoveSecurityGroup(p, name)
+	}
+	d.pools.Endpoints.RemoveEndpoints(p)
+	if d.exists {
+		step := &plan.Step{ID: "delete/" + controlPlaneStep, Description: "Delete the EKS cluster " + c.Name + ", with every object in it", Changes: []plan.Change{{Object: "EKS cluster " + c.Name}}}
+		d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			return resource.DeleteCluster(ctx, run, api, c)
+		})
+	}
+	if role := d.found.Role; role != nil && role.Tags[inventory.CreatedForTag] == c.ARN {
+		step := &plan.Step{ID: "delete/" + roleStep, Description: "Delete the role of the control plane", Changes: []plan.Change{{Object: "IAM role " + inventory.LastPart(role.ARN)}}}
+		d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			return resource.DeleteRole(ctx, run, api, role)
+		})
+	}
+	d.planNetwork(p)
+	if d.kubeconfig.contains(c) {
+		d.aws.Then(p, plan.Deletes, &plan.Step{ID: "delete/" + kubeconfigStep, Description: "Take the cluster out of " + d.kubeconfig.path()},
+			func(context.Context, *plan.Run, *awsapi.Client) error { return d.kubeconfig.remove(c) })
+	}
+	d.checkPermissionFirst(p)
+	if len(p.Steps) == 0 {
+		p.Note(fmt.Sprintf("This AWS account has no cluster %s in %s, and nothing that dormer made for one.", c.Name, c.Region))
+	}
+	return p
+}
+
+// refuse blocks the plan for what is not dormer's to delete, and would leave the cluster half gone.
+func (d *Deletion) refuse(p *plan.Plan) {
+	d.refuseProtected(p)
+	var groups, scaling []string
+	for _, g := range d.inv.AllGroups {
+		scaling = append(scaling, g.AutoScalingGroup)
+		if !g.Own {
+			groups = append(groups, g.String())
+		}
+	}
+	for _, name := range d.fargate {
+		groups = append(groups, "the Fargate profile "+name)
+	}
+	if len(groups) > 0 {
+		p.Block("dormer did not make "+words.List(groups)+".", "Delete each with the tool that made it.")
+	}
+	for _, name := range d.inv.PoolNames(config.Empty()) {
+		d.pools.RefuseRemoval(p, name)
+	}
+	d.refuseInstances(p, scaling)
+	if len(d.found.VPCs) > 0 {
+		d.refuseSecurityGroups(p)
+		d.refuseLoadBalancers(p, pick.Distinct(d.dependencies, inventory.VPCDependency.LoadBalancer))
+	} else {
+		d.refuseLeftovers(p)
+	}
+}
+
+// refuseProtected blocks the plan for a cluster that EKS would keep, after all that runs in it had been deleted.
+func (d *Deletion) refuseProtected(p *plan.Plan) {
+	c := d.inv.Cluster
+	// The protection does not hold for a cluster that has failed or is going.
+	if c.DeletionProtection && c.Status != "FAILED" && c.Status != "DELETING" {
+		p.Block("The cluster "+c.Name+" has deletion protection.",
+			"If it is to go, turn that off: "+c.Command("eks update-cluster-config")+" --name "+words.Shell(c.Name)+" --no-deletion-protection")
+	}
+}
+
+// refuseLeftovers is for a VPC of the user's, where only tags show what belongs to this cluster.
+func (d *Deletion) refuseLeftovers(p *plan.Plan) {
+	c := d.inv.Cluster
+	left := pick.Distinct(d.inv.SecurityGroups, func(sg inventory.SecurityGroup) string {
+		return pick.If(sg.ID != c.SecurityGroup && c.IsCreatedByKubernetes(sg), sg.ID)
+	})
+	if len(left) > 0 {
+		p.Note(fmt.Sprintf("Kubernetes made %s in %s, which is yours. Delete any that is still there afterwards.", words.List(left), c.VPC))
+	}
+	if d.loadBalancersUnread != nil {
+		p.Note("dormer cannot list the cluster's load balancers, so one that no Service or Ingress made may outlive it. " + d.loadBalancersUnread.Error() + ".")
+	}
+	// A Classic Load Balancer is not in that list, and shows by its security group.
+	bySecurityGroup := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string {
+		return pick.If(slices.ContainsFunc(t.SecurityGroups, func(id string) bool { return slices.Contains(left, id) }), t.LoadBalancer())
+	})
+	loadBalancers := pick.Unique(slices.Concat(d.loadBalancers, bySecurityGroup))
+	if c.Status != "DELETING" {
+		d.refuseLoadBalancers(p, loadBalancers)
+	} else if len(loadBalancers) > 0 {
+		p.Note(fmt.Sprintf("The load balancer %s outlives the cluster, and is paid for until you delete it.", words.List(loadBalancers)))
+	}
+}
+
+// refuseInstances blocks the plan for those that would run on, or hold dormer's VPC. scaling names the cluster's Auto Scaling groups.
+func (d *Deletion) refuseInstances(p *plan.Plan, scaling []string) {
+	isForeign := func(t inventory.VPCDependency) bool {
+		return (t.OfCluster || len(d.found.VPCs) > 0) && (t.Group == "" || !slices.Contains(scaling, t.Group))
+	}
+	if managed := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string { return pick.If(isForeign(t) && t.Managed, t.Instance) }); len(managed) > 0 {
+		p.Block(fmt.Sprintf("A service of AWS manages %s, in the cluster or in its VPC.", words.List(managed)),
+			"Have that service end them. For EKS Auto Mode, delete its NodePools or turn it off.")
+	}
+	foreign := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string { return pick.If(isForeign(t) && !t.Managed, t.Instance) })
+	if len(foreign) > 0 {
+		p.Block(fmt.Sprintf("dormer did not launch %s, in the cluster or in its VPC.", words.List(foreign)),
+			d.inv.Cluster.TerminateCommand(foreign...))
+	}
+}
+
+func (d *Deletion) refuseSecurityGroups(p *plan.Plan) {
+	c := d.inv.Cluster
+	securityGroups := pick.Distinct(d.inv.SecurityGroups, func(sg inventory.SecurityGroup) string {
+		goes := sg.Own || sg.Name == "default" || sg.ID == c.SecurityGroup || sg.Tags[inventory.CreatedForTag] == c.ARN || c.IsCreatedByKubernetes(sg)
+		return pick.If(!goes && !c.IsCreatedByGuardDuty(sg), sg.ID+" ("+sg.Name+")")
+	})
+	if len(securityGroups) > 0 {
+		p.Block(fmt.Sprintf("dormer did not make the security group %s, and %s cannot be deleted with one in it.", words.List(securityGroups), c.VPC), "Delete it, with whatever uses it.")
+	}
+}
+
+func (d *Deletion) refuseLoadBalancers(p *plan.Plan, names []string) {
+	loadBalancers := slices.DeleteFunc(names, d.objects.has)
+	fix := "Delete what made each, such as a Gateway, or else delete it in EC2. If that has just been done, wait a minute."
+	if d.objects.unread != nil {
+		fix = "Run this where the cluster answers, or delete each in EC2. The cluster does not answer here: " + d.objects.unread.Error()
+	}
+	if len(loadBalancers) > 0 {
+		p.Block(fmt.Sprintf("%s holds the load balancer %s, for which dormer sees no Service or Ingress to delete.", d.inv.Cluster.VPC, words.List(loadBalancers)), fix)
+	}
+}
+
+func (d *Deletion) planNetwork(p *plan.Plan) {
+	all := resource.NetworkRemovals(d.inv.Cluster, d.found)
+	if len(all) == 0 {
+		return
+	}
+	step := &plan.Step{ID: "delete/" + vpcStep, Description: "Delete the network that dormer made for the cluster"}
+	for _, item := range all {
+		if item.Object != "" {
+			step.Changes = append(step.Changes, plan.Change{Object: item.Object})
+		}
+	}
+	if len(d.found.VPCs) > 0 {
+		step.Reason = "The network interfaces and security groups that Kubernetes has left in the VPC go with it."
+		step.Changes = append(step.Changes, d.guardDutyChanges()...)
+	}
+	d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		for _, item := range all {
+			if err := item.Do(ctx, run, api); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// guardDutyChanges lists what of GuardDuty's goes with dormer's VPC.
+func (d *Deletion) guardDutyChanges() (changes []plan.Change) {
+	for _, e := range d.inv.Endpoints {
+		if e.GuardDuty {
+			changes = append(changes, plan.Change{Object: "VPC endpoint " + e.ID + " of GuardDuty"})
+		}
+	}
+	for _, sg := range d.inv.SecurityGroups {
+		if d.inv.Cluster.IsCreatedByGuardDuty(sg) {
+			changes = append(changes, plan.Change{Object: "Security group " + sg.ID + " of GuardDuty"})
+		}
+	}
+	return changes
+}
+
+// checkPermissionFirst has each step that can start the run test the permission to delete GuardDuty's endpoints.
+// An older IAM policy lacks it, which would otherwise show only once the cluster is gone.
+func (d *Deletion) checkPermissionFirst(p *plan.Plan) {
+	ids := pick.Distinct(d.inv.Endpoints, func(e inventory.Endpoint) string { return pick.If(e.GuardDuty, e.ID) })
+	if len(ids) == 0 || len(d.found.VPCs) == 0 {
+		return
+	}
+	for _, step := range p.Steps {
+		if len(step.Needs) > 0 {
+			continue
+		}
+		action := step.Action
+		step.Action = d.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			if err := resource.DryRunDeleteEndpoints(ctx, api, ids); err != nil {
+				return fmt.Errorf("not begun, because GuardDuty's endpoint must go with the VPC: %w", err)
+			}
+			return action.Do(ctx, run)
+		})
+	}
+}
+
+// assessVolumes makes the deletion of a cluster's nodes need consent for the volumes that go with them, and names those that stay.
+func (d *Deletion) assessVolumes(p *plan.Plan) {
+	if staying := pick.Distinct(d.volumes.Items, volumeInAWS); len(staying) > 0 {
+		p.Note("These volumes hold the data of PersistentVolumes. They stay, and are paid for until you delete them: " + words.List(staying) + ".")
+	}
+	// Where no node is left, or all are going already, there is nothing left to consent to.
+	running := pick.First(d.inv.Groups, func(g inventory.Group) bool { return g.Own && g.Sizes.Desired > 0 && !g.IsDeleting() })
+	if running == nil {
+		return
+	}
+	of := impact.Object{Kind: "Cluster", Name: d.inv.Cluster.Name}
+	d.volumes.AssessLoss(p.Step(pool.DeleteStep.ID(running.Name)), of, func(volume corev1.PersistentVolume) (string, bool) {
+		return "", volumeInAWS(volume) != ""
+	})
+}
+
+// volumeInAWS names the EBS volume, file system or bucket that holds a volume's data, or is empty.
+func volumeInAWS(volume corev1.PersistentVolume) string {
+	if csi := volume.Spec.CSI; csi != nil {
+		return pick.If(strings.HasSuffix(csi.Driver, ".csi.aws.com") || strings.HasSuffix(csi.Driver, ".csi.eks.amazonaws.com"), csi.VolumeHandle)
+	} else if volume.Spec.AWSElasticBlockStore != nil {
+		return inventory.LastPart(volume.Spec.AWSElasticBlockStore.VolumeID)
+	}
+	return ""
+}

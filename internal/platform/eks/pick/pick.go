@@ -1,0 +1,44 @@
+// Package pick has the small functions on lists with which the EKS packages select and collect values.
+package pick
+
+import (
+	"slices"
+	"strings"
+)
+
+// Distinct maps items to sorted text, without repeats or empty strings.
+func Distinct[T any](items []T, text func(T) string) []string {
+	var texts []string
+	for _, item := range items {
+		if t := text(item); t != "" {
+			texts = append(texts, t)
+		}
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// Unique sorts a copy of texts, and drops duplicates and empty strings.
+func Unique(texts []string) []string {
+	return Distinct(texts, func(text string) string { return text })
+}
+
+func First[T any](items []T, match func(T) bool) *T {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return &items[i]
+	}
+	return nil
+}
+
+func If(holds bool, text string) string {
+	if holds {
+		return text
+	}
+	return ""
+}
+
+func JoinSorted(items []string) string { return strings.Join(slices.Sorted(slices.Values(items)), " ") }
+
+func Except(all, these []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(these, item) })
+}

@@ -1,0 +1,156 @@
+package pool
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/platform/eks/resource"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/steps/maintenance"
+)
+
+var deletesNodes = cluster.Nodes.Named("", "").Access("get", "list", "delete")
+
+// DeleteGroupStep also drains those of the group's nodes that no step of p does.
+func (pl GroupPlanner) DeleteGroupStep(p *plan.Plan, g inventory.Group, reason string) *plan.Step {
+	nodes := inventory.NodesOfGroup(pl.inv.NodesOfPool(g.Pool), g.Name)
+	drained := slices.DeleteFunc(snapshot.Names(nodes), func(name string) bool { return !maintenance.HasDrain(p, name) })
+	step := &plan.Step{
+		ID: DeleteStep.ID(g.Name), Target: plan.Target{Pool: g.Pool},
+		Description: "Delete " + g.String() + " with its instances", Reason: reason, Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
+		Changes: []plan.Change{{Object: g.Title()}, {Object: "Launch template " + g.Name}},
+		Does:    []impact.Operation{impact.Cordon(snapshot.Names(nodes)), impact.Drain(snapshot.Names(nodes)), impact.RemoveNodes(nodes)},
+	}
+	if len(drained) < len(nodes) {
+		step.Access = slices.Concat(step.Access, maintenance.EvictionAccess(), cluster.Nodes.Named("", "").Access("update"))
+	}
+	keeps := mayLoseMapping(pl.inv, g) && pl.inv.AWSAuthOwner() == ""
+	if keeps {
+		step.Access = slices.Concat(step.Access, editsRoles)
+	}
+	step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		if !keeps {
+			return pl.deleteGroup(ctx, run, api, g, drained)
+		}
+		if err := run.Ledger.Begin(ctx, keepStep.ID(g.Role)); err != nil {
+			return err
+		}
+		if err := pl.deleteGroup(ctx, run, api, g, drained); err != nil {
+			return err
+		}
+		return restoreMapping(ctx, run, pl.inv, g.Role)
+	})
+	return step
+}
+
+// emptyGroup drains the group's nodes, but for those that are drained, and returns them all.
+// It lists them again after each drain, since an autoscaler may answer the evicted pods with a node of this very group.
+func emptyGroup(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, g inventory.Group, drained []string) ([]corev1.Node, error) {
+	for drained = slices.Clone(drained); ; {
+		nodes, err := listNodes(ctx, run.Client, config.GroupLabel+"="+g.Name)
+		next := pick.First(nodes, func(node corev1.Node) bool { return !slices.Contains(drained, node.Name) })
+		if next == nil {
+			return nodes, err
+		}
+		if err := maintenance.Drain(ctx, run, seen, next); err != nil {
+			return nil, err
+		}
+		drained = append(drained, next.Name)
+	}
+}
+
+func (pl GroupPlanner) deleteGroup(ctx context.Context, run *plan.Run, api *awsapi.Client, g inventory.Group, drained []string) error {
+	nodes, err := emptyGroup(ctx, run, pl.inv.Snapshot, g, drained)
+	if err == nil {
+		err = resource.ExistingGroup(pl.inv.Cluster, g).Delete(ctx, run, api)
+	}
+	for _, node := range nodes {
+		if err == nil {
+			err = run.Client.Delete(ctx, cluster.Nodes.Named("", node.Name), node.UID)
+		}
+	}
+	if err != nil || !slices.Contains(pl.inv.Templates, inventory.LaunchTemplate{Ownership: g.Ownership, Name: g.Name}) {
+		return err
+	}
+	return resource.DeleteTemplate(ctx, run, api, g.Name)
+}
+
+// RemoveTemplates deletes those of a pool that a run left without a group, but for one that is about to get it.
+func (pl GroupPlanner) RemoveTemplates(p *plan.Plan, pool, keep string) {
+	for _, t := range pl.inv.Templates {
+		if t.Pool == pool && t.Name != keep && pick.First(pl.inv.Groups, func(g inventory.Group) bool { return g.Name == t.Name }) == nil {
+			step := &plan.Step{ID: DeleteStep.ID(t.Name), Housekeeping: true, Description: "Delete a launch template that no group uses", Changes: []plan.Change{{Object: "Launch template " + t.Name}}}
+			pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+				return resource.DeleteTemplate(ctx, run, api, t.Name)
+			})
+		}
+	}
+}
+
+// RemoveNode takes out a node that has been drained, unless it goes with its group.
+// It returns the node's instance instead if that runs and is not dormer's to end.
+func (pl GroupPlanner) RemoveNode(p *plan.Plan, node *corev1.Node, drained string, wholePool bool) *inventory.Instance {
+	machine := pick.First(pl.inv.Instances, func(i inventory.Instance) bool { return i.Node == node.Name })
+	g := pick.First(pl.inv.Groups, func(g inventory.Group) bool { return g.Own && g.Name == node.Labels[config.GroupLabel] })
+	switch {
+	case g != nil && wholePool:
+	case g != nil && machine != nil && machine.Group == g.AutoScalingGroup:
+		p.Add(&plan.Step{
+			ID: DeleteStep.ID(node.Name), Target: plan.Target{Object: cluster.Nodes.Named("", node.Name), Pool: g.Pool},
+			Needs: []string{drained}, Description: "End the instance " + machine.ID + ", and delete its Node",
+			Reason: "Its group launches another. For fewer nodes, lower eks.size and apply.", Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
+			Does: []impact.Operation{impact.RemoveNodes{node}, impact.Replacement(pl.inv.Snapshot, node)},
+			Action: pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+				return terminate(ctx, run, api, pl.inv, []inventory.Instance{*machine}, false)
+			}),
+		})
+	case machine != nil && !machine.Terminating && !wholePool:
+		return machine
+	default:
+		p.Add(steps.DeleteNode(node, drained))
+	}
+	return nil
+}
+
+// DeleteOnceTerminated keeps each Node while its instance exists, since a kubelet whose Node is deleted registers again without the cordon.
+// The steps come last, so that their failure stops no other.
+func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, machines []inventory.Instance, drained map[string]string) {
+	ids, others := pick.Distinct(machines, func(i inventory.Instance) string { return i.ID }), p.Leaves()
+	for _, machine := range machines {
+		step := steps.DeleteNode(pl.inv.Snapshot.Node(machine.Node), drained[machine.Node])
+		step.Needs = pick.Unique(slices.Concat(step.Needs, others))
+		step.Description += ", if its instance has ended"
+		step.Reason = "dormer did not launch " + machine.ID + ", and does not end it. While it exists, the Node stays cordoned and the run stops here. " +
+			"After the drain, run: " + pl.inv.Cluster.TerminateCommand(machine.ID)
+		deleteNode := step.Action
+		step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			all, err := inventory.DescribeInstances(ctx, api, inventory.Filter("vpc-id", pl.inv.Cluster.VPC))
+			if err != nil {
+				return err
+			}
+			left := pick.Distinct(all, func(response ec2types.Instance) string {
+				id, ending := aws.ToString(response.InstanceId), response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown
+				return pick.If(!ending && slices.Contains(ids, id), id)
+			})
+			if slices.Contains(left, machine.ID) {
+				return fmt.Errorf("%s is drained and stays cordoned, because dormer did not launch its instance. EKS deletes the Node once you have run: %s",
+					machine.Node, pl.inv.Cluster.TerminateCommand(left...))
+			}
+			return deleteNode.Do(ctx, run)
+		})
+		p.Add(step)
+	}
+}

@@ -1,0 +1,152 @@
+package pool
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/platform/eks/resource"
+	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/words"
+)
+
+const endpointsStep = "eks/endpoints"
+
+// missingEndpoint is a service that some subnets have no way to.
+type missingEndpoint struct {
+	service string
+	subnets []inventory.Subnet
+}
+
+func missingEndpoints(inv *inventory.Inventory, pools []Pool) []missingEndpoint {
+	var missing []missingEndpoint
+	for _, service := range slices.Concat(inventory.NodeServices, inventory.SSMServices) {
+		var ids []string
+		for _, np := range pools {
+			if slices.Contains(np.services(), service) {
+				ids = append(ids, inventory.SubnetIDs(inv.SubnetsWithoutAccess(service, np.subnets))...)
+			}
+		}
+		if len(ids) > 0 {
+			missing = append(missing, missingEndpoint{service, inv.SubnetsByID(ids)})
+		}
+	}
+	return missing
+}
+
+// endpoint is a gateway on the subnets' route tables for S3, and otherwise an interface in each of their zones.
+func (g missingEndpoint) endpoint(c inventory.Cluster, own inventory.Tags) resource.VPCEndpoint {
+	e := resource.VPCEndpoint{VPC: c.VPC, Service: c.ServiceName(g.service), Tags: own.Named("dormer-" + c.Name + "-" + g.service)}
+	if g.service == inventory.S3 {
+		e.Kind, e.RouteTables = ec2types.VpcEndpointTypeGateway, pick.Distinct(g.subnets, func(s inventory.Subnet) string { return s.RouteTable })
+		return e
+	}
+	e.Kind = ec2types.VpcEndpointTypeInterface
+	for _, zone := range pick.Distinct(g.subnets, func(s inventory.Subnet) string { return s.Zone }) {
+		e.Subnets = append(e.Subnets, pick.First(g.subnets, func(s inventory.Subnet) bool { return s.Zone == zone }).ID)
+	}
+	return e
+}
+
+// endpointsSecurityGroup admits all of the VPC, in which an endpoint takes over its service's name.
+func endpointsSecurityGroup(inv *inventory.Inventory, own inventory.Tags) resource.SecurityGroup {
+	var rules []resource.IngressRule
+	for _, source := range inv.VPCCIDRs {
+		rules = append(rules, resource.IngressRule{IngressRule: inventory.HTTPS.From(source), Description: "HTTPS from the VPC"})
+	}
+	return NewSecurityGroup(inv, inv.Cluster.NameFor("vpc_endpoints"), own, rules)
+}
+
+// mayCreateEndpoints reports whether there are gaps for dormer to fill, and blocks the plan for those that it may not.
+func mayCreateEndpoints(inv *inventory.Inventory, p *plan.Plan, missing []missingEndpoint) bool {
+	if len(missing) == 0 || inv.Settings.Endpoints == config.SharedEndpoints {
+		return false
+	} else if inv.Settings.Endpoints == config.CreateEndpoints {
+		return true
+	}
+	var names, cutOff []string
+	for _, g := range missing {
+		names, cutOff = append(names, inv.Cluster.ServiceName(g.service)), append(cutOff, inventory.SubnetIDs(g.subnets)...)
+	}
+	p.Block(fmt.Sprintf("There is no route out of %s, and %s lacks the endpoints for %s.", words.List(pick.Unique(cutOff)), inv.Cluster.VPC, strings.Join(names, ", ")),
+		"Set eks.endpoints to create, or create them yourself with private DNS. If the nodes reach these services in another VPC or by a proxy, set it to shared.")
+	return false
+}
+
+func (pl EndpointPlanner) planEndpoints(in steps.Input, p *plan.Plan, pools []Pool) {
+	missing := missingEndpoints(pl.inv, pools)
+	p.Satisfied(endpointsStep)
+	// One that is pending fills its gap, and serves no one yet.
+	owed := len(missing) == 0 && pl.inv.Settings.Endpoints != config.SharedEndpoints &&
+		(in.Ledger.IsUnfinished(endpointsStep) || slices.ContainsFunc(pl.inv.Endpoints, func(e inventory.Endpoint) bool { return e.Own && e.Pending }))
+	if !mayCreateEndpoints(pl.inv, p, missing) && !owed {
+		return
+	}
+	step := &plan.Step{
+		ID: endpointsStep, Description: "Create the VPC endpoints that nodes without a route out need", Tracking: plan.WhileRunning,
+		Reason: "An interface endpoint is paid by the hour, and takes over its service's name in the whole VPC, so it admits all of the VPC.",
+	}
+	for _, g := range missing {
+		e := g.endpoint(pl.inv.Cluster, inventory.Tags{})
+		step.Changes = append(step.Changes, plan.Change{Object: "VPC endpoint " + e.Service, After: fmt.Sprintf("%s for %s", e.Kind, strings.Join(slices.Concat(e.Subnets, e.RouteTables), ", "))})
+	}
+	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		return pl.createEndpoints(ctx, run, api, missing)
+	})
+}
+
+func (pl EndpointPlanner) createEndpoints(ctx context.Context, run *plan.Run, api *awsapi.Client, missing []missingEndpoint) (err error) {
+	own := pl.inv.Cluster.OwnTags("", pl.inv.Settings.Tags)
+	var sg string
+	for _, g := range missing {
+		e := g.endpoint(pl.inv.Cluster, own)
+		if e.IsInterface() && sg == "" {
+			sg, err = ensureSecurityGroup(ctx, run, api, pl.inv, endpointsSecurityGroup(pl.inv, own))
+			if err != nil {
+				return err
+			}
+		}
+		if e.IsInterface() {
+			e.SecurityGroups = []string{sg}
+		}
+		if err := e.Create(ctx, run, api); err != nil {
+			return err
+		}
+	}
+	return resource.AwaitEndpoints(ctx, run, api, pl.inv.Cluster, "pending")
+}
+
+func (pl EndpointPlanner) RemoveEndpoints(p *plan.Plan) {
+	step := &plan.Step{ID: "delete/endpoints", Description: "Delete the VPC endpoints that dormer created", Reason: "Anything else that has come to use them loses its way to these services."}
+	var ids []string
+	for _, e := range pl.inv.Endpoints {
+		if e.Own {
+			ids, step.Changes = append(ids, e.ID), append(step.Changes, plan.Change{Object: "VPC endpoint " + e.ID + " for " + e.Service})
+		}
+	}
+	sg := pl.inv.OwnSecurityGroup("")
+	if sg != nil {
+		step.Changes = append(step.Changes, plan.Change{Object: "Security group " + sg.ID})
+	} else if len(ids) == 0 {
+		return
+	}
+	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		for _, id := range ids {
+			if err := resource.DeleteEndpoint(ctx, api, id); err != nil {
+				return err
+			}
+		}
+		if err := resource.AwaitEndpoints(ctx, run, api, pl.inv.Cluster, "available", "pending", "deleting"); err != nil || sg == nil {
+			return err
+		}
+		return resource.DeleteSecurityGroup(ctx, run, api, sg.ID)
+	})
+}

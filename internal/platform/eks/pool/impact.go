@@ -1,0 +1,94 @@
+package pool
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+)
+
+const nodeGroupLabel = "eks.amazonaws.com/nodegroup"
+
+// predictNodes foresees the nodes that bring a pool's group to a size. They are like the pool's present ones, as far as the file allows.
+func (r rollout) predictNodes(size int) []impact.Operation {
+	inZones := slices.DeleteFunc(slices.Clone(r.nodes), func(node *corev1.Node) bool {
+		return !slices.ContainsFunc(r.subnets, func(s inventory.Subnet) bool { return s.Zone == node.Labels[corev1.LabelTopologyZone] })
+	})
+	like := inZones
+	if len(inZones) == 0 {
+		like = r.nodes
+	}
+	nodes := impact.NewNodes(r.Pool.Pool, r.group.Name, size-len(inventory.NodesOfGroup(r.nodes, r.group.Name)), like)
+	for i, node := range nodes {
+		node.Labels[config.GroupLabel], node.Labels[nodeGroupLabel] = r.group.Name, r.group.Name
+		if len(inZones) == 0 && len(r.subnets) > 0 {
+			moveToZone(node, r.subnets[i%len(r.subnets)].Zone)
+		}
+		if !slices.Contains(r.EKS.InstanceTypes, node.Labels[corev1.LabelInstanceTypeStable]) {
+			setInstanceType(r.inv, node, r.EKS.InstanceTypes[0])
+		}
+		limitAllocatable(node, r.Pool)
+	}
+	return []impact.Operation{nodes.WithDaemonSetsOf(r.inv.Snapshot, like)}
+}
+
+// limitAllocatable leaves a node no more for pods than the pool's kubelet will.
+func limitAllocatable(node *corev1.Node, np Pool) {
+	room := node.Status.Allocatable
+	if room == nil {
+		return
+	}
+	if np.EKS.MaxPods > 0 {
+		room[corev1.ResourcePods] = *apiresource.NewQuantity(int64(np.EKS.MaxPods), apiresource.DecimalSI)
+	}
+	kind := np.inv.InstanceTypes[node.Labels[corev1.LabelInstanceTypeStable]]
+	if kind == nil || kind.Capacity.Memory().IsZero() || np.reservedMemory() == "" {
+		return
+	}
+	memory := kind.Capacity.Memory().DeepCopy()
+	memory.Sub(apiresource.MustParse(np.reservedMemory()))
+	if memory.Cmp(*room.Memory()) < 0 {
+		room[corev1.ResourceMemory] = memory
+	}
+}
+
+// moveToZone also sets the zone labels of storage drivers.
+func moveToZone(node *corev1.Node, zone string) {
+	node.Labels[corev1.LabelTopologyZone] = zone
+	for key := range node.Labels {
+		if strings.HasSuffix(key, "/zone") {
+			node.Labels[key] = zone
+		}
+	}
+}
+
+// setInstanceType gives a node the size of an instance type.
+func setInstanceType(inv *inventory.Inventory, node *corev1.Node, name string) {
+	node.Labels[corev1.LabelInstanceTypeStable], node.Status.Allocatable = name, nil
+	if known := inv.InstanceTypes[name]; known != nil {
+		node.Status.Allocatable = known.Capacity.DeepCopy()
+	}
+}
+
+// IfEmpty is what the deletion of a group means if its pool has no node. listed is the pool in the file, or only its name.
+// after is the pool that takes the group's place, or nil.
+func IfEmpty(inv *inventory.Inventory, g inventory.Group, listed config.Pool, after *config.Pool) []impact.Operation {
+	before := listed
+	before.Windows = cmp.Or(g.NodeTemplate.Release, listed.Windows)
+	if len(inv.NodesOfPool(g.Pool)) > 0 || before.Windows == 0 && !g.Linux {
+		return nil
+	}
+	if g.NodeTemplate.Known {
+		before.Labels, before.Taints = g.NodeTemplate.Labels, g.NodeTemplate.Taints
+	}
+	if len(g.NodeTemplate.Types) > 0 {
+		before.EKS.InstanceTypes, before.EKS.Spot = g.NodeTemplate.Types, g.NodeTemplate.Spot
+	}
+	return []impact.Operation{impact.EmptyPool{Before: &before, After: after}}
+}

@@ -1,0 +1,231 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/placement"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/platform/eks/resource"
+)
+
+func (r rollout) describeGroup() string {
+	image := r.image + " (" + r.inv.Images[r.image].Name + ")"
+	if r.IsLinux() {
+		image = "the newest Amazon Linux 2023" + pick.If(r.followsLatest(), ", "+r.release)
+	}
+	return fmt.Sprintf("image: %s\ninstanceTypes: %s (%s)\nsubnets: %s\ntaints: %s\n", image,
+		strings.Join(r.EKS.InstanceTypes, ", "), strings.ToLower(string(r.capacityType())), strings.Join(inventory.SubnetIDs(r.subnets), ", "),
+		cmp.Or(strings.Join(r.Taints, ", "), "none")) +
+		r.desiredOptions(inventory.GroupOptions{}).String()
+}
+
+// describeTemplate names the user's commands by a digest, since they may hold a secret.
+func (r rollout) describeTemplate() string {
+	shown := r.Pool
+	if commands := r.EKS.PreBootstrapCommands; len(commands) > 0 {
+		shown.EKS.PreBootstrapCommands = []string{"# eks.preBootstrapCommands, with the digest " + cluster.Digest(cluster.JSON(commands))}
+	}
+	return fmt.Sprintf("volume: %d GiB %s, encrypted with %s\nmetadata: IMDSv2 only, with a hop limit of %d\nsecurityGroups: %s\nkeyPair: %s\ntags: %s\n%s",
+		r.EKS.VolumeSize, r.EKS.VolumeType, cmp.Or(r.EKS.KMSKey, "the account's default key"), r.hopLimit,
+		strings.Join(append(r.sharedSecurityGroups(), r.resourceName), ", "),
+		cmp.Or(r.EKS.KeyPair, "none"), r.instanceTags(), pick.If(!r.IsLinux(), "userData:\n"+shown.userData(r.group.Name)))
+}
+
+// autoscalerTags tell Cluster Autoscaler what a node would be like, without which it never grows a Windows group from none.
+func (r rollout) autoscalerTags() inventory.Tags {
+	all := inventory.Tags{}
+	fewest := r.podsOn(r.EKS.InstanceTypes[0])
+	for _, name := range r.EKS.InstanceTypes {
+		fewest = min(fewest, r.podsOn(name))
+	}
+	all[inventory.AddressesTag] = fmt.Sprint(fewest)
+	for key, value := range placement.RuntimeClass(r.Windows, nil).Scheduling.NodeSelector {
+		all[inventory.NodeTemplateTag+"label/"+key] = value
+	}
+	// Of a managed group, EKS tells it the rest.
+	if !r.isManaged() && r.EKS.Autoscaler {
+		all[inventory.AutoscalerTag+"enabled"], all[inventory.AutoscalerTag+r.inv.Cluster.Name] = "true", "owned"
+		for key, value := range r.NodeLabels() {
+			all[inventory.NodeTemplateTag+"label/"+key] = value
+		}
+		for _, taint := range r.NodeTaints() {
+			all[inventory.NodeTemplateTag+"taint/"+taint.Key] = taint.Value + ":" + string(taint.Effect)
+		}
+	}
+	return all
+}
+
+// launch makes a new group, and waits for its first node.
+func (r rollout) launch(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	if err := r.startGroup(ctx, run, api); err != nil || !r.isManaged() || r.IsLinux() {
+		return err
+	}
+	// A node group's tags do not reach its Auto Scaling group, where the autoscaler looks.
+	live, err := resource.ExistingGroup(r.inv.Cluster, r.group).Describe(ctx, api)
+	if err != nil || live == nil || live.AutoScalingGroup == "" || live.HasAutoscalerTags {
+		return err
+	}
+	return resource.TagScalingGroup(ctx, api, live.AutoScalingGroup, r.autoscalerTags(), false)
+}
+
+func (r rollout) groupTags() inventory.Tags {
+	all := r.tags.With(inventory.Tags{inventory.SettingsTag: r.group.SettingsDigest})
+	if r.image != "" {
+		all[inventory.ImageTag] = r.image
+	}
+	return all
+}
+
+func (r rollout) startGroup(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	watch := watcherOf(r, api)
+	if !r.isNew {
+		return watch.start(ctx, run, min(r.group.Sizes.Desired, 1), nil)
+	}
+	return watch.start(ctx, run, r.group.Sizes.Desired, func() error {
+		template, err := r.createTemplate(ctx, run, api)
+		if err != nil {
+			return err
+		} else if r.isManaged() {
+			return r.managedGroup(inventory.TemplateRef{ID: template, Version: "1"}).Create(ctx, run, api)
+		}
+		scaling := r.autoScalingGroup(inventory.TemplateRef{ID: template, Version: "1"})
+		if err := scaling.Create(ctx, run, api); err != nil {
+			return err
+		}
+		// No process can be suspended by the call that creates a group.
+		return resource.ExistingGroup(r.inv.Cluster, r.group).Suspend(ctx, run, api, inventory.GroupOptions{}, scaling.Options)
+	})
+}
+
+// createTemplate makes the group's own template, which never gets a second version, and returns its ID.
+func (r rollout) createTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client) (id string, err error) {
+	sg, err := resource.FindSecurityGroup(ctx, run, api, r.inv.Cluster, r.Name)
+	if err != nil {
+		return "", err
+	}
+	// A failed group of this name took its template with it.
+	failed := slices.ContainsFunc(r.inv.Groups, func(g inventory.Group) bool { return g.Name == r.group.Name })
+	if !failed && slices.Contains(r.inv.Templates, inventory.LaunchTemplate{Ownership: r.group.Ownership, Name: r.group.Name}) {
+		id, err = r.reuseTemplate(ctx, run, api)
+	}
+	if id != "" || err != nil {
+		return id, err
+	}
+	if err := r.launchTemplate(sg).Create(ctx, run, api); err != nil {
+		return "", err
+	}
+	return resource.FindTemplate(ctx, run, api, r.inv.Cluster, r.group.Name)
+}
+
+// reuseTemplate gives the ID of a template that a run left without its group, or deletes it and gives none.
+// Its name stands for all that it holds, but for the hop limit and the certificate authorities.
+func (r rollout) reuseTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client) (id string, err error) {
+	id, err = resource.FindTemplate(ctx, run, api, r.inv.Cluster, r.group.Name)
+	if err != nil {
+		return "", err
+	}
+	left, err := inventory.AddTemplate(ctx, api, r.inv.Cluster, &inventory.Group{Template: inventory.TemplateRef{ID: id, Version: "1"}})
+	if err != nil || left.HopLimit == r.hopLimit && !left.StaleCA {
+		return id, err
+	}
+	return "", resource.DeleteTemplate(ctx, run, api, r.group.Name)
+}
+
+func (r rollout) launchTemplate(sg string) resource.LaunchTemplate {
+	t := resource.LaunchTemplate{
+		Name: r.group.Name, Device: cmp.Or(r.inv.Images[r.image].RootDevice, "/dev/sda1"), Spec: r.EKS, SecurityGroups: append(r.sharedSecurityGroups(), sg),
+		UserData: r.userData(r.group.Name), Tags: r.tags, InstanceTags: r.instanceTags(), HopLimit: r.hopLimit,
+	}
+	if r.IsLinux() {
+		t.Device = "/dev/xvda"
+	}
+	if !r.isStock() {
+		t.Image = r.image
+	}
+	if !r.isManaged() {
+		t.InstanceType, t.Profile = r.EKS.InstanceTypes[0], r.resourceName
+	}
+	return t
+}
+
+func (r rollout) managedGroup(template inventory.TemplateRef) resource.ManagedGroup {
+	g := resource.ManagedGroup{
+		Cluster: r.inv.Cluster.Name, Name: r.group.Name, Role: r.inv.RoleARNOf(r.roleName()), Subnets: inventory.SubnetIDs(r.subnets), Types: r.EKS.InstanceTypes,
+		Capacity: r.capacityType(), Sizes: r.group.Sizes, Template: template, Taints: r.NodeTaints(),
+		Labels: inventory.Tags(r.NodeLabels()).With(inventory.Tags{config.GroupLabel: r.group.Name}), Tags: r.groupTags(), Options: r.desiredOptions(inventory.GroupOptions{}),
+	}
+	if r.IsLinux() && r.followsLatest() {
+		g.Release = r.release
+	}
+	switch {
+	case r.IsLinux() && r.inv.InstanceTypes[r.EKS.InstanceTypes[0]].X86:
+		g.AmiType = ekstypes.AMITypesAl2023X8664Standard
+	case r.IsLinux():
+		g.AmiType = ekstypes.AMITypesAl2023Arm64Standard
+	case r.isStock():
+		g.AmiType, g.Release = ekstypes.AMITypes(fmt.Sprintf("WINDOWS_%s_%d_x86_64", strings.ToUpper(r.EKS.Edition), r.Windows)), r.release
+	}
+	return g
+}
+
+func (r rollout) autoScalingGroup(template inventory.TemplateRef) resource.AutoScalingGroup {
+	return resource.AutoScalingGroup{
+		Name: r.group.Name, Subnets: inventory.SubnetIDs(r.subnets), Types: r.EKS.InstanceTypes, Spot: r.EKS.Spot, Sizes: r.group.Sizes, Template: template,
+		Tags: r.groupTags().With(r.autoscalerTags()).With(inventory.Tags{r.inv.Cluster.KubernetesTag(): "owned"}), Options: r.desiredOptions(inventory.GroupOptions{}),
+	}
+}
+
+func (r rollout) scale(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	return watcherOf(r, api).start(ctx, run, r.target.Desired, func() error {
+		if r.target == r.group.Sizes && !r.group.CountOutOfSync {
+			return nil
+		}
+		return resource.ExistingGroup(r.inv.Cluster, r.group).Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
+			if r.keepsCount() {
+				return r.target.WithDesired(max(r.minDesired, now.Desired))
+			}
+			return r.target
+		})
+	})
+}
+
+// shrink ends the very instances that were drained. Lowering the count would let Auto Scaling pick others.
+func (r rollout) shrink(ctx context.Context, run *plan.Run, api *awsapi.Client, leaving []inventory.Instance) error {
+	if r.target.Min < r.group.Sizes.Min {
+		if err := resource.ExistingGroup(r.inv.Cluster, r.group).Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
+			return inventory.Sizes{Min: r.target.Min, Desired: now.Desired, Max: now.Max}
+		}); err != nil {
+			return err
+		}
+	}
+	if err := terminate(ctx, run, api, r.inv, leaving, true); err != nil {
+		return err
+	}
+	return resource.ExistingGroup(r.inv.Cluster, r.group).Resize(ctx, run, api, func(inventory.Sizes) inventory.Sizes { return r.target })
+}
+
+// terminate ends instances of a group, which replaces them unless it is to be smaller, and deletes their Nodes.
+func terminate(ctx context.Context, run *plan.Run, api *awsapi.Client, inv *inventory.Inventory, instances []inventory.Instance, smaller bool) error {
+	for _, i := range instances {
+		if err := resource.TerminateInstance(ctx, run, api, i, smaller); err != nil {
+			return err
+		}
+	}
+	for _, node := range inv.NodesOn(instances) {
+		if err := run.Client.Delete(ctx, cluster.Nodes.Named("", node.Name), node.UID); err != nil {
+			return err
+		}
+	}
+	return nil
+}

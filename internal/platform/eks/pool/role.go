@@ -1,0 +1,293 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/platform/eks/resource"
+	"dormer.dev/dormer/internal/words"
+)
+
+const (
+	cniPolicy = "AmazonEKS_CNI_Policy"
+	ssmPolicy = "AmazonSSMManagedInstanceCore"
+)
+
+// roleWork is what a pool's role and profile lack.
+type roleWork struct {
+	policyWork
+	fillProfile, setBoundary bool
+}
+
+func (pl RolePlanner) planRole(p *plan.Plan, np Pool) {
+	name, work := np.roleName(), roleWork{}
+	found, profile := pl.inv.Roles[name], pl.inv.Profiles[np.resourceName]
+	if np.EKS.Role != "" {
+		refuseRole(p, np)
+	} else {
+		work.policyWork = np.policyWork()
+		// A role must not gain rights outside its boundary. Where it gains none, planBoundaries sets that.
+		work.setBoundary = found != nil && pl.inv.LacksBoundary(found) && len(work.attach) > 0
+		found = np.ownRole()
+		noteOtherPolicies(p, name, work.others)
+	}
+	if np.EKS.Role == "" && !found.Own || profile != nil && !profile.Own {
+		p.Block(fmt.Sprintf("IAM has a role or an instance profile %s without dormer's tags for this cluster.", np.resourceName), "Delete it, or give the pool another name.")
+	}
+	for _, other := range append(pick.Distinct(pl.inv.GroupsOf(np.Name), func(g inventory.Group) string { return g.Role }), profile.RoleName()) {
+		if other != "" && other != name {
+			p.Block(fmt.Sprintf("Pool %s has the role %s, and the file now gives it %s.", np.Name, other, name), "A role cannot change under running nodes. Add a pool with the new role, and remove this one afterwards.")
+		}
+	}
+	// EKS makes a managed group's profile itself.
+	work.fillProfile = !np.isManaged() && profile.RoleName() == ""
+
+	step := &plan.Step{ID: "role/" + np.Name, Description: "Give pool " + np.Name + " its identity in AWS"}
+	if len(work.attach) == 0 && !work.fillProfile {
+		step.Description, step.Housekeeping = "Bring the role of pool "+np.Name+" in line with the file", true
+	}
+	if len(work.attach)+len(work.detach) > 0 {
+		step.Changes = append(step.Changes, plan.Change{Object: "IAM role " + name, Before: strings.Join(work.detach, "\n"), After: strings.Join(work.attach, "\n")})
+	}
+	if len(work.adopted) > 0 || len(step.Changes) == 0 && np.EKS.Role == "" && work.record != found.Tags[policiesTag] {
+		step.Changes = append(step.Changes, plan.Change{Object: "Tag " + policiesTag + " of " + name, Before: found.Tags[policiesTag], After: work.record})
+	}
+	if work.setBoundary {
+		step.Reason = boundaryReason
+		step.Changes = append(step.Changes, boundaryChange(pl.inv, found))
+	}
+	if work.fillProfile {
+		step.Changes = append(step.Changes, plan.Change{Object: "Instance profile " + np.resourceName, After: "role " + name})
+	}
+	if len(work.adopted) > 0 {
+		step.Reason = strings.TrimSpace(fmt.Sprintf("%s The role has %s already. From now on, such a policy is detached when it leaves the file.",
+			step.Reason, words.List(work.adopted)))
+	}
+	effect := plan.Adds
+	if len(work.detach) > 0 {
+		effect = plan.Deletes
+		step.Reason = strings.TrimSpace(step.Reason + " Whatever runs with the role loses what a detached policy grants.")
+	}
+	if slices.Contains(work.detach, ssmPolicy) {
+		step.Reason += " If something else attaches " + ssmPolicy + " to every role, set eks.ssm to true."
+	}
+	p.Satisfied(step.ID)
+	if len(step.Changes) > 0 {
+		pl.aws.Then(p, effect, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			return setUpRole(ctx, run, api, np, work)
+		})
+	}
+}
+
+// refuseRole judges a role of the user's own, which dormer never changes.
+func refuseRole(p *plan.Plan, np Pool) {
+	name := np.roleName()
+	found := np.inv.Roles[name]
+	if found == nil || inventory.WithoutPath(found.ARN) != inventory.WithoutPath(np.EKS.Role) {
+		p.Block(fmt.Sprintf("Pool %s: the cluster's account has no role %s.", np.Name, np.EKS.Role), "Correct eks.role, or leave it out for a role of dormer's own.")
+		return
+	}
+	lacking := found.MissingNodePolicies()
+	if np.EKS.SSM && !found.HasPolicy(ssmPolicy) {
+		lacking = append(lacking, ssmPolicy)
+	}
+	if len(lacking) > 0 && found.HasCustomPolicies() {
+		p.Note(fmt.Sprintf("The role %s lacks %s. Its own policies must grant the same.", name, words.List(lacking)))
+	} else if len(lacking) > 0 {
+		p.Block(fmt.Sprintf("Pool %s: the role %s lacks %s.", np.Name, name, words.List(lacking)), np.inv.Cluster.AttachCommands(name, lacking))
+	}
+}
+
+// morePolicies lists those that not every node has. On Linux, aws-node works with its node's role.
+func (p Pool) morePolicies() []string {
+	if p.IsLinux() {
+		return append([]string{cniPolicy}, p.EKS.Policies...)
+	}
+	return p.EKS.Policies
+}
+
+func (p Pool) nodeRole() resource.Role {
+	service, what := "ec2.amazonaws.com", "Windows"
+	if p.inv.Cluster.Partition() == "aws-cn" {
+		service += ".cn"
+	}
+	if p.IsLinux() {
+		what = "Linux"
+	}
+	policies := append([]string{inventory.WorkerPolicy, inventory.PullPolicy}, p.morePolicies()...)
+	if p.EKS.SSM {
+		policies = append(policies, ssmPolicy)
+	}
+	policies = pick.Distinct(policies, p.inv.Cluster.PolicyARN)
+	return resource.Role{Cluster: p.inv.Cluster, Name: p.resourceName, Service: service, Description: what + " nodes of " + p.inv.Cluster.ARN, Boundary: p.inv.Settings.PermissionsBoundary, Policies: policies, Tags: p.tags}
+}
+
+func setUpRole(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool, work roleWork) (err error) {
+	name := np.roleName()
+	if work.setBoundary {
+		err = resource.SetBoundary(ctx, run, api, np.inv.Roles[name], np.inv.Settings.PermissionsBoundary)
+	}
+	if err == nil && np.EKS.Role == "" {
+		err = setPolicies(ctx, run, api, np, work.policyWork)
+	}
+	if err == nil && work.fillProfile {
+		err = resource.InstanceProfile{Name: np.resourceName, Role: name, Tags: np.tags}.Create(ctx, run, api, np.inv.Profiles[np.resourceName])
+	}
+	return err
+}
+
+func (pl RolePlanner) RemoveRole(p *plan.Plan, pool string) {
+	name, ours := pl.inv.Cluster.NameFor(pool), inventory.OwnedBy(pool)
+	found, profile := cmp.Or(pl.inv.Roles[name], &inventory.Role{}), cmp.Or(pl.inv.Profiles[name], &inventory.InstanceProfile{})
+	step := &plan.Step{ID: "delete/role/" + pool, Description: "Delete the identity of pool " + pool + " in AWS"}
+	if profile.Ownership == ours {
+		step.Changes = append(step.Changes, plan.Change{Object: "Instance profile " + name})
+	}
+	if found.Ownership == ours {
+		step.Changes = append(step.Changes, plan.Change{Object: "IAM role " + name})
+	}
+	if found.Ownership == ours && found.Inline {
+		p.Block(fmt.Sprintf("The role %s has inline policies, which dormer did not write and would lose.", name), "Delete them first: aws iam list-role-policies --role-name "+name)
+	}
+	if len(step.Changes) == 0 {
+		return
+	}
+	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) (err error) {
+		if profile.Ownership == ours {
+			err = resource.InstanceProfile{Name: name, Role: profile.Role}.Delete(ctx, run, api)
+		}
+		if err != nil || found.Ownership != ours {
+			return err
+		}
+		return resource.DeleteRole(ctx, run, api, found)
+	})
+}
+
+// policiesTag is a role's record of the policies that it has because the file lists them. It holds a short digest
+// of each ARN, since a tag has 256 characters and takes no comma, which a policy's name may have.
+const policiesTag = "dormer.dev/policies"
+
+func policyDigest(arn string) string { return fmt.Sprintf("%.8s", cluster.Digest([]byte(arn))) }
+
+// policyWork is what brings the policies of a pool's own role in line with the file.
+type policyWork struct {
+	// attach and detach hold ARNs, or the names of Amazon's policies.
+	attach, detach []string
+	// others holds the ARNs that the file does not ask for, and that dormer has no record of attaching.
+	others []string
+	// adopted names the file's policies that the role has already, and its record lacks.
+	adopted []string
+	// record is the value of policiesTag once the work is done.
+	record string
+}
+
+// ownRole is the role that dormer makes for a pool. One that is still to be made has no policy.
+func (p Pool) ownRole() *inventory.Role {
+	return cmp.Or(p.inv.Roles[p.resourceName], &inventory.Role{Ownership: inventory.Ownership{Own: true}})
+}
+
+func (p Pool) policyWork() (work policyWork) {
+	c, found := p.inv.Cluster, p.ownRole()
+	wanted, recorded := p.nodeRole().Policies, strings.Fields(found.Tags[policiesTag])
+	staying := &inventory.Role{}
+	for _, arn := range found.Policies {
+		switch {
+		case slices.Contains(wanted, arn):
+		// eks.ssm is a switch for logins, so that policy goes when it is off, whoever attached it.
+		case slices.Contains(recorded, policyDigest(arn)), arn == c.PolicyARN(ssmPolicy):
+			work.detach = append(work.detach, strings.TrimPrefix(arn, c.IAMARN("aws", "policy/")))
+			continue
+		default:
+			work.others = append(work.others, arn)
+		}
+		staying.Policies = append(staying.Policies, arn)
+	}
+	work.attach = staying.MissingNodePolicies()
+	if p.EKS.SSM && !staying.HasPolicy(ssmPolicy) {
+		work.attach = append(work.attach, ssmPolicy)
+	}
+	for _, policy := range p.morePolicies() {
+		if arn := c.PolicyARN(policy); !slices.Contains(staying.Policies, arn) && !slices.Contains(pick.Distinct(work.attach, c.PolicyARN), arn) {
+			work.attach = append(work.attach, policy)
+		}
+	}
+	work.record = strings.Join(pick.Distinct(p.EKS.Policies, func(policy string) string { return policyDigest(c.PolicyARN(policy)) }), " ")
+	work.adopted = pick.Distinct(p.EKS.Policies, func(policy string) string {
+		arn := c.PolicyARN(policy)
+		return pick.If(slices.Contains(found.Policies, arn) && !slices.Contains(recorded, policyDigest(arn)), inventory.LastPart(arn))
+	})
+	return work
+}
+
+func noteOtherPolicies(p *plan.Plan, name string, others []string) {
+	for _, arn := range others {
+		p.Note(fmt.Sprintf("The role %s has %s, which the file does not list. dormer has no record of attaching it, and leaves it. "+
+			"If it is to go: aws iam detach-role-policy --role-name %[1]s --policy-arn %[3]s", name, inventory.LastPart(arn), words.Shell(arn)))
+	}
+}
+
+// setPolicies makes the role unless it was found. The record gains a policy before that is attached, and
+// loses one after it is detached, so that a run that is cut off leaves no policy of dormer's without a record.
+func setPolicies(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool, work policyWork) error {
+	wanted, found := np.nodeRole(), np.inv.Roles[np.resourceName]
+	if found == nil {
+		if work.record != "" {
+			wanted.Tags = wanted.Tags.With(inventory.Tags{policiesTag: work.record})
+		}
+		return wanted.Create(ctx, run, api, nil, work.attach)
+	}
+	// What gives a node its basic rights must be there before another policy that gave them goes.
+	basic := slices.DeleteFunc(slices.Clone(work.attach), func(policy string) bool { return policy != inventory.WorkerPolicy && policy != inventory.PullPolicy })
+	if err := wanted.Create(ctx, run, api, found, basic); err != nil {
+		return err
+	}
+	for _, policy := range work.detach {
+		if err := resource.DetachPolicy(ctx, run, api, np.resourceName, np.inv.Cluster.PolicyARN(policy)); err != nil {
+			return err
+		}
+	}
+	if work.record != found.Tags[policiesTag] {
+		if err := resource.TagRole(ctx, api, np.resourceName, inventory.Tags{policiesTag: work.record}); err != nil {
+			return err
+		}
+	}
+	rest := slices.DeleteFunc(slices.Clone(work.attach), func(policy string) bool { return slices.Contains(basic, policy) })
+	return wanted.Create(ctx, run, api, found, rest)
+}
+
+const boundaryReason = "From then on the role can do only what the boundary allows."
+
+// PlanBoundaries comes after the work on nodes, so that an older IAM policy, which may not set a boundary, keeps no pool from scaling.
+func (pl RolePlanner) PlanBoundaries(p *plan.Plan, pools []Pool) {
+	for _, np := range pools {
+		step := &plan.Step{ID: "boundary/" + np.Name, Description: "Set the permissions boundary of the role of pool " + np.Name}
+		p.Satisfied(step.ID)
+		found := pl.inv.Roles[np.resourceName]
+		if np.EKS.Role != "" || found == nil || !found.Own || !pl.inv.LacksBoundary(found) || len(np.policyWork().attach) > 0 {
+			continue
+		}
+		step.Housekeeping = true
+		pl.PlanBoundary(p, step, found)
+	}
+}
+
+// PlanBoundary adds step as the one that gives a role the configuration's permissions boundary.
+func (pl RolePlanner) PlanBoundary(p *plan.Plan, step *plan.Step, r *inventory.Role) {
+	step.Reason = boundaryReason
+	step.Changes = []plan.Change{boundaryChange(pl.inv, r)}
+	pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		return resource.SetBoundary(ctx, run, api, r, pl.inv.Settings.PermissionsBoundary)
+	})
+}
+
+func boundaryChange(inv *inventory.Inventory, r *inventory.Role) plan.Change {
+	return plan.Change{Object: "Permissions boundary of " + inventory.LastPart(r.ARN), Before: cmp.Or(r.Boundary, "none"), After: inv.Settings.PermissionsBoundary}
+}

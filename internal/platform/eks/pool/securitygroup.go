@@ -1,0 +1,193 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/platform/eks/resource"
+)
+
+var remoteDesktop = inventory.Traffic{Protocol: "tcp", Port: check.RemoteDesktopPort}
+
+// rulesFor lists the rules that a pool lacks, and blocks the plan for those that someone else must add.
+func rulesFor(p *plan.Plan, np Pool) []resource.IngressRule {
+	own := cmp.Or(np.inv.OwnSecurityGroup(np.Name), &inventory.SecurityGroup{})
+	var rules []resource.IngressRule
+	add := func(r resource.IngressRule) {
+		same := func(other resource.IngressRule) bool {
+			return other.IngressRule == r.IngressRule && other.SecurityGroup == r.SecurityGroup
+		}
+		if !slices.ContainsFunc(rules, same) && (r.SecurityGroup != "" || !slices.Contains(own.Ingress, r.IngressRule)) {
+			rules = append(rules, r)
+		}
+	}
+	add(resource.IngressRule{IngressRule: inventory.AllTraffic.From(np.inv.Cluster.SecurityGroup), Description: "the control plane and other nodes"})
+	linux := np.inv.LinuxPeers(func(inventory.Instance) bool { return true })
+	for _, peer := range linux {
+		// A rule keeps the security group that it names from being deleted, so none is added without need.
+		if !np.inv.AllowsAll(append(np.sharedSecurityGroups(), own.ID), peer.SecurityGroups) {
+			add(resource.IngressRule{IngressRule: inventory.AllTraffic.From(np.inv.RuleSource(peer, linux)), Description: "Linux nodes"})
+		}
+	}
+	for _, source := range np.EKS.RDPFrom {
+		add(resource.IngressRule{IngressRule: remoteDesktop.From(source), Description: "Remote Desktop"})
+	}
+	from := inventory.Origin{SecurityGroups: append(np.sharedSecurityGroups(), own.ID), CIDRs: inventory.CIDRsOf(np.subnets)}
+	for _, peer := range slices.Concat([]inventory.Peer{np.inv.ControlPlane()}, linux, np.inv.EndpointPeers(np.services())) {
+		switch target := np.inv.RuleTarget(peer); {
+		case np.inv.Allows(peer.SecurityGroups, from, peer.ToAllow):
+		case !np.inv.Settings.Elsewhere(config.SecurityGroups):
+			add(resource.IngressRule{IngressRule: peer.ToAllow.From(""), SecurityGroup: target, Description: "Nodes of pool " + np.Name})
+		case !np.inv.Allows(peer.SecurityGroups, from, peer.Required...) && !slices.ContainsFunc(p.Blockers, func(b plan.Blocker) bool { return strings.HasPrefix(b.Problem, target) }):
+			RequireTerraformChange(p, fmt.Sprintf("%s keeps Windows nodes from %s, and is managed elsewhere. They will carry the cluster's security group.", target, peer.Description),
+				terraformRule(target, peer.ToAllow.From(np.inv.Cluster.SecurityGroup)))
+		}
+	}
+	return rules
+}
+
+// sharedSecurityGroups lists those that a pool's instances carry beside its own.
+func (p Pool) sharedSecurityGroups() []string {
+	return pick.Unique(append([]string{p.inv.Cluster.SecurityGroup}, p.EKS.SecurityGroups...))
+}
+
+func terraformRule(securityGroup string, o inventory.IngressRule) string {
+	ports := ""
+	if o.Protocol != inventory.AnyProtocol {
+		ports = fmt.Sprintf("  from_port                    = %d\n  to_port                      = %d\n", o.FromPort, o.ToPort)
+	}
+	return fmt.Sprintf("resource \"aws_vpc_security_group_ingress_rule\" \"windows_%s\" {\n  security_group_id            = %q\n  referenced_security_group_id = %q\n  ip_protocol                  = %q\n%s}",
+		strings.ReplaceAll(securityGroup, "-", "_"), securityGroup, o.Source, o.Protocol, ports)
+}
+
+func (pl SecurityGroupPlanner) planSecurityGroup(p *plan.Plan, np Pool) {
+	rules := rulesFor(p, np)
+	toRevoke := slices.DeleteFunc(slices.Clone(pl.inv.OwnRules), func(r inventory.OwnRule) bool {
+		return r.Pool != np.Name || r.IngressRule != remoteDesktop.From(r.Source) || slices.Contains(np.EKS.RDPFrom, r.Source)
+	})
+	noteUnusedRules(p, np)
+	step := &plan.Step{ID: "security-group/" + np.Name, Description: "Let pool " + np.Name + " and the rest of the cluster reach each other"}
+	step.Housekeeping = len(rules) == 0
+	if redundant := redundantRules(np); len(redundant) > 0 {
+		toRevoke = append(toRevoke, redundant...)
+		step.Reason = "The pool admits these Linux nodes through another security group, and a rule that names theirs keeps it from being deleted."
+	}
+	show := func(securityGroup string) *plan.Change {
+		object := "Security group " + cmp.Or(securityGroup, np.resourceName)
+		if pick.First(step.Changes, func(c plan.Change) bool { return c.Object == object }) == nil {
+			step.Changes = append(step.Changes, plan.Change{Object: object})
+		}
+		return pick.First(step.Changes, func(c plan.Change) bool { return c.Object == object })
+	}
+	for _, r := range rules {
+		show(r.SecurityGroup).After += fmt.Sprintf("%s from %s (%s)\n", r.Ports(), cmp.Or(r.Source, np.resourceName), r.Description)
+	}
+	for _, r := range toRevoke {
+		show("").Before += fmt.Sprintf("%s from %s\n", r.Ports(), r.Source)
+	}
+	p.Satisfied(step.ID)
+	if len(step.Changes) == 0 {
+		return
+	}
+	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		if _, err := ensureSecurityGroup(ctx, run, api, pl.inv, NewSecurityGroup(pl.inv, np.resourceName, np.tags, rules)); err != nil {
+			return err
+		}
+		return resource.RevokeRules(ctx, run, api, toRevoke)
+	})
+}
+
+// redundantRules lists dormer's rules for Linux nodes that every instance of the pool, present or to come, admits without them.
+func redundantRules(np Pool) []inventory.OwnRule {
+	own := np.inv.OwnSecurityGroup(np.Name)
+	if own == nil {
+		return nil
+	}
+	carrying := func(id string) []inventory.Instance {
+		return np.inv.InstancesWhere(func(i inventory.Instance) bool { return slices.Contains(i.SecurityGroups, id) })
+	}
+	others := [][]string{np.sharedSecurityGroups()}
+	for _, i := range carrying(own.ID) {
+		others = append(others, slices.DeleteFunc(slices.Clone(i.SecurityGroups), func(id string) bool { return id == own.ID }))
+	}
+	needsRule := func(i inventory.Instance) bool {
+		return slices.ContainsFunc(others, func(securityGroups []string) bool { return !np.inv.AllowsAll(securityGroups, i.SecurityGroups) })
+	}
+	return slices.DeleteFunc(slices.Clone(np.inv.OwnRules), func(r inventory.OwnRule) bool {
+		forLinux := r.SecurityGroup == own.ID && r.Protocol == inventory.AnyProtocol && r.Source != np.inv.Cluster.SecurityGroup
+		sources := carrying(r.Source)
+		return !forLinux || len(sources) == 0 || slices.ContainsFunc(sources, needsRule)
+	})
+}
+
+// noteUnusedRules leaves them in place, since a Linux group may only be scaled to zero.
+func noteUnusedRules(p *plan.Plan, np Pool) {
+	for _, r := range np.inv.OwnRules {
+		carried := slices.ContainsFunc(np.inv.Instances, func(i inventory.Instance) bool { return slices.Contains(i.SecurityGroups, r.Source) })
+		if own := np.inv.OwnSecurityGroup(np.Name); own != nil && r.SecurityGroup == own.ID && r.Protocol == inventory.AnyProtocol && r.Source != np.inv.Cluster.SecurityGroup && !carried {
+			p.Note(fmt.Sprintf("No node has the security group %s now, and a rule of pool %s keeps it from being deleted. If it is to go: %s --group-id %s --security-group-rule-ids %s",
+				r.Source, np.Name, np.inv.Cluster.Command("ec2 revoke-security-group-ingress"), own.ID, r.ID))
+		}
+	}
+}
+
+func NewSecurityGroup(inv *inventory.Inventory, name string, own inventory.Tags, rules []resource.IngressRule) resource.SecurityGroup {
+	return resource.SecurityGroup{Name: name, VPC: inv.Cluster.VPC, Description: "Made by dormer for " + inv.Cluster.Name, Tags: own, Rules: rules}
+}
+
+// ensureSecurityGroup creates a security group unless one has its tags, and adds its rules.
+func ensureSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client, inv *inventory.Inventory, sg resource.SecurityGroup) (id string, err error) {
+	if inv.OwnSecurityGroup(sg.Tags[inventory.PoolTag]) == nil {
+		if _, err := sg.Create(ctx, run, api); err != nil && !awsapi.Exists(err) {
+			return "", err
+		}
+	}
+	id, err = resource.FindSecurityGroup(ctx, run, api, inv.Cluster, sg.Tags[inventory.PoolTag])
+	if err != nil {
+		return "", err
+	}
+	return id, sg.Authorize(ctx, run, api, id)
+}
+
+func (pl SecurityGroupPlanner) RemoveSecurityGroup(p *plan.Plan, pool string) {
+	own := cmp.Or(pl.inv.OwnSecurityGroup(pool), &inventory.SecurityGroup{})
+	rules := slices.DeleteFunc(slices.Clone(pl.inv.OwnRules), func(r inventory.OwnRule) bool { return r.Pool != pool || r.SecurityGroup == own.ID })
+	if own.ID == "" && len(rules) == 0 {
+		return
+	}
+	step := &plan.Step{ID: "delete/security-group/" + pool, Description: "Delete the security group of pool " + pool + ", and its rules in others"}
+	for _, r := range rules {
+		step.Changes = append(step.Changes, plan.Change{Object: "Security group " + r.SecurityGroup, Before: r.Ports() + " from " + r.Source})
+	}
+	for _, other := range pl.inv.SecurityGroups {
+		for _, o := range other.Ingress {
+			ours := func(r inventory.OwnRule) bool { return r.SecurityGroup == other.ID && r.IngressRule == o }
+			if o.Source == own.ID && other.ID != own.ID && !slices.ContainsFunc(rules, ours) {
+				p.Block(fmt.Sprintf("%s has a rule for %s, which is pool %s's, and dormer did not add that rule.", other.ID, own.ID, pool), "Delete the rule first; AWS deletes no security group that a rule names.")
+			}
+		}
+	}
+	if own.ID != "" {
+		step.Changes = append(step.Changes, plan.Change{Object: "Security group " + own.ID})
+	}
+	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		if err := cmp.Or(run.Ledger.Finish(ctx, groupStep.ID(pool), scaleStep.ID(pool), shrinkStep.ID(pool)), resource.RevokeRules(ctx, run, api, rules)); err != nil || own.ID == "" {
+			return err
+		}
+		if own.Tags[inventory.LinuxTag] != "" {
+			if err := resource.DeleteLeakedInterfaces(ctx, run, api, pl.inv.Cluster, own.ID); err != nil {
+				return err
+			}
+		}
+		return resource.DeleteSecurityGroup(ctx, run, api, own.ID)
+	})
+}

@@ -1,0 +1,145 @@
+package resource
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/tidwall/sjson"
+	yamlnode "go.yaml.in/yaml/v3"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/terraform"
+	"dormer.dev/dormer/internal/wait"
+)
+
+// AddOn is installed at EKS's default version for the cluster.
+type AddOn struct {
+	Cluster, Name string
+	// Values is JSON, or empty.
+	Values string
+}
+
+func (a AddOn) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	if live, err := inventory.DescribeAddOn(ctx, api, a.Cluster, a.Name); live != nil || err != nil {
+		return err
+	}
+	return ensureCreated(ctx, run, api.EKS.CreateAddon, &ekssdk.CreateAddonInput{ClusterName: &a.Cluster, AddonName: &a.Name, ConfigurationValues: optional(a.Values)})
+}
+
+func (a AddOn) Await(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		switch live, err := inventory.DescribeAddOn(ctx, api, a.Cluster, a.Name); {
+		case err != nil || live == nil:
+			return wait.For("EKS to list the add-on " + a.Name), err
+		case strings.HasSuffix(live.Status, "_FAILED"):
+			return wait.Done, fmt.Errorf("the add-on %s is %s. Delete it, and apply again: aws eks delete-addon --region %s --cluster-name %s --addon-name %[1]s", a.Name, live.Status, api.Region, a.Cluster)
+		case live.Status != "ACTIVE":
+			return wait.For("the add-on " + a.Name + ", which is " + live.Status), nil
+		}
+		return wait.Done, nil
+	})
+}
+
+func (a AddOn) HCL(f *terraform.File) *terraform.Block {
+	b := f.Resource("aws_eks_addon", strings.ReplaceAll(a.Name, "-", "_")).Text("cluster_name", a.Cluster).Text("addon_name", a.Name)
+	if a.Values != "" {
+		b.JSON("configuration_values", a.Values)
+	}
+	return b
+}
+
+// UpdateAddOn merges changes into the values as they are at that moment, since an update replaces them all.
+func UpdateAddOn(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, changes inventory.AddOnValues) error {
+	var live *inventory.AddOn
+	err := run.Wait.Until(ctx, func(ctx context.Context) (state wait.State, err error) {
+		live, err = inventory.DescribeAddOn(ctx, api, c.Name, inventory.VPCCNIAddOn)
+		if live != nil && strings.HasSuffix(live.Status, "ING") {
+			state = wait.For("the add-on, which is " + live.Status)
+		}
+		return state, err
+	})
+	if err != nil || len(changes) == 0 {
+		return err
+	} else if live == nil {
+		return fmt.Errorf("the add-on %s no longer exists", inventory.VPCCNIAddOn)
+	}
+	merged, err := setValues(live.Values, changes)
+	if err != nil {
+		return err
+	}
+	input := &ekssdk.UpdateAddonInput{
+		ClusterName: &c.Name, AddonName: new(inventory.VPCCNIAddOn), AddonVersion: &live.Version, ConfigurationValues: &merged, ResolveConflicts: ekstypes.ResolveConflictsPreserve,
+	}
+	if live.Role != "" {
+		// Left out, aws-node would fall back to its node's role.
+		input.ServiceAccountRoleArn = &live.Role
+	}
+	started, err := retryWhileBusy(ctx, run, "the add-on", api.EKS.UpdateAddon, input)
+	if err != nil {
+		return err
+	}
+	return awaitUpdate(ctx, run, api, c, "the add-on", &ekssdk.DescribeUpdateInput{AddonName: new(inventory.VPCCNIAddOn), UpdateId: started.Update.Id})
+}
+
+// setValues changes top-level values, and drops those that are nil. The rest of JSON keeps its text, and YAML its comments.
+func setValues(text string, changes inventory.AddOnValues) (string, error) {
+	parsed, err := inventory.ParseValues(text)
+	if err != nil {
+		return "", err
+	} else if len(parsed) == 0 {
+		text = "{}"
+	}
+	names := slices.Sorted(maps.Keys(changes))
+	var document yamlnode.Node
+	if json.Valid([]byte(text)) || yamlnode.Unmarshal([]byte(text), &document) != nil {
+		for _, name := range names {
+			text, err = setMember(text, name, changes[name])
+			if err != nil {
+				return "", err
+			}
+		}
+		return text, nil
+	}
+	for _, name := range names {
+		setKey(document.Content[0], name, changes[name])
+	}
+	var out strings.Builder
+	encoder := yamlnode.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err = encoder.Encode(&document)
+	return out.String(), err
+}
+
+// setMember sets a top-level member of a JSON object, or deletes it if the value is nil.
+func setMember(text, name string, value json.RawMessage) (string, error) {
+	if value == nil {
+		return sjson.Delete(text, name)
+	}
+	// sjson drops the white space around the object when it adds a member.
+	object := strings.TrimSpace(text)
+	edited, err := sjson.SetRaw(object, name, string(value))
+	return strings.Replace(text, object, edited, 1), err
+}
+
+func setKey(mapping *yamlnode.Node, name string, value json.RawMessage) {
+	var pair yamlnode.Node
+	var added []*yamlnode.Node
+	if value != nil && yamlnode.Unmarshal([]byte(name+": "+string(value)), &pair) == nil {
+		added = pair.Content[0].Content
+	}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == name {
+			mapping.Content = slices.Replace(mapping.Content, i, i+2, added...)
+			return
+		}
+	}
+	mapping.Content = append(mapping.Content, added...)
+}

@@ -1,0 +1,153 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/terraform"
+	"dormer.dev/dormer/internal/wait"
+	"dormer.dev/dormer/internal/words"
+)
+
+// ControlPlane starts without a network or DNS, which come as add-ons. Whoever creates it is its administrator.
+type ControlPlane struct {
+	Name, Role              string
+	Spec                    config.NewEKS
+	Subnets, SecurityGroups []string
+	Tags                    inventory.Tags
+}
+
+func (c ControlPlane) String() string {
+	public := "from anywhere"
+	if c.Spec.Private {
+		public = "none"
+	} else if len(c.Spec.PublicAPIFrom) > 0 {
+		public = "from " + strings.Join(c.Spec.PublicAPIFrom, ", ")
+	}
+	text := fmt.Sprintf("version: %s\nsubnets: %s\nserviceCIDR: %s\nprivateEndpoint: on\npublicEndpoint: %s\nadministrator: your AWS identity\n",
+		c.Spec.Version, strings.Join(c.Subnets, ", "), cmp.Or(c.Spec.ServiceCIDR, "chosen by EKS"), public)
+	if c.Spec.AuthenticationMode != config.AuthByAPIAndConfigMap {
+		text += "authenticationMode: " + c.Spec.AuthenticationMode + "\n"
+	}
+	if c.Spec.SupportType != "" {
+		text += "supportType: " + c.Spec.SupportType + "\n"
+	}
+	if len(c.Spec.Logs) > 0 {
+		text += "logs: " + strings.Join(c.Spec.Logs, ", ") + "\n"
+	}
+	return text
+}
+
+func (c ControlPlane) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	mode := ekstypes.AuthenticationMode(c.Spec.AuthenticationMode)
+	input := &ekssdk.CreateClusterInput{
+		Name: &c.Name, Version: &c.Spec.Version, RoleArn: &c.Role, BootstrapSelfManagedAddons: new(false), Tags: c.Tags,
+		AccessConfig:            &ekstypes.CreateAccessConfigRequest{AuthenticationMode: mode, BootstrapClusterCreatorAdminPermissions: new(true)},
+		KubernetesNetworkConfig: &ekstypes.KubernetesNetworkConfigRequest{IpFamily: ekstypes.IpFamilyIpv4, ServiceIpv4Cidr: optional(c.Spec.ServiceCIDR)},
+		ResourcesVpcConfig: &ekstypes.VpcConfigRequest{
+			SubnetIds: c.Subnets, SecurityGroupIds: c.SecurityGroups, EndpointPrivateAccess: new(true), EndpointPublicAccess: new(!c.Spec.Private), PublicAccessCidrs: c.Spec.PublicAPIFrom,
+		},
+	}
+	if c.Spec.SupportType != "" {
+		input.UpgradePolicy = &ekstypes.UpgradePolicyRequest{SupportType: ekstypes.SupportType(c.Spec.SupportType)}
+	}
+	if len(c.Spec.Logs) > 0 {
+		setup := ekstypes.LogSetup{Enabled: new(true)}
+		for _, kind := range c.Spec.Logs {
+			setup.Types = append(setup.Types, ekstypes.LogType(kind))
+		}
+		input.Logging = &ekstypes.Logging{ClusterLogging: []ekstypes.LogSetup{setup}}
+	}
+	return ensureCreated(ctx, run, api.EKS.CreateCluster, input)
+}
+
+func (c ControlPlane) HCL(f *terraform.File) *terraform.Block {
+	b := f.Resource("aws_eks_cluster", "this").Text("name", c.Name).Text("version", c.Spec.Version).Text("role_arn", c.Role).Bool("bootstrap_self_managed_addons", false)
+	b.Texts("enabled_cluster_log_types", c.Spec.Logs)
+	b.Block("access_config").Text("authentication_mode", c.Spec.AuthenticationMode).Bool("bootstrap_cluster_creator_admin_permissions", true)
+	b.Block("kubernetes_network_config").Text("ip_family", string(ekstypes.IpFamilyIpv4)).Text("service_ipv4_cidr", c.Spec.ServiceCIDR)
+	b.Block("vpc_config").Bool("endpoint_private_access", true).Bool("endpoint_public_access", !c.Spec.Private).
+		Texts("public_access_cidrs", c.Spec.PublicAPIFrom).Texts("security_group_ids", c.SecurityGroups).Texts("subnet_ids", c.Subnets)
+	if c.Spec.SupportType != "" {
+		b.Block("upgrade_policy").Text("support_type", c.Spec.SupportType)
+	}
+	return b.Map("tags", c.Tags)
+}
+
+// AwaitCluster waits until the cluster is active, or with gone set, until there is none.
+func AwaitCluster(ctx context.Context, run *plan.Run, api *awsapi.Client, name string, gone bool) error {
+	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		switch live, err := inventory.DescribeAnyCluster(ctx, api, name); {
+		case inventory.IsMissingCluster(err) && gone:
+			return wait.Done, nil
+		case inventory.IsMissingCluster(err):
+			return wait.For("EKS to list the cluster"), nil
+		case err != nil || live.Status == "ACTIVE" && !gone:
+			return wait.Done, err
+		case live.Status == "FAILED" && !gone:
+			return wait.Done, fmt.Errorf("EKS failed to create %s. Delete it with `dormer remove --delete-cluster %[1]s`, and apply again", name)
+		default:
+			// EKS takes ten minutes or more, and always ends.
+			return wait.State{For: "the control plane, which is " + live.Status, PausesTimeout: true}, nil
+		}
+	})
+}
+
+// DeleteCluster deletes the control plane, and waits until it is gone.
+func DeleteCluster(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster) error {
+	if c.Status != "DELETING" {
+		if err := ensureDeleted(ctx, run, "the cluster", api.EKS.DeleteCluster, &ekssdk.DeleteClusterInput{Name: &c.Name}); err != nil {
+			return err
+		}
+	}
+	return AwaitCluster(ctx, run, api, c.Name, true)
+}
+
+func awaitUpdate(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, what string, input *ekssdk.DescribeUpdateInput) error {
+	input.Name = &c.Name
+	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		out, err := api.EKS.DescribeUpdate(ctx, input)
+		if err != nil || out.Update.Status == ekstypes.UpdateStatusSuccessful {
+			return wait.Done, err
+		} else if out.Update.Status == ekstypes.UpdateStatusInProgress {
+			// EKS ends it in the end, and takes longer for more nodes.
+			return wait.State{For: "EKS to update " + what, PausesTimeout: true}, nil
+		}
+		reasons := pick.Distinct(out.Update.Errors, func(e ekstypes.ErrorDetail) string { return string(e.ErrorCode) + ": " + aws.ToString(e.ErrorMessage) })
+		return wait.Done, fmt.Errorf("EKS's update of %s ended as %s (%s). Mend that, and run the command again", what, out.Update.Status, strings.Join(reasons, "; "))
+	})
+}
+
+// LogGroup is where a control plane sends its logs. It comes before the cluster, for which EKS would make one that keeps them for ever.
+type LogGroup struct {
+	Name string
+	Days int
+	Tags inventory.Tags
+}
+
+func (g LogGroup) Change() plan.Change {
+	return plan.Change{Object: "Log group " + g.Name, After: "retention: " + words.Count(g.Days, "day") + ", also for what an earlier cluster of this name logged"}
+}
+
+func (g LogGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	if err := ensureCreated(ctx, run, api.Logs.CreateLogGroup, &logs.CreateLogGroupInput{LogGroupName: &g.Name, Tags: g.Tags}); err != nil {
+		return err
+	}
+	return ensureCreated(ctx, run, api.Logs.PutRetentionPolicy, &logs.PutRetentionPolicyInput{LogGroupName: &g.Name, RetentionInDays: new(int32(g.Days))})
+}
+
+func (g LogGroup) HCL(f *terraform.File) *terraform.Block {
+	return f.Resource("aws_cloudwatch_log_group", "control_plane").Text("name", g.Name).Number("retention_in_days", g.Days).Map("tags", g.Tags)
+}

@@ -1,0 +1,124 @@
+package resource
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/wait"
+	"dormer.dev/dormer/internal/words"
+)
+
+// Removal is one call in the deletion of a cluster's network.
+type Removal struct {
+	// Object names what is deleted. It is empty for work that only prepares a deletion.
+	Object string
+	Do     Action
+}
+
+// NetworkRemovals lists the deletions of a cluster's network, each resource before those that it depends on.
+func NetworkRemovals(c inventory.Cluster, f *inventory.Foundation) (all []Removal) {
+	add := func(object string, do Action) { all = append(all, Removal{object, do}) }
+	for _, nat := range f.NATs {
+		id := aws.ToString(nat.NatGatewayId)
+		add("NAT gateway "+id, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			if nat.State != ec2types.NatGatewayStateDeleting {
+				if err := ensureDeleted(ctx, run, id, api.EC2.DeleteNatGateway, &ec2.DeleteNatGatewayInput{NatGatewayId: &id}); err != nil {
+					return err
+				}
+			}
+			return awaitNAT(ctx, run, api, id, ec2types.NatGatewayStateDeleted)
+		})
+	}
+	for _, address := range f.Addresses {
+		add("Elastic IP address "+aws.ToString(address.PublicIp), func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			return releaseAddress(ctx, run, api.EC2, aws.ToString(address.AllocationId))
+		})
+	}
+	if len(f.VPCs) > 0 {
+		add("", func(ctx context.Context, run *plan.Run, api *awsapi.Client) error { return emptyVPC(ctx, run, api, c) })
+	}
+	for _, sg := range f.SecurityGroups {
+		object := "Security group " + aws.ToString(sg.GroupId)
+		add(object, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			return ensureDeleted(ctx, run, object, api.EC2.DeleteSecurityGroup, &ec2.DeleteSecurityGroupInput{GroupId: sg.GroupId})
+		})
+	}
+	for _, gateway := range f.Gateways {
+		id := gateway.InternetGatewayId
+		object := "Internet gateway " + aws.ToString(id)
+		add(object, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			for _, attachment := range gateway.Attachments {
+				input := &ec2.DetachInternetGatewayInput{InternetGatewayId: id, VpcId: attachment.VpcId}
+				if err := ensureDeleted(ctx, run, "the internet gateway", api.EC2.DetachInternetGateway, input); err != nil {
+					return err
+				}
+			}
+			return ensureDeleted(ctx, run, object, api.EC2.DeleteInternetGateway, &ec2.DeleteInternetGatewayInput{InternetGatewayId: id})
+		})
+	}
+	for _, s := range f.Subnets {
+		object := "Subnet " + aws.ToString(s.SubnetId)
+		add(object, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			return ensureDeleted(ctx, run, object, api.EC2.DeleteSubnet, &ec2.DeleteSubnetInput{SubnetId: s.SubnetId})
+		})
+	}
+	for _, table := range f.RouteTables {
+		object := "Route table " + aws.ToString(table.RouteTableId)
+		add(object, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			return ensureDeleted(ctx, run, object, api.EC2.DeleteRouteTable, &ec2.DeleteRouteTableInput{RouteTableId: table.RouteTableId})
+		})
+	}
+	for _, vpc := range f.VPCs {
+		object := "VPC " + aws.ToString(vpc.VpcId)
+		add(object, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+			return ensureDeleted(ctx, run, object, api.EC2.DeleteVpc, &ec2.DeleteVpcInput{VpcId: vpc.VpcId})
+		})
+	}
+	return all
+}
+
+// releaseAddress cannot take every NotFound for done: just after a NAT gateway has gone, EC2 can answer so about the gateway's interface.
+func releaseAddress(ctx context.Context, run *plan.Run, api *awsapi.EC2, id string) error {
+	retriable := func(err error) bool { return awsapi.IsBusy(err) || awsapi.IsMissing(err) }
+	return retry(ctx, run.Wait, "the address "+id+" to be free", retriable, func() error {
+		_, err := api.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &id})
+		if awsapi.HasCode(err, "InvalidAllocationID.NotFound") {
+			return nil
+		}
+		return err
+	})
+}
+
+// emptyVPC deletes what Kubernetes and GuardDuty have left there, and waits for the interfaces of what was just deleted.
+func emptyVPC(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster) error {
+	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		if err := DeleteLeakedInterfaces(ctx, run, api, c, ""); err != nil {
+			return wait.Done, err
+		}
+		if err := deleteGuardDutyEndpoints(ctx, api, c); err != nil {
+			return wait.Done, err
+		}
+		dependencies, err := inventory.DescribeDependencies(ctx, api, c)
+		if len(dependencies) > 0 {
+			return wait.For(c.VPC + " to be empty; it holds " + words.List(pick.Distinct(dependencies, inventory.VPCDependency.String))), err
+		}
+		return wait.Done, err
+	})
+	if err != nil {
+		return err
+	}
+	securityGroups, err := inventory.DescribeSecurityGroups(ctx, api, c)
+	for _, sg := range securityGroups {
+		if err == nil && (c.IsCreatedByKubernetes(sg) || c.IsCreatedByGuardDuty(sg)) {
+			err = DeleteSecurityGroup(ctx, run, api, sg.ID)
+		}
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+// Package rules holds the rules of `dormer check` for EKS.
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
+)
+
+// All lists what can be wrong on EKS.
+var All = slices.Concat(addressRules, identityRules, nodeRules, accountRules, instanceRules)
+
+// isEKS also knows it by the objects that only it has, for an input without nodes.
+func isEKS(in *check.Input) bool {
+	holds := func(ref cluster.Ref) bool {
+		configMap, _ := in.ConfigMap(ref.Namespace, ref.Name)
+		return configMap != nil
+	}
+	return in.IsEKS() || !in.Has(cluster.Nodes) && (holds(snapshot.AWSAuth) || holds(snapshot.VPCCNI) || legacyController(in) != nil || slices.ContainsFunc(in.Subjects, isAddOn))
+}
+
+func isAddOn(w *check.Subject) bool {
+	return slices.ContainsFunc(w.Pod.Containers, func(c corev1.Container) bool { return check.Mentions(c.Image, "-eksbuild.", "/eks/kube-proxy") })
+}
+
+func hasWindows(in *check.Input) bool { return isEKS(in) && !in.Assumes() }
+
+// The kinds by which findings name what lies in AWS.
+var (
+	iamRoles       = cluster.Kind{Kind: "IAMRole"}
+	accessEntries  = cluster.Kind{Kind: "AccessEntry"}
+	addOns         = cluster.Kind{Kind: "Addon"}
+	ec2Instances   = cluster.Kind{Kind: "Instance"}
+	nodeGroups     = cluster.Kind{Kind: "NodeGroup"}
+	scalingGroups  = cluster.Kind{Kind: "AutoScalingGroup"}
+	securityGroups = cluster.Kind{Kind: "SecurityGroup"}
+	vpcs           = cluster.Kind{Kind: "VPC"}
+	vpcSubnets     = cluster.Kind{Kind: "Subnet"}
+)
+
+// awsFacts returns the facts if the input has these parts of them, and otherwise says why not.
+func awsFacts(in *check.Input, parts ...inventory.Part) (*inventory.Facts, string) {
+	all := snapshot.All[inventory.AccountObject](in.Snapshot, cluster.AWSAccounts)
+	if len(all) == 0 {
+		return nil, "it shows only in AWS, which a live check reads with your credentials"
+	}
+	f := &all[0].Is.Spec
+	for _, p := range append([]inventory.Part{inventory.PartCluster}, parts...) {
+		if why := f.Unread[p]; why != "" {
+			return nil, strings.TrimSuffix(why, ".")
+		}
+	}
+	return f, ""
+}
+
+// requireFacts returns the facts, or records the rule as skipped and returns nil.
+func requireFacts(in *check.Input, parts ...inventory.Part) *inventory.Facts {
+	f, why := awsFacts(in, parts...)
+	if f == nil {
+		in.Skip(why)
+	}
+	return f
+}
+
+// windowsInstancesBy gathers the running Windows instances under a key, and leaves out those for which it is empty.
+func windowsInstancesBy(f *inventory.Facts, key func(inventory.Instance) string) (gathered [][]inventory.Instance) {
+	windows := f.InstancesWhere(func(i inventory.Instance) bool { return i.Windows && (i.Running || i.Node != "") })
+	for _, value := range pick.Distinct(windows, key) {
+		gathered = append(gathered, slices.DeleteFunc(slices.Clone(windows), func(i inventory.Instance) bool { return key(i) != value }))
+	}
+	return gathered
+}
+
+func namesOf(instances []inventory.Instance) string {
+	return words.List(pick.Distinct(instances, func(i inventory.Instance) string { return cmp.Or(i.Node, i.ID) }))
+}
+
+// report adds a finding that is broken now on these instances.
+func report(in *check.Input, object cluster.Ref, instances []inventory.Instance, message, fix string) *check.Finding {
+	f := in.Report(object, nil, message, fix)
+	f.Now = true
+	if !slices.ContainsFunc(instances, func(i inventory.Instance) bool { return i.Node == "" }) {
+		f.Nodes = pick.Distinct(instances, func(i inventory.Instance) string { return i.Node })
+	}
+	return f
+}
+
+func downgrade(f *check.Finding) { f.Severity, f.Now = check.Warning, false }
