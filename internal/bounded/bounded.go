@@ -12,7 +12,7 @@ import (
 // MiB is the unit of limits.
 const MiB = 1 << 20
 
-// Error means that the input goes on past the limit.
+// Error means that the input is larger than the limit.
 type Error struct{ Limit int }
 
 func (e *Error) Error() string {
@@ -30,7 +30,7 @@ type reader struct {
 	left, limit int
 }
 
-// Reader fails with an *Error where io.LimitReader would end in silence.
+// Reader is like io.LimitReader, but fails with an *Error at the limit and does not end silently.
 func Reader(in io.Reader, limit int) io.Reader { return &reader{in, limit, limit} }
 
 func (r *reader) Read(p []byte) (int, error) {

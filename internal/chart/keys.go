@@ -10,7 +10,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/chart/v2"
 )
 
-// field is a part of a pod's spec that a value may fill.
+// field is a field of a pod spec that a Helm value may set.
 type field string
 
 const (
@@ -20,12 +20,12 @@ const (
 	nodeAffinity field = "nodeAffinity"
 )
 
-// key is a place in the values that may lead to a field. Only rendering tells whether it does.
+// key is a path in the values that may set a field. Only rendering shows whether it does.
 type key struct {
-	// path has a number where it passes through a list.
+	// path has a number for each list index.
 	path  []string
 	field field
-	// asText is set where the chart takes YAML in a string.
+	// asText is set if the chart expects YAML in a string.
 	asText bool
 }
 
@@ -74,11 +74,11 @@ func lookUp(value any, path []string) any {
 	return value
 }
 
-// put sets a value at a path in over, which it changes in place and which shares nothing with base or value.
-// Helm merges tables but replaces lists, so a list on the way is repeated whole from base.
+// put sets a value at a path in over. It changes over in place, and copies whatever it takes from base or value.
+// Helm merges maps but replaces lists, so a list on the path is copied whole from base.
 func put(over, base any, path []string, value any) any {
 	if len(path) == 0 {
-		return within(over, clone(value))
+		return mergeInto(over, clone(value))
 	}
 	if _, isList := base.([]any); isList {
 		list, isRepeated := over.([]any)
@@ -121,8 +121,8 @@ func asTable(value any) values {
 	return table
 }
 
-// within merges a table into an old one, as Helm does.
-func within(old, value any) any {
+// mergeInto merges a map into an old one, as Helm does.
+func mergeInto(old, value any) any {
 	if asTable(old) == nil || asTable(value) == nil {
 		return value
 	}
@@ -132,7 +132,7 @@ func within(old, value any) any {
 
 var reference = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
 
-// namedKeys lists the keys that the values or the templates spell out, with a name that tells.
+// namedKeys lists the keys in the values or the templates whose name suggests a placement field.
 func namedKeys(root *helm.Chart, base values) []key {
 	var keys []key
 	add := func(path []string, value any) {
@@ -160,8 +160,8 @@ func namedKeys(root *helm.Chart, base values) []key {
 	return distinct(keys)
 }
 
-// hiddenKeys lists what a chart may read through a variable, a helper or a table that it passes on whole,
-// and the keys without a default that it may take as text. scopes holds the paths of the charts to look in.
+// hiddenKeys lists the keys that a chart may read through a variable, a helper or a map that it passes on whole.
+// It also lists the keys without a default, which the chart may expect as text. scopes has the paths of the charts to search.
 func hiddenKeys(base values, named []key, scopes [][]string, fields []field) []key {
 	var keys []key
 	for _, k := range named {

@@ -32,7 +32,8 @@ func TestValuesTakeMemoryInProportionToTheirKeys(t *testing.T) {
 		s := &search{base: values{"list": make([]any, keys)}}
 		var settings []setting
 		for i := range keys {
-			settings = append(settings, setting{key{path: []string{fmt.Sprint("key", i)}}, "x"}, setting{key{path: []string{"list", fmt.Sprint(i)}}, "x"})
+			settings = append(settings, setting{key{path: []string{fmt.Sprint("key", i)}}, "x"},
+				setting{key{path: []string{"list", fmt.Sprint(i)}}, "x"})
 		}
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

@@ -23,7 +23,7 @@ import (
 // parsedFiles are those that Helm parses whole.
 var parsedFiles = []string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml", "values.schema.json"}
 
-// meter adds up a chart with all its subcharts. Helm limits each file and each archive, but not a folder or the sum.
+// meter adds up the size of a chart and all its subcharts. Helm limits each file and each archive, but not a folder or the total.
 type meter struct{ size, parsed int64 }
 
 // loadChart measures a chart before Helm reads it.
@@ -105,7 +105,7 @@ func (m *meter) archive(in io.Reader) error {
 }
 
 func (m *meter) file(name string, data []byte) error {
-	const tarHeader, mostParsed = 512, 16 * bounded.MiB
+	const tarHeader, maxParsed = 512, 16 * bounded.MiB
 	isParsed := slices.Contains(parsedFiles, path.Base(name))
 	m.size += tarHeader + int64(len(data))
 	if isParsed {
@@ -115,8 +115,8 @@ func (m *meter) file(name string, data []byte) error {
 	switch {
 	case m.size > archive.MaxDecompressedChartSize:
 		return fmt.Errorf("with its subcharts unpacked, %w", &bounded.Error{Limit: int(archive.MaxDecompressedChartSize)})
-	case m.parsed > mostParsed:
-		return fmt.Errorf("with all its values and schemas together, %w", &bounded.Error{Limit: mostParsed})
+	case m.parsed > maxParsed:
+		return fmt.Errorf("with all its values and schemas together, %w", &bounded.Error{Limit: maxParsed})
 	case isParsed:
 		err = manifest.CheckLimits(data)
 	case path.Ext(name) == ".tgz" && path.Base(path.Dir(name)) == "charts":

@@ -54,7 +54,8 @@ func TestChartsAndValuesHaveLimits(t *testing.T) {
 			map[string]string{"shop.tgz": packed(t, map[string]string{"Chart.yaml": chartYAML, "values.yaml": wide})}, "shop.tgz", "", "too large",
 		},
 		"subcharts together": {
-			map[string]string{"shop/charts/a.tgz": large, "shop/charts/b.tgz": large, "shop/charts/c.tgz": large}, "shop", "", "the limit is 100 MiB",
+			map[string]string{"shop/charts/a.tgz": large, "shop/charts/b.tgz": large, "shop/charts/c.tgz": large},
+			"shop", "", "the limit is 100 MiB",
 		},
 		"a large file that Helm ignores": {map[string]string{"shop/.helmignore": "*.iso\n", "shop/a.iso": filler + filler}, "shop", "", ""},
 	} {

@@ -21,7 +21,7 @@ type setting struct {
 	value any
 }
 
-// set turns fields of a pod into the value for a key. A list or a text keeps what it has, unless whole is set.
+// set turns a field of a pod into the value for a key. A list or a text keeps its old content, unless whole is set.
 func (s *search) set(k key, pod corev1.PodSpec, whole bool) setting {
 	var data json.RawMessage
 	switch k.field {
@@ -62,16 +62,16 @@ func (s *search) values(settings []setting) values {
 	return all
 }
 
-var mark = regexp.MustCompile(`dormer-probe-(\d+)`)
+var marker = regexp.MustCompile(`dormer-probe-(\d+)`)
 
-// lead is a key, and the workloads in whose placement its value shows.
-type lead struct {
+// candidate is a key, with the workloads whose placement its value changes.
+type candidate struct {
 	key
 	reaches []*pin.Workload
 }
 
-// probe gives each key a mark of its own, and renders them all at once.
-func (s *search) probe(ctx context.Context, keys []key) []lead {
+// probe gives each key a unique marker as its value, renders the chart once, and looks for the markers in the workloads.
+func (s *search) probe(ctx context.Context, keys []key) []candidate {
 	if len(keys) == 0 || ctx.Err() != nil {
 		return nil
 	}
@@ -83,14 +83,14 @@ func (s *search) probe(ctx context.Context, keys []key) []lead {
 			Tolerations: []corev1.Toleration{{Key: fmt.Sprint("dormer-probe-", i), Operator: corev1.TolerationOpExists}},
 		}, false))
 	}
-	items, err := s.lean.render(s.values(settings))
+	items, err := s.fast.render(s.values(settings))
 	var found map[*pin.Workload]*pin.Workload
 	if err == nil {
-		// A workload that a mark has spoiled is missing below.
+		// If a marker makes a workload invalid, that workload is missing below.
 		rendered, _ := pin.Workloads(items)
 		found = s.match(rendered)
 	}
-	open := s.open()
+	open := s.unfixed()
 	if slices.ContainsFunc(open, func(w *pin.Workload) bool { return found[w] == nil }) {
 		if len(keys) == 1 {
 			return nil
@@ -100,33 +100,35 @@ func (s *search) probe(ctx context.Context, keys []key) []lead {
 	reaches := map[int][]*pin.Workload{}
 	for _, w := range open {
 		pod := found[w].Pod
-		for _, match := range mark.FindAllSubmatch(cluster.JSON(corev1.PodSpec{NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Tolerations: pod.Tolerations}), -1) {
+		placed := cluster.JSON(corev1.PodSpec{NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Tolerations: pod.Tolerations})
+		for _, match := range marker.FindAllSubmatch(placed, -1) {
 			i, _ := strconv.Atoi(string(match[1]))
 			reaches[i] = append(reaches[i], w)
 		}
 	}
-	var leads []lead
+	var candidates []candidate
 	var rest []key
 	for i, k := range keys {
 		if reaches[i] != nil {
-			leads = append(leads, lead{k, reaches[i]})
+			candidates = append(candidates, candidate{k, reaches[i]})
 		} else {
 			rest = append(rest, k)
 		}
 	}
-	if leads == nil {
+	if candidates == nil {
 		return nil
 	}
-	// A component's own key hides the one that it would fall back on.
-	return append(leads, s.probe(ctx, rest)...)
+	// A component's own key overrides the shared key that it would fall back on, so the other keys are tried again.
+	return append(candidates, s.probe(ctx, rest)...)
 }
 
-// match finds each workload of the first rendering in another. A hook may share its name, so the template counts too.
+// match finds each workload of the first rendering in another rendering. A hook may have the same name, so the template must match too.
 func (s *search) match(rendered []*pin.Workload) map[*pin.Workload]*pin.Workload {
 	found := map[*pin.Workload]*pin.Workload{}
 	rendered = slices.Clone(rendered)
 	for _, w := range s.workloads {
-		if i := slices.IndexFunc(rendered, func(other *pin.Workload) bool { return other.Ref == w.Ref && other.Source.File == w.Source.File }); i >= 0 {
+		isSame := func(other *pin.Workload) bool { return other.Ref == w.Ref && other.Source.File == w.Source.File }
+		if i := slices.IndexFunc(rendered, isSame); i >= 0 {
 			found[w] = rendered[i]
 			rendered = slices.Delete(rendered, i, i+1)
 		}

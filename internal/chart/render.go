@@ -1,4 +1,4 @@
-// Package chart works out the Helm values that pin a chart's workloads, by rendering it.
+// Package chart finds the Helm values that pin a chart's workloads, by rendering it.
 package chart
 
 import (
@@ -24,7 +24,7 @@ import (
 	"dormer.dev/dormer/internal/manifest"
 )
 
-// values are Helm's.
+// values are Helm values, which have no fixed schema.
 type values = map[string]any
 
 // Release says how a chart is installed.
@@ -32,7 +32,7 @@ type Release struct {
 	// Chart is a folder or an archive.
 	Chart       string
 	ValuesFiles []string
-	// Set holds the arguments of Helm's --set, which override the files.
+	// Set has the arguments of Helm's --set, which override the files.
 	Set       []string
 	Namespace string
 	// KubeVersion may be empty.
@@ -46,22 +46,25 @@ type renderer struct {
 	given        values
 	namespace    string
 	capabilities *common.Capabilities
-	// rough is set where only the workloads matter: the schema is not asked, and what does not parse is passed over.
-	rough bool
-	notes []string
-	// parsed spares reading again what a value did not change.
+	// lenient is set if only the workloads matter. The schema is then not checked, and output that does not parse is skipped.
+	lenient bool
+	notes   []string
+	// parsed caches the objects of each rendered file, keyed by its name and text.
 	parsed map[[2]string][]manifest.Item
 }
 
 var schemaLink = regexp.MustCompile(`"\$(?:ref|dynamicRef|recursiveRef|schema)"\s*:\s*"([^#"][^"]*)`)
 
-// reachesOut reports whether Helm might download something for a schema. It has the standard's own built in.
-func reachesOut(schema []byte) bool {
-	return slices.ContainsFunc(schemaLink.FindAllSubmatch(schema, -1), func(link [][]byte) bool { return !bytes.Contains(link[1], []byte("://json-schema.org/")) })
+// hasRemoteRef reports whether Helm might download something for a schema. The schemas of json-schema.org are built into Helm.
+func hasRemoteRef(schema []byte) bool {
+	isRemote := func(link [][]byte) bool { return !bytes.Contains(link[1], []byte("://json-schema.org/")) }
+	return slices.ContainsFunc(schemaLink.FindAllSubmatch(schema, -1), isRemote)
 }
 
 func load(release Release) (*renderer, error) {
-	r := &renderer{given: values{}, namespace: release.Namespace, capabilities: common.DefaultCapabilities.Copy(), parsed: map[[2]string][]manifest.Item{}}
+	r := &renderer{
+		given: values{}, namespace: release.Namespace, capabilities: common.DefaultCapabilities.Copy(), parsed: map[[2]string][]manifest.Item{},
+	}
 	r.capabilities.APIVersions = slices.Concat(r.capabilities.APIVersions, release.APIVersions)
 	if release.KubeVersion != "" {
 		version, err := common.ParseKubeVersion(release.KubeVersion)
@@ -92,7 +95,7 @@ func load(release Release) (*renderer, error) {
 	}
 	_, err := os.Stat(release.Chart)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no folder or archive %s; for a chart in a repository, first: helm pull %[1]s", release.Chart)
+		return nil, fmt.Errorf("there is no folder or archive %s; for a chart in a repository, first run: helm pull %[1]s", release.Chart)
 	}
 	r.chart, err = loadChart(release.Chart)
 	if err == nil {
@@ -101,36 +104,40 @@ func load(release Release) (*renderer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the chart %s: %w", release.Chart, err)
 	}
-	for _, c := range family(r.chart) {
+	for _, c := range withSubcharts(r.chart) {
 		for _, wanted := range c.Metadata.Dependencies {
 			if !slices.ContainsFunc(c.Dependencies(), func(sub *helm.Chart) bool { return sub.Name() == wanted.Name }) {
-				return nil, fmt.Errorf("the chart %s needs the subchart %s %s, which is not in its charts folder; first: helm dependency build %s", c.Name(), wanted.Name, wanted.Version, release.Chart)
+				return nil, fmt.Errorf("the chart %s needs the subchart %s %s, which is not in its charts folder; first run: helm dependency build %s",
+					c.Name(), wanted.Name, wanted.Version, release.Chart)
 			}
 		}
-		if reachesOut(c.Schema) {
-			c.Schema, r.notes = nil, append(r.notes, fmt.Sprintf("The schema of %s refers to another document, so the values were not held against it.", c.Name()))
+		if hasRemoteRef(c.Schema) {
+			c.Schema = nil
+			r.notes = append(r.notes, fmt.Sprintf("The schema of %s refers to another document, so the values were not validated.", c.Name()))
 		}
 	}
 	return r, nil
 }
 
-// family lists a chart and its enabled subcharts.
-func family(c *helm.Chart) []*helm.Chart {
+// withSubcharts lists a chart and its enabled subcharts.
+func withSubcharts(c *helm.Chart) []*helm.Chart {
 	all := []*helm.Chart{c}
 	for _, sub := range c.Dependencies() {
-		all = append(all, family(sub)...)
+		all = append(all, withSubcharts(sub)...)
 	}
 	return all
 }
 
-// lean is a renderer that leaves out the templates which neither gave a workload nor define anything. Those are most of the time.
-func (r *renderer) lean(keep map[string]bool) *renderer {
+// fast returns a renderer that skips the templates which neither produce a workload nor define anything.
+// Those templates take most of the time.
+func (r *renderer) fast(keep map[string]bool) *renderer {
 	var thin func(c *helm.Chart) *helm.Chart
 	thin = func(c *helm.Chart) *helm.Chart {
 		clone := *c
 		clone.Templates = nil
 		for _, file := range c.Templates {
-			if !keep[path.Join(c.ChartFullPath(), file.Name)] && !strings.HasPrefix(path.Base(file.Name), "_") && !bytes.Contains(file.Data, []byte("define ")) {
+			isHelper := strings.HasPrefix(path.Base(file.Name), "_") || bytes.Contains(file.Data, []byte("define "))
+			if !keep[path.Join(c.ChartFullPath(), file.Name)] && !isHelper {
 				file = &common.File{Name: file.Name}
 			}
 			clone.Templates = append(clone.Templates, file)
@@ -141,22 +148,22 @@ func (r *renderer) lean(keep map[string]bool) *renderer {
 		}
 		return &clone
 	}
-	lean := *r
-	lean.chart, lean.rough = thin(r.chart), true
-	if _, err := lean.render(nil); err != nil {
-		lean.chart = r.chart
+	fast := *r
+	fast.chart, fast.lenient = thin(r.chart), true
+	if _, err := fast.render(nil); err != nil {
+		fast.chart = r.chart
 	}
-	return &lean
+	return &fast
 }
 
-// render gives the objects in a steady order, hooks and tests included.
+// render returns the objects in a stable order, including hooks and tests.
 func (r *renderer) render(more values) ([]manifest.Item, error) {
 	options := common.ReleaseOptions{Name: "release", Namespace: r.namespace, Revision: 1, IsInstall: true}
-	top, err := util.ToRenderValuesWithSchemaValidation(r.chart, loader.MergeMaps(r.given, more), options, r.capabilities, r.rough)
+	top, err := util.ToRenderValuesWithSchemaValidation(r.chart, loader.MergeMaps(r.given, more), options, r.capabilities, r.lenient)
 	if err != nil {
 		return nil, err
 	}
-	files, err := engine.Engine{CustomTemplateFuncs: steady}.Render(r.chart, top)
+	files, err := engine.Engine{CustomTemplateFuncs: deterministicFuncs}.Render(r.chart, top)
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +179,7 @@ func (r *renderer) render(more values) ([]manifest.Item, error) {
 			items, problems = manifest.Parse(name, []byte(files[name]))
 			if i := slices.IndexFunc(problems, manifest.Problem.IsError); i < 0 {
 				r.parsed[key] = items
-			} else if !r.rough {
+			} else if !r.lenient {
 				return nil, fmt.Errorf("line %d of what %s renders: %s", problems[i].Source.Line, name, problems[i].Message)
 			}
 		}

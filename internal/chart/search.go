@@ -17,7 +17,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Result is the values, and what they do for each workload.
+// Result has the values, and what they do for each workload.
 type Result struct {
 	pin.Result
 	Name, Version string
@@ -26,8 +26,8 @@ type Result struct {
 }
 
 type search struct {
-	whole, lean *renderer
-	// base holds the values in force, and items what they render.
+	whole, fast *renderer
+	// base has the chart's defaults merged with the user's values, and items has the objects that those render.
 	base      values
 	items     []manifest.Item
 	workloads []*pin.Workload
@@ -38,7 +38,7 @@ type search struct {
 	refusals map[*pin.Workload]string
 }
 
-// Pin finds few values that pin every workload which values can reach, and change nothing else.
+// Pin finds a small set of values that pins every workload that values can change, and changes nothing else.
 func Pin(ctx context.Context, release Release, options pin.Options) (*Result, error) {
 	whole, err := load(release)
 	if err != nil {
@@ -53,7 +53,7 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	judge, workloads, err := pin.NewAnalyzer(ctx, s.items, options)
+	analyzer, workloads, err := pin.NewAnalyzer(ctx, s.items, options)
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +62,11 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 	for _, w := range workloads {
 		templates[w.Source.File] = true
 	}
-	s.lean = whole.lean(templates)
+	s.fast = whole.fast(templates)
 
 	named := namedKeys(whole.chart, s.base)
 	isAffinity := func(k key) bool { return k.field == affinity || k.field == nodeAffinity }
-	// A selector is plainer than an affinity, and a key that the chart names is cheaper to find than one that it hides.
+	// A selector is simpler than an affinity, and a named key is cheaper to find than a hidden one. So those are tried first.
 	s.try(ctx, slices.DeleteFunc(slices.Clone(named), isAffinity))
 	s.try(ctx, slices.DeleteFunc(s.hidden(named), isAffinity))
 	s.try(ctx, slices.DeleteFunc(slices.Concat(named, s.hidden(named)), func(k key) bool { return !isAffinity(k) }))
@@ -74,14 +74,14 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	for _, w := range s.open() {
+	for _, w := range s.unfixed() {
 		w.SkipReason = cmp.Or(s.refusals[w], "no value reaches its "+string(s.lacks(w)[0]))
 		if s.lacks(w)[0] == affinity {
-			w.SkipReason += "; it takes an affinity to select several Windows builds, and --windows YEAR selects one by the nodeSelector"
+			w.SkipReason += "; only an affinity can select several Windows builds, so pass --windows YEAR to select one with the nodeSelector"
 		}
 	}
 	return &Result{
-		Result: pin.Result{Workloads: workloads, Notes: slices.Concat(whole.notes, judge.Notes)},
+		Result: pin.Result{Workloads: workloads, Notes: slices.Concat(whole.notes, analyzer.Notes)},
 		Name:   whole.chart.Name(), Version: whole.chart.Metadata.Version, Values: cluster.YAML(cluster.JSON(s.values(s.chosen))),
 	}, nil
 }
@@ -98,18 +98,19 @@ func (s *search) lacks(w *pin.Workload) (fields []field) {
 	return fields
 }
 
-// open lists the workloads that still lack something.
-func (s *search) open() []*pin.Workload {
+// unfixed lists the workloads that still need a value.
+func (s *search) unfixed() []*pin.Workload {
 	return slices.DeleteFunc(slices.Clone(s.workloads), func(w *pin.Workload) bool { return s.lacks(w) == nil })
 }
 
-// hidden looks only in the charts of the open workloads.
+// hidden searches only the charts of the unfixed workloads.
 func (s *search) hidden(named []key) []key {
 	var scopes [][]string
 	var fields []field
-	for _, w := range s.open() {
+	for _, w := range s.unfixed() {
 		folder, _, _ := strings.Cut(w.Source.File, "/templates/")
-		scopes, fields = append(scopes, strings.Split(folder, "/charts/")[1:]), append(fields, s.lacks(w)...)
+		scopes = append(scopes, strings.Split(folder, "/charts/")[1:])
+		fields = append(fields, s.lacks(w)...)
 	}
 	slices.Sort(fields)
 	return hiddenKeys(s.base, named, slices.CompactFunc(scopes, slices.Equal), slices.Compact(fields))
@@ -121,9 +122,9 @@ type offer struct {
 	meets []need
 }
 
-// try takes the offer that meets most needs, again and again.
+// try repeatedly picks the offer that meets the most needs. Between equal offers it picks the shorter one.
 func (s *search) try(ctx context.Context, keys []key) {
-	if len(s.open()) == 0 {
+	if len(s.unfixed()) == 0 {
 		return
 	}
 	var offers []offer
@@ -136,17 +137,16 @@ func (s *search) try(ctx context.Context, keys []key) {
 	gain := func(o offer) int {
 		return len(slices.DeleteFunc(slices.Clone(o.meets), func(n need) bool { return slices.Contains(s.done, n) }))
 	}
+	size := func(o offer) int { return len(cluster.JSON(s.values([]setting{o.setting}))) }
 	for len(offers) > 0 && ctx.Err() == nil {
-		slices.SortStableFunc(offers, func(a, b offer) int {
-			return cmp.Or(gain(b)-gain(a), len(cluster.JSON(s.values([]setting{a.setting})))-len(cluster.JSON(s.values([]setting{b.setting}))))
-		})
+		slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Or(gain(b)-gain(a), size(a)-size(b)) })
 		best := offers[0]
 		offers = offers[1:]
 		if gain(best) == 0 {
 			return
 		}
 		with := append(slices.Clone(s.chosen), best.setting)
-		if done, err := s.prove(with); err != nil {
+		if done, err := s.verify(with); err != nil {
 			for _, n := range best.meets {
 				s.refuse(n.workload, best.key, err)
 			}
@@ -160,8 +160,9 @@ func (s *search) refuse(w *pin.Workload, k key, err error) {
 	s.refusals[w] = cmp.Or(s.refusals[w], fmt.Sprintf("the value %s reaches it, but %s", k, words.OneLine(err.Error())))
 }
 
-// offers tries what each workload lacks, and then the whole field, for a value that replaces what the chart would have put there.
-func (s *search) offers(l lead) []offer {
+// offers tries two values for each workload: only what it lacks, and the whole field.
+// The whole field is needed if the value replaces what the chart would have put there.
+func (s *search) offers(l candidate) []offer {
 	var offers []offer
 	var tried []setting
 	for _, w := range l.reaches {
@@ -170,7 +171,7 @@ func (s *search) offers(l lead) []offer {
 		}
 		fix := w.Fix
 		if slices.Contains(s.done, need{w, selector}) {
-			// The affinity must not make the selector needless: EKS gives a Windows pod its address only if it has one.
+			// The affinity must not replace the selector, since EKS gives an IP address only to a Windows pod that has the selector.
 			fix.Selector = nil
 		}
 		only := &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
@@ -178,13 +179,13 @@ func (s *search) offers(l lead) []offer {
 		}}
 		for _, one := range []setting{
 			s.set(l.key, corev1.PodSpec{NodeSelector: w.Selector, Tolerations: w.Tolerations, Affinity: only}, false),
-			s.set(l.key, wholeOf(w.Pod, fix), true),
+			s.set(l.key, fixedFields(w.Pod, fix), true),
 		} {
 			if slices.ContainsFunc(tried, func(other setting) bool { return reflect.DeepEqual(other, one) }) {
 				continue
 			}
 			tried = append(tried, one)
-			if meets, err := s.glance([]setting{one}); err != nil {
+			if meets, err := s.verifyPlacement([]setting{one}); err != nil {
 				s.refuse(w, l.key, err)
 			} else {
 				offers = append(offers, offer{one, meets})
@@ -194,23 +195,23 @@ func (s *search) offers(l lead) []offer {
 	return offers
 }
 
-// glance is prove for the workloads' placement alone.
-func (s *search) glance(settings []setting) ([]need, error) {
-	items, err := s.lean.render(s.values(settings))
+// verifyPlacement is a faster verify that checks only the placement of the workloads.
+func (s *search) verifyPlacement(settings []setting) ([]need, error) {
+	items, err := s.fast.render(s.values(settings))
 	if err != nil {
 		return nil, fmt.Errorf("the chart then fails: %w", err)
 	}
 	return s.met(items)
 }
 
-// prune drops the settings that later ones made needless.
+// prune drops the settings that later ones made unnecessary.
 func (s *search) prune() {
 	for i := len(s.chosen) - 2; i >= 0; i-- {
 		without := slices.Delete(slices.Clone(s.chosen), i, i+1)
-		if done, _ := s.glance(without); !slices.Equal(done, s.done) {
+		if done, _ := s.verifyPlacement(without); !slices.Equal(done, s.done) {
 			continue
 		}
-		if done, _ := s.prove(without); slices.Equal(done, s.done) {
+		if done, _ := s.verify(without); slices.Equal(done, s.done) {
 			s.chosen = without
 		}
 	}

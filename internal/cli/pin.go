@@ -18,14 +18,15 @@ func (a *app) pinCommand() *cobra.Command {
 	var linuxTaints []string
 	cmd := &cobra.Command{
 		Use:   "pin [PATH... | - | --chart CHART]",
-		Short: "Keep each workload on its own system, in manifests, streams and Helm values",
-		Long: `Give Linux workloads the node selector that keeps them off Windows, and Windows
-workloads the selector, toleration and build that they lack. It needs no cluster.
-A workload that only hints at Windows needs a decision: it is not edited, and the
-exit status is 1.
+		Short: "Keep each workload on nodes of its own OS, in manifests, streams and Helm values",
+		Long: `Add a node selector to Linux workloads, so that they are not scheduled on Windows
+nodes. Add the node selector, toleration and build that Windows workloads need.
+This command needs no cluster. If a workload only has hints of Windows, it needs a
+decision: it is not edited, and the exit status is 1.
 
-With paths it prints a diff, which --write applies. With - it filters a stream, as
-a Helm post-renderer does. With --chart it prints the values that pin the chart.`,
+For files and folders, the command prints a diff, and --write applies it. With -, it
+edits standard input and writes it to standard output, as a Helm post-renderer does.
+With --chart, it prints the Helm values that pin the chart.`,
 		Example: `  dormer pin manifests/
   dormer pin --write --os windows --windows 2022 shop.yaml
   kustomize build . | dormer pin - | kubectl apply -f -
@@ -43,17 +44,17 @@ a Helm post-renderer does. With --chart it prints the values that pin the chart.
 	flags := cmd.Flags()
 	flags.BoolVar(&o.Write, "write", false, "Edit the files")
 	flags.BoolVar(&o.ExitCode, "exit-code", false, "Exit with 1 if a workload needs an edit or a value")
-	addChoice(cmd, &o.OS, "os", "", "The system of the workloads that do not select one", corev1.Linux, corev1.Windows)
+	addChoice(cmd, &o.OS, "os", "", "The operating system of the workloads that do not select one", corev1.Linux, corev1.Windows)
 	flags.IntVar((*int)(&o.Assumed.Release), "windows", 0, "The `YEAR` of Windows for the Windows workloads that do not select a build")
 	flags.StringSliceVar(&o.Assumed.Taints, "taint", nil,
 		"A `TAINT` of the Windows nodes, or none (default: the configuration's, or "+config.DefaultTaint+")")
 	flags.StringSliceVar(&linuxTaints, "linux-taint", nil, "A `TAINT` of the Linux nodes, such as Rancher's cattle.io/os=linux:NoSchedule")
-	flags.BoolVar(&o.AskRegistries, "images", false, "Ask registries what each image is built for")
+	flags.BoolVar(&o.AskRegistries, "images", false, "Ask the registries which OS each image is built for")
 	flags.StringVar(&o.Chart.Chart, "chart", "", "Print the Helm values that pin the `CHART` in this folder or archive")
 	flags.StringArrayVar(&o.Chart.ValuesFiles, "values", nil, "A `FILE` of values that you install the chart with; may be repeated")
 	flags.StringArrayVar(&o.Chart.Set, "set", nil, "A `KEY=VALUE` that you install the chart with, as for Helm; may be repeated")
 	flags.StringVar(&o.Chart.KubeVersion, "kube-version", "", "The Kubernetes `VERSION` to render the chart for")
-	flags.StringSliceVar(&o.Chart.APIVersions, "api-versions", nil, "An `API` that the chart may count on, as for helm template")
+	flags.StringSliceVar(&o.Chart.APIVersions, "api-versions", nil, "An `API` version that the chart can use, as for helm template")
 	flags.StringVarP(&o.Chart.Namespace, "namespace", "n", "", "The `NAMESPACE` to render the chart for")
 	return cmd
 }
@@ -63,16 +64,16 @@ func validatePin(o workflow.PinOptions, paths, linuxTaints []string, format work
 	hasChartFlags := len(o.Chart.ValuesFiles)+len(o.Chart.Set)+len(o.Chart.APIVersions) > 0 || o.Chart.KubeVersion+o.Chart.Namespace != ""
 	switch {
 	case !isChart && hasChartFlags:
-		return errors.New("--values, --set, --kube-version, --api-versions and --namespace go with --chart")
+		return errors.New("--values, --set, --kube-version, --api-versions and --namespace can only be used with --chart")
 	case !isChart && len(paths) == 0:
 		return errors.New("name files or folders, - for a stream, or --chart CHART; " +
 			"for a live cluster, `dormer check` says what to change and where")
 	case isChart && len(paths) > 0, isStream && len(paths) > 1:
-		return errors.New("give paths, or -, or --chart, but only one of the three")
+		return errors.New("use only one of these: paths, - or --chart")
 	case o.Write && (isChart || isStream):
-		return errors.New("--write edits files; values and streams go to standard output")
+		return errors.New("--write only edits files; for - and --chart, redirect standard output")
 	case isStream && (format != workflow.Text || o.ExitCode):
-		return errors.New("a stream comes out as it went in, so -o json and --exit-code do not apply")
+		return errors.New("-o json and --exit-code do not apply to a stream; name files, or remove these flags")
 	}
 	for _, taint := range linuxTaints {
 		if !config.IsTaint(taint) {

@@ -8,17 +8,17 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Outputs that were joined with >> have no --- between them. YAML takes them for one mapping
-// with repeated keys, of which only the last would count.
+// Outputs that were joined with >> have no --- between them.
+// YAML reads them as one mapping with repeated keys, and keeps only the last value of each.
 
 // topKey matches a line that starts with a key of the document itself.
 var topKey = regexp.MustCompile(`^["']?([A-Za-z]\w*)["']?:(?:\s|$)`)
 
-// objectStarts takes the keys of a mapping, and gives the index of each that starts another object.
+// objectStarts takes the keys of a mapping, and returns the index of each key that starts another object.
 func objectStarts(keys []string) (starts []int) {
 	seen := map[string]bool{}
 	hasBody := func() bool { return seen["metadata"] || seen["items"] }
-	// second is where an object last repeated its metadata.
+	// second is the index at which the key metadata was last repeated.
 	second := 0
 	for i, key := range keys {
 		if key == "metadata" && seen[key] {
@@ -31,10 +31,10 @@ func objectStarts(keys []string) (starts []int) {
 	}
 	if len(starts) > 0 && !hasBody() {
 		if last := len(starts) - 1; seen["apiVersion"] && seen["kind"] && second > 0 && (last == 0 || second > starts[last-1]) {
-			// Another object, which states its type after its metadata.
+			// This is another object, whose type comes after its metadata.
 			return append(starts[:last], second)
 		}
-		// One object that states its type twice, as some charts render it.
+		// This is one object that states its type twice, as some charts render it.
 		return starts[:len(starts)-1]
 	}
 	return starts
@@ -63,13 +63,15 @@ func appendedObjects(node *yaml.Node) (objects []*yaml.Node) {
 	return objects
 }
 
-// appended reads each of the objects. Joined lists are dumps, which nobody applies, so only other objects get a warning.
+// appended reads each of the objects, and warns about the missing ---. Joined lists get no warning, since nobody applies a dump.
 func (c chunk) appended(objects []*yaml.Node) (all parsed) {
 	isList := func(object *yaml.Node) bool { return findMember(object, "items").key != nil }
 	for i, object := range objects {
 		if i > 0 && (!isList(object) || !isList(objects[i-1])) {
-			message := fmt.Sprintf("another object starts here with no --- before it, so kubectl would lose the one at line %d", c.at(objects[i-1].Line).Line)
-			all.problems = append(all.problems, Problem{Source: c.at(object.Line), Message: message, Harmless: true, Duplicate: true, Appended: true})
+			earlier := c.at(objects[i-1].Line).Line
+			message := fmt.Sprintf("another object starts here with no --- before it, so kubectl would lose the one at line %d", earlier)
+			all.problems = append(all.problems,
+				Problem{Source: c.at(object.Line), Message: message, Harmless: true, Duplicate: true, Appended: true})
 		}
 		data, err := nodeToJSON(object)
 		all.add(c.converted(object, data, err))

@@ -11,7 +11,7 @@ const (
 	oneItem   = "apiVersion: v1\nitems:\n- {apiVersion: v1, kind: Pod, metadata: {name: i, uid: i}}\nkind: List\nmetadata: {}\n"
 )
 
-func TestNothingIsSkippedInSilence(t *testing.T) {
+func TestNothingIsSkippedSilently(t *testing.T) {
 	for name, test := range map[string]struct {
 		text              string
 		objects, problems []string
@@ -28,22 +28,32 @@ func TestNothingIsSkippedInSilence(t *testing.T) {
 			"apiVersion: v1\nkind: List\nitems:\n" + asItem(pod("a")+pod("b")), []string{"Pod a f:4", "Pod b f:11"}, []string{"f:11 no ---"},
 		},
 		"a list that was cut off, then another": {
-			"apiVersion: v1\nitems:\n" + asItem(pod("a")) + asItem(pod("b")) + oneItem, []string{"Pod a f:3", "Pod i f:19"}, []string{"f:10 cut off"},
+			"apiVersion: v1\nitems:\n" + asItem(pod("a")) + asItem(pod("b")) + oneItem,
+			[]string{"Pod a f:3", "Pod i f:19"}, []string{"f:10 cut off"},
 		},
 		"a broken list between two": {
-			oneItem + strings.Replace(oneItem, "uid: i}}", "uid: i}", 1) + oneItem, []string{"Pod i f:3", "Pod i f:13"}, []string{"f:8 not valid YAML"},
+			oneItem + strings.Replace(oneItem, "uid: i}}", "uid: i}", 1) + oneItem,
+			[]string{"Pod i f:3", "Pod i f:13"}, []string{"f:8 not valid YAML"},
 		},
 		"the second lacks its apiVersion": {
 			pod("a") + "kind: Pod\nmetadata: {name: b}\n", []string{"Pod a f:1"}, []string{"f:8 no ---", "f:8 lacks"},
 		},
-		"one object that states its type twice": {head + "apiVersion: v1\nkind: Pod\nspec: {}\n", []string{"Pod x f:1"}, []string{"f:4 repeats", "f:5 repeats"}},
-		"items under a wrong key":               {"apiVersion: v1\nkind: List\nItems:\n" + asItem(pod("a")), nil, []string{"f:1 under items"}},
-		"items without dashes":                  {"apiVersion: v1\nkind: List\nitems:\n" + indent(pod("a"), "  "), nil, []string{"f:1 under items"}},
-		"keys in capitals":                      {"ApiVersion: v1\nKind: Pod\nMetadata: {name: a}\n", nil, []string{"f:1 lacks"}},
-		"a misspelt kind":                       {"apiVersion: apps/v1\nkind: Deploymnet\nmetadata: {name: a}\n", nil, []string{"f:1 no kind"}},
-		"a misspelt group":                      {"apiVersion: app/v1\nkind: Deployment\nmetadata: {name: a}\n", nil, []string{"f:1 like apps/v1"}},
-		"documents that are no objects":         {pod("a") + "---\nsome text\n---\nspec: {}\n", []string{"Pod a f:1"}, []string{"f:9 1 later document"}},
-		"JSON that is no object":                {jsonPod("a") + `{"spec": {}}`, []string{"Pod a f:1"}, []string{"f:7 not a Kubernetes object"}},
+		"one object that states its type twice": {
+			head + "apiVersion: v1\nkind: Pod\nspec: {}\n", []string{"Pod x f:1"}, []string{"f:4 repeats", "f:5 repeats"},
+		},
+		"items under a wrong key": {"apiVersion: v1\nkind: List\nItems:\n" + asItem(pod("a")), nil, []string{"f:1 under items"}},
+		"items without dashes": {
+			"apiVersion: v1\nkind: List\nitems:\n" + indent(pod("a"), "  "), nil, []string{"f:1 under items"},
+		},
+		"keys in capitals": {"ApiVersion: v1\nKind: Pod\nMetadata: {name: a}\n", nil, []string{"f:1 lacks"}},
+		"a misspelt kind":  {"apiVersion: apps/v1\nkind: Deploymnet\nmetadata: {name: a}\n", nil, []string{"f:1 no kind"}},
+		"a misspelt group": {
+			"apiVersion: app/v1\nkind: Deployment\nmetadata: {name: a}\n", nil, []string{"f:1 like apps/v1"},
+		},
+		"documents that are no objects": {
+			pod("a") + "---\nsome text\n---\nspec: {}\n", []string{"Pod a f:1"}, []string{"f:9 1 later document"},
+		},
+		"JSON that is no object": {jsonPod("a") + `{"spec": {}}`, []string{"Pod a f:1"}, []string{"f:7 not a Kubernetes object"}},
 		"an encrypted object": {
 			"apiVersion: ENC[AES256_GCM,data:a+/=,type:str]\nkind: ENC[AES256_GCM,data:b,type:str]\nmetadata: {}\n", nil, []string{"f:1 SOPS"},
 		},

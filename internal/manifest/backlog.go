@@ -6,8 +6,8 @@ import (
 	"io"
 )
 
-// backlog holds the items that must wait for their list's kind, which comes
-// last. They may be a whole cluster's pods, so they wait compressed.
+// backlog keeps the items that must wait for the kind of their list, which kubectl writes last.
+// They may be all the pods of a cluster, so they are compressed.
 type backlog struct {
 	chunks []chunk
 	sizes  []int
@@ -17,19 +17,20 @@ type backlog struct {
 
 func (b *backlog) isEmpty() bool { return len(b.chunks) == 0 }
 
-func (b *backlog) isFull() bool { return len(b.chunks) >= mostWaiting }
+func (b *backlog) isFull() bool { return len(b.chunks) >= maxWaiting }
 
-// add ignores errors, since neither this level nor a write to memory can fail.
+// add ignores errors, since the compression level is valid and a write to memory cannot fail.
 func (b *backlog) add(c chunk) {
 	if b.packer == nil {
 		b.packer, _ = flate.NewWriter(&b.packed, flate.BestSpeed)
 	}
 	_, _ = b.packer.Write(c.text)
-	b.sizes, c.text = append(b.sizes, len(c.text)), nil
+	b.sizes = append(b.sizes, len(c.text))
+	c.text = nil
 	b.chunks = append(b.chunks, c)
 }
 
-// release emits them all as items of list.
+// release emits the waiting chunks as items of list.
 func (b *backlog) release(list header, emit func(chunk)) {
 	if b.isEmpty() {
 		return

@@ -24,7 +24,7 @@ func FuzzParse(f *testing.F) {
 		items, problems := Parse("f", data)
 		for _, item := range items {
 			if item.Kind == "" || item.Source.Line < 1 || !json.Valid(item.JSON) {
-				t.Errorf("%+v is no object", item)
+				t.Errorf("%+v is not an object", item)
 			}
 		}
 		for _, problem := range problems {
@@ -36,7 +36,7 @@ func FuzzParse(f *testing.F) {
 }
 
 // An edit gives the first object what was asked, or leaves it, and never touches another.
-func FuzzGrow(f *testing.F) {
+func FuzzInsert(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		before, _ := Parse("f", data)
@@ -48,7 +48,8 @@ func FuzzGrow(f *testing.F) {
 		edited, failed, err := Insert(data, []Insertion{{Path: []string{"spec"}, Alternatives: []json.RawMessage{wanted}}})
 		if err != nil {
 			return
-		} else if len(failed) == 0 {
+		}
+		if len(failed) == 0 {
 			before[0].JSON = With(before[0].JSON, []string{"spec"}, wanted)
 		}
 		after, _ := Parse("f", edited)

@@ -13,11 +13,11 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// git runs a command that only reads, and gives its output.
+// git runs a Git command and returns its output.
 func git(ctx context.Context, folder, input string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Stdin = folder, strings.NewReader(input)
-	// In a hook, Git's variables lead to the repository of the hook.
+	// In a Git hook, the GIT_ variables point to the repository of the hook, which may be another one.
 	for _, variable := range cmd.Environ() {
 		if !strings.HasPrefix(variable, "GIT_") {
 			cmd.Env = append(cmd.Env, variable)
@@ -30,18 +30,19 @@ func git(ctx context.Context, folder, input string, args ...string) (string, err
 	return string(out), err
 }
 
-// generatedAttribute matches the attributes by which GitHub and GitLab know a generated file.
+// generatedAttribute matches the attributes that mark a file as generated for GitHub and GitLab.
 var generatedAttribute = regexp.MustCompile(`(linguist|gitlab)-generated`)
 
-// GitAttributes is what the .gitattributes files above a file say of it.
+// GitAttributes is what the .gitattributes files say about a file.
 type GitAttributes struct {
 	// Generated is the attribute that marks it as generated, if any.
 	Generated string
-	// Err is set if some files there are marked, and Git could not tell which.
+	// Err is set if some files are marked as generated, and Git could not tell which.
 	Err error
 }
 
-// ReadGitAttributes asks Git about files, but only where a .gitattributes file has such an attribute. The result goes by the given paths.
+// ReadGitAttributes returns the attributes of each file, keyed by the given path.
+// It runs Git only where a .gitattributes file marks some file as generated.
 func ReadGitAttributes(ctx context.Context, files []string) map[string]GitAttributes {
 	roots, byRoot := map[string]string{}, map[string][]string{}
 	for _, file := range files {
@@ -65,13 +66,15 @@ func ReadGitAttributes(ctx context.Context, files []string) map[string]GitAttrib
 	return all
 }
 
-// attributesRoot gives the highest folder whose .gitattributes applies to a real path. It is empty if none names generated files.
+// attributesRoot returns the highest folder whose .gitattributes applies to a real path.
+// It returns nothing if none of those files marks a file as generated.
 func attributesRoot(path string) (root string) {
 	marks := false
 	for _, folder := range ancestors(path) {
 		if file := filepath.Join(folder, ".gitattributes"); exists(file) && !isSpecial(file) {
 			text, _ := ReadText(file)
-			root, marks = folder, marks || generatedAttribute.Match(text)
+			root = folder
+			marks = marks || generatedAttribute.Match(text)
 		}
 		if exists(filepath.Join(folder, ".git")) {
 			break
@@ -88,8 +91,8 @@ func pathFrom(root, file string) string {
 	return filepath.ToSlash(relative)
 }
 
-// generatedIn gives the attribute of each generated file, by its path from root.
-// Git gets an empty repository, so it answers for an unpacked archive too, and runs nothing that a checkout's configuration names.
+// generatedIn returns the attribute of each generated file, keyed by its path from root. Git is given an empty repository.
+// So it also works in an unpacked archive, and runs no program that a checkout configures.
 func generatedIn(ctx context.Context, root string, files []string) (map[string]string, error) {
 	empty, err := os.MkdirTemp("", "dormer-git-")
 	if err != nil {

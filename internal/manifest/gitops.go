@@ -21,9 +21,9 @@ import (
 
 const fluxGroup, argoGroup = "kustomize.toolkit.fluxcd.io/", "argoproj.io/"
 
-// delivery is a Flux Kustomization or an Argo CD Application that changes what it takes from a folder.
-// Both add their changes to the folder's kustomization, and then build it.
-type delivery struct {
+// gitOpsApp is a Flux Kustomization or an Argo CD Application that changes the objects it takes from a folder.
+// Both tools add their changes to the kustomization of the folder, and then build it.
+type gitOpsApp struct {
 	// name is its kind and name.
 	name   string
 	source Source
@@ -31,13 +31,13 @@ type delivery struct {
 	types.Kustomization
 }
 
-// changes are the fields that the two have in common.
+// changes are the fields that Flux and Argo CD have in common.
 type changes struct {
 	Patches    []types.Patch
 	Components []string
 }
 
-func fluxDelivery(spec json.RawMessage) []delivery {
+func fluxApps(spec json.RawMessage) []gitOpsApp {
 	var flux struct {
 		changes
 		Path                  string
@@ -48,7 +48,7 @@ func fluxDelivery(spec json.RawMessage) []delivery {
 			Target *types.Selector
 		}
 	}
-	// What does not fit is left out, and Flux would refuse it.
+	// A field of the wrong type is ignored, since Flux would refuse it.
 	_ = json.Unmarshal(spec, &flux)
 	for _, patch := range flux.PatchesStrategicMerge {
 		flux.Patches = append(flux.Patches, types.Patch{Patch: string(patch)})
@@ -56,10 +56,11 @@ func fluxDelivery(spec json.RawMessage) []delivery {
 	for _, patch := range flux.PatchesJSON6902 {
 		flux.Patches = append(flux.Patches, types.Patch{Patch: string(patch.Patch), Target: patch.Target})
 	}
-	return []delivery{{folder: flux.Path, Kustomization: types.Kustomization{Patches: flux.Patches, Components: flux.Components, Images: flux.Images}}}
+	added := types.Kustomization{Patches: flux.Patches, Components: flux.Components, Images: flux.Images}
+	return []gitOpsApp{{folder: flux.Path, Kustomization: added}}
 }
 
-func argoDeliveries(spec json.RawMessage) (all []delivery) {
+func argoApps(spec json.RawMessage) (all []gitOpsApp) {
 	type source struct {
 		Path      string
 		Kustomize struct {
@@ -73,7 +74,7 @@ func argoDeliveries(spec json.RawMessage) (all []delivery) {
 	}
 	_ = json.Unmarshal(spec, &argo)
 	for _, s := range append(argo.Sources, argo.Source) {
-		d := delivery{folder: s.Path, Kustomization: types.Kustomization{Patches: s.Kustomize.Patches, Components: s.Kustomize.Components}}
+		d := gitOpsApp{folder: s.Path, Kustomization: types.Kustomization{Patches: s.Kustomize.Patches, Components: s.Kustomize.Components}}
 		for _, image := range s.Kustomize.Images {
 			d.Images = append(d.Images, argoImage(image))
 		}
@@ -96,22 +97,22 @@ func argoImage(text string) types.Image {
 	return image
 }
 
-// deliveriesIn takes a real path.
-func deliveriesIn(path string) (all []delivery) {
-	data, _ := bounded.ReadFile(path, pieceLimit)
+// gitOpsAppsIn returns the apps that the file at a real path defines.
+func gitOpsAppsIn(path string) (all []gitOpsApp) {
+	data, _ := bounded.ReadFile(path, objectLimit)
 	if !bytes.Contains(data, []byte(fluxGroup)) && !bytes.Contains(data, []byte(argoGroup)) {
 		return nil
 	}
 	items, _ := Parse(path, data)
 	for _, item := range items {
-		var found []delivery
+		var found []gitOpsApp
 		switch {
 		case item.Kind == "Kustomization" && strings.HasPrefix(item.APIVersion, fluxGroup):
-			found = fluxDelivery(At(item.JSON, "spec"))
+			found = fluxApps(At(item.JSON, "spec"))
 		case item.Kind == "Application" && strings.HasPrefix(item.APIVersion, argoGroup):
-			found = argoDeliveries(At(item.JSON, "spec"))
+			found = argoApps(At(item.JSON, "spec"))
 		case item.Kind == "ApplicationSet" && strings.HasPrefix(item.APIVersion, argoGroup):
-			found = fillPaths(argoDeliveries(At(item.JSON, "spec", "template", "spec")), At(item.JSON, "spec", "generators"))
+			found = fillPaths(argoApps(At(item.JSON, "spec", "template", "spec")), At(item.JSON, "spec", "generators"))
 		}
 		for _, d := range found {
 			if len(d.Patches)+len(d.Components)+len(d.Images) == 0 {
@@ -133,8 +134,8 @@ var (
 	jsonValue   = regexp.MustCompile(`:\s*"([^"]+)"`)
 )
 
-// fillPaths fills in the paths that start with a parameter. That can be any value of the generators, such as a pattern of folders.
-func fillPaths(templates []delivery, generators json.RawMessage) (all []delivery) {
+// fillPaths fills in each path that starts with a parameter. It tries every value of the generators, which may be a folder pattern.
+func fillPaths(templates []gitOpsApp, generators json.RawMessage) (all []gitOpsApp) {
 	for _, d := range templates {
 		at := placeholder.FindStringIndex(d.folder)
 		if at == nil || at[0] > 0 {
@@ -145,7 +146,7 @@ func fillPaths(templates []delivery, generators json.RawMessage) (all []delivery
 		for _, value := range jsonValue.FindAllSubmatch(generators, -1) {
 			d.folder = string(value[1])
 			if hasManifestName(d.folder) {
-				// The generator for files gives the folder of each.
+				// Argo CD's file generator passes on the folder of each file.
 				d.folder = filepath.Dir(d.folder)
 			}
 			d.folder += rest
@@ -155,8 +156,8 @@ func fillPaths(templates []delivery, generators json.RawMessage) (all []delivery
 	return all
 }
 
-// sourceFolders finds a path that starts at the root of a file's repository. Where that is not known, any folder above may be it.
-// A placeholder stands for any name.
+// sourceFolders finds the folders for a path that is relative to the root of a file's repository.
+// If the root is not known, it tries each folder above the file. A placeholder in the path matches any name.
 func sourceFolders(file, relative string) (folders []string) {
 	pattern := path.Join(".", filepath.ToSlash(placeholder.ReplaceAllString(relative, "*")))
 	roots := ancestors(file)
@@ -179,7 +180,7 @@ func sourceFolders(file, relative string) (folders []string) {
 	return folders
 }
 
-// kustomizationIn may give an empty path.
+// kustomizationIn returns the path of a folder's kustomization file, or nothing.
 func kustomizationIn(folder string) string {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		if path := filepath.Join(folder, name); exists(path) {
@@ -193,7 +194,8 @@ func kustomizationIn(folder string) string {
 func resourcesIn(folder string) (paths []string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		switch path := filepath.Join(folder, entry.Name()); {
+		path := filepath.Join(folder, entry.Name())
+		switch {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir() && kustomizationIn(path) != "":
 			paths = append(paths, path)

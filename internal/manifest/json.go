@@ -23,7 +23,7 @@ func (c chunk) parseJSON() parsed {
 	}
 	if v.isList() {
 		// The splitter has emitted the items.
-		return parsed{problems: v.problems, resembles: v.APIVersion != ""}
+		return parsed{problems: v.problems, isManifest: v.APIVersion != ""}
 	}
 	return c.object(v)
 }
@@ -31,7 +31,7 @@ func (c chunk) parseJSON() parsed {
 // parseInnerList reads a list that is an item of another list.
 func (c chunk) parseInnerList() (all parsed) {
 	if c.depth >= maxListDepth {
-		return c.failure(c.source, endless)
+		return c.failure(c.source, tooDeep)
 	}
 	_, _ = splitJSON(c.source, bufio.NewReaderSize(bytes.NewReader(c.text), smallFileLimit), func(item chunk) {
 		item.depth = c.depth + 1

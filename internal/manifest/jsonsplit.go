@@ -20,7 +20,7 @@ var (
 	// leadingType matches an item that starts with its own type, as kubectl writes it.
 	leadingType = regexp.MustCompile(`^\{\s*"apiVersion":\s*"[^"]+",\s*"kind":`)
 
-	errPieceTooLarge = errors.New(tooLarge)
+	errObjectTooLarge = errors.New(tooLarge)
 )
 
 // splitJSON cuts a stream of JSON values into objects, and cuts lists into their items. It stops at the first syntax error.
@@ -70,8 +70,8 @@ type jsonSplitter struct {
 }
 
 func (s *jsonSplitter) Read(p []byte) (int, error) {
-	if s.pending.Len() > pieceLimit {
-		return 0, errPieceTooLarge
+	if s.pending.Len() > objectLimit {
+		return 0, errObjectTooLarge
 	}
 	_, _ = s.in.Discard(s.peeked)
 	_, err := s.in.Peek(1)
@@ -162,8 +162,8 @@ func (s *jsonSplitter) object(list *header) error {
 			return err
 		case token != json.Delim('['):
 			return s.skipRest(token)
-		case len(object.text) > pieceLimit:
-			return errPieceTooLarge
+		case len(object.text) > objectLimit:
+			return errObjectTooLarge
 		}
 		object.text = append(append(object.text, s.consume()...), ']')
 		known := own
@@ -201,7 +201,7 @@ func (s *jsonSplitter) item(list *header, waiting *backlog) error {
 	switch {
 	case waiting.isFull():
 		*waiting = backlog{}
-		return errPieceTooLarge
+		return errObjectTooLarge
 	case list.Kind != "" && list.APIVersion != "", waiting.isEmpty() && leadingType.Match(text[:min(len(text), 200)]):
 		s.emit(item)
 	default:
@@ -242,11 +242,11 @@ func (s *jsonSplitter) stop(err error, start []byte) (Source, error) {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		s.at.Line += countLines(s.pending.Bytes())
 		message = cutOff
-	case errors.Is(err, errPieceTooLarge):
+	case errors.Is(err, errObjectTooLarge):
 		message = tooLarge
 	default:
 		return s.at, err
 	}
-	s.emit(chunk{text: start, source: s.at, fault: message})
+	s.emit(chunk{text: start, source: s.at, splitError: message})
 	return s.at, nil
 }

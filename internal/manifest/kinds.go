@@ -18,7 +18,7 @@ var (
 	versionName = regexp.MustCompile(`^([\w.-]+/)?[\w.-]+$`)
 )
 
-// builtIn holds Kubernetes' own kinds by their lower-case names, and then by their groups.
+// builtIn maps the lower-case name of a Kubernetes kind, and then its group, to the correct spelling of the kind.
 var builtIn = sync.OnceValue(func() map[string]map[string]string {
 	kinds := map[string]map[string]string{}
 	for known := range scheme.Scheme.AllKnownTypes() {
@@ -31,8 +31,8 @@ var builtIn = sync.OnceValue(func() map[string]map[string]string {
 	return kinds
 })
 
-// misspelling says what is wrong with a type or a pod's place, for which no rule would read the object.
-func misspelling(item Item) string {
+// typeMistake describes a mistake because of which no rule would read the object: a misspelt type, or a misplaced pod template.
+func typeMistake(item Item) string {
 	if !kindName.MatchString(item.Kind) {
 		return fmt.Sprintf("%q cannot be a kind, which has only plain letters and digits", item.Kind)
 	}
@@ -50,12 +50,13 @@ func misspelling(item Item) string {
 		return fmt.Sprintf("Kubernetes has no kind %q in %s", item.Kind, item.APIVersion)
 	// The group of a custom resource has a dot.
 	case kind == "" && len(groups) > 0 && !strings.Contains(group, "."):
-		// Of apps and extensions, the first is the one still served.
+		// If a kind is in both apps and extensions, only apps is still served, and it sorts first.
 		right := slices.Min(slices.Collect(maps.Keys(groups)))
 		if _, moved := groups["networking.k8s.io"]; moved {
 			right = "networking.k8s.io"
 		}
-		return fmt.Sprintf("there is no %s in %s; its apiVersion is like %s", item.Kind, item.APIVersion, schema.GroupVersion{Group: right, Version: "v1"})
+		example := schema.GroupVersion{Group: right, Version: "v1"}
+		return fmt.Sprintf("there is no %s in %s; use an apiVersion like %s", item.Kind, item.APIVersion, example)
 	}
 	if group == "apps" || group == "batch" {
 		return misplacedPod(item)
@@ -63,9 +64,9 @@ func misspelling(item Item) string {
 	return ""
 }
 
-// misplacedPod finds containers under a misspelt or wrongly indented key. Their workload would pass for one without pods.
+// misplacedPod finds containers under a misspelt or wrongly indented key. Their workload would seem to have no pods.
 func misplacedPod(item Item) string {
-	// What comes from an API server is valid, and a dump has many such objects.
+	// An object from an API server is valid. Skipping it saves time in a large dump.
 	if bytes.Contains(item.JSON, []byte(`"resourceVersion"`)) || !bytes.Contains(item.JSON, []byte(`"containers":`)) {
 		return ""
 	}
@@ -76,5 +77,6 @@ func misplacedPod(item Item) string {
 	if item.Kind == "ControllerRevision" || At(item.JSON, path...) != nil {
 		return ""
 	}
-	return fmt.Sprintf("the containers of this %s are not under %s; check the keys above them and their indentation", item.Kind, strings.Join(path, "."))
+	return fmt.Sprintf("the containers of this %s are not under %s; check the keys above them and their indentation",
+		item.Kind, strings.Join(path, "."))
 }

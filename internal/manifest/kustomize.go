@@ -27,39 +27,38 @@ func isKustomization(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 }
 
-// build is one run of kustomize. As its file system, it learns which files
-// were used, and keeps kustomize off the network.
+// build is one run of kustomize. It acts as kustomize's file system, so that it can record which files are used and prevent downloads.
 type build struct {
 	filesys.FileSystem
 	path string
-	// added, if set, is what Flux or Argo CD adds to the kustomization at path. That need not exist then.
+	// added is what Flux or Argo CD adds to the kustomization at path. If it is set, that file need not exist.
 	added *types.Kustomization
-	// local holds the files and folders that stand in for URLs.
+	// local maps a URL to the file or folder in this repository that replaces it.
 	local map[reference]string
-	// used holds the files that were read, by their real paths.
+	// used has the content of each file that was read, keyed by its real path.
 	used           map[string][]byte
 	kustomizations map[string]*types.Kustomization
 	originals      map[string][]original
 	items          []Item
-	// size and values count all that was read, which kustomize holds at once.
+	// size and values count everything that was read, since kustomize keeps all of it in memory.
 	size, values int
 	// problems are those of the files whose objects were built.
 	problems []Problem
-	// err is why it does not build, and at is where. The first is kept,
-	// because kustomize reports an unreadable kustomization as a missing one.
+	// err is why the build failed, and at is where.
+	// Only the first error is kept, because kustomize then reports an unreadable kustomization as a missing one.
 	err error
 	at  Source
 }
 
 var remote = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]*://|[\w.-]+@.*[:/]|(?i:https?:|git::|github\.com[:/]))`)
 
-// patchFiles lists the files that hold only parts of objects.
+// patchFiles lists the files that contain only parts of objects.
 func patchFiles(k *types.Kustomization) []string {
 	var paths []string
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Deprecated, and still in people's files.
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // The field is deprecated, but still in use.
 		paths = append(paths, patch.Path)
 	}
-	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // The same.
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // The field is deprecated, but still in use.
 		paths = append(paths, string(patch))
 	}
 	return paths
@@ -67,7 +66,8 @@ func patchFiles(k *types.Kustomization) []string {
 
 // remoteReference finds a file or base that kustomize would download.
 func remoteReference(k *types.Kustomization) string {
-	paths := slices.Concat(k.Resources, k.Components, k.Crds, k.Configurations, k.Generators, k.Transformers, k.Validators, []string{k.OpenAPI["path"]})
+	paths := slices.Concat(k.Resources, k.Components, k.Crds, k.Configurations,
+		k.Generators, k.Transformers, k.Validators, []string{k.OpenAPI["path"]})
 	paths = append(paths, patchFiles(k)...)
 	for _, replacement := range k.Replacements {
 		paths = append(paths, replacement.Path)
@@ -95,9 +95,9 @@ var (
 	download      = regexp.MustCompile(`(?i)"([^"=]*=)?https?:`)
 )
 
-// vet finds what kustomize must not be given: what is too large, aliases that it would expand
-// without end, objects that it would lose, and settings of its own plugins that name a URL.
-func vet(text []byte) error {
+// validateForKustomize refuses text that is not safe to give to kustomize: text that is too large, aliases that expand without end,
+// objects that kustomize would lose, and settings of its built-in plugins that name a URL.
+func validateForKustomize(text []byte) error {
 	if err := checkSize(text); err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func vet(text []byte) error {
 		case err != nil && bytes.Contains(text, []byte("builtin")):
 			return err
 		case appendedObjects(root) != nil:
-			return errors.New("objects follow each other here with no --- between them")
+			return errors.New("objects follow each other here with no --- between them; add it")
 		case builtinPlugin.Match(data) && download.Match(data):
 			return errors.New("a plugin here may download a file, and dormer downloads nothing")
 		}
@@ -119,10 +119,10 @@ func vet(text []byte) error {
 	return nil
 }
 
-// inlined lists the entries that may be YAML themselves.
+// inlined lists the entries that may contain YAML in place of a file name.
 func inlined(k *types.Kustomization) []string {
 	texts := slices.Concat(k.Generators, k.Transformers, k.Validators, patchFiles(k))
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Deprecated, and still in people's files.
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // The field is deprecated, but still in use.
 		texts = append(texts, patch.Patch)
 	}
 	return texts
@@ -135,8 +135,8 @@ func (b *build) fail(at Source, err error) error {
 	return err
 }
 
-// shown spells a real path the way the user spelled the kustomization's.
-func (b *build) shown(path string) string {
+// displayPath writes a real path in the way that the user wrote the path of the kustomization.
+func (b *build) displayPath(path string) string {
 	relative, err := filepath.Rel(RealPath(folderOf(b.path)), path)
 	if err != nil {
 		return path
@@ -144,7 +144,7 @@ func (b *build) shown(path string) string {
 	return join(folderOf(b.path), relative)
 }
 
-// folderOf leaves ".." in place, which filepath.Dir does not.
+// folderOf keeps "..", which filepath.Dir would resolve without regard to links.
 func folderOf(path string) string {
 	folder, _ := filepath.Split(path)
 	return cmp.Or(folder, ".")
@@ -162,7 +162,7 @@ func readForKustomize(path string) ([]byte, error) {
 }
 
 func (b *build) ReadFile(path string) ([]byte, error) {
-	at := Source{b.shown(path), 1}
+	at := Source{b.displayPath(path), 1}
 	data, err := readForKustomize(path)
 	isExtended := b.added != nil && path == b.path
 	if isExtended && !exists(path) {
@@ -170,16 +170,18 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 	}
 	if bounded.Exceeded(err) {
 		return nil, b.fail(at, errors.Unwrap(err))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	b.used[RealPath(path)] = data
-	if err := vet(data); err != nil {
+	if err := validateForKustomize(data); err != nil {
 		return nil, b.fail(at, err)
 	}
-	b.size, b.values = b.size+len(data), b.values+countValues(data)
-	if b.size > FileLimit || b.values > fileValues {
-		return nil, b.fail(at, errors.New("its files are too large together: the limit is 64 MiB and about 1,000,000 values"))
+	b.size += len(data)
+	b.values += countValues(data)
+	if b.size > FileLimit || b.values > maxFileValues {
+		return nil, b.fail(at, errors.New("together, its files are too large: the limit is 64 MiB and about 1,000,000 values"))
 	}
 	if !isKustomization(path) {
 		return data, nil
@@ -194,8 +196,10 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 	}
 	k.FixKustomization()
 	if isExtended {
-		k.Resources, k.Components = append(k.Resources, b.added.Resources...), append(k.Components, b.added.Components...)
-		k.Patches, k.Images = append(k.Patches, b.added.Patches...), append(k.Images, b.added.Images...)
+		k.Resources = append(k.Resources, b.added.Resources...)
+		k.Components = append(k.Components, b.added.Components...)
+		k.Patches = append(k.Patches, b.added.Patches...)
+		k.Images = append(k.Images, b.added.Images...)
 	}
 	b.replaceURLs(filepath.Dir(path), k.Resources)
 	b.replaceURLs(filepath.Dir(path), k.Components)
@@ -205,7 +209,7 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 		return nil, b.fail(at, fmt.Errorf("it uses %s, and dormer downloads nothing", url))
 	}
 	for _, text := range inlined(k) {
-		if err := vet([]byte(text)); err != nil {
+		if err := validateForKustomize([]byte(text)); err != nil {
 			return nil, b.fail(at, err)
 		}
 	}
@@ -216,14 +220,14 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 func (b *build) replaceURLs(folder string, entries []string) {
 	for i, entry := range entries {
 		if path := b.local[reference{folder, entry}]; path != "" {
-			// Kustomize takes no absolute path for a folder.
+			// Kustomize does not accept an absolute path for a folder.
 			entries[i], _ = filepath.Rel(folder, path)
 		}
 	}
 }
 
-// CleanedAbs is how kustomize finds a file before it reads it. A kustomization
-// that is a link must keep its name, or ReadFile would not know it for one.
+// CleanedAbs is called by kustomize before it reads a file.
+// A kustomization that is a link must keep its name, since ReadFile recognizes it by that name.
 func (b *build) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	if isKustomization(path) && !b.IsDir(path) {
 		folder, _, err := b.FileSystem.CleanedAbs(filepath.Dir(path))
@@ -237,8 +241,12 @@ func runKustomize(path string, added *types.Kustomization, local map[reference]s
 		FileSystem: filesys.MakeFsOnDisk(), path: path, added: added, local: local,
 		used: map[string][]byte{}, kustomizations: map[string]*types.Kustomization{}, originals: map[string][]original{},
 	}
-	if err := b.run(); err != nil || b.err != nil {
-		b.items, b.problems, _ = nil, nil, b.fail(Source{path, 1}, err)
+	err := b.run()
+	if b.err == nil {
+		b.at, b.err = Source{path, 1}, err
+	}
+	if b.err != nil {
+		b.items, b.problems = nil, nil
 	}
 	return b
 }
@@ -251,7 +259,7 @@ func (b *build) run() (err error) {
 		}
 	}()
 	options := krusty.MakeDefaultOptions()
-	// As Flux builds. The files are the user's own, and are only read.
+	// Flux builds with this setting too. It is safe here, since the files are the user's own and are only read.
 	options.LoadRestrictions = types.LoadRestrictionsNone
 	all, err := krusty.MakeKustomizer(options).Run(b, RealPath(folderOf(b.path)))
 	if err != nil {
@@ -260,7 +268,7 @@ func (b *build) run() (err error) {
 	for _, built := range all.Resources() {
 		item := Item{APIVersion: built.GetApiVersion(), Kind: built.GetKind(), Source: b.sourceOf(built)}
 		if isEncrypted(item.Kind) || isEncrypted(item.APIVersion) {
-			// Finding its source has reported it.
+			// sourceOf has already reported this object.
 			continue
 		}
 		if err := built.SetOrigin(nil); err != nil {
@@ -281,7 +289,8 @@ func (r *reader) kustomize() {
 	r.built = map[string]bool{}
 	for _, path := range r.kustomizations {
 		if folder := RealPath(folderOf(path)); !r.built[folder] {
-			r.built[folder], builds = true, append(builds, runKustomize(path, nil, nil))
+			r.built[folder] = true
+			builds = append(builds, runKustomize(path, nil, nil))
 		}
 	}
 	for _, b := range builds {
@@ -302,7 +311,7 @@ func (r *reader) kustomize() {
 		}
 	}
 	for _, b := range builds {
-		for _, path := range r.settle(b) {
+		for _, path := range r.finishBuild(b) {
 			if r.isNew(path) {
 				r.Files++
 			}
@@ -310,22 +319,22 @@ func (r *reader) kustomize() {
 	}
 }
 
-// settle lists the files that need no more reading. If b does not build, its objects are queued to be read as they stand.
-func (r *reader) settle(b *build) []string {
+// finishBuild returns the files that need not be read again. If the build failed, it queues the resources to be read as plain files.
+func (r *reader) finishBuild(b *build) []string {
 	if b.err == nil {
 		return slices.Collect(maps.Keys(b.used))
 	}
-	settled := []string{b.path}
+	finished := []string{b.path}
 	for _, path := range slices.Sorted(maps.Keys(b.kustomizations)) {
 		files := func(names []string) (paths []string) {
 			for _, name := range names {
 				if file := join(filepath.Dir(path), name); b.Exists(file) && !isSpecial(file) {
-					paths = append(paths, b.shown(file))
+					paths = append(paths, b.displayPath(file))
 				}
 			}
 			return paths
 		}
-		// A patch would pass for an object that lacks nearly everything, so only its syntax is checked.
+		// A patch would look like an object with most fields missing, so only its syntax is checked.
 		for _, patch := range files(patchFiles(b.kustomizations[path])) {
 			data, err := ReadText(patch)
 			if err == nil {
@@ -337,14 +346,14 @@ func (r *reader) settle(b *build) []string {
 				line, message := SyntaxProblem(data, err)
 				r.report(Problem{Source: Source{patch, line}, Message: message})
 			}
-			settled = append(settled, patch)
+			finished = append(finished, patch)
 		}
 		for _, file := range files(b.kustomizations[path].Resources) {
 			r.inputs = append(r.inputs, input{path: file, named: true})
 		}
-		settled = append(settled, path)
+		finished = append(finished, path)
 	}
-	return settled
+	return finished
 }
 
 // sourceOf finds the object that a built one was made from. Its name may have

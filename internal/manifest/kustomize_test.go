@@ -13,7 +13,8 @@ func overlay() files {
 	return files{
 		"base/kustomization.yaml": "resources: [pods.yaml]\n",
 		"base/pods.yaml":          pod("web") + "---\n" + pod("web-api"),
-		"part/kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: 'Component'\nresources: [extra.yaml]\npatches: [{path: patch.yaml}]\n",
+		"part/kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1alpha1\n" +
+			"kind: 'Component'\nresources: [extra.yaml]\npatches: [{path: patch.yaml}]\n",
 		"part/extra.yaml":         "# one\n" + pod("extra"),
 		"part/patch.yaml":         placed,
 		"prod/kustomization.yaml": "namePrefix: prod-\nresources: [../base]\ncomponents: [../part]\n",
@@ -37,7 +38,7 @@ func TestOverlayIsReadOnceHoweverItIsNamed(t *testing.T) {
 }
 
 func TestKustomizationAsPeopleSaveIt(t *testing.T) {
-	for saving, save := range savings {
+	for saving, save := range savedForms {
 		t.Run(saving, func(t *testing.T) {
 			saved := overlay()
 			for path, text := range saved {
@@ -58,21 +59,31 @@ func TestKustomizations(t *testing.T) {
 		objects, problems []string
 	}{
 		"two overlays": {
-			files{"base/" + k: "resources: [a.yaml]", "base/a.yaml": pod("a"), "x/" + k: "{resources: [../base], namePrefix: x-}", "y/Kustomization": "{bases: [../base], nameSuffix: -y}"},
+			files{
+				"base/" + k: "resources: [a.yaml]", "base/a.yaml": pod("a"),
+				"x/" + k: "{resources: [../base], namePrefix: x-}", "y/Kustomization": "{bases: [../base], nameSuffix: -y}",
+			},
 			".", []string{"Pod x-a base/a.yaml:1", "Pod a-y base/a.yaml:1"}, nil,
 		},
 		"a file that it leaves out": {
 			files{k: "resources: [a.yaml]", "a.yaml": pod("a"), "b.yaml": pod("b")}, ".", []string{"Pod a a.yaml:1", "Pod b b.yaml:1"}, nil,
 		},
 		"one name in two namespaces": {
-			files{k: "resources: [a.yaml]", "a.yaml": inNamespace("one") + "---\n" + inNamespace("two")}, ".", []string{"Pod a a.yaml:1", "Pod a a.yaml:10"}, nil,
+			files{k: "resources: [a.yaml]", "a.yaml": inNamespace("one") + "---\n" + inNamespace("two")},
+			".", []string{"Pod a a.yaml:1", "Pod a a.yaml:10"}, nil,
 		},
 		"a generator in a base": {
-			files{k: "resources: [base]", "base/" + k: "configMapGenerator: [{name: c, literals: [url=http://127.0.0.1], options: {disableNameSuffixHash: true}}]"},
+			files{
+				k:           "resources: [base]",
+				"base/" + k: "configMapGenerator: [{name: c, literals: [url=http://127.0.0.1], options: {disableNameSuffixHash: true}}]",
+			},
 			".", []string{"ConfigMap c base/kustomization.yaml:1"}, nil,
 		},
 		"a plugin with a URL in a comment": {
-			files{k: "{resources: [a.yaml], transformers: [t.yaml]}", "a.yaml": pod("a"), "t.yaml": "# http://127.0.0.1/licence\napiVersion: builtin\nkind: PrefixTransformer\nmetadata: {name: t}\nprefix: x-\nfieldSpecs: [{path: metadata/name}]\n"},
+			files{
+				k: "{resources: [a.yaml], transformers: [t.yaml]}", "a.yaml": pod("a"), "t.yaml": "# http://127.0.0.1/licence\n" +
+					"apiVersion: builtin\nkind: PrefixTransformer\nmetadata: {name: t}\nprefix: x-\nfieldSpecs: [{path: metadata/name}]\n",
+			},
 			".", []string{"Pod x-a a.yaml:1"}, nil,
 		},
 		"a component alone": {overlay(), "part", []string{"Pod extra part/extra.yaml:2"}, nil},
@@ -98,11 +109,13 @@ func TestKustomizations(t *testing.T) {
 			files{k: "resources: [a.yaml]", "a.yaml": head + "v: “a”\n"}, ".", []string{"Pod x a.yaml:1"}, []string{"a.yaml:4 curly quote"},
 		},
 		"a duplicate key": {
-			files{k: "resources: [a.yaml]", "a.yaml": head + "v: 1\nv: 2\n"}, ".", []string{"Pod x a.yaml:1"}, []string{k + ":1 does not build", "a.yaml:5 repeats"},
+			files{k: "resources: [a.yaml]", "a.yaml": head + "v: 1\nv: 2\n"}, ".",
+			[]string{"Pod x a.yaml:1"}, []string{k + ":1 does not build", "a.yaml:5 repeats"},
 		},
 		"a cycle": {files{k: "resources: [.]"}, ".", nil, []string{k + ":1 cycle"}},
 		"an alias bomb": {
-			files{k: "resources: [a.yaml]", "a.yaml": head + bomb("x", "[*, *]")}, ".", nil, []string{"a.yaml:1 does not build", "a.yaml:1 without end"},
+			files{k: "resources: [a.yaml]", "a.yaml": head + bomb("x", "[*, *]")},
+			".", nil, []string{"a.yaml:1 does not build", "a.yaml:1 without end"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// layout writes new values the way that their neighbours are written.
+// layout writes new values in the style of the lines around them.
 type layout struct {
 	// quoted is set for JSON.
 	quoted bool
-	// step is one level of indentation, and dash that of a list's items.
+	// step is one level of indentation, and dash is the indentation of a list's dashes under their key.
 	step string
 	dash int
 }
@@ -40,7 +40,7 @@ func layoutOf(p place, text []byte, at member) layout {
 	return l
 }
 
-// parseValue keeps the order of keys. What does not parse is an empty node, and fails the proof.
+// parseValue keeps the order of keys. A value that does not parse becomes an empty node, and the edit then fails its verification.
 func parseValue(value json.RawMessage) *yaml.Node {
 	if roots, _ := documents(value); len(roots) > 0 {
 		return roots[0]
@@ -48,7 +48,7 @@ func parseValue(value json.RawMessage) *yaml.Node {
 	return &yaml.Node{}
 }
 
-// inner is a flow collection without its brackets.
+// inner returns a flow collection without its brackets.
 func inner(flow string) string { return flow[1 : len(flow)-1] }
 
 func (l layout) flow(value json.RawMessage) string { return l.inline(parseValue(value)) }
@@ -83,7 +83,7 @@ func (l layout) inline(node *yaml.Node) string {
 	return string(mustJSON(node.Value))
 }
 
-// spread is the inside of a collection, for a place where each entry has its own line. The first line comes without its indentation.
+// spread returns the entries of a collection, each on its own line. The first line has no indentation.
 func (l layout) spread(value json.RawMessage, indent, ending string) string {
 	var out bytes.Buffer
 	if !l.quoted || json.Indent(&out, value, "", l.step) != nil {
@@ -92,7 +92,7 @@ func (l layout) spread(value json.RawMessage, indent, ending string) string {
 	return strings.ReplaceAll(strings.TrimSpace(inner(out.String())), "\n"+l.step, ending+indent)
 }
 
-// block is the lines of a mapping or a list.
+// block returns the lines of a mapping or a list in block style.
 func (l layout) block(node *yaml.Node, indent int) []string {
 	var lines []string
 	space := strings.Repeat(" ", indent)
@@ -117,7 +117,7 @@ func (l layout) block(node *yaml.Node, indent int) []string {
 	return lines
 }
 
-// below is the lines of a value whose key has the given indentation.
+// below returns the lines of a value whose key has the given indentation.
 func (l layout) below(node *yaml.Node, indent int) []string {
 	if node.Kind == yaml.SequenceNode {
 		return l.block(node, indent+l.dash)

@@ -14,19 +14,19 @@ import (
 const (
 	// smallFileLimit is the size up to which a person may have edited a dump. It is also the size of the read buffer.
 	smallFileLimit = 64 << 10
-	// wholeLimit is the size up to which a list is parsed in one piece.
-	wholeLimit = 2 * bounded.MiB
-	// pieceLimit bounds what cannot be cut up. No object is this large.
-	pieceLimit = 16 * bounded.MiB
-	// FileLimit bounds a file that is held in memory whole, once it is unpacked.
+	// splitSize is the size above which a YAML list is cut into its items before it is parsed.
+	splitSize = 2 * bounded.MiB
+	// objectLimit limits text that cannot be cut into smaller parts. No Kubernetes object is this large.
+	objectLimit = 16 * bounded.MiB
+	// FileLimit limits the unpacked size of a file that is kept in memory whole.
 	FileLimit = 64 * bounded.MiB
 
-	// A parser's memory goes by the number of values, at several hundred bytes each, and a value can be two bytes of text.
-	pieceValues = 500_000
-	fileValues  = 1_000_000
-	// mostProblems and mostWaiting bound what is remembered of a file that is read as a stream.
-	mostProblems = 100_000
-	mostWaiting  = 1_000_000
+	// A parser needs several hundred bytes for each value, and a value can be two bytes of text. So values are limited too.
+	maxObjectValues = 500_000
+	maxFileValues   = 1_000_000
+	// maxProblems and maxWaiting limit what is kept in memory for a file that is read as a stream.
+	maxProblems = 100_000
+	maxWaiting  = 1_000_000
 
 	// maxExpansion is roughly how many bytes aliases may add to a document, where each node counts as nodeCost bytes.
 	maxExpansion = 8 << 20
@@ -35,18 +35,18 @@ const (
 	// maxListDepth limits lists inside lists, each of which is decoded again.
 	maxListDepth = 16
 
-	endless  = "it nests too deep, or its aliases expand without end"
+	tooDeep  = "the document is nested too deeply, or its aliases expand without end"
 	tooLarge = "this is too large for one object, which may have 16 MiB and about 500,000 values; " +
 		"save a list as kubectl get -o yaml or -o json writes it"
 )
 
 var (
-	// errAbandoned ends the reading of a file that is far past a limit, since it may never end by itself.
+	// errAbandoned stops the reading of a file that is far over a limit, since a stream may never end.
 	errAbandoned     = errors.New("it is too large, so the rest of it is not read")
-	errTooManyValues = errors.New("it is too large to be held in memory whole: the limit is about 1,000,000 values")
+	errTooManyValues = errors.New("it is too large: the limit is about 1,000,000 values; split it into smaller files")
 )
 
-// countValues estimates the values of YAML or JSON by their punctuation, before a parser allocates them.
+// countValues estimates the number of values in YAML or JSON from the punctuation, before a parser allocates them.
 func countValues(text []byte) int {
 	count := 0
 	for i, b := range text {
@@ -63,7 +63,7 @@ func countValues(text []byte) int {
 }
 
 func isTooLarge(piece []byte) bool {
-	return len(piece) > pieceLimit || len(piece) > pieceValues && countValues(piece) > pieceValues
+	return len(piece) > objectLimit || len(piece) > maxObjectValues && countValues(piece) > maxObjectValues
 }
 
 // checkSize applies the limits of an object to each document of text, and those of a file to the whole.
@@ -81,15 +81,15 @@ func checkSize(text []byte) error {
 	if isTooLarge(text[start:end]) {
 		return fmt.Errorf("the document at line %d is too large: the limit is 16 MiB and about 500,000 values", 1+countLines(text[:start]))
 	}
-	if countValues(text) > fileValues {
+	if countValues(text) > maxFileValues {
 		return errTooManyValues
 	}
 	return nil
 }
 
-// measure applies the limits of a whole file before any of it is parsed, and tells whether it looks like a manifest.
-// Any other fault is left for the parser to report.
-func measure(in io.Reader) (resembles bool, err error) {
+// checkFileLimits applies the limits of a whole file before it is parsed.
+// For a file that is too large, it also reports whether it looks like a manifest. The parser reports any other error.
+func checkFileLimits(in io.Reader) (isManifest bool, err error) {
 	decoded, err := decode(in)
 	var text []byte
 	if err == nil {
@@ -98,18 +98,18 @@ func measure(in io.Reader) (resembles bool, err error) {
 	switch {
 	case bounded.Exceeded(err):
 		return resemblesManifest(text), err
-	case countValues(text) > fileValues:
+	case countValues(text) > maxFileValues:
 		return resemblesManifest(text), errTooManyValues
 	}
 	return false, nil
 }
 
-// CheckLimits refuses YAML or JSON that another library must not be given, because of its size or its aliases.
+// CheckLimits refuses YAML or JSON whose size or aliases would make another library run out of memory.
 func CheckLimits(text []byte) error {
 	if err := checkSize(text); err != nil {
 		return err
 	}
-	// The other library reports what does not parse.
+	// The other library reports syntax errors.
 	roots, _ := documents(text)
 	return checkExpansion(roots, len(text))
 }
@@ -129,7 +129,7 @@ func checkExpansion(roots []*yaml.Node, size int) error {
 		return true
 	}
 	if !fits(roots, 0) {
-		return errors.New(endless)
+		return errors.New(tooDeep)
 	}
 	return nil
 }

@@ -53,10 +53,10 @@ func TestEndlessInputIsRefused(t *testing.T) {
 
 func TestLimitsOfOneObject(t *testing.T) {
 	for name, text := range map[string]string{
-		"JSON just past the size": `{"apiVersion": "v1", "kind": "Pod", "v": "` + strings.Repeat("x", pieceLimit) + `"}`,
-		"many values in YAML":     head + "v:\n" + strings.Repeat("- a\n", pieceValues),
-		"many values on a line":   head + "v: [" + strings.Repeat("1,", pieceValues) + "]\n",
-		"many values in JSON":     `{"apiVersion": "v1", "kind": "Pod", "v": [` + strings.Repeat("1,", pieceValues) + "1]}",
+		"JSON just past the size": `{"apiVersion": "v1", "kind": "Pod", "v": "` + strings.Repeat("x", objectLimit) + `"}`,
+		"many values in YAML":     head + "v:\n" + strings.Repeat("- a\n", maxObjectValues),
+		"many values on a line":   head + "v: [" + strings.Repeat("1,", maxObjectValues) + "]\n",
+		"many values in JSON":     `{"apiVersion": "v1", "kind": "Pod", "v": [` + strings.Repeat("1,", maxObjectValues) + "1]}",
 	} {
 		t.Run(name, func(t *testing.T) { readText(t, text).expect(t, nil, "f:1 too large") })
 	}
@@ -68,7 +68,7 @@ func TestKustomizeHasTheLimits(t *testing.T) {
 	}
 	// Members of a gzip file are joined when it is unpacked.
 	bomb := zipped(head+"v: ") + strings.Repeat(zipped(strings.Repeat("x", bounded.MiB)), 1024)
-	wide := head + "v: [" + strings.Repeat("1,", pieceValues) + "]\n"
+	wide := head + "v: [" + strings.Repeat("1,", maxObjectValues) + "]\n"
 	for use, kustomization := range map[string]string{
 		"resource":    "resources: [big.yaml]",
 		"patch":       "patches: [{path: big.yaml}]",
@@ -87,8 +87,8 @@ func TestKustomizeHasTheLimits(t *testing.T) {
 }
 
 func TestLimitsOfAFileThatIsKeptWhole(t *testing.T) {
-	many := strings.Repeat("---\n"+head, fileValues/4)
-	files{"in/many.yaml": many, "in/a.yaml": pod("a"), "in/numbers.json": "[" + strings.Repeat("1,", fileValues) + "1]"}.enter(t)
+	many := strings.Repeat("---\n"+head, maxFileValues/4)
+	files{"in/many.yaml": many, "in/a.yaml": pod("a"), "in/numbers.json": "[" + strings.Repeat("1,", maxFileValues) + "1]"}.enter(t)
 	items, summary, err := ReadAll([]string{"in"})
 	must(t, err)
 	outcome{summary, items}.expect(t, []string{"Pod a in/a.yaml:1"}, "in/many.yaml:1 too large")

@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// freeTextKeys hold the user's own text, in which curly quotes and template actions are not mistakes.
+// freeTextKeys contain the user's own text, in which curly quotes and template actions are not mistakes.
 var freeTextKeys = []string{"annotations", "data", "status", "stringData"}
 
 // lint finds what is valid YAML but is not what its author meant: repeated keys, and the first mistake that changes a key or a value.

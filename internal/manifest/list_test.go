@@ -15,8 +15,8 @@ func indent(text, by string) string {
 
 func asItem(text string) string { return "- " + indent(text, "  ")[2:] }
 
-// padding makes few items enough for a large list.
-var padding = strings.Repeat("x", wholeLimit/100)
+// padding is so long that a few items make a large list.
+var padding = strings.Repeat("x", splitSize/100)
 
 var sizes = map[string]int{"small": 3, "large": 120}
 
@@ -24,7 +24,8 @@ var sizes = map[string]int{"small": 3, "large": 120}
 func yamlItems(count int, typed bool) string {
 	var out strings.Builder
 	for i := range count {
-		text := fmt.Sprintf("metadata:\n  name: p%d\n  uid: u%d\nspec:\n  args:\n  - \"%s\"\n  script: |\n    - a\n\n    kind: b\n", i, i, padding)
+		text := fmt.Sprintf("metadata:\n  name: p%d\n  uid: u%d\nspec:\n  args:\n  - \"%s\"\n  script: |\n    - a\n\n    kind: b\n",
+			i, i, padding)
 		if !typed {
 			text = "apiVersion: v1\nkind: Pod\n" + text
 		}
@@ -40,7 +41,8 @@ func jsonItems(count int, typed bool) string {
 		if !typed {
 			items[i] += `      "apiVersion": "v1",` + "\n" + `      "kind": "Pod",` + "\n"
 		}
-		items[i] += fmt.Sprintf(`      "metadata": {"name": "p%d", "uid": "u%d"},`+"\n"+`      "spec": {"args": ["]} \" \\", "%s"]}`+"\n    }", i, i, padding)
+		items[i] += fmt.Sprintf(`      "metadata": {"name": "p%d", "uid": "u%d"},`+"\n"+`      "spec": {"args": ["]} \" \\", "%s"]}`+"\n    }",
+			i, i, padding)
 	}
 	return `  "items": [` + "\n" + strings.Join(items, ",\n") + "\n  ]"
 }
@@ -48,7 +50,7 @@ func jsonItems(count int, typed bool) string {
 // itemStart has one anchor for all its forms, so that it does not scan the long lines.
 var itemStart = regexp.MustCompile(`^(( {0,2}- | {2})(apiVersion: v1|metadata:)| {4}\{)$`)
 
-// podsIn finds by its look the line on which each item starts.
+// podsIn finds the line on which each item starts, without a parser.
 func podsIn(text string) []string {
 	var pods []string
 	previous := ""
@@ -76,10 +78,13 @@ func TestLists(t *testing.T) {
 		}
 		plain, typed := yamlItems(n, false), yamlItems(n, true)
 		for name, test := range map[string]struct{ text, list string }{
-			"kubectl YAML":         {yamlDump(n), "List"},
-			"kubectl JSON":         {jsonDump(n), "List"},
-			"indented":             {"---\nkind: List\napiVersion: v1\nitems:\n" + indent(plain, "  "), "List"},
-			"comments":             {"apiVersion: v1\nitems: # all\n\n# pods\n" + strings.ReplaceAll(typed, "- meta", "# next\n- meta") + "kind: 'PodList' # typed\n", "PodList"},
+			"kubectl YAML": {yamlDump(n), "List"},
+			"kubectl JSON": {jsonDump(n), "List"},
+			"indented":     {"---\nkind: List\napiVersion: v1\nitems:\n" + indent(plain, "  "), "List"},
+			"comments": {
+				"apiVersion: v1\nitems: # all\n\n# pods\n" +
+					strings.ReplaceAll(typed, "- meta", "# next\n- meta") + "kind: 'PodList' # typed\n", "PodList",
+			},
 			"dashes alone":         {strings.ReplaceAll(yamlDump(n), "- apiVersion", "-\n  apiVersion"), "List"},
 			"bare sequence":        {plain, "List"},
 			"typed YAML":           {"kind: PodList\napiVersion: v1\nitems:\n" + typed, "PodList"},
@@ -96,7 +101,7 @@ func TestLists(t *testing.T) {
 			}
 			for _, saving := range savedAs {
 				t.Run(size+"/"+name+"/"+saving, func(t *testing.T) {
-					o := readText(t, savings[saving](test.text))
+					o := readText(t, savedForms[saving](test.text))
 					o.expect(t, podsIn(test.text))
 					if len(o.items) != n {
 						t.Fatalf("%d items, want %d", len(o.items), n)
@@ -131,8 +136,12 @@ func TestWhatIsAndIsNotAList(t *testing.T) {
 		"empty JSON":     {text: `{"apiVersion": "v1", "items": [], "kind": "List"}`},
 		"null items":     {text: `{"kind": "PodList", "apiVersion": "v1", "items": null}`},
 		"named like one": {text: "apiVersion: a.example/v1\nkind: AllowList\nmetadata: {name: x}\n", objects: []string{"AllowList x f:1"}},
-		"own items":      {text: `{"apiVersion": "a.example/v1", "kind": "Menu", "metadata": {"name": "x"}, "items": [{}]}`, objects: []string{"Menu x f:1"}},
-		"no version":     {text: "apiVersion: v1\nkind: List\nitems:\n- {kind: Deployment, metadata: {name: x}}\n", problems: []string{"f:4 lacks"}},
+		"own items": {
+			text: `{"apiVersion": "a.example/v1", "kind": "Menu", "metadata": {"name": "x"}, "items": [{}]}`, objects: []string{"Menu x f:1"},
+		},
+		"no version": {
+			text: "apiVersion: v1\nkind: List\nitems:\n- {kind: Deployment, metadata: {name: x}}\n", problems: []string{"f:4 lacks"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := readText(t, test.text)
@@ -144,13 +153,13 @@ func TestWhatIsAndIsNotAList(t *testing.T) {
 
 func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
-func TestBrokenItemSpoilsNoOther(t *testing.T) {
+func TestBrokenItemDoesNotHideTheOthers(t *testing.T) {
 	for size, n := range sizes {
-		for name, spoilt := range map[string]string{"tab": "\tuid: u1\n", "no indent": "uid: u1\n"} {
+		for name, broken := range map[string]string{"tab": "\tuid: u1\n", "no indent": "uid: u1\n"} {
 			t.Run(size+"/"+name, func(t *testing.T) {
 				text := yamlDump(n)
 				at, pods := strings.Index(text, "    uid: u1\n"), podsIn(text)
-				o := readText(t, strings.Replace(text, "    uid: u1\n", spoilt, 1))
+				o := readText(t, strings.Replace(text, "    uid: u1\n", broken, 1))
 				o.expect(t, append(pods[:1], pods[2:]...), fmt.Sprintf("f:%d not valid YAML", lineAt(text, at)))
 			})
 		}
@@ -175,7 +184,9 @@ func TestEditedItemOfADumpIsChecked(t *testing.T) {
 func TestCutDumpIsReported(t *testing.T) {
 	for size, n := range sizes {
 		for format, text := range map[string]string{"YAML": yamlDump(n), "JSON": jsonDump(n)} {
-			for where, cut := range map[string]int{"between lines": strings.LastIndex(text, "spec") - 1, "in a string": strings.LastIndex(text, "xx")} {
+			for where, cut := range map[string]int{
+				"between lines": strings.LastIndex(text, "spec") - 1, "in a string": strings.LastIndex(text, "xx"),
+			} {
 				t.Run(size+"/"+format+"/"+where, func(t *testing.T) {
 					line := lineAt(text, cut)
 					if format == "YAML" {
@@ -200,7 +211,7 @@ func TestCutDumpIsReported(t *testing.T) {
 	}
 }
 
-// logs is six lines long, and holds all that could be taken for something else.
+// logs is six lines long, and contains everything that could be mistaken for a part of a dump.
 const logs = "==== START logs for container main of pod default/p0 ====\n" +
 	`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "logged"}}` + "\n---\n\tan \"open { quote\n" +
 	"no line feed==== END logs for container main of pod default/p0 ====\n\n"
@@ -247,11 +258,12 @@ func (g gate) Read([]byte) (int, error) {
 	return 0, io.EOF
 }
 
-// If the whole were read first, this would never end.
+// If the whole dump were read before its items are handled, this test would never end.
 func TestDumpIsHandledWhileItIsRead(t *testing.T) {
 	for format, text := range map[string]string{"YAML": yamlDump(200), "JSON": jsonDump(200)} {
 		t.Run(format, func(t *testing.T) {
-			opened, seen, most := make(gate), 0, len(text)*9/10
+			opened, seen := make(gate), 0
+			most := len(text) * 9 / 10
 			in := io.MultiReader(strings.NewReader(text[:most]), opened, strings.NewReader(text[most:]))
 			_, err := Read([]string{"-"}, in, func(Item) func() {
 				return func() {

@@ -8,10 +8,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// place is an object's node, and what turns its lines and columns into offsets.
+// place is the node of an object, with what is needed to turn its lines and columns into offsets.
 type place struct {
 	root *yaml.Node
-	// starts holds the offset of each line that was parsed.
+	// starts has the offset of each line that was parsed.
 	starts []int
 	json   bool
 }
@@ -47,7 +47,7 @@ func locate(text []byte) ([]place, error) {
 	return places, nil
 }
 
-// locateIn parses a copy in plain ASCII, so that the parser's columns count bytes and its lines are those of the file.
+// locateIn parses an ASCII copy of the text, so that the parser's columns count bytes and its lines are those of the file.
 func locateIn(text []byte, from, to int, isJSON bool) ([]place, error) {
 	var plain []byte
 	var starts []int
@@ -64,12 +64,14 @@ func locateIn(text []byte, from, to int, isJSON bool) ([]place, error) {
 		}
 		switch {
 		case isJSON:
-			// YAML knows no surrogate pairs.
+			// YAML does not have all of JSON's escapes, such as surrogate pairs.
 			line = escape.ReplaceAll(line, []byte("__"))
 		case endsDocument(line):
 			line = []byte("---")
 		}
-		plain, starts, from = append(append(plain, line...), '\n'), append(starts, from), next
+		plain = append(append(plain, line...), '\n')
+		starts = append(starts, from)
+		from = next
 	}
 	roots, err := documents(plain)
 	var places []place
@@ -79,7 +81,7 @@ func locateIn(text []byte, from, to int, isJSON bool) ([]place, error) {
 	return places, err
 }
 
-// endOfLine gives where the line at an offset ends, and where the next starts.
+// endOfLine returns where the line at an offset ends, and where the next line starts.
 func endOfLine(text []byte, at int) (end, next int) {
 	i := bytes.IndexAny(text[at:], "\r\n")
 	if i < 0 {
@@ -88,7 +90,7 @@ func endOfLine(text []byte, at int) (end, next int) {
 	return at + i, at + i + len(lineEnd.Find(text[at+i:]))
 }
 
-// endOfBlock is the end of the last line that belongs to the entry at an offset, whose own indentation is given.
+// endOfBlock returns the end of the last line of the entry at an offset. indent is the indentation of the entry.
 func endOfBlock(text []byte, at, indent int) int {
 	last, next := endOfLine(text, at)
 	for next < len(text) {
@@ -106,7 +108,7 @@ func endOfBlock(text []byte, at, indent int) int {
 	return last
 }
 
-// insideFlow takes a flow collection at or after an offset. It gives the offsets after its opening bracket, and after the last thing in it.
+// insideFlow finds the flow collection at or after an offset. It returns the offsets after its opening bracket and after its last token.
 func insideFlow(text []byte, at int) (open, last int) {
 	open = at + bytes.IndexAny(text[at:], "[{") + 1
 	last = open

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	cutOff    = "it ends early; was it cut off?"
+	cutOff    = "the file ends early; check whether it was cut off"
 	encrypted = "this object is encrypted with SOPS, so it is not read"
 )
 
@@ -31,7 +31,7 @@ type Item struct {
 	APIVersion, Kind string
 	JSON             []byte
 	Source           Source
-	// List is the kind of the list that held it, or empty.
+	// List is the kind of the list that contained it, or empty.
 	List string
 }
 
@@ -39,15 +39,15 @@ type Item struct {
 type Problem struct {
 	Source  Source
 	Message string
-	// Harmless is set where the object was read all the same, or is not meant to be.
+	// Harmless is set for a warning: the object was still read, or is not meant to be read.
 	Harmless bool
 	// Duplicate marks a repeated key.
 	Duplicate bool
-	// Appended marks one that repeats because another object starts.
+	// Appended marks a key that repeats because another object starts without --- before it.
 	Appended bool
-	// HidesWorkload marks an encrypted object whose keys are those of a workload.
+	// HidesWorkload marks an encrypted object that has the keys of a workload.
 	HidesWorkload bool
-	// Unbuilt is the folder of a kustomization that does not build. Its files were read as they stand.
+	// Unbuilt is the folder of a kustomization that does not build. Its files were read without their patches.
 	Unbuilt string
 }
 
@@ -57,15 +57,15 @@ type Summary struct {
 	// Skipped counts the files in folders that are not manifests.
 	Skipped  int
 	Problems []Problem
-	// built holds the real folders of the kustomizations.
+	// built has the real path of the folder of each kustomization.
 	built map[string]bool
 }
 
-// Handler is called on several goroutines. The functions that it returns are
-// called on one, in the order of the input.
+// Handler processes an item, and is called on several goroutines at once.
+// The functions that it returns are called on one goroutine, in the order of the input.
 type Handler func(Item) func()
 
-// chunk is text that parses by itself: a document, or one item of a large list.
+// chunk is text that can be parsed alone: a document, or one item of a large list.
 type chunk struct {
 	text   []byte
 	source Source
@@ -74,10 +74,10 @@ type chunk struct {
 	smallFile bool
 	// depth counts the lists around it that were not cut up by the splitter of the file.
 	depth int
-	// list is set for an item. Its kind is not known where the list names it last.
+	// list is set for an item of a list. Its kind may be empty, since kubectl writes the kind after the items.
 	list *header
-	// fault is set where the text could not be cut out. The text then only shows what sort of file this is.
-	fault string
+	// splitError is set if the splitter failed. The text then serves only to tell whether the file is a manifest.
+	splitError string
 }
 
 // header is an object's or a list's type.
@@ -88,7 +88,7 @@ type header struct {
 	truncated bool
 }
 
-// set takes a member of a list, if it is one of these two.
+// set records a field of a list if it is the apiVersion or the kind.
 func (h *header) set(key, value string) {
 	switch key {
 	case "apiVersion":
@@ -101,23 +101,23 @@ func (h *header) set(key, value string) {
 // mayBeList is false for a custom resource that has items of its own.
 func (h *header) mayBeList() bool { return h.Kind == "" || strings.HasSuffix(h.Kind, "List") }
 
-// parsed is what came of a chunk.
+// parsed is the result of parsing a chunk.
 type parsed struct {
 	items    []Item
 	problems []Problem
-	// nodes holds the node of each item of one YAML chunk.
+	// nodes has the YAML node of each item.
 	nodes []*yaml.Node
-	// resembles is set for text that fails to parse, but speaks of Kubernetes.
-	resembles bool
-	// strays are the documents and items that are something other than objects.
-	strays []Source
+	// isManifest is set if the text looks like a manifest, even if it has no valid object.
+	isManifest bool
+	// nonObjects are the documents and items that are not Kubernetes objects.
+	nonObjects []Source
 }
 
 func (p *parsed) add(more parsed) {
 	p.items, p.nodes = append(p.items, more.items...), append(p.nodes, more.nodes...)
 	p.problems = append(p.problems, more.problems...)
-	p.resembles = p.resembles || more.resembles
-	p.strays = append(p.strays, more.strays...)
+	p.isManifest = p.isManifest || more.isManifest
+	p.nonObjects = append(p.nonObjects, more.nonObjects...)
 }
 
 func unreadable(err error) string {
@@ -131,14 +131,14 @@ func unreadable(err error) string {
 }
 
 func (c chunk) parse() parsed {
-	if c.fault == "" && isTooLarge(c.text) {
-		c.fault = tooLarge
+	if c.splitError == "" && isTooLarge(c.text) {
+		c.splitError = tooLarge
 	}
 	switch {
-	case c.fault != "" && hasUnknownEncoding(c.text):
+	case c.splitError != "" && hasUnknownEncoding(c.text):
 		return c.failure(c.source, "not valid YAML: "+controlCharacters+encodingHint)
-	case c.fault != "":
-		return parsed{problems: []Problem{{Source: c.source, Message: c.fault}}, resembles: bytes.Contains(c.text, []byte("apiVersion"))}
+	case c.splitError != "":
+		return parsed{problems: []Problem{{Source: c.source, Message: c.splitError}}, isManifest: bytes.Contains(c.text, []byte("apiVersion"))}
 	case c.json:
 		return c.parseJSON()
 	}
@@ -149,7 +149,7 @@ func (c chunk) parse() parsed {
 func (c chunk) at(line int) Source { return Source{c.source.File, c.source.Line + line - 1} }
 
 func (c chunk) failure(at Source, message string) parsed {
-	return parsed{problems: []Problem{{Source: at, Message: message}}, resembles: c.list != nil || resemblesManifest(c.text)}
+	return parsed{problems: []Problem{{Source: at, Message: message}}, isManifest: c.list != nil || resemblesManifest(c.text)}
 }
 
 func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
@@ -161,7 +161,7 @@ func resemblesManifest(text []byte) bool {
 
 // Parse reads the objects of a file that is in memory.
 func Parse(name string, data []byte) (items []Item, problems []Problem) {
-	if _, err := measure(bytes.NewReader(data)); err != nil {
+	if _, err := checkFileLimits(bytes.NewReader(data)); err != nil {
 		return nil, []Problem{{Source: Source{name, 1}, Message: unreadable(err)}}
 	}
 	result := readStream(name, bytes.NewReader(data), func(item Item) func() { return func() { items = append(items, item) } })
@@ -171,7 +171,7 @@ func Parse(name string, data []byte) (items []Item, problems []Problem) {
 // IsError reports whether the problem is more than a warning.
 func (p Problem) IsError() bool { return !p.Harmless }
 
-// IsEncrypted reports whether the problem is that SOPS has encrypted even the object's type.
+// IsEncrypted reports whether the problem is that SOPS has encrypted the whole object, including its type.
 func (p Problem) IsEncrypted() bool { return p.Message == encrypted }
 
 // IsTemplate reports whether the problem is that the file is a Helm template.

@@ -86,10 +86,10 @@ func (o outcome) expect(t *testing.T, objects []string, problems ...string) {
 	}
 }
 
-func (o outcome) expectCounts(t *testing.T, files, passedOver int) {
+func (o outcome) expectCounts(t *testing.T, files, skipped int) {
 	t.Helper()
-	if o.Files != files || o.Skipped != passedOver {
-		t.Errorf("read %d files and passed over %d, want %d and %d", o.Files, o.Skipped, files, passedOver)
+	if o.Files != files || o.Skipped != skipped {
+		t.Errorf("read %d files and skipped %d, want %d and %d", o.Files, o.Skipped, files, skipped)
 	}
 }
 
@@ -142,7 +142,7 @@ func zipped(text string) string {
 	return out.String()
 }
 
-var savings = map[string]func(string) string{
+var savedForms = map[string]func(string) string{
 	"clean":               func(text string) string { return text },
 	"BOM":                 func(text string) string { return "\ufeff" + text },
 	"CRLF":                crlf,
@@ -175,7 +175,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON, then a comment": {jsonA + jsonB + "# end\n", 1, 7},
 		"JSON with a comment":  {"# one\n" + jsonA + "---\n" + jsonB, 2, 9},
 	} {
-		for saving, save := range savings {
+		for saving, save := range savedForms {
 			t.Run(name+"/"+saving, func(t *testing.T) {
 				o := readText(t, save(test.text))
 				o.expect(t, []string{fmt.Sprint("Pod a f:", test.a), fmt.Sprint("Pod b f:", test.b)})
@@ -196,7 +196,9 @@ func TestUnknownEncodingsAreRefused(t *testing.T) {
 		"UTF-32BE":             utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
 		"UTF-32LE":             utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
 	} {
-		for format, text := range map[string]string{"YAML": pod("a"), "JSON": jsonPod("a"), "a large file": strings.Repeat(":", 2*pieceValues)} {
+		for format, text := range map[string]string{
+			"YAML": pod("a"), "JSON": jsonPod("a"), "a large file": strings.Repeat(":", 2*maxObjectValues),
+		} {
 			t.Run(name+"/"+format, func(t *testing.T) {
 				files{"a.yaml": encodeAs(codec)(text), "b.yaml": pod("b")}.enter(t)
 				read(t, ".").expect(t, []string{"Pod b b.yaml:1"}, "a.yaml:1 save it as UTF-8")
@@ -224,13 +226,13 @@ func TestCarriageReturnsAloneLoseNoObject(t *testing.T) {
 	readText(t, strings.ReplaceAll("%YAML 1.1\n---\n"+pod("a"), "\n", "\r")).expect(t, []string{"Pod a f:3"})
 }
 
-func TestJoinedFilesKeepTheirMarks(t *testing.T) {
+func TestJoinedFilesEachWithAByteOrderMark(t *testing.T) {
 	readText(t, "\ufeff"+pod("a")+"---\n\ufeff"+pod("b")+"\ufeff---\n"+pod("c")).expect(t, []string{"Pod a f:1", "Pod b f:9", "Pod c f:17"})
 	readText(t, "\ufeff"+jsonPod("a")+"\ufeff"+jsonPod("b")).expect(t, []string{"Pod a f:1", "Pod b f:7"})
 }
 
 func TestStandardInput(t *testing.T) {
-	for saving, save := range savings {
+	for saving, save := range savedForms {
 		t.Run(saving, func(t *testing.T) {
 			var o outcome
 			summary, err := Read([]string{"-"}, iotest.OneByteReader(strings.NewReader(save("# one\n"+pod("a")))), o.take)

@@ -22,43 +22,43 @@ import (
 
 // Overlay is something that builds on a file: a kustomization, a Flux Kustomization or an Argo CD Application.
 type Overlay struct {
-	// Name says which, and where it is.
+	// Name describes the overlay and its location for a message.
 	Name string
-	// Items are what it builds, or Err is why it does not.
+	// Items are the objects that it builds. Err is set if it does not build.
 	Items []Item
 	Err   error
 }
 
-// Uses is what the rest of a repository does with a file.
+// Uses describes how the rest of a repository uses a file.
 type Uses struct {
-	// PatchIn names a kustomization that lists it as a patch, perhaps in a comment.
+	// PatchIn is the path of a kustomization that lists the file as a patch, even if only in a comment.
 	PatchIn    string
 	IsResource bool
-	// Overlays leaves out those whose objects were read already.
+	// Overlays lists what builds on the file, except for the kustomizations that were already read.
 	Overlays []*Overlay
 }
 
-// graph holds which kustomization refers to what, by real paths. A kustomization goes by its folder.
+// graph records which kustomization refers to which path. All paths are real paths, and a kustomization is keyed by its folder.
 type graph struct {
-	// files holds the file of each kustomization, and isComponent marks those that do not build alone.
+	// files has the file of each kustomization, and isComponent marks those that do not build alone.
 	files       map[string]string
 	isComponent map[string]bool
-	// alters marks those that may change a pod.
+	// alters marks the kustomizations that may change a pod.
 	alters map[string]bool
 	// users lists the kustomizations that take objects from a file or a folder.
-	users      map[string][]string
-	patchIn    map[string]string
-	commented  map[string]string
-	deliveries []delivery
-	urls       ownURLs
-	// local holds the files and folders that URLs lead to.
+	users     map[string][]string
+	patchIn   map[string]string
+	commented map[string]string
+	apps      []gitOpsApp
+	urls      ownURLs
+	// local maps a URL to the file or folder in this repository that it refers to.
 	local map[reference]string
 }
 
 // reference is an entry of the kustomization in a folder.
 type reference struct{ folder, entry string }
 
-// UsesOf looks beyond the paths that were read, in the whole repository of each file. The result goes by the given paths.
+// UsesOf searches the whole repository of each file, and not only the paths that were read. The result is keyed by the given paths.
 func (s Summary) UsesOf(ctx context.Context, files []string) map[string]Uses {
 	g := &graph{
 		files: map[string]string{}, isComponent: map[string]bool{}, alters: map[string]bool{}, users: map[string][]string{},
@@ -88,12 +88,12 @@ func (s Summary) UsesOf(ctx context.Context, files []string) map[string]Uses {
 			// An overlay may be deployed by itself, even if another builds on it and undoes its changes.
 			isTop := g.isTop(folder)
 			if isTop && !s.built[folder] || !isTop && g.alters[folder] && !g.isComponent[folder] {
-				add("the kustomization "+nearby(folder), func() *build { return runKustomize(g.files[folder], nil, g.local) })
+				add("the kustomization "+shortPath(folder), func() *build { return runKustomize(g.files[folder], nil, g.local) })
 			}
 		}
-		for _, d := range g.deliveries {
+		for _, d := range g.apps {
 			if d.takesFrom(reached) {
-				name := fmt.Sprintf("%s (%s:%d, for %s)", d.name, nearby(d.source.File), d.source.Line, nearby(d.folder))
+				name := fmt.Sprintf("%s (%s:%d, for %s)", d.name, shortPath(d.source.File), d.source.Line, shortPath(d.folder))
 				add(name, func() *build { return d.build(g.local) })
 			}
 		}
@@ -105,13 +105,13 @@ func (s Summary) UsesOf(ctx context.Context, files []string) map[string]Uses {
 func overlayOf(name string, b *build) *Overlay {
 	overlay := &Overlay{Name: name, Items: b.items}
 	if b.err != nil {
-		overlay.Err = fmt.Errorf("%s: %s", Source{nearby(b.at.File), b.at.Line}, words.OneLine(b.err.Error()))
+		overlay.Err = fmt.Errorf("%s: %s", Source{shortPath(b.at.File), b.at.Line}, words.OneLine(b.err.Error()))
 	}
 	return overlay
 }
 
-// nearby spells a real path from the working folder, if it lies in that.
-func nearby(path string) string {
+// shortPath makes a real path relative to the working folder, if it is inside that folder.
+func shortPath(path string) string {
 	folder, _ := os.Getwd()
 	if relative, err := filepath.Rel(RealPath(folder), path); err == nil && filepath.IsLocal(relative) {
 		return relative
@@ -119,10 +119,11 @@ func nearby(path string) string {
 	return path
 }
 
-// add takes any manifest. A kustomization is read leniently, since one that does not build still shows what it is meant to use.
+// add records a manifest or a kustomization.
+// It ignores most errors, since a kustomization that does not build still shows which files it is meant to use.
 func (g *graph) add(ctx context.Context, path string) {
 	if !isKustomization(path) {
-		g.deliveries = append(g.deliveries, deliveriesIn(path)...)
+		g.apps = append(g.apps, gitOpsAppsIn(path)...)
 		return
 	}
 	text, err := ReadText(path)
@@ -138,7 +139,7 @@ func (g *graph) add(ctx context.Context, path string) {
 	g.files[folder], g.isComponent[folder] = path, k.Kind == types.ComponentKind
 	g.alters[folder] = alteringKey.Match(text)
 	for _, name := range slices.Concat(k.Resources, k.Components) {
-		// On Windows, kustomize takes backslashes too.
+		// On Windows, kustomize also accepts backslashes.
 		used := RealPath(join(folder, strings.ReplaceAll(name, `\`, "/")))
 		if remote.MatchString(name) {
 			used = g.urls.resolve(ctx, path, name)
@@ -150,10 +151,10 @@ func (g *graph) add(ctx context.Context, path string) {
 		g.users[used] = append(g.users[used], folder)
 	}
 	for _, name := range slices.Concat(patchFiles(&k), transformerPatches(folder, k.Transformers)) {
-		g.patchIn[RealPath(join(folder, name))] = nearby(path)
+		g.patchIn[RealPath(join(folder, name))] = shortPath(path)
 	}
 	for _, name := range commentedPatches(string(text)) {
-		g.commented[RealPath(join(folder, name))] = nearby(path)
+		g.commented[RealPath(join(folder, name))] = shortPath(path)
 	}
 }
 
@@ -169,7 +170,7 @@ func transformerPatches(folder string, transformers []string) (names []string) {
 	for _, entry := range transformers {
 		text := []byte(entry)
 		if path := join(folder, entry); exists(path) && !isSpecial(path) {
-			text, _ = bounded.ReadFile(path, pieceLimit)
+			text, _ = bounded.ReadFile(path, objectLimit)
 		}
 		items, _ := Parse(entry, text)
 		for _, item := range items {
@@ -185,7 +186,7 @@ func transformerPatches(folder string, transformers []string) (names []string) {
 	return names
 }
 
-// commentedPatches lists the files that comments name under a key for patches, which may be in a comment too.
+// commentedPatches lists the files that are commented out in a list of patches. The key of the list may be commented out too.
 func commentedPatches(text string) (names []string) {
 	inPatches := false
 	for line := range strings.Lines(text) {
@@ -199,25 +200,27 @@ func commentedPatches(text string) (names []string) {
 	return names
 }
 
-// above holds a file, and every kustomization that builds on it through any number of others.
+// above returns a file and every kustomization that builds on it, directly or through others.
 func (g *graph) above(file string) map[string]bool {
 	reached := map[string]bool{file: true}
 	for queue := []string{file}; len(queue) > 0; queue = queue[1:] {
 		for _, user := range g.users[queue[0]] {
 			if !reached[user] {
-				reached[user], queue = true, append(queue, user)
+				reached[user] = true
+				queue = append(queue, user)
 			}
 		}
 	}
 	return reached
 }
 
-// isTop is true of a kustomization that no other builds on.
+// isTop reports whether a folder has a kustomization that no other builds on.
 func (g *graph) isTop(folder string) bool {
-	return g.files[folder] != "" && !g.isComponent[folder] && !slices.ContainsFunc(g.users[folder], func(user string) bool { return !g.isComponent[user] })
+	isUsed := slices.ContainsFunc(g.users[folder], func(user string) bool { return !g.isComponent[user] })
+	return g.files[folder] != "" && !g.isComponent[folder] && !isUsed
 }
 
-func (d delivery) takesFrom(reached map[string]bool) bool {
+func (d gitOpsApp) takesFrom(reached map[string]bool) bool {
 	if slices.ContainsFunc(d.Components, func(name string) bool { return reached[RealPath(join(d.folder, name))] }) {
 		return true
 	}
@@ -232,12 +235,12 @@ func (d delivery) takesFrom(reached map[string]bool) bool {
 	return false
 }
 
-func (d delivery) build(local map[reference]string) *build {
+func (d gitOpsApp) build(local map[reference]string) *build {
 	path := kustomizationIn(d.folder)
 	if path == "" {
 		path = filepath.Join(d.folder, konfig.DefaultKustomizationFileName())
 		for _, resource := range resourcesIn(d.folder) {
-			// Kustomize takes no absolute path for a folder.
+			// Kustomize does not accept an absolute path for a folder.
 			relative, _ := filepath.Rel(d.folder, resource)
 			d.Resources = append(d.Resources, relative)
 		}
@@ -245,7 +248,7 @@ func (d delivery) build(local map[reference]string) *build {
 	return runKustomize(path, &d.Kustomization, local)
 }
 
-// IsInside reports whether a path is a folder or lies in it, going by their spelling.
+// IsInside reports whether a path is a folder or is inside it. It does not resolve links.
 func IsInside(path, folder string) bool {
 	relative, err := filepath.Rel(folder, path)
 	return err == nil && filepath.IsLocal(relative)

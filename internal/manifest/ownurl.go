@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// ownURLs finds the URLs by which a kustomization names a part of its own repository.
-// It holds what each repository is called at its remotes, by its root.
+// ownURLs resolves the URLs that refer to a part of a kustomization's own repository.
+// It maps the root of each repository to the names that the repository has at its remotes.
 type ownURLs map[string][]string
 
 // urlParts splits the host and the path of a URL in any of Git's forms.
@@ -19,11 +19,11 @@ func urlParts(url string) []string {
 
 func repositoryName(part string) string { return strings.TrimSuffix(strings.ToLower(part), ".git") }
 
-// namesOf leaves out hosts and owners, which differ between a repository, its forks and its mirrors.
+// namesOf returns a repository's names without host and owner, which differ between its forks and mirrors.
 func (o ownURLs) namesOf(ctx context.Context, root string) []string {
 	if _, asked := o[root]; !asked {
 		o[root] = nil
-		// Without an answer the repository has no known name, and more URLs count as its own.
+		// If Git fails, the name is unknown, and more URLs are treated as the repository's own.
 		out, _ := git(ctx, root, "", "config", "--local", "--get-regexp", `^remote\..*\.url$`)
 		for line := range strings.Lines(out) {
 			if parts := urlParts(strings.TrimSpace(line)); len(parts) > 0 {
@@ -34,8 +34,9 @@ func (o ownURLs) namesOf(ctx context.Context, root string) []string {
 	return o[root]
 }
 
-// resolve gives the real path of the file or folder that a URL in a kustomization may lead to, or nothing.
-// That is the longest end of the URL that exists here and follows the repository's name, or any name if that is not known.
+// resolve returns the real path of the file or folder that a URL in a kustomization may refer to, or nothing.
+// That path is the longest end of the URL that exists locally and comes after the repository's name.
+// If the name is unknown, any end of the URL is tried.
 func (o ownURLs) resolve(ctx context.Context, kustomization, url string) string {
 	parts, roots := urlParts(url), ancestors(kustomization)
 	var names []string

@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// looseSteps is how many folders up and then down a search goes outside a repository.
-	looseSteps = 7
-	// sharedDepth is how far it goes down in the home and temporary folders, which hold much that is unrelated.
+	// maxSearchSteps is how many folders a search goes up and then down, in total, outside a repository.
+	maxSearchSteps = 7
+	// sharedDepth is how far a search goes down in the home and temporary folders, which contain many unrelated files.
 	sharedDepth = 2
 	anyDepth    = 1 << 10
 )
@@ -27,7 +27,8 @@ func ancestors(path string) (folders []string) {
 	return folders
 }
 
-// repositoryOf gives the root of the Git repository of a real path, or of the one that has it as a submodule. It may be empty.
+// repositoryOf returns the root of the Git repository that contains a real path, or nothing.
+// For a submodule it returns the root of the outer repository.
 func repositoryOf(path string) (root string) {
 	for _, folder := range ancestors(path) {
 		if exists(filepath.Join(folder, ".git")) && (root == "" || exists(filepath.Join(folder, ".gitmodules"))) {
@@ -37,10 +38,10 @@ func repositoryOf(path string) (root string) {
 	return root
 }
 
-// search visits the files that may belong to the same project as some others.
+// search visits the files that may belong to the same project as a given file.
 type search struct {
 	visit func(path string)
-	// depths holds how many levels of each folder were searched, and seen the files.
+	// depths records how many levels of each folder were searched, and seen records the files.
 	depths map[string]int
 	seen   map[string]bool
 }
@@ -53,18 +54,18 @@ func (s *search) around(file string) {
 	home, _ := os.UserHomeDir()
 	home, temporary := RealPath(home), RealPath(os.TempDir())
 	for up, folder := range ancestors(file) {
-		if up > looseSteps || folder == filepath.Dir(folder) {
+		if up > maxSearchSteps || folder == filepath.Dir(folder) {
 			return
 		}
 		if folder == home || folder == temporary {
-			s.folder(folder, min(sharedDepth, looseSteps-up), false)
+			s.folder(folder, min(sharedDepth, maxSearchSteps-up), false)
 			return
 		}
-		s.folder(folder, looseSteps-up, false)
+		s.folder(folder, maxSearchSteps-up, false)
 	}
 }
 
-// folder skips what it may not read, as kustomize could not read that either.
+// folder skips what it has no permission to read, since kustomize could not read that either.
 func (s *search) folder(path string, depth int, withHidden bool) {
 	if done, found := s.depths[path]; found && done >= depth {
 		return

@@ -10,7 +10,7 @@ const EncryptedValue = "ENC[AES256_GCM,"
 
 var ciphertext = regexp.MustCompile(regexp.QuoteMeta(EncryptedValue) + `[^\]]*\]`)
 
-// IsEncrypted reports whether SOPS has encrypted a part of the object. The checksum that it adds to each document is such a part.
+// IsEncrypted reports whether SOPS has encrypted any part of the object, if only the checksum that it adds to each document.
 func (i Item) IsEncrypted() bool { return bytes.Contains(i.JSON, []byte(EncryptedValue)) }
 
 // ShortenEncrypted cuts each encrypted value in a message down to ENC[...].

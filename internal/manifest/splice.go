@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -11,26 +12,26 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// splice puts text at an offset, in place of as many bytes as spell an empty value.
+// splice inserts text at an offset, and drops the given number of bytes there. Only an empty value such as null is ever dropped.
 type splice struct {
 	at, drop int
 	text     string
 }
 
-// splicer works out the splices for one file. Where it cannot, it does nothing, and the proof fails.
+// splicer computes the splices for one file. If it cannot express a change, it does nothing, and the edit then fails its verification.
 type splicer struct {
 	place
 	layout
 	text    []byte
 	splices []splice
-	// grown holds what each node has been made into, since aliases lead to it again.
-	grown map[*yaml.Node]json.RawMessage
+	// extended records the new value of each node, since an alias may lead to the node again.
+	extended map[*yaml.Node]json.RawMessage
 }
 
-// grown is the text with the first way of each growth.
-func (d *draft) grown(growths []Insertion) []byte {
-	s := &splicer{text: d.text, grown: map[*yaml.Node]json.RawMessage{}}
-	for _, g := range growths {
+// withInsertions returns the text with the first alternative of each insertion.
+func (d *fileEdit) withInsertions(insertions []Insertion) []byte {
+	s := &splicer{text: d.text, extended: map[*yaml.Node]json.RawMessage{}}
+	for _, g := range insertions {
 		s.place = d.places[g.Item]
 		at := member{value: s.root}
 		for _, key := range g.Path {
@@ -38,14 +39,15 @@ func (d *draft) grown(growths []Insertion) []byte {
 		}
 		if at.key != nil {
 			s.layout = layoutOf(s.place, d.text, at)
-			s.grow(at, s.root.Style&yaml.FlowStyle != 0, At(d.items[g.Item].JSON, g.Path...), g.Alternatives[0])
+			s.extend(at, s.root.Style&yaml.FlowStyle != 0, At(d.items[g.Item].JSON, g.Path...), g.Alternatives[0])
 		}
 	}
 	slices.SortStableFunc(s.splices, func(a, b splice) int { return cmp.Compare(a.at, b.at) })
 	var out []byte
 	done := 0
 	for _, one := range s.splices {
-		out, done = append(append(out, d.text[min(done, one.at):one.at]...), one.text...), one.at+one.drop
+		out = append(append(out, d.text[min(done, one.at):one.at]...), one.text...)
+		done = one.at + one.drop
 	}
 	return append(out, d.text[done:]...)
 }
@@ -54,7 +56,7 @@ func (s *splicer) insert(at int, text string) {
 	s.splices = append(s.splices, splice{at: at, text: text})
 }
 
-// insertLines adds lines after the one that ends at an offset, each with that line's kind of ending.
+// insertLines adds lines after the line that ends at an offset, and gives them the same line ending.
 func (s *splicer) insertLines(end int, lines []string) {
 	ending := s.endingAt(end)
 	s.insert(end, ending+strings.Join(lines, ending))
@@ -64,28 +66,28 @@ func (s *splicer) endingAt(at int) string {
 	return cmp.Or(string(lineEnd.Find(s.text[at:])), string(lineEnd.Find(s.text)), "\n")
 }
 
-func (s *splicer) grow(at member, inFlow bool, have, want json.RawMessage) {
+func (s *splicer) extend(at member, inFlow bool, have, want json.RawMessage) {
 	node := resolve(at.value)
 	switch {
-	case Same(have, want), Same(s.grown[node], want):
+	case Same(have, want), Same(s.extended[node], want):
 	case at.value.Kind == yaml.AliasNode && node.Kind == yaml.MappingNode:
-		// The anchor stays as it is: this one use merges it in, and adds its own.
+		// The anchor stays as it is. This alias becomes a mapping that merges the anchor and adds the new keys.
 		start := s.offset(at.value)
 		s.insert(start, "{<<: ")
 		s.insert(start+len("*")+len(at.value.Value), ", "+inner(s.flow(changed(have, want)))+"}")
-	case s.grown[node] != nil:
+	case s.extended[node] != nil:
 	case node.Kind == yaml.MappingNode:
-		s.grown[node] = want
-		s.growMapping(node, have, want)
+		s.extended[node] = want
+		s.extendMapping(node, have, want)
 	case node.Kind == yaml.SequenceNode:
-		s.grown[node] = want
-		s.growSequence(node, have, want)
+		s.extended[node] = want
+		s.extendSequence(node, have, want)
 	case node.Tag == "!!null" && node.Anchor == "" && at.key != nil:
 		s.fill(at, inFlow, want)
 	}
 }
 
-// changed holds the members of want that differ from those of have.
+// changed returns the members of want that differ from those of have.
 func changed(have, want json.RawMessage) json.RawMessage {
 	before, after := fieldsOf(have), fieldsOf(want)
 	maps.DeleteFunc(after, func(key string, value json.RawMessage) bool { return Same(before[key], value) })
@@ -105,19 +107,20 @@ func (s *splicer) fill(at member, inFlow bool, want json.RawMessage) {
 	}
 }
 
-func (s *splicer) growMapping(node *yaml.Node, have, want json.RawMessage) {
-	before, added, isFlow := fieldsOf(have), fieldsOf(changed(have, want)), node.Style&yaml.FlowStyle != 0
+func (s *splicer) extendMapping(node *yaml.Node, have, want json.RawMessage) {
+	before, added := fieldsOf(have), fieldsOf(changed(have, want))
+	isFlow := node.Style&yaml.FlowStyle != 0
 	for _, name := range slices.Sorted(maps.Keys(added)) {
-		// What "<<" merges in belongs to others too, so it is overridden and not edited.
-		if m := findMember(node, name); m.key != nil && (!m.merged || Same(s.grown[m.value], added[name])) {
-			s.grow(m, isFlow, before[name], added[name])
+		// A value that "<<" merges in is shared with other mappings, so it is overridden and not edited.
+		if m := findMember(node, name); m.key != nil && (!m.merged || Same(s.extended[m.value], added[name])) {
+			s.extend(m, isFlow, before[name], added[name])
 			delete(added, name)
 		}
 	}
 	if len(added) == 0 {
 		return
 	}
-	// For kubectl a key counts only after the last "<<".
+	// In kubectl, a key overrides a merged one only if it comes after the last "<<".
 	var merge *yaml.Node
 	for pair := range slices.Chunk(node.Content, 2) {
 		if pair[0].Tag == "!!merge" {
@@ -129,7 +132,7 @@ func (s *splicer) growMapping(node *yaml.Node, have, want json.RawMessage) {
 	case isFlow && (merge != nil || len(node.Content) == 0):
 		s.appendToFlow(node, more)
 	case isFlow:
-		// In front, the comma is on the new line and not on an old one.
+		// The new keys go first, so that no existing line needs a comma.
 		first := node.Content[0]
 		if indent, alone := s.indentOf(first); alone {
 			ending := s.endingAt(s.offset(first))
@@ -140,12 +143,12 @@ func (s *splicer) growMapping(node *yaml.Node, have, want json.RawMessage) {
 	case merge != nil:
 		s.insertLines(endOfBlock(s.text, s.offset(merge), merge.Column-1), s.block(parseValue(more), merge.Column-1))
 	default:
-		// In front, no block scalar can take the new lines for its own.
+		// The new keys go first, so that they cannot become a part of a block scalar.
 		s.insertLines(s.endBefore(node.Content[0].Line), s.block(parseValue(more), node.Content[0].Column-1))
 	}
 }
 
-// endBefore is the end of the last line above that is neither blank nor a comment, which stays with its key.
+// endBefore returns the end of the nearest line above that is neither blank nor a comment. So a comment stays with its key.
 func (s *splicer) endBefore(line int) (end int) {
 	for i := line - 2; i >= 0; i-- {
 		end, _ = endOfLine(s.text, s.starts[i])
@@ -156,20 +159,21 @@ func (s *splicer) endBefore(line int) (end int) {
 	return end
 }
 
-// indentOf is what stands before a node on its line, and whether that is only space.
+// indentOf returns the text before a node on its line, and whether that text is only white space.
 func (s *splicer) indentOf(node *yaml.Node) (string, bool) {
 	before := string(s.text[s.starts[node.Line-1]:s.offset(node)])
 	return before, strings.TrimSpace(before) == ""
 }
 
-func (s *splicer) growSequence(node *yaml.Node, have, want json.RawMessage) {
+func (s *splicer) extendSequence(node *yaml.Node, have, want json.RawMessage) {
 	var before, after []json.RawMessage
-	if json.Unmarshal(have, &before) != nil || json.Unmarshal(want, &after) != nil || len(before) != len(node.Content) || len(after) < len(before) {
+	err := errors.Join(json.Unmarshal(have, &before), json.Unmarshal(want, &after))
+	if err != nil || len(before) != len(node.Content) || len(after) < len(before) {
 		return
 	}
 	isFlow := node.Style&yaml.FlowStyle != 0
 	for i, item := range node.Content {
-		s.grow(member{value: item}, isFlow, before[i], after[i])
+		s.extend(member{value: item}, isFlow, before[i], after[i])
 	}
 	switch more := mustJSON(after[len(before):]); {
 	case len(after) == len(before):

@@ -14,17 +14,17 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// file is what came of a file.
-type file struct {
-	objects   int
-	resembles bool
-	problems  []Problem
-	// strays counts the documents that are no objects, and firstStray is where one stands.
-	strays     int
-	firstStray Source
+// fileResult is the result of reading a file.
+type fileResult struct {
+	objects    int
+	isManifest bool
+	problems   []Problem
+	// nonObjects counts the documents that are not Kubernetes objects, and firstNonObject is the place of the first.
+	nonObjects     int
+	firstNonObject Source
 }
 
-// stoppable ends a stream from another goroutine.
+// stoppable is a stream that another goroutine can end.
 type stoppable struct {
 	io.Reader
 	stopped atomic.Bool
@@ -37,26 +37,26 @@ func (s *stoppable) Read(p []byte) (int, error) {
 	return s.Reader.Read(p)
 }
 
-// readStream holds only a few chunks at a time, so memory does not grow with the file.
-func readStream(name string, in io.Reader, handle Handler) file {
+// readStream keeps only a few chunks at a time, so its memory use does not grow with the file.
+func readStream(name string, in io.Reader, handle Handler) fileResult {
 	decoded, err := decode(in)
 	if err != nil {
-		return file{resembles: true, problems: []Problem{{Source: Source{name, 1}, Message: unreadable(err)}}}
+		return fileResult{isManifest: true, problems: []Problem{{Source: Source{name, 1}, Message: unreadable(err)}}}
 	}
 	source := &stoppable{Reader: decoded}
 	text, split := bufio.NewReaderSize(source, smallFileLimit), splitYAML
 	if start, _ := text.Peek(smallFileLimit); jsonStart.Match(start) {
 		split = splitJSON
 	}
-	var result file
+	var result fileResult
 	pending := make(chan chan func(), 8*runtime.GOMAXPROCS(0))
-	// Parsing takes up to a hundred times the text, so large chunks take turns.
-	parsing := semaphore.NewWeighted(wholeLimit / 2)
+	// Parsing needs up to a hundred times the size of the text, so large chunks are parsed one at a time.
+	parsing := semaphore.NewWeighted(splitSize / 2)
 	emit := func(c chunk) {
 		if source.stopped.Load() {
 			return
 		}
-		done, weight := make(chan func(), 1), int64(min(len(c.text), wholeLimit/2))
+		done, weight := make(chan func(), 1), int64(min(len(c.text), splitSize/2))
 		pending <- done
 		_ = parsing.Acquire(context.Background(), weight)
 		go func() {
@@ -71,45 +71,47 @@ func readStream(name string, in io.Reader, handle Handler) file {
 	}()
 	for done := range pending {
 		(<-done)()
-		source.stopped.Store(len(result.problems) > mostProblems)
+		source.stopped.Store(len(result.problems) > maxProblems)
 	}
 	if source.stopped.Load() {
-		end, err = result.problems[mostProblems].Source, errAbandoned
-		result.problems = result.problems[:mostProblems]
+		end, err = result.problems[maxProblems].Source, errAbandoned
+		result.problems = result.problems[:maxProblems]
 	}
 	result.finish(end, err)
 	return result
 }
 
-func (f *file) prepare(p parsed, handle Handler) func() {
+func (f *fileResult) prepare(p parsed, handle Handler) func() {
 	var takes []func()
 	for _, item := range p.items {
 		takes = append(takes, handle(item))
 	}
 	return func() {
-		f.objects, f.resembles, f.problems = f.objects+len(p.items), f.resembles || p.resembles, append(f.problems, p.problems...)
-		if f.strays == 0 && len(p.strays) > 0 {
-			f.firstStray = p.strays[0]
+		f.objects += len(p.items)
+		f.isManifest = f.isManifest || p.isManifest
+		f.problems = append(f.problems, p.problems...)
+		if f.nonObjects == 0 && len(p.nonObjects) > 0 {
+			f.firstNonObject = p.nonObjects[0]
 		}
-		f.strays += len(p.strays)
+		f.nonObjects += len(p.nonObjects)
 		for _, take := range takes {
 			take()
 		}
 	}
 }
 
-// finish takes why the reading stopped, if it did so before the end.
-func (f *file) finish(end Source, err error) {
-	if f.strays > 0 && f.objects > 0 {
+// finish adds the problems of the file as a whole. err is set if the reading stopped early, at end.
+func (f *fileResult) finish(end Source, err error) {
+	if f.nonObjects > 0 && f.objects > 0 {
 		message := "this is not a Kubernetes object, so it is skipped"
-		if f.strays > 1 {
-			message += fmt.Sprintf(", as is the case for %s", words.Count(f.strays-1, "later document"))
+		if f.nonObjects > 1 {
+			message += fmt.Sprintf("; the same goes for %s", words.Count(f.nonObjects-1, "later document"))
 		}
-		f.problems = append(f.problems, Problem{Source: f.firstStray, Message: message, Harmless: true})
+		f.problems = append(f.problems, Problem{Source: f.firstNonObject, Message: message, Harmless: true})
 	}
 	if err != nil {
-		// A folder may hold large files of other sorts.
-		f.resembles = f.resembles || !errors.Is(err, errAbandoned)
+		// A folder may contain large files that are not manifests.
+		f.isManifest = f.isManifest || !errors.Is(err, errAbandoned)
 		f.problems = append(f.problems, Problem{Source: end, Message: unreadable(err)})
 	}
 }

@@ -16,10 +16,10 @@ const (
 	notUTF8 = "\ufffd"
 
 	templateAdvice  = "this is an unrendered Helm template; check its output instead: helm template CHART | dormer check -"
-	curlyAdvice     = "there is a curly quote here, which YAML takes for a letter; use a straight one"
-	invisibleAdvice = "this key starts with a no-break space or an invisible character, which YAML takes for a letter; indent with ordinary spaces"
-	curlyHint       = "; there is a curly quote here, which must be a straight one"
-	noBreakHint     = "; there is a no-break space here, which must be an ordinary one"
+	curlyAdvice     = "there is a curly quote here, which YAML reads as a letter; use a straight quote"
+	invisibleAdvice = "this key starts with a no-break space or an invisible character; indent with ordinary spaces"
+	curlyHint       = "; replace the curly quote with a straight one"
+	noBreakHint     = "; replace the no-break space with an ordinary one"
 	slashesHint     = "; neither YAML nor JSON has // comments"
 	notUTF8Advice   = "this line has a character that is not UTF-8; save the file as UTF-8"
 	encodingHint    = "; if the file is UTF-32, or UTF-16 without a byte order mark, save it as UTF-8"
@@ -32,13 +32,13 @@ const (
 var (
 	errorLine      = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	templateAction = regexp.MustCompile(`\{\{-?\s*(\.Values|\.Release|\.Chart|\$|include |template |if |range |with |toYaml |end\b)`)
-	// helmAction leaves out what alerts and dashboards have in their own templates.
+	// helmAction matches only Helm's actions, and not those in the templates of alerts and dashboards.
 	helmAction = regexp.MustCompile(`\{\{[^}]*(\.(Values|Release|Chart|Capabilities|Files)\b|\binclude "|\btoYaml\b)`)
-	// bareAction is one that no quote protects.
+	// bareAction matches a template action that is not inside quotes.
 	bareAction = regexp.MustCompile(`^[^"'#]*\{\{`)
 )
 
-// templateLine finds the first action of the template that text is, or returns 0. fault is the line that does not parse.
+// templateLine returns the line of the first template action, or 0 if text is not a template. fault is the line that does not parse.
 func templateLine(text []byte, fault int) int {
 	lines := bytes.Split(text, []byte("\n"))
 	isTemplate := helmAction.Match(text)
@@ -51,13 +51,13 @@ func templateLine(text []byte, fault int) int {
 	return 0
 }
 
-// SyntaxProblem says where and why text is not YAML, naming what pasting brings
-// in and an editor does not show.
+// SyntaxProblem says where and why text is not valid YAML. It also points out pasted characters that are hard to see in an editor.
+// The text must come from Text.
 func SyntaxProblem(text []byte, err error) (line int, message string) {
 	if err := checkSize(text); err != nil {
 		return 1, err.Error()
 	}
-	line, message = faultIn(text, err)
+	line, message = locateError(text, err)
 	message = "not valid YAML: " + message
 	switch {
 	case strings.HasSuffix(message, controlCharacters):
@@ -69,7 +69,7 @@ func SyntaxProblem(text []byte, err error) (line int, message string) {
 		return 1, message + slashesHint
 	}
 	lines := strings.Split(string(text), "\n")
-	// The parser notices some faults a line late.
+	// The parser notices some errors one line late.
 	for i := min(line, len(lines)) - 1; i >= max(line-2, 0); i-- {
 		switch text, _, _ := strings.Cut(lines[i], "#"); {
 		case strings.HasPrefix(strings.TrimLeft(text, " -"), "\t"):
@@ -77,7 +77,7 @@ func SyntaxProblem(text []byte, err error) (line int, message string) {
 		case strings.Contains(text, noBreakSpace):
 			return i + 1, message + noBreakHint
 		case strings.HasPrefix(text, "```"):
-			return i + 1, message + "; take out the Markdown fence"
+			return i + 1, message + "; remove the Markdown fence"
 		case strings.HasPrefix(strings.TrimSpace(text), "//"):
 			return i + 1, message + slashesHint
 		case strings.ContainsAny(text, curlyQuotes):
@@ -116,7 +116,7 @@ func invalidJSON(err error, text []byte, offset int) string {
 	return message
 }
 
-// lineOf is 0 if err names none.
+// lineOf returns the line in an error of the parser, or 0.
 func lineOf(err error) int {
 	match := errorLine.FindStringSubmatch(err.Error())
 	if match == nil {
@@ -126,10 +126,10 @@ func lineOf(err error) int {
 	return line
 }
 
-// faultIn finds the first line up to which text already fails as it does in
-// full. The parser itself names the start of the enclosing block, or no line.
-func faultIn(text []byte, err error) (line int, why string) {
-	// The parser takes a block that starts on the first line to have no start.
+// locateError finds the first line at which the text so far fails with the same error as the whole text.
+// The parser itself names only the start of the enclosing block, or no line.
+func locateError(text []byte, err error) (line int, why string) {
+	// The parser names no line for a block that starts on the first line.
 	text = append([]byte("\n"), text...)
 	var ends []int
 	end := 0
@@ -149,7 +149,7 @@ func faultIn(text []byte, err error) (line int, why string) {
 		err := failure(line)
 		return err != nil && err.Error() == whole.Error()
 	}))
-	// A quote that is left open runs on to the next, and only then is something amiss.
+	// A quote that is not closed runs on to the next quote, and the parser fails only there.
 	for _, err := range []error{whole, failure(line - 1)} {
 		if err != nil && strings.HasSuffix(err.Error(), openQuote) && !strings.Contains(whole.Error(), "escape") {
 			return max(lineOf(err)-1, 1), "a quote is not closed"

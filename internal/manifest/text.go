@@ -70,7 +70,7 @@ func Editable(data []byte) ([]byte, encoding.Encoding) {
 	return data, encoding.Nop
 }
 
-// readLine returns a line that is valid until the next read. It cuts a long line just after pieceLimit, and gives up after FileLimit.
+// readLine returns a line that is valid until the next read. It cuts a long line just after objectLimit, and gives up after FileLimit.
 func readLine(in *bufio.Reader) ([]byte, error) {
 	line, err := in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
@@ -83,7 +83,7 @@ func readLine(in *bufio.Reader) ([]byte, error) {
 		var more []byte
 		more, err = in.ReadSlice('\n')
 		size += len(more)
-		if len(line) <= pieceLimit {
+		if len(line) <= objectLimit {
 			line = append(line, more...)
 		}
 	}

@@ -84,22 +84,22 @@ func (c chunk) object(v value) parsed {
 	switch {
 	case isEncrypted(v.APIVersion) || isEncrypted(v.Kind):
 		isWorkload := bytes.Contains(v.fields["spec"], []byte(`"containers":`)) || v.hasItems()
-		return parsed{problems: []Problem{{Source: v.source, Message: encrypted, Harmless: true, HidesWorkload: isWorkload}}, resembles: true}
+		return parsed{problems: []Problem{{Source: v.source, Message: encrypted, Harmless: true, HidesWorkload: isWorkload}}, isManifest: true}
 	case v.Kind == "List" && v.APIVersion == "v1" && v.hasOtherKeys():
-		reason = "this List does not hold its objects as a sequence under items"
+		reason = "this List must have its objects in a sequence under items"
 	case item.APIVersion == "" || item.Kind == "":
 		hasType := v.fields["apiVersion"] != nil || v.fields["kind"] != nil || v.hasKey("apiVersion") && v.hasKey("kind")
 		if !v.hasKey("metadata") || !hasType && !resemblesManifest(c.text) || v.isInTruncatedList() {
 			return v.nonObject()
 		}
-		reason = "this object lacks its apiVersion or its kind"
+		reason = "this object lacks its apiVersion or its kind; add the missing key"
 	case v.hasKey("metadata") || v.hasItems():
-		reason = misspelling(item)
+		reason = typeMistake(item)
 		if reason != "" && helmAction.MatchString(v.APIVersion+v.Kind) {
 			reason = templateAdvice
 		}
 	}
-	result := parsed{problems: v.problems, resembles: true}
+	result := parsed{problems: v.problems, isManifest: true}
 	switch {
 	case slices.ContainsFunc(v.problems, Problem.IsError):
 	case reason != "":
@@ -117,11 +117,11 @@ func (v value) nonObject() parsed {
 	switch {
 	case valuesFile.MatchString(v.source.File):
 		duplicates := slices.DeleteFunc(v.problems, Problem.IsError)
-		return parsed{problems: duplicates, resembles: len(duplicates) > 0}
+		return parsed{problems: duplicates, isManifest: len(duplicates) > 0}
 	case slices.Contains([]string{"null", `""`, "{}"}, string(v.json)), v.isInTruncatedList():
 		return parsed{}
 	}
-	return parsed{strays: []Source{v.source}}
+	return parsed{nonObjects: []Source{v.source}}
 }
 
 func isEncrypted(value string) bool { return strings.HasPrefix(value, "ENC[") }

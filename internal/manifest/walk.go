@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Read reads files, folders and, for the path "-", stdin. What is wrong inside
-// a file is a Problem, and the rest is still read.
+// Read reads files and folders, and reads stdin for the path "-".
+// A mistake inside a file becomes a Problem, and the other files are still read.
 func Read(paths []string, stdin io.Reader, handle Handler) (Summary, error) {
 	return newReader(handle).read(paths, stdin)
 }
@@ -59,7 +59,7 @@ func (r *reader) read(paths []string, stdin io.Reader) (Summary, error) {
 	return r.Summary, nil
 }
 
-// input is a file to read, which the user named or a folder holds.
+// input is a file to read. Either the user named it, or it is in a folder.
 type input struct {
 	path  string
 	named bool
@@ -73,14 +73,14 @@ type reader struct {
 	inputs         []input
 	// others are the files in folders that are not opened.
 	others []string
-	// done holds the real paths of the files that were read.
+	// done has the real paths of the files that were read.
 	done     map[string]bool
 	reported map[Problem]bool
 }
 
-// RealPath is absolute and has no links, so it is the same however a file is reached.
+// RealPath returns the absolute path without links, which is the same for every way to reach a file.
 func RealPath(path string) string {
-	// Not filepath.Abs, which drops ".." before the links are resolved, and the working folder may be one.
+	// filepath.Abs would remove ".." before the links are resolved, and the working folder may itself be a link.
 	if folder, err := os.Getwd(); err == nil && !filepath.IsAbs(path) && filepath.Separator == '/' {
 		path = folder + "/" + path
 	}
@@ -91,7 +91,7 @@ func RealPath(path string) string {
 	return absolute
 }
 
-// isNew is true once for each file, by whatever path it is reached.
+// isNew returns true once for each file, by whatever path it is reached.
 func (r *reader) isNew(path string) bool {
 	path = RealPath(path)
 	done := r.done[path]
@@ -106,7 +106,8 @@ func (r *reader) report(problem Problem) {
 		key.Source.Line = 0
 	}
 	if !r.reported[key] {
-		r.reported[key], r.Problems = true, append(r.Problems, problem)
+		r.reported[key] = true
+		r.Problems = append(r.Problems, problem)
 	}
 }
 
@@ -121,8 +122,8 @@ func (r *reader) file(in input) {
 	}
 	defer opened.Close()
 	if r.keepsAll {
-		resembles, err := measure(opened)
-		if err != nil && !resembles && !in.named {
+		isManifest, err := checkFileLimits(opened)
+		if err != nil && !isManifest && !in.named {
 			r.Skipped++
 			return
 		}
@@ -137,10 +138,10 @@ func (r *reader) file(in input) {
 	r.stream(in.path, opened, in.named)
 }
 
-// stream passes over what is no manifest. If the user named it, it must at least parse.
+// stream skips a file that is not a manifest. If the user named the file, its syntax errors are still reported.
 func (r *reader) stream(name string, in io.Reader, named bool) {
 	result := readStream(name, in, r.handle)
-	if result.objects == 0 && !result.resembles && (!named || len(result.problems) == 0) {
+	if result.objects == 0 && !result.isManifest && (!named || len(result.problems) == 0) {
 		r.Skipped++
 		return
 	}
@@ -178,13 +179,13 @@ func (r *reader) folder(root string) {
 	}
 }
 
-// isSpecial is true of a pipe, a device or a link to a folder. A dangling link is left to fail when opened.
+// isSpecial reports whether a path is a pipe, a device or a link to a folder. A dangling link is not special, and fails when it is opened.
 func isSpecial(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular()
 }
 
-// join keeps the user's spelling of a folder, unless ".." would then pass through a link and end up elsewhere.
+// join keeps the folder as the user wrote it, unless ".." after a link would then lead to another place.
 func join(folder, relative string) string {
 	if filepath.IsAbs(relative) {
 		return relative

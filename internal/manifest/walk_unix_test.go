@@ -23,7 +23,7 @@ func dropRoot(t *testing.T, readable ...string) {
 	t.Cleanup(func() { must(t, syscall.Seteuid(0)) })
 }
 
-func TestUnreadableFilesSpoilNoOther(t *testing.T) {
+func TestUnreadableFilesDoNotHideTheOthers(t *testing.T) {
 	files{"a/x.yaml": pod("x"), "b.yaml": pod("b"), "c.yaml": pod("c")}.enter(t)
 	for _, path := range []string{"a", "b.yaml"} {
 		must(t, os.Chmod(path, 0))

@@ -77,7 +77,7 @@ func (c chunk) parseYAML() parsed {
 	if at := templateLine(c.text, line); at > 0 {
 		line, message = at, templateAdvice
 	} else if c.list != nil && strings.Contains(message, "unknown anchor") {
-		message += "; a list this large is read item by item, so an alias cannot reach into another item"
+		message += "; a list this large is read item by item, so an alias cannot refer to another item"
 	}
 	return c.failure(c.at(line), message)
 }
@@ -106,7 +106,7 @@ func (c chunk) converted(node *yaml.Node, data json.RawMessage, err error) parse
 		return c.value(node, data)
 	}
 	if c.list == nil && !resemblesManifest(c.text) && !helmAction.Match(c.text) {
-		return parsed{strays: []Source{c.at(node.Line)}}
+		return parsed{nonObjects: []Source{c.at(node.Line)}}
 	}
 	// The library's error has no line.
 	problems := c.lint(node)
@@ -137,7 +137,7 @@ func (c chunk) value(node *yaml.Node, data json.RawMessage) parsed {
 }
 
 func (c chunk) listItems(node *yaml.Node, list value) parsed {
-	result := parsed{problems: c.duplicateKeys(node), resembles: list.APIVersion != ""}
+	result := parsed{problems: c.duplicateKeys(node), isManifest: list.APIVersion != ""}
 	for i, problem := range result.problems {
 		// The objects under the first of the two keys are not read.
 		result.problems[i].Harmless = !strings.HasPrefix(problem.Message, `the key "items"`)
@@ -163,7 +163,7 @@ func (c chunk) items(nodes []*yaml.Node, array json.RawMessage, list header) (al
 	c.depth++
 	for i, item := range items[:min(len(items), len(nodes))] {
 		if c.depth > maxListDepth {
-			return parsed{problems: []Problem{{Source: c.at(nodes[i].Line), Message: endless}}, resembles: resemblesManifest(c.text)}
+			return parsed{problems: []Problem{{Source: c.at(nodes[i].Line), Message: tooDeep}}, isManifest: resemblesManifest(c.text)}
 		}
 		all.add(c.value(resolve(nodes[i]), item))
 	}

@@ -50,12 +50,16 @@ func TestDuplicateKeyWarnsAndTheLastCounts(t *testing.T) {
 	}
 	const jsonHead = `{"apiVersion": "v1", "kind": "Pod",` + "\n"
 	for name, test := range map[string]struct{ text, problem string }{
-		"YAML":              {head + "spec: {a: 1}\nspec: {b: 2}\n", `f:5 "spec" repeats line 4`},
-		"wide":              {head + "spec: {" + wide.String() + "\n k70: 2}\n", `f:5 "k70" repeats line 4`},
-		"behind an alias":   {head + "v: &v\n  a: 1\n  a: 2\nw: [*v, *v]\n", `f:6 "a" repeats line 5`},
-		"Helm values":       {head + "data:\n  values.yaml: |\n    a: 1\n    a: 2\n", `f:7 "a" repeats line 6`},
-		"JSON":              {jsonHead + `"metadata": {"name": "x"}, "spec": {"a": 1},` + "\n" + `"spec": {"b": 2}}`, `f:3 "spec" repeats line 2`},
-		"JSON from kubectl": {jsonHead + `"metadata": {"name": "x", "uid": "1"}, "spec": {"a": 1},` + "\n" + `"spec": {"b": 2}}`, `f:3 "spec" repeats line 2`},
+		"YAML":            {head + "spec: {a: 1}\nspec: {b: 2}\n", `f:5 "spec" repeats line 4`},
+		"wide":            {head + "spec: {" + wide.String() + "\n k70: 2}\n", `f:5 "k70" repeats line 4`},
+		"behind an alias": {head + "v: &v\n  a: 1\n  a: 2\nw: [*v, *v]\n", `f:6 "a" repeats line 5`},
+		"Helm values":     {head + "data:\n  values.yaml: |\n    a: 1\n    a: 2\n", `f:7 "a" repeats line 6`},
+		"JSON": {
+			jsonHead + `"metadata": {"name": "x"}, "spec": {"a": 1},` + "\n" + `"spec": {"b": 2}}`, `f:3 "spec" repeats line 2`,
+		},
+		"JSON from kubectl": {
+			jsonHead + `"metadata": {"name": "x", "uid": "1"}, "spec": {"a": 1},` + "\n" + `"spec": {"b": 2}}`, `f:3 "spec" repeats line 2`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := readText(t, test.text)
@@ -81,7 +85,7 @@ func TestEscapesThatOnlyJSONHas(t *testing.T) {
 	}
 }
 
-func TestBrokenDocumentIsNamedAndSpoilsNoOther(t *testing.T) {
+func TestBrokenDocumentIsNamedAndTheOthersAreRead(t *testing.T) {
 	for name, test := range map[string]struct {
 		text    string
 		line    int
@@ -89,7 +93,7 @@ func TestBrokenDocumentIsNamedAndSpoilsNoOther(t *testing.T) {
 	}{
 		"indent too small":     {head + "spec:\n  a:\n    b: 1\n    c: 1\n   d: 1\n  e: 1\n", 8, "not valid YAML"},
 		"indent too large":     {head + "spec:\n  a: 1\n   b: 1\n", 6, "not valid YAML"},
-		"stray dash":           {head + "spec:\n  a: 1\n  b: 1\n  - c\n", 7, "not valid YAML"},
+		"extra dash":           {head + "spec:\n  a: 1\n  b: 1\n  - c\n", 7, "not valid YAML"},
 		"no colon":             {head + "spec:\n  a: 1\n  b\n  c: 1\n", 6, "not valid YAML"},
 		"text after the value": {"  apiVersion: v1\n  kind: Pod\nmetadata: {name: x}\n", 3, "not valid YAML"},
 		"open bracket":         {head + "v: [a, b\nw: 1\n", 4, "not valid YAML"},
@@ -129,7 +133,7 @@ func TestBrokenDocumentIsNamedAndSpoilsNoOther(t *testing.T) {
 		for _, saving := range []string{"clean", "PowerShell redirect"} {
 			t.Run(name+"/"+saving, func(t *testing.T) {
 				after := fmt.Sprint("Pod b f:", 10+strings.Count(test.text, "\n"))
-				o := readText(t, savings[saving](pod("a")+"---\n"+test.text+"---\n"+pod("b")))
+				o := readText(t, savedForms[saving](pod("a")+"---\n"+test.text+"---\n"+pod("b")))
 				o.expect(t, []string{"Pod a f:1", after}, fmt.Sprintf("f:%d %s", 8+test.line, test.message))
 				if o.Problems[0].Harmless {
 					t.Error("it is marked harmless")
@@ -148,7 +152,7 @@ func TestCustomKindMayShareABuiltInName(t *testing.T) {
 
 func TestBrokenJSONStopsAtItsFirstError(t *testing.T) {
 	for name, test := range map[string]struct {
-		old, spoilt string
+		old, broken string
 		line        int
 		message     string
 	}{
@@ -163,7 +167,7 @@ func TestBrokenJSONStopsAtItsFirstError(t *testing.T) {
 		"no colon":        {`"spec":`, `"spec"`, 5, "not valid JSON"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			broken := strings.Replace(jsonPod("x"), test.old, test.spoilt, 1)
+			broken := strings.Replace(jsonPod("x"), test.old, test.broken, 1)
 			readText(t, broken).expect(t, nil, fmt.Sprintf("f:%d %s", test.line, test.message))
 			readText(t, jsonPod("a")+broken+jsonPod("b")).expect(t, []string{"Pod a f:1"}, fmt.Sprintf("f:%d %s", 6+test.line, test.message))
 		})
@@ -189,7 +193,7 @@ func TestBrokenItemOfAJSONListHasItsLine(t *testing.T) {
 	readText(t, list(jsonPod("a")+jsonPod("b"))).expect(t, []string{"Pod a f:2"}, "f:8 not valid JSON")
 }
 
-// bomb doubles first forty times, through step.
+// bomb returns YAML whose aliases double the value first forty times. Each * in step stands for the previous value.
 func bomb(first, step string) string {
 	text := "a0: &a0 " + first + "\n"
 	for i := range 40 {
@@ -206,17 +210,19 @@ func TestHostileDocumentsTakeLittleMemory(t *testing.T) {
 		return strings.Repeat("[", depth) + inner + strings.Repeat("]", depth)
 	}
 	for name, test := range map[string]struct{ text, problem string }{
-		"aliases":            {head + bomb("x", "[*, *]"), "f:1 without end"},
-		"a long string":      {head + bomb(strings.Repeat("x", 100_000), "[*, *]"), "f:1 without end"},
-		"merges":             {head + bomb("{k: 1}", "{<<: [*, *]}"), "f:1 without end"},
-		"duplicates":         {head + bomb("{k: 1, k: 2}", "[*, *]"), "f:1 without end"},
-		"items":              {"apiVersion: v1\nkind: List\n" + bomb("{apiVersion: v1, kind: Pod}", "[*, *]") + "items: *a40\n", "f:1 without end"},
+		"aliases":       {head + bomb("x", "[*, *]"), "f:1 without end"},
+		"a long string": {head + bomb(strings.Repeat("x", 100_000), "[*, *]"), "f:1 without end"},
+		"merges":        {head + bomb("{k: 1}", "{<<: [*, *]}"), "f:1 without end"},
+		"duplicates":    {head + bomb("{k: 1, k: 2}", "[*, *]"), "f:1 without end"},
+		"items": {
+			"apiVersion: v1\nkind: List\n" + bomb("{apiVersion: v1, kind: Pod}", "[*, *]") + "items: *a40\n", "f:1 without end",
+		},
 		"a cycle":            {head + "v: &v " + nested(5000, "*v") + "\n", "f:1 without end"},
 		"a merge of itself":  {head + "v: &v {<<: *v}\n", "f:1 without end"},
 		"deep YAML":          {head + "v: " + nested(50_000, "") + "\n", "f:4 depth"},
 		"deep JSON":          {`{"apiVersion": "v1", "kind": "Pod", "v": ` + nested(50_000, "") + "}\n", "f:1 depth"},
-		"an endless mapping": {head + strings.Repeat("key: value value\n", pieceLimit/16), "f:1 too large"},
-		"an endless string":  {`{"apiVersion": "v1", "v": "` + strings.Repeat("x", pieceLimit+2*wholeLimit) + "\"}\n", "f:1 too large"},
+		"an endless mapping": {head + strings.Repeat("key: value value\n", objectLimit/16), "f:1 too large"},
+		"an endless string":  {`{"apiVersion": "v1", "v": "` + strings.Repeat("x", objectLimit+2*splitSize) + "\"}\n", "f:1 too large"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			files{"f": test.text, "g": pod("a")}.enter(t)

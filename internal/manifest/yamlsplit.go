@@ -9,20 +9,20 @@ import (
 	"strings"
 )
 
-const listCutOff = "this list ends without its kind, which kubectl writes last; was it cut off? Its last item is not checked"
+const listCutOff = "this list ends before its kind, so its last item is skipped; check whether the file was cut off"
 
-// yamlSplitter cuts a stream into documents by its lines, so that one broken
-// document spoils no other, and cuts a large list into its items.
+// yamlSplitter cuts a stream into documents, so that a broken document does not hide the others.
+// It also cuts a large list into its items, so that memory use does not grow with the list.
 type yamlSplitter struct {
 	emit    func(chunk)
 	current chunk
-	// list is set while a large list is being cut. dash is what starts its items.
+	// list is set while a large list is being cut. dash is the indentation and the dash that start each of its items.
 	list    *header
 	dash    string
 	waiting backlog
-	// listKeys holds the list's own keys so far.
+	// listKeys has the top-level keys of the list so far.
 	listKeys map[string]bool
-	// skipped counts the bytes that the current chunk had no room for.
+	// skipped counts the bytes that were dropped because the current chunk is too large.
 	skipped int
 }
 
@@ -39,7 +39,7 @@ func splitYAML(at Source, in *bufio.Reader, emit func(chunk)) (Source, error) {
 	for inLogs := false; ; at.Line++ {
 		line, err := readLine(in)
 		if s.waiting.isFull() {
-			emit(chunk{text: []byte("apiVersion"), source: at, fault: tooLarge})
+			emit(chunk{text: []byte("apiVersion"), source: at, splitError: tooLarge})
 			return at, errAbandoned
 		}
 		if s.skipped > FileLimit || errors.Is(err, errAbandoned) {
@@ -48,11 +48,11 @@ func splitYAML(at Source, in *bufio.Reader, emit func(chunk)) (Source, error) {
 			err = errAbandoned
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
-			// What is left over is only part of an object.
+			// The current chunk is only a part of an object, so it is dropped.
 			s.waiting.release(header{truncated: true}, emit)
 			return at, err
 		}
-		// Files that were joined each bring their own.
+		// Each of several joined files may have a byte order mark.
 		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
 		switch {
 		case inLogs || bytes.HasPrefix(line, []byte(logsStart)):
@@ -69,7 +69,7 @@ func splitYAML(at Source, in *bufio.Reader, emit func(chunk)) (Source, error) {
 		if err != nil {
 			s.endDocument(0)
 			if inLogs {
-				emit(chunk{source: at, fault: cutOff})
+				emit(chunk{source: at, splitError: cutOff})
 			}
 			return at, nil
 		}
@@ -93,12 +93,12 @@ func (s *yamlSplitter) add(line []byte, number int) {
 	}
 	switch {
 	case s.list == nil:
-		small := len(s.current.text) <= wholeLimit
+		small := len(s.current.text) <= splitSize
 		s.extend(line)
-		if small && len(s.current.text) > wholeLimit {
+		if small && len(s.current.text) > splitSize {
 			s.emitAppended()
 		}
-		if small && len(s.current.text) > wholeLimit {
+		if small && len(s.current.text) > splitSize {
 			s.startList()
 		}
 	case isMarker(line, s.dash):
@@ -147,19 +147,19 @@ func (s *yamlSplitter) emitAppended() {
 }
 
 func (s *yamlSplitter) extend(line []byte) {
-	if len(s.current.text) > pieceLimit {
+	if len(s.current.text) > objectLimit {
 		s.skipped += len(line)
 		return
 	}
 	s.skipped = 0
 	s.current.text = append(s.current.text, line...)
-	if len(s.current.text) > pieceLimit {
-		s.current.fault = tooLarge
+	if len(s.current.text) > objectLimit {
+		s.current.splitError = tooLarge
 	}
 }
 
-// noteKey takes a line that holds one of the list's own keys. Any other line
-// stays with its item, where the parser will object to it.
+// noteKey records a line that has a top-level key of the list, and reports whether it has one.
+// Any other line stays with its item, where the parser reports it.
 func (s *yamlSplitter) noteKey(line []byte) bool {
 	if len(line) == 0 || line[0] <= ' ' {
 		return false
@@ -173,25 +173,27 @@ func (s *yamlSplitter) noteKey(line []byte) bool {
 	return match != nil
 }
 
-// startList goes over the document so far again, if it turns out to be a list.
+// startList checks whether the document so far is a list, and if so cuts it into items.
 func (s *yamlSplitter) startList() {
 	text, number := s.current.text, s.current.source.Line
 	match := bareStart.FindSubmatchIndex(text)
 	if match == nil {
 		match = itemsStart.FindSubmatchIndex(text)
 	}
-	// A sequence of anything but objects is one value, and has the limits of one.
-	if match == nil || s.current.fault != "" || !bytes.Contains(text[match[2]:], []byte("metadata")) {
+	// A sequence of anything other than objects is not cut, so it has the size limits of one object.
+	if match == nil || s.current.splitError != "" || !bytes.Contains(text[match[2]:], []byte("metadata")) {
 		return
 	}
 	s.listKeys = map[string]bool{}
-	s.list, s.dash, s.current.text = &header{}, string(text[match[2]:match[3]])+"-", nil
+	s.list, s.dash = &header{}, string(text[match[2]:match[3]])+"-"
+	s.current.text = nil
 	for line := range bytes.Lines(text[:match[2]]) {
 		s.noteKey(line)
 		number++
 	}
 	if !s.list.mayBeList() {
-		s.list, s.current.text, s.current.source.Line = nil, text, number-countLines(text[:match[2]])
+		s.list = nil
+		s.current.text, s.current.source.Line = text, number-countLines(text[:match[2]])
 		return
 	}
 	for line := range bytes.Lines(text[match[2]:]) {
@@ -209,7 +211,7 @@ func (s *yamlSplitter) endItem(next int) {
 	item.list = &known
 	switch {
 	case item.text == nil:
-	case item.fault != "", s.waiting.isEmpty() && (namesKind || known.Kind != "" && known.APIVersion != ""):
+	case item.splitError != "", s.waiting.isEmpty() && (namesKind || known.Kind != "" && known.APIVersion != ""):
 		s.emit(item)
 	default:
 		s.waiting.add(item)
@@ -222,12 +224,13 @@ func (s *yamlSplitter) endDocument(next int) {
 	case s.list == nil:
 		s.emit(last)
 	case s.list.APIVersion != "" && s.list.Kind == "":
-		// Half an object would pass for a whole one that lacks something.
+		// Half an object would look like a whole one that lacks some fields.
 		s.waiting.release(header{truncated: true}, s.emit)
-		s.emit(chunk{text: []byte("apiVersion"), source: Source{last.source.File, max(last.source.Line, 1)}, fault: listCutOff})
+		s.emit(chunk{text: []byte("apiVersion"), source: Source{last.source.File, max(last.source.Line, 1)}, splitError: listCutOff})
 	default:
 		s.endItem(next)
 		s.waiting.release(*s.list, s.emit)
 	}
-	s.list, s.current = nil, chunk{source: Source{s.current.source.File, next}}
+	s.list = nil
+	s.current = chunk{source: Source{s.current.source.File, next}}
 }

@@ -8,23 +8,23 @@ import (
 	"syscall"
 )
 
-// inherit gives a draft the owner, group, ACL and mode of the file that it replaces.
-func inherit(draft *os.File, path string, old fs.FileInfo) error {
+// inherit gives a temporary file the owner, group, ACL and mode of the file that it replaces.
+func inherit(temp *os.File, path string, old fs.FileInfo) error {
 	mode := old.Mode().Perm()
 	if stat, ok := old.Sys().(*syscall.Stat_t); ok {
-		// Only root may give a file away. Anyone else becomes its owner.
-		_ = draft.Chown(int(stat.Uid), -1)
-		if err := draft.Chown(-1, int(stat.Gid)); err != nil {
-			// The draft stays in another group, which gets no more than everybody has.
+		// Only root may change the owner. Any other user becomes the owner of the new file.
+		_ = temp.Chown(int(stat.Uid), -1)
+		if err := temp.Chown(-1, int(stat.Gid)); err != nil {
+			// The file stays in another group, so that group gets no more permissions than all other users have.
 			mode &= 0o707 | mode<<3
 		}
 	}
-	if err := copyACL(draft, path); err != nil {
+	if err := copyACL(temp, path); err != nil {
 		return err
 	}
-	if now, err := draft.Stat(); err == nil && now.Mode().Perm() == mode {
+	if now, err := temp.Stat(); err == nil && now.Mode().Perm() == mode {
 		// A file system without modes, such as FAT or an SMB mount, may refuse the call.
 		return nil
 	}
-	return draft.Chmod(mode)
+	return temp.Chmod(mode)
 }

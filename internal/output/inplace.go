@@ -6,16 +6,16 @@ import (
 	"os"
 )
 
-// copySuffix names the file that holds the new content while a file is written in place.
+// copySuffix names the file that has the new content while a file is written in place.
 const copySuffix = ".dormer-new"
 
-// Overwrite closes a finished draft and writes its content into target, which so keeps its hard links and attributes.
-// No system does that in one step, so the content stays beside target until the write is on disk.
-func Overwrite(target string, draft *os.File) error {
-	if err := errors.Join(draft.Sync(), draft.Close()); err != nil {
+// Overwrite closes a finished temporary file and copies its content into target, which keeps its hard links and attributes.
+// That write is not atomic, so a copy of the content stays next to target until the write is on disk.
+func Overwrite(target string, temp *os.File) error {
+	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	return overwrite(target, draft.Name(), fill)
+	return overwrite(target, temp.Name(), fill)
 }
 
 // CheckFinished refuses a file that was being written in place when a run was killed.
@@ -27,15 +27,15 @@ func CheckFinished(target string) error {
 }
 
 func unfinished(target string) error {
-	return fmt.Errorf("%s may be half written; its whole new content is in %s, so copy that into it and delete the copy", target, target+copySuffix)
+	return fmt.Errorf("%s may be half written; copy its new content from %s, and then delete that file", target, target+copySuffix)
 }
 
-func overwrite(target, draft string, fill func(*os.File, []byte) error) error {
+func overwrite(target, temp string, fill func(*os.File, []byte) error) error {
 	before, err := os.ReadFile(target)
 	if err != nil {
 		return err
 	}
-	after, err := os.ReadFile(draft)
+	after, err := os.ReadFile(temp)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func overwrite(target, draft string, fill func(*os.File, []byte) error) error {
 		return err
 	}
 	defer file.Close()
-	if err := os.Rename(draft, target+copySuffix); err != nil {
+	if err := os.Rename(temp, target+copySuffix); err != nil {
 		return err
 	}
 	err = fill(file, after)
@@ -54,7 +54,7 @@ func overwrite(target, draft string, fill func(*os.File, []byte) error) error {
 	return errors.Join(err, os.Remove(target+copySuffix))
 }
 
-// fill does not empty the file first, so that a full disk still has room for the old content.
+// fill does not truncate the file first, so that the old content can be restored even on a full disk.
 func fill(file *os.File, content []byte) error {
 	if _, err := file.WriteAt(content, 0); err != nil {
 		return err

@@ -1,5 +1,5 @@
-// Package output writes the files that commands make. A file is written whole or not at all, never over an
-// input, and is open to nobody who could not read the file that it replaces.
+// Package output writes the files that commands create. A file is written completely or not at all, and never overwrites an input.
+// It is readable only by those who could read the file that it replaces.
 package output
 
 import (
@@ -28,19 +28,19 @@ type Input struct {
 type Kind struct {
 	// Name is its noun in an error, such as "a saved plan".
 	Name string
-	// Recognizes reports whether a file that starts with this text may be replaced. If it is nil, none may.
+	// Recognizes reports whether a file that starts with this text may be replaced. If it is nil, no file may be replaced.
 	Recognizes func(start []byte) bool
 	// Private makes a new file readable by its owner alone.
 	Private bool
 }
 
-// File is a place for an output that has been checked.
+// File is a path that has been checked for an output.
 type File struct {
 	Path string
 	kind Kind
 }
 
-// Prepare refuses a path that the output must not or cannot go to. It leaves nothing behind, so call it before any other work.
+// Prepare refuses a path that the output must not or cannot be written to. It leaves no file behind, so call it before any other work.
 func Prepare(path string, kind Kind, inputs []Input) (*File, error) {
 	for _, input := range inputs {
 		if input.Path != "" && isSame(path, input.Path) {
@@ -52,20 +52,20 @@ func Prepare(path string, kind Kind, inputs []Input) (*File, error) {
 	if err != nil || target == "" {
 		return file, err
 	}
-	draft, err := createDraft(target, 0o600)
+	temp, err := createTemp(target, 0o600)
 	if err != nil {
 		return nil, file.failure(err)
 	}
-	return file, errors.Join(draft.Close(), os.Remove(draft.Name()))
+	return file, errors.Join(temp.Close(), os.Remove(temp.Name()))
 }
 
-// Check refuses what stands at a path, as Prepare does. It only reads, and the folder need not exist yet.
+// Check refuses an existing file at a path, as Prepare does. It writes nothing, and the folder need not exist yet.
 func (k Kind) Check(path string) error {
 	_, err := (&File{path, k}).target()
 	return err
 }
 
-// isSame sees through links and relative paths, also where the file is still to be made.
+// isSame reports whether two paths lead to the same file, which need not exist yet.
 func isSame(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
@@ -84,7 +84,7 @@ func folderOf(path string) string {
 	return folder
 }
 
-// target is the path to rename a draft to. It is empty for a device or a pipe, which is written to directly.
+// target returns the path to rename the temporary file to. It is empty for a device or a pipe, which is written to directly.
 func (f *File) target() (string, error) {
 	if _, err := os.Lstat(f.Path); errors.Is(err, fs.ErrNotExist) && f.Path != "" {
 		return f.Path, nil
@@ -115,7 +115,7 @@ func (f *File) target() (string, error) {
 	return filepath.EvalSymlinks(f.Path)
 }
 
-// readStart gives UTF-8, also for a file that Windows PowerShell has re-encoded.
+// readStart returns the start of a file as UTF-8, also for a file that Windows PowerShell has re-encoded.
 func readStart(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -126,7 +126,7 @@ func readStart(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), enough))
 }
 
-// Write makes content the whole of the file.
+// Write replaces the content of the file.
 func (f *File) Write(content []byte) error {
 	return f.Stream(func(out io.Writer) error {
 		_, err := out.Write(content)
@@ -134,7 +134,7 @@ func (f *File) Write(content []byte) error {
 	})
 }
 
-// Stream makes what write writes the whole of the file. If anything fails, an earlier file stays as it was.
+// Stream replaces the content of the file with what write writes. If anything fails, an existing file stays as it was.
 func (f *File) Stream(write func(io.Writer) error) error {
 	target, err := f.target()
 	if err != nil {
@@ -147,48 +147,48 @@ func (f *File) Stream(write func(io.Writer) error) error {
 		}
 		return errors.Join(write(device), device.Close())
 	}
-	draft, err := f.draft(target)
+	temp, err := f.temp(target)
 	if err != nil {
 		return err
 	}
-	defer draft.Discard()
-	if err := write(draft.content); err != nil {
+	defer temp.Discard()
+	if err := write(temp.content); err != nil {
 		return err
 	}
-	return draft.Commit()
+	return temp.Commit()
 }
 
-// TempFile is the next content of a file, which has not replaced it yet.
+// TempFile is the new content of a file, before it replaces that file.
 type TempFile struct {
 	file    *File
 	target  string
 	content *os.File
 }
 
-// NewTempFile puts content on disk beside a path. The caller has made sure that a file there may be replaced.
+// NewTempFile writes content to a temporary file next to path. The caller must have checked that a file at path may be replaced.
 func NewTempFile(path string, content []byte) (*TempFile, error) {
 	file := &File{path, Kind{Recognizes: func([]byte) bool { return true }}}
 	target, err := file.target()
 	if err != nil {
 		return nil, err
 	}
-	draft, err := file.draft(target)
+	temp, err := file.temp(target)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := draft.content.Write(content); err != nil {
-		draft.Discard()
+	if _, err := temp.content.Write(content); err != nil {
+		temp.Discard()
 		return nil, file.failure(err)
 	}
-	return draft, nil
+	return temp, nil
 }
 
-func (f *File) draft(target string) (*TempFile, error) {
+func (f *File) temp(target string) (*TempFile, error) {
 	mode := fs.FileMode(0o644)
 	if _, err := os.Stat(target); err == nil || f.kind.Private {
 		mode = 0o600
 	}
-	content, err := createDraft(target, mode)
+	content, err := createTemp(target, mode)
 	if err != nil {
 		return nil, f.failure(err)
 	}
@@ -197,44 +197,44 @@ func (f *File) draft(target string) (*TempFile, error) {
 
 // Commit replaces the file.
 func (d *TempFile) Commit() error {
-	// Another file may have appeared there while this one was made.
+	// Another file may have appeared there while this one was written.
 	if _, err := d.file.target(); err != nil {
 		return err
 	}
 	return d.file.failure(Replace(d.target, d.content))
 }
 
-// Discard does no harm after Commit.
+// Discard deletes the temporary file. It is safe to call after Commit.
 func (d *TempFile) Discard() {
 	_ = d.content.Close()
 	_ = os.Remove(d.content.Name())
 }
 
-// createDraft lets the umask narrow the mode, which os.CreateTemp and a later Chmod would not.
-func createDraft(target string, mode fs.FileMode) (*os.File, error) {
+// createTemp lets the umask restrict the mode, which os.CreateTemp with a later Chmod would not.
+func createTemp(target string, mode fs.FileMode) (*os.File, error) {
 	return os.OpenFile(folderOf(target)+".dormer-"+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }
 
-// Replace closes a finished draft and renames it to target. If a file is there, the draft first takes its permissions.
-func Replace(target string, draft *os.File) error {
+// Replace closes a finished temporary file and renames it to target. The new file keeps the permissions of the one it replaces.
+func Replace(target string, temp *os.File) error {
 	old, err := os.Stat(target)
 	if err == nil {
-		err = inherit(draft, target, old)
+		err = inherit(temp, target, old)
 	} else if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	err = os.Rename(draft.Name(), target)
+	err = os.Rename(temp.Name(), target)
 	if !errors.Is(err, syscall.EBUSY) {
 		return err
 	}
 	// A single file that is mounted into a container can only be written in place.
-	return overwrite(target, draft.Name(), fill)
+	return overwrite(target, temp.Name(), fill)
 }
 
-// failure names the user's file in place of the draft.
+// failure names the user's file in place of the temporary file.
 func (f *File) failure(err error) error {
 	if err == nil {
 		return nil

@@ -36,22 +36,26 @@ func write(t *testing.T, path string, kind Kind) {
 func wantFile(t *testing.T, path, text string, mode os.FileMode) {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	info, unseen := os.Stat(path)
-	must(t, err, unseen)
+	info, statErr := os.Stat(path)
+	must(t, err, statErr)
 	if string(data) != text || info.Mode().Perm() != mode {
-		t.Errorf("%s holds %q with the mode %v; want %q and %v", path, data, info.Mode(), text, mode)
+		t.Errorf("%s contains %q with the mode %v; want %q and %v", path, data, info.Mode(), text, mode)
 	}
 }
 
 func TestWhatIsRefused(t *testing.T) {
 	enter(t)
-	must(t, os.WriteFile("input", []byte("report"), 0o600), os.WriteFile("notes", []byte("mine"), 0o600), os.WriteFile("approved", []byte("report"), 0o400),
-		os.MkdirAll("a/b", 0o700), os.Symlink("a/b", "deep"), os.Symlink("input", "soft"), os.Link("input", "hard"), os.Symlink("nowhere", "dangling"))
+	must(t, os.WriteFile("input", []byte("report"), 0o600),
+		os.WriteFile("notes", []byte("mine"), 0o600), os.WriteFile("approved", []byte("report"), 0o400),
+		os.MkdirAll("a/b", 0o700), os.Symlink("a/b", "deep"), os.Symlink("input", "soft"),
+		os.Link("input", "hard"), os.Symlink("nowhere", "dangling"))
 	inputs := []Input{{"input", "the input"}, {"a/future", "the next input"}, {"", "nothing"}}
 	for path, want := range map[string]string{
-		"input": "is the input", "./a/../input": "is the input", "soft": "is the input", "hard": "is the input", "deep/../../input": "is the input",
+		"input": "is the input", "./a/../input": "is the input", "soft": "is the input",
+		"hard": "is the input", "deep/../../input": "is the input",
 		"deep/../future": "is the next input", "notes": "is not a report", "approved": "read-only", "a": "is a folder",
-		"dangling": "cannot write dangling", "missing/file": "cannot write missing/file", "notes/file": "cannot write notes/file", "": "cannot write",
+		"dangling": "cannot write dangling", "missing/file": "cannot write missing/file",
+		"notes/file": "cannot write notes/file", "": "cannot write",
 	} {
 		if _, err := Prepare(path, report, inputs); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: want %q, got %v", path, want, err)
@@ -107,9 +111,10 @@ func TestAWriteInPlaceThatFailsLosesNothing(t *testing.T) {
 	// The second failure is that of putting the old content back.
 	for failures, want := range []struct{ file, copy string }{{"the new report", ""}, {"old report", ""}, {"garbled", "the new report"}} {
 		enter(t)
-		must(t, os.WriteFile("file", []byte("old report"), 0o600), os.Link("file", "link"), os.WriteFile("draft", []byte("the new report"), 0o600))
+		must(t, os.WriteFile("file", []byte("old report"), 0o600),
+			os.Link("file", "link"), os.WriteFile("temp", []byte("the new report"), 0o600))
 		left := failures
-		err := overwrite("file", "draft", func(file *os.File, content []byte) error {
+		err := overwrite("file", "temp", func(file *os.File, content []byte) error {
 			wantFile(t, "file"+copySuffix, "the new report", 0o600)
 			if left == 0 {
 				return fill(file, content)

@@ -16,8 +16,8 @@ func hasHardLinks(_ string, info os.FileInfo) bool {
 	return ok && stat.Nlink > 1
 }
 
-// copyAttributes gives a draft the extended attributes of a file, but for the ACL, which goes with the mode.
-func copyAttributes(draft *os.File, path string) error {
+// copyAttributes copies the extended attributes of a file to a temporary file. It skips the ACL, which is copied with the mode.
+func copyAttributes(temp *os.File, path string) error {
 	names, err := sized(func(into []byte) (int, error) { return unix.Listxattr(path, into) })
 	if errors.Is(err, unix.ENOTSUP) {
 		return nil
@@ -29,7 +29,7 @@ func copyAttributes(draft *os.File, path string) error {
 		var value []byte
 		value, err = sized(func(into []byte) (int, error) { return unix.Getxattr(path, name, into) })
 		if err == nil {
-			err = unix.Fsetxattr(int(draft.Fd()), name, value, 0)
+			err = unix.Fsetxattr(int(temp.Fd()), name, value, 0)
 		}
 	}
 	return err

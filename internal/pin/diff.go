@@ -11,7 +11,7 @@ import (
 	"dormer.dev/dormer/internal/manifest"
 )
 
-// Diff is the edit as a patch for `git apply` and `patch -p1`, run in the working folder.
+// Diff returns the edit as a patch for `git apply` and `patch -p1`, run in the working folder.
 func (f File) Diff() string {
 	// Neither tool can patch UTF-16, so for such a file the diff is only for people to read.
 	before, _ := manifest.Editable(f.Before)
@@ -20,7 +20,7 @@ func (f File) Diff() string {
 	return udiff.Unified(name, name, string(before), string(after))
 }
 
-// patchedPath resolves links, which neither tool follows. With "./" in front, the path suits `patch -p0` too.
+// patchedPath resolves links, which neither tool follows. The "./" in front makes the path work with `patch -p0` too.
 func patchedPath(path string) string {
 	folder, err := os.Getwd()
 	if err != nil {
@@ -33,7 +33,7 @@ func patchedPath(path string) string {
 	return "./" + filepath.ToSlash(relative)
 }
 
-// diffName spells a path as git does: a tab ends one that has a space, and other odd ones are quoted as in C.
+// diffName writes a path as Git does. A path with a space ends in a tab, and one with special characters is quoted as in C.
 func diffName(path string) string {
 	var escaped strings.Builder
 	for _, b := range []byte(path) {

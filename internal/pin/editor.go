@@ -13,34 +13,36 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// editor traces the workloads that were read back to their files, and edits those that it may.
+// editor traces workloads back to their files, and edits the files that are safe to edit.
 type editor struct {
 	*Result
-	// named holds the real paths of what the user named, and items what they build.
-	named []string
-	items []manifest.Item
-	judge *Analyzer
-	// uses and markings have an entry for each file with a workload that lacks something.
-	uses     map[string]manifest.Uses
-	markings map[string]manifest.GitAttributes
-	overlays map[*manifest.Overlay]*overlay
+	// named has the real paths that the user named, and items has the objects that were read from them.
+	named    []string
+	items    []manifest.Item
+	analyzer *Analyzer
+	// uses and attributes have an entry for each file with a workload that needs a fix or a decision.
+	uses       map[string]manifest.Uses
+	attributes map[string]manifest.GitAttributes
+	overlays   map[*manifest.Overlay]*overlay
 	// rendered counts the edited files that helm template wrote.
 	rendered int
 }
 
 func (e *editor) run(ctx context.Context, summary manifest.Summary, options Options) error {
-	judge, built, err := NewAnalyzer(ctx, e.items, options)
+	analyzer, built, err := NewAnalyzer(ctx, e.items, options)
 	if err != nil {
 		return err
 	}
-	e.judge, e.Notes = judge, append(e.Notes, judge.Notes...)
+	e.analyzer = analyzer
+	e.Notes = append(e.Notes, analyzer.Notes...)
 	byFile := groupByFile(built)
 	paths := slices.Sorted(maps.Keys(byFile))
 	lacking := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return !slices.ContainsFunc(byFile[path], func(w *Workload) bool { return w.IsNeeded() || w.NeedsDecision })
 	})
-	e.uses, e.markings = summary.UsesOf(ctx, lacking), manifest.ReadGitAttributes(ctx, lacking)
-	e.overlays, err = judgeOverlays(ctx, e.items, e.uses, options)
+	e.uses = summary.UsesOf(ctx, lacking)
+	e.attributes = manifest.ReadGitAttributes(ctx, lacking)
+	e.overlays, err = analyzeOverlays(ctx, e.items, e.uses, options)
 	if err != nil {
 		return err
 	}
@@ -59,7 +61,7 @@ func (e *editor) run(ctx context.Context, summary manifest.Summary, options Opti
 	return nil
 }
 
-// groupByFile gives a file one spelling, however many links lead to it.
+// groupByFile uses one path for each file, however many links lead to it.
 func groupByFile(workloads []*Workload) map[string][]*Workload {
 	byFile, realPaths, spellings := map[string][]*Workload{}, map[string]string{}, map[string]string{}
 	for _, w := range workloads {
@@ -76,23 +78,23 @@ func groupByFile(workloads []*Workload) map[string][]*Workload {
 	return byFile
 }
 
-// outsideReason is set for a file that others may depend on, since it is not under a path that the user named.
+// outsideReason returns a reason to skip a file that is not under a path that the user named. Others may depend on such a file.
 func (e *editor) outsideReason(path string) string {
 	target := manifest.RealPath(path)
 	if slices.ContainsFunc(e.named, func(folder string) bool { return manifest.IsInside(target, folder) }) {
 		return ""
 	}
-	return "a kustomization or a link takes it from outside the paths that were named; name " + target + " or its folder too"
+	return "a kustomization or a link includes it from outside the paths that you named; name " + target + " or its folder too"
 }
 
-// file takes the workloads that came of one file, after any kustomizations.
+// file computes the edit for one file. built has its workloads as they are after any kustomizations.
 func (e *editor) file(path string, built []*Workload) error {
 	var patch string
 	if uses, searched := e.uses[path]; searched {
 		patch = patchReason(path, uses)
 	}
 	for _, w := range built {
-		e.leavePart(w, cmp.Or(patch, partReason(w, e.items[w.Item])))
+		e.skipPartial(w, cmp.Or(patch, partReason(w, e.items[w.Item])))
 	}
 	needsEdit := slices.ContainsFunc(built, func(w *Workload) bool { return w.IsNeeded() && w.SkipReason == "" })
 	if !needsEdit && !slices.ContainsFunc(built, func(w *Workload) bool { return w.NeedsDecision }) {
@@ -108,9 +110,9 @@ func (e *editor) file(path string, built []*Workload) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	items, _ := manifest.Parse(path, data)
-	if reason := ownerReason(path, text, items, e.markings[path]); reason != "" || !needsEdit {
+	if reason := ownerReason(path, text, items, e.attributes[path]); reason != "" || !needsEdit {
 		for _, w := range built {
-			w.leaveToOwner(reason)
+			w.skipProtected(reason)
 		}
 		e.Workloads = append(e.Workloads, built...)
 		return nil
@@ -129,7 +131,8 @@ func (e *editor) file(path string, built []*Workload) error {
 	return nil
 }
 
-// trace gives the workloads that are written in a file what their built forms lack, and lists those that were built.
+// trace gives each workload that is written in a file the fix that its built forms need.
+// It returns the written workloads that have a built form.
 func (e *editor) trace(path string, written, built []*Workload) (used []*Workload) {
 	outside := e.outsideReason(path)
 	for _, w := range written {
@@ -138,8 +141,9 @@ func (e *editor) trace(path string, written, built []*Workload) (used []*Workloa
 		if len(uses) == 0 {
 			continue
 		}
-		built, used = slices.DeleteFunc(built, isOwn), append(used, w)
-		e.judge.settle(w, uses)
+		built = slices.DeleteFunc(built, isOwn)
+		used = append(used, w)
+		e.analyzer.mergeUses(w, uses)
 		if w.IsNeeded() && outside != "" {
 			w.SkipReason = outside
 		}
@@ -151,7 +155,7 @@ func (e *editor) trace(path string, written, built []*Workload) (used []*Workloa
 		}
 	}
 	for _, w := range built {
-		w.leave("a kustomization makes it; pipe the output of kustomize build through `dormer pin -`")
+		w.skip("a kustomization generates it; pipe the output of kustomize build through `dormer pin -`")
 	}
 	e.Workloads = append(append(e.Workloads, used...), built...)
 	return used

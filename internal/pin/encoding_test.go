@@ -47,13 +47,13 @@ func TestEditKeepsTheEncoding(t *testing.T) {
 			t.Run(name+"/"+endingName, func(t *testing.T) {
 				before := encode(t, codec, strings.ReplaceAll(unpinned, "\n", ending))
 				want := encode(t, codec, strings.ReplaceAll(pinned, "\n", ending))
-				streamed, _, err := Stream(t.Context(), []byte(before), usual())
+				streamed, _, err := Stream(t.Context(), []byte(before), defaultOptions())
 				must(t, err)
 				if string(streamed) != want {
 					t.Errorf("the stream is %q, want %q", streamed, want)
 				}
 				folder(t, files{"a.yaml": before})
-				result, err := Files(t.Context(), []string{"."}, usual())
+				result, err := Files(t.Context(), []string{"."}, defaultOptions())
 				must(t, err)
 				must(t, Write(result.Files))
 				expectContent(t, "a.yaml", want)
@@ -79,13 +79,13 @@ func TestFileThatCannotBeWrittenBackIsLeftAndTheOthersAreWritten(t *testing.T) {
 		t.Run(reason, func(t *testing.T) {
 			folder(t, files{"a.yaml": content, "b.yaml": unpinned})
 			expect(t, ".", "b.yaml", reason)
-			result, err := Files(t.Context(), []string{"."}, usual())
+			result, err := Files(t.Context(), []string{"."}, defaultOptions())
 			must(t, err)
 			must(t, Write(result.Files))
 			expectContent(t, "a.yaml", content)
 			expectContent(t, "b.yaml", pinned)
 
-			streamed, result, err := Stream(t.Context(), []byte(content), usual())
+			streamed, result, err := Stream(t.Context(), []byte(content), defaultOptions())
 			must(t, err)
 			if string(streamed) != content || !strings.Contains(result.Workloads[0].SkipReason, reason) {
 				t.Errorf("the stream is %q, and the reason is %q", streamed, result.Workloads[0].SkipReason)

@@ -10,10 +10,11 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// judge passes a Deployment through a stream, after the other objects.
-func judge(t *testing.T, options Options, template string, others ...string) (w *Workload, edited bool) {
+// pinTemplate passes a Deployment through a stream, after the other objects.
+func pinTemplate(t *testing.T, options Options, template string, others ...string) (w *Workload, edited bool) {
 	t.Helper()
-	object := "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {matchLabels: {a: b}}, template: {" + template + "}}}"
+	object := "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {matchLabels: {a: b}}, template: {" +
+		template + "}}}"
 	before := strings.Join(append(others, object), "\n---\n")
 	after, result, err := Stream(t.Context(), []byte("---\n"+before), options)
 	must(t, err)
@@ -37,16 +38,18 @@ func withLabels(labels string) string {
 }
 
 func requiring(expression string) string {
-	return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{" + expression + "}]}]}}}"
+	return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{" +
+		expression + "}]}]}}}"
 }
 
 func preferring(expression string) string {
-	return "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{" + expression + "}]}}]}}"
+	return "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{" +
+		expression + "}]}}]}}"
 }
 
 const digest = "@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
-func TestASignOfWindowsNeedsADecision(t *testing.T) {
+func TestAHintOfWindowsNeedsADecision(t *testing.T) {
 	for _, c := range [][2]string{
 		{withContainer(`command: [PowerShell.exe, -File, run]`), "powershell.exe in its command"},
 		{withContainer(`command: [powershell, -Command, run]`), "the program powershell"},
@@ -154,13 +157,14 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 		{withImage("corp/app@${DIGEST}"), "variable ${DIGEST}"},
 		{withImage("@app@"), "not a valid image reference"},
 	} {
-		template, want, options := c[0], c[1], usual()
+		template, want, options := c[0], c[1], defaultOptions()
 		options.Pools[0].Labels = map[string]string{"team": "legacy"}
-		if w, edited := judge(t, options, template); edited || !w.NeedsDecision || !strings.Contains(w.Reason, want) {
+		if w, edited := pinTemplate(t, options, template); edited || !w.NeedsDecision || !strings.Contains(w.Reason, want) {
 			t.Errorf("%s: got %q, want a decision because of %q", template, describe(w.Fix), want)
 		}
 		for _, options.OS = range []corev1.OSName{corev1.Linux, corev1.Windows} {
-			if w, edited := judge(t, options, template); !edited || w.OS != options.OS || (w.OS == corev1.Linux) != strings.Contains(w.OverriddenHint, want) {
+			if w, edited := pinTemplate(t, options, template); !edited || w.OS != options.OS ||
+				(w.OS == corev1.Linux) != strings.Contains(w.OverriddenHint, want) {
 				t.Errorf("%s: --os %s gives %q", template, options.OS, describe(w.Fix))
 			}
 		}
@@ -169,12 +173,13 @@ func TestASignOfWindowsNeedsADecision(t *testing.T) {
 
 func TestANamespaceNamedForWindowsNeedsADecision(t *testing.T) {
 	pod := "{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: windows-apps}, " + withImage("corp/app:1") + "}"
-	if w, _ := judge(t, usual(), withImage("corp/app:1"), pod); !w.NeedsDecision || !strings.Contains(w.Reason, "its namespace") {
+	if w, _ := pinTemplate(t, defaultOptions(), withImage("corp/app:1"),
+		pod); !w.NeedsDecision || !strings.Contains(w.Reason, "its namespace") {
 		t.Errorf("got %q", describe(w.Fix))
 	}
 }
 
-func TestWhatOnlyResemblesASignIsNone(t *testing.T) {
+func TestWhatOnlyResemblesAHintIsIgnored(t *testing.T) {
 	for _, template := range []string{
 		withContainer(`command: [pwsh, -File, /app/start.ps1]`),
 		withContainer(`command: [/opt/microsoft/powershell/7/pwsh, -Command, '$env:HOME']`),
@@ -213,7 +218,7 @@ func TestWhatOnlyResemblesASignIsNone(t *testing.T) {
 		withImage("mcr.microsoft.com/powershell:7.4"),
 		withImage("ko://example.com/Corp/app"),
 	} {
-		if w, edited := judge(t, usual(), template); !edited || !w.Presumed {
+		if w, edited := pinTemplate(t, defaultOptions(), template); !edited || !w.Presumed {
 			t.Errorf("%s: got %q", template, describe(w.Fix))
 		}
 	}
@@ -221,27 +226,29 @@ func TestWhatOnlyResemblesASignIsNone(t *testing.T) {
 
 func TestBaseImagesAreEvidenceAndAreReported(t *testing.T) {
 	for _, image := range []string{
-		"mcr.microsoft.com/windows/server:ltsc2025", "mcr.microsoft.com:443/windows/nanoserver" + digest, "MCR.microsoft.com/dotnet/framework/aspnet:4.8",
+		"mcr.microsoft.com/windows/server:ltsc2025", "mcr.microsoft.com:443/windows/nanoserver" + digest,
+		"MCR.microsoft.com/dotnet/framework/aspnet:4.8",
 		"mcr.microsoft.com/dotnet/aspnet:8.0-nanoserver-ltsc2022" + digest, windows.HostProcessImage,
 	} {
-		if w, edited := judge(t, usual(), withImage(image)); !edited || w.OS != corev1.Windows || !strings.Contains(fmt.Sprint(w.ByName), image) {
+		if w, edited := pinTemplate(t, defaultOptions(), withImage(image)); !edited ||
+			w.OS != corev1.Windows || !strings.Contains(fmt.Sprint(w.ByName), image) {
 			t.Errorf("%s: got %q, because %v", image, describe(w.Fix), w.ByName)
 		}
 	}
-	w, _ := judge(t, usual(), "spec: {os: {name: windows}, containers: [{name: app, image: 'corp/app:1-ltsc2019'}]}")
+	w, _ := pinTemplate(t, defaultOptions(), "spec: {os: {name: windows}, containers: [{name: app, image: 'corp/app:1-ltsc2019'}]}")
 	if !strings.Contains(fmt.Sprint(w.ByName), "the tag 1-ltsc2019") {
 		t.Errorf("a build that only a tag tells is reported as %v", w.ByName)
 	}
 }
 
-func TestConflictingSignsNeedADecision(t *testing.T) {
+func TestConflictingHintsNeedADecision(t *testing.T) {
 	const base = "{name: app, image: 'mcr.microsoft.com/windows/nanoserver:ltsc2022'}"
 	for template, want := range map[string]string{
 		"spec: {containers: [" + base + "], initContainers: [{name: b, image: busybox, command: [/bin/sh]}]}": "runs /bin/sh, but",
 		"spec: {containers: [" + base + ", {name: b, image: 'nginx:1-alpine'}]}":                              "suggests Linux, but",
 		"spec: {containers: [" + base + "], nodeSelector: {kubernetes.io/os: linux}}":                         "it selects Linux, but",
 	} {
-		if w, edited := judge(t, usual(), template); edited || !w.NeedsDecision || !strings.Contains(w.Reason, want) {
+		if w, edited := pinTemplate(t, defaultOptions(), template); edited || !w.NeedsDecision || !strings.Contains(w.Reason, want) {
 			t.Errorf("%s: got %q", template, describe(w.Fix))
 		}
 	}
@@ -249,9 +256,10 @@ func TestConflictingSignsNeedADecision(t *testing.T) {
 
 func TestTheRegistryOutweighsANameAndAnUnknownLabel(t *testing.T) {
 	const image = "corp/compiler:1-windows"
-	options := usual()
+	options := defaultOptions()
 	options.Images = map[string]windows.Variants{image: {Linux: true}}
-	if w, _ := judge(t, options, "spec: {nodeSelector: {pool: legacy}, containers: [{name: app, image: '"+image+"'}]}"); w.OS != corev1.Linux || w.Presumed {
+	if w, _ := pinTemplate(t, options,
+		"spec: {nodeSelector: {pool: legacy}, containers: [{name: app, image: '"+image+"'}]}"); w.OS != corev1.Linux || w.Presumed {
 		t.Errorf("got %q", describe(w.Fix))
 	}
 }
@@ -262,7 +270,8 @@ func TestNodesInTheInputAreEvidence(t *testing.T) {
 	}
 	const rancher, master = "{key: cattle.io/os, value: linux, effect: NoSchedule}", "{key: master, effect: NoSchedule}"
 	nodes := []string{
-		node("a", "kubernetes.io/os: linux", rancher+", "+master), node("b", "kubernetes.io/os: linux, dormer.dev/pool: system, disk: ssd", rancher),
+		node("a", "kubernetes.io/os: linux", rancher+", "+master), node("b",
+			"kubernetes.io/os: linux, dormer.dev/pool: system, disk: ssd", rancher),
 		node("c", "kubernetes.io/os: windows, pool: blue", ""),
 	}
 	for template, want := range map[string]string{
@@ -274,7 +283,7 @@ func TestNodesInTheInputAreEvidence(t *testing.T) {
 		withSpec("nodeSelector: {disk: hdd}"):               "conflict: it selects nodes by disk=hdd, and nothing shows that those run Linux",
 		withSpec("nodeSelector: {pool: blue}"):              "conflict: its selector or affinity matches only Windows nodes",
 	} {
-		if w, _ := judge(t, usual(), template, nodes...); describe(w.Fix) != want {
+		if w, _ := pinTemplate(t, defaultOptions(), template, nodes...); describe(w.Fix) != want {
 			t.Errorf("%s: got %q, want %q", template, describe(w.Fix), want)
 		}
 	}
@@ -282,7 +291,8 @@ func TestNodesInTheInputAreEvidence(t *testing.T) {
 
 func TestHyperVIsolationNeedsNoBuild(t *testing.T) {
 	const class = "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: vm}, handler: runhcs-wcow-hypervisor}"
-	w, _ := judge(t, usual(), "spec: {runtimeClassName: vm, containers: [{name: app, image: 'mcr.microsoft.com/windows:ltsc2019'}]}", class)
+	w, _ := pinTemplate(t, defaultOptions(),
+		"spec: {runtimeClassName: vm, containers: [{name: app, image: 'mcr.microsoft.com/windows:ltsc2019'}]}", class)
 	if w.OS != corev1.Windows || w.SelectsBuild() {
 		t.Errorf("got %q", describe(w.Fix))
 	}

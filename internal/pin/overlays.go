@@ -11,14 +11,16 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// overlay is one from outside the named paths, with the workloads that it makes of each file to edit.
+// overlay is an overlay outside the named paths, with the workloads that it builds from each file to edit.
 type overlay struct {
 	byFile map[string][]*Workload
 	err    error
 }
 
-// judgeOverlays judges only what comes from the given files, so that no registry is asked about other images.
-func judgeOverlays(ctx context.Context, named []manifest.Item, uses map[string]manifest.Uses, options Options) (map[*manifest.Overlay]*overlay, error) {
+// analyzeOverlays analyzes only the workloads from the given files, so that no registry is asked about other images.
+func analyzeOverlays(
+	ctx context.Context, named []manifest.Item, uses map[string]manifest.Uses, options Options,
+) (map[*manifest.Overlay]*overlay, error) {
 	describesCluster := func(item manifest.Item) bool {
 		return item.Kind == cluster.RuntimeClasses.Kind || item.Kind == cluster.Nodes.Kind
 	}
@@ -44,7 +46,8 @@ func judgeOverlays(ctx context.Context, named []manifest.Item, uses map[string]m
 					o.err = err
 					continue
 				}
-				madeBy[len(items)], items = o, append(items, item)
+				madeBy[len(items)] = o
+				items = append(items, item)
 			}
 		}
 	}
@@ -57,14 +60,14 @@ func judgeOverlays(ctx context.Context, named []manifest.Item, uses map[string]m
 	return all, err
 }
 
-// isUse reports whether a built workload was made from w, which is one of those that are written in a file.
+// isUse reports whether a built workload was made from w. written has all workloads of the file of w.
 func isUse(use, w *Workload, written []*Workload) bool {
 	// Several objects may share a line.
 	sharesLine := func(other *Workload) bool { return other != w && other.Source == w.Source }
 	return use.Source == w.Source && (use.Ref == w.Ref || !slices.ContainsFunc(written, sharesLine))
 }
 
-// overlayReason says why the edit that the named paths want for w may break an overlay elsewhere, or nothing.
+// overlayReason says why the edit for w may break an overlay outside the named paths, or returns nothing.
 func (e *editor) overlayReason(w *Workload, written, uses []*Workload) string {
 	for _, built := range e.uses[w.Source.File].Overlays {
 		o := e.overlays[built]
@@ -74,7 +77,8 @@ func (e *editor) overlayReason(w *Workload, written, uses []*Workload) string {
 		}
 		all := slices.Clone(uses)
 		for _, use := range o.byFile[w.Source.File] {
-			// What a patch has renamed cannot be traced, and may come from any workload of its kind, or of any if the kind is new.
+			// A workload that a patch has renamed cannot be traced.
+			// It may come from any workload of its kind, or from any workload at all if the patch changed its kind.
 			isOfKind := func(other *Workload) bool { return other.Ref.Type == use.Ref.Type }
 			isSource := func(other *Workload) bool { return isOfKind(other) && isUse(use, other, written) }
 			if isSource(w) || isOfKind(w) && !slices.ContainsFunc(written, isSource) || !slices.ContainsFunc(written, isOfKind) {
@@ -82,7 +86,7 @@ func (e *editor) overlayReason(w *Workload, written, uses []*Workload) string {
 			}
 		}
 		trial := *w
-		e.judge.settle(&trial, all)
+		e.analyzer.mergeUses(&trial, all)
 		if trial.SkipReason != "" {
 			return built.Name + " builds on it and places it differently; pin it in the patches of each overlay"
 		}

@@ -26,33 +26,37 @@ import (
 
 var seed = flag.Uint64("seed", 1, "The seed of the random files")
 
-// scribe writes pods in many styles.
-type scribe struct {
+// generator writes random pods in many styles.
+type generator struct {
 	*rand.Rand
-	// anchors holds the nodes that a later one of the same field may refer to.
+	// anchors has the nodes that a later one of the same field may refer to.
 	anchors map[string][]*yamlv3.Node
 	count   int
 }
 
-func pick[T any](s *scribe, items ...T) T { return items[s.IntN(len(items))] }
+func pick[T any](s *generator, items ...T) T { return items[s.IntN(len(items))] }
 
-func (s *scribe) pod(name int) string {
+func (s *generator) pod(name int) string {
 	image := pick(s, "app:1", "app:1", "mcr.microsoft.com/windows/nanoserver:ltsc2022", "mcr.microsoft.com/windows/servercore:1809")
 	fields := []string{`containers: [{name: a, image: "` + image + `", args: ["größer # }", "it's", "two\nlines\n\n"]}]`}
 	for _, options := range [][]string{
 		{"nodeSelector: {}", "nodeSelector: null", "nodeSelector: {disk: ssd}", "nodeSelector: {disk: ssd, zone: a}"},
 		{"tolerations: []", "tolerations: ~", `tolerations: [{key: "a]'", operator: Exists}]`, "tolerations: [{key: a}, {key: b}]"},
-		{"affinity: {}", "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}, {}]}}}"},
+		{
+			"affinity: {}", "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+				"{nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}, {}]}}}",
+		},
 	} {
 		if s.IntN(3) > 0 {
 			fields = append(fields, pick(s, options...))
 		}
 	}
-	s.Shuffle(len(fields), func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
-	return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: p%d, annotations: {dormer.dev/leave-alone: "%t"}}, spec: {%s}}`, name, s.IntN(6) == 0, strings.Join(fields, ", "))
+	s.Shuffle(len(fields), func(i, a int) { fields[i], fields[a] = fields[a], fields[i] })
+	return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: p%d, annotations: {dormer.dev/leave-alone: "%t"}}, spec: {%s}}`,
+		name, s.IntN(6) == 0, strings.Join(fields, ", "))
 }
 
-func (s *scribe) restyle(node *yamlv3.Node, inFlow, share bool) {
+func (s *generator) restyle(node *yamlv3.Node, inFlow, share bool) {
 	if node.Kind == yamlv3.ScalarNode {
 		if node.Tag == "!!str" && !inFlow {
 			node.Style, node.LineComment = pick(s, 0, 0, yamlv3.SingleQuotedStyle, yamlv3.DoubleQuotedStyle), pick(s, "", "", "", "# ü: [")
@@ -69,7 +73,8 @@ func (s *scribe) restyle(node *yamlv3.Node, inFlow, share bool) {
 		if node.Kind != yamlv3.MappingNode {
 			s.restyle(child, inFlow, share)
 			continue
-		} else if i%2 == 0 {
+		}
+		if i%2 == 0 {
 			if !inFlow && s.IntN(8) == 0 {
 				child.HeadComment = "# nodeSelector: {}"
 			}
@@ -89,12 +94,13 @@ func (s *scribe) restyle(node *yamlv3.Node, inFlow, share bool) {
 		s.restyle(child, inFlow, share)
 		if sharable {
 			s.count++
-			child.Anchor, s.anchors[name] = fmt.Sprint("a", s.count), append(s.anchors[name], child)
+			child.Anchor = fmt.Sprint("a", s.count)
+			s.anchors[name] = append(s.anchors[name], child)
 		}
 	}
 }
 
-func (s *scribe) file(t *testing.T) string {
+func (s *generator) file(t *testing.T) string {
 	var pods []string
 	for i := range 1 + s.IntN(4) {
 		pods = append(pods, s.pod(i))
@@ -129,8 +135,8 @@ func podsIn(t *testing.T, text string) []corev1.Pod {
 	return list.Items
 }
 
-// takeOut removes what a mend adds, and counts how often it found the system.
-func takeOut(spec *corev1.PodSpec, w *Workload) (found int) {
+// removeFix removes what a fix adds, and counts how often it found the OS label.
+func removeFix(spec *corev1.PodSpec, w *Workload) (found int) {
 	isAdded := func(key, value string) bool {
 		if key == corev1.LabelOSStable && w.Selector[key] == value {
 			found++
@@ -161,7 +167,7 @@ func isSubsequence(part, whole string) bool {
 }
 
 func TestAnEditChangesOnlyPlacement(t *testing.T) {
-	s := &scribe{Rand: rand.New(rand.NewPCG(*seed, 0))}
+	s := &generator{Rand: rand.New(rand.NewPCG(*seed, 0))}
 	null := regexp.MustCompile(`null|~`)
 	noAffinity := cmpopts.AcyclicTransformer("", func(a *corev1.Affinity) corev1.Affinity {
 		if a == nil {
@@ -169,8 +175,8 @@ func TestAnEditChangesOnlyPlacement(t *testing.T) {
 		}
 		return *a
 	})
-	// The pods select labels of which nothing is known, so the image has to settle their system.
-	options := usual()
+	// The pods select labels of which nothing is known, so the image has to decide their OS.
+	options := defaultOptions()
 	options.Images = map[string]windows.Variants{"app:1": {Linux: true}}
 	outcomes, count := map[string]int{}, 1000
 	if testing.Short() {
@@ -203,10 +209,11 @@ func TestAnEditChangesOnlyPlacement(t *testing.T) {
 		for i, w := range result.Workloads {
 			switch {
 			case w.SkipReason != "" && !strings.Contains(before, "*a"):
-				fail(w.Ref.Name + " is stuck, and shares nothing")
+				fail(w.Ref.Name + " was skipped, but shares nothing")
 			case w.SkipReason != "" || !w.IsNeeded():
-				outcomes[fmt.Sprint("stuck ", w.SkipReason != "")]++
-			case !slices.Equal(w.Tolerations, pods[i].Spec.Tolerations[max(len(pods[i].Spec.Tolerations)-len(w.Tolerations), 0):]) || takeOut(&pods[i].Spec, w) != 1:
+				outcomes[fmt.Sprint("skipped ", w.SkipReason != "")]++
+			case !slices.Equal(w.Tolerations, pods[i].Spec.Tolerations[max(len(pods[i].Spec.Tolerations)-len(w.Tolerations), 0):]) ||
+				removeFix(&pods[i].Spec, w) != 1:
 				fail(w.Ref.Name + " is not pinned")
 			default:
 				outcomes[string(w.OS)]++

@@ -25,9 +25,10 @@ var (
 	sopsInBlock = regexp.MustCompile(`(?m)^["']?sops["']?\s*:`)
 	sopsInFlow  = regexp.MustCompile(`["']?sops["']?\s*:\s*\{`)
 
-	// generatedMark counts in any comment that starts a line, and generatedHeader only in those that start the file.
+	// generatedMark applies to any comment that starts a line. generatedHeader applies only to the comments at the top of a file.
 	generatedMark   = regexp.MustCompile(`DO NOT EDIT|Code generated|@generated|(?i:generated\b.*\bdo not (edit|modify))`)
-	generatedHeader = regexp.MustCompile(`(?i)\b(do[-_ ]not|don['’]?t|never|not to)[-_ ](\w+ly |hand[- ])?(edit|modify|(change|touch)( this file|\W*$))|` +
+	generatedHeader = regexp.MustCompile(`(?i)\b(do[-_ ]not|don['’]?t|never|not to)[-_ ](\w+ly |hand[- ])?` +
+		`(edit|modify|(change|touch)( this file|\W*$))|` +
 		`\b(maintained|created|written|updated) automatically|^[-#\s]*output of\b|` +
 		`@generated|\b(auto|machine)[- ]?generated|` +
 		`\b(automatically|code|is|was|been) generated|\bgenerated (automatically|by|code|file|from|using|via|with)\b|\bbe overwritten|` +
@@ -42,7 +43,7 @@ var (
 	patchDirective = regexp.MustCompile(`[{,]\s*"\$(patch|retainKeys|setElementOrder/\w+|deleteFromPrimitiveList/\w+)"\s*:`)
 )
 
-// isSOPS reads the text too, since a list or a document that is encrypted whole gives no item with the key.
+// isSOPS searches the text too, since no item has the sops key if a list or a whole document is encrypted.
 func isSOPS(text []byte, items []manifest.Item) bool {
 	if !bytes.Contains(text, []byte("sops")) {
 		return false
@@ -52,7 +53,7 @@ func isSOPS(text []byte, items []manifest.Item) bool {
 	return sopsInBlock.Match(text) || isInFlow || slices.ContainsFunc(items, hasKey)
 }
 
-// generatorSign gives what shows that a program writes the file, or nothing.
+// generatorSign returns the evidence that a program writes the file, or nothing.
 func generatorSign(path string, text []byte) string {
 	inHeader := true
 	for line := range bytes.Lines(text) {
@@ -71,16 +72,16 @@ func generatorSign(path string, text []byte) string {
 		}
 	}
 	if generatedName.MatchString(filepath.Base(path)) {
-		return "going by its name"
+		return "its name says so"
 	}
 	if generatedFolder.MatchString(filepath.Base(filepath.Dir(manifest.RealPath(path)))) {
-		return "going by the name of its folder"
+		return "the name of its folder says so"
 	}
 	return ""
 }
 
-// ownerReason says why a file that another program owns must stay as it is, or nothing.
-func ownerReason(path string, text []byte, items []manifest.Item, marking manifest.GitAttributes) string {
+// ownerReason says why a file that another program owns must not be edited, or returns nothing.
+func ownerReason(path string, text []byte, items []manifest.Item, attributes manifest.GitAttributes) string {
 	if isSOPS(text, items) {
 		return sopsReason
 	}
@@ -88,32 +89,32 @@ func ownerReason(path string, text []byte, items []manifest.Item, marking manife
 		return "its file is an overlay for ytt, which is a patch; pipe the output of ytt through `dormer pin -`"
 	}
 	sign := generatorSign(path, text)
-	if sign == "" && marking.Generated != "" {
-		sign = ".gitattributes marks it " + marking.Generated
+	if sign == "" && attributes.Generated != "" {
+		sign = ".gitattributes marks it " + attributes.Generated
 	}
 	if sign != "" {
 		return "its file is generated (" + sign + "), so an edit would be lost; " +
 			"pin the generator's input, pipe its output through `dormer pin -`, or add a kustomize patch"
 	}
-	if marking.Err != nil {
+	if attributes.Err != nil {
 		return fmt.Sprintf("a .gitattributes file marks generated files, and Git could not tell whether its file is one (%v); "+
-			"run `dormer pin` where Git works, or pipe the file through `dormer pin -`", marking.Err)
+			"run `dormer pin` where Git works, or pipe the file through `dormer pin -`", attributes.Err)
 	}
 	return ""
 }
 
-// patchReason says why a file is taken for a patch, or nothing.
+// patchReason says why a file is treated as a patch, or returns nothing.
 func patchReason(path string, uses manifest.Uses) string {
 	switch {
 	case uses.PatchIn != "":
 		return "its file is listed as a patch in " + uses.PatchIn + "; run `dormer pin` on that folder and its base"
 	case !uses.IsResource && filepath.Base(filepath.Dir(manifest.RealPath(path))) == "patches":
-		return "its file lies in a folder of patches; run `dormer pin` on the kustomization that uses it, and its base"
+		return "its file is in a folder of patches; run `dormer pin` on the kustomization that uses it, and its base"
 	}
 	return ""
 }
 
-// partReason says why an object is only a part of a workload, or nothing. The rest of the workload may be for the other system.
+// partReason says why an object is only a part of a workload, or returns nothing. The rest of the workload may be for the other OS.
 func partReason(w *Workload, item manifest.Item) string {
 	lack := missingPart(w, item)
 	if lack == "" {
@@ -124,6 +125,7 @@ func partReason(w *Workload, item manifest.Item) string {
 
 func missingPart(w *Workload, item manifest.Item) string {
 	kind := w.Ref.Type
+	needsSelector := kind.Group() == "apps" || kind.Group() == "apps.kruise.io" || kind.Kind == "Rollout"
 	lacksImage := func(c corev1.Container) bool { return strings.TrimSpace(c.Image) == "" }
 	switch {
 	case patchDirective.Match(item.JSON):
@@ -135,7 +137,7 @@ func missingPart(w *Workload, item manifest.Item) string {
 		return "has no containers"
 	case slices.ContainsFunc(slices.Concat(w.Pod.InitContainers, w.Pod.Containers), lacksImage):
 		return "has a container without an image"
-	case (kind.Group() == "apps" || kind.Group() == "apps.kruise.io" || kind.Kind == "Rollout") && isEmpty(manifest.At(item.JSON, "spec", "selector")):
+	case needsSelector && isEmpty(manifest.At(item.JSON, "spec", "selector")):
 		return "has no selector"
 	case (kind == cluster.Jobs || kind == cluster.CronJobs) && w.Pod.RestartPolicy == "":
 		return "has no restartPolicy"
@@ -147,8 +149,8 @@ func isEmpty(value json.RawMessage) bool {
 	return value == nil || string(value) == "null" || string(value) == "{}"
 }
 
-// setAsideEncrypted gives the workloads that SOPS hides too much of, and blanks their items so that nothing judges them.
-func setAsideEncrypted(items []manifest.Item, problems []manifest.Problem) (hidden []*Workload) {
+// extractEncrypted returns the workloads of which SOPS has encrypted too much. It clears their items, so that they are not analyzed.
+func extractEncrypted(items []manifest.Item, problems []manifest.Problem) (hidden []*Workload) {
 	add := func(kind cluster.Kind, name string, source manifest.Source) {
 		view := snapshot.Workload{Ref: kind.Named("", name), Meta: &metav1.ObjectMeta{}, Pod: &corev1.PodSpec{}}
 		hidden = append(hidden, &Workload{Workload: view, Source: source, SkipReason: sopsReason})
@@ -175,8 +177,8 @@ func setAsideEncrypted(items []manifest.Item, problems []manifest.Problem) (hidd
 	return hidden
 }
 
-// leavePart marks a workload that is known only in part. If it lacks nothing, no work remains and a note is enough.
-func (r *Result) leavePart(w *Workload, reason string) {
+// skipPartial marks a workload that is known only in part. If it needs no fix, a note is enough.
+func (r *Result) skipPartial(w *Workload, reason string) {
 	switch {
 	case reason == "" || w.SkipReason != "":
 	case w.IsNeeded() || w.NeedsDecision:
@@ -186,16 +188,16 @@ func (r *Result) leavePart(w *Workload, reason string) {
 	}
 }
 
-// leaveToOwner also marks a workload that needs a decision, since the usual advice for that is to edit the file by hand.
-func (w *Workload) leaveToOwner(reason string) {
+// skipProtected also marks a workload that needs a decision, since the usual advice for that is to edit the file by hand.
+func (w *Workload) skipProtected(reason string) {
 	if w.NeedsDecision && w.SkipReason == "" && reason != "" {
 		w.SkipReason = "it needs a decision (" + manifest.ShortenEncrypted(w.Reason) + "), and " + reason
 	}
-	w.leave(reason)
+	w.skip(reason)
 }
 
-// leave marks a workload that would otherwise be edited.
-func (w *Workload) leave(reason string) {
+// skip marks a workload that would otherwise be edited.
+func (w *Workload) skip(reason string) {
 	if w.IsNeeded() && w.SkipReason == "" {
 		w.SkipReason = reason
 	}

@@ -84,7 +84,7 @@ func TestOverlaysThatNameTheirBaseByURL(t *testing.T) {
 			expect(t, base, "", differently)
 		})
 	}
-	t.Run("the root, which kustomize takes for a cycle", func(t *testing.T) {
+	t.Run("the root, which kustomize treats as a cycle", func(t *testing.T) {
 		repository(t, "https://git.example.com/corp/fleet.git?ref=v1", windows)
 		expect(t, base, "", "the kustomization win uses it")
 	})

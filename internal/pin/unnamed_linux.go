@@ -10,7 +10,8 @@ import (
 
 const openFiles = "/proc/self/fd"
 
-// openUnnamed makes a file that giveName can later link to path. It returns nil if the file system cannot, or too many are open.
+// openUnnamed makes a file that giveName can later link to path.
+// It returns nil if the file system has no such files, or if too many are open.
 func openUnnamed(path string, count int) *os.File {
 	var limit unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil || uint64(count) > limit.Cur/2 || unix.Access(openFiles, unix.X_OK) != nil {

@@ -22,17 +22,17 @@ type replacement struct {
 	// target is the file itself, so that a symbolic link stays a link.
 	target string
 	info   os.FileInfo
-	draft  *draft
-	// inPlace is set where a new file could not stand in for the old: that has other names, or attributes that cannot be copied.
+	temp   *tempFile
+	// inPlace is set if a new file cannot replace the old one, because that has hard links or attributes that cannot be copied.
 	inPlace bool
 }
 
-// Write replaces each file in one step where it can, and none until all their successors are on disk.
+// Write replaces each file, atomically where possible. It changes no file until the new content of all files is on disk.
 func Write(files []File) error {
 	var all, linked []*replacement
 	defer func() {
 		for _, r := range all {
-			r.draft.discard()
+			r.temp.discard()
 		}
 	}()
 	swept := map[string]bool{}
@@ -40,15 +40,16 @@ func Write(files []File) error {
 		r := &replacement{File: file, target: manifest.RealPath(file.Path)}
 		if folder := filepath.Dir(r.target); !swept[folder] {
 			swept[folder] = true
-			removeOldDrafts(folder)
+			removeOldTempFiles(folder)
 		}
 		all = append(all, r)
 		err := r.prepare(len(all))
 		if err == nil && r.inPlace {
-			if slices.ContainsFunc(linked, func(other *replacement) bool {
+			conflicts := func(other *replacement) bool {
 				return os.SameFile(r.info, other.info) && !bytes.Equal(r.After, other.After)
-			}) {
-				err = errors.New("a hard link to it needs a different edit")
+			}
+			if slices.ContainsFunc(linked, conflicts) {
+				err = errors.New("a hard link to it needs a different edit; edit it by hand")
 			}
 			linked = append(linked, r)
 		}
@@ -58,7 +59,8 @@ func Write(files []File) error {
 	}
 	for i, r := range all {
 		if err := r.commit(); err != nil {
-			return fmt.Errorf("%s cannot be replaced, after %s had been; another run does the rest: %w", r.Path, words.Count(i, "file"), err)
+			return fmt.Errorf("%s cannot be replaced: %w; dormer edited %s before it, so run it again for the rest",
+				r.Path, err, words.Count(i, "file"))
 		}
 	}
 	return nil
@@ -80,40 +82,40 @@ func checkFinished(items []manifest.Item, problems []manifest.Problem) error {
 	return errors.Join(unfinished...)
 }
 
-var draftName = regexp.MustCompile(`^\.dormer-[0-9A-Z]+\.tmp$`)
+var tempFileName = regexp.MustCompile(`^\.dormer-[0-9A-Z]+\.tmp$`)
 
-// removeOldDrafts cleans up after a run that was killed.
-func removeOldDrafts(folder string) {
+// removeOldTempFiles cleans up after a run that was killed.
+func removeOldTempFiles(folder string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if entry.Type().IsRegular() && draftName.MatchString(entry.Name()) {
+		if entry.Type().IsRegular() && tempFileName.MatchString(entry.Name()) {
 			_ = os.Remove(filepath.Join(folder, entry.Name()))
 		}
 	}
 }
 
-// prepare is told how many drafts there are with this one.
+// prepare writes the new content to a temporary file. count is the number of temporary files, including this one.
 func (r *replacement) prepare(count int) (err error) {
 	r.info, err = os.Stat(r.target)
 	if err != nil {
 		return err
 	}
 	if r.info.Mode().Perm()&0o200 == 0 {
-		return errors.New("it is read-only")
+		return errors.New("it is read-only; make it writable")
 	}
 	now, err := bounded.ReadFile(r.target, manifest.FileLimit)
 	if err != nil {
 		return err
 	}
 	if !bytes.Equal(now, r.Before) {
-		return errors.New("it has changed since it was read")
+		return errors.New("it has changed since it was read; run `dormer pin` again")
 	}
-	r.draft, err = newDraft(filepath.Dir(r.target), count)
+	r.temp, err = newTempFile(filepath.Dir(r.target), count)
 	if err != nil {
 		return err
 	}
-	_, err = r.draft.file.Write(r.After)
-	r.inPlace = hasHardLinks(r.target, r.info) || copyAttributes(r.draft.file, r.target) != nil
+	_, err = r.temp.file.Write(r.After)
+	r.inPlace = hasHardLinks(r.target, r.info) || copyAttributes(r.temp.file, r.target) != nil
 	if err == nil && r.inPlace {
 		var file *os.File
 		file, err = os.OpenFile(r.target, os.O_WRONLY, 0)
@@ -121,15 +123,15 @@ func (r *replacement) prepare(count int) (err error) {
 			err = file.Close()
 		}
 	}
-	return errors.Join(err, r.draft.rest())
+	return errors.Join(err, r.temp.flush())
 }
 
 func (r *replacement) commit() error {
-	if err := r.draft.publish(); err != nil {
+	if err := r.temp.publish(); err != nil {
 		return err
 	}
 	if r.inPlace {
-		return output.Overwrite(r.target, r.draft.file)
+		return output.Overwrite(r.target, r.temp.file)
 	}
-	return output.Replace(r.target, r.draft.file)
+	return output.Replace(r.target, r.temp.file)
 }

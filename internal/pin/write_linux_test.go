@@ -12,7 +12,7 @@ import (
 
 func edits(t *testing.T, path string) []File {
 	t.Helper()
-	result, err := Files(t.Context(), []string{path}, usual())
+	result, err := Files(t.Context(), []string{path}, defaultOptions())
 	must(t, err)
 	return result.Files
 }
@@ -22,7 +22,7 @@ func expectPinned(t *testing.T, want bool, names ...string) {
 	for _, name := range names {
 		text, _ := os.ReadFile(name)
 		if info, _ := os.Stat(name); strings.Contains(string(text), "linux") != want || info.Mode() != 0o640 {
-			t.Errorf("%s has the mode %v, and holds:\n%s", name, info.Mode(), text)
+			t.Errorf("%s has the mode %v, and contains:\n%s", name, info.Mode(), text)
 		}
 	}
 	if left, _ := filepath.Glob("in/*.dormer-*"); left != nil {
@@ -65,7 +65,7 @@ func TestLinksStayLinks(t *testing.T) {
 func TestAFileThatMayBeHalfWrittenIsRefused(t *testing.T) {
 	for _, half := range []string{deployment, deployment + "\t- x\n"} {
 		folder(t, files{"in/a.yaml": half, "in/a.yaml.dormer-new": deployment})
-		if _, err := Files(t.Context(), []string{"in"}, usual()); err == nil || !strings.Contains(err.Error(), "a.yaml.dormer-new") {
+		if _, err := Files(t.Context(), []string{"in"}, defaultOptions()); err == nil || !strings.Contains(err.Error(), "a.yaml.dormer-new") {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -84,13 +84,13 @@ func TestExtendedAttributesStay(t *testing.T) {
 	}
 }
 
-func TestDraftsBecomeTheFileWithOrWithoutAName(t *testing.T) {
+func TestTempFilesBecomeTheFileWithOrWithoutAName(t *testing.T) {
 	for name, count := range map[string]int{"unnamed": 1, "past the limit of open files": 1<<31 - 1} {
 		t.Run(name, func(t *testing.T) {
 			folder(t, files{"in/a.yaml": deployment})
 			r := &replacement{File: edits(t, "in")[0], target: "in/a.yaml"}
 			must(t, r.prepare(count))
-			if count == 1 && !r.draft.unnamed {
+			if count == 1 && !r.temp.unnamed {
 				t.Skip("this file system has no unnamed files")
 			} else if count == 1 {
 				// This is what a kill would leave.
@@ -105,7 +105,8 @@ func TestDraftsBecomeTheFileWithOrWithoutAName(t *testing.T) {
 func TestTheDiffApplies(t *testing.T) {
 	contents := files{
 		"in/plain.yaml": deployment, "in/my app.yaml": deployment, "in/two  spaces/é \"a\".yaml": deployment, "in/tab\tline\n\\.yaml": deployment,
-		"in/bom.yaml": "\ufeff" + strings.TrimSuffix("{"+jsonPod+"}\n# end\n", "\n"), "in/crlf.yaml": strings.ReplaceAll(deployment, "\n", "\r\n"),
+		"in/bom.yaml":  "\ufeff" + strings.TrimSuffix("{"+jsonPod+"}\n# end\n", "\n"),
+		"in/crlf.yaml": strings.ReplaceAll(deployment, "\n", "\r\n"),
 		"in/ansi.yaml": deployment + "      # caf\xe9\n",
 	}
 	for _, line := range []string{"git apply", "patch -p1", "patch -p0"} {
@@ -130,7 +131,7 @@ func TestTheDiffApplies(t *testing.T) {
 			}
 			for _, file := range planned {
 				if got, _ := os.ReadFile(file.Path); string(got) != string(file.After) {
-					t.Errorf("%q holds %q, want %q", file.Path, got, file.After)
+					t.Errorf("%q contains %q, want %q", file.Path, got, file.After)
 				}
 			}
 		})

@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// The parts of Follows, for a DaemonSet that is being admitted.
+// These are the parts of CanRunOnWindowsNode in CEL, for a DaemonSet that is being admitted.
 const (
 	celTerms = `variables.pod.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms.orValue([])`
 
@@ -22,7 +22,8 @@ const (
 	celFullTerms = `variables.terms.filter(t, size(t.?matchExpressions.orValue([])) + size(t.?matchFields.orValue([])) > 0)`
 
 	// The name of a node that has not joined is in no list.
-	celSelects = `variables.selector.all(k, k in LABELS && LABELS[k] == variables.selector[k]) && (size(variables.terms) == 0 || variables.fullTerms.exists(t,
+	celSelects = `variables.selector.all(k, k in LABELS && LABELS[k] == variables.selector[k]) && ` +
+		`(size(variables.terms) == 0 || variables.fullTerms.exists(t,
 		t.?matchFields.orValue([]).all(r, r.operator == "NotIn") &&
 		t.?matchExpressions.orValue([]).all(r,
 			!(r.key in LABELS) ? r.operator in ["NotIn", "DoesNotExist"] :
@@ -39,11 +40,13 @@ const (
 			r.key == BUILD ? r.operator in ["In", "Exists"] :
 			r.key in SYSTEM && (r.operator in ["In", "NotIn"] ? ("linux" in r.values) != (r.operator == "In") : r.operator != "Exists")))`
 
-	celNamesWindows = `variables.terms.exists(t, t.?matchExpressions.orValue([]).exists(r, r.operator == "In" && (r.key == BUILD || r.key in SYSTEM && "windows" in r.values)))`
+	celNamesWindows = `variables.terms.exists(t, t.?matchExpressions.orValue([]).exists(r, ` +
+		`r.operator == "In" && (r.key == BUILD || r.key in SYSTEM && "windows" in r.values)))`
 
 	celContexts = `[variables.pod.?securityContext.orValue({})] + variables.pod.containers.map(c, c.?securityContext.orValue({}))`
 
-	celWindowsOptions = `variables.contexts.exists(c, has(c.windowsOptions) && (c.windowsOptions.?hostProcess.orValue(false) || has(c.windowsOptions.gmsaCredentialSpecName) ||
+	celWindowsOptions = `variables.contexts.exists(c, has(c.windowsOptions) && ` +
+		`(c.windowsOptions.?hostProcess.orValue(false) || has(c.windowsOptions.gmsaCredentialSpecName) ||
 		has(c.windowsOptions.runAsUserName) && !variables.contexts.exists(other, has(other.runAsUser))))`
 
 	celForWindows = `variables.rulesOutLinux || (has(variables.pod.os) ? variables.pod.os.name == "windows" :
@@ -51,10 +54,11 @@ const (
 		(variables.pod.containers + variables.pod.?initContainers.orValue([])).exists(c, c.?image.orValue("").matches(%q)))`
 )
 
-// CanRunOnWindowsNodeCEL is Follows for an admission policy on DaemonSets. A policy sees no
-// other object, so it skips a DaemonSet that names a RuntimeClass, a pool or a node.
+// CanRunOnWindowsNodeCEL is CanRunOnWindowsNode for an admission policy on DaemonSets.
+// A policy cannot read other objects, so it skips a DaemonSet that names a RuntimeClass, a pool or a node.
 func CanRunOnWindowsNodeCEL(nodes []*corev1.Node, leaveAlone []string) (variables []admissionv1.Variable, expression string) {
-	known := strings.NewReplacer("BUILD", fmt.Sprintf("%q", corev1.LabelWindowsBuild), "SYSTEM", fmt.Sprintf("[%q, %q]", corev1.LabelOSStable, BetaOSLabel))
+	known := strings.NewReplacer("BUILD", fmt.Sprintf("%q", corev1.LabelWindowsBuild),
+		"SYSTEM", fmt.Sprintf("[%q, %q]", corev1.LabelOSStable, BetaOSLabel))
 	define := func(name, expression string) string {
 		variables = append(variables, admissionv1.Variable{Name: name, Expression: words.OneLine(expression)})
 		return "variables." + name
@@ -72,20 +76,21 @@ func CanRunOnWindowsNodeCEL(nodes []*corev1.Node, leaveAlone []string) (variable
 		object.metadata.?annotations[?%q].orValue("") == "true" ||
 		%s.exists(key, key == request.namespace + "/" + object.metadata.name || key == request.namespace + "/*")`,
 		config.PoolLabel, LeaveAloneAnnotation, cluster.JSON(listedDaemonSets(leaveAlone))))
-	var lands []string
+	var fitsPool []string
 	for i, node := range nodes {
-		parts := []string{strings.ReplaceAll(celSelects, "LABELS", define(fmt.Sprint("labels", i), string(cluster.JSON(node.Labels))))}
+		labels := define(fmt.Sprint("labels", i), string(cluster.JSON(node.Labels)))
+		parts := []string{strings.ReplaceAll(celSelects, "LABELS", labels)}
 		for _, taint := range node.Spec.Taints {
 			if taint.Effect != corev1.TaintEffectPreferNoSchedule {
 				parts = append(parts, fmt.Sprintf(celTolerates, taint.Key, taint.Effect, taint.Value))
 			}
 		}
-		lands = append(lands, define(fmt.Sprint("landsOnPool", i), strings.Join(parts, " && ")))
+		fitsPool = append(fitsPool, define(fmt.Sprint("landsOnPool", i), strings.Join(parts, " && ")))
 	}
-	return variables, fmt.Sprintf("!%s && (%s) && !%s", exempt, cmp.Or(strings.Join(lands, " || "), "false"), forWindows)
+	return variables, fmt.Sprintf("!%s && (%s) && !%s", exempt, cmp.Or(strings.Join(fitsPool, " || "), "false"), forWindows)
 }
 
-// listedDaemonSets gives the entries of leaveAlone that cover DaemonSets, as namespace/name or namespace/*.
+// listedDaemonSets returns the entries of leaveAlone that cover DaemonSets, as namespace/name or namespace/*.
 func listedDaemonSets(leaveAlone []string) []string {
 	keys := []string{}
 	for _, entry := range leaveAlone {

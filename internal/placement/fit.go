@@ -1,5 +1,5 @@
-// Package placement answers three questions about a workload: which operating
-// system it is for, where it can land, and which edit fixes that.
+// Package placement answers three questions about a workload: which operating system it is for, which nodes it can be scheduled on, and
+// which edit fixes that.
 package placement
 
 import (
@@ -18,13 +18,13 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// The labels that kubelets still set beside those that superseded them.
+// These labels are deprecated, but kubelets still set them.
 const (
 	BetaOSLabel   = "beta.kubernetes.io/os"
 	BetaArchLabel = "beta.kubernetes.io/arch"
 )
 
-// FutureNode is a node of the pool as it will register. name may be empty.
+// FutureNode returns a node of the pool as it will register. name may be empty.
 func FutureNode(pool config.Pool, name string) *corev1.Node {
 	if name == "" {
 		name = "a new node of pool " + pool.Name
@@ -38,7 +38,7 @@ func FutureNode(pool config.Pool, name string) *corev1.Node {
 	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}, Spec: corev1.NodeSpec{Taints: pool.NodeTaints()}}
 }
 
-// RuntimeClass is the class that sends pods to a release, past its taints.
+// RuntimeClass returns the class whose pods select the nodes of a Windows release and tolerate their taints.
 func RuntimeClass(release windows.Release, taints []corev1.Taint) *nodev1.RuntimeClass {
 	selector := OSSelector(corev1.Windows)
 	selector[corev1.LabelWindowsBuild] = release.Build()
@@ -49,9 +49,9 @@ func RuntimeClass(release windows.Release, taints []corev1.Taint) *nodev1.Runtim
 	}
 }
 
-// Fit is how a workload's pods and a node get on.
+// Fit says whether the pods of a workload can be scheduled on a node.
 type Fit struct {
-	// Selected is true where the selector, the affinity and nodeName admit the node.
+	// Selected is true if the selector, the affinity and nodeName match the node.
 	Selected bool
 	// Taint is a taint of the node that keeps the pods off, or nil.
 	Taint *corev1.Taint
@@ -60,8 +60,7 @@ type Fit struct {
 // Schedulable reports whether a pod could be bound to the node.
 func (f Fit) Schedulable() bool { return f.Selected && f.Taint == nil }
 
-// FitOn judges as the scheduler and the DaemonSet controller do, leaving aside
-// resources and other pods, which change by the minute.
+// FitOn applies the rules of the scheduler and the DaemonSet controller. It ignores resources and other pods, which change all the time.
 func FitOn(s *snapshot.Snapshot, workload snapshot.Workload, node *corev1.Node) Fit {
 	return Fitter(s, workload)(node)
 }
@@ -80,7 +79,8 @@ func Fitter(s *snapshot.Snapshot, workload snapshot.Workload) func(*corev1.Node)
 		// tolerations come too late. Its selector still keeps the pod from being bound.
 		spec.Tolerations = slices.Concat(workload.Pod.Tolerations, daemonTolerations(spec.HostNetwork))
 	}
-	required, bound, tolerations := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity), spec.NodeName, spec.Tolerations
+	required := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
+	bound, tolerations := spec.NodeName, spec.Tolerations
 	skipsScheduler := bound != "" && !workload.IsDaemon()
 	return func(node *corev1.Node) Fit {
 		// An affinity that does not parse matches nothing, for the scheduler too.
@@ -136,20 +136,20 @@ func Tolerate(taints []corev1.Taint) []corev1.Toleration {
 	return tolerations
 }
 
-// WithoutTransientTaints returns the node without the taints that Kubernetes sets and lifts by
-// itself as conditions come and go.
+// WithoutTransientTaints returns the node without the taints that Kubernetes adds and removes as node conditions change.
 func WithoutTransientTaints(node *corev1.Node) *corev1.Node {
-	passing := append([]string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable}, pressures...)
-	settled := *node
-	settled.Spec.Taints = slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(passing, t.Key) })
-	return &settled
+	transient := append([]string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable}, pressures...)
+	stable := *node
+	isTransient := func(t corev1.Taint) bool { return slices.Contains(transient, t.Key) }
+	stable.Spec.Taints = slices.DeleteFunc(slices.Clone(node.Spec.Taints), isTransient)
+	return &stable
 }
 
 var pressures = []string{
 	corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeNetworkUnavailable,
 }
 
-// PressureTaints lists the taints that Settled leaves out, and that keep new pods off a node which is Ready and not cordoned.
+// PressureTaints lists the taints for node conditions that keep new pods off a node which is Ready and not cordoned.
 func PressureTaints(node *corev1.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return !slices.Contains(pressures, t.Key) })
 }

@@ -16,38 +16,39 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// FixOptions is what is known beside the workloads themselves.
+// FixOptions is what is known in addition to the workloads.
 type FixOptions struct {
-	// OS and Release are for workloads that do not say. Either may be zero.
+	// OS and Release are for workloads that select none. Either may be zero.
 	OS      corev1.OSName
 	Release windows.Release
 	// Pools gives the taints to tolerate. There is at least one.
 	Pools []config.Pool
 	// LinuxTaints are those that the user says every Linux node has.
 	LinuxTaints []corev1.Taint
-	// Images holds what registries said, if they were asked.
+	// Images has the responses of the registries, if they were asked.
 	Images     map[string]windows.Variants
 	LeaveAlone []string
-	// HintsOnly presumes Linux even where it is not known which nodes a workload asks for. It is for reports, never for edits.
+	// HintsOnly presumes Linux unless there is a hint of Windows, even if the selected nodes are unknown.
+	// It is for reports, and never for edits.
 	HintsOnly bool
 }
 
-// Fix is what a workload's source lacks.
+// Fix is what must be added to a workload so that it is scheduled only on nodes that can run it.
 type Fix struct {
-	// OS is empty for a workload that is to stay as it is, and Why then says why.
+	// OS is empty for a workload that must not be edited. Reason then says why.
 	OS     corev1.OSName
 	Reason string
-	// NeedsDecision is set where a person has to decide.
+	// NeedsDecision is set if a person has to decide.
 	NeedsDecision bool
-	// Presumed is set where nothing at all speaks for a system.
+	// Presumed is set if there is no evidence for either OS.
 	Presumed bool
-	// ByName lists the decisions that rest on a name alone.
+	// ByName lists the decisions that are based on a name alone.
 	ByName []string
-	// OverriddenHint is the sign of Windows that --os linux overruled, if any.
+	// OverriddenHint is the hint of Windows that --os linux overrode, if any.
 	OverriddenHint string
 
 	Selector map[string]string
-	// Builds is set where several Windows builds run it, but not all. Only an affinity can select those.
+	// Builds is set if several Windows builds can run the workload, but not all. Only an affinity can select those.
 	Builds      []string
 	Tolerations []corev1.Toleration
 }
@@ -65,13 +66,13 @@ func (f Fix) SelectsBuild() bool {
 	return f.Selector[corev1.LabelWindowsBuild] != "" || len(f.Builds) > 0
 }
 
-func conflict(format string, args ...any) Fix {
+func needsDecision(format string, args ...any) Fix {
 	return Fix{NeedsDecision: true, Reason: fmt.Sprintf(format, args...)}
 }
 
-// FixFor decides which system a workload is for, and what it lacks to land there and nowhere else.
-func FixFor(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) Fix {
-	f := systemOf(s, w, wish)
+// FixFor decides which OS a workload is for, and what it needs in order to be scheduled only on that OS.
+func FixFor(s *snapshot.Snapshot, w snapshot.Workload, options FixOptions) Fix {
+	f := decideOS(s, w, options)
 	switch {
 	case f.OS == "":
 		return f
@@ -79,33 +80,33 @@ func FixFor(s *snapshot.Snapshot, w snapshot.Workload, wish FixOptions) Fix {
 		f.Selector = OSSelector(f.OS)
 	}
 	if f.OS == corev1.Linux {
-		stated := Untolerated(s, w, &corev1.Node{Spec: corev1.NodeSpec{Taints: wish.LinuxTaints}})
+		stated := Untolerated(s, w, &corev1.Node{Spec: corev1.NodeSpec{Taints: options.LinuxTaints}})
 		f.Tolerations = Tolerate(slices.Concat(stated, LinuxTaints(s, w, s.NodesOf(corev1.Linux))))
 		return f
 	}
-	able := ableReleases(s, w.Pod, wish.Images)
-	admitted := slices.DeleteFunc(slices.Clone(able), func(r windows.Release) bool { return !admitsRelease(s, w, r) })
-	chosen := slices.ContainsFunc(windows.Releases, func(r windows.Release) bool { return !admitsRelease(s, w, r) })
+	compatible := compatibleReleases(s, w.Pod, options.Images)
+	admitted := slices.DeleteFunc(slices.Clone(compatible), func(r windows.Release) bool { return !admitsRelease(s, w, r) })
+	selectsBuild := slices.ContainsFunc(windows.Releases, func(r windows.Release) bool { return !admitsRelease(s, w, r) })
 	switch {
-	case len(able) == 0:
-		return conflict("no one release of Windows that can be a node runs all its images")
-	case len(admitted) == 0 && len(able) == len(windows.Releases):
-		return conflict("its selector, affinity and RuntimeClass agree on no Windows build")
+	case len(compatible) == 0:
+		return needsDecision("no supported Windows Server release can run all its images")
+	case len(admitted) == 0 && len(compatible) == len(windows.Releases):
+		return needsDecision("its selector, affinity and RuntimeClass together allow no Windows build")
 	case len(admitted) == 0:
-		return conflict("its images need Windows Server %d, and it asks for another build", able[0])
-	case !chosen && wish.Release != 0 && !slices.Contains(able, wish.Release):
-		return conflict("its images need Windows Server %d, and --windows says %d", able[0], wish.Release)
-	case chosen || isHostProcess(w.Pod):
-	case wish.Release != 0:
-		f.Selector = merged(f.Selector, map[string]string{corev1.LabelWindowsBuild: wish.Release.Build()})
-	case len(able) < len(windows.Releases):
-		f.selectBuilds(able)
-		f.ByName = append(f.ByName, buildsByTag(w.Pod, wish.Images)...)
+		return needsDecision("its images need Windows Server %d, but it selects another build", compatible[0])
+	case !selectsBuild && options.Release != 0 && !slices.Contains(compatible, options.Release):
+		return needsDecision("its images need Windows Server %d, but --windows says %d", compatible[0], options.Release)
+	case selectsBuild || isHostProcess(w.Pod):
+	case options.Release != 0:
+		f.Selector = merged(f.Selector, map[string]string{corev1.LabelWindowsBuild: options.Release.Build()})
+	case len(compatible) < len(windows.Releases):
+		f.selectBuilds(compatible)
+		f.ByName = append(f.ByName, buildsByTag(w.Pod, options.Images)...)
 	}
 	spec := *w.Pod
 	spec.NodeSelector, spec.Affinity = merged(spec.NodeSelector, f.Selector), f.BuildAffinity(w.Pod)
 	w.Pod = &spec
-	f.Tolerations = Tolerate(barring(s, w, wish.Pools))
+	f.Tolerations = Tolerate(taintsToTolerate(s, w, options.Pools))
 	return f
 }
 
@@ -119,53 +120,55 @@ func (f *Fix) selectBuilds(releases []windows.Release) {
 	}
 }
 
-// buildsByTag names the images of which only the tag told the build.
+// buildsByTag describes the images whose build is known only from their tag.
 func buildsByTag(spec *corev1.PodSpec, images map[string]windows.Variants) []string {
-	var told []string
+	var reasons []string
 	for _, image := range ImagesOf(spec) {
 		if build := windows.BuildInTag(image); build != 0 && len(images[image].Builds) == 0 {
-			told = append(told, fmt.Sprintf("the tag %s says that it is built for %s", windows.Tag(image), windows.BuildName(build)))
+			reasons = append(reasons, fmt.Sprintf("the tag %s says that it is built for %s", windows.Tag(image), windows.BuildName(build)))
 		}
 	}
-	return slices.Compact(told)
+	return slices.Compact(reasons)
 }
 
-// ableReleases lists the releases that run all of a pod's images, as far as is known.
-func ableReleases(s *snapshot.Snapshot, spec *corev1.PodSpec, images map[string]windows.Variants) []windows.Release {
-	able := slices.Clone(windows.Releases)
+// compatibleReleases lists the releases that run all of a pod's images, as far as is known.
+func compatibleReleases(s *snapshot.Snapshot, spec *corev1.PodSpec, images map[string]windows.Variants) []windows.Release {
+	compatible := slices.Clone(windows.Releases)
 	if isHostProcess(spec) || IsHyperV(s.ClassOf(spec)) {
-		return able
+		return compatible
 	}
 	for _, image := range ImagesOf(spec) {
 		builds := images[image].Builds
 		if len(builds) == 0 {
 			builds = []int{windows.BuildInTag(image)}
 		}
-		able = slices.DeleteFunc(able, func(r windows.Release) bool {
+		compatible = slices.DeleteFunc(compatible, func(r windows.Release) bool {
 			return !slices.ContainsFunc(builds, func(build int) bool { return build == 0 || windows.CanRun(r.BuildNumber(), build) })
 		})
 	}
-	return able
+	return compatible
 }
 
-// admitsRelease looks only at what the workload and its class ask of the build.
+// admitsRelease checks only what the workload and its RuntimeClass require of the build label.
 func admitsRelease(s *snapshot.Snapshot, w snapshot.Workload, release windows.Release) bool {
 	selector := w.Pod.NodeSelector
 	if cmp.Or(selector[corev1.LabelWindowsBuild], release.Build()) != release.Build() {
 		return false
-	} else if class := s.ClassOf(w.Pod); class != nil && class.Scheduling != nil {
+	}
+	if class := s.ClassOf(w.Pod); class != nil && class.Scheduling != nil {
 		selector = merged(selector, class.Scheduling.NodeSelector)
 	}
 	refuses := func(r corev1.NodeSelectorRequirement) bool {
 		listed := slices.Contains(r.Values, release.Build())
-		return r.Key == corev1.LabelWindowsBuild && (r.Operator == corev1.NodeSelectorOpIn && !listed || r.Operator == corev1.NodeSelectorOpNotIn && listed)
+		excludes := r.Operator == corev1.NodeSelectorOpIn && !listed || r.Operator == corev1.NodeSelectorOpNotIn && listed
+		return r.Key == corev1.LabelWindowsBuild && excludes
 	}
 	return cmp.Or(selector[corev1.LabelWindowsBuild], release.Build()) == release.Build() && anyTermWithout(requiredTerms(w.Pod), refuses)
 }
 
-// barring lists the taints to tolerate. A DaemonSet is for every pool that it selects.
-// Another workload needs one, and is not to be let into pools that are set aside.
-func barring(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Pool) []corev1.Taint {
+// taintsToTolerate lists the taints that a Windows workload must tolerate. A DaemonSet needs those of every pool that it selects.
+// Any other workload needs only one pool, so it gets the fewest taints and stays out of dedicated pools.
+func taintsToTolerate(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Pool) []corev1.Taint {
 	var selected, all [][]corev1.Taint
 	for _, pool := range pools {
 		node := FutureNode(pool, "")
@@ -176,14 +179,15 @@ func barring(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Pool) []c
 	}
 	if w.IsDaemon() && selected != nil {
 		return slices.Concat(selected...)
-	} else if selected == nil {
+	}
+	if selected == nil {
 		// It asks for a label or a build that no pool has yet.
 		selected = all
 	}
 	return slices.MinFunc(selected, func(a, b []corev1.Taint) int { return len(a) - len(b) })
 }
 
-// requirements is what it asks of a node, in the terms of an affinity.
+// requirements returns the selector and the builds of the fix as requirements of a node affinity.
 func (f Fix) requirements() []corev1.NodeSelectorRequirement {
 	all := Requirements(&corev1.PodSpec{NodeSelector: f.Selector})
 	if len(f.Builds) > 0 {
@@ -192,7 +196,7 @@ func (f Fix) requirements() []corev1.NodeSelectorRequirement {
 	return all
 }
 
-// Affinity is the pod's own, narrowed to the selector and the builds.
+// Affinity returns the pod's affinity, restricted to the selector and the builds.
 func (f Fix) Affinity(spec *corev1.PodSpec) *corev1.Affinity {
 	affinity := cmp.Or(spec.Affinity.DeepCopy(), &corev1.Affinity{})
 	affinity.NodeAffinity = cmp.Or(affinity.NodeAffinity, &corev1.NodeAffinity{})
@@ -200,7 +204,7 @@ func (f Fix) Affinity(spec *corev1.PodSpec) *corev1.Affinity {
 	return affinity
 }
 
-// BuildAffinity is the affinity that goes with the selector: the pod's own, narrowed to the builds if there are any.
+// BuildAffinity returns the affinity to use with the selector. That is the pod's own, restricted to the builds if the fix has any.
 func (f Fix) BuildAffinity(spec *corev1.PodSpec) *corev1.Affinity {
 	if len(f.Builds) == 0 {
 		return spec.Affinity
@@ -208,7 +212,7 @@ func (f Fix) BuildAffinity(spec *corev1.PodSpec) *corev1.Affinity {
 	return Fix{Builds: f.Builds}.Affinity(spec)
 }
 
-// Alternatives lists the pod's spec as it is once fixed: by its nodeSelector, or else by its affinity.
+// Alternatives returns the fixed pod spec in two forms, best first: with a nodeSelector, and with an affinity in its place.
 func (f Fix) Alternatives(spec *corev1.PodSpec, written json.RawMessage) []json.RawMessage {
 	if len(f.Tolerations) > 0 {
 		var all []json.RawMessage

@@ -12,8 +12,8 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// FutureNodes lists the forms that a node of the pool can have once the file is applied.
-// A workload may select by labels that the file does not set, such as a zone, so those are foreseen too.
+// FutureNodes lists the forms that a node of the pool can have once the configuration is applied.
+// A workload may select labels that the configuration does not set, such as a zone, so those are predicted too.
 func FutureNodes(s *snapshot.Snapshot, pool config.Pool) []*corev1.Node {
 	nodes := []*corev1.Node{FutureNode(pool, "")}
 	add := func(name string, labels map[string]string) {
@@ -66,7 +66,7 @@ func zoneLabels(s *snapshot.Snapshot) []map[string]string {
 	return sets
 }
 
-// machineLabels lists what a cloud provider will say of each type of machine in the pool.
+// machineLabels lists the labels that a cloud provider will set for each type of machine in the pool.
 func machineLabels(s *snapshot.Snapshot, pool config.Pool) []map[string]string {
 	ofType := func(name string) map[string]string {
 		return map[string]string{corev1.LabelInstanceTypeStable: name, corev1.LabelInstanceType: name}
@@ -86,7 +86,7 @@ func machineLabels(s *snapshot.Snapshot, pool config.Pool) []map[string]string {
 	for _, name := range spec.InstanceTypes {
 		set := ofType(name)
 		if spec.Group == config.Managed {
-			// The group's name is made later. It matters only to a workload that asks for any managed group.
+			// The real name of the group is not known yet. The label matters only to a workload that selects any managed group.
 			set["eks.amazonaws.com/capacityType"], set["eks.amazonaws.com/nodegroup"] = capacity, "dormer-"+pool.Name
 		}
 		sets = append(sets, set)

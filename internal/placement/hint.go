@@ -16,9 +16,10 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// A hint is too weak to pin a workload by, and too strong to ignore. Each function here says what the first one is, or returns "".
+// A hint is too weak to decide the OS of a workload, but too strong to ignore.
+// Each hint function describes the first hint that it finds, or returns "".
 
-// placementHint looks for a wish to run on Windows nodes that does not use the label of the system.
+// placementHint looks for placement that suggests Windows nodes without using the OS label.
 func placementHint(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Pool) string {
 	for _, r := range Requirements(w.Pod) {
 		if asksForWindows(r) {
@@ -80,7 +81,7 @@ func isNegative(value string) bool {
 
 func isLinux(value string) bool { return strings.EqualFold(value, string(corev1.Linux)) }
 
-// asksForWindows is false for a requirement that keeps away from Windows, such as NotIn [windows].
+// asksForWindows is false for a requirement that excludes Windows, such as NotIn [windows].
 func asksForWindows(r corev1.NodeSelectorRequirement) bool {
 	switch r.Operator {
 	case corev1.NodeSelectorOpDoesNotExist:
@@ -92,7 +93,7 @@ func asksForWindows(r corev1.NodeSelectorRequirement) bool {
 		windows.InNodeName(r.Key) && !slices.ContainsFunc(r.Values, isNegative)
 }
 
-// poolWith names a pool to which the configuration gives the label that is asked for.
+// poolWith returns the name of a pool whose configured labels match the requirement, or nothing.
 func poolWith(r corev1.NodeSelectorRequirement, pools []config.Pool) string {
 	for _, pool := range pools {
 		value, has := pool.Labels[r.Key]
@@ -124,34 +125,35 @@ func selectsOnlyWindowsNodes(s *snapshot.Snapshot, w snapshot.Workload) bool {
 	return !selectsLinuxNode(s, w) && selectsNodeOf(s, w, corev1.Windows) && len(s.NodesOf(corev1.Linux)) > 0
 }
 
-// systemKey matches the key of a taint that tells a node's system.
-var systemKey = regexp.MustCompile(`(?i)(^|[/._-])(os([._-]?(type|name|family))?|operating[._-]?system)$`)
+// osTaintKey matches the key of a taint that names a node's OS.
+var osTaintKey = regexp.MustCompile(`(?i)(^|[/._-])(os([._-]?(type|name|family))?|operating[._-]?system)$`)
 
-// isForWindows is false for a toleration of everything, which says nothing of a system.
+// isForWindows is false for a toleration of everything, which suggests no OS.
 func isForWindows(t corev1.Toleration, pools []config.Pool) bool {
 	if windows.InNodeName(t.Value) || windows.InNodeName(t.Key) && !isNegative(t.Value) {
 		return true
 	}
-	if systemKey.MatchString(t.Key) && !windows.NamesLinux(t.Value) {
+	if osTaintKey.MatchString(t.Key) && !windows.NamesLinux(t.Value) {
 		return true
 	}
 	return slices.ContainsFunc(pools, func(pool config.Pool) bool {
 		return slices.ContainsFunc(pool.NodeTaints(), func(taint corev1.Taint) bool {
-			return taint.Key == t.Key && (t.Operator == corev1.TolerationOpExists || t.Value == taint.Value) && cmp.Or(t.Effect, taint.Effect) == taint.Effect
+			matchesValue := t.Operator == corev1.TolerationOpExists || t.Value == taint.Value
+			return taint.Key == t.Key && matchesValue && cmp.Or(t.Effect, taint.Effect) == taint.Effect
 		})
 	})
 }
 
-func isAnswered(v windows.Variants) bool { return v.Linux || len(v.Builds) > 0 }
+func isKnown(v windows.Variants) bool { return v.Linux || len(v.Builds) > 0 }
 
-// nameHint reads what things are called. A pod that is ready on Linux outweighs it.
-func nameHint(w snapshot.Workload, asked map[string]windows.Variants) string {
+// nameHint looks at the names of images, labels, containers and the workload. A pod that is ready on Linux overrides such a hint.
+func nameHint(w snapshot.Workload, variants map[string]windows.Variants) string {
 	for _, image := range ImagesOf(w.Pod) {
-		if isAnswered(asked[image]) {
+		if isKnown(variants[image]) {
 			continue
 		}
-		if why := windows.Unresolved(image); why != "" {
-			return "its image " + image + " " + why
+		if reason := windows.Unresolved(image); reason != "" {
+			return "its image " + image + " " + reason
 		}
 		if windows.ImageHintsAtWindows(image) {
 			return "the name of its image " + image + " suggests Windows"
@@ -178,11 +180,11 @@ func nameHint(w snapshot.Workload, asked map[string]windows.Variants) string {
 	return ""
 }
 
-// linuxHint matters only against evidence of Windows.
-func linuxHint(spec *corev1.PodSpec, asked map[string]windows.Variants) string {
+// linuxHint is used only to contradict evidence of Windows.
+func linuxHint(spec *corev1.PodSpec, variants map[string]windows.Variants) string {
 	for _, c := range slices.Concat(spec.Containers, spec.InitContainers) {
 		switch {
-		case isAnswered(asked[c.Image]):
+		case isKnown(variants[c.Image]):
 		case windows.IsLinuxProgram(c.Command):
 			return fmt.Sprintf("its container %s runs %s", c.Name, c.Command[0])
 		case windows.ImageHintsAtLinux(c.Image):
@@ -191,7 +193,7 @@ func linuxHint(spec *corev1.PodSpec, asked map[string]windows.Variants) string {
 	}
 	for _, r := range slices.Concat(Requirements(spec), preferences(spec)) {
 		if r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 && isLinux(r.Values[0]) {
-			return "it asks for nodes with " + describe(r)
+			return "it selects or prefers nodes with " + describe(r)
 		}
 	}
 	return ""

@@ -24,17 +24,17 @@ const (
 	ForBoth
 )
 
-// IntentOf weighs the evidence, strongest first: where the workload asks to be
-// placed, what its pod declares, and what its images are called.
+// IntentOf uses the strongest evidence: first the placement of the workload, then the fields of its pod, then the names of its images.
 func IntentOf(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 	intent := StatedIntent(s, workload)
-	if intent == Unstated && slices.ContainsFunc(workload.Pod.Containers, func(c corev1.Container) bool { return windows.LooksLikeWindowsImage(c.Image) }) {
+	looksLikeWindows := func(c corev1.Container) bool { return windows.LooksLikeWindowsImage(c.Image) }
+	if intent == Unstated && slices.ContainsFunc(workload.Pod.Containers, looksLikeWindows) {
 		return ForWindows
 	}
 	return intent
 }
 
-// StatedIntent leaves aside what the images are called, which is only a hint.
+// StatedIntent ignores the names of the images, which are only a hint.
 func StatedIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 	spec := workload.Pod
 	class, terms := s.ClassOf(spec), requiredTerms(spec)
@@ -56,8 +56,8 @@ func StatedIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 	return Unstated
 }
 
-// provenIntent counts Microsoft's base images beside what the workload states, and no hint.
-func provenIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
+// certainIntent is StatedIntent, but also counts Microsoft's Windows base images.
+func certainIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 	intent := StatedIntent(s, workload)
 	if intent == Unstated && slices.ContainsFunc(ImagesOf(workload.Pod), windows.IsBaseImage) {
 		return ForWindows
@@ -65,35 +65,38 @@ func provenIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 	return intent
 }
 
-// CanRunOnWindowsNode reports whether a workload that is not known to be for Windows could land on one of the nodes, and nothing says that it should
-// be left so. A hint of Windows does not exempt it: ask Doubt before pinning it to Linux.
+// CanRunOnWindowsNode reports whether a workload could be scheduled on one of the nodes, although it is neither known to be for Windows
+// nor exempt. A hint of Windows does not exempt it, so call DecisionReason before pinning it to Linux.
 func CanRunOnWindowsNode(s *snapshot.Snapshot, workload snapshot.Workload, nodes []*corev1.Node) bool {
-	intent := provenIntent(s, workload)
+	intent := certainIntent(s, workload)
 	if intent == ForWindows || intent == ForBoth || workload.Meta.Annotations[LeaveAloneAnnotation] == "true" {
 		return false
 	}
 	fitOn := Fitter(s, workload)
-	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fitOn(node).Schedulable() }) && !isReadyOn(s, workload, corev1.Windows)
+	fits := func(node *corev1.Node) bool { return fitOn(node).Schedulable() }
+	return slices.ContainsFunc(nodes, fits) && !isReadyOn(s, workload, corev1.Windows)
 }
 
 // LockedOutBy returns the taint that keeps a Windows workload off every node it
 // selects, or nil.
 func LockedOutBy(s *snapshot.Snapshot, workload snapshot.Workload, nodes []*corev1.Node) *corev1.Taint {
-	if intent := provenIntent(s, workload); intent != ForWindows && intent != ForBoth {
+	if intent := certainIntent(s, workload); intent != ForWindows && intent != ForBoth {
 		return nil
 	}
 	var taint *corev1.Taint
 	for _, node := range nodes {
-		if fit := FitOn(s, workload, node); fit.Schedulable() {
+		fit := FitOn(s, workload, node)
+		if fit.Schedulable() {
 			return nil
-		} else if fit.Selected {
+		}
+		if fit.Selected {
 			taint = fit.Taint
 		}
 	}
 	return taint
 }
 
-// isReadyOn reports whether a pod of the workload is ready on a node of that system.
+// isReadyOn reports whether a pod of the workload is ready on a node with that OS.
 func isReadyOn(s *snapshot.Snapshot, workload snapshot.Workload, os corev1.OSName) bool {
 	for i := range s.Pods {
 		pod := &s.Pods[i]
@@ -147,7 +150,7 @@ func requiredTerms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {
 
 func isOSLabel(key string) bool { return key == corev1.LabelOSStable || key == BetaOSLabel }
 
-// admits looks only at the labels that tell the operating system.
+// admits looks only at the labels that show the operating system.
 func admits(selector map[string]string, terms []corev1.NodeSelectorTerm, os corev1.OSName) bool {
 	for key, value := range selector {
 		if rulesOut(corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}}, os) {
@@ -157,17 +160,18 @@ func admits(selector map[string]string, terms []corev1.NodeSelectorTerm, os core
 	return anyTermWithout(terms, func(r corev1.NodeSelectorRequirement) bool { return rulesOut(r, os) })
 }
 
-// anyTermWithout passes over an empty term, which matches no node.
-func anyTermWithout(terms []corev1.NodeSelectorTerm, bars func(corev1.NodeSelectorRequirement) bool) bool {
-	barred := false
+// anyTermWithout reports whether a node could match some term that has no excluding requirement.
+// It skips an empty term, which matches no node.
+func anyTermWithout(terms []corev1.NodeSelectorTerm, excludes func(corev1.NodeSelectorRequirement) bool) bool {
+	excluded := false
 	for _, term := range terms {
-		if slices.ContainsFunc(term.MatchExpressions, bars) {
-			barred = true
+		if slices.ContainsFunc(term.MatchExpressions, excludes) {
+			excluded = true
 		} else if len(term.MatchExpressions)+len(term.MatchFields) > 0 {
 			return true
 		}
 	}
-	return !barred
+	return !excluded
 }
 
 func rulesOut(r corev1.NodeSelectorRequirement, os corev1.OSName) bool {
@@ -189,7 +193,8 @@ func rulesOut(r corev1.NodeSelectorRequirement, os corev1.OSName) bool {
 func namesWindows(terms []corev1.NodeSelectorTerm) bool {
 	for _, term := range terms {
 		for _, r := range term.MatchExpressions {
-			if r.Operator == corev1.NodeSelectorOpIn && (r.Key == corev1.LabelWindowsBuild || isOSLabel(r.Key) && slices.Contains(r.Values, string(corev1.Windows))) {
+			isWindows := r.Key == corev1.LabelWindowsBuild || isOSLabel(r.Key) && slices.Contains(r.Values, string(corev1.Windows))
+			if r.Operator == corev1.NodeSelectorOpIn && isWindows {
 				return true
 			}
 		}
@@ -197,11 +202,13 @@ func namesWindows(terms []corev1.NodeSelectorTerm) bool {
 	return false
 }
 
-// hasWindowsOptions ignores "hostProcess: false", which hardened Linux charts set,
-// and a user name beside a numeric user, by which a chart serves both systems.
+// hasWindowsOptions ignores "hostProcess: false", which hardened Linux charts set.
+// It also ignores runAsUserName next to runAsUser, which a chart sets to support both Linux and Windows.
 func hasWindowsOptions(spec *corev1.PodSpec) bool {
 	numeric := spec.SecurityContext != nil && spec.SecurityContext.RunAsUser != nil ||
-		slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return c.SecurityContext != nil && c.SecurityContext.RunAsUser != nil })
+		slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool {
+			return c.SecurityContext != nil && c.SecurityContext.RunAsUser != nil
+		})
 	set := func(o *corev1.WindowsSecurityContextOptions) bool {
 		return o != nil && (o.HostProcess != nil && *o.HostProcess || o.RunAsUserName != nil && !numeric || o.GMSACredentialSpecName != nil)
 	}

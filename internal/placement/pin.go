@@ -32,7 +32,7 @@ func LinuxPins(spec *corev1.PodSpec) []Pin {
 
 var requiredPath = []string{"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"}
 
-// narrowed is the pod's required affinity, once it has the added requirements too.
+// narrowed returns the pod's required node affinity with the added requirements.
 func narrowed(spec *corev1.PodSpec, added []corev1.NodeSelectorRequirement) *corev1.NodeSelector {
 	terms := slices.Clone(requiredTerms(spec))
 	// Terms are alternatives, so each needs the requirement. An empty one
@@ -48,8 +48,8 @@ func narrowed(spec *corev1.PodSpec, added []corev1.NodeSelectorRequirement) *cor
 	return &corev1.NodeSelector{NodeSelectorTerms: terms}
 }
 
-// LinuxTaints lists the taints that only mark a node as Linux, such as Rancher's cattle.io/os=linux, and that a Linux workload must tolerate
-// to run on the nodes that it selects. A taint that sets a node aside for some purpose is never listed.
+// LinuxTaints lists the taints that a Linux workload must tolerate to run on the nodes that it selects.
+// It lists only taints that mark a node as Linux, such as Rancher's cattle.io/os=linux, and none that dedicates a node to a purpose.
 func LinuxTaints(s *snapshot.Snapshot, w snapshot.Workload, linuxNodes []*corev1.Node) []corev1.Taint {
 	isMarked := func(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, marksLinux) }
 	if !slices.ContainsFunc(linuxNodes, isMarked) {
@@ -60,7 +60,7 @@ func LinuxTaints(s *snapshot.Snapshot, w snapshot.Workload, linuxNodes []*corev1
 	for _, node := range linuxNodes {
 		node = WithoutTransientTaints(node)
 		fit := fitOn(node)
-		// One that selects Linux and has a node is not edited, as that would restart it for nothing.
+		// A workload that selects Linux and already fits a node is not edited, since that would restart it for no benefit.
 		if fit.Schedulable() && pinned {
 			return nil
 		}

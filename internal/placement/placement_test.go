@@ -39,10 +39,11 @@ func requiring(expressions ...string) string {
 	for i, expression := range expressions {
 		expressions[i] = "{matchExpressions: [{" + expression + "}]}"
 	}
-	return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" + strings.Join(expressions, ", ") + "]}}}"
+	return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" +
+		strings.Join(expressions, ", ") + "]}}}"
 }
 
-var following = map[string]bool{
+var canRunOnWindows = map[string]bool{
 	"":       false,
 	tolerant: true,
 	"tolerations: [{effect: NoSchedule, operator: Exists}]":                                      true,
@@ -66,10 +67,10 @@ var following = map[string]bool{
 
 const withoutGPU = "key: gpu, operator: DoesNotExist"
 
-func TestWhichDaemonSetsFollow(t *testing.T) {
-	for spec, want := range following {
+func TestWhichDaemonSetsCanRunOnWindows(t *testing.T) {
+	for spec, want := range canRunOnWindows {
 		if got := CanRunOnWindowsNode(seen, workload(t, cluster.DaemonSets, spec), pool); got != want {
-			t.Errorf("{%s}: follows is %t, want %t", spec, got, want)
+			t.Errorf("{%s}: CanRunOnWindowsNode is %t, want %t", spec, got, want)
 		}
 	}
 }
@@ -77,8 +78,8 @@ func TestWhichDaemonSetsFollow(t *testing.T) {
 func TestAHintExemptsNothingAndNeedsADecision(t *testing.T) {
 	const named, running = "containers: [{image: 'example.com:5000/compiler:1-windows'}]", "containers: [{image: app, command: [app.exe]}]"
 	for _, c := range []struct {
-		spec                string
-		readyOnLinux, doubt bool
+		spec                        string
+		readyOnLinux, needsDecision bool
 	}{
 		{named, false, true}, {named, true, false}, {running, false, true}, {running, true, true}, {"containers: [{image: app}]", false, false},
 		{"containers: [{image: app, workingDir: /Windows}]", false, true},
@@ -88,8 +89,8 @@ func TestAHintExemptsNothingAndNeedsADecision(t *testing.T) {
 			Nodes: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "linux", Labels: OSSelector(corev1.Linux)}}},
 			Pods:  []snapshot.Pod{{Owner: w.Ref, Node: "linux", Ready: c.readyOnLinux}},
 		}
-		if doubt := DecisionReason(s, w, FixOptions{}); !CanRunOnWindowsNode(s, w, pool) || (doubt != "") != c.doubt {
-			t.Errorf("%+v: follows is %t, and the doubt is %q", c, CanRunOnWindowsNode(s, w, pool), doubt)
+		if reason := DecisionReason(s, w, FixOptions{}); !CanRunOnWindowsNode(s, w, pool) || (reason != "") != c.needsDecision {
+			t.Errorf("%+v: CanRunOnWindowsNode is %t, and the reason is %q", c, CanRunOnWindowsNode(s, w, pool), reason)
 		}
 	}
 }
@@ -97,32 +98,34 @@ func TestAHintExemptsNothingAndNeedsADecision(t *testing.T) {
 func TestALabelIsKnownByALinuxNodeOrAReadyPod(t *testing.T) {
 	w := workload(t, cluster.DaemonSets, "nodeSelector: {pool: legacy}, containers: [{image: app}]")
 	for _, c := range []struct {
-		pool                    string
-		ready, signsOnly, doubt bool
+		pool                            string
+		ready, hintsOnly, needsDecision bool
 	}{
-		{pool: "other", doubt: true}, {pool: "legacy"}, {pool: "other", ready: true}, {pool: "other", signsOnly: true},
+		{pool: "other", needsDecision: true}, {pool: "legacy"}, {pool: "other", ready: true}, {pool: "other", hintsOnly: true},
 	} {
 		labels := map[string]string{corev1.LabelOSStable: "linux", "pool": c.pool}
 		s := &snapshot.Snapshot{
 			Nodes: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "linux", Labels: labels}}},
 			Pods:  []snapshot.Pod{{Owner: w.Ref, Node: "linux", Ready: c.ready}},
 		}
-		if doubt := DecisionReason(s, w, FixOptions{HintsOnly: c.signsOnly}); (doubt != "") != c.doubt {
-			t.Errorf("%+v: the doubt is %q", c, doubt)
+		if reason := DecisionReason(s, w, FixOptions{HintsOnly: c.hintsOnly}); (reason != "") != c.needsDecision {
+			t.Errorf("%+v: the reason is %q", c, reason)
 		}
 	}
 }
 
 func TestEveryPinKeepsOffWindowsAndOnLinux(t *testing.T) {
-	linux := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}}}
-	for spec, follows := range following {
+	linux := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}},
+	}
+	for spec, canRun := range canRunOnWindows {
 		for _, pin := range LinuxPins(workload(t, cluster.DaemonSets, spec).Pod) {
 			pinned := workload(t, cluster.DaemonSets, spec)
 			if err := yaml.Unmarshal(cluster.Edit{Path: pin.Path, After: pin.Value}.MergePatch(), pinned.Pod); err != nil {
 				t.Fatal(err)
 			}
-			if follows && (FitOn(seen, pinned, pool[0]).Schedulable() || !FitOn(seen, pinned, linux).Schedulable()) {
-				t.Errorf("{%s}: the pin of %v does not hold", spec, pin.Path)
+			if canRun && (FitOn(seen, pinned, pool[0]).Schedulable() || !FitOn(seen, pinned, linux).Schedulable()) {
+				t.Errorf("{%s}: the pin of %v does not keep the pod on Linux", spec, pin.Path)
 			}
 			if strings.Contains(spec, "nodeSelector: ") && pin.Path[0] == "nodeSelector" {
 				t.Errorf("{%s}: an existing nodeSelector was changed", spec)

@@ -10,12 +10,12 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// PermanentTolerations drops the tolerations with tolerationSeconds, which only put an eviction off.
+// PermanentTolerations drops the tolerations with tolerationSeconds, which only delay an eviction.
 func PermanentTolerations(tolerations []corev1.Toleration) []corev1.Toleration {
 	return slices.DeleteFunc(slices.Clone(tolerations), func(t corev1.Toleration) bool { return t.TolerationSeconds != nil })
 }
 
-// Tolerates reports whether a pod can stay for good on a node with all the taints.
+// Tolerates reports whether a pod can stay permanently on a node with all the taints.
 func Tolerates(tolerations []corev1.Toleration, taints ...corev1.Taint) bool {
 	lasting := PermanentTolerations(tolerations)
 	return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
@@ -31,7 +31,7 @@ func NewNoExecute(before, after *corev1.Node) []corev1.Taint {
 	})
 }
 
-// WithClass gives a copy of a pod's spec with the selector and the tolerations that admission adds for a class, which may be nil.
+// WithClass returns a copy of a pod's spec with the selector and the tolerations that admission adds for a class, which may be nil.
 func WithClass(spec *corev1.PodSpec, class *nodev1.RuntimeClass) *corev1.PodSpec {
 	admitted := *spec
 	if class != nil && class.Scheduling != nil {

@@ -47,13 +47,14 @@ func Pin(ctx context.Context, e *Env, paths []string, o PinOptions) error {
 	default:
 		shown, err = e.pinFiles(ctx, paths, o)
 	}
-	if err == nil && (len(shown.With(report.Conflict, report.Unreached)) > 0 || o.ExitCode && len(shown.With(report.Pinned)) > 0) {
+	unfinished := len(shown.With(report.Conflict, report.Unreached)) > 0
+	if err == nil && (unfinished || o.ExitCode && len(shown.With(report.Pinned)) > 0) {
 		return ErrNo
 	}
 	return err
 }
 
-// pinStream writes the whole stream even if a workload is left. The exit status then stops Helm, which would hide a mere warning.
+// pinStream writes the whole stream even if a workload is not pinned. The exit status then stops Helm, which would hide a warning.
 func (e *Env) pinStream(ctx context.Context, o PinOptions) (report.Pin, error) {
 	if e.Terminal.Interactive() {
 		return report.Pin{}, errors.New("standard input is a terminal; pipe manifests into `dormer pin -`")
@@ -102,7 +103,7 @@ func (e *Env) pinFiles(ctx context.Context, paths []string, o PinOptions) (repor
 }
 
 func (e *Env) pinChart(ctx context.Context, o PinOptions) (report.Pin, error) {
-	// Helm would remark on each value that is only tried.
+	// Helm would log warnings about the values that the search only tries.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	o.Chart.Namespace = cmp.Or(o.Chart.Namespace, metav1.NamespaceDefault)
 	result, err := untilInterrupted(ctx, func() (*chart.Result, error) { return chart.Pin(ctx, o.Chart, o.Options) })
@@ -113,9 +114,9 @@ func (e *Env) pinChart(ctx context.Context, o PinOptions) (report.Pin, error) {
 	shown.Chart = &report.PinnedChart{Name: result.Name, Version: result.Version, Values: result.Values}
 	switch {
 	case len(shown.With(report.Unreached)) > 0:
-		next = "`dormer pin -` as a Helm post-renderer pins what no value reaches; see docs/pin.md."
+		next = "To pin the workloads that no value reaches, use `dormer pin -` as a Helm post-renderer; see docs/pin.md."
 	case len(shown.With(report.Pinned)) > 0:
-		next = "Give Helm these values after your own. Rendered again, the chart differs only in placement."
+		next = "Pass these values to Helm after your own. They change only the placement of the workloads."
 	case len(shown.With(report.Conflict)) > 0:
 		next = "Record the decision in your values, and run this again."
 	}

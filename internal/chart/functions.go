@@ -8,19 +8,19 @@ import (
 	"time"
 )
 
-// certificate has the fields that templates read of one.
+// certificate has the fields that templates read from a generated certificate.
 type certificate struct{ Cert, Key string }
 
-// steady replaces the template functions that answer differently each time, so that two
-// renderings differ only by their values. Nothing that is rendered is ever shown or installed.
-var steady = func() template.FuncMap {
+// deterministicFuncs replaces the template functions that return a different result each time.
+// Two renderings then differ only because of their values. The rendered output is never shown or installed.
+var deterministicFuncs = func() template.FuncMap {
 	const text = "c3RlYWR5"
 	functions := template.FuncMap{
 		"now":     func() time.Time { return time.Unix(1<<30, 0) },
 		"uuidv4":  func() string { return "00000000-0000-4000-8000-000000000000" },
-		"randInt": func(least, _ int) int { return least },
+		"randInt": func(lowest, _ int) int { return lowest },
 		"shuffle": func(s string) string { return s },
-		// The originals go by the order of a Go map.
+		// The original functions follow the random order of a Go map.
 		"keys": func(tables ...values) (keys []string) {
 			for _, table := range tables {
 				keys = append(keys, slices.Sorted(maps.Keys(table))...)
@@ -41,7 +41,8 @@ var steady = func() template.FuncMap {
 	for name := range strings.FieldsSeq("randBytes genPrivateKey htpasswd bcrypt encryptAES") {
 		functions[name] = func(...any) string { return text }
 	}
-	for name := range strings.FieldsSeq("genCA genCAWithKey genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey buildCustomCert") {
+	for name := range strings.FieldsSeq(
+		"genCA genCAWithKey genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey buildCustomCert") {
 		functions[name] = func(...any) certificate { return certificate{text, text} }
 	}
 	return functions

@@ -1,4 +1,4 @@
-// Package pin mends placement in manifests: files, folders and streams.
+// Package pin fixes the placement of workloads in files, folders and streams of manifests.
 package pin
 
 import (
@@ -26,31 +26,32 @@ type Options struct {
 	AskRegistries bool
 }
 
-// Workload is one that was read, and what it lacks.
+// Workload is a workload that was read, with the fix that it needs.
 type Workload struct {
 	snapshot.Workload
 	placement.Fix
 	Source manifest.Source
-	// Item is its place among the objects that it was read with, and Path that of its pod's spec in it.
+	// Item is its index among the objects that it was read with. Path is the path of its pod spec in the object.
 	Item int
 	Path []string
-	// SkipReason says why what it lacks could not be added.
+	// SkipReason says why the fix could not be applied.
 	SkipReason string
 }
 
-// Analyzer decides what workloads lack.
+// Analyzer decides which fix each workload needs.
 type Analyzer struct {
-	known *snapshot.Snapshot
-	wish  placement.FixOptions
-	Notes []string
+	known   *snapshot.Snapshot
+	options placement.FixOptions
+	Notes   []string
 }
 
-// Workloads picks the workloads from objects, and does not judge them.
+// Workloads returns the workloads among the objects, without their fixes.
 func Workloads(items []manifest.Item) ([]*Workload, error) {
 	var all []*Workload
 	var problems []error
 	for i, item := range items {
-		if workload, path, err := snapshot.WorkloadOf(item); err != nil {
+		workload, path, err := snapshot.WorkloadOf(item)
+		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", item.Source, err))
 		} else if path != nil {
 			all = append(all, &Workload{Workload: workload, Source: item.Source, Item: i, Path: path})
@@ -59,18 +60,18 @@ func Workloads(items []manifest.Item) ([]*Workload, error) {
 	return all, errors.Join(problems...)
 }
 
-// NewAnalyzer learns the RuntimeClasses and nodes among the objects, and judges their workloads.
+// NewAnalyzer takes the RuntimeClasses and nodes from the objects, and returns the workloads with their fixes.
 func NewAnalyzer(ctx context.Context, items []manifest.Item, options Options) (*Analyzer, []*Workload, error) {
-	j := &Analyzer{known: &snapshot.Snapshot{}, wish: options.FixOptions}
+	a := &Analyzer{known: &snapshot.Snapshot{}, options: options.FixOptions}
 	for _, item := range items {
 		var class nodev1.RuntimeClass
 		if item.Kind == cluster.RuntimeClasses.Kind && json.Unmarshal(item.JSON, &class) == nil {
-			j.known.RuntimeClasses = append(j.known.RuntimeClasses, class)
+			a.known.RuntimeClasses = append(a.known.RuntimeClasses, class)
 		}
 		if item.Kind == cluster.Nodes.Kind && item.APIVersion == cluster.Nodes.APIVersion {
 			var node corev1.Node
 			if json.Unmarshal(item.JSON, &node) == nil {
-				j.known.Nodes = append(j.known.Nodes, node)
+				a.known.Nodes = append(a.known.Nodes, node)
 			}
 		}
 	}
@@ -78,35 +79,35 @@ func NewAnalyzer(ctx context.Context, items []manifest.Item, options Options) (*
 	for _, pool := range options.Pools {
 		taints = append(taints, pool.NodeTaints()...)
 	}
-	// Those that apply creates are seldom in a user's own files.
+	// The RuntimeClasses that `dormer apply` creates are seldom in a user's own files.
 	for _, release := range windows.Releases {
-		if j.known.RuntimeClass(release.RuntimeClass()) == nil {
-			j.known.RuntimeClasses = append(j.known.RuntimeClasses, *placement.RuntimeClass(release, taints))
+		if a.known.RuntimeClass(release.RuntimeClass()) == nil {
+			a.known.RuntimeClasses = append(a.known.RuntimeClasses, *placement.RuntimeClass(release, taints))
 		}
 	}
 	workloads, err := Workloads(items)
 	if err == nil && options.AskRegistries {
-		err = j.ask(ctx, workloads)
+		err = a.askRegistries(ctx, workloads)
 	}
 	for _, w := range workloads {
-		w.Fix = placement.FixFor(j.known, w.Workload, j.wish)
+		w.Fix = placement.FixFor(a.known, w.Workload, a.options)
 	}
-	return j, workloads, err
+	return a, workloads, err
 }
 
-func (j *Analyzer) ask(ctx context.Context, workloads []*Workload) (err error) {
+func (a *Analyzer) askRegistries(ctx context.Context, workloads []*Workload) (err error) {
 	var images []string
 	for _, w := range workloads {
-		if placement.Admits(j.known, w.Workload, corev1.Windows) {
+		if placement.Admits(a.known, w.Workload, corev1.Windows) {
 			images = append(images, placement.ImagesOf(w.Pod)...)
 		}
 	}
-	j.wish.Images, err = registry.Read(ctx, images)
-	for _, image := range slices.Sorted(maps.Keys(j.wish.Images)) {
-		if variants := j.wish.Images[image]; variants.Missing {
-			j.Notes = append(j.Notes, fmt.Sprintf("The registry has no image %s, so only its name was judged.", image))
+	a.options.Images, err = registry.Read(ctx, images)
+	for _, image := range slices.Sorted(maps.Keys(a.options.Images)) {
+		if variants := a.options.Images[image]; variants.Missing {
+			a.Notes = append(a.Notes, fmt.Sprintf("The registry has no image %s, so dormer used only its name.", image))
 		} else if variants.Err != nil {
-			j.Notes = append(j.Notes, fmt.Sprintf("The registry did not tell of %s, so only its name was judged: %v", image, variants.Err))
+			a.Notes = append(a.Notes, fmt.Sprintf("The registry lookup of %s failed, so dormer used only its name: %v", image, variants.Err))
 		}
 	}
 	return err

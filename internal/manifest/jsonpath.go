@@ -7,7 +7,7 @@ import (
 	"reflect"
 )
 
-// Same compares JSON by its meaning.
+// Same reports whether two JSON texts have the same value.
 func Same(a, b json.RawMessage) bool {
 	if bytes.Equal(a, b) {
 		return true
@@ -24,7 +24,7 @@ func fieldsOf(object json.RawMessage) map[string]json.RawMessage {
 	return fields
 }
 
-// At is the value at a path of a JSON object, or nil.
+// At returns the value at a path of a JSON object, or nil.
 func At(object json.RawMessage, path ...string) json.RawMessage {
 	for _, key := range path {
 		object = fieldsOf(object)[key]
@@ -32,7 +32,7 @@ func At(object json.RawMessage, path ...string) json.RawMessage {
 	return object
 }
 
-// With is a JSON object that has a value at a path, or lacks the last key if the value is nil.
+// With returns a copy of a JSON object with a value at a path. A nil value deletes the key.
 func With(object json.RawMessage, path []string, value json.RawMessage) json.RawMessage {
 	if len(path) == 0 {
 		return value

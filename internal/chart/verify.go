@@ -15,14 +15,14 @@ import (
 	"dormer.dev/dormer/internal/placement"
 )
 
-// need is one of the things that a workload can lack: its system (selector), its builds (affinity), or its tolerations.
+// need is one of the things that a workload can lack: its OS (selector), its builds (affinity), or its tolerations.
 type need struct {
 	workload *pin.Workload
 	field    field
 }
 
-// prove renders the whole chart, and lists the needs that the settings meet. It fails if they change anything else.
-func (s *search) prove(settings []setting) ([]need, error) {
+// verify renders the whole chart, and lists the needs that the settings meet. It fails if they change anything else.
+func (s *search) verify(settings []setting) ([]need, error) {
 	items, err := s.whole.render(s.values(settings))
 	if err != nil {
 		return nil, fmt.Errorf("the chart then fails: %w", err)
@@ -51,7 +51,7 @@ func withoutPlacement(object json.RawMessage, podPath []string) json.RawMessage 
 	return object
 }
 
-// met fails if any workload's placement changed in a way that it did not need.
+// met lists the needs that the rendered objects meet. It fails if the placement of any workload has changed in another way.
 func (s *search) met(items []manifest.Item) ([]need, error) {
 	rendered, err := pin.Workloads(items)
 	if err != nil {
@@ -61,19 +61,21 @@ func (s *search) met(items []manifest.Item) ([]need, error) {
 	found := s.match(rendered)
 	for _, w := range s.workloads {
 		if found[w] == nil {
-			return nil, fmt.Errorf("that drops %s", w.Ref)
+			return nil, fmt.Errorf("that removes %s", w.Ref)
 		}
 		before, after, fix := w.Pod, found[w].Pod, w.Fix
 		if fix.OS != "" && fix.Selector == nil {
-			// To say again what it says already does no harm.
+			// It does no harm to select an OS that the workload already selects.
 			fix.Selector = placement.OSSelector(fix.OS)
 		}
-		selected := maps.Equal(after.NodeSelector, wholeOf(before, fix).NodeSelector)
+		selected := maps.Equal(after.NodeSelector, fixedFields(before, fix).NodeSelector)
 		narrowed := equality.Semantic.DeepEqual(after.Affinity, fix.Affinity(before))
 		hasBuilds := narrowed || sameAffinity(after.Affinity, fix.BuildAffinity(before))
 		wanted := slices.Concat(before.Tolerations, fix.Tolerations)
-		if !selected && !maps.Equal(after.NodeSelector, before.NodeSelector) || !hasBuilds && !sameAffinity(after.Affinity, before.Affinity) ||
-			!includes(after.Tolerations, before.Tolerations) || !includes(wanted, after.Tolerations) {
+		selectorOK := selected || maps.Equal(after.NodeSelector, before.NodeSelector)
+		affinityOK := hasBuilds || sameAffinity(after.Affinity, before.Affinity)
+		tolerationsOK := includes(after.Tolerations, before.Tolerations) && includes(wanted, after.Tolerations)
+		if !selectorOK || !affinityOK || !tolerationsOK {
 			return nil, fmt.Errorf("that changes the placement of %s in another way", w.Ref)
 		}
 		if len(w.Selector) > 0 && (selected || narrowed) {
@@ -100,9 +102,11 @@ func includes(all, some []corev1.Toleration) bool {
 	})
 }
 
-// wholeOf is each field as it is once fixed.
-func wholeOf(pod *corev1.PodSpec, fix placement.Fix) corev1.PodSpec {
-	whole := corev1.PodSpec{NodeSelector: map[string]string{}, Affinity: fix.Affinity(pod), Tolerations: slices.Concat(pod.Tolerations, fix.Tolerations)}
+// fixedFields returns the placement fields of a pod as they are after the fix.
+func fixedFields(pod *corev1.PodSpec, fix placement.Fix) corev1.PodSpec {
+	whole := corev1.PodSpec{
+		NodeSelector: map[string]string{}, Affinity: fix.Affinity(pod), Tolerations: slices.Concat(pod.Tolerations, fix.Tolerations),
+	}
 	maps.Copy(whole.NodeSelector, pod.NodeSelector)
 	maps.Copy(whole.NodeSelector, fix.Selector)
 	return whole

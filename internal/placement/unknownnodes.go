@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	// machineLabel matches the labels that say where a node is and what it is made of. Nobody chooses them to name a pool.
+	// machineLabel matches the labels for a node's location and hardware. Nobody uses them to name a pool.
 	machineLabel = regexp.MustCompile(`^(beta\.)?kubernetes\.io/(os|arch)$|^(node|beta)\.kubernetes\.io/instance-type$|` +
 		`^(topology|failure-domain)\.[^/]+/(zone|zone-id|region)$|^karpenter\.k8s\.aws/instance-|^node-role\.kubernetes\.io/worker$|` +
 		`^(karpenter\.sh/capacity-type|eks\.amazonaws\.com/(capacityType|compute-type))$`)
@@ -34,7 +34,7 @@ func unknownPlacement(s *snapshot.Snapshot, w snapshot.Workload) string {
 	}
 	for _, text := range texts {
 		if variable := windows.VariableIn(text); variable != "" {
-			return "its placement holds the unresolved variable " + variable
+			return "its placement contains the unresolved variable " + variable
 		}
 	}
 	for _, r := range required {
@@ -47,7 +47,7 @@ func unknownPlacement(s *snapshot.Snapshot, w snapshot.Workload) string {
 	return ""
 }
 
-// mayNamePool is false for a requirement that only keeps away from some nodes.
+// mayNamePool is false for a requirement that only excludes some nodes.
 func mayNamePool(r corev1.NodeSelectorRequirement) bool {
 	if r.Operator == corev1.NodeSelectorOpNotIn || r.Operator == corev1.NodeSelectorOpDoesNotExist {
 		return false

@@ -7,32 +7,31 @@ import (
 	"slices"
 )
 
-// Insertion asks that a mapping inside an object come to hold more.
+// Insertion is a request to add fields to a mapping inside an object.
 type Insertion struct {
-	// Item counts the objects of the file, as Parse lists them.
+	// Item is the index of the object among those that Parse returns for the file.
 	Item int
 	Path []string
-	// Alternatives lists what the mapping may become, best first. Each only adds keys and appends to lists.
+	// Alternatives lists what the mapping may become, best first. Each one only adds keys and appends to lists.
 	Alternatives []json.RawMessage
 }
 
-// draft is a file that is being edited.
-type draft struct {
+// fileEdit is a file that is being edited.
+type fileEdit struct {
 	text  []byte
 	items []Item
-	// places holds where each item stands in text.
+	// places has the position of each item in text.
 	places []place
 }
 
-// Insert edits a file by inserting text and filling empty values, and reads the
-// result again to prove that nothing else changed. It lists the items for
-// which no way passed that proof, and leaves those as they were.
-func Insert(data []byte, growths []Insertion) (edited []byte, failed []int, err error) {
+// Insert edits a file by inserting text and filling in empty values. It parses the result to verify that nothing else has changed.
+// If no alternative for an item passes that check, the item stays as it was and is listed in failed.
+func Insert(data []byte, insertions []Insertion) (edited []byte, failed []int, err error) {
 	if bytes.HasPrefix(data, []byte(gzipMagic)) {
 		return nil, nil, errors.New("it is compressed; unpack it first")
 	}
 	text, codec := Editable(data)
-	d := &draft{text: text}
+	d := &fileEdit{text: text}
 	d.items, _ = Parse("", data)
 	d.places, err = locate(text)
 	if err != nil || len(d.places) != len(d.items) {
@@ -43,10 +42,11 @@ func Insert(data []byte, growths []Insertion) (edited []byte, failed []int, err 
 	var try func(batch []Insertion)
 	try = func(batch []Insertion) {
 		all := slices.Concat(batch, accepted)
-		if result, err := codec.NewEncoder().Bytes(d.grown(all)); err == nil && d.proves(result, all) {
+		result, err := codec.NewEncoder().Bytes(d.withInsertions(all))
+		if err == nil && d.verify(result, all) {
 			edited, accepted = result, all
 		} else if half := len(batch) / 2; half > 0 {
-			// Aliases come after their anchor, which can change only if they are known to want the same.
+			// The later half goes first. An anchor comes before its aliases, and may change only if they need the same change.
 			try(batch[half:])
 			try(batch[:half])
 		} else if one := batch[0]; len(one.Alternatives) > 1 {
@@ -55,16 +55,16 @@ func Insert(data []byte, growths []Insertion) (edited []byte, failed []int, err 
 			failed = append(failed, one.Item)
 		}
 	}
-	if len(growths) > 0 {
-		try(growths)
+	if len(insertions) > 0 {
+		try(insertions)
 	}
 	return edited, failed, nil
 }
 
-// proves reports whether a file holds exactly the objects that were asked for.
-func (d *draft) proves(data []byte, growths []Insertion) bool {
+// verify reports whether a file contains exactly the objects that the insertions ask for.
+func (d *fileEdit) verify(data []byte, insertions []Insertion) bool {
 	want := slices.Clone(d.items)
-	for _, g := range growths {
+	for _, g := range insertions {
 		want[g.Item].JSON = With(want[g.Item].JSON, g.Path, g.Alternatives[0])
 	}
 	got, problems := Parse("", data)
