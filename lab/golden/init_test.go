@@ -26,7 +26,8 @@ func TestTheExamplesOfInitAreValidFields(t *testing.T) {
 			u.finds(uncommented, c.want)
 			// Some examples exclude each other, or are placeholders, so validation may still fail.
 			_, err := config.Parse("dormer.yaml", []byte(uncommented))
-			if err != nil && regexp.MustCompile("not valid YAML|unknown field|must be a (list|mapping|single)|already set").MatchString(err.Error()) {
+			if err != nil && regexp.MustCompile("not valid YAML|unknown field|must be a (list|mapping|single)|already set").
+				MatchString(err.Error()) {
 				t.Errorf("%v in\n%s", err, uncommented)
 			}
 		})
