@@ -1,5 +1,5 @@
-// Package check defines rules and findings, and holds the rules common to all
-// clusters. Rules decide from a snapshot and do no I/O.
+// Package check defines rules and findings, and has the rules that apply to every cluster. A rule decides from a snapshot and does no
+// I/O.
 package check
 
 import (
@@ -23,7 +23,7 @@ const (
 	Info    Severity = "info"
 )
 
-// Severities lists them, worst first.
+// Severities lists the severities, worst first.
 var Severities = []Severity{Error, Warning, Info}
 
 // AtLeast reports whether s is as bad as other.
@@ -59,22 +59,22 @@ type Finding struct {
 	Source  manifest.Source
 	Message string
 	Fix     string
-	// Evidence is the cluster's own word.
+	// Evidence quotes what the cluster or a host reported.
 	Evidence []string
-	// Now is set for what is broken at this moment, not only bound to break.
+	// Now is set if the fault shows at this moment, and is not only predicted.
 	Now      bool
 	Symptoms []Symptom
 	// Nodes limits the finding to some nodes. Empty means all.
 	Nodes []string
-	// Local is set where nothing outside the object's own pods suffers.
+	// Local is set if only the object's own pods are affected.
 	Local bool
-	// Unless drops the finding for another that is its root cause.
+	// Unless, if set, reports whether another finding is this one's root cause. This one is then hidden.
 	Unless func(other *Finding) bool
 
 	pods    []*snapshot.Pod
 	ignores string
-	// said is the controller's report that it explains.
-	said []string
+	// explained has the controllers' messages that this finding explains, so that no fallback rule reports them again.
+	explained []string
 }
 
 // Affects reports whether the finding explains a symptom on a node.
@@ -82,19 +82,20 @@ func (f *Finding) Affects(symptom Symptom, node string) bool {
 	return slices.Contains(f.Symptoms, symptom) && (len(f.Nodes) == 0 || slices.Contains(f.Nodes, node))
 }
 
-// As sets another severity than the rule's.
+// As overrides the rule's severity.
 func (f *Finding) As(severity Severity) *Finding {
 	f.Severity = severity
 	return f
 }
 
-// On limits the finding to nodes on which it shows now.
+// On limits the finding to the nodes on which it shows now.
 func (f *Finding) On(nodes ...string) *Finding {
-	f.Nodes, f.Now = nodes, f.Severity == Error
+	f.Nodes = nodes
+	f.Now = f.Severity == Error
 	return f
 }
 
-// WithPods adds pods that show the fault. With any, it is an error, and one now.
+// WithPods adds pods that show the fault as evidence. If there are any, the finding becomes an error that shows now.
 func (f *Finding) WithPods(pods []*snapshot.Pod) *Finding {
 	const shown = 3
 	for i, pod := range pods {
@@ -108,7 +109,8 @@ func (f *Finding) WithPods(pods []*snapshot.Pod) *Finding {
 			}
 			f.Evidence = append(f.Evidence, fmt.Sprintf("pod %s: %.400s", where, words.OneLine(pod.Why())))
 		}
-		f.Severity, f.Now, f.pods = Error, true, append(f.pods, pod)
+		f.Severity, f.Now = Error, true
+		f.pods = append(f.pods, pod)
 	}
 	if more := len(pods) - shown; more > 0 {
 		f.Evidence = append(f.Evidence, "and "+words.Count(more, "more pod"))
@@ -116,11 +118,12 @@ func (f *Finding) WithPods(pods []*snapshot.Pod) *Finding {
 	return f
 }
 
-// WithEvidence adds what a controller reported, if anything. Then it is an error, and one now.
+// WithEvidence adds a controller's message. Unless that is empty, the finding becomes an error that shows now.
 func (f *Finding) WithEvidence(message string) *Finding {
 	if message != "" {
-		f.Severity, f.Now, f.Evidence = Error, true, append(f.Evidence, fmt.Sprintf("%.400s", words.OneLine(message)))
-		f.said = append(f.said, message)
+		f.Severity, f.Now = Error, true
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%.400s", words.OneLine(message)))
+		f.explained = append(f.explained, message)
 	}
 	return f
 }
@@ -134,18 +137,18 @@ type Rule struct {
 	Symptoms []Symptom
 	// Summary says in a line what the fault is, and Why says what happens and why.
 	Summary, Why string
-	// Next is a command that shows more, where the input cannot.
+	// Next is a command that shows more than the snapshot can.
 	Next string
-	// Reads lists the kinds of which the input must show something.
+	// Reads lists the kinds that the rule needs. The rule is skipped if the snapshot shows nothing of one of them.
 	Reads []cluster.Kind
 	// When limits the rule to some clusters. It may be nil.
 	When func(in *Input) bool
-	// OnHosts marks a rule that reads machines' own reports. Without any, its cause is not visible.
+	// OnHosts marks a rule that reads host reports. It does not run without one.
 	OnHosts bool
-	// Find is nil for a cause that shows in no Kubernetes object.
+	// Find is nil for a cause that no Kubernetes object shows.
 	Find func(in *Input)
 }
 
-// Common lists the rules that hold for every cluster.
-var Common = slices.Concat(fileRules, placementRules, imageRules, podRules, hostProcessRules, resourceRules, nodeRules, serviceRules, storageRules,
-	gmsaRules, moveRules, hostRules, hostNetworkRules, fallbackRules, unseenCauses)
+// Common lists the rules that apply to every cluster.
+var Common = slices.Concat(fileRules, placementRules, imageRules, podRules, hostProcessRules, resourceRules, nodeRules, serviceRules,
+	storageRules, gmsaRules, moveRules, hostRules, hostNetworkRules, fallbackRules, invisibleCauses)

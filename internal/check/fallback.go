@@ -23,18 +23,20 @@ const (
 func isFallback(rule string) bool { return rule == daemonNotRunning || rule == podNotStarting }
 
 var fallbackRules = []Rule{{
-	Name: daemonNotRunning, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: []cluster.Kind{cluster.Pods}, Find: func(in *Input) { unexplained(in, true) },
-	Summary: "A DaemonSet's pod does not run on Windows, for a reason that no other rule knows",
-	Why:     "For the pod network and kube-proxy, the usual reasons are a broken image, and a manifest and an image from different releases.",
+	Name: daemonNotRunning, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: []cluster.Kind{cluster.Pods},
+	Find:    func(in *Input) { unexplained(in, true) },
+	Summary: "A DaemonSet's pod does not run on Windows, and no other rule explains why",
+	Why:     "For the pod network and kube-proxy, the usual causes are a broken image, or a manifest and an image from different releases.",
 	Next:    "kubectl get pods -A -o wide --field-selector spec.nodeName=NODE",
 }, {
-	Name: podNotStarting, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: []cluster.Kind{cluster.Pods}, Find: func(in *Input) { unexplained(in, false) },
-	Summary: "A Windows pod is not created, is not scheduled or does not start, for a reason that no other rule knows",
-	Why:     "The evidence is the cluster's own word. An application that starts and then exits is its own affair, and is not reported.",
+	Name: podNotStarting, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: []cluster.Kind{cluster.Pods},
+	Find:    func(in *Input) { unexplained(in, false) },
+	Summary: "A Windows pod is not created, is not scheduled or does not start, and no other rule explains why",
+	Why:     "The finding quotes what the cluster reports. An application that starts and then exits is not reported.",
 	Next:    "kubectl -n NAMESPACE describe pod POD",
 }}
 
-// unstarted lists the pods of a Windows workload that fail before their program has a say, and a DaemonSet's that fail at all.
+// unstarted lists the pods of a Windows workload that fail before their program starts. For a DaemonSet, it lists every failing pod.
 func unstarted(w *Subject) []*snapshot.Pod {
 	return where(w.Troubled, func(pod *snapshot.Pod) bool {
 		exited := !pod.Pending && !fragment.AnyIn(pod.Trouble, fragment.Image, fragment.NotCreated)
@@ -42,17 +44,17 @@ func unstarted(w *Subject) []*snapshot.Pod {
 	})
 }
 
-func isUnwired(w *Subject, pod *snapshot.Pod) bool {
+func lacksSandbox(w *Subject, pod *snapshot.Pod) bool {
 	return !w.Pod.HostNetwork && fragment.AnyIn(pod.Why(), fragment.NetworkNotReady, fragment.FailedSandbox)
 }
 
-// unwiredNodes names the nodes on which no sandbox comes up for several workloads. The fault is then the node's.
-func unwiredNodes(in *Input, subjects []*Subject) map[string]bool {
+// nodesWithoutSandboxes names the nodes on which the pods of several workloads get no sandbox, which points to a fault of the node.
+func nodesWithoutSandboxes(in *Input, subjects []*Subject) map[string]bool {
 	first, nodes := map[string]*Subject{}, map[string]bool{}
 	for _, w := range subjects {
 		for _, pod := range w.Troubled {
 			switch {
-			case !isUnwired(w, pod) || !in.IsWindows(pod.Node):
+			case !lacksSandbox(w, pod) || !in.IsWindows(pod.Node):
 			case first[pod.Node] == nil:
 				first[pod.Node] = w
 			case first[pod.Node] != w:
@@ -67,33 +69,34 @@ func unexplained(in *Input, daemons bool) {
 	subjects := where(in.Subjects, func(w *Subject) bool {
 		return w.Intent == placement.ForWindows || w.Intent == placement.ForBoth || w.ReadyOnWindows || w.startedOnWindows
 	})
-	said := map[string]bool{"": true}
+	explained := map[string]bool{"": true}
 	for _, f := range in.findings {
-		for _, message := range f.said {
-			said[message] = true
+		for _, message := range f.explained {
+			explained[message] = true
 		}
 	}
-	broken := unwiredNodes(in, subjects)
+	broken := nodesWithoutSandboxes(in, subjects)
 	noneUp := !in.Assumes() && !slices.ContainsFunc(in.Windows, func(node *corev1.Node) bool {
 		return snapshot.NotReady(node) == "" && !hasTaint(node, UninitializedTaint)
 	})
-	var unwired, homeless []*snapshot.Pod
+	var noSandbox, unscheduled []*snapshot.Pod
 	var waiting []*Subject
 	for _, w := range subjects {
 		var pods []*snapshot.Pod
 		for _, pod := range unstarted(w) {
 			switch {
-			case broken[pod.Node] && isUnwired(w, pod):
-				unwired = append(unwired, pod)
+			case broken[pod.Node] && lacksSandbox(w, pod):
+				noSandbox = append(noSandbox, pod)
 			case pod.Node == "" && in.Assumes() && in.Covers(cluster.Nodes, ""):
-				homeless, waiting = append(homeless, pod), append(waiting, w)
+				unscheduled = append(unscheduled, pod)
+				waiting = append(waiting, w)
 			default:
 				pods = append(pods, pod)
 			}
 		}
 		if w.IsDaemon() == daemons && len(pods) > 0 {
 			reportUnstarted(in, w, pods, noneUp)
-		} else if w.IsDaemon() == daemons && !said[w.Refused] && w.Intent == placement.ForWindows {
+		} else if w.IsDaemon() == daemons && !explained[w.Refused] && w.Intent == placement.ForWindows {
 			in.Flag(w, "Its controller cannot create pods.", w.Ref.Kubectl("describe")).WithEvidence(w.Refused)
 		}
 	}
@@ -101,10 +104,12 @@ func unexplained(in *Input, daemons bool) {
 		return
 	}
 	if len(waiting) > 0 {
-		in.flagAll(slices.Compact(waiting), wholeCluster, "Pods wait for a Windows node, and there is none.", "Add one: dormer init").WithPods(homeless)
+		in.flagAll(slices.Compact(waiting), wholeCluster, "Pods wait for a Windows node, and there is none.",
+			"To add a Windows node, start with: dormer init").WithPods(unscheduled)
 	}
-	if len(unwired) > 0 {
-		f := in.ReportNodes(in.nodesOf(unwired), "The pods of several workloads get no sandbox on %s.", cluster.Pods.Named(unwired[0].Namespace, unwired[0].Name).Kubectl("describe")).WithPods(unwired)
+	if len(noSandbox) > 0 {
+		fix := cluster.Pods.Named(noSandbox[0].Namespace, noSandbox[0].Name).Kubectl("describe")
+		f := in.ReportNodes(in.nodesOf(noSandbox), "The pods of several workloads get no sandbox on %s.", fix).WithPods(noSandbox)
 		f.Unless = f.followsFromNetwork
 	}
 }
@@ -117,24 +122,26 @@ func reportUnstarted(in *Input, w *Subject, pods []*snapshot.Pod, noneUp bool) {
 		f.Nodes = slices.Sorted(maps.Keys(nodes))
 	}
 	if exited := strings.HasPrefix(pod.Trouble, "exit code") && !strings.Contains(pod.Trouble, ":"); exited {
-		f.Fix = fmt.Sprintf("kubectl -n %s logs %s -c %s --previous", words.Shell(pod.Namespace), words.Shell(pod.Name), words.Shell(pod.Container))
+		f.Fix = fmt.Sprintf("kubectl -n %s logs %s -c %s --previous",
+			words.Shell(pod.Namespace), words.Shell(pod.Name), words.Shell(pod.Container))
 	} else if fragment.CorruptedFile.In(pod.Why()) {
-		f.Message, f.Fix = "Its image is broken.", in.Edit(w, "Name the tag of the next patch release")
+		f.Message, f.Fix = "Its image is broken.", in.Edit(w, "Use the tag of the next patch release")
 	}
-	// A node that is down, or has no network, stops every pod for it. The scheduler does not always name the taint.
+	// A node that is down or has no network keeps its pods unscheduled. The scheduler's message does not always name the taint.
 	if pod.Node == "" && (noneUp || fragment.NodeNotUp.In(pod.Why())) {
 		f.Unless = func(other *Finding) bool {
 			return other.Now && slices.Contains(other.Symptoms, NotReady) && (len(other.Nodes) == 0 || in.IsWindows(other.Nodes[0]))
 		}
-	} else if isUnwired(w, pod) {
+	} else if lacksSandbox(w, pod) {
 		f.Unless = func(other *Finding) bool { return other.Affects(WindowsTraffic, pod.Node) }
 	}
 }
 
-// unseenCauses never give a finding. They complete the list for someone on call.
-var unseenCauses = []Rule{{
+// invisibleCauses never produce a finding. They complete the list of causes that --symptom shows.
+var invisibleCauses = []Rule{{
 	Name: "traffic-dropped", Severity: Error, Symptoms: []Symptom{WindowsTraffic, NotReady},
 	Summary: "A firewall, a security group or a hypervisor drops traffic",
-	Why:     "Nodes need TCP 10250, the API server's port and, for VXLAN, UDP 4789. A virtual machine needs MAC spoofing, and on VMware the Linux side needs checksum offload turned off.",
-	Next:    "dormer verify",
+	Why: "Nodes need TCP 10250, the API server's port and, for VXLAN, UDP 4789. " +
+		"A virtual machine needs MAC address spoofing. On VMware, turn off checksum offload on the Linux nodes.",
+	Next: "dormer verify",
 }}

@@ -8,14 +8,16 @@ import (
 
 var fileRules = []Rule{{
 	Name: "invalid-manifest", Severity: Error,
-	Summary: "A file is not a manifest that Kubernetes would take",
-	Why:     "What cannot be parsed cannot be checked. The other documents and files still are. A field of the wrong type is a warning, and the rest of its object is checked.",
-	Find:    func(in *Input) { reportProblems(in, false) },
+	Summary: "A file is not a valid Kubernetes manifest",
+	Why: "dormer cannot check a document that it cannot parse, but it still checks the other documents and files. " +
+		"A field of the wrong type is a warning, and the rest of its object is checked.",
+	Find: func(in *Input) { reportProblems(in, false) },
 }, {
 	Name: "duplicate-key", Severity: Warning,
-	Summary: "A key stands twice in one mapping",
-	Why:     "Only the last value counts, as in kubectl and Helm, so a node selector under the first is silently lost. Helm values in a ConfigMap's values.yaml are looked at too.",
-	Find:    func(in *Input) { reportProblems(in, true) },
+	Summary: "A key appears twice in one mapping",
+	Why: "kubectl and Helm use only the last value, so a node selector under the first key is silently lost. " +
+		"The rule also checks Helm values in a ConfigMap's values.yaml.",
+	Find: func(in *Input) { reportProblems(in, true) },
 }}
 
 // FileKind is the kind of the object in findings about a file itself.
@@ -26,9 +28,10 @@ func fixFor(problem manifest.Problem) string {
 	case problem.Appended:
 		return "Put a line with --- between the two objects."
 	case problem.Duplicate:
-		return "Merge the two into one."
+		return "Merge the two keys into one."
 	case problem.Unbuilt != "":
-		return "Fix the file. Until then, the kustomization's files are checked as they stand. If kubectl builds it, check that: kubectl kustomize " +
+		return "Fix the file. Until then, the kustomization's files are checked without building it. " +
+			"If kubectl can build it, check the output: kubectl kustomize " +
 			words.Shell(problem.Unbuilt) + " | dormer check -"
 	case problem.IsEncrypted():
 		return "Check the decrypted file: sops -d " + words.Shell(problem.Source.File) + " | dormer check -"
@@ -36,8 +39,8 @@ func fixFor(problem manifest.Problem) string {
 	return "Fix the file."
 }
 
-// throughSOPS rewords a finding about an object that SOPS has encrypted in part.
-func (f *Finding) throughSOPS() {
+// rewordForSOPS rewords a finding about an object that SOPS has partly encrypted.
+func (f *Finding) rewordForSOPS() {
 	f.Message = manifest.ShortenEncrypted(f.Message)
 	if f.Fix != "" {
 		f.Fix = "Open the file with `sops edit`, since it would no longer decrypt after any other edit.\n" + manifest.ShortenEncrypted(f.Fix)

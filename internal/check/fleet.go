@@ -13,8 +13,8 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// namesNodes lists the keys that tell every node from every other.
-var namesNodes = []string{corev1.LabelHostname, metav1.ObjectNameField, config.HostLabel}
+// identityKeys lists the labels and fields that have a different value on every node.
+var identityKeys = []string{corev1.LabelHostname, metav1.ObjectNameField, config.HostLabel}
 
 // Controllers put these taints on a node that is leaving.
 var leavingTaints = []string{
@@ -22,11 +22,13 @@ var leavingTaints = []string{
 	"node.cloudprovider.kubernetes.io/shutdown", corev1.TaintNodeOutOfService,
 }
 
-// lasting is the node without the taints of its coming and going. To tolerate those is no fix, and they guard nothing for long.
-func lasting(node *corev1.Node) *corev1.Node {
+// withPermanentTaints returns the node without the taints that it has only while it joins or leaves. Tolerating those is not a fix, and
+// they do not keep pods away for long.
+func withPermanentTaints(node *corev1.Node) *corev1.Node {
 	node = placement.WithoutTransientTaints(node)
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-		arriving := strings.HasSuffix(t.Key, "/uninitialized") || strings.HasSuffix(t.Key, "/agent-not-ready") || t.Key == "karpenter.sh/unregistered"
+		arriving := strings.HasSuffix(t.Key, "/uninitialized") ||
+			strings.HasSuffix(t.Key, "/agent-not-ready") || t.Key == "karpenter.sh/unregistered"
 		return arriving || slices.Contains(leavingTaints, t.Key)
 	})
 	return node
@@ -36,28 +38,27 @@ func isTainted(node *corev1.Node) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule })
 }
 
-// fleet sorts nodes into those that no workload can tell apart but by name, so
-// that the work does not grow with workloads times nodes.
+// fleet groups the nodes that workloads can tell apart only by name, so that the work does not grow with workloads times nodes.
 type fleet struct {
-	nodes []*corev1.Node
-	sorts [][]*corev1.Node
-	// shapes has one node for each sort, with the most that any of the sort can allocate.
-	shapes []*corev1.Node
-	named  map[string][]*corev1.Node
+	nodes  []*corev1.Node
+	groups [][]*corev1.Node
+	// representatives has one node for each group, with the largest allocatable resources in that group.
+	representatives []*corev1.Node
+	named           map[string][]*corev1.Node
 }
 
-// askedLabels lists the labels by which a workload or a RuntimeClass picks nodes.
-func askedLabels(s *snapshot.Snapshot, workloads []snapshot.Workload) map[string]bool {
+// selectedLabels lists the labels by which a workload or a RuntimeClass selects nodes.
+func selectedLabels(s *snapshot.Snapshot, workloads []snapshot.Workload) map[string]bool {
 	asked := map[string]bool{corev1.LabelWindowsBuild: true}
 	for _, workload := range workloads {
 		for _, key := range placement.LabelKeys(workload.Pod) {
-			asked[key] = !slices.Contains(namesNodes, key)
+			asked[key] = !slices.Contains(identityKeys, key)
 		}
 	}
 	for _, class := range s.RuntimeClasses {
 		if class.Scheduling != nil {
 			for key := range class.Scheduling.NodeSelector {
-				asked[key] = !slices.Contains(namesNodes, key)
+				asked[key] = !slices.Contains(identityKeys, key)
 			}
 		}
 	}
@@ -67,40 +68,43 @@ func askedLabels(s *snapshot.Snapshot, workloads []snapshot.Workload) map[string
 func newFleet(nodes []*corev1.Node, asked map[string]bool) *fleet {
 	f, index := &fleet{named: map[string][]*corev1.Node{}}, map[string]int{}
 	for _, node := range nodes {
-		node = lasting(node)
+		node = withPermanentTaints(node)
 		labels := map[string]string{}
 		for key, value := range node.Labels {
 			if asked[key] {
 				labels[key] = value
-			} else if slices.Contains(namesNodes, key) {
+			} else if slices.Contains(identityKeys, key) {
 				labels[key] = ""
 				f.named[value] = append(f.named[value], node)
 			}
 		}
-		f.nodes, f.named[node.Name] = append(f.nodes, node), append(f.named[node.Name], node)
+		f.nodes = append(f.nodes, node)
+		f.named[node.Name] = append(f.named[node.Name], node)
 		key := fmt.Sprint(labels, placement.Tolerate(node.Spec.Taints), buildOf(node))
 		i, known := index[key]
 		if !known {
 			shape := *node
 			shape.Status.Allocatable = corev1.ResourceList{}
-			i, index[key] = len(f.sorts), len(f.sorts)
-			f.sorts, f.shapes = append(f.sorts, nil), append(f.shapes, &shape)
+			i = len(f.groups)
+			index[key] = i
+			f.groups = append(f.groups, nil)
+			f.representatives = append(f.representatives, &shape)
 		}
-		f.sorts[i] = append(f.sorts[i], node)
+		f.groups[i] = append(f.groups[i], node)
 		for name, amount := range node.Status.Allocatable {
-			if most := f.shapes[i].Status.Allocatable; amount.Cmp(most[name]) >= 0 {
-				most[name] = amount
+			if largest := f.representatives[i].Status.Allocatable; amount.Cmp(largest[name]) >= 0 {
+				largest[name] = amount
 			}
 		}
 	}
 	return f
 }
 
-// candidates lists the nodes that stand for the whole fleet before a workload: those that it names, and one other of each sort.
+// candidates lists the nodes that represent the fleet for a workload: those that it names, and one other node of each group.
 func (f *fleet) candidates(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
 	var names []string
 	for _, r := range placement.Requirements(w.Pod) {
-		if slices.Contains(namesNodes, r.Key) {
+		if slices.Contains(identityKeys, r.Key) {
 			names = append(names, r.Values...)
 		}
 	}
@@ -111,27 +115,28 @@ func (f *fleet) candidates(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
 		names = []string{w.Pod.NodeName}
 	}
 	if names == nil {
-		return f.shapes
+		return f.representatives
 	}
 	var nodes []*corev1.Node
 	taken := map[*corev1.Node]bool{}
 	for _, name := range names {
 		for _, node := range f.named[name] {
 			if !taken[node] {
-				nodes, taken[node] = append(nodes, node), true
+				nodes = append(nodes, node)
+				taken[node] = true
 			}
 		}
 	}
-	for _, sort := range f.sorts {
-		if i := slices.IndexFunc(sort, func(node *corev1.Node) bool { return !taken[node] }); i >= 0 {
-			nodes = append(nodes, sort[i])
+	for _, group := range f.groups {
+		if i := slices.IndexFunc(group, func(node *corev1.Node) bool { return !taken[node] }); i >= 0 {
+			nodes = append(nodes, group[i])
 		}
 	}
 	return nodes
 }
 
-// takers lists the candidates that would take a workload's pods.
-func (f *fleet) takers(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
+// eligible lists the candidates on which a workload's pods could be scheduled.
+func (f *fleet) eligible(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
 	var nodes []*corev1.Node
 	fitOn := placement.Fitter(s, w.Workload)
 	for _, node := range f.candidates(s, w) {

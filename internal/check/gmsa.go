@@ -18,7 +18,9 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-const installGMSA = "Install the chart of kubernetes-sigs/windows-gmsa, which brings the CRD and the webhooks."
+const installGMSA = `Install the gMSA chart, which has the CRD and the webhooks. By default it needs cert-manager.
+  helm repo add windows-gmsa https://raw.githubusercontent.com/kubernetes-sigs/windows-gmsa/master/charts/repo
+  helm install gmsa windows-gmsa/gmsa --namespace kube-system`
 
 func usesGMSA(w *Subject) bool { return len(snapshot.CredentialSpecsOf(w.Pod)) > 0 }
 
@@ -26,28 +28,31 @@ func anyUsesGMSA(in *Input) bool { return slices.ContainsFunc(in.Subjects, usesG
 
 var gmsaRules = []Rule{{
 	Name: "gmsa-not-installed", Severity: Error, Symptoms: []Symptom{Pending}, When: anyUsesGMSA, Find: gmsaNotInstalled,
-	Summary: "A workload names a gMSA credential spec, and the CRD or the webhook for those is missing",
-	Why:     "The webhook turns the name into the spec. Without it the pod starts with no domain identity, and Windows authentication fails with no word from Kubernetes.",
-	Next:    "kubectl get mutatingwebhookconfigurations; kubectl get gmsacredentialspecs",
+	Summary: "A workload names a gMSA credential spec, but the gMSA CRD or webhook is missing",
+	Why: "The webhook replaces the name with the credential spec's contents. " +
+		"Without it, the pod starts with no domain identity, and Windows authentication fails although Kubernetes reports no error.",
+	Next: "kubectl get mutatingwebhookconfigurations; kubectl get gmsacredentialspecs",
 }, {
 	Name: "gmsa-spec-missing", Severity: Error, Symptoms: []Symptom{Pending}, When: anyUsesGMSA, Find: missingCredentialSpecs,
 	Summary: "A workload names a gMSA credential spec that does not exist",
-	Why:     "The webhook refuses its pods.",
+	Why:     "The gMSA webhook rejects the workload's pods.",
 	Next:    "kubectl get gmsacredentialspecs",
 }, {
 	Name: "gmsa-use-not-permitted", Severity: Error, Symptoms: []Symptom{Pending}, When: anyUsesGMSA, Find: forbiddenCredentialSpecs,
 	Summary: "A workload's service account may not use its gMSA credential spec",
-	Why:     "The webhook asks RBAC for the verb use on that very spec, and refuses the pods without it.",
+	Why:     "The gMSA webhook rejects the pods unless RBAC grants their service account the verb use on that credential spec.",
 	Next:    "kubectl auth can-i use gmsacredentialspecs/NAME --as system:serviceaccount:NAMESPACE:ACCOUNT",
 }, {
 	Name: "gmsa-webhook-failing", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: failingGMSAWebhook,
 	Summary: "The API server cannot call the gMSA webhook",
-	Why:     "It sees every new pod, so no pod at all can be created, Linux ones included. Most often its certificate does not match the caBundle, or has expired.",
+	Why: "The API server calls the webhook for every new pod, so no pod can be created, not even on Linux. " +
+		"Usually the webhook's certificate has expired or does not match the caBundle.",
 }}
 
 func gmsaWebhook(in *Input) (cluster.Ref, bool) {
+	isGMSA := func(hook admissionv1.MutatingWebhook) bool { return strings.Contains(hook.Name, "gmsa") }
 	for _, configuration := range snapshot.All[admissionv1.MutatingWebhookConfiguration](in.Snapshot, cluster.MutatingWebhooks) {
-		if slices.ContainsFunc(configuration.Is.Webhooks, func(hook admissionv1.MutatingWebhook) bool { return strings.Contains(hook.Name, "gmsa") }) {
+		if slices.ContainsFunc(configuration.Is.Webhooks, isGMSA) {
 			return configuration.Ref, true
 		}
 	}
@@ -57,8 +62,9 @@ func gmsaWebhook(in *Input) (cluster.Ref, bool) {
 func gmsaNotInstalled(in *Input) {
 	user := in.Subjects[slices.IndexFunc(in.Subjects, usesGMSA)].Ref.String()
 	if ref, found := gmsaWebhook(in); in.IsUnserved(cluster.CredentialSpecs) {
-		crd := cluster.Kind{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}.Named("", "gmsacredentialspecs.windows.k8s.io")
-		in.Report(crd, nil, "It does not exist, and "+user+" names a credential spec.", installGMSA)
+		crds := cluster.Kind{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}
+		crd := crds.Named("", "gmsacredentialspecs.windows.k8s.io")
+		in.Report(crd, nil, "The CRD does not exist, and "+user+" names a credential spec.", installGMSA)
 	} else if !found && in.Sees(cluster.MutatingWebhooks, "") {
 		in.Report(ref, nil, "There is no gMSA webhook, and "+user+" names a credential spec.", installGMSA)
 	}
@@ -79,14 +85,15 @@ func missingCredentialSpecs(in *Input) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(users)) {
 		in.flagAll(users[name], cluster.CredentialSpecs.Named("", name), "There is no GMSACredentialSpec "+name+".",
-			"Create it from what New-CredentialSpec prints on a machine of the domain, or name one that exists.", fragment.MissingCredSpec.Naming(name))
+			"Create it from the output of New-CredentialSpec on a domain-joined machine, or use one that exists.",
+			fragment.MissingCredSpec.Naming(name))
 	}
 }
 
-// grantee is a user or a group, in the namespace of a RoleBinding or in none.
+// grantee is a user or a group. Its namespace is that of the RoleBinding, and is empty for a ClusterRoleBinding.
 type grantee struct{ namespace, kind, name string }
 
-// grants holds what RBAC permits.
+// grants has the rules that RBAC grants to each grantee.
 type grants map[grantee][]rbacv1.PolicyRule
 
 func accountUser(namespace, account string) string {
@@ -94,7 +101,7 @@ func accountUser(namespace, account string) string {
 }
 
 func grantsOf(in *Input) grants {
-	// A manifest without a namespace goes where a workload without one does.
+	// Like a workload, a Role or RoleBinding without a namespace is in the default one.
 	home := func(ref cluster.Ref) string {
 		if ref.Type == cluster.ClusterRoles || ref.Type == cluster.ClusterRoleBindings {
 			return ""
@@ -102,10 +109,12 @@ func grantsOf(in *Input) grants {
 		return cmp.Or(ref.Namespace, metav1.NamespaceDefault)
 	}
 	roles, all := map[cluster.Ref][]rbacv1.PolicyRule{}, grants{}
-	for _, role := range append(snapshot.All[rbacv1.Role](in.Snapshot, cluster.Roles), snapshot.All[rbacv1.Role](in.Snapshot, cluster.ClusterRoles)...) {
+	for _, role := range append(snapshot.All[rbacv1.Role](in.Snapshot, cluster.Roles),
+		snapshot.All[rbacv1.Role](in.Snapshot, cluster.ClusterRoles)...) {
 		roles[role.Ref.Type.Named(home(role.Ref), role.Ref.Name)] = role.Is.Rules
 	}
-	for _, binding := range append(snapshot.All[rbacv1.RoleBinding](in.Snapshot, cluster.RoleBindings), snapshot.All[rbacv1.RoleBinding](in.Snapshot, cluster.ClusterRoleBindings)...) {
+	for _, binding := range append(snapshot.All[rbacv1.RoleBinding](in.Snapshot, cluster.RoleBindings),
+		snapshot.All[rbacv1.RoleBinding](in.Snapshot, cluster.ClusterRoleBindings)...) {
 		namespace, role := home(binding.Ref), cluster.ClusterRoles.Named("", binding.Is.RoleRef.Name)
 		if binding.Is.RoleRef.Kind == cluster.Roles.Kind {
 			role = cluster.Roles.Named(namespace, role.Name)
@@ -134,7 +143,15 @@ func (g grants) permit(namespace, account string, rule rbacv1.PolicyRule) bool {
 }
 
 func useOf(spec string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{Verbs: []string{"use"}, APIGroups: []string{cluster.CredentialSpecs.Group()}, Resources: []string{cluster.CredentialSpecs.Resource}, ResourceNames: []string{spec}}
+	return rbacv1.PolicyRule{
+		Verbs: []string{"use"}, APIGroups: []string{cluster.CredentialSpecs.Group()},
+		Resources: []string{cluster.CredentialSpecs.Resource}, ResourceNames: []string{spec},
+	}
+}
+
+func (in *Input) seesRBAC(namespace string) bool {
+	return in.Sees(cluster.ClusterRoles, "") && in.Sees(cluster.ClusterRoleBindings, "") &&
+		in.Sees(cluster.RoleBindings, namespace) && in.Sees(cluster.Roles, namespace)
 }
 
 func forbiddenCredentialSpecs(in *Input) {
@@ -148,7 +165,7 @@ func forbiddenCredentialSpecs(in *Input) {
 			if in.IsUnserved(cluster.CredentialSpecs) || granted.permit(n.namespace, n.account, useOf(name)) {
 				continue
 			}
-			if w.RefusedFor(refusal) != "" || in.Sees(cluster.ClusterRoles, "") && in.Sees(cluster.ClusterRoleBindings, "") && in.Sees(cluster.RoleBindings, n.namespace) && in.Sees(cluster.Roles, n.namespace) {
+			if w.RefusedFor(refusal) != "" || in.seesRBAC(n.namespace) {
 				users[n] = append(users[n], w)
 				if len(users[n]) == 1 {
 					needs = append(needs, n)
@@ -158,13 +175,16 @@ func forbiddenCredentialSpecs(in *Input) {
 	}
 	for _, n := range needs {
 		// `kubectl create clusterrole` refuses the verb use for this resource.
-		role := fmt.Sprintf(`{"apiVersion":"rbac.authorization.k8s.io/v1","kind":"ClusterRole","metadata":{"name":%s},"rules":[%s]}`, cluster.JSON("use-"+n.spec), cluster.JSON(useOf(n.spec)))
-		fix := fmt.Sprintf("echo %[4]s | kubectl apply -f -\nkubectl -n %[2]s create rolebinding %[3]s-use-%[1]s --clusterrole=use-%[1]s --serviceaccount=%[2]s:%[3]s",
+		role := fmt.Sprintf(`{"apiVersion":"rbac.authorization.k8s.io/v1","kind":"ClusterRole","metadata":{"name":%s},"rules":[%s]}`,
+			cluster.JSON("use-"+n.spec), cluster.JSON(useOf(n.spec)))
+		fix := fmt.Sprintf("echo %[4]s | kubectl apply -f -\n"+
+			"kubectl -n %[2]s create rolebinding %[3]s-use-%[1]s --clusterrole=use-%[1]s --serviceaccount=%[2]s:%[3]s",
 			words.Shell(n.spec), words.Shell(n.namespace), words.Shell(n.account), words.Shell(role))
 		account := cluster.ServiceAccounts.Named(n.namespace, n.account)
-		f := in.flagAll(users[n], account, fmt.Sprintf("The service account %s may not use the credential spec %s.", n.account, n.spec), fix, refusal)
+		f := in.flagAll(users[n], account,
+			fmt.Sprintf("The service account %s may not use the credential spec %s.", n.account, n.spec), fix, refusal)
 		if !f.Now {
-			users[n][0].proved(f)
+			users[n][0].soften(f)
 		}
 	}
 }
@@ -175,12 +195,13 @@ func failingGMSAWebhook(in *Input) {
 		return
 	}
 	ref, _ := gmsaWebhook(in)
-	fix := "Bring the webhook's pods back: kubectl get deployments -A | grep gmsa"
+	fix := "Get the webhook's pods running again. To find their Deployment: kubectl get deployments -A | grep gmsa"
 	if fragment.BadCertificate.In(refused[0].Refused) {
 		fix = "Issue the webhook's certificate again, so that it matches the caBundle here: " + ref.Kubectl("get") + " -o yaml"
 	}
-	f := in.Report(ref, nil, "The API server cannot call it, so no pod can be created.", fix).WithEvidence(refused[0].Ref.String() + ": " + refused[0].Refused)
+	f := in.Report(ref, nil, "The API server cannot call this webhook, so no pod can be created.", fix).
+		WithEvidence(refused[0].Ref.String() + ": " + refused[0].Refused)
 	for _, w := range refused {
-		f.said = append(f.said, w.Refused)
+		f.explained = append(f.explained, w.Refused)
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 const askHosts = "dormer check --hosts"
 
-// host is a machine's report, and its node, which is nil if the input has none.
+// host is a machine's report together with its node, which is nil if the snapshot has none.
 type host struct {
 	snapshot.Host
 	node *corev1.Node
@@ -40,7 +40,7 @@ func (in *Input) hosts() []host {
 	return hosts
 }
 
-// hostsWith lists the hosts of which these parts were read, and records the rule as skipped for every other Windows machine.
+// hostsWith lists the hosts whose reports have these parts. For every other Windows machine, it records the rule as skipped.
 func (in *Input) hostsWith(parts ...string) []host {
 	var usable []host
 	seen := map[string]bool{}
@@ -51,17 +51,19 @@ func (in *Input) hostsWith(parts ...string) []host {
 		}
 		seen[h.Name] = true
 		if i := slices.IndexFunc(parts, func(part string) bool { return !read[part] }); h.NotSeen != "" {
-			in.Skip(h.Name + " was not seen")
+			in.Skip(h.Name + " could not be inspected")
 		} else if i >= 0 {
-			in.Skip(fmt.Sprintf("the part %q of %s was not read (%s)", parts[i], h.Name, words.OneLine(cmp.Or(h.Unread[parts[i]], "the report lacks it"))))
+			in.Skip(fmt.Sprintf("the part %q of %s was not read (%s)", parts[i],
+				h.Name, words.OneLine(cmp.Or(h.Unread[parts[i]], "the report lacks it"))))
 		} else {
 			usable = append(usable, h)
 		}
 	}
-	if silent := in.WindowsNodes(func(node *corev1.Node) bool {
+	silent := in.WindowsNodes(func(node *corev1.Node) bool {
 		return !seen[node.Name] && (in.OnlyHost == "" || in.OnlyHost == node.Name)
-	}); len(silent) > 0 {
-		in.Skip("the input has no report from " + words.List(snapshot.Names(silent)))
+	})
+	if len(silent) > 0 {
+		in.Skip("there is no report from " + words.List(snapshot.Names(silent)))
 	}
 	return usable
 }
@@ -95,14 +97,14 @@ func (h host) runs(names ...string) bool {
 	return service.State == "Running" || isProcess
 }
 
-// logged is a program's latest line with one of the signs, or with no signs its latest of all. It may be empty.
-func (h host) logged(program string, signs ...fragment.Fragment) string {
+// logged returns a program's latest log line that contains one of the fragments, or its latest line if none are given. It may be empty.
+func (h host) logged(program string, fragments ...fragment.Fragment) string {
 	if h.Logs == nil {
 		return ""
 	}
 	for _, file := range slices.Backward(h.Logs.Files) {
 		for _, line := range slices.Backward(file.Lines) {
-			if file.Program == program && (signs == nil || fragment.AnyIn(line, signs...)) {
+			if file.Program == program && (fragments == nil || fragment.AnyIn(line, fragments...)) {
 				return file.File + ": " + line
 			}
 		}
@@ -110,7 +112,7 @@ func (h host) logged(program string, signs ...fragment.Fragment) string {
 	return ""
 }
 
-// onSameHost picks another rule's finding about the same machine.
+// onSameHost returns a test for a finding of one of the rules about the same machine.
 func (f *Finding) onSameHost(rules ...string) func(*Finding) bool {
 	return func(other *Finding) bool { return other.Object == f.Object && slices.Contains(rules, other.Rule) }
 }

@@ -13,7 +13,7 @@ var hostNetworkRules = onHosts([]Rule{{
 	Name: "pod-without-endpoint", Severity: Error, Symptoms: []Symptom{WindowsTraffic, WindowsServices}, Find: disconnectedPods,
 	Summary: "A running pod has no HNS endpoint",
 	Why: "Its network was deleted after it started, as Calico does once after each restart of Windows. " +
-		"The kubelet does not notice, so the pod shows as Running and reaches nothing.",
+		"The kubelet does not notice, so the pod shows as Running but has no network.",
 }, {
 	Name: "node-address-changed", Severity: Error, Symptoms: []Symptom{NotReady, WindowsTraffic}, Reads: onNodes, Find: changedAddresses,
 	Summary: "A Windows machine no longer has the address of its node",
@@ -29,7 +29,7 @@ func disconnectedPods(in *Input) {
 		}
 		if len(names) > 0 {
 			f := in.reportHost(h, fmt.Sprintf("HNS on %s has no endpoint for %s.", h.Name, words.List(names)),
-				"Delete each such pod, so that its controller makes a new one:\n"+strings.Join(commands, "\n"))
+				"Delete each such pod, so that its controller creates a new one:\n"+strings.Join(commands, "\n"))
 			f.Unless = f.onSameHost("hns-network-missing")
 		}
 	}
@@ -51,6 +51,6 @@ func changedAddresses(in *Input) {
 		}
 		in.reportHost(h, fmt.Sprintf("Node %s has the address %s, and its machine now has %s.", h.Name, registered, words.List(addresses)),
 			fmt.Sprintf("Give the machine %s again, and keep it fixed. "+
-				"Or let it join anew: run `dormer remove --host %s`, and then `dormer apply`.", registered, words.Shell(h.Name)))
+				"Or join it again: run `dormer remove --host %s`, and then `dormer apply`.", registered, words.Shell(h.Name)))
 	}
 }

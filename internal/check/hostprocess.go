@@ -17,24 +17,28 @@ import (
 
 var hostProcessRules = []Rule{{
 	Name: "host-network-without-host-process", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: bareHostNetworks,
-	Summary: "A Windows pod sets hostNetwork and is no HostProcess pod",
-	Why:     "Only HostProcess pods share the node's network. For any other, containerd calls the CNI plugin all the same, and the pod fails or gets an address of its own.",
+	Summary: "A Windows pod sets hostNetwork but is not a HostProcess pod",
+	Why: "Only HostProcess pods share the node's network. " +
+		"For any other pod, containerd still calls the CNI plugin, and the pod fails or gets an address of its own.",
 }, {
 	Name: "host-process-invalid", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: invalidHostProcesses,
 	Summary: "A HostProcess pod breaks one of the rules for such pods",
-	Why:     "All of its containers must be HostProcess, on the host's network, with a runAsUserName of the node, without runAsNonRoot and without a mounted named pipe.",
+	Why: "All containers of the pod must be HostProcess containers. " +
+		"The pod must set hostNetwork and a runAsUserName that exists on the node. It must not set runAsNonRoot or mount a named pipe.",
 }, {
 	Name: "host-process-not-admitted", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: unadmittedHostProcesses,
 	Summary: "A HostProcess pod's namespace enforces a Pod Security level that forbids it",
-	Why:     "HostProcess needs the level privileged. Admission refuses the pods, so none is Pending: the controller only reports that it cannot create them.",
-	Next:    "kubectl get namespaces -L " + podsecurity.EnforceLevelLabel,
+	Why: "HostProcess pods need the level privileged. The API server rejects them, so none is Pending. " +
+		"The controller only reports that it cannot create them.",
+	Next: "kubectl get namespaces -L " + podsecurity.EnforceLevelLabel,
 }}
 
 func bareHostNetworks(in *Input) {
 	for _, w := range in.ForWindows() {
 		if w.Pod.HostNetwork && !w.IsHostProcess() {
 			fix := in.Set(w, "securityContext.windowsOptions", []byte(`{"hostProcess":true,"runAsUserName":"NT AUTHORITY\\Local service"}`))
-			w.proved(in.Flag(w, "It sets hostNetwork, which Windows gives only to HostProcess pods.", "Take out hostNetwork, or make it one. "+fix)).
+			w.soften(in.Flag(w, "It sets hostNetwork, which Windows supports only for HostProcess pods.",
+				"Remove hostNetwork, or make it a HostProcess pod. "+fix)).
 				WithPods(w.Failing(fragment.NoHostNetwork))
 		}
 	}
@@ -47,15 +51,15 @@ func hostProcessFault(w *Subject, c corev1.Container) (fault, fix string) {
 	}
 	switch user := ptr.Deref(options.RunAsUserName, ""); {
 	case !ptr.Deref(options.HostProcess, false):
-		return "its container " + c.Name + " is not one", "Set hostProcess for the whole pod"
+		return "its container " + c.Name + " is not a HostProcess container", "Set hostProcess for the whole pod"
 	case !w.Pod.HostNetwork:
 		return "it does not set hostNetwork", "Set hostNetwork: true"
 	case user == "" || strings.HasPrefix(strings.ToLower(user), "container"):
 		return "it names no account of the node", `Set windowsOptions.runAsUserName to NT AUTHORITY\SYSTEM, Local service or NetworkService`
 	case w.runsAsNonRoot(c):
-		return "it sets runAsNonRoot", "Take out runAsNonRoot"
+		return "it sets runAsNonRoot", "Remove runAsNonRoot"
 	case slices.ContainsFunc(w.Pod.Volumes, pipe):
-		return "it mounts a named pipe", "Take out that volume; the program can open the pipe by its own path"
+		return "it mounts a named pipe", "Remove that volume; the program can open the pipe by its own path"
 	}
 	return "", ""
 }
@@ -64,21 +68,22 @@ func invalidHostProcesses(in *Input) {
 	for _, w := range in.ForWindows() {
 		for _, c := range w.Containers() {
 			if fault, fix := hostProcessFault(w, c); fault != "" && w.IsHostProcess() {
-				w.proved(in.Flag(w, "It is a HostProcess pod, but "+fault+".", in.Edit(w, fix))).WithEvidence(w.RefusedFor(fragment.HostProcess))
+				w.soften(in.Flag(w, "It is a HostProcess pod, but "+fault+".", in.Edit(w, fix))).WithEvidence(w.RefusedFor(fragment.HostProcess))
 				break
 			}
 		}
 	}
 }
 
-// HostProcessBlocker says why a namespace admits no HostProcess pod and how to mend that. Both are empty if it does.
+// HostProcessBlocker says why a namespace admits no HostProcess pod, and how to fix that. Both are empty if it admits them.
 func HostProcessBlocker(s *snapshot.Snapshot, name string) (problem, fix string) {
 	namespace := s.Namespace(name)
 	if namespace == nil {
 		return "", ""
 	}
 	if level := namespace.Labels[podsecurity.EnforceLevelLabel]; level != "" && level != string(podsecurity.LevelPrivileged) {
-		return fmt.Sprintf("Namespace %s enforces the Pod Security level %s, and HostProcess pods need privileged.", name, level), admitHostProcess(name)
+		return fmt.Sprintf("Namespace %s enforces the Pod Security level %s, and HostProcess pods need privileged.",
+			name, level), admitHostProcess(name)
 	}
 	return "", ""
 }
@@ -94,7 +99,7 @@ func unadmittedHostProcesses(in *Input) {
 		}
 		refused := w.RefusedFor(fragment.PodSecurity)
 		if problem, fix := HostProcessBlocker(in.Snapshot, w.Namespace()); problem != "" {
-			w.proved(in.Flag(w, problem, fix)).WithEvidence(refused)
+			w.soften(in.Flag(w, problem, fix)).WithEvidence(refused)
 		} else if refused != "" {
 			in.Flag(w, "The cluster's default Pod Security level forbids HostProcess pods.", admitHostProcess(w.Namespace())).WithEvidence(refused)
 		} else if in.Namespace(w.Namespace()) == nil {

@@ -20,58 +20,64 @@ const (
 
 var hostRules = onHosts([]Rule{{
 	Name: "host-not-seen", Severity: Warning, Find: unseenHosts,
-	Summary: "A Windows machine could not be asked",
-	Why:     "Nothing is known of what only it shows, so each rule that reads a host lists it as not checked.",
+	Summary: "dormer could not get a report from a Windows machine",
+	Why:     "Some faults show only on the machine itself, so each rule that reads a host report lists this machine as not checked.",
 }, {
 	Name: kubeletRejects, Severity: Error, Symptoms: []Symptom{NotReady}, Find: rejectingKubelets,
 	Summary: "The kubelet does not start with its flags",
-	Why:     "On Windows it needs --cgroups-per-qos=false and an empty --enforce-node-allocatable, and it stops at a flag or feature gate that its version has dropped.",
+	Why: "On Windows, the kubelet needs --cgroups-per-qos=false and an empty --enforce-node-allocatable. " +
+		"It also exits on a flag or feature gate that its version no longer has.",
 }, {
 	Name: proxyRejects, Severity: Error, Symptoms: []Symptom{WindowsServices}, Find: rejectingProxies,
 	Summary: "kube-proxy does not start with its flags",
-	Why:     "A start script that is older than the program passes a flag or feature gate that has been dropped. Pods then reach no Service.",
+	Why: "A start script that is older than the program passes a flag or feature gate that has been removed. " +
+		"Pods then cannot reach any Service.",
 }, {
 	Name: serviceStopped, Severity: Error, Symptoms: []Symptom{NotReady}, Find: stoppedServices,
 	Summary: "The kubelet, containerd or kube-proxy service does not run",
-	Why:     "The cluster sees only that the node has gone quiet. Under nssm, a program that keeps failing shows as Paused.",
+	Why:     "The cluster sees only that the node has stopped reporting. Under nssm, a program that keeps failing shows as Paused.",
 }, {
 	Name: "host-firewall-closed", Severity: Error, Symptoms: []Symptom{WindowsTraffic}, Find: closedPorts,
-	Summary: "Windows Firewall drops the kubelet's port, or VXLAN",
-	Why: "Without TCP 10250, logs and exec time out. Without UDP 4789 an overlay may lose traffic between nodes, which is a warning. " +
-		"A rule that blocks wins over one that allows, and Group Policy can make local rules count for nothing. The addresses that a rule is limited to are not weighed.",
+	Summary: "Windows Firewall blocks the kubelet's port or VXLAN",
+	Why: "Without TCP 10250, logs and exec time out. Without UDP 4789, an overlay may lose traffic between nodes, which is a warning. " +
+		"A block rule takes precedence over an allow rule, and Group Policy can disable local rules. " +
+		"dormer does not check the addresses to which a rule is limited.",
 }, {
 	Name: "hns-network-missing", Severity: Error, Symptoms: []Symptom{WindowsTraffic, WindowsServices, Pending}, Find: missingNetworks,
 	Summary: "A node's HNS has no pod network",
-	Why:     "An overlay does not outlive a restart of Windows, and its agent must make it again. The CNI file stays, so the node can be Ready meanwhile.",
+	Why: "An overlay network does not survive a restart of Windows, so its agent must create it again. " +
+		"The CNI configuration stays, so the node can be Ready without the network.",
 }, {
 	Name: "hns-stale-policies", Severity: Error, Symptoms: []Symptom{WindowsServices}, Find: stalePolicies,
-	Summary: "One node's HNS holds stale load-balancing policies",
-	Why: "After a crash of HNS or much churn of backends, ClusterIPs fail on that node alone, without any event. Restarting kube-proxy there often mends it. " +
-		"It is an error where HNS has no load balancer at all, and a warning where some name a lost endpoint or HNS is younger than kube-proxy.",
+	Summary: "One node's HNS has stale load-balancing policies",
+	Why: "After HNS crashes or backends change often, ClusterIPs fail on that one node, without any event. " +
+		"Restarting kube-proxy there often fixes it. The finding is an error if HNS has no load balancer at all. " +
+		"It is a warning if a load balancer refers to a missing endpoint, or if HNS started after kube-proxy.",
 }, {
 	Name: "pod-network-wrong-adapter", Severity: Error, Symptoms: []Symptom{WindowsTraffic, NotReady}, Find: wrongAdapters,
 	Summary: "The pod network's agent does not find its adapter",
-	Why:     "It happens on hosts with two adapters, or with one that is not named Ethernet.",
+	Why:     "This happens on hosts with two adapters, or with one that is not named Ethernet.",
 }, {
-	Name: "pod-network-cannot-reach-api", Severity: Error, Symptoms: []Symptom{WindowsTraffic, NotReady}, Find: cutOffAgents,
+	Name: "pod-network-cannot-reach-api", Severity: Error, Symptoms: []Symptom{WindowsTraffic, NotReady}, Find: agentsWithoutAPI,
 	Summary: "The pod network's agent does not get its settings from the API server",
-	Why:     "A Windows host reaches no ClusterIP before its pod network exists, so the agent needs the API server's real address.",
+	Why:     "A Windows host cannot reach a ClusterIP before its pod network exists, so the agent needs the API server's real address.",
 }, {
 	Name: "csi-proxy-not-running", Severity: Error, Symptoms: []Symptom{Pending}, Find: missingCSIProxies,
 	Summary: "A storage driver needs csi-proxy, which does not run on the node",
-	Why:     "A driver that is no HostProcess pod works through csi-proxy's named pipes, and fails when it opens them.",
+	Why:     "A driver that does not run as a HostProcess pod works through csi-proxy's named pipes, and fails when it opens them.",
 }, {
 	Name: "host-disk-low", Severity: Warning, Symptoms: []Symptom{Image, Pending}, Find: lowDisks,
 	Summary: "Drive C: has too little room for a Windows image",
-	Why:     "An image takes up to 15 GB unpacked, and a pull can fail for space while the node still reports no DiskPressure. Below 2 GB it is an error.",
+	Why: "An unpacked image takes up to 15 GB, and a pull can run out of space before the node reports DiskPressure. " +
+		"With less than 2 GB free, the finding is an error.",
 }, {
 	Name: "host-folder-open", Severity: Warning, Find: openFolders,
 	Summary: "Ordinary users can open a folder from which SYSTEM runs programs or reads settings",
-	Why:     "Whoever can write there can become SYSTEM on the host. The rule reads hosts that dormer's script has joined.",
+	Why:     "Anyone who can write there can become SYSTEM on the host. The rule checks only hosts that dormer's script has joined.",
 }, {
 	Name: "host-restart-pending", Severity: Warning, Find: pendingRestarts,
-	Summary: "A kubelet lacks flags that this dormer gives it",
-	Why:     "New flags take a drain and a restart, so they wait for the node's next upgrade or for `dormer apply --restart-services`.",
+	Summary: "A kubelet lacks flags that this version of dormer sets",
+	Why:     "New flags need a drain and a restart, so they wait for the node's next upgrade or for `dormer apply --restart-services`.",
 }, {
 	Name: "host-log-large", Severity: Warning, Find: largeLogs,
 	Summary: "The log of the kubelet or containerd is over 1 GB",
@@ -79,7 +85,7 @@ var hostRules = onHosts([]Rule{{
 }, {
 	Name: "defender-scans-images", Severity: Info, Symptoms: []Symptom{Image}, Find: scannedImages,
 	Summary: "Defender scans each file that containerd unpacks",
-	Why:     "That slows every pull. Whether to exempt containerd is a matter for your security policy.",
+	Why:     "Scanning slows every image pull. Your security policy decides whether containerd may be excluded.",
 }})
 
 func onHosts(rules []Rule) []Rule {
@@ -92,24 +98,28 @@ func onHosts(rules []Rule) []Rule {
 func unseenHosts(in *Input) {
 	for _, h := range in.hosts() {
 		if h.NotSeen != "" {
-			in.reportHost(h, h.Name+" was not seen, so nothing is known of its services, firewall or logs.",
-				"Run the script from `dormer export diagnose-script` there, and give check its file. Or, while its kubelet works: dormer bundle --host-pod", h.NotSeen)
+			in.reportHost(h, h.Name+" could not be inspected, so nothing is known of its services, firewall or logs.",
+				"Run the script from `dormer export diagnose-script` on the machine, and pass its output file to `dormer check`. "+
+					"Or, if its kubelet works: dormer bundle --host-pod", h.NotSeen)
 		}
 	}
 }
 
 func rejectingKubelets(in *Input) {
 	for _, h := range in.hostsWith("programs", "logs") {
-		// A service that is started again and again may be caught running.
+		// A service that keeps restarting may happen to be running at the time of the report.
 		service, _ := named(h.Programs.Services, "kubelet")
-		settled := h.runs("kubelet") && (h.node != nil && snapshot.NotReady(h.node) == "" || !service.Started.IsZero() && h.Time.Sub(service.Started) > time.Minute)
+		stable := h.runs("kubelet") &&
+			(h.node != nil && snapshot.NotReady(h.node) == "" || !service.Started.IsZero() && h.Time.Sub(service.Started) > time.Minute)
 		line := h.logged("kubelet", fragment.RejectedConfiguration, fragment.UnfilledVariable)
-		if line == "" || settled {
+		if line == "" || stable {
 			continue
 		}
-		fix := "Correct that on the service's command line (sc.exe qc kubelet), in its start script or in its config file. Then: Start-Service kubelet"
+		fix := "Correct that on the service's command line (sc.exe qc kubelet), in its start script or in its config file. " +
+			"Then: Start-Service kubelet"
 		if fragment.UnfilledVariable.In(line) {
-			fix = "cloudbase-init did not fill in a variable of the bootstrap template. Name the node by {{ ds.meta_data[\"local_hostname\"] }}, and replace the machine."
+			fix = "cloudbase-init did not fill in a variable of the bootstrap template. " +
+				"Set the node's name to {{ ds.meta_data[\"local_hostname\"] }}, and replace the machine."
 		}
 		in.reportHost(h, "The kubelet of "+h.Name+" refuses its configuration.", fix, line)
 	}
@@ -117,8 +127,10 @@ func rejectingKubelets(in *Input) {
 
 func rejectingProxies(in *Input) {
 	for _, h := range in.hostsWith("programs", "logs") {
-		if line := h.logged("kube-proxy", fragment.RejectedConfiguration, fragment.UnfilledVariable); line != "" && !h.runs("kube-proxy", "kubeproxy") {
-			in.reportHost(h, "kube-proxy on "+h.Name+" refuses its configuration.", "Take that flag or gate out of its start script, or use the script of its own release.", line)
+		line := h.logged("kube-proxy", fragment.RejectedConfiguration, fragment.UnfilledVariable)
+		if line != "" && !h.runs("kube-proxy", "kubeproxy") {
+			in.reportHost(h, "kube-proxy on "+h.Name+" refuses its configuration.",
+				"Remove that flag or feature gate from its start script, or use the script of its own release.", line)
 		}
 	}
 }
@@ -131,16 +143,19 @@ func stoppedServices(in *Input) {
 			if !exists || service.State == "Running" {
 				continue
 			}
-			f := in.reportHost(h, fmt.Sprintf("The service %s on %s is %s.", name, h.Name, service.State), "On the node: Start-Service "+name, h.logged(strings.Replace(name, "kubeproxy", "kube-proxy", 1)))
+			f := in.reportHost(h, fmt.Sprintf("The service %s on %s is %s.", name, h.Name, service.State),
+				"On the node: Start-Service "+name, h.logged(strings.Replace(name, "kubeproxy", "kube-proxy", 1)))
 			if name == "kubelet" {
 				f.Unless = f.onSameHost(kubeletRejects)
 			} else if name != "containerd" {
-				f.Symptoms, f.Unless = []Symptom{WindowsServices}, f.onSameHost(proxyRejects)
+				f.Symptoms = []Symptom{WindowsServices}
+				f.Unless = f.onSameHost(proxyRejects)
 			}
 			break
 		}
-		if _, installed := named(h.Programs.Services, "kubelet"); !installed && len(h.Programs.Processes) == 0 && (h.node == nil || snapshot.NotReady(h.node) != "") {
-			in.reportHost(h, h.Name+" has no kubelet service.", "If it is to be a node, join it: dormer apply").As(Warning).Now = false
+		_, installed := named(h.Programs.Services, "kubelet")
+		if !installed && len(h.Programs.Processes) == 0 && (h.node == nil || snapshot.NotReady(h.node) != "") {
+			in.reportHost(h, h.Name+" has no kubelet service.", "To join it to the cluster: dormer apply").As(Warning).Now = false
 		}
 	}
 }
@@ -154,8 +169,9 @@ func covers(rule snapshot.FirewallRule, protocol string, port int) bool {
 	})
 }
 
-// bar says what keeps a port closed in every profile that is in use, or is empty. Which profile the node's adapter has is not known.
-func bar(firewall *snapshot.Firewall, protocol string, port int) (why, fix string) {
+// blockedBy says why a port is closed in every active profile, and is empty otherwise. The report does not say which profile the node's
+// adapter has.
+func blockedBy(firewall *snapshot.Firewall, protocol string, port int) (why, fix string) {
 	for _, profile := range firewall.Profiles {
 		var allowed, ignored bool
 		var blocker string
@@ -167,7 +183,7 @@ func bar(firewall *snapshot.Firewall, protocol string, port int) (why, fix strin
 			case rule.Allows:
 				allowed = true
 			case !slices.Contains(rule.Ports, "Any"):
-				// One for every port is as a rule limited to some addresses.
+				// A block rule for all ports is usually limited to some addresses, so only rules for specific ports count.
 				blocker = rule.Name
 			}
 		}
@@ -180,7 +196,8 @@ func bar(firewall *snapshot.Firewall, protocol string, port int) (why, fix strin
 			why, fix = "Group Policy ignores the local rule that allows it", "Add the rule to that policy, or let the policy apply local rules."
 		default:
 			why = "no rule of the " + profile.Name + " profile allows it"
-			fix = fmt.Sprintf("On the node:\n  New-NetFirewallRule -DisplayName 'Kubernetes %s %d' -Direction Inbound -Action Allow -Protocol %[1]s -LocalPort %[2]d", protocol, port)
+			fix = fmt.Sprintf("On the node:\n  New-NetFirewallRule -DisplayName 'Kubernetes %s %d' "+
+				"-Direction Inbound -Action Allow -Protocol %[1]s -LocalPort %[2]d", protocol, port)
 		}
 	}
 	return why, fix
@@ -191,29 +208,31 @@ func closedPorts(in *Input) {
 		if _, installed := named(h.Programs.Services, "kubelet"); !installed && h.node == nil {
 			continue
 		}
-		if why, fix := bar(h.Firewall, "TCP", 10250); why != "" {
-			// Logs and exec fail, and pods' traffic does not.
+		if why, fix := blockedBy(h.Firewall, "TCP", 10250); why != "" {
+			// This breaks logs and exec, but not the pods' traffic.
 			in.reportHost(h, fmt.Sprintf("The kubelet's port, TCP 10250, is closed on %s: %s.", h.Name, why), fix).Symptoms = nil
 		}
 		overlay := h.HNS != nil && slices.ContainsFunc(h.HNS.Networks, func(n snapshot.HNSNetwork) bool { return n.Type == "overlay" })
-		if why, fix := bar(h.Firewall, "UDP", 4789); why != "" && overlay {
-			in.reportHost(h, fmt.Sprintf("The port of VXLAN, UDP 4789, is closed on %s: %s.", h.Name, why), fix).As(Warning).Now = false
+		if why, fix := blockedBy(h.Firewall, "UDP", 4789); why != "" && overlay {
+			in.reportHost(h, fmt.Sprintf("The VXLAN port, UDP 4789, is closed on %s: %s.", h.Name, why), fix).As(Warning).Now = false
 		}
 	}
 }
 
-// hasPodNetwork leaves out a runtime's NAT network, and the one that Calico and Flannel's guides make only to create the switch.
+// hasPodNetwork ignores a runtime's NAT network, and the network External, which Calico and Flannel's guides create only for its
+// vSwitch.
 func (h host) hasPodNetwork() bool {
 	return slices.ContainsFunc(h.HNS.Networks, func(n snapshot.HNSNetwork) bool { return n.Type != "nat" && n.Name != "External" })
 }
 
 func missingNetworks(in *Input) {
 	for _, h := range in.hostsWith("hns", "programs") {
-		// The VPC's plugin makes its network with the first pod.
+		// The VPC CNI plugin creates its network only when the first pod starts.
 		if h.hasPodNetwork() || !h.runs("kubelet") || in.IsEKS() || h.node != nil && in.IsNew(h.node) && snapshot.NotReady(h.node) != "" {
 			continue
 		}
-		f := in.reportHost(h, "HNS on "+h.Name+" has no network for pods.", "Delete the pod of the pod network's agent on that node, and then kube-proxy's, so that both start again.", h.logged("network"))
+		f := in.reportHost(h, "HNS on "+h.Name+" has no network for pods.",
+			"Delete the pod of the pod network's agent on that node, and then kube-proxy's, so that both start again.", h.logged("network"))
 		f.Unless = func(other *Finding) bool {
 			return other.Affects(NotReady, h.Name) && other.Affects(WindowsTraffic, h.Name)
 		}
@@ -230,9 +249,11 @@ func stalePolicies(in *Input) {
 		case h.HNS.LoadBalancers == 0:
 			in.reportHost(h, "kube-proxy runs on "+h.Name+", and HNS has no load balancer, so no Service works there.", fix, h.logged("kube-proxy"))
 		case hns.Started.After(proxy.Started.Add(time.Minute)) && !proxy.Started.IsZero():
-			in.reportHost(h, "HNS on "+h.Name+" has restarted since kube-proxy gave it its policies.", fix, h.logged("kube-proxy")).As(Warning).Now = false
+			in.reportHost(h, "HNS on "+h.Name+" has restarted since kube-proxy gave it its policies.", fix, h.logged("kube-proxy")).
+				As(Warning).Now = false
 		case h.HNS.Dangling > 0:
-			in.reportHost(h, fmt.Sprintf("HNS on %s has %s with an endpoint that is gone.", h.Name, words.Count(h.HNS.Dangling, "load balancer")), "Look again in a minute, since kube-proxy may be at work. "+fix).As(Warning).Now = false
+			in.reportHost(h, fmt.Sprintf("HNS on %s has %s with an endpoint that is gone.", h.Name, words.Count(h.HNS.Dangling, "load balancer")),
+				"Check again in a minute, since kube-proxy may still be updating HNS. "+fix).As(Warning).Now = false
 		}
 	}
 }
@@ -248,17 +269,18 @@ func wrongAdapters(in *Input) {
 			adapters = append(adapters, own.Address+" on "+own.Adapter)
 		}
 		in.reportHost(h, fmt.Sprintf("The pod network's agent on %s does not find its adapter. The host has %s.", h.Name, words.List(adapters)),
-			"Name the one that the other nodes reach: --iface or --iface-regex for Flannel, windowsNodes.vxlanAdapter for Calico, and the host's nodeIP in dormer.yaml.", line).
+			"Select the adapter that the other nodes can reach: --iface or --iface-regex for Flannel, "+
+				"windowsNodes.vxlanAdapter for Calico, and the host's nodeIP in dormer.yaml.", line).
 			Unless = func(other *Finding) bool {
 			return other.Rule == "flannel-wrong-adapter" && other.Affects(WindowsTraffic, h.Name)
 		}
 	}
 }
 
-func cutOffAgents(in *Input) {
+func agentsWithoutAPI(in *Input) {
 	for _, h := range in.hostsWith("logs", "hns") {
 		if line := h.logged("network", fragment.KubeadmConfigUnread, fragment.PodSpecUnread); line != "" && !h.hasPodNetwork() {
-			in.reportHost(h, "The pod network's agent on "+h.Name+" gets no answer that it can use from the API server.",
+			in.reportHost(h, "The pod network's agent on "+h.Name+" gets no usable response from the API server.",
 				"Give it the API server's real address. For Calico, that is the ConfigMap kubernetes-services-endpoint in tigera-operator.", line)
 		}
 	}
@@ -267,7 +289,8 @@ func cutOffAgents(in *Input) {
 func missingCSIProxies(in *Input) {
 	for _, h := range in.hostsWith("logs", "programs") {
 		if line := h.logged("storage", fragment.CSIProxy); line != "" && !h.runs("csiproxy", "csi-proxy") {
-			in.reportHost(h, "A storage driver on "+h.Name+" cannot open the pipes of csi-proxy, which does not run.", "Run csi-proxy on the node, or switch the driver to its HostProcess mode.", line)
+			in.reportHost(h, "A storage driver on "+h.Name+" cannot open the pipes of csi-proxy, which does not run.",
+				"Run csi-proxy on the node, or switch the driver to its HostProcess mode.", line)
 		}
 	}
 }
@@ -278,7 +301,8 @@ func lowDisks(in *Input) {
 		if h.Disk.FreeGB >= lowGB {
 			continue
 		}
-		f := in.reportHost(h, fmt.Sprintf("Drive C: of %s has %d of %d GB free.", h.Name, h.Disk.FreeGB, h.Disk.SizeGB), `Enlarge it, or delete unused images and old logs under C:\var\log.`)
+		f := in.reportHost(h, fmt.Sprintf("Drive C: of %s has %d of %d GB free.", h.Name, h.Disk.FreeGB, h.Disk.SizeGB),
+			`Enlarge it, or delete unused images and old logs under C:\var\log.`)
 		if h.Disk.FreeGB < fullGB {
 			f.As(Error).Now = true
 		}
@@ -288,8 +312,9 @@ func lowDisks(in *Input) {
 func scannedImages(in *Input) {
 	for _, h := range in.hostsWith("defender") {
 		if h.Defender.Scans && !h.Defender.ExcludesContainerd {
-			in.reportHost(h, "Defender scans what containerd unpacks.", "If pulls are slow and your policy allows it, set defenderExclusions for its pool. "+
-				"Or, on the node:\n  Add-MpPreference -ExclusionProcess 'C:\\Program Files\\containerd\\containerd.exe'")
+			in.reportHost(h, "Defender scans what containerd unpacks.",
+				"If pulls are slow and your policy allows it, set defenderExclusions for its pool. "+
+					"Or, on the node:\n  Add-MpPreference -ExclusionProcess 'C:\\Program Files\\containerd\\containerd.exe'")
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// reapplySettings also reaches a host that has drifted from what its Node's label says.
+// reapplySettings removes the node's state label, so that `apply` also visits a host that has drifted from it.
 func reapplySettings(node string) string {
 	return fmt.Sprintf("kubectl label node %s dormer.dev/state-\n  dormer apply", words.Shell(node))
 }
@@ -18,7 +18,7 @@ func openFolders(in *Input) {
 	for _, h := range in.hostsWith("setup") {
 		if open := h.Setup.OpenFolders; len(open) > 0 {
 			in.reportHost(h, fmt.Sprintf("Ordinary users of %s can open %s.", h.Name, words.List(open)),
-				"Have dormer set the permissions, which restarts nothing:\n  "+reapplySettings(h.Name))
+				"Let dormer set the permissions, which restarts nothing:\n  "+reapplySettings(h.Name))
 		}
 	}
 }
@@ -34,7 +34,7 @@ func pendingRestarts(in *Input) {
 		}
 		if len(missing) > 0 {
 			in.reportHost(h, fmt.Sprintf("The kubelet of %s runs without %s.", h.Name, words.List(missing)),
-				"Wait for the node's next upgrade, or drain and restart it now. Without its label, that also works after a rollback by hand:\n"+
+				"Wait for the node's next upgrade, or drain and restart it now. Removing the label makes this work after a manual rollback too:\n"+
 					fmt.Sprintf("  kubectl label node %s dormer.dev/services-\n  dormer apply --restart-services", words.Shell(h.Name)))
 		}
 	}
@@ -49,7 +49,7 @@ func largeLogs(in *Input) {
 			}
 			fix := "Stop its service, delete the file, and start the service again."
 			if h.Setup != nil && h.Setup.ByDormer {
-				fix = "Have dormer set up the task that rotates it:\n  " + reapplySettings(h.Name)
+				fix = "Let dormer set up the task that rotates it:\n  " + reapplySettings(h.Name)
 			}
 			in.reportHost(h, fmt.Sprintf("The log %s on %s has %d MB.", file.File, h.Name, file.SizeMB), fix)
 		}

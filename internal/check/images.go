@@ -22,39 +22,48 @@ import (
 const askRegistries = "dormer check --images"
 
 var imageRules = []Rule{{
-	Name: "image-build-mismatch", Severity: Error, Symptoms: []Symptom{Image, Pending}, Reads: onWorkloads, Find: buildMismatches, Next: askRegistries,
-	Summary: "An image is built for another Windows version than a node that it can land on",
-	Why: "Server 2019 runs only its own images, 2022 only its own, and 2025 those of 2025 and 2022. HostProcess images need not match. " +
-		"A tag is only a hint, and gives a warning; the manifest (--images) or a failing pod gives an error.",
+	Name: "image-build-mismatch", Severity: Error, Symptoms: []Symptom{Image, Pending},
+	Reads: onWorkloads, Find: buildMismatches, Next: askRegistries,
+	Summary: "An image is built for a different Windows version than a node on which it can be scheduled",
+	Why: "Server 2019 and Server 2022 each run only their own images. Server 2025 runs images for 2025 and 2022. " +
+		"HostProcess images need not match. " +
+		"The finding is a warning if only the tag suggests the version, and an error if the manifest (--images) or a failing pod shows it.",
 }, {
 	Name: "image-older-than-node", Severity: Info, Reads: onWorkloads, Find: olderImages,
 	Summary: "A Server 2022 image runs on Server 2025",
 	Why:     "Windows and containerd allow it, although Kubernetes' own pages still ask for an exact match.",
 }, {
-	Name: "image-not-for-windows", Severity: Error, Symptoms: []Symptom{Image, Pending}, Reads: onWorkloads, Find: linuxImages, Next: askRegistries,
+	Name: "image-not-for-windows", Severity: Error, Symptoms: []Symptom{Image, Pending},
+	Reads: onWorkloads, Find: linuxImages, Next: askRegistries,
 	Summary: "A Windows workload has an image with no Windows variant",
-	Why:     "Every container of a pod, init containers too, must be built for its node. This is found by --images.",
+	Why:     "Every container of a pod, including init containers, must be built for the node's OS. This rule needs --images.",
 }, {
 	Name: "image-missing", Severity: Error, Symptoms: []Symptom{Image, Pending}, Reads: onWorkloads, Find: missingImages, Next: askRegistries,
 	Summary: "A Windows workload names an image that does not exist",
-	Why:     "Microsoft's base images have no latest tag, community images of kube-proxy do not exist for every version, and manifests from guides hold placeholders for the version.",
+	Why: "Microsoft's base images have no latest tag, community images of kube-proxy do not exist for every version, " +
+		"and manifests from guides contain placeholders for the version.",
 }, {
-	Name: "pause-image-unusable", Severity: Error, Symptoms: []Symptom{Image, Pending}, Reads: []cluster.Kind{cluster.Nodes, cluster.Events}, Find: unusablePauseImages,
+	Name: "pause-image-unusable", Severity: Error, Symptoms: []Symptom{Image, Pending},
+	Reads: []cluster.Kind{cluster.Nodes, cluster.Events}, Find: unusablePauseImages,
 	Summary: "A Windows node cannot pull or run its pause image",
-	Why:     "Every pod starts with that image, so all stay in ContainerCreating, with the words of an image for another build. Server 2025 needs pause 3.10.2 or later.",
-	Next:    "kubectl get events -A --field-selector reason=FailedCreatePodSandBox",
+	Why: "Every pod needs the pause image, so all pods stay in ContainerCreating. " +
+		"The error looks the same as for an application image of the wrong build. Server 2025 needs pause 3.10.2 or later.",
+	Next: "kubectl get events -A --field-selector reason=FailedCreatePodSandBox",
 }, {
 	Name: "untrusted-host-process-image", Severity: Warning, Reads: onWorkloads, Find: untrustedImages,
 	Summary: "The pod network runs as SYSTEM from a personal or abandoned image",
-	Why:     "A HostProcess container owns its node. SIG Windows gave up its Flannel and Calico images in 2025, and guides point to personal forks of them.",
+	Why: "A HostProcess container has full control of its node. " +
+		"SIG Windows stopped maintaining its Flannel and Calico images in 2025, and guides point to personal forks of them.",
 }, {
-	Name: "slow-image-pull", Severity: Warning, Symptoms: []Symptom{Image, Pending}, Reads: []cluster.Kind{cluster.Pods, cluster.Events}, Find: slowPulls,
+	Name: "slow-image-pull", Severity: Warning, Symptoms: []Symptom{Image, Pending},
+	Reads: []cluster.Kind{cluster.Pods, cluster.Events}, Find: slowPulls,
 	Summary: "A Windows image is still being pulled",
-	Why:     "A Windows image is gigabytes, and can take 20 minutes to pull and unpack. Nothing is broken yet, and deleting the pod only starts the pull again.",
-	Next:    "kubectl get events -A --field-selector reason=Pulling",
+	Why: "A Windows image has several gigabytes, and can take 20 minutes to pull and unpack. " +
+		"Nothing is broken yet, and deleting the pod only starts the pull again.",
+	Next: "kubectl get events -A --field-selector reason=Pulling",
 }}
 
-// ImagesToRead lists the images of which a registry's word can change a finding.
+// ImagesToRead lists the images for which a registry's response can change a finding.
 func ImagesToRead(s *snapshot.Snapshot) []string {
 	var images []string
 	for _, w := range s.Workloads() {
@@ -66,11 +75,13 @@ func ImagesToRead(s *snapshot.Snapshot) []string {
 	return slices.Compact(images)
 }
 
-// buildsOf lists the builds that an image is for, and whether that is more than a hint.
+// buildsOf lists the Windows builds of an image. certain is false if only the tag suggests them.
 func (in *Input) buildsOf(image string) (builds []int, certain bool) {
-	if variants, asked := in.Images[image]; asked && variants.Err == nil {
+	variants, asked := in.Images[image]
+	if asked && variants.Err == nil {
 		return variants.Builds, true
-	} else if asked {
+	}
+	if asked {
 		in.Skip(fmt.Sprintf("%s could not be read: %v", image, variants.Err))
 	}
 	if build := windows.BuildInTag(image); build != 0 {
@@ -80,13 +91,15 @@ func (in *Input) buildsOf(image string) (builds []int, certain bool) {
 }
 
 func runsAny(node *corev1.Node, builds []int) bool {
-	return buildOf(node) == 0 || slices.ContainsFunc(builds, func(build int) bool { return build == 0 || windows.CanRun(buildOf(node), build) })
+	return buildOf(node) == 0 || slices.ContainsFunc(builds, func(build int) bool {
+		return build == 0 || windows.CanRun(buildOf(node), build)
+	})
 }
 
-// reach lists the nodes that a workload can land on, or could once it tolerates their taints.
-func (in *Input) reach(w *Subject) []*corev1.Node {
+// reachableNodes lists the nodes on which a workload can be scheduled, or could be if it tolerated their taints.
+func (in *Input) reachableNodes(w *Subject) []*corev1.Node {
 	if len(w.EligibleNodes) == 0 && in.Assumes() && w.Pod.NodeSelector[corev1.LabelWindowsBuild] == "" && w.Pod.RuntimeClassName == nil {
-		return in.targets.shapes
+		return in.targets.representatives
 	}
 	return w.EligibleNodes
 }
@@ -102,8 +115,8 @@ func buildMismatches(in *Input) {
 		}
 		reported := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return reportMismatch(in, w, c.Image, failing) })
 		if !reported && len(failing) > 0 {
-			in.Flag(w, fmt.Sprintf("%s has no variant for the node's system and build.", cmp.Or(failing[0].Image, "Its image")),
-				"`"+askRegistries+"` says what it is built for. Publish it for the node's build too.").WithPods(failing)
+			in.Flag(w, fmt.Sprintf("%s has no variant for the node's OS and build.", cmp.Or(failing[0].Image, "Its image")),
+				"`"+askRegistries+"` shows what the image is built for. Publish it for the node's build too.").WithPods(failing)
 		}
 	}
 }
@@ -111,7 +124,7 @@ func buildMismatches(in *Input) {
 func reportMismatch(in *Input, w *Subject, image string, failing []*snapshot.Pod) bool {
 	builds, certain := in.buildsOf(image)
 	if len(builds) == 0 && in.Images == nil && !w.ReadyOnWindows {
-		in.Skip("where a tag names no build, only --images can tell it")
+		in.Skip("some image tags name no Windows build, and only --images can look it up")
 	}
 	// Another container's failure says nothing of this image.
 	if len(failing) > 0 && failing[0].Container != "" && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
@@ -119,12 +132,12 @@ func reportMismatch(in *Input, w *Subject, image string, failing []*snapshot.Pod
 	}) {
 		return false
 	}
-	wrong := slices.IndexFunc(in.reach(w), func(node *corev1.Node) bool { return !runsAny(node, builds) })
+	wrong := slices.IndexFunc(in.reachableNodes(w), func(node *corev1.Node) bool { return !runsAny(node, builds) })
 	if len(builds) == 0 || wrong < 0 {
 		return false
 	}
-	node := in.reach(w)[wrong]
-	// A pod that runs there outweighs a tag.
+	node := in.reachableNodes(w)[wrong]
+	// A pod that is ready on that build is stronger evidence than a tag.
 	if !certain && slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool {
 		return pod.Ready && in.IsWindows(pod.Node) && buildOf(in.Node(pod.Node)) == buildOf(node)
 	}) {
@@ -138,19 +151,23 @@ func reportMismatch(in *Input, w *Subject, image string, failing []*snapshot.Pod
 	if build := in.suitableBuild(w); build != "" {
 		fix = in.selectBuilds(w, build)
 	}
-	f := in.Flag(w, fmt.Sprintf("%s is built for %s, and can land on %s.", image, words.List(names), windows.BuildName(buildOf(node))), fix)
+	f := in.Flag(w, fmt.Sprintf("%s is built for %s, and can be scheduled on %s.",
+		image, words.List(names), windows.BuildName(buildOf(node))), fix)
 	if !certain && len(failing) == 0 {
-		f.As(Warning).Message = fmt.Sprintf("The tag of %s suggests %s (a hint; --images can tell), and it can land on %s.", image, names[0], windows.BuildName(buildOf(node)))
+		f.As(Warning).Message = fmt.Sprintf("The tag of %s suggests %s (--images can confirm that), and it can be scheduled on %s.",
+			image, names[0], windows.BuildName(buildOf(node)))
 	}
 	f.WithPods(failing)
 	return true
 }
 
-// suitableBuild is a build that runs all images of a workload, and whose nodes would take it if it selected them. It may be empty.
+// suitableBuild returns a build that runs all images of a workload and has nodes that the workload could select. It may be empty.
 func (in *Input) suitableBuild(w *Subject) string {
 	for _, node := range in.targets.candidates(in.Snapshot, w) {
-		build, spec, selecting := node.Labels[corev1.LabelWindowsBuild], *w.Pod, w.Workload
-		spec.NodeSelector, selecting.Pod = map[string]string{}, &spec
+		build := node.Labels[corev1.LabelWindowsBuild]
+		spec, selecting := *w.Pod, w.Workload
+		spec.NodeSelector = map[string]string{}
+		selecting.Pod = &spec
 		maps.Copy(spec.NodeSelector, w.Pod.NodeSelector)
 		spec.NodeSelector[corev1.LabelWindowsBuild] = build
 		if placement.FitOn(in.Snapshot, selecting, node).Schedulable() && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
@@ -163,7 +180,7 @@ func (in *Input) suitableBuild(w *Subject) string {
 	return ""
 }
 
-// lacksPauseImage reports whether a pod fails on the image that holds its sandbox, which is the node's affair.
+// lacksPauseImage reports whether a pod fails on its sandbox image, which the node configures.
 func lacksPauseImage(pod *snapshot.Pod) bool {
 	why := pod.Why()
 	return fragment.FailedSandbox.In(why) && !fragment.DiskFull.In(why) && fragment.AnyIn(why, fragment.SandboxImage, fragment.WrongOS)
@@ -172,7 +189,8 @@ func lacksPauseImage(pod *snapshot.Pod) bool {
 func unusablePauseImages(in *Input) {
 	failing := where(in.Failing(fragment.FailedSandbox), lacksPauseImage)
 	in.ReportNodes(in.nodesOf(failing), "The pause image of %s cannot be pulled, or is not for its Windows build.",
-		"In containerd's config.toml on the node, name one that it can pull and that has its build, such as "+windows.PauseImage+". Then: Restart-Service -Force containerd; Start-Service kubelet").WithPods(failing)
+		"In containerd's config.toml on the node, set a pause image that the node can pull and that matches its build, such as "+
+			windows.PauseImage+". Then: Restart-Service -Force containerd; Start-Service kubelet").WithPods(failing)
 }
 
 func olderImages(in *Input) {
@@ -183,7 +201,8 @@ func olderImages(in *Input) {
 				return runsAny(node, builds) && buildOf(node) != 0 && !slices.Contains(builds, buildOf(node)) && !slices.Contains(builds, 0)
 			}
 			if len(builds) > 0 && !w.IsHostProcess() && slices.ContainsFunc(w.EligibleNodes, older) {
-				in.Flag(w, c.Image+" seems built for an older Windows than its node. That works from Server 2022 on.", "None needed. Rebuild it on the node's release when you can.")
+				in.Flag(w, c.Image+" seems built for an older Windows than its node. That works from Server 2022 on.",
+					"No change is needed. Rebuild the image on the node's release when you can.")
 				break
 			}
 		}
@@ -198,7 +217,8 @@ func linuxImages(in *Input) {
 		}
 		for _, c := range w.Containers() {
 			if builds, certain := in.buildsOf(c.Image); certain && len(builds) == 0 && !in.Images[c.Image].Missing {
-				in.Flag(w, fmt.Sprintf("%s, the image of its container %s, has no Windows variant.", c.Image, c.Name), in.Edit(w, "Use a Windows image there")).
+				in.Flag(w, fmt.Sprintf("%s, the image of its container %s, has no Windows variant.", c.Image, c.Name),
+					in.Edit(w, "Use a Windows image there")).
 					WithPods(slices.DeleteFunc(w.wrongImages(), func(pod *snapshot.Pod) bool { return pod.Container != c.Name }))
 			}
 		}
@@ -219,9 +239,9 @@ func missingImages(in *Input) {
 		for _, c := range w.Containers() {
 			switch {
 			case placeholder.MatchString(c.Image):
-				message = fmt.Sprintf("%s still holds the placeholder %s.", c.Image, strings.TrimLeft(placeholder.FindString(c.Image), "${"))
+				message = fmt.Sprintf("%s still contains the placeholder %s.", c.Image, strings.TrimLeft(placeholder.FindString(c.Image), "${"))
 			case baseImage.MatchString(c.Image):
-				message = c.Image + " needs a tag such as ltsc2022: Windows base images have no latest."
+				message = c.Image + " needs a tag such as ltsc2022: Windows base images have no latest tag."
 			case in.Images[c.Image].Missing:
 				message = "The registry has no " + c.Image + "."
 			}
@@ -232,12 +252,12 @@ func missingImages(in *Input) {
 		if message == "" {
 			continue
 		}
-		fix := in.Edit(w, "Name a tag that exists")
+		fix := in.Edit(w, "Use a tag that exists")
 		if w.Runs("kube-proxy") || RunsPodNetwork(w) {
 			fix += "\nCommunity images skip versions. On kubeadm, `dormer apply` runs the official binaries instead."
 		}
 		f := in.Flag(w, message, fix)
-		// Nodes may hold an image that no registry has.
+		// Nodes may have an image that no registry has.
 		if w.ReadyOnWindows {
 			f.As(Warning)
 		}
@@ -260,7 +280,8 @@ func untrustedImages(in *Input) {
 			if abandoned.MatchString(c.Image) {
 				in.Flag(w, c.Image+" is no longer maintained, and runs with full rights on each node.", fix)
 				break
-			} else if account != nil && !slices.Contains(projects, account[1]) && w.IsHostProcess() && (w.Runs("kube-proxy") || RunsPodNetwork(w)) {
+			}
+			if account != nil && !slices.Contains(projects, account[1]) && w.IsHostProcess() && (w.Runs("kube-proxy") || RunsPodNetwork(w)) {
 				in.Flag(w, fmt.Sprintf("%s comes from the Docker Hub account %s, and runs with full rights on each node.", c.Image, account[1]), fix)
 				break
 			}
@@ -272,12 +293,15 @@ func slowPulls(in *Input) {
 	const long = 5 * time.Minute
 	for _, w := range in.Subjects {
 		i := slices.IndexFunc(w.Pods, func(pod *snapshot.Pod) bool {
-			return in.IsWindows(pod.Node) && pod.Trouble == "" && pod.Event != nil && pod.Event.Reason == "Pulling" && in.Time.Sub(pod.Event.Time) > long
+			return in.IsWindows(pod.Node) && pod.Trouble == "" && pod.Event != nil &&
+				pod.Event.Reason == "Pulling" && in.Time.Sub(pod.Event.Time) > long
 		})
 		if i >= 0 {
 			pod := w.Pods[i]
-			in.Flag(w, fmt.Sprintf("Pod %s has been pulling its image on %s for %d minutes.", pod.Name, pod.Node, int(in.Time.Sub(pod.Event.Time).Minutes())),
-				"Wait. For next time, put the base layers into the node's image, and keep Defender off containerd's folders.")
+			in.Flag(w, fmt.Sprintf("Pod %s has been pulling its image on %s for %d minutes.",
+				pod.Name, pod.Node, int(in.Time.Sub(pod.Event.Time).Minutes())),
+				"Wait for the pull to finish. "+
+					"To speed up later pulls, put the base layers into the node's image, and exclude containerd's folders from Defender.")
 		}
 	}
 }

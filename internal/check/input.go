@@ -18,18 +18,18 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// IgnoreAnnotation on an object lists rules, separated by commas, that are not to be reported for it.
+// IgnoreAnnotation lists the rules, separated by commas, that are not reported for the annotated object.
 const IgnoreAnnotation = "dormer.dev/ignore"
 
-// Options is what rules know beside the snapshot.
+// Options is what rules know in addition to the snapshot.
 type Options struct {
-	// Pools are what `apply` would add. They are judged against where the input has no Windows node.
+	// Pools are what `apply` would add. Rules assume their nodes if the snapshot has no Windows node.
 	Pools []config.Pool
-	// Configured are the pools of dormer.yaml. What could land on their next nodes is reported beside Windows nodes that exist too.
+	// Configured are the pools of dormer.yaml. Rules consider their future nodes even if Windows nodes exist.
 	Configured []config.Pool
 	LeaveAlone []string
 	Move       Move
-	// OnlyHost, if set, is the one machine whose report is missed.
+	// OnlyHost, if set, is the only machine from which a report is expected.
 	OnlyHost string
 	// Images is nil unless registries were asked.
 	Images   map[string]windows.Variants
@@ -45,17 +45,17 @@ type Input struct {
 	// Subjects lists all workloads.
 	Subjects []*Subject
 
-	// targets are the Windows nodes that placement is judged against, real or assumed.
+	// targets are the Windows nodes, real or assumed, against which placement is checked.
 	targets, linux *fleet
-	// future holds the pools' next nodes, in all the forms for which `apply` refuses to add one.
+	// future has the nodes that the pools would get, in every variant that `apply` checks before it adds one.
 	future   *fleet
 	rule     *Rule
 	findings []*Finding
 	skipped  []Skipped
 }
 
-// NewInput prepares what all rules share. With no Windows node, it adds the
-// RuntimeClasses that `apply` would to the snapshot.
+// NewInput prepares what all rules share. If there is no Windows node, it adds to the snapshot the RuntimeClasses that `apply` would
+// create.
 func NewInput(s *snapshot.Snapshot, options Options) *Input {
 	in := &Input{Snapshot: s, Options: options, Windows: s.NodesOf(corev1.Windows)}
 	targets, pools := in.Windows, options.Configured
@@ -63,7 +63,8 @@ func NewInput(s *snapshot.Snapshot, options Options) *Input {
 		pools = options.Pools
 		taints := map[windows.Release][]corev1.Taint{}
 		for _, pool := range options.Pools {
-			targets, taints[pool.Windows] = append(targets, placement.FutureNode(pool, "")), append(taints[pool.Windows], pool.NodeTaints()...)
+			targets = append(targets, placement.FutureNode(pool, ""))
+			taints[pool.Windows] = append(taints[pool.Windows], pool.NodeTaints()...)
 		}
 		for _, release := range windows.Releases {
 			if _, used := taints[release]; used && s.RuntimeClass(release.RuntimeClass()) == nil {
@@ -76,16 +77,18 @@ func NewInput(s *snapshot.Snapshot, options Options) *Input {
 		future = append(future, placement.FutureNodes(s, pool)...)
 	}
 	workloads := s.Workloads()
-	asked := askedLabels(s, workloads)
-	in.targets, in.future, in.linux = newFleet(targets, asked), newFleet(future, asked), newFleet(s.NodesOf(corev1.Linux), asked)
+	asked := selectedLabels(s, workloads)
+	in.targets = newFleet(targets, asked)
+	in.future = newFleet(future, asked)
+	in.linux = newFleet(s.NodesOf(corev1.Linux), asked)
 	in.Subjects = in.subjects(workloads)
 	return in
 }
 
-// Assumes reports whether placement is judged against nodes that do not exist.
+// Assumes reports whether placement is checked against assumed nodes, because no Windows node exists.
 func (in *Input) Assumes() bool { return len(in.Windows) == 0 }
 
-// Assumption says what was assumed, or is empty.
+// Assumption describes the assumed nodes. It is empty if there are none.
 func (in *Input) Assumption() string {
 	if !in.Assumes() || len(in.Pools) == 0 {
 		return ""
@@ -98,11 +101,11 @@ func (in *Input) Assumption() string {
 		}
 		nodes = append(nodes, fmt.Sprintf("Windows Server %d with %s", pool.Windows, taints))
 	}
-	why := "The input has no Windows node"
+	why := words.Capital(in.Origin()) + " has no Windows node"
 	if in.IsDenied(cluster.Nodes) {
 		why = "The nodes could not be read"
 	}
-	return fmt.Sprintf("%s, so placement is judged against what `dormer apply` would add: %s.", why, words.List(nodes))
+	return fmt.Sprintf("%s, so placement is checked against the nodes that `dormer apply` would add: %s.", why, words.List(nodes))
 }
 
 // nodesOf lists the Windows nodes that the pods are on.
@@ -143,13 +146,14 @@ func (in *Input) Report(object cluster.Ref, meta *metav1.ObjectMeta, message, fi
 	return f
 }
 
-// ReportNodes adds one finding for nodes that share a fault, if there are any. message takes their names.
+// ReportNodes adds one finding for the nodes that share a fault, if there are any. Their names replace %s in the message.
 func (in *Input) ReportNodes(nodes []*corev1.Node, message, fix string) *Finding {
 	if len(nodes) == 0 {
 		return &Finding{}
 	}
 	names := snapshot.Names(nodes)
-	return in.Report(cluster.Nodes.Named("", names[0]), &nodes[0].ObjectMeta, strings.Replace(message, "%s", words.List(names), 1), fix).On(names...)
+	return in.Report(cluster.Nodes.Named("", names[0]), &nodes[0].ObjectMeta,
+		strings.Replace(message, "%s", words.List(names), 1), fix).On(names...)
 }
 
 // WindowsNodes lists the Windows nodes that match.
@@ -157,8 +161,7 @@ func (in *Input) WindowsNodes(match func(*corev1.Node) bool) []*corev1.Node {
 	return slices.DeleteFunc(slices.Clone(in.Windows), func(node *corev1.Node) bool { return !match(node) })
 }
 
-// Prerequisite marks something that Windows nodes need: broken now where there
-// are any, and a warning where they are yet to come.
+// Prerequisite marks a finding about something that Windows nodes need. It shows now if such nodes exist, and is a warning otherwise.
 func (in *Input) Prerequisite(f *Finding) *Finding {
 	f.Now = !in.Assumes()
 	if !f.Now {
@@ -168,14 +171,22 @@ func (in *Input) Prerequisite(f *Finding) *Finding {
 }
 
 // Skip records that the rule could not look at something.
-func (in *Input) Skip(reason string) {
-	if skipped := (Skipped{in.rule.Name, reason}); !slices.Contains(in.skipped, skipped) {
+func (in *Input) Skip(reason string) { in.skip(reason, false) }
+
+// SkipMissing records that the rule could not look at something because the snapshot does not show it.
+func (in *Input) SkipMissing(what string) {
+	in.skip(in.Origin()+" does not show "+what, in.IsPartial())
+}
+
+func (in *Input) skip(reason string, notInFiles bool) {
+	skipped := Skipped{in.rule.Name, reason, notInFiles}
+	if !slices.Contains(in.skipped, skipped) {
 		in.skipped = append(in.skipped, skipped)
 	}
 }
 
-// Sees reports whether the absence of an object of the kind means that there is
-// none. If not, it records the rule as skipped.
+// Sees reports whether the snapshot has every object of the kind, so that a rule may conclude that one is missing. If not, it records
+// the rule as skipped.
 func (in *Input) Sees(kind cluster.Kind, namespace string) bool {
 	switch {
 	case in.Covers(kind, namespace):
@@ -183,16 +194,16 @@ func (in *Input) Sees(kind cluster.Kind, namespace string) bool {
 	case in.IsDenied(kind):
 		in.Skip("listing " + kind.Resource + " is forbidden")
 	default:
-		in.Skip(fmt.Sprintf("the input is not a whole list of %s", strings.TrimSuffix(kind.Resource+" in "+namespace, " in ")))
+		in.SkipMissing("all " + strings.TrimSuffix(kind.Resource+" in "+namespace, " in "))
 	}
 	return false
 }
 
-// Data reads a ConfigMap, which is nil if there is none. It records the rule as skipped if that cannot be told.
+// Data returns a ConfigMap, or nil if it does not exist. If the snapshot cannot tell, it records the rule as skipped.
 func (in *Input) Data(ref cluster.Ref) (configMap *corev1.ConfigMap, known bool) {
 	configMap, err := in.ConfigMap(ref.Namespace, ref.Name)
 	if err != nil {
-		in.Skip(err.Error())
+		in.skip(err.Error(), in.IsPartial())
 	}
 	return configMap, err == nil
 }

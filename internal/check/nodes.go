@@ -21,46 +21,57 @@ var onNodes = []cluster.Kind{cluster.Nodes}
 var wholeCluster = cluster.Kind{Kind: "Cluster"}.Named("", "kubernetes")
 
 var nodeRules = []Rule{{
-	Name: "node-not-ready", Severity: Error, Symptoms: []Symptom{NotReady, Pending}, Reads: onNodes, Find: nodesNotReady, Next: "kubectl get nodes",
+	Name: "node-not-ready", Severity: Error, Symptoms: []Symptom{NotReady, Pending},
+	Reads: onNodes, Find: nodesNotReady, Next: "kubectl get nodes",
 	Summary: "A node is not Ready",
-	Why:     "It takes no new pods. Where its pod network is the reason and another finding explains that, only the other is reported.",
+	Why:     "No new pods are scheduled on the node. If another finding explains why, only that finding is reported.",
 }, {
-	Name: "no-windows-pod-network", Severity: Error, Symptoms: []Symptom{NotReady, WindowsTraffic}, Reads: []cluster.Kind{cluster.Nodes, cluster.DaemonSets}, Find: noPodNetwork,
-	Summary: "Nothing gives a Windows node a pod network",
-	Why:     "A pod network's Linux DaemonSet does not run on Windows. A node stays NotReady with \"cni plugin not initialized\" until a Windows side writes its CNI file.",
-	Next:    "kubectl get daemonsets -A",
+	Name: "no-windows-pod-network", Severity: Error, Symptoms: []Symptom{NotReady, WindowsTraffic},
+	Reads: []cluster.Kind{cluster.Nodes, cluster.DaemonSets}, Find: noPodNetwork,
+	Summary: "A Windows node has no pod network",
+	Why: "A pod network's Linux DaemonSet does not run on Windows. " +
+		"The node stays NotReady with \"cni plugin not initialized\" until a Windows agent writes its CNI configuration.",
+	Next: "kubectl get daemonsets -A",
 }, {
 	Name: "kubernetes-too-old", Severity: Warning, Reads: onNodes, Find: oldKubernetes,
 	Summary: "The cluster is older than `dormer apply` supports",
-	Why:     "HostProcess pods, on which Windows networking now rests, are stable from 1.26, and dormer is tested from 1.29.",
+	Why:     "Windows networking depends on HostProcess pods, which are stable from Kubernetes 1.26. dormer is tested from 1.29.",
 }, {
-	Name: "kubelet-version-skew", Severity: Error, Symptoms: []Symptom{NotReady}, Reads: onNodes, Find: kubeletSkew, Next: "kubectl version; kubectl get nodes",
+	Name: "kubelet-version-skew", Severity: Error, Symptoms: []Symptom{NotReady},
+	Reads: onNodes, Find: kubeletSkew, Next: "kubectl version; kubectl get nodes",
 	Summary: "A Windows kubelet is newer than the API server, or too far behind it",
-	Why:     "A kubelet may be up to three minor releases older (two before 1.28), and never newer. Windows nodes are often left out of upgrades.",
+	Why: "A kubelet may be up to three minor releases older than the API server (two before 1.28), and never newer. " +
+		"Windows nodes are often left out of upgrades.",
 }, {
 	Name: "container-runtime-too-old", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onNodes, Find: oldRuntimes,
 	Summary: "A Windows node runs Docker, or containerd before 1.7.19",
-	Why:     "Docker has no HostProcess pods. containerd mounts their volumes where asked from 1.7, and starts them in the right folder from 1.7.19, not 1.7.16 as guides say. Kubernetes 1.36 lists only containerd 2.2 and later.",
+	Why: "Docker does not support HostProcess pods. containerd mounts their volumes at the requested path from 1.7, " +
+		"and starts them in the right directory from 1.7.19 (some guides say 1.7.16). Kubernetes 1.36 lists only containerd 2.2 and later.",
 }, {
 	Name: "windows-update-breaks-network", Severity: Warning, Symptoms: []Symptom{WindowsTraffic, WindowsServices}, Find: badUpdates,
 	Summary: "A node is at a Windows patch level that is known to break pod networking",
-	Why: "Server 2019 before July 2022 cannot give HostProcess pods their volumes. The updates of July to September 2024 for Server 2022 broke traffic " +
+	Why: "Server 2019 before July 2022 cannot give HostProcess pods their volumes. " +
+		"The updates of July to September 2024 for Server 2022 broke traffic " +
 		"in many clusters, though not in all. Server 2025 is reported to have had a fault in overlay networks until October 2025.",
 	Next: "kubectl get nodes -o wide",
 }, {
 	Name: "windows-release-unsupported", Severity: Warning, Reads: onNodes, Find: unlistedReleases,
 	Summary: "A node runs a Windows release that Kubernetes does not list",
-	Why:     "Kubernetes lists Server 2022 and 2025, and 2019 up to 1.34. It lists none of the half-yearly and annual releases between them.",
+	Why: "Kubernetes lists Server 2022 and 2025, and 2019 up to 1.34. " +
+		"It does not list the Semi-Annual Channel and Annual Channel releases.",
 }, {
 	Name: "cloud-node-uninitialized", Severity: Error, Symptoms: []Symptom{NotReady, Pending}, Reads: onNodes, Find: uninitializedNodes,
 	Summary: "The cloud provider has not recognised a Windows node",
-	Why: "Until the provider's node manager sets a providerID, the node takes no pods or its Machine never gets ready, and a cloud controller may delete it. " +
-		"The manager passes over a node that registered without the taint " + UninitializedTaint + ". On AWS the node must register under its private DNS name.",
+	Why: "Until the provider's node manager sets a providerID, " +
+		"the node gets no pods or its Machine never becomes ready, and a cloud controller may delete it. " +
+		"The node manager skips a node that registered without the taint " +
+		UninitializedTaint + ". On AWS the node must register under its private DNS name.",
 	Next: "kubectl get nodes -o custom-columns=NAME:.metadata.name,PROVIDER:.spec.providerID",
 }, {
-	Name: "hns-lost-state", Severity: Error, Symptoms: []Symptom{Pending, WindowsServices}, Reads: []cluster.Kind{cluster.Nodes, cluster.Events}, Find: lostHNS,
+	Name: "hns-lost-state", Severity: Error, Symptoms: []Symptom{Pending, WindowsServices},
+	Reads: []cluster.Kind{cluster.Nodes, cluster.Events}, Find: lostHNS,
 	Summary: "A node's Host Networking Service has lost its networks or endpoints",
-	Why:     "It happens to single nodes, after a restart or a crash of the service. New pods fail with \"Element not found\".",
+	Why:     "This happens on single nodes, after the service restarts or crashes. New pods fail with \"Element not found\".",
 	Next:    "On the node: Get-HnsNetwork",
 }}
 
@@ -68,7 +79,7 @@ func hasTaint(node *corev1.Node, keys ...string) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(keys, t.Key) })
 }
 
-// IsLeaving reports whether an autoscaler is taking the node away, or it has been deleted.
+// IsLeaving reports whether an autoscaler is removing the node, or it has been deleted.
 func IsLeaving(node *corev1.Node) bool {
 	return node.DeletionTimestamp != nil || hasTaint(node, "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted")
 }
@@ -81,22 +92,33 @@ func nodesNotReady(in *Input) {
 	var reasons []string
 	byReason := map[string][]*corev1.Node{}
 	for i := range in.Nodes {
-		// A node in a manifest has no status, and says nothing.
-		if why := snapshot.NotReady(&in.Nodes[i]); why != "" && in.Nodes[i].Status.NodeInfo.KubeletVersion != "" && !IsLeaving(&in.Nodes[i]) {
-			key := string(snapshot.OS(&in.Nodes[i])) + why
+		node := &in.Nodes[i]
+		// A node in a manifest has no status, so it is not reported.
+		if why := snapshot.NotReady(node); why != "" && node.Status.NodeInfo.KubeletVersion != "" && !IsLeaving(node) {
+			key := string(snapshot.OS(node)) + why
 			if byReason[key] == nil {
 				reasons = append(reasons, key)
 			}
-			byReason[key] = append(byReason[key], &in.Nodes[i])
+			byReason[key] = append(byReason[key], node)
 		}
 	}
 	for _, reason := range reasons {
-		node := byReason[reason][0]
-		f := in.ReportNodes(byReason[reason], "Not Ready: %s.", cluster.Nodes.Named("", node.Name).Kubectl("describe")).WithEvidence(snapshot.NotReady(node))
+		nodes := byReason[reason]
+		node := nodes[0]
+		message := "The node is not Ready."
+		if len(nodes) > 1 {
+			message = "These nodes are not Ready for the same reason: %s."
+		}
+		fix := cluster.Nodes.Named("", node.Name).Kubectl("describe")
+		if snapshot.OS(node) == corev1.Windows {
+			fix = fmt.Sprintf("Check the node's services and logs over SSH:\n  %s --node %s\n"+
+				"Without SSH, run this on the node: Get-Service kubelet, containerd\nFor its conditions and events: %s",
+				askHosts, words.Shell(node.Name), fix)
+		}
+		f := in.ReportNodes(nodes, message, fix).WithEvidence(snapshot.NotReady(node))
 		if snapshot.OS(node) == corev1.Windows && lacksNetwork(node) {
 			f.Unless = f.followsFromNetwork
 		} else if snapshot.OS(node) == corev1.Windows {
-			f.Fix += "\nOn the node: Get-Service kubelet, containerd"
 			f.Unless = func(other *Finding) bool {
 				return len(f.Nodes) == 1 && f.onSameHost(kubeletRejects, serviceStopped)(other) && other.Affects(NotReady, node.Name)
 			}
@@ -109,25 +131,27 @@ func noPodNetwork(in *Input) {
 	if len(nodes) == 0 || slices.ContainsFunc(in.ForWindows(), RunsPodNetwork) || !in.Sees(cluster.DaemonSets, "") {
 		return
 	}
-	fix := "For Flannel, `dormer apply` adds its Windows side. For Calico, turn on its Windows data plane."
+	fix := "For Flannel, `dormer apply` adds the Windows DaemonSet. For Calico, turn on its Windows data plane."
 	for _, w := range in.Subjects {
-		if i := slices.IndexFunc(w.Pod.Containers, func(c corev1.Container) bool { return Mentions(c.Image, "cilium", "weave", "kube-router", "kindnet") }); i >= 0 && w.IsDaemon() {
-			fix = fmt.Sprintf("The pod network (%s) has no Windows side. Flannel, Calico and Antrea have one.", w.Ref)
+		linuxOnly := func(c corev1.Container) bool { return Mentions(c.Image, "cilium", "weave", "kube-router", "kindnet") }
+		if w.IsDaemon() && slices.ContainsFunc(w.Pod.Containers, linuxOnly) {
+			fix = fmt.Sprintf("The pod network (%s) does not support Windows. Flannel, Calico and Antrea do.", w.Ref)
 		}
 	}
 	if in.IsEKS() || slices.ContainsFunc(in.Windows, func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" }) {
-		fix = "Here the pod network is part of a Windows node's own set-up. Read the log of that on the node, or replace the node."
+		fix = "In this cluster, a Windows node sets up the pod network while it joins. Read the bootstrap log on the node, or replace the node."
 	}
-	// A wrong setting that keeps an operator from creating the DaemonSet is the better answer.
-	in.ReportNodes(nodes, "No DaemonSet gives %s a pod network.", fix).WithEvidence(snapshot.NotReady(nodes[0])).Unless = func(other *Finding) bool {
+	// If a wrong setting keeps Calico's operator from creating the DaemonSet, that finding is more useful.
+	f := in.ReportNodes(nodes, "No DaemonSet gives %s a pod network.", fix).WithEvidence(snapshot.NotReady(nodes[0]))
+	f.Unless = func(other *Finding) bool {
 		return strings.HasPrefix(other.Rule, "calico-")
 	}
 }
 
-// MinVersion is the first release of Kubernetes that `apply` supports.
+// MinVersion is the oldest Kubernetes release that `apply` supports.
 var MinVersion = version.MajorMinor(1, 29)
 
-// UpgradePath says how a cluster gets to Oldest. It is empty for one that is there.
+// UpgradePath says how to upgrade a cluster to MinVersion. It is empty if no upgrade is needed.
 func UpgradePath(from *version.Version) string {
 	var path []string
 	for minor := from.Minor() + 1; minor <= MinVersion.Minor(); minor++ {
@@ -142,14 +166,15 @@ func UpgradePath(from *version.Version) string {
 // KnowsVersion records the rule as skipped unless the API server's version is known.
 func (in *Input) KnowsVersion() bool {
 	if in.Version == nil {
-		in.Skip("the input does not show the API server's version")
+		in.SkipMissing("the API server's version")
 	}
 	return in.Version != nil
 }
 
 func oldKubernetes(in *Input) {
 	if in.KnowsVersion() && UpgradePath(in.Version) != "" {
-		in.Report(wholeCluster, nil, fmt.Sprintf("It runs Kubernetes %s, and `dormer apply` needs %s.", in.GitVersion, MinVersion), UpgradePath(in.Version))
+		in.Report(wholeCluster, nil,
+			fmt.Sprintf("The cluster runs Kubernetes %s, and `dormer apply` needs %s.", in.GitVersion, MinVersion), UpgradePath(in.Version))
 	}
 }
 
@@ -172,22 +197,23 @@ func Skew(component string, server *version.Version) string {
 	return ""
 }
 
-// reportEach adds one finding for each distinct thing that is said of Windows nodes. In a fix, %s takes their names.
+// reportEach adds one finding for each distinct fault of the Windows nodes. Their names replace %s in the message and in the fix.
 func (in *Input) reportEach(fault func(*corev1.Node) (message, fix string)) []*Finding {
-	type said struct{ message, fix string }
-	var order []said
-	nodes := map[said][]*corev1.Node{}
+	type text struct{ message, fix string }
+	var order []text
+	nodes := map[text][]*corev1.Node{}
 	for _, node := range in.Windows {
 		if message, fix := fault(node); message != "" {
-			if nodes[said{message, fix}] == nil {
-				order = append(order, said{message, fix})
+			if nodes[text{message, fix}] == nil {
+				order = append(order, text{message, fix})
 			}
-			nodes[said{message, fix}] = append(nodes[said{message, fix}], node)
+			nodes[text{message, fix}] = append(nodes[text{message, fix}], node)
 		}
 	}
 	var findings []*Finding
 	for _, fault := range order {
-		findings = append(findings, in.ReportNodes(nodes[fault], fault.message, strings.Replace(fault.fix, "%s", words.Arguments(snapshot.Names(nodes[fault])), 1)))
+		findings = append(findings,
+			in.ReportNodes(nodes[fault], fault.message, strings.Replace(fault.fix, "%s", words.Arguments(snapshot.Names(nodes[fault])), 1)))
 	}
 	return findings
 }
@@ -197,7 +223,8 @@ func kubeletSkew(in *Input) {
 		if !in.KnowsVersion() || Skew(node.Status.NodeInfo.KubeletVersion, in.Version) == "" {
 			return "", ""
 		}
-		return "The kubelet of %s is " + Skew(node.Status.NodeInfo.KubeletVersion, in.Version) + ".", fmt.Sprintf("Bring the node to Kubernetes 1.%d. For one that it added and that lags, `dormer apply` does that.", in.Version.Minor())
+		fix := fmt.Sprintf("Install Kubernetes 1.%d on the node. `dormer apply` upgrades the nodes that it added.", in.Version.Minor())
+		return "The kubelet of %s is " + Skew(node.Status.NodeInfo.KubeletVersion, in.Version) + ".", fix
 	})
 	for _, f := range findings {
 		f.Now = slices.ContainsFunc(f.Nodes, func(name string) bool { return snapshot.NotReady(in.Node(name)) != "" })
@@ -208,12 +235,13 @@ func oldRuntimes(in *Input) {
 	in.reportEach(func(node *corev1.Node) (string, string) {
 		name, text, _ := strings.Cut(node.Status.NodeInfo.ContainerRuntimeVersion, "://")
 		own, err := version.ParseGeneric(text)
-		least := version.MustParseGeneric("1.7.19")
+		minimum := version.MustParseGeneric("1.7.19")
 		if in.Version != nil && in.Version.Minor() >= 36 {
-			least = version.MajorMinor(2, 2)
+			minimum = version.MajorMinor(2, 2)
 		}
-		if name == "docker" || name == "containerd" && err == nil && own.LessThan(least) {
-			return "The runtime of %s is " + name + " " + text + ".", fmt.Sprintf("Replace the node with one that has containerd %s or later.", least)
+		if name == "docker" || name == "containerd" && err == nil && own.LessThan(minimum) {
+			return "The runtime of %s is " + name + " " + text + ".",
+				fmt.Sprintf("Replace the node with one that has containerd %s or later.", minimum)
 		}
 		return "", ""
 	})
@@ -224,14 +252,15 @@ func (in *Input) badUpdate(patchLevel string) (message, fix string) {
 	for _, bad := range windows.BadUpdatesOf(build) {
 		// Pods on EKS have addresses of the VPC, and no overlay.
 		if bad.Contains(revision) && (!bad.OverlayOnly || !in.IsEKS()) {
-			return "Windows on %s is at " + patchLevel + ", which " + bad.Fault + ".", "Install the cumulative update " + bad.Update + " or a later one."
+			return "Windows on %s is at " + patchLevel + ", which " + bad.Fault + ".",
+				"Install the cumulative update " + bad.Update + " or a later one."
 		}
 	}
 	return "", ""
 }
 
 func badUpdates(in *Input) {
-	// A host's report tells without any node.
+	// A host report shows the patch level even if the snapshot has no nodes.
 	if len(in.Hosts) == 0 && !in.canRead(onNodes) {
 		return
 	}
@@ -249,10 +278,12 @@ func badUpdates(in *Input) {
 func unlistedReleases(in *Input) {
 	in.reportEach(func(node *corev1.Node) (string, string) {
 		release, known := windows.ReleaseOf(fmt.Sprint("10.0.", buildOf(node)))
-		if buildOf(node) == 0 || buildOf(node) > windows.Server2025.BuildNumber() || known && (in.Version == nil || release.IsListedBy(in.Version.Minor())) {
+		if buildOf(node) == 0 || buildOf(node) > windows.Server2025.BuildNumber() ||
+			known && (in.Version == nil || release.IsListedBy(in.Version.Minor())) {
 			return "", ""
 		}
-		return "Windows " + windows.BuildName(buildOf(node)) + " on %s is not listed for this Kubernetes.", "Add a pool of Server 2022 or 2025, and move the workloads there."
+		return "Windows " + windows.BuildName(buildOf(node)) + " on %s is not listed for this Kubernetes release.",
+			"Add a pool of Server 2022 or 2025, and move the workloads there."
 	})
 }
 
@@ -262,7 +293,7 @@ const UninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 // ClusterAPITaint is on a node until Cluster API has matched it to its Machine.
 const ClusterAPITaint = "node.cluster.x-k8s.io/uninitialized"
 
-// IsNew reports whether controllers may not have got round to a node yet.
+// IsNew reports whether a node is so new that controllers may not have processed it yet.
 func (in *Input) IsNew(node *corev1.Node) bool {
 	return !in.Time.IsZero() && in.Time.Sub(node.CreationTimestamp.Time) < 5*time.Minute
 }
@@ -281,9 +312,11 @@ func uninitializedNodes(in *Input) {
 		case in.IsNew(node), !tainted && (cloud == "" || node.Spec.ProviderID != ""):
 			return "", ""
 		case cloud == "aws" && strings.HasPrefix(node.Name, "ec2amaz-"):
-			return "AWS knows no instance by the name of %s, and its controller deletes such a node.", "Give the kubelet --hostname-override with the instance's private DNS name."
+			return "No EC2 instance has the name %s, and the AWS cloud controller deletes such a node.",
+				"Give the kubelet --hostname-override with the instance's private DNS name."
 		case tainted && cloud == "azure" && len(managers) == 0:
-			return "The cloud provider's taint stays on %s, and no cloud-node-manager for Windows is in sight.", "Install the DaemonSet cloud-node-manager-windows; the chart cloud-provider-azure has it."
+			return "The cloud provider's taint stays on %s, and no cloud-node-manager for Windows was found.",
+				"Install the DaemonSet cloud-node-manager-windows; the chart cloud-provider-azure has it."
 		case tainted:
 			return "The cloud provider's taint stays on %s.", "Read the log of the cloud provider's node manager."
 		}
@@ -307,7 +340,7 @@ func lostHNS(in *Input) {
 	f.Unless = f.followsFromNetwork
 }
 
-// followsFromNetwork reports whether the other finding breaks the pod network on all of this one's nodes.
+// followsFromNetwork reports whether the other finding breaks the pod network on all nodes of this finding.
 func (f *Finding) followsFromNetwork(other *Finding) bool {
 	return !slices.ContainsFunc(f.Nodes, func(node string) bool { return !other.Affects(WindowsTraffic, node) })
 }

@@ -8,11 +8,11 @@ import (
 	"dormer.dev/dormer/internal/manifest"
 )
 
-// pinnedRules are those whose findings `dormer pin` mends.
+// pinnedRules are the rules whose findings `dormer pin` fixes.
 var pinnedRules = []string{"may-land-on-windows", "locked-out-of-windows", "may-land-on-linux", "locked-out-of-linux"}
 
-// throughOwner ends the fix for a live workload that a tool keeps.
-func (in *Input) throughOwner(w *Subject) string {
+// ownerAdvice is appended to the fix for a live workload that a tool such as Helm or Flux manages.
+func (in *Input) ownerAdvice(w *Subject) string {
 	owner, managed := (&cluster.Object{Meta: *w.Meta}).ManagingTool()
 	switch {
 	case !managed || in.Source(w.Meta.UID) != (manifest.Source{}):
@@ -20,5 +20,5 @@ func (in *Input) throughOwner(w *Subject) string {
 	case slices.Contains(pinnedRules, in.rule.Name):
 		return fmt.Sprintf("\nIt is managed by %s: %s.\n%s", owner, owner.WhenItReverts(), owner.HowToPin())
 	}
-	return fmt.Sprintf("\nIt is managed by %s, so make the change there to make it last.", owner)
+	return fmt.Sprintf("\nIt is managed by %s, so make the change there, or it will be reverted.", owner)
 }

@@ -22,56 +22,67 @@ import (
 
 var placementRules = []Rule{{
 	Name: "may-land-on-windows", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onWorkloads, Find: mayLandOnWindows,
-	Summary: "A workload not meant for Windows could be put on a Windows node",
-	Why: "The scheduler does not know what an image is built for, and ignores spec.os. A DaemonSet fails at once; other pods fail by chance, often while nodes are replaced. " +
-		"A workload that runs well on Windows, names both systems, or has the annotation " + placement.LeaveAloneAnnotation + " is not reported.",
+	Summary: "A workload that is not meant for Windows could be scheduled on a Windows node",
+	Why: "The scheduler does not know which OS an image is built for, and it ignores spec.os. A DaemonSet fails at once. " +
+		"Other pods fail whenever the scheduler happens to pick a Windows node, often while nodes are replaced. " +
+		"A workload that is ready on Windows, selects both operating systems, or has the annotation " +
+		placement.LeaveAloneAnnotation + " is not reported.",
 }, {
 	Name: "locked-out-of-windows", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: lockedOut,
-	Summary: "No Windows node would accept a Windows workload",
-	Why: "Its pods stay Pending, or its DaemonSet wants no pods and says nothing. A DaemonSet's controller picks nodes before a RuntimeClass adds its tolerations. " +
-		"One that only some Windows nodes keep out, or that runs on Linux too, gets a warning.",
+	Summary: "A Windows workload cannot be scheduled on any Windows node",
+	Why: "The pods stay Pending. A DaemonSet creates no pods and reports no error, " +
+		"and its controller picks nodes before a RuntimeClass adds its tolerations. " +
+		"The finding is a warning if only some Windows nodes exclude the workload, or if it also runs on Linux.",
 }, {
 	Name: "may-land-on-linux", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onWorkloads, Find: mayLandOnLinux,
-	Summary: "A Windows workload could be put on a Linux node",
-	Why: "Neither spec.os nor a toleration sends a pod to Windows; only a selector, an affinity or a RuntimeClass does. " +
-		"Where only a hint suggests Windows, such as a command, a path or an image's name, or where the image holds a variable, this is a warning.",
+	Summary: "A Windows workload could be scheduled on a Linux node",
+	Why: "Only a node selector, a node affinity or a RuntimeClass restricts a pod to Windows; spec.os and tolerations do not. " +
+		"The finding is a warning if only a command, a path or an image's name suggests Windows, or if the image contains a variable.",
 }, {
 	Name: "locked-out-of-linux", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: lockedOutOfLinux,
 	Summary: "A Linux workload does not tolerate the taint that marks Linux nodes",
-	Why:     "Rancher taints the Linux nodes of a mixed cluster with cattle.io/os=linux:NoSchedule. A selector for Linux alone then leaves a pod no node.",
+	Why: "Rancher taints the Linux nodes of a mixed cluster with cattle.io/os=linux:NoSchedule. " +
+		"A pod that selects Linux and lacks that toleration fits no node.",
 }, {
 	Name: "placement-contradicts-itself", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: contradictions,
 	Summary: "spec.os, the node selector, the RuntimeClass, nodeName and the base image disagree",
-	Why:     "The kubelet turns away a pod whose spec.os is not its own, and admission one whose selector conflicts with its RuntimeClass.",
+	Why: "The kubelet rejects a pod whose spec.os differs from the node's OS. " +
+		"The API server rejects a pod whose node selector conflicts with its RuntimeClass.",
 }, {
 	Name: "runtime-class-missing", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: missingRuntimeClasses,
 	Summary: "A Windows workload names a RuntimeClass that does not exist",
-	Why:     "Admission refuses its pods, so nothing is Pending: the controller only reports that it cannot create them.",
+	Why:     "The API server rejects the pods, so none is Pending. The controller only reports that it cannot create them.",
 	Next:    "kubectl get runtimeclasses",
 }, {
 	Name: "runtime-class-handler", Severity: Error, Symptoms: []Symptom{Pending}, Find: wrongHandlers,
 	Summary: "A RuntimeClass for Windows names a handler that does not work there",
-	Why:     "containerd has the handler " + windows.ProcessIsolationHandler + ". Older guides name docker, which it lacks. Kubernetes does not support Hyper-V isolation.",
+	Why: "containerd has the handler " + windows.ProcessIsolationHandler +
+		". Older guides use the handler docker, which containerd does not have. Kubernetes does not support Hyper-V isolation.",
 }, {
 	Name: "superseded-os-label", Severity: Info, Reads: onWorkloads, Find: supersededLabels,
 	Summary: "A workload selects by beta.kubernetes.io/os or arch",
-	Why:     "Kubelets still set these, and dormer counts them, but they were superseded in 1.14 and autoscalers may not know them.",
+	Why: "Kubelets still set these labels, and dormer recognises them, " +
+		"but they have been deprecated since Kubernetes 1.14 and autoscalers may not know them.",
 }, {
 	Name: "windows-node-untainted", Severity: Warning, Reads: []cluster.Kind{cluster.Nodes}, Find: untaintedNodes,
 	Summary: "A Windows node has no taint",
-	Why:     "Without one, every workload that names no system can land there, including the next chart that someone installs. A taint set after joining leaves a gap; it belongs on the kubelet's command line.",
+	Why: "Without a taint, any workload that selects no OS can be scheduled on the node, including the next chart that " +
+		"someone installs. Set the taint on the kubelet's command line, because pods can arrive before a taint that is added later.",
 }, {
 	Name: "injected-linux-container", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onWorkloads, Find: injectedContainers,
 	Summary: "A webhook adds a Linux container to a Windows pod",
 	Why:     "Service meshes and instrumentation inject Linux images. The pod then fails on a container that its template does not have.",
 }}
 
-// wrongImages lists the pods whose own image does not suit their node. A full disk and the pause image fail in the same words.
+// wrongImages lists the pods whose own image does not match their node. A full disk and a bad pause image cause the same message, so it
+// excludes those.
 func (w *Subject) wrongImages() []*snapshot.Pod {
-	return where(w.Failing(fragment.WrongOS), func(pod *snapshot.Pod) bool { return !fragment.DiskFull.In(pod.Why()) && !lacksPauseImage(pod) })
+	return where(w.Failing(fragment.WrongOS), func(pod *snapshot.Pod) bool {
+		return !fragment.DiskFull.In(pod.Why()) && !lacksPauseImage(pod)
+	})
 }
 
-func (in *Input) such(nodes []*corev1.Node) string {
+func (in *Input) describeNodes(nodes []*corev1.Node) string {
 	if in.Assumes() {
 		return "the Windows node"
 	}
@@ -80,15 +91,18 @@ func (in *Input) such(nodes []*corev1.Node) string {
 
 // isPortable reports whether the registries say that each image has a Windows variant.
 func (in *Input) isPortable(w *Subject) bool {
-	return in.Images != nil && len(w.Pod.Containers) > 0 && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return len(in.Images[c.Image].Builds) == 0 })
+	return in.Images != nil && len(w.Pod.Containers) > 0 && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
+		return len(in.Images[c.Image].Builds) == 0
+	})
 }
 
-// mayLandOn lists the Windows nodes that would take a workload's pods, or else those that a pool could get.
-func (in *Input) mayLandOn(w *Subject) []*corev1.Node {
+// possibleNodes lists the Windows nodes on which a workload could be scheduled. If there are none, it lists such nodes that a pool could
+// get.
+func (in *Input) possibleNodes(w *Subject) []*corev1.Node {
 	if len(w.EligibleNodes) > 0 || !placement.Admits(in.Snapshot, w.Workload, corev1.Windows) {
 		return w.EligibleNodes
 	}
-	return in.future.takers(in.Snapshot, w)
+	return in.future.eligible(in.Snapshot, w)
 }
 
 func mayLandOnWindows(in *Input) {
@@ -97,38 +111,40 @@ func mayLandOnWindows(in *Input) {
 			w.Meta.Annotations[placement.LeaveAloneAnnotation] == "true" || placement.IsListed(in.LeaveAlone, w.Ref) {
 			continue
 		}
-		landed := where(w.Troubled, func(pod *snapshot.Pod) bool { return pod.Node != "" })
-		stuck := where(landed, func(pod *snapshot.Pod) bool { return !pod.Finished })
-		lands := in.mayLandOn(w)
+		scheduled := where(w.Troubled, func(pod *snapshot.Pod) bool { return pod.Node != "" })
+		stuck := where(scheduled, func(pod *snapshot.Pod) bool { return !pod.Finished })
+		lands := in.possibleNodes(w)
 		if len(lands) == 0 && len(stuck) == 0 || len(stuck) == 0 && contradiction(in, w) != "" {
 			continue
 		}
-		// The class may well hold the selector. If there is no such class, no pod is created.
-		if in.hasUnknownClass(w) && !w.FromPod && len(landed) == 0 {
+		// The RuntimeClass may have the selector. If the class does not exist, no pod is created.
+		if in.hasUnknownClass(w) && !w.FromPod && len(scheduled) == 0 {
 			in.Sees(cluster.RuntimeClasses, "")
 			continue
 		}
 		fix := in.SelectOS(w, corev1.Linux)
-		if doubt := in.doubt(w, in.wish()); doubt != "" {
+		if doubt := in.doubt(w, in.fixOptions()); doubt != "" {
 			fix = fmt.Sprintf("It needs a decision: %s. If it is meant for Windows, select windows instead. For Linux:\n%s", doubt, fix)
 		}
 		switch {
 		case len(lands) > 0 && w.Pod.NodeName != "" && !w.FromPod:
-			in.Flag(w, "Its nodeName is a Windows node, and nothing says that it is meant for Windows.", in.Edit(w, "Take out nodeName")).WithPods(landed)
+			in.Flag(w, "Its nodeName is a Windows node, and nothing says that it is meant for Windows.", in.Edit(w, "Remove nodeName")).
+				WithPods(scheduled)
 		case len(lands) > 0 && isTainted(lands[0]) && w.Pod.NodeName == "":
-			in.Flag(w, "It selects no operating system and tolerates the taint of "+in.such(lands)+".", fix).WithPods(landed)
+			in.Flag(w, "It selects no operating system and tolerates the taint of "+in.describeNodes(lands)+".", fix).WithPods(scheduled)
 		case len(lands) > 0:
-			in.Flag(w, "It selects no operating system, and no taint keeps it off "+in.such(lands)+".", fix).WithPods(landed)
+			in.Flag(w, "It selects no operating system, and no taint keeps it off "+in.describeNodes(lands)+".", fix).WithPods(scheduled)
 		case w.FromPod && w.IsDaemon() && w.Intent == placement.Unstated:
-			// The one pod that stands for it is bound to another node.
+			// The sample pod of this DaemonSet is bound to another node.
 			in.Flag(w, "It selects no operating system, and has pods on Windows.", fix).WithPods(stuck)
 		default:
-			in.Flag(w, "Its pods went to Windows before a taint or selector kept them off, and are stuck there.", deletePods(stuck)).WithPods(stuck)
+			in.Flag(w, "Its pods were scheduled on Windows before a taint or selector kept them off, and are stuck there.", deletePods(stuck)).
+				WithPods(stuck)
 		}
 	}
 }
 
-// onlyWellKnown leaves out the labels that an assumed node may or may not get.
+// onlyWellKnown removes the selectors for labels that an assumed node might not get.
 func onlyWellKnown(w snapshot.Workload) snapshot.Workload {
 	spec := *w.Pod
 	known := placement.FutureNode(config.Pool{}, "").Labels
@@ -147,40 +163,43 @@ func (in *Input) hasUnknownClass(w *Subject) bool {
 
 func lockedOut(in *Input) {
 	for _, w := range in.Subjects {
-		if w.Intent != placement.ForWindows && w.Intent != placement.ForBoth || in.hasUnknownClass(w) && !w.IsDaemon() || w.Pod.NodeName != "" || contradiction(in, w) != "" {
+		if w.Intent != placement.ForWindows && w.Intent != placement.ForBoth ||
+			in.hasUnknownClass(w) && !w.IsDaemon() || w.Pod.NodeName != "" || contradiction(in, w) != "" {
 			continue
 		}
-		judged := w.Workload
+		checked := w.Workload
 		if in.Assumes() {
-			// A real node that the input lacks has taken it.
+			// The pod runs on a real node that the snapshot lacks.
 			if w.ReadyOnWindows {
 				continue
 			}
-			judged = onlyWellKnown(judged)
+			checked = onlyWellKnown(checked)
 		}
 		var taints []corev1.Taint
-		var barred []*corev1.Node
-		lands, fitOn := false, placement.Fitter(in.Snapshot, judged)
+		var excluded []*corev1.Node
+		lands, fitOn := false, placement.Fitter(in.Snapshot, checked)
 		for _, node := range in.targets.candidates(in.Snapshot, w) {
 			if fit := fitOn(node); fit.Schedulable() {
 				lands = true
 			} else if fit.Selected {
-				// A DaemonSet is for every node. Another workload needs one, and is not to be let into pools that are set aside.
-				if own := placement.Untolerated(in.Snapshot, judged, node); w.IsDaemon() {
-					barred, taints = append(barred, node), append(taints, own...)
-				} else if barred == nil || len(own) < len(taints) {
-					barred, taints = []*corev1.Node{node}, own
+				// A DaemonSet must tolerate the taints of every node. Another workload needs only one node, and the fix must not admit it to
+				// dedicated pools.
+				if own := placement.Untolerated(in.Snapshot, checked, node); w.IsDaemon() {
+					excluded = append(excluded, node)
+					taints = append(taints, own...)
+				} else if excluded == nil || len(own) < len(taints) {
+					excluded, taints = []*corev1.Node{node}, own
 				}
 			}
 		}
 		var f *Finding
 		switch {
-		case len(barred) > 0 && (!lands || w.IsDaemon()):
-			message := fmt.Sprintf("It does not tolerate the taint %s of %s.", taints[0].ToString(), in.such(barred))
+		case len(excluded) > 0 && (!lands || w.IsDaemon()):
+			message := fmt.Sprintf("It does not tolerate the taint %s of %s.", taints[0].ToString(), in.describeNodes(excluded))
 			if w.IsDaemon() && w.Pod.RuntimeClassName != nil {
 				message += " A DaemonSet gets no tolerations from its RuntimeClass."
 			}
-			f = in.reportOldExport(w, barred[0], taints[0])
+			f = in.reportOldExport(w, excluded[0], taints[0])
 			if f == nil {
 				f = in.Flag(w, message, in.Set(w, "tolerations", cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))))
 			}
@@ -194,9 +213,10 @@ func lockedOut(in *Input) {
 		}
 		if !lands && w.Intent == placement.ForWindows {
 			f.Now = f.Severity == Error && w.IsDaemon() && !in.Assumes()
-			// Pods do not wait because of a node that is only assumed.
+			// An assumed node cannot be the reason why a real pod is Pending.
 			f.WithPods(where(w.unscheduled(), func(pod *snapshot.Pod) bool {
-				return !in.Assumes() || !in.Covers(cluster.Nodes, "") && len(taints) > 0 && fragment.Taint.Naming(taints[0].Key, taints[0].Value).In(pod.Why())
+				return !in.Assumes() || !in.Covers(cluster.Nodes, "") && len(taints) > 0 &&
+					fragment.Taint.Naming(taints[0].Key, taints[0].Value).In(pod.Why())
 			}))
 		}
 	}
@@ -204,17 +224,19 @@ func lockedOut(in *Input) {
 
 func selectsNothing(in *Input, w *Subject) *Finding {
 	var builds []string
-	for _, node := range in.targets.shapes {
+	for _, node := range in.targets.representatives {
 		if build := node.Labels[corev1.LabelWindowsBuild]; !slices.Contains(builds, build) {
 			builds = append(builds, build)
 		}
 	}
-	fix := in.Edit(w, "Add such a node, or correct its selector, affinity or RuntimeClass")
-	f := in.Flag(w, fmt.Sprintf("Its selector, affinity or RuntimeClass matches no Windows node; their builds are %s.", words.List(builds)), fix)
-	// An autoscaler may add the node, and add-ons bring DaemonSets for nodes that a cluster may never have.
+	fix := in.Edit(w, "Add a matching node, or correct the workload's selector, affinity or RuntimeClass")
+	f := in.Flag(w, fmt.Sprintf("Its selector, affinity or RuntimeClass matches no Windows node; their builds are %s.",
+		words.List(builds)), fix)
+	// An autoscaler may add the node, and add-ons install DaemonSets for nodes that a cluster may never have.
 	if w.IsDaemon() {
 		return f.As(Info)
-	} else if in.Assumes() || in.isIdle(w) {
+	}
+	if in.Assumes() || in.isIdle(w) {
 		return f.As(Warning)
 	}
 	return f
@@ -222,7 +244,9 @@ func selectsNothing(in *Input, w *Subject) *Finding {
 
 // runsOnLinux reports whether the registries say that each image has a Linux variant, and the pod does not insist on Windows.
 func (in *Input) runsOnLinux(w *Subject) bool {
-	return w.Pod.OS == nil && !w.IsHostProcess() && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return !in.Images[c.Image].Linux })
+	return w.Pod.OS == nil && !w.IsHostProcess() && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
+		return !in.Images[c.Image].Linux
+	})
 }
 
 func mayLandOnLinux(in *Input) {
@@ -235,28 +259,29 @@ func mayLandOnLinux(in *Input) {
 			in.Sees(cluster.RuntimeClasses, "")
 			continue
 		}
-		landed := where(w.Pods, func(pod *snapshot.Pod) bool {
+		scheduled := where(w.Pods, func(pod *snapshot.Pod) bool {
 			return in.isLinux(pod.Node) && fragment.AnyIn(pod.Why(), fragment.WrongOS, fragment.RejectedForOS)
 		})
-		unseen := len(in.linux.nodes) == 0
-		if len(in.linux.takers(in.Snapshot, w)) == 0 && (!unseen || w.Pod.NodeName != "") && (!w.FromPod || len(landed) == 0) {
+		noLinuxNodes := len(in.linux.nodes) == 0
+		if len(in.linux.eligible(in.Snapshot, w)) == 0 && (!noLinuxNodes || w.Pod.NodeName != "") && (!w.FromPod || len(scheduled) == 0) {
 			continue
 		}
 		f := in.Flag(w, "It is meant for Windows, but no selector keeps it off Linux.", in.SelectOS(w, corev1.Windows))
-		// Without nodes, a label of the user's own may well do the job.
-		if unseen && slices.ContainsFunc(placement.LabelKeys(w.Pod), func(key string) bool { return !strings.HasSuffix(key, corev1.LabelArchStable) }) {
-			f.As(Warning).Message = "It is meant for Windows, and only a label that does not name the system keeps it off Linux."
+		// The snapshot has no Linux nodes, so the user's own label may be enough to exclude them.
+		isCustom := func(key string) bool { return !strings.HasSuffix(key, corev1.LabelArchStable) }
+		if noLinuxNodes && slices.ContainsFunc(placement.LabelKeys(w.Pod), isCustom) {
+			f.As(Warning).Message = "It is meant for Windows, and only a label that does not name the OS keeps it off Linux."
 		}
-		if w.Hinted && len(landed) == 0 {
-			f.As(Warning).Message = "Its image's name suggests Windows (a hint; --images can tell), but no selector keeps it off Linux."
+		if w.Hinted && len(scheduled) == 0 {
+			f.As(Warning).Message = "Its image's name suggests Windows (--images can confirm that), but no selector keeps it off Linux."
 			if !slices.ContainsFunc(placement.ImagesOf(w.Pod), windows.IsBaseImage) {
 				f.Fix += "\nIf it is meant for Linux, select linux instead."
 			}
 		}
 		if w.Pod.NodeName != "" && !w.FromPod {
-			f.Message, f.Fix = "It seems meant for Windows, and its nodeName is a Linux node.", "Take out nodeName. "+f.Fix
+			f.Message, f.Fix = "It seems meant for Windows, and its nodeName is a Linux node.", "Remove nodeName. "+f.Fix
 		}
-		f.WithPods(landed)
+		f.WithPods(scheduled)
 	}
 }
 
@@ -276,20 +301,20 @@ func contradiction(in *Input, w *Subject) string {
 	switch {
 	case selected != strings.ToLower(selected):
 		return fmt.Sprintf("Its nodeSelector has %s: %s, and nodes have that label in lower case.", corev1.LabelOSStable, selected)
-	case misspeltSystem(w) != "" && !admits(corev1.Linux) && !admits(corev1.Windows):
-		return fmt.Sprintf("It asks for %s: %s, and nodes have only linux or windows there.", corev1.LabelOSStable, misspeltSystem(w))
-	case isSystem(corev1.OSName(selected)) && !admits(corev1.OSName(selected)):
+	case misspeltOS(w) != "" && !admits(corev1.Linux) && !admits(corev1.Windows):
+		return fmt.Sprintf("It asks for %s: %s, and nodes have only linux or windows there.", corev1.LabelOSStable, misspeltOS(w))
+	case isOS(corev1.OSName(selected)) && !admits(corev1.OSName(selected)):
 		return fmt.Sprintf("Its nodeSelector asks for %s, and the rest of its selector or its affinity rules such nodes out.", selected)
-	case isSystem(label) && !admits(label):
-		return fmt.Sprintf("Its pods have the label %s: %s, and a kubelet of another system turns them away.", corev1.LabelOSStable, label)
+	case isOS(label) && !admits(label):
+		return fmt.Sprintf("Its pods have the label %s: %s, and the kubelet rejects them on any other OS.", corev1.LabelOSStable, label)
 	case named && !admits(snapshot.OS(node)):
 		return fmt.Sprintf("Its nodeName %s runs %s, which its selector, affinity or RuntimeClass rules out.", node.Name, snapshot.OS(node))
 	case w.Intent == placement.ForLinux && in.baseImageOf(w) != "":
 		return fmt.Sprintf("It is meant for Linux, and its image %s is one of Microsoft's Windows base images.", in.baseImageOf(w))
 	case w.Pod.OS == nil:
 		return ""
-	case !isSystem(w.Pod.OS.Name):
-		return fmt.Sprintf("Its spec.os is %q, and the API server takes only linux and windows.", w.Pod.OS.Name)
+	case !isOS(w.Pod.OS.Name):
+		return fmt.Sprintf("Its spec.os is %q, and the API server accepts only linux and windows.", w.Pod.OS.Name)
 	case !admits(w.Pod.OS.Name):
 		return fmt.Sprintf("Its spec.os is %s, and its selector, affinity or RuntimeClass rules such nodes out.", w.Pod.OS.Name)
 	case named && snapshot.OS(node) != w.Pod.OS.Name:
@@ -300,13 +325,14 @@ func contradiction(in *Input, w *Subject) string {
 	return ""
 }
 
-var nearSystem = regexp.MustCompile(`(?i)^(win|linux)`)
+var resemblesOS = regexp.MustCompile(`(?i)^(win|linux)`)
 
-// misspeltSystem passes over a value such as none, by which people turn a DaemonSet off.
-func misspeltSystem(w *Subject) string {
+// misspeltOS ignores a value such as none, which people use to turn a DaemonSet off.
+func misspeltOS(w *Subject) string {
 	for _, r := range placement.Requirements(w.Pod) {
 		for _, value := range r.Values {
-			if r.Key == corev1.LabelOSStable && r.Operator == corev1.NodeSelectorOpIn && nearSystem.MatchString(value) && !isSystem(corev1.OSName(value)) {
+			if r.Key == corev1.LabelOSStable && r.Operator == corev1.NodeSelectorOpIn &&
+				resemblesOS.MatchString(value) && !isOS(corev1.OSName(value)) {
 				return value
 			}
 		}
@@ -314,12 +340,13 @@ func misspeltSystem(w *Subject) string {
 	return ""
 }
 
-func isSystem(os corev1.OSName) bool { return os == corev1.Linux || os == corev1.Windows }
+func isOS(os corev1.OSName) bool { return os == corev1.Linux || os == corev1.Windows }
 
 func contradictions(in *Input) {
 	for _, w := range in.Subjects {
 		if message := contradiction(in, w); message != "" {
-			in.Flag(w, message, in.Edit(w, "Make them name the same system")).WithPods(append(w.unscheduled(), w.Failing(fragment.RejectedForOS)...)).
+			in.Flag(w, message, in.Edit(w, "Make these fields name the same OS")).
+				WithPods(append(w.unscheduled(), w.Failing(fragment.RejectedForOS)...)).
 				WithEvidence(w.RefusedFor(fragment.SelectorConflict, fragment.NotForLinuxPod))
 		}
 	}
@@ -332,7 +359,7 @@ func missingRuntimeClasses(in *Input) {
 		if name == "" || w.Intent != placement.ForWindows && !placement.WindowsClassName.MatchString(name) {
 			continue
 		}
-		// Admission does not know the classes that are only assumed.
+		// The API server does not know the RuntimeClasses that are only assumed.
 		refused := w.RefusedFor(fragment.MissingRuntimeClass.Naming(name)) != "" && (in.Assumes() || in.hasUnknownClass(w))
 		if refused || in.hasUnknownClass(w) && in.Sees(cluster.RuntimeClasses, "") {
 			users[name] = append(users[name], w)
@@ -340,7 +367,7 @@ func missingRuntimeClasses(in *Input) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(users)) {
 		in.flagAll(users[name], cluster.RuntimeClasses.Named("", name), fmt.Sprintf("There is no RuntimeClass %s.", name),
-			"Create it, or name one that exists. `dormer apply` creates windows-YEAR for each pool.", fragment.RuntimeClass)
+			"Create the RuntimeClass, or use one that exists. `dormer apply` creates windows-YEAR for each pool.", fragment.RuntimeClass)
 	}
 }
 
@@ -360,14 +387,17 @@ func wrongHandlers(in *Input) {
 	for i := range in.RuntimeClasses {
 		class := &in.RuntimeClasses[i]
 		forWindows := class.Scheduling != nil &&
-			(class.Scheduling.NodeSelector[corev1.LabelOSStable] == string(corev1.Windows) || class.Scheduling.NodeSelector[corev1.LabelWindowsBuild] != "")
+			(class.Scheduling.NodeSelector[corev1.LabelOSStable] == string(corev1.Windows) ||
+				class.Scheduling.NodeSelector[corev1.LabelWindowsBuild] != "")
 		ref, failing := cluster.RuntimeClasses.Named("", class.Name), failing[class.Name]
 		if !forWindows && len(failing) == 0 || class.Handler == windows.ProcessIsolationHandler {
 			continue
 		}
-		fix := fmt.Sprintf("A handler cannot be changed, so create the class again with handler: %s. First: %s", windows.ProcessIsolationHandler, ref.Kubectl("delete"))
+		fix := fmt.Sprintf("The handler is immutable, so create the RuntimeClass again with handler: %s. Delete it first: %s",
+			windows.ProcessIsolationHandler, ref.Kubectl("delete"))
 		if placement.IsHyperV(class) {
-			in.Report(ref, &class.ObjectMeta, "Its handler asks for Hyper-V isolation, which Kubernetes does not support.", fix).As(Warning).WithPods(failing)
+			in.Report(ref, &class.ObjectMeta, "Its handler asks for Hyper-V isolation, which Kubernetes does not support.", fix).As(Warning).
+				WithPods(failing)
 		} else if class.Handler == "docker" && !hasDocker || class.Handler == "runc" || len(failing) > 0 {
 			f := in.Report(ref, &class.ObjectMeta, fmt.Sprintf("containerd on Windows has no handler %s.", class.Handler), fix).WithPods(failing)
 			if !used[class.Name] && in.Covers(cluster.Pods, "") {
@@ -390,18 +420,21 @@ func supersededLabels(in *Input) {
 }
 
 func untaintedNodes(in *Input) {
-	nodes := in.WindowsNodes(func(node *corev1.Node) bool { return !isTainted(lasting(node)) })
-	in.ReportNodes(nodes, "No taint keeps Linux workloads off %s.", fmt.Sprintf(
-		"Give your Windows workloads the toleration, then: kubectl taint nodes --overwrite -l %s=windows %s\nFor new nodes, add it to the kubelet's --register-with-taints.", corev1.LabelOSStable, config.DefaultTaint))
+	nodes := in.WindowsNodes(func(node *corev1.Node) bool { return !isTainted(withPermanentTaints(node)) })
+	fix := fmt.Sprintf("Give your Windows workloads the toleration, then: kubectl taint nodes --overwrite -l %s=windows %s\n"+
+		"For new nodes, add the taint to the kubelet's --register-with-taints.", corev1.LabelOSStable, config.DefaultTaint)
+	in.ReportNodes(nodes, "No taint keeps Linux workloads off %s.", fix)
 }
 
-var injectedNames = []string{"istio-", "linkerd-", "opentelemetry-auto", "otc-container", "vault-agent", "daprd", "consul-", "datadog-lib", "datadog-init", "kuma-"}
+var injectedNames = []string{
+	"istio-", "linkerd-", "opentelemetry-auto", "otc-container", "vault-agent", "daprd", "consul-", "datadog-lib", "datadog-init", "kuma-",
+}
 
 func hasInjectedName(name string) bool {
 	return slices.ContainsFunc(injectedNames, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// isInjected goes by the template, or by a known name where only the pod itself is known.
+// isInjected compares with the template. If only the pod is known, it looks for the names of common sidecars.
 func (w *Subject) isInjected(container string) bool {
 	if w.FromPod {
 		return hasInjectedName(container)
@@ -412,20 +445,25 @@ func (w *Subject) isInjected(container string) bool {
 func injectedContainers(in *Input) {
 	for _, w := range in.ForWindows() {
 		const istio = "sidecar.istio.io/inject"
-		fix := "Turn injection off for this workload. For Istio, give its pods the label " + istio + `: "false"; for Linkerd, the annotation linkerd.io/inject: disabled.`
+		fix := "Turn injection off for this workload. For Istio, give its pods the label " +
+			istio + `: "false"; for Linkerd, the annotation linkerd.io/inject: disabled.`
 		pods := where(w.wrongImages(), func(pod *snapshot.Pod) bool { return w.isInjected(pod.Container) })
 		if len(pods) == 0 {
 			// While it backs off, a kubelet may not say why the pull failed.
-			pods = where(w.Failing(fragment.PullBackOff), func(pod *snapshot.Pod) bool { return w.isInjected(pod.Container) && hasInjectedName(pod.Container) })
+			pods = where(w.Failing(fragment.PullBackOff), func(pod *snapshot.Pod) bool {
+				return w.isInjected(pod.Container) && hasInjectedName(pod.Container)
+			})
 		}
 		var meshed bool
 		if namespace := in.Namespace(w.Namespace()); namespace != nil {
-			meshed = namespace.Labels["istio-injection"] == "enabled" || namespace.Labels["istio-injection"] == "" && namespace.Labels["istio.io/rev"] != ""
+			meshed = namespace.Labels["istio-injection"] == "enabled" ||
+				namespace.Labels["istio-injection"] == "" && namespace.Labels["istio.io/rev"] != ""
 		}
 		if len(pods) > 0 {
-			in.Flag(w, fmt.Sprintf("Its pods have a container %s (%s) that was injected, and is not for Windows.", pods[0].Container, pods[0].Image), fix).WithPods(pods)
+			in.Flag(w, fmt.Sprintf("Its pods have a container %s (%s) that was injected, and is not for Windows.", pods[0].Container, pods[0].Image),
+				fix).WithPods(pods)
 		} else if meshed && cmp.Or(w.Labels[istio], w.Annotations[istio]) != "false" && len(w.Pods) == 0 && !w.Pod.HostNetwork {
-			in.Flag(w, "Its namespace has Istio inject a Linux sidecar.", fix).As(Warning)
+			in.Flag(w, "Istio injects a Linux sidecar into the pods of its namespace.", fix).As(Warning)
 		}
 	}
 }

@@ -20,33 +20,38 @@ import (
 var podRules = []Rule{{
 	Name: "numeric-user", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: numericUsers,
 	Summary: "A Windows pod sets runAsUser",
-	Why:     "Windows has no numeric users. The kubelet fails to chown the service account's token, with the same words as for a Linux pod that strayed onto Windows.",
+	Why: "Windows has no numeric user IDs. " +
+		"The kubelet fails to chown the service account's token, with the same error as for a Linux pod that was scheduled on Windows.",
 }, {
 	Name: "linux-only-field", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: linuxOnlyFields,
 	Summary: "A Windows pod sets a field that only Linux has",
-	Why:     "With spec.os.name: windows the API server refuses the pod, and privileged fails on the node: those are errors. Otherwise the field is ignored, and protects nothing.",
+	Why: "Windows ignores the field, so it protects nothing. The finding is an error if spec.os.name is windows, " +
+		"because the API server then rejects the pod, and for privileged, which fails on the node.",
 }, {
 	Name: "restricted-without-os", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: restrictedWithoutOS,
 	Summary: "A Windows pod without spec.os is in a namespace that enforces the restricted level",
-	Why:     "Pod Security asks for a seccomp profile, dropped capabilities and no privilege escalation unless spec.os.name is windows. A node selector does not count.",
-	Next:    "kubectl get namespaces -L " + podsecurity.EnforceLevelLabel,
+	Why: "Pod Security requires a seccomp profile, dropped capabilities and no privilege escalation unless spec.os.name is windows. " +
+		"A node selector does not count.",
+	Next: "kubectl get namespaces -L " + podsecurity.EnforceLevelLabel,
 }, {
 	Name: "non-root-administrator", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: nonRootAdministrators,
 	Summary: "runAsNonRoot is set for a container that runs as ContainerAdministrator",
-	Why:     "The kubelet counts that user as root, and does not start the container. It is the default user of Server Core images.",
+	Why:     "The kubelet treats that user as root, and does not start the container. It is the default user of Server Core images.",
 }, {
 	Name: "unsupported-on-windows", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: unsupportedFeatures,
 	Summary: "A Windows pod uses a feature that the API accepts and Windows lacks",
-	Why:     "Memory-backed emptyDir, raw block devices, huge pages and NFS volumes keep a pod from starting. Mount propagation and ClusterFirstWithHostNet do nothing, and give a warning.",
+	Why: "Memory-backed emptyDir, raw block devices, huge pages and NFS volumes keep a pod from starting. " +
+		"Mount propagation and ClusterFirstWithHostNet have no effect, and are warnings.",
 }, {
 	Name: "unusable-mount", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: unusableMounts,
-	Summary: "A Windows container mounts a path of Linux, a subPath, or something over drive C",
-	Why: "containerd refuses drive C itself as a mountPath, which is an error. Windows has no /proc, /sys, /dev or docker.sock to mount. " +
-		"Kubernetes lists subPath as unsupported, although it often works with containerd, so a workload that runs is not reported.",
+	Summary: "A Windows container mounts a Linux host path or a subPath, or mounts a volume over drive C",
+	Why: "containerd rejects drive C itself as a mountPath, which is an error. Windows has no /proc, /sys, /dev or docker.sock " +
+		"to mount. Kubernetes lists subPath as unsupported, but it often works with containerd, so a workload that runs is not reported.",
 }, {
 	Name: "linux-command", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: linuxCommands,
 	Summary: "A Windows container starts a program that its image is unlikely to have",
-	Why:     "Windows images have no /bin/sh, and Nano Server has no PowerShell. The container fails with \"The system cannot find the file specified\".",
+	Why: "Windows images have no /bin/sh, and Nano Server has no PowerShell. " +
+		"The container fails with \"The system cannot find the file specified\".",
 }, {
 	Name: "invalid-windows-user", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: unknownUsers,
 	Summary: "runAsUserName names an account that does not exist",
@@ -54,16 +59,20 @@ var podRules = []Rule{{
 }, {
 	Name: "partial-service-name", Severity: Warning, Symptoms: []Symptom{DNS}, Reads: onWorkloads, Find: partialNames,
 	Summary: "A Windows pod is given a Service's name as name.namespace.svc",
-	Why:     "A Windows pod has one DNS suffix, and takes any name with a dot for a full one. So name and name.namespace.svc.cluster.local resolve, and what lies between does not.",
+	Why: "A Windows pod has one DNS suffix, and treats any name with a dot as fully qualified. " +
+		"So name and name.namespace.svc.cluster.local resolve, but name.namespace and name.namespace.svc do not.",
 }}
 
 // securityFields lists what is set in the security contexts of a pod and its containers.
 func securityFields(w *Subject) map[string]bool {
 	pod := ptr.Deref(w.Pod.SecurityContext, corev1.PodSecurityContext{})
 	set := map[string]bool{
-		"hostPID": w.Pod.HostPID, "hostIPC": w.Pod.HostIPC, "hostUsers": w.Pod.HostUsers != nil, "shareProcessNamespace": w.Pod.ShareProcessNamespace != nil,
-		"the pod's resources": w.Pod.Resources != nil, "fsGroup": pod.FSGroup != nil, "fsGroupChangePolicy": pod.FSGroupChangePolicy != nil, "sysctls": len(pod.Sysctls) > 0,
-		"supplementalGroups": len(pod.SupplementalGroups) > 0, "supplementalGroupsPolicy": pod.SupplementalGroupsPolicy != nil, "seLinuxChangePolicy": pod.SELinuxChangePolicy != nil,
+		"hostPID": w.Pod.HostPID, "hostIPC": w.Pod.HostIPC, "hostUsers": w.Pod.HostUsers != nil,
+		"shareProcessNamespace": w.Pod.ShareProcessNamespace != nil,
+		"the pod's resources":   w.Pod.Resources != nil, "fsGroup": pod.FSGroup != nil,
+		"fsGroupChangePolicy": pod.FSGroupChangePolicy != nil, "sysctls": len(pod.Sysctls) > 0,
+		"supplementalGroups":       len(pod.SupplementalGroups) > 0,
+		"supplementalGroupsPolicy": pod.SupplementalGroupsPolicy != nil, "seLinuxChangePolicy": pod.SELinuxChangePolicy != nil,
 		"runAsUser": pod.RunAsUser != nil, "runAsGroup": pod.RunAsGroup != nil,
 		"seLinuxOptions": pod.SELinuxOptions != nil, "seccompProfile": pod.SeccompProfile != nil, "appArmorProfile": pod.AppArmorProfile != nil,
 	}
@@ -72,7 +81,8 @@ func securityFields(w *Subject) map[string]bool {
 		for field, isSet := range map[string]bool{
 			"runAsUser": own.RunAsUser != nil, "runAsGroup": own.RunAsGroup != nil,
 			"seLinuxOptions": own.SELinuxOptions != nil, "seccompProfile": own.SeccompProfile != nil, "appArmorProfile": own.AppArmorProfile != nil,
-			"capabilities": own.Capabilities != nil, "readOnlyRootFilesystem": own.ReadOnlyRootFilesystem != nil, "privileged": own.Privileged != nil,
+			"capabilities":           own.Capabilities != nil,
+			"readOnlyRootFilesystem": own.ReadOnlyRootFilesystem != nil, "privileged": own.Privileged != nil,
 			"allowPrivilegeEscalation": own.AllowPrivilegeEscalation != nil, "procMount": own.ProcMount != nil,
 		} {
 			set[field] = set[field] || isSet
@@ -82,8 +92,8 @@ func securityFields(w *Subject) map[string]bool {
 	return set
 }
 
-// proved softens a finding about a workload whose pods run all the same, or that may not be for Windows.
-func (w *Subject) proved(f *Finding) *Finding {
+// soften lowers an error to a warning if the workload's pods run anyway, or if only an image's name suggests Windows.
+func (w *Subject) soften(f *Finding) *Finding {
 	if f.Severity == Error && (w.ReadyOnWindows || w.Hinted) {
 		f.As(Warning)
 	}
@@ -93,11 +103,11 @@ func (w *Subject) proved(f *Finding) *Finding {
 func numericUsers(in *Input) {
 	for _, w := range in.ForWindows() {
 		if securityFields(w)["runAsUser"] {
-			change := "Take runAsUser out"
+			change := "Remove runAsUser"
 			if !w.IsHostProcess() {
 				change += ", and set securityContext.windowsOptions.runAsUserName: ContainerUser instead"
 			}
-			w.proved(in.Flag(w, "It sets runAsUser, and Windows has no numeric users.", in.Edit(w, change))).
+			w.soften(in.Flag(w, "It sets runAsUser, and Windows has no numeric users.", in.Edit(w, change))).
 				WithPods(w.Failing(fragment.NumericUser)).WithEvidence(w.RefusedFor(fragment.RunAsUser))
 		}
 	}
@@ -111,9 +121,10 @@ func linuxOnlyFields(in *Input) {
 			continue
 		}
 		names := slices.Sorted(maps.Keys(set))
-		fields, change := words.List(names), "Take out "+strings.Join(names, ", ")
+		fields := words.List(names)
+		change := "Remove " + strings.Join(names, ", ")
 		if w.Pod.OS == nil && in.isRestricted(w) {
-			change += ", and set spec.os.name: windows so that Pod Security stops asking for them"
+			change += ", and set spec.os.name: windows so that Pod Security no longer requires them"
 		}
 		f := in.Flag(w, "It sets "+fields+", which Windows ignores.", in.Edit(w, change))
 		privileged := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
@@ -123,7 +134,8 @@ func linuxOnlyFields(in *Input) {
 			f.As(Error).WithEvidence(w.RefusedFor(fragment.NotForWindowsPod))
 			f.Message = "It sets " + fields + ", which the API server refuses together with spec.os.name: windows."
 		} else if privileged && !w.IsHostProcess() {
-			w.proved(f.As(Error)).WithPods(w.Failing(fragment.Privileged)).Message = "It asks for privileged, and Windows has HostProcess containers instead."
+			w.soften(f.As(Error)).WithPods(w.Failing(fragment.Privileged))
+			f.Message = "It asks for privileged, and Windows has HostProcess containers instead."
 		}
 	}
 }
@@ -135,7 +147,8 @@ func (in *Input) isRestricted(w *Subject) bool {
 
 func restrictedWithoutOS(in *Input) {
 	for _, w := range in.ForWindows() {
-		if set := securityFields(w); w.Pod.OS != nil || w.IsHostProcess() || set["seccompProfile"] && set["capabilities"] && set["allowPrivilegeEscalation"] {
+		set := securityFields(w)
+		if w.Pod.OS != nil || w.IsHostProcess() || set["seccompProfile"] && set["capabilities"] && set["allowPrivilegeEscalation"] {
 			continue
 		}
 		refused := ""
@@ -143,7 +156,8 @@ func restrictedWithoutOS(in *Input) {
 			refused = w.RefusedFor(fragment.LinuxRestriction)
 		}
 		if refused != "" || in.isRestricted(w) {
-			w.proved(in.Flag(w, "Pod Security's restricted level asks it for fields that only Linux has, since it sets no spec.os.", in.Set(w, "os", []byte(`{"name":"windows"}`)))).WithEvidence(refused)
+			w.soften(in.Flag(w, "It sets no spec.os, so Pod Security's restricted level requires fields that only Linux has.",
+				in.Set(w, "os", []byte(`{"name":"windows"}`)))).WithEvidence(refused)
 		} else if in.Namespace(w.Namespace()) == nil {
 			in.Sees(cluster.Namespaces, "")
 		}
@@ -152,7 +166,8 @@ func restrictedWithoutOS(in *Input) {
 
 func nonRootAdministrators(in *Input) {
 	for _, w := range in.ForWindows() {
-		failing, fix := w.Failing(fragment.RootUser), in.Edit(w, "Set securityContext.windowsOptions.runAsUserName: ContainerUser")
+		failing := w.Failing(fragment.RootUser)
+		fix := in.Edit(w, "Set securityContext.windowsOptions.runAsUserName: ContainerUser")
 		named := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
 			return w.runsAsNonRoot(c) && strings.EqualFold(ptr.Deref(w.options(c).RunAsUserName, ""), "ContainerAdministrator")
 		})
@@ -184,14 +199,15 @@ func unsupportedFeatures(in *Input) {
 		}
 		maps.DeleteFunc(found, func(_ string, uses bool) bool { return !uses })
 		if features := words.List(slices.Sorted(maps.Keys(found))); features != "" {
-			f := w.proved(in.Flag(w, "It uses "+features+", which Windows lacks.", in.Edit(w, "Take that out")))
-			// The kubelet passes over this one.
+			f := w.soften(in.Flag(w, "It uses "+features+", which Windows lacks.", in.Edit(w, "Remove that from the pod's spec")))
+			// The kubelet ignores mountPropagation, so the pod still starts.
 			if len(found) == 1 && found["mountPropagation"] {
 				f.As(Warning)
 			}
 			f.WithPods(w.Failing(fragment.UnsupportedVolume))
 		} else if w.Pod.DNSPolicy == corev1.DNSClusterFirstWithHostNet && !w.Pod.HostNetwork {
-			in.Flag(w, "Its dnsPolicy is ClusterFirstWithHostNet, which Windows does not support.", in.Set(w, "dnsPolicy", []byte(`"ClusterFirst"`))).As(Warning)
+			in.Flag(w, "Its dnsPolicy is ClusterFirstWithHostNet, which Windows does not support.",
+				in.Set(w, "dnsPolicy", []byte(`"ClusterFirst"`))).As(Warning)
 		}
 	}
 }
@@ -212,20 +228,23 @@ func unusableMounts(in *Input) {
 			continue
 		}
 		root := slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return driveC.MatchString(m.MountPath) })
-		host := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return v.HostPath != nil && linuxHostPath.MatchString(v.HostPath.Path) })
+		host := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool {
+			return v.HostPath != nil && linuxHostPath.MatchString(v.HostPath.Path)
+		})
 		part := slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return m.SubPath+m.SubPathExpr != "" })
 		switch {
 		case root >= 0 && !w.IsHostProcess():
 			fix := in.Edit(w, "Mount it on a folder, or on another drive such as D:")
-			w.proved(in.Flag(w, "It mounts its volume "+mounts[root].Name+" over drive C.", fix).As(Error)).WithPods(w.Failing(fragment.DriveC))
+			w.soften(in.Flag(w, "It mounts its volume "+mounts[root].Name+" over drive C.", fix).As(Error)).WithPods(w.Failing(fragment.DriveC))
 		case host >= 0:
 			path := w.Pod.Volumes[host].HostPath.Path
 			in.Flag(w, "It mounts the node's "+path+", which only Linux has.",
-				in.Edit(w, `Take that volume out. The runtime's socket is \\.\pipe\containerd-containerd on Windows`)).
+				in.Edit(w, `Remove that volume. On Windows, the runtime's socket is \\.\pipe\containerd-containerd`)).
 				WithPods(w.Failing(fragment.LinuxPath.Naming(path)))
 		case part >= 0:
-			in.Flag(w, "It mounts a subPath of its volume "+mounts[part].Name+", which Kubernetes does not support on Windows.",
-				in.Edit(w, "Mount the whole volume")).WithPods(w.Failing(fragment.SubPath))
+			message := "It mounts a subPath of its volume " + mounts[part].Name + ". Kubernetes does not support that on Windows, " +
+				"but it often works with containerd. It fails for a single file with Docker, and has been reported to fail on SMB shares."
+			in.Flag(w, message, in.Edit(w, "If its pods do not start, mount the whole volume instead")).WithPods(w.Failing(fragment.SubPath))
 		}
 	}
 }
@@ -243,9 +262,11 @@ func linuxCommands(in *Input) {
 			if len(c.Command) == 0 || w.ReadyOnWindows && len(failing) == 0 {
 				continue
 			}
-			nano := strings.HasPrefix(c.Image, "mcr.microsoft.com/windows/nanoserver") && windowsPowerShell.MatchString(c.Command[0]) && !w.IsHostProcess()
+			nano := strings.HasPrefix(c.Image, "mcr.microsoft.com/windows/nanoserver") &&
+				windowsPowerShell.MatchString(c.Command[0]) && !w.IsHostProcess()
 			if nano || linuxProgram.MatchString(c.Command[0]) {
-				in.Flag(w, fmt.Sprintf("Its container %s starts %s, which %s is unlikely to have.", c.Name, c.Command[0], c.Image), in.Edit(w, "Start cmd, or a program that the image holds")).
+				in.Flag(w, fmt.Sprintf("Its container %s starts %s, which %s is unlikely to have.", c.Name, c.Command[0], c.Image),
+					in.Edit(w, "Start cmd, or a program that the image contains")).
 					WithPods(where(failing, func(pod *snapshot.Pod) bool { return pod.Container == c.Name }))
 				break
 			}
@@ -256,7 +277,8 @@ func linuxCommands(in *Input) {
 func unknownUsers(in *Input) {
 	for _, w := range in.ForWindows() {
 		if failing := w.Failing(fragment.UnknownUser); len(failing) > 0 {
-			in.Flag(w, "Its runAsUserName is no account that Windows can log on.", in.Edit(w, `Use ContainerUser, or for a HostProcess pod NT AUTHORITY\SYSTEM, Local service or NetworkService`)).WithPods(failing)
+			in.Flag(w, "Its runAsUserName is not an account that Windows can log on with.",
+				in.Edit(w, `Use ContainerUser, or for a HostProcess pod NT AUTHORITY\SYSTEM, Local service or NetworkService`)).WithPods(failing)
 		}
 	}
 }
@@ -264,8 +286,9 @@ func unknownUsers(in *Input) {
 func partialNames(in *Input) {
 	for _, w := range in.ForWindows() {
 		for _, c := range w.Containers() {
-			if i := slices.IndexFunc(c.Env, func(e corev1.EnvVar) bool { return snapshot.PartialServiceName.MatchString(e.Value) }); i >= 0 && !w.Pod.HostNetwork {
-				in.Flag(w, fmt.Sprintf("Its variable %s holds %s, which does not resolve on Windows.", c.Env[i].Name, c.Env[i].Value),
+			i := slices.IndexFunc(c.Env, func(e corev1.EnvVar) bool { return snapshot.PartialServiceName.MatchString(e.Value) })
+			if i >= 0 && !w.Pod.HostNetwork {
+				in.Flag(w, fmt.Sprintf("Its variable %s contains %s, which does not resolve on Windows.", c.Env[i].Name, c.Env[i].Value),
 					in.Edit(w, "Write the full name, such as "+c.Env[i].Value+".cluster.local"))
 				break
 			}

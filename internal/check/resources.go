@@ -15,9 +15,10 @@ import (
 )
 
 var resourceRules = []Rule{{
-	Name: "memory-in-thousandths", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: thousandths,
-	Summary: "A memory quantity ends in a small m",
-	Why:     "800m is 0.8 bytes, and 800Mi is what was meant. As a limit it keeps the container from starting or is dropped; as a request it reserves nothing. A request, and any on Linux, gives a warning. A bare number such as 512 is bytes too.",
+	Name: "memory-in-thousandths", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: mistypedMemory,
+	Summary: "A memory quantity ends in a lower-case m, or has no unit",
+	Why: "800m means 0.8 bytes, not 800Mi, and a bare number such as 512 means bytes too. Such a limit keeps the container from " +
+		"starting or is dropped, and such a request reserves nothing. The finding is a warning for a request, and for any Linux workload.",
 }, {
 	Name: "memory-limit-too-low", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: lowLimits,
 	Summary: "A Windows container's memory limit is too low for Windows itself",
@@ -25,14 +26,15 @@ var resourceRules = []Rule{{
 }, {
 	Name: "memory-limit-missing", Severity: Info, Symptoms: []Symptom{NotReady}, Reads: onWorkloads, Find: missingLimits,
 	Summary: "A Windows container has no memory limit",
-	Why:     "Windows has no out-of-memory killer. One container can make the whole node page, until it neither starts nor ends pods.",
+	Why: "Windows has no out-of-memory killer. " +
+		"One container can make the whole node page to disk, until the node can neither start nor stop pods.",
 }, {
 	Name: "larger-than-any-node", Severity: Error, Symptoms: []Symptom{Pending}, Reads: []cluster.Kind{cluster.Nodes}, Find: oversized,
 	Summary: "A Windows pod asks for more than any Windows node has",
-	Why:     "With such a request it stays Pending. A limit above the node's memory is a warning, since it protects nothing.",
+	Why:     "A pod with such a request stays Pending. A limit above the node's memory is a warning, because it protects nothing.",
 }, {
 	Name: "no-memory-reserved", Severity: Warning, Symptoms: []Symptom{NotReady}, Reads: []cluster.Kind{cluster.Nodes}, Find: unreserved,
-	Summary: "A Windows node hands nearly all of its memory to pods",
+	Summary: "A Windows node reserves almost no memory for Windows itself",
 	Why:     "Windows itself needs about 2 GiB, and the kubelet reserves nothing by default.",
 }, {
 	Name: "node-disk-full", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: []cluster.Kind{cluster.Nodes}, Find: fullDisks,
@@ -40,11 +42,12 @@ var resourceRules = []Rule{{
 	Why:     "Windows images are large, and unpacking one can fill the disk before the node reports DiskPressure.",
 }}
 
-// noUnit is the most bytes that can only be a slip: 800m, 2 for 2000m as the API server writes it back, or 512 for 512Mi.
-const noUnit = 1 << 16
+// maxMistypedBytes is the largest quantity that can only be a typing error: 800m, 512 for 512Mi, or 2000m, which the API server stores
+// as 2.
+const maxMistypedBytes = 1 << 16
 
-func thousandths(in *Input) {
-	tiny := func(q resource.Quantity) bool { return !q.IsZero() && q.CmpInt64(noUnit) <= 0 }
+func mistypedMemory(in *Input) {
+	tiny := func(q resource.Quantity) bool { return !q.IsZero() && q.CmpInt64(maxMistypedBytes) <= 0 }
 	for _, w := range in.Subjects {
 		for _, c := range w.Containers() {
 			amount := c.Resources.Limits[corev1.ResourceMemory]
@@ -59,9 +62,10 @@ func thousandths(in *Input) {
 			if meant%1000 == 0 && amount.Value() >= 32 {
 				meant = amount.Value()
 			}
-			f := in.Flag(w, fmt.Sprintf("Its container %s has memory: %s, which is %g bytes.", c.Name, &amount, amount.AsApproximateFloat64()), in.Edit(w, fmt.Sprintf("Write %dMi", meant)))
+			f := in.Flag(w, fmt.Sprintf("Its container %s has memory: %s, which is %g bytes.", c.Name, &amount, amount.AsApproximateFloat64()),
+				in.Edit(w, fmt.Sprintf("Write %dMi", meant)))
 			if w.Intent == placement.ForWindows && isLimit {
-				w.proved(f).WithPods(w.Failing(fragment.LowMemory))
+				w.soften(f).WithPods(w.Failing(fragment.LowMemory))
 			} else {
 				f.As(Warning)
 			}
@@ -71,11 +75,11 @@ func thousandths(in *Input) {
 }
 
 func lowLimits(in *Input) {
-	least := resource.MustParse("64Mi")
+	minimum := resource.MustParse("64Mi")
 	for _, w := range in.ForWindows() {
 		for _, c := range w.Containers() {
 			limit := c.Resources.Limits.Memory()
-			tooLow := limit.Value() > noUnit && limit.Cmp(least) < 0
+			tooLow := limit.Value() > maxMistypedBytes && limit.Cmp(minimum) < 0
 			if tooLow && !w.IsHostProcess() && (!w.ReadyOnWindows || len(w.Failing(fragment.LowMemory)) > 0) {
 				in.Flag(w, fmt.Sprintf("Its container %s may use only %s.", c.Name, limit), in.Edit(w, "Raise the limit to 200Mi or more")).
 					WithPods(w.Failing(fragment.LowMemory))
@@ -87,13 +91,15 @@ func lowLimits(in *Input) {
 
 func missingLimits(in *Input) {
 	for _, w := range in.ForWindows() {
-		if i := slices.IndexFunc(w.Pod.Containers, func(c corev1.Container) bool { return c.Resources.Limits.Memory().IsZero() }); i >= 0 && !w.IsHostProcess() {
-			in.Flag(w, "Its container "+w.Pod.Containers[i].Name+" has no memory limit.", in.Edit(w, "Set resources.limits.memory, equal to the request"))
+		if i := slices.IndexFunc(w.Pod.Containers,
+			func(c corev1.Container) bool { return c.Resources.Limits.Memory().IsZero() }); i >= 0 && !w.IsHostProcess() {
+			in.Flag(w, "Its container "+w.Pod.Containers[i].Name+" has no memory limit.",
+				in.Edit(w, "Set resources.limits.memory, equal to the request"))
 		}
 	}
 }
 
-// defaulted is a pod of the spec as the API server stores it, with a limit standing in for a missing request.
+// defaulted returns a pod with the spec as the API server would store it: a missing request defaults to the limit.
 func defaulted(spec *corev1.PodSpec) *corev1.Pod {
 	pod := &corev1.Pod{Spec: *spec}
 	for _, containers := range []*[]corev1.Container{&pod.Spec.InitContainers, &pod.Spec.Containers} {
@@ -111,33 +117,42 @@ func defaulted(spec *corev1.PodSpec) *corev1.Pod {
 func oversized(in *Input) {
 	for _, w := range in.ForWindows() {
 		pod := defaulted(w.Pod)
-		exceeds := func(name corev1.ResourceName, wanted corev1.ResourceList) bool {
+		exceeds := func(name corev1.ResourceName, needed corev1.ResourceList) bool {
 			return len(w.EligibleNodes) > 0 && !slices.ContainsFunc(w.EligibleNodes, func(node *corev1.Node) bool {
 				has, known := node.Status.Allocatable[name]
-				return !known || has.Cmp(wanted[name]) >= 0
+				return !known || has.Cmp(needed[name]) >= 0
 			})
 		}
-		requests, limits := podresources.PodRequests(pod, podresources.PodResourcesOptions{}), podresources.PodLimits(pod, podresources.PodResourcesOptions{})
-		switch fix := in.Edit(w, "Ask for less, or add a larger node"); {
+		requests := podresources.PodRequests(pod, podresources.PodResourcesOptions{})
+		limits := podresources.PodLimits(pod, podresources.PodResourcesOptions{})
+		fix := in.Edit(w, "Ask for less, or add a larger node")
+		switch {
 		case exceeds(corev1.ResourceMemory, requests):
-			in.Flag(w, fmt.Sprintf("It requests %s of memory, more than any Windows node that it can use.", requests.Memory()), fix).WithPods(w.unscheduled())
+			in.Flag(w, fmt.Sprintf("It requests %s of memory, more than any Windows node that it can use.", requests.Memory()), fix).
+				WithPods(w.unscheduled())
 		case exceeds(corev1.ResourceCPU, requests):
-			in.Flag(w, fmt.Sprintf("It requests %s CPUs, more than any Windows node that it can use.", requests.Cpu()), fix).WithPods(w.unscheduled())
+			in.Flag(w, fmt.Sprintf("It requests %s CPUs, more than any Windows node that it can use.", requests.Cpu()), fix).
+				WithPods(w.unscheduled())
 		case exceeds(corev1.ResourceMemory, limits):
-			in.Flag(w, fmt.Sprintf("Its memory limit of %s is more than any Windows node that it can use has.", limits.Memory()), fix).As(Warning)
+			in.Flag(w, fmt.Sprintf("Its memory limit of %s exceeds the memory of every Windows node that it can use.", limits.Memory()),
+				fix).As(Warning)
 		}
 	}
 }
 
 func unreserved(in *Input) {
-	const least = 512 << 20
+	const minReserved = 512 << 20
 	nodes := in.WindowsNodes(func(node *corev1.Node) bool {
 		capacity := node.Status.Capacity.Memory().Value()
-		return capacity > 0 && capacity-node.Status.Allocatable.Memory().Value() < least
+		return capacity > 0 && capacity-node.Status.Allocatable.Memory().Value() < minReserved
 	})
-	f := in.ReportNodes(nodes, "The kubelet of %s keeps next to no memory for Windows itself.", "Give it --system-reserved=memory=1.5Gi --kube-reserved=memory=0.5Gi.")
-	if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return node.Labels["eks.amazonaws.com/nodegroup"] == "" }) {
-		f.As(Info).Fix = "EKS takes no kubelet flag for a managed group with a stock image, so give each pod a memory limit. In a pool of dormer's, eks.reservedMemory reserves some."
+	f := in.ReportNodes(nodes, "The kubelet of %s reserves almost no memory for Windows itself.",
+		"Give the kubelet --system-reserved=memory=1.5Gi --kube-reserved=memory=0.5Gi.")
+	if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node *corev1.Node) bool {
+		return node.Labels["eks.amazonaws.com/nodegroup"] == ""
+	}) {
+		f.As(Info).Fix = "EKS accepts no kubelet flags for a managed node group with the default AMI, so give each pod a memory limit. " +
+			"For a pool that dormer manages, set eks.reservedMemory."
 	}
 }
 
@@ -149,5 +164,6 @@ func fullDisks(in *Input) {
 			return c.Type == corev1.NodeDiskPressure && c.Status == corev1.ConditionTrue
 		}) || full[node.Name]
 	})
-	in.ReportNodes(nodes, "The disk of %s is full.", "Give it a larger disk, 50 GB at least. To make room now, on the node: crictl rmi --prune").WithPods(failing)
+	in.ReportNodes(nodes, "The disk of %s is full.",
+		"Give the node a disk of at least 50 GB. To free space now, run this on the node: crictl rmi --prune").WithPods(failing)
 }

@@ -11,30 +11,35 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Skipped is a rule that could not look, or not everywhere.
+// Skipped is a rule that could not run, or could check only a part of what it should.
 type Skipped struct {
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
+	// NotInFiles is set if the only reason is that the checked files are not a whole cluster.
+	NotInFiles bool `json:"-"`
 }
 
 // Result is what the rules found.
 type Result struct {
-	// Findings has what is broken now first, then the worst.
+	// Findings has those that show now first, and the rest by severity.
 	Findings []*Finding
 	Skipped  []Skipped
 	// Ignored counts the findings that a flag or an annotation hid.
 	Ignored int
 
+	// Pod is set by OnlyPod.
+	Pod *snapshot.Pod
+
 	applied []*Rule
-	// hostless is set where the input has no report of a machine.
-	hostless bool
-	// hidden holds the findings that were ignored or that another explains. Their causes are not ruled out.
+	// noHostReports is set if the snapshot has no host report.
+	noHostReports bool
+	// hidden has the findings that were ignored or that another finding explains. Their causes are not ruled out.
 	hidden []*Finding
 }
 
 // Run applies the rules.
 func Run(in *Input, rules []Rule) *Result {
-	result := &Result{hostless: len(in.Hosts) == 0}
+	result := &Result{noHostReports: len(in.Hosts) == 0}
 	in.findings, in.skipped = nil, nil
 	for i := range rules {
 		in.rule = &rules[i]
@@ -42,13 +47,13 @@ func Run(in *Input, rules []Rule) *Result {
 			continue
 		}
 		result.applied = append(result.applied, in.rule)
-		if in.rule.Find != nil && (!in.rule.OnHosts || !result.hostless) && in.canRead(in.rule.Reads) {
+		if in.rule.Find != nil && (!in.rule.OnHosts || !result.noHostReports) && in.canRead(in.rule.Reads) {
 			in.rule.Find(in)
 		}
 	}
 	for _, f := range in.findings {
 		if in.IsEncrypted(f.Source) {
-			f.throughSOPS()
+			f.rewordForSOPS()
 		}
 	}
 	result.Findings, result.Skipped = in.findings, in.skipped
@@ -63,12 +68,13 @@ func Run(in *Input, rules []Rule) *Result {
 		return slices.Index(Severities, f.Severity)
 	}
 	slices.SortStableFunc(result.Findings, func(a, b *Finding) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Object.Key(), b.Object.Key()), cmp.Compare(a.Object.Type.Kind, b.Object.Type.Kind))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Object.Key(), b.Object.Key()), cmp.Compare(a.Object.Type.Kind, b.Object.Type.Kind))
 	})
 	return result
 }
 
-// onWorkloads stands in Rule.Reads for every kind that makes pods.
+// onWorkloads, as a Rule's Reads, stands for every kind that creates pods.
 var onWorkloads = []cluster.Kind{{Resource: "workloads"}}
 
 var workloadKinds = snapshot.WorkloadKinds()
@@ -81,16 +87,16 @@ func (in *Input) canRead(kinds []cluster.Kind) bool {
 				denied = append(denied, kind.Resource)
 			}
 			if len(denied) > 0 {
-				in.Skip("listing " + words.List(denied) + " across the cluster is forbidden; the rest was checked")
+				in.Skip("listing " + words.List(denied) + " across the cluster is forbidden; the other kinds were checked")
 			} else if len(in.Subjects) == 0 && !in.Covers(cluster.Pods, "") {
-				in.Skip("the input holds no workloads")
+				in.SkipMissing("any workloads")
 			}
 			continue
 		}
 		if in.IsDenied(kind) {
 			in.Skip("listing " + kind.Resource + " is forbidden")
 		} else if !in.Has(kind) && !in.Covers(kind, "") {
-			in.Skip("the input holds no " + kind.Resource)
+			in.SkipMissing("any " + kind.Resource)
 		}
 		if !in.Has(kind) && !in.Covers(kind, "") {
 			return false
@@ -99,7 +105,7 @@ func (in *Input) canRead(kinds []cluster.Kind) bool {
 	return true
 }
 
-// isEffect picks each finding that another explains.
+// isEffect returns a test for the findings that another finding explains.
 func isEffect(findings []*Finding) func(*Finding) bool {
 	explained := map[*snapshot.Pod]bool{}
 	var causes []*Finding
@@ -130,7 +136,8 @@ func (r *Result) hide(match func(*Finding) bool) {
 }
 
 func (r *Result) drop(match func(*Finding) bool) {
-	r.Findings, r.hidden = slices.DeleteFunc(r.Findings, match), slices.DeleteFunc(r.hidden, match)
+	r.Findings = slices.DeleteFunc(r.Findings, match)
+	r.hidden = slices.DeleteFunc(r.hidden, match)
 }
 
 // Ignore hides the findings that match, and counts them.
@@ -140,21 +147,21 @@ func (r *Result) Ignore(match func(*Finding) bool) {
 	r.Ignored += before - len(r.Findings)
 }
 
-// OnlyNamespace drops what concerns another namespace alone. A cause that lies
-// elsewhere but reaches across the cluster stays.
+// OnlyNamespace drops the findings that concern only another namespace. It keeps those that affect the whole cluster.
 func (r *Result) OnlyNamespace(namespace string) {
 	r.drop(func(f *Finding) bool { return f.Local && f.Object.Namespace != "" && f.Object.Namespace != namespace })
 }
 
-// OnlyPod keeps what can bear on one pod.
+// OnlyPod keeps the findings that can affect one pod.
 func (r *Result) OnlyPod(pod *snapshot.Pod) {
+	r.Pod = pod
 	r.drop(func(f *Finding) bool { return f.Local && f.Object != pod.Owner })
 	if pod.Node != "" {
 		r.drop(func(f *Finding) bool { return len(f.Nodes) > 0 && !slices.Contains(f.Nodes, pod.Node) })
 	}
 }
 
-// OnlyNode keeps what can bear on one node.
+// OnlyNode keeps the findings that can affect one node.
 func (r *Result) OnlyNode(node string) {
 	r.drop(func(f *Finding) bool {
 		seenThere := slices.ContainsFunc(f.pods, func(pod *snapshot.Pod) bool { return pod.Node == node })
@@ -168,7 +175,8 @@ func Lookup(rules []Rule, name string) (*Rule, error) {
 	for i, rule := range rules {
 		if rule.Name == name {
 			return &rules[i], nil
-		} else if strings.Contains(rule.Name, name) {
+		}
+		if strings.Contains(rule.Name, name) {
 			near = append(near, rule.Name)
 		}
 	}

@@ -15,39 +15,41 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// This file keeps check's advice on selectors the same as what pin would do.
+// This file keeps check's advice about selectors consistent with what `dormer pin` would do.
 
-func (in *Input) wish() placement.FixOptions {
+func (in *Input) fixOptions() placement.FixOptions {
 	return placement.FixOptions{Pools: in.Pools, Images: in.Images, LeaveAlone: in.LeaveAlone}
 }
 
-// doubt says why a workload that states no system needs a decision. A pod that is ready on Linux shows that it may run there.
-func (in *Input) doubt(w *Subject, wish placement.FixOptions) string {
+// doubt says why a workload that selects no OS needs a decision. It is empty if a pod is ready on Linux, which shows that it runs there.
+func (in *Input) doubt(w *Subject, fixOptions placement.FixOptions) string {
 	if w.Intent != placement.Unstated || in.isReadyOnLinux(w) {
 		return ""
 	}
-	return placement.DecisionReason(in.Snapshot, w.Workload, wish)
+	return placement.DecisionReason(in.Snapshot, w.Workload, fixOptions)
 }
 
 func (in *Input) isReadyOnLinux(w *Subject) bool {
 	return slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool { return pod.Ready && in.isLinux(pod.Node) })
 }
 
-// undecided reports the workloads that may be meant for Windows and could land on Linux, unless may-land-on-windows reports them.
+// undecided reports the workloads that may be meant for Windows and could be scheduled on Linux.
+// It skips those that may-land-on-windows reports.
 func undecided(in *Input) {
 	// Many Linux workloads select a label of their own, which is no reason for a warning.
-	wish := in.wish()
-	wish.HintsOnly = true
+	fixOptions := in.fixOptions()
+	fixOptions.HintsOnly = true
 	for _, w := range in.Subjects {
-		reported := len(in.mayLandOn(w)) > 0 && !w.ReadyOnWindows && !w.startedOnWindows
+		reported := len(in.possibleNodes(w)) > 0 && !w.ReadyOnWindows && !w.startedOnWindows
 		if reported || w.FromPod || !placement.Admits(in.Snapshot, w.Workload, corev1.Linux) {
 			continue
 		}
-		doubt := in.doubt(w, wish)
-		if doubt == "" || contradiction(in, w) != "" || len(in.linux.nodes) > 0 && len(in.linux.takers(in.Snapshot, w)) == 0 {
+		doubt := in.doubt(w, fixOptions)
+		if doubt == "" || contradiction(in, w) != "" || len(in.linux.nodes) > 0 && len(in.linux.eligible(in.Snapshot, w)) == 0 {
 			continue
 		}
-		fix := "If it is meant for Linux, select linux instead; --images can tell. For Windows:\n" + in.SelectOS(w, corev1.Windows)
+		fix := "If it is meant for Linux, select linux instead; --images looks up what its images are built for. For Windows:\n" + in.SelectOS(w,
+			corev1.Windows)
 		in.Flag(w, fmt.Sprintf("It needs a decision: %s. If it is meant for Windows, no selector keeps it off Linux.", doubt), fix).As(Warning)
 	}
 }
@@ -66,7 +68,7 @@ func (in *Input) linuxTaints(w *Subject) []corev1.Taint {
 	return placement.LinuxTaints(in.Snapshot, w.Workload, in.linux.candidates(in.Snapshot, w))
 }
 
-// SelectOS says how to give a workload the node selector for a system, with the toleration that marked Linux nodes need.
+// SelectOS says how to give a workload the node selector for an OS, with the toleration that tainted Linux nodes need.
 func (in *Input) SelectOS(w *Subject, os corev1.OSName) string {
 	selector, taints := placement.OSSelector(os), in.linuxTaints(w)
 	if os != corev1.Linux || len(taints) == 0 {
@@ -94,17 +96,20 @@ func lockedOutOfLinux(in *Input) {
 			continue
 		}
 		taints := in.linuxTaints(w)
-		if len(taints) == 0 || len(in.linux.takers(in.Snapshot, w)) > 0 {
+		if len(taints) == 0 || len(in.linux.eligible(in.Snapshot, w)) > 0 {
 			continue
 		}
-		fix := in.Set(w, "tolerations", cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))) + in.linuxTaintAdvice(taints[0])
-		in.Flag(w, fmt.Sprintf("It is meant for Linux, and does not tolerate the taint %s of the Linux nodes.", taints[0].ToString()), fix).WithPods(w.unscheduled())
+		fix := in.Set(w, "tolerations",
+			cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))) + in.linuxTaintAdvice(taints[0])
+		in.Flag(w, fmt.Sprintf("It is meant for Linux, and does not tolerate the taint %s of the Linux nodes.", taints[0].ToString()), fix).
+			WithPods(w.unscheduled())
 	}
 }
 
-// selectBuilds says how to keep a workload on the builds that run its images. It names only the one build if the workload has chosen another.
+// selectBuilds says how to restrict a workload to the builds that run its images. If the workload already selects another build, the
+// advice names only the given one.
 func (in *Input) selectBuilds(w *Subject, build string) string {
-	fix := placement.FixFor(in.Snapshot, w.Workload, in.wish())
+	fix := placement.FixFor(in.Snapshot, w.Workload, in.fixOptions())
 	if len(fix.Builds) == 0 {
 		return in.Set(w, "nodeSelector", cluster.JSON(map[string]string{corev1.LabelWindowsBuild: build}))
 	}

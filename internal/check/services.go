@@ -19,35 +19,38 @@ import (
 var serviceRules = []Rule{{
 	Name: "no-cluster-dns", Severity: Error, Symptoms: []Symptom{DNS}, Reads: []cluster.Kind{cluster.Deployments}, Find: noClusterDNS,
 	Summary: "CoreDNS is missing, or has no ready pod",
-	Why:     "No pod resolves any name. CoreDNS does not run on Windows, so a cluster needs Linux nodes for it.",
+	Why:     "No pod can resolve a name. CoreDNS does not run on Windows, so a cluster needs Linux nodes for it.",
 	Next:    "kubectl -n kube-system get deployment coredns",
 }, {
-	Name: "coredns-on-one-node", Severity: Warning, Reads: []cluster.Kind{cluster.Nodes, cluster.Deployments}, Find: loneDNSNode,
+	Name: "coredns-on-one-node", Severity: Warning, Reads: []cluster.Kind{cluster.Nodes, cluster.Deployments}, Find: singleDNSNode,
 	Summary: "Only one Linux node can run CoreDNS",
-	Why:     "Windows nodes cannot take over, so that node's restart stops DNS for all of them.",
+	Why:     "Windows nodes cannot run CoreDNS, so a restart of that Linux node stops DNS for the whole cluster.",
 }, {
 	Name: "node-local-dns", Severity: Warning, Symptoms: []Symptom{DNS}, Reads: onNodes, Find: nodeLocalDNS,
-	Summary: "Kubelets are told a link-local DNS address, and nothing answers there on Windows",
-	Why:     "NodeLocal DNSCache runs only on Linux, and kubeadm gives a Windows kubelet the same clusterDNS as the others. Since its command line may override that, this is a warning.",
-	Next:    "kubectl -n kube-system get configmap kubelet-config -o yaml",
+	Summary: "Kubelets use a link-local DNS address, and nothing listens there on Windows",
+	Why: "NodeLocal DNSCache runs only on Linux, and kubeadm gives a Windows kubelet the same clusterDNS as the others. " +
+		"The finding is a warning, because the kubelet's command line may override that setting.",
+	Next: "kubectl -n kube-system get configmap kubelet-config -o yaml",
 }, {
 	Name: "local-traffic-policy", Severity: Info, Reads: []cluster.Kind{cluster.Services}, Find: localTrafficPolicies,
 	Summary: "A Service of Windows pods has externalTrafficPolicy: Local",
-	Why:     "It needs direct server return in kube-proxy, and Windows pods have been reported to fail at times to reach such a Service by its external address.",
+	Why: "This policy needs direct server return (DSR) in kube-proxy. " +
+		"Users also report that Windows pods sometimes cannot reach such a Service by its external address.",
 }, {
-	Name: "too-many-backends", Severity: Warning, Reads: []cluster.Kind{cluster.Services, cluster.Pods}, Find: crowdedServices,
+	Name: "too-many-backends", Severity: Warning, Reads: []cluster.Kind{cluster.Services, cluster.Pods}, Find: tooManyBackends,
 	Summary: "A Service has more Windows pods behind it than Kubernetes documents for Windows",
 	Why:     "The documented limit is 64 backends for one Service. EKS states 1,024.",
 }, {
 	Name: "remote-desktop-exposed", Severity: Warning, Reads: []cluster.Kind{cluster.Services}, Find: exposedDesktops,
-	Summary: "A load balancer serves the Remote Desktop port",
-	Why:     "Guides open RDP to the world to set a node up, and it stays open. It is among the most attacked ports there are.",
+	Summary: "A load balancer exposes the Remote Desktop port",
+	Why:     "Some guides open RDP to the internet to set up a node, and it then stays open. RDP is one of the most attacked ports.",
 }}
 
 // InstallDNS is the fix for a cluster that has no CoreDNS.
 func InstallDNS(s *snapshot.Snapshot) string {
 	if s.IsEKS() {
-		return "Install CoreDNS, which all nodes but those of Auto Mode need: aws eks create-addon --cluster-name CLUSTER --addon-name coredns"
+		return "Install CoreDNS, which all nodes need except those of EKS Auto Mode: " +
+			"aws eks create-addon --cluster-name CLUSTER --addon-name coredns"
 	}
 	return "Install CoreDNS. With kubeadm: kubeadm init phase addon coredns"
 }
@@ -68,20 +71,21 @@ func noClusterDNS(in *Input) {
 	}
 	ref := cluster.Deployments.Named(dns.Namespace, dns.Name)
 	if dns.Status.ObservedGeneration == 0 {
-		in.Skip("the input does not show CoreDNS's status")
+		in.SkipMissing("CoreDNS's status")
 	} else if dns.Status.ReadyReplicas == 0 {
 		fix := ref.Kubectl("describe")
 		if dns.Spec.Replicas != nil && *dns.Spec.Replicas == 0 {
 			fix = ref.Kubectl("scale") + " --replicas=2"
 		} else if in.Covers(cluster.Nodes, "") && len(NodesForDNS(in.Snapshot)) == 0 {
-			fix = "No Linux node would take it, and it does not run on Windows. Add two Linux nodes."
+			fix = "CoreDNS cannot be scheduled on any Linux node, and it does not run on Windows. Add two Linux nodes."
 		}
 		f := in.Report(ref, &dns.ObjectMeta, "CoreDNS has no ready pod.", fix)
-		f.Now, f.Unless = true, func(other *Finding) bool { return other.Object == ref && other.Now }
+		f.Now = true
+		f.Unless = func(other *Finding) bool { return other.Object == ref && other.Now }
 	}
 }
 
-// NodesForDNS lists the Linux nodes that would take CoreDNS, which must exist.
+// NodesForDNS lists the Linux nodes on which CoreDNS could be scheduled. The snapshot must have a CoreDNS Deployment.
 func NodesForDNS(s *snapshot.Snapshot) []*corev1.Node {
 	dns := snapshot.DeploymentWorkload(s.ClusterDNS())
 	return slices.DeleteFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
@@ -89,24 +93,27 @@ func NodesForDNS(s *snapshot.Snapshot) []*corev1.Node {
 	})
 }
 
-func loneDNSNode(in *Input) {
+func singleDNSNode(in *Input) {
 	if dns := in.ClusterDNS(); dns != nil && !in.Assumes() && len(NodesForDNS(in.Snapshot)) == 1 && in.Sees(cluster.Nodes, "") {
-		in.Report(cluster.Deployments.Named(dns.Namespace, dns.Name), &dns.ObjectMeta, NodesForDNS(in.Snapshot)[0].Name+" is the only node that can run CoreDNS.", "Add a second Linux node.")
+		in.Report(cluster.Deployments.Named(dns.Namespace, dns.Name), &dns.ObjectMeta,
+			NodesForDNS(in.Snapshot)[0].Name+" is the only node that can run CoreDNS.", "Add a second Linux node.")
 	}
 }
 
 func nodeLocalDNS(in *Input) {
 	configMap, _ := in.Data(snapshot.KubeletConfig)
 	var kubelet struct{ ClusterDNS []netip.Addr }
-	if configMap != nil && yaml.Unmarshal([]byte(configMap.Data["kubelet"]), &kubelet) == nil && len(kubelet.ClusterDNS) > 0 && kubelet.ClusterDNS[0].IsLinkLocalUnicast() {
-		in.Report(snapshot.KubeletConfig, &configMap.ObjectMeta, fmt.Sprintf("It gives kubelets the DNS address %s, where nothing answers on Windows.", kubelet.ClusterDNS[0]),
+	if configMap != nil && yaml.Unmarshal([]byte(configMap.Data["kubelet"]), &kubelet) == nil &&
+		len(kubelet.ClusterDNS) > 0 && kubelet.ClusterDNS[0].IsLinkLocalUnicast() {
+		in.Report(snapshot.KubeletConfig, &configMap.ObjectMeta,
+			fmt.Sprintf("It gives kubelets the DNS address %s, where nothing answers on Windows.", kubelet.ClusterDNS[0]),
 			"On each Windows node, give the kubelet --cluster-dns with the address of the Service kube-dns.")
 	}
 }
 
 type service struct{ Spec corev1.ServiceSpec }
 
-// windowsServices calls each for the Services that select a Windows workload's pods.
+// windowsServices calls each for every Service that selects the pods of a Windows workload.
 func windowsServices(in *Input, each func(s snapshot.Typed[service], backends []*Subject)) {
 	type label struct{ namespace, key, value string }
 	labelled := map[label][]*Subject{}
@@ -120,7 +127,7 @@ func windowsServices(in *Input, each func(s snapshot.Typed[service], backends []
 		return
 	}
 	for _, s := range snapshot.All[service](in.Snapshot, cluster.Services) {
-		// Only the workloads with the selector's rarest label need be tried.
+		// Only the workloads that have the selector's rarest label can match.
 		var fewest []*Subject
 		first := true
 		for key, value := range s.Is.Spec.Selector {
@@ -139,34 +146,37 @@ func localTrafficPolicies(in *Input) {
 	windowsServices(in, func(s snapshot.Typed[service], _ []*Subject) {
 		if s.Is.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
 			in.Report(s.Ref, &s.Meta, "It has externalTrafficPolicy: Local, and Windows pods behind it.",
-				"From inside the cluster, call its ClusterIP. If it fails from outside: "+Patch(s.Ref, []byte(`{"spec":{"externalTrafficPolicy":"Cluster"}}`))).Local = true
+				"From inside the cluster, call its ClusterIP. If it fails from outside: "+Patch(s.Ref,
+					[]byte(`{"spec":{"externalTrafficPolicy":"Cluster"}}`))).Local = true
 		}
 	})
 }
 
-func crowdedServices(in *Input) {
-	most := 64
+func tooManyBackends(in *Input) {
+	limit := 64
 	if in.IsEKS() {
-		most = 1024
+		limit = 1024
 	}
 	windowsServices(in, func(s snapshot.Typed[service], backends []*Subject) {
 		pods := 0
 		for _, w := range backends {
 			pods += len(where(w.Pods, func(pod *snapshot.Pod) bool { return pod.Ready }))
 		}
-		if pods > most {
-			in.Report(s.Ref, &s.Meta, fmt.Sprintf("It has %d Windows pods behind it, and the limit is %d.", pods, most), "Use fewer and larger pods, or split the Service.").Local = true
+		if pods > limit {
+			in.Report(s.Ref, &s.Meta, fmt.Sprintf("It has %d Windows pods behind it, and the limit is %d.", pods, limit),
+				"Use fewer and larger pods, or split the Service.").Local = true
 		}
 	})
 }
 
-// RemoteDesktopPort is RDP's.
+// RemoteDesktopPort is the TCP port of RDP.
 const RemoteDesktopPort = 3389
 
-// isFenced reports whether a cloud's annotation keeps a load balancer off the internet.
-func isFenced(annotations map[string]string) bool {
+// isPrivate reports whether a cloud provider's annotation keeps a load balancer off the internet.
+func isPrivate(annotations map[string]string) bool {
 	for key, value := range annotations {
-		if strings.EqualFold(value, "internal") || strings.HasSuffix(key, "-internal") && value != "false" || strings.HasSuffix(key, "-source-ranges") {
+		if strings.EqualFold(value, "internal") || strings.HasSuffix(key,
+			"-internal") && value != "false" || strings.HasSuffix(key, "-source-ranges") {
 			return true
 		}
 	}
@@ -175,9 +185,10 @@ func isFenced(annotations map[string]string) bool {
 
 func exposedDesktops(in *Input) {
 	for _, s := range snapshot.All[service](in.Snapshot, cluster.Services) {
-		if s.Is.Spec.Type == corev1.ServiceTypeLoadBalancer && len(s.Is.Spec.LoadBalancerSourceRanges) == 0 && !isFenced(s.Meta.Annotations) &&
+		if s.Is.Spec.Type == corev1.ServiceTypeLoadBalancer && len(s.Is.Spec.LoadBalancerSourceRanges) == 0 && !isPrivate(s.Meta.Annotations) &&
 			slices.ContainsFunc(s.Is.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == RemoteDesktopPort }) {
-			in.Report(s.Ref, &s.Meta, "It serves Remote Desktop to any address.", Patch(s.Ref, []byte(`{"spec":{"loadBalancerSourceRanges":["YOUR-ADDRESS/32"]}}`))).Local = true
+			in.Report(s.Ref, &s.Meta, "It exposes Remote Desktop to any address.",
+				Patch(s.Ref, []byte(`{"spec":{"loadBalancerSourceRanges":["YOUR-ADDRESS/32"]}}`))).Local = true
 		}
 	}
 }

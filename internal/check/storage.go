@@ -18,13 +18,15 @@ import (
 )
 
 var storageRules = []Rule{{
-	Name: "csi-driver-not-on-windows", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: absentDrivers, Next: "kubectl get csinodes",
+	Name: "csi-driver-not-on-windows", Severity: Error, Symptoms: []Symptom{Pending},
+	Reads: onWorkloads, Find: absentDrivers, Next: "kubectl get csinodes",
 	Summary: "A Windows workload uses a storage driver that no Windows node has",
-	Why:     "Most drivers install their Windows DaemonSet only when asked. If that DaemonSet exists and is locked out or broken, only that is reported.",
+	Why: "Most drivers install their Windows DaemonSet only on request. " +
+		"If that DaemonSet exists but cannot be scheduled or is broken, only that is reported.",
 }, {
 	Name: "csi-proxy-missing", Severity: Error, Symptoms: []Symptom{Pending}, Reads: []cluster.Kind{cluster.Pods}, Find: missingProxies,
 	Summary: "A storage driver's Windows pod does not find csi-proxy",
-	Why:     "A driver that is no HostProcess pod does its work through the named pipes of csi-proxy, which must run on the node.",
+	Why:     "A driver that does not run as a HostProcess pod works through the named pipes of csi-proxy, which must run on the node.",
 }, {
 	Name: "linux-file-system", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: linuxFileSystems,
 	Summary: "A Windows workload claims a volume that is NFS, a raw block device, or formatted for Linux",
@@ -32,17 +34,17 @@ var storageRules = []Rule{{
 	Next:    "kubectl get storageclasses -o yaml",
 }}
 
-// volume is what stands behind a claim, as far as the input shows.
+// volume is the storage behind a claim, as far as the snapshot shows it.
 type volume struct {
 	claim, driver, fileSystem string
-	// unseen is set where the input has neither its PersistentVolume nor its class.
-	unseen bool
+	// unknown is set if the snapshot has neither the PersistentVolume nor the StorageClass.
+	unknown bool
 }
 
 type storage struct {
 	claims  map[string]corev1.PersistentVolumeClaimSpec
 	volumes map[string]corev1.PersistentVolumeSpec
-	// classes has the default one under the empty name too.
+	// classes also has the default StorageClass under the empty name.
 	classes map[string]storagev1.StorageClass
 }
 
@@ -63,7 +65,7 @@ func storageOf(in *Input) storage {
 	return s
 }
 
-func (s storage) behind(name string, claim corev1.PersistentVolumeClaimSpec) volume {
+func (s storage) resolve(name string, claim corev1.PersistentVolumeClaimSpec) volume {
 	v := volume{claim: name}
 	if bound, found := s.volumes[claim.VolumeName]; found && bound.CSI != nil {
 		v.driver, v.fileSystem = bound.CSI.Driver, bound.CSI.FSType
@@ -71,7 +73,7 @@ func (s storage) behind(name string, claim corev1.PersistentVolumeClaimSpec) vol
 		v.fileSystem = "nfs"
 	} else if class := s.classes[ptr.Deref(claim.StorageClassName, "")]; !found && ptr.Deref(claim.StorageClassName, "default") != "" {
 		v.fileSystem = cmp.Or(class.Parameters["csi.storage.k8s.io/fstype"], class.Parameters["fstype"], class.Parameters["fsType"])
-		v.unseen = class.Provisioner == ""
+		v.unknown = class.Provisioner == ""
 		// Provisioners with a slash are not CSI drivers.
 		if !strings.Contains(class.Provisioner, "/") || strings.Contains(class.Provisioner, "nfs") {
 			v.driver = class.Provisioner
@@ -89,22 +91,25 @@ func (s storage) behind(name string, claim corev1.PersistentVolumeClaimSpec) vol
 func (s storage) volumesOf(in *Input, w *Subject) []volume {
 	var volumes []volume
 	for _, claim := range w.Claims {
-		volumes = append(volumes, s.behind(claim.Name, claim.Spec))
+		volumes = append(volumes, s.resolve(claim.Name, claim.Spec))
 	}
 	for _, v := range w.Pod.Volumes {
 		if v.CSI != nil {
 			volumes = append(volumes, volume{claim: v.Name, driver: v.CSI.Driver, fileSystem: ptr.Deref(v.CSI.FSType, "")})
 		} else if v.Ephemeral != nil {
-			volumes = append(volumes, s.behind(v.Name, v.Ephemeral.VolumeClaimTemplate.Spec))
-		} else if v.PersistentVolumeClaim == nil {
+			volumes = append(volumes, s.resolve(v.Name, v.Ephemeral.VolumeClaimTemplate.Spec))
+		}
+		if v.PersistentVolumeClaim == nil {
 			continue
-		} else if claim, found := s.claims[cluster.PersistentVolumeClaims.Named(w.Ref.Namespace, v.PersistentVolumeClaim.ClaimName).Key()]; found {
-			volumes = append(volumes, s.behind(v.PersistentVolumeClaim.ClaimName, claim))
+		}
+		ref := cluster.PersistentVolumeClaims.Named(w.Ref.Namespace, v.PersistentVolumeClaim.ClaimName)
+		if claim, found := s.claims[ref.Key()]; found {
+			volumes = append(volumes, s.resolve(ref.Name, claim))
 		} else {
 			in.Sees(cluster.PersistentVolumeClaims, w.Ref.Namespace)
 		}
 	}
-	if slices.ContainsFunc(volumes, func(v volume) bool { return v.unseen }) {
+	if slices.ContainsFunc(volumes, func(v volume) bool { return v.unknown }) {
 		in.Sees(cluster.StorageClasses, "")
 	}
 	return volumes
@@ -118,18 +123,20 @@ func absentDrivers(in *Input) {
 		}
 		nodesSeen = nodesSeen || in.IsWindows(node.Ref.Name)
 	}
-	s, users, failing := storageOf(in), map[string][]string{}, map[string][]*snapshot.Pod{}
+	s := storageOf(in)
+	users, failing := map[string][]string{}, map[string][]*snapshot.Pod{}
 	for _, w := range in.ForWindows() {
 		for _, v := range s.volumesOf(in, w) {
 			if v.driver != "" && !nodesSeen {
-				in.Skip("the input does not show which drivers the Windows nodes have")
+				in.SkipMissing("which CSI drivers the Windows nodes have")
 			} else if v.driver != "" && !registered[v.driver] && !w.ReadyOnWindows {
 				users[v.driver] = append(users[v.driver], w.Ref.String())
 			}
 		}
 		for _, pod := range w.Troubled {
 			if named := fragment.UnregisteredDriver.Names(pod.Why()); named != nil {
-				failing[named[0]], users[named[0]] = append(failing[named[0]], pod), append(users[named[0]], w.Ref.String())
+				failing[named[0]] = append(failing[named[0]], pod)
+				users[named[0]] = append(users[named[0]], w.Ref.String())
 			}
 		}
 	}
@@ -137,11 +144,13 @@ func absentDrivers(in *Input) {
 		slices.Sort(users[driver])
 		f := in.Report(cluster.Kind{APIVersion: "storage.k8s.io/v1", Kind: "CSIDriver", Resource: "csidrivers"}.Named("", driver), nil,
 			fmt.Sprintf("It is not registered on Windows, where it is needed by %s.", words.List(slices.Compact(users[driver]))),
-			"Turn on the driver's Windows DaemonSet in its chart or add-on, often as windows.enabled or node.enableWindows.").WithPods(failing[driver])
-		// ebs.csi.aws.com runs as ebs-csi-node-windows, and so on.
+			"Turn on the driver's Windows DaemonSet in its chart or add-on, often as windows.enabled or node.enableWindows.").
+			WithPods(failing[driver])
+		// A driver's DaemonSet is usually named after its first label: ebs.csi.aws.com runs as ebs-csi-node-windows.
 		product, _, _ := strings.Cut(strings.TrimPrefix(driver, "csi."), ".")
 		f.Unless = func(other *Finding) bool {
-			return other.Object.Type == cluster.DaemonSets && strings.Contains(other.Object.Name, "csi") && strings.Contains(other.Object.Name, product) && other.Rule != "may-land-on-windows"
+			return other.Object.Type == cluster.DaemonSets && strings.Contains(other.Object.Name, "csi") &&
+				strings.Contains(other.Object.Name, product) && other.Rule != "may-land-on-windows"
 		}
 	}
 }
@@ -149,7 +158,8 @@ func absentDrivers(in *Input) {
 func missingProxies(in *Input) {
 	for _, w := range in.ForWindows() {
 		if failing := where(w.Failing(fragment.CSIProxy), func(pod *snapshot.Pod) bool { return fragment.Pipe.In(pod.Why()) }); len(failing) > 0 {
-			in.Flag(w, "It cannot open the pipes of csi-proxy.", "Run csi-proxy on each Windows node, or turn on the driver's HostProcess mode, often windows.useHostProcessContainers.").WithPods(failing)
+			in.Flag(w, "It cannot open the pipes of csi-proxy.", "Run csi-proxy on each Windows node, "+
+				"or turn on the driver's HostProcess mode, often windows.useHostProcessContainers.").WithPods(failing)
 		}
 	}
 }
@@ -159,8 +169,8 @@ func linuxFileSystems(in *Input) {
 	for _, w := range in.ForWindows() {
 		for _, v := range s.volumesOf(in, w) {
 			if slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "btrfs", "nfs", "block"}, strings.ToLower(v.fileSystem)) {
-				w.proved(in.Flag(w, fmt.Sprintf("Its volume %s is %s, which Windows does not mount.", v.claim, v.fileSystem),
-					"Claim from a StorageClass with csi.storage.k8s.io/fstype: ntfs, or use SMB for a shared volume.")).WithPods(w.Failing(fragment.FailedMount))
+				w.soften(in.Flag(w, fmt.Sprintf("Its volume %s is %s, which Windows does not mount.", v.claim, v.fileSystem),
+					"Use a StorageClass with csi.storage.k8s.io/fstype: ntfs, or use SMB for a shared volume.")).WithPods(w.Failing(fragment.FailedMount))
 				break
 			}
 		}

@@ -21,8 +21,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// fresh is how long an event counts that no pod's status confirms.
-const fresh = time.Hour
+// maxEventAge is how long an event counts as evidence if no pod's status confirms it.
+const maxEventAge = time.Hour
 
 // Subject is a workload and what is known of it.
 type Subject struct {
@@ -30,25 +30,25 @@ type Subject struct {
 	Intent placement.Intent
 	// Hinted is set where only an image's name suggests Windows.
 	Hinted bool
-	// Pods lists those that have not finished.
+	// Pods lists the pods that have not finished.
 	Pods []*snapshot.Pod
-	// Troubled lists those on Windows, or on no node, against which something is said.
+	// Troubled lists the pods that report a problem and are on Windows or unscheduled.
 	Troubled []*snapshot.Pod
-	// EligibleNodes lists one of each sort of Windows node that would take its pods.
+	// EligibleNodes has one node of each group of similar Windows nodes on which its pods could be scheduled.
 	EligibleNodes []*corev1.Node
 	// Refused is why its controller cannot create pods.
 	Refused string
-	// ReadyOnWindows is set if a pod of it runs well there, or ran to its end.
+	// ReadyOnWindows is set if one of its pods is ready on Windows, or has succeeded there.
 	ReadyOnWindows bool
 
-	// startedOnWindows is set if a container of it has run there at all, which no Linux image does.
+	// startedOnWindows is set if one of its containers has ever started on Windows, which a Linux image cannot do.
 	startedOnWindows bool
 }
 
 func (in *Input) subjects(workloads []snapshot.Workload) []*Subject {
 	pods, succeeded := map[cluster.Ref][]*snapshot.Pod{}, map[cluster.Ref]bool{}
 	for i := range in.Pods {
-		// A pod that the kubelet turned away has finished, and says why.
+		// A pod that the kubelet rejected has finished, but its status says why, so it is kept.
 		if pod := &in.Pods[i]; !pod.IsHistory() {
 			pods[pod.Owner] = append(pods[pod.Owner], pod)
 		} else if pod.Trouble == "" && in.IsWindows(pod.Node) {
@@ -59,15 +59,16 @@ func (in *Input) subjects(workloads []snapshot.Workload) []*Subject {
 	subjects := make([]*Subject, len(workloads))
 	for i, workload := range workloads {
 		w := &Subject{Workload: workload, Pods: pods[workload.Ref], Refused: refusals[workload.Ref], ReadyOnWindows: succeeded[workload.Ref]}
-		in.weighIntent(w)
+		in.inferIntent(w)
 		for _, pod := range w.Pods {
 			onWindows := in.IsWindows(pod.Node)
-			// Where the input lacks the node, the workload's own intent stands in for it.
+			// If the snapshot lacks the pod's node, the workload's intent suggests which OS the node has.
 			presumed := pod.Node != "" && in.Node(pod.Node) == nil && w.Intent == placement.ForWindows
 			w.ReadyOnWindows = w.ReadyOnWindows || pod.Ready && (onWindows || presumed)
 			w.startedOnWindows = w.startedOnWindows || onWindows && (!pod.Started.IsZero() || exitedByItself.MatchString(pod.Trouble))
-			// A gate holds a pod back on purpose.
-			if !pod.Ready && (onWindows || presumed || pod.Node == "") && pod.Why() != "" && !strings.HasPrefix(pod.Trouble, corev1.PodReasonSchedulingGated) {
+			// A scheduling gate delays a pod on purpose.
+			if !pod.Ready && (onWindows || presumed || pod.Node == "") && pod.Why() != "" &&
+				!strings.HasPrefix(pod.Trouble, corev1.PodReasonSchedulingGated) {
 				w.Troubled = append(w.Troubled, pod)
 			}
 		}
@@ -75,20 +76,21 @@ func (in *Input) subjects(workloads []snapshot.Workload) []*Subject {
 			w.Refused = ""
 		}
 		if placement.Admits(in.Snapshot, workload, corev1.Windows) {
-			w.EligibleNodes = in.targets.takers(in.Snapshot, w)
+			w.EligibleNodes = in.targets.eligible(in.Snapshot, w)
 		}
 		subjects[i] = w
 	}
 	return subjects
 }
 
-// exitedByItself has no message: only a runtime that could not start the container leaves one.
+// exitedByItself matches an exit code without a message. There is a message only if the runtime could not start the container.
 var exitedByItself = regexp.MustCompile(`^exit code -?\d+$`)
 
-func (in *Input) weighIntent(w *Subject) {
+func (in *Input) inferIntent(w *Subject) {
 	w.Intent = placement.StatedIntent(in.Snapshot, w.Workload)
-	// A pod that runs well on Linux outweighs an image's name, and Windows options that a chart sets for both systems.
-	if w.Pod.OS == nil && w.Intent != placement.ForBoth && w.Intent != placement.ForLinux && !w.IsHostProcess() && placement.Admits(in.Snapshot, w.Workload, corev1.Linux) &&
+	// A pod that is ready on Linux is stronger evidence than an image's name, or than Windows options that a chart sets for every OS.
+	if w.Pod.OS == nil && w.Intent != placement.ForBoth && w.Intent != placement.ForLinux &&
+		!w.IsHostProcess() && placement.Admits(in.Snapshot, w.Workload, corev1.Linux) &&
 		in.isReadyOnLinux(w) {
 		w.Intent = placement.Unstated
 		return
@@ -99,10 +101,11 @@ func (in *Input) weighIntent(w *Subject) {
 	known, windowsOnly := 0, false
 	for _, c := range w.Pod.Containers {
 		if variants, asked := in.Images[c.Image]; asked && variants.Err == nil && !variants.Missing {
-			known, windowsOnly = known+1, windowsOnly || !variants.Linux && len(variants.Builds) > 0
+			known++
+			windowsOnly = windowsOnly || !variants.Linux && len(variants.Builds) > 0
 		}
 	}
-	// Only a Windows image gets as far as having its build compared.
+	// The runtime reports a build mismatch only for a Windows image.
 	if windowsOnly || slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool { return fragment.WrongBuild.In(pod.Trouble) }) {
 		w.Intent = placement.ForWindows
 	} else if known < len(w.Pod.Containers) {
@@ -116,12 +119,12 @@ func (in *Input) isLinux(name string) bool {
 	return node != nil && snapshot.OS(node) == corev1.Linux
 }
 
-// isIdle reports whether a workload of the cluster is seen to have no pod, and to miss none.
+// isIdle reports whether a live workload is known to have no pods and to want none.
 func (in *Input) isIdle(w *Subject) bool {
 	return len(w.Pods) == 0 && w.Refused == "" && in.Covers(cluster.Pods, w.Ref.Namespace) && !w.Meta.CreationTimestamp.IsZero()
 }
 
-// refusals takes a controller's word only while the status bears it out.
+// refusals has the errors of controllers that cannot create pods. An event counts only while the workload's status confirms it.
 func (in *Input) refusals() map[cluster.Ref]string {
 	refusals := map[cluster.Ref]string{}
 	for _, event := range in.Events {
@@ -144,29 +147,30 @@ func (in *Input) refusals() map[cluster.Ref]string {
 	return refusals
 }
 
-// IsFresh reports whether an event is recent enough to speak of now.
-func (in *Input) IsFresh(event snapshot.Event) bool { return in.Time.Sub(event.Time) < fresh }
+// IsFresh reports whether an event is recent enough to describe the present.
+func (in *Input) IsFresh(event snapshot.Event) bool { return in.Time.Sub(event.Time) < maxEventAge }
 
 // ForWindows lists the workloads that are meant for Windows alone.
 func (in *Input) ForWindows() []*Subject {
 	return slices.DeleteFunc(slices.Clone(in.Subjects), func(w *Subject) bool { return w.Intent != placement.ForWindows })
 }
 
-// Failing lists the troubled pods against which one of the signs is said.
-func (w *Subject) Failing(signs ...fragment.Fragment) []*snapshot.Pod {
-	return slices.DeleteFunc(slices.Clone(w.Troubled), func(pod *snapshot.Pod) bool { return !fragment.AnyIn(pod.Why(), signs...) })
+// Failing lists the troubled pods whose messages contain one of the fragments.
+func (w *Subject) Failing(fragments ...fragment.Fragment) []*snapshot.Pod {
+	return slices.DeleteFunc(slices.Clone(w.Troubled), func(pod *snapshot.Pod) bool { return !fragment.AnyIn(pod.Why(), fragments...) })
 }
 
 // Failing lists such pods of all workloads.
-func (in *Input) Failing(signs ...fragment.Fragment) []*snapshot.Pod {
+func (in *Input) Failing(fragments ...fragment.Fragment) []*snapshot.Pod {
 	var pods []*snapshot.Pod
 	for _, w := range in.Subjects {
-		pods = append(pods, w.Failing(signs...)...)
+		pods = append(pods, w.Failing(fragments...)...)
 	}
 	return pods
 }
 
-// Mentions reports whether a name holds one of the signs. A message is matched by a fragment instead, which a bundle keeps.
+// Mentions reports whether a name contains one of the strings. To match a message, use a fragment instead, because a bundle keeps only
+// fragments.
 func Mentions(text string, signs ...string) bool {
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
 }
@@ -175,9 +179,9 @@ func (w *Subject) unscheduled() []*snapshot.Pod {
 	return slices.DeleteFunc(slices.Clone(w.Troubled), func(pod *snapshot.Pod) bool { return pod.Node != "" })
 }
 
-// RefusedFor is why its pods are refused, if that mentions one of the signs.
-func (w *Subject) RefusedFor(signs ...fragment.Fragment) string {
-	if fragment.AnyIn(w.Refused, signs...) {
+// RefusedFor returns Refused if that contains one of the fragments.
+func (w *Subject) RefusedFor(fragments ...fragment.Fragment) string {
+	if fragment.AnyIn(w.Refused, fragments...) {
 		return w.Refused
 	}
 	return ""
@@ -185,17 +189,20 @@ func (w *Subject) RefusedFor(signs ...fragment.Fragment) string {
 
 // Containers lists the init containers and the others, but none that a webhook added.
 func (w *Subject) Containers() []corev1.Container {
-	return slices.DeleteFunc(slices.Concat(w.Pod.InitContainers, w.Pod.Containers), func(c corev1.Container) bool { return w.FromPod && hasInjectedName(c.Name) })
+	return slices.DeleteFunc(slices.Concat(w.Pod.InitContainers, w.Pod.Containers),
+		func(c corev1.Container) bool { return w.FromPod && hasInjectedName(c.Name) })
 }
 
-// Namespace is where it is, or where kubectl would put it by default.
+// Namespace is the workload's namespace, or the default one for a manifest that names none.
 func (w *Subject) Namespace() string { return cmp.Or(w.Ref.Namespace, metav1.NamespaceDefault) }
 
-// options are a container's Windows options, over those of its pod.
+// options merges a container's Windows options over those of its pod.
 func (w *Subject) options(c corev1.Container) corev1.WindowsSecurityContextOptions {
 	pod := ptr.Deref(ptr.Deref(w.Pod.SecurityContext, corev1.PodSecurityContext{}).WindowsOptions, corev1.WindowsSecurityContextOptions{})
 	own := ptr.Deref(ptr.Deref(c.SecurityContext, corev1.SecurityContext{}).WindowsOptions, corev1.WindowsSecurityContextOptions{})
-	return corev1.WindowsSecurityContextOptions{HostProcess: cmp.Or(own.HostProcess, pod.HostProcess), RunAsUserName: cmp.Or(own.RunAsUserName, pod.RunAsUserName)}
+	return corev1.WindowsSecurityContextOptions{
+		HostProcess: cmp.Or(own.HostProcess, pod.HostProcess), RunAsUserName: cmp.Or(own.RunAsUserName, pod.RunAsUserName),
+	}
 }
 
 func (w *Subject) runsAsNonRoot(c corev1.Container) bool {
@@ -203,14 +210,14 @@ func (w *Subject) runsAsNonRoot(c corev1.Container) bool {
 	return ptr.Deref(cmp.Or(own.RunAsNonRoot, pod.RunAsNonRoot), false)
 }
 
-// IsHostProcess reports whether a container of it runs on the host itself.
+// IsHostProcess reports whether one of its containers is a HostProcess container.
 func (w *Subject) IsHostProcess() bool {
 	return slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return ptr.Deref(w.options(c).HostProcess, false) })
 }
 
 // Flag adds a finding about a workload.
 func (in *Input) Flag(w *Subject, message, fix string) *Finding {
-	f := in.Report(w.Ref, w.Meta, message, fix+in.throughOwner(w))
+	f := in.Report(w.Ref, w.Meta, message, fix+in.ownerAdvice(w))
 	f.Local = !snapshot.IsInfrastructure(w.Pod) && !w.Runs("kube-proxy") && !w.Runs("flannel") && !RunsPodNetwork(w)
 	if forWindows := w.Intent == placement.ForWindows && w.IsDaemon(); forWindows && w.Runs("kube-proxy") {
 		f.Symptoms = append(slices.Clone(f.Symptoms), WindowsServices)
@@ -222,19 +229,19 @@ func (in *Input) Flag(w *Subject, message, fix string) *Finding {
 	return f
 }
 
-// flagAll adds one finding for workloads that lack the same thing: on the workload if it is alone, else on that thing.
-// Their controllers' reports are evidence where they hold one of the signs.
-func (in *Input) flagAll(users []*Subject, lacking cluster.Ref, message, fix string, signs ...fragment.Fragment) *Finding {
+// flagAll adds one finding for workloads that lack the same object. It is about the workload if there is only one, and otherwise about
+// that object. A controller's message becomes evidence if it contains one of the fragments.
+func (in *Input) flagAll(users []*Subject, lacking cluster.Ref, message, fix string, fragments ...fragment.Fragment) *Finding {
 	if len(users) == 1 {
-		return in.Flag(users[0], message, fix).WithEvidence(users[0].RefusedFor(signs...))
+		return in.Flag(users[0], message, fix).WithEvidence(users[0].RefusedFor(fragments...))
 	}
 	f := in.Report(lacking, nil, message, fix)
 	var names []string
 	for _, w := range users {
-		if refused := w.RefusedFor(signs...); refused != "" && f.said == nil {
+		if refused := w.RefusedFor(fragments...); refused != "" && f.explained == nil {
 			f.WithEvidence(refused)
 		} else if refused != "" {
-			f.said = append(f.said, refused)
+			f.explained = append(f.explained, refused)
 		}
 		names = append(names, w.Ref.String())
 	}
@@ -249,8 +256,8 @@ func RunsPodNetwork(w *Subject) bool {
 	}))
 }
 
-// Set says how to give a field of a workload's pods a value: a command for an
-// object of a cluster, and a snippet for one in a file or one that cannot be patched.
+// Set says how to set a field of a workload's pods. It returns a command for a live object, and a YAML snippet for an object that is in
+// a file or cannot be patched.
 func (in *Input) Set(w *Subject, field string, value json.RawMessage) string {
 	return in.merge(w, cluster.Nest(strings.Split(field, "."), value))
 }
@@ -263,32 +270,36 @@ func (in *Input) merge(w *Subject, change json.RawMessage) string {
 	}
 	patch := Patch(w.Ref, cluster.Nest(path, change))
 	// These controllers do not replace a pod that is stuck.
-	if len(w.Troubled) > 0 && slices.Contains([]cluster.Kind{cluster.StatefulSets, cluster.ReplicaSets, cluster.ReplicationControllers}, w.Ref.Type) {
+	if len(w.Troubled) > 0 &&
+		slices.Contains([]cluster.Kind{cluster.StatefulSets, cluster.ReplicaSets, cluster.ReplicationControllers}, w.Ref.Type) {
 		patch += "\n" + deletePods(w.Troubled)
 	}
 	return patch
 }
 
-// snippet shows a change below the deepest mapping that is there already. A second key of that name would drop the first.
+// snippet shows a change under the deepest mapping that already exists, because pasting a duplicate key would discard the first one.
 func snippet(place string, present, change json.RawMessage) string {
 	var have, want map[string]json.RawMessage
-	_, _ = json.Unmarshal(present, &have), json.Unmarshal(change, &want)
+	_ = json.Unmarshal(present, &have)
+	_ = json.Unmarshal(change, &want)
 	verb := "Set"
 	for key, value := range want {
-		if old := string(have[key]); len(want) == 1 && strings.HasPrefix(old, `{"`) {
+		old := string(have[key])
+		if len(want) == 1 && strings.HasPrefix(old, `{"`) {
 			return snippet(place+"."+key, have[key], value)
-		} else if strings.HasPrefix(old, "[") {
+		}
+		if strings.HasPrefix(old, "[") {
 			verb = "Replace " + key
 		}
 	}
 	return fmt.Sprintf("%s under %s:\n  %s", verb, place, strings.ReplaceAll(strings.TrimSpace(cluster.YAML(change)), "\n", "\n  "))
 }
 
-// deletePods is the command for pods of one namespace, or for the first of very many.
+// deletePods returns the command that deletes the first few pods. They must be in one namespace.
 func deletePods(pods []*snapshot.Pod) string {
-	const most = 10
+	const maxPods = 10
 	var names []string
-	for _, pod := range pods[:min(len(pods), most)] {
+	for _, pod := range pods[:min(len(pods), maxPods)] {
 		names = append(names, pod.Name)
 	}
 	return cluster.Pods.Named(pods[0].Namespace, names[0]).Kubectl("delete", names[1:]...)
@@ -299,13 +310,13 @@ func Patch(ref cluster.Ref, change json.RawMessage) string {
 	return fmt.Sprintf("%s --type merge -p '%s'", ref.Kubectl("patch"), strings.ReplaceAll(string(change), "'", `\u0027`))
 }
 
-// Edit says to change a workload by hand.
+// Edit turns a change into the instruction to make it by hand.
 func (in *Input) Edit(w *Subject, change string) string {
 	if in.Source(w.Meta.UID) != (manifest.Source{}) || w.FromPod {
 		return change + "."
 	}
 	if w.Ref.Type == cluster.Jobs {
-		return change + ", and create the Job again: its template cannot be changed."
+		return change + ", and create the Job again, because its template is immutable."
 	}
 	return change + ": " + w.Ref.Kubectl("edit")
 }

@@ -3,19 +3,37 @@ package check
 import (
 	"cmp"
 	"slices"
+
+	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/snapshot"
 )
 
-// SymptomChoices are what someone on call can ask about, and the symptoms that each covers.
+// SymptomChoices maps each value of --symptom to the symptoms that it covers.
 var SymptomChoices = map[string][]Symptom{
 	"dns": {DNS, WindowsServices, WindowsTraffic}, "pending": {Pending}, "not-ready": {NotReady}, "image": {Image},
 }
 
-// Explains reports whether any of the symptoms falls under a complaint.
-func Explains(symptoms []Symptom, complaint string) bool {
-	return slices.ContainsFunc(symptoms, func(s Symptom) bool { return slices.Contains(SymptomChoices[complaint], s) })
+// Explains reports whether a value of --symptom covers any of the symptoms.
+func Explains(symptoms []Symptom, choice string) bool {
+	return slices.ContainsFunc(symptoms, func(s Symptom) bool { return slices.Contains(SymptomChoices[choice], s) })
 }
 
-// Verdict is what became of a possible cause.
+// IsAboutStarting reports whether a value of --symptom describes a pod that does not start.
+func IsAboutStarting(choice string) bool { return Explains([]Symptom{Pending, Image}, choice) }
+
+// canKeepFromStarting is false for a finding about another workload, unless that is an error, as in the pod network's DaemonSet.
+// A pod that is running was not stopped by anything, so only the findings about its own workload or node concern it.
+func (f *Finding) canKeepFromStarting(pod *snapshot.Pod) bool {
+	if f.Object == pod.Owner {
+		return true
+	}
+	if pod.IsRunning() {
+		return f.Object.Type == cluster.Nodes
+	}
+	return f.Severity == Error || !slices.Contains(workloadKinds, f.Object.Type)
+}
+
+// Verdict says whether a possible cause was found.
 type Verdict string
 
 // The verdicts.
@@ -25,21 +43,24 @@ const (
 	RuledOut   Verdict = "ruled-out"
 )
 
-// Cause is one possible cause of a complaint.
+// Cause is one possible cause of a symptom.
 type Cause struct {
 	Rule    string  `json:"rule"`
 	Summary string  `json:"summary"`
 	Verdict Verdict `json:"verdict"`
-	// Reason is why no finding shows it.
+	// Reason says why the report has no finding for this cause.
 	Reason string `json:"reason,omitempty"`
 	Next   string `json:"next"`
 }
 
-// OnlySymptom keeps the findings that can explain a complaint, and lists every possible cause of it.
-func (r *Result) OnlySymptom(complaint string) []Cause {
+// OnlySymptom keeps the findings that can explain a value of --symptom, and lists all of its possible causes.
+func (r *Result) OnlySymptom(choice string) []Cause {
 	// A file that could not be read may hold the cause.
 	unread := func(f *Finding) bool { return f.Object.Type == FileKind && f.Severity == Error }
-	r.drop(func(f *Finding) bool { return !Explains(f.Symptoms, complaint) && !unread(f) })
+	r.drop(func(f *Finding) bool { return !Explains(f.Symptoms, choice) && !unread(f) })
+	if r.Pod != nil && IsAboutStarting(choice) {
+		r.drop(func(f *Finding) bool { return !f.canKeepFromStarting(r.Pod) && !unread(f) })
+	}
 	var causes []Cause
 	for _, rule := range r.applied {
 		cause := Cause{Rule: rule.Name, Summary: rule.Summary, Verdict: RuledOut, Next: cmp.Or(rule.Next, "dormer check --explain "+rule.Name)}
@@ -50,13 +71,13 @@ func (r *Result) OnlySymptom(complaint string) []Cause {
 		case slices.ContainsFunc(r.hidden, func(f *Finding) bool {
 			return f.Rule == rule.Name && f.Severity != Info && !isFallback(f.Rule) && !unread(f)
 		}):
-			cause.Verdict, cause.Reason = Found, "it is ignored, or follows from another finding"
-		case !Explains(rule.Symptoms, complaint):
+			cause.Verdict, cause.Reason = Found, "its finding is ignored, or another finding explains it"
+		case !Explains(rule.Symptoms, choice):
 			continue
 		case rule.Find == nil:
-			cause.Verdict, cause.Reason = NotVisible, "it shows in no Kubernetes object"
-		case rule.OnHosts && r.hostless:
-			cause.Verdict, cause.Reason = NotVisible, "only the node shows it"
+			cause.Verdict, cause.Reason = NotVisible, "no Kubernetes object shows this"
+		case rule.OnHosts && r.noHostReports:
+			cause.Verdict, cause.Reason = NotVisible, "only a report from the node shows this"
 		case skipped >= 0:
 			cause.Verdict, cause.Reason = NotVisible, r.Skipped[skipped].Reason
 		}

@@ -1,6 +1,6 @@
 package fragment
 
-// No rule matches the fragments of this file. They tell a bundle's reader where a pod stopped, and with which error.
+// No rule matches the fragments in this file. A bundle keeps them so that its reader can see where a pod stopped, and with which error.
 
 // Error codes.
 var (
@@ -27,7 +27,8 @@ var (
 
 // The reasons that the kubelet, the scheduler and the controllers give. Pods are summarised by these.
 var _ = messages.phrases(
-	"ContainerCreating", "PodInitializing", "CrashLoopBackOff", "ErrImagePull", "ErrImageNeverPull", "ImageInspectError", "RegistryUnavailable",
+	"ContainerCreating", "PodInitializing", "CrashLoopBackOff", "ErrImagePull",
+	"ErrImageNeverPull", "ImageInspectError", "RegistryUnavailable",
 	"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PreStartHookError", "PostStartHookError", "StartError",
 	"ContainerCannotRun", "ContainerStatusUnknown", "ContainersNotReady", "OOMKilled", "Completed", "PodCompleted", "PodFailed", "Evicted",
 	"DeadlineExceeded", "NodeAffinity", "NodeLost", "NodeShutdown", "OutOfcpu", "OutOfmemory", "OutOfpods", "UnexpectedAdmissionError",
@@ -58,8 +59,10 @@ var _ = messages.phrases(
 	"Failed to create pod sandbox", "failed to setup network for sandbox", "failed to get sandbox image", "failed to get sandbox runtime",
 	"failed (add)", "no IP addresses available in range set", "hnsCall failed in Win32", "failed in Win32",
 	"Pulling image", "Successfully pulled image", "Back-off pulling image", "Failed to pull image", "failed to pull and unpack image",
-	"failed to resolve reference", "no match for platform in manifest", "pull access denied", "no basic auth credentials", "failed to extract layer",
-	"failed to create containerd task", "failed to create shim task", "failed to generate spec", "failed to start container", "failed to logon user",
+	"failed to resolve reference", "no match for platform in manifest",
+	"pull access denied", "no basic auth credentials", "failed to extract layer",
+	"failed to create containerd task", "failed to create shim task",
+	"failed to generate spec", "failed to start container", "failed to logon user",
 	"hcs::CreateComputeSystem", "hcs::System::CreateProcess", "hcs::System::Start", "executable file not found", "restarting failed container",
 	"not found", "command failed", "failed to parse kubelet flag", "is not supported on Windows",
 )
@@ -67,10 +70,12 @@ var _ = messages.phrases(
 // What Windows and the network say.
 var _ = messages.phrases(
 	"The container operating system does not match", "The system cannot find the file specified", "The system cannot find the path specified",
-	"The paging file is too small for this operation to complete", "There is not enough space on the disk", "The file or directory is corrupted",
+	"The paging file is too small for this operation to complete",
+	"There is not enough space on the disk", "The file or directory is corrupted",
 	"The user name or password is incorrect", "An adapter was not found", "Access is denied", "The parameter is incorrect",
 	"The object already exists", "The directory name is invalid", "The network path was not found", "The network name cannot be found",
-	"The specified module could not be found", "being used by another process", "The RPC server is unavailable", "Insufficient system resources",
+	"The specified module could not be found", "being used by another process",
+	"The RPC server is unavailable", "Insufficient system resources",
 	"connection refused", "actively refused it", "connection reset by peer", "i/o timeout", "timed out", "no such host", "no route to host",
 	"unreachable network", "proxyconnect", "TLS handshake timeout", "failed to verify certificate", "certificate signed by unknown authority",
 	"certificate has expired", "Unauthorized", "permission denied",
@@ -78,17 +83,20 @@ var _ = messages.phrases(
 
 // The flags and feature gates at which a kubelet or a kube-proxy on Windows commonly stops.
 var _ = messages.phrases(
-	"--network-plugin", "--cni-bin-dir", "--cni-conf-dir", "--logtostderr", "--alsologtostderr", "--log-dir", "--log-file", "--container-runtime",
+	"--network-plugin", "--cni-bin-dir", "--cni-conf-dir", "--logtostderr",
+	"--alsologtostderr", "--log-dir", "--log-file", "--container-runtime",
 	"--image-pull-progress-deadline", "--pod-infra-container-image", "--cloud-config", "--cloud-provider", "--azure-container-registry-config",
 	"--keep-terminated-pod-volumes", "--cgroups-per-qos", "--enforce-node-allocatable", "--feature-gates", "--source-vip",
 	"IPv6DualStack", "WindowsHostProcessContainers", "WinOverlay", "WinDSR",
 )
 
-// What dormer says of a host or an account that it could not read.
+// dormer's own errors about a host or an account that it could not read.
 var _ = messages.phrases(
 	"cannot reach", "over SSH", "jump host", "no answer", "it hung up during the login", "accepts no key for the user",
 	"the session is not elevated; log in as a member of Administrators", "the script's report is cut short",
-	"no host of the configuration is this node, so SSH cannot reach it", "its kubelet has stopped reporting, so no pod would start there",
-	"there are no AWS credentials", "the AWS credentials cannot be used", "AWS does not accept your credentials", "AWS throttled", "AWS refused",
+	"no host of the configuration is this node, so SSH cannot reach it",
+	"its kubelet has stopped reporting, so no pod would start there",
+	"there are no AWS credentials", "the AWS credentials cannot be used",
+	"AWS does not accept your credentials", "AWS throttled", "AWS refused",
 	"got no answer from AWS", "Sign in as for the AWS CLI, or name a profile with --profile",
 )

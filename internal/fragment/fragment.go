@@ -1,5 +1,5 @@
-// Package fragment is the allow-list for free text. Rules match messages by its entries, and a bundle
-// keeps exactly those entries of a message, so a rule cannot read text that a bundle withholds.
+// Package fragment is the allow-list for free text. Rules match messages against its entries, and a bundle keeps only those parts of a
+// message. So a rule cannot depend on text that a bundle withholds.
 package fragment
 
 import (
@@ -12,13 +12,13 @@ import (
 // Only this package can make one, and each belongs to an allow-list.
 type Fragment struct {
 	phrases []string
-	// Each group of pattern is a variable part, which stays only if it is the name of a known object.
+	// Each group of pattern is a variable part, which a bundle keeps only if it is the name of a known object.
 	pattern *regexp.Regexp
-	// names, if set, are what the groups must be for In.
+	// names, if set, are the values that the groups must have for In to match.
 	names []string
 }
 
-// allowList holds the fragments that stay of one sort of text.
+// allowList has the fragments that a bundle keeps of one type of text.
 type allowList []Fragment
 
 // phrases adds a fragment of fixed text.
@@ -27,15 +27,15 @@ func (l *allowList) phrases(wordings ...string) Fragment {
 	return Fragment{phrases: wordings}
 }
 
-// pattern adds a fragment that varies. What the expression matches outside its groups always stays,
-// so that must have a narrow shape, such as an error code's.
+// pattern adds a fragment that varies. A bundle always keeps what the expression matches outside its groups, so that part must be
+// narrow, such as an error code.
 func (l *allowList) pattern(expression string) Fragment {
 	f := Fragment{pattern: regexp.MustCompile(expression)}
 	*l = append(*l, f)
 	return f
 }
 
-// In reports whether text holds the fragment.
+// In reports whether text contains the fragment.
 func (f Fragment) In(text string) bool {
 	switch {
 	case f.pattern == nil:
@@ -43,15 +43,16 @@ func (f Fragment) In(text string) bool {
 	case f.names == nil:
 		return f.pattern.MatchString(text)
 	}
-	return slices.ContainsFunc(f.pattern.FindAllStringSubmatch(text, -1), func(match []string) bool { return slices.Equal(match[1:], f.names) })
+	return slices.ContainsFunc(f.pattern.FindAllStringSubmatch(text, -1),
+		func(match []string) bool { return slices.Equal(match[1:], f.names) })
 }
 
-// AnyIn reports whether text holds one of the fragments.
+// AnyIn reports whether text contains one of the fragments.
 func AnyIn(text string, fragments ...Fragment) bool {
 	return slices.ContainsFunc(fragments, func(f Fragment) bool { return f.In(text) })
 }
 
-// Naming narrows a fragment to the places where its variable parts are these names.
+// Naming returns a fragment that matches only where the variable parts are these names.
 func (f Fragment) Naming(names ...string) Fragment {
 	f.names = names
 	return f

@@ -14,7 +14,9 @@ func TestMessageKeepsTheStageTheObjectAndTheCode(t *testing.T) {
 	for _, c := range [][2]string{
 		{"", ""},
 		{"hunter2", "<withheld>"},
-		{`Failed to pull image "shop/web:1": https://me:hunter2@proxy: i/o timeout`, `Failed to pull image "shop/web:1": <withheld>: i/o timeout`},
+		{
+			`Failed to pull image "shop/web:1": https://me:hunter2@proxy: i/o timeout`, `Failed to pull image "shop/web:1": <withheld>: i/o timeout`,
+		},
 		{`Failed to pull image "hunter2": not found`, `Failed to pull image "<withheld>": not found`},
 		{`MountVolume.SetUp failed for volume "data" : -o pass=hunter2`, `MountVolume.SetUp failed for volume "data" <withheld>`},
 		{`pod rejected: RuntimeClass "win" not found`, `pod rejected: RuntimeClass "win" not found`},
@@ -36,7 +38,7 @@ func TestMessageKeepsTheStageTheObjectAndTheCode(t *testing.T) {
 	}
 }
 
-func TestEachPhraseStaysWithoutItsNeighbours(t *testing.T) {
+func TestEachPhraseIsKeptWithoutTheTextAroundIt(t *testing.T) {
 	const secret = "Zq7"
 	for _, f := range messages {
 		for _, phrase := range f.phrases {

@@ -24,10 +24,11 @@ var (
 
 // Scheduling.
 var (
-	// Taint names a key and a value.
-	Taint          = messages.pattern(`\{([\w./-]+): ([\w.-]*)\}`)
-	DiskPressure   = messages.phrases("node.kubernetes.io/disk-pressure")
-	NodeNotUp      = messages.phrases("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node.cloudprovider.kubernetes.io/uninitialized")
+	// Taint has two variable parts, the key and the value.
+	Taint        = messages.pattern(`\{([\w./-]+): ([\w.-]*)\}`)
+	DiskPressure = messages.phrases("node.kubernetes.io/disk-pressure")
+	NodeNotUp    = messages.phrases("node.kubernetes.io/not-ready",
+		"node.kubernetes.io/unreachable", "node.cloudprovider.kubernetes.io/uninitialized")
 	RejectedForOS  = messages.phrases("PodOS")
 	NoAddressLeft  = messages.phrases("Insufficient vpc.amazonaws.com/PrivateIPv4Address")
 	NoAddressLabel = messages.phrases("does not have label vpc.amazonaws.com/PrivateIPv4Address")
@@ -45,7 +46,7 @@ var (
 	CSIProxy           = messages.phrases("csi-proxy-")
 	Pipe               = messages.phrases("pipe")
 
-	// A driver that is installed nowhere is no known object, and is still the object of a finding.
+	// A driver that is not installed is not a known object, but a finding must still be able to name it.
 	_ = messages.pattern(`driver name (?:[a-z][a-z0-9-]{0,30}\.){1,4}(?:com|io|org|net|dev) not found in the list`)
 )
 
@@ -77,7 +78,7 @@ var (
 	WrongBuild    = messages.phrases("does not match the host operating system", "0xc0370101")
 	CorruptedFile = messages.phrases("corrupted and unreadable")
 	DiskFull      = messages.phrases("not enough space on the disk")
-	// WrongOS is what a runtime says of an image for another system or build.
+	// WrongOS is a runtime's error for an image of another OS or build.
 	WrongOS = messages.phrases(append([]string{
 		"no match for platform", "cannot be used on this platform", "failed to register layer", "no matching manifest",
 	}, WrongBuild.phrases...)...)
@@ -91,13 +92,13 @@ var (
 	RootUser    = messages.phrases("regarded as root identity", "break non-root policy")
 	UnknownUser = messages.phrases("failed to create user process token", "user name or password is incorrect")
 	MissingFile = messages.phrases("cannot find the file", "cannot find the path")
-	// LowMemory is what a runtime says of a container with too little memory to start.
+	// LowMemory is a runtime's error for a container that has too little memory to start.
 	LowMemory = messages.phrases("paging file is too small", "not enough memory", "Not enough memory", "context deadline exceeded")
 )
 
 // The logs of a host.
 var (
-	// RejectedConfiguration has the words with which a program refuses to start, and none that it says of a pod.
+	// RejectedConfiguration has the errors with which a program refuses to start. None of them may also appear in an error about a pod.
 	RejectedConfiguration = messages.phrases(
 		"unknown flag", "unknown shorthand flag", "cannot set feature gate", "unrecognized feature gate", "feature gate not enabled",
 		"invalid configuration", `invalid argument "`, `invalid argument \"`, "failed to validate kubelet",
@@ -105,7 +106,7 @@ var (
 	UnfilledVariable = messages.phrases("ci_missing_jinja_var")
 )
 
-// The health of a group in AWS.
+// The health issues of an EKS node group.
 var (
 	PrivateAMI = messages.pattern(`(?i)not authorized for images`)
 	KMS        = messages.pattern(`(?i)kms`)

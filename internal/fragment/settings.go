@@ -12,9 +12,9 @@ import (
 var commands allowList
 
 var (
-	// The programs by which rules know a workload.
+	// The programs by which rules recognise a workload.
 	_ = commands.phrases("flanneld", "flannel", "kube-proxy", "coredns", "kube-dns", "cloud-node-manager", "cilium", "antrea")
-	// The shells, and what in another program's path tells its system.
+	// The shells, and the parts of another program's path that show its OS.
 	_ = commands.pattern(`^(?:/(?:usr/)?s?bin/)?(?:sh|bash)$|^/(?:usr/(?:local/)?)?s?bin/|:?/|\.exe$`)
 	_ = commands.pattern(`(?i)^(?:powershell|pwsh|cmd)(?:\.exe)?$`)
 	// The runtime's socket on Windows, as kubeadm is given it.
@@ -26,9 +26,11 @@ var signs allowList
 
 var (
 	_ = signs.pattern(`^its (?:container|volume) (\S+) has|^it has`)
-	_ = signs.pattern(`in its (?:command or args|workingDir|terminationMessagePath|volumeMounts|env|probes|lifecycle hooks|windowsOptions|resources)$`)
+	_ = signs.pattern(`in its (?:command or args|workingDir|terminationMessagePath|` +
+		`volumeMounts|env|probes|lifecycle hooks|windowsOptions|resources)$`)
 	_ = signs.pattern(`a \.(?:exe|bat|cmd|ps1|vbs|msi) file|the program(?: powershell| cmd)?|(?:powershell|cmd)\.exe`)
-	_ = signs.phrases("a Windows path", "a Windows account", "a Windows variable", "a named pipe", "a key of the Windows registry", "the file system NTFS")
+	_ = signs.phrases("a Windows path", "a Windows account", "a Windows variable",
+		"a named pipe", "a key of the Windows registry", "the file system NTFS")
 	_ = signs.phrases("a Windows command", "an annotation for Windows")
 )
 
@@ -41,7 +43,8 @@ var settings = []string{
 	"vxlan", "host-gw", "udp", "wireguard", "ipsec", "ipip", "extension", "alloc", "bird", "all()", "projectcalico.org/orchestrator == 'k8s'",
 	"projectcalico.org/v3",
 	// The kubelet's flags.
-	"azure", "pods", "ipv6dualstack", "windowshostprocesscontainers", "node.cloudprovider.kubernetes.io/uninitialized", "noschedule", "prefernoschedule",
+	"azure", "pods", "ipv6dualstack", "windowshostprocesscontainers",
+	"node.cloudprovider.kubernetes.io/uninitialized", "noschedule", "prefernoschedule",
 	// The groups of aws-auth.
 	"system:bootstrappers", "system:nodes", "system:masters", "eks:kube-proxy-windows",
 }

@@ -8,10 +8,10 @@ import (
 // Withheld stands for text that is not on the allow-list.
 const Withheld = "<withheld>"
 
-// Message keeps the recognised fragments of what a program said. isKnown tells the names of objects.
+// Message keeps the recognised fragments of a program's message. isKnown reports whether a string is the name of an object.
 func Message(text string, isKnown func(name string) bool) string { return messages.keep(text, isKnown) }
 
-// WindowsSign keeps the recognised fragments of what windows.SignIn says of a pod.
+// WindowsSign keeps the recognised fragments of a result of windows.SignIn.
 func WindowsSign(text string, isKnown func(name string) bool) string {
 	return signs.keep(text, isKnown)
 }

@@ -21,13 +21,14 @@ import (
 
 const (
 	parallel = 8
-	// patience is how long one image may take.
-	patience = 20 * time.Second
+	// timeout is how long reading one image may take.
+	timeout = 20 * time.Second
 )
 
-// Read asks once for each image, with the user's Docker credentials. What cannot be read is in its Variants.
+// Read looks up each image once, with the user's Docker credentials. The error for an unreadable image is in its Variants.
 func Read(ctx context.Context, images []string, options ...remote.Option) (map[string]windows.Variants, error) {
-	puller, err := remote.NewPuller(append([]remote.Option{remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("dormer")}, options...)...)
+	puller, err := remote.NewPuller(append([]remote.Option{remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("dormer")},
+		options...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -37,19 +38,20 @@ func Read(ctx context.Context, images []string, options ...remote.Option) (map[s
 		if reference, err := name.ParseReference(image); err != nil {
 			found[image] = windows.Variants{Err: err}
 		} else {
-			spellings[reference.Name()], references[reference.Name()] = append(spellings[reference.Name()], image), reference
+			spellings[reference.Name()] = append(spellings[reference.Name()], image)
+			references[reference.Name()] = reference
 		}
 	}
 	var mutex sync.Mutex
-	// silent holds the registries that let an image time out, so that their other images do not wait too.
-	silent := map[string]error{}
+	// timedOut has the registries at which an image timed out, so that their other images do not wait too.
+	timedOut := map[string]error{}
 	var group errgroup.Group
 	group.SetLimit(parallel)
 	for full, reference := range references {
 		group.Go(func() error {
 			host := reference.Context().RegistryStr()
 			mutex.Lock()
-			variants := windows.Variants{Err: silent[host]}
+			variants := windows.Variants{Err: timedOut[host]}
 			mutex.Unlock()
 			if variants.Err == nil {
 				variants = read(ctx, puller, reference)
@@ -57,7 +59,7 @@ func Read(ctx context.Context, images []string, options ...remote.Option) (map[s
 			mutex.Lock()
 			defer mutex.Unlock()
 			if errors.Is(variants.Err, context.DeadlineExceeded) {
-				silent[host] = variants.Err
+				timedOut[host] = variants.Err
 			}
 			for _, image := range spellings[full] {
 				found[image] = variants
@@ -68,10 +70,10 @@ func Read(ctx context.Context, images []string, options ...remote.Option) (map[s
 	return found, group.Wait()
 }
 
-// IsUnknown reports whether a registry said that it knows no such image or repository.
+// IsUnknown reports whether a registry responded that the image or repository does not exist.
 func IsUnknown(err error) bool { return statusOf(err) == http.StatusNotFound }
 
-// IsDenied reports whether a registry wanted a login, or another one.
+// IsDenied reports whether a registry requires a login, or rejected the one that was sent.
 func IsDenied(err error) bool {
 	return statusOf(err) == http.StatusUnauthorized || statusOf(err) == http.StatusForbidden
 }
@@ -84,13 +86,12 @@ func statusOf(err error) int {
 }
 
 func read(ctx context.Context, puller *remote.Puller, reference name.Reference) windows.Variants {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	platforms, err := platformsOf(ctx, puller, reference)
-	if refusal, ok := errors.AsType[*transport.Error](err); ok && refusal.StatusCode == http.StatusNotFound && slices.ContainsFunc(refusal.Errors, func(d transport.Diagnostic) bool {
-		// Some registries hide a private repository as an unknown name, so only an unknown tag is certain.
-		return d.Code == transport.ManifestUnknownErrorCode
-	}) {
+	// Some registries report a private repository as unknown, so only an unknown tag shows that an image is missing.
+	unknownTag := func(d transport.Diagnostic) bool { return d.Code == transport.ManifestUnknownErrorCode }
+	if refusal, ok := errors.AsType[*transport.Error](err); ok && IsUnknown(err) && slices.ContainsFunc(refusal.Errors, unknownTag) {
 		return windows.Variants{Missing: true}
 	}
 	variants := windows.Variants{Err: err}

@@ -22,29 +22,29 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
-// site is a registry on loopback that counts, and that guards all under private/ once it is open.
-type site struct {
-	host  string
-	mutex sync.Mutex
-	open  bool
-	asked map[string]int
-	// busy is how many requests it serves now, and busiest the most at once.
-	busy, busiest int
+// fakeRegistry is a registry on loopback. After seeded is set, it counts requests and requires a login for everything under private/.
+type fakeRegistry struct {
+	host   string
+	mutex  sync.Mutex
+	seeded bool
+	asked  map[string]int
+	// active is the number of requests in progress, and maxActive is its peak.
+	active, maxActive int
 }
 
-func startSite(t *testing.T) *site {
+func startRegistry(t *testing.T) *fakeRegistry {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
-	s, inner := &site{asked: map[string]int{}}, server.New(server.Logger(log.New(io.Discard, "", 0)))
+	s, inner := &fakeRegistry{asked: map[string]int{}}, server.New(server.Logger(log.New(io.Discard, "", 0)))
 	count := func(path string, change int) bool {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		s.busy += change
-		if s.open && change > 0 {
+		s.active += change
+		if s.seeded && change > 0 {
 			s.asked[path]++
-			s.busiest = max(s.busiest, s.busy)
+			s.maxActive = max(s.maxActive, s.active)
 		}
-		return s.open
+		return s.seeded
 	}
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		guarded := count(r.URL.Path, 1) && (r.URL.Path == "/v2/" || strings.HasPrefix(r.URL.Path, "/v2/private/"))
@@ -62,7 +62,7 @@ func startSite(t *testing.T) *site {
 }
 
 // push stores one image, or an index of several. A variant is "linux", "unknown" or "windows VERSION".
-func (s *site) push(t *testing.T, path string, variants ...string) string {
+func (s *fakeRegistry) push(t *testing.T, path string, variants ...string) string {
 	t.Helper()
 	var pushed remote.Taggable
 	var index v1.ImageIndex = empty.Index
@@ -72,7 +72,8 @@ func (s *site) push(t *testing.T, path string, variants ...string) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: os, OSVersion: version, Architecture: "amd64"}}})
+		index = mutate.AppendManifests(index,
+			mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: os, OSVersion: version, Architecture: "amd64"}}})
 		pushed = image
 		if len(variants) > 1 {
 			pushed = index
@@ -89,7 +90,7 @@ func (s *site) push(t *testing.T, path string, variants ...string) string {
 }
 
 func TestReadTellsWhatAnImageIsBuiltFor(t *testing.T) {
-	s := startSite(t)
+	s := startRegistry(t)
 	want := map[string]string{
 		s.push(t, "web:1", "linux"):                          "linux",
 		s.push(t, "iis:ltsc2022", "windows 10.0.17763.5000"): "17763",
@@ -104,7 +105,7 @@ func TestReadTellsWhatAnImageIsBuiltFor(t *testing.T) {
 	for i := range 5 * parallel {
 		want[s.push(t, fmt.Sprint("many:", i), "linux")] = "linux"
 	}
-	s.open = true
+	s.seeded = true
 	var images []string
 	for image := range want {
 		images = append(images, image)
@@ -115,8 +116,8 @@ func TestReadTellsWhatAnImageIsBuiltFor(t *testing.T) {
 	}
 	for image, variants := range found {
 		words := strings.Fields(strings.Trim(fmt.Sprint(variants.Builds), "[]"))
-		for word, holds := range map[string]bool{"linux": variants.Linux, "missing": variants.Missing, "unreadable": variants.Err != nil} {
-			if holds {
+		for word, applies := range map[string]bool{"linux": variants.Linux, "missing": variants.Missing, "unreadable": variants.Err != nil} {
+			if applies {
 				words = slices.Insert(words, 0, word)
 			}
 		}
@@ -124,15 +125,15 @@ func TestReadTellsWhatAnImageIsBuiltFor(t *testing.T) {
 			t.Errorf("%s is %q (%v), want %q", image, got, variants.Err, want[image])
 		}
 	}
-	if len(found) != len(want) || s.asked["/v2/both/manifests/latest"] != 1 || s.busiest > parallel {
-		t.Errorf("%d answers for %d images; %d requests at once; asked: %v", len(found), len(want), s.busiest, s.asked)
+	if len(found) != len(want) || s.asked["/v2/both/manifests/latest"] != 1 || s.maxActive > parallel {
+		t.Errorf("%d answers for %d images; %d requests at once; asked: %v", len(found), len(want), s.maxActive, s.asked)
 	}
 }
 
 func TestReadUsesDockerCredentials(t *testing.T) {
-	s := startSite(t)
+	s := startRegistry(t)
 	image := s.push(t, "private/app:1", "windows 10.0.26100.1")
-	s.open = true
+	s.seeded = true
 	config := fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, s.host, base64.StdEncoding.EncodeToString([]byte("me:secret")))
 	if err := os.WriteFile(filepath.Join(os.Getenv("DOCKER_CONFIG"), "config.json"), []byte(config), 0o600); err != nil {
 		t.Fatal(err)

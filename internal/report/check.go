@@ -11,7 +11,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Check is the answer of `check`.
+// Check is the result of `check`.
 type Check struct {
 	Findings []Finding       `json:"findings"`
 	Skipped  []check.Skipped `json:"skipped"`
@@ -22,9 +22,12 @@ type Check struct {
 	Notes   []string `json:"notes,omitempty"`
 	Ignored int      `json:"ignored"`
 	Read    Read     `json:"read"`
+
+	// headline is printed before the findings, if it is set.
+	headline string
 }
 
-// Read counts what was looked at.
+// Read counts what was checked.
 type Read struct {
 	Server       string `json:"server,omitempty"`
 	Files        int    `json:"files"`
@@ -58,15 +61,15 @@ type Finding struct {
 	Evidence []string        `json:"evidence,omitempty"`
 
 	title string
-	// pattern is the fix without the object's name, by which like findings are folded.
+	// pattern is the fix without the object's name. Findings with the same message and pattern are shown together.
 	pattern string
 }
 
-// NewCheck describes a result. With a symptom, it keeps what can explain that.
-func NewCheck(in *check.Input, files manifest.Summary, result *check.Result, symptom string) Check {
+// NewCheck describes a result. With a symptom, it keeps only the findings that can explain the symptom.
+func NewCheck(in *check.Input, result *check.Result, symptom string) Check {
 	shown := Check{
 		Findings: []Finding{}, Denied: in.Denied(), Ignored: result.Ignored,
-		Read: Read{in.Server, files.Files, files.Skipped, len(in.Nodes), len(in.Windows), len(in.Subjects), len(in.Pods), 0},
+		Read: Read{in.Server, in.Files.Files, in.Files.Skipped, len(in.Nodes), len(in.Windows), len(in.Subjects), len(in.Pods), 0},
 	}
 	for _, host := range in.Hosts {
 		if host.NotSeen == "" {
@@ -75,6 +78,12 @@ func NewCheck(in *check.Input, files manifest.Summary, result *check.Result, sym
 	}
 	if symptom != "" {
 		shown.Causes = result.OnlySymptom(symptom)
+	}
+	if pod := result.Pod; pod != nil && pod.IsRunning() && check.IsAboutStarting(symptom) {
+		shown.headline = fmt.Sprintf("Pod %s/%s is running on %s, so nothing keeps it from starting.", pod.Namespace, pod.Name, pod.Node)
+		if !pod.Ready {
+			shown.headline += " It is not ready; see: " + cluster.Pods.Named(pod.Namespace, pod.Name).Kubectl("describe")
+		}
 	}
 	if assumption := in.Assumption(); assumption != "" {
 		shown.Notes = []string{assumption}
@@ -92,8 +101,11 @@ func NewCheck(in *check.Input, files manifest.Summary, result *check.Result, sym
 
 var severityStyles = map[check.Severity]style{check.Error: red, check.Warning: yellow, check.Info: plain}
 
-// Check shows findings by rule. Unless full, those that say the same are folded into one.
+// Check shows the findings by rule. Unless full is set, findings with the same text are shown together.
 func (p *Printer) Check(shown Check, full bool) {
+	if shown.headline != "" {
+		p.styled(bold, words.OneLine(shown.headline)+"\n")
+	}
 	for _, group := range groups(shown.Findings, func(f Finding) string { return fmt.Sprint(f.Rule, f.Severity, f.Now) }) {
 		label := string(group[0].Severity)
 		if group[0].Now {
@@ -106,9 +118,9 @@ func (p *Printer) Check(shown Check, full bool) {
 			}
 			return f.Message + f.pattern
 		})
-		const mostFolds = 10
+		const maxFolds = 10
 		for i, fold := range folds {
-			if i == mostFolds && !full && group[0].Severity != check.Error {
+			if i == maxFolds && !full && group[0].Severity != check.Error {
 				p.styled(faint, fmt.Sprintf("  and %d more; --full lists them", len(slices.Concat(folds[i:]...))))
 				break
 			}
@@ -117,7 +129,7 @@ func (p *Printer) Check(shown Check, full bool) {
 		p.Line("")
 	}
 	if shown.Causes != nil {
-		p.causes(shown.Causes)
+		p.causes(shown.Causes, full)
 	} else {
 		p.skipped(shown.Skipped, full)
 	}
@@ -129,10 +141,10 @@ func (p *Printer) Check(shown Check, full bool) {
 }
 
 func (p *Printer) fold(findings []Finding) {
-	const mostObjects, mostEvidence = 10, 3
+	const maxObjects, maxEvidence = 10, 3
 	first := findings[0]
 	for i, f := range findings {
-		if i == mostObjects && f.Severity != check.Error {
+		if i == maxObjects && f.Severity != check.Error {
 			p.styled(faint, fmt.Sprintf("  and %d more; --full lists them", len(findings)-i))
 			break
 		}
@@ -150,21 +162,21 @@ func (p *Printer) fold(findings []Finding) {
 	for _, f := range findings {
 		if len(findings) == 1 {
 			evidence = f.Evidence
-		} else if len(f.Evidence) > 0 && len(evidence) < mostEvidence {
+		} else if len(f.Evidence) > 0 && len(evidence) < maxEvidence {
 			evidence = append(evidence, f.Evidence[0])
 		}
 	}
 	if len(evidence) > 0 {
-		p.paragraph(faint, "    seen: ", withoutEchoes(evidence))
+		p.paragraph(faint, "    seen: ", withoutRepeats(evidence))
 	}
 	p.command("    fix:  ", first.Fix)
 	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Fix != first.Fix }) {
-		p.styled(faint, "          and likewise for the others; --full prints each command")
+		p.styled(faint, "          The others need the same fix; --full prints each command")
 	}
 }
 
-// withoutEchoes says once what several pods say.
-func withoutEchoes(evidence []string) string {
+// withoutRepeats shortens a line of evidence that repeats the message of the line before it.
+func withoutRepeats(evidence []string) string {
 	lines, last := slices.Clone(evidence), ""
 	for i, line := range evidence {
 		who, what, found := strings.Cut(line, ": ")
@@ -176,7 +188,7 @@ func withoutEchoes(evidence []string) string {
 	return strings.Join(lines, "\n")
 }
 
-// command wraps no line that someone may paste.
+// command writes text without wrapping the lines that a user may paste into a shell.
 func (p *Printer) command(lead, text string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		if check.Mentions(line, "kubectl ", "aws ", "calicoctl ") || strings.HasPrefix(line, " ") {
@@ -193,6 +205,9 @@ func (p *Printer) skipped(skipped []check.Skipped, full bool) {
 		return
 	}
 	p.styled(bold, "Not checked")
+	if !full {
+		skipped = summarizeNotInFiles(skipped)
+	}
 	for _, group := range groups(skipped, func(s check.Skipped) string { return s.Reason }) {
 		var rules []string
 		for _, s := range group {
@@ -207,6 +222,20 @@ func (p *Printer) skipped(skipped []check.Skipped, full bool) {
 	p.Line("")
 }
 
+// summarizeNotInFiles gives one reason to all rules that lack only the rest of the cluster, which is usual in a check of files.
+func summarizeNotInFiles(skipped []check.Skipped) []check.Skipped {
+	var summarized []check.Skipped
+	for _, s := range skipped {
+		if s.NotInFiles {
+			s.Reason = "the files are not a whole cluster (--live adds the cluster, and --full says what is missing)"
+		}
+		if !slices.Contains(summarized, s) {
+			summarized = append(summarized, s)
+		}
+	}
+	return summarized
+}
+
 // Forbidden lists the reads that were denied, if any.
 func (p *Printer) Forbidden(denied []string) {
 	if len(denied) > 0 {
@@ -216,18 +245,25 @@ func (p *Printer) Forbidden(denied []string) {
 	}
 }
 
-var verdicts = map[check.Verdict]cell{check.Found: {red, "Found"}, check.NotVisible: {yellow, "Not visible"}, check.RuledOut: {green, "Ruled out"}}
+var verdicts = map[check.Verdict]cell{
+	check.Found: {red, "Found"}, check.NotVisible: {yellow, "Not visible"}, check.RuledOut: {green, "Ruled out"},
+}
 
-func (p *Printer) causes(causes []check.Cause) {
+func (p *Printer) causes(causes []check.Cause, full bool) {
 	for _, group := range groups(causes, func(c check.Cause) check.Verdict { return c.Verdict }) {
-		p.styled(verdicts[group[0].Verdict].style, verdicts[group[0].Verdict].text)
+		title := verdicts[group[0].Verdict]
+		if group[0].Verdict == check.RuledOut && !full {
+			p.styled(title.style, fmt.Sprintf("%s: %s; --full lists them\n", title.text, words.Count(len(group), "cause")))
+			continue
+		}
+		p.styled(title.style, title.text)
 		for _, cause := range group {
 			p.paragraph(plain, "  - ", cause.Summary+" ["+cause.Rule+"]")
 			if cause.Reason != "" {
 				p.paragraph(faint, "    ", words.Sentence(cause.Reason))
 				p.command("    next: ", cause.Next)
 			} else if cause.Verdict == check.Found {
-				p.styled(faint, "    next: its fix above")
+				p.styled(faint, "    next: see the fix above")
 			}
 		}
 		p.Line("")
@@ -241,7 +277,8 @@ func (shown Check) summary() string {
 	}
 	read, found := shown.Read, "No findings"
 	if len(shown.Findings) > 0 {
-		found = fmt.Sprintf("%s, %s and %d info", words.Count(counts[check.Error], "error"), words.Count(counts[check.Warning], "warning"), counts[check.Info])
+		found = fmt.Sprintf("%s, %s and %d info", words.Count(counts[check.Error], "error"),
+			words.Count(counts[check.Warning], "warning"), counts[check.Info])
 	}
 	if shown.Ignored > 0 {
 		found += fmt.Sprintf(" (%d ignored)", shown.Ignored)
@@ -265,7 +302,7 @@ func (shown Check) summary() string {
 	}
 	text := fmt.Sprintf("%s in %s, from %s.", found, words.List(seen), words.List(from))
 	if read.Skipped > 0 {
-		text += fmt.Sprintf(" Passed over %s with no manifest.", words.Count(read.Skipped, "file"))
+		text += fmt.Sprintf(" Skipped %s with no manifest.", words.Count(read.Skipped, "file"))
 	}
 	return text
 }

@@ -9,7 +9,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// impactLabel is what stands in brackets after a step's ID.
+// impactLabel is the text in brackets after a step's ID.
 func impactLabel(i plan.Impact) cell {
 	label := cell{red, string(i.Effect)}
 	switch {
@@ -30,7 +30,7 @@ func impactLabel(i plan.Impact) cell {
 	return label
 }
 
-// workloads names those that a step harms, those whose only pod it restarts, and those whose work it interrupts.
+// workloads names the workloads that a step harms, those whose only pod it restarts, and those whose work it interrupts.
 func (p *Printer) workloads(i plan.Impact) {
 	var single, interrupted []string
 	for _, w := range i.Workloads {
@@ -51,7 +51,8 @@ func (p *Printer) workloads(i plan.Impact) {
 		p.paragraph(yellow, "    restart: ", "Down until a new pod is ready: "+strings.Join(single, ", ")+".")
 	}
 	if len(interrupted) > 0 {
-		p.paragraph(yellow, "    restart: ", "Work in progress ends, and starts again if its controller retries: "+strings.Join(interrupted, ", ")+".")
+		p.paragraph(yellow, "    restart: ",
+			"Work in progress ends, and starts again if its controller retries: "+strings.Join(interrupted, ", ")+".")
 	}
 }
 
@@ -62,7 +63,8 @@ func summary(shown Plan) string {
 		effect plan.Effect
 		phrase string
 	}{
-		{plan.Adds, "adding"}, {plan.Changes, "changing"}, {plan.Restarts, "restarting pods"}, {plan.Outage, "with an outage"}, {plan.Deletes, "deleting"},
+		{plan.Adds, "adding"}, {plan.Changes, "changing"}, {plan.Restarts, "restarting pods"},
+		{plan.Outage, "with an outage"}, {plan.Deletes, "deleting"},
 	} {
 		if n := len(p.IDs(kind.effect)); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, kind.phrase))

@@ -8,16 +8,17 @@ import (
 	"dormer.dev/dormer/internal/verify"
 )
 
-// JUnit writes the matrix with a suite for each node. What was not tried is an error, since it has not passed,
-// unless it was denied or allowPartial excuses a gap.
+// JUnit writes the matrix with a suite for each node. A check that was not tried is an error, because it has not passed. It counts as
+// skipped if it was denied, or if allowPartial accepts the gap.
 func (p *Printer) JUnit(result *verify.Result, allowPartial bool) {
 	suites := junit.Testsuites{Name: "dormer verify"}
 	for i, cells := range groups(result.Cells, func(c *verify.Cell) string { return c.Node }) {
 		suite := junit.Testsuite{Name: cells[0].Node, ID: i, Time: "0"}
 		for _, c := range cells {
-			test, why := junit.Testcase{Name: string(c.Check), Classname: c.Node}, &junit.Result{Message: c.Evidence}
+			test := junit.Testcase{Name: string(c.Check), Classname: c.Node}
+			why := &junit.Result{Message: c.Evidence}
 			if c.Cause != nil {
-				why.Type, why.Data = c.Cause.Rule, harmless(c.Cause.Message+"\nFix: "+c.Cause.Fix)
+				why.Type, why.Data = c.Cause.Rule, escapeControls(c.Cause.Message+"\nFix: "+c.Cause.Fix)
 			}
 			switch {
 			case c.Outcome == verify.Fail:

@@ -14,7 +14,8 @@ import (
 const nodesAcross = 4
 
 var outcomes = map[verify.Outcome]cell{
-	verify.Pass: {green, "pass"}, verify.Fail: {red, "FAIL"}, verify.NotTried: {yellow, "not tried"}, verify.Unsupported: {yellow, "unsupported"},
+	verify.Pass: {green, "pass"}, verify.Fail: {red, "FAIL"},
+	verify.NotTried: {yellow, "not tried"}, verify.Unsupported: {yellow, "unsupported"},
 	verify.Skipped: {yellow, "skipped"},
 }
 
@@ -24,8 +25,9 @@ func (p *Printer) Matrix(result *verify.Result) {
 	p.block(result, "CHECK", verify.WindowsChecks)
 	p.block(result, "FROM OUTSIDE", []verify.Check{verify.LoadBalancer})
 	p.serverCoreImages(result)
-	p.troubles(result)
-	counts := fmt.Sprintf("%d pass, %d fail, %d not tried.", result.Count(verify.Pass), result.Count(verify.Fail), result.Count(verify.NotTried))
+	p.problems(result)
+	counts := fmt.Sprintf("%d pass, %d fail, %d not tried.",
+		result.Count(verify.Pass), result.Count(verify.Fail), result.Count(verify.NotTried))
 	if skipped := result.Count(verify.Skipped); skipped > 0 {
 		counts = fmt.Sprintf("%s, %d skipped.", strings.TrimSuffix(counts, "."), skipped)
 	}
@@ -35,7 +37,8 @@ func (p *Printer) Matrix(result *verify.Result) {
 	case result.Count(verify.NotTried) > 0, result.Count(verify.Skipped) > 0:
 		p.styled(yellow, counts)
 	case result.Count(verify.Unsupported) > 0:
-		p.styled(green, fmt.Sprintf("%d checks pass, and the platform does not support %d.", result.Count(verify.Pass), result.Count(verify.Unsupported)))
+		p.styled(green, fmt.Sprintf("%d checks pass, and the platform does not support %d.",
+			result.Count(verify.Pass), result.Count(verify.Unsupported)))
 	default:
 		p.styled(green, fmt.Sprintf("All %d checks pass.", len(result.Cells)))
 	}
@@ -77,33 +80,35 @@ func (p *Printer) block(result *verify.Result, title string, checks []verify.Che
 	}
 }
 
-// trouble is the cells that share a cause or, where none is known, their evidence.
-type trouble struct {
+// problem groups the cells that share a cause or, if no cause is known, the same evidence.
+type problem struct {
 	first         *verify.Cell
 	checks, nodes []string
 }
 
-func (t *trouble) covers(c *verify.Cell) bool {
+func (t *problem) covers(c *verify.Cell) bool {
 	if t.first.Cause == nil || c.Cause == nil {
 		return t.first.Cause == c.Cause && t.first.Evidence == c.Evidence
 	}
 	return *t.first.Cause == *c.Cause
 }
 
-func (p *Printer) troubles(result *verify.Result) {
-	var troubles []*trouble
+func (p *Printer) problems(result *verify.Result) {
+	var problems []*problem
 	for _, c := range result.Cells {
 		if c.Outcome == verify.Pass {
 			continue
 		}
-		i := slices.IndexFunc(troubles, func(t *trouble) bool { return t.covers(c) })
+		i := slices.IndexFunc(problems, func(t *problem) bool { return t.covers(c) })
 		if i < 0 {
-			i, troubles = len(troubles), append(troubles, &trouble{first: c})
+			i = len(problems)
+			problems = append(problems, &problem{first: c})
 		}
-		t := troubles[i]
-		t.checks, t.nodes = withItem(t.checks, string(c.Check)), withItem(t.nodes, c.Node)
+		t := problems[i]
+		t.checks = withItem(t.checks, string(c.Check))
+		t.nodes = withItem(t.nodes, c.Node)
 	}
-	for _, t := range troubles {
+	for _, t := range problems {
 		p.paragraph(bold, "", fmt.Sprintf("%s on %s: %s", outcomes[t.first.Outcome].text, words.List(t.nodes), words.List(t.checks)))
 		p.paragraph(faint, "  seen:  ", t.first.Evidence)
 		if t.first.Cause != nil {

@@ -7,7 +7,7 @@ import (
 	"dormer.dev/dormer/internal/verify"
 )
 
-func TestWhatWasNotProvedIsNotShownAsPassed(t *testing.T) {
+func TestWhatWasNotVerifiedIsNotShownAsPassed(t *testing.T) {
 	passed := &verify.Cell{Node: "win", Check: verify.Logs, Outcome: verify.Pass}
 	unsupported := &verify.Cell{Node: "win", Check: verify.WindowsToOwnService, Outcome: verify.Unsupported}
 	blocked := &verify.Cell{Node: "win", Check: verify.SecretVolume, Outcome: verify.NotTried, Blocked: true}

@@ -20,7 +20,7 @@ type Mirror struct {
 	Notes   []string          `json:"notes"`
 }
 
-// MirrorFile is a download. Without SHA256, its checksum lies beside its source.
+// MirrorFile is a download. If SHA256 is empty, the checksum is published next to the source.
 type MirrorFile struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
@@ -36,7 +36,7 @@ type MirrorImage struct {
 	For    string `json:"for"`
 }
 
-// NewMirror lists the needs.
+// NewMirror lists the files and images that a mirror needs.
 func NewMirror(needs artifact.Set) Mirror {
 	m := Mirror{Files: []MirrorFile{}, Images: []MirrorImage{}, Notes: orEmpty(needs.Notes)}
 	for _, file := range needs.Files {
@@ -48,7 +48,7 @@ func NewMirror(needs artifact.Set) Mirror {
 	return m
 }
 
-// Mirror writes it as text.
+// Mirror writes the lists and the results as text.
 func (p *Printer) Mirror(m Mirror) {
 	section := func(rows [][]cell) {
 		if len(rows) > 1 {
@@ -56,7 +56,9 @@ func (p *Printer) Mirror(m Mirror) {
 			p.Line("")
 		}
 	}
-	files, images, pushed := [][]cell{cells(bold, "FILE", "VERSION", "SHA-256", "SOURCE")}, [][]cell{cells(bold, "IMAGE", "FOR")}, [][]cell{cells(bold, "PUSHED", "DIGEST")}
+	files := [][]cell{cells(bold, "FILE", "VERSION", "SHA-256", "SOURCE")}
+	images := [][]cell{cells(bold, "IMAGE", "FOR")}
+	pushed := [][]cell{cells(bold, "PUSHED", "DIGEST")}
 	for _, file := range m.Files {
 		files = append(files, cells(plain, file.Name, file.Version, fmt.Sprintf("%.12s", cmp.Or(file.SHA256, "at source")), file.Source))
 	}

@@ -9,7 +9,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Outcome is what became of an apply or a remove.
+// Outcome is the result of `apply` or `remove`.
 type Outcome struct {
 	Plan    Plan           `json:"plan"`
 	Results []*plan.Result `json:"results"`
@@ -34,7 +34,7 @@ func NewOutcome(shown Plan, results []*plan.Result, verification *verify.Result,
 	return outcome
 }
 
-// Outcome follows the plan, which was shown before the run.
+// Outcome prints the results. It does not repeat the plan, which was shown before the run.
 func (p *Printer) Outcome(outcome Outcome) {
 	if len(outcome.Results) == 0 {
 		return
@@ -61,9 +61,9 @@ func (p *Printer) Outcome(outcome Outcome) {
 		p.styled(bold, fmt.Sprintf("\nDone: %s.", words.Count(done, "step")))
 		return
 	}
-	next := "The same command carries on from here."
+	next := "Run the same command again to continue."
 	if outcome.FromSavedPlan && done > 0 {
-		next = "To carry on from here, make a new plan."
+		next = "To continue, make a new plan."
 	}
 	p.styled(bold, fmt.Sprintf("\nStopped: %d done, %d failed, %d not started. %s", done, counts[plan.Failed], counts[plan.NotStarted], next))
 }

@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// PinOutcome is what became of a workload.
+// PinOutcome says what `pin` did with a workload.
 type PinOutcome string
 
 // The outcomes.
@@ -26,7 +26,7 @@ const (
 	Unreached PinOutcome = "unreached"
 )
 
-// Pin is the answer of pin.
+// Pin is the result of `pin`.
 type Pin struct {
 	Workloads []PinnedWorkload `json:"workloads"`
 	Files     []PinnedFile     `json:"files"`
@@ -42,7 +42,7 @@ type PinnedWorkload struct {
 	Outcome  PinOutcome      `json:"outcome"`
 	OS       corev1.OSName   `json:"os,omitempty"`
 	Presumed bool            `json:"presumed,omitempty"`
-	// ByName is set where the edit rests on a name alone, which Reason then gives.
+	// ByName is set if only a name justifies the edit. Reason then gives that name.
 	ByName bool   `json:"byName,omitempty"`
 	Reason string `json:"reason,omitempty"`
 
@@ -92,10 +92,10 @@ func (p Pin) With(outcomes ...PinOutcome) []PinnedWorkload {
 	return slices.DeleteFunc(slices.Clone(p.Workloads), func(w PinnedWorkload) bool { return !slices.Contains(outcomes, w.Outcome) })
 }
 
-// Raw writes data that is meant for another program exactly. A terminal gets it made harmless.
+// Raw writes data for another program, unchanged. Control characters are escaped only on a terminal.
 func (p *Printer) Raw(text string) {
 	if p.terminal != nil {
-		text = harmless(text)
+		text = escapeControls(text)
 	}
 	p.write(text)
 }
@@ -113,7 +113,7 @@ func (p *Printer) Diffs(files []PinnedFile) {
 	}
 }
 
-// PinSummary names what a person should look at, and counts the rest. next says how to go on.
+// PinSummary lists the workloads that the user should review, and counts the rest. next is the next thing to do.
 func (p *Printer) PinSummary(shown Pin, next string) {
 	list := func(s style, title string, workloads []PinnedWorkload) {
 		if len(workloads) > 0 {
@@ -122,7 +122,7 @@ func (p *Printer) PinSummary(shown Pin, next string) {
 		for _, w := range workloads {
 			where := w.Source.String()
 			if shown.Chart != nil {
-				// The line is one of the output, not of the template.
+				// The line number refers to the rendered output, not to the template.
 				where = w.Source.File
 			}
 			p.paragraph(plain, "  ", strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", w.name, where, w.Reason), ": "))
@@ -139,7 +139,7 @@ func (p *Printer) PinSummary(shown Pin, next string) {
 	list(yellow, "Needs a decision, and was not edited:", shown.With(Conflict))
 	if len(shown.With(Conflict)) > 0 {
 		p.paragraph(plain, "To decide: ", placement.HowToDecide+
-			" Or pass --images to ask the registries, or --os for all workloads that select no system. Where two fields disagree, correct one.")
+			" Or pass --images to ask the registries, or --os for all workloads that select no OS. Where two fields disagree, correct one.")
 	}
 	list(yellow, "Not pinned:", shown.With(Unreached))
 	for _, note := range shown.Notes {

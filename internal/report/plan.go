@@ -44,8 +44,8 @@ func NewPlan(c Cluster, p *plan.Plan) Plan {
 	return Plan{c, p.Versions, orEmpty(p.Steps), p.Postponed(), orEmpty(p.Notes), orEmpty(p.Blockers)}
 }
 
-// Plan shows each step. Unless full is set, a new object is named and not printed.
-// The blockers are left to the error that follows.
+// Plan shows each step. Unless full is set, a new object is named but not printed. The blockers are printed later, as the command's
+// error.
 func (p *Printer) Plan(shown Plan, full bool) {
 	p.styled(bold, "Cluster "+shown.Cluster.String())
 	folded := false
@@ -77,11 +77,11 @@ func (p *Printer) Plan(shown Plan, full bool) {
 		p.Line("Nothing to do.")
 	}
 	if folded {
-		p.styled(faint, "--full prints what is new as well.")
+		p.styled(faint, "--full also prints the content of new objects.")
 	}
 }
 
-// change reports whether it left the content out.
+// change prints one change, and reports whether it left out the content.
 func (p *Printer) change(change plan.Change, full bool) (folded bool) {
 	const indent, long = "    ", 8
 	lines := strings.Count(change.After, "\n")

@@ -23,8 +23,7 @@ const (
 	yellow style = "33"
 )
 
-// Printer writes to a terminal or a log. All text passes through it, since
-// object names, pod output and hosts' answers come from other people.
+// Printer writes to a terminal or a log. All text goes through it, because object names, pod output and hosts' responses are untrusted.
 type Printer struct {
 	out      io.Writer
 	terminal *os.File
@@ -36,7 +35,8 @@ type Printer struct {
 func NewPrinter(out io.Writer) *Printer {
 	p := &Printer{out: out}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && enableEscapes(file) {
-		p.terminal, p.colour = file, os.Getenv("NO_COLOR") == ""
+		p.terminal = file
+		p.colour = os.Getenv("NO_COLOR") == ""
 	}
 	return p
 }
@@ -50,8 +50,8 @@ func (p *Printer) write(text string) {
 	}
 }
 
-// harmless spells out what a terminal would act on.
-func harmless(text string) string {
+// escapeControls escapes the characters that a terminal would interpret.
+func escapeControls(text string) string {
 	var clean strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
@@ -64,7 +64,7 @@ func harmless(text string) string {
 }
 
 func (p *Printer) paint(s style, text string) string {
-	text = harmless(text)
+	text = escapeControls(text)
 	if p.colour && s != plain && text != "" {
 		return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 	}
@@ -88,7 +88,7 @@ func (p *Printer) width() int {
 	return 0
 }
 
-// paragraph indents text. Only on a terminal is it wrapped, so that a log can be searched.
+// paragraph indents text. It wraps lines only on a terminal, so that a log can be searched.
 func (p *Printer) paragraph(s style, lead, text string) {
 	indent, limit := strings.Repeat(" ", len(lead)), min(p.width(), 120)
 	for line := range strings.SplitSeq(text, "\n") {
@@ -116,7 +116,9 @@ func (p *Printer) Notes(notes []string) {
 }
 
 // Error writes the message that ends a command.
-func (p *Printer) Error(err error) { p.write(p.paint(red, "error: ") + harmless(err.Error()) + "\n") }
+func (p *Printer) Error(err error) {
+	p.write(p.paint(red, "error: ") + escapeControls(err.Error()) + "\n")
+}
 
 type cell struct {
 	style style
@@ -136,13 +138,13 @@ func (p *Printer) table(rows [][]cell) {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, c := range row {
-			widths[i] = max(widths[i], len(harmless(c.text)))
+			widths[i] = max(widths[i], len(escapeControls(c.text)))
 		}
 	}
 	for _, row := range rows {
 		var line string
 		for i, c := range row {
-			line += p.paint(c.style, c.text) + strings.Repeat(" ", widths[i]-len(harmless(c.text))+2)
+			line += p.paint(c.style, c.text) + strings.Repeat(" ", widths[i]-len(escapeControls(c.text))+2)
 		}
 		p.write(strings.TrimRight(line, " ") + "\n")
 	}
@@ -157,11 +159,11 @@ func JSON[T any](p *Printer, document T) {
 	if err := encoder.Encode(document); p.err == nil {
 		p.err = err
 	}
-	// The encoder leaves some controls as they are. Spelt out, they are the same JSON.
-	p.write(harmless(text.String()))
+	// The encoder leaves some control characters unescaped. Escaping them does not change the JSON's meaning.
+	p.write(escapeControls(text.String()))
 }
 
-// orEmpty keeps a list a list in JSON, where nil would be null.
+// orEmpty makes a nil slice encode as [] instead of null.
 func orEmpty[T any](items []T) []T { return append([]T{}, items...) }
 
 // groups splits items by a key, in the order in which each key first comes.
@@ -171,7 +173,8 @@ func groups[T any, K comparable](items []T, key func(T) K) [][]T {
 	for _, item := range items {
 		i, known := index[key(item)]
 		if !known {
-			i, all = len(all), append(all, nil)
+			i = len(all)
+			all = append(all, nil)
 			index[key(item)] = i
 		}
 		all[i] = append(all[i], item)

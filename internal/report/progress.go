@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	frames     = `|/-\`
-	frameTime  = 120 * time.Millisecond
-	mostOnShow = 10
+	frames    = `|/-\`
+	frameTime = 120 * time.Millisecond
+	maxShown  = 10
 )
 
 // Progress shows work under way: on a terminal a line for each running step,
@@ -67,12 +67,13 @@ func (p *Progress) Ended(step *plan.Step, err error) {
 		}
 		p.log(step.ID, fmt.Sprintf("%s after %s", word.text, took))
 		if p.printer.terminal != nil {
-			p.printer.write(fmt.Sprintf("%s %s %s\n", p.printer.paint(word.style, word.text), harmless(step.ID), p.printer.paint(faint, took.String())))
+			p.printer.write(fmt.Sprintf("%s %s %s\n", p.printer.paint(word.style, word.text),
+				escapeControls(step.ID), p.printer.paint(faint, took.String())))
 		}
 	})
 }
 
-// Aside runs work with the running steps off the screen, so that it can print.
+// Aside erases the running steps from the screen while work runs, so that work can print.
 func (p *Progress) Aside(work func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -101,10 +102,11 @@ func (p *Progress) draw() {
 	if p.printer.terminal == nil || len(p.running) == 0 {
 		return
 	}
-	for _, a := range p.running[:min(len(p.running), mostOnShow)] {
+	for _, a := range p.running[:min(len(p.running), maxShown)] {
 		elapsed := time.Since(a.since)
-		line := []rune(harmless(fmt.Sprintf("  %c  %s %s: %s", frames[int(elapsed/frameTime)%len(frames)], a.step, elapsed.Round(time.Second), words.OneLine(a.message))))
-		// A line that wrapped would throw out the count of lines to erase.
+		line := []rune(escapeControls(fmt.Sprintf("  %c  %s %s: %s",
+			frames[int(elapsed/frameTime)%len(frames)], a.step, elapsed.Round(time.Second), words.OneLine(a.message))))
+		// A wrapped line would make the count of lines to erase wrong.
 		if width := p.printer.width(); width > 0 {
 			line = line[:min(len(line), width-1)]
 		}

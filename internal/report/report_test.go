@@ -9,7 +9,7 @@ import (
 	"dormer.dev/dormer/internal/verify"
 )
 
-func TestOtherPeoplesTextCannotSteerATerminal(t *testing.T) {
+func TestUntrustedTextCannotControlATerminal(t *testing.T) {
 	const hostile = "a\x1b[2J\rb\u009b\u202e"
 	var out strings.Builder
 	p := NewPrinter(&out)
@@ -28,8 +28,8 @@ func TestOtherPeoplesTextCannotSteerATerminal(t *testing.T) {
 	}
 }
 
-func TestAPartlyDoneSavedPlanIsNotToBeRunAgain(t *testing.T) {
-	const again, anew = "The same command carries on", "make a new plan"
+func TestAPartlyDoneSavedPlanNeedsANewPlan(t *testing.T) {
+	const again, anew = "Run the same command again", "make a new plan"
 	for _, c := range []struct {
 		saved bool
 		first plan.Status

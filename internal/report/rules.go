@@ -17,19 +17,20 @@ type Rule struct {
 	// Symptoms are the values of --symptom that list it.
 	Symptoms []string `json:"symptoms"`
 	Next     string   `json:"next,omitempty"`
-	// Visible is false for a cause that shows in no Kubernetes object, and so gives no finding.
+	// Visible is false for a cause that no Kubernetes object shows. Such a rule produces no finding.
 	Visible bool `json:"visible"`
 	// OnHosts is set for a rule that needs a machine's own report.
 	OnHosts bool `json:"onHosts,omitempty"`
 }
 
-// NewRule describes one.
+// NewRule describes a rule.
 func NewRule(rule check.Rule) Rule {
-	symptoms := slices.DeleteFunc(slices.Sorted(maps.Keys(check.SymptomChoices)), func(complaint string) bool { return !check.Explains(rule.Symptoms, complaint) })
+	symptoms := slices.DeleteFunc(slices.Sorted(maps.Keys(check.SymptomChoices)),
+		func(choice string) bool { return !check.Explains(rule.Symptoms, choice) })
 	return Rule{rule.Name, rule.Severity, rule.Summary, rule.Why, symptoms, rule.Next, rule.Find != nil, rule.OnHosts}
 }
 
-// NewRules describes all, by name.
+// NewRules describes the rules, sorted by name.
 func NewRules(rules []check.Rule) []Rule {
 	var all []Rule
 	for _, rule := range rules {
@@ -61,6 +62,6 @@ func (p *Printer) Rule(rule Rule) {
 	if rule.Visible {
 		p.Line("To ignore:  --ignore " + rule.Name + ", or the annotation " + check.IgnoreAnnotation + ": " + rule.Name)
 	} else {
-		p.Line("It shows in no Kubernetes object, so only --symptom lists it.")
+		p.Line("No Kubernetes object shows this cause, so only --symptom lists it.")
 	}
 }

@@ -21,18 +21,21 @@ func (p *Printer) SARIF(shown Check, rules []check.Rule) {
 		if rule.Find != nil {
 			index[rule.Name] = len(run.Tool.Driver.Rules)
 			run.Tool.Driver.AddRule(sarif.NewRule(rule.Name).WithName(rule.Name).WithDescription(rule.Summary).
-				WithFullDescription(sarif.NewMultiformatMessageString().WithText(rule.Why)).WithHelp(sarif.NewMultiformatMessageString().WithText(rule.Why)).
+				WithFullDescription(sarif.NewMultiformatMessageString().WithText(rule.Why)).
+				WithHelp(sarif.NewMultiformatMessageString().WithText(rule.Why)).
 				WithDefaultConfiguration(sarif.NewReportingConfiguration().WithLevel(levels[rule.Severity])))
 		}
 	}
 	for _, f := range shown.Findings {
-		location := sarif.NewLocation().AddLogicalLocation(sarif.NewLogicalLocation().WithName(f.Object.Name).WithFullyQualifiedName(f.title).WithKind("resource"))
+		location := sarif.NewLocation().
+			AddLogicalLocation(sarif.NewLogicalLocation().WithName(f.Object.Name).WithFullyQualifiedName(f.title).WithKind("resource"))
 		if f.Source.File != "" {
 			location.WithPhysicalLocation(sarif.NewPhysicalLocation().WithArtifactLocation(sarif.NewSimpleArtifactLocation(fileURI(f.Source.File))).
 				WithRegion(sarif.NewRegion().WithStartLine(max(f.Source.Line, 1))))
 		}
 		text := strings.Join(append(append([]string{f.title + ": " + f.Message}, f.Evidence...), "Fix: "+f.Fix), "\n")
-		run.AddResult(sarif.NewRuleResult(f.Rule).WithRuleIndex(index[f.Rule]).WithLevel(levels[f.Severity]).WithMessage(sarif.NewTextMessage(text)).AddLocation(location).
+		run.AddResult(sarif.NewRuleResult(f.Rule).WithRuleIndex(index[f.Rule]).WithLevel(levels[f.Severity]).
+			WithMessage(sarif.NewTextMessage(text)).AddLocation(location).
 			WithPartialFingerprints(map[string]string{"object/v1": cluster.Digest([]byte(f.Rule + f.title))}))
 	}
 	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(shown.Denied) == 0)

@@ -28,7 +28,7 @@ type PoolStatus struct {
 	Name    string          `json:"name"`
 	Windows windows.Release `json:"windows,omitempty"`
 	InFile  bool            `json:"inFile"`
-	// Hosts counts those in the file, and Size is the number of nodes that it asks a cloud for.
+	// Hosts counts the pool's hosts in the file. Size is the number of nodes that the file requests from a cloud.
 	Hosts int `json:"hosts"`
 	Size  int `json:"size,omitempty"`
 	Nodes int `json:"nodes"`
@@ -55,7 +55,7 @@ type NodeStatus struct {
 	Upgrading bool `json:"upgrading,omitempty"`
 }
 
-// NewStatus sets the cluster beside the file, which may be empty.
+// NewStatus compares the cluster with the configuration, which may be empty.
 func NewStatus(s *snapshot.Snapshot, c *config.Config, sizeOf func(config.Pool) int, notes []string) Status {
 	status := Status{Cluster: ClusterOf(s), Pools: []PoolStatus{}, Nodes: []NodeStatus{}, Notes: orEmpty(notes)}
 	for _, pool := range c.Pools {
@@ -71,7 +71,8 @@ func NewStatus(s *snapshot.Snapshot, c *config.Config, sizeOf func(config.Pool) 
 		}
 		i := slices.IndexFunc(status.Pools, func(pool PoolStatus) bool { return pool.Name == shown.Pool })
 		if i < 0 {
-			i, status.Pools = len(status.Pools), append(status.Pools, PoolStatus{Name: shown.Pool, Windows: shown.Windows})
+			i = len(status.Pools)
+			status.Pools = append(status.Pools, PoolStatus{Name: shown.Pool, Windows: shown.Windows})
 		}
 		status.Pools[i].Nodes++
 		if shown.Ready {
@@ -85,35 +86,35 @@ func NewStatus(s *snapshot.Snapshot, c *config.Config, sizeOf func(config.Pool) 
 			status.Notes = append(status.Notes, fmt.Sprintf("Pool %s is not in the file.", pool.Name))
 		}
 	}
-	status.Notes = append(status.Notes, lagNotes(s, status.Nodes)...)
+	status.Notes = append(status.Notes, skewNotes(s, status.Nodes)...)
 	return status
 }
 
-func lagNotes(s *snapshot.Snapshot, nodes []NodeStatus) (notes []string) {
+func skewNotes(s *snapshot.Snapshot, nodes []NodeStatus) (notes []string) {
 	if mixed := skew.MixedControlPlane(s); mixed != "" {
-		notes = append(notes, mixed+", so Windows nodes stay at the older for now.")
+		notes = append(notes, mixed+", so Windows nodes stay at the older version for now.")
 	}
 	behind := func(node NodeStatus) string {
-		var lags []string
-		for _, lag := range node.Behind {
-			lags = append(lags, lag.String())
+		var differences []string
+		for _, difference := range node.Behind {
+			differences = append(differences, difference.String())
 		}
 		switch {
 		case node.Upgrading:
 			return "The upgrade of %s is not finished. Unless it is running now, `dormer apply` finishes it."
-		case lags == nil:
+		case differences == nil:
 			return ""
 		case node.Pool == "":
-			return "An upgrade is due on %s, which dormer did not add: " + words.List(lags) + "."
+			return "An upgrade is due on %s, which dormer did not add: " + words.List(differences) + "."
 		}
-		return "An upgrade is due on %s: " + words.List(lags) + ". See `dormer plan`."
+		return "An upgrade is due on %s: " + words.List(differences) + ". See `dormer plan`."
 	}
-	for _, alike := range groups(nodes, behind) {
+	for _, same := range groups(nodes, behind) {
 		var names []string
-		for _, node := range alike {
+		for _, node := range same {
 			names = append(names, node.Name)
 		}
-		if note := behind(alike[0]); note != "" {
+		if note := behind(same[0]); note != "" {
 			notes = append(notes, strings.Replace(note, "%s", words.List(names), 1))
 		}
 	}
@@ -145,7 +146,8 @@ func (p *Printer) Status(status Status) {
 	if len(status.Pools) > 0 {
 		rows := [][]cell{cells(bold, "POOL", "WINDOWS", "READY", "IN FILE")}
 		for _, pool := range status.Pools {
-			rows = append(rows, cells(plain, pool.Name, year(pool.Windows), fmt.Sprintf("%d/%d", pool.Ready, pool.Nodes), fmt.Sprint(pool.Hosts+pool.Size)))
+			rows = append(rows, cells(plain, pool.Name, year(pool.Windows),
+				fmt.Sprintf("%d/%d", pool.Ready, pool.Nodes), fmt.Sprint(pool.Hosts+pool.Size)))
 		}
 		p.table(rows)
 		p.Line("")
@@ -155,7 +157,8 @@ func (p *Printer) Status(status Status) {
 	for _, node := range status.Nodes {
 		state := cell{green, "Ready"}
 		if !node.Ready {
-			state, notes = cell{red, "NotReady"}, append(notes, node.Name+" is not Ready: "+node.Reason)
+			state = cell{red, "NotReady"}
+			notes = append(notes, node.Name+" is not Ready: "+node.Reason)
 		}
 		if node.Cordoned {
 			state.text += ",cordoned"
@@ -164,7 +167,8 @@ func (p *Printer) Status(status Status) {
 			state.text += ",behind"
 		}
 		rows = append(rows, slices.Concat(cells(plain, node.Name, cmp.Or(node.Pool, "-")), []cell{state}, cells(plain, node.Address,
-			fmt.Sprintf("%s (%s)", year(node.Windows), node.Build), node.Kubelet, strings.Replace(node.Runtime, "://", " ", 1), fmt.Sprintf("%d/%d", node.Pods, node.Capacity))))
+			fmt.Sprintf("%s (%s)", year(node.Windows), node.Build), node.Kubelet,
+			strings.Replace(node.Runtime, "://", " ", 1), fmt.Sprintf("%d/%d", node.Pods, node.Capacity))))
 	}
 	if len(status.Nodes) > 0 {
 		p.table(rows)

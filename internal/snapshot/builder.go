@@ -20,12 +20,12 @@ import (
 // builder gathers entries from files, a cluster or both.
 type builder struct {
 	*Snapshot
-	// samples holds one pod of each owner, in case the owner itself is not in the input.
+	// samples has one pod of each owner, in case the owner itself is not in the input.
 	samples map[cluster.Ref]Workload
 	events  map[cluster.Ref]*namedEvent
-	// inFiles holds what files define, which stands in for the cluster's object of the same name.
+	// inFiles has the objects that files define. Each replaces the cluster's object of the same name.
 	inFiles map[cluster.Ref]bool
-	// namespaces is for coverage.noteListed.
+	// namespaces is the state that coverage.noteListed keeps between objects.
 	namespaces map[cluster.Kind][]string
 	bundle     *bundleWriter
 }
@@ -52,9 +52,9 @@ func (b *builder) add(e *entry) {
 	}
 }
 
-// addFromFile gives an object that no cluster has stored a UID, by which its source is found.
+// addFromFile gives a UID to an object that has none, because its source is looked up by UID.
 func (b *builder) addFromFile(e *entry, item manifest.Item) {
-	// A manifest that was copied from a dump and renamed keeps the UID, and is another object all the same.
+	// A manifest that was copied from a dump and renamed keeps the UID, but it is a different object.
 	if _, taken := b.sources[e.meta.UID]; e.meta.UID == "" || taken && !b.inFiles[e.ref()] {
 		e.meta.UID = types.UID(rand.Text())
 	} else if item.List != "" {
@@ -64,7 +64,8 @@ func (b *builder) addFromFile(e *entry, item manifest.Item) {
 	if _, seen := b.sources[e.meta.UID]; seen {
 		return
 	}
-	b.inFiles[e.ref()], b.sources[e.meta.UID] = true, item.Source
+	b.inFiles[e.ref()] = true
+	b.sources[e.meta.UID] = item.Source
 	if item.IsEncrypted() {
 		b.encrypted[item.Source] = true
 	}
@@ -108,20 +109,25 @@ func (b *builder) addPod(pod *corev1.Pod) {
 	if _, sampled := b.samples[summary.Owner]; sampled || summary.IsHistory() || summary.ControllerKind == cluster.Nodes.Kind {
 		return
 	}
-	// A bare pod that is being deleted, such as a probe, has no successor to put right.
+	// Nothing replaces a bare pod that is being deleted, such as a probe, so there is nothing to fix.
 	if pod.DeletionTimestamp != nil && summary.Controller == "" {
 		return
 	}
-	spec, meta := pod.Spec, metav1.ObjectMeta{Namespace: pod.Namespace, Name: summary.Owner.Name, UID: pod.UID, Labels: pod.Labels, Annotations: pod.Annotations}
+	spec := pod.Spec
+	meta := metav1.ObjectMeta{
+		Namespace: pod.Namespace, Name: summary.Owner.Name, UID: pod.UID, Labels: pod.Labels, Annotations: pod.Annotations,
+	}
 	if summary.Controller != "" {
-		// Where this one went says nothing of where the next may go.
+		// This pod's node says nothing about where the controller's next pod may be scheduled.
 		spec.NodeName = ""
 	}
 	if summary.ControllerKind == cluster.DaemonSets.Kind {
-		// Its controller has replaced the template's affinity by this node's name, so only that is known.
+		// The DaemonSet controller has replaced the template's affinity with this node's name, so only the name is known.
 		spec.NodeName = pod.Spec.NodeName
 	}
-	b.samples[summary.Owner] = Workload{Ref: summary.Owner, Meta: &meta, Pod: &spec, Labels: pod.Labels, Annotations: pod.Annotations, FromPod: pod.Status.Phase != ""}
+	b.samples[summary.Owner] = Workload{
+		Ref: summary.Owner, Meta: &meta, Pod: &spec, Labels: pod.Labels, Annotations: pod.Annotations, FromPod: pod.Status.Phase != "",
+	}
 }
 
 // finish ties pods, events and owners together.
@@ -130,7 +136,8 @@ func (b *builder) finish() *Snapshot {
 	for _, workload := range b.Workloads() {
 		owners[workload.Ref] = workload.Ref
 	}
-	// A Job that a CronJob made, or a StatefulSet that a Prometheus did, is not the object to change.
+	// A workload that another one created, such as a CronJob's Job, is folded into its parent, because the parent is what the user must
+	// change.
 	folded := func(kind cluster.Kind, meta *metav1.ObjectMeta) bool {
 		controller := metav1.GetControllerOfNoCopy(meta)
 		if controller == nil {
@@ -149,7 +156,9 @@ func (b *builder) finish() *Snapshot {
 		}
 		return found
 	})
-	b.StatefulSets = slices.DeleteFunc(b.StatefulSets, func(set appsv1.StatefulSet) bool { return folded(cluster.StatefulSets, &set.ObjectMeta) })
+	b.StatefulSets = slices.DeleteFunc(b.StatefulSets, func(set appsv1.StatefulSet) bool {
+		return folded(cluster.StatefulSets, &set.ObjectMeta)
+	})
 	b.Others = slices.DeleteFunc(b.Others, func(w Workload) bool { return folded(w.Ref.Type, w.Meta) })
 	for owner, sample := range b.samples {
 		if _, known := owners[owner]; !known {
@@ -163,7 +172,8 @@ func (b *builder) finish() *Snapshot {
 		pod := &b.Pods[i]
 		pod.Owner = cmp.Or(owners[pod.Owner], pod.Owner)
 		// An event of an earlier pod of this name, or of one that has started since, is stale.
-		if event := b.events[cluster.Pods.Named(pod.Namespace, pod.Name)]; event != nil && pod.Pending && (event.UID == "" || event.UID == pod.UID) {
+		if event := b.events[cluster.Pods.Named(pod.Namespace, pod.Name)]; event != nil &&
+			pod.Pending && (event.UID == "" || event.UID == pod.UID) {
 			pod.Event = &event.Event
 		}
 	}
@@ -178,7 +188,7 @@ func (b *builder) finish() *Snapshot {
 	return b.Snapshot
 }
 
-// guessTime dates a dump by the newest thing in it.
+// guessTime dates a dump by its newest event or node heartbeat.
 func (b *builder) guessTime() {
 	if !b.Time.IsZero() {
 		return
@@ -198,7 +208,7 @@ func (b *builder) guessTime() {
 	}
 }
 
-// guessVersion takes the newest control plane node's for a dump that has one.
+// guessVersion uses the version of the newest control plane node if a dump does not state the API server's.
 func (b *builder) guessVersion() {
 	if b.GitVersion != "" {
 		b.Version, _ = version.ParseGeneric(b.GitVersion)

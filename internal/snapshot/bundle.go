@@ -25,7 +25,8 @@ const (
 	bundleVersion = 1
 )
 
-// bundleHeader is the last item of a bundle, which is otherwise a List. It says what the objects cannot.
+// bundleHeader is the last item of a bundle, which is otherwise a List. It records when the objects were read, and what could not be
+// read.
 type bundleHeader struct {
 	APIVersion string         `json:"apiVersion"`
 	Kind       string         `json:"kind"`
@@ -38,23 +39,23 @@ type bundleHeader struct {
 	Unserved   []cluster.Kind `json:"unserved,omitempty"`
 }
 
-// Bundle says where and how to write all that is kept of the input.
+// Bundle says where and how to write the redacted objects.
 type Bundle struct {
 	Out io.Writer
 	// IncludeMessages keeps messages as a live check prints them, and not only their recognised fragments.
 	IncludeMessages bool
-	// Names may stay in messages and annotations, although no object has them.
+	// Names lists more names that may stay in messages and annotations, in addition to those of objects.
 	Names []string
 }
 
-// bundleWriter does nothing if it is nil. A message may name an object that is read after it, so
-// the objects wait until all names are known. They wait compressed, since a cluster's pods are large.
+// bundleWriter does nothing if it is nil. A message may name an object that is read later, so objects are buffered until all names are
+// known. The buffer is compressed, because a cluster's pods are large.
 type bundleWriter struct {
 	withholder
-	out     io.Writer
-	kinds   []cluster.Kind
-	waiting bytes.Buffer
-	zipper  *gzip.Writer
+	out    io.Writer
+	kinds  []cluster.Kind
+	buffer bytes.Buffer
+	zipper *gzip.Writer
 }
 
 func newBundleWriter(bundle *Bundle) *bundleWriter {
@@ -65,7 +66,7 @@ func newBundleWriter(bundle *Bundle) *bundleWriter {
 		names: setOf(strings.Join(bundle.Names, " ")), includeMessages: bundle.IncludeMessages,
 		messages: map[[sha256.Size]byte]string{}, alike: map[string]int{},
 	}}
-	w.zipper, _ = gzip.NewWriterLevel(&w.waiting, gzip.BestSpeed)
+	w.zipper, _ = gzip.NewWriterLevel(&w.buffer, gzip.BestSpeed)
 	return w
 }
 
@@ -75,7 +76,9 @@ func (w *bundleWriter) write(e *entry) {
 	}
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(e.body(), &fields)
-	fields["apiVersion"], fields["kind"], fields["metadata"] = cluster.JSON(e.kind.APIVersion), cluster.JSON(e.kind.Kind), cluster.JSON(e.meta)
+	fields["apiVersion"] = cluster.JSON(e.kind.APIVersion)
+	fields["kind"] = cluster.JSON(e.kind.Kind)
+	fields["metadata"] = cluster.JSON(e.meta)
 	object := cluster.JSON(fields)
 	w.learn(e.kind, object)
 	w.kinds = append(w.kinds, e.kind)
@@ -94,16 +97,16 @@ func (w *bundleWriter) close(s *Snapshot) error {
 		w.names[ref.Name] = true
 	}
 	_ = w.zipper.Close()
-	unzipped, err := gzip.NewReader(&w.waiting)
+	unzipped, err := gzip.NewReader(&w.buffer)
 	if err != nil {
 		return err
 	}
-	// A failure to write shows at the flush.
+	// Flush reports any failure to write.
 	out, objects := bufio.NewWriter(w.out), json.NewDecoder(unzipped)
 	_, _ = out.WriteString(`{"apiVersion":"v1","kind":"List","items":[` + "\n")
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
-	// People read a bundle before they pass it on, so the marker keeps its brackets.
+	// People read a bundle before they share it, so <withheld> must not be escaped.
 	encoder.SetEscapeHTML(false)
 	for _, kind := range w.kinds {
 		var object json.RawMessage
@@ -120,11 +123,16 @@ func (w *bundleWriter) close(s *Snapshot) error {
 	return out.Flush()
 }
 
-// readBundleHeader makes the input speak for what the bundle was made from: a whole cluster, but for what was denied.
+// readBundleHeader gives the snapshot the coverage that the bundle was made with.
 func (b *builder) readBundleHeader(item manifest.Item) []manifest.Problem {
 	var header bundleHeader
 	if err := json.Unmarshal(item.JSON, &header); err != nil || header.Version != bundleVersion {
-		return []manifest.Problem{{Source: item.Source, Message: fmt.Sprintf("this bundle has format version %d, and this dormer reads %d; use a newer dormer", header.Version, bundleVersion)}}
+		return []manifest.Problem{
+			{
+				Source: item.Source, Message: fmt.Sprintf("this bundle has format version %d, and this dormer reads %d; use a newer dormer",
+					header.Version, bundleVersion),
+			},
+		}
 	}
 	b.partial, b.Time, b.GitVersion = header.Partial, header.Time, header.Kubernetes
 	clear(b.listed)
@@ -137,7 +145,7 @@ func (b *builder) readBundleHeader(item manifest.Item) []manifest.Problem {
 	for _, kind := range header.Unserved {
 		b.unserved[kind] = true
 	}
-	// A line of a bundle is no place to change anything.
+	// A fix must not tell the user to edit the bundle, so its objects get no source.
 	maps.DeleteFunc(b.sources, func(_ types.UID, source manifest.Source) bool { return source.File == item.Source.File })
 	return nil
 }

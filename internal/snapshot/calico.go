@@ -13,14 +13,14 @@ const (
 	calicoV3      = calicoV3Group + "/v3"
 )
 
-func isCalicos(kind cluster.Kind) bool { return kind.Group() == cluster.CalicoIPPools.Group() }
+func isCalicoKind(kind cluster.Kind) bool { return kind.Group() == cluster.CalicoIPPools.Group() }
 
-// InCalicoV3 gives a kind of crd.projectcalico.org as projectcalico.org/v3 names it. Any other kind stays as it is.
+// InCalicoV3 translates a kind of crd.projectcalico.org to projectcalico.org/v3. It returns any other kind unchanged.
 func InCalicoV3(kind cluster.Kind) cluster.Kind {
 	if kind == cluster.CalicoIPAMConfigs {
 		return cluster.Kind{APIVersion: calicoV3, Kind: "IPAMConfiguration", Resource: "ipamconfigurations"}
 	}
-	if isCalicos(kind) {
+	if isCalicoKind(kind) {
 		kind.APIVersion = calicoV3
 	}
 	return kind

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
-// CloudOnly stands for a cluster that only its cloud is asked about, under the cloud's name for it. It holds no object.
-// release is empty for one that has been deleted.
+// CloudOnly returns an empty snapshot for a cluster that is known only through its cloud's API. id is the cloud's name for it, and
+// release is empty if the cluster has been deleted.
 func CloudOnly(id, release string) *Snapshot {
 	s := newSnapshot(nil)
 	s.Server, s.GitVersion, s.Version = id, release, version.MustParseGeneric(cmp.Or(release, "0.0"))

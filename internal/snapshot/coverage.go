@@ -13,19 +13,19 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// coverage is what the input could have shown. A Ref without a name stands for
-// a kind in one namespace, or without a namespace too, in all.
+// coverage records which objects the input could have shown. A Ref without a name stands for a kind in one namespace, or in all
+// namespaces if it has no namespace either.
 type coverage struct {
 	// contents is what Read was told to load. It is nil in a snapshot that was built from given objects, which has nothing else to load.
 	contents *Contents
 	// requested has the objects that were read by name, whether or not they exist.
 	requested map[cluster.Ref]bool
-	// partial is set for files, which show only what they hold.
+	// partial is set for files, which may contain only some of a cluster's objects.
 	partial bool
-	// listed holds what is whole although the input is partial or the kind was denied.
+	// listed has the lists that are complete although the input is partial or the kind was denied.
 	listed map[cluster.Ref]bool
 	denied map[cluster.Ref]bool
-	// unserved holds the kinds that the cluster does not have at all.
+	// unserved has the kinds that the cluster does not serve.
 	unserved map[cluster.Kind]bool
 	present  map[cluster.Kind]bool
 }
@@ -38,20 +38,22 @@ func notLoaded(what string) error {
 	return fmt.Errorf("this snapshot was read without %s, which is a bug in dormer; please report it", what)
 }
 
-// Covers reports whether an object of the kind in the namespace would have been
-// seen if there were one. An empty namespace means all.
+// Covers reports whether the snapshot has every object of the kind in the namespace. An empty namespace means all namespaces.
 func (c *coverage) Covers(kind cluster.Kind, namespace string) bool {
 	listed := c.listed[kind.Named(namespace, "")] || c.listed[kind.Named("", "")]
 	return (listed || !c.partial && !c.IsDenied(kind)) && c.loads(kind)
 }
 
-// Has reports whether the input has an object of the kind.
+// IsPartial reports whether the input is files that may contain only some of a cluster's objects.
+func (c *coverage) IsPartial() bool { return c.partial }
+
+// Has reports whether the snapshot has an object of the kind.
 func (c *coverage) Has(kind cluster.Kind) bool { return c.present[kind] }
 
 // IsDenied reports whether listing the kind across the cluster was forbidden.
 func (c *coverage) IsDenied(kind cluster.Kind) bool { return c.denied[kind.Named("", "")] }
 
-// IsUnserved reports whether the cluster is known not to have the kind at all.
+// IsUnserved reports whether the cluster is known not to serve the kind.
 func (c *coverage) IsUnserved(kind cluster.Kind) bool { return c.unserved[kind] }
 
 func (c *coverage) deniedRefs() []cluster.Ref { return sortedRefs(c.denied) }
@@ -68,7 +70,8 @@ func (c *coverage) Denied() []string {
 		if ref.Type == cluster.AWSAccounts {
 			denied = append(denied, ref.Name+" in AWS")
 			continue
-		} else if ref.Name != "" {
+		}
+		if ref.Name != "" {
 			access.Verb = "get"
 		}
 		denied = append(denied, access.String())
@@ -93,19 +96,19 @@ func (c *coverage) Require(kinds ...cluster.Kind) error {
 	return errors.New("you lack permission, across the cluster, to:\n  " + strings.Join(denied, "\n  "))
 }
 
-// noteListed takes in a stored object that came in a list, as kubectl prints
-// them. That speaks for its kind in its namespace. Where one plain List has a
-// kind in kube-system and elsewhere too, it was made with -A, and speaks for all.
-func (c *coverage) noteListed(ref cluster.Ref, list string, elsewhere map[cluster.Kind][]string) {
+// noteListed records a stored object that came in a list, as kubectl prints them. Such a list is taken to be complete for its kind and
+// namespace. A plain List that has a kind in kube-system and in another namespace was made with -A, and is complete for all namespaces.
+func (c *coverage) noteListed(ref cluster.Ref, list string, namespaces map[cluster.Kind][]string) {
 	if ref.Type == cluster.ConfigMaps && ref.Name != rootCA {
-		// People pick ConfigMaps by name. Only the one that every namespace has shows a whole list.
+		// People often dump ConfigMaps by name. Only kube-root-ca.crt, which every namespace has, indicates a complete list.
 		return
 	}
 	c.listed[ref.Type.Named(ref.Namespace, "")] = true
-	if list == "List" && !slices.Contains(elsewhere[ref.Type], ref.Namespace) && (len(elsewhere[ref.Type]) < 2 || ref.Namespace == metav1.NamespaceSystem) {
-		elsewhere[ref.Type] = append(elsewhere[ref.Type], ref.Namespace)
+	if list == "List" && !slices.Contains(namespaces[ref.Type], ref.Namespace) &&
+		(len(namespaces[ref.Type]) < 2 || ref.Namespace == metav1.NamespaceSystem) {
+		namespaces[ref.Type] = append(namespaces[ref.Type], ref.Namespace)
 	}
-	if seen := elsewhere[ref.Type]; len(seen) > 1 && slices.Contains(seen, metav1.NamespaceSystem) {
+	if seen := namespaces[ref.Type]; len(seen) > 1 && slices.Contains(seen, metav1.NamespaceSystem) {
 		c.listed[ref.Type.Named("", "")] = true
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/component-helpers/resource"
 )
 
-// Demands is what a pod asks of a node, and what it keeps there.
+// Demands is what a pod requires of a node, and which data it keeps there.
 type Demands struct {
 	Labels       map[string]string
 	NodeSelector map[string]string
@@ -37,7 +37,7 @@ type Demands struct {
 // DemandsOf is nil unless the snapshot has the detail Full.
 func (s *Snapshot) DemandsOf(pod *Pod) *Demands { return s.demands[[2]string{pod.Namespace, pod.Name}] }
 
-// NewDemands collects them from a whole pod.
+// NewDemands collects the demands of a pod that has not been redacted.
 func NewDemands(pod *corev1.Pod) *Demands {
 	spec := &pod.Spec
 	d := &Demands{
@@ -68,15 +68,15 @@ func NewDemands(pod *corev1.Pod) *Demands {
 			d.ephemeral = append(d.ephemeral, pod.Name+"-"+volume.Name)
 		case volume.EmptyDir != nil:
 			d.EmptyDirs = append(d.EmptyDirs, volume.Name)
-		case volume.HostPath != nil && slices.Contains(written, volume.Name) && holdsData(volume.HostPath):
+		case volume.HostPath != nil && slices.Contains(written, volume.Name) && canStoreData(volume.HostPath):
 			d.HostPaths = append(d.HostPaths, volume.HostPath.Path)
 		}
 	}
 	return d
 }
 
-// holdsData is false for a socket, a named pipe or a device, which every node has anew.
-func holdsData(source *corev1.HostPathVolumeSource) bool {
+// canStoreData is false for a socket, a named pipe or a device, of which every node has its own.
+func canStoreData(source *corev1.HostPathVolumeSource) bool {
 	endpoints := []corev1.HostPathType{corev1.HostPathSocket, corev1.HostPathCharDev, corev1.HostPathBlockDev}
 	if source.Type != nil && slices.Contains(endpoints, *source.Type) {
 		return false

@@ -19,13 +19,13 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// entry is one object, decoded and redacted, on its way into a snapshot.
+// entry is one decoded object that is ready to be added to a snapshot.
 type entry struct {
 	kind cluster.Kind
 	meta *metav1.ObjectMeta
-	// put adds it. It is nil for an object that no rule needs.
+	// put adds the object. It is nil for an object that nothing needs.
 	put func(*builder)
-	// body is all but the type and the metadata, for a bundle.
+	// body returns the object's JSON for a bundle, which overwrites the type and the metadata.
 	body func() json.RawMessage
 }
 
@@ -50,7 +50,7 @@ func (d Detail) decode(kind kindInfo, data []byte) (*entry, error) {
 	if empty := goTypes[kind.Kind]; empty != nil && (d == Full || kind.keep == "") {
 		object := empty.DeepCopyObject()
 		err := unmarshal(data, object)
-		if err != nil && !isMisfit(err) {
+		if err != nil && !isTypeError(err) {
 			return nil, err
 		}
 		return d.entryOf(object), err
@@ -111,12 +111,12 @@ func (d Detail) entryOf(object runtime.Object) *entry {
 	return e
 }
 
-func isMisfit(err error) bool {
+func isTypeError(err error) bool {
 	_, misfit := errors.AsType[*json.UnmarshalTypeError](err)
 	return misfit
 }
 
-// unmarshal minds the case of keys as the API server does, for which nodeselector is no selector.
+// unmarshal is case-sensitive, like the API server, which ignores a key such as nodeselector.
 func unmarshal(data []byte, into any) error {
 	err := kjson.Unmarshal(data, into)
 	if errors.Is(err, resource.ErrFormatWrong) || errors.Is(err, resource.ErrSuffix) || errors.Is(err, resource.ErrNumeric) {
@@ -129,24 +129,26 @@ func typed(kind cluster.Kind, meta *metav1.ObjectMeta, object runtime.Object, pu
 	return &entry{kind, meta, put, func() json.RawMessage { return cluster.JSON(object) }}
 }
 
-// Other events can quote an application, and tell rules nothing.
+// Only events with these reasons are kept. Other events can quote an application's output, and no rule needs them.
 var keptReasons = []string{
 	"Pulling", "Pulled", "Failed", "FailedCreatePodSandBox", "NetworkNotReady", "FailedMount", "FailedAttachVolume", "FailedCreate",
 	"InsufficientCidrBlocks", "Unsupported", "ResourceAllocationFailed",
 }
 
 func eventEntry(event *corev1.Event) *entry {
-	about, when := event.InvolvedObject, cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time)
+	about := event.InvolvedObject
+	when := cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time)
 	kept := &corev1.Event{
-		ObjectMeta: event.ObjectMeta, InvolvedObject: about, Type: event.Type, Reason: event.Reason, Message: redactMessage(event.Message), LastTimestamp: metav1.NewTime(when),
+		ObjectMeta: event.ObjectMeta, InvolvedObject: about, Type: event.Type, Reason: event.Reason,
+		Message: redactMessage(event.Message), LastTimestamp: metav1.NewTime(when),
 	}
-	// A kubelet follows the event that says why a pull failed with these, which say nothing.
+	// After the event that says why a pull failed, the kubelet sends these two, which would hide it.
 	if !slices.Contains(keptReasons, event.Reason) || event.Message == "Error: ErrImagePull" || event.Message == "Error: ImagePullBackOff" {
 		return &entry{kind: cluster.Events, meta: &kept.ObjectMeta}
 	}
 	return typed(cluster.Events, &kept.ObjectMeta, kept, func(b *builder) {
 		ref := kindOf(cmp.Or(about.APIVersion, "v1"), about.Kind).Named(about.Namespace, about.Name)
-		// Times are whole seconds. Within one, the later in the list wins: an event's name ends in its time.
+		// Times are whole seconds. Within one second, the greater name wins, because an event's name ends in its exact time.
 		if known := b.events[ref]; known == nil || when.Unix() > known.Time.Unix() || when.Unix() == known.Time.Unix() && kept.Name > known.name {
 			b.events[ref] = &namedEvent{Event{ref, about.UID, kept.Reason, kept.Message, kept.Type == corev1.EventTypeWarning, when}, kept.Name}
 		}
@@ -167,7 +169,7 @@ func workloadEntry(kind kindInfo, object *cluster.Object) (*entry, error) {
 		return c.Status == string(metav1.ConditionTrue) && (c.Type == "Complete" || c.Type == "Failed")
 	})
 	spec, _ := object.Lookup(kind.podPath)
-	// A Deployment's ReplicaSets are its history.
+	// A ReplicaSet with a controller is only a revision of a Deployment.
 	if spec == nil || ended || kind.Kind == cluster.ReplicaSets && metav1.GetControllerOfNoCopy(&object.Meta) != nil {
 		return e, nil
 	}
@@ -175,12 +177,13 @@ func workloadEntry(kind kindInfo, object *cluster.Object) (*entry, error) {
 	err := unmarshal(spec, &template.Spec)
 	parent := kind.podPath[:len(kind.podPath)-1]
 	if len(parent) == 0 {
-		// The operator's own fields stand among the pod's.
-		err, template.Spec.Resources = nil, nil
+		// The operator's own fields are mixed with the pod's, so type errors are expected, and resources means something else.
+		err = nil
+		template.Spec.Resources = nil
 	} else if meta, _ := object.Lookup(slices.Concat(parent, []string{"metadata"})); meta != nil {
 		_ = unmarshal(meta, &template.ObjectMeta)
 	}
-	if err != nil && !isMisfit(err) {
+	if err != nil && !isTypeError(err) {
 		return nil, err
 	}
 	redactTemplate(&template)

@@ -12,18 +12,18 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// WindowsHosts is no kind of Kubernetes. It carries what a machine says of itself to the rules, and into a bundle.
+// WindowsHosts is not a Kubernetes kind. It carries a machine's report to the rules and into a bundle.
 var WindowsHosts = cluster.Kind{APIVersion: bundleAPI, Kind: "WindowsHost", Resource: "windowshosts"}
 
 const hostVersion = 1
 
-// Host is what the diagnosing script found on a machine. A part is nil where it was not read.
+// Host is the report of the diagnose script on one machine. A part is nil if it was not read.
 type Host struct {
-	// Name is that of its node, as far as that is known.
+	// Name is the name of the machine's node, if that is known.
 	Name    string    `json:"-"`
 	Version int       `json:"version"`
 	Time    time.Time `json:"time,omitzero"`
-	// NotSeen is why the script did not run at all, and Unread why a part failed, by the part's key.
+	// NotSeen says why the script did not run. Unread says why single parts failed, by their JSON keys.
 	NotSeen string            `json:"notSeen,omitempty"`
 	Unread  map[string]string `json:"unread,omitempty"`
 
@@ -41,13 +41,13 @@ type Host struct {
 // HostSetup is what dormer's own script has set up. The rest is empty unless ByDormer is set.
 type HostSetup struct {
 	ByDormer bool `json:"byDormer"`
-	// KubeletFlags has their names, with the dashes and without values.
+	// KubeletFlags has the names of the flags, with dashes and without values.
 	KubeletFlags []string `json:"kubeletFlags,omitempty"`
-	// OpenFolders should be private, and admit another account than SYSTEM and Administrators.
+	// OpenFolders lists the private folders that an account other than SYSTEM and Administrators can access.
 	OpenFolders []string `json:"openFolders,omitempty"`
 }
 
-// HostSystem is Windows itself.
+// HostSystem describes Windows itself.
 type HostSystem struct {
 	// Version has the patch level, as in 10.0.20348.2762.
 	Version   string    `json:"version"`
@@ -58,7 +58,7 @@ type HostSystem struct {
 	} `json:"addresses"`
 }
 
-// HostDisk is drive C:.
+// HostDisk describes drive C:.
 type HostDisk struct {
 	FreeGB int `json:"freeGB"`
 	SizeGB int `json:"sizeGB"`
@@ -70,7 +70,7 @@ type HostPrograms struct {
 	Processes []Program `json:"processes"`
 }
 
-// Program is a service, or a process, which has no State.
+// Program is a service or a process. A process has no State.
 type Program struct {
 	Name    string    `json:"name"`
 	State   string    `json:"state,omitempty"`
@@ -94,14 +94,14 @@ type HNSNetwork struct {
 
 // HostPods is what containerd and HNS together show of the node's pods.
 type HostPods struct {
-	// Disconnected lists those that run on the pod network and have no HNS endpoint.
+	// Disconnected lists the pods that run on the pod network and have no HNS endpoint.
 	Disconnected []struct {
 		Namespace string `json:"namespace"`
 		Name      string `json:"name"`
 	} `json:"disconnected"`
 }
 
-// Firewall holds the profiles in use, and the inbound rules that are enabled.
+// Firewall has the active profiles and the enabled inbound rules.
 type Firewall struct {
 	Profiles []FirewallProfile `json:"profiles"`
 	Rules    []FirewallRule    `json:"rules"`
@@ -111,7 +111,7 @@ type Firewall struct {
 type FirewallProfile struct {
 	Name    string `json:"name"`
 	Enabled bool   `json:"enabled"`
-	// Blocks is set where what no rule allows is dropped.
+	// Blocks is set if the default inbound action is to block.
 	Blocks bool `json:"blocks"`
 	// LocalRules is false where Group Policy ignores the machine's own rules.
 	LocalRules bool `json:"localRules"`
@@ -133,12 +133,12 @@ type Defender struct {
 	ExcludesContainerd bool `json:"sparesContainerd"`
 }
 
-// HostLogs holds each program's newest files, oldest first.
+// HostLogs has each program's newest log files, oldest first.
 type HostLogs struct {
 	Files []LogFile `json:"files"`
 }
 
-// LogFile holds the last lines of a log that look like errors.
+// LogFile has the last lines of a log that look like errors.
 type LogFile struct {
 	// Program is kubelet, containerd, kube-proxy, network or storage.
 	Program string    `json:"program"`
@@ -148,7 +148,7 @@ type LogFile struct {
 	Lines   []string  `json:"lines"`
 }
 
-// UnseenHost stands for a machine on which the script did not run.
+// UnseenHost returns the report for a machine on which the script did not run.
 func UnseenHost(name string, why error) Host {
 	return Host{Name: name, Version: hostVersion, NotSeen: why.Error()}
 }
@@ -166,7 +166,7 @@ func ParseHost(data []byte) (Host, error) {
 	case host.Version > hostVersion:
 		return Host{}, fmt.Errorf("it has format version %d, and this dormer reads up to %d; use a newer dormer", host.Version, hostVersion)
 	case err != nil:
-		// Not wrapped: half a report must not pass for one with a harmless misfit.
+		// The error is not wrapped, because a partly decoded report must not be mistaken for one with a harmless type error.
 		return Host{}, errors.New(err.Error())
 	case host.Version < 1 || host.Name == "":
 		return Host{}, errors.New("it lacks its name or its format version; run the script from `dormer export diagnose-script` again")
@@ -188,12 +188,15 @@ func hostEntry(host Host) *entry {
 		}
 	}
 	put := func(b *builder) {
-		// Of two reports of one machine, the later speaks. One of another day does not stand in for a machine that is not seen now.
+		// The later of two reports from one machine is used. But a report that is over a day old does not hide that the machine is unreachable
+		// now.
 		if i := slices.IndexFunc(b.Hosts, func(other Host) bool { return other.Name == host.Name }); i < 0 {
 			b.Hosts = append(b.Hosts, host)
 		} else if b.Hosts[i].Time.Before(host.Time) || host.NotSeen != "" && b.Time.Sub(b.Hosts[i].Time) > 24*time.Hour {
 			b.Hosts[i] = host
 		}
 	}
-	return &entry{WindowsHosts, &metav1.ObjectMeta{Name: host.Name}, put, func() json.RawMessage { return cluster.Nest([]string{"spec"}, cluster.JSON(host)) }}
+	return &entry{WindowsHosts, &metav1.ObjectMeta{Name: host.Name}, put, func() json.RawMessage {
+		return cluster.Nest([]string{"spec"}, cluster.JSON(host))
+	}}
 }

@@ -11,8 +11,8 @@ import (
 	"dormer.dev/dormer/internal/manifest"
 )
 
-// WorkloadOf views one object of a file, and says where its pod's spec stands.
-// The path is nil for what makes no pods, and for what a controller has made.
+// WorkloadOf returns one object of a file as a Workload, with the path to its pod spec. The path is nil for an object that creates no
+// pods, and for one that a controller created.
 func WorkloadOf(item manifest.Item) (Workload, []string, error) {
 	kind := kindOf(item.APIVersion, item.Kind)
 	if !kind.known && manifest.At(item.JSON, "spec", "template", "spec", "containers") != nil {
@@ -28,7 +28,7 @@ func WorkloadOf(item manifest.Item) (Workload, []string, error) {
 	}
 	// A kind that dormer does not know may only look like a workload.
 	if err != nil && kind.known {
-		return Workload{}, nil, errors.New(strings.TrimSuffix(misfit(item.Kind, err), "; the rest was checked"))
+		return Workload{}, nil, errors.New(strings.TrimSuffix(describeDecodeError(item.Kind, err), "; the rest was checked"))
 	}
 	if usable := err == nil && e.put != nil; !usable || metav1.GetControllerOfNoCopy(&object.Meta) != nil {
 		return Workload{}, nil, nil

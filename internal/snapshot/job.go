@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// NoRetryLimit is the retries of a Job that no number of evictions fails.
+// NoRetryLimit is the result of Retries for a Job that never fails because of evictions.
 const NoRetryLimit = math.MaxInt
 
 func retriesOf(data json.RawMessage) int {

@@ -6,14 +6,13 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// kindInfo is a kind that rules read, and what is kept of it. Nothing else is
-// held in memory or written to a bundle.
+// kindInfo describes a kind that rules read, and which fields a redacted snapshot keeps of it. No other field is written to a bundle.
 type kindInfo struct {
 	cluster.Kind
-	global bool
+	clusterScoped bool
 	// podPath leads to the pod's spec in a workload.
 	podPath []string
-	// keep lists the paths to keep of any other kind. A path passes through lists.
+	// keep lists the paths to keep of a kind that is not a workload. A path applies to every item of a list.
 	keep string
 	// known is false for a kind that is not in the table.
 	known bool
@@ -21,7 +20,7 @@ type kindInfo struct {
 
 var (
 	inTemplate = []string{"spec", "template", "spec"}
-	// Some operators take a pod's fields straight under spec.
+	// Some operators have the pod's fields directly under spec.
 	inSpec          = []string{"spec"}
 	rollouts        = cluster.Kind{APIVersion: "argoproj.io/v1alpha1", Kind: "Rollout", Resource: "rollouts"}
 	knativeServices = cluster.Kind{APIVersion: "serving.knative.dev/v1", Kind: "Service", Resource: "services"}
@@ -37,9 +36,9 @@ func under(parent, fields string) string {
 }
 
 var knownKinds = []kindInfo{
-	{Kind: cluster.Namespaces, global: true},
-	{Kind: cluster.Nodes, global: true},
-	{Kind: cluster.RuntimeClasses, global: true},
+	{Kind: cluster.Namespaces, clusterScoped: true},
+	{Kind: cluster.Nodes, clusterScoped: true},
+	{Kind: cluster.RuntimeClasses, clusterScoped: true},
 	{Kind: cluster.ConfigMaps},
 	{Kind: cluster.Events},
 
@@ -65,34 +64,52 @@ var knownKinds = []kindInfo{
 
 	{Kind: cluster.Services, keep: "spec.selector spec.type spec.externalTrafficPolicy spec.loadBalancerSourceRanges spec.ports.port"},
 	{Kind: cluster.PersistentVolumeClaims, keep: "spec.storageClassName spec.volumeName spec.volumeMode"},
-	{Kind: cluster.PersistentVolumes, global: true, keep: "spec.csi.driver spec.csi.fsType spec.nfs.path"},
-	{Kind: cluster.StorageClasses, global: true, keep: "provisioner parameters.fstype parameters.fsType parameters.csi.storage.k8s.io/fstype"},
-	{Kind: cluster.CSINodes, global: true, keep: "spec.drivers.name"},
-	{Kind: cluster.MutatingWebhooks, global: true, keep: "webhooks.name"},
+	{Kind: cluster.PersistentVolumes, clusterScoped: true, keep: "spec.csi.driver spec.csi.fsType spec.nfs.path"},
+	{
+		Kind: cluster.StorageClasses, clusterScoped: true,
+		keep: "provisioner parameters.fstype parameters.fsType parameters.csi.storage.k8s.io/fstype",
+	},
+	{Kind: cluster.CSINodes, clusterScoped: true, keep: "spec.drivers.name"},
+	{Kind: cluster.MutatingWebhooks, clusterScoped: true, keep: "webhooks.name"},
 	{Kind: cluster.Roles, keep: "rules"},
-	{Kind: cluster.ClusterRoles, global: true, keep: "rules"},
+	{Kind: cluster.ClusterRoles, clusterScoped: true, keep: "rules"},
 	{Kind: cluster.RoleBindings, keep: "roleRef subjects"},
-	{Kind: cluster.ClusterRoleBindings, global: true, keep: "roleRef subjects"},
-	{Kind: cluster.CredentialSpecs, global: true},
+	{Kind: cluster.ClusterRoleBindings, clusterScoped: true, keep: "roleRef subjects"},
+	{Kind: cluster.CredentialSpecs, clusterScoped: true},
 
-	{Kind: WindowsHosts, global: true},
-	{Kind: cluster.AWSAccounts, global: true, keep: "spec"},
-	{Kind: cluster.CalicoInstallations, global: true, keep: "spec.kubernetesProvider spec.serviceCIDRs spec.cni.type spec.cni.ipam.type spec.calicoNetwork.bgp spec.calicoNetwork.windowsDataplane " +
-		"spec.calicoNetwork.linuxDataplane spec.calicoNetwork.ipPools.cidr spec.calicoNetwork.ipPools.encapsulation spec.calicoNetwork.ipPools.allowedUses " +
+	{Kind: WindowsHosts, clusterScoped: true},
+	{Kind: cluster.AWSAccounts, clusterScoped: true, keep: "spec"},
+	{Kind: cluster.CalicoInstallations, clusterScoped: true, keep: "spec.kubernetesProvider spec.serviceCIDRs " +
+		"spec.cni.type spec.cni.ipam.type spec.calicoNetwork.bgp spec.calicoNetwork.windowsDataplane " +
+		"spec.calicoNetwork.linuxDataplane spec.calicoNetwork.ipPools.cidr " +
+		"spec.calicoNetwork.ipPools.encapsulation spec.calicoNetwork.ipPools.allowedUses " +
 		under("spec.calicoNetwork.nodeAddressAutodetectionV4", "interface skipInterface cidrs firstFound kubernetes")},
-	{Kind: cluster.CalicoIPAMConfigs, global: true, keep: "spec.strictAffinity"},
-	{Kind: cluster.CalicoIPPools, global: true, keep: "spec.cidr spec.ipipMode spec.vxlanMode spec.disabled spec.allowedUses"},
-	{Kind: cluster.CalicoPolicies, global: true, keep: under("spec", "selector namespaceSelector egress.action egress.protocol egress.destination.nets egress.destination.ports")},
-	{Kind: cluster.KarpenterNodePools, global: true, keep: "spec.template.spec.requirements spec.template.spec.nodeClassRef.name"},
-	{Kind: cluster.EC2NodeClasses, global: true, keep: "spec.amiFamily spec.amiSelectorTerms.alias"},
-	{Kind: cluster.MachineDeployments, keep: "spec.clusterName spec.template.spec.version spec.template.spec.bootstrap.configRef.name spec.template.spec.infrastructureRef.name"},
+	{Kind: cluster.CalicoIPAMConfigs, clusterScoped: true, keep: "spec.strictAffinity"},
+	{Kind: cluster.CalicoIPPools, clusterScoped: true, keep: "spec.cidr spec.ipipMode spec.vxlanMode spec.disabled spec.allowedUses"},
+	{
+		Kind: cluster.CalicoPolicies, clusterScoped: true, keep: under("spec",
+			"selector namespaceSelector egress.action egress.protocol egress.destination.nets egress.destination.ports"),
+	},
+	{Kind: cluster.KarpenterNodePools, clusterScoped: true, keep: "spec.template.spec.requirements spec.template.spec.nodeClassRef.name"},
+	{Kind: cluster.EC2NodeClasses, clusterScoped: true, keep: "spec.amiFamily spec.amiSelectorTerms.alias"},
+	{
+		Kind: cluster.MachineDeployments, keep: "spec.clusterName spec.template.spec.version " +
+			"spec.template.spec.bootstrap.configRef.name spec.template.spec.infrastructureRef.name",
+	},
 	{Kind: cluster.Machines, keep: "spec.clusterName"},
 	{Kind: cluster.KubeadmControlPlanes, keep: "spec.version spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraArgs.feature-gates"},
 	// Of these, redactBootstrap keeps only what is no secret.
-	{Kind: cluster.KubeadmConfigTemplates, keep: under("spec.template.spec", "joinConfiguration.nodeRegistration preKubeadmCommands postKubeadmCommands")},
-	{Kind: cluster.AzureMachineTemplates, keep: "spec.template.spec.osDisk.osType spec.template.spec.image.marketplace.publisher spec.template.spec.image.marketplace.offer " +
-		"spec.template.spec.image.computeGallery.name status.nodeInfo.operatingSystem"},
-	{Kind: cluster.AzureClusters, keep: under("spec.networkSpec.subnets.securityGroup.securityRules", "name action direction protocol source sources destinationPorts")},
+	{
+		Kind: cluster.KubeadmConfigTemplates, keep: under("spec.template.spec",
+			"joinConfiguration.nodeRegistration preKubeadmCommands postKubeadmCommands"),
+	},
+	{Kind: cluster.AzureMachineTemplates,
+		keep: "spec.template.spec.osDisk.osType spec.template.spec.image.marketplace.publisher spec.template.spec.image.marketplace.offer " +
+			"spec.template.spec.image.computeGallery.name status.nodeInfo.operatingSystem"},
+	{
+		Kind: cluster.AzureClusters, keep: under("spec.networkSpec.subnets.securityGroup.securityRules",
+			"name action direction protocol source sources destinationPorts"),
+	},
 }
 
 var byGroupAndKind = func() map[[2]string]kindInfo {
@@ -101,17 +118,21 @@ var byGroupAndKind = func() map[[2]string]kindInfo {
 		kind.known = true
 		kinds[[2]string{kind.Group(), kind.Kind.Kind}] = kind
 	}
-	// Other names that people's files have for the same things.
+	// Users' files also have these older or alternative names for the same kinds.
 	for _, kind := range []cluster.Kind{cluster.DaemonSets, cluster.Deployments, cluster.ReplicaSets} {
 		kinds[[2]string{"extensions", kind.Kind}] = kinds[[2]string{kind.Group(), kind.Kind}]
 	}
 	kinds[[2]string{"projectcalico.org", "IPPool"}] = kinds[[2]string{cluster.CalicoIPPools.Group(), cluster.CalicoIPPools.Kind}]
-	kinds[[2]string{"projectcalico.org", cluster.CalicoPolicies.Kind}] = kinds[[2]string{cluster.CalicoPolicies.Group(), cluster.CalicoPolicies.Kind}]
-	kinds[[2]string{"projectcalico.org", "IPAMConfiguration"}] = kinds[[2]string{cluster.CalicoIPAMConfigs.Group(), cluster.CalicoIPAMConfigs.Kind}]
+	kinds[[2]string{"projectcalico.org", cluster.CalicoPolicies.Kind}] = kinds[[2]string{
+		cluster.CalicoPolicies.Group(), cluster.CalicoPolicies.Kind,
+	}]
+	kinds[[2]string{"projectcalico.org", "IPAMConfiguration"}] = kinds[[2]string{
+		cluster.CalicoIPAMConfigs.Group(), cluster.CalicoIPAMConfigs.Kind,
+	}]
 	return kinds
 }()
 
-// kindOf gives a kind one identity in all its versions.
+// kindOf returns the same kind for all of its API versions.
 func kindOf(apiVersion, kind string) kindInfo {
 	plain := cluster.Kind{APIVersion: apiVersion, Kind: kind}
 	if known, found := byGroupAndKind[[2]string{plain.Group(), kind}]; found {

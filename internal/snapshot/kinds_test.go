@@ -12,16 +12,19 @@ import (
 // A bundle is read like any file, so a second pass must change nothing.
 func TestSettingsKeepWhatRulesReadAndNoMore(t *testing.T) {
 	const (
-		plane     = "{apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KubeadmControlPlane, spec: {kubeadmConfigSpec: {clusterConfiguration: {apiServer: {extraArgs: "
+		plane = "{apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: " +
+			"KubeadmControlPlane, spec: {kubeadmConfigSpec: {clusterConfiguration: {apiServer: {extraArgs: "
 		bootstrap = "{apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: KubeadmConfigTemplate, spec: {template: {spec: "
 		configMap = "{apiVersion: v1, kind: ConfigMap, "
 	)
 	for _, object := range []string{
 		plane + "{feature-gates: Kept=true, oidc-client-secret: hush}}}}}}",
 		plane + "[{name: feature-gates, value: Kept=true}, {name: oidc-client-secret, value: hush}]}}}}}",
-		bootstrap + "{files: [{content: hush}], postKubeadmCommands: [nssm hush], joinConfiguration: {nodeRegistration: {kubeletExtraArgs: [{name: feature-gates, value: Kept=true}, {name: token, value: hush}]}}}}}}",
+		bootstrap + "{files: [{content: hush}], postKubeadmCommands: [nssm hush], joinConfiguration: {nodeRegistration: " +
+			"{kubeletExtraArgs: [{name: feature-gates, value: Kept=true}, {name: token, value: hush}]}}}}}}",
 		configMap + `data: {net-conf.json: '{"network": "10.244.0.0/16", "backend": {"TYPE": "Kept", "PSK": "hush"}}', other: hush}}`,
-		configMap + `metadata: {name: aws-auth, namespace: kube-system}, data: {mapUsers: hush, mapRoles: "[{rolearn: hush, username: ada}, {rolearn: Kept, username: '{{EC2PrivateDNSName}}'}]"}}`,
+		configMap + `metadata: {name: aws-auth, namespace: kube-system}, data: {mapUsers: hush, mapRoles: ` +
+			`"[{rolearn: hush, username: ada}, {rolearn: Kept, username: '{{EC2PrivateDNSName}}'}]"}}`,
 	} {
 		data, err := yaml.YAMLToJSON([]byte(object))
 		var kind metav1.TypeMeta

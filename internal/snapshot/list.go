@@ -35,7 +35,7 @@ func (s *Snapshot) readVersion(ctx context.Context, client *cluster.Client) erro
 	_, refused := errors.AsType[*apierrors.StatusError](err)
 	switch {
 	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("the cluster at %s does not accept your credentials: %w", s.Server, err)
+		return fmt.Errorf("the cluster at %s does not accept your credentials; log in again, or choose another --context: %w", s.Server, err)
 	case refused, cluster.IsTransient(err), err != nil && ctx.Err() != nil:
 		return fmt.Errorf("cannot reach the cluster at %s: %w", s.Server, err)
 	case err == nil:
@@ -43,7 +43,7 @@ func (s *Snapshot) readVersion(ctx context.Context, client *cluster.Client) erro
 		s.Version, err = version.ParseGeneric(info.GitVersion)
 	}
 	if err != nil {
-		return fmt.Errorf("%s does not answer as a Kubernetes API server does: %w", s.Server, err)
+		return fmt.Errorf("%s is not a Kubernetes API server; check the server in your kubeconfig: %w", s.Server, err)
 	}
 	return nil
 }
@@ -52,7 +52,7 @@ func (r *reader) readGroups(ctx context.Context) error {
 	// Aggregated discovery would also send every resource of every group, which is a lot in a cluster with many CRDs.
 	groups, err := r.Client.Discovery().WithLegacyWithContext(ctx).ServerGroupsWithContext(ctx)
 	if err != nil {
-		return fmt.Errorf("asking which kinds the cluster has: %w", err)
+		return fmt.Errorf("discovering the cluster's API groups: %w", err)
 	}
 	r.preferred = map[string]string{}
 	for _, group := range groups.Groups {
@@ -76,7 +76,7 @@ func (r *reader) listAll(ctx context.Context, match func(cluster.Kind) bool) err
 // listPermitted lists a kind across the cluster. If that is forbidden, it tries the user's namespace.
 func (r *reader) listPermitted(ctx context.Context, kind kindInfo) error {
 	err := r.list(ctx, kind, "")
-	if !apierrors.IsForbidden(err) || kind.global || r.Namespace == "" {
+	if !apierrors.IsForbidden(err) || kind.clusterScoped || r.Namespace == "" {
 		return r.recordFailure(kind.Kind, err)
 	}
 	err = r.list(ctx, kind, r.Namespace)
@@ -127,7 +127,7 @@ func (r *reader) list(ctx context.Context, kind kindInfo, namespace string) erro
 		return listTyped(ctx, r, apps.StatefulSets(namespace).List)
 	}
 	scope := kind.Named(namespace, "")
-	if isCalicos(kind.Kind) && r.CalicoUsesV3() {
+	if isCalicoKind(kind.Kind) && r.CalicoUsesV3() {
 		scope.Type = InCalicoV3(scope.Type)
 	}
 	preferred := r.preferred[scope.Type.Group()]

@@ -11,7 +11,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// Management is where Cluster API keeps the objects of the cluster that is examined.
+// Management is the management cluster and namespace in which Cluster API keeps this cluster's objects.
 type Management struct {
 	Client             *cluster.Client
 	Namespace, Cluster string
@@ -22,7 +22,7 @@ var managementKinds = []cluster.Kind{
 	cluster.KubeadmConfigTemplates, cluster.AzureMachineTemplates, cluster.AzureClusters,
 }
 
-// readManagement lists the kinds of Cluster API in the Cluster's namespace, less what belongs to other clusters.
+// readManagement lists the kinds of Cluster API in the Cluster's namespace, without the objects of other clusters.
 func (r *reader) readManagement(ctx context.Context) error {
 	m := r.Management
 	if m == nil {

@@ -104,7 +104,7 @@ func (r *reader) readFiles(ctx context.Context) error {
 		e, err := r.contents.Detail.decode(kind, item.JSON)
 		return func() {
 			if err != nil {
-				problems = append(problems, manifest.Problem{Source: item.Source, Message: misfit(item.Kind, err), Harmless: e != nil})
+				problems = append(problems, manifest.Problem{Source: item.Source, Message: describeDecodeError(item.Kind, err), Harmless: e != nil})
 			}
 			if e != nil {
 				r.addFromFile(e, item)
@@ -116,9 +116,9 @@ func (r *reader) readFiles(ctx context.Context) error {
 	return cmp.Or(err, context.Cause(ctx))
 }
 
-func misfit(kind string, err error) string {
+func describeDecodeError(kind string, err error) string {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Sprintf("in this %s, %s is a %s, which Kubernetes would refuse; the rest was checked", kind, wrong.Field, wrong.Value)
+		return fmt.Sprintf("in this %s, %s is a %s, which Kubernetes would reject; the rest was checked", kind, wrong.Field, wrong.Value)
 	}
 	return fmt.Sprintf("this %s cannot be read: %v", kind, err)
 }
@@ -139,11 +139,11 @@ func (r *reader) readCluster(ctx context.Context) error {
 		unlisted = append(unlisted, managementKinds...)
 	}
 	// Calico's kinds are listed second, because the DaemonSet calico-node says which API group has them.
-	if err := r.listAll(ctx, func(kind cluster.Kind) bool { return !slices.Contains(unlisted, kind) && !isCalicos(kind) }); err != nil {
+	if err := r.listAll(ctx, func(kind cluster.Kind) bool { return !slices.Contains(unlisted, kind) && !isCalicoKind(kind) }); err != nil {
 		return err
 	}
 	demanded := r.demandedKinds()
-	if err := r.listAll(ctx, func(kind cluster.Kind) bool { return slices.Contains(demanded, kind) || isCalicos(kind) }); err != nil {
+	if err := r.listAll(ctx, func(kind cluster.Kind) bool { return slices.Contains(demanded, kind) || isCalicoKind(kind) }); err != nil {
 		return err
 	}
 	if err := r.readOwn(ctx); err != nil {

@@ -20,16 +20,18 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// Objects are cut down as they are read, to what rules see and findings may print. What of that goes
-// into a bundle is decided in withhold.go. Each of these lists what stays; whatever it does not name goes.
+// A redacted snapshot keeps only what rules read and findings may print. withhold.go decides which of that goes into a bundle. Each of
+// these expressions is an allow-list: whatever it does not match is dropped.
 var (
-	keptAnnotation = regexp.MustCompile(`^(dormer\.dev/|meta\.helm\.sh/|argocd\.argoproj\.io/tracking-id$|cluster\.x-k8s\.io/cluster-|capacity\.cluster-autoscaler\.|storageclass\.kubernetes\.io/|` +
+	keptAnnotation = regexp.MustCompile(`^(dormer\.dev/|meta\.helm\.sh/|argocd\.argoproj\.io/tracking-id$|` +
+		`cluster\.x-k8s\.io/cluster-|capacity\.cluster-autoscaler\.|storageclass\.kubernetes\.io/|` +
 		`pre-drain\.delete\.hook\.machine\.cluster\.x-k8s\.io/dormer$|` +
 		`sidecar\.istio\.io/inject$)|(backend-data|load-balancer-(internal|scheme|type|source-ranges))$`)
 	keptVariable = regexp.MustCompile(`^(FLANNELD_(KUBE_SUBNET_MGR|NET_CONFIG_PATH|KUBE_ANNOTATION_PREFIX)|` +
 		`CALICO_(NETWORKING_BACKEND|API_GROUP|K8S_NODE_REF|STARTUP_LOGLEVEL|MANAGE_CNI)|AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG|ENABLE_IPv6)$`)
 	keptFlag       = regexp.MustCompile(`^--?(kube-subnet-mgr|net-config-path|kube-annotation-prefix)(=|$)`)
-	keptKubeletArg = regexp.MustCompile(`^(feature-gates|cloud-provider|cloud-config|azure-container-registry-config|register-with-taints|cgroups-per-qos|enforce-node-allocatable|` +
+	keptKubeletArg = regexp.MustCompile(`^(feature-gates|cloud-provider|cloud-config|` +
+		`azure-container-registry-config|register-with-taints|cgroups-per-qos|enforce-node-allocatable|` +
 		`pod-infra-container-image|network-plugin|logtostderr|log-dir)$`)
 	networkProgram = regexp.MustCompile(`^[^=]*(flannel|kube-proxy)[^=]*$`)
 	programName    = regexp.MustCompile(`^[\w./\\:<>-]+$`)
@@ -37,15 +39,16 @@ var (
 	PartialServiceName = regexp.MustCompile(`([a-z0-9][a-z0-9-]*\.[a-z0-9][a-z0-9-]*\.svc)(?:[^.\w-]|$)`)
 	credential         = regexp.MustCompile(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b|eyJ[\w-]{10,}\.[\w.-]+|://[^/\s@]+@|(?i:` +
 		secretName + `(=("[^"]*"|[^\s&"]+)|\\?":\s*\\?"[^"]*")|--[\w-]*` + secretName + ` +\S+|authorization: *\w+ +\S+|passw(or)?d: +\S+)`)
-	// commandLine is where a runtime that cannot start a program quotes its arguments. Docker on Windows adds its variables, and the kubelet the whole container.
+	// commandLine matches the arguments that a runtime quotes when it cannot start a program. Docker on Windows also quotes the
+	// environment, and the kubelet quotes the whole container.
 	commandLine = regexp.MustCompile(`(exec: \\?"[^\s"]+) [^"]*|(extra info: |&Container\{)(?s:.*)`)
-	// storageDriver is not in the middle of a word, as in docsite.
+	// storageDriver matches csi at the start or end of a word, but not inside one such as docsite.
 	storageDriver = regexp.MustCompile(`(^|[^a-z])csi|csi($|[^a-z])`)
 )
 
 const secretName = `(token|password|passwd|pwd|secret|signature|sig|credential|(account|access|api)[-_]?key)`
 
-// infrastructure names what other pods depend on.
+// infrastructure has parts of the names of the workloads that other pods depend on.
 var infrastructure = []string{"flannel", "kube-proxy", "calico", "coredns", "cloud-node-manager", "host-process-containers"}
 
 // IsInfrastructure reports whether a pod is part of the network, DNS, storage or cloud provider.
@@ -59,11 +62,11 @@ func IsInfrastructure(spec *corev1.PodSpec) bool {
 
 // redactMessage masks the usual forms of secrets in a message that a finding prints whole. A bundle does not rely on it.
 func redactMessage(text string) string {
-	const longest = 2048
+	const maxLength = 2048
 	if text == "" {
 		return ""
 	}
-	text = commandLine.ReplaceAllString(strings.ToValidUTF8(text[:min(len(text), longest)], ""), "$1$2<redacted>")
+	text = commandLine.ReplaceAllString(strings.ToValidUTF8(text[:min(len(text), maxLength)], ""), "$1$2<redacted>")
 	return credential.ReplaceAllString(text, "<redacted>")
 }
 
@@ -129,7 +132,8 @@ func redactPodSpec(spec *corev1.PodSpec) {
 			}
 			containers[i] = corev1.Container{
 				Name: c.Name, Image: c.Image, Command: redactCommand(c.Command, true), Args: redactCommand(c.Args, false), Env: redactEnv(c.Env),
-				Ports: c.Ports, Resources: c.Resources, VolumeMounts: c.VolumeMounts, VolumeDevices: c.VolumeDevices, SecurityContext: c.SecurityContext,
+				Ports: c.Ports, Resources: c.Resources, VolumeMounts: c.VolumeMounts,
+				VolumeDevices: c.VolumeDevices, SecurityContext: c.SecurityContext,
 			}
 		}
 	}
@@ -155,7 +159,7 @@ func redactWindowsOptions(options *corev1.WindowsSecurityContextOptions) {
 	}
 }
 
-// redactCommand keeps the program's name, and what tells how the pod network is started.
+// redactCommand keeps the program's name, and the arguments that show how the pod network is started.
 func redactCommand(line []string, first bool) []string {
 	var kept []string
 	valueFollows := false
@@ -163,10 +167,12 @@ func redactCommand(line []string, first bool) []string {
 		for word := range strings.FieldsSeq(part) {
 			flag := word[0] == '-' && keptFlag.MatchString(word)
 			names := strings.Contains(word, "flannel") || strings.Contains(word, "kube-proxy")
-			if flag || valueFollows && word[0] != '-' || first && programName.MatchString(word) || names && networkProgram.MatchString(word) && !credential.MatchString(word) {
+			isNetworkProgram := names && networkProgram.MatchString(word) && !credential.MatchString(word)
+			if flag || valueFollows && word[0] != '-' || first && programName.MatchString(word) || isNetworkProgram {
 				kept = append(kept, word)
 			}
-			first, valueFollows = false, flag && !strings.Contains(word, "=") && !strings.HasSuffix(word, "mgr")
+			first = false
+			valueFollows = flag && !strings.Contains(word, "=") && !strings.HasSuffix(word, "mgr")
 		}
 	}
 	return kept
@@ -190,8 +196,13 @@ func redactPod(pod *corev1.Pod) {
 	noteWindowsSign(&pod.ObjectMeta, &pod.Spec)
 	redactPodSpec(&pod.Spec)
 	was := pod.Status
-	pod.Status = corev1.PodStatus{Phase: was.Phase, Reason: was.Reason, Message: redactMessage(was.Message), InitContainerStatuses: was.InitContainerStatuses, ContainerStatuses: was.ContainerStatuses}
-	pod.Status.Conditions = slices.DeleteFunc(was.Conditions, func(c corev1.PodCondition) bool { return c.Type != corev1.PodReady && c.Type != corev1.PodScheduled })
+	pod.Status = corev1.PodStatus{
+		Phase: was.Phase, Reason: was.Reason, Message: redactMessage(was.Message),
+		InitContainerStatuses: was.InitContainerStatuses, ContainerStatuses: was.ContainerStatuses,
+	}
+	pod.Status.Conditions = slices.DeleteFunc(was.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type != corev1.PodReady && c.Type != corev1.PodScheduled
+	})
 	for i, c := range pod.Status.Conditions {
 		pod.Status.Conditions[i].Message = redactMessage(c.Message)
 	}
@@ -219,11 +230,12 @@ func redactNode(node *corev1.Node) {
 		was.Conditions[i].Message = redactMessage(c.Message)
 	}
 	was.NodeInfo.MachineID, was.NodeInfo.SystemUUID, was.NodeInfo.BootID = "", "", ""
-	node.Status = corev1.NodeStatus{Capacity: was.Capacity, Allocatable: was.Allocatable, Conditions: was.Conditions, Addresses: was.Addresses, NodeInfo: was.NodeInfo}
+	node.Status = corev1.NodeStatus{
+		Capacity: was.Capacity, Allocatable: was.Allocatable, Conditions: was.Conditions, Addresses: was.Addresses, NodeInfo: was.NodeInfo,
+	}
 }
 
-// keep projects JSON onto dotted paths. A key may itself hold dots. In a list of
-// names and values, the name counts as a key.
+// keep reduces JSON to the dotted paths. A key may itself contain dots. In a list of name and value pairs, the name counts as a key.
 func keep(value json.RawMessage, paths []string) json.RawMessage {
 	var items []json.RawMessage
 	if json.Unmarshal(value, &items) == nil && items != nil {
@@ -272,7 +284,8 @@ var keptKeys = map[cluster.Ref][]string{
 	KubeletConfig: {"kubelet"}, CalicoEndpoint: {"KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"},
 }
 
-// netConf is what is kept of Flannel's net-conf.json, whose keys match in any case. A backend can hold a key.
+// netConf is the part of Flannel's net-conf.json that is kept. Its keys are case-insensitive. The rest of Backend is dropped, because it
+// can contain a pre-shared key.
 type netConf struct {
 	Network    string
 	EnableIPv6 json.RawMessage `json:",omitempty"`
@@ -281,13 +294,15 @@ type netConf struct {
 	}
 }
 
-// redactRoles drops the items for people. Text with a fault stays, for rules to find it.
+// redactRoles drops the entries of aws-auth that are not for nodes. It keeps invalid text unchanged, so that rules can report it.
 func redactRoles(text string) string {
 	var items []json.RawMessage
 	if data, err := yaml.YAMLToJSONStrict([]byte(text)); err != nil || json.Unmarshal(data, &items) != nil {
 		return text
 	}
-	kept := string(cluster.JSON(slices.DeleteFunc(items, func(item json.RawMessage) bool { return !strings.Contains(string(item), "EC2PrivateDNSName") })))
+	kept := string(cluster.JSON(slices.DeleteFunc(items, func(item json.RawMessage) bool {
+		return !strings.Contains(string(item), "EC2PrivateDNSName")
+	})))
 	if HasSecondDocument(text) {
 		return kept + "\n---\n[]"
 	}
@@ -308,12 +323,13 @@ func HasSecondDocument(text string) bool {
 	}
 }
 
-// redactConfigMap reports whether anything of it is worth keeping.
+// redactConfigMap drops the data that no rule reads, and reports whether any rule needs the ConfigMap.
 func redactConfigMap(configMap *corev1.ConfigMap) bool {
-	ref, managers := cluster.ConfigMaps.Named(configMap.Namespace, configMap.Name), configMap.ManagedFields
+	ref := cluster.ConfigMaps.Named(configMap.Namespace, configMap.Name)
+	managers := configMap.ManagedFields
 	redactMeta(&configMap.ObjectMeta)
 	if ref == VPCCNI {
-		// They tell the add-on's value from one set by hand.
+		// The field managers show whether the EKS add-on or a person set a value.
 		configMap.ManagedFields = managers
 	}
 	data := map[string]string{}
@@ -351,12 +367,12 @@ type Bootstrap struct {
 // Arguments are flags, which Cluster API writes as a map or, from v1beta2, as a list.
 type Arguments map[string]string
 
-// UnmarshalJSON reads either.
+// UnmarshalJSON reads both forms.
 func (a *Arguments) UnmarshalJSON(data []byte) error {
 	var list []struct{ Name, Value string }
 	if json.Unmarshal(data, &list) != nil {
-		// An error here would end the decoding of all that follows, for one unquoted number.
-		if err := json.Unmarshal(data, (*map[string]string)(a)); !isMisfit(err) {
+		// A type error, as for an unquoted number, is ignored because it would stop the decoding of everything after it.
+		if err := json.Unmarshal(data, (*map[string]string)(a)); !isTypeError(err) {
 			return err
 		}
 		return nil
@@ -374,7 +390,8 @@ func redactBootstrap(kept json.RawMessage) json.RawMessage {
 	var b Bootstrap
 	spec, _ := (&cluster.Object{JSON: kept}).Lookup(inTemplate)
 	_ = json.Unmarshal(spec, &b)
-	maps.DeleteFunc(b.JoinConfiguration.NodeRegistration.KubeletExtraArgs, func(name, _ string) bool { return !keptKubeletArg.MatchString(name) })
+	maps.DeleteFunc(b.JoinConfiguration.NodeRegistration.KubeletExtraArgs,
+		func(name, _ string) bool { return !keptKubeletArg.MatchString(name) })
 	for _, commands := range []*[]string{&b.PreKubeadmCommands, &b.PostKubeadmCommands} {
 		*commands = keptCommandWord.FindAllString(strings.Join(*commands, "\n"), -1)
 	}

@@ -9,8 +9,8 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// signAnnotation carries a sign of Windows past redaction, which drops the commands, variables and probes that show it.
-// It is set only in snapshots and bundles, and quotes nothing but a container's name.
+// signAnnotation records a sign of Windows before redaction drops the commands, variables and probes that show it. It is set only in
+// snapshots and bundles, and quotes nothing but a container's name.
 const signAnnotation = "dormer.dev/windows-sign"
 
 func noteWindowsSign(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {

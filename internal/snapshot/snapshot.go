@@ -1,5 +1,5 @@
-// Package snapshot reads a cluster or files once, into one shape that planners and rules
-// decide from. It knows what it could not see.
+// Package snapshot reads a cluster or files once, into a Snapshot from which planners and rules decide. A Snapshot also records what
+// could not be read.
 package snapshot
 
 import (
@@ -22,9 +22,9 @@ import (
 	"dormer.dev/dormer/internal/manifest"
 )
 
-// Snapshot is what was seen of a cluster. Lists are in the API server's order.
+// Snapshot is the state of a cluster at one time. Lists are in the API server's order.
 type Snapshot struct {
-	// Server is the address that was dialled.
+	// Server is the API server's URL. It is empty if only files were read.
 	Server string
 	// GitVersion is the API server's version as it states it.
 	GitVersion string
@@ -40,34 +40,34 @@ type Snapshot struct {
 
 	// Time is when the input was current, if it says.
 	Time time.Time
-	// Others holds the workloads of other kinds, and the owners of pods that are known only by those pods.
+	// Others has the workloads of other kinds, and the workloads that are known only through their pods.
 	Others []Workload
 
 	// These decide whether a pod can move. Volumes and demands need the detail Full.
 
 	Budgets []policyv1.PodDisruptionBudget
-	// Volumes holds the PersistentVolumes that are bound, by their claims. It leaves out ephemeral ones, which end with their pods.
+	// Volumes has the bound PersistentVolumes, by claim. It leaves out ephemeral volumes, which are deleted with their pods.
 	Volumes map[cluster.Ref]*corev1.PersistentVolume
-	// JobRetries holds, for each Job that counts evictions as failures, how many more it survives.
+	// JobRetries has, for each Job that counts evictions as failures, how many more evictions it survives.
 	JobRetries map[types.UID]int
 	demands    map[[2]string]*Demands
 
-	// Events holds the latest event of each object but pods, which carry their own.
+	// Events has the latest event of each object other than a pod. A Pod has its own.
 	Events []Event
-	// Hosts holds the reports of the Windows machines that were asked.
+	// Hosts has the reports of the Windows machines.
 	Hosts []Host
 
 	// Files says what was read from files, and what is wrong with them.
 	Files manifest.Summary
 
-	// Own holds the objects that dormer created.
+	// Own has the objects that dormer created.
 	Own []*cluster.Object
 
 	configMaps map[cluster.Ref]*corev1.ConfigMap
 	objects    map[cluster.Kind][]*cluster.Object
 	sources    map[types.UID]manifest.Source
 	encrypted  map[manifest.Source]bool
-	// owners holds, for each workload, the one that made it, or itself.
+	// owners maps each workload to the workload that created it, or to itself.
 	owners map[cluster.Ref]cluster.Ref
 	coverage
 	// servesOnlyCalicoV3 is set if discovery shows projectcalico.org, and not crd.projectcalico.org.
@@ -77,7 +77,7 @@ type Snapshot struct {
 	index   index
 }
 
-// index keeps look-ups from growing with the cluster.
+// index makes look-ups independent of the cluster's size.
 type index struct {
 	namespaces map[string]*corev1.Namespace
 	nodes      map[string]*corev1.Node
@@ -123,7 +123,7 @@ func (s *Snapshot) Source(uid types.UID) manifest.Source { return s.sources[uid]
 // IsEncrypted reports whether SOPS has encrypted a part of the object at that place.
 func (s *Snapshot) IsEncrypted(source manifest.Source) bool { return s.encrypted[source] }
 
-// Typed is an object, with the fields that a rule wants of it.
+// Typed is an object together with the fields that its reader needs, decoded into Is.
 type Typed[T any] struct {
 	*cluster.Object
 	Is T
@@ -164,7 +164,7 @@ func (s *Snapshot) ID() string {
 	return ""
 }
 
-// ConfigMap returns a ConfigMap that was asked for, or nil if there is none.
+// ConfigMap returns a ConfigMap, or nil if it does not exist. It fails if the snapshot cannot tell which is the case.
 func (s *Snapshot) ConfigMap(namespace, name string) (*corev1.ConfigMap, error) {
 	ref := cluster.ConfigMaps.Named(namespace, name)
 	if s.denied[ref] {
@@ -174,7 +174,7 @@ func (s *Snapshot) ConfigMap(namespace, name string) (*corev1.ConfigMap, error) 
 		return nil, notLoaded(ref.String())
 	}
 	if s.configMaps[ref] == nil && s.partial && !s.listed[cluster.ConfigMaps.Named(namespace, "")] {
-		return nil, fmt.Errorf("the input does not hold %s", ref)
+		return nil, fmt.Errorf("the input does not contain %s", ref)
 	}
 	return s.configMaps[ref], nil
 }
@@ -208,7 +208,7 @@ func (s *Snapshot) RuntimeClass(name string) *nodev1.RuntimeClass {
 	return find(s.RuntimeClasses, func(c *nodev1.RuntimeClass) bool { return c.Name == name })
 }
 
-// ClassOf is nil if the pod names no RuntimeClass, or one that was not read.
+// ClassOf returns a pod's RuntimeClass. It is nil if the pod names none, or one that is not in the snapshot.
 func (s *Snapshot) ClassOf(pod *corev1.PodSpec) *nodev1.RuntimeClass {
 	if pod.RuntimeClassName == nil {
 		return nil
@@ -269,7 +269,15 @@ func (s *Snapshot) ClusterDNS() *appsv1.Deployment {
 	})
 }
 
-// IsEKS reports whether the input is of an EKS cluster.
+// Origin names where the snapshot came from, for use in a sentence.
+func (s *Snapshot) Origin() string {
+	if s.Server != "" {
+		return "the cluster"
+	}
+	return "the input"
+}
+
+// IsEKS reports whether the snapshot is of an EKS cluster.
 func (s *Snapshot) IsEKS() bool {
 	return strings.Contains(s.GitVersion, "-eks-") || slices.ContainsFunc(s.Nodes, func(node corev1.Node) bool {
 		return strings.Contains(node.Status.NodeInfo.KubeletVersion, "-eks-")

@@ -18,8 +18,8 @@ func apiServerTag(pod *corev1.Pod) string {
 	return windows.Tag(pod.Spec.Containers[0].Image)
 }
 
-// APIServerVersions spans the cluster's API servers, of which a request reaches only one. A control plane
-// node whose pod does not tell counts with its kubelet's version, which is never the newer of the two.
+// APIServerVersions returns the oldest and newest version among the cluster's API servers, since a request reaches only one of them. If
+// a control plane node's pod shows no version, its kubelet's version is used, which is never newer.
 func (s *Snapshot) APIServerVersions() (oldest, newest *version.Version) {
 	oldest, newest = s.Version, s.Version
 	for i := range s.Nodes {
@@ -49,7 +49,7 @@ func (s *Snapshot) NodeVersion() *version.Version {
 	return oldest
 }
 
-// KubeletVersion is nil for a node that has not said.
+// KubeletVersion is nil for a node that has not reported one.
 func KubeletVersion(node *corev1.Node) *version.Version {
 	own, _ := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion)
 	return own

@@ -14,10 +14,10 @@ import (
 	"dormer.dev/dormer/internal/fragment"
 )
 
-// Every string on its way into a bundle is judged by its field. A field that this file does not list is
-// withheld unless it holds a known word, so a field that is newly kept cannot leak.
+// Every string that goes into a bundle is filtered according to its field. A field that this file does not list is withheld unless its
+// value is a known word, so a field that is newly kept cannot leak.
 
-// field is where a string stands in an object. Lists add nothing to the path.
+// field is the place of a string in an object. Lists add nothing to the path.
 type field struct {
 	kind cluster.Kind
 	path []string
@@ -43,16 +43,18 @@ func setOf(words string) map[string]bool {
 
 // Names, addresses, paths, quantities and the API's own enumerations stay as they are.
 var (
-	nameKeys = setOf(`apiVersion apiGroup kind name namespace namespaces uid fieldPath manager operation fieldsType finalizers type status phase
+	nameKeys = setOf(
+		`apiVersion apiGroup kind name namespace namespaces uid fieldPath manager operation fieldsType finalizers type status phase
 		key operator effect values topologyKey whenUnsatisfiable matchLabelKeys mismatchLabelKeys serviceAccount hostname subdomain
 		protocol hostIP podCIDR podCIDRs providerID address architecture operatingSystem osImage handler
 		path mountPath subPath subPathExpr devicePath server medium sizeLimit driver fsType accessModes mountPropagation recursiveReadOnly
 		procMount add drop maxSurge maxUnavailable`)
 	nameKeyEndings = regexp.MustCompile(`[a-z](Name|Version|Policy|Mode|Type|Revision)$`)
-	// nameMaps hold only such values, under keys of any name.
+	// The maps in nameMaps have only such values, under keys of any name.
 	nameMaps = setOf("labels matchLabels nodeSelector selector limits requests capacity allocatable allocatedResources overhead podFixed")
 	hostKeys = setOf("version adapter state profiles ports program file kubeletFlags openFolders")
-	awsKeys  = setOf(`arn region version endpoint role vpc subnet subnets securityGroup securityGroups additionalSecurityGroups serviceCIDR pool id
+	awsKeys  = setOf(
+		`arn region version endpoint role vpc subnet subnets securityGroup securityGroups additionalSecurityGroups serviceCIDR pool id
 		node profile group autoScalingGroup code policies principal zone cidr routeTable routeTables source service`)
 )
 
@@ -78,11 +80,11 @@ func (f field) isName() bool {
 
 // withholder applies the allow-lists to the objects of one bundle.
 type withholder struct {
-	// names holds what the bundle shows as a name anyway, which a message may therefore repeat.
+	// names has the names that the bundle shows anyway, which a message may therefore repeat.
 	names map[string]bool
 	// includeMessages leaves messages as a live check prints them.
 	includeMessages bool
-	// messages holds what became of each message, and alike counts the messages that became the same text.
+	// messages caches the filtered form of each message, and alike counts the messages that have the same filtered form.
 	messages map[[sha256.Size]byte]string
 	alike    map[string]int
 }
@@ -120,10 +122,10 @@ func (w *withholder) filterOf(f field) func(string) string {
 	return fragment.Setting
 }
 
-// learn notes the names in an object.
+// learn records the names in an object.
 func (w *withholder) learn(kind cluster.Kind, object json.RawMessage) {
 	mapStrings(decodeTree(object), field{kind: kind}, func(f field, text string) string {
-		if prefix, isFlannels := strings.CutSuffix(f.up(0), flannelData); isFlannels {
+		if prefix, isFlannel := strings.CutSuffix(f.up(0), flannelData); isFlannel {
 			w.names[strings.TrimRight(prefix, "/-")] = true
 		} else if f.up(0) == "image" {
 			w.names[imageName(text)] = true
@@ -153,7 +155,7 @@ func (w *withholder) message(text string) string {
 		return kept
 	}
 	kept := fragment.Message(text, w.isKnown)
-	// Rules group objects by what is said of them, so messages that differ must still differ.
+	// Rules group objects by their messages, so messages that differ must still differ after filtering.
 	w.alike[kept]++
 	if count := w.alike[kept]; count > 1 {
 		kept = strings.Replace(kept, fragment.Withheld, fmt.Sprintf("<withheld %d>", count), 1)

@@ -12,12 +12,12 @@ import (
 	"dormer.dev/dormer/internal/fragment"
 )
 
-// These are the allow-lists for values that have a form of their own. Each leaves text that gives rules the same answer.
+// These are the allow-lists for values that have their own format. Each keeps enough for the rules to give the same result.
 
 const flannelData = "backend-data"
 
 var (
-	// imageShape has room for the placeholders of guides and templates, and none for a login or a query.
+	// imageShape allows the placeholders of guides and templates, but not a login or a query.
 	imageShape     = regexp.MustCompile(`^[\w./:${}()<>-]*(@sha\d+:[[:xdigit:]]+)?$`)
 	nameAnnotation = regexp.MustCompile(`^(meta\.helm\.sh/release-name(space)?|cluster\.x-k8s\.io/cluster-name(space)?)$`)
 	objectName     = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
@@ -76,7 +76,7 @@ func (w *withholder) annotation(key, value string) string {
 	return fragment.Setting(value)
 }
 
-// commandWord judges a word that redactCommand has kept.
+// commandWord filters a word that redactCommand has kept.
 func (w *withholder) commandWord(previous, word string) string {
 	if flag := keptFlag.FindString(word); flag != "" {
 		return flag + w.flannelSetting(word[len(flag):])
@@ -104,20 +104,20 @@ func (w *withholder) isMounted(file string) bool {
 	return false
 }
 
-// variable judges a value that redactEnv has kept.
+// variable filters a value that redactEnv has kept.
 func (w *withholder) variable(value string) string {
 	parts := strings.Split(value, ".")
 	if len(parts) != 3 || !PartialServiceName.MatchString(value) {
 		return w.flannelSetting(value)
 	}
-	// The marker's brackets would keep this from being a Service's name.
+	// With the brackets of <withheld>, the value would no longer look like a Service's name.
 	for i, part := range parts[:2] {
 		parts[i] = strings.Trim(w.ifKnown(part), "<>")
 	}
 	return strings.Join(parts, ".")
 }
 
-// bootstrapParameter judges what was read from an instance's user data.
+// bootstrapParameter filters what was read from an instance's user data.
 func (w *withholder) bootstrapParameter(value string) string {
 	if value == "(computed)" || eksEndpoint.MatchString(value) {
 		return value
@@ -131,7 +131,7 @@ func (w *withholder) bootstrapParameter(value string) string {
 	return fragment.Setting(value)
 }
 
-// configValue judges a value that redactConfigMap has kept.
+// configValue filters a value that redactConfigMap has kept.
 func configValue(key, value string) string {
 	const apiService = "kubernetes.default"
 	var conf netConf
@@ -142,10 +142,12 @@ func configValue(key, value string) string {
 	case json.Unmarshal([]byte(value), &conf) == nil && conf.Network != "":
 		conf.Network = fragment.Setting(conf.Network)
 		backend := &conf.Backend
-		for _, raw := range []*json.RawMessage{&conf.EnableIPv6, &backend.Type, &backend.VNI, &backend.Port, &backend.DirectRouting, &backend.GBP} {
+		for _, raw := range []*json.RawMessage{
+			&conf.EnableIPv6, &backend.Type, &backend.VNI, &backend.Port, &backend.DirectRouting, &backend.GBP,
+		} {
 			*raw = scalarSetting(*raw)
 		}
-		// Without a slash it would not pass for Flannel's when it is read again.
+		// Without a slash, redactConfigMap would not recognise it as Flannel's when the bundle is read.
 		if !strings.Contains(conf.Network, "/") {
 			conf.Network += "/"
 		}
@@ -163,7 +165,7 @@ func configValue(key, value string) string {
 	return fragment.Setting(value)
 }
 
-// scalarSetting keeps a number or a boolean, and of anything else what Setting does.
+// scalarSetting keeps a number or a boolean, and filters a string with fragment.Setting.
 func scalarSetting(raw json.RawMessage) json.RawMessage {
 	switch value := decodeTree(raw).(type) {
 	case nil, bool, json.Number:
@@ -174,7 +176,7 @@ func scalarSetting(raw json.RawMessage) json.RawMessage {
 	return cluster.JSON([]string{fragment.Withheld})
 }
 
-// nodeRoles writes the nodes' items of aws-auth again. A fault of the text is kept as a fault, without the text.
+// nodeRoles rewrites the nodes' entries of aws-auth. Invalid text stays invalid in the same way, but its content is withheld.
 func nodeRoles(text string) string {
 	const nodeName = "{{EC2PrivateDNSName}}"
 	type item struct {

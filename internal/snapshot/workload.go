@@ -22,14 +22,14 @@ type Workload struct {
 	Labels, Annotations map[string]string
 	// Claims are those that a StatefulSet makes for each pod.
 	Claims []corev1.PersistentVolumeClaim
-	// FromPod is set where Pod is that of a running pod, with what admission added to it.
+	// FromPod is set if Pod is the spec of a running pod, which includes what admission added to it.
 	FromPod bool
 }
 
 // IsDaemon reports whether it is a DaemonSet, or a custom kind that works as one.
 func (w Workload) IsDaemon() bool { return w.Ref.Type.Kind == cluster.DaemonSets.Kind }
 
-// PodPath is where the pod's spec stands in the object. It is nil for a kind that dormer does not know.
+// PodPath is the path to the pod spec in the object. It is nil for a kind that dormer does not know.
 func (w Workload) PodPath() []string { return kindOf(w.Ref.Type.APIVersion, w.Ref.Type.Kind).podPath }
 
 func (w Workload) usesStorage() bool {
@@ -39,7 +39,9 @@ func (w Workload) usesStorage() bool {
 }
 
 func templated(kind cluster.Kind, meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) Workload {
-	return Workload{Ref: kind.Named(meta.Namespace, meta.Name), Meta: meta, Pod: &template.Spec, Labels: template.Labels, Annotations: template.Annotations}
+	return Workload{
+		Ref: kind.Named(meta.Namespace, meta.Name), Meta: meta, Pod: &template.Spec, Labels: template.Labels, Annotations: template.Annotations,
+	}
 }
 
 // DaemonSetWorkload views a DaemonSet as a Workload.
@@ -70,13 +72,13 @@ func (s *Snapshot) Workloads() []Workload {
 	return append(workloads, s.Others...)
 }
 
-// Runs reports whether a container's image name or command line holds word.
+// Runs reports whether a container's image name or command line contains word.
 func (w Workload) Runs(word string) bool {
 	return slices.ContainsFunc(w.Pod.Containers, func(c corev1.Container) bool { return ContainerRuns(c, word) })
 }
 
 // ContainerRuns reports whether the image's own name, without its registry and
-// tag, or the command holds word.
+// tag, or the command contains word.
 func ContainerRuns(c corev1.Container, word string) bool {
 	image, _, _ := strings.Cut(c.Image[strings.LastIndex(c.Image, "/")+1:], ":")
 	return strings.Contains(image, word) || strings.Contains(strings.Join(c.Command, " "), word)
@@ -120,7 +122,7 @@ type Scale struct {
 	Selector *metav1.LabelSelector
 }
 
-// Scales covers Deployments and StatefulSets. Of other workloads, only their pods show it.
+// Scales returns the scale of each Deployment and StatefulSet. For other workloads, only their pods show it.
 func (s *Snapshot) Scales() map[cluster.Ref]Scale {
 	scales := map[cluster.Ref]Scale{}
 	for _, d := range s.Deployments {

@@ -18,7 +18,7 @@ func answerText(t *testing.T, input, symptom string) string {
 	}
 	in := check.NewInput(seen, check.Options{Pools: AssumedNodes{}.pools(config.Empty()), Problems: seen.Files.Problems})
 	var out strings.Builder
-	report.NewPrinter(&out).Check(report.NewCheck(in, seen.Files, check.Run(in, rules), symptom), false)
+	report.NewPrinter(&out).Check(report.NewCheck(in, check.Run(in, rules), symptom), false)
 	return out.String()
 }
 

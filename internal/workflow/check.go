@@ -78,7 +78,7 @@ func Check(ctx context.Context, e *Env, o CheckOptions) error {
 		return err
 	}
 
-	shown := report.NewCheck(in, seen.Files, result, o.Symptom)
+	shown := report.NewCheck(in, result, o.Symptom)
 	shown.Notes = append(shown.Notes, o.notes(in, e.Namespace)...)
 	if e.Format == SARIF {
 		e.Out.SARIF(shown, rules)

@@ -115,7 +115,7 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 	})
 	w.part("a healthy cluster", func(w *world) {
 		w.dormer(0, applyAll)
-		t.Log(w.dormer(0, "check --fail-on info").says("No findings").omits("judged against", "Not checked\n  the input"))
+		t.Log(w.dormer(0, "check --fail-on info").says("No findings").omits("is checked against", "does not show"))
 	})
 
 	w.kubectl("", "create namespace shop")

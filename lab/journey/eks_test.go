@@ -56,7 +56,7 @@ func TestEKSByAccessEntry(t *testing.T) {
 		}
 		equal(w, "DaemonSets", w.kubectl("", "get daemonsets -A -o jsonpath={.items[*].metadata.name}"), "agent aws-node kube-proxy")
 		w.dormer(0, "status").says("2/2", "0/5")
-		w.dormer(0, "check -o json").omits("keeps next to no memory")
+		w.dormer(0, "check -o json").omits("reserves almost no memory")
 		node := w.windowsNodes()[0]
 		equal(w, "GiB reserved", (node.Status.Capacity.Memory().Value()-node.Status.Allocatable.Memory().Value())>>30, 2)
 		equal(w, "the hop limit", *w.instanceOf(node).MetadataOptions.HttpPutResponseHopLimit, 1)

@@ -53,7 +53,7 @@ func TestCheckOnFiles(t *testing.T) {
 				finding
 				Source source
 			}
-		}](w.dormer(1, "check agent.yaml -o json").says(`"rule": "node-not-ready"`, `"reason": "the input holds no nodes"`)).Findings
+		}](w.dormer(1, "check agent.yaml -o json").says(`"rule": "node-not-ready"`, `"reason": "the input does not show any nodes"`)).Findings
 		equal(w, "findings", len(output), 1)
 		equal(w, "the finding", fmt.Sprint(output[0].Rule, " ", output[0].Severity, output[0].Object, output[0].Source),
 			"may-land-on-windows error{DaemonSet logs agent} {agent.yaml 2}")
@@ -87,7 +87,7 @@ func TestCheckOnFiles(t *testing.T) {
 		w.write("all/a b.YML", agent)
 		w.write("all/broken.yaml", "apiVersion: v1\nkind: Pod\nmetadata:\n\tname: a\n")
 		w.write("all/notes.txt", "hello")
-		w.dormer(1, "check all").says("all/broken.yaml:4", "DaemonSet logs/agent", "Passed over 1 file")
+		w.dormer(1, "check all").says("all/broken.yaml:4", "DaemonSet logs/agent", "Skipped 1 file")
 		report, err := sarif.FromString(w.dormer(1, "check all -o sarif").says(`"uri": "all/a%20b.YML"`).stdout.String())
 		w.must(err)
 		w.must(report.Validate())
@@ -152,7 +152,7 @@ func TestCheckAsksRegistries(t *testing.T) {
 		logger("linux", push("linux:1", "linux", ""), onWindows)+
 		logger("unsaid", push("unsaid:1", "windows", "10.0.20348.1"), toleratesAll)+
 		logger("gone", site.Listener.Addr().String()+"/old:2", onWindows))
-	w.dormer(1, "check apps.yaml").says("warning: image-build-mismatch\n  DaemonSet logs/mistagged", "a hint")
+	w.dormer(1, "check apps.yaml").says("warning: image-build-mismatch\n  DaemonSet logs/mistagged", "--images can confirm that")
 	equal(w, "errors without --images", w.check("apps.yaml").errors(), []string{"may-land-on-windows unsaid"})
 	equal(w, "errors with it", w.check("apps.yaml --images").errors(),
 		[]string{"image-build-mismatch old", "image-missing gone", "image-not-for-windows linux", "may-land-on-linux unsaid"})

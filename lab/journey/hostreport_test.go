@@ -38,7 +38,7 @@ func TestWhatOnlyTheNodeShows(t *testing.T) {
 	w.part("healthy hosts are read completely, and left as they are", func(w *world) {
 		files, state := first.Files(), first.State()
 		w.writesNothing(func() {
-			w.t.Log(w.dormer(0, "check --hosts --fail-on warning").says("2 host reports").omits("not read", "not seen"))
+			w.t.Log(w.dormer(0, "check --hosts --fail-on warning").says("2 host reports").omits("not read", "could not be inspected"))
 		})
 		equal(w, "files", first.Files(), files)
 		equal(w, "the machine", first.State(), state)

@@ -76,7 +76,7 @@ func isUsed(in *check.Input) bool {
 // configured returns a nil ConfigMap, and records the rule as skipped, where the input does not show it.
 func configured(in *check.Input, linux *Install) (*corev1.ConfigMap, netConf) {
 	if linux == nil || linux.ConfigMap.Name == "" {
-		in.Skip("the input does not show Flannel's configuration")
+		in.SkipMissing("Flannel's configuration")
 		return nil, netConf{}
 	}
 	configMap, conf, err := linux.conf(in.Snapshot)

@@ -219,7 +219,7 @@ func mismatchedVersions(in *check.Input) {
 			return plane.Ref.Namespace == p.deployment.Ref.Namespace && cmp.Or(plane.Meta.Labels[clusterNameLabel], strings.TrimSuffix(plane.Ref.Name, "-control-plane")) == name
 		})
 		if i < 0 {
-			in.Skip("the input does not show the control plane of the cluster " + name)
+			in.SkipMissing("the control plane of the cluster " + name)
 		} else if theirs, err := version.ParseGeneric(planes[i].Is.Spec.Version); err == nil && theirs.Minor() != p.version.Minor() {
 			f := in.Report(p.deployment.Ref, &p.deployment.Meta, fmt.Sprintf("It is at %s and its control plane at %s, so it gets no new Machine.", p.version, theirs),
 				fmt.Sprintf("Set spec.template.spec.version to v%s, with a machine template whose image has that version: %s",

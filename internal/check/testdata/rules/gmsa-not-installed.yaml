@@ -2,6 +2,7 @@
 
 # fires: error MutatingWebhookConfiguration gmsa-webhook
 # whole: v1.34.1
+# says: helm install gmsa windows-gmsa/gmsa
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}

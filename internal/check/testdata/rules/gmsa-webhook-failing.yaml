@@ -20,7 +20,7 @@ spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations:
 status: {conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: 'Internal error occurred: failed calling webhook "admission-webhook.windows-gmsa.sigs.k8s.io": failed to call webhook: Post "https://hook.kube-system.svc:443/mutate?timeout=10s": tls: failed to verify certificate: x509: certificate signed by unknown authority'}]}
 
 # fires: error now MutatingWebhookConfiguration windows-gmsa
-# says: pods back
+# says: pods running again
 apiVersion: batch/v1
 kind: Job
 metadata: {name: web, namespace: shop}

@@ -8,7 +8,7 @@ metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}, containers: [{name: app, image: "shop/web:1"}]}}}
 
 # fires: error Deployment shop/web
-# says: container setup is not one
+# says: container setup is not a HostProcess container
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}

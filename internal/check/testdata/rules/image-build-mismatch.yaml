@@ -1,6 +1,6 @@
 # fires: warning Deployment shop/web
 # with: mixed
-# says: a hint
+# says: --images can confirm that
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
@@ -251,7 +251,7 @@ spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations:
 # fires: warning Deployment shop/web
 # Its ready pod is on the other build.
 # with: mixed
-# says: land on Server 2022
+# says: be scheduled on Server 2022
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}

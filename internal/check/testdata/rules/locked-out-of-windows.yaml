@@ -402,7 +402,7 @@ status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion:
 # fires: error RuntimeClass windows-2022
 # with: mixed
 # says: new pods of Deployment shop/web stay Pending
-# says: Flux Kustomization windows applies it from an export
+# says: Flux Kustomization windows applies this RuntimeClass from an export
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata: {name: windows-2022, labels: {app.kubernetes.io/managed-by: dormer, kustomize.toolkit.fluxcd.io/name: windows}}

@@ -80,7 +80,7 @@ spec: {template: {spec: {os: {name: windows}, tolerations: [{key: os, value: win
 
 # fires: warning Deployment shop/web
 # with: mixed
-# says: a hint
+# says: --images can confirm that
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
@@ -132,7 +132,7 @@ status: {phase: Pending, containerStatuses: [{name: app, image: "mcr.microsoft.c
 
 # fires: error Pod shop/web
 # with: mixed
-# says: Take out nodeName
+# says: Remove nodeName
 apiVersion: v1
 kind: Pod
 metadata: {name: web, namespace: shop}

@@ -355,7 +355,7 @@ spec: {template: {spec: {runtimeClassName: win, containers: [{name: app, image: 
 
 # fires: error Pod shop/web
 # with: mixed
-# says: Take out nodeName
+# says: Remove nodeName
 apiVersion: v1
 kind: Pod
 metadata: {name: web, namespace: shop}

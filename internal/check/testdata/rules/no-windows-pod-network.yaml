@@ -1,7 +1,7 @@
 # fires: error now Node win-2
 # with: linux
 # whole: v1.34.1
-# says: has no Windows side
+# says: does not support Windows
 apiVersion: v1
 kind: Node
 metadata: {name: win-2, labels: {kubernetes.io/os: windows, kubernetes.io/hostname: win-2, node.kubernetes.io/windows-build: 10.0.20348}}
@@ -26,7 +26,7 @@ status: {conditions: [{type: Ready, status: "False", reason: KubeletNotReady, me
 # fires: error now Node win-2
 # with: mixed
 # whole: v1.34.1
-# says: node's own set-up
+# says: sets up the pod network while it joins
 apiVersion: v1
 kind: Node
 metadata: {name: win-2, labels: {kubernetes.io/os: windows, kubernetes.io/hostname: win-2, node.kubernetes.io/windows-build: 10.0.20348}}

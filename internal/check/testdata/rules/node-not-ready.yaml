@@ -23,6 +23,8 @@ status: {conditions: [{type: Ready, status: Unknown, reason: NodeStatusUnknown, 
 
 # fires: error now Node win-2
 # with: linux
+# says: The node is not Ready.
+# says: dormer check --hosts --node win-2
 apiVersion: v1
 kind: Node
 metadata: {name: win-2, labels: {kubernetes.io/os: windows, kubernetes.io/hostname: win-2, node.kubernetes.io/windows-build: 10.0.20348}}
@@ -73,7 +75,7 @@ apiVersion: v1
 kind: Node
 metadata: {name: win-2, labels: {kubernetes.io/os: windows}}
 
-# skipped: the input holds no nodes
+# skipped: the input has no nodes
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}

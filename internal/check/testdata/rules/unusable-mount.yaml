@@ -49,6 +49,7 @@ spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations:
 
 # fires: warning Deployment shop/web
 # says: subPath
+# says: often works with containerd
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}

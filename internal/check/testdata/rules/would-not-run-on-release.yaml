@@ -23,7 +23,7 @@ metadata: {name: report, namespace: shop}
 spec: {jobTemplate: {spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}, tolerations: [{key: os, value: windows}], containers: [{name: app, image: "shop/report:1-ltsc2022"}]}}}}}
 
 # fires: error Deployment shop/pinned
-# says: its node affinity on kubernetes.io/hostname rules the node out
+# says: its node affinity on kubernetes.io/hostname excludes the node
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: pinned, namespace: shop}

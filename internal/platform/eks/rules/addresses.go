@@ -141,7 +141,7 @@ func ipamByHand(in *check.Input) {
 			in.Report(snapshot.VPCCNI, &configMap.ObjectMeta, inventory.IPAMKey+" was set by hand, and the next update of the VPC CNI undoes that or fails on it.", fix)
 		}
 	case !configMap.CreationTimestamp.IsZero():
-		in.Skip("the input does not show who set the value; kubectl get needs --show-managed-fields")
+		in.SkipMissing("who set the value; kubectl get needs --show-managed-fields")
 	case !rendered && configMap.Labels["app.kubernetes.io/name"] == "":
 		// A manifest without the chart's labels was written by hand.
 		in.Report(snapshot.VPCCNI, &configMap.ObjectMeta, "It sets "+inventory.IPAMKey+" by hand. Where vpc-cni is an EKS add-on, its next update undoes that or fails on it.", addOnFix(in))

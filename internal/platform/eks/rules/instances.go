@@ -330,7 +330,7 @@ func expiringImages(in *check.Input) {
 	if f == nil {
 		return
 	} else if in.Time.IsZero() {
-		in.Skip("the input does not say when it was read")
+		in.SkipMissing("when it was read")
 		return
 	}
 	for _, g := range f.Groups {

@@ -21,7 +21,7 @@ type Pod struct {
 	Node            string
 	Controller      types.UID
 	ControllerKind  string
-	// Owner is the workload to change for this pod: its Deployment, not its ReplicaSet. A bare pod is its own.
+	// Owner is the workload to change for this pod: its Deployment, not its ReplicaSet. A bare pod is its own owner.
 	Owner cluster.Ref
 	// Own marks a pod that dormer created.
 	Own      bool
@@ -32,16 +32,16 @@ type Pod struct {
 	Started time.Time
 	// Trouble is why a container does not run, if the status says.
 	Trouble string
-	// Container and Image are those in trouble.
+	// Container and Image identify the container that Trouble is about.
 	Container, Image string
-	// Event is the kubelet's latest word on a pod that has not started, if the snapshot has events.
+	// Event is the latest event of a pod that has not started, if the snapshot has events.
 	Event *Event
 
 	// apiServer is the image tag of an API server's pod.
 	apiServer string
 }
 
-// Event is something that was reported of an object.
+// Event is what is kept of a Kubernetes event.
 type Event struct {
 	Object          cluster.Ref
 	UID             types.UID
@@ -50,27 +50,31 @@ type Event struct {
 	Time            time.Time
 }
 
-// Why is all that is said against the pod.
+// Why combines the problems in the pod's status and in its latest warning event.
 func (p *Pod) Why() string {
-	// Any other reason than Failed names a stage, so it is worth a repeated message.
+	// Any reason other than Failed names the stage that failed, so it is added even if the message repeats.
 	if p.Event == nil || !p.Event.Warning || p.Event.Reason == "Failed" && strings.Contains(p.Trouble, p.Event.Message) {
 		return p.Trouble
 	}
 	return strings.TrimPrefix(p.Trouble+"; "+join(p.Event.Reason, p.Event.Message), "; ")
 }
 
-// IsHistory reports whether the pod has finished, unless a kubelet refused it for its OS, as it will the next.
+// IsHistory reports whether the pod has finished and no longer matters. A pod that the kubelet rejected for its OS still matters,
+// because the next one will be rejected too.
 func (p *Pod) IsHistory() bool { return p.Finished && !strings.HasPrefix(p.Trouble, "PodOS") }
+
+// IsRunning reports whether the pod has started, has not finished, and has no failing container.
+func (p *Pod) IsRunning() bool { return !p.Pending && !p.Finished && p.Trouble == "" }
 
 // IsUnschedulable reports whether the scheduler has found no node for the pod.
 func (p *Pod) IsUnschedulable() bool {
 	return p.Node == "" && strings.HasPrefix(p.Trouble, corev1.PodReasonUnschedulable)
 }
 
-// hashLabels holds, for each kind that makes ReplicaSets, the label with which their names end.
+// hashLabels maps the label whose value ends a ReplicaSet's name to the kind that creates such ReplicaSets.
 var hashLabels = map[string]cluster.Kind{"pod-template-hash": cluster.Deployments, "rollouts-pod-template-hash": rollouts}
 
-// ownerOf goes by names, so that no ReplicaSet need be read.
+// ownerOf derives the owner from names, so that ReplicaSets need not be read.
 func ownerOf(pod *corev1.Pod) cluster.Ref {
 	controller := metav1.GetControllerOfNoCopy(pod)
 	if controller == nil {
@@ -146,51 +150,4 @@ func join(reason, message string) string {
 		return reason + message
 	}
 	return reason + ": " + message
-}
-
-// OS is the operating system of a node.
-func OS(node *corev1.Node) corev1.OSName {
-	return corev1.OSName(cmp.Or(node.Labels[corev1.LabelOSStable], node.Status.NodeInfo.OperatingSystem))
-}
-
-// NotReady says why a node is not Ready, and is empty if it is.
-func NotReady(node *corev1.Node) string {
-	for _, condition := range node.Status.Conditions {
-		if condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue {
-			return ""
-		} else if condition.Type == corev1.NodeReady {
-			return cmp.Or(condition.Message, condition.Reason, "no reason given")
-		}
-	}
-	return "it has not reported yet"
-}
-
-// AddressResource is what a Windows node on EKS offers, and a pod asks for, one of for each pod.
-const AddressResource = "vpc.amazonaws.com/PrivateIPv4Address"
-
-// PodCapacity is how many pods a node holds, which on EKS its addresses limit.
-func PodCapacity(node *corev1.Node) int64 {
-	if addresses, limited := node.Status.Allocatable[AddressResource]; limited {
-		return min(addresses.Value(), node.Status.Allocatable.Pods().Value())
-	}
-	return node.Status.Allocatable.Pods().Value()
-}
-
-// InternalIP is a node's first internal address, or empty.
-func InternalIP(node *corev1.Node) string {
-	for _, address := range node.Status.Addresses {
-		if address.Type == corev1.NodeInternalIP {
-			return address.Address
-		}
-	}
-	return ""
-}
-
-// Names lists the names of nodes.
-func Names(nodes []*corev1.Node) []string {
-	names := make([]string, len(nodes))
-	for i, node := range nodes {
-		names[i] = node.Name
-	}
-	return names
 }

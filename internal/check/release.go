@@ -17,18 +17,20 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Move is a Windows release that the workloads are to go to. It is zero unless one was asked about.
+// Move is the Windows release to which the user wants to move the workloads. It is zero without --windows.
 type Move struct {
 	Release windows.Release
-	// Pools are the configuration's, of any release.
+	// Pools are all pools of the configuration, whatever their release.
 	Pools []config.Pool
 }
 
 var moveRules = []Rule{{
-	Name: "would-not-run-on-release", Severity: Error, Reads: onWorkloads, When: func(in *Input) bool { return in.Move.Release != 0 }, Find: heldBack,
+	Name: "would-not-run-on-release", Severity: Error, Reads: onWorkloads,
+	When: func(in *Input) bool { return in.Move.Release != 0 }, Find: blockedFromRelease,
 	Summary: "A workload would not run on the Windows release that --windows names",
-	Why: "Its RuntimeClass, selector or affinity asks for the old nodes, it does not tolerate the new pool's taints, or an image is for a build that the release does not run. " +
-		"Server 2025 runs images of 2025 and 2022, and none of 2019. It is a warning where only a tag speaks for it, and for a DaemonSet, which may have a twin for each build.",
+	Why: "The workload's RuntimeClass, selector or affinity requires the old nodes, it does not tolerate the new pool's taints, " +
+		"or an image is built for a version that the release does not run. Server 2025 runs images for 2025 and 2022, but not for 2019. " +
+		"The finding is a warning if only a tag suggests the version, and for a DaemonSet, because there may be one for each build.",
 	Next: "dormer check --windows 2025 --images",
 }}
 
@@ -39,14 +41,14 @@ type obstacle struct {
 	hinted bool
 }
 
-// prospect is how a workload would fare on a node.
-type prospect struct {
+// outlook says whether a workload would run on a node.
+type outlook struct {
 	obstacles []obstacle
-	// untold lists the images of which nothing says whether they run there.
-	untold []string
+	// unknown lists the images for which there is no evidence either way.
+	unknown []string
 }
 
-func (p prospect) why() string {
+func (p outlook) why() string {
 	var reasons []string
 	for _, o := range p.obstacles {
 		reasons = append(reasons, o.why)
@@ -54,29 +56,32 @@ func (p prospect) why() string {
 	return strings.Join(reasons, "; ")
 }
 
-// bestProspect is that on the node with the fewest obstacles. There must be a node.
-func (in *Input) bestProspect(w *Subject, nodes []*corev1.Node) prospect {
-	var prospects []prospect
+// bestOutlook returns the outlook on the node with the fewest obstacles. nodes must not be empty.
+func (in *Input) bestOutlook(w *Subject, nodes []*corev1.Node) outlook {
+	var outlooks []outlook
 	for _, node := range nodes {
-		images, untold := in.imageObstacles(w, node)
-		prospects = append(prospects, prospect{append(in.placementObstacles(w, node), images...), untold})
+		images, unknown := in.imageObstacles(w, node)
+		outlooks = append(outlooks, outlook{append(in.placementObstacles(w, node), images...), unknown})
 	}
-	return slices.MinFunc(prospects, func(a, b prospect) int {
-		return cmp.Or(cmp.Compare(len(a.obstacles), len(b.obstacles)), cmp.Compare(len(a.untold), len(b.untold)))
+	return slices.MinFunc(outlooks, func(a, b outlook) int {
+		return cmp.Or(cmp.Compare(len(a.obstacles), len(b.obstacles)), cmp.Compare(len(a.unknown), len(b.unknown)))
 	})
 }
 
 func (in *Input) placementObstacles(w *Subject, node *corev1.Node) (found []obstacle) {
 	class := in.ClassOf(w.Pod)
 	for _, release := range windows.Releases {
-		// Manifests name dormer's classes without holding them.
+		// Manifests use dormer's RuntimeClasses without defining them.
 		if name := w.Pod.RuntimeClassName; class == nil && name != nil && *name == release.RuntimeClass() {
 			class = placement.RuntimeClass(release, nil)
 		}
 	}
 	if class != nil && class.Scheduling != nil {
 		if pairs := placement.MissingLabels(class.Scheduling.NodeSelector, node); pairs != nil {
-			found = append(found, obstacle{why: fmt.Sprintf("its RuntimeClass %s selects %s", class.Name, words.List(pairs)), fix: "set runtimeClassName to " + in.Move.Release.RuntimeClass()})
+			found = append(found, obstacle{
+				why: fmt.Sprintf("its RuntimeClass %s selects %s", class.Name, words.List(pairs)),
+				fix: "set runtimeClassName to " + in.Move.Release.RuntimeClass(),
+			})
 		}
 	}
 	if pairs := placement.MissingLabels(w.Pod.NodeSelector, node); pairs != nil {
@@ -88,31 +93,33 @@ func (in *Input) placementObstacles(w *Subject, node *corev1.Node) (found []obst
 		found = append(found, obstacle{why: "it is bound to the node " + w.Pod.NodeName, fix: "create it again without nodeName"})
 	} else if !selected {
 		keys := slices.Compact(slices.Sorted(slices.Values(placement.LabelKeys(bound.Pod))))
-		found = append(found, obstacle{why: "its node affinity on " + words.List(keys) + " rules the node out", fix: "widen that affinity"})
+		found = append(found, obstacle{why: "its node affinity on " + words.List(keys) + " excludes the node", fix: "widen that affinity"})
 	}
-	// Another RuntimeClass brings other tolerations.
-	if taint := placement.FitOn(in.Snapshot, w.Workload, node).Taint; taint != nil && (class == nil || found == nil && in.ClassOf(w.Pod) != nil) {
+	// A workload that must change its RuntimeClass gets other tolerations anyway.
+	if taint := placement.FitOn(in.Snapshot, w.Workload, node).Taint; taint != nil &&
+		(class == nil || found == nil && in.ClassOf(w.Pod) != nil) {
 		found = append(found, obstacle{why: "it does not tolerate the taint " + taint.ToString(), fix: "add that toleration"})
 	}
 	return found
 }
 
-func (in *Input) imageObstacles(w *Subject, node *corev1.Node) (found []obstacle, untold []string) {
+func (in *Input) imageObstacles(w *Subject, node *corev1.Node) (found []obstacle, unknown []string) {
 	if w.IsHostProcess() || placement.IsHyperV(in.ClassOf(w.Pod)) || snapshot.OS(node) != corev1.Windows || buildOf(node) == 0 {
 		return nil, nil
 	}
-	// A pod that runs on a build whose images the node runs too outweighs a tag.
-	proved := slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool {
+	// A pod that is ready on a compatible build is stronger evidence than a tag.
+	runsAlready := slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool {
 		return pod.Ready && in.IsWindows(pod.Node) && windows.CanRun(buildOf(node), buildOf(in.Node(pod.Node)))
 	})
 	for _, c := range w.Containers() {
 		builds, certain := in.buildsOf(c.Image)
-		if proved && !certain || runsAny(node, builds) {
+		if runsAlready && !certain || runsAny(node, builds) {
 			continue
-		} else if len(builds) == 0 {
+		}
+		if len(builds) == 0 {
 			// Other rules report an image that has no Windows variant at all.
 			if !certain {
-				untold = append(untold, c.Image)
+				unknown = append(unknown, c.Image)
 			}
 			continue
 		}
@@ -120,17 +127,19 @@ func (in *Input) imageObstacles(w *Subject, node *corev1.Node) (found []obstacle
 		for _, build := range builds {
 			names = append(names, windows.BuildName(build))
 		}
-		o := obstacle{fmt.Sprintf("%s is built for %s", c.Image, words.List(names)), "use an image built for " + windows.BuildName(buildOf(node)), !certain}
+		o := obstacle{
+			fmt.Sprintf("%s is built for %s", c.Image, words.List(names)), "use an image built for " + windows.BuildName(buildOf(node)), !certain,
+		}
 		if o.hinted {
-			o.why = fmt.Sprintf("the tag of %s suggests %s (a hint; --images can tell)", c.Image, names[0])
+			o.why = fmt.Sprintf("the tag of %s suggests %s (--images can confirm that)", c.Image, names[0])
 		}
 		found = append(found, o)
 	}
-	return found, untold
+	return found, unknown
 }
 
-// successors lists nodes of the release as a workload would meet them: those that exist, or else the
-// present ones with the new build and pool, so that their other labels, such as a zone, still count.
+// successors lists the nodes of the new release. If there are none yet, it derives them from the present nodes, so that other labels
+// such as the zone still count.
 func (in *Input) successors(w *Subject) []*corev1.Node {
 	release, present := in.Move.Release, in.targets.candidates(in.Snapshot, w)
 	if arrived := where(present, func(node *corev1.Node) bool { return buildOf(node) == release.BuildNumber() }); len(arrived) > 0 {
@@ -139,7 +148,7 @@ func (in *Input) successors(w *Subject) []*corev1.Node {
 	pools := slices.DeleteFunc(slices.Clone(in.Move.Pools), func(pool config.Pool) bool { return pool.Windows != release })
 	var nodes []*corev1.Node
 	for _, old := range present {
-		succeed := func(pool config.Pool) *corev1.Node {
+		derive := func(pool config.Pool) *corev1.Node {
 			node := placement.FutureNode(pool, "")
 			labels := map[string]string{}
 			maps.Copy(labels, old.Labels)
@@ -150,10 +159,10 @@ func (in *Input) successors(w *Subject) []*corev1.Node {
 			return node
 		}
 		for _, pool := range pools {
-			succeed(pool)
+			derive(pool)
 		}
 		if len(pools) == 0 {
-			succeed(config.Pool{Name: release.RuntimeClass() + "-to-come", Windows: release}).Spec.Taints = old.Spec.Taints
+			derive(config.Pool{Name: release.RuntimeClass() + "-to-come", Windows: release}).Spec.Taints = old.Spec.Taints
 		}
 	}
 	return nodes
@@ -163,20 +172,20 @@ func usesWindows(w *Subject) bool {
 	return w.Intent == placement.ForWindows || w.Intent == placement.ForBoth || w.ReadyOnWindows
 }
 
-func heldBack(in *Input) {
-	told := map[cluster.Ref]bool{}
+func blockedFromRelease(in *Input) {
+	reported := map[cluster.Ref]bool{}
 	for _, f := range in.findings {
-		// With no Windows node, these have judged against the same release.
-		told[f.Object] = told[f.Object] || in.Assumes() && (f.Rule == "image-build-mismatch" || f.Rule == "locked-out-of-windows")
+		// Without a Windows node, these rules have already checked against the same release.
+		reported[f.Object] = reported[f.Object] || in.Assumes() && (f.Rule == "image-build-mismatch" || f.Rule == "locked-out-of-windows")
 	}
 	for _, w := range where(in.Subjects, usesWindows) {
 		nodes := in.successors(w)
-		if len(nodes) == 0 || told[w.Ref] {
+		if len(nodes) == 0 || reported[w.Ref] {
 			continue
 		}
-		best := in.bestProspect(w, nodes)
-		if len(best.untold) > 0 && in.Images == nil {
-			in.Skip("only --images can tell what " + words.List(best.untold) + " is built for")
+		best := in.bestOutlook(w, nodes)
+		if len(best.unknown) > 0 && in.Images == nil {
+			in.Skip("only --images can tell what " + words.List(best.unknown) + " is built for")
 		}
 		if len(best.obstacles) == 0 {
 			continue
