@@ -12,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/steps"
 )
 
 // BaseProvider has the methods of a Provider that creates no clusters, launches no machines and has no rules.
@@ -70,3 +71,18 @@ func (*BaseConnection) PlanDeletion(context.Context) (*LifecyclePlan, error) {
 func (*BaseConnection) ExportCreation(context.Context) (*Module, *plan.Plan, error) {
 	return nil, nil, nil
 }
+
+// BaseCluster has the methods of a Cluster whose pools are only their nodes, and which has no settings, hosts or exports of its own.
+type BaseCluster struct{}
+
+// Draft adds nothing.
+func (BaseCluster) Draft(context.Context, Request, *Draft, Prompter) error { return nil }
+
+// Pools is empty.
+func (BaseCluster) Pools(*config.Config) []string { return nil }
+
+// Inspect has no host to check.
+func (BaseCluster) Inspect(context.Context, steps.Input, *plan.Plan, int) {}
+
+// Exports is empty.
+func (BaseCluster) Exports() Exports { return Exports{} }

@@ -118,7 +118,7 @@ type LifecyclePlan struct {
 	Gone bool
 }
 
-// Cluster is what was read of one cluster. Only Draft and Inspect may do I/O.
+// Cluster is what was read of one cluster. Only Draft and Inspect may do I/O. Embed BaseCluster for the methods that you do not need.
 type Cluster interface {
 	// Describe lists what was found, a short phrase each.
 	Describe() []string
