@@ -19,11 +19,11 @@ import (
 	"dormer.dev/dormer/internal/artifact"
 )
 
-// Client reaches sites and registries from this machine: through the proxy of its
-// environment, with its Docker credentials, and trusting the configuration's CAs too.
+// Client reaches download servers and registries from this machine. It uses the proxy of the
+// environment and the user's Docker credentials, and also trusts the configuration's CAs.
 type Client struct{ transport *http.Transport }
 
-// NewClient takes the CAs as PEM.
+// NewClient returns a Client that also trusts these CAs, each in PEM format.
 func NewClient(authorities []string) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.ResponseHeaderTimeout = 5 * time.Minute
@@ -41,7 +41,9 @@ func NewClient(authorities []string) *Client {
 }
 
 func (c *Client) options() []remote.Option {
-	return []remote.Option{remote.WithTransport(secureOnly{c.transport}), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("dormer")}
+	return []remote.Option{
+		remote.WithTransport(secureOnly{c.transport}), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("dormer"),
+	}
 }
 
 // secureOnly keeps the registry library from falling back to HTTP for a private address, which a node would not do.
@@ -50,14 +52,14 @@ type secureOnly struct{ next http.RoundTripper }
 func (s secureOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	host := request.URL.Hostname()
 	if request.URL.Scheme == "http" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
-		return nil, fmt.Errorf("%s must speak HTTPS, as nodes pull in no other way", request.URL.Host)
+		return nil, fmt.Errorf("%s must use HTTPS, because nodes do not pull over HTTP", request.URL.Host)
 	}
 	return s.next.RoundTrip(request)
 }
 
-var errNotFound = errors.New("the site has no such file")
+var errNotFound = errors.New("the server has no such file")
 
-// get asks for only the file's start if peek is set. HEAD would do, but some sites and signed redirects refuse it.
+// get asks for only the file's start if peek is set. HEAD would do, but some servers and signed redirects refuse it.
 func (c *Client) get(ctx context.Context, address string, peek bool) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -66,11 +68,11 @@ func (c *Client) get(ctx context.Context, address string, peek bool) (io.ReadClo
 	// Otherwise an archive that is served as gzip-encoded would be unpacked.
 	request.Header.Set("Accept-Encoding", "identity")
 	if peek {
-		request.Header.Set("Range", fmt.Sprint("bytes=0-", mostChecksum-1))
+		request.Header.Set("Range", fmt.Sprint("bytes=0-", maxChecksumBytes-1))
 	}
 	response, err := (&http.Client{Transport: c.transport}).Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		// Its URL may be a signed one.
+		// The error's URL is left out, because a redirect may have put a signature into it.
 		return nil, failure.Err
 	} else if err != nil {
 		return nil, err
@@ -81,13 +83,13 @@ func (c *Client) get(ctx context.Context, address string, peek bool) (io.ReadClo
 	case http.StatusNotFound, http.StatusGone:
 		err = errNotFound
 	default:
-		err = errors.New("the site answers " + response.Status)
+		err = errors.New("the server responds with " + response.Status)
 	}
 	_ = response.Body.Close()
 	return nil, err
 }
 
-// checksum is the one that a file must have: the pinned one, or else the one beside it.
+// checksum returns the checksum that a file must have: the pinned one, or else the one that is published beside it.
 func (c *Client) checksum(ctx context.Context, file artifact.File, address string) (string, error) {
 	if file.SHA256 != "" {
 		return file.SHA256, nil

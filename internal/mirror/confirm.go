@@ -22,12 +22,13 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// patience is how long a site may take to say whether it has a file.
-const patience = 20 * time.Second
+// confirmTimeout is how long a server may take to say whether it has a file.
+const confirmTimeout = 20 * time.Second
 
 // ConfirmFolder blocks the plan for each file that is missing or damaged in its MirrorFolder. It returns the other artifacts, for Confirm.
 func ConfirmFolder(needs artifact.Set, p *plan.Plan) artifact.Set {
-	const fix = "Run `dormer mirror --save` where there is internet, and bring the folder here. It fetches only what is missing or damaged."
+	const fix = "Run `dormer mirror --save` on a machine with internet access, and copy the folder here. " +
+		"It fetches only what is missing or damaged."
 	rest := artifact.Set{Images: needs.Images}
 	for _, file := range needs.Distinct().Files {
 		if file.MirrorFolder == "" {
@@ -38,20 +39,20 @@ func ConfirmFolder(needs artifact.Set, p *plan.Plan) artifact.Set {
 		if err != nil {
 			p.Block("mirror.folder: "+err.Error()+".", fix)
 		} else if err := f.checkFile(file.Path, file.SHA256); err != nil {
-			p.Block(fmt.Sprintf("The mirror cannot give hosts %s %s: %v.", file.Name, file.Version, err), fix)
+			p.Block(fmt.Sprintf("The mirror folder has no usable copy of %s %s: %v.", file.Name, file.Version, err), fix)
 		}
 	}
 	return rest
 }
 
-// Confirm asks for each file and image where the nodes will. Only a definite no blocks:
-// this machine may lack a route or a login that the nodes have.
+// Confirm requests each file and image from the address that the nodes will use. It blocks the plan only if one is certainly missing,
+// because this machine may lack a route or credentials that the nodes have.
 func (c *Client) Confirm(ctx context.Context, needs artifact.Set, mirror config.Mirror, p *plan.Plan) error {
 	files := needs.Distinct().Files
-	answers, addresses := make([]error, len(files)), make([]string, len(files))
-	var asking sync.WaitGroup
+	results, addresses := make([]error, len(files)), make([]string, len(files))
+	var requests sync.WaitGroup
 	for i, file := range files {
-		asking.Go(func() { addresses[i], answers[i] = c.peek(ctx, file) })
+		requests.Go(func() { addresses[i], results[i] = c.peek(ctx, file) })
 	}
 	var asNode, asUser map[string]windows.Variants
 	var failures [2]error
@@ -63,21 +64,21 @@ func (c *Client) Confirm(ctx context.Context, needs artifact.Set, mirror config.
 		}
 		return names
 	}
-	asking.Go(func() {
+	requests.Go(func() {
 		asNode, failures[0] = registry.Read(ctx, names(true), append(c.options(), remote.WithAuthFromKeychain(authn.NewMultiKeychain()))...)
 	})
-	asking.Go(func() { asUser, failures[1] = registry.Read(ctx, names(false), c.options()...) })
-	asking.Wait()
+	requests.Go(func() { asUser, failures[1] = registry.Read(ctx, names(false), c.options()...) })
+	requests.Wait()
 	if err := errors.Join(failures[0], failures[1], context.Cause(ctx)); err != nil {
 		return err
 	}
 
-	unknown := doubts{}
+	unknown := unchecked{}
 	for i, file := range files {
-		if errors.Is(answers[i], errNotFound) {
+		if errors.Is(results[i], errNotFound) {
 			p.Block(addresses[i]+" does not exist.", fixForFile(file, addresses[i]))
-		} else if site, _ := url.Parse(file.URL); answers[i] != nil && site != nil {
-			unknown.add(site.Host, file.Name, answers[i])
+		} else if site, _ := url.Parse(file.URL); results[i] != nil && site != nil {
+			unknown.add(site.Host, file.Name, results[i])
 		}
 	}
 	for _, image := range needs.Images {
@@ -88,14 +89,15 @@ func (c *Client) Confirm(ctx context.Context, needs artifact.Set, mirror config.
 		confirmImage(image, found, mirror, p, unknown)
 	}
 	for _, site := range slices.Sorted(maps.Keys(unknown)) {
-		p.Note(fmt.Sprintf("Whether %s has %s is not known: %s. The nodes may reach it all the same; --offline skips the question.", site, words.List(unknown[site].things), words.OneLine(unknown[site].why.Error())))
+		p.Note(fmt.Sprintf("dormer could not check whether %s has %s: %s. The nodes may still reach it. --offline skips this check.",
+			site, words.List(unknown[site].names), words.OneLine(unknown[site].cause.Error())))
 	}
 	return nil
 }
 
-// peek also gives the address of which the answer is.
+// peek requests the start of a file and its checksum. It also returns the URL that an error is about.
 func (c *Client) peek(ctx context.Context, file artifact.File) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %s", patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, confirmTimeout, fmt.Errorf("no answer in %s", confirmTimeout))
 	defer cancel()
 	body, err := c.get(ctx, file.URL, true)
 	if err != nil {
@@ -106,36 +108,38 @@ func (c *Client) peek(ctx context.Context, file artifact.File) (string, error) {
 	return file.URL + checksumSuffix, err
 }
 
-const overrule = " If the nodes have it all the same, pass --offline."
+const offlineHint = " If the nodes can get it anyway, pass --offline."
 
 func fixForFile(f artifact.File, missing string) string {
 	switch {
 	case f.URL != f.Source:
-		return "Serve the folder files of `dormer mirror --save` at mirror.downloads." + overrule
+		return "Run `dormer mirror --save`, and serve its subfolder `files` at mirror.downloads." + offlineHint
 	case strings.HasSuffix(missing, checksumSuffix):
-		return fmt.Sprintf("Put the file's checksum there, or set downloads.%s.sha256.", f.Name) + overrule
+		return fmt.Sprintf("Put the file's checksum there, or set downloads.%s.sha256.", f.Name) + offlineHint
 	}
-	return fmt.Sprintf("Name a place that has %s %s under downloads.%[1]s.url.", f.Name, f.Version) + overrule
+	return fmt.Sprintf("Set downloads.%[1]s.url to a URL that has %[1]s %[2]s.", f.Name, f.Version) + offlineHint
 }
 
-func confirmImage(i artifact.Image, found windows.Variants, mirror config.Mirror, p *plan.Plan, unknown doubts) {
+func confirmImage(i artifact.Image, found windows.Variants, mirror config.Mirror, p *plan.Plan, unknown unchecked) {
 	subject, mirrored := fmt.Sprintf("The image %s, for %s,", i.Name, i.For), i.Name != i.Source
-	fix := "Mend its name where it is set."
+	fix := "Correct the image's name where it is set."
 	if i.Field != "" {
-		fix = "Name another under " + i.Field + "."
+		fix = "Set another image under " + i.Field + "."
 	}
 	runsOnRelease := func(build int) bool { return build == 0 || windows.CanRun(i.Release.BuildNumber(), build) }
-	// Elsewhere an unknown repository may be a private one in disguise.
+	// Outside the mirror, a registry may report a private repository as unknown.
 	missing := found.Missing || mirror.Contains(i.Name) && registry.IsUnknown(found.Err)
 	switch site, _ := windows.SplitImage(i.Name); {
 	case missing && mirrored && i.FallsBack:
-		p.Note(fmt.Sprintf("%s is not in the mirror, so nodes will ask for %s itself. `dormer mirror --save --push` puts it there.", subject, i.Source))
+		p.Note(fmt.Sprintf("%s is not in the mirror, so nodes will pull %s directly. `dormer mirror --save --push` puts it there.",
+			subject, i.Source))
 	case missing && mirrored:
-		p.Block(subject+" is not in the mirror.", "`dormer mirror --save --push` puts it there."+overrule)
+		p.Block(subject+" is not in the mirror.", "`dormer mirror --save --push` puts it there."+offlineHint)
 	case missing:
-		p.Block(subject+" does not exist.", fix+overrule)
+		p.Block(subject+" does not exist.", fix+offlineHint)
 	case i.Anonymous && registry.IsDenied(found.Err):
-		p.Note(subject + " is not given to this machine without a login, and a node has none when it pulls it. Unless the registry admits the nodes by their addresses, that pull will fail.")
+		p.Note(subject + " cannot be pulled from this machine without a login, and a node pulls it without one. " +
+			"That will fail, unless the registry allows the nodes by their IP addresses.")
 	case found.Err != nil:
 		unknown.add(site, strings.TrimPrefix(i.Name, site+"/"), found.Err)
 	case i.Linux && !found.Linux:
@@ -151,19 +155,19 @@ func confirmImage(i artifact.Image, found windows.Variants, mirror config.Mirror
 	}
 }
 
-// doubts holds, by site, what it could not be asked about and the first reason.
-type doubts map[string]*doubt
+// unchecked has, for each server, the files or images that could not be checked there and the first error.
+type unchecked map[string]*uncheckedServer
 
-type doubt struct {
-	things []string
-	why    error
+type uncheckedServer struct {
+	names []string
+	cause error
 }
 
-func (d doubts) add(site, thing string, why error) {
+func (d unchecked) add(site, name string, why error) {
 	if d[site] == nil {
-		d[site] = &doubt{why: why}
+		d[site] = &uncheckedServer{cause: why}
 	}
-	if !slices.Contains(d[site].things, thing) {
-		d[site].things = append(d[site].things, thing)
+	if !slices.Contains(d[site].names, name) {
+		d[site].names = append(d[site].names, name)
 	}
 }

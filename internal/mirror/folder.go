@@ -24,39 +24,40 @@ const (
 	folderKind    = "Mirror"
 	folderVersion = 1
 
-	markFile       = "mirror.json"
-	filesFolder    = "files"
-	draftsFolder   = ".dormer-drafts"
-	checksumSuffix = ".sha256"
-	mostChecksum   = 1024
+	markerFile       = "mirror.json"
+	filesFolder      = "files"
+	draftsFolder     = ".dormer-drafts"
+	checksumSuffix   = ".sha256"
+	maxChecksumBytes = 1024
 )
 
-// Folder holds downloads under files, each with its checksum beside it, and images as an OCI layout under images.
+// Folder is a mirror on disk. Its subfolder "files" has the downloads and their checksums, and "images" is an OCI image layout.
 type Folder struct{ path string }
 
-type mark struct {
+type marker struct {
 	Kind    string `json:"kind"`
 	Version int    `json:"version"`
 }
 
-// mostJSON bounds the mark, the index and each manifest. Registries have the same limit for a manifest.
-const mostJSON = 4 * bounded.MiB
+// maxJSONBytes limits the size of the marker file, the index and each manifest. Registries have the same limit for a manifest.
+const maxJSONBytes = 4 * bounded.MiB
 
-// Open fails unless the folder is one that this dormer reads.
+// Open opens an existing mirror folder, and fails if this release of dormer cannot read it.
 func Open(path string) (Folder, error) {
 	f := Folder{path}
-	data, err := bounded.ReadFile(f.place(markFile), mostJSON)
+	data, err := bounded.ReadFile(f.pathOf(markerFile), maxJSONBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return f, fmt.Errorf("%s is no mirror: it has no %s", path, markFile)
+		return f, fmt.Errorf("%s is not a mirror folder, because it has no %s", path, markerFile)
 	} else if err != nil {
 		return f, err
 	}
-	var is mark
+	var is marker
 	switch err := json.Unmarshal(asText(data), &is); {
 	case err != nil || is.Kind != folderKind || is.Version < 1:
-		return f, fmt.Errorf("%s is damaged, or not dormer's", f.place(markFile))
+		return f, fmt.Errorf("%s is damaged, or dormer did not write it; save the mirror into a new folder", f.pathOf(markerFile))
 	case is.Version > folderVersion:
-		return f, fmt.Errorf("%s is a mirror of format version %d, and this dormer reads up to %d; use the dormer that saved it", path, is.Version, folderVersion)
+		return f, fmt.Errorf("%s is a mirror of format version %d, and this dormer reads up to %d; use the dormer that saved it",
+			path, is.Version, folderVersion)
 	}
 	return f, nil
 }
@@ -72,15 +73,15 @@ func Create(path string) (Folder, error) {
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
 	}
 	switch {
-	case has(markFile):
+	case has(markerFile):
 		return Open(path)
 	case len(entries) > 1 || len(entries) == 1 && !has(draftsFolder):
-		return f, fmt.Errorf("%s holds other things; name a new or empty folder, or one that `dormer mirror --save` made", path)
+		return f, fmt.Errorf("%s contains other files; name a new or empty folder, or one that `dormer mirror --save` made", path)
 	}
-	return f, writeJSON(f, markFile, mark{folderKind, folderVersion})
+	return f, writeJSON(f, markerFile, marker{folderKind, folderVersion})
 }
 
-func (f Folder) place(name string) string { return filepath.Join(f.path, filepath.FromSlash(name)) }
+func (f Folder) pathOf(name string) string { return filepath.Join(f.path, filepath.FromSlash(name)) }
 
 func writeJSON[T any](f Folder, name string, document T) error {
 	data, err := json.MarshalIndent(document, "", "  ")
@@ -90,12 +91,12 @@ func writeJSON[T any](f Folder, name string, document T) error {
 	return f.write(name, strings.NewReader(string(data)+"\n"), "")
 }
 
-// write gives the content its name only once it is whole and, unless want is empty, has that checksum.
+// write saves a file atomically. Unless want is empty, it saves the file only if the content has that checksum.
 func (f Folder) write(name string, content io.Reader, want string) error {
-	if err := os.MkdirAll(f.place(draftsFolder), 0o755); err != nil {
+	if err := os.MkdirAll(f.pathOf(draftsFolder), 0o755); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(f.place(draftsFolder), "")
+	draft, err := os.CreateTemp(f.pathOf(draftsFolder), "")
 	if err != nil {
 		return err
 	}
@@ -106,12 +107,12 @@ func (f Folder) write(name string, content io.Reader, want string) error {
 		return err
 	}
 	if want != "" && got != want {
-		return fmt.Errorf("it has the checksum %s, and %s was expected; it was not saved", got, want)
+		return fmt.Errorf("it has the checksum %s, but %s was expected; it was not saved", got, want)
 	}
-	if err := os.MkdirAll(filepath.Dir(f.place(name)), 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(f.pathOf(name)), 0o755); err != nil {
 		return err
 	}
-	return output.Replace(f.place(name), draft)
+	return output.Replace(f.pathOf(name), draft)
 }
 
 func sum(content io.Reader) (string, error) {
@@ -121,15 +122,15 @@ func sum(content io.Reader) (string, error) {
 }
 
 func (f Folder) open(name string) (*os.File, error) {
-	file, err := os.Open(f.place(name))
+	file, err := os.Open(f.pathOf(name))
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%s is missing", f.place(name))
+		err = fmt.Errorf("%s is missing", f.pathOf(name))
 	}
 	return file, err
 }
 
-// holds names the file unless it has that checksum.
-func (f Folder) holds(name, want string) error {
+// verify returns an error that names the file, unless the file has that checksum.
+func (f Folder) verify(name, want string) error {
 	file, err := f.open(name)
 	if err != nil {
 		return err
@@ -137,16 +138,16 @@ func (f Folder) holds(name, want string) error {
 	defer file.Close()
 	got, err := sum(file)
 	if err == nil && got != want {
-		err = fmt.Errorf("%s is corrupt: it has the checksum %s, and %s was expected", f.place(name), got, want)
+		err = fmt.Errorf("%s is corrupt: it has the checksum %s, but %s was expected", f.pathOf(name), got, want)
 	}
 	return err
 }
 
-// checkFile holds a download against the checksum beside it, and against the pinned one unless that is empty.
+// checkFile compares a download with the checksum beside it, and with the pinned one unless that is empty.
 func (f Folder) checkFile(path, pinned string) error {
 	name := filesFolder + "/" + path
-	if _, err := os.Stat(f.place(name)); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s is missing", f.place(name))
+	if _, err := os.Stat(f.pathOf(name)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is missing", f.pathOf(name))
 	}
 	beside, err := f.open(name + checksumSuffix)
 	if err != nil {
@@ -157,12 +158,12 @@ func (f Folder) checkFile(path, pinned string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", beside.Name(), err)
 	} else if pinned != "" && want != pinned {
-		return fmt.Errorf("%s says %s, and the configuration pins %s", beside.Name(), want, pinned)
+		return fmt.Errorf("%s says %s, but the configuration pins %s", beside.Name(), want, pinned)
 	}
-	return f.holds(name, want)
+	return f.verify(name, want)
 }
 
-// asText undoes what Windows' editors and PowerShell do to a file.
+// asText decodes a file that a Windows editor or PowerShell has saved with a byte order mark.
 func asText(data []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	return text
@@ -170,11 +171,11 @@ func asText(data []byte) []byte {
 
 var (
 	checksumLine  = regexp.MustCompile(`^\s*([0-9a-fA-F]{64})(\s|$)`)
-	errNoChecksum = errors.New("it holds no SHA-256 checksum")
+	errNoChecksum = errors.New("it contains no SHA-256 checksum")
 )
 
 func readChecksum(from io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(from, mostChecksum))
+	data, err := io.ReadAll(io.LimitReader(from, maxChecksumBytes))
 	if err != nil {
 		return "", err
 	}
@@ -184,14 +185,14 @@ func readChecksum(from io.Reader) (string, error) {
 	return "", errNoChecksum
 }
 
-// Inventory is what a look at a whole folder found.
+// Inventory is the result of Check.
 type Inventory struct {
 	Files    int      `json:"files"`
 	Images   int      `json:"images"`
 	Problems []string `json:"problems"`
 }
 
-// Check holds all that the folder has against its checksums.
+// Check verifies the checksum of every file and image in the folder.
 func (f Folder) Check() (Inventory, error) {
 	found := Inventory{Problems: []string{}}
 	note := func(err error) {
@@ -200,7 +201,7 @@ func (f Folder) Check() (Inventory, error) {
 		}
 	}
 	var paths []string
-	err := fs.WalkDir(os.DirFS(f.place(filesFolder)), ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(f.pathOf(filesFolder)), ".", func(path string, entry fs.DirEntry, err error) error {
 		// A file manager leaves hidden files of its own.
 		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
 			paths = append(paths, strings.TrimSuffix(path, checksumSuffix))
@@ -216,8 +217,8 @@ func (f Folder) Check() (Inventory, error) {
 		note(f.checkFile(path, ""))
 	}
 	index, err := f.index()
-	if blobs, _ := os.ReadDir(f.place("images/blobs")); err == nil && len(index.Manifests) == 0 && len(blobs) > 0 {
-		err = fmt.Errorf("%s is missing or lists no image, although there are layers", f.place(indexFile))
+	if blobs, _ := os.ReadDir(f.pathOf("images/blobs")); err == nil && len(index.Manifests) == 0 && len(blobs) > 0 {
+		err = fmt.Errorf("%s is missing or lists no image, although there are layers", f.pathOf(indexFile))
 	}
 	note(err)
 	for _, image := range index.Manifests {

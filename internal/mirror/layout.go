@@ -22,23 +22,23 @@ func blobName(digest v1.Hash) string { return "images/blobs/" + digest.Algorithm
 
 func nameOf(image v1.Descriptor) string { return image.Annotations[nameAnnotation] }
 
-// index lists the images that are whole.
+// index lists the images that were saved completely.
 func (f Folder) index() (v1.IndexManifest, error) {
 	index := v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex}
-	data, err := bounded.ReadFile(f.place(indexFile), mostJSON)
+	data, err := bounded.ReadFile(f.pathOf(indexFile), maxJSONBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return index, nil
 	} else if err != nil {
 		return index, err
 	}
 	if err := json.Unmarshal(asText(data), &index); err != nil {
-		return v1.IndexManifest{}, fmt.Errorf("%s is damaged; delete it and save again: %w", f.place(indexFile), err)
+		return v1.IndexManifest{}, fmt.Errorf("%s is damaged; delete it and save again: %w", f.pathOf(indexFile), err)
 	}
 	return index, nil
 }
 
-// enter lists an image whose blobs are all there, in place of any of its name.
-func (f Folder) enter(name string, image v1.Descriptor) error {
+// record records an image whose blobs are all saved. It replaces an entry of the same name.
+func (f Folder) record(name string, image v1.Descriptor) error {
 	index, err := f.index()
 	if err != nil {
 		return err
@@ -71,14 +71,14 @@ func parseManifest(kind types.MediaType, raw []byte) (manifest, error) {
 	case kind.IsImage():
 		return manifest{raw: raw, blobs: append(parts.Layers, parts.Config)}, nil
 	}
-	return manifest{}, fmt.Errorf("a manifest of the type %s is no image that containerd runs", kind)
+	return manifest{}, fmt.Errorf("a manifest of the type %s is not an image that containerd can run", kind)
 }
 
 func (f Folder) manifest(of v1.Descriptor) (manifest, error) {
-	if err := f.holds(blobName(of.Digest), of.Digest.Hex); err != nil {
+	if err := f.verify(blobName(of.Digest), of.Digest.Hex); err != nil {
 		return manifest{}, err
 	}
-	raw, err := bounded.ReadFile(f.place(blobName(of.Digest)), mostJSON)
+	raw, err := bounded.ReadFile(f.pathOf(blobName(of.Digest)), maxJSONBytes)
 	if err != nil {
 		return manifest{}, err
 	}
@@ -97,7 +97,8 @@ func (f Folder) checkImage(image v1.Descriptor) error {
 		}
 		for _, blob := range m.blobs {
 			if err == nil && !seen[blob.Digest] {
-				seen[blob.Digest], err = true, f.holds(blobName(blob.Digest), blob.Digest.Hex)
+				seen[blob.Digest] = true
+				err = f.verify(blobName(blob.Digest), blob.Digest.Hex)
 			}
 		}
 		return err

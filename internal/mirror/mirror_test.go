@@ -50,7 +50,7 @@ func wantError(t *testing.T, err error, phrases ...string) {
 	}
 }
 
-// serve gives the host of a site on loopback.
+// serve starts a server on loopback, and returns its host:port.
 func serve(t *testing.T, site http.Handler) string {
 	t.Helper()
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
@@ -61,7 +61,7 @@ func serve(t *testing.T, site http.Handler) string {
 
 func newRegistry() http.Handler { return registry.New(registry.Logger(log.New(io.Discard, "", 0))) }
 
-func TestSavingCarriesOnAndLeavesNothingHalfWritten(t *testing.T) {
+func TestSavingResumesAndLeavesNothingHalfWritten(t *testing.T) {
 	var cut atomic.Bool
 	var asked atomic.Int32
 	site := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -89,12 +89,13 @@ func TestSavingCarriesOnAndLeavesNothingHalfWritten(t *testing.T) {
 	}
 	cut.Store(false)
 	asked.Store(0)
-	if err := client.Save(t.Context(), must(Create(f.path)), artifact.Set{Files: needs.Files[:2]}, quiet); err != nil || asked.Load() != 2 || must(f.Check()).Files != 2 {
+	if err := client.Save(t.Context(), must(Create(f.path)), artifact.Set{Files: needs.Files[:2]},
+		quiet); err != nil || asked.Load() != 2 || must(f.Check()).Files != 2 {
 		t.Fatal(err, asked.Load())
 	}
 	wantError(t, f.checkFile("site/a", strings.Repeat("0", 64)), "the configuration pins")
-	_, err := Create(f.place("files"))
-	wantError(t, err, "holds other things")
+	_, err := Create(f.pathOf("files"))
+	wantError(t, err, "contains other files")
 }
 
 func TestAFolderOfTheFirstVersionOpens(t *testing.T) {
@@ -103,8 +104,8 @@ func TestAFolderOfTheFirstVersionOpens(t *testing.T) {
 	}
 	later := Folder{t.TempDir()}
 	_, err := Open(later.path)
-	wantError(t, err, "is no mirror")
-	if err := writeJSON(later, markFile, mark{folderKind, 2}); err != nil {
+	wantError(t, err, "is not a mirror folder")
+	if err := writeJSON(later, markerFile, marker{folderKind, 2}); err != nil {
 		t.Fatal(err)
 	}
 	_, err = Create(later.path)
@@ -118,10 +119,11 @@ func builtFor(platform v1.Platform) v1.Image {
 	return must(mutate.ConfigFile(image, settings))
 }
 
-func TestImagesCrossTheGapWhole(t *testing.T) {
+func TestImagesAreSavedAndPushedWithAllLayers(t *testing.T) {
 	source, target := serve(t, newRegistry()), config.Mirror{Registry: serve(t, newRegistry()) + "/own"}
 	base := must(random.Layer(64, types.OCIRestrictedLayer))
-	onWindows := must(mutate.Append(builtFor(v1.Platform{OS: "windows", OSVersion: "10.0.20348.1"}), mutate.Addendum{Layer: base, URLs: []string{"https://base.example/layer"}}))
+	onWindows := must(mutate.Append(builtFor(v1.Platform{OS: "windows", OSVersion: "10.0.20348.1"}),
+		mutate.Addendum{Layer: base, URLs: []string{"https://base.example/layer"}}))
 	onLinux := builtFor(v1.Platform{OS: "linux"})
 	both := mutate.AppendManifests(empty.Index,
 		mutate.IndexAddendum{Add: onLinux, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux"}}},
@@ -134,7 +136,7 @@ func TestImagesCrossTheGapWhole(t *testing.T) {
 	if err := client.Save(t.Context(), f, needs, quiet); err != nil {
 		t.Fatal(err)
 	}
-	if err := validate.Index(must(must(layout.ImageIndexFromPath(f.place("images"))).ImageIndex(must(both.Digest())))); err != nil {
+	if err := validate.Index(must(must(layout.ImageIndexFromPath(f.pathOf("images"))).ImageIndex(must(both.Digest())))); err != nil {
 		t.Fatal("another program does not read the layout:", err)
 	}
 
@@ -148,25 +150,28 @@ func TestImagesCrossTheGapWhole(t *testing.T) {
 	}
 
 	pushed := must(client.Push(t.Context(), f, target, quiet))
-	if len(pushed) != 2 || pushed[1].Name != target.Registry+pinned || pushed[1].Digest != must(both.Digest()).String() || !strings.Contains(pushed[1].Note, "Name it by a tag") {
+	if len(pushed) != 2 || pushed[1].Name != target.Registry+pinned ||
+		pushed[1].Digest != must(both.Digest()).String() || !strings.Contains(pushed[1].Note, "Name it by a tag") {
 		t.Fatalf("%+v", pushed)
 	}
 	arrived := must(remote.Index(must(name.ParseReference(target.Registry + "/app:1"))))
 	variants := must(arrived.IndexManifest()).Manifests
 	layers := must(must(arrived.Image(variants[1].Digest)).Manifest()).Layers
-	if err := validate.Index(arrived); err != nil || variants[0].Digest != must(onLinux.Digest()) || variants[1].Platform.OSVersion != "10.0.20348.1" || layers[1].URLs != nil || layers[1].MediaType != types.OCILayer {
+	if err := validate.Index(arrived); err != nil || variants[0].Digest != must(onLinux.Digest()) ||
+		variants[1].Platform.OSVersion != "10.0.20348.1" || layers[1].URLs != nil || layers[1].MediaType != types.OCILayer {
 		t.Fatalf("%v: %+v, %+v", err, variants, layers)
 	}
 
 	other := serve(t, newRegistry()) + "/app:1"
-	if err := remote.Write(must(name.ParseReference(other)), onLinux); err != nil || client.Save(t.Context(), f, artifact.Set{Images: []artifact.Image{{Source: other}}}, quiet) != nil {
+	if err := remote.Write(must(name.ParseReference(other)), onLinux); err != nil ||
+		client.Save(t.Context(), f, artifact.Set{Images: []artifact.Image{{Source: other}}}, quiet) != nil {
 		t.Fatal(err)
 	}
 	_, err = client.Push(t.Context(), f, target, quiet)
 	wantError(t, err, "would both be "+target.Registry+"/app:1")
 }
 
-func TestOnlyADefiniteNoBlocks(t *testing.T) {
+func TestOnlyACertainlyMissingArtifactBlocks(t *testing.T) {
 	site := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch path := r.URL.Path; {
 		case strings.Contains(path, "private"):
@@ -178,7 +183,11 @@ func TestOnlyADefiniteNoBlocks(t *testing.T) {
 		}
 	}))
 	file := func(name string) artifact.Set {
-		return artifact.Set{Files: []artifact.File{{Download: windows.Download{Name: name, URL: "http://" + site + "/" + name}, Source: "http://" + site + "/" + name}}}
+		return artifact.Set{
+			Files: []artifact.File{
+				{Download: windows.Download{Name: name, URL: "http://" + site + "/" + name}, Source: "http://" + site + "/" + name},
+			},
+		}
 	}
 	image := func(use artifact.Image, name string) artifact.Set {
 		use.Name = site + "/" + name
@@ -193,55 +202,55 @@ func TestOnlyADefiniteNoBlocks(t *testing.T) {
 	}{
 		{file("unknown"), "", "blocks /unknown does not exist"},
 		{file("bare"), "", "blocks /bare.sha256 does not exist"},
-		{file("private"), "", "notes the site answers 403"},
-		{file("portal"), "", "notes holds no SHA-256"},
-		{image(artifact.Image{}, "unknown"), "", "notes is not known"},
-		{image(artifact.Image{}, "private"), "", "notes is not known"},
+		{file("private"), "", "notes the server responds with 403"},
+		{file("portal"), "", "notes contains no SHA-256"},
+		{image(artifact.Image{}, "unknown"), "", "notes could not check whether"},
+		{image(artifact.Image{}, "private"), "", "notes could not check whether"},
 		{image(artifact.Image{Anonymous: true}, "private"), "", "notes without a login"},
 		{image(artifact.Image{Source: "a.example/b"}, "unknown"), site, "blocks is not in the mirror"},
-		{image(artifact.Image{Source: "a.example/b", FallsBack: true}, "unknown"), site, "notes will ask for a.example/b itself"},
+		{image(artifact.Image{Source: "a.example/b", FallsBack: true}, "unknown"), site, "notes will pull a.example/b directly"},
 	} {
 		p := plan.New()
 		if err := NewClient(nil).Confirm(t.Context(), c.needs, config.Mirror{Registry: c.mirror}, p); err != nil {
 			t.Fatal(err)
 		}
 		verb, phrase, _ := strings.Cut(c.want, " ")
-		said := slices.Clone(p.Notes)
+		messages := slices.Clone(p.Notes)
 		for _, blocker := range p.Blockers {
-			said = append(said, blocker.Problem)
+			messages = append(messages, blocker.Problem)
 		}
-		if len(said) != 1 || !strings.Contains(said[0], phrase) || (verb == "blocks") != (p.Refusal() != nil) {
+		if len(messages) != 1 || !strings.Contains(messages[0], phrase) || (verb == "blocks") != (p.Refusal() != nil) {
 			t.Errorf("want: %s\n got: %q, %v", c.want, p.Notes, p.Blockers)
 		}
 	}
 }
 
-func TestARegistryMustSpeakHTTPS(t *testing.T) {
+func TestARegistryMustUseHTTPS(t *testing.T) {
 	// With no transport behind it, nothing can be dialled.
 	response, err := secureOnly{}.RoundTrip(must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://10.0.0.5:5000/v2/", nil)))
 	if err == nil {
 		_ = response.Body.Close()
 	}
-	wantError(t, err, "10.0.0.5:5000 must speak HTTPS")
+	wantError(t, err, "10.0.0.5:5000 must use HTTPS")
 }
 
-func TestAFolderWithTheUsersDraftsIsNoMirror(t *testing.T) {
+func TestAFolderWithTheUsersDraftsIsNotAMirror(t *testing.T) {
 	folder := t.TempDir()
 	if err := os.Mkdir(filepath.Join(folder, "drafts"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	_, err := Create(folder)
-	wantError(t, err, "holds other things")
+	wantError(t, err, "contains other files")
 }
 
 func TestARewrittenFileKeepsItsMode(t *testing.T) {
 	f := must(Create(t.TempDir()))
-	if err := os.Chmod(f.place(markFile), 0o600); err != nil {
+	if err := os.Chmod(f.pathOf(markerFile), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	before := must(os.Stat(f.place(markFile))).Mode()
-	err := writeJSON(f, markFile, mark{folderKind, folderVersion})
-	if after := must(os.Stat(f.place(markFile))).Mode(); err != nil || after != before {
+	before := must(os.Stat(f.pathOf(markerFile))).Mode()
+	err := writeJSON(f, markerFile, marker{folderKind, folderVersion})
+	if after := must(os.Stat(f.pathOf(markerFile))).Mode(); err != nil || after != before {
 		t.Errorf("the mode was %v and is %v: %v", before, after, err)
 	}
 }

@@ -27,13 +27,13 @@ type Pushed struct {
 	Note   string `json:"note,omitempty"`
 }
 
-// Push copies every image of the folder to the mirror's registry. It pushes nothing unless all are whole.
+// Push copies every image of the folder to the mirror's registry. It pushes nothing unless all are complete.
 func (c *Client) Push(ctx context.Context, f Folder, to config.Mirror, say func(string)) ([]Pushed, error) {
 	index, err := f.index()
 	if err != nil {
 		return nil, err
 	} else if len(index.Manifests) == 0 {
-		return nil, fmt.Errorf("%s holds no image; `dormer mirror --save` fills it", f.path)
+		return nil, fmt.Errorf("%s contains no image; run `dormer mirror --save` first", f.path)
 	}
 	var problems []error
 	taken := map[string]v1.Descriptor{}
@@ -42,19 +42,20 @@ func (c *Client) Push(ctx context.Context, f Folder, to config.Mirror, say func(
 		if other, clash := taken[target]; clash && other.Digest != image.Digest {
 			problems = append(problems, fmt.Errorf("%s and %s would both be %s; save only one of them", nameOf(other), nameOf(image), target))
 		}
-		taken[target], problems = image, append(problems, f.checkImage(image), context.Cause(ctx))
+		taken[target] = image
+		problems = append(problems, f.checkImage(image), context.Cause(ctx))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, fmt.Errorf("nothing was pushed, because:\n%w", err)
 	}
-	remotely, err := remote.NewPusher(c.options()...)
+	registryPusher, err := remote.NewPusher(c.options()...)
 	if err != nil {
 		return nil, err
 	}
 	var done []Pushed
 	for _, image := range index.Manifests {
 		say(to.Image(nameOf(image)))
-		pushed, err := (&pusher{Folder: f, remote: remotely}).push(ctx, image, to.Image(nameOf(image)))
+		pushed, err := (&pusher{Folder: f, remote: registryPusher}).push(ctx, image, to.Image(nameOf(image)))
 		if err != nil {
 			return done, fmt.Errorf("pushing %s: %w", pushed.Name, err)
 		}
@@ -67,8 +68,9 @@ func (c *Client) Push(ctx context.Context, f Folder, to config.Mirror, say func(
 type pusher struct {
 	Folder
 	remote *remote.Pusher
-	// pinned is set for an image that is named by its digest, which must stay.
-	pinned  bool
+	// pinned is set for an image that is named by its digest, which must not change.
+	pinned bool
+	// foreign is set once a layer has been found that has its own URLs or is not distributable.
 	foreign bool
 }
 
@@ -85,15 +87,16 @@ func (p *pusher) push(ctx context.Context, image v1.Descriptor, target string) (
 	}
 	pushed.Digest = top.Digest.String()
 	if p.foreign && p.pinned {
-		pushed.Note = "Its digest fixes the URLs of its base layers, where containerd will look for them. Name it by a tag for nodes that have no internet."
+		pushed.Note = "The digest covers the URLs of the image's base layers, so containerd will download them from there. " +
+			"Name it by a tag for nodes without internet access."
 	} else if p.foreign {
-		pushed.Note = "It has another digest there, because the URLs of its foreign base layers were taken out."
+		pushed.Note = "The image has another digest in the mirror, because dormer removed the URLs of its foreign base layers."
 	}
 	return pushed, p.remote.Put(ctx, reference, top)
 }
 
-// tree pushes all that a manifest names, and gives the manifest to put. containerd gives up on a layer
-// whose URL does not answer, even if the registry has it, so those URLs are taken out.
+// tree pushes everything that a manifest refers to, and returns the manifest to push. containerd gives up on a layer
+// whose URL does not answer, even if the registry has it, so those URLs are removed.
 func (p *pusher) tree(ctx context.Context, repository name.Repository, of v1.Descriptor) (document, error) {
 	m, err := p.manifest(of)
 	if err != nil {
@@ -108,7 +111,8 @@ func (p *pusher) tree(ctx context.Context, repository name.Repository, of v1.Des
 		if err != nil {
 			return document{}, err
 		}
-		m.children[i], changed = put.Descriptor, changed || put.Digest != child.Digest
+		m.children[i] = put.Descriptor
+		changed = changed || put.Digest != child.Digest
 	}
 	var uploads errgroup.Group
 	uploads.SetLimit(transfers)
@@ -121,7 +125,7 @@ func (p *pusher) tree(ctx context.Context, repository name.Repository, of v1.Des
 			return p.remote.Upload(ctx, repository, layer)
 		})
 		if len(blob.URLs) > 0 || !blob.MediaType.IsDistributable() {
-			m.blobs[i].URLs, m.blobs[i].MediaType = nil, types.MediaType(ordinary.Replace(string(blob.MediaType)))
+			m.blobs[i].URLs, m.blobs[i].MediaType = nil, types.MediaType(toDistributable.Replace(string(blob.MediaType)))
 			p.foreign, changed = true, true
 		}
 	}
@@ -131,7 +135,7 @@ func (p *pusher) tree(ctx context.Context, repository name.Repository, of v1.Des
 	return m.rewritten(of)
 }
 
-var ordinary = strings.NewReplacer(".rootfs.foreign.", ".rootfs.", ".layer.nondistributable.", ".layer.")
+var toDistributable = strings.NewReplacer(".rootfs.foreign.", ".rootfs.", ".layer.nondistributable.", ".layer.")
 
 // rewritten is the manifest with its lists as they are now, and every other field as it was.
 func (m manifest) rewritten(of v1.Descriptor) (_ document, err error) {
@@ -153,7 +157,7 @@ func (m manifest) rewritten(of v1.Descriptor) (_ document, err error) {
 	return document{of, raw}, err
 }
 
-// document is a manifest as the library puts it.
+// document is a manifest in the form that the registry library pushes.
 type document struct {
 	v1.Descriptor
 	raw []byte
@@ -162,15 +166,15 @@ type document struct {
 func (d document) RawManifest() ([]byte, error)        { return d.raw, nil }
 func (d document) MediaType() (types.MediaType, error) { return d.Descriptor.MediaType, nil }
 
-// storedBlob passes for an ordinary layer, since the library skips foreign ones.
+// storedBlob presents any blob as an ordinary layer, since the library skips foreign ones.
 type storedBlob struct {
-	folder Folder
-	is     v1.Descriptor
+	folder     Folder
+	descriptor v1.Descriptor
 }
 
-func (b storedBlob) Digest() (v1.Hash, error)            { return b.is.Digest, nil }
-func (b storedBlob) Size() (int64, error)                { return b.is.Size, nil }
+func (b storedBlob) Digest() (v1.Hash, error)            { return b.descriptor.Digest, nil }
+func (b storedBlob) Size() (int64, error)                { return b.descriptor.Size, nil }
 func (b storedBlob) MediaType() (types.MediaType, error) { return types.DockerLayer, nil }
 func (b storedBlob) Compressed() (io.ReadCloser, error) {
-	return b.folder.open(blobName(b.is.Digest))
+	return b.folder.open(blobName(b.descriptor.Digest))
 }

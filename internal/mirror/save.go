@@ -18,13 +18,13 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// transfers is how many layers travel at once.
+// transfers is how many layers are transferred at once.
 const transfers = 4
 
-// Save fetches what the folder lacks or has damaged. One failure does not keep it from the rest.
+// Save fetches what is missing or damaged in the folder. After a failure it continues with the rest.
 func (c *Client) Save(ctx context.Context, f Folder, needs artifact.Set, say func(string)) error {
-	// Also those of a run that was killed.
-	defer func() { _ = os.RemoveAll(f.place(draftsFolder)) }()
+	// This also deletes the temporary files of a run that was killed.
+	defer func() { _ = os.RemoveAll(f.pathOf(draftsFolder)) }()
 	puller, err := remote.NewPuller(c.options()...)
 	if err != nil {
 		return err
@@ -83,10 +83,10 @@ func (s saver) save(ctx context.Context, image string) error {
 	if err != nil {
 		return err
 	}
-	return s.enter(image, top)
+	return s.record(image, top)
 }
 
-// tree saves a manifest byte for byte, after all that it names.
+// tree saves a manifest byte for byte, after everything that it refers to.
 func (s saver) tree(ctx context.Context, reference name.Reference) (v1.Descriptor, error) {
 	found, err := s.puller.Get(ctx, reference)
 	if err != nil {
@@ -107,7 +107,7 @@ func (s saver) tree(ctx context.Context, reference name.Reference) (v1.Descripto
 	return v1.Descriptor{MediaType: found.MediaType, Digest: found.Digest, Size: found.Size}, err
 }
 
-// blobs goes through the image, which knows the URLs of its foreign layers.
+// blobs saves an image's blobs. It gets them through the image, which knows the URLs of its foreign layers.
 func (s saver) blobs(of *remote.Descriptor, blobs []v1.Descriptor) error {
 	image, err := of.Image()
 	if err != nil {
@@ -117,9 +117,10 @@ func (s saver) blobs(of *remote.Descriptor, blobs []v1.Descriptor) error {
 	group.SetLimit(transfers)
 	for _, blob := range blobs {
 		group.Go(func() error {
-			if s.holds(blobName(blob.Digest), blob.Digest.Hex) == nil {
+			if s.verify(blobName(blob.Digest), blob.Digest.Hex) == nil {
 				return nil
-			} else if blob.Size >= 50<<20 {
+			}
+			if blob.Size >= 50<<20 {
 				s.say(fmt.Sprintf("a layer of %d MB", blob.Size>>20))
 			}
 			layer, err := image.LayerByDigest(blob.Digest)

@@ -9,14 +9,14 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// The networks that callers tell apart.
+// The well-known networks that other code refers to.
 const (
 	Calico = "Calico"
 	Canal  = "Canal"
 	Cilium = "Cilium"
 )
 
-// known networks are told by a container's name or a part of its image.
+// known lists the networks that are recognised by the name of a container or by a part of its image.
 var known = []struct{ name, container, image string }{
 	{Cilium, "cilium-agent", "cilium/cilium:"},
 	{Calico, "calico-node", "calico/node"},
@@ -29,7 +29,8 @@ var known = []struct{ name, container, image string }{
 	{"the Amazon VPC CNI", "aws-node", "amazon-k8s-cni"},
 }
 
-// WellKnown names a pod network other than Flannel that has pods, or is empty.
+// WellKnown names the first known network that has pods, or is empty. It takes precedence over Provider.Detect,
+// because another network can run beside a Flannel DaemonSet.
 func WellKnown(s *snapshot.Snapshot) string {
 	for _, network := range known {
 		runs := func(c corev1.Container) bool {
@@ -64,14 +65,17 @@ func IsOnAzure(s *snapshot.Snapshot) bool {
 	return slices.ContainsFunc(s.Nodes, func(node corev1.Node) bool { return strings.HasPrefix(node.Spec.ProviderID, "azure:") })
 }
 
-// Advice says what to do about a network that dormer cannot take to Windows. works lists those that it can.
-func Advice(name, works string) string {
-	way := "dormer adds Windows nodes to " + works + ". Changing a cluster's pod network interrupts every pod, so dormer leaves that to you."
+// Advice says what to do about a network that dormer cannot set up on Windows. supported names those that it can.
+func Advice(name, supported string) string {
+	advice := "dormer adds Windows nodes to " + supported + ". " +
+		"It does not replace a cluster's pod network, because that interrupts every pod."
 	switch name {
 	case Cilium:
-		return "Cilium has no agent for Windows. " + way + "\nMove this cluster to Calico with the Tigera operator, or keep Cilium here and give the Windows workloads a cluster of their own."
+		return "Cilium has no agent for Windows. " + advice +
+			"\nMove this cluster to Calico with the Tigera operator, " +
+			"or keep Cilium here and give the Windows workloads a cluster of their own."
 	case Canal:
-		return way + "\nCalico's guide \"Migrate a Kubernetes cluster from flannel/Canal to Calico\" moves one node at a time."
+		return advice + "\nCalico's guide \"Migrate a Kubernetes cluster from flannel/Canal to Calico\" moves one node at a time."
 	}
-	return way
+	return advice
 }

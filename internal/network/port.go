@@ -10,33 +10,36 @@ import (
 	"dormer.dev/dormer/internal/verify"
 )
 
-// PortCheck shows that a pod network's new UDP port is open before anything depends on it.
+// PortCheck verifies that a pod network's new UDP port is open before anything depends on it.
 type PortCheck struct {
 	Prober             *verify.Prober
 	Network, Namespace string
 	Port               int
-	// Wanted is unset where only the listeners of a killed run are to be cleared away.
-	Wanted bool
-	// MayBeInUse is set where the network itself may hold the port already.
+	// Enabled is false if the check should only delete the listeners that an interrupted run has left.
+	Enabled bool
+	// MayBeInUse is set if the network itself may already be listening on the port.
 	MayBeInUse bool
-	// OnlyPortInDoubt is set where the port is all that is in doubt.
-	OnlyPortInDoubt bool
+	// SkipIfInUse is set if the step has nothing to do when the network is already listening on the port.
+	SkipIfInUse bool
 }
 
-// Do returns ErrNeedless if the network holds the port and that settles it.
-func (proof PortCheck) Do(ctx context.Context, run *plan.Run) error {
+// Do runs the check. It returns steps.ErrNotNeeded if the step should be skipped.
+func (c PortCheck) Do(ctx context.Context, run *plan.Run) error {
 	var err error
-	if proof.Wanted {
-		run.Say(fmt.Sprintf("proving UDP %d between the Linux nodes", proof.Port))
-		err = proof.Prober.UDP(ctx, run.Wait, proof.Namespace, proof.Port)
+	if c.Enabled {
+		run.Say(fmt.Sprintf("verifying UDP %d between the Linux nodes", c.Port))
+		err = c.Prober.UDP(ctx, run.Wait, c.Namespace, c.Port)
 	}
-	held := proof.MayBeInUse && errors.Is(err, verify.ErrPortInUse)
-	if err != nil && !held {
-		return fmt.Errorf("%w. %s is as it was", err, proof.Network)
+	inUse := c.MayBeInUse && errors.Is(err, verify.ErrPortInUse)
+	if err != nil && !inUse {
+		return fmt.Errorf("%w. %s was not changed", err, c.Network)
 	}
-	if err := proof.Prober.ReleaseUDP(ctx, run.Wait, proof.Namespace); err != nil || !held || !proof.OnlyPortInDoubt {
+	if err := c.Prober.ReleaseUDP(ctx, run.Wait, c.Namespace); err != nil {
 		return err
 	}
-	run.Note(fmt.Sprintf("%s holds UDP %d already, so it was not restarted.", proof.Network, proof.Port))
-	return steps.ErrNotNeeded
+	if inUse && c.SkipIfInUse {
+		run.Note(fmt.Sprintf("%s already uses UDP %d, so it was not restarted.", c.Network, c.Port))
+		return steps.ErrNotNeeded
+	}
+	return nil
 }

@@ -73,8 +73,8 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 	})
 	w.part("a site that this machine does not reach is a note", func(w *world) {
 		w.upstream(pool, "images: {pause: registry.example.com/pause:1}")
-		w.dormer(0, "plan --skip-hosts").says("Whether registry.example.com has pause:1 is not known").
-			omits("Whether dl.k8s.io", "Whether github.com", "Whether mcr")
+		w.dormer(0, "plan --skip-hosts").says("could not check whether registry.example.com has pause:1").
+			omits("could not check whether dl.k8s.io", "could not check whether github.com", "could not check whether mcr")
 	})
 	w.part("the folder is saved with no cluster, and copied", func(w *world) {
 		w.upstream(pool, closed)
@@ -87,7 +87,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 			equal(w, "the list", listed, decode[listing](w.dormer(0, "mirror -o json")))
 			equal(w, "files and images", []int{len(listed.Files), len(listed.Images)}, []int{8, 4})
 		})
-		refused(w, "", "carried is no mirror")
+		refused(w, "", "carried is not a mirror folder")
 		far.dormer(0, "mirror --save --folder outside --image "+app+" --kubernetes "+w.Version)
 		w.must(os.Rename(filepath.Join(w.home, "outside"), filepath.Join(w.home, "carried")))
 		w.Mirror.Stop()
@@ -125,7 +125,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		w.must(os.Remove(host.Path(`C:\Users\Administrator\dormer-win.ps1`)))
 		w.must(os.WriteFile(host.Path(`C:\k\kubelet.exe`), []byte("damaged"), 0o600))
 		w.dormer(0, applyAll).says("copying kubelet", "All 21 checks pass").
-			omits("copying containerd", "copying kubeadm", "pulling ", "is not known")
+			omits("copying containerd", "copying kubeadm", "pulling ", "could not check whether")
 		equal(w, "what was pulled before the join", slices.Contains(host.Pulled(), slowImage), true)
 		equal(w, "what SFTP left", slices.ContainsFunc(host.Files(), func(file string) bool { return strings.HasPrefix(file, "Users/") }), false)
 		w.runsOnWindows("by-its-own-name", app)
@@ -193,7 +193,7 @@ func TestClosedNetworkOnAzure(t *testing.T) {
 		w.Registry.SetAccess(node, sim.Access{Cached: []string{typha}})
 	}
 	w.Internet.Disconnected.Store(true)
-	w.dormer(0, applyAll).says("checks pass").omits("is not known", "is not in the mirror")
+	w.dormer(0, applyAll).says("checks pass").omits("could not check whether", "is not in the mirror")
 	host := w.windowsVMs(1, false)[0].Host
 	equal(w, "what was pulled before the join", slices.Contains(host.Pulled(), slowImage), true)
 	equal(w, "the kubelet's exceptions", strings.Contains(host.Variable("kubelet", "NO_PROXY"), "168.63.129.16,"), true)

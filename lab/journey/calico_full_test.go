@@ -97,7 +97,7 @@ func TestCalicoIsGuarded(t *testing.T) {
 		w.must(r.cmd.Process.Kill())
 		_ = r.cmd.Wait()
 		w.kubectl("", "-n kube-system delete leases -l app.kubernetes.io/managed-by=dormer")
-		w.dormer(0, applyAll+" --until calico/strict-affinity").says("An earlier run was cut off")
+		w.dormer(0, applyAll+" --until calico/strict-affinity").says("An earlier run was interrupted")
 	})
 	moved := w.calicoState()
 	w.part("a wrong API endpoint is not written", func(w *world) {
@@ -109,7 +109,7 @@ func TestCalicoIsGuarded(t *testing.T) {
 		w.writesNothing(func() { w.dormer(2, applyUnprobed).failsWith("Leave out --no-verify") })
 		w.dormer(2, applyAll).failsWith("was not reached at", "certificate", "Calico was not given that address")
 		w.configure("", "kubeadm: {apiEndpoint: '10.112.0.1:443'}")
-		refused(w, "not its Service")
+		refused(w, "not the address of its Service")
 		w.configure("", "")
 		w.wantCalico(moved, sim.CalicoVXLAN)
 	})

@@ -83,7 +83,7 @@ func (w *world) calicoFromApplyToRemove() {
 		})
 	})
 	w.part("apply", func(w *world) {
-		w.dormer(0, applyAll).says("proving UDP 4789", "testing "+w.Endpoint, "All 21 checks pass")
+		w.dormer(0, applyAll).says("verifying UDP 4789", "testing "+w.Endpoint, "All 21 checks pass")
 		w.wantTunnel(sim.CalicoVXLAN)
 		w.wantHealthyOperator()
 		w.awaitOutput("get installation default -o jsonpath={.spec.calicoNetwork.mtu},{.spec.calicoNetwork.ipPools[*]['name',"+

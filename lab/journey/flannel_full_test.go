@@ -31,7 +31,7 @@ func TestFlannelsManifestIsAppliedAgain(t *testing.T) {
 	w.wantTunnel(windowsTunnel)
 
 	manifest()
-	w.dormer(0, removeAll).says("Restart Flannel with what its ConfigMap holds")
+	w.dormer(0, removeAll).says("Restart Flannel with the values in its ConfigMap")
 	w.wantTunnel(linuxTunnel)
 
 	// Writing the same values again looks like a change, but must cause no restart.

@@ -43,7 +43,7 @@ func (w *world) wantClosedPortFound(network string) {
 	w.awaitOutputPhrase(second, "probe pods to terminate")
 	w.Network.SetFaults(sim.Faults{Closed: closed})
 	for _, r := range []*run{first, second.ends(2)} {
-		r.omits("restarting").failsWith("UDP 4789 does not pass", network+" is as it was")
+		r.omits("restarting").failsWith("UDP 4789 does not pass", network+" was not changed")
 	}
 }
 

@@ -12,31 +12,31 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// rivalsOn lists the other DaemonSets that would run the program on any of the nodes.
-func (d Daemon) rivalsOn(s *snapshot.Snapshot, nodes []*corev1.Node) (rivals []cluster.Ref) {
+// conflictsOn lists the other DaemonSets that would run the program on any of the nodes.
+func (d Daemon) conflictsOn(s *snapshot.Snapshot, nodes []*corev1.Node) (conflicts []cluster.Ref) {
 	for _, other := range s.Workloads() {
-		lands := func(node *corev1.Node) bool { return placement.FitOn(s, other, node).Schedulable() }
+		fits := func(node *corev1.Node) bool { return placement.FitOn(s, other, node).Schedulable() }
 		if other.Ref.Type == cluster.DaemonSets && other.Ref != d.Ref() && other.Runs(d.Program) &&
-			placement.IntentOf(s, other) == placement.ForWindows && slices.ContainsFunc(nodes, lands) {
-			rivals = append(rivals, other.Ref)
+			placement.IntentOf(s, other) == placement.ForWindows && slices.ContainsFunc(nodes, fits) {
+			conflicts = append(conflicts, other.Ref)
 		}
 	}
-	return rivals
+	return conflicts
 }
 
-// syncedLabel is the second label of the pools' nodes. It is empty if another DaemonSet serves the nodes that have only that one.
-func (d Daemon) syncedLabel(b steps.Input) string {
+// syncedLabel returns SyncedPoolLabel, or nothing if another DaemonSet serves the nodes that have only that label.
+func (d Daemon) syncedLabel(in steps.Input) string {
 	if d.SyncedPoolLabel == "" {
 		return ""
 	}
 	var nodes []*corev1.Node
-	for _, pool := range b.Config.Pools {
+	for _, pool := range in.Config.Pools {
 		node := placement.FutureNode(pool, "")
 		delete(node.Labels, config.PoolLabel)
 		node.Labels[d.SyncedPoolLabel] = pool.Name
 		nodes = append(nodes, node)
 	}
-	if len(d.rivalsOn(b.Snapshot, nodes)) > 0 {
+	if len(d.conflictsOn(in.Snapshot, nodes)) > 0 {
 		return ""
 	}
 	return d.SyncedPoolLabel

@@ -35,18 +35,18 @@ type Daemon struct {
 	Program        string
 	Namespace      string
 	ServiceAccount string
-	// APIEndpoint is the real one: a Windows host cannot reach a ClusterIP.
+	// APIEndpoint is the API server's own address, because a Windows host cannot reach a ClusterIP.
 	APIEndpoint string
 	Image       string
 	// SyncedPoolLabel, if set, marks the pools' nodes that the platform adds without config.PoolLabel.
 	SyncedPoolLabel string
-	// Script is run with NODE_NAME set, and NODE_IP if it names that. Files and "kubeconfig" lie beside it.
+	// Script is run with NODE_NAME set, and NODE_IP if the script uses it. Files and "kubeconfig" are in the same folder.
 	Script    string
 	Files     map[string]string
 	Env       []corev1.EnvVar
 	Readiness *corev1.Probe
-	// Cuts, if set, says what the other pods of a node lose while the program restarts there.
-	Cuts string
+	// RestartImpact, if set, says what the other pods of a node lose while the program restarts there.
+	RestartImpact string
 }
 
 // BaseImage is the nearly empty image in which a Daemon runs a program of the host.
@@ -59,28 +59,30 @@ func (d Daemon) name() string { return "dormer-" + d.Program + "-windows" }
 // Ref refers to the DaemonSet.
 func (d Daemon) Ref() cluster.Ref { return cluster.DaemonSets.Named(d.Namespace, d.name()) }
 
-// Plan adds step if the daemon is not as it should be, and what would keep it from running.
-func (d Daemon) Plan(b steps.Input, p *plan.Plan, step *plan.Step) {
-	if problem, fix := check.HostProcessBlocker(b.Snapshot, d.Namespace); problem != "" {
+// Plan adds step unless the DaemonSet is up to date, and blocks the plan if its pods could not run.
+func (d Daemon) Plan(in steps.Input, p *plan.Plan, step *plan.Step) {
+	if problem, fix := check.HostProcessBlocker(in.Snapshot, d.Namespace); problem != "" {
 		p.Block(problem, fix)
 	}
-	d.SyncedPoolLabel = d.syncedLabel(b)
-	for _, rival := range d.rivalsOn(b.Snapshot, b.TargetNodes()) {
-		p.Block(fmt.Sprintf("%s would run a second %s on the pools' nodes.", rival, d.Program),
-			fmt.Sprintf("Delete it, or give it a node affinity that needs the label %s not to exist.", config.PoolLabel))
+	d.SyncedPoolLabel = d.syncedLabel(in)
+	for _, conflict := range d.conflictsOn(in.Snapshot, in.TargetNodes()) {
+		p.Block(fmt.Sprintf("%s would run a second %s on the pools' nodes.", conflict, d.Program),
+			fmt.Sprintf("Delete it, or give it a node affinity that excludes nodes with the label %s.", config.PoolLabel))
 	}
-	d.withEgress(b.Config).ensure(b, p, step)
+	d.withEgress(in.Config).ensure(in, p, step)
 }
 
 func (d Daemon) manifests() manifests {
-	// Named after the program, so that the command line says what runs.
+	// The script is named after the program, so that the pod's command line shows what it runs.
 	script := d.Program + ".ps1"
 	files := map[string]string{script: d.Script, "kubeconfig": d.kubeconfig()}
 	maps.Copy(files, d.Files)
 	labels := map[string]string{nameLabel: d.name()}
 	meta := metav1.ObjectMeta{Namespace: d.Namespace, Name: d.name(), Labels: labels}
 	field := func(name, path string) corev1.EnvVar {
-		return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: path}}}
+		return corev1.EnvVar{
+			Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: path}},
+		}
 	}
 	env := []corev1.EnvVar{field("NODE_NAME", "spec.nodeName")}
 	// A pod that asks for it cannot start before the cloud provider has given the node an address.
@@ -122,7 +124,9 @@ func (d Daemon) manifests() manifests {
 }
 
 func asSystem() *corev1.PodSecurityContext {
-	return &corev1.PodSecurityContext{WindowsOptions: &corev1.WindowsSecurityContextOptions{HostProcess: new(true), RunAsUserName: new(`NT AUTHORITY\SYSTEM`)}}
+	return &corev1.PodSecurityContext{
+		WindowsOptions: &corev1.WindowsSecurityContextOptions{HostProcess: new(true), RunAsUserName: new(`NT AUTHORITY\SYSTEM`)},
+	}
 }
 
 // powerShell is the command that runs a script of the volume at /dormer.
@@ -135,13 +139,15 @@ func (d Daemon) kubeconfig() string {
 	const name = "default"
 	return cluster.YAML(cluster.JSON(clientcmd.Config{
 		APIVersion: "v1", Kind: "Config", CurrentContext: name,
-		Clusters:  []clientcmd.NamedCluster{{Name: name, Cluster: clientcmd.Cluster{Server: "https://" + d.APIEndpoint, CertificateAuthority: accountFolder + `\ca.crt`}}},
+		Clusters: []clientcmd.NamedCluster{
+			{Name: name, Cluster: clientcmd.Cluster{Server: "https://" + d.APIEndpoint, CertificateAuthority: accountFolder + `\ca.crt`}},
+		},
 		AuthInfos: []clientcmd.NamedAuthInfo{{Name: name, AuthInfo: clientcmd.AuthInfo{TokenFile: accountFolder + `\token`}}},
 		Contexts:  []clientcmd.NamedContext{{Name: name, Context: clientcmd.Context{Cluster: name, AuthInfo: name}}},
 	}))
 }
 
-// Selector picks the pods of the DaemonSet that ref names.
+// Selector returns the label selector for the pods of a Daemon's DaemonSet.
 func Selector(ref cluster.Ref) string { return nameLabel + "=" + ref.Name }
 
 // LinuxDaemonSet finds the DaemonSet that runs a program on Linux, or returns nil.
@@ -149,7 +155,8 @@ func LinuxDaemonSet(s *snapshot.Snapshot, runs func(corev1.Container) bool) *app
 	var found *appsv1.DaemonSet
 	for i := range s.DaemonSets {
 		set := &s.DaemonSets[i]
-		if !slices.ContainsFunc(set.Spec.Template.Spec.Containers, runs) || placement.IntentOf(s, snapshot.DaemonSetWorkload(set)) == placement.ForWindows {
+		if !slices.ContainsFunc(set.Spec.Template.Spec.Containers, runs) ||
+			placement.IntentOf(s, snapshot.DaemonSetWorkload(set)) == placement.ForWindows {
 			continue
 		}
 		// Old manifests have one for each architecture, most of them without pods.

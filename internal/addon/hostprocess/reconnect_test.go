@@ -11,7 +11,7 @@ import (
 	"dormer.dev/dormer/lab/tools"
 )
 
-func TestAPassingFaultOfHNSStopsNoHealthyPod(t *testing.T) {
+func TestATransientFaultOfHNSStopsNoHealthyPod(t *testing.T) {
 	if testing.Short() {
 		t.Skip("needs PowerShell")
 	}
@@ -24,7 +24,7 @@ func TestAPassingFaultOfHNSStopsNoHealthyPod(t *testing.T) {
 	}
 	cmd := tools.PowerShell(t.Context(), t.TempDir(), "-NoProfile", "-File", "testdata/host.ps1", script)
 	cmd.Dir = ""
-	said, err := tools.Output(cmd)
+	output, err := tools.Output(cmd)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +33,7 @@ func TestAPassingFaultOfHNSStopsNoHealthyPod(t *testing.T) {
 		"> whole whole: [b]", "> short whole: [b]", "> whole short: [b]",
 		"> down whole: []", "> short down: []", "> short error: []", "> short short: [ab]",
 	}
-	if difference := cmp.Diff(want, regexp.MustCompile(`(?m)^> .*`).FindAllString(said, -1)); difference != "" {
-		t.Errorf("%s\n%s", difference, said)
+	if difference := cmp.Diff(want, regexp.MustCompile(`(?m)^> .*`).FindAllString(output, -1)); difference != "" {
+		t.Errorf("%s\n%s", difference, output)
 	}
 }

@@ -17,34 +17,34 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// ensure restarts running pods only for what the user asked for. What stems only from a newer dormer is written with the
+// ensure restarts running pods only for changes that the user asked for. A change that comes only from a newer dormer is written with the
 // update strategy OnDelete, so that new nodes get it and adding one host does not restart a pod on every other.
-func (d Daemon) ensure(b steps.Input, p *plan.Plan, step *plan.Step) {
-	restart := &impact.Restart{Rolling: true, PodNetworkOutage: d.Cuts}
-	wanted := d.manifests()
+func (d Daemon) ensure(in steps.Input, p *plan.Plan, step *plan.Step) {
+	restart := &impact.Restart{Rolling: true, PodNetworkOutage: d.RestartImpact}
+	desired := d.manifests()
 	// An object that does not decode counts as absent, and is written in full.
-	live, _ := snapshot.Decode[appsv1.DaemonSet](b.Snapshot.OwnObject(d.Ref()))
-	files, _ := snapshot.Decode[corev1.ConfigMap](b.Snapshot.OwnObject(cluster.ConfigMaps.Named(d.Namespace, d.name())))
-	pods := len(b.Snapshot.PodsOf(live.Is.UID))
-	if live.Object == nil || pods == 0 || live.HasContentOf(wanted.daemonSet()) || !wanted.hasSettingsOf(live, files.Is.Data) {
-		b.EnsureDaemon(p, step, restart, wanted.configMap(), wanted.daemonSet())
+	live, _ := snapshot.Decode[appsv1.DaemonSet](in.Snapshot.OwnObject(d.Ref()))
+	files, _ := snapshot.Decode[corev1.ConfigMap](in.Snapshot.OwnObject(cluster.ConfigMaps.Named(d.Namespace, d.name())))
+	pods := len(in.Snapshot.PodsOf(live.Is.UID))
+	if live.Object == nil || pods == 0 || live.HasContentOf(desired.daemonSet()) || !desired.hasSettingsOf(live, files.Is.Data) {
+		in.EnsureDaemon(p, step, restart, desired.configMap(), desired.daemonSet())
 		return
 	}
-	held := wanted
-	held.set.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
-	if live.HasContentOf(held.daemonSet()) && live.Is.Status.ObservedGeneration >= live.Is.Generation {
+	onDelete := desired
+	onDelete.set.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
+	if live.HasContentOf(onDelete.daemonSet()) && live.Is.Status.ObservedGeneration >= live.Is.Generation {
 		pods = max(pods-int(live.Is.Status.UpdatedNumberScheduled), 0)
 	}
 	if pods == 0 {
 		restart = nil
 	}
-	if b.RestartServices {
-		b.EnsureDaemon(p, step, restart, wanted.configMap(), wanted.daemonSet())
+	if in.RestartServices {
+		in.EnsureDaemon(p, step, restart, desired.configMap(), desired.daemonSet())
 		return
 	}
-	step.Reason = "This dormer has a newer version of it, which new nodes get. No running pod is restarted."
-	// The DaemonSet comes first, so that a run which is killed between the two is not taken for a change of settings.
-	b.EnsureDaemon(p, step, nil, held.daemonSet(), held.configMap())
+	step.Reason = "This release of dormer has newer scripts, which new nodes get. No running pod is restarted."
+	// The DaemonSet comes first, so that a run which is killed between the two is not mistaken for a change of settings.
+	in.EnsureDaemon(p, step, nil, onDelete.daemonSet(), onDelete.configMap())
 	if pods == 0 {
 		return
 	}
@@ -56,7 +56,7 @@ func (d Daemon) ensure(b steps.Input, p *plan.Plan, step *plan.Step) {
 		"To replace the pods now, one at a time, %s.", d.Ref(), words.Count(pods, "pod"), how))
 }
 
-// manifests holds a daemon's two objects.
+// manifests are a daemon's two objects.
 type manifests struct {
 	files corev1.ConfigMap
 	set   appsv1.DaemonSet
@@ -74,7 +74,7 @@ func (m manifests) hasSettingsOf(live snapshot.Typed[appsv1.DaemonSet], files ma
 	if digest != digestOf(files) && digest != digestOf(m.files.Data) || !maps.Equal(withoutScripts(files), withoutScripts(m.files.Data)) {
 		return false
 	}
-	// The digest of what dormer asked for also holds where a webhook has rewritten the image or added variables.
+	// The digest of what dormer asked for still matches if a webhook has rewritten the image or added variables.
 	asked := manifests{set: *m.set.DeepCopy()}
 	asked.set.Spec.Template.Annotations[filesAnnotation] = digest
 	for _, strategy := range []appsv1.DaemonSetUpdateStrategyType{"", appsv1.OnDeleteDaemonSetStrategyType} {

@@ -48,18 +48,19 @@ func (Provider) Artifacts(site artifact.Site) artifact.Set {
 }
 
 // Plan runs kube-proxy on the pools' nodes, with the service account of the Linux DaemonSet.
-func (Provider) Plan(b steps.Input, p *plan.Plan, c addon.Cluster) {
+func (Provider) Plan(in steps.Input, p *plan.Plan, c addon.Cluster) {
 	if c.HNS.Name == "" {
 		return
 	}
-	linux := hostprocess.LinuxDaemonSet(b.Snapshot, func(c corev1.Container) bool { return snapshot.ContainerRuns(c, program) })
+	linux := hostprocess.LinuxDaemonSet(in.Snapshot, func(c corev1.Container) bool { return snapshot.ContainerRuns(c, program) })
 	if linux == nil || linux.Namespace != daemonSet.Namespace {
-		p.Block("The cluster has no kube-proxy DaemonSet in kube-system. Windows needs kube-proxy, and dormer runs it under that one's service account.",
+		p.Block("The cluster has no kube-proxy DaemonSet in kube-system. "+
+			"Windows needs kube-proxy, and dormer runs it under that DaemonSet's service account.",
 			"Install it: kubeadm init phase addon kube-proxy")
 		return
 	}
 	// Each node fills in its own kubelet's version.
-	download := b.Config.Override([]windows.Download{{Name: program, URL: windows.KubernetesURL("{version}", program)}})[0]
+	download := in.Config.Override([]windows.Download{{Name: program, URL: windows.KubernetesURL("{version}", program)}})[0]
 	settings := struct {
 		Network string `json:"network"`
 		URL     string `json:"url"`
@@ -67,19 +68,22 @@ func (Provider) Plan(b steps.Input, p *plan.Plan, c addon.Cluster) {
 	}{c.HNS.Name, download.URL, download.SHA256}
 	hostprocess.Daemon{
 		Program: program, Namespace: daemonSet.Namespace, APIEndpoint: c.APIEndpoint, SyncedPoolLabel: c.SyncedPoolLabel,
-		Image:          b.Config.Images.HostProcess,
+		Image:          in.Config.Images.HostProcess,
 		ServiceAccount: linux.Spec.Template.Spec.ServiceAccountName,
 		Script:         script,
 		Files: map[string]string{
-			"settings.json": string(cluster.JSON(settings)), "source-vip.ps1": c.HNS.SourceVIPScript, hostprocess.ReconnectFile: hostprocess.ReconnectScript,
+			"settings.json": string(cluster.JSON(settings)), "source-vip.ps1": c.HNS.SourceVIPScript,
+			hostprocess.ReconnectFile: hostprocess.ReconnectScript,
 		},
-		// At its start it deletes every load balancer of the host, and on an overlay it then sleeps before it makes any.
-		Cuts:      "on one node after another, pods have no Services and no DNS for at least 10 seconds",
-		Readiness: &corev1.Probe{PeriodSeconds: 5, ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt(healthPort)}}},
-	}.Plan(b, p, &plan.Step{
+		// When kube-proxy starts, it deletes all load balancers of the host. On an overlay it then sleeps before it creates any.
+		RestartImpact: "on one node after another, pods have no Services and no DNS for at least 10 seconds",
+		Readiness: &corev1.Probe{
+			PeriodSeconds: 5, ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt(healthPort)}},
+		},
+	}.Plan(in, p, &plan.Step{
 		ID: "kube-proxy/windows", Description: "Run kube-proxy on the pools' nodes",
-		Reason:    "Without it Windows pods reach no Service, and so no DNS.",
-		Artifacts: hostprocess.BaseImage(b.Config),
+		Reason:    "Without it, Windows pods cannot reach any Service, including DNS.",
+		Artifacts: hostprocess.BaseImage(in.Config),
 	})
 }
 

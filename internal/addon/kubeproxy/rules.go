@@ -19,18 +19,21 @@ import (
 var breaksServices = []check.Symptom{check.WindowsServices}
 
 var rules = []check.Rule{{
-	Name: "no-windows-kube-proxy", Severity: check.Error, Symptoms: breaksServices, Reads: []cluster.Kind{cluster.Nodes}, When: isNotBuiltIn, Find: missingProxy,
+	Name: "no-windows-kube-proxy", Severity: check.Error, Symptoms: breaksServices,
+	Reads: []cluster.Kind{cluster.Nodes}, When: isNotBuiltIn, Find: missingProxy,
 	Summary: "No kube-proxy pod runs on a Windows node",
-	Why: "Its pods reach other pods, but no Service, and so no DNS. Neither kubeadm nor Calico's operator installs kube-proxy for Windows. " +
+	Why: "The node's pods can reach other pods, but no Service, including DNS. " +
+		"Neither kubeadm nor Calico's operator installs kube-proxy for Windows. " +
 		"Where no pod network's pod runs on the node either, both may be Windows services, and this is a warning.",
 	Next: "kubectl get pods -A -o wide | grep kube-proxy",
 }, {
 	Name: "kube-proxy-version-skew", Severity: check.Warning, Symptoms: breaksServices, When: isNotBuiltIn, Find: skewedProxy,
 	Summary: "kube-proxy for Windows has a version that the API server does not support",
-	Why:     "Its image's tag is fixed text, and no cluster upgrade moves it. It may be three minor releases older than the API server, and never newer.",
+	Why: "A cluster upgrade does not change the tag of its image. " +
+		"kube-proxy may be up to three minor releases older than the API server, and never newer.",
 }}
 
-// isNotBuiltIn leaves out the distributions whose nodes bring their own.
+// isNotBuiltIn is false for the distributions whose Windows nodes have kube-proxy built in.
 func isNotBuiltIn(in *check.Input) bool {
 	return !in.IsEKS() && !slices.ContainsFunc(in.Windows, func(node *corev1.Node) bool {
 		return check.Mentions(node.Status.NodeInfo.KubeletVersion, "-gke.", "+rke2", "+k0s") ||
@@ -54,7 +57,8 @@ func missingProxy(in *check.Input) {
 		for _, pod := range w.Pods {
 			node := in.Node(pod.Node)
 			starting := pod.Pending && pod.Why() == "" && node != nil && in.IsNew(node)
-			served[pod.Node], setOn[pod.Node] = served[pod.Node] || pod.Ready || starting, w
+			served[pod.Node] = served[pod.Node] || pod.Ready || starting
+			setOn[pod.Node] = w
 		}
 	}
 	// A node that is not Ready has a finding of its own.
@@ -65,13 +69,16 @@ func missingProxy(in *check.Input) {
 	message := fmt.Sprintf("No kube-proxy pod is ready on %s, so pods there reach no Service and no DNS.", words.List(nodes))
 	if len(sets) > 0 {
 		set := cmp.Or(setOn[nodes[0]], sets[0])
-		in.Flag(set, message, "See why: "+set.Ref.Kubectl("describe")).On(nodes...).Unless = func(other *check.Finding) bool { return other.Object == set.Ref }
+		f := in.Flag(set, message, "See why: "+set.Ref.Kubectl("describe")).On(nodes...)
+		f.Unless = func(other *check.Finding) bool { return other.Object == set.Ref }
 		return
 	}
-	f := in.Report(daemonSet, nil, message, fmt.Sprintf("On the nodes of its pools, `dormer apply` sets it up. On others with Calico, add SIG Windows' DaemonSet with the image sigwindowstools/kube-proxy:%s-calico-hostprocess.\n"+
+	f := in.Report(daemonSet, nil, message, fmt.Sprintf("On the nodes of dormer's pools, `dormer apply` sets up kube-proxy. "+
+		"On other nodes with Calico, add SIG Windows' DaemonSet with the image sigwindowstools/kube-proxy:%s-calico-hostprocess.\n"+
 		"If it runs as a Windows service instead, on the node: Get-Service kube-proxy", in.Node(nodes[0]).Status.NodeInfo.KubeletVersion))
 	if !networked {
-		f.As(check.Warning).Message = fmt.Sprintf("No kube-proxy pod runs on %s. Unless it is a Windows service there, pods reach no Service and no DNS.", words.List(nodes))
+		f.As(check.Warning).Message = fmt.Sprintf("No kube-proxy pod runs on %s. "+
+			"Unless it is a Windows service there, pods reach no Service and no DNS.", words.List(nodes))
 	}
 	f.On(nodes...)
 }
@@ -83,7 +90,7 @@ func skewedProxy(in *check.Input) {
 			continue
 		}
 		if skew := check.Skew(windows.Tag(w.Pod.Containers[i].Image), in.Version); skew != "" {
-			in.Flag(w, "Its kube-proxy is "+skew+".", in.Edit(w, fmt.Sprintf("Name a tag of Kubernetes 1.%d", in.Version.Minor())))
+			in.Flag(w, "Its kube-proxy is "+skew+".", in.Edit(w, fmt.Sprintf("Use an image tag of Kubernetes 1.%d", in.Version.Minor())))
 		}
 	}
 }

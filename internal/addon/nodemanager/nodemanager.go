@@ -49,22 +49,24 @@ func (Provider) Artifacts(site artifact.Site) artifact.Set {
 func isNodeManager(c corev1.Container) bool { return snapshot.ContainerRuns(c, nodeManager) }
 
 // Plan adds a Windows DaemonSet, unless the cluster has one of its own.
-func (m Provider) Plan(b steps.Input, p *plan.Plan, c addon.Cluster) {
-	s := b.Snapshot
+func (m Provider) Plan(in steps.Input, p *plan.Plan, c addon.Cluster) {
+	s := in.Snapshot
 	for i := range s.DaemonSets {
 		workload := snapshot.DaemonSetWorkload(&s.DaemonSets[i])
 		if workload.Runs(nodeManager) && placement.IntentOf(s, workload) == placement.ForWindows && s.OwnObject(workload.Ref) == nil {
-			requireArrival(b, p, workload)
+			requireSchedulable(in, p, workload)
 			return
 		}
 	}
 	linux := hostprocess.LinuxDaemonSet(s, isNodeManager)
 	if linux == nil {
-		p.Block("The cluster runs no cloud-node-manager, without which a Windows Machine never gets its node.", "Install the chart cloud-provider-azure, which has it for both systems.")
+		p.Block("The cluster runs no cloud-node-manager, without which a Windows Machine never gets its node.",
+			"Install the chart cloud-provider-azure, which has it for Linux and Windows.")
 		return
 	}
 	if c.LabelsAfterProviderID {
-		p.Block("The cluster runs no cloud-node-manager for Windows, and dormer's own would not find the nodes of a worker class.", "Install the chart cloud-provider-azure, which has it for both systems.")
+		p.Block("The cluster runs no cloud-node-manager for Windows, and dormer's DaemonSet cannot select the new nodes of a worker class.",
+			"Install the chart cloud-provider-azure, which has it for Linux and Windows.")
 	}
 	pod := linux.Spec.Template.Spec
 	// Microsoft publishes the Linux and Windows images under one tag.
@@ -72,21 +74,21 @@ func (m Provider) Plan(b steps.Input, p *plan.Plan, c addon.Cluster) {
 	hostprocess.Daemon{
 		Program: nodeManager, Namespace: linux.Namespace, ServiceAccount: pod.ServiceAccountName,
 		APIEndpoint: c.APIEndpoint, Image: image, Script: script,
-	}.Plan(b, p, &plan.Step{
+	}.Plan(in, p, &plan.Step{
 		ID: nodeManager + "/windows", Description: "Run cloud-node-manager on the pools' nodes",
-		Reason:    "The cluster has it for Linux alone. Without it a node gets no providerID, and its Machine no node.",
-		Artifacts: m.Artifacts(artifact.SiteOf(b.Config, s)),
+		Reason:    "The cluster runs it only on Linux. Without it, a node gets no providerID, and its Machine never finds the node.",
+		Artifacts: m.Artifacts(artifact.SiteOf(in.Config, s)),
 	})
 }
 
-// requireArrival blocks the plan unless the DaemonSet would start on each new node, with the taints of its first minutes.
-func requireArrival(b steps.Input, p *plan.Plan, manager snapshot.Workload) {
-	for _, pool := range b.Config.Pools {
+// requireSchedulable blocks the plan unless the DaemonSet would start on each new node, despite the taints that such a node has at first.
+func requireSchedulable(in steps.Input, p *plan.Plan, manager snapshot.Workload) {
+	for _, pool := range in.Config.Pools {
 		node := placement.FutureNode(pool, "")
 		for _, key := range []string{check.UninitializedTaint, check.ClusterAPITaint, corev1.TaintNodeNotReady} {
 			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: "true", Effect: corev1.TaintEffectNoSchedule})
 		}
-		if !placement.FitOn(b.Snapshot, manager, node).Schedulable() {
+		if !placement.FitOn(in.Snapshot, manager, node).Schedulable() {
 			p.Block(fmt.Sprintf("%s would not start on a new node of pool %s, whose Machine would then never get its node.", manager.Ref, pool.Name),
 				"Let it select every Windows node and tolerate every NoSchedule taint, as in the chart cloud-provider-azure.")
 		}

@@ -36,10 +36,12 @@ func (p ipPool) givesAddressesTo(labels nodeLabels) bool {
 	return cidr.Addr().Is4() && forPods && !p.Spec.Disabled && p.Spec.AssignmentMode != "Manual" && selects(p.Spec.NodeSelector, labels) != no
 }
 
-// labelsOf gives what is known of a pool's nodes before they exist.
+// labelsOf returns the labels that a pool's nodes are known to get.
 func labelsOf(pool config.Pool) nodeLabels {
 	known := pool.NodeLabels()
-	known[corev1.LabelOSStable], known[corev1.LabelArchStable], known[corev1.LabelWindowsBuild] = string(corev1.Windows), "amd64", pool.Windows.Build()
+	known[corev1.LabelOSStable] = string(corev1.Windows)
+	known[corev1.LabelArchStable] = "amd64"
+	known[corev1.LabelWindowsBuild] = pool.Windows.Build()
 	return nodeLabels{known: known, future: true}
 }
 
@@ -54,12 +56,12 @@ func (s state) windowsPoolsFor(pool config.Pool) []snapshot.Typed[ipPool] {
 
 // MaxPods is how many pods a node of the pool has addresses for: 60 with Calico's default blocks.
 // It is zero where Calico is not the pod network, and where Plan refuses the pool for lack of addresses.
-func (f *Provider) MaxPods(_ *snapshot.Snapshot, pool config.Pool) int {
-	if !f.IsOperated() || !f.installation.Is.routes() {
+func (cal *Provider) MaxPods(_ *snapshot.Snapshot, pool config.Pool) int {
+	if !cal.hasInstallation() || !cal.installation.Is.routes() {
 		return 0
 	}
 	fewest := 0
-	for _, ipPool := range f.windowsPoolsFor(pool) {
+	for _, ipPool := range cal.windowsPoolsFor(pool) {
 		pods := ipPool.Is.windowsPods()
 		if fewest == 0 || pods < fewest {
 			fewest = pods

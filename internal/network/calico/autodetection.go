@@ -24,16 +24,16 @@ type autodetection struct {
 	FirstFound               bool
 }
 
-var useNodeAddress = "Have Calico take each Node's InternalIP. " +
-	"This restarts calico-node on every Linux node, and moves its tunnel if that has another address now: " +
+var useNodeAddress = "Have Calico use each Node's InternalIP. " +
+	"This restarts calico-node on every Linux node, and changes the node's tunnel address if it is another one now: " +
 	installationRef.Kubectl("patch") +
 	` --type json -p '[{"op":"add","path":"/spec/calicoNetwork/nodeAddressAutodetectionV4","value":{"kubernetes":"NodeInternalIP"}}]'`
 
 // usualAdapters are the names that Windows gives on Hyper-V, Azure and VMware.
 var usualAdapters = []string{"Ethernet", "Ethernet 2", "Ethernet 3", "Ethernet0"}
 
-// virtualAdapter matches what Calico leaves out by itself on Windows, under firstFound and skipInterface.
-// Its own endpoint is among them, which a host still has after its Node was deleted.
+// virtualAdapter matches the adapters that Calico always skips on Windows, under firstFound and skipInterface.
+// They include Calico's own endpoint, which a host still has after its Node was deleted.
 var virtualAdapter = regexp.MustCompile(`cbr|[Dd]ocker|\(nat\)|Calico.*_ep|Loopback`)
 
 func (i installation) detection() autodetection {
@@ -95,35 +95,39 @@ func (a autodetection) acceptsAddress(text string) bool {
 	return a.overlaps(netip.PrefixFrom(address, address.BitLen()))
 }
 
-// missOnUsualAdapters is for machines whose adapters are not known. A pattern that was written with Windows in mind passes.
-func (a autodetection) missOnUsualAdapters() string {
-	if strings.Contains(a.Interface, "Ethernet") || slices.ContainsFunc(usualAdapters, func(name string) bool { return a.acceptsName(onSwitch(name)) }) {
+// problemWithUsualAdapters describes a method that matches no usual Windows adapter, or is empty.
+// It is for machines whose adapters are not known, so it accepts any pattern that was written with Windows in mind.
+func (a autodetection) problemWithUsualAdapters() string {
+	isAccepted := func(name string) bool { return a.acceptsName(onSwitch(name)) }
+	if strings.Contains(a.Interface, "Ethernet") || slices.ContainsFunc(usualAdapters, isAccepted) {
 		return ""
 	}
-	return fmt.Sprintf("Calico finds a node's address by %s, which leaves out Windows adapters such as %q, so it would never start there.",
+	return fmt.Sprintf("Calico finds a node's address by %s, "+
+		"which excludes Windows adapters such as %q, so Calico would never start on Windows.",
 		a, onSwitch(usualAdapters[0]))
 }
 
-func (a autodetection) missInSubnet(pool network.Pool) string {
+func (a autodetection) problemInSubnet(pool network.Pool) string {
 	if len(pool.Subnet) == 0 || slices.ContainsFunc(pool.Subnet, a.overlaps) {
 		return ""
 	}
-	return fmt.Sprintf("Calico finds a node's address by %s, and the nodes of pool %s are in %s, so it would never start there.", a, pool.Name, pool.Subnet[0])
+	return fmt.Sprintf("Calico finds a node's address by %s, but the nodes of pool %s are in %s, so Calico would never start on them.",
+		a, pool.Name, pool.Subnet[0])
 }
 
 // ownEndpoint is the adapter that Calico gives a Windows host, with an address from the node's block.
 const ownEndpoint = "vEthernet (Calico_ep)"
 
-// mayTakeOwnEndpoint covers interface and cidrs, under which Calico leaves out no adapter by itself.
+// problemWithOwnEndpoint describes a method that also matches ownEndpoint, or is empty. Only interface and cidrs can match it.
 // A new node lacks that adapter, but Calico looks again whenever the kubelet restarts.
-func (f *Provider) mayTakeOwnEndpoint(pools []network.Pool) string {
-	const harm = "After a restart, a Windows node may take the address of Calico's own adapter for its own, and lose its pod network."
-	method := f.installation.Is.detection()
+func (cal *Provider) problemWithOwnEndpoint(pools []network.Pool) string {
+	const harm = "After a restart, a Windows node may use the address of Calico's own adapter as its node address, and lose its pod network."
+	method := cal.installation.Is.detection()
 	if method.Interface != "" && method.acceptsName(ownEndpoint) {
 		return fmt.Sprintf("Calico finds a node's address by %s, which also matches %q. %s", method, ownEndpoint, harm)
 	}
 	for _, pool := range pools {
-		for _, from := range f.windowsPoolsFor(pool.Pool) {
+		for _, from := range cal.windowsPoolsFor(pool.Pool) {
 			addresses, _ := netip.ParsePrefix(from.Is.Spec.CIDR)
 			if len(method.CIDRs) > 0 && method.overlaps(addresses) {
 				return fmt.Sprintf("Calico finds a node's address by %s, which overlaps the pod addresses of %s. %s", method, from.Ref, harm)
@@ -133,13 +137,13 @@ func (f *Provider) mayTakeOwnEndpoint(pools []network.Pool) string {
 	return ""
 }
 
-// CheckAdapters blocks the plan unless Calico would take nodeIP for the address of a host that is yet to join.
-func (f *Provider) CheckAdapters(p *plan.Plan, address, nodeIP string, adapters []host.Adapter) {
+// CheckAdapters blocks the plan unless Calico would detect nodeIP as the address of a host that is about to join.
+func (cal *Provider) CheckAdapters(p *plan.Plan, address, nodeIP string, adapters []host.Adapter) {
 	own := slices.IndexFunc(adapters, func(adapter host.Adapter) bool { return adapter.Address == nodeIP })
 	if own < 0 {
 		return
 	}
-	method, name := f.installation.Is.detection(), adapters[own].Name
+	method, name := cal.installation.Is.detection(), adapters[own].Name
 	var others []string
 	for _, adapter := range adapters {
 		seen := adapter.Name
@@ -153,18 +157,18 @@ func (f *Provider) CheckAdapters(p *plan.Plan, address, nodeIP string, adapters 
 	switch prefix := fmt.Sprintf("Host %s: Calico finds a node's address by %s, ", address, method); {
 	case method.String() == "":
 	case !method.acceptsName(onSwitch(name)) || !method.acceptsAddress(nodeIP):
-		p.Block(prefix+fmt.Sprintf("which leaves out %s on %q.", nodeIP, onSwitch(name)), useNodeAddress)
+		p.Block(prefix+fmt.Sprintf("which excludes %s on %q.", nodeIP, onSwitch(name)), useNodeAddress)
 	case len(others) > 0:
-		p.Block(prefix+fmt.Sprintf("so it may take %s in place of %s.", words.List(others), nodeIP), useNodeAddress)
+		p.Block(prefix+fmt.Sprintf("so it may use %s instead of %s.", words.List(others), nodeIP), useNodeAddress)
 	}
 	const field = "spec.windowsNodes.vxlanAdapter"
 	isOther := func(adapter host.Adapter) bool {
 		return adapter.Name != name && !virtualAdapter.MatchString(adapter.Name)
 	}
-	switch chosen := f.installation.Is.Spec.WindowsNodes.VXLANAdapter; {
+	switch chosen := cal.installation.Is.Spec.WindowsNodes.VXLANAdapter; {
 	case chosen != "" && !strings.EqualFold(onSwitch(chosen), onSwitch(name)):
 		p.Block(fmt.Sprintf("Host %s: %s of %s is %q, and %s is on %q.", address, field, installationRef, chosen, nodeIP, name),
-			"Rename the adapter: Rename-NetAdapter.")
+			"Rename the adapter on the host with Rename-NetAdapter.")
 	case chosen == "" && slices.ContainsFunc(adapters, isOther):
 		p.Note(fmt.Sprintf("Host %s has several adapters, and Windows picks the one for Calico's virtual switch. "+
 			"To choose, run `dormer apply --until %s`, and set %s to %q.", address, windowsStep, field, name))
@@ -181,12 +185,12 @@ func undetectedAddress(in *check.Input) {
 		return snapshot.InternalIP(node) != "" && !method.acceptsAddress(snapshot.InternalIP(node))
 	}))
 	if len(missed) > 0 {
-		message := fmt.Sprintf("Calico finds a node's address by %s, which leaves out the address of %s.", method, words.List(missed))
+		message := fmt.Sprintf("Calico finds a node's address by %s, which excludes the address of %s.", method, words.List(missed))
 		in.Prerequisite(in.Report(found.Ref, &found.Meta, message, useNodeAddress)).On(missed...)
 	}
 	// A pod that is ready has found an adapter, whatever its name.
 	agent := in.DaemonSet(namespace, windowsAgentRef.Name)
-	if message := method.missOnUsualAdapters(); message != "" && (agent == nil || agent.Status.NumberReady == 0) {
+	if message := method.problemWithUsualAdapters(); message != "" && (agent == nil || agent.Status.NumberReady == 0) {
 		in.Prerequisite(in.Report(found.Ref, &found.Meta, message, useNodeAddress))
 	}
 }

@@ -24,27 +24,27 @@ type block struct {
 	}
 }
 
-// blockSupply hands out, on paper, the blocks that no node has claimed.
+// blockSupply simulates how Calico would assign the blocks that no node has claimed.
 type blockSupply struct {
 	state
 	free map[cluster.Ref]int
-	// owners have a block. borrowers have an address in another node's block, since they found none free.
+	// owners are the nodes that have a block. borrowers use an address in another node's block, because they found no free one.
 	owners, borrowers map[string]bool
 }
 
-func (f *Provider) blockSupply() blockSupply {
-	s := blockSupply{f.state, map[cluster.Ref]int{}, map[string]bool{}, map[string]bool{}}
-	for _, pool := range f.ipPools {
+func (cal *Provider) blockSupply() blockSupply {
+	s := blockSupply{cal.state, map[cluster.Ref]int{}, map[string]bool{}, map[string]bool{}}
+	for _, pool := range cal.ipPools {
 		cidr, _ := netip.ParsePrefix(pool.Is.Spec.CIDR)
 		s.free[pool.Ref] = pool.Is.blockCount()
-		for _, b := range f.blocks {
-			if claimed, _ := netip.ParsePrefix(b.Is.Spec.CIDR); cidr.Overlaps(claimed) {
+		for _, block := range cal.blocks {
+			if claimed, _ := netip.ParsePrefix(block.Is.Spec.CIDR); cidr.Overlaps(claimed) {
 				s.free[pool.Ref]--
 			}
 		}
 	}
-	for _, b := range f.blocks {
-		spec := b.Is.Spec
+	for _, block := range cal.blocks {
+		spec := block.Is.Spec
 		owner, isOwned := strings.CutPrefix(spec.Affinity, "host:")
 		if !isOwned {
 			continue
@@ -69,32 +69,32 @@ func (s blockSupply) take(pools []snapshot.Typed[ipPool], count int) (got int) {
 	return got
 }
 
-// serveLinux gives a block to each Linux node that has none or borrows, and names those for which none is left.
-func (s blockSupply) serveLinux(nodes []*corev1.Node) (starved []string) {
+// allocateLinux gives a block to each Linux node that has none or borrows, and names those for which none is left.
+func (s blockSupply) allocateLinux(nodes []*corev1.Node) (withoutBlock []string) {
 	for _, node := range nodes {
 		pools := s.ipPoolsFor(nodeLabels{known: node.Labels})
 		if len(pools) > 0 && (!s.owners[node.Name] || s.borrowers[node.Name]) && s.take(pools, 1) == 0 {
-			starved = append(starved, node.Name)
+			withoutBlock = append(withoutBlock, node.Name)
 		}
 	}
-	return starved
+	return withoutBlock
 }
 
-// serveWindows gives a block to each node that the pools may get, and describes each pool that is left without a spare one.
-func (s blockSupply) serveWindows(pools []network.Pool) (problems []string) {
-	wanted, got := make([]int, len(pools)), make([]int, len(pools))
+// allocateWindows gives a block to each node that the pools may get, and describes each pool that is left without a spare one.
+func (s blockSupply) allocateWindows(pools []network.Pool) (problems []string) {
+	desired, got := make([]int, len(pools)), make([]int, len(pools))
 	for i, pool := range pools {
 		served := slices.DeleteFunc(slices.Clone(pool.Nodes), func(node *corev1.Node) bool { return !s.owners[node.Name] })
-		wanted[i] = max(0, pool.MaxNodes-len(served))
-		got[i] = s.take(s.windowsPoolsFor(pool.Pool), wanted[i])
+		desired[i] = max(0, pool.MaxNodes-len(served))
+		got[i] = s.take(s.windowsPoolsFor(pool.Pool), desired[i])
 	}
 	for i, pool := range pools {
 		from := s.windowsPoolsFor(pool.Pool)
 		hasSpare := slices.ContainsFunc(from, func(p snapshot.Typed[ipPool]) bool { return s.free[p.Ref] > 0 })
 		if pool.MaxNodes > 0 && len(from) > 0 && !hasSpare {
 			problems = append(problems, fmt.Sprintf("Pool %s needs %s of pod addresses, "+
-				"one for each node that it may gain and one for a replacement, and Calico has %d free in %s.",
-				pool.Name, words.Count(wanted[i]+1, "more block"), got[i], refsOf(from)))
+				"one for each node that it may gain and one for a replacement, but Calico has %d free in %s.",
+				pool.Name, words.Count(desired[i]+1, "more block"), got[i], refsOf(from)))
 		}
 	}
 	return problems

@@ -13,10 +13,11 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// objection blocks a plan that would bring a problem about. A cluster that has the problem already gets a note, so that it can still be worked on.
-type objection func(problem, fix string)
+// reporter blocks a plan that would cause a problem. A cluster that has the problem already gets only a note,
+// so that dormer can still work on it. An empty problem is ignored.
+type reporter func(problem, fix string)
 
-func objectionIf(p *plan.Plan, blocks bool) objection {
+func blockOrNote(p *plan.Plan, blocks bool) reporter {
 	return func(problem, fix string) {
 		switch {
 		case problem == "":
@@ -28,69 +29,72 @@ func objectionIf(p *plan.Plan, blocks bool) objection {
 	}
 }
 
-const addIPPool = "Add an IPPool with VXLAN, outside the nodes' network and the Service range"
+const addIPPool = "Add an IPPool with VXLAN, outside the nodes' network and the Service CIDR"
 
-// refuseNodes covers what Calico would lack once the pools have their nodes.
-func (f *Provider) refuseNodes(s *snapshot.Snapshot, p *plan.Plan, c network.Cluster) {
-	pools, isFirst := c.Pools, !f.installation.Is.isOnWindows()
+// refuseNodes checks that Calico has enough Typha replicas and addresses for the pools at their largest size.
+func (cal *Provider) refuseNodes(s *snapshot.Snapshot, p *plan.Plan, c network.Cluster) {
+	pools, isFirst := c.Pools, !cal.installation.Is.isOnWindows()
 	adds := isFirst || slices.ContainsFunc(pools, func(pool network.Pool) bool { return pool.Grows })
-	objectionIf(p, adds)(typhaShortage(countUncordoned(s.NodesOf(corev1.Linux))+c.PendingLinuxNodes, largestFleet(s, pools)))
-	if len(f.ipPools) == 0 {
+	blockOrNote(p, adds)(typhaShortage(countUncordoned(s.NodesOf(corev1.Linux))+c.PendingLinuxNodes, maxWindowsNodes(s, pools)))
+	if len(cal.ipPools) == 0 {
 		return
 	}
 	for _, pool := range pools {
-		objectionIf(p, pool.Grows || isFirst)(f.lackOfAddresses(pool))
-		refuseMaxPods(p, pool.Pool, f.MaxPods(s, pool.Pool))
+		blockOrNote(p, pool.Grows || isFirst)(cal.lackOfAddresses(pool))
+		refuseMaxPods(p, pool.Pool, cal.MaxPods(s, pool.Pool))
 		// Hosts are asked for their adapters, and a pool that has nodes shows what Calico finds on them.
 		if len(pool.Hosts) == 0 && len(pool.Nodes) == 0 {
-			objectionIf(p, pool.Grows || isFirst)(f.installation.Is.detection().missOnUsualAdapters(), useNodeAddress)
+			blockOrNote(p, pool.Grows || isFirst)(cal.installation.Is.detection().problemWithUsualAdapters(), useNodeAddress)
 		}
-		objectionIf(p, pool.Grows)(f.installation.Is.detection().missInSubnet(pool), useNodeAddress)
+		blockOrNote(p, pool.Grows)(cal.installation.Is.detection().problemInSubnet(pool), useNodeAddress)
 	}
-	objectionIf(p, adds)(f.mayTakeOwnEndpoint(pools), useNodeAddress)
-	f.refuseBlocks(s, p, pools, adds)
+	blockOrNote(p, adds)(cal.problemWithOwnEndpoint(pools), useNodeAddress)
+	cal.refuseBlocks(s, p, pools, adds)
 }
 
-func (f *Provider) lackOfAddresses(pool network.Pool) (problem, fix string) {
-	selecting := f.ipPoolsFor(labelsOf(pool.Pool))
+func (cal *Provider) lackOfAddresses(pool network.Pool) (problem, fix string) {
+	selecting := cal.ipPoolsFor(labelsOf(pool.Pool))
 	// Someone may label each node after it has joined.
-	isServed := slices.ContainsFunc(pool.Nodes, func(node *corev1.Node) bool { return len(f.ipPoolsFor(nodeLabels{known: node.Labels})) > 0 })
+	isServed := slices.ContainsFunc(pool.Nodes, func(node *corev1.Node) bool {
+		return len(cal.ipPoolsFor(nodeLabels{known: node.Labels})) > 0
+	})
 	switch {
 	case len(selecting) == 0 && (pool.Grows || !isServed):
 		return fmt.Sprintf("No enabled IPPool selects a new node of pool %s, so its pods would get no address.", pool.Name),
-			"Give the pool the labels that an IPPool's nodeSelector asks for. Or: " + addIPPool + "."
-	case len(selecting) > 0 && len(f.windowsPoolsFor(pool.Pool)) == 0:
-		return fmt.Sprintf("The blocks of %s are too small for pool %s: a Windows node gets one block, and keeps %d of its addresses.",
-			refsOf(selecting), pool.Name, reservedAddresses), addIPPool + ", with a blockSize of 29 or less. The default, 26, holds 60 pods."
+			"Give the pool the labels that an IPPool's nodeSelector requires. Or: " + addIPPool + "."
+	case len(selecting) > 0 && len(cal.windowsPoolsFor(pool.Pool)) == 0:
+		return fmt.Sprintf("The blocks of %s are too small for pool %s: a Windows node gets one block, and reserves %d of its addresses.",
+			refsOf(selecting), pool.Name, reservedAddresses), addIPPool + ", with a blockSize of 29 or less. The default, 26, is enough for 60 pods."
 	}
 	return "", ""
 }
 
 func refuseMaxPods(p *plan.Plan, pool config.Pool, addresses int) {
 	if addresses > 0 && pool.MaxPods > addresses {
-		p.Block(fmt.Sprintf("Pool %s has maxPods %d, and Calico gives a Windows node addresses for %d pods. The others would never start.",
+		p.Block(fmt.Sprintf("Pool %s has maxPods %d, but Calico gives a Windows node addresses for %d pods. Any more pods would never start.",
 			pool.Name, pool.MaxPods, addresses),
-			"Lower maxPods or leave it out. For more pods, only IPPools with a smaller blockSize may select the nodes.")
+			"Lower maxPods or leave it out. For more pods, use a smaller blockSize in every IPPool that selects the nodes.")
 	}
 }
 
-// refuseBlocks covers strict affinity, under which a node that finds no free block gets no address.
-func (f *Provider) refuseBlocks(s *snapshot.Snapshot, p *plan.Plan, pools []network.Pool, adds bool) {
-	turnsStrict := !f.ipam.Is.Spec.StrictAffinity
+// refuseBlocks checks that every node can get a block. With strict affinity, the pods of a node without one get no address.
+func (cal *Provider) refuseBlocks(s *snapshot.Snapshot, p *plan.Plan, pools []network.Pool, adds bool) {
+	turnsStrict := !cal.ipam.Is.Spec.StrictAffinity
 	switch {
-	case f.blocksDenied && (turnsStrict || adds):
-		objectionIf(p, turnsStrict)("You may not list Calico's ipamblocks, so dormer cannot tell whether every node will have a block of pod addresses.",
-			"Apply deploy/roles.yaml again, or allow list on ipamblocks in "+f.kinds.blocks.Group()+".")
+	case cal.blocksDenied && (turnsStrict || adds):
+		blockOrNote(p, turnsStrict)("You are not allowed to list Calico's ipamblocks, "+
+			"so dormer cannot tell whether every node will have a block of pod addresses.",
+			"Apply deploy/roles.yaml again, or allow list on ipamblocks in "+cal.kinds.blocks.Group()+".")
 		return
-	case f.blocksDenied:
+	case cal.blocksDenied:
 		return
 	}
-	supply := f.blockSupply()
-	if starved := supply.serveLinux(s.NodesOf(corev1.Linux)); len(starved) > 0 {
-		objectionIf(p, turnsStrict)(fmt.Sprintf("Calico has no free block for %s. "+
-			"Windows needs strict affinity, under which a node cannot borrow addresses for its pods.", words.List(starved)), addIPPool+".")
+	supply := cal.blockSupply()
+	if withoutBlock := supply.allocateLinux(s.NodesOf(corev1.Linux)); len(withoutBlock) > 0 {
+		blockOrNote(p, turnsStrict)(fmt.Sprintf("Calico has no free block for %s. "+
+			"Windows needs strict affinity, under which a node cannot borrow addresses for its pods.", words.List(withoutBlock)), addIPPool+".")
 	}
-	for _, problem := range supply.serveWindows(pools) {
-		objectionIf(p, adds)(problem, addIPPool+", or have fewer Windows nodes.")
+	for _, problem := range supply.allocateWindows(pools) {
+		blockOrNote(p, adds)(problem, addIPPool+", or have fewer Windows nodes.")
 	}
 }

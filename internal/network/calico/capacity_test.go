@@ -27,13 +27,13 @@ func typedFrom[T any](t *testing.T, ref cluster.Ref, spec string) snapshot.Typed
 	return typed
 }
 
-// factsWith takes the Installation's calicoNetwork, and the spec of each IPPool.
-func factsWith(t *testing.T, network string, ipPools ...string) *Provider {
-	f := &Provider{state: state{kinds: v1Store, installation: typedFrom[installation](t, installationRef, "calicoNetwork: {"+network+"}")}}
+// providerWith takes the Installation's calicoNetwork, and the spec of each IPPool.
+func providerWith(t *testing.T, network string, ipPools ...string) *Provider {
+	cal := &Provider{state: state{kinds: v1Store, installation: typedFrom[installation](t, installationRef, "calicoNetwork: {"+network+"}")}}
 	for i, spec := range ipPools {
-		f.ipPools = append(f.ipPools, typedFrom[ipPool](t, v1Store.ipPools.Named("", fmt.Sprint("pool-", i)), spec))
+		cal.ipPools = append(cal.ipPools, typedFrom[ipPool](t, v1Store.ipPools.Named("", fmt.Sprint("pool-", i)), spec))
 	}
-	return f
+	return cal
 }
 
 func wantRefusal(t *testing.T, p *plan.Plan, want string) {
@@ -56,7 +56,7 @@ func TestMaxPodsFollowsTheBlocksThatWindowsGets(t *testing.T) {
 			"cidr: 10.3.0.0/16, allowedUses: [Tunnel]", `cidr: 10.4.0.0/16, nodeSelector: "kubernetes.io/os == 'linux'"`, `cidr: "fd00::/64"`,
 		},
 	} {
-		if got := factsWith(t, "", ipPools...).MaxPods(nil, windowsPool); got != want {
+		if got := providerWith(t, "", ipPools...).MaxPods(nil, windowsPool); got != want {
 			t.Errorf("%q gives %d pods, want %d", ipPools, got, want)
 		}
 	}
@@ -66,7 +66,8 @@ func TestNodesThatCalicoCannotServeAreRefused(t *testing.T) {
 	const small, linuxOnly = "cidr: 10.0.0.0/24", `cidr: 10.0.0.0/24, nodeSelector: "kubernetes.io/os == 'linux'"`
 	// linux-0 has an address in the block of linux-1, and the pool has no other block to give.
 	borrowed := []string{
-		"cidr: 10.0.0.0/26, affinity: 'host:linux-0'", "cidr: 10.0.0.64/26, affinity: 'host:linux-0'", "cidr: 10.0.0.128/26, affinity: 'host:linux-1'",
+		"cidr: 10.0.0.0/26, affinity: 'host:linux-0'", "cidr: 10.0.0.64/26, affinity: 'host:linux-0'",
+		"cidr: 10.0.0.128/26, affinity: 'host:linux-1'",
 		"cidr: 10.0.0.192/26, affinity: 'host:linux-1', allocations: [null, 0], attributes: [{secondary: {node: linux-0}}]",
 	}
 	for name, c := range map[string]struct {
@@ -99,11 +100,19 @@ func TestNodesThatCalicoCannotServeAreRefused(t *testing.T) {
 		"maxPods that fits":   {linux: 2, windows: 1, maxPods: 60},
 		"maxPods too high":    {linux: 2, windows: 1, maxPods: 61, want: "addresses for 60 pods"},
 
-		"an interface of Linux":     {linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {interface: 'eth.*,ens192'}", want: "leaves out"},
-		"an interface of both":      {linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {interface: 'eth.*, vEthernet .Ethernet'}"},
-		"Calico's own adapter too":  {linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {interface: 'eth.*, vEth.*'}", want: "Calico_ep"},
-		"cidrs with the pods too":   {linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {cidrs: [10.0.0.0/8]}", want: "of IPPool pool-0"},
-		"cidrs without the subnet":  {linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {cidrs: [10.8.0.0/16]}", subnet: subnet, want: "10.9.0.0"},
+		"an interface of Linux": {
+			linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {interface: 'eth.*,ens192'}", want: "excludes",
+		},
+		"an interface of both": {linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {interface: 'eth.*, vEthernet .Ethernet'}"},
+		"Calico's own adapter too": {
+			linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {interface: 'eth.*, vEth.*'}", want: "Calico_ep",
+		},
+		"cidrs with the pods too": {
+			linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {cidrs: [10.0.0.0/8]}", want: "of IPPool pool-0",
+		},
+		"cidrs without the subnet": {
+			linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {cidrs: [10.8.0.0/16]}", subnet: subnet, want: "10.9.0.0",
+		},
 		"cidrs with the subnet too": {linux: 2, windows: 1, network: "nodeAddressAutodetectionV4: {cidrs: [10.8.0.0/15]}", subnet: subnet},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -115,20 +124,23 @@ func TestNodesThatCalicoCannotServeAreRefused(t *testing.T) {
 			if c.ipPools == nil {
 				c.ipPools = []string{"cidr: 10.0.0.0/16"}
 			}
-			f := factsWith(t, c.network, c.ipPools...)
+			cal := providerWith(t, c.network, c.ipPools...)
 			for _, spec := range c.blocks {
-				f.blocks = append(f.blocks, typedFrom[block](t, cluster.Ref{}, spec))
+				cal.blocks = append(cal.blocks, typedFrom[block](t, cluster.Ref{}, spec))
 			}
 			pool := network.Pool{Pool: windowsPool, MaxNodes: c.windows, Grows: true, Subnet: c.subnet}
 			pool.MaxPods = c.maxPods
 			p := plan.New()
-			f.refuseNodes(s, p, network.Cluster{Pools: []network.Pool{pool}, PendingLinuxNodes: c.coming})
+			cal.refuseNodes(s, p, network.Cluster{Pools: []network.Pool{pool}, PendingLinuxNodes: c.coming})
 			wantRefusal(t, p, c.want)
 
 			// The same cluster, once it is set up and the plan adds nothing. maxPods is newer than any such cluster.
-			f.installation.Is.Spec.CalicoNetwork.WindowsDataplane, f.ipam.Is.Spec.StrictAffinity, pool.Grows, pool.MaxPods = "HNS", true, false, 0
+			cal.installation.Is.Spec.CalicoNetwork.WindowsDataplane = "HNS"
+			cal.ipam.Is.Spec.StrictAffinity = true
+			pool.Grows = false
+			pool.MaxPods = 0
 			p = plan.New()
-			f.refuseNodes(s, p, network.Cluster{Pools: []network.Pool{pool}, PendingLinuxNodes: c.coming})
+			cal.refuseNodes(s, p, network.Cluster{Pools: []network.Pool{pool}, PendingLinuxNodes: c.coming})
 			wantRefusal(t, p, "")
 			if noted := len(p.Notes) > 0; noted != (c.want != "" && c.maxPods == 0) {
 				t.Errorf("%s: the notes are %q", cmp.Or(c.want, "no problem"), p.Notes)
@@ -137,11 +149,12 @@ func TestNodesThatCalicoCannotServeAreRefused(t *testing.T) {
 	}
 }
 
-func TestARollsExtraNodeCountsForTypha(t *testing.T) {
-	// The keys are the Linux and the Windows nodes. With 2 and 3, the lack is lasting and has its own message.
+func TestASurgeNodeCountsForTypha(t *testing.T) {
+	// The keys are the Linux and the Windows nodes. With 2 and 3, the shortage is permanent and has its own message.
 	for nodes, want := range map[[2]int]bool{{1, 1}: true, {2, 1}: false, {2, 2}: true, {2, 3}: false, {3, 2}: false, {3, 396}: true} {
 		p := plan.New()
-		new(Provider).NoteSurge(&snapshot.Snapshot{}, p, network.Cluster{PendingLinuxNodes: nodes[0], Pools: []network.Pool{{Pool: windowsPool, MaxNodes: nodes[1]}}}, "win")
+		new(Provider).NoteSurge(&snapshot.Snapshot{}, p,
+			network.Cluster{PendingLinuxNodes: nodes[0], Pools: []network.Pool{{Pool: windowsPool, MaxNodes: nodes[1]}}}, "win")
 		wantRefusal(t, p, "")
 		if noted := len(p.Notes) > 0; noted != want {
 			t.Errorf("%d Linux and %d Windows nodes give the notes %q", nodes[0], nodes[1], p.Notes)

@@ -23,25 +23,26 @@ func resolvesInCluster(pod corev1.PodSpec) bool {
 	return pod.DNSPolicy == corev1.DNSClusterFirstWithHostNet && (pod.DNSConfig == nil || len(pod.DNSConfig.Nameservers) == 0)
 }
 
-// planDNS keeps Calico from needing cluster DNS to start the network that cluster DNS needs.
-// No probe shows that: it breaks only the next node that starts. isNew is false for an endpoint that Calico has already.
-func (f *Provider) planDNS(b steps.Input, p *plan.Plan, endpoint string, isNew bool) {
-	host, agent := endpointData(endpoint)[hostKey], b.Snapshot.DaemonSet(namespace, linuxAgentRef.Name)
+// planDNS prevents a deadlock in which calico-node needs cluster DNS to start, and cluster DNS needs calico-node.
+// No probe would find it, since it affects only the next node that starts. isNew is false if Calico has the endpoint already.
+func (cal *Provider) planDNS(in steps.Input, p *plan.Plan, endpoint string, isNew bool) {
+	host, agent := endpointData(endpoint)[hostKey], in.Snapshot.DaemonSet(namespace, linuxAgentRef.Name)
 	isNew = isNew && isName(endpoint)
 	needed := isNew && agent != nil && resolvesInCluster(agent.Spec.Template.Spec)
-	if needed && f.isBefore(b.Snapshot, withDNSPolicy) {
-		p.Block(fmt.Sprintf("calico-node would look up %s through cluster DNS, which a new or restarted node cannot reach before calico-node runs.", host),
+	if needed && cal.isBefore(in.Snapshot, withDNSPolicy) {
+		p.Block(fmt.Sprintf("calico-node would look up %s through cluster DNS, "+
+			"which a new or restarted node cannot reach before calico-node runs.", host),
 			"Upgrade to Calico 3.30.4 or later.")
 		return
 	}
-	f.set(b, p, setting{
+	cal.set(in, p, setting{
 		Step: outage(dnsStep, "Have calico-node use its node's resolver",
-			fmt.Sprintf("It must look up %s before the pod network and cluster DNS work. It restarts on each Linux node in turn.", host)),
-		in: f.installation.Object, path: dnsPolicyPath, value: cluster.JSON(corev1.DNSDefault),
-		met: !needed || f.installation.Is.dnsPolicy() == corev1.DNSDefault,
+			fmt.Sprintf("calico-node must look up %s before the pod network and cluster DNS work. It restarts on each Linux node in turn.", host)),
+		object: cal.installation.Object, path: dnsPolicyPath, value: cluster.JSON(corev1.DNSDefault),
+		satisfied: !needed || cal.installation.Is.dnsPolicy() == corev1.DNSDefault,
 	})
 	// The pod network starts without the operator, so this is no deadlock. The endpoint's test shows that cluster DNS knows the name.
-	if operator := operatorOf(b.Snapshot); isNew && operator != nil && resolvesInCluster(operator.Spec.Template.Spec) {
+	if operator := operatorOf(in.Snapshot); isNew && operator != nil && resolvesInCluster(operator.Spec.Template.Spec) {
 		p.Note(fmt.Sprintf("From its next start the operator looks up %s through cluster DNS, so it starts only while the pod network works. "+
 			"To avoid that, add the nodes' resolver to dnsConfig.nameservers of %s.", host, snapshot.DeploymentWorkload(operator).Ref))
 	}

@@ -32,84 +32,92 @@ func endpointMap(data map[string]string) *cluster.Object {
 	return cluster.Own(cluster.ConfigMaps, &corev1.ConfigMap{ObjectMeta: meta, Data: data})
 }
 
-// planEndpoint gives the address in a ConfigMap of dormer's own.
-func (f *Provider) planEndpoint(b steps.Input, p *plan.Plan, c network.Cluster) {
-	data, isOwn := f.endpoint.Is.Data, f.endpoint.Object != nil && f.endpoint.IsOwn()
+// planEndpoint gives Calico the API server's address, in a ConfigMap that dormer creates.
+func (cal *Provider) planEndpoint(in steps.Input, p *plan.Plan, c network.Cluster) {
+	data, isOwn := cal.endpoint.Is.Data, cal.endpoint.Object != nil && cal.endpoint.IsOwn()
 	s := setting{
 		Step: outage(endpointStep, "Tell Calico that the API server is at "+c.APIEndpoint,
-			"On Windows it must reach the API server before any Service works. Linux uses the address too, so calico-node and Typha restart, one at a time."),
-		in: f.endpoint.Object, path: dataPath, value: cluster.JSON(endpointData(c.APIEndpoint)), previous: f.previousEndpoint(b),
+			"On Windows, Calico must reach the API server before any Service works. "+
+				"Linux uses the address too, so calico-node and Typha restart, one at a time."),
+		object: cal.endpoint.Object, path: dataPath, value: cluster.JSON(endpointData(c.APIEndpoint)), previous: cal.previousEndpoint(in),
 	}
-	if f.isBefore(b.Snapshot, withPodNetworkEndpoint) {
+	if cal.isBefore(in.Snapshot, withPodNetworkEndpoint) {
 		s.Reason += " So do calico-kube-controllers and Calico's API server."
 	}
-	entered, _ := b.Ledger.EditOf(endpointStep)
-	entered.Before = s.previous
-	wasGoingBack := isOwn && entered.Path != nil && b.Ledger.IsUnfinished(endpointStep) && entered.IsUndoneIn(s.in)
-	s.met = !wasGoingBack && endpointIn(data) != "" && !isService(data[hostKey], []string{c.ServiceCIDR})
-	f.planDNS(b, p, c.APIEndpoint, !s.met)
+	recorded, _ := in.Ledger.EditOf(endpointStep)
+	recorded.Before = s.previous
+	wasReverting := isOwn && recorded.Path != nil && in.Ledger.IsUnfinished(endpointStep) && recorded.IsUndoneIn(s.object)
+	s.satisfied = !wasReverting && endpointIn(data) != "" && !isService(data[hostKey], []string{c.ServiceCIDR})
+	cal.planDNS(in, p, c.APIEndpoint, !s.satisfied)
 	switch {
-	case s.met:
+	case s.satisfied:
 		if isOwn {
 			p.Objects = append(p.Objects, endpointMap(data))
 		}
 		if endpointIn(data) != c.APIEndpoint {
-			p.Note(fmt.Sprintf("%s names the API server as %s, and is left as it is. Windows nodes must reach that as well as %s.", endpointRef, endpointIn(data), c.APIEndpoint))
+			p.Note(fmt.Sprintf("%s names the API server as %s, and dormer does not change it. Windows nodes must reach that address as well as %s.",
+				endpointRef, endpointIn(data), c.APIEndpoint))
 		}
-	case s.in != nil && !wasGoingBack && (!isOwn || len(data) > 0):
-		p.RequireOwnerChange(cluster.NewEdit(s.in, s.path, s.value), fmt.Sprintf("%s gives no address that a Windows host reaches, and dormer did not write it.", endpointRef),
-			fmt.Sprintf("Delete it, so that dormer tests %s and writes that. Or set %s and %s at its source, which in the operator's chart is kubernetesServiceEndpoint.", c.APIEndpoint, hostKey, portKey))
+	case s.object != nil && !wasReverting && (!isOwn || len(data) > 0):
+		p.RequireOwnerChange(cluster.NewEdit(s.object, s.path, s.value),
+			fmt.Sprintf("%s has no address that a Windows host can reach, and dormer did not create it.", endpointRef),
+			fmt.Sprintf("Delete it, so that dormer can test %s and write that address. "+
+				"Or set %s and %s at its source, which in the operator's chart is kubernetesServiceEndpoint.", c.APIEndpoint, hostKey, portKey))
 		return
 	default:
-		if s.in == nil {
-			s.in = endpointMap(nil)
+		if s.object == nil {
+			s.object = endpointMap(nil)
 		}
 		p.Objects = append(p.Objects, endpointMap(endpointData(c.APIEndpoint)))
-		p.Cautions = append(p.Cautions, fmt.Sprintf("%s restarts Calico on Linux, and a wrong address breaks it. First, on each Linux node, this must get an answer: `curl --cacert /etc/kubernetes/pki/ca.crt https://%s/version`",
+		p.Cautions = append(p.Cautions, fmt.Sprintf("%s restarts Calico on Linux, and a wrong address breaks it. "+
+			"First check that this command gets a response on each Linux node: `curl --cacert /etc/kubernetes/pki/ca.crt https://%s/version`",
 			endpointRef, c.APIEndpoint))
-		f.testEndpoint(b, p, &s, c.APIEndpoint)
+		cal.testEndpoint(in, p, &s, c.APIEndpoint)
 	}
-	f.set(b, p, s)
+	cal.set(in, p, s)
 }
 
 // previousEndpoint is the ConfigMap's data for the address that Calico had before dormer gave it one.
-// Where nothing records that, it is the API server's Service, with which the operator starts.
-func (f *Provider) previousEndpoint(b steps.Input) json.RawMessage {
-	edit, entered := b.Ledger.EditOf(endpointStep)
+// If there is no record of that, it is the API server's Service, with which the operator starts.
+func (cal *Provider) previousEndpoint(in steps.Input) json.RawMessage {
+	edit, recorded := in.Ledger.EditOf(endpointStep)
 	if edit.Before != nil {
 		return edit.Before
 	}
-	if agent := b.Snapshot.DaemonSet(namespace, linuxAgentRef.Name); agent != nil && !entered {
+	if agent := in.Snapshot.DaemonSet(namespace, linuxAgentRef.Name); agent != nil && !recorded {
 		if had := endpointOf(agent.Spec.Template.Spec); had != "" {
 			return cluster.JSON(endpointData(had))
 		}
 	}
-	service, port := f.apiService.Is.Spec, 443
+	service, port := cal.apiService.Is.Spec, 443
 	if len(service.Ports) > 0 {
 		port = int(service.Ports[0].Port)
 	}
 	return cluster.JSON(map[string]string{hostKey: service.ClusterIP, portKey: strconv.Itoa(port)})
 }
 
-// caller is a part of Calico that gets the endpoint, and reaches it in its own way.
+// caller is a Calico component that uses the endpoint, with the network and the DNS settings that it has.
 type caller struct {
 	verify.Caller
-	// where is for the plan, and remedy for a test that fails.
-	where, remedy string
+	// where names the caller in the plan. advice is appended to the error if its test fails.
+	where, advice string
 }
 
-func (f *Provider) callers(s *snapshot.Snapshot, endpoint string) []caller {
+func (cal *Provider) callers(s *snapshot.Snapshot, endpoint string) []caller {
 	const remedy = ". Make cluster DNS resolve the name, or give the API server's IP address"
 	all := []caller{{where: "every Linux node"}}
-	if f.isBefore(s, withPodNetworkEndpoint) {
-		pods := caller{verify.Caller{PodNetwork: true}, "the pod network", ". Before 3.32, calico-kube-controllers and Calico's API server use it from there"}
+	if cal.isBefore(s, withPodNetworkEndpoint) {
+		pods := caller{
+			verify.Caller{PodNetwork: true}, "the pod network", ". Before 3.32, calico-kube-controllers and Calico's API server use it from there",
+		}
 		if isName(endpoint) {
-			pods.remedy += remedy
+			pods.advice += remedy
 		}
 		all = append(all, pods)
 	}
 	// The operator reads the ConfigMap into its own environment, so a name that it cannot resolve stops it at its next start.
-	if operator := operatorOf(s); operator != nil && isName(endpoint) && operator.Spec.Template.Spec.DNSPolicy == corev1.DNSClusterFirstWithHostNet {
+	if operator := operatorOf(s); operator != nil && isName(endpoint) &&
+		operator.Spec.Template.Spec.DNSPolicy == corev1.DNSClusterFirstWithHostNet {
 		pod := operator.Spec.Template.Spec
 		all = append(all, caller{
 			verify.Caller{DNSPolicy: pod.DNSPolicy, DNSConfig: pod.DNSConfig},
@@ -119,39 +127,40 @@ func (f *Provider) callers(s *snapshot.Snapshot, endpoint string) []caller {
 	return all
 }
 
-func (f *Provider) testEndpoint(b steps.Input, p *plan.Plan, s *setting, endpoint string) {
-	if !b.CanProbe() {
-		if !slices.Contains(strings.Fields(f.proxy.Is.Data["kubeconfig.conf"]), "https://"+endpoint) {
-			p.Block(fmt.Sprintf("Nothing shows that Linux nodes reach the API server at %s, and a wrong address would break Calico on them.", endpoint),
-				"Leave out --no-verify, so that probe pods test it.")
+func (cal *Provider) testEndpoint(in steps.Input, p *plan.Plan, s *setting, endpoint string) {
+	if !in.CanProbe() {
+		if !slices.Contains(strings.Fields(cal.proxy.Is.Data["kubeconfig.conf"]), "https://"+endpoint) {
+			p.Block(fmt.Sprintf("dormer cannot tell whether Linux nodes reach the API server at %s, and a wrong address would break Calico on them.",
+				endpoint),
+				"Leave out --no-verify, so that probe pods can test the address.")
 			return
 		}
 		s.Reason += " kube-proxy on Linux uses the same address."
 		return
 	}
-	callers := f.callers(b.Snapshot, endpoint)
+	callers := cal.callers(in.Snapshot, endpoint)
 	var places []string
 	for _, c := range callers {
 		places = append(places, "from "+c.where)
 	}
-	s.proof = "The address and its certificate are tested " + strings.Join(places, " and ") + " first."
+	s.beforeReason = "The address and its certificate are tested " + strings.Join(places, " and ") + " first."
 	s.Access = verify.UDPAccess(namespace)
 	s.before = func(ctx context.Context, run *plan.Run) error {
 		for _, c := range callers {
 			run.Say("testing " + endpoint + " from " + c.where)
-			if err := b.Prober.APIEndpoint(ctx, run.Wait, namespace, endpoint, c.Caller); err != nil {
-				return fmt.Errorf("testing from %s: %w, so Calico was not given that address%s", c.where, err, c.remedy)
+			if err := in.Prober.APIEndpoint(ctx, run.Wait, namespace, endpoint, c.Caller); err != nil {
+				return fmt.Errorf("testing from %s: %w, so Calico was not given that address%s", c.where, err, c.advice)
 			}
 		}
 		return nil
 	}
 }
 
-// endpointWriter never leaves the ConfigMap empty. That would wipe the address that the operator has,
-// without which it refuses an Installation that has Windows on.
+// endpointWriter writes the ConfigMap, and never leaves it empty. The operator would then forget its address,
+// and refuse an Installation that has Windows turned on.
 type endpointWriter struct {
-	edit   cluster.Edit
-	settle settle
+	edit cluster.Edit
+	wait operatorWait
 }
 
 func (w endpointWriter) write(ctx context.Context, run *plan.Run, reverse bool) error {
@@ -170,7 +179,7 @@ func (w endpointWriter) write(ctx context.Context, run *plan.Run, reverse bool) 
 	if err := applyEndpoint(ctx, run.Client, w.edit.Before); err != nil {
 		return err
 	}
-	if err := w.settle.Do(ctx, run); err != nil {
+	if err := w.wait.Do(ctx, run); err != nil {
 		return err
 	}
 	return run.Client.Delete(ctx, endpointRef, live.Meta.UID)
@@ -179,7 +188,7 @@ func (w endpointWriter) write(ctx context.Context, run *plan.Run, reverse bool) 
 func applyEndpoint(ctx context.Context, client *cluster.Client, value json.RawMessage) error {
 	var data map[string]string
 	if err := json.Unmarshal(value, &data); err != nil || endpointIn(data) == "" {
-		return fmt.Errorf("%s is no address of the API server, so %s was not written", value, endpointRef)
+		return fmt.Errorf("%s is not an address of the API server, so %s was not written", value, endpointRef)
 	}
 	return client.Apply(ctx, endpointMap(data))
 }

@@ -59,7 +59,7 @@ func installationFor(n network.NewCluster) newInstallation {
 	return newInstallation{map[string]string{"type": "Calico"}, newNetwork{"Disabled", n.MTU, []newPool{{n.PodCIDR, vxlan}}}, typha}
 }
 
-// Validate blocks the plan for what would stop the pools once the cluster is there, with that many Linux nodes.
+// Validate blocks the plan if the new cluster would have too few Linux nodes or too few addresses for the pools.
 func (installer) Validate(p *plan.Plan, podCIDR string, linux int, pools []network.Pool) {
 	var only ipPool
 	only.Spec.CIDR = podCIDR
@@ -68,10 +68,10 @@ func (installer) Validate(p *plan.Plan, podCIDR string, linux int, pools []netwo
 		windows += pool.MaxNodes
 		refuseMaxPods(p, pool.Pool, only.windowsPods())
 	}
-	objectionIf(p, true)(typhaShortage(linux, windows))
+	blockOrNote(p, true)(typhaShortage(linux, windows))
 	if needed := linux + windows + 1; only.blockCount() < needed {
-		p.Block(fmt.Sprintf("The pod range %s has %s, and needs %d: one for each node, and one for a replacement.",
-			podCIDR, words.Count(only.blockCount(), "block"), needed), fmt.Sprintf("Choose a larger range. A block is a /%d.", only.blockBits()))
+		p.Block(fmt.Sprintf("The pod CIDR %s has %s, but needs %d: one for each node, and one for a replacement.",
+			podCIDR, words.Count(only.blockCount(), "block"), needed), fmt.Sprintf("Choose a larger CIDR. A block is a /%d.", only.blockBits()))
 	}
 }
 
@@ -92,7 +92,8 @@ func (installer) Chart(n network.NewCluster) network.Chart {
 	}
 }
 
-// Await returns once the operator has installed all that Provider.Plan demands. It is for a chart that brings the CRDs of crd.projectcalico.org.
+// Await returns once the operator has installed everything that Provider.Plan needs.
+// The chart must include the CRDs of crd.projectcalico.org.
 func (installer) Await(ctx context.Context, client *cluster.Client, waiter wait.Waiter) error {
 	return waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		var agent snapshot.Typed[appsv1.DaemonSet]
@@ -102,10 +103,10 @@ func (installer) Await(ctx context.Context, client *cluster.Client, waiter wait.
 		case err != nil:
 			return wait.Done, err
 		case now.installation.Is.Status.CalicoVersion == "" || len(now.ipPools) == 0 || agent.Is.Status.NumberReady == 0:
-			return wait.For("the Tigera operator to install Calico" + complaints(ctx, client)), nil
+			return wait.For("the Tigera operator to install Calico" + degradedReasons(ctx, client)), nil
 		case len(servers.Items) == 0 || servers.Items[0].Status.ReadyReplicas == 0:
-			// With its first pod address Calico creates the IPAMConfig, which must not appear between planning and doing.
-			return wait.For("Calico's API server" + complaints(ctx, client)), nil
+			// With its first pod address Calico creates the IPAMConfig, which must not appear between plan and apply.
+			return wait.For("Calico's API server" + degradedReasons(ctx, client)), nil
 		}
 		return wait.Done, nil
 	})

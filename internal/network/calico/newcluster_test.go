@@ -23,7 +23,9 @@ func TestANewClustersCalicoStartsEarlyAndLeavesACordonedNode(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(chart.Values), &values); err != nil {
 		t.Fatal(err)
 	}
-	pods := map[string][]corev1.Toleration{"the operator": values.Tolerations, "Typha": values.Installation.TyphaDeployment.Spec.Template.Spec.Tolerations}
+	pods := map[string][]corev1.Toleration{
+		"the operator": values.Tolerations, "Typha": values.Installation.TyphaDeployment.Spec.Template.Spec.Tolerations,
+	}
 	for name, tolerations := range pods {
 		for key, want := range map[string]bool{
 			"node.kubernetes.io/unschedulable": false, "node-role.kubernetes.io/control-plane": true, "node.kubernetes.io/not-ready": true,
@@ -40,14 +42,14 @@ func TestANewClustersCalicoStartsEarlyAndLeavesACordonedNode(t *testing.T) {
 	}
 }
 
-func TestANewClusterIsRefusedBeforeItIsMade(t *testing.T) {
+func TestANewClusterIsRefusedBeforeItIsCreated(t *testing.T) {
 	for _, c := range []struct {
 		podCIDR        string
 		linux, windows int
 		want           string
 	}{
 		{"10.0.0.0/16", 2, 2, ""}, {"10.0.0.0/16", 2, 3, "needs 3 uncordoned Linux nodes"},
-		{"10.0.0.0/24", 2, 1, ""}, {"10.0.0.0/24", 2, 2, "has 4 blocks, and needs 5"},
+		{"10.0.0.0/24", 2, 1, ""}, {"10.0.0.0/24", 2, 2, "has 4 blocks, but needs 5"},
 	} {
 		p := plan.New()
 		installer{}.Validate(p, c.podCIDR, c.linux, []network.Pool{{Pool: windowsPool, MaxNodes: c.windows}})

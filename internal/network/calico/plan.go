@@ -16,8 +16,8 @@ import (
 	"dormer.dev/dormer/internal/verify"
 )
 
-// Port is the UDP port of Calico's VXLAN, which must be open between all nodes.
-const Port = 4789
+// vxlanPort is the UDP port of Calico's VXLAN, which must be open between all nodes.
+const vxlanPort = 4789
 
 const hnsNetwork = "Calico"
 
@@ -31,7 +31,7 @@ const (
 	affinityStep      = stepPrefix + "strict-affinity"
 	dnsStep           = stepPrefix + "dns-policy"
 	endpointStep      = stepPrefix + "api-endpoint"
-	serviceRangeStep  = stepPrefix + "service-range"
+	serviceCIDRStep   = stepPrefix + "service-range"
 	windowsStep       = stepPrefix + "windows"
 	wireServerStep    = stepPrefix + "wireserver"
 )
@@ -42,71 +42,79 @@ var (
 	windowsNodesPath = []string{"spec", "windowsNodes"}
 )
 
-// Plan adds the steps that give Windows nodes a pod network and Services, each after all that p holds.
-// It blocks the plan, with the way forward, for any network that is not Calico under a recent operator.
-func (f *Provider) Plan(b steps.Input, p *plan.Plan, c network.Cluster) network.HNS {
-	if !f.admits(b, p, c) {
+// Plan adds the steps that give Windows nodes a pod network, each after all steps so far.
+// It blocks the plan unless a recent Tigera operator manages Calico.
+func (cal *Provider) Plan(in steps.Input, p *plan.Plan, c network.Cluster) network.HNS {
+	if !cal.validate(in, p, c) {
 		return network.HNS{}
 	}
-	f.refuseNodes(b.Snapshot, p, c)
-	// An Installation that has Windows on too early may be refused whole. What frees it must be a probed step.
-	early := f.installation.Is.isOnWindows()
+	cal.refuseNodes(in.Snapshot, p, c)
+	// If someone has turned Windows on too early, the operator may refuse the whole Installation.
+	// The step that makes it valid again also affects Linux, so it must be one that is verified afterwards.
+	early := cal.installation.Is.isOnWindows()
 	if early {
-		f.planServiceRange(b, p, c)
+		cal.planServiceCIDR(in, p, c)
 	}
-	f.planEncapsulation(b, p)
-	f.set(b, p, setting{
-		Step: outage(bgpStep, "Turn Calico's BGP off", "With it on, Windows would use BGP while Linux uses VXLAN. calico-node restarts on each Linux node in turn."),
-		in:   f.installation.Object, path: []string{"spec", "calicoNetwork", "bgp"}, value: cluster.JSON("Disabled"), met: !f.installation.Is.usesBGP(),
+	cal.planEncapsulation(in, p)
+	cal.set(in, p, setting{
+		Step: outage(bgpStep, "Turn Calico's BGP off",
+			"With BGP on, Windows would use BGP while Linux uses VXLAN. calico-node restarts on each Linux node in turn."),
+		object: cal.installation.Object, path: []string{"spec", "calicoNetwork", "bgp"},
+		value: cluster.JSON("Disabled"), satisfied: !cal.installation.Is.usesBGP(),
 	})
-	f.planAffinity(b, p)
-	f.planEndpoint(b, p, c)
+	cal.planAffinity(in, p)
+	cal.planEndpoint(in, p, c)
 	if c.OnAzure {
-		f.planWireServer(b, p)
+		cal.planWireServer(in, p)
 	}
 	if !early {
-		f.planServiceRange(b, p, c)
+		cal.planServiceCIDR(in, p, c)
 	}
-	last := addition(windowsStep, "Have the operator run Calico on Windows", "It comes last, because the operator refuses the whole Installation if Windows lacks anything.")
-	last.Artifacts = f.Artifacts(artifact.SiteOf(b.Config, b.Snapshot))
-	f.set(b, p, setting{Step: last, in: f.installation.Object, path: dataplanePath, value: cluster.JSON("HNS"), met: early})
+	last := addition(windowsStep, "Have the operator run Calico on Windows",
+		"This comes last, because the operator refuses the whole Installation if a setting for Windows is missing.")
+	last.Artifacts = cal.Artifacts(artifact.SiteOf(in.Config, in.Snapshot))
+	cal.set(in, p, setting{Step: last, object: cal.installation.Object, path: dataplanePath, value: cluster.JSON("HNS"), satisfied: early})
 	return network.HNS{Name: hnsNetwork, SourceVIPScript: sourceVIPScript}
 }
 
-func (f *Provider) planServiceRange(b steps.Input, p *plan.Plan, c network.Cluster) {
-	step := addition(serviceRangeStep, "Tell Calico the Service range", "Windows must not translate traffic to it. Linux does not use the setting.")
-	if f.installation.Is.isOnWindows() && !f.lacksMoreThanServiceRange() {
+func (cal *Provider) planServiceCIDR(in steps.Input, p *plan.Plan, c network.Cluster) {
+	step := addition(serviceCIDRStep, "Tell Calico the Service CIDR",
+		"Windows must not apply NAT to traffic for Services. Linux does not use the setting.")
+	if cal.installation.Is.isOnWindows() && !cal.lacksMoreThanServiceCIDR() {
 		step = outage(step.ID, step.Description,
-			"The operator refuses the whole Installation without it, and then applies to Linux whatever has changed meanwhile.")
+			"The operator refuses the whole Installation without it. Once it is set, the operator applies all pending changes to Linux.")
 	}
-	f.set(b, p, setting{
-		Step: step, in: f.installation.Object, path: []string{"spec", "serviceCIDRs"}, value: cluster.JSON([]string{c.ServiceCIDR}),
-		met: len(f.installation.Is.Spec.ServiceCIDRs) > 0,
+	cal.set(in, p, setting{
+		Step: step, object: cal.installation.Object, path: []string{"spec", "serviceCIDRs"}, value: cluster.JSON([]string{c.ServiceCIDR}),
+		satisfied: len(cal.installation.Is.Spec.ServiceCIDRs) > 0,
 	})
 }
 
-// planEncapsulation writes the list whole, since it is one field to the API server, and changes one key of each entry.
-func (f *Provider) planEncapsulation(b steps.Input, p *plan.Plan) {
+// planEncapsulation writes the whole list of pools, because the API server treats it as one field.
+func (cal *Provider) planEncapsulation(in steps.Input, p *plan.Plan) {
 	var entries []map[string]json.RawMessage
-	listed, _ := f.installation.Lookup(poolsPath)
+	listed, _ := cal.installation.Lookup(poolsPath)
 	// Read has decoded the same list.
 	_ = json.Unmarshal(listed, &entries)
-	wrong := slices.DeleteFunc(f.pools(), func(pool pool) bool { return pool.Ref != installationRef || !pool.isWrong() })
+	wrong := slices.DeleteFunc(cal.pools(), func(pool pool) bool { return pool.Ref != installationRef || !pool.isWrong() })
 	for _, pool := range wrong {
 		entries[pool.entry]["encapsulation"] = cluster.JSON(vxlan)
 	}
 	s := setting{
-		Step: outage(encapsulationStep, "Move Calico's pools to VXLAN", "Windows has neither IPIP nor cross-subnet encapsulation. Every Linux node is rerouted at once; pods keep their addresses."),
-		in:   f.installation.Object, path: poolsPath, value: cluster.JSON(entries), met: len(wrong) == 0,
-		first: fmt.Sprintf("Open UDP %d between all nodes first.", Port),
+		Step: outage(encapsulationStep, "Move Calico's pools to VXLAN",
+			"Windows supports neither IPIP nor cross-subnet encapsulation. Every Linux node is rerouted at once; pods keep their addresses."),
+		object: cal.installation.Object, path: poolsPath, value: cluster.JSON(entries), satisfied: len(wrong) == 0,
+		manualCheck: fmt.Sprintf("Open UDP %d between all nodes first.", vxlanPort),
 	}
-	proves := b.CanProbe() && !b.Ledger.IsUnfinished(encapsulationStep)
-	if proves {
-		s.proof = fmt.Sprintf("UDP %d between the nodes is proved first, unless VXLAN uses it already.", Port)
+	verifies := in.CanProbe() && !in.Ledger.IsUnfinished(encapsulationStep)
+	if verifies {
+		s.beforeReason = fmt.Sprintf("UDP %d between the nodes is verified first, unless VXLAN uses it already.", vxlanPort)
 	}
-	s.before = network.PortCheck{Prober: b.Prober, Network: "Calico", Namespace: namespace, Port: Port, Wanted: proves, MayBeInUse: true}.Do
+	s.before = network.PortCheck{
+		Prober: in.Prober, Network: "Calico", Namespace: namespace, Port: vxlanPort, Enabled: verifies, MayBeInUse: true,
+	}.Do
 	s.Access = verify.UDPAccess(namespace)
-	f.set(b, p, s)
+	cal.set(in, p, s)
 }
 
 // custom is an object of one of Calico's kinds.
@@ -119,12 +127,16 @@ func own[T any](ref cluster.Ref, labels map[string]string, spec T) *cluster.Obje
 	return cluster.Own(ref.Type, &custom[T]{metav1.ObjectMeta{Name: ref.Name, Labels: labels}, spec})
 }
 
-func (f *Provider) planAffinity(b steps.Input, p *plan.Plan) {
-	step := addition(affinityStep, "Keep nodes from borrowing each other's pod addresses", "Windows cannot route a borrowed address. Running pods keep theirs.")
-	if f.ipam.Object == nil || f.ipam.IsOwn() {
-		// The stored form has no default for the second, and without it no node gets a block.
-		b.Ensure(p, step, own(f.kinds.ipamRef(), nil, map[string]bool{"strictAffinity": true, "autoAllocateBlocks": true}))
+func (cal *Provider) planAffinity(in steps.Input, p *plan.Plan) {
+	step := addition(affinityStep, "Keep nodes from borrowing each other's pod addresses",
+		"Windows cannot route a borrowed address. Running pods keep theirs.")
+	if cal.ipam.Object == nil || cal.ipam.IsOwn() {
+		// The CRD has no default for autoAllocateBlocks, and without it no node gets a block.
+		in.Ensure(p, step, own(cal.kinds.ipamRef(), nil, map[string]bool{"strictAffinity": true, "autoAllocateBlocks": true}))
 		return
 	}
-	f.set(b, p, setting{Step: step, in: f.ipam.Object, path: []string{"spec", "strictAffinity"}, value: cluster.JSON(true), met: f.ipam.Is.Spec.StrictAffinity})
+	cal.set(in, p, setting{
+		Step: step, object: cal.ipam.Object, path: []string{"spec", "strictAffinity"},
+		value: cluster.JSON(true), satisfied: cal.ipam.Is.Spec.StrictAffinity,
+	})
 }

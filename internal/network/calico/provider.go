@@ -39,7 +39,7 @@ func (*Provider) Info() network.Info {
 	}
 	return network.Info{
 		Name: network.Calico, Supported: "Calico under the Tigera operator", BlocksWireServer: true, Installer: installer{},
-		Host: network.Host{Port: Port, HNSNetworks: []string{hnsNetwork, "External"}, Leftovers: leftovers},
+		Host: network.Host{Port: vxlanPort, HNSNetworks: []string{hnsNetwork, "External"}, Leftovers: leftovers},
 	}
 }
 
@@ -47,7 +47,7 @@ func (*Provider) Info() network.Info {
 func (*Provider) Rules() []check.Rule { return rules }
 
 // Detect reports whether Read found an Installation, even one that has no pods yet. network.WellKnown recognises Calico's pods.
-func (f *Provider) Detect(*snapshot.Snapshot) bool { return f.IsOperated() }
+func (cal *Provider) Detect(*snapshot.Snapshot) bool { return cal.hasInstallation() }
 
 // Artifacts lists the images that the operator runs on Windows. They have the registry and the tag of the Linux image.
 func (*Provider) Artifacts(site artifact.Site) artifact.Set {

@@ -51,7 +51,7 @@ func get[T any](ctx context.Context, client *cluster.Client, ref cluster.Ref, in
 	return err
 }
 
-// list takes a kind that this Calico does not have for one without objects.
+// list returns no objects, and no error, for a kind that this release of Calico does not have.
 func list[T any](ctx context.Context, client *cluster.Client, kind cluster.Kind, into *[]snapshot.Typed[T]) error {
 	objects, err := client.List(ctx, kind.Named("", ""), "")
 	if err != nil && !apierrors.IsNotFound(err) {
@@ -74,37 +74,37 @@ func readState(ctx context.Context, client *cluster.Client, kinds store) (s stat
 	return s, err
 }
 
-// Read never returns nil facts without an error, and asks nothing of a cluster that shows no sign of Calico.
+// Read reads Calico's objects. It sends no request to a cluster that shows no sign of Calico.
 // It adds the Calico objects that dormer created to s.Own, so call it once for a snapshot.
 func (*Provider) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot) (_ network.Provider, err error) {
-	f := &Provider{}
+	cal := &Provider{}
 	if network.WellKnown(s) != network.Calico && operatorOf(s) == nil {
-		return f, nil
+		return cal, nil
 	}
 	var tier snapshot.Typed[struct{}]
 	kinds := storeOf(s)
-	f.state, err = readState(ctx, client, kinds)
-	noBlocks := list(ctx, client, kinds.blocks, &f.blocks)
+	cal.state, err = readState(ctx, client, kinds)
+	noBlocks := list(ctx, client, kinds.blocks, &cal.blocks)
 	if apierrors.IsForbidden(noBlocks) {
-		f.blocksDenied, noBlocks = true, nil
+		cal.blocksDenied, noBlocks = true, nil
 	}
-	err = errors.Join(err, noBlocks, get(ctx, client, kinds.felixRef(), &f.felix), get(ctx, client, proxyConfigRef, &f.proxy),
-		get(ctx, client, kinds.tierRef(), &tier), list(ctx, client, kinds.peers, &f.peers), list(ctx, client, kinds.policies, &f.policies),
-		get(ctx, client, apiServiceRef, &f.apiService), get(ctx, client, f.installation.Is.dnsService(), &f.dnsService))
+	err = errors.Join(err, noBlocks, get(ctx, client, kinds.felixRef(), &cal.felix), get(ctx, client, proxyConfigRef, &cal.proxy),
+		get(ctx, client, kinds.tierRef(), &tier), list(ctx, client, kinds.peers, &cal.peers), list(ctx, client, kinds.policies, &cal.policies),
+		get(ctx, client, apiServiceRef, &cal.apiService), get(ctx, client, cal.installation.Is.dnsService(), &cal.dnsService))
 	if err != nil {
 		return nil, err
 	}
-	// In the order of their creation: a policy must not outlast its tier.
-	objects := []*cluster.Object{f.ipam.Object, tier.Object}
-	for _, policy := range f.policies {
+	// These are in the order of their creation, because a policy must be deleted before its tier.
+	objects := []*cluster.Object{cal.ipam.Object, tier.Object}
+	for _, policy := range cal.policies {
 		objects = append(objects, policy.Object)
 	}
 	s.Own = append(s.Own, slices.DeleteFunc(objects, func(o *cluster.Object) bool { return o == nil || !o.IsOwn() })...)
-	return f, nil
+	return cal, nil
 }
 
-// IsOperated reports whether the cluster has the operator's Installation.
-func (f *Provider) IsOperated() bool { return f.installation.Object != nil }
+// hasInstallation reports whether the cluster has the operator's Installation.
+func (cal *Provider) hasInstallation() bool { return cal.installation.Object != nil }
 
 func deployment(s *snapshot.Snapshot, name string) *appsv1.Deployment {
 	if i := slices.IndexFunc(s.Deployments, func(d appsv1.Deployment) bool { return d.Name == name }); i >= 0 {

@@ -10,103 +10,109 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-// Keeps picks the objects that DeleteOwn must leave to Remove, since the operator may still need them.
+// Keeps reports whether the operator may still need an object, so that only Remove may delete it.
 func (*Provider) Keeps(object *cluster.Object) bool {
 	data, _ := object.Lookup(dataPath)
 	return object.Ref == v1Store.ipamRef() || object.Ref == v3Store.ipamRef() || object.Ref == endpointRef && data != nil
 }
 
 // undoOrder is the reverse of Plan's, which keeps the Installation valid after each step.
-var undoOrder = []string{windowsStep, serviceRangeStep, endpointStep, dnsStep, affinityStep, bgpStep, encapsulationStep}
+var undoOrder = []string{windowsStep, serviceCIDRStep, endpointStep, dnsStep, affinityStep, bgpStep, encapsulationStep}
 
-func reachesLinux(step string) bool {
+func affectsLinux(step string) bool {
 	return step == endpointStep || step == dnsStep || step == bgpStep || step == encapsulationStep
 }
 
-// Remove adds the steps that undo Plan, once the nodes are gone. What would interrupt Linux is reversed only
-// with restore, or if its step was cut off. Call it after DeleteOwn and before CleanUp; without Calico it adds nothing.
-func (f *Provider) Remove(b steps.Input, p *plan.Plan, restore bool) {
+// Remove adds the steps that undo Plan, once the nodes are gone. A change that would interrupt Linux is reverted only
+// with restore, or if its step was interrupted.
+func (cal *Provider) Remove(in steps.Input, p *plan.Plan, restore bool) {
 	if restore {
-		b.RequireRecord(p, f.installation.Object)
-		b.RequireRecord(p, f.endpoint.Object)
+		in.RequireRecord(p, cal.installation.Object)
+		in.RequireRecord(p, cal.endpoint.Object)
 	}
-	stays := f.whyWindowsStays(b)
+	stays := cal.whyWindowsStays(in)
 	for _, id := range undoOrder {
-		edit, entered := b.Ledger.EditOf(id)
+		edit, recorded := in.Ledger.EditOf(id)
 		if id == endpointStep {
-			edit.Before = f.previousEndpoint(b)
+			edit.Before = cal.previousEndpoint(in)
 		}
-		switch resumed := b.Ledger.IsUnfinished(id); {
-		case !entered:
+		switch resumed := in.Ledger.IsUnfinished(id); {
+		case !recorded:
 		case stays != "":
 			p.Note("Calico keeps its settings for Windows, because " + stays + ".")
-		case restore || resumed || !reachesLinux(id):
-			f.undo(b, p, steps.ReversiblePatch{Entry: id, Edit: &edit, Reverse: true, Resumed: resumed})
+		case restore || resumed || !affectsLinux(id):
+			cal.undo(in, p, steps.ReversiblePatch{Entry: id, Edit: &edit, Reverse: true, Resumed: resumed})
 		}
 	}
-	if stays == "" && f.ipam.Object != nil && f.ipam.IsOwn() {
-		steps.Delete(p, &plan.Step{ID: steps.RestoreStep.ID(affinityStep), Description: "Let nodes borrow pod addresses again", Impact: plan.Impact{Effect: plan.Deletes}}, []*cluster.Object{f.ipam.Object})
+	if stays == "" && cal.ipam.Object != nil && cal.ipam.IsOwn() {
+		steps.Delete(p, &plan.Step{
+			ID: steps.RestoreStep.ID(affinityStep), Description: "Let nodes borrow pod addresses again", Impact: plan.Impact{Effect: plan.Deletes},
+		}, []*cluster.Object{cal.ipam.Object})
 	}
-	if _, entered := b.Ledger.EditOf(endpointStep); !entered && f.endpoint.Object != nil && f.endpoint.IsOwn() && f.Keeps(f.endpoint.Object) {
+	if _, recorded := in.Ledger.EditOf(endpointStep); !recorded &&
+		cal.endpoint.Object != nil && cal.endpoint.IsOwn() && cal.Keeps(cal.endpoint.Object) {
 		p.Note(fmt.Sprintf("%s stays, because Calico on Linux uses it.", endpointRef))
 	}
 	if p.Step(steps.RestoreStep.ID(windowsStep)) != nil {
-		p.Note("The operator does not delete its Windows DaemonSet, which has no pods without Windows nodes. To be rid of it: " + windowsAgentRef.Kubectl("delete"))
+		p.Note("The operator does not delete its Windows DaemonSet, which has no pods without Windows nodes. To delete it: " +
+			windowsAgentRef.Kubectl("delete"))
 	}
 }
 
-// whyWindowsStays is empty unless Windows must stay on, and with it all that the operator demands for that.
-func (f *Provider) whyWindowsStays(b steps.Input) string {
-	if !f.installation.Is.isOnWindows() {
+// whyWindowsStays says why the Windows data plane, and every setting that it needs, must stay. It is empty if they can go.
+func (cal *Provider) whyWindowsStays(in steps.Input) string {
+	if !cal.installation.Is.isOnWindows() {
 		return ""
 	}
-	edit, entered := b.Ledger.EditOf(windowsStep)
-	nodes, _ := f.installation.Lookup(windowsNodesPath)
+	edit, recorded := in.Ledger.EditOf(windowsStep)
+	nodes, _ := cal.installation.Lookup(windowsNodesPath)
 	switch {
-	case len(steps.ForeignNodes(b.Snapshot)) > 0:
+	case len(steps.ForeignNodes(in.Snapshot)) > 0:
 		return "the cluster has Windows nodes that dormer did not add"
-	case !entered || !edit.IsOwnedIn(f.installation.Object):
+	case !recorded || !edit.IsOwnedIn(cal.installation.Object):
 		return "someone else has turned its Windows data plane on"
-	case nodes != nil && !isOperators(f.installation.Object, windowsNodesPath):
+	case nodes != nil && !isOperatorDefault(cal.installation.Object, windowsNodesPath):
 		return "someone else has set " + strings.Join(windowsNodesPath, ".") + ", which is invalid without them"
 	}
 	return ""
 }
 
-func (f *Provider) undo(b steps.Input, p *plan.Plan, alteration steps.ReversiblePatch) {
-	edit, id := alteration.Edit, steps.RestoreStep.ID(alteration.Entry)
+func (cal *Provider) undo(in steps.Input, p *plan.Plan, patch steps.ReversiblePatch) {
+	edit, id := patch.Edit, steps.RestoreStep.ID(patch.Entry)
 	field := edit.Field() + " of " + edit.Object.String()
-	objects := []*cluster.Object{f.installation.Object, f.ipam.Object, f.endpoint.Object}
+	objects := []*cluster.Object{cal.installation.Object, cal.ipam.Object, cal.endpoint.Object}
 	i := slices.IndexFunc(objects, func(o *cluster.Object) bool { return o != nil && o.Ref == edit.Object })
-	// IPIP without BGP is no valid Installation, and has no routes.
-	withoutBGP := alteration.Entry == encapsulationStep && !f.installation.Is.usesBGP() && strings.Contains(string(edit.Before), "IPIP") && !f.turnsBGPOn(b, p)
+	// IPIP without BGP is not a valid Installation, and has no routes.
+	withoutBGP := patch.Entry == encapsulationStep && !cal.installation.Is.usesBGP() &&
+		strings.Contains(string(edit.Before), "IPIP") && !cal.turnsBGPOn(in, p)
 	switch {
 	case withoutBGP:
 		p.Note("Calico's pools stay on VXLAN, because IPIP needs BGP, and someone else has turned that off.")
-	case alteration.Entry == dnsStep && f.keepsNamedEndpoint(b, p):
-		p.Note("calico-node keeps its node's resolver, because " + endpointRef.String() + " stays, and gives the API server by name.")
-	case i < 0 || !alteration.Resumed && !edit.IsOwnedIn(objects[i]):
+	case patch.Entry == dnsStep && cal.keepsNamedEndpoint(in, p):
+		p.Note("calico-node keeps its node's resolver, because " + endpointRef.String() + " stays, and has a DNS name for the API server.")
+	case i < 0 || !patch.Resumed && !edit.IsOwnedIn(objects[i]):
 		p.Then(&plan.Step{
-			ID: id, Description: "Forget the change to " + field, Reason: "The field is no longer dormer's, so it is left as it is.",
-			Impact: plan.Impact{Effect: plan.Deletes}, Access: edit.Object.Access("get", "patch"), Action: alteration,
+			ID: id, Description: "Forget the change to " + field,
+			Reason: "The field no longer has the value that dormer set, so dormer does not change it.",
+			Impact: plan.Impact{Effect: plan.Deletes}, Access: edit.Object.Access("get", "patch"), Action: patch,
 		})
-	case reachesLinux(alteration.Entry):
-		f.alter(b, p, outage(id, "Put back "+field, ""), alteration, objects[i])
+	case affectsLinux(patch.Entry):
+		cal.addPatchStep(in, p, outage(id, "Restore "+field, ""), patch, objects[i])
 	default:
-		f.alter(b, p, &plan.Step{ID: id, Description: "Put back " + field}, alteration, objects[i])
+		cal.addPatchStep(in, p, &plan.Step{ID: id, Description: "Restore " + field}, patch, objects[i])
 	}
 }
 
-func (f *Provider) keepsNamedEndpoint(b steps.Input, p *plan.Plan) bool {
-	endpoint := endpointIn(f.endpoint.Is.Data)
+func (cal *Provider) keepsNamedEndpoint(in steps.Input, p *plan.Plan) bool {
+	endpoint := endpointIn(cal.endpoint.Is.Data)
 	if endpoint == "" || !isName(endpoint) {
 		return false
 	}
-	edit, _ := b.Ledger.EditOf(endpointStep)
-	return p.Step(steps.RestoreStep.ID(endpointStep)) == nil || !edit.IsOwnedIn(f.endpoint.Object)
+	edit, _ := in.Ledger.EditOf(endpointStep)
+	return p.Step(steps.RestoreStep.ID(endpointStep)) == nil || !edit.IsOwnedIn(cal.endpoint.Object)
 }
 
-func (f *Provider) turnsBGPOn(b steps.Input, p *plan.Plan) bool {
-	edit, _ := b.Ledger.EditOf(bgpStep)
-	return p.Step(steps.RestoreStep.ID(bgpStep)) != nil && edit.IsOwnedIn(f.installation.Object)
+func (cal *Provider) turnsBGPOn(in steps.Input, p *plan.Plan) bool {
+	edit, _ := in.Ledger.EditOf(bgpStep)
+	return p.Step(steps.RestoreStep.ID(bgpStep)) != nil && edit.IsOwnedIn(cal.installation.Object)
 }

@@ -23,56 +23,69 @@ var breaksTraffic = []check.Symptom{check.WindowsTraffic, check.NotReady}
 const showInstallation = "kubectl get installation default -o yaml"
 
 var rules = []check.Rule{{
-	Name: "calico-encapsulation", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: wrongEncapsulation, Next: showInstallation,
+	Name: "calico-encapsulation", Severity: check.Error, Symptoms: breaksTraffic,
+	When: isUsed, Find: wrongEncapsulation, Next: showInstallation,
 	Summary: "A Calico pool uses IPIP or cross-subnet encapsulation",
-	Why:     "Windows has plain VXLAN, or none. With VXLANCrossSubnet, the usual default, the operator creates no Windows DaemonSet, or traffic within a subnet fails. Changing it reroutes every Linux node.",
+	Why: "Windows supports only plain VXLAN or no encapsulation. With VXLANCrossSubnet, the usual default, " +
+		"the operator creates no Windows DaemonSet, or traffic within a subnet fails. Changing it reroutes every Linux node.",
 }, {
 	Name: "calico-bgp-with-vxlan", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: bgpWithVXLAN, Next: showInstallation,
 	Summary: "Calico has BGP turned on, and its pools use VXLAN",
 	Why:     "BGP is on by default, and then the operator gives Windows the BGP backend whatever the pools say.",
 }, {
-	Name: "calico-strict-affinity", Severity: check.Error, Symptoms: append([]check.Symptom{check.Pending}, breaksTraffic...), When: isUsed, Find: looseAffinity,
-	Summary: "Calico's address management lets nodes borrow addresses",
-	Why:     "A Windows node cannot route an address that another node has borrowed from its block. The operator renders nothing for Windows until strictAffinity is true.",
-	Next:    "kubectl get ipamconfigs default -o yaml",
+	Name: "calico-strict-affinity", Severity: check.Error,
+	Symptoms: append([]check.Symptom{check.Pending}, breaksTraffic...), When: isUsed, Find: looseAffinity,
+	Summary: "Calico IPAM lets nodes borrow addresses",
+	Why: "A Windows node cannot route an address that another node has borrowed from its block. " +
+		"The operator creates nothing for Windows until strictAffinity is true.",
+	Next: "kubectl get ipamconfigs default -o yaml",
 }, {
 	Name: "calico-api-endpoint", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: noEndpoint,
-	Summary: "Calico is not told the API server's real address",
-	Why:     "On Windows it must reach the API server before any Service works. Linux nodes use the address too, so a wrong one breaks them.",
-	Next:    snapshot.CalicoEndpoint.Kubectl("get") + " -o yaml",
+	Summary: "Calico does not have the API server's real address",
+	Why: "On Windows, Calico must reach the API server before any Service works. " +
+		"Linux nodes use the address too, so a wrong one breaks them.",
+	Next: snapshot.CalicoEndpoint.Kubectl("get") + " -o yaml",
 }, {
 	Name: "calico-windows-off", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: windowsOff, Next: showInstallation,
-	Summary: "Calico's operator is not told to run on Windows",
-	Why:     "It needs windowsDataplane: HNS and serviceCIDRs. With the first and not the second, the whole Installation fails validation.",
+	Summary: "Calico's operator is not configured for Windows",
+	Why:     "The Installation needs windowsDataplane: HNS and serviceCIDRs. If it has only the first, it fails validation.",
 }, {
 	Name: "calico-without-operator", Severity: check.Warning, Symptoms: breaksTraffic, When: isUsed, Find: withoutOperator,
 	Summary: "Calico, or its Windows DaemonSet, was installed from a manifest",
-	Why:     "Only the operator's Windows install is still documented and published. A hand-written calico-node-windows has the name that the operator uses.",
+	Why: "Only the operator's Windows install is still documented and published. " +
+		"A hand-written calico-node-windows has the name that the operator uses.",
 }, {
-	Name: "calico-pool-overlaps-nodes", Severity: check.Error, Symptoms: breaksTraffic, Reads: []cluster.Kind{cluster.Nodes}, When: isUsed, Find: overlappingPools,
-	Summary: "A Calico pool holds the address of a Windows node",
-	Why:     "The default pool 192.168.0.0/16 is also many networks' own range. Pod traffic to such addresses is then neither translated nor routed as it should be.",
-	Next:    "kubectl get nodes -o wide; kubectl get ippools -o yaml",
+	Name: "calico-pool-overlaps-nodes", Severity: check.Error, Symptoms: breaksTraffic,
+	Reads: []cluster.Kind{cluster.Nodes}, When: isUsed, Find: overlappingPools,
+	Summary: "A Calico pool contains the address of a Windows node",
+	Why: "The default pool 192.168.0.0/16 overlaps many node networks. " +
+		"Pod traffic to such addresses is then neither translated nor routed as it should be.",
+	Next: "kubectl get nodes -o wide; kubectl get ippools -o yaml",
 }, {
-	Name: "calico-unsupported-feature", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: unsupportedFeatures, Next: showInstallation,
-	Summary: "Calico uses eBPF or IPv6, which its Windows side lacks",
-	Why:     "Calico does not support a cluster that has both Windows nodes and the eBPF data plane. An IPv6 pool gives a warning: Windows pods get no address from it.",
+	Name: "calico-unsupported-feature", Severity: check.Error, Symptoms: breaksTraffic,
+	When: isUsed, Find: unsupportedFeatures, Next: showInstallation,
+	Summary: "Calico uses eBPF or IPv6, which it does not support on Windows",
+	Why: "Calico does not support a cluster that has both Windows nodes and the eBPF data plane. " +
+		"An IPv6 pool gives a warning: Windows pods get no address from it.",
 }, {
-	Name: "calico-address-autodetection", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: undetectedAddress, Next: showInstallation,
-	Summary: "Calico's way to find a node's address does not work on Windows",
+	Name: "calico-address-autodetection", Severity: check.Error, Symptoms: breaksTraffic,
+	When: isUsed, Find: undetectedAddress, Next: showInstallation,
+	Summary: "Calico's detection of a node's address does not work on Windows",
 	Why: "The operator gives Windows the nodeAddressAutodetectionV4 of Linux. A pattern such as eth.* or ens192 matches no adapter there, " +
-		"so calico-node tries again without end, and kube-proxy waits for it.",
+		"so calico-node retries forever, and kube-proxy waits for it.",
 }, {
 	Name: "calico-typha-scale", Severity: check.Error, Reads: []cluster.Kind{cluster.Nodes}, When: isUsed, Find: tooFewLinuxNodes,
 	Summary: "Calico has too few Linux nodes for Typha",
-	Why: "The operator scales Typha by all nodes, Windows included: 1 for up to 2, 2 for up to 4, and at least 3 beyond. With fewer Linux nodes than that, " +
+	Why: "The operator scales Typha by all nodes, Windows included: " +
+		"1 for up to 2, 2 for up to 4, and at least 3 beyond. With fewer Linux nodes than that, " +
 		"traffic goes on, but no setting, upgrade or certificate of Calico on Linux is applied.",
 	Next: "kubectl get tigerastatus calico -o yaml",
 }, {
 	Name: "calico-wireserver-open", Severity: check.Warning, When: isUsedOnAzure, Find: openWireServer,
 	Summary: "No Calico policy keeps pods from Azure's WireServer",
-	Why: "It hands out a machine's secrets on TCP 80 (CVE-2021-27075). The operator's Windows pods do not read the ConfigMap calico-static-rules, " +
-		"which older manifests blocked it with.",
+	Why: "The WireServer serves a VM's secrets on TCP 80 (CVE-2021-27075). " +
+		"The operator's Windows pods do not read the ConfigMap calico-static-rules, " +
+		"which older manifests used to block it.",
 	Next: "kubectl get globalnetworkpolicies",
 }}
 
@@ -86,7 +99,7 @@ func operated(in *check.Input) (snapshot.Typed[installation], bool) {
 	return snapshot.Typed[installation]{}, false
 }
 
-// needsInstallation records the rule as skipped where one may exist unseen.
+// needsInstallation finds the Installation, and records the rule as skipped if there may be one that was not read.
 func needsInstallation(in *check.Input) (snapshot.Typed[installation], bool) {
 	found, exists := operated(in)
 	if !exists {
@@ -99,7 +112,8 @@ func needsInstallation(in *check.Input) (snapshot.Typed[installation], bool) {
 // RKE2, Windows services or a hand-written DaemonSet. These read none of the operator's settings.
 func operatesWindows(in *check.Input) (snapshot.Typed[installation], bool) {
 	found, exists := needsInstallation(in)
-	return found, exists && (found.Is.isOnWindows() || len(agents(in, true)) == 0 && !hasReadyWindows(in) && !slices.ContainsFunc(in.Nodes, isRKE2))
+	return found, exists &&
+		(found.Is.isOnWindows() || len(agents(in, true)) == 0 && !hasReadyWindows(in) && !slices.ContainsFunc(in.Nodes, isRKE2))
 }
 
 // hasReadyWindows shows that a pod network is there, since a node is not Ready without one.
@@ -107,14 +121,14 @@ func hasReadyWindows(in *check.Input) bool {
 	return slices.ContainsFunc(in.Windows, func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" })
 }
 
-// required marks a setting without which the operator refuses a whole Installation that has Windows on.
-func required(in *check.Input, f *check.Finding) *check.Finding {
+// required marks a finding as a prerequisite. It is an error if Windows is on, because the operator then refuses the whole Installation.
+func required(in *check.Input, cal *check.Finding) *check.Finding {
 	found, _ := operated(in)
-	in.Prerequisite(f)
+	in.Prerequisite(cal)
 	if found.Is.isOnWindows() {
-		f.As(check.Error)
+		cal.As(check.Error)
 	}
-	return f
+	return cal
 }
 
 var agentImage = regexp.MustCompile(`calico[/-]node(-windows)?([:@]|$)`)
@@ -133,7 +147,8 @@ func agents(in *check.Input, onWindows bool) []*check.Subject {
 		return slices.Contains(c.Env, corev1.EnvVar{Name: "CALICO_NETWORKING_BACKEND", Value: "none"})
 	}
 	return slices.DeleteFunc(slices.Clone(in.Subjects), func(w *check.Subject) bool {
-		return !runsAgent(w) || w.Runs("flannel") || slices.ContainsFunc(w.Pod.Containers, policyOnly) || onWindows != (w.Intent == placement.ForWindows)
+		return !runsAgent(w) || w.Runs("flannel") || slices.ContainsFunc(w.Pod.Containers, policyOnly) ||
+			onWindows != (w.Intent == placement.ForWindows)
 	})
 }
 
@@ -145,7 +160,7 @@ func isUsed(in *check.Input) bool {
 	} else if slices.ContainsFunc(in.Subjects, runsAgent) {
 		return len(agents(in, false))+len(agents(in, true)) > 0
 	}
-	// Calico's objects outlive it, so they count only where its DaemonSet may exist unseen.
+	// Calico's objects outlive it, so they count only if the DaemonSets were not read.
 	return !in.Covers(cluster.DaemonSets, "") && (in.Has(cluster.CalicoIPPools) || in.Has(cluster.CalicoIPAMConfigs))
 }
 
@@ -166,12 +181,13 @@ const reroutes = "This reroutes all Linux nodes, so open UDP 4789 between them f
 func wrongEncapsulation(in *check.Input) {
 	for _, p := range pools(in) {
 		if p.isWrong() {
-			required(in, in.Report(p.Ref, &p.Meta, fmt.Sprintf("The pool %s uses %s, and Windows needs VXLAN or none.", p.cidr, p.encapsulation), reroutes+p.fix))
+			required(in, in.Report(p.Ref, &p.Meta,
+				fmt.Sprintf("The pool %s uses %s, but Windows needs VXLAN or no encapsulation.", p.cidr, p.encapsulation), reroutes+p.fix))
 		}
 	}
 	found, _ := operated(in)
 	for _, live := range snapshot.All[ipPool](in.Snapshot, cluster.CalicoIPPools) {
-		if wanted, _ := found.Is.entryOf(live.Is); wanted.Encapsulation == vxlan && live.Is.encapsulation() != vxlan {
+		if desired, _ := found.Is.entryOf(live.Is); desired.Encapsulation == vxlan && live.Is.encapsulation() != vxlan {
 			message := fmt.Sprintf("It uses %s, although the Installation says VXLAN.", live.Is.encapsulation())
 			in.Prerequisite(in.Report(live.Ref, &live.Meta, message, reroutes+storeOf(in.Snapshot).toVXLAN(live.Ref)))
 		}
@@ -227,13 +243,16 @@ func noEndpoint(in *check.Input) {
 	switch configMap, known := in.Data(ref); {
 	case known && configMap == nil:
 		required(in, in.Report(ref, nil, "It does not exist, so Calico on Windows has no address for the API server.",
-			lookUp+ref.Kubectl("create")+" --from-literal=KUBERNETES_SERVICE_HOST=HOST --from-literal=KUBERNETES_SERVICE_PORT=PORT")).WithPods(failing)
+			lookUp+ref.Kubectl("create")+" --from-literal=KUBERNETES_SERVICE_HOST=HOST --from-literal=KUBERNETES_SERVICE_PORT=PORT")).
+			WithPods(failing)
 	case known && endpointIn(configMap.Data) == "":
 		required(in, in.Report(ref, &configMap.ObjectMeta, "It lacks KUBERNETES_SERVICE_HOST or KUBERNETES_SERVICE_PORT.", set)).WithPods(failing)
 	case known && isService(configMap.Data[hostKey], found.Is.Spec.ServiceCIDRs):
-		in.Prerequisite(in.Report(ref, &configMap.ObjectMeta, "It names the API server's Service, which a Windows host does not reach before Calico runs.", set)).WithPods(failing)
+		in.Prerequisite(in.Report(ref, &configMap.ObjectMeta,
+			"It names the API server's Service, which a Windows host does not reach before Calico runs.", set)).WithPods(failing)
 	case len(failing) > 0:
-		in.Report(ref, check.MetaOf(configMap), "Calico on Windows does not reach the API server at the address that it has.", set).WithPods(failing)
+		in.Report(ref, check.MetaOf(configMap), "Calico on Windows does not reach the API server at the address that it has.", set).
+			WithPods(failing)
 	}
 }
 
@@ -243,15 +262,17 @@ func isRKE2(node corev1.Node) bool {
 
 func windowsOff(in *check.Input) {
 	found, exists := needsInstallation(in)
-	fix := "Mend any other Calico finding first. Then, with your Service range: " +
+	fix := "Fix any other Calico finding first. Then, with your Service CIDR: " +
 		check.Patch(installationRef, []byte(`{"spec":{"serviceCIDRs":["SERVICE-CIDR"],"calicoNetwork":{"windowsDataplane":"HNS"}}}`))
 	switch on := found.Is.isOnWindows(); {
 	case !exists:
 	case on && len(found.Is.Spec.ServiceCIDRs) == 0:
-		required(in, in.Report(found.Ref, &found.Meta, "It has windowsDataplane: HNS and no serviceCIDRs, so the operator refuses all of it.", fix))
+		required(in, in.Report(found.Ref, &found.Meta,
+			"It has windowsDataplane: HNS and no serviceCIDRs, so the operator refuses the whole Installation.", fix))
 	case on || len(agents(in, true)) > 0 || slices.ContainsFunc(in.Nodes, isRKE2):
 	case hasReadyWindows(in):
-		in.Report(found.Ref, &found.Meta, "windowsDataplane is not HNS, so Calico seems to run as Windows services, which its releases no longer have.", fix).As(check.Warning)
+		in.Report(found.Ref, &found.Meta,
+			"windowsDataplane is not HNS, so Calico seems to run as Windows services, which its releases no longer support.", fix).As(check.Warning)
 	default:
 		in.Prerequisite(in.Report(found.Ref, &found.Meta, "windowsDataplane is not HNS, so the operator runs nothing on Windows.", fix))
 	}
@@ -265,10 +286,10 @@ func withoutOperator(in *check.Input) {
 			if found.Object != nil {
 				fix = replaceHandWritten
 			}
-			in.Flag(windows[0], "It was written by hand, and Calico now supports only the operator's.", fix)
+			in.Flag(windows[0], "It was written by hand, and Calico now supports only the operator's DaemonSet.", fix)
 		}
 	} else if linux := agents(in, false); len(linux) > 0 && byHand(linux[0]) && !in.Has(cluster.CalicoInstallations) {
-		in.Flag(linux[0], "Calico was installed from a manifest, which has no Windows side.", takeoverAdvice(linux[0].Pod.Containers))
+		in.Flag(linux[0], "Calico was installed from a manifest, which does not support Windows.", takeoverAdvice(linux[0].Pod.Containers))
 	}
 }
 
@@ -279,7 +300,7 @@ func overlappingPools(in *check.Input) {
 			return err == nil && p.cidr.Contains(address)
 		}))
 		if len(nodes) > 0 {
-			in.Report(p.Ref, &p.Meta, fmt.Sprintf("The pool %s holds the address of %s.", p.cidr, words.List(nodes)),
+			in.Report(p.Ref, &p.Meta, fmt.Sprintf("The pool %s contains the address of %s.", p.cidr, words.List(nodes)),
 				"Add a pool outside the nodes' network, disable this one, and recreate the pods.").On(nodes...)
 		}
 	}
@@ -292,7 +313,8 @@ func unsupportedFeatures(in *check.Input) {
 	}
 	for _, p := range pools(in) {
 		if p.cidr.Addr().Is6() {
-			in.Report(p.Ref, &p.Meta, fmt.Sprintf("The pool %s is IPv6, which Calico lacks on Windows.", p.cidr), "Give the Services that Windows pods use an IPv4 address.").As(check.Warning)
+			in.Report(p.Ref, &p.Meta, fmt.Sprintf("The pool %s is IPv6, which Calico does not support on Windows.", p.cidr),
+				"Give the Services that Windows pods use an IPv4 address.").As(check.Warning)
 		}
 	}
 }
@@ -300,9 +322,10 @@ func unsupportedFeatures(in *check.Input) {
 func isUsedOnAzure(in *check.Input) bool { return isUsed(in) && network.IsOnAzure(in.Snapshot) }
 
 func openWireServer(in *check.Input) {
-	if _, exists := operatesWindows(in); exists && !blocksWireServer(snapshot.All[policy](in.Snapshot, cluster.CalicoPolicies)) && in.Sees(cluster.CalicoPolicies, "") {
+	if _, exists := operatesWindows(in); exists &&
+		!blocksWireServer(snapshot.All[policy](in.Snapshot, cluster.CalicoPolicies)) && in.Sees(cluster.CalicoPolicies, "") {
 		in.Report(storeOf(in.Snapshot).policyRef(), nil,
-			"No policy denies all pods "+wireServer.String()+" on TCP 80, where Azure hands out the node's secrets.",
+			"No policy keeps all pods from "+wireServer.String()+" on TCP 80, where Azure serves the node's secrets.",
 			"`dormer apply` adds one, in a tier of its own that passes all other traffic on to your policies.")
 	}
 }

@@ -27,7 +27,7 @@ func matchOf(matches bool) match {
 // nodeLabels are those of a node that may not exist yet.
 type nodeLabels struct {
 	known map[string]string
-	// future is set if the kubelet or the cloud provider will add labels in Kubernetes' own domains.
+	// future is set if the kubelet or the cloud provider will add labels in the domains kubernetes.io and k8s.io.
 	future bool
 }
 
@@ -125,9 +125,9 @@ func (e *expression) operand() match {
 }
 
 func (e *expression) comparison(key string) match {
-	compare := func(holds func(value, operand string) bool) match {
+	compare := func(matches func(value, operand string) bool) match {
 		operand := e.quoted()
-		return e.labels.test(key, func(value string) bool { return holds(value, operand) })
+		return e.labels.test(key, func(value string) bool { return matches(value, operand) })
 	}
 	equal := func(value, operand string) bool { return value == operand }
 	switch {

@@ -34,7 +34,8 @@ const (
 	replaceHandWritten = "Delete it, and set windowsDataplane: HNS in the Installation, so that the operator runs its own."
 )
 
-var leaveBPF = "Bring back kube-proxy on Linux, then: " + check.Patch(installationRef, []byte(`{"spec":{"calicoNetwork":{"linuxDataplane":"Iptables"}}}`))
+var leaveBPF = "Restore kube-proxy on Linux, then: " + check.Patch(installationRef,
+	[]byte(`{"spec":{"calicoNetwork":{"linuxDataplane":"Iptables"}}}`))
 
 type installation struct {
 	Spec struct {
@@ -102,7 +103,7 @@ func (i installation) entryOf(p ipPool) (listedPool, bool) {
 // isForLoadBalancers reports whether a pool with these allowed uses gives no pod an address. Calico lets such a pool have no tunnel.
 func isForLoadBalancers(uses []string) bool { return slices.Equal(uses, []string{"LoadBalancer"}) }
 
-// routes is false where Calico only enforces policy. On these providers the default is their own plugin.
+// routes reports whether Calico is the pod network, and does not only enforce policy. AKS, EKS and GKE default to their own plugin.
 func (i installation) routes() bool {
 	return i.Spec.CNI.Type == "Calico" || i.Spec.CNI.Type == "" && !slices.Contains([]string{"AKS", "EKS", "GKE"}, i.Spec.KubernetesProvider)
 }
@@ -119,7 +120,7 @@ type ipPool struct {
 	}
 }
 
-// encapsulation is in the Installation's words.
+// encapsulation converts the IPPool's modes to the value that the Installation uses for them.
 func (p ipPool) encapsulation() string {
 	if mode := cmp.Or(p.Spec.IPIPMode, "Never"); mode != "Never" {
 		return "IPIP" + strings.TrimPrefix(mode, "Always")
@@ -129,13 +130,13 @@ func (p ipPool) encapsulation() string {
 	return unencapsulated
 }
 
-// pool is a range of pod addresses, and the object in which to change it.
+// pool is a CIDR of pod addresses, and the object in which to change it.
 type pool struct {
 	*cluster.Object
 	cidr          netip.Prefix
 	encapsulation string
 	fix           string
-	// entry is its place in the Installation's list, if that is its Object.
+	// entry is the pool's index in the Installation's list, if Object is the Installation.
 	entry int
 }
 
@@ -152,7 +153,8 @@ func poolsOf(kinds store, found snapshot.Typed[installation], ipPools []snapshot
 	var all []pool
 	for i, p := range found.Is.Spec.CalicoNetwork.IPPools {
 		cidr, _ := netip.ParsePrefix(p.CIDR)
-		fix := fmt.Sprintf(`%s --type json -p '[{"op":"add","path":"/spec/calicoNetwork/ipPools/%d/encapsulation","value":"VXLAN"}]'`, found.Ref.Kubectl("patch"), i)
+		fix := fmt.Sprintf(`%s --type json -p '[{"op":"add","path":"/spec/calicoNetwork/ipPools/%d/encapsulation","value":"VXLAN"}]'`,
+			found.Ref.Kubectl("patch"), i)
 		if !isForLoadBalancers(p.AllowedUses) {
 			all = append(all, pool{found.Object, cidr, p.encapsulation(), fix, i})
 		}
@@ -190,7 +192,7 @@ func endpointIn(data map[string]string) string {
 func isService(host string, serviceCIDRs []string) bool {
 	address, _ := netip.ParseAddr(host)
 	return strings.HasPrefix(host, "kubernetes.default") || slices.ContainsFunc(serviceCIDRs, func(text string) bool {
-		// A node's address can lie in the range too, but the Service has the first.
+		// A node's address can be in the CIDR too, but the Service always has its first address.
 		cidr, err := netip.ParsePrefix(text)
 		return err == nil && cidr.Masked().Addr().Next() == address
 	})

@@ -5,7 +5,7 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// store holds the kinds of the API group in which Calico keeps its objects.
+// store has the kinds of the API group in which Calico keeps its objects.
 // They are CRDs, so they answer whether or not Calico's API server does.
 type store struct{ ipPools, ipam, blocks, felix, peers, tiers, policies cluster.Kind }
 
@@ -19,7 +19,8 @@ func storeWith(ipam cluster.Kind) store {
 		return cluster.Kind{APIVersion: ipam.APIVersion, Kind: name, Resource: resource}
 	}
 	return store{
-		ipam: ipam, ipPools: kind("IPPool", "ippools"), blocks: kind("IPAMBlock", "ipamblocks"), felix: kind("FelixConfiguration", "felixconfigurations"),
+		ipam: ipam, ipPools: kind("IPPool", "ippools"), blocks: kind("IPAMBlock",
+			"ipamblocks"), felix: kind("FelixConfiguration", "felixconfigurations"),
 		peers: kind("BGPPeer", "bgppeers"), tiers: kind("Tier", "tiers"), policies: kind("GlobalNetworkPolicy", "globalnetworkpolicies"),
 	}
 }
@@ -35,5 +36,5 @@ func (s store) ipamRef() cluster.Ref  { return s.ipam.Named("", "default") }
 func (s store) felixRef() cluster.Ref { return s.felix.Named("", "default") }
 func (s store) tierRef() cluster.Ref  { return s.tiers.Named("", tierName) }
 
-// policyRef starts with the tier's name, which Calico demands of a stored policy before 3.32.
+// policyRef starts with the tier's name, which Calico requires of a stored policy before 3.32.
 func (s store) policyRef() cluster.Ref { return s.policies.Named("", tierName+".deny-wireserver") }

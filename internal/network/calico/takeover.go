@@ -20,7 +20,7 @@ var convertible = regexp.MustCompile(`^(FELIX_\w+|CALICO_IPV[46]POOL_\w+|CALICO_
 // kubesprayVariables are set by Kubespray whatever its inventory says.
 var kubesprayVariables = []string{"CALICO_K8S_NODE_REF", "CALICO_STARTUP_LOGLEVEL", "CALICO_MANAGE_CNI"}
 
-// takeoverAdvice is the way forward for a calico-node from a manifest.
+// takeoverAdvice says how to move a calico-node that was installed from a manifest to the operator.
 func takeoverAdvice(containers []corev1.Container) string {
 	var unknown []string
 	for _, container := range containers {
@@ -38,7 +38,7 @@ func takeoverAdvice(containers []corev1.Container) string {
 		return refusal + "Kubespray sets these at each run, " +
 			"so give the Windows workloads a cluster of their own, with Flannel or with Calico under the operator."
 	}
-	return refusal + "If you can do without them, take them out of the manifest first. " + migrate
+	return refusal + "If you can do without them, remove them from the manifest first. " + migrate
 }
 
 // manifestAgent lists the containers of the first DaemonSet that runs calico-node.

@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// typhaReplicas is the operator's scale for that many uncordoned nodes of any system.
+// typhaReplicas is the number of Typha pods that the operator runs for that many uncordoned nodes, Linux or Windows.
 func typhaReplicas(nodes int) int {
 	switch {
 	case nodes <= 2:
@@ -34,17 +34,19 @@ func typhaShortage(linux, windows int) (problem, fix string) {
 	if needed == linux {
 		return "", ""
 	}
-	problem = fmt.Sprintf("With %s, Calico needs %d uncordoned Linux nodes for Typha, and there would be %d. "+
-		"With fewer, the operator stops applying settings, upgrades and certificates on Linux.", words.Count(windows, "Windows node"), needed, linux)
-	return problem, fmt.Sprintf("Add or uncordon %s, or have fewer Windows nodes. Control plane nodes count.", words.Count(needed-linux, "Linux node"))
+	problem = fmt.Sprintf("With %s, Calico needs %d uncordoned Linux nodes for Typha, but there would be %d. "+
+		"With fewer, the operator stops applying settings, upgrades and certificates on Linux.",
+		words.Count(windows, "Windows node"), needed, linux)
+	return problem, fmt.Sprintf("Add or uncordon %s, or have fewer Windows nodes. Control plane nodes count.",
+		words.Count(needed-linux, "Linux node"))
 }
 
 func countUncordoned(nodes []*corev1.Node) int {
 	return len(slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return node.Spec.Unschedulable }))
 }
 
-// largestFleet counts the Windows nodes with each pool at its largest.
-func largestFleet(s *snapshot.Snapshot, pools []network.Pool) int {
+// maxWindowsNodes counts the Windows nodes with each pool at its largest.
+func maxWindowsNodes(s *snapshot.Snapshot, pools []network.Pool) int {
 	count := countUncordoned(s.NodesOf(corev1.Windows))
 	for _, pool := range pools {
 		count += pool.MaxNodes - countUncordoned(pool.Nodes)
@@ -52,11 +54,12 @@ func largestFleet(s *snapshot.Snapshot, pools []network.Pool) int {
 	return count
 }
 
-// NoteSurge is for a roll of a pool that adds a node before it takes one away. It blocks nothing, since the operator recovers by itself.
+// NoteSurge warns if one more node makes Typha scale up. It does not block the plan, since the operator recovers by itself.
 func (*Provider) NoteSurge(s *snapshot.Snapshot, p *plan.Plan, c network.Cluster, pool string) {
-	linux, windows := countUncordoned(s.NodesOf(corev1.Linux))+c.PendingLinuxNodes, largestFleet(s, c.Pools)
+	linux, windows := countUncordoned(s.NodesOf(corev1.Linux))+c.PendingLinuxNodes, maxWindowsNodes(s, c.Pools)
 	if typhaReplicas(linux+windows) <= linux && typhaReplicas(linux+windows+1) > linux {
-		p.Note(fmt.Sprintf("While pool %s has an extra node for its roll, Calico may want more Typhas than there are uncordoned Linux nodes. "+
+		p.Note(fmt.Sprintf("While pool %s has an extra node for its rolling update, "+
+			"Calico may need more Typha pods than there are uncordoned Linux nodes. "+
 			"The operator is then Degraded and applies nothing on Linux until an old node is drained; traffic goes on. "+
 			"One more Linux node avoids that.", pool))
 	}
@@ -69,7 +72,7 @@ func tooFewLinuxNodes(in *check.Input) {
 	}
 	linux, windows := countUncordoned(in.NodesOf(corev1.Linux)), countUncordoned(in.Windows)
 	if problem, fix := typhaShortage(linux, windows); problem != "" {
-		message := fmt.Sprintf("The operator wants %s for Typha, one for each replica, and the cluster has %d uncordoned.",
+		message := fmt.Sprintf("The operator needs %s for Typha, one for each replica, but the cluster has %d uncordoned.",
 			words.Count(typhaReplicas(linux+windows), "Linux node"), linux)
 		in.Prerequisite(in.Report(found.Ref, &found.Meta, message, fix))
 	}

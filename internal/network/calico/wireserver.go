@@ -62,9 +62,9 @@ func blocksWireServer(policies []snapshot.Typed[policy]) bool {
 
 // planWireServer uses a tier of its own that only denies, and passes the rest on. In the default tier, the
 // policy would end the allow-by-default of every pod, and an Allow after it would override the user's policies.
-func (f *Provider) planWireServer(b steps.Input, p *plan.Plan) {
-	// A policy in the default tier can come after someone's Allow, so it serves only where there are no other tiers.
-	if f.isBefore(b.Snapshot, withTiers) {
+func (cal *Provider) planWireServer(in steps.Input, p *plan.Plan) {
+	// A policy in the default tier can come after someone's Allow, so it is accepted only in releases without tiers.
+	if cal.isBefore(in.Snapshot, withTiers) {
 		p.Satisfied(wireServerStep)
 		return
 	}
@@ -72,12 +72,19 @@ func (f *Provider) planWireServer(b steps.Input, p *plan.Plan) {
 		Order         int    `json:"order"`
 		DefaultAction string `json:"defaultAction"`
 	}
-	b.Ensure(p, addition(wireServerStep, "Keep pods from Azure's WireServer",
-		"It hands out the node's secrets on TCP 80 (CVE-2021-27075). The tier denies that alone, on Linux too, and passes all else on to your policies."),
-		// First of all tiers, so that no Allow comes before it.
-		own(f.kinds.tierRef(), nil, tierSpec{Order: 1, DefaultAction: "Pass"}),
-		own(f.kinds.policyRef(), map[string]string{"projectcalico.org/tier": tierName}, policySpec{
+	in.Ensure(p, addition(wireServerStep, "Keep pods from Azure's WireServer",
+		"The WireServer serves the node's secrets on TCP 80 (CVE-2021-27075). "+
+			"The new tier denies only that, on Linux too, and passes all other traffic on to your policies."),
+		// This is the first of all tiers, so that no Allow comes before it.
+		own(cal.kinds.tierRef(), nil, tierSpec{Order: 1, DefaultAction: "Pass"}),
+		own(cal.kinds.policyRef(), map[string]string{"projectcalico.org/tier": tierName}, policySpec{
 			Tier: tierName, Selector: allPods, Types: []string{"Egress"},
-			Egress: []policyRule{{"Deny", intstr.FromString("TCP"), destination{[]string{netip.PrefixFrom(wireServer, 32).String()}, []intstr.IntOrString{wireServerPort}}}},
+			Egress: []policyRule{
+				{
+					"Deny", intstr.FromString("TCP"), destination{
+						[]string{netip.PrefixFrom(wireServer, 32).String()}, []intstr.IntOrString{wireServerPort},
+					},
+				},
+			},
 		}))
 }

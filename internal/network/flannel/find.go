@@ -23,48 +23,48 @@ const (
 	defaultConfPath = "/etc/kube-flannel/net-conf.json"
 )
 
-// Install is Flannel as it runs on Linux.
-type Install struct {
+// installation is Flannel as it runs on Linux.
+type installation struct {
 	set       *appsv1.DaemonSet
 	container corev1.Container
-	// ConfigMap holds net-conf.json under key. Its name is empty if none does.
-	ConfigMap cluster.Ref
-	key       string
+	// configMapRef contains net-conf.json under key. Its name is empty if the file does not come from a ConfigMap.
+	configMapRef cluster.Ref
+	key          string
 }
 
 func isFlanneld(c corev1.Container) bool {
 	return snapshot.ContainerRuns(c, "flanneld") || snapshot.ContainerRuns(c, "flannel") && len(c.Command) == 0
 }
 
-// Find looks for Flannel by what it runs, under any name in any namespace. It
+// findInstallation looks for Flannel by what it runs, under any name in any namespace. It
 // returns nil if there is none.
-func Find(s *snapshot.Snapshot) *Install {
+func findInstallation(s *snapshot.Snapshot) *installation {
 	set := hostprocess.LinuxDaemonSet(s, isFlanneld)
 	if set == nil {
 		return nil
 	}
 	spec := set.Spec.Template.Spec
-	in := &Install{set: set, container: spec.Containers[slices.IndexFunc(spec.Containers, isFlanneld)]}
-	file := cmp.Or(in.flag("net-config-path"), defaultConfPath)
-	for _, mount := range in.container.VolumeMounts {
+	linux := &installation{set: set, container: spec.Containers[slices.IndexFunc(spec.Containers, isFlanneld)]}
+	file := cmp.Or(linux.flag("net-config-path"), defaultConfPath)
+	for _, mount := range linux.container.VolumeMounts {
 		volume := slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name && v.ConfigMap != nil })
 		inside, found := strings.CutPrefix(file+"/", path.Clean(mount.MountPath)+"/")
 		if volume < 0 || !found {
 			continue
 		}
 		source := spec.Volumes[volume].ConfigMap
-		in.ConfigMap, in.key = cluster.ConfigMaps.Named(set.Namespace, source.Name), path.Join(mount.SubPath, inside)
-		if i := slices.IndexFunc(source.Items, func(item corev1.KeyToPath) bool { return item.Path == in.key }); i >= 0 {
-			in.key = source.Items[i].Key
+		linux.configMapRef, linux.key = cluster.ConfigMaps.Named(set.Namespace, source.Name), path.Join(mount.SubPath, inside)
+		if i := slices.IndexFunc(source.Items, func(item corev1.KeyToPath) bool { return item.Path == linux.key }); i >= 0 {
+			linux.key = source.Items[i].Key
 		}
 	}
-	return in
+	return linux
 }
 
 // flag reads one of flanneld's flags, which it also takes from the environment.
-func (in *Install) flag(name string) string {
+func (linux *installation) flag(name string) string {
 	var line []string
-	for _, word := range slices.Concat(in.container.Command, in.container.Args) {
+	for _, word := range slices.Concat(linux.container.Command, linux.container.Args) {
 		line = append(line, strings.Fields(word)...)
 	}
 	for i, word := range line {
@@ -80,30 +80,32 @@ func (in *Install) flag(name string) string {
 		}
 	}
 	variable := "FLANNELD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-	if i := slices.IndexFunc(in.container.Env, func(e corev1.EnvVar) bool { return e.Name == variable }); i >= 0 {
-		return in.container.Env[i].Value
+	if i := slices.IndexFunc(linux.container.Env, func(e corev1.EnvVar) bool { return e.Name == variable }); i >= 0 {
+		return linux.container.Env[i].Value
 	}
 	return ""
 }
 
-func (in *Install) ref() cluster.Ref { return snapshot.DaemonSetWorkload(in.set).Ref }
+func (linux *installation) ref() cluster.Ref { return snapshot.DaemonSetWorkload(linux.set).Ref }
 
-func (in *Install) prefix() string { return cmp.Or(in.flag("kube-annotation-prefix"), defaultPrefix) }
+func (linux *installation) prefix() string {
+	return cmp.Or(linux.flag("kube-annotation-prefix"), defaultPrefix)
+}
 
-func (in *Install) confPath() []string { return []string{"data", in.key} }
+func (linux *installation) confPath() []string { return []string{"data", linux.key} }
 
-// conf is what the ConfigMap holds, which running pods may not have read.
-func (in *Install) conf(s *snapshot.Snapshot) (*corev1.ConfigMap, netConf, error) {
-	configMap, err := s.ConfigMap(in.ConfigMap.Namespace, in.ConfigMap.Name)
+// conf returns the configuration in the ConfigMap. Running pods may have started with an older one.
+func (linux *installation) conf(s *snapshot.Snapshot) (*corev1.ConfigMap, netConf, error) {
+	configMap, err := s.ConfigMap(linux.configMapRef.Namespace, linux.configMapRef.Name)
 	if err != nil {
 		return nil, netConf{}, err
 	}
-	if configMap == nil || configMap.Data[in.key] == "" {
-		return nil, netConf{}, fmt.Errorf("%s does not read net-conf.json from a ConfigMap that exists", in.ref())
+	if configMap == nil || configMap.Data[linux.key] == "" {
+		return nil, netConf{}, fmt.Errorf("%s does not read net-conf.json from a ConfigMap that exists", linux.ref())
 	}
-	conf, err := parseNetConf(configMap.Data[in.key])
+	conf, err := parseNetConf(configMap.Data[linux.key])
 	if err != nil {
-		err = fmt.Errorf("%s of %s is not valid: %w", in.key, in.ConfigMap, err)
+		err = fmt.Errorf("%s of %s is not valid: %w", linux.key, linux.configMapRef, err)
 	}
 	return configMap, conf, err
 }
@@ -123,25 +125,25 @@ func reportedVNI(node *corev1.Node, prefix string) int {
 }
 
 // nodes lists the Linux nodes that Flannel is meant to run on.
-func (in *Install) nodes(s *snapshot.Snapshot) []*corev1.Node {
+func (linux *installation) nodes(s *snapshot.Snapshot) []*corev1.Node {
 	return slices.DeleteFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
-		return !placement.FitOn(s, snapshot.DaemonSetWorkload(in.set), placement.WithoutTransientTaints(node)).Schedulable()
+		return !placement.FitOn(s, snapshot.DaemonSetWorkload(linux.set), placement.WithoutTransientTaints(node)).Schedulable()
 	})
 }
 
-// nodesOff lists the Linux nodes that report another VNI than vni.
-func (in *Install) nodesOff(s *snapshot.Snapshot, vni int) []*corev1.Node {
-	return slices.DeleteFunc(in.nodes(s), func(node *corev1.Node) bool {
-		reported := reportedVNI(node, in.prefix())
+// nodesWithOtherVNI lists the Linux nodes that report another VNI than vni.
+func (linux *installation) nodesWithOtherVNI(s *snapshot.Snapshot, vni int) []*corev1.Node {
+	return slices.DeleteFunc(linux.nodes(s), func(node *corev1.Node) bool {
+		reported := reportedVNI(node, linux.prefix())
 		return reported == 0 || reported == vni
 	})
 }
 
-// isSplit reports whether nodes are on different tunnels. They cannot pass a probe then, and a restart is the cure.
-func (in *Install) isSplit(s *snapshot.Snapshot) bool {
+// isSplit reports whether nodes are on different tunnels. Probes between them fail until Flannel is restarted.
+func (linux *installation) isSplit(s *snapshot.Snapshot) bool {
 	vnis := map[int]bool{}
-	for _, node := range in.nodes(s) {
-		vnis[reportedVNI(node, in.prefix())] = true
+	for _, node := range linux.nodes(s) {
+		vnis[reportedVNI(node, linux.prefix())] = true
 	}
 	delete(vnis, 0)
 	return len(vnis) > 1
@@ -149,12 +151,14 @@ func (in *Install) isSplit(s *snapshot.Snapshot) bool {
 
 // startedBefore reports whether a pod started before net-conf.json was last
 // written. It is the only sign of an old port, which nodes do not report.
-func (in *Install) startedBefore(s *snapshot.Snapshot, configMap *corev1.ConfigMap) bool {
+func (linux *installation) startedBefore(s *snapshot.Snapshot, configMap *corev1.ConfigMap) bool {
 	var written time.Time
 	for _, entry := range configMap.ManagedFields {
-		if entry.Time != nil && entry.Time.After(written) && cluster.Manages(entry, in.confPath()) {
+		if entry.Time != nil && entry.Time.After(written) && cluster.Manages(entry, linux.confPath()) {
 			written = entry.Time.Time
 		}
 	}
-	return slices.ContainsFunc(s.PodsOf(in.set.UID), func(pod snapshot.Pod) bool { return !pod.Started.IsZero() && pod.Started.Before(written) })
+	return slices.ContainsFunc(s.PodsOf(linux.set.UID), func(pod snapshot.Pod) bool {
+		return !pod.Started.IsZero() && pod.Started.Before(written)
+	})
 }

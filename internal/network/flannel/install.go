@@ -47,41 +47,43 @@ func linuxImages(c *config.Config) artifact.Set {
 	)
 }
 
-// install adds Flannel for Linux, on the tunnel that Windows speaks from the start.
-func install(b steps.Input, p *plan.Plan, podCIDR string) netConf {
+// install adds Flannel for Linux, with a VNI and a port that Windows supports.
+func install(in steps.Input, p *plan.Plan, podCIDR string) netConf {
 	conf := netConf{Network: podCIDR, Backend: backend{Type: "vxlan"}}.forWindows()
 	if network, err := netip.ParsePrefix(podCIDR); err != nil || !network.Addr().Is4() {
-		p.Block("The cluster has no IPv4 pod network range, and Flannel needs one.", "Set networking.podSubnet for kubeadm (kubeadm init --pod-network-cidr).")
+		p.Block("The cluster has no IPv4 pod CIDR, and Flannel needs one.",
+			"Set networking.podSubnet for kubeadm (kubeadm init --pod-network-cidr).")
 	}
-	b.Ensure(p, &plan.Step{
+	in.Ensure(p, &plan.Step{
 		ID: installStep, Description: "Install Flannel on the Linux nodes", Tracking: plan.WhileRunning,
-		Reason: "No node has a pod network, and network.installFlannel asks for this one.", Action: plan.ActionFunc(awaitLinuxNodes),
-		Artifacts: linuxImages(b.Config),
-	}, linuxObjects(b, conf)...)
+		Reason: "No node has a pod network, and network.installFlannel is set.", Action: plan.ActionFunc(awaitLinuxNodes),
+		Artifacts: linuxImages(in.Config),
+	}, linuxObjects(in, conf)...)
 	return conf
 }
 
 // keepInstalled lists the Linux side that dormer installed, but never updates it: that would be an outage.
-func keepInstalled(b steps.Input, p *plan.Plan, in *Install, conf netConf) {
-	if b.Snapshot.OwnObject(in.ref()) == nil {
+func keepInstalled(in steps.Input, p *plan.Plan, linux *installation, conf netConf) {
+	if in.Snapshot.OwnObject(linux.ref()) == nil {
 		return
 	}
 	p.Satisfied(installStep)
-	p.Objects = append(p.Objects, linuxObjects(b, conf)...)
-	if in.container.Image != b.Config.Images.Flannel {
-		p.Note(fmt.Sprintf("%s runs %s, and dormer does not change a pod network that runs. To move to %s, use kubectl set image.", in.ref(), in.container.Image, b.Config.Images.Flannel))
+	p.Objects = append(p.Objects, linuxObjects(in, conf)...)
+	if linux.container.Image != in.Config.Images.Flannel {
+		p.Note(fmt.Sprintf("%s runs %s, and dormer does not upgrade a running pod network. To change to %s, use kubectl set image.",
+			linux.ref(), linux.container.Image, in.Config.Images.Flannel))
 	}
 }
 
 // Uninstall deletes the Flannel that dormer installed, if restore asks for that.
-func (f Provider) Uninstall(b steps.Input, p *plan.Plan, restore bool) {
-	installed := slices.DeleteFunc(slices.Clone(b.Snapshot.Own), func(o *cluster.Object) bool { return !f.Keeps(o) })
+func (f Provider) Uninstall(in steps.Input, p *plan.Plan, restore bool) {
+	installed := slices.DeleteFunc(slices.Clone(in.Snapshot.Own), func(o *cluster.Object) bool { return !f.Keeps(o) })
 	if restore {
 		step := &plan.Step{ID: steps.RestoreStep.ID(installStep), Description: "Delete the Flannel that dormer installed"}
 		for _, object := range installed {
 			if object.Ref.Type == cluster.DaemonSets {
 				step.Does = append(step.Does, impact.Restart{
-					DaemonSet: object.Ref, Together: true, Interrupts: "the cluster is left without a pod network, as it was",
+					DaemonSet: object.Ref, Together: true, Interrupts: "the cluster has no pod network afterwards, as before dormer installed one",
 				})
 			}
 		}
@@ -107,8 +109,8 @@ func awaitLinuxNodes(ctx context.Context, run *plan.Run) error {
 	})
 }
 
-// linuxObjects starts with the Namespace, unless someone else made that.
-func linuxObjects(b steps.Input, conf netConf) []*cluster.Object {
+// linuxObjects returns the objects of the Linux side. The Namespace is left out if someone else created it.
+func linuxObjects(in steps.Input, conf netConf) []*cluster.Object {
 	labels := map[string]string{componentLabel: component}
 	global := metav1.ObjectMeta{Name: installName, Labels: labels}
 	local := metav1.ObjectMeta{Name: installName, Labels: labels, Namespace: installNamespace}
@@ -121,7 +123,9 @@ func linuxObjects(b steps.Input, conf netConf) []*cluster.Object {
 	}}
 	objects := []*cluster.Object{
 		cluster.Own(cluster.Namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-			Name: installNamespace, Labels: map[string]string{componentLabel: component, podsecurity.EnforceLevelLabel: string(podsecurity.LevelPrivileged)},
+			Name: installNamespace, Labels: map[string]string{
+				componentLabel: component, podsecurity.EnforceLevelLabel: string(podsecurity.LevelPrivileged),
+			},
 		}}),
 		cluster.Own(cluster.ServiceAccounts, &corev1.ServiceAccount{ObjectMeta: local}),
 		cluster.Own(cluster.ClusterRoles, &rbacv1.ClusterRole{ObjectMeta: global, Rules: []rbacv1.PolicyRule{
@@ -137,10 +141,12 @@ func linuxObjects(b steps.Input, conf netConf) []*cluster.Object {
 		}}),
 		cluster.Own(cluster.DaemonSets, &appsv1.DaemonSet{ObjectMeta: local, Spec: appsv1.DaemonSetSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: labels},
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: linuxPod(b.Config.Images.Flannel, b.Config.Images.FlannelCNI)},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: linuxPod(in.Config.Images.Flannel, in.Config.Images.FlannelCNI),
+			},
 		}}),
 	}
-	if b.Snapshot.Namespace(installNamespace) != nil && b.Snapshot.OwnObject(objects[0].Ref) == nil {
+	if in.Snapshot.Namespace(installNamespace) != nil && in.Snapshot.OwnObject(objects[0].Ref) == nil {
 		return objects[1:]
 	}
 	return objects
@@ -154,25 +160,35 @@ func linuxPod(image, pluginImage string) corev1.PodSpec {
 			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: installName}},
 		}}},
 	}
-	fromHost := func(name, place string, kind corev1.HostPathType) corev1.VolumeMount {
-		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: place, Type: new(kind)}}})
-		return corev1.VolumeMount{Name: name, MountPath: place}
+	fromHost := func(name, hostPath string, kind corev1.HostPathType) corev1.VolumeMount {
+		pod.Volumes = append(pod.Volumes,
+			corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: hostPath, Type: new(kind)}}})
+		return corev1.VolumeMount{Name: name, MountPath: hostPath}
 	}
 	settings := corev1.VolumeMount{Name: "config", MountPath: path.Dir(defaultConfPath)}
 	pod.InitContainers = []corev1.Container{{
 		Name: "plugin", Image: pluginImage, Command: []string{"cp", "-f", "/flannel", "/opt/cni/bin/flannel"},
 		VolumeMounts: []corev1.VolumeMount{fromHost("cni-bin", "/opt/cni/bin", corev1.HostPathDirectoryOrCreate)},
 	}, {
-		Name: "cni-config", Image: image, Command: []string{"cp", "-f", settings.MountPath + "/cni-conf.json", "/etc/cni/net.d/10-flannel.conflist"},
+		Name: "cni-config", Image: image, Command: []string{
+			"cp", "-f", settings.MountPath + "/cni-conf.json", "/etc/cni/net.d/10-flannel.conflist",
+		},
 		VolumeMounts: []corev1.VolumeMount{settings, fromHost("cni-config", "/etc/cni/net.d", corev1.HostPathDirectoryOrCreate)},
 	}}
 	mounts := []corev1.VolumeMount{
-		settings, fromHost("run", "/run/flannel", corev1.HostPathDirectoryOrCreate), fromHost("xtables", "/run/xtables.lock", corev1.HostPathFileOrCreate),
+		settings, fromHost("run", "/run/flannel", corev1.HostPathDirectoryOrCreate),
+		fromHost("xtables", "/run/xtables.lock", corev1.HostPathFileOrCreate),
 	}
 	pod.Containers = []corev1.Container{{
 		Name: "flanneld", Image: image, Command: []string{"/opt/bin/flanneld", "--ip-masq", "--kube-subnet-mgr"},
-		Env:             []corev1.EnvVar{{Name: "NODE_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "spec.nodeName"}}}},
-		Resources:       corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("50Mi")}},
+		Env: []corev1.EnvVar{
+			{
+				Name: "NODE_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "spec.nodeName"}},
+			},
+		},
+		Resources: corev1.ResourceRequirements{
+			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("50Mi")},
+		},
 		SecurityContext: &corev1.SecurityContext{Capabilities: &corev1.Capabilities{Add: []corev1.Capability{"NET_ADMIN", "NET_RAW"}}},
 		VolumeMounts:    mounts,
 	}}

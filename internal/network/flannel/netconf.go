@@ -11,10 +11,10 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// What Windows needs, and what Linux takes where the configuration is silent.
+// The tunnel that Windows needs, and Flannel's defaults on Linux.
 const (
-	leastVNI    = 4096
-	Port        = 4789
+	minVNI      = 4096
+	vxlanPort   = 4789
 	defaultVNI  = 1
 	defaultPort = 8472
 )
@@ -43,9 +43,9 @@ func parseNetConf(text string) (netConf, error) {
 	return conf, err
 }
 
-// forWindows keeps a VNI that Windows accepts already.
+// forWindows returns the configuration with a VNI and a port that Windows supports. It keeps a VNI that is high enough.
 func (c netConf) forWindows() netConf {
-	c.Backend.VNI, c.Backend.Port = max(c.Backend.VNI, leastVNI), Port
+	c.Backend.VNI, c.Backend.Port = max(c.Backend.VNI, minVNI), vxlanPort
 	return c
 }
 
@@ -67,7 +67,7 @@ func setBackendField(text, field string, value int) (string, error) {
 	}
 	last := lastMember(section, func(string) bool { return true })
 	if !section.IsObject() || !last.Exists() {
-		return "", errors.New("not a JSON object")
+		return "", errors.New("its Backend is empty or is not a JSON object")
 	}
 	indent, _, _ := strings.Cut(section.Raw[1:], `"`)
 	end := last.Index + len(last.Raw)

@@ -25,32 +25,33 @@ var (
 )
 
 // Plan adds the steps that give the pools' nodes a pod network, and installs Flannel first if the cluster has no network.
-func (f Provider) Plan(b steps.Input, p *plan.Plan, c network.Cluster) network.HNS {
-	in := Find(b.Snapshot)
-	if problem, fix := clusterProblem(b, c, in); problem != "" {
+func (f Provider) Plan(in steps.Input, p *plan.Plan, c network.Cluster) network.HNS {
+	linux := findInstallation(in.Snapshot)
+	if problem, fix := clusterProblem(in, c, linux); problem != "" {
 		p.Block(problem, fix)
 		return network.HNS{}
 	}
-	f.refuseMaxPods(b.Snapshot, p, b.Config.Pools)
-	daemon := hostprocess.Daemon{Program: "flannel", APIEndpoint: c.APIEndpoint, Image: b.Config.Images.HostProcess, Script: startScript}
+	f.refuseMaxPods(in.Snapshot, p, in.Config.Pools)
+	daemon := hostprocess.Daemon{Program: "flannel", APIEndpoint: c.APIEndpoint, Image: in.Config.Images.HostProcess, Script: startScript}
 	var conf netConf
 	prefix := defaultPrefix
-	if in == nil || b.Ledger.IsUnfinished(installStep) {
-		conf = install(b, p, c.PodCIDR)
+	if linux == nil || in.Ledger.IsUnfinished(installStep) {
+		conf = install(in, p, c.PodCIDR)
 		daemon.Namespace, daemon.ServiceAccount = installNamespace, installName
 	} else {
-		configMap, found, err := in.conf(b.Snapshot)
+		configMap, found, err := linux.conf(in.Snapshot)
 		if err != nil {
-			p.Block(fmt.Sprintf("Flannel's configuration cannot be read: %v.", err), "dormer needs to read it, to know the pod network and the tunnel.")
+			p.Block(fmt.Sprintf("Flannel's configuration cannot be read: %v.", err),
+				"dormer needs the pod CIDR and the tunnel settings from it. Correct the ConfigMap, or ask for permission to read it.")
 			return network.HNS{}
 		}
-		if !supported(p, in, found) {
+		if !supported(p, linux, found) {
 			return network.HNS{}
 		}
-		conf, prefix = found.forWindows(), in.prefix()
-		daemon.Namespace, daemon.ServiceAccount = in.set.Namespace, in.set.Spec.Template.Spec.ServiceAccountName
-		keepInstalled(b, p, in, conf)
-		move(b, p, in, configMap, found, b.Snapshot.OwnObject(daemon.Ref()) == nil)
+		conf, prefix = found.forWindows(), linux.prefix()
+		daemon.Namespace, daemon.ServiceAccount = linux.set.Namespace, linux.set.Spec.Template.Spec.ServiceAccountName
+		keepInstalled(in, p, linux, conf)
+		planTunnel(in, p, linux, configMap, found, in.Snapshot.OwnObject(daemon.Ref()) == nil)
 	}
 
 	hnsName := fmt.Sprintf("flannel.%d", conf.Backend.VNI)
@@ -65,53 +66,60 @@ func (f Provider) Plan(b steps.Input, p *plan.Plan, c network.Cluster) network.H
 	}
 	daemon.Files[hostprocess.ReconnectFile] = hostprocess.ReconnectScript
 	p.Versions["flannel"] = windows.FlannelVersion
-	daemon.Plan(b, p, &plan.Step{
+	daemon.Plan(in, p, &plan.Step{
 		ID: "flannel/windows", Description: "Run Flannel on the pools' nodes",
-		Reason:    fmt.Sprintf("It joins them to the pod network %s. Services are in %s, and the API server is at %s.", conf.Network, c.ServiceCIDR, c.APIEndpoint),
-		Artifacts: hostprocess.BaseImage(b.Config),
+		Reason: fmt.Sprintf("Flannel connects them to the pod network %s. Services are in %s, and the API server is at %s.",
+			conf.Network, c.ServiceCIDR, c.APIEndpoint),
+		Artifacts: hostprocess.BaseImage(in.Config),
 	})
 	return network.HNS{Name: hnsName, SourceVIPScript: sourceVIPScript}
 }
 
 // clusterProblem says why Flannel cannot be used in this cluster, and what to do. Both are empty if it can.
-func clusterProblem(b steps.Input, c network.Cluster, in *Install) (problem, fix string) {
-	s := b.Snapshot
+func clusterProblem(in steps.Input, c network.Cluster, linux *installation) (problem, fix string) {
+	s := in.Snapshot
 	services, err := netip.ParsePrefix(c.ServiceCIDR)
-	withoutCIDR := slices.IndexFunc(s.Nodes, func(node corev1.Node) bool { return node.Spec.PodCIDR == "" && snapshot.OS(&node) == corev1.Linux })
+	withoutCIDR := slices.IndexFunc(s.Nodes, func(node corev1.Node) bool {
+		return node.Spec.PodCIDR == "" && snapshot.OS(&node) == corev1.Linux
+	})
 	switch {
-	case in == nil && !network.IsAbsent(s):
-		return "No DaemonSet runs Flannel, and dormer cannot tell what the nodes' pod network is. It installs Flannel only where no node has one.", network.Advice("", c.Supported)
-	case in == nil && !b.Config.Network.InstallFlannel:
-		return "The cluster has no pod network yet.", "Install Flannel with the vxlan backend, or let dormer do it: set network.installFlannel to true."
+	case linux == nil && !network.IsAbsent(s):
+		return "No DaemonSet runs Flannel, and dormer cannot tell what the nodes' pod network is. " +
+			"It installs Flannel only where no node has one.", network.Advice("", c.Supported)
+	case linux == nil && !in.Config.Network.InstallFlannel:
+		return "The cluster has no pod network yet.",
+			"Install Flannel with the vxlan backend, or let dormer do it: set network.installFlannel to true."
 	case err != nil || !services.Addr().Is4():
-		return fmt.Sprintf("The cluster's Service range is %q, and Windows overlays need one IPv4 range.", c.ServiceCIDR), "Windows nodes cannot join an IPv6 or dual-stack Flannel cluster."
+		return fmt.Sprintf("The cluster's Service CIDR is %q, but Windows overlay networks need a single IPv4 CIDR.",
+			c.ServiceCIDR), "Windows nodes cannot join an IPv6 or dual-stack Flannel cluster."
 	case withoutCIDR >= 0:
-		return fmt.Sprintf("Node %s has no pod range, so the cluster does not hand them out, and Flannel needs that.", s.Nodes[withoutCIDR].Name),
+		return fmt.Sprintf("Node %s has no pod CIDR. Flannel needs the cluster to allocate one to each node.", s.Nodes[withoutCIDR].Name),
 			"Run the controller manager with --allocate-node-cidrs and --cluster-cidr, as kubeadm init --pod-network-cidr does."
 	}
 	return "", ""
 }
 
-// obstacle says what in a configuration Windows cannot take part in, and what to do. Both are empty if nothing.
-func (in *Install) obstacle(conf netConf) (problem, fix string) {
+// unsupportedSetting names a setting that Windows does not support, and says what to do. Both are empty if there is none.
+func (linux *installation) unsupportedSetting(conf netConf) (problem, fix string) {
 	podCIDR, err := netip.ParsePrefix(conf.Network)
 	switch {
 	case conf.Backend.Type != "vxlan" && conf.Backend.Type != "host-gw":
 		return fmt.Sprintf("Flannel uses the %s backend.", conf.Backend.Type), changeBackend
 	case conf.Backend.DirectRouting || conf.Backend.GBP:
-		return "Flannel has DirectRouting or GBP turned on, and Windows has neither.", "Turn them off in " + in.ConfigMap.String() + " and restart Flannel."
+		return "Flannel has DirectRouting or GBP turned on, and Windows supports neither.",
+			"Turn them off in " + linux.configMapRef.String() + " and restart Flannel."
 	case conf.EnableIPv6 || err != nil || !podCIDR.Addr().Is4():
-		return "Flannel's pod network is not IPv4 alone, and Windows overlays have no IPv6.", ""
+		return "Flannel's pod network is not IPv4-only, and Windows overlay networks do not support IPv6.", ""
 	}
 	return "", ""
 }
 
-const changeBackend = "Changing the backend interrupts all pod traffic, so dormer leaves that to you."
+const changeBackend = "Change the backend yourself in a maintenance window, because that interrupts all pod traffic."
 
-func supported(p *plan.Plan, in *Install, conf netConf) bool {
-	problem, fix := in.obstacle(conf)
-	if in.flag("kube-subnet-mgr") == "" || in.flag("kube-subnet-mgr") == "false" {
-		problem, fix = "Flannel keeps its subnets in etcd.", "It must run with --kube-subnet-mgr."
+func supported(p *plan.Plan, linux *installation, conf netConf) bool {
+	problem, fix := linux.unsupportedSetting(conf)
+	if linux.flag("kube-subnet-mgr") == "" || linux.flag("kube-subnet-mgr") == "false" {
+		problem, fix = "Flannel keeps its subnets in etcd.", "Run flanneld with --kube-subnet-mgr."
 	} else if conf.Backend.Type == "host-gw" {
 		problem, fix = "Flannel uses the host-gw backend.", changeBackend
 	}
@@ -154,7 +162,7 @@ type policySettings struct {
 	NeedEncap         bool     `json:",omitempty"`
 }
 
-// windowsCNI must bear the HNS network's name. Without the dns capability, pods get no cluster
+// windowsCNI returns the CNI configuration, whose name must be that of the HNS network. Without the dns capability, pods get no cluster
 // DNS; without loopbackDSR, none reaches itself through its own Service.
 func windowsCNI(hnsName, podCIDR, serviceCIDR string) cniList {
 	return cniList{Name: hnsName, CNIVersion: "1.0.0", Plugins: []cniPlugin{{

@@ -26,7 +26,7 @@ type Provider struct{ network.Defaults }
 func (Provider) Info() network.Info {
 	return network.Info{
 		Name: "Flannel", Supported: "Flannel with the vxlan backend",
-		Host: network.Host{Port: Port, HNSNetworks: []string{"flannel.*"}, Downloads: windows.FlannelDownloads()},
+		Host: network.Host{Port: vxlanPort, HNSNetworks: []string{"flannel.*"}, Downloads: windows.FlannelDownloads()},
 	}
 }
 
@@ -42,15 +42,15 @@ func (Provider) Artifacts(site artifact.Site) artifact.Set {
 }
 
 // Detect reports whether a DaemonSet runs flanneld on Linux.
-func (Provider) Detect(s *snapshot.Snapshot) bool { return Find(s) != nil }
+func (Provider) Detect(s *snapshot.Snapshot) bool { return findInstallation(s) != nil }
 
 // Read adds the ConfigMap with net-conf.json to the snapshot.
 func (f Provider) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot) (network.Provider, error) {
-	linux := Find(s)
-	if linux == nil || linux.ConfigMap.Name == "" {
+	linux := findInstallation(s)
+	if linux == nil || linux.configMapRef.Name == "" {
 		return f, nil
 	}
-	return f, s.ReadConfigMaps(ctx, client, linux.ConfigMap)
+	return f, s.ReadConfigMaps(ctx, client, linux.configMapRef)
 }
 
 // MaxPods counts the addresses in a node's pod CIDR.
@@ -79,7 +79,7 @@ func (Provider) MaxPods(s *snapshot.Snapshot, pool config.Pool) int {
 func (f Provider) refuseMaxPods(s *snapshot.Snapshot, p *plan.Plan, pools []config.Pool) {
 	for _, pool := range pools {
 		if addresses := f.MaxPods(s, pool); addresses > 0 && pool.MaxPods > addresses {
-			p.Block(fmt.Sprintf("Pool %s has maxPods %d, and a node's pod CIDR has addresses for %d pods. The others would never start.",
+			p.Block(fmt.Sprintf("Pool %s has maxPods %d, but a node's pod CIDR has addresses for %d pods. Any more pods would never start.",
 				pool.Name, pool.MaxPods, addresses),
 				"Lower maxPods or leave it out. The controller manager's --node-cidr-mask-size sets the size for new nodes.")
 		}

@@ -21,16 +21,16 @@ import (
 // restart deletes all Linux pods together. A rolling restart would lengthen the
 // outage, since nodes on different tunnels cannot talk.
 type restart struct {
-	in    *Install
+	linux *installation
 	nodes []*corev1.Node
 }
 
 func (r restart) Do(ctx context.Context, run *plan.Run) error {
-	configMap, err := run.Client.CoreV1().ConfigMaps(r.in.ConfigMap.Namespace).Get(ctx, r.in.ConfigMap.Name, metav1.GetOptions{})
+	configMap, err := run.Client.CoreV1().ConfigMaps(r.linux.configMapRef.Namespace).Get(ctx, r.linux.configMapRef.Name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	conf, err := parseNetConf(configMap.Data[r.in.key])
+	conf, err := parseNetConf(configMap.Data[r.linux.key])
 	if err != nil {
 		return err
 	}
@@ -51,32 +51,35 @@ func (r restart) Do(ctx context.Context, run *plan.Run) error {
 	}
 	fewest := math.MaxInt
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		behind, err := r.nodesBehind(ctx, run, old, conf.Backend.VNI)
-		if err != nil || len(behind) == 0 {
+		pending, err := r.pendingNodes(ctx, run, old, conf.Backend.VNI)
+		if err != nil || len(pending) == 0 {
 			return wait.Done, err
 		}
-		advanced := len(behind) < fewest
-		fewest = min(fewest, len(behind))
-		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("Flannel to run with VNI %d on %s", conf.Backend.VNI, words.List(behind))}, nil
+		advanced := len(pending) < fewest
+		fewest = min(fewest, len(pending))
+		return wait.State{
+			PausesTimeout: advanced, For: fmt.Sprintf("Flannel to run with VNI %d on %s", conf.Backend.VNI, words.List(pending)),
+		}, nil
 	})
 }
 
 func (r restart) pods(ctx context.Context, run *plan.Run) ([]snapshot.Pod, error) {
-	list, err := run.Client.CoreV1().Pods(r.in.set.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(r.in.set.Spec.Selector)})
+	list, err := run.Client.CoreV1().Pods(r.linux.set.Namespace).List(ctx,
+		metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(r.linux.set.Spec.Selector)})
 	if err != nil {
 		return nil, err
 	}
 	var pods []snapshot.Pod
 	for i := range list.Items {
-		if pod := snapshot.Summarize(&list.Items[i]); pod.Controller == r.in.set.UID {
+		if pod := snapshot.Summarize(&list.Items[i]); pod.Controller == r.linux.set.UID {
 			pods = append(pods, pod)
 		}
 	}
 	return pods, nil
 }
 
-// nodesBehind names the nodes with an old pod, no ready new one, or another VNI.
-func (r restart) nodesBehind(ctx context.Context, run *plan.Run, old map[types.UID]bool, vni int) ([]string, error) {
+// pendingNodes names the nodes with an old pod, no ready new one, or another VNI.
+func (r restart) pendingNodes(ctx context.Context, run *plan.Run, old map[types.UID]bool, vni int) ([]string, error) {
 	pods, err := r.pods(ctx, run)
 	if err != nil {
 		return nil, err
@@ -90,12 +93,13 @@ func (r restart) nodesBehind(ctx context.Context, run *plan.Run, old map[types.U
 		hasOld[pod.Node] = hasOld[pod.Node] || old[pod.UID]
 		hasNew[pod.Node] = hasNew[pod.Node] || !old[pod.UID] && pod.Ready
 	}
-	var behind []string
+	var pending []string
 	names := snapshot.Names(r.nodes)
 	for i, node := range nodes.Items {
-		if slices.Contains(names, node.Name) && (hasOld[node.Name] || !hasNew[node.Name] || reportedVNI(&nodes.Items[i], r.in.prefix()) != vni) {
-			behind = append(behind, node.Name)
+		if slices.Contains(names, node.Name) &&
+			(hasOld[node.Name] || !hasNew[node.Name] || reportedVNI(&nodes.Items[i], r.linux.prefix()) != vni) {
+			pending = append(pending, node.Name)
 		}
 	}
-	return behind, nil
+	return pending, nil
 }

@@ -20,62 +20,65 @@ var breaksTraffic = []check.Symptom{check.WindowsTraffic, check.NotReady}
 
 var rules = []check.Rule{{
 	Name: "flannel-wrong-vni", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: wrongTunnel,
-	Summary: "Flannel on Linux uses a tunnel that Windows does not speak",
-	Why: "Windows needs VNI 4096 or more on UDP 4789, and Linux defaults to VNI 1 on 8472. Flannel reads its configuration only when it starts. " +
+	Summary: "Flannel on Linux uses a VNI or port that Windows does not support",
+	Why: "Windows needs VNI 4096 or more on UDP 4789, and Linux defaults to VNI 1 on 8472. " +
+		"Flannel reads its configuration only when it starts. " +
 		"Changing the tunnel interrupts pod traffic between Linux nodes until all of them have restarted it.",
 	Next: "kubectl describe nodes | grep backend-data",
 }, {
 	Name: "flannel-unsupported-backend", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: unsupportedBackend,
-	Summary: "Flannel uses a backend or an option that Windows lacks",
-	Why:     "Windows has the backends vxlan and host-gw, over IPv4, without DirectRouting or GBP.",
+	Summary: "Flannel uses a backend or an option that Windows does not support",
+	Why:     "Windows supports the backends vxlan and host-gw, over IPv4, without DirectRouting or GBP.",
 	Next:    "kubectl -n kube-flannel get configmap kube-flannel-cfg -o yaml",
 }, {
-	Name: "flannel-wrong-adapter", Severity: check.Error, Symptoms: breaksTraffic, Reads: []cluster.Kind{cluster.Pods}, When: isUsed, Find: wrongAdapter,
+	Name: "flannel-wrong-adapter", Severity: check.Error, Symptoms: breaksTraffic,
+	Reads: []cluster.Kind{cluster.Pods}, When: isUsed, Find: wrongAdapter,
 	Summary: "Flannel on Windows does not find the network adapter",
 	Why:     "Scripts from guides look for an adapter named Ethernet, or take the first of several.",
 	Next:    "On the node: Get-NetAdapter",
 }, {
 	Name: "flannel-ignores-host-port", Severity: check.Error, When: isUsed, Find: ignoredHostPorts,
 	Summary: "A Windows pod has a hostPort, which Flannel's overlay does not forward",
-	Why:     "The CNI plugin win-overlay makes no port mappings. The pod starts and the scheduler books the port, but nothing answers on it.",
+	Why: "The CNI plugin win-overlay creates no port mappings. " +
+		"The pod starts and the scheduler reserves the port, but nothing answers on it.",
 }}
 
-// standard is where Flannel's own manifest keeps its configuration, for an input without the DaemonSet.
-func standard(s *snapshot.Snapshot) *Install {
+// findDefaultConfigMap finds the ConfigMap under the name that Flannel's own manifest uses, for an input without the DaemonSet.
+func findDefaultConfigMap(s *snapshot.Snapshot) *installation {
 	for _, namespace := range []string{installNamespace, "kube-system", ""} {
 		if configMap, _ := s.ConfigMap(namespace, "kube-flannel-cfg"); configMap != nil {
-			return &Install{ConfigMap: cluster.ConfigMaps.Named(namespace, configMap.Name), key: "net-conf.json"}
+			return &installation{configMapRef: cluster.ConfigMaps.Named(namespace, configMap.Name), key: "net-conf.json"}
 		}
 	}
 	return nil
 }
 
-// seen finds Flannel by any trace of it in the input, or returns nil.
-func seen(in *check.Input) *Install {
-	found := Find(in.Snapshot)
+// findAnyTrace finds Flannel by any trace of it in the input, or returns nil.
+func findAnyTrace(in *check.Input) *installation {
+	found := findInstallation(in.Snapshot)
 	if found == nil && !in.Covers(cluster.DaemonSets, "") {
-		found = standard(in.Snapshot)
+		found = findDefaultConfigMap(in.Snapshot)
 	}
 	// k3s and RKE2 have it built in, and only the nodes' annotations show it.
 	if found == nil && slices.ContainsFunc(in.Nodes, func(node corev1.Node) bool { return reportedVNI(&node, defaultPrefix) != 0 }) &&
-		!slices.ContainsFunc(in.Subjects, isSuccessor) {
-		found = &Install{}
+		!slices.ContainsFunc(in.Subjects, isOtherNetwork) {
+		found = &installation{}
 	}
 	return found
 }
 
-// isSuccessor picks another pod network, under which Flannel's annotations are left over.
-func isSuccessor(w *check.Subject) bool {
+// isOtherNetwork reports whether a workload is another pod network. Flannel's annotations are then only leftovers.
+func isOtherNetwork(w *check.Subject) bool {
 	return !w.Runs("flannel") && (check.RunsPodNetwork(w) || w.IsDaemon() && w.Runs("cilium"))
 }
 
 func isUsed(in *check.Input) bool {
-	return seen(in) != nil || slices.ContainsFunc(in.ForWindows(), func(w *check.Subject) bool { return w.Runs("flannel") })
+	return findAnyTrace(in) != nil || slices.ContainsFunc(in.ForWindows(), func(w *check.Subject) bool { return w.Runs("flannel") })
 }
 
-// configured returns a nil ConfigMap, and records the rule as skipped, where the input does not show it.
-func configured(in *check.Input, linux *Install) (*corev1.ConfigMap, netConf) {
-	if linux == nil || linux.ConfigMap.Name == "" {
+// configured returns Flannel's configuration. If that was not read, it returns a nil ConfigMap and records the rule as skipped.
+func configured(in *check.Input, linux *installation) (*corev1.ConfigMap, netConf) {
+	if linux == nil || linux.configMapRef.Name == "" {
 		in.SkipMissing("Flannel's configuration")
 		return nil, netConf{}
 	}
@@ -87,8 +90,8 @@ func configured(in *check.Input, linux *Install) (*corev1.ConfigMap, netConf) {
 	return configMap, conf
 }
 
-// laggards lists the Linux nodes that run with a wrong VNI. What a node that is down last reported does not count.
-func laggards(in *check.Input, linux *Install, wrong func(vni int) bool) []*corev1.Node {
+// nodesWithWrongVNI lists the Linux nodes that run with a wrong VNI. What a node that is down last reported does not count.
+func nodesWithWrongVNI(in *check.Input, linux *installation, wrong func(vni int) bool) []*corev1.Node {
 	nodes := in.NodesOf(corev1.Linux)
 	if linux.set != nil {
 		nodes = linux.nodes(in.Snapshot)
@@ -99,63 +102,68 @@ func laggards(in *check.Input, linux *Install, wrong func(vni int) bool) []*core
 	})
 }
 
-// retunnel says how to move Flannel to a VNI, wherever it takes its settings from.
-func retunnel(linux *Install, configMap *corev1.ConfigMap, vni int) string {
-	set := fmt.Sprintf(`set "VNI": %d and "Port": %d in the Backend of net-conf.json`, vni, Port)
+// tunnelAdvice says how to move Flannel to a VNI, through the tool that manages its configuration.
+func tunnelAdvice(linux *installation, configMap *corev1.ConfigMap, vni int) string {
+	set := fmt.Sprintf(`set "VNI": %d and "Port": %d in the Backend of net-conf.json`, vni, vxlanPort)
 	if configMap != nil {
 		if owner, managed := cluster.Wrap(cluster.ConfigMaps, configMap).Owner(); owner.Tool == cluster.Helm || owner.Tool == cluster.FluxHelm {
-			set = fmt.Sprintf("set the values flannel.vni=%d and flannel.backendPort=%d of %s", vni, Port, owner)
+			set = fmt.Sprintf("set the values flannel.vni=%d and flannel.backendPort=%d of %s", vni, vxlanPort, owner)
 		} else if managed {
 			set += " through " + owner.String()
 		}
 	}
-	steps := fmt.Sprintf("UDP %d between all nodes, %s, and restart Flannel on all of them at once. Pod traffic between Linux nodes stops meanwhile.", Port, set)
-	if linux.ConfigMap.Name == "" {
+	steps := fmt.Sprintf("UDP %d between all nodes, %s, and restart Flannel on all of them at once. "+
+		"Pod traffic between Linux nodes stops meanwhile.", vxlanPort, set)
+	if linux.configMapRef.Name == "" {
 		return "Open " + steps
 	}
 	return "`dormer apply --allow-outage` moves it. By hand: open " + steps
 }
 
 func wrongTunnel(in *check.Input) {
-	linux, failing := cmp.Or(seen(in), &Install{}), in.Failing(fragment.LowVNI)
+	linux, failing := cmp.Or(findAnyTrace(in), &installation{}), in.Failing(fragment.LowVNI)
 	configMap, conf := configured(in, linux)
 	if configMap != nil && conf.Backend.Type != "vxlan" {
 		return
 	}
-	wanted, object := conf.forWindows().Backend, linux.ConfigMap
+	desired, object := conf.forWindows().Backend, linux.configMapRef
 	// Without the configuration, only a VNI that no Windows node can use is certain to be wrong.
-	off := laggards(in, linux, func(vni int) bool { return vni < leastVNI || configMap != nil && vni != wanted.VNI })
-	fix := retunnel(linux, configMap, wanted.VNI)
+	outdated := nodesWithWrongVNI(in, linux, func(vni int) bool { return vni < minVNI || configMap != nil && vni != desired.VNI })
+	fix := tunnelAdvice(linux, configMap, desired.VNI)
 	var message string
 	switch {
-	case configMap != nil && conf.Backend != wanted:
+	case configMap != nil && conf.Backend != desired:
 		message = fmt.Sprintf("Flannel is configured for VNI %d on UDP %d", conf.Backend.VNI, conf.Backend.Port)
-	case len(off) > 0:
-		message = fmt.Sprintf("Flannel runs with VNI %d on %s", reportedVNI(off[0], linux.prefix()), words.List(snapshot.Names(off)))
+	case len(outdated) > 0:
+		message = fmt.Sprintf("Flannel runs with VNI %d on %s", reportedVNI(outdated[0], linux.prefix()), words.List(snapshot.Names(outdated)))
 		if object.Name == "" {
-			object = cluster.Nodes.Named("", off[0].Name)
+			object = cluster.Nodes.Named("", outdated[0].Name)
 		} else if configMap != nil {
-			fix = "The configuration is right, and Flannel has not read it. `dormer apply --allow-outage` restarts it, or delete its pods on those nodes."
+			fix = "The configuration is right, but Flannel has not read it. " +
+				"Run `dormer apply --allow-outage` to restart Flannel, or delete its pods on those nodes."
 		}
 	case len(failing) > 0:
 		message, object = "Flannel on Windows refuses the VNI that it is given", failing[0].Owner
 		if configMap != nil {
-			configMap, fix = nil, fmt.Sprintf(`Linux has the right one. Set "VNI": %d in the net-conf.json that these pods read too, and delete them.`, wanted.VNI)
+			configMap = nil
+			fix = fmt.Sprintf(`Linux has the right one. Set "VNI": %d in the net-conf.json that these pods read too, and delete them.`, desired.VNI)
 		}
 	default:
 		return
 	}
-	in.Prerequisite(in.Report(object, check.MetaOf(configMap), fmt.Sprintf("%s, and Windows needs VNI %d on UDP %d.", message, wanted.VNI, Port), fix)).WithPods(failing)
+	in.Prerequisite(in.Report(object, check.MetaOf(configMap),
+		fmt.Sprintf("%s, and Windows needs VNI %d on UDP %d.", message, desired.VNI, vxlanPort), fix)).WithPods(failing)
 }
 
 func unsupportedBackend(in *check.Input) {
-	linux := seen(in)
+	linux := findAnyTrace(in)
 	if configMap, conf := configured(in, linux); configMap != nil {
-		if problem, fix := linux.obstacle(conf); problem != "" {
+		if problem, fix := linux.unsupportedSetting(conf); problem != "" {
 			if fix == changeBackend {
-				fix = "Windows has vxlan and host-gw. " + fix
+				fix = "Windows supports vxlan and host-gw. " + fix
 			}
-			in.Prerequisite(in.Report(linux.ConfigMap, &configMap.ObjectMeta, problem, cmp.Or(fix, "Windows nodes can join only an IPv4 network.")))
+			in.Prerequisite(in.Report(linux.configMapRef, &configMap.ObjectMeta,
+				problem, cmp.Or(fix, "Windows nodes can join only an IPv4 network.")))
 		}
 	}
 }
@@ -169,9 +177,11 @@ func wrongAdapter(in *check.Input) {
 			continue
 		}
 		if failing := w.Failing(fragment.NoAdapter, fragment.NoDefaultInterface); len(failing) > 0 {
-			in.Flag(w, "It does not find the node's network adapter.", in.Edit(w, "Give flanneld --iface with the node's address, or --iface-regex")).WithPods(failing)
+			in.Flag(w, "It does not find the node's network adapter.",
+				in.Edit(w, "Give flanneld --iface with the node's address, or --iface-regex")).
+				WithPods(failing)
 		} else if slices.ContainsFunc(w.Troubled, func(pod *snapshot.Pod) bool { return silentExit.MatchString(pod.Trouble) }) {
-			in.Skip("only its log says why " + w.Ref.String() + " exits")
+			in.Skip("only the log shows why " + w.Ref.String() + " exits")
 		}
 	}
 }
@@ -193,7 +203,7 @@ func isOverlay(in *check.Input) bool {
 	if slices.ContainsFunc(in.Subjects, func(w *check.Subject) bool { return w.IsDaemon() && w.Ref.Name == own }) {
 		return true
 	}
-	configMap, conf := configured(in, seen(in))
+	configMap, conf := configured(in, findAnyTrace(in))
 	return configMap != nil && conf.Backend.Type == "vxlan"
 }
 
@@ -201,7 +211,7 @@ func ignoredHostPorts(in *check.Input) {
 	for _, w := range in.ForWindows() {
 		if ports := hostPorts(w); len(ports) > 0 && !w.IsHostProcess() && !w.Pod.HostNetwork && isOverlay(in) {
 			in.Flag(w, "Nothing reaches it through the hostPort "+words.List(ports)+".",
-				in.Edit(w, "Take out hostPort, and use a Service of the type NodePort or LoadBalancer"))
+				in.Edit(w, "Remove hostPort, and use a Service of the type NodePort or LoadBalancer"))
 		}
 	}
 }

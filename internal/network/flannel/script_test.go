@@ -30,7 +30,7 @@ func TestTheScriptKeepsRoutesAndEndsWithItsNetwork(t *testing.T) {
 	}
 	cmd := tools.PowerShell(t.Context(), t.TempDir(), "-NoProfile", "-File", "testdata/host.ps1", folder)
 	cmd.Dir = ""
-	said, err := tools.Output(cmd)
+	output, err := tools.Output(cmd)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +47,7 @@ func TestTheScriptKeepsRoutesAndEndsWithItsNetwork(t *testing.T) {
 		"> fails: The network flannel.4096 is gone. flanneld makes it anew when this pod starts again.",
 		"> CNI file: False",
 	}
-	if difference := cmp.Diff(want, regexp.MustCompile(`(?m)^> .*`).FindAllString(said, -1)); difference != "" {
-		t.Errorf("%s\n%s", difference, said)
+	if difference := cmp.Diff(want, regexp.MustCompile(`(?m)^> .*`).FindAllString(output, -1)); difference != "" {
+		t.Errorf("%s\n%s", difference, output)
 	}
 }

@@ -15,27 +15,30 @@ import (
 )
 
 // refuseDeadlock looks for a webhook that Flannel's new pods must pass, and that is itself reached through
-// Flannel. If the restart cuts it off, no pod can be made to end the outage.
-func refuseDeadlock(b steps.Input, p *plan.Plan, in *Install, resumed bool) {
-	namespace := b.Snapshot.Namespace(in.set.Namespace)
+// Flannel. If the restart cuts it off, no pod can be created to end the outage.
+func refuseDeadlock(in steps.Input, p *plan.Plan, linux *installation, resumed bool) {
+	namespace := in.Snapshot.Namespace(linux.set.Namespace)
 	refuse := p.Block
-	// A cluster that is half moved must go on.
-	if resumed || b.NoVerify {
+	// A change that was interrupted must be finished, so it gets only a note.
+	if resumed || in.NoVerify {
 		refuse = func(problem, fix string) { p.Note(problem + " " + fix) }
 	}
 	for _, kind := range snapshot.WebhookKinds {
-		if b.Snapshot.IsDenied(kind) {
-			refuse(fmt.Sprintf("You may not list %s, so it is not known whether a webhook could keep Flannel from restarting.", kind.Resource),
+		if in.Snapshot.IsDenied(kind) {
+			refuse(fmt.Sprintf("You are not allowed to list %s, so dormer cannot tell whether a webhook could keep Flannel from restarting.",
+				kind.Resource),
 				"Ask for that permission. The role dormer:read in deploy/roles.yaml has it.")
 		}
-		// The two kinds agree in all that is read here.
-		for _, configuration := range snapshot.All[admissionv1.ValidatingWebhookConfiguration](b.Snapshot, kind) {
+		// Mutating webhooks have the same fields, as far as they are read here.
+		for _, configuration := range snapshot.All[admissionv1.ValidatingWebhookConfiguration](in.Snapshot, kind) {
 			for _, hook := range configuration.Is.Webhooks {
-				if namespace == nil || !gates(hook, namespace, in.set.Spec.Template.Labels) {
+				if namespace == nil || !blocksPodCreation(hook, namespace, linux.set.Spec.Template.Labels) {
 					continue
 				}
-				problem := fmt.Sprintf("Flannel's new pods need an answer from the webhook %s of %s, which their restart can cut off. Then no pod could be made to end the outage.", hook.Name, configuration.Ref)
-				fix := fmt.Sprintf("Leave the namespace %s out of its namespaceSelector, in the settings of whatever installed it.", namespace.Name)
+				problem := fmt.Sprintf("Flannel's new pods need an answer from the webhook %s of %s, which may be unreachable "+
+					"while Flannel restarts. Then no Flannel pod could be created to end the outage.", hook.Name, configuration.Ref)
+				fix := fmt.Sprintf("Exclude the namespace %s in the webhook's namespaceSelector, through the tool that installed the webhook.",
+					namespace.Name)
 				if len(hook.MatchConditions) > 0 {
 					fix += " dormer does not evaluate its matchConditions."
 				}
@@ -45,20 +48,20 @@ func refuseDeadlock(b steps.Input, p *plan.Plan, in *Install, resumed bool) {
 	}
 }
 
-// gates reports whether a pod cannot be created while the webhook's Service is out of reach.
-func gates(hook admissionv1.ValidatingWebhook, namespace *corev1.Namespace, podLabels map[string]string) bool {
+// blocksPodCreation reports whether a pod cannot be created while the webhook's Service is unreachable.
+func blocksPodCreation(hook admissionv1.ValidatingWebhook, namespace *corev1.Namespace, podLabels map[string]string) bool {
 	failsOpen := hook.FailurePolicy != nil && *hook.FailurePolicy == admissionv1.Ignore
 	return !failsOpen && hook.ClientConfig.Service != nil && slices.ContainsFunc(hook.Rules, coversNewPods) &&
 		selects(hook.NamespaceSelector, namespace.Labels) && selects(hook.ObjectSelector, podLabels)
 }
 
 func coversNewPods(rule admissionv1.RuleWithOperations) bool {
-	return names(rule.Operations, admissionv1.Create) && names(rule.APIGroups, corev1.GroupName) && names(rule.APIVersions, "v1") &&
-		(names(rule.Resources, "pods") || slices.Contains(rule.Resources, "*/*") || slices.Contains(rule.Resources, "pods/*")) &&
+	return includes(rule.Operations, admissionv1.Create) && includes(rule.APIGroups, corev1.GroupName) && includes(rule.APIVersions, "v1") &&
+		(includes(rule.Resources, "pods") || slices.Contains(rule.Resources, "*/*") || slices.Contains(rule.Resources, "pods/*")) &&
 		(rule.Scope == nil || *rule.Scope != admissionv1.ClusterScope)
 }
 
-func names[T ~string](list []T, name T) bool {
+func includes[T ~string](list []T, name T) bool {
 	return slices.Contains(list, name) || slices.Contains(list, "*")
 }
 

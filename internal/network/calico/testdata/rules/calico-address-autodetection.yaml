@@ -15,7 +15,7 @@ spec: {serviceCIDRs: [10.96.0.0/12], calicoNetwork: {windowsDataplane: HNS, node
 # fires: error now Installation default
 # whole: v1.34.1
 # with: linux operated windows agent strict endpoint
-# says: leaves out the address of win-1
+# says: excludes the address of win-1
 apiVersion: operator.tigera.io/v1
 kind: Installation
 metadata: {name: default}

@@ -5,7 +5,7 @@
 # fires: error now Installation default
 # whole: v1.34.1
 # with: linux operated agent installation strict endpoint
-# says: 192.168.0.0/16 holds the address of win-1
+# says: 192.168.0.0/16 contains the address of win-1
 apiVersion: v1
 kind: Node
 metadata: {name: win-1, labels: {kubernetes.io/os: windows, node.kubernetes.io/windows-build: 10.0.20348}}

@@ -5,7 +5,7 @@
 # fires: error now Installation default
 # whole: v1.34.1
 # with: linux operated windows agent installation strict endpoint
-# says: wants 3 Linux nodes
+# says: needs 3 Linux nodes
 # says: Add or uncordon 1 Linux node
 apiVersion: v1
 kind: Node

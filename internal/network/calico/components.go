@@ -13,19 +13,19 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// follower is one of Calico's Deployments that restarts with a new API endpoint. No probe of the pod network notices if it stays down.
-type follower struct {
+// component is one of Calico's Deployments that restarts with a new API endpoint. No probe of the pod network notices if it stays down.
+type component struct {
 	ref cluster.Ref
 	// wasDown is set if it had not rolled out before the change, and so may never do so.
 	wasDown bool
 }
 
-// followers takes none for down already if the step is resumed, since the step itself may be the cause.
-func (f *Provider) followers(s *snapshot.Snapshot, resumed bool) (all []follower) {
+// restartingComponents lists those Deployments. For a resumed step none counts as wasDown, since the step itself may be the cause.
+func (cal *Provider) restartingComponents(s *snapshot.Snapshot, resumed bool) (all []component) {
 	for _, name := range []string{"calico-typha", "calico-kube-controllers", apiServerName} {
 		d := deployment(s, name)
-		if d != nil && (d.Spec.Template.Spec.HostNetwork || f.isBefore(s, withPodNetworkEndpoint)) {
-			all = append(all, follower{cluster.Deployments.Named(d.Namespace, d.Name), !resumed && !hasRolledOut(d)})
+		if d != nil && (d.Spec.Template.Spec.HostNetwork || cal.isBefore(s, withPodNetworkEndpoint)) {
+			all = append(all, component{cluster.Deployments.Named(d.Namespace, d.Name), !resumed && !hasRolledOut(d)})
 		}
 	}
 	return all
@@ -37,31 +37,31 @@ func hasRolledOut(d *appsv1.Deployment) bool {
 		status.Replicas == status.UpdatedReplicas && status.AvailableReplicas >= status.UpdatedReplicas
 }
 
-// await returns once its pods run with the endpoint, which is empty if the ConfigMap gives none.
-func (f follower) await(ctx context.Context, run *plan.Run, endpoint string) error {
+// await waits until the Deployment has rolled out with the endpoint. The endpoint is empty if the ConfigMap has none.
+func (cal component) await(ctx context.Context, run *plan.Run, endpoint string) error {
 	var best int32
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		var live snapshot.Typed[appsv1.Deployment]
-		if err := get(ctx, run.Client, f.ref, &live); err != nil || live.Object == nil {
+		if err := get(ctx, run.Client, cal.ref, &live); err != nil || live.Object == nil {
 			return wait.Done, err
 		}
 		status := live.Is.Status
 		switch {
 		case endpoint != "" && endpointOf(live.Is.Spec.Template.Spec) != endpoint:
-			return wait.For("the operator to give " + f.ref.Name + " the API server's address" + complaints(ctx, run.Client)), nil
+			return wait.For("the operator to give " + cal.ref.Name + " the API server's address" + degradedReasons(ctx, run.Client)), nil
 		case hasRolledOut(&live.Is):
 			return wait.Done, nil
-		case f.wasDown:
-			run.Note(fmt.Sprintf("%s had not rolled out before, so dormer did not wait for it.", f.ref))
+		case cal.wasDown:
+			run.Note(fmt.Sprintf("%s had not rolled out before, so dormer did not wait for it.", cal.ref))
 			return wait.Done, nil
 		case status.ObservedGeneration < live.Is.Generation:
-			return wait.For("the controller to see " + f.ref.String()), nil
+			return wait.For("the controller to see " + cal.ref.String()), nil
 		}
-		// Each old Typha hands over its connections slowly, so each one that goes restarts the clock.
+		// Each old Typha hands over its connections slowly, so the timeout starts again whenever one stops.
 		progress := 2*status.UpdatedReplicas - status.Replicas
 		advanced := progress > best
 		best = max(best, progress)
 		now := fmt.Sprintf("%d of %d pods updated, %d available", status.UpdatedReplicas, status.Replicas, status.AvailableReplicas)
-		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("%s to roll out (%s)", f.ref, now)}, nil
+		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("%s to roll out (%s)", cal.ref, now)}, nil
 	})
 }

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	errandLabel = "dormer.dev/errand"
-	// errandLife ends the pods of a dormer that was killed, and is the age from which the next errand deletes their namespace.
-	errandLife = 30 * time.Minute
+	oneOffLabel = "dormer.dev/errand"
+	// oneOffLifetime limits how long pods outlive a dormer that was killed. The next run deletes namespaces that are older.
+	oneOffLifetime = 30 * time.Minute
 )
 
 // OneOffPod is a script that is run once on some nodes, as SYSTEM, from a namespace of its own.
@@ -33,14 +33,14 @@ type OneOffPod struct {
 	Arguments []string
 }
 
-// Run hands work a function that runs the script on a node and returns its output. Whatever happens, the namespace is deleted afterwards.
-func (e OneOffPod) Run(ctx context.Context, waiter wait.Waiter, work func(runOn func(node string) (string, error))) (err error) {
-	if err := e.sweep(ctx); err != nil {
+// Run calls work with a function that runs the script on a node and returns its output. It always deletes the namespace afterwards.
+func (o OneOffPod) Run(ctx context.Context, waiter wait.Waiter, work func(runOn func(node string) (string, error))) (err error) {
+	if err := o.deleteLeftovers(ctx); err != nil {
 		return err
 	}
 	meta := metav1.ObjectMeta{Name: "dormer-hosts-" + rand.String(5), Labels: cluster.OwnLabels()}
-	meta.Labels[errandLabel], meta.Labels[podsecurity.EnforceLevelLabel] = "true", string(podsecurity.LevelPrivileged)
-	core, namespace := e.Client.CoreV1(), meta.Name
+	meta.Labels[oneOffLabel], meta.Labels[podsecurity.EnforceLevelLabel] = "true", string(podsecurity.LevelPrivileged)
+	core, namespace := o.Client.CoreV1(), meta.Name
 	err = cluster.Created(core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{}))
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("creating a namespace for the pods: %w", err)
@@ -48,37 +48,39 @@ func (e OneOffPod) Run(ctx context.Context, waiter wait.Waiter, work func(runOn 
 	defer func() {
 		ctx, cancel := cluster.CleanupContext(ctx)
 		defer cancel()
-		if failed := e.delete(ctx, namespace); failed != nil {
+		if failed := o.delete(ctx, namespace); failed != nil {
 			err = errors.Join(err, fmt.Errorf("delete the namespace %s yourself, since dormer could not: %w", namespace, failed))
 		}
 	}()
 	if err == nil {
-		script := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "script", Labels: cluster.OwnLabels()}, Data: map[string]string{"script.ps1": e.Script}}
+		script := &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: "script", Labels: cluster.OwnLabels()}, Data: map[string]string{"script.ps1": o.Script},
+		}
 		err = cluster.Created(core.ConfigMaps(namespace).Create(ctx, script, metav1.CreateOptions{}))
 	}
 	if err != nil {
 		return fmt.Errorf("preparing the namespace %s: %w", namespace, err)
 	}
-	work(func(node string) (string, error) { return e.runOn(ctx, waiter, namespace, node) })
+	work(func(node string) (string, error) { return o.runOn(ctx, waiter, namespace, node) })
 	return context.Cause(ctx)
 }
 
-func (e OneOffPod) sweep(ctx context.Context) error {
-	left, err := e.Client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: cluster.OwnSelector + "," + errandLabel})
+func (o OneOffPod) deleteLeftovers(ctx context.Context) error {
+	left, err := o.Client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: cluster.OwnSelector + "," + oneOffLabel})
 	if err != nil {
 		return fmt.Errorf("looking for what an earlier run left: %w", err)
 	}
 	for _, namespace := range left.Items {
-		if namespace.DeletionTimestamp == nil && time.Since(namespace.CreationTimestamp.Time) > errandLife {
-			err = errors.Join(err, e.delete(ctx, namespace.Name))
+		if namespace.DeletionTimestamp == nil && time.Since(namespace.CreationTimestamp.Time) > oneOffLifetime {
+			err = errors.Join(err, o.delete(ctx, namespace.Name))
 		}
 	}
 	return err
 }
 
-// delete gives the pods no grace, since one on a node that is down would hold the namespace for ever.
-func (e OneOffPod) delete(ctx context.Context, namespace string) error {
-	core := e.Client.CoreV1()
+// delete gives the pods no grace period, since a pod on a node that is down would block the namespace's deletion forever.
+func (o OneOffPod) delete(ctx context.Context, namespace string) error {
+	core := o.Client.CoreV1()
 	pods := core.Pods(namespace).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{})
 	if err := core.Namespaces().Delete(ctx, namespace, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
 		return errors.Join(pods, err)
@@ -86,16 +88,16 @@ func (e OneOffPod) delete(ctx context.Context, namespace string) error {
 	return nil
 }
 
-// pod names its node, so that it passes a cordon and a missing pod network.
-func (e OneOffPod) pod(node string) *corev1.Pod {
+// pod sets nodeName, so that it also runs on a node that is cordoned or has no pod network.
+func (o OneOffPod) pod(node string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "errand-" + rand.String(8), Labels: cluster.OwnLabels()}, Spec: corev1.PodSpec{
 		NodeName: node, OS: &corev1.PodOS{Name: corev1.Windows}, NodeSelector: placement.OSSelector(corev1.Windows),
 		Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 		HostNetwork: true, SecurityContext: asSystem(),
-		RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: new(int64(errandLife.Seconds())),
+		RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: new(int64(oneOffLifetime.Seconds())),
 		AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
 		Containers: []corev1.Container{{
-			Name: "script", Image: e.Image, Command: append(powerShell("script.ps1"), e.Arguments...),
+			Name: "script", Image: o.Image, Command: append(powerShell("script.ps1"), o.Arguments...),
 			VolumeMounts: []corev1.VolumeMount{{Name: "files", MountPath: "/dormer"}},
 		}},
 		Volumes: []corev1.Volume{{Name: "files", VolumeSource: corev1.VolumeSource{
@@ -104,12 +106,12 @@ func (e OneOffPod) pod(node string) *corev1.Pod {
 	}}
 }
 
-func (e OneOffPod) runOn(ctx context.Context, waiter wait.Waiter, namespace, node string) (string, error) {
-	pods, wanted := e.Client.CoreV1().Pods(namespace), e.pod(node)
+func (o OneOffPod) runOn(ctx context.Context, waiter wait.Waiter, namespace, node string) (string, error) {
+	pods, desired := o.Client.CoreV1().Pods(namespace), o.pod(node)
 	err := waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		pod, err := pods.Get(ctx, wanted.Name, metav1.GetOptions{})
+		pod, err := pods.Get(ctx, desired.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
-			pod, err = wanted, cluster.Created(pods.Create(ctx, wanted, metav1.CreateOptions{}))
+			pod, err = desired, cluster.Created(pods.Create(ctx, desired, metav1.CreateOptions{}))
 		}
 		if apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`) {
 			return wait.For("the namespace's service account"), nil
@@ -127,9 +129,9 @@ func (e OneOffPod) runOn(ctx context.Context, waiter wait.Waiter, namespace, nod
 	if err != nil {
 		return "", err
 	}
-	output, err := pods.GetLogs(wanted.Name, &corev1.PodLogOptions{}).DoRaw(ctx)
+	output, err := pods.GetLogs(desired.Name, &corev1.PodLogOptions{}).DoRaw(ctx)
 	if err != nil {
-		return "", fmt.Errorf("the pod's log cannot be read, which takes TCP 10250 from the control plane to the node: %w", err)
+		return "", fmt.Errorf("cannot read the pod's log; check that the control plane reaches the node on TCP 10250: %w", err)
 	}
 	return string(output), nil
 }

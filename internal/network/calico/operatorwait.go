@@ -21,43 +21,43 @@ import (
 
 var statuses = cluster.Kind{APIVersion: cluster.CalicoInstallations.APIVersion, Kind: "TigeraStatus", Resource: "tigerastatuses"}
 
-// settle waits until what the operator makes agrees with what it is told, whichever way that changed.
-type settle struct {
+// operatorWait waits until the operator's objects match its configuration, after a change or after its reversal.
+type operatorWait struct {
 	kinds store
 	// rollout is nil for a step that restarts nothing.
 	rollout *steps.Rollout
 	// inheritedDNS is set only for the step that changes calico-node's DNS policy, and followers only for the endpoint's.
 	inheritedDNS corev1.DNSPolicy
-	followers    []follower
+	components   []component
 }
 
-func (f *Provider) newSettle(s *snapshot.Snapshot, step *plan.Step, alteration steps.ReversiblePatch) settle {
-	result := settle{kinds: f.kinds}
+func (cal *Provider) newOperatorWait(s *snapshot.Snapshot, step *plan.Step, patch steps.ReversiblePatch) operatorWait {
+	result := operatorWait{kinds: cal.kinds}
 	if agent := s.DaemonSet(namespace, linuxAgentRef.Name); agent != nil && restartsLinux(step) {
 		result.rollout = new(steps.NewRollout(linuxAgentRef, s.PodsOf(agent.UID)))
 	}
-	switch alteration.Entry {
+	switch patch.Entry {
 	case dnsStep:
 		result.inheritedDNS = inheritedDNSPolicy(s)
 	case endpointStep:
-		result.followers = f.followers(s, alteration.Resumed)
+		result.components = cal.restartingComponents(s, patch.Resumed)
 	}
 	return result
 }
 
-func (s settle) access() []cluster.Access {
+func (s operatorWait) access() []cluster.Access {
 	access := cluster.DaemonSets.Named(namespace, "").Access("get")
-	for _, follower := range s.followers {
-		access = append(access, follower.ref.Access("get")...)
+	for _, component := range s.components {
+		access = append(access, component.ref.Access("get")...)
 	}
 	return access
 }
 
-func (s settle) Do(ctx context.Context, run *plan.Run) error {
+func (s operatorWait) Do(ctx context.Context, run *plan.Run) error {
 	// The operator adds these defaults once Windows is on, and refuses the whole Installation for them once it is off.
 	err := run.Client.Unset(ctx, installationRef, windowsNodesPath, func(live *cluster.Object) bool {
 		now, err := snapshot.Decode[installation](live)
-		return err == nil && !now.Is.isOnWindows() && isOperators(live, windowsNodesPath)
+		return err == nil && !now.Is.isOnWindows() && isOperatorDefault(live, windowsNodesPath)
 	})
 	if err != nil {
 		return err
@@ -72,8 +72,8 @@ func (s settle) Do(ctx context.Context, run *plan.Run) error {
 		if !now.isRefused() {
 			endpoint = endpointIn(now.endpoint.Is.Data)
 		}
-		if missing := now.notYetDone(linux.Is.Spec.Template.Spec, s.inheritedDNS, windows.Object != nil); missing != "" {
-			return wait.For("the operator to " + missing + complaints(ctx, run.Client)), nil
+		if missing := now.pendingWork(linux.Is.Spec.Template.Spec, s.inheritedDNS, windows.Object != nil); missing != "" {
+			return wait.For("the operator to " + missing + degradedReasons(ctx, run.Client)), nil
 		}
 		return wait.Done, nil
 	})
@@ -81,31 +81,31 @@ func (s settle) Do(ctx context.Context, run *plan.Run) error {
 		return err
 	}
 	// These come first, since calico-kube-controllers is down meanwhile.
-	for _, follower := range s.followers {
-		if err := follower.await(ctx, run, endpoint); err != nil {
+	for _, component := range s.components {
+		if err := component.await(ctx, run, endpoint); err != nil {
 			return err
 		}
 	}
 	return s.rollout.Do(ctx, run)
 }
 
-// lacksMoreThanServiceRange reports whether the operator would refuse Windows for another cause.
-// A missing ConfigMap is none: the operator then gives Linux the address that it has, and only waits with Windows.
-func (s state) lacksMoreThanServiceRange() bool {
+// lacksMoreThanServiceCIDR reports whether the operator would refuse Windows for another reason.
+// A missing ConfigMap is not one: the operator then still updates Linux, and only Windows has to wait.
+func (s state) lacksMoreThanServiceCIDR() bool {
 	return s.endpoint.Object != nil && endpointIn(s.endpoint.Is.Data) == "" || slices.ContainsFunc(s.pools(), pool.isWrong)
 }
 
 // isRefused reports whether the operator does nothing for calico-node until later steps have given it what Windows needs.
 func (s state) isRefused() bool {
-	return s.installation.Is.isOnWindows() && (len(s.installation.Is.Spec.ServiceCIDRs) == 0 || s.lacksMoreThanServiceRange())
+	return s.installation.Is.isOnWindows() && (len(s.installation.Is.Spec.ServiceCIDRs) == 0 || s.lacksMoreThanServiceCIDR())
 }
 
-// notYetDone names the first thing that the operator still owes, or is empty. linux is calico-node's pod.
-func (s state) notYetDone(linux corev1.PodSpec, inheritedDNS corev1.DNSPolicy, runsOnWindows bool) string {
+// pendingWork names the first thing that the operator has yet to do, or is empty. linux is calico-node's pod.
+func (s state) pendingWork(linux corev1.PodSpec, inheritedDNS corev1.DNSPolicy, runsOnWindows bool) string {
 	is, endpoint := s.installation.Is, endpointIn(s.endpoint.Is.Data)
 	for _, live := range s.ipPools {
-		if wanted, listed := is.entryOf(live.Is); listed && live.Is.encapsulation() != wanted.encapsulation() {
-			return fmt.Sprintf("move the pool %s to %s", wanted.CIDR, wanted.encapsulation())
+		if desired, listed := is.entryOf(live.Is); listed && live.Is.encapsulation() != desired.encapsulation() {
+			return fmt.Sprintf("move the pool %s to %s", desired.CIDR, desired.encapsulation())
 		}
 	}
 	switch {
@@ -122,7 +122,7 @@ func (s state) notYetDone(linux corev1.PodSpec, inheritedDNS corev1.DNSPolicy, r
 	return ""
 }
 
-// variable takes the first container that sets it.
+// variable returns an environment variable of the first container that sets it.
 func variable(pod corev1.PodSpec, name string) string {
 	for _, container := range pod.Containers {
 		for _, variable := range container.Env {
@@ -134,24 +134,24 @@ func variable(pod corev1.PodSpec, name string) string {
 	return ""
 }
 
-// endpointOf is the API server's host:port as a pod is told it, or empty.
+// endpointOf is the API server's host:port in a pod's environment, or empty.
 func endpointOf(pod corev1.PodSpec) string {
 	return endpointIn(map[string]string{hostKey: variable(pod, hostKey), portKey: variable(pod, portKey)})
 }
 
-// complaints is the operator's own word on why it is behind. It only adds to a wait, so it is empty if it cannot be read.
-func complaints(ctx context.Context, client *cluster.Client) string {
+// degradedReasons quotes the operator's Degraded conditions. They only add detail to a wait, so an error in reading them is ignored.
+func degradedReasons(ctx context.Context, client *cluster.Client) string {
 	var all []snapshot.Typed[struct {
 		Status struct{ Conditions []metav1.Condition }
 	}]
 	_ = list(ctx, client, statuses, &all)
-	var said []string
+	var reasons []string
 	for _, status := range all {
 		for _, condition := range status.Is.Status.Conditions {
 			if condition.Type == "Degraded" && condition.Status == metav1.ConditionTrue {
-				said = append(said, fmt.Sprintf(" (%s: %.300s)", status.Ref, condition.Message))
+				reasons = append(reasons, fmt.Sprintf(" (%s: %.300s)", status.Ref, condition.Message))
 			}
 		}
 	}
-	return strings.Join(said, "")
+	return strings.Join(reasons, "")
 }
