@@ -107,7 +107,7 @@ func TestInterruptedWhileMakingAJoinToken(t *testing.T) {
 	joined := ownConfigMap("shop", "joined")
 	joining := onKubeadm(onePool, func(k *kubeadm.Cluster, b steps.Input, p *plan.Plan) error {
 		join := step(id, func(ctx context.Context, run *plan.Run) error {
-			if _, err := k.NewToken(ctx, run.Client, run.Wait, time.Hour, nil); err != nil {
+			if _, _, err := k.NewToken(ctx, run.Client, run.Wait, time.Hour, nil); err != nil {
 				return err
 			}
 			return run.Client.Apply(ctx, joined)

@@ -148,7 +148,7 @@ func TestClosedNetworkOnKubeadm(t *testing.T) {
 		w.writesNothing(func() { w.dormer(0, "apply").says("Nothing to do") })
 
 		w.upstream("hosts: []", closed)
-		w.dormer(0, "plan").says("The settings of win-1 are not current", "-Action Configure")
+		w.dormer(0, "plan").says("The settings of win-1 are out of date", "-Action Configure")
 	})
 	w.part("and is removed with the mirror and the CA", func(w *world) {
 		w.Registry.SetAccess("win-1", sim.Access{})

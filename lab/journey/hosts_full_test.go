@@ -192,7 +192,7 @@ func TestRemoveHosts(t *testing.T) {
 		equal(w, "the kubelet runs", w.Hosts[0].State().Service("kubelet").Running, true)
 		w.dormer(0, "plan").says("win-1 is cordoned")
 		w.kubectl("", "delete pdb shop")
-		w.dormer(0, remove).says("Take win-1 out of the file")
+		w.dormer(0, remove).says("Remove win-1 from the file")
 		equal(w, "files", w.Hosts[0].Files(), nil)
 	})
 	w.part("a host that cannot be reset can be forgotten", func(w *world) {

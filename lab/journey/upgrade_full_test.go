@@ -91,7 +91,7 @@ func TestUpgradeInPlace(t *testing.T) {
 
 		ctx, stop := context.WithCancel(w.t.Context())
 		fewest := w.WatchShop(ctx)
-		w.dormer(0, apply).says("Finish upgrading win-1", "cordoned now, and stays so")
+		w.dormer(0, apply).says("Finish upgrading win-1", "already cordoned, and stays cordoned")
 		stop()
 		equal(w, "the budget was kept", <-fewest >= 2, true)
 		w.wantKubelets(now, now+",true", old)

@@ -13,7 +13,7 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// Artifacts lists what the hosts fetch, and what the pod network may install on Linux.
+// Artifacts lists the files and images that the hosts download, and those that the pod network may install on Linux.
 func (Provider) Artifacts(r platform.Request, site artifact.Site) (artifact.Set, error) {
 	if site.Kubernetes == nil {
 		return artifact.Set{}, platform.ErrNeedsVersion
@@ -25,12 +25,12 @@ func (Provider) Artifacts(r platform.Request, site artifact.Site) (artifact.Set,
 	}
 	if site.Snapshot.Version == nil && site.Network == "" {
 		all.Notes = append(all.Notes, "This is for a kubeadm cluster with "+s.network.Info().Name+". "+
-			"For Calico, add --calico VERSION; for another platform, set platform in the file.")
+			"For Calico, add --calico VERSION. For another platform, set platform in the file.")
 	}
 	return artifact.Join(all, s.network.Artifacts(site)), nil
 }
 
-// software is what runs on the hosts beside Kubernetes.
+// software is the pod network and the add-ons, which run on the hosts in addition to Kubernetes.
 type software struct {
 	network network.Selection
 	addons  addon.List
@@ -45,7 +45,7 @@ func (s software) programs(kubernetes *version.Version) []windows.Download {
 	return slices.Concat(windows.NodeDownloads(kubernetes), s.network.Info().Host.Downloads)
 }
 
-// programFiles is programs as artifacts. With mirror.folder, dormer sends them to the host.
+// programFiles returns the programs as artifacts. If mirror.folder is set, dormer copies them to the host.
 func (s software) programFiles(site artifact.Site) artifact.Set {
 	set := artifact.Files(site.Config, s.programs(site.Kubernetes)...)
 	for i := range set.Files {
@@ -54,12 +54,12 @@ func (s software) programFiles(site artifact.Site) artifact.Set {
 	return set
 }
 
-// hostArtifacts lists all that a new host of the pool fetches.
+// hostArtifacts lists everything that a new host of the pool downloads.
 func (s software) hostArtifacts(site artifact.Site, pool config.Pool) artifact.Set {
-	c := site.Config
+	cfg := site.Config
 	pause := artifact.Image{For: "every pod's sandbox", Field: "images.pause", Release: pool.Windows, Anonymous: true}
 	return artifact.Join(
-		s.programFiles(site), artifact.ConfiguredImage(c, c.Images.Pause, pause),
-		s.addons.Artifacts(site), s.network.Artifacts(site).OnWindows(), artifact.PrePull(c, pool),
+		s.programFiles(site), artifact.ConfiguredImage(cfg, cfg.Images.Pause, pause),
+		s.addons.Artifacts(site), s.network.Artifacts(site).OnWindows(), artifact.PrePull(cfg, pool),
 	)
 }

@@ -7,7 +7,7 @@ import (
 	"dormer.dev/dormer/internal/platform"
 )
 
-// Draft adds the settings for hosts, with an example of each that the flags did not set.
+// Draft adds the host settings to a new dormer.yaml, with an example for each one that the flags did not set.
 func (*Cluster) Draft(_ context.Context, _ platform.Request, draft *platform.Draft, _ platform.Prompter) error {
 	draft.Pools[0].AllowReboot = draft.Flags.AllowReboot
 	draft.AddComments(config.Comments{

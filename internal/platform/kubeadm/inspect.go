@@ -1,7 +1,6 @@
 package kubeadm
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,177 +16,188 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// answer is what a host's script reported, or why it did not.
-type answer struct {
+// hostResponse is the facts that the script reported on a host, or the error that prevented it.
+type hostResponse struct {
 	host.Facts
-	err             error
-	asked, answered time.Time
+	err            error
+	sent, received time.Time
 }
 
-func ask[T any](ctx context.Context, machines []T, parallel int, question func(T, context.Context) (host.Facts, error)) []answer {
-	answers := make([]answer, len(machines))
+func queryHosts[T any](ctx context.Context, machines []T, parallel int, query func(T, context.Context) (host.Facts, error)) []hostResponse {
+	responses := make([]hostResponse, len(machines))
 	var group errgroup.Group
 	group.SetLimit(parallel)
 	for i, machine := range machines {
 		group.Go(func() error {
-			answers[i].asked = time.Now()
-			answers[i].Facts, answers[i].err = question(machine, ctx)
-			answers[i].answered = time.Now()
+			responses[i].sent = time.Now()
+			responses[i].Facts, responses[i].err = query(machine, ctx)
+			responses[i].received = time.Now()
 			return nil
 		})
 	}
 	_ = group.Wait()
-	return answers
+	return responses
 }
 
-// Inspect asks each host that the plan would change who it is, and what stands in the way.
-func (k *Cluster) Inspect(ctx context.Context, b steps.Input, p *plan.Plan, parallel int) {
-	if k.leaving != nil {
-		for i, said := range ask(ctx, k.leaving, parallel, leaver.Identify) {
-			judgeLeaver(b, p, k.leaving[i], said)
+// Inspect logs in to each host that the plan would change, confirms its identity and runs its preflight checks.
+func (c *Cluster) Inspect(ctx context.Context, in steps.Input, p *plan.Plan, parallel int) {
+	if c.toIdentify != nil {
+		for i, response := range queryHosts(ctx, c.toIdentify, parallel, removableHost.Identify) {
+			checkRemoval(in, p, c.toIdentify[i], response)
 		}
 		return
 	}
-	members := k.members(b)
-	asked := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !slices.ContainsFunc(p.Steps, m.logsIn) })
-	answers := ask(ctx, asked, parallel, member.Check)
-	judgeMembers(b, p, members, asked, answers)
-	for i, m := range asked {
-		judgeClock(p, m, answers[i], k.clockAhead)
+	hosts := c.hosts(in)
+	asked := slices.DeleteFunc(slices.Clone(hosts), func(h poolHost) bool { return !slices.ContainsFunc(p.Steps, h.isAccessedBy) })
+	responses := queryHosts(ctx, asked, parallel, poolHost.Check)
+	checkResponses(in, p, hosts, asked, responses)
+	for i, h := range asked {
+		checkClock(p, h, responses[i], c.clockAhead)
 	}
-	k.checkAdapters(p, asked, answers)
+	c.checkAdapters(p, asked, responses)
 }
 
-func (m member) logsIn(step *plan.Step) bool {
-	return step.OnHost && step.Target.Host == m.Host.ID()
+func (h poolHost) isAccessedBy(step *plan.Step) bool {
+	return step.OnHost && step.Target.Host == h.Host.ID()
 }
 
-func judgeMembers(b steps.Input, p *plan.Plan, members, asked []member, answers []answer) {
-	named := map[string]string{}
-	for i, m := range asked {
-		said := answers[i]
-		block := func(problem, fix string) { p.Block("Host "+m.Host.Address+": "+problem, fix) }
-		if said.err != nil {
-			if m.canWait(p) {
-				postponeSettings(p, m, said.err)
+func checkResponses(in steps.Input, p *plan.Plan, hosts, asked []poolHost, responses []hostResponse) {
+	addressByName := map[string]string{}
+	for i, h := range asked {
+		response := responses[i]
+		block := func(problem, fix string) { p.Block("Host "+h.Host.Address+": "+problem, fix) }
+		if response.err != nil {
+			if h.canPostpone(p) {
+				postponeSettings(p, h, response.err)
 			} else {
-				block(said.err.Error()+".", "Fix that and run the command again, or take the host out of the file for now.")
+				block(response.err.Error()+".", "Fix that and run the command again, or remove the host from the file for now.")
 			}
 			continue
 		}
-		if problem, found := conflictOf(b, members, asked[:i], answers[:i], m, said); found {
+		if problem, found := findDuplicate(in, hosts, asked[:i], responses[:i], h, response); found {
 			block(problem.Problem, problem.Fix)
 			continue
 		}
-		if record, begun := b.Ledger.ResetOf(m.Host.ID()); begun && len(said.Problems) > 0 {
+		if record, started := in.Ledger.ResetOf(h.Host.ID()); started && len(response.Problems) > 0 {
 			p.Note(record.Note())
 		}
-		// Where there is no other work, a refusal says more than a run that only fails.
-		if len(said.Problems) > 0 && m.canWait(p) && len(p.Steps) > 1 {
-			postponeSettings(p, m, problemsAsError(said.Problems))
+		// If this is the only step, refusing the plan is clearer than a run that can only fail.
+		if len(response.Problems) > 0 && h.canPostpone(p) && len(p.Steps) > 1 {
+			postponeSettings(p, h, problemsAsError(response.Problems))
 			continue
 		}
-		for _, problem := range said.Problems {
+		for _, problem := range response.Problems {
 			block(problem.Problem, problem.Fix)
 		}
-		if said.NeedsReboot && !m.pool.AllowReboot {
-			block("it lacks the Containers feature, which takes a restart of Windows.",
-				fmt.Sprintf("Set allowReboot to true for pool %s. Or run Install-WindowsFeature Containers there, and restart it yourself.", m.pool.Name))
+		if response.NeedsReboot && !h.pool.AllowReboot {
+			block("it lacks the Containers feature, and installing it restarts Windows.",
+				fmt.Sprintf("Set allowReboot to true for pool %s. Or run Install-WindowsFeature Containers there, and restart it yourself.",
+					h.pool.Name))
 		}
-		if len(said.Problems) > 0 {
+		if len(response.Problems) > 0 {
 			continue
 		}
-		switch name := said.NodeName; {
-		case m.node != nil && !said.Joined && cmp.Or(p.Step(m.stageStep()), p.Step(m.settingsStep()), p.Step(m.restartStep())) != nil:
-			block("it should be node "+m.node.Name+", and has not joined.", "Correct its address. If it was installed anew, delete that node and apply again.")
-		case m.node != nil:
-		case b.Snapshot.Node(name) != nil:
-			block("it would join as "+name+", and the cluster has a node of that name.", "Set another nodeName for the host, or delete that node if it is left over.")
-		case named[name] != "":
-			block("it would join as "+name+", and so would "+named[name]+".", "Set nodeName for one of them.")
+		switch name := response.NodeName; {
+		case h.node != nil && !response.Joined && p.HasStep(h.stageStepID(), h.settingsStepID(), h.restartStepID()):
+			block("it should be node "+h.node.Name+", and has not joined.",
+				"Correct its address. If Windows was reinstalled, delete that node and apply again.")
+		case h.node != nil:
+		case in.Snapshot.Node(name) != nil:
+			block("it would join as "+name+", and the cluster has a node of that name.",
+				"Set another nodeName for the host, or delete that node if it is left over.")
+		case addressByName[name] != "":
+			block("it would join as "+name+", and so would "+addressByName[name]+".", "Set nodeName for one of them.")
 		default:
-			named[name] = m.Host.Address
-			describePreparation(b, p.Step(m.prepareStep()), said.Facts)
+			addressByName[name] = h.Host.Address
+			describePreparation(in, p.Step(h.prepareStepID()), response.Facts)
 		}
 	}
 }
 
-// conflictOf finds a new host whose machine is another host's, or another node's.
-func conflictOf(b steps.Input, members, earlier []member, answers []answer, m member, said answer) (host.Problem, bool) {
+// findDuplicate reports whether a new host is the same machine as another host or an existing node, or a clone of one.
+func findDuplicate(
+	in steps.Input, hosts, earlier []poolHost, responses []hostResponse, h poolHost, response hostResponse,
+) (host.Problem, bool) {
 	const listOnce = "List each machine once, or correct the address or its entry in the SSH configuration."
-	if m.node != nil || said.Identity == nil {
+	if h.node != nil || response.Identity == nil {
 		return host.Problem{}, false
 	}
-	for i, other := range answers {
-		if other.Identity != nil && other.Identity.SameMachine(*said.Identity) {
+	for i, other := range responses {
+		if other.Identity != nil && other.Identity.SameMachine(*response.Identity) {
 			return host.Problem{Problem: "it is the same machine as host " + earlier[i].Host.Address + ".", Fix: listOnce}, true
 		}
 	}
-	node := b.Snapshot.Node(said.Identity.NodeName)
-	if node == nil || !said.Joined {
+	node := in.Snapshot.Node(response.Identity.NodeName)
+	if node == nil || !response.Joined {
 		return host.Problem{}, false
 	}
-	switch owner, listed := memberOf(members, node); {
-	case differ(systemUUID(node), said.Identity.SystemUUID):
+	switch owner, listed := hostOfNode(hosts, node); {
+	case differ(systemUUID(node), response.Identity.SystemUUID):
 		return host.Problem{
 			Problem: "it has the kubelet certificate of node " + node.Name + " and another system UUID, so it is a clone of that node.",
 			Fix:     "On the clone, run the script from `dormer export join-script --no-token` with -Action Leave. Then give it a name of its own.",
 		}, true
 	case listed:
-		return host.Problem{Problem: fmt.Sprintf("it is the same machine as host %s, which is node %s.", owner.Host.Address, node.Name), Fix: listOnce}, true
+		problem := fmt.Sprintf("it is the same machine as host %s, which is node %s.", owner.Host.Address, node.Name)
+		return host.Problem{Problem: problem, Fix: listOnce}, true
 	}
 	return host.Problem{
 		Problem: "it has joined already, as " + node.Name + ".",
-		Fix: "Set nodeName to " + node.Name + " for the host, so that dormer knows the two are one. " +
+		Fix: "Set nodeName to " + node.Name + " for the host, so that dormer matches it with that node. " +
 			"If that is not the machine you meant, correct its address.",
 	}, node.Labels[config.PoolLabel] != ""
 }
 
-// differ reports whether two values are both known, and not the same.
-func differ(a, b string) bool { return a != "" && b != "" && a != b }
+// differ reports whether both values are known and they are different.
+func differ(a, in string) bool { return a != "" && in != "" && a != in }
 
-func judgeLeaver(b steps.Input, p *plan.Plan, l leaver, said answer) {
-	step := p.Step(l.resetStepID())
+func checkRemoval(in steps.Input, p *plan.Plan, h removableHost, response hostResponse) {
+	step := p.Step(h.resetStepID())
 	if step == nil {
-		judgeUnused(b, p, l, said)
+		checkUnusedHost(in, p, h, response)
 		return
 	}
 	block := func(problem, fix string) {
-		p.Block("Host "+l.name()+": "+problem, fmt.Sprintf("%s\nIf the right machine is gone for good, run `%s`.", fix, l.forgetCommand()))
+		p.Block("Host "+h.name()+": "+problem, fmt.Sprintf("%s\nIf the right machine is gone for good, run `%s`.", fix, h.forgetCommand()))
 	}
 	const correct = "Correct the host's address, or its entry in the SSH configuration."
-	untrusted, _ := errors.AsType[*host.HostKeyError](said.err)
+	untrusted, _ := errors.AsType[*host.HostKeyError](response.err)
 	switch {
 	case untrusted != nil && untrusted.Changed:
 		block(untrusted.Error()+".", "It may be another machine. "+correct)
-	case said.err != nil:
-		step.Reason = "The host could not be checked: " + said.err.Error() + ". If this step fails, the next remove tries again, and the pins stay."
-		p.Note(fmt.Sprintf("Host %s could not be checked, so its reset will probably fail. If it is gone for good, run `%s`.", l.name(), l.forgetCommand()))
-	case l.node == nil && said.Identity != nil && b.Snapshot.Node(said.Identity.NodeName) != nil:
-		block("The machine is node "+said.Identity.NodeName+", which has not been drained.", correct+" To remove that node, name it in --host.")
-	case len(said.Problems) > 0:
-		for _, problem := range said.Problems {
+	case response.err != nil:
+		step.Reason = "The host could not be checked: " + response.err.Error() +
+			". If this step fails, the next remove tries again, and the pins stay."
+		p.Note(fmt.Sprintf("Host %s could not be checked, so its reset will probably fail. If it is gone for good, run `%s`.",
+			h.name(), h.forgetCommand()))
+	case h.node == nil && response.Identity != nil && in.Snapshot.Node(response.Identity.NodeName) != nil:
+		block("The machine is node "+response.Identity.NodeName+", which has not been drained.",
+			correct+" To remove that node, name it in --host.")
+	case len(response.Problems) > 0:
+		for _, problem := range response.Problems {
 			block(problem.Problem, problem.Fix)
 		}
-	case l.record.Node != "" && said.Identity.NodeName == "" && !l.wasReset(*said.Identity):
-		block("The machine has no kubelet, and nothing shows that it was node "+l.record.Node+".", correct)
+	case h.record.Node != "" && response.Identity.NodeName == "" && !h.wasReset(*response.Identity):
+		block("The machine has no kubelet, and dormer cannot confirm that it was node "+h.record.Node+".", correct)
 	}
 }
 
-// wasReset reports whether a machine without a kubelet is the node's, and not some other machine that never joined.
-func (l leaver) wasReset(machine host.Identity) bool {
+// wasReset reports whether a machine without a kubelet used to be this node, rather than another machine that never joined.
+func (h removableHost) wasReset(machine host.Identity) bool {
 	// While the node is Ready, its kubelet may be running on a clone with the same UUID.
-	isDown := l.node == nil || !isReady(l.node)
-	return slices.Contains(machine.Addresses, l.record.NodeIP) || isDown && l.record.SystemUUID != "" && l.record.SystemUUID == machine.SystemUUID
+	isDown := h.node == nil || !isReady(h.node)
+	sameUUID := h.record.SystemUUID != "" && h.record.SystemUUID == machine.SystemUUID
+	return slices.Contains(machine.Addresses, h.record.NodeIP) || isDown && sameUUID
 }
 
-// judgeUnused keeps the pins for a host that the cluster knows nothing of, because someone has deleted its Node.
-func judgeUnused(b steps.Input, p *plan.Plan, l leaver, said answer) {
+// checkUnusedHost blocks the removal if a host is still joined although someone has deleted its Node.
+// That host could register again, so the pins must stay.
+func checkUnusedHost(in steps.Input, p *plan.Plan, h removableHost, response hostResponse) {
 	switch {
-	case said.err != nil:
-		p.Note(fmt.Sprintf("Host %s is not a node, and could not be checked for a kubelet: %s", l.name(), words.Sentence(said.err.Error())))
-	case said.Joined && b.Snapshot.Node(said.Identity.NodeName) == nil:
+	case response.err != nil:
+		p.Note(fmt.Sprintf("Host %s is not a node, and could not be checked for a kubelet: %s", h.name(), words.Sentence(response.err.Error())))
+	case response.Joined && in.Snapshot.Node(response.Identity.NodeName) == nil:
 		p.Block(fmt.Sprintf("Host %s has no Node, but is still joined as %s, and would register again when its kubelet restarts.",
-			l.name(), said.Identity.NodeName), "Reset it first: dormer remove --host "+words.Shell(l.name()))
+			h.name(), response.Identity.NodeName), "Reset it first: dormer remove --host "+words.Shell(h.name()))
 	}
 }

@@ -11,36 +11,37 @@ import (
 )
 
 // planNetwork sets up the pod network on Windows, and then the add-ons that run on it.
-func (k *Cluster) planNetwork(b steps.Input, p *plan.Plan, members []member) {
-	if k.endpoint == "" {
-		p.Block("Nothing in the cluster says where nodes reach the API server.", "Set kubeadm.apiEndpoint.")
+func (c *Cluster) planNetwork(in steps.Input, p *plan.Plan, hosts []poolHost) {
+	if c.endpoint == "" {
+		p.Block("dormer could not find the address at which nodes reach the API server.", "Set kubeadm.apiEndpoint.")
 		return
 	}
-	hns := k.network.Plan(b, p, network.Cluster{
-		APIEndpoint: k.endpoint, ServiceCIDR: k.serviceCIDR, PodCIDR: k.podCIDR,
-		OnAzure: network.IsOnAzure(b.Snapshot), Pools: networkPools(b, members),
+	hns := c.network.Plan(in, p, network.Cluster{
+		APIEndpoint: c.endpoint, ServiceCIDR: c.serviceCIDR, PodCIDR: c.podCIDR,
+		OnAzure: network.IsOnAzure(in.Snapshot), Pools: networkPools(in, hosts),
 	})
-	k.addons.Plan(b, p, addon.Cluster{APIEndpoint: k.endpoint, HNS: hns})
-	if k.advertised != "" && k.advertised != k.endpoint {
-		p.Note(fmt.Sprintf("kubeadm gives a new kubelet the address in %s, which is %s. The hosts must reach that as well as %s.", clusterInfo, k.advertised, k.endpoint))
+	c.addons.Plan(in, p, addon.Cluster{APIEndpoint: c.endpoint, HNS: hns})
+	if c.advertised != "" && c.advertised != c.endpoint {
+		p.Note(fmt.Sprintf("kubeadm gives a new kubelet the address in %s, which is %s. The hosts must reach that as well as %s.",
+			clusterInfo, c.advertised, c.endpoint))
 	}
 }
 
-// networkPools counts each pool's nodes, and its hosts that have yet to join.
-func networkPools(b steps.Input, members []member) (pools []network.Pool) {
-	for _, pool := range b.Config.Pools {
-		nodes := b.NodesOf(pool.Name)
-		joining := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.pool.Name != pool.Name || m.node != nil })
+// networkPools counts each pool's nodes, and its hosts that have not joined yet.
+func networkPools(in steps.Input, hosts []poolHost) (pools []network.Pool) {
+	for _, pool := range in.Config.Pools {
+		nodes := in.NodesOf(pool.Name)
+		joining := slices.DeleteFunc(slices.Clone(hosts), func(h poolHost) bool { return h.pool.Name != pool.Name || h.node != nil })
 		pools = append(pools, network.Pool{Pool: pool, Nodes: nodes, MaxNodes: len(nodes) + len(joining), Grows: len(joining) > 0})
 	}
 	return pools
 }
 
-// checkAdapters has the pod network check the adapters of the hosts that have yet to join.
-func (k *Cluster) checkAdapters(p *plan.Plan, asked []member, answers []answer) {
-	for i, response := range answers {
+// checkAdapters lets the pod network validate the network adapters of the hosts that have not joined yet.
+func (c *Cluster) checkAdapters(p *plan.Plan, asked []poolHost, responses []hostResponse) {
+	for i, response := range responses {
 		if asked[i].node == nil && response.Identity != nil {
-			k.network.CheckAdapters(p, asked[i].Host.Address, response.NodeIP, response.Identity.Adapters)
+			c.network.CheckAdapters(p, asked[i].Host.Address, response.NodeIP, response.Identity.Adapters)
 		}
 	}
 }

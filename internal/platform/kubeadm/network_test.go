@@ -14,7 +14,7 @@ import (
 )
 
 func TestMaxPodsFitsThePodCIDRUnderFlannel(t *testing.T) {
-	for _, c := range []struct {
+	for _, tc := range []struct {
 		linux, windows string
 		maxPods        int
 		flag           string
@@ -26,11 +26,11 @@ func TestMaxPodsFitsThePodCIDRUnderFlannel(t *testing.T) {
 		{linux: "10.244.0.0/24", windows: "10.244.1.0/26", maxPods: 61, flag: "61"},
 		{maxPods: 500, flag: "500"},
 	} {
-		k, b := clusterWith(t, "", corev1.Node{Spec: corev1.NodeSpec{PodCIDR: c.linux}})
-		b.Snapshot.Node("up").Spec.PodCIDR, b.Config.Pools[0].MaxPods = c.windows, c.maxPods
-		_, flag, _ := strings.Cut(strings.Join(k.kubeletFlags(b.Config.Pools[0]), " "), "--max-pods=")
-		if flag != c.flag {
-			t.Errorf("%+v: --max-pods is %q", c, flag)
+		c, in := testCluster(t, "", corev1.Node{Spec: corev1.NodeSpec{PodCIDR: tc.linux}})
+		in.Snapshot.Node("up").Spec.PodCIDR, in.Config.Pools[0].MaxPods = tc.windows, tc.maxPods
+		_, flag, _ := strings.Cut(strings.Join(c.kubeletFlags(in.Config.Pools[0]), " "), "--max-pods=")
+		if flag != tc.flag {
+			t.Errorf("%+v: --max-pods is %q", tc, flag)
 		}
 	}
 }
@@ -46,22 +46,22 @@ func TestCalicosFoldersArePrivate(t *testing.T) {
 }
 
 func TestHostStepsDeclareWhatTheHostFetches(t *testing.T) {
-	k, b := clusterWith(t, "a")
-	b.Config.Mirror.Folder = "mirror"
-	members := k.members(b)
+	c, in := testCluster(t, "a")
+	in.Config.Mirror.Folder = "mirror"
+	hosts := c.hosts(in)
 	// The images are the pause image and the base image of the DaemonSets.
-	for _, c := range []struct {
+	for _, tc := range []struct {
 		step          *plan.Step
 		files, images int
 	}{
-		{k.prepareStep(b, members[2]), 8, 2},
-		{k.stageStep(b, plan.New(), members[0]), 8, 0},
-		{settingsStep(members[0]), 0, 2},
+		{c.prepareStep(in, hosts[2]), 8, 2},
+		{c.stageStep(in, plan.New(), hosts[0]), 8, 0},
+		{settingsStep(hosts[0]), 0, 2},
 	} {
-		got := c.step.Artifacts.Distinct()
+		got := tc.step.Artifacts.Distinct()
 		isDownloaded := func(file artifact.File) bool { return file.MirrorFolder == "" }
-		if len(got.Files) != c.files || len(got.Images) != c.images || slices.ContainsFunc(got.Files, isDownloaded) {
-			t.Errorf("%s needs %+v, want %d files from the mirror folder and %d images", c.step.ID, got, c.files, c.images)
+		if len(got.Files) != tc.files || len(got.Images) != tc.images || slices.ContainsFunc(got.Files, isDownloaded) {
+			t.Errorf("%s needs %+v, want %d files from the mirror folder and %d images", tc.step.ID, got, tc.files, tc.images)
 		}
 	}
 }

@@ -17,92 +17,98 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// Plan pins, sets up the network, and only then lets hosts join. Preparing a
-// host touches nothing else, so it runs alongside.
-func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
-	members := k.members(b)
-	isolated := k.planSettings(b, p, members)
-	k.planNewRoutes(b, p, members)
-	guard.Plan(b, p)
-	k.planNetwork(b, p, members)
+// Plan adds the steps that pin Linux workloads, set up the pod network and then join the hosts.
+// Preparing a host affects nothing else, so those steps run in parallel with the others.
+func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
+	hosts := c.hosts(in)
+	isolated := c.planSettings(in, p, hosts)
+	c.planEgressRestarts(in, p, hosts)
+	guard.Plan(in, p)
+	c.planNetwork(in, p, hosts)
 	p.Versions["containerd"] = windows.ContainerdVersion
 
-	for _, pool := range b.Config.Pools {
-		for _, node := range b.NodesOf(pool.Name) {
-			planNode(b, p, members, pool, node)
+	for _, pool := range in.Config.Pools {
+		for _, node := range in.NodesOf(pool.Name) {
+			planNode(in, p, hosts, pool, node)
 		}
 		if !reflect.ValueOf(pool.EKS).IsZero() {
-			p.Block(fmt.Sprintf("Pool %s has an eks block, and this is a kubeadm cluster.", pool.Name), "Take the block out, or check --context.")
+			p.Block(fmt.Sprintf("Pool %s has an eks block, and this is a kubeadm cluster.", pool.Name), "Remove the block, or check --context.")
 		}
-		if len(pool.Hosts) == 0 && len(b.NodesOf(pool.Name)) == 0 {
-			p.Note(fmt.Sprintf("Pool %s has no hosts. List some in the file, or join them by hand with the script from `dormer export join-script --pool %[1]s`.", pool.Name))
+		if len(pool.Hosts) == 0 && len(in.NodesOf(pool.Name)) == 0 {
+			p.Note(fmt.Sprintf("Pool %s has no hosts. "+
+				"List some in the file, or join them by hand with the script from `dormer export join-script --pool %[1]s`.", pool.Name))
 		}
 	}
 
-	k.planCloud(b, p, members)
-	noteChangedAddresses(p, members)
+	c.checkCloudProvider(in, p, hosts)
+	noteChangedAddresses(p, hosts)
 
 	clusterReady := p.Leaves()
 	var joins []*plan.Step
 	var rejoining []string
-	for _, m := range members {
+	for _, h := range hosts {
 		needs := slices.Clone(clusterReady)
-		p.Satisfied(m.prepareStep(), m.joinStep())
+		p.Satisfied(h.prepareStepID(), h.joinStepID())
 		switch {
-		case m.node == nil:
-			p.Add(k.prepareStep(b, m))
-			needs = append(needs, m.prepareStep())
-		case m.node.Labels[config.PoolLabel] != m.pool.Name:
-			p.Block(fmt.Sprintf("Host %s is node %s of pool %s, and the file puts it in pool %s.", m.Host.Address, m.node.Name, m.node.Labels[config.PoolLabel], m.pool.Name),
-				fmt.Sprintf("To move it, run `dormer remove --host %s` and apply again.", m.Host.Address))
+		case h.node == nil:
+			p.Add(c.prepareStep(in, h))
+			needs = append(needs, h.prepareStepID())
+		case h.node.Labels[config.PoolLabel] != h.pool.Name:
+			p.Block(fmt.Sprintf("Host %s is node %s of pool %s, and the file puts it in pool %s.",
+				h.Host.Address, h.node.Name, h.node.Labels[config.PoolLabel], h.pool.Name),
+				fmt.Sprintf("To move it, run `dormer remove --host %s` and apply again.", h.Host.Address))
 			continue
-		case !b.Ledger.IsUnfinished(m.joinStep()):
+		case !in.Ledger.IsUnfinished(h.joinStepID()):
 			continue
 		default:
-			rejoining = append(rejoining, m.node.Name)
+			rejoining = append(rejoining, h.node.Name)
 		}
-		joins = append(joins, k.joinStep(m, needs, skew.Installed(k.downloads(b.Config))))
+		joins = append(joins, c.joinStep(h, needs, skew.Installed(c.downloads(in.Config))))
 	}
-	for _, id := range abandoned(b, members) {
-		if b.Owners.IsOnlyOwner() {
+	for _, id := range abandonedJoins(in, hosts) {
+		if in.Owners.IsOnlyOwner() {
 			p.Note(fmt.Sprintf("Host %s was being joined and is no longer in the file. "+
-				"Put it back to finish, or reset it with `dormer remove --host %[1]s`.", id))
+				"Add it again to finish the join, or reset it with `dormer remove --host %[1]s`.", id))
 		} else {
-			p.Note(fmt.Sprintf("Host %s was being joined, by this file or another. Applying the file that lists it finishes that.", id))
+			p.Note(fmt.Sprintf("Host %s was being joined, by this file or another. To finish the join, apply the file that lists it.", id))
 		}
 	}
-	planResets(b, p, members)
-	nodes := b.AddNodes(p, joins, rejoining)
-	// After the joins, since new nodes make room for what is drained.
-	k.planUpgrades(b, p, members)
-	k.foreseeRoom(p, members)
-	b.VerifyNodes(p, nodes)
+	planUnfinishedResets(in, p, hosts)
+	nodes := in.AddNodes(p, joins, rejoining)
+	// Upgrades come after the joins, because new nodes add capacity for the drained pods.
+	c.planUpgrades(in, p, hosts)
+	c.predictAllocatable(p, hosts)
+	in.VerifyNodes(p, nodes)
 	addIsolatedSettings(p, isolated)
 }
 
-func planNode(b steps.Input, p *plan.Plan, members []member, pool config.Pool, node *corev1.Node) {
-	marks := maintenance.MetadataOf(pool)
-	m, listed := memberOf(members, node)
+func planNode(in steps.Input, p *plan.Plan, hosts []poolHost, pool config.Pool, node *corev1.Node) {
+	metadata := maintenance.MetadataOf(pool)
+	h, listed := hostOfNode(hosts, node)
 	switch {
-	case listed && m.pool.Name != pool.Name:
+	case listed && h.pool.Name != pool.Name:
 		return
 	case listed:
-		marks.Labels[config.HostLabel] = m.Host.ID()
-		if m.Host.NodeName != "" && m.Host.NodeName != node.Name {
-			p.Note(fmt.Sprintf("Host %s joined as %s. The nodeName %s takes effect only if it is removed and joins again.", m.Host.Address, node.Name, m.Host.NodeName))
+		metadata.Labels[config.HostLabel] = h.Host.ID()
+		if h.Host.NodeName != "" && h.Host.NodeName != node.Name {
+			p.Note(fmt.Sprintf("Host %s joined as %s. The nodeName %s takes effect only if it is removed and joins again.",
+				h.Host.Address, node.Name, h.Host.NodeName))
 		}
 	case node.Labels[config.HostLabel] != "":
-		p.Note(fmt.Sprintf("The host of node %s is not in the file, and is left as it is. `dormer remove --host %[1]s` takes it out.", node.Name))
+		p.Note(fmt.Sprintf("The host of node %s is not in the file, so dormer does not change it. "+
+			"To remove it, run `dormer remove --host %[1]s`.", node.Name))
 	}
 	if why := snapshot.NotReady(node); why != "" {
 		p.Note(fmt.Sprintf("Node %s is not Ready: %s", node.Name, why))
 	}
 	if node.Spec.Unschedulable && (!listed || !skew.IsUpgrading(node)) {
-		p.Note(fmt.Sprintf("Node %s is cordoned. If a remove was stopped, run it again; to use the node: kubectl uncordon %[1]s", node.Name))
+		p.Note(fmt.Sprintf("Node %s is cordoned. If `dormer remove` was interrupted, run it again. To use the node, run: kubectl uncordon %[1]s",
+			node.Name))
 	}
 	if build := node.Labels[corev1.LabelWindowsBuild]; build != "" && build != pool.Windows.Build() {
-		p.Block(fmt.Sprintf("Node %s runs Windows build %s, and its pool %s now says %d.", node.Name, build, pool.Name, pool.Windows),
+		p.Block(fmt.Sprintf("Node %s runs Windows build %s, but its pool %s is now set to Windows Server %d.",
+			node.Name, build, pool.Name, pool.Windows),
 			"dormer does not upgrade Windows. Add a pool for the new release, and remove the old one afterwards.")
 	}
-	maintenance.UpdateMetadata(b, p, node, marks)
+	maintenance.UpdateMetadata(in, p, node, metadata)
 }

@@ -16,7 +16,7 @@ type Provider struct{ platform.BaseProvider }
 // Info describes the platform.
 func (Provider) Info() platform.Info { return platform.Info{Name: "kubeadm", HasHosts: true} }
 
-// Detect takes any cluster that no other platform claims. Read refuses one that kubeadm did not build.
+// Detect accepts any cluster that no other platform recognizes. Read returns an error if kubeadm did not build it.
 func (Provider) Detect(platform.Request, *snapshot.Snapshot) platform.Match { return platform.Possible }
 
 // Connect uses the kubeconfig.
@@ -30,17 +30,16 @@ type connection struct {
 	request platform.Request
 }
 
-func (c *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.Cluster, error) {
-	return Read(ctx, c.API.Client, s, c.request)
+func (conn *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.Cluster, error) {
+	return Read(ctx, conn.API.Client, s, conn.request)
 }
 
-// Exports has the join script.
-func (k *Cluster) Exports() platform.Exports {
+// Exports offers the join script and its token.
+func (c *Cluster) Exports() platform.Exports {
 	return platform.Exports{
-		JoinScript: k.Script,
+		JoinScript: c.script,
 		JoinToken: func(ctx context.Context, client *cluster.Client, ttl time.Duration) (string, time.Time, error) {
-			token, err := k.NewToken(ctx, client, wait.Waiter{Timeout: time.Minute, Say: func(string) {}}, ttl, nil)
-			return token.Secret, token.Expires, err
+			return c.NewToken(ctx, client, wait.Waiter{Timeout: time.Minute, Say: func(string) {}}, ttl, nil)
 		},
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-func TestANodeThatStopsBeingReadyWhileItsKubeProxyStartsIsAwaited(t *testing.T) {
+func TestWaitForNetworkWaitsUntilTheNodeIsReadyAgain(t *testing.T) {
 	node := func(ready corev1.ConditionStatus) *corev1.Node {
 		status := corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}}
 		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "win-1"}, Status: status}
@@ -34,7 +34,7 @@ func TestANodeThatStopsBeingReadyWhileItsKubeProxyStartsIsAwaited(t *testing.T) 
 		defer time.AfterFunc(3*time.Minute, func() { _ = client.Tracker().Update(nodes, node(corev1.ConditionTrue), "") }).Stop()
 
 		run := &plan.Run{Client: &cluster.Client{Interface: client}, Wait: wait.Waiter{Timeout: time.Hour, Say: func(string) {}}}
-		err := awaitNetwork(t.Context(), run, "win-1", addon.List{kubeproxy.Provider{}})
+		err := waitForNetwork(t.Context(), run, "win-1", addon.List{kubeproxy.Provider{}})
 		if took := time.Since(start); err != nil || took < 3*time.Minute {
 			t.Errorf("the wait ended after %s with %v, want no error once the node is Ready again", took, err)
 		}

@@ -18,126 +18,127 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Remove undoes Plan in reverse: machines first, so that no pin is lifted while one could still be a node.
-func (k *Cluster) Remove(b steps.Input, p *plan.Plan, target platform.Target) error {
-	all := k.leavers(b)
-	chosen, err := choose(b, all, target)
+// Remove undoes Plan in reverse order. It resets the machines first, so that no pin is removed while one could still be a node.
+func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) error {
+	all := c.removableHosts(in)
+	selected, err := selectHosts(in, all, target)
 	if err != nil {
 		return err
 	}
 	var nodes []*corev1.Node
-	for _, l := range chosen {
-		if l.node != nil {
-			nodes = append(nodes, l.node)
+	for _, h := range selected {
+		if h.node != nil {
+			nodes = append(nodes, h.node)
 		}
 	}
-	drained := maintenance.PlanDrain(b, p, nodes)
+	drained := maintenance.PlanDrain(in, p, nodes)
 	var listed []string
-	for _, l := range chosen {
-		step := l.resetStep()
+	for _, h := range selected {
+		step := h.resetStep()
 		if target.Forget {
-			step = l.forgetStep()
+			step = h.forgetStep()
 		}
 		p.Add(step)
 		if step.OnHost {
-			k.leaving = append(k.leaving, l)
+			c.toIdentify = append(c.toIdentify, h)
 		}
-		if l.node != nil {
-			step.Needs = []string{drained[l.node.Name]}
-			p.Add(steps.DeleteNode(l.node, step.ID))
+		if h.node != nil {
+			step.Needs = []string{drained[h.node.Name]}
+			p.Add(steps.DeleteNode(h.node, step.ID))
 		}
-		if l.listed {
-			listed = append(listed, l.Host.Address)
+		if h.listed {
+			listed = append(listed, h.Host.Address)
 		}
 	}
 	switch {
 	case target.All:
-		k.removeAll(b, p, target.Restore)
-		k.askUnused(p, all)
+		c.removeAll(in, p, target.Restore)
+		c.identifyUnusedHosts(p, all)
 	case len(listed) == 1:
-		p.Note(fmt.Sprintf("Take %s out of the file too, or the next apply joins it again.", listed[0]))
+		p.Note(fmt.Sprintf("Remove %s from the file too, or the next apply joins it again.", listed[0]))
 	case len(listed) > 1:
-		p.Note(fmt.Sprintf("Take %s out of the file too, or the next apply joins them again.", words.List(listed)))
+		p.Note(fmt.Sprintf("Remove %s from the file too, or the next apply joins them again.", words.List(listed)))
 	}
 	return nil
 }
 
-// askUnused has Inspect ask the file's other hosts too, before the cluster loses what protects it from them.
-func (k *Cluster) askUnused(p *plan.Plan, all []leaver) {
-	for _, l := range all {
-		if !l.used && len(p.Steps) > 0 {
-			k.leaving, p.InspectsHosts = append(k.leaving, l), true
+// identifyUnusedHosts makes Inspect check the file's other hosts too, because one of them may still be joined when the pins are removed.
+func (c *Cluster) identifyUnusedHosts(p *plan.Plan, all []removableHost) {
+	for _, h := range all {
+		if !h.used && len(p.Steps) > 0 {
+			c.toIdentify = append(c.toIdentify, h)
+			p.InspectsHosts = true
 		}
 	}
 }
 
-// choose finds the target's machines. A host that dormer is not known to have touched is taken only by name.
-func choose(b steps.Input, all []leaver, target platform.Target) ([]leaver, error) {
+// selectHosts returns the machines to remove. A host that dormer is not known to have changed is selected only if --host names it.
+func selectHosts(in steps.Input, all []removableHost, target platform.Target) ([]removableHost, error) {
 	for _, pool := range target.Pools {
-		_, listed := b.Config.Pool(pool)
-		if !listed && !slices.ContainsFunc(all, func(l leaver) bool { return l.record.Pool == pool }) {
+		_, listed := in.Config.Pool(pool)
+		if !listed && !slices.ContainsFunc(all, func(h removableHost) bool { return h.record.Pool == pool }) {
 			return nil, platform.UnknownPool(pool)
 		}
 	}
 	for _, name := range target.Hosts {
-		switch called := calledBy(all, name); {
-		case len(called) == 0:
-			return nil, fmt.Errorf("%q is neither a host of the file nor a node that dormer added; `dormer status` lists them", name)
-		case !isOneMachine(called):
-			return nil, ambiguous(all, name)
+		switch matches := hostsNamed(all, name); {
+		case len(matches) == 0:
+			return nil, fmt.Errorf("%q is neither a host in the file nor a node that dormer added; `dormer status` lists them", name)
+		case !isOneMachine(matches):
+			return nil, ambiguousNameError(all, name)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(l leaver) bool {
-		covered := l.used && (target.All || slices.Contains(target.Pools, l.record.Pool))
-		return !covered && !slices.ContainsFunc(target.Hosts, l.isCalled)
+	return slices.DeleteFunc(slices.Clone(all), func(h removableHost) bool {
+		covered := h.used && (target.All || slices.Contains(target.Pools, h.record.Pool))
+		return !covered && !slices.ContainsFunc(target.Hosts, h.hasName)
 	}), nil
 }
 
-// names lists what --host takes for the machine. Some are empty.
-func (l leaver) names() []string {
-	return []string{l.record.Host, l.record.Node, l.record.NodeIP, l.Host.Address, l.Host.NodeName, l.Expected.HostID, l.hostLabel()}
+// names lists the values of --host that select this machine. Some may be empty.
+func (h removableHost) names() []string {
+	return []string{h.record.Host, h.record.Node, h.record.NodeIP, h.Host.Address, h.Host.NodeName, h.Expected.HostID, h.hostLabel()}
 }
 
-func (l leaver) hostLabel() string {
-	if l.node == nil {
+func (h removableHost) hostLabel() string {
+	if h.node == nil {
 		return ""
 	}
-	return l.node.Labels[config.HostLabel]
+	return h.node.Labels[config.HostLabel]
 }
 
-func (l leaver) isCalled(name string) bool {
-	return name != "" && slices.ContainsFunc(l.names(), func(own string) bool { return strings.EqualFold(own, name) })
+func (h removableHost) hasName(name string) bool {
+	return name != "" && slices.ContainsFunc(h.names(), func(own string) bool { return strings.EqualFold(own, name) })
 }
 
-func calledBy(all []leaver, name string) []leaver {
-	return slices.DeleteFunc(slices.Clone(all), func(l leaver) bool { return !l.isCalled(name) })
+func hostsNamed(all []removableHost, name string) []removableHost {
+	return slices.DeleteFunc(slices.Clone(all), func(h removableHost) bool { return !h.hasName(name) })
 }
 
-// isOneMachine is also true of the Nodes that a host has left by joining under several names.
-// A clone has the host's label too, but is Ready at another address.
-func isOneMachine(some []leaver) bool {
+// isOneMachine reports whether all the entries are the same machine, which may have joined under several node names.
+// A clone has the same host label too, but is Ready at another address.
+func isOneMachine(some []removableHost) bool {
 	readyAt := map[string]bool{}
-	for _, l := range some {
-		if l.hostLabel() == "" || l.hostLabel() != some[0].hostLabel() {
+	for _, h := range some {
+		if h.hostLabel() == "" || h.hostLabel() != some[0].hostLabel() {
 			return len(some) == 1
 		}
-		if isReady(l.node) {
-			readyAt[l.record.NodeIP] = true
+		if isReady(h.node) {
+			readyAt[h.record.NodeIP] = true
 		}
 	}
 	return len(readyAt) <= 1
 }
 
-// ambiguous refuses a name of several machines, such as the SSH alias of one that is the node name of another.
-func ambiguous(all []leaver, name string) error {
+// ambiguousNameError explains that a name matches several machines, such as the SSH alias of one and the node name of another.
+func ambiguousNameError(all []removableHost, name string) error {
 	text := fmt.Sprintf("nothing was changed, because %q names more than one machine:", name)
-	for _, l := range calledBy(all, name) {
-		text += "\n  - the host " + l.name()
-		if l.record.Node != "" {
-			text += ", whose node is " + l.record.Node
+	for _, h := range hostsNamed(all, name) {
+		text += "\n  - the host " + h.name()
+		if h.record.Node != "" {
+			text += ", whose node is " + h.record.Node
 		}
-		if i := slices.IndexFunc(l.names(), func(own string) bool { return len(calledBy(all, own)) == 1 }); i >= 0 {
-			text += ": pass --host " + words.Shell(l.names()[i])
+		if i := slices.IndexFunc(h.names(), func(own string) bool { return len(hostsNamed(all, own)) == 1 }); i >= 0 {
+			text += ": pass --host " + words.Shell(h.names()[i])
 		} else {
 			text += ": list it in the file under another address, and pass that"
 		}
@@ -145,9 +146,9 @@ func ambiguous(all []leaver, name string) error {
 	return errors.New(text)
 }
 
-func (k *Cluster) removeAll(b steps.Input, p *plan.Plan, restore bool) {
-	k.network.RemoveAll(b, p, restore)
-	b.CleanUp(p, restore, tokens.Access("deletecollection"), func(ctx context.Context, run *plan.Run) error {
+func (c *Cluster) removeAll(in steps.Input, p *plan.Plan, restore bool) {
+	c.network.RemoveAll(in, p, restore)
+	in.CleanUp(p, restore, tokens.Access("deletecollection"), func(ctx context.Context, run *plan.Run) error {
 		return deleteTokens(ctx, run.Client, cluster.OwnSelector)
 	})
 }

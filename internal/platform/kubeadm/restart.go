@@ -8,106 +8,109 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/skew"
-	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
 )
 
-func (m member) restartStep() string { return "restart/" + m.Host.ID() }
+func (h poolHost) restartStepID() string { return restartKind.ID(h.Host.ID()) }
 
-func (m member) restartCause(b steps.Input) restartCause {
-	if !m.isInPool() {
-		return noCause
+func (h poolHost) restartCause(in steps.Input) restartCause {
+	if !h.isInPool() {
+		return noRestartNeeded
 	}
-	cause := m.setup.causeFor(m.node)
-	// A node with newer programs has a newer dormer's defaults, which this one would take back.
-	if len(skew.Ahead(b.Snapshot, b.Config, m.node)) > 0 && (cause == newDefaults || skew.IsUpgrading(m.node)) {
-		return noCause
+	cause := h.desired.restartCauseOf(h.node)
+	// A node with newer programs has the defaults of a newer dormer, and a restart would revert them.
+	if len(skew.Ahead(in.Snapshot, in.Config, h.node)) > 0 && (cause == newDefaults || skew.IsUpgrading(h.node)) {
+		return noRestartNeeded
 	}
 	return cause
 }
 
-// finishesRestart reports whether a run left the host's restart half done, and no upgrade is due that would finish it too.
-func (m member) finishesRestart(b steps.Input) bool {
-	if !skew.IsRestarting(m.node) {
+// finishesRestart reports whether an earlier run left the host's restart unfinished, and no upgrade is due that would finish it.
+func (h poolHost) finishesRestart(in steps.Input) bool {
+	if !skew.IsRestarting(h.node) {
 		return false
 	}
-	lags, leads := skew.Behind(b.Snapshot, b.Config, m.node), skew.Ahead(b.Snapshot, b.Config, m.node)
-	return len(lags) == 0 || len(leads) > 0 || skew.MixedControlPlane(b.Snapshot) != ""
+	older, newer := skew.Behind(in.Snapshot, in.Config, h.node), skew.Ahead(in.Snapshot, in.Config, h.node)
+	return len(older) == 0 || len(newer) > 0 || skew.MixedControlPlane(in.Snapshot) != ""
 }
 
-// planNewRoutes restarts the hosts whose mirror or proxy has changed. It comes before the steps in the cluster, which may pull through them.
-// It takes a node that is not Ready too, since the old route may be the reason.
-func (k *Cluster) planNewRoutes(b steps.Input, p *plan.Plan, members []member) {
-	due := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.restartCause(b) != newRoute })
+// planEgressRestarts restarts the services of hosts whose mirror or proxy has changed. These steps come before the steps in the cluster,
+// which may pull images through them. A node that is not Ready is included, because the old mirror or proxy may be the cause.
+func (c *Cluster) planEgressRestarts(in steps.Input, p *plan.Plan, hosts []poolHost) {
+	due := slices.DeleteFunc(slices.Clone(hosts), func(h poolHost) bool { return h.restartCause(in) != newMirrorOrProxy })
 	if len(due) == 0 {
 		return
 	}
-	// No other node is drained while one is half done.
-	begun, _ := dueForUpgrade(b, p, members)
-	k.planRoll(b, p, begun, slices.DeleteFunc(due, func(m member) bool { return skew.IsUpgrading(m.node) }))
+	// Unfinished upgrades come first, so that no other node is drained in the meantime.
+	started, _ := dueForUpgrade(in, p, hosts)
+	c.planRollout(in, p, started, slices.DeleteFunc(due, func(h poolHost) bool { return skew.IsUpgrading(h.node) }))
 }
 
-// isDownBeforeNewRoute reports whether a node that is due for a new route is not Ready. Its restart cannot wait for it,
-// since its network pods may name images in the old mirror until their DaemonSets have changed.
-func (m member) isDownBeforeNewRoute(b steps.Input) bool {
-	// A half-done restart may itself be the reason, unless the node has never finished its join.
-	downBefore := !skew.IsUpgrading(m.node) || b.Ledger.IsUnfinished(m.joinStep())
-	return m.setup.causeFor(m.node) == newRoute && snapshot.NotReady(m.node) != "" && downBefore
+// wasDownBeforeEgressRestart reports whether a node whose mirror or proxy has changed was already not Ready. Its restart must not wait
+// for it to be Ready, because its network pods may use images in the old mirror until their DaemonSets are updated.
+func (h poolHost) wasDownBeforeEgressRestart(in steps.Input) bool {
+	// An unfinished restart may itself be why the node is not Ready, unless the node never finished joining.
+	downBefore := !skew.IsUpgrading(h.node) || in.Ledger.IsUnfinished(h.joinStepID())
+	return h.desired.restartCauseOf(h.node) == newMirrorOrProxy && !isReady(h.node) && downBefore
 }
 
-// dueForRestart lists the hosts whose services need other settings, and notes those that wait. An upgrade brings the settings with it.
-func dueForRestart(b steps.Input, p *plan.Plan, members, upgraded []member) []member {
-	var due []member
+// dueForRestart lists the hosts whose services need new settings, and adds a note for those that must wait.
+// It skips the hosts that are upgraded, because an upgrade applies the settings too.
+func dueForRestart(in steps.Input, p *plan.Plan, hosts, upgraded []poolHost) []poolHost {
+	var due []poolHost
 	var waiting []string
-	for _, m := range members {
-		p.Satisfied(m.restartStep())
-		switch cause := m.restartCause(b); {
-		case cause == noCause || isListed(upgraded, m.Host.ID()) || p.Step(m.restartStep()) != nil || p.Step(m.upgradeStep()) != nil:
-		case cause == newDefaults && !b.RestartServices:
-			waiting = append(waiting, m.node.Name)
-		case snapshot.NotReady(m.node) != "":
-			p.Note(fmt.Sprintf("The kubelet of %s gets its new flags once the node is Ready again.", m.node.Name))
+	for _, h := range hosts {
+		p.Satisfied(h.restartStepID())
+		switch cause := h.restartCause(in); {
+		case cause == noRestartNeeded || isListed(upgraded, h.Host.ID()) || p.HasStep(h.restartStepID(), h.upgradeStepID()):
+		case cause == newDefaults && !in.RestartServices:
+			waiting = append(waiting, h.node.Name)
+		case !isReady(h.node):
+			p.Note(fmt.Sprintf("The kubelet of %s gets its new flags once the node is Ready again.", h.node.Name))
 		default:
-			due = append(due, m)
+			due = append(due, h)
 		}
 	}
 	if len(waiting) > 0 {
-		p.Note(fmt.Sprintf("Newer kubelet flags or containerd settings are waiting for %s. They take a drain and a restart of both services, "+
-			"so they come with a node's next upgrade, or with `dormer apply %s`. `dormer plan %[2]s` shows them.", words.List(waiting), steps.RestartFlag))
+		p.Note(fmt.Sprintf("Newer kubelet flags or containerd settings are waiting for %s. They need a drain and a restart of both services, "+
+			"so they are applied with a node's next upgrade, or with `dormer apply %s`. `dormer plan %[2]s` shows them.",
+			words.List(waiting), steps.RestartFlag))
 	}
 	return due
 }
 
-// lacksOnlyDefaults reports whether a host turns out to have all that the file asks for, so that the rest waits for the user's flag.
-// The first release's label does not tell a new mirror or proxy from a new CA or image to pull.
+// lacksOnlyDefaults reports whether the host already has everything that the file sets, so that the restart can wait for the user's flag.
+// This is known only on the host: the first release's label does not distinguish a new mirror or proxy from a new CA or image to pull.
 func (u upgrade) lacksOnlyDefaults(pending []string) bool {
-	sameLimits := u.setup.servicesOf(u.node).limits == u.setup.services.limits
-	return u.settingsOnly && !u.basis.RestartServices && sameLimits && !slices.Contains(pending, "mirror") && !slices.Contains(pending, "proxy")
+	sameLimits := u.desired.servicesOf(u.node).limits == u.desired.services.limits
+	return u.settingsOnly && !u.input.RestartServices && sameLimits &&
+		!slices.Contains(pending, "mirror") && !slices.Contains(pending, "proxy")
 }
 
-func (u upgrade) recordRoute(ctx context.Context, run *plan.Run) error {
-	has := u.setup.servicesOf(u.node)
-	has.route = u.setup.services.route
-	return labelNode(ctx, run, u.node.Name, map[string]string{servicesLabel: has.String()})
+func (u upgrade) recordMirrorProxy(ctx context.Context, run *plan.Run) error {
+	current := u.desired.servicesOf(u.node)
+	current.mirrorProxy = u.desired.services.mirrorProxy
+	return labelNode(ctx, run, u.node.Name, map[string]string{servicesLabel: current.String()})
 }
 
 func (u upgrade) settingsOnlyStep() *plan.Step {
 	step := &plan.Step{
-		ID: u.restartStep(), Description: "Restart the kubelet and containerd of " + u.node.Name + " with new settings",
-		Reason: "It is drained within disruption budgets, and proved before it takes pods again. " +
-			"If it does not come back, its old settings are put back and the roll stops.",
+		ID: u.restartStepID(), Description: "Restart the kubelet and containerd of " + u.node.Name + " with new settings",
+		Reason:  u.reason(),
 		Inputs:  []plan.Input{{Name: "script", Value: cluster.Digest(u.Script)}},
 		Changes: []plan.Change{u.servicesChange()},
 	}
 	if skew.IsUpgrading(u.node) {
-		step.Description, step.Reason = "Finish restarting the kubelet and containerd of "+u.node.Name, "An earlier run did not see it through."
+		step.Description = "Finish restarting the kubelet and containerd of " + u.node.Name
+		step.Reason = "An earlier run started this and did not finish."
 	} else if u.IsDown {
-		step.Reason = "It is not Ready, perhaps because of its old mirror or proxy. It is drained within disruption budgets, and this step does not wait for it."
+		step.Reason = "The node is not Ready, perhaps because of its old mirror or proxy. " +
+			"It is drained within disruption budgets, and this step does not wait for it to be Ready."
 	}
 	return step
 }
 
-func (m member) servicesChange() plan.Change {
-	return plan.Change{Object: "Services on " + m.Host.Address, After: m.setup.describeServices()}
+func (h poolHost) servicesChange() plan.Change {
+	return plan.Change{Object: "Services on " + h.Host.Address, After: h.desired.describeServices()}
 }

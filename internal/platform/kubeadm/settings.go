@@ -16,97 +16,96 @@ import (
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/plan"
-	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
 
-func (m member) settingsStep() string { return settingsKind.ID(m.Host.ID()) }
+func (h poolHost) settingsStepID() string { return settingsKind.ID(h.Host.ID()) }
 
-func (k *Cluster) egress(c *config.Config, pool config.Pool) config.Egress {
-	own := strings.Split(k.serviceCIDR+","+k.podCIDR, ",")
-	for _, endpoint := range []string{k.endpoint, k.advertised} {
+func (c *Cluster) egress(cfg *config.Config, pool config.Pool) config.Egress {
+	own := strings.Split(c.serviceCIDR+","+c.podCIDR, ",")
+	for _, endpoint := range []string{c.endpoint, c.advertised} {
 		name, _, _ := net.SplitHostPort(endpoint)
 		own = append(own, name)
 	}
-	return c.EgressOf(pool, own...)
+	return cfg.EgressOf(pool, own...)
 }
 
-// planSettings gives hosts that have joined all that needs no restart. A change of the egress comes first, one host at a time,
-// since all that follows may need a new CA. It returns the other hosts that are due, for addIsolatedSettings.
-func (k *Cluster) planSettings(b steps.Input, p *plan.Plan, members []member) (isolated []member) {
-	for _, m := range members {
-		p.Satisfied(m.settingsStep())
+// planSettings updates the settings of joined hosts that need no restart. Egress changes come first, one host at a time,
+// because later steps may need a new CA. It returns the other outdated hosts, for addIsolatedSettings.
+func (c *Cluster) planSettings(in steps.Input, p *plan.Plan, hosts []poolHost) (isolated []poolHost) {
+	for _, h := range hosts {
+		p.Satisfied(h.settingsStepID())
 		switch {
-		case !m.isInPool():
-		case m.node.Labels[egressLabel] != m.setup.Egress.Digest:
-			p.Then(settingsStep(m))
-		case b.Ledger.IsUnfinished(m.settingsStep()):
-			isolated = append(isolated, m)
-		case m.setup.hasState(m.node):
-		case snapshot.NotReady(m.node) != "":
-			// A host that is down must not keep others from joining.
-			p.Note(fmt.Sprintf("Node %s gets its new permissions and firewall rules once it is Ready again.", m.node.Name))
+		case !h.isInPool():
+		case h.node.Labels[egressLabel] != h.desired.Egress.Digest:
+			p.Then(settingsStep(h))
+		case in.Ledger.IsUnfinished(h.settingsStepID()):
+			isolated = append(isolated, h)
+		case h.desired.matchesState(h.node):
+		case !isReady(h.node):
+			// A host that is down must not prevent others from joining.
+			p.Note(fmt.Sprintf("Node %s gets its new permissions and firewall rules once it is Ready again.", h.node.Name))
 		default:
-			isolated = append(isolated, m)
+			isolated = append(isolated, h)
 		}
 	}
-	for _, pool := range b.Config.Pools {
-		k.noteUnlisted(b, p, members, pool)
+	for _, pool := range in.Config.Pools {
+		c.noteUnlisted(in, p, hosts, pool)
 	}
 	return isolated
 }
 
-// addIsolatedSettings puts steps at the head of a complete plan, so that only their own hosts' steps need them.
-func addIsolatedSettings(p *plan.Plan, members []member) {
-	var steps []*plan.Step
-	for _, m := range members {
-		step := settingsStep(m)
+// addIsolatedSettings inserts settings steps at the start of a complete plan. Only the steps on the same host depend on each one.
+func addIsolatedSettings(p *plan.Plan, hosts []poolHost) {
+	var added []*plan.Step
+	for _, h := range hosts {
+		step := settingsStep(h)
 		step.Isolated = true
-		steps = append(steps, step)
+		added = append(added, step)
 		for _, other := range p.Steps {
-			// An upgrade needs it through its staging.
-			if m.logsIn(other) && other.ID != m.upgradeStep() {
+			// An upgrade already depends on it through its stage step.
+			if h.isAccessedBy(other) && other.ID != h.upgradeStepID() {
 				other.Needs = slices.Concat([]string{step.ID}, other.Needs)
 			}
 		}
 	}
-	p.Steps = slices.Concat(steps, p.Steps)
+	p.Steps = slices.Concat(added, p.Steps)
 }
 
-// canWait reports whether all that the plan has for a host is settings on which no other step relies.
-func (m member) canWait(p *plan.Plan) bool {
-	other := func(step *plan.Step) bool { return m.logsIn(step) && step.ID != m.settingsStep() }
-	return p.Step(m.settingsStep()) != nil && !slices.ContainsFunc(p.Steps, other) && m.node.Labels[egressLabel] == m.setup.Egress.Digest
+// canPostpone reports whether the host's only step is a settings step that no other step depends on.
+func (h poolHost) canPostpone(p *plan.Plan) bool {
+	other := func(step *plan.Step) bool { return h.isAccessedBy(step) && step.ID != h.settingsStepID() }
+	return p.HasStep(h.settingsStepID()) && !slices.ContainsFunc(p.Steps, other) && h.node.Labels[egressLabel] == h.desired.Egress.Digest
 }
 
-// postponeSettings makes a host's step fail alone, so that the other hosts are still secured and joined.
-func postponeSettings(p *plan.Plan, m member, cause error) {
-	p.Fail(m.settingsStep(), fmt.Errorf("%s keeps its old settings: %w", m.Host.Address, cause))
-	p.Step(m.settingsStep()).Reason = "The host did not pass its checks, so this step will fail. No other step needs it."
-	p.Note(fmt.Sprintf("Host %s keeps its old settings: %s Apply again once that is fixed, or take the host out of the file for now.",
-		m.Host.Address, words.Sentence(cause.Error())))
+// postponeSettings makes only this host's step fail, so that the other hosts are still updated and joined.
+func postponeSettings(p *plan.Plan, h poolHost, cause error) {
+	p.Fail(h.settingsStepID(), fmt.Errorf("%s keeps its old settings: %w", h.Host.Address, cause))
+	p.Step(h.settingsStepID()).Reason = "The host did not pass its checks, so this step will fail. No other step needs it."
+	p.Note(fmt.Sprintf("Host %s keeps its old settings: %s Apply again once that is fixed, or remove the host from the file for now.",
+		h.Host.Address, words.Sentence(cause.Error())))
 }
 
 func problemsAsError(problems []host.Problem) error {
-	var said []string
+	var sentences []string
 	for _, problem := range problems {
-		said = append(said, problem.Problem, problem.Fix)
+		sentences = append(sentences, problem.Problem, problem.Fix)
 	}
-	return errors.New(strings.Join(said, " "))
+	return errors.New(strings.Join(sentences, " "))
 }
 
-// noteUnlisted says how to update the nodes whose hosts dormer cannot log in to.
-func (k *Cluster) noteUnlisted(b steps.Input, p *plan.Plan, members []member, pool config.Pool) {
-	setup := k.setup(b.Config, pool)
+// noteUnlisted explains how to update the nodes that the file does not list, since dormer cannot log in to them.
+func (c *Cluster) noteUnlisted(in steps.Input, p *plan.Plan, hosts []poolHost, pool config.Pool) {
+	desired := c.desiredStateOf(in.Config, pool)
 	var behind []string
-	// A host may differ from its labels, and only a drained node may restart.
+	// A host's real settings may differ from its labels, so -NoRestart protects a node that has not been drained.
 	first, action := "", "Configure -NoRestart"
-	for _, node := range b.NodesOf(pool.Name) {
-		_, listed := memberOf(members, node)
-		restarts := setup.causeFor(node) != noCause
-		if listed || !restarts && setup.hasState(node) {
+	for _, node := range in.NodesOf(pool.Name) {
+		_, listed := hostOfNode(hosts, node)
+		restarts := desired.restartCauseOf(node) != noRestartNeeded
+		if listed || !restarts && desired.matchesState(node) {
 			continue
 		}
 		behind = append(behind, node.Name)
@@ -115,13 +114,13 @@ func (k *Cluster) noteUnlisted(b steps.Input, p *plan.Plan, members []member, po
 		}
 	}
 	if len(behind) > 0 {
-		p.Note(fmt.Sprintf("The settings of %s are not current, and the file does not say how to reach such a host. "+
+		p.Note(fmt.Sprintf("The settings of %s are out of date, and dormer cannot log in to a host that is not in the file. "+
 			"To update one, %srun the script from `dormer export join-script --no-token --pool %s` there with -Action %s -NodeName NODE. "+
-			"Then: kubectl label node NODE --overwrite %s", words.List(behind), first, pool.Name, action, labelArguments(setup.labels())))
+			"Then: kubectl label node NODE --overwrite %s", words.List(behind), first, pool.Name, action, labelArguments(desired.labels())))
 	}
 }
 
-// labelArguments is for kubectl, which deletes a label whose name ends in a dash.
+// labelArguments formats labels for `kubectl label`, where a name followed by a dash deletes the label.
 func labelArguments(labels map[string]string) string {
 	pairs := config.LabelPairs(labels)
 	for i, pair := range pairs {
@@ -132,28 +131,28 @@ func labelArguments(labels map[string]string) string {
 	return strings.Join(pairs, " ")
 }
 
-func settingsStep(m member) *plan.Step {
-	labels := m.setup.labels()
-	// The services stay as they are, and the new egressLabel would no longer say what they have.
-	labels[servicesLabel] = m.setup.servicesOf(m.node).String()
+func settingsStep(h poolHost) *plan.Step {
+	labels := h.desired.labels()
+	// The services are not restarted. Their digests are recorded now, because they cannot be derived from the new egressLabel.
+	labels[servicesLabel] = h.desired.servicesOf(h.node).String()
 	return &plan.Step{
-		ID: m.settingsStep(), Target: m.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Changes}, Tracking: plan.WhileRunning,
-		Description: "Update the permissions, firewall rules and other settings of " + m.Host.Address,
-		Reason:      "The file or this dormer asks for other settings than the host has. No service is restarted.",
-		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},
-		Changes:     []plan.Change{{Object: "Settings on " + m.Host.Address, After: m.setup.describeState()}},
-		Artifacts:   artifact.Set{Images: m.setup.artifacts.Images},
-		Access:      cluster.Nodes.Named("", m.node.Name).Access("get", "patch"),
+		ID: h.settingsStepID(), Target: h.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Changes}, Tracking: plan.WhileRunning,
+		Description: "Update the permissions, firewall rules and other settings of " + h.Host.Address,
+		Reason:      "The host's settings differ from those that the file and this version of dormer require. No service is restarted.",
+		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(h.Script)}},
+		Changes:     []plan.Change{{Object: "Settings on " + h.Host.Address, After: h.desired.describeState()}},
+		Artifacts:   artifact.Set{Images: h.desired.artifacts.Images},
+		Access:      cluster.Nodes.Named("", h.node.Name).Access("get", "patch"),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-			if err := m.Configure(ctx, run.Wait); err != nil {
+			if err := h.Configure(ctx, run.Wait); err != nil {
 				return err
 			}
-			return labelNode(ctx, run, m.node.Name, labels)
+			return labelNode(ctx, run, h.node.Name, labels)
 		}),
 	}
 }
 
-// labelNode deletes the labels whose value is empty.
+// labelNode sets labels on a Node. An empty value deletes the label.
 func labelNode(ctx context.Context, run *plan.Run, name string, labels map[string]string) error {
 	values := map[string]*string{}
 	for key, value := range labels {

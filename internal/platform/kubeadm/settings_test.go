@@ -13,17 +13,17 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-func TestAHostWithoutAnAnswerKeepsNoOtherFromJoining(t *testing.T) {
+func TestAnUnreachableHostDoesNotBlockOtherJoins(t *testing.T) {
 	noRoute := errors.New("no route")
 	inspect := func(egress string, more ...*plan.Step) *plan.Plan {
-		k, b := clusterWith(t, "silent, new", windowsNode("silent", "silent", "BB", "192.0.2.3", corev1.ConditionTrue))
-		b.Snapshot.Node("silent").Labels[egressLabel] = egress
-		members, p := k.members(b), plan.New()
-		isolated := k.planSettings(b, p, members)
-		p.Add(k.joinStep(members[3], p.Leaves(), ""))
+		c, in := testCluster(t, "silent, new", windowsNode("silent", "silent", "BB", "192.0.2.3", corev1.ConditionTrue))
+		in.Snapshot.Node("silent").Labels[egressLabel] = egress
+		hosts, p := c.hosts(in), plan.New()
+		isolated := c.planSettings(in, p, hosts)
+		p.Add(c.joinStep(hosts[3], p.Leaves(), ""))
 		p.Steps = append(p.Steps, more...)
 		addIsolatedSettings(p, isolated)
-		judgeMembers(b, p, members, members[2:3], []answer{{err: noRoute}})
+		checkResponses(in, p, hosts, hosts[2:3], []hostResponse{{err: noRoute}})
 		return p
 	}
 
@@ -43,31 +43,33 @@ func TestAHostWithoutAnAnswerKeepsNoOtherFromJoining(t *testing.T) {
 }
 
 func TestOnlyAHostsOwnStepsNeedItsSettings(t *testing.T) {
-	k, b := clusterWith(t, "other, new", windowsNode("other", "other", "BB", "192.0.2.3", corev1.ConditionTrue))
-	b.NoVerify = true
-	members, p := k.members(b), plan.New()
-	isolated := k.planSettings(b, p, members)
-	p.Add(k.joinStep(members[3], p.Leaves(), ""))
-	k.planRoll(b, p, nil, members[:1])
+	c, in := testCluster(t, "other, new", windowsNode("other", "other", "BB", "192.0.2.3", corev1.ConditionTrue))
+	in.NoVerify = true
+	hosts, p := c.hosts(in), plan.New()
+	isolated := c.planSettings(in, p, hosts)
+	p.Add(c.joinStep(hosts[3], p.Leaves(), ""))
+	c.planRollout(in, p, nil, hosts[:1])
 	addIsolatedSettings(p, isolated)
-	for id, want := range map[string][]string{"settings/up": nil, "settings/other": nil, "join/new": nil, "restart/up": {"settings/up", "join/new"}} {
+	for id, want := range map[string][]string{
+		"settings/up": nil, "settings/other": nil, "join/new": nil, "restart/up": {"settings/up", "join/new"},
+	} {
 		if step := p.Step(id); !slices.Equal(step.Needs, want) || step.Isolated != strings.HasPrefix(id, "settings/") {
 			t.Errorf("%s needs %v, and Isolated is %t", id, step.Needs, step.Isolated)
 		}
 	}
 
-	refused := []answer{{Facts: host.Facts{Problems: []host.Problem{{Problem: "A user owns a folder.", Fix: "Delete it."}}}}}
-	judgeMembers(b, p, members, members[2:3], refused)
+	refused := []hostResponse{{Facts: host.Facts{Problems: []host.Problem{{Problem: "A user owns a folder.", Fix: "Delete it."}}}}}
+	checkResponses(in, p, hosts, hosts[2:3], refused)
 	wantPlan(t, p, "", "Host other keeps its old settings: A user owns a folder. Delete it.")
 	if err := p.Step("settings/other").Action.Do(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "A user owns a folder") {
 		t.Errorf("the step gives %v", err)
 	}
-	judgeMembers(b, p, members, members[:1], refused)
+	checkResponses(in, p, hosts, hosts[:1], refused)
 	wantPlan(t, p, "Host up: A user owns a folder", "")
 }
 
-func TestAKilledRestartLeavesTheProgramsAlone(t *testing.T) {
-	for name, c := range map[string]struct {
+func TestAnInterruptedRestartKeepsThePrograms(t *testing.T) {
+	for name, tc := range map[string]struct {
 		kubelet, restarting string
 		want                []string
 	}{
@@ -76,49 +78,49 @@ func TestAKilledRestartLeavesTheProgramsAlone(t *testing.T) {
 		"an upgrade is due": {"v1.34.1", "true", []string{"stage/up", "upgrade/up"}},
 		"a killed upgrade":  {"v1.34.3", "", []string{"stage/up", "upgrade/up"}},
 	} {
-		// With a new route, the half-done host is planned early, and must not be planned twice.
+		// With a new mirror or proxy, the unfinished host is planned early, and must not be planned twice.
 		for _, egress := range []string{"", "earlier"} {
-			k, b := clusterWith(t, "")
-			b.NoVerify = true
-			node := b.Snapshot.Node("up")
-			node.Status.NodeInfo.KubeletVersion, node.Spec.Unschedulable, node.Labels[egressLabel] = c.kubelet, true, egress
-			node.Annotations = map[string]string{"dormer.dev/upgrading": "uncordon-after", "dormer.dev/restarting": c.restarting}
-			members, p := k.members(b), plan.New()
-			k.planNewRoutes(b, p, members)
-			k.planUpgrades(b, p, members)
-			if !slices.Equal(p.IDs(), c.want) {
+			c, in := testCluster(t, "")
+			in.NoVerify = true
+			node := in.Snapshot.Node("up")
+			node.Status.NodeInfo.KubeletVersion, node.Spec.Unschedulable, node.Labels[egressLabel] = tc.kubelet, true, egress
+			node.Annotations = map[string]string{"dormer.dev/upgrading": "uncordon-after", "dormer.dev/restarting": tc.restarting}
+			hosts, p := c.hosts(in), plan.New()
+			c.planEgressRestarts(in, p, hosts)
+			c.planUpgrades(in, p, hosts)
+			if !slices.Equal(p.IDs(), tc.want) {
 				t.Errorf("%s, with the egress %q: %v", name, egress, p.IDs())
 			}
 		}
 	}
 }
 
-func TestANewRouteWaitsOnlyForANodeThatWorked(t *testing.T) {
-	for name, c := range map[string]struct {
-		ready            corev1.ConditionStatus
-		egress           string
-		halfDone, isDown bool
+func TestAnEgressRestartWaitsOnlyForANodeThatWasReady(t *testing.T) {
+	for name, tc := range map[string]struct {
+		ready              corev1.ConditionStatus
+		egress             string
+		unfinished, isDown bool
 	}{
-		"Ready":                          {ready: corev1.ConditionTrue, egress: "earlier"},
-		"down":                           {ready: corev1.ConditionFalse, egress: "earlier", isDown: true},
-		"down since its restart began":   {ready: corev1.ConditionFalse, egress: "earlier", halfDone: true},
-		"down, and the route is not new": {ready: corev1.ConditionFalse},
+		"Ready":                        {ready: corev1.ConditionTrue, egress: "earlier"},
+		"down":                         {ready: corev1.ConditionFalse, egress: "earlier", isDown: true},
+		"down since its restart began": {ready: corev1.ConditionFalse, egress: "earlier", unfinished: true},
+		"down, with the same egress":   {ready: corev1.ConditionFalse},
 	} {
-		k, b := clusterWith(t, "other", windowsNode("other", "other", "BB", "192.0.2.3", c.ready))
-		node := b.Snapshot.Node("other")
-		node.Labels[egressLabel] = c.egress
-		if c.halfDone {
+		c, in := testCluster(t, "other", windowsNode("other", "other", "BB", "192.0.2.3", tc.ready))
+		node := in.Snapshot.Node("other")
+		node.Labels[egressLabel] = tc.egress
+		if tc.unfinished {
 			node.Spec.Unschedulable = true
 			node.Annotations = map[string]string{"dormer.dev/upgrading": "uncordon-after", "dormer.dev/restarting": "true"}
 		}
-		if got := k.members(b)[2].isDownBeforeNewRoute(b); got != c.isDown {
+		if got := c.hosts(in)[2].wasDownBeforeEgressRestart(in); got != tc.isDown {
 			t.Errorf("%s: %t", name, got)
 		}
 	}
 }
 
 func TestANewImageToPullDrainsNoHostOfTheFirstRelease(t *testing.T) {
-	for name, c := range map[string]struct {
+	for name, tc := range map[string]struct {
 		pending string
 		maxPods int
 		flag    bool
@@ -130,32 +132,34 @@ func TestANewImageToPullDrainsNoHostOfTheFirstRelease(t *testing.T) {
 		"maxPods changed too":      {pending: "kubelet-flags", maxPods: 40, drains: true},
 		"the user asks to restart": {pending: "kubelet-flags", flag: true, drains: true},
 	} {
-		k, b := clusterWith(t, "")
-		b.Config.Pools[0].PrePull, b.Config.Pools[0].MaxPods, b.RestartServices = []string{"example.com/shop:2"}, c.maxPods, c.flag
-		b.Snapshot.Node("up").Labels[egressLabel] = "earlier"
-		u := upgrade{member: k.members(b)[0], basis: b, settingsOnly: true}
-		if u.restartCause(b) != newRoute || u.lacksOnlyDefaults(strings.Fields(c.pending)) == c.drains {
-			t.Errorf("%s: want a restart step whose draining is %t", name, c.drains)
+		c, in := testCluster(t, "")
+		in.Config.Pools[0].PrePull, in.Config.Pools[0].MaxPods, in.RestartServices = []string{"example.com/shop:2"}, tc.maxPods, tc.flag
+		in.Snapshot.Node("up").Labels[egressLabel] = "earlier"
+		u := upgrade{poolHost: c.hosts(in)[0], input: in, settingsOnly: true}
+		if u.restartCause(in) != newMirrorOrProxy || u.lacksOnlyDefaults(strings.Fields(tc.pending)) == tc.drains {
+			t.Errorf("%s: want a restart step whose draining is %t", name, tc.drains)
 		}
 	}
 }
 
 func TestAnUnlistedNodeIsRestartedOnlyAfterADrain(t *testing.T) {
-	k, b := clusterWith(t, "", windowsNode("other", "", "BB", "192.0.2.3", corev1.ConditionTrue))
-	pool := b.Config.Pools[0]
-	for services, advice := range map[string]string{"": "drain the node", k.setup(b.Config, pool).services.String(): "-Action Configure -NoRestart"} {
-		b.Snapshot.Node("other").Labels[servicesLabel] = services
+	c, in := testCluster(t, "", windowsNode("other", "", "BB", "192.0.2.3", corev1.ConditionTrue))
+	pool := in.Config.Pools[0]
+	for services, advice := range map[string]string{
+		"": "drain the node", c.desiredStateOf(in.Config, pool).services.String(): "-Action Configure -NoRestart",
+	} {
+		in.Snapshot.Node("other").Labels[servicesLabel] = services
 		p := plan.New()
-		k.noteUnlisted(b, p, k.members(b), pool)
+		c.noteUnlisted(in, p, c.hosts(in), pool)
 		wantPlan(t, p, "", advice)
 	}
 }
 
 func TestAJoinTokenOutlastsSlowCommands(t *testing.T) {
-	var m member
-	plain := m.tokenLife()
-	m.pool.PreJoinCommands = []string{"Install-WindowsFeature Web-Server"}
-	if plain > 15*time.Minute || m.tokenLife() < plain+time.Hour {
-		t.Errorf("a token lasts %s, and %s with commands", plain, m.tokenLife())
+	var h poolHost
+	plain := h.tokenTTL()
+	h.pool.PreJoinCommands = []string{"Install-WindowsFeature Web-Server"}
+	if plain > 15*time.Minute || h.tokenTTL() < plain+time.Hour {
+		t.Errorf("a token lasts %s, and %s with commands", plain, h.tokenTTL())
 	}
 }

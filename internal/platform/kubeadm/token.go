@@ -16,42 +16,38 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// joinGroup is the group that kubeadm lets ask for a node's certificate.
+// joinGroup is the group that kubeadm allows to request a node certificate.
 const joinGroup = "system:bootstrappers:kubeadm:default-node-token"
 
 var tokens = cluster.Secrets.Named(metav1.NamespaceSystem, "")
 
-// Token is a bootstrap token.
-type Token struct {
-	// Secret is the whole token, as kubeadm takes it.
-	Secret  string
-	Expires time.Time
-}
-
-// NewToken returns once a host can join with the token.
-func (k *Cluster) NewToken(ctx context.Context, client *cluster.Client, waiter wait.Waiter, life time.Duration, labels map[string]string) (Token, error) {
-	whole, err := tokenutil.GenerateBootstrapToken()
+// NewToken creates a bootstrap token, and waits until a host can join with it.
+func (c *Cluster) NewToken(
+	ctx context.Context, client *cluster.Client, waiter wait.Waiter, ttl time.Duration, labels map[string]string,
+) (token string, expires time.Time, err error) {
+	token, err = tokenutil.GenerateBootstrapToken()
 	if err != nil {
-		return Token{}, err
+		return "", expires, err
 	}
-	token := Token{whole, time.Now().Add(life).UTC().Truncate(time.Second)}
-	id, secret, _ := strings.Cut(whole, ".")
+	expires = time.Now().Add(ttl).UTC().Truncate(time.Second)
+	id, secret, _ := strings.Cut(token, ".")
 	meta := metav1.ObjectMeta{Name: tokenutil.BootstrapTokenSecretName(id), Labels: cluster.OwnLabels()}
 	maps.Copy(meta.Labels, labels)
-	err = cluster.Created(client.CoreV1().Secrets(tokens.Namespace).Create(ctx, &corev1.Secret{ObjectMeta: meta, Type: bootstrap.SecretTypeBootstrapToken, StringData: map[string]string{
+	object := &corev1.Secret{ObjectMeta: meta, Type: bootstrap.SecretTypeBootstrapToken, StringData: map[string]string{
 		bootstrap.BootstrapTokenIDKey: id, bootstrap.BootstrapTokenSecretKey: secret,
 		bootstrap.BootstrapTokenDescriptionKey:      "Made by dormer, to join Windows hosts.",
-		bootstrap.BootstrapTokenExpirationKey:       token.Expires.Format(time.RFC3339),
+		bootstrap.BootstrapTokenExpirationKey:       expires.Format(time.RFC3339),
 		bootstrap.BootstrapTokenUsageAuthentication: "true", bootstrap.BootstrapTokenUsageSigningKey: "true",
 		bootstrap.BootstrapTokenExtraGroupsKey: joinGroup,
-	}}, metav1.CreateOptions{}))
+	}}
+	err = cluster.Created(client.CoreV1().Secrets(tokens.Namespace).Create(ctx, object, metav1.CreateOptions{}))
 	if err != nil {
-		return Token{}, fmt.Errorf("creating a join token: %w", err)
+		return "", expires, fmt.Errorf("creating a join token: %w", err)
 	}
-	if !k.publicClusterInfo {
-		return token, nil
+	if !c.publicClusterInfo {
+		return token, expires, nil
 	}
-	return token, waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
+	return token, expires, waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		info, err := client.CoreV1().ConfigMaps(clusterInfo.Namespace).Get(ctx, clusterInfo.Name, metav1.GetOptions{})
 		if err == nil && info.Data[bootstrap.JWSSignatureKeyPrefix+id] == "" {
 			return wait.For("the controller manager to sign cluster-info for the join token"), nil

@@ -24,54 +24,59 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-func (m member) stageStep() string   { return "stage/" + m.Host.ID() }
-func (m member) upgradeStep() string { return "upgrade/" + m.Host.ID() }
+func (h poolHost) stageStepID() string   { return stageKind.ID(h.Host.ID()) }
+func (h poolHost) upgradeStepID() string { return upgradeKind.ID(h.Host.ID()) }
 
-// planUpgrades upgrades the hosts that lag, and restarts those whose services need other settings.
-func (k *Cluster) planUpgrades(b steps.Input, p *plan.Plan, members []member) {
-	begun, lagging := dueForUpgrade(b, p, members)
-	upgraded := slices.DeleteFunc(slices.Concat(begun, lagging), func(m member) bool {
-		return p.Step(m.upgradeStep()) != nil || m.finishesRestart(b) && p.Step(m.restartStep()) != nil
+// planUpgrades upgrades the hosts with outdated programs, and restarts the services of those that need new settings.
+func (c *Cluster) planUpgrades(in steps.Input, p *plan.Plan, hosts []poolHost) {
+	started, outdated := dueForUpgrade(in, p, hosts)
+	upgraded := slices.DeleteFunc(slices.Concat(started, outdated), func(h poolHost) bool {
+		return p.HasStep(h.upgradeStepID()) || h.finishesRestart(in) && p.HasStep(h.restartStepID())
 	})
-	k.planRoll(b, p, upgraded, dueForRestart(b, p, members, upgraded))
+	c.planRollout(in, p, upgraded, dueForRestart(in, p, hosts, upgraded))
 }
 
-// planRoll has every host fetch its files before any is drained. Then it takes each pool in turn, up to maxUnavailable hosts at a time.
-func (k *Cluster) planRoll(b steps.Input, p *plan.Plan, upgraded, restarted []member) {
-	for _, m := range upgraded {
-		if !m.finishesRestart(b) {
-			p.Add(k.stageStep(b, p, m))
+// planRollout downloads the programs to every host before any node is drained.
+// It then upgrades or restarts one pool after another, up to maxUnavailable hosts at a time.
+func (c *Cluster) planRollout(in steps.Input, p *plan.Plan, upgraded, restarted []poolHost) {
+	for _, h := range upgraded {
+		if !h.finishesRestart(in) {
+			p.Add(c.stageStep(in, p, h))
 		}
 	}
 	due := slices.Concat(upgraded, restarted)
-	shared := &roll{}
-	// In the order of their first hosts, so that one with a half-done host comes first.
+	shared := &rollout{}
+	// Pools are ordered by their first host, so that a pool with an unfinished upgrade comes first.
 	var pools []config.Pool
-	for _, m := range due {
-		if !slices.ContainsFunc(pools, func(pool config.Pool) bool { return pool.Name == m.pool.Name }) {
-			pools = append(pools, m.pool)
+	for _, h := range due {
+		if !slices.ContainsFunc(pools, func(pool config.Pool) bool { return pool.Name == h.pool.Name }) {
+			pools = append(pools, h.pool)
 		}
 	}
 	for _, pool := range pools {
-		waiting := slices.DeleteFunc(slices.Clone(due), func(m member) bool { return m.pool.Name != pool.Name })
+		waiting := slices.DeleteFunc(slices.Clone(due), func(h poolHost) bool { return h.pool.Name != pool.Name })
 		for len(waiting) > 0 {
 			var nodes []*corev1.Node
-			for _, m := range waiting {
-				nodes = append(nodes, m.node)
+			for _, h := range waiting {
+				nodes = append(nodes, h.node)
 			}
-			before, batch := p.Leaves(), maintenance.Batch(b, p, nodes, pool.MaxUnavailable)
+			before := p.Leaves()
+			batch := maintenance.Batch(in, p, nodes, pool.MaxUnavailable)
 			if len(batch) < min(pool.MaxUnavailable, len(waiting)) {
-				p.Note(fmt.Sprintf("Fewer hosts of pool %s are upgraded at once than its maxUnavailable allows, to keep its workloads available.", pool.Name))
+				p.Note(fmt.Sprintf("Fewer hosts of pool %s are upgraded at once than its maxUnavailable allows, to keep its workloads available.",
+					pool.Name))
 			}
-			for _, m := range waiting[:len(batch)] {
-				work := upgrade{member: m, basis: b, addons: k.addons, roll: shared, settingsOnly: isListed(restarted, m.Host.ID()) || m.finishesRestart(b)}
+			for _, h := range waiting[:len(batch)] {
+				work := upgrade{poolHost: h, input: in, addons: c.addons, rollout: shared}
+				work.settingsOnly = isListed(restarted, h.Host.ID()) || h.finishesRestart(in)
 				if work.settingsOnly {
-					work.IsDown = m.isDownBeforeNewRoute(b)
+					work.IsDown = h.wasDownBeforeEgressRestart(in)
 				} else {
-					work.installed = skew.Installed(k.downloads(b.Config))
+					work.installed = skew.Installed(c.downloads(in.Config))
 				}
 				step := work.step()
-				step.Needs, step.Does = before, maintenance.UpgradeOperations(batch, m.node)
+				step.Needs = before
+				step.Does = maintenance.UpgradeOperations(batch, h.node)
 				p.Add(step)
 			}
 			waiting = waiting[len(batch):]
@@ -79,83 +84,90 @@ func (k *Cluster) planRoll(b steps.Input, p *plan.Plan, upgraded, restarted []me
 	}
 }
 
-// dueForUpgrade lists the hosts that a run left half done and those that lag, and notes the lagging nodes that it skips.
-func dueForUpgrade(b steps.Input, p *plan.Plan, members []member) (begun, due []member) {
-	mixed := skew.MixedControlPlane(b.Snapshot)
+// dueForUpgrade lists the hosts with an unfinished upgrade and those with outdated programs. It adds a note for each node that it skips.
+func dueForUpgrade(in steps.Input, p *plan.Plan, hosts []poolHost) (started, due []poolHost) {
+	mixed := skew.MixedControlPlane(in.Snapshot)
 	if mixed != "" {
-		p.Note(fmt.Sprintf("%s. Until all API servers are there, no host's upgrade begins, and new hosts get v%s.", mixed, b.Snapshot.NodeVersion()))
+		p.Note(fmt.Sprintf("%s. Until all API servers are upgraded, no host is upgraded, and new hosts get v%s.",
+			mixed, in.Snapshot.NodeVersion()))
 	}
-	for _, m := range members {
-		p.Satisfied(m.stageStep(), m.upgradeStep())
-		if !m.isInPool() {
+	for _, h := range hosts {
+		p.Satisfied(h.stageStepID(), h.upgradeStepID())
+		if !h.isInPool() {
 			continue
 		}
-		switch leads := skew.Ahead(b.Snapshot, b.Config, m.node); {
-		case m.finishesRestart(b):
-			begun = append(begun, m)
-		case len(leads) > 0:
-			p.Note(fmt.Sprintf("Node %s has %s %s, and this dormer would install the older %s, so its programs are left as they are.", m.node.Name, leads[0].Program, leads[0].Current, leads[0].Desired))
-			if skew.IsUpgrading(m.node) {
-				p.Note(fmt.Sprintf("Node %s is cordoned for an upgrade that a newer dormer began. Finish it with that one.", m.node.Name))
+		switch newer := skew.Ahead(in.Snapshot, in.Config, h.node); {
+		case h.finishesRestart(in):
+			started = append(started, h)
+		case len(newer) > 0:
+			p.Note(fmt.Sprintf("Node %s has %s %s, and this version of dormer would install the older %s, so the node is skipped.",
+				h.node.Name, newer[0].Program, newer[0].Current, newer[0].Desired))
+			if skew.IsUpgrading(h.node) {
+				p.Note(fmt.Sprintf("Node %s is cordoned for an upgrade that a newer dormer started. Finish it with that version.", h.node.Name))
 			}
-		case skew.IsUpgrading(m.node):
-			begun = append(begun, m)
-		case mixed != "" || len(skew.Behind(b.Snapshot, b.Config, m.node)) == 0:
-		case snapshot.NotReady(m.node) != "":
-			p.Note(fmt.Sprintf("Node %s lags, and is not upgraded while it is not Ready, since nothing could show that the upgrade worked.", m.node.Name))
+		case skew.IsUpgrading(h.node):
+			started = append(started, h)
+		case mixed != "" || len(skew.Behind(in.Snapshot, in.Config, h.node)) == 0:
+		case !isReady(h.node):
+			p.Note(fmt.Sprintf("Node %s is out of date. It is not upgraded while it is not Ready, because the upgrade could not be verified.",
+				h.node.Name))
 		default:
-			due = append(due, m)
+			due = append(due, h)
 		}
 	}
-	for _, pool := range b.Config.Pools {
-		unlisted := slices.DeleteFunc(b.NodesOf(pool.Name), func(node *corev1.Node) bool { _, listed := memberOf(members, node); return listed })
-		skew.NoteKubelets(b.Snapshot, b.Config, p, unlisted, fmt.Sprintf("The file does not say how to reach such a host: drain its node, "+
-			"and run the script from `dormer export join-script --no-token --pool %s` there with -Action Upgrade -NodeName NODE.", pool.Name))
+	for _, pool := range in.Config.Pools {
+		unlisted := slices.DeleteFunc(in.NodesOf(pool.Name), func(node *corev1.Node) bool {
+			_, listed := hostOfNode(hosts, node)
+			return listed
+		})
+		skew.NoteKubelets(in.Snapshot, in.Config, p, unlisted,
+			fmt.Sprintf("dormer cannot log in to a host that is not in the file. Drain its node, "+
+				"and run the script from `dormer export join-script --no-token --pool %s` there with -Action Upgrade -NodeName NODE.", pool.Name))
 	}
-	return begun, due
+	return started, due
 }
 
-func (k *Cluster) stageStep(b steps.Input, p *plan.Plan, m member) *plan.Step {
+func (c *Cluster) stageStep(in steps.Input, p *plan.Plan, h poolHost) *plan.Step {
 	step := &plan.Step{
-		ID: m.stageStep(), Target: m.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
-		Description: fmt.Sprintf("Fetch the programs for Kubernetes v%s to %s", b.Snapshot.NodeVersion(), m.Host.Address),
-		Reason:      "They are checked against their checksums and put aside. The node goes on as it is.",
-		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(m.Script)}},
-		Artifacts:   k.programFiles(artifact.SiteOf(b.Config, b.Snapshot)),
+		ID: h.stageStepID(), Target: h.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
+		Description: fmt.Sprintf("Download the programs for Kubernetes v%s to %s", in.Snapshot.NodeVersion(), h.Host.Address),
+		Reason:      "The downloads are verified by checksum and stored for the upgrade. The node keeps running unchanged.",
+		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(h.Script)}},
+		Artifacts:   c.programFiles(artifact.SiteOf(in.Config, in.Snapshot)),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-			outdated, err := m.Stage(ctx, run.Wait)
+			outdated, err := h.Stage(ctx, run.Wait)
 			run.Output(outdatedOutput, strings.Join(outdated, " "))
 			return err
 		}),
 	}
-	// The downloads may need a new CA. And staging clears what a restart has saved for its rollback.
-	for _, id := range []string{m.settingsStep(), m.restartStep()} {
-		if p.Step(id) != nil {
+	// The downloads may need a new CA, and staging deletes the files that a restart has saved for its rollback.
+	for _, id := range []string{h.settingsStepID(), h.restartStepID()} {
+		if p.HasStep(id) {
 			step.Needs = append(step.Needs, id)
 		}
 	}
 	return step
 }
 
-// outdatedOutput names the downloads and settings that differ from what a host runs.
+// outdatedOutput is the stage step's output. It lists the downloads and settings that differ from what the host runs.
 const outdatedOutput = "programs to replace"
 
-// upgrade drains a node, replaces its programs and settings, and puts the old ones back if it does not return.
+// upgrade drains a node and replaces its programs and settings. It rolls back if the node does not become healthy again.
 type upgrade struct {
-	member
-	basis  steps.Input
+	poolHost
+	input  steps.Input
 	addons addon.List
-	// settingsOnly leaves the programs as they are, and then installed is empty.
+	// settingsOnly is true for a restart that keeps the programs. installed is then empty.
 	settingsOnly bool
 	installed    string
-	*roll
+	*rollout
 }
 
-// roll is what the hosts of one run share.
-type roll struct {
-	// probing lets one host be proved at a time, since each run of probes clears away the others'.
+// rollout is the state that the upgrades of one run share.
+type rollout struct {
+	// probing lets only one host be verified at a time, because each run of the probes deletes the probes of other runs.
 	probing sync.Mutex
-	// failed is set before a rollback, which the executor hears of only minutes later.
+	// failed is set before a rollback starts, because the executor learns of the failure only minutes later.
 	failed atomic.Bool
 }
 
@@ -164,51 +176,59 @@ func (u upgrade) step() *plan.Step {
 	if u.settingsOnly {
 		step = u.settingsOnlyStep()
 	}
-	step.OnHost, step.Target, step.Action = true, u.target(), u
-	step.Access = slices.Concat(maintenance.UpgradeAccess(u.basis, u.node), cluster.Nodes.Named("", u.node.Name).Access("patch"))
-	if u.basis.NoVerify {
-		step.Reason = strings.Replace(step.Reason, "proved", "must be Ready", 1)
-	}
+	step.OnHost = true
+	step.Target = u.target()
+	step.Action = u
+	step.Access = slices.Concat(maintenance.UpgradeAccess(u.input, u.node), cluster.Nodes.Named("", u.node.Name).Access("patch"))
 	if u.node.Spec.Unschedulable && !skew.IsUpgrading(u.node) {
-		step.Reason += " It is cordoned now, and stays so."
+		step.Reason += " It is already cordoned, and stays cordoned."
 	}
 	return step
 }
 
+func (u upgrade) reason() string {
+	check := "is verified"
+	if u.input.NoVerify {
+		check = "must be Ready"
+	}
+	return fmt.Sprintf("The node is drained within disruption budgets, and %s before it is uncordoned. "+
+		"If it fails, dormer restores its old %s and stops the rollout.", check, u.subject())
+}
+
 func (u upgrade) programsStep() *plan.Step {
 	step := &plan.Step{
-		ID: u.upgradeStep(), Description: "Upgrade " + u.node.Name + " in place",
-		Reason: "It is drained within disruption budgets, and proved before it takes pods again. " +
-			"If it does not come back, its old programs are put back and the roll stops.",
-		Inputs: []plan.Input{{Name: outdatedOutput, From: u.stageStep()}},
+		ID: u.upgradeStepID(), Description: "Upgrade " + u.node.Name + " in place",
+		Reason: u.reason(),
+		Inputs: []plan.Input{{Name: outdatedOutput, From: u.stageStepID()}},
 	}
 	if skew.IsUpgrading(u.node) {
-		// What the node reports may change by the second, and so stays out of the plan.
-		step.Description, step.Reason = "Finish upgrading "+u.node.Name, "An earlier run did not see it through."
+		// The node's versions can change at any moment now, so the plan does not list them.
+		step.Description = "Finish upgrading " + u.node.Name
+		step.Reason = "An earlier run started this and did not finish."
 		return step
 	}
 	difference := plan.Change{Object: "Programs on " + u.Host.Address}
-	for _, lag := range skew.Behind(u.basis.Snapshot, u.basis.Config, u.node) {
-		name := strings.Replace(lag.Program, "kubelet", "kubelet, kube-proxy and kubeadm", 1)
-		difference.Before += name + " " + lag.Current + "\n"
-		difference.After += name + " " + lag.Desired + "\n"
+	for _, program := range skew.Behind(u.input.Snapshot, u.input.Config, u.node) {
+		name := strings.Replace(program.Program, "kubelet", "kubelet, kube-proxy and kubeadm", 1)
+		difference.Before += name + " " + program.Current + "\n"
+		difference.After += name + " " + program.Desired + "\n"
 	}
 	step.Changes = []plan.Change{difference}
-	if u.setup.causeFor(u.node) != noCause {
+	if u.desired.restartCauseOf(u.node) != noRestartNeeded {
 		step.Changes = append(step.Changes, u.servicesChange())
 	}
 	return step
 }
 
-// differences asks the host, which may have what its Node does not say yet.
-func (u upgrade) differences(ctx context.Context, run *plan.Run) ([]string, error) {
+// pendingChanges lists what differs on the host itself, which may be more up to date than its Node.
+func (u upgrade) pendingChanges(ctx context.Context, run *plan.Run) ([]string, error) {
 	if u.settingsOnly {
 		return u.StageSettings(ctx, run.Wait)
 	}
 	return strings.Fields(run.Inputs(outdatedOutput)[0]), nil
 }
 
-// subject is what the step replaces.
+// subject names what the step replaces, for messages.
 func (u upgrade) subject() string {
 	if u.settingsOnly {
 		return "settings"
@@ -216,27 +236,27 @@ func (u upgrade) subject() string {
 	return "programs"
 }
 
-// kubelet is the version that the node must report afterwards.
+// kubelet returns the version that the node must report afterwards.
 func (u upgrade) kubelet() *version.Version {
 	if u.settingsOnly {
 		return snapshot.KubeletVersion(u.node)
 	}
-	return u.basis.Snapshot.NodeVersion()
+	return u.input.Snapshot.NodeVersion()
 }
 
 func (u upgrade) recordServices(ctx context.Context, run *plan.Run) error {
-	return labelNode(ctx, run, u.node.Name, map[string]string{servicesLabel: u.setup.services.String()})
+	return labelNode(ctx, run, u.node.Name, map[string]string{servicesLabel: u.desired.services.String()})
 }
 
 func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
-	name, begun := u.node.Name, skew.IsUpgrading(u.node)
-	outdated, err := u.differences(ctx, run)
+	name, started := u.node.Name, skew.IsUpgrading(u.node)
+	outdated, err := u.pendingChanges(ctx, run)
 	if err != nil {
 		return err
 	}
-	if len(outdated) == 0 && !begun {
+	if len(outdated) == 0 && !started {
 		run.Say("the host has these " + u.subject() + " already")
-		if err := u.await(ctx, run, u.kubelet()); err != nil {
+		if err := u.waitForNode(ctx, run, u.kubelet()); err != nil {
 			return err
 		}
 		if err := u.recordServices(ctx, run); err != nil || u.settingsOnly {
@@ -244,23 +264,24 @@ func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
 		}
 		return maintenance.RecordInstalled(ctx, run, name, u.installed)
 	}
-	if !begun && u.lacksOnlyDefaults(outdated) {
+	if !started && u.lacksOnlyDefaults(outdated) {
 		run.Say("the host has this mirror and proxy already")
-		return u.recordRoute(ctx, run)
+		return u.recordMirrorProxy(ctx, run)
 	}
 	if u.failed.Load() {
-		return fmt.Errorf("%s was not touched, because another host has failed", name)
+		return fmt.Errorf("%s was not changed, because another host has failed", name)
 	}
 	run.Say("draining " + name)
-	takeOut := maintenance.StartUpgrade
+	cordonAndDrain := maintenance.StartUpgrade
 	if u.settingsOnly {
-		takeOut = maintenance.StartRestart
+		cordonAndDrain = maintenance.StartRestart
 	}
-	if err := takeOut(ctx, run, u.basis, name); err != nil {
-		// Only an earlier run can have touched the host.
-		if begun {
-			return fmt.Errorf("%w\n%s stays cordoned, since an earlier run began its upgrade", err, name)
-		} else if ctx.Err() == nil {
+	if err := cordonAndDrain(ctx, run, u.input, name); err != nil {
+		// This run has not changed the host yet, so the node can be uncordoned unless an earlier run changed it.
+		if started {
+			return fmt.Errorf("%w\n%s stays cordoned, because an earlier run started its upgrade", err, name)
+		}
+		if ctx.Err() == nil {
 			err = errors.Join(err, maintenance.FinishUpgrade(ctx, run, name, ""))
 		}
 		return err
@@ -290,41 +311,43 @@ func (u upgrade) replace(ctx context.Context, run *plan.Run) error {
 	if err := onHost(ctx, run.Wait); err != nil {
 		return err
 	}
-	if err := u.await(ctx, run, u.kubelet()); err != nil || u.basis.NoVerify || u.IsDown {
+	if err := u.waitForNode(ctx, run, u.kubelet()); err != nil || u.input.NoVerify || u.IsDown {
 		return err
 	}
 	u.probing.Lock()
 	defer u.probing.Unlock()
-	return u.basis.RunProbes(ctx, run, []string{u.node.Name})
+	return u.input.RunProbes(ctx, run, []string{u.node.Name})
 }
 
 func (u upgrade) rollBack(ctx context.Context, run *plan.Run, cause error) error {
 	name := u.node.Name
 	err := u.Rollback(ctx, run.Wait)
 	if err == nil {
-		// An earlier run's snapshot knew the old version, and this one's may not.
+		// If an earlier run started the upgrade, the Node may no longer report the old version.
 		var was *version.Version
 		if !skew.IsUpgrading(u.node) {
 			was = snapshot.KubeletVersion(u.node)
 		}
-		err = u.await(ctx, run, was)
+		err = u.waitForNode(ctx, run, was)
 	}
 	if err == nil {
 		err = maintenance.FinishUpgrade(ctx, run, name, "")
 	}
 	if err != nil {
-		return fmt.Errorf("%w\nRolling %s back failed too, and it stays cordoned: %w\n`dormer check --hosts` may say why. The next apply takes up its upgrade first", cause, name, err)
+		return fmt.Errorf("%w\nRolling %s back failed too, and it stays cordoned: %w\n`dormer check --hosts` may show the cause. "+
+			"The next apply resumes this upgrade first", cause, name, err)
 	}
-	return fmt.Errorf("%w\n%s is back on its old %s, and the roll has stopped", cause, name, u.subject())
+	return fmt.Errorf("%w\n%s is back on its old %s, and the rollout has stopped", cause, name, u.subject())
 }
 
-// await returns once the node is Ready with its kube-proxy, and with that kubelet unless it is nil. It does not wait for one that was down.
-func (u upgrade) await(ctx context.Context, run *plan.Run, kubelet *version.Version) error {
+// waitForNode waits until the node is Ready and runs its add-ons. If kubelet is not nil, the node must also report that version.
+// It does not wait for a node that was already down.
+func (u upgrade) waitForNode(ctx context.Context, run *plan.Run, kubelet *version.Version) error {
 	if u.IsDown {
 		return nil
 	}
-	if err := awaitReady(ctx, run, u.node.Name, kubelet); err != nil {
+	if err := waitForReady(ctx, run, u.node.Name, kubelet); err != nil {
 		return err
 	}
-	return awaitNetwork(ctx, run, u.node.Name, u.addons)
+	return waitForNetwork(ctx, run, u.node.Name, u.addons)
 }

@@ -15,17 +15,17 @@ import (
 )
 
 func TestAHostsClockIsComparedWithTheAPIServers(t *testing.T) {
-	// This machine is an hour behind the cluster.
+	// The local clock is an hour behind the cluster's.
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Date", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat))
 		w.WriteHeader(http.StatusUnauthorized)
 	}))
 	defer server.Close()
-	k, b := clusterWith(t, "a")
-	if _, err := k.isPublic(t.Context(), &cluster.Client{Config: &rest.Config{Host: server.URL}}); err != nil {
+	c, in := testCluster(t, "a")
+	if _, err := c.isClusterInfoPublic(t.Context(), &cluster.Client{Config: &rest.Config{Host: server.URL}}); err != nil {
 		t.Fatal(err)
 	}
-	for name, c := range map[string]struct {
+	for name, tc := range map[string]struct {
 		ahead, took     time.Duration
 		joined          bool
 		skip            []string
@@ -39,18 +39,19 @@ func TestAHostsClockIsComparedWithTheAPIServers(t *testing.T) {
 		"wrong, but has joined": {joined: true, phrase: "w32tm"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			now, m, p := time.Now(), k.members(b)[2], plan.New()
-			m.pool.SkipHostChecks = c.skip
-			judgeClock(p, m, answer{Facts: host.Facts{Clock: now.Add(c.ahead), Joined: c.joined}, asked: now, answered: now.Add(c.took)}, k.clockAhead)
-			wantPlan(t, p, c.refusal, c.phrase)
+			now, h, p := time.Now(), c.hosts(in)[2], plan.New()
+			h.pool.SkipHostChecks = tc.skip
+			checkClock(p, h, hostResponse{Facts: host.Facts{Clock: now.Add(tc.ahead), Joined: tc.joined}, sent: now, received: now.Add(tc.took)},
+				c.clockAhead)
+			wantPlan(t, p, tc.refusal, tc.phrase)
 		})
 	}
 }
 
-func TestAHostNeedsMemoryBesideWhatIsReserved(t *testing.T) {
-	k, b := clusterWith(t, "a")
+func TestAHostNeedsMoreMemoryThanIsReserved(t *testing.T) {
+	c, in := testCluster(t, "a")
 	for reserved, want := range map[string]int64{"": 3584, "6Gi": 7168} {
-		if got := k.checks(b.Config, config.Pool{ReservedMemory: reserved}).MinMemoryMB; got != want {
+		if got := c.hostChecks(in.Config, config.Pool{ReservedMemory: reserved}).MinMemoryMB; got != want {
 			t.Errorf("with %q reserved, got %d MiB, want %d", reserved, got, want)
 		}
 	}

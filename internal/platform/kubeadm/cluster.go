@@ -34,60 +34,64 @@ var (
 	clusterInfo   = cluster.ConfigMaps.Named(metav1.NamespacePublic, bootstrap.ConfigMapClusterInfo)
 )
 
-// Cluster is what was read of a kubeadm cluster.
+// Cluster contains the facts that were read from a kubeadm cluster.
 type Cluster struct {
 	snapshot *snapshot.Snapshot
 	software
 	kubelet platform.KubeletSettings
 
 	serviceCIDR, podCIDR string
-	// endpoint is the API server as nodes reach it; advertised is what cluster-info says.
+	// endpoint is the address at which nodes reach the API server. advertised is the address in cluster-info.
 	endpoint, advertised string
 	caCert               []byte
 	caCertHash           string
 	publicClusterInfo    bool
-	// clockAhead is how far the API server's clock is ahead of this machine's.
+	// clockAhead is how far the API server's clock is ahead of the local clock.
 	clockAhead time.Duration
 
-	// leaving is set by Remove: the machines that Inspect must identify.
-	leaving []leaver
+	// toIdentify lists the machines whose identity Inspect must confirm. Remove sets it.
+	toIdentify []removableHost
 }
 
-// Read reads the platform's own facts.
+// Read reads kubeadm's ConfigMaps and detects the pod network.
 func Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, r platform.Request) (*Cluster, error) {
-	k := &Cluster{snapshot: s}
+	c := &Cluster{snapshot: s}
 	if err := s.ReadConfigMaps(ctx, client, kubeadmConfig, proxyConfig, rootCA, clusterInfo, snapshot.KubeletConfig); err != nil {
 		return nil, err
 	}
-	if err := k.interpret(r.Config.Kubeadm); err != nil {
+	if err := c.parseConfigMaps(r.Config.Kubeadm); err != nil {
 		return nil, err
 	}
 	selected, err := r.Networks.Read(ctx, client, s)
 	if err != nil {
 		return nil, err
 	}
-	k.software = newSoftware(selected, r.Addons)
-	k.publicClusterInfo, err = k.isPublic(ctx, client)
-	return k, err
+	c.software = newSoftware(selected, r.Addons)
+	c.publicClusterInfo, err = c.isClusterInfoPublic(ctx, client)
+	return c, err
 }
 
-func (k *Cluster) interpret(overrides config.Kubeadm) error {
+func (c *Cluster) parseConfigMaps(overrides config.Kubeadm) error {
 	var denied error
 	value := func(ref cluster.Ref, key string) string {
-		configMap, err := k.snapshot.ConfigMap(ref.Namespace, ref.Name)
+		configMap, err := c.snapshot.ConfigMap(ref.Namespace, ref.Name)
 		denied = errors.Join(denied, err)
 		if configMap == nil {
 			return ""
 		}
 		return configMap.Data[key]
 	}
-	text, info := value(kubeadmConfig, "ClusterConfiguration"), value(clusterInfo, bootstrap.KubeConfigKey)
-	proxy, root := value(proxyConfig, "kubeconfig.conf"), value(rootCA, "ca.crt")
+	text := value(kubeadmConfig, "ClusterConfiguration")
+	info := value(clusterInfo, bootstrap.KubeConfigKey)
+	proxy := value(proxyConfig, "kubeconfig.conf")
+	root := value(rootCA, "ca.crt")
 	kubelet := value(snapshot.KubeletConfig, "kubelet")
 	if denied != nil {
 		return denied
-	} else if text == "" {
-		return fmt.Errorf("kubeadm did not build this cluster: it has no %s. This dormer adds Windows nodes to kubeadm, EKS, and Cluster API on Azure", kubeadmConfig)
+	}
+	if text == "" {
+		return fmt.Errorf("kubeadm did not build this cluster: it has no %s. "+
+			"dormer supports kubeadm, EKS, and Cluster API on Azure", kubeadmConfig)
 	}
 	var settings struct {
 		ControlPlaneEndpoint string `json:"controlPlaneEndpoint"`
@@ -99,24 +103,24 @@ func (k *Cluster) interpret(overrides config.Kubeadm) error {
 	if err := yaml.Unmarshal([]byte(text), &settings); err != nil {
 		return fmt.Errorf("%s is not valid: %w", kubeadmConfig, err)
 	}
-	k.serviceCIDR, k.podCIDR = settings.Networking.ServiceSubnet, settings.Networking.PodSubnet
+	c.serviceCIDR, c.podCIDR = settings.Networking.ServiceSubnet, settings.Networking.PodSubnet
 
-	k.advertised, k.caCert = serverOf(info)
-	ofProxy, _ := serverOf(proxy)
-	k.endpoint = cmp.Or(overrides.APIEndpoint, k.advertised, ofProxy, hostAndPort("https://"+settings.ControlPlaneEndpoint, "6443"))
-	if len(k.caCert) == 0 {
-		k.caCert = []byte(root)
+	c.advertised, c.caCert = serverOf(info)
+	proxyServer, _ := serverOf(proxy)
+	c.endpoint = cmp.Or(overrides.APIEndpoint, c.advertised, proxyServer, hostAndPort("https://"+settings.ControlPlaneEndpoint, "6443"))
+	if len(c.caCert) == 0 {
+		c.caCert = []byte(root)
 	}
-	authorities, err := cert.ParseCertsPEM(k.caCert)
+	authorities, err := cert.ParseCertsPEM(c.caCert)
 	if err != nil {
-		return fmt.Errorf("neither %s nor %s holds the cluster's certificate authority: %w", clusterInfo, rootCA, err)
+		return fmt.Errorf("neither %s nor %s contains the cluster's certificate authority: %w", clusterInfo, rootCA, err)
 	}
-	k.caCertHash = fmt.Sprintf("sha256:%x", sha256.Sum256(authorities[0].RawSubjectPublicKeyInfo))
-	k.kubelet, err = platform.ParseKubeletSettings(kubelet)
+	c.caCertHash = fmt.Sprintf("sha256:%x", sha256.Sum256(authorities[0].RawSubjectPublicKeyInfo))
+	c.kubelet, err = platform.ParseKubeletSettings(kubelet)
 	return err
 }
 
-// serverOf reads a kubeconfig that has one cluster.
+// serverOf returns the API endpoint and the CA certificate of a kubeconfig that has exactly one cluster.
 func serverOf(kubeconfig string) (endpoint string, caCert []byte) {
 	parsed, err := clientcmd.Load([]byte(kubeconfig))
 	if err != nil || len(parsed.Clusters) != 1 {
@@ -136,11 +140,12 @@ func hostAndPort(server, defaultPort string) string {
 	return net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), defaultPort))
 }
 
-// isPublic asks as a joining host does: without credentials. Even a refusal shows the server's clock.
-func (k *Cluster) isPublic(ctx context.Context, client *cluster.Client) (bool, error) {
-	unsigned := rest.AnonymousClientConfig(client.Config)
-	unsigned.Wrap(func(next http.RoundTripper) http.RoundTripper { return serverClock{next, &k.clockAhead} })
-	anonymous, err := cluster.NewClient(unsigned)
+// isClusterInfoPublic reports whether cluster-info can be read without credentials, as a joining host reads it.
+// It also measures the API server's clock, which works even if the request is denied.
+func (c *Cluster) isClusterInfoPublic(ctx context.Context, client *cluster.Client) (bool, error) {
+	anonymousConfig := rest.AnonymousClientConfig(client.Config)
+	anonymousConfig.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockTransport{next, &c.clockAhead} })
+	anonymous, err := cluster.NewClient(anonymousConfig)
 	if err != nil {
 		return false, err
 	}
@@ -148,18 +153,18 @@ func (k *Cluster) isPublic(ctx context.Context, client *cluster.Client) (bool, e
 	if apierrors.IsTooManyRequests(err) || ctx.Err() != nil {
 		return false, fmt.Errorf("reading %s: %w", clusterInfo, err)
 	}
-	// Any other refusal may come from a proxy in front. File discovery works either way.
+	// Any other error may come from a proxy in front of the API server. kubeadm's file-based discovery works in both cases.
 	return err == nil, nil
 }
 
-// Pools has none to add, since here a pool is only its nodes.
+// Pools returns nil, because a kubeadm pool has no resources other than its nodes.
 func (*Cluster) Pools(*config.Config) []string { return nil }
 
-// Describe lists what was found.
-func (k *Cluster) Describe() []string {
-	name := "no pod network that dormer knows"
-	if network.IsAbsent(k.snapshot) {
+// Describe returns the names of the platform and the pod network.
+func (c *Cluster) Describe() []string {
+	name := "no supported pod network"
+	if network.IsAbsent(c.snapshot) {
 		name = "no pod network yet"
 	}
-	return []string{"kubeadm", cmp.Or(k.network.Detected, name)}
+	return []string{"kubeadm", cmp.Or(c.network.Detected, name)}
 }

@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"context"
+	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,26 +15,26 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// clearEarlierNode takes away what a deleted Node of the host's name has left, on the host and in the cluster.
-func (m member) clearEarlierNode(ctx context.Context, run *plan.Run, facts host.Facts) error {
+// cleanUpDeletedNode removes what a deleted Node with the host's name left behind, on the host and in the cluster.
+func (h poolHost) cleanUpDeletedNode(ctx context.Context, run *plan.Run, facts host.Facts) error {
 	// The host may have registered since the plan was made.
 	if _, err := run.Client.CoreV1().Nodes().Get(ctx, facts.NodeName, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		return err
 	}
 	if facts.Joined {
-		// It is this name's Node that is gone, so no other machine may be stopped.
-		m.Expected.NodeName = facts.NodeName
-		if err := m.Suspend(ctx, run.Wait); err != nil {
+		// Only the machine of the deleted Node may be stopped, so the script must confirm the name.
+		h.Expected.NodeName = facts.NodeName
+		if err := h.Suspend(ctx, run.Wait); err != nil {
 			return err
 		}
 	}
-	return clearPods(ctx, run, facts.NodeName)
+	return deleteStalePods(ctx, run, facts.NodeName)
 }
 
-// clearPods deletes the pods of a node that is gone, as Kubernetes does after a minute unless the name is back by then.
-// They would pass for Ready on the new node, with addresses from the old one's range. And the DaemonSet
-// controller counts even a terminating pod, gives the new node none, and does not look again when that pod goes.
-func clearPods(ctx context.Context, run *plan.Run, node string) error {
+// deleteStalePods deletes the pods of a deleted Node. Kubernetes does so after a minute, but not if the node has registered again.
+// The old pods would look Ready on the new node, with addresses from the old pod CIDR. The DaemonSet controller also counts
+// a terminating pod: it creates no pod for the new node, and does not check again when the old pod is gone.
+func deleteStalePods(ctx context.Context, run *plan.Run, node string) error {
 	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()}
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		pods, err := run.Client.CoreV1().Pods("").List(ctx, options)
@@ -42,14 +43,15 @@ func clearPods(ctx context.Context, run *plan.Run, node string) error {
 		}
 		state := wait.Done
 		for _, pod := range pods.Items {
-			// A StatefulSet's next pod has the same name.
+			// A StatefulSet's replacement pod has the same name, so the UID must match.
 			atOnce := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
 			err := run.Client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, atOnce)
 			if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 				return wait.Done, err
 			}
 			if len(pod.Finalizers) > 0 && snapshot.Summarize(&pod).ControllerKind == cluster.DaemonSets.Kind {
-				state = wait.For("the finalizers of " + cluster.Pods.Named(pod.Namespace, pod.Name).String() + ", which an earlier " + node + " left")
+				ref := cluster.Pods.Named(pod.Namespace, pod.Name)
+				state = wait.For(fmt.Sprintf("the finalizers of %s, which the deleted Node %s left", ref, node))
 			}
 		}
 		return state, nil

@@ -14,8 +14,8 @@ import (
 
 var tenGi = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("10Gi")}
 
-func TestWhatANodeWillOfferToPods(t *testing.T) {
-	for _, c := range []struct {
+func TestAllocatableResources(t *testing.T) {
+	for _, tc := range []struct {
 		cluster string
 		pool    config.Pool
 		want    string
@@ -26,20 +26,20 @@ func TestWhatANodeWillOfferToPods(t *testing.T) {
 		{"{maxPods: 50, kubeReserved: {memory: 1Gi}, evictionHard: {memory.available: 10%}}", config.Pool{ReservedMemory: "2Gi"}, "6Gi 50"},
 		{"evictionHard: {memory.available: 100%}", config.Pool{ReservedMemory: "2Gi"}, "8Gi 110"},
 	} {
-		settings, err := platform.ParseKubeletSettings(c.cluster)
+		settings, err := platform.ParseKubeletSettings(tc.cluster)
 		if err != nil {
 			t.Fatal(err)
 		}
-		allocatable := settings.AllocatableFor(c.pool, 252, tenGi)
-		if got := fmt.Sprint(allocatable.Memory(), allocatable.Pods()); got != c.want {
-			t.Errorf("%q: got %s, want %s", c.cluster, got, c.want)
+		allocatable := settings.AllocatableFor(tc.pool, 252, tenGi)
+		if got := fmt.Sprint(allocatable.Memory(), allocatable.Pods()); got != tc.want {
+			t.Errorf("%q: got %s, want %s", tc.cluster, got, tc.want)
 		}
 	}
 }
 
 func TestAJoinedNodeKeepsMemoryForPods(t *testing.T) {
 	node := &corev1.Node{Status: corev1.NodeStatus{Capacity: tenGi}}
-	for _, c := range []struct {
+	for _, tc := range []struct {
 		pool    config.Pool
 		refusal string
 	}{
@@ -48,7 +48,7 @@ func TestAJoinedNodeKeepsMemoryForPods(t *testing.T) {
 		{config.Pool{ReservedMemory: "9217Mi", SkipHostChecks: []string{"memory"}}, ""},
 	} {
 		p := &plan.Plan{}
-		refuseReservedMemory(p, member{pool: c.pool, node: node})
-		wantPlan(t, p, c.refusal, "")
+		checkReservedMemory(p, poolHost{pool: tc.pool, node: node})
+		wantPlan(t, p, tc.refusal, "")
 	}
 }
