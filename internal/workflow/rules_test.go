@@ -206,14 +206,13 @@ func TestRulesPageIsCurrent(t *testing.T) {
 	const file = "../../docs/rules.md"
 	escape := strings.NewReplacer("|", `\|`, `\`, `\\`).Replace
 	page := "# Rules\n\n<!-- Generated from the rules: go test ./internal/workflow -run RulesPage -update -->\n\n" +
-		"What [`dormer check`](check.md) looks for. Names are permanent. " +
-		"The severity is the usual one: a finding is milder where only a hint speaks for it " +
-		"or no Windows node exists yet, and is an error where a pod shows the fault. " +
-		"The symptoms are the values of `--symptom` that list the rule.\n"
+		"This page lists the problems that [`dormer check`](check.md) looks for. A rule's name never changes.\n\n" +
+		"Each rule shows its usual severity. A finding is less severe if the evidence is only a hint, or if there is no Windows node yet. " +
+		"It is an error if a pod already shows the fault. The symptoms are the values of `--symptom` that include the rule.\n"
 	for _, rule := range report.NewRules(rules) {
 		facts := []string{string(rule.Severity)}
 		if !rule.Visible {
-			facts = []string{"shows in no Kubernetes object, so gives no finding"}
+			facts = []string{"no Kubernetes object shows this, so it never gives a finding"}
 		}
 		if rule.OnHosts {
 			facts = append(facts, "needs a [host report](check.md#hosts)")

@@ -77,9 +77,8 @@ func TestOnlyTheRightMachineIsReset(t *testing.T) {
 	})
 	w.part("a host that cannot be reset keeps the pins, and no other host", func(w *world) {
 		defer second.Disconnect()()
-		for range 2 {
-			w.dormer(2, removeUnprobed).omits("installed nothing").failsWith("host win-2 could not be reset", "--host win-2 --forget")
-		}
+		w.dormer(2, removeUnprobed).says("reset/win-1").failsWith("host win-2 could not be reset", "--host win-2 --forget")
+		w.dormer(2, removeUnprobed).omits("reset/win-1").failsWith("host win-2 could not be reset", "--host win-2 --forget")
 		equal(w, "the first host's files", first.Files(), nil)
 		equal(w, "the nodes", w.kubectl("", "get nodes -l kubernetes.io/os=windows -o jsonpath={..metadata.name},{..unschedulable}"),
 			"win-2,true")

@@ -126,7 +126,7 @@ func TestPinnedFilesSatisfyTheScheduler(t *testing.T) {
 	})
 }
 
-// Public charts are not in this repository. docs/pin.md says how its figures are derived from this test.
+// Public charts are not in this repository. docs/performance.md says how its figures are derived from this test.
 func TestPinOnAFolderOfCharts(t *testing.T) {
 	folder := inputs.Charts.FolderOrSkip(t)
 	w := &world{t: t, home: t.TempDir()}
