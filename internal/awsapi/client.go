@@ -1,5 +1,5 @@
-// Package awsapi connects to AWS: credentials, retries, errors that name their
-// remedy, and the token that an EKS cluster accepts.
+// Package awsapi connects to AWS.
+// It handles credentials, retries, errors that say what to do next, and the token that an EKS cluster accepts.
 package awsapi
 
 import (
@@ -28,10 +28,10 @@ import (
 )
 
 const (
-	mostAttempts = 9
-	firstPause   = 100 * time.Millisecond
-	// credentialsTime allows for a credential process that asks a security key.
-	credentialsTime = time.Minute
+	maxAttempts = 9
+	firstPause  = 100 * time.Millisecond
+	// credentialsTimeout allows for a credential process that waits for a security key.
+	credentialsTimeout = time.Minute
 )
 
 // Client is a connection to one region.
@@ -50,18 +50,20 @@ type Client struct {
 	credentials aws.CredentialsProvider
 }
 
-// Connect finds credentials as the AWS CLI does. An empty region or profile is the environment's.
+// Connect finds credentials as the AWS CLI does. If the region or the profile is empty, it comes from the environment.
 func Connect(ctx context.Context, region, profile string) (*Client, error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithSharedConfigProfile(profile),
 		config.WithRetryer(newRetryer), config.WithAppID("dormer"), config.WithLogger(logging.Nop{}),
-		// Renewed early, so that no token is signed with credentials that end before it is used.
+		// Credentials are renewed early, so that they do not expire between signing a token and using it.
 		config.WithCredentialsCacheOptions(func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }))
 	if _, needsCode := errors.AsType[config.AssumeRoleTokenProviderNotSetError](err); needsCode {
-		return nil, errors.New(`the AWS profile needs an MFA code, for which dormer does not ask. Let the AWS CLI sign in: eval "$(aws configure export-credentials --format env)"`)
-	} else if err != nil {
+		return nil, errors.New(`the AWS profile needs an MFA code, for which dormer does not ask. ` +
+			`Let the AWS CLI sign in: eval "$(aws configure export-credentials --format env)"`)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the AWS configuration cannot be used: %w", err)
 	}
-	limited, cancel := context.WithTimeout(ctx, credentialsTime)
+	limited, cancel := context.WithTimeout(ctx, credentialsTimeout)
 	defer cancel()
 	if _, err := settings.Credentials.Retrieve(limited); err != nil {
 		return nil, noCredentials(err)
@@ -70,16 +72,19 @@ func Connect(ctx context.Context, region, profile string) (*Client, error) {
 		return nil, errors.New("the AWS region is not known; pass --region, or set AWS_REGION")
 	}
 	return &Client{
-		Region: settings.Region, EC2: newEC2(ec2.NewFromConfig(settings)), EKS: newEKS(eks.NewFromConfig(settings)), IAM: newIAM(iam.NewFromConfig(settings)),
-		Scaling: newScaling(autoscaling.NewFromConfig(settings)), SSM: newSSM(ssm.NewFromConfig(settings)), sts: sts.NewFromConfig(settings), credentials: settings.Credentials,
+		Region: settings.Region, EC2: newEC2(ec2.NewFromConfig(settings)),
+		EKS: newEKS(eks.NewFromConfig(settings)), IAM: newIAM(iam.NewFromConfig(settings)),
+		Scaling: newScaling(autoscaling.NewFromConfig(settings)), SSM: newSSM(ssm.NewFromConfig(settings)),
+		sts: sts.NewFromConfig(settings), credentials: settings.Credentials,
 		ELB: newELB(elb.NewFromConfig(settings)), KMS: newKMS(kms.NewFromConfig(settings)), Logs: newLogs(logs.NewFromConfig(settings)),
 	}, nil
 }
 
-// newRetryer outlasts throttling, for which the SDK's three attempts and its retry budget are too few.
+// newRetryer retries for long enough to get through throttling. The SDK's three attempts and its retry budget are too few for that.
 func newRetryer() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts, o.RateLimiter = mostAttempts, ratelimit.None
+		o.MaxAttempts = maxAttempts
+		o.RateLimiter = ratelimit.None
 		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
 			pause := firstPause << max(attempt-1, 0)
 			return pause/2 + rand.N(pause/2), nil
@@ -87,8 +92,10 @@ func newRetryer() aws.Retryer {
 	})
 }
 
-// All gathers the items of every page. The SDK's paginators would need a method for each call.
-func All[In, Out, Option, Item any](ctx context.Context, list func(context.Context, *In, ...Option) (*Out, error), first *In, items func(*Out) []Item) ([]Item, error) {
+// All collects the items of every page. The SDK's paginators would need a method for each call.
+func All[In, Out, Option, Item any](
+	ctx context.Context, list func(context.Context, *In, ...Option) (*Out, error), first *In, items func(*Out) []Item,
+) ([]Item, error) {
 	var all []Item
 	for input, last := *first, ""; ; {
 		page, err := list(ctx, &input)
@@ -100,11 +107,12 @@ func All[In, Out, Option, Item any](ctx context.Context, list func(context.Conte
 		if aws.ToString(next) == "" || *next == last {
 			return all, nil
 		}
-		last, *pageToken(&input) = *next, next
+		last = *next
+		*pageToken(&input) = next
 	}
 }
 
-// pageToken is the field of an input or an output that leads to the next page. IAM and ELB have their own names for it.
+// pageToken returns the field of an input or an output that has the pagination token. IAM and ELB have their own names for it.
 func pageToken[Message any](message *Message) **string {
 	fields := reflect.ValueOf(message).Elem()
 	field := fields.FieldByName("NextToken")
@@ -116,7 +124,7 @@ func pageToken[Message any](message *Message) **string {
 	return field.Addr().Interface().(**string)
 }
 
-// Caller gives the partition and the account of the credentials.
+// Caller returns the partition and the account of the credentials.
 func (c *Client) Caller(ctx context.Context) (partition, account string, err error) {
 	out, err := c.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {

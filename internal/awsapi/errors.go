@@ -38,23 +38,24 @@ func (e *Error) Denied() bool {
 }
 
 func (e *Error) Error() string {
-	said := strings.TrimSuffix(strings.TrimSuffix(e.Code+": "+encodedDetail.ReplaceAllString(e.Message, ""), ": "), ".")
+	response := strings.TrimSuffix(strings.TrimSuffix(e.Code+": "+encodedDetail.ReplaceAllString(e.Message, ""), ": "), ".")
 	_, throttled := retry.DefaultThrottleErrorCodes[e.Code]
 	switch {
 	case e.Denied():
-		return fmt.Sprintf("AWS denies you %s (%s). Have it allowed, and run the command again; docs/eks.md has the policy", e.Action, said)
+		return fmt.Sprintf("AWS denies you %s (%s). Have it allowed, and run the command again; docs/eks.md has the policy", e.Action, response)
 	case throttled:
-		return fmt.Sprintf("AWS throttled %s %d times in a row. Run the command again when the account is less busy", e.Action, mostAttempts)
-	case strings.Contains(e.Code, "Expired"), slices.Contains([]string{"AuthFailure", "InvalidClientTokenId", "UnrecognizedClientException"}, e.Code):
-		return fmt.Sprintf("AWS does not accept your credentials for %s (%s). %s", e.Action, said, signIn)
+		return fmt.Sprintf("AWS throttled %s %d times in a row. Run the command again when the account is less busy", e.Action, maxAttempts)
+	case strings.Contains(e.Code, "Expired"),
+		slices.Contains([]string{"AuthFailure", "InvalidClientTokenId", "UnrecognizedClientException"}, e.Code):
+		return fmt.Sprintf("AWS does not accept your credentials for %s (%s). %s", e.Action, response, signIn)
 	}
-	return fmt.Sprintf("AWS refused %s: %s", e.Action, said)
+	return fmt.Sprintf("AWS refused %s: %s", e.Action, response)
 }
 
-// actionPrefixes names the services that IAM does not call as the SDK does.
+// actionPrefixes has the IAM prefix of each service whose name in the SDK is different.
 var actionPrefixes = map[string]string{"Elastic Load Balancing v2": "elasticloadbalancing", "CloudWatch Logs": "logs"}
 
-// Explain turns the SDK's error into an *Error where AWS answered. It leaves any other as it is.
+// Explain turns the SDK's error into an *Error if AWS answered the call. It leaves errors that are not the SDK's as they are.
 func Explain(err error) error {
 	call, ok := errors.AsType[*smithy.OperationError](err)
 	if !ok {
@@ -68,9 +69,9 @@ func Explain(err error) error {
 	return fmt.Errorf("%s got no answer from AWS: %w", action, call.Err)
 }
 
-func answer(err error) (code, message string) {
-	if said, ok := errors.AsType[smithy.APIError](err); ok {
-		return said.ErrorCode(), strings.ToLower(said.ErrorMessage())
+func codeAndMessage(err error) (code, message string) {
+	if response, ok := errors.AsType[smithy.APIError](err); ok {
+		return response.ErrorCode(), strings.ToLower(response.ErrorMessage())
 	}
 	return "", ""
 }
@@ -81,33 +82,39 @@ func IsDenied(err error) bool {
 	return ok && refusal.Denied()
 }
 
-// HasCode reports whether AWS refused the call with that very code.
+// HasCode reports whether AWS refused the call with exactly that code.
 func HasCode(err error, code string) bool {
-	said, _ := answer(err)
-	return said == code
+	response, _ := codeAndMessage(err)
+	return response == code
 }
 
-// IsMissing reports whether what the call named does not exist.
+// IsMissing reports whether the call named a resource that does not exist.
 func IsMissing(err error) bool {
-	code, message := answer(err)
-	return strings.Contains(code, "NotFound") || code == "NoSuchEntity" || code == "Gateway.NotAttached" || code == "InvalidInstanceType" || code == "ValidationError" && strings.Contains(message, "not found")
+	code, message := codeAndMessage(err)
+	return strings.Contains(code, "NotFound") || code == "NoSuchEntity" || code == "Gateway.NotAttached" ||
+		code == "InvalidInstanceType" || code == "ValidationError" && strings.Contains(message, "not found")
 }
 
-// Exists reports whether what the call would create is there already, as it is after a retry whose first answer was lost.
+// Exists reports whether the resource to create already exists. That happens on a retry after the first response was lost.
 func Exists(err error) bool {
-	code, message := answer(err)
-	return strings.Contains(code, "AlreadyExists") || strings.HasSuffix(code, ".Duplicate") || code == "Resource.AlreadyAssociated" || code == "ResourceInUseException" && strings.Contains(message, "already")
+	code, message := codeAndMessage(err)
+	return strings.Contains(code, "AlreadyExists") || strings.HasSuffix(code, ".Duplicate") ||
+		code == "Resource.AlreadyAssociated" || code == "ResourceInUseException" && strings.Contains(message, "already")
 }
 
-// IsEarly reports whether the call may have named something so new that this service has not heard of it.
-func IsEarly(err error) bool {
-	code, message := answer(err)
+// IsNotYetVisible reports whether the call may have failed because a new resource is not visible to this service yet.
+func IsNotYetVisible(err error) bool {
+	code, message := codeAndMessage(err)
 	invalid := strings.HasPrefix(code, "Invalid") || code == "ValidationError"
-	return IsMissing(err) || invalid && slices.ContainsFunc([]string{"role", "principal", "instance profile", "instanceprofile"}, func(word string) bool { return strings.Contains(message, word) })
+	namesIAM := slices.ContainsFunc([]string{"role", "principal", "instance profile", "instanceprofile"}, func(word string) bool {
+		return strings.Contains(message, word)
+	})
+	return IsMissing(err) || invalid && namesIAM
 }
 
-// IsBusy reports whether something still uses what the call would delete or change.
+// IsBusy reports whether the resource to delete or change is still in use.
 func IsBusy(err error) bool {
-	code, _ := answer(err)
-	return code == "DependencyViolation" || code == "DeleteConflict" || strings.HasSuffix(code, ".InUse") || strings.HasPrefix(code, "ResourceInUse") || code == "ScalingActivityInProgress"
+	code, _ := codeAndMessage(err)
+	return code == "DependencyViolation" || code == "DeleteConflict" || strings.HasSuffix(code, ".InUse") ||
+		strings.HasPrefix(code, "ResourceInUse") || code == "ScalingActivityInProgress"
 }

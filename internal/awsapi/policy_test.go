@@ -31,13 +31,15 @@ func statements(t *testing.T) (all []statement) {
 }
 
 func TestThePoliciesAllowExactlyTheCalls(t *testing.T) {
-	// These are needed by a call of another name, or made through another client.
+	// These actions are needed by a call with another name, or are called through another client.
 	calls := []string{
-		"sts:GetCallerIdentity", "ec2:RunInstances", "iam:PassRole", "iam:CreateServiceLinkedRole", "logs:TagResource", "route53:AssociateVPCWithHostedZone",
+		"sts:GetCallerIdentity", "ec2:RunInstances", "iam:PassRole",
+		"iam:CreateServiceLinkedRole", "logs:TagResource", "route53:AssociateVPCWithHostedZone",
 	}
 	for prefix, service := range map[string]reflect.Type{
 		"autoscaling": reflect.TypeFor[Scaling](), "ec2": reflect.TypeFor[EC2](), "eks": reflect.TypeFor[EKS](), "iam": reflect.TypeFor[IAM](),
-		"elasticloadbalancing": reflect.TypeFor[ELB](), "kms": reflect.TypeFor[KMS](), "logs": reflect.TypeFor[Logs](), "ssm": reflect.TypeFor[SSM](),
+		"elasticloadbalancing": reflect.TypeFor[ELB](), "kms": reflect.TypeFor[KMS](),
+		"logs": reflect.TypeFor[Logs](), "ssm": reflect.TypeFor[SSM](),
 	} {
 		for field := range service.Fields() {
 			calls = append(calls, prefix+":"+field.Name)
@@ -54,7 +56,7 @@ func TestThePoliciesAllowExactlyTheCalls(t *testing.T) {
 	}
 }
 
-// The policies allow a deletion by dormer's tag, so they must not allow that tag on just anything.
+// The policies allow deleting whatever has dormer's tag, so they must not allow adding that tag to any resource.
 func TestNoPolicyLetsItsHolderTagWhatItCouldThenDelete(t *testing.T) {
 	undeletable := []string{"arn:aws:ec2:*:*:instance/*", "arn:aws:ec2:*:*:volume/*"}
 	for _, s := range statements(t) {

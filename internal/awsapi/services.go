@@ -3,7 +3,7 @@ package awsapi
 import (
 	"context"
 
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	asg "github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -13,13 +13,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 )
 
-// Each service is held as the calls that dormer makes, not as the SDK's client. Helm's templates
-// call methods by name, so the linker keeps every method of a type that an interface can reach,
-// and a client has up to 800.
+// Each service is a struct of the calls that dormer makes, instead of the SDK's client, to keep the binary small.
+// Helm's templates call methods by name, so the linker keeps every method of a type that an
+// interface can reach, and a client has up to 800.
 
 type call[In, Out, Options any] = func(context.Context, *In, ...func(*Options)) (*Out, error)
 
-// EC2 is the calls to that service.
+// EC2 has the calls that dormer makes to EC2.
 type EC2 struct {
 	AllocateAddress                call[ec2.AllocateAddressInput, ec2.AllocateAddressOutput, ec2.Options]
 	AssociateRouteTable            call[ec2.AssociateRouteTableInput, ec2.AssociateRouteTableOutput, ec2.Options]
@@ -124,7 +124,7 @@ func newEC2(c *ec2.Client) *EC2 {
 	}
 }
 
-// EKS is the calls to that service.
+// EKS has the calls that dormer makes to EKS.
 type EKS struct {
 	CreateAccessEntry          call[eks.CreateAccessEntryInput, eks.CreateAccessEntryOutput, eks.Options]
 	CreateAddon                call[eks.CreateAddonInput, eks.CreateAddonOutput, eks.Options]
@@ -175,7 +175,7 @@ func newEKS(c *eks.Client) *EKS {
 	}
 }
 
-// IAM is the calls to that service.
+// IAM has the calls that dormer makes to IAM.
 type IAM struct {
 	AddRoleToInstanceProfile      call[iam.AddRoleToInstanceProfileInput, iam.AddRoleToInstanceProfileOutput, iam.Options]
 	AttachRolePolicy              call[iam.AttachRolePolicyInput, iam.AttachRolePolicyOutput, iam.Options]
@@ -216,20 +216,22 @@ func newIAM(c *iam.Client) *IAM {
 	}
 }
 
-// Scaling is the calls to that service.
+type asgCall[In, Out any] = call[In, Out, asg.Options]
+
+// Scaling has the calls that dormer makes to EC2 Auto Scaling.
 type Scaling struct {
-	CreateAutoScalingGroup              call[autoscaling.CreateAutoScalingGroupInput, autoscaling.CreateAutoScalingGroupOutput, autoscaling.Options]
-	CreateOrUpdateTags                  call[autoscaling.CreateOrUpdateTagsInput, autoscaling.CreateOrUpdateTagsOutput, autoscaling.Options]
-	DeleteAutoScalingGroup              call[autoscaling.DeleteAutoScalingGroupInput, autoscaling.DeleteAutoScalingGroupOutput, autoscaling.Options]
-	DescribeAutoScalingGroups           call[autoscaling.DescribeAutoScalingGroupsInput, autoscaling.DescribeAutoScalingGroupsOutput, autoscaling.Options]
-	DescribeScalingActivities           call[autoscaling.DescribeScalingActivitiesInput, autoscaling.DescribeScalingActivitiesOutput, autoscaling.Options]
-	ResumeProcesses                     call[autoscaling.ResumeProcessesInput, autoscaling.ResumeProcessesOutput, autoscaling.Options]
-	SuspendProcesses                    call[autoscaling.SuspendProcessesInput, autoscaling.SuspendProcessesOutput, autoscaling.Options]
-	TerminateInstanceInAutoScalingGroup call[autoscaling.TerminateInstanceInAutoScalingGroupInput, autoscaling.TerminateInstanceInAutoScalingGroupOutput, autoscaling.Options]
-	UpdateAutoScalingGroup              call[autoscaling.UpdateAutoScalingGroupInput, autoscaling.UpdateAutoScalingGroupOutput, autoscaling.Options]
+	CreateAutoScalingGroup              asgCall[asg.CreateAutoScalingGroupInput, asg.CreateAutoScalingGroupOutput]
+	CreateOrUpdateTags                  asgCall[asg.CreateOrUpdateTagsInput, asg.CreateOrUpdateTagsOutput]
+	DeleteAutoScalingGroup              asgCall[asg.DeleteAutoScalingGroupInput, asg.DeleteAutoScalingGroupOutput]
+	DescribeAutoScalingGroups           asgCall[asg.DescribeAutoScalingGroupsInput, asg.DescribeAutoScalingGroupsOutput]
+	DescribeScalingActivities           asgCall[asg.DescribeScalingActivitiesInput, asg.DescribeScalingActivitiesOutput]
+	ResumeProcesses                     asgCall[asg.ResumeProcessesInput, asg.ResumeProcessesOutput]
+	SuspendProcesses                    asgCall[asg.SuspendProcessesInput, asg.SuspendProcessesOutput]
+	TerminateInstanceInAutoScalingGroup asgCall[asg.TerminateInstanceInAutoScalingGroupInput, asg.TerminateInstanceInAutoScalingGroupOutput]
+	UpdateAutoScalingGroup              asgCall[asg.UpdateAutoScalingGroupInput, asg.UpdateAutoScalingGroupOutput]
 }
 
-func newScaling(c *autoscaling.Client) *Scaling {
+func newScaling(c *asg.Client) *Scaling {
 	return &Scaling{
 		CreateAutoScalingGroup:              c.CreateAutoScalingGroup,
 		CreateOrUpdateTags:                  c.CreateOrUpdateTags,
@@ -243,7 +245,7 @@ func newScaling(c *autoscaling.Client) *Scaling {
 	}
 }
 
-// SSM is the calls to that service.
+// SSM has the calls that dormer makes to Systems Manager.
 type SSM struct {
 	GetParameter call[ssm.GetParameterInput, ssm.GetParameterOutput, ssm.Options]
 }
@@ -254,7 +256,7 @@ func newSSM(c *ssm.Client) *SSM {
 	}
 }
 
-// ELB is the calls to that service, for Application and Network Load Balancers.
+// ELB has the calls that dormer makes for Application and Network Load Balancers.
 type ELB struct {
 	DescribeLoadBalancers call[elb.DescribeLoadBalancersInput, elb.DescribeLoadBalancersOutput, elb.Options]
 	DescribeTags          call[elb.DescribeTagsInput, elb.DescribeTagsOutput, elb.Options]
@@ -267,7 +269,7 @@ func newELB(c *elb.Client) *ELB {
 	}
 }
 
-// KMS is the calls to that service.
+// KMS has the calls that dormer makes to KMS.
 type KMS struct {
 	DescribeKey call[kms.DescribeKeyInput, kms.DescribeKeyOutput, kms.Options]
 }
@@ -278,7 +280,7 @@ func newKMS(c *kms.Client) *KMS {
 	}
 }
 
-// Logs is the calls to CloudWatch Logs.
+// Logs has the calls that dormer makes to CloudWatch Logs.
 type Logs struct {
 	CreateLogGroup     call[logs.CreateLogGroupInput, logs.CreateLogGroupOutput, logs.Options]
 	PutRetentionPolicy call[logs.PutRetentionPolicyInput, logs.PutRetentionPolicyOutput, logs.Options]

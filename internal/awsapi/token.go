@@ -12,10 +12,10 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
-// EKS takes a token for 15 minutes. The rest allows for a clock that is off.
-const tokenLife = 5 * time.Minute
+// EKS accepts a token for 15 minutes. The difference allows for clock skew.
+const tokenLifetime = 5 * time.Minute
 
-// SignFor wraps a transport so that it signs in to an EKS cluster, for as long as the credentials can be renewed.
+// SignFor wraps a transport so that it authenticates to an EKS cluster, for as long as the credentials can be renewed.
 func (c *Client) SignFor(cluster string) func(http.RoundTripper) http.RoundTripper {
 	return func(next http.RoundTripper) http.RoundTripper {
 		return &signer{client: c, cluster: cluster, next: next}
@@ -42,11 +42,11 @@ func (s *signer) RoundTrip(request *http.Request) (*http.Response, error) {
 	return s.next.RoundTrip(request)
 }
 
-// current sends nothing: a token is a signed request that the cluster passes on to STS.
+// current returns a valid token. It makes no call: a token is a signed request that the cluster passes on to STS.
 func (s *signer) current(ctx context.Context) (string, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	// The wall clock, which goes on while a laptop sleeps.
+	// Round(0) selects the real-time clock, which keeps running while a laptop sleeps.
 	now := time.Now().Round(0)
 	if now.Before(s.renew) {
 		return s.token, nil
@@ -55,12 +55,14 @@ func (s *signer) current(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", noCredentials(err)
 	}
-	signed, err := sts.NewPresignClient(s.client.sts).PresignGetCallerIdentity(ctx, &sts.GetCallerIdentityInput{}, sts.WithPresignClientFromClientOptions(
-		sts.WithAPIOptions(smithyhttp.SetHeaderValue("x-k8s-aws-id", s.cluster), smithyhttp.SetHeaderValue("X-Amz-Expires", "60"))))
+	headers := sts.WithAPIOptions(smithyhttp.SetHeaderValue("x-k8s-aws-id", s.cluster), smithyhttp.SetHeaderValue("X-Amz-Expires", "60"))
+	presigner := sts.NewPresignClient(s.client.sts)
+	signed, err := presigner.PresignGetCallerIdentity(ctx, &sts.GetCallerIdentityInput{}, sts.WithPresignClientFromClientOptions(headers))
 	if err != nil {
 		return "", fmt.Errorf("signing a token for the cluster: %w", err)
 	}
-	s.token, s.renew = "k8s-aws-v1."+base64.RawURLEncoding.EncodeToString([]byte(signed.URL)), now.Add(tokenLife)
+	s.token = "k8s-aws-v1." + base64.RawURLEncoding.EncodeToString([]byte(signed.URL))
+	s.renew = now.Add(tokenLifetime)
 	if credentials.CanExpire && credentials.Expires.Before(s.renew) {
 		s.renew = credentials.Expires
 	}

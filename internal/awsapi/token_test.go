@@ -21,7 +21,8 @@ func (echo) RoundTrip(r *http.Request) (*http.Response, error) {
 func TestTokenIsRenewedBeforeItEnds(t *testing.T) {
 	none := filepath.Join(t.TempDir(), "none")
 	for name, value := range map[string]string{
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_ENDPOINT_URL": "http://127.0.0.1:1",
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "dummy",
+		"AWS_SECRET_ACCESS_KEY": "dummy", "AWS_ENDPOINT_URL": "http://127.0.0.1:1",
 		"AWS_CONFIG_FILE": none, "AWS_SHARED_CREDENTIALS_FILE": none, "AWS_PROFILE": "",
 	} {
 		t.Setenv(name, value)
@@ -31,7 +32,8 @@ func TestTokenIsRenewedBeforeItEnds(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		transport, signings := client.SignFor("prod")(echo{}), map[time.Time]bool{}
+		transport := client.SignFor("prod")(echo{})
+		signings := map[time.Time]bool{}
 		for range 60 {
 			request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://127.0.0.1", nil)
 			answer, err := transport.RoundTrip(request)

@@ -1,4 +1,4 @@
-// Package terraform writes formatted HCL in which text stays text.
+// Package terraform writes formatted HCL. It escapes all text, so that nothing a user wrote is interpreted.
 package terraform
 
 import (
@@ -18,14 +18,14 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
-// fence encloses a reference in text. It is random, so that no user's text can hold one, and never reaches a file.
-var fence = "ref" + rand.Text()
+// delimiter encloses a reference within text. It is random, so that no user's text can contain it, and it is never written to a file.
+var delimiter = "ref" + rand.Text()
 
-// Refer gives text that stands for an expression's value, alone or within other text.
-func Refer(expression string) string { return fence + expression + fence }
+// Refer returns text that stands for an expression's value, alone or within other text.
+func Refer(expression string) string { return delimiter + expression + delimiter }
 
-// IsReference reports whether text holds what Refer gave.
-func IsReference(text string) bool { return strings.Contains(text, fence) }
+// IsReference reports whether text contains a result of Refer.
+func IsReference(text string) bool { return strings.Contains(text, delimiter) }
 
 // File is one .tf file.
 type File struct{ blocks []*Block }
@@ -49,7 +49,7 @@ func (f *File) Block(head string) *Block {
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
-// Resource adds a resource, named by the parts joined.
+// Resource adds a resource whose name is the parts, joined with underscores.
 func (f *File) Resource(kind string, parts ...string) *Block {
 	name := notInName.ReplaceAllString(strings.Join(parts, "_"), "_")
 	if !hclsyntax.ValidIdentifier(name) {
@@ -60,7 +60,7 @@ func (f *File) Resource(kind string, parts ...string) *Block {
 	return b
 }
 
-// String is the file as `terraform fmt` leaves it.
+// String returns the file, formatted as by `terraform fmt`.
 func (f *File) String() string {
 	var blocks []string
 	for _, b := range f.blocks {
@@ -92,7 +92,7 @@ func isBlock(item fmt.Stringer) bool {
 // Address names a resource in expressions.
 func (b *Block) Address() string { return b.address }
 
-// Ref gives text that stands for an attribute of a resource.
+// Ref returns text that stands for an attribute of a resource.
 func (b *Block) Ref(attribute string) string { return Refer(b.address + "." + attribute) }
 
 // Comment puts one line above the block.
@@ -108,7 +108,7 @@ func (b *Block) Block(head string) *Block {
 	return nested
 }
 
-// Expression sets an attribute to HCL of dormer's own.
+// Expression sets an attribute to an HCL expression, which must not contain a user's text.
 func (b *Block) Expression(name, expression string) *Block {
 	b.items = append(b.items, line(name+" = "+expression))
 	return b
@@ -135,7 +135,8 @@ func (b *Block) list(name string, items []string) *Block {
 	const longest = 80
 	if len(items) == 0 {
 		return b
-	} else if short := strings.Join(items, ", "); len(short) <= longest {
+	}
+	if short := strings.Join(items, ", "); len(short) <= longest {
 		return b.Expression(name, "["+short+"]")
 	}
 	return b.Expression(name, "[\n"+strings.Join(items, ",\n")+",\n]")
@@ -168,21 +169,23 @@ func (b *Block) JSON(name, document string) *Block {
 	return b.Expression(name, "jsonencode("+string(hclwrite.TokensForValue(value.Value).Bytes())+")")
 }
 
-// Script sets an attribute to the base64 of lines, which stay readable. Empty text sets nothing.
+// Script sets an attribute to base64encode of the text, as a heredoc if possible. Empty text sets nothing.
 func (b *Block) Script(name, text string) *Block {
 	if text == "" {
 		return b
-	} else if !strings.HasSuffix(text, "\n") || strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) }) {
+	}
+	isUnprintable := func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) }
+	if !strings.HasSuffix(text, "\n") || strings.ContainsFunc(text, isUnprintable) {
 		return b.Expression(name, "base64encode("+Quote(text)+")")
 	}
 	end := "EOT"
 	for strings.Contains(text, end) {
 		end += "_"
 	}
-	return b.Expression(name, "base64encode(<<"+end+"\n"+template(text, introducers.Replace)+end+"\n)")
+	return b.Expression(name, "base64encode(<<"+end+"\n"+template(text, templateEscaper.Replace)+end+"\n)")
 }
 
-// After makes a resource wait for others that it does not refer to.
+// After sets depends_on.
 func (b *Block) After(others ...*Block) *Block {
 	var addresses []string
 	for _, other := range others {
@@ -191,11 +194,11 @@ func (b *Block) After(others ...*Block) *Block {
 	return b.list("depends_on", addresses)
 }
 
-var introducers = strings.NewReplacer("${", "$${", "%{", "%%{")
+var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
 
-// Quote gives the expression for text.
+// Quote returns the HCL expression for text.
 func Quote(text string) string {
-	if parts := strings.Split(text, fence); len(parts) == 3 && parts[0] == "" && parts[2] == "" {
+	if parts := strings.Split(text, delimiter); len(parts) == 3 && parts[0] == "" && parts[2] == "" {
 		return parts[1]
 	}
 	return `"` + template(text, func(plain string) string {
@@ -206,13 +209,13 @@ func Quote(text string) string {
 
 // template interpolates the references in text, and escapes the rest.
 func template(text string, escape func(string) string) string {
-	parts := strings.Split(text, fence)
+	parts := strings.Split(text, delimiter)
 	for i, part := range parts {
 		switch {
 		case i%2 == 1:
 			parts[i] = "${" + part + "}"
 		case i+1 < len(parts) && strings.HasSuffix(part, "$"):
-			// It would escape the interpolation that follows.
+			// A trailing $ would escape the interpolation that follows.
 			plain := strings.TrimRight(part, "$")
 			parts[i] = escape(plain) + `${"` + part[len(plain):] + `"}`
 		default:

@@ -18,7 +18,8 @@ var unchanged = function.New(&function.Spec{
 // HCL's own parser must read back exactly what was given, alone and on both sides of a reference.
 func FuzzTextStaysText(f *testing.F) {
 	for _, seed := range []string{
-		`say "hi" \n`, "${file(\"/etc/passwd\")}", "$${x}", "$$${x}", "%{ if true }", "%%{", "$(whoami) `id`", "cost: $", "$$", "%", "naïve 日本語 🙂",
+		`say "hi" \n`, "${file(\"/etc/passwd\")}", "$${x}", "$$${x}", "%{ if true }",
+		"%%{", "$(whoami) `id`", "cost: $", "$$", "%", "naïve 日本語 🙂",
 		"EOT\nEOT_\n  EOT", "a\r\nb", "\x00\x1b[31m", "  indented\n\n\tline", "}\nresource \"x\" \"y\" {", "\u2028", "# not a comment",
 	} {
 		f.Add(seed)
@@ -29,7 +30,8 @@ func FuzzTextStaysText(f *testing.F) {
 		}
 		var file File
 		around := text + Refer("known") + text
-		file.Resource("kind", text).Comment(text).Text("alone", text).Text("around", around).Script("script", around+"\n").Map("map", map[string]string{text: text})
+		file.Resource("kind", text).Comment(text).Text("alone", text).Text("around", around).Script("script", around+"\n").Map("map",
+			map[string]string{text: text})
 		parsed, problems := hclsyntax.ParseConfig([]byte(file.String()), "main.tf", hcl.InitialPos)
 		if problems.HasErrors() {
 			t.Fatalf("%v in\n%s", problems, &file)
@@ -38,7 +40,9 @@ func FuzzTextStaysText(f *testing.F) {
 		if len(blocks) != 1 || len(blocks[0].Body.Attributes) != 4 || !hclsyntax.ValidIdentifier(blocks[0].Labels[1]) {
 			t.Fatalf("the text changed the structure of\n%s", &file)
 		}
-		scope := &hcl.EvalContext{Variables: map[string]cty.Value{"known": cty.StringVal("|")}, Functions: map[string]function.Function{"base64encode": unchanged}}
+		scope := &hcl.EvalContext{
+			Variables: map[string]cty.Value{"known": cty.StringVal("|")}, Functions: map[string]function.Function{"base64encode": unchanged},
+		}
 		for name, want := range map[string]cty.Value{
 			"alone": cty.StringVal(text), "around": cty.StringVal(text + "|" + text), "script": cty.StringVal(text + "|" + text + "\n"),
 			"map": cty.ObjectVal(map[string]cty.Value{text: cty.StringVal(text)}),

@@ -43,7 +43,7 @@ func newCluster(settings, windows string) string {
 }
 
 func TestTheVersionOfANewEKSCluster(t *testing.T) {
-	const surcharge, noImage = "costs six times as much", "does not publish the Windows image"
+	const surcharge, noImage = "costs six times as much", "does not publish a Windows AMI"
 	for name, c := range map[string]struct{ settings, windows, version, note string }{
 		"none":                      {"", "2025", "1.36", ""},
 		"none, with an old pool":    {"", "2019", "1.35", noImage},
@@ -64,7 +64,7 @@ func TestTheVersionOfANewEKSCluster(t *testing.T) {
 		})
 	}
 	for settings, want := range map[string]string{
-		`version: "1.31"`:                        "EKS creates no cluster at Kubernetes 1.31",
+		`version: "1.31"`:                        "EKS does not create clusters with Kubernetes 1.31",
 		`version: "1.34", supportType: STANDARD`: "1.34 has left standard support",
 	} {
 		t.Run(settings, func(t *testing.T) {
@@ -173,17 +173,18 @@ func TestTheLimitsOfAWS(t *testing.T) {
 			i, "vpc-30d2bab334676877a")
 	}
 	for _, c := range []struct{ pool, refusal, note string }{
-		{pool: "instanceTypes: [" + list("m%d.large", 21) + "]", refusal: "21 instance types, and its group takes 20"},
-		{pool: "group: self-managed, instanceTypes: [" + list("m%d.large", 41) + "]", refusal: "41 instance types, and its group takes 40"},
+		{pool: "instanceTypes: [" + list("m%d.large", 21) + "]", refusal: "21 instance types, and AWS allows 20"},
+		{pool: "group: self-managed, instanceTypes: [" + list("m%d.large", 41) + "]", refusal: "41 instance types, and AWS allows 40"},
 		{pool: "tags: {" + list("t%d: x", 46) + "}"},
-		{pool: "tags: {" + list("t%d: x", 47) + "}", refusal: "51 tags, and AWS takes 50"},
-		{pool: "group: self-managed, tags: {" + list("t%d: x", 46) + "}", refusal: "tags, and AWS takes 50"},
+		{pool: "tags: {" + list("t%d: x", 47) + "}", refusal: "51 tags, including dormer's own, and AWS allows 50"},
+		{pool: "group: self-managed, tags: {" + list("t%d: x", 46) + "}", refusal: "tags, including dormer's own, and AWS allows 50"},
 		{pool: "securityGroups: [" + list("sg-%08x", 3) + "]"},
-		{pool: "securityGroups: [" + list("sg-%08x", 4) + "]", note: "pool win has 6 security groups"},
-		{pool: "securityGroups: [" + list("sg-%08x", 15) + "]", refusal: "17 security groups, and EC2 takes 16"},
+		{pool: "securityGroups: [" + list("sg-%08x", 4) + "]", note: "Pool win has 6 security groups"},
+		{pool: "securityGroups: [" + list("sg-%08x", 15) + "]",
+			refusal: "17 security groups, including the cluster's and its own, and EC2 allows 16"},
 		{pool: "policies: [" + list("P%d", 8) + "]"},
 		{pool: "policies: [" + list("P%d", 9) + "]", note: "gets 11 policies"},
-		{pool: "policies: [" + list("P%d", 24) + "]", refusal: "26 policies, and IAM takes 25"},
+		{pool: "policies: [" + list("P%d", 24) + "]", refusal: "26 policies, and IAM allows 25"},
 	} {
 		t.Run(c.refusal+c.note, func(t *testing.T) {
 			file := "-- dormer.yaml --\npools: [{name: win, windows: 2022, eks: {" + c.pool + "}}]\n"

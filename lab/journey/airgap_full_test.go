@@ -241,7 +241,7 @@ func TestClosedNetworkOnEKS(t *testing.T) {
 	pool := "prePull: [ghcr.io/windows-broken, " + slowImage + "], eks: {size: 1, " + w.withAMIParts() + "}"
 	settings := w.trustsCompany() + "proxy: {url: 'http://proxy.corp.example:3128'}\nplatform: eks\nmirror: {registry: " + ownRegistry
 	w.configure(pool, settings+", downloads: 'https://"+sim.CompanyFiles+"'}")
-	w.dormer(2, "plan").failsWith("mirror.downloads has no use on EKS")
+	w.dormer(2, "plan").failsWith("mirror.downloads has no effect on EKS")
 	w.configure(pool, settings+"}")
 	w.dormer(2, "plan").failsWith("for prePull of pool win, is not in the mirror")
 	w.dormer(0, "mirror --save --push").says("Pushed 3 images")

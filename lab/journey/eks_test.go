@@ -72,7 +72,7 @@ func TestEKSByAWSAuth(t *testing.T) {
 	}
 	original := w.kubectl("", mapRoles)
 	setRoles(original + "  rolearn: run-together\n")
-	w.refuses("not a valid list of roles", "does not touch a map")
+	w.refuses("not a valid list of roles", "does not edit a ConfigMap")
 
 	original = "# Keep this.\n" + original
 	setRoles(original)

@@ -118,7 +118,7 @@ func TestCheckReadsAWS(t *testing.T) {
 		try(w.iam().AddRoleToInstanceProfile(ctx,
 			&iam.AddRoleToInstanceProfileInput{InstanceProfileName: &right.InstanceProfile, RoleName: new("mine")})).ok(w)
 		w.dormer(1, "check").says("eks-role-recreated")
-		w.refuses("made for an earlier role")
+		w.refuses("created for an earlier role")
 		deleteEntry()
 		w.dormer(1, "check").says("eks-role-unmapped", "--type EC2_WINDOWS")
 	})

@@ -93,16 +93,16 @@ func TestEKSNamesWhatFailed(t *testing.T) {
 	}
 
 	w.AWS.SetFaults(aws.Faults{Degrade: aws.CreateFailed})
-	w.dormer(2, applyQuickly).failsWith("is CREATE_FAILED", "To go on")
+	w.dormer(2, applyQuickly).failsWith("is CREATE_FAILED", "To continue")
 	w.dormer(1, "check").says("eks-node-group-unhealthy")
 	w.AWS.SetFaults(aws.Faults{})
-	w.dormer(0, applyQuickly).says("It has failed, and is made anew")
+	w.dormer(0, applyQuickly).says("It has failed, and is created again")
 	working := w.windowsNodes()[0].Name
 
 	// The working nodes stay until their replacements work.
 	w.pool("size: 1, instanceTypes: [m5.xlarge]", "")
 	w.AWS.SetFaults(aws.Faults{Degrade: aws.Degraded})
-	w.dormer(2, applyQuickly).failsWith("is DEGRADED", "To go on")
+	w.dormer(2, applyQuickly).failsWith("is DEGRADED", "To continue")
 	equal(w, "the old node is cordoned", w.node(working).Spec.Unschedulable, false)
 	w.pool("size: 1", "")
 	w.dormer(0, applyQuickly)

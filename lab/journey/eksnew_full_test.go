@@ -68,7 +68,7 @@ func TestEKSFromCreationToDeletion(t *testing.T) {
 			w.dormer(2, "remove --delete-cluster shp --yes").failsWith("the configuration is for shop")
 			w.dormer(2, deleteShop+" --context other").failsWith("in place of --context")
 			w.AWS.SetFaults(aws.Faults{FargateProfile: true})
-			w.dormer(2, deleteShop).failsWith("did not make the Fargate profile")
+			w.dormer(2, deleteShop).failsWith("did not create the Fargate profile")
 			w.AWS.SetFaults(aws.Faults{})
 			w.dormer(0, "remove --delete-cluster shop --dry-run").says("Service default/web", "vol-0123")
 		})
@@ -91,7 +91,7 @@ func TestEKSNewAndPrivate(t *testing.T) {
 	w.AWS.SetFaults(aws.Faults{OneItemPages: true, IAMDelay: 2})
 	w.configure("eks: {size: 1}",
 		"eks: {cluster: shop, new: {private: true, apiFrom: ["+w.AWS.BastionCIDR+"]}}\nssh: {configFile: "+jump.ConfigFile+"}")
-	w.dormer(0, "plan --out new.plan").says("no way out", "VPC endpoint com.amazonaws.eu-west-1.ecr.dkr").omits("NAT")
+	w.dormer(0, "plan --out new.plan").says("without internet access", "VPC endpoint com.amazonaws.eu-west-1.ecr.dkr").omits("NAT")
 	w.dormer(2, "apply --yes --plan new.plan").failsWith("the cluster is ready except for its Windows nodes", "--jump-host")
 	equal(w, "ways out", slices.Concat(w.inventoryOf("internet-gateway"), w.inventoryOf("nat-gateway")), nil)
 	equal(w, "endpoints", len(w.inventoryOf("vpc-endpoint")), 5)
@@ -104,7 +104,7 @@ func TestEKSNewAndPrivate(t *testing.T) {
 	w.kubectl("", "create service loadbalancer web --tcp=80")
 	w.awaitOutput("get service web -o jsonpath={.status.loadBalancer.ingress[0].ip}", "127.0.3.2")
 	w.changesNothing(func() {
-		w.dormer(2, deleteShop).failsWith("holds the load balancer", "Run this where the cluster answers")
+		w.dormer(2, deleteShop).failsWith("contains the load balancer", "Run this where the cluster answers")
 	})
 	w.dormer(0, deleteShop+through)
 	equal(w, "the account", w.AWS.Inventory(), before)

@@ -79,7 +79,7 @@ func scaleAndRoll(t *testing.T, kind string) {
 		failsWith("a disruption budget blocks the eviction of the pod app-")
 	w.wantNodes(2)
 	w.pool("group: "+kind+", size: 1", "")
-	w.refuses("would have nowhere to go", "kubectl uncordon "+firstNode)
+	w.refuses("could not be rescheduled", "kubectl uncordon "+firstNode)
 	w.kubectl("", "delete poddisruptionbudget app")
 	apply("size: 1, maxSize: 4, autoscaler: true, instanceTypes: [m5.xlarge]", 1).omits("\ngroup/win")
 	equal(w, "the type", w.instanceOf(w.windowsNodes()[0]).InstanceType, "m5.xlarge")
@@ -96,7 +96,7 @@ func scaleAndRoll(t *testing.T, kind string) {
 
 	old := *w.instanceOf(w.windowsNodes()[0]).ImageId
 	w.AWS.PublishImages()
-	w.changesNothing(func() { w.dormer(0, applyQuickly).says("newest image") })
+	w.changesNothing(func() { w.dormer(0, applyQuickly).says("newest AMI") })
 	pool := "size: 1, maxSize: 3, autoscaler: true, instanceTypes: [m5.xlarge]"
 	if kind == "managed" {
 		pool += ", ami: latest"
@@ -108,7 +108,7 @@ func scaleAndRoll(t *testing.T, kind string) {
 	equal(w, "the old image runs", *w.instanceOf(w.windowsNodes()[0]).ImageId == old, false)
 
 	replaced := w.windowsNodes()[0].Name
-	w.dormer(0, "remove --yes --host "+replaced).says("Its group launches another")
+	w.dormer(0, "remove --yes --host "+replaced).says("Its Auto Scaling group launches a replacement")
 	w.wantNodes(2)
 	equal(w, "the node is still there", strings.Contains(w.kubectl("", "get nodes"), replaced), false)
 	w.changesNothing(func() { w.dormer(2, removeAll).failsWith("Deployment default/app", "--force") })

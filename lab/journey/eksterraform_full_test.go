@@ -84,7 +84,7 @@ func TestEKSByTerraform(t *testing.T) {
 		w.pool("size: 1", "cluster: lab, new: {}")
 		w.refuses("dormer did not create it")
 		w.changesNothing(func() {
-			w.dormer(2, "export terraform").failsWith("take eks.new out")
+			w.dormer(2, "export terraform").failsWith("remove eks.new")
 			w.dormer(2, "remove --delete-cluster lab --yes").failsWith("will not delete it")
 		})
 	})
@@ -136,7 +136,7 @@ func TestEKSByTerraform(t *testing.T) {
 	w.part("dormer leaves it to Terraform", func(w *world) {
 		equal(w, "a second export", w.exportTerraform("again"), module)
 		w.changesNothing(func() {
-			w.dormer(2, "remove --pool own --yes").failsWith("Terraform made pool own")
+			w.dormer(2, "remove --pool own --yes").failsWith("Terraform created pool own")
 			w.dormer(0, "remove --all --dry-run").says("Pool own stays").omits("drain/", "delete/")
 			w.write("dormer.yaml", strings.Replace(w.read("dormer.yaml"), "team: shop", "team: other", 1))
 			w.dormer(0, "apply --yes").says("Nothing to do", "`dormer export terraform` again")
@@ -163,7 +163,7 @@ func TestEKSNewByTerraform(t *testing.T) {
 	w.dormer(0, "verify").says("checks pass")
 	equal(w, "a second export", w.exportTerraform("again"), module)
 	w.changesNothing(func() {
-		w.dormer(2, deleteShop).failsWith("made by Terraform")
+		w.dormer(2, deleteShop).failsWith("created by Terraform")
 		w.pool("size: 1, group: self-managed", "cluster: shop, connect: aws")
 		w.dormer(2, "export terraform").failsWith("would destroy it")
 	})

@@ -29,9 +29,9 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// account is the way to a cluster's side in AWS. It contacts nothing until it is asked.
+// account is the AWS account of a cluster. It connects on first use.
 type account struct {
-	// settings holds the cluster's name, region and profile as far as they are known.
+	// settings has the cluster's name, region and profile, as far as they are known.
 	settings config.EKS
 	// kubeconfig is the file that the command line names, if any.
 	kubeconfig string
@@ -40,17 +40,18 @@ type account struct {
 	api   *awsapi.Client
 }
 
-// The names that the AWS CLI and eksctl give a cluster in a kubeconfig, and the one that EKS gives its endpoint.
+// These match the names that the AWS CLI and eksctl give a cluster in a kubeconfig, and the host name of an EKS endpoint.
 var (
 	namedByARN    = regexp.MustCompile(`^arn:[a-z-]+:eks:(?P<region>[a-z0-9-]+):\d+:cluster/(?P<name>[\w-]+)$`)
 	namedByEksctl = regexp.MustCompile(`^(?P<name>[\w-]+)\.(?P<region>[a-z0-9-]+)\.eksctl\.io$`)
 	endpointHost  = regexp.MustCompile(`\.(?P<region>[a-z]+(?:-[a-z]+)+-\d+)\.(?:eks\.amazonaws\.com|api\.aws)`)
 )
 
-// learn fills in what the settings lack from a kubeconfig: the cluster's name there, its server and its credential plugin.
+// learn fills in missing settings from a kubeconfig: from the cluster's name in it, its server and its credential plugin.
 func (a *account) learn(name string, kubeconfig *rest.Config) {
 	s := &a.settings
-	if plugin := kubeconfig.ExecProvider; plugin != nil && (slices.Contains(plugin.Args, "eks") || strings.Contains(plugin.Command, "aws-iam-authenticator")) {
+	plugin := kubeconfig.ExecProvider
+	if plugin != nil && (slices.Contains(plugin.Args, "eks") || strings.Contains(plugin.Command, "aws-iam-authenticator")) {
 		s.Cluster = cmp.Or(s.Cluster, argument(plugin.Args, "--cluster-name", "--cluster-id", "-i"))
 		s.Region = cmp.Or(s.Region, argument(plugin.Args, "--region"))
 		s.Profile = cmp.Or(s.Profile, argument(plugin.Args, "--profile"), variable(plugin.Env, "AWS_PROFILE"))
@@ -69,7 +70,8 @@ func argument(args []string, names ...string) string {
 	for i, arg := range args {
 		if name, value, joined := strings.Cut(arg, "="); joined && slices.Contains(names, name) {
 			return value
-		} else if slices.Contains(names, arg) && i+1 < len(args) {
+		}
+		if slices.Contains(names, arg) && i+1 < len(args) {
 			return args[i+1]
 		}
 	}
@@ -97,7 +99,7 @@ func (a *account) describe(ctx context.Context) (inventory.Cluster, error) {
 	return inventory.DescribeCluster(ctx, api, a.settings.Cluster)
 }
 
-// restConfig reaches the cluster with no kubeconfig, as whoever the AWS credentials are.
+// restConfig connects to the cluster without a kubeconfig, as the identity of the AWS credentials.
 func (a *account) restConfig(ctx context.Context) (*rest.Config, error) {
 	c, err := a.describe(ctx)
 	if err != nil {
@@ -110,7 +112,7 @@ func (a *account) restConfig(ctx context.Context) (*rest.Config, error) {
 	return &rest.Config{Host: c.Endpoint, TLSClientConfig: rest.TLSClientConfig{CAData: ca}, WrapTransport: a.api.SignFor(c.Name)}, nil
 }
 
-// dial connects directly, and where the server cannot be reached, says whether that is because it is private.
+// dial connects directly. If the server cannot be reached, the error says whether its endpoint is private.
 func (a *account) dial(server string) func(ctx context.Context, network, address string) (net.Conn, error) {
 	dialer := &net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}
 	var once sync.Once
@@ -133,23 +135,25 @@ func hostOf(server string) string {
 }
 
 func (a *account) whyUnreachable(ctx context.Context) string {
-	const fix = "Run dormer on a bastion inside the VPC, or go through one with --jump-host USER@HOST or --proxy URL"
+	const fix = "Run dormer on a bastion host inside the VPC, or connect through one with --jump-host USER@HOST or --proxy URL"
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	switch c, err := a.describe(ctx); {
+	c, err := a.describe(ctx)
+	switch {
 	case err != nil:
 		return "\nThe endpoint of an EKS cluster may be private. " + fix
 	case !c.Public:
-		return fmt.Sprintf("\nThe endpoint of %s is private: it answers only inside %s. %s. The cluster's security group %s must admit TCP 443 from there", c.Name, c.VPC, fix, c.SecurityGroup)
+		return fmt.Sprintf("\nThe endpoint of %s is private: it answers only inside %s. %s. "+
+			"The cluster's security group %s must allow TCP 443 from there", c.Name, c.VPC, fix, c.SecurityGroup)
 	case len(c.PublicFrom) > 0 && !slices.Contains(c.PublicFrom, inventory.Anywhere):
-		return fmt.Sprintf("\nThe endpoint of %s admits only %s. %s", c.Name, words.List(c.PublicFrom), fix)
+		return fmt.Sprintf("\nThe endpoint of %s allows connections only from %s. %s", c.Name, words.List(c.PublicFrom), fix)
 	}
 	return ""
 }
 
 var rootCA = cluster.ConfigMaps.Named("kube-system", "kube-root-ca.crt")
 
-// findCluster finds the EKS cluster that the client speaks to. What dormer does in AWS and in Kubernetes must concern the same one.
+// findCluster finds the EKS cluster that the client is connected to, so that the work in AWS and in Kubernetes concerns the same cluster.
 func (a *account) findCluster(ctx context.Context, client *cluster.Client, seen *snapshot.Snapshot) (inventory.Cluster, error) {
 	api, err := a.connect(ctx)
 	if err != nil {
@@ -157,12 +161,13 @@ func (a *account) findCluster(ctx context.Context, client *cluster.Client, seen 
 	}
 	names := []string{a.settings.Cluster}
 	if a.settings.Cluster == "" {
-		names, err = awsapi.All(ctx, api.EKS.ListClusters, &ekssdk.ListClustersInput{}, func(page *ekssdk.ListClustersOutput) []string { return page.Clusters })
+		names, err = awsapi.All(ctx, api.EKS.ListClusters, &ekssdk.ListClustersInput{},
+			func(page *ekssdk.ListClustersOutput) []string { return page.Clusters })
 		if err != nil {
 			return inventory.Cluster{}, awsapi.Explain(err)
 		}
 	}
-	// Through a tunnel the address differs, and the authority does not.
+	// The CA identifies the cluster even through a tunnel, where the address differs.
 	ca := string(client.Config.CAData)
 	if stored, _ := client.Get(ctx, rootCA); stored != nil {
 		ca += inventory.DataOf(stored, "ca.crt")
@@ -172,20 +177,26 @@ func (a *account) findCluster(ctx context.Context, client *cluster.Client, seen 
 		c, err := inventory.DescribeCluster(ctx, api, name)
 		if err != nil && a.settings.Cluster != "" {
 			return inventory.Cluster{}, err
-		} else if _, answered := errors.AsType[*awsapi.Error](err); answered {
+		}
+		if _, answered := errors.AsType[*awsapi.Error](err); answered {
 			refused = err
 		}
 		own, _ := base64.StdEncoding.DecodeString(c.CA)
-		if err == nil && (hostOf(c.Endpoint) == hostOf(seen.Server) || len(own) > 0 && strings.Contains(ca, strings.TrimSpace(string(own)))) {
+		sameCA := len(own) > 0 && strings.Contains(ca, strings.TrimSpace(string(own)))
+		if err == nil && (hostOf(c.Endpoint) == hostOf(seen.Server) || sameCA) {
 			return c, nil
 		}
 	}
 	if a.settings.Cluster != "" {
-		return inventory.Cluster{}, fmt.Errorf("the EKS cluster %s in %s is not the cluster at %s; check --context, --profile and eks.cluster", a.settings.Cluster, api.Region, seen.Server)
-	} else if refused != nil {
-		return inventory.Cluster{}, fmt.Errorf("dormer cannot tell which EKS cluster in %s is the one at %s; name it in eks.cluster. %w", api.Region, seen.Server, refused)
+		return inventory.Cluster{}, fmt.Errorf("the EKS cluster %s in %s is not the cluster at %s; check --context, --profile and eks.cluster",
+			a.settings.Cluster, api.Region, seen.Server)
 	}
-	return inventory.Cluster{}, errors.New("no EKS cluster of this AWS account in " + api.Region + " is the one at " + seen.Server + "; check --region and --profile, or name it in eks.cluster")
+	if refused != nil {
+		return inventory.Cluster{}, fmt.Errorf("dormer cannot tell which EKS cluster in %s is the one at %s; name it in eks.cluster. %w",
+			api.Region, seen.Server, refused)
+	}
+	return inventory.Cluster{}, errors.New("no EKS cluster of this AWS account in " + api.Region +
+		" is the one at " + seen.Server + "; check --region and --profile, or name it in eks.cluster")
 }
 
 func (a *account) finder(ctx context.Context) (lifecycle.Finder, error) {
@@ -193,9 +204,11 @@ func (a *account) finder(ctx context.Context) (lifecycle.Finder, error) {
 	return lifecycle.Finder{API: api, Settings: a.settings, Kubeconfig: a.kubeconfig}, err
 }
 
-// readForRules reads what the rules need of AWS, and lists the actions that were denied.
-// It does not fail: a rule says why it could not look.
-func (a *account) readForRules(ctx context.Context, client *cluster.Client, seen *snapshot.Snapshot) (object json.RawMessage, denied []string) {
+// readForRules reads what the rules need from AWS, and lists the IAM actions that were denied.
+// It does not fail: each rule reports why it was skipped.
+func (a *account) readForRules(
+	ctx context.Context, client *cluster.Client, seen *snapshot.Snapshot,
+) (object json.RawMessage, denied []string) {
 	found, err := a.findCluster(ctx, client, seen)
 	if err != nil {
 		return inventory.UnreadObject(err)

@@ -30,7 +30,9 @@ func TestLearnFromAKubeconfig(t *testing.T) {
 	} {
 		settings := &rest.Config{Host: c.server}
 		if line := strings.Fields(c.plugin); len(line) > 0 {
-			settings.ExecProvider = &clientapi.ExecConfig{Command: line[0], Args: line[1:], Env: []clientapi.ExecEnvVar{{Name: "AWS_PROFILE", Value: "fromEnv"}}}
+			settings.ExecProvider = &clientapi.ExecConfig{
+				Command: line[0], Args: line[1:], Env: []clientapi.ExecEnvVar{{Name: "AWS_PROFILE", Value: "fromEnv"}},
+			}
 		}
 		var a account
 		a.learn(c.name, settings)
@@ -57,10 +59,13 @@ func TestAClusterThatMayNotBeDescribedIsNotCalledMissing(t *testing.T) {
 			return &ekssdk.ListClustersOutput{Clusters: []string{"prod"}}, nil
 		},
 		DescribeCluster: func(context.Context, *ekssdk.DescribeClusterInput, ...func(*ekssdk.Options)) (*ekssdk.DescribeClusterOutput, error) {
-			return nil, &smithy.OperationError{ServiceID: "EKS", OperationName: "DescribeCluster", Err: &smithy.GenericAPIError{Code: "AccessDeniedException"}}
+			return nil, &smithy.OperationError{
+				ServiceID: "EKS", OperationName: "DescribeCluster", Err: &smithy.GenericAPIError{Code: "AccessDeniedException"},
+			}
 		},
 	}}}
-	if _, denied := a.readForRules(t.Context(), client, &snapshot.Snapshot{Server: server.URL}); !slices.Equal(denied, []string{"eks:DescribeCluster"}) {
+	_, denied := a.readForRules(t.Context(), client, &snapshot.Snapshot{Server: server.URL})
+	if !slices.Equal(denied, []string{"eks:DescribeCluster"}) {
 		t.Errorf("denied: %v", denied)
 	}
 }

@@ -21,12 +21,14 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-const mayRestart = "The add-on keeps its version and all other values, and overwrites no one's edit. EKS may restart aws-node; running pods keep their network."
+const addOnUpdateReason = "The add-on keeps its version, its other values and any manual edits. " +
+	"EKS may restart aws-node; running pods keep their network."
 
 func (pl ipamPlanner) planAddOn(in steps.Input, p *plan.Plan) {
 	current, err := inventory.ParseValues(pl.inv.AddOn.Values)
 	if err != nil {
-		p.Block(words.Sentence(err.Error()), "Mend them: "+pl.inv.Cluster.EKSCommand("describe-addon")+" --addon-name "+inventory.VPCCNIAddOn)
+		p.Block(words.Sentence(err.Error()),
+			"Fix the values. To see them, run: "+pl.inv.Cluster.EKSCommand("describe-addon")+" --addon-name "+inventory.VPCCNIAddOn)
 		return
 	}
 	before, after := inventory.AddOnValues{}, inventory.AddOnValues{}
@@ -35,34 +37,44 @@ func (pl ipamPlanner) planAddOn(in steps.Input, p *plan.Plan) {
 		if inventory.ValueIsOn(pl.inv.AddOn.Values, t.AddOnValue) {
 			continue
 		}
-		before[t.AddOnValue], after[t.AddOnValue] = current[t.AddOnValue], cluster.JSON("true")
+		before[t.AddOnValue] = current[t.AddOnValue]
+		after[t.AddOnValue] = cluster.JSON("true")
 		if !strings.Contains(pl.inv.AddOnSchema, `"`+t.AddOnValue+`"`) {
-			p.Block(fmt.Sprintf("%s %s has no value %s.", inventory.VPCCNIAddOn, pl.inv.AddOn.Version, t.AddOnValue), "Update the add-on first. dormer never changes its version.")
+			p.Block(fmt.Sprintf("%s %s has no value %s.", inventory.VPCCNIAddOn, pl.inv.AddOn.Version, t.AddOnValue),
+				"Update the add-on first. dormer never changes its version.")
 		}
 		terraform = append(terraform, "    "+t.AddOnValue+` = "true"`)
 	}
 	off := slices.DeleteFunc(pl.inv.CNISettings(), pl.inv.IsOn)
 	switch {
 	case len(after) > 0 && pl.inv.Settings.Elsewhere(config.AddOn):
-		pool.RequireTerraformChange(p, "The add-on "+inventory.VPCCNIAddOn+" does not turn on addresses for Windows pods, and is managed elsewhere.", fmt.Sprintf(
-			"resource \"aws_eks_addon\" \"vpc_cni\" {\n  cluster_name = %q\n  addon_name   = %q\n  configuration_values = jsonencode({\n    # Beside the values that you have, and not under env.\n%s\n  })\n}",
-			pl.inv.Cluster.Name, inventory.VPCCNIAddOn, strings.Join(terraform, "\n")))
+		pool.RequireTerraformChange(p,
+			"The add-on "+inventory.VPCCNIAddOn+" does not turn on IP addresses for Windows pods, and is managed elsewhere.", fmt.Sprintf(
+				"resource \"aws_eks_addon\" \"vpc_cni\" {\n  cluster_name = %q\n  addon_name   = %q\n  configuration_values = jsonencode({\n"+
+					"    # Add these to your existing values, at the top level and not under env.\n%s\n  })\n}",
+				pl.inv.Cluster.Name, inventory.VPCCNIAddOn, strings.Join(terraform, "\n")))
 		return
 	case len(after) == 0 && len(off) == 0 && !in.Ledger.IsUnfinished(addOnStep):
 		return
 	}
-	step := pl.addOnStep(addOnStep, "Turn on addresses for Windows pods in the add-on "+inventory.VPCCNIAddOn, before, after)
+	step := pl.addOnStep(addOnStep, "Turn on IP addresses for Windows pods in the add-on "+inventory.VPCCNIAddOn, before, after)
 	step.Tracking = plan.WhileRunning
 	if len(after) == 0 {
-		step.Description, step.Reason, step.Does = "Bring "+snapshot.VPCCNI.String()+" in line with the add-on's values", whyAddresses, nil
+		step.Description = "Update " + snapshot.VPCCNI.String() + " to match the add-on's values"
+		step.Reason = whyAddresses
+		step.Does = nil
 	}
 	for _, t := range off {
-		step.Changes = append(step.Changes, plan.Change{Object: snapshot.VPCCNI.String() + ", data." + t.ConfigMapKey, Before: "false", After: "true"})
+		step.Changes = append(step.Changes,
+			plan.Change{Object: snapshot.VPCCNI.String() + ", data." + t.ConfigMapKey, Before: "false", After: "true"})
 	}
 	step.Access = snapshot.VPCCNI.Access("get", "patch")
 	pl.aws.Then(p, step.Impact.Effect, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 		for name := range after {
-			err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: addOnStep + "/" + name, Object: name + " of the add-on " + inventory.VPCCNIAddOn, Before: string(before[name]), After: string(after[name])})
+			err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{
+				Step: addOnStep + "/" + name, Object: name + " of the add-on " + inventory.VPCCNIAddOn,
+				Before: string(before[name]), After: string(after[name]),
+			})
 			if err != nil {
 				return err
 			}
@@ -70,11 +82,11 @@ func (pl ipamPlanner) planAddOn(in steps.Input, p *plan.Plan) {
 		if err := pl.setAddOnValues(ctx, run, api, after); err != nil {
 			return err
 		}
-		return pl.alignKeys(ctx, run)
+		return pl.correctKeys(ctx, run)
 	})
 }
 
-// addOnStep shows only the values that change: the others may hold a secret.
+// addOnStep returns a step that updates the add-on. It shows only the values that change, because the others may contain a secret.
 func (pl ipamPlanner) addOnStep(id, description string, before, after inventory.AddOnValues) *plan.Step {
 	shown := func(v inventory.AddOnValues) (text string) {
 		for _, name := range slices.Sorted(maps.Keys(v)) {
@@ -84,9 +96,12 @@ func (pl ipamPlanner) addOnStep(id, description string, before, after inventory.
 		}
 		return text
 	}
-	step := &plan.Step{ID: id, Description: description, Reason: mayRestart, Does: []impact.Operation{impact.Restart{DaemonSet: inventory.AWSNode}}}
+	step := &plan.Step{
+		ID: id, Description: description, Reason: addOnUpdateReason, Does: []impact.Operation{impact.Restart{DaemonSet: inventory.AWSNode}},
+	}
 	if len(after) > 0 {
-		step.Changes = []plan.Change{{Object: fmt.Sprintf("Add-on %s %s, its values", inventory.VPCCNIAddOn, pl.inv.AddOn.Version), Before: shown(before), After: shown(after)}}
+		object := fmt.Sprintf("Add-on %s %s, its values", inventory.VPCCNIAddOn, pl.inv.AddOn.Version)
+		step.Changes = []plan.Change{{Object: object, Before: shown(before), After: shown(after)}}
 	}
 	return step
 }
@@ -98,15 +113,16 @@ func (pl ipamPlanner) awsNodePods() []snapshot.Pod {
 	return nil
 }
 
-// alignKeys sets a key that someone once set by hand, which an update preserves.
-func (pl ipamPlanner) alignKeys(ctx context.Context, run *plan.Run) error {
+// correctKeys corrects the ConfigMap keys that someone set by hand, because an update of the add-on preserves those.
+func (pl ipamPlanner) correctKeys(ctx context.Context, run *plan.Run) error {
 	for _, t := range pl.inv.CNISettings() {
 		live, err := run.Client.Get(ctx, snapshot.VPCCNI)
 		switch {
 		case err != nil:
 			return err
 		case live == nil:
-			return fmt.Errorf("the add-on has not made %s. Update it once with --resolve-conflicts PRESERVE, and run the command again", snapshot.VPCCNI)
+			return fmt.Errorf("the add-on has not created %s. Update it once with --resolve-conflicts PRESERVE, and run the command again",
+				snapshot.VPCCNI)
 		case inventory.IsOn(inventory.DataOf(live, t.ConfigMapKey)):
 			continue
 		}
@@ -117,37 +133,41 @@ func (pl ipamPlanner) alignKeys(ctx context.Context, run *plan.Run) error {
 	return nil
 }
 
-// restoreAddOn puts back each value that is still dormer's.
+// restoreAddOn restores each add-on value that nobody has changed since dormer set it.
 func (pl ipamPlanner) restoreAddOn(in steps.Input, p *plan.Plan) {
-	var entered []string
+	var recorded []string
 	var current inventory.AddOnValues
 	if pl.inv.AddOn != nil {
 		current, _ = inventory.ParseValues(pl.inv.AddOn.Values)
 	}
-	ours, theirs := inventory.AddOnValues{}, inventory.AddOnValues{}
+	applied, previous := inventory.AddOnValues{}, inventory.AddOnValues{}
 	for _, t := range []inventory.CNISetting{inventory.WindowsIPAM, inventory.PrefixDelegation} {
 		change, found := in.Ledger.ExternalChangeOf(addOnStep + "/" + t.AddOnValue)
 		if !found {
 			continue
 		}
-		entered = append(entered, change.Step)
+		recorded = append(recorded, change.Step)
 		if bytes.Equal(current[t.AddOnValue], []byte(change.After)) {
-			ours[t.AddOnValue], theirs[t.AddOnValue] = current[t.AddOnValue], nil
+			applied[t.AddOnValue] = current[t.AddOnValue]
+			previous[t.AddOnValue] = nil
 			if change.Before != "" {
-				theirs[t.AddOnValue] = []byte(change.Before)
+				previous[t.AddOnValue] = []byte(change.Before)
 			}
 		}
 	}
-	if len(entered) == 0 {
+	if len(recorded) == 0 {
 		return
 	}
-	step := &plan.Step{ID: steps.RestoreStep.ID(addOnStep), Description: "Forget the change to the add-on " + inventory.VPCCNIAddOn, Reason: "Its values are no longer dormer's.", Impact: plan.Impact{Effect: plan.Deletes}}
-	if len(ours) > 0 {
-		step = pl.addOnStep(step.ID, "Put the values of the add-on "+inventory.VPCCNIAddOn+" back as they were", ours, theirs)
+	step := &plan.Step{
+		ID: steps.RestoreStep.ID(addOnStep), Description: "Forget the change to the add-on " + inventory.VPCCNIAddOn,
+		Reason: "Someone has changed its values since dormer set them.", Impact: plan.Impact{Effect: plan.Deletes},
+	}
+	if len(applied) > 0 {
+		step = pl.addOnStep(step.ID, "Restore the previous values of the add-on "+inventory.VPCCNIAddOn, applied, previous)
 	}
 	pl.aws.Then(p, step.Impact.Effect, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		err := pl.setAddOnValues(ctx, run, api, theirs)
-		for _, id := range entered {
+		err := pl.setAddOnValues(ctx, run, api, previous)
+		for _, id := range recorded {
 			if err == nil {
 				err = run.Ledger.Delete(ctx, id)
 			}

@@ -58,7 +58,7 @@ func apiEndpoint(address string) string {
 // ValidateEgress refuses a mirror for downloads, since instances download nothing.
 func (Provider) ValidateEgress(c *config.Config, p *plan.Plan) {
 	if c.Mirror.Downloads != "" {
-		p.Block("mirror.downloads has no use on EKS, whose images hold every program that a node needs.", "Take it out.")
+		p.Block("mirror.downloads has no effect on EKS, because the AMIs contain every program that a node needs.", "Remove it.")
 	}
 	if c.EKS.New != nil || len(c.EKS.LinuxPools) > 0 {
 		platform.NoteLinuxEgress(c, p)

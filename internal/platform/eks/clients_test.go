@@ -1,10 +1,12 @@
 package eks
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
 
+	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
@@ -15,10 +17,14 @@ import (
 )
 
 // pathToClient returns the fields that lead from a type to something that can make a request, or "" if there are none.
-// Clients are made of functions and interfaces, so any of those counts, except for an error and an action for a step.
+// Clients are made of functions and interfaces, so any of those counts unless it is listed here.
 func pathToClient(t reflect.Type, visited map[reflect.Type]bool) string {
 	switch t {
-	case reflect.TypeFor[error](), reflect.TypeFor[plan.ActionFunc](), reflect.TypeFor[func(resource.Action) plan.ActionFunc]():
+	case reflect.TypeFor[plan.ActionFunc](), reflect.TypeFor[func(resource.Action) plan.ActionFunc]():
+		// An action has its client, and only the executor runs it.
+		return ""
+	case reflect.TypeFor[error](), reflect.TypeFor[fmt.Stringer](), reflect.TypeFor[addon.Provider]():
+		// None of these has a client. An add-on is given one only while a step runs.
 		return ""
 	}
 	isForeign := t.PkgPath() != "" && !strings.HasPrefix(t.PkgPath(), "dormer.dev/")

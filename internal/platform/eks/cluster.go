@@ -28,13 +28,16 @@ type Cluster struct {
 	addons addon.List
 }
 
-// read reads the platform's own facts.
-func (a *account) read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config, addons addon.List) (platform.Cluster, error) {
+// read reads what planning needs from AWS and from the cluster.
+func (a *account) read(
+	ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config, addons addon.List,
+) (platform.Cluster, error) {
 	found, err := a.findCluster(ctx, client, s)
 	if err != nil {
 		return nil, err
 	}
-	reader, aws := inventory.NewReader(a.api, found, s, c.EKS), resource.NewBinder(a.api)
+	reader := inventory.NewReader(a.api, found, s, c.EKS)
+	aws := resource.NewBinder(a.api)
 	if err := reader.ReadAll(ctx, client, c); err != nil {
 		return nil, err
 	}
@@ -48,20 +51,20 @@ func (k *Cluster) Describe() []string {
 		found = append(found, "a private endpoint")
 	}
 	if k.isIsolated() {
-		found = append(found, "subnets with no route out")
+		found = append(found, "subnets without internet access")
 	}
 	return found
 }
 
-// isIsolated reports whether nodes that name no subnets would have no route out.
+// isIsolated reports whether a pool with the default subnets would have no internet access.
 func (k *Cluster) isIsolated() bool {
 	return slices.ContainsFunc(pool.SubnetsFor(k.inv, config.EKSPool{}), func(s inventory.Subnet) bool { return s.Isolated })
 }
 
-// Inspect has no machine to ask.
+// Inspect does nothing, because dormer does not log in to EC2 instances.
 func (k *Cluster) Inspect(context.Context, steps.Input, *plan.Plan, int) {}
 
-// Pools lists the Windows pools of which anything is left.
+// Pools lists the Windows pools that still have any resource.
 func (k *Cluster) Pools(c *config.Config) []string {
 	return slices.DeleteFunc(k.inv.PoolNames(config.Empty()), func(name string) bool { return k.inv.IsLinuxPool(c, name) })
 }
@@ -71,17 +74,18 @@ func (k *Cluster) PoolChanges(in steps.Input, p *plan.Plan) []guard.PoolChange {
 	return k.pools.PoolChanges(in, p)
 }
 
-// terraform describes the file's pools for this cluster, and blocks p for what stands in their way.
+// terraform exports the configuration's pools for this cluster, and adds a blocker to p for each problem.
 func (k *Cluster) terraform(c *config.Config, p *plan.Plan) (*platform.Module, error) {
 	if k.inv.Cluster.Tags[inventory.ExportTag] != "" {
-		return nil, fmt.Errorf("the cluster %s came from an export, and Terraform would destroy it for one that holds only its pools; put eks.new back", k.inv.Cluster.Name)
+		return nil, fmt.Errorf("the cluster %s was created from an export, "+
+			"and Terraform would destroy it if the next export had only its pools; add eks.new to the file again", k.inv.Cluster.Name)
 	}
 	pools := slices.DeleteFunc(pool.List(k.inv, c), func(np pool.Pool) bool {
 		manager := k.inv.ManagerOf(np.Name)
 		return manager != "" && manager != inventory.ByTerraform
 	})
 	if len(pools) == 0 {
-		return nil, errors.New("the file has no pool that is still to be made, so there is nothing to export")
+		return nil, errors.New("the file has no pool left to create, so there is nothing to export")
 	}
 	x := pool.NewExporter(k.inv)
 	if err := x.WriteClusterChanges(addOnStep); err != nil {
@@ -89,7 +93,9 @@ func (k *Cluster) terraform(c *config.Config, p *plan.Plan) (*platform.Module, e
 	}
 	x.WritePools(p, pools)
 	if k.inv.Cluster.AuthMode == inventory.AuthConfigMap {
-		x.Notes = append(x.Notes, "The cluster maps roles in aws-auth, which Terraform can only own whole, so the module leaves it alone. Until each pool's role has its item there, its nodes do not join, or have no DNS. `dormer apply` adds that one item afterwards.")
+		x.Notes = append(x.Notes,
+			"The cluster maps roles in aws-auth, which Terraform can only manage as a whole, so the module does not change it. "+
+				"Until a pool's role is mapped there, its nodes do not join or have no DNS. Run `dormer apply` afterwards to add the mapping.")
 	}
 	return x.Module(false), nil
 }

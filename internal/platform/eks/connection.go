@@ -124,7 +124,7 @@ func (c *connection) ExportCreation(ctx context.Context) (*platform.Module, *pla
 	return module, p, nil
 }
 
-// Exports has Terraform and user data.
+// Exports offers Terraform and user data.
 func (k *Cluster) Exports() platform.Exports {
 	return platform.Exports{
 		Terraform: k.terraform,

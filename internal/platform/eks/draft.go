@@ -43,16 +43,19 @@ func (k *Cluster) Draft(ctx context.Context, r platform.Request, draft *platform
 	if err != nil {
 		return err
 	}
-	draft.EKS.Cluster, draft.EKS.Region = k.inv.Cluster.Name, k.inv.Cluster.Region
-	draft.EKS.Profile, draft.EKS.Connect = settings.Profile, settings.Connect
-	draft.EKS.Proxy, draft.EKS.JumpHost = storableProxy(settings.Proxy), settings.JumpHost
+	draft.EKS.Cluster = k.inv.Cluster.Name
+	draft.EKS.Region = k.inv.Cluster.Region
+	draft.EKS.Profile = settings.Profile
+	draft.EKS.Connect = settings.Connect
+	draft.EKS.Proxy = storableProxy(settings.Proxy)
+	draft.EKS.JumpHost = settings.JumpHost
 	if draft.Flags.ManagedElsewhere == nil && user.Interactive() {
 		if err := k.askManagedElsewhere(ctx, draft, user); err != nil {
 			return err
 		}
 	}
 	if k.inv.NeedsStockImage() || draft.EKS.Elsewhere(config.AWSAuth) {
-		// A managed group must then use EKS's own AMI, and so cannot reserve memory.
+		// A managed node group must then use EKS's own AMI, and so cannot reserve memory.
 		draft.Pools[0].EKS.ReservedMemory = ""
 		draft.Comments["pools.eks.reservedMemory"] = config.Comment{
 			Example: config.RecommendedReservedMemory,
@@ -101,7 +104,7 @@ func (k *Cluster) askManagedElsewhere(ctx context.Context, draft *platform.Draft
 	return nil
 }
 
-// DraftNew contacts nothing.
+// DraftNew drafts the configuration of a new cluster. It makes no request.
 func (p Provider) DraftNew(_ context.Context, r platform.Request, draft *platform.Draft) (platform.Drafted, error) {
 	if len(draft.Flags.ManagedElsewhere) > 0 {
 		return platform.Drafted{}, errors.New("--managed-elsewhere: no other tool manages a cluster that dormer creates; remove the flag")
@@ -112,12 +115,12 @@ func (p Provider) DraftNew(_ context.Context, r platform.Request, draft *platfor
 		return platform.Drafted{}, err
 	}
 	draft.EKS = r.Config.EKS
-	// eks.new implies it.
+	// eks.new implies this setting.
 	draft.EKS.Connect = ""
 	return platform.Drafted{Found: []string{"the new EKS cluster " + name}}, draftPool(draft)
 }
 
-// StoreFlags leaves out a proxy with a login.
+// StoreFlags copies the connection flags into the configuration, except for a proxy URL with credentials.
 func (Provider) StoreFlags(r platform.Request) error {
 	settings, err := settingsOf(r)
 	if err != nil {
@@ -142,9 +145,12 @@ func storableProxy(url string) string {
 // manageable is something that another tool may manage.
 type manageable struct{ name, description string }
 
-// manageableElsewhere lists those that dormer would change in this cluster.
+// manageableElsewhere lists what dormer would change in this cluster.
 func (k *Cluster) manageableElsewhere() []manageable {
-	things := []manageable{{config.AddOn, "the VPC CNI or its add-on"}, {config.ClusterRole, "the cluster's IAM role"}, {config.SecurityGroups, "the Linux nodes' security groups"}}
+	things := []manageable{
+		{config.AddOn, "the VPC CNI or its add-on"}, {config.ClusterRole, "the cluster's IAM role"},
+		{config.SecurityGroups, "the Linux nodes' security groups"},
+	}
 	if k.inv.Cluster.AuthMode == inventory.AuthConfigMap {
 		things = append(things, manageable{config.AWSAuth, "the ConfigMap aws-auth"})
 	}

@@ -37,7 +37,8 @@ const (
 )
 
 func (pl ipamPlanner) planClusterRole(p *plan.Plan) {
-	name, policy := inventory.LastPart(pl.inv.Cluster.Role), pl.inv.Cluster.PolicyARN(inventory.ControllerPolicy)
+	name := inventory.LastPart(pl.inv.Cluster.Role)
+	policy := pl.inv.Cluster.PolicyARN(inventory.ControllerPolicy)
 	switch found := pl.inv.Roles[name]; {
 	case found == nil:
 		p.Block("The cluster's role "+pl.inv.Cluster.Role+" does not exist.", "Create it again under that name; EKS cannot work without it.")
@@ -45,12 +46,15 @@ func (pl ipamPlanner) planClusterRole(p *plan.Plan) {
 		p.Satisfied(clusterRoleStep)
 	case pl.inv.Settings.Elsewhere(config.ClusterRole):
 		pool.RequireTerraformChange(p, fmt.Sprintf("The cluster's role %s lacks %s, and is managed elsewhere.", name, inventory.ControllerPolicy),
-			fmt.Sprintf("resource \"aws_iam_role_policy_attachment\" \"windows_addresses\" {\n  role       = %q\n  policy_arn = %q\n}", name, policy))
+			fmt.Sprintf("resource \"aws_iam_role_policy_attachment\" \"windows_addresses\" {\n  role       = %q\n  policy_arn = %q\n}",
+				name, policy))
 	default:
 		pl.aws.Then(p, plan.Changes, &plan.Step{
-			ID: clusterRoleStep, Description: "Let the cluster's role assign addresses to Windows pods", Changes: []plan.Change{{Object: "IAM role " + name, After: policy}},
+			ID: clusterRoleStep, Description: "Let the cluster's role assign IP addresses to Windows pods",
+			Changes: []plan.Change{{Object: "IAM role " + name, After: policy}},
 		}, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			if err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: clusterRoleStep, Object: "the policies of IAM role " + name, After: policy}); err != nil {
+			change := plan.ExternalChange{Step: clusterRoleStep, Object: "the policies of IAM role " + name, After: policy}
+			if err := run.Ledger.RecordExternal(ctx, change); err != nil {
 				return err
 			}
 			return resource.AttachPolicy(ctx, run, api, name, policy)
@@ -59,7 +63,7 @@ func (pl ipamPlanner) planClusterRole(p *plan.Plan) {
 }
 
 func (pl ipamPlanner) restoreClusterRole(in steps.Input, p *plan.Plan) {
-	entered, found := in.Ledger.ExternalChangeOf(clusterRoleStep)
+	recorded, found := in.Ledger.ExternalChangeOf(clusterRoleStep)
 	if !found {
 		return
 	}
@@ -67,17 +71,18 @@ func (pl ipamPlanner) restoreClusterRole(in steps.Input, p *plan.Plan) {
 	if slices.ContainsFunc(pl.inv.Snapshot.NodesOf(corev1.Linux), offersPodInterfaces) {
 		pl.aws.Then(p, plan.Changes, &plan.Step{
 			ID: steps.RestoreStep.ID(clusterRoleStep), Description: "Forget the change to the cluster's role",
-			Reason: inventory.ControllerPolicy + " stays on " + name + ", because Linux nodes now offer security groups for pods, which need it too.",
+			Reason: inventory.ControllerPolicy + " stays on " + name +
+				", because Linux nodes now offer security groups for pods, which need it too.",
 		}, func(ctx context.Context, run *plan.Run, _ *awsapi.Client) error {
 			return run.Ledger.Delete(ctx, clusterRoleStep)
 		})
 		return
 	}
 	pl.aws.Then(p, plan.Deletes, &plan.Step{
-		ID: steps.RestoreStep.ID(clusterRoleStep), Description: "Take " + inventory.ControllerPolicy + " off the cluster's role",
-		Changes: []plan.Change{{Object: "IAM role " + name, Before: entered.After}},
+		ID: steps.RestoreStep.ID(clusterRoleStep), Description: "Detach " + inventory.ControllerPolicy + " from the cluster's role",
+		Changes: []plan.Change{{Object: "IAM role " + name, Before: recorded.After}},
 	}, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		if err := resource.DetachPolicy(ctx, run, api, name, entered.After); err != nil {
+		if err := resource.DetachPolicy(ctx, run, api, name, recorded.After); err != nil {
 			return err
 		}
 		return run.Ledger.Delete(ctx, clusterRoleStep)
@@ -90,13 +95,13 @@ func offersPodInterfaces(node *corev1.Node) bool {
 	return !offered.IsZero()
 }
 
-const whyAddresses = "Until then, EKS gives no Windows pod an address."
+const whyAddresses = "Until then, EKS assigns no IP address to Windows pods."
 
-// planAddresses turns Windows addresses on wherever the ConfigMap is made from.
+// planAddresses turns on Windows IPAM in the source of the ConfigMap: the add-on, another tool, or the ConfigMap itself.
 func (pl ipamPlanner) planAddresses(in steps.Input, p *plan.Plan) {
 	p.Satisfied(addOnStep)
 	if owner := in.Owners.SharedBy(); owner != "" && pl.inv.Settings.PrefixDelegation && !pl.inv.IsOn(inventory.PrefixDelegation) {
-		p.Block("eks.prefixDelegation applies to all Windows nodes, and would make another file (owner "+owner+") replace its nodes.",
+		p.Block("eks.prefixDelegation applies to all Windows nodes, and would replace the nodes of another file (owner "+owner+").",
 			"Turn it on in that file first, or leave it out of this one.")
 	}
 	if pl.inv.AddOn != nil {
@@ -104,33 +109,43 @@ func (pl ipamPlanner) planAddresses(in steps.Input, p *plan.Plan) {
 		return
 	}
 	if pl.inv.VPCCNI == nil || pl.inv.VPCCNI.IsOwn() {
-		configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: snapshot.VPCCNI.Namespace, Name: snapshot.VPCCNI.Name}, Data: map[string]string{}}
+		configMap := &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: snapshot.VPCCNI.Namespace, Name: snapshot.VPCCNI.Name}, Data: map[string]string{},
+		}
 		for _, t := range pl.inv.CNISettings() {
 			configMap.Data[t.ConfigMapKey] = "true"
 		}
 		if pl.inv.IsOn(inventory.PrefixDelegation) && !in.Owners.IsOnlyOwner() {
-			// Another file's nodes may have been launched for prefixes.
+			// The nodes of another configuration may depend on prefix delegation.
 			configMap.Data[inventory.PrefixDelegation.ConfigMapKey] = "true"
 		}
-		in.Ensure(p, &plan.Step{ID: keyStep.ID(inventory.IPAMKey), Description: "Turn on addresses for Windows pods", Reason: whyAddresses}, cluster.Own(cluster.ConfigMaps, configMap))
+		in.Ensure(p, &plan.Step{ID: keyStep.ID(inventory.IPAMKey), Description: "Turn on IP addresses for Windows pods", Reason: whyAddresses},
+			cluster.Own(cluster.ConfigMaps, configMap))
 		return
 	}
 	for _, t := range pl.inv.CNISettings() {
-		id, edit := keyStep.ID(t.ConfigMapKey), keyEdit(pl.inv.VPCCNI, t)
+		id := keyStep.ID(t.ConfigMapKey)
+		edit := keyEdit(pl.inv.VPCCNI, t)
 		owner, owned := inventory.OwnerOf(pl.inv.VPCCNI, edit.Path)
 		setThere := fmt.Sprintf(`Set %s: "true" there, or the chart's value %s.`, t.ConfigMapKey, t.AddOnValue)
 		p.Satisfied(id)
 		switch {
 		case pl.inv.IsOn(t) && !in.Ledger.IsUnfinished(id):
 		case pl.inv.IsOn(t):
-			p.Then(&plan.Step{ID: id, Description: "Finish setting " + t.ConfigMapKey, Impact: plan.Impact{Effect: plan.Changes}, Action: steps.ReversiblePatch{Entry: id}})
+			p.Then(&plan.Step{
+				ID: id, Description: "Finish setting " + t.ConfigMapKey,
+				Impact: plan.Impact{Effect: plan.Changes}, Action: steps.ReversiblePatch{Entry: id},
+			})
 		case owned:
-			p.RequireOwnerChange(edit, fmt.Sprintf("%s is not true in %s, and %s owns that field.", t.ConfigMapKey, snapshot.VPCCNI, owner), setThere)
+			p.RequireOwnerChange(edit,
+				fmt.Sprintf("%s is not true in %s, and %s owns that field.", t.ConfigMapKey, snapshot.VPCCNI, owner), setThere)
 		case pl.inv.Settings.Elsewhere(config.AddOn):
-			p.RequireOwnerChange(edit, fmt.Sprintf("%s is not true in %s, and the VPC CNI is managed elsewhere.", t.ConfigMapKey, snapshot.VPCCNI), setThere)
+			p.RequireOwnerChange(edit,
+				fmt.Sprintf("%s is not true in %s, and the VPC CNI is managed elsewhere.", t.ConfigMapKey, snapshot.VPCCNI), setThere)
 		default:
 			step := &plan.Step{
-				ID: id, Description: "Set " + t.ConfigMapKey + " for the VPC CNI, which is no add-on here", Impact: plan.Impact{Effect: plan.Adds},
+				ID: id, Description: "Set " + t.ConfigMapKey + " for the VPC CNI, which is not an EKS add-on here",
+				Impact: plan.Impact{Effect: plan.Adds},
 				Reason: "Applying the VPC CNI's manifest again would turn it off, so set it there too.",
 			}
 			steps.ReversiblePatch{Entry: id, Edit: &edit}.Attach(step, pl.inv.VPCCNI)
@@ -151,15 +166,17 @@ func (pl ipamPlanner) restoreKeys(in steps.Input, p *plan.Plan) {
 			if entry.Step != keyStep.ID(key) {
 				continue
 			}
-			step := &plan.Step{ID: steps.RestoreStep.ID(entry.Step), Description: "Put " + key + " back as it was", Impact: plan.Impact{Effect: plan.Deletes}}
+			step := &plan.Step{
+				ID: steps.RestoreStep.ID(entry.Step), Description: "Restore the previous value of " + key, Impact: plan.Impact{Effect: plan.Deletes},
+			}
 			steps.ReversiblePatch{Entry: entry.Step, Edit: &entry.Edit, Reverse: true}.Attach(step, pl.inv.VPCCNI)
 			p.Then(step)
 		}
 	}
 }
 
-// legacyObjects are those that eksctl installed, by their exact names. The controller comes last,
-// so that a run that is cut off finds the rest again.
+// legacyObjects are the objects that eksctl installed.
+// The controller is last, so that the run after an interruption still finds it and deletes the rest.
 var legacyObjects = []cluster.Ref{
 	cluster.MutatingWebhooks.Named("", "vpc-admission-webhook-cfg"),
 	cluster.Services.Named(metav1.NamespaceSystem, "vpc-admission-webhook"),
@@ -179,14 +196,18 @@ func (pl ipamPlanner) planLegacy(p *plan.Plan) {
 	if found == nil {
 		return
 	}
-	const why = "While it exists, EKS hands out no address to Windows pods."
+	const why = "While it exists, EKS assigns no IP address to Windows pods."
 	if owner, managed := cluster.Wrap(cluster.Deployments, found).Owner(); managed {
-		p.Block(fmt.Sprintf("%s is the old address controller, and %s would bring it back. %s", inventory.LegacyDeployment, owner, why), "Take it and vpc-admission-webhook out there.")
+		p.Block(fmt.Sprintf("%s is the old VPC resource controller, and %s would create it again. %s", inventory.LegacyDeployment, owner, why),
+			"Remove it and vpc-admission-webhook with that tool.")
 		return
 	}
-	step := &plan.Step{ID: legacyStep, Description: "Delete the old in-cluster address controller", Reason: why + " `dormer remove` does not bring it back."}
+	step := &plan.Step{
+		ID: legacyStep, Description: "Delete the old in-cluster VPC resource controller", Reason: why + " `dormer remove` does not restore it.",
+	}
 	for _, ref := range legacyObjects {
-		step.Changes, step.Access = append(step.Changes, plan.Change{Object: ref.String()}), append(step.Access, ref.Access("get", "delete")...)
+		step.Changes = append(step.Changes, plan.Change{Object: ref.String()})
+		step.Access = append(step.Access, ref.Access("get", "delete")...)
 	}
 	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, _ *awsapi.Client) error {
 		for _, ref := range legacyObjects {

@@ -17,7 +17,7 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// Plan pins, turns Windows on, gives each pool its way into the cluster, and only then launches instances.
+// Plan pins Linux workloads, turns on Windows IPAM, prepares each pool's access to the cluster, and only then launches instances.
 func (k *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	pools := pool.List(k.inv, in.Config)
 	k.refuseCluster(p)
@@ -35,11 +35,11 @@ func (k *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	k.pools.Access.RefuseLostRoles(in, p, nil)
 	k.pools.NoteVersionSkew(in, p, pools)
 	k.pools.Access.PlanLostMappings(in, p)
-	k.pools.Access.PlanRelease(p)
+	k.pools.Access.PlanDisown(p)
 	k.pools.Roles.PlanBoundaries(p, pools)
 	lifecycle.PlanExisting(k.inv, k.pools, p)
 	for _, name := range k.inv.PoolNames(in.Config) {
-		// A file with Linux pools alone leaves no record, so such a pool may be any file's.
+		// A configuration with only Linux pools leaves no owner record, so such a pool may belong to any configuration.
 		unknown := k.inv.IsLinuxPool(in.Config, name) && !in.Owners.IsOnlyOwner()
 		if pick.First(pools, func(np pool.Pool) bool { return np.Name == name }) == nil && len(in.NodesOf(name)) == 0 && !unknown {
 			platform.NoteUnlisted(in, p, name)
@@ -47,11 +47,12 @@ func (k *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	}
 }
 
-// withProber spares the probes a wait for an image that no Linux node can pull.
+// withProber turns off the Linux probes if no Linux node can pull their image, so that they do not wait for it.
 func (k *Cluster) withProber(in steps.Input) steps.Input {
 	linux := k.inv.LinuxSubnets()
 	prober := *in.Prober
-	prober.WithoutLinux = prober.LinuxImage == windows.ProbeImage && len(linux) > 0 && !slices.ContainsFunc(linux, func(s inventory.Subnet) bool { return !s.Isolated })
+	prober.WithoutLinux = prober.LinuxImage == windows.ProbeImage && len(linux) > 0 &&
+		!slices.ContainsFunc(linux, func(s inventory.Subnet) bool { return !s.Isolated })
 	in.Prober = &prober
 	return in
 }
@@ -61,20 +62,27 @@ func (k *Cluster) refuseCluster(p *plan.Plan) {
 	c := k.inv.Cluster
 	switch {
 	case c.IPv6:
-		p.Block(c.Name+" is an IPv6 cluster, and EKS has no Windows nodes for those.", "Run Windows workloads in an IPv4 cluster; the family cannot be changed.")
+		p.Block(c.Name+" is an IPv6 cluster, and EKS does not support Windows nodes in those.",
+			"Run Windows workloads in an IPv4 cluster; the IP family cannot be changed.")
 	case c.Outpost:
-		p.Block(c.Name+" is a local cluster on an Outpost, and EKS has no Windows nodes for those.", "Use a cluster whose control plane runs in the region.")
+		p.Block(c.Name+" is a local cluster on an Outpost, and EKS does not support Windows nodes in those.",
+			"Use a cluster whose control plane runs in the region.")
 	case c.Status != "ACTIVE" && c.Status != "UPDATING":
 		p.Block(fmt.Sprintf("%s is %s.", c.Name, c.Status), "Wait until it is ACTIVE.")
 	case c.DNSAddress() == "" || c.SecurityGroup == "":
-		p.Block(fmt.Sprintf("EKS names no Service range or no security group for %s.", c.Name), "Update the cluster to a current platform version.")
+		p.Block(fmt.Sprintf("EKS reports no Service CIDR or no cluster security group for %s.", c.Name),
+			"Update the cluster to a current platform version.")
 	}
 	pool.RefuseVPC(k.inv, p)
 	if k.inv.LacksWebhook {
-		p.Block(fmt.Sprintf("%s does not exist, so no Windows pod would ask for an address.", inventory.Webhook), inventory.RestoreWebhook)
+		p.Block(fmt.Sprintf("%s does not exist, so Windows pods would not request an IP address.", inventory.Webhook), inventory.RestoreWebhook)
 	}
-	usesVPCCNI := slices.ContainsFunc(k.inv.Snapshot.Workloads(), func(w snapshot.Workload) bool { return w.IsDaemon() && w.Runs(inventory.VPCCNIImage) })
-	if !usesVPCCNI && inventory.HasOrdinaryLinuxNodes(k.inv.Snapshot) && k.inv.Snapshot.DaemonSet(inventory.AWSNode.Namespace, inventory.AWSNode.Name) == nil {
-		p.Block("The Linux nodes do not run the VPC CNI, and Windows pods on EKS reach only addresses of the VPC.", "dormer adds Windows nodes to EKS clusters that use the VPC CNI.")
+	usesVPCCNI := slices.ContainsFunc(k.inv.Snapshot.Workloads(), func(w snapshot.Workload) bool {
+		return w.IsDaemon() && w.Runs(inventory.VPCCNIImage)
+	})
+	if !usesVPCCNI && inventory.HasOrdinaryLinuxNodes(k.inv.Snapshot) &&
+		k.inv.Snapshot.DaemonSet(inventory.AWSNode.Namespace, inventory.AWSNode.Name) == nil {
+		p.Block("The Linux nodes do not run the VPC CNI, and Windows pods on EKS can reach only IP addresses of the VPC.",
+			"dormer adds Windows nodes to EKS clusters that use the VPC CNI.")
 	}
 }

@@ -32,7 +32,7 @@ func (Provider) Info() platform.Info {
 	}
 }
 
-// Detect believes the cluster once it has been read, unless the user has named an EKS cluster.
+// Detect decides from the snapshot if there is one, unless the user has named an EKS cluster.
 func (Provider) Detect(r platform.Request, s *snapshot.Snapshot) platform.Match {
 	settings := overridden(r)
 	hasBlock := func(name config.Pool) bool { return !reflect.ValueOf(name.EKS).IsZero() }
@@ -61,7 +61,8 @@ func (Provider) Detect(r platform.Request, s *snapshot.Snapshot) platform.Match 
 
 // overridden is the configuration's eks block, with the flags and a saved removal applied to it.
 func overridden(r platform.Request) config.EKS {
-	settings, saved := r.Config.EKS, cmp.Or(r.Removal, &plan.Removal{})
+	settings := r.Config.EKS
+	saved := cmp.Or(r.Removal, &plan.Removal{})
 	settings.Cluster = cmp.Or(r.Flags.Clusters[platformName], saved.EKSCluster, settings.Cluster)
 	settings.Region = cmp.Or(r.Flags.Region, saved.Region, settings.Region)
 	settings.Profile = cmp.Or(r.Flags.Profile, settings.Profile)
@@ -71,7 +72,8 @@ func overridden(r platform.Request) config.EKS {
 
 // settingsOf also decides whether the cluster is reached through AWS or through the kubeconfig.
 func settingsOf(r platform.Request) (config.EKS, error) {
-	settings, kubectl := overridden(r), r.Flags.Kubectl
+	settings := overridden(r)
+	kubectl := r.Flags.Kubectl
 	namesContext := *kubectl.Context != "" || *kubectl.APIServer != ""
 	switch {
 	case settings.New != nil && settings.Cluster != r.Config.EKS.Cluster:

@@ -21,15 +21,17 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Remove undoes Plan in reverse, and deletes in AWS only what carries dormer's tags for this cluster and pool.
+// Remove undoes Plan in reverse order. In AWS it deletes only resources that have dormer's tags for this cluster and pool.
 func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) error {
 	in = k.withProber(in)
 	pools := k.inv.PoolNames(in.Config)
 	for _, name := range target.Pools {
 		if !slices.Contains(pools, name) {
 			return platform.UnknownPool(name)
-		} else if manager := k.inv.ManagerOf(name); manager != "" {
-			p.Block(fmt.Sprintf("%s made pool %s, and dormer deletes only what it made itself.", words.Capital(manager), name), "Delete it there.")
+		}
+		if manager := k.inv.ManagerOf(name); manager != "" {
+			p.Block(fmt.Sprintf("%s created pool %s, and dormer deletes only what it created itself.", words.Capital(manager), name),
+				"Delete it with that tool.")
 		}
 	}
 	pools = slices.DeleteFunc(pools, func(name string) bool {
@@ -41,10 +43,11 @@ func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) e
 	}
 	nodes = append(nodes, k.linuxNodesOf(in, p, pools)...)
 	drained := maintenance.PlanDrain(in, p, nodes)
-	var runOn []inventory.Instance
+	var stillRunning []inventory.Instance
 	for _, node := range nodes {
-		if left := k.pools.Groups.RemoveNode(p, node, drained[node.Name], slices.Contains(pools, node.Labels[config.PoolLabel])); left != nil {
-			runOn = append(runOn, *left)
+		left := k.pools.Groups.RemoveNode(p, node, drained[node.Name], slices.Contains(pools, node.Labels[config.PoolLabel]))
+		if left != nil {
+			stillRunning = append(stillRunning, *left)
 		}
 	}
 	emptied := p.Leaves()
@@ -55,13 +58,13 @@ func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) e
 		for _, g := range k.inv.GroupsOf(name) {
 			step := k.pools.Groups.DeleteGroupStep(p, g, "")
 			step.Needs = emptied
-			step.Does = append(step.Does, pool.IfEmpty(k.inv, g, listed, nil)...)
+			step.Does = append(step.Does, pool.EmptyPoolImpact(k.inv, g, listed, nil)...)
 			p.Add(step)
 		}
 	}
 	k.pools.Access.RefuseLostRoles(in, p, pools)
 	k.pools.Access.PlanLostMappings(in, p)
-	k.pools.Access.PlanRelease(p)
+	k.pools.Access.PlanDisown(p)
 	if len(pools) > 0 || target.All {
 		k.pools.Access.RemoveAccess(in, p, pools)
 	}
@@ -69,11 +72,12 @@ func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) e
 		k.pools.Groups.RemoveTemplates(p, name, "")
 		k.pools.Roles.RemoveRole(p, name)
 		k.pools.SecurityGroups.RemoveSecurityGroup(p, name)
-		if listed := slices.ContainsFunc(inventory.AllPools(in.Config), func(item config.Pool) bool { return item.Name == name }); listed && !target.All {
-			p.Note(fmt.Sprintf("Take pool %s out of the file too, or the next apply makes it again.", name))
+		listed := slices.ContainsFunc(inventory.AllPools(in.Config), func(item config.Pool) bool { return item.Name == name })
+		if listed && !target.All {
+			p.Note(fmt.Sprintf("Remove pool %s from the file too, or the next apply creates it again.", name))
 		}
 	}
-	k.pools.Groups.DeleteOnceTerminated(p, runOn, drained)
+	k.pools.Groups.DeleteOnceTerminated(p, stillRunning, drained)
 	if target.All {
 		k.removeAll(in, p, target.Restore)
 	}
@@ -84,11 +88,12 @@ func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) e
 func (k *Cluster) staysAfterAll(c *config.Config, p *plan.Plan, name string, restore bool) bool {
 	switch manager, linux := k.inv.ManagerOf(name), k.inv.IsLinuxPool(c, name); {
 	case manager != "" && restore && !linux:
-		p.Block(fmt.Sprintf("%s made pool %s, and what --restore reverses is needed while any Windows node stays.", words.Capital(manager), name), "Delete that pool there first, or leave out --restore.")
+		p.Block(fmt.Sprintf("%s created pool %s, and --restore would reverse changes that every Windows node needs.",
+			words.Capital(manager), name), "Delete that pool with that tool first, or leave out --restore.")
 	case manager != "":
-		p.Note(fmt.Sprintf("Pool %s stays, since %s made it.", name, manager))
+		p.Note(fmt.Sprintf("Pool %s stays, because %s created it.", name, manager))
 	case linux && k.inv.OwnSecurityGroup(name) != nil:
-		p.Note(fmt.Sprintf("Pool %s stays, since it runs Linux workloads. `dormer remove --pool %[1]s` takes it out.", name))
+		p.Note(fmt.Sprintf("Pool %s stays, because it runs Linux workloads. `dormer remove --pool %[1]s` removes it.", name))
 	case !linux:
 		return false
 	}
@@ -102,8 +107,9 @@ func (k *Cluster) linuxNodesOf(in steps.Input, p *plan.Plan, pools []string) []*
 	if len(leaving) == 0 || in.Snapshot.ClusterDNS() == nil {
 		return leaving
 	}
-	if homes := check.NodesForDNS(in.Snapshot); len(homes) > 0 && !slices.ContainsFunc(homes, stays) {
-		p.Block("No Linux node would be left for CoreDNS.", "Add another Linux pool first. `dormer remove --delete-cluster "+k.inv.Cluster.Name+"` deletes a cluster that dormer created.")
+	if candidates := check.NodesForDNS(in.Snapshot); len(candidates) > 0 && !slices.ContainsFunc(candidates, stays) {
+		p.Block("No Linux node would be left for CoreDNS.",
+			"Add another Linux pool first. `dormer remove --delete-cluster "+k.inv.Cluster.Name+"` deletes a cluster that dormer created.")
 	}
 	return leaving
 }
@@ -118,7 +124,8 @@ func chooseNodes(in steps.Input, pools, hosts []string) ([]*corev1.Node, error) 
 		return !slices.ContainsFunc(hosts, names) && !slices.Contains(pools, node.Labels[config.PoolLabel])
 	})
 	if len(unmatched) > 0 {
-		return nil, fmt.Errorf("%q is no name, instance or address of a node that dormer added; `dormer status` lists them", unmatched[0])
+		return nil, fmt.Errorf("%q is not the name, instance ID or IP address of a node that dormer added; `dormer status` lists them",
+			unmatched[0])
 	}
 	return nodes, nil
 }
@@ -128,13 +135,15 @@ func (k *Cluster) removeAll(in steps.Input, p *plan.Plan, restore bool) {
 	others := len(steps.ForeignNodes(in.Snapshot))+len(foreignGroups) > 0
 	ownEndpoints := slices.ContainsFunc(k.inv.Endpoints, func(e inventory.Endpoint) bool { return e.Own })
 	if restore && (len(in.Ledger.Entries)+len(in.Ledger.External) > 0 || ownEndpoints) {
-		k.refuseRestoreBesideOthers(in, p, foreignGroups)
+		k.refuseRestoreWithForeignGroups(in, p, foreignGroups)
 	}
+	isOfLinuxPool := func(sg inventory.SecurityGroup) bool { return sg.Own && sg.Tags[inventory.LinuxTag] != "" }
 	switch {
-	case ownEndpoints && slices.ContainsFunc(k.inv.SecurityGroups, func(sg inventory.SecurityGroup) bool { return sg.Own && sg.Tags[inventory.LinuxTag] != "" }):
-		p.Note("The VPC endpoints that dormer created stay, since its Linux pools need them.")
+	case ownEndpoints && slices.ContainsFunc(k.inv.SecurityGroups, isOfLinuxPool):
+		p.Note("The VPC endpoints that dormer created stay, because its Linux pools need them.")
 	case ownEndpoints && others && !restore:
-		p.Note("The VPC endpoints that dormer created stay, since other Windows nodes may need them. Once those are gone, this command deletes them.")
+		p.Note("The VPC endpoints that dormer created stay, because other Windows nodes may need them. " +
+			"Once those are gone, this command deletes them.")
 	default:
 		k.pools.Endpoints.RemoveEndpoints(p)
 	}
@@ -143,7 +152,7 @@ func (k *Cluster) removeAll(in steps.Input, p *plan.Plan, restore bool) {
 	case keepsConfigMap && k.inv.AddOn != nil:
 		p.Note(fmt.Sprintf("dormer created %s, and it stays, because the add-on %s now uses it.", snapshot.VPCCNI, inventory.VPCCNIAddOn))
 	case keepsConfigMap:
-		p.Note(fmt.Sprintf("dormer created %s, and it stays, because Windows nodes or groups that dormer did not add need it. "+
+		p.Note(fmt.Sprintf("dormer created %s, and it stays, because Windows nodes or node groups that dormer did not add need it. "+
 			"Once those are gone, this command deletes it.", snapshot.VPCCNI))
 	}
 	in.DeleteOwn(p, func(o *cluster.Object) bool { return o.Ref == snapshot.VPCCNI && keepsConfigMap })
@@ -159,23 +168,25 @@ func (k *Cluster) removeAll(in steps.Input, p *plan.Plan, restore bool) {
 	for _, change := range in.Ledger.External {
 		_, isMapping := pool.MappedRole(change)
 		if !restore && !isMapping {
-			p.Note(fmt.Sprintf("The change to %s stays, because reversing it can disturb Linux pods. It is recorded in %s, for --restore.", change.Object, plan.LedgerRef))
+			p.Note(fmt.Sprintf("The change to %s stays, because reversing it can disturb Linux pods. It is recorded in %s, for --restore.",
+				change.Object, plan.LedgerRef))
 		}
 	}
 	in.CleanUp(p, restore, nil, nil)
 }
 
-// refuseRestoreBesideOthers also counts a Windows group that has no node now, since it can launch one at any time.
-func (k *Cluster) refuseRestoreBesideOthers(in steps.Input, p *plan.Plan, foreignGroups []inventory.Group) {
+// refuseRestoreWithForeignGroups blocks --restore if other Windows nodes exist.
+// A Windows group without nodes counts too, because it can launch one at any time.
+func (k *Cluster) refuseRestoreWithForeignGroups(in steps.Input, p *plan.Plan, foreignGroups []inventory.Group) {
 	if len(steps.ForeignNodes(in.Snapshot)) > 0 {
 		in.RefuseRestoreWithForeignNodes(p)
 		return
 	}
 	for _, g := range foreignGroups {
-		// staysAfterAll has refused for the group of a pool that Terraform made.
+		// staysAfterAll has already blocked the plan for a pool that Terraform created.
 		if g.ExportedPool == "" || !slices.Contains(k.inv.PoolNames(in.Config), g.ExportedPool) {
-			p.Block(fmt.Sprintf("dormer did not create the Windows node group %s, and any node that it launches needs what --restore reverses.", g.Name),
-				"Delete that group first, or leave out --restore.")
+			p.Block(fmt.Sprintf("dormer did not create the Windows node group %s, and --restore would reverse changes that its nodes need.", g.Name),
+				"Delete that node group first, or leave out --restore.")
 		}
 	}
 }

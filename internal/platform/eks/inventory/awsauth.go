@@ -17,40 +17,44 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
+// RolesKey is the key of aws-auth that maps IAM roles. NodeUser is the username in the mapping of an EC2 node.
 const (
 	RolesKey = "mapRoles"
 	NodeUser = "system:node:{{EC2PrivateDNSName}}"
 )
 
+// RolesPath is the path of RolesKey in the ConfigMap.
 var RolesPath = []string{"data", RolesKey}
 
+// DataOf returns the value of a key in a ConfigMap, or "".
 func DataOf(configMap *cluster.Object, key string) (text string) {
 	value, _ := configMap.Lookup([]string{"data", key})
 	_ = json.Unmarshal(value, &text)
 	return text
 }
 
-// WithoutPath is a role's ARN as aws-auth must have it.
+// WithoutPath removes the path from a role's ARN, as aws-auth requires.
 func WithoutPath(arn string) string {
 	account, _, _ := strings.Cut(arn, "/")
 	return account + "/" + LastPart(arn)
 }
 
-// WindowsMapping is the item of mapRoles for a Windows node's role.
+// WindowsMapping returns the entry of mapRoles for the role of Windows nodes.
 func WindowsMapping(arn string) string {
-	return fmt.Sprintf("- rolearn: %s\n  username: %s\n  groups:\n    - system:bootstrappers\n    - system:nodes\n    - %s\n", arn, NodeUser, KubeProxyGroup)
+	return fmt.Sprintf("- rolearn: %s\n  username: %s\n  groups:\n    - system:bootstrappers\n    - system:nodes\n    - %s\n",
+		arn, NodeUser, KubeProxyGroup)
 }
 
-// RoleMap is the text of mapRoles, and what it says.
+// RoleMap is mapRoles, both as text and parsed.
 type RoleMap struct {
 	text  string
 	items []RoleMapping
-	// exact holds each item whole, with the fields that dormer does not know.
+	// exact has each entry in full, including the fields that dormer does not know.
 	exact []json.RawMessage
 	list  *yamlnode.Node
 }
 
-// ParseRoleMap accepts only what leaves no doubt, since a mistake here locks people out.
+// ParseRoleMap parses mapRoles. It rejects anything ambiguous, because a mistake here locks people out of the cluster.
 func ParseRoleMap(text string) (*RoleMap, error) {
 	m := &RoleMap{text: text, list: &yamlnode.Node{Kind: yamlnode.SequenceNode}}
 	data, err := yaml.YAMLToJSONStrict([]byte(text))
@@ -65,12 +69,12 @@ func ParseRoleMap(text string) (*RoleMap, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s of %s is not a valid list of roles (%s)", RolesKey, snapshot.AWSAuth, words.OneLine(err.Error()))
 	case snapshot.HasSecondDocument(text):
-		return nil, fmt.Errorf("%s of %s holds a second document, which EKS does not read", RolesKey, snapshot.AWSAuth)
+		return nil, fmt.Errorf("%s of %s contains a second YAML document, which EKS does not read", RolesKey, snapshot.AWSAuth)
 	}
 	return m, nil
 }
 
-// Find finds the item that counts for a role, which is the last.
+// Find returns the entry that applies to a role, which is its last one, or nil.
 func (m *RoleMap) Find(arn string) *RoleMapping {
 	for i, item := range slices.Backward(m.items) {
 		if strings.EqualFold(item.RoleARN, arn) {
@@ -80,20 +84,22 @@ func (m *RoleMap) Find(arn string) *RoleMapping {
 	return nil
 }
 
+// MapsAsWindows reports whether the role is mapped with everything that a Windows node needs.
 func (m *RoleMap) MapsAsWindows(arn string) bool {
 	item := m.Find(arn)
 	return item != nil && item.IsWindows() && item.Username == NodeUser && slices.Contains(item.Groups, "system:nodes")
 }
 
-// Replace drops a role's items and adds item, which may be empty. The other lines stay as
-// they are where the list has one item to a line, and its result is proved by reading it back.
+// Replace removes a role's entries and adds item, which may be empty.
+// It keeps the text of all other lines if parsing the result confirms the edit. Otherwise it formats the whole list again.
 func (m *RoleMap) Replace(arn, item string) (string, error) {
 	added, err := ParseRoleMap(item)
 	if err != nil {
 		return "", err
 	}
 	var kept []json.RawMessage
-	lines, indent := strings.SplitAfter(m.text, "\n"), ""
+	lines := strings.SplitAfter(m.text, "\n")
+	indent := ""
 	for i, node := range m.list.Content {
 		if i == 0 {
 			indent = strings.Repeat(" ", m.list.Column-1)
@@ -128,17 +134,20 @@ func lastLine(node *yamlnode.Node) int {
 	return lastLine(node.Content[len(node.Content)-1])
 }
 
-// KubeProxyGroup lets a Windows node's kube-proxy, which signs in as the node, read Services.
+// KubeProxyGroup lets kube-proxy on a Windows node, which authenticates as the node, read Services.
 const KubeProxyGroup = "eks:kube-proxy-windows"
 
+// RoleMapping is one entry of mapRoles.
 type RoleMapping struct {
 	RoleARN  string   `json:"rolearn"`
 	Username string   `json:"username"`
 	Groups   []string `json:"groups"`
 }
 
+// IsWindows reports whether the entry has the RBAC group that Windows nodes need.
 func (m RoleMapping) IsWindows() bool { return slices.Contains(m.Groups, KubeProxyGroup) }
 
+// RoleMap parses the cluster's mapRoles. The result is empty if there is no aws-auth.
 func (inv *Inventory) RoleMap() (*RoleMap, error) {
 	if inv.AWSAuth == nil {
 		return ParseRoleMap("")
@@ -146,30 +155,34 @@ func (inv *Inventory) RoleMap() (*RoleMap, error) {
 	return ParseRoleMap(DataOf(inv.AWSAuth, RolesKey))
 }
 
-// AWSAuthOwner names who else writes aws-auth, or is empty.
+// AWSAuthOwner says who else manages aws-auth, as the rest of a sentence about it. It returns "" if nobody does.
 func (inv *Inventory) AWSAuthOwner() string {
 	if inv.Settings.Elsewhere(config.AWSAuth) {
 		return "is managed elsewhere"
-	} else if inv.AWSAuth == nil {
+	}
+	if inv.AWSAuth == nil {
 		return ""
-	} else if owner, owned := OwnerOf(inv.AWSAuth, RolesPath); owned {
+	}
+	if owner, owned := OwnerOf(inv.AWSAuth, RolesPath); owned {
 		return "belongs to " + owner.String()
 	}
 	return ""
 }
 
-// OwnerOf passes over kubectl: a manifest that someone once applied has no controller to change it through.
+// OwnerOf returns the tool that owns a field.
+// It ignores kubectl, because no controller would revert a change to a manifest that was applied once.
 func OwnerOf(configMap *cluster.Object, path []string) (cluster.Owner, bool) {
 	owner, owned := configMap.FieldOwner(path)
 	return owner, owned && owner != cluster.Owner{Tool: cluster.ServerSide, Name: "kubectl"}
 }
 
-// EditsAWSAuth reports whether the mapping is in aws-auth, and dormer's to keep there.
+// EditsAWSAuth reports whether roles are mapped in aws-auth and dormer may edit it.
 func (inv *Inventory) EditsAWSAuth() bool {
 	return inv.Cluster.AuthMode == AuthConfigMap && inv.AWSAuthOwner() == ""
 }
 
-// NeedsStockImage reports whether EKS would map a managed group with a named image as Linux, in an aws-auth that dormer may not correct.
+// NeedsStockImage reports whether a managed node group must let EKS choose its AMI.
+// With a custom AMI, EKS maps the role as Linux in aws-auth, and here dormer may not correct that.
 func (inv *Inventory) NeedsStockImage() bool {
 	return inv.Cluster.AuthMode == AuthConfigMap && inv.AWSAuthOwner() != ""
 }

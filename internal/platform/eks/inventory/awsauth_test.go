@@ -7,7 +7,8 @@ import (
 
 const (
 	someRole  = "arn:aws:iam::111122223333:role/windows"
-	linuxItem = "- rolearn: arn:aws:iam::111122223333:role/linux # theirs\n  username: 'system:node:{{EC2PrivateDNSName}}'\n  groups: [system:nodes]\n  future: kept\n"
+	linuxItem = "- rolearn: arn:aws:iam::111122223333:role/linux # theirs\n" +
+		"  username: 'system:node:{{EC2PrivateDNSName}}'\n  groups: [system:nodes]\n  future: kept\n"
 )
 
 func indented(text string) string {
@@ -26,10 +27,11 @@ func replaced(t *testing.T, text, item string) string {
 	return text
 }
 
-func TestAnItemComesAndGoesWithoutATrace(t *testing.T) {
+func TestAddingAndRemovingAMappingRestoresTheText(t *testing.T) {
 	for name, text := range map[string]string{
 		"empty": "", "a comment": "# none yet\n", "plain": linuxItem, "indented": indented(linuxItem), "a marker": "---\n" + linuxItem,
-		"CRLF": strings.ReplaceAll(linuxItem, "\n", "\r\n"), "comments": "# a\n" + linuxItem + "\n# b\n", "an anchor": "- &a {rolearn: x}\n- *a\n",
+		"CRLF":     strings.ReplaceAll(linuxItem, "\n", "\r\n"),
+		"comments": "# a\n" + linuxItem + "\n# b\n", "an anchor": "- &a {rolearn: x}\n- *a\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			added := replaced(t, text, WindowsMapping(someRole))
@@ -43,7 +45,7 @@ func TestAnItemComesAndGoesWithoutATrace(t *testing.T) {
 	}
 }
 
-func TestOtherLayoutsKeepTheirItems(t *testing.T) {
+func TestOtherLayoutsKeepTheirMappings(t *testing.T) {
 	for name, text := range map[string]string{
 		"JSON":         `[{"rolearn":"x","groups":["a"],"future":1}]`,
 		"no line end":  "- {rolearn: x, groups: [a], future: 1}",
@@ -55,17 +57,19 @@ func TestOtherLayoutsKeepTheirItems(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			roles, err := ParseRoleMap(replaced(t, text, WindowsMapping(someRole)))
-			if err != nil || len(roles.items) != 2 || string(roles.exact[0]) != `{"future":1,"groups":["a"],"rolearn":"x"}` || !roles.MapsAsWindows(someRole) {
+			if err != nil || len(roles.items) != 2 ||
+				string(roles.exact[0]) != `{"future":1,"groups":["a"],"rolearn":"x"}` || !roles.MapsAsWindows(someRole) {
 				t.Errorf("got %+v, %v", roles, err)
 			}
 		})
 	}
 }
 
-func TestADoubtfulMapIsRefused(t *testing.T) {
+func TestAnAmbiguousRoleMapIsRejected(t *testing.T) {
 	for name, text := range map[string]string{
 		"run together": linuxItem + "  rolearn: other\n", "no list": "rolearn: x\n", "text": "- x\n", "a tab": "- a: 1\n\tb: 2\n",
-		"groups as text": "- {rolearn: x, groups: a}\n", "two documents": linuxItem + "---\n" + linuxItem, "a broken second document": linuxItem + "---\n- [\n",
+		"groups as text": "- {rolearn: x, groups: a}\n",
+		"two documents":  linuxItem + "---\n" + linuxItem, "a broken second document": linuxItem + "---\n- [\n",
 	} {
 		if _, err := ParseRoleMap(text); err == nil {
 			t.Errorf("%s was accepted", name)

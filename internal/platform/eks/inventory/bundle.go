@@ -11,7 +11,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 )
 
-// AccountObject is the object in which the facts enter a snapshot.
+// AccountObject is the object that stores the facts in a snapshot or a bundle.
 type AccountObject struct {
 	Metadata struct {
 		Name string `json:"name"`
@@ -50,7 +50,7 @@ func toObject(f Facts, failures map[Part]error) (object json.RawMessage, denied 
 	return cluster.JSON(c), denied
 }
 
-// dropUnrelated keeps out of a bundle what shares only the VPC with the cluster.
+// dropUnrelated removes the resources that are in the VPC but unrelated to the cluster, so that they stay out of bundles.
 func (f *Facts) dropUnrelated() {
 	used := map[string]bool{}
 	note := func(ids ...string) {

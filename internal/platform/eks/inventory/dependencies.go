@@ -21,32 +21,34 @@ type VPCDependency struct {
 	ID, description string
 	SecurityGroups  []string
 	detached        bool
-	// Instance is set for one, and group to its Auto Scaling group.
+	// Instance is the instance ID, and Group is its Auto Scaling group. Both are empty for a network interface.
 	Instance, Group string
 	OfCluster       bool
-	// Managed is set for an instance that only its service can end.
+	// Managed is set for an instance that only the AWS service that manages it can terminate.
 	Managed bool
 }
 
-// LoadBalancer names the load balancer that the interface belongs to, or is empty. All but classic ones are described as KIND/NAME/ID.
-func (t VPCDependency) LoadBalancer() string {
-	rest, found := strings.CutPrefix(t.description, "ELB ")
+// LoadBalancer returns the name of the load balancer that owns the interface, or "". EC2 describes the interface as
+// "ELB KIND/NAME/ID", or as "ELB NAME" for a Classic Load Balancer.
+func (d VPCDependency) LoadBalancer() string {
+	rest, found := strings.CutPrefix(d.description, "ELB ")
 	parts := strings.Split(rest, "/")
 	return pick.If(found, parts[min(1, len(parts)-1)])
 }
 
-// IsLeaked reports whether the VPC CNI left it behind, as it does when a node ends abruptly.
-func (t VPCDependency) IsLeaked() bool {
-	return t.detached && strings.HasPrefix(t.description, "aws-K8S-")
+// IsLeaked reports whether the VPC CNI left the interface behind, as it does when a node is terminated abruptly.
+func (d VPCDependency) IsLeaked() bool {
+	return d.detached && strings.HasPrefix(d.description, "aws-K8S-")
 }
 
-func (t VPCDependency) String() string {
-	if t.Instance != "" {
-		return "the instance " + t.Instance
+func (d VPCDependency) String() string {
+	if d.Instance != "" {
+		return "the instance " + d.Instance
 	}
-	return fmt.Sprintf("the network interface %s (%s)", t.ID, t.description)
+	return fmt.Sprintf("the network interface %s (%s)", d.ID, d.description)
 }
 
+// DescribeDependencies lists the instances and network interfaces in the cluster's VPC.
 func DescribeDependencies(ctx context.Context, api *awsapi.Client, c Cluster) (dependencies []VPCDependency, err error) {
 	instances, err := DescribeInstances(ctx, api, Filter("vpc-id", c.VPC))
 	if err != nil {
@@ -65,6 +67,7 @@ func DescribeDependencies(ctx context.Context, api *awsapi.Client, c Cluster) (d
 	return append(dependencies, interfaces...), err
 }
 
+// DescribeInterfaces lists the network interfaces in the cluster's VPC.
 func DescribeInterfaces(ctx context.Context, api *awsapi.Client, c Cluster) (dependencies []VPCDependency, err error) {
 	input := &ec2.DescribeNetworkInterfacesInput{Filters: []ec2types.Filter{Filter("vpc-id", c.VPC)}, IncludeManagedResources: new(true)}
 	all, err := awsapi.All(ctx, api.EC2.DescribeNetworkInterfaces, input,
@@ -73,16 +76,18 @@ func DescribeInterfaces(ctx context.Context, api *awsapi.Client, c Cluster) (dep
 		})
 	for _, response := range all {
 		dependencies = append(dependencies, VPCDependency{
-			ID: aws.ToString(response.NetworkInterfaceId), description: aws.ToString(response.Description), detached: response.Status == ec2types.NetworkInterfaceStatusAvailable,
+			ID: aws.ToString(response.NetworkInterfaceId), description: aws.ToString(response.Description),
+			detached:       response.Status == ec2types.NetworkInterfaceStatusAvailable,
 			SecurityGroups: pick.Distinct(response.Groups, func(g ec2types.GroupIdentifier) string { return aws.ToString(g.GroupId) }),
 		})
 	}
 	return dependencies, err
 }
 
-// loadBalancerControllerTag names the cluster on what the AWS Load Balancer Controller makes.
+// loadBalancerControllerTag has the cluster's name on the resources of the AWS Load Balancer Controller.
 const loadBalancerControllerTag = "elbv2.k8s.aws/cluster"
 
+// IsCreatedByKubernetes reports whether a controller in the cluster created the security group.
 func (c Cluster) IsCreatedByKubernetes(sg SecurityGroup) bool {
 	return sg.Tags[c.KubernetesTag()] == "owned" || sg.Tags[loadBalancerControllerTag] == c.Name
 }
@@ -90,14 +95,15 @@ func (c Cluster) IsCreatedByKubernetes(sg SecurityGroup) bool {
 // GuardDutyTag marks the endpoint and the security group that GuardDuty's runtime monitoring puts in the VPC of each cluster.
 const GuardDutyTag = "GuardDutyManaged"
 
+// IsCreatedByGuardDuty reports whether GuardDuty created the security group.
 func (c Cluster) IsCreatedByGuardDuty(sg SecurityGroup) bool {
 	return sg.Tags[GuardDutyTag] == "true" || sg.Name == "GuardDutyManagedSecurityGroup-"+c.VPC
 }
 
 const (
-	// autoModeTag names the cluster on what EKS Auto Mode makes.
+	// autoModeTag has the cluster's name on the resources of EKS Auto Mode.
 	autoModeTag = "eks:eks-cluster-name"
-	// maxTagged is how many load balancers one call gives the tags of.
+	// maxTagged is the number of load balancers that one DescribeTags call accepts.
 	maxTagged = 20
 )
 
@@ -113,11 +119,12 @@ func DescribeLoadBalancers(ctx context.Context, api *awsapi.Client, c Cluster) (
 	for _, response := range all {
 		if aws.ToString(response.VpcId) == c.VPC {
 			arn := aws.ToString(response.LoadBalancerArn)
-			arns, nameOf[arn] = append(arns, arn), aws.ToString(response.LoadBalancerName)
+			arns = append(arns, arn)
+			nameOf[arn] = aws.ToString(response.LoadBalancerName)
 		}
 	}
-	for some := range slices.Chunk(arns, maxTagged) {
-		out, err := api.ELB.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: some})
+	for batch := range slices.Chunk(arns, maxTagged) {
+		out, err := api.ELB.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: batch})
 		if err != nil {
 			return nil, err
 		}

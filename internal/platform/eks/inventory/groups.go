@@ -18,14 +18,14 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Sizes are a group's bounds, and the number of instances that it aims at.
+// Sizes are a group's minimum, desired and maximum number of instances.
 type Sizes struct {
 	Min     int `json:"min"`
 	Desired int `json:"desired"`
 	Max     int `json:"max"`
 }
 
-// WithDesired aims at the count, as far as the bounds allow.
+// WithDesired sets the desired size, limited to the minimum and the maximum.
 func (s Sizes) WithDesired(count int) Sizes {
 	s.Desired = min(max(count, s.Min), s.Max)
 	return s
@@ -36,7 +36,7 @@ type Group struct {
 	Ownership
 	Name    string `json:"name"`
 	Managed bool   `json:"managed,omitempty"`
-	// AutoScalingGroup names its Auto Scaling group, once it has one.
+	// AutoScalingGroup is the name of the underlying Auto Scaling group, once it exists.
 	AutoScalingGroup string    `json:"autoScalingGroup,omitempty"`
 	Status           string    `json:"status,omitempty"`
 	Created          time.Time `json:"created"`
@@ -48,30 +48,30 @@ type Group struct {
 	// Image is the AMI of its launch template, if that names one.
 	Image  string        `json:"image,omitempty"`
 	Issues []HealthIssue `json:"issues,omitempty"`
-	// StaleCA is set where its template's user data lacks one of the cluster's certificate authorities.
+	// StaleCA is set if the user data in the launch template lacks one of the cluster's certificate authorities.
 	StaleCA bool `json:"staleCA,omitempty"`
 
 	Template TemplateRef `json:"-"`
-	// LaunchTags are the file's tags as its template holds them, and hops its limit for instance metadata. Both are unset without a template.
+	// LaunchTags are the user's tags in the launch template, and HopLimit is its IMDS hop limit. Both are unset without a template.
 	LaunchTags Tags `json:"-"`
 	HopLimit   int  `json:"-"`
-	// ARN and version, which is EKS's name for its image, are those of a managed group.
+	// ARN and ReleaseVersion are set only for a managed node group.
 	ARN, ReleaseVersion string `json:"-"`
-	// Tags are its own, and passedOn those that its Auto Scaling group gives new instances.
+	// Tags are on the group itself. PropagatedTags are those that its Auto Scaling group gives to new instances.
 	Tags, PropagatedTags Tags         `json:"-"`
 	Options              GroupOptions `json:"-"`
 	NodeTemplate         NodeTemplate `json:"-"`
-	// CountOutOfSync is set where EKS's count is not that of the Auto Scaling group.
+	// CountOutOfSync is set if the desired size in EKS differs from that of the Auto Scaling group.
 	CountOutOfSync bool `json:"-"`
-	// HasAutoscalerTags is set once its Auto Scaling group has the tags for an autoscaler.
+	// HasAutoscalerTags is set once the Auto Scaling group has the node template tags for Cluster Autoscaler.
 	HasAutoscalerTags bool `json:"-"`
-	// Terminating lists the instances that it is ending, which can run on for minutes.
+	// Terminating lists the instances that the group is terminating. They can keep running for minutes.
 	Terminating []string `json:"-"`
-	// SettingsDigest and release are what dormer made it from.
+	// SettingsDigest and SourceImage record the settings and the AMI from which dormer created the group.
 	SettingsDigest, SourceImage string `json:"-"`
-	// eksctlName is set where eksctl made it.
+	// eksctlName is the node group's name in eksctl, if eksctl created it.
 	eksctlName string
-	// ExportedPool is set where Terraform made it from an export.
+	// ExportedPool is the pool's name, if Terraform created the group from an export.
 	ExportedPool string   `json:"-"`
 	Subnets      []string `json:"-"`
 }
@@ -81,7 +81,7 @@ func (g Group) IsUnusable() bool {
 	return strings.HasSuffix(g.Status, "_FAILED") || strings.HasPrefix(strings.ToUpper(g.Status), "DELET")
 }
 
-// IsDeleting reports whether AWS is deleting it.
+// IsDeleting reports whether AWS is deleting the group.
 func (g Group) IsDeleting() bool {
 	return strings.HasPrefix(strings.ToUpper(g.Status), "DELET") && g.Status != "DELETE_FAILED"
 }
@@ -93,94 +93,106 @@ func (g Group) String() string {
 	return "Auto Scaling group " + g.Name
 }
 
+// Title is String with a capital letter.
 func (g Group) Title() string { return words.Capital(g.String()) }
 
-// GroupsOf lists the groups that dormer made for a pool, oldest first.
+// GroupsOf lists the groups that dormer created for a pool, oldest first.
 func (f *Facts) GroupsOf(pool string) []Group {
 	return slices.DeleteFunc(slices.Clone(f.Groups), func(g Group) bool { return !g.Own || g.Pool != pool })
 }
 
+// LaunchTemplate is a launch template that dormer created.
 type LaunchTemplate struct {
 	Ownership
 	Name string
 }
 
+// TemplateRef identifies one version of a launch template.
 type TemplateRef struct{ ID, Version string }
 
+// HealthIssue is a problem that AWS reports for a group.
 type HealthIssue struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 }
 
+// Fix says what the user can do about the issue.
 func (i HealthIssue) Fix() string {
 	switch {
 	case fragment.PrivateAMI.In(i.Message):
-		return "the AMI has gone private, so name another under eks.ami, or leave that out"
+		return "name another AMI under eks.ami or remove that setting, because this AMI has become private"
 	case fragment.KMS.In(i.Message):
-		return "let the role AWSServiceRoleForAutoScaling use the volume's key"
+		return "let the role AWSServiceRoleForAutoScaling use the volume's KMS key"
 	case fragment.VCPUQuota.In(i.Message):
 		return issueFixes["InstanceLimitExceeded"]
 	case fragment.NoCapacity.In(i.Message):
 		return "list more or other types under eks.instanceTypes"
 	}
-	return cmp.Or(issueFixes[i.Code], "mend that in AWS")
+	return cmp.Or(issueFixes[i.Code], "fix that in AWS")
 }
 
 func (i HealthIssue) String() string { return i.Code + ": " + words.OneLine(i.Message) }
 
 var issueFixes = map[string]string{
-	"NodeCreationFailure":           "`dormer check` looks for why the instances did not join",
-	"AccessDenied":                  "see that aws-auth and EKS's own roles are whole, with `dormer check`",
-	"InsufficientFreeAddresses":     "name subnets with room under eks.subnets",
-	"InstanceLimitExceeded":         "have the account's vCPU quota raised, or lower the size",
+	"NodeCreationFailure":           "run `dormer check` to find out why the instances did not join",
+	"AccessDenied":                  "run `dormer check` to check aws-auth and EKS's own roles",
+	"InsufficientFreeAddresses":     "name subnets with free IP addresses under eks.subnets",
+	"InstanceLimitExceeded":         "request a higher vCPU quota for the account, or lower eks.size",
 	"Ec2SubnetInvalidConfiguration": "name private subnets under eks.subnets",
 }
 
-// GroupOptions holds the settings of a group that change in place, beside its sizes and tags.
+// GroupOptions are the settings of a group that can change in place, other than its sizes and tags.
 type GroupOptions struct {
-	// A managed group has at most one of these.
+	// A managed node group has at most one of these.
 	MaxUnavailable, MaxUnavailablePercent int
-	// Suspended lists all processes that do not run, and listed those that the file has named.
+	// Suspended lists all suspended Auto Scaling processes. Configured lists those that the configuration asked to suspend.
 	Suspended, Configured []string
 	CapacityRebalance     bool
 }
 
-func (t GroupOptions) String() string {
-	return pick.If(t.MaxUnavailable > 0, fmt.Sprintf("maxUnavailable: %d\n", t.MaxUnavailable)) +
-		pick.If(t.MaxUnavailablePercent > 0, fmt.Sprintf("maxUnavailablePercentage: %d\n", t.MaxUnavailablePercent)) +
-		pick.If(len(t.Suspended) > 0, "suspended: "+strings.Join(t.Suspended, ", ")+"\n") + pick.If(t.CapacityRebalance, "capacityRebalance: true\n")
+func (o GroupOptions) String() string {
+	return pick.If(o.MaxUnavailable > 0, fmt.Sprintf("maxUnavailable: %d\n", o.MaxUnavailable)) +
+		pick.If(o.MaxUnavailablePercent > 0, fmt.Sprintf("maxUnavailablePercentage: %d\n", o.MaxUnavailablePercent)) +
+		pick.If(len(o.Suspended) > 0, "suspended: "+strings.Join(o.Suspended, ", ")+"\n") +
+		pick.If(o.CapacityRebalance, "capacityRebalance: true\n")
 }
 
 func optionsOfManaged(response *ekstypes.Nodegroup) GroupOptions {
 	limit := cmp.Or(response.UpdateConfig, &ekstypes.NodegroupUpdateConfig{})
-	return GroupOptions{MaxUnavailable: int(aws.ToInt32(limit.MaxUnavailable)), MaxUnavailablePercent: int(aws.ToInt32(limit.MaxUnavailablePercentage))}
+	return GroupOptions{
+		MaxUnavailable: int(aws.ToInt32(limit.MaxUnavailable)), MaxUnavailablePercent: int(aws.ToInt32(limit.MaxUnavailablePercentage)),
+	}
 }
 
 func optionsOfScaling(response scalingtypes.AutoScalingGroup) GroupOptions {
 	return GroupOptions{
-		Suspended:  pick.Distinct(response.SuspendedProcesses, func(p scalingtypes.SuspendedProcess) string { return aws.ToString(p.ProcessName) }),
+		Suspended: pick.Distinct(response.SuspendedProcesses, func(p scalingtypes.SuspendedProcess) string {
+			return aws.ToString(p.ProcessName)
+		}),
 		Configured: strings.Fields(scalingTags(response)[SuspendedTag]), CapacityRebalance: aws.ToBool(response.CapacityRebalance),
 	}
 }
 
+// These are the tag keys, and their prefixes, that Cluster Autoscaler reads.
 const (
 	AutoscalerTag   = "k8s.io/cluster-autoscaler/"
 	NodeTemplateTag = AutoscalerTag + "node-template/"
 	AddressesTag    = NodeTemplateTag + "resources/" + AddressResource
 )
 
+// TaintEffects maps the taint effects of Kubernetes to their names in the EKS API.
 var TaintEffects = map[corev1.TaintEffect]ekstypes.TaintEffect{
 	corev1.TaintEffectNoSchedule: ekstypes.TaintEffectNoSchedule, corev1.TaintEffectNoExecute: ekstypes.TaintEffectNoExecute,
 	corev1.TaintEffectPreferNoSchedule: ekstypes.TaintEffectPreferNoSchedule,
 }
 
-// NodeTemplate is what a group says of the nodes that it would launch, as an autoscaler reads it.
+// NodeTemplate describes the nodes that a group would launch, as Cluster Autoscaler sees them.
 type NodeTemplate struct {
-	// Known is false for a self-managed group without an autoscaler. It has its labels and taints only in its user data.
+	// Known is false for an Auto Scaling group without autoscaler tags, whose labels and taints are only in its user data.
 	Known  bool
 	Labels map[string]string
 	Taints []string
-	// Types is empty for a self-managed group.
+	// Types is empty for a self-managed Auto Scaling group.
 	Types   []string
 	Spot    bool
 	Release windows.Release
@@ -200,7 +212,9 @@ func nodeTemplateFromTags(tags Tags) NodeTemplate {
 }
 
 func nodeTemplateOfManaged(response *ekstypes.Nodegroup) NodeTemplate {
-	node := NodeTemplate{Known: true, Labels: response.Labels, Types: response.InstanceTypes, Spot: response.CapacityType == ekstypes.CapacityTypesSpot}
+	node := NodeTemplate{
+		Known: true, Labels: response.Labels, Types: response.InstanceTypes, Spot: response.CapacityType == ekstypes.CapacityTypesSpot,
+	}
 	for _, taint := range response.Taints {
 		for effect, inEKS := range TaintEffects {
 			if taint.Effect == inEKS {

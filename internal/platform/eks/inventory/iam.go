@@ -17,16 +17,19 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
+// ControllerPolicy lets the cluster role assign IP addresses to Windows pods.
 const ControllerPolicy = "AmazonEKSVPCResourceController"
 
+// Every node role needs these policies, or equivalent ones.
 const (
 	WorkerPolicy = "AmazonEKSWorkerNodePolicy"
 	PullPolicy   = "AmazonEC2ContainerRegistryPullOnly"
 )
 
+// Role is an IAM role.
 type Role struct {
 	Ownership
-	// ARN holds the role's path.
+	// ARN includes the role's path.
 	ARN      string    `json:"arn"`
 	Created  time.Time `json:"created"`
 	Policies []string  `json:"policies,omitempty"`
@@ -36,42 +39,47 @@ type Role struct {
 	Tags     Tags   `json:"-"`
 }
 
+// HasPolicy reports whether a policy with one of the names is attached.
 func (r *Role) HasPolicy(policies ...string) bool {
 	return slices.ContainsFunc(r.Policies, func(arn string) bool { return slices.Contains(policies, LastPart(arn)) })
 }
 
-// HasCustomPolicies reports whether the role has policies of the account's own, which may grant anything.
+// HasCustomPolicies reports whether the role has inline or customer managed policies, which may grant anything.
 func (r *Role) HasCustomPolicies() bool {
 	return r.Inline || slices.ContainsFunc(r.Policies, func(arn string) bool { return !strings.Contains(arn, ":aws:policy/") })
 }
 
-// MissingNodePolicies lists the policies that a node's role needs and has no equal of.
-func (r *Role) MissingNodePolicies() (lacking []string) {
+// MissingNodePolicies lists the policies that a node role needs, and for which this role has no equivalent.
+func (r *Role) MissingNodePolicies() (missing []string) {
 	if r.HasPolicy("AdministratorAccess") {
 		return nil
 	}
 	if !r.HasPolicy(WorkerPolicy) {
-		lacking = append(lacking, WorkerPolicy)
+		missing = append(missing, WorkerPolicy)
 	}
-	if !r.HasPolicy(PullPolicy, "AmazonEC2ContainerRegistryReadOnly", "AmazonEC2ContainerRegistryPowerUser", "AmazonEC2ContainerRegistryFullAccess") {
-		lacking = append(lacking, PullPolicy)
+	if !r.HasPolicy(PullPolicy, "AmazonEC2ContainerRegistryReadOnly",
+		"AmazonEC2ContainerRegistryPowerUser", "AmazonEC2ContainerRegistryFullAccess") {
+		missing = append(missing, PullPolicy)
 	}
-	return lacking
+	return missing
 }
 
+// InstanceProfile is an IAM instance profile.
 type InstanceProfile struct {
 	Ownership
-	// Role is a name, or empty.
+	// Role is the name of the profile's role, or "".
 	Role string `json:"role"`
 
 	Tags Tags `json:"-"`
 }
 
-// RoleName is empty for a profile that does not exist.
+// RoleName returns "" for a profile that does not exist.
 func (p *InstanceProfile) RoleName() string { return cmp.Or(p, &InstanceProfile{}).Role }
 
+// WindowsEntryType is the type of access entry that Windows nodes need.
 const WindowsEntryType = "EC2_WINDOWS"
 
+// AccessEntry is an EKS access entry for an IAM role.
 type AccessEntry struct {
 	Ownership
 	Principal string    `json:"principal"`
@@ -83,13 +91,13 @@ type AccessEntry struct {
 	Tags     Tags   `json:"-"`
 }
 
-// Predates reports whether the entry was made for an earlier role of this name. The two services' clocks may differ.
+// Predates reports whether the entry was created for an earlier role with this name. It allows for clock skew between EKS and IAM.
 func (e *AccessEntry) Predates(r *Role) bool {
 	const skew = 2 * time.Second
 	return r != nil && r.Created.After(e.Created.Add(skew))
 }
 
-// RoleARNOf is the ARN with its path, which EKS wants everywhere but in aws-auth.
+// RoleARNOf returns a role's ARN with its path, which EKS needs everywhere except in aws-auth.
 func (inv *Inventory) RoleARNOf(name string) string {
 	if found := inv.Roles[name]; found != nil {
 		return found.ARN
@@ -97,19 +105,21 @@ func (inv *Inventory) RoleARNOf(name string) string {
 	return inv.Cluster.RoleARN(name)
 }
 
-// LacksBoundary is false where the file names no boundary: one that someone else has set stays.
+// LacksBoundary reports whether the role lacks the configuration's permissions boundary.
+// If the configuration has none, any boundary is accepted.
 func (inv *Inventory) LacksBoundary(r *Role) bool {
 	return inv.Settings.PermissionsBoundary != "" && r.Boundary != inv.Settings.PermissionsBoundary
 }
 
-// readRoles reads the profiles of all instances, and the roles of the cluster and of what runs Windows.
-// more names further profiles and roles, which may not exist.
+// readRoles reads the instance profiles of all instances, and the roles of the cluster and of the Windows instances.
+// more names further profiles and roles, which need not exist.
 func (r *Reader) readRoles(ctx context.Context, more ...string) (err error) {
 	r.Profiles, err = byName(ctx, append(pick.Distinct(r.Instances, func(i Instance) string { return i.Profile }), more...), r.describeProfile)
 	if err != nil {
 		return err
 	}
-	names := slices.Concat(more, []string{LastPart(r.Cluster.Role)}, pick.Distinct(r.InstancesWhere(func(i Instance) bool { return i.Windows }), r.RoleOf))
+	names := slices.Concat(more, []string{LastPart(r.Cluster.Role)},
+		pick.Distinct(r.InstancesWhere(func(i Instance) bool { return i.Windows }), r.RoleOf))
 	r.Roles, err = byName(ctx, names, r.describeRole)
 	return err
 }
@@ -121,8 +131,8 @@ func (r *Reader) describeProfile(ctx context.Context, name string) (*InstancePro
 	}
 	tags := iamTags(out.InstanceProfile.Tags)
 	found := &InstanceProfile{Ownership: r.Cluster.OwnershipOf(tags), Tags: tags}
-	for _, only := range out.InstanceProfile.Roles {
-		found.Role = aws.ToString(only.RoleName)
+	for _, role := range out.InstanceProfile.Roles {
+		found.Role = aws.ToString(role.RoleName)
 	}
 	return found, nil
 }
@@ -132,7 +142,10 @@ func (r *Reader) describeRole(ctx context.Context, name string) (*Role, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := &Role{Ownership: r.Cluster.OwnershipOf(iamTags(out.Role.Tags)), ARN: aws.ToString(out.Role.Arn), Created: aws.ToTime(out.Role.CreateDate), Tags: iamTags(out.Role.Tags)}
+	found := &Role{
+		Ownership: r.Cluster.OwnershipOf(iamTags(out.Role.Tags)), ARN: aws.ToString(out.Role.Arn),
+		Created: aws.ToTime(out.Role.CreateDate), Tags: iamTags(out.Role.Tags),
+	}
 	if boundary := out.Role.PermissionsBoundary; boundary != nil {
 		found.Boundary = aws.ToString(boundary.PermissionsBoundaryArn)
 	}
@@ -148,7 +161,7 @@ func (r *Reader) describeRole(ctx context.Context, name string) (*Role, error) {
 	return found, err
 }
 
-// readEntries reads the access entries of the roles that were read, or with all set, those of every role.
+// readEntries reads the access entries of the roles that were read, or of every role if all is set.
 func (r *Reader) readEntries(ctx context.Context, all bool) error {
 	if r.Cluster.AuthMode == AuthConfigMap || r.Cluster.Status == "DELETING" || r.Cluster.Endpoint == "" {
 		return nil
@@ -168,7 +181,8 @@ func (r *Reader) readEntries(ctx context.Context, all bool) error {
 		}
 		response := out.AccessEntry
 		return &AccessEntry{
-			Ownership: r.Cluster.OwnershipOf(response.Tags), Principal: arn, Type: aws.ToString(response.Type), Created: aws.ToTime(response.CreatedAt),
+			Ownership: r.Cluster.OwnershipOf(response.Tags), Principal: arn,
+			Type: aws.ToString(response.Type), Created: aws.ToTime(response.CreatedAt),
 			Exported: response.Tags[ExportTag] != "", ARN: aws.ToString(response.AccessEntryArn), Tags: response.Tags,
 		}, nil
 	})

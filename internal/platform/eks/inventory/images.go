@@ -20,22 +20,24 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
+// Image is an AMI.
 type Image struct {
 	Name    string `json:"name"`
 	Windows bool   `json:"windows,omitempty"`
-	// Published is set for one of Amazon's Windows images for EKS.
+	// Published is set only for Amazon's EKS-optimized Windows AMIs.
 	Published time.Time `json:"published,omitzero"`
 
 	RootDevice string `json:"-"`
 	VolumeSize int    `json:"-"`
 }
 
+// These find the Windows release and the Kubernetes version in the name of an EKS-optimized AMI.
 var (
 	ImageYear    = regexp.MustCompile(`^Windows_Server-(\d{4})-`)
 	ImageKubelet = regexp.MustCompile(`EKS_Optimized-(1\.[1-9]\d?)-`)
 )
 
-// publishedAt is when Amazon published one of its Windows images for EKS, and zero for any other. A copy in the account does not expire.
+// publishedAt returns when Amazon published an EKS-optimized Windows AMI. It is zero for other AMIs, including copies, which do not expire.
 func publishedAt(response ec2types.Image) time.Time {
 	name := aws.ToString(response.Name)
 	created, err := time.Parse(time.RFC3339, aws.ToString(response.CreationDate))
@@ -45,29 +47,32 @@ func publishedAt(response ec2types.Image) time.Time {
 	return created
 }
 
-// PrivateFrom is the day around which Amazon makes the image private.
+// PrivateFrom returns the approximate day on which Amazon makes the AMI private.
 func (i Image) PrivateFrom() string { return i.Published.AddDate(0, 4, 0).Format(time.DateOnly) }
 
-// readImages asks by a filter, since naming an image that has gone private fails the whole call.
+// readImages uses a filter, because asking by ID fails the whole call if one AMI has become private.
 func (r *Reader) readImages(ctx context.Context, more ...string) error {
 	ids := slices.Concat(more, pick.Distinct(r.Groups, func(g Group) string { return cmp.Or(g.Image, g.SourceImage) }),
 		pick.Distinct(r.InstancesWhere(func(i Instance) bool { return i.Windows }), func(i Instance) string { return i.Image }))
 	r.Images = map[string]Image{}
-	for some := range slices.Chunk(pick.Unique(ids), maxFilterValues) {
-		input := &ec2.DescribeImagesInput{Filters: []ec2types.Filter{Filter("image-id", some...)}, IncludeDeprecated: new(true)}
+	for batch := range slices.Chunk(pick.Unique(ids), maxFilterValues) {
+		input := &ec2.DescribeImagesInput{Filters: []ec2types.Filter{Filter("image-id", batch...)}, IncludeDeprecated: new(true)}
 		all, err := awsapi.All(ctx, r.API.EC2.DescribeImages, input, func(page *ec2.DescribeImagesOutput) []ec2types.Image { return page.Images })
 		if err != nil {
 			return err
 		}
 		for _, response := range all {
-			item := Image{Name: aws.ToString(response.Name), Windows: strings.EqualFold(string(response.Platform), "windows"), RootDevice: aws.ToString(response.RootDeviceName)}
-			item.Published = publishedAt(response)
+			image := Image{
+				Name: aws.ToString(response.Name), Windows: strings.EqualFold(string(response.Platform), "windows"),
+				RootDevice: aws.ToString(response.RootDeviceName),
+			}
+			image.Published = publishedAt(response)
 			for _, disk := range response.BlockDeviceMappings {
-				if aws.ToString(disk.DeviceName) == item.RootDevice && disk.Ebs != nil {
-					item.VolumeSize = int(aws.ToInt32(disk.Ebs.VolumeSize))
+				if aws.ToString(disk.DeviceName) == image.RootDevice && disk.Ebs != nil {
+					image.VolumeSize = int(aws.ToInt32(disk.Ebs.VolumeSize))
 				}
 			}
-			r.Images[aws.ToString(response.ImageId)] = item
+			r.Images[aws.ToString(response.ImageId)] = image
 		}
 	}
 	return nil
@@ -76,7 +81,7 @@ func (r *Reader) readImages(ctx context.Context, more ...string) error {
 // stockImage is Amazon's newest AMI of one kind.
 type stockImage struct{ id, release string }
 
-// ImageParameter is where SSM names Amazon's newest image for a pool.
+// ImageParameter returns the SSM parameter that names Amazon's newest AMI for a pool.
 func (c Cluster) ImageParameter(pool config.Pool) string {
 	edition := map[string]string{"core": "Core", "full": "Full"}[pool.EKS.WithDefaults().Edition]
 	return fmt.Sprintf("/aws/service/ami-windows-latest/Windows_Server-%d-English-%s-EKS_Optimized-%s", pool.Windows, edition, c.Version)
@@ -105,23 +110,24 @@ func describeStock(ctx context.Context, api *awsapi.Client, parameter string) (*
 	return &stockImage{response.Image, response.Release}, nil
 }
 
-// HasStockImages reports whether Amazon publishes an image for each pool that names none, at the cluster's version.
+// HasStockImages reports whether Amazon publishes an AMI, at the cluster's version, for each pool that has no custom AMI.
 func HasStockImages(ctx context.Context, api *awsapi.Client, c Cluster, pools []config.Pool) (bool, error) {
 	parameters := pick.Distinct(pools, func(pool config.Pool) string { return pick.If(!pool.EKS.OwnAMI(), c.ImageParameter(pool)) })
 	found, err := describeStockImages(ctx, api, parameters)
 	return len(found) == len(parameters), err
 }
 
-// linuxParameter is where SSM names the newest release of Amazon Linux 2023 for a pool.
+// linuxParameter returns the SSM parameter that names the newest release of Amazon Linux 2023 for a pool.
 func (inv *Inventory) linuxParameter(spec config.EKSPool) string {
 	architecture := "x86_64"
 	if kind := inv.InstanceTypes[spec.InstanceTypes[0]]; kind != nil && !kind.X86 {
 		architecture = "arm64"
 	}
-	return fmt.Sprintf("/aws/service/eks/optimized-ami/%s/amazon-linux-2023/%s/standard/recommended/release_version", inv.Cluster.Version, architecture)
+	return fmt.Sprintf("/aws/service/eks/optimized-ami/%s/amazon-linux-2023/%s/standard/recommended/release_version",
+		inv.Cluster.Version, architecture)
 }
 
-// readLinuxReleases needs the instance types.
+// readLinuxReleases must run after the instance types have been read.
 func (r *Reader) readLinuxReleases(ctx context.Context, c *config.Config) (err error) {
 	pools := linuxPools(c)
 	parameters := pick.Distinct(pools, func(p config.Pool) string { return r.linuxParameter(p.EKS.WithDefaults()) })
@@ -135,7 +141,7 @@ func (r *Reader) readLinuxReleases(ctx context.Context, c *config.Config) (err e
 	if slices.ContainsFunc(pools, func(p config.Pool) bool { return p.EKS.AMI == config.LatestAMI }) {
 		return err
 	}
-	return r.skipIfDenied(err, "it is not known whether there is a newer Amazon Linux")
+	return r.skipIfDenied(err, "dormer cannot tell whether there is a newer Amazon Linux")
 }
 
 // ImageFor returns the AMI for a new group of the pool, and EKS's name for a stock release. Either may be empty.

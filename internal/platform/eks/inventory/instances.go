@@ -16,9 +16,10 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
+// Instance is an EC2 instance.
 type Instance struct {
 	ID string `json:"id"`
-	// Node is empty for one that has not joined.
+	// Node is empty if the instance has not joined the cluster.
 	Node           string    `json:"node,omitempty"`
 	Windows        bool      `json:"windows,omitempty"`
 	Running        bool      `json:"running"`
@@ -30,18 +31,18 @@ type Instance struct {
 	Tagged         bool      `json:"clusterTag,omitempty"`
 	// Group is its Auto Scaling group.
 	Group string `json:"group,omitempty"`
-	// Bootstrap is nil where the user data was not read.
+	// Bootstrap is nil if the user data was not read.
 	Bootstrap *Bootstrap `json:"bootstrap,omitempty"`
 
 	Terminating bool `json:"-"`
 	Tags        Tags `json:"-"`
-	// RootVolume is the root volume. Any other is a pod's.
+	// RootVolume is the ID of the root volume. Any other volume belongs to a pod.
 	RootVolume string `json:"-"`
-	// HopLimit is its limit for instance metadata.
+	// HopLimit is the IMDS hop limit.
 	HopLimit int `json:"-"`
 }
 
-// InstanceID names the instance of a node, or is empty.
+// InstanceID returns the ID of a node's EC2 instance, or "".
 func InstanceID(node *corev1.Node) string {
 	if id := LastPart(node.Spec.ProviderID); strings.HasPrefix(id, "i-") {
 		return id
@@ -49,17 +50,20 @@ func InstanceID(node *corev1.Node) string {
 	return ""
 }
 
+// IsLinuxNode reports whether the instance runs Linux and has joined the cluster.
 func IsLinuxNode(i Instance) bool { return !i.Windows && i.Node != "" }
 
+// InstancesWhere lists the instances that match.
 func (f *Facts) InstancesWhere(match func(Instance) bool) []Instance {
 	return slices.DeleteFunc(slices.Clone(f.Instances), func(i Instance) bool { return !match(i) })
 }
 
+// InstancesOf lists the instances of a group.
 func (f *Facts) InstancesOf(g Group) []Instance {
 	return f.InstancesWhere(func(i Instance) bool { return i.Group != "" && i.Group == g.AutoScalingGroup })
 }
 
-// RoleOf names an instance's role, or is empty.
+// RoleOf returns the name of an instance's role, or "".
 func (f *Facts) RoleOf(i Instance) string { return f.Profiles[i.Profile].RoleName() }
 
 const (
@@ -70,9 +74,12 @@ const (
 
 var notTerminated = Filter("instance-state-name", "pending", "running", "stopping", "stopped", "shutting-down")
 
+// DescribeInstances lists the instances that match the filters and are not terminated.
 func DescribeInstances(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.Instance, error) {
 	// EC2 can hide what another service manages, such as the nodes of Auto Mode.
-	input := &ec2.DescribeInstancesInput{Filters: append(filters, notTerminated), MaxResults: new(int32(1000)), IncludeManagedResources: new(true)}
+	input := &ec2.DescribeInstancesInput{
+		Filters: append(filters, notTerminated), MaxResults: new(int32(1000)), IncludeManagedResources: new(true),
+	}
 	return awsapi.All(ctx, api.EC2.DescribeInstances, input, func(page *ec2.DescribeInstancesOutput) (all []ec2types.Instance) {
 		for _, reservation := range page.Reservations {
 			all = append(all, reservation.Instances...)
@@ -81,7 +88,7 @@ func DescribeInstances(ctx context.Context, api *awsapi.Client, filters ...ec2ty
 	})
 }
 
-// readInstances keeps the nodes, and every Windows instance of the VPC, which may be meant to be one.
+// readInstances reads the instances of the nodes, and all other Windows instances in the VPC, which may have failed to join.
 func (r *Reader) readInstances(ctx context.Context) error {
 	nodes := map[string]string{}
 	for i := range r.Snapshot.Nodes {
@@ -89,21 +96,23 @@ func (r *Reader) readInstances(ctx context.Context) error {
 	}
 	all, err := DescribeInstances(ctx, r.API, Filter("vpc-id", r.Cluster.VPC))
 	for _, response := range all {
-		id, tags := aws.ToString(response.InstanceId), EC2Tags(response.Tags)
-		item := Instance{
+		id := aws.ToString(response.InstanceId)
+		tags := EC2Tags(response.Tags)
+		instance := Instance{
 			ID: id, Node: nodes[id], Windows: strings.EqualFold(string(response.Platform), "windows") || r.Snapshot.IsWindows(nodes[id]),
 			Running: response.State != nil && response.State.Name == ec2types.InstanceStateNameRunning, Launched: aws.ToTime(response.LaunchTime),
 			Terminating: response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown,
-			Image:       aws.ToString(response.ImageId), Subnet: aws.ToString(response.SubnetId), Group: tags[autoScalingGroupTag], Tags: tags, RootVolume: rootVolume(response),
+			Image:       aws.ToString(response.ImageId), Subnet: aws.ToString(response.SubnetId),
+			Group: tags[autoScalingGroupTag], Tags: tags, RootVolume: rootVolume(response),
 			HopLimit:       int(aws.ToInt32(cmp.Or(response.MetadataOptions, &ec2types.InstanceMetadataOptionsResponse{}).HttpPutResponseHopLimit)),
 			SecurityGroups: pick.Distinct(response.SecurityGroups, func(g ec2types.GroupIdentifier) string { return aws.ToString(g.GroupId) }),
 		}
-		_, item.Tagged = tags[r.Cluster.KubernetesTag()]
+		_, instance.Tagged = tags[r.Cluster.KubernetesTag()]
 		if response.IamInstanceProfile != nil {
-			item.Profile = LastPart(aws.ToString(response.IamInstanceProfile.Arn))
+			instance.Profile = LastPart(aws.ToString(response.IamInstanceProfile.Arn))
 		}
-		if item.Windows || item.Node != "" {
-			r.Instances = append(r.Instances, item)
+		if instance.Windows || instance.Node != "" {
+			r.Instances = append(r.Instances, instance)
 		}
 	}
 	slices.SortFunc(r.Instances, func(a, b Instance) int { return cmp.Compare(a.ID, b.ID) })
@@ -119,32 +128,34 @@ func rootVolume(response ec2types.Instance) string {
 	return ""
 }
 
-// readUserData reads that of one Windows instance in each group, and of each that stands alone.
-// Then it forgets the instances that have nothing to do with the cluster.
+// readUserData reads the user data of one Windows instance in each group, and of each standalone instance.
+// Then it drops the instances that are unrelated to the cluster.
 func (r *Reader) readUserData(ctx context.Context) error {
-	meant := func(i Instance) bool {
+	mayBelong := func(i Instance) bool {
 		return i.Node != "" || i.Running && (i.Tagged || strings.Contains(r.Images[i.Image].Name, "EKS_Optimized"))
 	}
-	r.Instances = r.InstancesWhere(meant)
-	kin := func(i Instance) string { return cmp.Or(i.Group, i.ID) + " " + i.Image }
+	r.Instances = r.InstancesWhere(mayBelong)
+	launchKey := func(i Instance) string { return cmp.Or(i.Group, i.ID) + " " + i.Image }
 	newest := map[string]Instance{}
 	for _, i := range r.Instances {
-		if i.Windows && !i.Launched.Before(newest[kin(i)].Launched) {
-			newest[kin(i)] = i
+		if i.Windows && !i.Launched.Before(newest[launchKey(i)].Launched) {
+			newest[launchKey(i)] = i
 		}
 	}
-	read, err := byName(ctx, pick.Distinct(r.Instances, func(i Instance) string { return newest[kin(i)].ID }), func(ctx context.Context, id string) (*Bootstrap, error) {
-		out, err := r.API.EC2.DescribeInstanceAttribute(ctx, &ec2.DescribeInstanceAttributeInput{InstanceId: &id, Attribute: ec2types.InstanceAttributeNameUserData})
+	ids := pick.Distinct(r.Instances, func(i Instance) string { return newest[launchKey(i)].ID })
+	read, err := byName(ctx, ids, func(ctx context.Context, id string) (*Bootstrap, error) {
+		input := &ec2.DescribeInstanceAttributeInput{InstanceId: &id, Attribute: ec2types.InstanceAttributeNameUserData}
+		out, err := r.API.EC2.DescribeInstanceAttribute(ctx, input)
 		if err != nil {
 			return nil, err
 		}
 		text := decodeUserData(cmp.Or(out.UserData, &ec2types.AttributeValue{}).Value)
-		response := parseBootstrap(text)
-		response.StaleCA = lacksCA(text, r.Cluster.CA)
-		return response, nil
+		summary := parseBootstrap(text)
+		summary.StaleCA = lacksCA(text, r.Cluster.CA)
+		return summary, nil
 	})
 	for i, item := range r.Instances {
-		r.Instances[i].Bootstrap = read[newest[kin(item)].ID]
+		r.Instances[i].Bootstrap = read[newest[launchKey(item)].ID]
 	}
 	r.Instances = r.InstancesWhere(func(i Instance) bool {
 		return i.Node != "" || i.Tagged || i.Bootstrap != nil && i.Bootstrap.Cluster == r.Cluster.Name

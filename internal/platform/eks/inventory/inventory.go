@@ -18,40 +18,41 @@ import (
 type Inventory struct {
 	Facts
 	Snapshot *snapshot.Snapshot
-	// AllGroups includes other people's Linux groups.
+	// AllGroups also has the Linux groups that dormer did not create.
 	AllGroups []Group
 	Settings  config.EKS
 
-	// These are nil where the cluster has none.
+	// These are nil if the cluster has no such ConfigMap.
 	AWSAuth, VPCCNI *cluster.Object
 	LacksWebhook    bool
-	// MissingAddOns lists those that a Linux pool would need, and that the cluster's own nodes do without.
+	// MissingAddOns lists the add-ons that a Linux pool needs and the cluster does not run.
 	MissingAddOns []string
-	// AddOnSchema is that of the installed version.
+	// AddOnSchema is the configuration schema of the installed version of the VPC CNI add-on.
 	AddOnSchema           string
 	DisabledDNSAttributes []string
 	VPCCIDRs              []string
 	OwnRules              []OwnRule
 	Templates             []LaunchTemplate
 
-	// These hold what the file names, as far as it exists.
+	// These have the AMIs, instance types and key pairs that the configuration names, as far as they exist.
 	stockImages   map[string]*stockImage
 	InstanceTypes map[string]*InstanceType
 	KeyPairs      map[string]*struct{}
-	// Lookups holds the policies, KMS keys and security groups that may be missing or unfit.
+	// Lookups has the result for each policy, KMS key and security group that the configuration names.
 	Lookups map[string]Lookup
-	// OfferedZones holds the zones of each instance type, and linuxReleases Amazon's newest release by its parameter.
+	// OfferedZones has the zones of each instance type. linuxReleases has the newest release for each SSM parameter.
 	OfferedZones  map[string][]string
 	linuxReleases map[string]*string
-	// Skipped says which of these AWS would not tell.
+	// Skipped has a note for each of these lookups that AWS denied.
 	Skipped []string
-	// ExportedSubnets are the subnets of a cluster that Terraform made, which an export knows only by reference.
+	// ExportedSubnets are the subnets of a cluster that Terraform created. An export knows them only as references.
 	ExportedSubnets []Subnet
 }
 
-// Part is a share of the facts that can be denied by itself.
+// Part is a part of the facts. AWS may deny reading one part and allow the others.
 type Part string
 
+// The values are stored in bundles.
 const (
 	PartCluster       Part = "cluster"
 	PartAddOn         Part = "addOn"
@@ -64,8 +65,8 @@ const (
 	PartImages        Part = "images"
 )
 
-// Facts is what AWS says of a cluster. Planners and rules decide from it, and a
-// bundle stores it, less the fields that could hold a secret.
+// Facts is what AWS reports about a cluster.
+// Planners and rules decide from it, and a bundle stores the fields that cannot contain a secret.
 type Facts struct {
 	// Unread says why a part is missing.
 	Unread  map[Part]string `json:"unread,omitempty"`
@@ -74,10 +75,10 @@ type Facts struct {
 
 	Instances []Instance `json:"instances,omitempty"`
 	Groups    []Group    `json:"groups,omitempty"`
-	// Images lacks those that the account cannot see.
+	// Images leaves out the AMIs that the account cannot see.
 	Images map[string]Image `json:"images,omitempty"`
 
-	// Roles and Profiles go by name, and Entries by the name of their role.
+	// The keys of Roles and Profiles are their names. The key of an access entry is the name of its role.
 	Roles         map[string]*Role            `json:"roles,omitempty"`
 	Profiles      map[string]*InstanceProfile `json:"profiles,omitempty"`
 	AccessEntries map[string]*AccessEntry     `json:"entries,omitempty"`
@@ -85,9 +86,9 @@ type Facts struct {
 	Network
 }
 
-// Ownership is what dormer's tags say of a resource.
+// Ownership is what dormer's tags say about a resource.
 type Ownership struct {
-	// Own is set for what dormer made for this cluster.
+	// Own is set if dormer created the resource for this cluster.
 	Own  bool   `json:"own,omitempty"`
 	Pool string `json:"pool,omitempty"`
 }
@@ -95,10 +96,10 @@ type Ownership struct {
 // OwnedBy is the ownership of what dormer created for a pool, or for all pools if the name is empty.
 func OwnedBy(pool string) Ownership { return Ownership{Own: true, Pool: pool} }
 
-// LastPart is the name in an ARN.
+// LastPart returns what follows the last slash, such as the name in an ARN.
 func LastPart(arn string) string { return arn[strings.LastIndex(arn, "/")+1:] }
 
-// NodesOfPool lists the nodes of a pool, of either system.
+// NodesOfPool lists the nodes of a Linux or Windows pool.
 func (inv *Inventory) NodesOfPool(pool string) (nodes []*corev1.Node) {
 	for i := range inv.Snapshot.Nodes {
 		if inv.Snapshot.Nodes[i].Labels[config.PoolLabel] == pool {
@@ -108,6 +109,7 @@ func (inv *Inventory) NodesOfPool(pool string) (nodes []*corev1.Node) {
 	return nodes
 }
 
+// NodesOn lists the Nodes of the instances that have joined.
 func (inv *Inventory) NodesOn(instances []Instance) (nodes []*corev1.Node) {
 	for _, i := range instances {
 		if node := inv.Snapshot.Node(i.Node); node != nil {
@@ -122,11 +124,13 @@ func NodesOfGroup(nodes []*corev1.Node, group string) []*corev1.Node {
 	return slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return node.Labels[config.GroupLabel] != group })
 }
 
+// Runs reports whether a workload in the cluster runs the program.
 func (inv *Inventory) Runs(program string) bool {
 	return slices.ContainsFunc(inv.Snapshot.Workloads(), func(w snapshot.Workload) bool { return w.Runs(program) })
 }
 
-// HasOrdinaryLinuxNodes leaves out the nodes of Auto Mode and Fargate and hybrid nodes, which run neither aws-node nor kube-proxy's DaemonSet.
+// HasOrdinaryLinuxNodes reports whether there is a Linux node that needs the aws-node and kube-proxy DaemonSets.
+// Auto Mode, Fargate and hybrid nodes do not.
 func HasOrdinaryLinuxNodes(s *snapshot.Snapshot) bool {
 	return slices.ContainsFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
 		kind := node.Labels["eks.amazonaws.com/compute-type"]
@@ -134,7 +138,7 @@ func HasOrdinaryLinuxNodes(s *snapshot.Snapshot) bool {
 	})
 }
 
-// missingAddOns is empty beside an ordinary Linux node, which shows that something does their work.
+// missingAddOns returns nothing if there is an ordinary Linux node, because something must then be doing the add-ons' work.
 func missingAddOns(s *snapshot.Snapshot) []string {
 	if HasOrdinaryLinuxNodes(s) {
 		return nil
@@ -143,5 +147,7 @@ func missingAddOns(s *snapshot.Snapshot) []string {
 		return s.DaemonSet(AWSNode.Namespace, name) == nil &&
 			!slices.ContainsFunc(s.Workloads(), func(w snapshot.Workload) bool { return w.IsDaemon() && w.Runs(image) })
 	}
-	return pick.Unique([]string{pick.If(lacks(AWSNode.Name, VPCCNIImage), VPCCNIAddOn), pick.If(lacks(KubeProxyAddOn, KubeProxyAddOn), KubeProxyAddOn)})
+	return pick.Unique([]string{
+		pick.If(lacks(AWSNode.Name, VPCCNIImage), VPCCNIAddOn), pick.If(lacks(KubeProxyAddOn, KubeProxyAddOn), KubeProxyAddOn),
+	})
 }

@@ -22,18 +22,20 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
+// InstanceType is what planning needs to know about an EC2 instance type.
 type InstanceType struct {
 	Addresses  int
 	Nitro, X86 bool
 	Capacity   corev1.ResourceList
 }
 
-// ReadInstanceOptions looks up the images, instance types and key pairs that the file names.
+// ReadInstanceOptions looks up the AMIs, instance types and key pairs that the configuration names.
 func (r *Reader) ReadInstanceOptions(ctx context.Context, c *config.Config) (err error) {
 	var parameters, types, keys []string
 	for _, pool := range slices.Concat(c.Pools, linuxPools(c)) {
 		spec := pool.EKS.WithDefaults()
-		types, keys = append(types, spec.InstanceTypes...), append(keys, spec.KeyPair)
+		types = append(types, spec.InstanceTypes...)
+		keys = append(keys, spec.KeyPair)
 		if !spec.OwnAMI() && pool.Windows != 0 {
 			parameters = append(parameters, r.Cluster.ImageParameter(pool))
 		}
@@ -56,19 +58,21 @@ func (r *Reader) ReadInstanceOptions(ctx context.Context, c *config.Config) (err
 	return err
 }
 
-// skipIfDenied lets a plan go on without a read that an older IAM policy lacks, and keeps a note of what is lost.
-func (r *Reader) skipIfDenied(err error, loss string) error {
+// skipIfDenied lets a plan continue without a read that an older IAM policy does not allow, and notes what is unknown as a result.
+func (r *Reader) skipIfDenied(err error, consequence string) error {
 	refusal, ok := errors.AsType[*awsapi.Error](awsapi.Explain(err))
 	if !ok || !refusal.Denied() {
 		return err
 	}
-	r.Skipped = append(r.Skipped, fmt.Sprintf("AWS denies you %s, so %s. docs/iam/read.json has the statement that allows it.", refusal.Action, loss))
+	r.Skipped = append(r.Skipped,
+		fmt.Sprintf("AWS denies you %s, so %s. docs/iam/read.json has the statement that allows it.", refusal.Action, consequence))
 	return nil
 }
 
 func (r *Reader) describeType(ctx context.Context, name string) (*InstanceType, error) {
 	input := &ec2.DescribeInstanceTypesInput{InstanceTypes: []ec2types.InstanceType{ec2types.InstanceType(name)}}
-	all, err := awsapi.All(ctx, r.API.EC2.DescribeInstanceTypes, input, func(page *ec2.DescribeInstanceTypesOutput) []ec2types.InstanceTypeInfo { return page.InstanceTypes })
+	all, err := awsapi.All(ctx, r.API.EC2.DescribeInstanceTypes, input,
+		func(page *ec2.DescribeInstanceTypesOutput) []ec2types.InstanceTypeInfo { return page.InstanceTypes })
 	if len(all) == 0 || all[0].NetworkInfo == nil || all[0].ProcessorInfo == nil {
 		return nil, err
 	}
@@ -85,7 +89,7 @@ func (r *Reader) describeType(ctx context.Context, name string) (*InstanceType, 
 	}, nil
 }
 
-// ReadOfferings learns, once, which zones have the file's instance types.
+// ReadOfferings reads which zones offer the configuration's instance types. A second call does nothing.
 func (r *Reader) ReadOfferings(ctx context.Context, c *config.Config) error {
 	var types []string
 	for _, spec := range PoolSpecs(c) {
@@ -103,7 +107,7 @@ func (r *Reader) ReadOfferings(ctx context.Context, c *config.Config) error {
 			return page.InstanceTypeOfferings
 		})
 	if err != nil {
-		return r.skipIfDenied(err, "it is not known whether each zone has the instance types")
+		return r.skipIfDenied(err, "dormer cannot tell whether each zone offers the instance types")
 	}
 	for _, response := range all {
 		name := string(response.InstanceType)
@@ -112,34 +116,36 @@ func (r *Reader) ReadOfferings(ctx context.Context, c *config.Config) error {
 	return nil
 }
 
-// Lookup is what AWS says of a policy, a KMS key or a security group that the file names. It is empty for one that is fit for use.
+// Lookup is the result of looking up a policy, a KMS key or a security group. It is empty if the resource can be used.
 type Lookup struct {
-	// Problem says what is wrong with it.
+	// Problem says why the resource cannot be used.
 	Problem string
-	// Unread says why AWS did not tell.
+	// Unread says why the lookup failed.
 	Unread error
 }
 
-// lookupTime bounds the wait for a service that a closed network has no way to.
-const lookupTime = 20 * time.Second
+// lookupTimeout limits the wait for a service that a private network cannot reach.
+const lookupTimeout = 20 * time.Second
 
-// readNames looks up what the file names, and what AWS would otherwise find missing only halfway through an apply.
-// A lookup that fails is only noted: a key's own policy often keeps it from those who may use it through EC2.
+// readNames looks up the resources that the configuration names, so that an apply does not fail halfway on a missing one.
+// A failed lookup is only noted, because a key policy often allows use through EC2 and denies DescribeKey.
 func (r *Reader) readNames(ctx context.Context, pools []config.Pool) error {
 	r.Lookups = map[string]Lookup{}
-	policies, keys, securityGroups := []string{r.Settings.PermissionsBoundary}, []string{}, []string{}
+	policies := []string{r.Settings.PermissionsBoundary}
+	keys := []string{}
+	securityGroups := []string{}
 	for _, item := range pools {
 		policies = append(policies, pick.Distinct(item.EKS.Policies, r.Cluster.PolicyARN)...)
 		keys = append(keys, item.EKS.KMSKey)
 		securityGroups = append(securityGroups, slices.DeleteFunc(slices.Clone(item.EKS.RDPFrom), IsCIDR)...)
 	}
 	for _, kind := range []struct {
-		names []string
-		ask   func(context.Context, string) (problem string, err error)
+		names  []string
+		lookUp func(context.Context, string) (problem string, err error)
 	}{{policies, r.lookUpPolicy}, {keys, r.lookUpKey}, {securityGroups, r.lookUpSecurityGroup}} {
 		for _, name := range pick.Unique(kind.names) {
-			limited, cancel := context.WithTimeout(ctx, lookupTime)
-			problem, err := kind.ask(limited, name)
+			limited, cancel := context.WithTimeout(ctx, lookupTimeout)
+			problem, err := kind.lookUp(limited, name)
 			cancel()
 			r.Lookups[name] = Lookup{problem, awsapi.Explain(err)}
 		}
@@ -159,20 +165,21 @@ func (r *Reader) lookUpKey(ctx context.Context, name string) (problem string, er
 	out, err := r.API.KMS.DescribeKey(ctx, &kms.DescribeKeyInput{KeyId: &name})
 	if awsapi.IsMissing(err) || awsapi.HasCode(err, "InvalidArnException") || awsapi.HasCode(err, "ValidationException") {
 		return fmt.Sprintf("%s has no KMS key %q.", r.Cluster.Region, name), nil
-	} else if err != nil || out.KeyMetadata == nil {
+	}
+	if err != nil || out.KeyMetadata == nil {
 		return "", err
 	}
 	switch key := out.KeyMetadata; {
 	case key.KeyState != kmstypes.KeyStateEnabled && key.KeyState != kmstypes.KeyStateUpdating:
 		return fmt.Sprintf("the KMS key %q has the state %s.", name, key.KeyState), nil
 	case key.KeySpec != kmstypes.KeySpecSymmetricDefault:
-		return fmt.Sprintf("the KMS key %q is of the kind %s, and EBS takes only a symmetric encryption key.", name, key.KeySpec), nil
+		return fmt.Sprintf("the KMS key %q has the key spec %s, and EBS accepts only a symmetric encryption key.", name, key.KeySpec), nil
 	}
 	return "", nil
 }
 
 // lookUpSecurityGroup searches the whole region, since a rule may name a security group of a peered VPC.
 func (r *Reader) lookUpSecurityGroup(ctx context.Context, id string) (problem string, err error) {
-	found, err := describeSecurityGroups(ctx, r.API, Filter("group-id", id))
+	found, err := listSecurityGroups(ctx, r.API, Filter("group-id", id))
 	return pick.If(err == nil && len(found) == 0, fmt.Sprintf("this account has no security group %s in %s.", id, r.Cluster.Region)), err
 }

@@ -21,7 +21,7 @@ type Reader struct {
 	API *awsapi.Client
 
 	mutex sync.Mutex
-	// failures holds why each unread part is missing.
+	// failures has the error of each part that could not be read.
 	failures map[Part]error
 }
 
@@ -38,7 +38,7 @@ type reading struct {
 	read func(context.Context) error
 }
 
-// readInParallel reads parts side by side. One that fails leaves the others whole.
+// readInParallel reads several parts at once. A failure in one does not affect the others.
 func (r *Reader) readInParallel(ctx context.Context, readings ...reading) {
 	var running sync.WaitGroup
 	for _, item := range readings {
@@ -53,9 +53,11 @@ func (r *Reader) readInParallel(ctx context.Context, readings ...reading) {
 	running.Wait()
 }
 
-// failure is the first of the parts' errors, in a fixed order.
+// failure returns the first of the parts' errors, in a fixed order.
 func (r *Reader) failure() error {
-	for _, p := range []Part{PartCluster, PartAddOn, PartInstances, PartNetwork, PartGroups, PartImages, PartRoles, PartAccessEntries, PartUserData} {
+	for _, p := range []Part{
+		PartCluster, PartAddOn, PartInstances, PartNetwork, PartGroups, PartImages, PartRoles, PartAccessEntries, PartUserData,
+	} {
 		if err := r.failures[p]; err != nil {
 			return err
 		}
@@ -63,34 +65,36 @@ func (r *Reader) failure() error {
 	return nil
 }
 
-// forEach asks about each item, a few at a time, and keeps the answers in order.
-func forEach[Item, Answer any](ctx context.Context, items []Item, ask func(context.Context, Item) (Answer, error)) ([]Answer, error) {
-	answers := make([]Answer, len(items))
-	asking, ctx := errgroup.WithContext(ctx)
-	asking.SetLimit(4)
+// forEach calls a function for each item, a few at a time, and returns the results in order.
+func forEach[Item, Result any](ctx context.Context, items []Item, lookUp func(context.Context, Item) (Result, error)) ([]Result, error) {
+	results := make([]Result, len(items))
+	running, ctx := errgroup.WithContext(ctx)
+	running.SetLimit(4)
 	for i, item := range items {
-		asking.Go(func() (err error) {
-			answers[i], err = ask(ctx, item)
+		running.Go(func() (err error) {
+			results[i], err = lookUp(ctx, item)
 			return err
 		})
 	}
-	return answers, asking.Wait()
+	return results, running.Wait()
 }
 
-// byName asks about each name, and leaves out those that do not exist.
-func byName[Answer any](ctx context.Context, names []string, ask func(context.Context, string) (*Answer, error)) (map[string]*Answer, error) {
+// byName looks up each name, and leaves out those that do not exist.
+func byName[Result any](
+	ctx context.Context, names []string, lookUp func(context.Context, string) (*Result, error),
+) (map[string]*Result, error) {
 	names = pick.Unique(names)
-	answers, err := forEach(ctx, names, func(ctx context.Context, name string) (*Answer, error) {
-		answer, err := ask(ctx, name)
+	results, err := forEach(ctx, names, func(ctx context.Context, name string) (*Result, error) {
+		result, err := lookUp(ctx, name)
 		if awsapi.IsMissing(err) {
 			return nil, nil
 		}
-		return answer, err
+		return result, err
 	})
-	found := map[string]*Answer{}
-	for i, answer := range answers {
-		if answer != nil {
-			found[names[i]] = answer
+	found := map[string]*Result{}
+	for i, result := range results {
+		if result != nil {
+			found[names[i]] = result
 		}
 	}
 	return found, err
@@ -105,20 +109,23 @@ func (r *Reader) ReadAll(ctx context.Context, client *cluster.Client, c *config.
 	return r.ReadAWS(ctx, c)
 }
 
+// ReadAWS reads what a plan needs from AWS.
 func (r *Reader) ReadAWS(ctx context.Context, c *config.Config) error {
 	r.readInParallel(ctx, reading{PartAddOn, r.readAddOnAndSchema}, reading{PartGroups, r.readGroupsAndTemplates},
-		reading{PartNetwork, r.ReadNetwork}, reading{PartCluster, r.ReadVPC}, reading{PartImages, func(ctx context.Context) error { return r.ReadInstanceOptions(ctx, c) }})
-	// After the groups, or the instance of one that has just been deleted would seem to run on without it.
+		reading{PartNetwork, r.ReadNetwork}, reading{PartCluster, r.ReadVPC},
+		reading{PartImages, func(ctx context.Context) error { return r.ReadInstanceOptions(ctx, c) }})
+	// Instances are read after groups. Otherwise the instance of a group that was just deleted would seem to be running without it.
 	r.readInParallel(ctx, reading{PartInstances, r.readInstances})
 	if err := r.failure(); err != nil {
 		return err
 	}
 	r.KeepHopLimits(c)
-	r.readInParallel(ctx, append(r.poolReadings(c), reading{PartAccessEntries, func(ctx context.Context) error { return r.readEntries(ctx, true) }})...)
+	r.readInParallel(ctx, append(r.poolReadings(c),
+		reading{PartAccessEntries, func(ctx context.Context) error { return r.readEntries(ctx, true) }})...)
 	return r.failure()
 }
 
-// ReadPoolResources reads the images, roles and other resources that the pools name. It needs readChoices.
+// ReadPoolResources reads the AMIs, roles and other resources that the pools name. It must run after ReadInstanceOptions.
 func (r *Reader) ReadPoolResources(ctx context.Context, c *config.Config) error {
 	r.readInParallel(ctx, r.poolReadings(c)...)
 	return r.failure()

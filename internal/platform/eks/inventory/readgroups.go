@@ -16,16 +16,17 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 )
 
+// EKS and eksctl put a node group's name in these tags.
 const (
 	NodeGroupTag = "eks:nodegroup-name"
 	eksctlTag    = "alpha.eksctl.io/nodegroup-name"
 )
 
-// ReadGroups keeps the groups that are dormer's or run Windows.
+// ReadGroups reads the cluster's managed node groups and Auto Scaling groups.
 func (r *Reader) ReadGroups(ctx context.Context) error {
 	names, err := awsapi.All(ctx, r.API.EKS.ListNodegroups, &ekssdk.ListNodegroupsInput{ClusterName: &r.Cluster.Name},
 		func(page *ekssdk.ListNodegroupsOutput) []string { return page.Nodegroups })
-	// What is left of a cluster that was deleted is read too.
+	// A missing cluster is not an error, because Auto Scaling groups can outlive it.
 	if err != nil && !awsapi.IsMissing(err) {
 		return err
 	}
@@ -35,7 +36,9 @@ func (r *Reader) ReadGroups(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	scaling, err := describeScaling(ctx, r.API, &autoscaling.DescribeAutoScalingGroupsInput{Filters: []scalingtypes.Filter{{Name: new("tag-key"), Values: []string{r.Cluster.KubernetesTag()}}}})
+	scaling, err := describeScaling(ctx, r.API, &autoscaling.DescribeAutoScalingGroupsInput{
+		Filters: []scalingtypes.Filter{{Name: new("tag-key"), Values: []string{r.Cluster.KubernetesTag()}}},
+	})
 	if err != nil {
 		return err
 	}
@@ -45,27 +48,34 @@ func (r *Reader) ReadGroups(ctx context.Context) error {
 		}
 	}
 	managed = slices.DeleteFunc(managed, func(g *Group) bool { return g == nil })
-	all, err := forEach(ctx, managed, func(ctx context.Context, g *Group) (Group, error) { return AddTemplate(ctx, r.API, r.Cluster, g) })
+	all, err := forEach(ctx, managed, func(ctx context.Context, g *Group) (Group, error) {
+		return WithTemplateDetails(ctx, r.API, r.Cluster, g)
+	})
 	r.AllGroups = slices.Clone(all)
 	r.Groups = slices.DeleteFunc(all, func(g Group) bool { return !g.Own && !g.Windows })
 	slices.SortFunc(r.Groups, func(a, b Group) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) })
 	return err
 }
 
-// DescribeManaged returns nil for a group that is gone.
+// DescribeManaged reads a managed node group. It returns nil if there is none.
 func DescribeManaged(ctx context.Context, api *awsapi.Client, c Cluster, name string) (*Group, error) {
 	out, err := api.EKS.DescribeNodegroup(ctx, &ekssdk.DescribeNodegroupInput{ClusterName: &c.Name, NodegroupName: &name})
 	if awsapi.IsMissing(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	response := out.Nodegroup
 	g := &Group{
-		Ownership: c.OwnershipOf(response.Tags), Name: name, Managed: true, Status: string(response.Status), Created: aws.ToTime(response.CreatedAt), Role: LastPart(aws.ToString(response.NodeRole)),
-		Windows: strings.HasPrefix(string(response.AmiType), "WINDOWS"), Linux: response.Tags[LinuxTag] != "", SettingsDigest: response.Tags[SettingsTag], SourceImage: response.Tags[ImageTag],
-		eksctlName: response.Tags[eksctlTag], ExportedPool: c.exportedPool(response.Tags), Subnets: response.Subnets, NodeTemplate: nodeTemplateOfManaged(response),
-		ARN: aws.ToString(response.NodegroupArn), ReleaseVersion: aws.ToString(response.ReleaseVersion), Tags: response.Tags, Options: optionsOfManaged(response),
+		Ownership: c.OwnershipOf(response.Tags), Name: name, Managed: true, Status: string(response.Status),
+		Created: aws.ToTime(response.CreatedAt), Role: LastPart(aws.ToString(response.NodeRole)),
+		Windows: strings.HasPrefix(string(response.AmiType), "WINDOWS"), Linux: response.Tags[LinuxTag] != "",
+		SettingsDigest: response.Tags[SettingsTag], SourceImage: response.Tags[ImageTag],
+		eksctlName: response.Tags[eksctlTag], ExportedPool: c.exportedPool(response.Tags),
+		Subnets: response.Subnets, NodeTemplate: nodeTemplateOfManaged(response),
+		ARN: aws.ToString(response.NodegroupArn), ReleaseVersion: aws.ToString(response.ReleaseVersion),
+		Tags: response.Tags, Options: optionsOfManaged(response),
 	}
 	if s := response.ScalingConfig; s != nil {
 		g.Sizes = newSizes(s.MinSize, s.DesiredSize, s.MaxSize)
@@ -85,11 +95,15 @@ func DescribeManaged(ctx context.Context, api *awsapi.Client, c Cluster, name st
 	if !g.Own {
 		return g, nil
 	}
-	// An autoscaler sets the count there, and EKS learns of it later.
-	behind, err := DescribeSelfManaged(ctx, api, c, g.AutoScalingGroup)
-	if behind != nil {
-		g.CountOutOfSync, g.Sizes.Desired, g.Terminating = g.Sizes.Desired != behind.Sizes.Desired, behind.Sizes.Desired, behind.Terminating
-		g.HasAutoscalerTags, g.NodeTemplate.Release, g.PropagatedTags = behind.HasAutoscalerTags, behind.NodeTemplate.Release, behind.PropagatedTags
+	// Cluster Autoscaler sets the desired size on the Auto Scaling group, and EKS learns of it later.
+	underlying, err := DescribeSelfManaged(ctx, api, c, g.AutoScalingGroup)
+	if underlying != nil {
+		g.CountOutOfSync = g.Sizes.Desired != underlying.Sizes.Desired
+		g.Sizes.Desired = underlying.Sizes.Desired
+		g.Terminating = underlying.Terminating
+		g.HasAutoscalerTags = underlying.HasAutoscalerTags
+		g.NodeTemplate.Release = underlying.NodeTemplate.Release
+		g.PropagatedTags = underlying.PropagatedTags
 	}
 	return g, err
 }
@@ -98,14 +112,16 @@ func newSizes(minSize, wanted, maxSize *int32) Sizes {
 	return Sizes{int(aws.ToInt32(minSize)), int(aws.ToInt32(wanted)), int(aws.ToInt32(maxSize))}
 }
 
-func describeScaling(ctx context.Context, api *awsapi.Client, input *autoscaling.DescribeAutoScalingGroupsInput) ([]scalingtypes.AutoScalingGroup, error) {
+func describeScaling(
+	ctx context.Context, api *awsapi.Client, input *autoscaling.DescribeAutoScalingGroupsInput,
+) ([]scalingtypes.AutoScalingGroup, error) {
 	return awsapi.All(ctx, api.Scaling.DescribeAutoScalingGroups, input,
 		func(page *autoscaling.DescribeAutoScalingGroupsOutput) []scalingtypes.AutoScalingGroup {
 			return page.AutoScalingGroups
 		})
 }
 
-// DescribeSelfManaged returns nil for a group that is gone.
+// DescribeSelfManaged reads an Auto Scaling group. It returns nil if there is none.
 func DescribeSelfManaged(ctx context.Context, api *awsapi.Client, c Cluster, name string) (*Group, error) {
 	found, err := describeScaling(ctx, api, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}})
 	if len(found) == 0 {
@@ -119,12 +135,16 @@ func scalingTags(response scalingtypes.AutoScalingGroup) Tags {
 }
 
 func selfManaged(c Cluster, response scalingtypes.AutoScalingGroup) Group {
-	name, tags := aws.ToString(response.AutoScalingGroupName), scalingTags(response)
+	name := aws.ToString(response.AutoScalingGroupName)
+	tags := scalingTags(response)
 	g := Group{
-		Ownership: c.OwnershipOf(tags), Name: name, AutoScalingGroup: name, Status: aws.ToString(response.Status), Created: aws.ToTime(response.CreatedTime),
-		Sizes: newSizes(response.MinSize, response.DesiredCapacity, response.MaxSize), SettingsDigest: tags[SettingsTag], SourceImage: tags[ImageTag],
+		Ownership: c.OwnershipOf(tags), Name: name, AutoScalingGroup: name,
+		Status: aws.ToString(response.Status), Created: aws.ToTime(response.CreatedTime),
+		Sizes:          newSizes(response.MinSize, response.DesiredCapacity, response.MaxSize),
+		SettingsDigest: tags[SettingsTag], SourceImage: tags[ImageTag],
 		NodeTemplate: nodeTemplateFromTags(tags), Tags: tags, PropagatedTags: Tags{}, Options: optionsOfScaling(response),
-		HasAutoscalerTags: tags[AddressesTag] != "", eksctlName: tags[eksctlTag], ExportedPool: c.exportedPool(tags), Subnets: strings.Split(aws.ToString(response.VPCZoneIdentifier), ","),
+		HasAutoscalerTags: tags[AddressesTag] != "", eksctlName: tags[eksctlTag],
+		ExportedPool: c.exportedPool(tags), Subnets: strings.Split(aws.ToString(response.VPCZoneIdentifier), ","),
 	}
 	for _, tag := range response.Tags {
 		if aws.ToBool(tag.PropagateAtLaunch) {
@@ -146,8 +166,8 @@ func selfManaged(c Cluster, response scalingtypes.AutoScalingGroup) Group {
 	return g
 }
 
-// AddTemplate learns what a group launches, and from its user data, whether it runs Windows.
-func AddTemplate(ctx context.Context, api *awsapi.Client, c Cluster, g *Group) (Group, error) {
+// WithTemplateDetails returns the group with the details from its launch template. The user data shows whether it runs Windows.
+func WithTemplateDetails(ctx context.Context, api *awsapi.Client, c Cluster, g *Group) (Group, error) {
 	if g.Template.ID == "" {
 		return *g, nil
 	}
@@ -156,20 +176,22 @@ func AddTemplate(ctx context.Context, api *awsapi.Client, c Cluster, g *Group) (
 	})
 	if awsapi.IsMissing(err) {
 		return *g, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return *g, err
 	}
 	for _, version := range out.LaunchTemplateVersions {
 		if data := version.LaunchTemplateData; data != nil {
-			g.takeTemplate(data, c.CA)
+			g.setTemplateDetails(data, c.CA)
 		}
 	}
 	return *g, nil
 }
 
-func (g *Group) takeTemplate(data *ec2types.ResponseLaunchTemplateData, cas string) {
+func (g *Group) setTemplateDetails(data *ec2types.ResponseLaunchTemplateData, cas string) {
 	text := decodeUserData(data.UserData)
-	g.Windows, g.StaleCA = g.Windows || parseBootstrap(text).PowerShell, lacksCA(text, cas)
+	g.Windows = g.Windows || parseBootstrap(text).PowerShell
+	g.StaleCA = lacksCA(text, cas)
 	if id := aws.ToString(data.ImageId); strings.HasPrefix(id, "ami-") {
 		g.Image = id
 	}
@@ -177,7 +199,7 @@ func (g *Group) takeTemplate(data *ec2types.ResponseLaunchTemplateData, cas stri
 		g.HopLimit = int(aws.ToInt32(data.MetadataOptions.HttpPutResponseHopLimit))
 	}
 	for _, specification := range data.TagSpecifications {
-		// Volumes get the pool's tags and no others.
+		// The volumes have exactly the pool's tags.
 		if specification.ResourceType == ec2types.ResourceTypeVolume {
 			g.LaunchTags = EC2Tags(specification.Tags).UserTags()
 		}
@@ -189,10 +211,11 @@ func (r *Reader) readGroupsAndTemplates(ctx context.Context) error {
 		return err
 	}
 	input := &ec2.DescribeLaunchTemplatesInput{Filters: []ec2types.Filter{Filter("tag:"+ClusterTag, r.Cluster.ARN)}}
-	all, err := awsapi.All(ctx, r.API.EC2.DescribeLaunchTemplates, input, func(page *ec2.DescribeLaunchTemplatesOutput) []ec2types.LaunchTemplate { return page.LaunchTemplates })
+	all, err := awsapi.All(ctx, r.API.EC2.DescribeLaunchTemplates, input,
+		func(page *ec2.DescribeLaunchTemplatesOutput) []ec2types.LaunchTemplate { return page.LaunchTemplates })
 	for _, response := range all {
-		if marked := r.Cluster.OwnershipOf(EC2Tags(response.Tags)); marked.Own {
-			r.Templates = append(r.Templates, LaunchTemplate{marked, aws.ToString(response.LaunchTemplateName)})
+		if ownership := r.Cluster.OwnershipOf(EC2Tags(response.Tags)); ownership.Own {
+			r.Templates = append(r.Templates, LaunchTemplate{ownership, aws.ToString(response.LaunchTemplateName)})
 		}
 	}
 	slices.SortFunc(r.Templates, func(a, b LaunchTemplate) int { return strings.Compare(a.Name, b.Name) })

@@ -15,6 +15,7 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
+// ReadNetwork reads the subnets, security groups and endpoints of the cluster's VPC.
 func (r *Reader) ReadNetwork(ctx context.Context) (err error) {
 	if err := r.readSubnets(ctx); err != nil {
 		return err
@@ -27,22 +28,26 @@ func (r *Reader) ReadNetwork(ctx context.Context) (err error) {
 	return err
 }
 
+// Anywhere is the CIDR of all IPv4 addresses.
 const Anywhere = "0.0.0.0/0"
 
 func describeRouteTables(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.RouteTable, error) {
-	return awsapi.All(ctx, api.EC2.DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: filters}, func(page *ec2.DescribeRouteTablesOutput) []ec2types.RouteTable { return page.RouteTables })
+	return awsapi.All(ctx, api.EC2.DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: filters},
+		func(page *ec2.DescribeRouteTablesOutput) []ec2types.RouteTable { return page.RouteTables })
 }
 
+// DescribeSubnets lists the subnets that match the filters.
 func DescribeSubnets(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.Subnet, error) {
-	return awsapi.All(ctx, api.EC2.DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters}, func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
+	return awsapi.All(ctx, api.EC2.DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters},
+		func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
 }
 
-func describeSecurityGroups(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.SecurityGroup, error) {
+func listSecurityGroups(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.SecurityGroup, error) {
 	return awsapi.All(ctx, api.EC2.DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{Filters: filters, MaxResults: new(int32(1000))},
 		func(page *ec2.DescribeSecurityGroupsOutput) []ec2types.SecurityGroup { return page.SecurityGroups })
 }
 
-// DefaultRoute is a table's working default route, or nil.
+// DefaultRoute returns a route table's active default route, or nil.
 func DefaultRoute(table ec2types.RouteTable) *ec2types.Route {
 	return pick.First(table.Routes, func(route ec2types.Route) bool {
 		return aws.ToString(route.DestinationCidrBlock) == Anywhere && route.State != ec2types.RouteStateBlackhole
@@ -55,7 +60,7 @@ func (r *Reader) readSubnets(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The main table stands under the empty name.
+	// The main route table has the empty key.
 	tableOf := map[string]*ec2types.RouteTable{}
 	for i, table := range tables {
 		for _, link := range table.Associations {
@@ -80,8 +85,9 @@ func (r *Reader) readSubnets(ctx context.Context) error {
 	return err
 }
 
+// DescribeSecurityGroups lists the security groups in the cluster's VPC that match the filters.
 func DescribeSecurityGroups(ctx context.Context, api *awsapi.Client, c Cluster, filters ...ec2types.Filter) ([]SecurityGroup, error) {
-	all, err := describeSecurityGroups(ctx, api, append(filters, Filter("vpc-id", c.VPC))...)
+	all, err := listSecurityGroups(ctx, api, append(filters, Filter("vpc-id", c.VPC))...)
 	var securityGroups []SecurityGroup
 	for _, response := range all {
 		securityGroups = append(securityGroups, NewSecurityGroup(c, response))
@@ -90,6 +96,7 @@ func DescribeSecurityGroups(ctx context.Context, api *awsapi.Client, c Cluster, 
 	return securityGroups, err
 }
 
+// NewSecurityGroup converts a security group from EC2's response.
 func NewSecurityGroup(c Cluster, response ec2types.SecurityGroup) SecurityGroup {
 	tags := EC2Tags(response.Tags)
 	sg := SecurityGroup{Ownership: c.OwnershipOf(tags), ID: aws.ToString(response.GroupId), Name: aws.ToString(response.GroupName), Tags: tags}
@@ -132,45 +139,56 @@ func describeOwnRules(ctx context.Context, api *awsapi.Client, c Cluster) ([]Own
 		if response.ReferencedGroupInfo != nil {
 			source = LastPart(aws.ToString(response.ReferencedGroupInfo.GroupId))
 		}
-		if marked := c.OwnershipOf(EC2Tags(response.Tags)); marked.Own && !aws.ToBool(response.IsEgress) {
-			rules = append(rules, OwnRule{marked, newIngressRule(response.IpProtocol, response.FromPort, response.ToPort, source), aws.ToString(response.SecurityGroupRuleId), aws.ToString(response.GroupId)})
+		if ownership := c.OwnershipOf(EC2Tags(response.Tags)); ownership.Own && !aws.ToBool(response.IsEgress) {
+			rule := newIngressRule(response.IpProtocol, response.FromPort, response.ToPort, source)
+			rules = append(rules, OwnRule{ownership, rule, aws.ToString(response.SecurityGroupRuleId), aws.ToString(response.GroupId)})
 		}
 	}
 	slices.SortFunc(rules, func(a, b OwnRule) int { return cmp.Compare(a.ID, b.ID) })
 	return rules, err
 }
 
-// describeEndpoints leaves out those that will never serve.
+// describeEndpoints leaves out failed endpoints, unless dormer created them.
 func describeEndpoints(ctx context.Context, api *awsapi.Client, c Cluster) ([]Endpoint, error) {
 	all, err := ListEndpoints(ctx, api, c)
 	var endpoints []Endpoint
 	for _, response := range all {
 		_, service, _ := strings.Cut(aws.ToString(response.ServiceName), "."+c.Region+".")
-		item := Endpoint{Ownership: c.OwnershipOf(EC2Tags(response.Tags)), ID: aws.ToString(response.VpcEndpointId), Service: service, Pending: IsState(response, "pending"), Exported: EC2Tags(response.Tags)[ExportTag] == c.ARN}
-		item.GuardDuty = EC2Tags(response.Tags)[GuardDutyTag] == "true"
+		endpoint := Endpoint{
+			Ownership: c.OwnershipOf(EC2Tags(response.Tags)), ID: aws.ToString(response.VpcEndpointId),
+			Service: service, Pending: IsState(response, "pending"), Exported: EC2Tags(response.Tags)[ExportTag] == c.ARN,
+		}
+		endpoint.GuardDuty = EC2Tags(response.Tags)[GuardDutyTag] == "true"
 		if IsState(response, "available", "pending") {
-			item.RouteTables = response.RouteTableIds
-			item.PrivateDNS = aws.ToBool(response.PrivateDnsEnabled) && response.VpcEndpointType == ec2types.VpcEndpointTypeInterface
-			item.SecurityGroups = pick.Distinct(response.Groups, func(g ec2types.SecurityGroupIdentifier) string { return aws.ToString(g.GroupId) })
-		} else if !item.Own || IsState(response, "deleted") {
+			endpoint.RouteTables = response.RouteTableIds
+			endpoint.PrivateDNS = aws.ToBool(response.PrivateDnsEnabled) && response.VpcEndpointType == ec2types.VpcEndpointTypeInterface
+			endpoint.SecurityGroups = pick.Distinct(response.Groups, func(g ec2types.SecurityGroupIdentifier) string {
+				return aws.ToString(g.GroupId)
+			})
+		} else if !endpoint.Own || IsState(response, "deleted") {
 			continue
 		}
-		endpoints = append(endpoints, item)
+		endpoints = append(endpoints, endpoint)
 	}
 	slices.SortFunc(endpoints, func(a, b Endpoint) int { return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.ID, b.ID)) })
 	return endpoints, err
 }
 
+// ListEndpoints lists the VPC endpoints in the cluster's VPC, whatever their state.
 func ListEndpoints(ctx context.Context, api *awsapi.Client, c Cluster) ([]ec2types.VpcEndpoint, error) {
 	input := &ec2.DescribeVpcEndpointsInput{Filters: []ec2types.Filter{Filter("vpc-id", c.VPC)}}
-	return awsapi.All(ctx, api.EC2.DescribeVpcEndpoints, input, func(page *ec2.DescribeVpcEndpointsOutput) []ec2types.VpcEndpoint { return page.VpcEndpoints })
+	return awsapi.All(ctx, api.EC2.DescribeVpcEndpoints, input, func(page *ec2.DescribeVpcEndpointsOutput) []ec2types.VpcEndpoint {
+		return page.VpcEndpoints
+	})
 }
 
-// IsState ignores case: EC2 answers in lower case, and the SDK's constants have capitals.
+// IsState reports whether an endpoint is in one of the states.
+// It ignores case, because EC2 answers in lower case and the SDK's constants do not.
 func IsState(e ec2types.VpcEndpoint, states ...string) bool {
 	return slices.Contains(states, strings.ToLower(string(e.State)))
 }
 
+// ReadVPC reads the VPC's DNS attributes and CIDRs, and the security group rules that dormer added.
 func (r *Reader) ReadVPC(ctx context.Context) (err error) {
 	for _, name := range []ec2types.VpcAttributeName{ec2types.VpcAttributeNameEnableDnsSupport, ec2types.VpcAttributeNameEnableDnsHostnames} {
 		out, err := r.API.EC2.DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: &r.Cluster.VPC, Attribute: name})
@@ -187,7 +205,9 @@ func (r *Reader) ReadVPC(ctx context.Context) (err error) {
 			return err
 		}
 		for _, vpc := range out.Vpcs {
-			r.VPCCIDRs = pick.Distinct(vpc.CidrBlockAssociationSet, func(block ec2types.VpcCidrBlockAssociation) string { return aws.ToString(block.CidrBlock) })
+			r.VPCCIDRs = pick.Distinct(vpc.CidrBlockAssociationSet, func(block ec2types.VpcCidrBlockAssociation) string {
+				return aws.ToString(block.CidrBlock)
+			})
 		}
 	}
 	r.OwnRules, err = describeOwnRules(ctx, r.API, r.Cluster)

@@ -13,33 +13,34 @@ import (
 	"dormer.dev/dormer/internal/config"
 )
 
-// The tags by which dormer finds its resources again. Each is set in the call that creates one.
+// dormer finds its resources by these tags. Each is set by the call that creates the resource.
 const (
-	// ClusterTag holds the cluster's ARN, since roles are shared by all regions.
+	// ClusterTag has the cluster's ARN instead of its name, because IAM roles are shared by all regions.
 	ClusterTag = "dormer.dev/cluster"
 	PoolTag    = config.PoolLabel
-	// A group also says what it was made from.
+	// These record the settings and the AMI from which a group was created.
 	SettingsTag = "dormer.dev/settings"
 	ImageTag    = "dormer.dev/image"
-	// SuspendedTag lists the processes of an Auto Scaling group that the file has had suspended.
+	// SuspendedTag lists the processes of an Auto Scaling group that the configuration asked to suspend.
 	SuspendedTag = "dormer.dev/suspended"
-	// LinuxTag is on all of a Linux pool.
+	// LinuxTag is on every resource of a Linux pool.
 	LinuxTag = "dormer.dev/linux"
 
-	// CreatedForTag takes the place of clusterTag on a cluster that dormer created, and on its role and its network.
+	// CreatedForTag replaces ClusterTag on a cluster that dormer created, and on its role and its network.
 	CreatedForTag = "dormer.dev/created-for"
-	// ReadyTag is on such a cluster once all that needs no Kubernetes is done.
+	// ReadyTag is added to such a cluster once all steps that need only AWS are done.
 	ReadyTag = "dormer.dev/ready"
 
-	// ExportTag takes the place of both on what Terraform makes from an export, which dormer never changes.
+	// ExportTag replaces both on the resources that Terraform creates from an export. dormer never changes those.
 	ExportTag = "dormer.dev/terraform"
-	// AdoptedTag lists the changes to the cluster that an export made, so that the next one keeps them.
+	// AdoptedTag lists the changes that an export made to the cluster, so that the next export keeps them.
 	AdoptedTag = "dormer.dev/adopted"
 )
 
+// Tags are the tags of an AWS resource. The methods do not change the receiver.
 type Tags map[string]string
 
-// OwnTags marks a resource. pool is empty for one that all pools share.
+// OwnTags returns the given tags and those that mark a resource as dormer's. pool is empty for a resource that all pools share.
 func (c Cluster) OwnTags(pool string, more ...map[string]string) Tags {
 	all := Tags{}
 	for _, these := range more {
@@ -52,6 +53,7 @@ func (c Cluster) OwnTags(pool string, more ...map[string]string) Tags {
 	return all
 }
 
+// With adds more tags.
 func (t Tags) With(more Tags) Tags {
 	all := maps.Clone(t)
 	maps.Copy(all, more)
@@ -70,7 +72,7 @@ func (t Tags) WithUserTags(others Tags) Tags {
 	return t.MissingFrom(t.UserTags()).With(others)
 }
 
-// MissingFrom gives the tags that are missing from had, or have another value there.
+// MissingFrom returns the tags that had lacks or has with another value.
 func (t Tags) MissingFrom(had Tags) Tags {
 	all := Tags{}.With(t)
 	maps.DeleteFunc(all, func(key, value string) bool {
@@ -95,8 +97,10 @@ func (c Cluster) exportedPool(t Tags) string {
 	return t[PoolTag]
 }
 
+// Named adds the tag Name.
 func (t Tags) Named(name string) Tags { return t.With(Tags{"Name": name}) }
 
+// OwnershipOf says whether the tags mark a resource that dormer created for this cluster.
 func (c Cluster) OwnershipOf(t Tags) Ownership {
 	if t[ClusterTag] != c.ARN {
 		return Ownership{}
@@ -104,6 +108,7 @@ func (c Cluster) OwnershipOf(t Tags) Ownership {
 	return OwnedBy(t[PoolTag])
 }
 
+// TagList converts tags to an SDK type, sorted by key.
 func TagList[T any](t Tags, tag func(key, value *string) T) []T {
 	var list []T
 	for _, key := range slices.Sorted(maps.Keys(t)) {
@@ -121,10 +126,12 @@ func tagMap[T any](list []T, pair func(T) (key, value *string)) Tags {
 	return t
 }
 
-func (t Tags) ForEC2() []ec2types.Tag {
+// ToEC2 converts tags for an EC2 request.
+func (t Tags) ToEC2() []ec2types.Tag {
 	return TagList(t, func(key, value *string) ec2types.Tag { return ec2types.Tag{Key: key, Value: value} })
 }
 
+// EC2Tags converts the tags of an EC2 response.
 func EC2Tags(list []ec2types.Tag) Tags {
 	return tagMap(list, func(tag ec2types.Tag) (_, _ *string) { return tag.Key, tag.Value })
 }
@@ -137,6 +144,7 @@ func (t Tags) String() string {
 	return strings.Join(TagList(t, func(key, value *string) string { return *key + "=" + *value }), ", ")
 }
 
+// Filter returns a filter for an EC2 request.
 func Filter(name string, values ...string) ec2types.Filter {
 	return ec2types.Filter{Name: &name, Values: values}
 }

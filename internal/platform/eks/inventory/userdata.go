@@ -18,12 +18,13 @@ const MaxUserData = 16 << 10
 // quote makes a PowerShell literal of text that holds only ASCII.
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-// UserData runs the user's commands and then joins. With no kubelet arguments it leaves the joining to EKS,
-// which appends its own call to that of a managed group with a stock image, and passes all but the Service range.
+// UserData returns a script that runs the user's commands and then joins the cluster.
+// Without kubelet arguments it does not join: EKS appends its own call for a managed node group with a
+// stock AMI, and passes everything except the Service CIDR.
 func UserData(c Cluster, commands, kubelet []string) string {
 	lines := []string{"<powershell>"}
 	if len(commands) > 0 {
-		// In a scope of their own, so that the bootstrap script keeps its way with errors.
+		// The commands run in their own scope, so that they do not change how the bootstrap script handles errors.
 		lines = append(lines, "& {", "$ErrorActionPreference = 'Stop'")
 		for _, command := range commands {
 			lines = append(lines, asUserData(command))
@@ -35,13 +36,14 @@ func UserData(c Cluster, commands, kubelet []string) string {
 			fmt.Sprintf("[Environment]::SetEnvironmentVariable('SERVICE_IPV4_CIDR', %s, 'Machine')", quote(c.ServiceCIDR)),
 			"$env:SERVICE_IPV4_CIDR = "+quote(c.ServiceCIDR))
 	} else {
-		lines = append(lines, fmt.Sprintf(`& "$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1" -EKSClusterName %s -APIServerEndpoint %s -Base64ClusterCA %s -ServiceCIDR %s -DNSClusterIP %s -KubeletExtraArgs %s 3>&1 4>&1 5>&1 6>&1`,
+		lines = append(lines, fmt.Sprintf(`& "$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1" -EKSClusterName `+
+			`%s -APIServerEndpoint %s -Base64ClusterCA %s -ServiceCIDR %s -DNSClusterIP %s -KubeletExtraArgs %s 3>&1 4>&1 5>&1 6>&1`,
 			quote(c.Name), quote(c.Endpoint), quote(c.CA), quote(c.ServiceCIDR), quote(c.DNSAddress()), quote(strings.Join(kubelet, " "))))
 	}
 	return strings.Join(append(lines, "</powershell>", ""), "\n")
 }
 
-// A tag would end the script early or add to it.
+// launchTag matches the EC2Launch tags, which would end the script early or add to it.
 var launchTag = regexp.MustCompile(`(?i)</?(powershell|script|persist|detach|runAsLocalSystem)`)
 
 // asUserData encodes a command that EC2Launch would cut, or that Windows PowerShell would read in another code page.
@@ -49,7 +51,8 @@ func asUserData(command string) string {
 	if !launchTag.MatchString(command) && !strings.ContainsFunc(command, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return strings.TrimRight(command, "\r\n")
 	}
-	return ". ([ScriptBlock]::Create([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('" + base64.StdEncoding.EncodeToString([]byte(command)) + "'))))"
+	return ". ([ScriptBlock]::Create([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('" +
+		base64.StdEncoding.EncodeToString([]byte(command)) + "'))))"
 }
 
 func decodeUserData(encoded *string) string {
@@ -57,21 +60,22 @@ func decodeUserData(encoded *string) string {
 	return string(text)
 }
 
-// Bootstrap is what is kept of user data, which may hold secrets.
+// Bootstrap is a summary of user data. The text itself is not kept, because it may contain secrets.
 type Bootstrap struct {
 	PowerShell bool `json:"powershell,omitempty"`
-	// Calls is set where it runs the bootstrap script.
+	// Calls is set if the user data runs the bootstrap script.
 	Calls bool `json:"calls,omitempty"`
-	// These are empty where they are not passed, and computed where the script works them out.
+	// Each of these is empty if it is not passed, and Computed if its value is an expression.
 	Cluster     string `json:"cluster,omitempty"`
 	Endpoint    string `json:"endpoint,omitempty"`
 	ServiceCIDR string `json:"serviceCIDR,omitempty"`
 	DNS         string `json:"dnsAddress,omitempty"`
 	CA          bool   `json:"ca,omitempty"`
-	// StaleCA is set where it lacks one of the cluster's certificate authorities.
+	// StaleCA is set if the user data lacks one of the cluster's certificate authorities.
 	StaleCA bool `json:"staleCA,omitempty"`
 }
 
+// Computed stands for a value that the script works out when it runs.
 const Computed = "(computed)"
 
 var plainValue = regexp.MustCompile(`^[\w.:/-]+$`)
@@ -88,12 +92,13 @@ func withoutComments(text string) string {
 
 func parseBootstrap(text string) *Bootstrap {
 	text = withoutComments(text)
-	// A parameter, or a key of a table that is splatted.
+	// A value is passed as a parameter, or as a key of a hash table for splatting.
 	passed := func(name string) string {
 		match := regexp.MustCompile(`(?i)(?:-(?:`+name+`)[\s:]+|\b(?:`+name+`)["']?\s*[=,]\s*)["']?([^\s"';)]+)`).FindAllStringSubmatch(text, -1)
 		if match == nil {
 			return ""
-		} else if value := match[len(match)-1][1]; plainValue.MatchString(value) {
+		}
+		if value := match[len(match)-1][1]; plainValue.MatchString(value) {
 			return value
 		}
 		return Computed
@@ -111,7 +116,7 @@ var encodedPEM = regexp.MustCompile(`LS0tLS1CRUdJT[A-Za-z0-9+/]+=*`)
 
 func certificatesIn(text string) (certificates []string) {
 	for _, encoded := range encodedPEM.FindAllString(text, -1) {
-		// What precedes an error is still decoded.
+		// The part before an error is still decoded.
 		rest, _ := base64.StdEncoding.DecodeString(encoded)
 		for block, rest := pem.Decode(rest); block != nil; block, rest = pem.Decode(rest) {
 			certificates = append(certificates, string(block.Bytes))
@@ -122,8 +127,8 @@ func certificatesIn(text string) (certificates []string) {
 
 var passesCA = regexp.MustCompile(`(?i)Base64ClusterCA["']?[\s:=,]+["']?LS0tLS1CRUdJT`)
 
-// lacksCA reports whether user data spells out the cluster's authorities, and misses one that the cluster has now.
-// One too many does no harm. User data that looks them up always has the current ones.
+// lacksCA reports whether user data contains the cluster's certificate authorities literally, and lacks a current one.
+// An extra one does no harm. User data that looks them up always has the current ones.
 func lacksCA(userData, cas string) bool {
 	userData = withoutComments(userData)
 	trusted := certificatesIn(userData)

@@ -12,14 +12,20 @@ func TestUserDataAsPeopleWriteIt(t *testing.T) {
 		text string
 		want Bootstrap
 	}{
-		"dormer's":        {UserData(c, nil, []string{"--v=2"}), Bootstrap{true, true, "prod", "https://a.example", "10.96.0.0/12", "10.96.0.10", true, false}},
+		"dormer's": {
+			UserData(c, nil, []string{"--v=2"}), Bootstrap{true, true, "prod", "https://a.example", "10.96.0.0/12", "10.96.0.10", true, false},
+		},
 		"a stock group's": {UserData(c, nil, nil), Bootstrap{PowerShell: true, ServiceCIDR: "10.96.0.0/12"}},
 		"variables": {
-			"<powershell>\n$f = \"$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1\"\n& $f -eksclustername \"prod\" `\n -ServiceCIDR $range\n# -DNSClusterIP 1.1.1.1\n</powershell>",
+			"<powershell>\n$f = \"$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1\"\n" +
+				"& $f -eksclustername \"prod\" `\n -ServiceCIDR $range\n# -DNSClusterIP 1.1.1.1\n</powershell>",
 			Bootstrap{PowerShell: true, Calls: true, Cluster: "prod", ServiceCIDR: Computed},
 		},
-		"a table": {"<powershell>$p = @{ EKSClusterName = 'prod'; DNSClusterIP='10.0.0.10' }; Start-EKSBootstrap.ps1 @p</powershell>", Bootstrap{PowerShell: true, Calls: true, Cluster: "prod", DNS: "10.0.0.10"}},
-		"Linux":   {"#!/bin/sh\n/etc/eks/bootstrap.sh prod", Bootstrap{}},
+		"a table": {
+			"<powershell>$p = @{ EKSClusterName = 'prod'; DNSClusterIP='10.0.0.10' }; Start-EKSBootstrap.ps1 @p</powershell>",
+			Bootstrap{PowerShell: true, Calls: true, Cluster: "prod", DNS: "10.0.0.10"},
+		},
+		"Linux": {"#!/bin/sh\n/etc/eks/bootstrap.sh prod", Bootstrap{}},
 	} {
 		if got := *parseBootstrap(test.text); got != test.want {
 			t.Errorf("%s: got %+v", name, got)
@@ -35,8 +41,10 @@ func bundleOf(certificates ...string) string {
 	return base64.StdEncoding.EncodeToString(text)
 }
 
-func TestUserDataMustHoldEveryCAOfTheCluster(t *testing.T) {
-	old, both, successor := bundleOf("old"), bundleOf("old", "successor"), bundleOf("successor")
+func TestUserDataMustContainEveryCAOfTheCluster(t *testing.T) {
+	old := bundleOf("old")
+	both := bundleOf("old", "successor")
+	successor := bundleOf("successor")
 	dormers := func(cas string) string {
 		return UserData(Cluster{CA: cas}, nil, []string{"--v=2"})
 	}

@@ -34,13 +34,13 @@ type Finder struct {
 const (
 	clusterPolicy = "AmazonEKSClusterPolicy"
 	dnsAddOn      = "coredns"
-	// defaultZones is how many a new VPC spans, where the region has that many.
+	// defaultZones is the number of Availability Zones of a new VPC, if the region has that many.
 	defaultZones = 3
 )
 
-// Creation is a cluster that the file asks for, and as much of it as there is.
+// Creation plans the creation of a cluster, some of which may exist already.
 type Creation struct {
-	// predicted holds what the cluster will be, from which its pools are judged and shown before anything is made.
+	// predicted describes the cluster as it will be, so that its pools can be validated and shown before anything is created.
 	predicted *inventory.Inventory
 	aws       resource.Binder
 	pools     *pool.Planner
@@ -50,21 +50,23 @@ type Creation struct {
 	// kubeconfig is where the cluster's entry goes.
 	kubeconfig kubeconfig
 
-	// live is nil before the control plane is asked for.
+	// live is nil until CreateCluster has been called.
 	live  *inventory.Cluster
-	found *inventory.Foundation
-	// layout is nil in the user's own subnets.
+	found *inventory.CreatedResources
+	// layout is nil if the cluster uses the user's own subnets.
 	layout   *resource.Layout
 	blockers []plan.Blocker
 	notes    []string
-	// apiSecurityGroup is the security group for eks.new.apiFrom. It has an ID once there is one.
+	// apiSecurityGroup is the security group for eks.new.apiFrom. Its ID is empty until it exists.
 	apiSecurityGroup inventory.SecurityGroup
 }
 
-// predictSecurityGroup adds the security group that EKS makes for a cluster, which admits all from itself.
+// predictSecurityGroup adds the cluster security group that EKS creates, which allows all traffic from itself.
 func (n *Creation) predictSecurityGroup() {
 	inv := n.predicted
-	inv.SecurityGroups = append(inv.SecurityGroups, inventory.SecurityGroup{ID: inv.Cluster.SecurityGroup, Tagged: true, Ingress: []inventory.IngressRule{inventory.AllTraffic.From(inv.Cluster.SecurityGroup)}})
+	inv.SecurityGroups = append(inv.SecurityGroups, inventory.SecurityGroup{
+		ID: inv.Cluster.SecurityGroup, Tagged: true, Ingress: []inventory.IngressRule{inventory.AllTraffic.From(inv.Cluster.SecurityGroup)},
+	})
 }
 
 const unknown = "(known after " + controlPlaneStep + ")"
@@ -73,22 +75,24 @@ func (n *Creation) block(problem, fix string) {
 	n.blockers = append(n.blockers, plan.Blocker{Problem: problem, Fix: fix})
 }
 
-// startOver is the fix for a creation that cannot go on.
+// startOver returns the fix for a creation that cannot continue.
 func (n *Creation) startOver() string {
-	return "start anew with `dormer remove --delete-cluster " + n.predicted.Cluster.Name + "`."
+	return "start over with `dormer remove --delete-cluster " + n.predicted.Cluster.Name + "`."
 }
 
-// predictLayout takes the network's IDs as they are now.
+// predictLayout copies the network, with the IDs that are known by now, into the predicted inventory.
 func (n *Creation) predictLayout() {
 	inv := n.predicted
-	inv.Subnets, inv.VPCCIDRs = n.layout.Predict(), []string{n.spec.VPCCIDR}
-	inv.Cluster.VPC, inv.Cluster.Subnets = cmp.Or(n.layout.VPC.ID, "the new VPC"), inventory.SubnetIDs(inv.Subnets)
+	inv.Subnets = n.layout.Predict()
+	inv.VPCCIDRs = []string{n.spec.VPCCIDR}
+	inv.Cluster.VPC = cmp.Or(n.layout.VPC.ID, "the new VPC")
+	inv.Cluster.Subnets = inventory.SubnetIDs(inv.Subnets)
 }
 
 // Snapshot stands for the cluster in reports. Its ID is the ARN.
 func (n *Creation) Snapshot() *snapshot.Snapshot { return n.predicted.Snapshot }
 
-// input is for planners that see only AWS.
+// input returns the input for planners, which have no API server to read here.
 func (n *Creation) input() steps.Input {
 	return steps.Input{Snapshot: n.Snapshot(), Config: n.config, Prober: &verify.Prober{}, NoVerify: true}
 }
@@ -101,7 +105,7 @@ func (n *Creation) clusterRole() resource.Role {
 	}
 }
 
-// apiAccess holds the rules that are still missing.
+// apiAccess returns the security group for eks.new.apiFrom, with only the rules that are still missing.
 func (n *Creation) apiAccess() resource.SecurityGroup {
 	var rules []resource.IngressRule
 	for _, source := range n.spec.APIFrom {
@@ -114,20 +118,22 @@ func (n *Creation) apiAccess() resource.SecurityGroup {
 
 func (n *Creation) controlPlane() resource.ControlPlane {
 	c := n.predicted.Cluster
-	plane := resource.ControlPlane{Name: c.Name, Role: c.Role, Spec: n.spec, Subnets: c.Subnets, Tags: n.tags}
+	controlPlane := resource.ControlPlane{Name: c.Name, Role: c.Role, Spec: n.spec, Subnets: c.Subnets, Tags: n.tags}
 	if n.apiSecurityGroup.ID != "" {
-		plane.SecurityGroups = []string{n.apiSecurityGroup.ID}
+		controlPlane.SecurityGroups = []string{n.apiSecurityGroup.ID}
 	}
-	return plane
+	return controlPlane
 }
 
-// networkAddOns come before any node, which is not Ready without them.
+// networkAddOns returns the add-ons that must be installed first, because no node becomes Ready without them.
 func (n *Creation) networkAddOns(name string) []resource.AddOn {
 	on := inventory.AddOnValues{}
 	for _, t := range n.predicted.CNISettings() {
 		on[t.AddOnValue] = cluster.JSON("true")
 	}
-	return []resource.AddOn{{Cluster: name, Name: inventory.VPCCNIAddOn, Values: string(cluster.JSON(on))}, {Cluster: name, Name: inventory.KubeProxyAddOn, Values: ""}}
+	return []resource.AddOn{
+		{Cluster: name, Name: inventory.VPCCNIAddOn, Values: string(cluster.JSON(on))}, {Cluster: name, Name: inventory.KubeProxyAddOn},
+	}
 }
 
 // refuse blocks the plan for what would stop the creation halfway.
@@ -139,7 +145,8 @@ func (n *Creation) refuse(p *plan.Plan) {
 	}
 	pool.RefuseVPC(inv, p)
 	if found := n.found.Role; found != nil && found.Tags[inventory.CreatedForTag] != inv.Cluster.ARN {
-		p.Block("IAM has a role "+inventory.LastPart(found.ARN)+" that dormer did not make for this cluster.", "Delete it, or give the cluster another name.")
+		p.Block("IAM has a role "+inventory.LastPart(found.ARN)+" that dormer did not create for this cluster.",
+			"Delete it, or give the cluster another name.")
 	}
 	if n.live != nil && (n.live.Status == "FAILED" || n.live.Status == "DELETING") {
 		p.Block(fmt.Sprintf("The cluster %s is %s.", n.live.Name, n.live.Status), words.Capital(n.startOver()))
@@ -148,14 +155,17 @@ func (n *Creation) refuse(p *plan.Plan) {
 		size, _, _ := np.EKS.Sizes()
 		return np.IsLinux() && size > 0 && !slices.ContainsFunc(np.NodeTaints(), repelsCoreDNS)
 	}) {
-		p.Block("No Linux pool would take CoreDNS, and it does not run on Windows.", "Give one of eks.linuxPools a size of at least 1, and no taint but CriticalAddonsOnly.")
+		p.Block("CoreDNS could not be scheduled on any Linux pool, and it does not run on Windows.",
+			"Give one of eks.linuxPools a size of at least 1, and no taint other than CriticalAddonsOnly.")
 	}
 	if len(n.config.EKS.LinuxPools) == 0 {
-		p.Note("The file names no Linux pool, so the cluster gets two Linux nodes. CoreDNS does not run on Windows, and with two, DNS outlives the loss of one. eks.linuxPools takes their place.")
+		p.Note("The file names no Linux pool, so the cluster gets two Linux nodes. " +
+			"CoreDNS needs Linux, and with two nodes DNS survives the loss of one. To choose other nodes, set eks.linuxPools.")
 	}
 }
 
-// PlanExisting keeps the role of a ready cluster within the file's boundary, and says which other settings differ from the file.
+// PlanExisting handles eks.new for a cluster that is ready.
+// It sets the permissions boundary of the cluster role, and notes the other settings that differ.
 func PlanExisting(inv *inventory.Inventory, planner *pool.Planner, p *plan.Plan) {
 	spec, c := inv.Settings.New, inv.Cluster
 	if spec == nil {
@@ -175,7 +185,7 @@ func PlanExisting(inv *inventory.Inventory, planner *pool.Planner, p *plan.Plan)
 		pick.If(len(spec.Logs) > 0 && pick.JoinSorted(spec.Logs) != pick.JoinSorted(c.Logs), "logs"),
 	})
 	if len(differing) > 0 {
-		p.Note(fmt.Sprintf("The cluster %s differs from eks.new in %s. That block counts only while a cluster is created; "+
+		p.Note(fmt.Sprintf("The cluster %s differs from eks.new in %s. That block applies only when a cluster is created; "+
 			"change the control plane with the AWS CLI.", c.Name, words.List(differing)))
 	}
 }
@@ -184,7 +194,7 @@ func repelsCoreDNS(taint corev1.Taint) bool {
 	return taint.Key != "CriticalAddonsOnly" && taint.Effect != corev1.TaintEffectPreferNoSchedule
 }
 
-// logGroup is nil where the file leaves the group to EKS.
+// logGroup returns nil if the configuration lets EKS create the log group.
 func (n *Creation) logGroup() *resource.LogGroup {
 	if n.spec.LogRetentionDays == 0 {
 		return nil

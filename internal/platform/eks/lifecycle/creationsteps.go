@@ -31,7 +31,7 @@ const (
 
 var creationSteps = []string{vpcStep, routesStep, roleStep, apiAccessStep, controlPlaneStep, addOnsStep, kubeconfigStep, linuxStep, dnsStep}
 
-// Plan makes the cluster with calls to AWS alone, each of which may be made again, and ends with the given stage.
+// Plan creates the cluster with AWS calls alone, each of which is safe to repeat. Its last step is the given stage.
 func (n *Creation) Plan(windows plan.Stage) *plan.Plan {
 	inv, p := n.predicted, plan.New()
 	p.Versions["kubernetes"] = n.spec.Version
@@ -39,12 +39,14 @@ func (n *Creation) Plan(windows plan.Stage) *plan.Plan {
 	n.refuse(p)
 	objects := plan.New()
 	guard.Plan(n.input(), objects)
-	p.Objects, p.Next = objects.Objects, "The cluster is still to be made, by `dormer apply` or from `dormer export terraform`."
+	p.Objects = objects.Objects
+	p.Next = "The cluster does not exist yet. Create it with `dormer apply`, or from `dormer export terraform`."
 	if err := n.kubeconfig.check(); err != nil {
-		p.Block(words.Sentence(err.Error()), "Mend it, or name another file in eks.new.kubeconfig.")
+		p.Block(words.Sentence(err.Error()), "Fix it, or name another file in eks.new.kubeconfig.")
 	}
 	add := func(step *plan.Step, do resource.Action, needs ...string) {
-		step.Impact.Effect, step.Action = plan.Adds, n.aws.Bind(do)
+		step.Impact.Effect = plan.Adds
+		step.Action = n.aws.Bind(do)
 		step.Needs = slices.DeleteFunc(needs, func(id string) bool { return p.Step(id) == nil })
 		p.Add(step)
 	}
@@ -53,8 +55,11 @@ func (n *Creation) Plan(windows plan.Stage) *plan.Plan {
 	}
 	n.planControlPlane(add)
 	add(&plan.Step{
-		ID: addOnsStep, Description: "Install the VPC CNI, with addresses for Windows pods on, and kube-proxy",
-		Changes: []plan.Change{{Object: "Add-on " + inventory.VPCCNIAddOn, After: n.networkAddOns("")[0].Values}, {Object: "Add-on " + inventory.KubeProxyAddOn, After: "its defaults"}},
+		ID: addOnsStep, Description: "Install kube-proxy, and the VPC CNI with IP addresses for Windows pods turned on",
+		Changes: []plan.Change{
+			{Object: "Add-on " + inventory.VPCCNIAddOn, After: n.networkAddOns("")[0].Values},
+			{Object: "Add-on " + inventory.KubeProxyAddOn, After: "its defaults"},
+		},
 	}, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 		for _, item := range n.networkAddOns(inv.Cluster.Name) {
 			if err := item.Create(ctx, run, api); err != nil {
@@ -63,7 +68,10 @@ func (n *Creation) Plan(windows plan.Stage) *plan.Plan {
 		}
 		return nil
 	}, controlPlaneStep)
-	add(&plan.Step{ID: kubeconfigStep, Description: "Add the cluster to " + n.kubeconfig.path() + ", as the current context", Reason: "kubectl signs in with the AWS CLI."},
+	add(&plan.Step{
+		ID: kubeconfigStep, Description: "Add the cluster to " + n.kubeconfig.path() + ", as the current context",
+		Reason: "kubectl authenticates with the AWS CLI.",
+	},
 		func(ctx context.Context, _ *plan.Run, api *awsapi.Client) error {
 			live, err := inventory.DescribeCluster(ctx, api, inv.Cluster.Name)
 			if err != nil {
@@ -74,16 +82,24 @@ func (n *Creation) Plan(windows plan.Stage) *plan.Plan {
 
 	pools := pool.List(inv, n.config)
 	linux := n.preview(p, slices.DeleteFunc(slices.Clone(pools), func(np pool.Pool) bool { return !np.IsLinux() }))
-	add(&plan.Step{ID: linuxStep, Description: "Launch the Linux nodes", Reason: linux.reason, Changes: linux.changes}, n.launchLinux, addOnsStep, routesStep)
-	add(&plan.Step{ID: dnsStep, Description: "Install CoreDNS", Changes: []plan.Change{{Object: "Add-on " + dnsAddOn, After: "its defaults"}}}, n.finish, linuxStep, kubeconfigStep)
+	add(&plan.Step{ID: linuxStep, Description: "Launch the Linux nodes", Reason: linux.reason, Changes: linux.changes},
+		n.launchLinux, addOnsStep, routesStep)
+	add(&plan.Step{ID: dnsStep, Description: "Install CoreDNS", Changes: []plan.Change{{Object: "Add-on " + dnsAddOn, After: "its defaults"}}},
+		n.finish, linuxStep, kubeconfigStep)
 
 	rest := n.preview(p, slices.DeleteFunc(pools, pool.Pool.IsLinux))
 	rest.changes = slices.DeleteFunc(rest.changes, func(c plan.Change) bool { return slices.Contains(linux.changes, c) })
-	step := &plan.Step{ID: windowsStep, Description: "Add the Windows pools and their RuntimeClasses, and verify them", Reason: rest.reason, Changes: rest.changes}
-	if n.spec.Private {
-		step.Reason += " This alone needs the API server, which answers only to eks.new.apiFrom. Without a way there, apply stops before it, and carries on from the bastion."
+	step := &plan.Step{
+		ID: windowsStep, Description: "Add the Windows pools and their RuntimeClasses, and verify them",
+		Reason: rest.reason, Changes: rest.changes,
 	}
-	step.Impact.Effect, step.Needs, step.Action = plan.Adds, []string{dnsStep}, windows
+	if n.spec.Private {
+		step.Reason += " Only this step needs the API server, which accepts connections only from eks.new.apiFrom. " +
+			"If it is unreachable, apply stops here. Run apply again on the bastion host to continue."
+	}
+	step.Impact.Effect = plan.Adds
+	step.Needs = []string{dnsStep}
+	step.Action = windows
 	p.Add(step)
 	return p
 }
@@ -118,32 +134,42 @@ func (n *Creation) planLayout(add adder) {
 			return nil
 		}, needs...)
 	}
-	ground := []networkPart{l.VPC}
+	vpcParts := []networkPart{l.VPC}
 	for _, s := range l.Subnets {
-		ground = append(ground, s)
+		vpcParts = append(vpcParts, s)
 	}
-	addParts(&plan.Step{ID: vpcStep, Description: "Create a VPC with subnets in " + words.List(n.spec.Zones)}, ground)
+	addParts(&plan.Step{ID: vpcStep, Description: "Create a VPC with subnets in " + words.List(n.spec.Zones)}, vpcParts)
 	if l.Internet == nil {
-		addParts(&plan.Step{ID: routesStep, Description: "Give the subnets a route table with no way out"}, []networkPart{l.Private}, vpcStep)
+		addParts(&plan.Step{ID: routesStep, Description: "Give the subnets a route table without internet access"},
+			[]networkPart{l.Private}, vpcStep)
 		return
 	}
-	addParts(&plan.Step{ID: routesStep, Description: "Give the subnets their way to the internet", Reason: "The private subnets share one NAT gateway, which is paid by the hour."},
+	addParts(&plan.Step{
+		ID: routesStep, Description: "Give the subnets a route to the internet",
+		Reason: "The private subnets share one NAT gateway, which is billed by the hour.",
+	},
 		[]networkPart{l.Internet, l.Public, l.NAT, l.Private}, vpcStep)
 }
 
 func (n *Creation) planControlPlane(add adder) {
 	wanted := n.clusterRole()
-	lacking := slices.DeleteFunc(slices.Clone(wanted.Policies), func(policy string) bool { return n.found.Role != nil && n.found.Role.HasPolicy(policy) })
-	if len(lacking) > 0 {
-		add(&plan.Step{ID: roleStep, Description: "Create the role of the control plane", Changes: []plan.Change{{Object: "IAM role " + wanted.Name, After: strings.Join(lacking, "\n")}}},
+	missing := slices.DeleteFunc(slices.Clone(wanted.Policies), func(policy string) bool {
+		return n.found.Role != nil && n.found.Role.HasPolicy(policy)
+	})
+	if len(missing) > 0 {
+		add(&plan.Step{
+			ID: roleStep, Description: "Create the role of the control plane",
+			Changes: []plan.Change{{Object: "IAM role " + wanted.Name, After: strings.Join(missing, "\n")}},
+		},
 			func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-				return wanted.Create(ctx, run, api, n.found.Role, lacking)
+				return wanted.Create(ctx, run, api, n.found.Role, missing)
 			})
 	}
-	if closed := pick.Distinct(n.apiAccess().Rules, func(r resource.IngressRule) string { return r.Source }); len(closed) > 0 && n.live == nil {
+	sources := pick.Distinct(n.apiAccess().Rules, func(r resource.IngressRule) string { return r.Source })
+	if len(sources) > 0 && n.live == nil {
 		add(&plan.Step{
-			ID: apiAccessStep, Description: "Let " + words.List(closed) + " reach the private endpoint",
-			Changes: []plan.Change{{Object: "Security group " + n.apiAccess().Name, After: "TCP 443 from " + strings.Join(closed, ", ")}},
+			ID: apiAccessStep, Description: "Let " + words.List(sources) + " reach the private endpoint",
+			Changes: []plan.Change{{Object: "Security group " + n.apiAccess().Name, After: "TCP 443 from " + strings.Join(sources, ", ")}},
 		}, func(ctx context.Context, run *plan.Run, api *awsapi.Client) (err error) {
 			if n.apiSecurityGroup.ID == "" {
 				n.apiSecurityGroup.ID, err = n.apiAccess().Create(ctx, run, api)
@@ -155,11 +181,12 @@ func (n *Creation) planControlPlane(add adder) {
 		}, vpcStep)
 	}
 	name := n.predicted.Cluster.Name
-	step := &plan.Step{ID: controlPlaneStep, Description: "Wait for the control plane", Reason: "An earlier run was cut off."}
+	step := &plan.Step{ID: controlPlaneStep, Description: "Wait for the control plane", Reason: "An earlier run was interrupted."}
 	if n.live == nil {
-		step.Description, step.Reason = "Create the EKS cluster "+name+" in "+n.predicted.Cluster.Region, "It is paid by the hour, and takes about ten minutes."
+		step.Description = "Create the EKS cluster " + name + " in " + n.predicted.Cluster.Region
+		step.Reason = "It is billed by the hour, and takes about ten minutes to create."
 		step.Changes = []plan.Change{{Object: "EKS cluster " + name, After: n.controlPlane().String()}}
-		step.Reason += pick.If(len(n.spec.Logs) > 0, " Its logs go to CloudWatch, where they are paid by volume.")
+		step.Reason += pick.If(len(n.spec.Logs) > 0, " Its logs go to CloudWatch, which bills them by volume.")
 		if group := n.logGroup(); group != nil {
 			step.Changes = append(step.Changes, group.Change())
 		}
@@ -180,19 +207,20 @@ func (n *Creation) planControlPlane(add adder) {
 		}
 		live, err := inventory.DescribeCluster(ctx, api, name)
 		if err == nil && live.Tags[inventory.CreatedForTag] != live.ARN {
-			return fmt.Errorf("someone else has created a cluster %s meanwhile, and it is left alone. What this run made has the tag %s", name, inventory.CreatedForTag)
+			return fmt.Errorf("someone else has created a cluster %s in the meantime, and dormer has not changed it. "+
+				"The resources that this run created have the tag %s; delete them, or choose another name", name, inventory.CreatedForTag)
 		}
 		return err
 	}, vpcStep, roleStep, apiAccessStep)
 }
 
-// stagePreview is the steps of a stage, as far as they can be foreseen.
+// stagePreview summarizes the steps that a later stage is expected to have.
 type stagePreview struct {
 	reason  string
 	changes []plan.Change
 }
 
-// preview plans pools on the foreseen cluster, and hands p what would stop them.
+// preview plans pools on the predicted cluster, and copies the blockers and notes to p.
 func (n *Creation) preview(p *plan.Plan, pools []pool.Pool) (o stagePreview) {
 	predicted := plan.New()
 	n.pools.PlanPools(n.input(), predicted, pools)
@@ -228,7 +256,8 @@ func (n *Creation) launchLinux(ctx context.Context, run *plan.Run, api *awsapi.C
 			return nil, err
 		}
 		linux := slices.DeleteFunc(pool.List(r.Inventory, n.config), func(np pool.Pool) bool { return !np.IsLinux() })
-		p, planner := plan.New(), pool.NewPlanner(r.Inventory, n.aws)
+		p := plan.New()
+		planner := pool.NewPlanner(r.Inventory, n.aws)
 		planner.PlanPools(n.input(), p, linux)
 		planner.Roles.PlanBoundaries(p, linux)
 		p.AssessImpact(n.Snapshot())
@@ -236,7 +265,7 @@ func (n *Creation) launchLinux(ctx context.Context, run *plan.Run, api *awsapi.C
 	}).Do(ctx, run)
 }
 
-// finish waits for the add-ons, and marks the cluster, so that later runs leave its creation alone.
+// finish installs CoreDNS, waits for the add-ons, and tags the cluster as ready so that later runs skip its creation.
 func (n *Creation) finish(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	c := n.predicted.Cluster
 	dns := resource.AddOn{Cluster: c.Name, Name: dnsAddOn}

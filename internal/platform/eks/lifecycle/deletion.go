@@ -24,46 +24,47 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Deletion is what is left of a cluster that dormer created.
+// Deletion plans the deletion of whatever is left of a cluster that dormer created.
 type Deletion struct {
 	inv          *inventory.Inventory
 	aws          resource.Binder
 	pools        *pool.Planner
 	exists       bool
-	found        *inventory.Foundation
+	found        *inventory.CreatedResources
 	dependencies []inventory.VPCDependency
 	fargate      []string
 	objects      loadBalancerObjects
 	volumes      steps.Volumes
 	kubeconfig   kubeconfig
-	// loadBalancers names those that are tagged for the cluster in a VPC of the user's, unless balancersUnread says why not.
+	// loadBalancers names those that are tagged for the cluster, if it is in the user's VPC. The error says why they could not be listed.
 	loadBalancers       []string
 	loadBalancersUnread error
 }
 
-// ReadDeletion refuses a cluster that dormer did not create. client is nil where unreached says why.
-func (f Finder) ReadDeletion(ctx context.Context, c *config.Config, client *cluster.Client, unreached error) (*Deletion, error) {
+// ReadDeletion fails for a cluster that dormer did not create. If client is nil, unreachable says why.
+func (f Finder) ReadDeletion(ctx context.Context, c *config.Config, client *cluster.Client, unreachable error) (*Deletion, error) {
 	facts, err := inventory.DescribeAnyCluster(ctx, f.API, f.Settings.Cluster)
 	d := &Deletion{aws: resource.NewBinder(f.API), exists: err == nil, kubeconfig: f.kubeconfig(c)}
 	switch {
 	case inventory.IsMissingCluster(err):
 		facts, err = inventory.Identify(ctx, f.API, f.Settings.Cluster)
 	case err == nil && facts.Tags[inventory.ExportTag] != "":
-		err = fmt.Errorf("the cluster %s was made by Terraform, so delete it there", facts.Name)
+		err = fmt.Errorf("the cluster %s was created by Terraform, so delete it with Terraform", facts.Name)
 	case err == nil && facts.Tags[inventory.CreatedForTag] != facts.ARN:
-		err = fmt.Errorf("dormer did not create the cluster %s in %s, and will not delete it. `dormer remove --all` takes out what dormer added", facts.Name, facts.Region)
+		err = fmt.Errorf("dormer did not create the cluster %s in %s, and will not delete it. `dormer remove --all` removes what dormer added",
+			facts.Name, facts.Region)
 	}
 	if err != nil {
 		return nil, err
 	}
-	d.found, err = inventory.ReadFoundation(ctx, f.API, facts)
+	d.found, err = inventory.ReadCreatedResources(ctx, f.API, facts)
 	if err != nil {
 		return nil, awsapi.Explain(err)
 	}
 	for _, vpc := range d.found.VPCs {
 		facts.VPC = cmp.Or(facts.VPC, aws.ToString(vpc.VpcId))
 	}
-	// The file's pools are no guide to what there is, and what they name need not exist any more.
+	// The configuration's pools are ignored: they may differ from what exists, and may name resources that were deleted.
 	r := inventory.NewReader(f.API, facts, snapshot.CloudOnly(facts.ARN, facts.Version), config.EKS{})
 	d.inv = r.Inventory
 	d.pools = pool.NewPlanner(d.inv, d.aws)
@@ -83,7 +84,8 @@ func (f Finder) ReadDeletion(ctx context.Context, c *config.Config, client *clus
 	}
 	d.dependencies, err = inventory.DescribeDependencies(ctx, f.API, facts)
 	if err == nil && d.exists && facts.Status != "DELETING" {
-		d.objects, d.volumes = readLoadBalancerObjects(ctx, client, unreached), steps.ReadVolumes(ctx, client, unreached)
+		d.objects = readLoadBalancerObjects(ctx, client, unreachable)
+		d.volumes = steps.ReadVolumes(ctx, client, unreachable)
 		d.fargate, err = inventory.ListFargateProfiles(ctx, f.API, facts.Name)
 	}
 	return d, awsapi.Explain(err)
@@ -92,10 +94,10 @@ func (f Finder) ReadDeletion(ctx context.Context, c *config.Config, client *clus
 // Snapshot stands for the cluster in reports. Its ID is the ARN.
 func (d *Deletion) Snapshot() *snapshot.Snapshot { return d.inv.Snapshot }
 
-// ID is that of the cluster's kube-system. It is empty for a cluster that is gone or going.
+// ID returns the UID of the namespace kube-system. It is empty for a cluster that is deleted or being deleted.
 func (d *Deletion) ID() (string, error) { return d.objects.id, d.objects.unread }
 
-// Plan deletes from the top down, so that whatever is left after a stop is found again.
+// Plan deletes each resource before those that it depends on, so that the run after an interruption finds what is left.
 func (d *Deletion) Plan() *plan.Plan {
 	c, p := d.inv.Cluster, plan.New()
 	d.refuse(p)
@@ -111,7 +113,7 @@ func (d *Deletion) Plan() *plan.Plan {
 	}
 	d.assessVolumes(p)
 	if len(c.Logs) > 0 {
-		p.Note("The log group " + c.LogGroupName() + " stays in CloudWatch. Its logs are paid for until they expire or you delete it.")
+		p.Note("The log group " + c.LogGroupName() + " stays in CloudWatch. Its logs are billed until they expire or you delete it.")
 	}
 	for _, name := range d.inv.PoolNames(config.Empty()) {
 		d.pools.Groups.RemoveTemplates(p, name, "")
@@ -120,30 +122,36 @@ func (d *Deletion) Plan() *plan.Plan {
 	}
 	d.pools.Endpoints.RemoveEndpoints(p)
 	if d.exists {
-		step := &plan.Step{ID: "delete/" + controlPlaneStep, Description: "Delete the EKS cluster " + c.Name + ", with every object in it", Changes: []plan.Change{{Object: "EKS cluster " + c.Name}}}
+		step := &plan.Step{
+			ID: "delete/" + controlPlaneStep, Description: "Delete the EKS cluster " + c.Name + ", with every object in it",
+			Changes: []plan.Change{{Object: "EKS cluster " + c.Name}},
+		}
 		d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 			return resource.DeleteCluster(ctx, run, api, c)
 		})
 	}
 	if role := d.found.Role; role != nil && role.Tags[inventory.CreatedForTag] == c.ARN {
-		step := &plan.Step{ID: "delete/" + roleStep, Description: "Delete the role of the control plane", Changes: []plan.Change{{Object: "IAM role " + inventory.LastPart(role.ARN)}}}
+		step := &plan.Step{
+			ID: "delete/" + roleStep, Description: "Delete the role of the control plane",
+			Changes: []plan.Change{{Object: "IAM role " + inventory.LastPart(role.ARN)}},
+		}
 		d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 			return resource.DeleteRole(ctx, run, api, role)
 		})
 	}
 	d.planNetwork(p)
 	if d.kubeconfig.contains(c) {
-		d.aws.Then(p, plan.Deletes, &plan.Step{ID: "delete/" + kubeconfigStep, Description: "Take the cluster out of " + d.kubeconfig.path()},
+		d.aws.Then(p, plan.Deletes, &plan.Step{ID: "delete/" + kubeconfigStep, Description: "Remove the cluster from " + d.kubeconfig.path()},
 			func(context.Context, *plan.Run, *awsapi.Client) error { return d.kubeconfig.remove(c) })
 	}
 	d.checkPermissionFirst(p)
 	if len(p.Steps) == 0 {
-		p.Note(fmt.Sprintf("This AWS account has no cluster %s in %s, and nothing that dormer made for one.", c.Name, c.Region))
+		p.Note(fmt.Sprintf("This AWS account has no cluster %s in %s, and no resource that dormer created for it.", c.Name, c.Region))
 	}
 	return p
 }
 
-// refuse blocks the plan for what is not dormer's to delete, and would leave the cluster half gone.
+// refuse blocks the plan if a resource that dormer must not delete would stop the deletion halfway.
 func (d *Deletion) refuse(p *plan.Plan) {
 	d.refuseProtected(p)
 	var groups, scaling []string
@@ -157,7 +165,7 @@ func (d *Deletion) refuse(p *plan.Plan) {
 		groups = append(groups, "the Fargate profile "+name)
 	}
 	if len(groups) > 0 {
-		p.Block("dormer did not make "+words.List(groups)+".", "Delete each with the tool that made it.")
+		p.Block("dormer did not create "+words.List(groups)+".", "Delete each with the tool that created it.")
 	}
 	for _, name := range d.inv.PoolNames(config.Empty()) {
 		d.pools.RefuseRemoval(p, name)
@@ -167,33 +175,34 @@ func (d *Deletion) refuse(p *plan.Plan) {
 		d.refuseSecurityGroups(p)
 		d.refuseLoadBalancers(p, pick.Distinct(d.dependencies, inventory.VPCDependency.LoadBalancer))
 	} else {
-		d.refuseLeftovers(p)
+		d.checkUserVPC(p)
 	}
 }
 
-// refuseProtected blocks the plan for a cluster that EKS would keep, after all that runs in it had been deleted.
+// refuseProtected blocks the plan if deletion protection is on. Otherwise the nodes would be deleted and the cluster would stay.
 func (d *Deletion) refuseProtected(p *plan.Plan) {
 	c := d.inv.Cluster
-	// The protection does not hold for a cluster that has failed or is going.
+	// Deletion protection does not apply to a cluster that has failed or is being deleted.
 	if c.DeletionProtection && c.Status != "FAILED" && c.Status != "DELETING" {
 		p.Block("The cluster "+c.Name+" has deletion protection.",
-			"If it is to go, turn that off: "+c.Command("eks update-cluster-config")+" --name "+words.Shell(c.Name)+" --no-deletion-protection")
+			"To delete it, turn that off first: "+c.Command("eks update-cluster-config")+" --name "+words.Shell(c.Name)+" --no-deletion-protection")
 	}
 }
 
-// refuseLeftovers is for a VPC of the user's, where only tags show what belongs to this cluster.
-func (d *Deletion) refuseLeftovers(p *plan.Plan) {
+// checkUserVPC checks a VPC of the user's, in which only tags show what belongs to this cluster.
+func (d *Deletion) checkUserVPC(p *plan.Plan) {
 	c := d.inv.Cluster
 	left := pick.Distinct(d.inv.SecurityGroups, func(sg inventory.SecurityGroup) string {
 		return pick.If(sg.ID != c.SecurityGroup && c.IsCreatedByKubernetes(sg), sg.ID)
 	})
 	if len(left) > 0 {
-		p.Note(fmt.Sprintf("Kubernetes made %s in %s, which is yours. Delete any that is still there afterwards.", words.List(left), c.VPC))
+		p.Note(fmt.Sprintf("Kubernetes created %s in your VPC %s. Delete any that are still there afterwards.", words.List(left), c.VPC))
 	}
 	if d.loadBalancersUnread != nil {
-		p.Note("dormer cannot list the cluster's load balancers, so one that no Service or Ingress made may outlive it. " + d.loadBalancersUnread.Error() + ".")
+		p.Note("dormer cannot list the cluster's load balancers, so one that belongs to no Service or Ingress may outlive it. " +
+			d.loadBalancersUnread.Error() + ".")
 	}
-	// A Classic Load Balancer is not in that list, and shows by its security group.
+	// Classic Load Balancers are not in that list, so they are found by their security groups.
 	bySecurityGroup := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string {
 		return pick.If(slices.ContainsFunc(t.SecurityGroups, func(id string) bool { return slices.Contains(left, id) }), t.LoadBalancer())
 	})
@@ -201,18 +210,20 @@ func (d *Deletion) refuseLeftovers(p *plan.Plan) {
 	if c.Status != "DELETING" {
 		d.refuseLoadBalancers(p, loadBalancers)
 	} else if len(loadBalancers) > 0 {
-		p.Note(fmt.Sprintf("The load balancer %s outlives the cluster, and is paid for until you delete it.", words.List(loadBalancers)))
+		p.Note(fmt.Sprintf("The load balancer %s outlives the cluster, and is billed until you delete it.", words.List(loadBalancers)))
 	}
 }
 
-// refuseInstances blocks the plan for those that would run on, or hold dormer's VPC. scaling names the cluster's Auto Scaling groups.
+// refuseInstances blocks the plan for instances that would keep running or keep dormer's VPC in use.
+// scaling names the cluster's Auto Scaling groups.
 func (d *Deletion) refuseInstances(p *plan.Plan, scaling []string) {
 	isForeign := func(t inventory.VPCDependency) bool {
 		return (t.OfCluster || len(d.found.VPCs) > 0) && (t.Group == "" || !slices.Contains(scaling, t.Group))
 	}
-	if managed := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string { return pick.If(isForeign(t) && t.Managed, t.Instance) }); len(managed) > 0 {
-		p.Block(fmt.Sprintf("A service of AWS manages %s, in the cluster or in its VPC.", words.List(managed)),
-			"Have that service end them. For EKS Auto Mode, delete its NodePools or turn it off.")
+	managed := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string { return pick.If(isForeign(t) && t.Managed, t.Instance) })
+	if len(managed) > 0 {
+		p.Block(fmt.Sprintf("An AWS service manages %s, in the cluster or in its VPC.", words.List(managed)),
+			"Terminate them through that service. For EKS Auto Mode, delete its NodePools or turn it off.")
 	}
 	foreign := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string { return pick.If(isForeign(t) && !t.Managed, t.Instance) })
 	if len(foreign) > 0 {
@@ -224,22 +235,25 @@ func (d *Deletion) refuseInstances(p *plan.Plan, scaling []string) {
 func (d *Deletion) refuseSecurityGroups(p *plan.Plan) {
 	c := d.inv.Cluster
 	securityGroups := pick.Distinct(d.inv.SecurityGroups, func(sg inventory.SecurityGroup) string {
-		goes := sg.Own || sg.Name == "default" || sg.ID == c.SecurityGroup || sg.Tags[inventory.CreatedForTag] == c.ARN || c.IsCreatedByKubernetes(sg)
-		return pick.If(!goes && !c.IsCreatedByGuardDuty(sg), sg.ID+" ("+sg.Name+")")
+		isDeleted := sg.Own || sg.Name == "default" || sg.ID == c.SecurityGroup ||
+			sg.Tags[inventory.CreatedForTag] == c.ARN || c.IsCreatedByKubernetes(sg)
+		return pick.If(!isDeleted && !c.IsCreatedByGuardDuty(sg), sg.ID+" ("+sg.Name+")")
 	})
 	if len(securityGroups) > 0 {
-		p.Block(fmt.Sprintf("dormer did not make the security group %s, and %s cannot be deleted with one in it.", words.List(securityGroups), c.VPC), "Delete it, with whatever uses it.")
+		p.Block(fmt.Sprintf("dormer did not create the security group %s, and %s cannot be deleted while it exists.",
+			words.List(securityGroups), c.VPC), "Delete it, with whatever uses it.")
 	}
 }
 
 func (d *Deletion) refuseLoadBalancers(p *plan.Plan, names []string) {
 	loadBalancers := slices.DeleteFunc(names, d.objects.has)
-	fix := "Delete what made each, such as a Gateway, or else delete it in EC2. If that has just been done, wait a minute."
+	fix := "Delete the object that created each one, such as a Gateway, or delete it in EC2. If you have just done that, wait a minute."
 	if d.objects.unread != nil {
 		fix = "Run this where the cluster answers, or delete each in EC2. The cluster does not answer here: " + d.objects.unread.Error()
 	}
 	if len(loadBalancers) > 0 {
-		p.Block(fmt.Sprintf("%s holds the load balancer %s, for which dormer sees no Service or Ingress to delete.", d.inv.Cluster.VPC, words.List(loadBalancers)), fix)
+		p.Block(fmt.Sprintf("%s contains the load balancer %s, for which dormer sees no Service or Ingress to delete.",
+			d.inv.Cluster.VPC, words.List(loadBalancers)), fix)
 	}
 }
 
@@ -248,14 +262,14 @@ func (d *Deletion) planNetwork(p *plan.Plan) {
 	if len(all) == 0 {
 		return
 	}
-	step := &plan.Step{ID: "delete/" + vpcStep, Description: "Delete the network that dormer made for the cluster"}
+	step := &plan.Step{ID: "delete/" + vpcStep, Description: "Delete the network that dormer created for the cluster"}
 	for _, item := range all {
 		if item.Object != "" {
 			step.Changes = append(step.Changes, plan.Change{Object: item.Object})
 		}
 	}
 	if len(d.found.VPCs) > 0 {
-		step.Reason = "The network interfaces and security groups that Kubernetes has left in the VPC go with it."
+		step.Reason = "The network interfaces and security groups that Kubernetes has left in the VPC are deleted too."
 		step.Changes = append(step.Changes, d.guardDutyChanges()...)
 	}
 	d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
@@ -268,7 +282,7 @@ func (d *Deletion) planNetwork(p *plan.Plan) {
 	})
 }
 
-// guardDutyChanges lists what of GuardDuty's goes with dormer's VPC.
+// guardDutyChanges lists the GuardDuty resources that are deleted with dormer's VPC.
 func (d *Deletion) guardDutyChanges() (changes []plan.Change) {
 	for _, e := range d.inv.Endpoints {
 		if e.GuardDuty {
@@ -283,8 +297,8 @@ func (d *Deletion) guardDutyChanges() (changes []plan.Change) {
 	return changes
 }
 
-// checkPermissionFirst has each step that can start the run test the permission to delete GuardDuty's endpoints.
-// An older IAM policy lacks it, which would otherwise show only once the cluster is gone.
+// checkPermissionFirst makes each first step of the plan check the permission to delete GuardDuty's endpoints.
+// An older IAM policy lacks it, which would otherwise show only after the cluster was deleted.
 func (d *Deletion) checkPermissionFirst(p *plan.Plan) {
 	ids := pick.Distinct(d.inv.Endpoints, func(e inventory.Endpoint) string { return pick.If(e.GuardDuty, e.ID) })
 	if len(ids) == 0 || len(d.found.VPCs) == 0 {
@@ -297,19 +311,19 @@ func (d *Deletion) checkPermissionFirst(p *plan.Plan) {
 		action := step.Action
 		step.Action = d.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 			if err := resource.DryRunDeleteEndpoints(ctx, api, ids); err != nil {
-				return fmt.Errorf("not begun, because GuardDuty's endpoint must go with the VPC: %w", err)
+				return fmt.Errorf("the deletion was not started, because GuardDuty's endpoint must be deleted with the VPC: %w", err)
 			}
 			return action.Do(ctx, run)
 		})
 	}
 }
 
-// assessVolumes makes the deletion of a cluster's nodes need consent for the volumes that go with them, and names those that stay.
+// assessVolumes requires consent for the volumes that are lost with the nodes, and notes those that stay.
 func (d *Deletion) assessVolumes(p *plan.Plan) {
 	if staying := pick.Distinct(d.volumes.Items, volumeInAWS); len(staying) > 0 {
-		p.Note("These volumes hold the data of PersistentVolumes. They stay, and are paid for until you delete them: " + words.List(staying) + ".")
+		p.Note("These volumes store the data of PersistentVolumes. They stay, and are billed until you delete them: " + words.List(staying) + ".")
 	}
-	// Where no node is left, or all are going already, there is nothing left to consent to.
+	// If no node is left, or all are being deleted, there is nothing to consent to.
 	running := pick.First(d.inv.Groups, func(g inventory.Group) bool { return g.Own && g.Sizes.Desired > 0 && !g.IsDeleting() })
 	if running == nil {
 		return
@@ -320,11 +334,12 @@ func (d *Deletion) assessVolumes(p *plan.Plan) {
 	})
 }
 
-// volumeInAWS names the EBS volume, file system or bucket that holds a volume's data, or is empty.
+// volumeInAWS returns the ID of the EBS volume, file system or bucket that stores a volume's data, or "".
 func volumeInAWS(volume corev1.PersistentVolume) string {
 	if csi := volume.Spec.CSI; csi != nil {
 		return pick.If(strings.HasSuffix(csi.Driver, ".csi.aws.com") || strings.HasSuffix(csi.Driver, ".csi.eks.amazonaws.com"), csi.VolumeHandle)
-	} else if volume.Spec.AWSElasticBlockStore != nil {
+	}
+	if volume.Spec.AWSElasticBlockStore != nil {
 		return inventory.LastPart(volume.Spec.AWSElasticBlockStore.VolumeID)
 	}
 	return ""

@@ -37,7 +37,8 @@ func TestADeletionThatMayNotDeleteGuardDutysEndpointDoesNotBegin(t *testing.T) {
 		var calls []string
 		account := resource.NewBinder(&awsapi.Client{
 			EC2: &awsapi.EC2{
-				DeleteVpcEndpoints: func(_ context.Context, in *ec2.DeleteVpcEndpointsInput, _ ...func(*ec2.Options)) (*ec2.DeleteVpcEndpointsOutput, error) {
+				DeleteVpcEndpoints: func(_ context.Context, in *ec2.DeleteVpcEndpointsInput,
+					_ ...func(*ec2.Options)) (*ec2.DeleteVpcEndpointsOutput, error) {
 					calls = append(calls, pick.If(aws.ToBool(in.DryRun), "dry run"))
 					return nil, &smithy.OperationError{ServiceID: "EC2", OperationName: "DeleteVpcEndpoints", Err: &smithy.GenericAPIError{Code: answer}}
 				},
@@ -51,7 +52,10 @@ func TestADeletionThatMayNotDeleteGuardDutysEndpointDoesNotBegin(t *testing.T) {
 		})
 		inv := &inventory.Inventory{Snapshot: &snapshot.Snapshot{}}
 		inv.Endpoints = []inventory.Endpoint{{ID: "vpce-01234567", GuardDuty: true}}
-		d := &Deletion{inv: inv, aws: account, pools: pool.NewPlanner(inv, account), exists: true, found: &inventory.Foundation{VPCs: []ec2types.Vpc{{VpcId: new("vpc-01234567")}}}}
+		d := &Deletion{
+			inv: inv, aws: account, pools: pool.NewPlanner(inv, account), exists: true,
+			found: &inventory.CreatedResources{VPCs: []ec2types.Vpc{{VpcId: new("vpc-01234567")}}},
+		}
 		d.kubeconfig = (Finder{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}).kubeconfig(config.Empty())
 		run := &plan.Run{Wait: wait.Waiter{Timeout: time.Minute, Say: func(string) {}}}
 		err := d.Plan().Steps[0].Action.Do(t.Context(), run)

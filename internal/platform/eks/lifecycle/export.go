@@ -10,7 +10,7 @@ import (
 	"dormer.dev/dormer/internal/terraform"
 )
 
-// Terraform describes the whole cluster. The plan holds its Kubernetes side, and what stands in its way.
+// Terraform exports the whole cluster. The plan has its Kubernetes objects and any blockers.
 func (n *Creation) Terraform() (*platform.Module, *plan.Plan) {
 	inv, p := n.predicted, plan.New()
 	c := &inv.Cluster
@@ -19,7 +19,7 @@ func (n *Creation) Terraform() (*platform.Module, *plan.Plan) {
 	}
 	n.refuse(p)
 	if len(n.found.VPCs) > 0 || n.found.Role != nil {
-		p.Block("dormer has begun to create this cluster itself.", "Finish with `dormer apply`, or "+n.startOver())
+		p.Block("dormer has started to create this cluster itself.", "Finish with `dormer apply`, or "+n.startOver())
 	}
 	p.Versions["kubernetes"] = n.spec.Version
 	guard.Plan(n.input(), p)
@@ -41,10 +41,14 @@ func (n *Creation) Terraform() (*platform.Module, *plan.Plan) {
 	if group := n.logGroup(); group != nil {
 		attachments = append(attachments, group.HCL(f))
 	}
-	plane := n.controlPlane().HCL(f).After(attachments...)
-	services := plane.Address() + ".kubernetes_network_config[0].service_ipv4_cidr"
-	x.ClusterName, c.Endpoint, c.CA, c.SecurityGroup = plane.Ref("name"), plane.Ref("endpoint"), plane.Ref("certificate_authority[0].data"), plane.Ref("vpc_config[0].cluster_security_group_id")
-	c.ServiceCIDR, c.DNSPlaceholder = terraform.Refer(services), terraform.Refer("cidrhost("+services+", 10)")
+	controlPlane := n.controlPlane().HCL(f).After(attachments...)
+	services := controlPlane.Address() + ".kubernetes_network_config[0].service_ipv4_cidr"
+	x.ClusterName = controlPlane.Ref("name")
+	c.Endpoint = controlPlane.Ref("endpoint")
+	c.CA = controlPlane.Ref("certificate_authority[0].data")
+	c.SecurityGroup = controlPlane.Ref("vpc_config[0].cluster_security_group_id")
+	c.ServiceCIDR = terraform.Refer(services)
+	c.DNSPlaceholder = terraform.Refer("cidrhost(" + services + ", 10)")
 	n.predictSecurityGroup()
 	for _, addOn := range n.networkAddOns(x.ClusterName) {
 		x.Prerequisites = append(x.Prerequisites, addOn.HCL(f))

@@ -17,7 +17,7 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 )
 
-// kubeconfig is the user's, in which a cluster goes by its ARN, as with the AWS CLI.
+// kubeconfig is the user's kubeconfig. A cluster's entries in it are named by its ARN, as with the AWS CLI.
 type kubeconfig struct {
 	files    *clientcmd.PathOptions
 	settings config.EKS
@@ -49,19 +49,20 @@ func (k kubeconfig) add(c inventory.Cluster) error {
 	if err != nil {
 		return err
 	}
-	signIn := &clientapi.ExecConfig{
+	credentialPlugin := &clientapi.ExecConfig{
 		APIVersion: "client.authentication.k8s.io/v1beta1", Command: "aws", InteractiveMode: clientapi.IfAvailableExecInteractiveMode,
 		Args: []string{"--region", c.Region, "eks", "get-token", "--cluster-name", c.Name, "--output", "json"},
 	}
 	if profile := cmp.Or(k.settings.Profile, os.Getenv("AWS_PROFILE")); profile != "" {
-		signIn.Env = []clientapi.ExecEnvVar{{Name: "AWS_PROFILE", Value: profile}}
+		credentialPlugin.Env = []clientapi.ExecEnvVar{{Name: "AWS_PROFILE", Value: profile}}
 	}
 	all, err := readKubeconfig(k.path())
 	if err != nil {
 		return err
 	}
 	all.Clusters[c.ARN] = &clientapi.Cluster{Server: c.Endpoint, CertificateAuthorityData: ca, ProxyURL: k.settings.Proxy}
-	all.AuthInfos[c.ARN], all.Contexts[c.ARN] = &clientapi.AuthInfo{Exec: signIn}, &clientapi.Context{Cluster: c.ARN, AuthInfo: c.ARN}
+	all.AuthInfos[c.ARN] = &clientapi.AuthInfo{Exec: credentialPlugin}
+	all.Contexts[c.ARN] = &clientapi.Context{Cluster: c.ARN, AuthInfo: c.ARN}
 	all.CurrentContext = c.ARN
 	if err := os.MkdirAll(filepath.Dir(k.path()), 0o700); err != nil {
 		return err
@@ -104,7 +105,8 @@ func readKubeconfig(path string) (*clientapi.Config, error) {
 	return all, err
 }
 
-// writeKubeconfig does not use clientcmd.ModifyConfig, which empties the file first. A full disk would lose every other cluster's credentials.
+// writeKubeconfig does not use clientcmd.ModifyConfig, which empties the file first.
+// A full disk would lose every other cluster's credentials.
 func writeKubeconfig(path string, all *clientapi.Config) error {
 	data, err := clientcmd.Write(*all)
 	if err != nil {

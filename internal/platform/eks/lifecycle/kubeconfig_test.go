@@ -28,12 +28,15 @@ func TestOnlyAKubeconfigTakesTheClustersEntry(t *testing.T) {
 }
 
 func TestTheOtherEntriesOfSeveralKubeconfigsStay(t *testing.T) {
-	first, second := filepath.Join(t.TempDir(), "first"), filepath.Join(t.TempDir(), "second")
+	first := filepath.Join(t.TempDir(), "first")
+	second := filepath.Join(t.TempDir(), "second")
 	const own = "clusters: [{name: other, cluster: {server: 'https://other.test', certificate-authority: ca.crt}}]"
 	const stale = "users: [{name: 'arn:shop', user: {token: old}}, {name: me, user: {token: mine}}]"
 	t.Setenv("KUBECONFIG", first+string(filepath.ListSeparator)+second)
-	k, shop := (Finder{}).kubeconfig(config.Empty()), inventory.Cluster{ARN: "arn:shop"}
-	if err := errors.Join(os.WriteFile(first, []byte(own), 0o600), os.Chmod(first, 0o640), os.WriteFile(second, []byte(stale), 0o600)); err != nil {
+	k := (Finder{}).kubeconfig(config.Empty())
+	shop := inventory.Cluster{ARN: "arn:shop"}
+	err := errors.Join(os.WriteFile(first, []byte(own), 0o600), os.Chmod(first, 0o640), os.WriteFile(second, []byte(stale), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
 	if err := k.add(shop); err != nil || !k.contains(shop) {

@@ -16,12 +16,12 @@ import (
 
 var ingresses = cluster.Kind{APIVersion: "networking.k8s.io/v1", Kind: "Ingress", Resource: "ingresses"}
 
-// loadBalancerObjects is what a cluster's objects have had AWS make, which would outlive the cluster.
+// loadBalancerObjects are the Kubernetes objects for which a controller created a load balancer, which would outlive the cluster.
 type loadBalancerObjects struct {
 	id string
 	// refs lists the Services and Ingresses that have a load balancer.
 	refs []cluster.Ref
-	// names holds, for each of those, text that contains its load balancer's name.
+	// names has, for each of those, text that contains the name of its load balancer.
 	names []string
 	// deleteAll deletes the objects. It brings its own client, because the run that deletes a cluster has none.
 	deleteAll plan.ActionFunc
@@ -29,9 +29,9 @@ type loadBalancerObjects struct {
 	unread error
 }
 
-func readLoadBalancerObjects(ctx context.Context, client *cluster.Client, unreached error) loadBalancerObjects {
-	c := loadBalancerObjects{unread: unreached}
-	if unreached == nil {
+func readLoadBalancerObjects(ctx context.Context, client *cluster.Client, unreachable error) loadBalancerObjects {
+	c := loadBalancerObjects{unread: unreachable}
+	if unreachable == nil {
 		c.unread = c.read(ctx, client)
 		c.deleteAll = func(ctx context.Context, run *plan.Run) error { return deleteAndWait(ctx, run, client, c.refs) }
 	}
@@ -40,39 +40,42 @@ func readLoadBalancerObjects(ctx context.Context, client *cluster.Client, unreac
 
 func (c *loadBalancerObjects) read(ctx context.Context, client *cluster.Client) error {
 	all := metav1.ListOptions{}
-	system, err := client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	namespace, err := client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	c.id = string(system.UID)
+	c.id = string(namespace.UID)
 	services, err := client.CoreV1().Services("").List(ctx, all)
 	if err != nil {
 		return err
 	}
-	routes, err := client.List(ctx, ingresses.Named("", ""), "")
+	ingressObjects, err := client.List(ctx, ingresses.Named("", ""), "")
 	if err != nil {
 		return err
 	}
 	for _, service := range services.Items {
 		if service.Spec.Type == corev1.ServiceTypeLoadBalancer {
 			c.refs = append(c.refs, cluster.Services.Named(service.Namespace, service.Name))
-			// Kubernetes' own controller names it after the UID. Others choose, and its host name shows it.
+			// The in-tree controller names the load balancer after the UID. With other controllers, the host name contains the name.
 			c.names = append(c.names, "a"+strings.ReplaceAll(string(service.UID), "-", ""), string(cluster.JSON(service.Status.LoadBalancer)))
 		}
 	}
-	for _, route := range routes {
-		// A controller that makes something for an Ingress holds it until that is gone.
-		if len(route.Meta.Finalizers) > 0 {
+	for _, ingress := range ingressObjects {
+		// A controller that creates a load balancer for an Ingress adds a finalizer to it.
+		if len(ingress.Meta.Finalizers) > 0 {
 			var typed struct{ Status json.RawMessage }
-			_ = json.Unmarshal(route.JSON, &typed)
-			c.refs, c.names = append(c.refs, route.Ref), append(c.names, string(typed.Status))
+			_ = json.Unmarshal(ingress.JSON, &typed)
+			c.refs = append(c.refs, ingress.Ref)
+			c.names = append(c.names, string(typed.Status))
 		}
 	}
 	return nil
 }
 
 func (c loadBalancerObjects) has(loadBalancer string) bool {
-	return slices.ContainsFunc(c.names, func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(loadBalancer)) })
+	return slices.ContainsFunc(c.names, func(text string) bool {
+		return strings.Contains(strings.ToLower(text), strings.ToLower(loadBalancer))
+	})
 }
 
 // plan deletes the load balancers while their controllers still run.
@@ -83,7 +86,10 @@ func (c loadBalancerObjects) plan(p *plan.Plan) {
 	if len(c.refs) == 0 {
 		return
 	}
-	step := &plan.Step{ID: "delete/load-balancers", Description: "Delete the objects that have a load balancer", Reason: "A load balancer would outlive the cluster, and keep its VPC from being deleted."}
+	step := &plan.Step{
+		ID: "delete/load-balancers", Description: "Delete the objects that have a load balancer",
+		Reason: "A load balancer would outlive the cluster, and keep its VPC from being deleted.",
+	}
 	for _, ref := range c.refs {
 		step.Changes = append(step.Changes, plan.Change{Object: ref.String()})
 	}
@@ -106,7 +112,7 @@ func deleteAndWait(ctx context.Context, run *plan.Run, client *cluster.Client, o
 			return live == nil && failed == nil
 		})
 		if len(left) > 0 {
-			state = wait.For("the load balancer of " + left[0].String() + " to go")
+			state = wait.For("the load balancer of " + left[0].String() + " to be deleted")
 		}
 		return state, err
 	})

@@ -19,7 +19,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// ReadCreation gives nil unless the file asks for a new cluster that is not ready for its Windows side.
+// ReadCreation returns nil if the cluster of eks.new is ready for its Windows pools.
 func (f Finder) ReadCreation(ctx context.Context, c *config.Config) (*Creation, error) {
 	live, err := inventory.DescribeAnyCluster(ctx, f.API, f.Settings.Cluster)
 	switch {
@@ -28,18 +28,20 @@ func (f Finder) ReadCreation(ctx context.Context, c *config.Config) (*Creation, 
 	case err != nil || live.Tags[inventory.ReadyTag] != "" || live.Tags[inventory.ExportTag] != "":
 		return nil, err
 	case live.Tags[inventory.CreatedForTag] != live.ARN:
-		return nil, fmt.Errorf("%s has a cluster %s already, and dormer did not create it. To add Windows nodes to that one, take eks.new out, or use `dormer eksctl create nodegroup`; for a new one, choose another name", live.Region, live.Name)
+		return nil, fmt.Errorf("%s has a cluster %s already, and dormer did not create it. To add Windows nodes to that one, "+
+			"remove eks.new, or use `dormer eksctl create nodegroup`; for a new one, choose another name", live.Region, live.Name)
 	}
 	return f.readCreation(ctx, c, &live)
 }
 
-// ReadExport gives nil unless the file asks for a cluster that is still to be made, or that Terraform made from an export.
+// ReadExport reads the cluster of eks.new for an export. It fails if the cluster exists and did not come from an export.
 func (f Finder) ReadExport(ctx context.Context, c *config.Config) (*Creation, error) {
-	switch live, err := inventory.DescribeAnyCluster(ctx, f.API, f.Settings.Cluster); {
+	live, err := inventory.DescribeAnyCluster(ctx, f.API, f.Settings.Cluster)
+	switch {
 	case err == nil && live.Tags[inventory.ExportTag] != "":
 		return f.readCreation(ctx, c, &live)
 	case err == nil:
-		return nil, fmt.Errorf("the cluster %s exists, and Terraform would make it again. To export only its pools, take eks.new out", live.Name)
+		return nil, fmt.Errorf("the cluster %s exists, and Terraform would create it again. To export only its pools, remove eks.new", live.Name)
 	case !inventory.IsMissingCluster(err):
 		return nil, err
 	}
@@ -51,15 +53,26 @@ func (f Finder) readCreation(ctx context.Context, c *config.Config, live *invent
 	if err != nil {
 		return nil, err
 	}
-	n := &Creation{config: c, spec: c.EKS.New.WithDefaults(), live: live, tags: inventory.Tags{}.With(c.EKS.Tags).With(inventory.Tags{inventory.CreatedForTag: facts.ARN}), kubeconfig: f.kubeconfig(c)}
+	n := &Creation{
+		config: c, spec: c.EKS.New.WithDefaults(), live: live,
+		tags: inventory.Tags{}.With(c.EKS.Tags).With(inventory.Tags{inventory.CreatedForTag: facts.ARN}), kubeconfig: f.kubeconfig(c),
+	}
 	if live != nil {
 		n.spec.Version = live.Version
 	} else if err := n.chooseVersion(ctx, f.API, facts); err != nil {
 		return nil, err
 	}
-	facts.Version, facts.Status, facts.AuthMode, facts.Private, facts.Public = n.spec.Version, "ACTIVE", n.spec.AuthenticationMode, true, !n.spec.Private
-	facts.Role, facts.SecurityGroup = facts.RoleARN(facts.ClusterRoleName()), "the cluster's security group"
-	facts.Endpoint, facts.CA, facts.ServiceCIDR, facts.DNSPlaceholder = unknown, unknown, cmp.Or(n.spec.ServiceCIDR, unknown), unknown
+	facts.Version = n.spec.Version
+	facts.Status = "ACTIVE"
+	facts.AuthMode = n.spec.AuthenticationMode
+	facts.Private = true
+	facts.Public = !n.spec.Private
+	facts.Role = facts.RoleARN(facts.ClusterRoleName())
+	facts.SecurityGroup = "the cluster's security group"
+	facts.Endpoint = unknown
+	facts.CA = unknown
+	facts.ServiceCIDR = cmp.Or(n.spec.ServiceCIDR, unknown)
+	facts.DNSPlaceholder = unknown
 	r := inventory.NewReader(f.API, facts, snapshot.CloudOnly(facts.ARN, facts.Version), c.EKS)
 	n.predicted = r.Inventory
 	n.aws = resource.NewBinder(f.API)
@@ -71,7 +84,7 @@ func (f Finder) readCreation(ctx context.Context, c *config.Config, live *invent
 	if len(n.spec.Subnets) > 0 {
 		readNetwork = n.readSubnets
 	}
-	n.found, err = inventory.ReadFoundation(ctx, f.API, facts)
+	n.found, err = inventory.ReadCreatedResources(ctx, f.API, facts)
 	if err != nil {
 		return nil, awsapi.Explain(err)
 	}
@@ -85,7 +98,7 @@ func (f Finder) readCreation(ctx context.Context, c *config.Config, live *invent
 	return n, r.ReadPoolResources(ctx, c)
 }
 
-// readExported reads the subnets and groups of a cluster that Terraform made, so that another export leaves them as they are.
+// readExported reads the subnets and groups of a cluster that Terraform created, so that another export does not change them.
 func (n *Creation) readExported(ctx context.Context, r *inventory.Reader) error {
 	if n.live == nil || n.live.Tags[inventory.ExportTag] == "" {
 		return nil
@@ -95,7 +108,8 @@ func (n *Creation) readExported(ctx context.Context, r *inventory.Reader) error 
 		return err
 	}
 	for _, s := range found {
-		r.ExportedSubnets = append(r.ExportedSubnets, inventory.Subnet{ID: aws.ToString(s.SubnetId), Zone: aws.ToString(s.AvailabilityZone), CIDR: aws.ToString(s.CidrBlock)})
+		r.ExportedSubnets = append(r.ExportedSubnets,
+			inventory.Subnet{ID: aws.ToString(s.SubnetId), Zone: aws.ToString(s.AvailabilityZone), CIDR: aws.ToString(s.CidrBlock)})
 	}
 	err = r.ReadGroups(ctx)
 	r.KeepHopLimits(n.config)
@@ -106,8 +120,9 @@ func (n *Creation) readLayout(ctx context.Context, r *inventory.Reader) error {
 	usable, err := inventory.UsableZones(ctx, r.API)
 	if err != nil {
 		return err
-	} else if len(usable) < 2 {
-		return fmt.Errorf("%s has fewer than the two zones that EKS needs", r.Cluster.Region)
+	}
+	if len(usable) < 2 {
+		return fmt.Errorf("%s has fewer than the two Availability Zones that EKS needs; choose another region", r.Cluster.Region)
 	}
 	if len(n.spec.Zones) == 0 {
 		n.spec.Zones, err = n.chooseZones(ctx, r, usable)
@@ -121,8 +136,10 @@ func (n *Creation) readLayout(ctx context.Context, r *inventory.Reader) error {
 		}
 	}
 	n.layout = resource.NewLayout(r.Cluster.Name, n.spec, n.tags)
-	if unlisted := n.layout.RecordExisting(n.found); len(unlisted) > 0 {
-		n.block("An earlier run made "+words.List(unlisted)+" for another network than the file now describes.", "Put the file back, or "+n.startOver())
+	unlisted := n.layout.RecordExisting(n.found)
+	if len(unlisted) > 0 {
+		n.block("An earlier run created "+words.List(unlisted)+" for a different network than the file now describes.",
+			"Undo the change to the file, or "+n.startOver())
 	}
 	n.predictLayout()
 	return nil
@@ -141,46 +158,51 @@ func (n *Creation) readSubnets(ctx context.Context, r *inventory.Reader) error {
 	}
 	for _, s := range found {
 		if slices.Contains(inventory.ZonesWithoutEKS, aws.ToString(s.AvailabilityZoneId)) {
-			n.block(fmt.Sprintf("%s lies in %s, where EKS places no control plane.", aws.ToString(s.SubnetId), aws.ToString(s.AvailabilityZone)), "Take it out of eks.new.subnets.")
+			n.block(fmt.Sprintf("%s is in %s, where EKS cannot place a control plane.", aws.ToString(s.SubnetId), aws.ToString(s.AvailabilityZone)),
+				"Remove it from eks.new.subnets.")
 		}
 	}
 	vpcs := pick.Distinct(found, func(s ec2types.Subnet) string { return aws.ToString(s.VpcId) })
 	if len(vpcs) > 1 {
-		return fmt.Errorf("eks.new.subnets: they lie in %s, and a cluster has one VPC", words.List(vpcs))
+		return fmt.Errorf("eks.new.subnets: the subnets are in %s, and a cluster has one VPC; list subnets of only one", words.List(vpcs))
 	}
-	r.Cluster.VPC, r.Cluster.Subnets = vpcs[0], n.spec.Subnets
+	r.Cluster.VPC = vpcs[0]
+	r.Cluster.Subnets = n.spec.Subnets
 	if err := cmp.Or(r.ReadNetwork(ctx), r.ReadVPC(ctx)); err != nil {
 		return err
 	}
 	if zones := pick.Distinct(r.SubnetsByID(n.spec.Subnets), func(s inventory.Subnet) string { return s.Zone }); len(zones) < 2 {
-		n.block("All of eks.new.subnets lie in "+zones[0]+", and EKS needs two zones.", "Add a subnet in another zone.")
+		n.block("All of eks.new.subnets are in "+zones[0]+", and EKS needs two zones.", "Add a subnet in another zone.")
 	}
 	for _, source := range n.spec.APIFrom {
 		if !inventory.IsCIDR(source) && r.SecurityGroup(source) == nil {
-			n.block(fmt.Sprintf("%s has no security group %s.", vpcs[0], source), "Correct eks.new.apiFrom. For a bastion in another VPC, give its range.")
+			n.block(fmt.Sprintf("%s has no security group %s.", vpcs[0], source),
+				"Correct eks.new.apiFrom. For a bastion host in another VPC, give its CIDR.")
 		}
 	}
 	if len(n.found.VPCs) > 0 {
-		n.block("An earlier run made the VPC "+aws.ToString(n.found.VPCs[0].VpcId)+", and the file now names other subnets.", "Put the file back, or "+n.startOver())
+		n.block("An earlier run created the VPC "+aws.ToString(n.found.VPCs[0].VpcId)+", and the file now names other subnets.",
+			"Undo the change to the file, or "+n.startOver())
 	}
 	return nil
 }
 
-// chooseZones picks those of a new VPC: the first in which every pool can launch, and at least one for each pool.
-// The zones of subnets that exist stay.
+// chooseZones picks the zones of a new VPC: the first ones in which every pool can launch, and at least one for each pool.
+// It keeps the zones of existing subnets.
 func (n *Creation) chooseZones(ctx context.Context, r *inventory.Reader, usable []string) ([]string, error) {
-	const minSize, maxSize = 2, 4
+	const minZones, maxZones = 2, 4
 	specs := inventory.PoolSpecs(n.config)
 	chosen := pick.Distinct(n.found.Subnets, func(s ec2types.Subnet) string { return aws.ToString(s.AvailabilityZone) })
 	if len(r.ExportedSubnets) > 0 {
 		return inventory.ZonesOf(r.ExportedSubnets), nil
-	} else if n.live != nil && len(chosen) >= minSize {
+	}
+	if n.live != nil && len(chosen) >= minZones {
 		return chosen, nil
 	}
 	if err := r.ReadOfferings(ctx, n.config); err != nil {
 		return nil, err
 	}
-	suits := func(these ...config.EKSPool) func(string) bool {
+	suitableFor := func(these ...config.EKSPool) func(string) bool {
 		return func(zone string) bool {
 			return !slices.ContainsFunc(these, func(spec config.EKSPool) bool { return len(r.TypesMissingIn(zone, spec)) > 0 })
 		}
@@ -192,18 +214,18 @@ func (n *Creation) chooseZones(ctx context.Context, r *inventory.Reader, usable 
 			}
 		}
 	}
-	fill(defaultZones, suits(specs...))
+	fill(defaultZones, suitableFor(specs...))
 	for _, spec := range specs {
-		if !slices.ContainsFunc(chosen, suits(spec)) {
-			fill(min(len(chosen)+1, maxSize), suits(spec))
+		if !slices.ContainsFunc(chosen, suitableFor(spec)) {
+			fill(min(len(chosen)+1, maxZones), suitableFor(spec))
 		}
 	}
-	fill(minSize, suits())
+	fill(minZones, suitableFor())
 	slices.Sort(chosen)
 	return chosen, nil
 }
 
-// chooseVersion settles the version of a cluster that does not exist yet. It never chooses one in extended support, which costs more.
+// chooseVersion chooses the version of a cluster that does not exist yet. It never chooses one in extended support, which costs more.
 func (n *Creation) chooseVersion(ctx context.Context, api *awsapi.Client, c inventory.Cluster) error {
 	offered, err := inventory.DescribeVersions(ctx, api)
 	isNamed := n.spec.Version != "" && n.spec.Version != config.LatestVersion
@@ -224,7 +246,7 @@ func (n *Creation) chooseVersion(ctx context.Context, api *awsapi.Client, c inve
 	if n.spec.Version == "" && offered.Default != "" {
 		candidates = append([]string{offered.Default}, candidates...)
 	}
-	// Where no version has every image, the pool that lacks one is refused later.
+	// If no version has every AMI, the pool that lacks one is refused later.
 	n.spec.Version = candidates[0]
 	for _, candidate := range candidates {
 		c.Version = candidate
@@ -238,20 +260,21 @@ func (n *Creation) chooseVersion(ctx context.Context, api *awsapi.Client, c inve
 		}
 	}
 	if n.spec.Version != candidates[0] {
-		n.notes = append(n.notes, fmt.Sprintf("The cluster gets Kubernetes %s, because for %s Amazon does not publish the Windows image of every pool.",
-			n.spec.Version, candidates[0]))
+		n.notes = append(n.notes,
+			fmt.Sprintf("The cluster gets Kubernetes %s, because for %s Amazon does not publish a Windows AMI for every pool.",
+				n.spec.Version, candidates[0]))
 	}
 	return nil
 }
 
-// checkVersion is for a version that the file names.
+// checkVersion validates a version that the configuration names.
 func (n *Creation) checkVersion(offered inventory.OfferedVersions) {
 	release := n.spec.Version
 	instead := "Set eks.new.version to " + words.Or(offered.Standard) + ", or leave it out."
 	switch {
 	case slices.Contains(offered.Standard, release):
 	case !slices.Contains(offered.Extended, release):
-		n.block("EKS creates no cluster at Kubernetes "+release+".", instead)
+		n.block("EKS does not create clusters with Kubernetes "+release+".", instead)
 	case n.spec.SupportType == config.StandardSupport:
 		n.block("Kubernetes "+release+" has left standard support on EKS, and the file asks for the support type STANDARD.", instead)
 	default:

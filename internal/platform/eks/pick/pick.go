@@ -23,6 +23,7 @@ func Unique(texts []string) []string {
 	return Distinct(texts, func(text string) string { return text })
 }
 
+// First returns a pointer to the first item that matches, or nil.
 func First[T any](items []T, match func(T) bool) *T {
 	if i := slices.IndexFunc(items, match); i >= 0 {
 		return &items[i]
@@ -30,6 +31,7 @@ func First[T any](items []T, match func(T) bool) *T {
 	return nil
 }
 
+// If returns the text if the condition is true, and otherwise "".
 func If(holds bool, text string) string {
 	if holds {
 		return text
@@ -37,8 +39,10 @@ func If(holds bool, text string) string {
 	return ""
 }
 
+// JoinSorted joins the sorted items with spaces.
 func JoinSorted(items []string) string { return strings.Join(slices.Sorted(slices.Values(items)), " ") }
 
+// Except returns a copy of all without these.
 func Except(all, these []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(these, item) })
 }

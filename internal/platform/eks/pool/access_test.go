@@ -12,7 +12,7 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/resource"
 )
 
-func TestAWriteToAWSAuthThatWasCutOffIsFinished(t *testing.T) {
+func TestAnInterruptedWriteToAWSAuthIsFinished(t *testing.T) {
 	managedBy := func(manager string) *cluster.Object {
 		return &cluster.Object{Meta: metav1.ObjectMeta{ManagedFields: []metav1.ManagedFieldsEntry{{Manager: manager}}}}
 	}
@@ -25,7 +25,7 @@ func TestAWriteToAWSAuthThatWasCutOffIsFinished(t *testing.T) {
 		"there is no aws-auth":      {nil, nil},
 	} {
 		p := plan.New()
-		NewPlanner(&inventory.Inventory{AWSAuth: c.awsAuth}, resource.NewBinder(nil)).Access.PlanRelease(p)
+		NewPlanner(&inventory.Inventory{AWSAuth: c.awsAuth}, resource.NewBinder(nil)).Access.PlanDisown(p)
 		if !slices.Equal(p.IDs(), c.want) {
 			t.Errorf("%s: got the steps %v, want %v", name, p.IDs(), c.want)
 		}

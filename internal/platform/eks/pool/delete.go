@@ -24,13 +24,14 @@ import (
 
 var deletesNodes = cluster.Nodes.Named("", "").Access("get", "list", "delete")
 
-// DeleteGroupStep also drains those of the group's nodes that no step of p does.
+// DeleteGroupStep returns the step that deletes a group. It also drains the nodes that no step of p drains.
 func (pl GroupPlanner) DeleteGroupStep(p *plan.Plan, g inventory.Group, reason string) *plan.Step {
 	nodes := inventory.NodesOfGroup(pl.inv.NodesOfPool(g.Pool), g.Name)
 	drained := slices.DeleteFunc(snapshot.Names(nodes), func(name string) bool { return !maintenance.HasDrain(p, name) })
 	step := &plan.Step{
 		ID: DeleteStep.ID(g.Name), Target: plan.Target{Pool: g.Pool},
-		Description: "Delete " + g.String() + " with its instances", Reason: reason, Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
+		Description: "Delete " + g.String() + " with its instances",
+		Reason:      reason, Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
 		Changes: []plan.Change{{Object: g.Title()}, {Object: "Launch template " + g.Name}},
 		Does:    []impact.Operation{impact.Cordon(snapshot.Names(nodes)), impact.Drain(snapshot.Names(nodes)), impact.RemoveNodes(nodes)},
 	}
@@ -45,7 +46,7 @@ func (pl GroupPlanner) DeleteGroupStep(p *plan.Plan, g inventory.Group, reason s
 		if !keeps {
 			return pl.deleteGroup(ctx, run, api, g, drained)
 		}
-		if err := run.Ledger.Begin(ctx, keepStep.ID(g.Role)); err != nil {
+		if err := run.Ledger.Begin(ctx, keepAccessStep.ID(g.Role)); err != nil {
 			return err
 		}
 		if err := pl.deleteGroup(ctx, run, api, g, drained); err != nil {
@@ -56,8 +57,8 @@ func (pl GroupPlanner) DeleteGroupStep(p *plan.Plan, g inventory.Group, reason s
 	return step
 }
 
-// emptyGroup drains the group's nodes, but for those that are drained, and returns them all.
-// It lists them again after each drain, since an autoscaler may answer the evicted pods with a node of this very group.
+// emptyGroup drains the group's nodes, except for those that are already drained, and returns them all.
+// It lists them again after each drain, because an autoscaler may add a node to this same group for the evicted pods.
 func emptyGroup(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, g inventory.Group, drained []string) ([]corev1.Node, error) {
 	for drained = slices.Clone(drained); ; {
 		nodes, err := listNodes(ctx, run.Client, config.GroupLabel+"="+g.Name)
@@ -88,11 +89,14 @@ func (pl GroupPlanner) deleteGroup(ctx context.Context, run *plan.Run, api *awsa
 	return resource.DeleteTemplate(ctx, run, api, g.Name)
 }
 
-// RemoveTemplates deletes those of a pool that a run left without a group, but for one that is about to get it.
+// RemoveTemplates deletes the pool's launch templates that have no group, except for keep, whose group is about to be created.
 func (pl GroupPlanner) RemoveTemplates(p *plan.Plan, pool, keep string) {
 	for _, t := range pl.inv.Templates {
 		if t.Pool == pool && t.Name != keep && pick.First(pl.inv.Groups, func(g inventory.Group) bool { return g.Name == t.Name }) == nil {
-			step := &plan.Step{ID: DeleteStep.ID(t.Name), Housekeeping: true, Description: "Delete a launch template that no group uses", Changes: []plan.Change{{Object: "Launch template " + t.Name}}}
+			step := &plan.Step{
+				ID: DeleteStep.ID(t.Name), Housekeeping: true, Description: "Delete an unused launch template",
+				Changes: []plan.Change{{Object: "Launch template " + t.Name}},
+			}
 			pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 				return resource.DeleteTemplate(ctx, run, api, t.Name)
 			})
@@ -100,41 +104,44 @@ func (pl GroupPlanner) RemoveTemplates(p *plan.Plan, pool, keep string) {
 	}
 }
 
-// RemoveNode takes out a node that has been drained, unless it goes with its group.
-// It returns the node's instance instead if that runs and is not dormer's to end.
+// RemoveNode removes a drained node, unless it is deleted with its group.
+// If the instance is running and dormer did not launch it, it plans nothing and returns the instance.
 func (pl GroupPlanner) RemoveNode(p *plan.Plan, node *corev1.Node, drained string, wholePool bool) *inventory.Instance {
-	machine := pick.First(pl.inv.Instances, func(i inventory.Instance) bool { return i.Node == node.Name })
+	instance := pick.First(pl.inv.Instances, func(i inventory.Instance) bool { return i.Node == node.Name })
 	g := pick.First(pl.inv.Groups, func(g inventory.Group) bool { return g.Own && g.Name == node.Labels[config.GroupLabel] })
 	switch {
 	case g != nil && wholePool:
-	case g != nil && machine != nil && machine.Group == g.AutoScalingGroup:
+	case g != nil && instance != nil && instance.Group == g.AutoScalingGroup:
 		p.Add(&plan.Step{
 			ID: DeleteStep.ID(node.Name), Target: plan.Target{Object: cluster.Nodes.Named("", node.Name), Pool: g.Pool},
-			Needs: []string{drained}, Description: "End the instance " + machine.ID + ", and delete its Node",
-			Reason: "Its group launches another. For fewer nodes, lower eks.size and apply.", Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
+			Needs: []string{drained}, Description: "Terminate the instance " + instance.ID + ", and delete its Node",
+			Reason: "Its Auto Scaling group launches a replacement. For fewer nodes, lower eks.size and apply.",
+			Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
 			Does: []impact.Operation{impact.RemoveNodes{node}, impact.Replacement(pl.inv.Snapshot, node)},
 			Action: pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-				return terminate(ctx, run, api, pl.inv, []inventory.Instance{*machine}, false)
+				return terminate(ctx, run, api, pl.inv, []inventory.Instance{*instance}, false)
 			}),
 		})
-	case machine != nil && !machine.Terminating && !wholePool:
-		return machine
+	case instance != nil && !instance.Terminating && !wholePool:
+		return instance
 	default:
 		p.Add(steps.DeleteNode(node, drained))
 	}
 	return nil
 }
 
-// DeleteOnceTerminated keeps each Node while its instance exists, since a kubelet whose Node is deleted registers again without the cordon.
-// The steps come last, so that their failure stops no other.
-func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, machines []inventory.Instance, drained map[string]string) {
-	ids, others := pick.Distinct(machines, func(i inventory.Instance) string { return i.ID }), p.Leaves()
-	for _, machine := range machines {
-		step := steps.DeleteNode(pl.inv.Snapshot.Node(machine.Node), drained[machine.Node])
+// DeleteOnceTerminated keeps each Node while its instance exists, because a kubelet whose Node
+// is deleted registers again without the cordon. These steps come last, so that their failure stops no other step.
+func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, instances []inventory.Instance, drained map[string]string) {
+	ids := pick.Distinct(instances, func(i inventory.Instance) string { return i.ID })
+	others := p.Leaves()
+	for _, instance := range instances {
+		step := steps.DeleteNode(pl.inv.Snapshot.Node(instance.Node), drained[instance.Node])
 		step.Needs = pick.Unique(slices.Concat(step.Needs, others))
-		step.Description += ", if its instance has ended"
-		step.Reason = "dormer did not launch " + machine.ID + ", and does not end it. While it exists, the Node stays cordoned and the run stops here. " +
-			"After the drain, run: " + pl.inv.Cluster.TerminateCommand(machine.ID)
+		step.Description += ", if its instance is terminated"
+		step.Reason = "dormer did not launch " + instance.ID +
+			", and does not terminate it. While it exists, the Node stays cordoned and the run stops here. " +
+			"After the drain, run: " + pl.inv.Cluster.TerminateCommand(instance.ID)
 		deleteNode := step.Action
 		step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 			all, err := inventory.DescribeInstances(ctx, api, inventory.Filter("vpc-id", pl.inv.Cluster.VPC))
@@ -142,12 +149,14 @@ func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, machines []inventory.I
 				return err
 			}
 			left := pick.Distinct(all, func(response ec2types.Instance) string {
-				id, ending := aws.ToString(response.InstanceId), response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown
+				id := aws.ToString(response.InstanceId)
+				ending := response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown
 				return pick.If(!ending && slices.Contains(ids, id), id)
 			})
-			if slices.Contains(left, machine.ID) {
-				return fmt.Errorf("%s is drained and stays cordoned, because dormer did not launch its instance. EKS deletes the Node once you have run: %s",
-					machine.Node, pl.inv.Cluster.TerminateCommand(left...))
+			if slices.Contains(left, instance.ID) {
+				return fmt.Errorf("%s is drained and stays cordoned, because dormer did not launch its instance. "+
+					"EKS deletes the Node once you have run: %s",
+					instance.Node, pl.inv.Cluster.TerminateCommand(left...))
 			}
 			return deleteNode.Do(ctx, run)
 		})

@@ -18,7 +18,7 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-func TestAGroupWhoseNodesComeAndGoIsDrainedWhole(t *testing.T) {
+func TestNodesThatJoinDuringADrainAreDrainedToo(t *testing.T) {
 	node := func(name string) *corev1.Node {
 		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{config.GroupLabel: "old"}}}
 	}

@@ -20,7 +20,7 @@ import (
 
 const endpointsStep = "eks/endpoints"
 
-// missingEndpoint is a service that some subnets have no way to.
+// missingEndpoint is a service that some subnets cannot reach.
 type missingEndpoint struct {
 	service string
 	subnets []inventory.Subnet
@@ -42,11 +42,12 @@ func missingEndpoints(inv *inventory.Inventory, pools []Pool) []missingEndpoint 
 	return missing
 }
 
-// endpoint is a gateway on the subnets' route tables for S3, and otherwise an interface in each of their zones.
+// endpoint returns a gateway endpoint on the subnets' route tables for S3, and otherwise an interface endpoint in each of their zones.
 func (g missingEndpoint) endpoint(c inventory.Cluster, own inventory.Tags) resource.VPCEndpoint {
 	e := resource.VPCEndpoint{VPC: c.VPC, Service: c.ServiceName(g.service), Tags: own.Named("dormer-" + c.Name + "-" + g.service)}
 	if g.service == inventory.S3 {
-		e.Kind, e.RouteTables = ec2types.VpcEndpointTypeGateway, pick.Distinct(g.subnets, func(s inventory.Subnet) string { return s.RouteTable })
+		e.Kind = ec2types.VpcEndpointTypeGateway
+		e.RouteTables = pick.Distinct(g.subnets, func(s inventory.Subnet) string { return s.RouteTable })
 		return e
 	}
 	e.Kind = ec2types.VpcEndpointTypeInterface
@@ -56,7 +57,7 @@ func (g missingEndpoint) endpoint(c inventory.Cluster, own inventory.Tags) resou
 	return e
 }
 
-// endpointsSecurityGroup admits all of the VPC, in which an endpoint takes over its service's name.
+// endpointsSecurityGroup allows HTTPS from the whole VPC, because private DNS sends all of its traffic for a service to the endpoint.
 func endpointsSecurityGroup(inv *inventory.Inventory, own inventory.Tags) resource.SecurityGroup {
 	var rules []resource.IngressRule
 	for _, source := range inv.VPCCIDRs {
@@ -65,38 +66,47 @@ func endpointsSecurityGroup(inv *inventory.Inventory, own inventory.Tags) resour
 	return NewSecurityGroup(inv, inv.Cluster.NameFor("vpc_endpoints"), own, rules)
 }
 
-// mayCreateEndpoints reports whether there are gaps for dormer to fill, and blocks the plan for those that it may not.
+// mayCreateEndpoints reports whether dormer must create endpoints. It blocks the plan if some are missing and dormer may not create them.
 func mayCreateEndpoints(inv *inventory.Inventory, p *plan.Plan, missing []missingEndpoint) bool {
 	if len(missing) == 0 || inv.Settings.Endpoints == config.SharedEndpoints {
 		return false
-	} else if inv.Settings.Endpoints == config.CreateEndpoints {
+	}
+	if inv.Settings.Endpoints == config.CreateEndpoints {
 		return true
 	}
-	var names, cutOff []string
+	var names, isolated []string
 	for _, g := range missing {
-		names, cutOff = append(names, inv.Cluster.ServiceName(g.service)), append(cutOff, inventory.SubnetIDs(g.subnets)...)
+		names = append(names, inv.Cluster.ServiceName(g.service))
+		isolated = append(isolated, inventory.SubnetIDs(g.subnets)...)
 	}
-	p.Block(fmt.Sprintf("There is no route out of %s, and %s lacks the endpoints for %s.", words.List(pick.Unique(cutOff)), inv.Cluster.VPC, strings.Join(names, ", ")),
-		"Set eks.endpoints to create, or create them yourself with private DNS. If the nodes reach these services in another VPC or by a proxy, set it to shared.")
+	p.Block(fmt.Sprintf("There is no route to the internet from %s, and %s lacks the VPC endpoints for %s.",
+		words.List(pick.Unique(isolated)), inv.Cluster.VPC, strings.Join(names, ", ")),
+		"Set eks.endpoints to create, or create them yourself with private DNS. "+
+			"If the nodes reach these services through another VPC or a proxy, set it to shared.")
 	return false
 }
 
 func (pl EndpointPlanner) planEndpoints(in steps.Input, p *plan.Plan, pools []Pool) {
 	missing := missingEndpoints(pl.inv, pools)
 	p.Satisfied(endpointsStep)
-	// One that is pending fills its gap, and serves no one yet.
-	owed := len(missing) == 0 && pl.inv.Settings.Endpoints != config.SharedEndpoints &&
-		(in.Ledger.IsUnfinished(endpointsStep) || slices.ContainsFunc(pl.inv.Endpoints, func(e inventory.Endpoint) bool { return e.Own && e.Pending }))
-	if !mayCreateEndpoints(pl.inv, p, missing) && !owed {
+	// A pending endpoint is not missing, but nodes cannot use it yet.
+	pending := slices.ContainsFunc(pl.inv.Endpoints, func(e inventory.Endpoint) bool { return e.Own && e.Pending })
+	unfinished := len(missing) == 0 && pl.inv.Settings.Endpoints != config.SharedEndpoints &&
+		(in.Ledger.IsUnfinished(endpointsStep) || pending)
+	if !mayCreateEndpoints(pl.inv, p, missing) && !unfinished {
 		return
 	}
 	step := &plan.Step{
-		ID: endpointsStep, Description: "Create the VPC endpoints that nodes without a route out need", Tracking: plan.WhileRunning,
-		Reason: "An interface endpoint is paid by the hour, and takes over its service's name in the whole VPC, so it admits all of the VPC.",
+		ID: endpointsStep, Description: "Create the VPC endpoints that nodes without internet access need", Tracking: plan.WhileRunning,
+		Reason: "An interface endpoint is billed by the hour. " +
+			"Its private DNS name applies to the whole VPC, so it allows HTTPS from the whole VPC.",
 	}
 	for _, g := range missing {
 		e := g.endpoint(pl.inv.Cluster, inventory.Tags{})
-		step.Changes = append(step.Changes, plan.Change{Object: "VPC endpoint " + e.Service, After: fmt.Sprintf("%s for %s", e.Kind, strings.Join(slices.Concat(e.Subnets, e.RouteTables), ", "))})
+		step.Changes = append(step.Changes, plan.Change{
+			Object: "VPC endpoint " + e.Service,
+			After:  fmt.Sprintf("%s for %s", e.Kind, strings.Join(slices.Concat(e.Subnets, e.RouteTables), ", ")),
+		})
 	}
 	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 		return pl.createEndpoints(ctx, run, api, missing)
@@ -124,12 +134,17 @@ func (pl EndpointPlanner) createEndpoints(ctx context.Context, run *plan.Run, ap
 	return resource.AwaitEndpoints(ctx, run, api, pl.inv.Cluster, "pending")
 }
 
+// RemoveEndpoints deletes the VPC endpoints that dormer created, and their security group.
 func (pl EndpointPlanner) RemoveEndpoints(p *plan.Plan) {
-	step := &plan.Step{ID: "delete/endpoints", Description: "Delete the VPC endpoints that dormer created", Reason: "Anything else that has come to use them loses its way to these services."}
+	step := &plan.Step{
+		ID: "delete/endpoints", Description: "Delete the VPC endpoints that dormer created",
+		Reason: "Anything else that uses them loses access to these services.",
+	}
 	var ids []string
 	for _, e := range pl.inv.Endpoints {
 		if e.Own {
-			ids, step.Changes = append(ids, e.ID), append(step.Changes, plan.Change{Object: "VPC endpoint " + e.ID + " for " + e.Service})
+			ids = append(ids, e.ID)
+			step.Changes = append(step.Changes, plan.Change{Object: "VPC endpoint " + e.ID + " for " + e.Service})
 		}
 	}
 	sg := pl.inv.OwnSecurityGroup("")

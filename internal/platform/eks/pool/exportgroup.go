@@ -16,7 +16,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// writePool returns its group, which a manual pool lacks.
+// writePool returns the pool's group, or nil for a manual pool.
 func (x *Exporter) writePool(p *plan.Plan, np Pool) *terraform.Block {
 	f, name := x.File("pool-"+np.Name), np.Name
 	r := x.exportRollout(np)
@@ -31,9 +31,12 @@ func (x *Exporter) writePool(p *plan.Plan, np Pool) *terraform.Block {
 	roleName, roleARN := np.roleName(), x.inv.RoleARNOf(np.roleName())
 	if np.EKS.Role == "" {
 		role, attachments := r.nodeRole().HCL(f, name)
-		roleName, roleARN, needs = role.Ref("name"), role.Ref("arn"), append(needs, attachments...)
+		roleName = role.Ref("name")
+		roleARN = role.Ref("arn")
+		needs = append(needs, attachments...)
 	}
-	if theirs := x.inv.AccessEntries[np.roleName()]; !np.IsLinux() && x.inv.Cluster.AuthMode != inventory.AuthConfigMap && (theirs == nil || theirs.Exported) {
+	existing := x.inv.AccessEntries[np.roleName()]
+	if !np.IsLinux() && x.inv.Cluster.AuthMode != inventory.AuthConfigMap && (existing == nil || existing.Exported) {
 		if x.entries[np.roleName()] == nil {
 			x.entries[np.roleName()] = resource.AccessEntry{Cluster: x.ClusterName, Role: roleARN, Tags: r.tags}.HCL(f, name)
 		}
@@ -55,55 +58,65 @@ func (x *Exporter) writePool(p *plan.Plan, np Pool) *terraform.Block {
 	return x.writeGroup(f, r, template.HCL(f, name), roleARN, needs)
 }
 
-func (x *Exporter) writeGroup(f *terraform.File, r rollout, template inventory.TemplateRef, role string, needs []*terraform.Block) (b *terraform.Block) {
-	count, later := "desired_capacity", r.tags.MissingFrom(r.withLaunchTags().tags)
+func (x *Exporter) writeGroup(
+	f *terraform.File, r rollout, template inventory.TemplateRef, role string, needs []*terraform.Block,
+) (b *terraform.Block) {
+	count := "desired_capacity"
+	addedTags := r.tags.MissingFrom(r.withLaunchTags().tags)
 	if r.isManaged() {
 		group := r.managedGroup(template)
-		group.Cluster, group.Role = x.ClusterName, role
-		if group.AmiType != "" && r.Windows == windows.Server2025 {
+		group.Cluster = x.ClusterName
+		group.Role = role
+		if group.AMIType != "" && r.Windows == windows.Server2025 {
 			x.provider = providerFor2025
 		}
-		b, count = group.HCL(f, r.Name), "scaling_config[0].desired_size"
+		b = group.HCL(f, r.Name)
+		count = "scaling_config[0].desired_size"
 	} else {
 		group := r.autoScalingGroup(template)
-		group.PropagatedTags = later
+		group.PropagatedTags = addedTags
 		b = group.HCL(f, r.Name)
-		x.Notes = append(x.Notes, fmt.Sprintf("Terraform ends the instances of pool %s without draining them. Drain them before an apply that replaces %s.", r.Name, b.Address()))
+		x.Notes = append(x.Notes, fmt.Sprintf("Terraform terminates the instances of pool %s without draining them. "+
+			"Drain them before an apply that replaces %s.", r.Name, b.Address()))
 	}
-	lifecycle := b.Comment("Its name follows from what its nodes are made of, so a change makes a new group before the old one goes.").After(needs...).Block("lifecycle").Bool("create_before_destroy", true)
-	if r.keepsCount() {
+	lifecycle := b.Comment("Its name is derived from the settings of its nodes, so a change creates a new one before the old one is deleted.").
+		After(needs...).Block("lifecycle").Bool("create_before_destroy", true)
+	if r.keepsDesiredSize() {
 		lifecycle.Expression("ignore_changes", "["+count+"]")
 	}
 	writeTags := func(these inventory.Tags, propagate bool, comment string) {
 		for _, key := range slices.Sorted(maps.Keys(these)) {
-			// Two of the user's keys can differ only in characters that a resource's name lacks.
+			// Two tag keys can differ only in characters that a Terraform resource name cannot have.
 			name := strings.TrimPrefix(key, inventory.NodeTemplateTag) + pick.If(propagate, fmt.Sprintf("_%.6s", cluster.Digest([]byte(key))))
 			f.Resource("aws_autoscaling_group_tag", r.Name, name).Comment(comment).
 				Text("autoscaling_group_name", b.Ref("resources[0].autoscaling_groups[0].name")).
 				Block("tag").Text("key", key).Expression("value", terraform.Quote(these[key])).Bool("propagate_at_launch", propagate)
 		}
 	}
-	if r.keepsCount() && r.isManaged() && !r.IsLinux() {
-		hints := r.autoscalerTags()
-		maps.DeleteFunc(later, func(key, _ string) bool { return hints[key] != "" })
-		writeTags(hints, false, "From this the autoscaler learns what a node would be like.")
+	if r.keepsDesiredSize() && r.isManaged() && !r.IsLinux() {
+		autoscalerTags := r.autoscalerTags()
+		maps.DeleteFunc(addedTags, func(key, _ string) bool { return autoscalerTags[key] != "" })
+		writeTags(autoscalerTags, false, "Cluster Autoscaler needs this tag to scale up from zero.")
 	}
 	if r.isManaged() {
-		writeTags(later, true, "New instances get this tag from here, since a change to the launch template would replace the nodes.")
+		writeTags(addedTags, true, "New instances get this tag from here, since a change to the launch template would replace the nodes.")
 	}
 	if r.image != "" && !r.EKS.OwnAMI() {
-		x.Notes = append(x.Notes, fmt.Sprintf("Pool %s is held at %s, the newest image now. An export with a newer one replaces its %s.", r.Name, r.image, words.Count(r.group.Sizes.Desired, "node")))
+		x.Notes = append(x.Notes, fmt.Sprintf("Pool %s uses %s, which is the newest AMI now. An export with a newer AMI replaces its %s.",
+			r.Name, r.image, words.Count(r.group.Sizes.Desired, "node")))
 	}
 	return b
 }
 
-// exportRollout is the group that an export holds for a pool. One that Terraform has made keeps its name for as long as it fits.
+// exportRollout chooses the group that an export has for a pool.
+// A group that Terraform created keeps its name as long as it matches the pool.
 func (x *Exporter) exportRollout(np Pool) rollout {
 	r := rollout{Pool: np, group: np.newGroup(), isNew: true}
 	// A group's subnets cannot change, so they are part of its name.
 	r.group.Name = np.groupName(r.group.Name + " " + pick.JoinSorted(inventory.CIDRsOf(r.subnets)))
 	if live := np.exportedGroup(); live != nil && np.hasGroup && live.SourceImage == np.image {
-		r.group, r.isNew = *live, false
+		r.group = *live
+		r.isNew = false
 		if np.IsLinux() && np.followsLatest() {
 			r.release = live.ReleaseVersion
 		}
@@ -113,10 +126,10 @@ func (x *Exporter) exportRollout(np Pool) rollout {
 	r.group.Sizes.Desired, r.group.Sizes.Min, r.group.Sizes.Max = np.EKS.Sizes()
 	if r.isNew {
 		r.old = x.inv.AllGroupsOf(np.Name)
-	} else if np.keepsCount() && np.isManaged() {
-		x.noteCountOutOfBounds(r, count)
+	} else if np.keepsDesiredSize() && np.isManaged() {
+		x.noteSizeOutOfRange(r, count)
 	}
-	if len(r.old) > 0 && np.keepsCount() {
+	if len(r.old) > 0 && np.keepsDesiredSize() {
 		// The new group takes over the work of the old one.
 		largest := slices.MaxFunc(r.old, func(a, b inventory.Group) int { return a.Sizes.Desired - b.Sizes.Desired })
 		r.group.Sizes = r.group.Sizes.WithDesired(largest.Sizes.Desired)
@@ -124,19 +137,21 @@ func (x *Exporter) exportRollout(np Pool) rollout {
 	return r
 }
 
-// noteCountOutOfBounds is for a managed group whose count Terraform ignores. Unlike Auto Scaling, EKS does not move a count into new bounds.
-func (x *Exporter) noteCountOutOfBounds(r rollout, count int) {
+// noteSizeOutOfRange warns about a managed node group whose desired size Terraform ignores.
+// Unlike Auto Scaling, EKS does not move the desired size into a new range.
+func (x *Exporter) noteSizeOutOfRange(r rollout, count int) {
 	within := r.group.Sizes.WithDesired(count)
 	if within.Desired == count {
 		return
 	}
-	x.Notes = append(x.Notes, fmt.Sprintf("Pool %s has a count of %d, and EKS refuses bounds that leave it out. %sBefore Terraform, run: "+
-		"`%s --nodegroup-name %s --scaling-config minSize=%d,desiredSize=%d,maxSize=%d`",
-		r.Name, count, pick.If(within.Desired < count, "A lower count ends nodes without regard to disruption budgets. "),
-		x.inv.Cluster.EKSCommand("update-nodegroup-config"), r.group.Name, within.Min, within.Desired, within.Max))
+	x.Notes = append(x.Notes,
+		fmt.Sprintf("Pool %s has a desired size of %d, and EKS rejects a minimum or maximum that excludes it. %sBefore Terraform, run: "+
+			"`%s --nodegroup-name %s --scaling-config minSize=%d,desiredSize=%d,maxSize=%d`",
+			r.Name, count, pick.If(within.Desired < count, "A lower desired size terminates nodes without regard to PodDisruptionBudgets. "),
+			x.inv.Cluster.EKSCommand("update-nodegroup-config"), r.group.Name, within.Min, within.Desired, within.Max))
 }
 
-// withLaunchTags has the tags of the group's launch template. EKS replaces a group's nodes when Terraform changes that.
+// withLaunchTags uses the tags of the existing launch template, because EKS replaces the nodes when Terraform changes the template.
 func (r rollout) withLaunchTags() rollout {
 	r.Pool = r.withTagsOf(r.group)
 	return r

@@ -15,16 +15,17 @@ import (
 
 const nodeGroupLabel = "eks.amazonaws.com/nodegroup"
 
-// predictNodes foresees the nodes that bring a pool's group to a size. They are like the pool's present ones, as far as the file allows.
+// predictNodes predicts the nodes that are added when a group scales to a size.
+// They resemble the pool's current nodes, as far as the configuration allows.
 func (r rollout) predictNodes(size int) []impact.Operation {
 	inZones := slices.DeleteFunc(slices.Clone(r.nodes), func(node *corev1.Node) bool {
 		return !slices.ContainsFunc(r.subnets, func(s inventory.Subnet) bool { return s.Zone == node.Labels[corev1.LabelTopologyZone] })
 	})
-	like := inZones
+	similar := inZones
 	if len(inZones) == 0 {
-		like = r.nodes
+		similar = r.nodes
 	}
-	nodes := impact.NewNodes(r.Pool.Pool, r.group.Name, size-len(inventory.NodesOfGroup(r.nodes, r.group.Name)), like)
+	nodes := impact.NewNodes(r.Pool.Pool, r.group.Name, size-len(inventory.NodesOfGroup(r.nodes, r.group.Name)), similar)
 	for i, node := range nodes {
 		node.Labels[config.GroupLabel], node.Labels[nodeGroupLabel] = r.group.Name, r.group.Name
 		if len(inZones) == 0 && len(r.subnets) > 0 {
@@ -35,17 +36,17 @@ func (r rollout) predictNodes(size int) []impact.Operation {
 		}
 		limitAllocatable(node, r.Pool)
 	}
-	return []impact.Operation{nodes.WithDaemonSetsOf(r.inv.Snapshot, like)}
+	return []impact.Operation{nodes.WithDaemonSetsOf(r.inv.Snapshot, similar)}
 }
 
-// limitAllocatable leaves a node no more for pods than the pool's kubelet will.
+// limitAllocatable lowers a node's allocatable pods and memory to what the pool's kubelet will offer.
 func limitAllocatable(node *corev1.Node, np Pool) {
-	room := node.Status.Allocatable
-	if room == nil {
+	allocatable := node.Status.Allocatable
+	if allocatable == nil {
 		return
 	}
 	if np.EKS.MaxPods > 0 {
-		room[corev1.ResourcePods] = *apiresource.NewQuantity(int64(np.EKS.MaxPods), apiresource.DecimalSI)
+		allocatable[corev1.ResourcePods] = *apiresource.NewQuantity(int64(np.EKS.MaxPods), apiresource.DecimalSI)
 	}
 	kind := np.inv.InstanceTypes[node.Labels[corev1.LabelInstanceTypeStable]]
 	if kind == nil || kind.Capacity.Memory().IsZero() || np.reservedMemory() == "" {
@@ -53,8 +54,8 @@ func limitAllocatable(node *corev1.Node, np Pool) {
 	}
 	memory := kind.Capacity.Memory().DeepCopy()
 	memory.Sub(apiresource.MustParse(np.reservedMemory()))
-	if memory.Cmp(*room.Memory()) < 0 {
-		room[corev1.ResourceMemory] = memory
+	if memory.Cmp(*allocatable.Memory()) < 0 {
+		allocatable[corev1.ResourceMemory] = memory
 	}
 }
 
@@ -70,25 +71,29 @@ func moveToZone(node *corev1.Node, zone string) {
 
 // setInstanceType gives a node the size of an instance type.
 func setInstanceType(inv *inventory.Inventory, node *corev1.Node, name string) {
-	node.Labels[corev1.LabelInstanceTypeStable], node.Status.Allocatable = name, nil
+	node.Labels[corev1.LabelInstanceTypeStable] = name
+	node.Status.Allocatable = nil
 	if known := inv.InstanceTypes[name]; known != nil {
 		node.Status.Allocatable = known.Capacity.DeepCopy()
 	}
 }
 
-// IfEmpty is what the deletion of a group means if its pool has no node. listed is the pool in the file, or only its name.
-// after is the pool that takes the group's place, or nil.
-func IfEmpty(inv *inventory.Inventory, g inventory.Group, listed config.Pool, after *config.Pool) []impact.Operation {
+// EmptyPoolImpact returns the impact of deleting a group whose pool has no nodes.
+// listed is the pool in the configuration, or only its name.
+// after is the pool that replaces the group, or nil.
+func EmptyPoolImpact(inv *inventory.Inventory, g inventory.Group, listed config.Pool, after *config.Pool) []impact.Operation {
 	before := listed
 	before.Windows = cmp.Or(g.NodeTemplate.Release, listed.Windows)
 	if len(inv.NodesOfPool(g.Pool)) > 0 || before.Windows == 0 && !g.Linux {
 		return nil
 	}
 	if g.NodeTemplate.Known {
-		before.Labels, before.Taints = g.NodeTemplate.Labels, g.NodeTemplate.Taints
+		before.Labels = g.NodeTemplate.Labels
+		before.Taints = g.NodeTemplate.Taints
 	}
 	if len(g.NodeTemplate.Types) > 0 {
-		before.EKS.InstanceTypes, before.EKS.Spot = g.NodeTemplate.Types, g.NodeTemplate.Spot
+		before.EKS.InstanceTypes = g.NodeTemplate.Types
+		before.EKS.Spot = g.NodeTemplate.Spot
 	}
 	return []impact.Operation{impact.EmptyPool{Before: &before, After: after}}
 }

@@ -30,19 +30,20 @@ func (r rollout) describeGroup() string {
 		r.desiredOptions(inventory.GroupOptions{}).String()
 }
 
-// describeTemplate names the user's commands by a digest, since they may hold a secret.
+// describeTemplate shows the user's commands as a digest, because they may contain a secret.
 func (r rollout) describeTemplate() string {
 	shown := r.Pool
 	if commands := r.EKS.PreBootstrapCommands; len(commands) > 0 {
 		shown.EKS.PreBootstrapCommands = []string{"# eks.preBootstrapCommands, with the digest " + cluster.Digest(cluster.JSON(commands))}
 	}
-	return fmt.Sprintf("volume: %d GiB %s, encrypted with %s\nmetadata: IMDSv2 only, with a hop limit of %d\nsecurityGroups: %s\nkeyPair: %s\ntags: %s\n%s",
+	return fmt.Sprintf("volume: %d GiB %s, encrypted with %s\n"+
+		"metadata: IMDSv2 only, with a hop limit of %d\nsecurityGroups: %s\nkeyPair: %s\ntags: %s\n%s",
 		r.EKS.VolumeSize, r.EKS.VolumeType, cmp.Or(r.EKS.KMSKey, "the account's default key"), r.hopLimit,
 		strings.Join(append(r.sharedSecurityGroups(), r.resourceName), ", "),
 		cmp.Or(r.EKS.KeyPair, "none"), r.instanceTags(), pick.If(!r.IsLinux(), "userData:\n"+shown.userData(r.group.Name)))
 }
 
-// autoscalerTags tell Cluster Autoscaler what a node would be like, without which it never grows a Windows group from none.
+// autoscalerTags describe a node to Cluster Autoscaler, which otherwise never scales a Windows group up from zero.
 func (r rollout) autoscalerTags() inventory.Tags {
 	all := inventory.Tags{}
 	fewest := r.podsOn(r.EKS.InstanceTypes[0])
@@ -53,9 +54,10 @@ func (r rollout) autoscalerTags() inventory.Tags {
 	for key, value := range placement.RuntimeClass(r.Windows, nil).Scheduling.NodeSelector {
 		all[inventory.NodeTemplateTag+"label/"+key] = value
 	}
-	// Of a managed group, EKS tells it the rest.
+	// For a managed node group, the autoscaler gets the rest from EKS.
 	if !r.isManaged() && r.EKS.Autoscaler {
-		all[inventory.AutoscalerTag+"enabled"], all[inventory.AutoscalerTag+r.inv.Cluster.Name] = "true", "owned"
+		all[inventory.AutoscalerTag+"enabled"] = "true"
+		all[inventory.AutoscalerTag+r.inv.Cluster.Name] = "owned"
 		for key, value := range r.NodeLabels() {
 			all[inventory.NodeTemplateTag+"label/"+key] = value
 		}
@@ -66,12 +68,12 @@ func (r rollout) autoscalerTags() inventory.Tags {
 	return all
 }
 
-// launch makes a new group, and waits for its first node.
+// launch creates a new group, and waits for its first node.
 func (r rollout) launch(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	if err := r.startGroup(ctx, run, api); err != nil || !r.isManaged() || r.IsLinux() {
 		return err
 	}
-	// A node group's tags do not reach its Auto Scaling group, where the autoscaler looks.
+	// A node group's tags are not copied to its Auto Scaling group, where the autoscaler reads them.
 	live, err := resource.ExistingGroup(r.inv.Cluster, r.group).Describe(ctx, api)
 	if err != nil || live == nil || live.AutoScalingGroup == "" || live.HasAutoscalerTags {
 		return err
@@ -96,25 +98,26 @@ func (r rollout) startGroup(ctx context.Context, run *plan.Run, api *awsapi.Clie
 		template, err := r.createTemplate(ctx, run, api)
 		if err != nil {
 			return err
-		} else if r.isManaged() {
+		}
+		if r.isManaged() {
 			return r.managedGroup(inventory.TemplateRef{ID: template, Version: "1"}).Create(ctx, run, api)
 		}
 		scaling := r.autoScalingGroup(inventory.TemplateRef{ID: template, Version: "1"})
 		if err := scaling.Create(ctx, run, api); err != nil {
 			return err
 		}
-		// No process can be suspended by the call that creates a group.
+		// The call that creates an Auto Scaling group cannot suspend processes.
 		return resource.ExistingGroup(r.inv.Cluster, r.group).Suspend(ctx, run, api, inventory.GroupOptions{}, scaling.Options)
 	})
 }
 
-// createTemplate makes the group's own template, which never gets a second version, and returns its ID.
+// createTemplate creates the group's launch template and returns its ID. The template never gets a second version.
 func (r rollout) createTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client) (id string, err error) {
 	sg, err := resource.FindSecurityGroup(ctx, run, api, r.inv.Cluster, r.Name)
 	if err != nil {
 		return "", err
 	}
-	// A failed group of this name took its template with it.
+	// If a failed group had this name, its template was deleted with it.
 	failed := slices.ContainsFunc(r.inv.Groups, func(g inventory.Group) bool { return g.Name == r.group.Name })
 	if !failed && slices.Contains(r.inv.Templates, inventory.LaunchTemplate{Ownership: r.group.Ownership, Name: r.group.Name}) {
 		id, err = r.reuseTemplate(ctx, run, api)
@@ -128,14 +131,15 @@ func (r rollout) createTemplate(ctx context.Context, run *plan.Run, api *awsapi.
 	return resource.FindTemplate(ctx, run, api, r.inv.Cluster, r.group.Name)
 }
 
-// reuseTemplate gives the ID of a template that a run left without its group, or deletes it and gives none.
-// Its name stands for all that it holds, but for the hop limit and the certificate authorities.
+// reuseTemplate returns the ID of a template that an interrupted run left, or deletes it and returns "" if it is outdated.
+// Its name covers all of its content except for the hop limit and the certificate authorities.
 func (r rollout) reuseTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client) (id string, err error) {
 	id, err = resource.FindTemplate(ctx, run, api, r.inv.Cluster, r.group.Name)
 	if err != nil {
 		return "", err
 	}
-	left, err := inventory.AddTemplate(ctx, api, r.inv.Cluster, &inventory.Group{Template: inventory.TemplateRef{ID: id, Version: "1"}})
+	left, err := inventory.WithTemplateDetails(ctx, api, r.inv.Cluster,
+		&inventory.Group{Template: inventory.TemplateRef{ID: id, Version: "1"}})
 	if err != nil || left.HopLimit == r.hopLimit && !left.StaleCA {
 		return id, err
 	}
@@ -144,7 +148,8 @@ func (r rollout) reuseTemplate(ctx context.Context, run *plan.Run, api *awsapi.C
 
 func (r rollout) launchTemplate(sg string) resource.LaunchTemplate {
 	t := resource.LaunchTemplate{
-		Name: r.group.Name, Device: cmp.Or(r.inv.Images[r.image].RootDevice, "/dev/sda1"), Spec: r.EKS, SecurityGroups: append(r.sharedSecurityGroups(), sg),
+		Name: r.group.Name, Device: cmp.Or(r.inv.Images[r.image].RootDevice, "/dev/sda1"),
+		Spec: r.EKS, SecurityGroups: append(r.sharedSecurityGroups(), sg),
 		UserData: r.userData(r.group.Name), Tags: r.tags, InstanceTags: r.instanceTags(), HopLimit: r.hopLimit,
 	}
 	if r.IsLinux() {
@@ -154,35 +159,41 @@ func (r rollout) launchTemplate(sg string) resource.LaunchTemplate {
 		t.Image = r.image
 	}
 	if !r.isManaged() {
-		t.InstanceType, t.Profile = r.EKS.InstanceTypes[0], r.resourceName
+		t.InstanceType = r.EKS.InstanceTypes[0]
+		t.Profile = r.resourceName
 	}
 	return t
 }
 
 func (r rollout) managedGroup(template inventory.TemplateRef) resource.ManagedGroup {
 	g := resource.ManagedGroup{
-		Cluster: r.inv.Cluster.Name, Name: r.group.Name, Role: r.inv.RoleARNOf(r.roleName()), Subnets: inventory.SubnetIDs(r.subnets), Types: r.EKS.InstanceTypes,
+		Cluster: r.inv.Cluster.Name, Name: r.group.Name, Role: r.inv.RoleARNOf(r.roleName()),
+		Subnets: inventory.SubnetIDs(r.subnets), Types: r.EKS.InstanceTypes,
 		Capacity: r.capacityType(), Sizes: r.group.Sizes, Template: template, Taints: r.NodeTaints(),
-		Labels: inventory.Tags(r.NodeLabels()).With(inventory.Tags{config.GroupLabel: r.group.Name}), Tags: r.groupTags(), Options: r.desiredOptions(inventory.GroupOptions{}),
+		Labels: inventory.Tags(r.NodeLabels()).With(inventory.Tags{config.GroupLabel: r.group.Name}),
+		Tags:   r.groupTags(), Options: r.desiredOptions(inventory.GroupOptions{}),
 	}
 	if r.IsLinux() && r.followsLatest() {
 		g.Release = r.release
 	}
 	switch {
 	case r.IsLinux() && r.inv.InstanceTypes[r.EKS.InstanceTypes[0]].X86:
-		g.AmiType = ekstypes.AMITypesAl2023X8664Standard
+		g.AMIType = ekstypes.AMITypesAl2023X8664Standard
 	case r.IsLinux():
-		g.AmiType = ekstypes.AMITypesAl2023Arm64Standard
+		g.AMIType = ekstypes.AMITypesAl2023Arm64Standard
 	case r.isStock():
-		g.AmiType, g.Release = ekstypes.AMITypes(fmt.Sprintf("WINDOWS_%s_%d_x86_64", strings.ToUpper(r.EKS.Edition), r.Windows)), r.release
+		g.AMIType = ekstypes.AMITypes(fmt.Sprintf("WINDOWS_%s_%d_x86_64", strings.ToUpper(r.EKS.Edition), r.Windows))
+		g.Release = r.release
 	}
 	return g
 }
 
 func (r rollout) autoScalingGroup(template inventory.TemplateRef) resource.AutoScalingGroup {
 	return resource.AutoScalingGroup{
-		Name: r.group.Name, Subnets: inventory.SubnetIDs(r.subnets), Types: r.EKS.InstanceTypes, Spot: r.EKS.Spot, Sizes: r.group.Sizes, Template: template,
-		Tags: r.groupTags().With(r.autoscalerTags()).With(inventory.Tags{r.inv.Cluster.KubernetesTag(): "owned"}), Options: r.desiredOptions(inventory.GroupOptions{}),
+		Name: r.group.Name, Subnets: inventory.SubnetIDs(r.subnets),
+		Types: r.EKS.InstanceTypes, Spot: r.EKS.Spot, Sizes: r.group.Sizes, Template: template,
+		Tags:    r.groupTags().With(r.autoscalerTags()).With(inventory.Tags{r.inv.Cluster.KubernetesTag(): "owned"}),
+		Options: r.desiredOptions(inventory.GroupOptions{}),
 	}
 }
 
@@ -192,7 +203,7 @@ func (r rollout) scale(ctx context.Context, run *plan.Run, api *awsapi.Client) e
 			return nil
 		}
 		return resource.ExistingGroup(r.inv.Cluster, r.group).Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
-			if r.keepsCount() {
+			if r.keepsDesiredSize() {
 				return r.target.WithDesired(max(r.minDesired, now.Desired))
 			}
 			return r.target
@@ -200,7 +211,7 @@ func (r rollout) scale(ctx context.Context, run *plan.Run, api *awsapi.Client) e
 	})
 }
 
-// shrink ends the very instances that were drained. Lowering the count would let Auto Scaling pick others.
+// shrink terminates exactly the instances that were drained. Lowering the desired size would let Auto Scaling pick others.
 func (r rollout) shrink(ctx context.Context, run *plan.Run, api *awsapi.Client, leaving []inventory.Instance) error {
 	if r.target.Min < r.group.Sizes.Min {
 		if err := resource.ExistingGroup(r.inv.Cluster, r.group).Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
@@ -215,10 +226,12 @@ func (r rollout) shrink(ctx context.Context, run *plan.Run, api *awsapi.Client, 
 	return resource.ExistingGroup(r.inv.Cluster, r.group).Resize(ctx, run, api, func(inventory.Sizes) inventory.Sizes { return r.target })
 }
 
-// terminate ends instances of a group, which replaces them unless it is to be smaller, and deletes their Nodes.
-func terminate(ctx context.Context, run *plan.Run, api *awsapi.Client, inv *inventory.Inventory, instances []inventory.Instance, smaller bool) error {
+// terminate terminates instances of a group and deletes their Nodes. The group replaces them unless decrement is set.
+func terminate(
+	ctx context.Context, run *plan.Run, api *awsapi.Client, inv *inventory.Inventory, instances []inventory.Instance, decrement bool,
+) error {
 	for _, i := range instances {
-		if err := resource.TerminateInstance(ctx, run, api, i, smaller); err != nil {
+		if err := resource.TerminateInstance(ctx, run, api, i, decrement); err != nil {
 			return err
 		}
 	}

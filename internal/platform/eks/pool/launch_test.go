@@ -36,7 +36,9 @@ func (silent) Ended(*plan.Step, error) {}
 func inStep(t *testing.T, api *awsapi.Client, do resource.Action) (notes string, err error) {
 	p := plan.New()
 	resource.NewBinder(api).Then(p, plan.Changes, &plan.Step{ID: "step"}, do)
-	executor := plan.Executor{Observer: silent{}, Parallel: 1, Timeout: time.Minute, Confirm: func(context.Context, *plan.Plan) error { return nil }}
+	executor := plan.Executor{Observer: silent{}, Parallel: 1, Timeout: time.Minute, Confirm: func(context.Context, *plan.Plan) error {
+		return nil
+	}}
 	results, err := executor.Execute(t.Context(), p, func(context.Context) (*plan.Plan, error) { return p, nil })
 	for _, result := range results {
 		notes += strings.Join(result.Notes, "\n")
@@ -66,13 +68,17 @@ func poolWith(k *inventory.Inventory, spec config.EKSPool) Pool {
 func TestOnlyWhatTheFileSuspendsNeedsThePermission(t *testing.T) {
 	k := testCluster()
 	api := &awsapi.Client{Scaling: &awsapi.Scaling{
-		SuspendProcesses: func(context.Context, *autoscaling.SuspendProcessesInput, ...func(*autoscaling.Options)) (*autoscaling.SuspendProcessesOutput, error) {
-			return nil, &smithy.OperationError{ServiceID: "Auto Scaling", OperationName: "SuspendProcesses", Err: &smithy.GenericAPIError{Code: "AccessDenied"}}
+		SuspendProcesses: func(context.Context, *autoscaling.SuspendProcessesInput,
+			...func(*autoscaling.Options)) (*autoscaling.SuspendProcessesOutput, error) {
+			return nil, &smithy.OperationError{
+				ServiceID: "Auto Scaling", OperationName: "SuspendProcesses", Err: &smithy.GenericAPIError{Code: "AccessDenied"},
+			}
 		},
 	}}
 	suspending := func(processes ...string) (string, error) {
 		return inStep(t, api, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			return resource.ExistingGroup(k.Cluster, inventory.Group{Name: "group"}).Suspend(ctx, run, api, inventory.GroupOptions{}, inventory.GroupOptions{Suspended: processes})
+			return resource.ExistingGroup(k.Cluster, inventory.Group{Name: "group"}).Suspend(ctx,
+				run, api, inventory.GroupOptions{}, inventory.GroupOptions{Suspended: processes})
 		})
 	}
 	const denial = "AWS denies you autoscaling:SuspendProcesses"
@@ -91,7 +97,9 @@ func TestMaxUnavailableNeverExceedsTheMaximum(t *testing.T) {
 	k := testCluster()
 	api := &awsapi.Client{EKS: &awsapi.EKS{
 		DescribeNodegroup: answering[ekssdk.Options](func(*ekssdk.DescribeNodegroupInput) *ekssdk.DescribeNodegroupOutput {
-			return &ekssdk.DescribeNodegroupOutput{Nodegroup: &ekstypes.Nodegroup{ScalingConfig: resource.ScalingConfig(inventory.Sizes{Min: 2, Desired: 2, Max: int(maxSize)})}}
+			return &ekssdk.DescribeNodegroupOutput{
+				Nodegroup: &ekstypes.Nodegroup{ScalingConfig: resource.ScalingConfig(inventory.Sizes{Min: 2, Desired: 2, Max: int(maxSize)})},
+			}
 		}),
 		UpdateNodegroupConfig: answering[ekssdk.Options](func(in *ekssdk.UpdateNodegroupConfigInput) *ekssdk.UpdateNodegroupConfigOutput {
 			if in.ScalingConfig != nil {
@@ -111,10 +119,13 @@ func TestMaxUnavailableNeverExceedsTheMaximum(t *testing.T) {
 	}}
 	// Each edit follows the one before.
 	for _, edit := range []struct{ size, limit, want int }{{2, 3, 2}, {6, 4, 4}, {1, 0, 1}} {
-		live := inventory.Group{Managed: true, Sizes: inventory.Sizes{Min: 2, Desired: 2, Max: int(maxSize)}, Options: inventory.GroupOptions{MaxUnavailable: int(unavailable)}}
-		wanted := poolWith(k, config.EKSPool{Size: &edit.size, MaxUnavailable: edit.limit}).desiredOptions(live.Options)
+		live := inventory.Group{
+			Managed: true, Sizes: inventory.Sizes{Min: 2, Desired: 2, Max: int(maxSize)},
+			Options: inventory.GroupOptions{MaxUnavailable: int(unavailable)},
+		}
+		desired := poolWith(k, config.EKSPool{Size: &edit.size, MaxUnavailable: edit.limit}).desiredOptions(live.Options)
 		_, err := inStep(t, api, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			return resource.ExistingGroup(k.Cluster, live).SetOptions(ctx, run, api, wanted)
+			return resource.ExistingGroup(k.Cluster, live).SetOptions(ctx, run, api, desired)
 		})
 		if err != nil || int(unavailable) != edit.want {
 			t.Errorf("%+v: got %d and %v", edit, unavailable, err)
@@ -122,7 +133,7 @@ func TestMaxUnavailableNeverExceedsTheMaximum(t *testing.T) {
 	}
 }
 
-func TestATemplateThatARunLeftIsReusedOnlyIfItFits(t *testing.T) {
+func TestALeftoverTemplateIsReusedOnlyIfItMatches(t *testing.T) {
 	for name, left := range map[string]struct {
 		hopLimit  int32
 		authority string
@@ -134,7 +145,7 @@ func TestATemplateThatARunLeftIsReusedOnlyIfItFits(t *testing.T) {
 	} {
 		var writes []string
 		k := testCluster()
-		own := k.Cluster.OwnTags("win").ForEC2()
+		own := k.Cluster.OwnTags("win").ToEC2()
 		api := &awsapi.Client{EC2: &awsapi.EC2{
 			DescribeSecurityGroups: answering[ec2.Options](func(*ec2.DescribeSecurityGroupsInput) *ec2.DescribeSecurityGroupsOutput {
 				return &ec2.DescribeSecurityGroupsOutput{SecurityGroups: []ec2types.SecurityGroup{{GroupId: new("sg-1"), Tags: own}}}
@@ -142,14 +153,15 @@ func TestATemplateThatARunLeftIsReusedOnlyIfItFits(t *testing.T) {
 			DescribeLaunchTemplates: answering[ec2.Options](func(*ec2.DescribeLaunchTemplatesInput) *ec2.DescribeLaunchTemplatesOutput {
 				return &ec2.DescribeLaunchTemplatesOutput{LaunchTemplates: []ec2types.LaunchTemplate{{LaunchTemplateId: new("lt-1"), Tags: own}}}
 			}),
-			DescribeLaunchTemplateVersions: answering[ec2.Options](func(*ec2.DescribeLaunchTemplateVersionsInput) *ec2.DescribeLaunchTemplateVersionsOutput {
-				text := inventory.UserData(inventory.Cluster{CA: encodedCA(left.authority)}, nil, []string{"--v=2"})
-				data := &ec2types.ResponseLaunchTemplateData{
-					UserData:        new(base64.StdEncoding.EncodeToString([]byte(text))),
-					MetadataOptions: &ec2types.LaunchTemplateInstanceMetadataOptions{HttpPutResponseHopLimit: &left.hopLimit},
-				}
-				return &ec2.DescribeLaunchTemplateVersionsOutput{LaunchTemplateVersions: []ec2types.LaunchTemplateVersion{{LaunchTemplateData: data}}}
-			}),
+			DescribeLaunchTemplateVersions: answering[ec2.Options](
+				func(*ec2.DescribeLaunchTemplateVersionsInput) *ec2.DescribeLaunchTemplateVersionsOutput {
+					text := inventory.UserData(inventory.Cluster{CA: encodedCA(left.authority)}, nil, []string{"--v=2"})
+					data := &ec2types.ResponseLaunchTemplateData{
+						UserData:        new(base64.StdEncoding.EncodeToString([]byte(text))),
+						MetadataOptions: &ec2types.LaunchTemplateInstanceMetadataOptions{HttpPutResponseHopLimit: &left.hopLimit},
+					}
+					return &ec2.DescribeLaunchTemplateVersionsOutput{LaunchTemplateVersions: []ec2types.LaunchTemplateVersion{{LaunchTemplateData: data}}}
+				}),
 			DeleteLaunchTemplate: answering[ec2.Options](func(*ec2.DeleteLaunchTemplateInput) *ec2.DeleteLaunchTemplateOutput {
 				writes = append(writes, "delete")
 				return nil
@@ -173,10 +185,10 @@ func TestATemplateThatARunLeftIsReusedOnlyIfItFits(t *testing.T) {
 	}
 }
 
-func TestAPoolOfSizeZeroHasNoRoomToGrow(t *testing.T) {
+func TestAPoolOfSizeZeroCannotScale(t *testing.T) {
 	for name, test := range map[string]struct {
-		spec config.EKSPool
-		room bool
+		spec        config.EKSPool
+		allocatable bool
 	}{
 		"size 0":              {config.EKSPool{Size: new(0)}, false},
 		"minSize 0":           {config.EKSPool{MinSize: new(0)}, false},
@@ -185,8 +197,8 @@ func TestAPoolOfSizeZeroHasNoRoomToGrow(t *testing.T) {
 		"a size, and no more": {config.EKSPool{Size: new(2)}, false},
 	} {
 		np := poolWith(testCluster(), test.spec)
-		if np.hasRoom() != test.room || np.keepsCount() != (test.room && test.spec.Size == nil) {
-			t.Errorf("%s: it has room: %t, and keeps its count: %t", name, np.hasRoom(), np.keepsCount())
+		if np.canScale() != test.allocatable || np.keepsDesiredSize() != (test.allocatable && test.spec.Size == nil) {
+			t.Errorf("%s: it has room: %t, and keeps its count: %t", name, np.canScale(), np.keepsDesiredSize())
 		}
 	}
 }

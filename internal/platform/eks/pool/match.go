@@ -13,18 +13,21 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
-// settingsDigest is a digest of all that a node keeps from its launch, but for a stock image's date.
-// Its tags count too, though a change to them replaces no node: see isMadeFrom.
-// It goes by the file and not by what is looked up, and must stay the same in every release: a new one replaces the nodes.
+// settingsDigest is a digest of every setting that is fixed when a node launches, except for the date of a stock AMI.
+// It includes the tags, though changing them replaces no node: see isCreatedFrom.
+// It depends only on the configuration and the cluster, and must stay the same in every release, because a new digest replaces the nodes.
 func (p Pool) settingsDigest() string {
 	spec := p.EKS
 	settings := inventory.Tags{
 		"group": spec.Group, "windows": fmt.Sprint(p.Windows), "image": spec.AMI, "types": strings.Join(spec.InstanceTypes, " "),
-		"subnets": pick.JoinSorted(spec.Subnets), "securityGroups": pick.JoinSorted(spec.SecurityGroups), "role": spec.Role, "keyPair": spec.KeyPair,
+		"subnets":        pick.JoinSorted(spec.Subnets),
+		"securityGroups": pick.JoinSorted(spec.SecurityGroups), "role": spec.Role, "keyPair": spec.KeyPair,
 		"volume": fmt.Sprint(spec.VolumeSize, " ", spec.VolumeType, " ", spec.KMSKey), "reserved": spec.ReservedMemory,
-		"commands": strings.Join(spec.PreBootstrapCommands, "\x00"), "labels": inventory.Tags(p.Labels).String(), "taints": pick.JoinSorted(p.Taints), "tags": p.tags.String(),
+		"commands": strings.Join(spec.PreBootstrapCommands, "\x00"),
+		"labels":   inventory.Tags(p.Labels).String(), "taints": pick.JoinSorted(p.Taints), "tags": p.tags.String(),
 		"egress": p.egress.Digest, "zones": pick.JoinSorted(spec.Zones), "public": strconv.FormatBool(spec.PublicSubnets),
-		"spot": strconv.FormatBool(spec.Spot), "prefixes": strconv.FormatBool(p.inv.UsesPrefixes() && !p.IsLinux()), "autoscaler": strconv.FormatBool(spec.Autoscaler && !p.isManaged()),
+		"spot": strconv.FormatBool(spec.Spot), "prefixes": strconv.FormatBool(p.inv.UsesPrefixes() && !p.IsLinux()),
+		"autoscaler": strconv.FormatBool(spec.Autoscaler && !p.isManaged()),
 	}
 	if spec.MaxPods > 0 {
 		settings["maxPods"] = strconv.Itoa(spec.MaxPods)
@@ -32,20 +35,23 @@ func (p Pool) settingsDigest() string {
 	if !spec.OwnAMI() {
 		settings["image"] = spec.Edition + " " + p.inv.Cluster.Version
 	}
-	// What is unset does not count, so that a setting can be added later.
+	// Unset values are left out, so that a later release can add a setting without changing the digest.
 	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" || value == "false" })
 	return "v1-" + cluster.Digest(cluster.JSON(settings))
 }
 
-// newGroup is the group that the pool would get today. Its name follows from what it is made of.
+// newGroup returns the group that the pool would get today. Its name is derived from its settings and its AMI.
 func (p Pool) newGroup() inventory.Group {
 	settings := p.settingsDigest()
 	name := p.groupName(p.inv.Cluster.ARN + " " + settings + " " + p.image)
-	return inventory.Group{Ownership: inventory.OwnedBy(p.Name), Name: name, Managed: p.isManaged(), Role: p.roleName(), SettingsDigest: settings, SourceImage: p.image}
+	return inventory.Group{
+		Ownership: inventory.OwnedBy(p.Name), Name: name, Managed: p.isManaged(),
+		Role: p.roleName(), SettingsDigest: settings, SourceImage: p.image,
+	}
 }
 
-// currentGroup finds the group that is as the file says, if any, and lists the pool's others.
-// A stock image stays until it goes private, unless the file asks for the latest.
+// currentGroup finds the group that matches the configuration, if any, and lists the pool's other groups.
+// A stock AMI is kept until it becomes private, unless the configuration asks for the latest.
 func (p Pool) currentGroup() (current *inventory.Group, others []inventory.Group) {
 	others = p.inv.GroupsOf(p.Name)
 	for i, g := range slices.Backward(others) {
@@ -57,13 +63,14 @@ func (p Pool) currentGroup() (current *inventory.Group, others []inventory.Group
 	return nil, others
 }
 
-// needsGroup reports whether no group of the pool is as the file asks.
+// needsGroup reports whether no group of the pool matches the configuration.
 func (p Pool) needsGroup() bool {
 	current, _ := p.currentGroup()
 	return current == nil
 }
 
-// chooseHopLimit keeps a new pool's pods from the node's role. Pods may rely on that role in a pool that exists, so there only the file ends it.
+// chooseHopLimit blocks the pods of a new pool from using the node's role.
+// The pods of an existing pool may rely on that role, so its hop limit changes only if the configuration says so.
 func (p Pool) chooseHopLimit() int {
 	if asked := p.EKS.DisablePodIMDS; asked != nil {
 		return map[bool]int{true: inventory.HopLimitHostOnly, false: inventory.HopLimitPods}[*asked]
@@ -81,7 +88,7 @@ func (p Pool) chooseHopLimit() int {
 
 func (p Pool) followsLatest() bool { return p.EKS.AMI == config.LatestAMI }
 
-// withTagsOf is the pool with the tags that the file had when the group was made.
+// withTagsOf returns the pool with the tags that it had when the group was created.
 func (p Pool) withTagsOf(g inventory.Group) Pool {
 	if g.LaunchTags != nil {
 		p.tags = p.tags.WithUserTags(g.LaunchTags)
@@ -89,19 +96,19 @@ func (p Pool) withTagsOf(g inventory.Group) Pool {
 	return p
 }
 
-// isMadeFrom reports whether the group was made from the pool's settings, whatever tags the file had then.
-func (p Pool) isMadeFrom(g inventory.Group) bool {
+// isCreatedFrom reports whether the group was created from the pool's settings, whatever its tags were then.
+func (p Pool) isCreatedFrom(g inventory.Group) bool {
 	// Someone may have added tags in a later version of its template.
 	return g.SettingsDigest == p.settingsDigest() || g.SettingsDigest == p.withTagsOf(g).settingsDigest()
 }
 
-const otherSettings = "whose settings or image differ"
+const otherSettings = "whose settings or AMI differ"
 
-// mismatch says why a group's nodes are not those that the pool asks for, or is empty. It does not judge a Windows image's date.
-// What it compares beyond the digest is read from the group, so that no digest of an earlier release changes.
+// mismatch says why a group's nodes are not what the pool asks for, or returns "". It ignores the date of a Windows AMI.
+// Anything beyond the digest is read from the group, so that the digests of earlier releases stay valid.
 func (p Pool) mismatch(g inventory.Group) string {
 	switch {
-	case !p.isMadeFrom(g):
+	case !p.isCreatedFrom(g):
 		return otherSettings
 	case g.StaleCA:
 		return "whose user data lacks the cluster's new certificate authority"
@@ -115,30 +122,31 @@ func (p Pool) mismatch(g inventory.Group) string {
 
 func (p Pool) matches(g inventory.Group) bool { return p.mismatch(g) == "" }
 
-// groupName derives a name from seed. A group that replaces one with the same seed gets a second name, which follows from their difference.
+// groupName derives a name from seed. A group that replaces one with the same seed gets a second name, derived from what differs.
 func (p Pool) groupName(seed string) string {
 	name := func(seed string) string {
 		return fmt.Sprintf("dormer-%.40s-%.8s", p.Name, cluster.Digest([]byte(seed)))
 	}
-	groups, difference := p.inv.AllGroupsOf(p.Name), fmt.Sprintln(seed, p.hopLimit, p.inv.Cluster.CA, pick.If(p.followsLatest(), p.release))
+	groups := p.inv.AllGroupsOf(p.Name)
+	difference := fmt.Sprintln(seed, p.hopLimit, p.inv.Cluster.CA, pick.If(p.followsLatest(), p.release))
 	names := []string{name(seed), name(difference)}
-	// Templates that someone has edited can leave both names with groups that do not fit.
+	// If someone has edited launch templates, both names may belong to groups that do not match.
 	for i := range groups {
 		names = append(names, name(fmt.Sprint(difference, i)))
 	}
-	holder := func(name string) *inventory.Group {
+	groupNamed := func(name string) *inventory.Group {
 		return pick.First(groups, func(g inventory.Group) bool { return g.Name == name })
 	}
 	for _, candidate := range slices.Backward(names) {
-		if g := holder(candidate); g != nil && p.matches(*g) {
+		if g := groupNamed(candidate); g != nil && p.matches(*g) {
 			return candidate
 		}
 	}
-	// A running group that holds the new one's name would be deleted first.
-	return *pick.First(names, func(candidate string) bool { return holder(candidate) == nil })
+	// The name must be free, or the running group that has it would be deleted first.
+	return *pick.First(names, func(candidate string) bool { return groupNamed(candidate) == nil })
 }
 
-// exportedGroup finds the newest group that Terraform made for the pool as it is now.
+// exportedGroup finds the newest group that Terraform created and that matches the pool.
 func (p Pool) exportedGroup() *inventory.Group {
 	for _, g := range slices.Backward(p.inv.AllGroupsOf(p.Name)) {
 		if g.ExportedPool != "" && p.matches(g) {
@@ -155,20 +163,20 @@ func (p Pool) hasNewerLinux(g inventory.Group) bool {
 	return p.IsLinux() && known && newest > running
 }
 
-// isExportStale reports whether a new export would change the pool that Terraform made.
+// isExportStale reports whether a new export would change the pool that Terraform created.
 func (p Pool) isExportStale() bool {
 	return p.exportReplaces() || p.inv.ExportedSecurityGroup(p.Name).Tags[inventory.SettingsTag] != p.settingsDigest()
 }
 
-// exportReplaces reports whether the file asks for other nodes than Terraform has made. A group keeps its nodes when only tags change.
+// exportReplaces reports whether a new export would replace the nodes that Terraform created. A change of tags does not.
 func (p Pool) exportReplaces() bool {
 	if len(p.inv.AllGroupsOf(p.Name)) > 0 {
 		return p.exportedGroup() == nil
 	}
-	// Without a group, as in a manual pool, only the security group says what the pool was made from.
+	// Without a group, as in a manual pool, only the security group records the pool's settings.
 	sg := p.inv.ExportedSecurityGroup(p.Name)
 	had := sg.Tags.UserTags()
-	// That is the security group's own name.
+	// The tag Name is the security group's own.
 	delete(had, "Name")
-	return !p.isMadeFrom(inventory.Group{SettingsDigest: sg.Tags[inventory.SettingsTag], LaunchTags: had})
+	return !p.isCreatedFrom(inventory.Group{SettingsDigest: sg.Tags[inventory.SettingsTag], LaunchTags: had})
 }

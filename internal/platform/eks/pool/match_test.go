@@ -18,7 +18,7 @@ import (
 	"dormer.dev/dormer/internal/steps"
 )
 
-func TestADefaultOfEksctlsReplacesNoGroup(t *testing.T) {
+func TestEksctlsDefaultHopLimitReplacesNoGroup(t *testing.T) {
 	for name, test := range map[string]struct {
 		unstated  bool
 		had, want int
@@ -28,7 +28,8 @@ func TestADefaultOfEksctlsReplacesNoGroup(t *testing.T) {
 		"lowered by hand":  {true, inventory.HopLimitHostOnly, inventory.HopLimitHostOnly},
 		"the file says so": {false, inventory.HopLimitHostOnly, inventory.HopLimitPods},
 	} {
-		k, spec := testCluster(), config.EKSPool{DisablePodIMDS: new(false), PodIMDSUnstated: test.unstated}
+		k := testCluster()
+		spec := config.EKSPool{DisablePodIMDS: new(false), PodIMDSUnstated: test.unstated}
 		c := &config.Config{Pools: []config.Pool{{Name: "win", Windows: 2022, EKS: spec}}}
 		c.EKS.LinuxPools = []config.LinuxPool{config.LinuxPool{Name: "linux"}.WithMachines(spec)}
 		for _, np := range List(k, c) {
@@ -66,12 +67,15 @@ func TestANewGroupNeverTakesTheNameOfARunningOne(t *testing.T) {
 	}
 }
 
-func TestATagReplacesNoNodeOfTerraforms(t *testing.T) {
+func TestANewTagReplacesNoNodeThatTerraformCreated(t *testing.T) {
 	for _, kind := range []string{config.Managed, config.Manual} {
-		k, spec := testCluster(), config.EKSPool{Group: kind, Tags: inventory.Tags{"team": "a"}}
+		k := testCluster()
+		spec := config.EKSPool{Group: kind, Tags: inventory.Tags{"team": "a"}}
 		made := poolWith(k, spec)
 		settings := made.settingsDigest()
-		k.SecurityGroups = []inventory.SecurityGroup{{Tags: made.tags.ForTerraform().With(inventory.Tags{inventory.SettingsTag: settings}).Named(made.resourceName)}}
+		k.SecurityGroups = []inventory.SecurityGroup{
+			{Tags: made.tags.ForTerraform().With(inventory.Tags{inventory.SettingsTag: settings}).Named(made.resourceName)},
+		}
 		if !made.IsManual() {
 			k.AllGroups = []inventory.Group{{ExportedPool: "win", SettingsDigest: settings, LaunchTags: spec.Tags}}
 		}
@@ -90,7 +94,8 @@ func TestATagReplacesNoNodeOfTerraforms(t *testing.T) {
 func TestATagThatWasAddedInPlaceAndLeftTheFileIsNoted(t *testing.T) {
 	k := testCluster()
 	np := poolWith(k, config.EKSPool{Tags: inventory.Tags{"team": "a"}})
-	added, ofEKS := inventory.Tags{"team": "a", "cost": "shop"}, inventory.Tags{inventory.NodeGroupTag: "g", k.Cluster.KubernetesTag(): "owned", inventory.AutoscalerTag + "enabled": "true"}
+	added := inventory.Tags{"team": "a", "cost": "shop"}
+	ofEKS := inventory.Tags{inventory.NodeGroupTag: "g", k.Cluster.KubernetesTag(): "owned", inventory.AutoscalerTag + "enabled": "true"}
 	ours := inventory.OwnedBy("win")
 	for name, test := range map[string]struct {
 		group inventory.Group
@@ -108,7 +113,7 @@ func TestATagThatWasAddedInPlaceAndLeftTheFileIsNoted(t *testing.T) {
 	}
 }
 
-func TestTheReservedMemoryOfAManualPoolIsJudgedByItsNodes(t *testing.T) {
+func TestReservedMemoryOfAManualPoolIsCheckedAgainstItsNodes(t *testing.T) {
 	memory := func(size string) corev1.ResourceList {
 		return corev1.ResourceList{corev1.ResourceMemory: apiresource.MustParse(size)}
 	}
@@ -116,7 +121,9 @@ func TestTheReservedMemoryOfAManualPoolIsJudgedByItsNodes(t *testing.T) {
 		kind, node string
 		refused    bool
 	}{{config.Manual, "64Gi", false}, {config.Manual, "8Gi", true}, {config.SelfManaged, "64Gi", true}} {
-		k, p, refused := testCluster(), plan.New(), false
+		k := testCluster()
+		p := plan.New()
+		refused := false
 		k.InstanceTypes = map[string]*inventory.InstanceType{config.DefaultInstanceType: {Capacity: memory("8Gi")}}
 		k.Snapshot.Nodes = []corev1.Node{{
 			ObjectMeta: metav1.ObjectMeta{Labels: inventory.Tags{config.PoolLabel: "win"}}, Status: corev1.NodeStatus{Capacity: memory(test.node)},

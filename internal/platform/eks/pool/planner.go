@@ -52,7 +52,7 @@ type RolePlanner planner
 // SecurityGroupPlanner plans security groups and their rules.
 type SecurityGroupPlanner planner
 
-// PlanPools gives each pool its way into the cluster, and then its nodes.
+// PlanPools prepares each pool's network and identity, and then plans its nodes.
 func (pl *Planner) PlanPools(in steps.Input, p *plan.Plan, pools []Pool) {
 	var own, external []Pool
 	for _, np := range pools {
@@ -75,37 +75,41 @@ func (pl *Planner) PlanPools(in steps.Input, p *plan.Plan, pools []Pool) {
 	pl.Groups.planGroups(in, p, own, external)
 }
 
-// planExternal changes nothing in AWS for a pool that another tool made.
+// planExternal plans a pool that another tool created. It changes nothing in AWS.
 func (pl *Planner) planExternal(p *plan.Plan, np Pool) {
 	p.Satisfied(groupStep.ID(np.Name), scaleStep.ID(np.Name))
 	manager := pl.inv.ManagerOf(np.Name)
 	if manager != inventory.ByTerraform {
-		p.Note(fmt.Sprintf("%s has made a group %s, which is left as it is. `dormer check` judges it.", words.Capital(manager), np.Name))
+		p.Note(fmt.Sprintf("%s created the node group %s, so dormer does not change it. `dormer check` checks it.",
+			words.Capital(manager), np.Name))
 		return
 	}
 	if np.isExportStale() {
-		p.Note(fmt.Sprintf("Terraform made pool %s, and the file or the cluster has changed since. Run `dormer export terraform` again, and apply that.",
+		p.Note(fmt.Sprintf("Terraform created pool %s, and the file or the cluster has changed since. "+
+			"Run `dormer export terraform` again, and apply that.",
 			np.Name))
 	}
 	if pl.inv.Cluster.AuthMode == inventory.AuthConfigMap {
-		// An export never takes aws-auth, which Terraform can only own whole.
+		// An export never includes aws-auth, because Terraform can only own the whole ConfigMap.
 		pl.Access.planAccess(p, np)
 	}
 }
 
-// NoteVersionSkew names the nodes that stay behind the control plane because no step replaces them.
+// NoteVersionSkew notes the nodes that stay older than the control plane because no step replaces them.
 func (pl *Planner) NoteVersionSkew(in steps.Input, p *plan.Plan, pools []Pool) {
 	for _, np := range pools {
 		switch nodes := in.NodesOf(np.Name); {
 		case np.IsManual() || pl.inv.ManagerOf(np.Name) != "":
-			skew.NoteKubelets(in.Snapshot, in.Config, p, nodes, "dormer does not replace the instances of pool "+np.Name+": give them an AMI for Kubernetes "+pl.inv.Cluster.Version+".")
+			skew.NoteKubelets(in.Snapshot, in.Config, p, nodes,
+				"dormer does not replace the instances of pool "+np.Name+": give them an AMI for Kubernetes "+pl.inv.Cluster.Version+".")
 		case np.EKS.OwnAMI() && p.Step(groupStep.ID(np.Name)) == nil:
-			skew.NoteKubelets(in.Snapshot, in.Config, p, nodes, "The kubelet is part of the AMI: name one for Kubernetes "+pl.inv.Cluster.Version+" in eks.ami of pool "+np.Name+".")
+			skew.NoteKubelets(in.Snapshot, in.Config, p, nodes,
+				"The kubelet is part of the AMI: name one for Kubernetes "+pl.inv.Cluster.Version+" in eks.ami of pool "+np.Name+".")
 		}
 	}
 }
 
-// PoolChanges says what the plan's steps, or an export, do to the nodes of each Windows pool. A group that others made is not dormer's to refuse.
+// PoolChanges says what the plan's steps, or an export, do to the nodes of each Windows pool. It leaves out the pools of other tools.
 func (pl *Planner) PoolChanges(in steps.Input, p *plan.Plan) []guard.PoolChange {
 	var changes []guard.PoolChange
 	for _, np := range List(pl.inv, in.Config) {
@@ -117,11 +121,13 @@ func (pl *Planner) PoolChanges(in steps.Input, p *plan.Plan) []guard.PoolChange 
 		case "":
 			r := newRollout(in, np)
 			launches := p.HasStep(groupStep.ID(np.Name), scaleStep.ID(np.Name))
-			change.Grows, change.Replaced = launches && r.grows(), launches && r.replacesNodes()
+			change.Grows = launches && r.grows()
+			change.Replaced = launches && r.replacesNodes()
 			change.Maintained = r.replacesNodes() || p.HasStep(shrinkStep.ID(np.Name))
 		case inventory.ByTerraform:
 			size, _, _ := np.EKS.Sizes()
-			change.External, change.Grows = true, !np.IsManual() && !np.autoscaled && size > len(change.Nodes)
+			change.External = true
+			change.Grows = !np.IsManual() && !np.autoscaled && size > len(change.Nodes)
 			change.Replaced = np.exportReplaces()
 			change.Maintained = change.Replaced
 		default:
@@ -132,20 +138,23 @@ func (pl *Planner) PoolChanges(in steps.Input, p *plan.Plan) []guard.PoolChange 
 	return changes
 }
 
-// RefuseRemoval protects the instances that someone launched with the pool's role or security group.
+// RefuseRemoval blocks the removal of a pool whose role or security group is used by instances that dormer did not launch.
 func (pl *Planner) RefuseRemoval(p *plan.Plan, pool string) {
-	own, groups := pl.inv.OwnSecurityGroup(pool), pick.Distinct(pl.inv.GroupsOf(pool), func(g inventory.Group) string { return g.AutoScalingGroup })
-	byHand := pl.inv.InstancesWhere(func(i inventory.Instance) bool {
+	own := pl.inv.OwnSecurityGroup(pool)
+	groups := pick.Distinct(pl.inv.GroupsOf(pool), func(g inventory.Group) string { return g.AutoScalingGroup })
+	foreign := pl.inv.InstancesWhere(func(i inventory.Instance) bool {
 		uses := own != nil && slices.Contains(i.SecurityGroups, own.ID) || pl.inv.RoleOf(i) == pl.inv.Cluster.NameFor(pool)
 		return uses && !i.Terminating && !slices.Contains(groups, i.Group)
 	})
-	if ids := pick.Distinct(byHand, func(i inventory.Instance) string { return i.ID }); len(ids) > 0 {
+	if ids := pick.Distinct(foreign, func(i inventory.Instance) string { return i.ID }); len(ids) > 0 {
 		p.Block(fmt.Sprintf("The role or security group of pool %s is in use by %s, which dormer did not launch.", pool, words.List(ids)),
-			"Drain each with `dormer remove --host INSTANCE`, and then end them:\n"+pl.inv.Cluster.TerminateCommand(ids...))
+			"Drain each with `dormer remove --host INSTANCE`, and then terminate them:\n"+pl.inv.Cluster.TerminateCommand(ids...))
 	}
 }
 
-// RequireTerraformChange blocks the plan until the tool that manages a thing has made the change, which it would otherwise undo.
+// RequireTerraformChange blocks the plan until the user has made a change in the tool that
+// manages the resource, which would otherwise undo it.
 func RequireTerraformChange(p *plan.Plan, problem, terraform string) {
-	p.Blockers = append(p.Blockers, plan.Blocker{Problem: problem, Fix: "Make the change there, and run dormer again. In Terraform:\n\n" + terraform, Owned: true})
+	p.Blockers = append(p.Blockers,
+		plan.Blocker{Problem: problem, Fix: "Make the change there, and run dormer again. In Terraform:\n\n" + terraform, Owned: true})
 }

@@ -20,26 +20,26 @@ import (
 // defaultReservedMemory keeps pods from starving Windows itself, for which the kubelet reserves nothing.
 const defaultReservedMemory = "1536Mi"
 
-// Pool is one of the file, with all that it leaves out filled in.
+// Pool is a pool of the configuration, with its defaults filled in and its subnets and AMI chosen.
 type Pool struct {
 	config.Pool
 	inv *inventory.Inventory
-	// resourceName names its role, its profile and its security group.
+	// resourceName is the name of the pool's role, instance profile and security group.
 	resourceName string
 	subnets      []inventory.Subnet
-	// hasGroup is set where those are the subnets of a group that stays.
+	// hasGroup is set if the subnets are those of an existing group that is kept.
 	hasGroup bool
-	// image is the AMI for a new group, or empty if there is none. release is EKS's name for a stock one.
+	// image is the AMI for a new group, or "" if there is none. release is EKS's release version of a stock AMI.
 	image, release string
 	tags           inventory.Tags
 	egress         config.Egress
-	// hopLimit is the limit for answers of the instance metadata service.
+	// hopLimit is the IMDS hop limit.
 	hopLimit int
-	// autoscaled is set where Cluster Autoscaler moves the count, whether or not the file says so.
+	// autoscaled is set if Cluster Autoscaler sets the desired size, whether or not the configuration says so.
 	autoscaled bool
-	// inEksctlFile is set where the user cannot add fields of dormer's.
+	// inEksctlFile is set if the pool comes from eksctl's file or flags, where the user cannot add dormer's fields.
 	inEksctlFile bool
-	// implied is set for the Linux pool that a new cluster gets where the file lists none.
+	// implied is set for the default Linux pool of a new cluster whose configuration lists none.
 	implied bool
 }
 
@@ -47,7 +47,10 @@ type Pool struct {
 func List(inv *inventory.Inventory, c *config.Config) []Pool {
 	var pools []Pool
 	for _, listed := range inventory.AllPools(c) {
-		p := Pool{Pool: listed, inv: inv, resourceName: inv.Cluster.NameFor(listed.Name), tags: inv.Cluster.OwnTags(listed.Name, c.EKS.Tags, listed.EKS.Tags)}
+		p := Pool{
+			Pool: listed, inv: inv, resourceName: inv.Cluster.NameFor(listed.Name),
+			tags: inv.Cluster.OwnTags(listed.Name, c.EKS.Tags, listed.EKS.Tags),
+		}
 		p.EKS = p.EKS.WithDefaults()
 		p.image, p.release = inv.ImageFor(listed)
 		if p.IsLinux() {
@@ -55,7 +58,9 @@ func List(inv *inventory.Inventory, c *config.Config) []Pool {
 		} else {
 			p.egress = egressOf(inv, c, listed)
 		}
-		p.hopLimit, p.autoscaled, p.inEksctlFile = p.chooseHopLimit(), p.isAutoscaled(), c.Origin == config.EksctlFile || c.Origin == config.EksctlFlags
+		p.hopLimit = p.chooseHopLimit()
+		p.autoscaled = p.isAutoscaled()
+		p.inEksctlFile = c.Origin == config.EksctlFile || c.Origin == config.EksctlFlags
 		p.implied = p.IsLinux() && len(c.EKS.LinuxPools) == 0
 		p.subnets, p.hasGroup = p.chooseSubnets()
 		pools = append(pools, p)
@@ -65,18 +70,20 @@ func List(inv *inventory.Inventory, c *config.Config) []Pool {
 
 func (p Pool) roleName() string { return cmp.Or(inventory.LastPart(p.EKS.Role), p.resourceName) }
 
+// IsLinux reports whether the pool is one of eks.linuxPools.
 func (p Pool) IsLinux() bool { return p.Windows == 0 }
 
 func (p Pool) isManaged() bool { return p.EKS.Group == config.Managed }
 
+// IsManual reports whether the user launches the pool's instances.
 func (p Pool) IsManual() bool { return p.EKS.Group == config.Manual }
 
-// isStock reports whether EKS picks the image and calls the bootstrap script, which leaves no way to pass kubelet flags.
+// isStock reports whether EKS chooses the AMI and calls the bootstrap script. Kubelet flags cannot be passed then.
 func (p Pool) isStock() bool {
 	return p.isManaged() && !p.EKS.OwnAMI() && p.EKS.ReservedMemory == "" && p.EKS.MaxPods == 0
 }
 
-// reservedMemory is the memory that the kubelet keeps for Windows, or empty.
+// reservedMemory returns the memory that the kubelet reserves for Windows, or "".
 func (p Pool) reservedMemory() string {
 	if p.IsLinux() || p.isStock() {
 		return ""
@@ -84,20 +91,22 @@ func (p Pool) reservedMemory() string {
 	return cmp.Or(p.EKS.ReservedMemory, defaultReservedMemory)
 }
 
-// isAutoscaled also holds for any managed group with room to grow beside Cluster Autoscaler, since EKS tags each for it.
+// isAutoscaled is also true for any managed node group that can scale while Cluster Autoscaler runs, because EKS tags every one for it.
 func (p Pool) isAutoscaled() bool {
-	return p.EKS.Autoscaler || p.isManaged() && p.hasRoom() && p.inv.Runs("cluster-autoscaler")
+	return p.EKS.Autoscaler || p.isManaged() && p.canScale() && p.inv.Runs("cluster-autoscaler")
 }
 
-// hasRoom reports whether the file lets the count move. The maximum of 1 that an empty group gets for EKS's sake is no such room.
-func (p Pool) hasRoom() bool {
+// canScale reports whether the configuration allows more than one size.
+// The maximum of 1 that EKS requires of an empty group does not count.
+func (p Pool) canScale() bool {
 	size, minSize, maxSize := p.EKS.Sizes()
 	return minSize < maxSize && (size > 0 || p.EKS.MaxSize != nil)
 }
 
-// keepsCount reports whether a count within the bounds stays: an autoscaler sets it, or the file gives only bounds.
-func (p Pool) keepsCount() bool {
-	return p.autoscaled || p.EKS.Size == nil && p.hasRoom()
+// keepsDesiredSize reports whether any desired size between the minimum and the maximum is kept.
+// That is so with an autoscaler, or without a size.
+func (p Pool) keepsDesiredSize() bool {
+	return p.autoscaled || p.EKS.Size == nil && p.canScale()
 }
 
 func (p Pool) services() []string {
@@ -107,19 +116,22 @@ func (p Pool) services() []string {
 	return inventory.NodeServices
 }
 
-// podsOn is how many of a pool's pods an instance holds. Windows uses one network interface, whose first address is the node's.
+// podsOn returns how many of the pool's pods fit on an instance type.
+// Windows uses one network interface, whose first address is the node's.
 func (p Pool) podsOn(name string) int {
 	const inPrefix, defaultMaxPods = 16, 110
 	kubeletLimit := cmp.Or(p.EKS.MaxPods, defaultMaxPods)
 	kind := p.inv.InstanceTypes[name]
 	if kind == nil {
 		return 0
-	} else if kind.Nitro && p.inv.UsesPrefixes() {
+	}
+	if kind.Nitro && p.inv.UsesPrefixes() {
 		return min((kind.Addresses-1)*inPrefix, kubeletLimit)
 	}
 	return min(kind.Addresses-1, kubeletLimit)
 }
 
+// DescribeCapacity says how many pods fit on each of the pool's nodes.
 func (p Pool) DescribeCapacity() string {
 	if p.IsLinux() {
 		return "They run Amazon Linux 2023."
@@ -129,16 +141,17 @@ func (p Pool) DescribeCapacity() string {
 		each = append(each, words.Count(p.podsOn(name), "pod")+" on each "+name)
 	}
 	if p.EKS.MaxPods > 0 {
-		return "The addresses and maxPods allow " + words.List(each) + "."
+		return "The IP addresses and maxPods allow " + words.List(each) + "."
 	}
-	return "There are addresses for " + words.List(each) + "."
+	return "There are IP addresses for " + words.List(each) + "."
 }
 
-// userData is that of the pool's instances. group is empty for those launched by hand.
+// userData returns the user data of the pool's instances. group is empty for instances that are launched by hand.
 func (p Pool) userData(group string) string {
 	if p.IsLinux() {
 		return ""
-	} else if p.isStock() {
+	}
+	if p.isStock() {
 		return inventory.UserData(p.inv.Cluster, p.commands(), nil)
 	}
 	labels := p.NodeLabels()
@@ -146,7 +159,8 @@ func (p Pool) userData(group string) string {
 		labels[config.GroupLabel] = group
 	}
 	if p.isManaged() {
-		labels["eks.amazonaws.com/nodegroup"], labels["eks.amazonaws.com/capacityType"] = group, string(p.capacityType())
+		labels["eks.amazonaws.com/nodegroup"] = group
+		labels["eks.amazonaws.com/capacityType"] = string(p.capacityType())
 	}
 	kubelet := []string{"--node-labels=" + strings.Join(config.LabelPairs(labels), ","), "--system-reserved=memory=" + p.reservedMemory()}
 	if p.EKS.MaxPods > 0 {
@@ -169,29 +183,33 @@ func (p Pool) instanceTags() inventory.Tags {
 	return inventory.Tags{"Name": p.inv.Cluster.Name + "-" + p.Name}.With(p.tags).With(inventory.Tags{p.inv.Cluster.KubernetesTag(): "owned"})
 }
 
-// desiredOptions is a group's tuning once the file is carried out. What the file never set stays, such as a process that someone suspended by hand.
+// desiredOptions returns a group's options after an apply.
+// It keeps what the configuration never set, such as a process that was suspended by hand.
 func (p Pool) desiredOptions(t inventory.GroupOptions) inventory.GroupOptions {
 	spec := p.EKS
 	if spec.MaxUnavailable+spec.MaxUnavailablePercentage > 0 {
-		t.MaxUnavailable, t.MaxUnavailablePercent = spec.MaxUnavailable, spec.MaxUnavailablePercentage
+		t.MaxUnavailable = spec.MaxUnavailable
+		t.MaxUnavailablePercent = spec.MaxUnavailablePercentage
 	}
-	// EKS refuses a limit above the group's maximum, which would mean the same.
+	// EKS rejects a limit above the group's maximum size, which has the same effect.
 	_, _, maxSize := spec.Sizes()
 	t.MaxUnavailable = min(t.MaxUnavailable, maxSize)
 	if spec.CapacityRebalance != nil {
 		t.CapacityRebalance = *spec.CapacityRebalance
 	}
 	if !p.isManaged() {
-		t.Suspended = pick.Unique(slices.Concat(pick.Except(t.Suspended, t.Configured), spec.SuspendProcesses, []string{resource.ZoneRebalancing}))
+		t.Suspended = pick.Unique(slices.Concat(pick.Except(t.Suspended, t.Configured),
+			spec.SuspendProcesses, []string{resource.ZoneRebalancing}))
 		t.Configured = pick.Except(pick.Unique(spec.SuspendProcesses), []string{resource.ZoneRebalancing})
 	}
 	return t
 }
 
 func egressOf(inv *inventory.Inventory, c *config.Config, pool config.Pool) config.Egress {
-	// Pods and nodes both have their addresses from the subnets.
-	own := append([]string{inv.Cluster.ServiceCIDR, ".internal"}, pick.Distinct(inv.Subnets, func(s inventory.Subnet) string { return s.CIDR })...)
-	// The endpoint of a cluster that is still to be made is a placeholder.
+	// Pods and nodes both get their addresses from the subnets.
+	own := append([]string{inv.Cluster.ServiceCIDR, ".internal"},
+		pick.Distinct(inv.Subnets, func(s inventory.Subnet) string { return s.CIDR })...)
+	// The endpoint of a cluster that does not exist yet is a placeholder.
 	apiServer := ".eks.amazonaws.com"
 	if endpoint, err := url.Parse(inv.Cluster.Endpoint); err == nil && endpoint.Scheme == "https" {
 		apiServer = endpoint.Hostname()
@@ -199,7 +217,7 @@ func egressOf(inv *inventory.Inventory, c *config.Config, pool config.Pool) conf
 	return c.EgressOf(pool, append(own, apiServer)...)
 }
 
-// commands are all that an instance runs before it joins. The user's come first, since they may make room for images.
+// commands returns what an instance runs before it joins. The user's commands come first, because they may free disk space for images.
 func (p Pool) commands() []string {
 	if script := host.BootScript(p.egress); script != "" {
 		return append(slices.Clone(p.EKS.PreBootstrapCommands), script)

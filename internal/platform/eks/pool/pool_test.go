@@ -12,7 +12,8 @@ import (
 
 func groupFor(t *testing.T, version, fields string) inventory.Group {
 	t.Helper()
-	c, err := config.Parse("file", []byte("{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, pools: [{name: win, windows: 2022, "+fields+"}]}"))
+	c, err := config.Parse("file",
+		[]byte("{apiVersion: dormer.dev/v1alpha1, kind: WindowsNodes, pools: [{name: win, windows: 2022, "+fields+"}]}"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,7 +36,8 @@ func TestWhatReplacesNodes(t *testing.T) {
 	seen := map[string]bool{released: true, groupFor(t, "1.35", "").SettingsDigest: true}
 	changes := []string{"labels: {a: b}", "taints: []"}
 	for _, field := range []string{
-		"group: self-managed", "edition: full", "ami: ami-01234567", "instanceTypes: [m5.xlarge]", "spot: true", "subnets: [subnet-01234567]", "securityGroups: [sg-01234567]",
+		"group: self-managed", "edition: full", "ami: ami-01234567", "instanceTypes: [m5.xlarge]",
+		"spot: true", "subnets: [subnet-01234567]", "securityGroups: [sg-01234567]",
 		"volumeSize: 81", "volumeType: gp2", "kmsKey: k", "tags: {a: b}", "preBootstrapCommands: [a]", "reservedMemory: 1Gi", "keyPair: k",
 		"maxPods: 5", "publicSubnets: true", "zones: [eu-west-1a]",
 	} {
@@ -60,7 +62,8 @@ eks:
   tags: {cost: shop}
   linuxPools: [{name: linux, labels: {a: b}, taints: ['c=d:NoSchedule'], instanceTypes: [m6g.large], policies: [P]}]
 pools:
-  - {name: managed, windows: 2019, labels: {a: b}, eks: {edition: full, publicSubnets: true, zones: [eu-west-1b, eu-west-1a], tags: {Name: web}}}
+  - {name: managed, windows: 2019, labels: {a: b}, eks: {edition: full, publicSubnets: true,
+      zones: [eu-west-1b, eu-west-1a], tags: {Name: web}}}
   - name: own
     windows: 2022
     taints: []
@@ -79,7 +82,9 @@ pools:
 		g := np.newGroup()
 		got = append(got, g.Name+" "+g.SettingsDigest)
 	}
-	released := []string{"dormer-linux-e9d1a181 v1-921f577c409201bb", "dormer-managed-05b2e69c v1-b92444650eb7dd84", "dormer-own-9cf425d0 v1-2df6d9b30538409a"}
+	released := []string{
+		"dormer-linux-e9d1a181 v1-921f577c409201bb", "dormer-managed-05b2e69c v1-b92444650eb7dd84", "dormer-own-9cf425d0 v1-2df6d9b30538409a",
+	}
 	if !slices.Equal(got, released) {
 		t.Errorf("got %q, want %q", got, released)
 	}
@@ -91,12 +96,13 @@ func TestNamesFitAndDiffer(t *testing.T) {
 	if item, other := c.NameFor(long+"1"), c.NameFor(long+"2"); len(item) > 64 || item == other {
 		t.Errorf("got %s and %s", item, other)
 	}
-	if got := c.PolicyARN("P") + " " + c.RoleARN("r") + " " + c.ServiceName("ec2"); got != "arn:aws-cn:iam::aws:policy/P arn:aws-cn:iam::111122223333:role/r cn.com.amazonaws.cn-north-1.ec2" {
+	got := c.PolicyARN("P") + " " + c.RoleARN("r") + " " + c.ServiceName("ec2")
+	if got != "arn:aws-cn:iam::aws:policy/P arn:aws-cn:iam::111122223333:role/r cn.com.amazonaws.cn-north-1.ec2" {
 		t.Errorf("in another partition: %s", got)
 	}
 }
 
-func TestQuotaIsNotTakenForCapacity(t *testing.T) {
+func TestAQuotaErrorIsNotMistakenForInsufficientCapacity(t *testing.T) {
 	for message, want := range map[string]string{
 		"You have requested more vCPU capacity than your current vCPU limit of 32": "quota",
 		"We currently do not have sufficient m5.large capacity":                    "instanceTypes",
@@ -107,9 +113,14 @@ func TestQuotaIsNotTakenForCapacity(t *testing.T) {
 	}
 }
 
-func TestOnlyALackOfCapacityIsWaitedOut(t *testing.T) {
-	capacity := inventory.HealthIssue{Code: "AsgInstanceLaunchFailures", Message: "We currently do not have sufficient m5.large capacity in the Availability Zone you requested"}
-	quota := inventory.HealthIssue{Code: "AsgInstanceLaunchFailures", Message: "You have requested more vCPU capacity than your current vCPU limit of 32"}
+func TestOnlyInsufficientCapacityIsWaitedFor(t *testing.T) {
+	capacity := inventory.HealthIssue{
+		Code:    "AsgInstanceLaunchFailures",
+		Message: "We currently do not have sufficient m5.large capacity in the Availability Zone you requested",
+	}
+	quota := inventory.HealthIssue{
+		Code: "AsgInstanceLaunchFailures", Message: "You have requested more vCPU capacity than your current vCPU limit of 32",
+	}
 	k := testCluster()
 	watcherWith := func(zones, types string) *watcher {
 		r := rollout{Pool: Pool{inv: k, Pool: config.Pool{EKS: config.EKSPool{InstanceTypes: strings.Fields(types)}}}}

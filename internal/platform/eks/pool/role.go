@@ -21,55 +21,63 @@ const (
 	ssmPolicy = "AmazonSSMManagedInstanceCore"
 )
 
-// roleWork is what a pool's role and profile lack.
-type roleWork struct {
-	policyWork
-	fillProfile, setBoundary bool
+// roleChanges lists the changes that a pool's role and instance profile need.
+type roleChanges struct {
+	policyChanges
+	addRoleToProfile, setBoundary bool
 }
 
 func (pl RolePlanner) planRole(p *plan.Plan, np Pool) {
-	name, work := np.roleName(), roleWork{}
-	found, profile := pl.inv.Roles[name], pl.inv.Profiles[np.resourceName]
+	name, work := np.roleName(), roleChanges{}
+	found := pl.inv.Roles[name]
+	profile := pl.inv.Profiles[np.resourceName]
 	if np.EKS.Role != "" {
 		refuseRole(p, np)
 	} else {
-		work.policyWork = np.policyWork()
-		// A role must not gain rights outside its boundary. Where it gains none, planBoundaries sets that.
+		work.policyChanges = np.policyChanges()
+		// A role must get its boundary before it gains permissions. If it gains none, PlanBoundaries sets the boundary later.
 		work.setBoundary = found != nil && pl.inv.LacksBoundary(found) && len(work.attach) > 0
 		found = np.ownRole()
 		noteOtherPolicies(p, name, work.others)
 	}
 	if np.EKS.Role == "" && !found.Own || profile != nil && !profile.Own {
-		p.Block(fmt.Sprintf("IAM has a role or an instance profile %s without dormer's tags for this cluster.", np.resourceName), "Delete it, or give the pool another name.")
+		p.Block(fmt.Sprintf("IAM has a role or an instance profile %s without dormer's tags for this cluster.", np.resourceName),
+			"Delete it, or give the pool another name.")
 	}
-	for _, other := range append(pick.Distinct(pl.inv.GroupsOf(np.Name), func(g inventory.Group) string { return g.Role }), profile.RoleName()) {
+	groupRoles := pick.Distinct(pl.inv.GroupsOf(np.Name), func(g inventory.Group) string { return g.Role })
+	for _, other := range append(groupRoles, profile.RoleName()) {
 		if other != "" && other != name {
-			p.Block(fmt.Sprintf("Pool %s has the role %s, and the file now gives it %s.", np.Name, other, name), "A role cannot change under running nodes. Add a pool with the new role, and remove this one afterwards.")
+			p.Block(fmt.Sprintf("Pool %s has the role %s, and the file now gives it %s.", np.Name, other, name),
+				"A role cannot change under running nodes. Add a pool with the new role, and remove this one afterwards.")
 		}
 	}
-	// EKS makes a managed group's profile itself.
-	work.fillProfile = !np.isManaged() && profile.RoleName() == ""
+	// EKS creates the instance profile of a managed node group itself.
+	work.addRoleToProfile = !np.isManaged() && profile.RoleName() == ""
 
-	step := &plan.Step{ID: "role/" + np.Name, Description: "Give pool " + np.Name + " its identity in AWS"}
-	if len(work.attach) == 0 && !work.fillProfile {
-		step.Description, step.Housekeeping = "Bring the role of pool "+np.Name+" in line with the file", true
+	step := &plan.Step{ID: "role/" + np.Name, Description: "Set up the IAM role of pool " + np.Name}
+	if len(work.attach) == 0 && !work.addRoleToProfile {
+		step.Description = "Update the role of pool " + np.Name + " to match the file"
+		step.Housekeeping = true
 	}
 	if len(work.attach)+len(work.detach) > 0 {
-		step.Changes = append(step.Changes, plan.Change{Object: "IAM role " + name, Before: strings.Join(work.detach, "\n"), After: strings.Join(work.attach, "\n")})
+		step.Changes = append(step.Changes,
+			plan.Change{Object: "IAM role " + name, Before: strings.Join(work.detach, "\n"), After: strings.Join(work.attach, "\n")})
 	}
 	if len(work.adopted) > 0 || len(step.Changes) == 0 && np.EKS.Role == "" && work.record != found.Tags[policiesTag] {
-		step.Changes = append(step.Changes, plan.Change{Object: "Tag " + policiesTag + " of " + name, Before: found.Tags[policiesTag], After: work.record})
+		step.Changes = append(step.Changes,
+			plan.Change{Object: "Tag " + policiesTag + " of " + name, Before: found.Tags[policiesTag], After: work.record})
 	}
 	if work.setBoundary {
 		step.Reason = boundaryReason
 		step.Changes = append(step.Changes, boundaryChange(pl.inv, found))
 	}
-	if work.fillProfile {
+	if work.addRoleToProfile {
 		step.Changes = append(step.Changes, plan.Change{Object: "Instance profile " + np.resourceName, After: "role " + name})
 	}
 	if len(work.adopted) > 0 {
-		step.Reason = strings.TrimSpace(fmt.Sprintf("%s The role has %s already. From now on, such a policy is detached when it leaves the file.",
-			step.Reason, words.List(work.adopted)))
+		step.Reason = strings.TrimSpace(
+			fmt.Sprintf("%s The role already has %s. From now on, dormer detaches such a policy when you remove it from the file.",
+				step.Reason, words.List(work.adopted)))
 	}
 	effect := plan.Adds
 	if len(work.detach) > 0 {
@@ -87,26 +95,27 @@ func (pl RolePlanner) planRole(p *plan.Plan, np Pool) {
 	}
 }
 
-// refuseRole judges a role of the user's own, which dormer never changes.
+// refuseRole validates the user's own role, which dormer never changes.
 func refuseRole(p *plan.Plan, np Pool) {
 	name := np.roleName()
 	found := np.inv.Roles[name]
 	if found == nil || inventory.WithoutPath(found.ARN) != inventory.WithoutPath(np.EKS.Role) {
-		p.Block(fmt.Sprintf("Pool %s: the cluster's account has no role %s.", np.Name, np.EKS.Role), "Correct eks.role, or leave it out for a role of dormer's own.")
+		p.Block(fmt.Sprintf("Pool %s: the cluster's account has no role %s.", np.Name, np.EKS.Role),
+			"Correct eks.role, or remove it so that dormer creates a role.")
 		return
 	}
-	lacking := found.MissingNodePolicies()
+	missing := found.MissingNodePolicies()
 	if np.EKS.SSM && !found.HasPolicy(ssmPolicy) {
-		lacking = append(lacking, ssmPolicy)
+		missing = append(missing, ssmPolicy)
 	}
-	if len(lacking) > 0 && found.HasCustomPolicies() {
-		p.Note(fmt.Sprintf("The role %s lacks %s. Its own policies must grant the same.", name, words.List(lacking)))
-	} else if len(lacking) > 0 {
-		p.Block(fmt.Sprintf("Pool %s: the role %s lacks %s.", np.Name, name, words.List(lacking)), np.inv.Cluster.AttachCommands(name, lacking))
+	if len(missing) > 0 && found.HasCustomPolicies() {
+		p.Note(fmt.Sprintf("The role %s lacks %s. Its custom policies must grant the same permissions.", name, words.List(missing)))
+	} else if len(missing) > 0 {
+		p.Block(fmt.Sprintf("Pool %s: the role %s lacks %s.", np.Name, name, words.List(missing)), np.inv.Cluster.AttachCommands(name, missing))
 	}
 }
 
-// morePolicies lists those that not every node has. On Linux, aws-node works with its node's role.
+// morePolicies lists the policies beyond those of every node. On Linux, aws-node uses the node's role.
 func (p Pool) morePolicies() []string {
 	if p.IsLinux() {
 		return append([]string{cniPolicy}, p.EKS.Policies...)
@@ -127,27 +136,33 @@ func (p Pool) nodeRole() resource.Role {
 		policies = append(policies, ssmPolicy)
 	}
 	policies = pick.Distinct(policies, p.inv.Cluster.PolicyARN)
-	return resource.Role{Cluster: p.inv.Cluster, Name: p.resourceName, Service: service, Description: what + " nodes of " + p.inv.Cluster.ARN, Boundary: p.inv.Settings.PermissionsBoundary, Policies: policies, Tags: p.tags}
+	return resource.Role{
+		Cluster: p.inv.Cluster, Name: p.resourceName, Service: service, Description: what + " nodes of " + p.inv.Cluster.ARN,
+		Boundary: p.inv.Settings.PermissionsBoundary, Policies: policies, Tags: p.tags,
+	}
 }
 
-func setUpRole(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool, work roleWork) (err error) {
+func setUpRole(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool, work roleChanges) (err error) {
 	name := np.roleName()
 	if work.setBoundary {
 		err = resource.SetBoundary(ctx, run, api, np.inv.Roles[name], np.inv.Settings.PermissionsBoundary)
 	}
 	if err == nil && np.EKS.Role == "" {
-		err = setPolicies(ctx, run, api, np, work.policyWork)
+		err = setPolicies(ctx, run, api, np, work.policyChanges)
 	}
-	if err == nil && work.fillProfile {
+	if err == nil && work.addRoleToProfile {
 		err = resource.InstanceProfile{Name: np.resourceName, Role: name, Tags: np.tags}.Create(ctx, run, api, np.inv.Profiles[np.resourceName])
 	}
 	return err
 }
 
+// RemoveRole deletes the role and the instance profile that dormer created for a pool.
 func (pl RolePlanner) RemoveRole(p *plan.Plan, pool string) {
-	name, ours := pl.inv.Cluster.NameFor(pool), inventory.OwnedBy(pool)
-	found, profile := cmp.Or(pl.inv.Roles[name], &inventory.Role{}), cmp.Or(pl.inv.Profiles[name], &inventory.InstanceProfile{})
-	step := &plan.Step{ID: "delete/role/" + pool, Description: "Delete the identity of pool " + pool + " in AWS"}
+	name := pl.inv.Cluster.NameFor(pool)
+	ours := inventory.OwnedBy(pool)
+	found := cmp.Or(pl.inv.Roles[name], &inventory.Role{})
+	profile := cmp.Or(pl.inv.Profiles[name], &inventory.InstanceProfile{})
+	step := &plan.Step{ID: "delete/role/" + pool, Description: "Delete the IAM resources of pool " + pool}
 	if profile.Ownership == ours {
 		step.Changes = append(step.Changes, plan.Change{Object: "Instance profile " + name})
 	}
@@ -155,7 +170,8 @@ func (pl RolePlanner) RemoveRole(p *plan.Plan, pool string) {
 		step.Changes = append(step.Changes, plan.Change{Object: "IAM role " + name})
 	}
 	if found.Ownership == ours && found.Inline {
-		p.Block(fmt.Sprintf("The role %s has inline policies, which dormer did not write and would lose.", name), "Delete them first: aws iam list-role-policies --role-name "+name)
+		p.Block(fmt.Sprintf("The role %s has inline policies, which dormer did not add and which would be lost.", name),
+			"Delete them first: aws iam list-role-policies --role-name "+name)
 	}
 	if len(step.Changes) == 0 {
 		return
@@ -171,37 +187,38 @@ func (pl RolePlanner) RemoveRole(p *plan.Plan, pool string) {
 	})
 }
 
-// policiesTag is a role's record of the policies that it has because the file lists them. It holds a short digest
-// of each ARN, since a tag has 256 characters and takes no comma, which a policy's name may have.
+// policiesTag records the policies that a role has because the configuration lists them.
+// It has a short digest of each ARN, because a tag is limited to 256 characters and cannot contain a comma, which a policy's name can.
 const policiesTag = "dormer.dev/policies"
 
 func policyDigest(arn string) string { return fmt.Sprintf("%.8s", cluster.Digest([]byte(arn))) }
 
-// policyWork is what brings the policies of a pool's own role in line with the file.
-type policyWork struct {
-	// attach and detach hold ARNs, or the names of Amazon's policies.
+// policyChanges lists the changes that make the policies of a pool's own role match the configuration.
+type policyChanges struct {
+	// attach and detach have ARNs, or the names of AWS managed policies.
 	attach, detach []string
-	// others holds the ARNs that the file does not ask for, and that dormer has no record of attaching.
+	// others has the ARNs that the configuration does not list and that dormer has no record of attaching.
 	others []string
-	// adopted names the file's policies that the role has already, and its record lacks.
+	// adopted names the listed policies that are already attached but not yet recorded.
 	adopted []string
 	// record is the value of policiesTag once the work is done.
 	record string
 }
 
-// ownRole is the role that dormer makes for a pool. One that is still to be made has no policy.
+// ownRole returns the role that dormer creates for a pool. If it does not exist yet, it has no policies.
 func (p Pool) ownRole() *inventory.Role {
 	return cmp.Or(p.inv.Roles[p.resourceName], &inventory.Role{Ownership: inventory.Ownership{Own: true}})
 }
 
-func (p Pool) policyWork() (work policyWork) {
+func (p Pool) policyChanges() (work policyChanges) {
 	c, found := p.inv.Cluster, p.ownRole()
-	wanted, recorded := p.nodeRole().Policies, strings.Fields(found.Tags[policiesTag])
+	desired := p.nodeRole().Policies
+	recorded := strings.Fields(found.Tags[policiesTag])
 	staying := &inventory.Role{}
 	for _, arn := range found.Policies {
 		switch {
-		case slices.Contains(wanted, arn):
-		// eks.ssm is a switch for logins, so that policy goes when it is off, whoever attached it.
+		case slices.Contains(desired, arn):
+		// eks.ssm controls who can log in, so its policy is detached when it is off, whoever attached it.
 		case slices.Contains(recorded, policyDigest(arn)), arn == c.PolicyARN(ssmPolicy):
 			work.detach = append(work.detach, strings.TrimPrefix(arn, c.IAMARN("aws", "policy/")))
 			continue
@@ -229,24 +246,27 @@ func (p Pool) policyWork() (work policyWork) {
 
 func noteOtherPolicies(p *plan.Plan, name string, others []string) {
 	for _, arn := range others {
-		p.Note(fmt.Sprintf("The role %s has %s, which the file does not list. dormer has no record of attaching it, and leaves it. "+
-			"If it is to go: aws iam detach-role-policy --role-name %[1]s --policy-arn %[3]s", name, inventory.LastPart(arn), words.Shell(arn)))
+		p.Note(fmt.Sprintf("The role %s has %s, which the file does not list. dormer has no record of attaching it, and does not detach it. "+
+			"To detach it: aws iam detach-role-policy --role-name %[1]s --policy-arn %[3]s", name, inventory.LastPart(arn), words.Shell(arn)))
 	}
 }
 
-// setPolicies makes the role unless it was found. The record gains a policy before that is attached, and
-// loses one after it is detached, so that a run that is cut off leaves no policy of dormer's without a record.
-func setPolicies(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool, work policyWork) error {
-	wanted, found := np.nodeRole(), np.inv.Roles[np.resourceName]
+// setPolicies creates the role if necessary, and attaches and detaches policies.
+// A policy is recorded before it is attached, and stays recorded until it is detached, so that an interrupted run leaves none unrecorded.
+func setPolicies(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool, work policyChanges) error {
+	desired := np.nodeRole()
+	found := np.inv.Roles[np.resourceName]
 	if found == nil {
 		if work.record != "" {
-			wanted.Tags = wanted.Tags.With(inventory.Tags{policiesTag: work.record})
+			desired.Tags = desired.Tags.With(inventory.Tags{policiesTag: work.record})
 		}
-		return wanted.Create(ctx, run, api, nil, work.attach)
+		return desired.Create(ctx, run, api, nil, work.attach)
 	}
-	// What gives a node its basic rights must be there before another policy that gave them goes.
-	basic := slices.DeleteFunc(slices.Clone(work.attach), func(policy string) bool { return policy != inventory.WorkerPolicy && policy != inventory.PullPolicy })
-	if err := wanted.Create(ctx, run, api, found, basic); err != nil {
+	// The policies that every node needs are attached before any policy that may have granted the same is detached.
+	basic := slices.DeleteFunc(slices.Clone(work.attach), func(policy string) bool {
+		return policy != inventory.WorkerPolicy && policy != inventory.PullPolicy
+	})
+	if err := desired.Create(ctx, run, api, found, basic); err != nil {
 		return err
 	}
 	for _, policy := range work.detach {
@@ -260,18 +280,19 @@ func setPolicies(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool
 		}
 	}
 	rest := slices.DeleteFunc(slices.Clone(work.attach), func(policy string) bool { return slices.Contains(basic, policy) })
-	return wanted.Create(ctx, run, api, found, rest)
+	return desired.Create(ctx, run, api, found, rest)
 }
 
 const boundaryReason = "From then on the role can do only what the boundary allows."
 
-// PlanBoundaries comes after the work on nodes, so that an older IAM policy, which may not set a boundary, keeps no pool from scaling.
+// PlanBoundaries sets the roles' permissions boundary.
+// It comes after the work on nodes, so that an older IAM policy that does not allow it cannot stop a pool from scaling.
 func (pl RolePlanner) PlanBoundaries(p *plan.Plan, pools []Pool) {
 	for _, np := range pools {
 		step := &plan.Step{ID: "boundary/" + np.Name, Description: "Set the permissions boundary of the role of pool " + np.Name}
 		p.Satisfied(step.ID)
 		found := pl.inv.Roles[np.resourceName]
-		if np.EKS.Role != "" || found == nil || !found.Own || !pl.inv.LacksBoundary(found) || len(np.policyWork().attach) > 0 {
+		if np.EKS.Role != "" || found == nil || !found.Own || !pl.inv.LacksBoundary(found) || len(np.policyChanges().attach) > 0 {
 			continue
 		}
 		step.Housekeeping = true
@@ -289,5 +310,8 @@ func (pl RolePlanner) PlanBoundary(p *plan.Plan, step *plan.Step, r *inventory.R
 }
 
 func boundaryChange(inv *inventory.Inventory, r *inventory.Role) plan.Change {
-	return plan.Change{Object: "Permissions boundary of " + inventory.LastPart(r.ARN), Before: cmp.Or(r.Boundary, "none"), After: inv.Settings.PermissionsBoundary}
+	return plan.Change{
+		Object: "Permissions boundary of " + inventory.LastPart(r.ARN),
+		Before: cmp.Or(r.Boundary, "none"), After: inv.Settings.PermissionsBoundary,
+	}
 }

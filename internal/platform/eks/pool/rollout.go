@@ -24,28 +24,28 @@ import (
 
 // The kinds of step that other steps look for. The subject of deleteStep is the name of what it deletes, and that of the others is a pool.
 const (
-	accessStep plan.StepKind = "access"
-	groupStep  plan.StepKind = "group"
-	scaleStep  plan.StepKind = "scale"
-	shrinkStep plan.StepKind = "shrink"
-	tuneStep   plan.StepKind = "configure"
-	tagsStep   plan.StepKind = "tags"
-	DeleteStep plan.StepKind = "delete"
+	accessStep    plan.StepKind = "access"
+	groupStep     plan.StepKind = "group"
+	scaleStep     plan.StepKind = "scale"
+	shrinkStep    plan.StepKind = "shrink"
+	configureStep plan.StepKind = "configure"
+	tagsStep      plan.StepKind = "tags"
+	DeleteStep    plan.StepKind = "delete"
 )
 
-// rollout is how a pool gets from its groups to the one that the file asks for.
-// A change to what nodes are made of never touches a running group: a new one is proved beside it.
+// rollout is how a pool gets from its current groups to the group that the configuration asks for.
+// A change to the nodes' settings never modifies a running group: a new group is created and verified first.
 type rollout struct {
 	Pool
-	// group is the one that stays, or the one to make if isNew.
+	// group is the group that is kept, or the one to create if isNew is set.
 	group  inventory.Group
 	isNew  bool
 	old    []inventory.Group
 	target inventory.Sizes
-	// minDesired is the least count that is set for an autoscaler's group.
+	// minDesired is the lowest desired size that dormer sets for an autoscaled group.
 	minDesired int
 	nodes      []*corev1.Node
-	// external is set where another tool runs the group, so that its nodes are only proved.
+	// external is set if another tool manages the group. Its nodes are only verified.
 	external bool
 }
 
@@ -56,7 +56,7 @@ func newRollout(in steps.Input, np Pool) rollout {
 		return rollout{Pool: np, old: np.inv.GroupsOf(np.Name), nodes: r.nodes}
 	}
 	r.target.Desired, r.target.Min, r.target.Max = np.EKS.Sizes()
-	if np.keepsCount() {
+	if np.keepsDesiredSize() {
 		for _, g := range old {
 			r.minDesired += g.Sizes.Desired
 		}
@@ -77,24 +77,24 @@ func (r rollout) replacesNodes() bool {
 	return slices.ContainsFunc(r.old, func(g inventory.Group) bool { return len(inventory.NodesOfGroup(r.nodes, g.Name)) > 0 })
 }
 
-// describeSizes leaves out an autoscaler's count, which may move at any time and is no part of a plan.
+// describeSizes leaves out an autoscaled group's desired size, which can change at any time and must not change the plan.
 func (r rollout) describeSizes(s inventory.Sizes) string {
-	if r.keepsCount() {
+	if r.keepsDesiredSize() {
 		return fmt.Sprintf("minSize: %d\nmaxSize: %d\n", s.Min, s.Max)
 	}
 	return fmt.Sprintf("minSize: %d\nsize: %d\nmaxSize: %d\n", s.Min, s.Desired, s.Max)
 }
 
-// planGroups launches one node of each new group, proves them, launches the rest, proves all, and then takes out what is left over.
+// planGroups launches one node of each new group and verifies them, launches and verifies the rest, and then removes the old nodes.
 func (pl GroupPlanner) planGroups(in steps.Input, p *plan.Plan, pools, external []Pool) {
 	var rollouts []rollout
 	for _, np := range pools {
 		r := newRollout(in, np)
-		noteRollout(p, r)
+		checkRollout(p, r)
 		refuseLinuxMapping(p, r)
-		// A group that failed cannot be mended, and holds the name.
+		// A failed group cannot be repaired, and the new group needs its name.
 		if i := slices.IndexFunc(r.old, func(g inventory.Group) bool { return g.Name == r.group.Name }); i >= 0 {
-			p.Then(pl.DeleteGroupStep(p, r.old[i], "It has failed, and is made anew."))
+			p.Then(pl.DeleteGroupStep(p, r.old[i], "It has failed, and is created again."))
 			r.old = slices.Delete(r.old, i, i+1)
 		}
 		p.Satisfied(groupStep.ID(np.Name), scaleStep.ID(np.Name), shrinkStep.ID(np.Name))
@@ -109,42 +109,51 @@ func (pl GroupPlanner) planGroups(in steps.Input, p *plan.Plan, pools, external 
 			verified = append(verified, rollout{Pool: np, external: true, nodes: pl.inv.NodesOfPool(np.Name)})
 		}
 	}
-	grows := slices.ContainsFunc(verified, func(r rollout) bool { return r.group.Sizes.Desired > 0 && r.target.Desired > r.group.Sizes.Desired })
+	grows := slices.ContainsFunc(verified, func(r rollout) bool {
+		return r.group.Sizes.Desired > 0 && r.target.Desired > r.group.Sizes.Desired
+	})
 	in.VerifyFirst(p, grows, launched, nodesToVerify(pl.inv, verified))
 	addInParallel(p, rollouts, func(r rollout) *plan.Step { return pl.scaleStep(in, r) })
-	in.VerifyAll(p, slices.ContainsFunc(verified, func(r rollout) bool { return r.target.Desired > 0 || (r.IsManual() || r.external) && len(r.nodes) > 0 }), nodesToVerify(pl.inv, verified))
-	pl.planLeftovers(in, p, rollouts)
+	hasNodes := func(r rollout) bool { return r.target.Desired > 0 || (r.IsManual() || r.external) && len(r.nodes) > 0 }
+	in.VerifyAll(p, slices.ContainsFunc(verified, hasNodes), nodesToVerify(pl.inv, verified))
+	pl.planScaleDown(in, p, rollouts)
 }
 
-// addInParallel adds a step for each course that has one, and reports whether any had.
+// addInParallel adds the rollouts' steps so that they run in parallel, and reports whether there were any.
 func addInParallel(p *plan.Plan, rollouts []rollout, stepFor func(rollout) *plan.Step) (added bool) {
 	before := p.Leaves()
 	for _, r := range rollouts {
-		if step := stepFor(r); step != nil {
-			step.Needs, added = before, true
+		step := stepFor(r)
+		if step != nil {
+			step.Needs = before
+			added = true
 			p.Add(step)
 		}
 	}
 	return added
 }
 
-func noteRollout(p *plan.Plan, r rollout) {
+func checkRollout(p *plan.Plan, r rollout) {
 	if r.IsManual() && len(r.nodes) == 0 {
-		p.Note(fmt.Sprintf("Pool %s is manual. `dormer export user-data --pool %[1]s` prints what an instance needs. %s", r.Name, r.DescribeCapacity()))
+		p.Note(fmt.Sprintf("Pool %s is manual. `dormer export user-data --pool %[1]s` prints what an instance needs. %s",
+			r.Name, r.DescribeCapacity()))
 	}
 	for _, problem := range r.group.Issues {
-		p.Note(fmt.Sprintf("EKS says of %s: %s", r.group, problem))
+		p.Note(fmt.Sprintf("EKS reports an issue with %s: %s", r.group, problem))
 	}
-	cordoned := snapshot.Names(slices.DeleteFunc(inventory.NodesOfGroup(r.nodes, r.group.Name), func(node *corev1.Node) bool { return !node.Spec.Unschedulable }))
-	if uncordon := "kubectl uncordon " + strings.Join(cordoned, " "); len(cordoned) > 0 && r.replacesNodes() {
-		p.Block(fmt.Sprintf("Pool %s: the pods of its other group would have nowhere to go, with %s cordoned.", r.Name, words.List(cordoned)), uncordon)
+	kept := inventory.NodesOfGroup(r.nodes, r.group.Name)
+	cordoned := snapshot.Names(slices.DeleteFunc(kept, func(node *corev1.Node) bool { return !node.Spec.Unschedulable }))
+	uncordon := "kubectl uncordon " + strings.Join(cordoned, " ")
+	if len(cordoned) > 0 && r.replacesNodes() {
+		p.Block(fmt.Sprintf("Pool %s: the pods of its old nodes could not be rescheduled while these nodes are cordoned: %s.",
+			r.Name, words.List(cordoned)), uncordon)
 	} else if len(cordoned) > 0 && r.target.Desired >= r.group.Sizes.Desired {
-		p.Note(fmt.Sprintf("Cordoned in pool %s: %s. To use them: %s", r.Name, words.List(cordoned), uncordon))
+		p.Note(fmt.Sprintf("These nodes of pool %s are cordoned: %s. To use them, run: %s", r.Name, words.List(cordoned), uncordon))
 	}
 	for _, note := range r.advice() {
 		p.Note(note)
 	}
-	// A node takes its own address and three for pods to come.
+	// A node needs one address for itself, and keeps three ready for pods.
 	const perNode = 4
 	free, more := 0, r.target.Desired
 	for _, s := range r.subnets {
@@ -154,7 +163,8 @@ func noteRollout(p *plan.Plan, r rollout) {
 		more -= r.group.Sizes.Desired
 	}
 	if free < more*perNode {
-		p.Block(fmt.Sprintf("Pool %s: its subnets have %d free addresses, which is too few for %s.", r.Name, free, words.Count(more, "more node")), "Name subnets with room under eks.subnets.")
+		p.Block(fmt.Sprintf("Pool %s: its subnets have %d free IP addresses, which is too few for %s.", r.Name,
+			free, words.Count(more, "more node")), "Name subnets with more free IP addresses under eks.subnets.")
 	}
 }
 
@@ -164,18 +174,21 @@ func (pl GroupPlanner) launchStep(in steps.Input, r rollout) *plan.Step {
 	}
 	step := &plan.Step{
 		ID: groupStep.ID(r.Name), Target: plan.Target{Pool: r.Name},
-		Description: "Wait for the first node of " + r.group.String(), Reason: "An earlier run was cut off.",
+		Description: "Wait for the first node of " + r.group.String(), Reason: "An earlier run was interrupted.",
 		Impact: plan.Impact{Effect: plan.Adds}, Does: r.predictNodes(r.group.Sizes.Desired), Tracking: plan.WhileRunning,
 		Action: pl.aws.Bind(r.launch),
 	}
 	if r.isNew {
-		step.Description, step.Reason = fmt.Sprintf("Create %s with %s", r.group, words.Count(r.group.Sizes.Desired, "node")), r.DescribeCapacity()
-		step.Changes = []plan.Change{{Object: r.group.Title(), After: r.describeGroup()}, {Object: "Launch template " + r.group.Name, After: r.describeTemplate()}}
+		step.Description = fmt.Sprintf("Create %s with %s", r.group, words.Count(r.group.Sizes.Desired, "node"))
+		step.Reason = r.DescribeCapacity()
+		step.Changes = []plan.Change{
+			{Object: r.group.Title(), After: r.describeGroup()}, {Object: "Launch template " + r.group.Name, After: r.describeTemplate()},
+		}
 	}
 	if r.isNew && len(r.old) > 0 {
 		old := r.old[len(r.old)-1]
 		difference := cmp.Or(r.mismatch(old), otherSettings)
-		step.Reason += " It replaces " + old.Name + ", " + difference + ", and which runs until this one is proved."
+		step.Reason += " It replaces " + old.Name + ", " + difference + ". That one runs until the new nodes are verified."
 	}
 	if pl.inv.EditsAWSAuth() && !r.IsLinux() {
 		step.Access = editsRoles
@@ -184,36 +197,41 @@ func (pl GroupPlanner) launchStep(in steps.Input, r rollout) *plan.Step {
 }
 
 func (pl GroupPlanner) scaleStep(in steps.Input, r rollout) *plan.Step {
-	// Before old nodes go, those of an earlier run are waited for and proved again.
-	owed := in.Ledger.IsUnfinished(scaleStep.ID(r.Name)) || in.Ledger.IsUnfinished(shrinkStep.ID(r.Name)) || !r.isNew && r.replacesNodes()
-	if r.IsManual() || r.target.Desired < r.group.Sizes.Desired || r.target == r.group.Sizes && !owed {
+	// Before old nodes are removed, the nodes of an earlier run are awaited and verified again.
+	unfinished := in.Ledger.IsUnfinished(scaleStep.ID(r.Name)) ||
+		in.Ledger.IsUnfinished(shrinkStep.ID(r.Name)) || !r.isNew && r.replacesNodes()
+	if r.IsManual() || r.target.Desired < r.group.Sizes.Desired || r.target == r.group.Sizes && !unfinished {
 		return nil
 	}
 	step := r.sizeStep(scaleStep, plan.Adds)
 	if r.target.Desired > len(inventory.NodesOfGroup(r.nodes, r.group.Name)) {
 		step.Does = r.predictNodes(r.target.Desired)
 	}
-	step.Tracking, step.Action = plan.UntilDone, pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	step.Tracking = plan.UntilDone
+	step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 		return cmp.Or(r.scale(ctx, run, api), run.Ledger.Finish(ctx, shrinkStep.ID(r.Name)))
 	})
 	return step
 }
 
 func (r rollout) sizeStep(kind plan.StepKind, effect plan.Effect) *plan.Step {
-	step := &plan.Step{ID: kind.ID(r.Name), Target: plan.Target{Pool: r.Name}, Description: fmt.Sprintf("Bring pool %s to %s", r.Name, words.Count(r.target.Desired, "node")), Impact: plan.Impact{Effect: effect}}
+	step := &plan.Step{
+		ID: kind.ID(r.Name), Target: plan.Target{Pool: r.Name},
+		Description: fmt.Sprintf("Scale pool %s to %s", r.Name, words.Count(r.target.Desired, "node")), Impact: plan.Impact{Effect: effect},
+	}
 	if before, after := r.describeSizes(r.group.Sizes), r.describeSizes(r.target); before != after {
 		step.Changes = []plan.Change{{Object: r.group.Title(), Before: before, After: after}}
 	}
 	if r.autoscaled {
-		step.Reason = "Within its bounds, the autoscaler's count stays."
-	} else if r.keepsCount() {
-		step.Reason = "The file gives no size, so a count within the bounds stays."
+		step.Reason = "The autoscaler's desired size is kept if it is between minSize and maxSize."
+	} else if r.keepsDesiredSize() {
+		step.Reason = "The file sets no size, so the desired size is kept if it is between minSize and maxSize."
 	}
 	return step
 }
 
-// planLeftovers drains the nodes of old groups and those beyond a pool's size, and deletes them.
-func (pl GroupPlanner) planLeftovers(in steps.Input, p *plan.Plan, rollouts []rollout) {
+// planScaleDown drains the nodes of old groups and those beyond a pool's size, and deletes them.
+func (pl GroupPlanner) planScaleDown(in steps.Input, p *plan.Plan, rollouts []rollout) {
 	var nodes []*corev1.Node
 	surplus := map[string][]inventory.Instance{}
 	for _, r := range rollouts {
@@ -235,7 +253,9 @@ func (pl GroupPlanner) planLeftovers(in steps.Input, p *plan.Plan, rollouts []ro
 		for _, i := range leaving {
 			step.Changes = append(step.Changes, plan.Change{Object: strings.TrimSpace("Instance " + i.ID + " " + i.Node)})
 		}
-		step.Tracking, step.Access, step.Does = plan.WhileRunning, deletesNodes, []impact.Operation{impact.RemoveNodes(pl.inv.NodesOn(leaving))}
+		step.Tracking = plan.WhileRunning
+		step.Access = deletesNodes
+		step.Does = []impact.Operation{impact.RemoveNodes(pl.inv.NodesOn(leaving))}
 		step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 			return r.shrink(ctx, run, api, leaving)
 		})
@@ -244,15 +264,15 @@ func (pl GroupPlanner) planLeftovers(in steps.Input, p *plan.Plan, rollouts []ro
 	for _, r := range rollouts {
 		for _, g := range r.old {
 			step := pl.DeleteGroupStep(p, g, "")
-			step.Does = append(step.Does, IfEmpty(pl.inv, g, r.Pool.Pool, &r.Pool.Pool)...)
+			step.Does = append(step.Does, EmptyPoolImpact(pl.inv, g, r.Pool.Pool, &r.Pool.Pool)...)
 			p.Then(step)
 		}
 		pl.RemoveTemplates(p, r.Name, r.group.Name)
 	}
 }
 
-// surplus picks the instances to lose: first those that do no work, then the newest of the fullest zone,
-// since Auto Scaling evens out zones by ending instances that no one has drained.
+// surplus picks the instances to terminate: first those that run no pods, then the newest in the fullest zone.
+// Auto Scaling would otherwise rebalance the zones by terminating instances without a drain.
 func (r rollout) surplus() (leaving []inventory.Instance) {
 	staying := r.inv.InstancesWhere(func(i inventory.Instance) bool {
 		return i.Group == r.group.AutoScalingGroup && !i.Terminating && !slices.Contains(r.group.Terminating, i.ID)
@@ -274,19 +294,22 @@ func (r rollout) surplus() (leaving []inventory.Instance) {
 		slices.SortFunc(staying, func(a, b inventory.Instance) int {
 			return cmp.Or(cmp.Compare(rank(b), rank(a)), b.Launched.Compare(a.Launched), cmp.Compare(a.ID, b.ID))
 		})
-		leaving, staying = append(leaving, staying[0]), staying[1:]
+		leaving = append(leaving, staying[0])
+		staying = staying[1:]
 	}
 	return leaving
 }
 
-// grows reports whether the pool is to have more nodes than it has asked for so far, or an autoscaler more room.
+// grows reports whether the pool's desired size rises, or the maximum size of an autoscaled pool.
 func (r rollout) grows() bool {
 	var had inventory.Sizes
 	for _, g := range r.old {
-		had.Desired, had.Max = had.Desired+g.Sizes.Desired, had.Max+g.Sizes.Max
+		had.Desired += g.Sizes.Desired
+		had.Max += g.Sizes.Max
 	}
 	if !r.isNew {
-		had.Desired, had.Max = max(had.Desired, r.group.Sizes.Desired), max(had.Max, r.group.Sizes.Max)
+		had.Desired = max(had.Desired, r.group.Sizes.Desired)
+		had.Max = max(had.Max, r.group.Sizes.Max)
 	}
 	if len(r.nodes) == 0 {
 		had.Desired = 0
@@ -294,44 +317,48 @@ func (r rollout) grows() bool {
 	return r.isNew && len(r.old) == 0 || r.target.Desired > had.Desired || r.autoscaled && r.target.Max > had.Max
 }
 
-// planOptions changes a group that stays. A new one is made with its tuning.
+// planOptions changes the options of a group that is kept. A new group is created with them.
 func (pl GroupPlanner) planOptions(p *plan.Plan, r rollout) {
-	g, wanted := r.group, r.desiredOptions(r.group.Options)
-	p.Satisfied(tuneStep.ID(r.Name))
-	if r.isNew || r.IsManual() || wanted.String() == g.Options.String() && slices.Equal(wanted.Configured, g.Options.Configured) {
+	g := r.group
+	desired := r.desiredOptions(r.group.Options)
+	p.Satisfied(configureStep.ID(r.Name))
+	if r.isNew || r.IsManual() || desired.String() == g.Options.String() && slices.Equal(desired.Configured, g.Options.Configured) {
 		return
 	}
-	step := &plan.Step{ID: tuneStep.ID(r.Name), Housekeeping: true, Description: "Change the settings of " + g.String(), Reason: "No node is replaced."}
-	if wanted.String() != g.Options.String() {
-		step.Changes = []plan.Change{{Object: g.Title(), Before: g.Options.String(), After: wanted.String()}}
+	step := &plan.Step{
+		ID: configureStep.ID(r.Name), Housekeeping: true, Description: "Change the settings of " + g.String(), Reason: "No node is replaced.",
+	}
+	if desired.String() != g.Options.String() {
+		step.Changes = []plan.Change{{Object: g.Title(), Before: g.Options.String(), After: desired.String()}}
 	}
 	if !g.Managed && !slices.Contains(g.Options.Suspended, resource.ZoneRebalancing) {
-		step.Reason = "To even out its zones, Auto Scaling would end instances without draining them. " + step.Reason
+		step.Reason = "To balance its zones, Auto Scaling would terminate instances without draining them. " + step.Reason
 	}
 	pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		return resource.ExistingGroup(pl.inv.Cluster, g).SetOptions(ctx, run, api, wanted)
+		return resource.ExistingGroup(pl.inv.Cluster, g).SetOptions(ctx, run, api, desired)
 	})
 }
 
-// nodesToVerify picks, when the probes run, the nodes that stay and have addresses left for them.
+// nodesToVerify picks, when the probes run, the nodes that are kept and have free IP addresses for them.
 func nodesToVerify(inv *inventory.Inventory, rollouts []rollout) func(context.Context, *plan.Run) ([]string, error) {
 	const probes = 2
 	return func(ctx context.Context, run *plan.Run) ([]string, error) {
 		nodes, err := listNodes(ctx, run.Client, config.PoolLabel)
-		var names, passed []string
+		var names, skipped []string
 		for _, node := range nodes {
 			stays := slices.ContainsFunc(rollouts, func(r rollout) bool {
 				return node.Labels[config.PoolLabel] == r.Name && (r.external || node.Labels[config.GroupLabel] == r.group.Name)
 			})
 			used := slices.DeleteFunc(inv.Snapshot.PodsOn(node.Name), func(pod snapshot.Pod) bool { return pod.Own })
-			if stays && (snapshot.NotReady(&node) != "" || node.Spec.Unschedulable || len(used) > 0 && int(snapshot.PodCapacity(&node))-len(used) < probes) {
-				passed = append(passed, node.Name)
+			full := len(used) > 0 && int(snapshot.PodCapacity(&node))-len(used) < probes
+			if stays && (snapshot.NotReady(&node) != "" || node.Spec.Unschedulable || full) {
+				skipped = append(skipped, node.Name)
 			} else if stays {
 				names = append(names, node.Name)
 			}
 		}
-		if len(passed) > 0 {
-			run.Note("Not tried, being full, cordoned or not Ready: " + words.List(passed) + ".")
+		if len(skipped) > 0 {
+			run.Note("These nodes were not verified, because they are full, cordoned or not Ready: " + words.List(skipped) + ".")
 		}
 		return names, err
 	}

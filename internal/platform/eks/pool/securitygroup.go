@@ -18,7 +18,7 @@ import (
 
 var remoteDesktop = inventory.Traffic{Protocol: "tcp", Port: check.RemoteDesktopPort}
 
-// rulesFor lists the rules that a pool lacks, and blocks the plan for those that someone else must add.
+// rulesFor lists the security group rules that a pool lacks, and blocks the plan for those that another tool must add.
 func rulesFor(p *plan.Plan, np Pool) []resource.IngressRule {
 	own := cmp.Or(np.inv.OwnSecurityGroup(np.Name), &inventory.SecurityGroup{})
 	var rules []resource.IngressRule
@@ -30,10 +30,12 @@ func rulesFor(p *plan.Plan, np Pool) []resource.IngressRule {
 			rules = append(rules, r)
 		}
 	}
-	add(resource.IngressRule{IngressRule: inventory.AllTraffic.From(np.inv.Cluster.SecurityGroup), Description: "the control plane and other nodes"})
+	add(resource.IngressRule{
+		IngressRule: inventory.AllTraffic.From(np.inv.Cluster.SecurityGroup), Description: "the control plane and other nodes",
+	})
 	linux := np.inv.LinuxPeers(func(inventory.Instance) bool { return true })
 	for _, peer := range linux {
-		// A rule keeps the security group that it names from being deleted, so none is added without need.
+		// A security group cannot be deleted while a rule references it, so a rule is added only if it is needed.
 		if !np.inv.AllowsAll(append(np.sharedSecurityGroups(), own.ID), peer.SecurityGroups) {
 			add(resource.IngressRule{IngressRule: inventory.AllTraffic.From(np.inv.RuleSource(peer, linux)), Description: "Linux nodes"})
 		}
@@ -43,19 +45,22 @@ func rulesFor(p *plan.Plan, np Pool) []resource.IngressRule {
 	}
 	from := inventory.Origin{SecurityGroups: append(np.sharedSecurityGroups(), own.ID), CIDRs: inventory.CIDRsOf(np.subnets)}
 	for _, peer := range slices.Concat([]inventory.Peer{np.inv.ControlPlane()}, linux, np.inv.EndpointPeers(np.services())) {
-		switch target := np.inv.RuleTarget(peer); {
+		target := np.inv.RuleTarget(peer)
+		reported := slices.ContainsFunc(p.Blockers, func(b plan.Blocker) bool { return strings.HasPrefix(b.Problem, target) })
+		switch {
 		case np.inv.Allows(peer.SecurityGroups, from, peer.ToAllow):
 		case !np.inv.Settings.Elsewhere(config.SecurityGroups):
 			add(resource.IngressRule{IngressRule: peer.ToAllow.From(""), SecurityGroup: target, Description: "Nodes of pool " + np.Name})
-		case !np.inv.Allows(peer.SecurityGroups, from, peer.Required...) && !slices.ContainsFunc(p.Blockers, func(b plan.Blocker) bool { return strings.HasPrefix(b.Problem, target) }):
-			RequireTerraformChange(p, fmt.Sprintf("%s keeps Windows nodes from %s, and is managed elsewhere. They will carry the cluster's security group.", target, peer.Description),
+		case !np.inv.Allows(peer.SecurityGroups, from, peer.Required...) && !reported:
+			RequireTerraformChange(p, fmt.Sprintf("%s blocks traffic from Windows nodes to %s, and is managed elsewhere. "+
+				"The nodes will have the cluster's security group.", target, peer.Description),
 				terraformRule(target, peer.ToAllow.From(np.inv.Cluster.SecurityGroup)))
 		}
 	}
 	return rules
 }
 
-// sharedSecurityGroups lists those that a pool's instances carry beside its own.
+// sharedSecurityGroups lists the security groups that a pool's instances have in addition to the pool's own.
 func (p Pool) sharedSecurityGroups() []string {
 	return pick.Unique(append([]string{p.inv.Cluster.SecurityGroup}, p.EKS.SecurityGroups...))
 }
@@ -65,7 +70,8 @@ func terraformRule(securityGroup string, o inventory.IngressRule) string {
 	if o.Protocol != inventory.AnyProtocol {
 		ports = fmt.Sprintf("  from_port                    = %d\n  to_port                      = %d\n", o.FromPort, o.ToPort)
 	}
-	return fmt.Sprintf("resource \"aws_vpc_security_group_ingress_rule\" \"windows_%s\" {\n  security_group_id            = %q\n  referenced_security_group_id = %q\n  ip_protocol                  = %q\n%s}",
+	return fmt.Sprintf("resource \"aws_vpc_security_group_ingress_rule\" \"windows_%s\" {\n"+
+		"  security_group_id            = %q\n  referenced_security_group_id = %q\n  ip_protocol                  = %q\n%s}",
 		strings.ReplaceAll(securityGroup, "-", "_"), securityGroup, o.Source, o.Protocol, ports)
 }
 
@@ -79,7 +85,8 @@ func (pl SecurityGroupPlanner) planSecurityGroup(p *plan.Plan, np Pool) {
 	step.Housekeeping = len(rules) == 0
 	if redundant := redundantRules(np); len(redundant) > 0 {
 		toRevoke = append(toRevoke, redundant...)
-		step.Reason = "The pool admits these Linux nodes through another security group, and a rule that names theirs keeps it from being deleted."
+		step.Reason = "Another security group already allows these Linux nodes. " +
+			"A rule that references their security group would keep it from being deleted."
 	}
 	show := func(securityGroup string) *plan.Change {
 		object := "Security group " + cmp.Or(securityGroup, np.resourceName)
@@ -106,7 +113,7 @@ func (pl SecurityGroupPlanner) planSecurityGroup(p *plan.Plan, np Pool) {
 	})
 }
 
-// redundantRules lists dormer's rules for Linux nodes that every instance of the pool, present or to come, admits without them.
+// redundantRules lists dormer's rules for Linux nodes whose traffic every current and future instance of the pool already allows.
 func redundantRules(np Pool) []inventory.OwnRule {
 	own := np.inv.OwnSecurityGroup(np.Name)
 	if own == nil {
@@ -129,23 +136,31 @@ func redundantRules(np Pool) []inventory.OwnRule {
 	})
 }
 
-// noteUnusedRules leaves them in place, since a Linux group may only be scaled to zero.
+// noteUnusedRules notes rules whose source no node has. They are not deleted, because a Linux node group may just be scaled to zero.
 func noteUnusedRules(p *plan.Plan, np Pool) {
 	for _, r := range np.inv.OwnRules {
 		carried := slices.ContainsFunc(np.inv.Instances, func(i inventory.Instance) bool { return slices.Contains(i.SecurityGroups, r.Source) })
-		if own := np.inv.OwnSecurityGroup(np.Name); own != nil && r.SecurityGroup == own.ID && r.Protocol == inventory.AnyProtocol && r.Source != np.inv.Cluster.SecurityGroup && !carried {
-			p.Note(fmt.Sprintf("No node has the security group %s now, and a rule of pool %s keeps it from being deleted. If it is to go: %s --group-id %s --security-group-rule-ids %s",
+		own := np.inv.OwnSecurityGroup(np.Name)
+		if own != nil && r.SecurityGroup == own.ID && r.Protocol == inventory.AnyProtocol &&
+			r.Source != np.inv.Cluster.SecurityGroup && !carried {
+			p.Note(fmt.Sprintf("No node has the security group %s now, and a rule of pool %s keeps it from being deleted. "+
+				"To delete the rule: %s --group-id %s --security-group-rule-ids %s",
 				r.Source, np.Name, np.inv.Cluster.Command("ec2 revoke-security-group-ingress"), own.ID, r.ID))
 		}
 	}
 }
 
+// NewSecurityGroup describes a security group of dormer's in the cluster's VPC.
 func NewSecurityGroup(inv *inventory.Inventory, name string, own inventory.Tags, rules []resource.IngressRule) resource.SecurityGroup {
-	return resource.SecurityGroup{Name: name, VPC: inv.Cluster.VPC, Description: "Made by dormer for " + inv.Cluster.Name, Tags: own, Rules: rules}
+	return resource.SecurityGroup{
+		Name: name, VPC: inv.Cluster.VPC, Description: "Made by dormer for " + inv.Cluster.Name, Tags: own, Rules: rules,
+	}
 }
 
-// ensureSecurityGroup creates a security group unless one has its tags, and adds its rules.
-func ensureSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client, inv *inventory.Inventory, sg resource.SecurityGroup) (id string, err error) {
+// ensureSecurityGroup creates a security group unless one with its tags exists, and adds its rules.
+func ensureSecurityGroup(
+	ctx context.Context, run *plan.Run, api *awsapi.Client, inv *inventory.Inventory, sg resource.SecurityGroup,
+) (id string, err error) {
 	if inv.OwnSecurityGroup(sg.Tags[inventory.PoolTag]) == nil {
 		if _, err := sg.Create(ctx, run, api); err != nil && !awsapi.Exists(err) {
 			return "", err
@@ -158,13 +173,18 @@ func ensureSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client,
 	return id, sg.Authorize(ctx, run, api, id)
 }
 
+// RemoveSecurityGroup deletes a pool's security group, and the rules that dormer added for it to other security groups.
 func (pl SecurityGroupPlanner) RemoveSecurityGroup(p *plan.Plan, pool string) {
 	own := cmp.Or(pl.inv.OwnSecurityGroup(pool), &inventory.SecurityGroup{})
-	rules := slices.DeleteFunc(slices.Clone(pl.inv.OwnRules), func(r inventory.OwnRule) bool { return r.Pool != pool || r.SecurityGroup == own.ID })
+	rules := slices.DeleteFunc(slices.Clone(pl.inv.OwnRules), func(r inventory.OwnRule) bool {
+		return r.Pool != pool || r.SecurityGroup == own.ID
+	})
 	if own.ID == "" && len(rules) == 0 {
 		return
 	}
-	step := &plan.Step{ID: "delete/security-group/" + pool, Description: "Delete the security group of pool " + pool + ", and its rules in others"}
+	step := &plan.Step{
+		ID: "delete/security-group/" + pool, Description: "Delete the security group of pool " + pool + ", and the rules that reference it",
+	}
 	for _, r := range rules {
 		step.Changes = append(step.Changes, plan.Change{Object: "Security group " + r.SecurityGroup, Before: r.Ports() + " from " + r.Source})
 	}
@@ -172,7 +192,8 @@ func (pl SecurityGroupPlanner) RemoveSecurityGroup(p *plan.Plan, pool string) {
 		for _, o := range other.Ingress {
 			ours := func(r inventory.OwnRule) bool { return r.SecurityGroup == other.ID && r.IngressRule == o }
 			if o.Source == own.ID && other.ID != own.ID && !slices.ContainsFunc(rules, ours) {
-				p.Block(fmt.Sprintf("%s has a rule for %s, which is pool %s's, and dormer did not add that rule.", other.ID, own.ID, pool), "Delete the rule first; AWS deletes no security group that a rule names.")
+				p.Block(fmt.Sprintf("%s has a rule for %s, the security group of pool %s, and dormer did not add that rule.", other.ID, own.ID, pool),
+					"Delete the rule first. AWS cannot delete a security group that a rule references.")
 			}
 		}
 	}
@@ -180,7 +201,9 @@ func (pl SecurityGroupPlanner) RemoveSecurityGroup(p *plan.Plan, pool string) {
 		step.Changes = append(step.Changes, plan.Change{Object: "Security group " + own.ID})
 	}
 	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		if err := cmp.Or(run.Ledger.Finish(ctx, groupStep.ID(pool), scaleStep.ID(pool), shrinkStep.ID(pool)), resource.RevokeRules(ctx, run, api, rules)); err != nil || own.ID == "" {
+		err := cmp.Or(run.Ledger.Finish(ctx, groupStep.ID(pool), scaleStep.ID(pool), shrinkStep.ID(pool)),
+			resource.RevokeRules(ctx, run, api, rules))
+		if err != nil || own.ID == "" {
 			return err
 		}
 		if own.Tags[inventory.LinuxTag] != "" {

@@ -9,14 +9,16 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
-// SubnetsFor takes those that the pool names. Otherwise it prefers the Linux nodes' to the cluster's own, and private ones to public ones.
+// SubnetsFor returns the subnets that the pool names.
+// Otherwise it prefers the Linux nodes' subnets to the cluster's, and private subnets to public ones.
 func SubnetsFor(inv *inventory.Inventory, spec config.EKSPool) []inventory.Subnet {
 	if len(spec.Subnets) > 0 {
 		return inv.SubnetsByID(spec.Subnets)
 	}
-	linux, own := inv.LinuxSubnets(), inv.SubnetsByID(inv.Cluster.Subnets)
+	linux := inv.LinuxSubnets()
+	own := inv.SubnetsByID(inv.Cluster.Subnets)
 	if inv.Cluster.Tags[inventory.CreatedForTag] != "" || inv.Cluster.Tags[inventory.ExportTag] != "" {
-		// All its subnets were meant for nodes, wherever those happen to run.
+		// dormer created all of this cluster's subnets for nodes, so it does not matter where the Linux nodes are.
 		linux = nil
 	}
 	among := func(subnets []inventory.Subnet, fits func(inventory.Subnet) bool) []inventory.Subnet {
@@ -24,7 +26,8 @@ func SubnetsFor(inv *inventory.Inventory, spec config.EKSPool) []inventory.Subne
 			return !fits(s) || len(spec.Zones) > 0 && !slices.Contains(spec.Zones, s.Zone)
 		})
 	}
-	public, private := func(s inventory.Subnet) bool { return s.Public && !s.Isolated }, func(s inventory.Subnet) bool { return !s.Public }
+	public := func(s inventory.Subnet) bool { return s.Public && !s.Isolated }
+	private := func(s inventory.Subnet) bool { return !s.Public }
 	choices := [][]inventory.Subnet{
 		among(linux, private), among(own, func(s inventory.Subnet) bool { return !s.Public && !s.Isolated }),
 		among(linux, public), among(own, public), among(own, private), among(own, func(inventory.Subnet) bool { return true }),
@@ -35,7 +38,7 @@ func SubnetsFor(inv *inventory.Inventory, spec config.EKSPool) []inventory.Subne
 	return *cmp.Or(pick.First(choices, func(subnets []inventory.Subnet) bool { return len(subnets) > 0 }), new([]inventory.Subnet))
 }
 
-// chooseSubnets gives the subnets of the group that stays, if there is one, and otherwise those for a new group.
+// chooseSubnets returns the subnets of the group that is kept, if there is one, and otherwise those for a new group.
 func (p Pool) chooseSubnets() (subnets []inventory.Subnet, placed bool) {
 	staying, _ := p.currentGroup()
 	if staying == nil {
@@ -55,23 +58,23 @@ func (p Pool) chooseSubnets() (subnets []inventory.Subnet, placed bool) {
 	}
 	usable := slices.DeleteFunc(slices.Clone(subnets), func(s inventory.Subnet) bool { return len(p.inv.TypesMissingIn(s.Zone, p.EKS)) > 0 })
 	if len(usable) == 0 || len(p.EKS.Zones) > 0 {
-		// refuseZones says why these will not do.
+		// refuseZones reports why these cannot be used.
 		return subnets, false
 	}
 	return usable, false
 }
 
-// withMoreZones adds a subnet for each zone in which the pool has had a group, since its pods' volumes lie there,
-// and then the cluster's own subnets of the remaining zones. The Linux nodes may be in few zones only by chance.
+// withMoreZones adds a subnet for each zone in which the pool has had a group, because its pods' volumes are there.
+// Then it adds the cluster's subnets in the remaining zones, because the Linux nodes may be in few zones only by chance.
 func (p Pool) withMoreZones(chosen []inventory.Subnet) []inventory.Subnet {
-	// A subnet with less room than this is likely meant for the control plane alone.
-	const room = 32
-	model := chosen[0]
-	add := func(candidates []inventory.Subnet, suits func(inventory.Subnet) bool) {
+	// A subnet with fewer free addresses than this is probably meant only for the control plane.
+	const minFree = 32
+	first := chosen[0]
+	add := func(candidates []inventory.Subnet, suitable func(inventory.Subnet) bool) {
 		covered := inventory.ZonesOf(chosen)
 		for _, s := range candidates {
 			allowed := len(p.EKS.Zones) == 0 || slices.Contains(p.EKS.Zones, s.Zone)
-			if allowed && s.Public == model.Public && suits(s) && !slices.Contains(covered, s.Zone) {
+			if allowed && s.Public == first.Public && suitable(s) && !slices.Contains(covered, s.Zone) {
 				chosen = append(chosen, s)
 			}
 		}
@@ -79,7 +82,7 @@ func (p Pool) withMoreZones(chosen []inventory.Subnet) []inventory.Subnet {
 	for _, g := range slices.Backward(p.inv.AllGroupsOf(p.Name)) {
 		add(p.inv.SubnetsOfGroup(g), func(inventory.Subnet) bool { return true })
 	}
-	add(p.inv.SubnetsByID(p.inv.Cluster.Subnets), func(s inventory.Subnet) bool { return !s.Public && !s.Isolated && s.Free >= room })
-	// In the VPC's order, as every other choice is.
+	add(p.inv.SubnetsByID(p.inv.Cluster.Subnets), func(s inventory.Subnet) bool { return !s.Public && !s.Isolated && s.Free >= minFree })
+	// The result is in the VPC's order, like every other choice of subnets.
 	return p.inv.SubnetsByID(inventory.SubnetIDs(chosen))
 }

@@ -17,7 +17,6 @@ import (
 	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -26,7 +25,7 @@ import (
 
 func listNodes(ctx context.Context, client *cluster.Client, selector string) ([]corev1.Node, error) {
 	if client == nil {
-		// The cluster is being made or deleted.
+		// A run that creates or deletes the cluster has no client.
 		return nil, nil
 	}
 	list, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: selector})
@@ -42,15 +41,18 @@ type watcher struct {
 	api   *awsapi.Client
 	group resource.LiveGroup
 	linux bool
-	// hasAlternative is set where the group has another zone or instance type to try.
+	// hasAlternative is set if the group has another zone or instance type to try.
 	hasAlternative bool
-	// earlierFailure is the last launch that failed before this run, whose cause may have been mended.
+	// earlierFailure is the ID of the last launch that failed before this run. Its cause may have been fixed.
 	earlierFailure string
 	mostReady      int
 }
 
 func watcherOf(r rollout, api *awsapi.Client) *watcher {
-	return &watcher{inv: r.inv, api: api, group: resource.ExistingGroup(r.inv.Cluster, r.group), linux: r.IsLinux(), hasAlternative: len(inventory.ZonesOf(r.subnets)) > 1 || len(r.EKS.InstanceTypes) > 1}
+	return &watcher{
+		inv: r.inv, api: api, group: resource.ExistingGroup(r.inv.Cluster, r.group), linux: r.IsLinux(),
+		hasAlternative: len(inventory.ZonesOf(r.subnets)) > 1 || len(r.EKS.InstanceTypes) > 1,
+	}
 }
 
 // recovers reports whether Auto Scaling gets past these problems by itself, in another zone or with another type.
@@ -60,7 +62,7 @@ func (w *watcher) recovers(problems ...inventory.HealthIssue) bool {
 	})
 }
 
-// start makes a change, which may be nil, and waits until the group has that many nodes that can run pods.
+// start makes a change, which may be nil, and waits until the group has count nodes that can run pods.
 func (w *watcher) start(ctx context.Context, run *plan.Run, count int, change func() error) error {
 	failed, err := w.group.FailedLaunch(ctx, w.api)
 	w.earlierFailure = aws.ToString(failed.ActivityId)
@@ -79,18 +81,21 @@ func (w *watcher) poll(ctx context.Context, run *plan.Run, count int) (wait.Stat
 		return wait.For("AWS to list " + w.group.String()), err
 	}
 	if live.IsUnusable() || live.Status == "DEGRADED" && !w.recovers(live.Issues...) {
-		problem := *cmp.Or(pick.First(live.Issues, func(inventory.HealthIssue) bool { return true }), &inventory.HealthIssue{Code: "Unknown", Message: "AWS gives no reason"})
-		return wait.Done, fmt.Errorf("%s is %s (%s). To go on, %s; then run `dormer apply` again", live, live.Status, problem, problem.Fix())
+		problem := inventory.HealthIssue{Code: "Unknown", Message: "AWS gives no reason"}
+		if len(live.Issues) > 0 {
+			problem = live.Issues[0]
+		}
+		return wait.Done, fmt.Errorf("%s is %s (%s). To continue, %s; then run `dormer apply` again", live, live.Status, problem, problem.Fix())
 	}
 	if run.Client == nil {
-		// A new cluster may not answer from here. EKS calls a group active once its nodes have joined.
+		// A new cluster may not be reachable from here. EKS reports a node group as ACTIVE once its nodes have joined.
 		if live.Status == "ACTIVE" {
 			return wait.Done, nil
 		}
 		return wait.For(fmt.Sprintf("%s, which is %s", live, live.Status)), nil
 	}
 	if w.group.Managed && w.inv.EditsAWSAuth() && !w.linux {
-		// EKS writes the role's item anew as it makes a group, and may leave out the Windows group.
+		// EKS rewrites the role's mapping when it creates a node group, and may leave out the RBAC group for Windows.
 		if err := resource.MapRole(ctx, run.Client, w.inv.Cluster.RoleARN(live.Role)); err != nil {
 			return wait.Done, err
 		}
@@ -103,23 +108,29 @@ func (w *watcher) poll(ctx context.Context, run *plan.Run, count int) (wait.Stat
 		return snapshot.NotReady(&node) == "" && (w.linux || inventory.HasPodAddresses(&node))
 	})
 	// An autoscaler may have lowered the count meanwhile.
-	ready, count := len(nodes)-len(unready), min(count, live.Sizes.Desired)
+	ready := len(nodes) - len(unready)
+	count = min(count, live.Sizes.Desired)
 	state := wait.State{For: fmt.Sprintf("%s (%d of %s ready)", live, ready, words.Count(count, "node")), PausesTimeout: ready > w.mostReady}
 	w.mostReady = max(w.mostReady, ready)
 	switch {
 	case ready >= count && !strings.HasSuffix(live.Status, "ING"):
 		return wait.Done, nil
 	case len(unready) > 0:
-		state.For += fmt.Sprintf("; %s: %s", unready[0].Name, cmp.Or(snapshot.NotReady(&unready[0]), "it offers no pod addresses"))
+		state.For += fmt.Sprintf("; %s: %s", unready[0].Name, cmp.Or(snapshot.NotReady(&unready[0]), "it has no IP addresses for pods"))
 	}
 	for _, problem := range live.Issues {
 		state.For += "; " + problem.String()
 	}
 	failed, err := w.group.FailedLaunch(ctx, w.api)
-	if problem := (inventory.HealthIssue{Code: "launch failed", Message: aws.ToString(failed.StatusMessage)}); failed.ActivityId == nil {
+	if failed.ActivityId == nil {
 		return state, err
-	} else if *failed.ActivityId != w.earlierFailure && !w.recovers(problem) && !strings.Contains(strings.ToLower(problem.Message), "instance profile") {
-		return wait.Done, fmt.Errorf("%s launches no instance (%s). To go on, %s; then run `dormer apply` again", live, words.OneLine(problem.Message), problem.Fix())
+	}
+	problem := inventory.HealthIssue{Code: "launch failed", Message: aws.ToString(failed.StatusMessage)}
+	// A new instance profile takes a moment to become visible to EC2, and Auto Scaling tries again.
+	awaitsProfile := strings.Contains(strings.ToLower(problem.Message), "instance profile")
+	if *failed.ActivityId != w.earlierFailure && !w.recovers(problem) && !awaitsProfile {
+		return wait.Done, fmt.Errorf("%s cannot launch an instance (%s). To continue, %s; then run `dormer apply` again",
+			live, words.OneLine(problem.Message), problem.Fix())
 	}
 	state.For += "; " + words.OneLine(aws.ToString(failed.StatusMessage))
 	return state, nil

@@ -20,27 +20,32 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// AddOn is installed at EKS's default version for the cluster.
+// AddOn is an EKS add-on to install, at EKS's default version for the cluster.
 type AddOn struct {
 	Cluster, Name string
 	// Values is JSON, or empty.
 	Values string
 }
 
+// Create installs the add-on unless it exists.
 func (a AddOn) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	if live, err := inventory.DescribeAddOn(ctx, api, a.Cluster, a.Name); live != nil || err != nil {
 		return err
 	}
-	return ensureCreated(ctx, run, api.EKS.CreateAddon, &ekssdk.CreateAddonInput{ClusterName: &a.Cluster, AddonName: &a.Name, ConfigurationValues: optional(a.Values)})
+	input := &ekssdk.CreateAddonInput{ClusterName: &a.Cluster, AddonName: &a.Name, ConfigurationValues: optional(a.Values)}
+	return ensureCreated(ctx, run, api.EKS.CreateAddon, input)
 }
 
+// Await waits until the add-on is active.
 func (a AddOn) Await(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		switch live, err := inventory.DescribeAddOn(ctx, api, a.Cluster, a.Name); {
+		live, err := inventory.DescribeAddOn(ctx, api, a.Cluster, a.Name)
+		switch {
 		case err != nil || live == nil:
 			return wait.For("EKS to list the add-on " + a.Name), err
 		case strings.HasSuffix(live.Status, "_FAILED"):
-			return wait.Done, fmt.Errorf("the add-on %s is %s. Delete it, and apply again: aws eks delete-addon --region %s --cluster-name %s --addon-name %[1]s", a.Name, live.Status, api.Region, a.Cluster)
+			return wait.Done, fmt.Errorf("the add-on %s is %s. Delete it, and apply again: "+
+				"aws eks delete-addon --region %s --cluster-name %s --addon-name %[1]s", a.Name, live.Status, api.Region, a.Cluster)
 		case live.Status != "ACTIVE":
 			return wait.For("the add-on " + a.Name + ", which is " + live.Status), nil
 		}
@@ -48,6 +53,7 @@ func (a AddOn) Await(ctx context.Context, run *plan.Run, api *awsapi.Client) err
 	})
 }
 
+// HCL writes the add-on as Terraform.
 func (a AddOn) HCL(f *terraform.File) *terraform.Block {
 	b := f.Resource("aws_eks_addon", strings.ReplaceAll(a.Name, "-", "_")).Text("cluster_name", a.Cluster).Text("addon_name", a.Name)
 	if a.Values != "" {
@@ -56,7 +62,7 @@ func (a AddOn) HCL(f *terraform.File) *terraform.Block {
 	return b
 }
 
-// UpdateAddOn merges changes into the values as they are at that moment, since an update replaces them all.
+// UpdateAddOn merges changes into the VPC CNI add-on's current values, because an update replaces all of them.
 func UpdateAddOn(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, changes inventory.AddOnValues) error {
 	var live *inventory.AddOn
 	err := run.Wait.Until(ctx, func(ctx context.Context) (state wait.State, err error) {
@@ -68,33 +74,37 @@ func UpdateAddOn(ctx context.Context, run *plan.Run, api *awsapi.Client, c inven
 	})
 	if err != nil || len(changes) == 0 {
 		return err
-	} else if live == nil {
-		return fmt.Errorf("the add-on %s no longer exists", inventory.VPCCNIAddOn)
+	}
+	if live == nil {
+		return fmt.Errorf("the add-on %s no longer exists; run the command again to make a new plan", inventory.VPCCNIAddOn)
 	}
 	merged, err := setValues(live.Values, changes)
 	if err != nil {
 		return err
 	}
 	input := &ekssdk.UpdateAddonInput{
-		ClusterName: &c.Name, AddonName: new(inventory.VPCCNIAddOn), AddonVersion: &live.Version, ConfigurationValues: &merged, ResolveConflicts: ekstypes.ResolveConflictsPreserve,
+		ClusterName: &c.Name, AddonName: new(inventory.VPCCNIAddOn), AddonVersion: &live.Version,
+		ConfigurationValues: &merged, ResolveConflicts: ekstypes.ResolveConflictsPreserve,
 	}
 	if live.Role != "" {
-		// Left out, aws-node would fall back to its node's role.
+		// Without this, aws-node would fall back to the node's role.
 		input.ServiceAccountRoleArn = &live.Role
 	}
 	started, err := retryWhileBusy(ctx, run, "the add-on", api.EKS.UpdateAddon, input)
 	if err != nil {
 		return err
 	}
-	return awaitUpdate(ctx, run, api, c, "the add-on", &ekssdk.DescribeUpdateInput{AddonName: new(inventory.VPCCNIAddOn), UpdateId: started.Update.Id})
+	update := &ekssdk.DescribeUpdateInput{AddonName: new(inventory.VPCCNIAddOn), UpdateId: started.Update.Id}
+	return awaitUpdate(ctx, run, api, c, "the add-on", update)
 }
 
-// setValues changes top-level values, and drops those that are nil. The rest of JSON keeps its text, and YAML its comments.
+// setValues sets top-level values, and deletes those that are nil. It keeps the rest of the text of JSON, and the comments of YAML.
 func setValues(text string, changes inventory.AddOnValues) (string, error) {
 	parsed, err := inventory.ParseValues(text)
 	if err != nil {
 		return "", err
-	} else if len(parsed) == 0 {
+	}
+	if len(parsed) == 0 {
 		text = "{}"
 	}
 	names := slices.Sorted(maps.Keys(changes))

@@ -7,7 +7,7 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 )
 
-func TestAValueComesAndGoes(t *testing.T) {
+func TestSettingAndRestoringAValue(t *testing.T) {
 	const name = "enableWindowsIpam"
 	for _, c := range []struct{ before, on, back string }{
 		{"", `{"enableWindowsIpam":"true"}`, "{}"},

@@ -12,8 +12,8 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// rewriteRoles sets a role's item unless the map is done already. It leaves no trace in managedFields,
-// on which a later server-side apply would stop.
+// rewriteRoles sets a role's entry unless done reports that there is no need.
+// It removes dormer from managedFields, where it would cause a conflict in a later server-side apply.
 func rewriteRoles(ctx context.Context, client *cluster.Client, arn, item string, done func(*inventory.RoleMap) bool) error {
 	err := client.Rewrite(ctx, snapshot.AWSAuth, inventory.RolesPath, func(live *cluster.Object) (json.RawMessage, error) {
 		roles, err := inventory.ParseRoleMap(inventory.DataOf(live, inventory.RolesKey))
@@ -32,12 +32,13 @@ func rewriteRoles(ctx context.Context, client *cluster.Client, arn, item string,
 	return client.Disown(ctx, snapshot.AWSAuth)
 }
 
-// MapRole gives a role the item of a Windows node. The ConfigMap is never marked as dormer's, since others come to rely on it.
+// MapRole maps a role for Windows nodes in aws-auth. The ConfigMap is never marked as dormer's, because other tools come to rely on it.
 func MapRole(ctx context.Context, client *cluster.Client, arn string) error {
 	ref := snapshot.AWSAuth
 	live, err := client.Get(ctx, ref)
 	if err == nil && live == nil {
-		err = cluster.Created(client.CoreV1().ConfigMaps(ref.Namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}}, metav1.CreateOptions{}))
+		err = cluster.Created(client.CoreV1().ConfigMaps(ref.Namespace).Create(ctx,
+			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}}, metav1.CreateOptions{}))
 	}
 	if err != nil {
 		return err
@@ -45,6 +46,7 @@ func MapRole(ctx context.Context, client *cluster.Client, arn string) error {
 	return rewriteRoles(ctx, client, arn, inventory.WindowsMapping(arn), func(m *inventory.RoleMap) bool { return m.MapsAsWindows(arn) })
 }
 
+// UnmapRole removes a role's entries from aws-auth.
 func UnmapRole(ctx context.Context, client *cluster.Client, arn string) error {
 	return rewriteRoles(ctx, client, arn, "", func(m *inventory.RoleMap) bool { return m.Find(arn) == nil })
 }

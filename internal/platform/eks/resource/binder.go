@@ -12,7 +12,7 @@ import (
 // Action is the work of a step in AWS. It receives its client only when it runs.
 type Action func(ctx context.Context, run *plan.Run, api *awsapi.Client) error
 
-// Binder connects actions to an AWS account. Planners hold a binder in place of a client, so they cannot call AWS.
+// Binder connects actions to an AWS account. Planners hold a Binder in place of a client, so they cannot call AWS.
 type Binder struct{ bind func(Action) plan.ActionFunc }
 
 // NewBinder returns the binder for the client's account.

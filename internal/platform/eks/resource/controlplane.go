@@ -21,7 +21,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// ControlPlane starts without a network or DNS, which come as add-ons. Whoever creates it is its administrator.
+// ControlPlane is an EKS cluster to create. The pod network and DNS are added later as add-ons. The creator becomes its administrator.
 type ControlPlane struct {
 	Name, Role              string
 	Spec                    config.NewEKS
@@ -36,7 +36,8 @@ func (c ControlPlane) String() string {
 	} else if len(c.Spec.PublicAPIFrom) > 0 {
 		public = "from " + strings.Join(c.Spec.PublicAPIFrom, ", ")
 	}
-	text := fmt.Sprintf("version: %s\nsubnets: %s\nserviceCIDR: %s\nprivateEndpoint: on\npublicEndpoint: %s\nadministrator: your AWS identity\n",
+	text := fmt.Sprintf("version: %s\nsubnets: %s\nserviceCIDR: %s\n"+
+		"privateEndpoint: on\npublicEndpoint: %s\nadministrator: your AWS identity\n",
 		c.Spec.Version, strings.Join(c.Subnets, ", "), cmp.Or(c.Spec.ServiceCIDR, "chosen by EKS"), public)
 	if c.Spec.AuthenticationMode != config.AuthByAPIAndConfigMap {
 		text += "authenticationMode: " + c.Spec.AuthenticationMode + "\n"
@@ -50,14 +51,20 @@ func (c ControlPlane) String() string {
 	return text
 }
 
+// Create starts the creation of the cluster.
 func (c ControlPlane) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	mode := ekstypes.AuthenticationMode(c.Spec.AuthenticationMode)
 	input := &ekssdk.CreateClusterInput{
 		Name: &c.Name, Version: &c.Spec.Version, RoleArn: &c.Role, BootstrapSelfManagedAddons: new(false), Tags: c.Tags,
-		AccessConfig:            &ekstypes.CreateAccessConfigRequest{AuthenticationMode: mode, BootstrapClusterCreatorAdminPermissions: new(true)},
-		KubernetesNetworkConfig: &ekstypes.KubernetesNetworkConfigRequest{IpFamily: ekstypes.IpFamilyIpv4, ServiceIpv4Cidr: optional(c.Spec.ServiceCIDR)},
+		AccessConfig: &ekstypes.CreateAccessConfigRequest{
+			AuthenticationMode: mode, BootstrapClusterCreatorAdminPermissions: new(true),
+		},
+		KubernetesNetworkConfig: &ekstypes.KubernetesNetworkConfigRequest{
+			IpFamily: ekstypes.IpFamilyIpv4, ServiceIpv4Cidr: optional(c.Spec.ServiceCIDR),
+		},
 		ResourcesVpcConfig: &ekstypes.VpcConfigRequest{
-			SubnetIds: c.Subnets, SecurityGroupIds: c.SecurityGroups, EndpointPrivateAccess: new(true), EndpointPublicAccess: new(!c.Spec.Private), PublicAccessCidrs: c.Spec.PublicAPIFrom,
+			SubnetIds: c.Subnets, SecurityGroupIds: c.SecurityGroups, EndpointPrivateAccess: new(true),
+			EndpointPublicAccess: new(!c.Spec.Private), PublicAccessCidrs: c.Spec.PublicAPIFrom,
 		},
 	}
 	if c.Spec.SupportType != "" {
@@ -73,8 +80,10 @@ func (c ControlPlane) Create(ctx context.Context, run *plan.Run, api *awsapi.Cli
 	return ensureCreated(ctx, run, api.EKS.CreateCluster, input)
 }
 
+// HCL writes the cluster as Terraform.
 func (c ControlPlane) HCL(f *terraform.File) *terraform.Block {
-	b := f.Resource("aws_eks_cluster", "this").Text("name", c.Name).Text("version", c.Spec.Version).Text("role_arn", c.Role).Bool("bootstrap_self_managed_addons", false)
+	b := f.Resource("aws_eks_cluster", "this").Text("name", c.Name).Text("version", c.Spec.Version).Text("role_arn", c.Role).
+		Bool("bootstrap_self_managed_addons", false)
 	b.Texts("enabled_cluster_log_types", c.Spec.Logs)
 	b.Block("access_config").Text("authentication_mode", c.Spec.AuthenticationMode).Bool("bootstrap_cluster_creator_admin_permissions", true)
 	b.Block("kubernetes_network_config").Text("ip_family", string(ekstypes.IpFamilyIpv4)).Text("service_ipv4_cidr", c.Spec.ServiceCIDR)
@@ -86,10 +95,11 @@ func (c ControlPlane) HCL(f *terraform.File) *terraform.Block {
 	return b.Map("tags", c.Tags)
 }
 
-// AwaitCluster waits until the cluster is active, or with gone set, until there is none.
+// AwaitCluster waits until the cluster is active, or until it no longer exists if gone is set.
 func AwaitCluster(ctx context.Context, run *plan.Run, api *awsapi.Client, name string, gone bool) error {
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		switch live, err := inventory.DescribeAnyCluster(ctx, api, name); {
+		live, err := inventory.DescribeAnyCluster(ctx, api, name)
+		switch {
 		case inventory.IsMissingCluster(err) && gone:
 			return wait.Done, nil
 		case inventory.IsMissingCluster(err):
@@ -99,7 +109,7 @@ func AwaitCluster(ctx context.Context, run *plan.Run, api *awsapi.Client, name s
 		case live.Status == "FAILED" && !gone:
 			return wait.Done, fmt.Errorf("EKS failed to create %s. Delete it with `dormer remove --delete-cluster %[1]s`, and apply again", name)
 		default:
-			// EKS takes ten minutes or more, and always ends.
+			// EKS takes ten minutes or more and always finishes, so the timeout is paused.
 			return wait.State{For: "the control plane, which is " + live.Status, PausesTimeout: true}, nil
 		}
 	})
@@ -115,39 +125,52 @@ func DeleteCluster(ctx context.Context, run *plan.Run, api *awsapi.Client, c inv
 	return AwaitCluster(ctx, run, api, c.Name, true)
 }
 
-func awaitUpdate(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, what string, input *ekssdk.DescribeUpdateInput) error {
+func awaitUpdate(
+	ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, what string, input *ekssdk.DescribeUpdateInput,
+) error {
 	input.Name = &c.Name
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		out, err := api.EKS.DescribeUpdate(ctx, input)
 		if err != nil || out.Update.Status == ekstypes.UpdateStatusSuccessful {
 			return wait.Done, err
-		} else if out.Update.Status == ekstypes.UpdateStatusInProgress {
-			// EKS ends it in the end, and takes longer for more nodes.
+		}
+		if out.Update.Status == ekstypes.UpdateStatusInProgress {
+			// EKS always finishes an update, and takes longer for more nodes, so the timeout is paused.
 			return wait.State{For: "EKS to update " + what, PausesTimeout: true}, nil
 		}
-		reasons := pick.Distinct(out.Update.Errors, func(e ekstypes.ErrorDetail) string { return string(e.ErrorCode) + ": " + aws.ToString(e.ErrorMessage) })
-		return wait.Done, fmt.Errorf("EKS's update of %s ended as %s (%s). Mend that, and run the command again", what, out.Update.Status, strings.Join(reasons, "; "))
+		reasons := pick.Distinct(out.Update.Errors, func(e ekstypes.ErrorDetail) string {
+			return string(e.ErrorCode) + ": " + aws.ToString(e.ErrorMessage)
+		})
+		return wait.Done, fmt.Errorf("EKS's update of %s ended as %s (%s). Fix that, and run the command again",
+			what, out.Update.Status, strings.Join(reasons, "; "))
 	})
 }
 
-// LogGroup is where a control plane sends its logs. It comes before the cluster, for which EKS would make one that keeps them for ever.
+// LogGroup receives the control plane's logs. It is created before the cluster, because EKS would otherwise create one that never expires.
 type LogGroup struct {
 	Name string
 	Days int
 	Tags inventory.Tags
 }
 
+// Change describes the log group in a plan.
 func (g LogGroup) Change() plan.Change {
-	return plan.Change{Object: "Log group " + g.Name, After: "retention: " + words.Count(g.Days, "day") + ", also for what an earlier cluster of this name logged"}
+	return plan.Change{
+		Object: "Log group " + g.Name,
+		After:  "retention: " + words.Count(g.Days, "day") + ", including the logs of any earlier cluster with this name",
+	}
 }
 
+// Create creates the log group unless it exists, and sets its retention.
 func (g LogGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	if err := ensureCreated(ctx, run, api.Logs.CreateLogGroup, &logs.CreateLogGroupInput{LogGroupName: &g.Name, Tags: g.Tags}); err != nil {
 		return err
 	}
-	return ensureCreated(ctx, run, api.Logs.PutRetentionPolicy, &logs.PutRetentionPolicyInput{LogGroupName: &g.Name, RetentionInDays: new(int32(g.Days))})
+	input := &logs.PutRetentionPolicyInput{LogGroupName: &g.Name, RetentionInDays: new(int32(g.Days))}
+	return ensureCreated(ctx, run, api.Logs.PutRetentionPolicy, input)
 }
 
+// HCL writes the log group as Terraform.
 func (g LogGroup) HCL(f *terraform.File) *terraform.Block {
 	return f.Resource("aws_cloudwatch_log_group", "control_plane").Text("name", g.Name).Number("retention_in_days", g.Days).Map("tags", g.Tags)
 }

@@ -23,7 +23,7 @@ type Removal struct {
 }
 
 // NetworkRemovals lists the deletions of a cluster's network, each resource before those that it depends on.
-func NetworkRemovals(c inventory.Cluster, f *inventory.Foundation) (all []Removal) {
+func NetworkRemovals(c inventory.Cluster, f *inventory.CreatedResources) (all []Removal) {
 	add := func(object string, do Action) { all = append(all, Removal{object, do}) }
 	for _, nat := range f.NATs {
 		id := aws.ToString(nat.NatGatewayId)
@@ -84,7 +84,8 @@ func NetworkRemovals(c inventory.Cluster, f *inventory.Foundation) (all []Remova
 	return all
 }
 
-// releaseAddress cannot take every NotFound for done: just after a NAT gateway has gone, EC2 can answer so about the gateway's interface.
+// releaseAddress retries on most NotFound errors, because EC2 can return one for the network
+// interface of a NAT gateway that was just deleted.
 func releaseAddress(ctx context.Context, run *plan.Run, api *awsapi.EC2, id string) error {
 	retriable := func(err error) bool { return awsapi.IsBusy(err) || awsapi.IsMissing(err) }
 	return retry(ctx, run.Wait, "the address "+id+" to be free", retriable, func() error {
@@ -96,7 +97,7 @@ func releaseAddress(ctx context.Context, run *plan.Run, api *awsapi.EC2, id stri
 	})
 }
 
-// emptyVPC deletes what Kubernetes and GuardDuty have left there, and waits for the interfaces of what was just deleted.
+// emptyVPC deletes what Kubernetes and GuardDuty have left in the VPC, and waits until no network interface or instance is left.
 func emptyVPC(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster) error {
 	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		if err := DeleteLeakedInterfaces(ctx, run, api, c, ""); err != nil {
@@ -107,7 +108,7 @@ func emptyVPC(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventor
 		}
 		dependencies, err := inventory.DescribeDependencies(ctx, api, c)
 		if len(dependencies) > 0 {
-			return wait.For(c.VPC + " to be empty; it holds " + words.List(pick.Distinct(dependencies, inventory.VPCDependency.String))), err
+			return wait.For(c.VPC + " to be empty; it contains " + words.List(pick.Distinct(dependencies, inventory.VPCDependency.String))), err
 		}
 		return wait.Done, err
 	})

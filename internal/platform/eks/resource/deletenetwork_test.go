@@ -20,7 +20,8 @@ func TestAnAddressIsReleasedOnlyWhenEC2SaysSo(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			calls := 0
-			api := &awsapi.EC2{ReleaseAddress: func(context.Context, *ec2.ReleaseAddressInput, ...func(*ec2.Options)) (*ec2.ReleaseAddressOutput, error) {
+			api := &awsapi.EC2{ReleaseAddress: func(context.Context, *ec2.ReleaseAddressInput,
+				...func(*ec2.Options)) (*ec2.ReleaseAddressOutput, error) {
 				calls++
 				if calls == 1 {
 					return nil, &smithy.GenericAPIError{Code: firstAnswer}

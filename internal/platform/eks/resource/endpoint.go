@@ -18,6 +18,7 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
+// VPCEndpoint is a VPC endpoint to create.
 type VPCEndpoint struct {
 	VPC, Service                         string
 	Kind                                 ec2types.VpcEndpointType
@@ -25,11 +26,14 @@ type VPCEndpoint struct {
 	Tags                                 inventory.Tags
 }
 
+// IsInterface reports whether this is an interface endpoint, which needs a security group.
 func (e VPCEndpoint) IsInterface() bool { return e.Kind == ec2types.VpcEndpointTypeInterface }
 
+// Create starts the creation of the endpoint.
 func (e VPCEndpoint) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	input := &ec2.CreateVpcEndpointInput{
-		VpcId: &e.VPC, ServiceName: &e.Service, VpcEndpointType: e.Kind, SubnetIds: e.Subnets, SecurityGroupIds: e.SecurityGroups, RouteTableIds: e.RouteTables,
+		VpcId: &e.VPC, ServiceName: &e.Service, VpcEndpointType: e.Kind,
+		SubnetIds: e.Subnets, SecurityGroupIds: e.SecurityGroups, RouteTableIds: e.RouteTables,
 		ClientToken: new(rand.Text()), TagSpecifications: tagSpecifications(e.Tags, ec2types.ResourceTypeVpcEndpoint),
 	}
 	if e.IsInterface() {
@@ -38,12 +42,14 @@ func (e VPCEndpoint) Create(ctx context.Context, run *plan.Run, api *awsapi.Clie
 	return ensureCreated(ctx, run, api.EC2.CreateVpcEndpoint, input)
 }
 
+// HCL writes the endpoint as Terraform.
 func (e VPCEndpoint) HCL(f *terraform.File, name string) *terraform.Block {
 	b := f.Resource("aws_vpc_endpoint", name).Text("vpc_id", e.VPC).Text("service_name", e.Service).Text("vpc_endpoint_type", string(e.Kind))
 	if e.IsInterface() {
 		b.Bool("private_dns_enabled", true)
 	}
-	return b.Texts("subnet_ids", e.Subnets).Texts("security_group_ids", e.SecurityGroups).Texts("route_table_ids", e.RouteTables).Map("tags", e.Tags)
+	return b.Texts("subnet_ids", e.Subnets).Texts("security_group_ids", e.SecurityGroups).Texts("route_table_ids", e.RouteTables).
+		Map("tags", e.Tags)
 }
 
 // AwaitEndpoints waits until none of dormer's endpoints is in one of the states.
@@ -59,6 +65,7 @@ func AwaitEndpoints(ctx context.Context, run *plan.Run, api *awsapi.Client, c in
 	})
 }
 
+// DeleteEndpoint starts the deletion of a VPC endpoint.
 func DeleteEndpoint(ctx context.Context, api *awsapi.Client, id string) error {
 	out, err := api.EC2.DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{id}})
 	if err != nil {
@@ -82,7 +89,7 @@ func DryRunDeleteEndpoints(ctx context.Context, api *awsapi.Client, ids []string
 	return awsapi.Explain(err)
 }
 
-// deleteGuardDutyEndpoints looks afresh, since GuardDuty adds its endpoint when it sees fit.
+// deleteGuardDutyEndpoints lists the endpoints again, because GuardDuty can add one at any time.
 func deleteGuardDutyEndpoints(ctx context.Context, api *awsapi.Client, c inventory.Cluster) error {
 	all, err := inventory.ListEndpoints(ctx, api, c)
 	for _, e := range all {

@@ -12,7 +12,7 @@ import (
 	"dormer.dev/dormer/internal/terraform"
 )
 
-// Role is a role that one of AWS's services assumes, with policies of Amazon's.
+// Role is an IAM role for an AWS service to assume, with managed policies.
 type Role struct {
 	Cluster                              inventory.Cluster
 	Name, Service, Description, Boundary string
@@ -24,14 +24,15 @@ func (r Role) trust() string {
 	return `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"Service":"` + r.Service + `"},"Action":"sts:AssumeRole"}]}`
 }
 
-// Create makes the role unless it was found, and attaches the policies that it lacks.
-func (r Role) Create(ctx context.Context, run *plan.Run, api *awsapi.Client, found *inventory.Role, lacking []string) (err error) {
+// Create creates the role unless it was found, and attaches the missing policies.
+func (r Role) Create(ctx context.Context, run *plan.Run, api *awsapi.Client, found *inventory.Role, missing []string) (err error) {
 	if found == nil {
 		err = ensureCreated(ctx, run, api.IAM.CreateRole, &iam.CreateRoleInput{
-			RoleName: &r.Name, AssumeRolePolicyDocument: new(r.trust()), Description: &r.Description, PermissionsBoundary: optional(r.Boundary), Tags: toIAMTags(r.Tags),
+			RoleName: &r.Name, AssumeRolePolicyDocument: new(r.trust()), Description: &r.Description,
+			PermissionsBoundary: optional(r.Boundary), Tags: toIAMTags(r.Tags),
 		})
 	}
-	for _, policy := range lacking {
+	for _, policy := range missing {
 		if err == nil {
 			err = AttachPolicy(ctx, run, api, r.Name, r.Cluster.PolicyARN(policy))
 		}
@@ -39,7 +40,7 @@ func (r Role) Create(ctx context.Context, run *plan.Run, api *awsapi.Client, fou
 	return err
 }
 
-// HCL returns the role, and its attachments, for which whatever uses the role must wait.
+// HCL returns the role and its policy attachments. Whatever uses the role must depend on the attachments.
 func (r Role) HCL(f *terraform.File, name string) (role *terraform.Block, attachments []*terraform.Block) {
 	role = f.Resource("aws_iam_role", name).Text("name", r.Name).Text("description", r.Description).Text("permissions_boundary", r.Boundary).
 		JSON("assume_role_policy", r.trust()).Map("tags", r.Tags)
@@ -49,10 +50,12 @@ func (r Role) HCL(f *terraform.File, name string) (role *terraform.Block, attach
 	return role, attachments
 }
 
+// AttachmentHCL writes a policy attachment as Terraform.
 func AttachmentHCL(f *terraform.File, name, role, policy string) *terraform.Block {
 	return f.Resource("aws_iam_role_policy_attachment", name, inventory.LastPart(policy)).Text("role", role).Text("policy_arn", policy)
 }
 
+// DeleteRole detaches a role's policies and deletes it.
 func DeleteRole(ctx context.Context, run *plan.Run, api *awsapi.Client, found *inventory.Role) error {
 	name := inventory.LastPart(found.ARN)
 	for _, policy := range found.Policies {
@@ -63,36 +66,47 @@ func DeleteRole(ctx context.Context, run *plan.Run, api *awsapi.Client, found *i
 	return ensureDeleted(ctx, run, "the role "+name, api.IAM.DeleteRole, &iam.DeleteRoleInput{RoleName: &name})
 }
 
+// InstanceProfile is an IAM instance profile with one role.
 type InstanceProfile struct {
 	Name, Role string
 	Tags       inventory.Tags
 }
 
+// Create creates the profile unless it was found, and adds the role.
 func (p InstanceProfile) Create(ctx context.Context, run *plan.Run, api *awsapi.Client, found *inventory.InstanceProfile) error {
 	if found == nil {
-		if err := ensureCreated(ctx, run, api.IAM.CreateInstanceProfile, &iam.CreateInstanceProfileInput{InstanceProfileName: &p.Name, Tags: toIAMTags(p.Tags)}); err != nil {
+		input := &iam.CreateInstanceProfileInput{InstanceProfileName: &p.Name, Tags: toIAMTags(p.Tags)}
+		if err := ensureCreated(ctx, run, api.IAM.CreateInstanceProfile, input); err != nil {
 			return err
 		}
 	}
-	return ensureCreated(ctx, run, api.IAM.AddRoleToInstanceProfile, &iam.AddRoleToInstanceProfileInput{InstanceProfileName: &p.Name, RoleName: &p.Role})
+	input := &iam.AddRoleToInstanceProfileInput{InstanceProfileName: &p.Name, RoleName: &p.Role}
+	return ensureCreated(ctx, run, api.IAM.AddRoleToInstanceProfile, input)
 }
 
+// HCL writes the profile as Terraform.
 func (p InstanceProfile) HCL(f *terraform.File, name string) *terraform.Block {
 	return f.Resource("aws_iam_instance_profile", name).Text("name", p.Name).Text("role", p.Role).Map("tags", p.Tags)
 }
 
-// AccessEntry admits a role's instances as Windows nodes.
+// AccessEntry lets the instances with a role join as Windows nodes.
 type AccessEntry struct {
 	Cluster, Role string
 	Tags          inventory.Tags
 }
 
+// Create creates the access entry.
 func (e AccessEntry) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-	return ensureCreated(ctx, run, api.EKS.CreateAccessEntry, &ekssdk.CreateAccessEntryInput{ClusterName: &e.Cluster, PrincipalArn: &e.Role, Type: new(inventory.WindowsEntryType), Tags: e.Tags})
+	input := &ekssdk.CreateAccessEntryInput{
+		ClusterName: &e.Cluster, PrincipalArn: &e.Role, Type: new(inventory.WindowsEntryType), Tags: e.Tags,
+	}
+	return ensureCreated(ctx, run, api.EKS.CreateAccessEntry, input)
 }
 
+// HCL writes the access entry as Terraform.
 func (e AccessEntry) HCL(f *terraform.File, name string) *terraform.Block {
-	return f.Resource("aws_eks_access_entry", name).Comment("Mapped as Linux, a Windows node is Ready and has no Services and no DNS.").
+	return f.Resource("aws_eks_access_entry", name).
+		Comment("If the role were mapped for Linux, a Windows node would be Ready but have no Services and no DNS.").
 		Text("cluster_name", e.Cluster).Text("principal_arn", e.Role).Text("type", inventory.WindowsEntryType).Map("tags", e.Tags)
 }
 
@@ -106,7 +120,7 @@ func DetachPolicy(ctx context.Context, run *plan.Run, api *awsapi.Client, role, 
 	return ensureDeleted(ctx, run, role, api.IAM.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &role, PolicyArn: &arn})
 }
 
-// Delete takes the role, if there is one, out of the profile and deletes the profile.
+// Delete removes the role from the profile, if it has one, and deletes the profile.
 func (p InstanceProfile) Delete(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	if p.Role != "" {
 		input := &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &p.Name, RoleName: &p.Role}
@@ -117,12 +131,15 @@ func (p InstanceProfile) Delete(ctx context.Context, run *plan.Run, api *awsapi.
 	return ensureDeleted(ctx, run, p.Name, api.IAM.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &p.Name})
 }
 
+// SetBoundary sets a role's permissions boundary.
 func SetBoundary(ctx context.Context, run *plan.Run, api *awsapi.Client, r *inventory.Role, boundary string) error {
 	input := &iam.PutRolePermissionsBoundaryInput{RoleName: new(inventory.LastPart(r.ARN)), PermissionsBoundary: &boundary}
 	_, err := retryUntilVisible(ctx, run, api.IAM.PutRolePermissionsBoundary, input)
 	return err
 }
 
+// DeleteAccessEntry deletes an access entry of the cluster.
 func DeleteAccessEntry(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, e *inventory.AccessEntry) error {
-	return ensureDeleted(ctx, run, "the access entry", api.EKS.DeleteAccessEntry, &ekssdk.DeleteAccessEntryInput{ClusterName: &c.Name, PrincipalArn: &e.Principal})
+	input := &ekssdk.DeleteAccessEntryInput{ClusterName: &c.Name, PrincipalArn: &e.Principal}
+	return ensureDeleted(ctx, run, "the access entry", api.EKS.DeleteAccessEntry, input)
 }

@@ -14,7 +14,7 @@ import (
 	"dormer.dev/dormer/internal/terraform"
 )
 
-// Layout is the network that dormer makes for a cluster. A private one has no gateway and no public subnet.
+// Layout is the network that dormer creates for a cluster. A private one has no gateway and no public subnet.
 type Layout struct {
 	VPC             *vpc
 	Subnets         []*subnet
@@ -23,7 +23,7 @@ type Layout struct {
 	Public, Private *routeTable
 }
 
-// NewLayout gives each zone an eighth of the range for private subnets, and one from the upper half for public ones.
+// NewLayout gives each zone one eighth of the CIDR as a private subnet, and one eighth from the upper half as a public subnet.
 func NewLayout(name string, spec config.NewEKS, own inventory.Tags) *Layout {
 	const maxZones = 4
 	l := &Layout{VPC: &vpc{cidr: spec.VPCCIDR, tags: own.Named(name)}}
@@ -42,22 +42,27 @@ func NewLayout(name string, spec config.NewEKS, own inventory.Tags) *Layout {
 		return l
 	}
 	l.Public = add("public", "kubernetes.io/role/elb", maxZones)
-	l.Internet, l.NAT = &internetGateway{vpc: l.VPC, tags: own.Named(name)}, &natGateway{subnet: l.Public.subnets[0], tags: own.Named(name)}
-	l.Public.internet, l.Private.nat = l.Internet, l.NAT
+	l.Internet = &internetGateway{vpc: l.VPC, tags: own.Named(name)}
+	l.NAT = &natGateway{subnet: l.Public.subnets[0], tags: own.Named(name)}
+	l.Public.internet = l.Internet
+	l.Private.nat = l.NAT
 	return l
 }
 
 func eighth(cidr string, n int) string {
 	whole := netip.MustParsePrefix(cidr)
-	bits, address := whole.Bits()+3, whole.Addr().As4()
+	bits := whole.Bits() + 3
+	address := whole.Addr().As4()
 	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])+uint32(n)<<(32-bits))
 	return netip.PrefixFrom(netip.AddrFrom4(address), bits).String()
 }
 
-// RecordExisting marks what exists, and lists what exists and is no part of the layout, as after a change to the file.
-func (l *Layout) RecordExisting(found *inventory.Foundation) (unlisted []string) {
+// RecordExisting records the IDs of the resources that exist.
+// It returns those that are not part of the layout, as after a change to the configuration.
+func (l *Layout) RecordExisting(found *inventory.CreatedResources) (unlisted []string) {
 	for _, vpc := range found.VPCs[:min(1, len(found.VPCs))] {
-		l.VPC.ID, l.VPC.hostnames = aws.ToString(vpc.VpcId), found.Hostnames
+		l.VPC.ID = aws.ToString(vpc.VpcId)
+		l.VPC.hostnames = found.Hostnames
 		if aws.ToString(vpc.CidrBlock) != l.VPC.cidr {
 			unlisted = append(unlisted, l.VPC.ID)
 		}
@@ -69,18 +74,21 @@ func (l *Layout) RecordExisting(found *inventory.Foundation) (unlisted []string)
 		if s == nil {
 			unlisted = append(unlisted, aws.ToString(response.SubnetId))
 		} else {
-			(*s).id, (*s).mapsPublicIP = aws.ToString(response.SubnetId), aws.ToBool(response.MapPublicIpOnLaunch)
+			(*s).id = aws.ToString(response.SubnetId)
+			(*s).mapsPublicIP = aws.ToBool(response.MapPublicIpOnLaunch)
 		}
 	}
 	for _, table := range l.tables() {
 		table.recordExisting(found.RouteTables)
 	}
 	if l.Internet == nil {
-		return append(unlisted, pick.Distinct(found.Gateways, func(g ec2types.InternetGateway) string { return aws.ToString(g.InternetGatewayId) })...)
+		return append(unlisted,
+			pick.Distinct(found.Gateways, func(g ec2types.InternetGateway) string { return aws.ToString(g.InternetGatewayId) })...)
 	}
 	for _, response := range found.Gateways {
 		if !l.Internet.attached {
-			l.Internet.id, l.Internet.attached = aws.ToString(response.InternetGatewayId), len(response.Attachments) > 0
+			l.Internet.id = aws.ToString(response.InternetGatewayId)
+			l.Internet.attached = len(response.Attachments) > 0
 		}
 	}
 	for _, response := range found.Addresses {
@@ -88,7 +96,8 @@ func (l *Layout) RecordExisting(found *inventory.Foundation) (unlisted []string)
 	}
 	for _, response := range found.NATs {
 		if response.State != ec2types.NatGatewayStateDeleting {
-			l.NAT.id, l.NAT.available = aws.ToString(response.NatGatewayId), response.State == ec2types.NatGatewayStateAvailable
+			l.NAT.id = aws.ToString(response.NatGatewayId)
+			l.NAT.available = response.State == ec2types.NatGatewayStateAvailable
 		}
 	}
 	return unlisted
@@ -97,8 +106,11 @@ func (l *Layout) RecordExisting(found *inventory.Foundation) (unlisted []string)
 func (t *routeTable) recordExisting(found []ec2types.RouteTable) {
 	for _, response := range found {
 		if inventory.EC2Tags(response.Tags)["Name"] == t.tags["Name"] && !t.routed && len(t.associated) == 0 {
-			t.id, t.routed = aws.ToString(response.RouteTableId), inventory.DefaultRoute(response) != nil
-			t.associated = pick.Distinct(response.Associations, func(link ec2types.RouteTableAssociation) string { return aws.ToString(link.SubnetId) })
+			t.id = aws.ToString(response.RouteTableId)
+			t.routed = inventory.DefaultRoute(response) != nil
+			t.associated = pick.Distinct(response.Associations, func(association ec2types.RouteTableAssociation) string {
+				return aws.ToString(association.SubnetId)
+			})
 		}
 	}
 }
@@ -110,9 +122,9 @@ func (l *Layout) tables() []*routeTable {
 	return []*routeTable{l.Public, l.Private}
 }
 
-// Predict describes the subnets as they will be read. One without an ID goes by its name.
+// Predict describes the subnets as they will be read later. A subnet that does not exist yet has its name as its ID.
 func (l *Layout) Predict() (subnets []inventory.Subnet) {
-	// AWS keeps five addresses of each subnet.
+	// AWS reserves five addresses in each subnet.
 	const external = 5
 	for _, table := range l.tables() {
 		for _, s := range table.subnets {
@@ -125,7 +137,7 @@ func (l *Layout) Predict() (subnets []inventory.Subnet) {
 	return subnets
 }
 
-// HCL returns what instances must wait for.
+// HCL writes the network as Terraform, and returns the resources that instances must depend on.
 func (l *Layout) HCL(f *terraform.File) (routes []*terraform.Block) {
 	l.VPC.hcl(f)
 	for _, s := range l.Subnets {

@@ -26,6 +26,7 @@ type LiveGroup struct {
 // ExistingGroup gives access to a group of the cluster.
 func ExistingGroup(c inventory.Cluster, g inventory.Group) LiveGroup { return LiveGroup{g, c} }
 
+// Describe reads the group again. It returns nil if the group no longer exists.
 func (g LiveGroup) Describe(ctx context.Context, api *awsapi.Client) (*inventory.Group, error) {
 	if g.Managed {
 		return inventory.DescribeManaged(ctx, api, g.cluster, g.Name)
@@ -33,27 +34,31 @@ func (g LiveGroup) Describe(ctx context.Context, api *awsapi.Client) (*inventory
 	return inventory.DescribeSelfManaged(ctx, api, g.cluster, g.Name)
 }
 
-// FailedLaunch is an Auto Scaling group's latest activity, if that failed. EKS watches a managed group's.
+// FailedLaunch returns an Auto Scaling group's latest activity if it failed.
+// For a managed node group, EKS reports failures as health issues.
 func (g LiveGroup) FailedLaunch(ctx context.Context, api *awsapi.Client) (scalingtypes.Activity, error) {
 	if g.Managed {
 		return scalingtypes.Activity{}, nil
 	}
-	out, err := api.Scaling.DescribeScalingActivities(ctx, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &g.Name, MaxRecords: new(int32(1))})
+	input := &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &g.Name, MaxRecords: new(int32(1))}
+	out, err := api.Scaling.DescribeScalingActivities(ctx, input)
 	if err == nil && len(out.Activities) > 0 && out.Activities[0].StatusCode == scalingtypes.ScalingActivityStatusCodeFailed {
 		return out.Activities[0], nil
-	} else if awsapi.IsMissing(err) {
+	}
+	if awsapi.IsMissing(err) {
 		err = nil
 	}
 	return scalingtypes.Activity{}, err
 }
 
-// Resize sets a group's sizes, given those that it has at that moment.
+// Resize sets a group's sizes, which to computes from the current ones.
 func (g LiveGroup) Resize(ctx context.Context, run *plan.Run, api *awsapi.Client, to func(now inventory.Sizes) inventory.Sizes) error {
 	live, err := g.Describe(ctx, api)
 	if err != nil {
 		return err
-	} else if live == nil {
-		return fmt.Errorf("%s no longer exists", g)
+	}
+	if live == nil {
+		return fmt.Errorf("%s no longer exists; run the command again to make a new plan", g)
 	}
 	size := ScalingConfig(to(live.Sizes))
 	if g.Managed {
@@ -70,7 +75,8 @@ func (g LiveGroup) Resize(ctx context.Context, run *plan.Run, api *awsapi.Client
 
 // updateManaged changes a node group, and waits until EKS has done so.
 func (g LiveGroup) updateManaged(ctx context.Context, run *plan.Run, api *awsapi.Client, input ekssdk.UpdateNodegroupConfigInput) error {
-	input.ClusterName, input.NodegroupName = &g.cluster.Name, &g.Name
+	input.ClusterName = &g.cluster.Name
+	input.NodegroupName = &g.Name
 	started, err := retryWhileBusy(ctx, run, g.String(), api.EKS.UpdateNodegroupConfig, &input)
 	if err != nil {
 		return err
@@ -78,47 +84,53 @@ func (g LiveGroup) updateManaged(ctx context.Context, run *plan.Run, api *awsapi
 	return awaitUpdate(ctx, run, api, g.cluster, g.String(), &ekssdk.DescribeUpdateInput{NodegroupName: &g.Name, UpdateId: started.Update.Id})
 }
 
-// ZoneRebalancing ends instances that no one has drained, to even out the zones. EKS drains those of a managed group.
+// ZoneRebalancing is the Auto Scaling process that terminates instances without a drain, to balance the zones.
+// EKS drains those of a managed node group.
 const ZoneRebalancing = "AZRebalance"
 
-func (g LiveGroup) SetOptions(ctx context.Context, run *plan.Run, api *awsapi.Client, wanted inventory.GroupOptions) error {
-	if g.Managed && wanted.MaxUnavailable > g.Sizes.Max {
-		// The maximum must make room for the limit first. A later step brings it to the file's.
+// SetOptions changes the group's options in place.
+func (g LiveGroup) SetOptions(ctx context.Context, run *plan.Run, api *awsapi.Client, desired inventory.GroupOptions) error {
+	if g.Managed && desired.MaxUnavailable > g.Sizes.Max {
+		// The maximum size must be raised to the limit first. A later step sets it to the configured value.
 		if err := g.Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
-			return inventory.Sizes{Min: now.Min, Desired: now.Desired, Max: max(now.Max, wanted.MaxUnavailable)}
+			return inventory.Sizes{Min: now.Min, Desired: now.Desired, Max: max(now.Max, desired.MaxUnavailable)}
 		}); err != nil {
 			return err
 		}
 	}
 	if g.Managed {
-		return g.updateManaged(ctx, run, api, ekssdk.UpdateNodegroupConfigInput{UpdateConfig: updateConfig(wanted)})
+		return g.updateManaged(ctx, run, api, ekssdk.UpdateNodegroupConfigInput{UpdateConfig: updateConfig(desired)})
 	}
-	if wanted.CapacityRebalance != g.Options.CapacityRebalance {
-		input := &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &g.Name, CapacityRebalance: &wanted.CapacityRebalance}
+	if desired.CapacityRebalance != g.Options.CapacityRebalance {
+		input := &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &g.Name, CapacityRebalance: &desired.CapacityRebalance}
 		if _, err := retryWhileBusy(ctx, run, g.String(), api.Scaling.UpdateAutoScalingGroup, input); err != nil {
 			return err
 		}
 	}
-	return g.Suspend(ctx, run, api, g.Options, wanted)
+	return g.Suspend(ctx, run, api, g.Options, desired)
 }
 
-// Suspend resumes, records and then suspends, so that the tag names every process of the file's that is suspended, wherever a run is cut off.
-// Auto Scaling takes an empty list for all processes.
-func (g LiveGroup) Suspend(ctx context.Context, run *plan.Run, api *awsapi.Client, had, wanted inventory.GroupOptions) (err error) {
-	if resumed := pick.Except(had.Suspended, wanted.Suspended); len(resumed) > 0 {
-		_, err = retryUntilVisible(ctx, run, api.Scaling.ResumeProcesses, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.Name, ScalingProcesses: resumed})
+// Suspend resumes processes, writes the tag, and then suspends processes.
+// In that order, the tag lists every process that dormer suspended even if the run is interrupted.
+// Empty lists are not sent, because Auto Scaling takes them to mean all processes.
+func (g LiveGroup) Suspend(ctx context.Context, run *plan.Run, api *awsapi.Client, current, desired inventory.GroupOptions) (err error) {
+	if resumed := pick.Except(current.Suspended, desired.Suspended); len(resumed) > 0 {
+		input := &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.Name, ScalingProcesses: resumed}
+		_, err = retryUntilVisible(ctx, run, api.Scaling.ResumeProcesses, input)
 	}
-	if err == nil && !slices.Equal(had.Configured, wanted.Configured) {
-		err = TagScalingGroup(ctx, api, g.Name, inventory.Tags{inventory.SuspendedTag: strings.Join(wanted.Configured, " ")}, false)
+	if err == nil && !slices.Equal(current.Configured, desired.Configured) {
+		err = TagScalingGroup(ctx, api, g.Name, inventory.Tags{inventory.SuspendedTag: strings.Join(desired.Configured, " ")}, false)
 	}
-	more := pick.Except(wanted.Suspended, had.Suspended)
+	more := pick.Except(desired.Suspended, current.Suspended)
 	if err != nil || len(more) == 0 {
 		return err
 	}
-	_, err = retryUntilVisible(ctx, run, api.Scaling.SuspendProcesses, &autoscaling.SuspendProcessesInput{AutoScalingGroupName: &g.Name, ScalingProcesses: more})
-	// An older IAM policy lacks this call. A default of dormer's must not keep its holder from scaling or replacing the group.
+	input := &autoscaling.SuspendProcessesInput{AutoScalingGroupName: &g.Name, ScalingProcesses: more}
+	_, err = retryUntilVisible(ctx, run, api.Scaling.SuspendProcesses, input)
+	// An older IAM policy does not allow this call. A default of dormer's must not stop its user from scaling or replacing the group.
 	if awsapi.IsDenied(err) && slices.Equal(more, []string{ZoneRebalancing}) {
-		run.Note(fmt.Sprintf("%s is not suspended in %s, so Auto Scaling may end its instances undrained. %s.", ZoneRebalancing, g.Name, awsapi.Explain(err)))
+		run.Note(fmt.Sprintf("%s is not suspended in %s, so Auto Scaling may terminate its instances without draining them. %s.",
+			ZoneRebalancing, g.Name, awsapi.Explain(err)))
 		return nil
 	}
 	return err
@@ -146,7 +158,7 @@ func (g LiveGroup) Delete(ctx context.Context, run *plan.Run, api *awsapi.Client
 		if live.Status == "DELETE_FAILED" {
 			return wait.Done, fmt.Errorf("EKS could not delete %s: %v. Fix that, and run the command again", g, live.Issues)
 		}
-		return wait.For(g.String() + " to go"), err
+		return wait.For(g.String() + " to be deleted"), err
 	})
 }
 

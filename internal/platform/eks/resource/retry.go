@@ -11,10 +11,10 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// propagationTimeout bounds the wait for one service to hear of what another has made.
+// propagationTimeout limits the wait until a new resource is visible to other AWS services.
 const propagationTimeout = 2 * time.Minute
 
-// retry makes a call again for as long as it fails in a way that passes, and then fails with its last error.
+// retry repeats a call while its error is retriable. After the timeout it returns the last error.
 func retry(ctx context.Context, waiter wait.Waiter, waitingFor string, retriable func(error) bool, call func() error) error {
 	var last error
 	err := waiter.Until(ctx, func(context.Context) (wait.State, error) {
@@ -30,27 +30,34 @@ func retry(ctx context.Context, waiter wait.Waiter, waitingFor string, retriable
 	return cmp.Or(err, last)
 }
 
-// retryUntilVisible makes a call that names what was made just before.
-func retryUntilVisible[In, Out, Option any](ctx context.Context, run *plan.Run, call func(context.Context, *In, ...Option) (*Out, error), input *In) (out *Out, err error) {
+// retryUntilVisible makes a call that refers to a resource which was just created, and may not be visible yet.
+func retryUntilVisible[In, Out, Option any](
+	ctx context.Context, run *plan.Run, call func(context.Context, *In, ...Option) (*Out, error), input *In,
+) (out *Out, err error) {
 	waiter := run.Wait
 	waiter.Timeout = min(waiter.Timeout, propagationTimeout)
-	err = retry(ctx, waiter, "AWS to know of what was just created", awsapi.IsEarly, func() (err error) {
+	err = retry(ctx, waiter, "a new resource to become visible in AWS", awsapi.IsNotYetVisible, func() (err error) {
 		out, err = call(ctx, input)
 		return err
 	})
 	return out, err
 }
 
-// ensureCreated is obtain for a thing that is found by its name. That it exists already is no error.
-func ensureCreated[In, Out, Option any](ctx context.Context, run *plan.Run, call func(context.Context, *In, ...Option) (*Out, error), input *In) error {
-	if _, err := retryUntilVisible(ctx, run, call, input); !awsapi.Exists(err) {
-		return err
+// ensureCreated is retryUntilVisible for a call that creates a named resource. It is not an error if the resource already exists.
+func ensureCreated[In, Out, Option any](
+	ctx context.Context, run *plan.Run, call func(context.Context, *In, ...Option) (*Out, error), input *In,
+) error {
+	_, err := retryUntilVisible(ctx, run, call, input)
+	if awsapi.Exists(err) {
+		return nil
 	}
-	return nil
+	return err
 }
 
-// retryWhileBusy makes a call as soon as AWS has finished what it is doing to the same thing.
-func retryWhileBusy[In, Out, Option any](ctx context.Context, run *plan.Run, what string, call func(context.Context, *In, ...Option) (*Out, error), input *In) (out *Out, err error) {
+// retryWhileBusy makes a call as soon as the resource is no longer in use or being updated.
+func retryWhileBusy[In, Out, Option any](
+	ctx context.Context, run *plan.Run, what string, call func(context.Context, *In, ...Option) (*Out, error), input *In,
+) (out *Out, err error) {
 	err = retry(ctx, run.Wait, what+" to be free", awsapi.IsBusy, func() (err error) {
 		out, err = call(ctx, input)
 		return err
@@ -58,12 +65,15 @@ func retryWhileBusy[In, Out, Option any](ctx context.Context, run *plan.Run, wha
 	return out, err
 }
 
-// ensureDeleted makes a call that deletes, once nothing uses the thing. That it is gone already is no error.
-func ensureDeleted[In, Out, Option any](ctx context.Context, run *plan.Run, what string, call func(context.Context, *In, ...Option) (*Out, error), input *In) error {
-	if _, err := retryWhileBusy(ctx, run, what, call, input); !awsapi.IsMissing(err) {
-		return err
+// ensureDeleted makes a call that deletes a resource, as soon as nothing uses it. It is not an error if the resource is already gone.
+func ensureDeleted[In, Out, Option any](
+	ctx context.Context, run *plan.Run, what string, call func(context.Context, *In, ...Option) (*Out, error), input *In,
+) error {
+	_, err := retryWhileBusy(ctx, run, what, call, input)
+	if awsapi.IsMissing(err) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func optional(text string) *string {
@@ -73,7 +83,7 @@ func optional(text string) *string {
 	return &text
 }
 
-// SlowWaiter is for what AWS takes its time over: a Windows instance starts in 5 to 15 minutes.
+// SlowWaiter doubles the timeout, because a Windows instance takes 5 to 15 minutes to start.
 func SlowWaiter(run *plan.Run) wait.Waiter {
 	waiter := run.Wait
 	waiter.Timeout *= 2

@@ -15,7 +15,7 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-func TestHowLongARefusedCallIsMadeAgain(t *testing.T) {
+func TestHowLongAFailedCallIsRetried(t *testing.T) {
 	const second, minute, hour = time.Second, time.Minute, time.Hour
 	for name, test := range map[string]struct {
 		deletes bool
@@ -28,7 +28,7 @@ func TestHowLongARefusedCallIsMadeAgain(t *testing.T) {
 		failure string
 	}{
 		"IAM is late":             {code: "InvalidParameterValue", lasts: 110 * second, ends: 110 * second},
-		"IAM never knows":         {code: "NoSuchEntity", lasts: hour, ends: 2 * minute, failure: "AWS to know of what was just created"},
+		"IAM never knows":         {code: "NoSuchEntity", lasts: hour, ends: 2 * minute, failure: "a new resource to become visible in AWS"},
 		"a shorter timeout":       {code: "NoSuchEntity", lasts: hour, timeout: minute, ends: minute, failure: "NoSuchEntity"},
 		"it exists already":       {code: "EntityAlreadyExists", lasts: hour},
 		"it is not allowed":       {code: "AccessDenied", lasts: hour, failure: "AccessDenied"},

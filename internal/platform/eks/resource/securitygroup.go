@@ -16,22 +16,24 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
-// IngressRule is one to add. An empty firewall or source stands for the security group that is being set up.
+// IngressRule is a rule to add. An empty SecurityGroup or Source stands for the security group that is being set up.
 type IngressRule struct {
 	inventory.IngressRule
 	SecurityGroup, Description string
 }
 
-// newSecurityGroup is one of dormer's, with its rules in itself and in others.
+// SecurityGroup is one of dormer's security groups, with the rules to add to it and to other security groups.
 type SecurityGroup struct {
 	Name, VPC, Description string
 	Tags                   inventory.Tags
 	Rules                  []IngressRule
 }
 
+// Create creates the security group without rules, and returns its ID.
 func (g SecurityGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) (id string, err error) {
 	out, err := retryUntilVisible(ctx, run, api.EC2.CreateSecurityGroup, &ec2.CreateSecurityGroupInput{
-		GroupName: &g.Name, Description: &g.Description, VpcId: &g.VPC, TagSpecifications: tagSpecifications(g.Tags.Named(g.Name), ec2types.ResourceTypeSecurityGroup),
+		GroupName: &g.Name, Description: &g.Description, VpcId: &g.VPC,
+		TagSpecifications: tagSpecifications(g.Tags.Named(g.Name), ec2types.ResourceTypeSecurityGroup),
 	})
 	if err != nil {
 		return "", err
@@ -39,11 +41,14 @@ func (g SecurityGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Cl
 	return aws.ToString(out.GroupId), nil
 }
 
+// Authorize adds the rules. id is that of this security group.
 func (g SecurityGroup) Authorize(ctx context.Context, run *plan.Run, api *awsapi.Client, id string) error {
 	for _, r := range g.Rules {
-		permission, source := ec2types.IpPermission{IpProtocol: &r.Protocol}, cmp.Or(r.Source, id)
+		permission := ec2types.IpPermission{IpProtocol: &r.Protocol}
+		source := cmp.Or(r.Source, id)
 		if r.Protocol != inventory.AnyProtocol {
-			permission.FromPort, permission.ToPort = new(int32(r.FromPort)), new(int32(r.ToPort))
+			permission.FromPort = new(int32(r.FromPort))
+			permission.ToPort = new(int32(r.ToPort))
 		}
 		if inventory.IsCIDR(source) {
 			permission.IpRanges = []ec2types.IpRange{{CidrIp: &source, Description: &r.Description}}
@@ -51,7 +56,8 @@ func (g SecurityGroup) Authorize(ctx context.Context, run *plan.Run, api *awsapi
 			permission.UserIdGroupPairs = []ec2types.UserIdGroupPair{{GroupId: &source, Description: &r.Description}}
 		}
 		err := ensureCreated(ctx, run, api.EC2.AuthorizeSecurityGroupIngress, &ec2.AuthorizeSecurityGroupIngressInput{
-			GroupId: new(cmp.Or(r.SecurityGroup, id)), IpPermissions: []ec2types.IpPermission{permission}, TagSpecifications: tagSpecifications(g.Tags, ec2types.ResourceTypeSecurityGroupRule),
+			GroupId: new(cmp.Or(r.SecurityGroup, id)), IpPermissions: []ec2types.IpPermission{permission},
+			TagSpecifications: tagSpecifications(g.Tags, ec2types.ResourceTypeSecurityGroupRule),
 		})
 		if err != nil {
 			return err
@@ -60,11 +66,13 @@ func (g SecurityGroup) Authorize(ctx context.Context, run *plan.Run, api *awsapi
 	return nil
 }
 
-// HCL returns the group, and its rules, for which instances must wait.
+// HCL returns the security group and its rules. Instances must depend on the rules.
 func (g SecurityGroup) HCL(f *terraform.File, name string) (sg *terraform.Block, rules []*terraform.Block) {
-	sg = f.Resource("aws_security_group", name).Text("name", g.Name).Text("description", g.Description).Text("vpc_id", g.VPC).Map("tags", g.Tags.Named(g.Name))
+	sg = f.Resource("aws_security_group", name).Text("name", g.Name).Text("description", g.Description).Text("vpc_id", g.VPC).
+		Map("tags", g.Tags.Named(g.Name))
 	id := sg.Ref("id")
-	rules = append(rules, f.Resource("aws_vpc_security_group_egress_rule", name).Comment("A new security group has this rule, and the provider takes it out.").
+	rules = append(rules, f.Resource("aws_vpc_security_group_egress_rule", name).
+		Comment("A new security group has this rule, and the provider removes it.").
 		Text("security_group_id", id).Text("ip_protocol", inventory.AnyProtocol).Text("cidr_ipv4", inventory.Anywhere))
 	for _, r := range g.Rules {
 		rules = append(rules, r.hcl(f, name, id))
@@ -72,16 +80,18 @@ func (g SecurityGroup) HCL(f *terraform.File, name string) (sg *terraform.Block,
 	return sg, rules
 }
 
-// hcl names the rule after its other end, so that it keeps its address as others come and go.
+// hcl names the rule after its other end, so that its Terraform address does not depend on the other rules.
 func (r IngressRule) hcl(f *terraform.File, name, own string) *terraform.Block {
-	way, other := "from", r.Source
+	direction, other := "from", r.Source
 	if r.SecurityGroup != "" {
-		way, other = "to", r.SecurityGroup
+		direction = "to"
+		other = r.SecurityGroup
 	}
 	if terraform.IsReference(other) {
 		other = "cluster"
 	}
-	b := f.Resource("aws_vpc_security_group_ingress_rule", name, r.Ports(), way, other).Text("description", r.Description).Text("security_group_id", cmp.Or(r.SecurityGroup, own))
+	b := f.Resource("aws_vpc_security_group_ingress_rule", name, r.Ports(), direction, other).Text("description", r.Description).
+		Text("security_group_id", cmp.Or(r.SecurityGroup, own))
 	if source := cmp.Or(r.Source, own); inventory.IsCIDR(source) {
 		b.Text("cidr_ipv4", source)
 	} else {
@@ -94,7 +104,7 @@ func (r IngressRule) hcl(f *terraform.File, name, own string) *terraform.Block {
 	return b
 }
 
-// FindSecurityGroup finds a pool's security group, which an earlier step may have made.
+// FindSecurityGroup waits until EC2 lists a pool's security group, which an earlier step may have created, and returns its ID.
 func FindSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, pool string) (id string, err error) {
 	err = run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		all, err := inventory.DescribeSecurityGroups(ctx, api, c, inventory.Filter("tag:"+inventory.ClusterTag, c.ARN))
@@ -107,9 +117,11 @@ func FindSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client, c
 	return id, err
 }
 
+// RevokeRules deletes security group rules.
 func RevokeRules(ctx context.Context, run *plan.Run, api *awsapi.Client, rules []inventory.OwnRule) error {
 	for _, r := range rules {
-		if err := ensureDeleted(ctx, run, r.SecurityGroup, api.EC2.RevokeSecurityGroupIngress, &ec2.RevokeSecurityGroupIngressInput{GroupId: &r.SecurityGroup, SecurityGroupRuleIds: []string{r.ID}}); err != nil {
+		input := &ec2.RevokeSecurityGroupIngressInput{GroupId: &r.SecurityGroup, SecurityGroupRuleIds: []string{r.ID}}
+		if err := ensureDeleted(ctx, run, r.SecurityGroup, api.EC2.RevokeSecurityGroupIngress, input); err != nil {
 			return err
 		}
 	}
@@ -121,7 +133,7 @@ func DeleteSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client,
 	return ensureDeleted(ctx, run, id, api.EC2.DeleteSecurityGroup, &ec2.DeleteSecurityGroupInput{GroupId: &id})
 }
 
-// DeleteLeakedInterfaces deletes the leaked interfaces that hold a security group, or with none, all in the VPC.
+// DeleteLeakedInterfaces deletes the leaked network interfaces that use a security group, or all of them in the VPC if sg is empty.
 func DeleteLeakedInterfaces(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, sg string) error {
 	all, err := inventory.DescribeInterfaces(ctx, api, c)
 	for _, t := range all {

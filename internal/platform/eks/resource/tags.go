@@ -15,24 +15,28 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 )
 
-// TagInEC2 skips what has gone meanwhile, as an instance can at any time.
+// TagInEC2 adds tags to an EC2 resource. It ignores a resource that no longer exists, because an instance can be terminated at any time.
 func TagInEC2(ctx context.Context, api *awsapi.Client, id string, t inventory.Tags) error {
-	if _, err := api.EC2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: t.ForEC2()}); !awsapi.IsMissing(err) {
-		return err
+	_, err := api.EC2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: t.ToEC2()})
+	if awsapi.IsMissing(err) {
+		return nil
 	}
-	return nil
+	return err
 }
 
+// TagInEKS adds tags to an EKS resource.
 func TagInEKS(ctx context.Context, api *awsapi.Client, arn string, t inventory.Tags) error {
 	_, err := api.EKS.TagResource(ctx, &ekssdk.TagResourceInput{ResourceArn: &arn, Tags: t})
 	return err
 }
 
-// TagScalingGroup sets tags that new instances get too, if passedOn.
+// TagScalingGroup adds tags to an Auto Scaling group. New instances get them too if propagate is set.
 func TagScalingGroup(ctx context.Context, api *awsapi.Client, name string, t inventory.Tags, propagate bool) error {
 	list := toScalingTags(t)
 	for i := range list {
-		list[i].ResourceId, list[i].ResourceType, list[i].PropagateAtLaunch = &name, new("auto-scaling-group"), &propagate
+		list[i].ResourceId = &name
+		list[i].ResourceType = new("auto-scaling-group")
+		list[i].PropagateAtLaunch = &propagate
 	}
 	_, err := api.Scaling.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: list})
 	return err
@@ -51,14 +55,14 @@ func TagProfile(ctx context.Context, api *awsapi.Client, name string, t inventor
 }
 
 func tagSpecifications(t inventory.Tags, resource ec2types.ResourceType) []ec2types.TagSpecification {
-	return []ec2types.TagSpecification{{ResourceType: resource, Tags: t.ForEC2()}}
+	return []ec2types.TagSpecification{{ResourceType: resource, Tags: t.ToEC2()}}
 }
 
 func toIAMTags(t inventory.Tags) []iamtypes.Tag {
 	return inventory.TagList(t, func(key, value *string) iamtypes.Tag { return iamtypes.Tag{Key: key, Value: value} })
 }
 
-// toScalingTags leaves the instances' tags to the launch template.
+// toScalingTags does not propagate the tags, because instances get theirs from the launch template.
 func toScalingTags(t inventory.Tags) []scalingtypes.Tag {
 	return inventory.TagList(t, func(key, value *string) scalingtypes.Tag {
 		return scalingtypes.Tag{Key: key, Value: value, PropagateAtLaunch: new(false)}

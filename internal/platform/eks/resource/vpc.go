@@ -23,18 +23,20 @@ type vpc struct {
 }
 
 func (v *vpc) Missing() []plan.Change {
-	return unless(v.hostnames, "VPC "+v.tags["Name"], v.cidr+", with DNS hostnames")
+	return changeUnless(v.hostnames, "VPC "+v.tags["Name"], v.cidr+", with DNS hostnames")
 }
 
 func (v *vpc) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	if v.ID == "" {
-		out, err := api.EC2.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: &v.cidr, TagSpecifications: tagSpecifications(v.tags, ec2types.ResourceTypeVpc)})
+		input := &ec2.CreateVpcInput{CidrBlock: &v.cidr, TagSpecifications: tagSpecifications(v.tags, ec2types.ResourceTypeVpc)}
+		out, err := api.EC2.CreateVpc(ctx, input)
 		if err != nil {
 			return err
 		}
 		v.ID = aws.ToString(out.Vpc.VpcId)
 	}
-	return ensureCreated(ctx, run, api.EC2.ModifyVpcAttribute, &ec2.ModifyVpcAttributeInput{VpcId: &v.ID, EnableDnsHostnames: &ec2types.AttributeBooleanValue{Value: new(true)}})
+	input := &ec2.ModifyVpcAttributeInput{VpcId: &v.ID, EnableDnsHostnames: &ec2types.AttributeBooleanValue{Value: new(true)}}
+	return ensureCreated(ctx, run, api.EC2.ModifyVpcAttribute, input)
 }
 
 func (v *vpc) hcl(f *terraform.File) *terraform.Block {
@@ -52,12 +54,16 @@ type subnet struct {
 }
 
 func (s *subnet) Missing() []plan.Change {
-	return unless(s.id != "" && s.public == s.mapsPublicIP, "Subnet "+s.name, s.cidr)
+	return changeUnless(s.id != "" && s.public == s.mapsPublicIP, "Subnet "+s.name, s.cidr)
 }
 
 func (s *subnet) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	if s.id == "" {
-		out, err := retryUntilVisible(ctx, run, api.EC2.CreateSubnet, &ec2.CreateSubnetInput{VpcId: &s.vpc.ID, AvailabilityZone: &s.zone, CidrBlock: &s.cidr, TagSpecifications: tagSpecifications(s.tags, ec2types.ResourceTypeSubnet)})
+		input := &ec2.CreateSubnetInput{
+			VpcId: &s.vpc.ID, AvailabilityZone: &s.zone, CidrBlock: &s.cidr,
+			TagSpecifications: tagSpecifications(s.tags, ec2types.ResourceTypeSubnet),
+		}
+		out, err := retryUntilVisible(ctx, run, api.EC2.CreateSubnet, input)
 		if err != nil {
 			return err
 		}
@@ -66,11 +72,13 @@ func (s *subnet) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) 
 	if s.public == s.mapsPublicIP {
 		return nil
 	}
-	return ensureCreated(ctx, run, api.EC2.ModifySubnetAttribute, &ec2.ModifySubnetAttributeInput{SubnetId: &s.id, MapPublicIpOnLaunch: &ec2types.AttributeBooleanValue{Value: &s.public}})
+	input := &ec2.ModifySubnetAttributeInput{SubnetId: &s.id, MapPublicIpOnLaunch: &ec2types.AttributeBooleanValue{Value: &s.public}}
+	return ensureCreated(ctx, run, api.EC2.ModifySubnetAttribute, input)
 }
 
 func (s *subnet) hcl(f *terraform.File) *terraform.Block {
-	b := f.Resource("aws_subnet", s.name).Text("vpc_id", s.vpc.ID).Text("availability_zone", s.zone).Text("cidr_block", s.cidr).Bool("map_public_ip_on_launch", s.public).Map("tags", s.tags)
+	b := f.Resource("aws_subnet", s.name).Text("vpc_id", s.vpc.ID).Text("availability_zone", s.zone).Text("cidr_block", s.cidr).
+		Bool("map_public_ip_on_launch", s.public).Map("tags", s.tags)
 	s.id = b.Ref("id")
 	return b
 }
@@ -83,12 +91,13 @@ type internetGateway struct {
 }
 
 func (g *internetGateway) Missing() []plan.Change {
-	return unless(g.attached, "Internet gateway "+g.tags["Name"], "for the public subnets")
+	return changeUnless(g.attached, "Internet gateway "+g.tags["Name"], "for the public subnets")
 }
 
 func (g *internetGateway) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	if g.id == "" {
-		out, err := api.EC2.CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{TagSpecifications: tagSpecifications(g.tags, ec2types.ResourceTypeInternetGateway)})
+		input := &ec2.CreateInternetGatewayInput{TagSpecifications: tagSpecifications(g.tags, ec2types.ResourceTypeInternetGateway)}
+		out, err := api.EC2.CreateInternetGateway(ctx, input)
 		if err != nil {
 			return err
 		}
@@ -112,19 +121,25 @@ type natGateway struct {
 }
 
 func (n *natGateway) Missing() []plan.Change {
-	return unless(n.available, "NAT gateway "+n.tags["Name"], "in "+n.subnet.name+", with an Elastic IP address")
+	return changeUnless(n.available, "NAT gateway "+n.tags["Name"], "in "+n.subnet.name+", with an Elastic IP address")
 }
 
 func (n *natGateway) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	if n.address == "" {
-		out, err := api.EC2.AllocateAddress(ctx, &ec2.AllocateAddressInput{Domain: ec2types.DomainTypeVpc, TagSpecifications: tagSpecifications(n.tags, ec2types.ResourceTypeElasticIp)})
+		input := &ec2.AllocateAddressInput{
+			Domain: ec2types.DomainTypeVpc, TagSpecifications: tagSpecifications(n.tags, ec2types.ResourceTypeElasticIp),
+		}
+		out, err := api.EC2.AllocateAddress(ctx, input)
 		if err != nil {
 			return err
 		}
 		n.address = aws.ToString(out.AllocationId)
 	}
 	if n.id == "" {
-		out, err := retryUntilVisible(ctx, run, api.EC2.CreateNatGateway, &ec2.CreateNatGatewayInput{SubnetId: &n.subnet.id, AllocationId: &n.address, TagSpecifications: tagSpecifications(n.tags, ec2types.ResourceTypeNatgateway)})
+		input := &ec2.CreateNatGatewayInput{
+			SubnetId: &n.subnet.id, AllocationId: &n.address, TagSpecifications: tagSpecifications(n.tags, ec2types.ResourceTypeNatgateway),
+		}
+		out, err := retryUntilVisible(ctx, run, api.EC2.CreateNatGateway, input)
 		if err != nil {
 			return err
 		}
@@ -133,7 +148,7 @@ func (n *natGateway) Create(ctx context.Context, run *plan.Run, api *awsapi.Clie
 	return awaitNAT(ctx, run, api, n.id, ec2types.NatGatewayStateAvailable)
 }
 
-func awaitNAT(ctx context.Context, run *plan.Run, api *awsapi.Client, id string, goal ec2types.NatGatewayState) error {
+func awaitNAT(ctx context.Context, run *plan.Run, api *awsapi.Client, id string, target ec2types.NatGatewayState) error {
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		all, err := inventory.DescribeNATs(ctx, api, inventory.Filter("nat-gateway-id", id))
 		live := ec2types.NatGateway{State: ec2types.NatGatewayStateDeleted}
@@ -141,23 +156,24 @@ func awaitNAT(ctx context.Context, run *plan.Run, api *awsapi.Client, id string,
 			live = all[0]
 		}
 		switch {
-		case err != nil || live.State == goal:
+		case err != nil || live.State == target:
 			return wait.Done, err
 		case live.State == ec2types.NatGatewayStateFailed:
-			return wait.Done, fmt.Errorf("the NAT gateway %s failed: %s. Mend that, and run the command again", id, aws.ToString(live.FailureMessage))
+			return wait.Done, fmt.Errorf("the NAT gateway %s failed: %s. Fix that, and run the command again", id, aws.ToString(live.FailureMessage))
 		}
-		return wait.For(fmt.Sprintf("the NAT gateway %s to be %s", id, goal)), nil
+		return wait.For(fmt.Sprintf("the NAT gateway %s to be %s", id, target)), nil
 	})
 }
 
 func (n *natGateway) hcl(f *terraform.File) *terraform.Block {
 	address := f.Resource("aws_eip", "nat").Text("domain", string(ec2types.DomainTypeVpc)).Map("tags", n.tags)
-	b := f.Resource("aws_nat_gateway", "this").Comment("One for all zones, paid by the hour.").Text("subnet_id", n.subnet.id).Text("allocation_id", address.Ref("id")).Map("tags", n.tags)
+	b := f.Resource("aws_nat_gateway", "this").Comment("All zones share this NAT gateway, which is billed by the hour.").
+		Text("subnet_id", n.subnet.id).Text("allocation_id", address.Ref("id")).Map("tags", n.tags)
 	n.id = b.Ref("id")
 	return b
 }
 
-// routeTable leads out through one of its gateways, or with neither, nowhere.
+// routeTable routes to the internet through one of its gateways. With neither, it has no default route.
 type routeTable struct {
 	vpc      *vpc
 	internet *internetGateway
@@ -165,7 +181,7 @@ type routeTable struct {
 	subnets  []*subnet
 	id, name string
 	routed   bool
-	// associated lists the subnets that use it already.
+	// associated lists the subnets that are already associated with it.
 	associated []string
 	tags       inventory.Tags
 }
@@ -173,26 +189,29 @@ type routeTable struct {
 func (t *routeTable) hasGateway() bool { return t.internet != nil || t.nat != nil }
 
 func (t *routeTable) Missing() []plan.Change {
-	way := "no route out"
+	direction := "no route to the internet"
 	if t.internet != nil {
-		way = "out through the internet gateway"
+		direction = "to the internet through the internet gateway"
 	} else if t.nat != nil {
-		way = "out through the NAT gateway"
+		direction = "to the internet through the NAT gateway"
 	}
-	unlinked := slices.ContainsFunc(t.subnets, func(s *subnet) bool { return !slices.Contains(t.associated, s.id) })
-	return unless(t.id != "" && !unlinked && (t.routed || !t.hasGateway()), "Route table "+t.name, way)
+	unassociated := slices.ContainsFunc(t.subnets, func(s *subnet) bool { return !slices.Contains(t.associated, s.id) })
+	return changeUnless(t.id != "" && !unassociated && (t.routed || !t.hasGateway()), "Route table "+t.name, direction)
 }
 
 func (t *routeTable) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) (err error) {
 	if t.id == "" {
-		out, err := retryUntilVisible(ctx, run, api.EC2.CreateRouteTable, &ec2.CreateRouteTableInput{VpcId: &t.vpc.ID, TagSpecifications: tagSpecifications(t.tags, ec2types.ResourceTypeRouteTable)})
+		input := &ec2.CreateRouteTableInput{VpcId: &t.vpc.ID, TagSpecifications: tagSpecifications(t.tags, ec2types.ResourceTypeRouteTable)}
+		out, err := retryUntilVisible(ctx, run, api.EC2.CreateRouteTable, input)
 		if err != nil {
 			return err
 		}
 		t.id = aws.ToString(out.RouteTable.RouteTableId)
 	}
 	if internet, nat := t.gateways(); t.hasGateway() && !t.routed {
-		err = ensureCreated(ctx, run, api.EC2.CreateRoute, &ec2.CreateRouteInput{RouteTableId: &t.id, DestinationCidrBlock: new(inventory.Anywhere), GatewayId: optional(internet), NatGatewayId: optional(nat)})
+		err = ensureCreated(ctx, run, api.EC2.CreateRoute, &ec2.CreateRouteInput{
+			RouteTableId: &t.id, DestinationCidrBlock: new(inventory.Anywhere), GatewayId: optional(internet), NatGatewayId: optional(nat),
+		})
 	}
 	for _, s := range t.subnets {
 		if err == nil && !slices.Contains(t.associated, s.id) {
@@ -211,11 +230,12 @@ func (t *routeTable) gateways() (internet, nat string) {
 	return internet, nat
 }
 
-// hcl returns the route and the associations, for which instances must wait.
+// hcl returns the route and the associations, which instances must depend on.
 func (t *routeTable) hcl(f *terraform.File) (routes []*terraform.Block) {
 	t.id = f.Resource("aws_route_table", t.name).Text("vpc_id", t.vpc.ID).Map("tags", t.tags).Ref("id")
 	if internet, nat := t.gateways(); t.hasGateway() {
-		routes = append(routes, f.Resource("aws_route", t.name).Text("route_table_id", t.id).Text("destination_cidr_block", inventory.Anywhere).Text("gateway_id", internet).Text("nat_gateway_id", nat))
+		routes = append(routes, f.Resource("aws_route", t.name).Text("route_table_id", t.id).Text("destination_cidr_block", inventory.Anywhere).
+			Text("gateway_id", internet).Text("nat_gateway_id", nat))
 	}
 	for _, s := range t.subnets {
 		routes = append(routes, f.Resource("aws_route_table_association", s.name).Text("route_table_id", t.id).Text("subnet_id", s.id))
@@ -223,7 +243,7 @@ func (t *routeTable) hcl(f *terraform.File) (routes []*terraform.Block) {
 	return routes
 }
 
-func unless(done bool, object, after string) []plan.Change {
+func changeUnless(done bool, object, after string) []plan.Change {
 	if done {
 		return nil
 	}

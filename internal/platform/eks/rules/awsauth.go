@@ -15,25 +15,31 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-var breaksServices = []check.Symptom{check.WindowsServices}
+var serviceSymptoms = []check.Symptom{check.WindowsServices}
 
 var identityRules = []check.Rule{{
-	Name: "eks-role-not-windows", Severity: check.Warning, Symptoms: breaksServices, When: isEKS, Find: linuxRoles, Next: snapshot.AWSAuth.Kubectl("get") + " -o yaml",
-	Summary: "aws-auth gives no node role the group " + inventory.KubeProxyGroup,
-	Why: "kube-proxy signs in as the node. Without the group the node is Ready and pods start, but they reach no Service and no DNS. " +
-		"An access entry of type EC2_WINDOWS does as well and shows only in AWS, so this is a warning. It is an error where a later item for the same role takes the group away.",
+	Name: "eks-role-not-windows", Severity: check.Warning, Symptoms: serviceSymptoms,
+	When: isEKS, Find: linuxRoles, Next: snapshot.AWSAuth.Kubectl("get") + " -o yaml",
+	Summary: "No node role in aws-auth has the RBAC group " + inventory.KubeProxyGroup,
+	Why: "kube-proxy authenticates as the node. " +
+		"Without the RBAC group, the node is Ready and pods start, but they cannot reach Services or DNS. " +
+		"An access entry of type EC2_WINDOWS works too, and is visible only in AWS, so this is a warning. " +
+		"It is an error if a later mapping for the same role lacks the RBAC group.",
 }, {
 	Name: "eks-risky-node-role", Severity: check.Warning, When: isEKS, Find: riskyRoles,
 	Summary: "aws-auth maps an administrator's role as a node, or one role for Linux and Windows",
-	Why:     "Whoever assumes the first can act as any node. The second loses its Windows group whenever EKS writes the role again, as it does for a new managed group.",
+	Why: "Whoever assumes an administrator's role can then act as any node. " +
+		"A shared role loses the RBAC group for Windows whenever EKS maps it again, as it does for a new managed node group.",
 }, {
-	Name: "eks-aws-auth-invalid", Severity: check.Error, Symptoms: []check.Symptom{check.NotReady, check.WindowsServices}, When: isEKS, Find: invalidMappings,
+	Name: "eks-aws-auth-invalid", Severity: check.Error,
+	Symptoms: []check.Symptom{check.NotReady, check.WindowsServices}, When: isEKS, Find: invalidMappings,
 	Summary: "mapRoles in aws-auth does not parse, or names a role with its path",
-	Why: "Guides append text to it blindly. A role that is not read cannot join, and one with a path never matches. " +
-		"Where all nodes are Ready, access entries may stand in for it, and this is a warning.",
+	Why: "Many guides append text to it without checking the result. " +
+		"Nodes cannot join if their role cannot be read, and a role with a path never matches. " +
+		"If all nodes are Ready, they may use access entries instead, and this is a warning.",
 }}
 
-// nodeRoles lists the items for EC2 nodes, also of a map that parseRoles refuses to edit. The ConfigMap is nil if there is none to read.
+// nodeRoles lists the mappings for EC2 nodes, even in a mapRoles that ParseRoleMap rejects. The ConfigMap is nil if there is none to read.
 func nodeRoles(in *check.Input) (*corev1.ConfigMap, []inventory.RoleMapping, error) {
 	configMap, _ := in.Data(snapshot.AWSAuth)
 	if configMap == nil {
@@ -41,11 +47,12 @@ func nodeRoles(in *check.Input) (*corev1.ConfigMap, []inventory.RoleMapping, err
 	}
 	var all []inventory.RoleMapping
 	err := yaml.Unmarshal([]byte(configMap.Data[inventory.RolesKey]), &all)
-	return configMap, slices.DeleteFunc(all, func(m inventory.RoleMapping) bool { return !strings.Contains(m.Username, "EC2PrivateDNSName") }), err
+	isNotNode := func(m inventory.RoleMapping) bool { return !strings.Contains(m.Username, "EC2PrivateDNSName") }
+	return configMap, slices.DeleteFunc(all, isNotNode), err
 }
 
-// repeated finds a role whose last item lacks the Windows group or has it, while an earlier one differs.
-func repeated(roles []inventory.RoleMapping, lastIsWindows bool) (string, bool) {
+// conflictingRole finds a role whose mappings disagree about the RBAC group for Windows. lastIsWindows says which of them must come last.
+func conflictingRole(roles []inventory.RoleMapping, lastIsWindows bool) (string, bool) {
 	last := map[string]inventory.RoleMapping{}
 	for _, m := range roles {
 		last[m.RoleARN] = m
@@ -60,21 +67,23 @@ func repeated(roles []inventory.RoleMapping, lastIsWindows bool) (string, bool) 
 
 func linuxRoles(in *check.Input) {
 	if f, _ := awsFacts(in, identityParts...); f != nil && !in.Assumes() {
-		// Then eks-role-unmapped knows for certain.
+		// With the facts from AWS, the rule eks-role-unmapped gives a definite answer.
 		return
 	}
 	configMap, roles, err := nodeRoles(in)
 	if err != nil || len(roles) == 0 {
-		in.Skip("aws-auth shows no node role, and access entries show only in AWS")
+		in.Skip("aws-auth shows no node role, and access entries are visible only in AWS")
 		return
 	}
-	fix := "Add " + inventory.KubeProxyGroup + " to the groups of the Windows nodes' role: " + snapshot.AWSAuth.Kubectl("edit")
-	if role, found := repeated(roles, false); found {
-		in.Prerequisite(in.Report(snapshot.AWSAuth, &configMap.ObjectMeta, fmt.Sprintf("%s stands twice, and the last item, which counts, lacks %s.", role, inventory.KubeProxyGroup),
-			"Keep one item, with that group: "+snapshot.AWSAuth.Kubectl("edit")).As(check.Error))
+	fix := "Add " + inventory.KubeProxyGroup + " to the RBAC groups of the Windows nodes' role: " + snapshot.AWSAuth.Kubectl("edit")
+	if role, found := conflictingRole(roles, false); found {
+		in.Prerequisite(in.Report(snapshot.AWSAuth, &configMap.ObjectMeta,
+			fmt.Sprintf("%s is mapped twice, and the last mapping, which applies, lacks %s.", role, inventory.KubeProxyGroup),
+			"Keep one mapping, with that RBAC group: "+snapshot.AWSAuth.Kubectl("edit")).As(check.Error))
 	} else if !in.Assumes() && !slices.ContainsFunc(roles, inventory.RoleMapping.IsWindows) {
 		in.Report(snapshot.AWSAuth, &configMap.ObjectMeta,
-			"No node role has the group "+inventory.KubeProxyGroup+". Unless an EC2_WINDOWS access entry covers theirs, Windows pods reach no Service and no DNS.",
+			"No node role has the RBAC group "+inventory.KubeProxyGroup+
+				". Unless an EC2_WINDOWS access entry covers the Windows nodes' role, their pods cannot reach Services or DNS.",
 			fix+"\nTo see the entries: aws eks list-access-entries --cluster-name CLUSTER")
 	}
 }
@@ -88,10 +97,12 @@ func riskyRoles(in *check.Input) {
 		return administrator.MatchString(m.RoleARN) || slices.Contains(m.Groups, "system:masters")
 	}); i >= 0 {
 		in.Report(snapshot.AWSAuth, &configMap.ObjectMeta, roles[i].RoleARN+" is mapped as a node, and seems to be an administrator.", fix)
-	} else if role, found := repeated(roles, true); found {
-		in.Report(snapshot.AWSAuth, &configMap.ObjectMeta, role+" is mapped for Linux and again for Windows, and only the last item counts.", fix)
+	} else if role, found := conflictingRole(roles, true); found {
+		in.Report(snapshot.AWSAuth, &configMap.ObjectMeta,
+			role+" is mapped for Linux and again for Windows, and only the last mapping applies.", fix)
 	} else if len(roles) == 1 && roles[0].IsWindows() && len(ownLinuxNodes(in)) > 0 {
-		in.Report(snapshot.AWSAuth, &configMap.ObjectMeta, roles[0].RoleARN+" is the only node role here, so Linux and Windows seem to share it.", fix)
+		in.Report(snapshot.AWSAuth, &configMap.ObjectMeta,
+			roles[0].RoleARN+" is the only node role here, so Linux and Windows seem to share it.", fix)
 	}
 }
 
@@ -108,20 +119,23 @@ func invalidMappings(in *check.Input) {
 		return f
 	}
 	if err != nil {
-		f := report("Its mapRoles is not a valid list of roles.", "Mend the list")
-		f.Evidence, f.Now = []string{words.OneLine(err.Error())}, f.Severity == check.Error && len(in.Nodes) > 0
+		f := report("Its mapRoles is not a valid list of roles.", "Fix the list")
+		f.Evidence = []string{words.OneLine(err.Error())}
+		f.Now = f.Severity == check.Error && len(in.Nodes) > 0
 		return
 	}
 	if _, err := yaml.YAMLToJSONStrict([]byte(configMap.Data[inventory.RolesKey])); err != nil {
-		report("A key stands twice in one item of its mapRoles, so two items have run together and one role is lost.", `Start each role on a line of its own, with "- "`).
+		report("A key appears twice in one entry of its mapRoles, so two entries have merged and one role is lost.",
+			`Start each role on a line of its own, with "- "`).
 			Evidence = []string{words.OneLine(err.Error())}
 	}
 	if snapshot.HasSecondDocument(configMap.Data[inventory.RolesKey]) {
-		report("Its mapRoles holds a second document, whose roles EKS does not read.", `Make one list of them, without the line "---"`)
+		report("Its mapRoles contains a second YAML document, whose roles EKS does not read.", `Make one list of them, without the line "---"`)
 	}
 	for _, m := range roles {
 		plain := inventory.WithoutPath(m.RoleARN)
-		if strings.Count(m.RoleARN, "/") > 1 && !slices.ContainsFunc(roles, func(other inventory.RoleMapping) bool { return other.RoleARN == plain }) {
+		isPlain := func(other inventory.RoleMapping) bool { return other.RoleARN == plain }
+		if strings.Count(m.RoleARN, "/") > 1 && !slices.ContainsFunc(roles, isPlain) {
 			report(m.RoleARN+" has a path, so no node matches it.", "Write "+plain)
 		}
 	}

@@ -16,25 +16,31 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// All lists what can be wrong on EKS.
+// All lists the rules for EKS.
 var All = slices.Concat(addressRules, identityRules, nodeRules, accountRules, instanceRules)
 
-// isEKS also knows it by the objects that only it has, for an input without nodes.
+// isEKS also recognizes EKS by objects that only it has, for an input without nodes.
 func isEKS(in *check.Input) bool {
-	holds := func(ref cluster.Ref) bool {
+	hasConfigMap := func(ref cluster.Ref) bool {
 		configMap, _ := in.ConfigMap(ref.Namespace, ref.Name)
 		return configMap != nil
 	}
-	return in.IsEKS() || !in.Has(cluster.Nodes) && (holds(snapshot.AWSAuth) || holds(snapshot.VPCCNI) || legacyController(in) != nil || slices.ContainsFunc(in.Subjects, isAddOn))
+	if in.IsEKS() || in.Has(cluster.Nodes) {
+		return in.IsEKS()
+	}
+	return hasConfigMap(snapshot.AWSAuth) || hasConfigMap(snapshot.VPCCNI) ||
+		legacyController(in) != nil || slices.ContainsFunc(in.Subjects, isAddOn)
 }
 
 func isAddOn(w *check.Subject) bool {
-	return slices.ContainsFunc(w.Pod.Containers, func(c corev1.Container) bool { return check.Mentions(c.Image, "-eksbuild.", "/eks/kube-proxy") })
+	return slices.ContainsFunc(w.Pod.Containers, func(c corev1.Container) bool {
+		return check.Mentions(c.Image, "-eksbuild.", "/eks/kube-proxy")
+	})
 }
 
 func hasWindows(in *check.Input) bool { return isEKS(in) && !in.Assumes() }
 
-// The kinds by which findings name what lies in AWS.
+// Findings use these kinds to name AWS resources.
 var (
 	iamRoles       = cluster.Kind{Kind: "IAMRole"}
 	accessEntries  = cluster.Kind{Kind: "AccessEntry"}
@@ -51,7 +57,7 @@ var (
 func awsFacts(in *check.Input, parts ...inventory.Part) (*inventory.Facts, string) {
 	all := snapshot.All[inventory.AccountObject](in.Snapshot, cluster.AWSAccounts)
 	if len(all) == 0 {
-		return nil, "it shows only in AWS, which a live check reads with your credentials"
+		return nil, "it needs facts from AWS, which a check of a live cluster reads with your AWS credentials"
 	}
 	f := &all[0].Is.Spec
 	for _, p := range append([]inventory.Part{inventory.PartCluster}, parts...) {
@@ -71,7 +77,7 @@ func requireFacts(in *check.Input, parts ...inventory.Part) *inventory.Facts {
 	return f
 }
 
-// windowsInstancesBy gathers the running Windows instances under a key, and leaves out those for which it is empty.
+// windowsInstancesBy groups the running Windows instances by a key, and leaves out those whose key is empty.
 func windowsInstancesBy(f *inventory.Facts, key func(inventory.Instance) string) (gathered [][]inventory.Instance) {
 	windows := f.InstancesWhere(func(i inventory.Instance) bool { return i.Windows && (i.Running || i.Node != "") })
 	for _, value := range pick.Distinct(windows, key) {
@@ -84,7 +90,7 @@ func namesOf(instances []inventory.Instance) string {
 	return words.List(pick.Distinct(instances, func(i inventory.Instance) string { return cmp.Or(i.Node, i.ID) }))
 }
 
-// report adds a finding that is broken now on these instances.
+// report adds a finding that already affects these instances.
 func report(in *check.Input, object cluster.Ref, instances []inventory.Instance, message, fix string) *check.Finding {
 	f := in.Report(object, nil, message, fix)
 	f.Now = true
@@ -94,4 +100,7 @@ func report(in *check.Input, object cluster.Ref, instances []inventory.Instance,
 	return f
 }
 
-func downgrade(f *check.Finding) { f.Severity, f.Now = check.Warning, false }
+func downgrade(f *check.Finding) {
+	f.Severity = check.Warning
+	f.Now = false
+}

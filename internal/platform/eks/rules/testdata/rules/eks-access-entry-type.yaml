@@ -14,7 +14,7 @@ spec:
   entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_LINUX, created: '2029-06-01T00:00:00Z'}}
 
 # fires: error now AccessEntry win
-# says: a role of their own
+# says: their own role
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}

@@ -14,5 +14,5 @@ metadata: {name: vpc-admission-webhook-cfg}
 # whole: v1.34.1-eks-113cf36
 # with: linux add-ons webhook windows ipam
 
-# skipped: the input need not hold it
+# skipped: the input need not contain it
 # with: linux windows

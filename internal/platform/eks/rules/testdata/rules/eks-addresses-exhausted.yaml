@@ -5,7 +5,7 @@
 # fires: error now ConfigMap kube-system/amazon-vpc-cni
 # whole: v1.34.1-eks-113cf36
 # with: linux add-ons webhook windows ipam web unscheduled
-# says: no address left for 1 pod
+# says: no IP address left for 1 pod
 # says: enableWindowsPrefixDelegation
 
 # fires: error now ConfigMap kube-system/amazon-vpc-cni

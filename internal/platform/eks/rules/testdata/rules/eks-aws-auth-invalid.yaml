@@ -46,7 +46,7 @@ data:
        - rolearn: arn:aws:iam::111122223333:role/windows-nodes
 
 # fires: error ConfigMap kube-system/aws-auth
-# says: second document
+# says: second YAML document
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: aws-auth, namespace: kube-system}
@@ -57,7 +57,7 @@ data:
     ---
     - {rolearn: "arn:aws:iam::111122223333:role/windows-nodes", username: "system:node:{{EC2PrivateDNSName}}", groups: [system:nodes, eks:kube-proxy-windows]}
 
-# quiet: the marks stand around one document
+# quiet: the markers enclose one document
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: aws-auth, namespace: kube-system}
@@ -68,7 +68,7 @@ data:
     ---
 
 # fires: error ConfigMap kube-system/aws-auth
-# says: run together
+# says: two entries have merged
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: aws-auth, namespace: kube-system}
@@ -90,7 +90,7 @@ data:
   mapRoles: |
     - {rolearn: "arn:aws:iam::111122223333:role/eks/prod/windows-nodes", username: "system:node:{{EC2PrivateDNSName}}", groups: [system:bootstrappers, system:nodes, eks:kube-proxy-windows]}
 
-# quiet: the role stands without its path too
+# quiet: the role is mapped without its path too
 # whole: v1.34.1-eks-113cf36
 # with: linux add-ons webhook windows ipam
 apiVersion: v1

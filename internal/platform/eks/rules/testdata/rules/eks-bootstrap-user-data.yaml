@@ -74,7 +74,7 @@ spec:
   securityGroups: []
 
 # fires: error now Instance i-0c1
-# says: no route out
+# says: without internet access
 # also: eks-missing-endpoints
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
@@ -101,7 +101,7 @@ spec:
   subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1, isolated: false}]
   securityGroups: []
 
-# quiet: a variable holds the range
+# quiet: a variable has the CIDR
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}
@@ -143,7 +143,7 @@ spec:
   entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
   subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
 
-# quiet: EKS adds the call for a managed group
+# quiet: EKS adds the call for a managed node group
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}
@@ -224,7 +224,7 @@ spec:
 # fires: error now Instance i-0c1
 # An isolated node is given the CA and no endpoint.
 # also: eks-missing-endpoints
-# says: no route out
+# says: without internet access
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}

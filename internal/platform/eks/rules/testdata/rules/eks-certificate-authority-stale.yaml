@@ -2,7 +2,7 @@
 # with: linux add-ons webhook windows ipam
 
 # fires: warning AutoScalingGroup g
-# says: `dormer apply` replaces
+# says: `dormer apply`, which replaces
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}

@@ -13,7 +13,7 @@ spec:
   roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', created: '2029-01-01T00:00:00Z', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy', 'arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']}}
   entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS, created: '2029-06-01T00:00:00Z'}}
 
-# quiet: it joined all the same
+# quiet: it joined anyway
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}

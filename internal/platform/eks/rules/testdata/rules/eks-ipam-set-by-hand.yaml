@@ -29,13 +29,13 @@ metadata: {name: amazon-vpc-cni, namespace: kube-system, annotations: {meta.helm
 data: {enable-windows-ipam: "true"}
 
 # fires: warning ConfigMap kube-system/amazon-vpc-cni
-# says: Where vpc-cni is an EKS add-on
+# says: If vpc-cni is an EKS add-on
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: amazon-vpc-cni, namespace: kube-system}
 data: {enable-windows-ipam: "true"}
 
-# quiet: the add-on's value has come to agree
+# quiet: the add-on's value agrees by now
 # whole: v1.34.1-eks-113cf36
 # with: linux add-ons webhook windows
 apiVersion: v1

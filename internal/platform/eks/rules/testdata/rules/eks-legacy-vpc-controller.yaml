@@ -34,5 +34,5 @@ spec:
       nodeSelector: {beta.kubernetes.io/os: linux}
       containers: [{name: controller, image: "602401143452.dkr.ecr.eu-west-1.amazonaws.com/eks/windows-vpc-resource-controller:v0.2.7"}]
 
-# skipped: the input need not hold every Deployment
+# skipped: the input need not contain every Deployment
 # with: linux windows

@@ -42,7 +42,7 @@ spec:
   subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1, isolated: true}]
   endpoints: [{id: vpce-ec2, service: ec2, privateDNS: true}, {id: vpce-ecr.api, service: ecr.api, privateDNS: true}, {id: vpce-ecr.dkr, service: ecr.dkr, privateDNS: true}, {id: vpce-sts, service: sts, privateDNS: true}, {id: vpce-s3, service: s3, routeTables: [rtb-1]}]
 
-# quiet: there is a route out
+# quiet: there is a route to the internet
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}

@@ -37,7 +37,7 @@ spec:
   roles: {win: {arn: 'arn:aws:iam::111122223333:role/win', created: '2029-01-01T00:00:00Z', policies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy']}}
   entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS, created: '2029-06-01T00:00:00Z'}}
 
-# quiet: a policy of its own evidently does as well
+# quiet: a custom policy evidently grants the same
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}
@@ -74,7 +74,7 @@ spec:
   entries: {win: {principal: 'arn:aws:iam::111122223333:role/win', type: EC2_WINDOWS}}
 
 # fires: error now IAMRole cluster
-# Its inline policy evidently does not do as well.
+# Its inline policy evidently does not grant the same.
 # with: web stuck
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount

@@ -57,7 +57,7 @@ status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion:
 
 # fires: error now Node ip-10-0-2-7
 # with: linux barren
-# says: See that enable-windows-ipam is true
+# says: Check that enable-windows-ipam is true
 
 # quiet: the node has just joined
 # whole: v1.34.1-eks-113cf36
@@ -68,7 +68,7 @@ metadata: {name: ip-10-0-2-7, labels: {kubernetes.io/os: windows, node.kubernete
 spec: {taints: [{key: os, value: windows, effect: NoSchedule}], providerID: "aws:///eu-west-1a/i-0b7"}
 status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.34.1-eks-113cf36}, allocatable: {cpu: "4", memory: 14Gi}}
 
-# quiet: address management is off
+# quiet: Windows IPAM is off
 # whole: v1.34.1-eks-113cf36
 # with: linux add-ons webhook barren
 # also: eks-windows-ipam-off

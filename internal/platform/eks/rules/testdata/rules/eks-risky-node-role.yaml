@@ -62,7 +62,7 @@ data:
   mapRoles: |
     - {rolearn: "arn:aws:iam::111122223333:role/windows-nodes", username: "system:node:{{EC2PrivateDNSName}}", groups: [system:bootstrappers, system:nodes, eks:kube-proxy-windows]}
 
-# quiet: the name only holds the word
+# quiet: the name only contains the word
 # whole: v1.34.1-eks-113cf36
 # with: linux add-ons webhook windows ipam
 apiVersion: v1
@@ -73,5 +73,5 @@ data:
     - {rolearn: "arn:aws:iam::111122223333:role/linux-nodes", username: "system:node:{{EC2PrivateDNSName}}", groups: [system:bootstrappers, system:nodes]}
     - {rolearn: "arn:aws:iam::111122223333:role/admin-portal-nodes", username: "system:node:{{EC2PrivateDNSName}}", groups: [system:bootstrappers, system:nodes, eks:kube-proxy-windows]}
 
-# skipped: the input need not hold aws-auth
+# skipped: the input need not contain aws-auth
 # with: linux windows

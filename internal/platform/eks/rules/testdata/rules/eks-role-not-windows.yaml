@@ -17,7 +17,7 @@ data:
 # fires: error now ConfigMap kube-system/aws-auth
 # whole: v1.34.1-eks-113cf36
 # with: linux add-ons webhook windows ipam
-# says: role/nodes stands twice
+# says: role/nodes is mapped twice
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: aws-auth, namespace: kube-system}

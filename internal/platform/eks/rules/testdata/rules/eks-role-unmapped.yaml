@@ -21,7 +21,7 @@ data:
     - {rolearn: "arn:aws:iam::111122223333:role/win", username: "system:node:{{EC2PrivateDNSName}}", groups: [system:nodes, eks:kube-proxy-windows]}
 
 # fires: error now IAMRole win
-# says: no Service and no DNS
+# says: cannot reach Services or DNS
 # says: - eks:kube-proxy-windows
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount

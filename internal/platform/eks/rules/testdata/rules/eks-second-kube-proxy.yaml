@@ -40,7 +40,7 @@ spec: {nodeName: ip-10-0-2-7, containers: [{name: kube-proxy}]}
 status: {phase: Running, containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 1, message: "source-vip flag not set"}}}]}
 
 # fires: error DaemonSet kube-system/kube-proxy
-# says: Take windows out of its node affinity
+# says: Remove windows from its node affinity
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: kube-proxy, namespace: kube-system}

@@ -44,7 +44,7 @@ spec:
   subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
   securityGroups: [{id: sg-c, ingress: [{protocol: '-1', source: sg-c}]}, {id: sg-w, ingress: [{protocol: '-1', source: sg-c}]}, {id: sg-l, ingress: [{protocol: '-1', source: sg-w}]}]
 
-# quiet: DNS passes, by group and by range
+# quiet: DNS passes, by security group and by CIDR
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}
@@ -57,7 +57,7 @@ spec:
   subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
   securityGroups: [{id: sg-c, ingress: [{protocol: '-1', source: sg-c}]}, {id: sg-w, ingress: [{protocol: '-1', source: sg-c}]}, {id: sg-l, ingress: [{protocol: tcp, from: 53, to: 53, source: sg-c}, {protocol: udp, from: 53, to: 53, source: 10.0.0.0/16}]}]
 
-# quiet: a prefix list may admit it
+# quiet: a prefix list may allow it
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}
@@ -85,7 +85,7 @@ spec:
   subnets: [{id: subnet-1, cidr: 10.0.2.0/24, freeAddresses: 200, routeTable: rtb-1}]
   securityGroups: [{id: sg-c, ingress: [{protocol: '-1', source: sg-c}]}, {id: sg-w, ingress: [{protocol: '-1', source: sg-c}]}, {id: sg-l, ingress: [{protocol: '-1', source: sg-w}]}]
 
-# quiet: only another workload runs on the closed Linux node
+# quiet: only another workload runs on the blocked Linux node
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}
@@ -116,7 +116,7 @@ spec: {nodeName: ip-10-0-1-5}
 status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
 
 # fires: error now SecurityGroup sg-l
-# CoreDNS runs on the closed Linux node.
+# CoreDNS runs on the blocked Linux node.
 apiVersion: dormer.dev/v1alpha1
 kind: AWSAccount
 metadata: {name: aws}

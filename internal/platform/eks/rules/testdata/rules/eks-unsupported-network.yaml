@@ -56,5 +56,5 @@ spec:
       hostNetwork: true
       containers: [{name: aws-node, image: "602401143452.dkr.ecr.eu-west-1.amazonaws.com/amazon-k8s-cni:v1.20.4-eksbuild.1", env: [{name: ENABLE_IPv6, value: "false"}]}]
 
-# skipped: the input need not hold aws-node
+# skipped: the input need not contain aws-node
 # with: linux windows

@@ -57,7 +57,7 @@ kind: ConfigMap
 metadata: {name: amazon-vpc-cni, namespace: kube-system, managedFields: [{manager: eks, fieldsV1: {"f:data": {"f:enable-windows-ipam": {}}}}]}
 data: {enable-windows-ipam: "True"}
 
-# quiet: Calico hands out the addresses
+# quiet: Calico assigns the IP addresses
 # whole: v1.34.1-eks-113cf36
 # with: linux barren
 apiVersion: apps/v1
@@ -83,5 +83,5 @@ spec:
       securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}
       containers: [{name: node, image: "quay.io/calico/node-windows:v3.32.1"}, {name: felix, image: "quay.io/calico/node-windows:v3.32.1"}]
 
-# skipped: the input need not hold it
+# skipped: the input need not contain it
 # with: linux windows

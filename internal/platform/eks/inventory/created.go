@@ -19,27 +19,30 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
-// Foundation is all that carries foundationTag for one cluster, which need not exist.
-type Foundation struct {
-	// VPCs has the one in use first. A call whose answer was lost, or a second run, can have made another.
+// CreatedResources is everything that has CreatedForTag for one cluster. The cluster itself need not exist.
+type CreatedResources struct {
+	// VPCs starts with the VPC that is in use. A call whose response was lost, or a second run, may have created another.
 	VPCs      []ec2types.Vpc
 	Hostnames bool
 	Subnets   []ec2types.Subnet
 	Gateways  []ec2types.InternetGateway
 	Addresses []ec2types.Address
-	// NATs leaves out those that failed or are gone.
+	// NATs leaves out the NAT gateways that failed or were deleted.
 	NATs           []ec2types.NatGateway
 	RouteTables    []ec2types.RouteTable
 	SecurityGroups []ec2types.SecurityGroup
-	// Role has the name of the cluster's, and may be someone else's.
+	// Role is the role with the name that dormer would use. Someone else may have created it.
 	Role *Role
 }
 
-func ReadFoundation(ctx context.Context, api *awsapi.Client, c Cluster) (*Foundation, error) {
-	f, ours := &Foundation{}, []ec2types.Filter{Filter("tag:"+CreatedForTag, c.ARN)}
+// ReadCreatedResources finds the network and the role that dormer has created for a cluster.
+func ReadCreatedResources(ctx context.Context, api *awsapi.Client, c Cluster) (*CreatedResources, error) {
+	f := &CreatedResources{}
+	ours := []ec2types.Filter{Filter("tag:"+CreatedForTag, c.ARN)}
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
-		f.VPCs, err = awsapi.All(ctx, api.EC2.DescribeVpcs, &ec2.DescribeVpcsInput{Filters: ours}, func(page *ec2.DescribeVpcsOutput) []ec2types.Vpc { return page.Vpcs })
+		f.VPCs, err = awsapi.All(ctx, api.EC2.DescribeVpcs, &ec2.DescribeVpcsInput{Filters: ours},
+			func(page *ec2.DescribeVpcsOutput) []ec2types.Vpc { return page.Vpcs })
 		return err
 	})
 	reading.Go(func() (err error) {
@@ -72,7 +75,7 @@ func ReadFoundation(ctx context.Context, api *awsapi.Client, c Cluster) (*Founda
 		return err
 	})
 	reading.Go(func() (err error) {
-		f.SecurityGroups, err = describeSecurityGroups(ctx, api, ours...)
+		f.SecurityGroups, err = listSecurityGroups(ctx, api, ours...)
 		return err
 	})
 	reading.Go(func() (err error) {
@@ -94,28 +97,32 @@ func ReadFoundation(ctx context.Context, api *awsapi.Client, c Cluster) (*Founda
 	slices.SortFunc(f.VPCs, func(a, b ec2types.Vpc) int {
 		return cmp.Or(cmp.Compare(unused(a), unused(b)), cmp.Compare(aws.ToString(a.VpcId), aws.ToString(b.VpcId)))
 	})
-	out, err := api.EC2.DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: f.VPCs[0].VpcId, Attribute: ec2types.VpcAttributeNameEnableDnsHostnames})
+	input := &ec2.DescribeVpcAttributeInput{VpcId: f.VPCs[0].VpcId, Attribute: ec2types.VpcAttributeNameEnableDnsHostnames}
+	out, err := api.EC2.DescribeVpcAttribute(ctx, input)
 	f.Hostnames = err == nil && out.EnableDnsHostnames != nil && aws.ToBool(out.EnableDnsHostnames.Value)
 	return f, err
 }
 
+// DescribeNATs lists the NAT gateways that match the filters.
 func DescribeNATs(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.NatGateway, error) {
-	return awsapi.All(ctx, api.EC2.DescribeNatGateways, &ec2.DescribeNatGatewaysInput{Filter: filters}, func(page *ec2.DescribeNatGatewaysOutput) []ec2types.NatGateway { return page.NatGateways })
+	return awsapi.All(ctx, api.EC2.DescribeNatGateways, &ec2.DescribeNatGatewaysInput{Filter: filters},
+		func(page *ec2.DescribeNatGatewaysOutput) []ec2types.NatGateway { return page.NatGateways })
 }
 
-// ZonesWithoutEKS are the IDs of those in which EKS places no control plane.
+// ZonesWithoutEKS has the IDs of the Availability Zones in which EKS cannot place a control plane.
 var ZonesWithoutEKS = []string{"use1-az3", "usw1-az2", "cac1-az3"}
 
+// UsableZones lists the Availability Zones of the region that a cluster can use.
 func UsableZones(ctx context.Context, api *awsapi.Client) ([]string, error) {
 	out, err := api.EC2.DescribeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{})
 	if err != nil {
 		return nil, err
 	}
 	return pick.Distinct(out.AvailabilityZones, func(zone ec2types.AvailabilityZone) string {
-		if zone.State != ec2types.AvailabilityZoneStateAvailable || cmp.Or(aws.ToString(zone.ZoneType), "availability-zone") != "availability-zone" || slices.Contains(ZonesWithoutEKS, aws.ToString(zone.ZoneId)) {
-			return ""
-		}
-		return aws.ToString(zone.ZoneName)
+		available := zone.State == ec2types.AvailabilityZoneStateAvailable
+		ordinary := cmp.Or(aws.ToString(zone.ZoneType), "availability-zone") == "availability-zone"
+		hasEKS := !slices.Contains(ZonesWithoutEKS, aws.ToString(zone.ZoneId))
+		return pick.If(available && ordinary && hasEKS, aws.ToString(zone.ZoneName))
 	}), nil
 }
 
@@ -125,6 +132,7 @@ type OfferedVersions struct {
 	Default            string
 }
 
+// DescribeVersions asks EKS which Kubernetes versions it offers.
 func DescribeVersions(ctx context.Context, api *awsapi.Client) (OfferedVersions, error) {
 	all, err := awsapi.All(ctx, api.EKS.DescribeClusterVersions, &ekssdk.DescribeClusterVersionsInput{},
 		func(page *ekssdk.DescribeClusterVersionsOutput) []ekstypes.ClusterVersionInformation {
