@@ -26,7 +26,7 @@ func documentedLayers(t *testing.T) layers {
 		t.Fatal(err)
 	}
 	_, section, _ := strings.Cut(string(page), "## Packages")
-	section, _, _ = strings.Cut(section, "\n## ")
+	section, _, _ = strings.Cut(section, "\n#")
 	all := layers{{"cmd/dormer", "release"}}
 	for _, row := range regexp.MustCompile("(?m)^\\| `([^|]+)` \\|").FindAllStringSubmatch(section, -1) {
 		var layer []string
