@@ -1,0 +1,60 @@
+// Package lists has the functions on slices that the standard library lacks. None of them changes its input.
+package lists
+
+import "slices"
+
+// Where returns the items that match, or nil if none does.
+func Where[T any](items []T, match func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if match(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// Find returns the first item that matches, or nil. It copies no item, since Kubernetes objects are large.
+func Find[T any](items []T, match func(*T) bool) *T {
+	for i := range items {
+		if match(&items[i]) {
+			return &items[i]
+		}
+	}
+	return nil
+}
+
+// Map converts each item. It returns nil if there are none.
+func Map[T, U any](items []T, convert func(T) U) []U {
+	converted := slices.Grow([]U(nil), len(items))
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+// GroupBy splits items by a key, in the order in which each key first appears.
+func GroupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		if _, known := index[key]; !known {
+			index[key] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[key]] = append(groups[index[key]], item)
+	}
+	return groups
+}
+
+// Unique keeps the first of equal items, in their order. It is meant for short lists.
+func Unique[T comparable](items []T) []T {
+	var unique []T
+	for _, item := range items {
+		if !slices.Contains(unique, item) {
+			unique = append(unique, item)
+		}
+	}
+	return unique
+}

@@ -1,0 +1,41 @@
+package lists
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestOrderIsKeptAndTheInputIsNotChanged(t *testing.T) {
+	items := strings.Fields("bb a cc a")
+	for _, c := range []struct {
+		got  []string
+		want string
+	}{
+		{Where(items, func(s string) bool { return s != "a" }), "bb cc"},
+		{Map(items, strings.ToUpper), "BB A CC A"},
+		{Unique(items), "bb a cc"},
+		{items, "bb a cc a"},
+	} {
+		if got := strings.Join(c.got, " "); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+	if diff := cmp.Diff([][]string{{"bb", "cc"}, {"a", "a"}}, GroupBy(items, func(s string) int { return len(s) })); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFindPointsIntoTheList(t *testing.T) {
+	items := []int{1, 2, 2}
+	if Find(items, func(n *int) bool { return *n == 2 }) != &items[1] || Find(items, func(n *int) bool { return *n == 3 }) != nil {
+		t.Error("want the first match itself, and nil if there is none")
+	}
+}
+
+func TestAnEmptyResultIsNil(t *testing.T) {
+	if Where([]string{"a"}, func(string) bool { return false }) != nil || Map([]string{}, strings.ToUpper) != nil {
+		t.Error("an empty result is not nil")
+	}
+}
