@@ -3,13 +3,15 @@ package snapshot
 import (
 	"cmp"
 	"crypto/rand"
-	"maps"
 	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -72,6 +74,32 @@ func (b *builder) addFromFile(e *entry, item manifest.Item) {
 	b.add(e)
 }
 
+// addTyped takes an object of one of goTypes, other than an event.
+func (b *builder) addTyped(object runtime.Object) {
+	switch o := object.(type) {
+	case *corev1.Namespace:
+		b.Namespaces = append(b.Namespaces, *o)
+	case *corev1.Node:
+		b.addNode(o)
+	case *corev1.Pod:
+		b.addPod(o)
+	case *corev1.ConfigMap:
+		b.configMaps[cluster.ConfigMaps.Named(o.Namespace, o.Name)] = o
+	case *corev1.PersistentVolume:
+		b.addVolume(o)
+	case *appsv1.DaemonSet:
+		b.DaemonSets = append(b.DaemonSets, *o)
+	case *appsv1.Deployment:
+		b.Deployments = append(b.Deployments, *o)
+	case *appsv1.StatefulSet:
+		b.StatefulSets = append(b.StatefulSets, *o)
+	case *nodev1.RuntimeClass:
+		b.RuntimeClasses = append(b.RuntimeClasses, *o)
+	case *policyv1.PodDisruptionBudget:
+		b.Budgets = append(b.Budgets, *o)
+	}
+}
+
 func (b *builder) addNode(node *corev1.Node) {
 	node.Status.Images = nil
 	// On a Windows node, managedFields show who set a label. On other nodes, nothing reads them.
@@ -117,13 +145,10 @@ func (b *builder) addPod(pod *corev1.Pod) {
 	meta := metav1.ObjectMeta{
 		Namespace: pod.Namespace, Name: summary.Owner.Name, UID: pod.UID, Labels: pod.Labels, Annotations: pod.Annotations,
 	}
-	if summary.Controller != "" {
-		// This pod's node says nothing about where the controller's next pod may be scheduled.
+	// This pod's node says nothing about where the controller's next pod may be scheduled. But the DaemonSet controller has replaced the
+	// template's affinity with this node's name, so only the name is known.
+	if summary.Controller != "" && summary.ControllerKind != cluster.DaemonSets.Kind {
 		spec.NodeName = ""
-	}
-	if summary.ControllerKind == cluster.DaemonSets.Kind {
-		// The DaemonSet controller has replaced the template's affinity with this node's name, so only the name is known.
-		spec.NodeName = pod.Spec.NodeName
 	}
 	b.samples[summary.Owner] = Workload{
 		Ref: summary.Owner, Meta: &meta, Pod: &spec, Labels: pod.Labels, Annotations: pod.Annotations, FromPod: pod.Status.Phase != "",
@@ -172,12 +197,11 @@ func (b *builder) finish() *Snapshot {
 		pod := &b.Pods[i]
 		pod.Owner = cmp.Or(owners[pod.Owner], pod.Owner)
 		// An event of an earlier pod of this name, or of one that has started since, is stale.
-		if event := b.events[cluster.Pods.Named(pod.Namespace, pod.Name)]; event != nil &&
-			pod.Pending && (event.UID == "" || event.UID == pod.UID) {
+		if event := b.events[pod.Ref()]; event != nil && pod.Pending && (event.UID == "" || event.UID == pod.UID) {
 			pod.Event = &event.Event
 		}
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(b.events), func(x, y cluster.Ref) int { return cmp.Compare(x.String(), y.String()) }) {
+	for _, ref := range sortedRefs(b.events) {
 		if ref.Type != cluster.Pods {
 			b.Events = append(b.Events, b.events[ref].Event)
 		}
@@ -216,8 +240,8 @@ func (b *builder) guessVersion() {
 	}
 	for i := range b.Nodes {
 		node := &b.Nodes[i]
-		own, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion)
-		if _, controls := node.Labels[controlPlaneLabel]; controls && err == nil && (b.Version == nil || b.Version.LessThan(own)) {
+		own := KubeletVersion(node)
+		if _, controls := node.Labels[controlPlaneLabel]; controls && own != nil && (b.Version == nil || b.Version.LessThan(own)) {
 			b.Version, b.GitVersion = own, node.Status.NodeInfo.KubeletVersion
 		}
 	}

@@ -71,7 +71,7 @@ func newBundleWriter(bundle *Bundle) *bundleWriter {
 }
 
 func (w *bundleWriter) write(e *entry) {
-	if w == nil || e.put == nil {
+	if w == nil {
 		return
 	}
 	var fields map[string]json.RawMessage
@@ -91,7 +91,7 @@ func (w *bundleWriter) close(s *Snapshot) error {
 	}
 	header := bundleHeader{
 		APIVersion: bundleAPI, Kind: bundleKind, Version: bundleVersion, Time: s.Time, Kubernetes: s.GitVersion,
-		Partial: s.partial, Denied: s.deniedRefs(), Listed: sortedRefs(s.listed), Unserved: slices.Collect(maps.Keys(s.unserved)),
+		Partial: s.partial, Denied: sortedRefs(s.denied), Listed: sortedRefs(s.listed), Unserved: slices.Collect(maps.Keys(s.unserved)),
 	}
 	for _, ref := range header.Denied {
 		w.names[ref.Name] = true
@@ -127,12 +127,8 @@ func (w *bundleWriter) close(s *Snapshot) error {
 func (b *builder) readBundleHeader(item manifest.Item) []manifest.Problem {
 	var header bundleHeader
 	if err := json.Unmarshal(item.JSON, &header); err != nil || header.Version != bundleVersion {
-		return []manifest.Problem{
-			{
-				Source: item.Source, Message: fmt.Sprintf("this bundle has format version %d, and this dormer reads %d; use a newer dormer",
-					header.Version, bundleVersion),
-			},
-		}
+		message := fmt.Sprintf("this bundle has format version %d, and this dormer reads %d; use a newer dormer", header.Version, bundleVersion)
+		return []manifest.Problem{{Source: item.Source, Message: message}}
 	}
 	b.partial, b.Time, b.GitVersion = header.Partial, header.Time, header.Kubernetes
 	clear(b.listed)

@@ -56,16 +56,14 @@ func (c *coverage) IsDenied(kind cluster.Kind) bool { return c.denied[kind.Named
 // IsUnserved reports whether the cluster is known not to serve the kind.
 func (c *coverage) IsUnserved(kind cluster.Kind) bool { return c.unserved[kind] }
 
-func (c *coverage) deniedRefs() []cluster.Ref { return sortedRefs(c.denied) }
-
-func sortedRefs(set map[cluster.Ref]bool) []cluster.Ref {
-	return slices.SortedFunc(maps.Keys(set), func(a, b cluster.Ref) int { return cmp.Compare(a.String(), b.String()) })
+func sortedRefs[V any](byRef map[cluster.Ref]V) []cluster.Ref {
+	return slices.SortedFunc(maps.Keys(byRef), func(a, b cluster.Ref) int { return cmp.Compare(a.String(), b.String()) })
 }
 
 // Denied lists the reads that were forbidden.
 func (c *coverage) Denied() []string {
 	var denied []string
-	for _, ref := range c.deniedRefs() {
+	for _, ref := range sortedRefs(c.denied) {
 		access := cluster.Access{Verb: "list", Object: ref}
 		if ref.Type == cluster.AWSAccounts {
 			denied = append(denied, ref.Name+" in AWS")

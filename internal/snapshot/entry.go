@@ -53,7 +53,7 @@ func (d Detail) decode(kind kindInfo, data []byte) (*entry, error) {
 		if err != nil && !isTypeError(err) {
 			return nil, err
 		}
-		return d.entryOf(object), err
+		return d.entryOf(kind.Kind, object), err
 	}
 	object, err := cluster.ParseObject(kind.Kind, data)
 	if err != nil {
@@ -79,31 +79,12 @@ func (d Detail) rawEntry(kind kindInfo, object *cluster.Object) *entry {
 }
 
 // entryOf takes an object of one of goTypes.
-func (d Detail) entryOf(object runtime.Object) *entry {
+func (d Detail) entryOf(kind cluster.Kind, object runtime.Object) *entry {
 	var e *entry
-	switch o := object.(type) {
-	case *corev1.Namespace:
-		e = typed(cluster.Namespaces, &o.ObjectMeta, o, func(b *builder) { b.Namespaces = append(b.Namespaces, *o) })
-	case *corev1.Node:
-		e = typed(cluster.Nodes, &o.ObjectMeta, o, func(b *builder) { b.addNode(o) })
-	case *corev1.Pod:
-		e = typed(cluster.Pods, &o.ObjectMeta, o, func(b *builder) { b.addPod(o) })
-	case *corev1.Event:
-		e = eventEntry(o)
-	case *corev1.ConfigMap:
-		e = typed(cluster.ConfigMaps, &o.ObjectMeta, o, func(b *builder) { b.configMaps[cluster.ConfigMaps.Named(o.Namespace, o.Name)] = o })
-	case *corev1.PersistentVolume:
-		e = typed(cluster.PersistentVolumes, &o.ObjectMeta, o, func(b *builder) { b.addVolume(o) })
-	case *appsv1.DaemonSet:
-		e = typed(cluster.DaemonSets, &o.ObjectMeta, o, func(b *builder) { b.DaemonSets = append(b.DaemonSets, *o) })
-	case *appsv1.Deployment:
-		e = typed(cluster.Deployments, &o.ObjectMeta, o, func(b *builder) { b.Deployments = append(b.Deployments, *o) })
-	case *appsv1.StatefulSet:
-		e = typed(cluster.StatefulSets, &o.ObjectMeta, o, func(b *builder) { b.StatefulSets = append(b.StatefulSets, *o) })
-	case *nodev1.RuntimeClass:
-		e = typed(cluster.RuntimeClasses, &o.ObjectMeta, o, func(b *builder) { b.RuntimeClasses = append(b.RuntimeClasses, *o) })
-	case *policyv1.PodDisruptionBudget:
-		e = typed(DisruptionBudgets, &o.ObjectMeta, o, func(b *builder) { b.Budgets = append(b.Budgets, *o) })
+	if event, isEvent := object.(*corev1.Event); isEvent {
+		e = eventEntry(event)
+	} else {
+		e = typed(kind, object, func(b *builder) { b.addTyped(object) })
 	}
 	if d == Redacted && !redact(object, e.meta) {
 		e.put = nil
@@ -125,7 +106,9 @@ func unmarshal(data []byte, into any) error {
 	return err
 }
 
-func typed(kind cluster.Kind, meta *metav1.ObjectMeta, object runtime.Object, put func(*builder)) *entry {
+func typed(kind cluster.Kind, object runtime.Object, put func(*builder)) *entry {
+	// Each of goTypes embeds an ObjectMeta.
+	meta := object.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta)
 	return &entry{kind, meta, put, func() json.RawMessage { return cluster.JSON(object) }}
 }
 
@@ -146,7 +129,7 @@ func eventEntry(event *corev1.Event) *entry {
 	if !slices.Contains(keptReasons, event.Reason) || event.Message == "Error: ErrImagePull" || event.Message == "Error: ImagePullBackOff" {
 		return &entry{kind: cluster.Events, meta: &kept.ObjectMeta}
 	}
-	return typed(cluster.Events, &kept.ObjectMeta, kept, func(b *builder) {
+	return typed(cluster.Events, kept, func(b *builder) {
 		ref := kindOf(cmp.Or(about.APIVersion, "v1"), about.Kind).Named(about.Namespace, about.Name)
 		// Times are whole seconds. Within one second, the greater name wins, because an event's name ends in its exact time.
 		if known := b.events[ref]; known == nil || when.Unix() > known.Time.Unix() || when.Unix() == known.Time.Unix() && kept.Name > known.name {

@@ -112,30 +112,28 @@ var knownKinds = []kindInfo{
 	},
 }
 
-var byGroupAndKind = func() map[[2]string]kindInfo {
-	kinds := map[[2]string]kindInfo{}
-	for _, kind := range knownKinds {
-		kind.known = true
-		kinds[[2]string{kind.Group(), kind.Kind.Kind}] = kind
+type groupKind struct{ group, kind string }
+
+var byGroupAndKind = func() map[groupKind]kindInfo {
+	kinds := map[groupKind]kindInfo{}
+	for _, info := range knownKinds {
+		info.known = true
+		kinds[groupKind{info.Group(), info.Kind.Kind}] = info
+		// Users' files also have these older or alternative names for the same kinds.
+		switch info.Kind {
+		case cluster.DaemonSets, cluster.Deployments, cluster.ReplicaSets:
+			kinds[groupKind{"extensions", info.Kind.Kind}] = info
+		case cluster.CalicoIPPools, cluster.CalicoPolicies, cluster.CalicoIPAMConfigs:
+			kinds[groupKind{calicoV3Group, InCalicoV3(info.Kind).Kind}] = info
+		}
 	}
-	// Users' files also have these older or alternative names for the same kinds.
-	for _, kind := range []cluster.Kind{cluster.DaemonSets, cluster.Deployments, cluster.ReplicaSets} {
-		kinds[[2]string{"extensions", kind.Kind}] = kinds[[2]string{kind.Group(), kind.Kind}]
-	}
-	kinds[[2]string{"projectcalico.org", "IPPool"}] = kinds[[2]string{cluster.CalicoIPPools.Group(), cluster.CalicoIPPools.Kind}]
-	kinds[[2]string{"projectcalico.org", cluster.CalicoPolicies.Kind}] = kinds[[2]string{
-		cluster.CalicoPolicies.Group(), cluster.CalicoPolicies.Kind,
-	}]
-	kinds[[2]string{"projectcalico.org", "IPAMConfiguration"}] = kinds[[2]string{
-		cluster.CalicoIPAMConfigs.Group(), cluster.CalicoIPAMConfigs.Kind,
-	}]
 	return kinds
 }()
 
 // kindOf returns the same kind for all of its API versions.
 func kindOf(apiVersion, kind string) kindInfo {
 	plain := cluster.Kind{APIVersion: apiVersion, Kind: kind}
-	if known, found := byGroupAndKind[[2]string{plain.Group(), kind}]; found {
+	if known, found := byGroupAndKind[groupKind{plain.Group(), kind}]; found {
 		return known
 	}
 	plain.Resource = strings.ToLower(kind) + "s"

@@ -109,22 +109,22 @@ func (r *reader) list(ctx context.Context, kind kindInfo, namespace string) erro
 	core, apps := r.Client.CoreV1(), r.Client.AppsV1()
 	switch kind.Kind {
 	case cluster.Namespaces:
-		return listTyped(ctx, r, core.Namespaces().List)
+		return listTyped(ctx, r, kind, core.Namespaces().List)
 	case cluster.Nodes:
-		return listTyped(ctx, r, core.Nodes().List)
+		return listTyped(ctx, r, kind, core.Nodes().List)
 	case cluster.Pods:
-		return listTyped(ctx, r, core.Pods(namespace).List)
+		return listTyped(ctx, r, kind, core.Pods(namespace).List)
 	case cluster.PersistentVolumes:
 		// Rules keep single fields of a volume's JSON.
 		if r.contents.Detail == Full {
-			return listTyped(ctx, r, core.PersistentVolumes().List)
+			return listTyped(ctx, r, kind, core.PersistentVolumes().List)
 		}
 	case cluster.DaemonSets:
-		return listTyped(ctx, r, apps.DaemonSets(namespace).List)
+		return listTyped(ctx, r, kind, apps.DaemonSets(namespace).List)
 	case cluster.Deployments:
-		return listTyped(ctx, r, apps.Deployments(namespace).List)
+		return listTyped(ctx, r, kind, apps.Deployments(namespace).List)
 	case cluster.StatefulSets:
-		return listTyped(ctx, r, apps.StatefulSets(namespace).List)
+		return listTyped(ctx, r, kind, apps.StatefulSets(namespace).List)
 	}
 	scope := kind.Named(namespace, "")
 	if isCalicoKind(kind.Kind) && r.CalicoUsesV3() {
@@ -157,8 +157,10 @@ type typedList interface {
 	metav1.ListInterface
 }
 
+type listFunc[L typedList] = func(context.Context, metav1.ListOptions) (L, error)
+
 // listTyped adds each page to the snapshot, in order, while it fetches the next one.
-func listTyped[L typedList](ctx context.Context, r *reader, list func(context.Context, metav1.ListOptions) (L, error)) error {
+func listTyped[L typedList](ctx context.Context, r *reader, kind kindInfo, list listFunc[L]) error {
 	options := metav1.ListOptions{Limit: cluster.PageSize}
 	var adding sync.WaitGroup
 	defer adding.Wait()
@@ -172,7 +174,7 @@ func listTyped[L typedList](ctx context.Context, r *reader, list func(context.Co
 		adding.Go(func() {
 			// EachListItem fails only for an object that is not a list.
 			_ = meta.EachListItem(page, func(item runtime.Object) error {
-				r.addFromCluster(r.contents.Detail.entryOf(item))
+				r.addFromCluster(r.contents.Detail.entryOf(kind.Kind, item))
 				return nil
 			})
 		})

@@ -50,6 +50,9 @@ type Event struct {
 	Time            time.Time
 }
 
+// Ref identifies the pod.
+func (p *Pod) Ref() cluster.Ref { return cluster.Pods.Named(p.Namespace, p.Name) }
+
 // Why combines the problems in the pod's status and in its latest warning event.
 func (p *Pod) Why() string {
 	// Any reason other than Failed names the stage that failed, so it is added even if the message repeats.

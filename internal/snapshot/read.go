@@ -201,7 +201,7 @@ func (r *reader) readConfigMaps(ctx context.Context, refs []cluster.Ref) error {
 		configMap, err := r.Client.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 		switch {
 		case err == nil:
-			r.addFromCluster(r.contents.Detail.entryOf(configMap))
+			r.addFromCluster(r.contents.Detail.entryOf(cluster.ConfigMaps, configMap))
 		case apierrors.IsForbidden(err):
 			r.denied[ref] = true
 		case !apierrors.IsNotFound(err):

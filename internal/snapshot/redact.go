@@ -122,14 +122,11 @@ func redactTemplate(template *corev1.PodTemplateSpec) {
 
 func redactPodSpec(spec *corev1.PodSpec) {
 	spec.EphemeralContainers, spec.HostAliases, spec.ImagePullSecrets, spec.DNSConfig = nil, nil, nil, nil
-	if spec.SecurityContext != nil {
-		redactWindowsOptions(spec.SecurityContext.WindowsOptions)
+	for _, options := range WindowsOptionsOf(spec) {
+		options.GMSACredentialSpec = nil
 	}
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i, c := range containers {
-			if c.SecurityContext != nil {
-				redactWindowsOptions(c.SecurityContext.WindowsOptions)
-			}
 			containers[i] = corev1.Container{
 				Name: c.Name, Image: c.Image, Command: redactCommand(c.Command, true), Args: redactCommand(c.Args, false), Env: redactEnv(c.Env),
 				Ports: c.Ports, Resources: c.Resources, VolumeMounts: c.VolumeMounts,
@@ -150,12 +147,6 @@ func redactPodSpec(spec *corev1.PodSpec) {
 				Spec: corev1.PersistentVolumeClaimSpec{StorageClassName: claim.StorageClassName, VolumeMode: claim.VolumeMode},
 			}}
 		}
-	}
-}
-
-func redactWindowsOptions(options *corev1.WindowsSecurityContextOptions) {
-	if options != nil {
-		options.GMSACredentialSpec = nil
 	}
 }
 

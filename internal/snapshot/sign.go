@@ -14,10 +14,7 @@ import (
 const signAnnotation = "dormer.dev/windows-sign"
 
 func noteWindowsSign(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
-	if meta.Annotations[signAnnotation] != "" {
-		return
-	}
-	if sign := cmp.Or(windows.HintInPod(spec), windows.HintInAnnotations(meta.Annotations)); sign != "" {
+	if sign := (Workload{Pod: spec, Annotations: meta.Annotations}).WindowsSign(); sign != "" {
 		metav1.SetMetaDataAnnotation(meta, signAnnotation, sign)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 )
 
@@ -120,6 +121,9 @@ func (s *Snapshot) lookUp() *index {
 // Source is the place in a file that an object came from. It is zero for one from a cluster.
 func (s *Snapshot) Source(uid types.UID) manifest.Source { return s.sources[uid] }
 
+// IsFromFile reports whether an object came from a file that the user can edit.
+func (s *Snapshot) IsFromFile(uid types.UID) bool { return s.sources[uid] != manifest.Source{} }
+
 // IsEncrypted reports whether SOPS has encrypted a part of the object at that place.
 func (s *Snapshot) IsEncrypted(source manifest.Source) bool { return s.encrypted[source] }
 
@@ -179,15 +183,6 @@ func (s *Snapshot) ConfigMap(namespace, name string) (*corev1.ConfigMap, error) 
 	return s.configMaps[ref], nil
 }
 
-func find[T any](items []T, match func(*T) bool) *T {
-	for i := range items {
-		if match(&items[i]) {
-			return &items[i]
-		}
-	}
-	return nil
-}
-
 // Namespace returns nil if there is none of that name.
 func (s *Snapshot) Namespace(name string) *corev1.Namespace {
 	return s.lookUp().namespaces[name]
@@ -200,12 +195,12 @@ func (s *Snapshot) Node(name string) *corev1.Node {
 
 // DaemonSet returns nil if there is none of that name.
 func (s *Snapshot) DaemonSet(namespace, name string) *appsv1.DaemonSet {
-	return find(s.DaemonSets, func(d *appsv1.DaemonSet) bool { return d.Namespace == namespace && d.Name == name })
+	return lists.Find(s.DaemonSets, func(d *appsv1.DaemonSet) bool { return d.Namespace == namespace && d.Name == name })
 }
 
 // RuntimeClass returns nil if there is none of that name.
 func (s *Snapshot) RuntimeClass(name string) *nodev1.RuntimeClass {
-	return find(s.RuntimeClasses, func(c *nodev1.RuntimeClass) bool { return c.Name == name })
+	return lists.Find(s.RuntimeClasses, func(c *nodev1.RuntimeClass) bool { return c.Name == name })
 }
 
 // ClassOf returns a pod's RuntimeClass. It is nil if the pod names none, or one that is not in the snapshot.
@@ -255,16 +250,12 @@ func (s *Snapshot) PodsOn(node string) []Pod {
 }
 
 func (s *Snapshot) pods(indexes []int) []Pod {
-	var pods []Pod
-	for _, i := range indexes {
-		pods = append(pods, s.Pods[i])
-	}
-	return pods
+	return lists.Map(indexes, func(i int) Pod { return s.Pods[i] })
 }
 
 // ClusterDNS finds the Deployment that serves cluster DNS, or returns nil.
 func (s *Snapshot) ClusterDNS() *appsv1.Deployment {
-	return find(s.Deployments, func(d *appsv1.Deployment) bool {
+	return lists.Find(s.Deployments, func(d *appsv1.Deployment) bool {
 		return d.Spec.Template.Labels["k8s-app"] == "kube-dns" || d.Namespace == metav1.NamespaceSystem && d.Name == "coredns"
 	})
 }
