@@ -7,6 +7,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/words"
 )
@@ -82,7 +83,7 @@ func NewCheck(in *check.Input, result *check.Result, symptom string) Check {
 	if pod := result.Pod; pod != nil && pod.IsRunning() && check.IsAboutStarting(symptom) {
 		shown.headline = fmt.Sprintf("Pod %s/%s is running on %s, so nothing keeps it from starting.", pod.Namespace, pod.Name, pod.Node)
 		if !pod.Ready {
-			shown.headline += " It is not ready; see: " + cluster.Pods.Named(pod.Namespace, pod.Name).Kubectl("describe")
+			shown.headline += " It is not ready; see: " + pod.Ref().Kubectl("describe")
 		}
 	}
 	if assumption := in.Assumption(); assumption != "" {
@@ -106,13 +107,13 @@ func (p *Printer) Check(shown Check, full bool) {
 	if shown.headline != "" {
 		p.styled(bold, words.OneLine(shown.headline)+"\n")
 	}
-	for _, group := range groups(shown.Findings, func(f Finding) string { return fmt.Sprint(f.Rule, f.Severity, f.Now) }) {
+	for _, group := range lists.GroupBy(shown.Findings, func(f Finding) string { return fmt.Sprint(f.Rule, f.Severity, f.Now) }) {
 		label := string(group[0].Severity)
 		if group[0].Now {
 			label += ", broken now"
 		}
 		p.write(p.paint(severityStyles[group[0].Severity], label+": ") + p.paint(bold, group[0].Rule) + "\n")
-		folds := groups(group, func(f Finding) string {
+		folds := lists.GroupBy(group, func(f Finding) string {
 			if full {
 				return f.title + f.Source.String() + f.Message
 			}
@@ -208,11 +209,8 @@ func (p *Printer) skipped(skipped []check.Skipped, full bool) {
 	if !full {
 		skipped = summarizeNotInFiles(skipped)
 	}
-	for _, group := range groups(skipped, func(s check.Skipped) string { return s.Reason }) {
-		var rules []string
-		for _, s := range group {
-			rules = append(rules, s.Rule)
-		}
+	for _, group := range lists.GroupBy(skipped, func(s check.Skipped) string { return s.Reason }) {
+		rules := lists.Map(group, func(s check.Skipped) string { return s.Rule })
 		which := strings.Join(rules, ", ")
 		if len(rules) > 2 && !full {
 			which = words.Count(len(rules), "rule")
@@ -250,7 +248,7 @@ var verdicts = map[check.Verdict]cell{
 }
 
 func (p *Printer) causes(causes []check.Cause, full bool) {
-	for _, group := range groups(causes, func(c check.Cause) check.Verdict { return c.Verdict }) {
+	for _, group := range lists.GroupBy(causes, func(c check.Cause) check.Verdict { return c.Verdict }) {
 		title := verdicts[group[0].Verdict]
 		if group[0].Verdict == check.RuledOut && !full {
 			p.styled(title.style, fmt.Sprintf("%s: %s; --full lists them\n", title.text, words.Count(len(group), "cause")))

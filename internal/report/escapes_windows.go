@@ -10,6 +10,6 @@ import (
 func enableEscapes(console *os.File) bool {
 	var mode uint32
 	handle := windows.Handle(console.Fd())
-	return windows.GetConsoleMode(handle, &mode) == nil && windows.SetConsoleMode(handle,
-		mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
+	return windows.GetConsoleMode(handle, &mode) == nil &&
+		windows.SetConsoleMode(handle, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jstemmer/go-junit-report/v2/junit"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/verify"
 )
 
@@ -12,7 +13,7 @@ import (
 // skipped if it was denied, or if allowPartial accepts the gap.
 func (p *Printer) JUnit(result *verify.Result, allowPartial bool) {
 	suites := junit.Testsuites{Name: "dormer verify"}
-	for i, cells := range groups(result.Cells, func(c *verify.Cell) string { return c.Node }) {
+	for i, cells := range lists.GroupBy(result.Cells, func(c *verify.Cell) string { return c.Node }) {
 		suite := junit.Testsuite{Name: cells[0].Node, ID: i, Time: "0"}
 		for _, c := range cells {
 			test := junit.Testcase{Name: string(c.Check), Classname: c.Node}

@@ -3,9 +3,9 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/verify"
 	"dormer.dev/dormer/internal/words"
 )
@@ -26,19 +26,19 @@ func (p *Printer) Matrix(result *verify.Result) {
 	p.block(result, "FROM OUTSIDE", []verify.Check{verify.LoadBalancer})
 	p.serverCoreImages(result)
 	p.problems(result)
-	counts := fmt.Sprintf("%d pass, %d fail, %d not tried.",
-		result.Count(verify.Pass), result.Count(verify.Fail), result.Count(verify.NotTried))
-	if skipped := result.Count(verify.Skipped); skipped > 0 {
-		counts = fmt.Sprintf("%s, %d skipped.", strings.TrimSuffix(counts, "."), skipped)
+	passed, failed, notTried := result.Count(verify.Pass), result.Count(verify.Fail), result.Count(verify.NotTried)
+	skipped, unsupported := result.Count(verify.Skipped), result.Count(verify.Unsupported)
+	counts := fmt.Sprintf("%d pass, %d fail, %d not tried", passed, failed, notTried)
+	if skipped > 0 {
+		counts += fmt.Sprintf(", %d skipped", skipped)
 	}
 	switch {
-	case result.Count(verify.Fail) > 0:
-		p.styled(red, counts)
-	case result.Count(verify.NotTried) > 0, result.Count(verify.Skipped) > 0:
-		p.styled(yellow, counts)
-	case result.Count(verify.Unsupported) > 0:
-		p.styled(green, fmt.Sprintf("%d checks pass, and the platform does not support %d.",
-			result.Count(verify.Pass), result.Count(verify.Unsupported)))
+	case failed > 0:
+		p.styled(red, counts+".")
+	case notTried > 0, skipped > 0:
+		p.styled(yellow, counts+".")
+	case unsupported > 0:
+		p.styled(green, fmt.Sprintf("%d checks pass, and the platform does not support %d.", passed, unsupported))
 	default:
 		p.styled(green, fmt.Sprintf("All %d checks pass.", len(result.Cells)))
 	}
@@ -46,12 +46,9 @@ func (p *Printer) Matrix(result *verify.Result) {
 
 // serverCoreImages names the images that were chosen by a node's build.
 func (p *Printer) serverCoreImages(result *verify.Result) {
-	setups := slices.DeleteFunc(slices.Clone(result.Setups), func(s verify.Setup) bool { return s.Probe != config.PowerShellProbe })
-	for _, same := range groups(setups, func(s verify.Setup) string { return s.Image }) {
-		var nodes []string
-		for _, setup := range same {
-			nodes = append(nodes, setup.Node)
-		}
+	setups := lists.Where(result.Setups, func(s verify.Setup) bool { return s.Probe == config.PowerShellProbe })
+	for _, same := range lists.GroupBy(setups, func(s verify.Setup) string { return s.Image }) {
+		nodes := lists.Map(same, func(s verify.Setup) string { return s.Node })
 		p.paragraph(faint, "", fmt.Sprintf("PowerShell probe on %s: %s", words.List(nodes), same[0].Image))
 	}
 	if len(setups) > 0 {
@@ -80,47 +77,30 @@ func (p *Printer) block(result *verify.Result, title string, checks []verify.Che
 	}
 }
 
-// problem groups the cells that share a cause or, if no cause is known, the same evidence.
+// problem is what the cells that are shown together share: a cause or, if no cause is known, the evidence.
 type problem struct {
-	first         *verify.Cell
-	checks, nodes []string
+	cause    verify.Cause
+	evidence string
 }
 
-func (t *problem) covers(c *verify.Cell) bool {
-	if t.first.Cause == nil || c.Cause == nil {
-		return t.first.Cause == c.Cause && t.first.Evidence == c.Evidence
+func problemOf(c *verify.Cell) problem {
+	if c.Cause != nil {
+		return problem{cause: *c.Cause}
 	}
-	return *t.first.Cause == *c.Cause
+	return problem{evidence: c.Evidence}
 }
 
 func (p *Printer) problems(result *verify.Result) {
-	var problems []*problem
-	for _, c := range result.Cells {
-		if c.Outcome == verify.Pass {
-			continue
-		}
-		i := slices.IndexFunc(problems, func(t *problem) bool { return t.covers(c) })
-		if i < 0 {
-			i = len(problems)
-			problems = append(problems, &problem{first: c})
-		}
-		t := problems[i]
-		t.checks = withItem(t.checks, string(c.Check))
-		t.nodes = withItem(t.nodes, c.Node)
-	}
-	for _, t := range problems {
-		p.paragraph(bold, "", fmt.Sprintf("%s on %s: %s", outcomes[t.first.Outcome].text, words.List(t.nodes), words.List(t.checks)))
-		p.paragraph(faint, "  seen:  ", t.first.Evidence)
-		if t.first.Cause != nil {
-			p.cause(*t.first.Cause)
+	notPassed := lists.Where(result.Cells, func(c *verify.Cell) bool { return c.Outcome != verify.Pass })
+	for _, same := range lists.GroupBy(notPassed, problemOf) {
+		nodes := lists.Unique(lists.Map(same, func(c *verify.Cell) string { return c.Node }))
+		checks := lists.Unique(lists.Map(same, func(c *verify.Cell) string { return string(c.Check) }))
+		first := same[0]
+		p.paragraph(bold, "", fmt.Sprintf("%s on %s: %s", outcomes[first.Outcome].text, words.List(nodes), words.List(checks)))
+		p.paragraph(faint, "  seen:  ", first.Evidence)
+		if first.Cause != nil {
+			p.cause(*first.Cause)
 		}
 		p.Line("")
 	}
-}
-
-func withItem(items []string, item string) []string {
-	if slices.Contains(items, item) {
-		return items
-	}
-	return append(items, item)
 }

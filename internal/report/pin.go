@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/pin"
 	"dormer.dev/dormer/internal/placement"
@@ -89,7 +90,7 @@ func NewPin(result *pin.Result) Pin {
 
 // With lists the workloads that have one of the outcomes.
 func (p Pin) With(outcomes ...PinOutcome) []PinnedWorkload {
-	return slices.DeleteFunc(slices.Clone(p.Workloads), func(w PinnedWorkload) bool { return !slices.Contains(outcomes, w.Outcome) })
+	return lists.Where(p.Workloads, func(w PinnedWorkload) bool { return slices.Contains(outcomes, w.Outcome) })
 }
 
 // Raw writes data for another program, unchanged. Control characters are escaped only on a terminal.
@@ -130,11 +131,11 @@ func (p *Printer) PinSummary(shown Pin, next string) {
 	}
 	pinned := shown.With(Pinned)
 	list(bold, "Only presumed to be for Linux (--images asks the registry, and --os states it):",
-		slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return !w.Presumed }))
+		lists.Where(pinned, func(w PinnedWorkload) bool { return w.Presumed }))
 	list(bold, "Decided by a name alone (--images asks the registry):",
-		slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return !w.ByName }))
+		lists.Where(pinned, func(w PinnedWorkload) bool { return w.ByName }))
 	list(yellow, "Pinned to Linux as --os says, despite a sign of Windows:",
-		slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return w.ByName || w.Reason == "" }))
+		lists.Where(pinned, func(w PinnedWorkload) bool { return !w.ByName && w.Reason != "" }))
 	list(bold, "Left alone:", shown.With(LeftAlone))
 	list(yellow, "Needs a decision, and was not edited:", shown.With(Conflict))
 	if len(shown.With(Conflict)) > 0 {
@@ -145,7 +146,7 @@ func (p *Printer) PinSummary(shown Pin, next string) {
 	for _, note := range shown.Notes {
 		p.paragraph(plain, "Note: ", note)
 	}
-	forWindows := len(slices.DeleteFunc(slices.Clone(pinned), func(w PinnedWorkload) bool { return w.OS != corev1.Windows }))
+	forWindows := len(lists.Where(pinned, func(w PinnedWorkload) bool { return w.OS == corev1.Windows }))
 	var parts []string
 	for _, part := range []struct {
 		count int

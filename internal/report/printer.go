@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 type style string
@@ -126,11 +128,7 @@ type cell struct {
 }
 
 func cells(s style, texts ...string) []cell {
-	row := make([]cell, len(texts))
-	for i, text := range texts {
-		row[i] = cell{s, text}
-	}
-	return row
+	return lists.Map(texts, func(text string) cell { return cell{s, text} })
 }
 
 // table pads by hand, since text/tabwriter counts colour codes as width.
@@ -165,19 +163,3 @@ func JSON[T any](p *Printer, document T) {
 
 // orEmpty makes a nil slice encode as [] instead of null.
 func orEmpty[T any](items []T) []T { return append([]T{}, items...) }
-
-// groups splits items by a key, in the order in which each key first comes.
-func groups[T any, K comparable](items []T, key func(T) K) [][]T {
-	var all [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		i, known := index[key(item)]
-		if !known {
-			i = len(all)
-			all = append(all, nil)
-			index[key(item)] = i
-		}
-		all[i] = append(all[i], item)
-	}
-	return all
-}

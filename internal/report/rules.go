@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // Rule describes a rule.
@@ -32,10 +33,7 @@ func NewRule(rule check.Rule) Rule {
 
 // NewRules describes the rules, sorted by name.
 func NewRules(rules []check.Rule) []Rule {
-	var all []Rule
-	for _, rule := range rules {
-		all = append(all, NewRule(rule))
-	}
+	all := lists.Map(rules, NewRule)
 	slices.SortFunc(all, func(a, b Rule) int { return strings.Compare(a.Name, b.Name) })
 	return all
 }

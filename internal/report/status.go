@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -95,10 +96,7 @@ func skewNotes(s *snapshot.Snapshot, nodes []NodeStatus) (notes []string) {
 		notes = append(notes, mixed+", so Windows nodes stay at the older version for now.")
 	}
 	behind := func(node NodeStatus) string {
-		var differences []string
-		for _, difference := range node.Behind {
-			differences = append(differences, difference.String())
-		}
+		differences := lists.Map(node.Behind, skew.Difference.String)
 		switch {
 		case node.Upgrading:
 			return "The upgrade of %s is not finished. Unless it is running now, `dormer apply` finishes it."
@@ -109,11 +107,8 @@ func skewNotes(s *snapshot.Snapshot, nodes []NodeStatus) (notes []string) {
 		}
 		return "An upgrade is due on %s: " + words.List(differences) + ". See `dormer plan`."
 	}
-	for _, same := range groups(nodes, behind) {
-		var names []string
-		for _, node := range same {
-			names = append(names, node.Name)
-		}
+	for _, same := range lists.GroupBy(nodes, behind) {
+		names := lists.Map(same, func(node NodeStatus) string { return node.Name })
 		if note := behind(same[0]); note != "" {
 			notes = append(notes, strings.Replace(note, "%s", words.List(names), 1))
 		}
