@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -23,13 +24,13 @@ const (
 func isFallback(rule string) bool { return rule == daemonNotRunning || rule == podNotStarting }
 
 var fallbackRules = []Rule{{
-	Name: daemonNotRunning, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: []cluster.Kind{cluster.Pods},
+	Name: daemonNotRunning, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onPods,
 	Find:    func(in *Input) { unexplained(in, true) },
 	Summary: "A DaemonSet's pod does not run on Windows, and no other rule explains why",
 	Why:     "For the pod network and kube-proxy, the usual causes are a broken image, or a manifest and an image from different releases.",
 	Next:    "kubectl get pods -A -o wide --field-selector spec.nodeName=NODE",
 }, {
-	Name: podNotStarting, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: []cluster.Kind{cluster.Pods},
+	Name: podNotStarting, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onPods,
 	Find:    func(in *Input) { unexplained(in, false) },
 	Summary: "A Windows pod is not created, is not scheduled or does not start, and no other rule explains why",
 	Why:     "The finding quotes what the cluster reports. An application that starts and then exits is not reported.",
@@ -38,7 +39,7 @@ var fallbackRules = []Rule{{
 
 // unstarted lists the pods of a Windows workload that fail before their program starts. For a DaemonSet, it lists every failing pod.
 func unstarted(w *Subject) []*snapshot.Pod {
-	return where(w.Troubled, func(pod *snapshot.Pod) bool {
+	return lists.Where(w.Troubled, func(pod *snapshot.Pod) bool {
 		exited := !pod.Pending && !fragment.AnyIn(pod.Trouble, fragment.Image, fragment.NotCreated)
 		return !pod.Finished && (!exited || w.IsDaemon()) && (pod.Node != "" || w.Intent == placement.ForWindows)
 	})
@@ -66,9 +67,7 @@ func nodesWithoutSandboxes(in *Input, subjects []*Subject) map[string]bool {
 }
 
 func unexplained(in *Input, daemons bool) {
-	subjects := where(in.Subjects, func(w *Subject) bool {
-		return w.Intent == placement.ForWindows || w.Intent == placement.ForBoth || w.ReadyOnWindows || w.startedOnWindows
-	})
+	subjects := lists.Where(in.Subjects, func(w *Subject) bool { return usesWindows(w) || w.startedOnWindows })
 	explained := map[string]bool{"": true}
 	for _, f := range in.findings {
 		for _, message := range f.explained {
@@ -108,7 +107,7 @@ func unexplained(in *Input, daemons bool) {
 			"To add a Windows node, start with: dormer init").WithPods(unscheduled)
 	}
 	if len(noSandbox) > 0 {
-		fix := cluster.Pods.Named(noSandbox[0].Namespace, noSandbox[0].Name).Kubectl("describe")
+		fix := noSandbox[0].Ref().Kubectl("describe")
 		f := in.ReportNodes(in.nodesOf(noSandbox), "The pods of several workloads get no sandbox on %s.", fix).WithPods(noSandbox)
 		f.Unless = f.followsFromNetwork
 	}
@@ -116,7 +115,7 @@ func unexplained(in *Input, daemons bool) {
 
 func reportUnstarted(in *Input, w *Subject, pods []*snapshot.Pod, noneUp bool) {
 	pod := pods[0]
-	f := in.Flag(w, "Its pods do not start on Windows.", cluster.Pods.Named(pod.Namespace, pod.Name).Kubectl("describe")).WithPods(pods)
+	f := in.Flag(w, "Its pods do not start on Windows.", pod.Ref().Kubectl("describe")).WithPods(pods)
 	// An agent that fails on some nodes explains nothing on the others.
 	if nodes := nodeNames(pods); w.IsDaemon() && !nodes[""] {
 		f.Nodes = slices.Sorted(maps.Keys(nodes))

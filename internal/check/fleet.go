@@ -6,9 +6,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -56,13 +58,16 @@ func selectedLabels(s *snapshot.Snapshot, workloads []snapshot.Workload) map[str
 		}
 	}
 	for _, class := range s.RuntimeClasses {
-		if class.Scheduling != nil {
-			for key := range class.Scheduling.NodeSelector {
-				asked[key] = !slices.Contains(identityKeys, key)
-			}
+		for key := range selectorOf(&class) {
+			asked[key] = !slices.Contains(identityKeys, key)
 		}
 	}
 	return asked
+}
+
+// selectorOf returns the node selector of a RuntimeClass that may be nil.
+func selectorOf(class *nodev1.RuntimeClass) map[string]string {
+	return orZero(orZero(class).Scheduling).NodeSelector
 }
 
 func newFleet(nodes []*corev1.Node, asked map[string]bool) *fleet {
@@ -108,8 +113,8 @@ func (f *fleet) candidates(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
 			names = append(names, r.Values...)
 		}
 	}
-	if class := s.ClassOf(w.Pod); class != nil && class.Scheduling != nil && class.Scheduling.NodeSelector[corev1.LabelHostname] != "" {
-		names = append(names, class.Scheduling.NodeSelector[corev1.LabelHostname])
+	if name := selectorOf(s.ClassOf(w.Pod))[corev1.LabelHostname]; name != "" {
+		names = append(names, name)
 	}
 	if w.Pod.NodeName != "" {
 		names = []string{w.Pod.NodeName}
@@ -137,12 +142,6 @@ func (f *fleet) candidates(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
 
 // eligible lists the candidates on which a workload's pods could be scheduled.
 func (f *fleet) eligible(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
-	var nodes []*corev1.Node
 	fitOn := placement.Fitter(s, w.Workload)
-	for _, node := range f.candidates(s, w) {
-		if fitOn(node).Schedulable() {
-			nodes = append(nodes, node)
-		}
-	}
-	return nodes
+	return lists.Where(f.candidates(s, w), func(node *corev1.Node) bool { return fitOn(node).Schedulable() })
 }

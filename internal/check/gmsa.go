@@ -14,6 +14,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -166,10 +167,10 @@ func forbiddenCredentialSpecs(in *Input) {
 				continue
 			}
 			if w.RefusedFor(refusal) != "" || in.seesRBAC(n.namespace) {
-				users[n] = append(users[n], w)
-				if len(users[n]) == 1 {
+				if users[n] == nil {
 					needs = append(needs, n)
 				}
+				users[n] = append(users[n], w)
 			}
 		}
 	}
@@ -190,7 +191,7 @@ func forbiddenCredentialSpecs(in *Input) {
 }
 
 func failingGMSAWebhook(in *Input) {
-	refused := where(in.Subjects, func(w *Subject) bool { return fragment.FailedGMSAWebhook.In(w.Refused) })
+	refused := lists.Where(in.Subjects, func(w *Subject) bool { return fragment.FailedGMSAWebhook.In(w.Refused) })
 	if len(refused) == 0 {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -83,18 +84,18 @@ func (in *Input) reportHost(h host, message, fix string, evidence ...string) *Fi
 	return f
 }
 
-func named(programs []snapshot.Program, names ...string) (snapshot.Program, bool) {
-	if i := slices.IndexFunc(programs, func(p snapshot.Program) bool { return slices.Contains(names, p.Name) }); i >= 0 {
-		return programs[i], true
-	}
-	return snapshot.Program{}, false
+// service returns the first of the services that is installed, or nil.
+func (h host) service(names ...string) *snapshot.Program {
+	return firstNamed(h.Programs.Services, names...)
+}
+
+func firstNamed(programs []snapshot.Program, names ...string) *snapshot.Program {
+	return lists.Find(programs, func(p *snapshot.Program) bool { return slices.Contains(names, p.Name) })
 }
 
 // runs reports whether one of the programs runs, as a service or as a process.
 func (h host) runs(names ...string) bool {
-	service, _ := named(h.Programs.Services, names...)
-	_, isProcess := named(h.Programs.Processes, names...)
-	return service.State == "Running" || isProcess
+	return orZero(h.service(names...)).State == "Running" || firstNamed(h.Programs.Processes, names...) != nil
 }
 
 // logged returns a program's latest log line that contains one of the fragments, or its latest line if none are given. It may be empty.

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	podsecurity "k8s.io/pod-security-admission/api"
-	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
@@ -46,11 +45,9 @@ func bareHostNetworks(in *Input) {
 
 func hostProcessFault(w *Subject, c corev1.Container) (fault, fix string) {
 	options := w.options(c)
-	pipe := func(v corev1.Volume) bool {
-		return v.HostPath != nil && strings.HasPrefix(v.HostPath.Path, `\\.\pipe\`)
-	}
-	switch user := ptr.Deref(options.RunAsUserName, ""); {
-	case !ptr.Deref(options.HostProcess, false):
+	pipe := func(v corev1.Volume) bool { return strings.HasPrefix(orZero(v.HostPath).Path, `\\.\pipe\`) }
+	switch user := orZero(options.RunAsUserName); {
+	case !orZero(options.HostProcess):
 		return "its container " + c.Name + " is not a HostProcess container", "Set hostProcess for the whole pod"
 	case !w.Pod.HostNetwork:
 		return "it does not set hostNetwork", "Set hostNetwork: true"
@@ -77,13 +74,10 @@ func invalidHostProcesses(in *Input) {
 
 // HostProcessBlocker says why a namespace admits no HostProcess pod, and how to fix that. Both are empty if it admits them.
 func HostProcessBlocker(s *snapshot.Snapshot, name string) (problem, fix string) {
-	namespace := s.Namespace(name)
-	if namespace == nil {
-		return "", ""
-	}
-	if level := namespace.Labels[podsecurity.EnforceLevelLabel]; level != "" && level != string(podsecurity.LevelPrivileged) {
-		return fmt.Sprintf("Namespace %s enforces the Pod Security level %s, and HostProcess pods need privileged.",
-			name, level), admitHostProcess(name)
+	level := orZero(s.Namespace(name)).Labels[podsecurity.EnforceLevelLabel]
+	if level != "" && level != string(podsecurity.LevelPrivileged) {
+		problem = fmt.Sprintf("Namespace %s enforces the Pod Security level %s, and HostProcess pods need privileged.", name, level)
+		return problem, admitHostProcess(name)
 	}
 	return "", ""
 }

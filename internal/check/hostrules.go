@@ -108,9 +108,9 @@ func unseenHosts(in *Input) {
 func rejectingKubelets(in *Input) {
 	for _, h := range in.hostsWith("programs", "logs") {
 		// A service that keeps restarting may happen to be running at the time of the report.
-		service, _ := named(h.Programs.Services, "kubelet")
+		started := orZero(h.service("kubelet")).Started
 		stable := h.runs("kubelet") &&
-			(h.node != nil && snapshot.NotReady(h.node) == "" || !service.Started.IsZero() && h.Time.Sub(service.Started) > time.Minute)
+			(h.node != nil && snapshot.NotReady(h.node) == "" || !started.IsZero() && h.Time.Sub(started) > time.Minute)
 		line := h.logged("kubelet", fragment.RejectedConfiguration, fragment.UnfilledVariable)
 		if line == "" || stable {
 			continue
@@ -139,8 +139,8 @@ func stoppedServices(in *Input) {
 	for _, h := range in.hostsWith("programs") {
 		// The kubelet depends on containerd, so the first that is down is the cause.
 		for _, name := range []string{"containerd", "kubelet", "kube-proxy", "kubeproxy"} {
-			service, exists := named(h.Programs.Services, name)
-			if !exists || service.State == "Running" {
+			service := h.service(name)
+			if service == nil || service.State == "Running" {
 				continue
 			}
 			f := in.reportHost(h, fmt.Sprintf("The service %s on %s is %s.", name, h.Name, service.State),
@@ -153,8 +153,7 @@ func stoppedServices(in *Input) {
 			}
 			break
 		}
-		_, installed := named(h.Programs.Services, "kubelet")
-		if !installed && len(h.Programs.Processes) == 0 && (h.node == nil || snapshot.NotReady(h.node) != "") {
+		if h.service("kubelet") == nil && len(h.Programs.Processes) == 0 && (h.node == nil || snapshot.NotReady(h.node) != "") {
 			in.reportHost(h, h.Name+" has no kubelet service.", "To join it to the cluster: dormer apply").As(Warning).Now = false
 		}
 	}
@@ -205,7 +204,7 @@ func blockedBy(firewall *snapshot.Firewall, protocol string, port int) (why, fix
 
 func closedPorts(in *Input) {
 	for _, h := range in.hostsWith("firewall", "programs") {
-		if _, installed := named(h.Programs.Services, "kubelet"); !installed && h.node == nil {
+		if h.service("kubelet") == nil && h.node == nil {
 			continue
 		}
 		if why, fix := blockedBy(h.Firewall, "TCP", 10250); why != "" {
@@ -242,10 +241,10 @@ func missingNetworks(in *Input) {
 func stalePolicies(in *Input) {
 	const fix = "Restart kube-proxy on that node, and delete the pods there. If that does not help, replace the node."
 	for _, h := range in.hostsWith("hns", "programs") {
-		proxy, runs := named(h.Programs.Processes, "kube-proxy")
-		hns, _ := named(h.Programs.Services, "hns")
+		proxy := firstNamed(h.Programs.Processes, "kube-proxy")
+		hns := orZero(h.service("hns"))
 		switch {
-		case !runs || !h.hasPodNetwork() || h.Time.Sub(proxy.Started) < time.Minute:
+		case proxy == nil || !h.hasPodNetwork() || h.Time.Sub(proxy.Started) < time.Minute:
 		case h.HNS.LoadBalancers == 0:
 			in.reportHost(h, "kube-proxy runs on "+h.Name+", and HNS has no load balancer, so no Service works there.", fix, h.logged("kube-proxy"))
 		case hns.Started.After(proxy.Started.Add(time.Minute)) && !proxy.Started.IsZero():
@@ -268,10 +267,11 @@ func wrongAdapters(in *Input) {
 		for _, own := range h.System.Addresses {
 			adapters = append(adapters, own.Address+" on "+own.Adapter)
 		}
-		in.reportHost(h, fmt.Sprintf("The pod network's agent on %s does not find its adapter. The host has %s.", h.Name, words.List(adapters)),
+		f := in.reportHost(h,
+			fmt.Sprintf("The pod network's agent on %s does not find its adapter. The host has %s.", h.Name, words.List(adapters)),
 			"Select the adapter that the other nodes can reach: --iface or --iface-regex for Flannel, "+
-				"windowsNodes.vxlanAdapter for Calico, and the host's nodeIP in dormer.yaml.", line).
-			Unless = func(other *Finding) bool {
+				"windowsNodes.vxlanAdapter for Calico, and the host's nodeIP in dormer.yaml.", line)
+		f.Unless = func(other *Finding) bool {
 			return other.Rule == "flannel-wrong-adapter" && other.Affects(WindowsTraffic, h.Name)
 		}
 	}

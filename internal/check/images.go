@@ -3,16 +3,17 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -143,19 +144,16 @@ func reportMismatch(in *Input, w *Subject, image string, failing []*snapshot.Pod
 	}) {
 		return false
 	}
-	var names []string
-	for _, build := range builds {
-		names = append(names, windows.BuildName(build))
-	}
-	fix := in.Edit(w, "Use an image built for "+windows.BuildName(buildOf(node)))
+	names := lists.Map(builds, windows.BuildName)
+	nodeBuild := windows.BuildName(buildOf(node))
+	fix := in.Edit(w, "Use an image built for "+nodeBuild)
 	if build := in.suitableBuild(w); build != "" {
 		fix = in.selectBuilds(w, build)
 	}
-	f := in.Flag(w, fmt.Sprintf("%s is built for %s, and can be scheduled on %s.",
-		image, words.List(names), windows.BuildName(buildOf(node))), fix)
+	f := in.Flag(w, fmt.Sprintf("%s is built for %s, and can be scheduled on %s.", image, words.List(names), nodeBuild), fix)
 	if !certain && len(failing) == 0 {
 		f.As(Warning).Message = fmt.Sprintf("The tag of %s suggests %s (--images can confirm that), and it can be scheduled on %s.",
-			image, names[0], windows.BuildName(buildOf(node)))
+			image, names[0], nodeBuild)
 	}
 	f.WithPods(failing)
 	return true
@@ -166,10 +164,8 @@ func (in *Input) suitableBuild(w *Subject) string {
 	for _, node := range in.targets.candidates(in.Snapshot, w) {
 		build := node.Labels[corev1.LabelWindowsBuild]
 		spec, selecting := *w.Pod, w.Workload
-		spec.NodeSelector = map[string]string{}
+		spec.NodeSelector = labels.Merge(spec.NodeSelector, labels.Set{corev1.LabelWindowsBuild: build})
 		selecting.Pod = &spec
-		maps.Copy(spec.NodeSelector, w.Pod.NodeSelector)
-		spec.NodeSelector[corev1.LabelWindowsBuild] = build
 		if placement.FitOn(in.Snapshot, selecting, node).Schedulable() && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
 			builds, _ := in.buildsOf(c.Image)
 			return len(builds) > 0 && !runsAny(node, builds)
@@ -187,7 +183,7 @@ func lacksPauseImage(pod *snapshot.Pod) bool {
 }
 
 func unusablePauseImages(in *Input) {
-	failing := where(in.Failing(fragment.FailedSandbox), lacksPauseImage)
+	failing := lists.Where(in.Failing(fragment.FailedSandbox), lacksPauseImage)
 	in.ReportNodes(in.nodesOf(failing), "The pause image of %s cannot be pulled, or is not for its Windows build.",
 		"In containerd's config.toml on the node, set a pause image that the node can pull and that matches its build, such as "+
 			windows.PauseImage+". Then: Restart-Service -Force containerd; Start-Service kubelet").WithPods(failing)
@@ -219,7 +215,7 @@ func linuxImages(in *Input) {
 			if builds, certain := in.buildsOf(c.Image); certain && len(builds) == 0 && !in.Images[c.Image].Missing {
 				in.Flag(w, fmt.Sprintf("%s, the image of its container %s, has no Windows variant.", c.Image, c.Name),
 					in.Edit(w, "Use a Windows image there")).
-					WithPods(slices.DeleteFunc(w.wrongImages(), func(pod *snapshot.Pod) bool { return pod.Container != c.Name }))
+					WithPods(lists.Where(w.wrongImages(), func(pod *snapshot.Pod) bool { return pod.Container == c.Name }))
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
@@ -122,17 +123,6 @@ func nodeNames(pods []*snapshot.Pod) map[string]bool {
 	return names
 }
 
-// where returns the items that match, and leaves the slice as it is.
-func where[T comparable](items []T, match func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if match(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
 // Report adds a finding about an object. meta is nil for one that is not in the input.
 func (in *Input) Report(object cluster.Ref, meta *metav1.ObjectMeta, message, fix string) *Finding {
 	f := &Finding{Rule: in.rule.Name, Severity: in.rule.Severity, Symptoms: in.rule.Symptoms, Object: object, Message: message, Fix: fix}
@@ -158,7 +148,7 @@ func (in *Input) ReportNodes(nodes []*corev1.Node, message, fix string) *Finding
 
 // WindowsNodes lists the Windows nodes that match.
 func (in *Input) WindowsNodes(match func(*corev1.Node) bool) []*corev1.Node {
-	return slices.DeleteFunc(slices.Clone(in.Windows), func(node *corev1.Node) bool { return !match(node) })
+	return lists.Where(in.Windows, match)
 }
 
 // Prerequisite marks a finding about something that Windows nodes need. It shows now if such nodes exist, and is a warning otherwise.

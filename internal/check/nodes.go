@@ -11,12 +11,11 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
 )
-
-var onNodes = []cluster.Kind{cluster.Nodes}
 
 var wholeCluster = cluster.Kind{Kind: "Cluster"}.Named("", "kubernetes")
 
@@ -89,21 +88,15 @@ func lacksNetwork(node *corev1.Node) bool {
 }
 
 func nodesNotReady(in *Input) {
-	var reasons []string
-	byReason := map[string][]*corev1.Node{}
+	var notReady []*corev1.Node
 	for i := range in.Nodes {
-		node := &in.Nodes[i]
 		// A node in a manifest has no status, so it is not reported.
-		if why := snapshot.NotReady(node); why != "" && node.Status.NodeInfo.KubeletVersion != "" && !IsLeaving(node) {
-			key := string(snapshot.OS(node)) + why
-			if byReason[key] == nil {
-				reasons = append(reasons, key)
-			}
-			byReason[key] = append(byReason[key], node)
+		if node := &in.Nodes[i]; snapshot.NotReady(node) != "" && node.Status.NodeInfo.KubeletVersion != "" && !IsLeaving(node) {
+			notReady = append(notReady, node)
 		}
 	}
-	for _, reason := range reasons {
-		nodes := byReason[reason]
+	reasonOf := func(node *corev1.Node) string { return string(snapshot.OS(node)) + snapshot.NotReady(node) }
+	for _, nodes := range lists.GroupBy(notReady, reasonOf) {
 		node := nodes[0]
 		message := "The node is not Ready."
 		if len(nodes) > 1 {
@@ -199,21 +192,13 @@ func Skew(component string, server *version.Version) string {
 
 // reportEach adds one finding for each distinct fault of the Windows nodes. Their names replace %s in the message and in the fix.
 func (in *Input) reportEach(fault func(*corev1.Node) (message, fix string)) []*Finding {
-	type text struct{ message, fix string }
-	var order []text
-	nodes := map[text][]*corev1.Node{}
-	for _, node := range in.Windows {
-		if message, fix := fault(node); message != "" {
-			if nodes[text{message, fix}] == nil {
-				order = append(order, text{message, fix})
-			}
-			nodes[text{message, fix}] = append(nodes[text{message, fix}], node)
-		}
-	}
+	textOf := func(node *corev1.Node) string { return fmt.Sprintln(fault(node)) }
 	var findings []*Finding
-	for _, fault := range order {
-		findings = append(findings,
-			in.ReportNodes(nodes[fault], fault.message, strings.Replace(fault.fix, "%s", words.Arguments(snapshot.Names(nodes[fault])), 1)))
+	for _, nodes := range lists.GroupBy(in.Windows, textOf) {
+		if message, fix := fault(nodes[0]); message != "" {
+			fix = strings.Replace(fix, "%s", words.Arguments(snapshot.Names(nodes)), 1)
+			findings = append(findings, in.ReportNodes(nodes, message, fix))
+		}
 	}
 	return findings
 }
@@ -277,12 +262,12 @@ func badUpdates(in *Input) {
 
 func unlistedReleases(in *Input) {
 	in.reportEach(func(node *corev1.Node) (string, string) {
-		release, known := windows.ReleaseOf(fmt.Sprint("10.0.", buildOf(node)))
-		if buildOf(node) == 0 || buildOf(node) > windows.Server2025.BuildNumber() ||
-			known && (in.Version == nil || release.IsListedBy(in.Version.Minor())) {
+		build := buildOf(node)
+		release, known := windows.ReleaseOf(fmt.Sprint("10.0.", build))
+		if build == 0 || build > windows.Server2025.BuildNumber() || known && (in.Version == nil || release.IsListedBy(in.Version.Minor())) {
 			return "", ""
 		}
-		return "Windows " + windows.BuildName(buildOf(node)) + " on %s is not listed for this Kubernetes release.",
+		return "Windows " + windows.BuildName(build) + " on %s is not listed for this Kubernetes release.",
 			"Add a pool of Server 2022 or 2025, and move the workloads there."
 	})
 }
@@ -305,7 +290,7 @@ func uninitializedNodes(in *Input) {
 			cloud = provider
 		}
 	}
-	managers := where(in.ForWindows(), func(w *Subject) bool { return w.Runs("cloud-node-manager") })
+	managers := lists.Where(in.ForWindows(), func(w *Subject) bool { return w.Runs("cloud-node-manager") })
 	findings := in.reportEach(func(node *corev1.Node) (string, string) {
 		tainted := hasTaint(node, UninitializedTaint)
 		switch {
@@ -333,7 +318,7 @@ func uninitializedNodes(in *Input) {
 }
 
 func lostHNS(in *Input) {
-	failing := slices.DeleteFunc(in.Failing(fragment.LostNetwork), func(pod *snapshot.Pod) bool { return !fragment.HNS.In(pod.Why()) })
+	failing := lists.Where(in.Failing(fragment.LostNetwork), func(pod *snapshot.Pod) bool { return fragment.HNS.In(pod.Why()) })
 	f := in.ReportNodes(in.nodesOf(failing), "HNS on %s has lost its state.",
 		"Restart the pod network's agent and kube-proxy there, and delete the pods. If that does not help, replace the node.").WithPods(failing)
 	// A network that its agent never created is not found either.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/manifest"
 )
 
 // pinnedRules are the rules whose findings `dormer pin` fixes.
@@ -15,7 +14,7 @@ var pinnedRules = []string{"may-land-on-windows", "locked-out-of-windows", "may-
 func (in *Input) ownerAdvice(w *Subject) string {
 	owner, managed := (&cluster.Object{Meta: *w.Meta}).ManagingTool()
 	switch {
-	case !managed || in.Source(w.Meta.UID) != (manifest.Source{}):
+	case !managed || in.IsFromFile(w.Meta.UID):
 		return ""
 	case slices.Contains(pinnedRules, in.rule.Name):
 		return fmt.Sprintf("\nIt is managed by %s: %s.\n%s", owner, owner.WhenItReverts(), owner.HowToPin())

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -64,7 +64,7 @@ var placementRules = []Rule{{
 	Why: "Kubelets still set these labels, and dormer recognises them, " +
 		"but they have been deprecated since Kubernetes 1.14 and autoscalers may not know them.",
 }, {
-	Name: "windows-node-untainted", Severity: Warning, Reads: []cluster.Kind{cluster.Nodes}, Find: untaintedNodes,
+	Name: "windows-node-untainted", Severity: Warning, Reads: onNodes, Find: untaintedNodes,
 	Summary: "A Windows node has no taint",
 	Why: "Without a taint, any workload that selects no OS can be scheduled on the node, including the next chart that " +
 		"someone installs. Set the taint on the kubelet's command line, because pods can arrive before a taint that is added later.",
@@ -77,7 +77,7 @@ var placementRules = []Rule{{
 // wrongImages lists the pods whose own image does not match their node. A full disk and a bad pause image cause the same message, so it
 // excludes those.
 func (w *Subject) wrongImages() []*snapshot.Pod {
-	return where(w.Failing(fragment.WrongOS), func(pod *snapshot.Pod) bool {
+	return lists.Where(w.Failing(fragment.WrongOS), func(pod *snapshot.Pod) bool {
 		return !fragment.DiskFull.In(pod.Why()) && !lacksPauseImage(pod)
 	})
 }
@@ -107,14 +107,14 @@ func (in *Input) possibleNodes(w *Subject) []*corev1.Node {
 
 func mayLandOnWindows(in *Input) {
 	for _, w := range in.Subjects {
-		if w.Intent == placement.ForWindows || w.Intent == placement.ForBoth || w.ReadyOnWindows || w.startedOnWindows || in.isPortable(w) ||
+		if usesWindows(w) || w.startedOnWindows || in.isPortable(w) ||
 			w.Meta.Annotations[placement.LeaveAloneAnnotation] == "true" || placement.IsListed(in.LeaveAlone, w.Ref) {
 			continue
 		}
-		scheduled := where(w.Troubled, func(pod *snapshot.Pod) bool { return pod.Node != "" })
-		stuck := where(scheduled, func(pod *snapshot.Pod) bool { return !pod.Finished })
+		scheduled := lists.Where(w.Troubled, func(pod *snapshot.Pod) bool { return pod.Node != "" })
+		stuck := lists.Where(scheduled, func(pod *snapshot.Pod) bool { return !pod.Finished })
 		lands := in.possibleNodes(w)
-		if len(lands) == 0 && len(stuck) == 0 || len(stuck) == 0 && contradiction(in, w) != "" {
+		if len(stuck) == 0 && (len(lands) == 0 || contradiction(in, w) != "") {
 			continue
 		}
 		// The RuntimeClass may have the selector. If the class does not exist, no pod is created.
@@ -158,7 +158,7 @@ func onlyWellKnown(w snapshot.Workload) snapshot.Workload {
 }
 
 func (in *Input) hasUnknownClass(w *Subject) bool {
-	return w.Pod.RuntimeClassName != nil && in.RuntimeClass(*w.Pod.RuntimeClassName) == nil
+	return w.Pod.RuntimeClassName != nil && in.ClassOf(w.Pod) == nil
 }
 
 func lockedOut(in *Input) {
@@ -201,7 +201,7 @@ func lockedOut(in *Input) {
 			}
 			f = in.reportOldExport(w, excluded[0], taints[0])
 			if f == nil {
-				f = in.Flag(w, message, in.Set(w, "tolerations", cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))))
+				f = in.Flag(w, message, in.Set(w, "tolerations", cluster.JSON(w.tolerating(taints))))
 			}
 		case !lands && len(in.targets.nodes) > 0 && w.Intent == placement.ForWindows:
 			f = selectsNothing(in, w)
@@ -214,7 +214,7 @@ func lockedOut(in *Input) {
 		if !lands && w.Intent == placement.ForWindows {
 			f.Now = f.Severity == Error && w.IsDaemon() && !in.Assumes()
 			// An assumed node cannot be the reason why a real pod is Pending.
-			f.WithPods(where(w.unscheduled(), func(pod *snapshot.Pod) bool {
+			f.WithPods(lists.Where(w.unscheduled(), func(pod *snapshot.Pod) bool {
 				return !in.Assumes() || !in.Covers(cluster.Nodes, "") && len(taints) > 0 &&
 					fragment.Taint.Naming(taints[0].Key, taints[0].Value).In(pod.Why())
 			}))
@@ -223,15 +223,10 @@ func lockedOut(in *Input) {
 }
 
 func selectsNothing(in *Input, w *Subject) *Finding {
-	var builds []string
-	for _, node := range in.targets.representatives {
-		if build := node.Labels[corev1.LabelWindowsBuild]; !slices.Contains(builds, build) {
-			builds = append(builds, build)
-		}
-	}
+	builds := lists.Map(in.targets.representatives, func(node *corev1.Node) string { return node.Labels[corev1.LabelWindowsBuild] })
 	fix := in.Edit(w, "Add a matching node, or correct the workload's selector, affinity or RuntimeClass")
 	f := in.Flag(w, fmt.Sprintf("Its selector, affinity or RuntimeClass matches no Windows node; their builds are %s.",
-		words.List(builds)), fix)
+		words.List(lists.Unique(builds))), fix)
 	// An autoscaler may add the node, and add-ons install DaemonSets for nodes that a cluster may never have.
 	if w.IsDaemon() {
 		return f.As(Info)
@@ -259,7 +254,7 @@ func mayLandOnLinux(in *Input) {
 			in.Sees(cluster.RuntimeClasses, "")
 			continue
 		}
-		scheduled := where(w.Pods, func(pod *snapshot.Pod) bool {
+		scheduled := lists.Where(w.Pods, func(pod *snapshot.Pod) bool {
 			return in.isLinux(pod.Node) && fragment.AnyIn(pod.Why(), fragment.WrongOS, fragment.RejectedForOS)
 		})
 		noLinuxNodes := len(in.linux.nodes) == 0
@@ -287,12 +282,11 @@ func mayLandOnLinux(in *Input) {
 
 func contradiction(in *Input, w *Subject) string {
 	admits := func(os corev1.OSName) bool { return placement.Admits(in.Snapshot, w.Workload, os) }
-	if class := in.ClassOf(w.Pod); class != nil && class.Scheduling != nil {
-		for _, key := range slices.Sorted(maps.Keys(class.Scheduling.NodeSelector)) {
-			own, theirs := w.Pod.NodeSelector[key], class.Scheduling.NodeSelector[key]
-			if own != "" && own != theirs && (key == corev1.LabelOSStable || w.Intent == placement.ForWindows) {
-				return fmt.Sprintf("Its nodeSelector has %s: %s, and its RuntimeClass %s has %s.", key, own, class.Name, theirs)
-			}
+	class := in.ClassOf(w.Pod)
+	for _, key := range slices.Sorted(maps.Keys(selectorOf(class))) {
+		own, theirs := w.Pod.NodeSelector[key], selectorOf(class)[key]
+		if own != "" && own != theirs && (key == corev1.LabelOSStable || w.Intent == placement.ForWindows) {
+			return fmt.Sprintf("Its nodeSelector has %s: %s, and its RuntimeClass %s has %s.", key, own, class.Name, theirs)
 		}
 	}
 	selected, label := w.Pod.NodeSelector[corev1.LabelOSStable], corev1.OSName(w.Labels[corev1.LabelOSStable])
@@ -355,7 +349,7 @@ func contradictions(in *Input) {
 func missingRuntimeClasses(in *Input) {
 	users := map[string][]*Subject{}
 	for _, w := range in.Subjects {
-		name := ptr.Deref(w.Pod.RuntimeClassName, "")
+		name := orZero(w.Pod.RuntimeClassName)
 		if name == "" || w.Intent != placement.ForWindows && !placement.WindowsClassName.MatchString(name) {
 			continue
 		}
@@ -386,9 +380,8 @@ func wrongHandlers(in *Input) {
 	})
 	for i := range in.RuntimeClasses {
 		class := &in.RuntimeClasses[i]
-		forWindows := class.Scheduling != nil &&
-			(class.Scheduling.NodeSelector[corev1.LabelOSStable] == string(corev1.Windows) ||
-				class.Scheduling.NodeSelector[corev1.LabelWindowsBuild] != "")
+		selector := selectorOf(class)
+		forWindows := selector[corev1.LabelOSStable] == string(corev1.Windows) || selector[corev1.LabelWindowsBuild] != ""
 		ref, failing := cluster.RuntimeClasses.Named("", class.Name), failing[class.Name]
 		if !forWindows && len(failing) == 0 || class.Handler == windows.ProcessIsolationHandler {
 			continue
@@ -447,18 +440,15 @@ func injectedContainers(in *Input) {
 		const istio = "sidecar.istio.io/inject"
 		fix := "Turn injection off for this workload. For Istio, give its pods the label " +
 			istio + `: "false"; for Linkerd, the annotation linkerd.io/inject: disabled.`
-		pods := where(w.wrongImages(), func(pod *snapshot.Pod) bool { return w.isInjected(pod.Container) })
+		pods := lists.Where(w.wrongImages(), func(pod *snapshot.Pod) bool { return w.isInjected(pod.Container) })
 		if len(pods) == 0 {
 			// While it backs off, a kubelet may not say why the pull failed.
-			pods = where(w.Failing(fragment.PullBackOff), func(pod *snapshot.Pod) bool {
+			pods = lists.Where(w.Failing(fragment.PullBackOff), func(pod *snapshot.Pod) bool {
 				return w.isInjected(pod.Container) && hasInjectedName(pod.Container)
 			})
 		}
-		var meshed bool
-		if namespace := in.Namespace(w.Namespace()); namespace != nil {
-			meshed = namespace.Labels["istio-injection"] == "enabled" ||
-				namespace.Labels["istio-injection"] == "" && namespace.Labels["istio.io/rev"] != ""
-		}
+		labels := orZero(in.Namespace(w.Namespace())).Labels
+		meshed := labels["istio-injection"] == "enabled" || labels["istio-injection"] == "" && labels["istio.io/rev"] != ""
 		if len(pods) > 0 {
 			in.Flag(w, fmt.Sprintf("Its pods have a container %s (%s) that was injected, and is not for Windows.", pods[0].Container, pods[0].Image),
 				fix).WithPods(pods)

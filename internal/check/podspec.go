@@ -1,6 +1,7 @@
 package check
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -63,30 +65,20 @@ var podRules = []Rule{{
 		"So name and name.namespace.svc.cluster.local resolve, but name.namespace and name.namespace.svc do not.",
 }}
 
-// securityFields lists what is set in the security contexts of a pod and its containers.
+// securityFields lists the fields that only Linux has, and that are set on a pod or in its security contexts.
 func securityFields(w *Subject) map[string]bool {
-	pod := ptr.Deref(w.Pod.SecurityContext, corev1.PodSecurityContext{})
 	set := map[string]bool{
 		"hostPID": w.Pod.HostPID, "hostIPC": w.Pod.HostIPC, "hostUsers": w.Pod.HostUsers != nil,
-		"shareProcessNamespace": w.Pod.ShareProcessNamespace != nil,
-		"the pod's resources":   w.Pod.Resources != nil, "fsGroup": pod.FSGroup != nil,
-		"fsGroupChangePolicy": pod.FSGroupChangePolicy != nil, "sysctls": len(pod.Sysctls) > 0,
-		"supplementalGroups":       len(pod.SupplementalGroups) > 0,
-		"supplementalGroupsPolicy": pod.SupplementalGroupsPolicy != nil, "seLinuxChangePolicy": pod.SELinuxChangePolicy != nil,
-		"runAsUser": pod.RunAsUser != nil, "runAsGroup": pod.RunAsGroup != nil,
-		"seLinuxOptions": pod.SELinuxOptions != nil, "seccompProfile": pod.SeccompProfile != nil, "appArmorProfile": pod.AppArmorProfile != nil,
+		"shareProcessNamespace": w.Pod.ShareProcessNamespace != nil, "the pod's resources": w.Pod.Resources != nil,
 	}
+	// Decoding into the same map collects the fields of all security contexts. Only two of their fields apply to Windows.
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(cluster.JSON(orZero(w.Pod.SecurityContext)), &fields)
 	for _, c := range w.Containers() {
-		own := ptr.Deref(c.SecurityContext, corev1.SecurityContext{})
-		for field, isSet := range map[string]bool{
-			"runAsUser": own.RunAsUser != nil, "runAsGroup": own.RunAsGroup != nil,
-			"seLinuxOptions": own.SELinuxOptions != nil, "seccompProfile": own.SeccompProfile != nil, "appArmorProfile": own.AppArmorProfile != nil,
-			"capabilities":           own.Capabilities != nil,
-			"readOnlyRootFilesystem": own.ReadOnlyRootFilesystem != nil, "privileged": own.Privileged != nil,
-			"allowPrivilegeEscalation": own.AllowPrivilegeEscalation != nil, "procMount": own.ProcMount != nil,
-		} {
-			set[field] = set[field] || isSet
-		}
+		_ = json.Unmarshal(cluster.JSON(orZero(c.SecurityContext)), &fields)
+	}
+	for name := range fields {
+		set[name] = name != "windowsOptions" && name != "runAsNonRoot"
 	}
 	maps.DeleteFunc(set, func(_ string, isSet bool) bool { return !isSet })
 	return set
@@ -127,10 +119,8 @@ func linuxOnlyFields(in *Input) {
 			change += ", and set spec.os.name: windows so that Pod Security no longer requires them"
 		}
 		f := in.Flag(w, "It sets "+fields+", which Windows ignores.", in.Edit(w, change))
-		privileged := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
-			return c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
-		})
-		if w.Pod.OS != nil && w.Pod.OS.Name == corev1.Windows {
+		privileged := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return orZero(orZero(c.SecurityContext).Privileged) })
+		if orZero(w.Pod.OS).Name == corev1.Windows {
 			f.As(Error).WithEvidence(w.RefusedFor(fragment.NotForWindowsPod))
 			f.Message = "It sets " + fields + ", which the API server refuses together with spec.os.name: windows."
 		} else if privileged && !w.IsHostProcess() {
@@ -141,8 +131,7 @@ func linuxOnlyFields(in *Input) {
 }
 
 func (in *Input) isRestricted(w *Subject) bool {
-	namespace := in.Namespace(w.Namespace())
-	return namespace != nil && namespace.Labels[podsecurity.EnforceLevelLabel] == string(podsecurity.LevelRestricted)
+	return orZero(in.Namespace(w.Namespace())).Labels[podsecurity.EnforceLevelLabel] == string(podsecurity.LevelRestricted)
 }
 
 func restrictedWithoutOS(in *Input) {
@@ -169,7 +158,7 @@ func nonRootAdministrators(in *Input) {
 		failing := w.Failing(fragment.RootUser)
 		fix := in.Edit(w, "Set securityContext.windowsOptions.runAsUserName: ContainerUser")
 		named := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool {
-			return w.runsAsNonRoot(c) && strings.EqualFold(ptr.Deref(w.options(c).RunAsUserName, ""), "ContainerAdministrator")
+			return w.runsAsNonRoot(c) && strings.EqualFold(orZero(w.options(c).RunAsUserName), "ContainerAdministrator")
 		})
 		if named || len(failing) > 0 && !w.IsHostProcess() {
 			in.Flag(w, "It sets runAsNonRoot, and runs as ContainerAdministrator.", fix).WithPods(failing)
@@ -184,20 +173,28 @@ func unsupportedFeatures(in *Input) {
 			if w.FromPod && hasInjectedName(volume.Name) {
 				continue
 			}
-			found["an emptyDir with a medium"] = found["an emptyDir with a medium"] || volume.EmptyDir != nil && volume.EmptyDir.Medium != ""
-			found["an NFS volume (use SMB)"] = found["an NFS volume (use SMB)"] || volume.NFS != nil
+			if orZero(volume.EmptyDir).Medium != "" {
+				found["an emptyDir with a medium"] = true
+			}
+			if volume.NFS != nil {
+				found["an NFS volume (use SMB)"] = true
+			}
 		}
 		for _, c := range w.Containers() {
-			propagates := func(m corev1.VolumeMount) bool {
-				return ptr.Deref(m.MountPropagation, corev1.MountPropagationNone) != corev1.MountPropagationNone
+			if len(c.VolumeDevices) > 0 {
+				found["volumeDevices"] = true
 			}
-			found["volumeDevices"] = found["volumeDevices"] || len(c.VolumeDevices) > 0
-			found["mountPropagation"] = found["mountPropagation"] || slices.ContainsFunc(c.VolumeMounts, propagates)
+			for _, mount := range c.VolumeMounts {
+				if ptr.Deref(mount.MountPropagation, corev1.MountPropagationNone) != corev1.MountPropagationNone {
+					found["mountPropagation"] = true
+				}
+			}
 			for name := range c.Resources.Limits {
-				found["huge pages"] = found["huge pages"] || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
+				if strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) {
+					found["huge pages"] = true
+				}
 			}
 		}
-		maps.DeleteFunc(found, func(_ string, uses bool) bool { return !uses })
 		if features := words.List(slices.Sorted(maps.Keys(found))); features != "" {
 			f := w.soften(in.Flag(w, "It uses "+features+", which Windows lacks.", in.Edit(w, "Remove that from the pod's spec")))
 			// The kubelet ignores mountPropagation, so the pod still starts.
@@ -228,9 +225,7 @@ func unusableMounts(in *Input) {
 			continue
 		}
 		root := slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return driveC.MatchString(m.MountPath) })
-		host := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool {
-			return v.HostPath != nil && linuxHostPath.MatchString(v.HostPath.Path)
-		})
+		host := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return linuxHostPath.MatchString(orZero(v.HostPath).Path) })
 		part := slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return m.SubPath+m.SubPathExpr != "" })
 		switch {
 		case root >= 0 && !w.IsHostProcess():
@@ -267,7 +262,7 @@ func linuxCommands(in *Input) {
 			if nano || linuxProgram.MatchString(c.Command[0]) {
 				in.Flag(w, fmt.Sprintf("Its container %s starts %s, which %s is unlikely to have.", c.Name, c.Command[0], c.Image),
 					in.Edit(w, "Start cmd, or a program that the image contains")).
-					WithPods(where(failing, func(pod *snapshot.Pod) bool { return pod.Container == c.Name }))
+					WithPods(lists.Where(failing, func(pod *snapshot.Pod) bool { return pod.Container == c.Name }))
 				break
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -24,8 +25,7 @@ func NewPortability(s *snapshot.Snapshot) *Portability {
 	p := &Portability{in: NewInput(s, Options{}), subjects: map[cluster.Ref]*Subject{}, operatingSystems: map[cluster.Ref][]corev1.OSName{}}
 	for _, w := range p.in.Subjects {
 		p.subjects[w.Ref] = w
-		onLinux := slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool { return pod.Ready && p.in.isLinux(pod.Node) })
-		if !usesWindows(w) || onLinux || w.Intent == placement.ForBoth {
+		if !usesWindows(w) || p.in.isReadyOnLinux(w) || w.Intent == placement.ForBoth {
 			p.operatingSystems[w.Ref] = []corev1.OSName{corev1.Linux}
 		}
 		if usesWindows(w) {
@@ -42,10 +42,7 @@ func (p *Portability) RunsOn(workload cluster.Ref, os corev1.OSName) bool {
 
 // OSOf names the workload's operating systems.
 func (p *Portability) OSOf(workload cluster.Ref) string {
-	var names []string
-	for _, os := range p.operatingSystems[workload] {
-		names = append(names, words.Capital(string(os)))
-	}
+	names := lists.Map(p.operatingSystems[workload], func(os corev1.OSName) string { return words.Capital(string(os)) })
 	return strings.Join(names, " or ")
 }
 

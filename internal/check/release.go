@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -49,11 +51,7 @@ type outlook struct {
 }
 
 func (p outlook) why() string {
-	var reasons []string
-	for _, o := range p.obstacles {
-		reasons = append(reasons, o.why)
-	}
-	return strings.Join(reasons, "; ")
+	return strings.Join(lists.Map(p.obstacles, func(o obstacle) string { return o.why }), "; ")
 }
 
 // bestOutlook returns the outlook on the node with the fewest obstacles. nodes must not be empty.
@@ -72,17 +70,15 @@ func (in *Input) placementObstacles(w *Subject, node *corev1.Node) (found []obst
 	class := in.ClassOf(w.Pod)
 	for _, release := range windows.Releases {
 		// Manifests use dormer's RuntimeClasses without defining them.
-		if name := w.Pod.RuntimeClassName; class == nil && name != nil && *name == release.RuntimeClass() {
+		if class == nil && orZero(w.Pod.RuntimeClassName) == release.RuntimeClass() {
 			class = placement.RuntimeClass(release, nil)
 		}
 	}
-	if class != nil && class.Scheduling != nil {
-		if pairs := placement.MissingLabels(class.Scheduling.NodeSelector, node); pairs != nil {
-			found = append(found, obstacle{
-				why: fmt.Sprintf("its RuntimeClass %s selects %s", class.Name, words.List(pairs)),
-				fix: "set runtimeClassName to " + in.Move.Release.RuntimeClass(),
-			})
-		}
+	if pairs := placement.MissingLabels(selectorOf(class), node); pairs != nil {
+		found = append(found, obstacle{
+			why: fmt.Sprintf("its RuntimeClass %s selects %s", class.Name, words.List(pairs)),
+			fix: "set runtimeClassName to " + in.Move.Release.RuntimeClass(),
+		})
 	}
 	if pairs := placement.MissingLabels(w.Pod.NodeSelector, node); pairs != nil {
 		found = append(found, obstacle{why: "its nodeSelector asks for " + words.List(pairs), fix: "change or drop that selector"})
@@ -123,10 +119,7 @@ func (in *Input) imageObstacles(w *Subject, node *corev1.Node) (found []obstacle
 			}
 			continue
 		}
-		var names []string
-		for _, build := range builds {
-			names = append(names, windows.BuildName(build))
-		}
+		names := lists.Map(builds, windows.BuildName)
 		o := obstacle{
 			fmt.Sprintf("%s is built for %s", c.Image, words.List(names)), "use an image built for " + windows.BuildName(buildOf(node)), !certain,
 		}
@@ -142,19 +135,17 @@ func (in *Input) imageObstacles(w *Subject, node *corev1.Node) (found []obstacle
 // such as the zone still count.
 func (in *Input) successors(w *Subject) []*corev1.Node {
 	release, present := in.Move.Release, in.targets.candidates(in.Snapshot, w)
-	if arrived := where(present, func(node *corev1.Node) bool { return buildOf(node) == release.BuildNumber() }); len(arrived) > 0 {
+	if arrived := lists.Where(present, func(node *corev1.Node) bool { return buildOf(node) == release.BuildNumber() }); len(arrived) > 0 {
 		return arrived
 	}
-	pools := slices.DeleteFunc(slices.Clone(in.Move.Pools), func(pool config.Pool) bool { return pool.Windows != release })
+	pools := lists.Where(in.Move.Pools, func(pool config.Pool) bool { return pool.Windows == release })
 	var nodes []*corev1.Node
 	for _, old := range present {
 		derive := func(pool config.Pool) *corev1.Node {
 			node := placement.FutureNode(pool, "")
-			labels := map[string]string{}
-			maps.Copy(labels, old.Labels)
-			delete(labels, config.HostLabel)
-			maps.Copy(labels, node.Labels)
-			node.Labels = labels
+			inherited := maps.Clone(old.Labels)
+			delete(inherited, config.HostLabel)
+			node.Labels = labels.Merge(inherited, node.Labels)
 			nodes = append(nodes, node)
 			return node
 		}
@@ -178,7 +169,7 @@ func blockedFromRelease(in *Input) {
 		// Without a Windows node, these rules have already checked against the same release.
 		reported[f.Object] = reported[f.Object] || in.Assumes() && (f.Rule == "image-build-mismatch" || f.Rule == "locked-out-of-windows")
 	}
-	for _, w := range where(in.Subjects, usesWindows) {
+	for _, w := range lists.Where(in.Subjects, usesWindows) {
 		nodes := in.successors(w)
 		if len(nodes) == 0 || reported[w.Ref] {
 			continue
@@ -190,10 +181,7 @@ func blockedFromRelease(in *Input) {
 		if len(best.obstacles) == 0 {
 			continue
 		}
-		var fixes []string
-		for _, o := range best.obstacles {
-			fixes = append(fixes, o.fix)
-		}
+		fixes := lists.Map(best.obstacles, func(o obstacle) string { return o.fix })
 		f := in.Flag(w, fmt.Sprintf("It would not run on Server %d: %s.", in.Move.Release, best.why()),
 			in.Edit(w, strings.TrimSuffix(words.Sentence(words.List(slices.Compact(fixes))), ".")))
 		if w.IsDaemon() || !slices.ContainsFunc(best.obstacles, func(o obstacle) bool { return !o.hinted }) {

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresources "k8s.io/component-helpers/resource"
 
-	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 )
 
@@ -29,15 +29,15 @@ var resourceRules = []Rule{{
 	Why: "Windows has no out-of-memory killer. " +
 		"One container can make the whole node page to disk, until the node can neither start nor stop pods.",
 }, {
-	Name: "larger-than-any-node", Severity: Error, Symptoms: []Symptom{Pending}, Reads: []cluster.Kind{cluster.Nodes}, Find: oversized,
+	Name: "larger-than-any-node", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onNodes, Find: oversized,
 	Summary: "A Windows pod asks for more than any Windows node has",
 	Why:     "A pod with such a request stays Pending. A limit above the node's memory is a warning, because it protects nothing.",
 }, {
-	Name: "no-memory-reserved", Severity: Warning, Symptoms: []Symptom{NotReady}, Reads: []cluster.Kind{cluster.Nodes}, Find: unreserved,
+	Name: "no-memory-reserved", Severity: Warning, Symptoms: []Symptom{NotReady}, Reads: onNodes, Find: unreserved,
 	Summary: "A Windows node reserves almost no memory for Windows itself",
 	Why:     "Windows itself needs about 2 GiB, and the kubelet reserves nothing by default.",
 }, {
-	Name: "node-disk-full", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: []cluster.Kind{cluster.Nodes}, Find: fullDisks,
+	Name: "node-disk-full", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onNodes, Find: fullDisks,
 	Summary: "A Windows node has run out of disk",
 	Why:     "Windows images are large, and unpacking one can fill the disk before the node reports DiskPressure.",
 }}
@@ -91,9 +91,9 @@ func lowLimits(in *Input) {
 
 func missingLimits(in *Input) {
 	for _, w := range in.ForWindows() {
-		if i := slices.IndexFunc(w.Pod.Containers,
-			func(c corev1.Container) bool { return c.Resources.Limits.Memory().IsZero() }); i >= 0 && !w.IsHostProcess() {
-			in.Flag(w, "Its container "+w.Pod.Containers[i].Name+" has no memory limit.",
+		c := lists.Find(w.Pod.Containers, func(c *corev1.Container) bool { return c.Resources.Limits.Memory().IsZero() })
+		if c != nil && !w.IsHostProcess() {
+			in.Flag(w, "Its container "+c.Name+" has no memory limit.",
 				in.Edit(w, "Set resources.limits.memory, equal to the request"))
 		}
 	}

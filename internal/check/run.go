@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -77,32 +78,40 @@ func Run(in *Input, rules []Rule) *Result {
 // onWorkloads, as a Rule's Reads, stands for every kind that creates pods.
 var onWorkloads = []cluster.Kind{{Resource: "workloads"}}
 
+var (
+	onNodes    = []cluster.Kind{cluster.Nodes}
+	onPods     = []cluster.Kind{cluster.Pods}
+	onServices = []cluster.Kind{cluster.Services}
+)
+
 var workloadKinds = snapshot.WorkloadKinds()
 
 func (in *Input) canRead(kinds []cluster.Kind) bool {
 	for _, kind := range kinds {
 		if kind == onWorkloads[0] {
-			var denied []string
-			for _, kind := range slices.DeleteFunc(slices.Clone(workloadKinds), func(k cluster.Kind) bool { return !in.IsDenied(k) }) {
-				denied = append(denied, kind.Resource)
-			}
-			if len(denied) > 0 {
-				in.Skip("listing " + words.List(denied) + " across the cluster is forbidden; the other kinds were checked")
-			} else if len(in.Subjects) == 0 && !in.Covers(cluster.Pods, "") {
-				in.SkipMissing("any workloads")
-			}
+			in.noteUnreadWorkloads()
 			continue
 		}
+		unread := !in.Has(kind) && !in.Covers(kind, "")
 		if in.IsDenied(kind) {
 			in.Skip("listing " + kind.Resource + " is forbidden")
-		} else if !in.Has(kind) && !in.Covers(kind, "") {
+		} else if unread {
 			in.SkipMissing("any " + kind.Resource)
 		}
-		if !in.Has(kind) && !in.Covers(kind, "") {
+		if unread {
 			return false
 		}
 	}
 	return true
+}
+
+func (in *Input) noteUnreadWorkloads() {
+	denied := lists.Map(lists.Where(workloadKinds, in.IsDenied), func(kind cluster.Kind) string { return kind.Resource })
+	if len(denied) > 0 {
+		in.Skip("listing " + words.List(denied) + " across the cluster is forbidden; the other kinds were checked")
+	} else if len(in.Subjects) == 0 && !in.Covers(cluster.Pods, "") {
+		in.SkipMissing("any workloads")
+	}
 }
 
 // isEffect returns a test for the findings that another finding explains.

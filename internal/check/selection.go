@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -48,8 +47,8 @@ func undecided(in *Input) {
 		if doubt == "" || contradiction(in, w) != "" || len(in.linux.nodes) > 0 && len(in.linux.eligible(in.Snapshot, w)) == 0 {
 			continue
 		}
-		fix := "If it is meant for Linux, select linux instead; --images looks up what its images are built for. For Windows:\n" + in.SelectOS(w,
-			corev1.Windows)
+		fix := "If it is meant for Linux, select linux instead; --images looks up what its images are built for. For Windows:\n" +
+			in.SelectOS(w, corev1.Windows)
 		in.Flag(w, fmt.Sprintf("It needs a decision: %s. If it is meant for Windows, no selector keeps it off Linux.", doubt), fix).As(Warning)
 	}
 }
@@ -68,6 +67,11 @@ func (in *Input) linuxTaints(w *Subject) []corev1.Taint {
 	return placement.LinuxTaints(in.Snapshot, w.Workload, in.linux.candidates(in.Snapshot, w))
 }
 
+// tolerating returns the workload's tolerations, followed by those for the taints.
+func (w *Subject) tolerating(taints []corev1.Taint) []corev1.Toleration {
+	return slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints))
+}
+
 // SelectOS says how to give a workload the node selector for an OS, with the toleration that tainted Linux nodes need.
 func (in *Input) SelectOS(w *Subject, os corev1.OSName) string {
 	selector, taints := placement.OSSelector(os), in.linuxTaints(w)
@@ -78,13 +82,13 @@ func (in *Input) SelectOS(w *Subject, os corev1.OSName) string {
 	change := struct {
 		NodeSelector map[string]string   `json:"nodeSelector"`
 		Tolerations  []corev1.Toleration `json:"tolerations"`
-	}{selector, slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints))}
+	}{selector, w.tolerating(taints)}
 	return in.merge(w, cluster.JSON(change)) + in.linuxTaintAdvice(taints[0])
 }
 
 // linuxTaintAdvice is empty where the nodes are in files, since pin then finds the taint by itself.
 func (in *Input) linuxTaintAdvice(taint corev1.Taint) string {
-	if in.Source(in.linux.nodes[0].UID) != (manifest.Source{}) {
+	if in.IsFromFile(in.linux.nodes[0].UID) {
 		return ""
 	}
 	return fmt.Sprintf("\nThe Linux nodes are tainted, so give `dormer pin` the flag --linux-taint %s.", words.Shell(taint.ToString()))
@@ -99,8 +103,7 @@ func lockedOutOfLinux(in *Input) {
 		if len(taints) == 0 || len(in.linux.eligible(in.Snapshot, w)) > 0 {
 			continue
 		}
-		fix := in.Set(w, "tolerations",
-			cluster.JSON(slices.Concat(w.Pod.Tolerations, placement.Tolerate(taints)))) + in.linuxTaintAdvice(taints[0])
+		fix := in.Set(w, "tolerations", cluster.JSON(w.tolerating(taints))) + in.linuxTaintAdvice(taints[0])
 		in.Flag(w, fmt.Sprintf("It is meant for Linux, and does not tolerate the taint %s of the Linux nodes.", taints[0].ToString()), fix).
 			WithPods(w.unscheduled())
 	}

@@ -9,9 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -32,7 +34,7 @@ var serviceRules = []Rule{{
 		"The finding is a warning, because the kubelet's command line may override that setting.",
 	Next: "kubectl -n kube-system get configmap kubelet-config -o yaml",
 }, {
-	Name: "local-traffic-policy", Severity: Info, Reads: []cluster.Kind{cluster.Services}, Find: localTrafficPolicies,
+	Name: "local-traffic-policy", Severity: Info, Reads: onServices, Find: localTrafficPolicies,
 	Summary: "A Service of Windows pods has externalTrafficPolicy: Local",
 	Why: "This policy needs direct server return (DSR) in kube-proxy. " +
 		"Users also report that Windows pods sometimes cannot reach such a Service by its external address.",
@@ -41,7 +43,7 @@ var serviceRules = []Rule{{
 	Summary: "A Service has more Windows pods behind it than Kubernetes documents for Windows",
 	Why:     "The documented limit is 64 backends for one Service. EKS states 1,024.",
 }, {
-	Name: "remote-desktop-exposed", Severity: Warning, Reads: []cluster.Kind{cluster.Services}, Find: exposedDesktops,
+	Name: "remote-desktop-exposed", Severity: Warning, Reads: onServices, Find: exposedDesktops,
 	Summary: "A load balancer exposes the Remote Desktop port",
 	Why:     "Some guides open RDP to the internet to set up a node, and it then stays open. RDP is one of the most attacked ports.",
 }}
@@ -74,7 +76,7 @@ func noClusterDNS(in *Input) {
 		in.SkipMissing("CoreDNS's status")
 	} else if dns.Status.ReadyReplicas == 0 {
 		fix := ref.Kubectl("describe")
-		if dns.Spec.Replicas != nil && *dns.Spec.Replicas == 0 {
+		if ptr.Deref(dns.Spec.Replicas, 1) == 0 {
 			fix = ref.Kubectl("scale") + " --replicas=2"
 		} else if in.Covers(cluster.Nodes, "") && len(NodesForDNS(in.Snapshot)) == 0 {
 			fix = "CoreDNS cannot be scheduled on any Linux node, and it does not run on Windows. Add two Linux nodes."
@@ -136,7 +138,7 @@ func windowsServices(in *Input, each func(s snapshot.Typed[service], backends []
 			}
 		}
 		selector := labels.SelectorFromValidatedSet(s.Is.Spec.Selector)
-		if backends := where(fewest, func(w *Subject) bool { return selector.Matches(labels.Set(w.Labels)) }); len(backends) > 0 {
+		if backends := lists.Where(fewest, func(w *Subject) bool { return selector.Matches(labels.Set(w.Labels)) }); len(backends) > 0 {
 			each(s, backends)
 		}
 	}
@@ -146,8 +148,8 @@ func localTrafficPolicies(in *Input) {
 	windowsServices(in, func(s snapshot.Typed[service], _ []*Subject) {
 		if s.Is.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
 			in.Report(s.Ref, &s.Meta, "It has externalTrafficPolicy: Local, and Windows pods behind it.",
-				"From inside the cluster, call its ClusterIP. If it fails from outside: "+Patch(s.Ref,
-					[]byte(`{"spec":{"externalTrafficPolicy":"Cluster"}}`))).Local = true
+				"From inside the cluster, call its ClusterIP. If it fails from outside: "+
+					Patch(s.Ref, []byte(`{"spec":{"externalTrafficPolicy":"Cluster"}}`))).Local = true
 		}
 	})
 }
@@ -160,7 +162,7 @@ func tooManyBackends(in *Input) {
 	windowsServices(in, func(s snapshot.Typed[service], backends []*Subject) {
 		pods := 0
 		for _, w := range backends {
-			pods += len(where(w.Pods, func(pod *snapshot.Pod) bool { return pod.Ready }))
+			pods += len(lists.Where(w.Pods, func(pod *snapshot.Pod) bool { return pod.Ready }))
 		}
 		if pods > limit {
 			in.Report(s.Ref, &s.Meta, fmt.Sprintf("It has %d Windows pods behind it, and the limit is %d.", pods, limit),
@@ -175,8 +177,8 @@ const RemoteDesktopPort = 3389
 // isPrivate reports whether a cloud provider's annotation keeps a load balancer off the internet.
 func isPrivate(annotations map[string]string) bool {
 	for key, value := range annotations {
-		if strings.EqualFold(value, "internal") || strings.HasSuffix(key,
-			"-internal") && value != "false" || strings.HasSuffix(key, "-source-ranges") {
+		if strings.EqualFold(value, "internal") || strings.HasSuffix(key, "-internal") && value != "false" ||
+			strings.HasSuffix(key, "-source-ranges") {
 			return true
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -24,7 +25,7 @@ var storageRules = []Rule{{
 	Why: "Most drivers install their Windows DaemonSet only on request. " +
 		"If that DaemonSet exists but cannot be scheduled or is broken, only that is reported.",
 }, {
-	Name: "csi-proxy-missing", Severity: Error, Symptoms: []Symptom{Pending}, Reads: []cluster.Kind{cluster.Pods}, Find: missingProxies,
+	Name: "csi-proxy-missing", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onPods, Find: missingProxies,
 	Summary: "A storage driver's Windows pod does not find csi-proxy",
 	Why:     "A driver that does not run as a HostProcess pod works through the named pipes of csi-proxy, which must run on the node.",
 }, {
@@ -71,7 +72,7 @@ func (s storage) resolve(name string, claim corev1.PersistentVolumeClaimSpec) vo
 		v.driver, v.fileSystem = bound.CSI.Driver, bound.CSI.FSType
 	} else if found && bound.NFS != nil {
 		v.fileSystem = "nfs"
-	} else if class := s.classes[ptr.Deref(claim.StorageClassName, "")]; !found && ptr.Deref(claim.StorageClassName, "default") != "" {
+	} else if class := s.classes[orZero(claim.StorageClassName)]; !found && ptr.Deref(claim.StorageClassName, "default") != "" {
 		v.fileSystem = cmp.Or(class.Parameters["csi.storage.k8s.io/fstype"], class.Parameters["fstype"], class.Parameters["fsType"])
 		v.unknown = class.Provisioner == ""
 		// Provisioners with a slash are not CSI drivers.
@@ -82,7 +83,7 @@ func (s storage) resolve(name string, claim corev1.PersistentVolumeClaimSpec) vo
 	if strings.Contains(v.driver, "nfs") || strings.HasPrefix(v.driver, "efs.") {
 		v.driver, v.fileSystem = "", "nfs"
 	}
-	if ptr.Deref(claim.VolumeMode, "") == corev1.PersistentVolumeBlock {
+	if orZero(claim.VolumeMode) == corev1.PersistentVolumeBlock {
 		v.fileSystem = "block"
 	}
 	return v
@@ -95,7 +96,7 @@ func (s storage) volumesOf(in *Input, w *Subject) []volume {
 	}
 	for _, v := range w.Pod.Volumes {
 		if v.CSI != nil {
-			volumes = append(volumes, volume{claim: v.Name, driver: v.CSI.Driver, fileSystem: ptr.Deref(v.CSI.FSType, "")})
+			volumes = append(volumes, volume{claim: v.Name, driver: v.CSI.Driver, fileSystem: orZero(v.CSI.FSType)})
 		} else if v.Ephemeral != nil {
 			volumes = append(volumes, s.resolve(v.Name, v.Ephemeral.VolumeClaimTemplate.Spec))
 		}
@@ -157,7 +158,8 @@ func absentDrivers(in *Input) {
 
 func missingProxies(in *Input) {
 	for _, w := range in.ForWindows() {
-		if failing := where(w.Failing(fragment.CSIProxy), func(pod *snapshot.Pod) bool { return fragment.Pipe.In(pod.Why()) }); len(failing) > 0 {
+		failing := lists.Where(w.Failing(fragment.CSIProxy), func(pod *snapshot.Pod) bool { return fragment.Pipe.In(pod.Why()) })
+		if len(failing) > 0 {
 			in.Flag(w, "It cannot open the pipes of csi-proxy.", "Run csi-proxy on each Windows node, "+
 				"or turn on the driver's HostProcess mode, often windows.useHostProcessContainers.").WithPods(failing)
 		}

@@ -15,7 +15,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
-	"dormer.dev/dormer/internal/manifest"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -152,12 +152,12 @@ func (in *Input) IsFresh(event snapshot.Event) bool { return in.Time.Sub(event.T
 
 // ForWindows lists the workloads that are meant for Windows alone.
 func (in *Input) ForWindows() []*Subject {
-	return slices.DeleteFunc(slices.Clone(in.Subjects), func(w *Subject) bool { return w.Intent != placement.ForWindows })
+	return lists.Where(in.Subjects, func(w *Subject) bool { return w.Intent == placement.ForWindows })
 }
 
 // Failing lists the troubled pods whose messages contain one of the fragments.
 func (w *Subject) Failing(fragments ...fragment.Fragment) []*snapshot.Pod {
-	return slices.DeleteFunc(slices.Clone(w.Troubled), func(pod *snapshot.Pod) bool { return !fragment.AnyIn(pod.Why(), fragments...) })
+	return lists.Where(w.Troubled, func(pod *snapshot.Pod) bool { return fragment.AnyIn(pod.Why(), fragments...) })
 }
 
 // Failing lists such pods of all workloads.
@@ -176,7 +176,7 @@ func Mentions(text string, signs ...string) bool {
 }
 
 func (w *Subject) unscheduled() []*snapshot.Pod {
-	return slices.DeleteFunc(slices.Clone(w.Troubled), func(pod *snapshot.Pod) bool { return pod.Node != "" })
+	return lists.Where(w.Troubled, func(pod *snapshot.Pod) bool { return pod.Node == "" })
 }
 
 // RefusedFor returns Refused if that contains one of the fragments.
@@ -198,21 +198,23 @@ func (w *Subject) Namespace() string { return cmp.Or(w.Ref.Namespace, metav1.Nam
 
 // options merges a container's Windows options over those of its pod.
 func (w *Subject) options(c corev1.Container) corev1.WindowsSecurityContextOptions {
-	pod := ptr.Deref(ptr.Deref(w.Pod.SecurityContext, corev1.PodSecurityContext{}).WindowsOptions, corev1.WindowsSecurityContextOptions{})
-	own := ptr.Deref(ptr.Deref(c.SecurityContext, corev1.SecurityContext{}).WindowsOptions, corev1.WindowsSecurityContextOptions{})
+	pod := orZero(orZero(w.Pod.SecurityContext).WindowsOptions)
+	own := orZero(orZero(c.SecurityContext).WindowsOptions)
 	return corev1.WindowsSecurityContextOptions{
 		HostProcess: cmp.Or(own.HostProcess, pod.HostProcess), RunAsUserName: cmp.Or(own.RunAsUserName, pod.RunAsUserName),
 	}
 }
 
 func (w *Subject) runsAsNonRoot(c corev1.Container) bool {
-	pod, own := ptr.Deref(w.Pod.SecurityContext, corev1.PodSecurityContext{}), ptr.Deref(c.SecurityContext, corev1.SecurityContext{})
-	return ptr.Deref(cmp.Or(own.RunAsNonRoot, pod.RunAsNonRoot), false)
+	return orZero(cmp.Or(orZero(c.SecurityContext).RunAsNonRoot, orZero(w.Pod.SecurityContext).RunAsNonRoot))
 }
+
+// orZero returns the value of an optional field, or the zero value if the field is not set.
+func orZero[T any](field *T) (value T) { return ptr.Deref(field, value) }
 
 // IsHostProcess reports whether one of its containers is a HostProcess container.
 func (w *Subject) IsHostProcess() bool {
-	return slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return ptr.Deref(w.options(c).HostProcess, false) })
+	return slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return orZero(w.options(c).HostProcess) })
 }
 
 // Flag adds a finding about a workload.
@@ -265,7 +267,7 @@ func (in *Input) Set(w *Subject, field string, value json.RawMessage) string {
 // merge is Set for a part of a pod's spec, which may hold several fields.
 func (in *Input) merge(w *Subject, change json.RawMessage) string {
 	path := w.PodPath()
-	if w.Ref.Type == cluster.Pods || w.Ref.Type == cluster.Jobs || w.FromPod || in.Source(w.Meta.UID) != (manifest.Source{}) {
+	if w.Ref.Type == cluster.Pods || w.Ref.Type == cluster.Jobs || w.FromPod || in.IsFromFile(w.Meta.UID) {
 		return snippet(cmp.Or(strings.Join(path, "."), "its pods' spec"), cluster.JSON(w.Pod), change)
 	}
 	patch := Patch(w.Ref, cluster.Nest(path, change))
@@ -298,11 +300,8 @@ func snippet(place string, present, change json.RawMessage) string {
 // deletePods returns the command that deletes the first few pods. They must be in one namespace.
 func deletePods(pods []*snapshot.Pod) string {
 	const maxPods = 10
-	var names []string
-	for _, pod := range pods[:min(len(pods), maxPods)] {
-		names = append(names, pod.Name)
-	}
-	return cluster.Pods.Named(pods[0].Namespace, names[0]).Kubectl("delete", names[1:]...)
+	names := lists.Map(pods[:min(len(pods), maxPods)], func(pod *snapshot.Pod) string { return pod.Name })
+	return pods[0].Ref().Kubectl("delete", names[1:]...)
 }
 
 // Patch is the command that merges JSON into an object.
@@ -312,7 +311,7 @@ func Patch(ref cluster.Ref, change json.RawMessage) string {
 
 // Edit turns a change into the instruction to make it by hand.
 func (in *Input) Edit(w *Subject, change string) string {
-	if in.Source(w.Meta.UID) != (manifest.Source{}) || w.FromPod {
+	if in.IsFromFile(w.Meta.UID) || w.FromPod {
 		return change + "."
 	}
 	if w.Ref.Type == cluster.Jobs {
