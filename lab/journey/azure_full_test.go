@@ -20,7 +20,7 @@ func TestAzureOnV1beta1ManagingItself(t *testing.T) {
 		w.configureAzure("size: 1, standalone: true, subnet: batch")
 		w.dormer(0, "export manifests")
 		w.wantStrictlyValid("dormer-manifests", 3)
-		w.dormer(0, applyAll).says("holds the client secret").omits(capi.Password, "cloud-node-manager/windows")
+		w.dormer(0, applyAll).says("contains the client secret").omits(capi.Password, "cloud-node-manager/windows")
 		w.windowsVMs(1, true)
 		w.writesNothing(func() { w.dormer(0, "apply --yes").says("Nothing to do") })
 	})

@@ -18,11 +18,11 @@ const (
 
 	clusterNameLabel    = "cluster.x-k8s.io/cluster-name"
 	deploymentNameLabel = "cluster.x-k8s.io/deployment-name"
-	// clusterLabel ties what dormer creates on a management cluster to one Cluster.
+	// clusterLabel names the Cluster for which dormer created an object on the management cluster.
 	clusterLabel = "dormer.dev/cluster"
 )
 
-// kinds are those of a management cluster, in the versions that it serves. One that it lacks has no APIVersion.
+// kinds lists the kinds of a management cluster, in the versions that it serves. A kind that it does not serve has no APIVersion.
 type kinds struct {
 	clusters, classes, deployments, machines cluster.Kind
 	bootstraps, controlPlanes                cluster.Kind
@@ -30,7 +30,7 @@ type kinds struct {
 	resourceSets, charts                     cluster.Kind
 }
 
-// discover picks a version for each group on its own, since the groups move on at different times.
+// discover picks a version for each API group separately, because the providers release new versions at different times.
 func discover(ctx context.Context, client *cluster.Client) (kinds, error) {
 	groups, err := client.Discovery().WithLegacyWithContext(ctx).ServerGroupsWithContext(ctx)
 	if err != nil {
@@ -53,7 +53,7 @@ func discover(ctx context.Context, client *cluster.Client) (kinds, error) {
 		machines:      kind("", "Machine", "machines", v1beta2, v1beta1),
 		bootstraps:    kind("bootstrap.", "KubeadmConfigTemplate", "kubeadmconfigtemplates", v1beta2, v1beta1),
 		controlPlanes: kind("controlplane.", "KubeadmControlPlane", "kubeadmcontrolplanes", v1beta2, v1beta1),
-		// Other providers serve v1beta2 in this group, and Azure's does not.
+		// Other providers serve v1beta2 in this API group, but the Azure provider does not.
 		azureClusters: kind("infrastructure.", "AzureCluster", "azureclusters", v1beta1),
 		identities:    kind("infrastructure.", "AzureClusterIdentity", "azureclusteridentities", v1beta1),
 		vms:           kind("infrastructure.", "AzureMachineTemplate", "azuremachinetemplates", v1beta1),
@@ -72,8 +72,8 @@ type reference struct {
 	Name       string `json:"name"`
 }
 
-// refer writes a reference as an object of the kind from holds it.
-func refer(from cluster.Kind, to cluster.Ref) reference {
+// referenceTo returns a reference in the format that the API version of the kind from expects.
+func referenceTo(from cluster.Kind, to cluster.Ref) reference {
 	if isV1beta1(from) {
 		return reference{APIVersion: to.Type.APIVersion, Kind: to.Type.Kind, Name: to.Name}
 	}
@@ -85,9 +85,9 @@ type argument struct {
 	Value string `json:"value"`
 }
 
-// arguments writes flags as an object of the kind holds them.
-func arguments(in cluster.Kind, list ...argument) json.RawMessage {
-	if !isV1beta1(in) {
+// extraArgs encodes flags as the kind expects them: as a map in v1beta1, and as a list in v1beta2.
+func extraArgs(kind cluster.Kind, list ...argument) json.RawMessage {
+	if !isV1beta1(kind) {
 		return cluster.JSON(list)
 	}
 	byName := map[string]string{}
@@ -97,20 +97,20 @@ func arguments(in cluster.Kind, list ...argument) json.RawMessage {
 	return cluster.JSON(byName)
 }
 
-// resource is an object to be written.
+// resource is an object that dormer writes.
 type resource[Spec any] struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              Spec `json:"spec"`
 }
 
-// templated is the spec of a template.
-type templated[Spec any] struct {
+// templateSpec is the spec of a template that dormer writes.
+type templateSpec[Spec any] struct {
 	Template struct {
 		Spec Spec `json:"spec"`
 	} `json:"template"`
 }
 
-func asTemplate[Spec any](spec Spec) (t templated[Spec]) {
+func asTemplate[Spec any](spec Spec) (t templateSpec[Spec]) {
 	t.Template.Spec = spec
 	return t
 }

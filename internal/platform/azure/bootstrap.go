@@ -26,18 +26,19 @@ const (
 // Without the file, the Azure disk driver crashes on Windows when the kubelet asks it for the node's zone.
 const withoutCredentials = `{"useInstanceMetadata": true}`
 
-// prepareScript gives the flags to a kubelet service that ignores kubeadm's. It must stay as it is, since the names of revision 1 cover it.
+// prepareScript passes the flags to a kubelet service that ignores those that kubeadm writes.
+// It must not change, because it is part of the digest in the template names of revision 1.
 //
 //go:embed prepare.ps1
 var prepareScript string
 
 var externalCloud = argument{"cloud-provider", "external"}
 
-// cloudTaint makes cloud-node-manager look at a node even if the kubelet does not add its own. It is told by
-// its key alone. With the effect NoSchedule it would repeat the kubelet's, and the API server would refuse the node.
+// cloudTaint makes cloud-node-manager initialize a node even if the kubelet does not add the taint itself. cloud-node-manager checks only
+// the key. With the effect NoSchedule, this taint would duplicate the kubelet's, and the API server would refuse the node.
 var cloudTaint = corev1.Taint{Key: check.UninitializedTaint, Value: "true", Effect: corev1.TaintEffectPreferNoSchedule}
 
-// bootstrapSpec is what a KubeadmConfigTemplate says of a machine.
+// bootstrapSpec is the spec.template.spec of a KubeadmConfigTemplate.
 type bootstrapSpec struct {
 	Files              []file          `json:"files,omitempty"`
 	JoinConfiguration  kubeadmSettings `json:"joinConfiguration"`
@@ -79,19 +80,21 @@ type user struct {
 	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys"`
 }
 
-// azureJSON is the cloud provider's configuration, from the Secret that is made for each machine template.
+// azureJSON returns the cloud provider's configuration file. The Azure provider creates its Secret for each machine template.
 func azureJSON(path, vmTemplate, role string) file {
 	f := file{Path: path, Permissions: "0600"}
-	f.ContentFrom.Secret.Name, f.ContentFrom.Secret.Key = vmTemplate+"-azure-json", role+"-azure.json"
+	f.ContentFrom.Secret.Name = vmTemplate + "-azure-json"
+	f.ContentFrom.Secret.Key = role + "-azure.json"
 	return f
 }
 
 func kubeletArguments(pool config.Pool, kubernetes *version.Version, reserved string) []argument {
 	labels := config.LabelPairs(pool.NodeLabels())
 	list := []argument{
-		externalCloud, {"node-labels", strings.Join(labels, ",")}, {"system-reserved", reserved}, {"windows-priorityclass", "ABOVE_NORMAL_PRIORITY_CLASS"},
+		externalCloud, {"node-labels", strings.Join(labels, ",")},
+		{"system-reserved", reserved}, {"windows-priorityclass", "ABOVE_NORMAL_PRIORITY_CLASS"},
 	}
-	// The kubelet exits on the first from 1.30, and on the others if the image lacks their files.
+	// From 1.30, the kubelet exits if it gets the first flag. It exits with the other two if the image does not have their files.
 	if image := pool.Azure.Image; kubernetes.Minor() < 30 {
 		list = append(list, argument{"azure-container-registry-config", windowsAzureJSON})
 	} else if image.IsReference() || image.CredentialProvider {
@@ -101,9 +104,9 @@ func kubeletArguments(pool config.Pool, kubernetes *version.Version, reserved st
 	return list
 }
 
-// windowsBootstrap is what all revisions share.
-func windowsBootstrap(in cluster.Kind, pool config.Pool, flags []argument, vmTemplate string) bootstrapSpec {
-	// All in nodeRegistration, where Cluster API adds its own: a flag among the extra arguments would replace them.
+// windowsBootstrap returns the part of the bootstrap template that all revisions share.
+func windowsBootstrap(kind cluster.Kind, pool config.Pool, flags []argument, vmTemplate string) bootstrapSpec {
+	// All taints go into nodeRegistration, where Cluster API adds its own. A flag in kubeletExtraArgs would override that list.
 	taints := append(pool.NodeTaints(), cloudTaint)
 	var written []string
 	for _, taint := range taints {
@@ -120,12 +123,12 @@ func windowsBootstrap(in cluster.Kind, pool config.Pool, flags []argument, vmTem
 			{Path: "C:/k/dormer-kubelet-flags.txt", Permissions: "0644", Content: line},
 		},
 		JoinConfiguration: kubeadmSettings{NodeRegistration: registration{
-			Name: vmName, CRISocket: "npipe:////./pipe/containerd-containerd", KubeletExtraArgs: arguments(in, flags...), Taints: taints,
+			Name: vmName, CRISocket: "npipe:////./pipe/containerd-containerd", KubeletExtraArgs: extraArgs(kind, flags...), Taints: taints,
 		}},
-		// The commands become one batch file, which would go on after a failure.
+		// The commands become one batch file, which would otherwise continue after a failure.
 		PreKubeadmCommands: []string{host.Command(prepareFile) + " || exit 1"},
 	}
-	// The comment is left out, since the machine reads all this as a Jinja template.
+	// The key's comment is left out, because the machine reads the user data as a Jinja template.
 	if key := config.BareSSHKey(pool.Azure.SSHKey); key != "" {
 		spec.Users = []user{{Name: "capi", Groups: "Administrators", SSHAuthorizedKeys: []string{key}}}
 	}

@@ -12,13 +12,13 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-const orStandalone = "Or set azure.standalone: true in the pool, for a MachineDeployment of dormer's own beside the topology, " +
+const orStandalone = "Or set azure.standalone: true in the pool. dormer then creates a MachineDeployment outside the topology, " +
 	"which cluster upgrades skip until the next `dormer apply`."
 
-// workerClass is a Windows worker of the cluster's ClusterClass.
+// workerClass is a MachineDeployment class for Windows in the cluster's ClusterClass.
 type workerClass struct {
 	name, vmSize string
-	// taints and labels are those that its nodes register with, less the taints that go by themselves.
+	// taints and labels are those that its nodes register with, except the taints that are removed once a node is initialized.
 	taints, labels []string
 	service        kubeletService
 }
@@ -33,7 +33,7 @@ type liveClass struct {
 		Workers struct {
 			MachineDeployments []struct {
 				Class string
-				// v1beta1 has them under template.
+				// v1beta2 has the references here, and v1beta1 has them under template.
 				templateRefs
 				Template templateRefs
 			}
@@ -41,30 +41,32 @@ type liveClass struct {
 	}
 }
 
-func (k *Cluster) readClass(ctx context.Context) error {
-	topology := k.object.Is.Spec.Topology
+func (c *Cluster) readClass(ctx context.Context) error {
+	topology := c.object.Is.Spec.Topology
 	if topology == nil {
 		return nil
 	}
-	namespace := cmp.Or(topology.ClassRef.Namespace, topology.ClassNamespace, k.Namespace)
-	class, err := get[liveClass](ctx, k.Client, k.classes.Named(namespace, cmp.Or(topology.ClassRef.Name, topology.Class)))
+	namespace := cmp.Or(topology.ClassRef.Namespace, topology.ClassNamespace, c.Namespace)
+	class, err := get[liveClass](ctx, c.Client, c.classes.Named(namespace, cmp.Or(topology.ClassRef.Name, topology.Class)))
 	for _, worker := range class.Is.Spec.Workers.MachineDeployments {
-		vmRef := k.vms.Named(namespace, cmp.Or(worker.Infrastructure.TemplateRef.Name, worker.Template.Infrastructure.Ref.Name))
-		joinRef := k.bootstraps.Named(namespace, cmp.Or(worker.Bootstrap.TemplateRef.Name, worker.Template.Bootstrap.Ref.Name))
-		vm, noVM := get[template[vmSpec]](ctx, k.Client, vmRef)
-		join, noJoin := get[template[liveBootstrap]](ctx, k.Client, joinRef)
-		err = errors.Join(err, noVM, noJoin)
-		if machine, bootstrap := vm.Is.Spec.Template.Spec, join.Is.Spec.Template.Spec; machine.OSDisk.OSType == "Windows" {
+		vmRef := c.vms.Named(namespace, cmp.Or(worker.Infrastructure.TemplateRef.Name, worker.Template.Infrastructure.Ref.Name))
+		bootstrapRef := c.bootstraps.Named(namespace, cmp.Or(worker.Bootstrap.TemplateRef.Name, worker.Template.Bootstrap.Ref.Name))
+		vm, vmErr := get[template[vmSpec]](ctx, c.Client, vmRef)
+		bootstrapTemplate, bootstrapErr := get[template[liveBootstrap]](ctx, c.Client, bootstrapRef)
+		err = errors.Join(err, vmErr, bootstrapErr)
+		machine := vm.Is.Spec.Template.Spec
+		bootstrap := bootstrapTemplate.Is.Spec.Template.Spec
+		if machine.OSDisk.OSType == "Windows" {
 			found := newWorkerClass(worker.Class, machine.VMSize, bootstrap)
 			found.service = serviceOf(machine, bootstrap, patchedPaths(class.Is.Spec.Patches, worker.Class))
-			k.windowsClasses = append(k.windowsClasses, found)
+			c.windowsClasses = append(c.windowsClasses, found)
 		}
 	}
 	return err
 }
 
-func newWorkerClass(name, vmSize string, join liveBootstrap) workerClass {
-	node := join.JoinConfiguration.NodeRegistration
+func newWorkerClass(name, vmSize string, bootstrap liveBootstrap) workerClass {
+	node := bootstrap.JoinConfiguration.NodeRegistration
 	items := func(flag string) []string {
 		return strings.FieldsFunc(node.KubeletExtraArgs[flag], func(r rune) bool { return r == ',' })
 	}
@@ -78,10 +80,10 @@ func newWorkerClass(name, vmSize string, join liveBootstrap) workerClass {
 	return class
 }
 
-// classFor picks the pool's worker class, or blocks the plan with the choices.
-func (k *Cluster) classFor(p *plan.Plan, pool config.Pool) (workerClass, bool) {
+// classFor picks the pool's worker class. If it cannot, it blocks the plan and lists the choices.
+func (c *Cluster) classFor(p *plan.Plan, pool config.Pool) (workerClass, bool) {
 	var names []string
-	for _, class := range k.windowsClasses {
+	for _, class := range c.windowsClasses {
 		names = append(names, class.name)
 	}
 	i := slices.Index(names, pool.Azure.Class)
@@ -90,17 +92,17 @@ func (k *Cluster) classFor(p *plan.Plan, pool config.Pool) (workerClass, bool) {
 	}
 	switch {
 	case len(names) == 0:
-		p.Block(fmt.Sprintf("%s is made from a ClusterClass, which has no Windows worker class.", k.ref()), "Add one to the class. "+orStandalone)
+		p.Block(fmt.Sprintf("%s uses a ClusterClass that has no Windows worker class.", c.ref()), "Add one to the ClusterClass. "+orStandalone)
 	case i < 0:
-		p.Block(fmt.Sprintf("%s is made from a ClusterClass, and pool %s names none of its Windows worker classes: %s.",
-			k.ref(), pool.Name, strings.Join(names, ", ")),
-			"Give the pool's azure block one of them as its class, and beside it only the size. "+orStandalone)
-	case !slices.Equal(slices.Sorted(slices.Values(k.windowsClasses[i].taints)), slices.Sorted(slices.Values(pool.Taints))):
-		p.Block(fmt.Sprintf("The nodes of the worker class %s register with the taints [%s], and pool %s has [%s].",
-			names[i], strings.Join(k.windowsClasses[i].taints, ", "), pool.Name, strings.Join(pool.Taints, ", ")),
-			"Put the pool's taints into the class's KubeadmConfigTemplate, or the class's under the pool's taints. "+orStandalone)
+		p.Block(fmt.Sprintf("%s uses a ClusterClass, and pool %s does not name one of its Windows worker classes: %s.",
+			c.ref(), pool.Name, strings.Join(names, ", ")),
+			"Set the pool's azure.class to one of them, and set only the size beside it. "+orStandalone)
+	case !slices.Equal(slices.Sorted(slices.Values(c.windowsClasses[i].taints)), slices.Sorted(slices.Values(pool.Taints))):
+		p.Block(fmt.Sprintf("The nodes of the worker class %s register with the taints [%s], but pool %s has [%s].",
+			names[i], strings.Join(c.windowsClasses[i].taints, ", "), pool.Name, strings.Join(pool.Taints, ", ")),
+			"Set the same taints in the class's KubeadmConfigTemplate and in the pool. "+orStandalone)
 	default:
-		return k.windowsClasses[i], true
+		return c.windowsClasses[i], true
 	}
 	return workerClass{}, false
 }

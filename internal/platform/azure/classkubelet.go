@@ -19,20 +19,20 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Since June 2026 image-builder makes the kubelet a native service with a fixed command line, which ignores
-// kubeadm's flags. A kubelet takes taints only when it first registers, so a worker class must rewrite that line before the join.
+// Since June 2026, image-builder installs the kubelet as a native service with a fixed command line, which ignores kubeadm's flags.
+// A kubelet sets taints only when it first registers, so a worker class must rewrite that command line before kubeadm join.
 
-const (
-	rewriteService = "In the class's preKubeadmCommands, add the kubelet's flags and taints to the command line of the service kubelet."
-)
+const howToRewriteService = "In the class's preKubeadmCommands, " +
+	"add the kubelet's flags and taints to the command line of the kubelet service."
 
 var rewritesService = regexp.MustCompile(`(?i)RestartKubelet|binPath|BinaryPathName|ImagePath|Win32_Service|nssm(\.exe)?["']? install`)
 
-// kubeletService is what a worker class shows of its machines' kubelet service. What cannot be read counts in the class's favour.
+// kubeletService is what a worker class reveals about the kubelet service of its machines.
+// Where dormer cannot read a script or a patch, it assumes that the class is correct.
 type kubeletService struct {
 	// referenceImage is set if the image is Cluster API's, whose current builds have the native service.
 	referenceImage bool
-	// rewrittenBefore and rewrittenAfter are set if a command on that side of the join may rewrite the service.
+	// rewrittenBefore and rewrittenAfter are set if a command before or after kubeadm join may rewrite the service.
 	rewrittenBefore, rewrittenAfter bool
 }
 
@@ -46,10 +46,10 @@ type classPatch struct {
 	}
 }
 
-// patchedPaths lists where a ClusterClass may change the templates of a worker class. The empty path stands for anywhere.
+// patchedPaths lists the paths that a ClusterClass may patch in the templates of a worker class. The empty path means any path.
 func patchedPaths(patches []classPatch, class string) (paths []string) {
 	matches := func(pattern string) bool {
-		// A name has no character that makes a pattern invalid.
+		// A class name cannot contain a character that makes a pattern invalid.
 		matched, _ := path.Match(pattern, class)
 		return matched
 	}
@@ -69,14 +69,14 @@ func patchedPaths(patches []classPatch, class string) (paths []string) {
 	return paths
 }
 
-func serviceOf(vm vmSpec, join liveBootstrap, patched []string) kubeletService {
+func serviceOf(vm vmSpec, bootstrap liveBootstrap, patched []string) kubeletService {
 	isPatched := func(field string) bool {
 		field = "/spec/template/spec/" + field + "/"
 		return slices.ContainsFunc(patched, func(at string) bool { return strings.HasPrefix(at+"/", field) || strings.HasPrefix(field, at+"/") })
 	}
 	rewrites := func(commands []string) bool {
 		text := strings.ToLower(strings.Join(commands, "\n"))
-		for _, f := range join.Files {
+		for _, f := range bootstrap.Files {
 			name := strings.ToLower(path.Base(strings.ReplaceAll(f.Path, `\`, "/")))
 			// A file without content comes from a Secret.
 			if strings.Contains(text, name) && (f.Content == "" || f.Encoding != "" || rewritesService.MatchString(f.Content)) {
@@ -88,37 +88,38 @@ func serviceOf(vm vmSpec, join liveBootstrap, patched []string) kubeletService {
 	isReference := vm.Image == vmImage{} || strings.EqualFold(vm.Image.ComputeGallery.Gallery, referenceGallery)
 	return kubeletService{
 		referenceImage:  isReference && !isPatched("image/computeGallery/gallery"),
-		rewrittenBefore: rewrites(join.PreKubeadmCommands) || isPatched("preKubeadmCommands"),
-		rewrittenAfter:  rewrites(join.PostKubeadmCommands) || isPatched("postKubeadmCommands"),
+		rewrittenBefore: rewrites(bootstrap.PreKubeadmCommands) || isPatched("preKubeadmCommands"),
+		rewrittenAfter:  rewrites(bootstrap.PostKubeadmCommands) || isPatched("postKubeadmCommands"),
 	}
 }
 
-// requireKubeletFlags blocks a class whose nodes would register without its taints, unless one of them has shown otherwise.
-func (g topologyGroup) requireKubeletFlags(p *plan.Plan) {
-	service := g.class.service
-	hasJoined := !g.replacesMachines() && slices.ContainsFunc(g.membersOf(g.pool.Name), hasNode)
-	if hasJoined || !service.referenceImage || service.rewrittenBefore || service.rewrittenAfter && len(g.pool.Taints) == 0 {
+// requireKubeletFlags blocks a class whose nodes would register without its taints, unless a node of the class has already joined.
+func (d topologyDeployment) requireKubeletFlags(p *plan.Plan) {
+	service := d.class.service
+	hasJoined := !d.replacesMachines() && slices.ContainsFunc(d.machinesOf(d.pool.Name), hasNode)
+	if hasJoined || !service.referenceImage || service.rewrittenBefore || service.rewrittenAfter && len(d.pool.Taints) == 0 {
 		return
 	}
-	p.Block(fmt.Sprintf("The worker class %s boots Cluster API's reference image, whose kubelet service ignores the flags that kubeadm writes. "+
-		"A node of pool %s would register without its taints, and its Machine would never find it.", g.class.name, g.pool.Name),
-		rewriteService+" Or give the class an image of your own whose kubelet runs under nssm. "+orStandalone)
+	p.Block(fmt.Sprintf("The worker class %s uses Cluster API's reference image, "+
+		"whose kubelet service ignores the flags that kubeadm writes. "+
+		"A node of pool %s would register without its taints, and Cluster API would never match it to its Machine.", d.class.name, d.pool.Name),
+		howToRewriteService+" Or give the class an image of your own whose kubelet runs under nssm. "+orStandalone)
 }
 
 func hasNode(m poolMachine) bool { return m.Is.Status.NodeRef.Name != "" }
 
-// windowsHostName shortens an AzureMachine's name as the provider does. The node is named after the host.
+// windowsHostName shortens an AzureMachine's name as the Azure provider does. The node has the same name as the host.
 func windowsHostName(name string) string {
-	const longest = 15
-	if len(name) <= longest {
+	const maxLength = 15
+	if len(name) <= maxLength {
 		return name
 	}
 	return strings.TrimSuffix(name[:9], "-") + "-" + name[len(name)-5:]
 }
 
 // requireTaints cordons each node that has registered without the class's taints, and then fails.
-func (g topologyGroup) requireTaints(ctx context.Context, machines []poolMachine) error {
-	nodes := g.workload.CoreV1().Nodes()
+func (d topologyDeployment) requireTaints(ctx context.Context, machines []poolMachine) error {
+	nodes := d.workload.CoreV1().Nodes()
 	var cordoned, missing []string
 	for _, m := range machines {
 		name := m.Is.Status.NodeRef.Name
@@ -131,46 +132,51 @@ func (g topologyGroup) requireTaints(ctx context.Context, machines []poolMachine
 		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		lacked := g.lackedTaints(m, node)
-		if len(lacked) == 0 {
+		absent := d.missingTaints(m, node)
+		if len(absent) == 0 {
 			continue
 		}
 		if !node.Spec.Unschedulable {
-			if _, err := nodes.Patch(ctx, name, types.MergePatchType, []byte(`{"spec": {"unschedulable": true}}`), metav1.PatchOptions{}); err != nil {
+			cordon := []byte(`{"spec": {"unschedulable": true}}`)
+			if _, err := nodes.Patch(ctx, name, types.MergePatchType, cordon, metav1.PatchOptions{}); err != nil {
 				return err
 			}
 		}
-		cordoned, missing = append(cordoned, name), lacked
+		cordoned = append(cordoned, name)
+		missing = absent
 	}
 	if len(cordoned) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s registered without the taint %s, so dormer has cordoned it. The kubelet did not get the flags of the worker class %s: "+
+	return fmt.Errorf("%s registered without the taint %s, so dormer has cordoned it. "+
+		"The kubelet did not get the flags of the worker class %s: "+
 		"an image with a native kubelet service ignores those that kubeadm writes.\n"+
 		"%s Or run `dormer remove --pool %s`, and set azure.standalone: true in the pool",
-		words.List(cordoned), words.List(missing), g.class.name, rewriteService, g.pool.Name)
+		words.List(cordoned), words.List(missing), d.class.name, howToRewriteService, d.pool.Name)
 }
 
-func (g topologyGroup) lackedTaints(m poolMachine, node *corev1.Node) (lacked []string) {
-	// Someone may have taken a taint off a node that was in service before this run.
-	inService := hasNode(named(g.members, m.Ref.Name)) && !node.Spec.Unschedulable
-	// Only a name ties a node to a Machine that has not found it. One with a providerID is found soon, or is another's.
-	mayBeOthers := !hasNode(m) && (node.Spec.ProviderID != "" || snapshot.OS(node) != corev1.Windows)
-	if inService || mayBeOthers {
+func (d topologyDeployment) missingTaints(m poolMachine, node *corev1.Node) (absent []string) {
+	// A user may have removed a taint from a node that was in service before this run.
+	inService := hasNode(findByName(d.allMachines, m.Ref.Name)) && !node.Spec.Unschedulable
+	// A Machine without a nodeRef is matched to its node only by name.
+	// A node that has a providerID either gets its nodeRef soon, or belongs to another Machine.
+	mayBeUnrelated := !hasNode(m) && (node.Spec.ProviderID != "" || snapshot.OS(node) != corev1.Windows)
+	if inService || mayBeUnrelated {
 		return nil
 	}
-	for _, taint := range g.pool.NodeTaints() {
+	for _, taint := range d.pool.NodeTaints() {
 		if !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }) {
-			lacked = append(lacked, taint.ToString())
+			absent = append(absent, taint.ToString())
 		}
 	}
-	// A kubelet that has its flags registers with one of these, and a class that restarts it later may add the first then.
+	// A kubelet that got its flags registers with one of these taints. A class that restarts it after the join may add the first later.
 	isNew := func(t corev1.Taint) bool { return t.Key == check.UninitializedTaint || t.Key == check.ClusterAPITaint }
-	if len(lacked) == 0 && !hasNode(m) && !g.class.service.rewrittenAfter && !slices.ContainsFunc(node.Spec.Taints, isNew) {
+	if len(absent) == 0 && !hasNode(m) && !d.class.service.rewrittenAfter && !slices.ContainsFunc(node.Spec.Taints, isNew) {
 		return []string{check.UninitializedTaint}
 	}
-	return lacked
+	return absent
 }

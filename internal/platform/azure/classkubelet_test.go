@@ -18,7 +18,7 @@ func TestWhichClassesWouldLoseTheirTaints(t *testing.T) {
 			"jsonPatches: [{path: " + path + "}]}]}]"
 	}
 	const restart = `join: {postKubeadmCommands: ['powershell C:\k\RestartKubelet.ps1']}`
-	for _, c := range []struct {
+	for _, test := range []struct {
 		class              string
 		untainted, refused bool
 	}{
@@ -42,25 +42,25 @@ func TestWhichClassesWouldLoseTheirTaints(t *testing.T) {
 			VM      vmSpec
 			Join    liveBootstrap
 			Patches []classPatch
-		}](t, fromYAML(t, cluster.Kind{}, c.class)).Is
-		g := topologyGroup{Cluster: testCluster(), pool: config.Pool{Name: "win", Taints: []string{"os=windows:NoSchedule"}}}
-		g.class = workerClass{name: "windows", service: serviceOf(class.VM, class.Join, patchedPaths(class.Patches, "windows"))}
-		if c.untainted {
-			g.pool.Taints = nil
+		}](t, fromYAML(t, cluster.Kind{}, test.class)).Is
+		d := topologyDeployment{Cluster: testCluster(), pool: config.Pool{Name: "win", Taints: []string{"os=windows:NoSchedule"}}}
+		d.class = workerClass{name: "windows", service: serviceOf(class.VM, class.Join, patchedPaths(class.Patches, "windows"))}
+		if test.untainted {
+			d.pool.Taints = nil
 		}
 		p := plan.New()
-		g.requireKubeletFlags(p)
-		if refused := len(p.Blockers) > 0; refused != c.refused {
-			t.Errorf("%+v: got %v", c, p.Blockers)
+		d.requireKubeletFlags(p)
+		if refused := len(p.Blockers) > 0; refused != test.refused {
+			t.Errorf("%+v: got %v", test, p.Blockers)
 		}
 	}
 }
 
 func TestWhichNodesOfAClassAreCordoned(t *testing.T) {
 	const windows = "os=windows:NoSchedule"
-	for name, c := range map[string]struct {
+	for name, test := range map[string]struct {
 		pool, node []string
-		// found is set if the Machine has its node, and known if it had that when the plan was made.
+		// found is set if the Machine has a nodeRef, and known if it already had one when the plan was made.
 		found, known, cordoned, providerID bool
 		want                               string
 	}{
@@ -70,24 +70,24 @@ func TestWhichNodesOfAClassAreCordoned(t *testing.T) {
 		"neither it nor the pool has a taint": {want: check.UninitializedTaint},
 		"it waits for the cloud provider":     {pool: []string{windows}, node: []string{windows, check.UninitializedTaint + "=true:NoSchedule"}},
 		"it is found":                         {pool: []string{windows}, node: []string{windows}, found: true, providerID: true},
-		"someone took the taint off":          {pool: []string{windows}, found: true, known: true, providerID: true},
+		"a user removed the taint":            {pool: []string{windows}, found: true, known: true, providerID: true},
 		"another machine has the same name":   {pool: []string{windows}, providerID: true},
 	} {
-		g := topologyGroup{Cluster: testCluster(), pool: config.Pool{Taints: c.pool}}
+		d := topologyDeployment{Cluster: testCluster(), pool: config.Pool{Taints: test.pool}}
 		m := poolMachine{Object: &cluster.Object{Ref: cluster.Ref{Name: "a"}}}
-		node := &corev1.Node{Spec: corev1.NodeSpec{Taints: config.Pool{Taints: c.node}.NodeTaints(), Unschedulable: c.cordoned}}
+		node := &corev1.Node{Spec: corev1.NodeSpec{Taints: config.Pool{Taints: test.node}.NodeTaints(), Unschedulable: test.cordoned}}
 		node.Labels = map[string]string{corev1.LabelOSStable: string(corev1.Windows)}
-		if c.found {
+		if test.found {
 			m.Is.Status.NodeRef.Name = "a"
 		}
-		if c.known {
-			g.members = []poolMachine{m}
+		if test.known {
+			d.allMachines = []poolMachine{m}
 		}
-		if c.providerID {
+		if test.providerID {
 			node.Spec.ProviderID = "azure:///a"
 		}
-		if got := strings.Join(g.lackedTaints(m, node), ","); got != c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		if got := strings.Join(d.missingTaints(m, node), ","); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }

@@ -27,74 +27,78 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// linuxStep is the last step of a creation. While the ledger owes it, the cluster is not looked into.
+// linuxStep is the last step that creates a cluster. While the ledger lists it as unfinished, dormer does not read the workload cluster.
 const linuxStep = "cluster/linux"
 
-const notInstalled = "dormer installs the cloud provider and %s, and no other add-on: no storage driver (azuredisk-csi-driver, azurefile-csi-driver), " +
-	"metrics-server, cluster autoscaler, ingress controller or MachineHealthCheck. " +
-	"Only the control plane has the rights that a storage driver's controller needs, so set controller.runOnControlPlane in its chart."
+const notInstalled = "dormer installs only the cloud provider and %s. It installs no storage driver (azuredisk-csi-driver, " +
+	"azurefile-csi-driver), metrics-server, cluster autoscaler, ingress controller or MachineHealthCheck. " +
+	"Only the control plane has the permissions that a storage driver's controller needs, so set controller.runOnControlPlane in its chart."
 
-// Creation is what was read for a cluster that is not there yet, or not finished.
-type Creation struct {
+// newCluster is what dormer has read about a cluster that does not exist yet, or whose creation is unfinished.
+type newCluster struct {
 	blueprint
 	network  network.Info
-	present  []*cluster.Object
+	existing []*cluster.Object
 	blockers []plan.Blocker
 }
 
-// ReadCreation gives nil unless the file asks for a cluster that dormer has still to make.
-func (m *Management) ReadCreation(ctx context.Context, settings config.Azure, networks network.List) (*Creation, error) {
+// readNewCluster returns nil unless the configuration describes a cluster that dormer still has to create.
+func (m *Management) readNewCluster(ctx context.Context, settings config.Azure, networks network.List) (*newCluster, error) {
 	if settings.New == nil {
 		return nil, nil
 	}
-	if err := m.RequireProviders(ctx); err != nil {
-		// A cluster that is there has no more need of them.
+	if err := m.requireProviders(ctx); err != nil {
+		// The providers are needed only to create the cluster, not if it already exists.
 		if live, _ := get[liveCluster](ctx, m.Client, m.ref()); live.Object != nil {
 			return nil, nil
 		}
 		return nil, err
 	}
 	live, err := m.Client.Get(ctx, m.ref())
-	ledger, failed := m.ReadState(ctx)
-	if err := errors.Join(err, failed); err != nil || live != nil && (!m.isOwn(live) || !ledger.IsUnfinished(linuxStep)) {
+	ledger, ledgerErr := m.ReadState(ctx)
+	if err := errors.Join(err, ledgerErr); err != nil || live != nil && (!m.isOwn(live) || !ledger.IsUnfinished(linuxStep)) {
 		return nil, err
 	}
-	c := &Creation{blueprint: m.blueprint(settings), network: networkForNewCluster(networks)}
+	c := &newCluster{blueprint: m.blueprint(settings), network: networkForNewCluster(networks)}
 	for _, wanted := range append(c.objects(), c.addOns()...) {
-		if found, err := m.Client.Get(ctx, wanted.Ref); err != nil {
+		found, err := m.Client.Get(ctx, wanted.Ref)
+		if err != nil {
 			return nil, err
-		} else if found != nil {
-			c.present = append(c.present, found)
+		}
+		if found != nil {
+			c.existing = append(c.existing, found)
 		}
 	}
-	return c, c.inspect(ctx, live == nil)
+	return c, c.checkPrerequisites(ctx, live == nil)
 }
 
-// RequireProviders fails unless the management cluster has all that a new cluster is made of.
-func (m *Management) RequireProviders(ctx context.Context) error {
+// requireProviders fails unless the management cluster serves every kind that a new cluster needs.
+func (m *Management) requireProviders(ctx context.Context) error {
 	var missing []string
 	for _, kind := range []cluster.Kind{m.clusters, m.bootstraps, m.controlPlanes, m.azureClusters, m.charts} {
 		if kind.APIVersion == "" {
 			missing = append(missing, kind.Kind)
 		} else if _, err := m.Client.List(ctx, kind.Named(m.Namespace, ""), cluster.OwnSelector); apierrors.IsNotFound(err) {
-			// Providers share a group.
+			// Providers share an API group, so the group can exist without this kind.
 			missing = append(missing, kind.Kind)
 		}
 	}
 	if len(missing) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the cluster at %s does not serve %s.\n%s", m.Client.Config.Host, strings.Join(missing, ", "), HowToManage)
+	return fmt.Errorf("the cluster at %s does not serve %s.\n%s", m.Client.Config.Host, strings.Join(missing, ", "), howToGetManagementCluster)
 }
 
-const ifMoved = "If the cluster runs already and its objects were moved, name their new management cluster with --context: a second creation would take over its resources in Azure."
+const ifMoved = "If the cluster already runs and its objects were moved, name their new management cluster with --context. " +
+	"Creating the cluster a second time would take over its resources in Azure."
 
-func (c *Creation) inspect(ctx context.Context, fresh bool) error {
+func (c *newCluster) checkPrerequisites(ctx context.Context, isNew bool) error {
 	block := func(problem, fix string) { c.blockers = append(c.blockers, plan.Blocker{Problem: problem, Fix: fix}) }
-	if _, err := os.Lstat(c.Kubeconfig); err == nil && fresh {
-		block(c.Kubeconfig+" exists, and the new cluster's credentials would go there.", ifMoved+" Otherwise move the file away, or set azure.new.kubeconfig.")
+	if _, err := os.Lstat(c.Kubeconfig); err == nil && isNew {
+		block(c.Kubeconfig+" exists, and dormer would write the new cluster's kubeconfig there.",
+			ifMoved+" Otherwise move the file away, or set azure.new.kubeconfig.")
 	} else if _, err := os.Stat(filepath.Dir(c.Kubeconfig)); err != nil {
-		block("There is no folder for "+c.Kubeconfig+".", "Make it, or set azure.new.kubeconfig.")
+		block("The folder for "+c.Kubeconfig+" does not exist.", "Create it, or set azure.new.kubeconfig.")
 	}
 	if namespace, err := c.Client.Get(ctx, cluster.Namespaces.Named("", c.Namespace)); namespace == nil && err == nil {
 		block("The management cluster has no namespace "+c.Namespace+".", "kubectl create namespace "+c.Namespace)
@@ -107,31 +111,31 @@ func (c *Creation) inspect(ctx context.Context, fresh bool) error {
 		return err
 	}
 	if password, _ := cmp.Or(secret, &cluster.Object{}).Lookup([]string{"data", "clientSecret"}); password == nil {
-		// The name is not echoed, in case it is the password.
+		// The message leaves out the name, in case the user has put the password there.
 		block("The Secret that azure.new.clientSecretName names does not exist, or has no key clientSecret.",
 			"kubectl -n "+c.Namespace+" create secret generic NAME --from-file=clientSecret=FILE")
 	}
 	return nil
 }
 
-// Plan makes the Linux side. windows plans the rest, once there is a cluster to read.
-func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
+// plan creates the control plane and the Linux nodes. The stage windows plans the rest, once there is a cluster to read.
+func (c *newCluster) plan(cfg *config.Config, windows plan.Stage) *plan.Plan {
 	p := plan.New()
-	p.Versions["kubernetes"], p.Versions["cloud-provider-azure"] = c.Version, cloudChart
+	p.Versions["kubernetes"] = c.Version
+	p.Versions["cloud-provider-azure"] = cloudChartVersion
 	p.Versions[strings.ToLower(c.network.Name)] = c.networkChart().Version
 	p.Management = &plan.Files{
 		Objects: append(c.objects(), c.addOns()...),
-		Next: "Cluster API now makes the cluster. When its Linux nodes are Ready, " +
-			"run `dormer export manifests` with another --out for the Windows side, or `dormer apply`.",
+		Next: "Cluster API now creates the cluster. When its Linux nodes are Ready, " +
+			"run `dormer export manifests` with another --out for the Windows pools, or run `dormer apply`.",
 	}
-	c.refuse(p, file)
-	if len(c.present) == 0 {
+	c.validate(p, cfg)
+	if len(c.existing) == 0 {
 		p.Note(ifMoved)
 	}
 	create := func(id, description string, objects []*cluster.Object) {
-		step := creation(id, slices.DeleteFunc(objects, func(wanted *cluster.Object) bool {
-			return slices.ContainsFunc(c.present, func(o *cluster.Object) bool { return o.Ref == wanted.Ref })
-		}))
+		step := createObjects(id, slices.DeleteFunc(objects, func(o *cluster.Object) bool { return findObject(c.existing, o.Ref) != nil }))
+		step.Target.Object = c.ref()
 		p.Satisfied(id)
 		if len(step.Changes) > 0 {
 			step.Description = description
@@ -139,18 +143,26 @@ func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
 		}
 	}
 	then := func(step *plan.Step, action plan.Action) {
-		step.OnManagement, step.Impact.Effect, step.Action = true, plan.Adds, action
+		step.Target.Object = c.ref()
+		step.OnManagement = true
+		step.Impact.Effect = plan.Adds
+		step.Action = action
 		p.Then(step)
 	}
-	create("cluster/create", fmt.Sprintf("Create the cluster %s at Kubernetes %s in %s, with %s in its control plane and %s for Linux",
+	create("cluster/create", fmt.Sprintf("Create the cluster %s with Kubernetes %s in %s: %s for the control plane and %s for Linux workers",
 		c.Name, c.Version, c.Location, words.Count(c.ControlPlane.Size, "machine"), words.Count(c.Linux.Size, "machine")), c.objects())
-	then(&plan.Step{ID: "cluster/control-plane", Description: "Wait for the control plane, and write its kubeconfig to " + c.Kubeconfig, Access: cluster.Secrets.Named(c.Namespace, c.Name+"-kubeconfig").Access("get")},
-		plan.ActionFunc(c.awaitControlPlane))
+	then(&plan.Step{
+		ID: "cluster/control-plane", Description: "Wait for the control plane, and write its kubeconfig to " + c.Kubeconfig,
+		Access: cluster.Secrets.Named(c.Namespace, c.Name+"-kubeconfig").Access("get"),
+	}, plan.ActionFunc(c.waitForControlPlane))
 	create("cluster/add-ons", "Install the cloud provider and "+c.network.Name+" from their charts", c.addOns())
-	then(&plan.Step{ID: linuxStep, Description: "Wait for the Linux nodes", Tracking: plan.UntilDone}, plan.ActionFunc(c.awaitLinux))
+	then(&plan.Step{ID: linuxStep, Description: "Wait for the Linux nodes", Tracking: plan.UntilDone}, plan.ActionFunc(c.waitForLinuxNodes))
 
-	last := &plan.Step{ID: "windows", Description: "Set up " + c.network.Name + " for Windows, add the pools and verify them", Reason: "Its steps are planned once the cluster answers. If they do more than add, you are asked again."}
-	for _, pool := range file.Pools {
+	last := &plan.Step{
+		ID: "windows", Description: "Set up " + c.network.Name + " for Windows, add the pools and verify them",
+		Reason: "dormer plans these steps once the cluster is reachable. If they change or delete anything, it asks you again.",
+	}
+	for _, pool := range cfg.Pools {
 		last.Inputs = append(last.Inputs, plan.Input{Name: "pool " + pool.Name, Value: string(cluster.JSON(pool))})
 	}
 	then(last, windows)
@@ -158,36 +170,39 @@ func (c *Creation) Plan(file *config.Config, windows plan.Stage) *plan.Plan {
 	return p
 }
 
-func (c *Creation) refuse(p *plan.Plan, file *config.Config) {
+func (c *newCluster) validate(p *plan.Plan, cfg *config.Config) {
 	p.Blockers = append(p.Blockers, c.blockers...)
 	if kubernetes := version.MustParseSemantic(c.Version); check.UpgradePath(kubernetes) != "" || kubernetes.Minor() > newestMinor {
-		p.Block(fmt.Sprintf("This dormer creates clusters of Kubernetes %s to 1.%d.", check.MinVersion, newestMinor), "Change azure.new.version.")
+		p.Block(fmt.Sprintf("This version of dormer creates clusters with Kubernetes %s to 1.%d.", check.MinVersion, newestMinor),
+			"Change azure.new.version.")
 	}
-	for _, object := range c.present {
+	for _, object := range c.existing {
 		if !c.isOwn(object) {
 			p.Block(fmt.Sprintf("%s exists, and dormer did not create it for this cluster.", object.Ref), "Give the cluster another name.")
 		} else if object.Meta.DeletionTimestamp != nil {
-			p.Block(fmt.Sprintf("%s is being deleted.", object.Ref), "Finish that first: dormer remove --delete-cluster "+c.Name)
+			p.Block(fmt.Sprintf("%s is being deleted.", object.Ref), "Finish the deletion first: dormer remove --delete-cluster "+c.Name)
 		}
 	}
 	if c.ControlPlane.Image.IsReference() || c.Linux.Image.IsReference() {
 		p.Note(referenceWarning(imageOf(config.AzureImage{}, linuxImage, c.Version).ComputeGallery, c.Location))
 	}
-	// What would stop the pools must stop the cluster too.
-	c.refuseForNetwork(p, file)
-	for _, pool := range file.Pools {
+	// Anything that would block the pools later must block the creation of the cluster now.
+	c.validateNetwork(p, cfg)
+	for _, pool := range cfg.Pools {
 		kubernetes := "v" + strings.TrimPrefix(cmp.Or(pool.Azure.Version, c.Version), "v")
-		refuseForeignSettings(p, pool)
+		refuseOtherPlatforms(p, pool)
 		requireVersion(p, pool, kubernetes, c.Version, false)
 		requireSecurity(p, pool)
 		requireImage(p, pool, windowsVM(pool, kubernetes, nil).Image, c.Location)
 		if c.Name+"-"+pool.Name == c.linuxPoolName() || pool.Azure.Class != "" || cmp.Or(pool.Azure.Subnet, newNodeSubnet) != newNodeSubnet {
-			p.Block(fmt.Sprintf("Pool %s does not fit a new cluster, which has the Linux pool md-0, the subnet %s, and no ClusterClass.", pool.Name, newNodeSubnet), "Give it another name, and leave out class and subnet.")
+			p.Block(fmt.Sprintf("Pool %s conflicts with the new cluster, which has a Linux pool named md-0, "+
+				"only the node subnet %s, and no ClusterClass.", pool.Name, newNodeSubnet),
+				"Use a pool name other than md-0, and remove azure.class and azure.subnet from the pool.")
 		}
 	}
 }
 
-func (c *Creation) awaitControlPlane(ctx context.Context, run *plan.Run) error {
+func (c *newCluster) waitForControlPlane(ctx context.Context, run *plan.Run) error {
 	seen := progress{}
 	err := run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		live, err := get[liveCluster](ctx, c.Client, c.ref())
@@ -197,7 +212,8 @@ func (c *Creation) awaitControlPlane(ctx context.Context, run *plan.Run) error {
 		}
 		unmet := firstUnmet(status.Conditions, clusterConditions)
 		stage, _, _ := strings.Cut(unmet, ",")
-		return seen.at(status.Phase+stage, strings.TrimSuffix(fmt.Sprintf("%s, which is %s; %s", c.ref(), cmp.Or(status.Phase, "new"), unmet), "; ")), nil
+		waitingFor := fmt.Sprintf("%s, which is %s; %s", c.ref(), cmp.Or(status.Phase, "new"), unmet)
+		return seen.at(status.Phase+stage, strings.TrimSuffix(waitingFor, "; ")), nil
 	})
 	if err != nil {
 		return err
@@ -209,11 +225,11 @@ func (c *Creation) awaitControlPlane(ctx context.Context, run *plan.Run) error {
 	return writeKubeconfig(run, c.Kubeconfig, text)
 }
 
-// writeKubeconfig never writes over a file, and lets only its owner read the new one.
+// writeKubeconfig never overwrites a file. Only its owner can read the new file.
 func writeKubeconfig(run *plan.Run, path string, text []byte) error {
 	if _, err := os.Lstat(path); err == nil {
-		if there, _ := bounded.ReadFile(path, len(text)); !bytes.Equal(there, text) {
-			run.Note(path + " holds something else, and is left as it is. `clusterctl get kubeconfig` prints the cluster's.")
+		if existing, _ := bounded.ReadFile(path, len(text)); !bytes.Equal(existing, text) {
+			run.Note(path + " has other content, so dormer did not overwrite it. To get the cluster's kubeconfig, run `clusterctl get kubeconfig`.")
 		}
 		return nil
 	}
@@ -228,20 +244,21 @@ func writeKubeconfig(run *plan.Run, path string, text []byte) error {
 	return nil
 }
 
-func (c *Creation) awaitLinux(ctx context.Context, run *plan.Run) error {
-	workload, err := c.Workload(ctx)
+func (c *newCluster) waitForLinuxNodes(ctx context.Context, run *plan.Run) error {
+	workload, err := c.connectWorkload(ctx)
 	if err != nil {
 		return err
 	}
 	if err := c.network.Installer.Await(ctx, workload, run.Wait); err != nil {
 		return err
 	}
-	// Whoever made the cluster may have scaled the pool since.
-	anySize := size{least: 1, most: math.MaxInt}
-	if err := c.awaitGroup(ctx, run.Wait, clusterLabel+"="+c.Name+",!"+config.PoolLabel, anySize, readyIn(workload, nil)); err != nil {
+	// A user may have scaled the Linux MachineDeployment since it was created.
+	anySize := size{minSize: 1, maxSize: math.MaxInt}
+	selector := clusterLabel + "=" + c.Name + ",!" + config.PoolLabel
+	if err := c.waitForDeployment(ctx, run.Wait, selector, anySize, nodeReadyCheck(workload, nil)); err != nil {
 		return err
 	}
-	// Until the control plane states its version, Cluster API makes no more Machines.
+	// Cluster API creates no more Machines until the control plane reports its version.
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		ref := c.controlPlanes.Named(c.Namespace, c.Name+"-control-plane")
 		if plane, err := get[liveControlPlane](ctx, c.Client, ref); err != nil || plane.Is.Status.Version != plane.Is.Spec.Version {
@@ -251,42 +268,44 @@ func (c *Creation) awaitLinux(ctx context.Context, run *plan.Run) error {
 	})
 }
 
-// noteCreated says so if the block new no longer describes the cluster, since dormer uses it only once.
-func (k *Cluster) noteCreated(p *plan.Plan, settings config.Azure) {
-	if !k.isOwn(k.object.Object) {
-		p.Note(fmt.Sprintf("%s exists and dormer did not create it, so azure.new is not used.", k.ref()))
+// noteLinuxDrift adds a note if azure.new no longer describes the cluster, because dormer uses it only to create the cluster.
+func (c *Cluster) noteLinuxDrift(p *plan.Plan, settings config.Azure) {
+	if !c.isOwn(c.object.Object) {
+		p.Note(fmt.Sprintf("%s exists and dormer did not create it, so azure.new is not used.", c.ref()))
 		return
 	}
-	live := slices.Concat([]*cluster.Object{k.object.Object, k.azure.Object, k.controlPlane.Object}, k.templates(), objectsOf(k.groups))
+	live := slices.Concat([]*cluster.Object{c.object.Object, c.azure.Object, c.controlPlane.Object}, c.templates(), objectsOf(c.groups))
 	// The first release gave the workers the control plane's identity.
-	shared := k.blueprint(settings)
+	shared := c.blueprint(settings)
 	shared.WorkerIdentity = shared.Identity
 	earlier := shared.objects()
-	for _, wanted := range k.blueprint(settings).objects() {
-		stored := objectOf(live, wanted.Ref)
+	for _, wanted := range c.blueprint(settings).objects() {
+		stored := findObject(live, wanted.Ref)
 		describes := func(o *cluster.Object) bool { return maps.Equal(ownAnnotations(stored), ownAnnotations(o)) }
-		if stored != nil && !describes(wanted) && !describes(objectOf(earlier, wanted.Ref)) {
-			p.Note(fmt.Sprintf("The file no longer describes %s as it was created. dormer does not change a cluster's Linux side: edit that on the management cluster.", wanted.Ref))
+		if stored != nil && !describes(wanted) && !describes(findObject(earlier, wanted.Ref)) {
+			p.Note(fmt.Sprintf("The file no longer describes %s as it was created. "+
+				"dormer does not change the control plane or the Linux workers. Edit the object on the management cluster.", wanted.Ref))
 		}
 	}
-	linux := named(k.groups, shared.linuxPoolName())
-	vm := named(k.vmTemplates, linux.Is.Spec.Template.Spec.InfrastructureRef.Name)
+	linux := findByName(c.groups, shared.linuxPoolName())
+	vm := findByName(c.vmTemplates, linux.Is.Spec.Template.Spec.InfrastructureRef.Name)
 	if identity := settings.New.Identity; vm.Is.Spec.Template.Spec.identity() == identity && settings.New.WorkerIdentity != identity {
 		p.Note(fmt.Sprintf("The Linux workers have the control plane's identity, so any pod on them can act as a Contributor in Azure. "+
-			"dormer does not change a cluster's Linux side. Copy %s under a new name with an identity that may only pull images, "+
-			"have a copy of the bootstrap template read the Secret NEW-NAME-azure-json, and point %s at both.", vm.Ref, linux.Ref))
+			"dormer does not change the Linux workers. To fix this, copy %s under a new name, with an identity that may only pull images. "+
+			"Copy the bootstrap template too, and make the copy read the Secret NEW-NAME-azure-json. Then point %s at both copies.",
+			vm.Ref, linux.Ref))
 	}
 }
 
-// objectOf gives nil if the objects, which may be nil themselves, lack that one.
-func objectOf(objects []*cluster.Object, ref cluster.Ref) *cluster.Object {
+// findObject returns the object with the reference, or nil. The list may contain nil entries.
+func findObject(objects []*cluster.Object, ref cluster.Ref) *cluster.Object {
 	if i := slices.IndexFunc(objects, func(o *cluster.Object) bool { return o != nil && o.Ref == ref }); i >= 0 {
 		return objects[i]
 	}
 	return nil
 }
 
-// ownAnnotations holds the digest of what dormer asked for.
+// ownAnnotations returns dormer's annotations, which include the digest of the content that it wrote.
 func ownAnnotations(o *cluster.Object) map[string]string {
 	annotations := maps.Clone(o.Meta.Annotations)
 	maps.DeleteFunc(annotations, func(key, _ string) bool { return !strings.HasPrefix(key, "dormer.dev/") })

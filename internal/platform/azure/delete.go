@@ -13,43 +13,49 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// PlanDeletion deletes a cluster that dormer made. Of that cluster it reads only the volumes. workload is nil where unreached says why.
-func (m *Management) PlanDeletion(ctx context.Context, workload *cluster.Client, unreached error) (*plan.Plan, error) {
+// planDeletion plans the deletion of a cluster that dormer created. It reads only the volumes from the workload cluster.
+// If that cluster cannot be reached, workload is nil and unreachable says why.
+func (m *Management) planDeletion(ctx context.Context, workload *cluster.Client, unreachable error) (*plan.Plan, error) {
 	live, err := get[liveCluster](ctx, m.Client, m.ref())
-	ledger, failed := m.ReadState(ctx)
-	role, unknown := m.Role(ctx)
-	if err := errors.Join(err, failed, unknown); err != nil {
+	ledger, ledgerErr := m.ReadState(ctx)
+	role, roleErr := m.readRole(ctx)
+	if err := errors.Join(err, ledgerErr, roleErr); err != nil {
 		return nil, err
 	}
 	p := plan.New()
+	target := plan.Target{Object: m.ref()}
 	switch {
 	case m.clusters.APIVersion == "":
-		return nil, m.absent(ctx)
+		return nil, m.notFoundError(ctx)
 	case live.Object == nil:
 	case !m.isOwn(live.Object):
-		p.Block(fmt.Sprintf("dormer did not create %s, and deletes no cluster but its own.", m.ref()), "`dormer remove --all` takes out what dormer added to it.")
+		p.Block(fmt.Sprintf("dormer did not create %s, and deletes no cluster but its own.", m.ref()),
+			"To remove what dormer added to the cluster, run `dormer remove --all`.")
 		return p, nil
-	case role == SelfManaged:
-		p.Block(fmt.Sprintf("%s manages itself, and could not finish its own deletion.", m.ref()), "Move its objects to another management cluster first, with clusterctl move.")
+	case role == selfManaged:
+		p.Block(fmt.Sprintf("%s manages itself, so it could not finish its own deletion.", m.ref()),
+			"Move its objects to another management cluster first, with clusterctl move.")
 	case live.Is.Spec.Paused:
 		p.Block(fmt.Sprintf("%s is paused, so Cluster API would not delete its machines.", m.ref()), "Set its spec.paused to false.")
 	default:
-		refuseDeletionUnderTool(p, live.Object)
+		refuseDeletionIfManaged(p, live.Object)
 		step := &plan.Step{
-			ID: "cluster/delete", Description: "Delete the cluster " + m.Name + ", with every workload in it", OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes},
-			Reason:  "Cluster API deletes its VMs and its network, and, if it made the resource group, all else in that group, such as the disks of volumes.",
+			ID: "cluster/delete", Target: target, Description: "Delete the cluster " + m.Name + ", with every workload in it",
+			Reason: "Cluster API deletes its VMs and its network. If Cluster API created the resource group, " +
+				"it also deletes everything else in that group, such as the disks of volumes.",
+			OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes},
 			Changes: []plan.Change{{Object: m.ref().String()}}, Access: m.ref().Access("get", "delete"),
 			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error { return m.deleteCluster(ctx, run, live.Object) }),
 		}
 		p.Then(step)
 		// A deletion that has begun cannot be stopped, so there is nothing left to consent to.
 		if live.Meta.DeletionTimestamp == nil {
-			if err := m.weighVolumes(ctx, p, step, live.Is, steps.ReadVolumes(ctx, workload, unreached)); err != nil {
+			if err := m.assessVolumes(ctx, p, step, live.Is, steps.ReadVolumes(ctx, workload, unreachable)); err != nil {
 				return nil, err
 			}
 		}
 	}
-	// The identity comes first, and so goes last: the provider needs it to the end.
+	// The objects are deleted in reverse order, so the identity is last. The Azure provider needs it until the end.
 	var rest []*cluster.Object
 	for _, kind := range []cluster.Kind{m.identities, m.azureClusters, m.vms, m.bootstraps, m.controlPlanes, m.deployments, m.charts} {
 		found, err := list[struct{}](ctx, m.Client, kind, m.Namespace, cluster.OwnSelector+","+clusterLabel+"="+m.Name)
@@ -60,17 +66,18 @@ func (m *Management) PlanDeletion(ctx context.Context, workload *cluster.Client,
 	}
 	rest = steps.SkipManaged(p, rest)
 	if len(rest) > 0 {
-		p.Then(deletion("cluster/clear", "Delete what Cluster API leaves of the cluster's objects", rest))
+		p.Then(deleteObjects("cluster/clear", target, "Delete the cluster's objects that Cluster API leaves behind", rest))
 	}
-	steps := slices.Clone(ledger.Unfinished)
-	for _, outside := range ledger.External {
-		steps = append(steps, outside.Step)
+	recorded := slices.Clone(ledger.Unfinished)
+	for _, change := range ledger.External {
+		recorded = append(recorded, change.Step)
 	}
-	if len(steps) > 0 {
+	if len(recorded) > 0 {
 		p.Then(&plan.Step{
-			ID: "clean-up", Description: "Forget the cluster's unfinished steps", OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes},
+			ID: "clean-up", Target: target, Description: "Delete the record of the cluster's unfinished steps",
+			OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes},
 			Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) (err error) {
-				for _, step := range steps {
+				for _, step := range recorded {
 					err = errors.Join(err, run.Ledger.Delete(ctx, step))
 				}
 				return err
@@ -78,7 +85,8 @@ func (m *Management) PlanDeletion(ctx context.Context, workload *cluster.Client,
 		})
 	}
 	if len(p.Steps) > 0 {
-		p.Note("The cluster's kubeconfig file stays, and so does azure.new in the configuration, from which the next apply would create the cluster again.")
+		p.Note("dormer does not delete the cluster's kubeconfig file. " +
+			"Remove azure.new from the configuration, or the next apply creates the cluster again.")
 	}
 	return p, nil
 }
@@ -93,8 +101,8 @@ func (m *Management) deleteCluster(ctx context.Context, run *plan.Run, object *c
 		if err != nil || live == nil {
 			return wait.Done, err
 		}
-		members, err := list[liveMachine](ctx, m.Client, m.machines, m.Namespace, clusterNameLabel+"="+m.Name)
-		left := fmt.Sprintf("%s to go (%s left)", object.Ref, words.Count(len(members), "Machine"))
+		machines, err := list[liveMachine](ctx, m.Client, m.machines, m.Namespace, clusterNameLabel+"="+m.Name)
+		left := fmt.Sprintf("%s to be deleted (%s left)", object.Ref, words.Count(len(machines), "Machine"))
 		return seen.at(left, left), err
 	})
 }

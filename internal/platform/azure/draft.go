@@ -13,13 +13,13 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// linuxPool gives the cluster's first Linux pool, or zero values.
-func (k *Cluster) linuxPool() (machineSpec, vmSpec) {
-	for _, group := range k.groups {
-		machines := group.Is.Spec.Template.Spec
-		stored := named(k.vmTemplates, machines.InfrastructureRef.Name)
+// linuxPool returns the specs of the cluster's first Linux MachineDeployment, or zero values.
+func (c *Cluster) linuxPool() (machineSpec, vmSpec) {
+	for _, deployment := range c.groups {
+		machines := deployment.Is.Spec.Template.Spec
+		stored := findByName(c.vmTemplates, machines.InfrastructureRef.Name)
 		vm := stored.Is.Spec.Template.Spec
-		if group.Is.Spec.ClusterName == k.Name && stored.Object != nil && vm.OSDisk.OSType != "Windows" {
+		if deployment.Is.Spec.ClusterName == c.Name && stored.Object != nil && vm.OSDisk.OSType != "Windows" {
 			return machines, vm
 		}
 	}
@@ -27,27 +27,27 @@ func (k *Cluster) linuxPool() (machineSpec, vmSpec) {
 }
 
 // draftPool copies what a Windows pool can share with the cluster's first Linux pool.
-func (k *Cluster) draftPool() config.AzurePool {
-	if len(k.windowsClasses) > 0 {
-		return config.AzurePool{Class: k.windowsClasses[0].name}
+func (c *Cluster) draftPool() config.AzurePool {
+	if len(c.windowsClasses) > 0 {
+		return config.AzurePool{Class: c.windowsClasses[0].name}
 	}
-	machines, vm := k.linuxPool()
+	machines, vm := c.linuxPool()
 	security := vm.SecurityProfile
 	pool := config.AzurePool{
-		// The control plane's, since Cluster API makes no Machine for a pool that lags behind.
-		Version: k.controlPlane.Is.Spec.Version,
+		// Use the control plane's version, because Cluster API creates no Machine for a pool with an older minor version.
+		Version: c.controlPlane.Is.Spec.Version,
 		Subnet:  vm.SubnetName, Identity: vm.identity(), IdentityRole: vm.SystemRole,
 		DiskEncryptionSet: vm.OSDisk.ManagedDisk.DiskEncryptionSet.ID, EncryptionAtHost: security.EncryptionAtHost,
 		SecureBoot: security.UEFISettings.SecureBootEnabled, VTPM: security.UEFISettings.VTPMEnabled,
 	}
-	// A pool without a zone gives 0.
+	// Zone is 0 if the Linux pool has none.
 	pool.Zone, _ = strconv.Atoi(cmp.Or(machines.FailureDomain, vm.FailureDomain))
 	if len(vm.NetworkInterfaces) > 0 {
 		pool.Subnet = vm.NetworkInterfaces[0].SubnetName
 	}
-	// A user's key comes first: the machine's may be one that the provider made up.
+	// Prefer the key of a user in the bootstrap template, because the Azure provider may have generated the machine template's key.
 	key, _ := base64.StdEncoding.DecodeString(vm.SSHPublicKey)
-	for _, login := range named(k.joins, machines.Bootstrap.ConfigRef.Name).Is.Spec.Template.Spec.Users {
+	for _, login := range findByName(c.bootstrapTemplates, machines.Bootstrap.ConfigRef.Name).Is.Spec.Template.Spec.Users {
 		pool.SSHKey = cmp.Or(pool.SSHKey, config.BareSSHKey(cmp.Or(login.SSHAuthorizedKeys...)))
 	}
 	pool.SSHKey = cmp.Or(pool.SSHKey, config.BareSSHKey(string(key)))
@@ -55,12 +55,12 @@ func (k *Cluster) draftPool() config.AzurePool {
 }
 
 // Draft names the Cluster, and copies settings from its Linux pool.
-func (k *Cluster) Draft(_ context.Context, _ platform.Request, draft *platform.Draft, _ platform.Prompter) error {
+func (c *Cluster) Draft(_ context.Context, _ platform.Request, draft *platform.Draft, _ platform.Prompter) error {
 	if len(draft.Flags.Hosts) > 0 {
-		return errors.New("--host: Cluster API makes the machines itself; use --size")
+		return errors.New("--host: Cluster API creates the machines itself; use --size")
 	}
-	draft.Azure = config.Azure{Cluster: k.Name, Namespace: k.Namespace}
-	return addDraftPool(draft, k.draftPool())
+	draft.Azure = config.Azure{Cluster: c.Name, Namespace: c.Namespace}
+	return addDraftPool(draft, c.draftPool())
 }
 
 // addDraftPool sets the draft's pool to the given machines, with the size from the flags.
@@ -82,7 +82,7 @@ func addDraftPool(draft *platform.Draft, pool config.AzurePool) error {
 	}
 	if pool.Identity == config.SystemIdentity {
 		draft.Comments["pools.azure.identityRole"] = config.Comment{
-			Inline:  "What that identity may do. Any pod on the node can use it.",
+			Inline:  "The role of that identity. Any pod on the node can use it.",
 			Example: "\n  scope: \"\"\n  definitionID: \"\"",
 		}
 	} else {
@@ -111,7 +111,7 @@ var draftComments = config.Comments{
 	"azure.new.sshKey":         {Example: "ssh-rsa AAAA..."},
 }
 
-// DraftNew ties the configuration to the management cluster, since the new cluster has no identity yet.
+// DraftNew records the management cluster's ID in the configuration, because the new cluster has no ID yet.
 func (Provider) DraftNew(ctx context.Context, r platform.Request, draft *platform.Draft) (platform.Drafted, error) {
 	r.Config.Azure.New = &config.NewCluster{}
 	c, err := connect(ctx, r)
@@ -120,10 +120,11 @@ func (Provider) DraftNew(ctx context.Context, r platform.Request, draft *platfor
 	}
 	m := c.management
 	if m == nil || c.API.Unreachable == nil {
-		return platform.Drafted{}, fmt.Errorf("--new: the cluster %s exists already; leave out --new, or choose another name", r.Config.Azure.Cluster)
+		return platform.Drafted{}, fmt.Errorf("--new: the cluster %s already exists; leave out --new, or choose another name",
+			r.Config.Azure.Cluster)
 	}
 	identity, err := snapshot.ReadIdentity(ctx, m.Client)
-	if err := errors.Join(err, m.RequireProviders(ctx)); err != nil {
+	if err := errors.Join(err, m.requireProviders(ctx)); err != nil {
 		return platform.Drafted{}, err
 	}
 	draft.Cluster.ID = m.ID

@@ -12,26 +12,27 @@ import (
 	"dormer.dev/dormer/internal/windows"
 )
 
-// ifEmpty is what a change to a pool, or its end, means if the pool has no node. listed is the pool in the file, or only its name.
-// What the pool was is read from its templates.
-func (k *Cluster) ifEmpty(s *snapshot.Snapshot, listed config.Pool, after *config.Pool) []impact.Operation {
-	live := groupOf(k.groups, k.Name, listed.Name)
+// emptyPoolImpact returns the impact of changing or removing a pool that has no node. after is nil for a removal.
+// listed is the pool in the configuration, or only its name. The pool's current settings are read from its templates.
+func (c *Cluster) emptyPoolImpact(s *snapshot.Snapshot, listed config.Pool, after *config.Pool) []impact.Operation {
+	live := c.deploymentOf(listed.Name)
 	spec := live.Is.Spec.Template.Spec
-	join, vm := named(k.joins, spec.Bootstrap.ConfigRef.Name), named(k.vmTemplates, spec.InfrastructureRef.Name)
-	if live.Object == nil || len(k.nodesOf(s, listed.Name)) > 0 {
+	bootstrap := findByName(c.bootstrapTemplates, spec.Bootstrap.ConfigRef.Name)
+	vm := findByName(c.vmTemplates, spec.InfrastructureRef.Name)
+	if live.Object == nil || len(c.nodesOf(s, listed.Name)) > 0 {
 		return nil
 	}
 	before := listed
-	if join.Object != nil {
-		before = newWorkerClass("", vm.Is.Spec.Template.Spec.VMSize, join.Is.Spec.Template.Spec).shape(config.Pool{Name: listed.Name})
+	if bootstrap.Object != nil {
+		before = newWorkerClass("", vm.Is.Spec.Template.Spec.VMSize, bootstrap.Is.Spec.Template.Spec).applyTo(config.Pool{Name: listed.Name})
 	}
-	if _, inTopology := k.entryOf(listed.Name); inTopology {
-		// There dormer sets the file's labels itself.
+	if _, inTopology := c.entryOf(listed.Name); inTopology {
+		// In a topology, dormer adds the configured labels to the nodes itself, so the templates do not have them.
 		before = withLabels(before, config.LabelPairs(listed.Labels))
 	}
-	// Only what the autoscaler is told gives the Windows release.
-	told := withLabels(config.Pool{}, strings.Split(live.Meta.Annotations[labelsAnnotation], ","))
-	release, _ := windows.ReleaseOf(told.Labels[corev1.LabelWindowsBuild])
+	// Only the autoscaler's annotation records the Windows release.
+	annotated := withLabels(config.Pool{}, strings.Split(live.Meta.Annotations[labelsAnnotation], ","))
+	release, _ := windows.ReleaseOf(annotated.Labels[corev1.LabelWindowsBuild])
 	before.Windows = cmp.Or(release, listed.Windows)
 	if before.Windows == 0 {
 		return nil
@@ -39,13 +40,13 @@ func (k *Cluster) ifEmpty(s *snapshot.Snapshot, listed config.Pool, after *confi
 	return []impact.Operation{impact.EmptyPool{Before: &before, After: after}}
 }
 
-// shape gives the pool with the taints, labels and VM size that the class's nodes register with.
-func (c workerClass) shape(pool config.Pool) config.Pool {
+// applyTo returns the pool with the taints, labels and VM size that the class's nodes register with.
+func (c workerClass) applyTo(pool config.Pool) config.Pool {
 	pool.Taints, pool.Azure.VMSize = c.taints, c.vmSize
 	return withLabels(pool, c.labels)
 }
 
-// withLabels adds labels that are written as KEY=VALUE, and leaves the pool's own map as it is.
+// withLabels returns the pool with more labels, given as KEY=VALUE. It does not change the original pool's map.
 func withLabels(pool config.Pool, pairs []string) config.Pool {
 	labels := map[string]string{}
 	for _, pair := range append(config.LabelPairs(pool.Labels), pairs...) {

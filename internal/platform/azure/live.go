@@ -16,7 +16,7 @@ import (
 	"dormer.dev/dormer/internal/snapshot"
 )
 
-// The shapes here read both v1beta1 and v1beta2.
+// The types in this file are decoded from both v1beta1 and v1beta2. They have no json tags, so each field must keep its name in the API.
 
 type condition struct{ Type, Status, Reason, Message string }
 
@@ -84,7 +84,7 @@ type liveDeployment struct {
 		ClusterName string
 		Replicas    int
 		Template    struct{ Spec machineSpec }
-		// v1beta2 has it under rollout.
+		// v1beta1 has the strategy here, and v1beta2 has it under rollout.
 		Strategy strategy
 		Rollout  struct{ Strategy strategy }
 	}
@@ -124,7 +124,7 @@ type liveResourceSet struct {
 	}
 }
 
-// get gives a nil Object if there is none.
+// get reads and decodes an object. The result's Object is nil if the object does not exist.
 func get[T any](ctx context.Context, client *cluster.Client, ref cluster.Ref) (snapshot.Typed[T], error) {
 	if ref.Type.APIVersion == "" || ref.Name == "" {
 		return snapshot.Typed[T]{}, nil
@@ -136,7 +136,7 @@ func get[T any](ctx context.Context, client *cluster.Client, ref cluster.Ref) (s
 	return snapshot.Decode[T](object)
 }
 
-// list takes a kind that is not served for one without objects.
+// list reads and decodes objects. It returns none for a kind that is not served.
 func list[T any](ctx context.Context, client *cluster.Client, kind cluster.Kind, namespace, selector string) ([]snapshot.Typed[T], error) {
 	if kind.APIVersion == "" {
 		return nil, nil
@@ -155,8 +155,8 @@ func list[T any](ctx context.Context, client *cluster.Client, kind cluster.Kind,
 	return all, nil
 }
 
-// named gives a nil Object if there is none.
-func named[T any](all []snapshot.Typed[T], name string) snapshot.Typed[T] {
+// findByName returns the object with the name. The result's Object is nil if there is none.
+func findByName[T any](all []snapshot.Typed[T], name string) snapshot.Typed[T] {
 	for _, one := range all {
 		if one.Ref.Name == name {
 			return one
@@ -173,7 +173,7 @@ func objectsOf[T any](all []snapshot.Typed[T]) []*cluster.Object {
 	return objects
 }
 
-// template is the shape that machine and bootstrap templates share.
+// template has the fields that AzureMachineTemplate and KubeadmConfigTemplate share.
 type template[T any] struct {
 	Spec   struct{ Template struct{ Spec T } }
 	Status struct {

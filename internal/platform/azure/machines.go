@@ -17,30 +17,30 @@ import (
 )
 
 const (
-	// drainHook keeps Cluster API from draining, and so from deleting, a Machine that has a node. It does not hold up
-	// the deletion of a whole Cluster. Its value is the recipe from which the Machine was made.
+	// drainHook keeps Cluster API from draining, and so from deleting, a Machine that has a node. It does not delay the deletion of a whole
+	// Cluster. Its value is the templateKey from which the Machine was created.
 	drainHook = "pre-drain.delete.hook.machine.cluster.x-k8s.io/dormer"
-	// deleteMark makes a Machine the first to go when its pool shrinks. The value says who set it.
-	deleteMark = "cluster.x-k8s.io/delete-machine"
+	// deleteAnnotation makes Cluster API delete a Machine first when its pool is scaled down. The value says who set it.
+	deleteAnnotation = "cluster.x-k8s.io/delete-machine"
 )
 
 type poolMachine = snapshot.Typed[liveMachine]
 
 func isDeleting(m poolMachine) bool { return m.Meta.DeletionTimestamp != nil }
 
-func isHeld(m poolMachine) bool {
-	_, held := m.Meta.Annotations[drainHook]
-	return held
+func hasDrainHook(m poolMachine) bool {
+	_, found := m.Meta.Annotations[drainHook]
+	return found
 }
 
-func isMarked(m poolMachine) bool {
-	_, marked := m.Meta.Annotations[deleteMark]
-	return marked
+func hasDeleteAnnotation(m poolMachine) bool {
+	_, found := m.Meta.Annotations[deleteAnnotation]
+	return found
 }
 
-// hasOwnAnnotation reports whether a run has left anything on the Machine.
+// hasOwnAnnotation reports whether the Machine has an annotation that dormer set.
 func hasOwnAnnotation(m poolMachine) bool {
-	return isHeld(m) || m.Meta.Annotations[deleteMark] == cluster.Manager
+	return hasDrainHook(m) || m.Meta.Annotations[deleteAnnotation] == cluster.Manager
 }
 
 func where(machines []poolMachine, match func(poolMachine) bool) []poolMachine {
@@ -48,26 +48,29 @@ func where(machines []poolMachine, match func(poolMachine) bool) []poolMachine {
 }
 
 func among(machines []poolMachine, m poolMachine) bool {
-	return named(machines, m.Ref.Name).Object != nil
+	return findByName(machines, m.Ref.Name).Object != nil
 }
 
-// recipe is what Cluster API compares to tell whether a Machine is out of date.
-func (s machineSpec) recipe() string {
+// templateKey joins the fields that Cluster API compares to decide whether a Machine is out of date.
+func (s machineSpec) templateKey() string {
 	return strings.Join([]string{s.Version, s.InfrastructureRef.Name, s.Bootstrap.ConfigRef.Name}, ",")
 }
 
-// groupName names a pool's MachineDeployment, which its Machines can outlast.
-func (k *Cluster) groupName(pool string) string {
-	if live := groupOf(k.groups, k.Name, pool); live.Object != nil {
+// deploymentName returns the name of a pool's MachineDeployment, even if that is deleted and only its Machines remain.
+func (c *Cluster) deploymentName(pool string) string {
+	if live := c.deploymentOf(pool); live.Object != nil {
 		return live.Ref.Name
 	}
-	return k.Name + "-" + pool
+	return c.Name + "-" + pool
 }
 
-// membersOf lists a pool's Machines. Without a MachineDeployment, only dormer's hook shows that one is the pool's.
-func (k *Cluster) membersOf(pool string) []poolMachine {
-	name, exists := k.groupName(pool), groupOf(k.groups, k.Name, pool).Object != nil
-	return where(k.members, func(m poolMachine) bool { return m.Meta.Labels[deploymentNameLabel] == name && (exists || isHeld(m)) })
+// machinesOf lists a pool's Machines. Without a MachineDeployment, only dormer's drain hook shows that a Machine belongs to the pool.
+func (c *Cluster) machinesOf(pool string) []poolMachine {
+	name := c.deploymentName(pool)
+	exists := c.deploymentOf(pool).Object != nil
+	return where(c.allMachines, func(m poolMachine) bool {
+		return m.Meta.Labels[deploymentNameLabel] == name && (exists || hasDrainHook(m))
+	})
 }
 
 func nodeOn(s *snapshot.Snapshot, m poolMachine) *corev1.Node {
@@ -88,8 +91,8 @@ func isDown(s *snapshot.Snapshot, m poolMachine) bool {
 	return node == nil || snapshot.NotReady(node) != ""
 }
 
-// preferring puts the Machines that match before the others.
-func preferring(match func(poolMachine) bool, a, b poolMachine) int {
+// matchingFirst is a comparison that sorts the Machines that match before the others.
+func matchingFirst(match func(poolMachine) bool, a, b poolMachine) int {
 	switch first := match(a); {
 	case first == match(b):
 		return 0
@@ -99,37 +102,40 @@ func preferring(match func(poolMachine) bool, a, b poolMachine) int {
 	return 1
 }
 
-// inOrderOfDeletion is the order that Cluster API follows by default.
+// inOrderOfDeletion sorts Machines in the order in which Cluster API deletes them by default.
 func inOrderOfDeletion(s *snapshot.Snapshot, machines []poolMachine) []poolMachine {
 	down := func(m poolMachine) bool { return isDown(s, m) }
 	return slices.SortedFunc(slices.Values(machines), func(a, b poolMachine) int {
-		return cmp.Or(preferring(isDeleting, a, b), preferring(isMarked, a, b), preferring(down, a, b), cmp.Compare(a.Ref.Name, b.Ref.Name))
+		return cmp.Or(matchingFirst(isDeleting, a, b), matchingFirst(hasDeleteAnnotation, a, b),
+			matchingFirst(down, a, b), cmp.Compare(a.Ref.Name, b.Ref.Name))
 	})
 }
 
-// pickSurplus picks the Machines to lose. Cluster API would insist on those that are out of date, and then on the marked ones by name.
-// After those come the ones that take no pods, and then the newest. A run that has cordoned or marked its choice makes it again.
+// pickSurplus picks the Machines to delete when a pool is scaled down. Cluster API always deletes outdated Machines first, and then those
+// with deleteAnnotation, by name. After those, dormer picks Machines that accept no pods, and then the newest.
+// So a run that follows an interrupted one picks the Machines that were already cordoned or annotated.
 func pickSurplus(s *snapshot.Snapshot, machines []poolMachine, count int, isOutdated func(poolMachine) bool) []poolMachine {
 	idle := func(m poolMachine) bool { return isDown(s, m) || nodeOn(s, m).Spec.Unschedulable }
 	sorted := slices.SortedFunc(slices.Values(machines), func(a, b poolMachine) int {
-		forced, byName := cmp.Or(preferring(isOutdated, a, b), preferring(isMarked, a, b)), cmp.Compare(a.Ref.Name, b.Ref.Name)
-		if forced != 0 || isMarked(a) {
+		forced := cmp.Or(matchingFirst(isOutdated, a, b), matchingFirst(hasDeleteAnnotation, a, b))
+		byName := cmp.Compare(a.Ref.Name, b.Ref.Name)
+		if forced != 0 || hasDeleteAnnotation(a) {
 			return cmp.Or(forced, byName)
 		}
-		return cmp.Or(preferring(idle, a, b), b.Meta.CreationTimestamp.Compare(a.Meta.CreationTimestamp.Time), byName)
+		return cmp.Or(matchingFirst(idle, a, b), b.Meta.CreationTimestamp.Compare(a.Meta.CreationTimestamp.Time), byName)
 	})
 	return sorted[:max(count, 0)]
 }
 
-func (k *Cluster) machineAccess() []cluster.Access {
-	return k.machines.Named(k.Namespace, "").Access("get", "patch")
+func (c *Cluster) machineAccess() []cluster.Access {
+	return c.machines.Named(c.Namespace, "").Access("get", "patch")
 }
 
 func annotationPath(key string) []string { return []string{"metadata", "annotations", key} }
 
-// annotate keeps a value that is there.
-func (k *Cluster) annotate(ctx context.Context, m poolMachine, key, value string) error {
-	return k.Client.Rewrite(ctx, m.Ref, annotationPath(key), func(live *cluster.Object) (json.RawMessage, error) {
+// annotate sets an annotation, unless the Machine already has it.
+func (c *Cluster) annotate(ctx context.Context, m poolMachine, key, value string) error {
+	return c.Client.Rewrite(ctx, m.Ref, annotationPath(key), func(live *cluster.Object) (json.RawMessage, error) {
 		if _, set := live.Meta.Annotations[key]; set {
 			return nil, nil
 		}
@@ -137,36 +143,36 @@ func (k *Cluster) annotate(ctx context.Context, m poolMachine, key, value string
 	})
 }
 
-func (k *Cluster) release(ctx context.Context, m poolMachine) error {
-	return k.Client.Unset(ctx, m.Ref, annotationPath(drainHook), func(*cluster.Object) bool { return true })
+func (c *Cluster) removeDrainHook(ctx context.Context, m poolMachine) error {
+	return c.Client.Unset(ctx, m.Ref, annotationPath(drainHook), func(*cluster.Object) bool { return true })
 }
 
-// releaseAll takes dormer's annotations off a pool's Machines.
-func (k *Cluster) releaseAll(ctx context.Context, pool string) error {
-	members, err := k.machinesOf(ctx, k.groupName(pool))
+// removeAnnotations removes dormer's annotations from a pool's Machines.
+func (c *Cluster) removeAnnotations(ctx context.Context, pool string) error {
+	machines, err := c.listMachines(ctx, c.deploymentName(pool))
 	if err != nil {
 		return err
 	}
-	isOwnMark := func(live *cluster.Object) bool { return live.Meta.Annotations[deleteMark] == cluster.Manager }
-	for _, m := range where(members, hasOwnAnnotation) {
-		if err := k.release(ctx, m); err != nil {
+	setByDormer := func(live *cluster.Object) bool { return live.Meta.Annotations[deleteAnnotation] == cluster.Manager }
+	for _, m := range where(machines, hasOwnAnnotation) {
+		if err := c.removeDrainHook(ctx, m); err != nil {
 			return err
 		}
-		if err := k.Client.Unset(ctx, m.Ref, annotationPath(deleteMark), isOwnMark); err != nil {
+		if err := c.Client.Unset(ctx, m.Ref, annotationPath(deleteAnnotation), setByDormer); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// noteHeld names the Machines that still have the hook of an earlier run.
-func (k *Cluster) noteHeld(p *plan.Plan, pool string) {
+// noteDrainHooks names the Machines that still have the drain hook of an earlier run.
+func (c *Cluster) noteDrainHooks(p *plan.Plan, pool string) {
 	var names []string
-	for _, m := range where(k.membersOf(pool), isHeld) {
+	for _, m := range where(c.machinesOf(pool), hasDrainHook) {
 		names = append(names, m.Ref.Name)
 	}
 	if len(names) > 0 {
 		p.Note(fmt.Sprintf("An earlier run did not finish replacing the machines of pool %s. Cluster API cannot delete %s "+
-			"until `dormer apply` with that pool in the file, or `dormer remove --pool %[1]s`, has run.", pool, words.List(names)))
+			"until you run `dormer apply` with that pool in the file, or `dormer remove --pool %[1]s`.", pool, words.List(names)))
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/artifact"
-	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
@@ -19,7 +18,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// usableNetworks keeps the networks that protect the VMs' secrets. dormer does not log in to the VMs, so it can install no programs there.
+// usableNetworks returns the networks that keep pods from reading the VMs' secrets, and need no programs on the host.
+// dormer does not log in to the VMs, so it cannot install programs there.
 func usableNetworks(all network.List) network.List {
 	return all.Where(func(info network.Info) bool { return info.BlocksWireServer && len(info.Host.Downloads) == 0 })
 }
@@ -29,7 +29,7 @@ func networkForNewCluster(all network.List) network.Info {
 	return usableNetworks(all).Where(func(info network.Info) bool { return info.Installer != nil })[0].Info()
 }
 
-// software is what runs on the Windows machines beside what their image has.
+// software is what runs on the Windows machines in addition to the programs in their image.
 type software struct {
 	network network.Selection
 	addons  addon.List
@@ -48,78 +48,81 @@ func (s software) machineArtifacts(site artifact.Site, pool config.Pool) artifac
 }
 
 // planNetwork sets up the pod network on Windows, and then the add-ons that run on it.
-func (k *Cluster) planNetwork(b steps.Input, p *plan.Plan) {
+func (c *Cluster) planNetwork(in steps.Input, p *plan.Plan) {
 	edits := len(p.Patches)
-	c := addon.Cluster{APIEndpoint: k.object.Is.endpoint(), HNS: k.network.Plan(b, p, k.forNetwork(b))}
-	if len(k.windowsClasses) > 0 {
-		c.SyncedPoolLabel = syncedLabel
+	facts := addon.Cluster{APIEndpoint: c.object.Is.endpoint(), HNS: c.network.Plan(in, p, c.forNetwork(in))}
+	if len(c.windowsClasses) > 0 {
+		facts.SyncedPoolLabel = syncedLabel
 	}
 	usesClass := func(pool config.Pool) bool { return !pool.Azure.Standalone }
-	c.LabelsAfterProviderID = k.object.Is.Spec.Topology != nil && slices.ContainsFunc(b.Config.Pools, usesClass)
-	k.addons.Plan(b, p, c)
-	if len(k.reapplied) > 0 && len(p.Patches) > edits {
-		p.Note(fmt.Sprintf("The ClusterResourceSet %s writes its objects again whenever its source changes. "+
-			"If %s comes from there, make the same changes in that source.", words.List(k.reapplied), k.network.Info().Name))
+	facts.LabelsAfterProviderID = c.object.Is.Spec.Topology != nil && slices.ContainsFunc(in.Config.Pools, usesClass)
+	c.addons.Plan(in, p, facts)
+	if len(c.reapplied) > 0 && len(p.Patches) > edits {
+		p.Note(fmt.Sprintf("The ClusterResourceSet %s applies its objects again whenever its source changes. "+
+			"If %s comes from there, make the same changes in that source.", words.List(c.reapplied), c.network.Info().Name))
 	}
 }
 
-func (k *Cluster) forNetwork(b steps.Input) network.Cluster {
-	c := network.Cluster{APIEndpoint: k.object.Is.endpoint(), ServiceCIDR: k.serviceCIDR, OnAzure: true, Pools: k.networkPools(b)}
-	// dormer goes on to the Windows side of its own cluster as soon as the first control plane node is up.
-	if k.isOwn(k.object.Object) {
-		joined := slices.DeleteFunc(b.Snapshot.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
-			_, controls := node.Labels["node-role.kubernetes.io/control-plane"]
-			return !controls
+func (c *Cluster) forNetwork(in steps.Input) network.Cluster {
+	facts := network.Cluster{APIEndpoint: c.object.Is.endpoint(), ServiceCIDR: c.serviceCIDR, OnAzure: true, Pools: c.networkPools(in)}
+	// In a cluster that it creates, dormer starts on the Windows pools as soon as the first control plane node is up.
+	if c.isOwn(c.object.Object) {
+		joined := slices.DeleteFunc(in.Snapshot.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
+			_, isControlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
+			return !isControlPlane
 		})
-		c.PendingLinuxNodes = max(0, k.controlPlane.Is.Spec.Replicas-len(joined))
+		facts.PendingLinuxNodes = max(0, c.controlPlane.Is.Spec.Replicas-len(joined))
 	}
-	return c
+	return facts
 }
 
-// networkPools tells the network how large each pool may get, and in which subnet.
-func (k *Cluster) networkPools(b steps.Input) (pools []network.Pool) {
-	for _, pool := range b.Config.Pools {
-		most := sizeOf(pool).most
+// networkPools tells the network each pool's max size and subnet.
+func (c *Cluster) networkPools(in steps.Input) (pools []network.Pool) {
+	for _, pool := range in.Config.Pools {
+		maxSize := sizeOf(pool).maxSize
 		pools = append(pools, network.Pool{
-			Pool: pool, Nodes: k.nodesOf(b.Snapshot, pool.Name), MaxNodes: most, Grows: most > k.largestSize(pool), Subnet: k.subnetOf(pool),
+			Pool: pool, Nodes: c.nodesOf(in.Snapshot, pool.Name), MaxNodes: maxSize,
+			Grows: maxSize > c.currentMaxSize(pool), Subnet: c.subnetCIDRs(pool),
 		})
 	}
 	return pools
 }
 
-// largestSize is the most machines that the pool may have as the cluster stands.
-func (k *Cluster) largestSize(pool config.Pool) int {
-	group := groupOf(k.groups, k.Name, pool.Name)
-	if group.Object == nil {
+// currentMaxSize returns the pool's current replicas, or the autoscaler's max size if that is larger.
+func (c *Cluster) currentMaxSize(pool config.Pool) int {
+	deployment := c.deploymentOf(pool.Name)
+	if deployment.Object == nil {
 		return 0
 	}
-	autoscaled, _ := strconv.Atoi(group.Meta.Annotations[maxSizeAnnotation])
-	return max(group.Is.Spec.Replicas, autoscaled)
+	// Without an autoscaler the annotation is missing, which gives 0.
+	autoscaled, _ := strconv.Atoi(deployment.Meta.Annotations[maxSizeAnnotation])
+	return max(deployment.Is.Spec.Replicas, autoscaled)
 }
 
-// subnetOf gives the ranges of all subnets for nodes if the pool names none.
-func (k *Cluster) subnetOf(pool config.Pool) (ranges []netip.Prefix) {
-	for _, subnet := range k.azure.Is.Spec.NetworkSpec.Subnets {
-		if subnet.Name != pool.Azure.Subnet && (pool.Azure.Subnet != "" || !slices.Contains(k.nodeSubnets(), subnet.Name)) {
+// subnetCIDRs returns the CIDRs of the pool's subnet, or those of all node subnets if the pool names none.
+func (c *Cluster) subnetCIDRs(pool config.Pool) (cidrs []netip.Prefix) {
+	for _, subnet := range c.azure.Is.Spec.NetworkSpec.Subnets {
+		if subnet.Name != pool.Azure.Subnet && (pool.Azure.Subnet != "" || !slices.Contains(c.nodeSubnets(), subnet.Name)) {
 			continue
 		}
 		for _, text := range subnet.CIDRBlocks {
 			if cidr, err := netip.ParsePrefix(text); err == nil {
-				ranges = append(ranges, cidr)
+				cidrs = append(cidrs, cidr)
 			}
 		}
 	}
-	return ranges
+	return cidrs
 }
 
-// refuseForNetwork lets a creation finish that has begun, since its Linux side no longer follows the file.
-func (c *Creation) refuseForNetwork(p *plan.Plan, file *config.Config) {
-	if slices.ContainsFunc(c.present, func(o *cluster.Object) bool { return o.Ref == c.ref() }) {
+// validateNetwork checks that the pod CIDR has room for all nodes. It skips a Cluster that already exists, because changes to the
+// configuration no longer apply to it.
+func (c *newCluster) validateNetwork(p *plan.Plan, cfg *config.Config) {
+	if findObject(c.existing, c.ref()) != nil {
 		return
 	}
 	var pools []network.Pool
-	for _, pool := range file.Pools {
-		pools = append(pools, network.Pool{Pool: pool, MaxNodes: sizeOf(pool).most})
+	for _, pool := range cfg.Pools {
+		pools = append(pools, network.Pool{Pool: pool, MaxNodes: sizeOf(pool).maxSize})
 	}
 	c.network.Installer.Validate(p, c.PodCIDR, c.ControlPlane.Size+c.Linux.Size, pools)
 }

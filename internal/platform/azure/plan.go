@@ -22,183 +22,195 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// poolKind is the kind of the steps for a pool. Their subject is the pool's name, which "/size" or another suffix may follow.
-const poolKind plan.StepKind = "pool"
-
-// unpaced ends an export, whose objects Cluster API acts on without dormer.
-const unpaced = "Cluster API now makes the machines. When their nodes are Ready, run `dormer verify`.\n\n" +
-	"If these files replace machines or lower a size, Cluster API picks and drains the machines itself, and dormer cannot pace that. " +
-	"It evicts all pods of a node at once, deletes their emptyDir data, and waits without end for a disruption budget that cannot be met. " +
+// afterExport is the advice at the end of an export. Cluster API acts on exported objects without dormer.
+const afterExport = "Cluster API now creates the machines. When their nodes are Ready, run `dormer verify`.\n\n" +
+	"If these files replace machines or scale a pool down, Cluster API picks and drains the machines itself, without dormer's checks. " +
+	"It evicts all pods of a node at once, deletes their emptyDir data, and waits forever for a disruption budget that cannot be met. " +
 	"Give each workload that must stay up a PodDisruptionBudget first."
 
-// Plan pins, sets up the network and the cloud provider, proves one node of each new pool, and only then adds the rest.
-func (k *Cluster) Plan(b steps.Input, p *plan.Plan) {
-	p.Management = &plan.Files{Next: unpaced}
-	guard.Plan(b, p)
-	k.planNetwork(b, p)
+// Plan pins Linux workloads, sets up the network and the add-ons, verifies one node of each new pool, and only then adds the other nodes.
+func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
+	p.Management = &plan.Files{Next: afterExport}
+	guard.Plan(in, p)
+	c.planNetwork(in, p)
 
 	var growing, last []*plan.Step
 	var surplus []*corev1.Node
 	anyNew, anyNodes := false, false
-	for _, pool := range b.Config.Pools {
-		g := k.groupFor(b, p, pool)
-		if g == nil {
+	for _, pool := range in.Config.Pools {
+		d := c.desiredDeployment(in, p, pool)
+		if d == nil {
 			continue
 		}
-		planned := k.planGroup(b, p, pool, g)
-		for _, step := range []*plan.Step{planned.first, planned.size} {
+		planned := c.planPool(in, p, pool, d)
+		for _, step := range []*plan.Step{planned.setUp, planned.scale} {
 			if step != nil {
-				step.Target.Pool, step.Artifacts = pool.Name, k.machineArtifacts(artifact.SiteOf(b.Config, b.Snapshot), pool)
+				step.Artifacts = c.machineArtifacts(artifact.SiteOf(in.Config, in.Snapshot), pool)
 			}
 		}
 		switch {
-		case planned.first == nil:
-			skew.NoteKubelets(b.Snapshot, b.Config, p, k.nodesOf(b.Snapshot, pool.Name), k.remedyForLag(pool, g))
+		case planned.setUp == nil:
+			skew.NoteKubelets(in.Snapshot, in.Config, p, c.nodesOf(in.Snapshot, pool.Name), c.howToUpgrade(pool, d))
 		case planned.shrinks:
-			last = append(last, planned.first)
+			last = append(last, planned.setUp)
 		default:
-			p.Then(planned.first)
+			p.Then(planned.setUp)
 			anyNew = true
 		}
-		if planned.size != nil && planned.shrinks {
-			last = append(last, planned.size)
-		} else if planned.size != nil {
-			growing = append(growing, planned.size)
+		if planned.scale != nil && planned.shrinks {
+			last = append(last, planned.scale)
+		} else if planned.scale != nil {
+			growing = append(growing, planned.scale)
 		}
 		if planned.clear != nil {
 			last = append(last, planned.clear)
 		}
-		surplus, anyNodes = append(surplus, planned.surplus...), anyNodes || sizeOf(pool).most > 0
+		surplus = append(surplus, planned.surplus...)
+		anyNodes = anyNodes || sizeOf(pool).maxSize > 0
 	}
-	nodes := k.presentNodes(b.Config.Pools)
-	b.VerifyFirst(p, len(growing) > 0, anyNew, nodes)
+	nodes := c.currentNodes(in.Config.Pools)
+	in.VerifyFirst(p, len(growing) > 0, anyNew, nodes)
 	for _, step := range growing {
 		p.Then(step)
 	}
-	// Pools shrink last, so that their pods can go to the nodes that other pools gain.
-	maintenance.PlanDrain(b, p, surplus)
+	// Pools are scaled down last, so that their pods can move to the new nodes of other pools.
+	maintenance.PlanDrain(in, p, surplus)
 	for _, step := range last {
 		p.Then(step)
 	}
-	b.VerifyAll(p, anyNodes, nodes)
+	in.VerifyAll(p, anyNodes, nodes)
 
-	for _, name := range k.poolNames() {
-		k.noteHeld(p, name)
-		if _, listed := b.Config.Pool(name); !listed && len(b.NodesOf(name)) == 0 {
-			platform.NoteUnlisted(b, p, name)
+	for _, name := range c.poolNames() {
+		c.noteDrainHooks(p, name)
+		if _, listed := in.Config.Pool(name); !listed && len(in.NodesOf(name)) == 0 {
+			platform.NoteUnlisted(in, p, name)
 		}
 	}
-	if created := b.Config.Azure.New; created != nil {
-		k.noteCreated(p, b.Config.Azure)
+	if in.Config.Azure.New != nil {
+		c.noteLinuxDrift(p, in.Config.Azure)
 	}
 }
 
-// poolSteps is the work on one pool. Each step may be nil.
-type poolSteps struct {
-	// first makes or replaces the machines, size waits for their verification, and clear deletes old templates.
-	first, size, clear *plan.Step
-	// shrinks is set if first and size must wait until the surplus is drained.
+// plannedSteps is the work on one pool. Each step may be nil.
+type plannedSteps struct {
+	// setUp creates or replaces the machines.
+	setUp *plan.Step
+	// scale sets the final size, after the first node is verified.
+	scale *plan.Step
+	// clear deletes the old templates.
+	clear *plan.Step
+	// shrinks is set if setUp and scale must wait until the surplus nodes are drained.
 	shrinks bool
 	surplus []*corev1.Node
 }
 
-func (k *Cluster) planGroup(b steps.Input, p *plan.Plan, pool config.Pool, g group) (planned poolSteps) {
-	id, wanted := poolKind.ID(pool.Name), sizeOf(pool)
-	p.Satisfied(id, id+"/size", id+"/clear")
-	r, held := k.newRollout(b, pool, g, wanted), slices.ContainsFunc(k.membersOf(pool.Name), isHeld)
-	if k.isLeftToTool(p, pool, g) {
-		if held {
-			planned.first = &plan.Step{ID: id, Description: "Finish replacing the machines of pool " + pool.Name, Reason: k.howReplaced(r)}
-			k.follow(planned.first, r, false, func(ctx context.Context, run *plan.Run) error { return k.awaitPool(ctx, run, r, r.to, nil) })
+func (c *Cluster) planPool(in steps.Input, p *plan.Plan, pool config.Pool, d poolDeployment) (planned plannedSteps) {
+	setUpID, scaleID, clearID := setUpStep.ID(pool.Name), scaleStep.ID(pool.Name), clearStep.ID(pool.Name)
+	p.Satisfied(setUpID, scaleID, clearID)
+	wanted := sizeOf(pool)
+	r := c.newRollout(in, pool, d, wanted)
+	hasHooks := slices.ContainsFunc(c.machinesOf(pool.Name), hasDrainHook)
+	if c.isManagedByTool(p, pool, d) {
+		if hasHooks {
+			planned.setUp = &plan.Step{ID: setUpID, Description: "Finish replacing the machines of pool " + pool.Name, Reason: c.howReplaced(r)}
+			c.attachRollout(planned.setUp, r, false, func(ctx context.Context, run *plan.Run) error { return c.runRollout(ctx, run, r, r.to, nil) })
 		}
 		return planned
 	}
-	stored := g.stored(wanted)
-	missing := slices.DeleteFunc(g.wantedTemplates(), func(wanted *cluster.Object) bool {
-		return slices.ContainsFunc(k.templatesOf(pool.Name), func(o *cluster.Object) bool { return o.Ref == wanted.Ref })
-	})
-	setsUp := stored == nil || r.replaces || held || len(missing) > 0 || r.from == 0 && wanted.least > 0 || k.ledger.IsUnfinished(id)
-	if setsUp && (r.from <= 1 && wanted.least > 1 || stored == nil && wanted.autoscaled) {
-		r = k.newRollout(b, pool, g, oneNode)
+	stored := d.stored(wanted)
+	missing := without(d.wantedTemplates(), c.templatesOf(pool.Name))
+	setsUp := stored == nil || r.replaces || hasHooks || len(missing) > 0 ||
+		r.from == 0 && wanted.minSize > 0 || c.ledger.IsUnfinished(setUpID)
+	if setsUp && (r.from <= 1 && wanted.minSize > 1 || stored == nil && wanted.autoscaled) {
+		r = c.newRollout(in, pool, d, oneNode)
 	}
-	planned.shrinks, planned.surplus = r.shrinks(), nodesOn(b.Snapshot, r.surplus)
+	planned.shrinks = r.shrinks()
+	planned.surplus = nodesOn(in.Snapshot, r.surplus)
 	r.noteCordoned(p)
 	if setsUp {
-		planned.first = k.groupStep(id, r, g.stored(r.to), missing)
+		planned.setUp = c.rolloutStep(setUpID, r, d.stored(r.to), missing)
 		if r.replaces {
-			vmSize, labels := g.nodeShape()
-			after := workerClass{vmSize: vmSize, taints: pool.Taints, labels: labels}.shape(pool)
-			planned.first.Does = append(planned.first.Does, k.ifEmpty(b.Snapshot, pool, &after)...)
+			vmSize, labels := d.nodeProperties()
+			after := workerClass{vmSize: vmSize, taints: pool.Taints, labels: labels}.applyTo(pool)
+			planned.setUp.Does = append(planned.setUp.Does, c.emptyPoolImpact(in.Snapshot, pool, &after)...)
 		}
-		k.describeFirst(planned.first, r)
-		describeEntry(planned.first, r)
+		c.describeSetUp(planned.setUp, r)
+		describeEntry(planned.setUp, r)
 		r.noteUnknownSize(p)
-		if len(r.outdated) > 0 && groupOf(k.groups, k.Name, pool.Name).Is.surge() > 0 {
-			k.network.NoteSurge(b.Snapshot, p, k.forNetwork(b), pool.Name)
+		if len(r.outdated) > 0 && c.deploymentOf(pool.Name).Is.surge() > 0 {
+			c.network.NoteSurge(in.Snapshot, p, c.forNetwork(in), pool.Name)
 		}
-		stored, r = g.render(r.to), k.then(r, wanted)
+		stored = d.render(r.to)
+		r = c.nextRollout(r, wanted)
 	}
-	if asYAML(stored) != asYAML(g.render(wanted)) || r.shrinks() || k.ledger.IsUnfinished(id+"/size") {
-		planned.size = k.groupStep(id+"/size", r, stored, nil)
-		planned.size.Description = fmt.Sprintf("Bring pool %s to %s", pool.Name, wanted)
+	if asYAML(stored) != asYAML(d.render(wanted)) || r.shrinks() || c.ledger.IsUnfinished(scaleID) {
+		planned.scale = c.rolloutStep(scaleID, r, stored, nil)
+		planned.scale.Description = fmt.Sprintf("Scale pool %s to %s", pool.Name, wanted)
 		if len(r.surplus) > 0 {
-			planned.size.Reason = "dormer marks the drained machines, so that Cluster API deletes those and no others."
+			planned.scale.Reason = "dormer annotates the drained Machines, so that Cluster API deletes those and no others."
 		}
-		describeEntry(planned.size, r)
+		describeEntry(planned.scale, r)
 	}
-	if planned.first != nil || planned.size != nil {
-		k.requireMachines(p, pool, g, planned.first != nil || r.count > r.from)
+	if planned.setUp != nil || planned.scale != nil {
+		c.requireMachines(p, pool, d, planned.setUp != nil || r.count > r.from)
 	}
-	old := slices.DeleteFunc(k.templatesOf(pool.Name), func(o *cluster.Object) bool {
-		return slices.ContainsFunc(g.wantedTemplates(), func(wanted *cluster.Object) bool { return o.Ref == wanted.Ref })
-	})
-	old = steps.SkipManaged(p, old)
+	old := steps.SkipManaged(p, without(c.templatesOf(pool.Name), d.wantedTemplates()))
 	if len(old) > 0 {
-		planned.clear = deletion(id+"/clear", "Delete the templates that pool "+pool.Name+" no longer uses", old)
+		planned.clear = deleteObjects(clearID, plan.Target{Pool: pool.Name}, "Delete the templates that pool "+pool.Name+" no longer uses", old)
 	}
 	return planned
 }
 
-func (k *Cluster) describeFirst(step *plan.Step, r rollout) {
+// without removes the objects that are also in others. It modifies objects.
+func without(objects, others []*cluster.Object) []*cluster.Object {
+	return slices.DeleteFunc(objects, func(o *cluster.Object) bool { return findObject(others, o.Ref) != nil })
+}
+
+func (c *Cluster) describeSetUp(step *plan.Step, r rollout) {
 	switch {
 	case len(r.outdated) == 0:
 		step.Description = fmt.Sprintf("Set up pool %s for Windows Server %d with %s", r.pool.Name, r.pool.Windows, r.to)
 	case r.replaces:
-		step.Description, step.Reason = "Replace the machines of pool "+r.pool.Name, k.howReplaced(r)
+		step.Description = "Replace the machines of pool " + r.pool.Name
+		step.Reason = c.howReplaced(r)
 	default:
-		step.Description, step.Reason = "Finish replacing the machines of pool "+r.pool.Name, k.howReplaced(r)
+		step.Description = "Finish replacing the machines of pool " + r.pool.Name
+		step.Reason = c.howReplaced(r)
 	}
 }
 
-func (k *Cluster) howReplaced(r rollout) string {
+func (c *Cluster) howReplaced(r rollout) string {
 	how := "Cluster API adds a new machine, dormer drains an old one within disruption budgets, and Cluster API then deletes it."
-	if groupOf(k.groups, k.Name, r.pool.Name).Is.surge() == 0 {
-		how = "With this pool's rollout strategy, an old machine goes before its successor comes. dormer drains each before Cluster API deletes it."
+	if c.deploymentOf(r.pool.Name).Is.surge() == 0 {
+		how = "This pool's rollout strategy has no surge, so Cluster API deletes an old machine before it adds a new one. " +
+			"dormer drains each old machine first."
 	}
 	if r.verify != nil {
-		how += " The roll goes on only if the first new node passes verification."
+		how += " The rollout continues only if the first new node passes verification."
 	}
 	return how
 }
 
-// describeEntry adds what is particular to a step that writes a pool's entry in the topology.
+// describeEntry adjusts the description of a step that writes a pool's entry in the topology.
 func describeEntry(step *plan.Step, r rollout) {
-	entry, inTopology := r.group.(topologyGroup)
+	entry, inTopology := r.deployment.(topologyDeployment)
 	switch {
 	case !inTopology:
-	case len(r.joining) > 0:
+	case len(r.newNodes) > 0:
 		step.Reason = strings.TrimSpace(step.Reason + " If a new node registers without the class's taints, dormer cordons it and stops.")
 	case entry.lacksOnlyLabel(r.to) && !r.shrinks() && len(r.outdated) == 0:
-		step.Description = "Have Cluster API label the nodes of pool " + r.pool.Name
+		step.Description = "Make Cluster API label the nodes of pool " + r.pool.Name
 		step.Reason = "A node that Cluster API adds by itself then gets kube-proxy. No machine is replaced."
 	}
 }
 
-// noteCordoned names the nodes that stay and take no pods, as after a shrink that was cut off and then taken back.
+// noteCordoned names the nodes that remain but are cordoned, as happens when a scale-down is interrupted and then reverted.
 func (r rollout) noteCordoned(p *plan.Plan) {
-	cordoned := snapshot.Names(slices.DeleteFunc(nodesOn(r.seen, r.current), func(node *corev1.Node) bool { return !node.Spec.Unschedulable }))
+	isSchedulable := func(node *corev1.Node) bool { return !node.Spec.Unschedulable }
+	cordoned := snapshot.Names(slices.DeleteFunc(nodesOn(r.snapshot, r.current), isSchedulable))
 	if len(cordoned) > 0 {
-		p.Note(fmt.Sprintf("Cordoned in pool %s: %s. To use them: kubectl uncordon %s", r.pool.Name, words.List(cordoned), strings.Join(cordoned, " ")))
+		p.Note(fmt.Sprintf("These nodes of pool %s are cordoned: %s. To use them, run: kubectl uncordon %s",
+			r.pool.Name, words.List(cordoned), strings.Join(cordoned, " ")))
 	}
 }
 
@@ -209,14 +221,15 @@ func asYAML(data json.RawMessage) string {
 	return cluster.YAML(data)
 }
 
-// remedyForLag says what keeps a pool that no step replaces behind the control plane.
-func (k *Cluster) remedyForLag(pool config.Pool, g group) string {
-	own, isOwn := g.(ownGroup)
-	switch plane := k.controlPlane.Is.Spec.Version; {
+// howToUpgrade says how to upgrade a pool whose kubelets are older than the control plane, when no step replaces its machines.
+func (c *Cluster) howToUpgrade(pool config.Pool, d poolDeployment) string {
+	own, isOwn := d.(standaloneDeployment)
+	switch plane := c.controlPlane.Is.Spec.Version; {
 	case !isOwn:
 		return "Cluster API replaces the machines of pool " + pool.Name + " as part of the topology's upgrade."
 	case own.kubernetes != plane:
-		return fmt.Sprintf("To replace the machines, set azure.version of pool %s to %s, with an image of that version. Without azure.version, a pool follows the control plane.", pool.Name, plane)
+		return fmt.Sprintf("To replace the machines, set azure.version of pool %s to %s, with an image of that version. "+
+			"Without azure.version, a pool follows the control plane.", pool.Name, plane)
 	}
 	return fmt.Sprintf("The kubelet is part of the image, so give pool %s an image of that version.", pool.Name)
 }

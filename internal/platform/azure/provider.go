@@ -1,3 +1,5 @@
+// Package azure adds Windows pools to clusters that Cluster API runs on Azure, and creates such clusters.
+// It also has the rules for them, which read the management cluster.
 package azure
 
 import (
@@ -54,24 +56,25 @@ func (Provider) Detect(r platform.Request, s *snapshot.Snapshot) platform.Match 
 
 func hasAzureBlock(pool config.Pool) bool { return !reflect.ValueOf(pool.Azure).IsZero() }
 
-// Connect takes the kubeconfig's cluster for the management cluster, if the request names a Cluster.
+// Connect treats the kubeconfig's cluster as the management cluster, if the request names a Cluster.
 func (Provider) Connect(ctx context.Context, r platform.Request) (platform.Connection, error) {
 	return connect(ctx, r)
 }
 
 // Advice tells a user who is on a management cluster how to reach the clusters that it manages.
 func (Provider) Advice(ctx context.Context, client *cluster.Client) string {
-	managed := Manages(ctx, client)
+	managed := managedClusters(ctx, client)
 	if len(managed) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("This is the management cluster of %s. For one of those instead: dormer init --force --azure-cluster %s",
+	return fmt.Sprintf("This is the management cluster of %s. "+
+		"To add Windows nodes to such a workload cluster instead, run: dormer init --force --azure-cluster %s",
 		words.List(managed), managed[0])
 }
 
 // CredentialFiles lists the kubeconfig of a new cluster.
-func (Provider) CredentialFiles(c *config.Config) []output.Input {
-	return []output.Input{{Path: cmp.Or(c.Azure.New, &config.NewCluster{}).Kubeconfig, Role: "a kubeconfig"}}
+func (Provider) CredentialFiles(cfg *config.Config) []output.Input {
+	return []output.Input{{Path: cmp.Or(cfg.Azure.New, &config.NewCluster{}).Kubeconfig, Role: "a kubeconfig"}}
 }
 
 // PoolSize is the pool's size, or its minimum if an autoscaler sets the size.
@@ -97,18 +100,18 @@ func (Provider) Artifacts(r platform.Request, site artifact.Site) (artifact.Set,
 }
 
 // ValidateEgress refuses a mirror folder that nothing serves.
-func (Provider) ValidateEgress(c *config.Config, p *plan.Plan) {
-	if c.Mirror.Folder != "" && c.Mirror.Downloads == "" && c.Downloads["kube-proxy"].URL == "" {
-		p.Block("The files of mirror.folder cannot reach machines on Azure, to which dormer does not log in.",
-			"Serve its folder files over HTTP, and name that place under mirror.downloads.")
+func (Provider) ValidateEgress(cfg *config.Config, p *plan.Plan) {
+	if cfg.Mirror.Folder != "" && cfg.Mirror.Downloads == "" && cfg.Downloads["kube-proxy"].URL == "" {
+		p.Block("The files of mirror.folder cannot reach machines on Azure, because dormer does not log in to them.",
+			"Serve its subfolder \"files\" over HTTP, and set mirror.downloads to that URL.")
 	}
-	if c.Azure.New != nil {
-		platform.NoteLinuxEgress(c, p)
+	if cfg.Azure.New != nil {
+		platform.NoteLinuxEgress(cfg, p)
 	}
 }
 
 // Rules are the rules for Cluster API on Azure.
-func (Provider) Rules() []check.Rule { return Rules }
+func (Provider) Rules() []check.Rule { return rules }
 
 // Exports is empty, since manifests describe all of the work.
 func (*Cluster) Exports() platform.Exports { return platform.Exports{} }

@@ -23,7 +23,7 @@ import (
 
 var kubeadmConfig = cluster.ConfigMaps.Named(metav1.NamespaceSystem, "kubeadm-config")
 
-// Cluster is what was read of a Cluster API cluster on Azure.
+// Cluster is what dormer has read about a Cluster API cluster on Azure.
 type Cluster struct {
 	*Management
 	ledger plan.State
@@ -31,15 +31,16 @@ type Cluster struct {
 	object       snapshot.Typed[liveCluster]
 	azure        snapshot.Typed[liveAzureCluster]
 	controlPlane snapshot.Typed[liveControlPlane]
-	groups       []snapshot.Typed[liveDeployment]
-	members      []snapshot.Typed[liveMachine]
-	vmTemplates  []snapshot.Typed[template[vmSpec]]
-	joins        []snapshot.Typed[template[liveBootstrap]]
-	// reapplied names the ClusterResourceSets that may write their objects again.
+	// groups lists the MachineDeployments of all Clusters in the namespace.
+	groups             []snapshot.Typed[liveDeployment]
+	allMachines        []snapshot.Typed[liveMachine]
+	vmTemplates        []snapshot.Typed[template[vmSpec]]
+	bootstrapTemplates []snapshot.Typed[template[liveBootstrap]]
+	// reapplied names the ClusterResourceSets that may apply their objects again.
 	reapplied      []string
 	windowsClasses []workerClass
 
-	// The rest is of the workload cluster.
+	// The remaining fields describe the workload cluster.
 
 	workload    *cluster.Client
 	snapshot    *snapshot.Snapshot
@@ -48,17 +49,17 @@ type Cluster struct {
 	kubelet platform.KubeletSettings
 }
 
-// Read reads the platform's own facts.
-func (m *Management) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, r platform.Request) (*Cluster, error) {
-	k, err := m.readObjects(ctx)
+// readCluster reads the Cluster's objects from the management cluster, and the settings of the workload cluster.
+func (m *Management) readCluster(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, r platform.Request) (*Cluster, error) {
+	c, err := m.readObjects(ctx)
 	if err != nil {
 		return nil, err
 	}
-	k.workload = client
+	c.workload = client
 	if err := s.ReadConfigMaps(ctx, client, kubeadmConfig, snapshot.KubeletConfig); err != nil {
 		return nil, err
 	}
-	k.kubelet, err = readKubeletSettings(s)
+	c.kubelet, err = readKubeletSettings(s)
 	if err != nil {
 		return nil, err
 	}
@@ -70,118 +71,120 @@ func (m *Management) Read(ctx context.Context, client *cluster.Client, s *snapsh
 			return nil, fmt.Errorf("%s is not valid: %w", kubeadmConfig, err)
 		}
 	}
-	k.serviceCIDR = cmp.Or(settings.Networking.ServiceSubnet, cmp.Or(k.object.Is.Spec.ClusterNetwork.Services.CIDRBlocks...))
+	c.serviceCIDR = cmp.Or(settings.Networking.ServiceSubnet, cmp.Or(c.object.Is.Spec.ClusterNetwork.Services.CIDRBlocks...))
 	selected, err := usableNetworks(r.Networks).Read(ctx, client, s)
 	if err != nil {
 		return nil, err
 	}
-	k.software = newSoftware(selected, r.Addons)
-	k.snapshot = s
-	return k, nil
+	c.software = newSoftware(selected, r.Addons)
+	c.snapshot = s
+	return c, nil
 }
 
-func (m *Management) readObjects(ctx context.Context) (k *Cluster, err error) {
-	k = &Cluster{Management: m}
-	k.object, err = get[liveCluster](ctx, m.Client, m.ref())
+func (m *Management) readObjects(ctx context.Context) (c *Cluster, err error) {
+	c = &Cluster{Management: m}
+	c.object, err = get[liveCluster](ctx, m.Client, m.ref())
 	if err != nil {
 		return nil, err
-	} else if k.object.Object == nil {
-		return nil, m.absent(ctx)
 	}
-	spec := k.object.Is.Spec
+	if c.object.Object == nil {
+		return nil, m.notFoundError(ctx)
+	}
+	spec := c.object.Is.Spec
 	if spec.InfrastructureRef.Kind != m.azureClusters.Kind || spec.ControlPlaneRef.Kind != m.controlPlanes.Kind {
-		return nil, fmt.Errorf("%s is made of %s and %s, and dormer adds pools to those of AzureCluster and KubeadmControlPlane; on AKS, add a Windows node pool there",
+		return nil, fmt.Errorf("%s uses %s and %s, but dormer supports only AzureCluster with KubeadmControlPlane; "+
+			"for an AKS cluster, add a Windows node pool in AKS",
 			m.ref(), cmp.Or(spec.InfrastructureRef.Kind, "no infrastructure"), cmp.Or(spec.ControlPlaneRef.Kind, "no control plane"))
 	}
-	note := func(failed error) { err = errors.Join(err, failed) }
-	var failed error
-	k.azure, failed = get[liveAzureCluster](ctx, m.Client, m.azureClusters.Named(m.Namespace, spec.InfrastructureRef.Name))
-	note(failed)
-	k.controlPlane, failed = get[liveControlPlane](ctx, m.Client, m.controlPlanes.Named(m.Namespace, spec.ControlPlaneRef.Name))
-	note(failed)
-	k.groups, failed = list[liveDeployment](ctx, m.Client, m.deployments, m.Namespace, "")
-	note(failed)
-	k.members, failed = list[liveMachine](ctx, m.Client, m.machines, m.Namespace, clusterNameLabel+"="+m.Name)
-	note(failed)
-	k.vmTemplates, failed = list[template[vmSpec]](ctx, m.Client, m.vms, m.Namespace, "")
-	note(failed)
-	k.joins, failed = list[template[liveBootstrap]](ctx, m.Client, m.bootstraps, m.Namespace, "")
-	note(failed)
-	k.ledger, failed = m.ReadState(ctx)
-	return k, errors.Join(err, failed, k.readClass(ctx), k.readResourceSets(ctx))
+	var azureErr, planeErr, deploymentsErr, machinesErr, vmErr, bootstrapErr, ledgerErr error
+	c.azure, azureErr = get[liveAzureCluster](ctx, m.Client, m.azureClusters.Named(m.Namespace, spec.InfrastructureRef.Name))
+	c.controlPlane, planeErr = get[liveControlPlane](ctx, m.Client, m.controlPlanes.Named(m.Namespace, spec.ControlPlaneRef.Name))
+	c.groups, deploymentsErr = list[liveDeployment](ctx, m.Client, m.deployments, m.Namespace, "")
+	c.allMachines, machinesErr = list[liveMachine](ctx, m.Client, m.machines, m.Namespace, clusterNameLabel+"="+m.Name)
+	c.vmTemplates, vmErr = list[template[vmSpec]](ctx, m.Client, m.vms, m.Namespace, "")
+	c.bootstrapTemplates, bootstrapErr = list[template[liveBootstrap]](ctx, m.Client, m.bootstraps, m.Namespace, "")
+	c.ledger, ledgerErr = m.ReadState(ctx)
+	return c, errors.Join(azureErr, planeErr, deploymentsErr, machinesErr, vmErr, bootstrapErr, ledgerErr,
+		c.readClass(ctx), c.readResourceSets(ctx))
 }
 
-func (k *Cluster) readResourceSets(ctx context.Context) error {
-	sets, err := list[liveResourceSet](ctx, k.Client, k.resourceSets, k.Namespace, "")
+func (c *Cluster) readResourceSets(ctx context.Context) error {
+	sets, err := list[liveResourceSet](ctx, c.Client, c.resourceSets, c.Namespace, "")
 	for _, set := range sets {
 		selector, invalid := metav1.LabelSelectorAsSelector(&set.Is.Spec.ClusterSelector)
-		if invalid == nil && set.Is.Spec.Strategy == "Reconcile" && selector.Matches(labels.Set(k.object.Meta.Labels)) {
-			k.reapplied = append(k.reapplied, set.Ref.Name)
+		if invalid == nil && set.Is.Spec.Strategy == "Reconcile" && selector.Matches(labels.Set(c.object.Meta.Labels)) {
+			c.reapplied = append(c.reapplied, set.Ref.Name)
 		}
 	}
 	if apierrors.IsForbidden(err) {
-		// They give only a note.
+		// ClusterResourceSets are needed only for a note, so dormer can work without them.
 		return nil
 	}
 	return err
 }
 
 // Describe lists what was found.
-func (k *Cluster) Describe() []string {
-	return []string{fmt.Sprintf("%s of Cluster API in Azure's %s", k.ref(), k.azure.Is.Spec.Location)}
+func (c *Cluster) Describe() []string {
+	return []string{fmt.Sprintf("%s of Cluster API in the Azure region %s", c.ref(), c.azure.Is.Spec.Location)}
 }
 
-// Inspect has nothing to ask: dormer logs in to no machine here.
+// Inspect does nothing, because dormer does not log in to machines on Azure.
 func (*Cluster) Inspect(context.Context, steps.Input, *plan.Plan, int) {}
 
-// groupOf finds a pool's MachineDeployment, whether dormer or the topology made it.
-func groupOf(groups []snapshot.Typed[liveDeployment], clusterName, pool string) snapshot.Typed[liveDeployment] {
-	for _, group := range groups {
-		if group.Is.Spec.ClusterName == clusterName && group.Meta.Labels[config.PoolLabel] == pool {
-			return group
+// deploymentOf returns a pool's MachineDeployment, whether dormer or the topology created it. Its Object is nil if there is none.
+func (c *Cluster) deploymentOf(pool string) snapshot.Typed[liveDeployment] {
+	return findDeployment(c.groups, c.Name, pool)
+}
+
+// machineSpecOf returns the current Machine template of a pool's MachineDeployment, or the zero value.
+func (c *Cluster) machineSpecOf(pool string) machineSpec {
+	return c.deploymentOf(pool).Is.Spec.Template.Spec
+}
+
+func findDeployment(deployments []snapshot.Typed[liveDeployment], clusterName, pool string) snapshot.Typed[liveDeployment] {
+	for _, deployment := range deployments {
+		if deployment.Is.Spec.ClusterName == clusterName && deployment.Meta.Labels[config.PoolLabel] == pool {
+			return deployment
 		}
 	}
 	return snapshot.Typed[liveDeployment]{}
 }
 
-// nodesOf goes by nodeRef, since a Windows node's name is a shortened form of its Machine's.
-func (k *Cluster) nodesOf(s *snapshot.Snapshot, pool string) (nodes []*corev1.Node) {
-	group := groupOf(k.groups, k.Name, pool)
-	for _, member := range k.members {
-		if node := s.Node(member.Is.Status.NodeRef.Name); node != nil && group.Object != nil && member.Meta.Labels[deploymentNameLabel] == group.Ref.Name {
-			nodes = append(nodes, node)
-		}
+// nodesOf finds a pool's nodes by nodeRef, because a Windows node's name is a shortened form of its Machine's name.
+func (c *Cluster) nodesOf(s *snapshot.Snapshot, pool string) []*corev1.Node {
+	if c.deploymentOf(pool).Object == nil {
+		return nil
 	}
-	return nodes
+	return nodesOn(s, c.machinesOf(pool))
 }
 
-// templatesOf lists the templates that dormer has made for a pool.
-func (k *Cluster) templatesOf(pool string) []*cluster.Object {
-	return slices.DeleteFunc(k.templates(), func(o *cluster.Object) bool { return !k.isOwn(o) || o.Meta.Labels[config.PoolLabel] != pool })
+// templatesOf lists the templates that dormer has created for a pool.
+func (c *Cluster) templatesOf(pool string) []*cluster.Object {
+	return slices.DeleteFunc(c.templates(), func(o *cluster.Object) bool { return !c.isOwn(o) || o.Meta.Labels[config.PoolLabel] != pool })
 }
 
-func (k *Cluster) templates() []*cluster.Object {
-	return append(objectsOf(k.vmTemplates), objectsOf(k.joins)...)
+func (c *Cluster) templates() []*cluster.Object {
+	return append(objectsOf(c.vmTemplates), objectsOf(c.bootstrapTemplates)...)
 }
 
 func (m *Management) isOwn(o *cluster.Object) bool {
 	return o.IsOwn() && o.Meta.Labels[clusterLabel] == m.Name
 }
 
-// Pools lists the pools of which anything is left.
-func (k *Cluster) Pools(*config.Config) []string {
-	return slices.Concat(k.poolNames(), k.poolsInLedger())
+// Pools lists the pools that still have an object or a ledger entry.
+func (c *Cluster) Pools(*config.Config) []string {
+	return slices.Concat(c.poolNames(), c.poolsInLedger())
 }
 
-// poolNames lists the pools of which the management cluster holds anything.
-func (k *Cluster) poolNames() []string {
+// poolNames lists the pools that have an object or a topology entry on the management cluster.
+func (c *Cluster) poolNames() []string {
 	var names []string
-	for _, object := range append(k.templates(), objectsOf(k.groups)...) {
-		if k.isOwn(object) {
+	for _, object := range append(c.templates(), objectsOf(c.groups)...) {
+		if c.isOwn(object) {
 			names = append(names, object.Meta.Labels[config.PoolLabel])
 		}
 	}
-	for _, entry := range entriesOf(k.object.Object) {
+	for _, entry := range entriesOf(c.object.Object) {
 		names = append(names, entry.pool())
 	}
 	slices.Sort(names)

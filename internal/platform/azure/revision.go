@@ -14,95 +14,106 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-// Both templates of a pool have a digest in their name. The one cannot be edited, an edit of the other replaces
-// no machine, and what the provider has defaulted never needs comparing. A new name replaces every machine,
-// so a newer dormer must arrive at the same name for the same file. A test holds the names.
+// Both templates of a pool have a digest in their name, so a change creates new templates. An AzureMachineTemplate cannot be edited, and
+// an edit of a KubeadmConfigTemplate replaces no machine. dormer also never has to compare fields that the provider has defaulted.
+// A new name replaces every machine, so a newer dormer must compute the same name from the same file. A test checks the names.
 
-// newOwnGroup keeps a pool at the first revision for as long as the file asks for the machines that it has.
-func (k *Cluster) newOwnGroup(c *config.Config, pool config.Pool, kubernetes *version.Version) ownGroup {
+// newOwnGroup returns a pool's standalone MachineDeployment.
+// The pool stays at the first revision for as long as the configuration describes the machines that it has.
+func (c *Cluster) newOwnGroup(cfg *config.Config, pool config.Pool, kubernetes *version.Version) standaloneDeployment {
 	if pool.Azure.Revision == 0 && pool.Azure.Zone == 0 && len(pool.NodeFields()) == 0 {
-		if first := k.firstRevision(c, pool, kubernetes); first.isInUse() {
+		if first := c.firstRevision(cfg, pool, kubernetes); first.isInUse() {
 			return first
 		}
 	}
-	if k.keepsSharedIdentity(c, pool, kubernetes) {
-		pool.Azure.Identity = k.created(c).Identity
+	if c.keepsSharedIdentity(cfg, pool, kubernetes) {
+		pool.Azure.Identity = c.createdWith(cfg).Identity
 	}
-	return k.newestRevision(c, pool, kubernetes)
+	return c.newestRevision(cfg, pool, kubernetes)
 }
 
-// keepsSharedIdentity reports whether a pool has the control plane's identity, as the first release gave it, and the file asks for nothing else.
-// Its pods may pull images or reach Azure through that, so a roll for another reason must not take it away.
-func (k *Cluster) keepsSharedIdentity(c *config.Config, pool config.Pool, kubernetes *version.Version) bool {
-	created := k.created(c)
+// keepsSharedIdentity reports whether a pool has the control plane's identity from the first release, and the configuration names no
+// other. Its pods may use that identity to pull images or call Azure, so a rollout for another reason must not remove it.
+func (c *Cluster) keepsSharedIdentity(cfg *config.Config, pool config.Pool, kubernetes *version.Version) bool {
+	created := c.createdWith(cfg)
 	if created.Identity == "" || created.WorkerIdentity != "" || pool.Azure.Identity != "" || pool.Azure.Revision != 0 {
 		return false
 	}
-	live := groupOf(k.groups, k.Name, pool.Name).Is.Spec.Template.Spec
+	live := c.machineSpecOf(pool.Name)
 	pool.Azure.Identity = created.Identity
-	return named(k.vmTemplates, live.InfrastructureRef.Name).Is.Spec.Template.Spec.identity() == created.Identity ||
-		k.newestRevision(c, pool, kubernetes).isInUse()
+	return findByName(c.vmTemplates, live.InfrastructureRef.Name).Is.Spec.Template.Spec.identity() == created.Identity ||
+		c.newestRevision(cfg, pool, kubernetes).isInUse()
 }
 
-// isInUse counts the Machines that an unfinished roll holds, so that the earlier file takes that roll back.
-func (g ownGroup) isInUse() bool {
-	live := groupOf(g.groups, g.Name, g.pool.Name).Is.Spec.Template.Spec
-	// A version is part of the name only by way of the image, and a new one replaces the machines anyway.
-	asksFor := live.Version == g.kubernetes && live.InfrastructureRef.Name == g.vm.Ref.Name
-	return asksFor || slices.ContainsFunc(g.membersOf(g.pool.Name), func(m poolMachine) bool { return m.Meta.Annotations[drainHook] == g.recipe() })
+// isInUse reports whether the pool uses these templates. The old Machines of an unfinished rollout count too, so that going back to the
+// earlier configuration reverts that rollout.
+func (d standaloneDeployment) isInUse() bool {
+	live := d.machineSpecOf(d.pool.Name)
+	// The version is part of the name only through the image, and a new version replaces the machines anyway.
+	isCurrent := live.Version == d.kubernetes && live.InfrastructureRef.Name == d.vm.Ref.Name
+	createdFromIt := func(m poolMachine) bool { return m.Meta.Annotations[drainHook] == d.templateKey() }
+	return isCurrent || slices.ContainsFunc(d.machinesOf(d.pool.Name), createdFromIt)
 }
 
-// created is the block that the pools of dormer's own cluster take their defaults from. It is empty for any other.
-func (k *Cluster) created(c *config.Config) config.NewCluster {
-	if c.Azure.New == nil || !k.isOwn(k.object.Object) {
+// createdWith returns azure.new, from which the pools take their defaults. It is empty unless dormer created the cluster.
+func (c *Cluster) createdWith(cfg *config.Config) config.NewCluster {
+	if cfg.Azure.New == nil || !c.isOwn(c.object.Object) {
 		return config.NewCluster{}
 	}
-	return *c.Azure.New
+	return *cfg.Azure.New
 }
 
-func (k *Cluster) groupAt(revision int, c *config.Config, pool config.Pool, kubernetes *version.Version, identity string) ownGroup {
-	pool.Azure.Identity, pool.Azure.SSHKey = cmp.Or(pool.Azure.Identity, identity), cmp.Or(pool.Azure.SSHKey, k.created(c).SSHKey)
-	g := ownGroup{Cluster: k, pool: pool, kubernetes: "v" + kubernetes.String(), revision: revision}
-	g.machine = windowsVM(pool, g.kubernetes, c.Azure.Tags)
-	return g
+func (c *Cluster) newStandalone(
+	revision int, cfg *config.Config, pool config.Pool, kubernetes *version.Version, identity string,
+) standaloneDeployment {
+	pool.Azure.Identity = cmp.Or(pool.Azure.Identity, identity)
+	pool.Azure.SSHKey = cmp.Or(pool.Azure.SSHKey, c.createdWith(cfg).SSHKey)
+	d := standaloneDeployment{Cluster: c, pool: pool, kubernetes: "v" + kubernetes.String(), revision: revision}
+	d.machine = windowsVM(pool, d.kubernetes, cfg.Azure.Tags)
+	return d
 }
 
-func (g ownGroup) withTemplates(digested []byte, bootstrap func(in cluster.Kind, vmTemplate string) bootstrapSpec) ownGroup {
-	meta := g.poolMeta("-" + cluster.Digest(digested)[:8])
-	g.vm = own(g.vms, meta, asTemplate(g.machine))
-	g.bootstrap = own(g.bootstraps, meta, asTemplate(bootstrap(g.bootstraps, meta.Name)))
-	return g
+func (d standaloneDeployment) withTemplates(
+	digested []byte, bootstrap func(kind cluster.Kind, vmTemplate string) bootstrapSpec,
+) standaloneDeployment {
+	meta := d.poolMeta("-" + cluster.Digest(digested)[:8])
+	d.vm = own(d.vms, meta, asTemplate(d.machine))
+	d.bootstrap = own(d.bootstraps, meta, asTemplate(bootstrap(d.bootstraps, meta.Name)))
+	return d
 }
 
-// firstRevision is the pool as the first release made it, named by all of its templates' content.
-func (k *Cluster) firstRevision(c *config.Config, pool config.Pool, kubernetes *version.Version) ownGroup {
-	g := k.groupAt(1, c, pool, kubernetes, cmp.Or(k.created(c).WorkerIdentity, k.created(c).Identity))
-	g.flags = kubeletArguments(pool, kubernetes, "memory=1536Mi")
-	bootstrap := func(in cluster.Kind, vmTemplate string) bootstrapSpec {
-		return windowsBootstrap(in, g.pool, g.flags, vmTemplate).running(egressFile, host.BootScript(k.egress(c, pool)))
+// firstRevision returns the pool as the first release created it. The digest covers the whole content of both templates.
+func (c *Cluster) firstRevision(cfg *config.Config, pool config.Pool, kubernetes *version.Version) standaloneDeployment {
+	d := c.newStandalone(1, cfg, pool, kubernetes, cmp.Or(c.createdWith(cfg).WorkerIdentity, c.createdWith(cfg).Identity))
+	d.flags = kubeletArguments(pool, kubernetes, "memory=1536Mi")
+	bootstrap := func(kind cluster.Kind, vmTemplate string) bootstrapSpec {
+		return windowsBootstrap(kind, d.pool, d.flags, vmTemplate).withScript(egressFile, host.BootScript(c.egress(cfg, pool)))
 	}
-	// In one version always, so that an upgrade of Cluster API replaces no machine.
-	return g.withTemplates(append(cluster.JSON(g.machine), cluster.JSON(bootstrap(cluster.KubeadmConfigTemplates, ""))...), bootstrap)
+	// The digest always uses the same API version, so that an upgrade of Cluster API replaces no machine.
+	return d.withTemplates(append(cluster.JSON(d.machine), cluster.JSON(bootstrap(cluster.KubeadmConfigTemplates, ""))...), bootstrap)
 }
 
-// newestRevision is named by what the file asks for. Neither a script's text nor a default from the cluster is part of that.
-func (k *Cluster) newestRevision(c *config.Config, pool config.Pool, kubernetes *version.Version) ownGroup {
-	g := k.groupAt(config.AzureRevision, c, pool, kubernetes, k.created(c).WorkerIdentity)
-	g.flags = k.kubeletFlags(pool, kubernetes)
-	egress := k.egress(c, pool)
-	bootstrap := func(in cluster.Kind, vmTemplate string) bootstrapSpec {
-		spec := windowsBootstrap(in, g.pool, g.flags, vmTemplate)
-		if g.machine.Identity == "" && k.isOwn(k.object.Object) {
-			// The provider would put its own password into that file.
+// newestRevision returns the pool at the newest revision. The digest covers only the configuration, and neither the text of the scripts
+// nor defaults that come from the cluster.
+func (c *Cluster) newestRevision(cfg *config.Config, pool config.Pool, kubernetes *version.Version) standaloneDeployment {
+	d := c.newStandalone(config.AzureRevision, cfg, pool, kubernetes, c.createdWith(cfg).WorkerIdentity)
+	d.flags = c.kubeletFlags(pool, kubernetes)
+	egress := c.egress(cfg, pool)
+	bootstrap := func(kind cluster.Kind, vmTemplate string) bootstrapSpec {
+		spec := windowsBootstrap(kind, d.pool, d.flags, vmTemplate)
+		if d.machine.Identity == "" && c.isOwn(c.object.Object) {
+			// The Azure provider would put its own client secret into azure.json.
 			i := slices.IndexFunc(spec.Files, func(f file) bool { return f.Path == windowsAzureJSON })
-			spec.Files[i].Content, spec.Files[i].ContentFrom = withoutCredentials, fileSource{}
+			spec.Files[i].Content = withoutCredentials
+			spec.Files[i].ContentFrom = fileSource{}
 		}
-		return spec.running(egressFile, host.BootScript(egress)).running(nodeFile, host.NodeScript(pool))
+		return spec.withScript(egressFile, host.BootScript(egress)).withScript(nodeFile, host.NodeScript(pool))
 	}
-	return g.withTemplates(cluster.JSON(g.settings(egress)), bootstrap)
+	return d.withTemplates(cluster.JSON(d.settings(egress)), bootstrap)
 }
 
-// machineSettings is all that the file says of a machine. A field that is added must be left out while it is unset.
+// machineSettings is the input of the digest: everything that the configuration says about a machine.
+// A new field must be omitted while it is unset, or the names of existing templates would change.
 type machineSettings struct {
 	Revision           int      `json:"revision"`
 	Version            string   `json:"version"`
@@ -120,15 +131,15 @@ type machineSettings struct {
 	DefenderExclusions bool     `json:"defenderExclusions,omitempty"`
 }
 
-func (g ownGroup) settings(egress config.Egress) machineSettings {
-	pool := g.pool
+func (d standaloneDeployment) settings(egress config.Egress) machineSettings {
+	pool := d.pool
 	var ports []string
 	for _, r := range pool.PortRanges() {
 		ports = append(ports, r.Ports()+"/"+r.Protocol)
 	}
 	slices.Sort(ports)
 	return machineSettings{
-		Revision: g.revision, Version: g.kubernetes, VM: g.machine, Zone: pool.Azure.Zone,
+		Revision: d.revision, Version: d.kubernetes, VM: d.machine, Zone: pool.Azure.Zone,
 		CredentialProvider: pool.Azure.Image.CredentialProvider, SSHKey: config.BareSSHKey(pool.Azure.SSHKey),
 		Labels: config.LabelPairs(pool.Labels), Taints: slices.Sorted(slices.Values(pool.Taints)), Egress: egress.Digest,
 		ReservedMemory: pool.ReservedMemory, MaxPods: pool.MaxPods, FirewallPorts: ports,
@@ -136,30 +147,34 @@ func (g ownGroup) settings(egress config.Egress) machineSettings {
 	}
 }
 
-// offerRevision says what a pool of the first release still lacks, and how to get it.
-func (g ownGroup) offerRevision(c *config.Config, p *plan.Plan) {
-	listed, _ := c.Pool(g.pool.Name)
-	shares := g.created(c).WorkerIdentity == "" && listed.Azure.Identity == "" && g.pool.Azure.Identity != ""
-	const forPulls = " If their pods pull from a private registry through that identity, name one that may only pull images under azure.new.workerIdentity."
-	if g.revision == config.AzureRevision {
+// offerRevision adds a note that says what a pool from the first release lacks, and how to update it.
+func (d standaloneDeployment) offerRevision(cfg *config.Config, p *plan.Plan) {
+	listed, _ := cfg.Pool(d.pool.Name)
+	shares := d.createdWith(cfg).WorkerIdentity == "" && listed.Azure.Identity == "" && d.pool.Azure.Identity != ""
+	const forPulls = " If their pods pull from a private registry through that identity, " +
+		"set azure.new.workerIdentity to an identity that may only pull images."
+	if d.revision == config.AzureRevision {
 		if shares {
 			p.Note(fmt.Sprintf("The machines of pool %s keep the control plane's identity, so any pod on them can act as a Contributor in Azure. "+
-				"To replace them with machines that have none, add `revision: %d` to the pool's azure block.", g.pool.Name, config.AzureRevision) + forPulls)
+				"To replace them with machines that have none, add `revision: %d` to the pool's azure block.",
+				d.pool.Name, config.AzureRevision) + forPulls)
 		}
 		return
 	}
 	text := []string{
-		fmt.Sprintf("Pool %s keeps the machines that an earlier dormer set up. On those, a local user can read azure.json and become SYSTEM, "+
-			"nothing limits pods to the node's addresses, the health-check ports are closed, "+
-			"and a native kubelet service neither restarts nor limits its log.", g.pool.Name),
+		fmt.Sprintf("Pool %s keeps the machines that an earlier version of dormer set up. "+
+			"On those machines, a local user can read azure.json and become SYSTEM, "+
+			"the kubelet can accept more pods than the node has addresses for, the health-check ports are closed, "+
+			"and a native kubelet service neither restarts nor limits its log.", d.pool.Name),
 	}
 	line := fmt.Sprintf("To replace them, add `revision: %d` to the pool's azure block.", config.AzureRevision)
 	if shares {
 		text = append(text, "They have the control plane's identity, so any pod on them can act as a Contributor in Azure.")
-		line += " That takes the identity away." + forPulls
+		line += " This removes the identity." + forPulls
 	}
-	if lacksRole(g.pool) {
-		text, line = append(text, "Each is a Contributor of the whole subscription, and any pod on it can use that."), addRole+" That replaces them."
+	if lacksRole(d.pool) {
+		text = append(text, "Each machine is a Contributor of the whole subscription, and any pod on it can use that role.")
+		line = addRole + " This replaces the machines."
 	}
 	p.Note(strings.Join(append(text, line), " "))
 }

@@ -2,13 +2,13 @@ package azure
 
 import "dormer.dev/dormer/internal/cluster"
 
-// isFromClass reports whether Cluster API writes the object from a ClusterClass, as it does the copies of a class's templates.
+// isFromClass reports whether Cluster API generates the object from a ClusterClass, such as the copy of a class's template.
 func isFromClass(o *cluster.Object) bool {
 	_, owned := o.Meta.Labels["topology.cluster.x-k8s.io/owned"]
 	return owned
 }
 
-// howToEdit ends the advice to change an object.
+// howToEdit returns the end of a fix that changes an object.
 func howToEdit(o *cluster.Object) string {
 	if isFromClass(o) {
 		return "do that in the ClusterClass and its templates, or in the Cluster's topology, since Cluster API undoes an edit of this object."
@@ -16,12 +16,12 @@ func howToEdit(o *cluster.Object) string {
 	return o.Ref.Kubectl("edit")
 }
 
-// howToReplace begins the advice to change a machine template, which cannot be edited.
+// howToReplace returns the start of a fix that changes a machine template, which cannot be edited.
 func howToReplace(template *cluster.Object) string {
 	if isFromClass(template) {
 		return "Copy the worker class's machine template under a new name, and point the ClusterClass at it. In the copy, "
 	}
 	// The Secret with azure.json is named after the machine template.
-	return "Copy both of the pool's templates under a new name, have the bootstrap one read the Secret NEW-NAME-azure-json, " +
+	return "Copy both of the pool's templates under a new name, make the bootstrap template read the Secret NEW-NAME-azure-json, " +
 		"and point the MachineDeployment at them. In the machine template, "
 }

@@ -25,7 +25,7 @@ type machineDeployment struct {
 	}
 }
 
-type machine struct {
+type machineTemplate struct {
 	OSDisk struct{ OSType string }
 	Image  *struct {
 		Marketplace    struct{ Publisher, Offer string }
@@ -33,50 +33,54 @@ type machine struct {
 	}
 }
 
-// part is one template of a pool. Its Object is nil if the input lacks it.
-type part[T any] struct {
+// poolTemplate is one template of a pool. Its Object is nil if the template was not read.
+type poolTemplate[T any] struct {
 	*cluster.Object
 	spec T
-	// system is what the provider tells the autoscaler of a machine template.
-	system string
+	// reportedOS is the operating system that the Azure provider reports to the autoscaler in a machine template's status.
+	reportedOS string
 }
 
-// pool is a MachineDeployment and its templates, as far as the input has them.
-type pool struct {
+// checkedPool is a MachineDeployment and its templates, as far as they were read.
+type checkedPool struct {
 	deployment snapshot.Typed[machineDeployment]
 	version    *version.Version
-	machine    part[machine]
-	bootstrap  part[snapshot.Bootstrap]
+	machine    poolTemplate[machineTemplate]
+	bootstrap  poolTemplate[snapshot.Bootstrap]
 }
 
-func parts[T any](in *check.Input, kind cluster.Kind) (all []part[T], named func(namespace, name string) part[T]) {
-	byRef := map[cluster.Ref]part[T]{}
+func poolTemplates[T any](in *check.Input, kind cluster.Kind) (all []poolTemplate[T], named func(namespace, name string) poolTemplate[T]) {
+	byRef := map[cluster.Ref]poolTemplate[T]{}
 	for _, found := range snapshot.All[template[T]](in.Snapshot, kind) {
-		byRef[found.Ref] = part[T]{found.Object, found.Is.Spec.Template.Spec, found.Is.Status.NodeInfo.OperatingSystem}
+		byRef[found.Ref] = poolTemplate[T]{found.Object, found.Is.Spec.Template.Spec, found.Is.Status.NodeInfo.OperatingSystem}
 		all = append(all, byRef[found.Ref])
 	}
-	return all, func(namespace, name string) part[T] { return byRef[kind.Named(namespace, name)] }
+	return all, func(namespace, name string) poolTemplate[T] { return byRef[kind.Named(namespace, name)] }
 }
 
-func (p pool) isWindows() bool {
+func (p checkedPool) isWindows() bool {
 	image := p.machine.spec.Image
-	return p.machine.spec.OSDisk.OSType == "Windows" || strings.HasPrefix(p.bootstrap.spec.JoinConfiguration.NodeRegistration.CRISocket, "npipe:") ||
+	return p.machine.spec.OSDisk.OSType == "Windows" ||
+		strings.HasPrefix(p.bootstrap.spec.JoinConfiguration.NodeRegistration.CRISocket, "npipe:") ||
 		image != nil && (strings.Contains(image.Marketplace.Offer, "windows") || strings.HasPrefix(image.ComputeGallery.Name, "capi-win"))
 }
 
-// pools lists the Windows pools. In a cluster, a template that nothing uses is history.
-func pools(in *check.Input) []pool {
-	machines, machineNamed := parts[machine](in, cluster.AzureMachineTemplates)
-	bootstraps, bootstrapNamed := parts[snapshot.Bootstrap](in, cluster.KubeadmConfigTemplates)
-	var all []pool
+// windowsPools lists the Windows pools. An unused template counts as a pool only if its MachineDeployment may be missing from the files.
+func windowsPools(in *check.Input) []checkedPool {
+	machines, machineNamed := poolTemplates[machineTemplate](in, cluster.AzureMachineTemplates)
+	bootstraps, bootstrapNamed := poolTemplates[snapshot.Bootstrap](in, cluster.KubeadmConfigTemplates)
+	var all []checkedPool
 	for _, deployment := range snapshot.All[machineDeployment](in.Snapshot, cluster.MachineDeployments) {
-		spec, namespace := deployment.Is.Spec.Template.Spec, deployment.Ref.Namespace
+		spec := deployment.Is.Spec.Template.Spec
+		namespace := deployment.Ref.Namespace
 		own, _ := version.ParseGeneric(spec.Version)
-		all = append(all, pool{deployment, own, machineNamed(namespace, spec.InfrastructureRef.Name), bootstrapNamed(namespace, spec.Bootstrap.ConfigRef.Name)})
+		vm := machineNamed(namespace, spec.InfrastructureRef.Name)
+		all = append(all, checkedPool{deployment, own, vm, bootstrapNamed(namespace, spec.Bootstrap.ConfigRef.Name)})
 	}
-	// Of the pools that share a template, the newest has dropped the most.
+	// Sort the newest version first. Of the pools that share a template only the first is reported, and the newest kubelet refuses the most
+	// flags.
 	oldest := version.MajorMinor(0, 0)
-	slices.SortStableFunc(all, func(a, b pool) int {
+	slices.SortStableFunc(all, func(a, b checkedPool) int {
 		return cmp.Compare(cmp.Or(b.version, oldest).Minor(), cmp.Or(a.version, oldest).Minor())
 	})
 	used := map[*cluster.Object]bool{}
@@ -88,24 +92,24 @@ func pools(in *check.Input) []pool {
 	}
 	for _, m := range machines {
 		if mayBeUsed(m.Object) {
-			all = append(all, pool{machine: m})
+			all = append(all, checkedPool{machine: m})
 		}
 	}
 	for _, b := range bootstraps {
 		if mayBeUsed(b.Object) {
-			all = append(all, pool{bootstrap: b})
+			all = append(all, checkedPool{bootstrap: b})
 		}
 	}
-	return slices.DeleteFunc(all, func(p pool) bool { return !p.isWindows() })
+	return slices.DeleteFunc(all, func(p checkedPool) bool { return !p.isWindows() })
 }
 
-func hasPools(in *check.Input) bool { return len(pools(in)) > 0 }
+func hasPools(in *check.Input) bool { return len(windowsPools(in)) > 0 }
 
-// withTemplate lists the pools whose template of one kind is in the input, one for each template.
-func withTemplate(in *check.Input, kind cluster.Kind) []pool {
+// withTemplate lists the pools whose template of the kind was read. It returns one pool for each template.
+func withTemplate(in *check.Input, kind cluster.Kind) []checkedPool {
 	reported := map[*cluster.Object]bool{}
-	var found []pool
-	for _, p := range pools(in) {
+	var found []checkedPool
+	for _, p := range windowsPools(in) {
 		object := p.machine.Object
 		if kind == cluster.KubeadmConfigTemplates {
 			object = p.bootstrap.Object

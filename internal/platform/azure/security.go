@@ -15,39 +15,42 @@ func lacksRole(pool config.Pool) bool {
 	return pool.Azure.Identity == config.SystemIdentity && pool.Azure.IdentityRole == config.AzureRole{}
 }
 
-// requireSecurity blocks settings that would give the VMs too many rights, or with which Azure would not make them.
+// requireSecurity blocks settings that would give the VMs too many permissions, or with which Azure would not create them.
 func requireSecurity(p *plan.Plan, pool config.Pool) {
 	if lacksRole(pool) {
-		p.Block(fmt.Sprintf("Pool %s has the identity system and no role, so the Azure provider would make each VM a Contributor of the whole subscription. "+
+		p.Block(fmt.Sprintf("Pool %s has a system-assigned identity and no role, "+
+			"so the Azure provider would make each VM a Contributor of the whole subscription. "+
 			"Any pod can use the identity of its node.", pool.Name), addRole)
 	}
 	if (pool.Azure.SecureBoot || pool.Azure.VTPM) && pool.Azure.Image.IsReference() {
 		p.Block(fmt.Sprintf("Pool %s has secureBoot or vTPM, which need a generation 2 image, "+
 			"and Cluster API's reference images are of generation 1.", pool.Name),
-			"Name an image for Trusted Launch under azure.image, or take those fields out.")
+			"Name an image for Trusted Launch under azure.image, or remove those fields.")
 	}
 }
 
-// noteIdentity says what it means that a pool's new machines have no identity.
-func (g ownGroup) noteIdentity(p *plan.Plan) {
+// noteIdentity explains the consequences if a pool's new machines have no identity.
+func (d standaloneDeployment) noteIdentity(p *plan.Plan) {
 	switch {
-	case g.machine.Identity != "":
-	case g.isOwn(g.object.Object):
+	case d.machine.Identity != "":
+	case d.isOwn(d.object.Object):
 		p.Note(fmt.Sprintf("New machines of pool %s have no identity in Azure, so they need an image pull secret for a private registry. "+
-			"Or name a managed identity that may only pull images under azure.new.workerIdentity.", g.pool.Name))
+			"Or name a managed identity that may only pull images under azure.new.workerIdentity.", d.pool.Name))
 	default:
-		p.Note(fmt.Sprintf("Pool %s has no identity, so azure.json on its nodes holds the client secret of the cluster's identity, if that has one. "+
-			"Name a managed identity under azure.identity.", g.pool.Name))
+		p.Note(fmt.Sprintf("Pool %s has no identity, "+
+			"so azure.json on its nodes contains the client secret of the cluster's identity, if that identity has one. "+
+			"Name a managed identity under azure.identity.", d.pool.Name))
 	}
 }
 
-// noteWeakerThanLinux names the protection that the first Linux pool has and the pool's new machines lack.
-func (k *Cluster) noteWeakerThanLinux(p *plan.Plan, pool config.Pool) {
-	_, linux := k.linuxPool()
-	security, settings := linux.SecurityProfile, pool.Azure
+// noteWeakerThanLinux names the security settings that the first Linux pool has and the pool's new machines do not.
+func (c *Cluster) noteWeakerThanLinux(p *plan.Plan, pool config.Pool) {
+	_, linux := c.linuxPool()
+	security := linux.SecurityProfile
+	settings := pool.Azure
 	var lines []string
-	add := func(lacks bool, line string) {
-		if lacks {
+	add := func(isMissing bool, line string) {
+		if isMissing {
 			lines = append(lines, "`"+line+"`")
 		}
 	}
@@ -57,11 +60,11 @@ func (k *Cluster) noteWeakerThanLinux(p *plan.Plan, pool config.Pool) {
 	add(security.UEFISettings.SecureBootEnabled && !settings.SecureBoot, "secureBoot: true")
 	add(security.UEFISettings.VTPMEnabled && !settings.VTPM, "vTPM: true")
 	if len(lines) > 0 {
-		p.Note(fmt.Sprintf("The VMs of pool %s are less protected than those for Linux. To match them, add %s to the pool's azure block.",
+		p.Note(fmt.Sprintf("The VMs of pool %s are less protected than the Linux VMs. To match them, add %s to the pool's azure block.",
 			pool.Name, words.List(lines)))
 	}
 	if security.SecurityType == confidentialVM {
-		p.Note(fmt.Sprintf("The VMs for Linux are confidential VMs, and those of pool %s are not. "+
-			"Only a worker class of a ClusterClass can make those.", pool.Name))
+		p.Note(fmt.Sprintf("The Linux VMs are confidential VMs, but those of pool %s are not. "+
+			"Only a worker class of a ClusterClass can create confidential VMs.", pool.Name))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
@@ -12,85 +13,121 @@ import (
 	"dormer.dev/dormer/internal/steps/maintenance"
 )
 
-// groupStep creates the templates, writes the pool at a size, and sees the rollout through.
-func (k *Cluster) groupStep(id string, r rollout, before json.RawMessage, templates []*cluster.Object) *plan.Step {
-	step, g := creation(id, templates), r.group
-	create, difference := step.Action, plan.Change{Object: g.title(), Before: asYAML(before), After: asYAML(g.render(r.to))}
+// poolStep is one of the steps of a pool. Its ID is "pool/", the pool's name, and this suffix.
+type poolStep string
+
+const (
+	poolKind plan.StepKind = "pool"
+
+	setUpStep  poolStep = ""
+	scaleStep  poolStep = "/size"
+	clearStep  poolStep = "/clear"
+	deleteStep poolStep = "/delete"
+)
+
+// ID returns the ID of this step for a pool.
+func (s poolStep) ID(pool string) string { return poolKind.ID(pool) + string(s) }
+
+// poolsInLedger lists the pools that have an unfinished step or a recorded topology entry. It is the only code that reads a name from
+// an ID: the ledger has no field for the pool, and may be the last trace of a pool whose objects are gone.
+func (c *Cluster) poolsInLedger() (names []string) {
+	for _, subject := range c.ledger.UnfinishedSubjects(poolKind) {
+		name, _, _ := strings.Cut(subject, "/")
+		names = append(names, name)
+	}
+	for _, change := range c.ledger.External {
+		if name, isEntry := strings.CutPrefix(change.Step, entryKind.ID("")); isEntry {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// rolloutStep returns a step that creates the templates, writes the pool at a size, and runs the rollout to its end.
+func (c *Cluster) rolloutStep(id string, r rollout, before json.RawMessage, templates []*cluster.Object) *plan.Step {
+	step := createObjects(id, templates)
+	create := step.Action
+	d := r.deployment
+	difference := plan.Change{Object: d.title(), Before: asYAML(before), After: asYAML(d.render(r.to))}
 	if difference.Before != difference.After {
 		step.Changes = append(step.Changes, difference)
 	}
 	for _, m := range r.surplus {
 		step.Changes = append(step.Changes, plan.Change{Object: m.Ref.String()})
 	}
-	step.Access = append(step.Access, g.access()...)
-	k.follow(step, r, before == nil || len(templates) > 0, func(ctx context.Context, run *plan.Run) error {
+	step.Access = append(step.Access, d.access()...)
+	c.attachRollout(step, r, before == nil || len(templates) > 0, func(ctx context.Context, run *plan.Run) error {
 		if err := create.Do(ctx, run); err != nil {
 			return err
 		}
-		outdated, err := k.prepare(ctx, r)
+		outdated, err := c.annotateMachines(ctx, r)
 		if err != nil {
 			return err
 		}
-		if err := k.enterRange(ctx, run, r, outdated); err != nil {
+		if err := c.scaleIntoLimits(ctx, run, r, outdated); err != nil {
 			return err
 		}
-		if err := g.write(ctx, run, r.to); err != nil {
+		if err := d.write(ctx, run, r.to); err != nil {
 			return err
 		}
-		return k.awaitPool(ctx, run, r, r.to, outdated)
+		return c.runRollout(ctx, run, r, r.to, outdated)
 	})
 	return step
 }
 
-// follow completes a step whose action sees a rollout through, and takes the hooks off once that has succeeded.
-func (k *Cluster) follow(step *plan.Step, r rollout, creates bool, roll plan.ActionFunc) {
-	step.OnManagement, step.Tracking = true, plan.WhileRunning
-	step.Impact.Effect, step.Does = r.effect(creates), r.does(groupOf(k.groups, k.Name, r.pool.Name).Is.surge())
-	drains := r.replaces || slices.ContainsFunc(k.membersOf(r.pool.Name), isHeld)
+// attachRollout gives a step the target, impact, permissions and action of a rollout. The step removes the drain hooks once action has
+// succeeded.
+func (c *Cluster) attachRollout(step *plan.Step, r rollout, creates bool, action plan.ActionFunc) {
+	step.Target.Pool = r.pool.Name
+	step.OnManagement = true
+	step.Tracking = plan.WhileRunning
+	step.Impact.Effect = r.effect(creates)
+	step.Does = r.operations(c.deploymentOf(r.pool.Name).Is.surge())
+	drains := r.replaces || slices.ContainsFunc(c.machinesOf(r.pool.Name), hasDrainHook)
 	if drains || r.shrinks() || slices.ContainsFunc(r.current, hasOwnAnnotation) {
-		step.Access = append(step.Access, k.machineAccess()...)
+		step.Access = append(step.Access, c.machineAccess()...)
 	}
 	if drains {
 		step.WorkloadAccess = append(maintenance.EvictionAccess(), cluster.Nodes.Named("", "").Access("get", "update")...)
 		step.WorkloadAccess = append(step.WorkloadAccess, r.verifyAccess...)
 	}
-	if _, inTopology := r.group.(topologyGroup); inTopology {
+	if _, inTopology := r.deployment.(topologyDeployment); inTopology {
 		step.WorkloadAccess = append(step.WorkloadAccess, cluster.Nodes.Named("", "").Access("get", "patch")...)
 	}
 	step.Action = plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-		err := roll(ctx, run)
+		err := action(ctx, run)
 		switch {
 		case err == nil:
-			return k.releaseAll(ctx, r.pool.Name)
+			return c.removeAnnotations(ctx, r.pool.Name)
 		case len(r.outdated) > 0:
-			// The hooks stay. Without them Cluster API would go on, and evict what dormer has held back.
-			return fmt.Errorf("%w\nThe old machines of pool %s that are left keep running. "+
+			// The hooks stay. Without them, Cluster API would continue and evict the pods that dormer could not move safely.
+			return fmt.Errorf("%w\nThe remaining old machines of pool %s keep running. "+
 				"Cluster API deletes none of them until the next apply has drained it", err, r.pool.Name)
 		}
 		return err
 	})
 }
 
-// enterRange brings an autoscaled pool's size into its range, which neither Cluster API nor the autoscaler does.
-func (k *Cluster) enterRange(ctx context.Context, run *plan.Run, r rollout, outdated []poolMachine) error {
-	known := groupOf(k.groups, k.Name, r.pool.Name)
+// scaleIntoLimits scales an autoscaled pool to between its min and max size, which neither Cluster API nor the autoscaler does.
+func (c *Cluster) scaleIntoLimits(ctx context.Context, run *plan.Run, r rollout, outdated []poolMachine) error {
+	known := c.deploymentOf(r.pool.Name)
 	if !r.to.autoscaled || known.Object == nil {
 		return nil
 	}
 	live, err := get[liveDeployment](ctx, run.Client, known.Ref)
-	nearest := r.to.nearest(live.Is.Spec.Replicas)
-	if err != nil || nearest == live.Is.Spec.Replicas {
+	replicas := r.to.clamp(live.Is.Spec.Replicas)
+	if err != nil || replicas == live.Is.Spec.Replicas {
 		return err
 	}
-	fixed := size{least: nearest, most: nearest}
-	if err := r.group.write(ctx, run, fixed); err != nil {
+	fixed := size{minSize: replicas, maxSize: replicas}
+	if err := r.deployment.write(ctx, run, fixed); err != nil {
 		return err
 	}
-	return k.awaitPool(ctx, run, r, fixed, outdated)
+	return c.runRollout(ctx, run, r, fixed, outdated)
 }
 
-// creation is a step that creates objects on the management cluster, in order.
-func creation(id string, objects []*cluster.Object) *plan.Step {
+// createObjects returns a step that creates objects on the management cluster, in order.
+func createObjects(id string, objects []*cluster.Object) *plan.Step {
 	step := &plan.Step{ID: id, OnManagement: true, Impact: plan.Impact{Effect: plan.Adds}}
 	for _, object := range objects {
 		step.Changes = append(step.Changes, plan.Change{Object: object.Ref.String(), After: cluster.YAML(object.JSON)})
@@ -107,9 +144,10 @@ func creation(id string, objects []*cluster.Object) *plan.Step {
 	return step
 }
 
-// deletion is a step that deletes objects on the management cluster, last first. There must be some, and none that a tool has taken over.
-func deletion(id, description string, objects []*cluster.Object) *plan.Step {
-	step := &plan.Step{ID: id, Description: description, OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes}}
+// deleteObjects returns a step that deletes objects on the management cluster, in reverse order.
+// The list must not be empty, and must not contain an object that another tool manages.
+func deleteObjects(id string, target plan.Target, description string, objects []*cluster.Object) *plan.Step {
+	step := &plan.Step{ID: id, Target: target, Description: description, OnManagement: true, Impact: plan.Impact{Effect: plan.Deletes}}
 	steps.Delete(plan.New(), step, objects)
 	return step
 }

@@ -15,7 +15,7 @@ import (
 
 var entriesPath = []string{"spec", "topology", "workers", "machineDeployments"}
 
-// syncedLabel names a pool in a domain whose labels Cluster API copies from an entry to its nodes.
+// syncedLabel names a node's pool. Cluster API copies labels in this domain from a topology entry to its nodes.
 const syncedLabel = "dormer.node.cluster.x-k8s.io/pool"
 
 // entry is a pool in a Cluster's topology.
@@ -25,8 +25,8 @@ type entry struct {
 	Replicas *int     `json:"replicas,omitempty"`
 	Metadata metadata `json:"metadata"`
 
-	// whole has the fields that dormer does not set too.
-	whole json.RawMessage
+	// raw is the complete entry, including the fields that dormer does not set.
+	raw json.RawMessage
 }
 
 // pool is empty for an entry that dormer did not add.
@@ -39,27 +39,28 @@ func entriesOf(object *cluster.Object) []entry {
 	entries := make([]entry, len(items))
 	for i, item := range items {
 		_ = json.Unmarshal(item, &entries[i])
-		entries[i].whole = item
+		entries[i].raw = item
 	}
 	return entries
 }
 
-func (k *Cluster) entryOf(pool string) (entry, bool) {
-	entries := entriesOf(k.object.Object)
+func (c *Cluster) entryOf(pool string) (entry, bool) {
+	entries := entriesOf(c.object.Object)
 	if i := slices.IndexFunc(entries, func(e entry) bool { return e.pool() == pool }); i >= 0 {
 		return entries[i], true
 	}
 	return entry{}, false
 }
 
-// withEntry is a Cluster's list with the pool's entry put in, or taken out if wanted is nil.
+// withEntry returns a Cluster's entries with the pool's entry added or replaced. If wanted is nil, the entry is removed.
 func withEntry(object *cluster.Object, pool string, wanted json.RawMessage) []json.RawMessage {
 	var items []json.RawMessage
 	for _, e := range entriesOf(object) {
 		if e.pool() != pool {
-			items = append(items, e.whole)
+			items = append(items, e.raw)
 		} else if wanted != nil {
-			items, wanted = append(items, wanted), nil
+			items = append(items, wanted)
+			wanted = nil
 		}
 	}
 	if wanted != nil {
@@ -68,92 +69,94 @@ func withEntry(object *cluster.Object, pool string, wanted json.RawMessage) []js
 	return items
 }
 
-// topologyGroup is a pool as an entry in the Cluster's topology.
-type topologyGroup struct {
+// topologyDeployment is a pool whose MachineDeployment Cluster API creates from an entry in the Cluster's topology.
+type topologyDeployment struct {
 	*Cluster
 	pool  config.Pool
 	class workerClass
-	// unlabelled leaves syncedLabel out of an entry that lacks it.
+	// unlabelled is set if syncedLabel must not be added to an entry that does not have it.
 	unlabelled bool
 }
 
 // lacksOnlyLabel reports whether the entry is as the first release wrote it.
-func (g topologyGroup) lacksOnlyLabel(s size) bool {
-	earlier := g
+func (d topologyDeployment) lacksOnlyLabel(s size) bool {
+	earlier := d
 	earlier.unlabelled = true
-	stored := asYAML(g.stored(s))
-	return stored != asYAML(g.render(s)) && stored == asYAML(earlier.render(s))
+	stored := asYAML(d.stored(s))
+	return stored != asYAML(d.render(s)) && stored == asYAML(earlier.render(s))
 }
 
-func entryInLedger(pool string) string { return "topology/" + pool }
+// entryKind is the kind under which the ledger records the topology entries that dormer has written.
+const entryKind plan.StepKind = "topology"
 
-func (g topologyGroup) title() string {
-	return fmt.Sprintf("%s, entry %s of %s", g.ref(), g.pool.Name, strings.Join(entriesPath, "."))
+func (d topologyDeployment) title() string {
+	return fmt.Sprintf("%s, entry %s of %s", d.ref(), d.pool.Name, strings.Join(entriesPath, "."))
 }
 
 // render keeps what others have added to the entry, such as variables.
-func (g topologyGroup) render(s size) json.RawMessage {
-	live, _ := g.entryOf(g.pool.Name)
-	marks := metadata{Labels: map[string]string{config.PoolLabel: g.pool.Name}, Annotations: map[string]string{}}
-	maps.Copy(marks.Labels, live.Metadata.Labels)
-	if !g.unlabelled {
-		marks.Labels[syncedLabel] = g.pool.Name
+func (d topologyDeployment) render(s size) json.RawMessage {
+	live, _ := d.entryOf(d.pool.Name)
+	meta := metadata{Labels: map[string]string{config.PoolLabel: d.pool.Name}, Annotations: map[string]string{}}
+	maps.Copy(meta.Labels, live.Metadata.Labels)
+	if !d.unlabelled {
+		meta.Labels[syncedLabel] = d.pool.Name
 	}
-	maps.Copy(marks.Annotations, live.Metadata.Annotations)
-	for key := range (size{autoscaled: true}).annotations(g.pool) {
-		delete(marks.Annotations, key)
+	maps.Copy(meta.Annotations, live.Metadata.Annotations)
+	for key := range (size{autoscaled: true}).annotations(d.pool) {
+		delete(meta.Annotations, key)
 	}
-	maps.Copy(marks.Annotations, s.annotations(g.pool))
+	maps.Copy(meta.Annotations, s.annotations(d.pool))
 
 	fields := map[string]json.RawMessage{}
-	_ = json.Unmarshal(live.whole, &fields)
+	_ = json.Unmarshal(live.raw, &fields)
 	delete(fields, "replicas")
-	_ = json.Unmarshal(cluster.JSON(entry{Name: g.pool.Name, Class: g.class.name, Replicas: s.replicas(), Metadata: marks}), &fields)
+	_ = json.Unmarshal(cluster.JSON(entry{Name: d.pool.Name, Class: d.class.name, Replicas: s.replicas(), Metadata: meta}), &fields)
 	return cluster.JSON(fields)
 }
 
-func (g topologyGroup) stored(size) json.RawMessage {
-	live, _ := g.entryOf(g.pool.Name)
-	return live.whole
+func (d topologyDeployment) stored(size) json.RawMessage {
+	live, _ := d.entryOf(d.pool.Name)
+	return live.raw
 }
 
-func (g topologyGroup) replacesMachines() bool {
-	live, _ := g.entryOf(g.pool.Name)
-	return live.Class != g.class.name
+func (d topologyDeployment) replacesMachines() bool {
+	live, _ := d.entryOf(d.pool.Name)
+	return live.Class != d.class.name
 }
 
-// recipe is not known for another class, whose templates Cluster API copies under new names.
-func (g topologyGroup) recipe() string {
-	if g.replacesMachines() {
+// templateKey is empty if the class changes, because Cluster API copies the new class's templates under names that it generates.
+func (d topologyDeployment) templateKey() string {
+	if d.replacesMachines() {
 		return ""
 	}
-	return groupOf(g.groups, g.Name, g.pool.Name).Is.Spec.Template.Spec.recipe()
+	return d.machineSpecOf(d.pool.Name).templateKey()
 }
 
-func (g topologyGroup) nodeShape() (vmSize string, labels []string) {
-	return g.class.vmSize, g.class.labels
+func (d topologyDeployment) nodeProperties() (vmSize string, labels []string) {
+	return d.class.vmSize, d.class.labels
 }
 
-func (topologyGroup) wantedTemplates() []*cluster.Object { return nil }
-func (g topologyGroup) access() []cluster.Access         { return g.ref().Access("get", "patch") }
+func (topologyDeployment) wantedTemplates() []*cluster.Object { return nil }
+func (d topologyDeployment) access() []cluster.Access         { return d.ref().Access("get", "patch") }
 
-func (g topologyGroup) edit(s size) cluster.Edit {
-	return cluster.NewEdit(g.object.Object, entriesPath, cluster.JSON(withEntry(g.object.Object, g.pool.Name, g.render(s))))
+func (d topologyDeployment) edit(s size) cluster.Edit {
+	return cluster.NewEdit(d.object.Object, entriesPath, cluster.JSON(withEntry(d.object.Object, d.pool.Name, d.render(s))))
 }
 
-func (g topologyGroup) write(ctx context.Context, run *plan.Run, s size) error {
-	wanted := g.render(s)
-	if err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{Step: entryInLedger(g.pool.Name), Object: g.title(), After: string(wanted)}); err != nil {
+func (d topologyDeployment) write(ctx context.Context, run *plan.Run, s size) error {
+	wanted := d.render(s)
+	change := plan.ExternalChange{Step: entryKind.ID(d.pool.Name), Object: d.title(), After: string(wanted)}
+	if err := run.Ledger.RecordExternal(ctx, change); err != nil {
 		return err
 	}
-	return run.Client.Rewrite(ctx, g.ref(), entriesPath, func(live *cluster.Object) (json.RawMessage, error) {
-		return cluster.JSON(withEntry(live, g.pool.Name, wanted)), nil
+	return run.Client.Rewrite(ctx, d.ref(), entriesPath, func(live *cluster.Object) (json.RawMessage, error) {
+		return cluster.JSON(withEntry(live, d.pool.Name, wanted)), nil
 	})
 }
 
-// dropEntry takes a pool out of the topology. v1beta2 takes neither an empty list nor an empty parent.
-func (k *Cluster) dropEntry(ctx context.Context, run *plan.Run, pool string) error {
-	err := run.Client.Rewrite(ctx, k.ref(), entriesPath, func(live *cluster.Object) (json.RawMessage, error) {
+// removeEntry removes a pool from the topology. v1beta2 accepts neither an empty list nor an empty parent.
+func (c *Cluster) removeEntry(ctx context.Context, run *plan.Run, pool string) error {
+	err := run.Client.Rewrite(ctx, c.ref(), entriesPath, func(live *cluster.Object) (json.RawMessage, error) {
 		if rest := withEntry(live, pool, nil); len(rest) > 0 {
 			return cluster.JSON(rest), nil
 		}
@@ -162,10 +165,10 @@ func (k *Cluster) dropEntry(ctx context.Context, run *plan.Run, pool string) err
 	if err != nil {
 		return err
 	}
-	// The list, or its parent if that holds nothing else.
+	// If this was the last entry, remove the list, or its parent if that contains nothing else.
 	path := entriesPath
-	if others, _ := k.object.Lookup([]string{"spec", "topology", "workers", "machinePools"}); others == nil {
+	if others, _ := c.object.Lookup([]string{"spec", "topology", "workers", "machinePools"}); others == nil {
 		path = path[:len(path)-1]
 	}
-	return run.Client.Unset(ctx, k.ref(), path, func(live *cluster.Object) bool { return len(withEntry(live, pool, nil)) == 0 })
+	return run.Client.Unset(ctx, c.ref(), path, func(live *cluster.Object) bool { return len(withEntry(live, pool, nil)) == 0 })
 }

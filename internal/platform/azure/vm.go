@@ -15,7 +15,7 @@ const (
 	defaultDiskSize  = 128
 )
 
-// vmSpec is what an AzureMachineTemplate says of a machine.
+// vmSpec is the spec.template.spec of an AzureMachineTemplate. Its JSON is part of the digest in the templates' names.
 type vmSpec struct {
 	VMSize                 string             `json:"vmSize"`
 	Image                  vmImage            `json:"image"`
@@ -26,7 +26,7 @@ type vmSpec struct {
 	SystemRole             config.AzureRole   `json:"systemAssignedIdentityRole,omitzero"`
 	SecurityProfile        securityProfile    `json:"securityProfile,omitzero"`
 	NetworkInterfaces      []networkInterface `json:"networkInterfaces,omitempty"`
-	// FailureDomain and SubnetName are only read: the provider's older releases have them here.
+	// dormer only reads FailureDomain and SubnetName. Older releases of the Azure provider have them here.
 	FailureDomain  string            `json:"failureDomain,omitempty"`
 	SubnetName     string            `json:"subnetName,omitempty"`
 	SSHPublicKey   string            `json:"sshPublicKey,omitempty"`
@@ -47,7 +47,7 @@ const trustedLaunch, confidentialVM = "TrustedLaunch", "ConfidentialVM"
 type vmImage struct {
 	ID             string       `json:"id,omitempty"`
 	ComputeGallery galleryImage `json:"computeGallery,omitzero"`
-	// The other two sources are only read.
+	// dormer only reads these two sources.
 	Marketplace   struct{ Offer string } `json:"marketplace,omitzero"`
 	SharedGallery struct{ Name string }  `json:"sharedGallery,omitzero"`
 }
@@ -85,21 +85,25 @@ type networkInterface struct {
 	SubnetName string `json:"subnetName"`
 }
 
-// imageOf is always explicit: the provider's default may be an image that is no longer published.
+// imageOf always names an image, because the Azure provider's default may be one that is no longer published.
 func imageOf(image config.AzureImage, referenceName, kubernetes string) vmImage {
 	if image.ID != "" {
 		return vmImage{ID: image.ID}
 	}
 	return vmImage{ComputeGallery: galleryImage{
-		Gallery: cmp.Or(image.Gallery, referenceGallery), Name: cmp.Or(image.Name, referenceName), Version: cmp.Or(image.Version, strings.TrimPrefix(kubernetes, "v")),
+		Gallery:        cmp.Or(image.Gallery, referenceGallery),
+		Name:           cmp.Or(image.Name, referenceName),
+		Version:        cmp.Or(image.Version, strings.TrimPrefix(kubernetes, "v")),
 		SubscriptionID: image.Subscription, ResourceGroup: image.ResourceGroup,
 	}}
 }
 
 func referenceWarning(image galleryImage, location string) string {
-	return fmt.Sprintf("The image %s %s is a reference image of Cluster API. Those get no security fixes, are withdrawn with their Kubernetes release and are not for production; name your own under image. "+
-		"dormer cannot tell whether that version exists in the region. This lists those that do:\n"+
-		"az sig image-version list-community --public-gallery-name %s --gallery-image-definition %[1]s --location %[4]s", image.Name, image.Version, image.Gallery, location)
+	return fmt.Sprintf("The image %s %s is a Cluster API reference image. Reference images are not for production: "+
+		"they get no security fixes, and are withdrawn with their Kubernetes release. Set the image field to your own image. "+
+		"dormer cannot tell whether that version exists in the region. To list the versions that do, run:\n"+
+		"az sig image-version list-community --public-gallery-name %s --gallery-image-definition %[1]s --location %[4]s",
+		image.Name, image.Version, image.Gallery, location)
 }
 
 func newVM(osType, size, identity string, image vmImage) vmSpec {
@@ -108,12 +112,13 @@ func newVM(osType, size, identity string, image vmImage) vmSpec {
 	if identity == config.SystemIdentity {
 		vm.Identity = "SystemAssigned"
 	} else if identity != "" {
-		vm.Identity, vm.UserAssignedIdentities = "UserAssigned", []assignedIdentity{{providerPrefix + identity}}
+		vm.Identity = "UserAssigned"
+		vm.UserAssignedIdentities = []assignedIdentity{{providerPrefix + identity}}
 	}
 	return vm
 }
 
-// identity is the VM's as the file names it. Of several, the cloud provider uses the first.
+// identity returns the VM's identity in the form that the configuration uses. If there are several, the cloud provider uses the first.
 func (vm vmSpec) identity() string {
 	switch {
 	case len(vm.UserAssignedIdentities) > 0:
@@ -126,15 +131,19 @@ func (vm vmSpec) identity() string {
 
 func windowsVM(pool config.Pool, kubernetes string, tags map[string]string) vmSpec {
 	settings := pool.Azure
-	vm := newVM("Windows", settings.VMSize, settings.Identity, imageOf(settings.Image, fmt.Sprintf("capi-win-%d-containerd", pool.Windows), kubernetes))
+	image := imageOf(settings.Image, fmt.Sprintf("capi-win-%d-containerd", pool.Windows), kubernetes)
+	vm := newVM("Windows", settings.VMSize, settings.Identity, image)
+	vm.SystemRole = settings.IdentityRole
 	disk := &vm.OSDisk
-	disk.DiskSizeGB, disk.ManagedDisk.StorageAccountType = cmp.Or(settings.DiskSize, disk.DiskSizeGB), cmp.Or(settings.DiskType, disk.ManagedDisk.StorageAccountType)
-	disk.ManagedDisk.DiskEncryptionSet.ID, vm.SystemRole = settings.DiskEncryptionSet, settings.IdentityRole
+	disk.DiskSizeGB = cmp.Or(settings.DiskSize, disk.DiskSizeGB)
+	disk.ManagedDisk.StorageAccountType = cmp.Or(settings.DiskType, disk.ManagedDisk.StorageAccountType)
+	disk.ManagedDisk.DiskEncryptionSet.ID = settings.DiskEncryptionSet
 	security := &vm.SecurityProfile
 	security.EncryptionAtHost = settings.EncryptionAtHost
 	if settings.SecureBoot || settings.VTPM {
 		security.SecurityType = trustedLaunch
-		security.UEFISettings.SecureBootEnabled, security.UEFISettings.VTPMEnabled = settings.SecureBoot, settings.VTPM
+		security.UEFISettings.SecureBootEnabled = settings.SecureBoot
+		security.UEFISettings.VTPMEnabled = settings.VTPM
 	}
 	if settings.Subnet != "" {
 		vm.NetworkInterfaces = []networkInterface{{settings.Subnet}}

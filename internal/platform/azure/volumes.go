@@ -15,8 +15,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// weighVolumes makes the deletion of a cluster need consent for the volumes that go with it, and names those that stay.
-func (m *Management) weighVolumes(ctx context.Context, p *plan.Plan, step *plan.Step, live liveCluster, volumes steps.Volumes) error {
+// assessVolumes makes the deletion of a cluster need consent for the volumes that are deleted with it, and names those that remain.
+func (m *Management) assessVolumes(ctx context.Context, p *plan.Plan, step *plan.Step, live liveCluster, volumes steps.Volumes) error {
 	if volumes.Unread != nil && !live.isInitialized() {
 		// A cluster that never had an API server has no volumes.
 		return nil
@@ -28,28 +28,29 @@ func (m *Management) weighVolumes(ctx context.Context, p *plan.Plan, step *plan.
 	own := cmp.Or(azure.Is.Spec.ResourceGroup, m.Name)
 	var staying []string
 	volumes.AssessLoss(step, impact.ObjectOf(m.ref()), func(volume corev1.PersistentVolume) (lost string, stays bool) {
-		group, isAzures := resourceGroupOf(volume)
+		group, isAzure := resourceGroupOf(volume)
 		switch {
-		case !isAzures:
+		case !isAzure:
 			return "", false
 		case group == "" || strings.EqualFold(group, own):
-			// Only Azure knows who made the group.
-			return "is in the resource group " + own + ", which Cluster API deletes if it made it", false
+			// Only Azure knows who created the resource group.
+			return "is in the resource group " + own + ", which Cluster API deletes if it created that group", false
 		}
 		staying = append(staying, cluster.PersistentVolumes.Named("", volume.Name).String()+" in "+group)
 		return "", true
 	})
 	if len(staying) > 0 {
-		p.Note("These are in other resource groups. They stay, and are paid for until you delete them: " + words.List(staying) + ".")
+		p.Note("These volumes are in other resource groups, so they are not deleted. Azure charges for them until you delete them: " +
+			words.List(staying) + ".")
 	}
 	return nil
 }
 
 var groupInID = regexp.MustCompile(`(?i)^/subscriptions/[^/]+/resourceGroups/([^/]+)/`)
 
-// resourceGroupOf finds the group of an Azure disk, file share or blob container. It is empty where the volume names none,
-// and the drivers then use the cluster's.
-func resourceGroupOf(volume corev1.PersistentVolume) (group string, isAzures bool) {
+// resourceGroupOf returns the resource group of an Azure disk, file share or blob container.
+// It is empty if the volume names none. The drivers then use the cluster's resource group.
+func resourceGroupOf(volume corev1.PersistentVolume) (group string, isAzure bool) {
 	var handle string
 	switch source := volume.Spec; {
 	case source.AzureDisk != nil:

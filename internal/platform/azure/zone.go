@@ -13,14 +13,14 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// diskZoneLabel is what the PersistentVolume of an Azure disk selects.
+// diskZoneLabel is the node label that the PersistentVolume of an Azure disk selects.
 const diskZoneLabel = "topology.disk.csi.azure.com/zone"
 
-// requireZone catches a zone that the region lacks. The provider would admit it, and fail when it makes the VM.
-func (k *Cluster) requireZone(p *plan.Plan, pool config.Pool) {
-	zones := slices.Sorted(maps.Keys(k.azure.Is.Status.FailureDomains))
+// requireZone blocks a zone that the region does not have. The Azure provider would accept it, and fail when it creates the VM.
+func (c *Cluster) requireZone(p *plan.Plan, pool config.Pool) {
+	zones := slices.Sorted(maps.Keys(c.azure.Is.Status.FailureDomains))
 	if zone := zoneOf(pool); zone != "" && len(zones) > 0 && !slices.Contains(zones, zone) {
-		p.Block(fmt.Sprintf("Pool %s names the zone %s, and the cluster has only %s.", pool.Name, zone, words.List(zones)),
+		p.Block(fmt.Sprintf("Pool %s names the zone %s, but the cluster has only %s.", pool.Name, zone, words.List(zones)),
 			"Set the pool's azure.zone to one of them.")
 	}
 }
@@ -33,14 +33,14 @@ func zoneOf(pool config.Pool) string {
 	return strconv.Itoa(pool.Azure.Zone)
 }
 
-// zoneLabels gives as KEY=VALUE what the pool's zone makes of its nodes, so that a move shows the disks that stay behind.
-func (g ownGroup) zoneLabels() []string {
-	if zone := zoneOf(g.pool); zone != "" {
-		name := g.azure.Is.Spec.Location + "-" + zone
+// zoneLabels returns the zone labels of the pool's nodes as KEY=VALUE, so that a change of zone reveals the disks that cannot move.
+func (d standaloneDeployment) zoneLabels() []string {
+	if zone := zoneOf(d.pool); zone != "" {
+		name := d.azure.Is.Spec.Location + "-" + zone
 		return []string{corev1.LabelTopologyZone + "=" + name, diskZoneLabel + "=" + name}
 	}
-	if groupOf(g.groups, g.Name, g.pool.Name).Is.Spec.Template.Spec.FailureDomain != "" {
-		// Outside any zone, a node has the number of its fault domain there.
+	if d.machineSpecOf(d.pool.Name).FailureDomain != "" {
+		// On a node that is in no zone, the zone label has the number of its fault domain.
 		return []string{corev1.LabelTopologyZone + "=0", diskZoneLabel + "="}
 	}
 	return nil

@@ -18,12 +18,12 @@ const (
 	linuxImage     = "capi-ubun2-2404"
 	linuxAzureJSON = "/etc/kubernetes/azure.json"
 
-	// cloudChart has images up to the minor release newestMinor.
-	cloudChart  = "1.36.0"
-	newestMinor = 36
+	// cloudChartVersion is the version of the cloud-provider-azure chart. It has images for Kubernetes releases up to newestMinor.
+	cloudChartVersion = "1.36.0"
+	newestMinor       = 36
 )
 
-// blueprint is the Linux side of a new cluster.
+// blueprint builds the objects for the control plane and the Linux workers of a new cluster.
 type blueprint struct {
 	*Management
 	config.NewCluster
@@ -36,7 +36,7 @@ func (m *Management) blueprint(settings config.Azure) blueprint {
 
 func (b blueprint) linuxPoolName() string { return b.Name + "-md-0" }
 
-// objects ends with the Cluster, so that nothing starts before all are there.
+// objects lists the Cluster last, so that Cluster API starts only when all other objects exist.
 func (b blueprint) objects() []*cluster.Object {
 	identity := b.identity()
 	network := b.azureCluster(identity)
@@ -44,13 +44,13 @@ func (b blueprint) objects() []*cluster.Object {
 	workerVM := b.linuxVM(b.linuxPoolName(), b.Linux, b.WorkerIdentity)
 	plane := b.controlPlane(planeVM)
 	worker := bootstrapSpec{JoinConfiguration: linuxNode(b.bootstraps)}
-	// For a VM without an identity, the provider puts its own password into that file.
+	// For a VM without an identity, the Azure provider would put its own client secret into azure.json.
 	if b.WorkerIdentity != "" {
 		worker.Files = []file{azureJSON(linuxAzureJSON, workerVM.Ref.Name, "worker-node")}
 	}
-	join := own(b.bootstraps, b.meta(b.linuxPoolName()), asTemplate(worker))
-	workers := b.deployment(b.meta(b.linuxPoolName()), &b.Linux.Size, b.Version, "", workerVM, join)
-	return []*cluster.Object{identity, network, planeVM, plane, workerVM, join, workers, b.cluster(network, plane)}
+	bootstrap := own(b.bootstraps, b.meta(b.linuxPoolName()), asTemplate(worker))
+	workers := b.deployment(b.meta(b.linuxPoolName()), &b.Linux.Size, b.Version, "", workerVM, bootstrap)
+	return []*cluster.Object{identity, network, planeVM, plane, workerVM, bootstrap, workers, b.cluster(network, plane)}
 }
 
 func (b blueprint) identity() *cluster.Object {
@@ -65,14 +65,15 @@ func (b blueprint) identity() *cluster.Object {
 		AllowedNamespaces namespaces             `json:"allowedNamespaces"`
 	}{Type: "WorkloadIdentity", TenantID: b.Tenant, ClientID: b.ClientID, AllowedNamespaces: namespaces{[]string{b.Namespace}}}
 	if b.ClientSecretName != "" {
-		spec.Type, spec.ClientSecret = "ServicePrincipal", corev1.SecretReference{Namespace: b.Namespace, Name: b.ClientSecretName}
+		spec.Type = "ServicePrincipal"
+		spec.ClientSecret = corev1.SecretReference{Namespace: b.Namespace, Name: b.ClientSecretName}
 	}
 	meta := b.meta(b.Name + "-identity")
 	meta.Labels["clusterctl.cluster.x-k8s.io/move-hierarchy"] = "true"
 	return own(b.identities, meta, spec)
 }
 
-type ranges struct {
+type networkRanges struct {
 	CIDRBlocks []string `json:"cidrBlocks"`
 }
 
@@ -93,10 +94,13 @@ func (b blueprint) azureCluster(identity *cluster.Object) *cluster.Object {
 		IdentityRef    reference         `json:"identityRef"`
 		AdditionalTags map[string]string `json:"additionalTags,omitempty"`
 		NetworkSpec    networkSpec       `json:"networkSpec"`
-	}{b.Subscription, b.Location, b.ResourceGroup, refer(b.azureClusters, identity.Ref), b.tags, networkSpec{
-		// The provider's default network would contain the Service range.
-		VNet:    network{Name: b.Name + "-vnet", CIDRBlocks: []string{config.AzureNetwork.String()}},
-		Subnets: []network{{"control-plane-subnet", "control-plane", []string{"10.0.0.0/16"}}, {newNodeSubnet, "node", []string{"10.1.0.0/16"}}},
+	}{b.Subscription, b.Location, b.ResourceGroup, referenceTo(b.azureClusters, identity.Ref), b.tags, networkSpec{
+		// The Azure provider's default virtual network would overlap the Service CIDR.
+		VNet: network{Name: b.Name + "-vnet", CIDRBlocks: []string{config.AzureNetwork.String()}},
+		Subnets: []network{
+			{"control-plane-subnet", "control-plane", []string{"10.0.0.0/16"}},
+			{newNodeSubnet, "node", []string{"10.1.0.0/16"}},
+		},
 	}})
 }
 
@@ -104,17 +108,19 @@ const newNodeSubnet = "node-subnet"
 
 func (b blueprint) linuxVM(name string, machines config.LinuxMachines, identity string, disks ...dataDisk) *cluster.Object {
 	vm := newVM("Linux", machines.VMSize, identity, imageOf(machines.Image, linuxImage, b.Version))
-	vm.DataDisks, vm.SSHPublicKey = disks, base64.StdEncoding.EncodeToString([]byte(config.BareSSHKey(b.SSHKey)))
+	vm.DataDisks = disks
+	vm.SSHPublicKey = base64.StdEncoding.EncodeToString([]byte(config.BareSSHKey(b.SSHKey)))
 	return own(b.vms, b.meta(name), asTemplate(vm))
 }
 
-func linuxNode(in cluster.Kind) kubeadmSettings {
-	return kubeadmSettings{NodeRegistration: registration{Name: vmName, KubeletExtraArgs: arguments(in, externalCloud)}}
+func linuxNode(kind cluster.Kind) kubeadmSettings {
+	return kubeadmSettings{NodeRegistration: registration{Name: vmName, KubeletExtraArgs: extraArgs(kind, externalCloud)}}
 }
 
-// etcdDisk formats the data disk, since etcd suffers on a disk that it shares.
+// etcdDisk formats the data disk, because etcd is slow on a disk that it shares with other programs.
 const etcdDisk = `{"partitions": [{"device": "/dev/disk/azure/scsi1/lun0", "tableType": "gpt", "layout": true, "overwrite": false}],
-"filesystems": [{"device": "/dev/disk/azure/scsi1/lun0", "filesystem": "ext4", "label": "etcd_disk", "extraOpts": ["-E", "lazy_itable_init=1,lazy_journal_init=1"]}]}`
+"filesystems": [{"device": "/dev/disk/azure/scsi1/lun0", "filesystem": "ext4", "label": "etcd_disk", ` +
+	`"extraOpts": ["-E", "lazy_itable_init=1,lazy_journal_init=1"]}]}`
 
 type controlPlaneSpec struct {
 	Version         string `json:"version"`
@@ -148,42 +154,53 @@ type controlPlaneSpec struct {
 }
 
 func (b blueprint) controlPlane(vm *cluster.Object) *cluster.Object {
-	const patience = 20 * time.Minute
-	kind, spec := b.controlPlanes, controlPlaneSpec{Version: b.Version, Replicas: b.ControlPlane.Size}
-	kubeadm, node := &spec.Kubeadm, linuxNode(kind)
+	const timeout = 20 * time.Minute
+	kind := b.controlPlanes
+	spec := controlPlaneSpec{Version: b.Version, Replicas: b.ControlPlane.Size}
+	kubeadm := &spec.Kubeadm
+	node := linuxNode(kind)
 	if isV1beta1(kind) {
-		spec.MachineTemplate.InfrastructureRef, kubeadm.Cluster.APIServer.Timeout = refer(kind, vm.Ref), patience.String()
+		spec.MachineTemplate.InfrastructureRef = referenceTo(kind, vm.Ref)
+		kubeadm.Cluster.APIServer.Timeout = timeout.String()
 	} else {
-		spec.MachineTemplate.Spec.InfrastructureRef, node.Timeouts.ControlPlaneComponentHealthCheckSeconds = refer(kind, vm.Ref), int(patience.Seconds())
+		spec.MachineTemplate.Spec.InfrastructureRef = referenceTo(kind, vm.Ref)
+		node.Timeouts.ControlPlaneComponentHealthCheckSeconds = int(timeout.Seconds())
 	}
-	kubeadm.Cluster.ControllerManager.ExtraArgs = arguments(kind, argument{"allocate-node-cidrs", "false"}, externalCloud, argument{"cluster-name", b.Name})
-	kubeadm.Init, kubeadm.Join, kubeadm.Files = node, node, []file{azureJSON(linuxAzureJSON, vm.Ref.Name, "control-plane")}
-	kubeadm.Cluster.Etcd.Local.DataDir, kubeadm.DiskSetup, kubeadm.Mounts = "/var/lib/etcddisk/etcd", json.RawMessage(etcdDisk), [][]string{{"LABEL=etcd_disk", "/var/lib/etcddisk"}}
+	kubeadm.Cluster.ControllerManager.ExtraArgs = extraArgs(kind,
+		argument{"allocate-node-cidrs", "false"}, externalCloud, argument{"cluster-name", b.Name})
+	kubeadm.Init, kubeadm.Join = node, node
+	kubeadm.Files = []file{azureJSON(linuxAzureJSON, vm.Ref.Name, "control-plane")}
+	kubeadm.Cluster.Etcd.Local.DataDir = "/var/lib/etcddisk/etcd"
+	kubeadm.DiskSetup = json.RawMessage(etcdDisk)
+	kubeadm.Mounts = [][]string{{"LABEL=etcd_disk", "/var/lib/etcddisk"}}
 	return own(kind, b.meta(vm.Ref.Name), spec)
 }
 
 func (b blueprint) cluster(infrastructure, plane *cluster.Object) *cluster.Object {
 	type network struct {
-		Pods     ranges `json:"pods"`
-		Services ranges `json:"services"`
+		Pods     networkRanges `json:"pods"`
+		Services networkRanges `json:"services"`
 	}
 	return own(b.clusters, b.meta(b.Name), struct {
 		ClusterNetwork    network   `json:"clusterNetwork"`
 		InfrastructureRef reference `json:"infrastructureRef"`
 		ControlPlaneRef   reference `json:"controlPlaneRef"`
-	}{network{ranges{[]string{b.PodCIDR}}, ranges{[]string{b.ServiceCIDR}}}, refer(b.clusters, infrastructure.Ref), refer(b.clusters, plane.Ref)})
+	}{
+		network{networkRanges{[]string{b.PodCIDR}}, networkRanges{[]string{b.ServiceCIDR}}},
+		referenceTo(b.clusters, infrastructure.Ref), referenceTo(b.clusters, plane.Ref),
+	})
 }
 
-// networkChart is a template, which Cluster API's Helm provider fills in.
-func (c *Creation) networkChart() network.Chart {
+// networkChart returns the pod network's chart. Its values are a template, which Cluster API's Helm provider fills in.
+func (c *newCluster) networkChart() network.Chart {
 	return c.network.Installer.Chart(network.NewCluster{
 		PodCIDR: c.PodCIDR, MTU: 1350, Resolver: "127.0.0.53",
 		APIEndpoint: "{{.Cluster.spec.controlPlaneEndpoint.host}}:{{.Cluster.spec.controlPlaneEndpoint.port}}",
 	})
 }
 
-// addOns has Cluster API's Helm provider install the makers' own charts.
-func (c *Creation) addOns() []*cluster.Object {
+// addOns returns the HelmChartProxies with which Cluster API's Helm provider installs the upstream charts.
+func (c *newCluster) addOns() []*cluster.Object {
 	chart := func(repository, name, version, namespace, values string) *cluster.Object {
 		return own(c.charts, c.meta(c.Name+"-"+name), struct {
 			ClusterSelector metav1.LabelSelector `json:"clusterSelector"`
@@ -197,7 +214,8 @@ func (c *Creation) addOns() []*cluster.Object {
 	}
 	podNetwork := c.networkChart()
 	return []*cluster.Object{
-		chart("https://raw.githubusercontent.com/kubernetes-sigs/cloud-provider-azure/master/helm/repo", "cloud-provider-azure", cloudChart, metav1.NamespaceSystem,
+		chart("https://raw.githubusercontent.com/kubernetes-sigs/cloud-provider-azure/master/helm/repo",
+			"cloud-provider-azure", cloudChartVersion, metav1.NamespaceSystem,
 			fmt.Sprintf("infra:\n  clusterName: %q\ncloudControllerManager:\n  clusterCIDR: %q\n", c.Name, c.PodCIDR)),
 		chart(podNetwork.Repository, podNetwork.Name, podNetwork.Version, podNetwork.Namespace, podNetwork.Values),
 	}

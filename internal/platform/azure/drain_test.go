@@ -26,13 +26,13 @@ import (
 
 // moment is a pool of size 1 at some time: its Machines as NAME:TRAIT:TRAIT, separated by spaces. Each has a node of its name.
 //
-//	old       it has the hook, with another recipe than the MachineDeployment's
-//	held      it has the hook, with the same recipe
+//	old       it has the drain hook, with another template key than the MachineDeployment's
+//	hooked    it has the drain hook, with the same template key
 //	deleting  Cluster API has begun to delete it
 //	down      its node is not Ready
 //	bare      its node has no kube-proxy
-//	booting   Azure is making its VM, so it has no node
-//	failed    Azure has refused to make its VM
+//	booting   Azure is creating its VM, so it has no node
+//	failed    Azure has refused to create its VM
 type moment string
 
 func (m moment) has(machine, trait string) bool {
@@ -46,7 +46,7 @@ func (m moment) machines() (items []string) {
 	for one := range strings.FieldsSeq(string(m)) {
 		name, _, _ := strings.Cut(one, ":")
 		meta := fmt.Sprintf(`"name": %q, "namespace": "fleet"`, name)
-		for trait, value := range map[string]string{"old": "earlier", "held": machineSpec{}.recipe()} {
+		for trait, value := range map[string]string{"old": "earlier", "hooked": machineSpec{}.templateKey()} {
 			if m.has(name, trait) {
 				meta += fmt.Sprintf(`, "annotations": {%q: %q}`, drainHook, value)
 			}
@@ -57,7 +57,8 @@ func (m moment) machines() (items []string) {
 		status := fmt.Sprintf(`"nodeRef": {"name": %q}`, name)
 		for trait, reason := range map[string]string{"booting": "Creating", "failed": "Failed"} {
 			if m.has(name, trait) {
-				status = fmt.Sprintf(`"phase": "Provisioning", "conditions": [{"type": "InfrastructureReady", "status": "False", "reason": %q}]`, reason)
+				status = fmt.Sprintf(`"phase": "Provisioning", "conditions": [{"type": "InfrastructureReady", "status": "False", "reason": %q}]`,
+					reason)
 			}
 		}
 		items = append(items, fmt.Sprintf(`{"metadata": {%s}, "status": {%s}}`, meta, status))
@@ -65,14 +66,15 @@ func (m moment) machines() (items []string) {
 	return items
 }
 
-// story answers for both clusters, and goes on to its next moment each minute. The status always says that one machine is up to date.
-type story struct {
+// timeline answers the requests to both clusters, and advances to its next moment each minute.
+// The status always says that one machine is up to date.
+type timeline struct {
 	start    time.Time
 	moments  []moment
 	maxSurge int
 }
 
-func (s story) RoundTrip(request *http.Request) (*http.Response, error) {
+func (s timeline) RoundTrip(request *http.Request) (*http.Response, error) {
 	now := s.moments[min(int(time.Since(s.start).Minutes()), len(s.moments)-1)]
 	readyUnless := func(machine, trait string) string {
 		status := "True"
@@ -81,13 +83,13 @@ func (s story) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return fmt.Sprintf(`{"metadata": {"name": %q}, "status": {"conditions": [{"type": "Ready", "status": %q}]}}`, machine, status)
 	}
-	group := fmt.Sprintf(`{"metadata": {"name": "c-win", "namespace": "fleet", "labels": {%q: "win"}},
+	deployment := fmt.Sprintf(`{"metadata": {"name": "c-win", "namespace": "fleet", "labels": {%q: "win"}},
 		"spec": {"clusterName": "c", "replicas": 1, "strategy": {"rollingUpdate": {"maxSurge": %d}}},
 		"status": {"replicas": %d, "updatedReplicas": 1}}`, config.PoolLabel, s.maxSurge, len(now.machines()))
 	var body string
 	switch parent, name := path.Split(request.URL.Path); {
 	case name == "machinedeployments":
-		body = `{"items": [` + group + `]}`
+		body = `{"items": [` + deployment + `]}`
 	case name == "machines":
 		body = `{"items": [` + strings.Join(now.machines(), ",") + `]}`
 	case name == "pods":
@@ -97,13 +99,13 @@ func (s story) RoundTrip(request *http.Request) (*http.Response, error) {
 	case path.Base(parent) == "machines":
 		body = fmt.Sprintf(`{"metadata": {"name": %q}}`, name)
 	default:
-		body = group
+		body = deployment
 	}
 	header := http.Header{"Content-Type": {"application/json"}}
 	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(body))}, nil
 }
 
-func (s story) cluster(t *testing.T) *Cluster {
+func (s timeline) cluster(t *testing.T) *Cluster {
 	s.start = time.Now()
 	client, err := cluster.NewClient(&rest.Config{Host: "http://cluster.invalid", Transport: s})
 	if err != nil {
@@ -112,54 +114,61 @@ func (s story) cluster(t *testing.T) *Cluster {
 	m := &Management{Management: plan.NewManagement(client, "fleet", "c"), Namespace: "fleet", Name: "c"}
 	m.deployments = cluster.Kind{APIVersion: "cluster.x-k8s.io/v1beta1", Kind: "MachineDeployment", Resource: "machinedeployments"}
 	m.machines = cluster.Kind{APIVersion: "cluster.x-k8s.io/v1beta1", Kind: "Machine", Resource: "machines"}
-	groups, err := list[liveDeployment](t.Context(), client, m.deployments, m.Namespace, "")
+	deployments, err := list[liveDeployment](t.Context(), client, m.deployments, m.Namespace, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Cluster{Management: m, workload: client, groups: groups, software: software{addons: addon.List{kubeproxy.Provider{}}}}
+	return &Cluster{Management: m, workload: client, groups: deployments, software: software{addons: addon.List{kubeproxy.Provider{}}}}
 }
 
-func TestWhenARollGoesOn(t *testing.T) {
+func TestWhenARolloutContinues(t *testing.T) {
 	for name, test := range map[string]struct {
-		// The wait must end at the last moment, with the Machine to drain, or with none if the roll is complete.
+		// The wait must end at the last moment, with the Machine to drain, or with none if the rollout is complete.
 		moments []moment
-		due     string
+		next    string
 		noSurge bool
 	}{
-		"the successor is Ready and has kube-proxy":        {moments: []moment{"a:old:deleting b:down", "a:old:deleting b:bare", "a:old:deleting b"}, due: "a"},
-		"the old node flapped, so it is deleted too early": {moments: []moment{"a:old:deleting", "a:old:deleting b"}, due: "a"},
-		"the strategy adds no machine first":               {moments: []moment{"a:old:deleting"}, due: "a", noSurge: true},
-		"no successor comes for one that is up to date":    {moments: []moment{"a:held:deleting"}, due: "a"},
-		"the successor goes down as kube-proxy starts":     {moments: []moment{"a:old:deleting b:bare", "a:old:deleting b:down", "a:old:deleting b"}, due: "a"},
-		"the successor is replaced before kube-proxy":      {moments: []moment{"a:old:deleting b:bare", "a:old:deleting", "a:old:deleting c"}, due: "a"},
-		"the last machine is replaced before kube-proxy":   {moments: []moment{"b:bare", "c"}},
+		"the replacement is Ready and has kube-proxy": {
+			moments: []moment{"a:old:deleting b:down", "a:old:deleting b:bare", "a:old:deleting b"}, next: "a",
+		},
+		"the old node flapped, so it is deleted too early": {moments: []moment{"a:old:deleting", "a:old:deleting b"}, next: "a"},
+		"the strategy adds no machine first":               {moments: []moment{"a:old:deleting"}, next: "a", noSurge: true},
+		"an up-to-date machine gets no replacement":        {moments: []moment{"a:hooked:deleting"}, next: "a"},
+		"the replacement goes down as kube-proxy starts": {
+			moments: []moment{"a:old:deleting b:bare", "a:old:deleting b:down", "a:old:deleting b"}, next: "a",
+		},
+		"the new machine is replaced before kube-proxy": {
+			moments: []moment{"a:old:deleting b:bare", "a:old:deleting", "a:old:deleting c"}, next: "a",
+		},
+		"the last machine is replaced before kube-proxy": {moments: []moment{"b:bare", "c"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				s := story{moments: test.moments, maxSurge: 1}
+				s := timeline{moments: test.moments, maxSurge: 1}
 				if test.noSurge {
 					s.maxSurge = 0
 				}
-				s.expectTurn(t, s.cluster(t), nil, test.due)
+				s.expectNextDrain(t, s.cluster(t), nil, test.next)
 			})
 		})
 	}
 }
 
-func TestAStaleStatusDoesNotEndARollOfMachinesThatThePlanDidNotSee(t *testing.T) {
+func TestAStaleStatusDoesNotEndARolloutOfMachinesThatThePlanDidNotSee(t *testing.T) {
 	for name, planned := range map[string][]poolMachine{
 		"the pool had no machine":        nil,
 		"a health check has replaced it": {{Object: &cluster.Object{Ref: cluster.Ref{Name: "gone"}}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				s := story{moments: []moment{"a:old", "a:old:deleting b"}, maxSurge: 1}
-				k := s.cluster(t)
-				outdated, err := k.prepare(t.Context(), rollout{pool: config.Pool{Name: "win"}, to: oneNode, replaces: true, outdated: planned})
+				s := timeline{moments: []moment{"a:old", "a:old:deleting b"}, maxSurge: 1}
+				c := s.cluster(t)
+				outdated, err := c.annotateMachines(t.Context(),
+					rollout{pool: config.Pool{Name: "win"}, to: oneNode, replaces: true, outdated: planned})
 				if err != nil {
 					t.Fatal(err)
 				}
-				s.expectTurn(t, k, outdated, "a")
+				s.expectNextDrain(t, c, outdated, "a")
 			})
 		})
 	}
@@ -168,8 +177,8 @@ func TestAStaleStatusDoesNotEndARollOfMachinesThatThePlanDidNotSee(t *testing.T)
 func TestAMachineHasHalfAnHourToBoot(t *testing.T) {
 	for trait, minutes := range map[moment]int{"booting": 30, "failed": 10} {
 		synctest.Test(t, func(t *testing.T) {
-			k, waiter := story{moments: []moment{"a:" + trait}}.cluster(t), wait.Waiter{Timeout: 10 * time.Minute, Say: func(string) {}}
-			_, _, err := k.awaitTurn(t.Context(), waiter, rollout{pool: config.Pool{Name: "win"}}, oneNode, nil)
+			c, waiter := timeline{moments: []moment{"a:" + trait}}.cluster(t), wait.Waiter{Timeout: 10 * time.Minute, Say: func(string) {}}
+			_, _, err := c.waitForNextDrain(t.Context(), waiter, rollout{pool: config.Pool{Name: "win"}}, oneNode, nil)
 			timeout, timedOut := errors.AsType[*wait.TimeoutError](err)
 			if !timedOut || timeout.After.Round(time.Minute) != time.Duration(minutes)*time.Minute {
 				t.Errorf("%s: got %v, want a timeout after %d minutes", trait, err, minutes)
@@ -178,28 +187,29 @@ func TestAMachineHasHalfAnHourToBoot(t *testing.T) {
 	}
 }
 
-func TestNoMachineIsDrainedIfTheFirstSuccessorFailsVerification(t *testing.T) {
+func TestNoMachineIsDrainedIfTheFirstNewNodeFailsVerification(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		k := story{moments: []moment{"a:old:deleting b:bare", "a:old:deleting b"}, maxSurge: 1}.cluster(t)
+		c := timeline{moments: []moment{"a:old:deleting b:bare", "a:old:deleting b"}, maxSurge: 1}.cluster(t)
 		r := rollout{pool: config.Pool{Name: "win"}, verify: func(_ context.Context, _ *plan.Run, nodes []string) error {
 			return fmt.Errorf("no DNS on %s", nodes)
 		}}
 		run := &plan.Run{Wait: wait.Waiter{Timeout: 10 * time.Minute, Say: func(string) {}}}
-		if err := k.awaitPool(t.Context(), run, r, oneNode, nil); err == nil || err.Error() != "no DNS on [b]" {
+		if err := c.runRollout(t.Context(), run, r, oneNode, nil); err == nil || err.Error() != "no DNS on [b]" {
 			t.Errorf("got %v", err)
 		}
 	})
 }
 
-func (s story) expectTurn(t *testing.T, k *Cluster, outdated []poolMachine, want string) {
+func (s timeline) expectNextDrain(t *testing.T, c *Cluster, outdated []poolMachine, want string) {
 	start, waiter := time.Now(), wait.Waiter{Timeout: 10 * time.Minute, Say: func(string) {}}
-	due, _, err := k.awaitTurn(t.Context(), waiter, rollout{pool: config.Pool{Name: "win"}, seen: &snapshot.Snapshot{}}, oneNode, outdated)
+	next, _, err := c.waitForNextDrain(t.Context(), waiter,
+		rollout{pool: config.Pool{Name: "win"}, snapshot: &snapshot.Snapshot{}}, oneNode, outdated)
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := ""
-	if due.Object != nil {
-		got = due.Ref.Name
+	if next.Object != nil {
+		got = next.Ref.Name
 	}
 	if at := int(time.Since(start).Minutes()); got != want || at != len(s.moments)-1 {
 		t.Errorf("got the Machine %q at moment %d, want %q at the last", got, at, want)
