@@ -53,8 +53,10 @@ func TestWhatEachPlatformNeeds(t *testing.T) {
 		want             string
 		notes            int
 	}{
-		"kubeadm":                  {want: flannel + " agnhost", notes: 1},
-		"Flannel to install":       {settings: "network: {installFlannel: true}", want: flannel + " flannel flannel-cni-plugin agnhost", notes: 1},
+		"kubeadm": {want: flannel + " agnhost", notes: 1},
+		"Flannel to install": {
+			settings: "network: {installFlannel: true}", want: flannel + " flannel flannel-cni-plugin agnhost", notes: 1,
+		},
 		"Calico in the cluster":    {daemonSets: []appsv1.DaemonSet{calicoNode}, want: calico + " agnhost"},
 		"Calico by its flag":       {calico: "3.32.1", settings: "verify: {probe: powershell}", want: calico + " servercore agnhost"},
 		"Azure without a cluster":  {settings: "platform: azure", want: "kube-proxy base-image app agnhost", notes: 2},

@@ -172,7 +172,8 @@ func TestEksctlAddsWindowsToACluster(t *testing.T) {
 		}
 		w.changesNothing(func() {
 			file("name: theirs, amiFamily: WindowsServer2022CoreContainer, desiredCapacity: 5")
-			w.dormer(0, "plan -f cluster.yaml").says("iam: dormer assumes", "the node group theirs, so dormer does not change it").omits("group/theirs")
+			w.dormer(0, "plan -f cluster.yaml").says("iam: dormer assumes", "the node group theirs, so dormer does not change it").
+				omits("group/theirs")
 			file("name: theirs, launchTemplate: {id: lt-01234567}")
 			w.dormer(0, "eksctl create nodegroup -f cluster.yaml").says("Group theirs exists", "Nothing to do")
 			w.dormer(0, "status -f cluster.yaml")
