@@ -31,13 +31,13 @@ func (s Severity) AtLeast(other Severity) bool {
 	return slices.Index(Severities, s) <= slices.Index(Severities, other)
 }
 
-// Symptom is what a user sees fail because of a finding.
+// Symptom is what a user sees fail because of a finding. Each is one bit, so | combines several.
 type Symptom int
 
 // The symptoms.
 const (
 	// WindowsTraffic is any traffic between a Windows pod and another node.
-	WindowsTraffic Symptom = iota + 1
+	WindowsTraffic Symptom = 1 << iota
 	// WindowsServices is traffic from a Windows pod to a Service, DNS included.
 	WindowsServices
 	// DNS is name resolution.
@@ -49,6 +49,9 @@ const (
 	// Image is an image that is not pulled or does not run.
 	Image
 )
+
+// Has reports whether s includes any of the symptoms.
+func (s Symptom) Has(symptoms Symptom) bool { return s&symptoms != 0 }
 
 // Finding is one thing that is wrong.
 type Finding struct {
@@ -63,7 +66,7 @@ type Finding struct {
 	Evidence []string
 	// Now is set if the fault shows at this moment, and is not only predicted.
 	Now      bool
-	Symptoms []Symptom
+	Symptoms Symptom
 	// Nodes limits the finding to some nodes. Empty means all.
 	Nodes []string
 	// Local is set if only the object's own pods are affected.
@@ -79,7 +82,7 @@ type Finding struct {
 
 // Affects reports whether the finding explains a symptom on a node.
 func (f *Finding) Affects(symptom Symptom, node string) bool {
-	return slices.Contains(f.Symptoms, symptom) && (len(f.Nodes) == 0 || slices.Contains(f.Nodes, node))
+	return f.Symptoms.Has(symptom) && (len(f.Nodes) == 0 || slices.Contains(f.Nodes, node))
 }
 
 // As overrides the rule's severity.
@@ -134,7 +137,7 @@ type Rule struct {
 	Name string
 	// Severity is that of its findings, unless they say otherwise.
 	Severity Severity
-	Symptoms []Symptom
+	Symptoms Symptom
 	// Summary says in a line what the fault is, and Why says what happens and why.
 	Summary, Why string
 	// Next is a command that shows more than the snapshot can.

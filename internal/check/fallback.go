@@ -24,13 +24,13 @@ const (
 func isFallback(rule string) bool { return rule == daemonNotRunning || rule == podNotStarting }
 
 var fallbackRules = []Rule{{
-	Name: daemonNotRunning, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onPods,
+	Name: daemonNotRunning, Severity: Error, Symptoms: Pending | Image, Reads: onPods,
 	Find:    func(in *Input) { unexplained(in, true) },
 	Summary: "A DaemonSet's pod does not run on Windows, and no other rule explains why",
 	Why:     "For the pod network and kube-proxy, the usual causes are a broken image, or a manifest and an image from different releases.",
 	Next:    "kubectl get pods -A -o wide --field-selector spec.nodeName=NODE",
 }, {
-	Name: podNotStarting, Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onPods,
+	Name: podNotStarting, Severity: Error, Symptoms: Pending | Image, Reads: onPods,
 	Find:    func(in *Input) { unexplained(in, false) },
 	Summary: "A Windows pod is not created, is not scheduled or does not start, and no other rule explains why",
 	Why:     "The finding quotes what the cluster reports. An application that starts and then exits is not reported.",
@@ -129,7 +129,7 @@ func reportUnstarted(in *Input, w *Subject, pods []*snapshot.Pod, noneUp bool) {
 	// A node that is down or has no network keeps its pods unscheduled. The scheduler's message does not always name the taint.
 	if pod.Node == "" && (noneUp || fragment.NodeNotUp.In(pod.Why())) {
 		f.Unless = func(other *Finding) bool {
-			return other.Now && slices.Contains(other.Symptoms, NotReady) && (len(other.Nodes) == 0 || in.IsWindows(other.Nodes[0]))
+			return other.Now && other.Symptoms.Has(NotReady) && (len(other.Nodes) == 0 || in.IsWindows(other.Nodes[0]))
 		}
 	} else if lacksSandbox(w, pod) {
 		f.Unless = func(other *Finding) bool { return other.Affects(WindowsTraffic, pod.Node) }
@@ -138,7 +138,7 @@ func reportUnstarted(in *Input, w *Subject, pods []*snapshot.Pod, noneUp bool) {
 
 // invisibleCauses never produce a finding. They complete the list of causes that --symptom shows.
 var invisibleCauses = []Rule{{
-	Name: "traffic-dropped", Severity: Error, Symptoms: []Symptom{WindowsTraffic, NotReady},
+	Name: "traffic-dropped", Severity: Error, Symptoms: WindowsTraffic | NotReady,
 	Summary: "A firewall, a security group or a hypervisor drops traffic",
 	Why: "Nodes need TCP 10250, the API server's port and, for VXLAN, UDP 4789. " +
 		"A virtual machine needs MAC address spoofing. On VMware, turn off checksum offload on the Linux nodes.",

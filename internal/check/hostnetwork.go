@@ -10,12 +10,12 @@ import (
 )
 
 var hostNetworkRules = onHosts([]Rule{{
-	Name: "pod-without-endpoint", Severity: Error, Symptoms: []Symptom{WindowsTraffic, WindowsServices}, Find: disconnectedPods,
+	Name: "pod-without-endpoint", Severity: Error, Symptoms: WindowsTraffic | WindowsServices, Find: disconnectedPods,
 	Summary: "A running pod has no HNS endpoint",
 	Why: "Its network was deleted after it started, as Calico does once after each restart of Windows. " +
 		"The kubelet does not notice, so the pod shows as Running but has no network.",
 }, {
-	Name: "node-address-changed", Severity: Error, Symptoms: []Symptom{NotReady, WindowsTraffic}, Reads: onNodes, Find: changedAddresses,
+	Name: "node-address-changed", Severity: Error, Symptoms: NotReady | WindowsTraffic, Reads: onNodes, Find: changedAddresses,
 	Summary: "A Windows machine no longer has the address of its node",
 	Why:     "The kubelet's command line and the pod network's tunnel keep the address that the machine joined with.",
 }})

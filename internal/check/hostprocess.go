@@ -15,17 +15,17 @@ import (
 )
 
 var hostProcessRules = []Rule{{
-	Name: "host-network-without-host-process", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: bareHostNetworks,
+	Name: "host-network-without-host-process", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: bareHostNetworks,
 	Summary: "A Windows pod sets hostNetwork but is not a HostProcess pod",
 	Why: "Only HostProcess pods share the node's network. " +
 		"For any other pod, containerd still calls the CNI plugin, and the pod fails or gets an address of its own.",
 }, {
-	Name: "host-process-invalid", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: invalidHostProcesses,
+	Name: "host-process-invalid", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: invalidHostProcesses,
 	Summary: "A HostProcess pod breaks one of the rules for such pods",
 	Why: "All containers of the pod must be HostProcess containers. " +
 		"The pod must set hostNetwork and a runAsUserName that exists on the node. It must not set runAsNonRoot or mount a named pipe.",
 }, {
-	Name: "host-process-not-admitted", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: unadmittedHostProcesses,
+	Name: "host-process-not-admitted", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: unadmittedHostProcesses,
 	Summary: "A HostProcess pod's namespace enforces a Pod Security level that forbids it",
 	Why: "HostProcess pods need the level privileged. The API server rejects them, so none is Pending. " +
 		"The controller only reports that it cannot create them.",

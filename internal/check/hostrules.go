@@ -23,50 +23,50 @@ var hostRules = onHosts([]Rule{{
 	Summary: "dormer could not get a report from a Windows machine",
 	Why:     "Some faults show only on the machine itself, so each rule that reads a host report lists this machine as not checked.",
 }, {
-	Name: kubeletRejects, Severity: Error, Symptoms: []Symptom{NotReady}, Find: rejectingKubelets,
+	Name: kubeletRejects, Severity: Error, Symptoms: NotReady, Find: rejectingKubelets,
 	Summary: "The kubelet does not start with its flags",
 	Why: "On Windows, the kubelet needs --cgroups-per-qos=false and an empty --enforce-node-allocatable. " +
 		"It also exits on a flag or feature gate that its version no longer has.",
 }, {
-	Name: proxyRejects, Severity: Error, Symptoms: []Symptom{WindowsServices}, Find: rejectingProxies,
+	Name: proxyRejects, Severity: Error, Symptoms: WindowsServices, Find: rejectingProxies,
 	Summary: "kube-proxy does not start with its flags",
 	Why: "A start script that is older than the program passes a flag or feature gate that has been removed. " +
 		"Pods then cannot reach any Service.",
 }, {
-	Name: serviceStopped, Severity: Error, Symptoms: []Symptom{NotReady}, Find: stoppedServices,
+	Name: serviceStopped, Severity: Error, Symptoms: NotReady, Find: stoppedServices,
 	Summary: "The kubelet, containerd or kube-proxy service does not run",
 	Why:     "The cluster sees only that the node has stopped reporting. Under nssm, a program that keeps failing shows as Paused.",
 }, {
-	Name: "host-firewall-closed", Severity: Error, Symptoms: []Symptom{WindowsTraffic}, Find: closedPorts,
+	Name: "host-firewall-closed", Severity: Error, Symptoms: WindowsTraffic, Find: closedPorts,
 	Summary: "Windows Firewall blocks the kubelet's port or VXLAN",
 	Why: "Without TCP 10250, logs and exec time out. Without UDP 4789, an overlay may lose traffic between nodes, which is a warning. " +
 		"A block rule takes precedence over an allow rule, and Group Policy can disable local rules. " +
 		"dormer does not check the addresses to which a rule is limited.",
 }, {
-	Name: "hns-network-missing", Severity: Error, Symptoms: []Symptom{WindowsTraffic, WindowsServices, Pending}, Find: missingNetworks,
+	Name: "hns-network-missing", Severity: Error, Symptoms: WindowsTraffic | WindowsServices | Pending, Find: missingNetworks,
 	Summary: "A node's HNS has no pod network",
 	Why: "An overlay network does not survive a restart of Windows, so its agent must create it again. " +
 		"The CNI configuration stays, so the node can be Ready without the network.",
 }, {
-	Name: "hns-stale-policies", Severity: Error, Symptoms: []Symptom{WindowsServices}, Find: stalePolicies,
+	Name: "hns-stale-policies", Severity: Error, Symptoms: WindowsServices, Find: stalePolicies,
 	Summary: "One node's HNS has stale load-balancing policies",
 	Why: "After HNS crashes or backends change often, ClusterIPs fail on that one node, without any event. " +
 		"Restarting kube-proxy there often fixes it. The finding is an error if HNS has no load balancer at all. " +
 		"It is a warning if a load balancer refers to a missing endpoint, or if HNS started after kube-proxy.",
 }, {
-	Name: "pod-network-wrong-adapter", Severity: Error, Symptoms: []Symptom{WindowsTraffic, NotReady}, Find: wrongAdapters,
+	Name: "pod-network-wrong-adapter", Severity: Error, Symptoms: WindowsTraffic | NotReady, Find: wrongAdapters,
 	Summary: "The pod network's agent does not find its adapter",
 	Why:     "This happens on hosts with two adapters, or with one that is not named Ethernet.",
 }, {
-	Name: "pod-network-cannot-reach-api", Severity: Error, Symptoms: []Symptom{WindowsTraffic, NotReady}, Find: agentsWithoutAPI,
+	Name: "pod-network-cannot-reach-api", Severity: Error, Symptoms: WindowsTraffic | NotReady, Find: agentsWithoutAPI,
 	Summary: "The pod network's agent does not get its settings from the API server",
 	Why:     "A Windows host cannot reach a ClusterIP before its pod network exists, so the agent needs the API server's real address.",
 }, {
-	Name: "csi-proxy-not-running", Severity: Error, Symptoms: []Symptom{Pending}, Find: missingCSIProxies,
+	Name: "csi-proxy-not-running", Severity: Error, Symptoms: Pending, Find: missingCSIProxies,
 	Summary: "A storage driver needs csi-proxy, which does not run on the node",
 	Why:     "A driver that does not run as a HostProcess pod works through csi-proxy's named pipes, and fails when it opens them.",
 }, {
-	Name: "host-disk-low", Severity: Warning, Symptoms: []Symptom{Image, Pending}, Find: lowDisks,
+	Name: "host-disk-low", Severity: Warning, Symptoms: Image | Pending, Find: lowDisks,
 	Summary: "Drive C: has too little room for a Windows image",
 	Why: "An unpacked image takes up to 15 GB, and a pull can run out of space before the node reports DiskPressure. " +
 		"With less than 2 GB free, the finding is an error.",
@@ -83,7 +83,7 @@ var hostRules = onHosts([]Rule{{
 	Summary: "The log of the kubelet or containerd is over 1 GB",
 	Why:     "Neither program rotates its log on Windows, and the kubelet evicts pods when the disk is full.",
 }, {
-	Name: "defender-scans-images", Severity: Info, Symptoms: []Symptom{Image}, Find: scannedImages,
+	Name: "defender-scans-images", Severity: Info, Symptoms: Image, Find: scannedImages,
 	Summary: "Defender scans each file that containerd unpacks",
 	Why:     "Scanning slows every image pull. Your security policy decides whether containerd may be excluded.",
 }})
@@ -148,7 +148,7 @@ func stoppedServices(in *Input) {
 			if name == "kubelet" {
 				f.Unless = f.onSameHost(kubeletRejects)
 			} else if name != "containerd" {
-				f.Symptoms = []Symptom{WindowsServices}
+				f.Symptoms = WindowsServices
 				f.Unless = f.onSameHost(proxyRejects)
 			}
 			break
@@ -209,7 +209,7 @@ func closedPorts(in *Input) {
 		}
 		if why, fix := blockedBy(h.Firewall, "TCP", 10250); why != "" {
 			// This breaks logs and exec, but not the pods' traffic.
-			in.reportHost(h, fmt.Sprintf("The kubelet's port, TCP 10250, is closed on %s: %s.", h.Name, why), fix).Symptoms = nil
+			in.reportHost(h, fmt.Sprintf("The kubelet's port, TCP 10250, is closed on %s: %s.", h.Name, why), fix).Symptoms = 0
 		}
 		overlay := h.HNS != nil && slices.ContainsFunc(h.HNS.Networks, func(n snapshot.HNSNetwork) bool { return n.Type == "overlay" })
 		if why, fix := blockedBy(h.Firewall, "UDP", 4789); why != "" && overlay {

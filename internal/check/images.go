@@ -23,7 +23,7 @@ import (
 const askRegistries = "dormer check --images"
 
 var imageRules = []Rule{{
-	Name: "image-build-mismatch", Severity: Error, Symptoms: []Symptom{Image, Pending},
+	Name: "image-build-mismatch", Severity: Error, Symptoms: Image | Pending,
 	Reads: onWorkloads, Find: buildMismatches, Next: askRegistries,
 	Summary: "An image is built for a different Windows version than a node on which it can be scheduled",
 	Why: "Server 2019 and Server 2022 each run only their own images. Server 2025 runs images for 2025 and 2022. " +
@@ -34,17 +34,17 @@ var imageRules = []Rule{{
 	Summary: "A Server 2022 image runs on Server 2025",
 	Why:     "Windows and containerd allow it, although Kubernetes' own pages still ask for an exact match.",
 }, {
-	Name: "image-not-for-windows", Severity: Error, Symptoms: []Symptom{Image, Pending},
+	Name: "image-not-for-windows", Severity: Error, Symptoms: Image | Pending,
 	Reads: onWorkloads, Find: linuxImages, Next: askRegistries,
 	Summary: "A Windows workload has an image with no Windows variant",
 	Why:     "Every container of a pod, including init containers, must be built for the node's OS. This rule needs --images.",
 }, {
-	Name: "image-missing", Severity: Error, Symptoms: []Symptom{Image, Pending}, Reads: onWorkloads, Find: missingImages, Next: askRegistries,
+	Name: "image-missing", Severity: Error, Symptoms: Image | Pending, Reads: onWorkloads, Find: missingImages, Next: askRegistries,
 	Summary: "A Windows workload names an image that does not exist",
 	Why: "Microsoft's base images have no latest tag, community images of kube-proxy do not exist for every version, " +
 		"and manifests from guides contain placeholders for the version.",
 }, {
-	Name: "pause-image-unusable", Severity: Error, Symptoms: []Symptom{Image, Pending},
+	Name: "pause-image-unusable", Severity: Error, Symptoms: Image | Pending,
 	Reads: []cluster.Kind{cluster.Nodes, cluster.Events}, Find: unusablePauseImages,
 	Summary: "A Windows node cannot pull or run its pause image",
 	Why: "Every pod needs the pause image, so all pods stay in ContainerCreating. " +
@@ -56,7 +56,7 @@ var imageRules = []Rule{{
 	Why: "A HostProcess container has full control of its node. " +
 		"SIG Windows stopped maintaining its Flannel and Calico images in 2025, and guides point to personal forks of them.",
 }, {
-	Name: "slow-image-pull", Severity: Warning, Symptoms: []Symptom{Image, Pending},
+	Name: "slow-image-pull", Severity: Warning, Symptoms: Image | Pending,
 	Reads: []cluster.Kind{cluster.Pods, cluster.Events}, Find: slowPulls,
 	Summary: "A Windows image is still being pulled",
 	Why: "A Windows image has several gigabytes, and can take 20 minutes to pull and unpack. " +

@@ -20,12 +20,12 @@ import (
 var wholeCluster = cluster.Kind{Kind: "Cluster"}.Named("", "kubernetes")
 
 var nodeRules = []Rule{{
-	Name: "node-not-ready", Severity: Error, Symptoms: []Symptom{NotReady, Pending},
+	Name: "node-not-ready", Severity: Error, Symptoms: NotReady | Pending,
 	Reads: onNodes, Find: nodesNotReady, Next: "kubectl get nodes",
 	Summary: "A node is not Ready",
 	Why:     "No new pods are scheduled on the node. If another finding explains why, only that finding is reported.",
 }, {
-	Name: "no-windows-pod-network", Severity: Error, Symptoms: []Symptom{NotReady, WindowsTraffic},
+	Name: "no-windows-pod-network", Severity: Error, Symptoms: NotReady | WindowsTraffic,
 	Reads: []cluster.Kind{cluster.Nodes, cluster.DaemonSets}, Find: noPodNetwork,
 	Summary: "A Windows node has no pod network",
 	Why: "A pod network's Linux DaemonSet does not run on Windows. " +
@@ -36,18 +36,18 @@ var nodeRules = []Rule{{
 	Summary: "The cluster is older than `dormer apply` supports",
 	Why:     "Windows networking depends on HostProcess pods, which are stable from Kubernetes 1.26. dormer is tested from 1.29.",
 }, {
-	Name: "kubelet-version-skew", Severity: Error, Symptoms: []Symptom{NotReady},
+	Name: "kubelet-version-skew", Severity: Error, Symptoms: NotReady,
 	Reads: onNodes, Find: kubeletSkew, Next: "kubectl version; kubectl get nodes",
 	Summary: "A Windows kubelet is newer than the API server, or too far behind it",
 	Why: "A kubelet may be up to three minor releases older than the API server (two before 1.28), and never newer. " +
 		"Windows nodes are often left out of upgrades.",
 }, {
-	Name: "container-runtime-too-old", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onNodes, Find: oldRuntimes,
+	Name: "container-runtime-too-old", Severity: Warning, Symptoms: Pending, Reads: onNodes, Find: oldRuntimes,
 	Summary: "A Windows node runs Docker, or containerd before 1.7.19",
 	Why: "Docker does not support HostProcess pods. containerd mounts their volumes at the requested path from 1.7, " +
 		"and starts them in the right directory from 1.7.19 (some guides say 1.7.16). Kubernetes 1.36 lists only containerd 2.2 and later.",
 }, {
-	Name: "windows-update-breaks-network", Severity: Warning, Symptoms: []Symptom{WindowsTraffic, WindowsServices}, Find: badUpdates,
+	Name: "windows-update-breaks-network", Severity: Warning, Symptoms: WindowsTraffic | WindowsServices, Find: badUpdates,
 	Summary: "A node is at a Windows patch level that is known to break pod networking",
 	Why: "Server 2019 before July 2022 cannot give HostProcess pods their volumes. " +
 		"The updates of July to September 2024 for Server 2022 broke traffic " +
@@ -59,7 +59,7 @@ var nodeRules = []Rule{{
 	Why: "Kubernetes lists Server 2022 and 2025, and 2019 up to 1.34. " +
 		"It does not list the Semi-Annual Channel and Annual Channel releases.",
 }, {
-	Name: "cloud-node-uninitialized", Severity: Error, Symptoms: []Symptom{NotReady, Pending}, Reads: onNodes, Find: uninitializedNodes,
+	Name: "cloud-node-uninitialized", Severity: Error, Symptoms: NotReady | Pending, Reads: onNodes, Find: uninitializedNodes,
 	Summary: "The cloud provider has not recognised a Windows node",
 	Why: "Until the provider's node manager sets a providerID, " +
 		"the node gets no pods or its Machine never becomes ready, and a cloud controller may delete it. " +
@@ -67,7 +67,7 @@ var nodeRules = []Rule{{
 		UninitializedTaint + ". On AWS the node must register under its private DNS name.",
 	Next: "kubectl get nodes -o custom-columns=NAME:.metadata.name,PROVIDER:.spec.providerID",
 }, {
-	Name: "hns-lost-state", Severity: Error, Symptoms: []Symptom{Pending, WindowsServices},
+	Name: "hns-lost-state", Severity: Error, Symptoms: Pending | WindowsServices,
 	Reads: []cluster.Kind{cluster.Nodes, cluster.Events}, Find: lostHNS,
 	Summary: "A node's Host Networking Service has lost its networks or endpoints",
 	Why:     "This happens on single nodes, after the service restarts or crashes. New pods fail with \"Element not found\".",

@@ -21,40 +21,40 @@ import (
 )
 
 var placementRules = []Rule{{
-	Name: "may-land-on-windows", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onWorkloads, Find: mayLandOnWindows,
+	Name: "may-land-on-windows", Severity: Error, Symptoms: Pending | Image, Reads: onWorkloads, Find: mayLandOnWindows,
 	Summary: "A workload that is not meant for Windows could be scheduled on a Windows node",
 	Why: "The scheduler does not know which OS an image is built for, and it ignores spec.os. A DaemonSet fails at once. " +
 		"Other pods fail whenever the scheduler happens to pick a Windows node, often while nodes are replaced. " +
 		"A workload that is ready on Windows, selects both operating systems, or has the annotation " +
 		placement.LeaveAloneAnnotation + " is not reported.",
 }, {
-	Name: "locked-out-of-windows", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: lockedOut,
+	Name: "locked-out-of-windows", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: lockedOut,
 	Summary: "A Windows workload cannot be scheduled on any Windows node",
 	Why: "The pods stay Pending. A DaemonSet creates no pods and reports no error, " +
 		"and its controller picks nodes before a RuntimeClass adds its tolerations. " +
 		"The finding is a warning if only some Windows nodes exclude the workload, or if it also runs on Linux.",
 }, {
-	Name: "may-land-on-linux", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onWorkloads, Find: mayLandOnLinux,
+	Name: "may-land-on-linux", Severity: Error, Symptoms: Pending | Image, Reads: onWorkloads, Find: mayLandOnLinux,
 	Summary: "A Windows workload could be scheduled on a Linux node",
 	Why: "Only a node selector, a node affinity or a RuntimeClass restricts a pod to Windows; spec.os and tolerations do not. " +
 		"The finding is a warning if only a command, a path or an image's name suggests Windows, or if the image contains a variable.",
 }, {
-	Name: "locked-out-of-linux", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: lockedOutOfLinux,
+	Name: "locked-out-of-linux", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: lockedOutOfLinux,
 	Summary: "A Linux workload does not tolerate the taint that marks Linux nodes",
 	Why: "Rancher taints the Linux nodes of a mixed cluster with cattle.io/os=linux:NoSchedule. " +
 		"A pod that selects Linux and lacks that toleration fits no node.",
 }, {
-	Name: "placement-contradicts-itself", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: contradictions,
+	Name: "placement-contradicts-itself", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: contradictions,
 	Summary: "spec.os, the node selector, the RuntimeClass, nodeName and the base image disagree",
 	Why: "The kubelet rejects a pod whose spec.os differs from the node's OS. " +
 		"The API server rejects a pod whose node selector conflicts with its RuntimeClass.",
 }, {
-	Name: "runtime-class-missing", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: missingRuntimeClasses,
+	Name: "runtime-class-missing", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: missingRuntimeClasses,
 	Summary: "A Windows workload names a RuntimeClass that does not exist",
 	Why:     "The API server rejects the pods, so none is Pending. The controller only reports that it cannot create them.",
 	Next:    "kubectl get runtimeclasses",
 }, {
-	Name: "runtime-class-handler", Severity: Error, Symptoms: []Symptom{Pending}, Find: wrongHandlers,
+	Name: "runtime-class-handler", Severity: Error, Symptoms: Pending, Find: wrongHandlers,
 	Summary: "A RuntimeClass for Windows names a handler that does not work there",
 	Why: "containerd has the handler " + windows.ProcessIsolationHandler +
 		". Older guides use the handler docker, which containerd does not have. Kubernetes does not support Hyper-V isolation.",
@@ -69,7 +69,7 @@ var placementRules = []Rule{{
 	Why: "Without a taint, any workload that selects no OS can be scheduled on the node, including the next chart that " +
 		"someone installs. Set the taint on the kubelet's command line, because pods can arrive before a taint that is added later.",
 }, {
-	Name: "injected-linux-container", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onWorkloads, Find: injectedContainers,
+	Name: "injected-linux-container", Severity: Error, Symptoms: Pending | Image, Reads: onWorkloads, Find: injectedContainers,
 	Summary: "A webhook adds a Linux container to a Windows pod",
 	Why:     "Service meshes and instrumentation inject Linux images. The pod then fails on a container that its template does not have.",
 }}

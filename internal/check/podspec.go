@@ -20,46 +20,46 @@ import (
 )
 
 var podRules = []Rule{{
-	Name: "numeric-user", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: numericUsers,
+	Name: "numeric-user", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: numericUsers,
 	Summary: "A Windows pod sets runAsUser",
 	Why: "Windows has no numeric user IDs. " +
 		"The kubelet fails to chown the service account's token, with the same error as for a Linux pod that was scheduled on Windows.",
 }, {
-	Name: "linux-only-field", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: linuxOnlyFields,
+	Name: "linux-only-field", Severity: Warning, Symptoms: Pending, Reads: onWorkloads, Find: linuxOnlyFields,
 	Summary: "A Windows pod sets a field that only Linux has",
 	Why: "Windows ignores the field, so it protects nothing. The finding is an error if spec.os.name is windows, " +
 		"because the API server then rejects the pod, and for privileged, which fails on the node.",
 }, {
-	Name: "restricted-without-os", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: restrictedWithoutOS,
+	Name: "restricted-without-os", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: restrictedWithoutOS,
 	Summary: "A Windows pod without spec.os is in a namespace that enforces the restricted level",
 	Why: "Pod Security requires a seccomp profile, dropped capabilities and no privilege escalation unless spec.os.name is windows. " +
 		"A node selector does not count.",
 	Next: "kubectl get namespaces -L " + podsecurity.EnforceLevelLabel,
 }, {
-	Name: "non-root-administrator", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: nonRootAdministrators,
+	Name: "non-root-administrator", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: nonRootAdministrators,
 	Summary: "runAsNonRoot is set for a container that runs as ContainerAdministrator",
 	Why:     "The kubelet treats that user as root, and does not start the container. It is the default user of Server Core images.",
 }, {
-	Name: "unsupported-on-windows", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: unsupportedFeatures,
+	Name: "unsupported-on-windows", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: unsupportedFeatures,
 	Summary: "A Windows pod uses a feature that the API accepts and Windows lacks",
 	Why: "Memory-backed emptyDir, raw block devices, huge pages and NFS volumes keep a pod from starting. " +
 		"Mount propagation and ClusterFirstWithHostNet have no effect, and are warnings.",
 }, {
-	Name: "unusable-mount", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: unusableMounts,
+	Name: "unusable-mount", Severity: Warning, Symptoms: Pending, Reads: onWorkloads, Find: unusableMounts,
 	Summary: "A Windows container mounts a Linux host path or a subPath, or mounts a volume over drive C",
 	Why: "containerd rejects drive C itself as a mountPath, which is an error. Windows has no /proc, /sys, /dev or docker.sock " +
 		"to mount. Kubernetes lists subPath as unsupported, but it often works with containerd, so a workload that runs is not reported.",
 }, {
-	Name: "linux-command", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: linuxCommands,
+	Name: "linux-command", Severity: Warning, Symptoms: Pending, Reads: onWorkloads, Find: linuxCommands,
 	Summary: "A Windows container starts a program that its image is unlikely to have",
 	Why: "Windows images have no /bin/sh, and Nano Server has no PowerShell. " +
 		"The container fails with \"The system cannot find the file specified\".",
 }, {
-	Name: "invalid-windows-user", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: unknownUsers,
+	Name: "invalid-windows-user", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: unknownUsers,
 	Summary: "runAsUserName names an account that does not exist",
 	Why:     "The account must exist in the image or, for a HostProcess container, on the node.",
 }, {
-	Name: "partial-service-name", Severity: Warning, Symptoms: []Symptom{DNS}, Reads: onWorkloads, Find: partialNames,
+	Name: "partial-service-name", Severity: Warning, Symptoms: DNS, Reads: onWorkloads, Find: partialNames,
 	Summary: "A Windows pod is given a Service's name as name.namespace.svc",
 	Why: "A Windows pod has one DNS suffix, and treats any name with a dot as fully qualified. " +
 		"So name and name.namespace.svc.cluster.local resolve, but name.namespace and name.namespace.svc do not.",

@@ -15,29 +15,29 @@ import (
 )
 
 var resourceRules = []Rule{{
-	Name: "memory-in-thousandths", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: mistypedMemory,
+	Name: "memory-in-thousandths", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: mistypedMemory,
 	Summary: "A memory quantity ends in a lower-case m, or has no unit",
 	Why: "800m means 0.8 bytes, not 800Mi, and a bare number such as 512 means bytes too. Such a limit keeps the container from " +
 		"starting or is dropped, and such a request reserves nothing. The finding is a warning for a request, and for any Linux workload.",
 }, {
-	Name: "memory-limit-too-low", Severity: Warning, Symptoms: []Symptom{Pending}, Reads: onWorkloads, Find: lowLimits,
+	Name: "memory-limit-too-low", Severity: Warning, Symptoms: Pending, Reads: onWorkloads, Find: lowLimits,
 	Summary: "A Windows container's memory limit is too low for Windows itself",
 	Why:     "A Windows container runs system processes of its own. With a few tens of megabytes it hangs in ContainerCreating.",
 }, {
-	Name: "memory-limit-missing", Severity: Info, Symptoms: []Symptom{NotReady}, Reads: onWorkloads, Find: missingLimits,
+	Name: "memory-limit-missing", Severity: Info, Symptoms: NotReady, Reads: onWorkloads, Find: missingLimits,
 	Summary: "A Windows container has no memory limit",
 	Why: "Windows has no out-of-memory killer. " +
 		"One container can make the whole node page to disk, until the node can neither start nor stop pods.",
 }, {
-	Name: "larger-than-any-node", Severity: Error, Symptoms: []Symptom{Pending}, Reads: onNodes, Find: oversized,
+	Name: "larger-than-any-node", Severity: Error, Symptoms: Pending, Reads: onNodes, Find: oversized,
 	Summary: "A Windows pod asks for more than any Windows node has",
 	Why:     "A pod with such a request stays Pending. A limit above the node's memory is a warning, because it protects nothing.",
 }, {
-	Name: "no-memory-reserved", Severity: Warning, Symptoms: []Symptom{NotReady}, Reads: onNodes, Find: unreserved,
+	Name: "no-memory-reserved", Severity: Warning, Symptoms: NotReady, Reads: onNodes, Find: unreserved,
 	Summary: "A Windows node reserves almost no memory for Windows itself",
 	Why:     "Windows itself needs about 2 GiB, and the kubelet reserves nothing by default.",
 }, {
-	Name: "node-disk-full", Severity: Error, Symptoms: []Symptom{Pending, Image}, Reads: onNodes, Find: fullDisks,
+	Name: "node-disk-full", Severity: Error, Symptoms: Pending | Image, Reads: onNodes, Find: fullDisks,
 	Summary: "A Windows node has run out of disk",
 	Why:     "Windows images are large, and unpacking one can fill the disk before the node reports DiskPressure.",
 }}

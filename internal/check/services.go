@@ -19,7 +19,7 @@ import (
 )
 
 var serviceRules = []Rule{{
-	Name: "no-cluster-dns", Severity: Error, Symptoms: []Symptom{DNS}, Reads: []cluster.Kind{cluster.Deployments}, Find: noClusterDNS,
+	Name: "no-cluster-dns", Severity: Error, Symptoms: DNS, Reads: []cluster.Kind{cluster.Deployments}, Find: noClusterDNS,
 	Summary: "CoreDNS is missing, or has no ready pod",
 	Why:     "No pod can resolve a name. CoreDNS does not run on Windows, so a cluster needs Linux nodes for it.",
 	Next:    "kubectl -n kube-system get deployment coredns",
@@ -28,7 +28,7 @@ var serviceRules = []Rule{{
 	Summary: "Only one Linux node can run CoreDNS",
 	Why:     "Windows nodes cannot run CoreDNS, so a restart of that Linux node stops DNS for the whole cluster.",
 }, {
-	Name: "node-local-dns", Severity: Warning, Symptoms: []Symptom{DNS}, Reads: onNodes, Find: nodeLocalDNS,
+	Name: "node-local-dns", Severity: Warning, Symptoms: DNS, Reads: onNodes, Find: nodeLocalDNS,
 	Summary: "Kubelets use a link-local DNS address, and nothing listens there on Windows",
 	Why: "NodeLocal DNSCache runs only on Linux, and kubeadm gives a Windows kubelet the same clusterDNS as the others. " +
 		"The finding is a warning, because the kubelet's command line may override that setting.",

@@ -222,11 +222,11 @@ func (in *Input) Flag(w *Subject, message, fix string) *Finding {
 	f := in.Report(w.Ref, w.Meta, message, fix+in.ownerAdvice(w))
 	f.Local = !snapshot.IsInfrastructure(w.Pod) && !w.Runs("kube-proxy") && !w.Runs("flannel") && !RunsPodNetwork(w)
 	if forWindows := w.Intent == placement.ForWindows && w.IsDaemon(); forWindows && w.Runs("kube-proxy") {
-		f.Symptoms = append(slices.Clone(f.Symptoms), WindowsServices)
+		f.Symptoms |= WindowsServices
 	} else if forWindows && RunsPodNetwork(w) {
-		f.Symptoms = append(slices.Clone(f.Symptoms), WindowsTraffic, NotReady)
+		f.Symptoms |= WindowsTraffic | NotReady
 	} else if w.Labels["k8s-app"] == "kube-dns" || w.Ref == cluster.Deployments.Named(metav1.NamespaceSystem, "coredns") {
-		f.Symptoms = append(slices.Clone(f.Symptoms), DNS)
+		f.Symptoms |= DNS
 	}
 	return f
 }

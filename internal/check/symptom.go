@@ -9,17 +9,15 @@ import (
 )
 
 // SymptomChoices maps each value of --symptom to the symptoms that it covers.
-var SymptomChoices = map[string][]Symptom{
-	"dns": {DNS, WindowsServices, WindowsTraffic}, "pending": {Pending}, "not-ready": {NotReady}, "image": {Image},
+var SymptomChoices = map[string]Symptom{
+	"dns": DNS | WindowsServices | WindowsTraffic, "pending": Pending, "not-ready": NotReady, "image": Image,
 }
 
 // Explains reports whether a value of --symptom covers any of the symptoms.
-func Explains(symptoms []Symptom, choice string) bool {
-	return slices.ContainsFunc(symptoms, func(s Symptom) bool { return slices.Contains(SymptomChoices[choice], s) })
-}
+func Explains(symptoms Symptom, choice string) bool { return symptoms.Has(SymptomChoices[choice]) }
 
 // IsAboutStarting reports whether a value of --symptom describes a pod that does not start.
-func IsAboutStarting(choice string) bool { return Explains([]Symptom{Pending, Image}, choice) }
+func IsAboutStarting(choice string) bool { return Explains(Pending|Image, choice) }
 
 // canKeepFromStarting is false for a finding about another workload, unless that is an error, as in the pod network's DaemonSet.
 // A pod that is running was not stopped by anything, so only the findings about its own workload or node concern it.

@@ -194,7 +194,7 @@ func TestRulesAreDescribed(t *testing.T) {
 		}
 		names[rule.Name] = true
 		if rule.Summary == "" || rule.Why == "" || !slices.Contains(check.Severities, rule.Severity) ||
-			rule.Find == nil && (rule.Next == "" || len(rule.Symptoms) == 0) {
+			rule.Find == nil && (rule.Next == "" || rule.Symptoms == 0) {
 			t.Errorf("%s is not fully described", rule.Name)
 		}
 	}

@@ -16,10 +16,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-var breaksServices = []check.Symptom{check.WindowsServices}
-
 var rules = []check.Rule{{
-	Name: "no-windows-kube-proxy", Severity: check.Error, Symptoms: breaksServices,
+	Name: "no-windows-kube-proxy", Severity: check.Error, Symptoms: check.WindowsServices,
 	Reads: []cluster.Kind{cluster.Nodes}, When: isNotBuiltIn, Find: missingProxy,
 	Summary: "No kube-proxy pod runs on a Windows node",
 	Why: "The node's pods can reach other pods, but no Service, including DNS. " +
@@ -27,7 +25,7 @@ var rules = []check.Rule{{
 		"Where no pod network's pod runs on the node either, both may be Windows services, and this is a warning.",
 	Next: "kubectl get pods -A -o wide | grep kube-proxy",
 }, {
-	Name: "kube-proxy-version-skew", Severity: check.Warning, Symptoms: breaksServices, When: isNotBuiltIn, Find: skewedProxy,
+	Name: "kube-proxy-version-skew", Severity: check.Warning, Symptoms: check.WindowsServices, When: isNotBuiltIn, Find: skewedProxy,
 	Summary: "kube-proxy for Windows has a version that the API server does not support",
 	Why: "A cluster upgrade does not change the tag of its image. " +
 		"kube-proxy may be up to three minor releases older than the API server, and never newer.",

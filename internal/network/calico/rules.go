@@ -18,7 +18,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-var breaksTraffic = []check.Symptom{check.WindowsTraffic, check.NotReady}
+const breaksTraffic = check.WindowsTraffic | check.NotReady
 
 const showInstallation = "kubectl get installation default -o yaml"
 
@@ -34,7 +34,7 @@ var rules = []check.Rule{{
 	Why:     "BGP is on by default, and then the operator gives Windows the BGP backend whatever the pools say.",
 }, {
 	Name: "calico-strict-affinity", Severity: check.Error,
-	Symptoms: append([]check.Symptom{check.Pending}, breaksTraffic...), When: isUsed, Find: looseAffinity,
+	Symptoms: check.Pending | breaksTraffic, When: isUsed, Find: looseAffinity,
 	Summary: "Calico IPAM lets nodes borrow addresses",
 	Why: "A Windows node cannot route an address that another node has borrowed from its block. " +
 		"The operator creates nothing for Windows until strictAffinity is true.",

@@ -16,7 +16,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-var breaksTraffic = []check.Symptom{check.WindowsTraffic, check.NotReady}
+const breaksTraffic = check.WindowsTraffic | check.NotReady
 
 var rules = []check.Rule{{
 	Name: "flannel-wrong-vni", Severity: check.Error, Symptoms: breaksTraffic, When: isUsed, Find: wrongTunnel,

@@ -16,8 +16,6 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-var stopsNodes = []check.Symptom{check.NotReady}
-
 const (
 	showMachines    = "kubectl get machinedeployments,machines -A"
 	hostProcessGate = "WindowsHostProcessContainers"
@@ -27,7 +25,7 @@ const (
 
 // rules lists what can be wrong with a pool.
 var rules = []check.Rule{{
-	Name: "capi-removed-kubelet-flag", Severity: check.Error, Symptoms: stopsNodes, When: hasPools, Find: removedFlags, Next: showMachines,
+	Name: "capi-removed-kubelet-flag", Severity: check.Error, Symptoms: check.NotReady, When: hasPools, Find: removedFlags, Next: showMachines,
 	Summary: "A Windows pool gives its kubelet a flag or feature gate that its version does not support",
 	Why: "The kubelet exits, and the Machine never gets a node. Nothing checks these flags beforehand. " +
 		"If the pool's version still supports them, this is a warning for the next upgrade.",
@@ -38,32 +36,32 @@ var rules = []check.Rule{{
 	Why: "Guides for Windows pools add it, though only Kubernetes 1.22 needed it. " +
 		"From 1.28 the API server does not start with it. Before that, this is a warning for the upgrade.",
 }, {
-	Name: "capi-nssm", Severity: check.Warning, Symptoms: stopsNodes, When: hasPools, Find: nssmUsers,
+	Name: "capi-nssm", Severity: check.Warning, Symptoms: check.NotReady, When: hasPools, Find: nssmUsers,
 	Summary: "A Windows pool's bootstrap commands rely on nssm",
 	Why: `Images built since June 2026 have no nssm. ` +
 		`Their kubelet is a native service, which ignores kubeletExtraArgs until C:\k\RestartKubelet.ps1 has run.`,
 }, {
-	Name: "capi-no-cloud-taint", Severity: check.Warning, Symptoms: stopsNodes, When: hasPools, Find: missingCloudTaints, Next: showMachines,
+	Name: "capi-no-cloud-taint", Severity: check.Warning, Symptoms: check.NotReady, When: hasPools, Find: missingCloudTaints, Next: showMachines,
 	Summary: "A Windows pool's nodes may register without the cloud provider's taint",
 	Why:     "cloud-node-manager skips such a node. The node gets no providerID, and its MachineDeployment never becomes ready.",
 }, {
-	Name: "capi-frozen-image", Severity: check.Warning, Symptoms: stopsNodes, When: hasPools, Find: frozenImages,
+	Name: "capi-frozen-image", Severity: check.Warning, Symptoms: check.NotReady, When: hasPools, Find: frozenImages,
 	Summary: "A Windows pool uses an image that is no longer published, or names none",
 	Why: "The last marketplace image is for Kubernetes 1.30.3, so a pool with a later version is an error. " +
 		"If no image is named, many releases of the Azure provider pick a Server 2019 image that no longer exists.",
 }, {
-	Name: "capi-os-type", Severity: check.Error, Symptoms: stopsNodes, When: hasPools, Find: wrongOSTypes,
+	Name: "capi-os-type", Severity: check.Error, Symptoms: check.NotReady, When: hasPools, Find: wrongOSTypes,
 	Summary: "A Windows pool's machine template does not set osType: Windows",
 	Why:     "The default is Linux. The machine then gets a Linux profile, and a name longer than the 15 characters that Windows allows.",
 }, {
-	Name: "capi-version-mismatch", Severity: check.Error, Symptoms: stopsNodes, When: hasPools,
+	Name: "capi-version-mismatch", Severity: check.Error, Symptoms: check.NotReady, When: hasPools,
 	Find: mismatchedVersions, Next: "kubectl get kubeadmcontrolplanes,machinedeployments -A",
 	Summary: "A Windows pool's Kubernetes version differs from its control plane's",
 	Why: "Cluster API accepts the objects, and creates no Machine while the minor releases differ. " +
 		"A pool that is older than the control plane, as during an upgrade, gives only a warning.",
 }, {
 	Name: "capi-scale-from-zero", Severity: check.Warning,
-	Symptoms: []check.Symptom{check.Pending}, When: hasPools, Find: missingOSAnnotations,
+	Symptoms: check.Pending, When: hasPools, Find: missingOSAnnotations,
 	Summary: "A Windows pool may scale to zero, and does not tell the autoscaler its operating system",
 	Why:     "With no node to copy, the autoscaler may assume that the pool runs Linux, and then never scales it up for a Windows pod.",
 }, {

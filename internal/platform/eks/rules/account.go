@@ -11,31 +11,29 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-var nodeSymptoms = []check.Symptom{check.NotReady}
-
 // accountRules check the roles and the add-on, which can only be read from AWS.
 var accountRules = []check.Rule{{
-	Name: "eks-access-entry-type", Severity: check.Error, Symptoms: serviceSymptoms, When: hasWindows, Find: linuxEntries,
+	Name: "eks-access-entry-type", Severity: check.Error, Symptoms: check.WindowsServices, When: hasWindows, Find: linuxEntries,
 	Summary: "The Windows nodes' role has an access entry of type EC2_LINUX",
 	Why: "An access entry overrides aws-auth, and EKS creates this type for a managed node group with a custom AMI. " +
 		"The type cannot be changed: delete the entry, and create it as EC2_WINDOWS.",
 	Next: "aws eks describe-access-entry --cluster-name CLUSTER --principal-arn NODE-ROLE",
 }, {
 	Name: "eks-role-unmapped", Severity: check.Error,
-	Symptoms: []check.Symptom{check.NotReady, check.WindowsServices}, When: isEKS, Find: unmappedRoles,
+	Symptoms: check.NotReady | check.WindowsServices, When: isEKS, Find: unmappedRoles,
 	Summary: "The role of a Windows instance is not mapped as a Windows node",
 	Why: "The role needs an EC2_WINDOWS access entry, or an aws-auth mapping with the RBAC group " +
 		inventory.KubeProxyGroup + ". In the authentication mode API, aws-auth is not read.",
 	Next: "aws eks list-access-entries --cluster-name CLUSTER",
 }, {
-	Name: "eks-role-recreated", Severity: check.Error, Symptoms: nodeSymptoms, When: isEKS, Find: recreatedRoles,
+	Name: "eks-role-recreated", Severity: check.Error, Symptoms: check.NotReady, When: isEKS, Find: recreatedRoles,
 	Summary: "A node role is newer than its access entry",
 	Why: "An access entry is tied to the role's unique ID. " +
 		"After the role is deleted and created again, the entry looks correct but no longer works.",
 	Next: "aws iam get-role --role-name NODE-ROLE --query Role.CreateDate",
 }, {
 	Name: "eks-missing-policy", Severity: check.Error,
-	Symptoms: []check.Symptom{check.Pending, check.NotReady, check.Image}, When: isEKS, Find: missingPolicies,
+	Symptoms: check.Pending | check.NotReady | check.Image, When: isEKS, Find: missingPolicies,
 	Summary: "The cluster's role or a Windows node's role lacks a policy",
 	Why: "Without " + inventory.ControllerPolicy +
 		" the cluster assigns no IP addresses to Windows pods. The Terraform module stopped attaching it in version 21. " +

@@ -24,12 +24,11 @@ const (
 
 var (
 	turnOn        = check.Patch(snapshot.VPCCNI, []byte(`{"data":{"`+inventory.IPAMKey+`":"true"}}`))
-	podSymptoms   = []check.Symptom{check.Pending}
 	showAddresses = "kubectl describe nodes -l kubernetes.io/os=windows | grep PrivateIPv4Address"
 )
 
 var addressRules = []check.Rule{{
-	Name: "eks-windows-ipam-off", Severity: check.Error, Symptoms: podSymptoms,
+	Name: "eks-windows-ipam-off", Severity: check.Error, Symptoms: check.Pending,
 	When: isEKS, Find: ipamOff, Next: snapshot.VPCCNI.Kubectl("get") + " -o yaml",
 	Summary: "Windows IPAM is off, so EKS assigns no IP addresses to Windows pods",
 	Why: "It is off by default. Pods fail with \"pod does not have label " + inventory.AddressResource +
@@ -39,36 +38,36 @@ var addressRules = []check.Rule{{
 	Summary: "Windows IPAM was turned on by editing a ConfigMap that the add-on or Helm owns",
 	Why:     "The next update turns it off again, or fails with ConfigurationConflict.",
 }, {
-	Name: "eks-legacy-vpc-controller", Severity: check.Error, Symptoms: podSymptoms, When: isEKS, Find: legacyInstall,
+	Name: "eks-legacy-vpc-controller", Severity: check.Error, Symptoms: check.Pending, When: isEKS, Find: legacyInstall,
 	Summary: "The old in-cluster VPC resource controller is installed",
 	Why: "While a Deployment of that name exists, the controller on the control plane assigns no IP addresses to Windows pods. " +
 		"eksctl still advises installing it.",
 	Next: "kubectl -n kube-system get deployment vpc-resource-controller",
 }, {
-	Name: "eks-address-webhook-missing", Severity: check.Error, Symptoms: podSymptoms,
+	Name: "eks-address-webhook-missing", Severity: check.Error, Symptoms: check.Pending,
 	When: isEKS, Find: missingWebhook, Next: inventory.Webhook.Kubectl("get"),
 	Summary: "The webhook that makes Windows pods request an IP address is missing",
 	Why:     "It is easily deleted by mistake with the old controller's webhook, which has a similar name.",
 }, {
-	Name: "eks-node-without-addresses", Severity: check.Error, Symptoms: podSymptoms,
+	Name: "eks-node-without-addresses", Severity: check.Error, Symptoms: check.Pending,
 	Reads: onNodes, When: hasWindows, Find: nodesWithoutAddresses, Next: showAddresses,
 	Summary: "A Windows node has no IP addresses for pods",
 	Why: "If Windows IPAM is on, either the cluster's role lacks AmazonEKSVPCResourceController, " +
 		"or the controller does not know the instance type.",
 }, {
-	Name: "eks-pod-gets-no-address", Severity: check.Error, Symptoms: podSymptoms, When: isEKS, Find: podsWithoutAddresses,
+	Name: "eks-pod-gets-no-address", Severity: check.Error, Symptoms: check.Pending, When: isEKS, Find: podsWithoutAddresses,
 	Summary: "A Windows pod on EKS does not request an IP address",
 	Why: "The webhook looks only at nodeSelector, including that of a RuntimeClass, and only when the pod is created. " +
 		"An affinity, spec.os or nodeName is not enough.",
 }, {
-	Name: "eks-addresses-exhausted", Severity: check.Error, Symptoms: podSymptoms,
+	Name: "eks-addresses-exhausted", Severity: check.Error, Symptoms: check.Pending,
 	Reads: []cluster.Kind{cluster.Pods}, When: isEKS, Find: exhaustedAddresses, Next: showAddresses,
 	Summary: "The Windows nodes have no IP addresses left for pods",
 	Why: "A Windows node uses one network interface, so a t3.medium has room for 5 pods and an m5.large 9, whatever its pod capacity says. " +
 		"Cluster Autoscaler adds a first Windows node only if the tags of the Auto Scaling group declare these addresses.",
 }, {
 	Name: "eks-unsupported-network", Severity: check.Warning,
-	Symptoms: []check.Symptom{check.Pending, check.WindowsTraffic}, When: isEKS, Find: unsupportedNetwork,
+	Symptoms: check.Pending | check.WindowsTraffic, When: isEKS, Find: unsupportedNetwork,
 	Summary: "The VPC CNI uses IPv6 or custom networking, which Windows nodes do not support",
 	Why: "An IPv6 cluster cannot have Windows nodes. " +
 		"With custom networking, Windows pods still get their IP addresses from the node's own subnet.",

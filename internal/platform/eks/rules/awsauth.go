@@ -15,10 +15,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-var serviceSymptoms = []check.Symptom{check.WindowsServices}
-
 var identityRules = []check.Rule{{
-	Name: "eks-role-not-windows", Severity: check.Warning, Symptoms: serviceSymptoms,
+	Name: "eks-role-not-windows", Severity: check.Warning, Symptoms: check.WindowsServices,
 	When: isEKS, Find: linuxRoles, Next: snapshot.AWSAuth.Kubectl("get") + " -o yaml",
 	Summary: "No node role in aws-auth has the RBAC group " + inventory.KubeProxyGroup,
 	Why: "kube-proxy authenticates as the node. " +
@@ -32,7 +30,7 @@ var identityRules = []check.Rule{{
 		"A shared role loses the RBAC group for Windows whenever EKS maps it again, as it does for a new managed node group.",
 }, {
 	Name: "eks-aws-auth-invalid", Severity: check.Error,
-	Symptoms: []check.Symptom{check.NotReady, check.WindowsServices}, When: isEKS, Find: invalidMappings,
+	Symptoms: check.NotReady | check.WindowsServices, When: isEKS, Find: invalidMappings,
 	Summary: "mapRoles in aws-auth does not parse, or names a role with its path",
 	Why: "Many guides append text to it without checking the result. " +
 		"Nodes cannot join if their role cannot be read, and a role with a path never matches. " +

@@ -19,32 +19,32 @@ import (
 // instanceRules check the instances, their groups and their network, which can only be read from AWS.
 var instanceRules = []check.Rule{{
 	Name: "eks-bootstrap-user-data", Severity: check.Error,
-	Symptoms: []check.Symptom{check.NotReady, check.DNS}, When: isEKS, Find: wrongUserData,
+	Symptoms: check.NotReady | check.DNS, When: isEKS, Find: wrongUserData,
 	Summary: "A node's user data does not tell Start-EKSBootstrap.ps1 all that it needs",
 	Why: "Without -APIServerEndpoint and -Base64ClusterCA a node in a private cluster never joins. " +
 		"Without -ServiceCIDR and -DNSClusterIP the script guesses them, and Services and DNS fail.",
 	Next: "aws ec2 describe-instance-attribute --attribute userData --instance-id ID",
 }, {
-	Name: "eks-instance-untagged", Severity: check.Error, Symptoms: nodeSymptoms, When: isEKS, Find: untaggedInstances,
+	Name: "eks-instance-untagged", Severity: check.Error, Symptoms: check.NotReady, When: isEKS, Find: untaggedInstances,
 	Summary: "A Windows instance lacks the cluster's tag",
 	Why:     "An instance that is launched by hand or by your own Auto Scaling group joins only with the tag kubernetes.io/cluster/NAME.",
 	Next:    "aws ec2 describe-tags --filters Name=resource-id,Values=ID",
 }, {
 	Name: "eks-security-groups", Severity: check.Error,
-	Symptoms: []check.Symptom{check.NotReady, check.DNS}, When: isEKS, Find: blockingSecurityGroups,
+	Symptoms: check.NotReady | check.DNS, When: isEKS, Find: blockingSecurityGroups,
 	Summary: "A security group blocks traffic from Windows nodes to the control plane, CoreDNS or a VPC endpoint",
 	Why: "The Linux nodes often have a security group other than the cluster's, as with the Terraform module. " +
 		"Only inbound rules are checked.",
 	Next: "aws ec2 describe-security-group-rules --filters Name=group-id,Values=GROUP",
 }, {
 	Name: "eks-missing-endpoints", Severity: check.Error,
-	Symptoms: []check.Symptom{check.NotReady, check.Image}, When: isEKS, Find: missingEndpoints,
+	Symptoms: check.NotReady | check.Image, When: isEKS, Find: missingEndpoints,
 	Summary: "Nodes have no route to the internet, and the VPC lacks an endpoint that they need",
 	Why: "A Windows node calls EC2 as it starts, and pulls from ECR, which stores layers in S3. " +
 		"dormer cannot see endpoints in another VPC, so this is an error only while an instance has not joined.",
 	Next: "aws ec2 describe-vpc-endpoints --filters Name=vpc-id,Values=VPC",
 }, {
-	Name: "eks-ami-private", Severity: check.Error, Symptoms: []check.Symptom{check.NotReady, check.Pending}, When: isEKS, Find: privateImages,
+	Name: "eks-ami-private", Severity: check.Error, Symptoms: check.NotReady | check.Pending, When: isEKS, Find: privateImages,
 	Summary: "A Windows node group's AMI can no longer be launched",
 	Why:     "Amazon makes its Windows AMIs private after four months. The nodes keep running, but the node group cannot replace or add any.",
 	Next:    "aws ec2 describe-images --image-ids AMI",
@@ -54,19 +54,19 @@ var instanceRules = []check.Rule{{
 	Why:     "After that, the node group cannot replace or add nodes. The AMI also lacks three months of security updates.",
 	Next:    "aws ec2 describe-images --image-ids AMI --query 'Images[].CreationDate'",
 }, {
-	Name: "eks-certificate-authority-stale", Severity: check.Warning, Symptoms: []check.Symptom{check.NotReady}, When: isEKS, Find: staleCAs,
+	Name: "eks-certificate-authority-stale", Severity: check.Warning, Symptoms: check.NotReady, When: isEKS, Find: staleCAs,
 	Summary: "The user data of Windows nodes lacks one of the cluster's certificate authorities",
 	Why: "EKS adds a new certificate authority on request, or before the old one expires. " +
 		"A node that does not trust it cannot reach the API server once it is in use.",
 	Next: "aws eks describe-cluster --name CLUSTER --query cluster.certificateAuthority",
 }, {
-	Name: "eks-subnet-exhausted", Severity: check.Error, Symptoms: podSymptoms, When: isEKS, Find: fullSubnets,
+	Name: "eks-subnet-exhausted", Severity: check.Error, Symptoms: check.Pending, When: isEKS, Find: fullSubnets,
 	Summary: "A subnet of Windows nodes has run out of IP addresses",
 	Why: "Each Windows pod gets an IP address from its node's subnet. " +
 		"With prefix delegation, a node takes 16 at a time. With 1 to 15 free addresses, this is a warning.",
 	Next: "aws ec2 describe-subnets --subnet-ids SUBNET --query 'Subnets[].AvailableIpAddressCount'",
 }, {
-	Name: "eks-node-group-unhealthy", Severity: check.Error, Symptoms: nodeSymptoms, When: isEKS, Find: unhealthyGroups,
+	Name: "eks-node-group-unhealthy", Severity: check.Error, Symptoms: check.NotReady, When: isEKS, Find: unhealthyGroups,
 	Summary: "EKS reports a health issue for a Windows node group",
 	Why:     "The issue is not visible in Kubernetes. If another rule knows why instances do not join, that rule is reported instead.",
 	Next:    "aws eks describe-nodegroup --cluster-name CLUSTER --nodegroup-name GROUP --query nodegroup.health",
@@ -228,7 +228,7 @@ func blockingSecurityGroups(in *check.Input) {
 		}
 		reportBlocked(own, inventory.Origin{
 			SecurityGroups: f.ControlPlane().SecurityGroups, CIDRs: inventory.CIDRsOf(f.SubnetsByID(f.Cluster.Subnets)),
-		}, f.Cluster.SecurityGroup, "On "+namesOf(instances)+" it blocks traffic from the control plane to ").Symptoms = nil
+		}, f.Cluster.SecurityGroup, "On "+namesOf(instances)+" it blocks traffic from the control plane to ").Symptoms = 0
 	}
 }
 
@@ -307,7 +307,7 @@ func fullSubnets(in *check.Input) {
 // stopsJoining reports whether a finding in AWS explains why an instance has not joined.
 func stopsJoining(other *check.Finding) bool {
 	return other.Now && other.Object.Type.APIVersion == "" &&
-		other.Rule != "eks-node-group-unhealthy" && slices.Contains(other.Symptoms, check.NotReady)
+		other.Rule != "eks-node-group-unhealthy" && other.Symptoms.Has(check.NotReady)
 }
 
 func unhealthyGroups(in *check.Input) {

@@ -23,7 +23,7 @@ var nodeRules = []check.Rule{{
 	Summary: "EKS has no kube-proxy or CNI pod on Windows nodes",
 	Why:     "This is expected: both are part of the AMI, and run as Windows services.",
 }, {
-	Name: "eks-second-kube-proxy", Severity: check.Error, Symptoms: []check.Symptom{check.WindowsServices}, When: isEKS, Find: secondProxies,
+	Name: "eks-second-kube-proxy", Severity: check.Error, Symptoms: check.WindowsServices, When: isEKS, Find: secondProxies,
 	Summary: "A DaemonSet runs kube-proxy on EKS Windows nodes",
 	Why: "The AMI runs one already, and the two overwrite each other's HNS policies. If Services fail without it, the node's role lacks " +
 		inventory.KubeProxyGroup + ".",
@@ -33,7 +33,7 @@ var nodeRules = []check.Rule{{
 	Why:     "Older guides for mixed clusters recommend it for the nodes that run CoreDNS. EKS publishes no such AMI after Kubernetes 1.32.",
 }, {
 	Name: "eks-karpenter-custom-family", Severity: check.Error,
-	Symptoms: []check.Symptom{check.Pending}, When: usesKarpenter, Find: customFamilies,
+	Symptoms: check.Pending, When: usesKarpenter, Find: customFamilies,
 	Summary: "A Karpenter pool for Windows has a node class that is not of a Windows family",
 	Why:     "Karpenter treats such a class as Linux, so it expects no IP addresses for Windows pods and launches nothing for Windows pods.",
 	Next:    "kubectl get ec2nodeclasses -o yaml",
