@@ -41,7 +41,8 @@ var rules = []check.Rule{{
 	Why: `Images built since June 2026 have no nssm. ` +
 		`Their kubelet is a native service, which ignores kubeletExtraArgs until C:\k\RestartKubelet.ps1 has run.`,
 }, {
-	Name: "capi-no-cloud-taint", Severity: check.Warning, Symptoms: check.NotReady, When: hasPools, Find: missingCloudTaints, Next: showMachines,
+	Name: "capi-no-cloud-taint", Severity: check.Warning, Symptoms: check.NotReady,
+	When: hasPools, Find: missingCloudTaints, Next: showMachines,
 	Summary: "A Windows pool's nodes may register without the cloud provider's taint",
 	Why:     "cloud-node-manager skips such a node. The node gets no providerID, and its MachineDeployment never becomes ready.",
 }, {
