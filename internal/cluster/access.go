@@ -3,12 +3,13 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // Access is one permission.
@@ -50,9 +51,7 @@ func (a Access) String() string {
 func (c *Client) Require(ctx context.Context, needed []Access) error {
 	var asked []Access
 	for _, access := range needed {
-		if !slices.Contains(asked, access) {
-			asked = append(asked, access)
-		}
+		asked = lists.AppendNew(asked, access)
 	}
 	denied := make([]string, len(asked))
 	group, ctx := errgroup.WithContext(ctx)

@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // Edit is a change to one field of someone else's object, with everything needed to reverse it. The ledger stores it.
@@ -208,7 +210,7 @@ func (c *Client) disown(ctx context.Context, ref Ref, path []string) error {
 				return []operation{{"replace", fmt.Sprintf("/metadata/managedFields/%d/fieldsV1", i), JSON(rest)}}, nil
 			}
 		}
-		others := slices.DeleteFunc(slices.Clone(live.Meta.ManagedFields), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == Manager })
+		others := lists.Where(live.Meta.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager != Manager })
 		if len(others) == len(live.Meta.ManagedFields) {
 			return nil, nil
 		}

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -15,10 +15,7 @@ func managementFiles(work *plan.Files) []File {
 	if work == nil {
 		return nil
 	}
-	files := objectFiles(work.Objects)
-	for _, patch := range work.Patches {
-		files = append(files, File{patchPath(patch), cluster.YAML(patch.Edit.MergePatch())})
-	}
+	files := append(objectFiles(work.Objects), lists.Map(work.Patches, patchFile)...)
 	for i := range files {
 		files[i].Path = path.Join(managementFolder, files[i].Path)
 	}

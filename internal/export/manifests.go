@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -27,13 +28,10 @@ func fileName(ref cluster.Ref) string {
 // other people's objects as patches beside it.
 func Manifests(p *plan.Plan) ([]File, error) {
 	// A blocker about a field's owner does not stop an export, because the export contains the change that the owner needs.
-	if blockers := slices.DeleteFunc(slices.Clone(p.Blockers), func(b plan.Blocker) bool { return b.Owned }); len(blockers) > 0 {
+	if blockers := lists.Where(p.Blockers, func(b plan.Blocker) bool { return !b.Owned }); len(blockers) > 0 {
 		return nil, &plan.RefusedError{Blockers: blockers}
 	}
-	files := append(objectFiles(p.Objects), managementFiles(p.Management)...)
-	for _, patch := range p.Patches {
-		files = append(files, File{patchPath(patch), cluster.YAML(patch.Edit.MergePatch())})
-	}
+	files := slices.Concat(objectFiles(p.Objects), managementFiles(p.Management), lists.Map(p.Patches, patchFile))
 	return append(files, File{"README.md", instructions(p)}), nil
 }
 
@@ -56,6 +54,10 @@ func objectFiles(objects []*cluster.Object) []File {
 		kustomization.Resources = append(kustomization.Resources, file.Path)
 	}
 	return append(files, File{"kustomization.yaml", cluster.YAML(cluster.JSON(kustomization))})
+}
+
+func patchFile(patch plan.Patch) File {
+	return File{patchPath(patch), cluster.YAML(patch.Edit.MergePatch())}
 }
 
 // patchPath returns the path of a patch. For a custom kind it includes the field, because such an object can get several patches.
@@ -82,7 +84,7 @@ func instructions(p *plan.Plan) string {
 		fmt.Fprintf(&text, "\n## %d. %s\n\n%s\n", number, title, body)
 	}
 	patches := func(last bool) {
-		for _, patch := range slices.DeleteFunc(slices.Clone(p.Patches), func(patch plan.Patch) bool { return patch.Last != last }) {
+		for _, patch := range lists.Where(p.Patches, func(patch plan.Patch) bool { return patch.Last == last }) {
 			how := howToPatch(patch, ".")
 			if patch.Owned {
 				how = "Do not patch the live object: its owner would undo that. `" + patchPath(patch) + "` shows the result."

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/words"
 )
@@ -85,11 +86,7 @@ func Refresh(folder, subject string, files []File) (deleted []string, err error)
 			next.Files[name] = sum
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(earlier.Files)) {
-		if next.Files[name] == "" {
-			deleted = append(deleted, name)
-		}
-	}
+	deleted = lists.Where(slices.Sorted(maps.Keys(earlier.Files)), func(name string) bool { return next.Files[name] == "" })
 	// A run that was killed may have written some of the new files already.
 	isOwn := func(name, sum string) bool { return sum == earlier.Files[name] || sum == next.Files[name] }
 	touched := slices.Clone(deleted)
@@ -100,7 +97,7 @@ func Refresh(folder, subject string, files []File) (deleted []string, err error)
 	if err != nil {
 		return nil, err
 	}
-	changed := slices.DeleteFunc(slices.Clone(files), func(file File) bool { return found[file.Path] == next.Files[file.Path] })
+	changed := lists.Where(files, func(file File) bool { return found[file.Path] != next.Files[file.Path] })
 	deleted = slices.DeleteFunc(deleted, func(name string) bool { return found[name] == "" })
 	return deleted, replace(folder, changed, deleted, next.file())
 }

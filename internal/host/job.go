@@ -15,6 +15,7 @@ import (
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -45,8 +46,8 @@ type job struct {
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9._:/-]+$`)
 
 func (j job) run(ctx context.Context, progress func(string)) (Facts, error) {
-	if i := slices.IndexFunc(j.arguments, func(word string) bool { return !plainWord.MatchString(word) }); i >= 0 {
-		return Facts{}, fmt.Errorf("%q cannot be passed to the script", j.arguments[i])
+	if word, found := lists.Lookup(j.arguments, func(word string) bool { return !plainWord.MatchString(word) }); found {
+		return Facts{}, fmt.Errorf("%q cannot be passed to the script", word)
 	}
 	connection, err := j.connect(ctx)
 	if err != nil {

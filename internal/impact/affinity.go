@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // domain is the nodes that share the value of a label.
@@ -136,7 +138,7 @@ func (a *podToSchedule) spreadRequirement(constraint corev1.TopologySpreadConstr
 		value, labelled := n.Labels[constraint.TopologyKey]
 		fit := a.fit(n.Node)
 		if labelled && !n.gone && (fit.Selected || !bySelector) && (fit.Taint == nil && !n.cordoned && !n.down || !byTaints) {
-			counts[value] += count(n.pods, counted)
+			counts[value] += len(lists.Where(n.pods, counted))
 		}
 	}
 	fewest := 0

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -25,7 +26,7 @@ type budget struct {
 	needed int
 }
 
-func (b *budget) ready() int { return count(b.pods, (*pod).isReady) }
+func (b *budget) ready() int { return countReady(b.pods) }
 
 func (m *model) budgetsOf(p *pod) []*budget {
 	m.dependOn(snapshot.DisruptionBudgets)
@@ -38,7 +39,7 @@ func (m *model) budgetsOf(p *pod) []*budget {
 		}
 		m.budgets[p.namespace] = all
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(b *budget) bool { return !slices.Contains(b.pods, p) })
+	return lists.Where(all, func(b *budget) bool { return slices.Contains(b.pods, p) })
 }
 
 // newBudget counts as the disruption controller does: a percentage is of the replicas that are asked for, rounded up.
@@ -53,7 +54,7 @@ func (m *model) newBudget(object *policyv1.PodDisruptionBudget) *budget {
 		}
 		b.pods = append(b.pods, p)
 		if !counted[p.workload] && !p.workload.isBare() {
-			expected = expected + p.workload.replicas
+			expected += p.workload.replicas
 			counted[p.workload] = true
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -109,20 +110,13 @@ func (w *workload) isStatic() bool { return w.ref.Type.Kind == cluster.Nodes.Kin
 // serves reports whether the workload is expected to have ready pods. Work that runs to completion is not.
 func (w *workload) serves() bool { return !w.isBare() && !snapshot.IsBatch(w.ref.Type.Kind) }
 
-func (w *workload) ready() int { return count(w.pods, (*pod).isReady) }
+func (w *workload) ready() int { return countReady(w.pods) }
 
 func (w *workload) hasPendingPod() bool {
 	return slices.ContainsFunc(w.pods, func(p *pod) bool { return p.node == nil })
 }
 
-func count(pods []*pod, match func(*pod) bool) (n int) {
-	for _, p := range pods {
-		if match(p) {
-			n++
-		}
-	}
-	return n
-}
+func countReady(pods []*pod) int { return len(lists.Where(pods, (*pod).isReady)) }
 
 func newModel(s *snapshot.Snapshot) *model {
 	m := &model{
@@ -220,7 +214,7 @@ func bind(p *pod, n *node) {
 }
 
 func unbind(p *pod) {
-	p.node.pods = slices.DeleteFunc(p.node.pods, func(other *pod) bool { return other == p })
+	p.node.pods = lists.Without(p.node.pods, p)
 	p.node = nil
 }
 
@@ -229,7 +223,7 @@ func forget(p *pod) {
 	if p.node != nil {
 		unbind(p)
 	}
-	p.workload.pods = slices.DeleteFunc(p.workload.pods, func(other *pod) bool { return other == p })
+	p.workload.pods = lists.Without(p.workload.pods, p)
 }
 
 // step is the index of the step under way.
@@ -247,13 +241,11 @@ func (m *model) effectIn(step int, w *workload) *Workload {
 
 // dependOn records that the forecast depends on a kind, in case the user may not list it.
 func (m *model) dependOn(kind cluster.Kind) {
-	if m.s.Require(kind) != nil && !slices.Contains(m.unread, kind) {
-		m.unread = append(m.unread, kind)
+	if m.s.Require(kind) != nil {
+		m.unread = lists.AppendNew(m.unread, kind)
 	}
 }
 
 func (m *model) addUncertainty(sentence string) {
-	if !slices.Contains(m.uncertainties, sentence) {
-		m.uncertainties = append(m.uncertainties, sentence)
-	}
+	m.uncertainties = lists.AppendNew(m.uncertainties, sentence)
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -67,6 +68,11 @@ func reaches(volume *corev1.PersistentVolume, n *corev1.Node) bool {
 	return matches
 }
 
+// firstUnreachable returns nil if the node reaches all the volumes.
+func firstUnreachable(volumes []*corev1.PersistentVolume, n *corev1.Node) *corev1.PersistentVolume {
+	return lists.First(volumes, func(volume *corev1.PersistentVolume) bool { return !reaches(volume, n) })
+}
+
 // permanentObstacle returns what keeps the pod off the node, regardless of the node's other pods.
 func (a *podToSchedule) permanentObstacle(n *corev1.Node) obstacle {
 	if !a.m.images.RunsOn(a.workload.ref, snapshot.OS(n)) && (a.origin == nil || !a.healthy || snapshot.OS(a.origin.Node) != snapshot.OS(n)) {
@@ -79,7 +85,7 @@ func (a *podToSchedule) permanentObstacle(n *corev1.Node) obstacle {
 		return tainted
 	case a.buildMismatch(n) != "":
 		return otherBuild
-	case slices.ContainsFunc(a.volumes, func(volume *corev1.PersistentVolume) bool { return !reaches(volume, n) }):
+	case firstUnreachable(a.volumes, n) != nil:
 		return volumeElsewhere
 	}
 	return noObstacle
@@ -210,12 +216,7 @@ func (p *pod) waitsFor() *pod {
 	if !p.workload.ordered || p.evictedIn < 0 {
 		return nil
 	}
-	for _, other := range p.workload.pods {
-		if other.ordinal() < p.ordinal() && !other.isReady() {
-			return other
-		}
-	}
-	return nil
+	return lists.First(p.workload.pods, func(other *pod) bool { return other.ordinal() < p.ordinal() && !other.isReady() })
 }
 
 // whyPending explains the obstacle on the node that comes closest.
@@ -250,8 +251,7 @@ func (m *model) explain(p *pod, nodes []*node) string {
 	case otherBuild:
 		return a.buildMismatch(best.Node)
 	case volumeElsewhere:
-		i := slices.IndexFunc(a.volumes, func(volume *corev1.PersistentVolume) bool { return !reaches(volume, best.Node) })
-		return "no other node that it fits can reach its PersistentVolume " + a.volumes[i].Name
+		return "no other node that it fits can reach its PersistentVolume " + firstUnreachable(a.volumes, best.Node).Name
 	case underPressure:
 		return fmt.Sprintf("the node %s, which it fits, has the taint %s", best.Name, a.pressure(best))
 	case noRoom:

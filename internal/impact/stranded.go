@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -24,7 +25,7 @@ func (m *model) findStranded() {
 		}
 	}
 	m.findCompetingWorkloads()
-	changed := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool { return n.changedIn < 0 || n.original == nil })
+	changed := lists.Where(m.nodes, func(n *node) bool { return n.changedIn >= 0 && n.original != nil })
 	if len(changed)+len(m.classChanged) == 0 {
 		return
 	}
@@ -108,15 +109,15 @@ func (m *model) findUnschedulable(w *workload, changed []*node) {
 		})
 		candidates = append(candidates, m.futureNodes...)
 		a := m.toSchedule(&moved)
-		i := slices.IndexFunc(candidates, func(n *node) bool { return a.permanentObstacle(n.Node) == noObstacle })
-		if i >= 0 && m.lacksClass(p) {
+		fitting := lists.First(candidates, func(n *node) bool { return a.permanentObstacle(n.Node) == noObstacle })
+		if fitting != nil && m.lacksClass(p) {
 			step = m.classChanged[*p.RuntimeClass]
 		}
-		if i < 0 || m.lacksClass(p) {
+		if fitting == nil || m.lacksClass(p) {
 			m.strand(step, w, m.explain(&moved, candidates))
 			return
 		}
-		m.noteUnknownImages(&moved, candidates[i])
+		m.noteUnknownImages(&moved, fitting)
 	}
 }
 
@@ -132,8 +133,7 @@ func (m *model) lastLoss(p *pod, changed []*node) (step int, candidate *node) {
 	fit := placement.Fitter(m.s, snapshot.Workload{Ref: p.workload.ref, Pod: spec})
 	fitted := func(n *node) bool {
 		runs := n.original != nil && (n == p.origin || m.images.RunsOn(p.workload.ref, snapshot.OS(n.original)))
-		unreachable := func(v *corev1.PersistentVolume) bool { return !reaches(v, n.original) }
-		return runs && fit(n.original).Schedulable() && !slices.ContainsFunc(m.volumesOf(p), unreachable)
+		return runs && fit(n.original).Schedulable() && firstUnreachable(m.volumesOf(p), n.original) == nil
 	}
 	step = -1
 	for _, n := range changed {
@@ -143,8 +143,8 @@ func (m *model) lastLoss(p *pod, changed []*node) (step int, candidate *node) {
 		}
 	}
 	if step < 0 && classChanged {
-		if i := slices.IndexFunc(m.nodes, func(n *node) bool { return !n.gone && fitted(n) }); i >= 0 {
-			return classStep, m.nodes[i]
+		if kept := lists.First(m.nodes, func(n *node) bool { return !n.gone && fitted(n) }); kept != nil {
+			return classStep, kept
 		}
 	}
 	return step, candidate
@@ -169,16 +169,17 @@ func (m *model) findLostVolumes(changed []*node) {
 	}
 	for _, claim := range slices.SortedFunc(maps.Keys(m.s.Volumes), func(a, b cluster.Ref) int { return cmp.Compare(a.Key(), b.Key()) }) {
 		volume := m.s.Volumes[claim]
-		i := slices.IndexFunc(changed, func(n *node) bool { return reaches(volume, n.original) })
-		if i < 0 || slices.ContainsFunc(slices.Concat(m.nodes, m.futureNodes), func(n *node) bool { return !n.gone && reaches(volume, n.Node) }) {
+		reached := lists.First(changed, func(n *node) bool { return reaches(volume, n.original) })
+		stillReaches := func(n *node) bool { return !n.gone && reaches(volume, n.Node) }
+		if reached == nil || slices.ContainsFunc(slices.Concat(m.nodes, m.futureNodes), stillReaches) {
 			continue
 		}
 		named := slices.ContainsFunc(m.pods[claim.Namespace], func(p *pod) bool {
 			return slices.Contains(p.Claims, claim.Name) && strings.HasSuffix(m.whyStranded(p.workload), "PersistentVolume "+volume.Name)
 		})
 		if !named {
-			m.strand(changed[i].changedIn, m.workloadOf(claim),
-				fmt.Sprintf("no node but %s can reach its PersistentVolume %s", changed[i].Name, volume.Name))
+			m.strand(reached.changedIn, m.workloadOf(claim),
+				fmt.Sprintf("no node but %s can reach its PersistentVolume %s", reached.Name, volume.Name))
 		}
 	}
 }

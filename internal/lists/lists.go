@@ -58,3 +58,30 @@ func Unique[T comparable](items []T) []T {
 	}
 	return unique
 }
+
+// Without returns the items that are not among dropped, or nil if there are none.
+func Without[T comparable](items []T, dropped ...T) []T {
+	return Where(items, func(item T) bool { return !slices.Contains(dropped, item) })
+}
+
+// Lookup returns a copy of the first item that matches, and whether there is one.
+func Lookup[T any](items []T, match func(T) bool) (item T, found bool) {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i], true
+	}
+	return item, false
+}
+
+// First is Lookup for items whose zero value means none, such as pointers.
+func First[T any](items []T, match func(T) bool) T {
+	item, _ := Lookup(items, match)
+	return item
+}
+
+// AppendNew is like append, but does nothing if items contains the item already.
+func AppendNew[T comparable](items []T, item T) []T {
+	if slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
+}

@@ -16,6 +16,9 @@ func TestOrderIsKeptAndTheInputIsNotChanged(t *testing.T) {
 		{Where(items, func(s string) bool { return s != "a" }), "bb cc"},
 		{Map(items, strings.ToUpper), "BB A CC A"},
 		{Unique(items), "bb a cc"},
+		{Without(items, "a", "cc"), "bb"},
+		{AppendNew(items, "cc"), "bb a cc a"},
+		{AppendNew(items, "d"), "bb a cc a d"},
 		{items, "bb a cc a"},
 	} {
 		if got := strings.Join(c.got, " "); got != c.want {
@@ -37,5 +40,18 @@ func TestFindPointsIntoTheList(t *testing.T) {
 func TestAnEmptyResultIsNil(t *testing.T) {
 	if Where([]string{"a"}, func(string) bool { return false }) != nil || Map([]string{}, strings.ToUpper) != nil {
 		t.Error("an empty result is not nil")
+	}
+}
+
+func TestLookupAndFirstReturnTheFirstMatchOrZero(t *testing.T) {
+	items := []int{1, 4, 2}
+	for above, want := range map[int]int{1: 4, 4: 0} {
+		match := func(n int) bool { return n > above }
+		if got, found := Lookup(items, match); got != want || found != (want != 0) {
+			t.Errorf("Lookup above %d returns %d and %t, want %d", above, got, found, want)
+		}
+		if got := First(items, match); got != want {
+			t.Errorf("First above %d returns %d, want %d", above, got, want)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -30,6 +31,8 @@ type Owner struct {
 	// since is when the owner's first RuntimeClass was created.
 	since time.Time
 }
+
+func (o Owner) hasPools() bool { return len(o.Pools) > 0 }
 
 func (o Owner) String() string { return "another file (owner " + o.Name + ")" }
 
@@ -98,7 +101,7 @@ func withPoolsOfNodes(s *snapshot.Snapshot, pools []string) []string {
 
 // identify names the file's owner. It is empty for a file that has nothing in the cluster, and lists no pool to add.
 func identify(s *snapshot.Snapshot, c *config.Config, known []Owner) string {
-	inUse := slices.DeleteFunc(slices.Clone(known), func(o Owner) bool { return len(o.Pools) == 0 })
+	inUse := lists.Where(known, Owner.hasPools)
 	sharing := slices.IndexFunc(known, func(o Owner) bool { return len(sharedPools(s, c, o)) > 0 })
 	// An owner whose pools were all removed is still named after its first pool.
 	returning := slices.IndexFunc(known, func(o Owner) bool {
@@ -124,7 +127,7 @@ func identify(s *snapshot.Snapshot, c *config.Config, known []Owner) string {
 // NameForNewFile returns the owner that a new file with this pool should state. It returns "" if the cluster has no other pools.
 func NameForNewFile(s *snapshot.Snapshot, pool string, existing []string) string {
 	known := readOwners(s, withPoolsOfNodes(s, existing))
-	if !slices.ContainsFunc(known, func(o Owner) bool { return len(o.Pools) > 0 }) {
+	if !slices.ContainsFunc(known, Owner.hasPools) {
 		return ""
 	}
 	return freeName(pool, known)
@@ -162,10 +165,10 @@ func (o *Owners) splitPools(s *snapshot.Snapshot, c *config.Config, other Owner,
 		o.own.Pools = slices.Concat(o.own.Pools, other.Pools)
 		return other, false
 	case len(shared) == 0:
-	case c.Owner != "" && len(without(shared, other.unrecorded)) == 0 && (!whole || !other.hasClass) && !listsOtherHosts(s, c, shared):
+	case c.Owner != "" && len(lists.Without(shared, other.unrecorded...)) == 0 && (!whole || !other.hasClass) && !listsOtherHosts(s, c, shared):
 		// Files that were applied before there were records are told apart by naming one of them.
 		o.own.Pools = slices.Concat(o.own.Pools, shared)
-		other.Pools = without(other.Pools, shared)
+		other.Pools = lists.Without(other.Pools, shared...)
 	default:
 		o.refuse(fmt.Sprintf("This file lists %s, which belongs to %s.", poolsPhrase(shared), other), other)
 	}
@@ -193,9 +196,9 @@ func (o Owners) howToName(owner, file string) string {
 
 // sharedPools lists the owner's pools that the file lists, by their name or by all of their hosts.
 func sharedPools(s *snapshot.Snapshot, c *config.Config, owner Owner) []string {
-	return slices.DeleteFunc(slices.Clone(owner.Pools), func(pool string) bool {
+	return lists.Where(owner.Pools, func(pool string) bool {
 		listed, all := countHosts(s, c, []string{pool})
-		return !slices.Contains(listedPools(c), pool) && (all == 0 || listed < all)
+		return slices.Contains(listedPools(c), pool) || all > 0 && listed == all
 	})
 }
 
@@ -246,9 +249,7 @@ func (o Owners) IsOnlyOwner() bool { return len(o.inUse()) == 0 }
 // SharedBy names the other owner whose file the shared objects follow. It is empty where they follow this file.
 func (o Owners) SharedBy() string { return o.sharedBy }
 
-func (o Owners) inUse() []Owner {
-	return slices.DeleteFunc(slices.Clone(o.others), func(other Owner) bool { return len(other.Pools) == 0 })
-}
+func (o Owners) inUse() []Owner { return lists.Where(o.others, Owner.hasPools) }
 
 // BelongsToAnother reports whether a pool belongs to another file.
 func (o Owners) BelongsToAnother(pool string) bool {
@@ -294,10 +295,6 @@ func poolsPhrase(pools []string) string {
 
 func sortedSet(names []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
-}
-
-func without(names, dropped []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(dropped, name) })
 }
 
 // PoolNodes lists the nodes that joined through dormer, whether or not their

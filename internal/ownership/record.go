@@ -9,6 +9,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -42,7 +43,7 @@ func recordedPools(class *cluster.Object) []string {
 }
 
 func ownClasses(s *snapshot.Snapshot) []*cluster.Object {
-	return slices.DeleteFunc(slices.Clone(s.Own), func(o *cluster.Object) bool { return o.Ref.Type != cluster.RuntimeClasses })
+	return lists.Where(s.Own, func(o *cluster.Object) bool { return o.Ref.Type == cluster.RuntimeClasses })
 }
 
 // listedPools names the file's Windows and Linux pools.
@@ -83,7 +84,7 @@ func readOwners(s *snapshot.Snapshot, existing []string) []Owner {
 		owner.recorded = owner.recorded || hasRecord(class)
 		owner.named = owner.named || class.Meta.Annotations[namedAnnotation] == "true"
 		owner.Pools = sortedSet(slices.Concat(owner.Pools, recordedPools(class)))
-		unrecorded = without(unrecorded, owner.Pools)
+		unrecorded = lists.Without(unrecorded, owner.Pools...)
 	}
 	if len(unrecorded) > 0 {
 		first := named(DefaultOwner)
@@ -135,7 +136,7 @@ func (o Owners) WithRecord(s *snapshot.Snapshot, c *config.Config, class *cluste
 		if !hasRecord(live) && !o.own.named && live.Satisfies(class) {
 			return class
 		}
-		pools = append(pools, slices.DeleteFunc(recordedPools(live), func(pool string) bool { return !slices.Contains(o.existing, pool) })...)
+		pools = append(pools, lists.Where(recordedPools(live), o.exists)...)
 	}
 	record := map[string]string{ownerAnnotation: o.Name(), poolsAnnotation: strings.Join(sortedSet(pools), ",")}
 	if o.own.named {
@@ -149,21 +150,21 @@ func UnrecordedPools(live, desired *cluster.Object) []string {
 	if OwnerOf(desired) == DefaultOwner && OwnerOf(live) == DefaultOwner {
 		return nil
 	}
-	return without(recordedPools(desired), recordedPools(live))
+	return lists.Without(recordedPools(desired), recordedPools(live)...)
 }
 
 // forgetPools adds the steps that delete removed pools from the records, so that their names can be used again.
 func forgetPools(p *plan.Plan, classes []*cluster.Object, pools []string) {
 	for _, class := range classes {
 		before := recordedPools(class)
-		after := without(before, pools)
+		after := lists.Without(before, pools...)
 		if _, adopted := class.AdoptedBy(); adopted || len(after) == len(before) {
 			continue
 		}
 		value := strings.Join(after, ",")
 		p.Then(&plan.Step{
 			ID: "record/" + class.Ref.Name, Target: plan.Target{Object: class.Ref},
-			Description: "Remove " + poolsPhrase(without(before, after)) + " from the record of its owner",
+			Description: "Remove " + poolsPhrase(lists.Without(before, after...)) + " from the record of its owner",
 			Impact:      plan.Impact{Effect: plan.Deletes}, Access: class.Ref.Access("get", "patch"),
 			Changes: []plan.Change{
 				{Object: class.Ref.String() + ", annotation " + poolsAnnotation, Before: strings.Join(before, ","), After: value},

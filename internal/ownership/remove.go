@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -15,19 +16,21 @@ import (
 
 // OwnPools lists the Windows pools that `remove --all` removes when other files have pools too.
 func (o Owners) OwnPools() []string {
-	pools := slices.DeleteFunc(slices.Clone(o.own.Pools), func(pool string) bool { return !slices.Contains(o.existing, pool) })
+	pools := lists.Where(o.own.Pools, o.exists)
 	for _, pool := range o.config.Pools {
 		pools = append(pools, pool.Name)
 	}
 	return slices.DeleteFunc(sortedSet(pools), o.BelongsToAnother)
 }
 
+func (o Owners) exists(pool string) bool { return slices.Contains(o.existing, pool) }
+
 // IsOnlyRecorded reports whether only a pool's name in a record is left, as after an interrupted removal.
 func (o Owners) IsOnlyRecorded(pool string) bool {
 	recorded := slices.ContainsFunc(ownClasses(o.snapshot), func(class *cluster.Object) bool {
 		return slices.Contains(recordedPools(class), pool)
 	})
-	return recorded && !slices.Contains(o.existing, pool) && !slices.Contains(listedPools(o.config), pool)
+	return recorded && !o.exists(pool) && !slices.Contains(listedPools(o.config), pool)
 }
 
 // ForgetPools adds the steps that remove pools from the owner records. They come last in a removal.

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // ChangedError says how the work that is needed differs from what was approved.
@@ -60,10 +62,5 @@ func (s *Step) differenceFrom(now *Step) string {
 }
 
 func firstDifference[T comparable](a, b []T) (item T, found bool) {
-	for _, item := range slices.Concat(a, b) {
-		if !slices.Contains(a, item) || !slices.Contains(b, item) {
-			return item, true
-		}
-	}
-	return item, false
+	return lists.Lookup(slices.Concat(a, b), func(item T) bool { return !slices.Contains(a, item) || !slices.Contains(b, item) })
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -106,7 +107,7 @@ func (p *Plan) missingConsent(consent Consent) []Blocker {
 
 // unknownSteps returns a sentence about the steps that have consent but are not in the plan, or "". They may be misspelled.
 func (p *Plan) unknownSteps(h Harm, consent Consent) string {
-	unknown := slices.DeleteFunc(slices.Clone(consent.OutageIn), func(id string) bool { return p.Step(id) != nil })
+	unknown := lists.Where(consent.OutageIn, func(id string) bool { return p.Step(id) == nil })
 	if h.Flag != AllowOutageFlag || len(unknown) == 0 {
 		return ""
 	}

@@ -9,6 +9,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -41,10 +42,7 @@ type Impact struct {
 func (i Impact) On(workload cluster.Ref) impact.Workload { return i.on(impact.ObjectOf(workload)) }
 
 func (i Impact) on(workload impact.Object) impact.Workload {
-	if n := slices.IndexFunc(i.Workloads, func(w impact.Workload) bool { return w.Object == workload }); n >= 0 {
-		return i.Workloads[n]
-	}
-	return impact.Workload{}
+	return lists.First(i.Workloads, func(w impact.Workload) bool { return w.Object == workload })
 }
 
 // Forecast predicts the impact of one more step with these operations, after the steps that the plan has so far.
@@ -53,11 +51,7 @@ func (p *Plan) Forecast(s *snapshot.Snapshot, next ...impact.Operation) []impact
 }
 
 func (p *Plan) operations() [][]impact.Operation {
-	all := make([][]impact.Operation, len(p.Steps))
-	for i, step := range p.Steps {
-		all[i] = step.Does
-	}
-	return all
+	return lists.Map(p.Steps, func(step *Step) []impact.Operation { return step.Does })
 }
 
 // AssessImpact completes each step's Impact from its operations, and blocks a drain that could never finish.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -96,10 +97,7 @@ func (s State) Notes() []string {
 	if len(s.Unfinished) > 0 {
 		notes = append(notes, fmt.Sprintf("Not finished yet: %s. See `dormer plan`.", words.List(s.Unfinished)))
 	}
-	for _, reset := range s.Resets {
-		notes = append(notes, reset.Note())
-	}
-	return notes
+	return append(notes, lists.Map(s.Resets, Reset.Note)...)
 }
 
 // IsUnfinished reports whether a step was started or scheduled, and has not succeeded.
@@ -118,22 +116,13 @@ func (s State) UnfinishedSubjects(kind StepKind) []string {
 
 // EditOf returns the edit that a step recorded.
 func (s State) EditOf(step string) (cluster.Edit, bool) {
-	if i := s.index(step); i >= 0 {
-		return s.Entries[i].Edit, true
-	}
-	return cluster.Edit{}, false
+	entry, found := lists.Lookup(s.Entries, func(e Entry) bool { return e.Step == step })
+	return entry.Edit, found
 }
 
 // ExternalChangeOf returns the external change that a step recorded.
 func (s State) ExternalChangeOf(step string) (ExternalChange, bool) {
-	if i := slices.IndexFunc(s.External, func(o ExternalChange) bool { return o.Step == step }); i >= 0 {
-		return s.External[i], true
-	}
-	return ExternalChange{}, false
-}
-
-func (s State) index(step string) int {
-	return slices.IndexFunc(s.Entries, func(e Entry) bool { return e.Step == step })
+	return lists.Lookup(s.External, func(o ExternalChange) bool { return o.Step == step })
 }
 
 // Ledger writes the State to the cluster. Only the holder of the lock may use it.
@@ -146,7 +135,7 @@ type Ledger struct {
 // Record stores an edit before it is made, and marks its step as unfinished.
 func (l *Ledger) Record(ctx context.Context, step string, edit cluster.Edit) error {
 	return l.update(ctx, func(s *State) {
-		if i := s.index(step); i >= 0 {
+		if i := slices.IndexFunc(s.Entries, func(e Entry) bool { return e.Step == step }); i >= 0 {
 			s.Entries[i].Edit = edit
 		} else {
 			s.Entries = append(s.Entries, Entry{step, edit})
@@ -171,7 +160,7 @@ func (l *Ledger) Delete(ctx context.Context, step string) error {
 	return l.update(ctx, func(s *State) {
 		s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return e.Step == step })
 		s.External = slices.DeleteFunc(s.External, func(o ExternalChange) bool { return o.Step == step })
-		s.finish([]string{step})
+		s.Unfinished = lists.Without(s.Unfinished, step)
 	})
 }
 
@@ -185,11 +174,7 @@ func (l *Ledger) Begin(ctx context.Context, steps ...string) error {
 
 // Finish removes steps from the list of unfinished ones.
 func (l *Ledger) Finish(ctx context.Context, steps ...string) error {
-	return l.update(ctx, func(s *State) { s.finish(steps) })
-}
-
-func (s *State) finish(steps []string) {
-	s.Unfinished = slices.DeleteFunc(s.Unfinished, func(step string) bool { return slices.Contains(steps, step) })
+	return l.update(ctx, func(s *State) { s.Unfinished = lists.Without(s.Unfinished, steps...) })
 }
 
 // update writes the ledger only if it changes, and deletes it once it is empty.

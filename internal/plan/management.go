@@ -42,7 +42,7 @@ func lockAndLedgerAccess(lock, ledger cluster.Ref) []cluster.Access {
 // requireAccess checks the user's permissions in each cluster, for the steps that run on it.
 func (e *Executor) requireAccess(ctx context.Context, p *Plan) error {
 	own := lockAndLedgerAccess(LockRef, LedgerRef)
-	management := []cluster.Access(nil)
+	var management []cluster.Access
 	for _, step := range p.Steps {
 		if step.OnManagement {
 			management = append(management, step.Access...)

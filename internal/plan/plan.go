@@ -13,6 +13,7 @@ import (
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // Change shows an object or a field before and after a step, as text. Either side may be empty.
@@ -200,17 +201,11 @@ func (p *Plan) Fail(id string, cause error) {
 func (p *Plan) Satisfied(ids ...string) { p.satisfied = append(p.satisfied, ids...) }
 
 // Note tells the user something that needs no step.
-func (p *Plan) Note(note string) {
-	if !slices.Contains(p.Notes, note) {
-		p.Notes = append(p.Notes, note)
-	}
-}
+func (p *Plan) Note(note string) { p.Notes = lists.AppendNew(p.Notes, note) }
 
 // Block refuses the plan.
 func (p *Plan) Block(problem, fix string) {
-	if blocker := (Blocker{Problem: problem, Fix: fix}); !slices.Contains(p.Blockers, blocker) {
-		p.Blockers = append(p.Blockers, blocker)
-	}
+	p.Blockers = lists.AppendNew(p.Blockers, Blocker{Problem: problem, Fix: fix})
 }
 
 // RequireOwnerChange blocks the plan until the tool that owns a field has made the edit.
@@ -221,10 +216,7 @@ func (p *Plan) RequireOwnerChange(edit cluster.Edit, problem, instructions strin
 
 // Step finds a step, or returns nil.
 func (p *Plan) Step(id string) *Step {
-	if i := slices.IndexFunc(p.Steps, func(s *Step) bool { return s.ID == id }); i >= 0 {
-		return p.Steps[i]
-	}
-	return nil
+	return lists.First(p.Steps, func(s *Step) bool { return s.ID == id })
 }
 
 // HasStep reports whether the plan has a step with one of the IDs.
@@ -265,8 +257,8 @@ func (p *Plan) Until(id string) error {
 			keep[need] = keep[need] || keep[step.ID]
 		}
 	}
-	p.postponed = slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return keep[s.ID] })
-	p.Steps = slices.DeleteFunc(p.Steps, func(s *Step) bool { return !keep[s.ID] })
+	p.postponed = lists.Where(p.Steps, func(s *Step) bool { return !keep[s.ID] })
+	p.Steps = lists.Without(p.Steps, p.postponed...)
 	return nil
 }
 

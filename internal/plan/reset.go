@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // Reset is a machine that still has to be reset.
@@ -29,10 +31,7 @@ func (r Reset) Note() string {
 
 // ResetOf finds the unfinished reset of a host.
 func (s State) ResetOf(host string) (Reset, bool) {
-	if i := slices.IndexFunc(s.Resets, func(reset Reset) bool { return reset.Host == host }); i >= 0 {
-		return s.Resets[i], true
-	}
-	return Reset{}, false
+	return lists.Lookup(s.Resets, func(reset Reset) bool { return reset.Host == host })
 }
 
 // BeginReset records a machine before it is touched.
@@ -50,6 +49,6 @@ func (l *Ledger) BeginReset(ctx context.Context, reset Reset) error {
 func (l *Ledger) EndReset(ctx context.Context, host string, steps ...string) error {
 	return l.update(ctx, func(s *State) {
 		s.Resets = slices.DeleteFunc(s.Resets, func(reset Reset) bool { return reset.Host == host })
-		s.finish(steps)
+		s.Unfinished = lists.Without(s.Unfinished, steps...)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -129,9 +130,7 @@ func NoteKubelets(s *snapshot.Snapshot, c *config.Config, p *plan.Plan, nodes []
 	for _, node := range nodes {
 		if behind := Behind(s, c, node); len(behind) > 0 && behind[0].Program == "kubelet" {
 			names[behind[0]] = append(names[behind[0]], node.Name)
-			if len(names[behind[0]]) == 1 {
-				order = append(order, behind[0])
-			}
+			order = lists.AppendNew(order, behind[0])
 		}
 	}
 	for _, difference := range order {

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
@@ -60,8 +61,10 @@ func (in Input) TargetNodes() []*corev1.Node {
 
 // NotReadyLinuxNodes names the Linux nodes that are not Ready.
 func NotReadyLinuxNodes(s *snapshot.Snapshot) []string {
-	return snapshot.Names(slices.DeleteFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" }))
+	return snapshot.Names(lists.Where(s.NodesOf(corev1.Linux), isNotReady))
 }
+
+func isNotReady(node *corev1.Node) bool { return snapshot.NotReady(node) != "" }
 
 // CanProbe reports whether Linux probes are wanted and have a node to run on.
 func (in Input) CanProbe() bool {

@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -77,7 +78,7 @@ func (in Input) assessDaemonSet(p *plan.Plan, step *plan.Step, action *applyObje
 	if live == nil {
 		// Nodes that have joined already need its pods before they are verified.
 		if nodes := ownership.PoolNodes(in.Snapshot); len(nodes) > 0 {
-			down := slices.DeleteFunc(nodes, func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" })
+			down := lists.Where(nodes, isNotReady)
 			action.rollouts = append(action.rollouts, Rollout{daemonSet: ref, unready: int32(len(down))})
 		}
 		return
@@ -151,9 +152,7 @@ func SkipManaged(p *plan.Plan, objects []*cluster.Object) (deletable []*cluster.
 			deletable = append(deletable, object)
 			continue
 		}
-		if names[tool] == nil {
-			tools = append(tools, tool)
-		}
+		tools = lists.AppendNew(tools, tool)
 		names[tool] = append(names[tool], object.Ref.String())
 	}
 	for _, tool := range tools {

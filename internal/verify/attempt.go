@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
 )
@@ -50,7 +51,7 @@ func (s *session) try(ctx context.Context, attempts []attempt, customize func(*c
 	if err := s.tryOnce(ctx, attempts, customize); err != nil {
 		return err
 	}
-	failed := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool { return a.cell.Outcome != Fail || a.mayBeUnsupported })
+	failed := lists.Where(attempts, func(a attempt) bool { return a.cell.Outcome == Fail && !a.mayBeUnsupported })
 	if len(failed) == 0 {
 		return nil
 	}
@@ -98,10 +99,7 @@ func (s *session) runRound(ctx context.Context, round [][]attempt, customize fun
 	}
 	for _, batch := range round {
 		from := batch[0].from
-		requests := make([]request, len(batch))
-		for i, a := range batch {
-			requests[i] = a.request
-		}
+		requests := lists.Map(batch, func(a attempt) request { return a.request })
 		client := &probe{node: from, pod: s.pod("client", from, s.programOn(from).clients(requests)...)}
 		for _, r := range requests {
 			r.addToPod(client.pod)
@@ -153,9 +151,9 @@ func (s *session) deleteClients(ctx context.Context) error {
 		}
 		var clients, running []*cluster.Object
 		for _, pod := range pods {
-			if i := slices.IndexFunc(last, func(p *probe) bool { return p.pod.Name == pod.Meta.Name }); i >= 0 {
+			if client := lists.First(last, func(p *probe) bool { return p.pod.Name == pod.Meta.Name }); client != nil {
 				clients = append(clients, pod)
-				if !snapshot.Summarize(last[i].pod).Finished {
+				if !snapshot.Summarize(client.pod).Finished {
 					running = append(running, pod)
 				}
 			}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
 )
@@ -22,8 +23,8 @@ import (
 func (s *session) awaitDaemons(ctx context.Context, attempts []attempt) error {
 	var nodes []string
 	for _, a := range attempts {
-		if snapshot.OS(a.from) == corev1.Windows && !slices.Contains(nodes, a.from.Name) {
-			nodes = append(nodes, a.from.Name)
+		if snapshot.OS(a.from) == corev1.Windows {
+			nodes = lists.AppendNew(nodes, a.from.Name)
 		}
 	}
 	waiter := s.wait

@@ -2,8 +2,8 @@ package verify
 
 import (
 	"fmt"
-	"slices"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -132,7 +132,7 @@ func (r *Result) IsPartial() bool {
 
 // LackingLinuxImage counts the checks that were not tried because Linux has no probe image.
 func (r *Result) LackingLinuxImage() int {
-	return len(slices.DeleteFunc(slices.Clone(r.Cells), func(c *Cell) bool { return !c.NeedsLinuxImage }))
+	return len(lists.Where(r.Cells, func(c *Cell) bool { return c.NeedsLinuxImage }))
 }
 
 // BlockedChecks names, once each, the checks that the cluster kept from being tried.
@@ -146,20 +146,15 @@ func (r *Result) SkippedChecks() []string {
 }
 
 func (r *Result) checksOf(match func(*Cell) bool) (names []string) {
-	for _, cell := range r.Cells {
-		if match(cell) && !slices.Contains(names, string(cell.Check)) {
-			names = append(names, string(cell.Check))
-		}
+	for _, cell := range lists.Where(r.Cells, match) {
+		names = lists.AppendNew(names, string(cell.Check))
 	}
 	return names
 }
 
 // setupOf is the zero Setup for a Linux node.
 func (r *Result) setupOf(node string) Setup {
-	if i := slices.IndexFunc(r.Setups, func(s Setup) bool { return s.Node == node }); i >= 0 {
-		return r.Setups[i]
-	}
-	return Setup{}
+	return lists.First(r.Setups, func(s Setup) bool { return s.Node == node })
 }
 
 // Cell finds a cell, or returns nil.
@@ -167,12 +162,7 @@ func (r *Result) Cell(node string, check Check) *Cell {
 	return r.find(func(c *Cell) bool { return c.Node == node && c.Check == check })
 }
 
-func (r *Result) find(match func(*Cell) bool) *Cell {
-	if i := slices.IndexFunc(r.Cells, match); i >= 0 {
-		return r.Cells[i]
-	}
-	return nil
-}
+func (r *Result) find(match func(*Cell) bool) *Cell { return lists.First(r.Cells, match) }
 
 func (r *Result) add(node string, checks []Check) {
 	for _, check := range checks {
@@ -182,7 +172,7 @@ func (r *Result) add(node string, checks []Check) {
 
 // Count is the number of cells with an outcome.
 func (r *Result) Count(outcome Outcome) int {
-	return len(slices.DeleteFunc(slices.Clone(r.Cells), func(c *Cell) bool { return c.Outcome != outcome }))
+	return len(lists.Where(r.Cells, func(c *Cell) bool { return c.Outcome == outcome }))
 }
 
 // First describes the first cell that counts against the result.

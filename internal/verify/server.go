@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
@@ -85,9 +86,9 @@ func (s *session) startServers(ctx context.Context, nodes []*corev1.Node) ([]*se
 			return wait.Done, err
 		}
 		for _, started := range servers {
-			if i := slices.IndexFunc(services.Items, func(service corev1.Service) bool { return service.Name == started.pod.Name }); i >= 0 {
-				started.serviceIP = services.Items[i].Spec.ClusterIP
-				started.nodePort = int(services.Items[i].Spec.Ports[0].NodePort)
+			if service, found := lists.Lookup(services.Items, func(service corev1.Service) bool { return service.Name == started.pod.Name }); found {
+				started.serviceIP = service.Spec.ClusterIP
+				started.nodePort = int(service.Spec.Ports[0].NodePort)
 			}
 			serves := func(slice discoveryv1.EndpointSlice) bool {
 				return slice.Labels[discoveryv1.LabelServiceName] == started.pod.Name &&

@@ -15,6 +15,7 @@ import (
 	podsecurity "k8s.io/pod-security-admission/api"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
@@ -80,11 +81,11 @@ func (p *Prober) owner() string {
 }
 
 // isLeftover reports whether a probe can be deleted. Another `dormer verify` may still be using a recent one.
-func (p *Prober) isLeftover(meta metav1.ObjectMeta) bool {
-	return p.Locked || time.Since(meta.CreationTimestamp.Time) > lifetime
+func (p *Prober) isLeftover(object *cluster.Object) bool {
+	return p.Locked || time.Since(object.Meta.CreationTimestamp.Time) > lifetime
 }
 
-func anyAge(metav1.ObjectMeta) bool { return true }
+func anyAge(*cluster.Object) bool { return true }
 
 func (s *session) selector() string { return runLabel + "=" + s.id }
 
@@ -137,13 +138,13 @@ func (s *session) cleanUp(ctx context.Context, ownNamespace bool) error {
 
 // sweep deletes the probes' pods and Services in a namespace or, if none is
 // named, the probes' own namespaces.
-func (p *Prober) sweep(ctx context.Context, namespace, selector string, shouldDelete func(metav1.ObjectMeta) bool) error {
+func (p *Prober) sweep(ctx context.Context, namespace, selector string, shouldDelete func(*cluster.Object) bool) error {
 	kinds := []cluster.Kind{cluster.Pods, cluster.Services}
 	if namespace == "" {
 		kinds = []cluster.Kind{cluster.Namespaces}
 	}
 	objects, err := p.list(ctx, namespace, selector, kinds...)
-	return errors.Join(err, p.delete(ctx, slices.DeleteFunc(objects, func(o *cluster.Object) bool { return !shouldDelete(o.Meta) })))
+	return errors.Join(err, p.delete(ctx, lists.Where(objects, shouldDelete)))
 }
 
 func (p *Prober) list(ctx context.Context, namespace, selector string, kinds ...cluster.Kind) ([]*cluster.Object, error) {
@@ -190,7 +191,7 @@ func SweepAccess() []cluster.Access {
 }
 
 func awaitPods(objects []*cluster.Object) wait.State {
-	pods := slices.DeleteFunc(slices.Clone(objects), func(o *cluster.Object) bool { return o.Ref.Type != cluster.Pods })
+	pods := lists.Where(objects, func(o *cluster.Object) bool { return o.Ref.Type == cluster.Pods })
 	if len(pods) > 0 {
 		return wait.For(words.Count(len(pods), "probe pod") + " to terminate")
 	}

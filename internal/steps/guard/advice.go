@@ -9,6 +9,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps"
@@ -34,11 +35,7 @@ func (w unpinned) String() string {
 }
 
 func names(workloads []*unpinned) string {
-	var all []string
-	for _, w := range workloads {
-		all = append(all, w.Ref.String())
-	}
-	return words.List(all)
+	return words.List(lists.Map(workloads, func(w *unpinned) string { return w.Ref.String() }))
 }
 
 // noteUnpinned notes the workloads that can already be scheduled on Windows, whatever the plan does.
@@ -90,8 +87,8 @@ func refusal(in steps.Input, exposures []exposure, workloads []*unpinned) (probl
 		remedies = append(remedies, "dormer does not guess the operating system of a workload that needs a decision. "+placement.HowToDecide)
 	}
 	isDNS := func(w *unpinned) bool { return isClusterDNS(in.Snapshot, w.Workload) }
-	if i := slices.IndexFunc(workloads, func(w *unpinned) bool { return !isDNS(w) }); i >= 0 {
-		remedies = append(remedies, leaveAloneAdvice(in.Config, workloads[i].Ref))
+	if example := lists.First(workloads, func(w *unpinned) bool { return !isDNS(w) }); example != nil {
+		remedies = append(remedies, leaveAloneAdvice(in.Config, example.Ref))
 	}
 	if has(isDNS) {
 		remedies = append(remedies, "CoreDNS does not run on Windows, so leaveAlone does not cover it.")
@@ -108,7 +105,7 @@ func (e exposure) taintAdvice(in steps.Input) string {
 	}
 	tainted.Taints = append(slices.Clone(e.pool.Taints), config.DefaultTaint)
 	nodes := placement.FutureNodes(in.Snapshot, tainted)
-	stopped := slices.DeleteFunc(slices.Clone(e.workloads), func(w *unpinned) bool { return w.canScheduleOn(in.Snapshot, nodes) })
+	stopped := lists.Where(e.workloads, func(w *unpinned) bool { return !w.canScheduleOn(in.Snapshot, nodes) })
 	if len(stopped) == 0 {
 		return ""
 	}

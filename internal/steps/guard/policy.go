@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
@@ -28,8 +30,8 @@ var minPolicyVersion = version.MajorMinor(1, 30)
 // It deletes the policy once the file no longer asks for it.
 func planAdmissionPolicy(in steps.Input, p *plan.Plan) {
 	p.Satisfied(policyStep)
-	own := slices.DeleteFunc(slices.Clone(in.Snapshot.Own), func(o *cluster.Object) bool {
-		return o.Ref.Type != cluster.AdmissionPolicies && o.Ref.Type != cluster.AdmissionPolicyBindings || !in.Owners.Owns(o)
+	own := lists.Where(in.Snapshot.Own, func(o *cluster.Object) bool {
+		return (o.Ref.Type == cluster.AdmissionPolicies || o.Ref.Type == cluster.AdmissionPolicyBindings) && in.Owners.Owns(o)
 	})
 	switch {
 	case len(in.Config.Pools) == 0 && len(ownership.PoolNodes(in.Snapshot)) > 0, len(in.Owners.Names()) == 0:
@@ -66,10 +68,7 @@ func policyNameOf(owners ownership.Owners) string {
 }
 
 func policyObjects(in steps.Input) []*cluster.Object {
-	var nodes []*corev1.Node
-	for _, pool := range in.Config.Pools {
-		nodes = append(nodes, placement.FutureNode(pool, ""))
-	}
+	nodes := lists.Map(in.Config.Pools, func(pool config.Pool) *corev1.Node { return placement.FutureNode(pool, "") })
 	variables, canRunOnWindows := placement.CanRunOnWindowsNodeCEL(nodes, in.Config.LeaveAlone)
 	meta := metav1.ObjectMeta{Name: policyNameOf(in.Owners)}
 	daemonSetWrites := admissionv1.RuleWithOperations{

@@ -8,6 +8,7 @@ import (
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -59,8 +60,8 @@ func RefuseUnpinned(in steps.Input, p *plan.Plan, poolChanges []PoolChange, part
 			transitions = relabellings(p, change.Nodes)
 		}
 		admitsMore = admitsMore || slices.ContainsFunc(transitions, transition.mayAdmitMore)
-		exposed := slices.DeleteFunc(slices.Clone(workloads), func(w *unpinned) bool {
-			return !slices.ContainsFunc(transitions, func(c transition) bool { return w.canScheduleOn(s, c.after) && !w.canScheduleOn(s, c.before) })
+		exposed := lists.Where(workloads, func(w *unpinned) bool {
+			return slices.ContainsFunc(transitions, func(c transition) bool { return w.canScheduleOn(s, c.after) && !w.canScheduleOn(s, c.before) })
 		})
 		refused = append(refused, exposed...)
 		// A DaemonSet that apply cannot pin has a refusal of its own.

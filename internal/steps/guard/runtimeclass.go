@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
@@ -62,10 +63,8 @@ func (c class) object(in steps.Input, nodes []*corev1.Node) *cluster.Object {
 			}
 		}
 		// Existing tolerations keep their order, so that no step only reorders them.
-		kept := slices.DeleteFunc(slices.Clone(c.live.Scheduling.Tolerations),
-			func(t corev1.Toleration) bool { return !slices.Contains(stillNeeded, t) })
-		added := slices.DeleteFunc(needed, func(t corev1.Toleration) bool { return slices.Contains(kept, t) })
-		desired.Scheduling.Tolerations = slices.Concat(kept, added)
+		kept := lists.Where(c.live.Scheduling.Tolerations, func(t corev1.Toleration) bool { return slices.Contains(stillNeeded, t) })
+		desired.Scheduling.Tolerations = slices.Concat(kept, lists.Without(needed, kept...))
 	}
 	return in.Owners.WithRecord(in.Snapshot, in.Config, cluster.Own(cluster.RuntimeClasses, desired), c.release)
 }
@@ -181,9 +180,8 @@ func untolerated(class *nodev1.RuntimeClass, taints []corev1.Taint) (names []str
 		tolerations = class.Scheduling.Tolerations
 	}
 	for _, taint := range taints {
-		keepsOff := taint.Effect != corev1.TaintEffectPreferNoSchedule && !placement.Tolerates(tolerations, taint)
-		if keepsOff && !slices.Contains(names, taint.ToString()) {
-			names = append(names, taint.ToString())
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !placement.Tolerates(tolerations, taint) {
+			names = lists.AppendNew(names, taint.ToString())
 		}
 	}
 	return names

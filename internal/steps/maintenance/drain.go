@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -58,9 +59,8 @@ func HasDrain(p *plan.Plan, node string) bool { return p.HasStep(drainStep.ID(no
 // NotReadyFirst orders nodes for a drain.
 // Pods from a NotReady node may become ready elsewhere, which lets disruption budgets allow other evictions.
 func NotReadyFirst(nodes []*corev1.Node) []*corev1.Node {
-	isUp := func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" }
-	down := slices.DeleteFunc(slices.Clone(nodes), isUp)
-	return append(down, slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return !isUp(node) })...)
+	down := lists.Where(nodes, func(node *corev1.Node) bool { return snapshot.NotReady(node) != "" })
+	return append(down, lists.Without(nodes, down...)...)
 }
 
 // Drain cordons and drains a node, for a step that then removes it. seen is the snapshot that the plan was made from.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -74,9 +75,8 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 		if held != nil {
 			return wait.State{For: held.waitingFor, PausesTimeout: advanced}, err
 		}
-		return wait.State{
-			For: fmt.Sprintf("the pods of %s to terminate: %s", e.node.Name, words.List(namesOf(pods))), PausesTimeout: advanced,
-		}, err
+		names := words.List(lists.Map(pods, nameOf))
+		return wait.State{For: fmt.Sprintf("the pods of %s to terminate: %s", e.node.Name, names), PausesTimeout: advanced}, err
 	})
 	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut && held != nil {
 		return fmt.Errorf("%s %s, because %s. %s, and run the command again", e.node.Name, e.consequence, held.why, held.fix)
@@ -91,13 +91,6 @@ func (e *eviction) refreshNodeState(ctx context.Context, run *plan.Run) error {
 }
 
 func nameOf(pod *corev1.Pod) string { return pod.Name + " -n " + pod.Namespace }
-
-func namesOf(pods []*corev1.Pod) (names []string) {
-	for _, pod := range pods {
-		names = append(names, nameOf(pod))
-	}
-	return names
-}
 
 // remaining lists the pods that have not terminated yet. It fails for a pod that needs more consent than the user gave.
 func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod, error) {
@@ -208,9 +201,9 @@ func (e *eviction) awaitScheduled(ctx context.Context, run *plan.Run) error {
 			if err != nil {
 				return wait.Done, err
 			}
-			i := slices.IndexFunc(replicas, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0 })
-			if i >= 0 && !snapshot.IsBatch(owner.Type.Kind) {
-				return wait.For(fmt.Sprintf("a node for the pod %s (%s)", nameOf(replicas[i]), snapshot.Summarize(replicas[i]).Trouble)), nil
+			pending := lists.First(replicas, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0 })
+			if pending != nil && !snapshot.IsBatch(owner.Type.Kind) {
+				return wait.For(fmt.Sprintf("a node for the pod %s (%s)", nameOf(pending), snapshot.Summarize(pending).Trouble)), nil
 			}
 		}
 		return wait.Done, nil

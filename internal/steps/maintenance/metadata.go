@@ -13,6 +13,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps"
@@ -77,11 +78,7 @@ func StaleMetadata(in steps.Input, node *corev1.Node, desired NodeMetadata) Node
 			stale.Labels[key] = value
 		}
 	}
-	for _, taint := range node.Spec.Taints {
-		if applied.has(taint) && !desired.has(taint) {
-			stale.Taints = append(stale.Taints, taint)
-		}
-	}
+	stale.Taints = lists.Where(node.Spec.Taints, func(taint corev1.Taint) bool { return applied.has(taint) && !desired.has(taint) })
 	return stale
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/snapshot"
@@ -31,8 +32,8 @@ func UpgradeAccess(in steps.Input, node *corev1.Node) []cluster.Access {
 
 // UpgradeOperations lists what StartUpgrade and FinishUpgrade do to the nodes in drained, while all nodes in batch are cordoned.
 func UpgradeOperations(batch []*corev1.Node, drained ...*corev1.Node) []impact.Operation {
-	returning := slices.DeleteFunc(slices.Clone(batch), func(node *corev1.Node) bool {
-		return node.Spec.Unschedulable && node.Annotations[skew.UpgradeAnnotation] != uncordonAfter
+	returning := lists.Where(batch, func(node *corev1.Node) bool {
+		return !node.Spec.Unschedulable || node.Annotations[skew.UpgradeAnnotation] == uncordonAfter
 	})
 	return []impact.Operation{
 		impact.Cordon(snapshot.Names(batch)), impact.Drain(snapshot.Names(drained)), impact.Uncordon(snapshot.Names(returning)),
