@@ -22,14 +22,14 @@ func managementFiles(work *plan.Files) []File {
 	return files
 }
 
-func managementSteps(work *plan.Files, step func(title, body string)) {
+func managementSteps(work *plan.Files, doc *readme) {
 	for _, patch := range work.Patches {
 		body := strings.ReplaceAll(patch.Instructions, "\n", "\n\n") + "\n\n" + howToPatch(patch, managementFolder)
-		step("On the management cluster, change "+patch.Edit.Object.String(), body)
+		doc.addStep("On the management cluster, change "+patch.Edit.Object.String(), body)
 	}
 	if len(work.Objects) > 0 {
-		step("On the management cluster, create dormer's objects",
+		doc.addStep("On the management cluster, create dormer's objects",
 			"This is the only use of its kubeconfig; any steps above are for the workload cluster.\n\n    kubectl apply -k "+managementFolder)
 	}
-	step("Wait for the nodes", work.Next)
+	doc.addStep("Wait for the nodes", work.Next)
 }

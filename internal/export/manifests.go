@@ -74,38 +74,43 @@ func howToPatch(patch plan.Patch, folder string) string {
 		patch.Edit.Object.Kubectl("patch"), path.Join(folder, patchPath(patch)))
 }
 
+// readme is the text of a README.md whose steps are numbered.
+type readme struct {
+	text  string
+	steps int
+}
+
+func (r *readme) addStep(title, body string) {
+	r.steps++
+	r.text += fmt.Sprintf("\n## %d. %s\n\n%s\n", r.steps, title, body)
+}
+
 func instructions(p *plan.Plan) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "# Windows nodes\n\nWritten by `dormer export` for one cluster, at Kubernetes %s. "+
-		"Follow the steps in order: do not add a node until the earlier steps are done.\n", p.Versions["kubernetes"])
-	number := 0
-	step := func(title, body string) {
-		number++
-		fmt.Fprintf(&text, "\n## %d. %s\n\n%s\n", number, title, body)
-	}
+	doc := &readme{text: fmt.Sprintf("# Windows nodes\n\nWritten by `dormer export` for one cluster, at Kubernetes %s. "+
+		"Follow the steps in order: do not add a node until the earlier steps are done.\n", p.Versions["kubernetes"])}
 	patches := func(last bool) {
 		for _, patch := range lists.Where(p.Patches, func(patch plan.Patch) bool { return patch.Last == last }) {
 			how := howToPatch(patch, ".")
 			if patch.Owned {
 				how = "Do not patch the live object: its owner would undo that. `" + patchPath(patch) + "` shows the result."
 			}
-			step("Change "+patch.Edit.Object.String(), strings.ReplaceAll(patch.Instructions, "\n", "\n\n")+"\n\n"+how)
+			doc.addStep("Change "+patch.Edit.Object.String(), strings.ReplaceAll(patch.Instructions, "\n", "\n\n")+"\n\n"+how)
 		}
 	}
 	patches(false)
 	if len(p.Objects) > 0 {
-		step("Create dormer's objects", strings.Join(append(slices.Clone(p.Cautions), "    kubectl apply -k ."), "\n\n"))
+		doc.addStep("Create dormer's objects", strings.Join(append(slices.Clone(p.Cautions), "    kubectl apply -k ."), "\n\n"))
 	}
 	patches(true)
 	if p.Management != nil {
-		managementSteps(p.Management, step)
+		managementSteps(p.Management, doc)
 	} else if p.Next != "" {
-		step("Add the nodes", p.Next)
+		doc.addStep("Add the nodes", p.Next)
 	} else {
-		step("Join the hosts", "Use `dormer apply` or the script from `dormer export join-script`, then `dormer verify`.")
+		doc.addStep("Join the hosts", "Use `dormer apply` or the script from `dormer export join-script`, then `dormer verify`.")
 	}
 	if len(p.Notes) > 0 {
-		text.WriteString("\n## Notes\n\n- " + strings.Join(p.Notes, "\n- ") + "\n")
+		doc.text += "\n## Notes\n\n- " + strings.Join(p.Notes, "\n- ") + "\n"
 	}
-	return text.String()
+	return doc.text
 }

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -27,41 +26,32 @@ func Terraform(module map[string]string, notes []string, isNew bool, p *plan.Pla
 		files = append(files, File{path.Join(kubernetesFolder, file.Path), file.Content})
 	}
 
-	type section struct{ title, body string }
-	var steps []section
+	doc := &readme{
+		text: "# Windows nodes in Terraform\n\nWritten by `dormer export terraform` for one cluster. Follow the steps in order.\n",
+	}
+	if len(notes) > 0 {
+		doc.text += "\n- " + strings.Join(notes, "\n- ") + "\n"
+	}
 	for _, blocker := range p.Blockers {
 		// Blockers that have a patch are described in the manifests' README.
 		if _, code, found := strings.Cut(blocker.Fix, "In Terraform:\n\n"); found {
-			steps = append(steps, section{"Make a change in the code that owns it", blocker.Problem + "\n\n```hcl\n" + code + "\n```"})
+			doc.addStep("Make a change in the code that owns it", blocker.Problem+"\n\n```hcl\n"+code+"\n```")
 		}
 	}
-	kubernetes := section{"Set up the Kubernetes side", "Follow `" + kubernetesFolder + "/README.md`."}
-	apply := section{
-		"Apply the module",
-		"Use Terraform or OpenTofu. Add your backend first. " +
-			"To call the module from other code, remove its provider block.\n\n    terraform init\n    terraform apply\n\n" +
-			"A group that failed keeps its name, so before you apply again, delete it with `terraform destroy -target=ADDRESS`.",
-	}
+	const kubernetesTitle, applyTitle = "Set up the Kubernetes side", "Apply the module"
+	kubernetes := "Follow `" + kubernetesFolder + "/README.md`."
+	apply := "Use Terraform or OpenTofu. Add your backend first. " +
+		"To call the module from other code, remove its provider block.\n\n    terraform init\n    terraform apply\n\n" +
+		"A group that failed keeps its name, so before you apply again, delete it with `terraform destroy -target=ADDRESS`."
 	if isNew {
-		kubernetes.body = "Get a kubeconfig with `aws eks update-kubeconfig`. " + kubernetes.body
-		steps = append(steps, apply, kubernetes)
+		doc.addStep(applyTitle, apply)
+		doc.addStep(kubernetesTitle, "Get a kubeconfig with `aws eks update-kubeconfig`. "+kubernetes)
 	} else {
-		kubernetes.body += " It keeps Linux workloads off the new nodes, so it comes before them."
-		steps = append(steps, kubernetes, apply)
+		doc.addStep(kubernetesTitle, kubernetes+" It keeps Linux workloads off the new nodes, so it comes before them.")
+		doc.addStep(applyTitle, apply)
 	}
-	steps = append(steps, section{
-		"Verify the nodes",
-		"Use the same `dormer.yaml`. dormer recognizes the module's resources by their tags, and never changes them. " +
-			"The plan shows anything that is left.\n\n    dormer plan\n    dormer verify",
-	})
-
-	var text strings.Builder
-	text.WriteString("# Windows nodes in Terraform\n\nWritten by `dormer export terraform` for one cluster. Follow the steps in order.\n")
-	if len(notes) > 0 {
-		text.WriteString("\n- " + strings.Join(notes, "\n- ") + "\n")
-	}
-	for i, step := range steps {
-		fmt.Fprintf(&text, "\n## %d. %s\n\n%s\n", i+1, step.title, step.body)
-	}
-	return append(files, File{"README.md", text.String()}), nil
+	doc.addStep("Verify the nodes",
+		"Use the same `dormer.yaml`. dormer recognizes the module's resources by their tags, and never changes them. "+
+			"The plan shows anything that is left.\n\n    dormer plan\n    dormer verify")
+	return append(files, File{"README.md", doc.text}), nil
 }
