@@ -38,7 +38,7 @@ func (o Owner) String() string { return "another file (owner " + o.Name + ")" }
 
 // Owners says which pools and objects belong to the current file. The zero value describes a cluster's only file.
 type Owners struct {
-	// Only the methods for a removal use snapshot and config, so only they need a value from FindOwners.
+	// snapshot and config are nil in the zero value. Only FindOwners and the methods for a removal use them.
 	snapshot *snapshot.Snapshot
 	config   *config.Config
 
@@ -67,18 +67,18 @@ func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, exist
 	for _, reset := range ledger.Resets {
 		o.existing = append(o.existing, reset.Pool)
 	}
-	o.own = Owner{Name: identify(s, c, known), named: c.Owner != ""}
-	position := slices.IndexFunc(known, func(owner Owner) bool { return owner.Name == o.own.Name })
+	o.own = Owner{Name: o.identify(known), named: c.Owner != ""}
+	position := indexOf(known, o.own.Name)
 	if position >= 0 {
 		o.own.Pools = known[position].Pools
 		o.own.recorded = known[position].recorded
 	}
 	for i, owner := range known {
 		if i == position {
-			o.checkSameFile(s, c, owner)
+			o.checkSameFile(owner)
 			continue
 		}
-		other, stays := o.splitPools(s, c, owner, known)
+		other, stays := o.splitPools(owner, known)
 		if !stays {
 			continue
 		}
@@ -92,6 +92,10 @@ func FindOwners(s *snapshot.Snapshot, c *config.Config, ledger plan.State, exist
 	return o
 }
 
+func indexOf(owners []Owner, name string) int {
+	return slices.IndexFunc(owners, func(o Owner) bool { return o.Name == name })
+}
+
 func withPoolsOfNodes(s *snapshot.Snapshot, pools []string) []string {
 	for _, node := range PoolNodes(s) {
 		pools = append(pools, node.Labels[config.PoolLabel])
@@ -100,12 +104,13 @@ func withPoolsOfNodes(s *snapshot.Snapshot, pools []string) []string {
 }
 
 // identify names the file's owner. It is empty for a file that has nothing in the cluster, and lists no pool to add.
-func identify(s *snapshot.Snapshot, c *config.Config, known []Owner) string {
+func (o Owners) identify(known []Owner) string {
+	c := o.config
 	inUse := lists.Where(known, Owner.hasPools)
-	sharing := slices.IndexFunc(known, func(o Owner) bool { return len(sharedPools(s, c, o)) > 0 })
+	sharing := slices.IndexFunc(known, func(k Owner) bool { return len(o.sharedPools(k)) > 0 })
 	// An owner whose pools were all removed is still named after its first pool.
-	returning := slices.IndexFunc(known, func(o Owner) bool {
-		return len(o.Pools) == 0 && !o.named && slices.Contains(listedPools(c), o.Name)
+	returning := slices.IndexFunc(known, func(k Owner) bool {
+		return len(k.Pools) == 0 && !k.named && slices.Contains(listedPools(c), k.Name)
 	})
 	switch {
 	case c.Owner != "":
@@ -118,7 +123,7 @@ func identify(s *snapshot.Snapshot, c *config.Config, known []Owner) string {
 		return inUse[0].Name
 	case len(c.Pools) == 0 && len(inUse) > 0:
 		return ""
-	case !slices.ContainsFunc(inUse, func(o Owner) bool { return o.Name == DefaultOwner }):
+	case indexOf(inUse, DefaultOwner) < 0:
 		return DefaultOwner
 	}
 	return freeName(c.Pools[0].Name, known)
@@ -135,37 +140,38 @@ func NameForNewFile(s *snapshot.Snapshot, pool string, existing []string) string
 
 func freeName(pool string, known []Owner) string {
 	name := pool
-	for n := 2; name == DefaultOwner || slices.ContainsFunc(known, func(o Owner) bool { return o.Name == name }); n++ {
+	for n := 2; name == DefaultOwner || indexOf(known, name) >= 0; n++ {
 		name = fmt.Sprintf("%.58s-%d", pool, n)
 	}
 	return name
 }
 
 // checkSameFile refuses a file that shares a pool name with an owner, if there is evidence that the owner is a different file.
-func (o *Owners) checkSameFile(s *snapshot.Snapshot, c *config.Config, owner Owner) {
-	shared := sharedPools(s, c, owner)
+func (o *Owners) checkSameFile(owner Owner) {
+	shared := o.sharedPools(owner)
 	switch {
-	case c.Owner != "" || len(shared) == 0:
+	case o.own.named || len(shared) == 0:
 	case owner.named:
 		o.refuse(fmt.Sprintf("The file that made %s has `owner: %s`, and this file names no owner.", poolsPhrase(shared), owner.Name), owner)
-	case listsOtherHosts(s, c, owner.Pools):
+	case o.listsOtherHosts(owner.Pools):
 		o.refuse(fmt.Sprintf("This file lists none of the hosts in %s, so another file may have made it.", poolsPhrase(shared)), owner)
 	}
 }
 
 // splitPools moves to this file the pools that it may take over, and returns what the other owner keeps.
 // It refuses the file for any other pool that both have.
-func (o *Owners) splitPools(s *snapshot.Snapshot, c *config.Config, other Owner, known []Owner) (Owner, bool) {
-	shared := sharedPools(s, c, other)
+func (o *Owners) splitPools(other Owner, known []Owner) (Owner, bool) {
+	shared := o.sharedPools(other)
 	whole := len(shared) == len(other.Pools)
-	withoutFile := c.Pools == nil && !slices.ContainsFunc(known, func(k Owner) bool { return k.Name != o.own.Name && len(k.Pools) > 0 })
+	othersHavePools := slices.ContainsFunc(known, func(k Owner) bool { return k.Name != o.own.Name && k.hasPools() })
+	withoutFile := o.config.Pools == nil && !othersHavePools
 	switch {
-	case withoutFile, c.Owner == DefaultOwner && !other.named && whole && len(shared) > 0:
+	case withoutFile, o.config.Owner == DefaultOwner && !other.named && whole && len(shared) > 0:
 		o.merged = append(o.merged, other.Name)
 		o.own.Pools = slices.Concat(o.own.Pools, other.Pools)
 		return other, false
 	case len(shared) == 0:
-	case c.Owner != "" && len(lists.Without(shared, other.unrecorded...)) == 0 && (!whole || !other.hasClass) && !listsOtherHosts(s, c, shared):
+	case o.own.named && len(lists.Without(shared, other.unrecorded...)) == 0 && (!whole || !other.hasClass) && !o.listsOtherHosts(shared):
 		// Files that were applied before there were records are told apart by naming one of them.
 		o.own.Pools = slices.Concat(o.own.Pools, shared)
 		other.Pools = lists.Without(other.Pools, shared...)
@@ -195,29 +201,29 @@ func (o Owners) howToName(owner, file string) string {
 }
 
 // sharedPools lists the owner's pools that the file lists, by their name or by all of their hosts.
-func sharedPools(s *snapshot.Snapshot, c *config.Config, owner Owner) []string {
+func (o Owners) sharedPools(owner Owner) []string {
 	return lists.Where(owner.Pools, func(pool string) bool {
-		listed, all := countHosts(s, c, []string{pool})
-		return slices.Contains(listedPools(c), pool) || all > 0 && listed == all
+		listed, all := o.countHosts([]string{pool})
+		return slices.Contains(listedPools(o.config), pool) || all > 0 && listed == all
 	})
 }
 
 // listsOtherHosts reports whether both the file and the cluster have hosts in the pools, and no host is in both.
-func listsOtherHosts(s *snapshot.Snapshot, c *config.Config, pools []string) bool {
-	listed, all := countHosts(s, c, pools)
-	return all > 0 && listed == 0 && slices.ContainsFunc(c.Pools, func(pool config.Pool) bool {
+func (o Owners) listsOtherHosts(pools []string) bool {
+	listed, all := o.countHosts(pools)
+	return all > 0 && listed == 0 && slices.ContainsFunc(o.config.Pools, func(pool config.Pool) bool {
 		return slices.Contains(pools, pool.Name) && len(pool.Hosts) > 0
 	})
 }
 
 // countHosts counts the nodes of the pools that joined over SSH, and those of them that the file lists.
-func countHosts(s *snapshot.Snapshot, c *config.Config, pools []string) (listed, all int) {
-	for _, node := range PoolNodes(s) {
+func (o Owners) countHosts(pools []string) (listed, all int) {
+	for _, node := range PoolNodes(o.snapshot) {
 		if node.Labels[config.HostLabel] == "" || !slices.Contains(pools, node.Labels[config.PoolLabel]) {
 			continue
 		}
 		all++
-		if slices.ContainsFunc(c.Pools, func(pool config.Pool) bool { return listsHost(pool, node) }) {
+		if slices.ContainsFunc(o.config.Pools, func(pool config.Pool) bool { return listsHost(pool, node) }) {
 			listed++
 		}
 	}

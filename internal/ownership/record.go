@@ -66,7 +66,7 @@ func linuxPools(c *config.Config) (names []string) {
 func readOwners(s *snapshot.Snapshot, existing []string) []Owner {
 	var owners []Owner
 	named := func(name string) *Owner {
-		i := slices.IndexFunc(owners, func(o Owner) bool { return o.Name == name })
+		i := indexOf(owners, name)
 		if i < 0 {
 			i = len(owners)
 			owners = append(owners, Owner{Name: name})
