@@ -2,7 +2,6 @@ package host
 
 import (
 	_ "embed"
-	"encoding/json"
 	"strings"
 
 	"dormer.dev/dormer/internal/config"
@@ -18,13 +17,9 @@ func BootScript(egress config.Egress) string {
 		return ""
 	}
 	// The JSON is indented because Azure's machines would read two braces in a row as template syntax.
-	data, err := json.MarshalIndent(egress, "", " ")
-	if err != nil {
-		panic(err)
-	}
+	data := asciiJSON(egress, " ")
 	shared, _ := scriptParts.ReadFile("script/2-egress.ps1")
-	return "$ErrorActionPreference = 'Stop'\n$Egress = ConvertFrom-Json @'\n" +
-		asciiJSON(string(data)) + "\n'@\n" + compact(string(shared)+boot)
+	return "$ErrorActionPreference = 'Stop'\n$Egress = ConvertFrom-Json @'\n" + data + "\n'@\n" + compact(string(shared)+boot)
 }
 
 // compact drops comments and indentation. User data has a size limit, and a changed comment must not replace machines.

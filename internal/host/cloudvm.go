@@ -1,7 +1,6 @@
 package host
 
 import (
-	"encoding/json"
 	"strings"
 
 	"dormer.dev/dormer/internal/config"
@@ -27,16 +26,13 @@ const pruneLogs = `Get-ChildItem 'C:\var\log\kubelet' -Filter 'kubelet*-*.log' |
 func NodeScript(pool config.Pool) string {
 	state := Settings{Ports: PoolPorts(pool), DefenderExclusions: pool.DefenderExclusions}.State()
 	state.Tasks = append(state.Tasks, Task{"dormer-prune-logs", 60, pruneLogs})
-	data, err := json.MarshalIndent(struct {
+	data := asciiJSON(struct {
 		State           State    `json:"state"`
 		PreJoinCommands []string `json:"preJoinCommands"`
-	}{state, pool.PreJoinCommands}, "", " ")
-	if err != nil {
-		panic(err)
-	}
+	}{state, pool.PreJoinCommands}, " ")
 	// Azure's machines would read {{, {% and {# in a command as template syntax, so braces in strings are escaped.
 	// The braces of the indented JSON itself are followed by a newline, and stay.
-	text := strings.NewReplacer("{\n", "{\n", "{", `\u007b`).Replace(asciiJSON(string(data)))
+	text := strings.NewReplacer("{\n", "{\n", "{", `\u007b`).Replace(data)
 	var code strings.Builder
 	for _, name := range []string{"2-common", "2-folders", "4-state"} {
 		part, _ := scriptParts.ReadFile("script/" + name + ".ps1")

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,8 +89,9 @@ func dialRouteOnce(ctx context.Context, hops []hop) (_ *connection, err error) {
 		}
 		dial = client.DialContext
 	}
-	go keepAlive(ctx, client, cancel)
-	return &connection{client, cancel}, nil
+	c := &connection{client, cancel}
+	go c.keepAlive(ctx)
+	return c, nil
 }
 
 func (h hop) login(ctx context.Context, dial func(ctx context.Context, network, address string) (net.Conn, error)) (*ssh.Client, error) {
@@ -123,7 +125,7 @@ func (h hop) login(ctx context.Context, dial func(ctx context.Context, network, 
 	case strings.Contains(err.Error(), "unable to authenticate") || strings.Contains(err.Error(), "Too many authentication failures"):
 		return nil, fmt.Errorf("%s accepts no key for the user %s (keys: %s). "+
 			"On Windows, add an administrator's public key to C:\\ProgramData\\ssh\\administrators_authorized_keys",
-			h.address, h.user, strings.Join(orNone(keys.tried), "; "))
+			h.address, h.user, cmp.Or(strings.Join(keys.tried, "; "), "none found; set ssh.identityFile or start an agent"))
 	case limited.Err() != nil:
 		err = fmt.Errorf("no answer in %s", loginTimeout)
 	case cutOff || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
@@ -132,17 +134,10 @@ func (h hop) login(ctx context.Context, dial func(ctx context.Context, network, 
 	return nil, fmt.Errorf("cannot reach %s over SSH: %w", h.address, err)
 }
 
-func orNone(tried []string) []string {
-	if len(tried) == 0 {
-		return []string{"none found; set ssh.identityFile or start an agent"}
-	}
-	return tried
-}
-
-func keepAlive(ctx context.Context, client *ssh.Client, disconnect func()) {
+func (c *connection) keepAlive(ctx context.Context) {
 	for wait.Sleep(ctx, keepAliveInterval) == nil {
-		silence := time.AfterFunc(keepAliveTimeout, disconnect)
-		_, _, _ = client.SendRequest("keepalive@openssh.com", true, nil)
+		silence := time.AfterFunc(keepAliveTimeout, c.close)
+		_ = c.alive()
 		silence.Stop()
 	}
 }

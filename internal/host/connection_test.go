@@ -33,7 +33,8 @@ func TestKeepAliveDisconnectsOnlyASilentHost(t *testing.T) {
 			start := time.Now()
 			connected, disconnect := context.WithTimeout(t.Context(), time.Hour)
 			defer disconnect()
-			keepAlive(connected, &ssh.Client{Conn: slowServer{connected: connected, delay: delay}}, disconnect)
+			login := &connection{&ssh.Client{Conn: slowServer{connected: connected, delay: delay}}, disconnect}
+			login.keepAlive(connected)
 			if lasted := time.Since(start); lasted != want {
 				t.Errorf("with answers after %s the connection lasted %s, want %s", delay, lasted, want)
 			}

@@ -12,17 +12,6 @@ type Expected struct {
 	NodeName, SystemUUID string
 }
 
-func (e Expected) arguments() []string {
-	arguments := []string{"-HostID", e.HostID}
-	if e.NodeName != "" {
-		arguments = append(arguments, "-NodeName", e.NodeName)
-	}
-	if e.SystemUUID != "" {
-		arguments = append(arguments, "-SystemUUID", e.SystemUUID)
-	}
-	return arguments
-}
-
 // Identity is what a machine says about itself.
 type Identity struct {
 	// NodeName is the node name of the machine's kubelet. It is empty if there is no kubelet.

@@ -73,17 +73,23 @@ type Machine struct {
 }
 
 func (m Machine) job(action string, flags ...string) job {
-	arguments := slices.Concat([]string{"-Action", action, "-Report"}, m.Expected.arguments(), flags)
-	if m.Host.NodeIP != "" {
-		arguments = append(arguments, "-NodeIP", m.Host.NodeIP)
-	}
-	if m.Host.ProviderID != "" {
-		arguments = append(arguments, "-ProviderID", m.Host.ProviderID)
-	}
+	arguments := slices.Concat(
+		[]string{"-Action", action, "-Report", "-HostID", m.Expected.HostID},
+		optional("-NodeName", m.Expected.NodeName), optional("-SystemUUID", m.Expected.SystemUUID),
+		flags,
+		optional("-NodeIP", m.Host.NodeIP), optional("-ProviderID", m.Host.ProviderID))
 	if m.IsDown {
 		arguments = append(arguments, "-NodeIsDown")
 	}
 	return job{Machine: m, folder: "dormer-" + rand.String(10), arguments: arguments}
+}
+
+// optional returns a flag with its value, or nothing if the value is empty.
+func optional(flag, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{flag, value}
 }
 
 // Check inspects the host and changes nothing. Failed checks are returned in Facts.Problems, not as an error.

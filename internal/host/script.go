@@ -68,26 +68,27 @@ type Settings struct {
 // Script returns the whole script, with the settings as JSON in a literal here-string.
 // Only a line that starts with a single quote can end that string, and JSON has no such line.
 func Script(settings Settings) []byte {
-	data, err := json.MarshalIndent(struct {
+	data := asciiJSON(struct {
 		Settings
 		State State `json:"state"`
-	}{settings, settings.State()}, "", "  ")
-	if err != nil {
-		panic(err)
-	}
+	}{settings, settings.State()}, "  ")
 	names, _ := fs.Glob(scriptParts, "script/*.ps1")
 	parts := make([]string, len(names))
 	for i, name := range names {
 		part, _ := scriptParts.ReadFile(name)
 		parts[i] = string(part)
 	}
-	return []byte(strings.Replace(strings.Join(parts, "\n"), "@SETTINGS@", asciiJSON(string(data)), 1))
+	return []byte(strings.Replace(strings.Join(parts, "\n"), "@SETTINGS@", data, 1))
 }
 
-// asciiJSON escapes non-ASCII characters, which Windows PowerShell would read in the ANSI code page.
-func asciiJSON(text string) string {
+// asciiJSON encodes a value as indented JSON. It escapes non-ASCII characters, which Windows PowerShell would read in the ANSI code page.
+func asciiJSON[T any](value T, indent string) string {
+	data, err := json.MarshalIndent(value, "", indent)
+	if err != nil {
+		panic(err)
+	}
 	var ascii strings.Builder
-	for _, unit := range utf16.Encode([]rune(text)) {
+	for _, unit := range utf16.Encode([]rune(string(data))) {
 		if unit > unicode.MaxASCII {
 			fmt.Fprintf(&ascii, `\u%04x`, unit)
 		} else {
