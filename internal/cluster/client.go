@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -73,6 +74,10 @@ func (c *Client) request(verb string, ref Ref) *rest.Request {
 	return c.Discovery().RESTClient().Verb(verb).AbsPath(ref.path()).SetHeader("Accept", runtime.ContentTypeJSON)
 }
 
+func (c *Client) patchRequest(ref Ref, format types.PatchType, patch []byte) *rest.Request {
+	return c.request("PATCH", ref).SetHeader("Content-Type", string(format)).Param("fieldManager", Manager).Body(patch)
+}
+
 func body(result rest.Result) ([]byte, error) {
 	// Only Error decodes the server's own message.
 	if err := result.Error(); err != nil {
@@ -106,6 +111,11 @@ func (c *Client) List(ctx context.Context, scope Ref, selector string) ([]*Objec
 		return nil, err
 	}
 	return objects, nil
+}
+
+// PodsOn lists the pods of a node, in all namespaces.
+func (c *Client) PodsOn(ctx context.Context, node string) (*corev1.PodList, error) {
+	return c.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
 }
 
 // PageSize is the maximum number of objects in one response.
@@ -153,8 +163,7 @@ func (c *Client) Apply(ctx context.Context, object *Object) error {
 			return fmt.Errorf("%s manages %s, so dormer does not change it. %s", tool, object.Ref, tool.HowToRefresh())
 		}
 	}
-	err = c.request("PATCH", object.Ref).SetHeader("Content-Type", string(types.ApplyPatchType)).
-		Param("fieldManager", Manager).Param("force", "true").Body([]byte(object.JSON)).Do(ctx).Error()
+	err = c.patchRequest(object.Ref, types.ApplyPatchType, object.JSON).Param("force", "true").Do(ctx).Error()
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", object.Ref, err)
 	}
@@ -169,8 +178,7 @@ func (c *Client) RecordAdmitted(ctx context.Context, desired *Object) (differs b
 		return false, err
 	}
 	patch := Nest([]string{"metadata", "annotations", admittedAnnotation}, JSON(live.admitted(desired)))
-	err = c.request("PATCH", desired.Ref).SetHeader("Content-Type", string(types.MergePatchType)).
-		Param("fieldManager", Manager).Body([]byte(patch)).Do(ctx).Error()
+	err = c.patchRequest(desired.Ref, types.MergePatchType, patch).Do(ctx).Error()
 	if err != nil && !apierrors.IsNotFound(err) {
 		return true, fmt.Errorf("writing %s: %w", desired.Ref, err)
 	}
@@ -179,11 +187,8 @@ func (c *Client) RecordAdmitted(ctx context.Context, desired *Object) (differs b
 
 // Delete deletes the object only if it has that UID. An object that is already gone is not an error.
 func (c *Client) Delete(ctx context.Context, ref Ref, uid types.UID) error {
-	options, err := json.Marshal(metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(uid))})
-	if err != nil {
-		return err
-	}
-	err = c.request("DELETE", ref).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(options).Do(ctx).Error()
+	options := JSON(metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(uid))})
+	err := c.request("DELETE", ref).SetHeader("Content-Type", runtime.ContentTypeJSON).Body([]byte(options)).Do(ctx).Error()
 	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 		return fmt.Errorf("deleting %s: %w", ref, err)
 	}

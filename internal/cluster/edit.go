@@ -234,8 +234,7 @@ func (c *Client) patch(ctx context.Context, ref Ref, decide func(live *Object) (
 			return err
 		}
 		operations = append(operations, operation{"replace", "/metadata/resourceVersion", JSON(live.Meta.ResourceVersion)})
-		err = c.request("PATCH", ref).SetHeader("Content-Type", string(types.JSONPatchType)).
-			Param("fieldManager", Manager).Body([]byte(JSON(operations))).Do(ctx).Error()
+		err = c.patchRequest(ref, types.JSONPatchType, JSON(operations)).Do(ctx).Error()
 		// The server applies the operations before it compares versions, so a newer object can make them invalid.
 		// That counts as a conflict, and so does an object that was deleted since it was read.
 		if apierrors.IsInvalid(err) || apierrors.IsNotFound(err) {

@@ -47,17 +47,20 @@ func (i Impact) on(workload impact.Object) impact.Workload {
 
 // Forecast predicts the impact of one more step with these operations, after the steps that the plan has so far.
 func (p *Plan) Forecast(s *snapshot.Snapshot, next ...impact.Operation) []impact.Workload {
-	return impact.Assess(s, append(p.operations(), next)...).Steps[len(p.Steps)]
+	return impact.Assess(s, append(p.operationsByStep(), next)...).Steps[len(p.Steps)]
 }
 
-func (p *Plan) operations() [][]impact.Operation {
+// Operations lists what all steps do to nodes and pods, in order.
+func (p *Plan) Operations() []impact.Operation { return slices.Concat(p.operationsByStep()...) }
+
+func (p *Plan) operationsByStep() [][]impact.Operation {
 	return lists.Map(p.Steps, func(step *Step) []impact.Operation { return step.Does })
 }
 
 // AssessImpact completes each step's Impact from its operations, and blocks a drain that could never finish.
 // Call it once, when the steps are final.
 func (p *Plan) AssessImpact(s *snapshot.Snapshot) {
-	forecast := impact.Assess(s, p.operations()...)
+	forecast := impact.Assess(s, p.operationsByStep()...)
 	blocked := map[impact.Object]bool{}
 	for i, step := range p.Steps {
 		step.setImpact(forecast.Steps[i])
@@ -85,7 +88,7 @@ func (p *Plan) AssessImpact(s *snapshot.Snapshot) {
 
 func (p *Plan) leavingNodes() map[string]types.UID {
 	uids := map[string]types.UID{}
-	for _, operation := range slices.Concat(p.operations()...) {
+	for _, operation := range p.Operations() {
 		nodes, _ := operation.(impact.RemoveNodes)
 		for _, node := range nodes {
 			uids[node.Name] = node.UID

@@ -89,7 +89,7 @@ func (a ReversiblePatch) Do(ctx context.Context, run *plan.Run) error {
 		}
 	}
 	err := a.write(ctx, run, a.Reverse)
-	_, needsRollback := errors.AsType[*wait.TimeoutError](err)
+	needsRollback := wait.IsTimeout(err)
 	if err == nil {
 		// A probe that cannot be created also causes a rollback, because webhooks refuse it when the network is broken.
 		err = a.probe(ctx, run, "after the change")

@@ -53,14 +53,16 @@ func (in Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) [
 	}
 	for i, join := range joins {
 		join.Needs = slices.Concat(prerequisites, join.Needs)
-		nodes = append(nodes, plan.Input{Name: NodeOutput, From: join.ID})
+		added := plan.Input{Name: NodeOutput, From: join.ID}
+		nodes = append(nodes, added)
 		p.Add(join)
 		if i > 0 || len(joins) == 1 {
 			continue
 		}
 		prerequisites = []string{join.ID}
 		if !in.NoVerify {
-			first := in.probeStepFor(verifyFirstStep, nodes[len(nodes)-1])
+			first := in.probeStep(verifyFirstStep, fromInputs)
+			first.Inputs = []plan.Input{added}
 			first.Needs = prerequisites
 			prerequisites = []string{first.ID}
 			p.Add(first)
@@ -114,12 +116,6 @@ func describeProbes(skipped []string) string {
 
 func fromInputs(_ context.Context, run *plan.Run) ([]string, error) {
 	return run.Inputs(NodeOutput), nil
-}
-
-func (in Input) probeStepFor(id string, nodes ...plan.Input) *plan.Step {
-	step := in.probeStep(id, fromInputs)
-	step.Inputs = nodes
-	return step
 }
 
 func (in Input) probeStep(id string, pick NodePicker) *plan.Step {

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -44,7 +43,7 @@ func (s *session) submit(ctx context.Context, p *probe) error {
 		}
 		return err
 	})
-	if _, noRoom := errors.AsType[*wait.TimeoutError](err); noRoom || isRefusal(err) {
+	if wait.IsTimeout(err) || isRefusal(err) {
 		return &refusedError{err}
 	}
 	return err

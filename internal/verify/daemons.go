@@ -3,14 +3,11 @@ package verify
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/lists"
@@ -31,8 +28,7 @@ func (s *session) awaitDaemons(ctx context.Context, attempts []attempt) error {
 	waiter.Timeout = min(waiter.Timeout, slowStartGracePeriod)
 	err := waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		for ; len(nodes) > 0; nodes = nodes[1:] {
-			onNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", nodes[0]).String()}
-			pods, err := s.Client.CoreV1().Pods("").List(ctx, onNode)
+			pods, err := s.Client.PodsOn(ctx, nodes[0])
 			if err != nil {
 				return wait.Done, err
 			}
@@ -43,7 +39,7 @@ func (s *session) awaitDaemons(ctx context.Context, attempts []attempt) error {
 		return wait.Done, nil
 	})
 	// A user may have rights in the probes' namespace only.
-	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut || apierrors.IsForbidden(err) {
+	if wait.IsTimeout(err) || apierrors.IsForbidden(err) {
 		return nil
 	}
 	return err

@@ -25,16 +25,12 @@ type Caller struct {
 }
 
 func (c Caller) customize(pod *corev1.Pod) {
-	mountClusterCA(pod)
-	pod.Spec.HostNetwork = !c.PodNetwork
-	pod.Spec.DNSPolicy = c.DNSPolicy
-	pod.Spec.DNSConfig = c.DNSConfig
-}
-
-func mountClusterCA(pod *corev1.Pod) {
 	pod.Spec.Volumes = []corev1.Volume{{Name: caVolume, VolumeSource: corev1.VolumeSource{
 		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "kube-root-ca.crt"}},
 	}}}
+	pod.Spec.HostNetwork = !c.PodNetwork
+	pod.Spec.DNSPolicy = c.DNSPolicy
+	pod.Spec.DNSConfig = c.DNSConfig
 }
 
 // APIEndpoint verifies that such a caller on every Linux node reaches this cluster's API server at host:port, and that

@@ -164,10 +164,7 @@ func (b *extendedChecks) addHairpin(ctx context.Context, cell *Cell, node *corev
 		PublishNotReadyAddresses: true,
 	}
 	services := b.Client.CoreV1().Services(b.namespace)
-	refusal, err := b.createOptional(ctx, "a probe Service", func(ctx context.Context) error {
-		_, err := services.Create(ctx, service, metav1.CreateOptions{})
-		return err
-	})
+	refusal, err := b.createOptional(ctx, "a probe Service", creation(services.Create, service))
 	if err != nil || refusal != "" {
 		cell.deny(refusal, serviceRefused)
 		return err

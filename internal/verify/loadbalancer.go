@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,10 +37,7 @@ func (s *session) checkLoadBalancer(ctx context.Context, cell *Cell, from *serve
 	service.ObjectMeta = s.meta("balancer")
 	service.Annotations = s.LoadBalancer.Annotations
 	service.Spec.Type = corev1.ServiceTypeLoadBalancer
-	if err := s.create(ctx, "a LoadBalancer Service", func(ctx context.Context) error {
-		_, err := s.Client.CoreV1().Services(s.namespace).Create(ctx, service, metav1.CreateOptions{})
-		return err
-	}); err != nil {
+	if err := s.create(ctx, "a LoadBalancer Service", creation(s.Client.CoreV1().Services(s.namespace).Create, service)); err != nil {
 		return err
 	}
 	var url string
@@ -83,10 +81,8 @@ func (s *session) balancerURL(ctx context.Context, name string) (string, error) 
 		return "", err
 	}
 	for _, ingress := range list.Items[0].Status.LoadBalancer.Ingress {
-		for _, host := range []string{ingress.IP, ingress.Hostname} {
-			if host != "" {
-				return "http://" + net.JoinHostPort(host, strconv.Itoa(serverPort)) + "/", nil
-			}
+		if host := cmp.Or(ingress.IP, ingress.Hostname); host != "" {
+			return "http://" + net.JoinHostPort(host, strconv.Itoa(serverPort)) + "/", nil
 		}
 	}
 	return "", nil

@@ -3,12 +3,12 @@ package verify
 import (
 	"cmp"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -33,13 +33,11 @@ type task struct {
 
 // container passes the task as data, so that nothing in it is ever parsed as PowerShell.
 func (p powerShell) container(name string, t task) corev1.Container {
-	// Strings and numbers always encode.
-	data, _ := json.Marshal(t)
 	return corev1.Container{
 		Name: name, Image: p.image, Resources: requesting("128Mi"),
 		Command: []string{"powershell.exe", "-NoLogo", "-NoProfile", "-NonInteractive", "-Command", script},
 		// The kubelet would expand $(NAME).
-		Env: []corev1.EnvVar{{Name: "DORMER_PROBE", Value: strings.ReplaceAll(string(data), "$", `\u0024`)}},
+		Env: []corev1.EnvVar{{Name: "DORMER_PROBE", Value: strings.ReplaceAll(string(cluster.JSON(t)), "$", `\u0024`)}},
 	}
 }
 

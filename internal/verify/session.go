@@ -63,10 +63,8 @@ func (p *Prober) inSession(ctx context.Context, waiter wait.Waiter, namespace st
 		s.namespace = "dormer-verify-" + s.id
 		meta := metav1.ObjectMeta{Name: s.namespace, Labels: s.labels()}
 		meta.Labels[podsecurity.EnforceLevelLabel] = string(podsecurity.LevelRestricted)
-		if err := s.create(ctx, "a namespace for the probes (to use an existing one, pass --namespace)", func(ctx context.Context) error {
-			_, err := p.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{})
-			return err
-		}); err != nil {
+		send := creation(p.Client.CoreV1().Namespaces().Create, &corev1.Namespace{ObjectMeta: meta})
+		if err := s.create(ctx, "a namespace for the probes (to use an existing one, pass --namespace)", send); err != nil {
 			return err
 		}
 	}
@@ -101,6 +99,14 @@ func (s *session) meta(role string) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{Name: fmt.Sprintf("dormer-%s-%s-%d", s.id, role, s.created), Labels: s.labels()}
 	meta.Labels[probeLabel] = meta.Name
 	return meta
+}
+
+// creation returns a function that sends the request to create an object, for session.create.
+func creation[T any](create func(context.Context, T, metav1.CreateOptions) (T, error), object T) func(context.Context) error {
+	return func(ctx context.Context) error {
+		_, err := create(ctx, object, metav1.CreateOptions{})
+		return err
+	}
 }
 
 // create retries only briefly, because the rollback of an outage may be waiting for these probes.

@@ -157,17 +157,16 @@ func (s *session) suffix(ctx context.Context) string {
 }
 
 func (s *session) domain(ctx context.Context) string {
-	domain := s.Domain
-	if domain == "" {
-		domain = "cluster.local"
-		// Without the right to read it, the usual domain is the best guess.
-		if coreDNS, err := s.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{}); err == nil {
-			if match := corefileZone.FindStringSubmatch(coreDNS.Data["Corefile"]); match != nil {
-				domain = match[1]
-			}
+	if s.Domain != "" {
+		return s.Domain
+	}
+	if coreDNS, err := s.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{}); err == nil {
+		if match := corefileZone.FindStringSubmatch(coreDNS.Data["Corefile"]); match != nil {
+			return match[1]
 		}
 	}
-	return domain
+	// Without the right to read the Corefile, the usual domain is the best guess.
+	return "cluster.local"
 }
 
 // runChecks calls fill in a new session to put outcomes into result, and then explains the failures.

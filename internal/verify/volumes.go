@@ -21,10 +21,7 @@ const (
 func (s *session) createSecret(ctx context.Context, owner *corev1.Pod) (name, refusal string, err error) {
 	secret := &corev1.Secret{ObjectMeta: s.meta("secret"), StringData: map[string]string{path.Base(secretFile): "This is dormer's probe."}}
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: owner.Name, UID: owner.UID}}
-	refusal, err = s.createOptional(ctx, "a probe Secret", func(ctx context.Context) error {
-		_, err := s.Client.CoreV1().Secrets(s.namespace).Create(ctx, secret, metav1.CreateOptions{})
-		return err
-	})
+	refusal, err = s.createOptional(ctx, "a probe Secret", creation(s.Client.CoreV1().Secrets(s.namespace).Create, secret))
 	return secret.Name, refusal, err
 }
 

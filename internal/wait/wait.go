@@ -3,6 +3,7 @@ package wait
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -38,6 +39,12 @@ type TimeoutError struct {
 
 func (e *TimeoutError) Error() string {
 	return fmt.Sprintf("gave up after %s waiting for %s", e.After, e.For)
+}
+
+// IsTimeout reports whether err is or wraps a *TimeoutError.
+func IsTimeout(err error) bool {
+	_, timedOut := errors.AsType[*TimeoutError](err)
+	return timedOut
 }
 
 // Waiter contains the settings that all waits of one step share.

@@ -53,7 +53,9 @@ func Plan(in steps.Input, p *plan.Plan) {
 		}
 	}
 	watchPins(s, pins, finder.nodes)
-	planRuntimeClasses(in, p)
+	for _, c := range classesOf(in) {
+		c.plan(in, p)
+	}
 	planAdmissionPolicy(in, p)
 }
 

@@ -120,15 +120,13 @@ func (t transition) mayAdmitMore() bool {
 // relabellings lists the changes that the plan makes to the labels and taints of the nodes.
 func relabellings(p *plan.Plan, nodes []*corev1.Node) []transition {
 	var all []transition
-	for _, step := range p.Steps {
-		for _, operation := range step.Does {
-			relabel, ok := operation.(impact.Relabel)
-			if !ok {
-				continue
-			}
-			if i := slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Name == relabel.Node.Name }); i >= 0 {
-				all = append(all, transition{before: withPermanentTaints(nodes[i]), after: withPermanentTaints(relabel.Node)})
-			}
+	for _, operation := range p.Operations() {
+		relabel, ok := operation.(impact.Relabel)
+		if !ok {
+			continue
+		}
+		if i := slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Name == relabel.Node.Name }); i >= 0 {
+			all = append(all, transition{before: withPermanentTaints(nodes[i]), after: withPermanentTaints(relabel.Node)})
 		}
 	}
 	return all

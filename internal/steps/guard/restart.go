@@ -17,9 +17,9 @@ import (
 // withPatch completes a step that patches a DaemonSet's pod template.
 func withPatch(in steps.Input, step *plan.Step, set *appsv1.DaemonSet, patch steps.ReversiblePatch) *plan.Step {
 	object := cluster.Wrap(cluster.DaemonSets, set)
-	windows := snapshot.Names(in.Snapshot.NodesOf(corev1.Windows))
-	pods := slices.DeleteFunc(in.Snapshot.PodsOf(set.UID), func(pod snapshot.Pod) bool { return slices.Contains(windows, pod.Node) })
-	if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+	pods := slices.DeleteFunc(in.Snapshot.PodsOf(set.UID), func(pod snapshot.Pod) bool { return in.Snapshot.IsWindows(pod.Node) })
+	rolls := set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
+	if !rolls {
 		pods = nil
 	}
 	if len(pods) > 0 {
@@ -27,7 +27,7 @@ func withPatch(in steps.Input, step *plan.Step, set *appsv1.DaemonSet, patch ste
 	}
 	patch.Settle = steps.NewRollout(object.Ref, pods)
 	restart := impact.Restart{DaemonSet: object.Ref, Only: corev1.Linux}
-	if role := criticalRole(set); role != "" && set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
+	if role := criticalRole(set); role != "" && rolls {
 		restart.Interrupts = "it " + role + ", so its restart can interrupt Linux workloads"
 		if in.CanProbe() {
 			patch.Prober = in.Prober

@@ -69,12 +69,6 @@ func (c class) object(in steps.Input, nodes []*corev1.Node) *cluster.Object {
 	return in.Owners.WithRecord(in.Snapshot, in.Config, cluster.Own(cluster.RuntimeClasses, desired), c.release)
 }
 
-func planRuntimeClasses(in steps.Input, p *plan.Plan) {
-	for _, c := range classesOf(in) {
-		c.plan(in, p)
-	}
-}
-
 func (c class) plan(in steps.Input, p *plan.Plan) {
 	plain := c.release.RuntimeClass()
 	desired := c.object(in, in.OwnNodes())
@@ -137,15 +131,13 @@ func nodesAfter(p *plan.Plan, nodes []*corev1.Node) []*corev1.Node {
 	for _, node := range nodes {
 		byName[node.Name] = node
 	}
-	for _, step := range p.Steps {
-		for _, operation := range step.Does {
-			switch operation := operation.(type) {
-			case impact.Relabel:
-				byName[operation.Node.Name] = operation.Node
-			case impact.RemoveNodes:
-				for _, node := range operation {
-					delete(byName, node.Name)
-				}
+	for _, operation := range p.Operations() {
+		switch operation := operation.(type) {
+		case impact.Relabel:
+			byName[operation.Node.Name] = operation.Node
+		case impact.RemoveNodes:
+			for _, node := range operation {
+				delete(byName, node.Name)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package maintenance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 
 	"dormer.dev/dormer/internal/cluster"
@@ -78,7 +78,7 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 		names := words.List(lists.Map(pods, nameOf))
 		return wait.State{For: fmt.Sprintf("the pods of %s to terminate: %s", e.node.Name, names), PausesTimeout: advanced}, err
 	})
-	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut && held != nil {
+	if wait.IsTimeout(err) && held != nil {
 		return fmt.Errorf("%s %s, because %s. %s, and run the command again", e.node.Name, e.consequence, held.why, held.fix)
 	}
 	return err
@@ -94,8 +94,7 @@ func nameOf(pod *corev1.Pod) string { return pod.Name + " -n " + pod.Namespace }
 
 // remaining lists the pods that have not terminated yet. It fails for a pod that needs more consent than the user gave.
 func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod, error) {
-	onNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", e.node.Name).String()}
-	list, err := run.Client.CoreV1().Pods("").List(ctx, onNode)
+	list, err := run.Client.PodsOn(ctx, e.node.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +106,7 @@ func (e *eviction) remaining(ctx context.Context, run *plan.Run) ([]*corev1.Pod,
 	var refusals []error
 	for i := range list.Items {
 		pod := &list.Items[i]
-		summary := snapshot.Summarize(&list.Items[i])
+		summary := snapshot.Summarize(pod)
 		belongsToNode := summary.ControllerKind == cluster.DaemonSets.Kind || summary.ControllerKind == cluster.Nodes.Kind
 		stays := belongsToNode || e.only != nil && !e.only(pod)
 		// No kubelet will confirm the end of a pod on a node that is down.
@@ -158,9 +157,7 @@ func (e *eviction) evictSome(ctx context.Context, run *plan.Run, pods []*corev1.
 			e.messages[held.why] = true
 			run.Say(held.why)
 		}
-		if first == nil {
-			first = held
-		}
+		first = cmp.Or(first, held)
 	}
 	return first, nil
 }
@@ -208,7 +205,7 @@ func (e *eviction) awaitScheduled(ctx context.Context, run *plan.Run) error {
 		}
 		return wait.Done, nil
 	})
-	if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut {
+	if wait.IsTimeout(err) {
 		return fmt.Errorf("%w\n%s is drained, but was not removed. To use it again: kubectl uncordon %[2]s", err, e.node.Name)
 	}
 	return err
