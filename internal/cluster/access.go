@@ -49,10 +49,7 @@ func (a Access) String() string {
 
 // Require returns an error that names every needed permission that the user lacks.
 func (c *Client) Require(ctx context.Context, needed []Access) error {
-	var asked []Access
-	for _, access := range needed {
-		asked = lists.AppendNew(asked, access)
-	}
+	asked := lists.Unique(needed)
 	denied := make([]string, len(asked))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(8)

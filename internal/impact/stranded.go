@@ -38,13 +38,8 @@ func (m *model) findStranded() {
 		return
 	}
 	m.findLostVolumes(changed)
-	var unseen []string
-	for _, kind := range snapshot.WorkloadKinds() {
-		if m.s.IsDenied(kind) {
-			unseen = append(unseen, kind.Resource)
-		}
-	}
-	if len(unseen) > 0 {
+	if denied := lists.Where(snapshot.WorkloadKinds(), m.s.IsDenied); len(denied) > 0 {
+		unseen := lists.Map(denied, func(kind cluster.Kind) string { return kind.Resource })
 		m.addUncertainty("You may not list " + words.List(unseen) + ", so those that have no pod now were not checked for a node that fits them.")
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -13,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -193,9 +193,9 @@ func (s *session) findAPIServer(ctx context.Context) (request, error) {
 		return request{}, err
 	}
 	for _, slice := range list.Items {
-		i := slices.IndexFunc(slice.Endpoints, isReadyEndpoint)
-		if i >= 0 && len(slice.Ports) > 0 && slice.Ports[0].Port != nil {
-			return request{Action: connect, Host: slice.Endpoints[i].Addresses[0], Port: int(*slice.Ports[0].Port)}, nil
+		endpoint, found := lists.Lookup(slice.Endpoints, isReadyEndpoint)
+		if found && len(slice.Ports) > 0 && slice.Ports[0].Port != nil {
+			return request{Action: connect, Host: endpoint.Addresses[0], Port: int(*slice.Ports[0].Port)}, nil
 		}
 	}
 	return request{}, errors.New("the Service default/kubernetes has no ready endpoint")

@@ -16,6 +16,7 @@ import (
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -65,10 +66,7 @@ func (p *Prober) nodes(ctx context.Context, os corev1.OSName) ([]*corev1.Node, e
 	if err != nil {
 		return nil, fmt.Errorf("listing nodes: %w", err)
 	}
-	nodes := make([]*corev1.Node, len(list.Items))
-	for i := range list.Items {
-		nodes[i] = &list.Items[i]
-	}
+	nodes := lists.Map(list.Items, func(node corev1.Node) *corev1.Node { return &node })
 	if os == corev1.Linux {
 		slices.SortStableFunc(nodes, func(a, b *corev1.Node) int { return cmp.Compare(len(a.Spec.Taints), len(b.Spec.Taints)) })
 	}

@@ -9,6 +9,7 @@ import (
 	nodev1 "k8s.io/api/node/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
@@ -30,17 +31,11 @@ type class struct {
 
 func classesOf(in steps.Input) (classes []class) {
 	for _, release := range windows.Releases {
-		var taints []corev1.Taint
-		used := false
-		for _, pool := range in.Config.Pools {
-			if pool.Windows == release {
-				used = true
-				taints = append(taints, pool.NodeTaints()...)
-			}
-		}
-		if !used {
+		pools := lists.Where(in.Config.Pools, func(pool config.Pool) bool { return pool.Windows == release })
+		if len(pools) == 0 {
 			continue
 		}
+		taints := slices.Concat(lists.Map(pools, config.Pool.NodeTaints)...)
 		for _, name := range in.Owners.ClassesOf(in.Snapshot, release) {
 			classes = append(classes, class{name, release, taints, in.Snapshot.RuntimeClass(name)})
 		}

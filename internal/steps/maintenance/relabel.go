@@ -14,6 +14,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -121,8 +122,8 @@ func (r relabel) evictBeforeTaint(ctx context.Context, run *plan.Run, taints []c
 	}
 	// Their RuntimeClass has gained the toleration, so their replacements may come to this same node.
 	mayReturn := func(pod *corev1.Pod) bool {
-		i := slices.IndexFunc(classes.Items, func(c nodev1.RuntimeClass) bool { return c.Name == ptr.Deref(pod.Spec.RuntimeClassName, "") })
-		return i >= 0 && placement.Tolerates(placement.WithClass(&pod.Spec, &classes.Items[i]).Tolerations, taints...)
+		class := lists.Find(classes.Items, func(c *nodev1.RuntimeClass) bool { return c.Name == ptr.Deref(pod.Spec.RuntimeClassName, "") })
+		return class != nil && placement.Tolerates(placement.WithClass(&pod.Spec, class).Tolerations, taints...)
 	}
 	move := func(only func(*corev1.Pod) bool) error {
 		evict := &eviction{snapshot: r.snapshot, node: r.node, only: only, consequence: "does not get its new taint"}
