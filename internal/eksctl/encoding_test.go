@@ -77,6 +77,7 @@ func TestEveryOrdinaryEncodingGivesTheSameConfiguration(t *testing.T) {
 			"UTF-8 with a BOM":          "\xef\xbb\xbf" + text,
 			"UTF-16LE with CRLF":        littleEndian,
 			"UTF-16BE":                  bigEndian,
+			"Windows-1252 after a BOM":  "\xef\xbb\xbf" + strings.Replace(text, "Café 1", "Caf\xe9 1", 1),
 			"Windows-1252 in a comment": strings.Replace(crlf, "Café 1", "Caf\xe9 \x96 1\xe9", 1),
 		} {
 			got, err := loadEitherKind(name, data)

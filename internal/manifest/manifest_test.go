@@ -210,14 +210,22 @@ func TestUnknownEncodingsAreRefused(t *testing.T) {
 
 func TestBytesThatAreNotUTF8(t *testing.T) {
 	codePage := encodeAs(charmap.Windows1252)
-	o := readText(t, codePage("# café\n")+pod("a"))
-	o.expect(t, []string{"Pod a f:2"})
-	expectAs(t, o.items[0], pod("a"))
-	for _, line := range []string{"v: “windows”", "\u00a0\u00a0v: 1", "v:\u00a01"} {
-		readText(t, codePage(head+line+"\n")).expect(t, nil, "f:4 save the file as UTF-8")
+	for name, mark := range map[string]string{"without a byte order mark": "", "with a byte order mark": "\ufeff"} {
+		t.Run(name, func(t *testing.T) {
+			o := readText(t, mark+codePage("# café au lait\n")+pod("a"))
+			o.expect(t, []string{"Pod a f:2"})
+			expectAs(t, o.items[0], pod("a"))
+			for _, line := range []string{"v: “windows”", "\u00a0\u00a0v: 1", "v:\u00a01"} {
+				readText(t, mark+codePage(head+line+"\n")).expect(t, nil, "f:4 save the file as UTF-8")
+			}
+			// Some of these characters lie across the end of a decoder's buffer.
+			long := strings.Repeat("é€😀", 10_000)
+			text, err := Text([]byte(mark + long + "\xe9" + long + "\xe2\x82"))
+			if err != nil || string(text) != long+notUTF8+long+notUTF8 {
+				t.Errorf("got %d bytes and %v", len(text), err)
+			}
+		})
 	}
-	// After a byte order mark, the decoder passes such a byte on to the parser.
-	readText(t, "\ufeff"+codePage(head+"# café au lait\n")).expect(t, nil, "f:4 save the file as UTF-8")
 }
 
 func TestCarriageReturnsAloneLoseNoObject(t *testing.T) {

@@ -59,11 +59,8 @@ func SyntaxProblem(text []byte, err error) (line int, message string) {
 	}
 	line, message = locateError(text, err)
 	message = "not valid YAML: " + message
-	switch {
-	case strings.HasSuffix(message, controlCharacters):
+	if strings.HasSuffix(message, controlCharacters) {
 		return line, message + encodingHint
-	case strings.Contains(message, "UTF-8"):
-		return line, message + "; " + notUTF8Advice
 	}
 	if bytes.HasPrefix(text, []byte("//")) {
 		return 1, message + slashesHint

@@ -20,7 +20,7 @@ const (
 	gzipMagic     = "\x1f\x8b"
 )
 
-// decode unpacks gzip, and turns bytes into UTF-8 text as kubectl does.
+// decode unpacks gzip, and turns bytes into valid UTF-8 text.
 func decode(in io.Reader) (io.Reader, error) {
 	raw := bufio.NewReader(in)
 	in = raw
@@ -31,11 +31,12 @@ func decode(in io.Reader) (io.Reader, error) {
 		}
 		in = unzipped
 	}
-	return transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder())), nil
+	// After a UTF-8 byte order mark, BOMOverride skips its fallback. So the UTF-8 decoder comes after it, and sees every file.
+	return transform.NewReader(in, transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder())), nil
 }
 
 // Text returns the content of a file as UTF-8. The file is UTF-8, or UTF-16 with a byte order mark, and may be compressed with gzip.
-// In a file without a byte order mark, a byte that is not UTF-8 becomes U+FFFD.
+// A byte that is not UTF-8 becomes U+FFFD.
 func Text(data []byte) ([]byte, error) {
 	decoded, err := decode(bytes.NewReader(data))
 	if err != nil {

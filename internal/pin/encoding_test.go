@@ -67,6 +67,14 @@ func TestEditKeepsTheEncoding(t *testing.T) {
 	}
 }
 
+func TestEditKeepsAByteThatIsNotUTF8AfterAByteOrderMark(t *testing.T) {
+	folder(t, files{"a.yaml": "\ufeff" + encode(t, charmap.Windows1252, unpinned)})
+	result, err := Files(t.Context(), []string{"."}, defaultOptions())
+	must(t, err)
+	must(t, Write(result.Files))
+	expectContent(t, "a.yaml", "\ufeff"+encode(t, charmap.Windows1252, pinned))
+}
+
 func TestFileThatCannotBeWrittenBackIsLeftAndTheOthersAreWritten(t *testing.T) {
 	var zipped bytes.Buffer
 	zipper := gzip.NewWriter(&zipped)
