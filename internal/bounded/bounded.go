@@ -25,29 +25,18 @@ func Exceeded(err error) bool {
 	return exceeded
 }
 
-type reader struct {
-	in          io.Reader
-	left, limit int
-}
-
-// Reader is like io.LimitReader, but fails with an *Error at the limit and does not end silently.
-func Reader(in io.Reader, limit int) io.Reader { return &reader{in, limit, limit} }
-
-func (r *reader) Read(p []byte) (int, error) {
-	if r.left < 0 {
-		return 0, &Error{r.limit}
+// ReadStart reads up to the limit, and fails with an *Error if there is more. It returns what it has read even if it fails.
+func ReadStart(in io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
+	if len(data) > limit {
+		return data[:limit], &Error{limit}
 	}
-	n, err := r.in.Read(p[:min(len(p), r.left+1)])
-	r.left -= n
-	if r.left < 0 {
-		return n - 1, &Error{r.limit}
-	}
-	return n, err
+	return data, err
 }
 
 // ReadAll is io.ReadAll with a limit.
 func ReadAll(in io.Reader, limit int) ([]byte, error) {
-	data, err := io.ReadAll(Reader(in, limit))
+	data, err := ReadStart(in, limit)
 	if err != nil {
 		return nil, err
 	}

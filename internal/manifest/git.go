@@ -76,7 +76,7 @@ func attributesRoot(path string) (root string) {
 			root = folder
 			marks = marks || generatedAttribute.Match(text)
 		}
-		if exists(filepath.Join(folder, ".git")) {
+		if isRepository(folder) {
 			break
 		}
 	}

@@ -169,8 +169,9 @@ func sourceFolders(file, relative string) (folders []string) {
 	for _, root := range roots {
 		matches, _ := fs.Glob(os.DirFS(root), pattern)
 		for _, match := range matches {
-			if info, err := os.Stat(filepath.Join(root, match)); err == nil && info.IsDir() {
-				folders = append(folders, RealPath(filepath.Join(root, match)))
+			folder := filepath.Join(root, match)
+			if info, err := os.Stat(folder); err == nil && info.IsDir() {
+				folders = append(folders, RealPath(folder))
 			}
 		}
 		if folders != nil {

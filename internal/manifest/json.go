@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"dormer.dev/dormer/internal/cluster"
 )
 
 func (c chunk) parseJSON() parsed {
@@ -76,5 +78,5 @@ func normalize(data json.RawMessage) json.RawMessage {
 	if kubejson.Unmarshal(data, &value) != nil {
 		return data
 	}
-	return mustJSON(value)
+	return cluster.JSON(value)
 }

@@ -3,8 +3,9 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"reflect"
+
+	"dormer.dev/dormer/internal/cluster"
 )
 
 // Same reports whether two JSON texts have the same value.
@@ -42,13 +43,5 @@ func With(object json.RawMessage, path []string, value json.RawMessage) json.Raw
 	if fields[path[0]] == nil {
 		delete(fields, path[0])
 	}
-	return mustJSON(fields)
-}
-
-func mustJSON[T any](value T) json.RawMessage {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(fmt.Sprintf("encoding %T: %v", value, err))
-	}
-	return data
+	return cluster.JSON(fields)
 }

@@ -40,13 +40,14 @@ func typeMistake(item Item) string {
 		return fmt.Sprintf("%q cannot be an apiVersion, which looks like v1 or apps/v1", item.APIVersion)
 	}
 	group := schema.FromAPIVersionAndKind(item.APIVersion, item.Kind).Group
+	isWorkloadGroup := group == "apps" || group == "batch"
 	groups := builtIn()[strings.ToLower(item.Kind)]
 	switch kind := groups[strings.ToLower(group)]; {
 	case kind != "" && kind != item.Kind:
 		return fmt.Sprintf("Kubernetes has no kind %q; write %s", item.Kind, kind)
 	case kind != "" && group != strings.ToLower(group):
 		return fmt.Sprintf("Kubernetes has no apiVersion %q; write it in lower case", item.APIVersion)
-	case len(groups) == 0 && (group == "apps" || group == "batch"):
+	case len(groups) == 0 && isWorkloadGroup:
 		return fmt.Sprintf("Kubernetes has no kind %q in %s", item.Kind, item.APIVersion)
 	// The group of a custom resource has a dot.
 	case kind == "" && len(groups) > 0 && !strings.Contains(group, "."):
@@ -58,7 +59,7 @@ func typeMistake(item Item) string {
 		example := schema.GroupVersion{Group: right, Version: "v1"}
 		return fmt.Sprintf("there is no %s in %s; use an apiVersion like %s", item.Kind, item.APIVersion, example)
 	}
-	if group == "apps" || group == "batch" {
+	if isWorkloadGroup {
 		return misplacedPod(item)
 	}
 	return ""

@@ -98,11 +98,8 @@ var (
 // validateForKustomize refuses text that is not safe to give to kustomize: text that is too large, aliases that expand without end,
 // objects that kustomize would lose, and settings of its built-in plugins that name a URL.
 func validateForKustomize(text []byte) error {
-	if err := checkSize(text); err != nil {
-		return err
-	}
-	roots, _ := documents(text)
-	if err := checkExpansion(roots, len(text)); err != nil {
+	roots, err := documentsWithinLimits(text)
+	if err != nil {
 		return err
 	}
 	for _, root := range roots {
@@ -186,7 +183,7 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 	if !isKustomization(path) {
 		return data, nil
 	}
-	if _, err := documents(data); err != nil {
+	if _, err := Documents(data); err != nil {
 		line, message := SyntaxProblem(data, err)
 		return nil, b.fail(Source{at.File, line}, errors.New(message))
 	}
@@ -205,7 +202,7 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 	b.replaceURLs(filepath.Dir(path), k.Components)
 	b.kustomizations[path] = k
 	if url := remoteReference(k); url != "" {
-		at.Line += bytes.Count(data[:max(bytes.Index(data, []byte(url)), 0)], []byte("\n"))
+		at.Line += countLines(data[:max(bytes.Index(data, []byte(url)), 0)])
 		return nil, b.fail(at, fmt.Errorf("it uses %s, and dormer downloads nothing", url))
 	}
 	for _, text := range inlined(k) {
@@ -341,8 +338,8 @@ func (r *reader) finishBuild(b *build) []string {
 				err = checkSize(data)
 			}
 			if err != nil {
-				r.report(Problem{Source: Source{patch, 1}, Message: unreadable(err)})
-			} else if _, err := documents(data); err != nil {
+				r.report(unreadable(Source{patch, 1}, err))
+			} else if _, err := Documents(data); err != nil {
 				line, message := SyntaxProblem(data, err)
 				r.report(Problem{Source: Source{patch, line}, Message: message})
 			}

@@ -9,6 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"dormer.dev/dormer/internal/cluster"
 )
 
 // layout writes new values in the style of the lines around them.
@@ -22,7 +24,7 @@ type layout struct {
 
 func layoutOf(p place, text []byte, at member) layout {
 	l := layout{quoted: p.json || at.key.Style == yaml.DoubleQuotedStyle && p.root.Style&yaml.FlowStyle != 0, step: "  "}
-	mapping := resolve(at.value)
+	mapping := Resolve(at.value)
 	if len(mapping.Content) == 0 || mapping.Kind != yaml.MappingNode {
 		return l
 	}
@@ -42,7 +44,7 @@ func layoutOf(p place, text []byte, at member) layout {
 
 // parseValue keeps the order of keys. A value that does not parse becomes an empty node, and the edit then fails its verification.
 func parseValue(value json.RawMessage) *yaml.Node {
-	if roots, _ := documents(value); len(roots) > 0 {
+	if roots, _ := Documents(value); len(roots) > 0 {
 		return roots[0]
 	}
 	return &yaml.Node{}
@@ -80,7 +82,7 @@ func (l layout) inline(node *yaml.Node) string {
 	case !l.quoted && needsNoQuotes(node.Value):
 		return node.Value
 	}
-	return string(mustJSON(node.Value))
+	return string(cluster.JSON(node.Value))
 }
 
 // spread returns the entries of a collection, each on its own line. The first line has no indentation.

@@ -93,7 +93,7 @@ func checkFileLimits(in io.Reader) (isManifest bool, err error) {
 	decoded, err := decode(in)
 	var text []byte
 	if err == nil {
-		text, err = io.ReadAll(bounded.Reader(decoded, FileLimit))
+		text, err = bounded.ReadStart(decoded, FileLimit)
 	}
 	switch {
 	case bounded.Exceeded(err):
@@ -106,12 +106,17 @@ func checkFileLimits(in io.Reader) (isManifest bool, err error) {
 
 // CheckLimits refuses YAML or JSON whose size or aliases would make another library run out of memory.
 func CheckLimits(text []byte) error {
+	_, err := documentsWithinLimits(text)
+	return err
+}
+
+// documentsWithinLimits leaves syntax errors for the other library to report.
+func documentsWithinLimits(text []byte) ([]*yaml.Node, error) {
 	if err := checkSize(text); err != nil {
-		return err
+		return nil, err
 	}
-	// The other library reports syntax errors.
-	roots, _ := documents(text)
-	return checkExpansion(roots, len(text))
+	roots, _ := Documents(text)
+	return roots, checkExpansion(roots, len(text))
 }
 
 // checkExpansion refuses documents that are too deep or too large once their aliases are expanded. size is that of their text.
@@ -120,7 +125,7 @@ func checkExpansion(roots []*yaml.Node, size int) error {
 	var fits func(nodes []*yaml.Node, depth int) bool
 	fits = func(nodes []*yaml.Node, depth int) bool {
 		for _, node := range nodes {
-			node = resolve(node)
+			node = Resolve(node)
 			budget -= nodeCost + len(node.Value)
 			if budget < 0 || depth > maxDepth || !fits(node.Content, depth+1) {
 				return false

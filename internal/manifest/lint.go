@@ -33,7 +33,7 @@ func (c chunk) lint(root *yaml.Node) (problems []Problem) {
 		}
 		problems = append(problems, c.duplicateKeys(node)...)
 		for pair := range slices.Chunk(node.Content, 2) {
-			key, value := resolve(pair[0]), pair[1]
+			key, value := Resolve(pair[0]), pair[1]
 			switch {
 			case key.Kind != yaml.ScalarNode:
 				// YAML reads {{ x }} as a mapping whose key is a mapping.
@@ -58,7 +58,7 @@ func (c chunk) lint(root *yaml.Node) (problems []Problem) {
 func (c chunk) duplicateKeys(mapping *yaml.Node) (problems []Problem) {
 	lines := map[string]int{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, at := resolve(pair[0]), c.at(pair[0].Line)
+		key, at := Resolve(pair[0]), c.at(pair[0].Line)
 		if earlier, repeats := lines[key.Value]; repeats && key.Kind == yaml.ScalarNode && key.Tag != "!!merge" {
 			problems = append(problems, duplicateKey(key.Value, at, earlier))
 		}
@@ -69,7 +69,7 @@ func (c chunk) duplicateKeys(mapping *yaml.Node) (problems []Problem) {
 
 // duplicatesInValues finds the repeated keys of Helm values that are kept in a ConfigMap.
 func (c chunk) duplicatesInValues(text *yaml.Node) (problems []Problem) {
-	roots, _ := documents([]byte(text.Value))
+	roots, _ := Documents([]byte(text.Value))
 	values := chunk{source: c.at(text.Line + 1)}
 	for _, root := range roots {
 		problems = append(problems, values.lint(root)...)

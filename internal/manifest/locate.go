@@ -73,7 +73,7 @@ func locateIn(text []byte, from, to int, isJSON bool) ([]place, error) {
 		starts = append(starts, from)
 		from = next
 	}
-	roots, err := documents(plain)
+	roots, err := Documents(plain)
 	var places []place
 	for _, node := range (chunk{text: plain}).convert(roots).nodes {
 		places = append(places, place{node, append(starts, to), isJSON})

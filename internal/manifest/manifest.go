@@ -120,14 +120,15 @@ func (p *parsed) add(more parsed) {
 	p.nonObjects = append(p.nonObjects, more.nonObjects...)
 }
 
-func unreadable(err error) string {
+// unreadable is the problem of a file that could be read only up to a place.
+func unreadable(at Source, err error) Problem {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return cutOff
+		return Problem{Source: at, Message: cutOff}
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}
-	return "it cannot be read: " + err.Error()
+	return Problem{Source: at, Message: "it cannot be read: " + err.Error()}
 }
 
 func (c chunk) parse() parsed {
@@ -162,7 +163,7 @@ func resemblesManifest(text []byte) bool {
 // Parse reads the objects of a file that is in memory.
 func Parse(name string, data []byte) (items []Item, problems []Problem) {
 	if _, err := checkFileLimits(bytes.NewReader(data)); err != nil {
-		return nil, []Problem{{Source: Source{name, 1}, Message: unreadable(err)}}
+		return nil, []Problem{unreadable(Source{name, 1}, err)}
 	}
 	result := readStream(name, bytes.NewReader(data), func(item Item) func() { return func() { items = append(items, item) } })
 	return items, result.problems

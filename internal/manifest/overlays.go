@@ -40,11 +40,7 @@ type Uses struct {
 
 // graph records which kustomization refers to which path. All paths are real paths, and a kustomization is keyed by its folder.
 type graph struct {
-	// files has the file of each kustomization, and isComponent marks those that do not build alone.
-	files       map[string]string
-	isComponent map[string]bool
-	// alters marks the kustomizations that may change a pod.
-	alters map[string]bool
+	kustomizations map[string]kustomization
 	// users lists the kustomizations that take objects from a file or a folder.
 	users     map[string][]string
 	patchIn   map[string]string
@@ -55,13 +51,19 @@ type graph struct {
 	local map[reference]string
 }
 
+type kustomization struct {
+	file string
+	// isComponent is set if it does not build alone, and alters if it may change a pod.
+	isComponent, alters bool
+}
+
 // reference is an entry of the kustomization in a folder.
 type reference struct{ folder, entry string }
 
 // UsesOf searches the whole repository of each file, and not only the paths that were read. The result is keyed by the given paths.
 func (s Summary) UsesOf(ctx context.Context, files []string) map[string]Uses {
 	g := &graph{
-		files: map[string]string{}, isComponent: map[string]bool{}, alters: map[string]bool{}, users: map[string][]string{},
+		kustomizations: map[string]kustomization{}, users: map[string][]string{},
 		patchIn: map[string]string{}, commented: map[string]string{}, urls: ownURLs{}, local: map[reference]string{},
 	}
 	everywhere := &search{visit: func(path string) { g.add(ctx, path) }, depths: map[string]int{}, seen: map[string]bool{}}
@@ -85,10 +87,13 @@ func (s Summary) UsesOf(ctx context.Context, files []string) map[string]Uses {
 		}
 		reached := g.above(path)
 		for _, folder := range slices.Sorted(maps.Keys(reached)) {
+			k, isBase := g.kustomizations[folder], g.isBase(folder)
+			if k.file == "" || k.isComponent {
+				continue
+			}
 			// An overlay may be deployed by itself, even if another builds on it and undoes its changes.
-			isTop := g.isTop(folder)
-			if isTop && !s.built[folder] || !isTop && g.alters[folder] && !g.isComponent[folder] {
-				add("the kustomization "+shortPath(folder), func() *build { return runKustomize(g.files[folder], nil, g.local) })
+			if isBase && k.alters || !isBase && !s.built[folder] {
+				add("the kustomization "+shortPath(folder), func() *build { return runKustomize(k.file, nil, g.local) })
 			}
 		}
 		for _, d := range g.apps {
@@ -136,8 +141,7 @@ func (g *graph) add(ctx context.Context, path string) {
 	}
 	k.FixKustomization()
 	folder := filepath.Dir(path)
-	g.files[folder], g.isComponent[folder] = path, k.Kind == types.ComponentKind
-	g.alters[folder] = alteringKey.Match(text)
+	g.kustomizations[folder] = kustomization{file: path, isComponent: k.Kind == types.ComponentKind, alters: alteringKey.Match(text)}
 	for _, name := range slices.Concat(k.Resources, k.Components) {
 		// On Windows, kustomize also accepts backslashes.
 		used := RealPath(join(folder, strings.ReplaceAll(name, `\`, "/")))
@@ -214,10 +218,9 @@ func (g *graph) above(file string) map[string]bool {
 	return reached
 }
 
-// isTop reports whether a folder has a kustomization that no other builds on.
-func (g *graph) isTop(folder string) bool {
-	isUsed := slices.ContainsFunc(g.users[folder], func(user string) bool { return !g.isComponent[user] })
-	return g.files[folder] != "" && !g.isComponent[folder] && !isUsed
+// isBase reports whether a kustomization other than a component builds on a folder.
+func (g *graph) isBase(folder string) bool {
+	return slices.ContainsFunc(g.users[folder], func(user string) bool { return !g.kustomizations[user].isComponent })
 }
 
 func (d gitOpsApp) takesFrom(reached map[string]bool) bool {

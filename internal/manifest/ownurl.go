@@ -40,7 +40,7 @@ func (o ownURLs) namesOf(ctx context.Context, root string) []string {
 func (o ownURLs) resolve(ctx context.Context, kustomization, url string) string {
 	parts, roots := urlParts(url), ancestors(kustomization)
 	var names []string
-	if i := slices.IndexFunc(roots, func(folder string) bool { return exists(filepath.Join(folder, ".git")) }); i >= 0 {
+	if i := slices.IndexFunc(roots, isRepository); i >= 0 {
 		roots, names = roots[i:i+1], o.namesOf(ctx, roots[i])
 	}
 	for _, root := range roots {

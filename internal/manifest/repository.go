@@ -19,6 +19,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
+func isRepository(folder string) bool { return exists(filepath.Join(folder, ".git")) }
+
 // ancestors lists the folders above a real path, the nearest first.
 func ancestors(path string) (folders []string) {
 	for folder := filepath.Dir(path); folder != path; path, folder = folder, filepath.Dir(folder) {
@@ -31,7 +33,7 @@ func ancestors(path string) (folders []string) {
 // For a submodule it returns the root of the outer repository.
 func repositoryOf(path string) (root string) {
 	for _, folder := range ancestors(path) {
-		if exists(filepath.Join(folder, ".git")) && (root == "" || exists(filepath.Join(folder, ".gitmodules"))) {
+		if isRepository(folder) && (root == "" || exists(filepath.Join(folder, ".gitmodules"))) {
 			root = folder
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"dormer.dev/dormer/internal/cluster"
 )
 
 // splice inserts text at an offset, and drops the given number of bytes there. Only an empty value such as null is ever dropped.
@@ -35,7 +37,7 @@ func (d *fileEdit) withInsertions(insertions []Insertion) []byte {
 		s.place = d.places[g.Item]
 		at := member{value: s.root}
 		for _, key := range g.Path {
-			at = findMember(resolve(at.value), key)
+			at = findMember(Resolve(at.value), key)
 		}
 		if at.key != nil {
 			s.layout = layoutOf(s.place, d.text, at)
@@ -67,7 +69,7 @@ func (s *splicer) endingAt(at int) string {
 }
 
 func (s *splicer) extend(at member, inFlow bool, have, want json.RawMessage) {
-	node := resolve(at.value)
+	node := Resolve(at.value)
 	switch {
 	case Same(have, want), Same(s.extended[node], want):
 	case at.value.Kind == yaml.AliasNode && node.Kind == yaml.MappingNode:
@@ -91,7 +93,7 @@ func (s *splicer) extend(at member, inFlow bool, have, want json.RawMessage) {
 func changed(have, want json.RawMessage) json.RawMessage {
 	before, after := fieldsOf(have), fieldsOf(want)
 	maps.DeleteFunc(after, func(key string, value json.RawMessage) bool { return Same(before[key], value) })
-	return mustJSON(after)
+	return cluster.JSON(after)
 }
 
 func (s *splicer) fill(at member, inFlow bool, want json.RawMessage) {
@@ -127,7 +129,7 @@ func (s *splicer) extendMapping(node *yaml.Node, have, want json.RawMessage) {
 			merge = pair[0]
 		}
 	}
-	more := mustJSON(added)
+	more := cluster.JSON(added)
 	switch {
 	case isFlow && (merge != nil || len(node.Content) == 0):
 		s.appendToFlow(node, more)
@@ -175,7 +177,7 @@ func (s *splicer) extendSequence(node *yaml.Node, have, want json.RawMessage) {
 	for i, item := range node.Content {
 		s.extend(member{value: item}, isFlow, before[i], after[i])
 	}
-	switch more := mustJSON(after[len(before):]); {
+	switch more := cluster.JSON(after[len(before):]); {
 	case len(after) == len(before):
 	case isFlow:
 		s.appendToFlow(node, more)

@@ -41,7 +41,7 @@ func (s *stoppable) Read(p []byte) (int, error) {
 func readStream(name string, in io.Reader, handle Handler) fileResult {
 	decoded, err := decode(in)
 	if err != nil {
-		return fileResult{isManifest: true, problems: []Problem{{Source: Source{name, 1}, Message: unreadable(err)}}}
+		return fileResult{isManifest: true, problems: []Problem{unreadable(Source{name, 1}, err)}}
 	}
 	source := &stoppable{Reader: decoded}
 	text, split := bufio.NewReaderSize(source, smallFileLimit), splitYAML
@@ -112,6 +112,6 @@ func (f *fileResult) finish(end Source, err error) {
 	if err != nil {
 		// A folder may contain large files that are not manifests.
 		f.isManifest = f.isManifest || !errors.Is(err, errAbandoned)
-		f.problems = append(f.problems, Problem{Source: end, Message: unreadable(err)})
+		f.problems = append(f.problems, unreadable(end, err))
 	}
 }

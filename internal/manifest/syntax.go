@@ -2,9 +2,9 @@ package manifest
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"sort"
-	"strconv"
 	"strings"
 )
 
@@ -30,7 +30,7 @@ const (
 )
 
 var (
-	errorLine      = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	errorLine      = regexp.MustCompile(`^yaml: (?:line \d+: )?`)
 	templateAction = regexp.MustCompile(`\{\{-?\s*(\.Values|\.Release|\.Chart|\$|include |template |if |range |with |toYaml |end\b)`)
 	// helmAction matches only Helm's actions, and not those in the templates of alerts and dashboards.
 	helmAction = regexp.MustCompile(`\{\{[^}]*(\.(Values|Release|Chart|Capabilities|Files)\b|\binclude "|\btoYaml\b)`)
@@ -90,7 +90,7 @@ func SyntaxProblem(text []byte, err error) (line int, message string) {
 
 // hasUnknownEncoding reports whether the parser refuses the very start of text, as it does for UTF-32.
 func hasUnknownEncoding(text []byte) bool {
-	_, err := documents(text[:min(len(text), 16)])
+	_, err := Documents(text[:min(len(text), 16)])
 	return err != nil && strings.HasSuffix(err.Error(), controlCharacters)
 }
 
@@ -115,11 +115,8 @@ func invalidJSON(err error, text []byte, offset int) string {
 
 // lineOf returns the line in an error of the parser, or 0.
 func lineOf(err error) int {
-	match := errorLine.FindStringSubmatch(err.Error())
-	if match == nil {
-		return 0
-	}
-	line, _ := strconv.Atoi(match[1])
+	var line int
+	_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line)
 	return line
 }
 
@@ -135,7 +132,7 @@ func locateError(text []byte, err error) (line int, why string) {
 		ends = append(ends, end)
 	}
 	failure := func(line int) error {
-		_, err := documents(text[:ends[line]])
+		_, err := Documents(text[:ends[line]])
 		return err
 	}
 	whole := failure(len(ends) - 1)

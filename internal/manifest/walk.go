@@ -117,7 +117,7 @@ func (r *reader) file(in input) {
 	}
 	opened, err := os.Open(in.path)
 	if err != nil {
-		r.report(Problem{Source: Source{in.path, 1}, Message: unreadable(err)})
+		r.report(unreadable(Source{in.path, 1}, err))
 		return
 	}
 	defer opened.Close()
@@ -131,7 +131,7 @@ func (r *reader) file(in input) {
 			_, err = opened.Seek(0, io.SeekStart)
 		}
 		if err != nil {
-			r.report(Problem{Source: Source{in.path, 1}, Message: unreadable(err)})
+			r.report(unreadable(Source{in.path, 1}, err))
 			return
 		}
 	}
@@ -159,7 +159,7 @@ func hasManifestName(path string) bool {
 func (r *reader) folder(root string) {
 	entries, err := os.ReadDir(root)
 	if err != nil {
-		r.report(Problem{Source: Source{root, 1}, Message: unreadable(err)})
+		r.report(unreadable(Source{root, 1}, err))
 	}
 	for _, entry := range entries {
 		name := entry.Name()

@@ -18,8 +18,9 @@ import (
 
 var leadingAPIVersion = regexp.MustCompile(`^ +apiVersion: `)
 
-// documents reads to the end, whereas yaml.Unmarshal ignores whatever follows the first value.
-func documents(text []byte) ([]*yaml.Node, error) {
+// Documents returns the root of each document before the first error.
+// It reads to the end, whereas yaml.Unmarshal ignores whatever follows the first value.
+func Documents(text []byte) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
@@ -56,7 +57,7 @@ func (c chunk) parseYAML() parsed {
 	if stored := c.storedItem(); len(stored.items) > 0 {
 		return stored
 	}
-	roots, err := documents(c.text)
+	roots, err := Documents(c.text)
 	if err == nil {
 		return c.convert(roots)
 	}
@@ -142,7 +143,7 @@ func (c chunk) listItems(node *yaml.Node, list value) parsed {
 		// The objects under the first of the two keys are not read.
 		result.problems[i].Harmless = !strings.HasPrefix(problem.Message, `the key "items"`)
 	}
-	last := resolve(findMember(node, "items").value)
+	last := Resolve(findMember(node, "items").value)
 	nodes := last.Content
 	list.truncated = list.APIVersion != "" && list.Kind == ""
 	if list.truncated && len(nodes) > 0 {
@@ -165,7 +166,7 @@ func (c chunk) items(nodes []*yaml.Node, array json.RawMessage, list header) (al
 		if c.depth > maxListDepth {
 			return parsed{problems: []Problem{{Source: c.at(nodes[i].Line), Message: tooDeep}}, isManifest: resemblesManifest(c.text)}
 		}
-		all.add(c.value(resolve(nodes[i]), item))
+		all.add(c.value(Resolve(nodes[i]), item))
 	}
 	return all
 }
@@ -181,7 +182,7 @@ func nodeToJSON(node *yaml.Node) (json.RawMessage, error) {
 
 // standalone copies a node without aliases, comments and block scalars, which the encoder does not always write faithfully.
 func standalone(node *yaml.Node) *yaml.Node {
-	node = resolve(node)
+	node = Resolve(node)
 	clone := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value}
 	if node.Kind == yaml.ScalarNode && (node.Style != 0 || strings.Contains(node.Value, "\n")) {
 		clone.Style = yaml.DoubleQuotedStyle | node.Style&yaml.TaggedStyle
@@ -192,7 +193,8 @@ func standalone(node *yaml.Node) *yaml.Node {
 	return clone
 }
 
-func resolve(node *yaml.Node) *yaml.Node {
+// Resolve returns the node that an alias refers to, and any other node itself.
+func Resolve(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
@@ -208,7 +210,7 @@ type member struct {
 // findMember finds where the value of a key is written. As in kubectl, the last one counts. The key is nil if there is none.
 func findMember(mapping *yaml.Node, name string) member {
 	for i := len(mapping.Content) - 2; i >= 0 && mapping.Kind == yaml.MappingNode; i -= 2 {
-		key, value := resolve(mapping.Content[i]), mapping.Content[i+1]
+		key, value := Resolve(mapping.Content[i]), mapping.Content[i+1]
 		if key.Value == name {
 			return member{key: key, value: value}
 		}
@@ -220,8 +222,8 @@ func findMember(mapping *yaml.Node, name string) member {
 			sources = value.Content
 		}
 		for _, source := range sources {
-			if m := findMember(resolve(source), name); m.key != nil {
-				return member{key: m.key, value: resolve(m.value), merged: true}
+			if m := findMember(Resolve(source), name); m.key != nil {
+				return member{key: m.key, value: Resolve(m.value), merged: true}
 			}
 		}
 	}

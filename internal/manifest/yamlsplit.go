@@ -98,6 +98,7 @@ func (s *yamlSplitter) add(line []byte, number int) {
 		if small && len(s.current.text) > splitSize {
 			s.emitAppended()
 		}
+		// The last object may be small, now that those before it are gone.
 		if small && len(s.current.text) > splitSize {
 			s.startList()
 		}
@@ -175,7 +176,8 @@ func (s *yamlSplitter) noteKey(line []byte) bool {
 
 // startList checks whether the document so far is a list, and if so cuts it into items.
 func (s *yamlSplitter) startList() {
-	text, number := s.current.text, s.current.source.Line
+	whole := s.current
+	text, number := whole.text, whole.source.Line
 	match := bareStart.FindSubmatchIndex(text)
 	if match == nil {
 		match = itemsStart.FindSubmatchIndex(text)
@@ -193,7 +195,7 @@ func (s *yamlSplitter) startList() {
 	}
 	if !s.list.mayBeList() {
 		s.list = nil
-		s.current.text, s.current.source.Line = text, number-countLines(text[:match[2]])
+		s.current = whole
 		return
 	}
 	for line := range bytes.Lines(text[match[2]:]) {
