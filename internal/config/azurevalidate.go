@@ -1,14 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/netip"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -18,23 +17,23 @@ import (
 var AzureNetwork = netip.MustParsePrefix("10.0.0.0/15")
 
 var (
-	newClusterName = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,42}[a-z0-9])?$`)
-	wholeVersion   = regexp.MustCompile(`^v?1\.[1-9]\d\.(0|[1-9]\d{0,2})$`)
-	imageVersion   = regexp.MustCompile(`^\d+\.\d+\.\d+$`)
-	guid           = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
-	azureLocation  = regexp.MustCompile(`^[a-z][a-z0-9]+$`)
-	azureName      = regexp.MustCompile(`^\w[\w.()-]{0,89}$`)
-	vmSize         = regexp.MustCompile(`^Standard_[\w-]+$`)
-	identityID     = regexp.MustCompile(
+	isNewClusterName = matching(`^[a-z]([a-z0-9-]{0,42}[a-z0-9])?$`)
+	isFullVersion    = matching(`^v?1\.[1-9]\d\.(0|[1-9]\d{0,2})$`)
+	isImageVersion   = matching(`^\d+\.\d+\.\d+$`)
+	isGUID           = matching(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+	isAzureLocation  = matching(`^[a-z][a-z0-9]+$`)
+	isAzureName      = matching(`^\w[\w.()-]{0,89}$`)
+	isVMSize         = matching(`^Standard_[\w-]+$`)
+	isIdentityID     = matching(
 		`(?i)^/subscriptions/[\w-]+/resourceGroups/[\w.()-]+/providers/Microsoft\.ManagedIdentity/userAssignedIdentities/[\w-]+$`)
-	imageID       = regexp.MustCompile(`(?i)^/(subscriptions|communityGalleries|sharedGalleries)(/[\w.()-]+)+$`)
-	encryptionSet = regexp.MustCompile(
+	isImageID       = matching(`(?i)^/(subscriptions|communityGalleries|sharedGalleries)(/[\w.()-]+)+$`)
+	isEncryptionSet = matching(
 		`(?i)^/subscriptions/[\w-]+/resourceGroups/[\w.()-]+/providers/Microsoft\.Compute/diskEncryptionSets/[\w-]+$`)
-	roleScope = regexp.MustCompile(`(?i)^/(subscriptions|providers)(/[\w.()-]+)+/?$`)
-	roleID    = regexp.MustCompile(`(?i)^(/subscriptions/[\w-]+)?/providers/Microsoft\.Authorization/roleDefinitions/[\w-]+$`)
+	isRoleScope = matching(`(?i)^/(subscriptions|providers)(/[\w.()-]+)+/?$`)
+	isRoleID    = matching(`(?i)^(/subscriptions/[\w-]+)?/providers/Microsoft\.Authorization/roleDefinitions/[\w-]+$`)
 	// These do not limit the length, because a counted Unicode class is slow to compile and would delay every command.
-	azureTag      = regexp.MustCompile(`^[^<>%&\\?/\pC]+$`)
-	azureTagValue = regexp.MustCompile(`^\PC*$`)
+	isAzureTag      = matching(`^[^<>%&\\?/\pC]+$`)
+	isAzureTagValue = matching(`^\PC*$`)
 )
 
 const (
@@ -45,7 +44,7 @@ const (
 
 // requireGUID does not echo the value, since people paste passwords into these fields.
 func (r *reader) requireGUID(field, value, what string) {
-	if !guid.MatchString(value) {
+	if !isGUID(value) {
 		r.fail(field, "must be "+what+", a GUID such as 00000000-0000-0000-0000-000000000000")
 	}
 }
@@ -60,19 +59,18 @@ func (r *reader) validateSSHKey(field, value string) {
 func (r *reader) validateAzure(c *Config) {
 	a := c.Azure
 	if !reflect.ValueOf(a).IsZero() {
-		r.require(len(validation.IsDNS1123Subdomain(a.Cluster)) == 0, "azure.cluster",
-			a.Cluster, "use the name of the Cluster object, as `kubectl get clusters -A` lists it")
+		r.check(isDNSName, "azure.cluster", a.Cluster, "use the name of the Cluster object, as `kubectl get clusters -A` lists it")
 		r.require(c.Platform == "" || c.Platform == "azure", "platform", c.Platform, "use azure, or remove the azure block")
 	}
-	r.require(a.Namespace == "" || len(validation.IsDNS1123Label(a.Namespace)) == 0, "azure.namespace", a.Namespace, "use a namespace's name")
+	r.optional(isDNSLabel, "azure.namespace", a.Namespace, "use a namespace's name")
 	r.validateAzureTags("azure.tags", a.Tags)
 	if a.New != nil {
-		r.optional(newClusterName, "azure.cluster", a.Cluster,
+		r.optional(isNewClusterName, "azure.cluster", a.Cluster,
 			"a new cluster's name has up to 44 lower-case letters, digits and dashes, and starts with a letter")
 		r.validateNewCluster(*a.New, "azure.new")
 	}
 	for i, pool := range c.Pools {
-		field := fmt.Sprintf("pools[%d]", i)
+		field := Item("pools", i)
 		r.require(a.Cluster == "" || len(a.Cluster+"-"+pool.Name) <= validation.LabelValueMaxLength, field+".name",
 			pool.Name, "the names of the pool and the cluster may have up to 62 characters together; use a shorter name")
 		r.validateAzurePool(pool.Azure, field+".azure")
@@ -81,25 +79,25 @@ func (r *reader) validateAzure(c *Config) {
 
 func (r *reader) validateAzureTags(parent string, tags map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		r.require(azureTag.MatchString(key) && utf8.RuneCountInString(key) <= 512,
+		r.require(isAzureTag(key) && utf8.RuneCountInString(key) <= 512,
 			parent+"."+key, key, `use up to 512 characters, without < > % & \ ? and /`)
-		r.require(azureTagValue.MatchString(tags[key]) && utf8.RuneCountInString(tags[key]) <= 256,
+		r.require(isAzureTagValue(tags[key]) && utf8.RuneCountInString(tags[key]) <= 256,
 			parent+"."+key, tags[key], "use up to 256 characters on one line")
 	}
 }
 
 func (r *reader) validateNewCluster(n NewCluster, parent string) {
-	r.require(wholeVersion.MatchString(n.Version), parent+".version", n.Version, allowedVersion)
-	r.require(azureLocation.MatchString(n.Location), parent+".location", n.Location, "use a region such as westeurope")
-	r.optional(azureName, parent+".resourceGroup", n.ResourceGroup, "use a resource group's name")
+	r.check(isFullVersion, parent+".version", n.Version, allowedVersion)
+	r.check(isAzureLocation, parent+".location", n.Location, "use a region such as westeurope")
+	r.optional(isAzureName, parent+".resourceGroup", n.ResourceGroup, "use a resource group's name")
 	r.requireGUID(parent+".subscription", n.Subscription, "the subscription's ID")
 	r.requireGUID(parent+".tenant", n.Tenant, "the tenant's ID")
 	r.requireGUID(parent+".clientID", n.ClientID, "the client ID that the provider logs in with")
-	if n.ClientSecretName != "" && len(validation.IsDNS1123Subdomain(n.ClientSecretName)) > 0 {
+	if n.ClientSecretName != "" && !isDNSName(n.ClientSecretName) {
 		r.fail(parent+".clientSecretName", "must be the name of a Secret, never the password itself")
 	}
-	r.require(identityID.MatchString(n.Identity), parent+".identity", n.Identity, allowedIdentity)
-	r.optional(identityID, parent+".workerIdentity", n.WorkerIdentity, allowedIdentity)
+	r.check(isIdentityID, parent+".identity", n.Identity, allowedIdentity)
+	r.optional(isIdentityID, parent+".workerIdentity", n.WorkerIdentity, allowedIdentity)
 	r.validateSSHKey(parent+".sshKey", n.SSHKey)
 
 	n = n.WithDefaults("")
@@ -107,32 +105,31 @@ func (r *reader) validateNewCluster(n NewCluster, parent string) {
 		strconv.Itoa(n.ControlPlane.Size), "use an odd number for etcd, such as 1 or 3")
 	r.require(n.Linux.Size > 0, parent+".linux.size", strconv.Itoa(n.Linux.Size), "use 1 or more")
 	for field, machines := range map[string]LinuxMachines{parent + ".controlPlane": n.ControlPlane, parent + ".linux": n.Linux} {
-		r.optional(vmSize, field+".vmSize", machines.VMSize, allowedVMSize)
+		r.optional(isVMSize, field+".vmSize", machines.VMSize, allowedVMSize)
 		r.validateAzureImage(machines.Image, field+".image")
 	}
 	taken := []netip.Prefix{AzureNetwork}
 	for _, cidr := range [][2]string{{".podCIDR", n.PodCIDR}, {".serviceCIDR", n.ServiceCIDR}} {
-		prefix, err := netip.ParsePrefix(cidr[1])
-		r.require(err == nil && prefix.Addr().Is4() && prefix == prefix.Masked() && !slices.ContainsFunc(taken, prefix.Overlaps),
-			parent+cidr[0], cidr[1],
+		prefix, _ := netip.ParsePrefix(cidr[1])
+		r.require(isCIDR(cidr[1], 0, 32) && !slices.ContainsFunc(taken, prefix.Overlaps), parent+cidr[0], cidr[1],
 			"use an IPv4 CIDR; the CIDRs of pods, Services and nodes ("+AzureNetwork.String()+") must not overlap")
 		taken = append(taken, prefix)
 	}
 }
 
 func (r *reader) validateAzurePool(p AzurePool, parent string) {
-	r.optional(wholeVersion, parent+".version", p.Version, allowedVersion)
-	r.optional(vmSize, parent+".vmSize", p.VMSize, allowedVMSize)
-	r.optional(azureName, parent+".subnet", p.Subnet, "use the name of a subnet of the AzureCluster")
-	r.require(p.DiskSize == 0 || p.DiskSize >= 30 && p.DiskSize <= 2048, parent+".diskSize", strconv.Itoa(p.DiskSize), "use 30 to 2048, in GB")
+	r.optional(isFullVersion, parent+".version", p.Version, allowedVersion)
+	r.optional(isVMSize, parent+".vmSize", p.VMSize, allowedVMSize)
+	r.optional(isAzureName, parent+".subnet", p.Subnet, "use the name of a subnet of the AzureCluster")
+	r.between(30, 2048, parent+".diskSize", p.DiskSize, "use 30 to 2048, in GB")
 	r.oneOf(parent+".diskType", p.DiskType, "Premium_LRS", "Premium_ZRS", "StandardSSD_LRS", "StandardSSD_ZRS", "Standard_LRS")
 	if p.Identity != SystemIdentity {
-		r.optional(identityID, parent+".identity", p.Identity, allowedIdentity+", or "+SystemIdentity)
+		r.optional(isIdentityID, parent+".identity", p.Identity, allowedIdentity+", or "+SystemIdentity)
 	}
 	r.validateAzureRole(p, parent+".identityRole")
-	r.optional(encryptionSet, parent+".diskEncryptionSet", p.DiskEncryptionSet,
+	r.optional(isEncryptionSet, parent+".diskEncryptionSet", p.DiskEncryptionSet,
 		"use a resource ID, as `az disk-encryption-set show --query id` prints it")
-	r.require(p.Zone >= 0 && p.Zone <= 9, parent+".zone", strconv.Itoa(p.Zone), "use the number of an availability zone, such as 1")
+	r.between(1, 9, parent+".zone", p.Zone, "use the number of an availability zone, such as 1")
 	r.require(p.Revision == 0 || p.Revision == AzureRevision, parent+".revision", strconv.Itoa(p.Revision),
 		fmt.Sprintf("use %d, the newest that this dormer knows", AzureRevision))
 	r.validateSSHKey(parent+".sshKey", p.SSHKey)
@@ -164,24 +161,24 @@ func (r *reader) validateAzureRole(p AzurePool, parent string) {
 	if p.Identity != SystemIdentity {
 		r.fail(parent, "is only for identity: "+SystemIdentity+"; remove it, and assign the roles of a user-assigned identity in Azure")
 	}
-	r.require(roleScope.MatchString(role.Scope), parent+".scope", role.Scope,
+	r.check(isRoleScope, parent+".scope", role.Scope,
 		"use the resource ID that the role applies to, such as a registry")
-	r.require(roleID.MatchString(role.DefinitionID), parent+".definitionID", role.DefinitionID,
+	r.check(isRoleID, parent+".definitionID", role.DefinitionID,
 		"use a role's resource ID, as `az role definition list --name AcrPull --query '[].id'` prints it")
 }
 
 func (r *reader) validateAzureImage(i AzureImage, parent string) {
-	r.optional(imageID, parent+".id", i.ID, "use an image's resource ID")
+	r.optional(isImageID, parent+".id", i.ID, "use an image's resource ID")
 	// "latest" would change the nodes without a change to the file.
-	r.optional(imageVersion, parent+".version", i.Version, "use an exact version, such as 1.34.3")
+	r.optional(isImageVersion, parent+".version", i.Version, "use an exact version, such as 1.34.3")
 	for field, name := range map[string]string{".gallery": i.Gallery, ".name": i.Name, ".resourceGroup": i.ResourceGroup} {
-		r.optional(azureName, parent+field, name, "use letters, digits, dots, dashes and underscores")
+		r.optional(isAzureName, parent+field, name, "use letters, digits, dots, dashes and underscores")
 	}
 	if i.Subscription != "" {
 		r.requireGUID(parent+".subscription", i.Subscription, "the subscription's ID")
 	}
 	switch {
-	case i.ID != "" && strings.Join([]string{i.Gallery, i.Name, i.Version, i.Subscription, i.ResourceGroup}, "") != "":
+	case i.ID != "" && cmp.Or(i.Gallery, i.Name, i.Version, i.Subscription, i.ResourceGroup) != "":
 		r.fail(parent, "set either id or the fields of a gallery image, not both")
 	case i.Gallery != "" && (i.Name == "" || i.Version == ""):
 		r.fail(parent, "an image in your own gallery needs its name and its version")

@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"dormer.dev/dormer/internal/windows"
 )
@@ -251,15 +252,13 @@ func splitTaint(text string) corev1.Taint {
 
 // NodeLabels are the labels that the pool's nodes register with.
 func (p Pool) NodeLabels() map[string]string {
-	labels := map[string]string{PoolLabel: p.Name}
-	maps.Copy(labels, p.Labels)
-	return labels
+	return labels.Merge(labels.Set{PoolLabel: p.Name}, p.Labels)
 }
 
 // LabelPairs formats labels for the kubelet's --node-labels flag: key=value, sorted by key.
-func LabelPairs(labels map[string]string) (pairs []string) {
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		pairs = append(pairs, key+"="+labels[key])
+func LabelPairs(set map[string]string) (pairs []string) {
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		pairs = append(pairs, key+"="+set[key])
 	}
 	return pairs
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"dormer.dev/dormer/internal/manifest"
 )
 
 // maxValues limits how many values YAML aliases can expand to.
@@ -39,13 +41,6 @@ func (r *reader) line(field string) int {
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
 
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
 // withinBudget counts a node against maxValues, and reports whether reading may continue.
 // Long text counts as several values, because each alias of it may be copied into a path or a message.
 func (r *reader) withinBudget(field string, node *yaml.Node) bool {
@@ -59,7 +54,7 @@ func (r *reader) withinBudget(field string, node *yaml.Node) bool {
 }
 
 func (r *reader) decode(node *yaml.Node, into reflect.Value, field string) {
-	node = resolve(node)
+	node = manifest.Resolve(node)
 	if isNull(node) || !r.withinBudget(field, node) {
 		return
 	}
@@ -83,7 +78,7 @@ func (r *reader) decode(node *yaml.Node, into reflect.Value, field string) {
 		}
 		into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
 		for i, item := range node.Content {
-			name := fmt.Sprintf("%s[%d]", field, i)
+			name := Item(field, i)
 			r.lines[name] = item.Line
 			r.decode(item, into.Index(i), name)
 		}
@@ -162,13 +157,13 @@ func (r *reader) entries(node *yaml.Node, parent string) []entry {
 	var entries []entry
 	seen := map[string]*yaml.Node{}
 	for queue := []*yaml.Node{node}; len(queue) > 0 && r.withinBudget(parent, queue[0]); queue = queue[1:] {
-		mapping := resolve(queue[0])
+		mapping := manifest.Resolve(queue[0])
 		if mapping.Kind != yaml.MappingNode {
 			r.fail(parent, "must be a mapping of \"name: value\" lines")
 			continue
 		}
 		for pair := range slices.Chunk(mapping.Content, 2) {
-			key, value := pair[0], resolve(pair[1])
+			key, value := pair[0], manifest.Resolve(pair[1])
 			field := strings.TrimPrefix(parent+"."+key.Value, ".")
 			switch {
 			case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:

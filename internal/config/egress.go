@@ -167,7 +167,7 @@ var (
 	registryPrefix = regexp.MustCompile(`^` + registryHost + `(/` + pathPart + `)*$`)
 	pullableImage  = regexp.MustCompile(`^(` + registryHost + `/)?` + pathPart +
 		`(/` + pathPart + `)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`)
-	domainName = regexp.MustCompile(`^(\*?\.)?[A-Za-z0-9_][A-Za-z0-9._-]*$`)
+	isDomainName = matching(`^(\*?\.)?[A-Za-z0-9_][A-Za-z0-9._-]*$`)
 )
 
 // Advice for an invalid registry or image name.
@@ -187,8 +187,8 @@ func (r *reader) validateEgress(c *Config) {
 	c.Mirror.Downloads = strings.TrimSuffix(c.Mirror.Downloads, "/")
 	if strings.Contains(c.Mirror.Registry, "@") {
 		r.fail("mirror.registry", "a user or a password is not allowed; run `docker login`, whose credentials dormer uses")
-	} else if c.Mirror.Registry != "" {
-		r.require(IsRegistry(c.Mirror.Registry), "mirror.registry", c.Mirror.Registry, AllowedRegistries)
+	} else {
+		r.optional(IsRegistry, "mirror.registry", c.Mirror.Registry, AllowedRegistries)
 	}
 	r.validateURL("mirror.downloads", c.Mirror.Downloads)
 	r.validateProxy(c.Proxy)
@@ -197,7 +197,7 @@ func (r *reader) validateEgress(c *Config) {
 		seen := map[string]string{}
 		for j, image := range pool.PrePull {
 			field := fmt.Sprintf("pools[%d].prePull[%d]", i, j)
-			r.require(IsPullable(image), field, image, AllowedImages)
+			r.check(IsPullable, field, image, AllowedImages)
 			r.unique(seen, field, windows.FullImage(image))
 		}
 	}
@@ -217,7 +217,7 @@ func (r *reader) validateProxy(proxy Proxy) {
 	}
 	for i, name := range proxy.Except {
 		_, err := netip.ParsePrefix(name)
-		r.require(err == nil || isHost(name) || domainName.MatchString(name), fmt.Sprintf("proxy.except[%d]", i),
+		r.require(err == nil || isHost(name) || isDomainName(name), Item("proxy.except", i),
 			name, "use one name, domain, address or CIDR in each item, such as .example.com or 10.0.0.0/8")
 	}
 }

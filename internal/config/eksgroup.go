@@ -1,10 +1,6 @@
 package config
 
-import (
-	"strconv"
-
-	"dormer.dev/dormer/internal/words"
-)
+import "dormer.dev/dormer/internal/words"
 
 // suspendable lists the Auto Scaling processes that dormer does not need to scale or replace a group.
 var suspendable = []string{
@@ -20,7 +16,7 @@ func (r *reader) validateGroupSettings(p EKSPool, parent string) {
 	}
 	limit := func(field string, value int) {
 		onlyIn(Managed, field, value != 0)
-		r.require(value >= 0 && value <= 100, parent+"."+field, strconv.Itoa(value), "use 1 to 100")
+		r.between(1, 100, parent+"."+field, value, "use 1 to 100")
 	}
 	limit("maxUnavailable", p.MaxUnavailable)
 	limit("maxUnavailablePercentage", p.MaxUnavailablePercentage)

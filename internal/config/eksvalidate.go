@@ -13,25 +13,27 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 var (
-	clusterName  = regexp.MustCompile(`^[0-9A-Za-z][\w-]{0,99}$`)
-	regionName   = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
-	instanceType = regexp.MustCompile(`^[a-z][a-z0-9-]*\.[a-z0-9-]+$`)
-	roleARN      = regexp.MustCompile(`^arn:[a-z-]+:iam::\d{12}:role/[\w+=,.@/-]+$`)
-	policyARN    = regexp.MustCompile(`^arn:[a-z-]+:iam::(\d{12}|aws):policy/[\w+=,.@/-]+$`)
-	policyName   = regexp.MustCompile(`^(service-role/)?[\w+=,.@-]+$`)
-	tagText      = regexp.MustCompile(`^[\p{L}\p{N} _.:/=+@-]*$`)
-	reservedTag  = regexp.MustCompile(`^(?i:aws:|eks:|dormer\.dev/|kubernetes\.io/cluster/)`)
-	resourceID   = regexp.MustCompile(`^([a-z]+)-[0-9a-f]{8,17}$`)
+	isClusterName  = matching(`^[0-9A-Za-z][\w-]{0,99}$`)
+	isRegion       = matching(`^[a-z]+(-[a-z]+)+-\d+$`)
+	isInstanceType = matching(`^[a-z][a-z0-9-]*\.[a-z0-9-]+$`)
+	isRoleARN      = matching(`^arn:[a-z-]+:iam::\d{12}:role/[\w+=,.@/-]+$`)
+	isPolicyARN    = matching(`^arn:[a-z-]+:iam::(\d{12}|aws):policy/[\w+=,.@/-]+$`)
+	isPolicyName   = matching(`^(service-role/)?[\w+=,.@-]+$`)
+	isTagText      = matching(`^[\p{L}\p{N} _.:/=+@-]*$`)
+	isReservedTag  = matching(`^(?i:aws:|eks:|dormer\.dev/|kubernetes\.io/cluster/)`)
 )
 
-func isID(kind, id string) bool {
-	match := resourceID.FindStringSubmatch(id)
-	return match != nil && match[1] == kind
-}
+var (
+	isAMIID           = matching(`^ami-[0-9a-f]{8,17}$`)
+	isSubnetID        = matching(`^subnet-[0-9a-f]{8,17}$`)
+	isSecurityGroupID = matching(`^sg-[0-9a-f]{8,17}$`)
+)
+
+// isSource accepts what a rule of a security group may allow traffic from.
+func isSource(text string) bool { return isSecurityGroupID(text) || isCIDR(text, 8, 32) }
 
 // ProxyProblem returns advice for an invalid proxy URL, or "" for a valid one.
 func ProxyProblem(text string) string {
@@ -43,9 +45,9 @@ func ProxyProblem(text string) string {
 }
 
 func (r *reader) validateEKS(e EKS) {
-	r.require(e.Cluster == "" && e.Connect != ConnectByAWS || clusterName.MatchString(e.Cluster),
+	r.require(e.Cluster == "" && e.Connect != ConnectByAWS || isClusterName(e.Cluster),
 		"eks.cluster", e.Cluster, "use the cluster's name (letters, digits, dashes and underscores), not its ARN")
-	r.require(e.Region == "" || regionName.MatchString(e.Region), "eks.region", e.Region, "use a region such as eu-west-1")
+	r.optional(isRegion, "eks.region", e.Region, "use a region such as eu-west-1")
 	r.oneOf("eks.connect", e.Connect, "kubeconfig", ConnectByAWS)
 	r.oneOf("eks.endpoints", e.Endpoints, RequireEndpoints, CreateEndpoints, SharedEndpoints)
 	if strings.Contains(e.Proxy, "@") {
@@ -55,8 +57,7 @@ func (r *reader) validateEKS(e EKS) {
 		r.require(problem == "", "eks.proxy", e.Proxy, problem)
 	}
 	r.each("eks.managedElsewhere", e.ManagedElsewhere, isOneOf(ManageableElsewhere), "use any of "+strings.Join(ManageableElsewhere, ", "))
-	r.require(e.PermissionsBoundary == "" || policyARN.MatchString(e.PermissionsBoundary),
-		"eks.permissionsBoundary", e.PermissionsBoundary, "use a policy's ARN")
+	r.optional(isPolicyARN, "eks.permissionsBoundary", e.PermissionsBoundary, "use a policy's ARN")
 	r.validateTags("eks.tags", e.Tags)
 }
 
@@ -68,9 +69,9 @@ func (r *reader) validateTags(parent string, tags map[string]string) {
 			r.fail(field, "contains a combining accent, which AWS does not accept in a tag; type the accented letter again as one character")
 			continue
 		}
-		r.require(key != "" && len(key) <= 128 && tagText.MatchString(key), field, key, "use up to 128 letters, digits, spaces and _.:/=+@-")
-		r.require(!reservedTag.MatchString(key), field, key, "AWS or dormer sets the tags with this prefix; use another key")
-		r.require(len(tags[key]) <= 256 && tagText.MatchString(tags[key]), field, tags[key], "use up to 256 letters, digits, spaces and _.:/=+@-")
+		r.require(key != "" && len(key) <= 128 && isTagText(key), field, key, "use up to 128 letters, digits, spaces and _.:/=+@-")
+		r.require(!isReservedTag(key), field, key, "AWS or dormer sets the tags with this prefix; use another key")
+		r.require(len(tags[key]) <= 256 && isTagText(tags[key]), field, tags[key], "use up to 256 letters, digits, spaces and _.:/=+@-")
 	}
 }
 
@@ -78,10 +79,10 @@ func (r *reader) validateEKSPool(p EKSPool, parent string) {
 	r.oneOf(parent+".group", p.Group, Managed, SelfManaged, Manual)
 	r.oneOf(parent+".edition", p.Edition, "core", "full")
 	r.oneOf(parent+".volumeType", p.VolumeType, "gp3", "gp2")
-	r.require(!p.OwnAMI() || isID("ami", p.AMI), parent+".ami", p.AMI, "use an ID such as ami-0123456789abcdef0, or "+LatestAMI)
-	r.require(p.Role == "" || roleARN.MatchString(p.Role), parent+".role", p.Role,
+	r.require(!p.OwnAMI() || isAMIID(p.AMI), parent+".ami", p.AMI, "use an ID such as ami-0123456789abcdef0, or "+LatestAMI)
+	r.optional(isRoleARN, parent+".role", p.Role,
 		"use a role's ARN, such as arn:aws:iam::111122223333:role/windows-nodes")
-	r.each(parent+".policies", p.Policies, func(policy string) bool { return policyName.MatchString(policy) || policyARN.MatchString(policy) },
+	r.each(parent+".policies", p.Policies, func(policy string) bool { return isPolicyName(policy) || isPolicyARN(policy) },
 		"use a policy's ARN, or the name of an AWS managed policy, such as CloudWatchAgentServerPolicy")
 	if p.Role != "" && len(p.Policies) > 0 {
 		r.fail(parent+".policies", "dormer never changes a role that you provide; attach the policies yourself, or remove the role field")
@@ -90,20 +91,17 @@ func (r *reader) validateEKSPool(p EKSPool, parent string) {
 	if strings.HasPrefix(parent, "eks.linuxPools") {
 		minGiB = 20
 	}
-	r.require(p.VolumeSize == 0 || p.VolumeSize >= minGiB && p.VolumeSize <= 16384,
-		parent+".volumeSize", strconv.Itoa(p.VolumeSize), fmt.Sprintf("use %d to 16384, in GiB", minGiB))
-	r.require(p.MaxPods == 0 || p.MaxPods >= 2 && p.MaxPods <= 250, parent+".maxPods", strconv.Itoa(p.MaxPods), "use 2 to 250")
-	r.each(parent+".instanceTypes", p.InstanceTypes, instanceType.MatchString, "use a type such as "+DefaultInstanceType)
-	r.each(parent+".subnets", p.Subnets, func(id string) bool { return isID("subnet", id) }, "use an ID such as subnet-0123456789abcdef0")
+	r.between(minGiB, 16384, parent+".volumeSize", p.VolumeSize, fmt.Sprintf("use %d to 16384, in GiB", minGiB))
+	r.between(2, 250, parent+".maxPods", p.MaxPods, "use 2 to 250")
+	r.each(parent+".instanceTypes", p.InstanceTypes, isInstanceType, "use a type such as "+DefaultInstanceType)
+	r.each(parent+".subnets", p.Subnets, isSubnetID, "use an ID such as subnet-0123456789abcdef0")
 	r.each(parent+".zones", p.Zones, IsZone, "use a zone such as eu-west-1a")
 	if len(p.Subnets) > 0 && (p.PublicSubnets || len(p.Zones) > 0) {
 		r.fail(parent+".subnets", "cannot be combined with publicSubnets or zones; remove those fields")
 	}
-	r.each(parent+".securityGroups", p.SecurityGroups,
-		func(id string) bool { return isID("sg", id) }, "use an ID such as sg-0123456789abcdef0")
-	r.each(parent+".rdpFrom", p.RDPFrom, func(source string) bool {
-		return isID("sg", source) || isCIDR(source, 8, 32)
-	}, "use a security group's ID or an IPv4 CIDR such as 192.0.2.7/32, not the whole internet")
+	r.each(parent+".securityGroups", p.SecurityGroups, isSecurityGroupID, "use an ID such as sg-0123456789abcdef0")
+	r.each(parent+".rdpFrom", p.RDPFrom, isSource,
+		"use a security group's ID or an IPv4 CIDR such as 192.0.2.7/32, not the whole internet")
 	if p.ReservedMemory != "" {
 		amount, err := resource.ParseQuantity(p.ReservedMemory)
 		r.require(err == nil && amount.Value() >= 1<<20, parent+".reservedMemory", p.ReservedMemory, "use an amount such as 2Gi")
@@ -128,8 +126,8 @@ func (r *reader) validateSizes(p EKSPool, parent string) {
 }
 
 var (
-	minorRelease = regexp.MustCompile(`^1\.(\d+)$`)
-	zoneName     = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+[a-z]$`)
+	isMinorRelease = matching(`^1\.(\d+)$`)
+	zoneName       = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+[a-z]$`)
 )
 
 // IsZone reports whether text is the name of an availability zone.
@@ -159,7 +157,7 @@ func (r *reader) validateNewEKS(c *Config) {
 	}
 	if n.Version != "" && n.Version != LatestVersion {
 		minor, _ := strconv.Atoi(strings.TrimPrefix(n.Version, "1."))
-		r.require(minorRelease.MatchString(n.Version) && minor >= 29, field+".version",
+		r.require(isMinorRelease(n.Version) && minor >= 29, field+".version",
 			n.Version, `use a minor version of "1.29" or later, or `+LatestVersion)
 	}
 	r.oneOf(field+".authenticationMode", n.AuthenticationMode, AuthByAPIAndConfigMap, AuthByAPI)
@@ -170,7 +168,7 @@ func (r *reader) validateNewEKS(c *Config) {
 	} else if n.LogRetentionDays != 0 {
 		r.oneOf(field+".logRetentionDays", strconv.Itoa(n.LogRetentionDays), logRetentions...)
 	}
-	r.each(field+".subnets", n.Subnets, func(id string) bool { return isID("subnet", id) }, "use an ID such as subnet-0123456789abcdef0")
+	r.each(field+".subnets", n.Subnets, isSubnetID, "use an ID such as subnet-0123456789abcdef0")
 	r.each(field+".zones", n.Zones, IsZone, "use a zone such as eu-west-1a")
 	switch {
 	case len(n.Subnets) > 0 && (n.VPCCIDR != "" || len(n.Zones) > 0):
@@ -188,8 +186,7 @@ func (r *reader) validateNewEKS(c *Config) {
 		r.require(isCIDR(n.ServiceCIDR, 12, 24) && services.Addr().IsPrivate() && !services.Overlaps(vpc), field+".serviceCIDR", n.ServiceCIDR,
 			"use a private IPv4 CIDR from /12 to /24 that does not overlap the VPC, such as 10.100.0.0/16")
 	}
-	r.each(field+".apiFrom", n.APIFrom, func(source string) bool { return isID("sg", source) || isCIDR(source, 8, 32) },
-		"use a security group's ID or an IPv4 CIDR such as 10.20.0.0/24")
+	r.each(field+".apiFrom", n.APIFrom, isSource, "use a security group's ID or an IPv4 CIDR such as 10.20.0.0/24")
 	r.each(field+".publicAPIFrom", n.PublicAPIFrom, isPublicCIDR,
 		"use the public IPv4 CIDR that you reach AWS from; a private one belongs under apiFrom")
 	switch {
@@ -197,7 +194,7 @@ func (r *reader) validateNewEKS(c *Config) {
 		r.fail(field+".apiFrom", "is missing; list the security group or the CIDR of your bastion host, so that it can reach the private cluster")
 	case n.Private && len(n.PublicAPIFrom) > 0:
 		r.fail(field+".publicAPIFrom", "a private cluster has no public endpoint; remove this field")
-	case len(n.Subnets) == 0 && slices.ContainsFunc(n.APIFrom, func(source string) bool { return isID("sg", source) }):
+	case len(n.Subnets) == 0 && slices.ContainsFunc(n.APIFrom, isSecurityGroupID):
 		r.fail(field+".apiFrom", "a security group must be in the cluster's VPC, which does not exist yet; "+
 			"use the CIDR of your bastion host, or list existing subnets")
 	}
@@ -206,8 +203,8 @@ func (r *reader) validateNewEKS(c *Config) {
 // validateLinuxPools requires names that differ from those of the Windows pools, because roles and groups are named after a pool.
 func (r *reader) validateLinuxPools(c *Config, names map[string]string) {
 	for i, pool := range c.EKS.LinuxPools {
-		field := fmt.Sprintf("eks.linuxPools[%d]", i)
-		r.require(len(validation.IsDNS1123Label(pool.Name)) == 0, field+".name", pool.Name, "use up to 63 lower-case letters, digits and dashes")
+		field := Item("eks.linuxPools", i)
+		r.check(isDNSLabel, field+".name", pool.Name, allowedDNSLabel)
 		r.unique(names, field+".name", pool.Name)
 		r.validateTaintsAndLabels(Pool{Labels: pool.Labels, Taints: pool.Taints}, field)
 		machines := pool.Machines()

@@ -6,7 +6,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -19,7 +18,7 @@ const pemStart = "-----BEGIN "
 // readExtraCAs replaces each entry, which is a file name or PEM, with PEM. A saved plan then needs no other file.
 func (r *reader) readExtraCAs(entries []string) {
 	for i, entry := range entries {
-		field := fmt.Sprintf("extraCAs[%d]", i)
+		field := Item("extraCAs", i)
 		data, source := []byte(entry), "the value"
 		var err error
 		if entry == "" {
@@ -28,10 +27,7 @@ func (r *reader) readExtraCAs(entries []string) {
 		}
 		if !strings.Contains(entry, pemStart) {
 			source = entry
-			if !filepath.IsAbs(entry) {
-				entry = filepath.Join(r.dir, entry)
-			}
-			data, err = bounded.ReadFile(entry, maxFileSize)
+			data, err = bounded.ReadFile(resolvePath(r.dir, entry), maxFileSize)
 			if err != nil {
 				r.fail(field, err.Error())
 				continue

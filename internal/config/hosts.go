@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"dormer.dev/dormer/internal/words"
@@ -25,14 +24,13 @@ const (
 // HostChecks lists the checks of a new host that a pool may skip.
 var HostChecks = []string{"patch-level", MemoryCheck, ClockCheck, "adapter-team", "virtual-switch"}
 
-// providerID allows only characters that need no quotes on a command line.
-var providerID = regexp.MustCompile(`^[a-z][a-z0-9.-]*://[A-Za-z0-9._:/-]+$`)
+// isProviderID allows only characters that need no quotes on a command line.
+var isProviderID = matching(`^[a-z][a-z0-9.-]*://[A-Za-z0-9._:/-]+$`)
 
 // validateJoining checks the fields that say how hosts join a kubeadm cluster.
 func (r *reader) validateJoining(c *Config) {
-	provider := c.Kubeadm.CloudProvider
-	r.require(provider == "" || provider == ExternalCloud || provider == NoCloud,
-		"kubeadm.cloudProvider", provider, "use external or none, or leave it out")
+	r.optional(isOneOf([]string{ExternalCloud, NoCloud}), "kubeadm.cloudProvider",
+		c.Kubeadm.CloudProvider, "use external or none, or leave it out")
 	ids := map[string]string{}
 	for i, pool := range c.Pools {
 		for j, name := range pool.SkipHostChecks {
@@ -40,7 +38,7 @@ func (r *reader) validateJoining(c *Config) {
 		}
 		for j, host := range pool.Hosts {
 			field := fmt.Sprintf("pools[%d].hosts[%d].providerID", i, j)
-			r.require(host.ProviderID == "" || providerID.MatchString(host.ProviderID), field, host.ProviderID,
+			r.optional(isProviderID, field, host.ProviderID,
 				"use the same format as the Linux nodes, such as aws:///eu-west-1a/i-0123456789abcdef0")
 			r.unique(ids, field, host.ProviderID)
 		}

@@ -1,11 +1,8 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -67,17 +64,12 @@ func ParseFile(path string, data []byte, platforms ...string) (*Config, error) {
 		return nil, err
 	}
 	c.SSH.resolvePaths(dir)
-	if folder := c.Mirror.Folder; folder != "" && !filepath.IsAbs(folder) {
-		c.Mirror.Folder = filepath.Join(dir, folder)
-	}
+	c.Mirror.Folder = resolvePath(dir, c.Mirror.Folder)
 	if created := c.Azure.New; created != nil {
-		created.Kubeconfig = created.WithDefaults(c.Azure.Cluster).Kubeconfig
-		if !filepath.IsAbs(created.Kubeconfig) {
-			created.Kubeconfig = filepath.Join(dir, created.Kubeconfig)
-		}
+		created.Kubeconfig = resolvePath(dir, created.WithDefaults(c.Azure.Cluster).Kubeconfig)
 	}
-	if created := c.EKS.New; created != nil && created.Kubeconfig != "" && !filepath.IsAbs(created.Kubeconfig) {
-		created.Kubeconfig = filepath.Join(dir, created.Kubeconfig)
+	if created := c.EKS.New; created != nil {
+		created.Kubeconfig = resolvePath(dir, created.Kubeconfig)
 	}
 	for _, pool := range c.Pools {
 		for i := range pool.Hosts {
@@ -87,10 +79,18 @@ func ParseFile(path string, data []byte, platforms ...string) (*Config, error) {
 	return c, nil
 }
 
+// resolvePath puts dir before a relative path. An empty path stays empty.
+func resolvePath(dir, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
 func (s *SSH) resolvePaths(dir string) {
 	for _, path := range []*string{&s.IdentityFile, &s.KnownHostsFile, &s.ConfigFile} {
-		if *path != "" && *path != "none" && !strings.HasPrefix(*path, "~") && !filepath.IsAbs(*path) {
-			*path = filepath.Join(dir, *path)
+		if *path != "none" && !strings.HasPrefix(*path, "~") {
+			*path = resolvePath(dir, *path)
 		}
 	}
 }
@@ -109,8 +109,8 @@ func Parse(name string, data []byte, platforms ...string) (*Config, error) {
 		return nil, &Error{File: name, Problems: wrong}
 	}
 	if len(r.problems) == 0 {
-		if c.Platform != "" && len(platforms) > 0 {
-			r.require(slices.Contains(platforms, c.Platform), "platform", c.Platform, "use "+words.Or(platforms)+", or leave it out")
+		if len(platforms) > 0 {
+			r.optional(isOneOf(platforms), "platform", c.Platform, "use "+words.Or(platforms)+", or leave it out")
 		}
 		r.validate(c)
 	}
@@ -139,26 +139,18 @@ func onlyDocument(data []byte) (*yaml.Node, *Problem) {
 	if err != nil {
 		return nil, &Problem{Line: 1, Message: err.Error()}
 	}
-	var root *yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil, &Problem{Line: 1, Message: "the file is empty; run `dormer init` to write a configuration"}
-		case errors.Is(err, io.EOF):
-			return root, findInvalidText(root)
-		case err != nil:
-			line, message := manifest.SyntaxProblem(text, err)
-			return nil, &Problem{Line: line, Message: message}
-		case len(document.Content) == 0 || isNull(document.Content[0]):
-		case root != nil:
-			return nil, &Problem{Line: document.Content[0].Line, Message: "a second YAML document starts here; keep only one in the file"}
-		default:
-			root = document.Content[0]
-		}
+	roots, err := manifest.Documents(text)
+	roots = slices.DeleteFunc(roots, isNull)
+	switch {
+	case len(roots) > 1:
+		return nil, &Problem{Line: roots[1].Line, Message: "a second YAML document starts here; keep only one in the file"}
+	case err != nil:
+		line, message := manifest.SyntaxProblem(text, err)
+		return nil, &Problem{Line: line, Message: message}
+	case len(roots) == 0:
+		return nil, &Problem{Line: 1, Message: "the file is empty; run `dormer init` to write a configuration"}
 	}
+	return roots[0], findInvalidText(roots[0])
 }
 
 // findInvalidText finds the first key or value with U+FFFD, which stands for a byte that was not UTF-8. Comments may contain it.

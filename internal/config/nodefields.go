@@ -30,8 +30,8 @@ func (r PortRange) Ports() string {
 }
 
 var (
-	portEntry    = regexp.MustCompile(`^(\d{1,5})(?:-(\d{1,5}))?(?:/((?i)tcp|udp))?$`)
-	memoryAmount = regexp.MustCompile(`^\d+(\.\d+)?[MG]i?$`)
+	portEntry      = regexp.MustCompile(`^(\d{1,5})(?:-(\d{1,5}))?(?:/((?i)tcp|udp))?$`)
+	isMemoryAmount = matching(`^\d+(\.\d+)?[MG]i?$`)
 )
 
 // ParsePortRange reads PORT or FIRST-LAST, with an optional /tcp or /udp.
@@ -90,14 +90,14 @@ func (r *reader) validateNodeFields(c *Config, pool Pool, parent string) {
 	}
 	if pool.ReservedMemory != "" {
 		amount, err := resource.ParseQuantity(pool.ReservedMemory)
-		valid := err == nil && memoryAmount.MatchString(pool.ReservedMemory) && amount.CmpInt64(1<<20) >= 0 && amount.CmpInt64(1<<40) <= 0
+		valid := err == nil && isMemoryAmount(pool.ReservedMemory) && amount.CmpInt64(1<<20) >= 0 && amount.CmpInt64(1<<40) <= 0
 		r.require(valid, parent+".reservedMemory", pool.ReservedMemory, "use an amount such as 2Gi or 1536Mi, up to 1024Gi")
 	}
-	r.require(pool.MaxPods == 0 || pool.MaxPods >= 3 && pool.MaxPods <= 1000, parent+".maxPods", strconv.Itoa(pool.MaxPods),
+	r.between(3, 1000, parent+".maxPods", pool.MaxPods,
 		"use 3 to 1000; kube-proxy and the pod network use two pods")
 	seen := map[string]string{}
 	for i, entry := range pool.FirewallPorts {
-		field := fmt.Sprintf("%s.firewallPorts[%d]", parent, i)
+		field := Item(parent+".firewallPorts", i)
 		ports, valid := ParsePortRange(entry)
 		if !valid {
 			r.fail(field, fmt.Sprintf("%q is not allowed; use a port or a range from 1 to 65535, such as 9182, 8125/udp or 9000-9100/tcp", entry))
@@ -107,7 +107,7 @@ func (r *reader) validateNodeFields(c *Config, pool Pool, parent string) {
 	}
 	for i, command := range pool.PreJoinCommands {
 		if strings.TrimSpace(command) == "" {
-			r.fail(fmt.Sprintf("%s.preJoinCommands[%d]", parent, i), "is empty; write a PowerShell command, or remove the item")
+			r.fail(Item(parent+".preJoinCommands", i), "is empty; write a PowerShell command, or remove the item")
 		}
 	}
 }

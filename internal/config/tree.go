@@ -5,6 +5,8 @@ import (
 	"maps"
 
 	"go.yaml.in/yaml/v3"
+
+	"dormer.dev/dormer/internal/manifest"
 )
 
 // maxDepth stops the expansion of an alias that contains itself.
@@ -48,7 +50,7 @@ func ParseTree(name string, data []byte) (*Value, error) {
 
 func (r *reader) tree(node *yaml.Node, key, field string, depth int) *Value {
 	value := &Value{Key: key, Field: field, Line: r.line(field)}
-	node = resolve(node)
+	node = manifest.Resolve(node)
 	switch {
 	case isNull(node) || !r.withinBudget(field, node):
 	case depth == maxDepth:
@@ -62,7 +64,7 @@ func (r *reader) tree(node *yaml.Node, key, field string, depth int) *Value {
 	case node.Kind == yaml.SequenceNode:
 		value.Shape = List
 		for i, item := range node.Content {
-			name := fmt.Sprintf("%s[%d]", field, i)
+			name := Item(field, i)
 			r.lines[name] = item.Line
 			value.Items = append(value.Items, r.tree(item, "", name, depth+1))
 		}

@@ -25,12 +25,14 @@ const (
 	AllowedTaints   = "use key=value:Effect, where Effect is NoSchedule, PreferNoSchedule or NoExecute"
 )
 
+const allowedDNSLabel = "use up to 63 lower-case letters, digits and dashes"
+
 var (
-	hostName    = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
-	checksum    = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
-	fingerprint = regexp.MustCompile(`^SHA256:[A-Za-z0-9+/]{43}$`)
-	imageName   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/:@-]*$`)
-	plainURL    = regexp.MustCompile(`^[A-Za-z0-9._~:/%+,=@-]+$`)
+	isHostName    = matching(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
+	isChecksum    = matching(`^[0-9a-fA-F]{64}$`)
+	isFingerprint = matching(`^SHA256:[A-Za-z0-9+/]{43}$`)
+	isImageName   = matching(`^[A-Za-z0-9][A-Za-z0-9._/:@-]*$`)
+	isPlainURL    = matching(`^[A-Za-z0-9._~:/%+,=@-]+$`)
 )
 
 // require records a problem unless ok. allowed says what would be accepted.
@@ -56,8 +58,7 @@ func (r *reader) unique(seen map[string]string, field, value string) {
 func (r *reader) validate(c *Config) {
 	r.require(c.APIVersion == APIVersion, "apiVersion", c.APIVersion, "use "+APIVersion)
 	r.require(c.Kind == Kind, "kind", c.Kind, "use "+Kind)
-	r.require(c.Owner == "" || len(validation.IsDNS1123Label(c.Owner)) == 0,
-		"owner", c.Owner, "use up to 63 lower-case letters, digits and dashes")
+	r.optional(isDNSLabel, "owner", c.Owner, allowedDNSLabel)
 	// On EKS an empty list still has a meaning: dormer turns on Windows support for node groups that other tools create.
 	r.require(len(c.Pools) > 0 || c.Pools != nil && c.Platform == "eks",
 		"pools", "", "list at least one pool, with a name and a Windows release")
@@ -68,7 +69,7 @@ func (r *reader) validate(c *Config) {
 	}
 	for i, entry := range c.LeaveAlone {
 		_, valid := ParseLeaveAlone(entry)
-		r.require(valid, fmt.Sprintf("leaveAlone[%d]", i), entry, AllowedLeaveAlone)
+		r.require(valid, Item("leaveAlone", i), entry, AllowedLeaveAlone)
 	}
 	r.validateJoining(c)
 	r.validateEKS(c.EKS)
@@ -81,13 +82,13 @@ func (r *reader) validate(c *Config) {
 
 	pools, hosts, nodeNames := map[string]string{}, map[string]string{}, map[string]string{}
 	for i, pool := range c.Pools {
-		field := fmt.Sprintf("pools[%d]", i)
+		field := Item("pools", i)
 		r.validatePool(pool, field)
 		r.validateNodeFields(c, pool, field)
 		r.validateEKSPool(pool.EKS, field+".eks")
 		r.unique(pools, field+".name", pool.Name)
 		for j, host := range pool.Hosts {
-			field := fmt.Sprintf("%s.hosts[%d]", field, j)
+			field := Item(field+".hosts", j)
 			r.validateHost(host, field)
 			host.SSH = host.SSH.withDefaults(c.SSH)
 			r.unique(hosts, field+".address", host.ID())
@@ -105,7 +106,7 @@ func IsTaint(text string) bool {
 }
 
 func (r *reader) validatePool(pool Pool, field string) {
-	r.require(len(validation.IsDNS1123Label(pool.Name)) == 0, field+".name", pool.Name, "use up to 63 lower-case letters, digits and dashes")
+	r.check(isDNSLabel, field+".name", pool.Name, allowedDNSLabel)
 	r.require(slices.Contains(windows.Releases, pool.Windows), field+".windows", strconv.Itoa(int(pool.Windows)), AllowedReleases)
 	r.require(pool.MaxUnavailable >= 0, field+".maxUnavailable", strconv.Itoa(pool.MaxUnavailable), "use 1 or more")
 	r.validateTaintsAndLabels(pool, field)
@@ -114,14 +115,14 @@ func (r *reader) validatePool(pool Pool, field string) {
 func (r *reader) validateTaintsAndLabels(pool Pool, field string) {
 	taints := map[string]string{}
 	for i, taint := range pool.NodeTaints() {
-		field := fmt.Sprintf("%s.taints[%d]", field, i)
-		r.require(IsTaint(pool.Taints[i]), field, pool.Taints[i], AllowedTaints)
+		field := Item(field+".taints", i)
+		r.check(IsTaint, field, pool.Taints[i], AllowedTaints)
 		r.unique(taints, field, taint.Key+":"+string(taint.Effect))
 	}
 	for _, key := range slices.Sorted(maps.Keys(pool.Labels)) {
 		field := field + ".labels." + key
 		r.require(len(content.IsLabelKey(key)) == 0, field, key, "use a Kubernetes label name, such as team or example.com/team")
-		r.require(kubeletMaySet(key), field, key,
+		r.check(kubeletMaySet, field, key,
 			"the kubelet may not set this label; under kubernetes.io use the prefix node.kubernetes.io/, or set it with kubectl")
 		r.require(!strings.HasPrefix(key, "dormer.dev/"), field, key, "dormer sets the labels under dormer.dev/; use another prefix")
 		r.require(len(content.IsLabelValue(pool.Labels[key])) == 0, field,
@@ -149,22 +150,19 @@ func (r *reader) validateHost(host Host, field string) {
 	r.require(isHost(name) && (name == host.Address || isPort(strconv.Itoa(port))), field+".address", host.Address,
 		"use an IP address, a DNS name or an ssh_config alias, with an optional :port; the user goes in ssh.user")
 	if host.NodeName != "" {
-		r.require(len(validation.IsDNS1123Subdomain(host.NodeName)) == 0 && len(host.NodeName) <= 63,
+		r.require(isDNSName(host.NodeName) && len(host.NodeName) <= 63,
 			field+".nodeName", host.NodeName, "use up to 63 lower-case letters, digits, dashes and dots")
 	}
 	if host.NodeIP != "" {
 		ip, err := netip.ParseAddr(host.NodeIP)
 		r.require(err == nil && ip.Is4(), field+".nodeIP", host.NodeIP, "use one IPv4 address of the host")
 	}
-	if host.HostKey != "" {
-		r.require(fingerprint.MatchString(host.HostKey), field+".hostKey",
-			host.HostKey, "use the SHA256:... fingerprint that ssh-keygen -l prints")
-	}
+	r.optional(isFingerprint, field+".hostKey", host.HostKey, "use the SHA256:... fingerprint that ssh-keygen -l prints")
 	r.validateSSH(host.SSH, field+".ssh")
 }
 
 func (r *reader) validateSSH(ssh SSH, field string) {
-	r.require(ssh.Port == 0 || isPort(strconv.Itoa(ssh.Port)), field+".port", strconv.Itoa(ssh.Port), "use 1 to 65535")
+	r.between(1, 65535, field+".port", ssh.Port, "use 1 to 65535")
 }
 
 func (r *reader) validateImages(images Images) {
@@ -173,8 +171,7 @@ func (r *reader) validateImages(images Images) {
 		{"linuxProbe", images.LinuxProbe}, {"windowsProbe", images.WindowsProbe},
 		{"flannel", images.Flannel}, {"flannelCNI", images.FlannelCNI},
 	} {
-		r.require(image.name == "" || IsImage(image.name),
-			"images."+image.field, image.name, "use an image name such as registry.example.com/pause:3.10.2")
+		r.optional(IsImage, "images."+image.field, image.name, "use an image name such as registry.example.com/pause:3.10.2")
 	}
 }
 
@@ -182,7 +179,7 @@ func (r *reader) validateDownloads(downloads map[string]Download) {
 	for _, name := range slices.Sorted(maps.Keys(downloads)) {
 		download, field := downloads[name], "downloads."+name
 		r.require(slices.Contains(windows.DownloadNames, name), field, name, "use one of "+strings.Join(windows.DownloadNames, ", "))
-		r.require(download.SHA256 == "" || checksum.MatchString(download.SHA256), field+".sha256", download.SHA256, "use 64 hexadecimal digits")
+		r.optional(isChecksum, field+".sha256", download.SHA256, "use 64 hexadecimal digits")
 		r.validateURL(field+".url", strings.ReplaceAll(download.URL, versionPlaceholder, "VERSION"))
 	}
 }
@@ -197,13 +194,13 @@ func (r *reader) validateURL(field, text string) {
 		r.fail(field, "a user, a password or a query is not allowed; use a plain http:// or https:// URL")
 		return
 	}
-	r.require(err == nil && plainURL.MatchString(text) && parsed.Host != "" && (parsed.Scheme == "https" || parsed.Scheme == "http"),
+	r.require(err == nil && isPlainURL(text) && parsed.Host != "" && (parsed.Scheme == "https" || parsed.Scheme == "http"),
 		field, text, "use an http:// or https:// URL, with special characters percent-encoded")
 }
 
 func isHost(name string) bool {
 	_, err := netip.ParseAddr(name)
-	return err == nil && !strings.Contains(name, "%") || hostName.MatchString(name)
+	return err == nil && !strings.Contains(name, "%") || isHostName(name)
 }
 
 func isPort(text string) bool {
@@ -212,7 +209,7 @@ func isPort(text string) bool {
 }
 
 func (r *reader) oneOf(field, value string, allowed ...string) {
-	r.require(value == "" || slices.Contains(allowed, value), field, value, "use "+words.Or(allowed))
+	r.optional(isOneOf(allowed), field, value, "use "+words.Or(allowed))
 }
 
 func isOneOf(allowed []string) func(string) bool {
@@ -223,13 +220,33 @@ func isOneOf(allowed []string) func(string) bool {
 func (r *reader) each(field string, items []string, ok func(string) bool, allowed string) {
 	seen := map[string]string{}
 	for i, item := range items {
-		field := fmt.Sprintf("%s[%d]", field, i)
-		r.require(ok(item), field, item, allowed)
+		field := Item(field, i)
+		r.check(ok, field, item, allowed)
 		r.unique(seen, field, item)
 	}
 }
 
-// optional checks a value that may be empty.
-func (r *reader) optional(pattern *regexp.Regexp, field, value, allowed string) {
-	r.require(value == "" || pattern.MatchString(value), field, value, allowed)
+// check requires a value for which ok is true.
+func (r *reader) check(ok func(string) bool, field, value, allowed string) {
+	r.require(ok(value), field, value, allowed)
 }
+
+// optional is check for a value that may be empty.
+func (r *reader) optional(ok func(string) bool, field, value, allowed string) {
+	r.require(value == "" || ok(value), field, value, allowed)
+}
+
+// between checks a number that may be 0, which means that it is not set.
+func (r *reader) between(minimum, maximum int, field string, value int, allowed string) {
+	r.require(value == 0 || value >= minimum && value <= maximum, field, strconv.Itoa(value), allowed)
+}
+
+// matching returns a function that reports whether text matches a regular expression.
+func matching(pattern string) func(string) bool { return regexp.MustCompile(pattern).MatchString }
+
+func isDNSLabel(text string) bool { return len(validation.IsDNS1123Label(text)) == 0 }
+
+func isDNSName(text string) bool { return len(validation.IsDNS1123Subdomain(text)) == 0 }
+
+// Item is the path of an item of a list.
+func Item(list string, i int) string { return fmt.Sprintf("%s[%d]", list, i) }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -64,16 +63,16 @@ func IsYear(text string) bool {
 }
 
 // IsImage reports whether text can name a container image.
-func IsImage(text string) bool { return imageName.MatchString(text) && !strings.Contains(text, "//") }
+func IsImage(text string) bool { return isImageName(text) && !strings.Contains(text, "//") }
 
 func (r *reader) validateVerify(v Verify) {
 	r.require(v.Probe == "" || slices.Contains(Probes, v.Probe), "verify.probe", string(v.Probe), "use auto, agnhost or powershell")
 	for i, name := range v.Skip {
-		r.require(slices.Contains(SkippableChecks, name), fmt.Sprintf("verify.skip[%d]", i), name, "use "+words.Or(SkippableChecks))
+		r.require(slices.Contains(SkippableChecks, name), Item("verify.skip", i), name, "use "+words.Or(SkippableChecks))
 	}
 	for _, year := range slices.Sorted(maps.Keys(v.ServerCoreImages)) {
 		field, image := "verify.serverCoreImages."+year, v.ServerCoreImages[year]
-		r.require(IsYear(year), field, year, AllowedReleases)
-		r.require(IsImage(image), field, image, AllowedImages)
+		r.check(IsYear, field, year, AllowedReleases)
+		r.check(IsImage, field, image, AllowedImages)
 	}
 }

@@ -176,11 +176,11 @@ func (c Comment) exampleLines(name string) []string {
 }
 
 func commentOut(lines []string) string {
-	var text strings.Builder
+	var commented []string
 	for _, line := range lines {
-		text.WriteString("# " + strings.TrimSuffix(line, "\n") + "\n")
+		commented = append(commented, "# "+strings.TrimSuffix(line, "\n"))
 	}
-	return strings.TrimSuffix(text.String(), "\n")
+	return strings.Join(commented, "\n")
 }
 
 // stringNode quotes and escapes text that a terminal, another code page or the indentation of a block could change.
