@@ -98,7 +98,7 @@ func (e *RefusedError) Without(existing []string) (*Result, error) {
 // Translate returns a valid configuration, or a *RefusedError.
 func (s *Source) Translate(options Options) (*Result, error) {
 	t := &translation{
-		reader:  reader{failed: map[string]bool{}, read: map[*config.Value][]string{}, origins: map[string]*config.Value{"": s.root}},
+		reader:  reader{failed: map[string]bool{}, read: map[*config.Value][]string{}, origins: map[string]value{}},
 		Options: options, fromFlags: s.file == "",
 		config: &config.Config{
 			APIVersion: config.APIVersion, Kind: config.Kind, Platform: "eks", Pools: []config.Pool{}, EKS: config.EKS{Connect: config.ConnectByAWS},
@@ -108,11 +108,13 @@ func (s *Source) Translate(options Options) (*Result, error) {
 	if t.fromFlags {
 		t.config.Origin = config.EksctlFlags
 	}
-	t.header(s.root)
+	root := value{s.root, &t.reader}
+	t.origins[""] = root
+	t.header(root)
 	if len(t.problems) == 0 {
-		t.cluster(s.root)
-		t.groups(s.root)
-		t.finish(s.root, "")
+		t.cluster(root)
+		t.groups(root)
+		root.finish()
 		t.generateNames()
 		// These come after the generated names, which must not depend on them.
 		t.keepPodIMDS()
@@ -142,22 +144,22 @@ type translation struct {
 	subnets  []subnet
 	isolated bool
 	// annotations are those under metadata.
-	annotations *config.Value
+	annotations value
 	// chosen are the groups that were read.
-	chosen []*config.Value
+	chosen []value
 }
 
 // header checks apiVersion and kind.
-func (t *translation) header(root *config.Value) {
+func (t *translation) header(root value) {
 	for _, line := range [][2]string{{"apiVersion", apiVersion}, {"kind", kind}} {
-		v := t.field(root, line[0])
+		v := root.field(line[0])
 		if t.fromFlags {
 			continue
 		}
-		if v.Shape == config.Null {
-			t.fail(v, "is missing; use "+line[1])
+		if !v.isSet() {
+			v.fail("is missing; use " + line[1])
 		} else if v.Text != line[1] {
-			t.fail(v, fmt.Sprintf("%q is not allowed; use %s", v.Text, line[1]))
+			v.fail(fmt.Sprintf("%q is not allowed; use %s", v.Text, line[1]))
 		}
 	}
 }
@@ -165,11 +167,11 @@ func (t *translation) header(root *config.Value) {
 // invalidGroups names the node groups that have problems. It returns nil if any problem is outside a named group.
 func (t *translation) invalidGroups() (names []string) {
 	for _, problem := range t.problems {
-		i := slices.IndexFunc(t.chosen, func(group *config.Value) bool { return strings.HasPrefix(problem.Field+".", group.Field+".") })
-		if i < 0 || t.field(t.chosen[i], "name").Text == "" {
+		i := slices.IndexFunc(t.chosen, func(group value) bool { return strings.HasPrefix(problem.Field+".", group.Field+".") })
+		if i < 0 || t.chosen[i].field("name").Text == "" {
 			return nil
 		}
-		names = append(names, t.field(t.chosen[i], "name").Text)
+		names = append(names, t.chosen[i].field("name").Text)
 	}
 	return distinct(names)
 }

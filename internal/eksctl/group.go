@@ -25,7 +25,7 @@ var windowsFamily = regexp.MustCompile(`^(?i)WindowsServer(2019|2022|2025)(Core|
 // group is the state of the translation of one node group to a pool.
 type group struct {
 	*translation
-	from    *config.Value
+	from    value
 	managed bool
 	// release is 0 for Linux.
 	release windows.Release
@@ -35,17 +35,15 @@ type group struct {
 	spec           config.EKSPool
 }
 
-func item(list string, i int) string { return fmt.Sprintf("%s[%d]", list, i) }
-
 func matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, name); return matched })
 }
 
-func (t *translation) groups(root *config.Value) {
+func (t *translation) groups(root value) {
 	var names []string
 	for _, list := range []string{selfManagedList, managedList} {
-		for _, v := range t.items(t.field(root, list)) {
-			name := t.field(v, "name").Text
+		for _, v := range root.field(list).items() {
+			name := v.field("name").Text
 			names = append(names, name)
 			switch {
 			case t.NoGroups, matches(t.Exclude, name), len(t.Include) > 0 && !matches(t.Include, name):
@@ -60,11 +58,11 @@ func (t *translation) groups(root *config.Value) {
 	for i, pattern := range slices.Concat(t.Include, t.Exclude) {
 		// A mistyped pattern would create a group that the user meant to skip.
 		if !slices.ContainsFunc(names, func(name string) bool { return matches([]string{pattern}, name) }) {
-			flag := &config.Value{Field: "--exclude " + pattern, Line: root.Line}
+			flag := value{&config.Value{Field: "--exclude " + pattern, Line: root.Line}, root.reader}
 			if i < len(t.Include) {
 				flag.Field = "--include " + pattern
 			}
-			t.fail(flag, "matches no group in the file; check its spelling")
+			flag.fail("matches no group in the file; check its spelling")
 		}
 	}
 }
@@ -73,14 +71,14 @@ func (g *group) translate() {
 	c := g.config
 	g.family()
 	if g.isWindows() {
-		g.pool = item("pools", len(c.Pools))
+		g.pool = config.Item("pools", len(c.Pools))
 		g.machines = g.pool + ".eks"
 	} else {
-		g.pool = item("eks.linuxPools", len(c.EKS.LinuxPools))
+		g.pool = config.Item("eks.linuxPools", len(c.EKS.LinuxPools))
 		g.machines = g.pool
 	}
 	g.origins[g.pool] = g.from
-	g.name = g.text(g.fieldFor(g.from, "name", g.pool+".name"))
+	g.name = g.from.fieldFor("name", g.pool+".name").text()
 	labels, taints := g.labels(), g.taints()
 	g.instances()
 	g.sizes()
@@ -95,9 +93,9 @@ func (g *group) translate() {
 	g.metadataService()
 	g.updates()
 	g.processes()
-	g.finish(g.from,
-		"asgMetricsCollection cpuCredits classicLoadBalancerNames targetGroupARNs clusterDNS maxInstanceLifetime localZones enclaveEnabled "+
-			"additionalVolumes placement efaEnabled bottlerocket enableDetailedMonitoring capacityReservation instanceMarketOptions outpostARN "+
+	g.from.finishRefusing(
+		"asgMetricsCollection cpuCredits classicLoadBalancerNames targetGroupARNs clusterDNS maxInstanceLifetime localZones enclaveEnabled " +
+			"additionalVolumes placement efaEnabled bottlerocket enableDetailedMonitoring capacityReservation instanceMarketOptions outpostARN " +
 			"launchTemplate releaseVersion nodeRepairConfig")
 
 	s := g.spec
@@ -114,11 +112,17 @@ func (g *group) translate() {
 	c.EKS.LinuxPools = append(c.EKS.LinuxPools, config.LinuxPool{Name: g.name, Labels: labels, Taints: taints}.WithMachines(s))
 }
 
+// field returns a field of the node group.
+func (g *group) field(key string) value { return g.from.field(key) }
+
+// setting is field for a value that becomes the field "to" of the pool's EKS settings.
+func (g *group) setting(key, to string) value { return g.from.fieldFor(key, g.machines+"."+to) }
+
 func (g *group) isWindows() bool { return g.release != 0 }
 
 func (g *group) family() {
-	v := g.field(g.from, "amiFamily")
-	name := cmp.Or(g.text(v), linuxFamily)
+	v := g.field("amiFamily")
+	name := cmp.Or(v.text(), linuxFamily)
 	match := windowsFamily.FindStringSubmatch(name)
 	switch {
 	case match != nil:
@@ -132,10 +136,10 @@ func (g *group) family() {
 	case strings.HasPrefix(strings.ToLower(name), "win"):
 		// The rest is still read as a Windows group, to avoid misleading follow-up errors.
 		g.release = windows.Server2022
-		g.fail(v,
+		v.fail(
 			fmt.Sprintf("%q is not allowed; use WindowsServer2022CoreContainer, or the same with 2019 or 2025, or with Full in place of Core", name))
 	case !strings.EqualFold(name, linuxFamily):
-		g.fail(v, fmt.Sprintf("dormer does not support %q; use %s, or a Windows family such as WindowsServer2022CoreContainer",
+		v.fail(fmt.Sprintf("dormer does not support %q; use %s, or a Windows family such as WindowsServer2022CoreContainer",
 			name, linuxFamily))
 	}
 }
@@ -146,37 +150,37 @@ func (g *group) labels() map[string]string {
 	if g.isWindows() {
 		own = map[string]string{"kubernetes.io/os": "windows", "kubernetes.io/arch": "amd64"}
 	}
-	return g.pairs(g.field(g.from, "labels"), g.pool+".labels", func(label *config.Value) bool {
+	return g.field("labels").pairs(g.pool+".labels", func(label value) bool {
 		return label.Text != "" && own[strings.TrimPrefix(label.Key, "beta.")] == label.Text
 	})
 }
 
 // taints reads a list of key, value and effect, or the older lines of "key: value:Effect".
 func (g *group) taints() (taints []string) {
-	v := g.field(g.from, "taints")
-	entries := v.Items
+	v := g.field("taints")
+	entries := v.children()
 	if v.Shape != config.Mapping {
-		entries = g.items(v)
+		entries = v.items()
 	}
 	for i, entry := range entries {
-		g.origins[item(g.pool+".taints", i)] = entry
+		g.origins[config.Item(g.pool+".taints", i)] = entry
 		if g.fromFlags {
 			// The flag uses dormer's own format, so dormer's own validation checks it.
 			taints = append(taints, entry.Text)
 			continue
 		}
-		var key, value, effect string
+		var key, content, effect string
 		if v.Shape == config.Mapping {
-			text := g.text(entry)
+			text := entry.text()
 			cut := strings.LastIndex(text, ":")
-			key, value, effect = entry.Key, text[:max(cut, 0)], text[cut+1:]
+			key, content, effect = entry.Key, text[:max(cut, 0)], text[cut+1:]
 		} else if entry.Shape == config.Mapping {
-			key, value, effect = g.text(g.field(entry, "key")), g.text(g.field(entry, "value")), g.text(g.field(entry, "effect"))
-			g.finish(entry, "")
+			key, content, effect = entry.field("key").text(), entry.field("value").text(), entry.field("effect").text()
+			entry.finish()
 		}
-		taint := strings.TrimSuffix(key+"="+value, "=") + ":" + effect
-		if strings.ContainsAny(key+value, "=:") || !config.IsTaint(taint) {
-			g.fail(entry, "is not a valid taint; write {key: os, value: windows, effect: NoSchedule}, "+
+		taint := strings.TrimSuffix(key+"="+content, "=") + ":" + effect
+		if strings.ContainsAny(key+content, "=:") || !config.IsTaint(taint) {
+			entry.fail("is not a valid taint; write {key: os, value: windows, effect: NoSchedule}, " +
 				"where the effect may also be PreferNoSchedule or NoExecute")
 		}
 		taints = append(taints, taint)
@@ -186,16 +190,16 @@ func (g *group) taints() (taints []string) {
 
 func (g *group) sizes() {
 	spec := &g.spec
-	desired, minSize, maxSize := g.field(g.from, "desiredCapacity"), g.field(g.from, "minSize"), g.field(g.from, "maxSize")
-	spec.Size, spec.MinSize, spec.MaxSize = g.number(desired), g.number(minSize), g.number(maxSize)
+	desired, minSize, maxSize := g.field("desiredCapacity"), g.field("minSize"), g.field("maxSize")
+	spec.Size, spec.MinSize, spec.MaxSize = desired.number(), minSize.number(), maxSize.number()
 	// dormer's own validation would report the three sizes together, and under dormer's field names.
 	if spec.Size != nil && spec.MinSize != nil && *spec.Size < *spec.MinSize {
-		g.fail(desired, fmt.Sprintf("%d is less than %s, which is %d", *spec.Size, minSize.Field, *spec.MinSize))
+		desired.fail(fmt.Sprintf("%d is less than %s, which is %d", *spec.Size, minSize.Field, *spec.MinSize))
 		spec.Size = nil
 	}
-	for _, lower := range []*config.Value{desired, minSize} {
-		if n := g.number(lower); n != nil && spec.MaxSize != nil && *n > *spec.MaxSize {
-			g.fail(maxSize, fmt.Sprintf("%d is less than %s, which is %d", *spec.MaxSize, lower.Field, *n))
+	for _, lower := range []value{desired, minSize} {
+		if n := lower.number(); n != nil && spec.MaxSize != nil && *n > *spec.MaxSize {
+			maxSize.fail(fmt.Sprintf("%d is less than %s, which is %d", *spec.MaxSize, lower.Field, *n))
 			spec.MaxSize = nil
 		}
 	}
@@ -203,9 +207,9 @@ func (g *group) sizes() {
 
 func (g *group) tagsAndAutoscaler() {
 	spec := &g.spec
-	spec.Tags = g.tags(g.field(g.from, "tags"), g.machines+".tags")
-	prefix, name := g.field(g.from, "instancePrefix"), g.field(g.from, "instanceName")
-	if g.text(prefix)+g.text(name) != "" {
+	spec.Tags = g.tags(g.field("tags"), g.machines+".tags")
+	prefix, name := g.field("instancePrefix"), g.field("instanceName")
+	if prefix.text()+name.text() != "" {
 		// A generated name is derived from the tags, so the tags cannot include it.
 		stem := strings.Join(slices.DeleteFunc([]string{g.config.EKS.Cluster, g.name, "Node"}, func(part string) bool { return part == "" }), "-")
 		spec.Tags = with(spec.Tags, "Name", strings.TrimPrefix(prefix.Text+"-"+cmp.Or(name.Text, stem), "-"))
@@ -215,14 +219,13 @@ func (g *group) tagsAndAutoscaler() {
 		}
 	}
 
-	propagate := g.field(g.from, "propagateASGTags")
-	_, discovered := spec.Tags["k8s.io/cluster-autoscaler/enabled"]
-	if g.boolean(propagate, false) {
-		discovered = true
+	propagate := g.field("propagateASGTags")
+	_, spec.Autoscaler = spec.Tags["k8s.io/cluster-autoscaler/enabled"]
+	if propagate.boolean(false) {
+		spec.Autoscaler = true
 		g.note("the group is tagged for Cluster Autoscaler, which then controls its size.", propagate)
 	}
-	spec.Autoscaler = discovered
-	if discovered {
+	if spec.Autoscaler {
 		_, _, maxSize := spec.Sizes()
 		spec.MaxSize = &maxSize
 	}

@@ -1,15 +1,11 @@
 package eksctl
 
-import (
-	"cmp"
-
-	"dormer.dev/dormer/internal/config"
-)
+import "cmp"
 
 func (g *group) metadataService() {
-	stated := g.fieldFor(g.from, "disablePodIMDS", g.machines+".disablePodIMDS")
-	g.spec.PodIMDSUnstated = stated.Shape == config.Null
-	if g.boolean(stated, false) {
+	stated := g.setting("disablePodIMDS", "disablePodIMDS")
+	g.spec.PodIMDSUnstated = !stated.isSet()
+	if stated.boolean(false) {
 		g.spec.DisablePodIMDS = new(true)
 	}
 }
@@ -30,10 +26,10 @@ func (t *translation) keepPodIMDS() {
 func (g *group) staysSelfManaged() bool { return !g.managed && g.isWindows() }
 
 func (g *group) updates() {
-	update := g.field(g.from, "updateConfig")
-	limit := func(key string) int { return *cmp.Or(g.number(g.fieldFor(update, key, g.machines+"."+key)), new(0)) }
+	update := g.field("updateConfig")
+	limit := func(key string) int { return update.fieldFor(key, g.machines+"."+key).numberOrZero() }
 	count, percentage := limit("maxUnavailable"), limit("maxUnavailablePercentage")
-	g.finish(update, "")
+	update.finish()
 	parallel := count > 1 || percentage > 0
 	if g.staysSelfManaged() {
 		if parallel {
@@ -48,8 +44,8 @@ func (g *group) updates() {
 }
 
 func (g *group) processes() {
-	listed := g.fieldFor(g.from, "asgSuspendProcesses", g.machines+".suspendProcesses")
-	if names := g.texts(listed); g.staysSelfManaged() {
+	listed := g.setting("asgSuspendProcesses", "suspendProcesses")
+	if names := listed.texts(); g.staysSelfManaged() {
 		g.spec.SuspendProcesses = names
 	} else if len(names) > 0 {
 		g.note("EKS runs the Auto Scaling group of a managed group, so none of its processes is suspended.", listed)

@@ -11,116 +11,115 @@ import (
 
 func (g *group) instances() {
 	spec := &g.spec
-	field := g.machines + ".instanceTypes"
-	one := g.fieldFor(g.from, "instanceType", field)
-	several := g.fieldFor(g.from, "instanceTypes", field)
-	spot, mix := g.field(g.from, "spot"), g.field(g.from, "instancesDistribution")
+	one := g.setting("instanceType", "instanceTypes")
+	several := g.setting("instanceTypes", "instanceTypes")
+	spot, mix := g.field("spot"), g.field("instancesDistribution")
 	if g.managed {
-		spec.InstanceTypes = g.texts(several)
-		spec.Spot = g.boolean(spot, false)
-		g.onlyIn(mix, "a self-managed group")
+		spec.InstanceTypes = several.texts()
+		spec.Spot = spot.boolean(false)
+		mix.onlyIn("a self-managed group")
 	} else {
 		g.distribution(mix)
-		g.onlyIn(several, "a managed group")
-		g.onlyIn(spot, "a managed group")
+		several.onlyIn("a managed group")
+		spot.onlyIn("a managed group")
 	}
-	if name := g.text(one); name != "" && name != "mixed" && len(spec.InstanceTypes) > 0 {
-		g.fail(one, "the group also has a list of instance types; keep one of the two")
+	if name := one.text(); name != "" && name != "mixed" && len(spec.InstanceTypes) > 0 {
+		one.fail("the group also has a list of instance types; keep one of the two")
 	} else if name != "" && len(spec.InstanceTypes) == 0 {
 		spec.InstanceTypes = []string{name}
-		g.origins[field] = one
+		g.origins[g.machines+".instanceTypes"] = one
 	}
-	g.refuse(g.field(g.from, "instanceSelector"), "name the instance types")
+	g.field("instanceSelector").refuse("name the instance types")
 
-	ami := g.fieldFor(g.from, "ami", g.machines+".ami")
+	ami := g.setting("ami", "ami")
 	switch {
-	case slices.Contains([]string{"", "auto", "auto-ssm", "static"}, g.text(ami)):
+	case slices.Contains([]string{"", "auto", "auto-ssm", "static"}, ami.text()):
 	case !strings.HasPrefix(ami.Text, "ami-"):
-		g.fail(ami, "must be an ID such as ami-0123456789abcdef0, or auto-ssm")
+		ami.fail("must be an ID such as ami-0123456789abcdef0, or auto-ssm")
 	case g.isWindows():
 		spec.AMI = ami.Text
 	default:
-		g.refuse(ami, "a Linux group always uses Amazon's AMI. For a Windows AMI, also set its family")
+		ami.refuse("a Linux group always uses Amazon's AMI. For a Windows AMI, also set its family")
 	}
 }
 
-func (g *group) onlyIn(v *config.Value, where string) {
-	if !isBlank(v) {
-		g.fail(v, "eksctl has this only for "+where+"; remove it")
+func (v value) onlyIn(where string) {
+	if !v.isBlank() {
+		v.fail("eksctl has this only for " + where + "; remove it")
 	}
 }
 
 // distribution reads instancesDistribution. It accepts only all On-Demand or all Spot instances.
-func (g *group) distribution(mix *config.Value) {
-	g.spec.InstanceTypes = g.texts(g.fieldFor(mix, "instanceTypes", g.machines+".instanceTypes"))
-	share := g.field(mix, "onDemandPercentageAboveBaseCapacity")
-	if percent := g.number(share); percent != nil && *percent != 0 && *percent != 100 {
-		g.fail(share, notSupported+"; use 0 or 100, and two groups for a mix")
+func (g *group) distribution(mix value) {
+	g.spec.InstanceTypes = mix.fieldFor("instanceTypes", g.machines+".instanceTypes").texts()
+	share := mix.field("onDemandPercentageAboveBaseCapacity")
+	if percent := share.number(); percent != nil && *percent != 0 && *percent != 100 {
+		share.fail(notSupported + "; use 0 or 100, and two groups for a mix")
 	} else {
 		g.spec.Spot = percent != nil && *percent == 0
 	}
 	const strategy = "price-capacity-optimized"
-	if asked := g.field(mix, "spotAllocationStrategy"); g.spec.Spot && asked.Text == "" {
+	if asked := mix.field("spotAllocationStrategy"); g.spec.Spot && asked.Text == "" {
 		g.note("Spot instances are chosen by the strategy "+strategy+".", mix)
 	} else {
-		g.only(asked, strategy)
+		asked.only(strategy)
 	}
-	g.only(g.field(mix, "spotInstancePools"), "2")
+	mix.field("spotInstancePools").only("2")
 	// A Linux group drops this as it becomes a managed one, where EKS rebalances Spot instances by itself.
-	rebalance := g.fieldFor(mix, "capacityRebalance", g.machines+".capacityRebalance")
-	if rebalance.Shape != config.Null {
-		g.spec.CapacityRebalance = new(g.boolean(rebalance, false))
+	rebalance := mix.fieldFor("capacityRebalance", g.machines+".capacityRebalance")
+	if rebalance.isSet() {
+		g.spec.CapacityRebalance = new(rebalance.boolean(false))
 	}
-	g.finish(mix, "maxPrice onDemandBaseCapacity")
+	mix.finishRefusing("maxPrice onDemandBaseCapacity")
 }
 
 func (g *group) volume() {
 	spec := &g.spec
-	spec.VolumeSize = *cmp.Or(g.number(g.fieldFor(g.from, "volumeSize", g.machines+".volumeSize")), new(0))
-	spec.VolumeType = g.text(g.fieldFor(g.from, "volumeType", g.machines+".volumeType"))
-	spec.KMSKey = g.text(g.fieldFor(g.from, "volumeKmsKeyID", g.machines+".kmsKey"))
-	if encrypted := g.field(g.from, "volumeEncrypted"); !g.boolean(encrypted, true) {
+	spec.VolumeSize = g.setting("volumeSize", "volumeSize").numberOrZero()
+	spec.VolumeType = g.setting("volumeType", "volumeType").text()
+	spec.KMSKey = g.setting("volumeKmsKeyID", "kmsKey").text()
+	if encrypted := g.field("volumeEncrypted"); !encrypted.boolean(true) {
 		g.note("the volumes are encrypted anyway, because dormer always encrypts them.", encrypted)
 	}
-	g.only(g.field(g.from, "volumeIOPS"), "3000")
-	g.only(g.field(g.from, "volumeThroughput"), "125")
-	if device := g.field(g.from, "volumeName"); g.isWindows() {
-		g.only(device, "/dev/sda1")
+	g.field("volumeIOPS").only("3000")
+	g.field("volumeThroughput").only("125")
+	if device := g.field("volumeName"); g.isWindows() {
+		device.only("/dev/sda1")
 	} else {
-		g.only(device, "/dev/xvda")
+		device.only("/dev/xvda")
 	}
 }
 
 func (g *group) securityGroups() {
-	v := g.field(g.from, "securityGroups")
-	g.spec.SecurityGroups = g.texts(g.fieldFor(v, "attachIDs", g.machines+".securityGroups"))
-	g.only(g.field(v, "withShared"), "true")
-	g.only(g.field(v, "withLocal"), "true")
-	g.finish(v, "")
+	v := g.field("securityGroups")
+	g.spec.SecurityGroups = v.fieldFor("attachIDs", g.machines+".securityGroups").texts()
+	v.field("withShared").only("true")
+	v.field("withLocal").only("true")
+	v.finish()
 }
 
 var awsManagedPolicy = regexp.MustCompile(`^arn:[a-z-]+:iam::aws:policy/((service-role/)?[\w+=,.@-]+)$`)
 
 func (g *group) iam() {
 	spec := &g.spec
-	iam := g.field(g.from, "iam")
-	role := g.fieldFor(iam, "instanceRoleARN", g.machines+".role")
+	iam := g.field("iam")
+	role := iam.fieldFor("instanceRoleARN", g.machines+".role")
 	if g.isWindows() {
-		spec.Role = g.text(role)
+		spec.Role = role.text()
 	} else {
-		g.refuse(role, "remove it, because dormer creates the role of a Linux group")
+		role.refuse("remove it, because dormer creates the role of a Linux group")
 	}
-	g.refuse(g.field(iam, "instanceProfileARN"), "remove it, because dormer creates the instance profile, also for instanceRoleARN")
-	g.boundary(g.field(iam, "instanceRolePermissionsBoundary"))
+	iam.field("instanceProfileARN").refuse("remove it, because dormer creates the instance profile, also for instanceRoleARN")
+	g.boundary(iam.field("instanceRolePermissionsBoundary"))
 
 	// eksctl gives its own role the policy for Systems Manager, unless the policies are listed. It creates no VPC endpoints for SSM.
-	policies := g.items(g.field(iam, "attachPolicyARNs"))
+	policies := iam.field("attachPolicyARNs").items()
 	spec.SSM = len(policies) == 0 && spec.Role == "" && !g.isolated
 	for _, policy := range policies {
-		name := awsManagedPolicy.ReplaceAllString(g.text(policy), "$1")
+		name := awsManagedPolicy.ReplaceAllString(policy.text(), "$1")
 		switch {
 		case !strings.HasPrefix(policy.Text, "arn:"):
-			g.fail(policy, "must be a policy's ARN")
+			policy.fail("must be a policy's ARN")
 		case spec.Role != "":
 			g.attach(policy, name)
 		case name == "AmazonSSMManagedInstanceCore":
@@ -129,42 +128,42 @@ func (g *group) iam() {
 			g.attach(policy, name)
 		}
 	}
-	extras := g.field(iam, "withAddonPolicies")
+	extras := iam.field("withAddonPolicies")
 	for _, extra := range [][2]string{
 		{"imageBuilder", "AmazonEC2ContainerRegistryPowerUser"}, {"cloudWatch", "CloudWatchAgentServerPolicy"},
 		{"ebs", "service-role/AmazonEBSCSIDriverPolicy"},
 	} {
-		if v := g.field(extras, extra[0]); g.boolean(v, false) {
+		if v := extras.field(extra[0]); v.boolean(false) {
 			g.attach(v, extra[1])
 		}
 	}
 	// eksctl writes these policies itself.
 	const inlinePolicies = "autoScaler externalDNS certManager appMesh appMeshPreview fsx efs awsLoadBalancerController albIngress xRay"
 	for name := range strings.FieldsSeq(inlinePolicies) {
-		g.refuse(g.field(extras, name), "grant the permissions to the pods that need them, or list your own policy under iam.attachPolicyARNs")
+		extras.field(name).refuse("grant the permissions to the pods that need them, or list your own policy under iam.attachPolicyARNs")
 	}
-	g.finish(extras, "")
-	g.finish(iam, "attachPolicy instanceRoleName")
+	extras.finish()
+	iam.finishRefusing("attachPolicy instanceRoleName")
 }
 
-func (g *group) attach(from *config.Value, policy string) {
+func (g *group) attach(from value, policy string) {
 	if g.spec.Role != "" {
-		g.fail(from, "dormer never changes the role under instanceRoleARN; attach the policy yourself")
+		from.fail("dormer never changes the role under instanceRoleARN; attach the policy yourself")
 	} else if !slices.Contains(g.spec.Policies, policy) {
-		g.origins[item(g.machines+".policies", len(g.spec.Policies))] = from
+		g.origins[config.Item(g.machines+".policies", len(g.spec.Policies))] = from
 		g.spec.Policies = append(g.spec.Policies, policy)
 	}
 }
 
 func (g *group) ssh() {
 	spec := &g.spec
-	ssh := g.field(g.from, "ssh")
-	spec.SSM = g.boolean(g.field(ssh, "enableSsm"), spec.SSM)
-	allow := g.field(ssh, "allow")
-	sources := g.fieldFor(ssh, "sourceSecurityGroupIds", g.machines+".rdpFrom")
-	name, file, key := g.field(ssh, "publicKeyName"), g.field(ssh, "publicKeyPath"), g.field(ssh, "publicKey")
-	g.finish(ssh, "")
-	if !g.boolean(allow, g.text(name)+g.text(file)+g.text(key) != "") {
+	ssh := g.field("ssh")
+	spec.SSM = ssh.field("enableSsm").boolean(spec.SSM)
+	allow := ssh.field("allow")
+	sources := ssh.fieldFor("sourceSecurityGroupIds", g.machines+".rdpFrom")
+	name, file, key := ssh.field("publicKeyName"), ssh.field("publicKeyPath"), ssh.field("publicKey")
+	ssh.finish()
+	if !allow.boolean(name.text()+file.text()+key.text() != "") {
 		return
 	}
 	const importAdvice = "dormer does not import keys; run `aws ec2 import-key-pair`, " +
@@ -173,23 +172,23 @@ func (g *group) ssh() {
 	spec.KeyPair = cmp.Or(name.Text, file.Text)
 	switch {
 	case key.Text != "":
-		g.fail(key, importAdvice)
+		key.fail(importAdvice)
 	case strings.ContainsAny(file.Text, `/\~`) || strings.HasSuffix(file.Text, ".pub"):
-		g.fail(file, importAdvice)
+		file.fail(importAdvice)
 	case name.Text != "" && file.Text != "":
-		g.fail(file, "the group also has publicKeyName; keep one of the two")
+		file.fail("the group also has publicKeyName; keep one of the two")
 	case spec.KeyPair == "":
-		g.fail(allow, importAdvice)
+		allow.fail(importAdvice)
 	}
 	if name.Text == "" {
 		name = file
 	}
 	if !g.isWindows() {
-		g.refuse(sources, "dormer opens no port on Linux nodes, so attach a security group that allows SSH")
+		sources.refuse("dormer opens no port on Linux nodes, so attach a security group that allows SSH")
 		g.note("the Linux nodes get the key pair, and no port is opened. Use Session Manager, or attach a security group that allows SSH.", name)
 		return
 	}
-	spec.RDPFrom = g.texts(sources)
+	spec.RDPFrom = sources.texts()
 	if len(spec.RDPFrom) == 0 {
 		g.note("the Windows nodes get the key pair, and no port is opened. Use Session Manager, or allow RDP with ssh.sourceSecurityGroupIds.",
 			name)
@@ -218,7 +217,7 @@ const scriptFileDefinition = `$EKSBootstrapScriptFile = Join-Path $env:ProgramFi
 var scriptFileUse = regexp.MustCompile(`(?i)\$\{?EKSBootstrapScriptFile\b\}?(\s*=)?`)
 
 // defineScriptFile sets eksctl's variable before the first command that reads it.
-func (g *group) defineScriptFile(command *config.Value) {
+func (g *group) defineScriptFile(command value) {
 	uses := scriptFileUse.FindAllStringSubmatch(command.Text, -1)
 	sets := func(use []string) bool { return use[1] != "" }
 	if len(uses) > 0 && !sets(uses[0]) && !slices.ContainsFunc(g.spec.PreBootstrapCommands, scriptFileUse.MatchString) {
@@ -230,35 +229,35 @@ func (g *group) defineScriptFile(command *config.Value) {
 }
 
 func (g *group) bootstrap() {
-	commands, override := g.field(g.from, "preBootstrapCommands"), g.field(g.from, "overrideBootstrapCommand")
-	pods := g.fieldFor(g.from, "maxPodsPerNode", g.machines+".maxPods")
+	commands, override := g.field("preBootstrapCommands"), g.field("overrideBootstrapCommand")
+	pods := g.setting("maxPodsPerNode", "maxPods")
 	if !g.isWindows() {
-		g.refuse(pods, "remove it, because EKS computes a Linux node's pod limit from its IP addresses")
-		g.refuse(commands, "remove it, because dormer runs commands only on Windows nodes")
-		g.refuse(override, "remove it, because a Linux group always uses Amazon's bootstrap")
+		pods.refuse("remove it, because EKS computes a Linux node's pod limit from its IP addresses")
+		commands.refuse("remove it, because dormer runs commands only on Windows nodes")
+		override.refuse("remove it, because a Linux group always uses Amazon's bootstrap")
 		return
 	}
-	g.spec.MaxPods = *cmp.Or(g.number(pods), new(0))
-	for _, command := range g.items(commands) {
+	g.spec.MaxPods = pods.numberOrZero()
+	for _, command := range commands.items() {
 		g.defineScriptFile(command)
-		g.spec.PreBootstrapCommands = append(g.spec.PreBootstrapCommands, g.verbatim(command))
+		g.spec.PreBootstrapCommands = append(g.spec.PreBootstrapCommands, command.verbatim())
 		g.note("an error in these commands keeps the node out of the cluster.", commands)
 	}
-	if !isDefaultBootstrap(g.verbatim(override)) {
-		g.refuse(override, "use preBootstrapCommands, after which dormer calls the bootstrap script")
+	if !isDefaultBootstrap(override.verbatim()) {
+		override.refuse("use preBootstrapCommands, after which dormer calls the bootstrap script")
 	}
 }
 
 // fixedChoices reads the fields for which dormer supports only one value.
 func (g *group) fixedChoices() {
-	if runtime := g.field(g.from, "containerRuntime"); runtime.Text == "docker" || runtime.Text == "dockerd" {
+	if runtime := g.field("containerRuntime"); runtime.Text == "docker" || runtime.Text == "dockerd" {
 		g.note("EKS has only containerd since Kubernetes 1.24, so the nodes run that.", runtime)
 	} else {
-		g.only(runtime, "containerd")
+		runtime.only("containerd")
 	}
-	g.only(g.field(g.from, "disableIMDSv1"), "true")
-	if optimized := g.field(g.from, "ebsOptimized"); g.boolean(optimized, false) {
+	g.field("disableIMDSv1").only("true")
+	if optimized := g.field("ebsOptimized"); optimized.boolean(false) {
 		g.note("dormer uses the instance type's default. Current types are EBS-optimized by default.", optimized)
 	}
-	g.refuse(g.field(g.from, "kubeletExtraConfig"), "to reserve memory on Windows, use eks.reservedMemory in dormer.yaml")
+	g.field("kubeletExtraConfig").refuse("to reserve memory on Windows, use eks.reservedMemory in dormer.yaml")
 }
