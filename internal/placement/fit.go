@@ -3,12 +3,13 @@
 package placement
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
@@ -26,16 +27,13 @@ const (
 
 // FutureNode returns a node of the pool as it will register. name may be empty.
 func FutureNode(pool config.Pool, name string) *corev1.Node {
-	if name == "" {
-		name = "a new node of pool " + pool.Name
-	}
-	labels := pool.NodeLabels()
-	maps.Copy(labels, map[string]string{
+	name = cmp.Or(name, "a new node of pool "+pool.Name)
+	all := labels.Merge(pool.NodeLabels(), labels.Set{
 		corev1.LabelOSStable: string(corev1.Windows), BetaOSLabel: string(corev1.Windows),
 		corev1.LabelArchStable: "amd64", BetaArchLabel: "amd64",
 		corev1.LabelWindowsBuild: pool.Windows.Build(), corev1.LabelHostname: name,
 	})
-	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}, Spec: corev1.NodeSpec{Taints: pool.NodeTaints()}}
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: all}, Spec: corev1.NodeSpec{Taints: pool.NodeTaints()}}
 }
 
 // RuntimeClass returns the class whose pods select the nodes of a Windows release and tolerate their taints.
@@ -98,25 +96,17 @@ func Fitter(s *snapshot.Snapshot, workload snapshot.Workload) func(*corev1.Node)
 	}
 }
 
-func merged(a, b map[string]string) map[string]string {
-	both := map[string]string{}
-	maps.Copy(both, a)
-	maps.Copy(both, b)
-	return both
-}
-
 // daemonTolerations are the ones that the DaemonSet controller adds to every pod.
 func daemonTolerations(hostNetwork bool) []corev1.Toleration {
 	taints := []corev1.Taint{
 		{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoExecute},
 		{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute},
-		{Key: corev1.TaintNodeDiskPressure, Effect: corev1.TaintEffectNoSchedule},
-		{Key: corev1.TaintNodeMemoryPressure, Effect: corev1.TaintEffectNoSchedule},
-		{Key: corev1.TaintNodePIDPressure, Effect: corev1.TaintEffectNoSchedule},
 		{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule},
 	}
-	if hostNetwork {
-		taints = append(taints, corev1.Taint{Key: corev1.TaintNodeNetworkUnavailable, Effect: corev1.TaintEffectNoSchedule})
+	for _, key := range pressures {
+		if key != corev1.TaintNodeNetworkUnavailable || hostNetwork {
+			taints = append(taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
+		}
 	}
 	return Tolerate(taints)
 }

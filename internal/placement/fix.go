@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
@@ -73,10 +74,10 @@ func needsDecision(format string, args ...any) Fix {
 // FixFor decides which OS a workload is for, and what it needs in order to be scheduled only on that OS.
 func FixFor(s *snapshot.Snapshot, w snapshot.Workload, options FixOptions) Fix {
 	f := decideOS(s, w, options)
-	switch {
-	case f.OS == "":
+	if f.OS == "" {
 		return f
-	case Admits(s, w, corev1.Linux) && Admits(s, w, corev1.Windows):
+	}
+	if Admits(s, w, corev1.Linux) && Admits(s, w, corev1.Windows) {
 		f.Selector = OSSelector(f.OS)
 	}
 	if f.OS == corev1.Linux {
@@ -98,21 +99,21 @@ func FixFor(s *snapshot.Snapshot, w snapshot.Workload, options FixOptions) Fix {
 		return needsDecision("its images need Windows Server %d, but --windows says %d", compatible[0], options.Release)
 	case selectsBuild || isHostProcess(w.Pod):
 	case options.Release != 0:
-		f.Selector = merged(f.Selector, map[string]string{corev1.LabelWindowsBuild: options.Release.Build()})
+		f.selectBuilds(options.Release)
 	case len(compatible) < len(windows.Releases):
-		f.selectBuilds(compatible)
+		f.selectBuilds(compatible...)
 		f.ByName = append(f.ByName, buildsByTag(w.Pod, options.Images)...)
 	}
 	spec := *w.Pod
-	spec.NodeSelector, spec.Affinity = merged(spec.NodeSelector, f.Selector), f.BuildAffinity(w.Pod)
+	spec.NodeSelector, spec.Affinity = labels.Merge(spec.NodeSelector, f.Selector), f.BuildAffinity(w.Pod)
 	w.Pod = &spec
 	f.Tolerations = Tolerate(taintsToTolerate(s, w, options.Pools))
 	return f
 }
 
-func (f *Fix) selectBuilds(releases []windows.Release) {
+func (f *Fix) selectBuilds(releases ...windows.Release) {
 	if len(releases) == 1 {
-		f.Selector = merged(f.Selector, map[string]string{corev1.LabelWindowsBuild: releases[0].Build()})
+		f.Selector = labels.Merge(f.Selector, labels.Set{corev1.LabelWindowsBuild: releases[0].Build()})
 		return
 	}
 	for _, release := range releases {
@@ -151,19 +152,17 @@ func compatibleReleases(s *snapshot.Snapshot, spec *corev1.PodSpec, images map[s
 
 // admitsRelease checks only what the workload and its RuntimeClass require of the build label.
 func admitsRelease(s *snapshot.Snapshot, w snapshot.Workload, release windows.Release) bool {
-	selector := w.Pod.NodeSelector
-	if cmp.Or(selector[corev1.LabelWindowsBuild], release.Build()) != release.Build() {
-		return false
-	}
-	if class := s.ClassOf(w.Pod); class != nil && class.Scheduling != nil {
-		selector = merged(selector, class.Scheduling.NodeSelector)
+	for _, spec := range []*corev1.PodSpec{w.Pod, WithClass(w.Pod, s.ClassOf(w.Pod))} {
+		if build := spec.NodeSelector[corev1.LabelWindowsBuild]; build != "" && build != release.Build() {
+			return false
+		}
 	}
 	refuses := func(r corev1.NodeSelectorRequirement) bool {
 		listed := slices.Contains(r.Values, release.Build())
 		excludes := r.Operator == corev1.NodeSelectorOpIn && !listed || r.Operator == corev1.NodeSelectorOpNotIn && listed
 		return r.Key == corev1.LabelWindowsBuild && excludes
 	}
-	return cmp.Or(selector[corev1.LabelWindowsBuild], release.Build()) == release.Build() && anyTermWithout(requiredTerms(w.Pod), refuses)
+	return anyTermWithout(requiredTerms(w.Pod), refuses)
 }
 
 // taintsToTolerate lists the taints that a Windows workload must tolerate. A DaemonSet needs those of every pool that it selects.
@@ -191,7 +190,7 @@ func taintsToTolerate(s *snapshot.Snapshot, w snapshot.Workload, pools []config.
 func (f Fix) requirements() []corev1.NodeSelectorRequirement {
 	all := Requirements(&corev1.PodSpec{NodeSelector: f.Selector})
 	if len(f.Builds) > 0 {
-		all = append(all, corev1.NodeSelectorRequirement{Key: corev1.LabelWindowsBuild, Operator: corev1.NodeSelectorOpIn, Values: f.Builds})
+		all = append(all, labelIn(corev1.LabelWindowsBuild, f.Builds...))
 	}
 	return all
 }

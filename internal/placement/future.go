@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/snapshot"
@@ -16,9 +17,9 @@ import (
 // A workload may select labels that the configuration does not set, such as a zone, so those are predicted too.
 func FutureNodes(s *snapshot.Snapshot, pool config.Pool) []*corev1.Node {
 	nodes := []*corev1.Node{FutureNode(pool, "")}
-	add := func(name string, labels map[string]string) {
+	add := func(name string, more map[string]string) {
 		node := FutureNode(pool, name)
-		node.Labels = merged(labels, node.Labels)
+		node.Labels = labels.Merge(more, node.Labels)
 		nodes = append(nodes, node)
 	}
 	for _, host := range pool.Hosts {
@@ -31,8 +32,8 @@ func FutureNodes(s *snapshot.Snapshot, pool config.Pool) []*corev1.Node {
 			add(node.Name, node.Labels)
 		}
 	}
-	for _, labels := range CloudLabels(s, pool) {
-		add("", labels)
+	for _, set := range CloudLabels(s, pool) {
+		add("", set)
 	}
 	return nodes
 }
@@ -42,7 +43,7 @@ func CloudLabels(s *snapshot.Snapshot, pool config.Pool) (sets []map[string]stri
 	machines := machineLabels(s, pool)
 	for _, zone := range zoneLabels(s) {
 		for _, machine := range machines {
-			sets = append(sets, merged(zone, machine))
+			sets = append(sets, labels.Merge(zone, machine))
 		}
 	}
 	return sets

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -113,11 +114,17 @@ func isReadyOn(s *snapshot.Snapshot, workload snapshot.Workload, os corev1.OSNam
 
 // Admits reports whether a workload's selector, affinity and RuntimeClass let it onto nodes of an operating system.
 func Admits(s *snapshot.Snapshot, workload snapshot.Workload, os corev1.OSName) bool {
-	selector := workload.Pod.NodeSelector
-	if class := s.ClassOf(workload.Pod); class != nil && class.Scheduling != nil {
-		selector = merged(selector, class.Scheduling.NodeSelector)
+	excludes := func(r corev1.NodeSelectorRequirement) bool { return rulesOut(r, os) }
+	for key, value := range WithClass(workload.Pod, s.ClassOf(workload.Pod)).NodeSelector {
+		if excludes(labelIn(key, value)) {
+			return false
+		}
 	}
-	return admits(selector, requiredTerms(workload.Pod), os)
+	return anyTermWithout(requiredTerms(workload.Pod), excludes)
+}
+
+func labelIn(key string, values ...string) corev1.NodeSelectorRequirement {
+	return corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}
 }
 
 // LabelKeys lists the node labels that a pod's own selector and affinity ask about.
@@ -133,7 +140,7 @@ func LabelKeys(spec *corev1.PodSpec) []string {
 func Requirements(spec *corev1.PodSpec) []corev1.NodeSelectorRequirement {
 	var all []corev1.NodeSelectorRequirement
 	for _, key := range slices.Sorted(maps.Keys(spec.NodeSelector)) {
-		all = append(all, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{spec.NodeSelector[key]}})
+		all = append(all, labelIn(key, spec.NodeSelector[key]))
 	}
 	for _, term := range requiredTerms(spec) {
 		all = append(append(all, term.MatchExpressions...), term.MatchFields...)
@@ -150,16 +157,6 @@ func requiredTerms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {
 
 func isOSLabel(key string) bool { return key == corev1.LabelOSStable || key == BetaOSLabel }
 
-// admits looks only at the labels that show the operating system.
-func admits(selector map[string]string, terms []corev1.NodeSelectorTerm, os corev1.OSName) bool {
-	for key, value := range selector {
-		if rulesOut(corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}}, os) {
-			return false
-		}
-	}
-	return anyTermWithout(terms, func(r corev1.NodeSelectorRequirement) bool { return rulesOut(r, os) })
-}
-
 // anyTermWithout reports whether a node could match some term that has no excluding requirement.
 // It skips an empty term, which matches no node.
 func anyTermWithout(terms []corev1.NodeSelectorTerm, excludes func(corev1.NodeSelectorRequirement) bool) bool {
@@ -174,6 +171,7 @@ func anyTermWithout(terms []corev1.NodeSelectorTerm, excludes func(corev1.NodeSe
 	return !excluded
 }
 
+// rulesOut looks only at the labels that show the operating system.
 func rulesOut(r corev1.NodeSelectorRequirement, os corev1.OSName) bool {
 	switch {
 	case r.Key == corev1.LabelWindowsBuild && os == corev1.Linux:
@@ -205,15 +203,16 @@ func namesWindows(terms []corev1.NodeSelectorTerm) bool {
 // hasWindowsOptions ignores "hostProcess: false", which hardened Linux charts set.
 // It also ignores runAsUserName next to runAsUser, which a chart sets to support both Linux and Windows.
 func hasWindowsOptions(spec *corev1.PodSpec) bool {
-	numeric := spec.SecurityContext != nil && spec.SecurityContext.RunAsUser != nil ||
-		slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool {
-			return c.SecurityContext != nil && c.SecurityContext.RunAsUser != nil
-		})
-	set := func(o *corev1.WindowsSecurityContextOptions) bool {
-		return o != nil && (o.HostProcess != nil && *o.HostProcess || o.RunAsUserName != nil && !numeric || o.GMSACredentialSpecName != nil)
+	pod := ptr.Deref(spec.SecurityContext, corev1.PodSecurityContext{})
+	numeric := pod.RunAsUser != nil
+	options := []*corev1.WindowsSecurityContextOptions{pod.WindowsOptions}
+	for _, c := range spec.Containers {
+		if c.SecurityContext != nil {
+			numeric = numeric || c.SecurityContext.RunAsUser != nil
+			options = append(options, c.SecurityContext.WindowsOptions)
+		}
 	}
-	return spec.SecurityContext != nil && set(spec.SecurityContext.WindowsOptions) ||
-		slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool {
-			return c.SecurityContext != nil && set(c.SecurityContext.WindowsOptions)
-		})
+	return slices.ContainsFunc(options, func(o *corev1.WindowsSecurityContextOptions) bool {
+		return o != nil && (ptr.Deref(o.HostProcess, false) || o.RunAsUserName != nil && !numeric || o.GMSACredentialSpecName != nil)
+	})
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 )
@@ -35,7 +36,7 @@ func NewNoExecute(before, after *corev1.Node) []corev1.Taint {
 func WithClass(spec *corev1.PodSpec, class *nodev1.RuntimeClass) *corev1.PodSpec {
 	admitted := *spec
 	if class != nil && class.Scheduling != nil {
-		admitted.NodeSelector = merged(spec.NodeSelector, class.Scheduling.NodeSelector)
+		admitted.NodeSelector = labels.Merge(spec.NodeSelector, class.Scheduling.NodeSelector)
 		admitted.Tolerations = slices.Concat(spec.Tolerations, class.Scheduling.Tolerations)
 	}
 	return &admitted
