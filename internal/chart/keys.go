@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	helm "helm.sh/helm/v4/pkg/chart/v2"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // field is a field of a pod spec that a Helm value may set.
@@ -31,9 +32,12 @@ type key struct {
 
 func (k key) String() string { return strings.Join(k.path, ".") }
 
-// fieldOf guesses what a value is for from its name.
-func fieldOf(name string) field {
-	name = strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))
+// fieldOf guesses what a value is for from the last name in its path.
+func fieldOf(path []string) field {
+	if len(path) == 0 {
+		return ""
+	}
+	name := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(path[len(path)-1]))
 	for _, f := range []field{selector, tolerations, nodeAffinity, affinity} {
 		if strings.Contains(name, strings.ToLower(string(f))) {
 			return f
@@ -45,7 +49,7 @@ func fieldOf(name string) field {
 // walk visits all values, parents first.
 func walk(value any, path []string, visit func(path []string, value any)) {
 	visit(path, value)
-	if len(path) > 0 && fieldOf(path[len(path)-1]) != "" {
+	if fieldOf(path) != "" {
 		return
 	}
 	switch value := value.(type) {
@@ -78,12 +82,12 @@ func lookUp(value any, path []string) any {
 // Helm merges maps but replaces lists, so a list on the path is copied whole from base.
 func put(over, base any, path []string, value any) any {
 	if len(path) == 0 {
-		return mergeInto(over, clone(value))
+		return mergeInto(over, runtime.DeepCopyJSONValue(value))
 	}
 	if _, isList := base.([]any); isList {
 		list, isRepeated := over.([]any)
 		if !isRepeated {
-			list, _ = clone(base).([]any)
+			list, _ = runtime.DeepCopyJSONValue(base).([]any)
 		}
 		if i, err := strconv.Atoi(path[0]); err == nil && i < len(list) {
 			list[i] = put(list[i], list[i], path[1:], value)
@@ -96,24 +100,6 @@ func put(over, base any, path []string, value any) any {
 	}
 	table[path[0]] = put(table[path[0]], asTable(base)[path[0]], path[1:], value)
 	return table
-}
-
-func clone(value any) any {
-	switch value := value.(type) {
-	case values:
-		table := make(values, len(value))
-		for name, item := range value {
-			table[name] = clone(item)
-		}
-		return table
-	case []any:
-		list := slices.Clone(value)
-		for i, item := range list {
-			list[i] = clone(item)
-		}
-		return list
-	}
-	return value
 }
 
 func asTable(value any) values {
@@ -136,8 +122,8 @@ var reference = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
 func namedKeys(root *helm.Chart, base values) []key {
 	var keys []key
 	add := func(path []string, value any) {
-		if _, isText := value.(string); len(path) > 0 && fieldOf(path[len(path)-1]) != "" {
-			keys = append(keys, key{path, fieldOf(path[len(path)-1]), isText})
+		if _, isText := value.(string); fieldOf(path) != "" {
+			keys = append(keys, key{path, fieldOf(path), isText})
 		}
 	}
 	var scan func(c *helm.Chart, prefix []string)
@@ -172,7 +158,7 @@ func hiddenKeys(base values, named []key, scopes [][]string, fields []field) []k
 	}
 	for _, scope := range append(scopes, []string{"global"}) {
 		walk(lookUp(base, scope), scope, func(path []string, value any) {
-			if _, isTable := value.(values); !isTable && value != nil || len(path) > 0 && fieldOf(path[len(path)-1]) != "" {
+			if _, isTable := value.(values); !isTable && value != nil || fieldOf(path) != "" {
 				return
 			}
 			for _, f := range fields {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -42,7 +43,7 @@ func (s *search) set(k key, pod corev1.PodSpec, whole bool) setting {
 	switch old := lookUp(s.base, k.path).(type) {
 	case string:
 		if text, isText := value.(string); isText && old != "" && !whole {
-			value = trailingBreaks.ReplaceAllString(old, "") + "\n" + text
+			value = strings.TrimRight(old, "\n") + "\n" + text
 		}
 	case []any:
 		if list, isList := value.([]any); isList && !whole {
@@ -51,8 +52,6 @@ func (s *search) set(k key, pod corev1.PodSpec, whole bool) setting {
 	}
 	return setting{k, value}
 }
-
-var trailingBreaks = regexp.MustCompile(`\n+$`)
 
 func (s *search) values(settings []setting) values {
 	all := values{}
@@ -77,10 +76,11 @@ func (s *search) probe(ctx context.Context, keys []key) []candidate {
 	}
 	var settings []setting
 	for i, k := range keys {
-		label := map[string]string{fmt.Sprint("dormer-probe-", i): "x"}
+		name := fmt.Sprint("dormer-probe-", i)
+		label := map[string]string{name: "x"}
 		settings = append(settings, s.set(k, corev1.PodSpec{
 			NodeSelector: label, Affinity: placement.Fix{Selector: label}.Affinity(&corev1.PodSpec{}),
-			Tolerations: []corev1.Toleration{{Key: fmt.Sprint("dormer-probe-", i), Operator: corev1.TolerationOpExists}},
+			Tolerations: []corev1.Toleration{{Key: name, Operator: corev1.TolerationOpExists}},
 		}, false))
 	}
 	items, err := s.fast.render(s.values(settings))

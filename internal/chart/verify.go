@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/pin"
@@ -68,7 +69,7 @@ func (s *search) met(items []manifest.Item) ([]need, error) {
 			// It does no harm to select an OS that the workload already selects.
 			fix.Selector = placement.OSSelector(fix.OS)
 		}
-		selected := maps.Equal(after.NodeSelector, fixedFields(before, fix).NodeSelector)
+		selected := maps.Equal(after.NodeSelector, labels.Merge(before.NodeSelector, fix.Selector))
 		narrowed := equality.Semantic.DeepEqual(after.Affinity, fix.Affinity(before))
 		hasBuilds := narrowed || sameAffinity(after.Affinity, fix.BuildAffinity(before))
 		wanted := slices.Concat(before.Tolerations, fix.Tolerations)
@@ -104,10 +105,9 @@ func includes(all, some []corev1.Toleration) bool {
 
 // fixedFields returns the placement fields of a pod as they are after the fix.
 func fixedFields(pod *corev1.PodSpec, fix placement.Fix) corev1.PodSpec {
-	whole := corev1.PodSpec{
-		NodeSelector: map[string]string{}, Affinity: fix.Affinity(pod), Tolerations: slices.Concat(pod.Tolerations, fix.Tolerations),
+	return corev1.PodSpec{
+		NodeSelector: labels.Merge(pod.NodeSelector, fix.Selector),
+		Affinity:     fix.Affinity(pod),
+		Tolerations:  slices.Concat(pod.Tolerations, fix.Tolerations),
 	}
-	maps.Copy(whole.NodeSelector, pod.NodeSelector)
-	maps.Copy(whole.NodeSelector, fix.Selector)
-	return whole
 }

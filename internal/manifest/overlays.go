@@ -93,12 +93,12 @@ func (s Summary) UsesOf(ctx context.Context, files []string) map[string]Uses {
 			}
 			// An overlay may be deployed by itself, even if another builds on it and undoes its changes.
 			if isBase && k.alters || !isBase && !s.built[folder] {
-				add("the kustomization "+shortPath(folder), func() *build { return runKustomize(k.file, nil, g.local) })
+				add("the kustomization "+ShortPath(folder), func() *build { return runKustomize(k.file, nil, g.local) })
 			}
 		}
 		for _, d := range g.apps {
 			if d.takesFrom(reached) {
-				name := fmt.Sprintf("%s (%s:%d, for %s)", d.name, shortPath(d.source.File), d.source.Line, shortPath(d.folder))
+				name := fmt.Sprintf("%s (%s:%d, for %s)", d.name, ShortPath(d.source.File), d.source.Line, ShortPath(d.folder))
 				add(name, func() *build { return d.build(g.local) })
 			}
 		}
@@ -110,13 +110,13 @@ func (s Summary) UsesOf(ctx context.Context, files []string) map[string]Uses {
 func overlayOf(name string, b *build) *Overlay {
 	overlay := &Overlay{Name: name, Items: b.items}
 	if b.err != nil {
-		overlay.Err = fmt.Errorf("%s: %s", Source{shortPath(b.at.File), b.at.Line}, words.OneLine(b.err.Error()))
+		overlay.Err = fmt.Errorf("%s: %s", Source{ShortPath(b.at.File), b.at.Line}, words.OneLine(b.err.Error()))
 	}
 	return overlay
 }
 
-// shortPath makes a real path relative to the working folder, if it is inside that folder.
-func shortPath(path string) string {
+// ShortPath makes a real path relative to the working folder, if it is inside that folder.
+func ShortPath(path string) string {
 	folder, _ := os.Getwd()
 	if relative, err := filepath.Rel(RealPath(folder), path); err == nil && filepath.IsLocal(relative) {
 		return relative
@@ -155,10 +155,10 @@ func (g *graph) add(ctx context.Context, path string) {
 		g.users[used] = append(g.users[used], folder)
 	}
 	for _, name := range slices.Concat(patchFiles(&k), transformerPatches(folder, k.Transformers)) {
-		g.patchIn[RealPath(join(folder, name))] = shortPath(path)
+		g.patchIn[RealPath(join(folder, name))] = ShortPath(path)
 	}
 	for _, name := range commentedPatches(string(text)) {
-		g.commented[RealPath(join(folder, name))] = shortPath(path)
+		g.commented[RealPath(join(folder, name))] = ShortPath(path)
 	}
 }
 

@@ -2,7 +2,6 @@ package pin
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -22,15 +21,10 @@ func (f File) Diff() string {
 
 // patchedPath resolves links, which neither tool follows. The "./" in front makes the path work with `patch -p0` too.
 func patchedPath(path string) string {
-	folder, err := os.Getwd()
-	if err != nil {
-		return path
+	if short := manifest.ShortPath(manifest.RealPath(path)); filepath.IsLocal(short) {
+		return "./" + filepath.ToSlash(short)
 	}
-	relative, err := filepath.Rel(manifest.RealPath(folder), manifest.RealPath(path))
-	if err != nil || !filepath.IsLocal(relative) {
-		return filepath.ToSlash(path)
-	}
-	return "./" + filepath.ToSlash(relative)
+	return filepath.ToSlash(path)
 }
 
 // diffName writes a path as Git does. A path with a space ends in a tab, and one with special characters is quoted as in C.

@@ -96,7 +96,7 @@ func (e *editor) file(path string, built []*Workload) error {
 	for _, w := range built {
 		e.skipPartial(w, cmp.Or(patch, partReason(w, e.items[w.Item])))
 	}
-	needsEdit := slices.ContainsFunc(built, func(w *Workload) bool { return w.IsNeeded() && w.SkipReason == "" })
+	needsEdit := slices.ContainsFunc(built, (*Workload).awaitsEdit)
 	if !needsEdit && !slices.ContainsFunc(built, func(w *Workload) bool { return w.NeedsDecision }) {
 		e.Workloads = append(e.Workloads, built...)
 		return nil
@@ -150,7 +150,7 @@ func (e *editor) trace(path string, written, built []*Workload) (used []*Workloa
 		for _, use := range uses {
 			w.SkipReason = cmp.Or(use.SkipReason, w.SkipReason)
 		}
-		if w.IsNeeded() && w.SkipReason == "" {
+		if w.awaitsEdit() {
 			w.SkipReason = e.overlayReason(w, written, uses)
 		}
 	}

@@ -53,7 +53,7 @@ func Stream(ctx context.Context, data []byte, options Options) ([]byte, *Result,
 	for _, w := range workloads {
 		// A stream joins many files, so only the documents that SOPS has marked are skipped. SOPS marks a list, and not its items.
 		item := items[w.Item]
-		if hasSOPS && (item.List != "" || manifest.At(item.JSON, "sops") != nil) {
+		if hasSOPS && (item.List != "" || hasSOPSKey(item)) {
 			w.skipProtected(sopsReason)
 		}
 		r.skipPartial(w, partReason(w, item))
@@ -130,7 +130,7 @@ func (r *Result) checkProblems(problems []manifest.Problem) error {
 
 // mergeUses gives a workload in a file the fix that all its built forms need. Patches may have made those forms differ.
 func (a *Analyzer) mergeUses(w *Workload, uses []*Workload) {
-	w.Fix = uses[max(slices.IndexFunc(uses, func(use *Workload) bool { return use.IsNeeded() }), 0)].Fix
+	w.Fix = uses[max(slices.IndexFunc(uses, (*Workload).IsNeeded), 0)].Fix
 	if !w.IsNeeded() {
 		return
 	}
@@ -154,7 +154,7 @@ func (a *Analyzer) mergeUses(w *Workload, uses []*Workload) {
 func edit(data []byte, items []manifest.Item, workloads []*Workload) []byte {
 	var insertions []manifest.Insertion
 	for _, w := range workloads {
-		if w.IsNeeded() && w.SkipReason == "" {
+		if w.awaitsEdit() {
 			spec := manifest.At(items[w.Item].JSON, w.Path...)
 			insertions = append(insertions, manifest.Insertion{Item: w.Item, Path: w.Path, Alternatives: w.Alternatives(w.Pod, spec)})
 		}

@@ -48,10 +48,11 @@ func isSOPS(text []byte, items []manifest.Item) bool {
 	if !bytes.Contains(text, []byte("sops")) {
 		return false
 	}
-	hasKey := func(item manifest.Item) bool { return manifest.At(item.JSON, "sops") != nil }
 	isInFlow := bytes.Contains(text, []byte(manifest.EncryptedValue)) && sopsInFlow.Match(text)
-	return sopsInBlock.Match(text) || isInFlow || slices.ContainsFunc(items, hasKey)
+	return sopsInBlock.Match(text) || isInFlow || slices.ContainsFunc(items, hasSOPSKey)
 }
+
+func hasSOPSKey(item manifest.Item) bool { return manifest.At(item.JSON, "sops") != nil }
 
 // generatorSign returns the evidence that a program writes the file, or nothing.
 func generatorSign(path string, text []byte) string {
@@ -196,9 +197,12 @@ func (w *Workload) skipProtected(reason string) {
 	w.skip(reason)
 }
 
+// awaitsEdit reports whether the workload needs a fix, and nothing so far prevents the edit.
+func (w *Workload) awaitsEdit() bool { return w.IsNeeded() && w.SkipReason == "" }
+
 // skip marks a workload that would otherwise be edited.
 func (w *Workload) skip(reason string) {
-	if w.IsNeeded() && w.SkipReason == "" {
+	if w.awaitsEdit() {
 		w.SkipReason = reason
 	}
 }
