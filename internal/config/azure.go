@@ -123,14 +123,15 @@ func (a Azure) ClusterNamespace() string { return cmp.Or(a.Namespace, "default")
 // WithDefaults fills in the empty fields for a cluster with the given name.
 func (n NewCluster) WithDefaults(name string) NewCluster {
 	n.Version = "v" + strings.TrimPrefix(n.Version, "v")
-	return withDefaults(n, NewCluster{
-		ResourceGroup: name,
-		Kubeconfig:    name + ".kubeconfig",
-		PodCIDR:       "192.168.0.0/16",
-		ServiceCIDR:   "10.96.0.0/12",
-		ControlPlane:  LinuxMachines{Size: 3, VMSize: DefaultVMSize},
-		Linux:         LinuxMachines{Size: DefaultSize, VMSize: DefaultVMSize},
-	})
+	n.ResourceGroup = cmp.Or(n.ResourceGroup, name)
+	n.Kubeconfig = cmp.Or(n.Kubeconfig, name+".kubeconfig")
+	n.PodCIDR = cmp.Or(n.PodCIDR, "192.168.0.0/16")
+	n.ServiceCIDR = cmp.Or(n.ServiceCIDR, "10.96.0.0/12")
+	n.ControlPlane.Size = cmp.Or(n.ControlPlane.Size, 3)
+	n.ControlPlane.VMSize = cmp.Or(n.ControlPlane.VMSize, DefaultVMSize)
+	n.Linux.Size = cmp.Or(n.Linux.Size, DefaultSize)
+	n.Linux.VMSize = cmp.Or(n.Linux.VMSize, DefaultVMSize)
+	return n
 }
 
 // Autoscaled reports whether the cluster autoscaler decides the size.

@@ -130,7 +130,7 @@ func (r *reader) validateAzurePool(p AzurePool, parent string) {
 	r.optional(isEncryptionSet, parent+".diskEncryptionSet", p.DiskEncryptionSet,
 		"use a resource ID, as `az disk-encryption-set show --query id` prints it")
 	r.between(1, 9, parent+".zone", p.Zone, "use the number of an availability zone, such as 1")
-	r.between(AzureRevision, AzureRevision, parent+".revision", p.Revision,
+	r.require(p.Revision == 0 || p.Revision == AzureRevision, parent+".revision", strconv.Itoa(p.Revision),
 		fmt.Sprintf("use %d, the newest that this dormer knows", AzureRevision))
 	r.validateSSHKey(parent+".sshKey", p.SSHKey)
 	r.validateAzureImage(p.Image, parent+".image")
@@ -161,7 +161,8 @@ func (r *reader) validateAzureRole(p AzurePool, parent string) {
 	if p.Identity != SystemIdentity {
 		r.fail(parent, "is only for identity: "+SystemIdentity+"; remove it, and assign the roles of a user-assigned identity in Azure")
 	}
-	r.check(isRoleScope, parent+".scope", role.Scope, "use the resource ID that the role applies to, such as a registry")
+	r.check(isRoleScope, parent+".scope", role.Scope,
+		"use the resource ID that the role applies to, such as a registry")
 	r.check(isRoleID, parent+".definitionID", role.DefinitionID,
 		"use a role's resource ID, as `az role definition list --name AcrPull --query '[].id'` prints it")
 }

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"dario.cat/mergo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/labels"
@@ -171,14 +170,13 @@ func Empty() *Config {
 }
 
 func (c *Config) setDefaults() {
-	c.Images = withDefaults(c.Images, Images{
-		Pause:        windows.PauseImage,
-		HostProcess:  windows.HostProcessImage,
-		LinuxProbe:   windows.ProbeImage,
-		WindowsProbe: windows.ProbeImage,
-		Flannel:      "ghcr.io/flannel-io/flannel:" + windows.FlannelVersion,
-		FlannelCNI:   "ghcr.io/flannel-io/flannel-cni-plugin:" + windows.FlannelCNIVersion,
-	})
+	images := &c.Images
+	images.Pause = cmp.Or(images.Pause, windows.PauseImage)
+	images.HostProcess = cmp.Or(images.HostProcess, windows.HostProcessImage)
+	images.LinuxProbe = cmp.Or(images.LinuxProbe, windows.ProbeImage)
+	images.WindowsProbe = cmp.Or(images.WindowsProbe, windows.ProbeImage)
+	images.Flannel = cmp.Or(images.Flannel, "ghcr.io/flannel-io/flannel:"+windows.FlannelVersion)
+	images.FlannelCNI = cmp.Or(images.FlannelCNI, "ghcr.io/flannel-io/flannel-cni-plugin:"+windows.FlannelCNIVersion)
 	c.mirrorImages()
 	for i := range c.Pools {
 		pool := &c.Pools[i]
@@ -186,16 +184,20 @@ func (c *Config) setDefaults() {
 			pool.Taints = []string{DefaultTaint}
 		}
 		for j := range pool.Hosts {
-			pool.Hosts[j].SSH = withDefaults(pool.Hosts[j].SSH, c.SSH)
+			pool.Hosts[j].SSH = pool.Hosts[j].SSH.withDefaults(c.SSH)
 		}
 	}
 }
 
-// withDefaults fills in the empty fields of a struct, and of the structs inside it.
-func withDefaults[T any](value, defaults T) T {
-	// Merge fails only if the types differ.
-	_ = mergo.Merge(&value, defaults)
-	return value
+func (s SSH) withDefaults(base SSH) SSH {
+	return SSH{
+		User:           cmp.Or(s.User, base.User),
+		Port:           cmp.Or(s.Port, base.Port),
+		IdentityFile:   cmp.Or(s.IdentityFile, base.IdentityFile),
+		KnownHostsFile: cmp.Or(s.KnownHostsFile, base.KnownHostsFile),
+		ConfigFile:     cmp.Or(s.ConfigFile, base.ConfigFile),
+		JumpHost:       cmp.Or(s.JumpHost, base.JumpHost),
+	}
 }
 
 // APIRoute returns the proxy and the jump host through which the API server is reached. All platforms take them from the eks block.

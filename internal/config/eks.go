@@ -106,9 +106,14 @@ func (e EKS) Elsewhere(resource string) bool { return slices.Contains(e.ManagedE
 
 // WithDefaults fills in the empty fields, except for the sizes.
 func (p EKSPool) WithDefaults() EKSPool {
-	return withDefaults(p, EKSPool{
-		Group: Managed, Edition: "core", VolumeSize: 80, VolumeType: "gp3", InstanceTypes: []string{DefaultInstanceType},
-	})
+	p.Group = cmp.Or(p.Group, Managed)
+	p.Edition = cmp.Or(p.Edition, "core")
+	p.VolumeSize = cmp.Or(p.VolumeSize, 80)
+	p.VolumeType = cmp.Or(p.VolumeType, "gp3")
+	if len(p.InstanceTypes) == 0 {
+		p.InstanceTypes = []string{DefaultInstanceType}
+	}
+	return p
 }
 
 // OwnAMI reports whether the file sets a specific AMI ID.

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"reflect"
 	"strings"
 )
 
@@ -105,22 +104,24 @@ func (n NewEKS) WithDefaults() NewEKS {
 }
 
 // Machines returns the settings that the pool has in common with a Windows pool.
-func (p LinuxPool) Machines() (m EKSPool) {
-	copyCommonFields(&m, p)
-	return m
+func (p LinuxPool) Machines() EKSPool {
+	return EKSPool{
+		InstanceTypes: p.InstanceTypes, Spot: p.Spot, Size: p.Size, MinSize: p.MinSize, MaxSize: p.MaxSize, Autoscaler: p.Autoscaler,
+		Subnets: p.Subnets, PublicSubnets: p.PublicSubnets, Zones: p.Zones, SecurityGroups: p.SecurityGroups, Policies: p.Policies,
+		VolumeSize: p.VolumeSize, VolumeType: p.VolumeType, KMSKey: p.KMSKey, Tags: p.Tags, KeyPair: p.KeyPair, SSM: p.SSM,
+		AMI: p.AMI, DisablePodIMDS: p.DisablePodIMDS, PodIMDSUnstated: p.PodIMDSUnstated,
+		MaxUnavailable: p.MaxUnavailable, MaxUnavailablePercentage: p.MaxUnavailablePercentage,
+	}
 }
 
 // WithMachines is the reverse of Machines. It drops what only a Windows pool can have.
 func (p LinuxPool) WithMachines(m EKSPool) LinuxPool {
-	copyCommonFields(&p, m)
-	return p
-}
-
-// copyCommonFields copies the fields that have the same name in both kinds of pool.
-func copyCommonFields[To, From EKSPool | LinuxPool](to *To, from From) {
-	for field, value := range reflect.ValueOf(from).Fields() {
-		if target := reflect.ValueOf(to).Elem().FieldByName(field.Name); target.IsValid() {
-			target.Set(value)
-		}
+	return LinuxPool{
+		Name: p.Name, Labels: p.Labels, Taints: p.Taints,
+		InstanceTypes: m.InstanceTypes, Spot: m.Spot, Size: m.Size, MinSize: m.MinSize, MaxSize: m.MaxSize, Autoscaler: m.Autoscaler,
+		Subnets: m.Subnets, PublicSubnets: m.PublicSubnets, Zones: m.Zones, SecurityGroups: m.SecurityGroups, Policies: m.Policies,
+		VolumeSize: m.VolumeSize, VolumeType: m.VolumeType, KMSKey: m.KMSKey, Tags: m.Tags, KeyPair: m.KeyPair, SSM: m.SSM,
+		AMI: m.AMI, DisablePodIMDS: m.DisablePodIMDS, PodIMDSUnstated: m.PodIMDSUnstated,
+		MaxUnavailable: m.MaxUnavailable, MaxUnavailablePercentage: m.MaxUnavailablePercentage,
 	}
 }

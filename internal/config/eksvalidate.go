@@ -24,7 +24,9 @@ var (
 	isPolicyName   = matching(`^(service-role/)?[\w+=,.@-]+$`)
 	isTagText      = matching(`^[\p{L}\p{N} _.:/=+@-]*$`)
 	isReservedTag  = matching(`^(?i:aws:|eks:|dormer\.dev/|kubernetes\.io/cluster/)`)
+)
 
+var (
 	isAMIID           = matching(`^ami-[0-9a-f]{8,17}$`)
 	isSubnetID        = matching(`^subnet-[0-9a-f]{8,17}$`)
 	isSecurityGroupID = matching(`^sg-[0-9a-f]{8,17}$`)

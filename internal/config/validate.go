@@ -90,7 +90,7 @@ func (r *reader) validate(c *Config) {
 		for j, host := range pool.Hosts {
 			field := Item(field+".hosts", j)
 			r.validateHost(host, field)
-			host.SSH = withDefaults(host.SSH, c.SSH)
+			host.SSH = host.SSH.withDefaults(c.SSH)
 			r.unique(hosts, field+".address", host.ID())
 			r.unique(nodeNames, field+".nodeName", host.NodeName)
 		}
