@@ -1,8 +1,9 @@
 # dormer's roles. Apply this file, and put each person in one group:
-#   dormer:read     check, plan, status, init, bundle, and every export but join-script
-#   dormer:verify   those, and verify
-#   dormer:apply    everything. It can run code on every node, so treat it as an administrator's.
-# None of them can read a Secret, but for one that eksctl's old controller left.
+#   dormer:read     check, plan, status, init, bundle, mirror, and every export except join-script
+#   dormer:verify   the same commands, and verify
+#   dormer:apply    every command
+# The last two groups can create pods in any namespace, so treat their members as administrators.
+# No group can read a Secret directly, except the one that eksctl's legacy VPC controller left.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -19,7 +20,7 @@ rules:
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings, clusterroles, rolebindings, roles], verbs: *read}
   - {apiGroups: [storage.k8s.io], resources: [csinodes, storageclasses], verbs: *read}
   - {apiGroups: [windows.k8s.io], resources: [gmsacredentialspecs], verbs: *read}
-  # Other kinds that make pods.
+  # Other kinds that create pods.
   - {apiGroups: [apps.kruise.io], resources: [clonesets, daemonsets, statefulsets], verbs: *read}
   - {apiGroups: [apps.openshift.io], resources: [deploymentconfigs], verbs: *read}
   - {apiGroups: [argoproj.io], resources: [rollouts], verbs: *read}
@@ -75,7 +76,7 @@ rules:
   - {apiGroups: [projectcalico.org], resources: [tier.globalnetworkpolicies], resourceNames: ["dormer.*"], verbs: [create, delete, update]}
   - {apiGroups: [crd.projectcalico.org], resources: [felixconfigurations, ippools], verbs: [patch]}
   - {apiGroups: [operator.tigera.io], resources: [installations], verbs: [patch]}
-  # On EKS: the old controller, and the load balancers of a cluster that is deleted.
+  # On EKS, for deleting the legacy VPC controller, and the load balancers of a cluster that is being deleted.
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [vpc-admission-webhook-cfg], verbs: [delete]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings, clusterroles], resourceNames: [vpc-resource-controller], verbs: [delete]}
   - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [delete, get, list]}
@@ -90,7 +91,7 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [dormer-lock], verbs: [delete, get, update]}
   # For join tokens, on kubeadm.
   - {apiGroups: [""], resources: [secrets], verbs: [create, deletecollection]}
-  # On EKS: the old controller.
+  # On EKS, for deleting the legacy VPC controller.
   - {apiGroups: [""], resources: [secrets], resourceNames: [vpc-admission-webhook-certs], verbs: [delete, get]}
   - {apiGroups: [apps], resources: [deployments], resourceNames: [vpc-admission-webhook, vpc-resource-controller], verbs: [delete]}
 ---
@@ -107,7 +108,7 @@ rules:
   - {apiGroups: [addons.cluster.x-k8s.io], resources: [helmchartproxies], verbs: &own [create, delete, patch]}
   - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: *own}
   - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machinedeployments], verbs: *own}
-  # To annotate the Machines that a roll or a smaller size deletes.
+  # For annotating the Machines that a rollout or a scale-down deletes.
   - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [patch]}
   - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: *own}
   - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azureclusteridentities, azureclusters, azuremachinetemplates], verbs: *own}

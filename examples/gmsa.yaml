@@ -1,11 +1,11 @@
 # IIS with an Active Directory identity, on a Windows Server 2022 pool. docs/applications.md
-# says what must be in place first. Put your own domain and account under credspec, then:
+# lists what you must set up first. Put your own domain and account under credspec, and then run:
 #   kubectl apply -f examples/gmsa.yaml
 apiVersion: windows.k8s.io/v1
 kind: GMSACredentialSpec
 metadata:
   name: intranet
-# What New-CredentialSpec writes. It holds no secret.
+# This is the output of New-CredentialSpec. It contains no secret.
 credspec:
   CmsPlugins: [ActiveDirectory]
   DomainJoinConfig:
@@ -25,7 +25,7 @@ kind: ServiceAccount
 metadata:
   name: intranet
 ---
-# The webhook admits a pod only if its service account may use this very spec.
+# The webhook admits a pod only if its service account may use this credential spec.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -72,7 +72,7 @@ spec:
           gmsaCredentialSpecName: intranet
       containers:
         - name: iis
-          # Enough to try the identity. In your own image, run the application pool as Network Service.
+          # This image is enough to test the identity. In your own image, run the application pool as Network Service.
           image: mcr.microsoft.com/windows/servercore/iis:windowsservercore-ltsc2022
           resources:
             requests:

@@ -7,7 +7,7 @@ metadata:
   name: iis
 spec:
   replicas: 2
-  # The default of ten minutes is shorter than a first pull.
+  # The first image pull can take longer than the default of ten minutes.
   progressDeadlineSeconds: 2400
   selector:
     matchLabels:
@@ -17,7 +17,7 @@ spec:
       labels:
         app.kubernetes.io/name: iis
     spec:
-      # Brings the node selector for this Windows build, and the toleration of the pool's taint.
+      # This adds the node selector for this Windows build, and a toleration for the pool's taint.
       runtimeClassName: windows-2022
       # The scheduler ignores this field. It makes the API server refuse Linux-only settings.
       os:
@@ -34,7 +34,7 @@ spec:
             requests:
               cpu: 250m
               memory: 1Gi
-            # Windows has no out-of-memory killer: without a limit, one pod can make the whole node page.
+            # Windows has no out-of-memory killer. Without a limit, one pod can slow down the whole node.
             limits:
               memory: 1Gi
           startupProbe:

@@ -1,6 +1,6 @@
 # A web server that needs no pull on an EKS Windows Server 2022 pool, whose AMI has Server Core cached:
 #   kubectl apply -f examples/servercore.yaml
-# It answers one caller at a time: enough to try a pool, and no more.
+# It answers one request at a time, so use it only to test a pool.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -17,7 +17,7 @@ spec:
       labels:
         app.kubernetes.io/name: servercore
     spec:
-      # Brings the node selector for this Windows build, and the toleration of the pool's taint.
+      # This adds the node selector for this Windows build, and a toleration for the pool's taint.
       runtimeClassName: windows-2022
       # EKS gives a pod an address only if it has this selector.
       nodeSelector:
@@ -31,13 +31,13 @@ spec:
           runAsUserName: ContainerUser
       containers:
         - name: web
-          # The tag must match the pool's release. A node lists what it has under status.images.
+          # The tag must match the pool's release. A node lists its images under status.images.
           image: mcr.microsoft.com/windows/servercore:ltsc2022
           imagePullPolicy: IfNotPresent
           env:
             - name: ADDRESS
               value: 0.0.0.0
-            # Above 1024, which is all that the Terraform module's security group passes between nodes.
+            # Except for DNS, the security group of terraform-aws-modules/eks allows only ports above 1024 between nodes.
             - name: PORT
               value: "8080"
           command:
@@ -82,7 +82,7 @@ spec:
             requests:
               cpu: 100m
               memory: 512Mi
-            # Windows has no out-of-memory killer: without a limit, one pod can make the whole node page.
+            # Windows has no out-of-memory killer. Without a limit, one pod can slow down the whole node.
             limits:
               memory: 512Mi
           readinessProbe:
