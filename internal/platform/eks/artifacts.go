@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"net"
 	"net/url"
-	"strings"
 
 	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
-	"dormer.dev/dormer/internal/steps"
+	"dormer.dev/dormer/internal/platform/eks/pool"
 )
 
 // environment names no pod network, because the AMIs have the VPC CNI and kube-proxy built in.
@@ -20,30 +19,10 @@ var environment = addon.Environment{Cloud: addon.AWS}
 // Artifacts lists what the instances pull. The AMIs have all programs.
 func (Provider) Artifacts(r platform.Request, site artifact.Site) (artifact.Set, error) {
 	var all artifact.Set
-	for _, pool := range site.Config.Pools {
-		all = artifact.Join(all, instanceArtifacts(r.Addons.For(environment), site, pool))
+	for _, listed := range site.Config.Pools {
+		all = artifact.Join(all, pool.Artifacts(r.Addons.For(environment), site, listed))
 	}
 	return all, nil
-}
-
-// instanceArtifacts lists what a new instance of the pool fetches. Its role lets it log in to ECR.
-func instanceArtifacts(addons addon.List, site artifact.Site, pool config.Pool) artifact.Set {
-	prePull := artifact.PrePull(site.Config, pool)
-	for i, image := range prePull.Images {
-		prePull.Images[i].Anonymous = !strings.Contains(image.Name, ".dkr.ecr.")
-	}
-	return artifact.Join(addons.Artifacts(site), prePull)
-}
-
-// declareArtifacts gives the steps that launch instances what those fetch.
-func (k *Cluster) declareArtifacts(in steps.Input, p *plan.Plan) {
-	for _, pool := range in.Config.Pools {
-		for _, step := range p.Steps {
-			if step.Target.Pool == pool.Name && step.Impact.Effect == plan.Adds {
-				step.Artifacts = instanceArtifacts(k.addons, artifact.SiteOf(in.Config, in.Snapshot), pool)
-			}
-		}
-	}
 }
 
 // apiEndpoint turns the cluster's URL into host:port.

@@ -41,7 +41,7 @@ func (a *account) read(
 	if err := reader.ReadAll(ctx, client, c); err != nil {
 		return nil, err
 	}
-	return &Cluster{inv: reader.Inventory, aws: aws, pools: pool.NewPlanner(reader.Inventory, aws), addons: addons.For(environment)}, nil
+	return &Cluster{inv: reader.Inventory, aws: aws, pools: pool.NewPlanner(reader.Inventory, aws, addons), addons: addons}, nil
 }
 
 // Describe lists what was found.

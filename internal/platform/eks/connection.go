@@ -54,7 +54,7 @@ func (c *connection) restConfig(ctx context.Context) (*rest.Config, error) {
 }
 
 func (c *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.Cluster, error) {
-	return c.account.read(ctx, c.API.Client, s, c.request.Config, c.request.Addons)
+	return c.account.read(ctx, c.API.Client, s, c.request.Config, c.request.Addons.For(environment))
 }
 
 func (c *connection) ReadCloud(ctx context.Context, s *snapshot.Snapshot) (json.RawMessage, []string) {

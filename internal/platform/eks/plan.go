@@ -31,7 +31,6 @@ func (k *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	k.ipam().planLegacy(p)
 	k.addons.Plan(in, p, addon.Cluster{APIEndpoint: apiEndpoint(k.inv.Cluster.Endpoint)})
 	k.pools.PlanPools(in, p, pools)
-	k.declareArtifacts(in, p)
 	k.pools.Access.RefuseLostRoles(in, p, nil)
 	k.pools.NoteVersionSkew(in, p, pools)
 	k.pools.Access.PlanLostMappings(in, p)

@@ -257,7 +257,7 @@ func (n *Creation) launchLinux(ctx context.Context, run *plan.Run, api *awsapi.C
 		}
 		linux := slices.DeleteFunc(pool.List(r.Inventory, n.config), func(np pool.Pool) bool { return !np.IsLinux() })
 		p := plan.New()
-		planner := pool.NewPlanner(r.Inventory, n.aws)
+		planner := pool.NewPlanner(r.Inventory, n.aws, nil)
 		planner.PlanPools(n.input(), p, linux)
 		planner.Roles.PlanBoundaries(p, linux)
 		p.AssessImpact(n.Snapshot())

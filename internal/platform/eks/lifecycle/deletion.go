@@ -67,7 +67,7 @@ func (f Finder) ReadDeletion(ctx context.Context, c *config.Config, client *clus
 	// The configuration's pools are ignored: they may differ from what exists, and may name resources that were deleted.
 	r := inventory.NewReader(f.API, facts, snapshot.CloudOnly(facts.ARN, facts.Version), config.EKS{})
 	d.inv = r.Inventory
-	d.pools = pool.NewPlanner(d.inv, d.aws)
+	d.pools = pool.NewPlanner(d.inv, d.aws, nil)
 	if facts.VPC == "" {
 		return d, nil
 	}

@@ -53,7 +53,7 @@ func TestADeletionThatMayNotDeleteGuardDutysEndpointDoesNotBegin(t *testing.T) {
 		inv := &inventory.Inventory{Snapshot: &snapshot.Snapshot{}}
 		inv.Endpoints = []inventory.Endpoint{{ID: "vpce-01234567", GuardDuty: true}}
 		d := &Deletion{
-			inv: inv, aws: account, pools: pool.NewPlanner(inv, account), exists: true,
+			inv: inv, aws: account, pools: pool.NewPlanner(inv, account, nil), exists: true,
 			found: &inventory.CreatedResources{VPCs: []ec2types.Vpc{{VpcId: new("vpc-01234567")}}},
 		}
 		d.kubeconfig = (Finder{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}).kubeconfig(config.Empty())

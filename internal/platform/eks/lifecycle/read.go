@@ -76,7 +76,7 @@ func (f Finder) readCreation(ctx context.Context, c *config.Config, live *invent
 	r := inventory.NewReader(f.API, facts, snapshot.CloudOnly(facts.ARN, facts.Version), c.EKS)
 	n.predicted = r.Inventory
 	n.aws = resource.NewBinder(f.API)
-	n.pools = pool.NewPlanner(n.predicted, n.aws)
+	n.pools = pool.NewPlanner(n.predicted, n.aws, nil)
 	if err := n.readExported(ctx, r); err != nil {
 		return nil, awsapi.Explain(err)
 	}

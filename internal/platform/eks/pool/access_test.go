@@ -25,7 +25,7 @@ func TestAnInterruptedWriteToAWSAuthIsFinished(t *testing.T) {
 		"there is no aws-auth":      {nil, nil},
 	} {
 		p := plan.New()
-		NewPlanner(&inventory.Inventory{AWSAuth: c.awsAuth}, resource.NewBinder(nil)).Access.PlanDisown(p)
+		NewPlanner(&inventory.Inventory{AWSAuth: c.awsAuth}, resource.NewBinder(nil), nil).Access.PlanDisown(p)
 		if !slices.Equal(p.IDs(), c.want) {
 			t.Errorf("%s: got the steps %v, want %v", name, p.IDs(), c.want)
 		}

@@ -9,6 +9,8 @@ import (
 
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"dormer.dev/dormer/internal/addon"
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
@@ -17,7 +19,24 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
+	"dormer.dev/dormer/internal/steps"
 )
+
+// Artifacts lists what a new instance of a Windows pool fetches. Its role lets it log in to ECR.
+func Artifacts(addons addon.List, site artifact.Site, pool config.Pool) artifact.Set {
+	prePull := artifact.PrePull(site.Config, pool)
+	for i, image := range prePull.Images {
+		prePull.Images[i].Anonymous = !strings.Contains(image.Name, ".dkr.ecr.")
+	}
+	return artifact.Join(addons.Artifacts(site), prePull)
+}
+
+func (r rollout) artifacts(in steps.Input) artifact.Set {
+	if r.IsLinux() {
+		return artifact.Set{}
+	}
+	return Artifacts(r.addons, artifact.SiteOf(in.Config, in.Snapshot), r.Pool.Pool)
+}
 
 func (r rollout) describeGroup() string {
 	image := r.image + " (" + r.inv.Images[r.image].Name + ")"
@@ -68,13 +87,17 @@ func (r rollout) autoscalerTags() inventory.Tags {
 	return all
 }
 
+func (r rollout) liveGroup() resource.LiveGroup {
+	return resource.ExistingGroup(r.inv.Cluster, r.group)
+}
+
 // launch creates a new group, and waits for its first node.
 func (r rollout) launch(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	if err := r.startGroup(ctx, run, api); err != nil || !r.isManaged() || r.IsLinux() {
 		return err
 	}
 	// A node group's tags are not copied to its Auto Scaling group, where the autoscaler reads them.
-	live, err := resource.ExistingGroup(r.inv.Cluster, r.group).Describe(ctx, api)
+	live, err := r.liveGroup().Describe(ctx, api)
 	if err != nil || live == nil || live.AutoScalingGroup == "" || live.HasAutoscalerTags {
 		return err
 	}
@@ -90,7 +113,7 @@ func (r rollout) groupTags() inventory.Tags {
 }
 
 func (r rollout) startGroup(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-	watch := watcherOf(r, api)
+	watch := watcher{rollout: r, api: api}
 	if !r.isNew {
 		return watch.start(ctx, run, min(r.group.Sizes.Desired, 1), nil)
 	}
@@ -107,7 +130,7 @@ func (r rollout) startGroup(ctx context.Context, run *plan.Run, api *awsapi.Clie
 			return err
 		}
 		// The call that creates an Auto Scaling group cannot suspend processes.
-		return resource.ExistingGroup(r.inv.Cluster, r.group).Suspend(ctx, run, api, inventory.GroupOptions{}, scaling.Options)
+		return r.liveGroup().Suspend(ctx, run, api, inventory.GroupOptions{}, scaling.Options)
 	})
 }
 
@@ -198,11 +221,12 @@ func (r rollout) autoScalingGroup(template inventory.TemplateRef) resource.AutoS
 }
 
 func (r rollout) scale(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-	return watcherOf(r, api).start(ctx, run, r.target.Desired, func() error {
+	watch := watcher{rollout: r, api: api}
+	return watch.start(ctx, run, r.target.Desired, func() error {
 		if r.target == r.group.Sizes && !r.group.CountOutOfSync {
 			return nil
 		}
-		return resource.ExistingGroup(r.inv.Cluster, r.group).Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
+		return r.liveGroup().Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
 			if r.keepsDesiredSize() {
 				return r.target.WithDesired(max(r.minDesired, now.Desired))
 			}
@@ -214,7 +238,7 @@ func (r rollout) scale(ctx context.Context, run *plan.Run, api *awsapi.Client) e
 // shrink terminates exactly the instances that were drained. Lowering the desired size would let Auto Scaling pick others.
 func (r rollout) shrink(ctx context.Context, run *plan.Run, api *awsapi.Client, leaving []inventory.Instance) error {
 	if r.target.Min < r.group.Sizes.Min {
-		if err := resource.ExistingGroup(r.inv.Cluster, r.group).Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
+		if err := r.liveGroup().Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
 			return inventory.Sizes{Min: r.target.Min, Desired: now.Desired, Max: now.Max}
 		}); err != nil {
 			return err
@@ -223,7 +247,7 @@ func (r rollout) shrink(ctx context.Context, run *plan.Run, api *awsapi.Client, 
 	if err := terminate(ctx, run, api, r.inv, leaving, true); err != nil {
 		return err
 	}
-	return resource.ExistingGroup(r.inv.Cluster, r.group).Resize(ctx, run, api, func(inventory.Sizes) inventory.Sizes { return r.target })
+	return r.liveGroup().Resize(ctx, run, api, func(inventory.Sizes) inventory.Sizes { return r.target })
 }
 
 // terminate terminates instances of a group and deletes their Nodes. The group replaces them unless decrement is set.

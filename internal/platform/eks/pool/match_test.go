@@ -83,7 +83,7 @@ func TestANewTagReplacesNoNodeThatTerraformCreated(t *testing.T) {
 		for _, replaces := range []bool{false, true} {
 			spec.Spot = replaces
 			c := &config.Config{Pools: []config.Pool{{Name: "win", Windows: 2022, EKS: spec}}}
-			in := NewPlanner(k, resource.Binder{}).PoolChanges(steps.Input{Config: c}, plan.New())[0]
+			in := NewPlanner(k, resource.Binder{}, nil).PoolChanges(steps.Input{Config: c}, plan.New())[0]
 			if stale := poolWith(k, spec).isExportStale(); in.Replaced != replaces || in.Maintained != replaces || !stale {
 				t.Errorf("%s, with spot %t: replaced %t, maintained %t, stale %t", kind, replaces, in.Replaced, in.Maintained, stale)
 			}

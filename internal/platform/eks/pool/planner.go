@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -27,13 +28,14 @@ type Planner struct {
 }
 
 type planner struct {
-	inv *inventory.Inventory
-	aws resource.Binder
+	inv    *inventory.Inventory
+	aws    resource.Binder
+	addons addon.List
 }
 
-// NewPlanner returns the planner for a cluster.
-func NewPlanner(inv *inventory.Inventory, aws resource.Binder) *Planner {
-	pl := planner{inv, aws}
+// NewPlanner returns the planner for a cluster. addons are those that run on its Windows nodes.
+func NewPlanner(inv *inventory.Inventory, aws resource.Binder, addons addon.List) *Planner {
+	pl := planner{inv, aws, addons}
 	return &Planner{pl, AccessPlanner(pl), EndpointPlanner(pl), GroupPlanner(pl), RolePlanner(pl), SecurityGroupPlanner(pl)}
 }
 

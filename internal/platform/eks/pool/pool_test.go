@@ -127,7 +127,7 @@ func TestOnlyInsufficientCapacityIsWaitedFor(t *testing.T) {
 		for zone := range strings.FieldsSeq(zones) {
 			r.subnets = append(r.subnets, inventory.Subnet{Zone: zone})
 		}
-		return watcherOf(r, nil)
+		return &watcher{rollout: r}
 	}
 	spread := watcherWith("a b", "m5.large")
 	if !spread.recovers(capacity) || !watcherWith("a", "m5.large m6i.large").recovers(capacity) {

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
@@ -47,6 +48,8 @@ type rollout struct {
 	nodes      []*corev1.Node
 	// external is set if another tool manages the group. Its nodes are only verified.
 	external bool
+	// addons must be ready on a new Windows node before it counts as ready.
+	addons addon.List
 }
 
 func newRollout(in steps.Input, np Pool) rollout {
@@ -90,6 +93,7 @@ func (pl GroupPlanner) planGroups(in steps.Input, p *plan.Plan, pools, external 
 	var rollouts []rollout
 	for _, np := range pools {
 		r := newRollout(in, np)
+		r.addons = pl.addons
 		checkRollout(p, r)
 		refuseLinuxMapping(p, r)
 		// A failed group cannot be repaired, and the new group needs its name.
@@ -176,7 +180,7 @@ func (pl GroupPlanner) launchStep(in steps.Input, r rollout) *plan.Step {
 		ID: groupStep.ID(r.Name), Target: plan.Target{Pool: r.Name},
 		Description: "Wait for the first node of " + r.group.String(), Reason: "An earlier run was interrupted.",
 		Impact: plan.Impact{Effect: plan.Adds}, Does: r.predictNodes(r.group.Sizes.Desired), Tracking: plan.WhileRunning,
-		Action: pl.aws.Bind(r.launch),
+		Artifacts: r.artifacts(in), Action: pl.aws.Bind(r.launch),
 	}
 	if r.isNew {
 		step.Description = fmt.Sprintf("Create %s with %s", r.group, words.Count(r.group.Sizes.Desired, "node"))
@@ -207,6 +211,7 @@ func (pl GroupPlanner) scaleStep(in steps.Input, r rollout) *plan.Step {
 	if r.target.Desired > len(inventory.NodesOfGroup(r.nodes, r.group.Name)) {
 		step.Does = r.predictNodes(r.target.Desired)
 	}
+	step.Artifacts = r.artifacts(in)
 	step.Tracking = plan.UntilDone
 	step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 		return cmp.Or(r.scale(ctx, run, api), run.Ledger.Finish(ctx, shrinkStep.ID(r.Name)))

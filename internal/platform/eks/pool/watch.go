@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -37,34 +37,24 @@ func listNodes(ctx context.Context, client *cluster.Client, selector string) ([]
 
 // watcher waits for a group's nodes.
 type watcher struct {
-	inv   *inventory.Inventory
-	api   *awsapi.Client
-	group resource.LiveGroup
-	linux bool
-	// hasAlternative is set if the group has another zone or instance type to try.
-	hasAlternative bool
+	rollout
+	api *awsapi.Client
 	// earlierFailure is the ID of the last launch that failed before this run. Its cause may have been fixed.
 	earlierFailure string
 	mostReady      int
 }
 
-func watcherOf(r rollout, api *awsapi.Client) *watcher {
-	return &watcher{
-		inv: r.inv, api: api, group: resource.ExistingGroup(r.inv.Cluster, r.group), linux: r.IsLinux(),
-		hasAlternative: len(inventory.ZonesOf(r.subnets)) > 1 || len(r.EKS.InstanceTypes) > 1,
-	}
-}
-
 // recovers reports whether Auto Scaling gets past these problems by itself, in another zone or with another type.
 func (w *watcher) recovers(problems ...inventory.HealthIssue) bool {
-	return w.hasAlternative && len(problems) > 0 && !slices.ContainsFunc(problems, func(i inventory.HealthIssue) bool {
+	hasAlternative := len(inventory.ZonesOf(w.subnets)) > 1 || len(w.EKS.InstanceTypes) > 1
+	return hasAlternative && len(problems) > 0 && !slices.ContainsFunc(problems, func(i inventory.HealthIssue) bool {
 		return !fragment.NoCapacity.In(i.Message) || fragment.VCPUQuota.In(i.Message)
 	})
 }
 
 // start makes a change, which may be nil, and waits until the group has count nodes that can run pods.
 func (w *watcher) start(ctx context.Context, run *plan.Run, count int, change func() error) error {
-	failed, err := w.group.FailedLaunch(ctx, w.api)
+	failed, err := w.liveGroup().FailedLaunch(ctx, w.api)
 	w.earlierFailure = aws.ToString(failed.ActivityId)
 	if err == nil && change != nil {
 		err = change()
@@ -76,7 +66,7 @@ func (w *watcher) start(ctx context.Context, run *plan.Run, count int, change fu
 }
 
 func (w *watcher) poll(ctx context.Context, run *plan.Run, count int) (wait.State, error) {
-	live, err := w.group.Describe(ctx, w.api)
+	live, err := w.liveGroup().Describe(ctx, w.api)
 	if err != nil || live == nil {
 		return wait.For("AWS to list " + w.group.String()), err
 	}
@@ -94,7 +84,7 @@ func (w *watcher) poll(ctx context.Context, run *plan.Run, count int) (wait.Stat
 		}
 		return wait.For(fmt.Sprintf("%s, which is %s", live, live.Status)), nil
 	}
-	if w.group.Managed && w.inv.EditsAWSAuth() && !w.linux {
+	if w.group.Managed && w.inv.EditsAWSAuth() && !w.IsLinux() {
 		// EKS rewrites the role's mapping when it creates a node group, and may leave out the RBAC group for Windows.
 		if err := resource.MapRole(ctx, run.Client, w.inv.Cluster.RoleARN(live.Role)); err != nil {
 			return wait.Done, err
@@ -104,11 +94,18 @@ func (w *watcher) poll(ctx context.Context, run *plan.Run, count int) (wait.Stat
 	if err != nil {
 		return wait.Done, err
 	}
-	unready := slices.DeleteFunc(slices.Clone(nodes), func(node corev1.Node) bool {
-		return snapshot.NotReady(&node) == "" && (w.linux || inventory.HasPodAddresses(&node))
-	})
-	// An autoscaler may have lowered the count meanwhile.
+	var unready []string
+	for _, node := range nodes {
+		why, err := w.whyNotReady(ctx, run.Client, &node)
+		if err != nil {
+			return wait.Done, err
+		}
+		if why != "" {
+			unready = append(unready, node.Name+": "+why)
+		}
+	}
 	ready := len(nodes) - len(unready)
+	// An autoscaler may have lowered the count meanwhile.
 	count = min(count, live.Sizes.Desired)
 	state := wait.State{For: fmt.Sprintf("%s (%d of %s ready)", live, ready, words.Count(count, "node")), PausesTimeout: ready > w.mostReady}
 	w.mostReady = max(w.mostReady, ready)
@@ -116,12 +113,12 @@ func (w *watcher) poll(ctx context.Context, run *plan.Run, count int) (wait.Stat
 	case ready >= count && !strings.HasSuffix(live.Status, "ING"):
 		return wait.Done, nil
 	case len(unready) > 0:
-		state.For += fmt.Sprintf("; %s: %s", unready[0].Name, cmp.Or(snapshot.NotReady(&unready[0]), "it has no IP addresses for pods"))
+		state.For += "; " + unready[0]
 	}
 	for _, problem := range live.Issues {
 		state.For += "; " + problem.String()
 	}
-	failed, err := w.group.FailedLaunch(ctx, w.api)
+	failed, err := w.liveGroup().FailedLaunch(ctx, w.api)
 	if failed.ActivityId == nil {
 		return state, err
 	}
@@ -132,6 +129,18 @@ func (w *watcher) poll(ctx context.Context, run *plan.Run, count int) (wait.Stat
 		return wait.Done, fmt.Errorf("%s cannot launch an instance (%s). To continue, %s; then run `dormer apply` again",
 			live, words.OneLine(problem.Message), problem.Fix())
 	}
-	state.For += "; " + words.OneLine(aws.ToString(failed.StatusMessage))
+	state.For += "; " + words.OneLine(problem.Message)
 	return state, nil
+}
+
+// whyNotReady says why a node cannot run pods yet, or returns "" if it can.
+func (r rollout) whyNotReady(ctx context.Context, client *cluster.Client, node *corev1.Node) (string, error) {
+	if why := snapshot.NotReady(node); why != "" || r.IsLinux() {
+		return why, nil
+	}
+	if !inventory.HasPodAddresses(node) {
+		return "it has no IP addresses for pods", nil
+	}
+	state, err := r.addons.Status(ctx, client, node.Name)
+	return pick.If(state != wait.Done, "waiting for "+state.For), err
 }
