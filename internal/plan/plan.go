@@ -179,6 +179,9 @@ type Plan struct {
 // New returns an empty plan.
 func New() *Plan { return &Plan{Versions: map[string]string{}} }
 
+// AddDeletion shows that the step deletes an object.
+func (s *Step) AddDeletion(object string) { s.Changes = append(s.Changes, Change{Object: object}) }
+
 // Add appends a step that waits only for the steps in its Needs.
 func (p *Plan) Add(step *Step) { p.Steps = append(p.Steps, step) }
 

@@ -23,7 +23,6 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/lifecycle"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -33,8 +32,6 @@ import (
 type account struct {
 	// settings has the cluster's name, region and profile, as far as they are known.
 	settings config.EKS
-	// kubeconfig is the file that the command line names, if any.
-	kubeconfig string
 
 	mutex sync.Mutex
 	api   *awsapi.Client
@@ -154,17 +151,20 @@ func (a *account) whyUnreachable(ctx context.Context) string {
 var rootCA = cluster.ConfigMaps.Named("kube-system", "kube-root-ca.crt")
 
 // findCluster finds the EKS cluster that the client is connected to, so that the work in AWS and in Kubernetes concerns the same cluster.
-func (a *account) findCluster(ctx context.Context, client *cluster.Client, seen *snapshot.Snapshot) (inventory.Cluster, error) {
+// It returns a reader for that cluster.
+func (a *account) findCluster(
+	ctx context.Context, client *cluster.Client, seen *snapshot.Snapshot, settings config.EKS,
+) (*inventory.Reader, error) {
 	api, err := a.connect(ctx)
 	if err != nil {
-		return inventory.Cluster{}, err
+		return nil, err
 	}
 	names := []string{a.settings.Cluster}
 	if a.settings.Cluster == "" {
 		names, err = awsapi.All(ctx, api.EKS.ListClusters, &ekssdk.ListClustersInput{},
 			func(page *ekssdk.ListClustersOutput) []string { return page.Clusters })
 		if err != nil {
-			return inventory.Cluster{}, awsapi.Explain(err)
+			return nil, awsapi.Explain(err)
 		}
 	}
 	// The CA identifies the cluster even through a tunnel, where the address differs.
@@ -176,7 +176,7 @@ func (a *account) findCluster(ctx context.Context, client *cluster.Client, seen 
 	for _, name := range names {
 		c, err := inventory.DescribeCluster(ctx, api, name)
 		if err != nil && a.settings.Cluster != "" {
-			return inventory.Cluster{}, err
+			return nil, err
 		}
 		if _, answered := errors.AsType[*awsapi.Error](err); answered {
 			refused = err
@@ -184,24 +184,19 @@ func (a *account) findCluster(ctx context.Context, client *cluster.Client, seen 
 		own, _ := base64.StdEncoding.DecodeString(c.CA)
 		sameCA := len(own) > 0 && strings.Contains(ca, strings.TrimSpace(string(own)))
 		if err == nil && (hostOf(c.Endpoint) == hostOf(seen.Server) || sameCA) {
-			return c, nil
+			return inventory.NewReader(api, c, seen, settings), nil
 		}
 	}
 	if a.settings.Cluster != "" {
-		return inventory.Cluster{}, fmt.Errorf("the EKS cluster %s in %s is not the cluster at %s; check --context, --profile and eks.cluster",
+		return nil, fmt.Errorf("the EKS cluster %s in %s is not the cluster at %s; check --context, --profile and eks.cluster",
 			a.settings.Cluster, api.Region, seen.Server)
 	}
 	if refused != nil {
-		return inventory.Cluster{}, fmt.Errorf("dormer cannot tell which EKS cluster in %s is the one at %s; name it in eks.cluster. %w",
+		return nil, fmt.Errorf("dormer cannot tell which EKS cluster in %s is the one at %s; name it in eks.cluster. %w",
 			api.Region, seen.Server, refused)
 	}
-	return inventory.Cluster{}, errors.New("no EKS cluster of this AWS account in " + api.Region +
-		" is the one at " + seen.Server + "; check --region and --profile, or name it in eks.cluster")
-}
-
-func (a *account) finder(ctx context.Context) (lifecycle.Finder, error) {
-	api, err := a.connect(ctx)
-	return lifecycle.Finder{API: api, Settings: a.settings, Kubeconfig: a.kubeconfig}, err
+	return nil, fmt.Errorf("no EKS cluster of this AWS account in %s is the one at %s; "+
+		"check --region and --profile, or name it in eks.cluster", api.Region, seen.Server)
 }
 
 // readForRules reads what the rules need from AWS, and lists the IAM actions that were denied.
@@ -209,9 +204,9 @@ func (a *account) finder(ctx context.Context) (lifecycle.Finder, error) {
 func (a *account) readForRules(
 	ctx context.Context, client *cluster.Client, seen *snapshot.Snapshot,
 ) (object json.RawMessage, denied []string) {
-	found, err := a.findCluster(ctx, client, seen)
+	reader, err := a.findCluster(ctx, client, seen, config.EKS{})
 	if err != nil {
 		return inventory.UnreadObject(err)
 	}
-	return inventory.NewReader(a.api, found, seen, config.EKS{}).ReadForRules(ctx)
+	return reader.ReadForRules(ctx)
 }

@@ -106,13 +106,6 @@ func (pl ipamPlanner) addOnStep(id, description string, before, after inventory.
 	return step
 }
 
-func (pl ipamPlanner) awsNodePods() []snapshot.Pod {
-	if set := pl.inv.Snapshot.DaemonSet(inventory.AWSNode.Namespace, inventory.AWSNode.Name); set != nil {
-		return pl.inv.Snapshot.PodsOf(set.UID)
-	}
-	return nil
-}
-
 // correctKeys corrects the ConfigMap keys that someone set by hand, because an update of the add-on preserves those.
 func (pl ipamPlanner) correctKeys(ctx context.Context, run *plan.Run) error {
 	for _, t := range pl.inv.CNISettings() {
@@ -181,5 +174,9 @@ func (pl ipamPlanner) setAddOnValues(ctx context.Context, run *plan.Run, api *aw
 	if err := resource.UpdateAddOn(ctx, run, api, pl.inv.Cluster, changes); err != nil || len(changes) == 0 {
 		return err
 	}
-	return steps.NewRollout(inventory.AWSNode, pl.awsNodePods()).Do(ctx, run)
+	var pods []snapshot.Pod
+	if set := pl.inv.Snapshot.DaemonSet(inventory.AWSNode.Namespace, inventory.AWSNode.Name); set != nil {
+		pods = pl.inv.Snapshot.PodsOf(set.UID)
+	}
+	return steps.NewRollout(inventory.AWSNode, pods).Do(ctx, run)
 }

@@ -8,14 +8,11 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/addon"
-	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pool"
-	"dormer.dev/dormer/internal/platform/eks/resource"
-	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/steps/guard"
 )
@@ -23,25 +20,9 @@ import (
 // Cluster plans the work on one EKS cluster.
 type Cluster struct {
 	inv    *inventory.Inventory
-	aws    resource.Binder
+	ipam   ipamPlanner
 	pools  *pool.Planner
 	addons addon.List
-}
-
-// read reads what planning needs from AWS and from the cluster.
-func (a *account) read(
-	ctx context.Context, client *cluster.Client, s *snapshot.Snapshot, c *config.Config, addons addon.List,
-) (platform.Cluster, error) {
-	found, err := a.findCluster(ctx, client, s)
-	if err != nil {
-		return nil, err
-	}
-	reader := inventory.NewReader(a.api, found, s, c.EKS)
-	aws := resource.NewBinder(a.api)
-	if err := reader.ReadAll(ctx, client, c); err != nil {
-		return nil, err
-	}
-	return &Cluster{inv: reader.Inventory, aws: aws, pools: pool.NewPlanner(reader.Inventory, aws, addons), addons: addons}, nil
 }
 
 // Describe lists what was found.

@@ -12,7 +12,9 @@ import (
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
+	"dormer.dev/dormer/internal/platform/eks/lifecycle"
 	"dormer.dev/dormer/internal/platform/eks/pool"
+	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -53,8 +55,18 @@ func (c *connection) restConfig(ctx context.Context) (*rest.Config, error) {
 	return settings, nil
 }
 
+// Read reads what planning needs from AWS and from the cluster.
 func (c *connection) Read(ctx context.Context, s *snapshot.Snapshot) (platform.Cluster, error) {
-	return c.account.read(ctx, c.API.Client, s, c.request.Config, c.request.Addons.For(environment))
+	reader, err := c.account.findCluster(ctx, c.API.Client, s, c.request.Config.EKS)
+	if err != nil {
+		return nil, err
+	}
+	if err := reader.ReadAll(ctx, c.API.Client, c.request.Config); err != nil {
+		return nil, err
+	}
+	inv, aws := reader.Inventory, resource.NewBinder(reader.API)
+	addons := c.request.Addons.For(environment)
+	return &Cluster{inv: inv, ipam: ipamPlanner{inv, aws}, pools: pool.NewPlanner(inv, aws, addons), addons: addons}, nil
 }
 
 func (c *connection) ReadCloud(ctx context.Context, s *snapshot.Snapshot) (json.RawMessage, []string) {
@@ -64,15 +76,21 @@ func (c *connection) ReadCloud(ctx context.Context, s *snapshot.Snapshot) (json.
 	return c.account.readForRules(ctx, c.API.Client, s)
 }
 
+func (c *connection) finder(ctx context.Context) (lifecycle.Finder, error) {
+	api, err := c.account.connect(ctx)
+	kubeconfig := *c.request.Flags.Kubectl.KubeConfig
+	return lifecycle.Finder{API: api, Config: c.request.Config, Settings: c.account.settings, Kubeconfig: kubeconfig}, err
+}
+
 func (c *connection) PlanCreation(ctx context.Context, planWindows plan.Stage) (*platform.LifecyclePlan, error) {
 	if c.created || c.request.Config.EKS.New == nil {
 		return nil, nil
 	}
-	finder, err := c.account.finder(ctx)
+	finder, err := c.finder(ctx)
 	if err != nil {
 		return nil, err
 	}
-	creation, err := finder.ReadCreation(ctx, c.request.Config)
+	creation, err := finder.ReadCreation(ctx)
 	if creation == nil || err != nil {
 		return nil, err
 	}
@@ -96,11 +114,11 @@ func (c *connection) reachNewCluster(ctx context.Context) error {
 }
 
 func (c *connection) PlanDeletion(ctx context.Context) (*platform.LifecyclePlan, error) {
-	finder, err := c.account.finder(ctx)
+	finder, err := c.finder(ctx)
 	if err != nil {
 		return nil, err
 	}
-	deletion, err := finder.ReadDeletion(ctx, c.request.Config, c.API.Client, c.API.Unreachable)
+	deletion, err := finder.ReadDeletion(ctx, c.API.Client, c.API.Unreachable)
 	if err != nil {
 		return nil, err
 	}
@@ -112,12 +130,12 @@ func (c *connection) ExportCreation(ctx context.Context) (*platform.Module, *pla
 	if c.request.Config.EKS.New == nil {
 		return nil, nil, nil
 	}
-	finder, err := c.account.finder(ctx)
+	finder, err := c.finder(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	creation, err := finder.ReadExport(ctx, c.request.Config)
-	if creation == nil || err != nil {
+	creation, err := finder.ReadExport(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
 	module, p := creation.Terraform()

@@ -92,7 +92,14 @@ func draftPool(draft *platform.Draft) error {
 func (k *Cluster) askManagedElsewhere(ctx context.Context, draft *platform.Draft, user platform.Prompter) error {
 	user.Say("If Terraform or another tool manages a resource, its next run would undo dormer's change. " +
 		"dormer then prints the change instead.")
-	for _, thing := range k.manageableElsewhere() {
+	things := []struct{ name, description string }{
+		{config.AddOn, "the VPC CNI or its add-on"}, {config.ClusterRole, "the cluster's IAM role"},
+		{config.SecurityGroups, "the Linux nodes' security groups"}, {config.AWSAuth, "the ConfigMap aws-auth"},
+	}
+	for _, thing := range things {
+		if thing.name == config.AWSAuth && k.inv.Cluster.AuthMode != inventory.AuthConfigMap {
+			continue
+		}
 		yes, err := user.Confirm(ctx, "Does another tool manage "+thing.description+"? [y/N] ")
 		if err != nil {
 			return err
@@ -140,19 +147,4 @@ func storableProxy(url string) string {
 		return ""
 	}
 	return url
-}
-
-// manageable is something that another tool may manage.
-type manageable struct{ name, description string }
-
-// manageableElsewhere lists what dormer would change in this cluster.
-func (k *Cluster) manageableElsewhere() []manageable {
-	things := []manageable{
-		{config.AddOn, "the VPC CNI or its add-on"}, {config.ClusterRole, "the cluster's IAM role"},
-		{config.SecurityGroups, "the Linux nodes' security groups"},
-	}
-	if k.inv.Cluster.AuthMode == inventory.AuthConfigMap {
-		things = append(things, manageable{config.AWSAuth, "the ConfigMap aws-auth"})
-	}
-	return things
 }

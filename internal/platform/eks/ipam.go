@@ -27,8 +27,6 @@ type ipamPlanner struct {
 	aws resource.Binder
 }
 
-func (k *Cluster) ipam() ipamPlanner { return ipamPlanner{k.inv, k.aws} }
-
 const (
 	clusterRoleStep               = "eks/cluster-role"
 	addOnStep                     = "eks/addon"
@@ -127,6 +125,7 @@ func (pl ipamPlanner) planAddresses(in steps.Input, p *plan.Plan) {
 		id := keyStep.ID(t.ConfigMapKey)
 		edit := keyEdit(pl.inv.VPCCNI, t)
 		owner, owned := inventory.OwnerOf(pl.inv.VPCCNI, edit.Path)
+		isOff := fmt.Sprintf("%s is not true in %s", t.ConfigMapKey, snapshot.VPCCNI)
 		setThere := fmt.Sprintf(`Set %s: "true" there, or the chart's value %s.`, t.ConfigMapKey, t.AddOnValue)
 		p.Satisfied(id)
 		switch {
@@ -137,11 +136,9 @@ func (pl ipamPlanner) planAddresses(in steps.Input, p *plan.Plan) {
 				Impact: plan.Impact{Effect: plan.Changes}, Action: steps.ReversiblePatch{Entry: id},
 			})
 		case owned:
-			p.RequireOwnerChange(edit,
-				fmt.Sprintf("%s is not true in %s, and %s owns that field.", t.ConfigMapKey, snapshot.VPCCNI, owner), setThere)
+			p.RequireOwnerChange(edit, fmt.Sprintf("%s, and %s owns that field.", isOff, owner), setThere)
 		case pl.inv.Settings.Elsewhere(config.AddOn):
-			p.RequireOwnerChange(edit,
-				fmt.Sprintf("%s is not true in %s, and the VPC CNI is managed elsewhere.", t.ConfigMapKey, snapshot.VPCCNI), setThere)
+			p.RequireOwnerChange(edit, isOff+", and the VPC CNI is managed elsewhere.", setThere)
 		default:
 			step := &plan.Step{
 				ID: id, Description: "Set " + t.ConfigMapKey + " for the VPC CNI, which is not an EKS add-on here",
@@ -206,7 +203,7 @@ func (pl ipamPlanner) planLegacy(p *plan.Plan) {
 		ID: legacyStep, Description: "Delete the old in-cluster VPC resource controller", Reason: why + " `dormer remove` does not restore it.",
 	}
 	for _, ref := range legacyObjects {
-		step.Changes = append(step.Changes, plan.Change{Object: ref.String()})
+		step.AddDeletion(ref.String())
 		step.Access = append(step.Access, ref.Access("get", "delete")...)
 	}
 	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, _ *awsapi.Client) error {

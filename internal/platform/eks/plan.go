@@ -9,7 +9,6 @@ import (
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/lifecycle"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/pool"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -26,9 +25,9 @@ func (k *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	}
 	in = k.withProber(in)
 	guard.Plan(in, p)
-	k.ipam().planClusterRole(p)
-	k.ipam().planAddresses(in, p)
-	k.ipam().planLegacy(p)
+	k.ipam.planClusterRole(p)
+	k.ipam.planAddresses(in, p)
+	k.ipam.planLegacy(p)
 	k.addons.Plan(in, p, addon.Cluster{APIEndpoint: apiEndpoint(k.inv.Cluster.Endpoint)})
 	k.pools.PlanPools(in, p, pools)
 	k.pools.Access.RefuseLostRoles(in, p, nil)
@@ -40,7 +39,7 @@ func (k *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	for _, name := range k.inv.PoolNames(in.Config) {
 		// A configuration with only Linux pools leaves no owner record, so such a pool may belong to any configuration.
 		unknown := k.inv.IsLinuxPool(in.Config, name) && !in.Owners.IsOnlyOwner()
-		if pick.First(pools, func(np pool.Pool) bool { return np.Name == name }) == nil && len(in.NodesOf(name)) == 0 && !unknown {
+		if !isListed(in.Config, name) && len(in.NodesOf(name)) == 0 && !unknown {
 			platform.NoteUnlisted(in, p, name)
 		}
 	}

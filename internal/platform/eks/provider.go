@@ -35,7 +35,7 @@ func (Provider) Info() platform.Info {
 // Detect decides from the snapshot if there is one, unless the user has named an EKS cluster.
 func (Provider) Detect(r platform.Request, s *snapshot.Snapshot) platform.Match {
 	settings := overridden(r)
-	hasBlock := func(name config.Pool) bool { return !reflect.ValueOf(name.EKS).IsZero() }
+	hasBlock := func(listed config.Pool) bool { return !reflect.ValueOf(listed.EKS).IsZero() }
 	switch {
 	case settings.Cluster != "":
 		return platform.Certain
@@ -104,7 +104,7 @@ func (Provider) Connect(ctx context.Context, r platform.Request) (platform.Conne
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{request: r, account: &account{settings: settings, kubeconfig: *r.Flags.Kubectl.KubeConfig}}
+	c := &connection{request: r, account: &account{settings: settings}}
 	c.API.MayNotExist = settings.New != nil
 	c.API.Client, c.API.Unreachable = c.newClient(ctx)
 	if !c.API.MayNotExist && c.API.Unreachable != nil {
@@ -147,11 +147,11 @@ func (Provider) CredentialFiles(c *config.Config) []output.Input {
 }
 
 // PoolSize is zero for a manual pool, whose instances the user launches.
-func (Provider) PoolSize(name config.Pool) int {
-	if name.EKS.Group == config.Manual {
+func (Provider) PoolSize(listed config.Pool) int {
+	if listed.EKS.Group == config.Manual {
 		return 0
 	}
-	size, _, _ := name.EKS.Sizes()
+	size, _, _ := listed.EKS.Sizes()
 	return size
 }
 

@@ -9,6 +9,7 @@ import (
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
@@ -72,8 +73,7 @@ func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) e
 		k.pools.Groups.RemoveTemplates(p, name, "")
 		k.pools.Roles.RemoveRole(p, name)
 		k.pools.SecurityGroups.RemoveSecurityGroup(p, name)
-		listed := slices.ContainsFunc(inventory.AllPools(in.Config), func(item config.Pool) bool { return item.Name == name })
-		if listed && !target.All {
+		if isListed(in.Config, name) && !target.All {
 			p.Note(fmt.Sprintf("Remove pool %s from the file too, or the next apply creates it again.", name))
 		}
 	}
@@ -82,6 +82,10 @@ func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) e
 		k.removeAll(in, p, target.Restore)
 	}
 	return nil
+}
+
+func isListed(c *config.Config, name string) bool {
+	return slices.ContainsFunc(inventory.AllPools(c), func(listed config.Pool) bool { return listed.Name == name })
 }
 
 // staysAfterAll reports whether `remove --all` leaves a pool, and says why.
@@ -131,7 +135,7 @@ func chooseNodes(in steps.Input, pools, hosts []string) ([]*corev1.Node, error) 
 }
 
 func (k *Cluster) removeAll(in steps.Input, p *plan.Plan, restore bool) {
-	foreignGroups := slices.DeleteFunc(slices.Clone(k.inv.Groups), func(g inventory.Group) bool { return g.Own })
+	foreignGroups := lists.Where(k.inv.Groups, func(g inventory.Group) bool { return !g.Own })
 	others := len(steps.ForeignNodes(in.Snapshot))+len(foreignGroups) > 0
 	ownEndpoints := slices.ContainsFunc(k.inv.Endpoints, func(e inventory.Endpoint) bool { return e.Own })
 	if restore && (len(in.Ledger.Entries)+len(in.Ledger.External) > 0 || ownEndpoints) {
@@ -157,12 +161,12 @@ func (k *Cluster) removeAll(in steps.Input, p *plan.Plan, restore bool) {
 	}
 	in.DeleteOwn(p, func(o *cluster.Object) bool { return o.Ref == snapshot.VPCCNI && keepsConfigMap })
 	if restore || !others && k.inv.AddOn == nil {
-		k.ipam().restoreKeys(in, p)
+		k.ipam.restoreKeys(in, p)
 	}
 	if restore {
 		in.RequireRecord(p, k.inv.VPCCNI)
-		k.ipam().restoreAddOn(in, p)
-		k.ipam().restoreClusterRole(in, p)
+		k.ipam.restoreAddOn(in, p)
+		k.ipam.restoreClusterRole(in, p)
 		guard.Restore(in, p)
 	}
 	for _, change := range in.Ledger.External {

@@ -11,6 +11,7 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -24,7 +25,8 @@ import (
 
 // Finder reads how far the creation or the deletion of a cluster has come.
 type Finder struct {
-	API *awsapi.Client
+	API    *awsapi.Client
+	Config *config.Config
 	// Settings holds the cluster's name, and how to connect to it.
 	Settings config.EKS
 	// Kubeconfig is the file that the command line names, if any.
@@ -43,7 +45,6 @@ type Creation struct {
 	// predicted describes the cluster as it will be, so that its pools can be validated and shown before anything is created.
 	predicted *inventory.Inventory
 	aws       resource.Binder
-	pools     *pool.Planner
 	config    *config.Config
 	spec      config.NewEKS
 	tags      inventory.Tags
@@ -54,7 +55,8 @@ type Creation struct {
 	live  *inventory.Cluster
 	found *inventory.CreatedResources
 	// layout is nil if the cluster uses the user's own subnets.
-	layout   *resource.Layout
+	layout *resource.Layout
+	// blockers and notes were found while reading.
 	blockers []plan.Blocker
 	notes    []string
 	// apiSecurityGroup is the security group for eks.new.apiFrom. Its ID is empty until it exists.
@@ -73,6 +75,19 @@ const unknown = "(known after " + controlPlaneStep + ")"
 
 func (n *Creation) block(problem, fix string) {
 	n.blockers = append(n.blockers, plan.Blocker{Problem: problem, Fix: fix})
+}
+
+func addMessages(p *plan.Plan, blockers []plan.Blocker, notes []string) {
+	for _, blocker := range blockers {
+		p.Block(blocker.Problem, blocker.Fix)
+	}
+	for _, note := range notes {
+		p.Note(note)
+	}
+}
+
+func (n *Creation) linuxPools(inv *inventory.Inventory) []pool.Pool {
+	return lists.Where(pool.List(inv, n.config), pool.Pool.IsLinux)
 }
 
 // startOver returns the fix for a creation that cannot continue.
@@ -126,23 +141,19 @@ func (n *Creation) controlPlane() resource.ControlPlane {
 }
 
 // networkAddOns returns the add-ons that must be installed first, because no node becomes Ready without them.
-func (n *Creation) networkAddOns(name string) []resource.AddOn {
+func (n *Creation) networkAddOns(name string) (cni, proxy resource.AddOn) {
 	on := inventory.AddOnValues{}
 	for _, t := range n.predicted.CNISettings() {
 		on[t.AddOnValue] = cluster.JSON("true")
 	}
-	return []resource.AddOn{
-		{Cluster: name, Name: inventory.VPCCNIAddOn, Values: string(cluster.JSON(on))}, {Cluster: name, Name: inventory.KubeProxyAddOn},
-	}
+	cni = resource.AddOn{Cluster: name, Name: inventory.VPCCNIAddOn, Values: string(cluster.JSON(on))}
+	return cni, resource.AddOn{Cluster: name, Name: inventory.KubeProxyAddOn}
 }
 
 // refuse blocks the plan for what would stop the creation halfway.
 func (n *Creation) refuse(p *plan.Plan) {
 	inv := n.predicted
-	p.Blockers = append(p.Blockers, n.blockers...)
-	for _, note := range n.notes {
-		p.Note(note)
-	}
+	addMessages(p, n.blockers, n.notes)
 	pool.RefuseVPC(inv, p)
 	if found := n.found.Role; found != nil && found.Tags[inventory.CreatedForTag] != inv.Cluster.ARN {
 		p.Block("IAM has a role "+inventory.LastPart(found.ARN)+" that dormer did not create for this cluster.",
@@ -151,9 +162,8 @@ func (n *Creation) refuse(p *plan.Plan) {
 	if n.live != nil && (n.live.Status == "FAILED" || n.live.Status == "DELETING") {
 		p.Block(fmt.Sprintf("The cluster %s is %s.", n.live.Name, n.live.Status), words.Capital(n.startOver()))
 	}
-	if !slices.ContainsFunc(pool.List(inv, n.config), func(np pool.Pool) bool {
-		size, _, _ := np.EKS.Sizes()
-		return np.IsLinux() && size > 0 && !slices.ContainsFunc(np.NodeTaints(), repelsCoreDNS)
+	if !slices.ContainsFunc(n.linuxPools(inv), func(np pool.Pool) bool {
+		return np.Sizes.Desired > 0 && !slices.ContainsFunc(np.NodeTaints(), repelsCoreDNS)
 	}) {
 		p.Block("CoreDNS could not be scheduled on any Linux pool, and it does not run on Windows.",
 			"Give one of eks.linuxPools a size of at least 1, and no taint other than CriticalAddonsOnly.")

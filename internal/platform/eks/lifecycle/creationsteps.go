@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -54,20 +55,14 @@ func (n *Creation) Plan(windows plan.Stage) *plan.Plan {
 		n.planLayout(add)
 	}
 	n.planControlPlane(add)
+	cni, proxy := n.networkAddOns(inv.Cluster.Name)
 	add(&plan.Step{
 		ID: addOnsStep, Description: "Install kube-proxy, and the VPC CNI with IP addresses for Windows pods turned on",
 		Changes: []plan.Change{
-			{Object: "Add-on " + inventory.VPCCNIAddOn, After: n.networkAddOns("")[0].Values},
-			{Object: "Add-on " + inventory.KubeProxyAddOn, After: "its defaults"},
+			{Object: "Add-on " + cni.Name, After: cni.Values},
+			{Object: "Add-on " + proxy.Name, After: "its defaults"},
 		},
-	}, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		for _, item := range n.networkAddOns(inv.Cluster.Name) {
-			if err := item.Create(ctx, run, api); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, controlPlaneStep)
+	}, inOrder(cni.Create, proxy.Create), controlPlaneStep)
 	add(&plan.Step{
 		ID: kubeconfigStep, Description: "Add the cluster to " + n.kubeconfig.path() + ", as the current context",
 		Reason: "kubectl authenticates with the AWS CLI.",
@@ -80,30 +75,39 @@ func (n *Creation) Plan(windows plan.Stage) *plan.Plan {
 			return n.kubeconfig.add(live)
 		}, controlPlaneStep)
 
-	pools := pool.List(inv, n.config)
-	linux := n.preview(p, slices.DeleteFunc(slices.Clone(pools), func(np pool.Pool) bool { return !np.IsLinux() }))
-	add(&plan.Step{ID: linuxStep, Description: "Launch the Linux nodes", Reason: linux.reason, Changes: linux.changes},
-		n.launchLinux, addOnsStep, routesStep)
+	linux := &plan.Step{ID: linuxStep, Description: "Launch the Linux nodes"}
+	n.preview(p, linux, n.linuxPools(inv))
+	add(linux, n.launchLinux, addOnsStep, routesStep)
 	add(&plan.Step{ID: dnsStep, Description: "Install CoreDNS", Changes: []plan.Change{{Object: "Add-on " + dnsAddOn, After: "its defaults"}}},
 		n.finish, linuxStep, kubeconfigStep)
 
-	rest := n.preview(p, slices.DeleteFunc(pools, pool.Pool.IsLinux))
-	rest.changes = slices.DeleteFunc(rest.changes, func(c plan.Change) bool { return slices.Contains(linux.changes, c) })
 	step := &plan.Step{
 		ID: windowsStep, Description: "Add the Windows pools and their RuntimeClasses, and verify them",
-		Reason: rest.reason, Changes: rest.changes,
+		Impact: plan.Impact{Effect: plan.Adds}, Needs: []string{dnsStep}, Action: windows,
 	}
+	n.preview(p, step, slices.DeleteFunc(pool.List(inv, n.config), pool.Pool.IsLinux))
+	step.Changes = slices.DeleteFunc(step.Changes, func(c plan.Change) bool { return slices.Contains(linux.Changes, c) })
 	if n.spec.Private {
 		step.Reason += " Only this step needs the API server, which accepts connections only from eks.new.apiFrom. " +
 			"If it is unreachable, apply stops here. Run apply again on the bastion host to continue."
 	}
-	step.Impact.Effect = plan.Adds
-	step.Needs = []string{dnsStep}
-	step.Action = windows
 	p.Add(step)
 	return p
 }
 
+// inOrder joins actions into one, which stops at the first error.
+func inOrder(actions ...resource.Action) resource.Action {
+	return func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		for _, do := range actions {
+			if err := do(ctx, run, api); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// adder adds a step that depends on those of needs that the plan has.
 type adder func(step *plan.Step, do resource.Action, needs ...string)
 
 // networkPart is a resource of the layout.
@@ -115,24 +119,24 @@ type networkPart interface {
 func (n *Creation) planLayout(add adder) {
 	l := n.layout
 	addParts := func(step *plan.Step, parts []networkPart, needs ...string) {
-		parts = slices.DeleteFunc(parts, func(part networkPart) bool { return len(part.Missing()) == 0 })
+		var actions []resource.Action
 		for _, part := range parts {
-			step.Changes = append(step.Changes, part.Missing()...)
+			if missing := part.Missing(); len(missing) > 0 {
+				step.Changes = append(step.Changes, missing...)
+				actions = append(actions, part.Create)
+			}
 		}
-		if len(parts) == 0 {
+		if len(actions) == 0 {
 			return
 		}
-		add(step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			for _, part := range parts {
-				if err := part.Create(ctx, run, api); err != nil {
-					return err
-				}
-			}
-			if step.ID == vpcStep {
+		if step.ID == vpcStep {
+			// The later steps need the IDs of the new VPC and subnets.
+			actions = append(actions, func(context.Context, *plan.Run, *awsapi.Client) error {
 				n.predictLayout()
-			}
-			return nil
-		}, needs...)
+				return nil
+			})
+		}
+		add(step, inOrder(actions...), needs...)
 	}
 	vpcParts := []networkPart{l.VPC}
 	for _, s := range l.Subnets {
@@ -152,17 +156,15 @@ func (n *Creation) planLayout(add adder) {
 }
 
 func (n *Creation) planControlPlane(add adder) {
-	wanted := n.clusterRole()
-	missing := slices.DeleteFunc(slices.Clone(wanted.Policies), func(policy string) bool {
-		return n.found.Role != nil && n.found.Role.HasPolicy(policy)
-	})
+	role := n.clusterRole()
+	missing := lists.Where(role.Policies, func(policy string) bool { return n.found.Role == nil || !n.found.Role.HasPolicy(policy) })
 	if len(missing) > 0 {
 		add(&plan.Step{
 			ID: roleStep, Description: "Create the role of the control plane",
-			Changes: []plan.Change{{Object: "IAM role " + wanted.Name, After: strings.Join(missing, "\n")}},
+			Changes: []plan.Change{{Object: "IAM role " + role.Name, After: strings.Join(missing, "\n")}},
 		},
 			func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-				return wanted.Create(ctx, run, api, n.found.Role, missing)
+				return role.Create(ctx, run, api, n.found.Role, missing)
 			})
 	}
 	sources := pick.Distinct(n.apiAccess().Rules, func(r resource.IngressRule) string { return r.Source })
@@ -214,37 +216,32 @@ func (n *Creation) planControlPlane(add adder) {
 	}, vpcStep, roleStep, apiAccessStep)
 }
 
-// stagePreview summarizes the steps that a later stage is expected to have.
-type stagePreview struct {
-	reason  string
-	changes []plan.Change
+// planPools plans pools without the API server, and so without add-ons.
+func (n *Creation) planPools(inv *inventory.Inventory, pools []pool.Pool) *plan.Plan {
+	p := plan.New()
+	planner := pool.NewPlanner(inv, n.aws, nil)
+	planner.PlanPools(n.input(), p, pools)
+	planner.Roles.PlanBoundaries(p, pools)
+	return p
 }
 
-// preview plans pools on the predicted cluster, and copies the blockers and notes to p.
-func (n *Creation) preview(p *plan.Plan, pools []pool.Pool) (o stagePreview) {
-	predicted := plan.New()
-	n.pools.PlanPools(n.input(), predicted, pools)
-	n.pools.Roles.PlanBoundaries(predicted, pools)
-	for _, blocker := range predicted.Blockers {
-		p.Block(blocker.Problem, blocker.Fix)
-	}
-	for _, note := range predicted.Notes {
-		p.Note(note)
-	}
+// preview gives the step of a later stage the changes that its pools are expected to need, and copies the blockers and notes to p.
+func (n *Creation) preview(p *plan.Plan, stage *plan.Step, pools []pool.Pool) {
+	predicted := n.planPools(n.predicted, pools)
+	addMessages(p, predicted.Blockers, predicted.Notes)
 	for _, step := range predicted.Steps {
-		o.changes = append(o.changes, step.Changes...)
+		stage.Changes = append(stage.Changes, step.Changes...)
 	}
 	var reasons []string
 	for _, np := range pools {
-		if size, _, _ := np.EKS.Sizes(); !np.IsManual() {
-			reasons = append(reasons, fmt.Sprintf("Pool %s gets %s. %s", np.Name, words.Count(size, "node"), np.DescribeCapacity()))
+		if !np.IsManual() {
+			reasons = append(reasons, fmt.Sprintf("Pool %s gets %s. %s", np.Name, words.Count(np.Sizes.Desired, "node"), np.DescribeCapacity()))
 		}
 	}
-	o.reason = strings.Join(reasons, " ")
-	return o
+	stage.Reason = strings.Join(reasons, " ")
 }
 
-// launchLinux plans the Linux pools from what AWS says by then, without the API server, and runs that plan.
+// launchLinux plans the Linux pools from the cluster as it is by then, and runs that plan.
 func (n *Creation) launchLinux(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	return plan.Stage(func(ctx context.Context, _ *plan.Run) (*plan.Plan, error) {
 		live, err := inventory.DescribeCluster(ctx, api, n.predicted.Cluster.Name)
@@ -255,11 +252,7 @@ func (n *Creation) launchLinux(ctx context.Context, run *plan.Run, api *awsapi.C
 		if err := r.ReadAWS(ctx, n.config); err != nil {
 			return nil, err
 		}
-		linux := slices.DeleteFunc(pool.List(r.Inventory, n.config), func(np pool.Pool) bool { return !np.IsLinux() })
-		p := plan.New()
-		planner := pool.NewPlanner(r.Inventory, n.aws, nil)
-		planner.PlanPools(n.input(), p, linux)
-		planner.Roles.PlanBoundaries(p, linux)
+		p := n.planPools(r.Inventory, n.linuxPools(r.Inventory))
 		p.AssessImpact(n.Snapshot())
 		return p, nil
 	}).Do(ctx, run)
@@ -269,13 +262,8 @@ func (n *Creation) launchLinux(ctx context.Context, run *plan.Run, api *awsapi.C
 func (n *Creation) finish(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	c := n.predicted.Cluster
 	dns := resource.AddOn{Cluster: c.Name, Name: dnsAddOn}
-	err := dns.Create(ctx, run, api)
-	for _, item := range append(n.networkAddOns(c.Name), dns) {
-		if err == nil {
-			err = item.Await(ctx, run, api)
-		}
-	}
-	if err != nil {
+	cni, proxy := n.networkAddOns(c.Name)
+	if err := inOrder(dns.Create, cni.Await, proxy.Await, dns.Await)(ctx, run, api); err != nil {
 		return err
 	}
 	return resource.TagInEKS(ctx, api, c.ARN, inventory.Tags{inventory.ReadyTag: "true"})

@@ -42,9 +42,9 @@ type Deletion struct {
 }
 
 // ReadDeletion fails for a cluster that dormer did not create. If client is nil, unreachable says why.
-func (f Finder) ReadDeletion(ctx context.Context, c *config.Config, client *cluster.Client, unreachable error) (*Deletion, error) {
+func (f Finder) ReadDeletion(ctx context.Context, client *cluster.Client, unreachable error) (*Deletion, error) {
 	facts, err := inventory.DescribeAnyCluster(ctx, f.API, f.Settings.Cluster)
-	d := &Deletion{aws: resource.NewBinder(f.API), exists: err == nil, kubeconfig: f.kubeconfig(c)}
+	d := &Deletion{aws: resource.NewBinder(f.API), exists: err == nil, kubeconfig: f.kubeconfig()}
 	switch {
 	case inventory.IsMissingCluster(err):
 		facts, err = inventory.Identify(ctx, f.API, f.Settings.Cluster)
@@ -217,15 +217,18 @@ func (d *Deletion) checkUserVPC(p *plan.Plan) {
 // refuseInstances blocks the plan for instances that would keep running or keep dormer's VPC in use.
 // scaling names the cluster's Auto Scaling groups.
 func (d *Deletion) refuseInstances(p *plan.Plan, scaling []string) {
-	isForeign := func(t inventory.VPCDependency) bool {
-		return (t.OfCluster || len(d.found.VPCs) > 0) && (t.Group == "" || !slices.Contains(scaling, t.Group))
+	foreignInstances := func(managed bool) []string {
+		return pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string {
+			isForeign := (t.OfCluster || len(d.found.VPCs) > 0) && (t.Group == "" || !slices.Contains(scaling, t.Group))
+			return pick.If(isForeign && t.Managed == managed, t.Instance)
+		})
 	}
-	managed := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string { return pick.If(isForeign(t) && t.Managed, t.Instance) })
+	managed := foreignInstances(true)
 	if len(managed) > 0 {
 		p.Block(fmt.Sprintf("An AWS service manages %s, in the cluster or in its VPC.", words.List(managed)),
 			"Terminate them through that service. For EKS Auto Mode, delete its NodePools or turn it off.")
 	}
-	foreign := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string { return pick.If(isForeign(t) && !t.Managed, t.Instance) })
+	foreign := foreignInstances(false)
 	if len(foreign) > 0 {
 		p.Block(fmt.Sprintf("dormer did not launch %s, in the cluster or in its VPC.", words.List(foreign)),
 			d.inv.Cluster.TerminateCommand(foreign...))
@@ -263,38 +266,32 @@ func (d *Deletion) planNetwork(p *plan.Plan) {
 		return
 	}
 	step := &plan.Step{ID: "delete/" + vpcStep, Description: "Delete the network that dormer created for the cluster"}
+	var actions []resource.Action
 	for _, item := range all {
+		actions = append(actions, item.Do)
 		if item.Object != "" {
-			step.Changes = append(step.Changes, plan.Change{Object: item.Object})
+			step.AddDeletion(item.Object)
 		}
 	}
 	if len(d.found.VPCs) > 0 {
 		step.Reason = "The network interfaces and security groups that Kubernetes has left in the VPC are deleted too."
-		step.Changes = append(step.Changes, d.guardDutyChanges()...)
+		d.showGuardDutyResources(step)
 	}
-	d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		for _, item := range all {
-			if err := item.Do(ctx, run, api); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	d.aws.Then(p, plan.Deletes, step, inOrder(actions...))
 }
 
-// guardDutyChanges lists the GuardDuty resources that are deleted with dormer's VPC.
-func (d *Deletion) guardDutyChanges() (changes []plan.Change) {
+// showGuardDutyResources lists in step the GuardDuty resources that are deleted with dormer's VPC.
+func (d *Deletion) showGuardDutyResources(step *plan.Step) {
 	for _, e := range d.inv.Endpoints {
 		if e.GuardDuty {
-			changes = append(changes, plan.Change{Object: "VPC endpoint " + e.ID + " of GuardDuty"})
+			step.AddDeletion("VPC endpoint " + e.ID + " of GuardDuty")
 		}
 	}
 	for _, sg := range d.inv.SecurityGroups {
 		if d.inv.Cluster.IsCreatedByGuardDuty(sg) {
-			changes = append(changes, plan.Change{Object: "Security group " + sg.ID + " of GuardDuty"})
+			step.AddDeletion("Security group " + sg.ID + " of GuardDuty")
 		}
 	}
-	return changes
 }
 
 // checkPermissionFirst makes each first step of the plan check the permission to delete GuardDuty's endpoints.

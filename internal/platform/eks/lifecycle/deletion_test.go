@@ -56,7 +56,7 @@ func TestADeletionThatMayNotDeleteGuardDutysEndpointDoesNotBegin(t *testing.T) {
 			inv: inv, aws: account, pools: pool.NewPlanner(inv, account, nil), exists: true,
 			found: &inventory.CreatedResources{VPCs: []ec2types.Vpc{{VpcId: new("vpc-01234567")}}},
 		}
-		d.kubeconfig = (Finder{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}).kubeconfig(config.Empty())
+		d.kubeconfig = (Finder{Config: config.Empty(), Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}).kubeconfig()
 		run := &plan.Run{Wait: wait.Waiter{Timeout: time.Minute, Say: func(string) {}}}
 		err := d.Plan().Steps[0].Action.Do(t.Context(), run)
 		if err == nil || !strings.Contains(err.Error(), want.failure) || !slices.Equal(calls, want.calls) {

@@ -50,9 +50,8 @@ func (n *Creation) Terraform() (*platform.Module, *plan.Plan) {
 	c.ServiceCIDR = terraform.Refer(services)
 	c.DNSPlaceholder = terraform.Refer("cidrhost(" + services + ", 10)")
 	n.predictSecurityGroup()
-	for _, addOn := range n.networkAddOns(x.ClusterName) {
-		x.Prerequisites = append(x.Prerequisites, addOn.HCL(f))
-	}
+	cni, proxy := n.networkAddOns(x.ClusterName)
+	x.Prerequisites = append(x.Prerequisites, cni.HCL(f), proxy.HCL(f))
 	linux := x.WritePools(p, pool.List(inv, n.config))
 	resource.AddOn{Cluster: x.ClusterName, Name: dnsAddOn}.HCL(f).Comment("It is not healthy until there is a Linux node.").After(linux...)
 	return x.Module(true), p

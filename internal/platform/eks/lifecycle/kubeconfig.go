@@ -23,9 +23,9 @@ type kubeconfig struct {
 	settings config.EKS
 }
 
-func (f Finder) kubeconfig(c *config.Config) kubeconfig {
+func (f Finder) kubeconfig() kubeconfig {
 	files := clientcmd.NewDefaultPathOptions()
-	files.LoadingRules.ExplicitPath = cmp.Or(f.Kubeconfig, cmp.Or(c.EKS.New, &config.NewEKS{}).Kubeconfig)
+	files.LoadingRules.ExplicitPath = cmp.Or(f.Kubeconfig, cmp.Or(f.Config.EKS.New, &config.NewEKS{}).Kubeconfig)
 	return kubeconfig{files, f.Settings}
 }
 

@@ -21,7 +21,7 @@ func TestOnlyAKubeconfigTakesTheClustersEntry(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if err := (Finder{Kubeconfig: path}).kubeconfig(config.Empty()).check(); (err == nil) != want {
+		if err := (Finder{Config: config.Empty(), Kubeconfig: path}).kubeconfig().check(); (err == nil) != want {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
@@ -33,7 +33,7 @@ func TestTheOtherEntriesOfSeveralKubeconfigsStay(t *testing.T) {
 	const own = "clusters: [{name: other, cluster: {server: 'https://other.test', certificate-authority: ca.crt}}]"
 	const stale = "users: [{name: 'arn:shop', user: {token: old}}, {name: me, user: {token: mine}}]"
 	t.Setenv("KUBECONFIG", first+string(filepath.ListSeparator)+second)
-	k := (Finder{}).kubeconfig(config.Empty())
+	k := (Finder{Config: config.Empty()}).kubeconfig()
 	shop := inventory.Cluster{ARN: "arn:shop"}
 	err := errors.Join(os.WriteFile(first, []byte(own), 0o600), os.Chmod(first, 0o640), os.WriteFile(second, []byte(stale), 0o600))
 	if err != nil {

@@ -18,6 +18,7 @@ var ingresses = cluster.Kind{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"
 
 // loadBalancerObjects are the Kubernetes objects for which a controller created a load balancer, which would outlive the cluster.
 type loadBalancerObjects struct {
+	// id is the UID of the namespace kube-system, which identifies the cluster that was read.
 	id string
 	// refs lists the Services and Ingresses that have a load balancer.
 	refs []cluster.Ref
@@ -39,13 +40,12 @@ func readLoadBalancerObjects(ctx context.Context, client *cluster.Client, unreac
 }
 
 func (c *loadBalancerObjects) read(ctx context.Context, client *cluster.Client) error {
-	all := metav1.ListOptions{}
 	namespace, err := client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
 	c.id = string(namespace.UID)
-	services, err := client.CoreV1().Services("").List(ctx, all)
+	services, err := client.CoreV1().Services("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
@@ -89,12 +89,11 @@ func (c loadBalancerObjects) plan(p *plan.Plan) {
 	step := &plan.Step{
 		ID: "delete/load-balancers", Description: "Delete the objects that have a load balancer",
 		Reason: "A load balancer would outlive the cluster, and keep its VPC from being deleted.",
+		Impact: plan.Impact{Effect: plan.Deletes}, Action: c.deleteAll,
 	}
 	for _, ref := range c.refs {
-		step.Changes = append(step.Changes, plan.Change{Object: ref.String()})
+		step.AddDeletion(ref.String())
 	}
-	step.Impact.Effect = plan.Deletes
-	step.Action = c.deleteAll
 	p.Then(step)
 }
 

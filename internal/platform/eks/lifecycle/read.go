@@ -13,49 +13,49 @@ import (
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
-	"dormer.dev/dormer/internal/platform/eks/pool"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
 
 // ReadCreation returns nil if the cluster of eks.new is ready for its Windows pools.
-func (f Finder) ReadCreation(ctx context.Context, c *config.Config) (*Creation, error) {
+func (f Finder) ReadCreation(ctx context.Context) (*Creation, error) {
 	live, err := inventory.DescribeAnyCluster(ctx, f.API, f.Settings.Cluster)
 	switch {
 	case inventory.IsMissingCluster(err):
-		return f.readCreation(ctx, c, nil)
+		return f.readCreation(ctx, nil)
 	case err != nil || live.Tags[inventory.ReadyTag] != "" || live.Tags[inventory.ExportTag] != "":
 		return nil, err
 	case live.Tags[inventory.CreatedForTag] != live.ARN:
 		return nil, fmt.Errorf("%s has a cluster %s already, and dormer did not create it. To add Windows nodes to that one, "+
 			"remove eks.new, or use `dormer eksctl create nodegroup`; for a new one, choose another name", live.Region, live.Name)
 	}
-	return f.readCreation(ctx, c, &live)
+	return f.readCreation(ctx, &live)
 }
 
 // ReadExport reads the cluster of eks.new for an export. It fails if the cluster exists and did not come from an export.
-func (f Finder) ReadExport(ctx context.Context, c *config.Config) (*Creation, error) {
+func (f Finder) ReadExport(ctx context.Context) (*Creation, error) {
 	live, err := inventory.DescribeAnyCluster(ctx, f.API, f.Settings.Cluster)
 	switch {
 	case err == nil && live.Tags[inventory.ExportTag] != "":
-		return f.readCreation(ctx, c, &live)
+		return f.readCreation(ctx, &live)
 	case err == nil:
 		return nil, fmt.Errorf("the cluster %s exists, and Terraform would create it again. To export only its pools, remove eks.new", live.Name)
 	case !inventory.IsMissingCluster(err):
 		return nil, err
 	}
-	return f.readCreation(ctx, c, nil)
+	return f.readCreation(ctx, nil)
 }
 
-func (f Finder) readCreation(ctx context.Context, c *config.Config, live *inventory.Cluster) (*Creation, error) {
+func (f Finder) readCreation(ctx context.Context, live *inventory.Cluster) (*Creation, error) {
+	c := f.Config
 	facts, err := inventory.Identify(ctx, f.API, f.Settings.Cluster)
 	if err != nil {
 		return nil, err
 	}
 	n := &Creation{
-		config: c, spec: c.EKS.New.WithDefaults(), live: live,
-		tags: inventory.Tags{}.With(c.EKS.Tags).With(inventory.Tags{inventory.CreatedForTag: facts.ARN}), kubeconfig: f.kubeconfig(c),
+		config: c, spec: c.EKS.New.WithDefaults(), live: live, aws: resource.NewBinder(f.API),
+		tags: inventory.Tags{}.With(c.EKS.Tags).With(inventory.Tags{inventory.CreatedForTag: facts.ARN}), kubeconfig: f.kubeconfig(),
 	}
 	if live != nil {
 		n.spec.Version = live.Version
@@ -75,8 +75,6 @@ func (f Finder) readCreation(ctx context.Context, c *config.Config, live *invent
 	facts.DNSPlaceholder = unknown
 	r := inventory.NewReader(f.API, facts, snapshot.CloudOnly(facts.ARN, facts.Version), c.EKS)
 	n.predicted = r.Inventory
-	n.aws = resource.NewBinder(f.API)
-	n.pools = pool.NewPlanner(n.predicted, n.aws, nil)
 	if err := n.readExported(ctx, r); err != nil {
 		return nil, awsapi.Explain(err)
 	}
@@ -126,9 +124,9 @@ func (n *Creation) readLayout(ctx context.Context, r *inventory.Reader) error {
 	}
 	if len(n.spec.Zones) == 0 {
 		n.spec.Zones, err = n.chooseZones(ctx, r, usable)
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	for _, zone := range n.spec.Zones {
 		if !slices.Contains(usable, zone) {
@@ -158,8 +156,8 @@ func (n *Creation) readSubnets(ctx context.Context, r *inventory.Reader) error {
 	}
 	for _, s := range found {
 		if slices.Contains(inventory.ZonesWithoutEKS, aws.ToString(s.AvailabilityZoneId)) {
-			n.block(fmt.Sprintf("%s is in %s, where EKS cannot place a control plane.", aws.ToString(s.SubnetId), aws.ToString(s.AvailabilityZone)),
-				"Remove it from eks.new.subnets.")
+			n.block(fmt.Sprintf("%s is in %s, where EKS cannot place a control plane.",
+				aws.ToString(s.SubnetId), aws.ToString(s.AvailabilityZone)), "Remove it from eks.new.subnets.")
 		}
 	}
 	vpcs := pick.Distinct(found, func(s ec2types.Subnet) string { return aws.ToString(s.VpcId) })
@@ -171,7 +169,7 @@ func (n *Creation) readSubnets(ctx context.Context, r *inventory.Reader) error {
 	if err := cmp.Or(r.ReadNetwork(ctx), r.ReadVPC(ctx)); err != nil {
 		return err
 	}
-	if zones := pick.Distinct(r.SubnetsByID(n.spec.Subnets), func(s inventory.Subnet) string { return s.Zone }); len(zones) < 2 {
+	if zones := inventory.ZonesOf(r.SubnetsByID(n.spec.Subnets)); len(zones) < 2 {
 		n.block("All of eks.new.subnets are in "+zones[0]+", and EKS needs two zones.", "Add a subnet in another zone.")
 	}
 	for _, source := range n.spec.APIFrom {

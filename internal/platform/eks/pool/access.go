@@ -12,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -32,6 +33,9 @@ const (
 )
 
 var editsRoles = snapshot.AWSAuth.Access("get", "create", "patch")
+
+// mappingsField names the role mappings of aws-auth in a plan.
+var mappingsField = snapshot.AWSAuth.String() + ", data." + inventory.RolesKey
 
 func refuseRoleMap(p *plan.Plan, unreadable error) {
 	p.Block(words.Sentence(unreadable.Error()),
@@ -75,7 +79,7 @@ func (pl AccessPlanner) planAccess(p *plan.Plan, np Pool) {
 					"  groups   = [\"system:bootstrappers\", \"system:nodes\", %q]\n}", arn, inventory.NodeUser, inventory.KubeProxyGroup))
 	default:
 		step.Reason += " The other mappings are not changed."
-		step.Changes = []plan.Change{{Object: snapshot.AWSAuth.String() + ", data." + inventory.RolesKey, After: inventory.WindowsMapping(arn)}}
+		step.Changes = []plan.Change{{Object: mappingsField, After: inventory.WindowsMapping(arn)}}
 		step.Access = editsRoles
 		pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run, _ *awsapi.Client) error {
 			if np.EKS.Role != "" {
@@ -95,9 +99,8 @@ func refuseLinuxMapping(p *plan.Plan, r rollout) {
 	if r.inv.Cluster.AuthMode != inventory.AuthConfigMap || owner == "" || !r.isNew || !r.isManaged() || r.isStock() || r.IsLinux() {
 		return
 	}
-	p.Block(fmt.Sprintf("Pool %s: for a managed node group with a custom AMI, "+
-		"EKS maps the role as Linux, and its nodes lose Services and DNS. "+
-		"dormer cannot correct that, because %s %s.", r.Name, snapshot.AWSAuth, owner),
+	p.Block(fmt.Sprintf("Pool %s: for a managed node group with a custom AMI, EKS maps the role as Linux, "+
+		"and its nodes lose Services and DNS. dormer cannot correct that, because %s %s.", r.Name, snapshot.AWSAuth, owner),
 		"Remove the AMI ID, reservedMemory and maxPods, so that EKS chooses the AMI. Or set eks.group to "+config.SelfManaged+
 			", or turn on the authentication mode API_AND_CONFIG_MAP.")
 }
@@ -174,8 +177,8 @@ func (pl AccessPlanner) planEntry(p *plan.Plan, np Pool, step *plan.Step) {
 // It also unmaps the user's roles that it mapped and nothing needs any more.
 func (pl AccessPlanner) RemoveAccess(in steps.Input, p *plan.Plan, leaving []string) {
 	mapped := map[string]bool{}
-	for _, pool := range leaving {
-		name := pl.inv.Cluster.NameFor(pool)
+	ownRoles := lists.Map(leaving, pl.inv.Cluster.NameFor)
+	for _, name := range ownRoles {
 		mapped[name] = pl.inv.Roles[name] == nil || pl.inv.Roles[name].Own
 	}
 	for name, e := range pl.inv.AccessEntries {
@@ -190,32 +193,32 @@ func (pl AccessPlanner) RemoveAccess(in steps.Input, p *plan.Plan, leaving []str
 	needed := pl.rolesInUse(in.Config, leaving)
 	for _, name := range slices.Sorted(maps.Keys(mapped)) {
 		if mapped[name] && !slices.Contains(needed, name) {
-			ownRole := slices.ContainsFunc(leaving, func(pool string) bool { return pl.inv.Cluster.NameFor(pool) == name })
-			pl.removeMapping(in, p, name, ownRole)
+			pl.removeMapping(in, p, name, slices.Contains(ownRoles, name))
 		}
 	}
 }
 
 // rolesInUse names the roles of the pools, groups and nodes that stay.
 func (pl AccessPlanner) rolesInUse(c *config.Config, leaving []string) (names []string) {
-	for _, np := range List(pl.inv, c) {
-		if !slices.Contains(leaving, np.Name) {
-			names = append(names, np.roleName())
+	add := func(pool, role string) {
+		if !slices.Contains(leaving, pool) {
+			names = append(names, role)
 		}
 	}
+	for _, np := range List(pl.inv, c) {
+		add(np.Name, np.roleName())
+	}
 	for _, p := range pl.inv.Profiles {
-		if p.Own && !slices.Contains(leaving, p.Pool) {
-			names = append(names, p.Role)
+		if p.Own {
+			add(p.Pool, p.Role)
 		}
 	}
 	for _, g := range pl.inv.Groups {
-		if !slices.Contains(leaving, g.Pool) {
-			names = append(names, g.Role)
-		}
+		add(g.Pool, g.Role)
 	}
 	for _, i := range pl.inv.Instances {
-		if node := pl.inv.Snapshot.Node(i.Node); node != nil && !slices.Contains(leaving, node.Labels[config.PoolLabel]) {
-			names = append(names, pl.inv.RoleOf(i))
+		if node := pl.inv.Snapshot.Node(i.Node); node != nil {
+			add(node.Labels[config.PoolLabel], pl.inv.RoleOf(i))
 		}
 	}
 	return names
@@ -226,7 +229,7 @@ func (pl AccessPlanner) removeMapping(in steps.Input, p *plan.Plan, name string,
 	e := pl.inv.AccessEntries[name]
 	step := &plan.Step{ID: "delete/access/" + name, Description: "Revoke cluster access for the role " + name}
 	if e != nil && (e.Own || ownRole) {
-		step.Changes = append(step.Changes, plan.Change{Object: "Access entry " + e.Principal})
+		step.AddDeletion("Access entry " + e.Principal)
 	} else {
 		e = nil
 	}
@@ -237,8 +240,7 @@ func (pl AccessPlanner) removeMapping(in steps.Input, p *plan.Plan, name string,
 		p.Note(fmt.Sprintf("%s %s, so remove the mapping for %s there.", snapshot.AWSAuth, owner, arn))
 		unmap = false
 	} else if unmap {
-		step.Changes = append(step.Changes,
-			plan.Change{Object: snapshot.AWSAuth.String() + ", data." + inventory.RolesKey, Before: inventory.WindowsMapping(arn)})
+		step.Changes = append(step.Changes, plan.Change{Object: mappingsField, Before: inventory.WindowsMapping(arn)})
 		step.Access = editsRoles
 	} else if err != nil && pl.inv.Cluster.AuthMode == inventory.AuthConfigMap {
 		refuseRoleMap(p, err)
@@ -281,28 +283,23 @@ func mayLoseMapping(inv *inventory.Inventory, g inventory.Group) bool {
 // RefuseLostRoles blocks a plan that would lock nodes out of the cluster, if dormer may not restore their role's mapping in aws-auth.
 func (pl AccessPlanner) RefuseLostRoles(in steps.Input, p *plan.Plan, leaving []string) {
 	owner := pl.inv.AWSAuthOwner()
-	inUse := pl.rolesInUse(in.Config, leaving)
 	if owner == "" {
 		return
 	}
+	inUse := pl.rolesInUse(in.Config, leaving)
 	isDeleted := func(g inventory.Group) bool { return p.Step(DeleteStep.ID(g.Name)) != nil }
 	atRisk := pick.Distinct(pl.inv.Groups, func(g inventory.Group) string {
 		return pick.If(isDeleted(g) && mayLoseMapping(pl.inv, g), g.Role)
 	})
 	for _, role := range atRisk {
-		poolHasStep := func(kind plan.StepKind, fits func(Pool) bool) bool {
-			return slices.ContainsFunc(List(pl.inv, in.Config), func(np Pool) bool {
-				return fits(np) && np.roleName() == role && p.HasStep(kind.ID(np.Name))
-			})
-		}
-		getsEntry := poolHasStep(accessStep, func(Pool) bool { return true })
+		pools := lists.Where(List(pl.inv, in.Config), func(np Pool) bool { return np.roleName() == role })
+		getsEntry := slices.ContainsFunc(pools, func(np Pool) bool { return p.HasStep(accessStep.ID(np.Name)) })
 		hasEntry := pl.inv.Cluster.AuthMode != inventory.AuthConfigMap && (pl.inv.AccessEntries[role] != nil || getsEntry)
 		keepsGroup := slices.ContainsFunc(pl.inv.AllGroups, func(g inventory.Group) bool { return g.Managed && g.Role == role && !isDeleted(g) })
-		getsGroup := poolHasStep(groupStep, Pool.isManaged)
+		getsGroup := slices.ContainsFunc(pools, func(np Pool) bool { return np.isManaged() && p.HasStep(groupStep.ID(np.Name)) })
 		if slices.Contains(inUse, role) && !hasEntry && !keepsGroup && !getsGroup {
 			p.Block(fmt.Sprintf("EKS removes the role %s from aws-auth with its last managed node group, and other nodes need it. "+
-				"dormer cannot restore it, because %s %s.",
-				role, snapshot.AWSAuth, owner),
+				"dormer cannot restore it, because %s %s.", role, snapshot.AWSAuth, owner),
 				"Keep a managed node group with that role, or give those nodes another role. "+
 					"Or turn on the authentication mode API_AND_CONFIG_MAP, and then run:\n"+
 					pl.inv.Cluster.CreateEntryCommand(pl.inv.RoleARNOf(role)))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/words"
@@ -91,11 +92,13 @@ func (r rollout) zoneAdvice() string {
 		r.Name, zones[0])
 }
 
+// unlistedTags returns the sorted keys of the tags that the pool does not have.
+func (p Pool) unlistedTags(tags inventory.Tags) []string {
+	return pick.Except(slices.Sorted(maps.Keys(tags)), slices.Collect(maps.Keys(p.tags)))
+}
+
 func (r rollout) tagAdvice() string {
-	dropped := slices.DeleteFunc(slices.Sorted(maps.Keys(r.group.LaunchTags)), func(key string) bool {
-		_, listed := r.tags[key]
-		return listed
-	})
+	dropped := r.unlistedTags(r.group.LaunchTags)
 	return pick.If(len(dropped) > 0,
 		fmt.Sprintf("The nodes of pool %s keep these tags, which the file no longer lists, until they are replaced: %s.",
 			r.Name, words.List(dropped)))
@@ -104,13 +107,12 @@ func (r rollout) tagAdvice() string {
 // propagatedTagAdvice notes the tags that were added in place and are no longer listed. Terraform removes such tags by itself.
 func (r rollout) propagatedTagAdvice() string {
 	g := r.group
-	dropped := pick.Distinct(slices.Collect(maps.Keys(g.PropagatedTags.UserTags())), func(key string) string {
-		_, listed := r.tags[key]
+	dropped := lists.Where(r.unlistedTags(g.PropagatedTags.UserTags()), func(key string) bool {
 		_, inTemplate := g.LaunchTags[key]
 		// dormer also tags the node group, which tells its tags apart from those that EKS gives the Auto Scaling group.
 		_, onGroup := g.Tags[key]
 		byEKS := g.Managed && (!onGroup || key == inventory.AutoscalerTag+"enabled" || key == inventory.AutoscalerTag+r.inv.Cluster.Name)
-		return pick.If(!listed && !inTemplate && !byEKS, key)
+		return !inTemplate && !byEKS
 	})
 	return pick.If(g.Own && len(dropped) > 0, fmt.Sprintf("New instances of pool %s get tags that the file does not list: %s. "+
 		"To stop that, delete them from the Auto Scaling group %s.", r.Name, words.List(dropped), g.AutoScalingGroup))

@@ -13,6 +13,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -27,23 +28,24 @@ var deletesNodes = cluster.Nodes.Named("", "").Access("get", "list", "delete")
 // DeleteGroupStep returns the step that deletes a group. It also drains the nodes that no step of p drains.
 func (pl GroupPlanner) DeleteGroupStep(p *plan.Plan, g inventory.Group, reason string) *plan.Step {
 	nodes := inventory.NodesOfGroup(pl.inv.NodesOfPool(g.Pool), g.Name)
-	drained := slices.DeleteFunc(snapshot.Names(nodes), func(name string) bool { return !maintenance.HasDrain(p, name) })
+	names := snapshot.Names(nodes)
+	drained := lists.Where(names, func(name string) bool { return maintenance.HasDrain(p, name) })
 	step := &plan.Step{
 		ID: DeleteStep.ID(g.Name), Target: plan.Target{Pool: g.Pool},
 		Description: "Delete " + g.String() + " with its instances",
 		Reason:      reason, Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
 		Changes: []plan.Change{{Object: g.Title()}, {Object: "Launch template " + g.Name}},
-		Does:    []impact.Operation{impact.Cordon(snapshot.Names(nodes)), impact.Drain(snapshot.Names(nodes)), impact.RemoveNodes(nodes)},
+		Does:    []impact.Operation{impact.Cordon(names), impact.Drain(names), impact.RemoveNodes(nodes)},
 	}
 	if len(drained) < len(nodes) {
 		step.Access = slices.Concat(step.Access, maintenance.EvictionAccess(), cluster.Nodes.Named("", "").Access("update"))
 	}
-	keeps := mayLoseMapping(pl.inv, g) && pl.inv.AWSAuthOwner() == ""
-	if keeps {
+	restoresMapping := mayLoseMapping(pl.inv, g) && pl.inv.AWSAuthOwner() == ""
+	if restoresMapping {
 		step.Access = slices.Concat(step.Access, editsRoles)
 	}
 	step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		if !keeps {
+		if !restoresMapping {
 			return pl.deleteGroup(ctx, run, api, g, drained)
 		}
 		if err := run.Ledger.Begin(ctx, keepAccessStep.ID(g.Role)); err != nil {
@@ -83,7 +85,7 @@ func (pl GroupPlanner) deleteGroup(ctx context.Context, run *plan.Run, api *awsa
 			err = run.Client.Delete(ctx, cluster.Nodes.Named("", node.Name), node.UID)
 		}
 	}
-	if err != nil || !slices.Contains(pl.inv.Templates, inventory.LaunchTemplate{Ownership: g.Ownership, Name: g.Name}) {
+	if err != nil || !hasTemplate(pl.inv, g) {
 		return err
 	}
 	return resource.DeleteTemplate(ctx, run, api, g.Name)
@@ -92,7 +94,7 @@ func (pl GroupPlanner) deleteGroup(ctx context.Context, run *plan.Run, api *awsa
 // RemoveTemplates deletes the pool's launch templates that have no group, except for keep, whose group is about to be created.
 func (pl GroupPlanner) RemoveTemplates(p *plan.Plan, pool, keep string) {
 	for _, t := range pl.inv.Templates {
-		if t.Pool == pool && t.Name != keep && pick.First(pl.inv.Groups, func(g inventory.Group) bool { return g.Name == t.Name }) == nil {
+		if t.Pool == pool && t.Name != keep && groupNamed(pl.inv.Groups, t.Name) == nil {
 			step := &plan.Step{
 				ID: DeleteStep.ID(t.Name), Housekeeping: true, Description: "Delete an unused launch template",
 				Changes: []plan.Change{{Object: "Launch template " + t.Name}},
@@ -150,8 +152,8 @@ func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, instances []inventory.
 			}
 			left := pick.Distinct(all, func(response ec2types.Instance) string {
 				id := aws.ToString(response.InstanceId)
-				ending := response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown
-				return pick.If(!ending && slices.Contains(ids, id), id)
+				terminating := response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown
+				return pick.If(!terminating && slices.Contains(ids, id), id)
 			})
 			if slices.Contains(left, instance.ID) {
 				return fmt.Errorf("%s is drained and stays cordoned, because dormer did not launch its instance. "+

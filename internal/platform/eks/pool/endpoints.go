@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -51,7 +52,7 @@ func (g missingEndpoint) endpoint(c inventory.Cluster, own inventory.Tags) resou
 		return e
 	}
 	e.Kind = ec2types.VpcEndpointTypeInterface
-	for _, zone := range pick.Distinct(g.subnets, func(s inventory.Subnet) string { return s.Zone }) {
+	for _, zone := range inventory.ZonesOf(g.subnets) {
 		e.Subnets = append(e.Subnets, pick.First(g.subnets, func(s inventory.Subnet) bool { return s.Zone == zone }).ID)
 	}
 	return e
@@ -59,10 +60,9 @@ func (g missingEndpoint) endpoint(c inventory.Cluster, own inventory.Tags) resou
 
 // endpointsSecurityGroup allows HTTPS from the whole VPC, because private DNS sends all of its traffic for a service to the endpoint.
 func endpointsSecurityGroup(inv *inventory.Inventory, own inventory.Tags) resource.SecurityGroup {
-	var rules []resource.IngressRule
-	for _, source := range inv.VPCCIDRs {
-		rules = append(rules, resource.IngressRule{IngressRule: inventory.HTTPS.From(source), Description: "HTTPS from the VPC"})
-	}
+	rules := lists.Map(inv.VPCCIDRs, func(source string) resource.IngressRule {
+		return resource.IngressRule{IngressRule: inventory.HTTPS.From(source), Description: "HTTPS from the VPC"}
+	})
 	return NewSecurityGroup(inv, inv.Cluster.NameFor("vpc_endpoints"), own, rules)
 }
 
@@ -144,12 +144,12 @@ func (pl EndpointPlanner) RemoveEndpoints(p *plan.Plan) {
 	for _, e := range pl.inv.Endpoints {
 		if e.Own {
 			ids = append(ids, e.ID)
-			step.Changes = append(step.Changes, plan.Change{Object: "VPC endpoint " + e.ID + " for " + e.Service})
+			step.AddDeletion("VPC endpoint " + e.ID + " for " + e.Service)
 		}
 	}
 	sg := pl.inv.OwnSecurityGroup("")
 	if sg != nil {
-		step.Changes = append(step.Changes, plan.Change{Object: "Security group " + sg.ID})
+		step.AddDeletion("Security group " + sg.ID)
 	} else if len(ids) == 0 {
 		return
 	}

@@ -123,7 +123,7 @@ func (x *Exporter) exportRollout(np Pool) rollout {
 	}
 	r.tags = np.tags.ForTerraform()
 	count := r.group.Sizes.Desired
-	r.group.Sizes.Desired, r.group.Sizes.Min, r.group.Sizes.Max = np.EKS.Sizes()
+	r.group.Sizes = np.Sizes
 	if r.isNew {
 		r.old = x.inv.AllGroupsOf(np.Name)
 	} else if np.keepsDesiredSize() && np.isManaged() {

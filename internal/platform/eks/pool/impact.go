@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 )
 
@@ -18,14 +19,14 @@ const nodeGroupLabel = "eks.amazonaws.com/nodegroup"
 // predictNodes predicts the nodes that are added when a group scales to a size.
 // They resemble the pool's current nodes, as far as the configuration allows.
 func (r rollout) predictNodes(size int) []impact.Operation {
-	inZones := slices.DeleteFunc(slices.Clone(r.nodes), func(node *corev1.Node) bool {
-		return !slices.ContainsFunc(r.subnets, func(s inventory.Subnet) bool { return s.Zone == node.Labels[corev1.LabelTopologyZone] })
+	inZones := lists.Where(r.nodes, func(node *corev1.Node) bool {
+		return slices.Contains(inventory.ZonesOf(r.subnets), node.Labels[corev1.LabelTopologyZone])
 	})
 	similar := inZones
 	if len(inZones) == 0 {
 		similar = r.nodes
 	}
-	nodes := impact.NewNodes(r.Pool.Pool, r.group.Name, size-len(inventory.NodesOfGroup(r.nodes, r.group.Name)), similar)
+	nodes := impact.NewNodes(r.Pool.Pool, r.group.Name, size-len(r.nodesOf(r.group)), similar)
 	for i, node := range nodes {
 		node.Labels[config.GroupLabel], node.Labels[nodeGroupLabel] = r.group.Name, r.group.Name
 		if len(inZones) == 0 && len(r.subnets) > 0 {

@@ -14,12 +14,12 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
-	"dormer.dev/dormer/internal/steps"
 )
 
 // Artifacts lists what a new instance of a Windows pool fetches. Its role lets it log in to ECR.
@@ -29,13 +29,6 @@ func Artifacts(addons addon.List, site artifact.Site, pool config.Pool) artifact
 		prePull.Images[i].Anonymous = !strings.Contains(image.Name, ".dkr.ecr.")
 	}
 	return artifact.Join(addons.Artifacts(site), prePull)
-}
-
-func (r rollout) artifacts(in steps.Input) artifact.Set {
-	if r.IsLinux() {
-		return artifact.Set{}
-	}
-	return Artifacts(r.addons, artifact.SiteOf(in.Config, in.Snapshot), r.Pool.Pool)
 }
 
 func (r rollout) describeGroup() string {
@@ -64,12 +57,8 @@ func (r rollout) describeTemplate() string {
 
 // autoscalerTags describe a node to Cluster Autoscaler, which otherwise never scales a Windows group up from zero.
 func (r rollout) autoscalerTags() inventory.Tags {
-	all := inventory.Tags{}
-	fewest := r.podsOn(r.EKS.InstanceTypes[0])
-	for _, name := range r.EKS.InstanceTypes {
-		fewest = min(fewest, r.podsOn(name))
-	}
-	all[inventory.AddressesTag] = fmt.Sprint(fewest)
+	fewestPods := slices.Min(lists.Map(r.EKS.InstanceTypes, r.podsOn))
+	all := inventory.Tags{inventory.AddressesTag: fmt.Sprint(fewestPods)}
 	for key, value := range placement.RuntimeClass(r.Windows, nil).Scheduling.NodeSelector {
 		all[inventory.NodeTemplateTag+"label/"+key] = value
 	}
@@ -118,14 +107,15 @@ func (r rollout) startGroup(ctx context.Context, run *plan.Run, api *awsapi.Clie
 		return watch.start(ctx, run, min(r.group.Sizes.Desired, 1), nil)
 	}
 	return watch.start(ctx, run, r.group.Sizes.Desired, func() error {
-		template, err := r.createTemplate(ctx, run, api)
+		id, err := r.createTemplate(ctx, run, api)
 		if err != nil {
 			return err
 		}
+		template := inventory.TemplateRef{ID: id, Version: "1"}
 		if r.isManaged() {
-			return r.managedGroup(inventory.TemplateRef{ID: template, Version: "1"}).Create(ctx, run, api)
+			return r.managedGroup(template).Create(ctx, run, api)
 		}
-		scaling := r.autoScalingGroup(inventory.TemplateRef{ID: template, Version: "1"})
+		scaling := r.autoScalingGroup(template)
 		if err := scaling.Create(ctx, run, api); err != nil {
 			return err
 		}
@@ -141,8 +131,7 @@ func (r rollout) createTemplate(ctx context.Context, run *plan.Run, api *awsapi.
 		return "", err
 	}
 	// If a failed group had this name, its template was deleted with it.
-	failed := slices.ContainsFunc(r.inv.Groups, func(g inventory.Group) bool { return g.Name == r.group.Name })
-	if !failed && slices.Contains(r.inv.Templates, inventory.LaunchTemplate{Ownership: r.group.Ownership, Name: r.group.Name}) {
+	if groupNamed(r.inv.Groups, r.group.Name) == nil && hasTemplate(r.inv, r.group) {
 		id, err = r.reuseTemplate(ctx, run, api)
 	}
 	if id != "" || err != nil {
@@ -152,6 +141,10 @@ func (r rollout) createTemplate(ctx context.Context, run *plan.Run, api *awsapi.
 		return "", err
 	}
 	return resource.FindTemplate(ctx, run, api, r.inv.Cluster, r.group.Name)
+}
+
+func hasTemplate(inv *inventory.Inventory, g inventory.Group) bool {
+	return slices.Contains(inv.Templates, inventory.LaunchTemplate{Ownership: g.Ownership, Name: g.Name})
 }
 
 // reuseTemplate returns the ID of a template that an interrupted run left, or deletes it and returns "" if it is outdated.
@@ -220,9 +213,10 @@ func (r rollout) autoScalingGroup(template inventory.TemplateRef) resource.AutoS
 	}
 }
 
+// scale resizes the group and waits for its nodes. It supersedes a scale-down that an earlier run did not finish.
 func (r rollout) scale(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 	watch := watcher{rollout: r, api: api}
-	return watch.start(ctx, run, r.target.Desired, func() error {
+	err := watch.start(ctx, run, r.target.Desired, func() error {
 		if r.target == r.group.Sizes && !r.group.CountOutOfSync {
 			return nil
 		}
@@ -233,6 +227,7 @@ func (r rollout) scale(ctx context.Context, run *plan.Run, api *awsapi.Client) e
 			return r.target
 		})
 	})
+	return cmp.Or(err, run.Ledger.Finish(ctx, shrinkStep.ID(r.Name)))
 }
 
 // shrink terminates exactly the instances that were drained. Lowering the desired size would let Auto Scaling pick others.

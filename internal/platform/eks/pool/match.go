@@ -56,7 +56,7 @@ func (p Pool) currentGroup() (current *inventory.Group, others []inventory.Group
 	others = p.inv.GroupsOf(p.Name)
 	for i, g := range slices.Backward(others) {
 		_, visible := p.inv.Images[g.SourceImage]
-		if p.matches(g) && !g.IsUnusable() && (g.SourceImage == p.image || p.image == "" || visible && p.EKS.AMI != config.LatestAMI) {
+		if p.matches(g) && !g.IsUnusable() && (g.SourceImage == p.image || p.image == "" || visible && !p.followsLatest()) {
 			return &g, slices.Delete(others, i, i+1)
 		}
 	}
@@ -73,7 +73,10 @@ func (p Pool) needsGroup() bool {
 // The pods of an existing pool may rely on that role, so its hop limit changes only if the configuration says so.
 func (p Pool) chooseHopLimit() int {
 	if asked := p.EKS.DisablePodIMDS; asked != nil {
-		return map[bool]int{true: inventory.HopLimitHostOnly, false: inventory.HopLimitPods}[*asked]
+		if *asked {
+			return inventory.HopLimitHostOnly
+		}
+		return inventory.HopLimitPods
 	}
 	if oldest := pick.First(p.inv.AllGroupsOf(p.Name), func(g inventory.Group) bool { return g.HopLimit > 0 }); oldest != nil {
 		return oldest.HopLimit
@@ -134,16 +137,17 @@ func (p Pool) groupName(seed string) string {
 	for i := range groups {
 		names = append(names, name(fmt.Sprint(difference, i)))
 	}
-	groupNamed := func(name string) *inventory.Group {
-		return pick.First(groups, func(g inventory.Group) bool { return g.Name == name })
-	}
 	for _, candidate := range slices.Backward(names) {
-		if g := groupNamed(candidate); g != nil && p.matches(*g) {
+		if g := groupNamed(groups, candidate); g != nil && p.matches(*g) {
 			return candidate
 		}
 	}
 	// The name must be free, or the running group that has it would be deleted first.
-	return *pick.First(names, func(candidate string) bool { return groupNamed(candidate) == nil })
+	return *pick.First(names, func(candidate string) bool { return groupNamed(groups, candidate) == nil })
+}
+
+func groupNamed(groups []inventory.Group, name string) *inventory.Group {
+	return pick.First(groups, func(g inventory.Group) bool { return g.Name == name })
 }
 
 // exportedGroup finds the newest group that Terraform created and that matches the pool.

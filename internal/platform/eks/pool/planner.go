@@ -88,8 +88,7 @@ func (pl *Planner) planExternal(p *plan.Plan, np Pool) {
 	}
 	if np.isExportStale() {
 		p.Note(fmt.Sprintf("Terraform created pool %s, and the file or the cluster has changed since. "+
-			"Run `dormer export terraform` again, and apply that.",
-			np.Name))
+			"Run `dormer export terraform` again, and apply that.", np.Name))
 	}
 	if pl.inv.Cluster.AuthMode == inventory.AuthConfigMap {
 		// An export never includes aws-auth, because Terraform can only own the whole ConfigMap.
@@ -121,15 +120,14 @@ func (pl *Planner) PoolChanges(in steps.Input, p *plan.Plan) []guard.PoolChange 
 		change := guard.PoolChange{Pool: np.Pool, Nodes: pl.inv.NodesOfPool(np.Name), Autoscaled: np.autoscaled}
 		switch pl.inv.ManagerOf(np.Name) {
 		case "":
-			r := newRollout(in, np)
+			r := pl.Groups.newRollout(in, np)
 			launches := p.HasStep(groupStep.ID(np.Name), scaleStep.ID(np.Name))
 			change.Grows = launches && r.grows()
 			change.Replaced = launches && r.replacesNodes()
 			change.Maintained = r.replacesNodes() || p.HasStep(shrinkStep.ID(np.Name))
 		case inventory.ByTerraform:
-			size, _, _ := np.EKS.Sizes()
 			change.External = true
-			change.Grows = !np.IsManual() && !np.autoscaled && size > len(change.Nodes)
+			change.Grows = !np.IsManual() && !np.autoscaled && np.Sizes.Desired > len(change.Nodes)
 			change.Replaced = np.exportReplaces()
 			change.Maintained = change.Replaced
 		default:

@@ -23,7 +23,9 @@ const defaultReservedMemory = "1536Mi"
 // Pool is a pool of the configuration, with its defaults filled in and its subnets and AMI chosen.
 type Pool struct {
 	config.Pool
-	inv *inventory.Inventory
+	// Sizes are those that the configuration asks for.
+	Sizes inventory.Sizes
+	inv   *inventory.Inventory
 	// resourceName is the name of the pool's role, instance profile and security group.
 	resourceName string
 	subnets      []inventory.Subnet
@@ -52,6 +54,7 @@ func List(inv *inventory.Inventory, c *config.Config) []Pool {
 			tags: inv.Cluster.OwnTags(listed.Name, c.EKS.Tags, listed.EKS.Tags),
 		}
 		p.EKS = p.EKS.WithDefaults()
+		p.Sizes.Desired, p.Sizes.Min, p.Sizes.Max = p.EKS.Sizes()
 		p.image, p.release = inv.ImageFor(listed)
 		if p.IsLinux() {
 			p.tags[inventory.LinuxTag] = "true"
@@ -99,8 +102,7 @@ func (p Pool) isAutoscaled() bool {
 // canScale reports whether the configuration allows more than one size.
 // The maximum of 1 that EKS requires of an empty group does not count.
 func (p Pool) canScale() bool {
-	size, minSize, maxSize := p.EKS.Sizes()
-	return minSize < maxSize && (size > 0 || p.EKS.MaxSize != nil)
+	return p.Sizes.Min < p.Sizes.Max && (p.Sizes.Desired > 0 || p.EKS.MaxSize != nil)
 }
 
 // keepsDesiredSize reports whether any desired size between the minimum and the maximum is kept.
@@ -159,7 +161,7 @@ func (p Pool) userData(group string) string {
 		labels[config.GroupLabel] = group
 	}
 	if p.isManaged() {
-		labels["eks.amazonaws.com/nodegroup"] = group
+		labels[nodeGroupLabel] = group
 		labels["eks.amazonaws.com/capacityType"] = string(p.capacityType())
 	}
 	kubelet := []string{"--node-labels=" + strings.Join(config.LabelPairs(labels), ","), "--system-reserved=memory=" + p.reservedMemory()}
@@ -192,8 +194,7 @@ func (p Pool) desiredOptions(t inventory.GroupOptions) inventory.GroupOptions {
 		t.MaxUnavailablePercent = spec.MaxUnavailablePercentage
 	}
 	// EKS rejects a limit above the group's maximum size, which has the same effect.
-	_, _, maxSize := spec.Sizes()
-	t.MaxUnavailable = min(t.MaxUnavailable, maxSize)
+	t.MaxUnavailable = min(t.MaxUnavailable, p.Sizes.Max)
 	if spec.CapacityRebalance != nil {
 		t.CapacityRebalance = *spec.CapacityRebalance
 	}

@@ -60,8 +60,9 @@ func (pl RolePlanner) planRole(p *plan.Plan, np Pool) {
 		step.Housekeeping = true
 	}
 	if len(work.attach)+len(work.detach) > 0 {
-		step.Changes = append(step.Changes,
-			plan.Change{Object: "IAM role " + name, Before: strings.Join(work.detach, "\n"), After: strings.Join(work.attach, "\n")})
+		step.Changes = []plan.Change{
+			{Object: "IAM role " + name, Before: strings.Join(work.detach, "\n"), After: strings.Join(work.attach, "\n")},
+		}
 	}
 	if len(work.adopted) > 0 || len(step.Changes) == 0 && np.EKS.Role == "" && work.record != found.Tags[policiesTag] {
 		step.Changes = append(step.Changes,
@@ -104,15 +105,21 @@ func refuseRole(p *plan.Plan, np Pool) {
 			"Correct eks.role, or remove it so that dormer creates a role.")
 		return
 	}
-	missing := found.MissingNodePolicies()
-	if np.EKS.SSM && !found.HasPolicy(ssmPolicy) {
-		missing = append(missing, ssmPolicy)
-	}
+	missing := np.missingPolicies(found)
 	if len(missing) > 0 && found.HasCustomPolicies() {
 		p.Note(fmt.Sprintf("The role %s lacks %s. Its custom policies must grant the same permissions.", name, words.List(missing)))
 	} else if len(missing) > 0 {
 		p.Block(fmt.Sprintf("Pool %s: the role %s lacks %s.", np.Name, name, words.List(missing)), np.inv.Cluster.AttachCommands(name, missing))
 	}
+}
+
+// missingPolicies lists the policies that a role lacks for the pool's nodes to join, and for eks.ssm.
+func (p Pool) missingPolicies(role *inventory.Role) []string {
+	missing := role.MissingNodePolicies()
+	if p.EKS.SSM && !role.HasPolicy(ssmPolicy) {
+		missing = append(missing, ssmPolicy)
+	}
+	return missing
 }
 
 // morePolicies lists the policies beyond those of every node. On Linux, aws-node uses the node's role.
@@ -164,10 +171,10 @@ func (pl RolePlanner) RemoveRole(p *plan.Plan, pool string) {
 	profile := cmp.Or(pl.inv.Profiles[name], &inventory.InstanceProfile{})
 	step := &plan.Step{ID: "delete/role/" + pool, Description: "Delete the IAM resources of pool " + pool}
 	if profile.Ownership == ours {
-		step.Changes = append(step.Changes, plan.Change{Object: "Instance profile " + name})
+		step.AddDeletion("Instance profile " + name)
 	}
 	if found.Ownership == ours {
-		step.Changes = append(step.Changes, plan.Change{Object: "IAM role " + name})
+		step.AddDeletion("IAM role " + name)
 	}
 	if found.Ownership == ours && found.Inline {
 		p.Block(fmt.Sprintf("The role %s has inline policies, which dormer did not add and which would be lost.", name),
@@ -227,10 +234,7 @@ func (p Pool) policyChanges() (work policyChanges) {
 		}
 		staying.Policies = append(staying.Policies, arn)
 	}
-	work.attach = staying.MissingNodePolicies()
-	if p.EKS.SSM && !staying.HasPolicy(ssmPolicy) {
-		work.attach = append(work.attach, ssmPolicy)
-	}
+	work.attach = p.missingPolicies(staying)
 	for _, policy := range p.morePolicies() {
 		if arn := c.PolicyARN(policy); !slices.Contains(staying.Policies, arn) && !slices.Contains(pick.Distinct(work.attach, c.PolicyARN), arn) {
 			work.attach = append(work.attach, policy)
@@ -263,10 +267,8 @@ func setPolicies(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool
 		return desired.Create(ctx, run, api, nil, work.attach)
 	}
 	// The policies that every node needs are attached before any policy that may have granted the same is detached.
-	basic := slices.DeleteFunc(slices.Clone(work.attach), func(policy string) bool {
-		return policy != inventory.WorkerPolicy && policy != inventory.PullPolicy
-	})
-	if err := desired.Create(ctx, run, api, found, basic); err != nil {
+	rest := pick.Except(work.attach, []string{inventory.WorkerPolicy, inventory.PullPolicy})
+	if err := desired.Create(ctx, run, api, found, pick.Except(work.attach, rest)); err != nil {
 		return err
 	}
 	for _, policy := range work.detach {
@@ -279,7 +281,6 @@ func setPolicies(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool
 			return err
 		}
 	}
-	rest := slices.DeleteFunc(slices.Clone(work.attach), func(policy string) bool { return slices.Contains(basic, policy) })
 	return desired.Create(ctx, run, api, found, rest)
 }
 

@@ -10,9 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/addon"
+	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -23,7 +25,7 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// The kinds of step that other steps look for. The subject of deleteStep is the name of what it deletes, and that of the others is a pool.
+// The kinds of step that other steps look for. The subject of DeleteStep is the name of what it deletes, and that of the others is a pool.
 const (
 	accessStep    plan.StepKind = "access"
 	groupStep     plan.StepKind = "group"
@@ -48,22 +50,30 @@ type rollout struct {
 	nodes      []*corev1.Node
 	// external is set if another tool manages the group. Its nodes are only verified.
 	external bool
+	ledger   plan.State
+	aws      resource.Binder
 	// addons must be ready on a new Windows node before it counts as ready.
 	addons addon.List
+	// artifacts are what a new Windows instance fetches.
+	artifacts artifact.Set
 }
 
-func newRollout(in steps.Input, np Pool) rollout {
-	current, old := np.currentGroup()
-	r := rollout{Pool: np, group: *cmp.Or(current, new(np.newGroup())), isNew: current == nil, old: old, nodes: np.inv.NodesOfPool(np.Name)}
+func (pl GroupPlanner) newRollout(in steps.Input, np Pool) rollout {
+	r := rollout{Pool: np, nodes: np.inv.NodesOfPool(np.Name), ledger: in.Ledger, aws: pl.aws, addons: pl.addons}
 	if np.IsManual() {
-		return rollout{Pool: np, old: np.inv.GroupsOf(np.Name), nodes: r.nodes}
+		r.old = np.inv.GroupsOf(np.Name)
+		return r
 	}
-	r.target.Desired, r.target.Min, r.target.Max = np.EKS.Sizes()
+	current, old := np.currentGroup()
+	r.group = *cmp.Or(current, new(np.newGroup()))
+	r.isNew = current == nil
+	r.old = old
+	r.target = np.Sizes
 	if np.keepsDesiredSize() {
 		for _, g := range old {
 			r.minDesired += g.Sizes.Desired
 		}
-		if len(old) == 0 && (r.isNew || in.Ledger.IsUnfinished(groupStep.ID(np.Name)) || in.Ledger.IsUnfinished(scaleStep.ID(np.Name))) {
+		if len(old) == 0 && (r.isNew || r.isUnfinished(groupStep) || r.isUnfinished(scaleStep)) {
 			r.minDesired = r.target.Desired
 		}
 		r.target = r.target.WithDesired(max(r.minDesired, r.group.Sizes.Desired))
@@ -76,8 +86,17 @@ func newRollout(in steps.Input, np Pool) rollout {
 	return r
 }
 
+// isUnfinished reports whether an earlier run started the pool's step of this kind and did not finish it.
+func (r rollout) isUnfinished(kind plan.StepKind) bool {
+	return r.ledger.IsUnfinished(kind.ID(r.Name))
+}
+
+func (r rollout) nodesOf(g inventory.Group) []*corev1.Node {
+	return inventory.NodesOfGroup(r.nodes, g.Name)
+}
+
 func (r rollout) replacesNodes() bool {
-	return slices.ContainsFunc(r.old, func(g inventory.Group) bool { return len(inventory.NodesOfGroup(r.nodes, g.Name)) > 0 })
+	return slices.ContainsFunc(r.old, func(g inventory.Group) bool { return len(r.nodesOf(g)) > 0 })
 }
 
 // describeSizes leaves out an autoscaled group's desired size, which can change at any time and must not change the plan.
@@ -92,8 +111,10 @@ func (r rollout) describeSizes(s inventory.Sizes) string {
 func (pl GroupPlanner) planGroups(in steps.Input, p *plan.Plan, pools, external []Pool) {
 	var rollouts []rollout
 	for _, np := range pools {
-		r := newRollout(in, np)
-		r.addons = pl.addons
+		r := pl.newRollout(in, np)
+		if !np.IsLinux() {
+			r.artifacts = Artifacts(pl.addons, artifact.SiteOf(in.Config, in.Snapshot), np.Pool)
+		}
 		checkRollout(p, r)
 		refuseLinuxMapping(p, r)
 		// A failed group cannot be repaired, and the new group needs its name.
@@ -102,11 +123,11 @@ func (pl GroupPlanner) planGroups(in steps.Input, p *plan.Plan, pools, external 
 			r.old = slices.Delete(r.old, i, i+1)
 		}
 		p.Satisfied(groupStep.ID(np.Name), scaleStep.ID(np.Name), shrinkStep.ID(np.Name))
-		pl.planTags(p, r)
-		pl.planOptions(p, r)
+		r.planTags(p)
+		r.planOptions(p)
 		rollouts = append(rollouts, r)
 	}
-	launched := addInParallel(p, rollouts, func(r rollout) *plan.Step { return pl.launchStep(in, r) })
+	launched := addInParallel(p, rollouts, rollout.launchStep)
 	verified := slices.DeleteFunc(slices.Clone(rollouts), rollout.IsLinux)
 	for _, np := range external {
 		if !np.IsLinux() {
@@ -116,10 +137,11 @@ func (pl GroupPlanner) planGroups(in steps.Input, p *plan.Plan, pools, external 
 	grows := slices.ContainsFunc(verified, func(r rollout) bool {
 		return r.group.Sizes.Desired > 0 && r.target.Desired > r.group.Sizes.Desired
 	})
-	in.VerifyFirst(p, grows, launched, nodesToVerify(pl.inv, verified))
-	addInParallel(p, rollouts, func(r rollout) *plan.Step { return pl.scaleStep(in, r) })
+	nodes := nodesToVerify(pl.inv, verified)
+	in.VerifyFirst(p, grows, launched, nodes)
+	addInParallel(p, rollouts, rollout.scaleStep)
 	hasNodes := func(r rollout) bool { return r.target.Desired > 0 || (r.IsManual() || r.external) && len(r.nodes) > 0 }
-	in.VerifyAll(p, slices.ContainsFunc(verified, hasNodes), nodesToVerify(pl.inv, verified))
+	in.VerifyAll(p, slices.ContainsFunc(verified, hasNodes), nodes)
 	pl.planScaleDown(in, p, rollouts)
 }
 
@@ -127,8 +149,7 @@ func (pl GroupPlanner) planGroups(in steps.Input, p *plan.Plan, pools, external 
 func addInParallel(p *plan.Plan, rollouts []rollout, stepFor func(rollout) *plan.Step) (added bool) {
 	before := p.Leaves()
 	for _, r := range rollouts {
-		step := stepFor(r)
-		if step != nil {
+		if step := stepFor(r); step != nil {
 			step.Needs = before
 			added = true
 			p.Add(step)
@@ -145,8 +166,7 @@ func checkRollout(p *plan.Plan, r rollout) {
 	for _, problem := range r.group.Issues {
 		p.Note(fmt.Sprintf("EKS reports an issue with %s: %s", r.group, problem))
 	}
-	kept := inventory.NodesOfGroup(r.nodes, r.group.Name)
-	cordoned := snapshot.Names(slices.DeleteFunc(kept, func(node *corev1.Node) bool { return !node.Spec.Unschedulable }))
+	cordoned := snapshot.Names(lists.Where(r.nodesOf(r.group), func(node *corev1.Node) bool { return node.Spec.Unschedulable }))
 	uncordon := "kubectl uncordon " + strings.Join(cordoned, " ")
 	if len(cordoned) > 0 && r.replacesNodes() {
 		p.Block(fmt.Sprintf("Pool %s: the pods of its old nodes could not be rescheduled while these nodes are cordoned: %s.",
@@ -172,15 +192,15 @@ func checkRollout(p *plan.Plan, r rollout) {
 	}
 }
 
-func (pl GroupPlanner) launchStep(in steps.Input, r rollout) *plan.Step {
-	if r.IsManual() || !r.isNew && !in.Ledger.IsUnfinished(groupStep.ID(r.Name)) && r.group.Status != "CREATING" {
+func (r rollout) launchStep() *plan.Step {
+	if r.IsManual() || !r.isNew && !r.isUnfinished(groupStep) && r.group.Status != "CREATING" {
 		return nil
 	}
 	step := &plan.Step{
 		ID: groupStep.ID(r.Name), Target: plan.Target{Pool: r.Name},
 		Description: "Wait for the first node of " + r.group.String(), Reason: "An earlier run was interrupted.",
 		Impact: plan.Impact{Effect: plan.Adds}, Does: r.predictNodes(r.group.Sizes.Desired), Tracking: plan.WhileRunning,
-		Artifacts: r.artifacts(in), Action: pl.aws.Bind(r.launch),
+		Artifacts: r.artifacts, Action: r.aws.Bind(r.launch),
 	}
 	if r.isNew {
 		step.Description = fmt.Sprintf("Create %s with %s", r.group, words.Count(r.group.Sizes.Desired, "node"))
@@ -194,28 +214,25 @@ func (pl GroupPlanner) launchStep(in steps.Input, r rollout) *plan.Step {
 		difference := cmp.Or(r.mismatch(old), otherSettings)
 		step.Reason += " It replaces " + old.Name + ", " + difference + ". That one runs until the new nodes are verified."
 	}
-	if pl.inv.EditsAWSAuth() && !r.IsLinux() {
+	if r.inv.EditsAWSAuth() && !r.IsLinux() {
 		step.Access = editsRoles
 	}
 	return step
 }
 
-func (pl GroupPlanner) scaleStep(in steps.Input, r rollout) *plan.Step {
+func (r rollout) scaleStep() *plan.Step {
 	// Before old nodes are removed, the nodes of an earlier run are awaited and verified again.
-	unfinished := in.Ledger.IsUnfinished(scaleStep.ID(r.Name)) ||
-		in.Ledger.IsUnfinished(shrinkStep.ID(r.Name)) || !r.isNew && r.replacesNodes()
+	unfinished := r.isUnfinished(scaleStep) || r.isUnfinished(shrinkStep) || !r.isNew && r.replacesNodes()
 	if r.IsManual() || r.target.Desired < r.group.Sizes.Desired || r.target == r.group.Sizes && !unfinished {
 		return nil
 	}
 	step := r.sizeStep(scaleStep, plan.Adds)
-	if r.target.Desired > len(inventory.NodesOfGroup(r.nodes, r.group.Name)) {
+	if r.target.Desired > len(r.nodesOf(r.group)) {
 		step.Does = r.predictNodes(r.target.Desired)
 	}
-	step.Artifacts = r.artifacts(in)
+	step.Artifacts = r.artifacts
 	step.Tracking = plan.UntilDone
-	step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		return cmp.Or(r.scale(ctx, run, api), run.Ledger.Finish(ctx, shrinkStep.ID(r.Name)))
-	})
+	step.Action = r.aws.Bind(r.scale)
 	return step
 }
 
@@ -241,7 +258,7 @@ func (pl GroupPlanner) planScaleDown(in steps.Input, p *plan.Plan, rollouts []ro
 	surplus := map[string][]inventory.Instance{}
 	for _, r := range rollouts {
 		for _, g := range r.old {
-			nodes = append(nodes, inventory.NodesOfGroup(r.nodes, g.Name)...)
+			nodes = append(nodes, r.nodesOf(g)...)
 		}
 		if r.target.Desired < r.group.Sizes.Desired {
 			surplus[r.Name] = r.surplus()
@@ -256,7 +273,7 @@ func (pl GroupPlanner) planScaleDown(in steps.Input, p *plan.Plan, rollouts []ro
 		}
 		step := r.sizeStep(shrinkStep, plan.Deletes)
 		for _, i := range leaving {
-			step.Changes = append(step.Changes, plan.Change{Object: strings.TrimSpace("Instance " + i.ID + " " + i.Node)})
+			step.AddDeletion(strings.TrimSpace("Instance " + i.ID + " " + i.Node))
 		}
 		step.Tracking = plan.WhileRunning
 		step.Access = deletesNodes
@@ -323,24 +340,25 @@ func (r rollout) grows() bool {
 }
 
 // planOptions changes the options of a group that is kept. A new group is created with them.
-func (pl GroupPlanner) planOptions(p *plan.Plan, r rollout) {
+func (r rollout) planOptions(p *plan.Plan) {
 	g := r.group
-	desired := r.desiredOptions(r.group.Options)
+	desired := r.desiredOptions(g.Options)
+	before, after := g.Options.String(), desired.String()
 	p.Satisfied(configureStep.ID(r.Name))
-	if r.isNew || r.IsManual() || desired.String() == g.Options.String() && slices.Equal(desired.Configured, g.Options.Configured) {
+	if r.isNew || r.IsManual() || before == after && slices.Equal(desired.Configured, g.Options.Configured) {
 		return
 	}
 	step := &plan.Step{
 		ID: configureStep.ID(r.Name), Housekeeping: true, Description: "Change the settings of " + g.String(), Reason: "No node is replaced.",
 	}
-	if desired.String() != g.Options.String() {
-		step.Changes = []plan.Change{{Object: g.Title(), Before: g.Options.String(), After: desired.String()}}
+	if before != after {
+		step.Changes = []plan.Change{{Object: g.Title(), Before: before, After: after}}
 	}
 	if !g.Managed && !slices.Contains(g.Options.Suspended, resource.ZoneRebalancing) {
 		step.Reason = "To balance its zones, Auto Scaling would terminate instances without draining them. " + step.Reason
 	}
-	pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		return resource.ExistingGroup(pl.inv.Cluster, g).SetOptions(ctx, run, api, desired)
+	r.aws.Then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		return r.liveGroup().SetOptions(ctx, run, api, desired)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -33,17 +34,17 @@ func rulesFor(p *plan.Plan, np Pool) []resource.IngressRule {
 	add(resource.IngressRule{
 		IngressRule: inventory.AllTraffic.From(np.inv.Cluster.SecurityGroup), Description: "the control plane and other nodes",
 	})
+	from := inventory.Origin{SecurityGroups: append(np.sharedSecurityGroups(), own.ID), CIDRs: inventory.CIDRsOf(np.subnets)}
 	linux := np.inv.LinuxPeers(func(inventory.Instance) bool { return true })
 	for _, peer := range linux {
 		// A security group cannot be deleted while a rule references it, so a rule is added only if it is needed.
-		if !np.inv.AllowsAll(append(np.sharedSecurityGroups(), own.ID), peer.SecurityGroups) {
+		if !np.inv.AllowsAll(from.SecurityGroups, peer.SecurityGroups) {
 			add(resource.IngressRule{IngressRule: inventory.AllTraffic.From(np.inv.RuleSource(peer, linux)), Description: "Linux nodes"})
 		}
 	}
 	for _, source := range np.EKS.RDPFrom {
 		add(resource.IngressRule{IngressRule: remoteDesktop.From(source), Description: "Remote Desktop"})
 	}
-	from := inventory.Origin{SecurityGroups: append(np.sharedSecurityGroups(), own.ID), CIDRs: inventory.CIDRsOf(np.subnets)}
 	for _, peer := range slices.Concat([]inventory.Peer{np.inv.ControlPlane()}, linux, np.inv.EndpointPeers(np.services())) {
 		target := np.inv.RuleTarget(peer)
 		reported := slices.ContainsFunc(p.Blockers, func(b plan.Blocker) bool { return strings.HasPrefix(b.Problem, target) })
@@ -77,23 +78,24 @@ func terraformRule(securityGroup string, o inventory.IngressRule) string {
 
 func (pl SecurityGroupPlanner) planSecurityGroup(p *plan.Plan, np Pool) {
 	rules := rulesFor(p, np)
-	toRevoke := slices.DeleteFunc(slices.Clone(pl.inv.OwnRules), func(r inventory.OwnRule) bool {
-		return r.Pool != np.Name || r.IngressRule != remoteDesktop.From(r.Source) || slices.Contains(np.EKS.RDPFrom, r.Source)
+	toRevoke := lists.Where(pl.inv.OwnRules, func(r inventory.OwnRule) bool {
+		return r.Pool == np.Name && r.IngressRule == remoteDesktop.From(r.Source) && !slices.Contains(np.EKS.RDPFrom, r.Source)
 	})
 	noteUnusedRules(p, np)
 	step := &plan.Step{ID: "security-group/" + np.Name, Description: "Let pool " + np.Name + " and the rest of the cluster reach each other"}
 	step.Housekeeping = len(rules) == 0
-	if redundant := redundantRules(np); len(redundant) > 0 {
+	if redundant := lists.Where(np.linuxRules(), np.isRedundant); len(redundant) > 0 {
 		toRevoke = append(toRevoke, redundant...)
 		step.Reason = "Another security group already allows these Linux nodes. " +
 			"A rule that references their security group would keep it from being deleted."
 	}
 	show := func(securityGroup string) *plan.Change {
 		object := "Security group " + cmp.Or(securityGroup, np.resourceName)
-		if pick.First(step.Changes, func(c plan.Change) bool { return c.Object == object }) == nil {
-			step.Changes = append(step.Changes, plan.Change{Object: object})
+		if shown := pick.First(step.Changes, func(c plan.Change) bool { return c.Object == object }); shown != nil {
+			return shown
 		}
-		return pick.First(step.Changes, func(c plan.Change) bool { return c.Object == object })
+		step.Changes = append(step.Changes, plan.Change{Object: object})
+		return &step.Changes[len(step.Changes)-1]
 	}
 	for _, r := range rules {
 		show(r.SecurityGroup).After += fmt.Sprintf("%s from %s (%s)\n", r.Ports(), cmp.Or(r.Source, np.resourceName), r.Description)
@@ -113,39 +115,38 @@ func (pl SecurityGroupPlanner) planSecurityGroup(p *plan.Plan, np Pool) {
 	})
 }
 
-// redundantRules lists dormer's rules for Linux nodes whose traffic every current and future instance of the pool already allows.
-func redundantRules(np Pool) []inventory.OwnRule {
-	own := np.inv.OwnSecurityGroup(np.Name)
-	if own == nil {
-		return nil
-	}
-	carrying := func(id string) []inventory.Instance {
-		return np.inv.InstancesWhere(func(i inventory.Instance) bool { return slices.Contains(i.SecurityGroups, id) })
-	}
-	others := [][]string{np.sharedSecurityGroups()}
-	for _, i := range carrying(own.ID) {
-		others = append(others, slices.DeleteFunc(slices.Clone(i.SecurityGroups), func(id string) bool { return id == own.ID }))
+// linuxRules lists dormer's rules that allow the traffic of Linux nodes in the pool's own security group.
+func (p Pool) linuxRules() []inventory.OwnRule {
+	own := p.inv.OwnSecurityGroup(p.Name)
+	return lists.Where(p.inv.OwnRules, func(r inventory.OwnRule) bool {
+		return own != nil && r.SecurityGroup == own.ID && r.Protocol == inventory.AnyProtocol && r.Source != p.inv.Cluster.SecurityGroup
+	})
+}
+
+func (p Pool) instancesWith(securityGroup string) []inventory.Instance {
+	return p.inv.InstancesWhere(func(i inventory.Instance) bool { return slices.Contains(i.SecurityGroups, securityGroup) })
+}
+
+// isRedundant reports whether every current and future instance of the pool allows the traffic of a Linux rule without it.
+func (p Pool) isRedundant(r inventory.OwnRule) bool {
+	others := [][]string{p.sharedSecurityGroups()}
+	for _, i := range p.instancesWith(r.SecurityGroup) {
+		others = append(others, pick.Except(i.SecurityGroups, []string{r.SecurityGroup}))
 	}
 	needsRule := func(i inventory.Instance) bool {
-		return slices.ContainsFunc(others, func(securityGroups []string) bool { return !np.inv.AllowsAll(securityGroups, i.SecurityGroups) })
+		return slices.ContainsFunc(others, func(securityGroups []string) bool { return !p.inv.AllowsAll(securityGroups, i.SecurityGroups) })
 	}
-	return slices.DeleteFunc(slices.Clone(np.inv.OwnRules), func(r inventory.OwnRule) bool {
-		forLinux := r.SecurityGroup == own.ID && r.Protocol == inventory.AnyProtocol && r.Source != np.inv.Cluster.SecurityGroup
-		sources := carrying(r.Source)
-		return !forLinux || len(sources) == 0 || slices.ContainsFunc(sources, needsRule)
-	})
+	sources := p.instancesWith(r.Source)
+	return len(sources) > 0 && !slices.ContainsFunc(sources, needsRule)
 }
 
 // noteUnusedRules notes rules whose source no node has. They are not deleted, because a Linux node group may just be scaled to zero.
 func noteUnusedRules(p *plan.Plan, np Pool) {
-	for _, r := range np.inv.OwnRules {
-		carried := slices.ContainsFunc(np.inv.Instances, func(i inventory.Instance) bool { return slices.Contains(i.SecurityGroups, r.Source) })
-		own := np.inv.OwnSecurityGroup(np.Name)
-		if own != nil && r.SecurityGroup == own.ID && r.Protocol == inventory.AnyProtocol &&
-			r.Source != np.inv.Cluster.SecurityGroup && !carried {
+	for _, r := range np.linuxRules() {
+		if len(np.instancesWith(r.Source)) == 0 {
 			p.Note(fmt.Sprintf("No node has the security group %s now, and a rule of pool %s keeps it from being deleted. "+
 				"To delete the rule: %s --group-id %s --security-group-rule-ids %s",
-				r.Source, np.Name, np.inv.Cluster.Command("ec2 revoke-security-group-ingress"), own.ID, r.ID))
+				r.Source, np.Name, np.inv.Cluster.Command("ec2 revoke-security-group-ingress"), r.SecurityGroup, r.ID))
 		}
 	}
 }
@@ -176,9 +177,7 @@ func ensureSecurityGroup(
 // RemoveSecurityGroup deletes a pool's security group, and the rules that dormer added for it to other security groups.
 func (pl SecurityGroupPlanner) RemoveSecurityGroup(p *plan.Plan, pool string) {
 	own := cmp.Or(pl.inv.OwnSecurityGroup(pool), &inventory.SecurityGroup{})
-	rules := slices.DeleteFunc(slices.Clone(pl.inv.OwnRules), func(r inventory.OwnRule) bool {
-		return r.Pool != pool || r.SecurityGroup == own.ID
-	})
+	rules := lists.Where(pl.inv.OwnRules, func(r inventory.OwnRule) bool { return r.Pool == pool && r.SecurityGroup != own.ID })
 	if own.ID == "" && len(rules) == 0 {
 		return
 	}
@@ -198,7 +197,7 @@ func (pl SecurityGroupPlanner) RemoveSecurityGroup(p *plan.Plan, pool string) {
 		}
 	}
 	if own.ID != "" {
-		step.Changes = append(step.Changes, plan.Change{Object: "Security group " + own.ID})
+		step.AddDeletion("Security group " + own.ID)
 	}
 	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
 		err := cmp.Or(run.Ledger.Finish(ctx, groupStep.ID(pool), scaleStep.ID(pool), shrinkStep.ID(pool)),

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
 // SubnetsFor returns the subnets that the pool names.
@@ -15,35 +15,37 @@ func SubnetsFor(inv *inventory.Inventory, spec config.EKSPool) []inventory.Subne
 	if len(spec.Subnets) > 0 {
 		return inv.SubnetsByID(spec.Subnets)
 	}
-	linux := inv.LinuxSubnets()
-	own := inv.SubnetsByID(inv.Cluster.Subnets)
+	linux := inAllowedZones(spec, inv.LinuxSubnets())
+	own := inAllowedZones(spec, inv.SubnetsByID(inv.Cluster.Subnets))
 	if inv.Cluster.Tags[inventory.CreatedForTag] != "" || inv.Cluster.Tags[inventory.ExportTag] != "" {
 		// dormer created all of this cluster's subnets for nodes, so it does not matter where the Linux nodes are.
 		linux = nil
 	}
-	among := func(subnets []inventory.Subnet, fits func(inventory.Subnet) bool) []inventory.Subnet {
-		return slices.DeleteFunc(slices.Clone(subnets), func(s inventory.Subnet) bool {
-			return !fits(s) || len(spec.Zones) > 0 && !slices.Contains(spec.Zones, s.Zone)
-		})
-	}
 	public := func(s inventory.Subnet) bool { return s.Public && !s.Isolated }
 	private := func(s inventory.Subnet) bool { return !s.Public }
 	choices := [][]inventory.Subnet{
-		among(linux, private), among(own, func(s inventory.Subnet) bool { return !s.Public && !s.Isolated }),
-		among(linux, public), among(own, public), among(own, private), among(own, func(inventory.Subnet) bool { return true }),
+		lists.Where(linux, private), lists.Where(own, func(s inventory.Subnet) bool { return !s.Public && !s.Isolated }),
+		lists.Where(linux, public), lists.Where(own, public), lists.Where(own, private),
 	}
 	if spec.PublicSubnets {
-		choices = append([][]inventory.Subnet{among(own, public)}, choices...)
+		choices = slices.Insert(choices, 0, lists.Where(own, public))
 	}
-	return *cmp.Or(pick.First(choices, func(subnets []inventory.Subnet) bool { return len(subnets) > 0 }), new([]inventory.Subnet))
+	for _, subnets := range choices {
+		if len(subnets) > 0 {
+			return subnets
+		}
+	}
+	return own
+}
+
+func inAllowedZones(spec config.EKSPool, subnets []inventory.Subnet) []inventory.Subnet {
+	return lists.Where(subnets, func(s inventory.Subnet) bool { return len(spec.Zones) == 0 || slices.Contains(spec.Zones, s.Zone) })
 }
 
 // chooseSubnets returns the subnets of the group that is kept, if there is one, and otherwise those for a new group.
-func (p Pool) chooseSubnets() (subnets []inventory.Subnet, placed bool) {
+func (p Pool) chooseSubnets() (subnets []inventory.Subnet, hasGroup bool) {
 	staying, _ := p.currentGroup()
-	if staying == nil {
-		staying = p.exportedGroup()
-	}
+	staying = cmp.Or(staying, p.exportedGroup())
 	if staying != nil {
 		if found := p.inv.SubnetsOfGroup(*staying); len(found) > 0 && len(found) == len(staying.Subnets) {
 			return found, true
@@ -56,7 +58,7 @@ func (p Pool) chooseSubnets() (subnets []inventory.Subnet, placed bool) {
 	if !p.IsManual() {
 		subnets = p.withMoreZones(subnets)
 	}
-	usable := slices.DeleteFunc(slices.Clone(subnets), func(s inventory.Subnet) bool { return len(p.inv.TypesMissingIn(s.Zone, p.EKS)) > 0 })
+	usable := lists.Where(subnets, func(s inventory.Subnet) bool { return len(p.inv.TypesMissingIn(s.Zone, p.EKS)) == 0 })
 	if len(usable) == 0 || len(p.EKS.Zones) > 0 {
 		// refuseZones reports why these cannot be used.
 		return subnets, false
@@ -69,20 +71,19 @@ func (p Pool) chooseSubnets() (subnets []inventory.Subnet, placed bool) {
 func (p Pool) withMoreZones(chosen []inventory.Subnet) []inventory.Subnet {
 	// A subnet with fewer free addresses than this is probably meant only for the control plane.
 	const minFree = 32
-	first := chosen[0]
-	add := func(candidates []inventory.Subnet, suitable func(inventory.Subnet) bool) {
+	add := func(candidates []inventory.Subnet) {
 		covered := inventory.ZonesOf(chosen)
-		for _, s := range candidates {
-			allowed := len(p.EKS.Zones) == 0 || slices.Contains(p.EKS.Zones, s.Zone)
-			if allowed && s.Public == first.Public && suitable(s) && !slices.Contains(covered, s.Zone) {
+		for _, s := range inAllowedZones(p.EKS, candidates) {
+			if s.Public == chosen[0].Public && !slices.Contains(covered, s.Zone) {
 				chosen = append(chosen, s)
 			}
 		}
 	}
 	for _, g := range slices.Backward(p.inv.AllGroupsOf(p.Name)) {
-		add(p.inv.SubnetsOfGroup(g), func(inventory.Subnet) bool { return true })
+		add(p.inv.SubnetsOfGroup(g))
 	}
-	add(p.inv.SubnetsByID(p.inv.Cluster.Subnets), func(s inventory.Subnet) bool { return !s.Public && !s.Isolated && s.Free >= minFree })
+	suitable := func(s inventory.Subnet) bool { return !s.Public && !s.Isolated && s.Free >= minFree }
+	add(lists.Where(p.inv.SubnetsByID(p.inv.Cluster.Subnets), suitable))
 	// The result is in the VPC's order, like every other choice of subnets.
 	return p.inv.SubnetsByID(inventory.SubnetIDs(chosen))
 }

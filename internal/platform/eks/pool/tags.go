@@ -2,6 +2,7 @@ package pool
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,17 +13,21 @@ import (
 )
 
 // tagUpdate is the tags that one of a pool's resources lacks.
-// If write tags several resources, the one that was read comes last, so that the next run finishes an interrupted write.
+// If it has several targets, the one that was read comes last, so that the next run finishes an interrupted update.
 type tagUpdate struct {
 	object  string
 	missing inventory.Tags
-	write   tagWriter
+	targets []tagTarget
 }
 
-type tagWriter func(context.Context, *awsapi.Client, inventory.Tags) error
+// tagTarget is a resource, with the call that tags its kind.
+type tagTarget struct {
+	id    string
+	write func(ctx context.Context, api *awsapi.Client, id string, tags inventory.Tags) error
+}
 
 // planTags adds the configuration's tags to a pool's existing resources. It removes no tag, because other tools tag them too.
-func (pl GroupPlanner) planTags(p *plan.Plan, r rollout) {
+func (r rollout) planTags(p *plan.Plan) {
 	work := identityTagUpdates(r.Pool)
 	if !r.isNew && !r.IsManual() {
 		work = append(work, groupTagUpdates(r)...)
@@ -38,10 +43,12 @@ func (pl GroupPlanner) planTags(p *plan.Plan, r rollout) {
 	for _, t := range work {
 		step.Changes = append(step.Changes, plan.Change{Object: t.object, After: t.missing.String()})
 	}
-	pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, _ *plan.Run, api *awsapi.Client) error {
+	r.aws.Then(p, plan.Changes, step, func(ctx context.Context, _ *plan.Run, api *awsapi.Client) error {
 		for _, t := range work {
-			if err := t.write(ctx, api, t.missing); err != nil {
-				return err
+			for _, target := range t.targets {
+				if err := target.write(ctx, api, target.id, t.missing); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
@@ -55,28 +62,19 @@ func identityTagUpdates(np Pool) (work []tagUpdate) {
 		missing := desired.MissingFrom(sg.Tags)
 		// A security group keeps its own name.
 		delete(missing, "Name")
-		work = append(work, tagUpdate{"Security group " + np.resourceName, missing,
-			func(ctx context.Context, api *awsapi.Client, t inventory.Tags) error {
-				return resource.TagInEC2(ctx, api, sg.ID, t)
-			}})
+		work = append(work, tagUpdate{"Security group " + np.resourceName, missing, []tagTarget{{sg.ID, resource.TagInEC2}}})
 	}
 	if found := np.inv.Roles[np.resourceName]; found != nil && found.Ownership == ours {
 		work = append(work, tagUpdate{"IAM role " + np.resourceName, desired.MissingFrom(found.Tags),
-			func(ctx context.Context, api *awsapi.Client, t inventory.Tags) error {
-				return resource.TagRole(ctx, api, np.resourceName, t)
-			}})
+			[]tagTarget{{np.resourceName, resource.TagRole}}})
 	}
 	if found := np.inv.Profiles[np.resourceName]; found != nil && found.Ownership == ours {
 		work = append(work, tagUpdate{"Instance profile " + np.resourceName, desired.MissingFrom(found.Tags),
-			func(ctx context.Context, api *awsapi.Client, t inventory.Tags) error {
-				return resource.TagProfile(ctx, api, np.resourceName, t)
-			}})
+			[]tagTarget{{np.resourceName, resource.TagProfile}}})
 	}
 	if found := np.inv.AccessEntries[np.roleName()]; found != nil && found.Ownership == ours {
 		work = append(work, tagUpdate{"Access entry " + found.Principal, desired.MissingFrom(found.Tags),
-			func(ctx context.Context, api *awsapi.Client, t inventory.Tags) error {
-				return resource.TagInEKS(ctx, api, found.ARN, t)
-			}})
+			[]tagTarget{{found.ARN, resource.TagInEKS}}})
 	}
 	return work
 }
@@ -85,19 +83,9 @@ func identityTagUpdates(np Pool) (work []tagUpdate) {
 // New instances get the tags from the Auto Scaling group instead.
 func groupTagUpdates(r rollout) (work []tagUpdate) {
 	g, desired := r.group, r.tags.UserTags()
-	withTemplate := func(write tagWriter) tagWriter {
-		return func(ctx context.Context, api *awsapi.Client, t inventory.Tags) error {
-			if err := resource.TagInEC2(ctx, api, g.Template.ID, t); err != nil {
-				return err
-			}
-			return write(ctx, api, t)
-		}
-	}
+	template := tagTarget{g.Template.ID, resource.TagInEC2}
 	if g.Managed {
-		write := withTemplate(func(ctx context.Context, api *awsapi.Client, t inventory.Tags) error {
-			return resource.TagInEKS(ctx, api, g.ARN, t)
-		})
-		work = append(work, tagUpdate{g.Title(), desired.MissingFrom(g.Tags), write})
+		work = append(work, tagUpdate{g.Title(), desired.MissingFrom(g.Tags), []tagTarget{template, {g.ARN, resource.TagInEKS}}})
 		// EKS sets these two on the Auto Scaling group and its instances.
 		delete(desired, inventory.AutoscalerTag+"enabled")
 		delete(desired, inventory.AutoscalerTag+r.inv.Cluster.Name)
@@ -105,28 +93,23 @@ func groupTagUpdates(r rollout) (work []tagUpdate) {
 	if g.AutoScalingGroup == "" {
 		return work
 	}
-	propagate := withTemplate(func(ctx context.Context, api *awsapi.Client, t inventory.Tags) error {
-		return resource.TagScalingGroup(ctx, api, g.AutoScalingGroup, t, true)
-	})
-	onNewInstances := inventory.Tags{}.With(g.LaunchTags).With(g.PropagatedTags)
-	work = append(work, tagUpdate{"Auto Scaling group " + g.AutoScalingGroup, desired.MissingFrom(onNewInstances), propagate})
-
-	missing := inventory.Tags{}
-	untagged := slices.DeleteFunc(r.inv.InstancesOf(g), func(i inventory.Instance) bool {
-		return i.Terminating || len(desired.MissingFrom(i.Tags)) == 0
-	})
-	for _, i := range untagged {
-		missing = missing.With(desired.MissingFrom(i.Tags))
+	propagate := func(ctx context.Context, api *awsapi.Client, name string, t inventory.Tags) error {
+		return resource.TagScalingGroup(ctx, api, name, t, true)
 	}
-	return append(work, tagUpdate{"Instances of " + g.Name + " and their root volumes",
-		missing, func(ctx context.Context, api *awsapi.Client, t inventory.Tags) error {
-			for _, i := range untagged {
-				for id := range strings.FieldsSeq(i.RootVolume + " " + i.ID) {
-					if err := resource.TagInEC2(ctx, api, id, t); err != nil {
-						return err
-					}
-				}
-			}
-			return nil
-		}})
+	onNewInstances := inventory.Tags{}.With(g.LaunchTags).With(g.PropagatedTags)
+	work = append(work, tagUpdate{"Auto Scaling group " + g.AutoScalingGroup, desired.MissingFrom(onNewInstances),
+		[]tagTarget{template, {g.AutoScalingGroup, propagate}}})
+
+	instances := tagUpdate{object: "Instances of " + g.Name + " and their root volumes", missing: inventory.Tags{}}
+	for _, i := range r.inv.InstancesOf(g) {
+		missing := desired.MissingFrom(i.Tags)
+		if i.Terminating || len(missing) == 0 {
+			continue
+		}
+		maps.Copy(instances.missing, missing)
+		for id := range strings.FieldsSeq(i.RootVolume + " " + i.ID) {
+			instances.targets = append(instances.targets, tagTarget{id, resource.TagInEC2})
+		}
+	}
+	return append(work, instances)
 }

@@ -30,6 +30,9 @@ func RefuseVPC(inv *inventory.Inventory, p *plan.Plan) {
 	}
 }
 
+// blockFunc blocks the plan with a problem and its fix.
+type blockFunc func(problem, fix string)
+
 // refusePool blocks the plan for anything that AWS would reject only halfway through, and reports whether it did.
 func refusePool(p *plan.Plan, np Pool) (refused bool) {
 	block := func(problem, fix string) {
@@ -85,11 +88,11 @@ func refusePool(p *plan.Plan, np Pool) (refused bool) {
 		}
 	}
 	for _, zone := range spec.Zones {
-		if pick.First(np.subnets, func(s inventory.Subnet) bool { return s.Zone == zone }) == nil {
+		if !slices.Contains(inventory.ZonesOf(np.subnets), zone) {
 			block("the cluster has no subnet for it in "+zone+".", "Correct eks.zones, or name subnets under eks.subnets.")
 		}
 	}
-	if spec.PublicSubnets && pick.First(np.subnets, func(s inventory.Subnet) bool { return s.Public }) == nil {
+	if spec.PublicSubnets && !slices.ContainsFunc(np.subnets, func(s inventory.Subnet) bool { return s.Public }) {
 		p.Note("Pool " + np.Name + " asks for public subnets, and the cluster has none, so it gets private ones.")
 	}
 	for _, s := range np.subnets {
@@ -124,7 +127,7 @@ func refusePool(p *plan.Plan, np Pool) (refused bool) {
 
 // refuseReservedMemory blocks a new group whose kubelet would leave no memory for pods.
 // For a manual pool it looks at the nodes first, because their instance type need not be in the configuration.
-func refuseReservedMemory(p *plan.Plan, np Pool, block func(problem, fix string)) {
+func refuseReservedMemory(p *plan.Plan, np Pool, block blockFunc) {
 	if np.reservedMemory() == "" || np.hasGroup {
 		return
 	}
@@ -148,12 +151,12 @@ func refuseReservedMemory(p *plan.Plan, np Pool, block func(problem, fix string)
 	}
 }
 
-func refuseImage(np Pool, block func(problem, fix string)) {
+func refuseImage(np Pool, block blockFunc) {
 	found, visible := np.inv.Images[np.image]
 	year := inventory.ImageYear.FindStringSubmatch(found.Name)
 	kubelet := inventory.ImageKubelet.FindStringSubmatch(found.Name)
-	switch current, _ := np.currentGroup(); {
-	case current != nil:
+	switch {
+	case !np.needsGroup():
 		// The nodes keep running, whatever has happened to their AMI.
 	case np.image == "" && np.Windows == windows.Server2025 && np.inv.Snapshot.Version.Minor() < 35:
 		block("EKS has Windows Server 2025 from Kubernetes 1.35 on, and the cluster runs "+np.inv.Cluster.Version+".",
@@ -176,7 +179,7 @@ func refuseImage(np Pool, block func(problem, fix string)) {
 }
 
 // refuseZones blocks a new group with a subnet whose zone lacks its instance types.
-func refuseZones(np Pool, block func(problem, fix string)) {
+func refuseZones(np Pool, block blockFunc) {
 	if np.hasGroup || np.IsManual() {
 		return
 	}
@@ -196,7 +199,7 @@ func refuseZones(np Pool, block func(problem, fix string)) {
 }
 
 // refuseWithoutAddOns blocks a new Linux pool whose nodes would have no pod network or no Services.
-func refuseWithoutAddOns(np Pool, block func(problem, fix string)) {
+func refuseWithoutAddOns(np Pool, block blockFunc) {
 	if !np.IsLinux() || len(np.inv.MissingAddOns) == 0 || len(np.inv.GroupsOf(np.Name)) > 0 {
 		return
 	}
@@ -219,7 +222,7 @@ const (
 )
 
 // refuseLimits blocks a pool that exceeds a fixed limit, and adds a note if it exceeds a default quota.
-func refuseLimits(p *plan.Plan, np Pool, block func(problem, fix string)) {
+func refuseLimits(p *plan.Plan, np Pool, block blockFunc) {
 	r := rollout{Pool: np, group: np.newGroup()}
 	tagCount := max(len(np.instanceTags()), len(r.groupTags()))
 	maxTypes := maxManagedTypes
@@ -240,8 +243,8 @@ func refuseLimits(p *plan.Plan, np Pool, block func(problem, fix string)) {
 			securityGroups, maxSecurityGroups), "Shorten eks.securityGroups.")
 	case securityGroups > securityGroupQuota && np.needsGroup():
 		p.Note(fmt.Sprintf("Pool %s has %d security groups, including the cluster's and its own. "+
-			"Its instances start only if the account's quota "+
-			"of security groups for each network interface has been raised from %d.", np.Name, securityGroups, securityGroupQuota))
+			"Its instances start only if the account's quota of security groups for each network interface has been raised from %d.",
+			np.Name, securityGroups, securityGroupQuota))
 	}
 	if np.EKS.Role != "" {
 		return
@@ -257,7 +260,7 @@ func refuseLimits(p *plan.Plan, np Pool, block func(problem, fix string)) {
 }
 
 // refuseNames blocks a pool that is about to use a missing or unusable resource. It does not check resources that are already in use.
-func refuseNames(p *plan.Plan, np Pool, block func(problem, fix string)) {
+func refuseNames(p *plan.Plan, np Pool, block blockFunc) {
 	if np.EKS.Role == "" {
 		for _, policy := range np.policyChanges().attach {
 			refuseName(np.inv, p, np.inv.Cluster.PolicyARN(policy), "eks.policies", block)
@@ -282,7 +285,7 @@ func RefuseBoundary(inv *inventory.Inventory, p *plan.Plan) {
 	refuseName(inv, p, inv.Settings.PermissionsBoundary, "eks.permissionsBoundary", p.Block)
 }
 
-func refuseName(inv *inventory.Inventory, p *plan.Plan, name, field string, block func(problem, fix string)) {
+func refuseName(inv *inventory.Inventory, p *plan.Plan, name, field string, block blockFunc) {
 	switch found := inv.Lookups[name]; {
 	case found.Problem != "":
 		block(found.Problem, "Correct "+field+".")
