@@ -43,8 +43,10 @@ type Removal struct {
 	Pools   []string `json:"pools,omitempty"`
 	All     bool     `json:"all,omitempty"`
 	Cluster string   `json:"deleteCluster,omitempty"`
-	Restore bool     `json:"restore,omitempty"`
-	Forget  bool     `json:"forget,omitempty"`
+	// Restore also reverses the changes to objects that others own.
+	Restore bool `json:"restore,omitempty"`
+	// Forget gives up on the machines, and does not try to reset them.
+	Forget bool `json:"forget,omitempty"`
 
 	// ClusterUID is the UID of kube-system in a cluster to delete, if it answered. A rebuilt cluster has the same name and ARN.
 	ClusterUID string `json:"clusterUID,omitempty"`

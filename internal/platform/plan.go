@@ -13,16 +13,6 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Target is what `remove` is asked to remove.
-type Target struct {
-	Hosts, Pools []string
-	All          bool
-	// Restore also reverses the changes to objects that others own.
-	Restore bool
-	// Forget gives up on the machines, and does not try to reset them.
-	Forget bool
-}
-
 // Begin starts a plan with the preconditions that all platforms share.
 func Begin(in steps.Input) *plan.Plan {
 	s, p := in.Snapshot, plan.New()
@@ -78,7 +68,7 @@ func NoteUnlisted(in steps.Input, p *plan.Plan, pool string) {
 	p.Note(fmt.Sprintf("Pool %s is not in the file, and is left as it is. To remove it, run `dormer remove --pool %[1]s`.", pool))
 }
 
-// UnknownPool is the error for a Target that names no pool of the file or of the cluster.
+// UnknownPool is the error for a removal that names no pool of the file or of the cluster.
 func UnknownPool(pool string) error {
 	return fmt.Errorf("neither the file nor the cluster has a pool %q; `dormer status` lists the pools", pool)
 }

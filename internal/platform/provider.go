@@ -133,7 +133,7 @@ type Cluster interface {
 	// Inspect checks the machines that the plan's steps need, and blocks the plan if one is not fit.
 	Inspect(ctx context.Context, in steps.Input, p *plan.Plan, parallel int)
 	// Remove adds the steps that remove the target.
-	Remove(in steps.Input, p *plan.Plan, target Target) error
+	Remove(in steps.Input, p *plan.Plan, target plan.Removal) error
 	// Exports lists the formats that the platform can export, besides manifests.
 	Exports() Exports
 }

@@ -9,7 +9,7 @@ import (
 
 // Remove plans a removal that leaves other files' pools and objects alone.
 // The platform is asked to remove everything only if no other file has a pool in the cluster.
-func Remove(found Cluster, in steps.Input, p *plan.Plan, target Target) error {
+func Remove(found Cluster, in steps.Input, p *plan.Plan, target plan.Removal) error {
 	if target.All || len(target.Pools) > 0 {
 		in.Owners.RefuseConflicts(p)
 	}

@@ -130,8 +130,7 @@ func (s *session) planRemoval(ctx context.Context, r *plan.Removal, noVerify boo
 	}
 	in.NoVerify = noVerify
 	p := plan.New()
-	target := platform.Target{Hosts: r.Hosts, Pools: r.Pools, All: r.All, Restore: r.Restore, Forget: r.Forget}
-	if err := platform.Remove(found, in, p, target); err != nil {
+	if err := platform.Remove(found, in, p, *r); err != nil {
 		return nil, err
 	}
 	p.AssessImpact(in.Snapshot)

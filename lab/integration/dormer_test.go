@@ -184,16 +184,16 @@ func applyToLinux(settings string) job {
 }
 
 // remove does not reset the hosts, because there are none to log in to.
-func remove(target platform.Target) job {
+func remove(target plan.Removal) job {
 	target.Forget = true
 	return onKubeadm(onePool, func(k *kubeadm.Cluster, b steps.Input, p *plan.Plan) error { return k.Remove(b, p, target) })
 }
 
 var (
 	// removeAll is `dormer remove --all --restore`.
-	removeAll = remove(platform.Target{All: true, Restore: true})
+	removeAll = remove(plan.Removal{All: true, Restore: true})
 	// removePool is `dormer remove --pool win`.
-	removePool = remove(platform.Target{Pools: []string{"win"}})
+	removePool = remove(plan.Removal{Pools: []string{"win"}})
 )
 
 func ownConfigMap(namespace, name string) *cluster.Object {

@@ -97,7 +97,7 @@ func (toyCluster) PoolChanges(in steps.Input, _ *plan.Plan) (changes []guard.Poo
 	return changes
 }
 
-func (c toyCluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) error {
+func (c toyCluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) error {
 	if !target.All {
 		return errors.New("the toy cloud removes only everything")
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // Remove undoes Plan in reverse order. It deletes the machines first, so that no pin is removed while a Windows node exists.
-func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) error {
+func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) error {
 	if len(target.Hosts) > 0 {
 		return errors.New("--host: Cluster API would replace the machine; lower the pool's size and run `dormer apply` instead. " +
 			"To choose which Machine is deleted, annotate it with cluster.x-k8s.io/delete-machine first")

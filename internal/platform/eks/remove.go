@@ -23,7 +23,7 @@ import (
 )
 
 // Remove undoes Plan in reverse order. In AWS it deletes only resources that have dormer's tags for this cluster and pool.
-func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) error {
+func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) error {
 	in = k.withProber(in)
 	pools := k.inv.PoolNames(in.Config)
 	for _, name := range target.Pools {

@@ -19,7 +19,7 @@ import (
 )
 
 // Remove undoes Plan in reverse order. It resets the machines first, so that no pin is removed while one could still be a node.
-func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target platform.Target) error {
+func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) error {
 	all := c.removableHosts(in)
 	selected, err := selectHosts(in, all, target)
 	if err != nil {
@@ -73,7 +73,7 @@ func (c *Cluster) identifyUnusedHosts(p *plan.Plan, all []removableHost) {
 }
 
 // selectHosts returns the machines to remove. A host that dormer is not known to have changed is selected only if --host names it.
-func selectHosts(in steps.Input, all []removableHost, target platform.Target) ([]removableHost, error) {
+func selectHosts(in steps.Input, all []removableHost, target plan.Removal) ([]removableHost, error) {
 	for _, pool := range target.Pools {
 		_, listed := in.Config.Pool(pool)
 		if !listed && !slices.ContainsFunc(all, func(h removableHost) bool { return h.record.Pool == pool }) {
