@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 )
@@ -145,26 +146,20 @@ func Probes(c *config.Config, serverCoreCached bool) Set {
 
 // OnWindows leaves out the images for Linux nodes.
 func (s Set) OnWindows() Set {
-	s.Images = slices.DeleteFunc(slices.Clone(s.Images), func(image Image) bool { return image.Linux })
+	s.Images = lists.Where(s.Images, func(image Image) bool { return !image.Linux })
 	return s
 }
 
 // Distinct has each file, image and note once. An image lists all its uses in For.
 func (s Set) Distinct() Set {
 	var distinct Set
-	for _, file := range s.Files {
-		if !slices.ContainsFunc(distinct.Files, func(other File) bool { return other.Path == file.Path }) {
-			distinct.Files = append(distinct.Files, file)
-		}
+	for _, copies := range lists.GroupBy(s.Files, func(file File) string { return file.Path }) {
+		distinct.Files = append(distinct.Files, copies[0])
 	}
-	for _, image := range s.Images {
-		isSame := func(other Image) bool { return windows.FullImage(other.Source) == windows.FullImage(image.Source) }
-		i := slices.IndexFunc(distinct.Images, isSame)
-		if i < 0 {
-			distinct.Images = append(distinct.Images, image)
-		} else if !slices.Contains(strings.Split(distinct.Images[i].For, ", "), image.For) {
-			distinct.Images[i].For += ", " + image.For
-		}
+	for _, uses := range lists.GroupBy(s.Images, func(image Image) string { return windows.FullImage(image.Source) }) {
+		image := uses[0]
+		image.For = strings.Join(lists.Unique(lists.Map(uses, func(use Image) string { return use.For })), ", ")
+		distinct.Images = append(distinct.Images, image)
 	}
 	distinct.Notes = slices.Compact(slices.Sorted(slices.Values(s.Notes)))
 	return distinct

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -71,11 +70,9 @@ func (c *Client) get(ctx context.Context, address string, peek bool) (io.ReadClo
 		request.Header.Set("Range", fmt.Sprint("bytes=0-", maxChecksumBytes-1))
 	}
 	response, err := (&http.Client{Transport: c.transport}).Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		// The error's URL is left out, because a redirect may have put a signature into it.
-		return nil, failure.Err
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		// This is always a *url.Error. Its URL is left out, because a redirect may have put a signature into it.
+		return nil, errors.Unwrap(err)
 	}
 	switch response.StatusCode {
 	case http.StatusOK, http.StatusPartialContent:

@@ -16,6 +16,7 @@ import (
 
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/registry"
 	"dormer.dev/dormer/internal/windows"
@@ -73,12 +74,12 @@ func (c *Client) Confirm(ctx context.Context, needs artifact.Set, mirror config.
 		return err
 	}
 
-	unknown := unchecked{}
+	unknown := map[string][]uncheckedItem{}
 	for i, file := range files {
 		if errors.Is(results[i], errNotFound) {
 			p.Block(addresses[i]+" does not exist.", fixForFile(file, addresses[i]))
 		} else if site, _ := url.Parse(file.URL); results[i] != nil && site != nil {
-			unknown.add(site.Host, file.Name, results[i])
+			unknown[site.Host] = append(unknown[site.Host], uncheckedItem{file.Name, results[i]})
 		}
 	}
 	for _, image := range needs.Images {
@@ -89,8 +90,9 @@ func (c *Client) Confirm(ctx context.Context, needs artifact.Set, mirror config.
 		confirmImage(image, found, mirror, p, unknown)
 	}
 	for _, site := range slices.Sorted(maps.Keys(unknown)) {
+		names := lists.Unique(lists.Map(unknown[site], func(item uncheckedItem) string { return item.name }))
 		p.Note(fmt.Sprintf("dormer could not check whether %s has %s: %s. The nodes may still reach it. --offline skips this check.",
-			site, words.List(unknown[site].names), words.OneLine(unknown[site].cause.Error())))
+			site, words.List(names), words.OneLine(unknown[site][0].cause.Error())))
 	}
 	return nil
 }
@@ -120,7 +122,7 @@ func fixForFile(f artifact.File, missing string) string {
 	return fmt.Sprintf("Set downloads.%[1]s.url to a URL that has %[1]s %[2]s.", f.Name, f.Version) + offlineHint
 }
 
-func confirmImage(i artifact.Image, found windows.Variants, mirror config.Mirror, p *plan.Plan, unknown unchecked) {
+func confirmImage(i artifact.Image, found windows.Variants, mirror config.Mirror, p *plan.Plan, unknown map[string][]uncheckedItem) {
 	subject, mirrored := fmt.Sprintf("The image %s, for %s,", i.Name, i.For), i.Name != i.Source
 	fix := "Correct the image's name where it is set."
 	if i.Field != "" {
@@ -141,33 +143,19 @@ func confirmImage(i artifact.Image, found windows.Variants, mirror config.Mirror
 		p.Note(subject + " cannot be pulled from this machine without a login, and a node pulls it without one. " +
 			"That will fail, unless the registry allows the nodes by their IP addresses.")
 	case found.Err != nil:
-		unknown.add(site, strings.TrimPrefix(i.Name, site+"/"), found.Err)
+		unknown[site] = append(unknown[site], uncheckedItem{strings.TrimPrefix(i.Name, site+"/"), found.Err})
 	case i.Linux && !found.Linux:
 		p.Block(subject+" has no variant for Linux.", fix)
 	case !i.Linux && len(found.Builds) == 0:
 		p.Block(subject+" has no variant for Windows.", fix)
 	case i.Release != 0 && !slices.ContainsFunc(found.Builds, runsOnRelease):
-		var builds []string
-		for _, build := range found.Builds {
-			builds = append(builds, windows.BuildName(build))
-		}
+		builds := lists.Map(found.Builds, windows.BuildName)
 		p.Block(fmt.Sprintf("%s is built for %s, and does not run on Server %d.", subject, words.List(builds), i.Release), fix)
 	}
 }
 
-// unchecked has, for each server, the files or images that could not be checked there and the first error.
-type unchecked map[string]*uncheckedServer
-
-type uncheckedServer struct {
-	names []string
+// uncheckedItem is a file or an image that could not be checked on its server.
+type uncheckedItem struct {
+	name  string
 	cause error
-}
-
-func (d unchecked) add(site, name string, why error) {
-	if d[site] == nil {
-		d[site] = &uncheckedServer{cause: why}
-	}
-	if !slices.Contains(d[site].names, name) {
-		d[site].names = append(d[site].names, name)
-	}
 }

@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -102,23 +102,17 @@ func (f Folder) write(name string, content io.Reader, want string) error {
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
 	defer draft.Close()
-	got, err := sum(io.TeeReader(content, draft))
+	got, _, err := v1.SHA256(io.TeeReader(content, draft))
 	if err := errors.Join(err, draft.Chmod(0o644)); err != nil {
 		return err
 	}
-	if want != "" && got != want {
-		return fmt.Errorf("it has the checksum %s, but %s was expected; it was not saved", got, want)
+	if want != "" && got.Hex != want {
+		return fmt.Errorf("it has the checksum %s, but %s was expected; it was not saved", got.Hex, want)
 	}
 	if err := os.MkdirAll(filepath.Dir(f.pathOf(name)), 0o755); err != nil {
 		return err
 	}
 	return output.Replace(f.pathOf(name), draft)
-}
-
-func sum(content io.Reader) (string, error) {
-	hash := sha256.New()
-	_, err := io.Copy(hash, content)
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
 func (f Folder) open(name string) (*os.File, error) {
@@ -136,9 +130,9 @@ func (f Folder) verify(name, want string) error {
 		return err
 	}
 	defer file.Close()
-	got, err := sum(file)
-	if err == nil && got != want {
-		err = fmt.Errorf("%s is corrupt: it has the checksum %s, but %s was expected", f.pathOf(name), got, want)
+	got, _, err := v1.SHA256(file)
+	if err == nil && got.Hex != want {
+		err = fmt.Errorf("%s is corrupt: it has the checksum %s, but %s was expected", f.pathOf(name), got.Hex, want)
 	}
 	return err
 }

@@ -54,10 +54,11 @@ func (c *Client) Push(ctx context.Context, f Folder, to config.Mirror, say func(
 	}
 	var done []Pushed
 	for _, image := range index.Manifests {
-		say(to.Image(nameOf(image)))
-		pushed, err := (&pusher{Folder: f, remote: registryPusher}).push(ctx, image, to.Image(nameOf(image)))
+		target := to.Image(nameOf(image))
+		say(target)
+		pushed, err := (&pusher{Folder: f, remote: registryPusher}).push(ctx, image, target)
 		if err != nil {
-			return done, fmt.Errorf("pushing %s: %w", pushed.Name, err)
+			return done, fmt.Errorf("pushing %s: %w", target, err)
 		}
 		done = append(done, pushed)
 	}
