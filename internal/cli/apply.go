@@ -15,14 +15,12 @@ func (a *app) applyCommand() *cobra.Command {
 next apply finishes the job. If there is nothing to do, it writes nothing.`,
 		Example: "  dormer apply --allow-outage --until flannel/vni\n  dormer apply\n  dormer apply --plan change.plan --allow-outage --yes",
 		Args:    noArgsAfterOutage(&o.Approval),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return workflow.Apply(cmd.Context(), a.Env, o)
-		},
+		RunE:    runWorkflow(a, workflow.Apply, &o),
 	}
 	a.addPlanFlags(cmd, &o.Options, &o.Approval.Full)
 	a.addProbeFlags(cmd)
 	addApprovalFlags(cmd, &o.Approval)
-	cmd.Flags().Var(fileName{&o.PlanFile}, "plan", "Run the plan that plan --out saved to this `FILE`, and refuse if it has changed")
+	addFileFlag(cmd, &o.PlanFile, "plan", "Run the plan that plan --out saved to this `FILE`, and refuse if it has changed")
 	for _, savedInThePlan := range []string{"file", "until", "no-verify", "restart-services"} {
 		cmd.MarkFlagsMutuallyExclusive("plan", savedInThePlan)
 	}

@@ -32,17 +32,18 @@ It writes nothing to the cluster, except the pods of --host-pod.`,
 		},
 	}
 	a.addCommonFlags(cmd)
-	cmd.Flags().BoolVar(&o.NoCloud, "no-cloud", false, noCloudUsage)
-	cmd.Flags().BoolVar(&o.Hosts.OverSSH, "hosts", false, hostsUsage)
-	cmd.Flags().BoolVar(&o.Hosts.InPods, "host-pod", false,
+	flags := cmd.Flags()
+	flags.BoolVar(&o.NoCloud, "no-cloud", false, noCloudUsage)
+	flags.BoolVar(&o.Hosts.OverSSH, "hosts", false, hostsUsage)
+	flags.BoolVar(&o.Hosts.InPods, "host-pod", false,
 		"Read the same in a short-lived HostProcess pod on each Windows node that SSH has not reached; asks first")
-	cmd.Flags().StringVar(&o.Hosts.Node, "node", "", "With --hosts or --host-pod: ask only this `NODE`")
-	cmd.Flags().BoolVarP(&o.Hosts.Yes, "yes", "y", false, "Do not ask; required for --host-pod without a terminal")
-	cmd.Flags().DurationVar(&a.Timeout, "timeout", defaultTimeout, "How long to wait for each pod of --host-pod")
-	cmd.Flags().StringVar(&o.Out, "out", "", "The new `FILE`, compressed if it ends in .gz, or - (default: dormer-bundle-TIME.json.gz)")
-	cmd.Flags().StringVarP(&a.Namespace, "namespace", "n", "", "The `NAMESPACE` to read if you may not read all namespaces")
-	cmd.Flags().BoolVar(&o.AllowPartial, "allow-partial", false, "Do not exit with 2 if a read is forbidden or a host cannot be read")
-	cmd.Flags().BoolVar(&o.IncludeMessages, "include-messages", false,
+	flags.StringVar(&o.Hosts.Node, "node", "", "With --hosts or --host-pod: ask only this `NODE`")
+	flags.BoolVarP(&o.Hosts.Yes, "yes", "y", false, "Do not ask; required for --host-pod without a terminal")
+	flags.DurationVar(&a.Timeout, "timeout", defaultTimeout, "How long to wait for each pod of --host-pod")
+	flags.StringVar(&o.Out, "out", "", "The new `FILE`, compressed if it ends in .gz, or - (default: dormer-bundle-TIME.json.gz)")
+	flags.StringVarP(&a.Namespace, "namespace", "n", "", "The `NAMESPACE` to read if you may not read all namespaces")
+	flags.BoolVar(&o.AllowPartial, "allow-partial", false, "Do not exit with 2 if a read is forbidden or a host cannot be read")
+	flags.BoolVar(&o.IncludeMessages, "include-messages", false,
 		"Keep whole messages and error lines of logs. They can contain passwords, tokens and keys, which then go to whoever gets the file")
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/workflow"
 )
@@ -74,10 +75,7 @@ If there is no Windows node yet, it assumes the one that "dormer apply" would ad
 	flags.StringVar(&o.Node, "node", "", "Show only the findings that affect this `NODE`")
 	flags.BoolVar(&o.Full, "full", false, "Show every finding with its own fix, and every rule that was skipped")
 	flags.StringVar(&explain, "explain", "", "Describe a `RULE`, or list all")
-	var names []string
-	for _, rule := range rules {
-		names = append(names, rule.Name)
-	}
+	names := lists.Map(rules, func(rule check.Rule) string { return rule.Name })
 	for _, flag := range []string{"explain", "ignore"} {
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 	}

@@ -31,9 +31,7 @@ func (a *app) manifestsCommand() *cobra.Command {
 		Use:   "manifests",
 		Short: "Write dormer's objects as YAML, and changes to other objects as patches",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return workflow.ExportManifests(cmd.Context(), a.Env, folder)
-		},
+		RunE:  runWorkflow(a, workflow.ExportManifests, &folder),
 	}
 	a.addCommonFlags(cmd)
 	cmd.Flags().StringVar(&folder, "out", "dormer-manifests", "A new or empty `FOLDER`, or an earlier export to refresh")
@@ -48,9 +46,7 @@ func (a *app) terraformCommand() *cobra.Command {
 		Long: `Write the pools of an EKS cluster, or with eks.new the whole cluster, as plain
 resources of the AWS provider, for Terraform or OpenTofu. It only reads.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return workflow.ExportTerraform(cmd.Context(), a.Env, folder)
-		},
+		RunE: runWorkflow(a, workflow.ExportTerraform, &folder),
 	}
 	a.addCommonFlags(cmd)
 	cmd.Flags().StringVar(&folder, "out", "dormer-terraform", "A new or empty `FOLDER`")
@@ -66,9 +62,7 @@ func (a *app) userDataCommand() *cobra.Command {
 the command that launches one, with its tag, its profile and its security groups.`,
 		Example: "  dormer export user-data > " + platform.UserDataFile,
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return workflow.ExportUserData(cmd.Context(), a.Env, name)
-		},
+		RunE:    runWorkflow(a, workflow.ExportUserData, &name),
 	}
 	a.addCommonFlags(cmd)
 	cmd.Flags().StringVar(&name, "pool", "", "The `POOL` to join; needed if the file has several")

@@ -13,6 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 	"dormer.dev/dormer/internal/workflow"
 )
@@ -35,26 +36,20 @@ func (c choice[T]) Set(value string) error {
 }
 
 func addChoice[T ~string](cmd *cobra.Command, value *T, name, shorthand, usage string, allowed ...T) {
-	flag := choice[T]{value: value}
-	for _, word := range allowed {
-		flag.allowed = append(flag.allowed, string(word))
-	}
+	flag := choice[T]{value, lists.Map(allowed, func(word T) string { return string(word) })}
 	cmd.Flags().VarP(flag, name, shorthand, usage)
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.allowed, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// fileName is a flag that refuses to be empty. An unset shell variable must not turn "save the plan" into "run it".
-type fileName struct{ value *string }
-
-func (f fileName) String() string { return *f.value }
-func (f fileName) Type() string   { return "string" }
-
-func (f fileName) Set(value string) error {
-	if value == "" {
-		return errors.New("name a file")
-	}
-	*f.value = value
-	return nil
+// addFileFlag adds a flag that refuses to be empty. An unset shell variable must not turn "save the plan" into "run it".
+func addFileFlag(cmd *cobra.Command, file *string, name, usage string) {
+	cmd.Flags().Func(name, usage, func(value string) error {
+		if value == "" {
+			return errors.New("name a file")
+		}
+		*file = value
+		return nil
+	})
 }
 
 const defaultTimeout = 10 * time.Minute

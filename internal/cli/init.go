@@ -69,8 +69,8 @@ With --from it converts an eksctl ClusterConfig, and contacts nothing.`,
 	flags.StringVar(&draft.InstanceType, "instance-type", config.DefaultInstanceType, "EKS: their instance `TYPE`")
 	flags.BoolVar(&draft.CreateEndpoints, "create-endpoints", false, "EKS: let dormer create the VPC endpoints that private nodes need")
 	flags.StringSliceVar(&draft.ManagedElsewhere, "managed-elsewhere", nil,
-		"EKS: the `RESOURCES` that Terraform or another tool manages, of "+strings.Join(config.ManageableElsewhere,
-			", ")+"; or "+nothingElsewhere+" (default: ask)")
+		"EKS: the `RESOURCES` that Terraform or another tool manages, of "+
+			strings.Join(config.ManageableElsewhere, ", ")+"; or "+nothingElsewhere+" (default: ask)")
 	flags.BoolVar(&o.New, "new", false, "Describe a cluster for apply to create, named by --eks-cluster, --azure-cluster or --from")
 	flags.StringVar(&from, "from", "", "Convert the eksctl ClusterConfig in this `FILE`")
 	eksctl.AddFilterFlags(flags, &groups)

@@ -27,13 +27,11 @@ the hosts over SSH, and changes nothing. Unless you pass --offline, it also
 confirms that the downloads and images of its steps exist.`,
 		Example: "  dormer plan --out change.plan\n  dormer plan --exit-code --skip-hosts",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return workflow.Plan(cmd.Context(), a.Env, o)
-		},
+		RunE:    runWorkflow(a, workflow.Plan, &o),
 	}
 	a.addPlanFlags(cmd, &o.Options, &o.Full)
 	a.addProbeNamespaceFlag(cmd)
-	cmd.Flags().Var(fileName{&o.Out}, "out", "Save the plan to this `FILE`, for show and apply --plan")
+	addFileFlag(cmd, &o.Out, "out", "Save the plan to this `FILE`, for show and apply --plan")
 	cmd.Flags().BoolVar(&o.ExitCode, "exit-code", false, "Exit with 1 if there are steps")
 	cmd.Flags().BoolVar(&o.SkipHosts, "skip-hosts", false, "Do not contact the hosts")
 	return cmd

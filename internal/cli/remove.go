@@ -21,7 +21,7 @@ With --out it only saves the plan, which --plan runs later.`,
   dormer remove --pool old --out removal.plan
   dormer remove --plan removal.plan`,
 		Args: noArgsAfterOutage(&o.Approval),
-		RunE: func(cmd *cobra.Command, _ []string) error { return workflow.Remove(cmd.Context(), a.Env, o) },
+		RunE: runWorkflow(a, workflow.Remove, &o),
 	}
 	a.addCommonFlags(cmd)
 	a.addProbeFlags(cmd)
@@ -38,8 +38,8 @@ With --out it only saves the plan, which --plan runs later.`,
 	flags.BoolVar(&o.SkipHosts, "skip-hosts", false, "With --dry-run or --out: do not contact the hosts")
 	flags.BoolVar(&o.NoVerify, "no-verify", false, "Run no probe pods, before or after")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "Show the steps and change nothing")
-	flags.Var(fileName{&o.Out}, "out", "Save the plan to this `FILE`, for show and remove --plan, and change nothing")
-	flags.Var(fileName{&o.PlanFile}, "plan", "Run the plan that remove --out saved to this `FILE`, and refuse if it has changed")
+	addFileFlag(cmd, &o.Out, "out", "Save the plan to this `FILE`, for show and remove --plan, and change nothing")
+	addFileFlag(cmd, &o.PlanFile, "plan", "Run the plan that remove --out saved to this `FILE`, and refuse if it has changed")
 	flags.IntVar(&a.Parallel, "parallel", workflow.DefaultParallel, "How many steps or hosts to work on at once")
 	for _, savedInThePlan := range []string{"file", "host", "pool", "all", "delete-cluster", "restore", "forget", "no-verify", "out"} {
 		cmd.MarkFlagsMutuallyExclusive("plan", savedInThePlan)

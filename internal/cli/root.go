@@ -84,6 +84,11 @@ func Run(ctx context.Context, all platform.Providers, args []string, stdin *os.F
 	return a.exit(err)
 }
 
+// runWorkflow is the RunE of a command that only hands its flags to a workflow.
+func runWorkflow[T any](a *app, flow func(context.Context, *workflow.Env, T) error, options *T) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error { return flow(cmd.Context(), a.Env, *options) }
+}
+
 func (a *app) exit(err error) int {
 	switch {
 	case err == nil:

@@ -20,9 +20,7 @@ node has cached, so it needs no pull.`,
 		Example: "  dormer verify\n  dormer verify --node win-1 --namespace team-a --image registry.example.com/agnhost:2.66.1\n" +
 			"  dormer verify --probe powershell --without-linux --allow-partial",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return workflow.Verify(cmd.Context(), a.Env, o)
-		},
+		RunE: runWorkflow(a, workflow.Verify, &o),
 	}
 	a.addCommonFlags(cmd, workflow.JUnit)
 	a.addProbeFlags(cmd)

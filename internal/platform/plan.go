@@ -28,15 +28,12 @@ func Begin(in steps.Input) *plan.Plan {
 	}
 	in.Owners.RefuseConflicts(p)
 	in.Owners.NoteNewFile(p)
-	var unlisted []string
 	for _, node := range in.OwnNodes() {
 		pool := node.Labels[config.PoolLabel]
-		if _, listed := in.Config.Pool(pool); listed || slices.Contains(unlisted, pool) {
-			continue
+		if _, listed := in.Config.Pool(pool); !listed {
+			nodes := words.List(snapshot.Names(in.NodesOf(pool)))
+			p.Note(fmt.Sprintf("Pool %s (%s) is not in the file, and is left as it is. To remove it, run `dormer remove --pool %[1]s`.", pool, nodes))
 		}
-		unlisted = append(unlisted, pool)
-		nodes := words.List(snapshot.Names(in.NodesOf(pool)))
-		p.Note(fmt.Sprintf("Pool %s (%s) is not in the file, and is left as it is. To remove it, run `dormer remove --pool %[1]s`.", pool, nodes))
 	}
 	return p
 }

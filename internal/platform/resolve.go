@@ -7,6 +7,7 @@ import (
 
 	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -38,11 +39,7 @@ func (all Providers) Rules() []check.Rule {
 
 // PlatformNames lists the values of the field `platform`.
 func (all Providers) PlatformNames() []string {
-	var names []string
-	for _, provider := range all.Platforms {
-		names = append(names, provider.Info().Name)
-	}
-	return names
+	return lists.Map(all.Platforms, func(provider Provider) string { return provider.Info().Name })
 }
 
 // Match is how strongly the evidence points to a platform.

@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -87,9 +88,7 @@ func Bundle(ctx context.Context, e *Env, o BundleOptions) error {
 // newBundle keeps the names of the rules, and the taints that `check` assumes where it sees no Windows node.
 func newBundle(out io.Writer, c *config.Config, rules []check.Rule, includeMessages bool) *snapshot.Bundle {
 	bundle := &snapshot.Bundle{Out: out, IncludeMessages: includeMessages}
-	for _, rule := range rules {
-		bundle.Names = append(bundle.Names, rule.Name)
-	}
+	bundle.Names = lists.Map(rules, func(rule check.Rule) string { return rule.Name })
 	for _, pool := range (AssumedNodes{}).pools(c) {
 		for _, taint := range pool.NodeTaints() {
 			bundle.Names = append(bundle.Names, taint.Key, taint.Value)

@@ -12,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/eksctl"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/registry"
 	"dormer.dev/dormer/internal/report"
 	"dormer.dev/dormer/internal/snapshot"
@@ -111,7 +112,7 @@ func (e *Env) loadConfigToCheck(ctx context.Context, live, hasPaths bool) (*conf
 }
 
 func errNoObjects(paths []string) error {
-	named := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "-" })
+	named := lists.Where(paths, func(path string) bool { return path != "-" })
 	return fmt.Errorf("there is no Kubernetes object in %s; name YAML or JSON manifests, or leave the paths out to check the cluster",
 		cmp.Or(words.List(named), "the standard input"))
 }

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
 
 	"dormer.dev/dormer/internal/addon/hostprocess"
 	"dormer.dev/dormer/internal/config"
@@ -80,7 +80,10 @@ func (r hostReader) readOverSSH(ctx context.Context, nodes []*corev1.Node) []sna
 	for _, pool := range r.config.Pools {
 		hosts = append(hosts, pool.Hosts...)
 	}
-	hosts = slices.DeleteFunc(hosts, func(listed config.Host) bool { name := nodeNameOf(listed, nodes); return name != "" && !r.wants(name) })
+	hosts = slices.DeleteFunc(hosts, func(listed config.Host) bool {
+		name := nodeNameOf(listed, nodes)
+		return name != "" && !r.wants(name)
+	})
 	r.Progress.Progress("", "Asking "+words.Count(len(hosts), "host")+" over SSH")
 	reports := make([]snapshot.Host, len(hosts))
 	inParallel(len(hosts), func(i int) {
@@ -156,20 +159,13 @@ func hasStoppedReporting(node *corev1.Node) bool {
 	})
 }
 
+// inParallel does all the work even after an interrupt, so that every machine gets a report.
 func inParallel(count int, work func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(DefaultParallel)
-	for i := range count {
-		group.Go(func() error {
-			work(i)
-			return nil
-		})
-	}
-	_ = group.Wait()
+	workqueue.ParallelizeUntil(context.Background(), DefaultParallel, count, work)
 }
 
 func unseenHosts(seen *snapshot.Snapshot) []string {
-	names := []string{}
+	var names []string
 	for _, report := range seen.Hosts {
 		if report.NotSeen != "" {
 			names = append(names, report.Name)

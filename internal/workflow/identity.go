@@ -14,19 +14,15 @@ import (
 )
 
 // otherClusterError says that the cluster is not the one of cluster.id, or of a saved plan.
-type otherClusterError struct {
-	file, wanted, server, found string
-	// isPlan is set where the file is a saved plan.
-	isPlan bool
-}
+type otherClusterError struct{ error }
 
-func (e *otherClusterError) Error() string {
+func (s *session) errOtherCluster(client *cluster.Client, found string) error {
 	fix := "correct cluster.id"
-	if e.isPlan {
+	if s.fileIsPlan {
 		fix = "make a new plan"
 	}
-	return fmt.Sprintf("%s is for the cluster %s, and the one at %s is %s; check --context, or %s if the cluster was rebuilt",
-		e.file, e.wanted, e.server, e.found, fix)
+	return otherClusterError{fmt.Errorf("%s is for the cluster %s, and the one at %s is %s; check --context, or %s if the cluster was rebuilt",
+		s.File, s.config.Cluster.ID, client.Config.Host, found, fix)}
 }
 
 var errIdentityForbidden = errors.New("you lack permission to get the namespace kube-system")
@@ -41,19 +37,16 @@ func (s *session) checkIdentity(ctx context.Context) error {
 	if wanted == "" || mayNameManagement && wanted == management.ID {
 		return nil
 	}
-	id, err := "", clients.Unreachable
-	if err == nil {
-		id, err = readClusterID(ctx, clients.Client)
-	}
+	id, err := s.readClusterID(ctx)
 	switch {
 	case err == nil && id == wanted:
 		return nil
 	case err == nil:
-		return &otherClusterError{s.File, wanted, clients.Client.Config.Host, id, s.fileIsPlan}
+		return s.errOtherCluster(clients.Client, id)
 	case mayNameManagement && management.ID == "":
 		return s.cannotIdentify(wanted, errIdentityForbidden)
 	case mayNameManagement:
-		other := &otherClusterError{s.File, wanted, management.Client.Config.Host, management.ID, s.fileIsPlan}
+		other := s.errOtherCluster(management.Client, management.ID)
 		return fmt.Errorf("%w\nThat is the management cluster. The workload cluster cannot be asked: %w", other, err)
 	case errors.Is(err, errIdentityForbidden), clients.MayNotExist && s.request.ClusterToDelete() != "":
 		// For a deletion, the cloud may still show that the cluster is gone and that only its other resources remain.
@@ -67,12 +60,9 @@ func (s *session) checkIdentity(ctx context.Context) error {
 
 // clusterIDIfAny is empty for a cluster that does not answer soon. A cluster that is about to be deleted may be broken.
 func (s *session) clusterIDIfAny(ctx context.Context) string {
-	if s.connection.Clients().Unreachable != nil {
-		return ""
-	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	id, _ := readClusterID(ctx, s.client())
+	id, _ := s.readClusterID(ctx)
 	return id
 }
 
@@ -81,15 +71,18 @@ func (s *session) cannotIdentify(wanted string, cause error) error {
 }
 
 // readClusterID reads the UID of kube-system, which a role may allow by get or by list.
-func readClusterID(ctx context.Context, client *cluster.Client) (string, error) {
-	seen, err := snapshot.ReadIdentity(ctx, client)
+func (s *session) readClusterID(ctx context.Context) (string, error) {
+	if err := s.connection.Clients().Unreachable; err != nil {
+		return "", err
+	}
+	seen, err := snapshot.ReadIdentity(ctx, s.client())
 	if err != nil {
 		return "", err
 	}
 	if seen.ID() != "" {
 		return seen.ID(), nil
 	}
-	listed, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + metav1.NamespaceSystem})
+	listed, err := s.client().CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + metav1.NamespaceSystem})
 	switch {
 	case err != nil && !apierrors.IsForbidden(err):
 		return "", err

@@ -49,17 +49,13 @@ func (e *Env) loadOptionalConfigOffline() (*config.Config, error) {
 	return result.Config, nil
 }
 
-type missingFileError string
-
-func (path missingFileError) Error() string {
-	return fmt.Sprintf("there is no %s; `dormer init` writes one, and -f names another", string(path))
-}
+type missingFileError struct{ error }
 
 // parseConfig reads dormer's own file or eksctl's ClusterConfig. Here the latter never asks for a new cluster.
 func (e *Env) parseConfig() (*eksctl.Result, error) {
 	data, err := config.Read(e.File)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, missingFileError(e.File)
+		return nil, missingFileError{fmt.Errorf("there is no %s; `dormer init` writes one, and -f names another", e.File)}
 	}
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/report"
@@ -132,11 +133,7 @@ func (work *planned) poolChanges(joining []config.Pool) []guard.PoolChange {
 	if len(joining) == 0 {
 		return work.cluster.PoolChanges(work.input, work.plan)
 	}
-	var changes []guard.PoolChange
-	for _, pool := range joining {
-		changes = append(changes, guard.PoolChange{Pool: pool, Grows: true})
-	}
-	return changes
+	return lists.Map(joining, func(pool config.Pool) guard.PoolChange { return guard.PoolChange{Pool: pool, Grows: true} })
 }
 
 func (e *Env) showPlan(work *planned, full bool) {

@@ -62,20 +62,16 @@ func readSaved(path string) (*plan.Saved, error) {
 }
 
 // configOf is the configuration that a plan was made from.
-func (e *Env) configOf(path string, saved *plan.Saved) (*config.Config, error) {
+func (e *Env) configOf(saved *plan.Saved) (*config.Config, error) {
 	if saved.Remove != nil {
 		if err := validateRemoval(*saved.Remove); err != nil {
-			return nil, fmt.Errorf("%s is damaged; save the plan again: %w", path, err)
+			return nil, err
 		}
 	}
 	if saved.Config == nil {
 		return config.Empty(), nil
 	}
-	c, err := config.Parse("its configuration", saved.Config, e.Providers.PlatformNames()...)
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged; save the plan again: %w", path, err)
-	}
-	return c, nil
+	return config.Parse("its configuration", saved.Config, e.Providers.PlatformNames()...)
 }
 
 // loadSavedPlan reads a plan for command to run. It takes the place of the configuration and of the flags that shaped it.
@@ -88,9 +84,9 @@ func (e *Env) loadSavedPlan(path, command string) (*plan.Saved, *config.Config, 
 		return nil, nil, fmt.Errorf("%s is a plan for `dormer %s`, so %s does not run it; `dormer show %s` prints it",
 			path, commandOf(saved), command, words.Shell(path))
 	}
-	c, err := e.configOf(path, saved)
+	c, err := e.configOf(saved)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("%s is damaged; save the plan again: %w", path, err)
 	}
 	e.File, e.fileIsPlan = path, true
 	e.Namespace = cmp.Or(e.Namespace, saved.Options.Namespace)

@@ -32,7 +32,7 @@ func Status(ctx context.Context, e *Env) error {
 	}
 
 	var notes []string
-	if _, otherID := errors.AsType[*otherClusterError](s.checkIdentity(ctx)); otherID || otherCluster {
+	if _, otherID := errors.AsType[otherClusterError](s.checkIdentity(ctx)); otherID || otherCluster {
 		c = config.Empty()
 		notes = append(notes, e.File+" is for another cluster, so its pools are not shown.")
 	}
