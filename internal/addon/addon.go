@@ -4,11 +4,11 @@ package addon
 
 import (
 	"context"
-	"slices"
 
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps"
@@ -77,7 +77,7 @@ type List []Provider
 
 // For keeps the add-ons that apply. A platform calls it before any other method.
 func (l List) For(env Environment) List {
-	return slices.DeleteFunc(slices.Clone(l), func(provider Provider) bool { return !provider.AppliesTo(env) })
+	return lists.Where(l, func(provider Provider) bool { return provider.AppliesTo(env) })
 }
 
 // Plan adds the steps of every add-on.

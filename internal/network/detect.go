@@ -36,10 +36,10 @@ func WellKnown(s *snapshot.Snapshot) string {
 		runs := func(c corev1.Container) bool {
 			return c.Name == network.container || strings.Contains(c.Image, network.image)
 		}
-		for i, set := range s.DaemonSets {
+		for _, set := range s.DaemonSets {
 			switch {
 			case set.Status.DesiredNumberScheduled == 0 || !slices.ContainsFunc(set.Spec.Template.Spec.Containers, runs):
-			case network.name == Calico && snapshot.DaemonSetWorkload(&s.DaemonSets[i]).Runs("flannel"):
+			case network.name == Calico && snapshot.DaemonSetWorkload(&set).Runs("flannel"):
 				return Canal
 			default:
 				return network.name
@@ -58,6 +58,18 @@ func IsAbsent(s *snapshot.Snapshot) bool {
 		}
 	}
 	return len(nodes) > 0
+}
+
+// Variable returns an environment variable of the first container that sets it.
+func Variable(name string, containers ...corev1.Container) string {
+	for _, container := range containers {
+		for _, variable := range container.Env {
+			if variable.Name == name {
+				return variable.Value
+			}
+		}
+	}
+	return ""
 }
 
 // IsOnAzure reports whether any node is an Azure VM.

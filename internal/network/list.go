@@ -7,6 +7,7 @@ import (
 
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -18,7 +19,7 @@ type List []Provider
 
 // Where keeps the networks that have a capability.
 func (l List) Where(isCapable func(Info) bool) List {
-	return slices.DeleteFunc(slices.Clone(l), func(provider Provider) bool { return !isCapable(provider.Info()) })
+	return lists.Where(l, func(provider Provider) bool { return isCapable(provider.Info()) })
 }
 
 // Read has every network read the cluster, since a removal also reverts one that the cluster no longer runs.
@@ -69,10 +70,7 @@ type Selection struct {
 
 // Plan plans the selected network, or blocks the plan if the cluster runs one that is not supported.
 func (s Selection) Plan(in steps.Input, p *plan.Plan, c Cluster) HNS {
-	var supported []string
-	for _, provider := range s.all {
-		supported = append(supported, provider.Info().Supported)
-	}
+	supported := lists.Map(s.all, func(provider Provider) string { return provider.Info().Supported })
 	c.Supported = strings.Join(supported, ", and to ")
 	if s.Detected != "" && s.Detected != s.Info().Name {
 		p.Block("The cluster's pod network is "+s.Detected+".", Advice(s.Detected, c.Supported))

@@ -79,37 +79,18 @@ func (d Daemon) manifests() manifests {
 	maps.Copy(files, d.Files)
 	labels := map[string]string{nameLabel: d.name()}
 	meta := metav1.ObjectMeta{Namespace: d.Namespace, Name: d.name(), Labels: labels}
-	field := func(name, path string) corev1.EnvVar {
-		return corev1.EnvVar{
-			Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: path}},
-		}
-	}
-	env := []corev1.EnvVar{field("NODE_NAME", "spec.nodeName")}
+	env := []corev1.EnvVar{FieldVariable("NODE_NAME", "spec.nodeName")}
 	// A pod that asks for it cannot start before the cloud provider has given the node an address.
 	if strings.Contains(d.Script, "NODE_IP") {
-		env = append(env, field("NODE_IP", "status.hostIP"))
+		env = append(env, FieldVariable("NODE_IP", "status.hostIP"))
 	}
-	pod := corev1.PodSpec{
-		OS:                 &corev1.PodOS{Name: corev1.Windows},
-		NodeSelector:       placement.OSSelector(corev1.Windows),
-		Affinity:           d.affinity(),
-		Tolerations:        []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-		HostNetwork:        true,
-		PriorityClassName:  "system-node-critical",
-		ServiceAccountName: d.ServiceAccount,
-		SecurityContext:    asSystem(),
-		Containers: []corev1.Container{{
-			Name: d.Program, Image: d.Image,
-			Command:                  powerShell(script),
-			Env:                      append(env, d.Env...),
-			VolumeMounts:             []corev1.VolumeMount{{Name: "files", MountPath: "/dormer"}},
-			ReadinessProbe:           d.Readiness,
-			TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-		}},
-		Volumes: []corev1.Volume{{Name: "files", VolumeSource: corev1.VolumeSource{
-			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: d.name()}},
-		}}},
-	}
+	pod := scriptPod(d.name(), corev1.Container{
+		Name: d.Program, Image: d.Image, Command: powerShell(script), Env: append(env, d.Env...),
+		ReadinessProbe: d.Readiness, TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	})
+	pod.Affinity = d.affinity()
+	pod.PriorityClassName = "system-node-critical"
+	pod.ServiceAccountName = d.ServiceAccount
 	return manifests{
 		files: corev1.ConfigMap{ObjectMeta: meta, Data: files},
 		set: appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{
@@ -123,10 +104,31 @@ func (d Daemon) manifests() manifests {
 	}
 }
 
-func asSystem() *corev1.PodSecurityContext {
-	return &corev1.PodSecurityContext{
-		WindowsOptions: &corev1.WindowsSecurityContextOptions{HostProcess: new(true), RunAsUserName: new(`NT AUTHORITY\SYSTEM`)},
+// scriptPod runs a container as SYSTEM on a Windows host, with the files of a ConfigMap at /dormer.
+func scriptPod(configMap string, container corev1.Container) corev1.PodSpec {
+	container.VolumeMounts = []corev1.VolumeMount{{Name: "files", MountPath: "/dormer"}}
+	return corev1.PodSpec{
+		OS:           &corev1.PodOS{Name: corev1.Windows},
+		NodeSelector: placement.OSSelector(corev1.Windows),
+		Tolerations:  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+		HostNetwork:  true,
+		SecurityContext: &corev1.PodSecurityContext{
+			WindowsOptions: &corev1.WindowsSecurityContextOptions{HostProcess: new(true), RunAsUserName: new(`NT AUTHORITY\SYSTEM`)},
+		},
+		Containers: []corev1.Container{container},
+		Volumes:    []corev1.Volume{ConfigMapVolume("files", configMap)},
 	}
+}
+
+// ConfigMapVolume returns a volume that has the files of a ConfigMap.
+func ConfigMapVolume(name, configMap string) corev1.Volume {
+	source := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: configMap}}
+	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{ConfigMap: source}}
+}
+
+// FieldVariable returns an environment variable that has the value of a field of the pod.
+func FieldVariable(name, path string) corev1.EnvVar {
+	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: path}}}
 }
 
 // powerShell is the command that runs a script of the volume at /dormer.

@@ -14,7 +14,6 @@ import (
 	podsecurity "k8s.io/pod-security-admission/api"
 
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
 )
@@ -90,20 +89,13 @@ func (o OneOffPod) delete(ctx context.Context, namespace string) error {
 
 // pod sets nodeName, so that it also runs on a node that is cordoned or has no pod network.
 func (o OneOffPod) pod(node string) *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "errand-" + rand.String(8), Labels: cluster.OwnLabels()}, Spec: corev1.PodSpec{
-		NodeName: node, OS: &corev1.PodOS{Name: corev1.Windows}, NodeSelector: placement.OSSelector(corev1.Windows),
-		Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-		HostNetwork: true, SecurityContext: asSystem(),
-		RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: new(int64(oneOffLifetime.Seconds())),
-		AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
-		Containers: []corev1.Container{{
-			Name: "script", Image: o.Image, Command: append(powerShell("script.ps1"), o.Arguments...),
-			VolumeMounts: []corev1.VolumeMount{{Name: "files", MountPath: "/dormer"}},
-		}},
-		Volumes: []corev1.Volume{{Name: "files", VolumeSource: corev1.VolumeSource{
-			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "script"}},
-		}}},
-	}}
+	spec := scriptPod("script", corev1.Container{Name: "script", Image: o.Image, Command: append(powerShell("script.ps1"), o.Arguments...)})
+	spec.NodeName = node
+	spec.RestartPolicy = corev1.RestartPolicyNever
+	spec.ActiveDeadlineSeconds = new(int64(oneOffLifetime.Seconds()))
+	spec.AutomountServiceAccountToken = new(false)
+	spec.EnableServiceLinks = new(false)
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "errand-" + rand.String(8), Labels: cluster.OwnLabels()}, Spec: spec}
 }
 
 func (o OneOffPod) runOn(ctx context.Context, waiter wait.Waiter, namespace, node string) (string, error) {

@@ -51,8 +51,8 @@ func isNodeManager(c corev1.Container) bool { return snapshot.ContainerRuns(c, n
 // Plan adds a Windows DaemonSet, unless the cluster has one of its own.
 func (m Provider) Plan(in steps.Input, p *plan.Plan, c addon.Cluster) {
 	s := in.Snapshot
-	for i := range s.DaemonSets {
-		workload := snapshot.DaemonSetWorkload(&s.DaemonSets[i])
+	for _, set := range s.DaemonSets {
+		workload := snapshot.DaemonSetWorkload(&set)
 		if workload.Runs(nodeManager) && placement.IntentOf(s, workload) == placement.ForWindows && s.OwnObject(workload.Ref) == nil {
 			requireSchedulable(in, p, workload)
 			return

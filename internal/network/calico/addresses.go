@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -46,7 +47,7 @@ func labelsOf(pool config.Pool) nodeLabels {
 }
 
 func (s state) ipPoolsFor(labels nodeLabels) []snapshot.Typed[ipPool] {
-	return slices.DeleteFunc(slices.Clone(s.ipPools), func(p snapshot.Typed[ipPool]) bool { return !p.Is.givesAddressesTo(labels) })
+	return lists.Where(s.ipPools, func(p snapshot.Typed[ipPool]) bool { return p.Is.givesAddressesTo(labels) })
 }
 
 // windowsPoolsFor leaves out the IPPools whose blocks are too small, as Calico does on Windows.

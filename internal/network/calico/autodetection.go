@@ -186,11 +186,11 @@ func undetectedAddress(in *check.Input) {
 	}))
 	if len(missed) > 0 {
 		message := fmt.Sprintf("Calico finds a node's address by %s, which excludes the address of %s.", method, words.List(missed))
-		in.Prerequisite(in.Report(found.Ref, &found.Meta, message, useNodeAddress)).On(missed...)
+		prerequisite(in, found.Object, message, useNodeAddress).On(missed...)
 	}
 	// A pod that is ready has found an adapter, whatever its name.
 	agent := in.DaemonSet(namespace, windowsAgentRef.Name)
 	if message := method.problemWithUsualAdapters(); message != "" && (agent == nil || agent.Status.NumberReady == 0) {
-		in.Prerequisite(in.Report(found.Ref, &found.Meta, message, useNodeAddress))
+		prerequisite(in, found.Object, message, useNodeAddress)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -84,7 +85,7 @@ func (s blockSupply) allocateLinux(nodes []*corev1.Node) (withoutBlock []string)
 func (s blockSupply) allocateWindows(pools []network.Pool) (problems []string) {
 	desired, got := make([]int, len(pools)), make([]int, len(pools))
 	for i, pool := range pools {
-		served := slices.DeleteFunc(slices.Clone(pool.Nodes), func(node *corev1.Node) bool { return !s.owners[node.Name] })
+		served := lists.Where(pool.Nodes, func(node *corev1.Node) bool { return s.owners[node.Name] })
 		desired[i] = max(0, pool.MaxNodes-len(served))
 		got[i] = s.take(s.windowsPoolsFor(pool.Pool), desired[i])
 	}
@@ -101,9 +102,5 @@ func (s blockSupply) allocateWindows(pools []network.Pool) (problems []string) {
 }
 
 func refsOf[T any](objects []snapshot.Typed[T]) string {
-	var refs []string
-	for _, object := range objects {
-		refs = append(refs, object.Ref.String())
-	}
-	return words.List(refs)
+	return words.List(lists.Map(objects, func(object snapshot.Typed[T]) string { return object.Ref.String() }))
 }

@@ -39,14 +39,15 @@ func (cal *Provider) refuseNodes(s *snapshot.Snapshot, p *plan.Plan, c network.C
 	if len(cal.ipPools) == 0 {
 		return
 	}
+	method := cal.installation.Is.detection()
 	for _, pool := range pools {
 		blockOrNote(p, pool.Grows || isFirst)(cal.lackOfAddresses(pool))
 		refuseMaxPods(p, pool.Pool, cal.MaxPods(s, pool.Pool))
 		// Hosts are asked for their adapters, and a pool that has nodes shows what Calico finds on them.
 		if len(pool.Hosts) == 0 && len(pool.Nodes) == 0 {
-			blockOrNote(p, pool.Grows || isFirst)(cal.installation.Is.detection().problemWithUsualAdapters(), useNodeAddress)
+			blockOrNote(p, pool.Grows || isFirst)(method.problemWithUsualAdapters(), useNodeAddress)
 		}
-		blockOrNote(p, pool.Grows)(cal.installation.Is.detection().problemInSubnet(pool), useNodeAddress)
+		blockOrNote(p, pool.Grows)(method.problemInSubnet(pool), useNodeAddress)
 	}
 	blockOrNote(p, adds)(cal.problemWithOwnEndpoint(pools), useNodeAddress)
 	cal.refuseBlocks(s, p, pools, adds)
@@ -80,13 +81,12 @@ func refuseMaxPods(p *plan.Plan, pool config.Pool, addresses int) {
 // refuseBlocks checks that every node can get a block. With strict affinity, the pods of a node without one get no address.
 func (cal *Provider) refuseBlocks(s *snapshot.Snapshot, p *plan.Plan, pools []network.Pool, adds bool) {
 	turnsStrict := !cal.ipam.Is.Spec.StrictAffinity
-	switch {
-	case cal.blocksDenied && (turnsStrict || adds):
-		blockOrNote(p, turnsStrict)("You are not allowed to list Calico's ipamblocks, "+
-			"so dormer cannot tell whether every node will have a block of pod addresses.",
-			"Apply deploy/roles.yaml again, or allow list on ipamblocks in "+cal.kinds.blocks.Group()+".")
-		return
-	case cal.blocksDenied:
+	if cal.blocksDenied {
+		if turnsStrict || adds {
+			blockOrNote(p, turnsStrict)("You are not allowed to list Calico's ipamblocks, "+
+				"so dormer cannot tell whether every node will have a block of pod addresses.",
+				"Apply deploy/roles.yaml again, or allow list on ipamblocks in "+cal.kinds.blocks.Group()+".")
+		}
 		return
 	}
 	supply := cal.blockSupply()

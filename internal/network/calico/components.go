@@ -24,7 +24,7 @@ type component struct {
 func (cal *Provider) restartingComponents(s *snapshot.Snapshot, resumed bool) (all []component) {
 	for _, name := range []string{"calico-typha", "calico-kube-controllers", apiServerName} {
 		d := deployment(s, name)
-		if d != nil && (d.Spec.Template.Spec.HostNetwork || cal.isBefore(s, withPodNetworkEndpoint)) {
+		if d != nil && (d.Spec.Template.Spec.HostNetwork || cal.isBefore(withPodNetworkEndpoint)) {
 			all = append(all, component{cluster.Deployments.Named(d.Namespace, d.Name), !resumed && !hasRolledOut(d)})
 		}
 	}
@@ -38,30 +38,30 @@ func hasRolledOut(d *appsv1.Deployment) bool {
 }
 
 // await waits until the Deployment has rolled out with the endpoint. The endpoint is empty if the ConfigMap has none.
-func (cal component) await(ctx context.Context, run *plan.Run, endpoint string) error {
+func (c component) await(ctx context.Context, run *plan.Run, endpoint string) error {
 	var best int32
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		var live snapshot.Typed[appsv1.Deployment]
-		if err := get(ctx, run.Client, cal.ref, &live); err != nil || live.Object == nil {
+		if err := get(ctx, run.Client, c.ref, &live); err != nil || live.Object == nil {
 			return wait.Done, err
 		}
 		status := live.Is.Status
 		switch {
 		case endpoint != "" && endpointOf(live.Is.Spec.Template.Spec) != endpoint:
-			return wait.For("the operator to give " + cal.ref.Name + " the API server's address" + degradedReasons(ctx, run.Client)), nil
+			return wait.For("the operator to give " + c.ref.Name + " the API server's address" + degradedReasons(ctx, run.Client)), nil
 		case hasRolledOut(&live.Is):
 			return wait.Done, nil
-		case cal.wasDown:
-			run.Note(fmt.Sprintf("%s had not rolled out before, so dormer did not wait for it.", cal.ref))
+		case c.wasDown:
+			run.Note(fmt.Sprintf("%s had not rolled out before, so dormer did not wait for it.", c.ref))
 			return wait.Done, nil
 		case status.ObservedGeneration < live.Is.Generation:
-			return wait.For("the controller to see " + cal.ref.String()), nil
+			return wait.For("the controller to see " + c.ref.String()), nil
 		}
 		// Each old Typha hands over its connections slowly, so the timeout starts again whenever one stops.
 		progress := 2*status.UpdatedReplicas - status.Replicas
 		advanced := progress > best
 		best = max(best, progress)
 		now := fmt.Sprintf("%d of %d pods updated, %d available", status.UpdatedReplicas, status.Replicas, status.AvailableReplicas)
-		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("%s to roll out (%s)", cal.ref, now)}, nil
+		return wait.State{PausesTimeout: advanced, For: fmt.Sprintf("%s to roll out (%s)", c.ref, now)}, nil
 	})
 }

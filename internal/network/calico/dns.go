@@ -26,10 +26,10 @@ func resolvesInCluster(pod corev1.PodSpec) bool {
 // planDNS prevents a deadlock in which calico-node needs cluster DNS to start, and cluster DNS needs calico-node.
 // No probe would find it, since it affects only the next node that starts. isNew is false if Calico has the endpoint already.
 func (cal *Provider) planDNS(in steps.Input, p *plan.Plan, endpoint string, isNew bool) {
-	host, agent := endpointData(endpoint)[hostKey], in.Snapshot.DaemonSet(namespace, linuxAgentRef.Name)
+	host := endpointData(endpoint)[hostKey]
 	isNew = isNew && isName(endpoint)
-	needed := isNew && agent != nil && resolvesInCluster(agent.Spec.Template.Spec)
-	if needed && cal.isBefore(in.Snapshot, withDNSPolicy) {
+	needed := isNew && cal.linuxAgent != nil && resolvesInCluster(cal.linuxAgent.Spec.Template.Spec)
+	if needed && cal.isBefore(withDNSPolicy) {
 		p.Block(fmt.Sprintf("calico-node would look up %s through cluster DNS, "+
 			"which a new or restarted node cannot reach before calico-node runs.", host),
 			"Upgrade to Calico 3.30.4 or later.")
@@ -42,16 +42,16 @@ func (cal *Provider) planDNS(in steps.Input, p *plan.Plan, endpoint string, isNe
 		satisfied: !needed || cal.installation.Is.dnsPolicy() == corev1.DNSDefault,
 	})
 	// The pod network starts without the operator, so this is no deadlock. The endpoint's test shows that cluster DNS knows the name.
-	if operator := operatorOf(in.Snapshot); isNew && operator != nil && resolvesInCluster(operator.Spec.Template.Spec) {
+	if isNew && cal.operator != nil && resolvesInCluster(cal.operator.Spec.Template.Spec) {
 		p.Note(fmt.Sprintf("From its next start the operator looks up %s through cluster DNS, so it starts only while the pod network works. "+
-			"To avoid that, add the nodes' resolver to dnsConfig.nameservers of %s.", host, snapshot.DeploymentWorkload(operator).Ref))
+			"To avoid that, add the nodes' resolver to dnsConfig.nameservers of %s.", host, snapshot.DeploymentWorkload(cal.operator).Ref))
 	}
 }
 
 // inheritedDNSPolicy is what calico-node gets where the Installation sets none.
-func inheritedDNSPolicy(s *snapshot.Snapshot) corev1.DNSPolicy {
-	if operator := operatorOf(s); operator != nil {
-		return operator.Spec.Template.Spec.DNSPolicy
+func (cal *Provider) inheritedDNSPolicy() corev1.DNSPolicy {
+	if cal.operator != nil {
+		return cal.operator.Spec.Template.Spec.DNSPolicy
 	}
 	return corev1.DNSDefault
 }

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -34,31 +35,31 @@ func endpointMap(data map[string]string) *cluster.Object {
 
 // planEndpoint gives Calico the API server's address, in a ConfigMap that dormer creates.
 func (cal *Provider) planEndpoint(in steps.Input, p *plan.Plan, c network.Cluster) {
-	data, isOwn := cal.endpoint.Is.Data, cal.endpoint.Object != nil && cal.endpoint.IsOwn()
+	data, owned := cal.endpoint.Is.Data, isOwn(cal.endpoint.Object)
 	s := setting{
 		Step: outage(endpointStep, "Tell Calico that the API server is at "+c.APIEndpoint,
 			"On Windows, Calico must reach the API server before any Service works. "+
 				"Linux uses the address too, so calico-node and Typha restart, one at a time."),
 		object: cal.endpoint.Object, path: dataPath, value: cluster.JSON(endpointData(c.APIEndpoint)), previous: cal.previousEndpoint(in),
 	}
-	if cal.isBefore(in.Snapshot, withPodNetworkEndpoint) {
+	if cal.isBefore(withPodNetworkEndpoint) {
 		s.Reason += " So do calico-kube-controllers and Calico's API server."
 	}
 	recorded, _ := in.Ledger.EditOf(endpointStep)
 	recorded.Before = s.previous
-	wasReverting := isOwn && recorded.Path != nil && in.Ledger.IsUnfinished(endpointStep) && recorded.IsUndoneIn(s.object)
+	wasReverting := owned && recorded.Path != nil && in.Ledger.IsUnfinished(endpointStep) && recorded.IsUndoneIn(s.object)
 	s.satisfied = !wasReverting && endpointIn(data) != "" && !isService(data[hostKey], []string{c.ServiceCIDR})
 	cal.planDNS(in, p, c.APIEndpoint, !s.satisfied)
 	switch {
 	case s.satisfied:
-		if isOwn {
+		if owned {
 			p.Objects = append(p.Objects, endpointMap(data))
 		}
 		if endpointIn(data) != c.APIEndpoint {
 			p.Note(fmt.Sprintf("%s names the API server as %s, and dormer does not change it. Windows nodes must reach that address as well as %s.",
 				endpointRef, endpointIn(data), c.APIEndpoint))
 		}
-	case s.object != nil && !wasReverting && (!isOwn || len(data) > 0):
+	case s.object != nil && !wasReverting && (!owned || len(data) > 0):
 		p.RequireOwnerChange(cluster.NewEdit(s.object, s.path, s.value),
 			fmt.Sprintf("%s has no address that a Windows host can reach, and dormer did not create it.", endpointRef),
 			fmt.Sprintf("Delete it, so that dormer can test %s and write that address. "+
@@ -84,8 +85,8 @@ func (cal *Provider) previousEndpoint(in steps.Input) json.RawMessage {
 	if edit.Before != nil {
 		return edit.Before
 	}
-	if agent := in.Snapshot.DaemonSet(namespace, linuxAgentRef.Name); agent != nil && !recorded {
-		if had := endpointOf(agent.Spec.Template.Spec); had != "" {
+	if cal.linuxAgent != nil && !recorded {
+		if had := endpointOf(cal.linuxAgent.Spec.Template.Spec); had != "" {
 			return cluster.JSON(endpointData(had))
 		}
 	}
@@ -103,10 +104,10 @@ type caller struct {
 	where, advice string
 }
 
-func (cal *Provider) callers(s *snapshot.Snapshot, endpoint string) []caller {
+func (cal *Provider) callers(endpoint string) []caller {
 	const remedy = ". Make cluster DNS resolve the name, or give the API server's IP address"
 	all := []caller{{where: "every Linux node"}}
-	if cal.isBefore(s, withPodNetworkEndpoint) {
+	if cal.isBefore(withPodNetworkEndpoint) {
 		pods := caller{
 			verify.Caller{PodNetwork: true}, "the pod network", ". Before 3.32, calico-kube-controllers and Calico's API server use it from there",
 		}
@@ -116,9 +117,8 @@ func (cal *Provider) callers(s *snapshot.Snapshot, endpoint string) []caller {
 		all = append(all, pods)
 	}
 	// The operator reads the ConfigMap into its own environment, so a name that it cannot resolve stops it at its next start.
-	if operator := operatorOf(s); operator != nil && isName(endpoint) &&
-		operator.Spec.Template.Spec.DNSPolicy == corev1.DNSClusterFirstWithHostNet {
-		pod := operator.Spec.Template.Spec
+	if cal.operator != nil && isName(endpoint) && cal.inheritedDNSPolicy() == corev1.DNSClusterFirstWithHostNet {
+		pod := cal.operator.Spec.Template.Spec
 		all = append(all, caller{
 			verify.Caller{DNSPolicy: pod.DNSPolicy, DNSConfig: pod.DNSConfig},
 			"a pod with the operator's DNS settings", ". The operator would not start again" + remedy,
@@ -138,11 +138,8 @@ func (cal *Provider) testEndpoint(in steps.Input, p *plan.Plan, s *setting, endp
 		s.Reason += " kube-proxy on Linux uses the same address."
 		return
 	}
-	callers := cal.callers(in.Snapshot, endpoint)
-	var places []string
-	for _, c := range callers {
-		places = append(places, "from "+c.where)
-	}
+	callers := cal.callers(endpoint)
+	places := lists.Map(callers, func(c caller) string { return "from " + c.where })
 	s.beforeReason = "The address and its certificate are tested " + strings.Join(places, " and ") + " first."
 	s.Access = verify.UDPAccess(namespace)
 	s.before = func(ctx context.Context, run *plan.Run) error {

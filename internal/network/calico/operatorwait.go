@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -26,19 +26,19 @@ type operatorWait struct {
 	kinds store
 	// rollout is nil for a step that restarts nothing.
 	rollout *steps.Rollout
-	// inheritedDNS is set only for the step that changes calico-node's DNS policy, and followers only for the endpoint's.
+	// inheritedDNS is set only for the step that changes calico-node's DNS policy, and components only for the endpoint's.
 	inheritedDNS corev1.DNSPolicy
 	components   []component
 }
 
 func (cal *Provider) newOperatorWait(s *snapshot.Snapshot, step *plan.Step, patch steps.ReversiblePatch) operatorWait {
 	result := operatorWait{kinds: cal.kinds}
-	if agent := s.DaemonSet(namespace, linuxAgentRef.Name); agent != nil && restartsLinux(step) {
-		result.rollout = new(steps.NewRollout(linuxAgentRef, s.PodsOf(agent.UID)))
+	if cal.linuxAgent != nil && restartsLinux(step) {
+		result.rollout = new(steps.NewRollout(linuxAgentRef, s.PodsOf(cal.linuxAgent.UID)))
 	}
 	switch patch.Entry {
 	case dnsStep:
-		result.inheritedDNS = inheritedDNSPolicy(s)
+		result.inheritedDNS = cal.inheritedDNSPolicy()
 	case endpointStep:
 		result.components = cal.restartingComponents(s, patch.Resumed)
 	}
@@ -110,7 +110,7 @@ func (s state) pendingWork(linux corev1.PodSpec, inheritedDNS corev1.DNSPolicy, 
 	}
 	switch {
 	case s.isRefused():
-	case (variable(linux, "CALICO_NETWORKING_BACKEND") == "bird") != is.usesBGP():
+	case (network.Variable("CALICO_NETWORKING_BACKEND", linux.Containers...) == "bird") != is.usesBGP():
 		return "give calico-node its BGP setting"
 	case inheritedDNS != "" && linux.DNSPolicy != cmp.Or(is.dnsPolicy(), inheritedDNS):
 		return "give calico-node its DNS policy"
@@ -122,21 +122,11 @@ func (s state) pendingWork(linux corev1.PodSpec, inheritedDNS corev1.DNSPolicy, 
 	return ""
 }
 
-// variable returns an environment variable of the first container that sets it.
-func variable(pod corev1.PodSpec, name string) string {
-	for _, container := range pod.Containers {
-		for _, variable := range container.Env {
-			if variable.Name == name {
-				return variable.Value
-			}
-		}
-	}
-	return ""
-}
-
 // endpointOf is the API server's host:port in a pod's environment, or empty.
 func endpointOf(pod corev1.PodSpec) string {
-	return endpointIn(map[string]string{hostKey: variable(pod, hostKey), portKey: variable(pod, portKey)})
+	return endpointIn(map[string]string{
+		hostKey: network.Variable(hostKey, pod.Containers...), portKey: network.Variable(portKey, pod.Containers...),
+	})
 }
 
 // degradedReasons quotes the operator's Degraded conditions. They only add detail to a wait, so an error in reading them is ignored.
@@ -145,13 +135,13 @@ func degradedReasons(ctx context.Context, client *cluster.Client) string {
 		Status struct{ Conditions []metav1.Condition }
 	}]
 	_ = list(ctx, client, statuses, &all)
-	var reasons []string
+	var reasons string
 	for _, status := range all {
 		for _, condition := range status.Is.Status.Conditions {
 			if condition.Type == "Degraded" && condition.Status == metav1.ConditionTrue {
-				reasons = append(reasons, fmt.Sprintf(" (%s: %.300s)", status.Ref, condition.Message))
+				reasons += fmt.Sprintf(" (%s: %.300s)", status.Ref, condition.Message)
 			}
 		}
 	}
-	return strings.Join(reasons, "")
+	return reasons
 }

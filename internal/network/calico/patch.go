@@ -95,8 +95,8 @@ func (cal *Provider) addPatchStep(in steps.Input, p *plan.Plan, step *plan.Step,
 			p.Block(fmt.Sprintf("Calico must change on every Linux node, but it cannot on a node that is not Ready: %s.", words.List(down)),
 				"Fix or delete each such node first.")
 		}
-		if agent := in.Snapshot.DaemonSet(namespace, linuxAgentRef.Name); agent != nil {
-			patch.Before = in.CheckAdmission(step, agent, patch.Before)
+		if cal.linuxAgent != nil {
+			patch.Before = in.CheckAdmission(step, cal.linuxAgent, patch.Before)
 		}
 		if in.CanProbe() {
 			patch.Prober = in.Prober

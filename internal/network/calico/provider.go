@@ -4,6 +4,7 @@ package calico
 import (
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/artifact"
@@ -18,6 +19,10 @@ import (
 type Provider struct {
 	network.Defaults
 	state
+	// linuxAgent is calico-node. It and the operator are nil if the cluster does not have them.
+	linuxAgent *appsv1.DaemonSet
+	operator   *appsv1.Deployment
+
 	felix    snapshot.Typed[felixConfig]
 	proxy    snapshot.Typed[configMap]
 	peers    []snapshot.Typed[struct{}]

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -77,8 +77,8 @@ func readState(ctx context.Context, client *cluster.Client, kinds store) (s stat
 // Read reads Calico's objects. It sends no request to a cluster that shows no sign of Calico.
 // It adds the Calico objects that dormer created to s.Own, so call it once for a snapshot.
 func (*Provider) Read(ctx context.Context, client *cluster.Client, s *snapshot.Snapshot) (_ network.Provider, err error) {
-	cal := &Provider{}
-	if network.WellKnown(s) != network.Calico && operatorOf(s) == nil {
+	cal := &Provider{linuxAgent: s.DaemonSet(namespace, linuxAgentRef.Name), operator: deployment(s, "tigera-operator")}
+	if network.WellKnown(s) != network.Calico && cal.operator == nil {
 		return cal, nil
 	}
 	var tier snapshot.Typed[struct{}]
@@ -99,20 +99,18 @@ func (*Provider) Read(ctx context.Context, client *cluster.Client, s *snapshot.S
 	for _, policy := range cal.policies {
 		objects = append(objects, policy.Object)
 	}
-	s.Own = append(s.Own, slices.DeleteFunc(objects, func(o *cluster.Object) bool { return o == nil || !o.IsOwn() })...)
+	s.Own = append(s.Own, lists.Where(objects, isOwn)...)
 	return cal, nil
 }
+
+// isOwn reports whether an object exists and dormer created it.
+func isOwn(object *cluster.Object) bool { return object != nil && object.IsOwn() }
 
 // hasInstallation reports whether the cluster has the operator's Installation.
 func (cal *Provider) hasInstallation() bool { return cal.installation.Object != nil }
 
 func deployment(s *snapshot.Snapshot, name string) *appsv1.Deployment {
-	if i := slices.IndexFunc(s.Deployments, func(d appsv1.Deployment) bool { return d.Name == name }); i >= 0 {
-		return &s.Deployments[i]
-	}
-	return nil
+	return lists.Find(s.Deployments, func(d *appsv1.Deployment) bool { return d.Name == name })
 }
-
-func operatorOf(s *snapshot.Snapshot) *appsv1.Deployment { return deployment(s, "tigera-operator") }
 
 func (s state) pools() []pool { return poolsOf(s.kinds, s.installation, s.ipPools) }

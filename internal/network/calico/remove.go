@@ -44,16 +44,15 @@ func (cal *Provider) Remove(in steps.Input, p *plan.Plan, restore bool) {
 			cal.undo(in, p, steps.ReversiblePatch{Entry: id, Edit: &edit, Reverse: true, Resumed: resumed})
 		}
 	}
-	if stays == "" && cal.ipam.Object != nil && cal.ipam.IsOwn() {
+	if stays == "" && isOwn(cal.ipam.Object) {
 		steps.Delete(p, &plan.Step{
 			ID: steps.RestoreStep.ID(affinityStep), Description: "Let nodes borrow pod addresses again", Impact: plan.Impact{Effect: plan.Deletes},
 		}, []*cluster.Object{cal.ipam.Object})
 	}
-	if _, recorded := in.Ledger.EditOf(endpointStep); !recorded &&
-		cal.endpoint.Object != nil && cal.endpoint.IsOwn() && cal.Keeps(cal.endpoint.Object) {
+	if _, recorded := in.Ledger.EditOf(endpointStep); !recorded && isOwn(cal.endpoint.Object) && cal.Keeps(cal.endpoint.Object) {
 		p.Note(fmt.Sprintf("%s stays, because Calico on Linux uses it.", endpointRef))
 	}
-	if p.Step(steps.RestoreStep.ID(windowsStep)) != nil {
+	if p.HasStep(steps.RestoreStep.ID(windowsStep)) {
 		p.Note("The operator does not delete its Windows DaemonSet, which has no pods without Windows nodes. To delete it: " +
 			windowsAgentRef.Kubectl("delete"))
 	}
@@ -84,7 +83,7 @@ func (cal *Provider) undo(in steps.Input, p *plan.Plan, patch steps.ReversiblePa
 	i := slices.IndexFunc(objects, func(o *cluster.Object) bool { return o != nil && o.Ref == edit.Object })
 	// IPIP without BGP is not a valid Installation, and has no routes.
 	withoutBGP := patch.Entry == encapsulationStep && !cal.installation.Is.usesBGP() &&
-		strings.Contains(string(edit.Before), "IPIP") && !cal.turnsBGPOn(in, p)
+		strings.Contains(string(edit.Before), "IPIP") && !restores(in, p, bgpStep, cal.installation.Object)
 	switch {
 	case withoutBGP:
 		p.Note("Calico's pools stay on VXLAN, because IPIP needs BGP, and someone else has turned that off.")
@@ -105,14 +104,11 @@ func (cal *Provider) undo(in steps.Input, p *plan.Plan, patch steps.ReversiblePa
 
 func (cal *Provider) keepsNamedEndpoint(in steps.Input, p *plan.Plan) bool {
 	endpoint := endpointIn(cal.endpoint.Is.Data)
-	if endpoint == "" || !isName(endpoint) {
-		return false
-	}
-	edit, _ := in.Ledger.EditOf(endpointStep)
-	return p.Step(steps.RestoreStep.ID(endpointStep)) == nil || !edit.IsOwnedIn(cal.endpoint.Object)
+	return endpoint != "" && isName(endpoint) && !restores(in, p, endpointStep, cal.endpoint.Object)
 }
 
-func (cal *Provider) turnsBGPOn(in steps.Input, p *plan.Plan) bool {
-	edit, _ := in.Ledger.EditOf(bgpStep)
-	return p.Step(steps.RestoreStep.ID(bgpStep)) != nil && edit.IsOwnedIn(cal.installation.Object)
+// restores reports whether the plan so far reverts the edit that a step made to an object.
+func restores(in steps.Input, p *plan.Plan, step string, object *cluster.Object) bool {
+	edit, _ := in.Ledger.EditOf(step)
+	return p.HasStep(steps.RestoreStep.ID(step)) && edit.IsOwnedIn(object)
 }

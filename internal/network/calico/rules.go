@@ -12,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
@@ -121,14 +122,19 @@ func hasReadyWindows(in *check.Input) bool {
 	return slices.ContainsFunc(in.Windows, func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" })
 }
 
+// prerequisite reports a problem of one of Calico's objects that must be fixed before Windows nodes can work.
+func prerequisite(in *check.Input, object *cluster.Object, message, fix string) *check.Finding {
+	return in.Prerequisite(in.Report(object.Ref, &object.Meta, message, fix))
+}
+
 // required marks a finding as a prerequisite. It is an error if Windows is on, because the operator then refuses the whole Installation.
-func required(in *check.Input, cal *check.Finding) *check.Finding {
+func required(in *check.Input, f *check.Finding) *check.Finding {
 	found, _ := operated(in)
-	in.Prerequisite(cal)
+	in.Prerequisite(f)
 	if found.Is.isOnWindows() {
-		cal.As(check.Error)
+		f.As(check.Error)
 	}
-	return cal
+	return f
 }
 
 var agentImage = regexp.MustCompile(`calico[/-]node(-windows)?([:@]|$)`)
@@ -146,9 +152,9 @@ func agents(in *check.Input, onWindows bool) []*check.Subject {
 	policyOnly := func(c corev1.Container) bool {
 		return slices.Contains(c.Env, corev1.EnvVar{Name: "CALICO_NETWORKING_BACKEND", Value: "none"})
 	}
-	return slices.DeleteFunc(slices.Clone(in.Subjects), func(w *check.Subject) bool {
-		return !runsAgent(w) || w.Runs("flannel") || slices.ContainsFunc(w.Pod.Containers, policyOnly) ||
-			onWindows != (w.Intent == placement.ForWindows)
+	return lists.Where(in.Subjects, func(w *check.Subject) bool {
+		return runsAgent(w) && !w.Runs("flannel") && !slices.ContainsFunc(w.Pod.Containers, policyOnly) &&
+			onWindows == (w.Intent == placement.ForWindows)
 	})
 }
 
@@ -189,7 +195,7 @@ func wrongEncapsulation(in *check.Input) {
 	for _, live := range snapshot.All[ipPool](in.Snapshot, cluster.CalicoIPPools) {
 		if desired, _ := found.Is.entryOf(live.Is); desired.Encapsulation == vxlan && live.Is.encapsulation() != vxlan {
 			message := fmt.Sprintf("It uses %s, although the Installation says VXLAN.", live.Is.encapsulation())
-			in.Prerequisite(in.Report(live.Ref, &live.Meta, message, reroutes+storeOf(in.Snapshot).toVXLAN(live.Ref)))
+			prerequisite(in, live.Object, message, reroutes+storeOf(in.Snapshot).toVXLAN(live.Ref))
 		}
 	}
 }
@@ -202,8 +208,8 @@ func bgpWithVXLAN(in *check.Input) {
 	// Any other pool needs BGP, and would lose its routes.
 	ipv4 := slices.DeleteFunc(pools(in), func(p pool) bool { return p.cidr.Addr().Is6() })
 	if len(ipv4) > 0 && !slices.ContainsFunc(ipv4, func(p pool) bool { return !strings.HasPrefix(p.encapsulation, "VXLAN") }) {
-		in.Prerequisite(in.Report(found.Ref, &found.Meta, "BGP is not disabled, so Windows would use BGP while Linux uses VXLAN.",
-			reroutes+check.Patch(found.Ref, []byte(`{"spec":{"calicoNetwork":{"bgp":"Disabled"}}}`))))
+		prerequisite(in, found.Object, "BGP is not disabled, so Windows would use BGP while Linux uses VXLAN.",
+			reroutes+check.Patch(found.Ref, []byte(`{"spec":{"calicoNetwork":{"bgp":"Disabled"}}}`)))
 	}
 }
 
@@ -274,7 +280,7 @@ func windowsOff(in *check.Input) {
 		in.Report(found.Ref, &found.Meta,
 			"windowsDataplane is not HNS, so Calico seems to run as Windows services, which its releases no longer support.", fix).As(check.Warning)
 	default:
-		in.Prerequisite(in.Report(found.Ref, &found.Meta, "windowsDataplane is not HNS, so the operator runs nothing on Windows.", fix))
+		prerequisite(in, found.Object, "windowsDataplane is not HNS, so the operator runs nothing on Windows.", fix)
 	}
 }
 
@@ -308,8 +314,7 @@ func overlappingPools(in *check.Input) {
 
 func unsupportedFeatures(in *check.Input) {
 	if found, exists := needsInstallation(in); exists && found.Is.usesBPF() {
-		in.Prerequisite(in.Report(found.Ref, &found.Meta, "It uses the eBPF data plane, which cannot be mixed with Windows nodes.",
-			leaveBPF))
+		prerequisite(in, found.Object, "It uses the eBPF data plane, which cannot be mixed with Windows nodes.", leaveBPF)
 	}
 	for _, p := range pools(in) {
 		if p.cidr.Addr().Is6() {

@@ -19,8 +19,8 @@ func storeWith(ipam cluster.Kind) store {
 		return cluster.Kind{APIVersion: ipam.APIVersion, Kind: name, Resource: resource}
 	}
 	return store{
-		ipam: ipam, ipPools: kind("IPPool", "ippools"), blocks: kind("IPAMBlock",
-			"ipamblocks"), felix: kind("FelixConfiguration", "felixconfigurations"),
+		ipam: ipam, ipPools: kind("IPPool", "ippools"), blocks: kind("IPAMBlock", "ipamblocks"),
+		felix: kind("FelixConfiguration", "felixconfigurations"),
 		peers: kind("BGPPeer", "bgppeers"), tiers: kind("Tier", "tiers"), policies: kind("GlobalNetworkPolicy", "globalnetworkpolicies"),
 	}
 }

@@ -2,12 +2,12 @@ package calico
 
 import (
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -42,7 +42,7 @@ func typhaShortage(linux, windows int) (problem, fix string) {
 }
 
 func countUncordoned(nodes []*corev1.Node) int {
-	return len(slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return node.Spec.Unschedulable }))
+	return len(lists.Where(nodes, func(node *corev1.Node) bool { return !node.Spec.Unschedulable }))
 }
 
 // maxWindowsNodes counts the Windows nodes with each pool at its largest.
@@ -74,6 +74,6 @@ func tooFewLinuxNodes(in *check.Input) {
 	if problem, fix := typhaShortage(linux, windows); problem != "" {
 		message := fmt.Sprintf("The operator needs %s for Typha, one for each replica, but the cluster has %d uncordoned.",
 			words.Count(typhaReplicas(linux+windows), "Linux node"), linux)
-		in.Prerequisite(in.Report(found.Ref, &found.Meta, message, fix))
+		prerequisite(in, found.Object, message, fix)
 	}
 }

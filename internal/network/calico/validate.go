@@ -44,7 +44,7 @@ func (cal *Provider) validate(in steps.Input, p *plan.Plan, c network.Cluster) b
 	case cmp.Or(is.Spec.Variant, "Calico") != "Calico":
 		p.Block("This is Calico Enterprise, whose releases and tiers dormer does not know.",
 			"Turn on its Windows data plane as Tigera's guide describes. `dormer check` and `dormer verify` work on the result.")
-	case cal.validateRelease(in.Snapshot, p, c):
+	case cal.validateRelease(p, c):
 		cal.refuseFeatures(in.Snapshot, p)
 		cal.refusePools(p)
 		cal.refuseDivergedPools(p, in.Ledger.IsUnfinished(encapsulationStep))
@@ -59,21 +59,21 @@ func (cal *Provider) validate(in steps.Input, p *plan.Plan, c network.Cluster) b
 }
 
 // release returns Calico's version. Old operators do not report it, so it may come from the image's tag.
-func (cal *Provider) release(s *snapshot.Snapshot) string {
-	reported, agent := cal.installation.Is.Status.CalicoVersion, s.DaemonSet(namespace, linuxAgentRef.Name)
-	if reported != "" || agent == nil {
+func (cal *Provider) release() string {
+	reported := cal.installation.Is.Status.CalicoVersion
+	if reported != "" || cal.linuxAgent == nil {
 		return reported
 	}
-	return windows.Tag(agent.Spec.Template.Spec.Containers[0].Image)
+	return windows.Tag(cal.linuxAgent.Spec.Template.Spec.Containers[0].Image)
 }
 
-func (cal *Provider) isBefore(s *snapshot.Snapshot, first *version.Version) bool {
-	release, err := version.ParseGeneric(cal.release(s))
+func (cal *Provider) isBefore(first *version.Version) bool {
+	release, err := version.ParseGeneric(cal.release())
 	return err == nil && release.LessThan(first)
 }
 
-func (cal *Provider) validateRelease(s *snapshot.Snapshot, p *plan.Plan, c network.Cluster) bool {
-	text := cal.release(s)
+func (cal *Provider) validateRelease(p *plan.Plan, c network.Cluster) bool {
+	text := cal.release()
 	release, err := version.ParseGeneric(text)
 	tooOld := func(minimum *version.Version, needs string) {
 		p.Block(fmt.Sprintf("Calico is at %s, but %s only from %s on.", text, needs, minimum),
@@ -120,12 +120,13 @@ func (cal *Provider) refuseFeatures(s *snapshot.Snapshot, p *plan.Plan) {
 		p.Block(fmt.Sprintf("%s sets vxlanEnabled to false, so a pool with VXLAN would carry no traffic between nodes.", felixRef),
 			"Remove the field, so that Felix follows the pools: "+check.Patch(felixRef, []byte(`{"spec":{"vxlanEnabled":null}}`)))
 	}
+	agent := s.DaemonSet(namespace, windowsAgentRef.Name)
 	if cal.dnsService.Object == nil {
-		blockOrNote(p, !is.isOnWindows() || s.DaemonSet(namespace, windowsAgentRef.Name) == nil)(
+		blockOrNote(p, !is.isOnWindows() || agent == nil)(
 			fmt.Sprintf("The cluster has no %s, without which the operator neither creates nor updates anything for Windows.", is.dnsService()),
 			"Create one with the selector and the ports of your cluster DNS Service. Calico gives Windows pods its address as their name server.")
 	}
-	if agent := s.DaemonSet(namespace, windowsAgentRef.Name); agent != nil && len(agent.OwnerReferences) == 0 {
+	if agent != nil && len(agent.OwnerReferences) == 0 {
 		p.Block(windowsAgentRef.String()+" was written by hand, and has the same name as the operator's DaemonSet.",
 			"Delete it. Its Windows nodes have no pod network until `dormer apply` has run.")
 	}

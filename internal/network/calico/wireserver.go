@@ -64,7 +64,7 @@ func blocksWireServer(policies []snapshot.Typed[policy]) bool {
 // policy would end the allow-by-default of every pod, and an Allow after it would override the user's policies.
 func (cal *Provider) planWireServer(in steps.Input, p *plan.Plan) {
 	// A policy in the default tier can come after someone's Allow, so it is accepted only in releases without tiers.
-	if cal.isBefore(in.Snapshot, withTiers) {
+	if cal.isBefore(withTiers) {
 		p.Satisfied(wireServerStep)
 		return
 	}
@@ -72,6 +72,7 @@ func (cal *Provider) planWireServer(in steps.Input, p *plan.Plan) {
 		Order         int    `json:"order"`
 		DefaultAction string `json:"defaultAction"`
 	}
+	denied := destination{[]string{netip.PrefixFrom(wireServer, 32).String()}, []intstr.IntOrString{wireServerPort}}
 	in.Ensure(p, addition(wireServerStep, "Keep pods from Azure's WireServer",
 		"The WireServer serves the node's secrets on TCP 80 (CVE-2021-27075). "+
 			"The new tier denies only that, on Linux too, and passes all other traffic on to your policies."),
@@ -79,12 +80,6 @@ func (cal *Provider) planWireServer(in steps.Input, p *plan.Plan) {
 		own(cal.kinds.tierRef(), nil, tierSpec{Order: 1, DefaultAction: "Pass"}),
 		own(cal.kinds.policyRef(), map[string]string{"projectcalico.org/tier": tierName}, policySpec{
 			Tier: tierName, Selector: allPods, Types: []string{"Egress"},
-			Egress: []policyRule{
-				{
-					"Deny", intstr.FromString("TCP"), destination{
-						[]string{netip.PrefixFrom(wireServer, 32).String()}, []intstr.IntOrString{wireServerPort},
-					},
-				},
-			},
+			Egress: []policyRule{{"Deny", intstr.FromString("TCP"), denied}},
 		}))
 }

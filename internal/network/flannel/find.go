@@ -14,6 +14,8 @@ import (
 
 	"dormer.dev/dormer/internal/addon/hostprocess"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
+	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -54,8 +56,8 @@ func findInstallation(s *snapshot.Snapshot) *installation {
 		}
 		source := spec.Volumes[volume].ConfigMap
 		linux.configMapRef, linux.key = cluster.ConfigMaps.Named(set.Namespace, source.Name), path.Join(mount.SubPath, inside)
-		if i := slices.IndexFunc(source.Items, func(item corev1.KeyToPath) bool { return item.Path == linux.key }); i >= 0 {
-			linux.key = source.Items[i].Key
+		if item := lists.Find(source.Items, func(item *corev1.KeyToPath) bool { return item.Path == linux.key }); item != nil {
+			linux.key = item.Key
 		}
 	}
 	return linux
@@ -63,10 +65,7 @@ func findInstallation(s *snapshot.Snapshot) *installation {
 
 // flag reads one of flanneld's flags, which it also takes from the environment.
 func (linux *installation) flag(name string) string {
-	var line []string
-	for _, word := range slices.Concat(linux.container.Command, linux.container.Args) {
-		line = append(line, strings.Fields(word)...)
-	}
+	line := strings.Fields(strings.Join(slices.Concat(linux.container.Command, linux.container.Args), " "))
 	for i, word := range line {
 		key, value, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
 		switch {
@@ -79,11 +78,7 @@ func (linux *installation) flag(name string) string {
 			return "true"
 		}
 	}
-	variable := "FLANNELD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-	if i := slices.IndexFunc(linux.container.Env, func(e corev1.EnvVar) bool { return e.Name == variable }); i >= 0 {
-		return linux.container.Env[i].Value
-	}
-	return ""
+	return network.Variable("FLANNELD_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_")), linux.container)
 }
 
 func (linux *installation) ref() cluster.Ref { return snapshot.DaemonSetWorkload(linux.set).Ref }

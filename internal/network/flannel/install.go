@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/netip"
 	"path"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,10 +13,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podsecurity "k8s.io/pod-security-admission/api"
 
+	"dormer.dev/dormer/internal/addon/hostprocess"
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -77,7 +78,7 @@ func keepInstalled(in steps.Input, p *plan.Plan, linux *installation, conf netCo
 
 // Uninstall deletes the Flannel that dormer installed, if restore asks for that.
 func (f Provider) Uninstall(in steps.Input, p *plan.Plan, restore bool) {
-	installed := slices.DeleteFunc(slices.Clone(in.Snapshot.Own), func(o *cluster.Object) bool { return !f.Keeps(o) })
+	installed := lists.Where(in.Snapshot.Own, f.Keeps)
 	if restore {
 		step := &plan.Step{ID: steps.RestoreStep.ID(installStep), Description: "Delete the Flannel that dormer installed"}
 		for _, object := range installed {
@@ -156,9 +157,7 @@ func linuxPod(image, pluginImage string) corev1.PodSpec {
 	pod := corev1.PodSpec{
 		NodeSelector: placement.OSSelector(corev1.Linux), Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 		HostNetwork: true, PriorityClassName: "system-node-critical", ServiceAccountName: installName,
-		Volumes: []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{
-			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: installName}},
-		}}},
+		Volumes: []corev1.Volume{hostprocess.ConfigMapVolume("config", installName)},
 	}
 	fromHost := func(name, hostPath string, kind corev1.HostPathType) corev1.VolumeMount {
 		pod.Volumes = append(pod.Volumes,
@@ -181,11 +180,7 @@ func linuxPod(image, pluginImage string) corev1.PodSpec {
 	}
 	pod.Containers = []corev1.Container{{
 		Name: "flanneld", Image: image, Command: []string{"/opt/bin/flanneld", "--ip-masq", "--kube-subnet-mgr"},
-		Env: []corev1.EnvVar{
-			{
-				Name: "NODE_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "spec.nodeName"}},
-			},
-		},
+		Env: []corev1.EnvVar{hostprocess.FieldVariable("NODE_NAME", "spec.nodeName")},
 		Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("50Mi")},
 		},

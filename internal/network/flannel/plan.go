@@ -60,11 +60,11 @@ func (f Provider) Plan(in steps.Input, p *plan.Plan, c network.Cluster) network.
 		AnnotationPrefix string `json:"annotationPrefix"`
 	}{hnsName, prefix}
 	daemon.Files = map[string]string{
-		"settings.json": string(cluster.JSON(settings)),
-		"net-conf.json": string(cluster.JSON(conf)),
-		"cni.json":      string(cluster.JSON(windowsCNI(hnsName, conf.Network, c.ServiceCIDR))),
+		"settings.json":           string(cluster.JSON(settings)),
+		"net-conf.json":           string(cluster.JSON(conf)),
+		"cni.json":                string(cluster.JSON(windowsCNI(hnsName, conf.Network, c.ServiceCIDR))),
+		hostprocess.ReconnectFile: hostprocess.ReconnectScript,
 	}
-	daemon.Files[hostprocess.ReconnectFile] = hostprocess.ReconnectScript
 	p.Versions["flannel"] = windows.FlannelVersion
 	daemon.Plan(in, p, &plan.Step{
 		ID: "flannel/windows", Description: "Run Flannel on the pools' nodes",

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -22,7 +21,8 @@ import (
 // outage, since nodes on different tunnels cannot talk.
 type restart struct {
 	linux *installation
-	nodes []*corev1.Node
+	// nodes names the Linux nodes that Flannel must run on.
+	nodes []string
 }
 
 func (r restart) Do(ctx context.Context, run *plan.Run) error {
@@ -94,10 +94,9 @@ func (r restart) pendingNodes(ctx context.Context, run *plan.Run, old map[types.
 		hasNew[pod.Node] = hasNew[pod.Node] || !old[pod.UID] && pod.Ready
 	}
 	var pending []string
-	names := snapshot.Names(r.nodes)
-	for i, node := range nodes.Items {
-		if slices.Contains(names, node.Name) &&
-			(hasOld[node.Name] || !hasNew[node.Name] || reportedVNI(&nodes.Items[i], r.linux.prefix()) != vni) {
+	for _, node := range nodes.Items {
+		if slices.Contains(r.nodes, node.Name) &&
+			(hasOld[node.Name] || !hasNew[node.Name] || reportedVNI(&node, r.linux.prefix()) != vni) {
 			pending = append(pending, node.Name)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/verify"
 	"dormer.dev/dormer/internal/words"
@@ -90,9 +91,8 @@ func restartWith(in steps.Input, p *plan.Plan, linux *installation, step *plan.S
 		step.Artifacts = artifact.LinuxProbe(in.Config)
 	}
 	refuseDeadlock(in, p, linux, patch.Resumed)
-	nodes := linux.nodes(in.Snapshot)
 	patch.Before = in.CheckAdmission(step, linux.set, patch.Before)
-	patch.Settle = restart{linux, nodes}
+	patch.Settle = restart{linux, snapshot.Names(linux.nodes(in.Snapshot))}
 	patch.Attach(step, live)
 	step.Does = []impact.Operation{impact.Restart{DaemonSet: linux.ref(), Together: true, Interrupts: restartImpact}}
 	step.Access = append(step.Access, cluster.Pods.Named(linux.set.Namespace, "").Access("list", "delete")...)
