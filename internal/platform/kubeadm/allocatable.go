@@ -15,7 +15,7 @@ import (
 // predictAllocatable tells the impact forecast a node's allocatable resources after its reservedMemory or maxPods has changed.
 func (c *Cluster) predictAllocatable(p *plan.Plan, hosts []poolHost) {
 	for _, h := range hosts {
-		step := cmp.Or(p.Step(h.restartStepID()), p.Step(h.upgradeStepID()))
+		step := cmp.Or(p.Step(h.stepID(restartKind)), p.Step(h.stepID(upgradeKind)))
 		if step == nil || h.desired.servicesOf(h.node).limits == h.desired.services.limits {
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -44,15 +45,13 @@ func (c *Cluster) needsProviderID(cfg *config.Config) bool {
 // or would delete while the node waits for its pod network.
 func (c *Cluster) checkCloudProvider(in steps.Input, p *plan.Plan, hosts []poolHost) {
 	example := c.linuxProviderID()
-	var joining, joiningWithoutID, atRisk []string
+	var joiningWithoutID, atRisk []string
 	for _, h := range hosts {
 		id := h.Host.ProviderID
 		switch {
 		case h.node == nil && id == "":
-			joining = append(joining, h.Host.Address)
 			joiningWithoutID = append(joiningWithoutID, h.Host.Address)
 		case h.node == nil:
-			joining = append(joining, h.Host.Address)
 			c.checkProviderID(p, h, example)
 		case id != "" && h.node.Spec.ProviderID == "":
 			p.Note(fmt.Sprintf(`Node %s joined without a providerID. `+
@@ -65,6 +64,7 @@ func (c *Cluster) checkCloudProvider(in steps.Input, p *plan.Plan, hosts []poolH
 			atRisk = append(atRisk, h.node.Name)
 		}
 	}
+	anyJoins := slices.ContainsFunc(hosts, func(h poolHost) bool { return h.node == nil })
 	const danger = "The Linux nodes have a providerID, such as %s. " +
 		"A cloud controller deletes a node that is not Ready and that it does not find in the cloud"
 	switch {
@@ -76,7 +76,7 @@ func (c *Cluster) checkCloudProvider(in steps.Input, p *plan.Plan, hosts []poolH
 		p.Note(fmt.Sprintf(danger+", which can happen to %s at a restart. "+
 			"Set providerID for each host, or kubeadm.cloudProvider to none if no controller runs.",
 			example, words.List(atRisk)))
-	case in.Config.Kubeadm.CloudProvider != config.ExternalCloud || len(joining) == 0:
+	case in.Config.Kubeadm.CloudProvider != config.ExternalCloud || !anyJoins:
 	case example == "":
 		p.Block("kubeadm.cloudProvider is external, and no Linux node has a providerID, so no cloud controller would initialize the new nodes.",
 			"Install the cloud controller first, or remove that setting.")
@@ -96,8 +96,8 @@ func (c *Cluster) managesWindowsNodes(w snapshot.Workload) bool {
 
 func (c *Cluster) checkProviderID(p *plan.Plan, h poolHost, example string) {
 	id := h.Host.ProviderID
-	if i := slices.IndexFunc(c.snapshot.Nodes, func(node corev1.Node) bool { return node.Spec.ProviderID == id }); i >= 0 {
-		p.Block(fmt.Sprintf("Host %s has the providerID of node %s.", h.Host.Address, c.snapshot.Nodes[i].Name),
+	if other := lists.Find(c.snapshot.Nodes, func(node *corev1.Node) bool { return node.Spec.ProviderID == id }); other != nil {
+		p.Block(fmt.Sprintf("Host %s has the providerID of node %s.", h.Host.Address, other.Name),
 			"Set the providerID of the host's own machine.")
 	} else if example != "" && providerOf(id) != providerOf(example) {
 		p.Block(fmt.Sprintf("Host %s has a providerID of %s, and the Linux nodes have one of %s.",

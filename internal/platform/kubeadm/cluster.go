@@ -36,6 +36,7 @@ var (
 
 // Cluster contains the facts that were read from a kubeadm cluster.
 type Cluster struct {
+	platform.BaseCluster
 	snapshot *snapshot.Snapshot
 	software
 	kubelet platform.KubeletSettings
@@ -156,9 +157,6 @@ func (c *Cluster) isClusterInfoPublic(ctx context.Context, client *cluster.Clien
 	// Any other error may come from a proxy in front of the API server. kubeadm's file-based discovery works in both cases.
 	return err == nil, nil
 }
-
-// Pools returns nil, because a kubeadm pool has no resources other than its nodes.
-func (*Cluster) Pools(*config.Config) []string { return nil }
 
 // Describe returns the names of the platform and the pod network.
 func (c *Cluster) Describe() []string {

@@ -71,13 +71,6 @@ type desiredState struct {
 	artifacts artifact.Set
 }
 
-func newDesiredState(cfg *config.Config, pool config.Pool, settings host.Settings) desiredState {
-	egress := settings.Egress
-	all := digest(append([]string{settings.PauseImage, egress.Registry, egress.Proxy, egress.NoProxy}, settings.KubeletFlags...))
-	services := serviceDigests{mirrorProxyDigest(cfg.Mirror.Registry, cfg.Proxy), limitsDigest(pool), all}
-	return desiredState{Settings: settings, state: digest(settings.State()), services: services}
-}
-
 // labels returns the digest labels of a node. An empty value means that the node should not have the label.
 func (s desiredState) labels() map[string]string {
 	return map[string]string{egressLabel: s.Egress.Digest, stateLabel: s.state, servicesLabel: s.services.String()}

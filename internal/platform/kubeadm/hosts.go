@@ -10,8 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/artifact"
+	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -42,9 +44,13 @@ type poolHost struct {
 	node *corev1.Node
 }
 
-func (h poolHost) prepareStepID() string { return prepareKind.ID(h.Host.ID()) }
-func (h poolHost) joinStepID() string    { return joinKind.ID(h.Host.ID()) }
-func (h poolHost) target() plan.Target   { return plan.Target{Host: h.Host.ID()} }
+func (h poolHost) stepID(kind plan.StepKind) string { return kind.ID(h.Host.ID()) }
+func (h poolHost) target() plan.Target              { return plan.Target{Host: h.Host.ID()} }
+
+// scriptInput makes a saved plan differ from a new one if the host's script has changed.
+func (h poolHost) scriptInput() plan.Input {
+	return plan.Input{Name: "script", Value: cluster.Digest(h.Script)}
+}
 
 // isInPool reports whether the host has a Node, and that Node is in the pool that lists the host.
 func (h poolHost) isInPool() bool {
@@ -73,18 +79,19 @@ func (c *Cluster) hosts(in steps.Input) []poolHost {
 			hosts = append(hosts, poolHost{host.Machine{Host: listed, Script: script, Files: in.Config.Mirror.Files()}, pool, desired, node})
 		}
 	}
-	for i, h := range hosts {
+	for i := range hosts {
+		h := &hosts[i]
 		address, _ := h.Host.Endpoint()
 		if h.node == nil {
-			hosts[i].node = takeNode(func(node *corev1.Node) bool {
+			h.node = takeNode(func(node *corev1.Node) bool {
 				ip := snapshot.InternalIP(node)
 				return node.Name == h.Host.NodeName || ip != "" && (ip == h.Host.NodeIP || ip == address)
 			})
 		}
-		record, _ := resetOf(in, h.Host.ID(), hosts[i].node)
-		hosts[i].Expected = host.Expected{HostID: h.Host.ID(), NodeName: h.Host.NodeName, SystemUUID: record.SystemUUID}
-		if node := hosts[i].node; node != nil {
-			hosts[i].Expected.NodeName = node.Name
+		record, _ := resetOf(in, h.Host.ID(), h.node)
+		h.Expected = host.Expected{HostID: h.Host.ID(), NodeName: h.Host.NodeName, SystemUUID: record.SystemUUID}
+		if h.node != nil {
+			h.Expected.NodeName = h.node.Name
 		}
 	}
 	return hosts
@@ -106,11 +113,14 @@ func abandonedJoins(in steps.Input, hosts []poolHost) []string {
 	return slices.DeleteFunc(in.Ledger.UnfinishedSubjects(joinKind), func(id string) bool { return isListed(hosts, id) })
 }
 
-func hostOfNode(hosts []poolHost, node *corev1.Node) (poolHost, bool) {
-	if i := slices.IndexFunc(hosts, func(h poolHost) bool { return h.node == node }); i >= 0 {
-		return hosts[i], true
-	}
-	return poolHost{}, false
+// hostOfNode returns nil if the file does not list the node's host.
+func hostOfNode(hosts []poolHost, node *corev1.Node) *poolHost {
+	return lists.Find(hosts, func(h *poolHost) bool { return h.node == node })
+}
+
+// unlistedNodes lists the nodes of a pool whose hosts are not in the file.
+func unlistedNodes(in steps.Input, hosts []poolHost, pool config.Pool) []*corev1.Node {
+	return lists.Where(in.NodesOf(pool.Name), func(node *corev1.Node) bool { return hostOfNode(hosts, node) == nil })
 }
 
 func (c *Cluster) downloads(cfg *config.Config) []windows.Download {
@@ -144,8 +154,13 @@ func (c *Cluster) desiredStateOf(cfg *config.Config, pool config.Pool) desiredSt
 	for _, taint := range pool.NodeTaints() {
 		settings.Taints = append(settings.Taints, taint.ToString())
 	}
-	desired := newDesiredState(cfg, pool, settings)
-	desired.artifacts = c.hostArtifacts(artifact.SiteOf(cfg, c.snapshot), pool)
+	egress := settings.Egress
+	all := digest(append([]string{settings.PauseImage, egress.Registry, egress.Proxy, egress.NoProxy}, settings.KubeletFlags...))
+	desired := desiredState{
+		Settings: settings, state: digest(settings.State()),
+		services:  serviceDigests{mirrorProxyDigest(cfg.Mirror.Registry, cfg.Proxy), limitsDigest(pool), all},
+		artifacts: c.hostArtifacts(artifact.SiteOf(cfg, c.snapshot), pool),
+	}
 	labels := pool.NodeLabels()
 	for key, value := range desired.labels() {
 		if value != "" {

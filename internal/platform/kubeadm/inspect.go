@@ -7,10 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/util/workqueue"
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
@@ -25,17 +26,12 @@ type hostResponse struct {
 
 func queryHosts[T any](ctx context.Context, machines []T, parallel int, query func(T, context.Context) (host.Facts, error)) []hostResponse {
 	responses := make([]hostResponse, len(machines))
-	var group errgroup.Group
-	group.SetLimit(parallel)
-	for i, machine := range machines {
-		group.Go(func() error {
-			responses[i].sent = time.Now()
-			responses[i].Facts, responses[i].err = query(machine, ctx)
-			responses[i].received = time.Now()
-			return nil
-		})
-	}
-	_ = group.Wait()
+	// Every machine is asked even after an interrupt, so that each gets an error in place of empty facts.
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), parallel, len(machines), func(i int) {
+		responses[i].sent = time.Now()
+		responses[i].Facts, responses[i].err = query(machines[i], ctx)
+		responses[i].received = time.Now()
+	})
 	return responses
 }
 
@@ -48,7 +44,7 @@ func (c *Cluster) Inspect(ctx context.Context, in steps.Input, p *plan.Plan, par
 		return
 	}
 	hosts := c.hosts(in)
-	asked := slices.DeleteFunc(slices.Clone(hosts), func(h poolHost) bool { return !slices.ContainsFunc(p.Steps, h.isAccessedBy) })
+	asked := lists.Where(hosts, func(h poolHost) bool { return slices.ContainsFunc(p.Steps, h.isAccessedBy) })
 	responses := queryHosts(ctx, asked, parallel, poolHost.Check)
 	checkResponses(in, p, hosts, asked, responses)
 	for i, h := range asked {
@@ -74,8 +70,8 @@ func checkResponses(in steps.Input, p *plan.Plan, hosts, asked []poolHost, respo
 			}
 			continue
 		}
-		if problem, found := findDuplicate(in, hosts, asked[:i], responses[:i], h, response); found {
-			block(problem.Problem, problem.Fix)
+		if problem, fix := findDuplicate(in, hosts, asked[:i], responses[:i], h, response); problem != "" {
+			block(problem, fix)
 			continue
 		}
 		if record, started := in.Ledger.ResetOf(h.Host.ID()); started && len(response.Problems) > 0 {
@@ -98,7 +94,7 @@ func checkResponses(in steps.Input, p *plan.Plan, hosts, asked []poolHost, respo
 			continue
 		}
 		switch name := response.NodeName; {
-		case h.node != nil && !response.Joined && p.HasStep(h.stageStepID(), h.settingsStepID(), h.restartStepID()):
+		case h.node != nil && !response.Joined && p.HasStep(h.stepID(stageKind), h.stepID(settingsKind), h.stepID(restartKind)):
 			block("it should be node "+h.node.Name+", and has not joined.",
 				"Correct its address. If Windows was reinstalled, delete that node and apply again.")
 		case h.node != nil:
@@ -109,47 +105,45 @@ func checkResponses(in steps.Input, p *plan.Plan, hosts, asked []poolHost, respo
 			block("it would join as "+name+", and so would "+addressByName[name]+".", "Set nodeName for one of them.")
 		default:
 			addressByName[name] = h.Host.Address
-			describePreparation(in, p.Step(h.prepareStepID()), response.Facts)
+			describePreparation(in, p.Step(h.stepID(prepareKind)), response.Facts)
 		}
 	}
 }
 
-// findDuplicate reports whether a new host is the same machine as another host or an existing node, or a clone of one.
+// findDuplicate describes a new host that is the same machine as another host or an existing node, or a clone of one.
+// Both results are empty for any other host.
 func findDuplicate(
 	in steps.Input, hosts, earlier []poolHost, responses []hostResponse, h poolHost, response hostResponse,
-) (host.Problem, bool) {
+) (problem, fix string) {
 	const listOnce = "List each machine once, or correct the address or its entry in the SSH configuration."
 	if h.node != nil || response.Identity == nil {
-		return host.Problem{}, false
+		return "", ""
 	}
 	for i, other := range responses {
 		if other.Identity != nil && other.Identity.SameMachine(*response.Identity) {
-			return host.Problem{Problem: "it is the same machine as host " + earlier[i].Host.Address + ".", Fix: listOnce}, true
+			return "it is the same machine as host " + earlier[i].Host.Address + ".", listOnce
 		}
 	}
 	node := in.Snapshot.Node(response.Identity.NodeName)
 	if node == nil || !response.Joined {
-		return host.Problem{}, false
+		return "", ""
 	}
-	switch owner, listed := hostOfNode(hosts, node); {
+	switch owner := hostOfNode(hosts, node); {
 	case differ(systemUUID(node), response.Identity.SystemUUID):
-		return host.Problem{
-			Problem: "it has the kubelet certificate of node " + node.Name + " and another system UUID, so it is a clone of that node.",
-			Fix:     "On the clone, run the script from `dormer export join-script --no-token` with -Action Leave. Then give it a name of its own.",
-		}, true
-	case listed:
-		problem := fmt.Sprintf("it is the same machine as host %s, which is node %s.", owner.Host.Address, node.Name)
-		return host.Problem{Problem: problem, Fix: listOnce}, true
+		return "it has the kubelet certificate of node " + node.Name + " and another system UUID, so it is a clone of that node.",
+			"On the clone, run the script from `dormer export join-script --no-token` with -Action Leave. Then give it a name of its own."
+	case owner != nil:
+		return fmt.Sprintf("it is the same machine as host %s, which is node %s.", owner.Host.Address, node.Name), listOnce
+	case node.Labels[config.PoolLabel] != "":
+		return "it has joined already, as " + node.Name + ".",
+			"Set nodeName to " + node.Name + " for the host, so that dormer matches it with that node. " +
+				"If that is not the machine you meant, correct its address."
 	}
-	return host.Problem{
-		Problem: "it has joined already, as " + node.Name + ".",
-		Fix: "Set nodeName to " + node.Name + " for the host, so that dormer matches it with that node. " +
-			"If that is not the machine you meant, correct its address.",
-	}, node.Labels[config.PoolLabel] != ""
+	return "", ""
 }
 
 // differ reports whether both values are known and they are different.
-func differ(a, in string) bool { return a != "" && in != "" && a != in }
+func differ(a, b string) bool { return a != "" && b != "" && a != b }
 
 func checkRemoval(in steps.Input, p *plan.Plan, h removableHost, response hostResponse) {
 	step := p.Step(h.resetStepID())

@@ -29,10 +29,11 @@ func (h poolHost) tokenTTL() time.Duration {
 
 func (c *Cluster) joinStep(h poolHost, needs []string, installed string) *plan.Step {
 	step := &plan.Step{
-		ID: h.joinStepID(), Target: h.target(), Needs: needs, OnHost: true, Impact: plan.Impact{Effect: plan.Adds}, Tracking: plan.WhileRunning,
+		ID: h.stepID(joinKind), Target: h.target(), Needs: needs, OnHost: true,
+		Impact: plan.Impact{Effect: plan.Adds}, Tracking: plan.WhileRunning,
 		Description: fmt.Sprintf("Join %s to pool %s", h.Host.Address, h.pool.Name),
 		Reason:      "The node registers without a taint, as set in the file.",
-		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(h.Script)}},
+		Inputs:      []plan.Input{h.scriptInput()},
 		Access:      slices.Concat(tokens.Access("create", "deletecollection"), cluster.Nodes.Named("", "").Access("get", "update")),
 		Action:      join{c, h, installed},
 		Does:        []impact.Operation{impact.Join{cmp.Or(h.node, placement.FutureNode(h.pool, cmp.Or(h.Host.NodeName, h.Host.ID())))}},

@@ -2,9 +2,9 @@ package kubeadm
 
 import (
 	"fmt"
-	"slices"
 
 	"dormer.dev/dormer/internal/addon"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps"
@@ -31,7 +31,7 @@ func (c *Cluster) planNetwork(in steps.Input, p *plan.Plan, hosts []poolHost) {
 func networkPools(in steps.Input, hosts []poolHost) (pools []network.Pool) {
 	for _, pool := range in.Config.Pools {
 		nodes := in.NodesOf(pool.Name)
-		joining := slices.DeleteFunc(slices.Clone(hosts), func(h poolHost) bool { return h.pool.Name != pool.Name || h.node != nil })
+		joining := lists.Where(hosts, func(h poolHost) bool { return h.pool.Name == pool.Name && h.node == nil })
 		pools = append(pools, network.Pool{Pool: pool, Nodes: nodes, MaxNodes: len(nodes) + len(joining), Grows: len(joining) > 0})
 	}
 	return pools

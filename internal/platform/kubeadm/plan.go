@@ -48,17 +48,17 @@ func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	var rejoining []string
 	for _, h := range hosts {
 		needs := slices.Clone(clusterReady)
-		p.Satisfied(h.prepareStepID(), h.joinStepID())
+		p.Satisfied(h.stepID(prepareKind), h.stepID(joinKind))
 		switch {
 		case h.node == nil:
 			p.Add(c.prepareStep(in, h))
-			needs = append(needs, h.prepareStepID())
+			needs = append(needs, h.stepID(prepareKind))
 		case h.node.Labels[config.PoolLabel] != h.pool.Name:
 			p.Block(fmt.Sprintf("Host %s is node %s of pool %s, and the file puts it in pool %s.",
 				h.Host.Address, h.node.Name, h.node.Labels[config.PoolLabel], h.pool.Name),
 				fmt.Sprintf("To move it, run `dormer remove --host %s` and apply again.", h.Host.Address))
 			continue
-		case !in.Ledger.IsUnfinished(h.joinStepID()):
+		case !in.Ledger.IsUnfinished(h.stepID(joinKind)):
 			continue
 		default:
 			rejoining = append(rejoining, h.node.Name)
@@ -84,11 +84,11 @@ func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
 
 func planNode(in steps.Input, p *plan.Plan, hosts []poolHost, pool config.Pool, node *corev1.Node) {
 	metadata := maintenance.MetadataOf(pool)
-	h, listed := hostOfNode(hosts, node)
+	h := hostOfNode(hosts, node)
 	switch {
-	case listed && h.pool.Name != pool.Name:
+	case h != nil && h.pool.Name != pool.Name:
 		return
-	case listed:
+	case h != nil:
 		metadata.Labels[config.HostLabel] = h.Host.ID()
 		if h.Host.NodeName != "" && h.Host.NodeName != node.Name {
 			p.Note(fmt.Sprintf("Host %s joined as %s. The nodeName %s takes effect only if it is removed and joins again.",
@@ -101,7 +101,7 @@ func planNode(in steps.Input, p *plan.Plan, hosts []poolHost, pool config.Pool, 
 	if why := snapshot.NotReady(node); why != "" {
 		p.Note(fmt.Sprintf("Node %s is not Ready: %s", node.Name, why))
 	}
-	if node.Spec.Unschedulable && (!listed || !skew.IsUpgrading(node)) {
+	if node.Spec.Unschedulable && (h == nil || !skew.IsUpgrading(node)) {
 		p.Note(fmt.Sprintf("Node %s is cordoned. If `dormer remove` was interrupted, run it again. To use the node, run: kubectl uncordon %[1]s",
 			node.Name))
 	}

@@ -15,8 +15,8 @@ func (c *Cluster) PoolChanges(in steps.Input, p *plan.Plan) []guard.PoolChange {
 		for _, h := range hosts {
 			if h.pool.Name == pool.Name {
 				// A host that has a Node does not grow the pool, even if its join step is unfinished.
-				change.Grows = change.Grows || h.node == nil && p.HasStep(h.joinStepID())
-				change.Maintained = change.Maintained || p.HasStep(h.upgradeStepID(), h.settingsStepID(), h.restartStepID())
+				change.Grows = change.Grows || h.node == nil && p.HasStep(h.stepID(joinKind))
+				change.Maintained = change.Maintained || p.HasStep(h.stepID(upgradeKind), h.stepID(settingsKind), h.stepID(restartKind))
 			}
 		}
 		changes = append(changes, change)

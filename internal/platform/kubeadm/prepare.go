@@ -37,19 +37,19 @@ func (c *Cluster) prepareStep(in steps.Input, h poolHost) *plan.Step {
 		{Object: "Settings on " + h.Host.Address, After: h.desired.describeState() + h.desired.describeServices()},
 	}
 	return &plan.Step{
-		ID: h.prepareStepID(), Target: h.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
+		ID: h.stepID(prepareKind), Target: h.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
 		Description: fmt.Sprintf("Install containerd %s and Kubernetes %s on %s",
 			windows.ContainerdVersion, c.snapshot.NodeVersion(), h.Host.Address),
 		Reason: installReason + reason + " A host whose Node was deleted loses its pods.",
 		Inputs: []plan.Input{
-			{Name: "script", Value: cluster.Digest(h.Script)}, {Name: "allowReboot", Value: strconv.FormatBool(h.pool.AllowReboot)},
+			h.scriptInput(), {Name: "allowReboot", Value: strconv.FormatBool(h.pool.AllowReboot)},
 		},
 		Changes:   changes,
 		Artifacts: h.desired.artifacts,
 		Access:    slices.Concat(cluster.Pods.Named("", "").Access("list", "delete"), cluster.Nodes.Named("", "").Access("get")),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			// From here on dormer changes the host, so `dormer remove` must be able to find it even without a Node.
-			if err := run.Ledger.Begin(ctx, h.joinStepID()); err != nil {
+			if err := run.Ledger.Begin(ctx, h.stepID(joinKind)); err != nil {
 				return err
 			}
 			facts, err := h.Prepare(ctx, run.Wait, h.pool.AllowReboot)

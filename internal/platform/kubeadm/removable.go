@@ -46,8 +46,8 @@ func (c *Cluster) removableHosts(in steps.Input) []removableHost {
 	}
 	for _, node := range ownership.PoolNodes(in.Snapshot) {
 		var h removableHost
-		if owner, listed := hostOfNode(hosts, node); listed {
-			h = listedRemovable(in, owner)
+		if owner := hostOfNode(hosts, node); owner != nil {
+			h = listedRemovable(in, *owner)
 		} else {
 			record := unlistedRecord(in, node)
 			// If a machine joined again under another name, two Nodes have the same host label.
@@ -82,7 +82,7 @@ func listedRemovable(in steps.Input, h poolHost) removableHost {
 	record.Pool = cmp.Or(record.Pool, h.pool.Name)
 	record.Addresses = []string{h.Host.Address}
 	h.Expected.NodeName = cmp.Or(record.Node, h.Host.NodeName)
-	return removableHost{Machine: h.Machine, record: record, listed: true, used: started || in.Ledger.IsUnfinished(h.joinStepID())}
+	return removableHost{Machine: h.Machine, record: record, listed: true, used: started || in.Ledger.IsUnfinished(h.stepID(joinKind))}
 }
 
 func unlistedRecord(in steps.Input, node *corev1.Node) plan.Reset {

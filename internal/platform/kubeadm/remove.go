@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/steps"
@@ -52,7 +53,10 @@ func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) erro
 	}
 	switch {
 	case target.All:
-		c.removeAll(in, p, target.Restore)
+		c.network.RemoveAll(in, p, target.Restore)
+		in.CleanUp(p, target.Restore, tokens.Access("deletecollection"), func(ctx context.Context, run *plan.Run) error {
+			return deleteTokens(ctx, run.Client, cluster.OwnSelector)
+		})
 		c.identifyUnusedHosts(p, all)
 	case len(listed) == 1:
 		p.Note(fmt.Sprintf("Remove %s from the file too, or the next apply joins it again.", listed[0]))
@@ -88,9 +92,9 @@ func selectHosts(in steps.Input, all []removableHost, target plan.Removal) ([]re
 			return nil, ambiguousNameError(all, name)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(h removableHost) bool {
+	return lists.Where(all, func(h removableHost) bool {
 		covered := h.used && (target.All || slices.Contains(target.Pools, h.record.Pool))
-		return !covered && !slices.ContainsFunc(target.Hosts, h.hasName)
+		return covered || slices.ContainsFunc(target.Hosts, h.hasName)
 	}), nil
 }
 
@@ -111,7 +115,7 @@ func (h removableHost) hasName(name string) bool {
 }
 
 func hostsNamed(all []removableHost, name string) []removableHost {
-	return slices.DeleteFunc(slices.Clone(all), func(h removableHost) bool { return !h.hasName(name) })
+	return lists.Where(all, func(h removableHost) bool { return h.hasName(name) })
 }
 
 // isOneMachine reports whether all the entries are the same machine, which may have joined under several node names.
@@ -144,11 +148,4 @@ func ambiguousNameError(all []removableHost, name string) error {
 		}
 	}
 	return errors.New(text)
-}
-
-func (c *Cluster) removeAll(in steps.Input, p *plan.Plan, restore bool) {
-	c.network.RemoveAll(in, p, restore)
-	in.CleanUp(p, restore, tokens.Access("deletecollection"), func(ctx context.Context, run *plan.Run) error {
-		return deleteTokens(ctx, run.Client, cluster.OwnSelector)
-	})
 }

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
 )
-
-func (h poolHost) restartStepID() string { return restartKind.ID(h.Host.ID()) }
 
 func (h poolHost) restartCause(in steps.Input) restartCause {
 	if !h.isInPool() {
@@ -38,7 +36,7 @@ func (h poolHost) finishesRestart(in steps.Input) bool {
 // planEgressRestarts restarts the services of hosts whose mirror or proxy has changed. These steps come before the steps in the cluster,
 // which may pull images through them. A node that is not Ready is included, because the old mirror or proxy may be the cause.
 func (c *Cluster) planEgressRestarts(in steps.Input, p *plan.Plan, hosts []poolHost) {
-	due := slices.DeleteFunc(slices.Clone(hosts), func(h poolHost) bool { return h.restartCause(in) != newMirrorOrProxy })
+	due := lists.Where(hosts, func(h poolHost) bool { return h.restartCause(in) == newMirrorOrProxy })
 	if len(due) == 0 {
 		return
 	}
@@ -51,7 +49,7 @@ func (c *Cluster) planEgressRestarts(in steps.Input, p *plan.Plan, hosts []poolH
 // for it to be Ready, because its network pods may use images in the old mirror until their DaemonSets are updated.
 func (h poolHost) wasDownBeforeEgressRestart(in steps.Input) bool {
 	// An unfinished restart may itself be why the node is not Ready, unless the node never finished joining.
-	downBefore := !skew.IsUpgrading(h.node) || in.Ledger.IsUnfinished(h.joinStepID())
+	downBefore := !skew.IsUpgrading(h.node) || in.Ledger.IsUnfinished(h.stepID(joinKind))
 	return h.desired.restartCauseOf(h.node) == newMirrorOrProxy && !isReady(h.node) && downBefore
 }
 
@@ -61,9 +59,9 @@ func dueForRestart(in steps.Input, p *plan.Plan, hosts, upgraded []poolHost) []p
 	var due []poolHost
 	var waiting []string
 	for _, h := range hosts {
-		p.Satisfied(h.restartStepID())
+		p.Satisfied(h.stepID(restartKind))
 		switch cause := h.restartCause(in); {
-		case cause == noRestartNeeded || isListed(upgraded, h.Host.ID()) || p.HasStep(h.restartStepID(), h.upgradeStepID()):
+		case cause == noRestartNeeded || isListed(upgraded, h.Host.ID()) || p.HasStep(h.stepID(restartKind), h.stepID(upgradeKind)):
 		case cause == newDefaults && !in.RestartServices:
 			waiting = append(waiting, h.node.Name)
 		case !isReady(h.node):
@@ -96,9 +94,9 @@ func (u upgrade) recordMirrorProxy(ctx context.Context, run *plan.Run) error {
 
 func (u upgrade) settingsOnlyStep() *plan.Step {
 	step := &plan.Step{
-		ID: u.restartStepID(), Description: "Restart the kubelet and containerd of " + u.node.Name + " with new settings",
+		ID: u.stepID(restartKind), Description: "Restart the kubelet and containerd of " + u.node.Name + " with new settings",
 		Reason:  u.reason(),
-		Inputs:  []plan.Input{{Name: "script", Value: cluster.Digest(u.Script)}},
+		Inputs:  []plan.Input{u.scriptInput()},
 		Changes: []plan.Change{u.servicesChange()},
 	}
 	if skew.IsUpgrading(u.node) {

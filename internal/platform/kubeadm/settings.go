@@ -21,8 +21,6 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-func (h poolHost) settingsStepID() string { return settingsKind.ID(h.Host.ID()) }
-
 func (c *Cluster) egress(cfg *config.Config, pool config.Pool) config.Egress {
 	own := strings.Split(c.serviceCIDR+","+c.podCIDR, ",")
 	for _, endpoint := range []string{c.endpoint, c.advertised} {
@@ -36,12 +34,12 @@ func (c *Cluster) egress(cfg *config.Config, pool config.Pool) config.Egress {
 // because later steps may need a new CA. It returns the other outdated hosts, for addIsolatedSettings.
 func (c *Cluster) planSettings(in steps.Input, p *plan.Plan, hosts []poolHost) (isolated []poolHost) {
 	for _, h := range hosts {
-		p.Satisfied(h.settingsStepID())
+		p.Satisfied(h.stepID(settingsKind))
 		switch {
 		case !h.isInPool():
 		case h.node.Labels[egressLabel] != h.desired.Egress.Digest:
 			p.Then(settingsStep(h))
-		case in.Ledger.IsUnfinished(h.settingsStepID()):
+		case in.Ledger.IsUnfinished(h.stepID(settingsKind)):
 			isolated = append(isolated, h)
 		case h.desired.matchesState(h.node):
 		case !isReady(h.node):
@@ -66,7 +64,7 @@ func addIsolatedSettings(p *plan.Plan, hosts []poolHost) {
 		added = append(added, step)
 		for _, other := range p.Steps {
 			// An upgrade already depends on it through its stage step.
-			if h.isAccessedBy(other) && other.ID != h.upgradeStepID() {
+			if h.isAccessedBy(other) && other.ID != h.stepID(upgradeKind) {
 				other.Needs = slices.Concat([]string{step.ID}, other.Needs)
 			}
 		}
@@ -76,14 +74,14 @@ func addIsolatedSettings(p *plan.Plan, hosts []poolHost) {
 
 // canPostpone reports whether the host's only step is a settings step that no other step depends on.
 func (h poolHost) canPostpone(p *plan.Plan) bool {
-	other := func(step *plan.Step) bool { return h.isAccessedBy(step) && step.ID != h.settingsStepID() }
-	return p.HasStep(h.settingsStepID()) && !slices.ContainsFunc(p.Steps, other) && h.node.Labels[egressLabel] == h.desired.Egress.Digest
+	other := func(step *plan.Step) bool { return h.isAccessedBy(step) && step.ID != h.stepID(settingsKind) }
+	return p.HasStep(h.stepID(settingsKind)) && !slices.ContainsFunc(p.Steps, other) && h.node.Labels[egressLabel] == h.desired.Egress.Digest
 }
 
 // postponeSettings makes only this host's step fail, so that the other hosts are still updated and joined.
 func postponeSettings(p *plan.Plan, h poolHost, cause error) {
-	p.Fail(h.settingsStepID(), fmt.Errorf("%s keeps its old settings: %w", h.Host.Address, cause))
-	p.Step(h.settingsStepID()).Reason = "The host did not pass its checks, so this step will fail. No other step needs it."
+	p.Fail(h.stepID(settingsKind), fmt.Errorf("%s keeps its old settings: %w", h.Host.Address, cause))
+	p.Step(h.stepID(settingsKind)).Reason = "The host did not pass its checks, so this step will fail. No other step needs it."
 	p.Note(fmt.Sprintf("Host %s keeps its old settings: %s Apply again once that is fixed, or remove the host from the file for now.",
 		h.Host.Address, words.Sentence(cause.Error())))
 }
@@ -102,10 +100,9 @@ func (c *Cluster) noteUnlisted(in steps.Input, p *plan.Plan, hosts []poolHost, p
 	var behind []string
 	// A host's real settings may differ from its labels, so -NoRestart protects a node that has not been drained.
 	first, action := "", "Configure -NoRestart"
-	for _, node := range in.NodesOf(pool.Name) {
-		_, listed := hostOfNode(hosts, node)
+	for _, node := range unlistedNodes(in, hosts, pool) {
 		restarts := desired.restartCauseOf(node) != noRestartNeeded
-		if listed || !restarts && desired.matchesState(node) {
+		if !restarts && desired.matchesState(node) {
 			continue
 		}
 		behind = append(behind, node.Name)
@@ -136,10 +133,10 @@ func settingsStep(h poolHost) *plan.Step {
 	// The services are not restarted. Their digests are recorded now, because they cannot be derived from the new egressLabel.
 	labels[servicesLabel] = h.desired.servicesOf(h.node).String()
 	return &plan.Step{
-		ID: h.settingsStepID(), Target: h.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Changes}, Tracking: plan.WhileRunning,
+		ID: h.stepID(settingsKind), Target: h.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Changes}, Tracking: plan.WhileRunning,
 		Description: "Update the permissions, firewall rules and other settings of " + h.Host.Address,
 		Reason:      "The host's settings differ from those that the file and this version of dormer require. No service is restarted.",
-		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(h.Script)}},
+		Inputs:      []plan.Input{h.scriptInput()},
 		Changes:     []plan.Change{{Object: "Settings on " + h.Host.Address, After: h.desired.describeState()}},
 		Artifacts:   artifact.Set{Images: h.desired.artifacts.Images},
 		Access:      cluster.Nodes.Named("", h.node.Name).Access("get", "patch"),

@@ -15,7 +15,7 @@ import (
 	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/snapshot"
@@ -24,14 +24,11 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-func (h poolHost) stageStepID() string   { return stageKind.ID(h.Host.ID()) }
-func (h poolHost) upgradeStepID() string { return upgradeKind.ID(h.Host.ID()) }
-
 // planUpgrades upgrades the hosts with outdated programs, and restarts the services of those that need new settings.
 func (c *Cluster) planUpgrades(in steps.Input, p *plan.Plan, hosts []poolHost) {
 	started, outdated := dueForUpgrade(in, p, hosts)
 	upgraded := slices.DeleteFunc(slices.Concat(started, outdated), func(h poolHost) bool {
-		return p.HasStep(h.upgradeStepID()) || h.finishesRestart(in) && p.HasStep(h.restartStepID())
+		return p.HasStep(h.stepID(upgradeKind)) || h.finishesRestart(in) && p.HasStep(h.stepID(restartKind))
 	})
 	c.planRollout(in, p, upgraded, dueForRestart(in, p, hosts, upgraded))
 }
@@ -44,22 +41,12 @@ func (c *Cluster) planRollout(in steps.Input, p *plan.Plan, upgraded, restarted 
 			p.Add(c.stageStep(in, p, h))
 		}
 	}
-	due := slices.Concat(upgraded, restarted)
 	shared := &rollout{}
 	// Pools are ordered by their first host, so that a pool with an unfinished upgrade comes first.
-	var pools []config.Pool
-	for _, h := range due {
-		if !slices.ContainsFunc(pools, func(pool config.Pool) bool { return pool.Name == h.pool.Name }) {
-			pools = append(pools, h.pool)
-		}
-	}
-	for _, pool := range pools {
-		waiting := slices.DeleteFunc(slices.Clone(due), func(h poolHost) bool { return h.pool.Name != pool.Name })
+	for _, waiting := range lists.GroupBy(slices.Concat(upgraded, restarted), func(h poolHost) string { return h.pool.Name }) {
+		pool := waiting[0].pool
 		for len(waiting) > 0 {
-			var nodes []*corev1.Node
-			for _, h := range waiting {
-				nodes = append(nodes, h.node)
-			}
+			nodes := lists.Map(waiting, func(h poolHost) *corev1.Node { return h.node })
 			before := p.Leaves()
 			batch := maintenance.Batch(in, p, nodes, pool.MaxUnavailable)
 			if len(batch) < min(pool.MaxUnavailable, len(waiting)) {
@@ -92,7 +79,7 @@ func dueForUpgrade(in steps.Input, p *plan.Plan, hosts []poolHost) (started, due
 			mixed, in.Snapshot.NodeVersion()))
 	}
 	for _, h := range hosts {
-		p.Satisfied(h.stageStepID(), h.upgradeStepID())
+		p.Satisfied(h.stepID(stageKind), h.stepID(upgradeKind))
 		if !h.isInPool() {
 			continue
 		}
@@ -116,11 +103,7 @@ func dueForUpgrade(in steps.Input, p *plan.Plan, hosts []poolHost) (started, due
 		}
 	}
 	for _, pool := range in.Config.Pools {
-		unlisted := slices.DeleteFunc(in.NodesOf(pool.Name), func(node *corev1.Node) bool {
-			_, listed := hostOfNode(hosts, node)
-			return listed
-		})
-		skew.NoteKubelets(in.Snapshot, in.Config, p, unlisted,
+		skew.NoteKubelets(in.Snapshot, in.Config, p, unlistedNodes(in, hosts, pool),
 			fmt.Sprintf("dormer cannot log in to a host that is not in the file. Drain its node, "+
 				"and run the script from `dormer export join-script --no-token --pool %s` there with -Action Upgrade -NodeName NODE.", pool.Name))
 	}
@@ -129,10 +112,10 @@ func dueForUpgrade(in steps.Input, p *plan.Plan, hosts []poolHost) (started, due
 
 func (c *Cluster) stageStep(in steps.Input, p *plan.Plan, h poolHost) *plan.Step {
 	step := &plan.Step{
-		ID: h.stageStepID(), Target: h.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
+		ID: h.stepID(stageKind), Target: h.target(), OnHost: true, Impact: plan.Impact{Effect: plan.Adds},
 		Description: fmt.Sprintf("Download the programs for Kubernetes v%s to %s", in.Snapshot.NodeVersion(), h.Host.Address),
 		Reason:      "The downloads are verified by checksum and stored for the upgrade. The node keeps running unchanged.",
-		Inputs:      []plan.Input{{Name: "script", Value: cluster.Digest(h.Script)}},
+		Inputs:      []plan.Input{h.scriptInput()},
 		Artifacts:   c.programFiles(artifact.SiteOf(in.Config, in.Snapshot)),
 		Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
 			outdated, err := h.Stage(ctx, run.Wait)
@@ -141,11 +124,7 @@ func (c *Cluster) stageStep(in steps.Input, p *plan.Plan, h poolHost) *plan.Step
 		}),
 	}
 	// The downloads may need a new CA, and staging deletes the files that a restart has saved for its rollback.
-	for _, id := range []string{h.settingsStepID(), h.restartStepID()} {
-		if p.HasStep(id) {
-			step.Needs = append(step.Needs, id)
-		}
-	}
+	step.Needs = lists.Where([]string{h.stepID(settingsKind), h.stepID(restartKind)}, func(id string) bool { return p.HasStep(id) })
 	return step
 }
 
@@ -197,9 +176,9 @@ func (u upgrade) reason() string {
 
 func (u upgrade) programsStep() *plan.Step {
 	step := &plan.Step{
-		ID: u.upgradeStepID(), Description: "Upgrade " + u.node.Name + " in place",
+		ID: u.stepID(upgradeKind), Description: "Upgrade " + u.node.Name + " in place",
 		Reason: u.reason(),
-		Inputs: []plan.Input{{Name: outdatedOutput, From: u.stageStepID()}},
+		Inputs: []plan.Input{{Name: outdatedOutput, From: u.stepID(stageKind)}},
 	}
 	if skew.IsUpgrading(u.node) {
 		// The node's versions can change at any moment now, so the plan does not list them.
