@@ -91,8 +91,8 @@ func (c *Client) Confirm(ctx context.Context, needs artifact.Set, mirror config.
 	}
 	for _, site := range slices.Sorted(maps.Keys(unknown)) {
 		names := lists.Unique(lists.Map(unknown[site], func(item uncheckedItem) string { return item.name }))
-		p.Note(fmt.Sprintf("dormer could not check whether %s has %s: %s. The nodes may still reach it. --offline skips this check.",
-			site, words.List(names), words.OneLine(unknown[site][0].cause.Error())))
+		p.Notef("dormer could not check whether %s has %s: %s. The nodes may still reach it. --offline skips this check.",
+			site, words.List(names), words.OneLine(unknown[site][0].cause.Error()))
 	}
 	return nil
 }
@@ -133,8 +133,8 @@ func confirmImage(i artifact.Image, found windows.Variants, mirror config.Mirror
 	missing := found.Missing || mirror.Contains(i.Name) && registry.IsUnknown(found.Err)
 	switch site, _ := windows.SplitImage(i.Name); {
 	case missing && mirrored && i.FallsBack:
-		p.Note(fmt.Sprintf("%s is not in the mirror, so nodes will pull %s directly. `dormer mirror --save --push` puts it there.",
-			subject, i.Source))
+		p.Notef("%s is not in the mirror, so nodes will pull %s directly. `dormer mirror --save --push` puts it there.",
+			subject, i.Source)
 	case missing && mirrored:
 		p.Block(subject+" is not in the mirror.", "`dormer mirror --save --push` puts it there."+offlineHint)
 	case missing:

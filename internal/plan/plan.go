@@ -206,6 +206,9 @@ func (p *Plan) Satisfied(ids ...string) { p.satisfied = append(p.satisfied, ids.
 // Note tells the user something that needs no step.
 func (p *Plan) Note(note string) { p.Notes = lists.AppendNew(p.Notes, note) }
 
+// Notef adds a note that is formatted as by fmt.Sprintf.
+func (p *Plan) Notef(format string, args ...any) { p.Note(fmt.Sprintf(format, args...)) }
+
 // Block refuses the plan.
 func (p *Plan) Block(problem, fix string) {
 	p.Blockers = lists.AppendNew(p.Blockers, Blocker{Problem: problem, Fix: fix})

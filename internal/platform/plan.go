@@ -32,7 +32,7 @@ func Begin(in steps.Input) *plan.Plan {
 		pool := node.Labels[config.PoolLabel]
 		if _, listed := in.Config.Pool(pool); !listed {
 			nodes := words.List(snapshot.Names(in.NodesOf(pool)))
-			p.Note(fmt.Sprintf("Pool %s (%s) is not in the file, and is left as it is. To remove it, run `dormer remove --pool %[1]s`.", pool, nodes))
+			p.Notef("Pool %s (%s) is not in the file, and is left as it is. To remove it, run `dormer remove --pool %[1]s`.", pool, nodes)
 		}
 	}
 	return p
@@ -62,7 +62,7 @@ func NoteUnlisted(in steps.Input, p *plan.Plan, pool string) {
 	if in.Owners.BelongsToAnother(pool) {
 		return
 	}
-	p.Note(fmt.Sprintf("Pool %s is not in the file, and is left as it is. To remove it, run `dormer remove --pool %[1]s`.", pool))
+	p.Notef("Pool %s is not in the file, and is left as it is. To remove it, run `dormer remove --pool %[1]s`.", pool)
 }
 
 // UnknownPool is the error for a removal that names no pool of the file or of the cluster.

@@ -1,7 +1,6 @@
 package hostprocess
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -52,8 +51,8 @@ func (d Daemon) ensure(in steps.Input, p *plan.Plan, step *plan.Step) {
 	if _, taken := live.AdoptedBy(); taken {
 		how = "delete them once the new export is applied"
 	}
-	p.Note(fmt.Sprintf("%s has %s from an older dormer. A pod takes the newer scripts when its node restarts or is upgraded. "+
-		"To replace the pods now, one at a time, %s.", d.Ref(), words.Count(pods, "pod"), how))
+	p.Notef("%s has %s from an older dormer. A pod takes the newer scripts when its node restarts or is upgraded. "+
+		"To replace the pods now, one at a time, %s.", d.Ref(), words.Count(pods, "pod"), how)
 }
 
 // manifests are a daemon's two objects.

@@ -170,8 +170,8 @@ func (cal *Provider) CheckAdapters(p *plan.Plan, address, nodeIP string, adapter
 		p.Block(fmt.Sprintf("Host %s: %s of %s is %q, and %s is on %q.", address, field, installationRef, chosen, nodeIP, name),
 			"Rename the adapter on the host with Rename-NetAdapter.")
 	case chosen == "" && slices.ContainsFunc(adapters, isOther):
-		p.Note(fmt.Sprintf("Host %s has several adapters, and Windows picks the one for Calico's virtual switch. "+
-			"To choose, run `dormer apply --until %s`, and set %s to %q.", address, windowsStep, field, name))
+		p.Notef("Host %s has several adapters, and Windows picks the one for Calico's virtual switch. "+
+			"To choose, run `dormer apply --until %s`, and set %s to %q.", address, windowsStep, field, name)
 	}
 }
 

@@ -43,8 +43,8 @@ func (cal *Provider) planDNS(in steps.Input, p *plan.Plan, endpoint string, isNe
 	})
 	// The pod network starts without the operator, so this is no deadlock. The endpoint's test shows that cluster DNS knows the name.
 	if isNew && cal.operator != nil && resolvesInCluster(cal.operator.Spec.Template.Spec) {
-		p.Note(fmt.Sprintf("From its next start the operator looks up %s through cluster DNS, so it starts only while the pod network works. "+
-			"To avoid that, add the nodes' resolver to dnsConfig.nameservers of %s.", host, snapshot.DeploymentWorkload(cal.operator).Ref))
+		p.Notef("From its next start the operator looks up %s through cluster DNS, so it starts only while the pod network works. "+
+			"To avoid that, add the nodes' resolver to dnsConfig.nameservers of %s.", host, snapshot.DeploymentWorkload(cal.operator).Ref)
 	}
 }
 

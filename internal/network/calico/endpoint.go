@@ -56,8 +56,8 @@ func (cal *Provider) planEndpoint(in steps.Input, p *plan.Plan, c network.Cluste
 			p.Objects = append(p.Objects, endpointMap(data))
 		}
 		if endpointIn(data) != c.APIEndpoint {
-			p.Note(fmt.Sprintf("%s names the API server as %s, and dormer does not change it. Windows nodes must reach that address as well as %s.",
-				endpointRef, endpointIn(data), c.APIEndpoint))
+			p.Notef("%s names the API server as %s, and dormer does not change it. Windows nodes must reach that address as well as %s.",
+				endpointRef, endpointIn(data), c.APIEndpoint)
 		}
 	case s.object != nil && !wasReverting && (!owned || len(data) > 0):
 		p.RequireOwnerChange(cluster.NewEdit(s.object, s.path, s.value),

@@ -1,7 +1,6 @@
 package calico
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -50,7 +49,7 @@ func (cal *Provider) Remove(in steps.Input, p *plan.Plan, restore bool) {
 		}, []*cluster.Object{cal.ipam.Object})
 	}
 	if _, recorded := in.Ledger.EditOf(endpointStep); !recorded && isOwn(cal.endpoint.Object) && cal.Keeps(cal.endpoint.Object) {
-		p.Note(fmt.Sprintf("%s stays, because Calico on Linux uses it.", endpointRef))
+		p.Notef("%s stays, because Calico on Linux uses it.", endpointRef)
 	}
 	if p.HasStep(steps.RestoreStep.ID(windowsStep)) {
 		p.Note("The operator does not delete its Windows DaemonSet, which has no pods without Windows nodes. To delete it: " +

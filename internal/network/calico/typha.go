@@ -58,10 +58,10 @@ func maxWindowsNodes(s *snapshot.Snapshot, pools []network.Pool) int {
 func (*Provider) NoteSurge(s *snapshot.Snapshot, p *plan.Plan, c network.Cluster, pool string) {
 	linux, windows := countUncordoned(s.NodesOf(corev1.Linux))+c.PendingLinuxNodes, maxWindowsNodes(s, c.Pools)
 	if typhaReplicas(linux+windows) <= linux && typhaReplicas(linux+windows+1) > linux {
-		p.Note(fmt.Sprintf("While pool %s has an extra node for its rolling update, "+
+		p.Notef("While pool %s has an extra node for its rolling update, "+
 			"Calico may need more Typha pods than there are uncordoned Linux nodes. "+
 			"The operator is then Degraded and applies nothing on Linux until an old node is drained; traffic goes on. "+
-			"One more Linux node avoids that.", pool))
+			"One more Linux node avoids that.", pool)
 	}
 }
 

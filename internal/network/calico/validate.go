@@ -52,7 +52,7 @@ func (cal *Provider) validate(in steps.Input, p *plan.Plan, c network.Cluster) b
 	}
 	for _, pool := range in.Config.Pools {
 		if pool.Windows > 2022 && cal.hasInstallation() {
-			p.Note(fmt.Sprintf("Calico supports only Windows Server 2019 and 2022, so pool %s would run its images for 2022.", pool.Name))
+			p.Notef("Calico supports only Windows Server 2019 and 2022, so pool %s would run its images for 2022.", pool.Name)
 		}
 	}
 	return len(p.Blockers) == before

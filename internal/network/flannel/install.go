@@ -2,7 +2,6 @@ package flannel
 
 import (
 	"context"
-	"fmt"
 	"net/netip"
 	"path"
 
@@ -71,8 +70,8 @@ func keepInstalled(in steps.Input, p *plan.Plan, linux *installation, conf netCo
 	p.Satisfied(installStep)
 	p.Objects = append(p.Objects, linuxObjects(in, conf)...)
 	if linux.container.Image != in.Config.Images.Flannel {
-		p.Note(fmt.Sprintf("%s runs %s, and dormer does not upgrade a running pod network. To change to %s, use kubectl set image.",
-			linux.ref(), linux.container.Image, in.Config.Images.Flannel))
+		p.Notef("%s runs %s, and dormer does not upgrade a running pod network. To change to %s, use kubectl set image.",
+			linux.ref(), linux.container.Image, in.Config.Images.Flannel)
 	}
 }
 

@@ -54,12 +54,12 @@ func (c *Cluster) checkCloudProvider(in steps.Input, p *plan.Plan, hosts []poolH
 		case h.node == nil:
 			c.checkProviderID(p, h, example)
 		case id != "" && h.node.Spec.ProviderID == "":
-			p.Note(fmt.Sprintf(`Node %s joined without a providerID. `+
+			p.Notef(`Node %s joined without a providerID. `+
 				`To set the one in the file, run: kubectl patch node %[1]s -p '{"spec":{"providerID":"%s"}}'`,
-				h.node.Name, id))
+				h.node.Name, id)
 		case id != "" && h.node.Spec.ProviderID != id:
-			p.Note(fmt.Sprintf("Node %s has the providerID %s. The one in the file takes effect only if the host is removed and joins again.",
-				h.node.Name, h.node.Spec.ProviderID))
+			p.Notef("Node %s has the providerID %s. The one in the file takes effect only if the host is removed and joins again.",
+				h.node.Name, h.node.Spec.ProviderID)
 		case h.node.Spec.ProviderID == "":
 			atRisk = append(atRisk, h.node.Name)
 		}
@@ -73,9 +73,9 @@ func (c *Cluster) checkCloudProvider(in steps.Input, p *plan.Plan, hosts []poolH
 			"Set providerID for each host. Or set kubeadm.cloudProvider to external if the controller finds a machine by its node's name, "+
 				"or to none if no cloud controller runs.")
 	case c.needsProviderID(in.Config) && len(atRisk) > 0:
-		p.Note(fmt.Sprintf(danger+", which can happen to %s at a restart. "+
+		p.Notef(danger+", which can happen to %s at a restart. "+
 			"Set providerID for each host, or kubeadm.cloudProvider to none if no controller runs.",
-			example, words.List(atRisk)))
+			example, words.List(atRisk))
 	case in.Config.Kubeadm.CloudProvider != config.ExternalCloud || !anyJoins:
 	case example == "":
 		p.Block("kubeadm.cloudProvider is external, and no Linux node has a providerID, so no cloud controller would initialize the new nodes.",
@@ -84,9 +84,9 @@ func (c *Cluster) checkCloudProvider(in steps.Input, p *plan.Plan, hosts []poolH
 		p.Block("kubeadm.cloudProvider is external. On Azure, cloud-node-manager initializes each node, and it does not run on Windows here.",
 			"Install the DaemonSet cloud-node-manager-windows. Or remove that setting, and set providerID for each host.")
 	case len(joiningWithoutID) > 0:
-		p.Note(fmt.Sprintf("The cloud controller must find %s by the node's name, or it deletes the node. "+
+		p.Notef("The cloud controller must find %s by the node's name, or it deletes the node. "+
 			"On AWS, set nodeName to the private DNS name.",
-			words.List(joiningWithoutID)))
+			words.List(joiningWithoutID))
 	}
 }
 

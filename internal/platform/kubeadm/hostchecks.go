@@ -83,9 +83,9 @@ func noteChangedAddresses(p *plan.Plan, hosts []poolHost) {
 			continue
 		}
 		if own := snapshot.InternalIP(h.node); differ(own, h.Host.NodeIP) {
-			p.Note(fmt.Sprintf("Node %s joined with the address %s, which cannot change. "+
+			p.Notef("Node %s joined with the address %s, which cannot change. "+
 				"The nodeIP %s takes effect only if the host is removed and joins again.",
-				h.node.Name, own, h.Host.NodeIP))
+				h.node.Name, own, h.Host.NodeIP)
 		}
 	}
 }

@@ -162,8 +162,8 @@ func checkRemoval(in steps.Input, p *plan.Plan, h removableHost, response hostRe
 	case response.err != nil:
 		step.Reason = "The host could not be checked: " + response.err.Error() +
 			". If this step fails, the next remove tries again, and the pins stay."
-		p.Note(fmt.Sprintf("Host %s could not be checked, so its reset will probably fail. If it is gone for good, run `%s`.",
-			h.name(), h.forgetCommand()))
+		p.Notef("Host %s could not be checked, so its reset will probably fail. If it is gone for good, run `%s`.",
+			h.name(), h.forgetCommand())
 	case h.node == nil && response.Identity != nil && in.Snapshot.Node(response.Identity.NodeName) != nil:
 		block("The machine is node "+response.Identity.NodeName+", which has not been drained.",
 			correct+" To remove that node, name it in --host.")
@@ -189,7 +189,7 @@ func (h removableHost) wasReset(machine host.Identity) bool {
 func checkUnusedHost(in steps.Input, p *plan.Plan, h removableHost, response hostResponse) {
 	switch {
 	case response.err != nil:
-		p.Note(fmt.Sprintf("Host %s is not a node, and could not be checked for a kubelet: %s", h.name(), words.Sentence(response.err.Error())))
+		p.Notef("Host %s is not a node, and could not be checked for a kubelet: %s", h.name(), words.Sentence(response.err.Error()))
 	case response.Joined && in.Snapshot.Node(response.Identity.NodeName) == nil:
 		p.Block(fmt.Sprintf("Host %s has no Node, but is still joined as %s, and would register again when its kubelet restarts.",
 			h.name(), response.Identity.NodeName), "Reset it first: dormer remove --host "+words.Shell(h.name()))

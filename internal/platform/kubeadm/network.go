@@ -1,8 +1,6 @@
 package kubeadm
 
 import (
-	"fmt"
-
 	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
@@ -22,8 +20,8 @@ func (c *Cluster) planNetwork(in steps.Input, p *plan.Plan, hosts []poolHost) {
 	})
 	c.addons.Plan(in, p, addon.Cluster{APIEndpoint: c.endpoint, HNS: hns})
 	if c.advertised != "" && c.advertised != c.endpoint {
-		p.Note(fmt.Sprintf("kubeadm gives a new kubelet the address in %s, which is %s. The hosts must reach that as well as %s.",
-			clusterInfo, c.advertised, c.endpoint))
+		p.Notef("kubeadm gives a new kubelet the address in %s, which is %s. The hosts must reach that as well as %s.",
+			clusterInfo, c.advertised, c.endpoint)
 	}
 }
 

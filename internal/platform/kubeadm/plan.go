@@ -35,8 +35,8 @@ func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
 			p.Block(fmt.Sprintf("Pool %s has an eks block, and this is a kubeadm cluster.", pool.Name), "Remove the block, or check --context.")
 		}
 		if len(pool.Hosts) == 0 && len(in.NodesOf(pool.Name)) == 0 {
-			p.Note(fmt.Sprintf("Pool %s has no hosts. "+
-				"List some in the file, or join them by hand with the script from `dormer export join-script --pool %[1]s`.", pool.Name))
+			p.Notef("Pool %s has no hosts. "+
+				"List some in the file, or join them by hand with the script from `dormer export join-script --pool %[1]s`.", pool.Name)
 		}
 	}
 
@@ -67,10 +67,10 @@ func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	}
 	for _, id := range abandonedJoins(in, hosts) {
 		if in.Owners.IsOnlyOwner() {
-			p.Note(fmt.Sprintf("Host %s was being joined and is no longer in the file. "+
-				"Add it again to finish the join, or reset it with `dormer remove --host %[1]s`.", id))
+			p.Notef("Host %s was being joined and is no longer in the file. "+
+				"Add it again to finish the join, or reset it with `dormer remove --host %[1]s`.", id)
 		} else {
-			p.Note(fmt.Sprintf("Host %s was being joined, by this file or another. To finish the join, apply the file that lists it.", id))
+			p.Notef("Host %s was being joined, by this file or another. To finish the join, apply the file that lists it.", id)
 		}
 	}
 	planUnfinishedResets(in, p, hosts)
@@ -91,19 +91,19 @@ func planNode(in steps.Input, p *plan.Plan, hosts []poolHost, pool config.Pool, 
 	case h != nil:
 		metadata.Labels[config.HostLabel] = h.Host.ID()
 		if h.Host.NodeName != "" && h.Host.NodeName != node.Name {
-			p.Note(fmt.Sprintf("Host %s joined as %s. The nodeName %s takes effect only if it is removed and joins again.",
-				h.Host.Address, node.Name, h.Host.NodeName))
+			p.Notef("Host %s joined as %s. The nodeName %s takes effect only if it is removed and joins again.",
+				h.Host.Address, node.Name, h.Host.NodeName)
 		}
 	case node.Labels[config.HostLabel] != "":
-		p.Note(fmt.Sprintf("The host of node %s is not in the file, so dormer does not change it. "+
-			"To remove it, run `dormer remove --host %[1]s`.", node.Name))
+		p.Notef("The host of node %s is not in the file, so dormer does not change it. "+
+			"To remove it, run `dormer remove --host %[1]s`.", node.Name)
 	}
 	if why := snapshot.NotReady(node); why != "" {
-		p.Note(fmt.Sprintf("Node %s is not Ready: %s", node.Name, why))
+		p.Notef("Node %s is not Ready: %s", node.Name, why)
 	}
 	if node.Spec.Unschedulable && (h == nil || !skew.IsUpgrading(node)) {
-		p.Note(fmt.Sprintf("Node %s is cordoned. If `dormer remove` was interrupted, run it again. To use the node, run: kubectl uncordon %[1]s",
-			node.Name))
+		p.Notef("Node %s is cordoned. If `dormer remove` was interrupted, run it again. To use the node, run: kubectl uncordon %[1]s",
+			node.Name)
 	}
 	if build := node.Labels[corev1.LabelWindowsBuild]; build != "" && build != pool.Windows.Build() {
 		p.Block(fmt.Sprintf("Node %s runs Windows build %s, but its pool %s is now set to Windows Server %d.",

@@ -59,9 +59,9 @@ func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) erro
 		})
 		c.identifyUnusedHosts(p, all)
 	case len(listed) == 1:
-		p.Note(fmt.Sprintf("Remove %s from the file too, or the next apply joins it again.", listed[0]))
+		p.Notef("Remove %s from the file too, or the next apply joins it again.", listed[0])
 	case len(listed) > 1:
-		p.Note(fmt.Sprintf("Remove %s from the file too, or the next apply joins them again.", words.List(listed)))
+		p.Notef("Remove %s from the file too, or the next apply joins them again.", words.List(listed))
 	}
 	return nil
 }

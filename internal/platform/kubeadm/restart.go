@@ -2,7 +2,6 @@ package kubeadm
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"dormer.dev/dormer/internal/lists"
@@ -65,15 +64,15 @@ func dueForRestart(in steps.Input, p *plan.Plan, hosts, upgraded []poolHost) []p
 		case cause == newDefaults && !in.RestartServices:
 			waiting = append(waiting, h.node.Name)
 		case !isReady(h.node):
-			p.Note(fmt.Sprintf("The kubelet of %s gets its new flags once the node is Ready again.", h.node.Name))
+			p.Notef("The kubelet of %s gets its new flags once the node is Ready again.", h.node.Name)
 		default:
 			due = append(due, h)
 		}
 	}
 	if len(waiting) > 0 {
-		p.Note(fmt.Sprintf("Newer kubelet flags or containerd settings are waiting for %s. They need a drain and a restart of both services, "+
+		p.Notef("Newer kubelet flags or containerd settings are waiting for %s. They need a drain and a restart of both services, "+
 			"so they are applied with a node's next upgrade, or with `dormer apply %s`. `dormer plan %[2]s` shows them.",
-			words.List(waiting), steps.RestartFlag))
+			words.List(waiting), steps.RestartFlag)
 	}
 	return due
 }

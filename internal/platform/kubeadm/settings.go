@@ -44,7 +44,7 @@ func (c *Cluster) planSettings(in steps.Input, p *plan.Plan, hosts []poolHost) (
 		case h.desired.matchesState(h.node):
 		case !isReady(h.node):
 			// A host that is down must not prevent others from joining.
-			p.Note(fmt.Sprintf("Node %s gets its new permissions and firewall rules once it is Ready again.", h.node.Name))
+			p.Notef("Node %s gets its new permissions and firewall rules once it is Ready again.", h.node.Name)
 		default:
 			isolated = append(isolated, h)
 		}
@@ -82,8 +82,8 @@ func (h poolHost) canPostpone(p *plan.Plan) bool {
 func postponeSettings(p *plan.Plan, h poolHost, cause error) {
 	p.Fail(h.stepID(settingsKind), fmt.Errorf("%s keeps its old settings: %w", h.Host.Address, cause))
 	p.Step(h.stepID(settingsKind)).Reason = "The host did not pass its checks, so this step will fail. No other step needs it."
-	p.Note(fmt.Sprintf("Host %s keeps its old settings: %s Apply again once that is fixed, or remove the host from the file for now.",
-		h.Host.Address, words.Sentence(cause.Error())))
+	p.Notef("Host %s keeps its old settings: %s Apply again once that is fixed, or remove the host from the file for now.",
+		h.Host.Address, words.Sentence(cause.Error()))
 }
 
 func problemsAsError(problems []host.Problem) error {
@@ -111,9 +111,9 @@ func (c *Cluster) noteUnlisted(in steps.Input, p *plan.Plan, hosts []poolHost, p
 		}
 	}
 	if len(behind) > 0 {
-		p.Note(fmt.Sprintf("The settings of %s are out of date, and dormer cannot log in to a host that is not in the file. "+
+		p.Notef("The settings of %s are out of date, and dormer cannot log in to a host that is not in the file. "+
 			"To update one, %srun the script from `dormer export join-script --no-token --pool %s` there with -Action %s -NodeName NODE. "+
-			"Then: kubectl label node NODE --overwrite %s", words.List(behind), first, pool.Name, action, labelArguments(desired.labels())))
+			"Then: kubectl label node NODE --overwrite %s", words.List(behind), first, pool.Name, action, labelArguments(desired.labels()))
 	}
 }
 

@@ -50,8 +50,8 @@ func (c *Cluster) planRollout(in steps.Input, p *plan.Plan, upgraded, restarted 
 			before := p.Leaves()
 			batch := maintenance.Batch(in, p, nodes, pool.MaxUnavailable)
 			if len(batch) < min(pool.MaxUnavailable, len(waiting)) {
-				p.Note(fmt.Sprintf("Fewer hosts of pool %s are upgraded at once than its maxUnavailable allows, to keep its workloads available.",
-					pool.Name))
+				p.Notef("Fewer hosts of pool %s are upgraded at once than its maxUnavailable allows, to keep its workloads available.",
+					pool.Name)
 			}
 			for _, h := range waiting[:len(batch)] {
 				work := upgrade{poolHost: h, input: in, addons: c.addons, rollout: shared}
@@ -75,8 +75,8 @@ func (c *Cluster) planRollout(in steps.Input, p *plan.Plan, upgraded, restarted 
 func dueForUpgrade(in steps.Input, p *plan.Plan, hosts []poolHost) (started, due []poolHost) {
 	mixed := skew.MixedControlPlane(in.Snapshot)
 	if mixed != "" {
-		p.Note(fmt.Sprintf("%s. Until all API servers are upgraded, no host is upgraded, and new hosts get v%s.",
-			mixed, in.Snapshot.NodeVersion()))
+		p.Notef("%s. Until all API servers are upgraded, no host is upgraded, and new hosts get v%s.",
+			mixed, in.Snapshot.NodeVersion())
 	}
 	for _, h := range hosts {
 		p.Satisfied(h.stepID(stageKind), h.stepID(upgradeKind))
@@ -87,17 +87,17 @@ func dueForUpgrade(in steps.Input, p *plan.Plan, hosts []poolHost) (started, due
 		case h.finishesRestart(in):
 			started = append(started, h)
 		case len(newer) > 0:
-			p.Note(fmt.Sprintf("Node %s has %s %s, and this version of dormer would install the older %s, so the node is skipped.",
-				h.node.Name, newer[0].Program, newer[0].Current, newer[0].Desired))
+			p.Notef("Node %s has %s %s, and this version of dormer would install the older %s, so the node is skipped.",
+				h.node.Name, newer[0].Program, newer[0].Current, newer[0].Desired)
 			if skew.IsUpgrading(h.node) {
-				p.Note(fmt.Sprintf("Node %s is cordoned for an upgrade that a newer dormer started. Finish it with that version.", h.node.Name))
+				p.Notef("Node %s is cordoned for an upgrade that a newer dormer started. Finish it with that version.", h.node.Name)
 			}
 		case skew.IsUpgrading(h.node):
 			started = append(started, h)
 		case mixed != "" || len(skew.Behind(in.Snapshot, in.Config, h.node)) == 0:
 		case !isReady(h.node):
-			p.Note(fmt.Sprintf("Node %s is out of date. It is not upgraded while it is not Ready, because the upgrade could not be verified.",
-				h.node.Name))
+			p.Notef("Node %s is out of date. It is not upgraded while it is not Ready, because the upgrade could not be verified.",
+				h.node.Name)
 		default:
 			due = append(due, h)
 		}
