@@ -74,9 +74,10 @@ func Connect(ctx context.Context, region, profile string) (*Client, error) {
 	return &Client{
 		Region: settings.Region, EC2: newEC2(ec2.NewFromConfig(settings)),
 		EKS: newEKS(eks.NewFromConfig(settings)), IAM: newIAM(iam.NewFromConfig(settings)),
-		Scaling: newScaling(autoscaling.NewFromConfig(settings)), SSM: newSSM(ssm.NewFromConfig(settings)),
+		Scaling: newScaling(autoscaling.NewFromConfig(settings)), SSM: &SSM{ssm.NewFromConfig(settings).GetParameter},
 		sts: sts.NewFromConfig(settings), credentials: settings.Credentials,
-		ELB: newELB(elb.NewFromConfig(settings)), KMS: newKMS(kms.NewFromConfig(settings)), Logs: newLogs(logs.NewFromConfig(settings)),
+		ELB: newELB(elb.NewFromConfig(settings)), Logs: newLogs(logs.NewFromConfig(settings)),
+		KMS: &KMS{kms.NewFromConfig(settings).DescribeKey},
 	}, nil
 }
 
@@ -93,16 +94,14 @@ func newRetryer() aws.Retryer {
 }
 
 // All collects the items of every page. The SDK's paginators would need a method for each call.
-func All[In, Out, Option, Item any](
-	ctx context.Context, list func(context.Context, *In, ...Option) (*Out, error), first *In, items func(*Out) []Item,
-) ([]Item, error) {
+func All[Item, In, Out, Options any](ctx context.Context, list Call[In, Out, Options], first *In) ([]Item, error) {
 	var all []Item
 	for input, last := *first, ""; ; {
 		page, err := list(ctx, &input)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, items(page)...)
+		all = append(all, pageItems[Item](page)...)
 		next := *pageToken(page)
 		if aws.ToString(next) == "" || *next == last {
 			return all, nil
@@ -110,6 +109,16 @@ func All[In, Out, Option, Item any](
 		last = *next
 		*pageToken(&input) = next
 	}
+}
+
+// pageItems returns the list in an output. An output has only one list of each type.
+func pageItems[Item, Out any](page *Out) []Item {
+	for field, value := range reflect.ValueOf(page).Elem().Fields() {
+		if field.Type == reflect.TypeFor[[]Item]() {
+			return value.Interface().([]Item)
+		}
+	}
+	panic(fmt.Sprintf("%T has no field of type %T", page, []Item{}))
 }
 
 // pageToken returns the field of an input or an output that has the pagination token. IAM and ELB have their own names for it.

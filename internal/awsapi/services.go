@@ -16,207 +16,214 @@ import (
 // Each service is a struct of the calls that dormer makes, instead of the SDK's client, to keep the binary small.
 // Helm's templates call methods by name, so the linker keeps every method of a type that an
 // interface can reach, and a client has up to 800.
+// The constructors need no field names: each call has its own type, so a wrong order does not compile.
 
-type call[In, Out, Options any] = func(context.Context, *In, ...func(*Options)) (*Out, error)
+// Call is a method of one of the SDK's clients.
+type Call[In, Out, Options any] = func(context.Context, *In, ...func(*Options)) (*Out, error)
+
+type (
+	asgCall[In, Out any] = Call[In, Out, asg.Options]
+	ec2Call[In, Out any] = Call[In, Out, ec2.Options]
+	eksCall[In, Out any] = Call[In, Out, eks.Options]
+	iamCall[In, Out any] = Call[In, Out, iam.Options]
+)
 
 // EC2 has the calls that dormer makes to EC2.
 type EC2 struct {
-	AllocateAddress                call[ec2.AllocateAddressInput, ec2.AllocateAddressOutput, ec2.Options]
-	AssociateRouteTable            call[ec2.AssociateRouteTableInput, ec2.AssociateRouteTableOutput, ec2.Options]
-	AttachInternetGateway          call[ec2.AttachInternetGatewayInput, ec2.AttachInternetGatewayOutput, ec2.Options]
-	AuthorizeSecurityGroupIngress  call[ec2.AuthorizeSecurityGroupIngressInput, ec2.AuthorizeSecurityGroupIngressOutput, ec2.Options]
-	CreateInternetGateway          call[ec2.CreateInternetGatewayInput, ec2.CreateInternetGatewayOutput, ec2.Options]
-	CreateLaunchTemplate           call[ec2.CreateLaunchTemplateInput, ec2.CreateLaunchTemplateOutput, ec2.Options]
-	CreateNatGateway               call[ec2.CreateNatGatewayInput, ec2.CreateNatGatewayOutput, ec2.Options]
-	CreateRoute                    call[ec2.CreateRouteInput, ec2.CreateRouteOutput, ec2.Options]
-	CreateRouteTable               call[ec2.CreateRouteTableInput, ec2.CreateRouteTableOutput, ec2.Options]
-	CreateSecurityGroup            call[ec2.CreateSecurityGroupInput, ec2.CreateSecurityGroupOutput, ec2.Options]
-	CreateSubnet                   call[ec2.CreateSubnetInput, ec2.CreateSubnetOutput, ec2.Options]
-	CreateTags                     call[ec2.CreateTagsInput, ec2.CreateTagsOutput, ec2.Options]
-	CreateVpc                      call[ec2.CreateVpcInput, ec2.CreateVpcOutput, ec2.Options]
-	CreateVpcEndpoint              call[ec2.CreateVpcEndpointInput, ec2.CreateVpcEndpointOutput, ec2.Options]
-	DeleteInternetGateway          call[ec2.DeleteInternetGatewayInput, ec2.DeleteInternetGatewayOutput, ec2.Options]
-	DeleteLaunchTemplate           call[ec2.DeleteLaunchTemplateInput, ec2.DeleteLaunchTemplateOutput, ec2.Options]
-	DeleteNatGateway               call[ec2.DeleteNatGatewayInput, ec2.DeleteNatGatewayOutput, ec2.Options]
-	DeleteNetworkInterface         call[ec2.DeleteNetworkInterfaceInput, ec2.DeleteNetworkInterfaceOutput, ec2.Options]
-	DeleteRouteTable               call[ec2.DeleteRouteTableInput, ec2.DeleteRouteTableOutput, ec2.Options]
-	DeleteSecurityGroup            call[ec2.DeleteSecurityGroupInput, ec2.DeleteSecurityGroupOutput, ec2.Options]
-	DeleteSubnet                   call[ec2.DeleteSubnetInput, ec2.DeleteSubnetOutput, ec2.Options]
-	DeleteVpc                      call[ec2.DeleteVpcInput, ec2.DeleteVpcOutput, ec2.Options]
-	DeleteVpcEndpoints             call[ec2.DeleteVpcEndpointsInput, ec2.DeleteVpcEndpointsOutput, ec2.Options]
-	DescribeAddresses              call[ec2.DescribeAddressesInput, ec2.DescribeAddressesOutput, ec2.Options]
-	DescribeAvailabilityZones      call[ec2.DescribeAvailabilityZonesInput, ec2.DescribeAvailabilityZonesOutput, ec2.Options]
-	DescribeImages                 call[ec2.DescribeImagesInput, ec2.DescribeImagesOutput, ec2.Options]
-	DescribeInstanceAttribute      call[ec2.DescribeInstanceAttributeInput, ec2.DescribeInstanceAttributeOutput, ec2.Options]
-	DescribeInstanceTypeOfferings  call[ec2.DescribeInstanceTypeOfferingsInput, ec2.DescribeInstanceTypeOfferingsOutput, ec2.Options]
-	DescribeInstanceTypes          call[ec2.DescribeInstanceTypesInput, ec2.DescribeInstanceTypesOutput, ec2.Options]
-	DescribeInstances              call[ec2.DescribeInstancesInput, ec2.DescribeInstancesOutput, ec2.Options]
-	DescribeInternetGateways       call[ec2.DescribeInternetGatewaysInput, ec2.DescribeInternetGatewaysOutput, ec2.Options]
-	DescribeKeyPairs               call[ec2.DescribeKeyPairsInput, ec2.DescribeKeyPairsOutput, ec2.Options]
-	DescribeLaunchTemplateVersions call[ec2.DescribeLaunchTemplateVersionsInput, ec2.DescribeLaunchTemplateVersionsOutput, ec2.Options]
-	DescribeLaunchTemplates        call[ec2.DescribeLaunchTemplatesInput, ec2.DescribeLaunchTemplatesOutput, ec2.Options]
-	DescribeNatGateways            call[ec2.DescribeNatGatewaysInput, ec2.DescribeNatGatewaysOutput, ec2.Options]
-	DescribeNetworkInterfaces      call[ec2.DescribeNetworkInterfacesInput, ec2.DescribeNetworkInterfacesOutput, ec2.Options]
-	DescribeRouteTables            call[ec2.DescribeRouteTablesInput, ec2.DescribeRouteTablesOutput, ec2.Options]
-	DescribeSecurityGroupRules     call[ec2.DescribeSecurityGroupRulesInput, ec2.DescribeSecurityGroupRulesOutput, ec2.Options]
-	DescribeSecurityGroups         call[ec2.DescribeSecurityGroupsInput, ec2.DescribeSecurityGroupsOutput, ec2.Options]
-	DescribeSubnets                call[ec2.DescribeSubnetsInput, ec2.DescribeSubnetsOutput, ec2.Options]
-	DescribeVpcAttribute           call[ec2.DescribeVpcAttributeInput, ec2.DescribeVpcAttributeOutput, ec2.Options]
-	DescribeVpcEndpoints           call[ec2.DescribeVpcEndpointsInput, ec2.DescribeVpcEndpointsOutput, ec2.Options]
-	DescribeVpcs                   call[ec2.DescribeVpcsInput, ec2.DescribeVpcsOutput, ec2.Options]
-	DetachInternetGateway          call[ec2.DetachInternetGatewayInput, ec2.DetachInternetGatewayOutput, ec2.Options]
-	ModifySubnetAttribute          call[ec2.ModifySubnetAttributeInput, ec2.ModifySubnetAttributeOutput, ec2.Options]
-	ModifyVpcAttribute             call[ec2.ModifyVpcAttributeInput, ec2.ModifyVpcAttributeOutput, ec2.Options]
-	ReleaseAddress                 call[ec2.ReleaseAddressInput, ec2.ReleaseAddressOutput, ec2.Options]
-	RevokeSecurityGroupIngress     call[ec2.RevokeSecurityGroupIngressInput, ec2.RevokeSecurityGroupIngressOutput, ec2.Options]
+	AllocateAddress                ec2Call[ec2.AllocateAddressInput, ec2.AllocateAddressOutput]
+	AssociateRouteTable            ec2Call[ec2.AssociateRouteTableInput, ec2.AssociateRouteTableOutput]
+	AttachInternetGateway          ec2Call[ec2.AttachInternetGatewayInput, ec2.AttachInternetGatewayOutput]
+	AuthorizeSecurityGroupIngress  ec2Call[ec2.AuthorizeSecurityGroupIngressInput, ec2.AuthorizeSecurityGroupIngressOutput]
+	CreateInternetGateway          ec2Call[ec2.CreateInternetGatewayInput, ec2.CreateInternetGatewayOutput]
+	CreateLaunchTemplate           ec2Call[ec2.CreateLaunchTemplateInput, ec2.CreateLaunchTemplateOutput]
+	CreateNatGateway               ec2Call[ec2.CreateNatGatewayInput, ec2.CreateNatGatewayOutput]
+	CreateRoute                    ec2Call[ec2.CreateRouteInput, ec2.CreateRouteOutput]
+	CreateRouteTable               ec2Call[ec2.CreateRouteTableInput, ec2.CreateRouteTableOutput]
+	CreateSecurityGroup            ec2Call[ec2.CreateSecurityGroupInput, ec2.CreateSecurityGroupOutput]
+	CreateSubnet                   ec2Call[ec2.CreateSubnetInput, ec2.CreateSubnetOutput]
+	CreateTags                     ec2Call[ec2.CreateTagsInput, ec2.CreateTagsOutput]
+	CreateVpc                      ec2Call[ec2.CreateVpcInput, ec2.CreateVpcOutput]
+	CreateVpcEndpoint              ec2Call[ec2.CreateVpcEndpointInput, ec2.CreateVpcEndpointOutput]
+	DeleteInternetGateway          ec2Call[ec2.DeleteInternetGatewayInput, ec2.DeleteInternetGatewayOutput]
+	DeleteLaunchTemplate           ec2Call[ec2.DeleteLaunchTemplateInput, ec2.DeleteLaunchTemplateOutput]
+	DeleteNatGateway               ec2Call[ec2.DeleteNatGatewayInput, ec2.DeleteNatGatewayOutput]
+	DeleteNetworkInterface         ec2Call[ec2.DeleteNetworkInterfaceInput, ec2.DeleteNetworkInterfaceOutput]
+	DeleteRouteTable               ec2Call[ec2.DeleteRouteTableInput, ec2.DeleteRouteTableOutput]
+	DeleteSecurityGroup            ec2Call[ec2.DeleteSecurityGroupInput, ec2.DeleteSecurityGroupOutput]
+	DeleteSubnet                   ec2Call[ec2.DeleteSubnetInput, ec2.DeleteSubnetOutput]
+	DeleteVpc                      ec2Call[ec2.DeleteVpcInput, ec2.DeleteVpcOutput]
+	DeleteVpcEndpoints             ec2Call[ec2.DeleteVpcEndpointsInput, ec2.DeleteVpcEndpointsOutput]
+	DescribeAddresses              ec2Call[ec2.DescribeAddressesInput, ec2.DescribeAddressesOutput]
+	DescribeAvailabilityZones      ec2Call[ec2.DescribeAvailabilityZonesInput, ec2.DescribeAvailabilityZonesOutput]
+	DescribeImages                 ec2Call[ec2.DescribeImagesInput, ec2.DescribeImagesOutput]
+	DescribeInstanceAttribute      ec2Call[ec2.DescribeInstanceAttributeInput, ec2.DescribeInstanceAttributeOutput]
+	DescribeInstanceTypeOfferings  ec2Call[ec2.DescribeInstanceTypeOfferingsInput, ec2.DescribeInstanceTypeOfferingsOutput]
+	DescribeInstanceTypes          ec2Call[ec2.DescribeInstanceTypesInput, ec2.DescribeInstanceTypesOutput]
+	DescribeInstances              ec2Call[ec2.DescribeInstancesInput, ec2.DescribeInstancesOutput]
+	DescribeInternetGateways       ec2Call[ec2.DescribeInternetGatewaysInput, ec2.DescribeInternetGatewaysOutput]
+	DescribeKeyPairs               ec2Call[ec2.DescribeKeyPairsInput, ec2.DescribeKeyPairsOutput]
+	DescribeLaunchTemplateVersions ec2Call[ec2.DescribeLaunchTemplateVersionsInput, ec2.DescribeLaunchTemplateVersionsOutput]
+	DescribeLaunchTemplates        ec2Call[ec2.DescribeLaunchTemplatesInput, ec2.DescribeLaunchTemplatesOutput]
+	DescribeNatGateways            ec2Call[ec2.DescribeNatGatewaysInput, ec2.DescribeNatGatewaysOutput]
+	DescribeNetworkInterfaces      ec2Call[ec2.DescribeNetworkInterfacesInput, ec2.DescribeNetworkInterfacesOutput]
+	DescribeRouteTables            ec2Call[ec2.DescribeRouteTablesInput, ec2.DescribeRouteTablesOutput]
+	DescribeSecurityGroupRules     ec2Call[ec2.DescribeSecurityGroupRulesInput, ec2.DescribeSecurityGroupRulesOutput]
+	DescribeSecurityGroups         ec2Call[ec2.DescribeSecurityGroupsInput, ec2.DescribeSecurityGroupsOutput]
+	DescribeSubnets                ec2Call[ec2.DescribeSubnetsInput, ec2.DescribeSubnetsOutput]
+	DescribeVpcAttribute           ec2Call[ec2.DescribeVpcAttributeInput, ec2.DescribeVpcAttributeOutput]
+	DescribeVpcEndpoints           ec2Call[ec2.DescribeVpcEndpointsInput, ec2.DescribeVpcEndpointsOutput]
+	DescribeVpcs                   ec2Call[ec2.DescribeVpcsInput, ec2.DescribeVpcsOutput]
+	DetachInternetGateway          ec2Call[ec2.DetachInternetGatewayInput, ec2.DetachInternetGatewayOutput]
+	ModifySubnetAttribute          ec2Call[ec2.ModifySubnetAttributeInput, ec2.ModifySubnetAttributeOutput]
+	ModifyVpcAttribute             ec2Call[ec2.ModifyVpcAttributeInput, ec2.ModifyVpcAttributeOutput]
+	ReleaseAddress                 ec2Call[ec2.ReleaseAddressInput, ec2.ReleaseAddressOutput]
+	RevokeSecurityGroupIngress     ec2Call[ec2.RevokeSecurityGroupIngressInput, ec2.RevokeSecurityGroupIngressOutput]
 }
 
 func newEC2(c *ec2.Client) *EC2 {
 	return &EC2{
-		AllocateAddress:                c.AllocateAddress,
-		AssociateRouteTable:            c.AssociateRouteTable,
-		AttachInternetGateway:          c.AttachInternetGateway,
-		AuthorizeSecurityGroupIngress:  c.AuthorizeSecurityGroupIngress,
-		CreateInternetGateway:          c.CreateInternetGateway,
-		CreateLaunchTemplate:           c.CreateLaunchTemplate,
-		CreateNatGateway:               c.CreateNatGateway,
-		CreateRoute:                    c.CreateRoute,
-		CreateRouteTable:               c.CreateRouteTable,
-		CreateSecurityGroup:            c.CreateSecurityGroup,
-		CreateSubnet:                   c.CreateSubnet,
-		CreateTags:                     c.CreateTags,
-		CreateVpc:                      c.CreateVpc,
-		CreateVpcEndpoint:              c.CreateVpcEndpoint,
-		DeleteInternetGateway:          c.DeleteInternetGateway,
-		DeleteLaunchTemplate:           c.DeleteLaunchTemplate,
-		DeleteNatGateway:               c.DeleteNatGateway,
-		DeleteNetworkInterface:         c.DeleteNetworkInterface,
-		DeleteRouteTable:               c.DeleteRouteTable,
-		DeleteSecurityGroup:            c.DeleteSecurityGroup,
-		DeleteSubnet:                   c.DeleteSubnet,
-		DeleteVpc:                      c.DeleteVpc,
-		DeleteVpcEndpoints:             c.DeleteVpcEndpoints,
-		DescribeAddresses:              c.DescribeAddresses,
-		DescribeAvailabilityZones:      c.DescribeAvailabilityZones,
-		DescribeImages:                 c.DescribeImages,
-		DescribeInstanceAttribute:      c.DescribeInstanceAttribute,
-		DescribeInstanceTypeOfferings:  c.DescribeInstanceTypeOfferings,
-		DescribeInstanceTypes:          c.DescribeInstanceTypes,
-		DescribeInstances:              c.DescribeInstances,
-		DescribeInternetGateways:       c.DescribeInternetGateways,
-		DescribeKeyPairs:               c.DescribeKeyPairs,
-		DescribeLaunchTemplateVersions: c.DescribeLaunchTemplateVersions,
-		DescribeLaunchTemplates:        c.DescribeLaunchTemplates,
-		DescribeNatGateways:            c.DescribeNatGateways,
-		DescribeNetworkInterfaces:      c.DescribeNetworkInterfaces,
-		DescribeRouteTables:            c.DescribeRouteTables,
-		DescribeSecurityGroupRules:     c.DescribeSecurityGroupRules,
-		DescribeSecurityGroups:         c.DescribeSecurityGroups,
-		DescribeSubnets:                c.DescribeSubnets,
-		DescribeVpcAttribute:           c.DescribeVpcAttribute,
-		DescribeVpcEndpoints:           c.DescribeVpcEndpoints,
-		DescribeVpcs:                   c.DescribeVpcs,
-		DetachInternetGateway:          c.DetachInternetGateway,
-		ModifySubnetAttribute:          c.ModifySubnetAttribute,
-		ModifyVpcAttribute:             c.ModifyVpcAttribute,
-		ReleaseAddress:                 c.ReleaseAddress,
-		RevokeSecurityGroupIngress:     c.RevokeSecurityGroupIngress,
+		c.AllocateAddress,
+		c.AssociateRouteTable,
+		c.AttachInternetGateway,
+		c.AuthorizeSecurityGroupIngress,
+		c.CreateInternetGateway,
+		c.CreateLaunchTemplate,
+		c.CreateNatGateway,
+		c.CreateRoute,
+		c.CreateRouteTable,
+		c.CreateSecurityGroup,
+		c.CreateSubnet,
+		c.CreateTags,
+		c.CreateVpc,
+		c.CreateVpcEndpoint,
+		c.DeleteInternetGateway,
+		c.DeleteLaunchTemplate,
+		c.DeleteNatGateway,
+		c.DeleteNetworkInterface,
+		c.DeleteRouteTable,
+		c.DeleteSecurityGroup,
+		c.DeleteSubnet,
+		c.DeleteVpc,
+		c.DeleteVpcEndpoints,
+		c.DescribeAddresses,
+		c.DescribeAvailabilityZones,
+		c.DescribeImages,
+		c.DescribeInstanceAttribute,
+		c.DescribeInstanceTypeOfferings,
+		c.DescribeInstanceTypes,
+		c.DescribeInstances,
+		c.DescribeInternetGateways,
+		c.DescribeKeyPairs,
+		c.DescribeLaunchTemplateVersions,
+		c.DescribeLaunchTemplates,
+		c.DescribeNatGateways,
+		c.DescribeNetworkInterfaces,
+		c.DescribeRouteTables,
+		c.DescribeSecurityGroupRules,
+		c.DescribeSecurityGroups,
+		c.DescribeSubnets,
+		c.DescribeVpcAttribute,
+		c.DescribeVpcEndpoints,
+		c.DescribeVpcs,
+		c.DetachInternetGateway,
+		c.ModifySubnetAttribute,
+		c.ModifyVpcAttribute,
+		c.ReleaseAddress,
+		c.RevokeSecurityGroupIngress,
 	}
 }
 
 // EKS has the calls that dormer makes to EKS.
 type EKS struct {
-	CreateAccessEntry          call[eks.CreateAccessEntryInput, eks.CreateAccessEntryOutput, eks.Options]
-	CreateAddon                call[eks.CreateAddonInput, eks.CreateAddonOutput, eks.Options]
-	CreateCluster              call[eks.CreateClusterInput, eks.CreateClusterOutput, eks.Options]
-	CreateNodegroup            call[eks.CreateNodegroupInput, eks.CreateNodegroupOutput, eks.Options]
-	DeleteAccessEntry          call[eks.DeleteAccessEntryInput, eks.DeleteAccessEntryOutput, eks.Options]
-	DeleteCluster              call[eks.DeleteClusterInput, eks.DeleteClusterOutput, eks.Options]
-	DeleteNodegroup            call[eks.DeleteNodegroupInput, eks.DeleteNodegroupOutput, eks.Options]
-	DescribeAccessEntry        call[eks.DescribeAccessEntryInput, eks.DescribeAccessEntryOutput, eks.Options]
-	DescribeAddon              call[eks.DescribeAddonInput, eks.DescribeAddonOutput, eks.Options]
-	DescribeAddonConfiguration call[eks.DescribeAddonConfigurationInput, eks.DescribeAddonConfigurationOutput, eks.Options]
-	DescribeCluster            call[eks.DescribeClusterInput, eks.DescribeClusterOutput, eks.Options]
-	DescribeClusterVersions    call[eks.DescribeClusterVersionsInput, eks.DescribeClusterVersionsOutput, eks.Options]
-	DescribeNodegroup          call[eks.DescribeNodegroupInput, eks.DescribeNodegroupOutput, eks.Options]
-	DescribeUpdate             call[eks.DescribeUpdateInput, eks.DescribeUpdateOutput, eks.Options]
-	ListAccessEntries          call[eks.ListAccessEntriesInput, eks.ListAccessEntriesOutput, eks.Options]
-	ListClusters               call[eks.ListClustersInput, eks.ListClustersOutput, eks.Options]
-	ListFargateProfiles        call[eks.ListFargateProfilesInput, eks.ListFargateProfilesOutput, eks.Options]
-	ListNodegroups             call[eks.ListNodegroupsInput, eks.ListNodegroupsOutput, eks.Options]
-	TagResource                call[eks.TagResourceInput, eks.TagResourceOutput, eks.Options]
-	UpdateAddon                call[eks.UpdateAddonInput, eks.UpdateAddonOutput, eks.Options]
-	UpdateNodegroupConfig      call[eks.UpdateNodegroupConfigInput, eks.UpdateNodegroupConfigOutput, eks.Options]
+	CreateAccessEntry          eksCall[eks.CreateAccessEntryInput, eks.CreateAccessEntryOutput]
+	CreateAddon                eksCall[eks.CreateAddonInput, eks.CreateAddonOutput]
+	CreateCluster              eksCall[eks.CreateClusterInput, eks.CreateClusterOutput]
+	CreateNodegroup            eksCall[eks.CreateNodegroupInput, eks.CreateNodegroupOutput]
+	DeleteAccessEntry          eksCall[eks.DeleteAccessEntryInput, eks.DeleteAccessEntryOutput]
+	DeleteCluster              eksCall[eks.DeleteClusterInput, eks.DeleteClusterOutput]
+	DeleteNodegroup            eksCall[eks.DeleteNodegroupInput, eks.DeleteNodegroupOutput]
+	DescribeAccessEntry        eksCall[eks.DescribeAccessEntryInput, eks.DescribeAccessEntryOutput]
+	DescribeAddon              eksCall[eks.DescribeAddonInput, eks.DescribeAddonOutput]
+	DescribeAddonConfiguration eksCall[eks.DescribeAddonConfigurationInput, eks.DescribeAddonConfigurationOutput]
+	DescribeCluster            eksCall[eks.DescribeClusterInput, eks.DescribeClusterOutput]
+	DescribeClusterVersions    eksCall[eks.DescribeClusterVersionsInput, eks.DescribeClusterVersionsOutput]
+	DescribeNodegroup          eksCall[eks.DescribeNodegroupInput, eks.DescribeNodegroupOutput]
+	DescribeUpdate             eksCall[eks.DescribeUpdateInput, eks.DescribeUpdateOutput]
+	ListAccessEntries          eksCall[eks.ListAccessEntriesInput, eks.ListAccessEntriesOutput]
+	ListClusters               eksCall[eks.ListClustersInput, eks.ListClustersOutput]
+	ListFargateProfiles        eksCall[eks.ListFargateProfilesInput, eks.ListFargateProfilesOutput]
+	ListNodegroups             eksCall[eks.ListNodegroupsInput, eks.ListNodegroupsOutput]
+	TagResource                eksCall[eks.TagResourceInput, eks.TagResourceOutput]
+	UpdateAddon                eksCall[eks.UpdateAddonInput, eks.UpdateAddonOutput]
+	UpdateNodegroupConfig      eksCall[eks.UpdateNodegroupConfigInput, eks.UpdateNodegroupConfigOutput]
 }
 
 func newEKS(c *eks.Client) *EKS {
 	return &EKS{
-		CreateAccessEntry:          c.CreateAccessEntry,
-		CreateAddon:                c.CreateAddon,
-		CreateCluster:              c.CreateCluster,
-		CreateNodegroup:            c.CreateNodegroup,
-		DeleteAccessEntry:          c.DeleteAccessEntry,
-		DeleteCluster:              c.DeleteCluster,
-		DeleteNodegroup:            c.DeleteNodegroup,
-		DescribeAccessEntry:        c.DescribeAccessEntry,
-		DescribeAddon:              c.DescribeAddon,
-		DescribeAddonConfiguration: c.DescribeAddonConfiguration,
-		DescribeCluster:            c.DescribeCluster,
-		DescribeClusterVersions:    c.DescribeClusterVersions,
-		DescribeNodegroup:          c.DescribeNodegroup,
-		DescribeUpdate:             c.DescribeUpdate,
-		ListAccessEntries:          c.ListAccessEntries,
-		ListClusters:               c.ListClusters,
-		ListFargateProfiles:        c.ListFargateProfiles,
-		ListNodegroups:             c.ListNodegroups,
-		TagResource:                c.TagResource,
-		UpdateAddon:                c.UpdateAddon,
-		UpdateNodegroupConfig:      c.UpdateNodegroupConfig,
+		c.CreateAccessEntry,
+		c.CreateAddon,
+		c.CreateCluster,
+		c.CreateNodegroup,
+		c.DeleteAccessEntry,
+		c.DeleteCluster,
+		c.DeleteNodegroup,
+		c.DescribeAccessEntry,
+		c.DescribeAddon,
+		c.DescribeAddonConfiguration,
+		c.DescribeCluster,
+		c.DescribeClusterVersions,
+		c.DescribeNodegroup,
+		c.DescribeUpdate,
+		c.ListAccessEntries,
+		c.ListClusters,
+		c.ListFargateProfiles,
+		c.ListNodegroups,
+		c.TagResource,
+		c.UpdateAddon,
+		c.UpdateNodegroupConfig,
 	}
 }
 
 // IAM has the calls that dormer makes to IAM.
 type IAM struct {
-	AddRoleToInstanceProfile      call[iam.AddRoleToInstanceProfileInput, iam.AddRoleToInstanceProfileOutput, iam.Options]
-	AttachRolePolicy              call[iam.AttachRolePolicyInput, iam.AttachRolePolicyOutput, iam.Options]
-	CreateInstanceProfile         call[iam.CreateInstanceProfileInput, iam.CreateInstanceProfileOutput, iam.Options]
-	CreateRole                    call[iam.CreateRoleInput, iam.CreateRoleOutput, iam.Options]
-	DeleteInstanceProfile         call[iam.DeleteInstanceProfileInput, iam.DeleteInstanceProfileOutput, iam.Options]
-	DeleteRole                    call[iam.DeleteRoleInput, iam.DeleteRoleOutput, iam.Options]
-	DetachRolePolicy              call[iam.DetachRolePolicyInput, iam.DetachRolePolicyOutput, iam.Options]
-	GetInstanceProfile            call[iam.GetInstanceProfileInput, iam.GetInstanceProfileOutput, iam.Options]
-	GetPolicy                     call[iam.GetPolicyInput, iam.GetPolicyOutput, iam.Options]
-	GetRole                       call[iam.GetRoleInput, iam.GetRoleOutput, iam.Options]
-	ListAttachedRolePolicies      call[iam.ListAttachedRolePoliciesInput, iam.ListAttachedRolePoliciesOutput, iam.Options]
-	ListRolePolicies              call[iam.ListRolePoliciesInput, iam.ListRolePoliciesOutput, iam.Options]
-	PutRolePermissionsBoundary    call[iam.PutRolePermissionsBoundaryInput, iam.PutRolePermissionsBoundaryOutput, iam.Options]
-	RemoveRoleFromInstanceProfile call[iam.RemoveRoleFromInstanceProfileInput, iam.RemoveRoleFromInstanceProfileOutput, iam.Options]
-	TagInstanceProfile            call[iam.TagInstanceProfileInput, iam.TagInstanceProfileOutput, iam.Options]
-	TagRole                       call[iam.TagRoleInput, iam.TagRoleOutput, iam.Options]
+	AddRoleToInstanceProfile      iamCall[iam.AddRoleToInstanceProfileInput, iam.AddRoleToInstanceProfileOutput]
+	AttachRolePolicy              iamCall[iam.AttachRolePolicyInput, iam.AttachRolePolicyOutput]
+	CreateInstanceProfile         iamCall[iam.CreateInstanceProfileInput, iam.CreateInstanceProfileOutput]
+	CreateRole                    iamCall[iam.CreateRoleInput, iam.CreateRoleOutput]
+	DeleteInstanceProfile         iamCall[iam.DeleteInstanceProfileInput, iam.DeleteInstanceProfileOutput]
+	DeleteRole                    iamCall[iam.DeleteRoleInput, iam.DeleteRoleOutput]
+	DetachRolePolicy              iamCall[iam.DetachRolePolicyInput, iam.DetachRolePolicyOutput]
+	GetInstanceProfile            iamCall[iam.GetInstanceProfileInput, iam.GetInstanceProfileOutput]
+	GetPolicy                     iamCall[iam.GetPolicyInput, iam.GetPolicyOutput]
+	GetRole                       iamCall[iam.GetRoleInput, iam.GetRoleOutput]
+	ListAttachedRolePolicies      iamCall[iam.ListAttachedRolePoliciesInput, iam.ListAttachedRolePoliciesOutput]
+	ListRolePolicies              iamCall[iam.ListRolePoliciesInput, iam.ListRolePoliciesOutput]
+	PutRolePermissionsBoundary    iamCall[iam.PutRolePermissionsBoundaryInput, iam.PutRolePermissionsBoundaryOutput]
+	RemoveRoleFromInstanceProfile iamCall[iam.RemoveRoleFromInstanceProfileInput, iam.RemoveRoleFromInstanceProfileOutput]
+	TagInstanceProfile            iamCall[iam.TagInstanceProfileInput, iam.TagInstanceProfileOutput]
+	TagRole                       iamCall[iam.TagRoleInput, iam.TagRoleOutput]
 }
 
 func newIAM(c *iam.Client) *IAM {
 	return &IAM{
-		AddRoleToInstanceProfile:      c.AddRoleToInstanceProfile,
-		AttachRolePolicy:              c.AttachRolePolicy,
-		CreateInstanceProfile:         c.CreateInstanceProfile,
-		CreateRole:                    c.CreateRole,
-		DeleteInstanceProfile:         c.DeleteInstanceProfile,
-		DeleteRole:                    c.DeleteRole,
-		DetachRolePolicy:              c.DetachRolePolicy,
-		GetInstanceProfile:            c.GetInstanceProfile,
-		GetPolicy:                     c.GetPolicy,
-		GetRole:                       c.GetRole,
-		ListAttachedRolePolicies:      c.ListAttachedRolePolicies,
-		ListRolePolicies:              c.ListRolePolicies,
-		PutRolePermissionsBoundary:    c.PutRolePermissionsBoundary,
-		RemoveRoleFromInstanceProfile: c.RemoveRoleFromInstanceProfile,
-		TagInstanceProfile:            c.TagInstanceProfile,
-		TagRole:                       c.TagRole,
+		c.AddRoleToInstanceProfile,
+		c.AttachRolePolicy,
+		c.CreateInstanceProfile,
+		c.CreateRole,
+		c.DeleteInstanceProfile,
+		c.DeleteRole,
+		c.DetachRolePolicy,
+		c.GetInstanceProfile,
+		c.GetPolicy,
+		c.GetRole,
+		c.ListAttachedRolePolicies,
+		c.ListRolePolicies,
+		c.PutRolePermissionsBoundary,
+		c.RemoveRoleFromInstanceProfile,
+		c.TagInstanceProfile,
+		c.TagRole,
 	}
 }
-
-type asgCall[In, Out any] = call[In, Out, asg.Options]
 
 // Scaling has the calls that dormer makes to EC2 Auto Scaling.
 type Scaling struct {
@@ -233,62 +240,50 @@ type Scaling struct {
 
 func newScaling(c *asg.Client) *Scaling {
 	return &Scaling{
-		CreateAutoScalingGroup:              c.CreateAutoScalingGroup,
-		CreateOrUpdateTags:                  c.CreateOrUpdateTags,
-		DeleteAutoScalingGroup:              c.DeleteAutoScalingGroup,
-		DescribeAutoScalingGroups:           c.DescribeAutoScalingGroups,
-		DescribeScalingActivities:           c.DescribeScalingActivities,
-		ResumeProcesses:                     c.ResumeProcesses,
-		SuspendProcesses:                    c.SuspendProcesses,
-		TerminateInstanceInAutoScalingGroup: c.TerminateInstanceInAutoScalingGroup,
-		UpdateAutoScalingGroup:              c.UpdateAutoScalingGroup,
+		c.CreateAutoScalingGroup,
+		c.CreateOrUpdateTags,
+		c.DeleteAutoScalingGroup,
+		c.DescribeAutoScalingGroups,
+		c.DescribeScalingActivities,
+		c.ResumeProcesses,
+		c.SuspendProcesses,
+		c.TerminateInstanceInAutoScalingGroup,
+		c.UpdateAutoScalingGroup,
 	}
 }
 
 // SSM has the calls that dormer makes to Systems Manager.
 type SSM struct {
-	GetParameter call[ssm.GetParameterInput, ssm.GetParameterOutput, ssm.Options]
-}
-
-func newSSM(c *ssm.Client) *SSM {
-	return &SSM{
-		GetParameter: c.GetParameter,
-	}
+	GetParameter Call[ssm.GetParameterInput, ssm.GetParameterOutput, ssm.Options]
 }
 
 // ELB has the calls that dormer makes for Application and Network Load Balancers.
 type ELB struct {
-	DescribeLoadBalancers call[elb.DescribeLoadBalancersInput, elb.DescribeLoadBalancersOutput, elb.Options]
-	DescribeTags          call[elb.DescribeTagsInput, elb.DescribeTagsOutput, elb.Options]
+	DescribeLoadBalancers Call[elb.DescribeLoadBalancersInput, elb.DescribeLoadBalancersOutput, elb.Options]
+	DescribeTags          Call[elb.DescribeTagsInput, elb.DescribeTagsOutput, elb.Options]
 }
 
 func newELB(c *elb.Client) *ELB {
 	return &ELB{
-		DescribeLoadBalancers: c.DescribeLoadBalancers,
-		DescribeTags:          c.DescribeTags,
+		c.DescribeLoadBalancers,
+		c.DescribeTags,
 	}
 }
 
 // KMS has the calls that dormer makes to KMS.
 type KMS struct {
-	DescribeKey call[kms.DescribeKeyInput, kms.DescribeKeyOutput, kms.Options]
-}
-
-func newKMS(c *kms.Client) *KMS {
-	return &KMS{
-		DescribeKey: c.DescribeKey,
-	}
+	DescribeKey Call[kms.DescribeKeyInput, kms.DescribeKeyOutput, kms.Options]
 }
 
 // Logs has the calls that dormer makes to CloudWatch Logs.
 type Logs struct {
-	CreateLogGroup     call[logs.CreateLogGroupInput, logs.CreateLogGroupOutput, logs.Options]
-	PutRetentionPolicy call[logs.PutRetentionPolicyInput, logs.PutRetentionPolicyOutput, logs.Options]
+	CreateLogGroup     Call[logs.CreateLogGroupInput, logs.CreateLogGroupOutput, logs.Options]
+	PutRetentionPolicy Call[logs.PutRetentionPolicyInput, logs.PutRetentionPolicyOutput, logs.Options]
 }
 
 func newLogs(c *logs.Client) *Logs {
 	return &Logs{
-		CreateLogGroup:     c.CreateLogGroup,
-		PutRetentionPolicy: c.PutRetentionPolicy,
+		c.CreateLogGroup,
+		c.PutRetentionPolicy,
 	}
 }

@@ -161,8 +161,7 @@ func (a *account) findCluster(
 	}
 	names := []string{a.settings.Cluster}
 	if a.settings.Cluster == "" {
-		names, err = awsapi.All(ctx, api.EKS.ListClusters, &ekssdk.ListClustersInput{},
-			func(page *ekssdk.ListClustersOutput) []string { return page.Clusters })
+		names, err = awsapi.All[string](ctx, api.EKS.ListClusters, &ekssdk.ListClustersInput{})
 		if err != nil {
 			return nil, awsapi.Explain(err)
 		}

@@ -206,6 +206,5 @@ func enabledLogs(logging *ekstypes.Logging) (kinds []string) {
 
 // ListFargateProfiles returns the names of a cluster's Fargate profiles.
 func ListFargateProfiles(ctx context.Context, api *awsapi.Client, cluster string) ([]string, error) {
-	return awsapi.All(ctx, api.EKS.ListFargateProfiles, &ekssdk.ListFargateProfilesInput{ClusterName: &cluster},
-		func(page *ekssdk.ListFargateProfilesOutput) []string { return page.FargateProfileNames })
+	return awsapi.All[string](ctx, api.EKS.ListFargateProfiles, &ekssdk.ListFargateProfilesInput{ClusterName: &cluster})
 }

@@ -41,8 +41,7 @@ func ReadCreatedResources(ctx context.Context, api *awsapi.Client, c Cluster) (*
 	ours := []ec2types.Filter{Filter("tag:"+CreatedForTag, c.ARN)}
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
-		f.VPCs, err = awsapi.All(ctx, api.EC2.DescribeVpcs, &ec2.DescribeVpcsInput{Filters: ours},
-			func(page *ec2.DescribeVpcsOutput) []ec2types.Vpc { return page.Vpcs })
+		f.VPCs, err = awsapi.All[ec2types.Vpc](ctx, api.EC2.DescribeVpcs, &ec2.DescribeVpcsInput{Filters: ours})
 		return err
 	})
 	reading.Go(func() (err error) {
@@ -50,10 +49,7 @@ func ReadCreatedResources(ctx context.Context, api *awsapi.Client, c Cluster) (*
 		return err
 	})
 	reading.Go(func() (err error) {
-		f.Gateways, err = awsapi.All(ctx, api.EC2.DescribeInternetGateways, &ec2.DescribeInternetGatewaysInput{Filters: ours},
-			func(page *ec2.DescribeInternetGatewaysOutput) []ec2types.InternetGateway {
-				return page.InternetGateways
-			})
+		f.Gateways, err = awsapi.All[ec2types.InternetGateway](ctx, api.EC2.DescribeInternetGateways, &ec2.DescribeInternetGatewaysInput{Filters: ours})
 		return err
 	})
 	reading.Go(func() error {
@@ -105,8 +101,7 @@ func ReadCreatedResources(ctx context.Context, api *awsapi.Client, c Cluster) (*
 
 // DescribeNATs lists the NAT gateways that match the filters.
 func DescribeNATs(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.NatGateway, error) {
-	return awsapi.All(ctx, api.EC2.DescribeNatGateways, &ec2.DescribeNatGatewaysInput{Filter: filters},
-		func(page *ec2.DescribeNatGatewaysOutput) []ec2types.NatGateway { return page.NatGateways })
+	return awsapi.All[ec2types.NatGateway](ctx, api.EC2.DescribeNatGateways, &ec2.DescribeNatGatewaysInput{Filter: filters})
 }
 
 // ZonesWithoutEKS has the IDs of the Availability Zones in which EKS cannot place a control plane.
@@ -134,10 +129,7 @@ type OfferedVersions struct {
 
 // DescribeVersions asks EKS which Kubernetes versions it offers.
 func DescribeVersions(ctx context.Context, api *awsapi.Client) (OfferedVersions, error) {
-	all, err := awsapi.All(ctx, api.EKS.DescribeClusterVersions, &ekssdk.DescribeClusterVersionsInput{},
-		func(page *ekssdk.DescribeClusterVersionsOutput) []ekstypes.ClusterVersionInformation {
-			return page.ClusterVersions
-		})
+	all, err := awsapi.All[ekstypes.ClusterVersionInformation](ctx, api.EKS.DescribeClusterVersions, &ekssdk.DescribeClusterVersionsInput{})
 	if err != nil {
 		return OfferedVersions{}, awsapi.Explain(err)
 	}

@@ -70,10 +70,7 @@ func DescribeDependencies(ctx context.Context, api *awsapi.Client, c Cluster) (d
 // DescribeInterfaces lists the network interfaces in the cluster's VPC.
 func DescribeInterfaces(ctx context.Context, api *awsapi.Client, c Cluster) (dependencies []VPCDependency, err error) {
 	input := &ec2.DescribeNetworkInterfacesInput{Filters: []ec2types.Filter{Filter("vpc-id", c.VPC)}, IncludeManagedResources: new(true)}
-	all, err := awsapi.All(ctx, api.EC2.DescribeNetworkInterfaces, input,
-		func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface {
-			return page.NetworkInterfaces
-		})
+	all, err := awsapi.All[ec2types.NetworkInterface](ctx, api.EC2.DescribeNetworkInterfaces, input)
 	for _, response := range all {
 		dependencies = append(dependencies, VPCDependency{
 			ID: aws.ToString(response.NetworkInterfaceId), description: aws.ToString(response.Description),
@@ -109,8 +106,7 @@ const (
 
 // DescribeLoadBalancers names the Application and Network Load Balancers in the cluster's VPC that a controller has tagged for it.
 func DescribeLoadBalancers(ctx context.Context, api *awsapi.Client, c Cluster) (names []string, err error) {
-	all, err := awsapi.All(ctx, api.ELB.DescribeLoadBalancers, &elb.DescribeLoadBalancersInput{},
-		func(page *elb.DescribeLoadBalancersOutput) []elbtypes.LoadBalancer { return page.LoadBalancers })
+	all, err := awsapi.All[elbtypes.LoadBalancer](ctx, api.ELB.DescribeLoadBalancers, &elb.DescribeLoadBalancersInput{})
 	if err != nil {
 		return nil, err
 	}

@@ -149,14 +149,12 @@ func (r *Reader) describeRole(ctx context.Context, name string) (*Role, error) {
 	if boundary := out.Role.PermissionsBoundary; boundary != nil {
 		found.Boundary = aws.ToString(boundary.PermissionsBoundaryArn)
 	}
-	attached, err := awsapi.All(ctx, r.API.IAM.ListAttachedRolePolicies, &iam.ListAttachedRolePoliciesInput{RoleName: &name},
-		func(page *iam.ListAttachedRolePoliciesOutput) []iamtypes.AttachedPolicy { return page.AttachedPolicies })
+	attached, err := awsapi.All[iamtypes.AttachedPolicy](ctx, r.API.IAM.ListAttachedRolePolicies, &iam.ListAttachedRolePoliciesInput{RoleName: &name})
 	if err != nil {
 		return nil, err
 	}
 	found.Policies = pick.Distinct(attached, func(p iamtypes.AttachedPolicy) string { return aws.ToString(p.PolicyArn) })
-	inline, err := awsapi.All(ctx, r.API.IAM.ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &name},
-		func(page *iam.ListRolePoliciesOutput) []string { return page.PolicyNames })
+	inline, err := awsapi.All[string](ctx, r.API.IAM.ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &name})
 	found.Inline = len(inline) > 0
 	return found, err
 }
@@ -166,8 +164,7 @@ func (r *Reader) readEntries(ctx context.Context, all bool) error {
 	if r.Cluster.AuthMode == AuthConfigMap || r.Cluster.Status == "DELETING" || r.Cluster.Endpoint == "" {
 		return nil
 	}
-	principals, err := awsapi.All(ctx, r.API.EKS.ListAccessEntries, &ekssdk.ListAccessEntriesInput{ClusterName: &r.Cluster.Name},
-		func(page *ekssdk.ListAccessEntriesOutput) []string { return page.AccessEntries })
+	principals, err := awsapi.All[string](ctx, r.API.EKS.ListAccessEntries, &ekssdk.ListAccessEntriesInput{ClusterName: &r.Cluster.Name})
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (r *Reader) readImages(ctx context.Context, more ...string) error {
 	r.Images = map[string]Image{}
 	for batch := range slices.Chunk(pick.Unique(ids), maxFilterValues) {
 		input := &ec2.DescribeImagesInput{Filters: []ec2types.Filter{Filter("image-id", batch...)}, IncludeDeprecated: new(true)}
-		all, err := awsapi.All(ctx, r.API.EC2.DescribeImages, input, func(page *ec2.DescribeImagesOutput) []ec2types.Image { return page.Images })
+		all, err := awsapi.All[ec2types.Image](ctx, r.API.EC2.DescribeImages, input)
 		if err != nil {
 			return err
 		}

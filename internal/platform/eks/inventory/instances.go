@@ -80,12 +80,12 @@ func DescribeInstances(ctx context.Context, api *awsapi.Client, filters ...ec2ty
 	input := &ec2.DescribeInstancesInput{
 		Filters: append(filters, notTerminated), MaxResults: new(int32(1000)), IncludeManagedResources: new(true),
 	}
-	return awsapi.All(ctx, api.EC2.DescribeInstances, input, func(page *ec2.DescribeInstancesOutput) (all []ec2types.Instance) {
-		for _, reservation := range page.Reservations {
-			all = append(all, reservation.Instances...)
-		}
-		return all
-	})
+	reservations, err := awsapi.All[ec2types.Reservation](ctx, api.EC2.DescribeInstances, input)
+	var all []ec2types.Instance
+	for _, reservation := range reservations {
+		all = append(all, reservation.Instances...)
+	}
+	return all, err
 }
 
 // readInstances reads the instances of the nodes, and all other Windows instances in the VPC, which may have failed to join.

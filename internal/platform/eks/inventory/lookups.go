@@ -71,8 +71,7 @@ func (r *Reader) skipIfDenied(err error, consequence string) error {
 
 func (r *Reader) describeType(ctx context.Context, name string) (*InstanceType, error) {
 	input := &ec2.DescribeInstanceTypesInput{InstanceTypes: []ec2types.InstanceType{ec2types.InstanceType(name)}}
-	all, err := awsapi.All(ctx, r.API.EC2.DescribeInstanceTypes, input,
-		func(page *ec2.DescribeInstanceTypesOutput) []ec2types.InstanceTypeInfo { return page.InstanceTypes })
+	all, err := awsapi.All[ec2types.InstanceTypeInfo](ctx, r.API.EC2.DescribeInstanceTypes, input)
 	if len(all) == 0 || all[0].NetworkInfo == nil || all[0].ProcessorInfo == nil {
 		return nil, err
 	}
@@ -102,10 +101,7 @@ func (r *Reader) ReadOfferings(ctx context.Context, c *config.Config) error {
 	input := &ec2.DescribeInstanceTypeOfferingsInput{
 		LocationType: ec2types.LocationTypeAvailabilityZone, Filters: []ec2types.Filter{Filter("instance-type", pick.Unique(types)...)},
 	}
-	all, err := awsapi.All(ctx, r.API.EC2.DescribeInstanceTypeOfferings, input,
-		func(page *ec2.DescribeInstanceTypeOfferingsOutput) []ec2types.InstanceTypeOffering {
-			return page.InstanceTypeOfferings
-		})
+	all, err := awsapi.All[ec2types.InstanceTypeOffering](ctx, r.API.EC2.DescribeInstanceTypeOfferings, input)
 	if err != nil {
 		return r.skipIfDenied(err, "dormer cannot tell whether each zone offers the instance types")
 	}

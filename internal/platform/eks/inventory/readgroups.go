@@ -24,8 +24,7 @@ const (
 
 // ReadGroups reads the cluster's managed node groups and Auto Scaling groups.
 func (r *Reader) ReadGroups(ctx context.Context) error {
-	names, err := awsapi.All(ctx, r.API.EKS.ListNodegroups, &ekssdk.ListNodegroupsInput{ClusterName: &r.Cluster.Name},
-		func(page *ekssdk.ListNodegroupsOutput) []string { return page.Nodegroups })
+	names, err := awsapi.All[string](ctx, r.API.EKS.ListNodegroups, &ekssdk.ListNodegroupsInput{ClusterName: &r.Cluster.Name})
 	// A missing cluster is not an error, because Auto Scaling groups can outlive it.
 	if err != nil && !awsapi.IsMissing(err) {
 		return err
@@ -115,10 +114,7 @@ func newSizes(minSize, wanted, maxSize *int32) Sizes {
 func describeScaling(
 	ctx context.Context, api *awsapi.Client, input *autoscaling.DescribeAutoScalingGroupsInput,
 ) ([]scalingtypes.AutoScalingGroup, error) {
-	return awsapi.All(ctx, api.Scaling.DescribeAutoScalingGroups, input,
-		func(page *autoscaling.DescribeAutoScalingGroupsOutput) []scalingtypes.AutoScalingGroup {
-			return page.AutoScalingGroups
-		})
+	return awsapi.All[scalingtypes.AutoScalingGroup](ctx, api.Scaling.DescribeAutoScalingGroups, input)
 }
 
 // DescribeSelfManaged reads an Auto Scaling group. It returns nil if there is none.
@@ -211,8 +207,7 @@ func (r *Reader) readGroupsAndTemplates(ctx context.Context) error {
 		return err
 	}
 	input := &ec2.DescribeLaunchTemplatesInput{Filters: []ec2types.Filter{Filter("tag:"+ClusterTag, r.Cluster.ARN)}}
-	all, err := awsapi.All(ctx, r.API.EC2.DescribeLaunchTemplates, input,
-		func(page *ec2.DescribeLaunchTemplatesOutput) []ec2types.LaunchTemplate { return page.LaunchTemplates })
+	all, err := awsapi.All[ec2types.LaunchTemplate](ctx, r.API.EC2.DescribeLaunchTemplates, input)
 	for _, response := range all {
 		if ownership := r.Cluster.OwnershipOf(EC2Tags(response.Tags)); ownership.Own {
 			r.Templates = append(r.Templates, LaunchTemplate{ownership, aws.ToString(response.LaunchTemplateName)})

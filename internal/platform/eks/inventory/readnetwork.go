@@ -32,19 +32,16 @@ func (r *Reader) ReadNetwork(ctx context.Context) (err error) {
 const Anywhere = "0.0.0.0/0"
 
 func describeRouteTables(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.RouteTable, error) {
-	return awsapi.All(ctx, api.EC2.DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: filters},
-		func(page *ec2.DescribeRouteTablesOutput) []ec2types.RouteTable { return page.RouteTables })
+	return awsapi.All[ec2types.RouteTable](ctx, api.EC2.DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: filters})
 }
 
 // DescribeSubnets lists the subnets that match the filters.
 func DescribeSubnets(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.Subnet, error) {
-	return awsapi.All(ctx, api.EC2.DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters},
-		func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
+	return awsapi.All[ec2types.Subnet](ctx, api.EC2.DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters})
 }
 
 func listSecurityGroups(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.SecurityGroup, error) {
-	return awsapi.All(ctx, api.EC2.DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{Filters: filters, MaxResults: new(int32(1000))},
-		func(page *ec2.DescribeSecurityGroupsOutput) []ec2types.SecurityGroup { return page.SecurityGroups })
+	return awsapi.All[ec2types.SecurityGroup](ctx, api.EC2.DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{Filters: filters, MaxResults: new(int32(1000))})
 }
 
 // DefaultRoute returns a route table's active default route, or nil.
@@ -129,10 +126,7 @@ type OwnRule struct {
 
 func describeOwnRules(ctx context.Context, api *awsapi.Client, c Cluster) ([]OwnRule, error) {
 	input := &ec2.DescribeSecurityGroupRulesInput{Filters: []ec2types.Filter{Filter("tag:"+ClusterTag, c.ARN)}}
-	all, err := awsapi.All(ctx, api.EC2.DescribeSecurityGroupRules, input,
-		func(page *ec2.DescribeSecurityGroupRulesOutput) []ec2types.SecurityGroupRule {
-			return page.SecurityGroupRules
-		})
+	all, err := awsapi.All[ec2types.SecurityGroupRule](ctx, api.EC2.DescribeSecurityGroupRules, input)
 	var rules []OwnRule
 	for _, response := range all {
 		source := aws.ToString(response.CidrIpv4)
@@ -177,9 +171,7 @@ func describeEndpoints(ctx context.Context, api *awsapi.Client, c Cluster) ([]En
 // ListEndpoints lists the VPC endpoints in the cluster's VPC, whatever their state.
 func ListEndpoints(ctx context.Context, api *awsapi.Client, c Cluster) ([]ec2types.VpcEndpoint, error) {
 	input := &ec2.DescribeVpcEndpointsInput{Filters: []ec2types.Filter{Filter("vpc-id", c.VPC)}}
-	return awsapi.All(ctx, api.EC2.DescribeVpcEndpoints, input, func(page *ec2.DescribeVpcEndpointsOutput) []ec2types.VpcEndpoint {
-		return page.VpcEndpoints
-	})
+	return awsapi.All[ec2types.VpcEndpoint](ctx, api.EC2.DescribeVpcEndpoints, input)
 }
 
 // IsState reports whether an endpoint is in one of the states.
