@@ -13,34 +13,38 @@ import (
 
 // accountRules check the roles and the add-on, which can only be read from AWS.
 var accountRules = []check.Rule{{
-	Name: "eks-access-entry-type", Severity: check.Error, Symptoms: check.WindowsServices, When: hasWindows, Find: linuxEntries,
+	Name: "eks-access-entry-type", Severity: check.Error, Symptoms: check.WindowsServices, When: hasWindows,
+	Find:    withFacts(linuxEntries, identityParts...),
 	Summary: "The Windows nodes' role has an access entry of type EC2_LINUX",
 	Why: "An access entry overrides aws-auth, and EKS creates this type for a managed node group with a custom AMI. " +
 		"The type cannot be changed: delete the entry, and create it as EC2_WINDOWS.",
 	Next: "aws eks describe-access-entry --cluster-name CLUSTER --principal-arn NODE-ROLE",
 }, {
 	Name: "eks-role-unmapped", Severity: check.Error,
-	Symptoms: check.NotReady | check.WindowsServices, When: isEKS, Find: unmappedRoles,
+	Symptoms: check.NotReady | check.WindowsServices, When: isEKS,
+	Find:    withFacts(unmappedRoles, identityParts...),
 	Summary: "The role of a Windows instance is not mapped as a Windows node",
 	Why: "The role needs an EC2_WINDOWS access entry, or an aws-auth mapping with the RBAC group " +
 		inventory.KubeProxyGroup + ". In the authentication mode API, aws-auth is not read.",
 	Next: "aws eks list-access-entries --cluster-name CLUSTER",
 }, {
-	Name: "eks-role-recreated", Severity: check.Error, Symptoms: check.NotReady, When: isEKS, Find: recreatedRoles,
+	Name: "eks-role-recreated", Severity: check.Error, Symptoms: check.NotReady, When: isEKS,
+	Find:    withFacts(recreatedRoles, identityParts...),
 	Summary: "A node role is newer than its access entry",
 	Why: "An access entry is tied to the role's unique ID. " +
 		"After the role is deleted and created again, the entry looks correct but no longer works.",
 	Next: "aws iam get-role --role-name NODE-ROLE --query Role.CreateDate",
 }, {
 	Name: "eks-missing-policy", Severity: check.Error,
-	Symptoms: check.Pending | check.NotReady | check.Image, When: isEKS, Find: missingPolicies,
+	Symptoms: check.Pending | check.NotReady | check.Image, When: isEKS,
+	Find:    withFacts(missingPolicies, inventory.PartInstances, inventory.PartRoles),
 	Summary: "The cluster's role or a Windows node's role lacks a policy",
 	Why: "Without " + inventory.ControllerPolicy +
 		" the cluster assigns no IP addresses to Windows pods. The Terraform module stopped attaching it in version 21. " +
 		"This is only a warning if the role has custom policies, which may grant the same permissions.",
 	Next: "aws iam list-attached-role-policies --role-name ROLE",
 }, {
-	Name: "eks-addon-ipam-off", Severity: check.Warning, When: isEKS, Find: addOnOff,
+	Name: "eks-addon-ipam-off", Severity: check.Warning, When: isEKS, Find: withFacts(addOnOff, inventory.PartAddOn),
 	Summary: "Windows IPAM is on in the ConfigMap, but not in the add-on's values",
 	Why:     "The add-on's next update turns it off, or fails with ConfigurationConflict.",
 	Next:    "aws eks describe-addon --cluster-name CLUSTER --addon-name vpc-cni",
@@ -48,11 +52,7 @@ var accountRules = []check.Rule{{
 
 var identityParts = []inventory.Part{inventory.PartInstances, inventory.PartRoles, inventory.PartAccessEntries}
 
-func linuxEntries(in *check.Input) {
-	f := requireFacts(in, identityParts...)
-	if f == nil {
-		return
-	}
+func linuxEntries(in *check.Input, f *inventory.Facts) {
 	for _, instances := range windowsInstancesBy(f, f.RoleOf) {
 		name := f.RoleOf(instances[0])
 		e := f.AccessEntries[name]
@@ -69,11 +69,7 @@ func linuxEntries(in *check.Input) {
 	}
 }
 
-func unmappedRoles(in *check.Input) {
-	f := requireFacts(in, identityParts...)
-	if f == nil {
-		return
-	}
+func unmappedRoles(in *check.Input, f *inventory.Facts) {
 	for _, instances := range windowsInstancesBy(f, func(i inventory.Instance) string { return "role " + f.RoleOf(i) }) {
 		name := f.RoleOf(instances[0])
 		if f.Roles[name] == nil {
@@ -113,11 +109,7 @@ func unmappedRole(in *check.Input, f *inventory.Facts, name string, instances []
 	report(in, iamRoles.Named("", name), instances, message, fix)
 }
 
-func recreatedRoles(in *check.Input) {
-	f := requireFacts(in, identityParts...)
-	if f == nil {
-		return
-	}
+func recreatedRoles(in *check.Input, f *inventory.Facts) {
 	for _, instances := range windowsInstancesBy(f, f.RoleOf) {
 		name := f.RoleOf(instances[0])
 		if e := f.AccessEntries[name]; e != nil && e.Type == inventory.WindowsEntryType && e.Predates(f.Roles[name]) {
@@ -127,38 +119,33 @@ func recreatedRoles(in *check.Input) {
 	}
 }
 
-func missingPolicies(in *check.Input) {
-	f := requireFacts(in, inventory.PartInstances, inventory.PartRoles)
-	if f == nil {
-		return
-	}
+func missingPolicies(in *check.Input, f *inventory.Facts) {
 	name := inventory.LastPart(f.Cluster.Role)
 	works := slices.ContainsFunc(in.Windows, inventory.HasPodAddresses) && len(podsAwaitingAddresses(in)) == 0
-	own := f.Roles[name]
-	if own != nil && !own.HasPolicy(inventory.ControllerPolicy, "AdministratorAccess") && (!own.HasCustomPolicies() || !works) {
+	role := f.Roles[name]
+	if role != nil && !role.HasPolicy(inventory.ControllerPolicy, "AdministratorAccess") && (!role.HasCustomPolicies() || !works) {
 		finding := in.Prerequisite(in.Report(iamRoles.Named("", name), nil, "The cluster's role lacks "+inventory.ControllerPolicy+
 			", so no Windows pod gets an IP address.", f.Cluster.AttachCommands(name, []string{inventory.ControllerPolicy})))
-		if own.HasCustomPolicies() {
+		if role.HasCustomPolicies() {
 			downgrade(finding)
 		}
 		finding.WithPods(podsAwaitingAddresses(in))
 	}
 	for _, instances := range windowsInstancesBy(f, f.RoleOf) {
 		name := f.RoleOf(instances[0])
-		if own := f.Roles[name]; own != nil && len(own.MissingNodePolicies()) > 0 {
+		if role := f.Roles[name]; role != nil && len(role.MissingNodePolicies()) > 0 {
 			finding := report(in, iamRoles.Named("", name), instances, fmt.Sprintf("The role of %s lacks %s.",
-				namesOf(instances), words.List(own.MissingNodePolicies())), f.Cluster.AttachCommands(name, own.MissingNodePolicies()))
+				namesOf(instances), words.List(role.MissingNodePolicies())), f.Cluster.AttachCommands(name, role.MissingNodePolicies()))
 			// A node that has joined does not need the worker policy, and one that pulls nothing from ECR does not need the pull policy.
-			if own.HasCustomPolicies() || own.HasPolicy(inventory.WorkerPolicy) || finding.Nodes != nil {
+			if role.HasCustomPolicies() || role.HasPolicy(inventory.WorkerPolicy) || finding.Nodes != nil {
 				downgrade(finding)
 			}
 		}
 	}
 }
 
-func addOnOff(in *check.Input) {
-	f := requireFacts(in, inventory.PartAddOn)
-	if f == nil || f.AddOn == nil || f.AddOn.IPAM {
+func addOnOff(in *check.Input, f *inventory.Facts) {
+	if f.AddOn == nil || f.AddOn.IPAM {
 		return
 	}
 	if configMap, _ := in.Data(snapshot.VPCCNI); inventory.WindowsIPAM.IsOnIn(configMap) {

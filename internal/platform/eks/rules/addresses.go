@@ -11,6 +11,7 @@ import (
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/snapshot"
@@ -18,8 +19,10 @@ import (
 )
 
 const (
+	// addOnManager is the field manager of EKS add-ons.
 	addOnManager = "eks"
-	noPrefix     = "InsufficientCidrBlocks"
+	// noPrefix is the reason of a node's event when its subnet has no free /28.
+	noPrefix = "InsufficientCidrBlocks"
 )
 
 var (
@@ -267,10 +270,7 @@ func podsWithoutAddresses(in *check.Input) {
 			}
 			f.WithPods(failing)
 		} else if len(failing) > 0 {
-			var names []string
-			for _, pod := range failing {
-				names = append(names, pod.Name)
-			}
+			names := lists.Map(failing, func(pod *snapshot.Pod) string { return pod.Name })
 			fix := cluster.Pods.Named(failing[0].Namespace, names[0]).Kubectl("delete", names[1:]...)
 			if w.Ref.Type == cluster.Pods {
 				fix += "\nThen create it again."
@@ -303,8 +303,8 @@ func exhaustedAddresses(in *check.Input) {
 		for _, w := range in.Subjects {
 			if failing := w.Failing(fragment.NoAddressLeft); len(failing) > 0 {
 				in.Flag(w, "Its pods wait for an IP address, and there is no Windows node.",
-					"Add one. To let Cluster Autoscaler add it, tag the Auto Scaling group with k8s.io/cluster-autoscaler/node-template/resources/"+
-						inventory.AddressResource+" and .../label/kubernetes.io/os.").
+					"Add one. To let Cluster Autoscaler add it, tag the Auto Scaling group with "+
+						inventory.AddressesTag+" and .../label/kubernetes.io/os.").
 					WithPods(failing).Unless = func(other *check.Finding) bool {
 					return disablesAllAddresses(other) || other.Rule == "eks-karpenter-custom-family"
 				}

@@ -19,54 +19,63 @@ import (
 // instanceRules check the instances, their groups and their network, which can only be read from AWS.
 var instanceRules = []check.Rule{{
 	Name: "eks-bootstrap-user-data", Severity: check.Error,
-	Symptoms: check.NotReady | check.DNS, When: isEKS, Find: wrongUserData,
+	Symptoms: check.NotReady | check.DNS, When: isEKS,
+	Find:    withFacts(wrongUserData, inventory.PartInstances, inventory.PartUserData, inventory.PartNetwork),
 	Summary: "A node's user data does not tell Start-EKSBootstrap.ps1 all that it needs",
 	Why: "Without -APIServerEndpoint and -Base64ClusterCA a node in a private cluster never joins. " +
 		"Without -ServiceCIDR and -DNSClusterIP the script guesses them, and Services and DNS fail.",
 	Next: "aws ec2 describe-instance-attribute --attribute userData --instance-id ID",
 }, {
-	Name: "eks-instance-untagged", Severity: check.Error, Symptoms: check.NotReady, When: isEKS, Find: untaggedInstances,
+	Name: "eks-instance-untagged", Severity: check.Error, Symptoms: check.NotReady, When: isEKS,
+	Find:    withFacts(untaggedInstances, inventory.PartInstances, inventory.PartUserData),
 	Summary: "A Windows instance lacks the cluster's tag",
 	Why:     "An instance that is launched by hand or by your own Auto Scaling group joins only with the tag kubernetes.io/cluster/NAME.",
 	Next:    "aws ec2 describe-tags --filters Name=resource-id,Values=ID",
 }, {
 	Name: "eks-security-groups", Severity: check.Error,
-	Symptoms: check.NotReady | check.DNS, When: isEKS, Find: blockingSecurityGroups,
+	Symptoms: check.NotReady | check.DNS, When: isEKS,
+	Find:    withFacts(blockingSecurityGroups, inventory.PartInstances, inventory.PartNetwork),
 	Summary: "A security group blocks traffic from Windows nodes to the control plane, CoreDNS or a VPC endpoint",
 	Why: "The Linux nodes often have a security group other than the cluster's, as with the Terraform module. " +
 		"Only inbound rules are checked.",
 	Next: "aws ec2 describe-security-group-rules --filters Name=group-id,Values=GROUP",
 }, {
 	Name: "eks-missing-endpoints", Severity: check.Error,
-	Symptoms: check.NotReady | check.Image, When: isEKS, Find: missingEndpoints,
+	Symptoms: check.NotReady | check.Image, When: isEKS,
+	Find:    withFacts(missingEndpoints, inventory.PartInstances, inventory.PartNetwork),
 	Summary: "Nodes have no route to the internet, and the VPC lacks an endpoint that they need",
 	Why: "A Windows node calls EC2 as it starts, and pulls from ECR, which stores layers in S3. " +
 		"dormer cannot see endpoints in another VPC, so this is an error only while an instance has not joined.",
 	Next: "aws ec2 describe-vpc-endpoints --filters Name=vpc-id,Values=VPC",
 }, {
-	Name: "eks-ami-private", Severity: check.Error, Symptoms: check.NotReady | check.Pending, When: isEKS, Find: privateImages,
+	Name: "eks-ami-private", Severity: check.Error, Symptoms: check.NotReady | check.Pending, When: isEKS,
+	Find:    withFacts(privateImages, inventory.PartInstances, inventory.PartGroups, inventory.PartImages),
 	Summary: "A Windows node group's AMI can no longer be launched",
 	Why:     "Amazon makes its Windows AMIs private after four months. The nodes keep running, but the node group cannot replace or add any.",
 	Next:    "aws ec2 describe-images --image-ids AMI",
 }, {
-	Name: "eks-ami-expiring", Severity: check.Warning, When: isEKS, Find: expiringImages,
+	Name: "eks-ami-expiring", Severity: check.Warning, When: isEKS,
+	Find:    withFacts(expiringImages, inventory.PartInstances, inventory.PartGroups, inventory.PartImages),
 	Summary: "A Windows node group's AMI is over 90 days old, and Amazon will soon make it private",
 	Why:     "After that, the node group cannot replace or add nodes. The AMI also lacks three months of security updates.",
 	Next:    "aws ec2 describe-images --image-ids AMI --query 'Images[].CreationDate'",
 }, {
-	Name: "eks-certificate-authority-stale", Severity: check.Warning, Symptoms: check.NotReady, When: isEKS, Find: staleCAs,
+	Name: "eks-certificate-authority-stale", Severity: check.Warning, Symptoms: check.NotReady, When: isEKS,
+	Find:    withFacts(staleCAs, inventory.PartInstances, inventory.PartUserData, inventory.PartGroups),
 	Summary: "The user data of Windows nodes lacks one of the cluster's certificate authorities",
 	Why: "EKS adds a new certificate authority on request, or before the old one expires. " +
 		"A node that does not trust it cannot reach the API server once it is in use.",
 	Next: "aws eks describe-cluster --name CLUSTER --query cluster.certificateAuthority",
 }, {
-	Name: "eks-subnet-exhausted", Severity: check.Error, Symptoms: check.Pending, When: isEKS, Find: fullSubnets,
+	Name: "eks-subnet-exhausted", Severity: check.Error, Symptoms: check.Pending, When: isEKS,
+	Find:    withFacts(fullSubnets, inventory.PartInstances, inventory.PartNetwork),
 	Summary: "A subnet of Windows nodes has run out of IP addresses",
 	Why: "Each Windows pod gets an IP address from its node's subnet. " +
 		"With prefix delegation, a node takes 16 at a time. With 1 to 15 free addresses, this is a warning.",
 	Next: "aws ec2 describe-subnets --subnet-ids SUBNET --query 'Subnets[].AvailableIpAddressCount'",
 }, {
-	Name: "eks-node-group-unhealthy", Severity: check.Error, Symptoms: check.NotReady, When: isEKS, Find: unhealthyGroups,
+	Name: "eks-node-group-unhealthy", Severity: check.Error, Symptoms: check.NotReady, When: isEKS,
+	Find:    withFacts(unhealthyGroups, inventory.PartGroups),
 	Summary: "EKS reports a health issue for a Windows node group",
 	Why:     "The issue is not visible in Kubernetes. If another rule knows why instances do not join, that rule is reported instead.",
 	Next:    "aws eks describe-nodegroup --cluster-name CLUSTER --nodegroup-name GROUP --query nodegroup.health",
@@ -109,11 +118,7 @@ func guessedServiceCIDR(s inventory.Subnet) string {
 	return "10.100.0.0/16"
 }
 
-func wrongUserData(in *check.Input) {
-	f := requireFacts(in, inventory.PartInstances, inventory.PartUserData, inventory.PartNetwork)
-	if f == nil {
-		return
-	}
+func wrongUserData(in *check.Input, f *inventory.Facts) {
 	c := f.Cluster
 	for _, instances := range windowsInstancesBy(f, byLauncher) {
 		object := launcherOf(f, instances[0])
@@ -163,11 +168,7 @@ func userDataProblem(f *inventory.Facts, userData *inventory.Bootstrap, instance
 	return ""
 }
 
-func untaggedInstances(in *check.Input) {
-	f := requireFacts(in, inventory.PartInstances, inventory.PartUserData)
-	if f == nil {
-		return
-	}
+func untaggedInstances(in *check.Input, f *inventory.Facts) {
 	for _, instances := range windowsInstancesBy(f, byLauncher) {
 		instances = slices.DeleteFunc(instances, func(i inventory.Instance) bool { return i.Tagged || i.Node != "" })
 		if len(instances) > 0 {
@@ -183,11 +184,7 @@ func untaggedInstances(in *check.Input) {
 	}
 }
 
-func blockingSecurityGroups(in *check.Input) {
-	f := requireFacts(in, inventory.PartInstances, inventory.PartNetwork)
-	if f == nil {
-		return
-	}
+func blockingSecurityGroups(in *check.Input, f *inventory.Facts) {
 	var dnsNodes []string
 	if dns := in.ClusterDNS(); dns != nil {
 		for _, pod := range in.Pods {
@@ -232,17 +229,13 @@ func blockingSecurityGroups(in *check.Input) {
 	}
 }
 
-func missingEndpoints(in *check.Input) {
-	f := requireFacts(in, inventory.PartInstances, inventory.PartNetwork)
-	if f == nil {
-		return
-	}
+func missingEndpoints(in *check.Input, f *inventory.Facts) {
 	nodes := f.InstancesWhere(func(i inventory.Instance) bool { return i.Windows && i.Running || in.Assumes() && i.Node != "" })
 	var names, isolated []string
 	for _, service := range inventory.NodeServices {
-		if instances := f.SubnetsWithoutAccess(service, subnetsOf(f, nodes)); len(instances) > 0 {
+		if subnets := f.SubnetsWithoutAccess(service, subnetsOf(f, nodes)); len(subnets) > 0 {
 			names = append(names, f.Cluster.ServiceName(service))
-			isolated = append(isolated, inventory.SubnetIDs(instances)...)
+			isolated = append(isolated, inventory.SubnetIDs(subnets)...)
 		}
 	}
 	if len(names) == 0 {
@@ -251,7 +244,7 @@ func missingEndpoints(in *check.Input) {
 	stuck := slices.DeleteFunc(nodes, func(i inventory.Instance) bool {
 		return i.Node != "" || len(f.SubnetsWithoutAccess("ec2", f.SubnetsByID([]string{i.Subnet}))) == 0
 	})
-	subnets := inventory.SubnetIDs(f.SubnetsByID(isolated))
+	subnets := pick.Unique(isolated)
 	finding := report(in, vpcs.Named("", f.Cluster.VPC), stuck,
 		fmt.Sprintf("There is no route to the internet from %s, and no VPC endpoint for %s.", words.List(subnets), strings.Join(names, ", ")),
 		"Create them, with private DNS and a security group that allows the nodes. "+
@@ -267,11 +260,7 @@ func hasPrivateImage(g inventory.Group, f *inventory.Facts) bool {
 	return g.Image != "" && !visible || slices.ContainsFunc(g.Issues, namesPrivateAMI)
 }
 
-func privateImages(in *check.Input) {
-	f := requireFacts(in, inventory.PartInstances, inventory.PartGroups, inventory.PartImages)
-	if f == nil {
-		return
-	}
+func privateImages(in *check.Input, f *inventory.Facts) {
 	for _, g := range f.Groups {
 		g.Image = imageOf(f, g)
 		if g.Linux || !hasPrivateImage(g, f) {
@@ -283,12 +272,8 @@ func privateImages(in *check.Input) {
 	}
 }
 
-func fullSubnets(in *check.Input) {
+func fullSubnets(in *check.Input, f *inventory.Facts) {
 	const prefix = 16
-	f := requireFacts(in, inventory.PartInstances, inventory.PartNetwork)
-	if f == nil {
-		return
-	}
 	for _, instances := range windowsInstancesBy(f, func(i inventory.Instance) string { return i.Subnet }) {
 		for _, s := range subnetsOf(f, instances) {
 			if s.Free >= prefix {
@@ -310,11 +295,7 @@ func stopsJoining(other *check.Finding) bool {
 		other.Rule != "eks-node-group-unhealthy" && other.Symptoms.Has(check.NotReady)
 }
 
-func unhealthyGroups(in *check.Input) {
-	f := requireFacts(in, inventory.PartGroups)
-	if f == nil {
-		return
-	}
+func unhealthyGroups(in *check.Input, f *inventory.Facts) {
 	for _, g := range f.Groups {
 		if len(g.Issues) == 0 {
 			continue
@@ -355,12 +336,8 @@ func updateCommand(c inventory.Cluster, group string) string {
 	return c.EKSCommand("update-nodegroup-version") + " --nodegroup-name " + words.Shell(group)
 }
 
-func expiringImages(in *check.Input) {
+func expiringImages(in *check.Input, f *inventory.Facts) {
 	const day, old = 24 * time.Hour, 90
-	f := requireFacts(in, inventory.PartInstances, inventory.PartGroups, inventory.PartImages)
-	if f == nil {
-		return
-	}
 	if in.Time.IsZero() {
 		in.SkipMissing("when it was read")
 		return
@@ -375,12 +352,8 @@ func expiringImages(in *check.Input) {
 	}
 }
 
-func staleCAs(in *check.Input) {
+func staleCAs(in *check.Input, f *inventory.Facts) {
 	const effect = " lacks a certificate authority that the cluster has now."
-	f := requireFacts(in, inventory.PartInstances, inventory.PartUserData, inventory.PartGroups)
-	if f == nil {
-		return
-	}
 	for _, g := range f.Groups {
 		if !g.StaleCA {
 			continue

@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/snapshot"
@@ -68,22 +69,25 @@ func awsFacts(in *check.Input, parts ...inventory.Part) (*inventory.Facts, strin
 	return f, ""
 }
 
-// requireFacts returns the facts, or records the rule as skipped and returns nil.
-func requireFacts(in *check.Input, parts ...inventory.Part) *inventory.Facts {
-	f, why := awsFacts(in, parts...)
-	if f == nil {
-		in.Skip(why)
+// withFacts runs a rule that needs these parts of the facts, or records it as skipped if one is missing.
+func withFacts(find func(*check.Input, *inventory.Facts), parts ...inventory.Part) func(*check.Input) {
+	return func(in *check.Input) {
+		f, why := awsFacts(in, parts...)
+		if f == nil {
+			in.Skip(why)
+			return
+		}
+		find(in, f)
 	}
-	return f
 }
 
 // windowsInstancesBy groups the running Windows instances by a key, and leaves out those whose key is empty.
-func windowsInstancesBy(f *inventory.Facts, key func(inventory.Instance) string) (gathered [][]inventory.Instance) {
+func windowsInstancesBy(f *inventory.Facts, key func(inventory.Instance) string) (groups [][]inventory.Instance) {
 	windows := f.InstancesWhere(func(i inventory.Instance) bool { return i.Windows && (i.Running || i.Node != "") })
 	for _, value := range pick.Distinct(windows, key) {
-		gathered = append(gathered, slices.DeleteFunc(slices.Clone(windows), func(i inventory.Instance) bool { return key(i) != value }))
+		groups = append(groups, lists.Where(windows, func(i inventory.Instance) bool { return key(i) == value }))
 	}
-	return gathered
+	return groups
 }
 
 func namesOf(instances []inventory.Instance) string {
@@ -94,7 +98,7 @@ func namesOf(instances []inventory.Instance) string {
 func report(in *check.Input, object cluster.Ref, instances []inventory.Instance, message, fix string) *check.Finding {
 	f := in.Report(object, nil, message, fix)
 	f.Now = true
-	if !slices.ContainsFunc(instances, func(i inventory.Instance) bool { return i.Node == "" }) {
+	if !anyUnjoined(instances) {
 		f.Nodes = pick.Distinct(instances, func(i inventory.Instance) string { return i.Node })
 	}
 	return f
