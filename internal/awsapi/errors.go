@@ -95,6 +95,14 @@ func IsMissing(err error) bool {
 		code == "InvalidInstanceType" || code == "ValidationError" && strings.Contains(message, "not found")
 }
 
+// IgnoreMissing returns nil if the call named a resource that does not exist, and otherwise the error.
+func IgnoreMissing(err error) error {
+	if IsMissing(err) {
+		return nil
+	}
+	return err
+}
+
 // Exists reports whether the resource to create already exists. That happens on a retry after the first response was lost.
 func Exists(err error) bool {
 	code, message := codeAndMessage(err)

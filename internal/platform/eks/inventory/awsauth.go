@@ -117,14 +117,14 @@ func (m *RoleMap) Replace(arn, item string) (string, error) {
 	for line := range strings.Lines(item) {
 		text += indent + line
 	}
-	wanted := cluster.JSON(slices.Concat([]json.RawMessage{}, kept, added.exact))
-	if after, err := ParseRoleMap(text); err == nil && bytes.Equal(cluster.JSON(slices.Concat([]json.RawMessage{}, after.exact)), wanted) {
+	expected := cluster.JSON(slices.Concat([]json.RawMessage{}, kept, added.exact))
+	if after, err := ParseRoleMap(text); err == nil && bytes.Equal(cluster.JSON(slices.Concat([]json.RawMessage{}, after.exact)), expected) {
 		return text, nil
 	}
 	if len(kept)+len(added.exact) == 0 {
 		return "[]\n", nil
 	}
-	return cluster.YAML(wanted), nil
+	return cluster.YAML(expected), nil
 }
 
 func lastLine(node *yamlnode.Node) int {

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 )
@@ -23,10 +25,10 @@ type AccountObject struct {
 func (r *Reader) ReadForRules(ctx context.Context) (object json.RawMessage, denied []string) {
 	r.readInParallel(ctx, reading{PartAddOn, r.readAddOn}, reading{PartInstances, r.readInstances},
 		reading{PartNetwork, r.ReadNetwork}, reading{PartGroups, r.ReadGroups})
-	r.readInParallel(ctx, reading{PartImages, func(ctx context.Context) error { return r.readImages(ctx) }})
-	r.readInParallel(ctx, reading{PartUserData, r.readUserData})
-	r.readInParallel(ctx, reading{PartRoles, func(ctx context.Context) error { return r.readRoles(ctx) }})
-	r.readInParallel(ctx, reading{PartAccessEntries, func(ctx context.Context) error { return r.readEntries(ctx, false) }})
+	r.record(PartImages, r.readImages(ctx))
+	r.record(PartUserData, r.readUserData(ctx))
+	r.record(PartRoles, r.readRoles(ctx))
+	r.record(PartAccessEntries, r.readEntries(ctx, false))
 	r.dropUnrelated()
 	return toObject(r.Facts, r.failures)
 }
@@ -52,24 +54,18 @@ func toObject(f Facts, failures map[Part]error) (object json.RawMessage, denied 
 
 // dropUnrelated removes the resources that are in the VPC but unrelated to the cluster, so that they stay out of bundles.
 func (f *Facts) dropUnrelated() {
-	used := map[string]bool{}
-	note := func(ids ...string) {
-		for _, id := range ids {
-			used[id] = true
-		}
-	}
-	note(slices.Concat(f.ControlPlane().SecurityGroups, f.Cluster.Subnets)...)
+	used := sets.New(f.ControlPlane().SecurityGroups...).Insert(f.Cluster.Subnets...)
 	f.Endpoints = slices.DeleteFunc(f.Endpoints, func(e Endpoint) bool { return !slices.Contains(NodeServices, e.Service) })
 	for _, e := range f.Endpoints {
-		note(e.SecurityGroups...)
+		used.Insert(e.SecurityGroups...)
 	}
 	for _, i := range f.Instances {
-		note(append(i.SecurityGroups, i.Subnet, i.Image)...)
+		used.Insert(i.SecurityGroups...).Insert(i.Subnet, i.Image)
 	}
 	for _, g := range f.Groups {
-		note(g.Image)
+		used.Insert(g.Image)
 	}
-	f.SecurityGroups = slices.DeleteFunc(f.SecurityGroups, func(sg SecurityGroup) bool { return !used[sg.ID] })
-	f.Subnets = slices.DeleteFunc(f.Subnets, func(s Subnet) bool { return !used[s.ID] })
-	maps.DeleteFunc(f.Images, func(id string, _ Image) bool { return !used[id] })
+	f.SecurityGroups = slices.DeleteFunc(f.SecurityGroups, func(sg SecurityGroup) bool { return !used.Has(sg.ID) })
+	f.Subnets = slices.DeleteFunc(f.Subnets, func(s Subnet) bool { return !used.Has(s.ID) })
+	maps.DeleteFunc(f.Images, func(id string, _ Image) bool { return !used.Has(id) })
 }

@@ -49,7 +49,8 @@ func ReadCreatedResources(ctx context.Context, api *awsapi.Client, c Cluster) (*
 		return err
 	})
 	reading.Go(func() (err error) {
-		f.Gateways, err = awsapi.All[ec2types.InternetGateway](ctx, api.EC2.DescribeInternetGateways, &ec2.DescribeInternetGatewaysInput{Filters: ours})
+		input := &ec2.DescribeInternetGatewaysInput{Filters: ours}
+		f.Gateways, err = awsapi.All[ec2types.InternetGateway](ctx, api.EC2.DescribeInternetGateways, input)
 		return err
 	})
 	reading.Go(func() error {
@@ -67,7 +68,7 @@ func ReadCreatedResources(ctx context.Context, api *awsapi.Client, c Cluster) (*
 		return err
 	})
 	reading.Go(func() (err error) {
-		f.RouteTables, err = describeRouteTables(ctx, api, ours...)
+		f.RouteTables, err = awsapi.All[ec2types.RouteTable](ctx, api.EC2.DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: ours})
 		return err
 	})
 	reading.Go(func() (err error) {
@@ -76,10 +77,7 @@ func ReadCreatedResources(ctx context.Context, api *awsapi.Client, c Cluster) (*
 	})
 	reading.Go(func() (err error) {
 		f.Role, err = NewReader(api, c, nil, config.EKS{}).describeRole(ctx, c.ClusterRoleName())
-		if awsapi.IsMissing(err) {
-			return nil
-		}
-		return err
+		return awsapi.IgnoreMissing(err)
 	})
 	if err := reading.Wait(); err != nil || len(f.VPCs) == 0 {
 		return f, err

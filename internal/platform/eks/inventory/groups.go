@@ -3,7 +3,6 @@ package inventory
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
@@ -98,7 +98,7 @@ func (g Group) Title() string { return words.Capital(g.String()) }
 
 // GroupsOf lists the groups that dormer created for a pool, oldest first.
 func (f *Facts) GroupsOf(pool string) []Group {
-	return slices.DeleteFunc(slices.Clone(f.Groups), func(g Group) bool { return !g.Own || g.Pool != pool })
+	return lists.Where(f.Groups, func(g Group) bool { return g.Ownership == OwnedBy(pool) })
 }
 
 // LaunchTemplate is a launch template that dormer created.

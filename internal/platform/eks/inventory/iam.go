@@ -142,14 +142,15 @@ func (r *Reader) describeRole(ctx context.Context, name string) (*Role, error) {
 	if err != nil {
 		return nil, err
 	}
+	tags := iamTags(out.Role.Tags)
 	found := &Role{
-		Ownership: r.Cluster.OwnershipOf(iamTags(out.Role.Tags)), ARN: aws.ToString(out.Role.Arn),
-		Created: aws.ToTime(out.Role.CreateDate), Tags: iamTags(out.Role.Tags),
+		Ownership: r.Cluster.OwnershipOf(tags), ARN: aws.ToString(out.Role.Arn), Created: aws.ToTime(out.Role.CreateDate), Tags: tags,
 	}
 	if boundary := out.Role.PermissionsBoundary; boundary != nil {
 		found.Boundary = aws.ToString(boundary.PermissionsBoundaryArn)
 	}
-	attached, err := awsapi.All[iamtypes.AttachedPolicy](ctx, r.API.IAM.ListAttachedRolePolicies, &iam.ListAttachedRolePoliciesInput{RoleName: &name})
+	input := &iam.ListAttachedRolePoliciesInput{RoleName: &name}
+	attached, err := awsapi.All[iamtypes.AttachedPolicy](ctx, r.API.IAM.ListAttachedRolePolicies, input)
 	if err != nil {
 		return nil, err
 	}

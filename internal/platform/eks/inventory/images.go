@@ -64,9 +64,8 @@ func (r *Reader) readImages(ctx context.Context, more ...string) error {
 		for _, response := range all {
 			image := Image{
 				Name: aws.ToString(response.Name), Windows: strings.EqualFold(string(response.Platform), "windows"),
-				RootDevice: aws.ToString(response.RootDeviceName),
+				RootDevice: aws.ToString(response.RootDeviceName), Published: publishedAt(response),
 			}
-			image.Published = publishedAt(response)
 			for _, disk := range response.BlockDeviceMappings {
 				if aws.ToString(disk.DeviceName) == image.RootDevice && disk.Ebs != nil {
 					image.VolumeSize = int(aws.ToInt32(disk.Ebs.VolumeSize))
@@ -87,12 +86,8 @@ func (c Cluster) ImageParameter(pool config.Pool) string {
 	return fmt.Sprintf("/aws/service/ami-windows-latest/Windows_Server-%d-English-%s-EKS_Optimized-%s", pool.Windows, edition, c.Version)
 }
 
-func describeStockImages(ctx context.Context, api *awsapi.Client, parameters []string) (map[string]*stockImage, error) {
-	return byName(ctx, parameters, func(ctx context.Context, name string) (*stockImage, error) { return describeStock(ctx, api, name) })
-}
-
-func describeStock(ctx context.Context, api *awsapi.Client, parameter string) (*stockImage, error) {
-	out, err := api.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: &parameter})
+func (r *Reader) describeStockImage(ctx context.Context, parameter string) (*stockImage, error) {
+	out, err := r.API.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: &parameter})
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +96,7 @@ func describeStock(ctx context.Context, api *awsapi.Client, parameter string) (*
 		Release string `json:"release_version"`
 	}
 	if json.Unmarshal([]byte(aws.ToString(out.Parameter.Value)), &response) != nil || response.Image == "" {
-		out, err = api.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: new(parameter + "/image_id")})
+		out, err = r.API.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: new(parameter + "/image_id")})
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +108,7 @@ func describeStock(ctx context.Context, api *awsapi.Client, parameter string) (*
 // HasStockImages reports whether Amazon publishes an AMI, at the cluster's version, for each pool that has no custom AMI.
 func HasStockImages(ctx context.Context, api *awsapi.Client, c Cluster, pools []config.Pool) (bool, error) {
 	parameters := pick.Distinct(pools, func(pool config.Pool) string { return pick.If(!pool.EKS.OwnAMI(), c.ImageParameter(pool)) })
-	found, err := describeStockImages(ctx, api, parameters)
+	found, err := byName(ctx, parameters, NewReader(api, c, nil, config.EKS{}).describeStockImage)
 	return len(found) == len(parameters), err
 }
 

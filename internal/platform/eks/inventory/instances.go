@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
@@ -55,7 +56,7 @@ func IsLinuxNode(i Instance) bool { return !i.Windows && i.Node != "" }
 
 // InstancesWhere lists the instances that match.
 func (f *Facts) InstancesWhere(match func(Instance) bool) []Instance {
-	return slices.DeleteFunc(slices.Clone(f.Instances), func(i Instance) bool { return !match(i) })
+	return lists.Where(f.Instances, match)
 }
 
 // InstancesOf lists the instances of a group.
@@ -91,17 +92,18 @@ func DescribeInstances(ctx context.Context, api *awsapi.Client, filters ...ec2ty
 // readInstances reads the instances of the nodes, and all other Windows instances in the VPC, which may have failed to join.
 func (r *Reader) readInstances(ctx context.Context) error {
 	nodes := map[string]string{}
-	for i := range r.Snapshot.Nodes {
-		nodes[InstanceID(&r.Snapshot.Nodes[i])] = r.Snapshot.Nodes[i].Name
+	for _, node := range r.Snapshot.Nodes {
+		nodes[InstanceID(&node)] = node.Name
 	}
 	all, err := DescribeInstances(ctx, r.API, Filter("vpc-id", r.Cluster.VPC))
 	for _, response := range all {
 		id := aws.ToString(response.InstanceId)
 		tags := EC2Tags(response.Tags)
+		state := cmp.Or(response.State, &ec2types.InstanceState{}).Name
 		instance := Instance{
 			ID: id, Node: nodes[id], Windows: strings.EqualFold(string(response.Platform), "windows") || r.Snapshot.IsWindows(nodes[id]),
-			Running: response.State != nil && response.State.Name == ec2types.InstanceStateNameRunning, Launched: aws.ToTime(response.LaunchTime),
-			Terminating: response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown,
+			Running: state == ec2types.InstanceStateNameRunning, Launched: aws.ToTime(response.LaunchTime),
+			Terminating: state == ec2types.InstanceStateNameShuttingDown,
 			Image:       aws.ToString(response.ImageId), Subnet: aws.ToString(response.SubnetId),
 			Group: tags[autoScalingGroupTag], Tags: tags, RootVolume: rootVolume(response),
 			HopLimit:       int(aws.ToInt32(cmp.Or(response.MetadataOptions, &ec2types.InstanceMetadataOptionsResponse{}).HttpPutResponseHopLimit)),

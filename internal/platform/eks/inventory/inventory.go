@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/snapshot"
 )
@@ -121,7 +122,7 @@ func (inv *Inventory) NodesOn(instances []Instance) (nodes []*corev1.Node) {
 
 // NodesOfGroup lists the nodes that carry a group's label.
 func NodesOfGroup(nodes []*corev1.Node, group string) []*corev1.Node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return node.Labels[config.GroupLabel] != group })
+	return lists.Where(nodes, func(node *corev1.Node) bool { return node.Labels[config.GroupLabel] == group })
 }
 
 // Runs reports whether a workload in the cluster runs the program.

@@ -32,7 +32,7 @@ type InstanceType struct {
 // ReadInstanceOptions looks up the AMIs, instance types and key pairs that the configuration names.
 func (r *Reader) ReadInstanceOptions(ctx context.Context, c *config.Config) (err error) {
 	var parameters, types, keys []string
-	for _, pool := range slices.Concat(c.Pools, linuxPools(c)) {
+	for _, pool := range AllPools(c) {
 		spec := pool.EKS.WithDefaults()
 		types = append(types, spec.InstanceTypes...)
 		keys = append(keys, spec.KeyPair)
@@ -40,7 +40,7 @@ func (r *Reader) ReadInstanceOptions(ctx context.Context, c *config.Config) (err
 			parameters = append(parameters, r.Cluster.ImageParameter(pool))
 		}
 	}
-	r.stockImages, err = describeStockImages(ctx, r.API, parameters)
+	r.stockImages, err = byName(ctx, parameters, r.describeStockImage)
 	if err != nil {
 		return err
 	}
@@ -75,16 +75,17 @@ func (r *Reader) describeType(ctx context.Context, name string) (*InstanceType, 
 	if len(all) == 0 || all[0].NetworkInfo == nil || all[0].ProcessorInfo == nil {
 		return nil, err
 	}
+	info := all[0]
 	capacity := corev1.ResourceList{}
-	if cpu, memory := all[0].VCpuInfo, all[0].MemoryInfo; cpu != nil && memory != nil {
+	if cpu, memory := info.VCpuInfo, info.MemoryInfo; cpu != nil && memory != nil {
 		capacity[corev1.ResourceCPU] = *resource.NewQuantity(int64(aws.ToInt32(cpu.DefaultVCpus)), resource.DecimalSI)
 		capacity[corev1.ResourceMemory] = *resource.NewQuantity(aws.ToInt64(memory.SizeInMiB)<<20, resource.BinarySI)
 	}
 	return &InstanceType{
 		Capacity:  capacity,
-		Addresses: int(aws.ToInt32(all[0].NetworkInfo.Ipv4AddressesPerInterface)),
-		Nitro:     all[0].Hypervisor == ec2types.InstanceTypeHypervisorNitro || aws.ToBool(all[0].BareMetal),
-		X86:       slices.Contains(all[0].ProcessorInfo.SupportedArchitectures, ec2types.ArchitectureTypeX8664),
+		Addresses: int(aws.ToInt32(info.NetworkInfo.Ipv4AddressesPerInterface)),
+		Nitro:     info.Hypervisor == ec2types.InstanceTypeHypervisorNitro || aws.ToBool(info.BareMetal),
+		X86:       slices.Contains(info.ProcessorInfo.SupportedArchitectures, ec2types.ArchitectureTypeX8664),
 	}, nil
 }
 
@@ -128,8 +129,7 @@ const lookupTimeout = 20 * time.Second
 func (r *Reader) readNames(ctx context.Context, pools []config.Pool) error {
 	r.Lookups = map[string]Lookup{}
 	policies := []string{r.Settings.PermissionsBoundary}
-	keys := []string{}
-	securityGroups := []string{}
+	var keys, securityGroups []string
 	for _, item := range pools {
 		policies = append(policies, pick.Distinct(item.EKS.Policies, r.Cluster.PolicyARN)...)
 		keys = append(keys, item.EKS.KMSKey)

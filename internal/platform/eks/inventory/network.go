@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
@@ -79,9 +80,9 @@ func cidrContains(outer, inner string) bool {
 func (n *Network) Allows(securityGroups []string, from Origin, needed ...Traffic) bool {
 	for _, t := range needed {
 		var sources []string
-		for _, o := range n.ingressRules(securityGroups) {
-			if o.Protocol == AnyProtocol || o.Protocol == t.Protocol && o.FromPort <= t.Port && t.Port <= o.ToPort {
-				sources = append(sources, o.Source)
+		for _, rule := range n.ingressRules(securityGroups) {
+			if rule.Protocol == AnyProtocol || rule.Protocol == t.Protocol && rule.FromPort <= t.Port && t.Port <= rule.ToPort {
+				sources = append(sources, rule.Source)
 			}
 		}
 		isBlocked := func(inner string) bool {
@@ -111,7 +112,7 @@ func (n *Network) ingressRules(securityGroups []string) (all []IngressRule) {
 
 // UsesPrefixLists reports whether the security groups allow a prefix list, whose CIDRs were not read.
 func (n *Network) UsesPrefixLists(securityGroups []string) bool {
-	return slices.ContainsFunc(n.ingressRules(securityGroups), func(o IngressRule) bool { return strings.HasPrefix(o.Source, "pl-") })
+	return slices.ContainsFunc(n.ingressRules(securityGroups), func(rule IngressRule) bool { return strings.HasPrefix(rule.Source, "pl-") })
 }
 
 // SecurityGroup finds a security group by its ID, or returns nil.
@@ -147,15 +148,15 @@ func (n *Network) isTagged(id string) bool {
 }
 
 func (n *Network) allowsItself(id string) bool {
-	return slices.ContainsFunc(n.ingressRules([]string{id}), func(o IngressRule) bool { return o.Source == id })
+	return slices.ContainsFunc(n.ingressRules([]string{id}), func(rule IngressRule) bool { return rule.Source == id })
 }
 
 // RuleSource chooses the security group that a rule uses as its source for a Linux peer.
 // It prefers one that all Linux nodes have and use to reach each other, because that outlives any one node group.
 // An untagged one must allow all traffic from itself, or the rule would open the pool to machines that the Linux nodes block.
 func (n *Network) RuleSource(p Peer, all []Peer) string {
-	common := slices.DeleteFunc(slices.Clone(p.SecurityGroups), func(id string) bool {
-		return slices.ContainsFunc(all, func(other Peer) bool { return !slices.Contains(other.SecurityGroups, id) })
+	common := lists.Where(p.SecurityGroups, func(id string) bool {
+		return !slices.ContainsFunc(all, func(other Peer) bool { return !slices.Contains(other.SecurityGroups, id) })
 	})
 	ofCluster := pick.First(common, func(id string) bool { return n.isTagged(id) && n.allowsItself(id) })
 	shared := pick.First(common, func(id string) bool { return n.AllowsAll([]string{id}, []string{id}) })
@@ -219,12 +220,12 @@ func (n *Network) serves(service string, s Subnet) bool {
 
 // SubnetsWithoutAccess lists the subnets that cannot reach a service.
 func (n *Network) SubnetsWithoutAccess(service string, subnets []Subnet) []Subnet {
-	return slices.DeleteFunc(slices.Clone(subnets), func(s Subnet) bool { return !s.Isolated || n.serves(service, s) })
+	return lists.Where(subnets, func(s Subnet) bool { return s.Isolated && !n.serves(service, s) })
 }
 
 // SubnetsByID returns the subnets with these IDs, in the order of the VPC's list.
 func (n *Network) SubnetsByID(ids []string) []Subnet {
-	return slices.DeleteFunc(slices.Clone(n.Subnets), func(s Subnet) bool { return !slices.Contains(ids, s.ID) })
+	return lists.Where(n.Subnets, func(s Subnet) bool { return slices.Contains(ids, s.ID) })
 }
 
 // SubnetIDs returns the subnets' IDs, sorted.
@@ -254,9 +255,9 @@ func (t Traffic) From(source string) IngressRule {
 }
 
 // Ports describes the rule's protocol and port.
-func (o IngressRule) Ports() string {
-	if o.Protocol == AnyProtocol {
+func (rule IngressRule) Ports() string {
+	if rule.Protocol == AnyProtocol {
 		return "all traffic"
 	}
-	return fmt.Sprintf("%s %d", strings.ToUpper(o.Protocol), o.FromPort)
+	return fmt.Sprintf("%s %d", strings.ToUpper(rule.Protocol), rule.FromPort)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 )
@@ -23,11 +24,8 @@ func linuxPools(c *config.Config) (pools []config.Pool) {
 func AllPools(c *config.Config) []config.Pool { return slices.Concat(linuxPools(c), c.Pools) }
 
 // PoolSpecs returns the EKS settings of all pools, with their defaults.
-func PoolSpecs(c *config.Config) (specs []config.EKSPool) {
-	for _, listed := range AllPools(c) {
-		specs = append(specs, listed.EKS.WithDefaults())
-	}
-	return specs
+func PoolSpecs(c *config.Config) []config.EKSPool {
+	return lists.Map(AllPools(c), func(p config.Pool) config.EKSPool { return p.EKS.WithDefaults() })
 }
 
 // PoolNames lists the pools of the configuration, and all pools that still have a resource.
@@ -51,9 +49,7 @@ func (inv *Inventory) IsLinuxPool(c *config.Config, name string) bool {
 
 // AllGroupsOf lists the groups that dormer or an export created for a pool, oldest first.
 func (inv *Inventory) AllGroupsOf(pool string) []Group {
-	groups := slices.DeleteFunc(slices.Clone(inv.AllGroups), func(g Group) bool {
-		return g.Ownership != OwnedBy(pool) && g.ExportedPool != pool
-	})
+	groups := lists.Where(inv.AllGroups, func(g Group) bool { return g.Ownership == OwnedBy(pool) || g.ExportedPool == pool })
 	slices.SortStableFunc(groups, func(a, b Group) int { return a.Created.Compare(b.Created) })
 	return groups
 }
@@ -73,9 +69,9 @@ func (inv *Inventory) ManagerOf(pool string) string {
 		return ""
 	case inv.ExportedSecurityGroup(pool) != nil:
 		return ByTerraform
-	case pick.First(inv.AllGroups, func(g Group) bool { return g.eksctlName == pool }) != nil:
+	case slices.ContainsFunc(inv.AllGroups, func(g Group) bool { return g.eksctlName == pool }):
 		return "eksctl"
-	case pick.First(inv.AllGroups, func(g Group) bool { return g.Managed && !g.Own && g.Name == pool }) != nil:
+	case slices.ContainsFunc(inv.AllGroups, func(g Group) bool { return g.Managed && !g.Own && g.Name == pool }):
 		return "another tool"
 	}
 	return ""
@@ -113,8 +109,8 @@ func (inv *Inventory) LinuxSubnets() []Subnet {
 
 // SubnetsOfGroup finds a group's subnets, even if an export knows them only by zone and CIDR.
 func (inv *Inventory) SubnetsOfGroup(g Group) []Subnet {
-	return slices.DeleteFunc(slices.Clone(inv.Subnets), func(s Subnet) bool {
-		return !slices.Contains(g.Subnets, s.ID) && !slices.ContainsFunc(inv.ExportedSubnets, func(live Subnet) bool {
+	return lists.Where(inv.Subnets, func(s Subnet) bool {
+		return slices.Contains(g.Subnets, s.ID) || slices.ContainsFunc(inv.ExportedSubnets, func(live Subnet) bool {
 			return live.Zone == s.Zone && live.CIDR == s.CIDR && slices.Contains(g.Subnets, live.ID)
 		})
 	})
@@ -123,8 +119,8 @@ func (inv *Inventory) SubnetsOfGroup(g Group) []Subnet {
 // TypesMissingIn lists the instance types that a zone does not offer, if that keeps a pool from using it.
 // A managed node group needs all of its types in each zone. An Auto Scaling group needs only one.
 func (inv *Inventory) TypesMissingIn(zone string, spec config.EKSPool) []string {
-	missing := slices.DeleteFunc(slices.Clone(spec.InstanceTypes), func(name string) bool {
-		return len(inv.OfferedZones[name]) == 0 || slices.Contains(inv.OfferedZones[name], zone)
+	missing := lists.Where(spec.InstanceTypes, func(name string) bool {
+		return len(inv.OfferedZones[name]) > 0 && !slices.Contains(inv.OfferedZones[name], zone)
 	})
 	if spec.Group == config.SelfManaged && len(missing) < len(spec.InstanceTypes) {
 		return nil

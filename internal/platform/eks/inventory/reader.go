@@ -42,15 +42,18 @@ type reading struct {
 func (r *Reader) readInParallel(ctx context.Context, readings ...reading) {
 	var running sync.WaitGroup
 	for _, item := range readings {
-		running.Go(func() {
-			if err := awsapi.Explain(item.read(ctx)); err != nil {
-				r.mutex.Lock()
-				defer r.mutex.Unlock()
-				r.failures[item.part] = err
-			}
-		})
+		running.Go(func() { r.record(item.part, item.read(ctx)) })
 	}
 	running.Wait()
+}
+
+// record keeps the error, if there is one, of reading a part.
+func (r *Reader) record(part Part, err error) {
+	if err != nil {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		r.failures[part] = awsapi.Explain(err)
+	}
 }
 
 // failure returns the first of the parts' errors, in a fixed order.
@@ -115,7 +118,7 @@ func (r *Reader) ReadAWS(ctx context.Context, c *config.Config) error {
 		reading{PartNetwork, r.ReadNetwork}, reading{PartCluster, r.ReadVPC},
 		reading{PartImages, func(ctx context.Context) error { return r.ReadInstanceOptions(ctx, c) }})
 	// Instances are read after groups. Otherwise the instance of a group that was just deleted would seem to be running without it.
-	r.readInParallel(ctx, reading{PartInstances, r.readInstances})
+	r.record(PartInstances, r.readInstances(ctx))
 	if err := r.failure(); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // EKS and eksctl put a node group's name in these tags.
@@ -26,32 +27,32 @@ const (
 func (r *Reader) ReadGroups(ctx context.Context) error {
 	names, err := awsapi.All[string](ctx, r.API.EKS.ListNodegroups, &ekssdk.ListNodegroupsInput{ClusterName: &r.Cluster.Name})
 	// A missing cluster is not an error, because Auto Scaling groups can outlive it.
-	if err != nil && !awsapi.IsMissing(err) {
+	if awsapi.IgnoreMissing(err) != nil {
 		return err
 	}
-	managed, err := forEach(ctx, names, func(ctx context.Context, name string) (*Group, error) {
+	groups, err := forEach(ctx, names, func(ctx context.Context, name string) (*Group, error) {
 		return DescribeManaged(ctx, r.API, r.Cluster, name)
 	})
 	if err != nil {
 		return err
 	}
-	scaling, err := describeScaling(ctx, r.API, &autoscaling.DescribeAutoScalingGroupsInput{
+	input := &autoscaling.DescribeAutoScalingGroupsInput{
 		Filters: []scalingtypes.Filter{{Name: new("tag-key"), Values: []string{r.Cluster.KubernetesTag()}}},
-	})
+	}
+	scaling, err := awsapi.All[scalingtypes.AutoScalingGroup](ctx, r.API.Scaling.DescribeAutoScalingGroups, input)
 	if err != nil {
 		return err
 	}
 	for _, response := range scaling {
 		if scalingTags(response)[NodeGroupTag] == "" {
-			managed = append(managed, new(selfManaged(r.Cluster, response)))
+			groups = append(groups, selfManaged(r.Cluster, response))
 		}
 	}
-	managed = slices.DeleteFunc(managed, func(g *Group) bool { return g == nil })
-	all, err := forEach(ctx, managed, func(ctx context.Context, g *Group) (Group, error) {
+	groups = slices.DeleteFunc(groups, func(g *Group) bool { return g == nil })
+	r.AllGroups, err = forEach(ctx, groups, func(ctx context.Context, g *Group) (Group, error) {
 		return WithTemplateDetails(ctx, r.API, r.Cluster, g)
 	})
-	r.AllGroups = slices.Clone(all)
-	r.Groups = slices.DeleteFunc(all, func(g Group) bool { return !g.Own && !g.Windows })
+	r.Groups = lists.Where(r.AllGroups, func(g Group) bool { return g.Own || g.Windows })
 	slices.SortFunc(r.Groups, func(a, b Group) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) })
 	return err
 }
@@ -59,11 +60,8 @@ func (r *Reader) ReadGroups(ctx context.Context) error {
 // DescribeManaged reads a managed node group. It returns nil if there is none.
 func DescribeManaged(ctx context.Context, api *awsapi.Client, c Cluster, name string) (*Group, error) {
 	out, err := api.EKS.DescribeNodegroup(ctx, &ekssdk.DescribeNodegroupInput{ClusterName: &c.Name, NodegroupName: &name})
-	if awsapi.IsMissing(err) {
-		return nil, nil
-	}
 	if err != nil {
-		return nil, err
+		return nil, awsapi.IgnoreMissing(err)
 	}
 	response := out.Nodegroup
 	g := &Group{
@@ -107,33 +105,28 @@ func DescribeManaged(ctx context.Context, api *awsapi.Client, c Cluster, name st
 	return g, err
 }
 
-func newSizes(minSize, wanted, maxSize *int32) Sizes {
-	return Sizes{int(aws.ToInt32(minSize)), int(aws.ToInt32(wanted)), int(aws.ToInt32(maxSize))}
-}
-
-func describeScaling(
-	ctx context.Context, api *awsapi.Client, input *autoscaling.DescribeAutoScalingGroupsInput,
-) ([]scalingtypes.AutoScalingGroup, error) {
-	return awsapi.All[scalingtypes.AutoScalingGroup](ctx, api.Scaling.DescribeAutoScalingGroups, input)
+func newSizes(minSize, desired, maxSize *int32) Sizes {
+	return Sizes{int(aws.ToInt32(minSize)), int(aws.ToInt32(desired)), int(aws.ToInt32(maxSize))}
 }
 
 // DescribeSelfManaged reads an Auto Scaling group. It returns nil if there is none.
 func DescribeSelfManaged(ctx context.Context, api *awsapi.Client, c Cluster, name string) (*Group, error) {
-	found, err := describeScaling(ctx, api, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}})
+	input := &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}}
+	found, err := awsapi.All[scalingtypes.AutoScalingGroup](ctx, api.Scaling.DescribeAutoScalingGroups, input)
 	if len(found) == 0 {
 		return nil, err
 	}
-	return new(selfManaged(c, found[0])), nil
+	return selfManaged(c, found[0]), nil
 }
 
 func scalingTags(response scalingtypes.AutoScalingGroup) Tags {
 	return tagMap(response.Tags, func(tag scalingtypes.TagDescription) (_, _ *string) { return tag.Key, tag.Value })
 }
 
-func selfManaged(c Cluster, response scalingtypes.AutoScalingGroup) Group {
+func selfManaged(c Cluster, response scalingtypes.AutoScalingGroup) *Group {
 	name := aws.ToString(response.AutoScalingGroupName)
 	tags := scalingTags(response)
-	g := Group{
+	g := &Group{
 		Ownership: c.OwnershipOf(tags), Name: name, AutoScalingGroup: name,
 		Status: aws.ToString(response.Status), Created: aws.ToTime(response.CreatedTime),
 		Sizes:          newSizes(response.MinSize, response.DesiredCapacity, response.MaxSize),
@@ -170,11 +163,8 @@ func WithTemplateDetails(ctx context.Context, api *awsapi.Client, c Cluster, g *
 	out, err := api.EC2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
 		LaunchTemplateId: &g.Template.ID, Versions: []string{cmp.Or(g.Template.Version, "$Default")},
 	})
-	if awsapi.IsMissing(err) {
-		return *g, nil
-	}
 	if err != nil {
-		return *g, err
+		return *g, awsapi.IgnoreMissing(err)
 	}
 	for _, version := range out.LaunchTemplateVersions {
 		if data := version.LaunchTemplateData; data != nil {

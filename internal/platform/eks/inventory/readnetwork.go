@@ -31,17 +31,14 @@ func (r *Reader) ReadNetwork(ctx context.Context) (err error) {
 // Anywhere is the CIDR of all IPv4 addresses.
 const Anywhere = "0.0.0.0/0"
 
-func describeRouteTables(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.RouteTable, error) {
-	return awsapi.All[ec2types.RouteTable](ctx, api.EC2.DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: filters})
-}
-
 // DescribeSubnets lists the subnets that match the filters.
 func DescribeSubnets(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.Subnet, error) {
 	return awsapi.All[ec2types.Subnet](ctx, api.EC2.DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters})
 }
 
 func listSecurityGroups(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.SecurityGroup, error) {
-	return awsapi.All[ec2types.SecurityGroup](ctx, api.EC2.DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{Filters: filters, MaxResults: new(int32(1000))})
+	input := &ec2.DescribeSecurityGroupsInput{Filters: filters, MaxResults: new(int32(1000))}
+	return awsapi.All[ec2types.SecurityGroup](ctx, api.EC2.DescribeSecurityGroups, input)
 }
 
 // DefaultRoute returns a route table's active default route, or nil.
@@ -53,7 +50,8 @@ func DefaultRoute(table ec2types.RouteTable) *ec2types.Route {
 
 func (r *Reader) readSubnets(ctx context.Context) error {
 	inVPC := Filter("vpc-id", r.Cluster.VPC)
-	tables, err := describeRouteTables(ctx, r.API, inVPC)
+	input := &ec2.DescribeRouteTablesInput{Filters: []ec2types.Filter{inVPC}}
+	tables, err := awsapi.All[ec2types.RouteTable](ctx, r.API.EC2.DescribeRouteTables, input)
 	if err != nil {
 		return err
 	}
@@ -147,12 +145,12 @@ func describeEndpoints(ctx context.Context, api *awsapi.Client, c Cluster) ([]En
 	all, err := ListEndpoints(ctx, api, c)
 	var endpoints []Endpoint
 	for _, response := range all {
+		tags := EC2Tags(response.Tags)
 		_, service, _ := strings.Cut(aws.ToString(response.ServiceName), "."+c.Region+".")
 		endpoint := Endpoint{
-			Ownership: c.OwnershipOf(EC2Tags(response.Tags)), ID: aws.ToString(response.VpcEndpointId),
-			Service: service, Pending: IsState(response, "pending"), Exported: EC2Tags(response.Tags)[ExportTag] == c.ARN,
+			Ownership: c.OwnershipOf(tags), ID: aws.ToString(response.VpcEndpointId),
+			Service: service, Pending: IsState(response, "pending"), Exported: tags[ExportTag] == c.ARN, GuardDuty: tags[GuardDutyTag] == "true",
 		}
-		endpoint.GuardDuty = EC2Tags(response.Tags)[GuardDutyTag] == "true"
 		if IsState(response, "available", "pending") {
 			endpoint.RouteTables = response.RouteTableIds
 			endpoint.PrivateDNS = aws.ToBool(response.PrivateDnsEnabled) && response.VpcEndpointType == ec2types.VpcEndpointTypeInterface

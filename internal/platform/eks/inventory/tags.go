@@ -11,6 +11,7 @@ import (
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // dormer finds its resources by these tags. Each is set by the call that creates the resource.
@@ -72,17 +73,17 @@ func (t Tags) WithUserTags(others Tags) Tags {
 	return t.MissingFrom(t.UserTags()).With(others)
 }
 
-// MissingFrom returns the tags that had lacks or has with another value.
-func (t Tags) MissingFrom(had Tags) Tags {
+// MissingFrom returns the tags that are not among the existing ones, or have another value there.
+func (t Tags) MissingFrom(existing Tags) Tags {
 	all := Tags{}.With(t)
 	maps.DeleteFunc(all, func(key, value string) bool {
-		old, found := had[key]
+		old, found := existing[key]
 		return found && old == value
 	})
 	return all
 }
 
-// ForTerraform marks the resource as Terraform's instead.
+// ForTerraform marks the resource as Terraform's instead of dormer's.
 func (t Tags) ForTerraform() Tags {
 	all := t.With(Tags{ExportTag: cmp.Or(t[ClusterTag], t[CreatedForTag])})
 	delete(all, ClusterTag)
@@ -110,11 +111,7 @@ func (c Cluster) OwnershipOf(t Tags) Ownership {
 
 // TagList converts tags to an SDK type, sorted by key.
 func TagList[T any](t Tags, tag func(key, value *string) T) []T {
-	var list []T
-	for _, key := range slices.Sorted(maps.Keys(t)) {
-		list = append(list, tag(&key, new(t[key])))
-	}
-	return list
+	return lists.Map(slices.Sorted(maps.Keys(t)), func(key string) T { return tag(&key, new(t[key])) })
 }
 
 func tagMap[T any](list []T, pair func(T) (key, value *string)) Tags {

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // MaxUserData is EC2's limit, before encoding.
@@ -26,9 +28,7 @@ func UserData(c Cluster, commands, kubelet []string) string {
 	if len(commands) > 0 {
 		// The commands run in their own scope, so that they do not change how the bootstrap script handles errors.
 		lines = append(lines, "& {", "$ErrorActionPreference = 'Stop'")
-		for _, command := range commands {
-			lines = append(lines, asUserData(command))
-		}
+		lines = append(lines, lists.Map(commands, asUserData)...)
 		lines = append(lines, "}")
 	}
 	if kubelet == nil {
@@ -75,19 +75,14 @@ type Bootstrap struct {
 	StaleCA bool `json:"staleCA,omitempty"`
 }
 
-// Computed stands for a value that the script works out when it runs.
+// Computed stands for a value that the script computes when it runs.
 const Computed = "(computed)"
 
 var plainValue = regexp.MustCompile(`^[\w.:/-]+$`)
 
 func withoutComments(text string) string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
-			lines = append(lines, line)
-		}
-	}
-	return strings.Join(lines, "")
+	isComment := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
+	return strings.Join(slices.DeleteFunc(strings.SplitAfter(text, "\n"), isComment), "")
 }
 
 func parseBootstrap(text string) *Bootstrap {

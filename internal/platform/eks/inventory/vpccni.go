@@ -24,13 +24,15 @@ const VPCCNIAddOn = "vpc-cni"
 // KubeProxyAddOn is the name of the EKS add-on for kube-proxy.
 const KubeProxyAddOn = "kube-proxy"
 
-// These are the names that the VPC CNI uses, and the fix for a missing Webhook.
+// RestoreWebhook is the fix for a missing Webhook.
+const RestoreWebhook = "EKS installs it with the control plane. Restore it from a backup, or ask AWS Support to."
+
+// These are the names that the VPC CNI uses.
 const (
 	VPCCNIImage     = "amazon-k8s-cni"
 	AddressResource = snapshot.AddressResource
 	IPAMKey         = "enable-windows-ipam"
 	PrefixKey       = "enable-windows-prefix-delegation"
-	RestoreWebhook  = "EKS installs it with the control plane. Restore it from a backup, or ask AWS Support to."
 )
 
 // AWSNode is the DaemonSet of the VPC CNI.
@@ -121,11 +123,8 @@ func ValueIsOn(text, name string) bool {
 // DescribeAddOn reads an add-on. It returns nil if the cluster does not have it.
 func DescribeAddOn(ctx context.Context, api *awsapi.Client, cluster, name string) (*AddOn, error) {
 	out, err := api.EKS.DescribeAddon(ctx, &ekssdk.DescribeAddonInput{ClusterName: &cluster, AddonName: &name})
-	if awsapi.IsMissing(err) {
-		return nil, nil
-	}
 	if err != nil {
-		return nil, err
+		return nil, awsapi.IgnoreMissing(err)
 	}
 	found := &AddOn{
 		Version: aws.ToString(out.Addon.AddonVersion), Status: string(out.Addon.Status),

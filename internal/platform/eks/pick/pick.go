@@ -4,16 +4,13 @@ package pick
 import (
 	"slices"
 	"strings"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // Distinct maps items to sorted text, without repeats or empty strings.
 func Distinct[T any](items []T, text func(T) string) []string {
-	var texts []string
-	for _, item := range items {
-		if t := text(item); t != "" {
-			texts = append(texts, t)
-		}
-	}
+	texts := lists.Where(lists.Map(items, text), func(t string) bool { return t != "" })
 	slices.Sort(texts)
 	return slices.Compact(texts)
 }
@@ -32,8 +29,8 @@ func First[T any](items []T, match func(T) bool) *T {
 }
 
 // If returns the text if the condition is true, and otherwise "".
-func If(holds bool, text string) string {
-	if holds {
+func If(condition bool, text string) string {
+	if condition {
 		return text
 	}
 	return ""
@@ -42,7 +39,7 @@ func If(holds bool, text string) string {
 // JoinSorted joins the sorted items with spaces.
 func JoinSorted(items []string) string { return strings.Join(slices.Sorted(slices.Values(items)), " ") }
 
-// Except returns a copy of all without these.
-func Except(all, these []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(these, item) })
+// Except returns a copy of the items without the excluded ones.
+func Except(items, excluded []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(excluded, item) })
 }

@@ -13,6 +13,7 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -71,11 +72,8 @@ func (c ControlPlane) Create(ctx context.Context, run *plan.Run, api *awsapi.Cli
 		input.UpgradePolicy = &ekstypes.UpgradePolicyRequest{SupportType: ekstypes.SupportType(c.Spec.SupportType)}
 	}
 	if len(c.Spec.Logs) > 0 {
-		setup := ekstypes.LogSetup{Enabled: new(true)}
-		for _, kind := range c.Spec.Logs {
-			setup.Types = append(setup.Types, ekstypes.LogType(kind))
-		}
-		input.Logging = &ekstypes.Logging{ClusterLogging: []ekstypes.LogSetup{setup}}
+		kinds := lists.Map(c.Spec.Logs, func(kind string) ekstypes.LogType { return ekstypes.LogType(kind) })
+		input.Logging = &ekstypes.Logging{ClusterLogging: []ekstypes.LogSetup{{Enabled: new(true), Types: kinds}}}
 	}
 	return ensureCreated(ctx, run, api.EKS.CreateCluster, input)
 }

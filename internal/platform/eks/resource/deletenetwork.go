@@ -87,14 +87,16 @@ func NetworkRemovals(c inventory.Cluster, f *inventory.CreatedResources) (all []
 // releaseAddress retries on most NotFound errors, because EC2 can return one for the network
 // interface of a NAT gateway that was just deleted.
 func releaseAddress(ctx context.Context, run *plan.Run, api *awsapi.EC2, id string) error {
-	retriable := func(err error) bool { return awsapi.IsBusy(err) || awsapi.IsMissing(err) }
-	return retry(ctx, run.Wait, "the address "+id+" to be free", retriable, func() error {
-		_, err := api.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &id})
-		if awsapi.HasCode(err, "InvalidAllocationID.NotFound") {
-			return nil
-		}
-		return err
-	})
+	const released = "InvalidAllocationID.NotFound"
+	retriable := func(err error) bool {
+		return awsapi.IsBusy(err) || awsapi.IsMissing(err) && !awsapi.HasCode(err, released)
+	}
+	input := &ec2.ReleaseAddressInput{AllocationId: &id}
+	_, err := retry(ctx, run.Wait, "the address "+id+" to be free", retriable, api.ReleaseAddress, input)
+	if awsapi.HasCode(err, released) {
+		return nil
+	}
+	return err
 }
 
 // emptyVPC deletes what Kubernetes and GuardDuty have left in the VPC, and waits until no network interface or instance is left.

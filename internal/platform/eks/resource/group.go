@@ -141,12 +141,12 @@ func ScalingConfig(s inventory.Sizes) *ekstypes.NodegroupScalingConfig {
 	return &ekstypes.NodegroupScalingConfig{MinSize: new(int32(s.Min)), DesiredSize: new(int32(s.Desired)), MaxSize: new(int32(s.Max))}
 }
 
-func updateConfig(t inventory.GroupOptions) *ekstypes.NodegroupUpdateConfig {
+func updateConfig(o inventory.GroupOptions) *ekstypes.NodegroupUpdateConfig {
 	switch {
-	case t.MaxUnavailable > 0:
-		return &ekstypes.NodegroupUpdateConfig{MaxUnavailable: new(int32(t.MaxUnavailable))}
-	case t.MaxUnavailablePercent > 0:
-		return &ekstypes.NodegroupUpdateConfig{MaxUnavailablePercentage: new(int32(t.MaxUnavailablePercent))}
+	case o.MaxUnavailable > 0:
+		return &ekstypes.NodegroupUpdateConfig{MaxUnavailable: new(int32(o.MaxUnavailable))}
+	case o.MaxUnavailablePercent > 0:
+		return &ekstypes.NodegroupUpdateConfig{MaxUnavailablePercentage: new(int32(o.MaxUnavailablePercent))}
 	}
 	return nil
 }

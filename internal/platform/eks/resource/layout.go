@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"net/netip"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -68,14 +69,14 @@ func (l *Layout) RecordExisting(found *inventory.CreatedResources) (unlisted []s
 		}
 	}
 	for _, response := range found.Subnets {
-		s := pick.First(l.Subnets, func(s *subnet) bool {
+		i := slices.IndexFunc(l.Subnets, func(s *subnet) bool {
 			return s.cidr == aws.ToString(response.CidrBlock) && s.zone == aws.ToString(response.AvailabilityZone)
 		})
-		if s == nil {
+		if i < 0 {
 			unlisted = append(unlisted, aws.ToString(response.SubnetId))
 		} else {
-			(*s).id = aws.ToString(response.SubnetId)
-			(*s).mapsPublicIP = aws.ToBool(response.MapPublicIpOnLaunch)
+			l.Subnets[i].id = aws.ToString(response.SubnetId)
+			l.Subnets[i].mapsPublicIP = aws.ToBool(response.MapPublicIpOnLaunch)
 		}
 	}
 	for _, table := range l.tables() {
@@ -125,11 +126,11 @@ func (l *Layout) tables() []*routeTable {
 // Predict describes the subnets as they will be read later. A subnet that does not exist yet has its name as its ID.
 func (l *Layout) Predict() (subnets []inventory.Subnet) {
 	// AWS reserves five addresses in each subnet.
-	const external = 5
+	const reserved = 5
 	for _, table := range l.tables() {
 		for _, s := range table.subnets {
 			subnets = append(subnets, inventory.Subnet{
-				ID: cmp.Or(s.id, s.name), Zone: s.zone, CIDR: s.cidr, Free: 1<<(32-netip.MustParsePrefix(s.cidr).Bits()) - external,
+				ID: cmp.Or(s.id, s.name), Zone: s.zone, CIDR: s.cidr, Free: 1<<(32-netip.MustParsePrefix(s.cidr).Bits()) - reserved,
 				Isolated: !table.hasGateway(), RouteTable: cmp.Or(table.id, table.name), Public: s.public,
 			})
 		}

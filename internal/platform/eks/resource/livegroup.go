@@ -45,13 +45,10 @@ func (g LiveGroup) FailedLaunch(ctx context.Context, api *awsapi.Client) (scalin
 	if err == nil && len(out.Activities) > 0 && out.Activities[0].StatusCode == scalingtypes.ScalingActivityStatusCodeFailed {
 		return out.Activities[0], nil
 	}
-	if awsapi.IsMissing(err) {
-		err = nil
-	}
-	return scalingtypes.Activity{}, err
+	return scalingtypes.Activity{}, awsapi.IgnoreMissing(err)
 }
 
-// Resize sets a group's sizes, which to computes from the current ones.
+// Resize reads the group's current sizes, and sets those that the function returns for them.
 func (g LiveGroup) Resize(ctx context.Context, run *plan.Run, api *awsapi.Client, to func(now inventory.Sizes) inventory.Sizes) error {
 	live, err := g.Describe(ctx, api)
 	if err != nil {
@@ -93,7 +90,8 @@ func (g LiveGroup) SetOptions(ctx context.Context, run *plan.Run, api *awsapi.Cl
 	if g.Managed && desired.MaxUnavailable > g.Sizes.Max {
 		// The maximum size must be raised to the limit first. A later step sets it to the configured value.
 		if err := g.Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
-			return inventory.Sizes{Min: now.Min, Desired: now.Desired, Max: max(now.Max, desired.MaxUnavailable)}
+			now.Max = max(now.Max, desired.MaxUnavailable)
+			return now
 		}); err != nil {
 			return err
 		}

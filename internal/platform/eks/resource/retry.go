@@ -15,38 +15,33 @@ import (
 const propagationTimeout = 2 * time.Minute
 
 // retry repeats a call while its error is retriable. After the timeout it returns the last error.
-func retry(ctx context.Context, waiter wait.Waiter, waitingFor string, retriable func(error) bool, call func() error) error {
-	var last error
+func retry[In, Out, Options any](
+	ctx context.Context, waiter wait.Waiter, waitingFor string, retriable func(error) bool, call awsapi.Call[In, Out, Options], input *In,
+) (out *Out, last error) {
 	err := waiter.Until(ctx, func(context.Context) (wait.State, error) {
-		last = call()
+		out, last = call(ctx, input)
 		if last != nil && retriable(last) {
 			return wait.For(waitingFor), wait.Sleep(ctx, 200*time.Millisecond)
 		}
 		return wait.Done, nil
 	})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%s: %w", err.Error(), awsapi.Explain(last))
+		return nil, fmt.Errorf("%s: %w", err.Error(), awsapi.Explain(last))
 	}
-	return cmp.Or(err, last)
+	return out, cmp.Or(err, last)
 }
 
 // retryUntilVisible makes a call that refers to a resource which was just created, and may not be visible yet.
-func retryUntilVisible[In, Out, Option any](
-	ctx context.Context, run *plan.Run, call func(context.Context, *In, ...Option) (*Out, error), input *In,
-) (out *Out, err error) {
+func retryUntilVisible[In, Out, Options any](
+	ctx context.Context, run *plan.Run, call awsapi.Call[In, Out, Options], input *In,
+) (*Out, error) {
 	waiter := run.Wait
 	waiter.Timeout = min(waiter.Timeout, propagationTimeout)
-	err = retry(ctx, waiter, "a new resource to become visible in AWS", awsapi.IsNotYetVisible, func() (err error) {
-		out, err = call(ctx, input)
-		return err
-	})
-	return out, err
+	return retry(ctx, waiter, "a new resource to become visible in AWS", awsapi.IsNotYetVisible, call, input)
 }
 
 // ensureCreated is retryUntilVisible for a call that creates a named resource. It is not an error if the resource already exists.
-func ensureCreated[In, Out, Option any](
-	ctx context.Context, run *plan.Run, call func(context.Context, *In, ...Option) (*Out, error), input *In,
-) error {
+func ensureCreated[In, Out, Options any](ctx context.Context, run *plan.Run, call awsapi.Call[In, Out, Options], input *In) error {
 	_, err := retryUntilVisible(ctx, run, call, input)
 	if awsapi.Exists(err) {
 		return nil
@@ -55,25 +50,18 @@ func ensureCreated[In, Out, Option any](
 }
 
 // retryWhileBusy makes a call as soon as the resource is no longer in use or being updated.
-func retryWhileBusy[In, Out, Option any](
-	ctx context.Context, run *plan.Run, what string, call func(context.Context, *In, ...Option) (*Out, error), input *In,
-) (out *Out, err error) {
-	err = retry(ctx, run.Wait, what+" to be free", awsapi.IsBusy, func() (err error) {
-		out, err = call(ctx, input)
-		return err
-	})
-	return out, err
+func retryWhileBusy[In, Out, Options any](
+	ctx context.Context, run *plan.Run, what string, call awsapi.Call[In, Out, Options], input *In,
+) (*Out, error) {
+	return retry(ctx, run.Wait, what+" to be free", awsapi.IsBusy, call, input)
 }
 
 // ensureDeleted makes a call that deletes a resource, as soon as nothing uses it. It is not an error if the resource is already gone.
-func ensureDeleted[In, Out, Option any](
-	ctx context.Context, run *plan.Run, what string, call func(context.Context, *In, ...Option) (*Out, error), input *In,
+func ensureDeleted[In, Out, Options any](
+	ctx context.Context, run *plan.Run, what string, call awsapi.Call[In, Out, Options], input *In,
 ) error {
 	_, err := retryWhileBusy(ctx, run, what, call, input)
-	if awsapi.IsMissing(err) {
-		return nil
-	}
-	return err
+	return awsapi.IgnoreMissing(err)
 }
 
 func optional(text string) *string {

@@ -136,9 +136,9 @@ func DeleteSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client,
 // DeleteLeakedInterfaces deletes the leaked network interfaces that use a security group, or all of them in the VPC if sg is empty.
 func DeleteLeakedInterfaces(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, sg string) error {
 	all, err := inventory.DescribeInterfaces(ctx, api, c)
-	for _, t := range all {
-		if err == nil && t.IsLeaked() && (sg == "" || slices.Contains(t.SecurityGroups, sg)) {
-			err = ensureDeleted(ctx, run, t.ID, api.EC2.DeleteNetworkInterface, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &t.ID})
+	for _, eni := range all {
+		if err == nil && eni.IsLeaked() && (sg == "" || slices.Contains(eni.SecurityGroups, sg)) {
+			err = ensureDeleted(ctx, run, eni.ID, api.EC2.DeleteNetworkInterface, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &eni.ID})
 		}
 	}
 	return err

@@ -18,10 +18,7 @@ import (
 // TagInEC2 adds tags to an EC2 resource. It ignores a resource that no longer exists, because an instance can be terminated at any time.
 func TagInEC2(ctx context.Context, api *awsapi.Client, id string, t inventory.Tags) error {
 	_, err := api.EC2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: t.ToEC2()})
-	if awsapi.IsMissing(err) {
-		return nil
-	}
-	return err
+	return awsapi.IgnoreMissing(err)
 }
 
 // TagInEKS adds tags to an EKS resource.

@@ -75,11 +75,8 @@ func (t LaunchTemplate) HCL(f *terraform.File, name string) inventory.TemplateRe
 
 // FindTemplate waits until EC2 lists a launch template of dormer's, and returns its ID.
 func FindTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, name string) (id string, err error) {
-	var found *ec2.DescribeLaunchTemplatesOutput
-	err = retry(ctx, run.Wait, "EC2 to list the launch template", awsapi.IsMissing, func() (err error) {
-		found, err = api.EC2.DescribeLaunchTemplates(ctx, &ec2.DescribeLaunchTemplatesInput{LaunchTemplateNames: []string{name}})
-		return err
-	})
+	input := &ec2.DescribeLaunchTemplatesInput{LaunchTemplateNames: []string{name}}
+	found, err := retry(ctx, run.Wait, "EC2 to list the launch template", awsapi.IsMissing, api.EC2.DescribeLaunchTemplates, input)
 	if err != nil {
 		return "", err
 	}

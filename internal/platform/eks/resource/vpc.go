@@ -16,6 +16,9 @@ import (
 	"dormer.dev/dormer/internal/wait"
 )
 
+// This file has the resources of a new cluster's network. Each gets its ID when it is found, created or written as Terraform.
+// Missing describes a resource unless it is complete, and Create does only what is still missing.
+
 type vpc struct {
 	ID, cidr  string
 	hostnames bool
@@ -39,10 +42,8 @@ func (v *vpc) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) err
 	return ensureCreated(ctx, run, api.EC2.ModifyVpcAttribute, input)
 }
 
-func (v *vpc) hcl(f *terraform.File) *terraform.Block {
-	b := f.Resource("aws_vpc", "this").Text("cidr_block", v.cidr).Bool("enable_dns_hostnames", true).Map("tags", v.tags)
-	v.ID = b.Ref("id")
-	return b
+func (v *vpc) hcl(f *terraform.File) {
+	v.ID = f.Resource("aws_vpc", "this").Text("cidr_block", v.cidr).Bool("enable_dns_hostnames", true).Map("tags", v.tags).Ref("id")
 }
 
 type subnet struct {
@@ -76,11 +77,9 @@ func (s *subnet) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) 
 	return ensureCreated(ctx, run, api.EC2.ModifySubnetAttribute, input)
 }
 
-func (s *subnet) hcl(f *terraform.File) *terraform.Block {
-	b := f.Resource("aws_subnet", s.name).Text("vpc_id", s.vpc.ID).Text("availability_zone", s.zone).Text("cidr_block", s.cidr).
-		Bool("map_public_ip_on_launch", s.public).Map("tags", s.tags)
-	s.id = b.Ref("id")
-	return b
+func (s *subnet) hcl(f *terraform.File) {
+	s.id = f.Resource("aws_subnet", s.name).Text("vpc_id", s.vpc.ID).Text("availability_zone", s.zone).Text("cidr_block", s.cidr).
+		Bool("map_public_ip_on_launch", s.public).Map("tags", s.tags).Ref("id")
 }
 
 type internetGateway struct {
