@@ -10,12 +10,13 @@ import (
 
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
-	"github.com/tidwall/sjson"
+	"github.com/tidwall/gjson"
 	yamlnode "go.yaml.in/yaml/v3"
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
+	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/wait"
 )
@@ -111,10 +112,7 @@ func setValues(text string, changes inventory.AddOnValues) (string, error) {
 	var document yamlnode.Node
 	if json.Valid([]byte(text)) || yamlnode.Unmarshal([]byte(text), &document) != nil {
 		for _, name := range names {
-			text, err = setMember(text, name, changes[name])
-			if err != nil {
-				return "", err
-			}
+			text = setMember(text, name, changes[name])
 		}
 		return text, nil
 	}
@@ -129,14 +127,29 @@ func setValues(text string, changes inventory.AddOnValues) (string, error) {
 }
 
 // setMember sets a top-level member of a JSON object, or deletes it if the value is nil.
-func setMember(text, name string, value json.RawMessage) (string, error) {
-	if value == nil {
-		return sjson.Delete(text, name)
+// It changes no other byte, and puts a new member right after the last one.
+func setMember(text, name string, value json.RawMessage) string {
+	opened := strings.Index(text, "{") + 1
+	end := opened
+	for key, old := range gjson.Parse(text).ForEach {
+		start := end
+		end = old.Index + len(old.Raw)
+		if key.Str != name {
+			continue
+		}
+		if value != nil {
+			return text[:old.Index] + string(value) + text[end:]
+		}
+		// A member is deleted with the comma before it. The first one has its comma after it.
+		if _, rest, found := strings.Cut(text[end:], ","); found && start == opened {
+			return text[:start] + rest
+		}
+		return text[:start] + text[end:]
 	}
-	// sjson drops the white space around the object when it adds a member.
-	object := strings.TrimSpace(text)
-	edited, err := sjson.SetRaw(object, name, string(value))
-	return strings.Replace(text, object, edited, 1), err
+	if value == nil {
+		return text
+	}
+	return fmt.Sprintf("%s%s%q:%s%s", text[:end], pick.If(end > opened, ","), name, value, text[end:])
 }
 
 func setKey(mapping *yamlnode.Node, name string, value json.RawMessage) {

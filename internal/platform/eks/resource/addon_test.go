@@ -12,7 +12,8 @@ func TestSettingAndRestoringAValue(t *testing.T) {
 	for _, c := range []struct{ before, on, back string }{
 		{"", `{"enableWindowsIpam":"true"}`, "{}"},
 		{`{"z":1.0,"a":{"enableWindowsIpam":"x"}}`, `{"z":1.0,"a":{"enableWindowsIpam":"x"},"enableWindowsIpam":"true"}`, ""},
-		{"{\n  \"z\": 1\n}\n", "{\n  \"z\": 1\n,\"enableWindowsIpam\":\"true\"}\n", ""},
+		{"{\n  \"z\": 1\n}\n", "{\n  \"z\": 1,\"enableWindowsIpam\":\"true\"\n}\n", ""},
+		{"\n { \"z\": [1, 2] }", "\n { \"z\": [1, 2],\"enableWindowsIpam\":\"true\" }", ""},
 		{`{"enableWindowsIpam": "false", "z": 1}`, `{"enableWindowsIpam": "true", "z": 1}`, ""},
 		{"# why\nenv:\n  A: \"1\" # so\n", "# why\nenv:\n  A: \"1\" # so\nenableWindowsIpam: \"true\"\n", ""},
 	} {
