@@ -203,6 +203,14 @@ func (s SSH) withDefaults(base SSH) SSH {
 // APIRoute returns the proxy and the jump host through which the API server is reached. All platforms take them from the eks block.
 func (c *Config) APIRoute() (proxy, jumpHost string) { return c.EKS.Proxy, c.EKS.JumpHost }
 
+// RouteOnly returns an empty configuration that reaches an API server in the same way.
+func (c *Config) RouteOnly() *Config {
+	empty := Empty()
+	empty.SSH = c.SSH
+	empty.EKS.Proxy, empty.EKS.JumpHost = c.APIRoute()
+	return empty
+}
+
 // CreatesCluster reports whether the configuration describes a cluster for dormer to create.
 func (c *Config) CreatesCluster() bool { return c.EKS.New != nil || c.Azure.New != nil }
 

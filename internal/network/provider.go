@@ -53,6 +53,7 @@ type Provider interface {
 
 // Info is what is true of a network in every cluster.
 type Info struct {
+	// Name must be the name that WellKnown returns, if that function knows the network.
 	Name string
 	// Supported names the setups that dormer supports, such as "Flannel with the vxlan backend".
 	Supported string

@@ -279,8 +279,8 @@ func (o Owners) NoteNewFile(p *plan.Plan) {
 		return
 	}
 	for _, other := range o.inUse() {
-		p.Note(fmt.Sprintf("This file has no pool in common with the cluster, so it leaves %s to %s.%s",
-			poolsPhrase(other.Pools), other, o.ifSameFile(other)))
+		p.Notef("This file has no pool in common with the cluster, so it leaves %s to %s.%s",
+			poolsPhrase(other.Pools), other, o.ifSameFile(other))
 	}
 }
 

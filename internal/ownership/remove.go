@@ -78,16 +78,16 @@ func (o Owners) RemoveUnshared(p *plan.Plan, restore bool, deleteOwn func(p *pla
 			p.Block(fmt.Sprintf("The changes that --restore reverses are still needed by %s, which has %s.", other, poolsPhrase(other.Pools)),
 				"Leave out --restore, and pass it when you remove the last file's pools."+o.ifSameFile(other))
 		default:
-			p.Note(fmt.Sprintf("dormer leaves %s to %s. "+
+			p.Notef("dormer leaves %s to %s. "+
 				"The pins, the pod network and everything else that files share stay until the last file is removed.%s",
-				poolsPhrase(other.Pools), other, o.ifSameFile(other)))
+				poolsPhrase(other.Pools), other, o.ifSameFile(other))
 		}
 	}
 	var kept []*cluster.Object
 	for _, class := range ownClasses(o.snapshot) {
 		if users := o.usersOf(class.Ref.Name, staying); o.Owns(class) && len(users) > 0 {
-			p.Note(fmt.Sprintf("%s stays, because %s can use it to run on another file's nodes. Once no workload does, run this command again.",
-				class.Ref, words.List(users)))
+			p.Notef("%s stays, because %s can use it to run on another file's nodes. Once no workload does, run this command again.",
+				class.Ref, words.List(users))
 			kept = append(kept, class)
 		}
 	}

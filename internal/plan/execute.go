@@ -43,7 +43,7 @@ type Observer interface {
 	Ended(step *Step, err error)
 }
 
-// Executor runs plans. Nothing else writes to a cluster.
+// Executor runs plans. All writes of `apply` and `remove` go through it.
 type Executor struct {
 	// Client is nil while the cluster is not reachable. Each step must then be OnManagement or call only a cloud.
 	Client *cluster.Client

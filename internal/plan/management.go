@@ -62,20 +62,6 @@ func (e *Executor) requireAccess(ctx context.Context, p *Plan) error {
 	return e.Client.Require(ctx, own)
 }
 
-// withLocks runs work under the lock of each cluster that exists. It takes the management cluster's lock first.
-func (e *Executor) withLocks(ctx context.Context, work func(context.Context) error) error {
-	inner := work
-	if e.Client != nil {
-		inner = func(ctx context.Context) error { return holdLock(ctx, e.Client, LockRef, e.say, work) }
-	}
-	if e.Management == nil {
-		return inner(ctx)
-	}
-	return holdLock(ctx, e.Management.Client, e.Management.lock, e.say, inner)
-}
-
-func (e *Executor) say(message string) { e.Observer.Progress("", message) }
-
 // ledgerOf picks the ledger of the cluster that a step runs on.
 func (e *Executor) ledgerOf(step *Step, own *Ledger) *Ledger {
 	if step.OnManagement {

@@ -21,6 +21,15 @@ type DraftFlags struct {
 	ManagedElsewhere []string
 }
 
+// Validate checks every flag before dormer connects, when the platform is not known yet.
+func (f DraftFlags) Validate() error {
+	// Only the eks blocks have a field for each of the remaining flags.
+	draft := NewDraft(f)
+	draft.EKS.ManagedElsewhere = f.ManagedElsewhere
+	draft.Pools[0].EKS = config.EKSPool{Size: &f.Size, InstanceTypes: []string{f.InstanceType}}
+	return draft.Validate()
+}
+
 // Draft is the dormer.yaml that `init` is about to write. A platform adds its own fields, with comments and examples.
 type Draft struct {
 	config.Document

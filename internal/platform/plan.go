@@ -13,8 +13,8 @@ import (
 	"dormer.dev/dormer/internal/words"
 )
 
-// Begin starts a plan with the preconditions that all platforms share.
-func Begin(in steps.Input) *plan.Plan {
+// NewPlan starts a plan with the preconditions that all platforms share.
+func NewPlan(in steps.Input) *plan.Plan {
 	s, p := in.Snapshot, plan.New()
 	p.Versions["kubernetes"] = s.GitVersion
 	if path := check.UpgradePath(s.Version); path != "" {

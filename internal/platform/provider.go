@@ -57,7 +57,8 @@ type Info struct {
 	ClusterFlag string
 	// HasHosts is set if the user supplies the machines, so that dormer resets them when they leave.
 	HasHosts bool
-	// HasServerCore is set if the machine images include the Server Core container image, so that the probes pull nothing.
+	// HasServerCore is set if the probes run on a Server Core image that the nodes already have, so that no mirror needs one.
+	// Package verify recognizes such nodes by itself, because it also runs on clusters without a platform.
 	HasServerCore bool
 }
 

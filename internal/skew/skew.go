@@ -134,7 +134,7 @@ func NoteKubelets(s *snapshot.Snapshot, c *config.Config, p *plan.Plan, nodes []
 		}
 	}
 	for _, difference := range order {
-		p.Note(fmt.Sprintf("The kubelet of %s is %s, behind the control plane's %s. %s",
-			words.List(names[difference]), difference.Current, difference.Desired, remedy))
+		p.Notef("The kubelet of %s is %s, behind the control plane's %s. %s",
+			words.List(names[difference]), difference.Current, difference.Desired, remedy)
 	}
 }

@@ -25,8 +25,8 @@ type Input struct {
 	Config   *config.Config
 	Ledger   plan.State
 	Owners   ownership.Owners
-	// Locked is set if dormer's Lease exists, held or left behind.
-	Locked bool
+	// LeaseExists is set if dormer's Lease exists, held or left behind.
+	LeaseExists bool
 	// RestartServices is set by RestartFlag. Without it, a restart that the file's changes do not require gets only a note.
 	RestartServices bool
 

@@ -19,7 +19,7 @@ import (
 )
 
 // Ensure makes step create or update dormer's own objects, and adds it to the plan unless they are up to date.
-// It skips an object that another tool has adopted, and a shared object that follows another file.
+// It skips an object that another tool has adopted, and a shared object that follows another file. The action is applyObjects.
 func (in Input) Ensure(p *plan.Plan, step *plan.Step, objects ...*cluster.Object) {
 	in.EnsureDaemon(p, step, &impact.Restart{}, objects...)
 }
@@ -34,8 +34,8 @@ func (in Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Rest
 		live := in.Snapshot.OwnObject(object.Ref)
 		if live != nil && ownership.IsShared(object.Ref) && in.Owners.SharedBy() != "" {
 			if !live.HasContentOf(object) {
-				p.Note(fmt.Sprintf("%s is shared by the pools of all files, and uses the settings of the oldest file (owner %s). "+
-					"This file asks for other settings, which take effect only if that file has them too.", object.Ref, in.Owners.SharedBy()))
+				p.Notef("%s is shared by the pools of all files, and uses the settings of the oldest file (owner %s). "+
+					"This file asks for other settings, which take effect only if that file has them too.", object.Ref, in.Owners.SharedBy())
 			}
 			continue
 		}
@@ -68,7 +68,7 @@ func (in Input) EnsureDaemon(p *plan.Plan, step *plan.Step, restart *impact.Rest
 func isManagedByTool(p *plan.Plan, live, desired *cluster.Object) bool {
 	tool, adopted := live.AdoptedBy()
 	if adopted && !live.HasContentOf(desired) {
-		p.Note(fmt.Sprintf("%s is out of date. dormer does not change it, because %s manages it. %s", live.Ref, tool, tool.HowToRefresh()))
+		p.Notef("%s is out of date. dormer does not change it, because %s manages it. %s", live.Ref, tool, tool.HowToRefresh())
 	}
 	return adopted
 }
@@ -156,9 +156,9 @@ func SkipManaged(p *plan.Plan, objects []*cluster.Object) (deletable []*cluster.
 		names[tool] = append(names[tool], object.Ref.String())
 	}
 	for _, tool := range tools {
-		p.Note(fmt.Sprintf("dormer does not delete what %s manages, because that tool would create it again. "+
+		p.Notef("dormer does not delete what %s manages, because that tool would create it again. "+
 			"When this run is done, delete these from its source: %s.",
-			tool, strings.Join(names[tool], ", ")))
+			tool, strings.Join(names[tool], ", "))
 	}
 	return deletable
 }

@@ -21,9 +21,9 @@ func (in Input) DeleteOwn(p *plan.Plan, keep func(*cluster.Object) bool) {
 	objects := slices.DeleteFunc(slices.Clone(in.Snapshot.Own), func(o *cluster.Object) bool {
 		others := !ownership.IsShared(o.Ref) && !in.Owners.Owns(o)
 		if others && in.Owners.IsOnlyOwner() {
-			p.Note(fmt.Sprintf("%s stays, because it belongs to %s. "+
+			p.Notef("%s stays, because it belongs to %s. "+
 				"`dormer remove --all` deletes it with that file, or with `owner: %s` in this one.",
-				o.Ref, ownership.Owner{Name: ownership.OwnerOf(o)}, ownership.OwnerOf(o)))
+				o.Ref, ownership.Owner{Name: ownership.OwnerOf(o)}, ownership.OwnerOf(o))
 		}
 		return others || plan.IsLedger(o.Ref) || verify.IsProbe(o) || keep(o)
 	})
@@ -54,14 +54,14 @@ func (in Input) CleanUp(p *plan.Plan, restore bool, access []cluster.Access, pla
 	}
 	for _, entry := range in.Ledger.Entries {
 		if !restore && !p.HasStep(RestoreStep.ID(entry.Step)) {
-			p.Note(fmt.Sprintf("The change to %s of %s stays. It is recorded in %s, for --restore.",
-				entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef))
+			p.Notef("The change to %s of %s stays. It is recorded in %s, for --restore.",
+				entry.Edit.Field(), entry.Edit.Object, plan.LedgerRef)
 		}
 	}
 	isLiveProbe := func(o *cluster.Object) bool { return verify.IsProbe(o) && o.Meta.DeletionTimestamp == nil }
 	probes := slices.ContainsFunc(in.Snapshot.Own, isLiveProbe) ||
 		slices.ContainsFunc(in.Snapshot.Pods, func(pod snapshot.Pod) bool { return pod.Own })
-	if len(p.Steps) == 0 && len(in.Ledger.Unfinished) == 0 && !in.Locked && !probes {
+	if len(p.Steps) == 0 && len(in.Ledger.Unfinished) == 0 && !in.LeaseExists && !probes {
 		return
 	}
 	p.Then(&plan.Step{

@@ -37,7 +37,7 @@ func (in Input) requireLedger(p *plan.Plan) {
 		}
 	}
 	if len(in.Ledger.Entries)+len(in.Ledger.External) == 0 {
-		p.Note(fmt.Sprintf("%s records no change, so --restore reverses none. "+
-			"If that ledger was deleted, dormer cannot restore the changes that it recorded.", plan.LedgerRef))
+		p.Notef("%s records no change, so --restore reverses none. "+
+			"If that ledger was deleted, dormer cannot restore the changes that it recorded.", plan.LedgerRef)
 	}
 }

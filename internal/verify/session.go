@@ -72,7 +72,7 @@ func (p *Prober) inSession(ctx context.Context, waiter wait.Waiter, namespace st
 }
 
 func (p *Prober) owner() string {
-	if p.Locked {
+	if p.HoldsLock {
 		return "apply"
 	}
 	return "verify"
@@ -80,7 +80,7 @@ func (p *Prober) owner() string {
 
 // isLeftover reports whether a probe can be deleted. Another `dormer verify` may still be using a recent one.
 func (p *Prober) isLeftover(object *cluster.Object) bool {
-	return p.Locked || time.Since(object.Meta.CreationTimestamp.Time) > lifetime
+	return p.HoldsLock || time.Since(object.Meta.CreationTimestamp.Time) > lifetime
 }
 
 func anyAge(*cluster.Object) bool { return true }

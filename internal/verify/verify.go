@@ -38,8 +38,8 @@ type Prober struct {
 	Namespace string
 	// Domain is the cluster's DNS domain. Empty means that it is read from CoreDNS.
 	Domain string
-	// Locked is set if the caller holds dormer's lock. Any other probes that were created under the lock are then leftovers.
-	Locked bool
+	// HoldsLock is set if the caller holds dormer's lock. Any other probes that were created under the lock are then leftovers.
+	HoldsLock bool
 	// Diagnose lists what is known to be wrong. It is called after a failure.
 	Diagnose func(context.Context) []*check.Finding
 }

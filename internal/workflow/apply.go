@@ -31,13 +31,13 @@ func Apply(ctx context.Context, e *Env, o ApplyOptions) error {
 	return e.apply(ctx, c, o.Options, o.Approval, nil)
 }
 
-// apply writes nothing before its last call. saved is nil unless the plan must equal a saved one.
+// apply only reads until it calls execute. saved is nil unless the plan must equal a saved one.
 func (e *Env) apply(ctx context.Context, c *config.Config, options plan.Options, approval Approval, saved *plan.Saved) error {
-	s, err := e.connectToPlan(ctx, e.request(c))
+	s, err := e.connectForPlanning(ctx, e.request(c))
 	if err != nil {
 		return err
 	}
-	makePlan := func(ctx context.Context) (*planned, error) { return s.plan(ctx, options) }
+	makePlan := func(ctx context.Context) (*planResult, error) { return s.plan(ctx, options) }
 	work, err := makePlan(ctx)
 	if err != nil {
 		return err
@@ -47,7 +47,8 @@ func (e *Env) apply(ctx context.Context, c *config.Config, options plan.Options,
 			return err
 		}
 	}
-	if err := s.preflight(ctx, work, options, false); err != nil {
+	const skipHosts = false
+	if err := s.checkArtifactsAndHosts(ctx, work, options, skipHosts); err != nil {
 		return err
 	}
 	return s.execute(ctx, work, approval, makePlan)

@@ -20,7 +20,7 @@ func allArtifacts(provider platform.Provider, r platform.Request, site artifact.
 }
 
 // confirmArtifacts blocks the plan if its steps need a file or an image that the nodes would not get.
-func (s *session) confirmArtifacts(ctx context.Context, work *planned, options plan.Options) error {
+func (s *session) confirmArtifacts(ctx context.Context, work *planResult, options plan.Options) error {
 	p := work.plan
 	if len(p.Blockers) > 0 {
 		return nil

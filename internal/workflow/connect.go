@@ -29,17 +29,17 @@ func (e *Env) request(c *config.Config) platform.Request {
 
 // connect reaches the configuration's cluster, which must exist.
 func (e *Env) connect(ctx context.Context, c *config.Config) (*session, error) {
-	s, err := e.connectToPlan(ctx, e.request(c))
+	s, err := e.connectForPlanning(ctx, e.request(c))
 	if err != nil {
 		return nil, err
 	}
 	return s, s.connection.Clients().Unreachable
 }
 
-// connectToPlan also accepts a cluster that is to be created or deleted, and so may not answer.
+// connectForPlanning also accepts a cluster that is to be created or deleted, and so may not answer.
 // It refuses a cluster other than the one in cluster.id, so that no command has to remember to.
-func (e *Env) connectToPlan(ctx context.Context, request platform.Request) (*session, error) {
-	s, err := e.connectToAny(ctx, request)
+func (e *Env) connectForPlanning(ctx context.Context, request platform.Request) (*session, error) {
+	s, err := e.connectWithoutIDCheck(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -52,15 +52,15 @@ func (e *Env) connectToPlan(ctx context.Context, request platform.Request) (*ses
 	return s, nil
 }
 
-// connectToAny ignores cluster.id.
-func (e *Env) connectToAny(ctx context.Context, request platform.Request) (*session, error) {
+// connectWithoutIDCheck ignores cluster.id.
+func (e *Env) connectWithoutIDCheck(ctx context.Context, request platform.Request) (*session, error) {
 	s := &session{Env: e, request: request, config: request.Config}
-	return s, s.pickPlatform(ctx, nil)
+	return s, s.resolveAndConnect(ctx, nil)
 }
 
-// pickPlatform connects through the provider that matches best. It runs before the cluster is read, with a nil snapshot,
+// resolveAndConnect connects through the provider that matches best. It runs before the cluster is read, with a nil snapshot,
 // and again afterwards, because a kubeconfig seldom shows which platform a cluster has.
-func (s *session) pickPlatform(ctx context.Context, seen *snapshot.Snapshot) error {
+func (s *session) resolveAndConnect(ctx context.Context, seen *snapshot.Snapshot) error {
 	provider, err := s.Providers.Resolve(s.request, seen)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ type EksctlOptions struct {
 func Eksctl(ctx context.Context, e *Env, o EksctlOptions) error {
 	result, err := e.translateCommandLine(o)
 	if err != nil && !o.DryRun {
-		result, err = e.retryWithoutExisting(ctx, err)
+		result, err = e.retryWithoutExistingNodeGroups(ctx, err)
 	}
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func Eksctl(ctx context.Context, e *Env, o EksctlOptions) error {
 		return e.apply(ctx, result.Config, o.Options, o.Approval, nil)
 	}
 
-	s, err := e.connectToPlan(ctx, e.request(result.Config))
+	s, err := e.connectForPlanning(ctx, e.request(result.Config))
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,9 @@ type Approval struct {
 
 // execute shows a plan, asks, runs it and shows the outcome. All writes of `apply` and `remove` happen in plan.Executor,
 // which takes the lock and then calls makePlan again, to make sure that the cluster has not changed since the user saw the plan.
-func (s *session) execute(ctx context.Context, work *planned, approval Approval, makePlan func(context.Context) (*planned, error)) error {
+func (s *session) execute(
+	ctx context.Context, work *planResult, approval Approval, makePlan func(context.Context) (*planResult, error),
+) error {
 	where := report.ClusterOf(work.input.Snapshot)
 	shown := report.NewPlan(where, work.plan)
 	if s.Format == Text {
@@ -37,7 +39,7 @@ func (s *session) execute(ctx context.Context, work *planned, approval Approval,
 
 	executor := plan.Executor{Observer: s.Progress, Consent: approval.Consent, Parallel: s.Parallel, Timeout: s.Timeout}
 	clients := s.connection.Clients()
-	if work.cluster != nil {
+	if work.platformCluster != nil {
 		executor.Client = clients.Client
 	}
 	if clients.Management != nil {

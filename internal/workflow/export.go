@@ -30,7 +30,7 @@ func ExportManifests(ctx context.Context, e *Env, folder string) error {
 	if err != nil {
 		return err
 	}
-	s, err := e.connectToPlan(ctx, e.request(c))
+	s, err := e.connectForPlanning(ctx, e.request(c))
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func ExportManifests(ctx context.Context, e *Env, folder string) error {
 }
 
 // exportSubject tells apart the exports that must not replace each other, since a GitOps tool would prune the objects of the first.
-func (work *planned) exportSubject() string {
+func (work *planResult) exportSubject() string {
 	if work.lifecycle != nil {
 		return "creating the cluster " + work.lifecycle.Name
 	}
@@ -81,7 +81,7 @@ func ExportTerraform(ctx context.Context, e *Env, folder string) error {
 	if err != nil {
 		return err
 	}
-	s, err := e.connectToPlan(ctx, e.request(c))
+	s, err := e.connectForPlanning(ctx, e.request(c))
 	if err != nil {
 		return err
 	}
@@ -155,14 +155,14 @@ func ExportUserData(ctx context.Context, e *Env, poolName string) error {
 	return nil
 }
 
-func (work *planned) exports() platform.Exports {
-	if work.cluster == nil {
+func (work *planResult) exports() platform.Exports {
+	if work.platformCluster == nil {
 		return platform.Exports{}
 	}
-	return work.cluster.Exports()
+	return work.platformCluster.Exports()
 }
 
-func (s *session) errCannotExport(format string, work *planned) error {
+func (s *session) errCannotExport(format string, work *planResult) error {
 	exports := work.exports()
 	commands := []string{"`dormer export manifests`"}
 	if exports.Terraform != nil {

@@ -44,7 +44,7 @@ func Init(ctx context.Context, e *Env, o InitOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := draft.Validate(); err != nil {
+	if err := o.Flags.Validate(); err != nil {
 		return err
 	}
 	c := config.Empty()

@@ -15,7 +15,7 @@ import (
 func (e *Env) loadConfig(ctx context.Context) (*config.Config, error) {
 	result, err := e.parseConfig()
 	if err != nil {
-		result, err = e.retryWithoutExisting(ctx, err)
+		result, err = e.retryWithoutExistingNodeGroups(ctx, err)
 	}
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func (e *Env) loadOptionalConfig(ctx context.Context) (*config.Config, error) {
 	if err == nil {
 		return c, nil
 	}
-	result, err := e.retryWithoutExisting(ctx, err)
+	result, err := e.retryWithoutExistingNodeGroups(ctx, err)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (e *Env) loadOptionalConfigOffline() (*config.Config, error) {
 
 type missingFileError struct{ error }
 
-// parseConfig reads dormer's own file or eksctl's ClusterConfig. Here the latter never asks for a new cluster.
+// parseConfig reads dormer's own file or eksctl's ClusterConfig. A ClusterConfig is read as describing an existing cluster.
 func (e *Env) parseConfig() (*eksctl.Result, error) {
 	data, err := config.Read(e.File)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -79,9 +79,9 @@ func (e *Env) showNotes(result *eksctl.Result) {
 	}
 }
 
-// retryWithoutExisting translates a refused ClusterConfig again. A setting that dormer does not support
+// retryWithoutExistingNodeGroups translates a refused ClusterConfig again. A setting that dormer does not support
 // is no obstacle in a node group that exists already. If the cluster cannot be asked, the refusal is the better message.
-func (e *Env) retryWithoutExisting(ctx context.Context, refusal error) (*eksctl.Result, error) {
+func (e *Env) retryWithoutExistingNodeGroups(ctx context.Context, refusal error) (*eksctl.Result, error) {
 	refused, ok := errors.AsType[*eksctl.RefusedError](refusal)
 	if !ok || refused.Cluster == nil {
 		return nil, refusal

@@ -33,7 +33,7 @@ func Plan(ctx context.Context, e *Env, o PlanOptions) error {
 	if err != nil {
 		return err
 	}
-	s, err := e.connectToPlan(ctx, e.request(c))
+	s, err := e.connectForPlanning(ctx, e.request(c))
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func Plan(ctx context.Context, e *Env, o PlanOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := s.preflight(ctx, work, o.Options, o.SkipHosts); err != nil {
+	if err := s.checkArtifactsAndHosts(ctx, work, o.Options, o.SkipHosts); err != nil {
 		return err
 	}
 	e.showPlan(work, o.Full)
@@ -59,25 +59,25 @@ func Plan(ctx context.Context, e *Env, o PlanOptions) error {
 	return nil
 }
 
-// planned is a plan, with what it was decided from.
-type planned struct {
+// planResult is a plan, with what it was decided from.
+type planResult struct {
 	plan  *plan.Plan
 	input steps.Input
-	// cluster is nil if the plan creates or deletes the whole cluster. lifecycle is nil otherwise.
-	cluster   platform.Cluster
-	lifecycle *platform.LifecyclePlan
+	// platformCluster is nil if the plan creates or deletes the whole cluster. lifecycle is nil otherwise.
+	platformCluster platform.Cluster
+	lifecycle       *platform.LifecyclePlan
 }
 
-func (s *session) plannedLifecycle(lifecycle *platform.LifecyclePlan) (*planned, error) {
+func (s *session) lifecycleResult(lifecycle *platform.LifecyclePlan) (*planResult, error) {
 	if s.identityUnknown != nil && !lifecycle.Gone {
 		return nil, s.identityUnknown
 	}
-	return &planned{plan: lifecycle.Plan, input: steps.Input{Snapshot: lifecycle.Snapshot, Config: s.config}, lifecycle: lifecycle}, nil
+	return &planResult{plan: lifecycle.Plan, input: steps.Input{Snapshot: lifecycle.Snapshot, Config: s.config}, lifecycle: lifecycle}, nil
 }
 
 // plan reads the cluster and works out the steps that lead to the configuration.
-// joining lists the pools for which the command hands out a way to join, whether or not the plan adds nodes to them.
-func (s *session) plan(ctx context.Context, options plan.Options, joining ...config.Pool) (*planned, error) {
+// joining lists the pools that nodes may join without a step, through `export join-script` or `export user-data`.
+func (s *session) plan(ctx context.Context, options plan.Options, joining ...config.Pool) (*planResult, error) {
 	work, err := s.planCreation(ctx, options)
 	if work == nil && err == nil {
 		work, err = s.planExisting(ctx, options)
@@ -93,7 +93,7 @@ func (s *session) plan(ctx context.Context, options plan.Options, joining ...con
 		}
 	}
 	// This comes after --until, which may have left the new nodes for a later run.
-	if work.cluster != nil {
+	if work.platformCluster != nil {
 		guard.RefuseUnpinned(work.input, p, work.poolChanges(joining), options.Until != "")
 	}
 	p.AssessImpact(work.input.Snapshot)
@@ -102,7 +102,7 @@ func (s *session) plan(ctx context.Context, options plan.Options, joining ...con
 }
 
 // planCreation returns nil unless the cluster must be created first. The Windows nodes are then planned once it exists.
-func (s *session) planCreation(ctx context.Context, options plan.Options) (*planned, error) {
+func (s *session) planCreation(ctx context.Context, options plan.Options) (*planResult, error) {
 	creation, err := s.connection.PlanCreation(ctx, func(ctx context.Context, _ *plan.Run) (*plan.Plan, error) {
 		rest, err := s.plan(ctx, plan.Options{NoVerify: options.NoVerify})
 		if err != nil {
@@ -114,34 +114,35 @@ func (s *session) planCreation(ctx context.Context, options plan.Options) (*plan
 	if creation == nil || err != nil {
 		return nil, err
 	}
-	return s.plannedLifecycle(creation)
+	return s.lifecycleResult(creation)
 }
 
-func (s *session) planExisting(ctx context.Context, options plan.Options) (*planned, error) {
+func (s *session) planExisting(ctx context.Context, options plan.Options) (*planResult, error) {
 	found, in, err := s.readForPlanning(ctx)
 	if err != nil {
 		return nil, err
 	}
 	in.NoVerify, in.RestartServices = options.NoVerify, options.RestartServices
-	p := platform.Begin(in)
+	p := platform.NewPlan(in)
 	found.Plan(in, p)
 	guard.PruneRuntimeClasses(in, p)
-	return &planned{plan: p, input: in, cluster: found}, nil
+	return &planResult{plan: p, input: in, platformCluster: found}, nil
 }
 
-func (work *planned) poolChanges(joining []config.Pool) []guard.PoolChange {
+func (work *planResult) poolChanges(joining []config.Pool) []guard.PoolChange {
 	if len(joining) == 0 {
-		return work.cluster.PoolChanges(work.input, work.plan)
+		return work.platformCluster.PoolChanges(work.input, work.plan)
 	}
 	return lists.Map(joining, func(pool config.Pool) guard.PoolChange { return guard.PoolChange{Pool: pool, Grows: true} })
 }
 
-func (e *Env) showPlan(work *planned, full bool) {
+func (e *Env) showPlan(work *planResult, full bool) {
 	Show(e, report.NewPlan(report.ClusterOf(work.input.Snapshot), work.plan), func(shown report.Plan) { e.Out.Plan(shown, full) })
 }
 
-// preflight checks the downloads and images that the steps need, and then the hosts. If a download is missing, it logs in to no host.
-func (s *session) preflight(ctx context.Context, work *planned, options plan.Options, skipHosts bool) error {
+// checkArtifactsAndHosts checks the downloads and images that the steps need, and then the hosts.
+// If a download is missing, it logs in to no host.
+func (s *session) checkArtifactsAndHosts(ctx context.Context, work *planResult, options plan.Options, skipHosts bool) error {
 	blockers := len(work.plan.Blockers)
 	if err := s.confirmArtifacts(ctx, work, options); err != nil || len(work.plan.Blockers) > blockers {
 		return err
@@ -150,7 +151,7 @@ func (s *session) preflight(ctx context.Context, work *planned, options plan.Opt
 }
 
 // inspectHosts takes the name of the command that runs the plan.
-func (s *session) inspectHosts(ctx context.Context, command string, work *planned, skipHosts bool) error {
+func (s *session) inspectHosts(ctx context.Context, command string, work *planResult, skipHosts bool) error {
 	p := work.plan
 	if !p.InspectsHosts && !slices.ContainsFunc(p.Steps, func(step *plan.Step) bool { return step.OnHost }) {
 		return nil
@@ -160,7 +161,7 @@ func (s *session) inspectHosts(ctx context.Context, command string, work *planne
 		return nil
 	}
 	return s.withProgress("hosts", "Check the hosts", func(wait.Waiter) error {
-		work.cluster.Inspect(ctx, work.input, p, s.Parallel)
+		work.platformCluster.Inspect(ctx, work.input, p, s.Parallel)
 		return context.Cause(ctx)
 	})
 }

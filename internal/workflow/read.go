@@ -37,7 +37,7 @@ func (s *session) readSnapshot(ctx context.Context, required ...cluster.Kind) (*
 	if err := seen.Require(required...); err != nil {
 		return nil, err
 	}
-	return seen, s.pickPlatform(ctx, seen)
+	return seen, s.resolveAndConnect(ctx, seen)
 }
 
 // readForPlanning reads all that planners decide from.
@@ -63,10 +63,10 @@ func (s *session) readForPlanning(ctx context.Context) (platform.Cluster, steps.
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, in, err
 	}
-	in.Locked = lease != nil
+	in.LeaseExists = lease != nil
 	in.Owners = ownership.FindOwners(in.Snapshot, s.config, in.Ledger, found.Pools(s.config))
 	in.Prober = s.prober()
-	in.Prober.Locked = true
+	in.Prober.HoldsLock = true
 	return found, in, nil
 }
 
@@ -86,11 +86,15 @@ func (s *session) checkInput(noCloud bool) snapshot.Input {
 		return input
 	}
 	input.Cloud = func(ctx context.Context, seen *snapshot.Snapshot) (json.RawMessage, []string) {
-		if err := s.pickPlatform(ctx, seen); err != nil {
+		// The cluster decides which cloud is read, even if the file names another platform.
+		unnamed, actual := *s.config, *s
+		unnamed.Platform = ""
+		actual.request.Config = &unnamed
+		if err := actual.resolveAndConnect(ctx, seen); err != nil {
 			// The rules that need the cloud then say that they were skipped.
 			return nil, nil
 		}
-		return s.connection.ReadCloud(ctx, seen)
+		return actual.connection.ReadCloud(ctx, seen)
 	}
 	return input
 }

@@ -38,11 +38,11 @@ func Remove(ctx context.Context, e *Env, o RemoveOptions) error {
 	removal := saved.Remove
 	request := e.request(c)
 	request.Removal = removal
-	s, err := e.connectToPlan(ctx, request)
+	s, err := e.connectForPlanning(ctx, request)
 	if err != nil {
 		return err
 	}
-	makePlan := func(ctx context.Context) (*planned, error) {
+	makePlan := func(ctx context.Context) (*planResult, error) {
 		return s.planRemoval(ctx, removal, saved.Options.NoVerify)
 	}
 	work, err := makePlan(ctx)
@@ -108,13 +108,13 @@ func validateRemoval(r plan.Removal) error {
 	return nil
 }
 
-func (s *session) planRemoval(ctx context.Context, r *plan.Removal, noVerify bool) (*planned, error) {
+func (s *session) planRemoval(ctx context.Context, r *plan.Removal, noVerify bool) (*planResult, error) {
 	if r.Cluster != "" {
 		deletion, err := s.connection.PlanDeletion(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return s.plannedLifecycle(deletion)
+		return s.lifecycleResult(deletion)
 	}
 	found, in, err := s.readForPlanning(ctx)
 	if err != nil {
@@ -134,5 +134,5 @@ func (s *session) planRemoval(ctx context.Context, r *plan.Removal, noVerify boo
 		return nil, err
 	}
 	p.AssessImpact(in.Snapshot)
-	return &planned{plan: p, input: in, cluster: found}, nil
+	return &planResult{plan: p, input: in, platformCluster: found}, nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // savePlan writes a plan. about has the configuration and the flags that it was made from.
-func (e *Env) savePlan(file *output.File, work *planned, about plan.Saved) error {
+func (e *Env) savePlan(file *output.File, work *planResult, about plan.Saved) error {
 	seen, p := work.input.Snapshot, work.plan
 	if seen.ID() == "" {
 		return fmt.Errorf("the plan was not saved, because it must name its cluster, and %w", errIdentityForbidden)
@@ -102,7 +102,7 @@ func (e *Env) loadSavedPlan(path, command string) (*plan.Saved, *config.Config, 
 }
 
 // requireSamePlan refuses a plan that differs from the saved one. If the plan is blocked, the blocker is the better message.
-func (s *session) requireSamePlan(saved *plan.Saved, work *planned) error {
+func (s *session) requireSamePlan(saved *plan.Saved, work *planResult) error {
 	// Creating and deleting a cluster are planned in a cloud account or a management cluster, which checkIdentity has not compared.
 	if id := work.input.Snapshot.ID(); work.lifecycle != nil && id != saved.ClusterID {
 		if id == "" {

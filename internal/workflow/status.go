@@ -18,10 +18,10 @@ func Status(ctx context.Context, e *Env) error {
 	if err != nil {
 		return err
 	}
-	s, err := e.connectToAny(ctx, e.request(c))
+	s, err := e.connectWithoutIDCheck(ctx, e.request(c))
 	otherCluster := errors.Is(err, platform.ErrTwoPlatforms) && len(e.Connection.Clusters) > 0
 	if otherCluster {
-		s, err = e.connectToAny(ctx, e.request(config.Empty()))
+		s, err = e.connectWithoutIDCheck(ctx, e.request(c.RouteOnly()))
 	}
 	if err != nil {
 		return err

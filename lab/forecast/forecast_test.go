@@ -81,7 +81,7 @@ func (x *trial) config() *config.Config {
 }
 
 func (x *trial) plan(planner func(steps.Input, *plan.Plan)) *plan.Plan {
-	b := steps.Input{Config: x.config(), NoVerify: true, Prober: &verify.Prober{Client: x.dormer, Locked: true}}
+	b := steps.Input{Config: x.config(), NoVerify: true, Prober: &verify.Prober{Client: x.dormer, HoldsLock: true}}
 	var reading, recalling error
 	b.Snapshot, reading = snapshot.Read(x.t.Context(), snapshot.Input{Client: x.dormer}, snapshot.ForPlans)
 	b.Ledger, recalling = plan.ReadState(x.t.Context(), x.dormer)

@@ -33,3 +33,20 @@ func TestTheExamplesOfInitAreValidFields(t *testing.T) {
 		})
 	}
 }
+
+func TestInitRefusesABadFlagOnEveryPlatform(t *testing.T) {
+	u := userOf(t, "recorded/flannel-applied", "")
+	u.isRefused("init -f - --size -1", "size")
+	u.isRefused("init -f - --instance-type m5", "instanceTypes")
+	u.isRefused("init -f - --managed-elsewhere typo", "managedElsewhere")
+}
+
+func TestInitForANewClusterIgnoresTheContext(t *testing.T) {
+	u := userOf(t, "recorded/eks-aws-auth-fresh", "")
+	u.finds(u.runs("init -f - --new --eks-cluster shop --context other").stdout, "cluster: shop")
+}
+
+func TestAnAWSProfileDoesNotChangeWhatIsMirrored(t *testing.T) {
+	u := userOf(t, "recorded/flannel-applied", "")
+	u.finds(u.runs("mirror --profile unused").stdout, "containerd")
+}

@@ -117,13 +117,13 @@ func planOf(steps ...*plan.Step) *plan.Plan { return &plan.Plan{Steps: steps} }
 func nothing(context.Context, *plan.Run) error { return nil }
 
 func read(ctx context.Context, client *cluster.Client, settings string) (steps.Input, error) {
-	b := steps.Input{NoVerify: true, Prober: &verify.Prober{Client: client, Locked: true}}
+	b := steps.Input{NoVerify: true, Prober: &verify.Prober{Client: client, HoldsLock: true}}
 	var parsing, listing, recalling error
 	b.Config, parsing = config.Parse("dormer.yaml", []byte("apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\n"+settings))
 	b.Snapshot, listing = snapshot.Read(ctx, snapshot.Input{Client: client}, snapshot.ForPlans)
 	b.Ledger, recalling = plan.ReadState(ctx, client)
 	lease, err := client.Get(ctx, plan.LockRef)
-	b.Locked = lease != nil
+	b.LeaseExists = lease != nil
 	if apierrors.IsForbidden(err) {
 		// A user with only the reader's role must be able to plan.
 		err = nil

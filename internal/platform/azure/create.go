@@ -166,7 +166,7 @@ func (c *newCluster) plan(cfg *config.Config, windows plan.Stage) *plan.Plan {
 		last.Inputs = append(last.Inputs, plan.Input{Name: "pool " + pool.Name, Value: string(cluster.JSON(pool))})
 	}
 	then(last, windows)
-	p.Note(fmt.Sprintf(notInstalled, c.network.Name))
+	p.Notef(notInstalled, c.network.Name)
 	return p
 }
 
@@ -271,7 +271,7 @@ func (c *newCluster) waitForLinuxNodes(ctx context.Context, run *plan.Run) error
 // noteLinuxDrift adds a note if azure.new no longer describes the cluster, because dormer uses it only to create the cluster.
 func (c *Cluster) noteLinuxDrift(p *plan.Plan, settings config.Azure) {
 	if !c.isOwn(c.object.Object) {
-		p.Note(fmt.Sprintf("%s exists and dormer did not create it, so azure.new is not used.", c.ref()))
+		p.Notef("%s exists and dormer did not create it, so azure.new is not used.", c.ref())
 		return
 	}
 	live := slices.Concat([]*cluster.Object{c.object.Object, c.azure.Object, c.controlPlane.Object}, c.templates(), objectsOf(c.groups))
@@ -283,17 +283,17 @@ func (c *Cluster) noteLinuxDrift(p *plan.Plan, settings config.Azure) {
 		stored := findObject(live, wanted.Ref)
 		describes := func(o *cluster.Object) bool { return maps.Equal(ownAnnotations(stored), ownAnnotations(o)) }
 		if stored != nil && !describes(wanted) && !describes(findObject(earlier, wanted.Ref)) {
-			p.Note(fmt.Sprintf("The file no longer describes %s as it was created. "+
-				"dormer does not change the control plane or the Linux workers. Edit the object on the management cluster.", wanted.Ref))
+			p.Notef("The file no longer describes %s as it was created. "+
+				"dormer does not change the control plane or the Linux workers. Edit the object on the management cluster.", wanted.Ref)
 		}
 	}
 	linux := findByName(c.groups, shared.linuxPoolName())
 	vm := findByName(c.vmTemplates, linux.Is.Spec.Template.Spec.InfrastructureRef.Name)
 	if identity := settings.New.Identity; vm.Is.Spec.Template.Spec.identity() == identity && settings.New.WorkerIdentity != identity {
-		p.Note(fmt.Sprintf("The Linux workers have the control plane's identity, so any pod on them can act as a Contributor in Azure. "+
+		p.Notef("The Linux workers have the control plane's identity, so any pod on them can act as a Contributor in Azure. "+
 			"dormer does not change the Linux workers. To fix this, copy %s under a new name, with an identity that may only pull images. "+
 			"Copy the bootstrap template too, and make the copy read the Secret NEW-NAME-azure-json. Then point %s at both copies.",
-			vm.Ref, linux.Ref))
+			vm.Ref, linux.Ref)
 	}
 }
 

@@ -56,20 +56,14 @@ func (c *Cluster) draftPool() config.AzurePool {
 
 // Draft names the Cluster, and copies settings from its Linux pool.
 func (c *Cluster) Draft(_ context.Context, _ platform.Request, draft *platform.Draft, _ platform.Prompter) error {
-	if len(draft.Flags.Hosts) > 0 {
-		return errors.New("--host: Cluster API creates the machines itself; use --size")
-	}
 	draft.Azure = config.Azure{Cluster: c.Name, Namespace: c.Namespace}
 	return addDraftPool(draft, c.draftPool())
 }
 
 // addDraftPool sets the draft's pool to the given machines, with the size from the flags.
 func addDraftPool(draft *platform.Draft, pool config.AzurePool) error {
-	// Only the flag is validated here. The user can correct the other fields in the file.
-	sizeOnly := platform.NewDraft(draft.Flags)
-	sizeOnly.Pools[0].Azure.Size = &draft.Flags.Size
-	if err := sizeOnly.Validate(); err != nil {
-		return err
+	if len(draft.Flags.Hosts) > 0 {
+		return errors.New("--host: Cluster API creates the machines itself; use --size")
 	}
 	pool.Size = &draft.Flags.Size
 	draft.AddComments(draftComments)

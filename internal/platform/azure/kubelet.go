@@ -45,9 +45,9 @@ func (d standaloneDeployment) noteTooManyPods(p *plan.Plan) {
 	}
 	maxPods, err := strconv.Atoi(stored.Is.Spec.Template.Spec.JoinConfiguration.NodeRegistration.KubeletExtraArgs["max-pods"])
 	if err != nil || maxPods > limit {
-		p.Note(fmt.Sprintf("%s now gives a new node of pool %s addresses for only %d pods. "+
+		p.Notef("%s now gives a new node of pool %s addresses for only %d pods. "+
 			"Its kubelet would accept more pods, and those would never start. "+
-			"Add `maxPods: %[3]d` to the pool. This replaces its machines.", d.network.Info().Name, d.pool.Name, limit))
+			"Add `maxPods: %[3]d` to the pool. This replaces its machines.", d.network.Info().Name, d.pool.Name, limit)
 	}
 }
 

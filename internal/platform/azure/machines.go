@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -172,7 +171,7 @@ func (c *Cluster) noteDrainHooks(p *plan.Plan, pool string) {
 		names = append(names, m.Ref.Name)
 	}
 	if len(names) > 0 {
-		p.Note(fmt.Sprintf("An earlier run did not finish replacing the machines of pool %s. Cluster API cannot delete %s "+
-			"until you run `dormer apply` with that pool in the file, or `dormer remove --pool %[1]s`.", pool, words.List(names)))
+		p.Notef("An earlier run did not finish replacing the machines of pool %s. Cluster API cannot delete %s "+
+			"until you run `dormer apply` with that pool in the file, or `dormer remove --pool %[1]s`.", pool, words.List(names))
 	}
 }

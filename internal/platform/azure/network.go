@@ -1,7 +1,6 @@
 package azure
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -58,8 +57,8 @@ func (c *Cluster) planNetwork(in steps.Input, p *plan.Plan) {
 	facts.LabelsAfterProviderID = c.object.Is.Spec.Topology != nil && slices.ContainsFunc(in.Config.Pools, usesClass)
 	c.addons.Plan(in, p, facts)
 	if len(c.reapplied) > 0 && len(p.Patches) > edits {
-		p.Note(fmt.Sprintf("The ClusterResourceSet %s applies its objects again whenever its source changes. "+
-			"If %s comes from there, make the same changes in that source.", words.List(c.reapplied), c.network.Info().Name))
+		p.Notef("The ClusterResourceSet %s applies its objects again whenever its source changes. "+
+			"If %s comes from there, make the same changes in that source.", words.List(c.reapplied), c.network.Info().Name)
 	}
 }
 

@@ -209,8 +209,8 @@ func (r rollout) noteCordoned(p *plan.Plan) {
 	isSchedulable := func(node *corev1.Node) bool { return !node.Spec.Unschedulable }
 	cordoned := snapshot.Names(slices.DeleteFunc(nodesOn(r.snapshot, r.current), isSchedulable))
 	if len(cordoned) > 0 {
-		p.Note(fmt.Sprintf("These nodes of pool %s are cordoned: %s. To use them, run: kubectl uncordon %s",
-			r.pool.Name, words.List(cordoned), strings.Join(cordoned, " ")))
+		p.Notef("These nodes of pool %s are cordoned: %s. To use them, run: kubectl uncordon %s",
+			r.pool.Name, words.List(cordoned), strings.Join(cordoned, " "))
 	}
 }
 

@@ -87,9 +87,9 @@ func (c *Cluster) desiredTopologyEntry(in steps.Input, p *plan.Plan, pool config
 	if owned && d.lacksOnlyLabel(s) {
 		// Earlier releases did not set this label. Its absence must not block all other work.
 		d.unlabelled = true
-		p.Note(fmt.Sprintf("A node that Cluster API adds to pool %s has no kube-proxy until the next apply. %s manages %s. "+
+		p.Notef("A node that Cluster API adds to pool %s has no kube-proxy until the next apply. %s manages %s. "+
 			"In its source, add `%s: %[1]s` to metadata.labels of the entry %[1]s. This does not replace any machine.",
-			pool.Name, owner, c.ref(), syncedLabel))
+			pool.Name, owner, c.ref(), syncedLabel)
 	}
 	if asYAML(d.stored(s)) != asYAML(d.render(s)) {
 		patch := plan.Patch{Edit: d.edit(s), Instructions: "Adds pool " + pool.Name + " to the topology.", Owned: owned}
@@ -105,10 +105,10 @@ func (c *Cluster) desiredTopologyEntry(in steps.Input, p *plan.Plan, pool config
 		maintenance.UpdateMetadata(in, p, node, maintenance.NodeMetadata{Labels: pool.NodeLabels()})
 	}
 	if label := config.PoolLabel + "=" + pool.Name; !slices.Contains(class.labels, label) && !d.unlabelled {
-		p.Note(fmt.Sprintf("When Cluster API adds a node to pool %s by itself, the node gets the label %s. "+
+		p.Notef("When Cluster API adds a node to pool %s by itself, the node gets the label %s. "+
 			"It gets %s and the pool's other labels only at the next apply. "+
 			"Make workloads select the first label, or add %s to the kubelet's node-labels in the worker class %s.",
-			pool.Name, syncedLabel, config.PoolLabel, label, class.name))
+			pool.Name, syncedLabel, config.PoolLabel, label, class.name)
 	}
 	return d
 }

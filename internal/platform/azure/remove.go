@@ -42,7 +42,7 @@ func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) erro
 		pool.Name = name
 		c.removePool(p, name, append(c.emptyPoolImpact(in.Snapshot, pool, nil), impact.RemoveNodes(c.nodesOf(in.Snapshot, name))))
 		if listed && !target.All {
-			p.Note(fmt.Sprintf("Remove pool %s from the file too, or the next apply adds it again.", name))
+			p.Notef("Remove pool %s from the file too, or the next apply adds it again.", name)
 		}
 	}
 	if !target.All {
@@ -51,7 +51,7 @@ func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) erro
 	c.network.RemoveAll(in, p, target.Restore)
 	in.CleanUp(p, target.Restore, nil, nil)
 	if c.isOwn(c.object.Object) {
-		p.Note(fmt.Sprintf("The cluster itself stays. `dormer remove --delete-cluster %s` deletes it.", c.Name))
+		p.Notef("The cluster itself stays. `dormer remove --delete-cluster %s` deletes it.", c.Name)
 	}
 	return nil
 }

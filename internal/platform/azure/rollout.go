@@ -2,7 +2,6 @@ package azure
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -122,8 +121,8 @@ func (r rollout) noteUnknownSize(p *plan.Plan) {
 	vmSize, _ := r.deployment.nodeProperties()
 	resized := func(node *corev1.Node) bool { return r.resizes(node.Labels[corev1.LabelInstanceTypeStable]) }
 	if slices.ContainsFunc(nodesOn(r.snapshot, r.outdated), resized) && allocatableOf(r.snapshot, vmSize) == nil {
-		p.Note(fmt.Sprintf("No Windows node has the VM size %s yet, so dormer cannot tell whether the pods of pool %s fit on it. "+
-			"If an evicted pod cannot be scheduled, the run stops and the old machine is not deleted.", vmSize, r.pool.Name))
+		p.Notef("No Windows node has the VM size %s yet, so dormer cannot tell whether the pods of pool %s fit on it. "+
+			"If an evicted pod cannot be scheduled, the run stops and the old machine is not deleted.", vmSize, r.pool.Name)
 	}
 }
 

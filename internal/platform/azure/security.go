@@ -34,12 +34,12 @@ func (d standaloneDeployment) noteIdentity(p *plan.Plan) {
 	switch {
 	case d.machine.Identity != "":
 	case d.isOwn(d.object.Object):
-		p.Note(fmt.Sprintf("New machines of pool %s have no identity in Azure, so they need an image pull secret for a private registry. "+
-			"Or name a managed identity that may only pull images under azure.new.workerIdentity.", d.pool.Name))
+		p.Notef("New machines of pool %s have no identity in Azure, so they need an image pull secret for a private registry. "+
+			"Or name a managed identity that may only pull images under azure.new.workerIdentity.", d.pool.Name)
 	default:
-		p.Note(fmt.Sprintf("Pool %s has no identity, "+
+		p.Notef("Pool %s has no identity, "+
 			"so azure.json on its nodes contains the client secret of the cluster's identity, if that identity has one. "+
-			"Name a managed identity under azure.identity.", d.pool.Name))
+			"Name a managed identity under azure.identity.", d.pool.Name)
 	}
 }
 
@@ -60,11 +60,11 @@ func (c *Cluster) noteWeakerThanLinux(p *plan.Plan, pool config.Pool) {
 	add(security.UEFISettings.SecureBootEnabled && !settings.SecureBoot, "secureBoot: true")
 	add(security.UEFISettings.VTPMEnabled && !settings.VTPM, "vTPM: true")
 	if len(lines) > 0 {
-		p.Note(fmt.Sprintf("The VMs of pool %s are less protected than the Linux VMs. To match them, add %s to the pool's azure block.",
-			pool.Name, words.List(lines)))
+		p.Notef("The VMs of pool %s are less protected than the Linux VMs. To match them, add %s to the pool's azure block.",
+			pool.Name, words.List(lines))
 	}
 	if security.SecurityType == confidentialVM {
-		p.Note(fmt.Sprintf("The Linux VMs are confidential VMs, but those of pool %s are not. "+
-			"Only a worker class of a ClusterClass can create confidential VMs.", pool.Name))
+		p.Notef("The Linux VMs are confidential VMs, but those of pool %s are not. "+
+			"Only a worker class of a ClusterClass can create confidential VMs.", pool.Name)
 	}
 }

@@ -112,18 +112,16 @@ func (k *Cluster) askManagedElsewhere(ctx context.Context, draft *platform.Draft
 }
 
 // DraftNew drafts the configuration of a new cluster. It makes no request.
-func (p Provider) DraftNew(_ context.Context, r platform.Request, draft *platform.Draft) (platform.Drafted, error) {
+func (Provider) DraftNew(_ context.Context, r platform.Request, draft *platform.Draft) (platform.Drafted, error) {
 	if len(draft.Flags.ManagedElsewhere) > 0 {
 		return platform.Drafted{}, errors.New("--managed-elsewhere: no other tool manages a cluster that dormer creates; remove the flag")
 	}
 	name := r.Flags.Clusters[platformName]
 	r.Config.EKS = config.EKS{Cluster: name, New: &config.NewEKS{Version: config.LatestVersion}}
-	if err := p.StoreFlags(r); err != nil {
+	if err := storeSettings(r, overridden(r)); err != nil {
 		return platform.Drafted{}, err
 	}
 	draft.EKS = r.Config.EKS
-	// eks.new implies this setting.
-	draft.EKS.Connect = ""
 	return platform.Drafted{Found: []string{"the new EKS cluster " + name}}, draftPool(draft)
 }
 
@@ -133,6 +131,10 @@ func (Provider) StoreFlags(r platform.Request) error {
 	if err != nil {
 		return err
 	}
+	return storeSettings(r, settings)
+}
+
+func storeSettings(r platform.Request, settings config.EKS) (err error) {
 	settings.Proxy = storableProxy(settings.Proxy)
 	if path := *r.Flags.Kubectl.KubeConfig; settings.New != nil && path != "" {
 		settings.New.Kubeconfig, err = filepath.Abs(path)

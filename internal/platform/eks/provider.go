@@ -43,7 +43,9 @@ func (Provider) Detect(r platform.Request, s *snapshot.Snapshot) platform.Match 
 		return platform.Likely
 	case s != nil:
 		return platform.NoMatch
-	case settings.Region != "" || settings.Profile != "" || slices.ContainsFunc(r.Config.Pools, hasBlock):
+	case slices.ContainsFunc(r.Config.Pools, hasBlock):
+		return platform.Likely
+	case r.ClusterToDelete() != "" && (settings.Region != "" || settings.Profile != ""):
 		return platform.Likely
 	case r.ClusterToDelete() != "":
 		// The kubeconfig does not say in which account to delete a cluster, and may name a management cluster.

@@ -74,7 +74,7 @@ func (k *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) erro
 		k.pools.Roles.RemoveRole(p, name)
 		k.pools.SecurityGroups.RemoveSecurityGroup(p, name)
 		if isListed(in.Config, name) && !target.All {
-			p.Note(fmt.Sprintf("Remove pool %s from the file too, or the next apply creates it again.", name))
+			p.Notef("Remove pool %s from the file too, or the next apply creates it again.", name)
 		}
 	}
 	k.pools.Groups.DeleteOnceTerminated(p, stillRunning, drained)
@@ -95,9 +95,9 @@ func (k *Cluster) staysAfterAll(c *config.Config, p *plan.Plan, name string, res
 		p.Block(fmt.Sprintf("%s created pool %s, and --restore would reverse changes that every Windows node needs.",
 			words.Capital(manager), name), "Delete that pool with that tool first, or leave out --restore.")
 	case manager != "":
-		p.Note(fmt.Sprintf("Pool %s stays, because %s created it.", name, manager))
+		p.Notef("Pool %s stays, because %s created it.", name, manager)
 	case linux && k.inv.OwnSecurityGroup(name) != nil:
-		p.Note(fmt.Sprintf("Pool %s stays, because it runs Linux workloads. `dormer remove --pool %[1]s` removes it.", name))
+		p.Notef("Pool %s stays, because it runs Linux workloads. `dormer remove --pool %[1]s` removes it.", name)
 	case !linux:
 		return false
 	}
@@ -154,10 +154,10 @@ func (k *Cluster) removeAll(in steps.Input, p *plan.Plan, restore bool) {
 	keepsConfigMap := in.Snapshot.OwnObject(snapshot.VPCCNI) != nil && (others || k.inv.AddOn != nil)
 	switch {
 	case keepsConfigMap && k.inv.AddOn != nil:
-		p.Note(fmt.Sprintf("dormer created %s, and it stays, because the add-on %s now uses it.", snapshot.VPCCNI, inventory.VPCCNIAddOn))
+		p.Notef("dormer created %s, and it stays, because the add-on %s now uses it.", snapshot.VPCCNI, inventory.VPCCNIAddOn)
 	case keepsConfigMap:
-		p.Note(fmt.Sprintf("dormer created %s, and it stays, because Windows nodes or node groups that dormer did not add need it. "+
-			"Once those are gone, this command deletes it.", snapshot.VPCCNI))
+		p.Notef("dormer created %s, and it stays, because Windows nodes or node groups that dormer did not add need it. "+
+			"Once those are gone, this command deletes it.", snapshot.VPCCNI)
 	}
 	in.DeleteOwn(p, func(o *cluster.Object) bool { return o.Ref == snapshot.VPCCNI && keepsConfigMap })
 	if restore || !others && k.inv.AddOn == nil {
@@ -172,8 +172,8 @@ func (k *Cluster) removeAll(in steps.Input, p *plan.Plan, restore bool) {
 	for _, change := range in.Ledger.External {
 		_, isMapping := pool.MappedRole(change)
 		if !restore && !isMapping {
-			p.Note(fmt.Sprintf("The change to %s stays, because reversing it can disturb Linux pods. It is recorded in %s, for --restore.",
-				change.Object, plan.LedgerRef))
+			p.Notef("The change to %s stays, because reversing it can disturb Linux pods. It is recorded in %s, for --restore.",
+				change.Object, plan.LedgerRef)
 		}
 	}
 	in.CleanUp(p, restore, nil, nil)

@@ -21,8 +21,9 @@ import (
 // Preparing a host affects nothing else, so those steps run in parallel with the others.
 func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	hosts := c.hosts(in)
-	isolated := c.planSettings(in, p, hosts)
+	independentSettings := c.planSettings(in, p, hosts)
 	c.planEgressRestarts(in, p, hosts)
+	// Pin the Linux workloads, and add the RuntimeClasses.
 	guard.Plan(in, p)
 	c.planNetwork(in, p, hosts)
 	p.Versions["containerd"] = windows.ContainerdVersion
@@ -79,7 +80,7 @@ func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
 	c.planUpgrades(in, p, hosts)
 	c.predictAllocatable(p, hosts)
 	in.VerifyNodes(p, nodes)
-	addIsolatedSettings(p, isolated)
+	addIsolatedSettings(p, independentSettings)
 }
 
 func planNode(in steps.Input, p *plan.Plan, hosts []poolHost, pool config.Pool, node *corev1.Node) {

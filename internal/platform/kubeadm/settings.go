@@ -32,7 +32,7 @@ func (c *Cluster) egress(cfg *config.Config, pool config.Pool) config.Egress {
 
 // planSettings updates the settings of joined hosts that need no restart. Egress changes come first, one host at a time,
 // because later steps may need a new CA. It returns the other outdated hosts, for addIsolatedSettings.
-func (c *Cluster) planSettings(in steps.Input, p *plan.Plan, hosts []poolHost) (isolated []poolHost) {
+func (c *Cluster) planSettings(in steps.Input, p *plan.Plan, hosts []poolHost) (independentSettings []poolHost) {
 	for _, h := range hosts {
 		p.Satisfied(h.stepID(settingsKind))
 		switch {
@@ -40,19 +40,19 @@ func (c *Cluster) planSettings(in steps.Input, p *plan.Plan, hosts []poolHost) (
 		case h.node.Labels[egressLabel] != h.desired.Egress.Digest:
 			p.Then(settingsStep(h))
 		case in.Ledger.IsUnfinished(h.stepID(settingsKind)):
-			isolated = append(isolated, h)
+			independentSettings = append(independentSettings, h)
 		case h.desired.matchesState(h.node):
 		case !isReady(h.node):
 			// A host that is down must not prevent others from joining.
 			p.Notef("Node %s gets its new permissions and firewall rules once it is Ready again.", h.node.Name)
 		default:
-			isolated = append(isolated, h)
+			independentSettings = append(independentSettings, h)
 		}
 	}
 	for _, pool := range in.Config.Pools {
 		c.noteUnlisted(in, p, hosts, pool)
 	}
-	return isolated
+	return independentSettings
 }
 
 // addIsolatedSettings inserts settings steps at the start of a complete plan. Only the steps on the same host depend on each one.

@@ -19,10 +19,10 @@ func TestAnUnreachableHostDoesNotBlockOtherJoins(t *testing.T) {
 		c, in := testCluster(t, "silent, new", windowsNode("silent", "silent", "BB", "192.0.2.3", corev1.ConditionTrue))
 		in.Snapshot.Node("silent").Labels[egressLabel] = egress
 		hosts, p := c.hosts(in), plan.New()
-		isolated := c.planSettings(in, p, hosts)
+		independentSettings := c.planSettings(in, p, hosts)
 		p.Add(c.joinStep(hosts[3], p.Leaves(), ""))
 		p.Steps = append(p.Steps, more...)
-		addIsolatedSettings(p, isolated)
+		addIsolatedSettings(p, independentSettings)
 		checkResponses(in, p, hosts, hosts[2:3], []hostResponse{{err: noRoute}})
 		return p
 	}
@@ -46,10 +46,10 @@ func TestOnlyAHostsOwnStepsNeedItsSettings(t *testing.T) {
 	c, in := testCluster(t, "other, new", windowsNode("other", "other", "BB", "192.0.2.3", corev1.ConditionTrue))
 	in.NoVerify = true
 	hosts, p := c.hosts(in), plan.New()
-	isolated := c.planSettings(in, p, hosts)
+	independentSettings := c.planSettings(in, p, hosts)
 	p.Add(c.joinStep(hosts[3], p.Leaves(), ""))
 	c.planRollout(in, p, nil, hosts[:1])
-	addIsolatedSettings(p, isolated)
+	addIsolatedSettings(p, independentSettings)
 	for id, want := range map[string][]string{
 		"settings/up": nil, "settings/other": nil, "join/new": nil, "restart/up": {"settings/up", "join/new"},
 	} {

@@ -46,14 +46,14 @@ func noteUnpinned(p *plan.Plan, workloads []*unpinned) {
 		case w.blocker != nil:
 			p.Note(w.blocker.Problem + " dormer adds no node until it is pinned.\n" + w.blocker.Fix)
 		case w.uncertainty != "":
-			p.Note(fmt.Sprintf("%s. It could be scheduled on Windows, and dormer adds no node until you decide. %s", w, placement.HowToDecide))
+			p.Notef("%s. It could be scheduled on Windows, and dormer adds no node until you decide. %s", w, placement.HowToDecide)
 		default:
 			linux = append(linux, w)
 		}
 	}
 	if len(linux) > 0 {
-		p.Note(fmt.Sprintf("%s could be scheduled on Windows, and dormer adds no node until that is fixed. "+
-			"`dormer pin` adds the nodeSelector %s: linux in manifests and charts.", names(linux), corev1.LabelOSStable))
+		p.Notef("%s could be scheduled on Windows, and dormer adds no node until that is fixed. "+
+			"`dormer pin` adds the nodeSelector %s: linux in manifests and charts.", names(linux), corev1.LabelOSStable)
 	}
 }
 

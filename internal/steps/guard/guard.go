@@ -48,8 +48,8 @@ func Plan(in steps.Input, p *plan.Plan) {
 			pins = append(pins, step)
 		}
 		if taint := placement.LockedOutBy(s, workload, pools); taint != nil {
-			p.Note(fmt.Sprintf("%s is meant for Windows, but does not tolerate the taint %s. It will not run on the pools' nodes until it does.",
-				workload.Ref, taint.ToString()))
+			p.Notef("%s is meant for Windows, but does not tolerate the taint %s. It will not run on the pools' nodes until it does.",
+				workload.Ref, taint.ToString())
 		}
 	}
 	watchPins(s, pins, finder.nodes)

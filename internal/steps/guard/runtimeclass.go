@@ -71,7 +71,7 @@ func (c class) plan(in steps.Input, p *plan.Plan) {
 	switch own := in.Snapshot.OwnObject(desired.Ref); {
 	case c.live == nil:
 	case own == nil && c.name == plain:
-		p.Note(fmt.Sprintf("%s was not created by dormer, so dormer does not change it. It should tolerate the pools' taints.", desired.Ref))
+		p.Notef("%s was not created by dormer, so dormer does not change it. It should tolerate the pools' taints.", desired.Ref)
 		return
 	case own == nil || !in.Owners.Owns(own):
 		p.Block(fmt.Sprintf("%s exists, and dormer did not create it for this file.", desired.Ref), "Rename or delete it.")

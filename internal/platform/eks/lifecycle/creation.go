@@ -195,8 +195,8 @@ func PlanExisting(inv *inventory.Inventory, planner *pool.Planner, p *plan.Plan)
 		pick.If(len(spec.Logs) > 0 && pick.JoinSorted(spec.Logs) != pick.JoinSorted(c.Logs), "logs"),
 	})
 	if len(differing) > 0 {
-		p.Note(fmt.Sprintf("The cluster %s differs from eks.new in %s. That block applies only when a cluster is created; "+
-			"change the control plane with the AWS CLI.", c.Name, words.List(differing)))
+		p.Notef("The cluster %s differs from eks.new in %s. That block applies only when a cluster is created; "+
+			"change the control plane with the AWS CLI.", c.Name, words.List(differing))
 	}
 }
 

@@ -146,7 +146,7 @@ func (d *Deletion) Plan() *plan.Plan {
 	}
 	d.checkPermissionFirst(p)
 	if len(p.Steps) == 0 {
-		p.Note(fmt.Sprintf("This AWS account has no cluster %s in %s, and no resource that dormer created for it.", c.Name, c.Region))
+		p.Notef("This AWS account has no cluster %s in %s, and no resource that dormer created for it.", c.Name, c.Region)
 	}
 	return p
 }
@@ -196,7 +196,7 @@ func (d *Deletion) checkUserVPC(p *plan.Plan) {
 		return pick.If(sg.ID != c.SecurityGroup && c.IsCreatedByKubernetes(sg), sg.ID)
 	})
 	if len(left) > 0 {
-		p.Note(fmt.Sprintf("Kubernetes created %s in your VPC %s. Delete any that are still there afterwards.", words.List(left), c.VPC))
+		p.Notef("Kubernetes created %s in your VPC %s. Delete any that are still there afterwards.", words.List(left), c.VPC)
 	}
 	if d.loadBalancersUnread != nil {
 		p.Note("dormer cannot list the cluster's load balancers, so one that belongs to no Service or Ingress may outlive it. " +
@@ -210,7 +210,7 @@ func (d *Deletion) checkUserVPC(p *plan.Plan) {
 	if c.Status != "DELETING" {
 		d.refuseLoadBalancers(p, loadBalancers)
 	} else if len(loadBalancers) > 0 {
-		p.Note(fmt.Sprintf("The load balancer %s outlives the cluster, and is billed until you delete it.", words.List(loadBalancers)))
+		p.Notef("The load balancer %s outlives the cluster, and is billed until you delete it.", words.List(loadBalancers))
 	}
 }
 

@@ -237,7 +237,7 @@ func (pl AccessPlanner) removeMapping(in steps.Input, p *plan.Plan, name string,
 	roles, err := pl.inv.RoleMap()
 	unmap := (ownRole || recorded) && err == nil && (roles.Find(arn) != nil || in.Ledger.IsUnfinished(keepAccessStep.ID(name)))
 	if owner := pl.inv.AWSAuthOwner(); unmap && owner != "" {
-		p.Note(fmt.Sprintf("%s %s, so remove the mapping for %s there.", snapshot.AWSAuth, owner, arn))
+		p.Notef("%s %s, so remove the mapping for %s there.", snapshot.AWSAuth, owner, arn)
 		unmap = false
 	} else if unmap {
 		step.Changes = append(step.Changes, plan.Change{Object: mappingsField, Before: inventory.WindowsMapping(arn)})

@@ -82,13 +82,13 @@ func (pl *Planner) planExternal(p *plan.Plan, np Pool) {
 	p.Satisfied(groupStep.ID(np.Name), scaleStep.ID(np.Name))
 	manager := pl.inv.ManagerOf(np.Name)
 	if manager != inventory.ByTerraform {
-		p.Note(fmt.Sprintf("%s created the node group %s, so dormer does not change it. `dormer check` checks it.",
-			words.Capital(manager), np.Name))
+		p.Notef("%s created the node group %s, so dormer does not change it. `dormer check` checks it.",
+			words.Capital(manager), np.Name)
 		return
 	}
 	if np.isExportStale() {
-		p.Note(fmt.Sprintf("Terraform created pool %s, and the file or the cluster has changed since. "+
-			"Run `dormer export terraform` again, and apply that.", np.Name))
+		p.Notef("Terraform created pool %s, and the file or the cluster has changed since. "+
+			"Run `dormer export terraform` again, and apply that.", np.Name)
 	}
 	if pl.inv.Cluster.AuthMode == inventory.AuthConfigMap {
 		// An export never includes aws-auth, because Terraform can only own the whole ConfigMap.

@@ -107,7 +107,7 @@ func refuseRole(p *plan.Plan, np Pool) {
 	}
 	missing := np.missingPolicies(found)
 	if len(missing) > 0 && found.HasCustomPolicies() {
-		p.Note(fmt.Sprintf("The role %s lacks %s. Its custom policies must grant the same permissions.", name, words.List(missing)))
+		p.Notef("The role %s lacks %s. Its custom policies must grant the same permissions.", name, words.List(missing))
 	} else if len(missing) > 0 {
 		p.Block(fmt.Sprintf("Pool %s: the role %s lacks %s.", np.Name, name, words.List(missing)), np.inv.Cluster.AttachCommands(name, missing))
 	}
@@ -250,8 +250,8 @@ func (p Pool) policyChanges() (work policyChanges) {
 
 func noteOtherPolicies(p *plan.Plan, name string, others []string) {
 	for _, arn := range others {
-		p.Note(fmt.Sprintf("The role %s has %s, which the file does not list. dormer has no record of attaching it, and does not detach it. "+
-			"To detach it: aws iam detach-role-policy --role-name %[1]s --policy-arn %[3]s", name, inventory.LastPart(arn), words.Shell(arn)))
+		p.Notef("The role %s has %s, which the file does not list. dormer has no record of attaching it, and does not detach it. "+
+			"To detach it: aws iam detach-role-policy --role-name %[1]s --policy-arn %[3]s", name, inventory.LastPart(arn), words.Shell(arn))
 	}
 }
 

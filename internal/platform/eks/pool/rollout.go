@@ -160,11 +160,11 @@ func addInParallel(p *plan.Plan, rollouts []rollout, stepFor func(rollout) *plan
 
 func checkRollout(p *plan.Plan, r rollout) {
 	if r.IsManual() && len(r.nodes) == 0 {
-		p.Note(fmt.Sprintf("Pool %s is manual. `dormer export user-data --pool %[1]s` prints what an instance needs. %s",
-			r.Name, r.DescribeCapacity()))
+		p.Notef("Pool %s is manual. `dormer export user-data --pool %[1]s` prints what an instance needs. %s",
+			r.Name, r.DescribeCapacity())
 	}
 	for _, problem := range r.group.Issues {
-		p.Note(fmt.Sprintf("EKS reports an issue with %s: %s", r.group, problem))
+		p.Notef("EKS reports an issue with %s: %s", r.group, problem)
 	}
 	cordoned := snapshot.Names(lists.Where(r.nodesOf(r.group), func(node *corev1.Node) bool { return node.Spec.Unschedulable }))
 	uncordon := "kubectl uncordon " + strings.Join(cordoned, " ")
@@ -172,7 +172,7 @@ func checkRollout(p *plan.Plan, r rollout) {
 		p.Block(fmt.Sprintf("Pool %s: the pods of its old nodes could not be rescheduled while these nodes are cordoned: %s.",
 			r.Name, words.List(cordoned)), uncordon)
 	} else if len(cordoned) > 0 && r.target.Desired >= r.group.Sizes.Desired {
-		p.Note(fmt.Sprintf("These nodes of pool %s are cordoned: %s. To use them, run: %s", r.Name, words.List(cordoned), uncordon))
+		p.Notef("These nodes of pool %s are cordoned: %s. To use them, run: %s", r.Name, words.List(cordoned), uncordon)
 	}
 	for _, note := range r.advice() {
 		p.Note(note)

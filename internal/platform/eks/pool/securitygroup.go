@@ -144,9 +144,9 @@ func (p Pool) isRedundant(r inventory.OwnRule) bool {
 func noteUnusedRules(p *plan.Plan, np Pool) {
 	for _, r := range np.linuxRules() {
 		if len(np.instancesWith(r.Source)) == 0 {
-			p.Note(fmt.Sprintf("No node has the security group %s now, and a rule of pool %s keeps it from being deleted. "+
+			p.Notef("No node has the security group %s now, and a rule of pool %s keeps it from being deleted. "+
 				"To delete the rule: %s --group-id %s --security-group-rule-ids %s",
-				r.Source, np.Name, np.inv.Cluster.Command("ec2 revoke-security-group-ingress"), r.SecurityGroup, r.ID))
+				r.Source, np.Name, np.inv.Cluster.Command("ec2 revoke-security-group-ingress"), r.SecurityGroup, r.ID)
 		}
 	}
 }

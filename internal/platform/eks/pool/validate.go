@@ -242,9 +242,9 @@ func refuseLimits(p *plan.Plan, np Pool, block blockFunc) {
 		block(fmt.Sprintf("it has %d security groups, including the cluster's and its own, and EC2 allows %d.",
 			securityGroups, maxSecurityGroups), "Shorten eks.securityGroups.")
 	case securityGroups > securityGroupQuota && np.needsGroup():
-		p.Note(fmt.Sprintf("Pool %s has %d security groups, including the cluster's and its own. "+
+		p.Notef("Pool %s has %d security groups, including the cluster's and its own. "+
 			"Its instances start only if the account's quota of security groups for each network interface has been raised from %d.",
-			np.Name, securityGroups, securityGroupQuota))
+			np.Name, securityGroups, securityGroupQuota)
 	}
 	if np.EKS.Role != "" {
 		return
@@ -254,8 +254,8 @@ func refuseLimits(p *plan.Plan, np Pool, block blockFunc) {
 	case policies > maxPolicies:
 		block(fmt.Sprintf("its role would have %d policies, and IAM allows %d.", policies, maxPolicies), "Shorten eks.policies.")
 	case policies > policyQuota && len(work.attach) > 0:
-		p.Note(fmt.Sprintf("The role of pool %s gets %d policies. That works only if the account's quota of managed policies for each role "+
-			"is above %d.", np.Name, policies, policyQuota))
+		p.Notef("The role of pool %s gets %d policies. That works only if the account's quota of managed policies for each role "+
+			"is above %d.", np.Name, policies, policyQuota)
 	}
 }
 
@@ -290,6 +290,6 @@ func refuseName(inv *inventory.Inventory, p *plan.Plan, name, field string, bloc
 	case found.Problem != "":
 		block(found.Problem, "Correct "+field+".")
 	case found.Unread != nil:
-		p.Note(fmt.Sprintf("dormer has not checked %q in %s. %s.", name, field, found.Unread))
+		p.Notef("dormer has not checked %q in %s. %s.", name, field, found.Unread)
 	}
 }
