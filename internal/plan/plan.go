@@ -17,6 +17,7 @@ import (
 )
 
 // Change shows an object or a field before and after a step, as text. Either side may be empty.
+// Saved plans are compared by this text, so rewording it makes them out of date.
 type Change struct {
 	Object string `json:"object"`
 	Before string `json:"before,omitempty"`

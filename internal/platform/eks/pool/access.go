@@ -160,7 +160,7 @@ func (pl AccessPlanner) planEntry(p *plan.Plan, np Pool, step *plan.Step) {
 			np.Name, name), pl.inv.Cluster.RecreateEntryCommand(old.Principal))
 		return
 	default:
-		shown.Before = "type " + old.Type + ", created for another role or operating system"
+		shown.Before = "type " + old.Type + ", made for another role or system"
 	}
 	step.Changes = []plan.Change{shown}
 	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {

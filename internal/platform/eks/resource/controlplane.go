@@ -155,7 +155,7 @@ type LogGroup struct {
 func (g LogGroup) Change() plan.Change {
 	return plan.Change{
 		Object: "Log group " + g.Name,
-		After:  "retention: " + words.Count(g.Days, "day") + ", including the logs of any earlier cluster with this name",
+		After:  "retention: " + words.Count(g.Days, "day") + ", also for what an earlier cluster of this name logged",
 	}
 }
 

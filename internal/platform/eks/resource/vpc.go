@@ -188,11 +188,11 @@ type routeTable struct {
 func (t *routeTable) hasGateway() bool { return t.internet != nil || t.nat != nil }
 
 func (t *routeTable) Missing() []plan.Change {
-	direction := "no route to the internet"
+	direction := "no route out"
 	if t.internet != nil {
-		direction = "to the internet through the internet gateway"
+		direction = "out through the internet gateway"
 	} else if t.nat != nil {
-		direction = "to the internet through the NAT gateway"
+		direction = "out through the NAT gateway"
 	}
 	unassociated := slices.ContainsFunc(t.subnets, func(s *subnet) bool { return !slices.Contains(t.associated, s.id) })
 	return changeUnless(t.id != "" && !unassociated && (t.routed || !t.hasGateway()), "Route table "+t.name, direction)
