@@ -102,11 +102,12 @@ func instructions(p *plan.Plan) string {
 		doc.addStep("Create dormer's objects", strings.Join(append(slices.Clone(p.Cautions), "    kubectl apply -k ."), "\n\n"))
 	}
 	patches(true)
-	if p.Management != nil {
+	switch {
+	case p.Management != nil:
 		managementSteps(p.Management, doc)
-	} else if p.Next != "" {
+	case p.Next != "":
 		doc.addStep("Add the nodes", p.Next)
-	} else {
+	default:
 		doc.addStep("Join the hosts", "Use `dormer apply` or the script from `dormer export join-script`, then `dormer verify`.")
 	}
 	if len(p.Notes) > 0 {

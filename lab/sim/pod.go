@@ -206,7 +206,7 @@ func (w *podWorker) runContainer(ctx context.Context, i int, stack *Stack) bool 
 		if again {
 			s.State = waiting("CrashLoopBackOff", "back-off restarting failed container")
 			s.LastTerminationState = end
-			s.RestartCount = s.RestartCount + 1
+			s.RestartCount++
 		}
 	})
 	return again

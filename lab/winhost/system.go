@@ -84,7 +84,7 @@ func (h *Host) Reboot() {
 	h.Change(func(s *State) {
 		s.Offline = false
 		s.BootTime = time.Now().Add(time.Duration(s.Reboots) * time.Second)
-		s.Reboots = s.Reboots + 1
+		s.Reboots++
 		s.Networks = slices.DeleteFunc(s.Networks, func(n HNSNetwork) bool { return strings.HasPrefix(n.Name, "flannel.") })
 		s.Containers = strings.Replace(s.Containers, "InstallPending", "Installed", 1)
 	})

@@ -9,10 +9,10 @@ import (
 func TestEveryFactSaysWhetherABundleStoresIt(t *testing.T) {
 	var check func(reflect.Type)
 	check = func(typ reflect.Type) {
-		switch kind := typ.Kind(); {
-		case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map:
+		switch typ.Kind() {
+		case reflect.Pointer, reflect.Slice, reflect.Map:
 			check(typ.Elem())
-		case kind == reflect.Struct:
+		case reflect.Struct:
 			for field := range typ.Fields() {
 				tag := field.Tag.Get("json")
 				if field.IsExported() && !field.Anonymous && tag == "" {
