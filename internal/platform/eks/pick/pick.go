@@ -38,8 +38,3 @@ func If(condition bool, text string) string {
 
 // JoinSorted joins the sorted items with spaces.
 func JoinSorted(items []string) string { return strings.Join(slices.Sorted(slices.Values(items)), " ") }
-
-// Except returns a copy of the items without the excluded ones.
-func Except(items, excluded []string) []string {
-	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(excluded, item) })
-}

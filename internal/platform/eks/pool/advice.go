@@ -94,7 +94,7 @@ func (r rollout) zoneAdvice() string {
 
 // unlistedTags returns the sorted keys of the tags that the pool does not have.
 func (p Pool) unlistedTags(tags inventory.Tags) []string {
-	return pick.Except(slices.Sorted(maps.Keys(tags)), slices.Collect(maps.Keys(p.tags)))
+	return lists.Without(slices.Sorted(maps.Keys(tags)), slices.Collect(maps.Keys(p.tags))...)
 }
 
 func (r rollout) tagAdvice() string {

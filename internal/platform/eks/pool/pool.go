@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
@@ -199,9 +200,9 @@ func (p Pool) desiredOptions(t inventory.GroupOptions) inventory.GroupOptions {
 		t.CapacityRebalance = *spec.CapacityRebalance
 	}
 	if !p.isManaged() {
-		t.Suspended = pick.Unique(slices.Concat(pick.Except(t.Suspended, t.Configured),
+		t.Suspended = pick.Unique(slices.Concat(lists.Without(t.Suspended, t.Configured...),
 			spec.SuspendProcesses, []string{resource.ZoneRebalancing}))
-		t.Configured = pick.Except(pick.Unique(spec.SuspendProcesses), []string{resource.ZoneRebalancing})
+		t.Configured = lists.Without(pick.Unique(spec.SuspendProcesses), resource.ZoneRebalancing)
 	}
 	return t
 }

@@ -9,6 +9,7 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/pick"
@@ -267,8 +268,8 @@ func setPolicies(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool
 		return desired.Create(ctx, run, api, nil, work.attach)
 	}
 	// The policies that every node needs are attached before any policy that may have granted the same is detached.
-	rest := pick.Except(work.attach, []string{inventory.WorkerPolicy, inventory.PullPolicy})
-	if err := desired.Create(ctx, run, api, found, pick.Except(work.attach, rest)); err != nil {
+	rest := lists.Without(work.attach, inventory.WorkerPolicy, inventory.PullPolicy)
+	if err := desired.Create(ctx, run, api, found, lists.Without(work.attach, rest...)); err != nil {
 		return err
 	}
 	for _, policy := range work.detach {

@@ -131,7 +131,7 @@ func (p Pool) instancesWith(securityGroup string) []inventory.Instance {
 func (p Pool) isRedundant(r inventory.OwnRule) bool {
 	others := [][]string{p.sharedSecurityGroups()}
 	for _, i := range p.instancesWith(r.SecurityGroup) {
-		others = append(others, pick.Except(i.SecurityGroups, []string{r.SecurityGroup}))
+		others = append(others, lists.Without(i.SecurityGroups, r.SecurityGroup))
 	}
 	needsRule := func(i inventory.Instance) bool {
 		return slices.ContainsFunc(others, func(securityGroups []string) bool { return !p.inv.AllowsAll(securityGroups, i.SecurityGroups) })

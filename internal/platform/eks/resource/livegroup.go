@@ -11,9 +11,9 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/wait"
 )
 
@@ -112,14 +112,14 @@ func (g LiveGroup) SetOptions(ctx context.Context, run *plan.Run, api *awsapi.Cl
 // In that order, the tag lists every process that dormer suspended even if the run is interrupted.
 // Empty lists are not sent, because Auto Scaling takes them to mean all processes.
 func (g LiveGroup) Suspend(ctx context.Context, run *plan.Run, api *awsapi.Client, current, desired inventory.GroupOptions) (err error) {
-	if resumed := pick.Except(current.Suspended, desired.Suspended); len(resumed) > 0 {
+	if resumed := lists.Without(current.Suspended, desired.Suspended...); len(resumed) > 0 {
 		input := &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.Name, ScalingProcesses: resumed}
 		_, err = retryUntilVisible(ctx, run, api.Scaling.ResumeProcesses, input)
 	}
 	if err == nil && !slices.Equal(current.Configured, desired.Configured) {
 		err = TagScalingGroup(ctx, api, g.Name, inventory.Tags{inventory.SuspendedTag: strings.Join(desired.Configured, " ")}, false)
 	}
-	more := pick.Except(desired.Suspended, current.Suspended)
+	more := lists.Without(desired.Suspended, current.Suspended...)
 	if err != nil || len(more) == 0 {
 		return err
 	}
