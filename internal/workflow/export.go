@@ -174,7 +174,7 @@ func (s *session) errCannotExport(format string, work *planResult) error {
 	if exports.JoinScript != nil {
 		commands = append(commands, "`dormer export join-script`")
 	}
-	return fmt.Errorf("the platform %s has no export %s; use %s", s.provider.Info().Name, format, words.Or(commands))
+	return fmt.Errorf("`dormer export %s` does not support the platform %s; use %s", format, s.provider.Info().Name, words.Or(commands))
 }
 
 func (e *Env) choosePool(c *config.Config, name string) (config.Pool, error) {

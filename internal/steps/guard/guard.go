@@ -94,7 +94,7 @@ func pin(in steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cl
 	object := cluster.Wrap(cluster.DaemonSets, set)
 	step := &plan.Step{
 		ID: id, Description: "Pin " + object.Ref.String() + " to Linux",
-		Reason: "It selects no operating system and no taint keeps it off the pools, so it would start on Windows and fail there.",
+		Reason: "It selects no operating system, and no taint keeps it off the pools, so it would start on Windows and fail there.",
 	}
 	p.Then(withPatch(in, step, set, steps.ReversiblePatch{Entry: id, Edit: &edit}))
 	if owner, managed := object.ManagingTool(); managed {
