@@ -62,7 +62,7 @@ func TestEksctlCreatesTheClusterOfAFile(t *testing.T) {
 		w.changesNothing(func() {
 			w.dormer(2, "apply --yes -f cluster.yaml").failsWith(`no EKS cluster "windows-cluster"`, "dormer eksctl create cluster")
 			w.write("more.yaml", clusterConfig+"  - {name: fast, efaEnabled: true}\niam: {withOIDC: true}\n")
-			w.dormer(2, "eksctl create cluster -f more.yaml").failsWith("more.yaml:8: nodeGroups[2].efaEnabled", "more.yaml:9: iam.withOIDC")
+			w.dormer(2, "eksctl create cluster -f more.yaml").failsWith("more.yaml:9: nodeGroups[2].efaEnabled", "more.yaml:10: iam.withOIDC")
 			w.dormer(2, "eksctl delete cluster --name windows-cluster").failsWith("dormer remove")
 			w.dormer(2, "init --from cluster.yaml -f cluster.yaml --force").failsWith("overwrite")
 			piped := w.command("eksctl create nodegroup -f - --exclude linux-* -p me --dry-run")
