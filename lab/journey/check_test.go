@@ -178,7 +178,7 @@ func TestCheckFromBeforeToAfter(t *testing.T) {
 		offline := *w
 		offline.kubeconfig = filepath.Join(w.home, "none")
 		equal(w, "the bundle's answer", offline.check("cluster.json.gz").withoutEvidence(), live.withoutEvidence())
-		w.dormer(0, "bundle --include-messages --out whole.json").says("can contain passwords")
+		w.dormer(0, "bundle --include-messages --out whole.json").says("can include passwords")
 		equal(w, "the answer with whole messages", offline.check("whole.json"), live)
 	})
 	w.part("dumps say the same", func(w *world) {

@@ -105,7 +105,7 @@ func TestHostsAreCheckedFirst(t *testing.T) {
 		"does not guess: 127.0.9.9 on":  secondAdapter,
 		"'win_1' cannot be a node's":    func(s *winhost.State) { s.Name = "WIN_1" },
 		"has a node of that name":       func(s *winhost.State) { s.Name = "LINUX-1" },
-		"not dormer's: the service":     func(s *winhost.State) { s.Services = []winhost.Service{{Name: "docker"}} },
+		"not install: the service":      func(s *winhost.State) { s.Services = []winhost.Service{{Name: "docker"}} },
 		"BitLocker":                     policy(`SYSTEM\CurrentControlSet\Policies\Microsoft\FVE`, "FDVDenyWriteAccess", 1),
 		"TCP 10250 and UDP 4789":        policy(`SOFTWARE\Policies\Microsoft\WindowsFirewall\DomainProfile`, "AllowLocalPolicyMerge", 0),
 		"forbids unsigned PowerShell s": policy(`SOFTWARE\Policies\Microsoft\Windows\PowerShell`, "ExecutionPolicy", 1),
