@@ -120,3 +120,24 @@ func TestAUserWhoCannotSeeWhichClusterItIs(t *testing.T) {
 		userOf(t, "recorded/eks-new-applied", otherCluster+noNamespaces).isRefused("remove --yes --delete-cluster shop", unknown)
 	})
 }
+
+// kubeadmFile turns the file of an EKS fixture into one for another platform.
+const kubeadmFile = "-- dormer.yaml --\nplatform: kubeadm\neks: null\npools: [{name: win, windows: 2022}]\n"
+
+func TestAFlagForAnotherPlatform(t *testing.T) {
+	const status = "status --eks-cluster lab --region eu-west-1"
+	t.Run("stops a plan, but not status", func(t *testing.T) {
+		u := userOf(t, "recorded/eks-applied", kubeadmFile)
+		u.isRefused("plan --offline --eks-cluster lab", "more than one platform: kubeadm and eks")
+		u.finds(u.runs(status).stdout, "dormer.yaml is for another cluster")
+	})
+	t.Run("keeps the file's route to the API server", func(t *testing.T) {
+		u := userOf(t, "recorded/eks-applied", kubeadmFile+"-- dormer.yaml --\neks: {jumpHost: 127.0.0.1}\n")
+		u.isRefused(status, "jump host", "missing")
+	})
+}
+
+func TestABundleHasTheCloudThatTheClusterShows(t *testing.T) {
+	u := userOf(t, "recorded/eks-applied", kubeadmFile)
+	u.finds(u.runs("bundle --allow-partial --out -").stdout, `"AWSAccount"`)
+}

@@ -41,6 +41,11 @@ func TestInitRefusesABadFlagOnEveryPlatform(t *testing.T) {
 	u.isRefused("init -f - --managed-elsewhere typo", "managedElsewhere")
 }
 
+func TestInitRefusesHostsForANewAzureCluster(t *testing.T) {
+	u := userOf(t, "recorded/azure-new-fresh", "")
+	u.isRefused("init -f - --new --azure-cluster fleet/myazurecluster --host 127.0.0.1", "Cluster API creates the machines itself")
+}
+
 func TestInitForANewClusterIgnoresTheContext(t *testing.T) {
 	u := userOf(t, "recorded/eks-aws-auth-fresh", "")
 	u.finds(u.runs("init -f - --new --eks-cluster shop --context other").stdout, "cluster: shop")
