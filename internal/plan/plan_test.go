@@ -129,3 +129,11 @@ func TestStepsRunInParallelAndPassOutputs(t *testing.T) {
 		t.Fatal(err, got, statuses(results))
 	}
 }
+
+func TestPlannedByRepeatsEveryOption(t *testing.T) {
+	saved := Saved{Options: Options{Until: "verify", Namespace: "probes", NoVerify: true, RestartServices: true}}
+	const want = "dormer plan --until verify --namespace probes --no-verify --restart-services"
+	if got := strings.Join(saved.PlannedBy(), " "); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -30,5 +30,6 @@ func (saved *Saved) PlannedBy() []string {
 	values("--until", saved.Options.Until)
 	values("--namespace", saved.Options.Namespace)
 	toggle("--no-verify", saved.Options.NoVerify)
+	toggle("--restart-services", saved.Options.RestartServices)
 	return line
 }
