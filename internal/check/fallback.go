@@ -76,7 +76,7 @@ func unexplained(in *Input, daemons bool) {
 	}
 	broken := nodesWithoutSandboxes(in, subjects)
 	noneUp := !in.Assumes() && !slices.ContainsFunc(in.Windows, func(node *corev1.Node) bool {
-		return snapshot.NotReady(node) == "" && !hasTaint(node, UninitializedTaint)
+		return snapshot.IsReady(node) && !hasTaint(node, UninitializedTaint)
 	})
 	var noSandbox, unscheduled []*snapshot.Pod
 	var waiting []*Subject

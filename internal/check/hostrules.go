@@ -110,7 +110,7 @@ func rejectingKubelets(in *Input) {
 		// A service that keeps restarting may happen to be running at the time of the report.
 		started := orZero(h.service("kubelet")).Started
 		stable := h.runs("kubelet") &&
-			(h.node != nil && snapshot.NotReady(h.node) == "" || !started.IsZero() && h.Time.Sub(started) > time.Minute)
+			(h.node != nil && snapshot.IsReady(h.node) || !started.IsZero() && h.Time.Sub(started) > time.Minute)
 		line := h.logged("kubelet", fragment.RejectedConfiguration, fragment.UnfilledVariable)
 		if line == "" || stable {
 			continue
@@ -153,7 +153,7 @@ func stoppedServices(in *Input) {
 			}
 			break
 		}
-		if h.service("kubelet") == nil && len(h.Programs.Processes) == 0 && (h.node == nil || snapshot.NotReady(h.node) != "") {
+		if h.service("kubelet") == nil && len(h.Programs.Processes) == 0 && (h.node == nil || snapshot.IsNotReady(h.node)) {
 			in.reportHost(h, h.Name+" has no kubelet service.", "To join it to the cluster: dormer apply").As(Warning).Now = false
 		}
 	}
@@ -227,7 +227,7 @@ func (h host) hasPodNetwork() bool {
 func missingNetworks(in *Input) {
 	for _, h := range in.hostsWith("hns", "programs") {
 		// The VPC CNI plugin creates its network only when the first pod starts.
-		if h.hasPodNetwork() || !h.runs("kubelet") || in.IsEKS() || h.node != nil && in.IsNew(h.node) && snapshot.NotReady(h.node) != "" {
+		if h.hasPodNetwork() || !h.runs("kubelet") || in.IsEKS() || h.node != nil && in.IsNew(h.node) && snapshot.IsNotReady(h.node) {
 			continue
 		}
 		f := in.reportHost(h, "HNS on "+h.Name+" has no network for pods.",

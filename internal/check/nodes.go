@@ -91,7 +91,7 @@ func nodesNotReady(in *Input) {
 	var notReady []*corev1.Node
 	for i := range in.Nodes {
 		// A node in a manifest has no status, so it is not reported.
-		if node := &in.Nodes[i]; snapshot.NotReady(node) != "" && node.Status.NodeInfo.KubeletVersion != "" && !IsLeaving(node) {
+		if node := &in.Nodes[i]; snapshot.IsNotReady(node) && node.Status.NodeInfo.KubeletVersion != "" && !IsLeaving(node) {
 			notReady = append(notReady, node)
 		}
 	}
@@ -131,7 +131,7 @@ func noPodNetwork(in *Input) {
 			fix = fmt.Sprintf("The pod network (%s) does not support Windows. Flannel, Calico and Antrea do.", w.Ref)
 		}
 	}
-	if in.IsEKS() || slices.ContainsFunc(in.Windows, func(node *corev1.Node) bool { return snapshot.NotReady(node) == "" }) {
+	if in.IsEKS() || slices.ContainsFunc(in.Windows, snapshot.IsReady) {
 		fix = "In this cluster, a Windows node sets up the pod network while it joins. Read the bootstrap log on the node, or replace the node."
 	}
 	// If a wrong setting keeps Calico's operator from creating the DaemonSet, that finding is more useful.
@@ -212,7 +212,7 @@ func kubeletSkew(in *Input) {
 		return "The kubelet of %s is " + Skew(node.Status.NodeInfo.KubeletVersion, in.Version) + ".", fix
 	})
 	for _, f := range findings {
-		f.Now = slices.ContainsFunc(f.Nodes, func(name string) bool { return snapshot.NotReady(in.Node(name)) != "" })
+		f.Now = slices.ContainsFunc(f.Nodes, func(name string) bool { return snapshot.IsNotReady(in.Node(name)) })
 	}
 }
 

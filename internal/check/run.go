@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -84,8 +83,6 @@ var (
 	onServices = []cluster.Kind{cluster.Services}
 )
 
-var workloadKinds = snapshot.WorkloadKinds()
-
 func (in *Input) canRead(kinds []cluster.Kind) bool {
 	for _, kind := range kinds {
 		if kind == onWorkloads[0] {
@@ -106,8 +103,7 @@ func (in *Input) canRead(kinds []cluster.Kind) bool {
 }
 
 func (in *Input) noteUnreadWorkloads() {
-	denied := lists.Map(lists.Where(workloadKinds, in.IsDenied), func(kind cluster.Kind) string { return kind.Resource })
-	if len(denied) > 0 {
+	if denied := in.DeniedWorkloads(); len(denied) > 0 {
 		in.Skip("listing " + words.List(denied) + " across the cluster is forbidden; the other kinds were checked")
 	} else if len(in.Subjects) == 0 && !in.Covers(cluster.Pods, "") {
 		in.SkipMissing("any workloads")

@@ -28,7 +28,7 @@ func (f *Finding) canKeepFromStarting(pod *snapshot.Pod) bool {
 	if pod.IsRunning() {
 		return f.Object.Type == cluster.Nodes
 	}
-	return f.Severity == Error || !slices.Contains(workloadKinds, f.Object.Type)
+	return f.Severity == Error || !slices.Contains(snapshot.WorkloadKinds(), f.Object.Type)
 }
 
 // Verdict says whether a possible cause was found.

@@ -131,7 +131,7 @@ func newModel(s *snapshot.Snapshot) *model {
 		live := &s.Nodes[i]
 		n := m.addNode(live)
 		n.original = n.Node
-		n.down = snapshot.NotReady(live) != ""
+		n.down = snapshot.IsNotReady(live)
 		n.unavailableBefore = live.Spec.Unschedulable || check.IsLeaving(live)
 		n.cordoned = n.unavailableBefore
 		if !n.down {
@@ -179,15 +179,14 @@ func (m *model) workloadOf(ref cluster.Ref) *workload {
 }
 
 func (m *model) addPod(seen *snapshot.Pod) {
-	demands := m.s.DemandsOf(seen)
 	on := m.byName[seen.Node]
 	isProbe := seen.Own && seen.Controller == ""
-	if seen.Finished || demands.Terminating || isProbe || on == nil && seen.Node != "" {
+	if seen.Finished || seen.Demands.Terminating || isProbe || on == nil && seen.Node != "" {
 		return
 	}
 	w := m.workloadOf(seen.Owner)
 	p := &pod{
-		Demands: demands, workload: w, namespace: seen.Namespace, name: seen.Name, controller: seen.Controller, origin: on, evictedIn: -1,
+		Demands: seen.Demands, workload: w, namespace: seen.Namespace, name: seen.Name, controller: seen.Controller, origin: on, evictedIn: -1,
 	}
 	w.pods = append(w.pods, p)
 	m.pods[p.namespace] = append(m.pods[p.namespace], p)
@@ -202,7 +201,7 @@ func (m *model) addPod(seen *snapshot.Pod) {
 		m.pending = append(m.pending, p)
 		return
 	}
-	young := m.s.Time.Sub(cmp.Or(seen.Started, demands.Created)) < startupGracePeriod
+	young := m.s.Time.Sub(cmp.Or(seen.Started, p.Created)) < startupGracePeriod
 	p.healthy = seen.Ready || faultless && (young || on.down)
 	bind(p, on)
 }

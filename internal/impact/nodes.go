@@ -65,9 +65,8 @@ func (nodes Join) WithDaemonSetsOf(s *snapshot.Snapshot, templates []*corev1.Nod
 	}
 	for i, node := range nodes {
 		for _, pod := range s.PodsOn(templates[i%len(templates)].Name) {
-			demands := s.DemandsOf(&pod)
-			if pod.ControllerKind == cluster.DaemonSets.Kind && !pod.Finished && !demands.Terminating {
-				subtractPod(node.Status.Allocatable, demands.Requests)
+			if pod.ControllerKind == cluster.DaemonSets.Kind && !pod.Demands.Terminating {
+				subtractPod(node.Status.Allocatable, pod.Demands.Requests)
 			}
 		}
 	}

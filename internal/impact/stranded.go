@@ -38,9 +38,8 @@ func (m *model) findStranded() {
 		return
 	}
 	m.findLostVolumes(changed)
-	if denied := lists.Where(snapshot.WorkloadKinds(), m.s.IsDenied); len(denied) > 0 {
-		unseen := lists.Map(denied, func(kind cluster.Kind) string { return kind.Resource })
-		m.addUncertainty("You may not list " + words.List(unseen) + ", so those that have no pod now were not checked for a node that fits them.")
+	if denied := m.s.DeniedWorkloads(); len(denied) > 0 {
+		m.addUncertainty("You may not list " + words.List(denied) + ", so those that have no pod now were not checked for a node that fits them.")
 	}
 }
 

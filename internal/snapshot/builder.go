@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 )
 
@@ -27,9 +28,11 @@ type builder struct {
 	events  map[cluster.Ref]*namedEvent
 	// inFiles has the objects that files define. Each replaces the cluster's object of the same name.
 	inFiles map[cluster.Ref]bool
-	// namespaces is the state that coverage.noteListed keeps between objects.
+	// namespaces is the state that noteListed keeps between objects.
 	namespaces map[cluster.Kind][]string
-	bundle     *bundleWriter
+	// ephemeral lists the claims that are deleted with their pods.
+	ephemeral []cluster.Ref
+	bundle    *bundleWriter
 }
 
 type namedEvent struct {
@@ -60,7 +63,7 @@ func (b *builder) addFromFile(e *entry, item manifest.Item) {
 	if _, taken := b.sources[e.meta.UID]; e.meta.UID == "" || taken && !b.inFiles[e.ref()] {
 		e.meta.UID = types.UID(rand.Text())
 	} else if item.List != "" {
-		b.noteListed(e.ref(), item.List, b.namespaces)
+		b.noteListed(e.ref(), item.List)
 	}
 	// Two dumps may overlap.
 	if _, seen := b.sources[e.meta.UID]; seen {
@@ -72,6 +75,24 @@ func (b *builder) addFromFile(e *entry, item manifest.Item) {
 		b.encrypted[item.Source] = true
 	}
 	b.add(e)
+}
+
+// noteListed records a stored object that came in a list, as kubectl prints them. Such a list is taken to be complete for its kind and
+// namespace. A plain List that has a kind in kube-system and in another namespace was made with -A, and is complete for all namespaces.
+func (b *builder) noteListed(ref cluster.Ref, list string) {
+	if ref.Type == cluster.ConfigMaps && ref.Name != rootCA {
+		// People often dump ConfigMaps by name. Only kube-root-ca.crt, which every namespace has, indicates a complete list.
+		return
+	}
+	b.listed[ref.Type.Named(ref.Namespace, "")] = true
+	seen := b.namespaces[ref.Type]
+	if list == "List" && (len(seen) < 2 || ref.Namespace == metav1.NamespaceSystem) {
+		seen = lists.AppendNew(seen, ref.Namespace)
+		b.namespaces[ref.Type] = seen
+	}
+	if len(seen) > 1 && slices.Contains(seen, metav1.NamespaceSystem) {
+		b.listed[ref.Type.Named("", "")] = true
+	}
 }
 
 // addTyped takes an object of one of goTypes, other than an event.
@@ -118,19 +139,12 @@ func (b *builder) addVolume(volume *corev1.PersistentVolume) {
 	}
 }
 
-func (b *builder) dropEphemeralVolumes() {
-	for pod, demands := range b.demands {
-		for _, claim := range demands.ephemeral {
-			delete(b.Volumes, cluster.PersistentVolumeClaims.Named(pod[0], claim))
-		}
-	}
-}
-
 func (b *builder) addPod(pod *corev1.Pod) {
-	if b.contents.Detail == Full {
-		b.demands[[2]string{pod.Namespace, pod.Name}] = NewDemands(pod)
-	}
 	summary := Summarize(pod)
+	if b.contents.Detail == Full {
+		summary.Demands = NewDemands(pod)
+		b.ephemeral = append(b.ephemeral, summary.Demands.ephemeral...)
+	}
 	if pod.Status.Phase != "" {
 		b.Pods = append(b.Pods, summary)
 	}
@@ -163,28 +177,24 @@ func (b *builder) finish() *Snapshot {
 	}
 	// A workload that another one created, such as a CronJob's Job, is folded into its parent, because the parent is what the user must
 	// change.
-	folded := func(kind cluster.Kind, meta *metav1.ObjectMeta) bool {
-		controller := metav1.GetControllerOfNoCopy(meta)
-		if controller == nil {
-			return false
-		}
-		parent, found := owners[refTo(meta.Namespace, controller)]
+	fold := func(child, parent cluster.Ref) bool {
+		owner, found := owners[parent]
 		if found {
-			owners[kind.Named(meta.Namespace, meta.Name)] = parent
+			owners[child] = owner
 		}
 		return found
 	}
+	foldIntoController := func(kind cluster.Kind, meta *metav1.ObjectMeta) bool {
+		controller := metav1.GetControllerOfNoCopy(meta)
+		return controller != nil && fold(kind.Named(meta.Namespace, meta.Name), refTo(meta.Namespace, controller))
+	}
 	b.Deployments = slices.DeleteFunc(b.Deployments, func(d appsv1.Deployment) bool {
-		parent, found := owners[knativeServices.Named(d.Namespace, d.Labels["serving.knative.dev/service"])]
-		if found {
-			owners[cluster.Deployments.Named(d.Namespace, d.Name)] = parent
-		}
-		return found
+		return fold(cluster.Deployments.Named(d.Namespace, d.Name), knativeServices.Named(d.Namespace, d.Labels["serving.knative.dev/service"]))
 	})
 	b.StatefulSets = slices.DeleteFunc(b.StatefulSets, func(set appsv1.StatefulSet) bool {
-		return folded(cluster.StatefulSets, &set.ObjectMeta)
+		return foldIntoController(cluster.StatefulSets, &set.ObjectMeta)
 	})
-	b.Others = slices.DeleteFunc(b.Others, func(w Workload) bool { return folded(w.Ref.Type, w.Meta) })
+	b.Others = slices.DeleteFunc(b.Others, func(w Workload) bool { return foldIntoController(w.Ref.Type, w.Meta) })
 	for owner, sample := range b.samples {
 		if _, known := owners[owner]; !known {
 			b.Others = append(b.Others, sample)
@@ -206,7 +216,9 @@ func (b *builder) finish() *Snapshot {
 			b.Events = append(b.Events, b.events[ref].Event)
 		}
 	}
-	b.dropEphemeralVolumes()
+	for _, claim := range b.ephemeral {
+		delete(b.Volumes, claim)
+	}
 	b.guessTime()
 	b.guessVersion()
 	return b.Snapshot

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // coverage records which objects the input could have shown. A Ref without a name stands for a kind in one namespace, or in all
@@ -53,6 +52,11 @@ func (c *coverage) Has(kind cluster.Kind) bool { return c.present[kind] }
 // IsDenied reports whether listing the kind across the cluster was forbidden.
 func (c *coverage) IsDenied(kind cluster.Kind) bool { return c.denied[kind.Named("", "")] }
 
+// DeniedWorkloads names the resources that create pods and that the user may not list across the cluster.
+func (c *coverage) DeniedWorkloads() []string {
+	return lists.Map(lists.Where(WorkloadKinds(), c.IsDenied), func(kind cluster.Kind) string { return kind.Resource })
+}
+
 // IsUnserved reports whether the cluster is known not to serve the kind.
 func (c *coverage) IsUnserved(kind cluster.Kind) bool { return c.unserved[kind] }
 
@@ -92,21 +96,4 @@ func (c *coverage) Require(kinds ...cluster.Kind) error {
 		return nil
 	}
 	return errors.New("you lack permission, across the cluster, to:\n  " + strings.Join(denied, "\n  "))
-}
-
-// noteListed records a stored object that came in a list, as kubectl prints them. Such a list is taken to be complete for its kind and
-// namespace. A plain List that has a kind in kube-system and in another namespace was made with -A, and is complete for all namespaces.
-func (c *coverage) noteListed(ref cluster.Ref, list string, namespaces map[cluster.Kind][]string) {
-	if ref.Type == cluster.ConfigMaps && ref.Name != rootCA {
-		// People often dump ConfigMaps by name. Only kube-root-ca.crt, which every namespace has, indicates a complete list.
-		return
-	}
-	c.listed[ref.Type.Named(ref.Namespace, "")] = true
-	if list == "List" && !slices.Contains(namespaces[ref.Type], ref.Namespace) &&
-		(len(namespaces[ref.Type]) < 2 || ref.Namespace == metav1.NamespaceSystem) {
-		namespaces[ref.Type] = append(namespaces[ref.Type], ref.Namespace)
-	}
-	if seen := namespaces[ref.Type]; len(seen) > 1 && slices.Contains(seen, metav1.NamespaceSystem) {
-		c.listed[ref.Type.Named("", "")] = true
-	}
 }

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/resource"
+
+	"dormer.dev/dormer/internal/cluster"
 )
 
 // Demands is what a pod requires of a node, and which data it keeps there.
@@ -26,16 +28,13 @@ type Demands struct {
 	// HostPaths lists the files and folders of the node that it can write to.
 	HostPaths []string
 	// ephemeral names the claims that Kubernetes makes for this pod alone.
-	ephemeral []string
+	ephemeral []cluster.Ref
 
 	Created     time.Time
 	Terminating bool
 	// RunsOnce is set if its containers are not restarted when they succeed.
 	RunsOnce bool
 }
-
-// DemandsOf is nil unless the snapshot has the detail Full.
-func (s *Snapshot) DemandsOf(pod *Pod) *Demands { return s.demands[[2]string{pod.Namespace, pod.Name}] }
 
 // NewDemands collects the demands of a pod that has not been redacted.
 func NewDemands(pod *corev1.Pod) *Demands {
@@ -65,7 +64,7 @@ func NewDemands(pod *corev1.Pod) *Demands {
 		case volume.PersistentVolumeClaim != nil:
 			d.Claims = append(d.Claims, volume.PersistentVolumeClaim.ClaimName)
 		case volume.Ephemeral != nil:
-			d.ephemeral = append(d.ephemeral, pod.Name+"-"+volume.Name)
+			d.ephemeral = append(d.ephemeral, cluster.PersistentVolumeClaims.Named(pod.Namespace, pod.Name+"-"+volume.Name))
 		case volume.EmptyDir != nil:
 			d.EmptyDirs = append(d.EmptyDirs, volume.Name)
 		case volume.HostPath != nil && slices.Contains(written, volume.Name) && canStoreData(volume.HostPath):

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // Lists of these kinds are narrowed on the server, with one request for each selector.
@@ -221,7 +222,7 @@ func (r *reader) readOwn(ctx context.Context) error {
 		for i, kind := range r.contents.Own {
 			group.Go(func() error {
 				objects, err := r.Client.List(ctx, kind.Named("", ""), selector)
-				found[i] = slices.DeleteFunc(objects, func(o *cluster.Object) bool { return !o.IsOwn() })
+				found[i] = lists.Where(objects, (*cluster.Object).IsOwn)
 				return r.recordFailure(kind, err)
 			})
 		}

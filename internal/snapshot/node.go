@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // OS is the operating system of a node.
@@ -23,6 +25,12 @@ func NotReady(node *corev1.Node) string {
 	}
 	return "it has not reported yet"
 }
+
+// IsReady reports whether a node is Ready.
+func IsReady(node *corev1.Node) bool { return NotReady(node) == "" }
+
+// IsNotReady is the opposite of IsReady, for filtering nodes.
+func IsNotReady(node *corev1.Node) bool { return !IsReady(node) }
 
 // AddressResource is the extended resource for pod IP addresses on EKS. A Windows node offers it, and each pod requests one.
 const AddressResource = "vpc.amazonaws.com/PrivateIPv4Address"
@@ -46,10 +54,4 @@ func InternalIP(node *corev1.Node) string {
 }
 
 // Names lists the names of nodes.
-func Names(nodes []*corev1.Node) []string {
-	names := make([]string, len(nodes))
-	for i, node := range nodes {
-		names[i] = node.Name
-	}
-	return names
-}
+func Names(nodes []*corev1.Node) []string { return lists.Map(nodes, (*corev1.Node).GetName) }

@@ -37,6 +37,9 @@ type Pod struct {
 	// Event is the latest event of a pod that has not started, if the snapshot has events.
 	Event *Event
 
+	// Demands is nil unless the snapshot has the detail Full.
+	Demands *Demands
+
 	// apiServer is the image tag of an API server's pod.
 	apiServer string
 }

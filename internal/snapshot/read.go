@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 )
 
@@ -175,7 +176,7 @@ func (r *reader) demandedKinds() []cluster.Kind {
 	if slices.ContainsFunc(workloads, Workload.usesStorage) {
 		kinds = append(kinds, storageKinds...)
 	}
-	return slices.DeleteFunc(kinds, func(kind cluster.Kind) bool { return !slices.Contains(r.contents.OnDemand, kind) })
+	return lists.Where(kinds, func(kind cluster.Kind) bool { return slices.Contains(r.contents.OnDemand, kind) })
 }
 
 func (r *reader) configMapsForRules() []cluster.Ref {

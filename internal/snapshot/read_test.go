@@ -78,7 +78,7 @@ func TestDetailDecidesWhatIsKept(t *testing.T) {
 		if kept := strings.Contains(string(cluster.JSON(s.DaemonSets)), "hunter2"); kept != full {
 			t.Errorf("full detail is %t, and keeping the variable is %t", full, kept)
 		}
-		if has := s.DemandsOf(&s.Pods[0]) != nil; has != full {
+		if has := s.Pods[0].Demands != nil; has != full {
 			t.Errorf("full detail is %t, and having demands is %t", full, has)
 		}
 	}

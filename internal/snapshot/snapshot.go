@@ -44,14 +44,13 @@ type Snapshot struct {
 	// Others has the workloads of other kinds, and the workloads that are known only through their pods.
 	Others []Workload
 
-	// These decide whether a pod can move. Volumes and demands need the detail Full.
+	// These decide whether a pod can move. Volumes needs the detail Full.
 
 	Budgets []policyv1.PodDisruptionBudget
 	// Volumes has the bound PersistentVolumes, by claim. It leaves out ephemeral volumes, which are deleted with their pods.
 	Volumes map[cluster.Ref]*corev1.PersistentVolume
 	// JobRetries has, for each Job that counts evictions as failures, how many more evictions it survives.
 	JobRetries map[types.UID]int
-	demands    map[[2]string]*Demands
 
 	// Events has the latest event of each object other than a pod. A Pod has its own.
 	Events []Event
@@ -88,7 +87,7 @@ type index struct {
 
 func newSnapshot(contents *Contents) *Snapshot {
 	return &Snapshot{
-		Volumes: map[cluster.Ref]*corev1.PersistentVolume{}, JobRetries: map[types.UID]int{}, demands: map[[2]string]*Demands{},
+		Volumes: map[cluster.Ref]*corev1.PersistentVolume{}, JobRetries: map[types.UID]int{},
 		configMaps: map[cluster.Ref]*corev1.ConfigMap{}, objects: map[cluster.Kind][]*cluster.Object{}, sources: map[types.UID]manifest.Source{},
 		encrypted: map[manifest.Source]bool{},
 		coverage: coverage{
@@ -154,8 +153,7 @@ func All[T any](s *Snapshot, kind cluster.Kind) []Typed[T] {
 	}
 	all := make([]Typed[T], len(s.objects[kind]))
 	for i, object := range s.objects[kind] {
-		all[i].Object = object
-		_ = json.Unmarshal(object.JSON, &all[i].Is)
+		all[i], _ = Decode[T](object)
 	}
 	return all
 }
@@ -216,10 +214,7 @@ func (s *Snapshot) OwnObject(ref cluster.Ref) *cluster.Object {
 	if s.contents != nil && len(s.contents.Own) == 0 {
 		panic(notLoaded("dormer's own objects"))
 	}
-	if i := slices.IndexFunc(s.Own, func(o *cluster.Object) bool { return o.Ref == ref }); i >= 0 {
-		return s.Own[i]
-	}
-	return nil
+	return lists.First(s.Own, func(o *cluster.Object) bool { return o.Ref == ref })
 }
 
 // NodesOf lists the nodes that run an operating system.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // Workload is any object that makes pods from a template.
@@ -88,8 +89,8 @@ func ContainerRuns(c corev1.Container, word string) bool {
 func CredentialSpecsOf(spec *corev1.PodSpec) []string {
 	var names []string
 	for _, options := range WindowsOptionsOf(spec) {
-		if name := options.GMSACredentialSpecName; name != nil && !slices.Contains(names, *name) {
-			names = append(names, *name)
+		if name := options.GMSACredentialSpecName; name != nil {
+			names = lists.AppendNew(names, *name)
 		}
 	}
 	return names

@@ -61,10 +61,8 @@ func (in Input) TargetNodes() []*corev1.Node {
 
 // NotReadyLinuxNodes names the Linux nodes that are not Ready.
 func NotReadyLinuxNodes(s *snapshot.Snapshot) []string {
-	return snapshot.Names(lists.Where(s.NodesOf(corev1.Linux), isNotReady))
+	return snapshot.Names(lists.Where(s.NodesOf(corev1.Linux), snapshot.IsNotReady))
 }
-
-func isNotReady(node *corev1.Node) bool { return snapshot.NotReady(node) != "" }
 
 // CanProbe reports whether Linux probes are wanted and have a node to run on.
 func (in Input) CanProbe() bool {

@@ -78,7 +78,7 @@ func (in Input) assessDaemonSet(p *plan.Plan, step *plan.Step, action *applyObje
 	if live == nil {
 		// Nodes that have joined already need its pods before they are verified.
 		if nodes := ownership.PoolNodes(in.Snapshot); len(nodes) > 0 {
-			down := lists.Where(nodes, isNotReady)
+			down := lists.Where(nodes, snapshot.IsNotReady)
 			action.rollouts = append(action.rollouts, Rollout{daemonSet: ref, unready: int32(len(down))})
 		}
 		return

@@ -35,7 +35,7 @@ func (in Input) AddNodes(p *plan.Plan, joins []*plan.Step, rejoining []string) [
 				continue
 			}
 			anyJoined = true
-			if snapshot.NotReady(node) == "" && !skew.IsUpgrading(node) {
+			if snapshot.IsReady(node) && !skew.IsUpgrading(node) {
 				ready = append(ready, node.Name)
 			}
 		}

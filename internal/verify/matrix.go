@@ -81,7 +81,7 @@ func (s *session) selectWindowsNodes(result *Result, windows []*corev1.Node, cho
 		}
 		s.setups[node.Name] = setup
 		result.Setups = append(result.Setups, setup)
-		if notReady(node) {
+		if snapshot.IsNotReady(node) {
 			result.notPlaced(node.Name, Fail, "the node is not Ready: "+snapshot.NotReady(node))
 		} else {
 			admitted = append(admitted, node)

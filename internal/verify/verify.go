@@ -73,14 +73,12 @@ func (p *Prober) nodes(ctx context.Context, os corev1.OSName) ([]*corev1.Node, e
 	return nodes, nil
 }
 
-func notReady(node *corev1.Node) bool { return snapshot.NotReady(node) != "" }
-
 // usableLinuxNodes leaves out nodes that would refuse any pod just now.
 func (p *Prober) usableLinuxNodes(ctx context.Context) ([]*corev1.Node, error) {
 	nodes, err := p.nodes(ctx, corev1.Linux)
 	nodes = slices.DeleteFunc(nodes, func(node *corev1.Node) bool {
 		transient := len(node.Spec.Taints) - len(placement.WithoutTransientTaints(node).Spec.Taints)
-		return notReady(node) || transient > 1 || transient == 1 && !node.Spec.Unschedulable
+		return snapshot.IsNotReady(node) || transient > 1 || transient == 1 && !node.Spec.Unschedulable
 	})
 	if err == nil && len(nodes) == 0 {
 		err = errors.New("no Linux node is Ready, so there is nothing to probe from")

@@ -115,7 +115,7 @@ func (f unpinnedFinder) variantsOf(w snapshot.Workload) []snapshot.Workload {
 	// A paused Deployment keeps its old ReplicaSet, and a CronJob's running Job keeps the template that it started with.
 	hasOtherTemplate := w.FromPod || paused || w.Ref.Type == cluster.CronJobs
 	for _, pod := range f.pods[w.Ref] {
-		demands := f.Snapshot.DemandsOf(pod)
+		demands := pod.Demands
 		if demands == nil || demands.Terminating || pod.Finished {
 			continue
 		}

@@ -24,7 +24,7 @@ func (e *eviction) delayForReplica(ctx context.Context, run *plan.Run, pod *core
 	runsOnce := snapshot.IsBatch(owner.Type.Kind) || snapshot.NewDemands(pod).RunsOnce
 	exempt := owner.Type == cluster.Pods || runsOnce || run.Step.Impact.On(owner).Outage != ""
 	// Pods on a node that is down for only a moment still serve.
-	staysDown := e.down && snapshot.NotReady(e.node) != ""
+	staysDown := e.down && snapshot.IsNotReady(e.node)
 	if exempt || known && scale.Replicas < 2 || staysDown {
 		return nil, nil
 	}

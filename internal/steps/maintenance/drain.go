@@ -59,7 +59,7 @@ func HasDrain(p *plan.Plan, node string) bool { return p.HasStep(drainStep.ID(no
 // NotReadyFirst orders nodes for a drain.
 // Pods from a NotReady node may become ready elsewhere, which lets disruption budgets allow other evictions.
 func NotReadyFirst(nodes []*corev1.Node) []*corev1.Node {
-	down := lists.Where(nodes, func(node *corev1.Node) bool { return snapshot.NotReady(node) != "" })
+	down := lists.Where(nodes, snapshot.IsNotReady)
 	return append(down, lists.Without(nodes, down...)...)
 }
 

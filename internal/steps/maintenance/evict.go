@@ -86,7 +86,7 @@ func (e *eviction) Do(ctx context.Context, run *plan.Run) error {
 
 func (e *eviction) refreshNodeState(ctx context.Context, run *plan.Run) error {
 	live, err := run.Client.CoreV1().Nodes().Get(ctx, e.node.Name, metav1.GetOptions{})
-	e.down = err != nil || snapshot.NotReady(live) != ""
+	e.down = err != nil || snapshot.IsNotReady(live)
 	return ignoreNotFound(err)
 }
 
