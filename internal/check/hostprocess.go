@@ -15,31 +15,29 @@ import (
 )
 
 var hostProcessRules = []Rule{{
-	Name: "host-network-without-host-process", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: bareHostNetworks,
+	Name: "host-network-without-host-process", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: eachForWindows(bareHostNetworks),
 	Summary: "A Windows pod sets hostNetwork but is not a HostProcess pod",
 	Why: "Only HostProcess pods share the node's network. " +
 		"For any other pod, containerd still calls the CNI plugin, and the pod fails or gets an address of its own.",
 }, {
-	Name: "host-process-invalid", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: invalidHostProcesses,
+	Name: "host-process-invalid", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: eachForWindows(invalidHostProcesses),
 	Summary: "A HostProcess pod breaks one of the rules for such pods",
 	Why: "All containers of the pod must be HostProcess containers. " +
 		"The pod must set hostNetwork and a runAsUserName that exists on the node. It must not set runAsNonRoot or mount a named pipe.",
 }, {
-	Name: "host-process-not-admitted", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: unadmittedHostProcesses,
+	Name: "host-process-not-admitted", Severity: Error, Symptoms: Pending, Reads: onWorkloads, Find: eachForWindows(unadmittedHostProcesses),
 	Summary: "A HostProcess pod's namespace enforces a Pod Security level that forbids it",
 	Why: "HostProcess pods need the level privileged. The API server rejects them, so none is Pending. " +
 		"The controller only reports that it cannot create them.",
 	Next: "kubectl get namespaces -L " + podsecurity.EnforceLevelLabel,
 }}
 
-func bareHostNetworks(in *Input) {
-	for _, w := range in.ForWindows() {
-		if w.Pod.HostNetwork && !w.IsHostProcess() {
-			fix := in.Set(w, "securityContext.windowsOptions", []byte(`{"hostProcess":true,"runAsUserName":"NT AUTHORITY\\Local service"}`))
-			w.soften(in.Flag(w, "It sets hostNetwork, which Windows supports only for HostProcess pods.",
-				"Remove hostNetwork, or make it a HostProcess pod. "+fix)).
-				WithPods(w.Failing(fragment.NoHostNetwork))
-		}
+func bareHostNetworks(in *Input, w *Subject) {
+	if w.Pod.HostNetwork && !w.IsHostProcess() {
+		fix := in.Set(w, "securityContext.windowsOptions", []byte(`{"hostProcess":true,"runAsUserName":"NT AUTHORITY\\Local service"}`))
+		w.soften(in.Flag(w, "It sets hostNetwork, which Windows supports only for HostProcess pods.",
+			"Remove hostNetwork, or make it a HostProcess pod. "+fix)).
+			WithPods(w.Failing(fragment.NoHostNetwork))
 	}
 }
 
@@ -61,13 +59,11 @@ func hostProcessFault(w *Subject, c corev1.Container) (fault, fix string) {
 	return "", ""
 }
 
-func invalidHostProcesses(in *Input) {
-	for _, w := range in.ForWindows() {
-		for _, c := range w.Containers() {
-			if fault, fix := hostProcessFault(w, c); fault != "" && w.IsHostProcess() {
-				w.soften(in.Flag(w, "It is a HostProcess pod, but "+fault+".", in.Edit(w, fix))).WithEvidence(w.RefusedFor(fragment.HostProcess))
-				break
-			}
+func invalidHostProcesses(in *Input, w *Subject) {
+	for _, c := range w.Containers() {
+		if fault, fix := hostProcessFault(w, c); fault != "" && w.IsHostProcess() {
+			w.soften(in.Flag(w, "It is a HostProcess pod, but "+fault+".", in.Edit(w, fix))).WithEvidence(w.RefusedFor(fragment.HostProcess))
+			break
 		}
 	}
 }
@@ -86,18 +82,16 @@ func admitHostProcess(namespace string) string {
 	return fmt.Sprintf("kubectl label --overwrite namespace %s %s=privileged", words.Shell(namespace), podsecurity.EnforceLevelLabel)
 }
 
-func unadmittedHostProcesses(in *Input) {
-	for _, w := range in.ForWindows() {
-		if !w.IsHostProcess() {
-			continue
-		}
-		refused := w.RefusedFor(fragment.PodSecurity)
-		if problem, fix := HostProcessBlocker(in.Snapshot, w.Namespace()); problem != "" {
-			w.soften(in.Flag(w, problem, fix)).WithEvidence(refused)
-		} else if refused != "" {
-			in.Flag(w, "The cluster's default Pod Security level forbids HostProcess pods.", admitHostProcess(w.Namespace())).WithEvidence(refused)
-		} else if in.Namespace(w.Namespace()) == nil {
-			in.Sees(cluster.Namespaces, "")
-		}
+func unadmittedHostProcesses(in *Input, w *Subject) {
+	if !w.IsHostProcess() {
+		return
+	}
+	refused := w.RefusedFor(fragment.PodSecurity)
+	if problem, fix := HostProcessBlocker(in.Snapshot, w.Namespace()); problem != "" {
+		w.soften(in.Flag(w, problem, fix)).WithEvidence(refused)
+	} else if refused != "" {
+		in.Flag(w, "The cluster's default Pod Security level forbids HostProcess pods.", admitHostProcess(w.Namespace())).WithEvidence(refused)
+	} else if in.Namespace(w.Namespace()) == nil {
+		in.Sees(cluster.Namespaces, "")
 	}
 }

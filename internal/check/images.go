@@ -24,13 +24,13 @@ const askRegistries = "dormer check --images"
 
 var imageRules = []Rule{{
 	Name: "image-build-mismatch", Severity: Error, Symptoms: Image | Pending,
-	Reads: onWorkloads, Find: buildMismatches, Next: askRegistries,
+	Reads: onWorkloads, Find: eachForWindows(buildMismatches), Next: askRegistries,
 	Summary: "An image is built for a different Windows version than a node on which it can be scheduled",
 	Why: "Server 2019 and Server 2022 each run only their own images. Server 2025 runs images for 2025 and 2022. " +
 		"HostProcess images need not match. " +
 		"The finding is a warning if only the tag suggests the version, and an error if the manifest (--images) or a failing pod shows it.",
 }, {
-	Name: "image-older-than-node", Severity: Info, Reads: onWorkloads, Find: olderImages,
+	Name: "image-older-than-node", Severity: Info, Reads: onWorkloads, Find: eachForWindows(olderImages),
 	Summary: "A Server 2022 image runs on Server 2025",
 	Why:     "Windows and containerd allow it, although Kubernetes' own pages still ask for an exact match.",
 }, {
@@ -39,7 +39,8 @@ var imageRules = []Rule{{
 	Summary: "A Windows workload has an image with no Windows variant",
 	Why:     "Every container of a pod, including init containers, must be built for the node's OS. This rule needs --images.",
 }, {
-	Name: "image-missing", Severity: Error, Symptoms: Image | Pending, Reads: onWorkloads, Find: missingImages, Next: askRegistries,
+	Name: "image-missing", Severity: Error, Symptoms: Image | Pending,
+	Reads: onWorkloads, Find: eachForWindows(missingImages), Next: askRegistries,
 	Summary: "A Windows workload names an image that does not exist",
 	Why: "Microsoft's base images have no latest tag, community images of kube-proxy do not exist for every version, " +
 		"and manifests from guides contain placeholders for the version.",
@@ -51,7 +52,7 @@ var imageRules = []Rule{{
 		"The error looks the same as for an application image of the wrong build. Server 2025 needs pause 3.10.2 or later.",
 	Next: "kubectl get events -A --field-selector reason=FailedCreatePodSandBox",
 }, {
-	Name: "untrusted-host-process-image", Severity: Warning, Reads: onWorkloads, Find: untrustedImages,
+	Name: "untrusted-host-process-image", Severity: Warning, Reads: onWorkloads, Find: eachForWindows(untrustedImages),
 	Summary: "The pod network runs as SYSTEM from a personal or abandoned image",
 	Why: "A HostProcess container has full control of its node. " +
 		"SIG Windows stopped maintaining its Flannel and Calico images in 2025, and guides point to personal forks of them.",
@@ -105,20 +106,18 @@ func (in *Input) reachableNodes(w *Subject) []*corev1.Node {
 	return w.EligibleNodes
 }
 
-func buildMismatches(in *Input) {
-	for _, w := range in.ForWindows() {
-		failing := slices.DeleteFunc(w.wrongImages(), func(pod *snapshot.Pod) bool {
-			variants, asked := in.Images[pod.Image]
-			return w.isInjected(pod.Container) || asked && variants.Err == nil && len(variants.Builds) == 0
-		})
-		if (w.IsHostProcess() || placement.IsHyperV(in.ClassOf(w.Pod))) && len(failing) == 0 {
-			continue
-		}
-		reported := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return reportMismatch(in, w, c.Image, failing) })
-		if !reported && len(failing) > 0 {
-			in.Flag(w, fmt.Sprintf("%s has no variant for the node's OS and build.", cmp.Or(failing[0].Image, "Its image")),
-				"`"+askRegistries+"` shows what the image is built for. Publish it for the node's build too.").WithPods(failing)
-		}
+func buildMismatches(in *Input, w *Subject) {
+	failing := slices.DeleteFunc(w.wrongImages(), func(pod *snapshot.Pod) bool {
+		variants, asked := in.Images[pod.Image]
+		return w.isInjected(pod.Container) || asked && variants.Err == nil && len(variants.Builds) == 0
+	})
+	if (w.IsHostProcess() || placement.IsHyperV(in.ClassOf(w.Pod))) && len(failing) == 0 {
+		return
+	}
+	reported := slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return reportMismatch(in, w, c.Image, failing) })
+	if !reported && len(failing) > 0 {
+		in.Flag(w, fmt.Sprintf("%s has no variant for the node's OS and build.", cmp.Or(failing[0].Image, "Its image")),
+			"`"+askRegistries+"` shows what the image is built for. Publish it for the node's build too.").WithPods(failing)
 	}
 }
 
@@ -189,18 +188,16 @@ func unusablePauseImages(in *Input) {
 			windows.PauseImage+". Then: Restart-Service -Force containerd; Start-Service kubelet").WithPods(failing)
 }
 
-func olderImages(in *Input) {
-	for _, w := range in.ForWindows() {
-		for _, c := range w.Containers() {
-			builds, _ := in.buildsOf(c.Image)
-			older := func(node *corev1.Node) bool {
-				return runsAny(node, builds) && buildOf(node) != 0 && !slices.Contains(builds, buildOf(node)) && !slices.Contains(builds, 0)
-			}
-			if len(builds) > 0 && !w.IsHostProcess() && slices.ContainsFunc(w.EligibleNodes, older) {
-				in.Flag(w, c.Image+" seems built for an older Windows than its node. That works from Server 2022 on.",
-					"No change is needed. Rebuild the image on the node's release when you can.")
-				break
-			}
+func olderImages(in *Input, w *Subject) {
+	for _, c := range w.Containers() {
+		builds, _ := in.buildsOf(c.Image)
+		older := func(node *corev1.Node) bool {
+			return runsAny(node, builds) && buildOf(node) != 0 && !slices.Contains(builds, buildOf(node)) && !slices.Contains(builds, 0)
+		}
+		if len(builds) > 0 && !w.IsHostProcess() && slices.ContainsFunc(w.EligibleNodes, older) {
+			in.Flag(w, c.Image+" seems built for an older Windows than its node. That works from Server 2022 on.",
+				"No change is needed. Rebuild the image on the node's release when you can.")
+			break
 		}
 	}
 }
@@ -226,39 +223,37 @@ var (
 	baseImage   = regexp.MustCompile(`^mcr\.microsoft\.com/windows(/(servercore|nanoserver|server))?(:latest)?$`)
 )
 
-func missingImages(in *Input) {
-	for _, w := range in.ForWindows() {
-		failing := slices.DeleteFunc(w.Failing(fragment.MissingImage), func(pod *snapshot.Pod) bool {
-			return pod.Image == "" || fragment.WrongOS.In(pod.Why()) || !fragment.Image.In(pod.Trouble)
-		})
-		message := ""
-		for _, c := range w.Containers() {
-			switch {
-			case placeholder.MatchString(c.Image):
-				message = fmt.Sprintf("%s still contains the placeholder %s.", c.Image, strings.TrimLeft(placeholder.FindString(c.Image), "${"))
-			case baseImage.MatchString(c.Image):
-				message = c.Image + " needs a tag such as ltsc2022: Windows base images have no latest tag."
-			case in.Images[c.Image].Missing:
-				message = "The registry has no " + c.Image + "."
-			}
+func missingImages(in *Input, w *Subject) {
+	failing := slices.DeleteFunc(w.Failing(fragment.MissingImage), func(pod *snapshot.Pod) bool {
+		return pod.Image == "" || fragment.WrongOS.In(pod.Why()) || !fragment.Image.In(pod.Trouble)
+	})
+	message := ""
+	for _, c := range w.Containers() {
+		switch {
+		case placeholder.MatchString(c.Image):
+			message = fmt.Sprintf("%s still contains the placeholder %s.", c.Image, strings.TrimLeft(placeholder.FindString(c.Image), "${"))
+		case baseImage.MatchString(c.Image):
+			message = c.Image + " needs a tag such as ltsc2022: Windows base images have no latest tag."
+		case in.Images[c.Image].Missing:
+			message = "The registry has no " + c.Image + "."
 		}
-		if message == "" && len(failing) > 0 {
-			message = "The registry has no " + failing[0].Image + "."
-		}
-		if message == "" {
-			continue
-		}
-		fix := in.Edit(w, "Use a tag that exists")
-		if w.Runs("kube-proxy") || RunsPodNetwork(w) {
-			fix += "\nCommunity images skip versions. On kubeadm, `dormer apply` runs the official binaries instead."
-		}
-		f := in.Flag(w, message, fix)
-		// Nodes may have an image that no registry has.
-		if w.ReadyOnWindows {
-			f.As(Warning)
-		}
-		f.WithPods(failing)
 	}
+	if message == "" && len(failing) > 0 {
+		message = "The registry has no " + failing[0].Image + "."
+	}
+	if message == "" {
+		return
+	}
+	fix := in.Edit(w, "Use a tag that exists")
+	if w.Runs("kube-proxy") || RunsPodNetwork(w) {
+		fix += "\nCommunity images skip versions. On kubeadm, `dormer apply` runs the official binaries instead."
+	}
+	f := in.Flag(w, message, fix)
+	// Nodes may have an image that no registry has.
+	if w.ReadyOnWindows {
+		f.As(Warning)
+	}
+	f.WithPods(failing)
 }
 
 var (
@@ -268,19 +263,17 @@ var (
 	projects         = []string{"sigwindowstools", "calico", "tigera", "flannel", "rancher", "antrea", "library", "localhost"}
 )
 
-func untrustedImages(in *Input) {
-	for _, w := range in.ForWindows() {
-		for _, c := range w.Containers() {
-			const fix = "On kubeadm with Flannel, delete it and let `dormer apply` run the official binaries. For Calico, use its operator."
-			account := dockerHubAccount.FindStringSubmatch(c.Image)
-			if abandoned.MatchString(c.Image) {
-				in.Flag(w, c.Image+" is no longer maintained, and runs with full rights on each node.", fix)
-				break
-			}
-			if account != nil && !slices.Contains(projects, account[1]) && w.IsHostProcess() && (w.Runs("kube-proxy") || RunsPodNetwork(w)) {
-				in.Flag(w, fmt.Sprintf("%s comes from the Docker Hub account %s, and runs with full rights on each node.", c.Image, account[1]), fix)
-				break
-			}
+func untrustedImages(in *Input, w *Subject) {
+	for _, c := range w.Containers() {
+		const fix = "On kubeadm with Flannel, delete it and let `dormer apply` run the official binaries. For Calico, use its operator."
+		account := dockerHubAccount.FindStringSubmatch(c.Image)
+		if abandoned.MatchString(c.Image) {
+			in.Flag(w, c.Image+" is no longer maintained, and runs with full rights on each node.", fix)
+			break
+		}
+		if account != nil && !slices.Contains(projects, account[1]) && w.IsHostProcess() && (w.Runs("kube-proxy") || RunsPodNetwork(w)) {
+			in.Flag(w, fmt.Sprintf("%s comes from the Docker Hub account %s, and runs with full rights on each node.", c.Image, account[1]), fix)
+			break
 		}
 	}
 }

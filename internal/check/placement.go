@@ -69,7 +69,7 @@ var placementRules = []Rule{{
 	Why: "Without a taint, any workload that selects no OS can be scheduled on the node, including the next chart that " +
 		"someone installs. Set the taint on the kubelet's command line, because pods can arrive before a taint that is added later.",
 }, {
-	Name: "injected-linux-container", Severity: Error, Symptoms: Pending | Image, Reads: onWorkloads, Find: injectedContainers,
+	Name: "injected-linux-container", Severity: Error, Symptoms: Pending | Image, Reads: onWorkloads, Find: eachForWindows(injectedContainers),
 	Summary: "A webhook adds a Linux container to a Windows pod",
 	Why:     "Service meshes and instrumentation inject Linux images. The pod then fails on a container that its template does not have.",
 }}
@@ -435,25 +435,23 @@ func (w *Subject) isInjected(container string) bool {
 	return container != "" && !slices.ContainsFunc(w.Containers(), func(c corev1.Container) bool { return c.Name == container })
 }
 
-func injectedContainers(in *Input) {
-	for _, w := range in.ForWindows() {
-		const istio = "sidecar.istio.io/inject"
-		fix := "Turn injection off for this workload. For Istio, give its pods the label " +
-			istio + `: "false"; for Linkerd, the annotation linkerd.io/inject: disabled.`
-		pods := lists.Where(w.wrongImages(), func(pod *snapshot.Pod) bool { return w.isInjected(pod.Container) })
-		if len(pods) == 0 {
-			// While it backs off, a kubelet may not say why the pull failed.
-			pods = lists.Where(w.Failing(fragment.PullBackOff), func(pod *snapshot.Pod) bool {
-				return w.isInjected(pod.Container) && hasInjectedName(pod.Container)
-			})
-		}
-		labels := orZero(in.Namespace(w.Namespace())).Labels
-		meshed := labels["istio-injection"] == "enabled" || labels["istio-injection"] == "" && labels["istio.io/rev"] != ""
-		if len(pods) > 0 {
-			in.Flag(w, fmt.Sprintf("Its pods have a container %s (%s) that was injected, and is not for Windows.", pods[0].Container, pods[0].Image),
-				fix).WithPods(pods)
-		} else if meshed && cmp.Or(w.Labels[istio], w.Annotations[istio]) != "false" && len(w.Pods) == 0 && !w.Pod.HostNetwork {
-			in.Flag(w, "Istio injects a Linux sidecar into the pods of its namespace.", fix).As(Warning)
-		}
+func injectedContainers(in *Input, w *Subject) {
+	const istio = "sidecar.istio.io/inject"
+	fix := "Turn injection off for this workload. For Istio, give its pods the label " +
+		istio + `: "false"; for Linkerd, the annotation linkerd.io/inject: disabled.`
+	pods := lists.Where(w.wrongImages(), func(pod *snapshot.Pod) bool { return w.isInjected(pod.Container) })
+	if len(pods) == 0 {
+		// While it backs off, a kubelet may not say why the pull failed.
+		pods = lists.Where(w.Failing(fragment.PullBackOff), func(pod *snapshot.Pod) bool {
+			return w.isInjected(pod.Container) && hasInjectedName(pod.Container)
+		})
+	}
+	labels := orZero(in.Namespace(w.Namespace())).Labels
+	meshed := labels["istio-injection"] == "enabled" || labels["istio-injection"] == "" && labels["istio.io/rev"] != ""
+	if len(pods) > 0 {
+		in.Flag(w, fmt.Sprintf("Its pods have a container %s (%s) that was injected, and is not for Windows.", pods[0].Container, pods[0].Image),
+			fix).WithPods(pods)
+	} else if meshed && cmp.Or(w.Labels[istio], w.Annotations[istio]) != "false" && len(w.Pods) == 0 && !w.Pod.HostNetwork {
+		in.Flag(w, "Istio injects a Linux sidecar into the pods of its namespace.", fix).As(Warning)
 	}
 }

@@ -20,16 +20,16 @@ var resourceRules = []Rule{{
 	Why: "800m means 0.8 bytes, not 800Mi, and a bare number such as 512 means bytes too. Such a limit keeps the container from " +
 		"starting or is dropped, and such a request reserves nothing. The finding is a warning for a request, and for any Linux workload.",
 }, {
-	Name: "memory-limit-too-low", Severity: Warning, Symptoms: Pending, Reads: onWorkloads, Find: lowLimits,
+	Name: "memory-limit-too-low", Severity: Warning, Symptoms: Pending, Reads: onWorkloads, Find: eachForWindows(lowLimits),
 	Summary: "A Windows container's memory limit is too low for Windows itself",
 	Why:     "A Windows container runs system processes of its own. With a few tens of megabytes it hangs in ContainerCreating.",
 }, {
-	Name: "memory-limit-missing", Severity: Info, Symptoms: NotReady, Reads: onWorkloads, Find: missingLimits,
+	Name: "memory-limit-missing", Severity: Info, Symptoms: NotReady, Reads: onWorkloads, Find: eachForWindows(missingLimits),
 	Summary: "A Windows container has no memory limit",
 	Why: "Windows has no out-of-memory killer. " +
 		"One container can make the whole node page to disk, until the node can neither start nor stop pods.",
 }, {
-	Name: "larger-than-any-node", Severity: Error, Symptoms: Pending, Reads: onNodes, Find: oversized,
+	Name: "larger-than-any-node", Severity: Error, Symptoms: Pending, Reads: onNodes, Find: eachForWindows(oversized),
 	Summary: "A Windows pod asks for more than any Windows node has",
 	Why:     "A pod with such a request stays Pending. A limit above the node's memory is a warning, because it protects nothing.",
 }, {
@@ -74,28 +74,24 @@ func mistypedMemory(in *Input) {
 	}
 }
 
-func lowLimits(in *Input) {
+func lowLimits(in *Input, w *Subject) {
 	minimum := resource.MustParse("64Mi")
-	for _, w := range in.ForWindows() {
-		for _, c := range w.Containers() {
-			limit := c.Resources.Limits.Memory()
-			tooLow := limit.Value() > maxMistypedBytes && limit.Cmp(minimum) < 0
-			if tooLow && !w.IsHostProcess() && (!w.ReadyOnWindows || len(w.Failing(fragment.LowMemory)) > 0) {
-				in.Flag(w, fmt.Sprintf("Its container %s may use only %s.", c.Name, limit), in.Edit(w, "Raise the limit to 200Mi or more")).
-					WithPods(w.Failing(fragment.LowMemory))
-				break
-			}
+	for _, c := range w.Containers() {
+		limit := c.Resources.Limits.Memory()
+		tooLow := limit.Value() > maxMistypedBytes && limit.Cmp(minimum) < 0
+		if tooLow && !w.IsHostProcess() && (!w.ReadyOnWindows || len(w.Failing(fragment.LowMemory)) > 0) {
+			in.Flag(w, fmt.Sprintf("Its container %s may use only %s.", c.Name, limit), in.Edit(w, "Raise the limit to 200Mi or more")).
+				WithPods(w.Failing(fragment.LowMemory))
+			break
 		}
 	}
 }
 
-func missingLimits(in *Input) {
-	for _, w := range in.ForWindows() {
-		c := lists.Find(w.Pod.Containers, func(c *corev1.Container) bool { return c.Resources.Limits.Memory().IsZero() })
-		if c != nil && !w.IsHostProcess() {
-			in.Flag(w, "Its container "+c.Name+" has no memory limit.",
-				in.Edit(w, "Set resources.limits.memory, equal to the request"))
-		}
+func missingLimits(in *Input, w *Subject) {
+	c := lists.Find(w.Pod.Containers, func(c *corev1.Container) bool { return c.Resources.Limits.Memory().IsZero() })
+	if c != nil && !w.IsHostProcess() {
+		in.Flag(w, "Its container "+c.Name+" has no memory limit.",
+			in.Edit(w, "Set resources.limits.memory, equal to the request"))
 	}
 }
 
@@ -114,29 +110,27 @@ func defaulted(spec *corev1.PodSpec) *corev1.Pod {
 	return pod
 }
 
-func oversized(in *Input) {
-	for _, w := range in.ForWindows() {
-		pod := defaulted(w.Pod)
-		exceeds := func(name corev1.ResourceName, needed corev1.ResourceList) bool {
-			return len(w.EligibleNodes) > 0 && !slices.ContainsFunc(w.EligibleNodes, func(node *corev1.Node) bool {
-				has, known := node.Status.Allocatable[name]
-				return !known || has.Cmp(needed[name]) >= 0
-			})
-		}
-		requests := podresources.PodRequests(pod, podresources.PodResourcesOptions{})
-		limits := podresources.PodLimits(pod, podresources.PodResourcesOptions{})
-		fix := in.Edit(w, "Ask for less, or add a larger node")
-		switch {
-		case exceeds(corev1.ResourceMemory, requests):
-			in.Flag(w, fmt.Sprintf("It requests %s of memory, more than any Windows node that it can use.", requests.Memory()), fix).
-				WithPods(w.unscheduled())
-		case exceeds(corev1.ResourceCPU, requests):
-			in.Flag(w, fmt.Sprintf("It requests %s CPUs, more than any Windows node that it can use.", requests.Cpu()), fix).
-				WithPods(w.unscheduled())
-		case exceeds(corev1.ResourceMemory, limits):
-			in.Flag(w, fmt.Sprintf("Its memory limit of %s exceeds the memory of every Windows node that it can use.", limits.Memory()),
-				fix).As(Warning)
-		}
+func oversized(in *Input, w *Subject) {
+	pod := defaulted(w.Pod)
+	exceeds := func(name corev1.ResourceName, needed corev1.ResourceList) bool {
+		return len(w.EligibleNodes) > 0 && !slices.ContainsFunc(w.EligibleNodes, func(node *corev1.Node) bool {
+			has, known := node.Status.Allocatable[name]
+			return !known || has.Cmp(needed[name]) >= 0
+		})
+	}
+	requests := podresources.PodRequests(pod, podresources.PodResourcesOptions{})
+	limits := podresources.PodLimits(pod, podresources.PodResourcesOptions{})
+	fix := in.Edit(w, "Ask for less, or add a larger node")
+	switch {
+	case exceeds(corev1.ResourceMemory, requests):
+		in.Flag(w, fmt.Sprintf("It requests %s of memory, more than any Windows node that it can use.", requests.Memory()), fix).
+			WithPods(w.unscheduled())
+	case exceeds(corev1.ResourceCPU, requests):
+		in.Flag(w, fmt.Sprintf("It requests %s CPUs, more than any Windows node that it can use.", requests.Cpu()), fix).
+			WithPods(w.unscheduled())
+	case exceeds(corev1.ResourceMemory, limits):
+		in.Flag(w, fmt.Sprintf("Its memory limit of %s exceeds the memory of every Windows node that it can use.", limits.Memory()),
+			fix).As(Warning)
 	}
 }
 

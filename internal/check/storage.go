@@ -25,7 +25,7 @@ var storageRules = []Rule{{
 	Why: "Most drivers install their Windows DaemonSet only on request. " +
 		"If that DaemonSet exists but cannot be scheduled or is broken, only that is reported.",
 }, {
-	Name: "csi-proxy-missing", Severity: Error, Symptoms: Pending, Reads: onPods, Find: missingProxies,
+	Name: "csi-proxy-missing", Severity: Error, Symptoms: Pending, Reads: onPods, Find: eachForWindows(missingProxies),
 	Summary: "A storage driver's Windows pod does not find csi-proxy",
 	Why:     "A driver that does not run as a HostProcess pod works through the named pipes of csi-proxy, which must run on the node.",
 }, {
@@ -156,13 +156,11 @@ func absentDrivers(in *Input) {
 	}
 }
 
-func missingProxies(in *Input) {
-	for _, w := range in.ForWindows() {
-		failing := lists.Where(w.Failing(fragment.CSIProxy), func(pod *snapshot.Pod) bool { return fragment.Pipe.In(pod.Why()) })
-		if len(failing) > 0 {
-			in.Flag(w, "It cannot open the pipes of csi-proxy.", "Run csi-proxy on each Windows node, "+
-				"or turn on the driver's HostProcess mode, often windows.useHostProcessContainers.").WithPods(failing)
-		}
+func missingProxies(in *Input, w *Subject) {
+	failing := lists.Where(w.Failing(fragment.CSIProxy), func(pod *snapshot.Pod) bool { return fragment.Pipe.In(pod.Why()) })
+	if len(failing) > 0 {
+		in.Flag(w, "It cannot open the pipes of csi-proxy.", "Run csi-proxy on each Windows node, "+
+			"or turn on the driver's HostProcess mode, often windows.useHostProcessContainers.").WithPods(failing)
 	}
 }
 

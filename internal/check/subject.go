@@ -155,6 +155,15 @@ func (in *Input) ForWindows() []*Subject {
 	return lists.Where(in.Subjects, func(w *Subject) bool { return w.Intent == placement.ForWindows })
 }
 
+// eachForWindows returns a rule's Find that checks each workload that is meant for Windows alone.
+func eachForWindows(check func(*Input, *Subject)) func(*Input) {
+	return func(in *Input) {
+		for _, w := range in.ForWindows() {
+			check(in, w)
+		}
+	}
+}
+
 // Failing lists the troubled pods whose messages contain one of the fragments.
 func (w *Subject) Failing(fragments ...fragment.Fragment) []*snapshot.Pod {
 	return lists.Where(w.Troubled, func(pod *snapshot.Pod) bool { return fragment.AnyIn(pod.Why(), fragments...) })
