@@ -93,9 +93,12 @@ func unexplained(in *Input, daemons bool) {
 				pods = append(pods, pod)
 			}
 		}
-		if w.IsDaemon() == daemons && len(pods) > 0 {
+		if w.IsDaemon() != daemons {
+			continue
+		}
+		if len(pods) > 0 {
 			reportUnstarted(in, w, pods, noneUp)
-		} else if w.IsDaemon() == daemons && !explained[w.Refused] && w.Intent == placement.ForWindows {
+		} else if !explained[w.Refused] && w.Intent == placement.ForWindows {
 			in.Flag(w, "Its controller cannot create pods.", w.Ref.Kubectl("describe")).WithEvidence(w.Refused)
 		}
 	}

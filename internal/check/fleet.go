@@ -42,8 +42,9 @@ func isTainted(node *corev1.Node) bool {
 
 // fleet groups the nodes that workloads can tell apart only by name, so that the work does not grow with workloads times nodes.
 type fleet struct {
-	nodes  []*corev1.Node
-	groups [][]*corev1.Node
+	snapshot *snapshot.Snapshot
+	nodes    []*corev1.Node
+	groups   [][]*corev1.Node
 	// representatives has one node for each group, with the largest allocatable resources in that group.
 	representatives []*corev1.Node
 	named           map[string][]*corev1.Node
@@ -70,8 +71,8 @@ func selectorOf(class *nodev1.RuntimeClass) map[string]string {
 	return orZero(orZero(class).Scheduling).NodeSelector
 }
 
-func newFleet(nodes []*corev1.Node, asked map[string]bool) *fleet {
-	f, index := &fleet{named: map[string][]*corev1.Node{}}, map[string]int{}
+func newFleet(s *snapshot.Snapshot, nodes []*corev1.Node, asked map[string]bool) *fleet {
+	f, index := &fleet{snapshot: s, named: map[string][]*corev1.Node{}}, map[string]int{}
 	for _, node := range nodes {
 		node = withPermanentTaints(node)
 		labels := map[string]string{}
@@ -106,14 +107,14 @@ func newFleet(nodes []*corev1.Node, asked map[string]bool) *fleet {
 }
 
 // candidates lists the nodes that represent the fleet for a workload: those that it names, and one other node of each group.
-func (f *fleet) candidates(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
+func (f *fleet) candidates(w *Subject) []*corev1.Node {
 	var names []string
 	for _, r := range placement.Requirements(w.Pod) {
 		if slices.Contains(identityKeys, r.Key) {
 			names = append(names, r.Values...)
 		}
 	}
-	if name := selectorOf(s.ClassOf(w.Pod))[corev1.LabelHostname]; name != "" {
+	if name := selectorOf(f.snapshot.ClassOf(w.Pod))[corev1.LabelHostname]; name != "" {
 		names = append(names, name)
 	}
 	if w.Pod.NodeName != "" {
@@ -133,15 +134,14 @@ func (f *fleet) candidates(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
 		}
 	}
 	for _, group := range f.groups {
-		if i := slices.IndexFunc(group, func(node *corev1.Node) bool { return !taken[node] }); i >= 0 {
-			nodes = append(nodes, group[i])
+		if other := lists.First(group, func(node *corev1.Node) bool { return !taken[node] }); other != nil {
+			nodes = append(nodes, other)
 		}
 	}
 	return nodes
 }
 
 // eligible lists the candidates on which a workload's pods could be scheduled.
-func (f *fleet) eligible(s *snapshot.Snapshot, w *Subject) []*corev1.Node {
-	fitOn := placement.Fitter(s, w.Workload)
-	return lists.Where(f.candidates(s, w), func(node *corev1.Node) bool { return fitOn(node).Schedulable() })
+func (f *fleet) eligible(w *Subject) []*corev1.Node {
+	return lists.Where(f.candidates(w), placement.Schedulable(f.snapshot, w.Workload))
 }

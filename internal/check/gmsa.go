@@ -61,7 +61,7 @@ func gmsaWebhook(in *Input) (cluster.Ref, bool) {
 }
 
 func gmsaNotInstalled(in *Input) {
-	user := in.Subjects[slices.IndexFunc(in.Subjects, usesGMSA)].Ref.String()
+	user := lists.First(in.Subjects, usesGMSA).Ref.String()
 	if ref, found := gmsaWebhook(in); in.IsUnserved(cluster.CredentialSpecs) {
 		crds := cluster.Kind{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}
 		crd := crds.Named("", "gmsacredentialspecs.windows.k8s.io")

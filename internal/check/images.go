@@ -132,11 +132,10 @@ func reportMismatch(in *Input, w *Subject, image string, failing []*snapshot.Pod
 	}) {
 		return false
 	}
-	wrong := slices.IndexFunc(in.reachableNodes(w), func(node *corev1.Node) bool { return !runsAny(node, builds) })
-	if len(builds) == 0 || wrong < 0 {
+	node := lists.First(in.reachableNodes(w), func(node *corev1.Node) bool { return !runsAny(node, builds) })
+	if len(builds) == 0 || node == nil {
 		return false
 	}
-	node := in.reachableNodes(w)[wrong]
 	// A pod that is ready on that build is stronger evidence than a tag.
 	if !certain && slices.ContainsFunc(w.Pods, func(pod *snapshot.Pod) bool {
 		return pod.Ready && in.IsWindows(pod.Node) && buildOf(in.Node(pod.Node)) == buildOf(node)
@@ -160,7 +159,7 @@ func reportMismatch(in *Input, w *Subject, image string, failing []*snapshot.Pod
 
 // suitableBuild returns a build that runs all images of a workload and has nodes that the workload could select. It may be empty.
 func (in *Input) suitableBuild(w *Subject) string {
-	for _, node := range in.targets.candidates(in.Snapshot, w) {
+	for _, node := range in.targets.candidates(w) {
 		build := node.Labels[corev1.LabelWindowsBuild]
 		spec, selecting := *w.Pod, w.Workload
 		spec.NodeSelector = labels.Merge(spec.NodeSelector, labels.Set{corev1.LabelWindowsBuild: build})
@@ -281,12 +280,11 @@ func untrustedImages(in *Input, w *Subject) {
 func slowPulls(in *Input) {
 	const long = 5 * time.Minute
 	for _, w := range in.Subjects {
-		i := slices.IndexFunc(w.Pods, func(pod *snapshot.Pod) bool {
+		pod := lists.First(w.Pods, func(pod *snapshot.Pod) bool {
 			return in.IsWindows(pod.Node) && pod.Trouble == "" && pod.Event != nil &&
 				pod.Event.Reason == "Pulling" && in.Time.Sub(pod.Event.Time) > long
 		})
-		if i >= 0 {
-			pod := w.Pods[i]
+		if pod != nil {
 			in.Flag(w, fmt.Sprintf("Pod %s has been pulling its image on %s for %d minutes.",
 				pod.Name, pod.Node, int(in.Time.Sub(pod.Event.Time).Minutes())),
 				"Wait for the pull to finish. "+

@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -79,9 +78,9 @@ func NewInput(s *snapshot.Snapshot, options Options) *Input {
 	}
 	workloads := s.Workloads()
 	asked := selectedLabels(s, workloads)
-	in.targets = newFleet(targets, asked)
-	in.future = newFleet(future, asked)
-	in.linux = newFleet(s.NodesOf(corev1.Linux), asked)
+	in.targets = newFleet(s, targets, asked)
+	in.future = newFleet(s, future, asked)
+	in.linux = newFleet(s, s.NodesOf(corev1.Linux), asked)
 	in.Subjects = in.subjects(workloads)
 	return in
 }
@@ -169,10 +168,7 @@ func (in *Input) SkipMissing(what string) {
 }
 
 func (in *Input) skip(reason string, notInFiles bool) {
-	skipped := Skipped{in.rule.Name, reason, notInFiles}
-	if !slices.Contains(in.skipped, skipped) {
-		in.skipped = append(in.skipped, skipped)
-	}
+	in.skipped = lists.AppendNew(in.skipped, Skipped{in.rule.Name, reason, notInFiles})
 }
 
 // Sees reports whether the snapshot has every object of the kind, so that a rule may conclude that one is missing. If not, it records

@@ -102,16 +102,16 @@ func nodesNotReady(in *Input) {
 		if len(nodes) > 1 {
 			message = "These nodes are not Ready for the same reason: %s."
 		}
-		fix := cluster.Nodes.Named("", node.Name).Kubectl("describe")
-		if snapshot.OS(node) == corev1.Windows {
-			fix = fmt.Sprintf("Check the node's services and logs over SSH:\n  %s --node %s\n"+
-				"Without SSH, run this on the node: Get-Service kubelet, containerd\nFor its conditions and events: %s",
-				askHosts, words.Shell(node.Name), fix)
+		f := in.ReportNodes(nodes, message, cluster.Nodes.Named("", node.Name).Kubectl("describe")).WithEvidence(snapshot.NotReady(node))
+		if snapshot.OS(node) != corev1.Windows {
+			continue
 		}
-		f := in.ReportNodes(nodes, message, fix).WithEvidence(snapshot.NotReady(node))
-		if snapshot.OS(node) == corev1.Windows && lacksNetwork(node) {
+		f.Fix = fmt.Sprintf("Check the node's services and logs over SSH:\n  %s --node %s\n"+
+			"Without SSH, run this on the node: Get-Service kubelet, containerd\nFor its conditions and events: %s",
+			askHosts, words.Shell(node.Name), f.Fix)
+		if lacksNetwork(node) {
 			f.Unless = f.followsFromNetwork
-		} else if snapshot.OS(node) == corev1.Windows {
+		} else {
 			f.Unless = func(other *Finding) bool {
 				return len(f.Nodes) == 1 && f.onSameHost(kubeletRejects, serviceStopped)(other) && other.Affects(NotReady, node.Name)
 			}

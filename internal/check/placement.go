@@ -102,7 +102,7 @@ func (in *Input) possibleNodes(w *Subject) []*corev1.Node {
 	if len(w.EligibleNodes) > 0 || !placement.Admits(in.Snapshot, w.Workload, corev1.Windows) {
 		return w.EligibleNodes
 	}
-	return in.future.eligible(in.Snapshot, w)
+	return in.future.eligible(w)
 }
 
 func mayLandOnWindows(in *Input) {
@@ -178,7 +178,7 @@ func lockedOut(in *Input) {
 		var taints []corev1.Taint
 		var excluded []*corev1.Node
 		lands, fitOn := false, placement.Fitter(in.Snapshot, checked)
-		for _, node := range in.targets.candidates(in.Snapshot, w) {
+		for _, node := range in.targets.candidates(w) {
 			if fit := fitOn(node); fit.Schedulable() {
 				lands = true
 			} else if fit.Selected {
@@ -258,7 +258,7 @@ func mayLandOnLinux(in *Input) {
 			return in.isLinux(pod.Node) && fragment.AnyIn(pod.Why(), fragment.WrongOS, fragment.RejectedForOS)
 		})
 		noLinuxNodes := len(in.linux.nodes) == 0
-		if len(in.linux.eligible(in.Snapshot, w)) == 0 && (!noLinuxNodes || w.Pod.NodeName != "") && (!w.FromPod || len(scheduled) == 0) {
+		if len(in.linux.eligible(w)) == 0 && (!noLinuxNodes || w.Pod.NodeName != "") && (!w.FromPod || len(scheduled) == 0) {
 			continue
 		}
 		f := in.Flag(w, "It is meant for Windows, but no selector keeps it off Linux.", in.SelectOS(w, corev1.Windows))

@@ -213,20 +213,20 @@ func unusableMounts(in *Input, w *Subject) {
 	if w.ReadyOnWindows && len(failing) == 0 {
 		return
 	}
-	root := slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return driveC.MatchString(m.MountPath) })
-	host := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return linuxHostPath.MatchString(orZero(v.HostPath).Path) })
-	part := slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return m.SubPath+m.SubPathExpr != "" })
+	root := lists.Find(mounts, func(m *corev1.VolumeMount) bool { return driveC.MatchString(m.MountPath) })
+	host := lists.Find(w.Pod.Volumes, func(v *corev1.Volume) bool { return linuxHostPath.MatchString(orZero(v.HostPath).Path) })
+	part := lists.Find(mounts, func(m *corev1.VolumeMount) bool { return m.SubPath+m.SubPathExpr != "" })
 	switch {
-	case root >= 0 && !w.IsHostProcess():
+	case root != nil && !w.IsHostProcess():
 		fix := in.Edit(w, "Mount it on a folder, or on another drive such as D:")
-		w.soften(in.Flag(w, "It mounts its volume "+mounts[root].Name+" over drive C.", fix).As(Error)).WithPods(w.Failing(fragment.DriveC))
-	case host >= 0:
-		path := w.Pod.Volumes[host].HostPath.Path
+		w.soften(in.Flag(w, "It mounts its volume "+root.Name+" over drive C.", fix).As(Error)).WithPods(w.Failing(fragment.DriveC))
+	case host != nil:
+		path := host.HostPath.Path
 		in.Flag(w, "It mounts the node's "+path+", which only Linux has.",
 			in.Edit(w, `Remove that volume. On Windows, the runtime's socket is \\.\pipe\containerd-containerd`)).
 			WithPods(w.Failing(fragment.LinuxPath.Naming(path)))
-	case part >= 0:
-		message := "It mounts a subPath of its volume " + mounts[part].Name + ". Kubernetes does not support that on Windows, " +
+	case part != nil:
+		message := "It mounts a subPath of its volume " + part.Name + ". Kubernetes does not support that on Windows, " +
 			"but it often works with containerd. It fails for a single file with Docker, and has been reported to fail on SMB shares."
 		in.Flag(w, message, in.Edit(w, "If its pods do not start, mount the whole volume instead")).WithPods(w.Failing(fragment.SubPath))
 	}
@@ -264,10 +264,10 @@ func unknownUsers(in *Input, w *Subject) {
 
 func partialNames(in *Input, w *Subject) {
 	for _, c := range w.Containers() {
-		i := slices.IndexFunc(c.Env, func(e corev1.EnvVar) bool { return snapshot.PartialServiceName.MatchString(e.Value) })
-		if i >= 0 && !w.Pod.HostNetwork {
-			in.Flag(w, fmt.Sprintf("Its variable %s contains %s, which does not resolve on Windows.", c.Env[i].Name, c.Env[i].Value),
-				in.Edit(w, "Write the full name, such as "+c.Env[i].Value+".cluster.local"))
+		variable := lists.Find(c.Env, func(e *corev1.EnvVar) bool { return snapshot.PartialServiceName.MatchString(e.Value) })
+		if variable != nil && !w.Pod.HostNetwork {
+			in.Flag(w, fmt.Sprintf("Its variable %s contains %s, which does not resolve on Windows.", variable.Name, variable.Value),
+				in.Edit(w, "Write the full name, such as "+variable.Value+".cluster.local"))
 			break
 		}
 	}

@@ -134,7 +134,7 @@ func (in *Input) imageObstacles(w *Subject, node *corev1.Node) (found []obstacle
 // successors lists the nodes of the new release. If there are none yet, it derives them from the present nodes, so that other labels
 // such as the zone still count.
 func (in *Input) successors(w *Subject) []*corev1.Node {
-	release, present := in.Move.Release, in.targets.candidates(in.Snapshot, w)
+	release, present := in.Move.Release, in.targets.candidates(w)
 	if arrived := lists.Where(present, func(node *corev1.Node) bool { return buildOf(node) == release.BuildNumber() }); len(arrived) > 0 {
 		return arrived
 	}

@@ -44,7 +44,7 @@ func undecided(in *Input) {
 			continue
 		}
 		doubt := in.doubt(w, fixOptions)
-		if doubt == "" || contradiction(in, w) != "" || len(in.linux.nodes) > 0 && len(in.linux.eligible(in.Snapshot, w)) == 0 {
+		if doubt == "" || contradiction(in, w) != "" || len(in.linux.nodes) > 0 && len(in.linux.eligible(w)) == 0 {
 			continue
 		}
 		fix := "If it is meant for Linux, select linux instead; --images looks up what its images are built for. For Windows:\n" +
@@ -64,7 +64,7 @@ func (in *Input) baseImageOf(w *Subject) string {
 }
 
 func (in *Input) linuxTaints(w *Subject) []corev1.Taint {
-	return placement.LinuxTaints(in.Snapshot, w.Workload, in.linux.candidates(in.Snapshot, w))
+	return placement.LinuxTaints(in.Snapshot, w.Workload, in.linux.candidates(w))
 }
 
 // tolerating returns the workload's tolerations, followed by those for the taints.
@@ -100,7 +100,7 @@ func lockedOutOfLinux(in *Input) {
 			continue
 		}
 		taints := in.linuxTaints(w)
-		if len(taints) == 0 || len(in.linux.eligible(in.Snapshot, w)) > 0 {
+		if len(taints) == 0 || len(in.linux.eligible(w)) > 0 {
 			continue
 		}
 		fix := in.Set(w, "tolerations", cluster.JSON(w.tolerating(taints))) + in.linuxTaintAdvice(taints[0])

@@ -89,10 +89,8 @@ func noClusterDNS(in *Input) {
 
 // NodesForDNS lists the Linux nodes on which CoreDNS could be scheduled. The snapshot must have a CoreDNS Deployment.
 func NodesForDNS(s *snapshot.Snapshot) []*corev1.Node {
-	dns := snapshot.DeploymentWorkload(s.ClusterDNS())
-	return slices.DeleteFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
-		return !placement.FitOn(s, dns, placement.WithoutTransientTaints(node)).Schedulable()
-	})
+	nodes := lists.Map(s.NodesOf(corev1.Linux), placement.WithoutTransientTaints)
+	return lists.Where(nodes, placement.Schedulable(s, snapshot.DeploymentWorkload(s.ClusterDNS())))
 }
 
 func singleDNSNode(in *Input) {

@@ -56,8 +56,7 @@ func (in *Input) subjects(workloads []snapshot.Workload) []*Subject {
 		}
 	}
 	refusals := in.refusals()
-	subjects := make([]*Subject, len(workloads))
-	for i, workload := range workloads {
+	return lists.Map(workloads, func(workload snapshot.Workload) *Subject {
 		w := &Subject{Workload: workload, Pods: pods[workload.Ref], Refused: refusals[workload.Ref], ReadyOnWindows: succeeded[workload.Ref]}
 		in.inferIntent(w)
 		for _, pod := range w.Pods {
@@ -76,11 +75,10 @@ func (in *Input) subjects(workloads []snapshot.Workload) []*Subject {
 			w.Refused = ""
 		}
 		if placement.Admits(in.Snapshot, workload, corev1.Windows) {
-			w.EligibleNodes = in.targets.eligible(in.Snapshot, w)
+			w.EligibleNodes = in.targets.eligible(w)
 		}
-		subjects[i] = w
-	}
-	return subjects
+		return w
+	})
 }
 
 // exitedByItself matches an exit code without a message. There is a message only if the runtime could not start the container.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -62,13 +63,12 @@ func (r *Result) OnlySymptom(choice string) []Cause {
 	var causes []Cause
 	for _, rule := range r.applied {
 		cause := Cause{Rule: rule.Name, Summary: rule.Summary, Verdict: RuledOut, Next: cmp.Or(rule.Next, "dormer check --explain "+rule.Name)}
-		skipped := slices.IndexFunc(r.Skipped, func(s Skipped) bool { return s.Rule == rule.Name })
-		switch found := slices.IndexFunc(r.Findings, func(f *Finding) bool { return f.Rule == rule.Name && f.Severity != Info && !unread(f) }); {
-		case found >= 0:
-			cause.Verdict, cause.Next = Found, r.Findings[found].Fix
-		case slices.ContainsFunc(r.hidden, func(f *Finding) bool {
-			return f.Rule == rule.Name && f.Severity != Info && !isFallback(f.Rule) && !unread(f)
-		}):
+		skipped := lists.Find(r.Skipped, func(s *Skipped) bool { return s.Rule == rule.Name })
+		isCause := func(f *Finding) bool { return f.Rule == rule.Name && f.Severity != Info && !unread(f) }
+		switch found := lists.First(r.Findings, isCause); {
+		case found != nil:
+			cause.Verdict, cause.Next = Found, found.Fix
+		case !isFallback(rule.Name) && slices.ContainsFunc(r.hidden, isCause):
 			cause.Verdict, cause.Reason = Found, "its finding is ignored, or another finding explains it"
 		case !Explains(rule.Symptoms, choice):
 			continue
@@ -76,8 +76,8 @@ func (r *Result) OnlySymptom(choice string) []Cause {
 			cause.Verdict, cause.Reason = NotVisible, "no Kubernetes object shows this"
 		case rule.OnHosts && r.noHostReports:
 			cause.Verdict, cause.Reason = NotVisible, "only a report from the node shows this"
-		case skipped >= 0:
-			cause.Verdict, cause.Reason = NotVisible, r.Skipped[skipped].Reason
+		case skipped != nil:
+			cause.Verdict, cause.Reason = NotVisible, skipped.Reason
 		}
 		causes = append(causes, cause)
 	}

@@ -97,12 +97,12 @@ func (o Owners) RemoveUnshared(p *plan.Plan, restore bool, deleteOwn func(p *pla
 
 // usersOf names the workloads that use a RuntimeClass and fit one of the nodes.
 func (o Owners) usersOf(class string, nodes []*corev1.Node) (names []string) {
+	nodes = lists.Map(nodes, placement.WithoutTransientTaints)
 	for _, workload := range o.snapshot.Workloads() {
 		if name := workload.Pod.RuntimeClassName; name == nil || *name != class {
 			continue
 		}
-		fit := placement.Fitter(o.snapshot, workload)
-		if slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fit(placement.WithoutTransientTaints(node)).Schedulable() }) {
+		if slices.ContainsFunc(nodes, placement.Schedulable(o.snapshot, workload)) {
 			names = append(names, workload.Ref.String())
 		}
 	}

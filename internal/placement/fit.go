@@ -96,6 +96,12 @@ func Fitter(s *snapshot.Snapshot, workload snapshot.Workload) func(*corev1.Node)
 	}
 }
 
+// Schedulable returns a test for the nodes on which the workload's pods can be scheduled.
+func Schedulable(s *snapshot.Snapshot, workload snapshot.Workload) func(*corev1.Node) bool {
+	fitOn := Fitter(s, workload)
+	return func(node *corev1.Node) bool { return fitOn(node).Schedulable() }
+}
+
 // daemonTolerations are the ones that the DaemonSet controller adds to every pod.
 func daemonTolerations(hostNetwork bool) []corev1.Toleration {
 	taints := []corev1.Taint{

@@ -73,9 +73,7 @@ func CanRunOnWindowsNode(s *snapshot.Snapshot, workload snapshot.Workload, nodes
 	if intent == ForWindows || intent == ForBoth || workload.Meta.Annotations[LeaveAloneAnnotation] == "true" {
 		return false
 	}
-	fitOn := Fitter(s, workload)
-	fits := func(node *corev1.Node) bool { return fitOn(node).Schedulable() }
-	return slices.ContainsFunc(nodes, fits) && !isReadyOn(s, workload, corev1.Windows)
+	return slices.ContainsFunc(nodes, Schedulable(s, workload)) && !isReadyOn(s, workload, corev1.Windows)
 }
 
 // LockedOutBy returns the taint that keeps a Windows workload off every node it

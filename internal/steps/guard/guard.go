@@ -107,10 +107,10 @@ func pin(in steps.Input, p *plan.Plan, id string, set *appsv1.DaemonSet, edit cl
 // unlabelledNodes names the nodes on which a DaemonSet can run now, but which its pin would not select.
 func unlabelledNodes(s *snapshot.Snapshot, w snapshot.Workload) []string {
 	var names []string
-	fitOn := placement.Fitter(s, w)
+	fits := placement.Schedulable(s, w)
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
-		if snapshot.OS(node) != corev1.Windows && node.Labels[corev1.LabelOSStable] != string(corev1.Linux) && fitOn(node).Schedulable() {
+		if snapshot.OS(node) != corev1.Windows && node.Labels[corev1.LabelOSStable] != string(corev1.Linux) && fits(node) {
 			names = append(names, node.Name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -38,8 +39,7 @@ func (w unpinned) canScheduleOn(s *snapshot.Snapshot, nodes []*corev1.Node) bool
 }
 
 func fitsAnyNode(s *snapshot.Snapshot, w snapshot.Workload, nodes []*corev1.Node) bool {
-	fitOn := placement.Fitter(s, w)
-	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return fitOn(node).Schedulable() })
+	return slices.ContainsFunc(nodes, placement.Schedulable(s, w))
 }
 
 // unpinnedFinder checks workloads by the rules of `dormer pin`, and by where their pods run.
@@ -67,7 +67,7 @@ func (f unpinnedFinder) check(w snapshot.Workload) *unpinned {
 	if w.Meta.DeletionTimestamp != nil || placement.IsListed(f.Config.LeaveAlone, w.Ref) && !isClusterDNS(s, w) {
 		return nil
 	}
-	variants := slices.DeleteFunc(f.variantsOf(w), func(variant snapshot.Workload) bool { return !fitsAnyNode(s, variant, f.nodes) })
+	variants := lists.Where(f.variantsOf(w), func(variant snapshot.Workload) bool { return fitsAnyNode(s, variant, f.nodes) })
 	if len(variants) == 0 || slices.ContainsFunc(f.pods[w.Ref], f.showsSafePlacement) {
 		return nil
 	}
