@@ -62,14 +62,7 @@ func (e Edit) IsAppliedTo(object *Object) bool {
 
 // IsOwnedIn reports whether the field has dormer's value and dormer is its only field manager.
 func (e Edit) IsOwnedIn(object *Object) bool {
-	var managers []string
-	for _, entry := range object.Meta.ManagedFields {
-		if Manages(entry, e.Path) {
-			managers = append(managers, entry.Manager)
-		}
-	}
-	// dormer has two entries where it has both applied and patched the field.
-	return e.IsAppliedTo(object) && slices.Equal(slices.Compact(managers), []string{Manager})
+	return e.IsAppliedTo(object) && IsSetBy(object.Meta.ManagedFields, e.Path, Manager)
 }
 
 // IsUndoneIn reports whether the field has the value from before the edit.

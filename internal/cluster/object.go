@@ -66,12 +66,9 @@ func ParseObject(kind Kind, data json.RawMessage) (*Object, error) {
 
 // Wrap turns a typed object into an Object.
 func Wrap(kind Kind, typed metav1.ObjectMetaAccessor) *Object {
-	meta := typed.GetObjectMeta()
-	object := &Object{Ref: kind.Named(meta.GetNamespace(), meta.GetName()), JSON: JSON(typed)}
-	if concrete, ok := meta.(*metav1.ObjectMeta); ok {
-		object.Meta = *concrete.DeepCopy()
-	}
-	return object
+	// Every typed object embeds an ObjectMeta.
+	meta := typed.GetObjectMeta().(*metav1.ObjectMeta)
+	return &Object{Ref: kind.Named(meta.Namespace, meta.Name), Meta: *meta.DeepCopy(), JSON: JSON(typed)}
 }
 
 // Own turns a typed object into one that dormer can create: marked as its own,

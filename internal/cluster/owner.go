@@ -83,6 +83,20 @@ func (o *Object) FieldOwner(path []string) (Owner, bool) {
 	return Owner{}, false
 }
 
+// IsSetBy reports whether one of the managers has set the field at path, and nobody else manages it.
+func IsSetBy(entries []metav1.ManagedFieldsEntry, path []string, managers ...string) bool {
+	found := false
+	for _, entry := range entries {
+		if Manages(entry, path) {
+			if !slices.Contains(managers, entry.Manager) {
+				return false
+			}
+			found = true
+		}
+	}
+	return found
+}
+
 // Manages reports whether a managedFields entry covers the field at path.
 func Manages(entry metav1.ManagedFieldsEntry, path []string) bool {
 	if entry.FieldsV1 == nil {
@@ -91,11 +105,8 @@ func Manages(entry metav1.ManagedFieldsEntry, path []string) bool {
 	set := JSON(entry.FieldsV1)
 	for _, key := range path {
 		set = asFields(set)["f:"+key]
-		if set == nil {
-			return false
-		}
 	}
-	return true
+	return set != nil
 }
 
 // The tools that mark a workload only by their field manager.
@@ -126,9 +137,7 @@ func KnownManagers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEn
 // ManagingTool names the tool that would undo a patch of a workload.
 func (o *Object) ManagingTool() (Owner, bool) {
 	has := func(manager string) bool {
-		return slices.ContainsFunc(KnownManagers(o.Meta.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool {
-			return entry.Manager == manager
-		})
+		return slices.Contains(KnownManagers(o.Meta.ManagedFields), metav1.ManagedFieldsEntry{Manager: manager})
 	}
 	switch owner, managed := o.Owner(); {
 	case managed:

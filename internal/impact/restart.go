@@ -82,7 +82,7 @@ func podNetworkWorkloadsBeside(daemon *workload) []string {
 		}
 		for _, p := range own.node.pods {
 			if !p.HostNetwork && p.workload != daemon {
-				names = append(names, ObjectOf(p.workload.ref).String())
+				names = append(names, p.workload.ref.String())
 			}
 		}
 	}

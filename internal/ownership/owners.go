@@ -107,18 +107,18 @@ func withPoolsOfNodes(s *snapshot.Snapshot, pools []string) []string {
 func (o Owners) identify(known []Owner) string {
 	c := o.config
 	inUse := lists.Where(known, Owner.hasPools)
-	sharing := slices.IndexFunc(known, func(k Owner) bool { return len(o.sharedPools(k)) > 0 })
+	sharing := lists.Find(known, func(k *Owner) bool { return len(o.sharedPools(*k)) > 0 })
 	// An owner whose pools were all removed is still named after its first pool.
-	returning := slices.IndexFunc(known, func(k Owner) bool {
+	returning := lists.Find(known, func(k *Owner) bool {
 		return len(k.Pools) == 0 && !k.named && slices.Contains(listedPools(c), k.Name)
 	})
 	switch {
 	case c.Owner != "":
 		return c.Owner
-	case sharing >= 0:
-		return known[sharing].Name
-	case returning >= 0:
-		return known[returning].Name
+	case sharing != nil:
+		return sharing.Name
+	case returning != nil:
+		return returning.Name
 	case len(c.Pools) == 0 && len(inUse) == 1 && (c.Pools == nil || !inUse[0].recorded):
 		return inUse[0].Name
 	case len(c.Pools) == 0 && len(inUse) > 0:

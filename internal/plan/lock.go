@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -51,23 +52,18 @@ func holdLock(ctx context.Context, client *cluster.Client, ref cluster.Ref, say 
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		cancel(l.renew(ctx))
-	}()
-	defer func() {
-		cancel(nil)
-		<-stopped
-	}()
+	var renewing sync.WaitGroup
+	defer renewing.Wait()
+	defer cancel(nil)
+	renewing.Go(func() { cancel(l.renew(ctx)) })
 	return work(ctx)
 }
 
 func (l lock) spec() coordinationv1.LeaseSpec {
 	return coordinationv1.LeaseSpec{
 		HolderIdentity:       &l.holder,
-		LeaseDurationSeconds: ptr.To(int32(leaseDuration.Seconds())),
-		RenewTime:            ptr.To(metav1.NowMicro()),
+		LeaseDurationSeconds: new(int32(leaseDuration.Seconds())),
+		RenewTime:            new(metav1.NowMicro()),
 	}
 }
 

@@ -2,6 +2,7 @@
 package registry
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"golang.org/x/sync/errgroup"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -98,8 +100,8 @@ func read(ctx context.Context, puller *remote.Puller, reference name.Reference) 
 	for _, platform := range platforms {
 		build, _ := windows.ParseBuild(platform.OSVersion)
 		variants.Linux = variants.Linux || platform.OS == "linux"
-		if platform.OS == "windows" && !slices.Contains(variants.Builds, build) {
-			variants.Builds = append(variants.Builds, build)
+		if platform.OS == "windows" {
+			variants.Builds = lists.AppendNew(variants.Builds, build)
 		}
 	}
 	return variants
@@ -122,11 +124,7 @@ func platformsOf(ctx context.Context, puller *remote.Puller, reference name.Refe
 		}
 		return []v1.Platform{{OS: config.OS, OSVersion: config.OSVersion}}, nil
 	}
-	index, err := descriptor.ImageIndex()
-	if err != nil {
-		return nil, err
-	}
-	manifest, err := index.IndexManifest()
+	manifest, err := v1.ParseIndexManifest(bytes.NewReader(descriptor.Manifest))
 	if err != nil {
 		return nil, err
 	}

@@ -130,7 +130,7 @@ func Delete(p *plan.Plan, step *plan.Step, objects []*cluster.Object) {
 	objects = SkipManaged(p, objects)
 	slices.Reverse(objects)
 	for _, object := range objects {
-		step.Changes = append(step.Changes, plan.Change{Object: object.Ref.String()})
+		step.AddDeletion(object.Ref.String())
 		step.Access = append(step.Access, object.Ref.Access("get", "delete")...)
 		if object.Ref.Type == cluster.RuntimeClasses {
 			step.Does = append(step.Does, impact.DeleteClass(object.Ref.Name))

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
@@ -48,12 +49,11 @@ func (p *Prober) APIEndpoint(ctx context.Context, waiter wait.Waiter, namespace,
 	if err != nil {
 		return err
 	}
-	attempts := make([]attempt, len(nodes))
-	for i, node := range nodes {
-		attempts[i] = attempt{
+	attempts := lists.Map(nodes, func(node *corev1.Node) attempt {
+		return attempt{
 			cell: &Cell{Node: node.Name, Outcome: NotTried}, from: node, request: request{Action: verifyTLS, Host: host, Port: port},
 		}
-	}
+	})
 	if err := p.inSession(ctx, waiter, namespace, func(s *session) error { return s.try(ctx, attempts, from.customize) }); err != nil {
 		return err
 	}

@@ -90,18 +90,15 @@ func setUp(node *corev1.Node, choice config.Verify, agnhostImage string) (Setup,
 	return setup, nil
 }
 
-func (s Setup) program() program {
-	if s.Probe == config.PowerShellProbe {
-		return powerShell{s.Image}
-	}
-	return agnhost{s.Image, corev1.Windows}
-}
-
 func (s *session) programOn(node *corev1.Node) program {
-	if snapshot.OS(node) == corev1.Windows {
-		return s.setups[node.Name].program()
+	if snapshot.OS(node) != corev1.Windows {
+		return agnhost{s.LinuxImage, corev1.Linux}
 	}
-	return agnhost{s.LinuxImage, corev1.Linux}
+	setup := s.setups[node.Name]
+	if setup.Probe == config.PowerShellProbe {
+		return powerShell{setup.Image}
+	}
+	return agnhost{setup.Image, corev1.Windows}
 }
 
 // abortReason says why a container ended before its program had a result, or returns "".

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 
 	"dormer.dev/dormer/internal/lists"
@@ -177,10 +178,8 @@ func (r *Result) Count(outcome Outcome) int {
 
 // First describes the first cell that counts against the result.
 func (r *Result) First() string {
-	cell := r.find(func(c *Cell) bool { return c.Outcome == Fail })
-	if cell == nil {
-		cell = r.find((*Cell).countsAgainst)
-	}
+	failed := r.find(func(c *Cell) bool { return c.Outcome == Fail })
+	cell := cmp.Or(failed, r.find((*Cell).countsAgainst))
 	if cell == nil {
 		return ""
 	}

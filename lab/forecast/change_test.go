@@ -64,7 +64,7 @@ func (x *trial) upgrade(b steps.Input, p *plan.Plan) {
 			p.Add(&plan.Step{
 				ID: "upgrade/" + node.Name, Needs: before, Does: maintenance.UpgradeOperations(batch, node), Access: maintenance.UpgradeAccess(b, node),
 				Action: plan.ActionFunc(func(ctx context.Context, run *plan.Run) error {
-					if err := maintenance.StartUpgrade(ctx, run, b, node.Name); err != nil {
+					if err := maintenance.StartUpgrade(ctx, run, b, node.Name, false); err != nil {
 						return err
 					}
 					return maintenance.FinishUpgrade(ctx, run, node.Name, "")

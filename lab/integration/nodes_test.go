@@ -82,7 +82,7 @@ var upgrading = planned(onePool, func(b steps.Input, p *plan.Plan) {
 			continue
 		}
 		upgrade := step("upgrade/"+node.Name, func(ctx context.Context, run *plan.Run) error {
-			if err := maintenance.StartUpgrade(ctx, run, b, node.Name); err != nil {
+			if err := maintenance.StartUpgrade(ctx, run, b, node.Name, false); err != nil {
 				return err
 			}
 			return maintenance.FinishUpgrade(ctx, run, node.Name, "v1 new")

@@ -251,11 +251,7 @@ func (u upgrade) Do(ctx context.Context, run *plan.Run) error {
 		return fmt.Errorf("%s was not changed, because another host has failed", name)
 	}
 	run.Say("draining " + name)
-	cordonAndDrain := maintenance.StartUpgrade
-	if u.settingsOnly {
-		cordonAndDrain = maintenance.StartRestart
-	}
-	if err := cordonAndDrain(ctx, run, u.input, name); err != nil {
+	if err := maintenance.StartUpgrade(ctx, run, u.input, name, u.settingsOnly); err != nil {
 		// This run has not changed the host yet, so the node can be uncordoned unless an earlier run changed it.
 		if started {
 			return fmt.Errorf("%w\n%s stays cordoned, because an earlier run started its upgrade", err, name)

@@ -53,9 +53,9 @@ func RefuseUnpinned(in steps.Input, p *plan.Plan, poolChanges []PoolChange, part
 		switch {
 		case partial && change.External:
 		case change.Grows || expectsNodes && !partial:
-			transitions = []transition{{after: placement.FutureNodes(in.Snapshot, change.Pool)}}
+			transitions = []transition{{after: placement.FutureNodes(s, change.Pool)}}
 		case change.Replaced && len(change.Nodes) > 0:
-			transitions = []transition{{before: withPermanentTaints(change.Nodes...), after: placement.FutureNodes(in.Snapshot, change.Pool)}}
+			transitions = []transition{{before: withPermanentTaints(change.Nodes...), after: placement.FutureNodes(s, change.Pool)}}
 		default:
 			transitions = relabellings(p, change.Nodes)
 		}
@@ -125,8 +125,8 @@ func relabellings(p *plan.Plan, nodes []*corev1.Node) []transition {
 		if !ok {
 			continue
 		}
-		if i := slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Name == relabel.Node.Name }); i >= 0 {
-			all = append(all, transition{before: withPermanentTaints(nodes[i]), after: withPermanentTaints(relabel.Node)})
+		if node := lists.First(nodes, func(node *corev1.Node) bool { return node.Name == relabel.Node.Name }); node != nil {
+			all = append(all, transition{before: withPermanentTaints(node), after: withPermanentTaints(relabel.Node)})
 		}
 	}
 	return all

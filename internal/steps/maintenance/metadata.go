@@ -135,14 +135,5 @@ func isDormerKey(key string) bool { return strings.HasPrefix(key, "dormer.dev/")
 
 // isSetBy reports whether one of the managers has set a label, and nobody else has since.
 func isSetBy(node *corev1.Node, key string, managers ...string) bool {
-	found := false
-	for _, entry := range node.ManagedFields {
-		if cluster.Manages(entry, []string{"metadata", "labels", key}) {
-			if !slices.Contains(managers, entry.Manager) {
-				return false
-			}
-			found = true
-		}
-	}
-	return found
+	return cluster.IsSetBy(node.ManagedFields, []string{"metadata", "labels", key}, managers...)
 }

@@ -53,17 +53,8 @@ func Batch(in steps.Input, p *plan.Plan, waiting []*corev1.Node, maxSize int) []
 	return waiting[:1]
 }
 
-// StartUpgrade cordons and drains a node for its upgrade.
-func StartUpgrade(ctx context.Context, run *plan.Run, in steps.Input, name string) error {
-	return cordonAndDrain(ctx, run, in, name, false)
-}
-
-// StartRestart is StartUpgrade for a change of only the node's settings.
-func StartRestart(ctx context.Context, run *plan.Run, in steps.Input, name string) error {
-	return cordonAndDrain(ctx, run, in, name, true)
-}
-
-func cordonAndDrain(ctx context.Context, run *plan.Run, in steps.Input, name string, settingsOnly bool) error {
+// StartUpgrade cordons and drains a node for its upgrade. settingsOnly is set if only the node's settings will change.
+func StartUpgrade(ctx context.Context, run *plan.Run, in steps.Input, name string, settingsOnly bool) error {
 	var cordonedNode *corev1.Node
 	err := updateNode(ctx, run, name, func(node *corev1.Node) {
 		delete(node.Annotations, skew.RestartAnnotation)
