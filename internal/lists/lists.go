@@ -59,6 +59,14 @@ func Unique[T comparable](items []T) []T {
 	return unique
 }
 
+// SortedSet sorts a copy of texts, and drops duplicates and empty strings.
+func SortedSet(texts []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(Without(texts, ""))))
+}
+
+// Distinct returns the SortedSet of the items' texts. An item is left out if its text is empty.
+func Distinct[T any](items []T, text func(T) string) []string { return SortedSet(Map(items, text)) }
+
 // Without returns the items that are not among dropped, or nil if there are none.
 func Without[T comparable](items []T, dropped ...T) []T {
 	return Where(items, func(item T) bool { return !slices.Contains(dropped, item) })

@@ -16,6 +16,8 @@ func TestOrderIsKeptAndTheInputIsNotChanged(t *testing.T) {
 		{Where(items, func(s string) bool { return s != "a" }), "bb cc"},
 		{Map(items, strings.ToUpper), "BB A CC A"},
 		{Unique(items), "bb a cc"},
+		{SortedSet(items), "a bb cc"},
+		{Distinct(items, func(s string) string { return s[1:] }), "b c"},
 		{Without(items, "a", "cc"), "bb"},
 		{AppendNew(items, "cc"), "bb a cc a"},
 		{AppendNew(items, "d"), "bb a cc a d"},

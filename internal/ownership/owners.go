@@ -100,7 +100,7 @@ func withPoolsOfNodes(s *snapshot.Snapshot, pools []string) []string {
 	for _, node := range PoolNodes(s) {
 		pools = append(pools, node.Labels[config.PoolLabel])
 	}
-	return sortedSet(pools)
+	return lists.SortedSet(pools)
 }
 
 // identify names the file's owner. It is empty for a file that has nothing in the cluster, and lists no pool to add.
@@ -297,10 +297,6 @@ func poolsPhrase(pools []string) string {
 		return "pool " + pools[0]
 	}
 	return "the pools " + words.List(pools)
-}
-
-func sortedSet(names []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // PoolNodes lists the nodes that joined through dormer, whether or not their

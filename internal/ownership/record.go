@@ -83,12 +83,12 @@ func readOwners(s *snapshot.Snapshot, existing []string) []Owner {
 		owner.hasClass = true
 		owner.recorded = owner.recorded || hasRecord(class)
 		owner.named = owner.named || class.Meta.Annotations[namedAnnotation] == "true"
-		owner.Pools = sortedSet(slices.Concat(owner.Pools, recordedPools(class)))
+		owner.Pools = lists.SortedSet(slices.Concat(owner.Pools, recordedPools(class)))
 		unrecorded = lists.Without(unrecorded, owner.Pools...)
 	}
 	if len(unrecorded) > 0 {
 		first := named(DefaultOwner)
-		first.Pools = sortedSet(slices.Concat(first.Pools, unrecorded))
+		first.Pools = lists.SortedSet(slices.Concat(first.Pools, unrecorded))
 		first.unrecorded = unrecorded
 	}
 	slices.SortStableFunc(owners, func(a, b Owner) int { return a.since.Compare(b.since) })
@@ -138,7 +138,7 @@ func (o Owners) WithRecord(s *snapshot.Snapshot, c *config.Config, class *cluste
 		}
 		pools = append(pools, lists.Where(recordedPools(live), o.exists)...)
 	}
-	record := map[string]string{ownerAnnotation: o.Name(), poolsAnnotation: strings.Join(sortedSet(pools), ",")}
+	record := map[string]string{ownerAnnotation: o.Name(), poolsAnnotation: strings.Join(lists.SortedSet(pools), ",")}
 	if o.own.named {
 		record[namedAnnotation] = "true"
 	}

@@ -20,7 +20,7 @@ func (o Owners) OwnPools() []string {
 	for _, pool := range o.config.Pools {
 		pools = append(pools, pool.Name)
 	}
-	return slices.DeleteFunc(sortedSet(pools), o.BelongsToAnother)
+	return slices.DeleteFunc(lists.SortedSet(pools), o.BelongsToAnother)
 }
 
 func (o Owners) exists(pool string) bool { return slices.Contains(o.existing, pool) }

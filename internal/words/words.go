@@ -4,6 +4,7 @@ package words
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -38,6 +39,17 @@ func Or(choices []string) string {
 	}
 	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
+
+// If returns the text if the condition is true, and otherwise "".
+func If(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// JoinSorted joins the sorted items with spaces. Stored digests depend on its result.
+func JoinSorted(items []string) string { return strings.Join(slices.Sorted(slices.Values(items)), " ") }
 
 // OneLine joins text that was written over several lines.
 func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

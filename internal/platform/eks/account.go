@@ -22,8 +22,8 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -76,7 +76,7 @@ func argument(args []string, names ...string) string {
 }
 
 func variable(env []clientapi.ExecEnvVar, name string) string {
-	return cmp.Or(pick.First(env, func(v clientapi.ExecEnvVar) bool { return v.Name == name }), &clientapi.ExecEnvVar{}).Value
+	return lists.First(env, func(v clientapi.ExecEnvVar) bool { return v.Name == name }).Value
 }
 
 func (a *account) connect(ctx context.Context) (_ *awsapi.Client, err error) {

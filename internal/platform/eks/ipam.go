@@ -12,9 +12,9 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/pool"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
@@ -186,7 +186,7 @@ var legacyObjects = []cluster.Ref{
 }
 
 func (pl ipamPlanner) planLegacy(p *plan.Plan) {
-	found := pick.First(pl.inv.Snapshot.Deployments, func(d appsv1.Deployment) bool {
+	found := lists.Find(pl.inv.Snapshot.Deployments, func(d *appsv1.Deployment) bool {
 		return cluster.Deployments.Named(d.Namespace, d.Name) == inventory.LegacyDeployment
 	})
 	p.Satisfied(legacyStep)

@@ -16,7 +16,7 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
-	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // Cluster describes the EKS control plane.
@@ -198,7 +198,7 @@ func DescribeAnyCluster(ctx context.Context, api *awsapi.Client, name string) (C
 func enabledLogs(logging *ekstypes.Logging) (kinds []string) {
 	for _, setup := range cmp.Or(logging, &ekstypes.Logging{}).ClusterLogging {
 		if aws.ToBool(setup.Enabled) {
-			kinds = append(kinds, pick.Distinct(setup.Types, func(kind ekstypes.LogType) string { return string(kind) })...)
+			kinds = append(kinds, lists.Distinct(setup.Types, func(kind ekstypes.LogType) string { return string(kind) })...)
 		}
 	}
 	return kinds

@@ -16,7 +16,8 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/lists"
+	"dormer.dev/dormer/internal/words"
 )
 
 // CreatedResources is everything that has CreatedForTag for one cluster. The cluster itself need not exist.
@@ -111,11 +112,11 @@ func UsableZones(ctx context.Context, api *awsapi.Client) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pick.Distinct(out.AvailabilityZones, func(zone ec2types.AvailabilityZone) string {
+	return lists.Distinct(out.AvailabilityZones, func(zone ec2types.AvailabilityZone) string {
 		available := zone.State == ec2types.AvailabilityZoneStateAvailable
 		ordinary := cmp.Or(aws.ToString(zone.ZoneType), "availability-zone") == "availability-zone"
 		hasEKS := !slices.Contains(ZonesWithoutEKS, aws.ToString(zone.ZoneId))
-		return pick.If(available && ordinary && hasEKS, aws.ToString(zone.ZoneName))
+		return words.If(available && ordinary && hasEKS, aws.ToString(zone.ZoneName))
 	}), nil
 }
 

@@ -13,7 +13,8 @@ import (
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/lists"
+	"dormer.dev/dormer/internal/words"
 )
 
 // VPCDependency is a network interface or an instance, either of which keeps its subnet from being deleted.
@@ -33,7 +34,7 @@ type VPCDependency struct {
 func (d VPCDependency) LoadBalancer() string {
 	rest, found := strings.CutPrefix(d.description, "ELB ")
 	parts := strings.Split(rest, "/")
-	return pick.If(found, parts[min(1, len(parts)-1)])
+	return words.If(found, parts[min(1, len(parts)-1)])
 }
 
 // IsLeaked reports whether the VPC CNI left the interface behind, as it does when a node is terminated abruptly.
@@ -75,7 +76,7 @@ func DescribeInterfaces(ctx context.Context, api *awsapi.Client, c Cluster) (dep
 		dependencies = append(dependencies, VPCDependency{
 			ID: aws.ToString(response.NetworkInterfaceId), description: aws.ToString(response.Description),
 			detached:       response.Status == ec2types.NetworkInterfaceStatusAvailable,
-			SecurityGroups: pick.Distinct(response.Groups, func(g ec2types.GroupIdentifier) string { return aws.ToString(g.GroupId) }),
+			SecurityGroups: lists.Distinct(response.Groups, func(g ec2types.GroupIdentifier) string { return aws.ToString(g.GroupId) }),
 		})
 	}
 	return dependencies, err

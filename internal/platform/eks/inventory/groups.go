@@ -13,7 +13,6 @@ import (
 
 	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/lists"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
 )
@@ -151,10 +150,10 @@ type GroupOptions struct {
 }
 
 func (o GroupOptions) String() string {
-	return pick.If(o.MaxUnavailable > 0, fmt.Sprintf("maxUnavailable: %d\n", o.MaxUnavailable)) +
-		pick.If(o.MaxUnavailablePercent > 0, fmt.Sprintf("maxUnavailablePercentage: %d\n", o.MaxUnavailablePercent)) +
-		pick.If(len(o.Suspended) > 0, "suspended: "+strings.Join(o.Suspended, ", ")+"\n") +
-		pick.If(o.CapacityRebalance, "capacityRebalance: true\n")
+	return words.If(o.MaxUnavailable > 0, fmt.Sprintf("maxUnavailable: %d\n", o.MaxUnavailable)) +
+		words.If(o.MaxUnavailablePercent > 0, fmt.Sprintf("maxUnavailablePercentage: %d\n", o.MaxUnavailablePercent)) +
+		words.If(len(o.Suspended) > 0, "suspended: "+strings.Join(o.Suspended, ", ")+"\n") +
+		words.If(o.CapacityRebalance, "capacityRebalance: true\n")
 }
 
 func optionsOfManaged(response *ekstypes.Nodegroup) GroupOptions {
@@ -166,7 +165,7 @@ func optionsOfManaged(response *ekstypes.Nodegroup) GroupOptions {
 
 func optionsOfScaling(response scalingtypes.AutoScalingGroup) GroupOptions {
 	return GroupOptions{
-		Suspended: pick.Distinct(response.SuspendedProcesses, func(p scalingtypes.SuspendedProcess) string {
+		Suspended: lists.Distinct(response.SuspendedProcesses, func(p scalingtypes.SuspendedProcess) string {
 			return aws.ToString(p.ProcessName)
 		}),
 		Configured: strings.Fields(scalingTags(response)[SuspendedTag]), CapacityRebalance: aws.ToBool(response.CapacityRebalance),

@@ -14,7 +14,7 @@ import (
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // ControllerPolicy lets the cluster role assign IP addresses to Windows pods.
@@ -114,12 +114,13 @@ func (inv *Inventory) LacksBoundary(r *Role) bool {
 // readRoles reads the instance profiles of all instances, and the roles of the cluster and of the Windows instances.
 // more names further profiles and roles, which need not exist.
 func (r *Reader) readRoles(ctx context.Context, more ...string) (err error) {
-	r.Profiles, err = byName(ctx, append(pick.Distinct(r.Instances, func(i Instance) string { return i.Profile }), more...), r.describeProfile)
+	profiles := lists.Distinct(r.Instances, func(i Instance) string { return i.Profile })
+	r.Profiles, err = byName(ctx, append(profiles, more...), r.describeProfile)
 	if err != nil {
 		return err
 	}
 	names := slices.Concat(more, []string{LastPart(r.Cluster.Role)},
-		pick.Distinct(r.InstancesWhere(func(i Instance) bool { return i.Windows }), r.RoleOf))
+		lists.Distinct(r.InstancesWhere(func(i Instance) bool { return i.Windows }), r.RoleOf))
 	r.Roles, err = byName(ctx, names, r.describeRole)
 	return err
 }
@@ -154,7 +155,7 @@ func (r *Reader) describeRole(ctx context.Context, name string) (*Role, error) {
 	if err != nil {
 		return nil, err
 	}
-	found.Policies = pick.Distinct(attached, func(p iamtypes.AttachedPolicy) string { return aws.ToString(p.PolicyArn) })
+	found.Policies = lists.Distinct(attached, func(p iamtypes.AttachedPolicy) string { return aws.ToString(p.PolicyArn) })
 	inline, err := awsapi.All[string](ctx, r.API.IAM.ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &name})
 	found.Inline = len(inline) > 0
 	return found, err

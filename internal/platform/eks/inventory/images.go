@@ -17,7 +17,8 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/lists"
+	"dormer.dev/dormer/internal/words"
 )
 
 // Image is an AMI.
@@ -52,10 +53,10 @@ func (i Image) PrivateFrom() string { return i.Published.AddDate(0, 4, 0).Format
 
 // readImages uses a filter, because asking by ID fails the whole call if one AMI has become private.
 func (r *Reader) readImages(ctx context.Context, more ...string) error {
-	ids := slices.Concat(more, pick.Distinct(r.Groups, func(g Group) string { return cmp.Or(g.Image, g.SourceImage) }),
-		pick.Distinct(r.InstancesWhere(func(i Instance) bool { return i.Windows }), func(i Instance) string { return i.Image }))
+	ids := slices.Concat(more, lists.Distinct(r.Groups, func(g Group) string { return cmp.Or(g.Image, g.SourceImage) }),
+		lists.Distinct(r.InstancesWhere(func(i Instance) bool { return i.Windows }), func(i Instance) string { return i.Image }))
 	r.Images = map[string]Image{}
-	for batch := range slices.Chunk(pick.Unique(ids), maxFilterValues) {
+	for batch := range slices.Chunk(lists.SortedSet(ids), maxFilterValues) {
 		input := &ec2.DescribeImagesInput{Filters: []ec2types.Filter{Filter("image-id", batch...)}, IncludeDeprecated: new(true)}
 		all, err := awsapi.All[ec2types.Image](ctx, r.API.EC2.DescribeImages, input)
 		if err != nil {
@@ -107,7 +108,7 @@ func (r *Reader) describeStockImage(ctx context.Context, parameter string) (*sto
 
 // HasStockImages reports whether Amazon publishes an AMI, at the cluster's version, for each pool that has no custom AMI.
 func HasStockImages(ctx context.Context, api *awsapi.Client, c Cluster, pools []config.Pool) (bool, error) {
-	parameters := pick.Distinct(pools, func(pool config.Pool) string { return pick.If(!pool.EKS.OwnAMI(), c.ImageParameter(pool)) })
+	parameters := lists.Distinct(pools, func(pool config.Pool) string { return words.If(!pool.EKS.OwnAMI(), c.ImageParameter(pool)) })
 	found, err := byName(ctx, parameters, NewReader(api, c, nil, config.EKS{}).describeStockImage)
 	return len(found) == len(parameters), err
 }
@@ -125,7 +126,7 @@ func (inv *Inventory) linuxParameter(spec config.EKSPool) string {
 // readLinuxReleases must run after the instance types have been read.
 func (r *Reader) readLinuxReleases(ctx context.Context, c *config.Config) (err error) {
 	pools := linuxPools(c)
-	parameters := pick.Distinct(pools, func(p config.Pool) string { return r.linuxParameter(p.EKS.WithDefaults()) })
+	parameters := lists.Distinct(pools, func(p config.Pool) string { return r.linuxParameter(p.EKS.WithDefaults()) })
 	r.linuxReleases, err = byName(ctx, parameters, func(ctx context.Context, name string) (*string, error) {
 		out, err := r.API.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
 		if err != nil {

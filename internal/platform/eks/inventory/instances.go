@@ -14,7 +14,6 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/lists"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
 // Instance is an EC2 instance.
@@ -107,7 +106,7 @@ func (r *Reader) readInstances(ctx context.Context) error {
 			Image:       aws.ToString(response.ImageId), Subnet: aws.ToString(response.SubnetId),
 			Group: tags[autoScalingGroupTag], Tags: tags, RootVolume: rootVolume(response),
 			HopLimit:       int(aws.ToInt32(cmp.Or(response.MetadataOptions, &ec2types.InstanceMetadataOptionsResponse{}).HttpPutResponseHopLimit)),
-			SecurityGroups: pick.Distinct(response.SecurityGroups, func(g ec2types.GroupIdentifier) string { return aws.ToString(g.GroupId) }),
+			SecurityGroups: lists.Distinct(response.SecurityGroups, func(g ec2types.GroupIdentifier) string { return aws.ToString(g.GroupId) }),
 		}
 		_, instance.Tagged = tags[r.Cluster.KubernetesTag()]
 		if response.IamInstanceProfile != nil {
@@ -144,7 +143,7 @@ func (r *Reader) readUserData(ctx context.Context) error {
 			newest[launchKey(i)] = i
 		}
 	}
-	ids := pick.Distinct(r.Instances, func(i Instance) string { return newest[launchKey(i)].ID })
+	ids := lists.Distinct(r.Instances, func(i Instance) string { return newest[launchKey(i)].ID })
 	read, err := byName(ctx, ids, func(ctx context.Context, id string) (*Bootstrap, error) {
 		input := &ec2.DescribeInstanceAttributeInput{InstanceId: &id, Attribute: ec2types.InstanceAttributeNameUserData}
 		out, err := r.API.EC2.DescribeInstanceAttribute(ctx, input)

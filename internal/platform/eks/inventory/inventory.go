@@ -11,8 +11,8 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/lists"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/snapshot"
+	"dormer.dev/dormer/internal/words"
 )
 
 // Inventory is all that planners know about a cluster. It is plain data, with no client.
@@ -148,7 +148,7 @@ func missingAddOns(s *snapshot.Snapshot) []string {
 		return s.DaemonSet(AWSNode.Namespace, name) == nil &&
 			!slices.ContainsFunc(s.Workloads(), func(w snapshot.Workload) bool { return w.IsDaemon() && w.Runs(image) })
 	}
-	return pick.Unique([]string{
-		pick.If(lacks(AWSNode.Name, VPCCNIImage), VPCCNIAddOn), pick.If(lacks(KubeProxyAddOn, KubeProxyAddOn), KubeProxyAddOn),
+	return lists.SortedSet([]string{
+		words.If(lacks(AWSNode.Name, VPCCNIImage), VPCCNIAddOn), words.If(lacks(KubeProxyAddOn, KubeProxyAddOn), KubeProxyAddOn),
 	})
 }

@@ -19,7 +19,8 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/lists"
+	"dormer.dev/dormer/internal/words"
 )
 
 // InstanceType is what planning needs to know about an EC2 instance type.
@@ -100,7 +101,7 @@ func (r *Reader) ReadOfferings(ctx context.Context, c *config.Config) error {
 	}
 	r.OfferedZones = map[string][]string{}
 	input := &ec2.DescribeInstanceTypeOfferingsInput{
-		LocationType: ec2types.LocationTypeAvailabilityZone, Filters: []ec2types.Filter{Filter("instance-type", pick.Unique(types)...)},
+		LocationType: ec2types.LocationTypeAvailabilityZone, Filters: []ec2types.Filter{Filter("instance-type", lists.SortedSet(types)...)},
 	}
 	all, err := awsapi.All[ec2types.InstanceTypeOffering](ctx, r.API.EC2.DescribeInstanceTypeOfferings, input)
 	if err != nil {
@@ -131,7 +132,7 @@ func (r *Reader) readNames(ctx context.Context, pools []config.Pool) error {
 	policies := []string{r.Settings.PermissionsBoundary}
 	var keys, securityGroups []string
 	for _, item := range pools {
-		policies = append(policies, pick.Distinct(item.EKS.Policies, r.Cluster.PolicyARN)...)
+		policies = append(policies, lists.Distinct(item.EKS.Policies, r.Cluster.PolicyARN)...)
 		keys = append(keys, item.EKS.KMSKey)
 		securityGroups = append(securityGroups, slices.DeleteFunc(slices.Clone(item.EKS.RDPFrom), IsCIDR)...)
 	}
@@ -139,7 +140,7 @@ func (r *Reader) readNames(ctx context.Context, pools []config.Pool) error {
 		names  []string
 		lookUp func(context.Context, string) (problem string, err error)
 	}{{policies, r.lookUpPolicy}, {keys, r.lookUpKey}, {securityGroups, r.lookUpSecurityGroup}} {
-		for _, name := range pick.Unique(kind.names) {
+		for _, name := range lists.SortedSet(kind.names) {
 			limited, cancel := context.WithTimeout(ctx, lookupTimeout)
 			problem, err := kind.lookUp(limited, name)
 			cancel()
@@ -177,5 +178,5 @@ func (r *Reader) lookUpKey(ctx context.Context, name string) (problem string, er
 // lookUpSecurityGroup searches the whole region, since a rule may name a security group of a peered VPC.
 func (r *Reader) lookUpSecurityGroup(ctx context.Context, id string) (problem string, err error) {
 	found, err := listSecurityGroups(ctx, r.API, Filter("group-id", id))
-	return pick.If(err == nil && len(found) == 0, fmt.Sprintf("this account has no security group %s in %s.", id, r.Cluster.Region)), err
+	return words.If(err == nil && len(found) == 0, fmt.Sprintf("this account has no security group %s in %s.", id, r.Cluster.Region)), err
 }

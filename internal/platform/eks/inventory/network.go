@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/lists"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
 // Network is the cluster's VPC, as far as it decides what nodes can reach.
@@ -117,12 +116,12 @@ func (n *Network) UsesPrefixLists(securityGroups []string) bool {
 
 // SecurityGroup finds a security group by its ID, or returns nil.
 func (n *Network) SecurityGroup(id string) *SecurityGroup {
-	return pick.First(n.SecurityGroups, func(sg SecurityGroup) bool { return sg.ID == id })
+	return lists.Find(n.SecurityGroups, func(sg *SecurityGroup) bool { return sg.ID == id })
 }
 
 // OwnSecurityGroup finds dormer's security group for a pool, or the one for the VPC endpoints if the name is empty.
 func (n *Network) OwnSecurityGroup(pool string) *SecurityGroup {
-	return pick.First(n.SecurityGroups, func(sg SecurityGroup) bool { return sg.Ownership == OwnedBy(pool) })
+	return lists.Find(n.SecurityGroups, func(sg *SecurityGroup) bool { return sg.Ownership == OwnedBy(pool) })
 }
 
 // Peer is a set of network interfaces that Windows nodes must reach.
@@ -139,7 +138,7 @@ type Peer struct {
 // It prefers one that has the cluster's tag, and then one that allows traffic from itself, because
 // unrelated machines are unlikely to share those.
 func (n *Network) RuleTarget(p Peer) string {
-	return *cmp.Or(pick.First(p.SecurityGroups, n.isTagged), pick.First(p.SecurityGroups, n.allowsItself), &p.SecurityGroups[0])
+	return cmp.Or(lists.First(p.SecurityGroups, n.isTagged), lists.First(p.SecurityGroups, n.allowsItself), p.SecurityGroups[0])
 }
 
 func (n *Network) isTagged(id string) bool {
@@ -158,9 +157,9 @@ func (n *Network) RuleSource(p Peer, all []Peer) string {
 	common := lists.Where(p.SecurityGroups, func(id string) bool {
 		return !slices.ContainsFunc(all, func(other Peer) bool { return !slices.Contains(other.SecurityGroups, id) })
 	})
-	ofCluster := pick.First(common, func(id string) bool { return n.isTagged(id) && n.allowsItself(id) })
-	shared := pick.First(common, func(id string) bool { return n.AllowsAll([]string{id}, []string{id}) })
-	return *cmp.Or(ofCluster, shared, pick.First(common, n.isTagged), new(n.RuleTarget(p)))
+	ofCluster := lists.First(common, func(id string) bool { return n.isTagged(id) && n.allowsItself(id) })
+	shared := lists.First(common, func(id string) bool { return n.AllowsAll([]string{id}, []string{id}) })
+	return cmp.Or(ofCluster, shared, lists.First(common, n.isTagged), n.RuleTarget(p))
 }
 
 // ControlPlane returns the control plane as a peer.
@@ -172,7 +171,7 @@ func (f *Facts) ControlPlane() Peer {
 func (f *Facts) LinuxPeers(match func(Instance) bool) []Peer {
 	var peers []Peer
 	nodes := f.InstancesWhere(func(i Instance) bool { return IsLinuxNode(i) && match(i) })
-	for _, set := range pick.Distinct(nodes, func(i Instance) string { return strings.Join(i.SecurityGroups, " ") }) {
+	for _, set := range lists.Distinct(nodes, func(i Instance) string { return strings.Join(i.SecurityGroups, " ") }) {
 		peers = append(peers, Peer{"Linux pods, including CoreDNS", strings.Fields(set), dnsTraffic, AllTraffic})
 	}
 	return peers
@@ -230,12 +229,12 @@ func (n *Network) SubnetsByID(ids []string) []Subnet {
 
 // SubnetIDs returns the subnets' IDs, sorted.
 func SubnetIDs(subnets []Subnet) []string {
-	return pick.Distinct(subnets, func(s Subnet) string { return s.ID })
+	return lists.Distinct(subnets, func(s Subnet) string { return s.ID })
 }
 
 // CIDRsOf returns the subnets' CIDRs, sorted.
 func CIDRsOf(subnets []Subnet) []string {
-	return pick.Distinct(subnets, func(s Subnet) string { return s.CIDR })
+	return lists.Distinct(subnets, func(s Subnet) string { return s.CIDR })
 }
 
 // IsCIDR reports whether the source of a rule is a CIDR.
@@ -246,7 +245,7 @@ func IsCIDR(source string) bool {
 
 // ZonesOf returns the subnets' Availability Zones, sorted.
 func ZonesOf(subnets []Subnet) []string {
-	return pick.Distinct(subnets, func(s Subnet) string { return s.Zone })
+	return lists.Distinct(subnets, func(s Subnet) string { return s.Zone })
 }
 
 // From returns the rule that allows this traffic from a source.

@@ -6,7 +6,6 @@ import (
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
 // linuxPools returns the configuration's Linux pools as pools without a Windows release. A new cluster has at least one.
@@ -31,14 +30,14 @@ func PoolSpecs(c *config.Config) []config.EKSPool {
 // PoolNames lists the pools of the configuration, and all pools that still have a resource.
 // A pool's security group is created first and deleted last.
 func (inv *Inventory) PoolNames(c *config.Config) []string {
-	names := slices.Concat(pick.Distinct(AllPools(c), func(p config.Pool) string { return p.Name }),
-		pick.Distinct(inv.SecurityGroups, func(sg SecurityGroup) string { return sg.Pool }),
-		pick.Distinct(inv.Groups, func(g Group) string { return g.Pool }),
-		pick.Distinct(inv.Templates, func(t LaunchTemplate) string { return t.Pool }))
+	names := slices.Concat(lists.Distinct(AllPools(c), func(p config.Pool) string { return p.Name }),
+		lists.Distinct(inv.SecurityGroups, func(sg SecurityGroup) string { return sg.Pool }),
+		lists.Distinct(inv.Groups, func(g Group) string { return g.Pool }),
+		lists.Distinct(inv.Templates, func(t LaunchTemplate) string { return t.Pool }))
 	for _, node := range ownership.PoolNodes(inv.Snapshot) {
 		names = append(names, node.Labels[config.PoolLabel])
 	}
-	return pick.Unique(names)
+	return lists.SortedSet(names)
 }
 
 // IsLinuxPool decides by the configuration, or by the security group's tag for a pool that is no longer listed.
@@ -59,7 +58,7 @@ const ByTerraform = "Terraform"
 
 // ExportedSecurityGroup finds the security group that Terraform created for a pool from an export.
 func (inv *Inventory) ExportedSecurityGroup(pool string) *SecurityGroup {
-	return pick.First(inv.SecurityGroups, func(sg SecurityGroup) bool { return inv.Cluster.exportedPool(sg.Tags) == pool })
+	return lists.Find(inv.SecurityGroups, func(sg *SecurityGroup) bool { return inv.Cluster.exportedPool(sg.Tags) == pool })
 }
 
 // ManagerOf names the other tool that created a pool with this name. It returns "" if dormer manages the pool.
@@ -87,7 +86,7 @@ const (
 // It changes the configuration itself, because a saved plan stores that and cannot tell a default from an explicit value.
 func (inv *Inventory) KeepHopLimits(c *config.Config) {
 	differs := func(pool string) bool {
-		oldest := pick.First(inv.AllGroupsOf(pool), func(g Group) bool { return g.HopLimit > 0 })
+		oldest := lists.Find(inv.AllGroupsOf(pool), func(g *Group) bool { return g.HopLimit > 0 })
 		return oldest != nil && oldest.HopLimit != HopLimitPods
 	}
 	for i, p := range c.Pools {
@@ -104,7 +103,7 @@ func (inv *Inventory) KeepHopLimits(c *config.Config) {
 
 // LinuxSubnets lists the subnets that have a Linux node.
 func (inv *Inventory) LinuxSubnets() []Subnet {
-	return inv.SubnetsByID(pick.Distinct(inv.InstancesWhere(IsLinuxNode), func(i Instance) string { return i.Subnet }))
+	return inv.SubnetsByID(lists.Distinct(inv.InstancesWhere(IsLinuxNode), func(i Instance) string { return i.Subnet }))
 }
 
 // SubnetsOfGroup finds a group's subnets, even if an export knows them only by zone and CIDR.

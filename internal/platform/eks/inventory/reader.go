@@ -11,7 +11,7 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -86,7 +86,7 @@ func forEach[Item, Result any](ctx context.Context, items []Item, lookUp func(co
 func byName[Result any](
 	ctx context.Context, names []string, lookUp func(context.Context, string) (*Result, error),
 ) (map[string]*Result, error) {
-	names = pick.Unique(names)
+	names = lists.SortedSet(names)
 	results, err := forEach(ctx, names, func(ctx context.Context, name string) (*Result, error) {
 		result, err := lookUp(ctx, name)
 		if awsapi.IsMissing(err) {

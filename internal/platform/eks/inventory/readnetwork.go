@@ -12,7 +12,7 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // ReadNetwork reads the subnets, security groups and endpoints of the cluster's VPC.
@@ -43,7 +43,7 @@ func listSecurityGroups(ctx context.Context, api *awsapi.Client, filters ...ec2t
 
 // DefaultRoute returns a route table's active default route, or nil.
 func DefaultRoute(table ec2types.RouteTable) *ec2types.Route {
-	return pick.First(table.Routes, func(route ec2types.Route) bool {
+	return lists.Find(table.Routes, func(route *ec2types.Route) bool {
 		return aws.ToString(route.DestinationCidrBlock) == Anywhere && route.State != ec2types.RouteStateBlackhole
 	})
 }
@@ -98,9 +98,9 @@ func NewSecurityGroup(c Cluster, response ec2types.SecurityGroup) SecurityGroup 
 	_, sg.Tagged = tags[c.KubernetesTag()]
 	for _, p := range response.IpPermissions {
 		for _, source := range slices.Concat(
-			pick.Distinct(p.UserIdGroupPairs, func(pair ec2types.UserIdGroupPair) string { return aws.ToString(pair.GroupId) }),
-			pick.Distinct(p.IpRanges, func(r ec2types.IpRange) string { return aws.ToString(r.CidrIp) }),
-			pick.Distinct(p.PrefixListIds, func(list ec2types.PrefixListId) string { return aws.ToString(list.PrefixListId) }),
+			lists.Distinct(p.UserIdGroupPairs, func(pair ec2types.UserIdGroupPair) string { return aws.ToString(pair.GroupId) }),
+			lists.Distinct(p.IpRanges, func(r ec2types.IpRange) string { return aws.ToString(r.CidrIp) }),
+			lists.Distinct(p.PrefixListIds, func(list ec2types.PrefixListId) string { return aws.ToString(list.PrefixListId) }),
 		) {
 			sg.Ingress = append(sg.Ingress, newIngressRule(p.IpProtocol, p.FromPort, p.ToPort, source))
 		}
@@ -154,7 +154,7 @@ func describeEndpoints(ctx context.Context, api *awsapi.Client, c Cluster) ([]En
 		if IsState(response, "available", "pending") {
 			endpoint.RouteTables = response.RouteTableIds
 			endpoint.PrivateDNS = aws.ToBool(response.PrivateDnsEnabled) && response.VpcEndpointType == ec2types.VpcEndpointTypeInterface
-			endpoint.SecurityGroups = pick.Distinct(response.Groups, func(g ec2types.SecurityGroupIdentifier) string {
+			endpoint.SecurityGroups = lists.Distinct(response.Groups, func(g ec2types.SecurityGroupIdentifier) string {
 				return aws.ToString(g.GroupId)
 			})
 		} else if !endpoint.Own || IsState(response, "deleted") {
@@ -195,7 +195,7 @@ func (r *Reader) ReadVPC(ctx context.Context) (err error) {
 			return err
 		}
 		for _, vpc := range out.Vpcs {
-			r.VPCCIDRs = pick.Distinct(vpc.CidrBlockAssociationSet, func(block ec2types.VpcCidrBlockAssociation) string {
+			r.VPCCIDRs = lists.Distinct(vpc.CidrBlockAssociationSet, func(block ec2types.VpcCidrBlockAssociation) string {
 				return aws.ToString(block.CidrBlock)
 			})
 		}

@@ -14,7 +14,6 @@ import (
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/pool"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
@@ -187,12 +186,12 @@ func PlanExisting(inv *inventory.Inventory, planner *pool.Planner, p *plan.Plan)
 		step := &plan.Step{ID: roleStep, Description: "Set the permissions boundary of the control plane's role"}
 		planner.Roles.PlanBoundary(p, step, found)
 	}
-	differing := pick.Unique([]string{
-		pick.If(spec.Version != "" && spec.Version != config.LatestVersion && spec.Version != c.Version, "version"),
-		pick.If(spec.Private == c.Public, "private"),
-		pick.If(spec.AuthenticationMode != "" && spec.AuthenticationMode != c.AuthMode, "authenticationMode"),
-		pick.If(spec.SupportType != "" && spec.SupportType != c.SupportType, "supportType"),
-		pick.If(len(spec.Logs) > 0 && pick.JoinSorted(spec.Logs) != pick.JoinSorted(c.Logs), "logs"),
+	differing := lists.SortedSet([]string{
+		words.If(spec.Version != "" && spec.Version != config.LatestVersion && spec.Version != c.Version, "version"),
+		words.If(spec.Private == c.Public, "private"),
+		words.If(spec.AuthenticationMode != "" && spec.AuthenticationMode != c.AuthMode, "authenticationMode"),
+		words.If(spec.SupportType != "" && spec.SupportType != c.SupportType, "supportType"),
+		words.If(len(spec.Logs) > 0 && words.JoinSorted(spec.Logs) != words.JoinSorted(c.Logs), "logs"),
 	})
 	if len(differing) > 0 {
 		p.Notef("The cluster %s differs from eks.new in %s. That block applies only when a cluster is created; "+

@@ -10,7 +10,6 @@ import (
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/pool"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/steps/guard"
@@ -167,7 +166,7 @@ func (n *Creation) planControlPlane(add adder) {
 				return role.Create(ctx, run, api, n.found.Role, missing)
 			})
 	}
-	sources := pick.Distinct(n.apiAccess().Rules, func(r resource.IngressRule) string { return r.Source })
+	sources := lists.Distinct(n.apiAccess().Rules, func(r resource.IngressRule) string { return r.Source })
 	if len(sources) > 0 && n.live == nil {
 		add(&plan.Step{
 			ID: apiAccessStep, Description: "Let " + words.List(sources) + " reach the private endpoint",
@@ -188,7 +187,7 @@ func (n *Creation) planControlPlane(add adder) {
 		step.Description = "Create the EKS cluster " + name + " in " + n.predicted.Cluster.Region
 		step.Reason = "It is billed by the hour, and takes about ten minutes to create."
 		step.Changes = []plan.Change{{Object: "EKS cluster " + name, After: n.controlPlane().String()}}
-		step.Reason += pick.If(len(n.spec.Logs) > 0, " Its logs go to CloudWatch, which bills them by volume.")
+		step.Reason += words.If(len(n.spec.Logs) > 0, " Its logs go to CloudWatch, which bills them by volume.")
 		if group := n.logGroup(); group != nil {
 			step.Changes = append(step.Changes, group.Change())
 		}

@@ -14,9 +14,9 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/pool"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
@@ -173,7 +173,7 @@ func (d *Deletion) refuse(p *plan.Plan) {
 	d.refuseInstances(p, scaling)
 	if len(d.found.VPCs) > 0 {
 		d.refuseSecurityGroups(p)
-		d.refuseLoadBalancers(p, pick.Distinct(d.dependencies, inventory.VPCDependency.LoadBalancer))
+		d.refuseLoadBalancers(p, lists.Distinct(d.dependencies, inventory.VPCDependency.LoadBalancer))
 	} else {
 		d.checkUserVPC(p)
 	}
@@ -192,8 +192,8 @@ func (d *Deletion) refuseProtected(p *plan.Plan) {
 // checkUserVPC checks a VPC of the user's, in which only tags show what belongs to this cluster.
 func (d *Deletion) checkUserVPC(p *plan.Plan) {
 	c := d.inv.Cluster
-	left := pick.Distinct(d.inv.SecurityGroups, func(sg inventory.SecurityGroup) string {
-		return pick.If(sg.ID != c.SecurityGroup && c.IsCreatedByKubernetes(sg), sg.ID)
+	left := lists.Distinct(d.inv.SecurityGroups, func(sg inventory.SecurityGroup) string {
+		return words.If(sg.ID != c.SecurityGroup && c.IsCreatedByKubernetes(sg), sg.ID)
 	})
 	if len(left) > 0 {
 		p.Notef("Kubernetes created %s in your VPC %s. Delete any that are still there afterwards.", words.List(left), c.VPC)
@@ -203,10 +203,10 @@ func (d *Deletion) checkUserVPC(p *plan.Plan) {
 			d.loadBalancersUnread.Error() + ".")
 	}
 	// Classic Load Balancers are not in that list, so they are found by their security groups.
-	bySecurityGroup := pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string {
-		return pick.If(slices.ContainsFunc(t.SecurityGroups, func(id string) bool { return slices.Contains(left, id) }), t.LoadBalancer())
+	bySecurityGroup := lists.Distinct(d.dependencies, func(t inventory.VPCDependency) string {
+		return words.If(slices.ContainsFunc(t.SecurityGroups, func(id string) bool { return slices.Contains(left, id) }), t.LoadBalancer())
 	})
-	loadBalancers := pick.Unique(slices.Concat(d.loadBalancers, bySecurityGroup))
+	loadBalancers := lists.SortedSet(slices.Concat(d.loadBalancers, bySecurityGroup))
 	if c.Status != "DELETING" {
 		d.refuseLoadBalancers(p, loadBalancers)
 	} else if len(loadBalancers) > 0 {
@@ -218,9 +218,9 @@ func (d *Deletion) checkUserVPC(p *plan.Plan) {
 // scaling names the cluster's Auto Scaling groups.
 func (d *Deletion) refuseInstances(p *plan.Plan, scaling []string) {
 	foreignInstances := func(managed bool) []string {
-		return pick.Distinct(d.dependencies, func(t inventory.VPCDependency) string {
+		return lists.Distinct(d.dependencies, func(t inventory.VPCDependency) string {
 			isForeign := (t.OfCluster || len(d.found.VPCs) > 0) && (t.Group == "" || !slices.Contains(scaling, t.Group))
-			return pick.If(isForeign && t.Managed == managed, t.Instance)
+			return words.If(isForeign && t.Managed == managed, t.Instance)
 		})
 	}
 	managed := foreignInstances(true)
@@ -237,10 +237,10 @@ func (d *Deletion) refuseInstances(p *plan.Plan, scaling []string) {
 
 func (d *Deletion) refuseSecurityGroups(p *plan.Plan) {
 	c := d.inv.Cluster
-	securityGroups := pick.Distinct(d.inv.SecurityGroups, func(sg inventory.SecurityGroup) string {
+	securityGroups := lists.Distinct(d.inv.SecurityGroups, func(sg inventory.SecurityGroup) string {
 		isDeleted := sg.Own || sg.Name == "default" || sg.ID == c.SecurityGroup ||
 			sg.Tags[inventory.CreatedForTag] == c.ARN || c.IsCreatedByKubernetes(sg)
-		return pick.If(!isDeleted && !c.IsCreatedByGuardDuty(sg), sg.ID+" ("+sg.Name+")")
+		return words.If(!isDeleted && !c.IsCreatedByGuardDuty(sg), sg.ID+" ("+sg.Name+")")
 	})
 	if len(securityGroups) > 0 {
 		p.Block(fmt.Sprintf("dormer did not create the security group %s, and %s cannot be deleted while it exists.",
@@ -297,7 +297,7 @@ func (d *Deletion) showGuardDutyResources(step *plan.Step) {
 // checkPermissionFirst makes each first step of the plan check the permission to delete GuardDuty's endpoints.
 // An older IAM policy lacks it, which would otherwise show only after the cluster was deleted.
 func (d *Deletion) checkPermissionFirst(p *plan.Plan) {
-	ids := pick.Distinct(d.inv.Endpoints, func(e inventory.Endpoint) string { return pick.If(e.GuardDuty, e.ID) })
+	ids := lists.Distinct(d.inv.Endpoints, func(e inventory.Endpoint) string { return words.If(e.GuardDuty, e.ID) })
 	if len(ids) == 0 || len(d.found.VPCs) == 0 {
 		return
 	}
@@ -317,11 +317,11 @@ func (d *Deletion) checkPermissionFirst(p *plan.Plan) {
 
 // assessVolumes requires consent for the volumes that are lost with the nodes, and notes those that stay.
 func (d *Deletion) assessVolumes(p *plan.Plan) {
-	if staying := pick.Distinct(d.volumes.Items, volumeInAWS); len(staying) > 0 {
+	if staying := lists.Distinct(d.volumes.Items, volumeInAWS); len(staying) > 0 {
 		p.Note("These volumes store the data of PersistentVolumes. They stay, and are billed until you delete them: " + words.List(staying) + ".")
 	}
 	// If no node is left, or all are being deleted, there is nothing to consent to.
-	running := pick.First(d.inv.Groups, func(g inventory.Group) bool { return g.Own && g.Sizes.Desired > 0 && !g.IsDeleting() })
+	running := lists.Find(d.inv.Groups, func(g *inventory.Group) bool { return g.Own && g.Sizes.Desired > 0 && !g.IsDeleting() })
 	if running == nil {
 		return
 	}
@@ -334,7 +334,8 @@ func (d *Deletion) assessVolumes(p *plan.Plan) {
 // volumeInAWS returns the ID of the EBS volume, file system or bucket that stores a volume's data, or "".
 func volumeInAWS(volume corev1.PersistentVolume) string {
 	if csi := volume.Spec.CSI; csi != nil {
-		return pick.If(strings.HasSuffix(csi.Driver, ".csi.aws.com") || strings.HasSuffix(csi.Driver, ".csi.eks.amazonaws.com"), csi.VolumeHandle)
+		inAWS := strings.HasSuffix(csi.Driver, ".csi.aws.com") || strings.HasSuffix(csi.Driver, ".csi.eks.amazonaws.com")
+		return words.If(inAWS, csi.VolumeHandle)
 	}
 	if volume.Spec.AWSElasticBlockStore != nil {
 		return inventory.LastPart(volume.Spec.AWSElasticBlockStore.VolumeID)

@@ -18,11 +18,11 @@ import (
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/pool"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
+	"dormer.dev/dormer/internal/words"
 )
 
 func TestADeletionThatMayNotDeleteGuardDutysEndpointDoesNotBegin(t *testing.T) {
@@ -39,7 +39,7 @@ func TestADeletionThatMayNotDeleteGuardDutysEndpointDoesNotBegin(t *testing.T) {
 			EC2: &awsapi.EC2{
 				DeleteVpcEndpoints: func(_ context.Context, in *ec2.DeleteVpcEndpointsInput,
 					_ ...func(*ec2.Options)) (*ec2.DeleteVpcEndpointsOutput, error) {
-					calls = append(calls, pick.If(aws.ToBool(in.DryRun), "dry run"))
+					calls = append(calls, words.If(aws.ToBool(in.DryRun), "dry run"))
 					return nil, &smithy.OperationError{ServiceID: "EC2", OperationName: "DeleteVpcEndpoints", Err: &smithy.GenericAPIError{Code: answer}}
 				},
 			},

@@ -11,8 +11,8 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -150,7 +150,7 @@ func (n *Creation) readSubnets(ctx context.Context, r *inventory.Reader) error {
 		return err
 	}
 	for _, id := range n.spec.Subnets {
-		if pick.First(found, func(s ec2types.Subnet) bool { return aws.ToString(s.SubnetId) == id }) == nil {
+		if !slices.ContainsFunc(found, func(s ec2types.Subnet) bool { return aws.ToString(s.SubnetId) == id }) {
 			return fmt.Errorf("eks.new.subnets: this AWS account has no subnet %s in %s", id, r.Cluster.Region)
 		}
 	}
@@ -160,7 +160,7 @@ func (n *Creation) readSubnets(ctx context.Context, r *inventory.Reader) error {
 				aws.ToString(s.SubnetId), aws.ToString(s.AvailabilityZone)), "Remove it from eks.new.subnets.")
 		}
 	}
-	vpcs := pick.Distinct(found, func(s ec2types.Subnet) string { return aws.ToString(s.VpcId) })
+	vpcs := lists.Distinct(found, func(s ec2types.Subnet) string { return aws.ToString(s.VpcId) })
 	if len(vpcs) > 1 {
 		return fmt.Errorf("eks.new.subnets: the subnets are in %s, and a cluster has one VPC; list subnets of only one", words.List(vpcs))
 	}
@@ -190,7 +190,7 @@ func (n *Creation) readSubnets(ctx context.Context, r *inventory.Reader) error {
 func (n *Creation) chooseZones(ctx context.Context, r *inventory.Reader, usable []string) ([]string, error) {
 	const minZones, maxZones = 2, 4
 	specs := inventory.PoolSpecs(n.config)
-	chosen := pick.Distinct(n.found.Subnets, func(s ec2types.Subnet) string { return aws.ToString(s.AvailabilityZone) })
+	chosen := lists.Distinct(n.found.Subnets, func(s ec2types.Subnet) string { return aws.ToString(s.AvailabilityZone) })
 	if len(r.ExportedSubnets) > 0 {
 		return inventory.ZonesOf(r.ExportedSubnets), nil
 	}

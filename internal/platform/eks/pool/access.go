@@ -15,7 +15,6 @@ import (
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -288,8 +287,8 @@ func (pl AccessPlanner) RefuseLostRoles(in steps.Input, p *plan.Plan, leaving []
 	}
 	inUse := pl.rolesInUse(in.Config, leaving)
 	isDeleted := func(g inventory.Group) bool { return p.Step(DeleteStep.ID(g.Name)) != nil }
-	atRisk := pick.Distinct(pl.inv.Groups, func(g inventory.Group) string {
-		return pick.If(isDeleted(g) && mayLoseMapping(pl.inv, g), g.Role)
+	atRisk := lists.Distinct(pl.inv.Groups, func(g inventory.Group) string {
+		return words.If(isDeleted(g) && mayLoseMapping(pl.inv, g), g.Role)
 	})
 	for _, role := range atRisk {
 		pools := lists.Where(List(pl.inv, in.Config), func(np Pool) bool { return np.roleName() == role })

@@ -8,7 +8,6 @@ import (
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -37,7 +36,7 @@ func (r rollout) imageAdvice() string {
 	case r.image != "" && r.group.SourceImage != r.image:
 		note = fmt.Sprintf("Pool %s runs %s, and Amazon's newest AMI is %s. With eks.ami set to %s, apply replaces the nodes.",
 			r.Name, r.group.SourceImage, r.image, config.LatestAMI)
-		note += pick.If(!running.Published.IsZero(), fmt.Sprintf(expiry, running.PrivateFrom()))
+		note += words.If(!running.Published.IsZero(), fmt.Sprintf(expiry, running.PrivateFrom()))
 	}
 	return note
 }
@@ -52,7 +51,7 @@ func (p Pool) settingToAdd(setting string) string {
 	} else if p.IsLinux() {
 		place = "its entry in eks.linuxPools"
 	}
-	return "`" + setting + "` to " + place + pick.If(p.inEksctlFile, " of the dormer.yaml that `dormer init --from` or --dry-run writes")
+	return "`" + setting + "` to " + place + words.If(p.inEksctlFile, " of the dormer.yaml that `dormer init --from` or --dry-run writes")
 }
 
 func (r rollout) metadataAdvice() string {
@@ -77,9 +76,9 @@ func (r rollout) memoryAdvice() string {
 	risk := "Pool " + r.Name + " reserves no memory for Windows, so its pods can starve a node."
 	if r.inEksctlFile || r.inv.NeedsStockImage() {
 		// No single setting fixes this here, so the note is shown only for a new group.
-		return pick.If(r.isNew, risk+" Give each pod a memory limit, or set eks.group to self-managed.")
+		return words.If(r.isNew, risk+" Give each pod a memory limit, or set eks.group to self-managed.")
 	}
-	effect := pick.If(!r.isNew, ", which replaces its nodes")
+	effect := words.If(!r.isNew, ", which replaces its nodes")
 	return risk + " Add " + r.settingToAdd("reservedMemory: "+config.RecommendedReservedMemory) + effect + "."
 }
 
@@ -99,7 +98,7 @@ func (p Pool) unlistedTags(tags inventory.Tags) []string {
 
 func (r rollout) tagAdvice() string {
 	dropped := r.unlistedTags(r.group.LaunchTags)
-	return pick.If(len(dropped) > 0,
+	return words.If(len(dropped) > 0,
 		fmt.Sprintf("The nodes of pool %s keep these tags, which the file no longer lists, until they are replaced: %s.",
 			r.Name, words.List(dropped)))
 }
@@ -114,16 +113,16 @@ func (r rollout) propagatedTagAdvice() string {
 		byEKS := g.Managed && (!onGroup || key == inventory.AutoscalerTag+"enabled" || key == inventory.AutoscalerTag+r.inv.Cluster.Name)
 		return !inTemplate && !byEKS
 	})
-	return pick.If(g.Own && len(dropped) > 0, fmt.Sprintf("New instances of pool %s get tags that the file does not list: %s. "+
+	return words.If(g.Own && len(dropped) > 0, fmt.Sprintf("New instances of pool %s get tags that the file does not list: %s. "+
 		"To stop that, delete them from the Auto Scaling group %s.", r.Name, words.List(dropped), g.AutoScalingGroup))
 }
 
 func (r rollout) sizeAdvice() string {
-	return pick.If(r.autoscaled && !r.EKS.Autoscaler && r.EKS.Size != nil, "Cluster Autoscaler runs in this cluster and scales pool "+r.Name+
+	return words.If(r.autoscaled && !r.EKS.Autoscaler && r.EKS.Size != nil, "Cluster Autoscaler runs in this cluster and scales pool "+r.Name+
 		", so its size is only the initial size. To scale it, change minSize and maxSize.")
 }
 
 func (r rollout) spotAdvice() string {
-	return pick.If(r.EKS.Spot && !r.isManaged() && !r.inv.Runs("node-termination-handler"), "Nothing drains a Spot instance of pool "+r.Name+
+	return words.If(r.EKS.Spot && !r.isManaged() && !r.inv.Runs("node-termination-handler"), "Nothing drains a Spot instance of pool "+r.Name+
 		" before AWS terminates it. Run aws-node-termination-handler, or use a managed node group.")
 }

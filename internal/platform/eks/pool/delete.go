@@ -16,11 +16,11 @@ import (
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/steps/maintenance"
+	"dormer.dev/dormer/internal/words"
 )
 
 var deletesNodes = cluster.Nodes.Named("", "").Access("get", "list", "delete")
@@ -64,7 +64,7 @@ func (pl GroupPlanner) DeleteGroupStep(p *plan.Plan, g inventory.Group, reason s
 func emptyGroup(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, g inventory.Group, drained []string) ([]corev1.Node, error) {
 	for drained = slices.Clone(drained); ; {
 		nodes, err := listNodes(ctx, run.Client, config.GroupLabel+"="+g.Name)
-		next := pick.First(nodes, func(node corev1.Node) bool { return !slices.Contains(drained, node.Name) })
+		next := lists.Find(nodes, func(node *corev1.Node) bool { return !slices.Contains(drained, node.Name) })
 		if next == nil {
 			return nodes, err
 		}
@@ -109,8 +109,8 @@ func (pl GroupPlanner) RemoveTemplates(p *plan.Plan, pool, keep string) {
 // RemoveNode removes a drained node, unless it is deleted with its group.
 // If the instance is running and dormer did not launch it, it plans nothing and returns the instance.
 func (pl GroupPlanner) RemoveNode(p *plan.Plan, node *corev1.Node, drained string, wholePool bool) *inventory.Instance {
-	instance := pick.First(pl.inv.Instances, func(i inventory.Instance) bool { return i.Node == node.Name })
-	g := pick.First(pl.inv.Groups, func(g inventory.Group) bool { return g.Own && g.Name == node.Labels[config.GroupLabel] })
+	instance := lists.Find(pl.inv.Instances, func(i *inventory.Instance) bool { return i.Node == node.Name })
+	g := lists.Find(pl.inv.Groups, func(g *inventory.Group) bool { return g.Own && g.Name == node.Labels[config.GroupLabel] })
 	switch {
 	case g != nil && wholePool:
 	case g != nil && instance != nil && instance.Group == g.AutoScalingGroup:
@@ -135,11 +135,11 @@ func (pl GroupPlanner) RemoveNode(p *plan.Plan, node *corev1.Node, drained strin
 // DeleteOnceTerminated keeps each Node while its instance exists, because a kubelet whose Node
 // is deleted registers again without the cordon. These steps come last, so that their failure stops no other step.
 func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, instances []inventory.Instance, drained map[string]string) {
-	ids := pick.Distinct(instances, func(i inventory.Instance) string { return i.ID })
+	ids := lists.Distinct(instances, func(i inventory.Instance) string { return i.ID })
 	others := p.Leaves()
 	for _, instance := range instances {
 		step := steps.DeleteNode(pl.inv.Snapshot.Node(instance.Node), drained[instance.Node])
-		step.Needs = pick.Unique(slices.Concat(step.Needs, others))
+		step.Needs = lists.SortedSet(slices.Concat(step.Needs, others))
 		step.Description += ", if its instance is terminated"
 		step.Reason = "dormer did not launch " + instance.ID +
 			", and does not terminate it. While it exists, the Node stays cordoned and the run stops here. " +
@@ -150,10 +150,10 @@ func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, instances []inventory.
 			if err != nil {
 				return err
 			}
-			left := pick.Distinct(all, func(response ec2types.Instance) string {
+			left := lists.Distinct(all, func(response ec2types.Instance) string {
 				id := aws.ToString(response.InstanceId)
 				terminating := response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown
-				return pick.If(!terminating && slices.Contains(ids, id), id)
+				return words.If(!terminating && slices.Contains(ids, id), id)
 			})
 			if slices.Contains(left, instance.ID) {
 				return fmt.Errorf("%s is drained and stays cordoned, because dormer did not launch its instance. "+

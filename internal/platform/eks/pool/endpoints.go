@@ -13,7 +13,6 @@ import (
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/words"
@@ -48,12 +47,12 @@ func (g missingEndpoint) endpoint(c inventory.Cluster, own inventory.Tags) resou
 	e := resource.VPCEndpoint{VPC: c.VPC, Service: c.ServiceName(g.service), Tags: own.Named("dormer-" + c.Name + "-" + g.service)}
 	if g.service == inventory.S3 {
 		e.Kind = ec2types.VpcEndpointTypeGateway
-		e.RouteTables = pick.Distinct(g.subnets, func(s inventory.Subnet) string { return s.RouteTable })
+		e.RouteTables = lists.Distinct(g.subnets, func(s inventory.Subnet) string { return s.RouteTable })
 		return e
 	}
 	e.Kind = ec2types.VpcEndpointTypeInterface
 	for _, zone := range inventory.ZonesOf(g.subnets) {
-		e.Subnets = append(e.Subnets, pick.First(g.subnets, func(s inventory.Subnet) bool { return s.Zone == zone }).ID)
+		e.Subnets = append(e.Subnets, lists.First(g.subnets, func(s inventory.Subnet) bool { return s.Zone == zone }).ID)
 	}
 	return e
 }
@@ -80,7 +79,7 @@ func mayCreateEndpoints(inv *inventory.Inventory, p *plan.Plan, missing []missin
 		isolated = append(isolated, inventory.SubnetIDs(g.subnets)...)
 	}
 	p.Block(fmt.Sprintf("There is no route to the internet from %s, and %s lacks the VPC endpoints for %s.",
-		words.List(pick.Unique(isolated)), inv.Cluster.VPC, strings.Join(names, ", ")),
+		words.List(lists.SortedSet(isolated)), inv.Cluster.VPC, strings.Join(names, ", ")),
 		"Set eks.endpoints to create, or create them yourself with private DNS. "+
 			"If the nodes reach these services through another VPC or a proxy, set it to shared.")
 	return false

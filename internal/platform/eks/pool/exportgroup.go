@@ -9,7 +9,6 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/windows"
@@ -87,7 +86,7 @@ func (x *Exporter) writeGroup(
 	writeTags := func(these inventory.Tags, propagate bool, comment string) {
 		for _, key := range slices.Sorted(maps.Keys(these)) {
 			// Two tag keys can differ only in characters that a Terraform resource name cannot have.
-			name := strings.TrimPrefix(key, inventory.NodeTemplateTag) + pick.If(propagate, fmt.Sprintf("_%.6s", cluster.Digest([]byte(key))))
+			name := strings.TrimPrefix(key, inventory.NodeTemplateTag) + words.If(propagate, fmt.Sprintf("_%.6s", cluster.Digest([]byte(key))))
 			f.Resource("aws_autoscaling_group_tag", r.Name, name).Comment(comment).
 				Text("autoscaling_group_name", b.Ref("resources[0].autoscaling_groups[0].name")).
 				Block("tag").Text("key", key).Expression("value", terraform.Quote(these[key])).Bool("propagate_at_launch", propagate)
@@ -113,7 +112,7 @@ func (x *Exporter) writeGroup(
 func (x *Exporter) exportRollout(np Pool) rollout {
 	r := rollout{Pool: np, group: np.newGroup(), isNew: true}
 	// A group's subnets cannot change, so they are part of its name.
-	r.group.Name = np.groupName(r.group.Name + " " + pick.JoinSorted(inventory.CIDRsOf(r.subnets)))
+	r.group.Name = np.groupName(r.group.Name + " " + words.JoinSorted(inventory.CIDRsOf(r.subnets)))
 	if live := np.exportedGroup(); live != nil && np.hasGroup && live.SourceImage == np.image {
 		r.group = *live
 		r.isNew = false
@@ -147,7 +146,7 @@ func (x *Exporter) noteSizeOutOfRange(r rollout, count int) {
 	x.Notes = append(x.Notes,
 		fmt.Sprintf("Pool %s has a desired size of %d, and EKS rejects a minimum or maximum that excludes it. %sBefore Terraform, run: "+
 			"`%s --nodegroup-name %s --scaling-config minSize=%d,desiredSize=%d,maxSize=%d`",
-			r.Name, count, pick.If(within.Desired < count, "A lower desired size terminates nodes without regard to PodDisruptionBudgets. "),
+			r.Name, count, words.If(within.Desired < count, "A lower desired size terminates nodes without regard to PodDisruptionBudgets. "),
 			x.inv.Cluster.EKSCommand("update-nodegroup-config"), r.group.Name, within.Min, within.Desired, within.Max))
 }
 

@@ -18,8 +18,8 @@ import (
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
+	"dormer.dev/dormer/internal/words"
 )
 
 // Artifacts lists what a new instance of a Windows pool fetches. Its role lets it log in to ECR.
@@ -34,7 +34,7 @@ func Artifacts(addons addon.List, site artifact.Site, pool config.Pool) artifact
 func (r rollout) describeGroup() string {
 	image := r.image + " (" + r.inv.Images[r.image].Name + ")"
 	if r.IsLinux() {
-		image = "the newest Amazon Linux 2023" + pick.If(r.followsLatest(), ", "+r.release)
+		image = "the newest Amazon Linux 2023" + words.If(r.followsLatest(), ", "+r.release)
 	}
 	return fmt.Sprintf("image: %s\ninstanceTypes: %s (%s)\nsubnets: %s\ntaints: %s\n", image,
 		strings.Join(r.EKS.InstanceTypes, ", "), strings.ToLower(string(r.capacityType())), strings.Join(inventory.SubnetIDs(r.subnets), ", "),
@@ -52,7 +52,7 @@ func (r rollout) describeTemplate() string {
 		"metadata: IMDSv2 only, with a hop limit of %d\nsecurityGroups: %s\nkeyPair: %s\ntags: %s\n%s",
 		r.EKS.VolumeSize, r.EKS.VolumeType, cmp.Or(r.EKS.KMSKey, "the account's default key"), r.hopLimit,
 		strings.Join(append(r.sharedSecurityGroups(), r.resourceName), ", "),
-		cmp.Or(r.EKS.KeyPair, "none"), r.instanceTags(), pick.If(!r.IsLinux(), "userData:\n"+shown.userData(r.group.Name)))
+		cmp.Or(r.EKS.KeyPair, "none"), r.instanceTags(), words.If(!r.IsLinux(), "userData:\n"+shown.userData(r.group.Name)))
 }
 
 // autoscalerTags describe a node to Cluster Autoscaler, which otherwise never scales a Windows group up from zero.

@@ -8,15 +8,15 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 )
 
 // Launch describes an instance of a manual pool, which must have been applied.
 func (pl *Planner) Launch(c *config.Config, name string) (platform.Launch, error) {
-	np := *pick.First(List(pl.inv, c), func(p Pool) bool { return p.Name == name })
+	np := lists.First(List(pl.inv, c), func(p Pool) bool { return p.Name == name })
 	sg := pl.inv.OwnSecurityGroup(name)
 	if !np.IsManual() {
 		return platform.Launch{}, fmt.Errorf("pool %s launches its own instances; to launch instances yourself, add a pool with eks.group: %s",

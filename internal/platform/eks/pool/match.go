@@ -9,8 +9,9 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
+	"dormer.dev/dormer/internal/words"
 )
 
 // settingsDigest is a digest of every setting that is fixed when a node launches, except for the date of a stock AMI.
@@ -20,12 +21,12 @@ func (p Pool) settingsDigest() string {
 	spec := p.EKS
 	settings := inventory.Tags{
 		"group": spec.Group, "windows": fmt.Sprint(p.Windows), "image": spec.AMI, "types": strings.Join(spec.InstanceTypes, " "),
-		"subnets":        pick.JoinSorted(spec.Subnets),
-		"securityGroups": pick.JoinSorted(spec.SecurityGroups), "role": spec.Role, "keyPair": spec.KeyPair,
+		"subnets":        words.JoinSorted(spec.Subnets),
+		"securityGroups": words.JoinSorted(spec.SecurityGroups), "role": spec.Role, "keyPair": spec.KeyPair,
 		"volume": fmt.Sprint(spec.VolumeSize, " ", spec.VolumeType, " ", spec.KMSKey), "reserved": spec.ReservedMemory,
 		"commands": strings.Join(spec.PreBootstrapCommands, "\x00"),
-		"labels":   inventory.Tags(p.Labels).String(), "taints": pick.JoinSorted(p.Taints), "tags": p.tags.String(),
-		"egress": p.egress.Digest, "zones": pick.JoinSorted(spec.Zones), "public": strconv.FormatBool(spec.PublicSubnets),
+		"labels":   inventory.Tags(p.Labels).String(), "taints": words.JoinSorted(p.Taints), "tags": p.tags.String(),
+		"egress": p.egress.Digest, "zones": words.JoinSorted(spec.Zones), "public": strconv.FormatBool(spec.PublicSubnets),
 		"spot": strconv.FormatBool(spec.Spot), "prefixes": strconv.FormatBool(p.inv.UsesPrefixes() && !p.IsLinux()),
 		"autoscaler": strconv.FormatBool(spec.Autoscaler && !p.isManaged()),
 	}
@@ -78,7 +79,7 @@ func (p Pool) chooseHopLimit() int {
 		}
 		return inventory.HopLimitPods
 	}
-	if oldest := pick.First(p.inv.AllGroupsOf(p.Name), func(g inventory.Group) bool { return g.HopLimit > 0 }); oldest != nil {
+	if oldest := lists.Find(p.inv.AllGroupsOf(p.Name), func(g *inventory.Group) bool { return g.HopLimit > 0 }); oldest != nil {
 		return oldest.HopLimit
 	}
 	if p.IsManual() && slices.ContainsFunc(p.inv.Instances, func(i inventory.Instance) bool {
@@ -131,7 +132,7 @@ func (p Pool) groupName(seed string) string {
 		return fmt.Sprintf("dormer-%.40s-%.8s", p.Name, cluster.Digest([]byte(seed)))
 	}
 	groups := p.inv.AllGroupsOf(p.Name)
-	difference := fmt.Sprintln(seed, p.hopLimit, p.inv.Cluster.CA, pick.If(p.followsLatest(), p.release))
+	difference := fmt.Sprintln(seed, p.hopLimit, p.inv.Cluster.CA, words.If(p.followsLatest(), p.release))
 	names := []string{name(seed), name(difference)}
 	// If someone has edited launch templates, both names may belong to groups that do not match.
 	for i := range groups {
@@ -143,11 +144,11 @@ func (p Pool) groupName(seed string) string {
 		}
 	}
 	// The name must be free, or the running group that has it would be deleted first.
-	return *pick.First(names, func(candidate string) bool { return groupNamed(groups, candidate) == nil })
+	return lists.First(names, func(candidate string) bool { return groupNamed(groups, candidate) == nil })
 }
 
 func groupNamed(groups []inventory.Group, name string) *inventory.Group {
-	return pick.First(groups, func(g inventory.Group) bool { return g.Name == name })
+	return lists.Find(groups, func(g *inventory.Group) bool { return g.Name == name })
 }
 
 // exportedGroup finds the newest group that Terraform created and that matches the pool.

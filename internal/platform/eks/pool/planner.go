@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/addon"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/steps"
@@ -141,12 +141,12 @@ func (pl *Planner) PoolChanges(in steps.Input, p *plan.Plan) []guard.PoolChange 
 // RefuseRemoval blocks the removal of a pool whose role or security group is used by instances that dormer did not launch.
 func (pl *Planner) RefuseRemoval(p *plan.Plan, pool string) {
 	own := pl.inv.OwnSecurityGroup(pool)
-	groups := pick.Distinct(pl.inv.GroupsOf(pool), func(g inventory.Group) string { return g.AutoScalingGroup })
+	groups := lists.Distinct(pl.inv.GroupsOf(pool), func(g inventory.Group) string { return g.AutoScalingGroup })
 	foreign := pl.inv.InstancesWhere(func(i inventory.Instance) bool {
 		uses := own != nil && slices.Contains(i.SecurityGroups, own.ID) || pl.inv.RoleOf(i) == pl.inv.Cluster.NameFor(pool)
 		return uses && !i.Terminating && !slices.Contains(groups, i.Group)
 	})
-	if ids := pick.Distinct(foreign, func(i inventory.Instance) string { return i.ID }); len(ids) > 0 {
+	if ids := lists.Distinct(foreign, func(i inventory.Instance) string { return i.ID }); len(ids) > 0 {
 		p.Block(fmt.Sprintf("The role or security group of pool %s is in use by %s, which dormer did not launch.", pool, words.List(ids)),
 			"Drain each with `dormer remove --host INSTANCE`, and then terminate them:\n"+pl.inv.Cluster.TerminateCommand(ids...))
 	}

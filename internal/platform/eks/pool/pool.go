@@ -13,7 +13,6 @@ import (
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/words"
 )
@@ -200,9 +199,9 @@ func (p Pool) desiredOptions(t inventory.GroupOptions) inventory.GroupOptions {
 		t.CapacityRebalance = *spec.CapacityRebalance
 	}
 	if !p.isManaged() {
-		t.Suspended = pick.Unique(slices.Concat(lists.Without(t.Suspended, t.Configured...),
+		t.Suspended = lists.SortedSet(slices.Concat(lists.Without(t.Suspended, t.Configured...),
 			spec.SuspendProcesses, []string{resource.ZoneRebalancing}))
-		t.Configured = lists.Without(pick.Unique(spec.SuspendProcesses), resource.ZoneRebalancing)
+		t.Configured = lists.Without(lists.SortedSet(spec.SuspendProcesses), resource.ZoneRebalancing)
 	}
 	return t
 }
@@ -210,7 +209,7 @@ func (p Pool) desiredOptions(t inventory.GroupOptions) inventory.GroupOptions {
 func egressOf(inv *inventory.Inventory, c *config.Config, pool config.Pool) config.Egress {
 	// Pods and nodes both get their addresses from the subnets.
 	own := append([]string{inv.Cluster.ServiceCIDR, ".internal"},
-		pick.Distinct(inv.Subnets, func(s inventory.Subnet) string { return s.CIDR })...)
+		lists.Distinct(inv.Subnets, func(s inventory.Subnet) string { return s.CIDR })...)
 	// The endpoint of a cluster that does not exist yet is a placeholder.
 	apiServer := ".eks.amazonaws.com"
 	if endpoint, err := url.Parse(inv.Cluster.Endpoint); err == nil && endpoint.Scheme == "https" {

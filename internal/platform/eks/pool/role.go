@@ -12,7 +12,6 @@ import (
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/words"
 )
@@ -45,7 +44,7 @@ func (pl RolePlanner) planRole(p *plan.Plan, np Pool) {
 		p.Block(fmt.Sprintf("IAM has a role or an instance profile %s without dormer's tags for this cluster.", np.resourceName),
 			"Delete it, or give the pool another name.")
 	}
-	groupRoles := pick.Distinct(pl.inv.GroupsOf(np.Name), func(g inventory.Group) string { return g.Role })
+	groupRoles := lists.Distinct(pl.inv.GroupsOf(np.Name), func(g inventory.Group) string { return g.Role })
 	for _, other := range append(groupRoles, profile.RoleName()) {
 		if other != "" && other != name {
 			p.Block(fmt.Sprintf("Pool %s has the role %s, and the file now gives it %s.", np.Name, other, name),
@@ -143,7 +142,7 @@ func (p Pool) nodeRole() resource.Role {
 	if p.EKS.SSM {
 		policies = append(policies, ssmPolicy)
 	}
-	policies = pick.Distinct(policies, p.inv.Cluster.PolicyARN)
+	policies = lists.Distinct(policies, p.inv.Cluster.PolicyARN)
 	return resource.Role{
 		Cluster: p.inv.Cluster, Name: p.resourceName, Service: service, Description: what + " nodes of " + p.inv.Cluster.ARN,
 		Boundary: p.inv.Settings.PermissionsBoundary, Policies: policies, Tags: p.tags,
@@ -237,14 +236,15 @@ func (p Pool) policyChanges() (work policyChanges) {
 	}
 	work.attach = p.missingPolicies(staying)
 	for _, policy := range p.morePolicies() {
-		if arn := c.PolicyARN(policy); !slices.Contains(staying.Policies, arn) && !slices.Contains(pick.Distinct(work.attach, c.PolicyARN), arn) {
+		arn := c.PolicyARN(policy)
+		if !slices.Contains(staying.Policies, arn) && !slices.Contains(lists.Distinct(work.attach, c.PolicyARN), arn) {
 			work.attach = append(work.attach, policy)
 		}
 	}
-	work.record = strings.Join(pick.Distinct(p.EKS.Policies, func(policy string) string { return policyDigest(c.PolicyARN(policy)) }), " ")
-	work.adopted = pick.Distinct(p.EKS.Policies, func(policy string) string {
+	work.record = strings.Join(lists.Distinct(p.EKS.Policies, func(policy string) string { return policyDigest(c.PolicyARN(policy)) }), " ")
+	work.adopted = lists.Distinct(p.EKS.Policies, func(policy string) string {
 		arn := c.PolicyARN(policy)
-		return pick.If(slices.Contains(found.Policies, arn) && !slices.Contains(recorded, policyDigest(arn)), inventory.LastPart(arn))
+		return words.If(slices.Contains(found.Policies, arn) && !slices.Contains(recorded, policyDigest(arn)), inventory.LastPart(arn))
 	})
 	return work
 }

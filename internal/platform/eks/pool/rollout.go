@@ -17,7 +17,6 @@ import (
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -300,7 +299,7 @@ func (r rollout) surplus() (leaving []inventory.Instance) {
 		return i.Group == r.group.AutoScalingGroup && !i.Terminating && !slices.Contains(r.group.Terminating, i.ID)
 	})
 	zone := func(i inventory.Instance) string {
-		return cmp.Or(pick.First(r.inv.Subnets, func(s inventory.Subnet) bool { return s.ID == i.Subnet }), &inventory.Subnet{}).Zone
+		return lists.First(r.inv.Subnets, func(s inventory.Subnet) bool { return s.ID == i.Subnet }).Zone
 	}
 	for len(staying) > r.target.Desired {
 		inZone := map[string]int{}

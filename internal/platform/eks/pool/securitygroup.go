@@ -13,7 +13,6 @@ import (
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 )
 
@@ -63,7 +62,7 @@ func rulesFor(p *plan.Plan, np Pool) []resource.IngressRule {
 
 // sharedSecurityGroups lists the security groups that a pool's instances have in addition to the pool's own.
 func (p Pool) sharedSecurityGroups() []string {
-	return pick.Unique(append([]string{p.inv.Cluster.SecurityGroup}, p.EKS.SecurityGroups...))
+	return lists.SortedSet(append([]string{p.inv.Cluster.SecurityGroup}, p.EKS.SecurityGroups...))
 }
 
 func terraformRule(securityGroup string, o inventory.IngressRule) string {
@@ -91,7 +90,7 @@ func (pl SecurityGroupPlanner) planSecurityGroup(p *plan.Plan, np Pool) {
 	}
 	show := func(securityGroup string) *plan.Change {
 		object := "Security group " + cmp.Or(securityGroup, np.resourceName)
-		if shown := pick.First(step.Changes, func(c plan.Change) bool { return c.Object == object }); shown != nil {
+		if shown := lists.Find(step.Changes, func(c *plan.Change) bool { return c.Object == object }); shown != nil {
 			return shown
 		}
 		step.Changes = append(step.Changes, plan.Change{Object: object})

@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
 )
@@ -194,7 +194,7 @@ func refuseZones(np Pool, block blockFunc) {
 		}
 		block(fmt.Sprintf("%s is in %s, which does not offer %s.", s.ID, s.Zone, words.List(missing)),
 			fmt.Sprintf("%s is offered in %s. Choose among those with %s, or name another type under eks.instanceTypes.",
-				missing[0], words.List(pick.Unique(np.inv.OfferedZones[missing[0]])), field))
+				missing[0], words.List(lists.SortedSet(np.inv.OfferedZones[missing[0]])), field))
 	}
 }
 
@@ -203,7 +203,7 @@ func refuseWithoutAddOns(np Pool, block blockFunc) {
 	if !np.IsLinux() || len(np.inv.MissingAddOns) == 0 || len(np.inv.GroupsOf(np.Name)) > 0 {
 		return
 	}
-	commands := pick.Distinct(np.inv.MissingAddOns, func(name string) string {
+	commands := lists.Distinct(np.inv.MissingAddOns, func(name string) string {
 		return np.inv.Cluster.EKSCommand("create-addon") + " --addon-name " + name
 	})
 	block("its nodes need "+words.List(np.inv.MissingAddOns)+

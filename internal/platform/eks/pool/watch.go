@@ -16,7 +16,6 @@ import (
 	"dormer.dev/dormer/internal/fragment"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/wait"
@@ -142,5 +141,5 @@ func (r rollout) whyNotReady(ctx context.Context, client *cluster.Client, node *
 		return "it has no IP addresses for pods", nil
 	}
 	state, err := r.addons.Status(ctx, client, node.Name)
-	return pick.If(state != wait.Done, "waiting for "+state.For), err
+	return words.If(state != wait.Done, "waiting for "+state.For), err
 }

@@ -16,9 +16,9 @@ import (
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/wait"
+	"dormer.dev/dormer/internal/words"
 )
 
 // AddOn is an EKS add-on to install, at EKS's default version for the cluster.
@@ -149,7 +149,7 @@ func setMember(text, name string, value json.RawMessage) string {
 	if value == nil {
 		return text
 	}
-	return fmt.Sprintf("%s%s%q:%s%s", text[:end], pick.If(end > opened, ","), name, value, text[end:])
+	return fmt.Sprintf("%s%s%q:%s%s", text[:end], words.If(end > opened, ","), name, value, text[end:])
 }
 
 func setKey(mapping *yamlnode.Node, name string, value json.RawMessage) {

@@ -16,7 +16,6 @@ import (
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
@@ -136,7 +135,7 @@ func awaitUpdate(
 			// EKS always finishes an update, and takes longer for more nodes, so the timeout is paused.
 			return wait.State{For: "EKS to update " + what, PausesTimeout: true}, nil
 		}
-		reasons := pick.Distinct(out.Update.Errors, func(e ekstypes.ErrorDetail) string {
+		reasons := lists.Distinct(out.Update.Errors, func(e ekstypes.ErrorDetail) string {
 			return string(e.ErrorCode) + ": " + aws.ToString(e.ErrorMessage)
 		})
 		return wait.Done, fmt.Errorf("EKS's update of %s ended as %s (%s). Fix that, and run the command again",

@@ -8,9 +8,9 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/wait"
 	"dormer.dev/dormer/internal/words"
 )
@@ -110,7 +110,7 @@ func emptyVPC(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventor
 		}
 		dependencies, err := inventory.DescribeDependencies(ctx, api, c)
 		if len(dependencies) > 0 {
-			return wait.For(c.VPC + " to be empty; it contains " + words.List(pick.Distinct(dependencies, inventory.VPCDependency.String))), err
+			return wait.For(c.VPC + " to be empty; it contains " + words.List(lists.Distinct(dependencies, inventory.VPCDependency.String))), err
 		}
 		return wait.Done, err
 	})

@@ -11,9 +11,9 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"dormer.dev/dormer/internal/awsapi"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/wait"
 )
@@ -56,9 +56,10 @@ func (e VPCEndpoint) HCL(f *terraform.File, name string) *terraform.Block {
 func AwaitEndpoints(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, states ...string) error {
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
 		all, err := inventory.ListEndpoints(ctx, api, c)
-		if busy := pick.First(all, func(e ec2types.VpcEndpoint) bool {
+		busy, found := lists.Lookup(all, func(e ec2types.VpcEndpoint) bool {
 			return c.OwnershipOf(inventory.EC2Tags(e.Tags)).Own && inventory.IsState(e, states...)
-		}); busy != nil {
+		})
+		if found {
 			return wait.For(fmt.Sprintf("the endpoint for %s, which is %s", aws.ToString(busy.ServiceName), busy.State)), nil
 		}
 		return wait.Done, err

@@ -10,8 +10,8 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/terraform"
 )
 
@@ -84,7 +84,7 @@ func (l *Layout) RecordExisting(found *inventory.CreatedResources) (unlisted []s
 	}
 	if l.Internet == nil {
 		return append(unlisted,
-			pick.Distinct(found.Gateways, func(g ec2types.InternetGateway) string { return aws.ToString(g.InternetGatewayId) })...)
+			lists.Distinct(found.Gateways, func(g ec2types.InternetGateway) string { return aws.ToString(g.InternetGatewayId) })...)
 	}
 	for _, response := range found.Gateways {
 		if !l.Internet.attached {
@@ -109,7 +109,7 @@ func (t *routeTable) recordExisting(found []ec2types.RouteTable) {
 		if inventory.EC2Tags(response.Tags)["Name"] == t.tags["Name"] && !t.routed && len(t.associated) == 0 {
 			t.id = aws.ToString(response.RouteTableId)
 			t.routed = inventory.DefaultRoute(response) != nil
-			t.associated = pick.Distinct(response.Associations, func(association ec2types.RouteTableAssociation) string {
+			t.associated = lists.Distinct(response.Associations, func(association ec2types.RouteTableAssociation) string {
 				return aws.ToString(association.SubnetId)
 			})
 		}

@@ -11,8 +11,8 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -93,7 +93,7 @@ func launcherOf(f *inventory.Facts, i inventory.Instance) cluster.Ref {
 	if i.Group == "" {
 		return ec2Instances.Named("", i.ID)
 	}
-	found := pick.First(f.Groups, func(g inventory.Group) bool { return g.AutoScalingGroup == i.Group })
+	found := lists.Find(f.Groups, func(g *inventory.Group) bool { return g.AutoScalingGroup == i.Group })
 	if found == nil {
 		return scalingGroups.Named("", i.Group)
 	}
@@ -103,7 +103,7 @@ func launcherOf(f *inventory.Facts, i inventory.Instance) cluster.Ref {
 func byLauncher(i inventory.Instance) string { return cmp.Or(i.Group, i.ID) }
 
 func subnetsOf(f *inventory.Facts, instances []inventory.Instance) []inventory.Subnet {
-	return f.SubnetsByID(pick.Distinct(instances, func(i inventory.Instance) string { return i.Subnet }))
+	return f.SubnetsByID(lists.Distinct(instances, func(i inventory.Instance) string { return i.Subnet }))
 }
 
 func anyUnjoined(instances []inventory.Instance) bool {
@@ -145,7 +145,7 @@ func userDataProblem(f *inventory.Facts, userData *inventory.Bootstrap, instance
 		return passed != "" && passed != inventory.Computed && !strings.EqualFold(passed, right)
 	}
 	cannotFindCluster := len(f.SubnetsWithoutAccess("eks", subnets)) > 0 && (userData.Endpoint == "" || !userData.CA)
-	wronglyGuessed := pick.First(subnets, func(s inventory.Subnet) bool { return guessedServiceCIDR(s) != c.ServiceCIDR })
+	subnet, guessesWrong := lists.Lookup(subnets, func(s inventory.Subnet) bool { return guessedServiceCIDR(s) != c.ServiceCIDR })
 	switch unjoined := anyUnjoined(instances); {
 	case unjoined && !userData.Calls && !managed:
 		return "does not call Start-EKSBootstrap.ps1"
@@ -161,9 +161,9 @@ func userDataProblem(f *inventory.Facts, userData *inventory.Bootstrap, instance
 		return fmt.Sprintf("passes the Service CIDR %s, and the cluster's is %s", userData.ServiceCIDR, c.ServiceCIDR)
 	case differs(userData.DNS, c.DNSAddress()):
 		return fmt.Sprintf("passes the DNS address %s, and the cluster's is %s", userData.DNS, c.DNSAddress())
-	case userData.ServiceCIDR == "" && wronglyGuessed != nil && (userData.Calls || managed):
+	case userData.ServiceCIDR == "" && guessesWrong && (userData.Calls || managed):
 		return fmt.Sprintf("passes no Service CIDR, so the script guesses %s, and the cluster's is %s",
-			guessedServiceCIDR(*wronglyGuessed), c.ServiceCIDR)
+			guessedServiceCIDR(subnet), c.ServiceCIDR)
 	}
 	return ""
 }
@@ -172,7 +172,7 @@ func untaggedInstances(in *check.Input, f *inventory.Facts) {
 	for _, instances := range windowsInstancesBy(f, byLauncher) {
 		instances = slices.DeleteFunc(instances, func(i inventory.Instance) bool { return i.Tagged || i.Node != "" })
 		if len(instances) > 0 {
-			ids := pick.Distinct(instances, func(i inventory.Instance) string { return i.ID })
+			ids := lists.Distinct(instances, func(i inventory.Instance) string { return i.ID })
 			fix := fmt.Sprintf("%s --resources %s --tags %s", f.Cluster.Command("ec2 create-tags"),
 				words.Arguments(ids), words.Shell("Key="+f.Cluster.KubernetesTag()+",Value=owned"))
 			if instances[0].Group != "" {
@@ -244,7 +244,7 @@ func missingEndpoints(in *check.Input, f *inventory.Facts) {
 	stuck := slices.DeleteFunc(nodes, func(i inventory.Instance) bool {
 		return i.Node != "" || len(f.SubnetsWithoutAccess("ec2", f.SubnetsByID([]string{i.Subnet}))) == 0
 	})
-	subnets := pick.Unique(isolated)
+	subnets := lists.SortedSet(isolated)
 	finding := report(in, vpcs.Named("", f.Cluster.VPC), stuck,
 		fmt.Sprintf("There is no route to the internet from %s, and no VPC endpoint for %s.", words.List(subnets), strings.Join(names, ", ")),
 		"Create them, with private DNS and a security group that allows the nodes. "+

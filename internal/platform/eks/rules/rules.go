@@ -12,7 +12,6 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
-	"dormer.dev/dormer/internal/platform/eks/pick"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -84,14 +83,14 @@ func withFacts(find func(*check.Input, *inventory.Facts), parts ...inventory.Par
 // windowsInstancesBy groups the running Windows instances by a key, and leaves out those whose key is empty.
 func windowsInstancesBy(f *inventory.Facts, key func(inventory.Instance) string) (groups [][]inventory.Instance) {
 	windows := f.InstancesWhere(func(i inventory.Instance) bool { return i.Windows && (i.Running || i.Node != "") })
-	for _, value := range pick.Distinct(windows, key) {
+	for _, value := range lists.Distinct(windows, key) {
 		groups = append(groups, lists.Where(windows, func(i inventory.Instance) bool { return key(i) == value }))
 	}
 	return groups
 }
 
 func namesOf(instances []inventory.Instance) string {
-	return words.List(pick.Distinct(instances, func(i inventory.Instance) string { return cmp.Or(i.Node, i.ID) }))
+	return words.List(lists.Distinct(instances, func(i inventory.Instance) string { return cmp.Or(i.Node, i.ID) }))
 }
 
 // report adds a finding that already affects these instances.
@@ -99,7 +98,7 @@ func report(in *check.Input, object cluster.Ref, instances []inventory.Instance,
 	f := in.Report(object, nil, message, fix)
 	f.Now = true
 	if !anyUnjoined(instances) {
-		f.Nodes = pick.Distinct(instances, func(i inventory.Instance) string { return i.Node })
+		f.Nodes = lists.Distinct(instances, func(i inventory.Instance) string { return i.Node })
 	}
 	return f
 }
