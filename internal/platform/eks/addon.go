@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
@@ -69,7 +68,7 @@ func (pl ipamPlanner) planAddOn(in steps.Input, p *plan.Plan) {
 			plan.Change{Object: snapshot.VPCCNI.String() + ", data." + t.ConfigMapKey, Before: "false", After: "true"})
 	}
 	step.Access = snapshot.VPCCNI.Access("get", "patch")
-	pl.aws.Then(p, step.Impact.Effect, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	pl.aws.Then(p, step.Impact.Effect, step, func(ctx context.Context, run resource.Run) error {
 		for name := range after {
 			err := run.Ledger.RecordExternal(ctx, plan.ExternalChange{
 				Step: addOnStep + "/" + name, Object: name + " of the add-on " + inventory.VPCCNIAddOn,
@@ -79,10 +78,10 @@ func (pl ipamPlanner) planAddOn(in steps.Input, p *plan.Plan) {
 				return err
 			}
 		}
-		if err := pl.setAddOnValues(ctx, run, api, after); err != nil {
+		if err := pl.setAddOnValues(ctx, run, after); err != nil {
 			return err
 		}
-		return pl.correctKeys(ctx, run)
+		return pl.correctKeys(ctx, run.Run)
 	})
 }
 
@@ -158,8 +157,8 @@ func (pl ipamPlanner) restoreAddOn(in steps.Input, p *plan.Plan) {
 	if len(applied) > 0 {
 		step = pl.addOnStep(step.ID, "Restore the previous values of the add-on "+inventory.VPCCNIAddOn, applied, previous)
 	}
-	pl.aws.Then(p, step.Impact.Effect, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		err := pl.setAddOnValues(ctx, run, api, previous)
+	pl.aws.Then(p, step.Impact.Effect, step, func(ctx context.Context, run resource.Run) error {
+		err := pl.setAddOnValues(ctx, run, previous)
 		for _, id := range recorded {
 			if err == nil {
 				err = run.Ledger.Delete(ctx, id)
@@ -170,13 +169,13 @@ func (pl ipamPlanner) restoreAddOn(in steps.Input, p *plan.Plan) {
 }
 
 // setAddOnValues updates the add-on, and waits for the rollout of aws-node.
-func (pl ipamPlanner) setAddOnValues(ctx context.Context, run *plan.Run, api *awsapi.Client, changes inventory.AddOnValues) error {
-	if err := resource.UpdateAddOn(ctx, run, api, pl.inv.Cluster, changes); err != nil || len(changes) == 0 {
+func (pl ipamPlanner) setAddOnValues(ctx context.Context, run resource.Run, changes inventory.AddOnValues) error {
+	if err := resource.UpdateAddOn(ctx, run, pl.inv.Cluster, changes); err != nil || len(changes) == 0 {
 		return err
 	}
 	var pods []snapshot.Pod
 	if set := pl.inv.Snapshot.DaemonSet(inventory.AWSNode.Namespace, inventory.AWSNode.Name); set != nil {
 		pods = pl.inv.Snapshot.PodsOf(set.UID)
 	}
-	return steps.NewRollout(inventory.AWSNode, pods).Do(ctx, run)
+	return steps.NewRollout(inventory.AWSNode, pods).Do(ctx, run.Run)
 }

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/lists"
@@ -50,12 +49,12 @@ func (pl ipamPlanner) planClusterRole(p *plan.Plan) {
 		pl.aws.Then(p, plan.Changes, &plan.Step{
 			ID: clusterRoleStep, Description: "Let the cluster's role assign IP addresses to Windows pods",
 			Changes: []plan.Change{{Object: "IAM role " + name, After: policy}},
-		}, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		}, func(ctx context.Context, run resource.Run) error {
 			change := plan.ExternalChange{Step: clusterRoleStep, Object: "the policies of IAM role " + name, After: policy}
 			if err := run.Ledger.RecordExternal(ctx, change); err != nil {
 				return err
 			}
-			return resource.AttachPolicy(ctx, run, api, name, policy)
+			return resource.AttachPolicy(ctx, run, name, policy)
 		})
 	}
 }
@@ -71,7 +70,7 @@ func (pl ipamPlanner) restoreClusterRole(in steps.Input, p *plan.Plan) {
 			ID: steps.RestoreStep.ID(clusterRoleStep), Description: "Forget the change to the cluster's role",
 			Reason: inventory.ControllerPolicy + " stays on " + name +
 				", because Linux nodes now offer security groups for pods, which need it too.",
-		}, func(ctx context.Context, run *plan.Run, _ *awsapi.Client) error {
+		}, func(ctx context.Context, run resource.Run) error {
 			return run.Ledger.Delete(ctx, clusterRoleStep)
 		})
 		return
@@ -79,8 +78,8 @@ func (pl ipamPlanner) restoreClusterRole(in steps.Input, p *plan.Plan) {
 	pl.aws.Then(p, plan.Deletes, &plan.Step{
 		ID: steps.RestoreStep.ID(clusterRoleStep), Description: "Detach " + inventory.ControllerPolicy + " from the cluster's role",
 		Changes: []plan.Change{{Object: "IAM role " + name, Before: recorded.After}},
-	}, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		if err := resource.DetachPolicy(ctx, run, api, name, recorded.After); err != nil {
+	}, func(ctx context.Context, run resource.Run) error {
+		if err := resource.DetachPolicy(ctx, run, name, recorded.After); err != nil {
 			return err
 		}
 		return run.Ledger.Delete(ctx, clusterRoleStep)
@@ -206,7 +205,7 @@ func (pl ipamPlanner) planLegacy(p *plan.Plan) {
 		step.AddDeletion(ref.String())
 		step.Access = append(step.Access, ref.Access("get", "delete")...)
 	}
-	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, _ *awsapi.Client) error {
+	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run resource.Run) error {
 		for _, ref := range legacyObjects {
 			live, err := run.Client.Get(ctx, ref)
 			if live != nil {

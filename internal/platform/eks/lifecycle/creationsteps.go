@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
@@ -66,8 +65,8 @@ func (n *Creation) Plan(windows plan.Stage) *plan.Plan {
 		ID: kubeconfigStep, Description: "Add the cluster to " + n.kubeconfig.path() + ", as the current context",
 		Reason: "kubectl authenticates with the AWS CLI.",
 	},
-		func(ctx context.Context, _ *plan.Run, api *awsapi.Client) error {
-			live, err := inventory.DescribeCluster(ctx, api, inv.Cluster.Name)
+		func(ctx context.Context, run resource.Run) error {
+			live, err := inventory.DescribeCluster(ctx, run.AWS, inv.Cluster.Name)
 			if err != nil {
 				return err
 			}
@@ -96,9 +95,9 @@ func (n *Creation) Plan(windows plan.Stage) *plan.Plan {
 
 // inOrder joins actions into one, which stops at the first error.
 func inOrder(actions ...resource.Action) resource.Action {
-	return func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	return func(ctx context.Context, run resource.Run) error {
 		for _, do := range actions {
-			if err := do(ctx, run, api); err != nil {
+			if err := do(ctx, run); err != nil {
 				return err
 			}
 		}
@@ -112,7 +111,7 @@ type adder func(step *plan.Step, do resource.Action, needs ...string)
 // networkPart is a resource of the layout.
 type networkPart interface {
 	Missing() []plan.Change
-	Create(context.Context, *plan.Run, *awsapi.Client) error
+	Create(context.Context, resource.Run) error
 }
 
 func (n *Creation) planLayout(add adder) {
@@ -130,7 +129,7 @@ func (n *Creation) planLayout(add adder) {
 		}
 		if step.ID == vpcStep {
 			// The later steps need the IDs of the new VPC and subnets.
-			actions = append(actions, func(context.Context, *plan.Run, *awsapi.Client) error {
+			actions = append(actions, func(context.Context, resource.Run) error {
 				n.predictLayout()
 				return nil
 			})
@@ -162,8 +161,8 @@ func (n *Creation) planControlPlane(add adder) {
 			ID: roleStep, Description: "Create the role of the control plane",
 			Changes: []plan.Change{{Object: "IAM role " + role.Name, After: strings.Join(missing, "\n")}},
 		},
-			func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-				return role.Create(ctx, run, api, n.found.Role, missing)
+			func(ctx context.Context, run resource.Run) error {
+				return role.Create(ctx, run, n.found.Role, missing)
 			})
 	}
 	sources := lists.Distinct(n.apiAccess().Rules, func(r resource.IngressRule) string { return r.Source })
@@ -171,14 +170,14 @@ func (n *Creation) planControlPlane(add adder) {
 		add(&plan.Step{
 			ID: apiAccessStep, Description: "Let " + words.List(sources) + " reach the private endpoint",
 			Changes: []plan.Change{{Object: "Security group " + n.apiAccess().Name, After: "TCP 443 from " + strings.Join(sources, ", ")}},
-		}, func(ctx context.Context, run *plan.Run, api *awsapi.Client) (err error) {
+		}, func(ctx context.Context, run resource.Run) (err error) {
 			if n.apiSecurityGroup.ID == "" {
-				n.apiSecurityGroup.ID, err = n.apiAccess().Create(ctx, run, api)
+				n.apiSecurityGroup.ID, err = n.apiAccess().Create(ctx, run)
 				if err != nil {
 					return err
 				}
 			}
-			return n.apiAccess().Authorize(ctx, run, api, n.apiSecurityGroup.ID)
+			return n.apiAccess().Authorize(ctx, run, n.apiSecurityGroup.ID)
 		}, vpcStep)
 	}
 	name := n.predicted.Cluster.Name
@@ -192,21 +191,21 @@ func (n *Creation) planControlPlane(add adder) {
 			step.Changes = append(step.Changes, group.Change())
 		}
 	}
-	add(step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	add(step, func(ctx context.Context, run resource.Run) error {
 		if group := n.logGroup(); group != nil && n.live == nil {
-			if err := group.Create(ctx, run, api); err != nil {
+			if err := group.Create(ctx, run); err != nil {
 				return err
 			}
 		}
 		if n.live == nil {
-			if err := n.controlPlane().Create(ctx, run, api); err != nil {
+			if err := n.controlPlane().Create(ctx, run); err != nil {
 				return err
 			}
 		}
-		if err := resource.AwaitCluster(ctx, run, api, name, false); err != nil {
+		if err := resource.AwaitCluster(ctx, run, name, false); err != nil {
 			return err
 		}
-		live, err := inventory.DescribeCluster(ctx, api, name)
+		live, err := inventory.DescribeCluster(ctx, run.AWS, name)
 		if err == nil && live.Tags[inventory.CreatedForTag] != live.ARN {
 			return fmt.Errorf("someone else has created a cluster %s in the meantime, and dormer has not changed it. "+
 				"The resources that this run created have the tag %s; delete them, or choose another name", name, inventory.CreatedForTag)
@@ -241,29 +240,29 @@ func (n *Creation) preview(p *plan.Plan, stage *plan.Step, pools []pool.Pool) {
 }
 
 // launchLinux plans the Linux pools from the cluster as it is by then, and runs that plan.
-func (n *Creation) launchLinux(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (n *Creation) launchLinux(ctx context.Context, run resource.Run) error {
 	return plan.Stage(func(ctx context.Context, _ *plan.Run) (*plan.Plan, error) {
-		live, err := inventory.DescribeCluster(ctx, api, n.predicted.Cluster.Name)
+		live, err := inventory.DescribeCluster(ctx, run.AWS, n.predicted.Cluster.Name)
 		if err != nil {
 			return nil, err
 		}
-		r := inventory.NewReader(api, live, n.Snapshot(), n.config.EKS)
+		r := inventory.NewReader(run.AWS, live, n.Snapshot(), n.config.EKS)
 		if err := r.ReadAWS(ctx, n.config); err != nil {
 			return nil, err
 		}
 		p := n.planPools(r.Inventory, n.linuxPools(r.Inventory))
 		p.AssessImpact(n.Snapshot())
 		return p, nil
-	}).Do(ctx, run)
+	}).Do(ctx, run.Run)
 }
 
 // finish installs CoreDNS, waits for the add-ons, and tags the cluster as ready so that later runs skip its creation.
-func (n *Creation) finish(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (n *Creation) finish(ctx context.Context, run resource.Run) error {
 	c := n.predicted.Cluster
 	dns := resource.AddOn{Cluster: c.Name, Name: dnsAddOn}
 	cni, proxy := n.networkAddOns(c.Name)
-	if err := inOrder(dns.Create, cni.Await, proxy.Await, dns.Await)(ctx, run, api); err != nil {
+	if err := inOrder(dns.Create, cni.Await, proxy.Await, dns.Await)(ctx, run); err != nil {
 		return err
 	}
-	return resource.TagInEKS(ctx, api, c.ARN, inventory.Tags{inventory.ReadyTag: "true"})
+	return resource.TagInEKS(ctx, run, c.ARN, inventory.Tags{inventory.ReadyTag: "true"})
 }

@@ -126,8 +126,8 @@ func (d *Deletion) Plan() *plan.Plan {
 			ID: "delete/" + controlPlaneStep, Description: "Delete the EKS cluster " + c.Name + ", with every object in it",
 			Changes: []plan.Change{{Object: "EKS cluster " + c.Name}},
 		}
-		d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			return resource.DeleteCluster(ctx, run, api, c)
+		d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run resource.Run) error {
+			return resource.DeleteCluster(ctx, run, c)
 		})
 	}
 	if role := d.found.Role; role != nil && role.Tags[inventory.CreatedForTag] == c.ARN {
@@ -135,14 +135,14 @@ func (d *Deletion) Plan() *plan.Plan {
 			ID: "delete/" + roleStep, Description: "Delete the role of the control plane",
 			Changes: []plan.Change{{Object: "IAM role " + inventory.LastPart(role.ARN)}},
 		}
-		d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			return resource.DeleteRole(ctx, run, api, role)
+		d.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run resource.Run) error {
+			return resource.DeleteRole(ctx, run, role)
 		})
 	}
 	d.planNetwork(p)
 	if d.kubeconfig.contains(c) {
 		d.aws.Then(p, plan.Deletes, &plan.Step{ID: "delete/" + kubeconfigStep, Description: "Remove the cluster from " + d.kubeconfig.path()},
-			func(context.Context, *plan.Run, *awsapi.Client) error { return d.kubeconfig.remove(c) })
+			func(context.Context, resource.Run) error { return d.kubeconfig.remove(c) })
 	}
 	d.checkPermissionFirst(p)
 	if len(p.Steps) == 0 {
@@ -306,11 +306,11 @@ func (d *Deletion) checkPermissionFirst(p *plan.Plan) {
 			continue
 		}
 		action := step.Action
-		step.Action = d.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			if err := resource.DryRunDeleteEndpoints(ctx, api, ids); err != nil {
+		step.Action = d.aws.Bind(func(ctx context.Context, run resource.Run) error {
+			if err := resource.DryRunDeleteEndpoints(ctx, run, ids); err != nil {
 				return fmt.Errorf("the deletion was not started, because GuardDuty's endpoint must be deleted with the VPC: %w", err)
 			}
-			return action.Do(ctx, run)
+			return action.Do(ctx, run.Run)
 		})
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/lists"
@@ -80,7 +79,7 @@ func (pl AccessPlanner) planAccess(p *plan.Plan, np Pool) {
 		step.Reason += " The other mappings are not changed."
 		step.Changes = []plan.Change{{Object: mappingsField, After: inventory.WindowsMapping(arn)}}
 		step.Access = editsRoles
-		pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run, _ *awsapi.Client) error {
+		pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run resource.Run) error {
 			if np.EKS.Role != "" {
 				change := plan.ExternalChange{Step: mappingEntry.ID(name), Object: mappingPrefix + arn + mappingSuffix}
 				if err := run.Ledger.RecordExternal(ctx, change); err != nil {
@@ -104,7 +103,7 @@ func refuseLinuxMapping(p *plan.Plan, r rollout) {
 			", or turn on the authentication mode API_AND_CONFIG_MAP.")
 }
 
-func restoreMapping(ctx context.Context, run *plan.Run, inv *inventory.Inventory, role string) error {
+func restoreMapping(ctx context.Context, run resource.Run, inv *inventory.Inventory, role string) error {
 	if err := resource.MapRole(ctx, run.Client, inv.Cluster.RoleARN(role)); err != nil {
 		return err
 	}
@@ -118,7 +117,7 @@ func (pl AccessPlanner) PlanLostMappings(in steps.Input, p *plan.Plan) {
 			ID: keepAccessStep.ID(role), Description: "Make sure that aws-auth still maps the role " + role,
 			Reason: "EKS removes a role's mapping when its last managed node group is deleted.", Access: editsRoles,
 		}
-		pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run, _ *awsapi.Client) error {
+		pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, run resource.Run) error {
 			return restoreMapping(ctx, run, pl.inv, role)
 		})
 	}
@@ -136,7 +135,7 @@ func (pl AccessPlanner) PlanDisown(p *plan.Plan) {
 		Reason: "An earlier run was interrupted. Until this is done, a server-side apply of the ConfigMap can conflict with dormer.",
 		Access: snapshot.AWSAuth.Access("get", "patch"),
 	}
-	pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run, _ *awsapi.Client) error {
+	pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, run resource.Run) error {
 		return run.Client.Disown(ctx, snapshot.AWSAuth)
 	})
 }
@@ -162,13 +161,13 @@ func (pl AccessPlanner) planEntry(p *plan.Plan, np Pool, step *plan.Step) {
 		shown.Before = "type " + old.Type + ", made for another role or system"
 	}
 	step.Changes = []plan.Change{shown}
-	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run resource.Run) error {
 		if old != nil {
-			if err := resource.DeleteAccessEntry(ctx, run, api, pl.inv.Cluster, old); err != nil {
+			if err := resource.DeleteAccessEntry(ctx, run, pl.inv.Cluster, old); err != nil {
 				return err
 			}
 		}
-		return resource.AccessEntry{Cluster: pl.inv.Cluster.Name, Role: arn, Tags: np.tags}.Create(ctx, run, api)
+		return resource.AccessEntry{Cluster: pl.inv.Cluster.Name, Role: arn, Tags: np.tags}.Create(ctx, run)
 	})
 }
 
@@ -247,9 +246,9 @@ func (pl AccessPlanner) removeMapping(in steps.Input, p *plan.Plan, name string,
 	if len(step.Changes) == 0 && !recorded {
 		return
 	}
-	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) (err error) {
+	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run resource.Run) (err error) {
 		if e != nil {
-			err = resource.DeleteAccessEntry(ctx, run, api, pl.inv.Cluster, e)
+			err = resource.DeleteAccessEntry(ctx, run, pl.inv.Cluster, e)
 		}
 		if err == nil && unmap {
 			err = resource.UnmapRole(ctx, run.Client, arn)

@@ -122,7 +122,7 @@ func TestAWindowsNodeIsReadyOnlyWithItsAddOns(t *testing.T) {
 		if test.linux {
 			r.Windows = 0
 		}
-		state, err := (&watcher{rollout: r, api: api}).poll(t.Context(), run, 1)
+		state, err := (&watcher{rollout: r}).poll(t.Context(), resource.Run{Run: run, AWS: api}, 1)
 		if !errors.Is(err, test.agent.err) || (state == wait.Done) != (test.want == "") || !strings.HasSuffix(state.For, test.want) {
 			t.Errorf("%s: got %+v and %v", name, state, err)
 		}

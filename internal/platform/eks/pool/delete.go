@@ -9,7 +9,6 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
@@ -44,14 +43,14 @@ func (pl GroupPlanner) DeleteGroupStep(p *plan.Plan, g inventory.Group, reason s
 	if restoresMapping {
 		step.Access = slices.Concat(step.Access, editsRoles)
 	}
-	step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	step.Action = pl.aws.Bind(func(ctx context.Context, run resource.Run) error {
 		if !restoresMapping {
-			return pl.deleteGroup(ctx, run, api, g, drained)
+			return pl.deleteGroup(ctx, run, g, drained)
 		}
 		if err := run.Ledger.Begin(ctx, keepAccessStep.ID(g.Role)); err != nil {
 			return err
 		}
-		if err := pl.deleteGroup(ctx, run, api, g, drained); err != nil {
+		if err := pl.deleteGroup(ctx, run, g, drained); err != nil {
 			return err
 		}
 		return restoreMapping(ctx, run, pl.inv, g.Role)
@@ -75,10 +74,10 @@ func emptyGroup(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, g i
 	}
 }
 
-func (pl GroupPlanner) deleteGroup(ctx context.Context, run *plan.Run, api *awsapi.Client, g inventory.Group, drained []string) error {
-	nodes, err := emptyGroup(ctx, run, pl.inv.Snapshot, g, drained)
+func (pl GroupPlanner) deleteGroup(ctx context.Context, run resource.Run, g inventory.Group, drained []string) error {
+	nodes, err := emptyGroup(ctx, run.Run, pl.inv.Snapshot, g, drained)
 	if err == nil {
-		err = resource.ExistingGroup(pl.inv.Cluster, g).Delete(ctx, run, api)
+		err = resource.ExistingGroup(pl.inv.Cluster, g).Delete(ctx, run)
 	}
 	for _, node := range nodes {
 		if err == nil {
@@ -88,7 +87,7 @@ func (pl GroupPlanner) deleteGroup(ctx context.Context, run *plan.Run, api *awsa
 	if err != nil || !hasTemplate(pl.inv, g) {
 		return err
 	}
-	return resource.DeleteTemplate(ctx, run, api, g.Name)
+	return resource.DeleteTemplate(ctx, run, g.Name)
 }
 
 // RemoveTemplates deletes the pool's launch templates that have no group, except for keep, whose group is about to be created.
@@ -99,8 +98,8 @@ func (pl GroupPlanner) RemoveTemplates(p *plan.Plan, pool, keep string) {
 				ID: DeleteStep.ID(t.Name), Housekeeping: true, Description: "Delete an unused launch template",
 				Changes: []plan.Change{{Object: "Launch template " + t.Name}},
 			}
-			pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-				return resource.DeleteTemplate(ctx, run, api, t.Name)
+			pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run resource.Run) error {
+				return resource.DeleteTemplate(ctx, run, t.Name)
 			})
 		}
 	}
@@ -120,8 +119,8 @@ func (pl GroupPlanner) RemoveNode(p *plan.Plan, node *corev1.Node, drained strin
 			Reason: "Its Auto Scaling group launches a replacement. For fewer nodes, lower eks.size and apply.",
 			Impact: plan.Impact{Effect: plan.Deletes}, Access: deletesNodes,
 			Does: []impact.Operation{impact.RemoveNodes{node}, impact.Replacement(pl.inv.Snapshot, node)},
-			Action: pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-				return terminate(ctx, run, api, pl.inv, []inventory.Instance{*instance}, false)
+			Action: pl.aws.Bind(func(ctx context.Context, run resource.Run) error {
+				return terminate(ctx, run, pl.inv, []inventory.Instance{*instance}, false)
 			}),
 		})
 	case instance != nil && !instance.Terminating && !wholePool:
@@ -145,8 +144,8 @@ func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, instances []inventory.
 			", and does not terminate it. While it exists, the Node stays cordoned and the run stops here. " +
 			"After the drain, run: " + pl.inv.Cluster.TerminateCommand(instance.ID)
 		deleteNode := step.Action
-		step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			all, err := inventory.DescribeInstances(ctx, api, inventory.Filter("vpc-id", pl.inv.Cluster.VPC))
+		step.Action = pl.aws.Bind(func(ctx context.Context, run resource.Run) error {
+			all, err := inventory.DescribeInstances(ctx, run.AWS, inventory.Filter("vpc-id", pl.inv.Cluster.VPC))
 			if err != nil {
 				return err
 			}
@@ -160,7 +159,7 @@ func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, instances []inventory.
 					"EKS deletes the Node once you have run: %s",
 					instance.Node, pl.inv.Cluster.TerminateCommand(left...))
 			}
-			return deleteNode.Do(ctx, run)
+			return deleteNode.Do(ctx, run.Run)
 		})
 		p.Add(step)
 	}

@@ -8,7 +8,6 @@ import (
 
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
@@ -107,18 +106,18 @@ func (pl EndpointPlanner) planEndpoints(in steps.Input, p *plan.Plan, pools []Po
 			After:  fmt.Sprintf("%s for %s", e.Kind, strings.Join(slices.Concat(e.Subnets, e.RouteTables), ", ")),
 		})
 	}
-	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		return pl.createEndpoints(ctx, run, api, missing)
+	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run resource.Run) error {
+		return pl.createEndpoints(ctx, run, missing)
 	})
 }
 
-func (pl EndpointPlanner) createEndpoints(ctx context.Context, run *plan.Run, api *awsapi.Client, missing []missingEndpoint) (err error) {
+func (pl EndpointPlanner) createEndpoints(ctx context.Context, run resource.Run, missing []missingEndpoint) (err error) {
 	own := pl.inv.Cluster.OwnTags("", pl.inv.Settings.Tags)
 	var sg string
 	for _, g := range missing {
 		e := g.endpoint(pl.inv.Cluster, own)
 		if e.IsInterface() && sg == "" {
-			sg, err = ensureSecurityGroup(ctx, run, api, pl.inv, endpointsSecurityGroup(pl.inv, own))
+			sg, err = ensureSecurityGroup(ctx, run, pl.inv, endpointsSecurityGroup(pl.inv, own))
 			if err != nil {
 				return err
 			}
@@ -126,11 +125,11 @@ func (pl EndpointPlanner) createEndpoints(ctx context.Context, run *plan.Run, ap
 		if e.IsInterface() {
 			e.SecurityGroups = []string{sg}
 		}
-		if err := e.Create(ctx, run, api); err != nil {
+		if err := e.Create(ctx, run); err != nil {
 			return err
 		}
 	}
-	return resource.AwaitEndpoints(ctx, run, api, pl.inv.Cluster, "pending")
+	return resource.AwaitEndpoints(ctx, run, pl.inv.Cluster, "pending")
 }
 
 // RemoveEndpoints deletes the VPC endpoints that dormer created, and their security group.
@@ -152,15 +151,15 @@ func (pl EndpointPlanner) RemoveEndpoints(p *plan.Plan) {
 	} else if len(ids) == 0 {
 		return
 	}
-	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run resource.Run) error {
 		for _, id := range ids {
-			if err := resource.DeleteEndpoint(ctx, api, id); err != nil {
+			if err := resource.DeleteEndpoint(ctx, run, id); err != nil {
 				return err
 			}
 		}
-		if err := resource.AwaitEndpoints(ctx, run, api, pl.inv.Cluster, "available", "pending", "deleting"); err != nil || sg == nil {
+		if err := resource.AwaitEndpoints(ctx, run, pl.inv.Cluster, "available", "pending", "deleting"); err != nil || sg == nil {
 			return err
 		}
-		return resource.DeleteSecurityGroup(ctx, run, api, sg.ID)
+		return resource.DeleteSecurityGroup(ctx, run, sg.ID)
 	})
 }

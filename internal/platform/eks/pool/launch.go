@@ -11,12 +11,10 @@ import (
 
 	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/artifact"
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
-	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/words"
@@ -81,16 +79,16 @@ func (r rollout) liveGroup() resource.LiveGroup {
 }
 
 // launch creates a new group, and waits for its first node.
-func (r rollout) launch(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-	if err := r.startGroup(ctx, run, api); err != nil || !r.isManaged() || r.IsLinux() {
+func (r rollout) launch(ctx context.Context, run resource.Run) error {
+	if err := r.startGroup(ctx, run); err != nil || !r.isManaged() || r.IsLinux() {
 		return err
 	}
 	// A node group's tags are not copied to its Auto Scaling group, where the autoscaler reads them.
-	live, err := r.liveGroup().Describe(ctx, api)
+	live, err := r.liveGroup().Describe(ctx, run)
 	if err != nil || live == nil || live.AutoScalingGroup == "" || live.HasAutoscalerTags {
 		return err
 	}
-	return resource.TagScalingGroup(ctx, api, live.AutoScalingGroup, r.autoscalerTags(), false)
+	return resource.TagScalingGroup(ctx, run, live.AutoScalingGroup, r.autoscalerTags(), false)
 }
 
 func (r rollout) groupTags() inventory.Tags {
@@ -101,46 +99,46 @@ func (r rollout) groupTags() inventory.Tags {
 	return all
 }
 
-func (r rollout) startGroup(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-	watch := watcher{rollout: r, api: api}
+func (r rollout) startGroup(ctx context.Context, run resource.Run) error {
+	watch := watcher{rollout: r}
 	if !r.isNew {
 		return watch.start(ctx, run, min(r.group.Sizes.Desired, 1), nil)
 	}
 	return watch.start(ctx, run, r.group.Sizes.Desired, func() error {
-		id, err := r.createTemplate(ctx, run, api)
+		id, err := r.createTemplate(ctx, run)
 		if err != nil {
 			return err
 		}
 		template := inventory.TemplateRef{ID: id, Version: "1"}
 		if r.isManaged() {
-			return r.managedGroup(template).Create(ctx, run, api)
+			return r.managedGroup(template).Create(ctx, run)
 		}
 		scaling := r.autoScalingGroup(template)
-		if err := scaling.Create(ctx, run, api); err != nil {
+		if err := scaling.Create(ctx, run); err != nil {
 			return err
 		}
 		// The call that creates an Auto Scaling group cannot suspend processes.
-		return r.liveGroup().Suspend(ctx, run, api, inventory.GroupOptions{}, scaling.Options)
+		return r.liveGroup().Suspend(ctx, run, inventory.GroupOptions{}, scaling.Options)
 	})
 }
 
 // createTemplate creates the group's launch template and returns its ID. The template never gets a second version.
-func (r rollout) createTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client) (id string, err error) {
-	sg, err := resource.FindSecurityGroup(ctx, run, api, r.inv.Cluster, r.Name)
+func (r rollout) createTemplate(ctx context.Context, run resource.Run) (id string, err error) {
+	sg, err := resource.FindSecurityGroup(ctx, run, r.inv.Cluster, r.Name)
 	if err != nil {
 		return "", err
 	}
 	// If a failed group had this name, its template was deleted with it.
 	if groupNamed(r.inv.Groups, r.group.Name) == nil && hasTemplate(r.inv, r.group) {
-		id, err = r.reuseTemplate(ctx, run, api)
+		id, err = r.reuseTemplate(ctx, run)
 	}
 	if id != "" || err != nil {
 		return id, err
 	}
-	if err := r.launchTemplate(sg).Create(ctx, run, api); err != nil {
+	if err := r.launchTemplate(sg).Create(ctx, run); err != nil {
 		return "", err
 	}
-	return resource.FindTemplate(ctx, run, api, r.inv.Cluster, r.group.Name)
+	return resource.FindTemplate(ctx, run, r.inv.Cluster, r.group.Name)
 }
 
 func hasTemplate(inv *inventory.Inventory, g inventory.Group) bool {
@@ -149,17 +147,17 @@ func hasTemplate(inv *inventory.Inventory, g inventory.Group) bool {
 
 // reuseTemplate returns the ID of a template that an interrupted run left, or deletes it and returns "" if it is outdated.
 // Its name covers all of its content except for the hop limit and the certificate authorities.
-func (r rollout) reuseTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client) (id string, err error) {
-	id, err = resource.FindTemplate(ctx, run, api, r.inv.Cluster, r.group.Name)
+func (r rollout) reuseTemplate(ctx context.Context, run resource.Run) (id string, err error) {
+	id, err = resource.FindTemplate(ctx, run, r.inv.Cluster, r.group.Name)
 	if err != nil {
 		return "", err
 	}
-	left, err := inventory.WithTemplateDetails(ctx, api, r.inv.Cluster,
+	left, err := inventory.WithTemplateDetails(ctx, run.AWS, r.inv.Cluster,
 		&inventory.Group{Template: inventory.TemplateRef{ID: id, Version: "1"}})
 	if err != nil || left.HopLimit == r.hopLimit && !left.StaleCA {
 		return id, err
 	}
-	return "", resource.DeleteTemplate(ctx, run, api, r.group.Name)
+	return "", resource.DeleteTemplate(ctx, run, r.group.Name)
 }
 
 func (r rollout) launchTemplate(sg string) resource.LaunchTemplate {
@@ -214,13 +212,13 @@ func (r rollout) autoScalingGroup(template inventory.TemplateRef) resource.AutoS
 }
 
 // scale resizes the group and waits for its nodes. It supersedes a scale-down that an earlier run did not finish.
-func (r rollout) scale(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-	watch := watcher{rollout: r, api: api}
+func (r rollout) scale(ctx context.Context, run resource.Run) error {
+	watch := watcher{rollout: r}
 	err := watch.start(ctx, run, r.target.Desired, func() error {
 		if r.target == r.group.Sizes && !r.group.CountOutOfSync {
 			return nil
 		}
-		return r.liveGroup().Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
+		return r.liveGroup().Resize(ctx, run, func(now inventory.Sizes) inventory.Sizes {
 			if r.keepsDesiredSize() {
 				return r.target.WithDesired(max(r.minDesired, now.Desired))
 			}
@@ -231,26 +229,24 @@ func (r rollout) scale(ctx context.Context, run *plan.Run, api *awsapi.Client) e
 }
 
 // shrink terminates exactly the instances that were drained. Lowering the desired size would let Auto Scaling pick others.
-func (r rollout) shrink(ctx context.Context, run *plan.Run, api *awsapi.Client, leaving []inventory.Instance) error {
+func (r rollout) shrink(ctx context.Context, run resource.Run, leaving []inventory.Instance) error {
 	if r.target.Min < r.group.Sizes.Min {
-		if err := r.liveGroup().Resize(ctx, run, api, func(now inventory.Sizes) inventory.Sizes {
+		if err := r.liveGroup().Resize(ctx, run, func(now inventory.Sizes) inventory.Sizes {
 			return inventory.Sizes{Min: r.target.Min, Desired: now.Desired, Max: now.Max}
 		}); err != nil {
 			return err
 		}
 	}
-	if err := terminate(ctx, run, api, r.inv, leaving, true); err != nil {
+	if err := terminate(ctx, run, r.inv, leaving, true); err != nil {
 		return err
 	}
-	return r.liveGroup().Resize(ctx, run, api, func(inventory.Sizes) inventory.Sizes { return r.target })
+	return r.liveGroup().Resize(ctx, run, func(inventory.Sizes) inventory.Sizes { return r.target })
 }
 
 // terminate terminates instances of a group and deletes their Nodes. The group replaces them unless decrement is set.
-func terminate(
-	ctx context.Context, run *plan.Run, api *awsapi.Client, inv *inventory.Inventory, instances []inventory.Instance, decrement bool,
-) error {
+func terminate(ctx context.Context, run resource.Run, inv *inventory.Inventory, instances []inventory.Instance, decrement bool) error {
 	for _, i := range instances {
-		if err := resource.TerminateInstance(ctx, run, api, i, decrement); err != nil {
+		if err := resource.TerminateInstance(ctx, run, i, decrement); err != nil {
 			return err
 		}
 	}

@@ -76,9 +76,9 @@ func TestOnlyWhatTheFileSuspendsNeedsThePermission(t *testing.T) {
 		},
 	}}
 	suspending := func(processes ...string) (string, error) {
-		return inStep(t, api, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+		return inStep(t, api, func(ctx context.Context, run resource.Run) error {
 			return resource.ExistingGroup(k.Cluster, inventory.Group{Name: "group"}).Suspend(ctx,
-				run, api, inventory.GroupOptions{}, inventory.GroupOptions{Suspended: processes})
+				run, inventory.GroupOptions{}, inventory.GroupOptions{Suspended: processes})
 		})
 	}
 	const denial = "AWS denies you autoscaling:SuspendProcesses"
@@ -124,8 +124,8 @@ func TestMaxUnavailableNeverExceedsTheMaximum(t *testing.T) {
 			Options: inventory.GroupOptions{MaxUnavailable: int(unavailable)},
 		}
 		desired := poolWith(k, config.EKSPool{Size: &edit.size, MaxUnavailable: edit.limit}).desiredOptions(live.Options)
-		_, err := inStep(t, api, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			return resource.ExistingGroup(k.Cluster, live).SetOptions(ctx, run, api, desired)
+		_, err := inStep(t, api, func(ctx context.Context, run resource.Run) error {
+			return resource.ExistingGroup(k.Cluster, live).SetOptions(ctx, run, desired)
 		})
 		if err != nil || int(unavailable) != edit.want {
 			t.Errorf("%+v: got %d and %v", edit, unavailable, err)
@@ -175,8 +175,8 @@ func TestALeftoverTemplateIsReusedOnlyIfItMatches(t *testing.T) {
 		r := rollout{Pool: np, group: np.newGroup(), isNew: true}
 		k.Templates = []inventory.LaunchTemplate{{Ownership: r.group.Ownership, Name: r.group.Name}}
 		var id string
-		_, err := inStep(t, api, func(ctx context.Context, run *plan.Run, api *awsapi.Client) (err error) {
-			id, err = r.createTemplate(ctx, run, api)
+		_, err := inStep(t, api, func(ctx context.Context, run resource.Run) (err error) {
+			id, err = r.createTemplate(ctx, run)
 			return err
 		})
 		if err != nil || id != "lt-1" || !slices.Equal(writes, left.writes) {

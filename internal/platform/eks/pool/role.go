@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
@@ -90,8 +89,8 @@ func (pl RolePlanner) planRole(p *plan.Plan, np Pool) {
 	}
 	p.Satisfied(step.ID)
 	if len(step.Changes) > 0 {
-		pl.aws.Then(p, effect, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			return setUpRole(ctx, run, api, np, work)
+		pl.aws.Then(p, effect, step, func(ctx context.Context, run resource.Run) error {
+			return setUpRole(ctx, run, np, work)
 		})
 	}
 }
@@ -149,16 +148,16 @@ func (p Pool) nodeRole() resource.Role {
 	}
 }
 
-func setUpRole(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool, work roleChanges) (err error) {
+func setUpRole(ctx context.Context, run resource.Run, np Pool, work roleChanges) (err error) {
 	name := np.roleName()
 	if work.setBoundary {
-		err = resource.SetBoundary(ctx, run, api, np.inv.Roles[name], np.inv.Settings.PermissionsBoundary)
+		err = resource.SetBoundary(ctx, run, np.inv.Roles[name], np.inv.Settings.PermissionsBoundary)
 	}
 	if err == nil && np.EKS.Role == "" {
-		err = setPolicies(ctx, run, api, np, work.policyChanges)
+		err = setPolicies(ctx, run, np, work.policyChanges)
 	}
 	if err == nil && work.addRoleToProfile {
-		err = resource.InstanceProfile{Name: np.resourceName, Role: name, Tags: np.tags}.Create(ctx, run, api, np.inv.Profiles[np.resourceName])
+		err = resource.InstanceProfile{Name: np.resourceName, Role: name, Tags: np.tags}.Create(ctx, run, np.inv.Profiles[np.resourceName])
 	}
 	return err
 }
@@ -183,14 +182,14 @@ func (pl RolePlanner) RemoveRole(p *plan.Plan, pool string) {
 	if len(step.Changes) == 0 {
 		return
 	}
-	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) (err error) {
+	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run resource.Run) (err error) {
 		if profile.Ownership == ours {
-			err = resource.InstanceProfile{Name: name, Role: profile.Role}.Delete(ctx, run, api)
+			err = resource.InstanceProfile{Name: name, Role: profile.Role}.Delete(ctx, run)
 		}
 		if err != nil || found.Ownership != ours {
 			return err
 		}
-		return resource.DeleteRole(ctx, run, api, found)
+		return resource.DeleteRole(ctx, run, found)
 	})
 }
 
@@ -258,31 +257,31 @@ func noteOtherPolicies(p *plan.Plan, name string, others []string) {
 
 // setPolicies creates the role if necessary, and attaches and detaches policies.
 // A policy is recorded before it is attached, and stays recorded until it is detached, so that an interrupted run leaves none unrecorded.
-func setPolicies(ctx context.Context, run *plan.Run, api *awsapi.Client, np Pool, work policyChanges) error {
+func setPolicies(ctx context.Context, run resource.Run, np Pool, work policyChanges) error {
 	desired := np.nodeRole()
 	found := np.inv.Roles[np.resourceName]
 	if found == nil {
 		if work.record != "" {
 			desired.Tags = desired.Tags.With(inventory.Tags{policiesTag: work.record})
 		}
-		return desired.Create(ctx, run, api, nil, work.attach)
+		return desired.Create(ctx, run, nil, work.attach)
 	}
 	// The policies that every node needs are attached before any policy that may have granted the same is detached.
 	rest := lists.Without(work.attach, inventory.WorkerPolicy, inventory.PullPolicy)
-	if err := desired.Create(ctx, run, api, found, lists.Without(work.attach, rest...)); err != nil {
+	if err := desired.Create(ctx, run, found, lists.Without(work.attach, rest...)); err != nil {
 		return err
 	}
 	for _, policy := range work.detach {
-		if err := resource.DetachPolicy(ctx, run, api, np.resourceName, np.inv.Cluster.PolicyARN(policy)); err != nil {
+		if err := resource.DetachPolicy(ctx, run, np.resourceName, np.inv.Cluster.PolicyARN(policy)); err != nil {
 			return err
 		}
 	}
 	if work.record != found.Tags[policiesTag] {
-		if err := resource.TagRole(ctx, api, np.resourceName, inventory.Tags{policiesTag: work.record}); err != nil {
+		if err := resource.TagRole(ctx, run, np.resourceName, inventory.Tags{policiesTag: work.record}); err != nil {
 			return err
 		}
 	}
-	return desired.Create(ctx, run, api, found, rest)
+	return desired.Create(ctx, run, found, rest)
 }
 
 const boundaryReason = "From then on the role can do only what the boundary allows."
@@ -306,8 +305,8 @@ func (pl RolePlanner) PlanBoundaries(p *plan.Plan, pools []Pool) {
 func (pl RolePlanner) PlanBoundary(p *plan.Plan, step *plan.Step, r *inventory.Role) {
 	step.Reason = boundaryReason
 	step.Changes = []plan.Change{boundaryChange(pl.inv, r)}
-	pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		return resource.SetBoundary(ctx, run, api, r, pl.inv.Settings.PermissionsBoundary)
+	pl.aws.Then(p, plan.Changes, step, func(ctx context.Context, run resource.Run) error {
+		return resource.SetBoundary(ctx, run, r, pl.inv.Settings.PermissionsBoundary)
 	})
 }
 

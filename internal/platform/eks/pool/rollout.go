@@ -11,7 +11,6 @@ import (
 
 	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/artifact"
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/lists"
@@ -277,8 +276,8 @@ func (pl GroupPlanner) planScaleDown(in steps.Input, p *plan.Plan, rollouts []ro
 		step.Tracking = plan.WhileRunning
 		step.Access = deletesNodes
 		step.Does = []impact.Operation{impact.RemoveNodes(pl.inv.NodesOn(leaving))}
-		step.Action = pl.aws.Bind(func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-			return r.shrink(ctx, run, api, leaving)
+		step.Action = pl.aws.Bind(func(ctx context.Context, run resource.Run) error {
+			return r.shrink(ctx, run, leaving)
 		})
 		return step
 	})
@@ -356,8 +355,8 @@ func (r rollout) planOptions(p *plan.Plan) {
 	if !g.Managed && !slices.Contains(g.Options.Suspended, resource.ZoneRebalancing) {
 		step.Reason = "To balance its zones, Auto Scaling would terminate instances without draining them. " + step.Reason
 	}
-	r.aws.Then(p, plan.Changes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		return r.liveGroup().SetOptions(ctx, run, api, desired)
+	r.aws.Then(p, plan.Changes, step, func(ctx context.Context, run resource.Run) error {
+		return r.liveGroup().SetOptions(ctx, run, desired)
 	})
 }
 

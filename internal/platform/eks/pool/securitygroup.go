@@ -106,11 +106,11 @@ func (pl SecurityGroupPlanner) planSecurityGroup(p *plan.Plan, np Pool) {
 	if len(step.Changes) == 0 {
 		return
 	}
-	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-		if _, err := ensureSecurityGroup(ctx, run, api, pl.inv, NewSecurityGroup(pl.inv, np.resourceName, np.tags, rules)); err != nil {
+	pl.aws.Then(p, plan.Adds, step, func(ctx context.Context, run resource.Run) error {
+		if _, err := ensureSecurityGroup(ctx, run, pl.inv, NewSecurityGroup(pl.inv, np.resourceName, np.tags, rules)); err != nil {
 			return err
 		}
-		return resource.RevokeRules(ctx, run, api, toRevoke)
+		return resource.RevokeRules(ctx, run, toRevoke)
 	})
 }
 
@@ -159,18 +159,18 @@ func NewSecurityGroup(inv *inventory.Inventory, name string, own inventory.Tags,
 
 // ensureSecurityGroup creates a security group unless one with its tags exists, and adds its rules.
 func ensureSecurityGroup(
-	ctx context.Context, run *plan.Run, api *awsapi.Client, inv *inventory.Inventory, sg resource.SecurityGroup,
+	ctx context.Context, run resource.Run, inv *inventory.Inventory, sg resource.SecurityGroup,
 ) (id string, err error) {
 	if inv.OwnSecurityGroup(sg.Tags[inventory.PoolTag]) == nil {
-		if _, err := sg.Create(ctx, run, api); err != nil && !awsapi.Exists(err) {
+		if _, err := sg.Create(ctx, run); err != nil && !awsapi.Exists(err) {
 			return "", err
 		}
 	}
-	id, err = resource.FindSecurityGroup(ctx, run, api, inv.Cluster, sg.Tags[inventory.PoolTag])
+	id, err = resource.FindSecurityGroup(ctx, run, inv.Cluster, sg.Tags[inventory.PoolTag])
 	if err != nil {
 		return "", err
 	}
-	return id, sg.Authorize(ctx, run, api, id)
+	return id, sg.Authorize(ctx, run, id)
 }
 
 // RemoveSecurityGroup deletes a pool's security group, and the rules that dormer added for it to other security groups.
@@ -198,17 +198,17 @@ func (pl SecurityGroupPlanner) RemoveSecurityGroup(p *plan.Plan, pool string) {
 	if own.ID != "" {
 		step.AddDeletion("Security group " + own.ID)
 	}
-	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+	pl.aws.Then(p, plan.Deletes, step, func(ctx context.Context, run resource.Run) error {
 		err := cmp.Or(run.Ledger.Finish(ctx, groupStep.ID(pool), scaleStep.ID(pool), shrinkStep.ID(pool)),
-			resource.RevokeRules(ctx, run, api, rules))
+			resource.RevokeRules(ctx, run, rules))
 		if err != nil || own.ID == "" {
 			return err
 		}
 		if own.Tags[inventory.LinuxTag] != "" {
-			if err := resource.DeleteLeakedInterfaces(ctx, run, api, pl.inv.Cluster, own.ID); err != nil {
+			if err := resource.DeleteLeakedInterfaces(ctx, run, pl.inv.Cluster, own.ID); err != nil {
 				return err
 			}
 		}
-		return resource.DeleteSecurityGroup(ctx, run, api, own.ID)
+		return resource.DeleteSecurityGroup(ctx, run, own.ID)
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/resource"
@@ -23,7 +22,7 @@ type tagUpdate struct {
 // tagTarget is a resource, with the call that tags its kind.
 type tagTarget struct {
 	id    string
-	write func(ctx context.Context, api *awsapi.Client, id string, tags inventory.Tags) error
+	write func(ctx context.Context, run resource.Run, id string, tags inventory.Tags) error
 }
 
 // planTags adds the configuration's tags to a pool's existing resources. It removes no tag, because other tools tag them too.
@@ -43,10 +42,10 @@ func (r rollout) planTags(p *plan.Plan) {
 	for _, t := range work {
 		step.Changes = append(step.Changes, plan.Change{Object: t.object, After: t.missing.String()})
 	}
-	r.aws.Then(p, plan.Changes, step, func(ctx context.Context, _ *plan.Run, api *awsapi.Client) error {
+	r.aws.Then(p, plan.Changes, step, func(ctx context.Context, run resource.Run) error {
 		for _, t := range work {
 			for _, target := range t.targets {
-				if err := target.write(ctx, api, target.id, t.missing); err != nil {
+				if err := target.write(ctx, run, target.id, t.missing); err != nil {
 					return err
 				}
 			}
@@ -93,8 +92,8 @@ func groupTagUpdates(r rollout) (work []tagUpdate) {
 	if g.AutoScalingGroup == "" {
 		return work
 	}
-	propagate := func(ctx context.Context, api *awsapi.Client, name string, t inventory.Tags) error {
-		return resource.TagScalingGroup(ctx, api, name, t, true)
+	propagate := func(ctx context.Context, run resource.Run, name string, t inventory.Tags) error {
+		return resource.TagScalingGroup(ctx, run, name, t, true)
 	}
 	onNewInstances := inventory.Tags{}.With(g.LaunchTags).With(g.PropagatedTags)
 	work = append(work, tagUpdate{"Auto Scaling group " + g.AutoScalingGroup, desired.MissingFrom(onNewInstances),

@@ -10,11 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/fragment"
-	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/resource"
 	"dormer.dev/dormer/internal/snapshot"
@@ -37,7 +35,6 @@ func listNodes(ctx context.Context, client *cluster.Client, selector string) ([]
 // watcher waits for a group's nodes.
 type watcher struct {
 	rollout
-	api *awsapi.Client
 	// earlierFailure is the ID of the last launch that failed before this run. Its cause may have been fixed.
 	earlierFailure string
 	mostReady      int
@@ -52,8 +49,8 @@ func (w *watcher) recovers(problems ...inventory.HealthIssue) bool {
 }
 
 // start makes a change, which may be nil, and waits until the group has count nodes that can run pods.
-func (w *watcher) start(ctx context.Context, run *plan.Run, count int, change func() error) error {
-	failed, err := w.liveGroup().FailedLaunch(ctx, w.api)
+func (w *watcher) start(ctx context.Context, run resource.Run, count int, change func() error) error {
+	failed, err := w.liveGroup().FailedLaunch(ctx, run)
 	w.earlierFailure = aws.ToString(failed.ActivityId)
 	if err == nil && change != nil {
 		err = change()
@@ -64,8 +61,8 @@ func (w *watcher) start(ctx context.Context, run *plan.Run, count int, change fu
 	return resource.SlowWaiter(run).Until(ctx, func(ctx context.Context) (wait.State, error) { return w.poll(ctx, run, count) })
 }
 
-func (w *watcher) poll(ctx context.Context, run *plan.Run, count int) (wait.State, error) {
-	live, err := w.liveGroup().Describe(ctx, w.api)
+func (w *watcher) poll(ctx context.Context, run resource.Run, count int) (wait.State, error) {
+	live, err := w.liveGroup().Describe(ctx, run)
 	if err != nil || live == nil {
 		return wait.For("AWS to list " + w.group.String()), err
 	}
@@ -117,7 +114,7 @@ func (w *watcher) poll(ctx context.Context, run *plan.Run, count int) (wait.Stat
 	for _, problem := range live.Issues {
 		state.For += "; " + problem.String()
 	}
-	failed, err := w.liveGroup().FailedLaunch(ctx, w.api)
+	failed, err := w.liveGroup().FailedLaunch(ctx, run)
 	if failed.ActivityId == nil {
 		return state, err
 	}

@@ -13,8 +13,6 @@ import (
 	"github.com/tidwall/gjson"
 	yamlnode "go.yaml.in/yaml/v3"
 
-	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/wait"
@@ -29,24 +27,24 @@ type AddOn struct {
 }
 
 // Create installs the add-on unless it exists.
-func (a AddOn) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-	if live, err := inventory.DescribeAddOn(ctx, api, a.Cluster, a.Name); live != nil || err != nil {
+func (a AddOn) Create(ctx context.Context, run Run) error {
+	if live, err := inventory.DescribeAddOn(ctx, run.AWS, a.Cluster, a.Name); live != nil || err != nil {
 		return err
 	}
 	input := &ekssdk.CreateAddonInput{ClusterName: &a.Cluster, AddonName: &a.Name, ConfigurationValues: optional(a.Values)}
-	return ensureCreated(ctx, run, api.EKS.CreateAddon, input)
+	return ensureCreated(ctx, run, run.AWS.EKS.CreateAddon, input)
 }
 
 // Await waits until the add-on is active.
-func (a AddOn) Await(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (a AddOn) Await(ctx context.Context, run Run) error {
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		live, err := inventory.DescribeAddOn(ctx, api, a.Cluster, a.Name)
+		live, err := inventory.DescribeAddOn(ctx, run.AWS, a.Cluster, a.Name)
 		switch {
 		case err != nil || live == nil:
 			return wait.For("EKS to list the add-on " + a.Name), err
 		case strings.HasSuffix(live.Status, "_FAILED"):
 			return wait.Done, fmt.Errorf("the add-on %s is %s. Delete it, and apply again: "+
-				"aws eks delete-addon --region %s --cluster-name %s --addon-name %[1]s", a.Name, live.Status, api.Region, a.Cluster)
+				"aws eks delete-addon --region %s --cluster-name %s --addon-name %[1]s", a.Name, live.Status, run.AWS.Region, a.Cluster)
 		case live.Status != "ACTIVE":
 			return wait.For("the add-on " + a.Name + ", which is " + live.Status), nil
 		}
@@ -64,10 +62,10 @@ func (a AddOn) HCL(f *terraform.File) *terraform.Block {
 }
 
 // UpdateAddOn merges changes into the VPC CNI add-on's current values, because an update replaces all of them.
-func UpdateAddOn(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, changes inventory.AddOnValues) error {
+func UpdateAddOn(ctx context.Context, run Run, c inventory.Cluster, changes inventory.AddOnValues) error {
 	var live *inventory.AddOn
 	err := run.Wait.Until(ctx, func(ctx context.Context) (state wait.State, err error) {
-		live, err = inventory.DescribeAddOn(ctx, api, c.Name, inventory.VPCCNIAddOn)
+		live, err = inventory.DescribeAddOn(ctx, run.AWS, c.Name, inventory.VPCCNIAddOn)
 		if live != nil && strings.HasSuffix(live.Status, "ING") {
 			state = wait.For("the add-on, which is " + live.Status)
 		}
@@ -91,12 +89,12 @@ func UpdateAddOn(ctx context.Context, run *plan.Run, api *awsapi.Client, c inven
 		// Without this, aws-node would fall back to the node's role.
 		input.ServiceAccountRoleArn = &live.Role
 	}
-	started, err := retryWhileBusy(ctx, run, "the add-on", api.EKS.UpdateAddon, input)
+	started, err := retryWhileBusy(ctx, run, "the add-on", run.AWS.EKS.UpdateAddon, input)
 	if err != nil {
 		return err
 	}
 	update := &ekssdk.DescribeUpdateInput{AddonName: new(inventory.VPCCNIAddOn), UpdateId: started.Update.Id}
-	return awaitUpdate(ctx, run, api, c, "the add-on", update)
+	return awaitUpdate(ctx, run, c, "the add-on", update)
 }
 
 // setValues sets top-level values, and deletes those that are nil. It keeps the rest of the text of JSON, and the comments of YAML.

@@ -1,5 +1,5 @@
 // Package resource creates, changes and deletes AWS resources. Each kind has its API calls and its Terraform side by side.
-// Its functions get their client from the step that runs them: see Binder.
+// Its functions get their client from the step that runs them: see Run.
 package resource
 
 import (
@@ -9,8 +9,14 @@ import (
 	"dormer.dev/dormer/internal/plan"
 )
 
-// Action is the work of a step in AWS. It receives its client only when it runs.
-type Action func(ctx context.Context, run *plan.Run, api *awsapi.Client) error
+// Run is a running step, with its AWS client. Only a Binder makes one, when the step starts.
+type Run struct {
+	*plan.Run
+	AWS *awsapi.Client
+}
+
+// Action is the work of a step in AWS.
+type Action func(ctx context.Context, run Run) error
 
 // Binder connects actions to an AWS account. Planners hold a Binder in place of a client, so they cannot call AWS.
 type Binder struct{ bind func(Action) plan.ActionFunc }
@@ -18,7 +24,7 @@ type Binder struct{ bind func(Action) plan.ActionFunc }
 // NewBinder returns the binder for the client's account.
 func NewBinder(api *awsapi.Client) Binder {
 	return Binder{func(do Action) plan.ActionFunc {
-		return func(ctx context.Context, run *plan.Run) error { return awsapi.Explain(do(ctx, run, api)) }
+		return func(ctx context.Context, run *plan.Run) error { return awsapi.Explain(do(ctx, Run{run, api})) }
 	}}
 }
 

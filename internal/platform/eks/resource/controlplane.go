@@ -11,7 +11,6 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
@@ -52,7 +51,7 @@ func (c ControlPlane) String() string {
 }
 
 // Create starts the creation of the cluster.
-func (c ControlPlane) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (c ControlPlane) Create(ctx context.Context, run Run) error {
 	mode := ekstypes.AuthenticationMode(c.Spec.AuthenticationMode)
 	input := &ekssdk.CreateClusterInput{
 		Name: &c.Name, Version: &c.Spec.Version, RoleArn: &c.Role, BootstrapSelfManagedAddons: new(false), Tags: c.Tags,
@@ -74,7 +73,7 @@ func (c ControlPlane) Create(ctx context.Context, run *plan.Run, api *awsapi.Cli
 		kinds := lists.Map(c.Spec.Logs, func(kind string) ekstypes.LogType { return ekstypes.LogType(kind) })
 		input.Logging = &ekstypes.Logging{ClusterLogging: []ekstypes.LogSetup{{Enabled: new(true), Types: kinds}}}
 	}
-	return ensureCreated(ctx, run, api.EKS.CreateCluster, input)
+	return ensureCreated(ctx, run, run.AWS.EKS.CreateCluster, input)
 }
 
 // HCL writes the cluster as Terraform.
@@ -93,9 +92,9 @@ func (c ControlPlane) HCL(f *terraform.File) *terraform.Block {
 }
 
 // AwaitCluster waits until the cluster is active, or until it no longer exists if gone is set.
-func AwaitCluster(ctx context.Context, run *plan.Run, api *awsapi.Client, name string, gone bool) error {
+func AwaitCluster(ctx context.Context, run Run, name string, gone bool) error {
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		live, err := inventory.DescribeAnyCluster(ctx, api, name)
+		live, err := inventory.DescribeAnyCluster(ctx, run.AWS, name)
 		switch {
 		case inventory.IsMissingCluster(err) && gone:
 			return wait.Done, nil
@@ -113,21 +112,19 @@ func AwaitCluster(ctx context.Context, run *plan.Run, api *awsapi.Client, name s
 }
 
 // DeleteCluster deletes the control plane, and waits until it is gone.
-func DeleteCluster(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster) error {
+func DeleteCluster(ctx context.Context, run Run, c inventory.Cluster) error {
 	if c.Status != "DELETING" {
-		if err := ensureDeleted(ctx, run, "the cluster", api.EKS.DeleteCluster, &ekssdk.DeleteClusterInput{Name: &c.Name}); err != nil {
+		if err := ensureDeleted(ctx, run, "the cluster", run.AWS.EKS.DeleteCluster, &ekssdk.DeleteClusterInput{Name: &c.Name}); err != nil {
 			return err
 		}
 	}
-	return AwaitCluster(ctx, run, api, c.Name, true)
+	return AwaitCluster(ctx, run, c.Name, true)
 }
 
-func awaitUpdate(
-	ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, what string, input *ekssdk.DescribeUpdateInput,
-) error {
+func awaitUpdate(ctx context.Context, run Run, c inventory.Cluster, what string, input *ekssdk.DescribeUpdateInput) error {
 	input.Name = &c.Name
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		out, err := api.EKS.DescribeUpdate(ctx, input)
+		out, err := run.AWS.EKS.DescribeUpdate(ctx, input)
 		if err != nil || out.Update.Status == ekstypes.UpdateStatusSuccessful {
 			return wait.Done, err
 		}
@@ -159,12 +156,13 @@ func (g LogGroup) Change() plan.Change {
 }
 
 // Create creates the log group unless it exists, and sets its retention.
-func (g LogGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
-	if err := ensureCreated(ctx, run, api.Logs.CreateLogGroup, &logs.CreateLogGroupInput{LogGroupName: &g.Name, Tags: g.Tags}); err != nil {
+func (g LogGroup) Create(ctx context.Context, run Run) error {
+	group := &logs.CreateLogGroupInput{LogGroupName: &g.Name, Tags: g.Tags}
+	if err := ensureCreated(ctx, run, run.AWS.Logs.CreateLogGroup, group); err != nil {
 		return err
 	}
 	input := &logs.PutRetentionPolicyInput{LogGroupName: &g.Name, RetentionInDays: new(int32(g.Days))}
-	return ensureCreated(ctx, run, api.Logs.PutRetentionPolicy, input)
+	return ensureCreated(ctx, run, run.AWS.Logs.PutRetentionPolicy, input)
 }
 
 // HCL writes the log group as Terraform.

@@ -29,7 +29,7 @@ func TestAnAddressIsReleasedOnlyWhenEC2SaysSo(t *testing.T) {
 				return &ec2.ReleaseAddressOutput{}, nil
 			}}
 			run := &plan.Run{Wait: wait.Waiter{Timeout: time.Minute, Say: func(string) {}}}
-			err := releaseAddress(t.Context(), run, api, "eipalloc-01234567")
+			err := releaseAddress(t.Context(), Run{run, &awsapi.Client{EC2: api}}, "eipalloc-01234567")
 			if err != nil || calls != want {
 				t.Errorf("after %s: %d calls and %v, want %d calls", firstAnswer, calls, err, want)
 			}

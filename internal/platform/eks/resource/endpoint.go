@@ -12,7 +12,6 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/lists"
-	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/wait"
@@ -30,7 +29,7 @@ type VPCEndpoint struct {
 func (e VPCEndpoint) IsInterface() bool { return e.Kind == ec2types.VpcEndpointTypeInterface }
 
 // Create starts the creation of the endpoint.
-func (e VPCEndpoint) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (e VPCEndpoint) Create(ctx context.Context, run Run) error {
 	input := &ec2.CreateVpcEndpointInput{
 		VpcId: &e.VPC, ServiceName: &e.Service, VpcEndpointType: e.Kind,
 		SubnetIds: e.Subnets, SecurityGroupIds: e.SecurityGroups, RouteTableIds: e.RouteTables,
@@ -39,7 +38,7 @@ func (e VPCEndpoint) Create(ctx context.Context, run *plan.Run, api *awsapi.Clie
 	if e.IsInterface() {
 		input.PrivateDnsEnabled = new(true)
 	}
-	return ensureCreated(ctx, run, api.EC2.CreateVpcEndpoint, input)
+	return ensureCreated(ctx, run, run.AWS.EC2.CreateVpcEndpoint, input)
 }
 
 // HCL writes the endpoint as Terraform.
@@ -53,9 +52,9 @@ func (e VPCEndpoint) HCL(f *terraform.File, name string) *terraform.Block {
 }
 
 // AwaitEndpoints waits until none of dormer's endpoints is in one of the states.
-func AwaitEndpoints(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, states ...string) error {
+func AwaitEndpoints(ctx context.Context, run Run, c inventory.Cluster, states ...string) error {
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		all, err := inventory.ListEndpoints(ctx, api, c)
+		all, err := inventory.ListEndpoints(ctx, run.AWS, c)
 		busy, found := lists.Lookup(all, func(e ec2types.VpcEndpoint) bool {
 			return c.OwnershipOf(inventory.EC2Tags(e.Tags)).Own && inventory.IsState(e, states...)
 		})
@@ -67,8 +66,8 @@ func AwaitEndpoints(ctx context.Context, run *plan.Run, api *awsapi.Client, c in
 }
 
 // DeleteEndpoint starts the deletion of a VPC endpoint.
-func DeleteEndpoint(ctx context.Context, api *awsapi.Client, id string) error {
-	out, err := api.EC2.DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{id}})
+func DeleteEndpoint(ctx context.Context, run Run, id string) error {
+	out, err := run.AWS.EC2.DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{id}})
 	if err != nil {
 		return err
 	}
@@ -81,8 +80,8 @@ func DeleteEndpoint(ctx context.Context, api *awsapi.Client, id string) error {
 }
 
 // DryRunDeleteEndpoints returns an error unless the caller may delete the VPC endpoints.
-func DryRunDeleteEndpoints(ctx context.Context, api *awsapi.Client, ids []string) error {
-	_, err := api.EC2.DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: ids, DryRun: new(true)})
+func DryRunDeleteEndpoints(ctx context.Context, run Run, ids []string) error {
+	_, err := run.AWS.EC2.DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: ids, DryRun: new(true)})
 	// EC2 answers a dry run with an error even if it would allow the call.
 	if awsapi.HasCode(err, "DryRunOperation") || awsapi.IsMissing(err) {
 		return nil
@@ -91,11 +90,11 @@ func DryRunDeleteEndpoints(ctx context.Context, api *awsapi.Client, ids []string
 }
 
 // deleteGuardDutyEndpoints lists the endpoints again, because GuardDuty can add one at any time.
-func deleteGuardDutyEndpoints(ctx context.Context, api *awsapi.Client, c inventory.Cluster) error {
-	all, err := inventory.ListEndpoints(ctx, api, c)
+func deleteGuardDutyEndpoints(ctx context.Context, run Run, c inventory.Cluster) error {
+	all, err := inventory.ListEndpoints(ctx, run.AWS, c)
 	for _, e := range all {
 		if err == nil && inventory.EC2Tags(e.Tags)[inventory.GuardDutyTag] == "true" && !inventory.IsState(e, "deleting", "deleted") {
-			err = DeleteEndpoint(ctx, api, aws.ToString(e.VpcEndpointId))
+			err = DeleteEndpoint(ctx, run, aws.ToString(e.VpcEndpointId))
 		}
 	}
 	return err

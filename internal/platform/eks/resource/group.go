@@ -12,8 +12,6 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	corev1 "k8s.io/api/core/v1"
 
-	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/terraform"
 )
@@ -32,7 +30,7 @@ type ManagedGroup struct {
 }
 
 // Create starts the creation of the node group.
-func (g ManagedGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (g ManagedGroup) Create(ctx context.Context, run Run) error {
 	input := &ekssdk.CreateNodegroupInput{
 		ClusterName: &g.Cluster, NodegroupName: &g.Name, NodeRole: &g.Role,
 		Subnets: g.Subnets, AmiType: g.AMIType, ReleaseVersion: optional(g.Release),
@@ -43,7 +41,7 @@ func (g ManagedGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Cli
 		input.Taints = append(input.Taints,
 			ekstypes.Taint{Key: &taint.Key, Value: optional(taint.Value), Effect: inventory.TaintEffects[taint.Effect]})
 	}
-	return ensureCreated(ctx, run, api.EKS.CreateNodegroup, input)
+	return ensureCreated(ctx, run, run.AWS.EKS.CreateNodegroup, input)
 }
 
 // HCL writes the node group as Terraform.
@@ -82,7 +80,7 @@ type AutoScalingGroup struct {
 func (g AutoScalingGroup) isMixed() bool { return g.Spot || len(g.Types) > 1 }
 
 // Create creates the Auto Scaling group.
-func (g AutoScalingGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (g AutoScalingGroup) Create(ctx context.Context, run Run) error {
 	size := ScalingConfig(g.Sizes)
 	template := &scalingtypes.LaunchTemplateSpecification{LaunchTemplateId: &g.Template.ID, Version: &g.Template.Version}
 	input := &autoscaling.CreateAutoScalingGroupInput{
@@ -103,7 +101,7 @@ func (g AutoScalingGroup) Create(ctx context.Context, run *plan.Run, api *awsapi
 		input.LaunchTemplate = nil
 		input.MixedInstancesPolicy = mixed
 	}
-	return ensureCreated(ctx, run, api.Scaling.CreateAutoScalingGroup, input)
+	return ensureCreated(ctx, run, run.AWS.Scaling.CreateAutoScalingGroup, input)
 }
 
 // HCL writes the Auto Scaling group as Terraform.

@@ -6,8 +6,6 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
-	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/terraform"
 )
@@ -25,16 +23,16 @@ func (r Role) trust() string {
 }
 
 // Create creates the role unless it was found, and attaches the missing policies.
-func (r Role) Create(ctx context.Context, run *plan.Run, api *awsapi.Client, found *inventory.Role, missing []string) (err error) {
+func (r Role) Create(ctx context.Context, run Run, found *inventory.Role, missing []string) (err error) {
 	if found == nil {
-		err = ensureCreated(ctx, run, api.IAM.CreateRole, &iam.CreateRoleInput{
+		err = ensureCreated(ctx, run, run.AWS.IAM.CreateRole, &iam.CreateRoleInput{
 			RoleName: &r.Name, AssumeRolePolicyDocument: new(r.trust()), Description: &r.Description,
 			PermissionsBoundary: optional(r.Boundary), Tags: toIAMTags(r.Tags),
 		})
 	}
 	for _, policy := range missing {
 		if err == nil {
-			err = AttachPolicy(ctx, run, api, r.Name, r.Cluster.PolicyARN(policy))
+			err = AttachPolicy(ctx, run, r.Name, r.Cluster.PolicyARN(policy))
 		}
 	}
 	return err
@@ -56,14 +54,14 @@ func AttachmentHCL(f *terraform.File, name, role, policy string) *terraform.Bloc
 }
 
 // DeleteRole detaches a role's policies and deletes it.
-func DeleteRole(ctx context.Context, run *plan.Run, api *awsapi.Client, found *inventory.Role) error {
+func DeleteRole(ctx context.Context, run Run, found *inventory.Role) error {
 	name := inventory.LastPart(found.ARN)
 	for _, policy := range found.Policies {
-		if err := DetachPolicy(ctx, run, api, name, policy); err != nil {
+		if err := DetachPolicy(ctx, run, name, policy); err != nil {
 			return err
 		}
 	}
-	return ensureDeleted(ctx, run, "the role "+name, api.IAM.DeleteRole, &iam.DeleteRoleInput{RoleName: &name})
+	return ensureDeleted(ctx, run, "the role "+name, run.AWS.IAM.DeleteRole, &iam.DeleteRoleInput{RoleName: &name})
 }
 
 // InstanceProfile is an IAM instance profile with one role.
@@ -73,15 +71,15 @@ type InstanceProfile struct {
 }
 
 // Create creates the profile unless it was found, and adds the role.
-func (p InstanceProfile) Create(ctx context.Context, run *plan.Run, api *awsapi.Client, found *inventory.InstanceProfile) error {
+func (p InstanceProfile) Create(ctx context.Context, run Run, found *inventory.InstanceProfile) error {
 	if found == nil {
 		input := &iam.CreateInstanceProfileInput{InstanceProfileName: &p.Name, Tags: toIAMTags(p.Tags)}
-		if err := ensureCreated(ctx, run, api.IAM.CreateInstanceProfile, input); err != nil {
+		if err := ensureCreated(ctx, run, run.AWS.IAM.CreateInstanceProfile, input); err != nil {
 			return err
 		}
 	}
 	input := &iam.AddRoleToInstanceProfileInput{InstanceProfileName: &p.Name, RoleName: &p.Role}
-	return ensureCreated(ctx, run, api.IAM.AddRoleToInstanceProfile, input)
+	return ensureCreated(ctx, run, run.AWS.IAM.AddRoleToInstanceProfile, input)
 }
 
 // HCL writes the profile as Terraform.
@@ -96,11 +94,11 @@ type AccessEntry struct {
 }
 
 // Create creates the access entry.
-func (e AccessEntry) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (e AccessEntry) Create(ctx context.Context, run Run) error {
 	input := &ekssdk.CreateAccessEntryInput{
 		ClusterName: &e.Cluster, PrincipalArn: &e.Role, Type: new(inventory.WindowsEntryType), Tags: e.Tags,
 	}
-	return ensureCreated(ctx, run, api.EKS.CreateAccessEntry, input)
+	return ensureCreated(ctx, run, run.AWS.EKS.CreateAccessEntry, input)
 }
 
 // HCL writes the access entry as Terraform.
@@ -111,35 +109,35 @@ func (e AccessEntry) HCL(f *terraform.File, name string) *terraform.Block {
 }
 
 // AttachPolicy attaches a managed policy to a role.
-func AttachPolicy(ctx context.Context, run *plan.Run, api *awsapi.Client, role, arn string) error {
-	return ensureCreated(ctx, run, api.IAM.AttachRolePolicy, &iam.AttachRolePolicyInput{RoleName: &role, PolicyArn: &arn})
+func AttachPolicy(ctx context.Context, run Run, role, arn string) error {
+	return ensureCreated(ctx, run, run.AWS.IAM.AttachRolePolicy, &iam.AttachRolePolicyInput{RoleName: &role, PolicyArn: &arn})
 }
 
 // DetachPolicy detaches a managed policy from a role.
-func DetachPolicy(ctx context.Context, run *plan.Run, api *awsapi.Client, role, arn string) error {
-	return ensureDeleted(ctx, run, role, api.IAM.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &role, PolicyArn: &arn})
+func DetachPolicy(ctx context.Context, run Run, role, arn string) error {
+	return ensureDeleted(ctx, run, role, run.AWS.IAM.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &role, PolicyArn: &arn})
 }
 
 // Delete removes the role from the profile, if it has one, and deletes the profile.
-func (p InstanceProfile) Delete(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (p InstanceProfile) Delete(ctx context.Context, run Run) error {
 	if p.Role != "" {
 		input := &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &p.Name, RoleName: &p.Role}
-		if err := ensureDeleted(ctx, run, p.Name, api.IAM.RemoveRoleFromInstanceProfile, input); err != nil {
+		if err := ensureDeleted(ctx, run, p.Name, run.AWS.IAM.RemoveRoleFromInstanceProfile, input); err != nil {
 			return err
 		}
 	}
-	return ensureDeleted(ctx, run, p.Name, api.IAM.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &p.Name})
+	return ensureDeleted(ctx, run, p.Name, run.AWS.IAM.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &p.Name})
 }
 
 // SetBoundary sets a role's permissions boundary.
-func SetBoundary(ctx context.Context, run *plan.Run, api *awsapi.Client, r *inventory.Role, boundary string) error {
+func SetBoundary(ctx context.Context, run Run, r *inventory.Role, boundary string) error {
 	input := &iam.PutRolePermissionsBoundaryInput{RoleName: new(inventory.LastPart(r.ARN)), PermissionsBoundary: &boundary}
-	_, err := retryUntilVisible(ctx, run, api.IAM.PutRolePermissionsBoundary, input)
+	_, err := retryUntilVisible(ctx, run, run.AWS.IAM.PutRolePermissionsBoundary, input)
 	return err
 }
 
 // DeleteAccessEntry deletes an access entry of the cluster.
-func DeleteAccessEntry(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, e *inventory.AccessEntry) error {
+func DeleteAccessEntry(ctx context.Context, run Run, c inventory.Cluster, e *inventory.AccessEntry) error {
 	input := &ekssdk.DeleteAccessEntryInput{ClusterName: &c.Name, PrincipalArn: &e.Principal}
-	return ensureDeleted(ctx, run, "the access entry", api.EKS.DeleteAccessEntry, input)
+	return ensureDeleted(ctx, run, "the access entry", run.AWS.EKS.DeleteAccessEntry, input)
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/wait"
 )
 
@@ -32,16 +31,14 @@ func retry[In, Out, Options any](
 }
 
 // retryUntilVisible makes a call that refers to a resource which was just created, and may not be visible yet.
-func retryUntilVisible[In, Out, Options any](
-	ctx context.Context, run *plan.Run, call awsapi.Call[In, Out, Options], input *In,
-) (*Out, error) {
+func retryUntilVisible[In, Out, Options any](ctx context.Context, run Run, call awsapi.Call[In, Out, Options], input *In) (*Out, error) {
 	waiter := run.Wait
 	waiter.Timeout = min(waiter.Timeout, propagationTimeout)
 	return retry(ctx, waiter, "a new resource to become visible in AWS", awsapi.IsNotYetVisible, call, input)
 }
 
 // ensureCreated is retryUntilVisible for a call that creates a named resource. It is not an error if the resource already exists.
-func ensureCreated[In, Out, Options any](ctx context.Context, run *plan.Run, call awsapi.Call[In, Out, Options], input *In) error {
+func ensureCreated[In, Out, Options any](ctx context.Context, run Run, call awsapi.Call[In, Out, Options], input *In) error {
 	_, err := retryUntilVisible(ctx, run, call, input)
 	if awsapi.Exists(err) {
 		return nil
@@ -51,15 +48,13 @@ func ensureCreated[In, Out, Options any](ctx context.Context, run *plan.Run, cal
 
 // retryWhileBusy makes a call as soon as the resource is no longer in use or being updated.
 func retryWhileBusy[In, Out, Options any](
-	ctx context.Context, run *plan.Run, what string, call awsapi.Call[In, Out, Options], input *In,
+	ctx context.Context, run Run, what string, call awsapi.Call[In, Out, Options], input *In,
 ) (*Out, error) {
 	return retry(ctx, run.Wait, what+" to be free", awsapi.IsBusy, call, input)
 }
 
 // ensureDeleted makes a call that deletes a resource, as soon as nothing uses it. It is not an error if the resource is already gone.
-func ensureDeleted[In, Out, Options any](
-	ctx context.Context, run *plan.Run, what string, call awsapi.Call[In, Out, Options], input *In,
-) error {
+func ensureDeleted[In, Out, Options any](ctx context.Context, run Run, what string, call awsapi.Call[In, Out, Options], input *In) error {
 	_, err := retryWhileBusy(ctx, run, what, call, input)
 	return awsapi.IgnoreMissing(err)
 }
@@ -72,7 +67,7 @@ func optional(text string) *string {
 }
 
 // SlowWaiter doubles the timeout, because a Windows instance takes 5 to 15 minutes to start.
-func SlowWaiter(run *plan.Run) wait.Waiter {
+func SlowWaiter(run Run) wait.Waiter {
 	waiter := run.Wait
 	waiter.Timeout *= 2
 	return waiter

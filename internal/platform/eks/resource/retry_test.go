@@ -45,7 +45,7 @@ func TestHowLongAFailedCallIsRetried(t *testing.T) {
 					}
 					return &iam.GetRoleOutput{}, nil
 				}
-				run := &plan.Run{Wait: wait.Waiter{Timeout: cmp.Or(test.timeout, 10*minute), Say: func(string) {}}}
+				run := Run{Run: &plan.Run{Wait: wait.Waiter{Timeout: cmp.Or(test.timeout, 10*minute), Say: func(string) {}}}}
 				var err error
 				if test.deletes {
 					err = ensureDeleted(t.Context(), run, "the role", call, nil)

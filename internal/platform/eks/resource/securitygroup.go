@@ -9,8 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"dormer.dev/dormer/internal/awsapi"
-	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/wait"
@@ -30,8 +28,8 @@ type SecurityGroup struct {
 }
 
 // Create creates the security group without rules, and returns its ID.
-func (g SecurityGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) (id string, err error) {
-	out, err := retryUntilVisible(ctx, run, api.EC2.CreateSecurityGroup, &ec2.CreateSecurityGroupInput{
+func (g SecurityGroup) Create(ctx context.Context, run Run) (id string, err error) {
+	out, err := retryUntilVisible(ctx, run, run.AWS.EC2.CreateSecurityGroup, &ec2.CreateSecurityGroupInput{
 		GroupName: &g.Name, Description: &g.Description, VpcId: &g.VPC,
 		TagSpecifications: tagSpecifications(g.Tags.Named(g.Name), ec2types.ResourceTypeSecurityGroup),
 	})
@@ -42,7 +40,7 @@ func (g SecurityGroup) Create(ctx context.Context, run *plan.Run, api *awsapi.Cl
 }
 
 // Authorize adds the rules. id is that of this security group.
-func (g SecurityGroup) Authorize(ctx context.Context, run *plan.Run, api *awsapi.Client, id string) error {
+func (g SecurityGroup) Authorize(ctx context.Context, run Run, id string) error {
 	for _, r := range g.Rules {
 		permission := ec2types.IpPermission{IpProtocol: &r.Protocol}
 		source := cmp.Or(r.Source, id)
@@ -55,7 +53,7 @@ func (g SecurityGroup) Authorize(ctx context.Context, run *plan.Run, api *awsapi
 		} else {
 			permission.UserIdGroupPairs = []ec2types.UserIdGroupPair{{GroupId: &source, Description: &r.Description}}
 		}
-		err := ensureCreated(ctx, run, api.EC2.AuthorizeSecurityGroupIngress, &ec2.AuthorizeSecurityGroupIngressInput{
+		err := ensureCreated(ctx, run, run.AWS.EC2.AuthorizeSecurityGroupIngress, &ec2.AuthorizeSecurityGroupIngressInput{
 			GroupId: new(cmp.Or(r.SecurityGroup, id)), IpPermissions: []ec2types.IpPermission{permission},
 			TagSpecifications: tagSpecifications(g.Tags, ec2types.ResourceTypeSecurityGroupRule),
 		})
@@ -105,9 +103,9 @@ func (r IngressRule) hcl(f *terraform.File, name, own string) *terraform.Block {
 }
 
 // FindSecurityGroup waits until EC2 lists a pool's security group, which an earlier step may have created, and returns its ID.
-func FindSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, pool string) (id string, err error) {
+func FindSecurityGroup(ctx context.Context, run Run, c inventory.Cluster, pool string) (id string, err error) {
 	err = run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		all, err := inventory.DescribeSecurityGroups(ctx, api, c, inventory.Filter("tag:"+inventory.ClusterTag, c.ARN))
+		all, err := inventory.DescribeSecurityGroups(ctx, run.AWS, c, inventory.Filter("tag:"+inventory.ClusterTag, c.ARN))
 		if own := (&inventory.Network{SecurityGroups: all}).OwnSecurityGroup(pool); own != nil {
 			id = own.ID
 			return wait.Done, nil
@@ -118,10 +116,10 @@ func FindSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client, c
 }
 
 // RevokeRules deletes security group rules.
-func RevokeRules(ctx context.Context, run *plan.Run, api *awsapi.Client, rules []inventory.OwnRule) error {
+func RevokeRules(ctx context.Context, run Run, rules []inventory.OwnRule) error {
 	for _, r := range rules {
 		input := &ec2.RevokeSecurityGroupIngressInput{GroupId: &r.SecurityGroup, SecurityGroupRuleIds: []string{r.ID}}
-		if err := ensureDeleted(ctx, run, r.SecurityGroup, api.EC2.RevokeSecurityGroupIngress, input); err != nil {
+		if err := ensureDeleted(ctx, run, r.SecurityGroup, run.AWS.EC2.RevokeSecurityGroupIngress, input); err != nil {
 			return err
 		}
 	}
@@ -129,16 +127,16 @@ func RevokeRules(ctx context.Context, run *plan.Run, api *awsapi.Client, rules [
 }
 
 // DeleteSecurityGroup deletes a security group as soon as nothing uses it.
-func DeleteSecurityGroup(ctx context.Context, run *plan.Run, api *awsapi.Client, id string) error {
-	return ensureDeleted(ctx, run, id, api.EC2.DeleteSecurityGroup, &ec2.DeleteSecurityGroupInput{GroupId: &id})
+func DeleteSecurityGroup(ctx context.Context, run Run, id string) error {
+	return ensureDeleted(ctx, run, id, run.AWS.EC2.DeleteSecurityGroup, &ec2.DeleteSecurityGroupInput{GroupId: &id})
 }
 
 // DeleteLeakedInterfaces deletes the leaked network interfaces that use a security group, or all of them in the VPC if sg is empty.
-func DeleteLeakedInterfaces(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, sg string) error {
-	all, err := inventory.DescribeInterfaces(ctx, api, c)
+func DeleteLeakedInterfaces(ctx context.Context, run Run, c inventory.Cluster, sg string) error {
+	all, err := inventory.DescribeInterfaces(ctx, run.AWS, c)
 	for _, eni := range all {
 		if err == nil && eni.IsLeaked() && (sg == "" || slices.Contains(eni.SecurityGroups, sg)) {
-			err = ensureDeleted(ctx, run, eni.ID, api.EC2.DeleteNetworkInterface, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &eni.ID})
+			err = ensureDeleted(ctx, run, eni.ID, run.AWS.EC2.DeleteNetworkInterface, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &eni.ID})
 		}
 	}
 	return err

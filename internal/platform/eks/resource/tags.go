@@ -16,38 +16,38 @@ import (
 )
 
 // TagInEC2 adds tags to an EC2 resource. It ignores a resource that no longer exists, because an instance can be terminated at any time.
-func TagInEC2(ctx context.Context, api *awsapi.Client, id string, t inventory.Tags) error {
-	_, err := api.EC2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: t.ToEC2()})
+func TagInEC2(ctx context.Context, run Run, id string, t inventory.Tags) error {
+	_, err := run.AWS.EC2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: t.ToEC2()})
 	return awsapi.IgnoreMissing(err)
 }
 
 // TagInEKS adds tags to an EKS resource.
-func TagInEKS(ctx context.Context, api *awsapi.Client, arn string, t inventory.Tags) error {
-	_, err := api.EKS.TagResource(ctx, &ekssdk.TagResourceInput{ResourceArn: &arn, Tags: t})
+func TagInEKS(ctx context.Context, run Run, arn string, t inventory.Tags) error {
+	_, err := run.AWS.EKS.TagResource(ctx, &ekssdk.TagResourceInput{ResourceArn: &arn, Tags: t})
 	return err
 }
 
 // TagScalingGroup adds tags to an Auto Scaling group. New instances get them too if propagate is set.
-func TagScalingGroup(ctx context.Context, api *awsapi.Client, name string, t inventory.Tags, propagate bool) error {
+func TagScalingGroup(ctx context.Context, run Run, name string, t inventory.Tags, propagate bool) error {
 	list := toScalingTags(t)
 	for i := range list {
 		list[i].ResourceId = &name
 		list[i].ResourceType = new("auto-scaling-group")
 		list[i].PropagateAtLaunch = &propagate
 	}
-	_, err := api.Scaling.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: list})
+	_, err := run.AWS.Scaling.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: list})
 	return err
 }
 
 // TagRole adds tags to an IAM role.
-func TagRole(ctx context.Context, api *awsapi.Client, name string, t inventory.Tags) error {
-	_, err := api.IAM.TagRole(ctx, &iam.TagRoleInput{RoleName: &name, Tags: toIAMTags(t)})
+func TagRole(ctx context.Context, run Run, name string, t inventory.Tags) error {
+	_, err := run.AWS.IAM.TagRole(ctx, &iam.TagRoleInput{RoleName: &name, Tags: toIAMTags(t)})
 	return err
 }
 
 // TagProfile adds tags to an instance profile.
-func TagProfile(ctx context.Context, api *awsapi.Client, name string, t inventory.Tags) error {
-	_, err := api.IAM.TagInstanceProfile(ctx, &iam.TagInstanceProfileInput{InstanceProfileName: &name, Tags: toIAMTags(t)})
+func TagProfile(ctx context.Context, run Run, name string, t inventory.Tags) error {
+	_, err := run.AWS.IAM.TagInstanceProfile(ctx, &iam.TagInstanceProfileInput{InstanceProfileName: &name, Tags: toIAMTags(t)})
 	return err
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/terraform"
 )
@@ -27,7 +26,7 @@ type LaunchTemplate struct {
 }
 
 // Create creates the launch template.
-func (t LaunchTemplate) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (t LaunchTemplate) Create(ctx context.Context, run Run) error {
 	disk := &ec2types.LaunchTemplateEbsBlockDeviceRequest{
 		VolumeSize: new(int32(t.Spec.VolumeSize)), VolumeType: ec2types.VolumeType(t.Spec.VolumeType),
 		Encrypted: new(true), KmsKeyId: optional(t.Spec.KMSKey), DeleteOnTermination: new(true),
@@ -51,7 +50,7 @@ func (t LaunchTemplate) Create(ctx context.Context, run *plan.Run, api *awsapi.C
 	input := &ec2.CreateLaunchTemplateInput{
 		LaunchTemplateName: &t.Name, LaunchTemplateData: data, TagSpecifications: tagSpecifications(t.Tags, ec2types.ResourceTypeLaunchTemplate),
 	}
-	return ensureCreated(ctx, run, api.EC2.CreateLaunchTemplate, input)
+	return ensureCreated(ctx, run, run.AWS.EC2.CreateLaunchTemplate, input)
 }
 
 // HCL writes the launch template as Terraform, and returns a reference to it.
@@ -74,9 +73,9 @@ func (t LaunchTemplate) HCL(f *terraform.File, name string) inventory.TemplateRe
 }
 
 // FindTemplate waits until EC2 lists a launch template of dormer's, and returns its ID.
-func FindTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client, c inventory.Cluster, name string) (id string, err error) {
+func FindTemplate(ctx context.Context, run Run, c inventory.Cluster, name string) (id string, err error) {
 	input := &ec2.DescribeLaunchTemplatesInput{LaunchTemplateNames: []string{name}}
-	found, err := retry(ctx, run.Wait, "EC2 to list the launch template", awsapi.IsMissing, api.EC2.DescribeLaunchTemplates, input)
+	found, err := retry(ctx, run.Wait, "EC2 to list the launch template", awsapi.IsMissing, run.AWS.EC2.DescribeLaunchTemplates, input)
 	if err != nil {
 		return "", err
 	}
@@ -87,6 +86,6 @@ func FindTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client, c inve
 }
 
 // DeleteTemplate deletes a launch template.
-func DeleteTemplate(ctx context.Context, run *plan.Run, api *awsapi.Client, name string) error {
-	return ensureDeleted(ctx, run, name, api.EC2.DeleteLaunchTemplate, &ec2.DeleteLaunchTemplateInput{LaunchTemplateName: &name})
+func DeleteTemplate(ctx context.Context, run Run, name string) error {
+	return ensureDeleted(ctx, run, name, run.AWS.EC2.DeleteLaunchTemplate, &ec2.DeleteLaunchTemplateInput{LaunchTemplateName: &name})
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"dormer.dev/dormer/internal/awsapi"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/terraform"
@@ -29,17 +28,17 @@ func (v *vpc) Missing() []plan.Change {
 	return changeUnless(v.hostnames, "VPC "+v.tags["Name"], v.cidr+", with DNS hostnames")
 }
 
-func (v *vpc) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (v *vpc) Create(ctx context.Context, run Run) error {
 	if v.ID == "" {
 		input := &ec2.CreateVpcInput{CidrBlock: &v.cidr, TagSpecifications: tagSpecifications(v.tags, ec2types.ResourceTypeVpc)}
-		out, err := api.EC2.CreateVpc(ctx, input)
+		out, err := run.AWS.EC2.CreateVpc(ctx, input)
 		if err != nil {
 			return err
 		}
 		v.ID = aws.ToString(out.Vpc.VpcId)
 	}
 	input := &ec2.ModifyVpcAttributeInput{VpcId: &v.ID, EnableDnsHostnames: &ec2types.AttributeBooleanValue{Value: new(true)}}
-	return ensureCreated(ctx, run, api.EC2.ModifyVpcAttribute, input)
+	return ensureCreated(ctx, run, run.AWS.EC2.ModifyVpcAttribute, input)
 }
 
 func (v *vpc) hcl(f *terraform.File) {
@@ -58,13 +57,13 @@ func (s *subnet) Missing() []plan.Change {
 	return changeUnless(s.id != "" && s.public == s.mapsPublicIP, "Subnet "+s.name, s.cidr)
 }
 
-func (s *subnet) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (s *subnet) Create(ctx context.Context, run Run) error {
 	if s.id == "" {
 		input := &ec2.CreateSubnetInput{
 			VpcId: &s.vpc.ID, AvailabilityZone: &s.zone, CidrBlock: &s.cidr,
 			TagSpecifications: tagSpecifications(s.tags, ec2types.ResourceTypeSubnet),
 		}
-		out, err := retryUntilVisible(ctx, run, api.EC2.CreateSubnet, input)
+		out, err := retryUntilVisible(ctx, run, run.AWS.EC2.CreateSubnet, input)
 		if err != nil {
 			return err
 		}
@@ -74,7 +73,7 @@ func (s *subnet) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) 
 		return nil
 	}
 	input := &ec2.ModifySubnetAttributeInput{SubnetId: &s.id, MapPublicIpOnLaunch: &ec2types.AttributeBooleanValue{Value: &s.public}}
-	return ensureCreated(ctx, run, api.EC2.ModifySubnetAttribute, input)
+	return ensureCreated(ctx, run, run.AWS.EC2.ModifySubnetAttribute, input)
 }
 
 func (s *subnet) hcl(f *terraform.File) {
@@ -93,16 +92,17 @@ func (g *internetGateway) Missing() []plan.Change {
 	return changeUnless(g.attached, "Internet gateway "+g.tags["Name"], "for the public subnets")
 }
 
-func (g *internetGateway) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (g *internetGateway) Create(ctx context.Context, run Run) error {
 	if g.id == "" {
 		input := &ec2.CreateInternetGatewayInput{TagSpecifications: tagSpecifications(g.tags, ec2types.ResourceTypeInternetGateway)}
-		out, err := api.EC2.CreateInternetGateway(ctx, input)
+		out, err := run.AWS.EC2.CreateInternetGateway(ctx, input)
 		if err != nil {
 			return err
 		}
 		g.id = aws.ToString(out.InternetGateway.InternetGatewayId)
 	}
-	return ensureCreated(ctx, run, api.EC2.AttachInternetGateway, &ec2.AttachInternetGatewayInput{InternetGatewayId: &g.id, VpcId: &g.vpc.ID})
+	input := &ec2.AttachInternetGatewayInput{InternetGatewayId: &g.id, VpcId: &g.vpc.ID}
+	return ensureCreated(ctx, run, run.AWS.EC2.AttachInternetGateway, input)
 }
 
 func (g *internetGateway) hcl(f *terraform.File) *terraform.Block {
@@ -123,12 +123,12 @@ func (n *natGateway) Missing() []plan.Change {
 	return changeUnless(n.available, "NAT gateway "+n.tags["Name"], "in "+n.subnet.name+", with an Elastic IP address")
 }
 
-func (n *natGateway) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) error {
+func (n *natGateway) Create(ctx context.Context, run Run) error {
 	if n.address == "" {
 		input := &ec2.AllocateAddressInput{
 			Domain: ec2types.DomainTypeVpc, TagSpecifications: tagSpecifications(n.tags, ec2types.ResourceTypeElasticIp),
 		}
-		out, err := api.EC2.AllocateAddress(ctx, input)
+		out, err := run.AWS.EC2.AllocateAddress(ctx, input)
 		if err != nil {
 			return err
 		}
@@ -138,18 +138,18 @@ func (n *natGateway) Create(ctx context.Context, run *plan.Run, api *awsapi.Clie
 		input := &ec2.CreateNatGatewayInput{
 			SubnetId: &n.subnet.id, AllocationId: &n.address, TagSpecifications: tagSpecifications(n.tags, ec2types.ResourceTypeNatgateway),
 		}
-		out, err := retryUntilVisible(ctx, run, api.EC2.CreateNatGateway, input)
+		out, err := retryUntilVisible(ctx, run, run.AWS.EC2.CreateNatGateway, input)
 		if err != nil {
 			return err
 		}
 		n.id = aws.ToString(out.NatGateway.NatGatewayId)
 	}
-	return awaitNAT(ctx, run, api, n.id, ec2types.NatGatewayStateAvailable)
+	return awaitNAT(ctx, run, n.id, ec2types.NatGatewayStateAvailable)
 }
 
-func awaitNAT(ctx context.Context, run *plan.Run, api *awsapi.Client, id string, target ec2types.NatGatewayState) error {
+func awaitNAT(ctx context.Context, run Run, id string, target ec2types.NatGatewayState) error {
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		all, err := inventory.DescribeNATs(ctx, api, inventory.Filter("nat-gateway-id", id))
+		all, err := inventory.DescribeNATs(ctx, run.AWS, inventory.Filter("nat-gateway-id", id))
 		live := ec2types.NatGateway{State: ec2types.NatGatewayStateDeleted}
 		if len(all) > 0 {
 			live = all[0]
@@ -198,23 +198,23 @@ func (t *routeTable) Missing() []plan.Change {
 	return changeUnless(t.id != "" && !unassociated && (t.routed || !t.hasGateway()), "Route table "+t.name, direction)
 }
 
-func (t *routeTable) Create(ctx context.Context, run *plan.Run, api *awsapi.Client) (err error) {
+func (t *routeTable) Create(ctx context.Context, run Run) (err error) {
 	if t.id == "" {
 		input := &ec2.CreateRouteTableInput{VpcId: &t.vpc.ID, TagSpecifications: tagSpecifications(t.tags, ec2types.ResourceTypeRouteTable)}
-		out, err := retryUntilVisible(ctx, run, api.EC2.CreateRouteTable, input)
+		out, err := retryUntilVisible(ctx, run, run.AWS.EC2.CreateRouteTable, input)
 		if err != nil {
 			return err
 		}
 		t.id = aws.ToString(out.RouteTable.RouteTableId)
 	}
 	if internet, nat := t.gateways(); t.hasGateway() && !t.routed {
-		err = ensureCreated(ctx, run, api.EC2.CreateRoute, &ec2.CreateRouteInput{
+		err = ensureCreated(ctx, run, run.AWS.EC2.CreateRoute, &ec2.CreateRouteInput{
 			RouteTableId: &t.id, DestinationCidrBlock: new(inventory.Anywhere), GatewayId: optional(internet), NatGatewayId: optional(nat),
 		})
 	}
 	for _, s := range t.subnets {
 		if err == nil && !slices.Contains(t.associated, s.id) {
-			err = ensureCreated(ctx, run, api.EC2.AssociateRouteTable, &ec2.AssociateRouteTableInput{RouteTableId: &t.id, SubnetId: &s.id})
+			err = ensureCreated(ctx, run, run.AWS.EC2.AssociateRouteTable, &ec2.AssociateRouteTableInput{RouteTableId: &t.id, SubnetId: &s.id})
 		}
 	}
 	return err
