@@ -16,6 +16,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"dormer.dev/dormer/internal/lists"
+	"dormer.dev/dormer/internal/words"
 )
 
 // delimiter encloses a reference within text. It is random, so that no user's text can contain it, and it is never written to a file.
@@ -62,10 +65,7 @@ func (f *File) Resource(kind string, parts ...string) *Block {
 
 // String returns the file, formatted as by `terraform fmt`.
 func (f *File) String() string {
-	var blocks []string
-	for _, b := range f.blocks {
-		blocks = append(blocks, b.String())
-	}
+	blocks := lists.Map(f.blocks, (*Block).String)
 	return string(hclwrite.Format([]byte(strings.Join(blocks, "\n"))))
 }
 
@@ -97,7 +97,7 @@ func (b *Block) Ref(attribute string) string { return Refer(b.address + "." + at
 
 // Comment puts one line above the block.
 func (b *Block) Comment(text string) *Block {
-	b.comment = strings.Join(strings.Fields(text), " ")
+	b.comment = words.OneLine(text)
 	return b
 }
 
@@ -124,11 +124,7 @@ func (b *Block) Text(name, text string) *Block {
 
 // Texts sets a list, unless it is empty.
 func (b *Block) Texts(name string, texts []string) *Block {
-	var items []string
-	for _, text := range texts {
-		items = append(items, Quote(text))
-	}
-	return b.list(name, items)
+	return b.list(name, lists.Map(texts, Quote))
 }
 
 func (b *Block) list(name string, items []string) *Block {
@@ -187,11 +183,7 @@ func (b *Block) Script(name, text string) *Block {
 
 // After sets depends_on.
 func (b *Block) After(others ...*Block) *Block {
-	var addresses []string
-	for _, other := range others {
-		addresses = append(addresses, other.address)
-	}
-	return b.list("depends_on", addresses)
+	return b.list("depends_on", lists.Map(others, (*Block).Address))
 }
 
 var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")

@@ -3,7 +3,6 @@ package eks
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -180,7 +179,7 @@ func (a *account) findCluster(
 		if _, answered := errors.AsType[*awsapi.Error](err); answered {
 			refused = err
 		}
-		own, _ := base64.StdEncoding.DecodeString(c.CA)
+		own, _ := c.DecodeCA()
 		sameCA := len(own) > 0 && strings.Contains(ca, strings.TrimSpace(string(own)))
 		if err == nil && (hostOf(c.Endpoint) == hostOf(seen.Server) || sameCA) {
 			return inventory.NewReader(api, c, seen, settings), nil

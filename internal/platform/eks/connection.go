@@ -122,8 +122,7 @@ func (c *connection) PlanDeletion(ctx context.Context) (*platform.LifecyclePlan,
 	if err != nil {
 		return nil, err
 	}
-	id, unread := deletion.ID()
-	return &platform.LifecyclePlan{Plan: deletion.Plan(), Snapshot: deletion.Snapshot(), Gone: id == "" && unread == nil}, nil
+	return &platform.LifecyclePlan{Plan: deletion.Plan(), Snapshot: deletion.Snapshot(), Gone: deletion.IsGone()}, nil
 }
 
 func (c *connection) ExportCreation(ctx context.Context) (*platform.Module, *plan.Plan, error) {

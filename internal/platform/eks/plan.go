@@ -10,7 +10,6 @@ import (
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/lifecycle"
 	"dormer.dev/dormer/internal/platform/eks/pool"
-	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/steps/guard"
 	"dormer.dev/dormer/internal/windows"
@@ -75,11 +74,8 @@ func (k *Cluster) refuseCluster(p *plan.Plan) {
 	if k.inv.LacksWebhook {
 		p.Block(fmt.Sprintf("%s does not exist, so Windows pods would not request an IP address.", inventory.Webhook), inventory.RestoreWebhook)
 	}
-	usesVPCCNI := slices.ContainsFunc(k.inv.Snapshot.Workloads(), func(w snapshot.Workload) bool {
-		return w.IsDaemon() && w.Runs(inventory.VPCCNIImage)
-	})
-	if !usesVPCCNI && inventory.HasOrdinaryLinuxNodes(k.inv.Snapshot) &&
-		k.inv.Snapshot.DaemonSet(inventory.AWSNode.Namespace, inventory.AWSNode.Name) == nil {
+	lacksVPCCNI := inventory.LacksDaemon(k.inv.Snapshot, inventory.AWSNode.Name, inventory.VPCCNIImage)
+	if lacksVPCCNI && inventory.HasOrdinaryLinuxNodes(k.inv.Snapshot) {
 		p.Block("The Linux nodes do not run the VPC CNI, and Windows pods on EKS can reach only IP addresses of the VPC.",
 			"dormer adds Windows nodes to EKS clusters that use the VPC CNI.")
 	}

@@ -3,6 +3,7 @@ package inventory
 import (
 	"strings"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -28,10 +29,9 @@ func (c Cluster) RecreateEntryCommand(principal string) string {
 
 // AttachCommands returns the commands that attach policies to a role.
 func (c Cluster) AttachCommands(role string, policies []string) string {
-	var commands []string
-	for _, name := range policies {
-		commands = append(commands, "aws iam attach-role-policy --role-name "+words.Shell(role)+" --policy-arn "+words.Shell(c.PolicyARN(name)))
-	}
+	commands := lists.Map(policies, func(name string) string {
+		return "aws iam attach-role-policy --role-name " + words.Shell(role) + " --policy-arn " + words.Shell(c.PolicyARN(name))
+	})
 	return strings.Join(commands, "\n")
 }
 

@@ -50,11 +50,18 @@ func (d VPCDependency) String() string {
 }
 
 // DescribeDependencies lists the instances and network interfaces in the cluster's VPC.
-func DescribeDependencies(ctx context.Context, api *awsapi.Client, c Cluster) (dependencies []VPCDependency, err error) {
-	instances, err := DescribeInstances(ctx, api, Filter("vpc-id", c.VPC))
+func DescribeDependencies(ctx context.Context, api *awsapi.Client, c Cluster) ([]VPCDependency, error) {
+	instances, err := DescribeLiveInstances(ctx, api, c)
 	if err != nil {
 		return nil, err
 	}
+	interfaces, err := DescribeInterfaces(ctx, api, c)
+	return append(instances, interfaces...), err
+}
+
+// DescribeLiveInstances lists the instances in the cluster's VPC that are neither terminated nor shutting down.
+func DescribeLiveInstances(ctx context.Context, api *awsapi.Client, c Cluster) (dependencies []VPCDependency, err error) {
+	instances, err := describeInstances(ctx, api, c)
 	for _, response := range instances {
 		if response.State == nil || response.State.Name != ec2types.InstanceStateNameShuttingDown {
 			tags := EC2Tags(response.Tags)
@@ -64,8 +71,7 @@ func DescribeDependencies(ctx context.Context, api *awsapi.Client, c Cluster) (d
 			})
 		}
 	}
-	interfaces, err := DescribeInterfaces(ctx, api, c)
-	return append(dependencies, interfaces...), err
+	return dependencies, err
 }
 
 // DescribeInterfaces lists the network interfaces in the cluster's VPC.

@@ -78,8 +78,11 @@ func (r *Reader) readImages(ctx context.Context, more ...string) error {
 	return nil
 }
 
-// stockImage is Amazon's newest AMI of one kind.
-type stockImage struct{ id, release string }
+// stockImage is Amazon's newest AMI of one kind, as its SSM parameter describes it.
+type stockImage struct {
+	ID      string `json:"image_id"`
+	Release string `json:"release_version"`
+}
 
 // ImageParameter returns the SSM parameter that names Amazon's newest AMI for a pool.
 func (c Cluster) ImageParameter(pool config.Pool) string {
@@ -87,23 +90,28 @@ func (c Cluster) ImageParameter(pool config.Pool) string {
 	return fmt.Sprintf("/aws/service/ami-windows-latest/Windows_Server-%d-English-%s-EKS_Optimized-%s", pool.Windows, edition, c.Version)
 }
 
-func (r *Reader) describeStockImage(ctx context.Context, parameter string) (*stockImage, error) {
-	out, err := r.API.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: &parameter})
+func (r *Reader) getParameter(ctx context.Context, name string) (*string, error) {
+	out, err := r.API.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
 	if err != nil {
 		return nil, err
 	}
-	var response struct {
-		Image   string `json:"image_id"`
-		Release string `json:"release_version"`
+	return out.Parameter.Value, nil
+}
+
+func (r *Reader) describeStockImage(ctx context.Context, parameter string) (*stockImage, error) {
+	value, err := r.getParameter(ctx, parameter)
+	if err != nil {
+		return nil, err
 	}
-	if json.Unmarshal([]byte(aws.ToString(out.Parameter.Value)), &response) != nil || response.Image == "" {
-		out, err = r.API.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: new(parameter + "/image_id")})
+	image := &stockImage{}
+	if json.Unmarshal([]byte(aws.ToString(value)), image) != nil || image.ID == "" {
+		value, err = r.getParameter(ctx, parameter+"/image_id")
 		if err != nil {
 			return nil, err
 		}
-		response.Image = aws.ToString(out.Parameter.Value)
+		image.ID = aws.ToString(value)
 	}
-	return &stockImage{response.Image, response.Release}, nil
+	return image, nil
 }
 
 // HasStockImages reports whether Amazon publishes an AMI, at the cluster's version, for each pool that has no custom AMI.
@@ -127,13 +135,7 @@ func (inv *Inventory) linuxParameter(spec config.EKSPool) string {
 func (r *Reader) readLinuxReleases(ctx context.Context, c *config.Config) (err error) {
 	pools := linuxPools(c)
 	parameters := lists.Distinct(pools, func(p config.Pool) string { return r.linuxParameter(p.EKS.WithDefaults()) })
-	r.linuxReleases, err = byName(ctx, parameters, func(ctx context.Context, name string) (*string, error) {
-		out, err := r.API.SSM.GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
-		if err != nil {
-			return nil, err
-		}
-		return out.Parameter.Value, nil
-	})
+	r.linuxReleases, err = byName(ctx, parameters, r.getParameter)
 	if slices.ContainsFunc(pools, func(p config.Pool) bool { return p.EKS.AMI == config.LatestAMI }) {
 		return err
 	}
@@ -150,5 +152,5 @@ func (inv *Inventory) ImageFor(pool config.Pool) (image, release string) {
 		return spec.AMI, ""
 	}
 	stock := cmp.Or(inv.stockImages[inv.Cluster.ImageParameter(pool)], &stockImage{})
-	return stock.id, stock.release
+	return stock.ID, stock.Release
 }

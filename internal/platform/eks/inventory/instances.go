@@ -63,6 +63,21 @@ func (f *Facts) InstancesOf(g Group) []Instance {
 	return f.InstancesWhere(func(i Instance) bool { return i.Group != "" && i.Group == g.AutoScalingGroup })
 }
 
+// SubnetsOf lists the subnets of the instances.
+func (f *Facts) SubnetsOf(instances []Instance) []Subnet {
+	return f.SubnetsByID(lists.Distinct(instances, func(i Instance) string { return i.Subnet }))
+}
+
+// InstanceIDs returns the instances' IDs, sorted.
+func InstanceIDs(instances []Instance) []string {
+	return lists.Distinct(instances, func(i Instance) string { return i.ID })
+}
+
+// LinuxNodesWithRole lists the instances of the Linux nodes that have a role.
+func (f *Facts) LinuxNodesWithRole(name string) []Instance {
+	return f.InstancesWhere(func(i Instance) bool { return IsLinuxNode(i) && f.RoleOf(i) == name })
+}
+
 // RoleOf returns the name of an instance's role, or "".
 func (f *Facts) RoleOf(i Instance) string { return f.Profiles[i.Profile].RoleName() }
 
@@ -74,11 +89,11 @@ const (
 
 var notTerminated = Filter("instance-state-name", "pending", "running", "stopping", "stopped", "shutting-down")
 
-// DescribeInstances lists the instances that match the filters and are not terminated.
-func DescribeInstances(ctx context.Context, api *awsapi.Client, filters ...ec2types.Filter) ([]ec2types.Instance, error) {
+// describeInstances lists the instances in the cluster's VPC that are not terminated.
+func describeInstances(ctx context.Context, api *awsapi.Client, c Cluster) ([]ec2types.Instance, error) {
 	// EC2 can hide what another service manages, such as the nodes of Auto Mode.
 	input := &ec2.DescribeInstancesInput{
-		Filters: append(filters, notTerminated), MaxResults: new(int32(1000)), IncludeManagedResources: new(true),
+		Filters: []ec2types.Filter{Filter("vpc-id", c.VPC), notTerminated}, MaxResults: new(int32(1000)), IncludeManagedResources: new(true),
 	}
 	reservations, err := awsapi.All[ec2types.Reservation](ctx, api.EC2.DescribeInstances, input)
 	var all []ec2types.Instance
@@ -94,7 +109,7 @@ func (r *Reader) readInstances(ctx context.Context) error {
 	for _, node := range r.Snapshot.Nodes {
 		nodes[InstanceID(&node)] = node.Name
 	}
-	all, err := DescribeInstances(ctx, r.API, Filter("vpc-id", r.Cluster.VPC))
+	all, err := describeInstances(ctx, r.API, r.Cluster)
 	for _, response := range all {
 		id := aws.ToString(response.InstanceId)
 		tags := EC2Tags(response.Tags)

@@ -139,16 +139,19 @@ func HasOrdinaryLinuxNodes(s *snapshot.Snapshot) bool {
 	})
 }
 
+// LacksDaemon reports whether kube-system has no DaemonSet of this name, and no other DaemonSet runs the image.
+func LacksDaemon(s *snapshot.Snapshot, name, image string) bool {
+	return s.DaemonSet(AWSNode.Namespace, name) == nil &&
+		!slices.ContainsFunc(s.Workloads(), func(w snapshot.Workload) bool { return w.IsDaemon() && w.Runs(image) })
+}
+
 // missingAddOns returns nothing if there is an ordinary Linux node, because something must then be doing the add-ons' work.
 func missingAddOns(s *snapshot.Snapshot) []string {
 	if HasOrdinaryLinuxNodes(s) {
 		return nil
 	}
-	lacks := func(name, image string) bool {
-		return s.DaemonSet(AWSNode.Namespace, name) == nil &&
-			!slices.ContainsFunc(s.Workloads(), func(w snapshot.Workload) bool { return w.IsDaemon() && w.Runs(image) })
-	}
 	return lists.SortedSet([]string{
-		words.If(lacks(AWSNode.Name, VPCCNIImage), VPCCNIAddOn), words.If(lacks(KubeProxyAddOn, KubeProxyAddOn), KubeProxyAddOn),
+		words.If(LacksDaemon(s, AWSNode.Name, VPCCNIImage), VPCCNIAddOn),
+		words.If(LacksDaemon(s, KubeProxyAddOn, KubeProxyAddOn), KubeProxyAddOn),
 	})
 }

@@ -82,12 +82,17 @@ const (
 	HopLimitPods     = 2
 )
 
+// HopLimitOf returns the hop limit of a pool's oldest group that has one, or 0.
+func (inv *Inventory) HopLimitOf(pool string) int {
+	return lists.First(inv.AllGroupsOf(pool), func(g Group) bool { return g.HopLimit > 0 }).HopLimit
+}
+
 // KeepHopLimits removes eksctl's default from the configuration if a pool's group has another hop limit, so that the group is kept.
 // It changes the configuration itself, because a saved plan stores that and cannot tell a default from an explicit value.
 func (inv *Inventory) KeepHopLimits(c *config.Config) {
 	differs := func(pool string) bool {
-		oldest := lists.Find(inv.AllGroupsOf(pool), func(g *Group) bool { return g.HopLimit > 0 })
-		return oldest != nil && oldest.HopLimit != HopLimitPods
+		limit := inv.HopLimitOf(pool)
+		return limit > 0 && limit != HopLimitPods
 	}
 	for i, p := range c.Pools {
 		if p.EKS.PodIMDSUnstated && differs(p.Name) {
@@ -102,9 +107,7 @@ func (inv *Inventory) KeepHopLimits(c *config.Config) {
 }
 
 // LinuxSubnets lists the subnets that have a Linux node.
-func (inv *Inventory) LinuxSubnets() []Subnet {
-	return inv.SubnetsByID(lists.Distinct(inv.InstancesWhere(IsLinuxNode), func(i Instance) string { return i.Subnet }))
-}
+func (inv *Inventory) LinuxSubnets() []Subnet { return inv.SubnetsOf(inv.InstancesWhere(IsLinuxNode)) }
 
 // SubnetsOfGroup finds a group's subnets, even if an export knows them only by zone and CIDR.
 func (inv *Inventory) SubnetsOfGroup(g Group) []Subnet {

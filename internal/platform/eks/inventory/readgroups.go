@@ -48,7 +48,7 @@ func (r *Reader) ReadGroups(ctx context.Context) error {
 			groups = append(groups, selfManaged(r.Cluster, response))
 		}
 	}
-	groups = slices.DeleteFunc(groups, func(g *Group) bool { return g == nil })
+	groups = lists.Without(groups, nil)
 	r.AllGroups, err = forEach(ctx, groups, func(ctx context.Context, g *Group) (Group, error) {
 		return WithTemplateDetails(ctx, r.API, r.Cluster, g)
 	})

@@ -83,16 +83,13 @@ func (r *Reader) readSubnets(ctx context.Context) error {
 // DescribeSecurityGroups lists the security groups in the cluster's VPC that match the filters.
 func DescribeSecurityGroups(ctx context.Context, api *awsapi.Client, c Cluster, filters ...ec2types.Filter) ([]SecurityGroup, error) {
 	all, err := listSecurityGroups(ctx, api, append(filters, Filter("vpc-id", c.VPC))...)
-	var securityGroups []SecurityGroup
-	for _, response := range all {
-		securityGroups = append(securityGroups, NewSecurityGroup(c, response))
-	}
+	securityGroups := lists.Map(all, c.NewSecurityGroup)
 	slices.SortFunc(securityGroups, func(a, b SecurityGroup) int { return cmp.Compare(a.ID, b.ID) })
 	return securityGroups, err
 }
 
 // NewSecurityGroup converts a security group from EC2's response.
-func NewSecurityGroup(c Cluster, response ec2types.SecurityGroup) SecurityGroup {
+func (c Cluster) NewSecurityGroup(response ec2types.SecurityGroup) SecurityGroup {
 	tags := EC2Tags(response.Tags)
 	sg := SecurityGroup{Ownership: c.OwnershipOf(tags), ID: aws.ToString(response.GroupId), Name: aws.ToString(response.GroupName), Tags: tags}
 	_, sg.Tagged = tags[c.KubernetesTag()]

@@ -94,8 +94,8 @@ func (f Finder) ReadDeletion(ctx context.Context, client *cluster.Client, unreac
 // Snapshot stands for the cluster in reports. Its ID is the ARN.
 func (d *Deletion) Snapshot() *snapshot.Snapshot { return d.inv.Snapshot }
 
-// ID returns the UID of the namespace kube-system. It is empty for a cluster that is deleted or being deleted.
-func (d *Deletion) ID() (string, error) { return d.objects.id, d.objects.unread }
+// IsGone reports whether the cluster is deleted or being deleted.
+func (d *Deletion) IsGone() bool { return d.objects.id == "" && d.objects.unread == nil }
 
 // Plan deletes each resource before those that it depends on, so that the run after an interruption finds what is left.
 func (d *Deletion) Plan() *plan.Plan {

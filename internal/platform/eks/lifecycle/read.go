@@ -87,7 +87,7 @@ func (f Finder) readCreation(ctx context.Context, live *inventory.Cluster) (*Cre
 		return nil, awsapi.Explain(err)
 	}
 	for _, sg := range n.found.SecurityGroups {
-		n.apiSecurityGroup = inventory.NewSecurityGroup(facts, sg)
+		n.apiSecurityGroup = facts.NewSecurityGroup(sg)
 	}
 	if err := cmp.Or(readNetwork(ctx, r), r.ReadInstanceOptions(ctx, c)); err != nil {
 		return nil, awsapi.Explain(err)

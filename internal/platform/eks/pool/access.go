@@ -55,7 +55,7 @@ func (pl AccessPlanner) planAccess(p *plan.Plan, np Pool) {
 		return
 	}
 	p.Satisfied(id)
-	linux := pl.inv.InstancesWhere(func(i inventory.Instance) bool { return inventory.IsLinuxNode(i) && pl.inv.RoleOf(i) == name })
+	linux := pl.inv.LinuxNodesWithRole(name)
 	if len(linux) > 0 {
 		p.Block(fmt.Sprintf("Pool %s: the Linux node %s has the role %s too, and a role can be mapped for only one operating system.",
 			np.Name, linux[0].Node, name), useDedicatedRole)
@@ -93,12 +93,11 @@ func (pl AccessPlanner) planAccess(p *plan.Plan, np Pool) {
 
 // refuseLinuxMapping blocks a new node group whose role EKS would map as Linux, if dormer may not correct that.
 func refuseLinuxMapping(p *plan.Plan, r rollout) {
-	owner := r.inv.AWSAuthOwner()
-	if r.inv.Cluster.AuthMode != inventory.AuthConfigMap || owner == "" || !r.isNew || !r.isManaged() || r.isStock() || r.IsLinux() {
+	if !r.inv.NeedsStockImage() || !r.isNew || !r.isManaged() || r.isStock() || r.IsLinux() {
 		return
 	}
 	p.Block(fmt.Sprintf("Pool %s: for a managed node group with a custom AMI, EKS maps the role as Linux, "+
-		"and its nodes lose Services and DNS. dormer cannot correct that, because %s %s.", r.Name, snapshot.AWSAuth, owner),
+		"and its nodes lose Services and DNS. dormer cannot correct that, because %s %s.", r.Name, snapshot.AWSAuth, r.inv.AWSAuthOwner()),
 		"Remove the AMI ID, reservedMemory and maxPods, so that EKS chooses the AMI. Or set eks.group to "+config.SelfManaged+
 			", or turn on the authentication mode API_AND_CONFIG_MAP.")
 }

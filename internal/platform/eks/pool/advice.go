@@ -20,7 +20,7 @@ func (r rollout) advice() []string {
 		r.imageAdvice(), r.metadataAdvice(), r.memoryAdvice(), r.zoneAdvice(), r.tagAdvice(), r.propagatedTagAdvice(),
 		r.sizeAdvice(), r.spotAdvice(),
 	}
-	return slices.DeleteFunc(append(notes, r.inv.Skipped...), func(note string) bool { return note == "" })
+	return lists.Without(append(notes, r.inv.Skipped...), "")
 }
 
 func (r rollout) imageAdvice() string {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
@@ -77,7 +75,7 @@ func emptyGroup(ctx context.Context, run *plan.Run, seen *snapshot.Snapshot, g i
 func (pl GroupPlanner) deleteGroup(ctx context.Context, run resource.Run, g inventory.Group, drained []string) error {
 	nodes, err := emptyGroup(ctx, run.Run, pl.inv.Snapshot, g, drained)
 	if err == nil {
-		err = resource.ExistingGroup(pl.inv.Cluster, g).Delete(ctx, run)
+		err = resource.LiveGroup{Group: g, Cluster: pl.inv.Cluster}.Delete(ctx, run)
 	}
 	for _, node := range nodes {
 		if err == nil {
@@ -134,7 +132,7 @@ func (pl GroupPlanner) RemoveNode(p *plan.Plan, node *corev1.Node, drained strin
 // DeleteOnceTerminated keeps each Node while its instance exists, because a kubelet whose Node
 // is deleted registers again without the cordon. These steps come last, so that their failure stops no other step.
 func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, instances []inventory.Instance, drained map[string]string) {
-	ids := lists.Distinct(instances, func(i inventory.Instance) string { return i.ID })
+	ids := inventory.InstanceIDs(instances)
 	others := p.Leaves()
 	for _, instance := range instances {
 		step := steps.DeleteNode(pl.inv.Snapshot.Node(instance.Node), drained[instance.Node])
@@ -145,15 +143,11 @@ func (pl GroupPlanner) DeleteOnceTerminated(p *plan.Plan, instances []inventory.
 			"After the drain, run: " + pl.inv.Cluster.TerminateCommand(instance.ID)
 		deleteNode := step.Action
 		step.Action = pl.aws.Bind(func(ctx context.Context, run resource.Run) error {
-			all, err := inventory.DescribeInstances(ctx, run.AWS, inventory.Filter("vpc-id", pl.inv.Cluster.VPC))
+			all, err := inventory.DescribeLiveInstances(ctx, run.AWS, pl.inv.Cluster)
 			if err != nil {
 				return err
 			}
-			left := lists.Distinct(all, func(response ec2types.Instance) string {
-				id := aws.ToString(response.InstanceId)
-				terminating := response.State != nil && response.State.Name == ec2types.InstanceStateNameShuttingDown
-				return words.If(!terminating && slices.Contains(ids, id), id)
-			})
+			left := lists.Distinct(all, func(i inventory.VPCDependency) string { return words.If(slices.Contains(ids, i.Instance), i.Instance) })
 			if slices.Contains(left, instance.ID) {
 				return fmt.Errorf("%s is drained and stays cordoned, because dormer did not launch its instance. "+
 					"EKS deletes the Node once you have run: %s",

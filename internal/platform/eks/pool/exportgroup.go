@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/platform/eks/resource"
@@ -19,7 +20,7 @@ import (
 func (x *Exporter) writePool(p *plan.Plan, np Pool) *terraform.Block {
 	f, name := x.File("pool-"+np.Name), np.Name
 	r := x.exportRollout(np)
-	x.Notes = append(x.Notes, slices.DeleteFunc(r.advice(), func(note string) bool { return slices.Contains(x.Notes, note) })...)
+	x.Notes = append(x.Notes, lists.Without(r.advice(), x.Notes...)...)
 
 	tags := r.tags.With(inventory.Tags{inventory.SettingsTag: np.settingsDigest()})
 	if len(x.adopted) > 0 {

@@ -75,7 +75,7 @@ func (r rollout) autoscalerTags() inventory.Tags {
 }
 
 func (r rollout) liveGroup() resource.LiveGroup {
-	return resource.ExistingGroup(r.inv.Cluster, r.group)
+	return resource.LiveGroup{Group: r.group, Cluster: r.inv.Cluster}
 }
 
 // launch creates a new group, and waits for its first node.

@@ -77,7 +77,7 @@ func TestOnlyWhatTheFileSuspendsNeedsThePermission(t *testing.T) {
 	}}
 	suspending := func(processes ...string) (string, error) {
 		return inStep(t, api, func(ctx context.Context, run resource.Run) error {
-			return resource.ExistingGroup(k.Cluster, inventory.Group{Name: "group"}).Suspend(ctx,
+			return resource.LiveGroup{Group: inventory.Group{Name: "group"}, Cluster: k.Cluster}.Suspend(ctx,
 				run, inventory.GroupOptions{}, inventory.GroupOptions{Suspended: processes})
 		})
 	}
@@ -125,7 +125,7 @@ func TestMaxUnavailableNeverExceedsTheMaximum(t *testing.T) {
 		}
 		desired := poolWith(k, config.EKSPool{Size: &edit.size, MaxUnavailable: edit.limit}).desiredOptions(live.Options)
 		_, err := inStep(t, api, func(ctx context.Context, run resource.Run) error {
-			return resource.ExistingGroup(k.Cluster, live).SetOptions(ctx, run, desired)
+			return resource.LiveGroup{Group: live, Cluster: k.Cluster}.SetOptions(ctx, run, desired)
 		})
 		if err != nil || int(unavailable) != edit.want {
 			t.Errorf("%+v: got %d and %v", edit, unavailable, err)

@@ -79,8 +79,8 @@ func (p Pool) chooseHopLimit() int {
 		}
 		return inventory.HopLimitPods
 	}
-	if oldest := lists.Find(p.inv.AllGroupsOf(p.Name), func(g *inventory.Group) bool { return g.HopLimit > 0 }); oldest != nil {
-		return oldest.HopLimit
+	if limit := p.inv.HopLimitOf(p.Name); limit > 0 {
+		return limit
 	}
 	if p.IsManual() && slices.ContainsFunc(p.inv.Instances, func(i inventory.Instance) bool {
 		return i.Profile == p.resourceName && i.HopLimit > inventory.HopLimitHostOnly

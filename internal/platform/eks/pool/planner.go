@@ -146,7 +146,7 @@ func (pl *Planner) RefuseRemoval(p *plan.Plan, pool string) {
 		uses := own != nil && slices.Contains(i.SecurityGroups, own.ID) || pl.inv.RoleOf(i) == pl.inv.Cluster.NameFor(pool)
 		return uses && !i.Terminating && !slices.Contains(groups, i.Group)
 	})
-	if ids := lists.Distinct(foreign, func(i inventory.Instance) string { return i.ID }); len(ids) > 0 {
+	if ids := inventory.InstanceIDs(foreign); len(ids) > 0 {
 		p.Block(fmt.Sprintf("The role or security group of pool %s is in use by %s, which dormer did not launch.", pool, words.List(ids)),
 			"Drain each with `dormer remove --host INSTANCE`, and then terminate them:\n"+pl.inv.Cluster.TerminateCommand(ids...))
 	}

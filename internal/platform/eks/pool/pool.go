@@ -138,10 +138,7 @@ func (p Pool) DescribeCapacity() string {
 	if p.IsLinux() {
 		return "They run Amazon Linux 2023."
 	}
-	var each []string
-	for _, name := range p.EKS.InstanceTypes {
-		each = append(each, words.Count(p.podsOn(name), "pod")+" on each "+name)
-	}
+	each := lists.Map(p.EKS.InstanceTypes, func(name string) string { return words.Count(p.podsOn(name), "pod") + " on each " + name })
 	if p.EKS.MaxPods > 0 {
 		return "The IP addresses and maxPods allow " + words.List(each) + "."
 	}
@@ -208,8 +205,7 @@ func (p Pool) desiredOptions(t inventory.GroupOptions) inventory.GroupOptions {
 
 func egressOf(inv *inventory.Inventory, c *config.Config, pool config.Pool) config.Egress {
 	// Pods and nodes both get their addresses from the subnets.
-	own := append([]string{inv.Cluster.ServiceCIDR, ".internal"},
-		lists.Distinct(inv.Subnets, func(s inventory.Subnet) string { return s.CIDR })...)
+	own := append([]string{inv.Cluster.ServiceCIDR, ".internal"}, inventory.CIDRsOf(inv.Subnets)...)
 	// The endpoint of a cluster that does not exist yet is a placeholder.
 	apiServer := ".eks.amazonaws.com"
 	if endpoint, err := url.Parse(inv.Cluster.Endpoint); err == nil && endpoint.Scheme == "https" {

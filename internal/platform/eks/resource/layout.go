@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"net/netip"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -61,7 +60,8 @@ func eighth(cidr string, n int) string {
 // RecordExisting records the IDs of the resources that exist.
 // It returns those that are not part of the layout, as after a change to the configuration.
 func (l *Layout) RecordExisting(found *inventory.CreatedResources) (unlisted []string) {
-	for _, vpc := range found.VPCs[:min(1, len(found.VPCs))] {
+	if len(found.VPCs) > 0 {
+		vpc := found.VPCs[0]
 		l.VPC.ID = aws.ToString(vpc.VpcId)
 		l.VPC.hostnames = found.Hostnames
 		if aws.ToString(vpc.CidrBlock) != l.VPC.cidr {
@@ -69,14 +69,14 @@ func (l *Layout) RecordExisting(found *inventory.CreatedResources) (unlisted []s
 		}
 	}
 	for _, response := range found.Subnets {
-		i := slices.IndexFunc(l.Subnets, func(s *subnet) bool {
+		s := lists.First(l.Subnets, func(s *subnet) bool {
 			return s.cidr == aws.ToString(response.CidrBlock) && s.zone == aws.ToString(response.AvailabilityZone)
 		})
-		if i < 0 {
+		if s == nil {
 			unlisted = append(unlisted, aws.ToString(response.SubnetId))
 		} else {
-			l.Subnets[i].id = aws.ToString(response.SubnetId)
-			l.Subnets[i].mapsPublicIP = aws.ToBool(response.MapPublicIpOnLaunch)
+			s.id = aws.ToString(response.SubnetId)
+			s.mapsPublicIP = aws.ToBool(response.MapPublicIpOnLaunch)
 		}
 	}
 	for _, table := range l.tables() {

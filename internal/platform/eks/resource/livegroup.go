@@ -19,18 +19,15 @@ import (
 // LiveGroup is a managed node group or an Auto Scaling group that exists.
 type LiveGroup struct {
 	inventory.Group
-	cluster inventory.Cluster
+	Cluster inventory.Cluster
 }
-
-// ExistingGroup gives access to a group of the cluster.
-func ExistingGroup(c inventory.Cluster, g inventory.Group) LiveGroup { return LiveGroup{g, c} }
 
 // Describe reads the group again. It returns nil if the group no longer exists.
 func (g LiveGroup) Describe(ctx context.Context, run Run) (*inventory.Group, error) {
 	if g.Managed {
-		return inventory.DescribeManaged(ctx, run.AWS, g.cluster, g.Name)
+		return inventory.DescribeManaged(ctx, run.AWS, g.Cluster, g.Name)
 	}
-	return inventory.DescribeSelfManaged(ctx, run.AWS, g.cluster, g.Name)
+	return inventory.DescribeSelfManaged(ctx, run.AWS, g.Cluster, g.Name)
 }
 
 // FailedLaunch returns an Auto Scaling group's latest activity if it failed.
@@ -71,13 +68,13 @@ func (g LiveGroup) Resize(ctx context.Context, run Run, to func(now inventory.Si
 
 // updateManaged changes a node group, and waits until EKS has done so.
 func (g LiveGroup) updateManaged(ctx context.Context, run Run, input ekssdk.UpdateNodegroupConfigInput) error {
-	input.ClusterName = &g.cluster.Name
+	input.ClusterName = &g.Cluster.Name
 	input.NodegroupName = &g.Name
 	started, err := retryWhileBusy(ctx, run, g.String(), run.AWS.EKS.UpdateNodegroupConfig, &input)
 	if err != nil {
 		return err
 	}
-	return awaitUpdate(ctx, run, g.cluster, g.String(), &ekssdk.DescribeUpdateInput{NodegroupName: &g.Name, UpdateId: started.Update.Id})
+	return awaitUpdate(ctx, run, g.Cluster, g.String(), &ekssdk.DescribeUpdateInput{NodegroupName: &g.Name, UpdateId: started.Update.Id})
 }
 
 // ZoneRebalancing is the Auto Scaling process that terminates instances without a drain, to balance the zones.
@@ -138,7 +135,7 @@ func (g LiveGroup) Delete(ctx context.Context, run Run) (err error) {
 	switch {
 	case g.IsDeleting():
 	case g.Managed:
-		input := &ekssdk.DeleteNodegroupInput{ClusterName: &g.cluster.Name, NodegroupName: &g.Name}
+		input := &ekssdk.DeleteNodegroupInput{ClusterName: &g.Cluster.Name, NodegroupName: &g.Name}
 		err = ensureDeleted(ctx, run, g.String(), run.AWS.EKS.DeleteNodegroup, input)
 	default:
 		input := &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: &g.Name, ForceDelete: new(true)}

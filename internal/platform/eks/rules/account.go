@@ -60,7 +60,7 @@ func linuxEntries(in *check.Input, f *inventory.Facts) {
 			continue
 		}
 		fix := f.Cluster.RecreateEntryCommand(e.Principal) + "\nBetween the two commands, the nodes with this role cannot reach the cluster."
-		if linux := f.InstancesWhere(func(i inventory.Instance) bool { return inventory.IsLinuxNode(i) && f.RoleOf(i) == name }); len(linux) > 0 {
+		if len(f.LinuxNodesWithRole(name)) > 0 {
 			fix = "Linux nodes have this role too, so do not change its entry. Give the Windows nodes their own role, with an " +
 				inventory.WindowsEntryType + " entry, and replace them."
 		}

@@ -164,10 +164,7 @@ func ipamByHand(in *check.Input) {
 }
 
 func legacyController(in *check.Input) *check.Subject {
-	if i := slices.IndexFunc(in.Subjects, func(w *check.Subject) bool { return w.Ref == inventory.LegacyDeployment }); i >= 0 {
-		return in.Subjects[i]
-	}
-	return nil
+	return lists.First(in.Subjects, func(w *check.Subject) bool { return w.Ref == inventory.LegacyDeployment })
 }
 
 func legacyInstall(in *check.Input) {
@@ -321,12 +318,11 @@ func exhaustedAddresses(in *check.Input) {
 }
 
 func unsupportedNetwork(in *check.Input) {
-	i := slices.IndexFunc(in.Subjects, isVPCCNI)
-	if i < 0 {
+	w := lists.First(in.Subjects, isVPCCNI)
+	if w == nil {
 		in.Sees(cluster.DaemonSets, metav1.NamespaceSystem)
 		return
 	}
-	w := in.Subjects[i]
 	has := func(name string) bool {
 		return slices.ContainsFunc(w.Pod.Containers, func(c corev1.Container) bool {
 			return slices.Contains(c.Env, corev1.EnvVar{Name: name, Value: "true"})

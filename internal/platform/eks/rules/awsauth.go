@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -91,10 +92,11 @@ var administrator = regexp.MustCompile(`(?i)/(admin(istrator)?s?(access|role)?|O
 func riskyRoles(in *check.Input) {
 	const fix = "Create a role for the Windows nodes alone, map that one, and replace the nodes."
 	configMap, roles, _ := nodeRoles(in)
-	if i := slices.IndexFunc(roles, func(m inventory.RoleMapping) bool {
+	isAdministrator := func(m inventory.RoleMapping) bool {
 		return administrator.MatchString(m.RoleARN) || slices.Contains(m.Groups, "system:masters")
-	}); i >= 0 {
-		in.Report(snapshot.AWSAuth, &configMap.ObjectMeta, roles[i].RoleARN+" is mapped as a node, and seems to be an administrator.", fix)
+	}
+	if m, found := lists.Lookup(roles, isAdministrator); found {
+		in.Report(snapshot.AWSAuth, &configMap.ObjectMeta, m.RoleARN+" is mapped as a node, and seems to be an administrator.", fix)
 	} else if role, found := conflictingRole(roles, true); found {
 		in.Report(snapshot.AWSAuth, &configMap.ObjectMeta,
 			role+" is mapped for Linux and again for Windows, and only the last mapping applies.", fix)

@@ -102,10 +102,6 @@ func launcherOf(f *inventory.Facts, i inventory.Instance) cluster.Ref {
 
 func byLauncher(i inventory.Instance) string { return cmp.Or(i.Group, i.ID) }
 
-func subnetsOf(f *inventory.Facts, instances []inventory.Instance) []inventory.Subnet {
-	return f.SubnetsByID(lists.Distinct(instances, func(i inventory.Instance) string { return i.Subnet }))
-}
-
 func anyUnjoined(instances []inventory.Instance) bool {
 	return slices.ContainsFunc(instances, func(i inventory.Instance) bool { return i.Node == "" })
 }
@@ -140,7 +136,7 @@ func wrongUserData(in *check.Input, f *inventory.Facts) {
 }
 
 func userDataProblem(f *inventory.Facts, userData *inventory.Bootstrap, instances []inventory.Instance, managed bool) string {
-	c, subnets := f.Cluster, subnetsOf(f, instances)
+	c, subnets := f.Cluster, f.SubnetsOf(instances)
 	differs := func(passed, right string) bool {
 		return passed != "" && passed != inventory.Computed && !strings.EqualFold(passed, right)
 	}
@@ -172,7 +168,7 @@ func untaggedInstances(in *check.Input, f *inventory.Facts) {
 	for _, instances := range windowsInstancesBy(f, byLauncher) {
 		instances = slices.DeleteFunc(instances, func(i inventory.Instance) bool { return i.Tagged || i.Node != "" })
 		if len(instances) > 0 {
-			ids := lists.Distinct(instances, func(i inventory.Instance) string { return i.ID })
+			ids := inventory.InstanceIDs(instances)
 			fix := fmt.Sprintf("%s --resources %s --tags %s", f.Cluster.Command("ec2 create-tags"),
 				words.Arguments(ids), words.Shell("Key="+f.Cluster.KubernetesTag()+",Value=owned"))
 			if instances[0].Group != "" {
@@ -220,7 +216,7 @@ func blockingSecurityGroups(in *check.Input, f *inventory.Facts) {
 			peers = append(peers, f.ControlPlane())
 		}
 		for _, to := range peers {
-			reportBlocked(to, inventory.Origin{SecurityGroups: own.SecurityGroups, CIDRs: inventory.CIDRsOf(subnetsOf(f, instances))},
+			reportBlocked(to, inventory.Origin{SecurityGroups: own.SecurityGroups, CIDRs: inventory.CIDRsOf(f.SubnetsOf(instances))},
 				f.RuleTarget(own), "It blocks traffic from "+namesOf(instances)+" to ")
 		}
 		reportBlocked(own, inventory.Origin{
@@ -233,7 +229,7 @@ func missingEndpoints(in *check.Input, f *inventory.Facts) {
 	nodes := f.InstancesWhere(func(i inventory.Instance) bool { return i.Windows && i.Running || in.Assumes() && i.Node != "" })
 	var names, isolated []string
 	for _, service := range inventory.NodeServices {
-		if subnets := f.SubnetsWithoutAccess(service, subnetsOf(f, nodes)); len(subnets) > 0 {
+		if subnets := f.SubnetsWithoutAccess(service, f.SubnetsOf(nodes)); len(subnets) > 0 {
 			names = append(names, f.Cluster.ServiceName(service))
 			isolated = append(isolated, inventory.SubnetIDs(subnets)...)
 		}
@@ -275,7 +271,7 @@ func privateImages(in *check.Input, f *inventory.Facts) {
 func fullSubnets(in *check.Input, f *inventory.Facts) {
 	const prefix = 16
 	for _, instances := range windowsInstancesBy(f, func(i inventory.Instance) string { return i.Subnet }) {
-		for _, s := range subnetsOf(f, instances) {
+		for _, s := range f.SubnetsOf(instances) {
 			if s.Free >= prefix {
 				continue
 			}
