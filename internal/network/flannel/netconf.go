@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"dormer.dev/dormer/internal/jsonedit"
 )
 
 // The tunnel that Windows needs, and Flannel's defaults on Linux.
@@ -49,10 +51,10 @@ func (c netConf) forWindows() netConf {
 	return c
 }
 
-// lastMember returns the value of the last member whose key matches. For a duplicate key, that is the one that Flannel uses.
-func lastMember(object gjson.Result, matches func(key string) bool) (last gjson.Result) {
+// member finds a key as Flannel does: in any case, and the last one if there are duplicates.
+func member(object gjson.Result, name string) (last gjson.Result) {
 	for key, value := range object.ForEach {
-		if matches(key.Str) {
+		if strings.EqualFold(key.Str, name) {
 			last = value
 		}
 	}
@@ -61,17 +63,15 @@ func lastMember(object gjson.Result, matches func(key string) bool) (last gjson.
 
 // setBackendField changes no other byte of net-conf.json. A new field gets the indentation of the first one.
 func setBackendField(text, field string, value int) (string, error) {
-	section := lastMember(gjson.Parse(text), func(key string) bool { return strings.EqualFold(key, "Backend") })
-	if old := lastMember(section, func(key string) bool { return strings.EqualFold(key, field) }); old.Exists() {
+	section := member(gjson.Parse(text), "Backend")
+	if old := member(section, field); old.Exists() {
 		return text[:old.Index] + strconv.Itoa(value) + text[old.Index+len(old.Raw):], nil
 	}
-	last := lastMember(section, func(string) bool { return true })
-	if !section.IsObject() || !last.Exists() {
+	if len(section.Map()) == 0 {
 		return "", errors.New("its Backend is empty or is not a JSON object")
 	}
 	indent, _, _ := strings.Cut(section.Raw[1:], `"`)
-	end := last.Index + len(last.Raw)
-	return fmt.Sprintf("%s,%s%q: %d%s", text[:end], cmp.Or(indent, " "), field, value, text[end:]), nil
+	return jsonedit.Append(text, section, fmt.Sprintf("%s%q: %d", cmp.Or(indent, " "), field, value)), nil
 }
 
 // withTunnel sets the VNI and the port in the text of net-conf.json.

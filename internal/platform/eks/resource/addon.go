@@ -11,12 +11,13 @@ import (
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 	yamlnode "go.yaml.in/yaml/v3"
 
+	"dormer.dev/dormer/internal/jsonedit"
 	"dormer.dev/dormer/internal/platform/eks/inventory"
 	"dormer.dev/dormer/internal/terraform"
 	"dormer.dev/dormer/internal/wait"
-	"dormer.dev/dormer/internal/words"
 )
 
 // AddOn is an EKS add-on to install, at EKS's default version for the cluster.
@@ -110,7 +111,10 @@ func setValues(text string, changes inventory.AddOnValues) (string, error) {
 	var document yamlnode.Node
 	if json.Valid([]byte(text)) || yamlnode.Unmarshal([]byte(text), &document) != nil {
 		for _, name := range names {
-			text = setMember(text, name, changes[name])
+			text, err = setMember(text, name, changes[name])
+			if err != nil {
+				return "", err
+			}
 		}
 		return text, nil
 	}
@@ -125,29 +129,14 @@ func setValues(text string, changes inventory.AddOnValues) (string, error) {
 }
 
 // setMember sets a top-level member of a JSON object, or deletes it if the value is nil.
-// It changes no other byte, and puts a new member right after the last one.
-func setMember(text, name string, value json.RawMessage) string {
-	opened := strings.Index(text, "{") + 1
-	end := opened
-	for key, old := range gjson.Parse(text).ForEach {
-		start := end
-		end = old.Index + len(old.Raw)
-		if key.Str != name {
-			continue
-		}
-		if value != nil {
-			return text[:old.Index] + string(value) + text[end:]
-		}
-		// A member is deleted with the comma before it. The first one has its comma after it.
-		if _, rest, found := strings.Cut(text[end:], ","); found && start == opened {
-			return text[:start] + rest
-		}
-		return text[:start] + text[end:]
+func setMember(text, name string, value json.RawMessage) (string, error) {
+	switch {
+	case value == nil:
+		return sjson.Delete(text, name)
+	case gjson.Get(text, name).Exists():
+		return sjson.SetRaw(text, name, string(value))
 	}
-	if value == nil {
-		return text
-	}
-	return fmt.Sprintf("%s%s%q:%s%s", text[:end], words.If(end > opened, ","), name, value, text[end:])
+	return jsonedit.Append(text, gjson.Parse(text), fmt.Sprintf("%q:%s", name, value)), nil
 }
 
 func setKey(mapping *yamlnode.Node, name string, value json.RawMessage) {
