@@ -122,15 +122,13 @@ func pageItems[Item, Out any](page *Out) []Item {
 }
 
 // pageToken returns the field of an input or an output that has the pagination token. IAM and ELB have their own names for it.
-func pageToken[Message any](message *Message) **string {
-	fields := reflect.ValueOf(message).Elem()
-	field := fields.FieldByName("NextToken")
-	for _, name := range []string{"NextMarker", "Marker"} {
-		if !field.IsValid() {
-			field = fields.FieldByName(name)
+func pageToken(message any) **string {
+	for _, name := range []string{"NextToken", "NextMarker", "Marker"} {
+		if field := reflect.ValueOf(message).Elem().FieldByName(name); field.IsValid() {
+			return field.Addr().Interface().(**string)
 		}
 	}
-	return field.Addr().Interface().(**string)
+	return nil
 }
 
 // Caller returns the partition and the account of the credentials.
