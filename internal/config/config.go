@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -216,11 +217,7 @@ func (c *Config) CreatesCluster() bool { return c.EKS.New != nil || c.Azure.New 
 
 // Pool finds a pool by name.
 func (c *Config) Pool(name string) (Pool, bool) {
-	i := slices.IndexFunc(c.Pools, func(p Pool) bool { return p.Name == name })
-	if i < 0 {
-		return Pool{}, false
-	}
-	return c.Pools[i], true
+	return lists.Lookup(c.Pools, func(p Pool) bool { return p.Name == name })
 }
 
 // versionPlaceholder in a download's URL is replaced with its version.
@@ -244,13 +241,7 @@ func (c *Config) Override(downloads []windows.Download) []windows.Download {
 }
 
 // NodeTaints returns the pool's taints as Kubernetes API objects.
-func (p Pool) NodeTaints() []corev1.Taint {
-	var taints []corev1.Taint
-	for _, text := range p.Taints {
-		taints = append(taints, splitTaint(text))
-	}
-	return taints
-}
+func (p Pool) NodeTaints() []corev1.Taint { return lists.Map(p.Taints, splitTaint) }
 
 func splitTaint(text string) corev1.Taint {
 	pair, effect, _ := strings.Cut(text, ":")

@@ -94,11 +94,11 @@ func (r *reader) decodeStruct(node *yaml.Node, into reflect.Value, field string)
 		return
 	}
 	var names []string
-	indexes := map[string]int{}
-	for i := range into.NumField() {
-		if name, _, _ := strings.Cut(into.Type().Field(i).Tag.Get("json"), ","); name != "-" {
+	targets := map[string]reflect.Value{}
+	for declared, target := range into.Fields() {
+		if name, _, _ := strings.Cut(declared.Tag.Get("json"), ","); name != "-" {
 			names = append(names, name)
-			indexes[name] = i
+			targets[name] = target
 		}
 	}
 	allowed := "allowed here: " + strings.Join(names, ", ")
@@ -107,8 +107,8 @@ func (r *reader) decodeStruct(node *yaml.Node, into reflect.Value, field string)
 		return
 	}
 	for _, entry := range r.entries(node, field) {
-		if i, known := indexes[entry.key]; known {
-			r.decode(entry.value, into.Field(i), entry.field)
+		if target, known := targets[entry.key]; known {
+			r.decode(entry.value, target, entry.field)
 		} else {
 			r.fail(entry.field, "unknown field; "+allowed)
 		}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -128,12 +129,9 @@ func (c *Config) EgressOf(pool Pool, internal ...string) Egress {
 		var direct []string
 		for _, name := range slices.Concat(alwaysDirect, internal, c.Proxy.Except) {
 			// curl does not support a wildcard. Both curl and Go match subdomains by a leading dot.
-			name = strings.TrimPrefix(name, "*")
-			if name != "" && !slices.Contains(direct, name) {
-				direct = append(direct, name)
-			}
+			direct = lists.AppendNew(direct, strings.TrimPrefix(name, "*"))
 		}
-		e.NoProxy = strings.Join(direct, ",")
+		e.NoProxy = strings.Join(lists.Without(direct, ""), ",")
 	}
 	if e.Registry+e.Proxy != "" || len(thumbprints)+len(e.Pulls) > 0 {
 		sorted := func(items []string) []string { return slices.Sorted(slices.Values(items)) }

@@ -19,12 +19,12 @@ const pemStart = "-----BEGIN "
 func (r *reader) readExtraCAs(entries []string) {
 	for i, entry := range entries {
 		field := Item("extraCAs", i)
-		data, source := []byte(entry), "the value"
-		var err error
 		if entry == "" {
 			r.fail(field, "is empty; name a file with a certificate")
 			continue
 		}
+		data, source := []byte(entry), "the value"
+		var err error
 		if !strings.Contains(entry, pemStart) {
 			source = entry
 			data, err = bounded.ReadFile(resolvePath(r.dir, entry), maxFileSize)

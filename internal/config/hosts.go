@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"slices"
 
 	"dormer.dev/dormer/internal/words"
 )
@@ -34,7 +33,7 @@ func (r *reader) validateJoining(c *Config) {
 	ids := map[string]string{}
 	for i, pool := range c.Pools {
 		for j, name := range pool.SkipHostChecks {
-			r.require(slices.Contains(HostChecks, name), fmt.Sprintf("pools[%d].skipHostChecks[%d]", i, j), name, "use "+words.Or(HostChecks))
+			r.check(isOneOf(HostChecks), fmt.Sprintf("pools[%d].skipHostChecks[%d]", i, j), name, "use "+words.Or(HostChecks))
 		}
 		for j, host := range pool.Hosts {
 			field := fmt.Sprintf("pools[%d].hosts[%d].providerID", i, j)

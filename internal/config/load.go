@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/words"
 )
@@ -25,6 +26,14 @@ type Problem struct {
 	Message string
 }
 
+// String leaves out the line, which helps only together with a file.
+func (p Problem) String() string {
+	if p.Field == "" {
+		return p.Message
+	}
+	return p.Field + ": " + p.Message
+}
+
 // Error lists every mistake found in a file.
 type Error struct {
 	File     string
@@ -32,14 +41,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	lines := make([]string, len(e.Problems))
-	for i, p := range e.Problems {
-		lines[i] = fmt.Sprintf("%s:%d: ", e.File, p.Line)
-		if p.Field != "" {
-			lines[i] += p.Field + ": "
-		}
-		lines[i] += p.Message
-	}
+	lines := lists.Map(e.Problems, func(p Problem) string { return fmt.Sprintf("%s:%d: %s", e.File, p.Line, p) })
 	return strings.Join(lines, "\n")
 }
 

@@ -178,7 +178,7 @@ func (r *reader) validateImages(images Images) {
 func (r *reader) validateDownloads(downloads map[string]Download) {
 	for _, name := range slices.Sorted(maps.Keys(downloads)) {
 		download, field := downloads[name], "downloads."+name
-		r.require(slices.Contains(windows.DownloadNames, name), field, name, "use one of "+strings.Join(windows.DownloadNames, ", "))
+		r.check(isOneOf(windows.DownloadNames), field, name, "use one of "+strings.Join(windows.DownloadNames, ", "))
 		r.optional(isChecksum, field+".sha256", download.SHA256, "use 64 hexadecimal digits")
 		r.validateURL(field+".url", strings.ReplaceAll(download.URL, versionPlaceholder, "VERSION"))
 	}

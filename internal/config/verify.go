@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
 )
@@ -58,9 +59,7 @@ func (v Verify) ProbeFor(release windows.Release, onEKS bool, agnhostImage strin
 }
 
 // IsYear reports whether text is a valid key of ServerCoreImages.
-func IsYear(text string) bool {
-	return slices.ContainsFunc(windows.Releases, func(release windows.Release) bool { return Year(release) == text })
-}
+func IsYear(text string) bool { return slices.Contains(lists.Map(windows.Releases, Year), text) }
 
 // IsImage reports whether text can name a container image.
 func IsImage(text string) bool { return isImageName(text) && !strings.Contains(text, "//") }
@@ -68,7 +67,7 @@ func IsImage(text string) bool { return isImageName(text) && !strings.Contains(t
 func (r *reader) validateVerify(v Verify) {
 	r.require(v.Probe == "" || slices.Contains(Probes, v.Probe), "verify.probe", string(v.Probe), "use auto, agnhost or powershell")
 	for i, name := range v.Skip {
-		r.require(slices.Contains(SkippableChecks, name), Item("verify.skip", i), name, "use "+words.Or(SkippableChecks))
+		r.check(isOneOf(SkippableChecks), Item("verify.skip", i), name, "use "+words.Or(SkippableChecks))
 	}
 	for _, year := range slices.Sorted(maps.Keys(v.ServerCoreImages)) {
 		field, image := "verify.serverCoreImages."+year, v.ServerCoreImages[year]

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -69,11 +70,7 @@ func (d Document) Validate() error {
 	if !ok {
 		return err
 	}
-	var problems []error
-	for _, problem := range invalid.Problems {
-		problems = append(problems, fmt.Errorf("%s: %s", problem.Field, problem.Message))
-	}
-	return errors.Join(problems...)
+	return errors.New(strings.Join(lists.Map(invalid.Problems, Problem.String), "\n"))
 }
 
 // printableOrSpace replaces the characters that YAML does not allow in a comment.

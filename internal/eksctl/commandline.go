@@ -1,7 +1,6 @@
 package eksctl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // CommandLine is a command's flags, once they are parsed.
@@ -61,7 +61,7 @@ func AddFilterFlags(set *pflag.FlagSet, options *Options) {
 }
 
 func (l *CommandLine) flags() []flag {
-	return slices.DeleteFunc(slices.Clone(flags), func(f flag) bool { return f.commands&l.command == 0 })
+	return lists.Where(flags, func(f flag) bool { return f.commands&l.command != 0 })
 }
 
 // Translate returns the configuration of the command line. file is the content of l.File, and args may contain a name.
@@ -101,14 +101,14 @@ func (l *CommandLine) Translate(file *Source, args []string) (*Result, error) {
 	}
 	l.options.flagNotes = notes
 	result, err := file.Translate(l.options)
-	if len(refused) > 0 && err != nil {
+	if len(refused) == 0 {
+		return result, err
+	}
+	if err != nil {
 		// The error is not wrapped, so that callers do not retry without some groups. That would not fix the flags.
 		refused = append(refused, errors.New(err.Error()))
 	}
-	if err := cmp.Or(errors.Join(refused...), err); err != nil {
-		return nil, err
-	}
-	return result, nil
+	return nil, errors.Join(refused...)
 }
 
 func (l *CommandLine) text(name string) string { return l.set.Lookup(name).Value.String() }
@@ -168,13 +168,13 @@ func (l *CommandLine) source() *Source {
 }
 
 func child(parent *config.Value, key string) *config.Value {
-	i := slices.IndexFunc(parent.Items, func(v *config.Value) bool { return v.Key == key })
-	if i < 0 {
-		i = len(parent.Items)
+	entry := lists.First(parent.Items, func(v *config.Value) bool { return v.Key == key })
+	if entry == nil {
+		entry = &config.Value{Key: key}
 		parent.Shape = config.Mapping
-		parent.Items = append(parent.Items, &config.Value{Key: key})
+		parent.Items = append(parent.Items, entry)
 	}
-	return parent.Items[i]
+	return entry
 }
 
 func (l *CommandLine) fill(v *config.Value, f flag) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 )
 
 const (
@@ -74,11 +75,7 @@ type RefusedError struct {
 
 func (e *RefusedError) Error() string {
 	if e.source.file == "" {
-		var lines []string
-		for _, problem := range e.problems {
-			lines = append(lines, problem.Field+": "+problem.Message)
-		}
-		return strings.Join(lines, "\n")
+		return strings.Join(lists.Map(e.problems, config.Problem.String), "\n")
 	}
 	text := (&config.Error{File: e.source.file, Problems: e.problems}).Error()
 	if e.Cluster != nil {
@@ -104,13 +101,14 @@ func (s *Source) Translate(options Options) (*Result, error) {
 			APIVersion: config.APIVersion, Kind: config.Kind, Platform: "eks", Pools: []config.Pool{}, EKS: config.EKS{Connect: config.ConnectByAWS},
 		},
 	}
-	t.config.Origin = config.EksctlFile
-	if t.fromFlags {
-		t.config.Origin = config.EksctlFlags
-	}
 	root := value{s.root, &t.reader}
 	t.origins[""] = root
-	t.header(root)
+	if t.fromFlags {
+		t.config.Origin = config.EksctlFlags
+	} else {
+		t.config.Origin = config.EksctlFile
+		t.header(root)
+	}
 	if len(t.problems) == 0 {
 		t.cluster(root)
 		t.groups(root)
@@ -153,9 +151,6 @@ type translation struct {
 func (t *translation) header(root value) {
 	for _, line := range [][2]string{{"apiVersion", apiVersion}, {"kind", kind}} {
 		v := root.field(line[0])
-		if t.fromFlags {
-			continue
-		}
 		if !v.isSet() {
 			v.fail("is missing; use " + line[1])
 		} else if v.Text != line[1] {
@@ -167,13 +162,13 @@ func (t *translation) header(root value) {
 // invalidGroups names the node groups that have problems. It returns nil if any problem is outside a named group.
 func (t *translation) invalidGroups() (names []string) {
 	for _, problem := range t.problems {
-		i := slices.IndexFunc(t.chosen, func(group value) bool { return strings.HasPrefix(problem.Field+".", group.Field+".") })
-		if i < 0 || t.chosen[i].field("name").Text == "" {
+		group, found := lists.Lookup(t.chosen, func(group value) bool { return strings.HasPrefix(problem.Field+".", group.Field+".") })
+		if !found || group.field("name").Text == "" {
 			return nil
 		}
-		names = append(names, t.chosen[i].field("name").Text)
+		names = append(names, group.field("name").Text)
 	}
-	return distinct(names)
+	return lists.Unique(names)
 }
 
 // noteDefaults adds notes about the differences from eksctl that no single field causes.
@@ -181,8 +176,7 @@ func (t *translation) noteDefaults() {
 	c := t.config
 	if len(c.Pools)+len(c.EKS.LinuxPools) > 0 {
 		t.note("dormer calls AWS directly, so eksctl finds no CloudFormation stack; use `dormer remove` to delete what it creates. " +
-			"Volumes are encrypted, " +
-			"and nodes get the label " + config.PoolLabel + " in place of alpha.eksctl.io/nodegroup-name.")
+			"Volumes are encrypted, and nodes get the label " + config.PoolLabel + " in place of alpha.eksctl.io/nodegroup-name.")
 	}
 	if len(c.Pools) == 0 && (t.New || !t.NoGroups) {
 		t.note("There is no Windows node group. dormer still turns on Windows IPAM for the cluster, if it is off.")

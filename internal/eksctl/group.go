@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -211,7 +212,7 @@ func (g *group) tagsAndAutoscaler() {
 	prefix, name := g.field("instancePrefix"), g.field("instanceName")
 	if prefix.text()+name.text() != "" {
 		// A generated name is derived from the tags, so the tags cannot include it.
-		stem := strings.Join(slices.DeleteFunc([]string{g.config.EKS.Cluster, g.name, "Node"}, func(part string) bool { return part == "" }), "-")
+		stem := strings.Join(lists.Without([]string{g.config.EKS.Cluster, g.name, "Node"}, ""), "-")
 		spec.Tags = with(spec.Tags, "Name", strings.TrimPrefix(prefix.Text+"-"+cmp.Or(name.Text, stem), "-"))
 		g.origins[g.machines+".tags.Name"] = name
 		if name.Text == "" {

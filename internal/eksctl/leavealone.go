@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 )
 
@@ -28,5 +29,5 @@ func (t *translation) leaveAlone(annotations value) []string {
 		}
 	}
 	add(value{&config.Value{Field: "--" + leaveAloneFlag}, &t.reader}, t.flaggedLeaveAlone)
-	return distinct(entries)
+	return lists.Unique(entries)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // subnet is an entry of vpc.subnets. Its name is its zone, or any word.
@@ -123,14 +124,15 @@ func (g *group) chooseSubnets() {
 	if public && g.isolated {
 		private.fail("must be true in a privateCluster")
 	}
+	listed := lists.Where(g.subnets, func(s subnet) bool { return s.public == public })
 	for _, entry := range named.items() {
 		name := entry.text()
-		if i := slices.IndexFunc(g.subnets, func(s subnet) bool { return s.name == name && s.public == public && s.id != "" }); i >= 0 {
-			name = g.subnets[i].id
+		if s, found := lists.Lookup(listed, func(s subnet) bool { return s.name == name && s.id != "" }); found {
+			name = s.id
 		} else if !strings.HasPrefix(name, "subnet-") {
 			entry.fail("is neither a subnet's ID nor the name of one with an id under vpc.subnets." + topology(public))
 		}
-		spec.Subnets = distinct(append(spec.Subnets, name))
+		spec.Subnets = lists.AppendNew(spec.Subnets, name)
 	}
 	if len(spec.Subnets) > 0 {
 		zones.refuse("remove it, because the group's subnets decide its zones")
@@ -138,7 +140,6 @@ func (g *group) chooseSubnets() {
 	}
 
 	spec.PublicSubnets, spec.Zones = public, zones.texts()
-	listed := slices.DeleteFunc(slices.Clone(g.subnets), func(s subnet) bool { return s.public != public })
 	if len(listed) == 0 && len(g.subnets) > 0 && g.New {
 		private.fail("asks for " + topology(public) + " subnets, but the cluster has none; list some, or change this setting")
 	}

@@ -1,11 +1,13 @@
 package eksctl
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 )
 
 const notSupported = "dormer does not support this setting"
@@ -40,7 +42,7 @@ func (r *reader) note(text string, about ...value) {
 func (r *reader) formatNotes() (notes []string) {
 	for _, n := range r.notes {
 		if len(n.fields) > 0 {
-			n.text = strings.Join(distinct(n.fields), ", ") + ": " + n.text
+			n.text = strings.Join(lists.Unique(n.fields), ", ") + ": " + n.text
 		}
 		notes = append(notes, n.text)
 	}
@@ -60,24 +62,10 @@ func (r *reader) validate(c *config.Config) {
 		}
 		v := r.origins[field]
 		// In a list, the item has its own line.
-		i := slices.IndexFunc(v.Items, func(item *config.Value) bool {
+		item := lists.First(v.Items, func(item *config.Value) bool {
 			return v.Shape == config.List && strings.HasPrefix(problem.Message, strconv.Quote(item.Text))
 		})
-		if i >= 0 {
-			v.Value = v.Items[i]
-		}
+		v.Value = cmp.Or(item, v.Value)
 		v.fail(problem.Message)
 	}
-}
-
-// distinct removes duplicates, and keeps the order.
-func distinct(texts []string) (kept []string) {
-	seen := map[string]bool{}
-	for _, text := range texts {
-		if !seen[text] {
-			seen[text] = true
-			kept = append(kept, text)
-		}
-	}
-	return kept
 }

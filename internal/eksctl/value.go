@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // value is a part of a ClusterConfig. Its methods convert it, and tell the reader what was read and what is wrong.
@@ -18,11 +19,8 @@ type value struct {
 }
 
 // children are the entries of a mapping, or the items of a list.
-func (v value) children() (all []value) {
-	for _, item := range v.Items {
-		all = append(all, value{item, v.reader})
-	}
-	return all
+func (v value) children() []value {
+	return lists.Map(v.Items, func(item *config.Value) value { return value{item, v.reader} })
 }
 
 // fail records only the first problem of a field, because later ones follow from it.
@@ -87,12 +85,7 @@ func (v value) text() string {
 	return v.verbatim()
 }
 
-func (v value) texts() (texts []string) {
-	for _, item := range v.items() {
-		texts = append(texts, item.text())
-	}
-	return distinct(texts)
-}
+func (v value) texts() []string { return lists.Unique(lists.Map(v.items(), value.text)) }
 
 // booleans lists the booleans of YAML 1.1, which eksctl accepts.
 var booleans = map[string]bool{"true": true, "yes": true, "y": true, "on": true, "false": false, "no": false, "n": false, "off": false}
@@ -189,12 +182,10 @@ func (v value) finish() {
 		if slices.Contains(known, entry.Key) {
 			continue
 		}
-		message := "unknown field"
-		if i := slices.IndexFunc(known, func(key string) bool { return strings.EqualFold(key, strings.TrimSpace(entry.Key)) }); i >= 0 {
-			message += "; eksctl spells it " + known[i]
+		if key, found := lists.Lookup(known, func(key string) bool { return strings.EqualFold(key, strings.TrimSpace(entry.Key)) }); found {
+			entry.fail("unknown field; eksctl spells it " + key)
 		} else {
-			message += "; check its spelling and its indentation"
+			entry.fail("unknown field; check its spelling and its indentation")
 		}
-		entry.fail(message)
 	}
 }

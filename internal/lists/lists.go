@@ -48,11 +48,13 @@ func GroupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
 	return groups
 }
 
-// Unique keeps the first of equal items, in their order. It is meant for short lists.
+// Unique keeps the first of equal items, in their order.
 func Unique[T comparable](items []T) []T {
 	var unique []T
+	seen := map[T]bool{}
 	for _, item := range items {
-		if !slices.Contains(unique, item) {
+		if !seen[item] {
+			seen[item] = true
 			unique = append(unique, item)
 		}
 	}
