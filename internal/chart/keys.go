@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -31,6 +32,14 @@ type key struct {
 }
 
 func (k key) String() string { return strings.Join(k.path, ".") }
+
+// podField is the field at the top of the pod spec that the key may change.
+func (k key) podField() field {
+	if k.field == nodeAffinity {
+		return affinity
+	}
+	return k.field
+}
 
 // fieldOf guesses what a value is for from the last name in its path.
 func fieldOf(path []string) field {
@@ -67,8 +76,7 @@ func walk(value any, path []string, visit func(path []string, value any)) {
 func lookUp(value any, path []string) any {
 	for _, name := range path {
 		if list, isList := value.([]any); !isList {
-			table, _ := value.(values)
-			value = table[name]
+			value = asTable(value)[name]
 		} else if i, err := strconv.Atoi(name); err == nil && i < len(list) {
 			value = list[i]
 		} else {
@@ -134,7 +142,8 @@ func namedKeys(root *helm.Chart, base values) []key {
 				if path[0] == "global" {
 					add(path, lookUp(base, path))
 				}
-				add(slices.Concat(prefix, path), lookUp(base, slices.Concat(prefix, path)))
+				path = slices.Concat(prefix, path)
+				add(path, lookUp(base, path))
 			}
 		}
 		for _, sub := range c.Dependencies() {
@@ -178,7 +187,7 @@ func hiddenKeys(base values, named []key, scopes [][]string, fields []field) []k
 func distinct(keys []key) []key {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(keys, func(k key) bool {
-		id := strings.Join(append(slices.Clone(k.path), string(k.field), strconv.FormatBool(k.asText)), "\x00")
+		id := fmt.Sprintf("%q %s %t", k.path, k.field, k.asText)
 		again := seen[id]
 		seen[id] = true
 		return again

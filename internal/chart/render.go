@@ -21,6 +21,7 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 	"helm.sh/helm/v4/pkg/strvals"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 )
 
@@ -177,10 +178,10 @@ func (r *renderer) render(more values) ([]manifest.Item, error) {
 		if !known {
 			var problems []manifest.Problem
 			items, problems = manifest.Parse(name, []byte(files[name]))
-			if i := slices.IndexFunc(problems, manifest.Problem.IsError); i < 0 {
+			if problem, failed := lists.Lookup(problems, manifest.Problem.IsError); !failed {
 				r.parsed[key] = items
 			} else if !r.lenient {
-				return nil, fmt.Errorf("line %d of what %s renders: %s", problems[i].Source.Line, name, problems[i].Message)
+				return nil, fmt.Errorf("line %d of what %s renders: %s", problem.Source.Line, name, problem.Message)
 			}
 		}
 		all = append(all, items...)

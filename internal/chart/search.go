@@ -12,8 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/pin"
+	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -65,11 +67,11 @@ func Pin(ctx context.Context, release Release, options pin.Options) (*Result, er
 	s.fast = whole.fast(templates)
 
 	named := namedKeys(whole.chart, s.base)
-	isAffinity := func(k key) bool { return k.field == affinity || k.field == nodeAffinity }
+	isAffinity := func(k key) bool { return k.podField() == affinity }
 	// A selector is simpler than an affinity, and a named key is cheaper to find than a hidden one. So those are tried first.
 	s.try(ctx, slices.DeleteFunc(slices.Clone(named), isAffinity))
 	s.try(ctx, slices.DeleteFunc(s.hidden(named), isAffinity))
-	s.try(ctx, slices.DeleteFunc(slices.Concat(named, s.hidden(named)), func(k key) bool { return !isAffinity(k) }))
+	s.try(ctx, lists.Where(slices.Concat(named, s.hidden(named)), isAffinity))
 	s.prune()
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -100,7 +102,7 @@ func (s *search) lacks(w *pin.Workload) (fields []field) {
 
 // unfixed lists the workloads that still need a value.
 func (s *search) unfixed() []*pin.Workload {
-	return slices.DeleteFunc(slices.Clone(s.workloads), func(w *pin.Workload) bool { return s.lacks(w) == nil })
+	return lists.Where(s.workloads, func(w *pin.Workload) bool { return s.lacks(w) != nil })
 }
 
 // hidden searches only the charts of the unfixed workloads.
@@ -128,15 +130,13 @@ func (s *search) try(ctx context.Context, keys []key) {
 		return
 	}
 	var offers []offer
-	for _, l := range s.probe(ctx, keys) {
+	for _, c := range s.probe(ctx, keys) {
 		if ctx.Err() != nil {
 			return
 		}
-		offers = append(offers, s.offers(l)...)
+		offers = append(offers, s.offers(c)...)
 	}
-	gain := func(o offer) int {
-		return len(slices.DeleteFunc(slices.Clone(o.meets), func(n need) bool { return slices.Contains(s.done, n) }))
-	}
+	gain := func(o offer) int { return len(lists.Without(o.meets, s.done...)) }
 	size := func(o offer) int { return len(cluster.JSON(s.values([]setting{o.setting}))) }
 	for len(offers) > 0 && ctx.Err() == nil {
 		slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Or(gain(b)-gain(a), size(a)-size(b)) })
@@ -162,11 +162,11 @@ func (s *search) refuse(w *pin.Workload, k key, err error) {
 
 // offers tries two values for each workload: only what it lacks, and the whole field.
 // The whole field is needed if the value replaces what the chart would have put there.
-func (s *search) offers(l candidate) []offer {
+func (s *search) offers(c candidate) []offer {
 	var offers []offer
 	var tried []setting
-	for _, w := range l.reaches {
-		if !slices.Contains(s.lacks(w), cmp.Or(map[field]field{nodeAffinity: affinity}[l.field], l.field)) {
+	for _, w := range c.reaches {
+		if !slices.Contains(s.lacks(w), c.podField()) {
 			continue
 		}
 		fix := w.Fix
@@ -174,19 +174,17 @@ func (s *search) offers(l candidate) []offer {
 			// The affinity must not replace the selector, since EKS gives an IP address only to a Windows pod that has the selector.
 			fix.Selector = nil
 		}
-		only := &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: fix.Affinity(w.Pod).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
-		}}
+		only := placement.Require(fix.Affinity(w.Pod).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms...)
 		for _, one := range []setting{
-			s.set(l.key, corev1.PodSpec{NodeSelector: w.Selector, Tolerations: w.Tolerations, Affinity: only}, false),
-			s.set(l.key, fixedFields(w.Pod, fix), true),
+			s.set(c.key, corev1.PodSpec{NodeSelector: w.Selector, Tolerations: w.Tolerations, Affinity: only}, false),
+			s.set(c.key, fixedFields(w.Pod, fix), true),
 		} {
 			if slices.ContainsFunc(tried, func(other setting) bool { return reflect.DeepEqual(other, one) }) {
 				continue
 			}
 			tried = append(tried, one)
 			if meets, err := s.verifyPlacement([]setting{one}); err != nil {
-				s.refuse(w, l.key, err)
+				s.refuse(w, c.key, err)
 			} else {
 				offers = append(offers, offer{one, meets})
 			}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -18,11 +19,7 @@ func git(ctx context.Context, folder, input string, args ...string) (string, err
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Stdin = folder, strings.NewReader(input)
 	// In a Git hook, the GIT_ variables point to the repository of the hook, which may be another one.
-	for _, variable := range cmd.Environ() {
-		if !strings.HasPrefix(variable, "GIT_") {
-			cmd.Env = append(cmd.Env, variable)
-		}
-	}
+	cmd.Env = lists.Where(cmd.Environ(), func(variable string) bool { return !strings.HasPrefix(variable, "GIT_") })
 	out, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("git %w: %s", failed, words.OneLine(string(failed.Stderr)))

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/lists"
 )
 
 const fluxGroup, argoGroup = "kustomize.toolkit.fluxcd.io/", "argoproj.io/"
@@ -74,11 +75,9 @@ func argoApps(spec json.RawMessage) (all []gitOpsApp) {
 	}
 	_ = json.Unmarshal(spec, &argo)
 	for _, s := range append(argo.Sources, argo.Source) {
-		d := gitOpsApp{folder: s.Path, Kustomization: types.Kustomization{Patches: s.Kustomize.Patches, Components: s.Kustomize.Components}}
-		for _, image := range s.Kustomize.Images {
-			d.Images = append(d.Images, argoImage(image))
-		}
-		all = append(all, d)
+		k := s.Kustomize
+		added := types.Kustomization{Patches: k.Patches, Components: k.Components, Images: lists.Map(k.Images, argoImage)}
+		all = append(all, gitOpsApp{folder: s.Path, Kustomization: added})
 	}
 	return all
 }

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -84,10 +85,7 @@ func remoteReference(k *types.Kustomization) string {
 			paths = append(paths, file, file[strings.Index(file, "=")+1:])
 		}
 	}
-	if i := slices.IndexFunc(paths, remote.MatchString); i >= 0 {
-		return paths[i]
-	}
-	return ""
+	return lists.First(paths, remote.MatchString)
 }
 
 var (

@@ -11,6 +11,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // layout writes new values in the style of the lines around them.
@@ -64,10 +65,7 @@ func needsNoQuotes(text string) bool {
 }
 
 func (l layout) inline(node *yaml.Node) string {
-	var parts []string
-	for _, child := range node.Content {
-		parts = append(parts, l.inline(child))
-	}
+	parts := lists.Map(node.Content, l.inline)
 	switch {
 	case node.Kind == yaml.SequenceNode:
 		return "[" + strings.Join(parts, ", ") + "]"

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // ownURLs resolves the URLs that refer to a part of a kustomization's own repository.
@@ -40,8 +42,8 @@ func (o ownURLs) namesOf(ctx context.Context, root string) []string {
 func (o ownURLs) resolve(ctx context.Context, kustomization, url string) string {
 	parts, roots := urlParts(url), ancestors(kustomization)
 	var names []string
-	if i := slices.IndexFunc(roots, isRepository); i >= 0 {
-		roots, names = roots[i:i+1], o.namesOf(ctx, roots[i])
+	if root, found := lists.Lookup(roots, isRepository); found {
+		roots, names = []string{root}, o.namesOf(ctx, root)
 	}
 	for _, root := range roots {
 		followsName := names == nil

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/words"
 )
 
@@ -82,10 +83,7 @@ func readStream(name string, in io.Reader, handle Handler) fileResult {
 }
 
 func (f *fileResult) prepare(p parsed, handle Handler) func() {
-	var takes []func()
-	for _, item := range p.items {
-		takes = append(takes, handle(item))
-	}
+	takes := lists.Map(p.items, handle)
 	return func() {
 		f.objects += len(p.items)
 		f.isManifest = f.isManifest || p.isManifest

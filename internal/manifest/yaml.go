@@ -6,12 +6,13 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // YAML is parsed twice. kubectl's own library gives the values, and a tree of nodes gives the lines.
@@ -110,9 +111,8 @@ func (c chunk) converted(node *yaml.Node, data json.RawMessage, err error) parse
 		return parsed{nonObjects: []Source{c.at(node.Line)}}
 	}
 	// The library's error has no line.
-	problems := c.lint(node)
-	if i := slices.IndexFunc(problems, Problem.IsError); i >= 0 {
-		return c.failure(problems[i].Source, problems[i].Message)
+	if problem, found := lists.Lookup(c.lint(node), Problem.IsError); found {
+		return c.failure(problem.Source, problem.Message)
 	}
 	return c.failure(c.at(node.Line), "not valid YAML: "+errorLine.ReplaceAllString(err.Error(), ""))
 }
@@ -183,12 +183,9 @@ func nodeToJSON(node *yaml.Node) (json.RawMessage, error) {
 // standalone copies a node without aliases, comments and block scalars, which the encoder does not always write faithfully.
 func standalone(node *yaml.Node) *yaml.Node {
 	node = Resolve(node)
-	clone := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value}
+	clone := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value, Content: lists.Map(node.Content, standalone)}
 	if node.Kind == yaml.ScalarNode && (node.Style != 0 || strings.Contains(node.Value, "\n")) {
 		clone.Style = yaml.DoubleQuotedStyle | node.Style&yaml.TaggedStyle
-	}
-	for _, child := range node.Content {
-		clone.Content = append(clone.Content, standalone(child))
 	}
 	return clone
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/words"
 )
@@ -37,8 +38,8 @@ func (e *editor) run(ctx context.Context, summary manifest.Summary, options Opti
 	e.Notes = append(e.Notes, analyzer.Notes...)
 	byFile := groupByFile(built)
 	paths := slices.Sorted(maps.Keys(byFile))
-	lacking := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return !slices.ContainsFunc(byFile[path], func(w *Workload) bool { return w.IsNeeded() || w.NeedsDecision })
+	lacking := lists.Where(paths, func(path string) bool {
+		return slices.ContainsFunc(byFile[path], func(w *Workload) bool { return w.IsNeeded() || w.NeedsDecision })
 	})
 	e.uses = summary.UsesOf(ctx, lacking)
 	e.attributes = manifest.ReadGitAttributes(ctx, lacking)
@@ -137,7 +138,7 @@ func (e *editor) trace(path string, written, built []*Workload) (used []*Workloa
 	outside := e.outsideReason(path)
 	for _, w := range written {
 		isOwn := func(use *Workload) bool { return isUse(use, w, written) }
-		uses := slices.DeleteFunc(slices.Clone(built), func(use *Workload) bool { return !isOwn(use) })
+		uses := lists.Where(built, isOwn)
 		if len(uses) == 0 {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/words"
 )
@@ -28,7 +29,7 @@ func analyzeOverlays(
 	for file := range uses {
 		files[manifest.RealPath(file)] = file
 	}
-	items := slices.DeleteFunc(slices.Clone(named), func(item manifest.Item) bool { return !describesCluster(item) })
+	items := lists.Where(named, describesCluster)
 	madeBy := map[int]*overlay{}
 	for _, file := range slices.Sorted(maps.Keys(uses)) {
 		for _, built := range uses[file].Overlays {

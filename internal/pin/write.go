@@ -117,6 +117,7 @@ func (r *replacement) prepare(count int) (err error) {
 	_, err = r.temp.file.Write(r.After)
 	r.inPlace = hasHardLinks(r.target, r.info) || copyAttributes(r.temp.file, r.target) != nil
 	if err == nil && r.inPlace {
+		// This finds a missing permission before any file is changed.
 		var file *os.File
 		file, err = os.OpenFile(r.target, os.O_WRONLY, 0)
 		if err == nil {

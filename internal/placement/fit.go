@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 )
@@ -125,9 +126,7 @@ func Tolerate(taints []corev1.Taint) []corev1.Toleration {
 		if taint.Value == "" {
 			toleration.Operator = corev1.TolerationOpExists
 		}
-		if !slices.Contains(tolerations, toleration) {
-			tolerations = append(tolerations, toleration)
-		}
+		tolerations = lists.AppendNew(tolerations, toleration)
 	}
 	return tolerations
 }
@@ -136,8 +135,7 @@ func Tolerate(taints []corev1.Taint) []corev1.Toleration {
 func WithoutTransientTaints(node *corev1.Node) *corev1.Node {
 	transient := append([]string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable}, pressures...)
 	stable := *node
-	isTransient := func(t corev1.Taint) bool { return slices.Contains(transient, t.Key) }
-	stable.Spec.Taints = slices.DeleteFunc(slices.Clone(node.Spec.Taints), isTransient)
+	stable.Spec.Taints = lists.Where(node.Spec.Taints, func(t corev1.Taint) bool { return !slices.Contains(transient, t.Key) })
 	return &stable
 }
 
@@ -147,12 +145,12 @@ var pressures = []string{
 
 // PressureTaints lists the taints for node conditions that keep new pods off a node which is Ready and not cordoned.
 func PressureTaints(node *corev1.Node) []corev1.Taint {
-	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return !slices.Contains(pressures, t.Key) })
+	return lists.Where(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(pressures, t.Key) })
 }
 
 // Untolerated lists all taints of a node that keep a workload off.
 func Untolerated(s *snapshot.Snapshot, workload snapshot.Workload, node *corev1.Node) []corev1.Taint {
-	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(taint corev1.Taint) bool {
-		return FitOn(s, workload, &corev1.Node{Spec: corev1.NodeSpec{Taints: []corev1.Taint{taint}}}).Taint == nil
+	return lists.Where(node.Spec.Taints, func(taint corev1.Taint) bool {
+		return FitOn(s, workload, &corev1.Node{Spec: corev1.NodeSpec{Taints: []corev1.Taint{taint}}}).Taint != nil
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/manifest"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
@@ -86,8 +87,9 @@ func FixFor(s *snapshot.Snapshot, w snapshot.Workload, options FixOptions) Fix {
 		return f
 	}
 	compatible := compatibleReleases(s, w.Pod, options.Images)
-	admitted := slices.DeleteFunc(slices.Clone(compatible), func(r windows.Release) bool { return !admitsRelease(s, w, r) })
-	selectsBuild := slices.ContainsFunc(windows.Releases, func(r windows.Release) bool { return !admitsRelease(s, w, r) })
+	excluded := lists.Where(windows.Releases, func(r windows.Release) bool { return !admitsRelease(s, w, r) })
+	admitted := lists.Without(compatible, excluded...)
+	selectsBuild := len(excluded) > 0
 	switch {
 	case len(compatible) == 0:
 		return needsDecision("no supported Windows Server release can run all its images")
@@ -116,9 +118,7 @@ func (f *Fix) selectBuilds(releases ...windows.Release) {
 		f.Selector = labels.Merge(f.Selector, labels.Set{corev1.LabelWindowsBuild: releases[0].Build()})
 		return
 	}
-	for _, release := range releases {
-		f.Builds = append(f.Builds, release.Build())
-	}
+	f.Builds = lists.Map(releases, windows.Release.Build)
 }
 
 // buildsByTag describes the images whose build is known only from their tag.
@@ -134,7 +134,7 @@ func buildsByTag(spec *corev1.PodSpec, images map[string]windows.Variants) []str
 
 // compatibleReleases lists the releases that run all of a pod's images, as far as is known.
 func compatibleReleases(s *snapshot.Snapshot, spec *corev1.PodSpec, images map[string]windows.Variants) []windows.Release {
-	compatible := slices.Clone(windows.Releases)
+	compatible := windows.Releases
 	if isHostProcess(spec) || IsHyperV(s.ClassOf(spec)) {
 		return compatible
 	}
@@ -143,8 +143,8 @@ func compatibleReleases(s *snapshot.Snapshot, spec *corev1.PodSpec, images map[s
 		if len(builds) == 0 {
 			builds = []int{windows.BuildInTag(image)}
 		}
-		compatible = slices.DeleteFunc(compatible, func(r windows.Release) bool {
-			return !slices.ContainsFunc(builds, func(build int) bool { return build == 0 || windows.CanRun(r.BuildNumber(), build) })
+		compatible = lists.Where(compatible, func(r windows.Release) bool {
+			return slices.ContainsFunc(builds, func(build int) bool { return build == 0 || windows.CanRun(r.BuildNumber(), build) })
 		})
 	}
 	return compatible
@@ -186,20 +186,11 @@ func taintsToTolerate(s *snapshot.Snapshot, w snapshot.Workload, pools []config.
 	return slices.MinFunc(selected, func(a, b []corev1.Taint) int { return len(a) - len(b) })
 }
 
-// requirements returns the selector and the builds of the fix as requirements of a node affinity.
-func (f Fix) requirements() []corev1.NodeSelectorRequirement {
-	all := Requirements(&corev1.PodSpec{NodeSelector: f.Selector})
-	if len(f.Builds) > 0 {
-		all = append(all, labelIn(corev1.LabelWindowsBuild, f.Builds...))
-	}
-	return all
-}
-
 // Affinity returns the pod's affinity, restricted to the selector and the builds.
 func (f Fix) Affinity(spec *corev1.PodSpec) *corev1.Affinity {
 	affinity := cmp.Or(spec.Affinity.DeepCopy(), &corev1.Affinity{})
 	affinity.NodeAffinity = cmp.Or(affinity.NodeAffinity, &corev1.NodeAffinity{})
-	affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = narrowed(spec, f.requirements())
+	affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = narrowed(spec, f.Selector, f.Builds)
 	return affinity
 }
 
@@ -222,7 +213,7 @@ func (f Fix) Alternatives(spec *corev1.PodSpec, written json.RawMessage) []json.
 		written = manifest.With(written, []string{"tolerations"}, cluster.JSON(all))
 	}
 	if len(f.Builds) > 0 {
-		written = manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, Fix{Builds: f.Builds}.requirements())))
+		written = manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, nil, f.Builds)))
 	}
 	if len(f.Selector) == 0 {
 		return []json.RawMessage{written}
@@ -231,5 +222,5 @@ func (f Fix) Alternatives(spec *corev1.PodSpec, written json.RawMessage) []json.
 	for key, value := range f.Selector {
 		selected = manifest.With(selected, []string{"nodeSelector", key}, cluster.JSON(value))
 	}
-	return []json.RawMessage{selected, manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, f.requirements())))}
+	return []json.RawMessage{selected, manifest.With(written, requiredPath, cluster.JSON(narrowed(spec, f.Selector, f.Builds)))}
 }

@@ -25,11 +25,11 @@ func placementHint(s *snapshot.Snapshot, w snapshot.Workload, pools []config.Poo
 		if asksForWindows(r) {
 			return "it selects nodes by " + describe(r) + ", which suggests Windows"
 		}
-		if pool := poolWith(r, pools); pool != "" && !selectsLinuxNode(s, w) {
+		if pool := poolWith(r, pools); pool != "" && !selectsNodeOf(s, w, corev1.Linux) {
 			return fmt.Sprintf("it selects nodes by %s, a label of the Windows pool %s", describe(r), pool)
 		}
 		asksForPool := r.Key == config.PoolLabel && (r.Operator == corev1.NodeSelectorOpIn || r.Operator == corev1.NodeSelectorOpExists)
-		if asksForPool && !selectsLinuxNode(s, w) {
+		if asksForPool && !selectsNodeOf(s, w, corev1.Linux) {
 			return "it selects nodes by " + describe(r) + ", which may be a Windows pool"
 		}
 	}
@@ -114,15 +114,11 @@ func selectsNodeOf(s *snapshot.Snapshot, w snapshot.Workload, os corev1.OSName) 
 	return false
 }
 
-func selectsLinuxNode(s *snapshot.Snapshot, w snapshot.Workload) bool {
-	return selectsNodeOf(s, w, corev1.Linux)
-}
-
 func selectsOnlyWindowsNodes(s *snapshot.Snapshot, w snapshot.Workload) bool {
 	if w.FromPod || len(Requirements(w.Pod)) == 0 {
 		return false
 	}
-	return !selectsLinuxNode(s, w) && selectsNodeOf(s, w, corev1.Windows) && len(s.NodesOf(corev1.Linux)) > 0
+	return !selectsNodeOf(s, w, corev1.Linux) && selectsNodeOf(s, w, corev1.Windows) && len(s.NodesOf(corev1.Linux)) > 0
 }
 
 // osTaintKey matches the key of a taint that names a node's OS.

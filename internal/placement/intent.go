@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 )
@@ -38,7 +39,7 @@ func IntentOf(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 // StatedIntent ignores the names of the images, which are only a hint.
 func StatedIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 	spec := workload.Pod
-	class, terms := s.ClassOf(spec), requiredTerms(spec)
+	class := s.ClassOf(spec)
 	onLinux, onWindows := Admits(s, workload, corev1.Linux), Admits(s, workload, corev1.Windows)
 	switch {
 	case onLinux && !onWindows:
@@ -49,7 +50,7 @@ func StatedIntent(s *snapshot.Snapshot, workload snapshot.Workload) Intent {
 		return ForLinux
 	case spec.OS != nil && spec.OS.Name == corev1.Windows:
 		return ForWindows
-	case onWindows && namesWindows(terms):
+	case onWindows && namesWindows(requiredTerms(spec)):
 		return ForBoth
 	case class != nil && class.Handler == windows.ProcessIsolationHandler, hasWindowsOptions(spec):
 		return ForWindows
@@ -127,11 +128,7 @@ func labelIn(key string, values ...string) corev1.NodeSelectorRequirement {
 
 // LabelKeys lists the node labels that a pod's own selector and affinity ask about.
 func LabelKeys(spec *corev1.PodSpec) []string {
-	var keys []string
-	for _, r := range Requirements(spec) {
-		keys = append(keys, r.Key)
-	}
-	return keys
+	return lists.Map(Requirements(spec), func(r corev1.NodeSelectorRequirement) string { return r.Key })
 }
 
 // Requirements lists all that a pod's own selector and affinity ask of a node, in whichever term.

@@ -27,13 +27,17 @@ func LinuxPins(spec *corev1.PodSpec) []Pin {
 	if len(spec.NodeSelector) == 0 {
 		pins = append(pins, Pin{[]string{"nodeSelector"}, cluster.JSON(OSSelector(corev1.Linux))})
 	}
-	return append(pins, Pin{requiredPath, cluster.JSON(narrowed(spec, Fix{Selector: OSSelector(corev1.Linux)}.requirements()))})
+	return append(pins, Pin{requiredPath, cluster.JSON(narrowed(spec, OSSelector(corev1.Linux), nil))})
 }
 
 var requiredPath = []string{"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"}
 
-// narrowed returns the pod's required node affinity with the added requirements.
-func narrowed(spec *corev1.PodSpec, added []corev1.NodeSelectorRequirement) *corev1.NodeSelector {
+// narrowed returns the pod's required node affinity, restricted to a selector and to some Windows builds. Either may be empty.
+func narrowed(spec *corev1.PodSpec, selector map[string]string, builds []string) *corev1.NodeSelector {
+	added := Requirements(&corev1.PodSpec{NodeSelector: selector})
+	if len(builds) > 0 {
+		added = append(added, labelIn(corev1.LabelWindowsBuild, builds...))
+	}
 	terms := slices.Clone(requiredTerms(spec))
 	// Terms are alternatives, so each needs the requirement. An empty one
 	// matches no node, and must stay so.
@@ -85,9 +89,9 @@ func OSSelector(os corev1.OSName) map[string]string {
 	return map[string]string{corev1.LabelOSStable: string(os)}
 }
 
-// Require is the affinity for nodes that match one term.
-func Require(term corev1.NodeSelectorTerm) *corev1.Affinity {
+// Require is the affinity for nodes that match any of the terms.
+func Require(terms ...corev1.NodeSelectorTerm) *corev1.Affinity {
 	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}},
+		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: terms},
 	}}
 }

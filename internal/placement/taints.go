@@ -9,11 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
+
+	"dormer.dev/dormer/internal/lists"
 )
 
 // PermanentTolerations drops the tolerations with tolerationSeconds, which only delay an eviction.
 func PermanentTolerations(tolerations []corev1.Toleration) []corev1.Toleration {
-	return slices.DeleteFunc(slices.Clone(tolerations), func(t corev1.Toleration) bool { return t.TolerationSeconds != nil })
+	return lists.Where(tolerations, func(t corev1.Toleration) bool { return t.TolerationSeconds == nil })
 }
 
 // Tolerates reports whether a pod can stay permanently on a node with all the taints.
@@ -26,9 +28,9 @@ func Tolerates(tolerations []corev1.Toleration, taints ...corev1.Taint) bool {
 
 // NewNoExecute lists the NoExecute taints that a change gives a node.
 func NewNoExecute(before, after *corev1.Node) []corev1.Taint {
-	return slices.DeleteFunc(slices.Clone(after.Spec.Taints), func(taint corev1.Taint) bool {
+	return lists.Where(after.Spec.Taints, func(taint corev1.Taint) bool {
 		old := slices.ContainsFunc(before.Spec.Taints, func(t corev1.Taint) bool { return t.ToString() == taint.ToString() })
-		return old || taint.Effect != corev1.TaintEffectNoExecute
+		return !old && taint.Effect == corev1.TaintEffectNoExecute
 	})
 }
 

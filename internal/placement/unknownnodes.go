@@ -40,7 +40,7 @@ func unknownPlacement(s *snapshot.Snapshot, w snapshot.Workload) string {
 	for _, r := range required {
 		// A controller has tied this pod to its node, which says nothing of the other pods.
 		isTie := w.FromPod && r.Key == metav1.ObjectNameField
-		if !isTie && mayNamePool(r) && !selectsLinuxNode(s, w) {
+		if !isTie && mayNamePool(r) && !selectsNodeOf(s, w, corev1.Linux) {
 			return "it selects nodes by " + describe(r) + ", and nothing shows that those run Linux"
 		}
 	}

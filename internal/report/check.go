@@ -227,9 +227,7 @@ func summarizeNotInFiles(skipped []check.Skipped) []check.Skipped {
 		if s.NotInFiles {
 			s.Reason = "the files are not a whole cluster (--live adds the cluster, and --full says what is missing)"
 		}
-		if !slices.Contains(summarized, s) {
-			summarized = append(summarized, s)
-		}
+		summarized = lists.AppendNew(summarized, s)
 	}
 	return summarized
 }
