@@ -8,6 +8,7 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 )
 
 func (c chunk) parseJSON() parsed {
@@ -21,6 +22,10 @@ func (c chunk) parseJSON() parsed {
 	// An object in a large dump comes from an API server, which repeats no key.
 	if c.smallFile || !bytes.Contains(c.text, []byte(`"uid":`)) {
 		v.problems = c.duplicateJSONKeys()
+		if templateAction.Match(c.text) {
+			// JSON is also YAML, and only the tree of nodes shows whether the action is in a name or an image.
+			v.problems = append(v.problems, lists.Where(c.lint(parseValue(c.text)), Problem.IsError)...)
+		}
 		v.json = normalize(v.json)
 	}
 	if v.isList() {

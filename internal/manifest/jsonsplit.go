@@ -239,6 +239,9 @@ func (s *jsonSplitter) stop(err error, start []byte) (Source, error) {
 		}
 		s.at.Line += countLines(rest[:offset])
 		message = invalidJSON(syntax, rest, offset)
+		if helmAction.Match(start) {
+			message = templateAdvice
+		}
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		s.at.Line += countLines(s.pending.Bytes())
 		message = cutOff

@@ -174,6 +174,17 @@ func TestBrokenJSONStopsAtItsFirstError(t *testing.T) {
 	}
 }
 
+func TestJSONTemplatesAreRecognized(t *testing.T) {
+	readText(t, jsonPod("{{ .Release.Name }}")).expect(t, nil, "f:4 Helm template")
+	bare := strings.Replace(jsonPod("x"), `"café"`, "{{ .Values.image | quote }}", 1)
+	readText(t, bare).expect(t, nil, "f:5 Helm template")
+
+	annotated := strings.Replace(jsonPod("x"), `"x"`, `"x", "annotations": {"name": "{{ .Values.name }}"}`, 1)
+	readText(t, annotated).expect(t, []string{"Pod x f:1"})
+	alert := strings.Replace(jsonPod("x"), `"main",`, `"{{ $labels.pod }}"`, 1)
+	readText(t, alert).expect(t, nil, "f:5 not valid JSON")
+}
+
 func TestJSONFromOtherPrograms(t *testing.T) {
 	o := readText(t, `{"apiVersion": "v1", "kind": "Pod", "port": 80.0, "size": 9007199254740993}`)
 	if got := string(o.items[0].JSON); !strings.Contains(got, `"port":80,"size":9007199254740993`) {
