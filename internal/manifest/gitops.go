@@ -99,7 +99,8 @@ func argoImage(text string) types.Image {
 // gitOpsAppsIn returns the apps that the file at a real path defines.
 func gitOpsAppsIn(path string) (all []gitOpsApp) {
 	data, _ := bounded.ReadFile(path, objectLimit)
-	if !bytes.Contains(data, []byte(fluxGroup)) && !bytes.Contains(data, []byte(argoGroup)) {
+	text, _ := Text(data)
+	if !bytes.Contains(text, []byte(fluxGroup)) && !bytes.Contains(text, []byte(argoGroup)) {
 		return nil
 	}
 	items, _ := Parse(path, data)
@@ -202,7 +203,7 @@ func resourcesIn(folder string) (paths []string) {
 		case entry.IsDir():
 			paths = append(paths, resourcesIn(path)...)
 		case slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)) && !isSpecial(path):
-			if data, _ := bounded.ReadFile(path, FileLimit); resemblesManifest(data) {
+			if text, _ := ReadText(path); resemblesManifest(text) {
 				paths = append(paths, path)
 			}
 		}

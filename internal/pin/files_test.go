@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 const (
@@ -156,6 +158,12 @@ func TestKustomizations(t *testing.T) {
 		return files{"argo.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: a}\n" +
 			"spec: {generators: [" + generator + "], template: {spec: {source: {path: '" + path + "', kustomize: {" + setClass + "}}}}}\n"}
 	}
+	inUTF16 := func(all files) files {
+		for name, text := range all {
+			all[name] = encode(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), text)
+		}
+		return all
+	}
 	harmless := func() files { return overlay("apps/a/prod", "../base", patchOf("priorityClassName: high")) }
 	undone := func() files {
 		return with(overlay("apps/a/win", "../base", windows), overlay("apps/a/back", "../win", patchOf("runtimeClassName: null")))
@@ -204,6 +212,8 @@ func TestKustomizations(t *testing.T) {
 		"Flux's images":             {flux("path: ./" + base + ", images: [{name: app, newName: " + nano + "}]"), base, "", differently},
 		"Flux on a plain folder":    {flux("path: ./apps, " + setClass), edited, "", differently},
 		"Flux's harmless changes":   {flux("path: ./apps, images: [{name: app, newTag: '2'}]"), base, edited, ""},
+		"Flux in UTF-16":            {inUTF16(flux("path: ./apps, " + setClass)), edited, "", differently},
+		"Flux on a file in UTF-16":  {with(flux("path: ./web, "+setClass), inUTF16(files{"web/a.yaml": deployment})), "web", "", differently},
 		"Flux on another folder":    {flux("path: ./clusters, " + setClass), base, edited, ""},
 		"a generator's file name":   {files{"out/app.gen.yaml": deployment}, "out", "", "generated"},
 		"Flux's own components":     {files{"flux/gotk-components.yaml": deployment}, "flux", "", "generated"},
