@@ -95,7 +95,7 @@ func (o OneOffPod) pod(node string) *corev1.Pod {
 	spec.ActiveDeadlineSeconds = new(int64(oneOffLifetime.Seconds()))
 	spec.AutomountServiceAccountToken = new(false)
 	spec.EnableServiceLinks = new(false)
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "errand-" + rand.String(8), Labels: cluster.OwnLabels()}, Spec: spec}
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "one-off-" + rand.String(8), Labels: cluster.OwnLabels()}, Spec: spec}
 }
 
 func (o OneOffPod) runOn(ctx context.Context, waiter wait.Waiter, namespace, node string) (string, error) {
