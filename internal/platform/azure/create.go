@@ -274,7 +274,7 @@ func (c *Cluster) noteLinuxDrift(p *plan.Plan, settings config.Azure) {
 		p.Notef("%s exists and dormer did not create it, so azure.new is not used.", c.ref())
 		return
 	}
-	live := slices.Concat([]*cluster.Object{c.object.Object, c.azure.Object, c.controlPlane.Object}, c.templates(), objectsOf(c.groups))
+	live := slices.Concat([]*cluster.Object{c.object.Object, c.azureCluster.Object, c.controlPlane.Object}, c.templates(), objectsOf(c.machineDeployments))
 	// The first release gave the workers the control plane's identity.
 	shared := c.blueprint(settings)
 	shared.WorkerIdentity = shared.Identity
@@ -287,7 +287,7 @@ func (c *Cluster) noteLinuxDrift(p *plan.Plan, settings config.Azure) {
 				"dormer does not change the control plane or the Linux workers. Edit the object on the management cluster.", wanted.Ref)
 		}
 	}
-	linux := findByName(c.groups, shared.linuxPoolName())
+	linux := findByName(c.machineDeployments, shared.linuxPoolName())
 	vm := findByName(c.vmTemplates, linux.Is.Spec.Template.Spec.InfrastructureRef.Name)
 	if identity := settings.New.Identity; vm.Is.Spec.Template.Spec.identity() == identity && settings.New.WorkerIdentity != identity {
 		p.Notef("The Linux workers have the control plane's identity, so any pod on them can act as a Contributor in Azure. "+

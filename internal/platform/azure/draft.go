@@ -15,7 +15,7 @@ import (
 
 // linuxPool returns the specs of the cluster's first Linux MachineDeployment, or zero values.
 func (c *Cluster) linuxPool() (machineSpec, vmSpec) {
-	for _, deployment := range c.groups {
+	for _, deployment := range c.machineDeployments {
 		machines := deployment.Is.Spec.Template.Spec
 		stored := findByName(c.vmTemplates, machines.InfrastructureRef.Name)
 		vm := stored.Is.Spec.Template.Spec

@@ -118,7 +118,8 @@ func (s timeline) cluster(t *testing.T) *Cluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Cluster{Management: m, workload: client, groups: deployments, software: software{addons: addon.List{kubeproxy.Provider{}}}}
+	addons := addon.List{kubeproxy.Provider{}}
+	return &Cluster{Management: m, workload: client, machineDeployments: deployments, software: software{addons: addons}}
 }
 
 func TestWhenARolloutContinues(t *testing.T) {

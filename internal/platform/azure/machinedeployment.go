@@ -140,7 +140,7 @@ func (d standaloneDeployment) at(s size) *cluster.Object {
 
 func (d standaloneDeployment) title() string                 { return d.at(oneNode).Ref.String() }
 func (d standaloneDeployment) render(s size) json.RawMessage { return d.at(s).JSON }
-func (d standaloneDeployment) wantedTemplates() []*cluster.Object {
+func (d standaloneDeployment) desiredTemplates() []*cluster.Object {
 	return []*cluster.Object{d.vm, d.bootstrap}
 }
 func (d standaloneDeployment) access() []cluster.Access {

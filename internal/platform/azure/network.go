@@ -56,9 +56,9 @@ func (c *Cluster) planNetwork(in steps.Input, p *plan.Plan) {
 	usesClass := func(pool config.Pool) bool { return !pool.Azure.Standalone }
 	facts.LabelsAfterProviderID = c.object.Is.Spec.Topology != nil && slices.ContainsFunc(in.Config.Pools, usesClass)
 	c.addons.Plan(in, p, facts)
-	if len(c.reapplied) > 0 && len(p.Patches) > edits {
+	if len(c.reconciledSets) > 0 && len(p.Patches) > edits {
 		p.Notef("The ClusterResourceSet %s applies its objects again whenever its source changes. "+
-			"If %s comes from there, make the same changes in that source.", words.List(c.reapplied), c.network.Info().Name)
+			"If %s comes from there, make the same changes in that source.", words.List(c.reconciledSets), c.network.Info().Name)
 	}
 }
 
@@ -100,7 +100,7 @@ func (c *Cluster) currentMaxSize(pool config.Pool) int {
 
 // subnetCIDRs returns the CIDRs of the pool's subnet, or those of all node subnets if the pool names none.
 func (c *Cluster) subnetCIDRs(pool config.Pool) (cidrs []netip.Prefix) {
-	for _, subnet := range c.azure.Is.Spec.NetworkSpec.Subnets {
+	for _, subnet := range c.azureCluster.Is.Spec.NetworkSpec.Subnets {
 		if subnet.Name != pool.Azure.Subnet && (pool.Azure.Subnet != "" || !slices.Contains(c.nodeSubnets(), subnet.Name)) {
 			continue
 		}

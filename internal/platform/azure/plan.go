@@ -118,7 +118,7 @@ func (c *Cluster) planPool(in steps.Input, p *plan.Plan, pool config.Pool, d poo
 		return planned
 	}
 	stored := d.stored(wanted)
-	missing := without(d.wantedTemplates(), c.templatesOf(pool.Name))
+	missing := without(d.desiredTemplates(), c.templatesOf(pool.Name))
 	setsUp := stored == nil || r.replaces || hasHooks || len(missing) > 0 ||
 		r.from == 0 && wanted.minSize > 0 || c.ledger.IsUnfinished(setUpID)
 	if setsUp && (r.from <= 1 && wanted.minSize > 1 || stored == nil && wanted.autoscaled) {
@@ -154,7 +154,7 @@ func (c *Cluster) planPool(in steps.Input, p *plan.Plan, pool config.Pool, d poo
 	if planned.setUp != nil || planned.scale != nil {
 		c.requireMachines(p, pool, d, planned.setUp != nil || r.count > r.from)
 	}
-	old := steps.SkipManaged(p, without(c.templatesOf(pool.Name), d.wantedTemplates()))
+	old := steps.SkipManaged(p, without(c.templatesOf(pool.Name), d.desiredTemplates()))
 	if len(old) > 0 {
 		planned.clear = deleteObjects(clearID, plan.Target{Pool: pool.Name}, "Delete the templates that pool "+pool.Name+" no longer uses", old)
 	}
@@ -223,11 +223,11 @@ func asYAML(data json.RawMessage) string {
 
 // howToUpgrade says how to upgrade a pool whose kubelets are older than the control plane, when no step replaces its machines.
 func (c *Cluster) howToUpgrade(pool config.Pool, d poolDeployment) string {
-	own, isOwn := d.(standaloneDeployment)
+	standalone, isStandalone := d.(standaloneDeployment)
 	switch plane := c.controlPlane.Is.Spec.Version; {
-	case !isOwn:
+	case !isStandalone:
 		return "Cluster API replaces the machines of pool " + pool.Name + " as part of the topology's upgrade."
-	case own.kubernetes != plane:
+	case standalone.kubernetes != plane:
 		return fmt.Sprintf("To replace the machines, set azure.version of pool %s to %s, with an image of that version. "+
 			"Without azure.version, a pool follows the control plane.", pool.Name, plane)
 	}

@@ -30,7 +30,7 @@ type poolDeployment interface {
 	templateKey() string
 	// nodeProperties returns the VM size, and the labels (as KEY=VALUE) that nodes get in addition to the pool's.
 	nodeProperties() (vmSize string, labels []string)
-	wantedTemplates() []*cluster.Object
+	desiredTemplates() []*cluster.Object
 	access() []cluster.Access
 	write(context.Context, *plan.Run, size) error
 }
@@ -58,12 +58,12 @@ func (c *Cluster) desiredDeployment(in steps.Input, p *plan.Plan, pool config.Po
 			"Wait until Cluster API has created the control plane.")
 		return nil
 	}
-	d := c.newOwnGroup(in.Config, pool, kubernetes)
+	d := c.standaloneFor(in.Config, pool, kubernetes)
 	d.offerRevision(in.Config, p)
 	d.noteTooManyPods(p)
 	d.requireMemory(in.Snapshot, p)
-	wanted := append(d.wantedTemplates(), d.at(sizeOf(pool)))
-	for _, other := range append(c.templates(), objectsOf(c.groups)...) {
+	wanted := append(d.desiredTemplates(), d.at(sizeOf(pool)))
+	for _, other := range append(c.templates(), objectsOf(c.machineDeployments)...) {
 		if findObject(wanted, other.Ref) != nil && !c.isOwn(other) {
 			p.Block(fmt.Sprintf("%s exists, and dormer did not create it for this cluster.", other.Ref), "Give pool "+pool.Name+" another name.")
 		}

@@ -29,15 +29,15 @@ type Cluster struct {
 	ledger plan.State
 
 	object       snapshot.Typed[liveCluster]
-	azure        snapshot.Typed[liveAzureCluster]
+	azureCluster snapshot.Typed[liveAzureCluster]
 	controlPlane snapshot.Typed[liveControlPlane]
-	// groups lists the MachineDeployments of all Clusters in the namespace.
-	groups             []snapshot.Typed[liveDeployment]
+	// machineDeployments lists those of all Clusters in the namespace.
+	machineDeployments []snapshot.Typed[liveDeployment]
 	allMachines        []snapshot.Typed[liveMachine]
 	vmTemplates        []snapshot.Typed[template[vmSpec]]
 	bootstrapTemplates []snapshot.Typed[template[liveBootstrap]]
-	// reapplied names the ClusterResourceSets that may apply their objects again.
-	reapplied      []string
+	// reconciledSets names the ClusterResourceSets that may apply their objects again.
+	reconciledSets []string
 	windowsClasses []workerClass
 
 	// The remaining fields describe the workload cluster.
@@ -97,9 +97,9 @@ func (m *Management) readObjects(ctx context.Context) (c *Cluster, err error) {
 			m.ref(), cmp.Or(spec.InfrastructureRef.Kind, "no infrastructure"), cmp.Or(spec.ControlPlaneRef.Kind, "no control plane"))
 	}
 	var azureErr, planeErr, deploymentsErr, machinesErr, vmErr, bootstrapErr, ledgerErr error
-	c.azure, azureErr = get[liveAzureCluster](ctx, m.Client, m.azureClusters.Named(m.Namespace, spec.InfrastructureRef.Name))
+	c.azureCluster, azureErr = get[liveAzureCluster](ctx, m.Client, m.azureClusters.Named(m.Namespace, spec.InfrastructureRef.Name))
 	c.controlPlane, planeErr = get[liveControlPlane](ctx, m.Client, m.controlPlanes.Named(m.Namespace, spec.ControlPlaneRef.Name))
-	c.groups, deploymentsErr = list[liveDeployment](ctx, m.Client, m.deployments, m.Namespace, "")
+	c.machineDeployments, deploymentsErr = list[liveDeployment](ctx, m.Client, m.deployments, m.Namespace, "")
 	c.allMachines, machinesErr = list[liveMachine](ctx, m.Client, m.machines, m.Namespace, clusterNameLabel+"="+m.Name)
 	c.vmTemplates, vmErr = list[template[vmSpec]](ctx, m.Client, m.vms, m.Namespace, "")
 	c.bootstrapTemplates, bootstrapErr = list[template[liveBootstrap]](ctx, m.Client, m.bootstraps, m.Namespace, "")
@@ -113,7 +113,7 @@ func (c *Cluster) readResourceSets(ctx context.Context) error {
 	for _, set := range sets {
 		selector, invalid := metav1.LabelSelectorAsSelector(&set.Is.Spec.ClusterSelector)
 		if invalid == nil && set.Is.Spec.Strategy == "Reconcile" && selector.Matches(labels.Set(c.object.Meta.Labels)) {
-			c.reapplied = append(c.reapplied, set.Ref.Name)
+			c.reconciledSets = append(c.reconciledSets, set.Ref.Name)
 		}
 	}
 	if apierrors.IsForbidden(err) {
@@ -125,7 +125,7 @@ func (c *Cluster) readResourceSets(ctx context.Context) error {
 
 // Describe lists what was found.
 func (c *Cluster) Describe() []string {
-	return []string{fmt.Sprintf("%s of Cluster API in the Azure region %s", c.ref(), c.azure.Is.Spec.Location)}
+	return []string{fmt.Sprintf("%s of Cluster API in the Azure region %s", c.ref(), c.azureCluster.Is.Spec.Location)}
 }
 
 // Inspect does nothing, because dormer does not log in to machines on Azure.
@@ -133,7 +133,7 @@ func (*Cluster) Inspect(context.Context, steps.Input, *plan.Plan, int) {}
 
 // deploymentOf returns a pool's MachineDeployment, whether dormer or the topology created it. Its Object is nil if there is none.
 func (c *Cluster) deploymentOf(pool string) snapshot.Typed[liveDeployment] {
-	return findDeployment(c.groups, c.Name, pool)
+	return findDeployment(c.machineDeployments, c.Name, pool)
 }
 
 // machineSpecOf returns the current Machine template of a pool's MachineDeployment, or the zero value.
@@ -179,7 +179,7 @@ func (c *Cluster) Pools(*config.Config) []string {
 // poolNames lists the pools that have an object or a topology entry on the management cluster.
 func (c *Cluster) poolNames() []string {
 	var names []string
-	for _, object := range append(c.templates(), objectsOf(c.groups)...) {
+	for _, object := range append(c.templates(), objectsOf(c.machineDeployments)...) {
 		if c.isOwn(object) {
 			names = append(names, object.Meta.Labels[config.PoolLabel])
 		}

@@ -18,9 +18,9 @@ import (
 // an edit of a KubeadmConfigTemplate replaces no machine. dormer also never has to compare fields that the provider has defaulted.
 // A new name replaces every machine, so a newer dormer must compute the same name from the same file. A test checks the names.
 
-// newOwnGroup returns a pool's standalone MachineDeployment.
+// standaloneFor returns a pool's standalone MachineDeployment.
 // The pool stays at the first revision for as long as the configuration describes the machines that it has.
-func (c *Cluster) newOwnGroup(cfg *config.Config, pool config.Pool, kubernetes *version.Version) standaloneDeployment {
+func (c *Cluster) standaloneFor(cfg *config.Config, pool config.Pool, kubernetes *version.Version) standaloneDeployment {
 	if pool.Azure.Revision == 0 && pool.Azure.Zone == 0 && len(pool.NodeFields()) == 0 {
 		if first := c.firstRevision(cfg, pool, kubernetes); first.isInUse() {
 			return first

@@ -96,7 +96,7 @@ func TestAChangeToWhatMachinesRunNeedsANewRevision(t *testing.T) {
 	spec, _ := testCluster().newestRevision(c, pool, testVersion).bootstrap.Lookup([]string{"spec"})
 	if got := cluster.Digest(spec)[:8]; got != released[config.AzureRevision] {
 		t.Errorf("the bootstrap template of revision %d now has the digest %s, and pools that exist would never get the change. "+
-			"If they need it, raise config.AzureRevision, and have newOwnGroup keep the names of the earlier revisions. "+
+			"If they need it, raise config.AzureRevision, and have standaloneFor keep the names of the earlier revisions. "+
 			"If they do not, or this revision is not released yet, put the digest here.", config.AzureRevision, got)
 	}
 }
@@ -104,7 +104,7 @@ func TestAChangeToWhatMachinesRunNeedsANewRevision(t *testing.T) {
 func TestTemplatesAreRenamedOnlyForAnotherMachine(t *testing.T) {
 	name := func(k *Cluster, fields string) string {
 		c := parse(t, "pools: [{name: win, windows: 2022, "+fields+"}]")
-		return k.newOwnGroup(c, c.Pools[0], testVersion).vm.Ref.Name
+		return k.standaloneFor(c, c.Pools[0], testVersion).vm.Ref.Name
 	}
 	first, changed := name(testCluster(), ""), testCluster()
 	changed.bootstraps.APIVersion, changed.kubelet.SystemReserved = "bootstrap.cluster.x-k8s.io/v1beta3", map[string]string{"cpu": "1"}
@@ -126,9 +126,9 @@ func TestAReleasedPoolWithoutARoleStaysUntilItIsReplaced(t *testing.T) {
 	c, k := parse(t, "pools: [{name: win, windows: 2022, azure: {identity: system}}]"), testCluster()
 	k.controlPlane.Is.Spec.Version, k.controlPlane.Is.Status.Version = "v1.34.3", "v1.34.3"
 	pool := c.Pools[0]
-	k.groups = append(k.groups, decode[liveDeployment](t, k.firstRevision(c, pool, testVersion).at(oneNode)))
+	k.machineDeployments = append(k.machineDeployments, decode[liveDeployment](t, k.firstRevision(c, pool, testVersion).at(oneNode)))
 
-	p, kept := plan.New(), k.newOwnGroup(c, pool, testVersion)
+	p, kept := plan.New(), k.standaloneFor(c, pool, testVersion)
 	kept.offerRevision(c, p)
 	k.requireMachines(p, pool, kept, true)
 	if notes := strings.Join(p.Notes, "\n"); kept.replacesMachines() || len(p.Blockers) > 0 || !strings.Contains(notes, "azure.identityRole") {
@@ -136,7 +136,7 @@ func TestAReleasedPoolWithoutARoleStaysUntilItIsReplaced(t *testing.T) {
 	}
 
 	pool.Azure.DiskSize = 200
-	k.requireMachines(p, pool, k.newOwnGroup(c, pool, testVersion), true)
+	k.requireMachines(p, pool, k.standaloneFor(c, pool, testVersion), true)
 	if len(p.Blockers) != 1 || !strings.Contains(p.Blockers[0].Problem, "Contributor of the whole subscription") {
 		t.Errorf("blockers: %v", p.Blockers)
 	}
@@ -147,7 +147,7 @@ func TestUserDataThatAzureWouldRefuse(t *testing.T) {
 	for size, blockers := range map[[2]int]int{{2, 8}: 0, {1, 11}: 1, {8, 8}: 1} {
 		c, p := parse(t, everything), plan.New()
 		c.Pools[0].PreJoinCommands = slices.Repeat([]string{"# " + strings.Repeat("a", size[1]<<10)}, size[0])
-		testCluster().newOwnGroup(c, c.Pools[0], testVersion).requireRoomInUserData(p)
+		testCluster().standaloneFor(c, c.Pools[0], testVersion).requireRoomInUserData(p)
 		if len(p.Blockers) != blockers {
 			t.Errorf("%d commands of %d KB give %v", size[0], size[1], p.Blockers)
 		}

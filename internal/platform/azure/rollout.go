@@ -92,8 +92,8 @@ func (c *Cluster) predictNodes(r rollout, count int) impact.Join {
 				node.Status.Allocatable = allocatableOf(r.snapshot, vmSize)
 			}
 		}
-		if own, isOwn := r.deployment.(standaloneDeployment); isOwn {
-			own.predictAllocatable(node.Status.Allocatable)
+		if standalone, isStandalone := r.deployment.(standaloneDeployment); isStandalone {
+			standalone.predictAllocatable(node.Status.Allocatable)
 		}
 	}
 	return nodes.WithDaemonSetsOf(r.snapshot, like)

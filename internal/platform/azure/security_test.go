@@ -42,7 +42,7 @@ spec:
       osDisk: {osType: Linux, managedDisk: {diskEncryptionSet: {id: `+group1+`keys/providers/Microsoft.Compute/diskEncryptionSets/disks}}}
 `)
 	c.vmTemplates = append(c.vmTemplates, decode[template[vmSpec]](t, linux))
-	c.groups = append(c.groups, decode[liveDeployment](t, fromYAML(t, c.deployments,
+	c.machineDeployments = append(c.machineDeployments, decode[liveDeployment](t, fromYAML(t, c.deployments,
 		`spec: {clusterName: prod, template: {spec: {failureDomain: "2", infrastructureRef: {name: linux}}}}`)))
 
 	draft := platform.NewDraft(platform.DraftFlags{Pool: "win", Windows: 2022, Size: 1})
@@ -57,7 +57,7 @@ spec:
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := c.newOwnGroup(cfg, cfg.Pools[0], testVersion)
+	d := c.standaloneFor(cfg, cfg.Pools[0], testVersion)
 	for _, field := range []string{"identity", "systemAssignedIdentityRole", "securityProfile", "osDisk.managedDisk.diskEncryptionSet"} {
 		path := strings.Split("spec.template.spec."+field, ".")
 		want, _ := linux.Lookup(path)
@@ -76,7 +76,7 @@ func TestWorkersOfANewClusterDoNotGetTheControlPlanesIdentity(t *testing.T) {
 		cfg.Azure.New = &config.NewCluster{Version: "1.34.3", Identity: nodesIdentity, WorkerIdentity: workerIdentity, ClientSecretName: "login"}
 		objects := c.blueprint(cfg.Azure).objects()
 		c.object.Object = objects[len(objects)-1]
-		for _, object := range append(objects, c.newOwnGroup(cfg, cfg.Pools[0], testVersion).wantedTemplates()...) {
+		for _, object := range append(objects, c.standaloneFor(cfg, cfg.Pools[0], testVersion).desiredTemplates()...) {
 			want := workerIdentity
 			if strings.HasSuffix(object.Ref.Name, "-control-plane") {
 				want = nodesIdentity
@@ -102,7 +102,7 @@ func TestWindowsWithoutAnIdentityStillHasACloudConfiguration(t *testing.T) {
 	objects := c.blueprint(cfg.Azure).objects()
 	c.object.Object = objects[len(objects)-1]
 	var settings struct{ UseInstanceMetadata bool }
-	for _, f := range decode[template[bootstrapSpec]](t, c.newOwnGroup(cfg, cfg.Pools[0], testVersion).bootstrap).Is.Spec.Template.Spec.Files {
+	for _, f := range decode[template[bootstrapSpec]](t, c.standaloneFor(cfg, cfg.Pools[0], testVersion).bootstrap).Is.Spec.Template.Spec.Files {
 		if f.Path != "c:/k/azure.json" {
 			continue
 		}
@@ -135,12 +135,12 @@ func TestAPoolKeepsTheControlPlanesIdentityUntilTheFileSaysOtherwise(t *testing.
 			objects := c.blueprint(plain.Azure).objects()
 			c.object.Object = objects[len(objects)-1]
 			store := func(d standaloneDeployment) {
-				c.groups = []snapshot.Typed[liveDeployment]{decode[liveDeployment](t, d.at(oneNode))}
+				c.machineDeployments = []snapshot.Typed[liveDeployment]{decode[liveDeployment](t, d.at(oneNode))}
 				c.vmTemplates = []snapshot.Typed[template[vmSpec]]{decode[template[vmSpec]](t, d.vm)}
 			}
 			store(c.firstRevision(plain, plain.Pools[0], testVersion))
 
-			d, p := c.newOwnGroup(cfg, cfg.Pools[0], upgraded), plan.New()
+			d, p := c.standaloneFor(cfg, cfg.Pools[0], upgraded), plan.New()
 			d.offerRevision(cfg, p)
 			offered := strings.Contains(strings.Join(p.Notes, " "), "`revision: 2`")
 			if got := d.machine.identity(); got != test.want || d.revision != config.AzureRevision || offered != (got == nodesIdentity) {
@@ -148,10 +148,10 @@ func TestAPoolKeepsTheControlPlanesIdentityUntilTheFileSaysOtherwise(t *testing.
 			}
 
 			store(d)
-			if c.newOwnGroup(cfg, cfg.Pools[0], upgraded).replacesMachines() {
+			if c.standaloneFor(cfg, cfg.Pools[0], upgraded).replacesMachines() {
 				t.Error("a second run replaces the machines again")
 			}
-			if got := c.newOwnGroup(plain, plain.Pools[0], upgraded).machine.identity(); (got == nodesIdentity) != (test.want == nodesIdentity) {
+			if got := c.standaloneFor(plain, plain.Pools[0], upgraded).machine.identity(); (got == nodesIdentity) != (test.want == nodesIdentity) {
 				t.Errorf("with the first file, the next machines have the identity %q", got)
 			}
 		})

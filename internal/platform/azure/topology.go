@@ -136,8 +136,8 @@ func (d topologyDeployment) nodeProperties() (vmSize string, labels []string) {
 	return d.class.vmSize, d.class.labels
 }
 
-func (topologyDeployment) wantedTemplates() []*cluster.Object { return nil }
-func (d topologyDeployment) access() []cluster.Access         { return d.ref().Access("get", "patch") }
+func (topologyDeployment) desiredTemplates() []*cluster.Object { return nil }
+func (d topologyDeployment) access() []cluster.Access          { return d.ref().Access("get", "patch") }
 
 func (d topologyDeployment) edit(s size) cluster.Edit {
 	return cluster.NewEdit(d.object.Object, entriesPath, cluster.JSON(withEntry(d.object.Object, d.pool.Name, d.render(s))))

@@ -39,19 +39,19 @@ func refuseNodeFields(cfg *config.Config, p *plan.Plan, pool config.Pool) {
 // isManagedByTool reports whether a tool such as Flux applies the pool's MachineDeployment from an export.
 // It blocks the plan if that export is out of date.
 func (c *Cluster) isManagedByTool(p *plan.Plan, pool config.Pool, d poolDeployment) bool {
-	own, isOwn := d.(standaloneDeployment)
+	standalone, isStandalone := d.(standaloneDeployment)
 	live := c.deploymentOf(pool.Name)
-	if !isOwn || live.Object == nil {
+	if !isStandalone || live.Object == nil {
 		return false
 	}
 	tool, adopted := live.AdoptedBy()
-	if adopted && !live.HasContentOf(own.at(sizeOf(pool))) {
+	if adopted && !live.HasContentOf(standalone.at(sizeOf(pool))) {
 		p.Blockers = append(p.Blockers, plan.Blocker{
 			Problem: fmt.Sprintf("Pool %s differs from the file, and %s is managed by %s, which would undo a change.", pool.Name, live.Ref, tool),
 			Fix:     tool.HowToRefresh() + " The pool's objects are in the export's \"management\" folder.", Owned: true,
 		})
 		// The new export must not contain a change that Cluster API would accept and then not carry out.
-		c.requireMachines(p, pool, d, own.replacesMachines() || sizeOf(pool).minSize > live.Is.Spec.Replicas)
+		c.requireMachines(p, pool, d, standalone.replacesMachines() || sizeOf(pool).minSize > live.Is.Spec.Replicas)
 	}
 	return adopted
 }
@@ -75,26 +75,26 @@ func (c *Cluster) requireMachines(p *plan.Plan, pool config.Pool, d poolDeployme
 	if entry, inTopology := d.(topologyDeployment); inTopology {
 		entry.requireKubeletFlags(p)
 	}
-	own, isOwn := d.(standaloneDeployment)
-	if !isOwn {
+	standalone, isStandalone := d.(standaloneDeployment)
+	if !isStandalone {
 		return
 	}
-	if own.revision == config.AzureRevision {
+	if standalone.revision == config.AzureRevision {
 		requireSecurity(p, pool)
 	}
 	c.requireZone(p, pool)
-	own.requireRoomInUserData(p)
-	requireVersion(p, pool, own.kubernetes, plane.Spec.Version, c.object.Is.Spec.Topology != nil)
-	requireImage(p, pool, own.machine.Image, c.azure.Is.Spec.Location)
+	standalone.requireRoomInUserData(p)
+	requireVersion(p, pool, standalone.kubernetes, plane.Spec.Version, c.object.Is.Spec.Topology != nil)
+	requireImage(p, pool, standalone.machine.Image, c.azureCluster.Is.Spec.Location)
 	c.requireSubnet(p, pool)
 	live := c.machineSpecOf(pool.Name)
 	liveImage := findByName(c.vmTemplates, live.InfrastructureRef.Name).Is.Spec.Template.Spec.Image
-	if live.Version != own.kubernetes && liveImage == own.machine.Image {
+	if live.Version != standalone.kubernetes && liveImage == standalone.machine.Image {
 		p.Block(fmt.Sprintf("Pool %s would go from %s to %s with the same image, but the kubelet is part of the image.",
-			pool.Name, live.Version, own.kubernetes),
+			pool.Name, live.Version, standalone.kubernetes),
 			"Name an image of the new version, or keep the pool's azure.version at "+live.Version+".")
 	}
-	own.noteIdentity(p)
+	standalone.noteIdentity(p)
 	c.noteWeakerThanLinux(p, pool)
 	if minSize, _ := pool.Azure.Sizes(); minSize == 0 && pool.Azure.Autoscaled() && isV1beta1(c.deployments) {
 		p.Note("Before v1.22 the Azure provider does not tell the autoscaler a machine's size. " +
@@ -141,7 +141,7 @@ func requireImage(p *plan.Plan, pool config.Pool, image vmImage, location string
 }
 
 func (c *Cluster) nodeSubnets() (names []string) {
-	for _, subnet := range c.azure.Is.Spec.NetworkSpec.Subnets {
+	for _, subnet := range c.azureCluster.Is.Spec.NetworkSpec.Subnets {
 		if subnet.Role == "node" || subnet.Role == "cluster" {
 			names = append(names, subnet.Name)
 		}

@@ -18,7 +18,7 @@ const diskZoneLabel = "topology.disk.csi.azure.com/zone"
 
 // requireZone blocks a zone that the region does not have. The Azure provider would accept it, and fail when it creates the VM.
 func (c *Cluster) requireZone(p *plan.Plan, pool config.Pool) {
-	zones := slices.Sorted(maps.Keys(c.azure.Is.Status.FailureDomains))
+	zones := slices.Sorted(maps.Keys(c.azureCluster.Is.Status.FailureDomains))
 	if zone := zoneOf(pool); zone != "" && len(zones) > 0 && !slices.Contains(zones, zone) {
 		p.Block(fmt.Sprintf("Pool %s names the zone %s, but the cluster has only %s.", pool.Name, zone, words.List(zones)),
 			"Set the pool's azure.zone to one of them.")
@@ -36,7 +36,7 @@ func zoneOf(pool config.Pool) string {
 // zoneLabels returns the zone labels of the pool's nodes as KEY=VALUE, so that a change of zone reveals the disks that cannot move.
 func (d standaloneDeployment) zoneLabels() []string {
 	if zone := zoneOf(d.pool); zone != "" {
-		name := d.azure.Is.Spec.Location + "-" + zone
+		name := d.azureCluster.Is.Spec.Location + "-" + zone
 		return []string{corev1.LabelTopologyZone + "=" + name, diskZoneLabel + "=" + name}
 	}
 	if d.machineSpecOf(d.pool.Name).FailureDomain != "" {
