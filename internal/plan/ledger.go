@@ -103,11 +103,13 @@ func (s State) Notes() []string {
 // IsUnfinished reports whether a step was started or scheduled, and has not succeeded.
 func (s State) IsUnfinished(step string) bool { return slices.Contains(s.Unfinished, step) }
 
-// UnfinishedSubjects returns the subjects of the unfinished steps of a kind. The ledger stores only IDs, so this reverses StepKind.ID.
+// UnfinishedSubjects returns the subjects of the unfinished steps of a kind. The ledger stores only IDs,
+// so this reverses StepKind.ID and StepKind.PartID.
 func (s State) UnfinishedSubjects(kind StepKind) []string {
 	var subjects []string
 	for _, id := range s.Unfinished {
-		if subject, found := strings.CutPrefix(id, kind.ID("")); found {
+		if rest, found := strings.CutPrefix(id, kind.ID("")); found {
+			subject, _, _ := strings.Cut(rest, "/")
 			subjects = append(subjects, subject)
 		}
 	}

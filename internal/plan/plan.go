@@ -74,11 +74,14 @@ type Target struct {
 	Pool string
 }
 
-// StepKind is the part of a step's ID that comes before its subject, such as "join" in "join/win-1".
+// StepKind is the part of a step's ID that comes before its subject, such as "join" in "join/win-1". A subject has no slash.
 type StepKind string
 
 // ID returns the ID of the step of this kind for a subject.
 func (k StepKind) ID(subject string) string { return string(k) + "/" + subject }
+
+// PartID returns the ID of a further step for the same subject, such as "pool/win/size" beside "pool/win".
+func (k StepKind) PartID(subject, part string) string { return k.ID(subject) + "/" + part }
 
 // Step is one piece of work.
 type Step struct {

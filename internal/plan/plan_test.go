@@ -89,8 +89,8 @@ func TestUnreadableFormatsAreRefused(t *testing.T) {
 
 func TestUnfinishedSubjects(t *testing.T) {
 	const join StepKind = "join"
-	state := State{Unfinished: []string{"join", "join/win-1", "joined/win-2", "restore/join/win-3", join.ID("a/b")}}
-	if got, want := state.UnfinishedSubjects(join), []string{"win-1", "a/b"}; !slices.Equal(got, want) {
+	state := State{Unfinished: []string{"join", "join/win-1", "joined/win-2", "restore/join/win-3", join.PartID("win-4", "size")}}
+	if got, want := state.UnfinishedSubjects(join), []string{"win-1", "win-4"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

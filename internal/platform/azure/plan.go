@@ -105,7 +105,7 @@ type plannedSteps struct {
 }
 
 func (c *Cluster) planPool(in steps.Input, p *plan.Plan, pool config.Pool, d poolDeployment) (planned plannedSteps) {
-	setUpID, scaleID, clearID := setUpStep.ID(pool.Name), scaleStep.ID(pool.Name), clearStep.ID(pool.Name)
+	setUpID, scaleID, clearID := poolKind.ID(pool.Name), poolKind.PartID(pool.Name, scalePart), poolKind.PartID(pool.Name, clearPart)
 	p.Satisfied(setUpID, scaleID, clearID)
 	wanted := sizeOf(pool)
 	r := c.newRollout(in, pool, d, wanted)

@@ -12,9 +12,9 @@ func (c *Cluster) PoolChanges(in steps.Input, p *plan.Plan) []guard.PoolChange {
 	var changes []guard.PoolChange
 	for _, pool := range in.Config.Pools {
 		change := guard.PoolChange{Pool: pool, Nodes: c.nodesOf(in.Snapshot, pool.Name), Autoscaled: pool.Azure.Autoscaled()}
-		if p.HasStep(setUpStep.ID(pool.Name), scaleStep.ID(pool.Name)) {
+		if p.HasStep(poolKind.ID(pool.Name), poolKind.PartID(pool.Name, scalePart)) {
 			change.Grows = c.grows(pool, len(change.Nodes))
-			change.Replaced = p.HasStep(setUpStep.ID(pool.Name))
+			change.Replaced = p.HasStep(poolKind.ID(pool.Name))
 			change.Maintained = true
 		}
 		changes = append(changes, change)

@@ -59,7 +59,7 @@ func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) erro
 func (c *Cluster) removePool(p *plan.Plan, name string, does []impact.Operation) {
 	live := c.deploymentOf(name)
 	step := &plan.Step{
-		ID: deleteStep.ID(name), Target: plan.Target{Pool: name}, Description: "Delete the machines of pool " + name,
+		ID: poolKind.PartID(name, deletePart), Target: plan.Target{Pool: name}, Description: "Delete the machines of pool " + name,
 		Reason: "Cluster API deletes each VM, its disk and its node.",
 		Impact: plan.Impact{Effect: plan.Deletes}, OnManagement: true, Tracking: plan.WhileRunning, Does: does,
 	}
@@ -100,11 +100,12 @@ func (c *Cluster) removePool(p *plan.Plan, name string, does []impact.Operation)
 		if err != nil {
 			return err
 		}
-		return errors.Join(run.Ledger.Delete(ctx, entryKind.ID(name)), run.Ledger.Finish(ctx, setUpStep.ID(name), scaleStep.ID(name)))
+		return errors.Join(
+			run.Ledger.Delete(ctx, entryKind.ID(name)), run.Ledger.Finish(ctx, poolKind.ID(name), poolKind.PartID(name, scalePart)))
 	})
 	p.Then(step)
 	if templates := steps.SkipManaged(p, c.templatesOf(name)); len(templates) > 0 {
-		p.Then(deleteObjects(clearStep.ID(name), step.Target, "Delete the templates of pool "+name, templates))
+		p.Then(deleteObjects(poolKind.PartID(name, clearPart), step.Target, "Delete the templates of pool "+name, templates))
 	}
 }
 

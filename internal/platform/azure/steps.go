@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/plan"
@@ -13,31 +12,23 @@ import (
 	"dormer.dev/dormer/internal/steps/maintenance"
 )
 
-// poolStep is one of the steps of a pool. Its ID is "pool/", the pool's name, and this suffix.
-type poolStep string
+// poolKind is the kind of the step that creates or replaces a pool's machines. The pool's other steps are parts of it.
+const poolKind plan.StepKind = "pool"
 
 const (
-	poolKind plan.StepKind = "pool"
-
-	setUpStep  poolStep = ""
-	scaleStep  poolStep = "/size"
-	clearStep  poolStep = "/clear"
-	deleteStep poolStep = "/delete"
+	scalePart  = "size"
+	clearPart  = "clear"
+	deletePart = "delete"
 )
 
-// ID returns the ID of this step for a pool.
-func (s poolStep) ID(pool string) string { return poolKind.ID(pool) + string(s) }
-
-// poolsInLedger lists the pools that have an unfinished step or a recorded topology entry. It is the only code that reads a name from
-// an ID: the ledger has no field for the pool, and may be the last trace of a pool whose objects are gone.
-func (c *Cluster) poolsInLedger() (names []string) {
-	for _, subject := range c.ledger.UnfinishedSubjects(poolKind) {
-		name, _, _ := strings.Cut(subject, "/")
-		names = append(names, name)
-	}
+// poolsInLedger lists the pools that have an unfinished step or a recorded topology entry.
+// The ledger may be the last trace of a pool whose objects are gone.
+func (c *Cluster) poolsInLedger() []string {
+	names := c.ledger.UnfinishedSubjects(poolKind)
 	for _, change := range c.ledger.External {
-		if name, isEntry := strings.CutPrefix(change.Step, entryKind.ID("")); isEntry {
-			names = append(names, name)
+		var written entry
+		if json.Unmarshal([]byte(change.After), &written) == nil && change.Step == entryKind.ID(written.Name) {
+			names = append(names, written.Name)
 		}
 	}
 	return names
