@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -19,8 +20,9 @@ const orStandalone = "Or set azure.standalone: true in the pool. dormer then cre
 type workerClass struct {
 	name, vmSize string
 	// taints and labels are those that its nodes register with, except the taints that are removed once a node is initialized.
-	taints, labels []string
-	service        kubeletService
+	taints  []string
+	labels  map[string]string
+	service kubeletService
 }
 
 type templateRefs struct {
@@ -67,10 +69,8 @@ func (c *Cluster) readClass(ctx context.Context) error {
 
 func newWorkerClass(name, vmSize string, bootstrap liveBootstrap) workerClass {
 	node := bootstrap.JoinConfiguration.NodeRegistration
-	items := func(flag string) []string {
-		return strings.FieldsFunc(node.KubeletExtraArgs[flag], func(r rune) bool { return r == ',' })
-	}
-	class := workerClass{name: name, vmSize: vmSize, taints: items("register-with-taints"), labels: items("node-labels")}
+	class := workerClass{name: name, vmSize: vmSize, labels: parsePairs(node.KubeletExtraArgs["node-labels"])}
+	class.taints = splitList(node.KubeletExtraArgs["register-with-taints"])
 	if len(class.taints) == 0 {
 		for _, taint := range node.Taints {
 			class.taints = append(class.taints, taint.ToString())
@@ -82,10 +82,7 @@ func newWorkerClass(name, vmSize string, bootstrap liveBootstrap) workerClass {
 
 // classFor picks the pool's worker class. If it cannot, it blocks the plan and lists the choices.
 func (c *Cluster) classFor(p *plan.Plan, pool config.Pool) (workerClass, bool) {
-	var names []string
-	for _, class := range c.windowsClasses {
-		names = append(names, class.name)
-	}
+	names := lists.Map(c.windowsClasses, func(class workerClass) string { return class.name })
 	i := slices.Index(names, pool.Azure.Class)
 	if pool.Azure.Class == "" && len(names) == 1 && !pool.Azure.DescribesMachines() {
 		i = 0

@@ -20,6 +20,7 @@ import (
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/output"
 	"dormer.dev/dormer/internal/plan"
@@ -134,7 +135,7 @@ func (c *newCluster) plan(cfg *config.Config, windows plan.Stage) *plan.Plan {
 		p.Note(ifMoved)
 	}
 	create := func(id, description string, objects []*cluster.Object) {
-		step := createObjects(id, slices.DeleteFunc(objects, func(o *cluster.Object) bool { return findObject(c.existing, o.Ref) != nil }))
+		step := createObjects(id, without(objects, c.existing))
 		step.Target.Object = c.ref()
 		p.Satisfied(id)
 		if len(step.Changes) > 0 {
@@ -255,7 +256,12 @@ func (c *newCluster) waitForLinuxNodes(ctx context.Context, run *plan.Run) error
 	// A user may have scaled the Linux MachineDeployment since it was created.
 	anySize := size{minSize: 1, maxSize: math.MaxInt}
 	selector := clusterLabel + "=" + c.Name + ",!" + config.PoolLabel
-	if err := c.waitForDeployment(ctx, run.Wait, selector, anySize, nodeReadyCheck(workload, nil)); err != nil {
+	seen := progress{}
+	err = run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
+		polled, err := c.pollDeployment(ctx, selector, anySize, nodeReadyCheck(workload, nil), seen)
+		return polled.state, err
+	})
+	if err != nil {
 		return err
 	}
 	// Cluster API creates no more Machines until the control plane reports its version.
@@ -299,10 +305,7 @@ func (c *Cluster) noteLinuxDrift(p *plan.Plan, settings config.Azure) {
 
 // findObject returns the object with the reference, or nil. The list may contain nil entries.
 func findObject(objects []*cluster.Object, ref cluster.Ref) *cluster.Object {
-	if i := slices.IndexFunc(objects, func(o *cluster.Object) bool { return o != nil && o.Ref == ref }); i >= 0 {
-		return objects[i]
-	}
-	return nil
+	return lists.First(objects, func(o *cluster.Object) bool { return o != nil && o.Ref == ref })
 }
 
 // ownAnnotations returns dormer's annotations, which include the digest of the content that it wrote.

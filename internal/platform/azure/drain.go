@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps/maintenance"
 	"dormer.dev/dormer/internal/wait"
@@ -33,7 +34,7 @@ func (c *Cluster) annotateMachines(ctx context.Context, r rollout) (outdated []p
 		return nil, err
 	}
 	machines = slices.DeleteFunc(machines, isDeleting)
-	surplus := where(machines, func(m poolMachine) bool { return among(r.surplus, m) })
+	surplus := lists.Where(machines, func(m poolMachine) bool { return among(r.surplus, m) })
 	if min(live.Is.Spec.Replicas, len(machines))-len(surplus) > r.to.maxSize {
 		return nil, fmt.Errorf("pool %s has grown since the plan was made, so Cluster API would delete a machine that is not drained; "+
 			"run the command again", r.pool.Name)
@@ -48,7 +49,7 @@ func (c *Cluster) annotateMachines(ctx context.Context, r rollout) (outdated []p
 			return nil, err
 		}
 	}
-	return where(machines, func(m poolMachine) bool { return r.replaces && !among(surplus, m) && !among(r.current, m) }), nil
+	return lists.Where(machines, func(m poolMachine) bool { return r.replaces && !among(surplus, m) && !among(r.current, m) }), nil
 }
 
 // runRollout drains each Machine that has the drain hook when Cluster API starts to delete it. It returns once the pool has the size and
@@ -117,13 +118,13 @@ func (c *Cluster) waitForNextDrain(
 
 // newMachines lists the Machines that remain after the rollout.
 func (polled deploymentStatus) newMachines(surplus []poolMachine) []poolMachine {
-	return where(polled.machines, func(m poolMachine) bool { return !hasDrainHook(m) && !isDeleting(m) && !among(surplus, m) })
+	return lists.Where(polled.machines, func(m poolMachine) bool { return !hasDrainHook(m) && !isDeleting(m) && !among(surplus, m) })
 }
 
 // nextToDrain returns a Machine that waits at the drain hook, and the new Machines that will run its pods.
 // It returns none until the new Machines are Ready.
 func (polled deploymentStatus) nextToDrain(surplus []poolMachine) (next poolMachine, newMachines []poolMachine) {
-	waiting := where(polled.machines, func(m poolMachine) bool { return hasDrainHook(m) && isDeleting(m) })
+	waiting := lists.Where(polled.machines, func(m poolMachine) bool { return hasDrainHook(m) && isDeleting(m) })
 	newMachines = polled.newMachines(surplus)
 	if len(waiting) == 0 || slices.ContainsFunc(newMachines, func(m poolMachine) bool { return among(polled.unready, m) }) {
 		return poolMachine{}, nil

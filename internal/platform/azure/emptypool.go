@@ -2,9 +2,9 @@ package azure
 
 import (
 	"cmp"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
@@ -18,21 +18,20 @@ func (c *Cluster) emptyPoolImpact(s *snapshot.Snapshot, listed config.Pool, afte
 	live := c.deploymentOf(listed.Name)
 	spec := live.Is.Spec.Template.Spec
 	bootstrap := findByName(c.bootstrapTemplates, spec.Bootstrap.ConfigRef.Name)
-	vm := findByName(c.vmTemplates, spec.InfrastructureRef.Name)
 	if live.Object == nil || len(c.nodesOf(s, listed.Name)) > 0 {
 		return nil
 	}
 	before := listed
 	if bootstrap.Object != nil {
-		before = newWorkerClass("", vm.Is.Spec.Template.Spec.VMSize, bootstrap.Is.Spec.Template.Spec).applyTo(config.Pool{Name: listed.Name})
+		before = newWorkerClass("", c.vmOf(spec).VMSize, bootstrap.Is.Spec.Template.Spec).applyTo(config.Pool{Name: listed.Name})
 	}
 	if _, inTopology := c.entryOf(listed.Name); inTopology {
 		// In a topology, dormer adds the configured labels to the nodes itself, so the templates do not have them.
-		before = withLabels(before, config.LabelPairs(listed.Labels))
+		before.Labels = labels.Merge(before.Labels, listed.Labels)
 	}
 	// Only the autoscaler's annotation records the Windows release.
-	annotated := withLabels(config.Pool{}, strings.Split(live.Meta.Annotations[labelsAnnotation], ","))
-	release, _ := windows.ReleaseOf(annotated.Labels[corev1.LabelWindowsBuild])
+	annotated := parsePairs(live.Meta.Annotations[labelsAnnotation])
+	release, _ := windows.ReleaseOf(annotated[corev1.LabelWindowsBuild])
 	before.Windows = cmp.Or(release, listed.Windows)
 	if before.Windows == 0 {
 		return nil
@@ -43,16 +42,6 @@ func (c *Cluster) emptyPoolImpact(s *snapshot.Snapshot, listed config.Pool, afte
 // applyTo returns the pool with the taints, labels and VM size that the class's nodes register with.
 func (c workerClass) applyTo(pool config.Pool) config.Pool {
 	pool.Taints, pool.Azure.VMSize = c.taints, c.vmSize
-	return withLabels(pool, c.labels)
-}
-
-// withLabels returns the pool with more labels, given as KEY=VALUE. It does not change the original pool's map.
-func withLabels(pool config.Pool, pairs []string) config.Pool {
-	labels := map[string]string{}
-	for _, pair := range append(config.LabelPairs(pool.Labels), pairs...) {
-		key, value, _ := strings.Cut(pair, "=")
-		labels[key] = value
-	}
-	pool.Labels = labels
+	pool.Labels = labels.Merge(pool.Labels, c.labels)
 	return pool
 }

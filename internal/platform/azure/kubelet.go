@@ -2,7 +2,6 @@ package azure
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
@@ -54,13 +54,13 @@ func (d standaloneDeployment) noteTooManyPods(p *plan.Plan) {
 // requireMemory blocks a reservedMemory that leaves too little for pods. Any node with the pool's VM size shows the total memory.
 func (d standaloneDeployment) requireMemory(s *snapshot.Snapshot, p *plan.Plan) {
 	reserved, err := apiresource.ParseQuantity(d.pool.ReservedMemory)
-	i := slices.IndexFunc(s.Nodes, func(node corev1.Node) bool {
+	node := lists.Find(s.Nodes, func(node *corev1.Node) bool {
 		return strings.EqualFold(node.Labels[corev1.LabelInstanceTypeStable], d.machine.VMSize) && !node.Status.Capacity.Memory().IsZero()
 	})
-	if err != nil || i < 0 {
+	if err != nil || node == nil {
 		return
 	}
-	if memory := s.Nodes[i].Status.Capacity.Memory().Value(); memory-reserved.Value() < platform.MinPodMemory {
+	if memory := node.Status.Capacity.Memory().Value(); memory-reserved.Value() < platform.MinPodMemory {
 		p.Block(fmt.Sprintf("Pool %s has reservedMemory %s, and a VM of the size %s has %dMi. That leaves less than 1Gi for pods.",
 			d.pool.Name, d.pool.ReservedMemory, d.machine.VMSize, memory>>20), "Lower reservedMemory, or give the pool a larger azure.vmSize.")
 	}
@@ -91,11 +91,23 @@ func (d standaloneDeployment) predictAllocatable(allocatable corev1.ResourceList
 
 func reservedBy(flags snapshot.Arguments) corev1.ResourceList {
 	amounts := corev1.ResourceList{}
-	for pair := range strings.SplitSeq(flags["system-reserved"], ",") {
-		name, text, _ := strings.Cut(pair, "=")
+	for name, text := range parsePairs(flags["system-reserved"]) {
 		if amount, err := apiresource.ParseQuantity(text); err == nil {
 			amounts[corev1.ResourceName(name)] = amount
 		}
 	}
 	return amounts
+}
+
+// splitList splits a flag's value at its commas, and leaves out empty items.
+func splitList(text string) []string { return lists.Without(strings.Split(text, ","), "") }
+
+// parsePairs parses a value of the form KEY=VALUE,KEY=VALUE.
+func parsePairs(text string) map[string]string {
+	pairs := map[string]string{}
+	for _, pair := range splitList(text) {
+		key, value, _ := strings.Cut(pair, "=")
+		pairs[key] = value
+	}
+	return pairs
 }

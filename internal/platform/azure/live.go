@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -157,20 +158,11 @@ func list[T any](ctx context.Context, client *cluster.Client, kind cluster.Kind,
 
 // findByName returns the object with the name. The result's Object is nil if there is none.
 func findByName[T any](all []snapshot.Typed[T], name string) snapshot.Typed[T] {
-	for _, one := range all {
-		if one.Ref.Name == name {
-			return one
-		}
-	}
-	return snapshot.Typed[T]{}
+	return lists.First(all, func(one snapshot.Typed[T]) bool { return one.Ref.Name == name })
 }
 
 func objectsOf[T any](all []snapshot.Typed[T]) []*cluster.Object {
-	objects := make([]*cluster.Object, len(all))
-	for i, one := range all {
-		objects[i] = one.Object
-	}
-	return objects
+	return lists.Map(all, func(one snapshot.Typed[T]) *cluster.Object { return one.Object })
 }
 
 // template has the fields that AzureMachineTemplate and KubeadmConfigTemplate share.

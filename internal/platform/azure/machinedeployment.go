@@ -164,7 +164,7 @@ func (d standaloneDeployment) templateKey() string {
 	return spec.templateKey()
 }
 
-func (d standaloneDeployment) nodeProperties() (vmSize string, labels []string) {
+func (d standaloneDeployment) nodeProperties() (vmSize string, labels map[string]string) {
 	return d.machine.VMSize, d.zoneLabels()
 }
 

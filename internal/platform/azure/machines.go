@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
@@ -27,23 +29,13 @@ type poolMachine = snapshot.Typed[liveMachine]
 
 func isDeleting(m poolMachine) bool { return m.Meta.DeletionTimestamp != nil }
 
-func hasDrainHook(m poolMachine) bool {
-	_, found := m.Meta.Annotations[drainHook]
-	return found
-}
+func hasDrainHook(m poolMachine) bool { return metav1.HasAnnotation(m.Meta, drainHook) }
 
-func hasDeleteAnnotation(m poolMachine) bool {
-	_, found := m.Meta.Annotations[deleteAnnotation]
-	return found
-}
+func hasDeleteAnnotation(m poolMachine) bool { return metav1.HasAnnotation(m.Meta, deleteAnnotation) }
 
 // hasOwnAnnotation reports whether the Machine has an annotation that dormer set.
 func hasOwnAnnotation(m poolMachine) bool {
 	return hasDrainHook(m) || m.Meta.Annotations[deleteAnnotation] == cluster.Manager
-}
-
-func where(machines []poolMachine, match func(poolMachine) bool) []poolMachine {
-	return slices.DeleteFunc(slices.Clone(machines), func(m poolMachine) bool { return !match(m) })
 }
 
 func among(machines []poolMachine, m poolMachine) bool {
@@ -67,7 +59,7 @@ func (c *Cluster) deploymentName(pool string) string {
 func (c *Cluster) machinesOf(pool string) []poolMachine {
 	name := c.deploymentName(pool)
 	exists := c.deploymentOf(pool).Object != nil
-	return where(c.allMachines, func(m poolMachine) bool {
+	return lists.Where(c.allMachines, func(m poolMachine) bool {
 		return m.Meta.Labels[deploymentNameLabel] == name && (exists || hasDrainHook(m))
 	})
 }
@@ -135,7 +127,7 @@ func annotationPath(key string) []string { return []string{"metadata", "annotati
 // annotate sets an annotation, unless the Machine already has it.
 func (c *Cluster) annotate(ctx context.Context, m poolMachine, key, value string) error {
 	return c.Client.Rewrite(ctx, m.Ref, annotationPath(key), func(live *cluster.Object) (json.RawMessage, error) {
-		if _, set := live.Meta.Annotations[key]; set {
+		if metav1.HasAnnotation(live.Meta, key) {
 			return nil, nil
 		}
 		return cluster.JSON(value), nil
@@ -153,7 +145,7 @@ func (c *Cluster) removeAnnotations(ctx context.Context, pool string) error {
 		return err
 	}
 	setByDormer := func(live *cluster.Object) bool { return live.Meta.Annotations[deleteAnnotation] == cluster.Manager }
-	for _, m := range where(machines, hasOwnAnnotation) {
+	for _, m := range lists.Where(machines, hasOwnAnnotation) {
 		if err := c.removeDrainHook(ctx, m); err != nil {
 			return err
 		}
@@ -166,10 +158,7 @@ func (c *Cluster) removeAnnotations(ctx context.Context, pool string) error {
 
 // noteDrainHooks names the Machines that still have the drain hook of an earlier run.
 func (c *Cluster) noteDrainHooks(p *plan.Plan, pool string) {
-	var names []string
-	for _, m := range where(c.machinesOf(pool), hasDrainHook) {
-		names = append(names, m.Ref.Name)
-	}
+	names := lists.Map(lists.Where(c.machinesOf(pool), hasDrainHook), func(m poolMachine) string { return m.Ref.Name })
 	if len(names) > 0 {
 		p.Notef("An earlier run did not finish replacing the machines of pool %s. Cluster API cannot delete %s "+
 			"until you run `dormer apply` with that pool in the file, or `dormer remove --pool %[1]s`.", pool, words.List(names))

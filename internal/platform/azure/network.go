@@ -6,11 +6,13 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/addon"
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps"
@@ -66,9 +68,8 @@ func (c *Cluster) forNetwork(in steps.Input) network.Cluster {
 	facts := network.Cluster{APIEndpoint: c.object.Is.endpoint(), ServiceCIDR: c.serviceCIDR, OnAzure: true, Pools: c.networkPools(in)}
 	// In a cluster that it creates, dormer starts on the Windows pools as soon as the first control plane node is up.
 	if c.isOwn(c.object.Object) {
-		joined := slices.DeleteFunc(in.Snapshot.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
-			_, isControlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
-			return !isControlPlane
+		joined := lists.Where(in.Snapshot.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
+			return metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/control-plane")
 		})
 		facts.PendingLinuxNodes = max(0, c.controlPlane.Is.Spec.Replicas-len(joined))
 	}
@@ -119,9 +120,6 @@ func (c *newCluster) validateNetwork(p *plan.Plan, cfg *config.Config) {
 	if findObject(c.existing, c.ref()) != nil {
 		return
 	}
-	var pools []network.Pool
-	for _, pool := range cfg.Pools {
-		pools = append(pools, network.Pool{Pool: pool, MaxNodes: sizeOf(pool).maxSize})
-	}
+	pools := lists.Map(cfg.Pools, func(pool config.Pool) network.Pool { return network.Pool{Pool: pool, MaxNodes: sizeOf(pool).maxSize} })
 	c.network.Installer.Validate(p, c.PodCIDR, c.ControlPlane.Size+c.Linux.Size, pools)
 }

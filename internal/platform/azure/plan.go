@@ -12,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/skew"
@@ -161,9 +162,9 @@ func (c *Cluster) planPool(in steps.Input, p *plan.Plan, pool config.Pool, d poo
 	return planned
 }
 
-// without removes the objects that are also in others. It modifies objects.
+// without returns the objects that are not in others.
 func without(objects, others []*cluster.Object) []*cluster.Object {
-	return slices.DeleteFunc(objects, func(o *cluster.Object) bool { return findObject(others, o.Ref) != nil })
+	return lists.Where(objects, func(o *cluster.Object) bool { return findObject(others, o.Ref) == nil })
 }
 
 func (c *Cluster) describeSetUp(step *plan.Step, r rollout) {
@@ -206,8 +207,7 @@ func describeEntry(step *plan.Step, r rollout) {
 
 // noteCordoned names the nodes that remain but are cordoned, as happens when a scale-down is interrupted and then reverted.
 func (r rollout) noteCordoned(p *plan.Plan) {
-	isSchedulable := func(node *corev1.Node) bool { return !node.Spec.Unschedulable }
-	cordoned := snapshot.Names(slices.DeleteFunc(nodesOn(r.snapshot, r.current), isSchedulable))
+	cordoned := snapshot.Names(lists.Where(nodesOn(r.snapshot, r.current), func(node *corev1.Node) bool { return node.Spec.Unschedulable }))
 	if len(cordoned) > 0 {
 		p.Notef("These nodes of pool %s are cordoned: %s. To use them, run: kubectl uncordon %s",
 			r.pool.Name, words.List(cordoned), strings.Join(cordoned, " "))

@@ -28,8 +28,8 @@ type poolDeployment interface {
 	replacesMachines() bool
 	// templateKey identifies the desired version and templates. It is empty if Cluster API has yet to name the templates.
 	templateKey() string
-	// nodeProperties returns the VM size, and the labels (as KEY=VALUE) that nodes get in addition to the pool's.
-	nodeProperties() (vmSize string, labels []string)
+	// nodeProperties returns the VM size, and the labels that nodes get in addition to the pool's.
+	nodeProperties() (vmSize string, labels map[string]string)
 	desiredTemplates() []*cluster.Object
 	access() []cluster.Access
 	write(context.Context, *plan.Run, size) error
@@ -104,11 +104,11 @@ func (c *Cluster) desiredTopologyEntry(in steps.Input, p *plan.Plan, pool config
 	for _, node := range c.nodesOf(in.Snapshot, pool.Name) {
 		maintenance.UpdateMetadata(in, p, node, maintenance.NodeMetadata{Labels: pool.NodeLabels()})
 	}
-	if label := config.PoolLabel + "=" + pool.Name; !slices.Contains(class.labels, label) && !d.unlabelled {
+	if class.labels[config.PoolLabel] != pool.Name && !d.unlabelled {
 		p.Notef("When Cluster API adds a node to pool %s by itself, the node gets the label %s. "+
 			"It gets %s and the pool's other labels only at the next apply. "+
 			"Make workloads select the first label, or add %s to the kubelet's node-labels in the worker class %s.",
-			pool.Name, syncedLabel, config.PoolLabel, label, class.name)
+			pool.Name, syncedLabel, config.PoolLabel, config.PoolLabel+"="+pool.Name, class.name)
 	}
 	return d
 }

@@ -15,6 +15,7 @@ import (
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/snapshot"
@@ -141,13 +142,15 @@ func (c *Cluster) machineSpecOf(pool string) machineSpec {
 	return c.deploymentOf(pool).Is.Spec.Template.Spec
 }
 
+// vmOf returns the spec of the machine template that a Machine template refers to, or the zero value.
+func (c *Cluster) vmOf(machines machineSpec) vmSpec {
+	return findByName(c.vmTemplates, machines.InfrastructureRef.Name).Is.Spec.Template.Spec
+}
+
 func findDeployment(deployments []snapshot.Typed[liveDeployment], clusterName, pool string) snapshot.Typed[liveDeployment] {
-	for _, deployment := range deployments {
-		if deployment.Is.Spec.ClusterName == clusterName && deployment.Meta.Labels[config.PoolLabel] == pool {
-			return deployment
-		}
-	}
-	return snapshot.Typed[liveDeployment]{}
+	return lists.First(deployments, func(d snapshot.Typed[liveDeployment]) bool {
+		return d.Is.Spec.ClusterName == clusterName && d.Meta.Labels[config.PoolLabel] == pool
+	})
 }
 
 // nodesOf finds a pool's nodes by nodeRef, because a Windows node's name is a shortened form of its Machine's name.
@@ -160,7 +163,7 @@ func (c *Cluster) nodesOf(s *snapshot.Snapshot, pool string) []*corev1.Node {
 
 // templatesOf lists the templates that dormer has created for a pool.
 func (c *Cluster) templatesOf(pool string) []*cluster.Object {
-	return slices.DeleteFunc(c.templates(), func(o *cluster.Object) bool { return !c.isOwn(o) || o.Meta.Labels[config.PoolLabel] != pool })
+	return lists.Where(c.templates(), func(o *cluster.Object) bool { return c.isOwn(o) && o.Meta.Labels[config.PoolLabel] == pool })
 }
 
 func (c *Cluster) templates() []*cluster.Object {
@@ -188,5 +191,5 @@ func (c *Cluster) poolNames() []string {
 		names = append(names, entry.pool())
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+	return lists.Without(slices.Compact(names), "")
 }

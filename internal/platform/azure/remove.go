@@ -11,6 +11,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/platform"
 	"dormer.dev/dormer/internal/steps"
@@ -31,7 +32,7 @@ func (c *Cluster) Remove(in steps.Input, p *plan.Plan, target plan.Removal) erro
 		}
 	}
 	slices.Sort(names)
-	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !target.All && !slices.Contains(target.Pools, name) })
+	names = lists.Where(slices.Compact(names), func(name string) bool { return target.All || slices.Contains(target.Pools, name) })
 	var nodes []*corev1.Node
 	for _, name := range names {
 		nodes = append(nodes, c.nodesOf(in.Snapshot, name)...)
@@ -75,7 +76,7 @@ func (c *Cluster) removePool(p *plan.Plan, name string, does []impact.Operation)
 				"Remove the pool's entry from the topology in the Cluster's source.")
 		}
 	} else if standalone {
-		step.Changes = []plan.Change{{Object: live.Ref.String()}}
+		step.AddDeletion(live.Ref.String())
 		step.Access = live.Ref.Access("delete")
 		refuseDeletionIfManaged(p, live.Object)
 	}

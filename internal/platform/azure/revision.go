@@ -39,10 +39,8 @@ func (c *Cluster) keepsSharedIdentity(cfg *config.Config, pool config.Pool, kube
 	if created.Identity == "" || created.WorkerIdentity != "" || pool.Azure.Identity != "" || pool.Azure.Revision != 0 {
 		return false
 	}
-	live := c.machineSpecOf(pool.Name)
 	pool.Azure.Identity = created.Identity
-	return findByName(c.vmTemplates, live.InfrastructureRef.Name).Is.Spec.Template.Spec.identity() == created.Identity ||
-		c.newestRevision(cfg, pool, kubernetes).isInUse()
+	return c.vmOf(c.machineSpecOf(pool.Name)).identity() == created.Identity || c.newestRevision(cfg, pool, kubernetes).isInUse()
 }
 
 // isInUse reports whether the pool uses these templates. The old Machines of an unfinished rollout count too, so that going back to the
@@ -155,9 +153,9 @@ func (d standaloneDeployment) offerRevision(cfg *config.Config, p *plan.Plan) {
 		"set azure.new.workerIdentity to an identity that may only pull images."
 	if d.revision == config.AzureRevision {
 		if shares {
-			p.Note(fmt.Sprintf("The machines of pool %s keep the control plane's identity, so any pod on them can act as a Contributor in Azure. "+
-				"To replace them with machines that have none, add `revision: %d` to the pool's azure block.",
-				d.pool.Name, config.AzureRevision) + forPulls)
+			p.Notef("The machines of pool %s keep the control plane's identity, so any pod on them can act as a Contributor in Azure. "+
+				"To replace them with machines that have none, add `revision: %d` to the pool's azure block."+forPulls,
+				d.pool.Name, config.AzureRevision)
 		}
 		return
 	}

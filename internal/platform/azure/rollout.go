@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/impact"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -82,10 +84,7 @@ func (c *Cluster) predictNodes(r rollout, count int) impact.Join {
 	nodes := impact.NewNodes(r.pool, "new-"+r.pool.Name, count, like)
 	vmSize, labels := r.deployment.nodeProperties()
 	for _, node := range nodes {
-		for _, pair := range labels {
-			key, value, _ := strings.Cut(pair, "=")
-			node.Labels[key] = value
-		}
+		maps.Copy(node.Labels, labels)
 		if was := node.Labels[corev1.LabelInstanceTypeStable]; was == "" || r.resizes(was) {
 			node.Labels[corev1.LabelInstanceTypeStable], node.Labels[corev1.LabelInstanceType] = vmSize, vmSize
 			if was != "" {
@@ -108,9 +107,8 @@ func (r rollout) resizes(was string) bool {
 
 // allocatableOf returns the allocatable resources of a Windows node with the VM size, or nil if the cluster has no such node.
 func allocatableOf(s *snapshot.Snapshot, vmSize string) corev1.ResourceList {
-	for i := range s.Nodes {
-		node := &s.Nodes[i]
-		if snapshot.OS(node) == corev1.Windows && strings.EqualFold(node.Labels[corev1.LabelInstanceTypeStable], vmSize) {
+	for _, node := range s.NodesOf(corev1.Windows) {
+		if strings.EqualFold(node.Labels[corev1.LabelInstanceTypeStable], vmSize) {
 			return node.Status.Allocatable.DeepCopy()
 		}
 	}
@@ -131,10 +129,10 @@ func (r rollout) operations(surge int) (operations []impact.Operation) {
 	if surplus := nodesOn(r.snapshot, r.surplus); len(surplus) > 0 {
 		operations = append(operations, impact.RemoveNodes(surplus))
 	}
-	old := where(r.outdated, func(m poolMachine) bool { return nodeOn(r.snapshot, m) != nil })
+	old := lists.Where(r.outdated, func(m poolMachine) bool { return nodeOn(r.snapshot, m) != nil })
 	waiting := r.newNodes
 	// No drain starts before the new nodes that have registered are Ready.
-	starting := nodesOn(r.snapshot, where(r.current, func(m poolMachine) bool { return isDown(r.snapshot, m) }))
+	starting := nodesOn(r.snapshot, lists.Where(r.current, func(m poolMachine) bool { return isDown(r.snapshot, m) }))
 	if len(old) > 0 && len(starting) > 0 {
 		operations = append(operations, impact.Join(starting))
 	}

@@ -1,11 +1,14 @@
 package azure
 
-import "dormer.dev/dormer/internal/cluster"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"dormer.dev/dormer/internal/cluster"
+)
 
 // isFromClass reports whether Cluster API generates the object from a ClusterClass, such as the copy of a class's template.
 func isFromClass(o *cluster.Object) bool {
-	_, owned := o.Meta.Labels["topology.cluster.x-k8s.io/owned"]
-	return owned
+	return metav1.HasLabel(o.Meta, "topology.cluster.x-k8s.io/owned")
 }
 
 // howToEdit returns the end of a fix that changes an object.

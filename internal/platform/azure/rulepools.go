@@ -9,6 +9,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -100,7 +101,7 @@ func windowsPools(in *check.Input) []checkedPool {
 			all = append(all, checkedPool{bootstrap: b})
 		}
 	}
-	return slices.DeleteFunc(all, func(p checkedPool) bool { return !p.isWindows() })
+	return lists.Where(all, checkedPool.isWindows)
 }
 
 func hasPools(in *check.Input) bool { return len(windowsPools(in)) > 0 }

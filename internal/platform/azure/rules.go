@@ -12,6 +12,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -91,7 +92,7 @@ var removedKubeletFlags = []struct {
 }
 
 func machinesWithDrainHook(in *check.Input) {
-	for _, m := range where(snapshot.All[liveMachine](in.Snapshot, cluster.Machines), hasDrainHook) {
+	for _, m := range lists.Where(snapshot.All[liveMachine](in.Snapshot, cluster.Machines), hasDrainHook) {
 		in.Report(m.Ref, &m.Meta, "dormer has not finished replacing it, and Cluster API cannot delete it until then.",
 			"Unless `dormer apply` is running now, run it again. "+
 				"To let Cluster API evict all its pods at once instead: "+m.Ref.Kubectl("annotate")+" "+drainHook+"-")
@@ -230,15 +231,15 @@ func mismatchedVersions(in *check.Input) {
 			continue
 		}
 		name := p.deployment.Is.Spec.ClusterName
-		i := slices.IndexFunc(planes, func(plane snapshot.Typed[controlPlane]) bool {
+		plane, found := lists.Lookup(planes, func(plane snapshot.Typed[controlPlane]) bool {
 			owner := cmp.Or(plane.Meta.Labels[clusterNameLabel], strings.TrimSuffix(plane.Ref.Name, "-control-plane"))
 			return plane.Ref.Namespace == p.deployment.Ref.Namespace && owner == name
 		})
-		if i < 0 {
+		if !found {
 			in.SkipMissing("the control plane of the cluster " + name)
 			continue
 		}
-		if planeVersion, err := version.ParseGeneric(planes[i].Is.Spec.Version); err == nil && planeVersion.Minor() != p.version.Minor() {
+		if planeVersion, err := version.ParseGeneric(plane.Is.Spec.Version); err == nil && planeVersion.Minor() != p.version.Minor() {
 			f := in.Report(p.deployment.Ref, &p.deployment.Meta,
 				fmt.Sprintf("It has version %s and its control plane has %s, so it gets no new Machine.", p.version, planeVersion),
 				fmt.Sprintf("Set spec.template.spec.version to v%s, with a machine template whose image has that version: %s",
@@ -291,8 +292,8 @@ func openRDPRules(in *check.Input) {
 	}
 	for _, c := range snapshot.All[azureCluster](in.Snapshot, cluster.AzureClusters) {
 		for _, subnet := range c.Is.Spec.NetworkSpec.Subnets {
-			if i := slices.IndexFunc(subnet.SecurityGroup.SecurityRules, securityRule.opensRDP); i >= 0 {
-				in.Report(c.Ref, &c.Meta, "Its rule "+subnet.SecurityGroup.SecurityRules[i].Name+" allows Remote Desktop from any address.",
+			if rule, found := lists.Lookup(subnet.SecurityGroup.SecurityRules, securityRule.opensRDP); found {
+				in.Report(c.Ref, &c.Meta, "Its rule "+rule.Name+" allows Remote Desktop from any address.",
 					"Limit the rule's source to your own addresses: "+howToEdit(c.Object))
 			}
 		}

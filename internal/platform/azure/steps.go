@@ -44,7 +44,7 @@ func (c *Cluster) rolloutStep(id string, r rollout, before json.RawMessage, temp
 		step.Changes = append(step.Changes, difference)
 	}
 	for _, m := range r.surplus {
-		step.Changes = append(step.Changes, plan.Change{Object: m.Ref.String()})
+		step.AddDeletion(m.Ref.String())
 	}
 	step.Access = append(step.Access, d.access()...)
 	c.attachRollout(step, r, before == nil || len(templates) > 0, func(ctx context.Context, run *plan.Run) error {

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 )
 
@@ -45,11 +45,7 @@ func entriesOf(object *cluster.Object) []entry {
 }
 
 func (c *Cluster) entryOf(pool string) (entry, bool) {
-	entries := entriesOf(c.object.Object)
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.pool() == pool }); i >= 0 {
-		return entries[i], true
-	}
-	return entry{}, false
+	return lists.Lookup(entriesOf(c.object.Object), func(e entry) bool { return e.pool() == pool })
 }
 
 // withEntry returns a Cluster's entries with the pool's entry added or replaced. If wanted is nil, the entry is removed.
@@ -132,7 +128,7 @@ func (d topologyDeployment) templateKey() string {
 	return d.machineSpecOf(d.pool.Name).templateKey()
 }
 
-func (d topologyDeployment) nodeProperties() (vmSize string, labels []string) {
+func (d topologyDeployment) nodeProperties() (vmSize string, labels map[string]string) {
 	return d.class.vmSize, d.class.labels
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"dormer.dev/dormer/internal/cluster"
@@ -58,8 +59,8 @@ func (c *Cluster) isManagedByTool(p *plan.Plan, pool config.Pool, d poolDeployme
 
 // requireMachines blocks a change that Cluster API would accept, and then not carry out.
 func (c *Cluster) requireMachines(p *plan.Plan, pool config.Pool, d poolDeployment, newMachines bool) {
-	_, paused := c.object.Meta.Annotations["cluster.x-k8s.io/paused"]
-	if paused || c.object.Is.Spec.Paused || c.object.Meta.DeletionTimestamp != nil {
+	paused := c.object.Is.Spec.Paused || metav1.HasAnnotation(c.object.Meta, "cluster.x-k8s.io/paused")
+	if paused || c.object.Meta.DeletionTimestamp != nil {
 		p.Block(fmt.Sprintf("%s is paused or being deleted, so Cluster API would not act on a change.", c.ref()),
 			"If it is being moved, wait until the move has finished. Otherwise set its spec.paused to false.")
 	}
@@ -88,15 +89,14 @@ func (c *Cluster) requireMachines(p *plan.Plan, pool config.Pool, d poolDeployme
 	requireImage(p, pool, standalone.machine.Image, c.azureCluster.Is.Spec.Location)
 	c.requireSubnet(p, pool)
 	live := c.machineSpecOf(pool.Name)
-	liveImage := findByName(c.vmTemplates, live.InfrastructureRef.Name).Is.Spec.Template.Spec.Image
-	if live.Version != standalone.kubernetes && liveImage == standalone.machine.Image {
+	if live.Version != standalone.kubernetes && c.vmOf(live).Image == standalone.machine.Image {
 		p.Block(fmt.Sprintf("Pool %s would go from %s to %s with the same image, but the kubelet is part of the image.",
 			pool.Name, live.Version, standalone.kubernetes),
 			"Name an image of the new version, or keep the pool's azure.version at "+live.Version+".")
 	}
 	standalone.noteIdentity(p)
 	c.noteWeakerThanLinux(p, pool)
-	if minSize, _ := pool.Azure.Sizes(); minSize == 0 && pool.Azure.Autoscaled() && isV1beta1(c.deployments) {
+	if s := sizeOf(pool); s.autoscaled && s.minSize == 0 && isV1beta1(c.deployments) {
 		p.Note("Before v1.22 the Azure provider does not tell the autoscaler a machine's size. " +
 			"To let it scale a pool up from zero, annotate the MachineDeployment with capacity.cluster-autoscaler.kubernetes.io/cpu and /memory.")
 	}

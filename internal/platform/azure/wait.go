@@ -80,15 +80,6 @@ func (seen progress) isBooting(m poolMachine, now time.Time) bool {
 // nodeCheck returns the reason why a Machine's node is not ready, or "" if it is ready.
 type nodeCheck func(ctx context.Context, machine poolMachine) (string, error)
 
-// waitForDeployment returns once a MachineDeployment has its size, and all of its Machines are up to date and pass the check.
-func (m *Management) waitForDeployment(ctx context.Context, waiter wait.Waiter, selector string, s size, whyNotReady nodeCheck) error {
-	seen := progress{}
-	return waiter.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		polled, err := m.pollDeployment(ctx, selector, s, whyNotReady, seen)
-		return polled.state, err
-	})
-}
-
 // deploymentStatus is the state of a MachineDeployment at one poll. It has no Machines until Cluster API has observed the change.
 type deploymentStatus struct {
 	state      wait.State
@@ -98,6 +89,7 @@ type deploymentStatus struct {
 	unready []poolMachine
 }
 
+// pollDeployment's state is wait.Done once the MachineDeployment has its size, and all of its Machines are up to date and pass the check.
 func (m *Management) pollDeployment(
 	ctx context.Context, selector string, s size, whyNotReady nodeCheck, seen progress,
 ) (polled deploymentStatus, err error) {

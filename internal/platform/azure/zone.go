@@ -33,15 +33,15 @@ func zoneOf(pool config.Pool) string {
 	return strconv.Itoa(pool.Azure.Zone)
 }
 
-// zoneLabels returns the zone labels of the pool's nodes as KEY=VALUE, so that a change of zone reveals the disks that cannot move.
-func (d standaloneDeployment) zoneLabels() []string {
+// zoneLabels returns the zone labels of the pool's nodes, so that a change of zone reveals the disks that cannot move.
+func (d standaloneDeployment) zoneLabels() map[string]string {
 	if zone := zoneOf(d.pool); zone != "" {
 		name := d.azureCluster.Is.Spec.Location + "-" + zone
-		return []string{corev1.LabelTopologyZone + "=" + name, diskZoneLabel + "=" + name}
+		return map[string]string{corev1.LabelTopologyZone: name, diskZoneLabel: name}
 	}
 	if d.machineSpecOf(d.pool.Name).FailureDomain != "" {
 		// On a node that is in no zone, the zone label has the number of its fault domain.
-		return []string{corev1.LabelTopologyZone + "=0", diskZoneLabel + "="}
+		return map[string]string{corev1.LabelTopologyZone: "0", diskZoneLabel: ""}
 	}
 	return nil
 }
