@@ -135,6 +135,11 @@ func (in *Input) Report(object cluster.Ref, meta *metav1.ObjectMeta, message, fi
 	return f
 }
 
+// ReportObject adds a finding about an object that is in the input.
+func (in *Input) ReportObject(object *cluster.Object, message, fix string) *Finding {
+	return in.Report(object.Ref, &object.Meta, message, fix)
+}
+
 // ReportNodes adds one finding for the nodes that share a fault, if there are any. Their names replace %s in the message.
 func (in *Input) ReportNodes(nodes []*corev1.Node, message, fix string) *Finding {
 	if len(nodes) == 0 {

@@ -124,7 +124,7 @@ func hasReadyWindows(in *check.Input) bool {
 
 // prerequisite reports a problem of one of Calico's objects that must be fixed before Windows nodes can work.
 func prerequisite(in *check.Input, object *cluster.Object, message, fix string) *check.Finding {
-	return in.Prerequisite(in.Report(object.Ref, &object.Meta, message, fix))
+	return in.Prerequisite(in.ReportObject(object, message, fix))
 }
 
 // required marks a finding as a prerequisite. It is an error if Windows is on, because the operator then refuses the whole Installation.
@@ -187,7 +187,7 @@ const reroutes = "This reroutes all Linux nodes, so open UDP 4789 between them f
 func wrongEncapsulation(in *check.Input) {
 	for _, p := range pools(in) {
 		if p.isWrong() {
-			required(in, in.Report(p.Ref, &p.Meta,
+			required(in, in.ReportObject(p.Object,
 				fmt.Sprintf("The pool %s uses %s, but Windows needs VXLAN or no encapsulation.", p.cidr, p.encapsulation), reroutes+p.fix))
 		}
 	}
@@ -273,11 +273,11 @@ func windowsOff(in *check.Input) {
 	switch on := found.Is.isOnWindows(); {
 	case !exists:
 	case on && len(found.Is.Spec.ServiceCIDRs) == 0:
-		required(in, in.Report(found.Ref, &found.Meta,
+		required(in, in.ReportObject(found.Object,
 			"It has windowsDataplane: HNS and no serviceCIDRs, so the operator refuses the whole Installation.", fix))
 	case on || len(agents(in, true)) > 0 || slices.ContainsFunc(in.Nodes, isRKE2):
 	case hasReadyWindows(in):
-		in.Report(found.Ref, &found.Meta,
+		in.ReportObject(found.Object,
 			"windowsDataplane is not HNS, so Calico seems to run as Windows services, which its releases no longer support.", fix).As(check.Warning)
 	default:
 		prerequisite(in, found.Object, "windowsDataplane is not HNS, so the operator runs nothing on Windows.", fix)
@@ -306,7 +306,7 @@ func overlappingPools(in *check.Input) {
 			return err == nil && p.cidr.Contains(address)
 		}))
 		if len(nodes) > 0 {
-			in.Report(p.Ref, &p.Meta, fmt.Sprintf("The pool %s contains the address of %s.", p.cidr, words.List(nodes)),
+			in.ReportObject(p.Object, fmt.Sprintf("The pool %s contains the address of %s.", p.cidr, words.List(nodes)),
 				"Add a pool outside the nodes' network, disable this one, and recreate the pods.").On(nodes...)
 		}
 	}
@@ -318,7 +318,7 @@ func unsupportedFeatures(in *check.Input) {
 	}
 	for _, p := range pools(in) {
 		if p.cidr.Addr().Is6() {
-			in.Report(p.Ref, &p.Meta, fmt.Sprintf("The pool %s is IPv6, which Calico does not support on Windows.", p.cidr),
+			in.ReportObject(p.Object, fmt.Sprintf("The pool %s is IPv6, which Calico does not support on Windows.", p.cidr),
 				"Give the Services that Windows pods use an IPv4 address.").As(check.Warning)
 		}
 	}

@@ -93,7 +93,7 @@ var removedKubeletFlags = []struct {
 
 func machinesWithDrainHook(in *check.Input) {
 	for _, m := range lists.Where(snapshot.All[liveMachine](in.Snapshot, cluster.Machines), hasDrainHook) {
-		in.Report(m.Ref, &m.Meta, "dormer has not finished replacing it, and Cluster API cannot delete it until then.",
+		in.ReportObject(m.Object, "dormer has not finished replacing it, and Cluster API cannot delete it until then.",
 			"Unless `dormer apply` is running now, run it again. "+
 				"To let Cluster API evict all its pods at once instead: "+m.Ref.Kubectl("annotate")+" "+drainHook+"-")
 	}
@@ -126,7 +126,7 @@ func removedFlags(in *check.Input) {
 			problems = append(problems, "A newer kubelet does not start with "+strings.Join(unsupportedLater, " or ")+".")
 		}
 		if problems != nil {
-			f := in.Report(p.bootstrap.Ref, &p.bootstrap.Meta, strings.Join(problems, " "), fix)
+			f := in.ReportObject(p.bootstrap.Object, strings.Join(problems, " "), fix)
 			if unsupported == nil {
 				f.As(check.Warning)
 			}
@@ -150,7 +150,7 @@ func removedGates(in *check.Input) {
 		if !strings.Contains(plane.Is.Spec.KubeadmConfigSpec.ClusterConfiguration.APIServer.ExtraArgs["feature-gates"], hostProcessGate) {
 			continue
 		}
-		f := in.Report(plane.Ref, &plane.Meta, fmt.Sprintf(
+		f := in.ReportObject(plane.Object, fmt.Sprintf(
 			"It sets the feature gate %s, and from 1.%d the API server does not start with that gate.", hostProcessGate, hostProcessGateGone),
 			"Remove it from apiServer.extraArgs, which replaces the control plane's Machines: "+howToEdit(plane.Object))
 		if own, err := version.ParseGeneric(plane.Is.Spec.Version); err != nil || own.Minor() < hostProcessGateGone {
@@ -163,7 +163,7 @@ func nssmUsers(in *check.Input) {
 	for _, p := range withTemplate(in, cluster.KubeadmConfigTemplates) {
 		commands := slices.Concat(p.bootstrap.spec.PreKubeadmCommands, p.bootstrap.spec.PostKubeadmCommands)
 		if slices.Contains(commands, "nssm") && !slices.Contains(commands, "RestartKubelet") {
-			in.Report(p.bootstrap.Ref, &p.bootstrap.Meta, "Its commands call nssm, which current images do not have.",
+			in.ReportObject(p.bootstrap.Object, "Its commands call nssm, which current images do not have.",
 				`Remove that command, and in postKubeadmCommands run C:\k\RestartKubelet.ps1 if it exists: `+howToEdit(p.bootstrap.Object))
 		}
 	}
@@ -181,7 +181,7 @@ func missingCloudTaints(in *check.Input) {
 			if len(registration.Taints) > 0 && registration.KubeletExtraArgs["register-with-taints"] == "" {
 				fix = "Add {key: " + check.UninitializedTaint + `, value: "true", effect: PreferNoSchedule} to nodeRegistration.taints: `
 			}
-			in.Report(p.bootstrap.Ref, &p.bootstrap.Meta,
+			in.ReportObject(p.bootstrap.Object,
 				"It uses the external cloud provider, and does not register nodes with that provider's taint.",
 				fix+howToEdit(p.bootstrap.Object))
 		}
@@ -202,11 +202,11 @@ func frozenImages(in *check.Input) {
 			howToReplace(p.machine.Object), gallery, definition, wanted)
 		switch image := p.machine.spec.Image; {
 		case image == nil:
-			in.Report(p.machine.Ref, &p.machine.Meta, "It names no image, and the provider's default may be one that is no longer published.", fix)
+			in.ReportObject(p.machine.Object, "It names no image, and the provider's default may be one that is no longer published.", fix)
 		case image.ComputeGallery.Name == "capi-win-2019-containerd":
-			in.Report(p.machine.Ref, &p.machine.Meta, "Its Server 2019 image is no longer published.", fix)
+			in.ReportObject(p.machine.Object, "Its Server 2019 image is no longer published.", fix)
 		case image.Marketplace.Publisher == "cncf-upstream":
-			f := in.Report(p.machine.Ref, &p.machine.Meta, "Its marketplace image has had no release since Kubernetes 1.30.3.", fix)
+			f := in.ReportObject(p.machine.Object, "Its marketplace image has had no release since Kubernetes 1.30.3.", fix)
 			if p.version != nil && p.version.GreaterThan(version.MustParseGeneric("1.30.3")) {
 				f.As(check.Error)
 			}
@@ -217,7 +217,7 @@ func frozenImages(in *check.Input) {
 func wrongOSTypes(in *check.Input) {
 	for _, p := range withTemplate(in, cluster.AzureMachineTemplates) {
 		if osType := p.machine.spec.OSDisk.OSType; osType != "Windows" {
-			in.Report(p.machine.Ref, &p.machine.Meta,
+			in.ReportObject(p.machine.Object,
 				fmt.Sprintf("Its osDisk.osType is %s, but the pool is for Windows.", cmp.Or(osType, "Linux by default")),
 				howToReplace(p.machine.Object)+"set osDisk.osType: Windows.")
 		}
@@ -240,7 +240,7 @@ func mismatchedVersions(in *check.Input) {
 			continue
 		}
 		if planeVersion, err := version.ParseGeneric(plane.Is.Spec.Version); err == nil && planeVersion.Minor() != p.version.Minor() {
-			f := in.Report(p.deployment.Ref, &p.deployment.Meta,
+			f := in.ReportObject(p.deployment.Object,
 				fmt.Sprintf("It has version %s and its control plane has %s, so it gets no new Machine.", p.version, planeVersion),
 				fmt.Sprintf("Set spec.template.spec.version to v%s, with a machine template whose image has that version: %s",
 					planeVersion, howToEdit(p.deployment.Object)))
@@ -259,7 +259,7 @@ func missingOSAnnotations(in *check.Input) {
 		annotations := p.deployment.Meta.Annotations
 		if annotations[minSizeAnnotation] == "0" && !strings.Contains(annotations[labelsAnnotation], "kubernetes.io/os=windows") {
 			labels := strings.TrimPrefix(annotations[labelsAnnotation]+",kubernetes.io/os=windows", ",")
-			in.Report(p.deployment.Ref, &p.deployment.Meta, "It may scale to zero, and no annotation says that its nodes run Windows.",
+			in.ReportObject(p.deployment.Object, "It may scale to zero, and no annotation says that its nodes run Windows.",
 				fmt.Sprintf("%s --overwrite %s=%s", p.deployment.Ref.Kubectl("annotate"), labelsAnnotation, words.Shell(labels)))
 		}
 	}
@@ -293,7 +293,7 @@ func openRDPRules(in *check.Input) {
 	for _, c := range snapshot.All[azureCluster](in.Snapshot, cluster.AzureClusters) {
 		for _, subnet := range c.Is.Spec.NetworkSpec.Subnets {
 			if rule, found := lists.Lookup(subnet.SecurityGroup.SecurityRules, securityRule.opensRDP); found {
-				in.Report(c.Ref, &c.Meta, "Its rule "+rule.Name+" allows Remote Desktop from any address.",
+				in.ReportObject(c.Object, "Its rule "+rule.Name+" allows Remote Desktop from any address.",
 					"Limit the rule's source to your own addresses: "+howToEdit(c.Object))
 			}
 		}
