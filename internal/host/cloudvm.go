@@ -33,10 +33,6 @@ func NodeScript(pool config.Pool) string {
 	// Azure's machines would read {{, {% and {# in a command as template syntax, so braces in strings are escaped.
 	// The braces of the indented JSON itself are followed by a newline, and stay.
 	text := strings.NewReplacer("{\n", "{\n", "{", `\u007b`).Replace(data)
-	var code strings.Builder
-	for _, name := range []string{"2-common", "2-folders", "4-state"} {
-		part, _ := scriptParts.ReadFile("script/" + name + ".ps1")
-		code.Write(part)
-	}
-	return "$ErrorActionPreference = 'Stop'\n$Settings = ConvertFrom-Json @'\n" + text + "\n'@\n" + compact(code.String()+nodeMain)
+	code := scriptPart("script/2-common.ps1") + scriptPart("script/2-folders.ps1") + scriptPart("script/4-state.ps1")
+	return "$ErrorActionPreference = 'Stop'\n$Settings = ConvertFrom-Json @'\n" + text + "\n'@\n" + compact(code+nodeMain)
 }

@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/skeema/knownhosts"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"dormer.dev/dormer/internal/bounded"
+	"dormer.dev/dormer/internal/lists"
 )
 
 // keyring is the keys offered at one login.
@@ -95,9 +95,9 @@ func (e *HostKeyError) Error() string { return e.message }
 
 // setHostKeyCheck sets how the host's key is verified. An unknown key is never accepted.
 func (h hop) setHostKeyCheck(client *ssh.ClientConfig) error {
-	files := slices.DeleteFunc(slices.Clone(h.knownHosts), func(file string) bool {
+	files := lists.Where(h.knownHosts, func(file string) bool {
 		_, err := os.Stat(file)
-		return errors.Is(err, fs.ErrNotExist)
+		return !errors.Is(err, fs.ErrNotExist)
 	})
 	// A fingerprint does not show the key's type. A fixed order makes the host offer the same key that an earlier error printed.
 	client.HostKeyAlgorithms = []string{

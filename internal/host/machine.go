@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/wait"
 )
 
@@ -23,6 +24,8 @@ type Problem struct {
 	Problem string `json:"problem"`
 	Fix     string `json:"fix"`
 }
+
+func (p Problem) String() string { return p.Problem + " " + p.Fix }
 
 // Facts is what the script reports.
 type Facts struct {
@@ -46,10 +49,7 @@ type Facts struct {
 }
 
 func (f Facts) failure() error {
-	var lines []string
-	for _, problem := range f.Problems {
-		lines = append(lines, problem.Problem+" "+problem.Fix)
-	}
+	lines := lists.Map(f.Problems, Problem.String)
 	if f.Error != "" {
 		lines = append(lines, f.Error)
 	}

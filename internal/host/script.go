@@ -12,6 +12,7 @@ import (
 	"unicode/utf16"
 
 	"dormer.dev/dormer/internal/config"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/windows"
 )
 
@@ -73,12 +74,13 @@ func Script(settings Settings) []byte {
 		State State `json:"state"`
 	}{settings, settings.State()}, "  ")
 	names, _ := fs.Glob(scriptParts, "script/*.ps1")
-	parts := make([]string, len(names))
-	for i, name := range names {
-		part, _ := scriptParts.ReadFile(name)
-		parts[i] = string(part)
-	}
-	return []byte(strings.Replace(strings.Join(parts, "\n"), "@SETTINGS@", data, 1))
+	return []byte(strings.Replace(strings.Join(lists.Map(names, scriptPart), "\n"), "@SETTINGS@", data, 1))
+}
+
+// scriptPart returns one of the files in scriptParts.
+func scriptPart(name string) string {
+	part, _ := scriptParts.ReadFile(name)
+	return string(part)
 }
 
 // asciiJSON encodes a value as indented JSON. It escapes non-ASCII characters, which Windows PowerShell would read in the ANSI code page.

@@ -15,6 +15,7 @@ import (
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
@@ -43,7 +44,7 @@ func (Provider) Rules() []check.Rule { return rules }
 
 // Artifacts lists the base image, and the kube-proxy.exe that the pod downloads if the node does not have it.
 func (Provider) Artifacts(site artifact.Site) artifact.Set {
-	downloads := slices.DeleteFunc(windows.NodeDownloads(site.Kubernetes), func(d windows.Download) bool { return d.Name != program })
+	downloads := lists.Where(windows.NodeDownloads(site.Kubernetes), func(d windows.Download) bool { return d.Name == program })
 	return artifact.Join(artifact.Files(site.Config, downloads...), hostprocess.BaseImage(site.Config))
 }
 

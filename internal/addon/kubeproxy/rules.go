@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/windows"
 	"dormer.dev/dormer/internal/words"
@@ -83,11 +84,11 @@ func missingProxy(in *check.Input) {
 
 func skewedProxy(in *check.Input) {
 	for _, w := range in.ForWindows() {
-		i := slices.IndexFunc(w.Pod.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, program+":") })
-		if i < 0 || !in.KnowsVersion() {
+		proxy, found := lists.Lookup(w.Pod.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, program+":") })
+		if !found || !in.KnowsVersion() {
 			continue
 		}
-		if skew := check.Skew(windows.Tag(w.Pod.Containers[i].Image), in.Version); skew != "" {
+		if skew := check.Skew(windows.Tag(proxy.Image), in.Version); skew != "" {
 			in.Flag(w, "Its kube-proxy is "+skew+".", in.Edit(w, fmt.Sprintf("Use an image tag of Kubernetes 1.%d", in.Version.Minor())))
 		}
 	}

@@ -5,7 +5,6 @@ package nodemanager
 import (
 	_ "embed"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/addon/hostprocess"
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/check"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -35,9 +35,9 @@ func (Provider) Artifacts(site artifact.Site) artifact.Set {
 	image := ""
 	for _, set := range site.Snapshot.DaemonSets {
 		pod := set.Spec.Template.Spec
-		i := slices.IndexFunc(pod.Containers, isNodeManager)
-		if i >= 0 && (image == "" || pod.NodeSelector[corev1.LabelOSStable] == string(corev1.Windows)) {
-			image = pod.Containers[i].Image
+		container, found := lists.Lookup(pod.Containers, isNodeManager)
+		if found && (image == "" || pod.NodeSelector[corev1.LabelOSStable] == string(corev1.Windows)) {
+			image = container.Image
 		}
 	}
 	if image == "" {
@@ -70,7 +70,7 @@ func (m Provider) Plan(in steps.Input, p *plan.Plan, c addon.Cluster) {
 	}
 	pod := linux.Spec.Template.Spec
 	// Microsoft publishes the Linux and Windows images under one tag.
-	image := pod.Containers[slices.IndexFunc(pod.Containers, isNodeManager)].Image
+	image := lists.First(pod.Containers, isNodeManager).Image
 	hostprocess.Daemon{
 		Program: nodeManager, Namespace: linux.Namespace, ServiceAccount: pod.ServiceAccountName,
 		APIEndpoint: c.APIEndpoint, Image: image, Script: script,

@@ -52,21 +52,15 @@ func (s state) ipPoolsFor(labels nodeLabels) []snapshot.Typed[ipPool] {
 
 // windowsPoolsFor leaves out the IPPools whose blocks are too small, as Calico does on Windows.
 func (s state) windowsPoolsFor(pool config.Pool) []snapshot.Typed[ipPool] {
-	return slices.DeleteFunc(s.ipPoolsFor(labelsOf(pool)), func(p snapshot.Typed[ipPool]) bool { return p.Is.windowsPods() == 0 })
+	return lists.Where(s.ipPoolsFor(labelsOf(pool)), func(p snapshot.Typed[ipPool]) bool { return p.Is.windowsPods() > 0 })
 }
 
 // MaxPods is how many pods a node of the pool has addresses for: 60 with Calico's default blocks.
 // It is zero where Calico is not the pod network, and where Plan refuses the pool for lack of addresses.
 func (cal *Provider) MaxPods(_ *snapshot.Snapshot, pool config.Pool) int {
-	if !cal.hasInstallation() || !cal.installation.Is.routes() {
+	from := cal.windowsPoolsFor(pool)
+	if !cal.hasInstallation() || !cal.installation.Is.routes() || len(from) == 0 {
 		return 0
 	}
-	fewest := 0
-	for _, ipPool := range cal.windowsPoolsFor(pool) {
-		pods := ipPool.Is.windowsPods()
-		if fewest == 0 || pods < fewest {
-			fewest = pods
-		}
-	}
-	return fewest
+	return slices.Min(lists.Map(from, func(p snapshot.Typed[ipPool]) int { return p.Is.windowsPods() }))
 }

@@ -11,6 +11,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -139,11 +140,11 @@ func (cal *Provider) problemWithOwnEndpoint(pools []network.Pool) string {
 
 // CheckAdapters blocks the plan unless Calico would detect nodeIP as the address of a host that is about to join.
 func (cal *Provider) CheckAdapters(p *plan.Plan, address, nodeIP string, adapters []host.Adapter) {
-	own := slices.IndexFunc(adapters, func(adapter host.Adapter) bool { return adapter.Address == nodeIP })
-	if own < 0 {
+	own, found := lists.Lookup(adapters, func(adapter host.Adapter) bool { return adapter.Address == nodeIP })
+	if !found {
 		return
 	}
-	method, name := cal.installation.Is.detection(), adapters[own].Name
+	method, name := cal.installation.Is.detection(), own.Name
 	var others []string
 	for _, adapter := range adapters {
 		seen := adapter.Name

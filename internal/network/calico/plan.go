@@ -4,12 +4,12 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps"
@@ -96,7 +96,7 @@ func (cal *Provider) planEncapsulation(in steps.Input, p *plan.Plan) {
 	listed, _ := cal.installation.Lookup(poolsPath)
 	// Read has decoded the same list.
 	_ = json.Unmarshal(listed, &entries)
-	wrong := slices.DeleteFunc(cal.pools(), func(pool pool) bool { return pool.Ref != installationRef || !pool.isWrong() })
+	wrong := lists.Where(cal.pools(), func(pool pool) bool { return pool.Ref == installationRef && pool.isWrong() })
 	for _, pool := range wrong {
 		entries[pool.entry]["encapsulation"] = cluster.JSON(vxlan)
 	}

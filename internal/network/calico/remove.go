@@ -1,10 +1,10 @@
 package calico
 
 import (
-	"slices"
 	"strings"
 
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps"
 )
@@ -79,7 +79,7 @@ func (cal *Provider) undo(in steps.Input, p *plan.Plan, patch steps.ReversiblePa
 	edit, id := patch.Edit, steps.RestoreStep.ID(patch.Entry)
 	field := edit.Field() + " of " + edit.Object.String()
 	objects := []*cluster.Object{cal.installation.Object, cal.ipam.Object, cal.endpoint.Object}
-	i := slices.IndexFunc(objects, func(o *cluster.Object) bool { return o != nil && o.Ref == edit.Object })
+	live := lists.First(objects, func(o *cluster.Object) bool { return o != nil && o.Ref == edit.Object })
 	// IPIP without BGP is not a valid Installation, and has no routes.
 	withoutBGP := patch.Entry == encapsulationStep && !cal.installation.Is.usesBGP() &&
 		strings.Contains(string(edit.Before), "IPIP") && !restores(in, p, bgpStep, cal.installation.Object)
@@ -88,16 +88,16 @@ func (cal *Provider) undo(in steps.Input, p *plan.Plan, patch steps.ReversiblePa
 		p.Note("Calico's pools stay on VXLAN, because IPIP needs BGP, and someone else has turned that off.")
 	case patch.Entry == dnsStep && cal.keepsNamedEndpoint(in, p):
 		p.Note("calico-node keeps its node's resolver, because " + endpointRef.String() + " stays, and has a DNS name for the API server.")
-	case i < 0 || !patch.Resumed && !edit.IsOwnedIn(objects[i]):
+	case live == nil || !patch.Resumed && !edit.IsOwnedIn(live):
 		p.Then(&plan.Step{
 			ID: id, Description: "Forget the change to " + field,
 			Reason: "The field no longer has the value that dormer set, so dormer does not change it.",
 			Impact: plan.Impact{Effect: plan.Deletes}, Access: edit.Object.Access("get", "patch"), Action: patch,
 		})
 	case affectsLinux(patch.Entry):
-		cal.addPatchStep(in, p, outage(id, "Restore "+field, ""), patch, objects[i])
+		cal.addPatchStep(in, p, outage(id, "Restore "+field, ""), patch, live)
 	default:
-		cal.addPatchStep(in, p, &plan.Step{ID: id, Description: "Restore " + field}, patch, objects[i])
+		cal.addPatchStep(in, p, &plan.Step{ID: id, Description: "Restore " + field}, patch, live)
 	}
 }
 

@@ -92,12 +92,9 @@ var rules = []check.Rule{{
 
 // operated finds the operator's Installation. Under another CNI plugin, Calico only enforces policy.
 func operated(in *check.Input) (snapshot.Typed[installation], bool) {
-	for _, found := range snapshot.All[installation](in.Snapshot, cluster.CalicoInstallations) {
-		if found.Ref.Name == "default" {
-			return found, found.Is.routes()
-		}
-	}
-	return snapshot.Typed[installation]{}, false
+	all := snapshot.All[installation](in.Snapshot, cluster.CalicoInstallations)
+	found, exists := lists.Lookup(all, func(i snapshot.Typed[installation]) bool { return i.Ref.Name == "default" })
+	return found, exists && found.Is.routes()
 }
 
 // needsInstallation finds the Installation, and records the rule as skipped if there may be one that was not read.
@@ -159,11 +156,12 @@ func agents(in *check.Input, onWindows bool) []*check.Subject {
 }
 
 func isUsed(in *check.Input) bool {
-	if found, routes := operated(in); found.Object != nil {
+	switch found, routes := operated(in); {
+	case found.Object != nil:
 		return routes
-	} else if in.IsEKS() {
+	case in.IsEKS():
 		return false
-	} else if slices.ContainsFunc(in.Subjects, runsAgent) {
+	case slices.ContainsFunc(in.Subjects, runsAgent):
 		return len(agents(in, false))+len(agents(in, true)) > 0
 	}
 	// Calico's objects outlive it, so they count only if the DaemonSets were not read.

@@ -14,6 +14,7 @@ import (
 
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 )
 
@@ -93,11 +94,7 @@ func (l listedPool) encapsulation() string { return cmp.Or(l.Encapsulation, "IPI
 
 // entryOf finds the Installation's entry for an IPPool.
 func (i installation) entryOf(p ipPool) (listedPool, bool) {
-	listed := i.Spec.CalicoNetwork.IPPools
-	if n := slices.IndexFunc(listed, func(l listedPool) bool { return l.CIDR == p.Spec.CIDR }); n >= 0 {
-		return listed[n], true
-	}
-	return listedPool{}, false
+	return lists.Lookup(i.Spec.CalicoNetwork.IPPools, func(l listedPool) bool { return l.CIDR == p.Spec.CIDR })
 }
 
 // isForLoadBalancers reports whether a pool with these allowed uses gives no pod an address. Calico lets such a pool have no tunnel.

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -34,7 +35,7 @@ func takeoverAdvice(containers []corev1.Container) string {
 	switch {
 	case len(unknown) == 0:
 		return migrate
-	case !slices.ContainsFunc(kubesprayVariables, func(name string) bool { return !slices.Contains(unknown, name) }):
+	case len(lists.Without(kubesprayVariables, unknown...)) == 0:
 		return refusal + "Kubespray sets these at each run, " +
 			"so give the Windows workloads a cluster of their own, with Flannel or with Calico under the operator."
 	}

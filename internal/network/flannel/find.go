@@ -46,15 +46,15 @@ func findInstallation(s *snapshot.Snapshot) *installation {
 		return nil
 	}
 	spec := set.Spec.Template.Spec
-	linux := &installation{set: set, container: spec.Containers[slices.IndexFunc(spec.Containers, isFlanneld)]}
+	linux := &installation{set: set, container: lists.First(spec.Containers, isFlanneld)}
 	file := cmp.Or(linux.flag("net-config-path"), defaultConfPath)
 	for _, mount := range linux.container.VolumeMounts {
-		volume := slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name && v.ConfigMap != nil })
+		volume, isConfigMap := lists.Lookup(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name && v.ConfigMap != nil })
 		inside, found := strings.CutPrefix(file+"/", path.Clean(mount.MountPath)+"/")
-		if volume < 0 || !found {
+		if !isConfigMap || !found {
 			continue
 		}
-		source := spec.Volumes[volume].ConfigMap
+		source := volume.ConfigMap
 		linux.configMapRef, linux.key = cluster.ConfigMaps.Named(set.Namespace, source.Name), path.Join(mount.SubPath, inside)
 		if item := lists.Find(source.Items, func(item *corev1.KeyToPath) bool { return item.Path == linux.key }); item != nil {
 			linux.key = item.Key
@@ -121,16 +121,16 @@ func reportedVNI(node *corev1.Node, prefix string) int {
 
 // nodes lists the Linux nodes that Flannel is meant to run on.
 func (linux *installation) nodes(s *snapshot.Snapshot) []*corev1.Node {
-	return slices.DeleteFunc(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
-		return !placement.FitOn(s, snapshot.DaemonSetWorkload(linux.set), placement.WithoutTransientTaints(node)).Schedulable()
+	return lists.Where(s.NodesOf(corev1.Linux), func(node *corev1.Node) bool {
+		return placement.FitOn(s, snapshot.DaemonSetWorkload(linux.set), placement.WithoutTransientTaints(node)).Schedulable()
 	})
 }
 
 // nodesWithOtherVNI lists the Linux nodes that report another VNI than vni.
 func (linux *installation) nodesWithOtherVNI(s *snapshot.Snapshot, vni int) []*corev1.Node {
-	return slices.DeleteFunc(linux.nodes(s), func(node *corev1.Node) bool {
+	return lists.Where(linux.nodes(s), func(node *corev1.Node) bool {
 		reported := reportedVNI(node, linux.prefix())
-		return reported == 0 || reported == vni
+		return reported != 0 && reported != vni
 	})
 }
 

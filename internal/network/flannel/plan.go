@@ -4,12 +4,12 @@ import (
 	_ "embed"
 	"fmt"
 	"net/netip"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/addon/hostprocess"
 	"dormer.dev/dormer/internal/cluster"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/network"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -79,8 +79,8 @@ func (f Provider) Plan(in steps.Input, p *plan.Plan, c network.Cluster) network.
 func clusterProblem(in steps.Input, c network.Cluster, linux *installation) (problem, fix string) {
 	s := in.Snapshot
 	services, err := netip.ParsePrefix(c.ServiceCIDR)
-	withoutCIDR := slices.IndexFunc(s.Nodes, func(node corev1.Node) bool {
-		return node.Spec.PodCIDR == "" && snapshot.OS(&node) == corev1.Linux
+	withoutCIDR := lists.Find(s.Nodes, func(node *corev1.Node) bool {
+		return node.Spec.PodCIDR == "" && snapshot.OS(node) == corev1.Linux
 	})
 	switch {
 	case linux == nil && !network.IsAbsent(s):
@@ -92,8 +92,8 @@ func clusterProblem(in steps.Input, c network.Cluster, linux *installation) (pro
 	case err != nil || !services.Addr().Is4():
 		return fmt.Sprintf("The cluster's Service CIDR is %q, but Windows overlay networks need a single IPv4 CIDR.",
 			c.ServiceCIDR), "Windows nodes cannot join an IPv6 or dual-stack Flannel cluster."
-	case withoutCIDR >= 0:
-		return fmt.Sprintf("Node %s has no pod CIDR. Flannel needs the cluster to allocate one to each node.", s.Nodes[withoutCIDR].Name),
+	case withoutCIDR != nil:
+		return fmt.Sprintf("Node %s has no pod CIDR. Flannel needs the cluster to allocate one to each node.", withoutCIDR.Name),
 			"Run the controller manager with --allocate-node-cidrs and --cluster-cidr, as kubeadm init --pod-network-cidr does."
 	}
 	return "", ""

@@ -12,6 +12,7 @@ import (
 	"dormer.dev/dormer/internal/check"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/fragment"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/words"
 )
@@ -96,9 +97,9 @@ func nodesWithWrongVNI(in *check.Input, linux *installation, wrong func(vni int)
 	if linux.set != nil {
 		nodes = linux.nodes(in.Snapshot)
 	}
-	return slices.DeleteFunc(nodes, func(node *corev1.Node) bool {
+	return lists.Where(nodes, func(node *corev1.Node) bool {
 		vni := reportedVNI(node, linux.prefix())
-		return vni == 0 || !wrong(vni) || snapshot.NotReady(node) != ""
+		return vni != 0 && wrong(vni) && snapshot.NotReady(node) == ""
 	})
 }
 

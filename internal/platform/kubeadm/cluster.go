@@ -95,11 +95,8 @@ func (c *Cluster) parseConfigMaps(overrides config.Kubeadm) error {
 			"dormer supports kubeadm, EKS, and Cluster API on Azure", kubeadmConfig)
 	}
 	var settings struct {
-		ControlPlaneEndpoint string `json:"controlPlaneEndpoint"`
-		Networking           struct {
-			ServiceSubnet string `json:"serviceSubnet"`
-			PodSubnet     string `json:"podSubnet"`
-		} `json:"networking"`
+		ControlPlaneEndpoint string
+		Networking           struct{ ServiceSubnet, PodSubnet string }
 	}
 	if err := yaml.Unmarshal([]byte(text), &settings); err != nil {
 		return fmt.Errorf("%s is not valid: %w", kubeadmConfig, err)

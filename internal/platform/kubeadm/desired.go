@@ -2,7 +2,6 @@ package kubeadm
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dormer.dev/dormer/internal/artifact"
+	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/windows"
@@ -49,9 +49,7 @@ const unknownDigest = "unknown"
 
 // digest returns a short hash. For mirrorProxy and limits it must be the same in every release, or all nodes would be drained.
 func digest[T any](value T) string {
-	// Plain data always encodes.
-	text, _ := json.Marshal(value)
-	return fmt.Sprintf("%.4x", sha256.Sum256(text))
+	return fmt.Sprintf("%.4x", sha256.Sum256(cluster.JSON(value)))
 }
 
 func mirrorProxyDigest(registry string, proxy config.Proxy) string {

@@ -18,7 +18,6 @@ import (
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
 	"dormer.dev/dormer/internal/steps"
-	"dormer.dev/dormer/internal/windows"
 )
 
 const (
@@ -123,10 +122,6 @@ func unlistedNodes(in steps.Input, hosts []poolHost, pool config.Pool) []*corev1
 	return lists.Where(in.NodesOf(pool.Name), func(node *corev1.Node) bool { return hostOfNode(hosts, node) == nil })
 }
 
-func (c *Cluster) downloads(cfg *config.Config) []windows.Download {
-	return cfg.Override(c.programs(c.snapshot.NodeVersion()))
-}
-
 // script returns the PowerShell script that checks, prepares, joins and resets a pool's hosts.
 func (c *Cluster) script(cfg *config.Config, pool config.Pool) []byte {
 	return host.Script(c.desiredStateOf(cfg, pool).Settings)
@@ -141,8 +136,9 @@ func (c *Cluster) desiredStateOf(cfg *config.Config, pool config.Pool) desiredSt
 		Release: pool.Windows, Build: pool.Windows.BuildNumber(),
 		Taints: []string{}, HostLabel: config.HostLabel,
 		APIEndpoint: c.endpoint, CACert: c.caCert, CACertHash: c.caCertHash, PublicClusterInfo: c.publicClusterInfo,
-		KubeadmAPI: "kubeadm.k8s.io/v1beta4", PauseImage: cfg.Images.Pause, Downloads: c.downloads(cfg),
-		Ports: append(ports, host.PoolPorts(pool)...), KubeletFlags: c.kubeletFlags(pool), Leftovers: forNetwork.Leftovers,
+		KubeadmAPI: "kubeadm.k8s.io/v1beta4", PauseImage: cfg.Images.Pause,
+		Downloads: cfg.Override(c.programs(c.snapshot.NodeVersion())),
+		Ports:     append(ports, host.PoolPorts(pool)...), KubeletFlags: c.kubeletFlags(pool), Leftovers: forNetwork.Leftovers,
 		PreJoinCommands: pool.PreJoinCommands, DefenderExclusions: pool.DefenderExclusions,
 		HNSNetworks: forNetwork.HNSNetworks, FromFolder: cfg.Mirror.Folder != "", Egress: c.egress(cfg, pool),
 		Checks: c.hostChecks(cfg, pool), ExternalCloud: cfg.Kubeadm.CloudProvider == config.ExternalCloud,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -79,7 +80,7 @@ func checkResponses(in steps.Input, p *plan.Plan, hosts, asked []poolHost, respo
 		}
 		// If this is the only step, refusing the plan is clearer than a run that can only fail.
 		if len(response.Problems) > 0 && h.canPostpone(p) && len(p.Steps) > 1 {
-			postponeSettings(p, h, problemsAsError(response.Problems))
+			postponeSettings(p, h, errors.New(strings.Join(lists.Map(response.Problems, host.Problem.String), " ")))
 			continue
 		}
 		for _, problem := range response.Problems {

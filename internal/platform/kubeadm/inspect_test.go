@@ -96,7 +96,7 @@ func TestResponsesOfNewHostsAreChecked(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c, in := testCluster(t, "a, b")
 			hosts, p := c.hosts(in), plan.New()
-			p.Add(c.prepareStep(in, hosts[3]))
+			p.Add(c.prepareStep(hosts[3]))
 			checkResponses(in, p, hosts, hosts[2:], []hostResponse{unjoinedResponse("a", "1", "192.0.2.3", "10.0.0.1"), tc.second})
 			wantPlan(t, p, tc.refusal, tc.phrase)
 		})
@@ -173,7 +173,7 @@ func TestTwoNodesOfOneHostGetAStepEach(t *testing.T) {
 func TestPreparingARejoiningHostCountsTheDeletedPods(t *testing.T) {
 	c, in := testCluster(t, "a")
 	in.Snapshot.Pods = []snapshot.Pod{{Name: "web-1", Node: "gone"}, {Name: "web-2", Node: "gone"}, {Name: "web-3", Node: "up"}}
-	step := c.prepareStep(in, c.hosts(in)[2])
+	step := c.prepareStep(c.hosts(in)[2])
 	describePreparation(in, step, joinedResponse("gone", "2", "192.0.2.4").Facts)
 	if step.Impact.Effect != plan.Restarts || step.Impact.Pods != 2 || !strings.Contains(step.Reason, "deletes the 2 pods") {
 		t.Errorf("got %v: %s", step.Impact, step.Reason)

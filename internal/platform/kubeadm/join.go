@@ -15,6 +15,7 @@ import (
 	"dormer.dev/dormer/internal/impact"
 	"dormer.dev/dormer/internal/placement"
 	"dormer.dev/dormer/internal/plan"
+	"dormer.dev/dormer/internal/skew"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/steps/maintenance"
 )
@@ -27,7 +28,7 @@ func (h poolHost) tokenTTL() time.Duration {
 	return 15 * time.Minute
 }
 
-func (c *Cluster) joinStep(h poolHost, needs []string, installed string) *plan.Step {
+func (c *Cluster) joinStep(h poolHost, needs []string) *plan.Step {
 	step := &plan.Step{
 		ID: h.stepID(joinKind), Target: h.target(), Needs: needs, OnHost: true,
 		Impact: plan.Impact{Effect: plan.Adds}, Tracking: plan.WhileRunning,
@@ -35,7 +36,7 @@ func (c *Cluster) joinStep(h poolHost, needs []string, installed string) *plan.S
 		Reason:      "The node registers without a taint, as set in the file.",
 		Inputs:      []plan.Input{h.scriptInput()},
 		Access:      slices.Concat(tokens.Access("create", "deletecollection"), cluster.Nodes.Named("", "").Access("get", "update")),
-		Action:      join{c, h, installed},
+		Action:      join{c, h},
 		Does:        []impact.Operation{impact.Join{cmp.Or(h.node, placement.FutureNode(h.pool, cmp.Or(h.Host.NodeName, h.Host.ID())))}},
 	}
 	if commands := h.pool.PreJoinCommands; len(commands) > 0 && h.node == nil {
@@ -55,7 +56,6 @@ func (c *Cluster) joinStep(h poolHost, needs []string, installed string) *plan.S
 type join struct {
 	cluster *Cluster
 	poolHost
-	installed string
 }
 
 func (j join) Do(ctx context.Context, run *plan.Run) error {
@@ -71,7 +71,7 @@ func (j join) Do(ctx context.Context, run *plan.Run) error {
 	err = waitForReady(ctx, run, name, nil)
 	// A host that joined earlier may have older programs than the script would install.
 	if err == nil && len(facts.Outdated) == 0 {
-		err = maintenance.RecordInstalled(ctx, run, name, j.installed)
+		err = maintenance.RecordInstalled(ctx, run, name, skew.Installed(j.desired.Downloads))
 	}
 	if err == nil {
 		err = maintenance.RecordMetadata(ctx, run, name, maintenance.MetadataOf(j.pool))

@@ -54,7 +54,7 @@ func TestHostStepsDeclareWhatTheHostFetches(t *testing.T) {
 		step          *plan.Step
 		files, images int
 	}{
-		{c.prepareStep(in, hosts[2]), 8, 2},
+		{c.prepareStep(hosts[2]), 8, 2},
 		{c.stageStep(in, plan.New(), hosts[0]), 8, 0},
 		{settingsStep(hosts[0]), 0, 2},
 	} {

@@ -52,9 +52,9 @@ func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
 		p.Satisfied(h.stepID(prepareKind), h.stepID(joinKind))
 		switch {
 		case h.node == nil:
-			p.Add(c.prepareStep(in, h))
+			p.Add(c.prepareStep(h))
 			needs = append(needs, h.stepID(prepareKind))
-		case h.node.Labels[config.PoolLabel] != h.pool.Name:
+		case !h.isInPool():
 			p.Block(fmt.Sprintf("Host %s is node %s of pool %s, and the file puts it in pool %s.",
 				h.Host.Address, h.node.Name, h.node.Labels[config.PoolLabel], h.pool.Name),
 				fmt.Sprintf("To move it, run `dormer remove --host %s` and apply again.", h.Host.Address))
@@ -64,7 +64,7 @@ func (c *Cluster) Plan(in steps.Input, p *plan.Plan) {
 		default:
 			rejoining = append(rejoining, h.node.Name)
 		}
-		joins = append(joins, c.joinStep(h, needs, skew.Installed(c.downloads(in.Config))))
+		joins = append(joins, c.joinStep(h, needs))
 	}
 	for _, id := range abandonedJoins(in, hosts) {
 		if in.Owners.IsOnlyOwner() {

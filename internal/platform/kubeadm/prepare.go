@@ -20,9 +20,9 @@ const (
 	noRebootReason = "Windows is not restarted."
 )
 
-func (c *Cluster) prepareStep(in steps.Input, h poolHost) *plan.Step {
+func (c *Cluster) prepareStep(h poolHost) *plan.Step {
 	var files []string
-	for _, download := range c.downloads(in.Config) {
+	for _, download := range h.desired.Downloads {
 		if h.Files != "" {
 			download.URL = "from the mirror's folder: " + download.Path
 		}

@@ -10,6 +10,7 @@ import (
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/host"
+	"dormer.dev/dormer/internal/lists"
 	"dormer.dev/dormer/internal/ownership"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/snapshot"
@@ -101,21 +102,20 @@ func unlistedRecord(in steps.Input, node *corev1.Node) plan.Reset {
 
 // resetOf returns the ledger's reset record for a machine, or a new record, updated from its Node. node may be nil.
 func resetOf(in steps.Input, id string, node *corev1.Node) (record plan.Reset, started bool) {
-	i := slices.IndexFunc(in.Ledger.Resets, func(r plan.Reset) bool {
+	record, started = lists.Lookup(in.Ledger.Resets, func(r plan.Reset) bool {
 		if node != nil && r.Node != "" {
 			return r.Node == node.Name
 		}
 		return r.Host == id
 	})
-	record.Host = id
-	if i >= 0 {
-		record = in.Ledger.Resets[i]
+	if !started {
+		record.Host = id
 	}
 	if node != nil {
 		record.Node, record.NodeIP, record.SystemUUID = node.Name, snapshot.InternalIP(node), systemUUID(node)
 		record.Pool = node.Labels[config.PoolLabel]
 	}
-	return record, i >= 0
+	return record, started
 }
 
 // unlistedRemovable describes a host that the file does not list. dormer logs in to it with the file's ssh block.

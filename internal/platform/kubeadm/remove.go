@@ -141,8 +141,8 @@ func ambiguousNameError(all []removableHost, name string) error {
 		if h.record.Node != "" {
 			text += ", whose node is " + h.record.Node
 		}
-		if i := slices.IndexFunc(h.names(), func(own string) bool { return len(hostsNamed(all, own)) == 1 }); i >= 0 {
-			text += ": pass --host " + words.Shell(h.names()[i])
+		if unique, found := lists.Lookup(h.names(), func(own string) bool { return len(hostsNamed(all, own)) == 1 }); found {
+			text += ": pass --host " + words.Shell(unique)
 		} else {
 			text += ": list it in the file under another address, and pass that"
 		}

@@ -2,7 +2,6 @@ package kubeadm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"dormer.dev/dormer/internal/artifact"
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/config"
-	"dormer.dev/dormer/internal/host"
 	"dormer.dev/dormer/internal/plan"
 	"dormer.dev/dormer/internal/steps"
 	"dormer.dev/dormer/internal/wait"
@@ -84,14 +82,6 @@ func postponeSettings(p *plan.Plan, h poolHost, cause error) {
 	p.Step(h.stepID(settingsKind)).Reason = "The host did not pass its checks, so this step will fail. No other step needs it."
 	p.Notef("Host %s keeps its old settings: %s Apply again once that is fixed, or remove the host from the file for now.",
 		h.Host.Address, words.Sentence(cause.Error()))
-}
-
-func problemsAsError(problems []host.Problem) error {
-	var sentences []string
-	for _, problem := range problems {
-		sentences = append(sentences, problem.Problem, problem.Fix)
-	}
-	return errors.New(strings.Join(sentences, " "))
 }
 
 // noteUnlisted explains how to update the nodes that the file does not list, since dormer cannot log in to them.

@@ -20,7 +20,7 @@ func TestAnUnreachableHostDoesNotBlockOtherJoins(t *testing.T) {
 		in.Snapshot.Node("silent").Labels[egressLabel] = egress
 		hosts, p := c.hosts(in), plan.New()
 		independentSettings := c.planSettings(in, p, hosts)
-		p.Add(c.joinStep(hosts[3], p.Leaves(), ""))
+		p.Add(c.joinStep(hosts[3], p.Leaves()))
 		p.Steps = append(p.Steps, more...)
 		addIsolatedSettings(p, independentSettings)
 		checkResponses(in, p, hosts, hosts[2:3], []hostResponse{{err: noRoute}})
@@ -47,7 +47,7 @@ func TestOnlyAHostsOwnStepsNeedItsSettings(t *testing.T) {
 	in.NoVerify = true
 	hosts, p := c.hosts(in), plan.New()
 	independentSettings := c.planSettings(in, p, hosts)
-	p.Add(c.joinStep(hosts[3], p.Leaves(), ""))
+	p.Add(c.joinStep(hosts[3], p.Leaves()))
 	c.planRollout(in, p, nil, hosts[:1])
 	addIsolatedSettings(p, independentSettings)
 	for id, want := range map[string][]string{

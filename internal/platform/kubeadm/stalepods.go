@@ -6,7 +6,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"dormer.dev/dormer/internal/cluster"
 	"dormer.dev/dormer/internal/host"
@@ -35,9 +34,8 @@ func (h poolHost) cleanUpDeletedNode(ctx context.Context, run *plan.Run, facts h
 // The old pods would look Ready on the new node, with addresses from the old pod CIDR. The DaemonSet controller also counts
 // a terminating pod: it creates no pod for the new node, and does not check again when the old pod is gone.
 func deleteStalePods(ctx context.Context, run *plan.Run, node string) error {
-	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()}
 	return run.Wait.Until(ctx, func(ctx context.Context) (wait.State, error) {
-		pods, err := run.Client.CoreV1().Pods("").List(ctx, options)
+		pods, err := run.Client.PodsOn(ctx, node)
 		if err != nil {
 			return wait.Done, err
 		}

@@ -59,7 +59,7 @@ func (c *Cluster) planRollout(in steps.Input, p *plan.Plan, upgraded, restarted 
 				if work.settingsOnly {
 					work.IsDown = h.wasDownBeforeEgressRestart(in)
 				} else {
-					work.installed = skew.Installed(c.downloads(in.Config))
+					work.installed = skew.Installed(h.desired.Downloads)
 				}
 				step := work.step()
 				step.Needs = before
