@@ -18,7 +18,8 @@ func BootScript(egress config.Egress) string {
 	}
 	// The JSON is indented because Azure's machines would read two braces in a row as template syntax.
 	data := asciiJSON(egress, " ")
-	return "$ErrorActionPreference = 'Stop'\n$Egress = ConvertFrom-Json @'\n" + data + "\n'@\n" + compact(scriptPart("script/2-egress.ps1")+boot)
+	code := scriptPart("script/2-egress.ps1") + boot
+	return "$ErrorActionPreference = 'Stop'\n$Egress = ConvertFrom-Json @'\n" + data + "\n'@\n" + compact(code)
 }
 
 // compact drops comments and indentation. User data has a size limit, and a changed comment must not replace machines.

@@ -10,7 +10,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -280,7 +279,7 @@ func (c *Cluster) noteLinuxDrift(p *plan.Plan, settings config.Azure) {
 		p.Notef("%s exists and dormer did not create it, so azure.new is not used.", c.ref())
 		return
 	}
-	live := slices.Concat([]*cluster.Object{c.object.Object, c.azureCluster.Object, c.controlPlane.Object}, c.templates(), objectsOf(c.machineDeployments))
+	live := append(c.poolObjects(), c.object.Object, c.azureCluster.Object, c.controlPlane.Object)
 	// The first release gave the workers the control plane's identity.
 	shared := c.blueprint(settings)
 	shared.WorkerIdentity = shared.Identity

@@ -63,7 +63,7 @@ func (c *Cluster) desiredDeployment(in steps.Input, p *plan.Plan, pool config.Po
 	d.noteTooManyPods(p)
 	d.requireMemory(in.Snapshot, p)
 	wanted := append(d.desiredTemplates(), d.at(sizeOf(pool)))
-	for _, other := range append(c.templates(), objectsOf(c.machineDeployments)...) {
+	for _, other := range c.poolObjects() {
 		if findObject(wanted, other.Ref) != nil && !c.isOwn(other) {
 			p.Block(fmt.Sprintf("%s exists, and dormer did not create it for this cluster.", other.Ref), "Give pool "+pool.Name+" another name.")
 		}

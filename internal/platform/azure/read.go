@@ -142,7 +142,7 @@ func (c *Cluster) machineSpecOf(pool string) machineSpec {
 	return c.deploymentOf(pool).Is.Spec.Template.Spec
 }
 
-// vmOf returns the spec of the machine template that a Machine template refers to, or the zero value.
+// vmOf returns the spec of the AzureMachineTemplate that a Machine refers to, or the zero value.
 func (c *Cluster) vmOf(machines machineSpec) vmSpec {
 	return findByName(c.vmTemplates, machines.InfrastructureRef.Name).Is.Spec.Template.Spec
 }
@@ -170,6 +170,11 @@ func (c *Cluster) templates() []*cluster.Object {
 	return append(objectsOf(c.vmTemplates), objectsOf(c.bootstrapTemplates)...)
 }
 
+// poolObjects lists the templates and the MachineDeployments of all pools in the namespace, whoever created them.
+func (c *Cluster) poolObjects() []*cluster.Object {
+	return append(c.templates(), objectsOf(c.machineDeployments)...)
+}
+
 func (m *Management) isOwn(o *cluster.Object) bool {
 	return o.IsOwn() && o.Meta.Labels[clusterLabel] == m.Name
 }
@@ -182,7 +187,7 @@ func (c *Cluster) Pools(*config.Config) []string {
 // poolNames lists the pools that have an object or a topology entry on the management cluster.
 func (c *Cluster) poolNames() []string {
 	var names []string
-	for _, object := range append(c.templates(), objectsOf(c.machineDeployments)...) {
+	for _, object := range c.poolObjects() {
 		if c.isOwn(object) {
 			names = append(names, object.Meta.Labels[config.PoolLabel])
 		}

@@ -102,7 +102,8 @@ func TestWindowsWithoutAnIdentityStillHasACloudConfiguration(t *testing.T) {
 	objects := c.blueprint(cfg.Azure).objects()
 	c.object.Object = objects[len(objects)-1]
 	var settings struct{ UseInstanceMetadata bool }
-	for _, f := range decode[template[bootstrapSpec]](t, c.standaloneFor(cfg, cfg.Pools[0], testVersion).bootstrap).Is.Spec.Template.Spec.Files {
+	d := c.standaloneFor(cfg, cfg.Pools[0], testVersion)
+	for _, f := range decode[template[bootstrapSpec]](t, d.bootstrap).Is.Spec.Template.Spec.Files {
 		if f.Path != "c:/k/azure.json" {
 			continue
 		}
