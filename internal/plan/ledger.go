@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -103,13 +102,11 @@ func (s State) Notes() []string {
 // IsUnfinished reports whether a step was started or scheduled, and has not succeeded.
 func (s State) IsUnfinished(step string) bool { return slices.Contains(s.Unfinished, step) }
 
-// UnfinishedSubjects returns the subjects of the unfinished steps of a kind. The ledger stores only IDs,
-// so this reverses StepKind.ID and StepKind.PartID.
+// UnfinishedSubjects returns the subjects of the unfinished steps of a kind.
 func (s State) UnfinishedSubjects(kind StepKind) []string {
 	var subjects []string
 	for _, id := range s.Unfinished {
-		if rest, found := strings.CutPrefix(id, kind.ID("")); found {
-			subject, _, _ := strings.Cut(rest, "/")
+		if subject, found := kind.SubjectOf(id); found {
 			subjects = append(subjects, subject)
 		}
 	}

@@ -83,6 +83,13 @@ func (k StepKind) ID(subject string) string { return string(k) + "/" + subject }
 // PartID returns the ID of a further step for the same subject, such as "pool/win/size" beside "pool/win".
 func (k StepKind) PartID(subject, part string) string { return k.ID(subject) + "/" + part }
 
+// SubjectOf reverses ID and PartID, and reports whether the ID is of this kind. It is only for the ledger, which stores nothing but IDs.
+func (k StepKind) SubjectOf(id string) (subject string, isOfKind bool) {
+	rest, isOfKind := strings.CutPrefix(id, k.ID(""))
+	subject, _, _ = strings.Cut(rest, "/")
+	return subject, isOfKind
+}
+
 // Step is one piece of work.
 type Step struct {
 	ID          string   `json:"id"`

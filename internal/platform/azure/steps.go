@@ -26,9 +26,8 @@ const (
 func (c *Cluster) poolsInLedger() []string {
 	names := c.ledger.UnfinishedSubjects(poolKind)
 	for _, change := range c.ledger.External {
-		var written entry
-		if json.Unmarshal([]byte(change.After), &written) == nil && change.Step == entryKind.ID(written.Name) {
-			names = append(names, written.Name)
+		if name, isEntry := entryKind.SubjectOf(change.Step); isEntry {
+			names = append(names, name)
 		}
 	}
 	return names
