@@ -66,7 +66,7 @@ func Explain(err error) error {
 	if answer, ok := errors.AsType[smithy.APIError](err); ok {
 		return &Error{action, answer.ErrorCode(), answer.ErrorMessage()}
 	}
-	return fmt.Errorf("%s got no answer from AWS: %w", action, call.Err)
+	return fmt.Errorf("%s got no answer from AWS: %w; check your network, HTTPS_PROXY and --region", action, call.Err)
 }
 
 func codeAndMessage(err error) (code, message string) {

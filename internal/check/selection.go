@@ -47,8 +47,8 @@ func undecided(in *Input) {
 		if doubt == "" || contradiction(in, w) != "" || len(in.linux.nodes) > 0 && len(in.linux.eligible(w)) == 0 {
 			continue
 		}
-		fix := "If it is meant for Linux, select linux instead; --images looks up what its images are built for. For Windows:\n" +
-			in.SelectOS(w, corev1.Windows)
+		fix := in.SelectOS(w, corev1.Windows) +
+			"\nIf it is meant for Linux, select linux instead. --images asks the registry which OS its images are built for."
 		in.Flag(w, fmt.Sprintf("It needs a decision: %s. If it is meant for Windows, no selector keeps it off Linux.", doubt), fix).As(Warning)
 	}
 }

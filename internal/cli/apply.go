@@ -21,8 +21,6 @@ next apply finishes the job. If there is nothing to do, it writes nothing.`,
 	a.addProbeFlags(cmd)
 	addApprovalFlags(cmd, &o.Approval)
 	addFileFlag(cmd, &o.PlanFile, "plan", "Run the plan that plan --out saved to this `FILE`, and refuse if it has changed")
-	for _, savedInThePlan := range []string{"file", "until", "no-verify", "restart-services"} {
-		cmd.MarkFlagsMutuallyExclusive("plan", savedInThePlan)
-	}
+	refuseWithPlan(cmd, "file", "until", "no-verify", "restart-services")
 	return cmd
 }

@@ -23,7 +23,7 @@ is left out, or marked <withheld>.
 
 It writes nothing to the cluster, except the pods of --host-pod.`,
 		Example: "  dormer bundle --out cluster.json.gz\n  dormer check cluster.json.gz",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if o.Out == "" {
 				o.Out = time.Now().UTC().Format("dormer-bundle-20060102-150405.json.gz")

@@ -30,7 +30,7 @@ func noArgsAfterOutage(approval *workflow.Approval) cobra.PositionalArgs {
 		if len(args) > 0 && approval.Outage {
 			return fmt.Errorf("%s takes no arguments; to name a step, write %s=%s", cmd.Name(), plan.AllowOutageFlag, words.Shell(args[0]))
 		}
-		return cobra.NoArgs(cmd, args)
+		return noArgs(cmd, args)
 	}
 }
 

@@ -30,7 +30,7 @@ func (a *app) manifestsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "manifests",
 		Short: "Write dormer's objects as YAML, and changes to other objects as patches",
-		Args:  cobra.NoArgs,
+		Args:  noArgs,
 		RunE:  runWorkflow(a, workflow.ExportManifests, &folder),
 	}
 	a.addCommonFlags(cmd)
@@ -45,7 +45,7 @@ func (a *app) terraformCommand() *cobra.Command {
 		Short: "Write the AWS resources as Terraform, and the Kubernetes objects as manifests",
 		Long: `Write the pools of an EKS cluster, or with eks.new the whole cluster, as plain
 resources of the AWS provider, for Terraform or OpenTofu. It only reads.`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: runWorkflow(a, workflow.ExportTerraform, &folder),
 	}
 	a.addCommonFlags(cmd)
@@ -61,7 +61,7 @@ func (a *app) userDataCommand() *cobra.Command {
 		Long: `Print the user data for an instance that you launch yourself. Standard error has
 the command that launches one, with its tag, its profile and its security groups.`,
 		Example: "  dormer export user-data > " + platform.UserDataFile,
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE:    runWorkflow(a, workflow.ExportUserData, &name),
 	}
 	a.addCommonFlags(cmd)
@@ -82,7 +82,7 @@ func (a *app) joinScriptCommand() *cobra.Command {
 		Long: `Write the PowerShell script that dormer runs over SSH, for a host that you reach
 by RDP or user data. The script contains no secret. The command line has a new
 join token, which is the only thing written to the cluster.`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if o.TokenTTL < time.Minute || o.TokenTTL > 24*time.Hour {
 				return errors.New("--token-ttl must be between 1m and 24h")
@@ -109,7 +109,7 @@ func (a *app) diagnoseScriptCommand() *cobra.Command {
 		Short: "Write the script that check --hosts runs, for a node without SSH",
 		Long: `Write the PowerShell script that reads a Windows node's services, HNS, firewall, disk and logs.
 It changes nothing, suits any cluster, and writes a JSON file that "dormer check" reads.`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if !plainFileName.MatchString(filepath.Base(file)) {
 				return errScriptName

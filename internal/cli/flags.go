@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -50,6 +51,24 @@ func addFileFlag(cmd *cobra.Command, file *string, name, usage string) {
 		*file = value
 		return nil
 	})
+}
+
+// noArgs is cobra.NoArgs, whose message would call a file's name an unknown command.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("`%s` takes no arguments, but got %q; see `%[1]s --help`", cmd.CommandPath(), args[0])
+	}
+	return nil
+}
+
+// refuseWithPlan refuses the flags that shape a plan, if the command runs a saved one.
+func refuseWithPlan(cmd *cobra.Command, names ...string) {
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if name, given := lists.Lookup(names, cmd.Flags().Changed); given && cmd.Flags().Changed("plan") {
+			return fmt.Errorf("--%s cannot be used with --plan, which runs the plan as it was saved; leave out one of them", name)
+		}
+		return nil
+	}
 }
 
 const defaultTimeout = 10 * time.Minute

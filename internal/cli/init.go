@@ -34,7 +34,7 @@ With --from it converts an eksctl ClusterConfig, and contacts nothing.`,
   dormer init --context management --azure-cluster prod
   dormer init --eks-cluster shop --region eu-west-1 --new
   dormer init --from cluster.yaml`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("from") {
 				if err := a.refuseDraftFlags(cmd.Flags()); err != nil {
@@ -48,6 +48,9 @@ With --from it converts an eksctl ClusterConfig, and contacts nothing.`,
 			}
 			if o.New && len(a.Connection.Clusters) == 0 {
 				return fmt.Errorf("--new needs %s, with the name of the cluster to create", words.Or(a.clusterFlags))
+			}
+			if err := a.validateAssumed(cmd, workflow.AssumedNodes{Release: draft.Windows}, false); err != nil {
+				return err
 			}
 			if slices.Equal(draft.ManagedElsewhere, []string{nothingElsewhere}) {
 				// An empty list is still an answer, so init does not ask.

@@ -21,7 +21,7 @@ func (a *app) mirrorCommand() *cobra.Command {
 folder, with their checksums, and --push copies that folder's images to your
 registry. They can run on different machines. Neither writes to a cluster.`,
 		Example: "  dormer mirror\n  dormer mirror --save --kubernetes 1.34.3\n  dormer mirror --check --push",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := validateMirror(o, a.Offline); err != nil {
 				return err

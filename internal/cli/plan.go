@@ -26,7 +26,7 @@ func (a *app) planCommand() *cobra.Command {
 the hosts over SSH, and changes nothing. Unless you pass --offline, it also
 confirms that the downloads and images of its steps exist.`,
 		Example: "  dormer plan --out change.plan\n  dormer plan --exit-code --skip-hosts",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE:    runWorkflow(a, workflow.Plan, &o),
 	}
 	a.addPlanFlags(cmd, &o.Options, &o.Full)

@@ -41,8 +41,6 @@ With --out it only saves the plan, which --plan runs later.`,
 	addFileFlag(cmd, &o.Out, "out", "Save the plan to this `FILE`, for show and remove --plan, and change nothing")
 	addFileFlag(cmd, &o.PlanFile, "plan", "Run the plan that remove --out saved to this `FILE`, and refuse if it has changed")
 	flags.IntVar(&a.Parallel, "parallel", workflow.DefaultParallel, "How many steps or hosts to work on at once")
-	for _, savedInThePlan := range []string{"file", "host", "pool", "all", "delete-cluster", "restore", "forget", "no-verify", "out"} {
-		cmd.MarkFlagsMutuallyExclusive("plan", savedInThePlan)
-	}
+	refuseWithPlan(cmd, "file", "host", "pool", "all", "delete-cluster", "restore", "forget", "no-verify", "out")
 	return cmd
 }

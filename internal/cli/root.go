@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -95,6 +96,10 @@ func (a *app) exit(err error) int {
 		return exitOK
 	case errors.Is(err, workflow.ErrNo):
 		return exitNo
+	}
+	if file, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(file, fs.ErrNotExist) && err.Error() == file.Error() {
+		// Go's own text starts with the name of the system call.
+		err = fmt.Errorf("there is no file or folder %s; check the path", file.Path)
 	}
 	a.ErrOut.Error(err)
 	if _, failedProbe := errors.AsType[*verify.FailedError](err); failedProbe {

@@ -10,7 +10,7 @@ func (a *app) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show pools and nodes: readiness, Windows build, versions and pods",
-		Args:  cobra.NoArgs,
+		Args:  noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return workflow.Status(cmd.Context(), a.Env)
 		},

@@ -19,7 +19,7 @@ On EKS the Windows probe is a PowerShell script on the Server Core image that th
 node has cached, so it needs no pull.`,
 		Example: "  dormer verify\n  dormer verify --node win-1 --namespace team-a --image registry.example.com/agnhost:2.66.1\n" +
 			"  dormer verify --probe powershell --without-linux --allow-partial",
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: runWorkflow(a, workflow.Verify, &o),
 	}
 	a.addCommonFlags(cmd, workflow.JUnit)

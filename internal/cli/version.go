@@ -22,7 +22,7 @@ func (a *app) versionCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Show dormer's version and those it installs",
-		Args:  cobra.NoArgs,
+		Args:  noArgs,
 		Run: func(*cobra.Command, []string) {
 			v := versions{"unknown", runtime.GOOS + "/" + runtime.GOARCH, windows.ContainerdVersion, windows.FlannelVersion}
 			if build, ok := debug.ReadBuildInfo(); ok {

@@ -242,5 +242,8 @@ func (f *File) failure(err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: %w; create its folder first", f.Path, err)
+	}
 	return fmt.Errorf("cannot write %s: %w", f.Path, err)
 }

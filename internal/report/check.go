@@ -215,7 +215,7 @@ func (p *Printer) skipped(skipped []check.Skipped, full bool) {
 		if len(rules) > 2 && !full {
 			which = words.Count(len(rules), "rule")
 		}
-		p.paragraph(faint, "  ", group[0].Reason+": "+which)
+		p.paragraph(faint, "  ", which+": "+group[0].Reason)
 	}
 	p.Line("")
 }
@@ -225,7 +225,7 @@ func summarizeNotInFiles(skipped []check.Skipped) []check.Skipped {
 	var summarized []check.Skipped
 	for _, s := range skipped {
 		if s.NotInFiles {
-			s.Reason = "the files are not a whole cluster (--live adds the cluster, and --full says what is missing)"
+			s.Reason = "the files are not a whole cluster; --live adds the cluster, and --full says what is missing"
 		}
 		summarized = lists.AppendNew(summarized, s)
 	}

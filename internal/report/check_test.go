@@ -34,7 +34,7 @@ func TestOneLineSaysThatFilesAreNotAWholeCluster(t *testing.T) {
 	shown := NewCheck(in, check.Run(in, check.Common), "")
 	_, short, _ := strings.Cut(checkText(shown, false), "Not checked\n")
 	short, _, _ = strings.Cut(short, "\n\n")
-	if !strings.Contains(short, "not a whole cluster") || strings.Contains(short, "\n") {
+	if !strings.Contains(short, " rules: the files are not a whole cluster") || strings.Contains(short, "\n") {
 		t.Errorf("want one line, got:\n%s", short)
 	}
 	if full := checkText(shown, true); strings.Count(full, "the input does not ") < 3 {

@@ -21,8 +21,8 @@ var outcomes = map[verify.Outcome]cell{
 
 // Matrix shows each check on each node, and each cause once.
 func (p *Printer) Matrix(result *verify.Result) {
-	p.block(result, "CONTROL", verify.LinuxChecks)
-	p.block(result, "CHECK", verify.WindowsChecks)
+	p.block(result, "LINUX CHECK", verify.LinuxChecks)
+	p.block(result, "WINDOWS CHECK", verify.WindowsChecks)
 	p.block(result, "FROM OUTSIDE", []verify.Check{verify.LoadBalancer})
 	p.serverCoreImages(result)
 	p.problems(result)

@@ -128,7 +128,7 @@ func (p *Prober) Windows(ctx context.Context, waiter wait.Waiter, names []string
 	}
 	for _, name := range names {
 		if !slices.Contains(snapshot.Names(nodes), name) {
-			return nil, fmt.Errorf("the cluster has no Windows node named %q", name)
+			return nil, fmt.Errorf("the cluster has no Windows node named %q; `dormer status` lists them", name)
 		}
 	}
 	if len(nodes) == 0 {

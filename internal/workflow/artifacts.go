@@ -41,7 +41,7 @@ func (s *session) confirmArtifacts(ctx context.Context, work *planResult, option
 	if s.Offline || len(needs.Files)+len(needs.Images) == 0 {
 		return nil
 	}
-	return s.withProgress("links", "Look for the downloads and images", func(wait.Waiter) error {
+	return s.withProgress("downloads", "Look for the downloads and images", func(wait.Waiter) error {
 		return mirror.NewClient(s.config.ExtraCAs).Confirm(ctx, needs, s.config.Mirror, p)
 	})
 }

@@ -185,5 +185,5 @@ func (e *Env) choosePool(c *config.Config, name string) (config.Pool, error) {
 		}
 		names = append(names, pool.Name)
 	}
-	return config.Pool{}, fmt.Errorf("name a pool of %s with --pool: %s", e.File, strings.Join(names, ", "))
+	return config.Pool{}, fmt.Errorf("--pool must name a pool of %s; use %s", e.File, words.Or(names))
 }

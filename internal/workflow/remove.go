@@ -98,8 +98,10 @@ func validateRemoval(r plan.Removal) error {
 	switch some := len(r.Hosts)+len(r.Pools) > 0; {
 	case r.Cluster != "" && (some || r.All):
 		return errors.New("--delete-cluster deletes all of a cluster; leave out --host, --pool and --all")
-	case r.Cluster == "" && some == r.All:
-		return errors.New("say what to remove: --host or --pool, or else --all")
+	case r.All && some:
+		return errors.New("--all removes every pool; leave out --host and --pool")
+	case r.Cluster == "" && !r.All && !some:
+		return errors.New("name what to remove with --host, --pool, --all or --delete-cluster")
 	case r.Restore && !r.All:
 		return errors.New("--restore needs --all: the changes that it reverses are needed while any Windows node stays")
 	case r.Forget && !some:

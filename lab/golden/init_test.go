@@ -36,14 +36,22 @@ func TestTheExamplesOfInitAreValidFields(t *testing.T) {
 
 func TestInitRefusesABadFlagOnEveryPlatform(t *testing.T) {
 	u := userOf(t, "recorded/flannel-applied", "")
-	u.isRefused("init -f - --size -1", "size")
+	u.isRefused("init -f - --windows 2016", "--windows 2016: use 2019, 2022 or 2025")
+	u.isRefused("init -f - --size -1", "size -1")
 	u.isRefused("init -f - --instance-type m5", "instanceTypes")
 	u.isRefused("init -f - --managed-elsewhere typo", "managedElsewhere")
 }
 
-func TestInitRefusesHostsForANewAzureCluster(t *testing.T) {
-	u := userOf(t, "recorded/azure-new-fresh", "")
-	u.isRefused("init -f - --new --azure-cluster fleet/myazurecluster --host 127.0.0.1", "Cluster API creates the machines itself")
+func TestInitRefusesMachinesThatThePlatformWouldNotUse(t *testing.T) {
+	const newOnAzure = "--new --azure-cluster fleet/myazurecluster"
+	for flags, c := range map[string]struct{ fixture, want string }{
+		"--size 3":                                 {"flannel-applied", "use --host"},
+		"--instance-type c7i.xlarge":               {"flannel-applied", "use --host"},
+		newOnAzure + " --host 127.0.0.1":           {"azure-new-fresh", "use --size"},
+		newOnAzure + " --instance-type c7i.xlarge": {"azure-new-fresh", "azure.vmSize"},
+	} {
+		t.Run(flags, func(t *testing.T) { userOf(t, "recorded/"+c.fixture, "").isRefused("init -f - "+flags, c.want) })
+	}
 }
 
 func TestInitForANewClusterIgnoresTheContext(t *testing.T) {

@@ -113,7 +113,7 @@ func TestASavedPlanIsCarriedOutOnlyByItsOwnCommand(t *testing.T) {
 	u.runs(removeLine + " --host win-1 --yes --out removal.plan")
 	u.isRefused("apply --yes --plan removal.plan", "removal.plan is a plan for `dormer remove`")
 	u.isRefused("remove --yes --plan change.plan", "change.plan is a plan for `dormer apply`")
-	u.isRefused("remove --yes --plan removal.plan --all", "[all plan] were all set")
+	u.isRefused("remove --yes --plan removal.plan --all", "--all cannot be used with --plan")
 	u.isRefused("remove --yes --plan removal.plan --skip-hosts", "--skip-hosts needs --dry-run or --out")
 	u.isRefused("remove --yes --all --out=", "name a file")
 	u.isRefused("apply --yes --plan=", "name a file")

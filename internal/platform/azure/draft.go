@@ -65,6 +65,9 @@ func addDraftPool(draft *platform.Draft, pool config.AzurePool) error {
 	if len(draft.Flags.Hosts) > 0 {
 		return errors.New("--host: Cluster API creates the machines itself; use --size")
 	}
+	if draft.Flags.InstanceType != config.DefaultInstanceType {
+		return errors.New("--instance-type is for EKS; leave it out, and then set the pool's azure.vmSize in the file")
+	}
 	pool.Size = &draft.Flags.Size
 	draft.AddComments(draftComments)
 	if pool.Class == "" {

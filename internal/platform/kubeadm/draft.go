@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"context"
+	"errors"
 
 	"dormer.dev/dormer/internal/config"
 	"dormer.dev/dormer/internal/platform"
@@ -9,6 +10,9 @@ import (
 
 // Draft adds the host settings to a new dormer.yaml, with an example for each one that the flags did not set.
 func (*Cluster) Draft(_ context.Context, _ platform.Request, draft *platform.Draft, _ platform.Prompter) error {
+	if draft.Flags.Size != config.DefaultSize || draft.Flags.InstanceType != config.DefaultInstanceType {
+		return errors.New("--size and --instance-type: on kubeadm you supply the machines; use --host, or check --context")
+	}
 	draft.Pools[0].AllowReboot = draft.Flags.AllowReboot
 	draft.AddComments(config.Comments{
 		"pools.allowReboot": {Example: "true", Inline: "A host without the Containers feature needs one restart."},
