@@ -37,7 +37,9 @@ func Pin(ctx context.Context, e *Env, paths []string, o PinOptions) error {
 	case err != nil:
 		return err
 	}
-	o.Pools, o.LeaveAlone, o.Release = o.Assumed.pools(c), c.LeaveAlone, o.Assumed.Release
+	// Here the release picks among the pools, so each pool keeps its own.
+	o.Pools = AssumedNodes{Taints: o.Assumed.Taints}.pools(c)
+	o.LeaveAlone, o.Release = c.LeaveAlone, o.Assumed.Release
 	var shown report.Pin
 	switch {
 	case slices.Contains(paths, "-"):
