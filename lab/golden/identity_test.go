@@ -141,3 +141,18 @@ func TestABundleHasTheCloudThatTheClusterShows(t *testing.T) {
 	u := userOf(t, "recorded/eks-applied", kubeadmFile)
 	u.finds(u.runs("bundle --allow-partial --out -").stdout, `"AWSAccount"`)
 }
+
+func TestThePlatformOfAClusterToDeleteIsNeverGuessed(t *testing.T) {
+	t.Run("a pool for EKS names no account", func(t *testing.T) {
+		u := userOf(t, "recorded/eks-new-applied", "")
+		t.Setenv("AWS_REGION", "eu-west-1")
+		u.write("dormer.yaml", "apiVersion: dormer.dev/v1alpha1\nkind: WindowsNodes\n"+
+			"pools: [{name: win, windows: 2022, eks: {instanceTypes: [m6i.large]}}]\n")
+		u.isRefused("remove --dry-run --delete-cluster shop", "--region")
+		u.runs("remove --dry-run --delete-cluster shop --region eu-west-1")
+	})
+	t.Run("an AWS region contradicts a file for Azure", func(t *testing.T) {
+		userOf(t, "recorded/azure-new-applied", "").
+			isRefused("remove --dry-run --delete-cluster myazurecluster --region eu-west-1", "more than one platform")
+	})
+}

@@ -26,7 +26,7 @@ func (m *Management) planDeletion(ctx context.Context, workload *cluster.Client,
 	target := plan.Target{Object: m.ref()}
 	switch {
 	case m.clusters.APIVersion == "":
-		return nil, m.notFoundError(ctx)
+		return nil, fmt.Errorf("%w. To delete a cluster in an AWS account, pass --region or --profile", m.notFoundError(ctx))
 	case live.Object == nil:
 	case !m.isOwn(live.Object):
 		p.Block(fmt.Sprintf("dormer did not create %s, and deletes no cluster but its own.", m.ref()),

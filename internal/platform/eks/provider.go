@@ -43,13 +43,13 @@ func (Provider) Detect(r platform.Request, s *snapshot.Snapshot) platform.Match 
 		return platform.Likely
 	case s != nil:
 		return platform.NoMatch
+	case r.ClusterToDelete() != "" && (settings.Region != "" || settings.Profile != ""):
+		return platform.Certain
+	case r.ClusterToDelete() != "":
+		// Neither a pool nor the kubeconfig says in which account to delete a cluster.
+		return platform.NoMatch
 	case slices.ContainsFunc(r.Config.Pools, hasBlock):
 		return platform.Likely
-	case r.ClusterToDelete() != "" && (settings.Region != "" || settings.Profile != ""):
-		return platform.Likely
-	case r.ClusterToDelete() != "":
-		// The kubeconfig does not say in which account to delete a cluster, and may name a management cluster.
-		return platform.NoMatch
 	}
 	learned := &account{}
 	if kubeconfig, name, err := r.Kubeconfig(); err == nil {
