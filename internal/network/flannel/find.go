@@ -91,6 +91,9 @@ func (linux *installation) confPath() []string { return []string{"data", linux.k
 
 // conf returns the configuration in the ConfigMap. Running pods may have started with an older one.
 func (linux *installation) conf(s *snapshot.Snapshot) (*corev1.ConfigMap, netConf, error) {
+	if linux.configMapRef.Name == "" {
+		return nil, netConf{}, fmt.Errorf("%s does not read net-conf.json from a ConfigMap", linux.ref())
+	}
 	configMap, err := s.ConfigMap(linux.configMapRef.Namespace, linux.configMapRef.Name)
 	if err != nil {
 		return nil, netConf{}, err
