@@ -90,10 +90,10 @@ var _ = messages.phrases(
 	"IPv6DualStack", "WindowsHostProcessContainers", "WinOverlay", "WinDSR",
 )
 
-// dormer's own errors about a host or an account that it could not read.
-var _ = messages.phrases(
-	"cannot reach", "over SSH", "jump host", "no answer", "it hung up during the login", "accepts no key for the user",
-	"the session is not elevated; log in as a member of Administrators", "the script's report is cut short",
+// ownErrors are dormer's own errors about a host or an account that it could not read.
+var ownErrors = messages.phrases(
+	"cannot reach", "over SSH", "jump host", "no answer", "the server closed the connection during the login", "accepts no key for the user",
+	"the session is not elevated; log in as a member of Administrators", "the script's report is truncated",
 	"no host of the configuration is this node, so SSH cannot reach it",
 	"its kubelet has stopped reporting, so no pod would start there",
 	"there are no AWS credentials", "the AWS credentials cannot be used",
