@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -103,7 +104,7 @@ func validateForKustomize(text []byte) error {
 	for _, root := range roots {
 		data, err := nodeToJSON(root)
 		switch {
-		case err != nil && bytes.Contains(text, []byte("builtin")):
+		case err != nil && slices.ContainsFunc(roots, hasBuiltinVersion):
 			return err
 		case appendedObjects(root) != nil:
 			return errors.New("objects follow each other here with no --- between them; add it")
@@ -112,6 +113,11 @@ func validateForKustomize(text []byte) error {
 		}
 	}
 	return nil
+}
+
+// hasBuiltinVersion finds the apiVersion of a built-in plugin at any depth, in YAML that cannot be converted to JSON.
+func hasBuiltinVersion(node *yamlv3.Node) bool {
+	return strings.EqualFold(strings.TrimPrefix(node.Value, "/"), "builtin") || slices.ContainsFunc(node.Content, hasBuiltinVersion)
 }
 
 // inlined lists the entries that may contain YAML in place of a file name.

@@ -86,6 +86,15 @@ func TestKustomizations(t *testing.T) {
 			},
 			".", []string{"Pod x-a a.yaml:1"}, nil,
 		},
+		"a data file with a template": {
+			files{
+				k: "{resources: [a.yaml], namePrefix: x-, generatorOptions: {disableNameSuffixHash: true}, " +
+					"secretGenerator: [{name: s, files: [play.yaml]}]}",
+				"a.yaml":    pod("a"),
+				"play.yaml": "- ansible.builtin.debug:\n    msg: {{ greeting }}\n",
+			},
+			".", []string{"Pod x-a a.yaml:1", "Secret x-s kustomization.yaml:1"}, nil,
+		},
 		"a component alone": {overlay(), "part", []string{"Pod extra part/extra.yaml:2"}, nil},
 		"a component that builds alone": {
 			files{k: "kind: Component\nresources: [a.yaml]", "a.yaml": pod("a")}, ".", []string{"Pod a a.yaml:1"}, nil,
@@ -164,6 +173,14 @@ func TestNothingIsDownloaded(t *testing.T) {
 			read(t, "kustomization.yaml").expect(t, []string{"Pod a a.yaml:1"}, test.at+" dormer downloads nothing")
 		})
 	}
+	t.Run("plugin that cannot be converted to JSON", func(t *testing.T) {
+		files{
+			"kustomization.yaml": "{resources: [a.yaml], transformers: [plugin.yaml]}",
+			"a.yaml":             pod("a"),
+			"plugin.yaml":        "{limit: .inf, " + strings.ReplaceAll(plugin[1:], "URL", server.URL),
+		}.enter(t)
+		read(t, "kustomization.yaml").expect(t, []string{"Pod a a.yaml:1"}, "plugin.yaml:1 does not build")
+	})
 	t.Run("kustomization that is a link", func(t *testing.T) {
 		files{"shared.txt": "resources: [" + server.URL + "/a.yaml]"}.enter(t)
 		link(t, "shared.txt", "kustomization.yaml")

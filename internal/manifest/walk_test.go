@@ -57,6 +57,12 @@ func TestRepeatedKeyInHelmValues(t *testing.T) {
 	o.expectCounts(t, 1, 1)
 }
 
+func TestHelmValuesWithATemplateAreNoBrokenManifest(t *testing.T) {
+	const values = "host: {{ domain }}\nextraObjects:\n  - apiVersion: v1\n    kind: ConfigMap\n    metadata: {name: a}\n"
+	files{"values.yaml": values, "values-prod.yaml": values + "host: b\n", "values-pod.yaml": pod("{{ .Values.name }}")}.enter(t)
+	read(t, ".").expect(t, nil, "values-pod.yaml:4 Helm template", "values-prod.yaml:6 repeats line 1")
+}
+
 func TestLinks(t *testing.T) {
 	files{"d/a.yaml": pod("a"), "elsewhere/b.yaml": pod("b")}.enter(t)
 	link(t, "a.yaml", "d/again.yaml")

@@ -107,6 +107,9 @@ func (c chunk) converted(node *yaml.Node, data json.RawMessage, err error) parse
 	if err == nil {
 		return c.value(node, data)
 	}
+	if c.list == nil && valuesFile.MatchString(c.source.File) && findMember(node, "kind").key == nil {
+		return value{source: c.at(node.Line), problems: c.lint(node)}.nonObject()
+	}
 	if c.list == nil && !resemblesManifest(c.text) && !helmAction.Match(c.text) {
 		return parsed{nonObjects: []Source{c.at(node.Line)}}
 	}
