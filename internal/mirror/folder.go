@@ -42,12 +42,15 @@ type marker struct {
 // maxJSONBytes limits the size of the marker file, the index and each manifest. Registries have the same limit for a manifest.
 const maxJSONBytes = 4 * bounded.MiB
 
+// ErrNoFolder means that no mirror was saved at a path.
+var ErrNoFolder = errors.New("is not a mirror folder, because it has no " + markerFile)
+
 // Open opens an existing mirror folder, and fails if this release of dormer cannot read it.
 func Open(path string) (Folder, error) {
 	f := Folder{path}
 	data, err := bounded.ReadFile(f.pathOf(markerFile), maxJSONBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return f, fmt.Errorf("%s is not a mirror folder, because it has no %s", path, markerFile)
+		return f, fmt.Errorf("%s %w", path, ErrNoFolder)
 	} else if err != nil {
 		return f, err
 	}

@@ -94,7 +94,7 @@ func Files(ctx context.Context, paths []string, options Options) (*Result, error
 		skipped := words.List(slices.Sorted(maps.Keys(templates)))
 		r.Notes = append(r.Notes, fmt.Sprintf("Helm templates were skipped (%s); %s.", skipped, chartAdvice))
 	case len(items) == 0 && !slices.ContainsFunc(problems, manifest.Problem.IsEncrypted):
-		return nil, fmt.Errorf("there is no Kubernetes object in %s", words.List(paths))
+		return nil, fmt.Errorf("there is no Kubernetes object in %s; name YAML or JSON manifests", words.List(paths))
 	}
 	hidden := extractEncrypted(items, problems)
 	e := &editor{Result: r, items: items}

@@ -123,7 +123,7 @@ func ReadSaved(name string, file io.Reader) (*Saved, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s is not a plan saved by %s: %w", name, saver, err)
 	case saved.Kind != savedKind:
-		return nil, fmt.Errorf("%s is not a plan saved by %s", name, saver)
+		return nil, fmt.Errorf("%s is not a plan saved by %s; name the file that --out wrote", name, saver)
 	case !saved.isComplete():
 		return nil, fmt.Errorf("%s is not a complete plan saved by %s; save the plan again", name, saver)
 	}

@@ -147,7 +147,7 @@ func (a ReversiblePatch) probe(ctx context.Context, run *plan.Run, when string) 
 	run.Say("probing Linux " + when)
 	result, err := a.Prober.Linux(ctx, run.Wait)
 	if err == nil && !result.Passed {
-		err = fmt.Errorf("%w %s, first %s", result.Err(), when, result.First())
+		err = fmt.Errorf("%w %s; the first is %s", result.Err(), when, result.First())
 	}
 	return err
 }

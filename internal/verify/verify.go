@@ -81,7 +81,7 @@ func (p *Prober) usableLinuxNodes(ctx context.Context) ([]*corev1.Node, error) {
 		return snapshot.IsNotReady(node) || transient > 1 || transient == 1 && !node.Spec.Unschedulable
 	})
 	if err == nil && len(nodes) == 0 {
-		err = errors.New("no Linux node is Ready, so there is nothing to probe from")
+		err = errors.New("no Linux node is Ready, so there is nothing to probe from; try again when `kubectl get nodes` shows one as Ready")
 	}
 	return nodes, err
 }

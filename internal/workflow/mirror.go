@@ -73,6 +73,9 @@ func Mirror(ctx context.Context, e *Env, o MirrorOptions) error {
 	} else if !o.Lists() {
 		folder, err = mirror.Open(target.Folder)
 	}
+	if errors.Is(err, mirror.ErrNoFolder) {
+		return fmt.Errorf("%w; pass --folder with a folder that `dormer mirror --save` made", err)
+	}
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func verdictOf(result *verify.Result, allowPartial bool) error {
 		return fmt.Errorf("%s could not be tried without a Linux probe image; --linux-image names one, and --allow-partial accepts the gap",
 			untried)
 	}
-	return fmt.Errorf("%s could not be tried, first %s", untried, result.First())
+	return fmt.Errorf("%s could not be tried. The first is %s\nFix the cause, and run `dormer verify` again", untried, result.First())
 }
 
 // balancer is nil unless it was asked for.

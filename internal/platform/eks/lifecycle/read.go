@@ -151,7 +151,7 @@ func (n *Creation) readSubnets(ctx context.Context, r *inventory.Reader) error {
 	}
 	for _, id := range n.spec.Subnets {
 		if !slices.ContainsFunc(found, func(s ec2types.Subnet) bool { return aws.ToString(s.SubnetId) == id }) {
-			return fmt.Errorf("eks.new.subnets: this AWS account has no subnet %s in %s", id, r.Cluster.Region)
+			return fmt.Errorf("eks.new.subnets: this AWS account has no subnet %s in %s; correct the ID or the region", id, r.Cluster.Region)
 		}
 	}
 	for _, s := range found {
