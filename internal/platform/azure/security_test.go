@@ -45,7 +45,7 @@ spec:
 	c.machineDeployments = append(c.machineDeployments, decode[liveDeployment](t, fromYAML(t, c.deployments,
 		`spec: {clusterName: prod, template: {spec: {failureDomain: "2", infrastructureRef: {name: linux}}}}`)))
 
-	draft := platform.NewDraft(platform.DraftFlags{Pool: "win", Windows: 2022, Size: 1})
+	draft := platform.NewDraft(platform.DraftFlags{Pool: "win", Windows: 2022, Size: 1, InstanceType: config.DefaultInstanceType})
 	if err := c.Draft(t.Context(), platform.Request{}, draft, nil); err != nil {
 		t.Fatal(err)
 	}
