@@ -18,7 +18,7 @@ type Outcome struct {
 	// Diagnosis is what was found wrong after a time-out.
 	Diagnosis []verify.Cause `json:"diagnosis,omitempty"`
 	Error     string         `json:"error,omitempty"`
-	// FromSavedPlan is set for a run with --plan, which refuses a plan that has been partly carried out.
+	// FromSavedPlan is set for a run with --plan, which refuses a plan that has been partly applied.
 	FromSavedPlan bool `json:"-"`
 }
 

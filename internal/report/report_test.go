@@ -29,12 +29,12 @@ func TestUntrustedTextCannotControlATerminal(t *testing.T) {
 }
 
 func TestAPartlyDoneSavedPlanNeedsANewPlan(t *testing.T) {
-	const again, anew = "Run the same command again", "make a new plan"
+	const again, replan = "Run the same command again", "make a new plan"
 	for _, c := range []struct {
 		saved bool
 		first plan.Status
 		want  string
-	}{{false, plan.Done, again}, {true, plan.Failed, again}, {true, plan.Done, anew}} {
+	}{{false, plan.Done, again}, {true, plan.Failed, again}, {true, plan.Done, replan}} {
 		var out strings.Builder
 		NewPrinter(&out).Outcome(Outcome{FromSavedPlan: c.saved, Results: []*plan.Result{{Status: c.first}, {Status: plan.NotStarted}}})
 		if !strings.Contains(out.String(), c.want) {

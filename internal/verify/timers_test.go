@@ -49,7 +49,7 @@ func TestWhenAProbeIsDone(t *testing.T) {
 		"trouble in its status": {stages: []podStage{{status: withoutImage}}, ends: 30 * second, failure: "ErrImagePull"},
 		"trouble in an event":   {stages: []podStage{{event: noSandbox}}, ends: 30 * second, failure: "FailedCreatePodSandBox: no network"},
 		"trouble that passes":   {stages: []podStage{{event: noSandbox}, {from: 28 * second, status: readyPod}}, ends: 28 * second},
-		"trouble that comes back is timed anew": {
+		"a problem that comes back restarts the timer": {
 			stages: []podStage{{event: noSandbox}, {from: 20 * second}, {from: minute, event: noSandbox}}, ends: 90 * second, failure: "no network",
 		},
 		"trouble under a short timeout": {

@@ -26,7 +26,7 @@ type Call struct {
 // When tells a hook whether it runs before or after the call.
 type When int
 
-// Before, the call has not been carried out. After, it has, but dormer has not received the response yet.
+// Before, the call has not taken effect. After, it has, but dormer has not received the response yet.
 const (
 	Before When = iota
 	After

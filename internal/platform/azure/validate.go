@@ -51,13 +51,13 @@ func (c *Cluster) isManagedByTool(p *plan.Plan, pool config.Pool, d poolDeployme
 			Problem: fmt.Sprintf("Pool %s differs from the file, and %s is managed by %s, which would undo a change.", pool.Name, live.Ref, tool),
 			Fix:     tool.HowToRefresh() + " The pool's objects are in the export's \"management\" folder.", Owned: true,
 		})
-		// The new export must not contain a change that Cluster API would accept and then not carry out.
+		// The new export must not contain a change that Cluster API would accept and then ignore.
 		c.requireMachines(p, pool, d, standalone.replacesMachines() || sizeOf(pool).minSize > live.Is.Spec.Replicas)
 	}
 	return adopted
 }
 
-// requireMachines blocks a change that Cluster API would accept, and then not carry out.
+// requireMachines blocks a change that Cluster API would accept, and then ignore.
 func (c *Cluster) requireMachines(p *plan.Plan, pool config.Pool, d poolDeployment, newMachines bool) {
 	paused := c.object.Is.Spec.Paused || metav1.HasAnnotation(c.object.Meta, "cluster.x-k8s.io/paused")
 	if paused || c.object.Meta.DeletionTimestamp != nil {

@@ -1,4 +1,4 @@
-# A Windows node that anything can land on.
+# A Windows node that anything can be scheduled on.
 apiVersion: v1
 kind: Node
 metadata: {name: win-1, labels: {kubernetes.io/os: windows, kubernetes.io/hostname: win-1, node.kubernetes.io/windows-build: 10.0.20348}}

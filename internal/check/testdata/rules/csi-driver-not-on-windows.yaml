@@ -53,7 +53,7 @@ reason: FailedMount
 lastTimestamp: "2030-01-01T11:58:00Z"
 message: 'MountVolume.MountDevice failed for volume "pvc-91c2" : kubernetes.io/csi: attacher.MountDevice failed to create newCsiDriverClient: driver name smb.csi.k8s.io not found in the list of registered CSI drivers'
 
-# quiet: the driver's DaemonSet is locked out, which is the fault to mend
+# quiet: the driver's DaemonSet is locked out, which is the fault to fix
 # whole: v1.34.1
 # also: locked-out-of-windows
 apiVersion: apps/v1

@@ -34,7 +34,7 @@ kind: Deployment
 metadata: {name: web, namespace: shop}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}, tolerations: [{key: os, value: windows}], hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true, runAsUserName: 'NT AUTHORITY\SYSTEM'}}, containers: [{name: app, image: "shop/web:1"}]}}}
 
-# quiet: a Linux pod that strayed has another fault
+# quiet: a Linux pod on a Windows node has another fault
 # also: may-land-on-windows
 apiVersion: apps/v1
 kind: DaemonSet

@@ -34,7 +34,7 @@ spec:
   programs: {services: [{name: kubelet, state: Paused}, {name: containerd, state: Running}], processes: []}
   logs: {files: [{program: kubelet, file: 0.log, lines: ['error: invalid name ci_missing_jinja_var/local_hostname, token abcdef.0123456789abcdef']}]}
 
-# quiet: that was mended, and the node is Ready
+# quiet: that was fixed, and the node is Ready
 apiVersion: dormer.dev/v1alpha1
 kind: WindowsHost
 metadata: {name: win-1}

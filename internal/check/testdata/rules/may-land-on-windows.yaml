@@ -527,7 +527,7 @@ metadata: {name: web-m4z7t, namespace: shop, ownerReferences: [{apiVersion: apps
 spec: {nodeName: win-1, tolerations: [{operator: Exists}], containers: [{name: app, image: "shop/web:1"}]}
 status: {phase: Pending, containerStatuses: [{name: app, image: "shop/web:1", state: {waiting: {reason: ErrImagePull, message: 'rpc error: code = NotFound desc = failed to pull and unpack image "shop/web:1": no match for platform in manifest: not found'}}}]}
 
-# quiet: only a rejected pod is left from before it was mended
+# quiet: only a rejected pod is left from before it was fixed
 # with: linux untainted
 apiVersion: apps/v1
 kind: Deployment

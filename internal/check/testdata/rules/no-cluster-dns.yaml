@@ -37,7 +37,7 @@ metadata: {name: coredns, namespace: kube-system}
 spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}, containers: [{name: app, image: "coredns:1.12"}]}}}
 status: {observedGeneration: 1}
 
-# quiet: it strayed onto Windows, which is the fault to mend
+# quiet: it was scheduled on Windows, which is the fault to fix
 # also: may-land-on-windows
 apiVersion: v1
 kind: Node

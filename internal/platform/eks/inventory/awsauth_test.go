@@ -39,7 +39,7 @@ func TestAddingAndRemovingAMappingRestoresTheText(t *testing.T) {
 				t.Errorf("added:\n%s", added)
 			}
 			if back := replaced(t, added, ""); back != text {
-				t.Errorf("taken out again:\n%s", back)
+				t.Errorf("removed again:\n%s", back)
 			}
 		})
 	}

@@ -52,14 +52,14 @@ func TestUserDataMustContainEveryCAOfTheCluster(t *testing.T) {
 		userData, cluster string
 		lacks             bool
 	}{
-		"no rotation":              {dormers(old), old, false},
-		"a successor is added":     {dormers(old), both, true},
-		"the old one is taken out": {dormers(both), successor, false},
-		"eksctl's variable":        {`[string]$Base64ClusterCA = "` + old + `"` + "\n& $f -Base64ClusterCA $Base64ClusterCA", both, true},
-		"it is looked up":          {"$corporate = '" + bundleOf("proxy") + "'\n& $f -Base64ClusterCA $found", both, false},
-		"a comment":                {"# -Base64ClusterCA " + old, both, false},
-		"a stock group":            {UserData(Cluster{CA: old}, nil, nil), both, false},
-		"a cluster to be made":     {dormers(old), "(not known yet)", false},
+		"no rotation":            {dormers(old), old, false},
+		"a successor is added":   {dormers(old), both, true},
+		"the old one is removed": {dormers(both), successor, false},
+		"eksctl's variable":      {`[string]$Base64ClusterCA = "` + old + `"` + "\n& $f -Base64ClusterCA $Base64ClusterCA", both, true},
+		"it is looked up":        {"$corporate = '" + bundleOf("proxy") + "'\n& $f -Base64ClusterCA $found", both, false},
+		"a comment":              {"# -Base64ClusterCA " + old, both, false},
+		"a stock group":          {UserData(Cluster{CA: old}, nil, nil), both, false},
+		"a cluster to be made":   {dormers(old), "(not known yet)", false},
 	} {
 		if got := lacksCA(test.userData, test.cluster); got != test.lacks {
 			t.Errorf("%s: got %t", name, got)
